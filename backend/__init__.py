@@ -1,0 +1,1 @@
+"""Everything that runs without Blender. Nothing under this package imports bpy."""

@@ -1,0 +1,21 @@
+"""Generated rolling ground, for training and for the example fights."""
+
+import numpy as np
+
+from .terrain import Terrain
+
+_WAVELENGTHS = (38.0, 27.0, 19.0, 13.0, 9.0, 6.0, 4.0)  # metres
+
+
+def rolling_arena(seed: int, slope: float, size: float = 96.0, cell: float = 0.75) -> Terrain:
+    """A square of hills, `size` metres wide, on which 95% of the ground is no steeper than `slope` degrees."""
+    random = np.random.default_rng(seed)
+    side = np.linspace(-size / 2, size / 2, round(size / cell) + 1)
+    x, z = np.meshgrid(side, side)
+    heights = np.zeros_like(x)
+    for wavelength in _WAVELENGTHS * 2:
+        angle, phase = random.uniform(0, 2 * np.pi, 2)
+        distance = x * np.cos(angle) + z * np.sin(angle)
+        heights += random.uniform(0.4, 1) * wavelength**1.4 * np.sin(2 * np.pi * distance / wavelength + phase)
+    steepness = np.percentile(np.hypot(*np.gradient(heights, side[1] - side[0])), 95)
+    return Terrain.from_heights((heights - heights.min()) * np.tan(np.radians(slope)) / steepness, (size, size))

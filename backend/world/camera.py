@@ -1,0 +1,57 @@
+"""Cameras in the state's axes, and one that follows a fight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .rotations import UP, Array, bearing, cross, length, unit, yaw_matrix
+from .state import HUNTER, MONSTER
+from .terrain import Terrain
+
+NEAR, FAR = 0.1, 1000.0  # metres
+_FIELD_OF_VIEW = 38.0  # degrees, vertical
+
+
+@dataclass(frozen=True)
+class Camera:
+    eye: Array  # (3,) metres
+    axes: Array  # (3, 3) columns: right, up, backwards
+    projection: Array  # (4, 4) from the camera's frame to OpenGL clip space
+
+    @classmethod
+    def looking(cls, eye: Array, target: Array, aspect: float, degrees: float = _FIELD_OF_VIEW) -> "Camera":
+        """An upright camera with a vertical field of view of `degrees`. `aspect` is width over height."""
+        back = unit(eye - target)
+        right = unit(cross(UP, back))
+        focal = 1 / np.tan(np.radians(degrees) / 2)
+        projection = np.diag([focal / aspect, focal, (FAR + NEAR) / (NEAR - FAR), 0.0])
+        projection[2, 3], projection[3, 2] = 2 * FAR * NEAR / (NEAR - FAR), -1.0
+        return cls(eye, np.stack([right, cross(back, right), back], axis=-1), projection)
+
+
+def follow_cameras(points: tuple[Array, ...], terrain: Terrain, fps: float, aspect: float) -> list[Camera]:
+    """One camera per frame of both bodies' points (F, P, 3): beside the pair, with both in view and above the ground."""
+    monster, hunter = points[MONSTER][:, 0], points[HUNTER][:, 0]
+    everything = np.concatenate(points, axis=1)
+    middle = _smooth(0.5 * (monster + hunter), 0.5 * fps) + 1.2 * UP
+    yaw = _smooth(np.unwrap(bearing(hunter - monster))[:, None], 1.5 * fps)[:, 0] + np.radians(70)
+    away = unit(yaw_matrix(yaw)[..., 2] + 0.25 * UP)
+    # The tail's tip may leave the frame; holding all of it in view would make the hunter tiny.
+    spread = np.maximum(0.5 * length(hunter - monster) + 2.2, 0.62 * length(everything - middle[:, None]).max(1))
+    eyes = middle + away * _smooth(spread, 0.7 * fps) / (np.tan(np.radians(_FIELD_OF_VIEW) / 2) * min(aspect, 1.45))
+
+    lift = np.zeros(len(eyes))
+    for share in (0.4, 0.6, 0.8, 1.0):
+        along = middle + share * (eyes - middle)
+        blocked = terrain.ground(along, middle[:, 1]).height + 1.0 - along[:, 1]
+        lift = np.fmax(lift, blocked / share)
+    eyes[:, 1] += np.maximum(_smooth(lift[:, None], 0.3 * fps)[:, 0], lift - 0.5)
+    return [Camera.looking(eye, target, aspect) for eye, target in zip(eyes, middle, strict=True)]
+
+
+def _smooth(rows: Array, sigma: float) -> Array:
+    """Gaussian filter down the first axis of (F, K); `sigma` is in rows."""
+    reach = int(3 * sigma) + 1
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    padded = np.pad(rows, ((reach, reach), (0, 0)), mode="edge")
+    return np.stack([np.convolve(column, kernel / kernel.sum(), mode="valid") for column in padded.T], axis=1)

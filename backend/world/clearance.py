@@ -1,0 +1,41 @@
+"""How far a body's surfaces are from the ground. Points are (N, P, 3), in the world, with the root first."""
+
+import numpy as np
+
+from .rotations import Array, length
+from .skeleton import ROOT, Skeleton
+from .terrain import Terrain
+
+
+def heights_over_ground(terrain: Terrain, points: Array, radii: Array, root: Array) -> Array:
+    """Metres (N, K) that spheres at `points` (N, K, 3) can sink before they touch; infinite over a hole."""
+    ground = terrain.ground(points, root[:, 1:2])
+    # A sphere touches a slope off to one side, so it rests higher than its radius. The limit is for cliff faces.
+    heights = points[..., 1] - ground.height - radii / np.maximum(ground.normal[..., 1], 0.7)
+    return np.where(np.isnan(heights), np.inf, heights)
+
+
+def walkable_heights(terrain: Terrain, points: Array, radii: Array, root: Array) -> Array:
+    """As `heights_over_ground`, but blind to ground so high above the root that it must be the top of a wall."""
+    heights = heights_over_ground(terrain, points, radii, root)
+    away = points - root[:, None]
+    ground_rise = away[..., 1] - radii - heights
+    return np.where(ground_rise > 0.6 + length(away[..., ::2])[..., 0], np.inf, heights)
+
+
+def joint_clearance(skeleton: Skeleton, terrain: Terrain, points: Array) -> Array:
+    """Metres (N, P) between the ground and the capsule that ends at each point; negative under the ground."""
+    starts = points[:, skeleton.capsule_starts]
+    samples = (starts + share * (points - starts) for share in (0.0, 0.5, 1.0))
+    clearance = np.min([heights_over_ground(terrain, at, skeleton.radii, points[:, ROOT]) for at in samples], axis=0)
+    clearance[:, ROOT] = np.inf
+    return clearance
+
+
+def sole_clearance(skeleton: Skeleton, terrain: Terrain, points: Array, shifts: Array | None = None) -> Array:
+    """Metres (N, legs) from the ground up to the lowest part of each foot, were it moved by `shifts` (N, legs, 3)."""
+    feet = [skeleton.subtrees[leg.end] for leg in skeleton.legs]
+    sizes, joints = [len(foot) for foot in feet], np.concatenate(feet)
+    moved = points[:, joints] + (0.0 if shifts is None else np.repeat(shifts, sizes, axis=1))
+    heights = walkable_heights(terrain, moved, skeleton.thickness[joints], points[:, ROOT])
+    return np.minimum.reduceat(heights, np.cumsum([0, *sizes[:-1]]), axis=1)

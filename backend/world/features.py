@@ -1,0 +1,44 @@
+"""What the networks are told about the ground and the opponent. All of it is relative to the body."""
+
+import numpy as np
+
+from .clearance import heights_over_ground
+from .rotations import Array, length, transposed, wrap, yaw_matrix
+from .skeleton import ROOT, Skeleton
+from .terrain import Terrain
+
+PATCH_SIDE = 11
+PATCH_CELL = 0.4  # metres
+PATCH_AHEAD = 1.0  # metres
+PATCH_SIZE = PATCH_SIDE**2
+KEY_JOINTS = 11
+OPPONENT_SIZE = 7
+MOTION_SIZE = 4  # the root's step (x, y, z) in metres and its turn in radians
+
+_RANGE = 2.0  # metres; heights beyond it say nothing more about footing
+_side = (np.arange(PATCH_SIDE) - PATCH_SIDE // 2) * PATCH_CELL
+_PATCH = np.array([(x, 0.0, z + PATCH_AHEAD) for z in _side for x in _side])
+
+
+def height_patch(terrain: Terrain, roots: Array, yaws: Array) -> Array:
+    """Ground heights (..., 121) around roots (..., 3), relative to them. Missing ground reads as level."""
+    points = roots[..., None, :] + _PATCH @ transposed(yaw_matrix(yaws))
+    heights = terrain.ground(points, roots[..., 1:2]).height - roots[..., 1:2]
+    return np.clip(np.nan_to_num(heights), -_RANGE, _RANGE)
+
+
+def key_clearance(skeleton: Skeleton, terrain: Terrain, points: Array) -> Array:
+    """Ground clearance (N, 11) of a body's key joints."""
+    joints = list(skeleton.key_joints)
+    heights = heights_over_ground(terrain, points[:, joints], skeleton.thickness[joints], points[:, ROOT])
+    return np.clip(heights, -_RANGE, _RANGE)
+
+
+def opponent_view(roots: Array, yaws: Array) -> Array:
+    """How each body sees the other (..., 2, 7), from roots (..., 2, 3) and yaws (..., 2)."""
+    offset = ((roots[..., ::-1, :] - roots)[..., None, :] @ yaw_matrix(yaws))[..., 0, ::2]
+    distance = np.maximum(length(offset), 1e-6)
+    near = np.minimum(distance, 14.0)  # further away, a body behaves as it does at this distance
+    facing = wrap(yaws[..., ::-1] - yaws)[..., None]
+    direction = offset / distance
+    return np.concatenate([direction, direction * near / 5, np.log1p(near), np.cos(facing), np.sin(facing)], axis=-1)

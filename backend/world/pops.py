@@ -1,0 +1,36 @@
+"""Pops: joints that move more abruptly, at a change of action or of footing, than the source clips ever do."""
+
+import numpy as np
+
+from .actions import BLEND_STEPS
+from .bridge import Pose, pose_points
+from .cast import Body
+from .rotations import Array, length, unit, wrap
+from .skeleton import Skeleton
+
+_FACTOR, _SLACK_METRES, _SLACK_DEGREES = 1.5, 0.02, 5.0
+
+
+def jolts(skeleton: Skeleton, pose: Pose) -> tuple[Array, Array]:
+    """Second differences (T - 2, P) of each joint's position in metres, and of each bone's twist in degrees."""
+    tips = [below[0] if len(below) else joint for joint, below in enumerate(skeleton.children)]
+    along = (pose.rotations[..., 1:] * unit(skeleton.offsets[tips])).sum(-1)
+    twisting = wrap(np.diff(2 * np.arctan2(along, pose.rotations[..., 0]), axis=0))
+    twisting[:, 0] = 0.0  # the root's turn is the heading, which shows in the positions
+    metres = length(np.diff(pose_points(skeleton, pose), 2, axis=0))[..., 0]
+    return metres, np.degrees(np.abs(np.diff(twisting, axis=0)))
+
+
+def find_pops(body: Body, pose: Pose, actions: Array, planted: Array) -> tuple[Array, Array]:
+    """The steps at which the action or the footing changes, and whether a joint pops at each."""
+    changed = (actions[1:] != actions[:-1]) | (planted[1:] != planted[:-1]).any(1)
+    events = np.flatnonzero(changed[:-1]) + 1
+    metres, degrees = jolts(body.skeleton, pose)
+    popped = np.zeros(len(events), bool)
+    for index, step in enumerate(events):
+        involved = [body.actions.find(int(each)) for each in set(actions[max(step - BLEND_STEPS, 0) : step + 2])]
+        rows = slice(max(step - 2, 0), step)  # centred on the steps either side of the change
+        jolt_limit = _FACTOR * np.max([action.jolts for action in involved], axis=0) + _SLACK_METRES
+        twist_limit = _FACTOR * np.max([action.twists for action in involved], axis=0) + _SLACK_DEGREES
+        popped[index] = (metres[rows] > jolt_limit).any() or (degrees[rows] > twist_limit).any()
+    return events, popped

@@ -1,0 +1,124 @@
+"""Vectors, rotation matrices and (w, x, y, z) quaternions. Every function broadcasts over leading axes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+UP = np.array([0.0, 1.0, 0.0])
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+
+
+def dot(a: Array, b: Array) -> Array:
+    """Dot product that keeps a last axis of length 1."""
+    return (a * b).sum(-1, keepdims=True)
+
+
+def length(vector: Array) -> Array:
+    return np.sqrt(dot(vector, vector))
+
+
+def unit(vector: Array) -> Array:
+    return vector / np.maximum(length(vector), 1e-12)
+
+
+def cross(a: Array, b: Array) -> Array:
+    """np.cross without its overhead, which dominates on single vectors."""
+    return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
+
+
+def rotate(matrix: Array, vector: Array) -> Array:
+    return (matrix @ vector[..., None])[..., 0]
+
+
+def transposed(matrix: Array) -> Array:
+    return np.swapaxes(matrix, -1, -2)
+
+
+def wrap(angle: Any) -> Any:
+    """The same angle in [-pi, pi)."""
+    return (angle + np.pi) % (2 * np.pi) - np.pi
+
+
+def smoothstep(x: Any) -> Any:
+    x = np.clip(x, 0.0, 1.0)
+    return x * x * (3 - 2 * x)
+
+
+def yaw_matrix(yaw: ArrayLike) -> Array:
+    """Rotation about +Y, in radians."""
+    cos, sin = np.cos(yaw), np.sin(yaw)
+    matrix = np.zeros((*np.shape(yaw), 3, 3))
+    matrix[..., 0, 0] = matrix[..., 2, 2] = cos
+    matrix[..., 0, 2], matrix[..., 2, 0], matrix[..., 1, 1] = sin, -sin, 1.0
+    return matrix
+
+
+def bearing(vector: Array) -> Array:
+    """The yaw that faces along a vector."""
+    return np.arctan2(vector[..., 0], vector[..., 2])
+
+
+def yaw_of(matrix: Array) -> Array:
+    return bearing(matrix[..., 2])
+
+
+def frame_from(first: Array, second: Array) -> Array:
+    """Gram-Schmidt: the rotation whose first column lies along `first` and whose second leans towards `second`."""
+    x = unit(first)
+    y = unit(second - dot(second, x) * x)
+    return np.stack([x, y, cross(x, y)], axis=-1)
+
+
+def swing(start: Array, end: Array) -> Array:
+    """The smallest rotation matrix that turns one direction into another."""
+    a, b = np.broadcast_arrays(unit(start), unit(end))
+    quaternion = np.concatenate([1 + dot(a, b), cross(a, b)], axis=-1)
+    opposite = quaternion[..., :1] < 1e-12
+    if opposite.any():
+        axis = cross(a, np.eye(3)[np.abs(a).argmin(-1)])
+        quaternion = np.where(opposite, np.concatenate([0 * axis[..., :1], axis], axis=-1), quaternion)
+    return matrix_from(quaternion)
+
+
+def about_axis(axis: ArrayLike, angle: ArrayLike) -> Array:
+    """Rotation matrix of `angle` radians about `axis`."""
+    half = np.asarray(angle, float)[..., None] / 2
+    vector = np.sin(half) * unit(np.asarray(axis, float))
+    return matrix_from(np.concatenate([np.broadcast_to(np.cos(half), vector[..., :1].shape), vector], axis=-1))
+
+
+def matrix_from(quaternion: Array) -> Array:
+    q = unit(quaternion)
+    w, x, y, z = q[..., 0], q[..., 1], q[..., 2], q[..., 3]
+    rows = [
+        *(0.5 - y * y - z * z, x * y - w * z, x * z + w * y),
+        *(x * y + w * z, 0.5 - x * x - z * z, y * z - w * x),
+        *(x * z - w * y, y * z + w * x, 0.5 - x * x - y * y),
+    ]
+    return 2 * np.stack(rows, axis=-1).reshape(*q.shape[:-1], 3, 3)
+
+
+def quaternion_from(matrix: Array) -> Array:
+    """Reads the best-conditioned row of the quaternion's outer product, which is linear in the matrix."""
+    trace = np.trace(matrix, axis1=-2, axis2=-1)
+    outer = np.empty((*matrix.shape[:-2], 4, 4))
+    outer[..., 0, 0] = 1 + trace
+    outer[..., 0, 1:] = outer[..., 1:, 0] = matrix[..., _LAST, _NEXT] - matrix[..., _NEXT, _LAST]
+    outer[..., 1:, 1:] = matrix + transposed(matrix) + (1 - trace)[..., None, None] * np.eye(3)
+    best = np.diagonal(outer, axis1=-2, axis2=-1).argmax(-1)
+    return unit(np.take_along_axis(outer, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def slerp(start: Array, end: Array, share: Array) -> Array:
+    """Quaternions `share` of the short way from `start` to `end`. `share` has a last axis of length 1."""
+    cosine = dot(start, end)
+    angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1.0)), 1e-6)
+    return unit(np.sin((1 - share) * angle) * start + np.sin(share * angle) * np.where(cosine < 0, -end, end))
+
+
+def without_flips(quaternions: Array) -> Array:
+    """Signs chosen so that neighbours along the first axis interpolate the short way."""
+    flips = np.where(dot(quaternions[1:], quaternions[:-1]) < 0, -1.0, 1.0)
+    return np.concatenate([quaternions[:1], quaternions[1:] * np.cumprod(flips, axis=0)])

@@ -156,14 +156,24 @@ class ActionSet:
         remedy = suggest(str(key), [*(action.name for action in self), FREE])
         raise ChoreographyError(f"{self.body}{where}: no action {key!r}; {remedy}")
 
+    def keyed(self, key: str | int, where: str = "") -> Action | None:
+        """The action that a key names; None if it frees the body."""
+        return None if str(key).strip().lower() == FREE else self.find(key, where)
+
     def choices(self, playing: Playing) -> Array:
-        """Which actions the model may pick for the next step. A blow can interrupt; nobody dies unless keyed."""
+        """Which actions the model may pick for the next step. Only a blow interrupts an action."""
         if playing.may_choose:
-            return self._roles != "death"
+            return self.openings
         allowed = (self._roles == "reaction") & (playing.action.role not in ("reaction", "death"))
         allowed[self.index(playing.action)] = True
         return allowed
 
+    @cached_property
+    def openings(self) -> Array:
+        """Which actions the model may begin. Nobody dies unless keyed."""
+        return self._roles != "death"
+
+    @cached_property
     def standing(self) -> Array:
         """Which actions stay on the spot."""
         return np.array([action.speed < STANDING_PACE for action in self])
@@ -193,8 +203,10 @@ class ActionSet:
     def from_json(cls, body: str, data: list[dict[str, Any]]) -> "ActionSet":
         def read(item: dict[str, Any]) -> Action:
             impact = Impact(**item["impact"]) if item["impact"] else None
-            fields = {name: tuple(value) if isinstance(value, list) else value for name, value in item.items()}
-            return Action(**{**fields, "impact": impact})
+            fields: dict[str, Any] = {
+                name: tuple(value) if isinstance(value, list) else value for name, value in item.items()
+            }
+            return replace(Action(**fields), impact=impact)
 
         return cls(body, tuple(read(item) for item in data))
 

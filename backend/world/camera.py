@@ -30,7 +30,7 @@ class Camera:
 
 
 def follow_cameras(points: tuple[Array, ...], terrain: Terrain, fps: float, aspect: float) -> list[Camera]:
-    """One camera per frame of both bodies' points (F, P, 3): beside the pair, with both in view and above the ground."""
+    """One camera per frame of both bodies' points (F, P, 3): beside the pair, framing both, above the ground."""
     monster, hunter = points[MONSTER][:, 0], points[HUNTER][:, 0]
     everything = np.concatenate(points, axis=1)
     middle = _smooth(0.5 * (monster + hunter), 0.5 * fps) + 1.2 * UP

@@ -16,7 +16,7 @@ def personal_space(cast: Cast) -> float:
 
 
 def within_range(start: Array, wanted: Array, opponent: Array, nearest: float, furthest: float) -> Array:
-    """`wanted`, slid round the opponent to stay in range. A body already out of range is only kept from going further."""
+    """`wanted`, slid round the opponent to stay in range. A body already out of range just gets no worse."""
     was, distance = (math.hypot(*(at - opponent)[::2]) for at in (start, wanted))
     allowed = min(max(distance, min(nearest, was)), max(furthest, was))
     if allowed == distance:

@@ -1,0 +1,24 @@
+"""Sizes of the two networks. A pack states its own."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TransformerConfig:
+    layers: int
+    width: int
+    heads: int
+    window: int  # steps
+    expansion: int = 4  # of the feed-forward layer
+
+
+@dataclass(frozen=True)
+class DynamicsConfig:
+    action: TransformerConfig
+    pose: TransformerConfig
+
+
+PRESETS = {
+    "compact": DynamicsConfig(TransformerConfig(2, 128, 4, 16, 3), TransformerConfig(3, 256, 4, 16, 2)),
+    "paper": DynamicsConfig(TransformerConfig(4, 256, 4, 512), TransformerConfig(8, 512, 8, 512)),
+}

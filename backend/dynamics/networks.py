@@ -1,0 +1,45 @@
+"""Both networks together, and their place in a pack."""
+
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+from torch import nn
+
+from ..errors import PackError
+from ..files import read_bytes, write_bytes
+from ..pack import Pack
+from ..world.cast import Cast
+from .action_gpt import ActionGPT
+from .config import DynamicsConfig
+from .pose_gpt import PoseGPT
+
+WEIGHTS_FILE = "dynamics.safetensors"
+
+
+class Dynamics(nn.Module):
+    def __init__(self, config: DynamicsConfig, cast: Cast) -> None:
+        super().__init__()
+        self.config, self.cast = config, cast
+        self.action_gpt = ActionGPT(config.action, cast)
+        self.pose_gpt = PoseGPT(config.pose, cast)
+
+    @property
+    def device(self) -> torch.device:
+        return self.pose_gpt.mean.device
+
+    def save(self, folder: Path) -> None:
+        """Weights are stored as float16, which halves a pack, and computed with as float32."""
+        weights = {name: tensor.detach().cpu().half() for name, tensor in self.state_dict().items()}
+        write_bytes(folder / WEIGHTS_FILE, safetensors.torch.save(weights))
+
+    @classmethod
+    def load(cls, pack: Pack, device: torch.device) -> "Dynamics":
+        path = pack.folder / WEIGHTS_FILE
+        try:
+            dynamics = cls(pack.dynamics, pack.cast)
+            dynamics.load_state_dict(safetensors.torch.load(read_bytes(path, "weights", PackError)))
+        except (SafetensorError, RuntimeError, TypeError) as error:
+            raise PackError(f"{path} is damaged or belongs to another pack; copy or train the pack again") from error
+        return dynamics.to(device).eval()

@@ -1,0 +1,51 @@
+"""A pack: the folder that holds both bodies, their actions and the trained weights. Reading it needs no torch."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from .dynamics.config import DynamicsConfig, TransformerConfig
+from .errors import PackError
+from .files import read_bytes, write_bytes
+from .world.cast import Cast, cast_from_json, cast_to_json
+
+PACK_VERSION = 1
+DEFAULT_PACK = Path(__file__).resolve().parent / "packs" / "default"
+MANIFEST_FILE = "pack.json"
+
+
+@dataclass(frozen=True)
+class Pack:
+    folder: Path
+    cast: Cast
+    dynamics: DynamicsConfig
+    credits: tuple[str, ...] = ()
+
+    @property
+    def painter_folder(self) -> Path:
+        return self.folder / "painter"
+
+
+def load_pack(folder: Path | None = None) -> Pack:
+    """The pack in `folder`, or the one that ships with the add-on."""
+    folder = folder or DEFAULT_PACK
+    path = folder / MANIFEST_FILE
+    try:
+        data = json.loads(read_bytes(path, "pack", PackError))
+        if data["version"] > PACK_VERSION:
+            raise PackError(f"{path} has version {data['version']}, newer than this release; update Marionette Fights")
+        sizes = {network: TransformerConfig(**size) for network, size in data["dynamics"].items()}
+        return Pack(folder, cast_from_json(data), DynamicsConfig(**sizes), tuple(data["credits"]))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise PackError(f"{path} is damaged ({error!r}); copy or train the pack again") from error
+
+
+def save_pack(pack: Pack) -> None:
+    """Writes the manifest; the trainers write the weights."""
+    data = {
+        "version": PACK_VERSION,
+        "credits": pack.credits,
+        "dynamics": asdict(pack.dynamics),
+        **cast_to_json(pack.cast),
+    }
+    write_bytes(pack.folder / MANIFEST_FILE, json.dumps(data, separators=(",", ":")).encode() + b"\n")

@@ -1,0 +1,72 @@
+"""The measures of a take. docs/measures.md defines each one."""
+
+import numpy as np
+
+from .bridge import fit_pose
+from .capsules import capsule_gaps
+from .choreography import Hit
+from .clearance import joint_clearance, sole_clearance
+from .planner import attack_of, sides_of
+from .pops import find_pops
+from .rotations import Array, length
+from .skeleton import HIPS, ROOT
+from .state import STEP_RATE, root_rotation
+from .take import Take
+
+DEEP, SHALLOW = 0.15, 0.02  # metres under the ground
+_SKATE_HEIGHT, _SKATE_RISE = 0.08, 0.03  # metres, and metres a step
+_RESTING = 0.01  # metres
+
+
+def scene_clearance(take: Take, body: int) -> Array:
+    """Metres (F, P) from the ground to each capsule, on every scene frame."""
+    return joint_clearance(take.cast[body].skeleton, take.terrain, take.bodies[body].scene_points)
+
+
+def measure_body(take: Take, body: int, clearance: Array) -> dict[str, float]:
+    skeleton, played = take.cast[body].skeleton, take.bodies[body]
+    deepest = np.maximum(-clearance.min(1), 0)
+    toes = played.points[:, skeleton.toes]
+    soles = sole_clearance(skeleton, take.terrain, played.points)
+    speed = length(np.diff(toes[..., ::2], axis=0))[..., 0] * STEP_RATE
+    low = (soles[1:] < _SKATE_HEIGHT) & (np.abs(np.diff(toes[..., 1], axis=0)) < _SKATE_RISE)
+    planted = played.planted | _for_three_steps(np.abs(soles) < _RESTING)
+    bones = length(played.points - played.points[:, skeleton.parent_index])[:, HIPS + 1 :, 0]
+    pose = fit_pose(skeleton, played.points, root_rotation(take.state, body))
+    _, popped = find_pops(take.cast[body], pose, take.actions[:, body], played.planted)
+    roots = [each.points[:, ROOT, ::2] for each in take.bodies]
+    return {
+        "penetrating_frames": _mean(deepest > DEEP),
+        "penetrating_frames_2cm": _mean(deepest > SHALLOW),
+        "depth": _mean(np.maximum(deepest - DEEP, 0)),
+        "skate": _mean(speed[low]),
+        "skate_share": _mean(low),
+        "planted_slide": _mean(speed[planted[1:] & planted[:-1]]),
+        "planted_share": _mean(planted.any(1)),
+        "pops": _mean(popped),
+        "bone_stretch": _mean(bones.std(0) / bones.mean(0)),
+        "separation": _mean(length(roots[0] - roots[1])),
+    }
+
+
+def hit_gap(take: Take, hit: Hit) -> float:
+    """Metres from the striking capsule to the target's on the hit's frame; 0 where they touch."""
+    impact, row = attack_of(hit, take.cast).impact, take.row_of(hit.frame)
+    assert impact is not None
+    (attacker, swing), (target, stance) = (
+        (take.cast[b].skeleton, take.bodies[b].scene_points[row]) for b in sides_of(hit)
+    )
+    parts = [target.names.index(hit.part)] if hit.part else range(HIPS, len(target.names) - target.weapon_points)
+    gaps = capsule_gaps(attacker, swing, np.array([attacker.names.index(impact.part)]), target, stance, np.array(parts))
+    return max(float(gaps.min()), 0.0)
+
+
+def _for_three_steps(flags: Array) -> Array:
+    """The flags (T, K) that belong to a run of three or more."""
+    padded = np.pad(flags, ((2, 2), (0, 0)))
+    runs = padded[:-2] & padded[1:-1] & padded[2:]
+    return runs[:-2] | runs[1:-1] | runs[2:]
+
+
+def _mean(values: Array) -> float:
+    return float(values.mean()) if values.size else 0.0

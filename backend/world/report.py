@@ -1,0 +1,92 @@
+"""What is wrong with a take, and where."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from .metrics import SHALLOW, hit_gap, measure_body, scene_clearance
+from .rotations import Array, length
+from .skeleton import ROOT
+from .state import BODIES
+from .take import Take
+
+LANDED = 0.05  # metres
+
+
+@dataclass(frozen=True)
+class Problem:
+    frames: tuple[int, int]
+    body: str
+    joint: str
+    kind: str
+    size: float  # metres, or metres a second for "too_fast"
+
+
+@dataclass(frozen=True)
+class HitResult:
+    frame: int
+    landed: bool
+    gap: float  # metres
+
+
+@dataclass(frozen=True)
+class Report:
+    measures: dict[str, dict[str, float]]  # by name, then by body
+    problems: list[Problem]  # worst first
+    hits: list[HitResult]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def build_report(take: Take) -> Report:
+    measures: dict[str, dict[str, float]] = {}
+    problems: list[Problem] = []
+    for index, name in enumerate(BODIES):
+        clearance = scene_clearance(take, index)
+        for measure, value in measure_body(take, index, clearance).items():
+            measures.setdefault(measure, {})[name] = value
+        problems += [*_penetrations(take, index, clearance), *_path_problems(take, index), *_lost_keys(take, index)]
+    hits = [hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]]
+    gaps = [hit_gap(take, hit) for hit in hits]
+    results = [HitResult(hit.frame, gap <= LANDED, gap) for hit, gap in zip(hits, gaps, strict=True)]
+    return Report(measures, sorted(problems, key=lambda problem: -problem.size), results)
+
+
+def _penetrations(take: Take, body: int, clearance: Array) -> Iterator[Problem]:
+    for rows in _runs(clearance.min(1) < -SHALLOW):
+        joint = take.cast[body].skeleton.names[int(clearance[rows].min(0).argmin())]
+        yield Problem(_frames(take, rows), BODIES[body], joint, "penetration", float(-clearance[rows].min()))
+
+
+def _path_problems(take: Take, body: int) -> Iterator[Problem]:
+    """Where a path key won over what the body can do."""
+    roots, fps = take.bodies[body].scene_points[:, ROOT], take.choreography.fps
+    speed = length(np.diff(roots[:, ::2], axis=0, prepend=roots[:1, ::2]))[:, 0] * fps
+    actions = take.cast[body].actions
+    steps = [int(take.choreography.step_at(frame)) for frame in take.frames]
+    looping = np.isin(take.actions[steps, body], [action.id for action in actions if action.loops])
+    for rows in _runs(speed > actions.top_speed * np.where(looping, 1.1, 2.0)):
+        yield Problem(_frames(take, rows), BODIES[body], "root", "too_fast", float(speed[rows].max()))
+    for rows in _runs(np.isnan(take.terrain.ground(roots, roots[:, 1]).height)):
+        yield Problem(_frames(take, rows), BODIES[body], "root", "no_ground", float(speed[rows].sum() / fps))
+
+
+def _lost_keys(take: Take, body: int) -> Iterator[Problem]:
+    """Action keys that do not play, because a later key falls on the same step."""
+    for key in take.choreography.tracks[body].actions:
+        action = take.cast[body].actions.keyed(key.action)
+        in_range = take.frames[0] <= key.frame <= take.frames[-1]
+        if action and in_range and take.action_names(key.frame)[body] != action.name:
+            yield Problem((key.frame, key.frame), BODIES[body], "root", "lost_key", 0.0)
+
+
+def _runs(flags: Array) -> list[slice]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return [slice(start, stop) for start, stop in edges.reshape(-1, 2)]
+
+
+def _frames(take: Take, rows: slice) -> tuple[int, int]:
+    return int(take.frames[rows.start]), int(take.frames[rows.stop - 1])

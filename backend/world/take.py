@@ -1,0 +1,131 @@
+"""A take: one simulated fight, with everything that report, export and paint need. It is stored, never re-derived."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import MarionetteError, TakeError
+from ..files import pack_arrays, read_bytes, unpack_arrays, write_bytes
+from .bridge import Pose
+from .cast import Cast, cast_from_json, cast_to_json
+from .choreography import Choreography
+from .choreography_file import parse_choreography
+from .rotations import Array
+from .skeleton import ROOT
+from .state import BODIES, HUNTER, JOINTS, POINTS, STATE_SIZE
+from .terrain import Terrain
+
+TAKE_VERSION = 1
+TERRAIN_MARGIN = 100.0  # metres of terrain kept around the fight
+
+
+@dataclass(frozen=True)
+class Performance:
+    """One body's part of a take. Points include the weapon's."""
+
+    points: Array  # (T, P, 3) per step
+    planted: Array  # (T, legs)
+    scene_points: Array  # (F, P, 3) per scene frame
+    scene_pose: Pose
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    choreography: Choreography
+    cast: Cast
+    terrain: Terrain
+    state: Array  # (T, 276)
+    origins: Array  # (2, 3) the roots before row 0
+    actions: Array  # (T, 2) ids
+    progress: Array  # (T, 2) through those actions, 0 to 1
+    frames: Array  # (F,)
+    bodies: tuple[Performance, ...]
+
+    def row_of(self, frame: int) -> int:
+        if not self.frames[0] <= frame <= self.frames[-1]:
+            span = f"{self.frames[0]} to {self.frames[-1]}"
+            raise TakeError(f"frame {frame} is outside the take; choose frames from {span}")
+        return int(frame - self.frames[0])
+
+    def action_names(self, frame: int) -> list[str]:
+        """What each body is doing on a scene frame."""
+        ids = self.actions[int(self.choreography.step_at(frame))]
+        return [body.actions.find(int(number)).name for body, number in zip(self.cast, ids, strict=True)]
+
+    def to_bytes(self, with_terrain: bool = True) -> bytes:
+        meta = {"version": TAKE_VERSION, "choreography": self.choreography.to_json(), **cast_to_json(self.cast)}
+        arrays = {name: getattr(self, name) for name in ("state", "origins", "actions", "progress", "frames")}
+        for name, joints, body in zip(BODIES, JOINTS, self.bodies, strict=True):
+            arrays |= {
+                name: body.points[:, :joints],
+                f"planted_{name}": body.planted,
+                f"scene_{name}": body.scene_points[:, :joints],
+                f"scene_hips_{name}": body.scene_pose.hips,
+                f"scene_rotations_{name}": body.scene_pose.rotations,
+            }
+        hunter = self.bodies[HUNTER]
+        arrays["weapon"], arrays["scene_weapon"] = (
+            p[:, JOINTS[HUNTER] :] for p in (hunter.points, hunter.scene_points)
+        )
+        terrain = self.terrain.to_arrays() if with_terrain else {}
+        return pack_arrays({**arrays, **terrain, "meta": json.dumps(meta)}, compress=True)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, source: str = "the take", terrain: Terrain | None = None) -> "Take":
+        """`terrain` is for a take that was stored without its own."""
+        try:
+            arrays = unpack_arrays(data)
+            meta = json.loads(str(arrays["meta"]))
+            if meta["version"] > TAKE_VERSION:
+                raise TakeError(
+                    f"{source} has version {meta['version']}, newer than this release; update Marionette Fights"
+                )
+            return _read(arrays, meta, terrain or Terrain.from_arrays(arrays))
+        except TakeError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError, MarionetteError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise TakeError(f"{source} is not a readable take: {cause}; simulate it again") from error
+
+
+def save_take(take: Take, path: Path) -> None:
+    write_bytes(path, take.to_bytes())
+
+
+def load_take(path: Path) -> Take:
+    return Take.from_bytes(read_bytes(path, "take", TakeError), str(path))
+
+
+def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
+    choreography, cast = parse_choreography(meta["choreography"]), cast_from_json(meta)
+    steps, frames = choreography.steps, choreography.frames[1] - choreography.frames[0] + 1
+
+    def array(name: str, *shape: int) -> Array:
+        if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
+            raise ValueError(f"its array {name!r} is not {' x '.join(map(str, shape))} finite numbers")
+        return arrays[name]
+
+    def points(prefix: str, body: int, rows: int) -> Array:
+        weapon = [array(f"{prefix}weapon", rows, 2, 3)] if body == HUNTER else []
+        return np.concatenate([array(prefix + BODIES[body], rows, JOINTS[body], 3), *weapon], axis=1)
+
+    bodies = []
+    for index, body in enumerate(cast):
+        scene = points("scene_", index, frames)
+        hips = array(f"scene_hips_{body.name}", frames, 3)
+        pose = Pose(scene[:, ROOT], hips, array(f"scene_rotations_{body.name}", frames, POINTS[index], 4))
+        planted = array(f"planted_{body.name}", steps, len(body.skeleton.legs)).astype(bool)
+        bodies.append(Performance(points("", index, steps), planted, scene, pose))
+    return Take(
+        choreography,
+        cast,
+        terrain,
+        array("state", steps, STATE_SIZE),
+        array("origins", 2, 3),
+        array("actions", steps, 2),
+        array("progress", steps, 2),
+        array("frames", frames),
+        tuple(bodies),
+    )

@@ -1,0 +1,1 @@
+"""Control frames, and the painter that turns them into pictures."""

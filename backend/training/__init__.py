@@ -1,0 +1,1 @@
+"""From artists' clips to a pack: clip library, fight simulator and trainers."""

@@ -1,0 +1,44 @@
+"""Plays authored gestures on top of clips."""
+
+import numpy as np
+
+from ..world.bridge import Pose, fit_pose, pose_points
+from ..world.kinematics import place_feet
+from ..world.rotations import Array, about_axis, matrix_from, quaternion_from, smoothstep
+from ..world.skeleton import Skeleton
+from .recipe import Gesture, Keys
+
+
+def with_gesture(skeleton: Skeleton, points: Array, seconds: float, gesture: Gesture) -> Array:
+    """The points (F, P, 3) of a clip that lasts `seconds`, with the gesture added."""
+    times = np.linspace(0, seconds, len(points))
+    pose = fit_pose(skeleton, points, np.eye(3))
+    turns = matrix_from(pose.rotations)
+    for name, keys in gesture.turns.items():
+        joint = skeleton.names.index(name)
+        for axis, angles in zip(np.eye(3), np.radians(_eased(keys, times)).T, strict=True):
+            turns[:, joint] = about_axis(axis, angles) @ turns[:, joint]
+    root, hips = pose.root + _eased(gesture.travel, times), pose.hips + _eased(gesture.hips, times)
+    moved = pose_points(skeleton, Pose(root, hips, quaternion_from(turns)))
+
+    wanted = points.copy()
+    for step in gesture.steps:
+        share = np.clip((times - step.seconds[0]) / (step.seconds[1] - step.seconds[0]), 0, 1)
+        foot = skeleton.subtrees[skeleton.legs[step.leg].end]
+        wanted[:, foot, 1] += (step.height * np.sin(np.pi * share))[:, None]
+        wanted[:, foot, 2] += (step.ahead * smoothstep(share))[:, None]
+    ends = [leg.end for leg in skeleton.legs]
+    place_feet(skeleton, moved, wanted[:, ends] - moved[:, ends], max_drop=0.3 * skeleton.leg_length)
+    for end in ends:
+        foot = skeleton.subtrees[end]
+        moved[:, foot] = wanted[:, foot] - wanted[:, end, None] + moved[:, end, None]
+    return moved
+
+
+def _eased(keys: Keys, times: Array) -> Array:
+    """Values (F, 3) that come to rest at each key."""
+    if not keys:
+        return np.zeros((len(times), 3))
+    position = np.interp(times, list(keys), np.arange(len(keys)))
+    position = np.floor(position) + smoothstep(position % 1)
+    return np.stack([np.interp(position, np.arange(len(keys)), axis) for axis in np.array(list(keys.values())).T], 1)

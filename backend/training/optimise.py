@@ -1,0 +1,72 @@
+"""The training loop that every network shares: a time budget, AdamW, and checkpoints to resume from."""
+
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from ..errors import MarionetteError
+from ..files import write_bytes
+from ..progress import Progress
+
+_CHECKPOINT_SECONDS = 60.0
+_WARM_UP_STEPS = 100
+_TABLE_BOOST = 4.0  # each row of an embedding table is seldom in a batch, so it takes larger steps
+
+
+def optimise(
+    network: nn.Module,
+    next_loss: Callable[[], Tensor],
+    *,
+    name: str,
+    seconds: float,
+    rate: float,
+    checkpoint: Path,
+    progress: Progress,
+) -> None:
+    """Train for `seconds` in all, counting those already spent on `checkpoint`."""
+    spent = _resume(network, checkpoint)
+    parameters = list(network.named_parameters())
+    groups = [
+        {"params": [value for key, value in parameters if key.endswith("_table") == table], "peak": rate * boost}
+        for table, boost in ((False, 1.0), (True, _TABLE_BOOST))
+    ]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+    network.train()
+    began, saved, step, average = time.monotonic() - spent, spent, 0, 0.0
+    while spent < seconds:
+        step += 1
+        scale = min(step / _WARM_UP_STEPS, 1.0, (1 - spent / seconds) / 0.7)
+        for group in optimiser.param_groups:
+            group["lr"] = group["peak"] * scale
+        loss = next_loss()
+        average += (loss.item() - average) * max(1 / step, 0.02)
+        if not math.isfinite(average):
+            raise MarionetteError(f"training {name} diverged; run the command again to resume from the last checkpoint")
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimiser.step()
+        spent = time.monotonic() - began
+        if spent - saved > _CHECKPOINT_SECONDS or spent >= seconds:
+            weights = {key: value.detach().cpu().contiguous() for key, value in network.state_dict().items()}
+            write_bytes(checkpoint, safetensors.torch.save({**weights, "seconds": torch.tensor(spent)}))
+            saved = spent
+        progress(f"Training {name}: step {step}, loss {average:.4f}", min(spent / seconds, 1.0))
+    network.eval()
+
+
+def _resume(network: nn.Module, checkpoint: Path) -> float:
+    if not checkpoint.exists():
+        return 0.0
+    try:
+        weights = safetensors.torch.load_file(checkpoint)
+        spent = float(weights.pop("seconds"))
+        network.load_state_dict(weights)
+    except (safetensors.SafetensorError, RuntimeError, KeyError) as error:
+        raise MarionetteError(f"{checkpoint} is from another training run; delete its folder to start anew") from error
+    return spent

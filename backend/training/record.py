@@ -1,0 +1,83 @@
+"""Simulated fights, turned into the tensors that the networks learn from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..dynamics.steps import Steps, clock_row
+from ..progress import Progress, silent
+from ..world.arena import rolling_arena
+from ..world.cast import Cast
+from ..world.features import height_patch, key_clearance, opponent_view
+from ..world.rotations import Array, yaw_matrix
+from ..world.terrain import Terrain
+from .library import Library
+from .simulator import FREE, KEYED, PINNED, SimulatedFight, simulate_fight
+
+FIGHT_STEPS = 600
+HELD_OUT = 1_000_000  # fights and arenas with seeds from here on are never trained on
+_FIGHTS_PER_ARENA = 6
+_DIRECTIONS = (
+    (FREE, FREE),
+    (KEYED, KEYED),
+    (PINNED, KEYED),
+    (FREE, FREE),
+    (KEYED, FREE),
+    (FREE, PINNED),
+    (KEYED, PINNED),
+)
+
+
+@dataclass(frozen=True)
+class Record(Steps):
+    """Steps with the answers to learn. The leading axes are (fight, step)."""
+
+    contact: Tensor  # (feet,)
+    directed: Tensor  # (2,)
+    choices: Tensor  # (all actions,) which ones could have been picked for the next step
+
+
+def fights(libraries: tuple[Library, ...], count: int, first_seed: int = 0) -> Iterator[SimulatedFight]:
+    """Fights of 30 s, free and directed, on ground from flat to about 30 degrees."""
+    terrain = Terrain.flat()
+    for seed in range(first_seed, first_seed + count):
+        if (seed - first_seed) % _FIGHTS_PER_ARENA == 0:
+            terrain = rolling_arena(seed, slope=float(np.clip(np.random.default_rng(seed).uniform(-5, 34), 0, 30)))
+        yield simulate_fight(libraries, terrain, _DIRECTIONS[seed % len(_DIRECTIONS)], FIGHT_STEPS, seed)
+
+
+def record_fights(libraries: tuple[Library, ...], count: int, progress: Progress = silent) -> Record:
+    cast = tuple(library.body for library in libraries)
+    columns: dict[str, Tensor] = {}
+    for index, fight in enumerate(fights(libraries, count)):
+        for name, values in _arrays(cast, fight).items():
+            if name not in columns:
+                columns[name] = torch.empty(count, *values.shape)
+            columns[name][index] = torch.from_numpy(values)
+        progress("Simulating training fights", (index + 1) / count)
+    return Record(**columns)
+
+
+def local_pose(fight: SimulatedFight) -> Array:
+    """The 258 pose numbers of each step."""
+    blocks = [(p[:, 1:] - p[:, :1]) @ yaw_matrix(fight.yaws[:, body]) for body, p in enumerate(fight.points)]
+    return np.concatenate([block.reshape(len(block), -1) for block in blocks], axis=1)
+
+
+def _arrays(cast: Cast, fight: SimulatedFight) -> dict[str, Array]:
+    clearance = [key_clearance(b.skeleton, fight.terrain, p) for b, p in zip(cast, fight.points, strict=True)]
+    choices = [[body.actions.choices(now) for body, now in zip(cast, row, strict=True)] for row in fight.playing]
+    return {
+        "clock": np.stack([clock_row(cast, row) for row in fight.playing]),
+        "motion": fight.motion,
+        "opponent": opponent_view(fight.roots, fight.yaws),
+        "patch": height_patch(fight.terrain, fight.roots, fight.yaws),
+        "clearance": np.stack(clearance, axis=1),
+        "pose": local_pose(fight),
+        "contact": np.concatenate(fight.contacts, axis=1),
+        "directed": np.tile(fight.directed, (len(fight.roots), 1)),
+        "choices": np.stack([np.concatenate(row) for row in choices]),
+    }

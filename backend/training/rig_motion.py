@@ -1,0 +1,31 @@
+"""An artist's rig and its clips as plain arrays: what Blender hands to the trainer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..world.rotations import Array
+
+SAMPLE_RATE = 30  # samples per second
+
+
+@dataclass(frozen=True)
+class RigMotion:
+    """Positions are in the state's axes and the file's units."""
+
+    bones: tuple[str, ...]
+    heads: Array  # (B, 3) at rest
+    clips: dict[str, Array]  # (F, B, 3, 4): each bone's transform from its rest pose into the world
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {
+            "bones": np.array(self.bones),
+            "heads": self.heads,
+            "clips": np.array(list(self.clips), str),
+            **{f"clip_{index}": transforms for index, transforms in enumerate(self.clips.values())},
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "RigMotion":
+        clips = {str(name): arrays[f"clip_{index}"] for index, name in enumerate(arrays["clips"])}
+        return cls(tuple(str(bone) for bone in arrays["bones"]), arrays["heads"], clips)

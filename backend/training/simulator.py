@@ -1,0 +1,143 @@
+"""The fight simulator: a small game that plays clips. The networks learn from its record; it never answers a user."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..world.actions import STANDING_PACE, Playing, foot_pace
+from ..world.cast import Body
+from ..world.rotations import Array, wrap, yaw_matrix
+from ..world.spacing import personal_space, turn_limit, within_range
+from ..world.state import STEP_RATE
+from ..world.terrain import Terrain
+from .animate import animate
+from .library import Library
+from .tactics import Tactics, View
+
+# Who directs a body. Animators key any action at any moment and pin any path, so the record must hold those too.
+FREE, KEYED, PINNED = range(3)
+_ARENA_RADIUS = 25.0  # metres; a pinned body is steered back inside it
+
+
+@dataclass(frozen=True)
+class SimulatedFight:
+    terrain: Terrain
+    directed: tuple[int, ...]  # per body
+    playing: list[tuple[Playing, ...]]  # per step and body
+    roots: Array  # (T, 2, 3)
+    yaws: Array  # (T, 2)
+    motion: Array  # (T, 2, 4)
+    points: tuple[Array, ...]  # per body, (T, P, 3)
+    contacts: tuple[Array, ...]  # per body, (T, legs)
+
+
+def simulate_fight(
+    libraries: tuple[Library, ...], terrain: Terrain, directed: tuple[int, ...], steps: int, seed: int
+) -> SimulatedFight:
+    random = np.random.default_rng(seed)
+    cast = tuple(library.body for library in libraries)
+    space = personal_space(cast)
+    tactics = [Tactics(libraries[index], libraries[1 - index], space) for index in range(2)]
+    directors = [_Director(body, random) for body in cast]
+
+    roots, yaws, motion = np.zeros((steps, 2, 3)), np.zeros((steps, 2)), np.zeros((steps, 2, 4))
+    line = random.uniform(-np.pi, np.pi)
+    roots[0] = random.uniform(-8, 8, 3) + np.outer([-0.5, 0.5], yaw_matrix(line)[:, 2] * random.uniform(3, 18))
+    yaws[0] = line + np.array([0, np.pi]) + random.normal(0, 1.0, 2)
+    playing = [tuple(Playing(body.actions.idle, random.random()) for body in cast)]
+    for step in range(1, steps):
+        roots[step], row = roots[step - 1], []
+        for index, body in enumerate(cast):
+            view, last = _view(playing[-1], roots[step - 1], yaws[step - 1], index), motion[step - 1, index]
+            pace = foot_pace(last, body.skeleton.leg_length)
+            if directed[index] == PINNED:
+                now, move = directors[index].pinned(view.own, last, roots[step, index], yaws[step - 1, index])
+            else:
+                if directed[index] == KEYED:
+                    now = directors[index].keyed(view.own, pace)
+                else:
+                    now = view.own.followed_by(tactics[index].choose(view, random), pace)
+                move = tactics[index].root_motion(now, view, last[[0, 2, 3]])
+            yaws[step, index] = yaws[step - 1, index] + move[2]
+            facing, start = yaw_matrix(yaws[step, index]), roots[step - 1, index]
+            wanted = start + facing @ [move[0], 0.0, move[1]]
+            if directed[index] != PINNED:
+                wanted = within_range(start, wanted, roots[step, 1 - index], space, math.inf)
+            roots[step, index], motion[step, index] = wanted, (*((wanted - start) @ facing), move[2])
+            row.append(now)
+        playing.append(tuple(row))
+
+    roots[..., 1] = np.nan_to_num(terrain.ground(roots, 0.0).height)
+    motion[1:, :, 1] = np.diff(roots[..., 1], axis=0)
+    points, contacts = zip(
+        *(
+            animate(
+                library, terrain, [row[index] for row in playing], roots[:, index], yaws[:, index], motion[:, index]
+            )
+            for index, library in enumerate(libraries)
+        ),
+        strict=True,
+    )
+    return SimulatedFight(terrain, directed, playing, roots, yaws, motion, points, contacts)
+
+
+def _view(playing: tuple[Playing, ...], roots: Array, yaws: Array, index: int) -> View:
+    x, _, z = roots[1 - index] - roots[index]
+    line = math.atan2(x, z)
+    bearing, exposure = wrap(line - yaws[index]), wrap(line + math.pi - yaws[1 - index])
+    return View(playing[index], playing[1 - index], math.hypot(x, z), bearing, exposure)
+
+
+class _Director:
+    """Stands in for an animator, with random keys and random paths."""
+
+    def __init__(self, body: Body, random: np.random.Generator) -> None:
+        self._body, self._random = body, random
+        self._wait, self._path_wait, self._ease = 0, 0, 0.2
+        self._wanted = np.zeros(3)
+        self._keyed = False
+
+    def keyed(self, playing: Playing, pace: float) -> Playing:
+        random, actions = self._random, self._body.actions
+        self._wait -= 1
+        if self._wait > 0 and not playing.finished:
+            return playing.advanced(pace)
+        weights = np.array([{"attack": 2.0, "dodge": 2.0, "death": 0.6}.get(action.role, 1.0) for action in actions])
+        action = actions.actions[random.choice(len(actions), p=weights / weights.sum())]
+        speed = math.exp(random.uniform(-0.7, 0.7)) if random.random() < 0.25 else 1.0
+        whole = random.uniform(10, 45) if action.loops else action.seconds * STEP_RATE / speed + 12
+        self._wait = round(whole * (random.uniform(0.15, 0.9) if random.random() < 0.3 else 1.0))
+        return playing.cut_to(Playing(action, random.random() / (action.seconds * STEP_RATE), speed=speed), pace)
+
+    def pinned(self, playing: Playing, last: Array, root: Array, yaw: float) -> tuple[Playing, Array]:
+        """The next action, and the root's (x, z, turn)."""
+        size, actions = self._body.skeleton.leg_length, self._body.actions
+        self._path_wait -= 1
+        if self._path_wait <= 0:
+            self._new_leg_of_path()
+        wanted = self._wanted.copy()
+        if math.hypot(root[0], root[2]) > _ARENA_RADIUS:
+            home = wrap(math.atan2(-root[0], -root[2]) - yaw - math.atan2(wanted[0], wanted[1]))
+            wanted[2] = np.clip(0.2 * home, -turn_limit(size), turn_limit(size))
+        move = last[[0, 2, 3]] + self._ease * (wanted - last[[0, 2, 3]])
+        motion, pace = np.array([move[0], 0.0, move[1], move[2]]), foot_pace(last, size)
+        if self._keyed:
+            return self.keyed(playing, pace), move
+        standing = foot_pace(motion, size) < STANDING_PACE
+        return playing.followed_by(
+            actions.idle if standing else actions.gait_for(motion, size, playing.action), pace
+        ), move
+
+    def _new_leg_of_path(self) -> None:
+        random, gaits = self._random, self._body.actions.with_role("travel")
+        self._path_wait, self._ease = int(random.integers(15, 55)), random.uniform(0.1, 0.5)
+        self._keyed = random.random() < 0.2
+        gait = gaits[random.integers(len(gaits))]
+        direction = math.atan2(*gait.velocity) + random.normal(0, 0.6) * (random.random() < 0.5)
+        speed = gait.speed * math.exp(random.uniform(-1.0, 0.75 if gait.speed < 3 else 0.35)) * (random.random() < 0.85)
+        turning = random.random() < 0.45 or speed == 0
+        turn = random.uniform(-1, 1) * turn_limit(self._body.skeleton.leg_length) * turning / (1 + 0.4 * speed)
+        self._wanted = np.array(
+            [math.sin(direction) * speed / STEP_RATE, math.cos(direction) * speed / STEP_RATE, turn]
+        )

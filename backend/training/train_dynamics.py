@@ -1,0 +1,95 @@
+"""Trains ActionGPT and PoseGPT on the simulator's record."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..dynamics.networks import Dynamics
+from ..dynamics.steps import ACTION
+from ..progress import Progress
+from ..world.state import MONSTER, POINTS
+from .optimise import optimise
+from .record import Record
+from .simulator import FREE, PINNED
+
+_BATCH_STEPS = 512
+_POSE_SHARE = 0.8  # of the time
+_MONSTER_POINTS = POINTS[MONSTER] - 1
+
+
+def train_dynamics(dynamics: Dynamics, record: Record, seconds: float, work: Path, progress: Progress) -> None:
+    pose_gpt, config = dynamics.pose_gpt, dynamics.config
+    poses = record.pose.flatten(0, 1)
+    # Rounded as they will be stored, so that saving the pack does not shift every joint.
+    pose_gpt.mean.copy_(poses.mean(0).half())
+    pose_gpt.spread.copy_(poses.std(0).clamp(min=0.05).half())
+    optimise(
+        dynamics.action_gpt,
+        lambda: _action_loss(dynamics, *_windows(record, config.action.window, dynamics.device)),
+        name="ActionGPT",
+        seconds=seconds * (1 - _POSE_SHARE),
+        rate=2e-3,
+        checkpoint=work / "action_gpt.safetensors",
+        progress=progress,
+    )
+    optimise(
+        pose_gpt,
+        lambda: _pose_loss(dynamics, *_windows(record, config.pose.window, dynamics.device)),
+        name="PoseGPT",
+        seconds=seconds * _POSE_SHARE,
+        rate=2e-3,
+        checkpoint=work / "pose_gpt.safetensors",
+        progress=progress,
+    )
+
+
+def _windows(record: Record, window: int, device: torch.device) -> tuple[Record, Record]:
+    """Random windows, and the same one step later."""
+    fights, steps = record.pose.shape[:2]
+    batch = max(_BATCH_STEPS // window, 1) * (1 if device.type == "cpu" else 8)
+    fight = torch.randint(fights, (batch, 1))
+    rows = torch.randint(steps - window, (batch, 1)) + torch.arange(window + 1)
+    both = record.map(lambda values: values[fight, rows].to(device))
+    return both.map(lambda values: values[:, :-1]), both.map(lambda values: values[:, 1:])
+
+
+def _noise(like: Tensor, most: float) -> Tensor:
+    """Gaussian noise whose size differs from window to window, up to `most`."""
+    return torch.randn_like(like) * most * torch.rand(len(like), *[1] * (like.dim() - 1), device=like.device)
+
+
+def _unsteady(dynamics: Dynamics, before: Record) -> Record:
+    """In closed loop the networks read their own errors and the rules' corrections, so they must not lean on them."""
+    return replace(
+        before,
+        pose=before.pose + _noise(before.pose, 0.6) * dynamics.pose_gpt.spread,
+        clearance=before.clearance + _noise(before.clearance, 0.2),
+        motion=before.motion + _noise(before.motion, 0.01),
+    )
+
+
+def _action_loss(dynamics: Dynamics, before: Record, now: Record) -> Tensor:
+    network, before = dynamics.action_gpt, _unsteady(dynamics, before)
+    summary = network(before)
+    error = (network.root_motion(summary, before, now.clock) - now.motion[..., [0, 2, 3]]).abs().sum(-1)
+    loss = 20 * (error * (now.directed != PINNED)).mean()
+    logits = network.logits(summary)
+    allowed = before.choices.bool().split([scores.shape[-1] for scores in logits], dim=-1)
+    for body, (scores, mask) in enumerate(zip(logits, allowed, strict=True)):
+        chosen = now.clock[:, :, body, ACTION].long()
+        surprise = functional.cross_entropy(scores.masked_fill(~mask, -1e4).transpose(1, 2), chosen, reduction="none")
+        loss = loss + 2 * (surprise * (now.directed[..., body] == FREE)).mean()
+    return loss
+
+
+def _pose_loss(dynamics: Dynamics, before: Record, now: Record) -> Tensor:
+    pose, contact = dynamics.pose_gpt(_unsteady(dynamics, before), now.clock, now.motion, now.patch)
+    error = (pose - now.pose).unflatten(-1, (-1, 3))
+    metres = (error.square().sum(-1) + 1e-6).sqrt()
+    # Errors that change from step to step are seen as jitter, so they count again.
+    jitter = (error.diff(dim=1).square().sum(-1) + 1e-6).sqrt().mean()
+    bodies = metres[..., :_MONSTER_POINTS].mean() + 1.5 * metres[..., _MONSTER_POINTS:].mean()
+    return 10 * (bodies + jitter) + 0.3 * functional.binary_cross_entropy_with_logits(contact, now.contact)

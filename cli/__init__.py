@@ -1,0 +1,41 @@
+"""The `marionette` command. Commands import torch and bpy only when they run, so that the rest start at once."""
+
+import sys
+
+import typer
+
+from ..backend.errors import MarionetteError
+from . import bench, blender, demo, fights, pictures, service, train
+
+app = typer.Typer(
+    help="Simulate, inspect, paint and export fights between a hunter and a monster.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    fights.actions,
+    fights.simulate,
+    fights.report,
+    fights.export,
+    pictures.paint,
+    pictures.sheet,
+    train.train,
+    bench.bench,
+    service.serve,
+    service.doctor,
+    fights.schema,
+    service.extension,
+):
+    app.command()(command)
+app.command(blender.CHILD_COMMAND, hidden=True)(blender.child)
+
+
+def main() -> None:
+    try:
+        app(prog_name="marionette")
+    except MarionetteError as error:
+        print(f"marionette: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,5 @@
+"""Panels only draw."""
+
+from .sidebar import CLASSES
+
+__all__ = ["CLASSES"]

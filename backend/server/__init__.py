@@ -1,0 +1,1 @@
+"""The HTTP service that the add-on talks to."""

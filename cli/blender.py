@@ -1,0 +1,72 @@
+"""Runs Blender's share of a command in a child process, where bpy cannot disturb torch or hang our exit."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from ..backend.errors import MarionetteError
+from ..backend.files import read_bytes, unpack_arrays
+from ..backend.system import BLENDER_LIBRARIES, require_libraries
+from ..backend.training.rig_motion import RigMotion
+from ..backend.training.shots import Shots
+from ..backend.world.rotations import Array
+from .common import ROOT
+
+CHILD_COMMAND = "blender-task"
+
+
+def require_blender() -> None:
+    if importlib.util.find_spec("bpy") is None:
+        raise MarionetteError(
+            "this command needs Blender's bpy module; with Python 3.11 or 3.13, install the project's `blender` extra: "
+            'pip install ".[blender]"'
+        )
+    require_libraries(BLENDER_LIBRARIES)
+
+
+def run_task(task: str, source: Path, target: Path) -> None:
+    require_blender()
+    with tempfile.TemporaryDirectory() as folder:
+        message = Path(folder) / "message"
+        command: list[str | Path] = [
+            sys.executable,
+            "-P",
+            ROOT / "__main__.py",
+            CHILD_COMMAND,
+            task,
+            source.resolve(),
+            target.resolve(),
+            message,
+        ]
+        environment = {**os.environ, "BLENDER_USER_RESOURCES": folder}
+        result = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace", check=False)
+        if message.exists():
+            raise MarionetteError(message.read_text(encoding="utf-8"))
+    if result.returncode:
+        cause = (result.stderr.strip().splitlines() or ["no message"])[-1]
+        raise MarionetteError(f"Blender stopped with status {result.returncode} ({cause}); run: marionette doctor")
+
+
+def read_rig(path: Path) -> RigMotion:
+    read_bytes(path, "rig", MarionetteError)
+    with tempfile.TemporaryDirectory() as folder:
+        target = Path(folder) / "rig.npz"
+        run_task("read_rig", path, target)
+        return RigMotion.from_arrays(unpack_arrays(target.read_bytes()))
+
+
+def render(shots: Shots) -> Array:
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder) / "shots.npz", Path(folder) / "pictures.npz"
+        source.write_bytes(shots.to_bytes())
+        run_task("render", source, target)
+        return unpack_arrays(target.read_bytes())["pictures"]
+
+
+def child(task: str, source: Path, target: Path, message: Path) -> None:
+    from ..marionette_blender.child import run
+
+    run(task, source, target, message)

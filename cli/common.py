@@ -1,0 +1,46 @@
+"""Options and the progress display that the commands share."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich import progress as bars
+from rich.console import Console
+
+from ..backend.progress import Progress
+
+ROOT = Path(__file__).resolve().parents[1]
+
+PackOption = Annotated[Path | None, typer.Option("--pack", help="A pack's folder. Default: the shipped pack.")]
+DeviceOption = Annotated[str, typer.Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+TakeArgument = Annotated[Path, typer.Argument(metavar="TAKE.npz")]
+
+_LOG_SECONDS = 10.0
+
+
+@contextmanager
+def shown_progress() -> Iterator[Progress]:
+    """A bar on a terminal, and an occasional line in a log. Both go to standard error."""
+    console = Console(stderr=True, markup=False, highlight=False)
+    columns = (bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn())
+    with bars.Progress(*columns, bars.TimeElapsedColumn(), console=console, disable=not console.is_terminal) as display:
+        tasks: dict[str, bars.TaskID] = {}
+        logged = 0.0
+
+        def update(stage: str, share: float) -> None:
+            nonlocal logged
+            title = stage.partition(":")[0]
+            if not console.is_terminal and (title not in tasks or time.monotonic() - logged > _LOG_SECONDS):
+                console.print(f"{stage} ({share:.0%})")
+                logged = time.monotonic()
+            if title not in tasks:
+                for task in tasks.values():
+                    display.update(task, completed=1.0)
+                tasks[title] = display.add_task(stage, total=1.0)
+            display.update(tasks[title], description=stage, completed=share)
+
+        yield update

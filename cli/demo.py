@@ -1,0 +1,42 @@
+"""`marionette demo`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..backend.files import staged
+from ..backend.system import BLENDER_LIBRARIES, GRAPHICS_LIBRARIES, require_libraries
+from ..backend.world.report import build_report
+from ..backend.world.take import save_take
+from . import blender
+from .common import ROOT, DeviceOption, shown_progress
+from .fights import simulate_file
+from .pictures import paint_take
+
+DEMO_FIGHT = ROOT / "scenes" / "ambush.json"
+
+
+def demo(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR")] = Path("demo"),
+    fight: Annotated[
+        Path, typer.Option(metavar="FIGHT.json", help="Default: a 20 s ambush.", show_default=False)
+    ] = DEMO_FIGHT,
+    device: DeviceOption = "auto",
+) -> None:
+    """Run the whole job: write fight.blend, fight.glb, take.npz, report.json and painted.mp4."""
+    require_libraries(BLENDER_LIBRARIES | GRAPHICS_LIBRARIES)
+    blender.require_blender()
+    with shown_progress() as progress:
+        take = simulate_file(fight, None, None, device, progress)
+        # All five files appear together, or none does.
+        with staged(output / "take.npz") as stored:
+            save_take(take, stored)
+            stored.with_name("report.json").write_text(json.dumps(build_report(take).to_json(), indent=2) + "\n")
+            for done, name in enumerate(("fight.blend", "fight.glb")):
+                progress(f"Exporting: {name}", done / 2)
+                blender.run_task("export", stored, stored.with_name(name))
+            frames = range(take.frames[0], take.frames[-1] + 1)
+            paint_take(take, frames, stored.with_name("painted.mp4"), "embedded", None, device, progress)
+    print(f"Wrote fight.blend, fight.glb, take.npz, report.json and painted.mp4 to {output.resolve()}")

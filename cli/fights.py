@@ -1,0 +1,94 @@
+"""Commands that make and read takes."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..backend.pack import load_pack
+from ..backend.progress import Progress
+from ..backend.world.choreography_file import load_choreography
+from ..backend.world.planner import plan
+from ..backend.world.report import Report, build_report
+from ..backend.world.schema import SCHEMA
+from ..backend.world.state import BODIES
+from ..backend.world.take import Take, load_take, save_take
+from ..backend.world.terrain_files import load_terrain
+from . import blender
+from .common import DeviceOption, JsonOption, PackOption, TakeArgument, shown_progress
+
+_PROBLEMS_SHOWN = 20
+
+
+def actions(pack: PackOption = None, as_json: JsonOption = False) -> None:
+    """List the actions that can be keyed."""
+    listing = {
+        body.name: [
+            {"name": a.name, "id": a.id, "kind": a.kind, "seconds": a.seconds, "role": a.role} for a in body.actions
+        ]
+        for body in reversed(load_pack(pack).cast)
+    }
+    if as_json:
+        print(json.dumps(listing, indent=2))
+        return
+    for name, rows in listing.items():
+        print(name)
+        for row in rows:
+            print(f"  {row['id']:3}  {row['name']:18}{row['kind']:6}{row['seconds']:5.2f} s  {row['role']}")
+
+
+def simulate(
+    fight: Annotated[Path, typer.Argument(metavar="FIGHT.json")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="TAKE.npz")],
+    pack: PackOption = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, help="Overrides the choreography's.")] = None,
+    device: DeviceOption = "auto",
+) -> None:
+    """Simulate a choreography and save the take."""
+    with shown_progress() as progress:
+        save_take(simulate_file(fight, pack, seed, device, progress), output)
+
+
+def simulate_file(fight: Path, folder: Path | None, seed: int | None, device: str, progress: Progress) -> Take:
+    choreography, pack = load_choreography(fight), load_pack(folder)
+    choreography = choreography if seed is None else replace(choreography, seed=seed)
+    terrain = load_terrain(choreography.terrain, fight.parent)
+    plan(choreography, pack.cast, terrain)  # a bad key is refused before torch's slow import
+
+    from ..backend.devices import pick_device
+    from ..backend.dynamics.networks import Dynamics
+    from ..backend.dynamics.simulate import simulate
+
+    return simulate(Dynamics.load(pack, pick_device(device)), choreography, terrain, progress)
+
+
+def report(take: TakeArgument, as_json: JsonOption = False) -> None:
+    """Measure a take and list its problems."""
+    found = build_report(load_take(take))
+    print(json.dumps(found.to_json(), indent=2) if as_json else _as_text(found))
+
+
+def export(take: TakeArgument, output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")]) -> None:
+    """Export a take as .glb, .gltf or .blend, by the suffix."""
+    blender.run_task("export", take, output)
+
+
+def schema() -> None:
+    """Print the JSON Schema of choreography files."""
+    print(json.dumps(SCHEMA, indent=2))
+
+
+def _as_text(found: Report) -> str:
+    lines = [f"{'measure':24}" + "".join(f"{body:>10}" for body in BODIES)]
+    lines += [f"{name:24}" + "".join(f"{row[body]:10.4f}" for body in BODIES) for name, row in found.measures.items()]
+    lines += ["", f"{len(found.problems)} problems" + ", worst first:" * bool(found.problems)]
+    for problem in found.problems[:_PROBLEMS_SHOWN]:
+        frames = "{} to {}".format(*problem.frames)
+        lines.append(f"  frames {frames}: {problem.body} {problem.joint}, {problem.kind} {problem.size:.2f}")
+    if len(found.problems) > _PROBLEMS_SHOWN:
+        lines.append("  ... --json lists them all")
+    for hit in found.hits:
+        lines.append(f"hit on frame {hit.frame}: " + ("landed" if hit.landed else f"missed by {hit.gap:.2f} m"))
+    return "\n".join(lines)

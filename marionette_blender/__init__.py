@@ -1,0 +1,1 @@
+"""Everything that touches Blender data. Nothing under this package imports torch."""

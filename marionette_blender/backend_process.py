@@ -1,0 +1,115 @@
+"""The backend as a child process: start it, run a job on it, stop it."""
+
+import json
+import os
+import secrets
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from ..backend.errors import BackendError
+from ..backend.progress import Progress
+from ..backend.server.protocol import DONE, QUEUED, RUNNING, TOKEN_VARIABLE
+from .http_client import Address, Task, request
+
+_ENTRY = Path(__file__).resolve().parents[1] / "__main__.py"
+_START_SECONDS = 180.0  # a first import of torch from a cold disk is slow
+_CHOOSE_PYTHON = (
+    "set Backend Python in the add-on's preferences to the python in the .venv that `python3 run.py doctor` makes"
+)
+
+
+class JobCancelledError(Exception):
+    """Thrown into a job's task to cancel it."""
+
+
+class BackendProcess:
+    """Runs this add-on's own copy of the backend, so the two never differ in version; `python` supplies torch."""
+
+    def __init__(self, python: str, pack: Path | None) -> None:
+        if not python:
+            raise BackendError(f"no Python with torch is known; {_CHOOSE_PYTHON}")
+        self.settings, self.device = (python, pack), ""
+        self._token, self._port = secrets.token_hex(16), 0
+        self._folder = tempfile.TemporaryDirectory(prefix="marionette-", ignore_cleanup_errors=True)
+        self._ready, self._log = Path(self._folder.name, "ready.json"), Path(self._folder.name, "backend.log")
+        command = [python, "-P", str(_ENTRY), "serve", "--port=0", f"--ready-file={self._ready}", "--exit-with-parent"]
+        # Blender's own Python settings would mislead another interpreter.
+        environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
+        try:
+            with self._log.open("wb") as log:
+                self._process = subprocess.Popen(
+                    command + [f"--pack={pack}"] * (pack is not None),
+                    stdin=subprocess.PIPE,
+                    stdout=log,
+                    stderr=log,
+                    env={**environment, TOKEN_VARIABLE: self._token, "PYTHONUTF8": "1"},
+                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                )
+        except OSError as error:
+            self._folder.cleanup()
+            raise BackendError(f"cannot start the backend with {python}: {error.strerror}; {_CHOOSE_PYTHON}") from error
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def stop(self) -> None:
+        self._process.kill()  # it holds nothing that needs saving
+        self._process.communicate()
+        self._folder.cleanup()
+
+    def started(self, progress: Progress) -> Task[Address]:
+        deadline = time.monotonic() + _START_SECONDS
+        while not self._port:
+            progress("Starting the backend", 0.0)
+            if self._ready.exists():
+                ready = json.loads(self._ready.read_bytes())
+                self._port, self.device = ready["port"], ready["device"]
+            elif not self.alive or time.monotonic() > deadline:
+                cause = self._last_words() or ("it is taking too long" if self.alive else "it exited at once")
+                self.stop()
+                if cause.startswith("marionette: "):
+                    raise BackendError(cause.replace("marionette", "the backend could not start", 1))
+                raise BackendError(f"the backend could not start ({cause}); {_CHOOSE_PYTHON}")
+            else:
+                yield
+        return Address(self._port, self._token)
+
+    def run(self, route: str, body: bytes, progress: Progress) -> Task[bytes]:
+        """Submit a job, follow it and fetch its result."""
+        address, job = (yield from self.started(progress)), None
+        try:
+            try:
+                job = json.loads((yield from request(address, "POST", route, body)))
+                while job["state"] in (QUEUED, RUNNING):
+                    progress(job["stage"], job["progress"])
+                    yield
+                    job = json.loads((yield from request(address, "GET", f"/v1/jobs/{job['id']}")))
+                if job["state"] != DONE:
+                    raise BackendError(job["error"] or "the job was cancelled; run it again")
+                return (yield from request(address, "GET", f"/v1/jobs/{job['id']}/result"))
+            except JobCancelledError:
+                if job:
+                    yield from request(address, "DELETE", f"/v1/jobs/{job['id']}")
+                raise
+        except OSError as error:
+            yield  # a dying process closes its sockets just before its status can be read
+            cause = f"stopped answering ({error})" if self.alive else f"died with status {self._process.returncode}"
+            words = self._last_words()
+            self.stop()
+            details = f", after printing {words!r}" if words else ""
+            raise BackendError(
+                f"the backend {cause}{details}; the last take is kept, and trying again restarts it"
+            ) from error
+
+    def _last_words(self) -> str:
+        lines = (
+            self._log.read_text(encoding="utf-8", errors="replace").strip().splitlines() if self._log.exists() else []
+        )
+        return lines[-1] if lines else ""

@@ -1,0 +1,50 @@
+"""What the `marionette` command does in a Blender process of its own. Each task turns one file into another."""
+
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from ..backend.errors import MarionetteError
+from ..backend.files import pack_arrays
+from ..backend.training.shots import Shots
+from ..backend.world.take import load_take
+
+
+def _read_rig(source: Path, target: Path) -> None:
+    from .rig_reader import read_rig
+
+    target.write_bytes(pack_arrays(read_rig(source).to_arrays()))
+
+
+def _render(source: Path, target: Path) -> None:
+    from .training_renders import render_shots
+
+    target.write_bytes(pack_arrays({"pictures": render_shots(Shots.from_bytes(source.read_bytes()), target.parent)}))
+
+
+def _export(source: Path, target: Path) -> None:
+    from .standalone import export_take
+
+    export_take(load_take(source), target)
+
+
+_TASKS: dict[str, Callable[[Path, Path], None]] = {"read_rig": _read_rig, "render": _render, "export": _export}
+
+
+def run(task: str, source: Path, target: Path, message: Path) -> NoReturn:
+    """Exits 0, or 2 with the cause in the file `message`."""
+    status = 0
+    try:
+        _TASKS[task](source, target)
+    except MarionetteError as error:
+        message.write_text(str(error), encoding="utf-8")
+        status = 2
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)  # bpy can hang or crash while Python shuts down

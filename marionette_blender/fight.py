@@ -1,0 +1,142 @@
+"""A scene's fight: its armatures, start markers and root handles, and showing a take on them."""
+
+import contextlib
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..backend.errors import MarionetteError, TerrainError
+from ..backend.world import axes
+from ..backend.world.cast import Body, Cast
+from ..backend.world.skeleton import ROOT
+from ..backend.world.state import BODIES
+from ..backend.world.take import Take
+from ..backend.world.terrain import Terrain
+from . import rigs, takes
+from .meshes import read_terrain
+from .properties import SCENE_VERSION
+
+_START_DISTANCE = 4.0  # metres from the 3D cursor
+_HANDLE_AHEAD = 2.0  # metres in front of the start, so that the two can be told apart and picked
+
+
+def objects_of(scene: Any, body: str) -> Any:
+    return getattr(scene.marionette, body)
+
+
+def in_scene(scene: Any, item: Any) -> bool:
+    """A deleted object lives on for as long as our pointer to it does, so being set is not enough."""
+    return item is not None and scene.objects.get(item.name) == item
+
+
+def is_complete(scene: Any) -> bool:
+    parts = (getattr(objects_of(scene, body), part) for body in BODIES for part in ("rig", "start", "handle"))
+    return all(in_scene(scene, part) for part in parts)
+
+
+def create_fight(scene: Any, cast: Cast) -> None:
+    """Add whatever the scene's fight lacks, around the 3D cursor. What exists is left as it is."""
+    fight = scene.marionette
+    if fight.version > SCENE_VERSION:
+        raise MarionetteError("this fight was saved by a newer release; update Marionette Fights")
+    fight.version = SCENE_VERSION
+    if fight.collection not in scene.collection.children_recursive:
+        fight.collection = bpy.data.collections.new("Fight")
+        scene.collection.children.link(fight.collection)
+    for body, side in zip(cast, (1, -1), strict=True):
+        objects, heading = objects_of(scene, body.name), 0.0 if side > 0 else math.pi
+        if not in_scene(scene, objects.start):
+            objects.start = _marker(scene, body, "Start", side * _START_DISTANCE, heading)
+        if not in_scene(scene, objects.handle):
+            objects.handle = _marker(scene, body, "Handle", side * (_START_DISTANCE - _HANDLE_AHEAD), heading)
+            objects.handle.marionette.body = body.name
+        if not in_scene(scene, objects.rig):
+            _remove_remains(objects.rig)
+            objects.rig = rigs.build_rig(body, scene, fight.collection)
+            _stand_at_start(objects, body.skeleton.names[ROOT])
+
+
+def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
+    ground = scene.marionette.terrain
+    if ground is None:
+        return Terrain.flat()
+    if not in_scene(scene, ground):
+        raise TerrainError(
+            f"the terrain {ground.name!r} is no longer in the scene; pick another mesh, or clear the field"
+        )
+    return read_terrain(ground, depsgraph)
+
+
+def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
+    """Drop the markers that have no keys, and rigs that have no take, onto the terrain."""
+    # An unusable terrain is reported by Simulate; a property's callback has no way to.
+    with contextlib.suppress(TerrainError):
+        terrain = scene_terrain(scene, depsgraph)
+        for body in BODIES:
+            objects = objects_of(scene, body)
+            for marker in (objects.start, objects.handle):
+                if marker and not marker.animation_data:
+                    drop_to_ground(marker, terrain)
+            if objects.rig and objects.start and not objects.rig.animation_data:
+                _stand_at_start(objects, objects.rig.pose.bones[ROOT].name)
+
+
+def drop_to_ground(marker: Any, terrain: Terrain) -> None:
+    point = axes.to_state(marker.location)
+    height = float(terrain.ground(point, point[1]).height)
+    if marker.parent is None and not math.isnan(height):
+        marker.location.z = height
+
+
+def show_take(scene: Any, take: Take) -> None:
+    """Bake a take onto the armatures and store it. If that cannot be done, nothing is changed."""
+    create_fight(scene, take.cast)
+    armatures = [objects_of(scene, body).rig for body in BODIES]
+    channels = [
+        rigs.channels_for(rig, body.skeleton, played.scene_pose)
+        for rig, body, played in zip(armatures, take.cast, take.bodies, strict=True)
+    ]
+    takes.store(scene, take)
+    for rig, values in zip(armatures, channels, strict=True):
+        rigs.bake(rig, take.frames, values)
+
+
+def _marker(scene: Any, body: Body, kind: str, offset: float, heading: float) -> Any:
+    """An outline on the ground that points where the body faces: a ring for a start, an arrow for a handle."""
+    if kind == "Start":
+        angles = np.linspace(0.5, 2 * np.pi - 0.5, 24)
+        outline = np.array([(0.0, -1.0), *zip(0.7 * np.sin(angles), -0.7 * np.cos(angles), strict=True)])
+    else:
+        half = np.array([(0.45, -0.3), (0.2, -0.3), (0.2, 0.5)])
+        outline = np.array([(0.0, -0.9), *half, *(half[::-1] * [-1, 1])])
+    name, count = f"{body.name.title()} {kind}", len(outline)
+    curve = bpy.data.curves.new(name, "CURVE")
+    curve.dimensions = "3D"
+    spline = curve.splines.new("POLY")
+    spline.points.add(count - 1)
+    spline.points.foreach_set("co", np.c_[outline * body.skeleton.leg_length, np.zeros(count), np.ones(count)].ravel())
+    spline.use_cyclic_u = True
+
+    marker = bpy.data.objects.new(name, curve)
+    marker.location = scene.cursor.location
+    marker.location.y += offset
+    marker.rotation_euler.z = heading
+    marker.show_in_front = marker.hide_render = True
+    marker.lock_rotation, marker.lock_scale = (True, True, False), (True, True, True)
+    scene.marionette.collection.objects.link(marker)
+    return marker
+
+
+def _stand_at_start(objects: Any, root: str) -> None:
+    bone = objects.rig.pose.bones[root]
+    rest = bone.bone.matrix_local
+    bone.matrix_basis = rest.inverted() @ objects.start.matrix_basis @ rest
+
+
+def _remove_remains(rig: Any) -> None:
+    """A deleted armature leaves its generated body behind, standing at the origin."""
+    if rig is not None and not rig.users_scene:
+        remains = [item for item in bpy.data.objects if item.get(rigs.BODY_OF) == rig]
+        bpy.data.batch_remove([*remains, rig])

@@ -1,0 +1,112 @@
+"""Generated armatures with solid skinned bodies, and takes baked onto them as ordinary keys."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..backend.errors import MarionetteError
+from ..backend.world import axes
+from ..backend.world.body_mesh import build_mesh
+from ..backend.world.bridge import Pose
+from ..backend.world.cast import Body
+from ..backend.world.rotations import Array, matrix_from, quaternion_from, transposed, unit, without_flips
+from ..backend.world.skeleton import HIPS, ROOT, Skeleton
+from .curves import animate
+from .meshes import new_body_mesh
+
+BODY_OF = "marionette_rig"  # on a generated mesh: its armature, even after that is deleted from the scene
+_BAKED = "marionette_baked"  # marks the Blender actions that a later take may replace
+
+
+def build_rig(body: Body, scene: Any, collection: Any) -> Any:
+    """An armature with one bone per joint, whose head is that joint, and a mesh skinned to it."""
+    skeleton, title = body.skeleton, body.name.title()
+    rig = bpy.data.objects.new(title, bpy.data.armatures.new(title))
+    collection.objects.link(rig)
+    # Takes are baked in the world's frame, so the object itself stays at the origin.
+    rig.lock_location = rig.lock_rotation = rig.lock_scale = (True, True, True)
+    rig.data.display_type = "STICK"
+    _add_bones(rig, skeleton, scene)
+
+    surface = build_mesh(skeleton)
+    skin = bpy.data.objects.new(f"{title} Body", new_body_mesh(f"{title} Body", surface))
+    collection.objects.link(skin)
+    skin.parent = skin[BODY_OF] = rig
+    skin.modifiers.new("Armature", "ARMATURE").object = rig
+    for joint in np.unique(surface.joints):
+        group = skin.vertex_groups.new(name=skeleton.names[joint])
+        group.add(np.flatnonzero(surface.joints == joint).tolist(), 1.0, "REPLACE")
+    return rig
+
+
+def channels_for(rig: Any, skeleton: Skeleton, pose: Pose) -> dict[str, Array]:
+    """The rig's F-curve values for poses (F): a rotation for every bone, and locations for the root and hips."""
+    bones = [rig.data.bones.get(name) for name in skeleton.names]
+    rest = np.array([bone.matrix_local if bone else np.full((4, 4), np.nan) for bone in bones])
+    if not np.allclose(rest[:, :3, 3], axes.to_blender(skeleton.rest), atol=1e-4):
+        raise MarionetteError(
+            f"the bones of {rig.name!r} were edited or come from another pack; "
+            "delete that armature, then simulate again to rebuild it"
+        )
+    own = rest[:, :3, :3]
+    turns = axes.rotation_to_blender(matrix_from(pose.rotations.astype(float)))
+    rotations = without_flips(quaternion_from(transposed(own) @ turns @ own))
+    paths = [f'pose.bones["{bpy.utils.escape_identifier(name)}"]' for name in skeleton.names]
+    return {
+        f"{paths[ROOT]}.location": axes.to_blender(pose.root - skeleton.rest[ROOT]) @ own[ROOT],
+        f"{paths[HIPS]}.location": axes.to_blender(pose.hips - skeleton.offsets[HIPS]) @ own[HIPS],
+        **{f"{path}.rotation_quaternion": rotations[:, joint] for joint, path in enumerate(paths)},
+    }
+
+
+def bake(rig: Any, frames: Array, channels: dict[str, Array]) -> None:
+    """Replace the rig's last take. A Blender action that the animator made, or uses elsewhere, is kept."""
+    old = rig.animation_data and rig.animation_data.action
+    rig.matrix_basis.identity()
+    new = animate(rig, f"{rig.name} Take", frames, channels)
+    new[_BAKED] = True
+    if old and old.users == 0:
+        if old.get(_BAKED):
+            bpy.data.actions.remove(old)
+            new.name = f"{rig.name} Take"
+        else:
+            old.use_fake_user = True
+
+
+def joint_positions(rig: Any, skeleton: Skeleton) -> Array | None:
+    """The evaluated joints (P, 3) in the state's axes; None if a bone is gone."""
+    bones = [rig.pose.bones.get(name) for name in skeleton.names]
+    if None in bones:
+        return None
+    world = np.array(rig.matrix_world)
+    return axes.to_state(np.array([bone.head for bone in bones]) @ world[:3, :3].T + world[:3, 3])
+
+
+def _add_bones(rig: Any, skeleton: Skeleton, scene: Any) -> None:
+    if bpy.context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    layer = bpy.context.view_layer
+    if bpy.context.scene != scene or rig.name not in layer.objects or not rig.visible_get():
+        bpy.data.objects.remove(rig)
+        raise MarionetteError("an armature can only be built in a visible collection; show the fight's and try again")
+    for selected in list(layer.objects.selected):
+        selected.select_set(False)
+    layer.objects.active = rig
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones: list[Any] = []
+    for joint, name in enumerate(skeleton.names):
+        bone = rig.data.edit_bones.new(name)
+        bone.head, bone.tail = axes.to_blender([skeleton.rest[joint], _tail(skeleton, joint)])
+        bone.parent = bones[skeleton.parents[joint]] if joint else None
+        bones.append(bone)
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def _tail(skeleton: Skeleton, joint: int) -> Array:
+    below = skeleton.children[joint]
+    if joint == ROOT:
+        return skeleton.rest[ROOT] + [0.0, 0.0, 0.4 * skeleton.leg_length]
+    if len(below) == 0:
+        return skeleton.rest[joint] + 0.04 * unit(skeleton.offsets[joint])
+    return skeleton.rest[max(below, key=lambda child: len(skeleton.subtrees[child]))]

@@ -10,8 +10,9 @@ from ..backend.dynamics.config import PRESETS
 from ..backend.errors import MarionetteError, suggest
 from ..backend.pack import load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
-from ..backend.training.library import Library, build_library
+from ..backend.training.library import Library, build_library, with_ranges
 from ..backend.training.recipes import RECIPES
+from ..backend.training.rig_motion import RigMotion
 from . import blender
 from .common import DeviceOption, shown_progress
 
@@ -54,22 +55,26 @@ def train(
             return
         progress("Reading the rigs", 0.0)
         accuracy = pipeline.train_pack(
-            run, libraries_from(monster, hunter), PRESETS[preset], None if only else blender.render
+            run, libraries_from(read_rigs(monster, hunter)), PRESETS[preset], None if only else blender.render
         )
     error = accuracy.forced_actions
     print(f"Joint error under forced actions: monster {100 * error.monster:.1f} cm, hunter {100 * error.hunter:.1f} cm")
 
 
-def libraries_from(*files: Path | None) -> tuple[Library, ...]:
-    """Each body's clips, from its file or else from the shipped pack."""
+def read_rigs(*files: Path | None) -> list[RigMotion | None]:
+    return [blender.read_rig(file) if file else None for file in files]
+
+
+def libraries_from(rigs: list[RigMotion | None]) -> tuple[Library, ...]:
+    """Each body's clips, from its rig or else from the shipped pack."""
     from ..backend.devices import pick_device
     from ..backend.dynamics.networks import Dynamics
     from ..backend.training.replay import replay_library
 
-    def library(body: int, file: Path | None) -> Library:
-        if file:
-            return build_library(RECIPES[body], blender.read_rig(file))
+    def library(body: int, rig: RigMotion | None) -> Library:
+        if rig:
+            return build_library(RECIPES[body], rig)
         pack = load_pack()
         return replay_library(Dynamics.load(pack, pick_device("cpu")), body, pack.credits[body])
 
-    return tuple(library(body, file) for body, file in enumerate(files))
+    return with_ranges(tuple(library(body, rig) for body, rig in enumerate(rigs)))

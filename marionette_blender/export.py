@@ -12,6 +12,7 @@ from ..backend.files import staged
 from ..backend.world.state import BODIES
 from . import takes
 from .fight import in_scene, objects_of
+from .gltf_timing import stretch_time
 
 GLTF_FORMATS = {".glb": "GLB", ".gltf": "GLTF_SEPARATE"}
 
@@ -26,6 +27,7 @@ def export_gltf(scene: Any, layer: Any, path: Path, with_terrain: bool = False) 
         raise MarionetteError("an armature is missing or has lost its take; click Simulate, then export")
     wanted = [*rigs, *(child for rig in rigs for child in rig.children_recursive if in_scene(scene, child))]
     wanted += [scene.marionette.terrain] if with_terrain and in_scene(scene, scene.marionette.terrain) else []
+    fps_base = scene.render.fps_base
     with staged(path) as scratch, _as_selection(scene, layer, wanted, frames):
         named = scratch.with_suffix(scratch.suffix.lower())  # the exporter would add a second suffix to ".GLB"
         try:
@@ -43,6 +45,8 @@ def export_gltf(scene: Any, layer: Any, path: Path, with_terrain: bool = False) 
         except RuntimeError as error:
             cause = str(error).strip().splitlines()[-1]
             raise MarionetteError(f"Blender's glTF exporter failed ({cause}); check that it is enabled") from error
+        if fps_base != 1:
+            stretch_time(named, fps_base)
         named.replace(scratch)
 
 
@@ -60,6 +64,7 @@ def _as_selection(scene: Any, layer: Any, wanted: list[Any], frames: tuple[int, 
         undo.callback(scene.frame_set, scene.frame_current)
         undo.callback(_set_range, scene, (scene.frame_start, scene.frame_end))
         _set_range(scene, frames)
+        change(scene.render, "fps_base", 1.0)  # stretch_time puts it back into the file
         for item in layer.objects:
             if item in wanted:
                 change(item, "hide_viewport", False)

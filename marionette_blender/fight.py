@@ -94,12 +94,12 @@ def show_take(scene: Any, take: Take) -> None:
     """Bake a take onto the armatures and store it. If that cannot be done, nothing is changed."""
     create_fight(scene, take.cast)
     armatures = [objects_of(scene, body).rig for body in BODIES]
-    channels = [
-        rigs.channels_for(rig, body.skeleton, played.scene_pose)
+    keys = [
+        rigs.keys_for(rig, body.skeleton, played.scene_pose)
         for rig, body, played in zip(armatures, take.cast, take.bodies, strict=True)
     ]
     takes.store(scene, take)
-    for rig, values in zip(armatures, channels, strict=True):
+    for rig, values in zip(armatures, keys, strict=True):
         rigs.bake(rig, take.frames, values)
 
 
@@ -132,11 +132,13 @@ def _marker(scene: Any, body: Body, kind: str, offset: float, heading: float) ->
 def _stand_at_start(objects: Any, root: str) -> None:
     bone = objects.rig.pose.bones[root]
     rest = bone.bone.matrix_local
-    bone.matrix_basis = rest.inverted() @ objects.start.matrix_basis @ rest
+    bone.matrix_basis = rest.inverted() @ objects.rig.matrix_basis.inverted() @ objects.start.matrix_basis @ rest
 
 
 def _remove_remains(rig: Any) -> None:
     """A deleted armature leaves its generated body behind, standing at the origin."""
     if rig is not None and not rig.users_scene:
         remains = [item for item in bpy.data.objects if item.get(rigs.BODY_OF) == rig]
-        bpy.data.batch_remove([*remains, rig])
+        take = rig.animation_data and rig.animation_data.action
+        owned = [*(item.data for item in remains), rig.data, *([take] if take and take.get(rigs.BAKED) else [])]
+        bpy.data.batch_remove([*remains, rig, *(data for data in owned if data.users == 1)])

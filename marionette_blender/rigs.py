@@ -1,5 +1,6 @@
 """Generated armatures with solid skinned bodies, and takes baked onto them as ordinary keys."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -16,7 +17,8 @@ from .curves import animate
 from .meshes import new_body_mesh
 
 BODY_OF = "marionette_rig"  # on a generated mesh: its armature, even after that is deleted from the scene
-_BAKED = "marionette_baked"  # marks the Blender actions that a later take may replace
+_ORIGIN_GRID = 256.0  # metres
+BAKED = "marionette_baked"  # marks the Blender actions that a later take may replace
 
 
 def build_rig(body: Body, scene: Any, collection: Any) -> Any:
@@ -24,7 +26,7 @@ def build_rig(body: Body, scene: Any, collection: Any) -> Any:
     skeleton, title = body.skeleton, body.name.title()
     rig = bpy.data.objects.new(title, bpy.data.armatures.new(title))
     collection.objects.link(rig)
-    # Takes are baked in the world's frame, so the object itself stays at the origin.
+    # Takes are baked in the world's frame, so the object is not for moving.
     rig.lock_location = rig.lock_rotation = rig.lock_scale = (True, True, True)
     rig.data.display_type = "STICK"
     _add_bones(rig, skeleton, scene)
@@ -40,8 +42,14 @@ def build_rig(body: Body, scene: Any, collection: Any) -> Any:
     return rig
 
 
-def channels_for(rig: Any, skeleton: Skeleton, pose: Pose) -> dict[str, Array]:
-    """The rig's F-curve values for poses (F): a rotation for every bone, and locations for the root and hips."""
+@dataclass(frozen=True)
+class RigKeys:
+    location: Array  # of the armature object
+    channels: dict[str, Array]
+
+
+def keys_for(rig: Any, skeleton: Skeleton, pose: Pose) -> RigKeys:
+    """What plays poses (F) on the rig: a rotation for every bone, and locations for the root and hips."""
     bones = [rig.data.bones.get(name) for name in skeleton.names]
     rest = np.array([bone.matrix_local if bone else np.full((4, 4), np.nan) for bone in bones])
     if not np.allclose(rest[:, :3, 3], axes.to_blender(skeleton.rest), atol=1e-4):
@@ -53,21 +61,25 @@ def channels_for(rig: Any, skeleton: Skeleton, pose: Pose) -> dict[str, Array]:
     turns = axes.rotation_to_blender(matrix_from(pose.rotations.astype(float)))
     rotations = without_flips(quaternion_from(transposed(own) @ turns @ own))
     paths = [f'pose.bones["{bpy.utils.escape_identifier(name)}"]' for name in skeleton.names]
-    return {
-        f"{paths[ROOT]}.location": axes.to_blender(pose.root - skeleton.rest[ROOT]) @ own[ROOT],
+    # Blender poses in float32, and every bone adds its own rounding: 5 km from the object's origin that is over 1 mm.
+    origin = np.round(pose.root[0] / _ORIGIN_GRID) * _ORIGIN_GRID
+    channels = {
+        f"{paths[ROOT]}.location": axes.to_blender(pose.root - origin - skeleton.rest[ROOT]) @ own[ROOT],
         f"{paths[HIPS]}.location": axes.to_blender(pose.hips - skeleton.offsets[HIPS]) @ own[HIPS],
         **{f"{path}.rotation_quaternion": rotations[:, joint] for joint, path in enumerate(paths)},
     }
+    return RigKeys(axes.to_blender(origin), channels)
 
 
-def bake(rig: Any, frames: Array, channels: dict[str, Array]) -> None:
+def bake(rig: Any, frames: Array, keys: RigKeys) -> None:
     """Replace the rig's last take. A Blender action that the animator made, or uses elsewhere, is kept."""
     old = rig.animation_data and rig.animation_data.action
     rig.matrix_basis.identity()
-    new = animate(rig, f"{rig.name} Take", frames, channels)
-    new[_BAKED] = True
+    rig.location = keys.location
+    new = animate(rig, f"{rig.name} Take", frames, keys.channels)
+    new[BAKED] = True
     if old and old.users == 0:
-        if old.get(_BAKED):
+        if old.get(BAKED):
             bpy.data.actions.remove(old)
             new.name = f"{rig.name} Take"
         else:

@@ -176,10 +176,10 @@ def _path_keys(handle: _Keys, first: int, last: int) -> tuple[PathKey, ...]:
         on = bool(handle.held(IN_FORCE, frame, handle.settings.in_force))
         if on and (frame in placed or not pinned):
             path[frame] = key(frame, release=False)
+        elif not on and frame in placed and frame in switched:
+            path[frame] = key(frame, release=True)  # a Release key: the body still arrives there
         elif pinned and not on:
-            # Switched off on a position key, the body still arrives there.
-            end = frame if frame in placed else frame - 1
-            path[end] = key(end, release=True)
+            path[frame - 1] = key(frame - 1, release=True)
         pinned = on
     if pinned and max(path) < last:
         path[last] = key(last, release=True)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..world.actions import ActionSet
-from ..world.features import KEY_JOINTS, PATCH_SIZE
+from ..world.features import KEY_JOINTS, PATCH_SIDE, PATCH_SIZE
 from .steps import ACTION, AGE, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS, SPEED
 
 TERRAIN_WIDTH = 32
@@ -52,12 +52,17 @@ class ActionEmbedding(nn.Module):
 class TerrainEncoder(nn.Module):
     """One body's height patch and joint clearances, through a two-layer MLP."""
 
-    def __init__(self) -> None:
+    def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.mlp = nn.Sequential(nn.Linear(PATCH_SIZE + KEY_JOINTS, 64), nn.GELU(), nn.Linear(64, TERRAIN_WIDTH))
+        inputs = 2 * PATCH_SIZE + KEY_JOINTS
+        self.mlp = nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, TERRAIN_WIDTH))
 
     def forward(self, patch: Tensor, clearance: Tensor) -> Tensor:
-        return self.mlp(torch.cat([2 * patch, clearance], dim=-1))
+        # A rock and a pit are the same obstacle, and neither is a slope: so cells are also marked by their steepness.
+        grid = patch.unflatten(-1, (PATCH_SIDE, PATCH_SIDE))
+        rise = torch.maximum(*(along.abs() for along in torch.gradient(grid, dim=(-2, -1)))).flatten(-2)
+        walls = torch.maximum((rise - 0.33) * 8, (patch.abs() - 1.7) * 4).clamp(0, 1)
+        return self.mlp(torch.cat([1.5 * patch * (1 - walls), 1.5 * walls, clearance], dim=-1))
 
 
 def scaled_motion(motion: Tensor) -> Tensor:

@@ -24,7 +24,7 @@ class PoseGPT(nn.Module):
         self.register_buffer("mean", torch.zeros(POSE_SIZE))
         self.register_buffer("spread", torch.ones(POSE_SIZE))
         self.actions = nn.ModuleList(ActionEmbedding(body.actions, width, _KNOTS_PER_SECOND) for body in cast)
-        self.terrain = nn.ModuleList(TerrainEncoder() for _ in cast)
+        self.terrain = nn.ModuleList(TerrainEncoder(64) for _ in cast)
         self.last_pose = nn.Linear(POSE_SIZE, width, bias=False)
         self.numbers = nn.Linear(len(cast) * (2 * MOTION_SIZE + TERRAIN_WIDTH), width)
         self.transformer = Transformer(config)

@@ -38,7 +38,7 @@ class Accuracy:
 def evaluate(dynamics: Dynamics, libraries: tuple[Library, ...], count: int, progress: Progress = silent) -> Accuracy:
     """Replays `count` held-out fights with every rule off."""
     runs = []
-    for fight in fights(libraries, count, HELD_OUT):
+    for fight in fights(libraries, count, HELD_OUT, obstacles=False):
         # The same actions, half a fight out of place.
         half = len(fight.playing) // 2
         shuffled = [*fight.playing[half:], *fight.playing[:half]]

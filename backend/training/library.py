@@ -6,30 +6,35 @@ import numpy as np
 
 from ..world.actions import LOOP_ROLES, Action, ActionSet, Impact
 from ..world.bridge import Pose, fit_pose, fit_rigid, pose_points
+from ..world.capsules import capsule_gaps
 from ..world.cast import Body
 from ..world.clearance import sole_clearance
 from ..world.collider import collide
 from ..world.kinematics import move_foot
 from ..world.pops import jolts
-from ..world.rotations import UP, Array, length, unit
+from ..world.rotations import UP, Array, length, quaternion_from, smoothstep, unit, yaw_matrix
 from ..world.skeleton import ROOT, Skeleton
+from ..world.spacing import personal_space
 from ..world.state import STEP_RATE
 from ..world.terrain import Terrain
 from .gestures import with_gesture
-from .recipe import Move, Recipe
+from .recipe import Cut, Move, Recipe
 from .rig_motion import SAMPLE_RATE, RigMotion
 from .rigging import build_skeleton, clip_points
 
 _TOUCHING = 0.035  # of the leg's length: a sole this low may be in contact
+_CUT_FADE = 0.45  # seconds
+_BITE_DEPTH = 0.12  # metres into the target at an attack's range, so that a small error still strikes
 _SLIDING = 1.3  # metres a second: a low foot that moves faster is stepping, not standing
 
 
 @dataclass(frozen=True)
 class Clip:
-    """Evenly spaced samples from progress 0 to 1, in place: the root's travel is kept apart."""
+    """Evenly spaced samples from progress 0 to 1, in place: the root's travel and turn are kept apart."""
 
     pose: Pose
     travel: Array  # (F, 3) metres from the first sample
+    yaws: Array  # (F, 1) radians that the root has turned
     contacts: Array  # (F, legs)
     stride: Array  # (F, legs) seconds of travel by which each foot leads its mean place; 0 but for gaits
 
@@ -55,27 +60,50 @@ def build_library(recipe: Recipe, rig: RigMotion) -> Library:
     return Library(Body(recipe.body, skeleton, ActionSet(recipe.body, actions)), clips, recipe.credit)
 
 
-def make_clip(skeleton: Skeleton, action: Action, points: Array, contacts: Array) -> Clip:
-    """A clip from points (F, P, 3) that travel over flat ground without turning."""
+def with_ranges(libraries: tuple[Library, ...]) -> tuple[Library, ...]:
+    """Records in each attack how far away the other body may stand and still be struck."""
+
+    def measured(own: Library, other: Library) -> Library:
+        actions = tuple(
+            replace(action, impact=_furthest_impact(own, other, action, clip)) if action.impact else action
+            for action, clip in zip(own.body.actions, own.clips, strict=True)
+        )
+        return replace(own, body=replace(own.body, actions=ActionSet(own.body.name, actions)))
+
+    return measured(*libraries), measured(*libraries[::-1])
+
+
+def _furthest_impact(own: Library, other: Library, action: Action, clip: Clip) -> Impact:
+    """The impact, moved by a few hundredths of a second if it then strikes from further away."""
+    impact, attacker, target = action.impact, own.body.skeleton, other.body.skeleton
+    assert impact is not None
+    moments = impact.progress + np.array(sorted(np.linspace(-0.08, 0.08, 33), key=abs)) / action.seconds
+    swings = pose_points(attacker, replace(clip.pose_at(moments), root=clip.at(clip.travel, moments)))
+    idle = other.clips[other.body.actions.index(other.body.actions.idle)].pose_at(np.linspace(0, 1, 6))
+    distances = np.arange(1.0, 8.0, 0.05)
+    stance = pose_points(target, idle) * [-1, 1, -1] + distances[:, None, None, None] * [0, 0, 1]
+    part = np.array([attacker.names.index(impact.part)])
+    gaps = capsule_gaps(attacker, swings[:, None, None], part, target, stance, target.flesh).min((3, 4)).max(2)
+    # A lunge stops at the opponent, so what it would strike by going on does not count.
+    gaps[distances - swings[:, ROOT, 2:] < personal_space((own.body, other.body))] = np.inf
+    ranges = np.where(gaps <= max(-_BITE_DEPTH, gaps.min()), distances, 0.0).max(1)
+    best = int((ranges >= ranges.max() - 0.1).argmax())
+    return Impact(round(float(moments[best]), 4), impact.part, round(float(ranges[best]), 2))
+
+
+def make_clip(skeleton: Skeleton, action: Action, points: Array, yaws: Array, contacts: Array) -> Clip:
+    """A clip from points (F, P, 3) on flat ground, and the root's yaw (F,)."""
     travel = points[:, ROOT] - points[0, ROOT]
-    in_place = points - points[:, :1]
+    in_place = (points - points[:, :1]) @ yaw_matrix(yaws)
     stride = np.zeros(contacts.shape)
     if action.role == "travel":
         lead = in_place[:, skeleton.toes, ::2] @ np.array(action.velocity) / action.speed**2
         stride = lead - lead.mean(0)
-    return Clip(fit_pose(skeleton, in_place, np.eye(3)), travel, contacts, stride)
+    return Clip(fit_pose(skeleton, in_place, np.eye(3)), travel, yaws[:, None], contacts, stride)
 
 
 def _build(recipe: Recipe, rig: RigMotion, skeleton: Skeleton, move: Move) -> tuple[Action, Clip]:
-    points = clip_points(recipe, rig, move.clip, move.mirrored)
-    seconds = move.seconds or round((len(points) - 1) / SAMPLE_RATE, 4)
-    if move.backwards:
-        points = points[::-1]
-    # Twice the source's rate: a blade turns far enough between two frames for the interpolation to show.
-    pose = fit_pose(skeleton, fit_rigid(skeleton, points - points[0, ROOT]), np.eye(3))
-    points = pose_points(skeleton, pose.resampled(np.arange(2 * len(points) - 1) / 2))
-    if move.gesture:
-        points = with_gesture(skeleton, points, seconds, move.gesture)
+    points, yaws, seconds = source_points(recipe, rig, skeleton, move)
     if move.role in LOOP_ROLES:
         points = _closed(points)
     collide(skeleton, Terrain.flat(), points)
@@ -85,9 +113,36 @@ def _build(recipe: Recipe, rig: RigMotion, skeleton: Skeleton, move: Move) -> tu
 
     x, _, z = ((points[-1, ROOT] - points[0, ROOT]) / seconds).round(4).tolist()
     marks = tuple("".join("01"[int(flag)] for flag in foot) for foot in contacts.T)
-    action = Action(move.name, move.id, move.role, seconds, (x, z), _impact(skeleton, points, seconds, move), marks)
-    clip = make_clip(skeleton, action, points, contacts)
+    turn, impact = round(float(np.degrees(yaws[-1])), 1), _impact(skeleton, points, seconds, move)
+    action = Action(move.name, move.id, move.role, seconds, (x, z), turn, impact, marks)
+    clip = make_clip(skeleton, action, points, yaws, contacts)
     return _with_jolts(skeleton, action, clip), clip
+
+
+def source_points(recipe: Recipe, rig: RigMotion, skeleton: Skeleton, move: Move) -> tuple[Array, Array, float]:
+    """A move before cleaning: its rigid points (F, P, 3) from the origin on, the root's yaw (F,), and its seconds."""
+    cuts = move.clip
+    if isinstance(cuts, str):
+        length_of_clip = round((len(rig.clips[cuts]) - 1) / SAMPLE_RATE, 4)
+        cuts = (Cut(cuts, (1.0, 0.0) if move.backwards else (0.0, 1.0), move.seconds or length_of_clip),)
+    seconds = round(sum(cut.seconds for cut in cuts), 4)
+    # Twice the source's rate: a blade turns far enough between two frames for the interpolation to show.
+    times = np.linspace(0, seconds, round(2 * SAMPLE_RATE * seconds) + 1)
+    begins, pose = 0.0, None
+    for cut in cuts:
+        source = fit_rigid(skeleton, clip_points(recipe, rig, cut.clip, move.mirrored))
+        shares = np.interp(times, (begins, begins + cut.seconds), cut.shares)
+        part = fit_pose(skeleton, source, np.eye(3)).resampled(shares * (len(source) - 1))
+        part = replace(part, root=part.root - part.root[0])
+        if pose is not None:
+            root = pose.root + part.root
+            part = replace(pose.blended(part, smoothstep((times - begins) / _CUT_FADE + 0.5)), root=root)
+        begins, pose = begins + cut.seconds, part
+    assert pose is not None
+    points, yaws = pose_points(skeleton, pose), np.zeros(len(times))
+    if move.gesture:
+        points, yaws = with_gesture(skeleton, points, seconds, move.gesture)
+    return points, yaws, seconds
 
 
 def _with_jolts(skeleton: Skeleton, action: Action, clip: Clip) -> Action:
@@ -97,6 +152,7 @@ def _with_jolts(skeleton: Skeleton, action: Action, clip: Clip) -> Action:
     for offset in (0.0, 0.25, 0.5, 0.75):
         progress = np.arange(offset, steps) / steps
         pose = replace(clip.pose_at(progress), root=clip.at(clip.travel, progress))
+        pose.rotations[:, ROOT] = quaternion_from(yaw_matrix(clip.at(clip.yaws, progress)[:, 0]))
         found.append([values.max(0) for values in jolts(skeleton, pose)])
     metres, degrees = np.max(found, axis=0)
     return replace(action, jolts=tuple(metres.round(3).tolist()), twists=tuple(degrees.round(1).tolist()))
@@ -146,8 +202,7 @@ def _impact(skeleton: Skeleton, points: Array, seconds: float, move: Move) -> Im
     path = points[:, skeleton.names.index(move.strikes)]
     if move.impact is None:
         speed = length(np.gradient(path, axis=0))[:, 0]
-        row = int(np.where(speed > 0.4 * speed.max(), path[:, 2], -np.inf).argmax())
+        row = int(np.where(speed > 0.4 * speed.max(), path[:, 2] - np.abs(path[:, 0]), -np.inf).argmax())
     else:
         row = round(move.impact / seconds * (len(path) - 1))
-    x, _, z = (path[row] - points[0, ROOT]).round(3).tolist()
-    return Impact(round(row / (len(path) - 1), 4), move.strikes, (x, z))
+    return Impact(round(row / (len(path) - 1), 4), move.strikes)

@@ -43,7 +43,7 @@ def train_pack(run: Run, libraries: tuple[Library, ...], config: DynamicsConfig,
     work = _work_folder(run, [cast_to_json(cast), asdict(config)])
     minutes = run.minutes * (_DYNAMICS_SHARE if render else 1.0)
     dynamics = Dynamics(config, cast).to(run.device)
-    record = record_fights(libraries, min(max(round(16 * minutes), 7), 700), run.progress)
+    record = record_fights(libraries, min(max(round(12 * minutes), 4), 900), run.progress)
     train_dynamics(dynamics, record, 60 * minutes, work, run.progress)
     del record
 

@@ -41,8 +41,9 @@ Keys = dict[float, Vector]  # seconds to values, eased from each to the next
 class Footstep:
     leg: int
     seconds: tuple[float, float]
-    ahead: float  # metres
+    shift: Vector  # metres
     height: float  # metres
+    turn: float = 0.0  # degrees about the root
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,17 @@ class Gesture:
     turns: dict[str, Keys] = field(default_factory=dict)  # degrees about x (leans forward), y and z
     hips: Keys = field(default_factory=dict)
     travel: Keys = field(default_factory=dict)
+    heading: Keys = field(default_factory=dict)  # the root's turn, as degrees about y
     steps: tuple[Footstep, ...] = ()
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A part of a source clip, between two shares of its length. It plays backwards if they fall."""
+
+    clip: str
+    shares: tuple[float, float]
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -60,13 +71,17 @@ class Move:
     id: int  # permanent
     name: str
     role: str
-    clip: str
+    clip: str | tuple[Cut, ...]  # cuts play one after another, each fading in over the last
     seconds: float | None = None  # default: the clip's own length
     mirrored: bool = False
     backwards: bool = False
     gesture: Gesture | None = None
     strikes: str | None = None  # an attack's striking joint
-    impact: float | None = None  # seconds; default: when that joint, moving fast, is furthest ahead
+    impact: float | None = None  # seconds; default: when that joint, moving fast, is furthest straight ahead
+
+    @property
+    def sources(self) -> list[str]:
+        return [self.clip] if isinstance(self.clip, str) else [cut.clip for cut in self.clip]
 
 
 @dataclass(frozen=True)
@@ -88,3 +103,26 @@ class Recipe:
 
 def other_side(name: str) -> str:
     return name[:-1] + {"L": "R", "R": "L"}[name[-1]] if name.endswith((".L", ".R")) else name
+
+
+def quarter_turn(side: int, seconds: float, lift: float) -> Gesture:
+    """A turn on the spot: left for `side` 1, right for -1. The head leads; the inside foot steps first."""
+    still, inside = (0.0, 0.0, 0.0), 0 if side > 0 else 1
+    times = [(0.08 * seconds, 0.36 * seconds), (0.4 * seconds, 0.72 * seconds), (0.74 * seconds, 0.97 * seconds)]
+    return Gesture(
+        turns={
+            name: {0.0: still, 0.3 * seconds: (0.0, 14.0 * side, 0.0), seconds: still} for name in ("chest", "head")
+        },
+        hips={
+            0.0: still,
+            0.2 * seconds: (-lift * side, -0.3 * lift, 0.0),
+            0.55 * seconds: (lift * side, -0.3 * lift, 0.0),
+            seconds: still,
+        },
+        heading={0.0: still, seconds: (0.0, 90.0 * side, 0.0)},
+        steps=(
+            Footstep(inside, times[0], still, lift, 55.0 * side),
+            Footstep(1 - inside, times[1], still, lift, 90.0 * side),
+            Footstep(inside, times[2], still, 0.7 * lift, 35.0 * side),
+        ),
+    )

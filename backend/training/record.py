@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ..dynamics.steps import Steps, clock_row
 from ..progress import Progress, silent
-from ..world.arena import rolling_arena
+from ..world.arena import rolling_arena, with_obstacles
 from ..world.cast import Cast
 from ..world.features import height_patch, key_clearance, opponent_view
 from ..world.rotations import Array, yaw_matrix
@@ -20,14 +20,19 @@ from .simulator import FREE, KEYED, PINNED, SimulatedFight, simulate_fight
 FIGHT_STEPS = 600
 HELD_OUT = 1_000_000  # fights and arenas with seeds from here on are never trained on
 _FIGHTS_PER_ARENA = 6
-_DIRECTIONS = (
-    (FREE, FREE),
-    (KEYED, KEYED),
-    (PINNED, KEYED),
-    (FREE, FREE),
-    (KEYED, FREE),
-    (FREE, PINNED),
-    (KEYED, PINNED),
+# Who directs the monster and the hunter, and whether there are obstacles.
+_KINDS = (
+    ((FREE, FREE), False),
+    ((KEYED, KEYED), False),
+    ((PINNED, KEYED), False),
+    ((FREE, FREE), True),
+    ((PINNED, FREE), True),
+    ((FREE, PINNED), True),
+    ((KEYED, PINNED), False),
+    ((KEYED, FREE), False),
+    ((FREE, KEYED), True),
+    ((KEYED, KEYED), False),
+    ((PINNED, PINNED), False),
 )
 
 
@@ -40,13 +45,17 @@ class Record(Steps):
     choices: Tensor  # (all actions,) which ones could have been picked for the next step
 
 
-def fights(libraries: tuple[Library, ...], count: int, first_seed: int = 0) -> Iterator[SimulatedFight]:
-    """Fights of 30 s, free and directed, on ground from flat to about 30 degrees."""
-    terrain = Terrain.flat()
+def fights(
+    libraries: tuple[Library, ...], count: int, first_seed: int = 0, obstacles: bool = True
+) -> Iterator[SimulatedFight]:
+    """Fights of 30 s, free and directed, on ground from flat to about 30 degrees, some among rocks and pits."""
+    ground = Terrain.flat()
     for seed in range(first_seed, first_seed + count):
         if (seed - first_seed) % _FIGHTS_PER_ARENA == 0:
-            terrain = rolling_arena(seed, slope=float(np.clip(np.random.default_rng(seed).uniform(-5, 34), 0, 30)))
-        yield simulate_fight(libraries, terrain, _DIRECTIONS[seed % len(_DIRECTIONS)], FIGHT_STEPS, seed)
+            ground = rolling_arena(seed, slope=float(np.clip(np.random.default_rng(seed).uniform(-5, 34), 0, 30)))
+        directed, walled = _KINDS[seed % len(_KINDS)]
+        terrain = with_obstacles(ground, seed) if walled and obstacles else ground
+        yield simulate_fight(libraries, ground, terrain, directed, FIGHT_STEPS, seed)
 
 
 def record_fights(libraries: tuple[Library, ...], count: int, progress: Progress = silent) -> Record:

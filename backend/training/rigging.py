@@ -16,7 +16,7 @@ _FORWARD, _BACKWARD = (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
 def build_skeleton(recipe: Recipe, rig: RigMotion) -> Skeleton:
     joints = _joints(recipe)
     missing = sorted({joint.bone for joint in joints} - set(rig.bones))
-    missing += sorted({move.clip for move in recipe.moves} - set(rig.clips))
+    missing += sorted({clip for move in recipe.moves for clip in move.sources} - set(rig.clips))
     if missing:
         raise MarionetteError(
             f"the {recipe.body}'s file lacks the bones or clips {', '.join(missing[:4])}; "

@@ -1,22 +1,24 @@
 """The fight simulator: a small game that plays clips. The networks learn from its record; it never answers a user."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..world.actions import STANDING_PACE, Playing, foot_pace
 from ..world.cast import Body
-from ..world.rotations import Array, wrap, yaw_matrix
-from ..world.spacing import personal_space, turn_limit, within_range
+from ..world.rotations import Array, length, wrap, yaw_matrix
+from ..world.spacing import along_walls, personal_space, turn_limit, within_range
 from ..world.state import STEP_RATE
 from ..world.terrain import Terrain
 from .animate import animate
 from .library import Library
-from .tactics import Tactics, View
+from .tactics import Tactics, View, find_detour
 
 # Who directs a body. Animators key any action at any moment and pin any path, so the record must hold those too.
 FREE, KEYED, PINNED = range(3)
+# Left alone, fighters seldom have an obstacle between them. So among obstacles one is moved behind one this often.
+_CHASE_STEPS = 150
 _ARENA_RADIUS = 25.0  # metres; a pinned body is steered back inside it
 
 
@@ -33,8 +35,9 @@ class SimulatedFight:
 
 
 def simulate_fight(
-    libraries: tuple[Library, ...], terrain: Terrain, directed: tuple[int, ...], steps: int, seed: int
+    libraries: tuple[Library, ...], ground: Terrain, terrain: Terrain, directed: tuple[int, ...], steps: int, seed: int
 ) -> SimulatedFight:
+    """`terrain` is `ground`, or the same with obstacles. Bodies go round those, but are posed on `ground`."""
     random = np.random.default_rng(seed)
     cast = tuple(library.body for library in libraries)
     space = personal_space(cast)
@@ -42,15 +45,28 @@ def simulate_fight(
     directors = [_Director(body, random) for body in cast]
 
     roots, yaws, motion = np.zeros((steps, 2, 3)), np.zeros((steps, 2)), np.zeros((steps, 2, 4))
-    line = random.uniform(-np.pi, np.pi)
-    roots[0] = random.uniform(-8, 8, 3) + np.outer([-0.5, 0.5], yaw_matrix(line)[:, 2] * random.uniform(3, 18))
+    walled = terrain is not ground
+    while True:
+        line = random.uniform(-np.pi, np.pi)
+        roots[0] = random.uniform(-12, 12, 3) + np.outer([-0.5, 0.5], yaw_matrix(line)[:, 2] * random.uniform(3, 22))
+        roots[0, :, 1] = ground.ground(roots[0], 0.0).height
+        if np.allclose(terrain.ground(roots[0], 0.0).height, roots[0, :, 1]):
+            break
     yaws[0] = line + np.array([0, np.pi]) + random.normal(0, 1.0, 2)
     playing = [tuple(Playing(body.actions.idle, random.random()) for body in cast)]
     for step in range(1, steps):
         roots[step], row = roots[step - 1], []
+        last_roots = roots[step - 1].copy()
+        if walled and step % _CHASE_STEPS == 0:
+            hiding = int(np.argmax(directed)) if any(directed) else step // _CHASE_STEPS % 2
+            roots[step, hiding] = last_roots[hiding] = _hiding_place(ground, terrain, last_roots[1 - hiding], random)
         for index, body in enumerate(cast):
-            view, last = _view(playing[-1], roots[step - 1], yaws[step - 1], index), motion[step - 1, index]
-            pace = foot_pace(last, body.skeleton.leg_length)
+            view, last = _view(playing[-1], last_roots, yaws[step - 1], index), motion[step - 1, index]
+            size = body.skeleton.leg_length
+            pace = foot_pace(last, size)
+            if walled and (view.own.may_choose or view.own.action.role == "travel"):
+                sighted = last_roots[index], yaws[step - 1, index], view.bearing, view.distance
+                view = replace(view, detour=find_detour(terrain, *sighted, width=0.65 * size**1.5))
             if directed[index] == PINNED:
                 now, move = directors[index].pinned(view.own, last, roots[step, index], yaws[step - 1, index])
             else:
@@ -60,21 +76,20 @@ def simulate_fight(
                     now = view.own.followed_by(tactics[index].choose(view, random), pace)
                 move = tactics[index].root_motion(now, view, last[[0, 2, 3]])
             yaws[step, index] = yaws[step - 1, index] + move[2]
-            facing, start = yaw_matrix(yaws[step, index]), roots[step - 1, index]
+            facing, start = yaw_matrix(yaws[step, index]), last_roots[index]
             wanted = start + facing @ [move[0], 0.0, move[1]]
             if directed[index] != PINNED:
                 wanted = within_range(start, wanted, roots[step, 1 - index], space, math.inf)
+            if walled:
+                wanted = along_walls(terrain, start, wanted, size)
+            wanted[1] = np.nan_to_num(ground.ground(wanted, 0.0).height)
             roots[step, index], motion[step, index] = wanted, (*((wanted - start) @ facing), move[2])
             row.append(now)
         playing.append(tuple(row))
 
-    roots[..., 1] = np.nan_to_num(terrain.ground(roots, 0.0).height)
-    motion[1:, :, 1] = np.diff(roots[..., 1], axis=0)
     points, contacts = zip(
         *(
-            animate(
-                library, terrain, [row[index] for row in playing], roots[:, index], yaws[:, index], motion[:, index]
-            )
+            animate(library, ground, [row[index] for row in playing], roots[:, index], yaws[:, index], motion[:, index])
             for index, library in enumerate(libraries)
         ),
         strict=True,
@@ -82,11 +97,22 @@ def simulate_fight(
     return SimulatedFight(terrain, directed, playing, roots, yaws, motion, points, contacts)
 
 
+def _hiding_place(ground: Terrain, terrain: Terrain, seeker: Array, random: np.random.Generator) -> Array:
+    """Open ground a few metres from `seeker`, behind an obstacle if possible."""
+    ends = yaw_matrix(random.uniform(0, 2 * np.pi, 40))[..., 2] * random.uniform(5, 11, (40, 1))
+    lines = seeker + np.linspace(0, 1, 24)[:, None] * ends[:, None]
+    heights = np.nan_to_num(ground.ground(lines, 0.0).height)
+    blocked = ~np.isclose(terrain.ground(lines, 0.0).height, heights)
+    unsuitable = blocked[:, -4:].any(1) | (length(lines[:, -1, ::2])[:, 0] > _ARENA_RADIUS)
+    best = int((blocked.any(1) - 2.0 * unsuitable).argmax())
+    return np.array([lines[best, -1, 0], heights[best, -1], lines[best, -1, 2]])
+
+
 def _view(playing: tuple[Playing, ...], roots: Array, yaws: Array, index: int) -> View:
     x, _, z = roots[1 - index] - roots[index]
     line = math.atan2(x, z)
     bearing, exposure = wrap(line - yaws[index]), wrap(line + math.pi - yaws[1 - index])
-    return View(playing[index], playing[1 - index], math.hypot(x, z), bearing, exposure)
+    return View(playing[index], playing[1 - index], math.hypot(x, z), bearing, exposure, None)
 
 
 class _Director:
@@ -101,6 +127,9 @@ class _Director:
     def keyed(self, playing: Playing, pace: float) -> Playing:
         random, actions = self._random, self._body.actions
         self._wait -= 1
+        if playing.finished and playing.action.role == "fall" and random.random() < 0.7:
+            self._wait = 30
+            return playing.followed_by((actions.with_role("rise") or [actions.idle])[0], pace)
         if self._wait > 0 and not playing.finished:
             return playing.advanced(pace)
         weights = np.array([{"attack": 2.0, "dodge": 2.0, "death": 0.6}.get(action.role, 1.0) for action in actions])

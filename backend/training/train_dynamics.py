@@ -16,7 +16,7 @@ from .record import Record
 from .simulator import FREE, PINNED
 
 _BATCH_STEPS = 512
-_POSE_SHARE = 0.8  # of the time
+_POSE_SHARE = 0.7  # of the time
 _MONSTER_POINTS = POINTS[MONSTER] - 1
 
 
@@ -28,7 +28,7 @@ def train_dynamics(dynamics: Dynamics, record: Record, seconds: float, work: Pat
     pose_gpt.spread.copy_(poses.std(0).clamp(min=0.05).half())
     optimise(
         dynamics.action_gpt,
-        lambda: _action_loss(dynamics, *_windows(record, config.action.window, dynamics.device)),
+        lambda: action_loss(dynamics, *windows(record, config.action.window, dynamics.device)),
         name="ActionGPT",
         seconds=seconds * (1 - _POSE_SHARE),
         rate=2e-3,
@@ -37,7 +37,7 @@ def train_dynamics(dynamics: Dynamics, record: Record, seconds: float, work: Pat
     )
     optimise(
         pose_gpt,
-        lambda: _pose_loss(dynamics, *_windows(record, config.pose.window, dynamics.device)),
+        lambda: pose_loss(dynamics, *windows(record, config.pose.window, dynamics.device)),
         name="PoseGPT",
         seconds=seconds * _POSE_SHARE,
         rate=2e-3,
@@ -46,7 +46,7 @@ def train_dynamics(dynamics: Dynamics, record: Record, seconds: float, work: Pat
     )
 
 
-def _windows(record: Record, window: int, device: torch.device) -> tuple[Record, Record]:
+def windows(record: Record, window: int, device: torch.device) -> tuple[Record, Record]:
     """Random windows, and the same one step later."""
     fights, steps = record.pose.shape[:2]
     batch = max(_BATCH_STEPS // window, 1) * (1 if device.type == "cpu" else 8)
@@ -71,7 +71,7 @@ def _unsteady(dynamics: Dynamics, before: Record) -> Record:
     )
 
 
-def _action_loss(dynamics: Dynamics, before: Record, now: Record) -> Tensor:
+def action_loss(dynamics: Dynamics, before: Record, now: Record) -> Tensor:
     network, before = dynamics.action_gpt, _unsteady(dynamics, before)
     summary = network(before)
     error = (network.root_motion(summary, before, now.clock) - now.motion[..., [0, 2, 3]]).abs().sum(-1)
@@ -85,7 +85,7 @@ def _action_loss(dynamics: Dynamics, before: Record, now: Record) -> Tensor:
     return loss
 
 
-def _pose_loss(dynamics: Dynamics, before: Record, now: Record) -> Tensor:
+def pose_loss(dynamics: Dynamics, before: Record, now: Record) -> Tensor:
     pose, contact = dynamics.pose_gpt(_unsteady(dynamics, before), now.clock, now.motion, now.patch)
     error = (pose - now.pose).unflatten(-1, (-1, 3))
     metres = (error.square().sum(-1) + 1e-6).sqrt()

@@ -14,10 +14,10 @@ from .state import STEP_RATE
 
 FREE = "free"  # the key that hands a body back to the model
 LOOP_ROLES = ("idle", "travel", "guard")
-ROLES = (*LOOP_ROLES, "attack", "dodge", "display", "reaction", "death")
+ROLES = (*LOOP_ROLES, "turn", "attack", "dodge", "display", "reaction", "fall", "rise", "death")
 
 DECISION_STEPS = 6  # a loop is reconsidered this often; choosing at every step would never leave it at temperature 0
-BLEND_STEPS = 5
+BLEND_STEPS = 6
 STANDING_PACE = 0.12  # metres a second
 CADENCE = (0.6, 1.9)  # slowest and fastest playback of a gait; beyond them only the stride changes
 
@@ -28,7 +28,7 @@ class Impact:
 
     progress: float
     part: str  # the joint at which the striking capsule ends
-    reach: tuple[float, float]  # (x, z) metres to that joint, from where the root stood when the attack began
+    range: float = 0.0  # metres between the roots, at its start, from which it strikes a standing opponent
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Action:
     role: str
     seconds: float
     velocity: tuple[float, float] = (0.0, 0.0)  # mean (x, z) metres a second in the body's frame
+    turn: float = 0.0  # degrees to the left, over the whole action
     impact: Impact | None = None
     contacts: tuple[str, ...] = ()  # per foot, a "1" for each evenly spaced sample at which it is on the ground
     jolts: tuple[float, ...] = ()  # per joint, the source clip's largest second difference in metres
@@ -54,6 +55,10 @@ class Action:
     @property
     def speed(self) -> float:
         return math.hypot(*self.velocity)
+
+    @property
+    def range(self) -> float:
+        return self.impact.range if self.impact else 0.0
 
     def cadence(self, pace: float) -> float:
         """Playback rate of a gait at `pace` metres a second. Cadence and stride share a change of speed equally."""
@@ -160,23 +165,20 @@ class ActionSet:
         """The action that a key names; None if it frees the body."""
         return None if str(key).strip().lower() == FREE else self.find(key, where)
 
-    def choices(self, playing: Playing) -> Array:
-        """Which actions the model may pick for the next step. Only a blow interrupts an action."""
-        if playing.may_choose:
-            return self.openings
-        allowed = (self._roles == "reaction") & (playing.action.role not in ("reaction", "death"))
+    def choices(self, playing: Playing, released: bool = False) -> Array:
+        """Which actions the model may pick for the next step. Only a blow, or a `free` key, interrupts an action."""
+        role, roles = playing.action.role, self._roles
+        if playing.may_choose or released:
+            fallen = role in ("fall", "death") and (roles == "rise").any()
+            return roles == "rise" if fallen else ~np.isin(roles, ("rise", "death"))  # nobody dies unless keyed
+        allowed = ((roles == "reaction") | (roles == "fall")) & (role not in ("reaction", "fall", "rise", "death"))
         allowed[self.index(playing.action)] = True
         return allowed
 
     @cached_property
-    def openings(self) -> Array:
-        """Which actions the model may begin. Nobody dies unless keyed."""
-        return self._roles != "death"
-
-    @cached_property
     def standing(self) -> Array:
         """Which actions stay on the spot."""
-        return np.array([action.speed < STANDING_PACE for action in self])
+        return np.array([action.speed < STANDING_PACE and not action.turn for action in self])
 
     def gait_for(self, motion: Array, leg_length: float, current: Action) -> Action:
         """The gait that needs the least warping to follow a root motion (x, y, z, turn)."""

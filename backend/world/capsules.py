@@ -1,9 +1,12 @@
-"""Distances between the capsules of two bodies."""
+"""Distances between the capsules of two bodies, and keeping one out of the other."""
 
 import numpy as np
 
-from .rotations import Array, dot, length
-from .skeleton import Skeleton
+from .rotations import Array, dot, length, unit
+from .skeleton import ROOT, Skeleton
+
+_LEVEL = np.array([1.0, 0.0, 1.0])
+_MAX_SHOVE = 0.3  # metres a step
 
 
 def closest_between(a0: Array, a1: Array, b0: Array, b1: Array) -> Array:
@@ -23,3 +26,24 @@ def capsule_gaps(
     a0, a1 = (one_points[..., joints, None, :] for joints in (one.capsule_starts[one_joints], one_joints))
     b0, b1 = (other_points[..., None, joints, :] for joints in (other.capsule_starts[other_joints], other_joints))
     return length(closest_between(a0, a1, b0, b1))[..., 0] - one.radii[one_joints, None] - other.radii[other_joints]
+
+
+def torso_overlap(one: Skeleton, one_points: Array, other: Skeleton, other_points: Array) -> Array:
+    """Metres (..., torso, flesh) by which each capsule of one body's torso is inside each of the other's."""
+    return -capsule_gaps(one, one_points, one.torso, other, other_points, other.flesh)
+
+
+def shove(one: Skeleton, one_points: Array, other: Skeleton, other_points: Array) -> Array:
+    """The level move (3,) that takes one body's torso out of the other body, as far as one step allows."""
+    away, move = unit((one_points[ROOT] - other_points[ROOT]) * _LEVEL), np.zeros(3)
+    for _ in range(3):
+        overlap = torso_overlap(one, one_points + move, other, other_points)
+        if overlap.max() <= 0:
+            break
+        own, theirs = np.unravel_index(overlap.argmax(), overlap.shape)
+        a, b = one.torso[own], other.flesh[theirs]
+        ends = (one_points[[one.capsule_starts[a], a]] + move, other_points[[other.capsule_starts[b], b]])
+        # Leaning away from the other's root decides the matter when a capsule comes down from straight above.
+        out = unit(closest_between(*ends[0], *ends[1])) * _LEVEL + 0.4 * away
+        move += unit(out) * overlap.max() / min(max(float(length(out)[0]), 0.6), 1.0)
+    return move * min(1.0, _MAX_SHOVE / max(float(length(move)[0]), 1e-9))

@@ -1,10 +1,9 @@
 """The two bodies of a fight, as packs and takes describe them."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
-from .actions import Action, ActionSet
+from .actions import ActionSet
 from .skeleton import Skeleton
 from .state import BODIES, POINTS
 
@@ -14,11 +13,6 @@ class Body:
     name: str
     skeleton: Skeleton
     actions: ActionSet
-
-    def range_of(self, attack: Action) -> float:
-        """Metres between the roots from which the opponent's attack strikes this body, if it stands still."""
-        reach = math.hypot(*attack.impact.reach) if attack.impact else 0.0
-        return reach + 0.3 * float(self.skeleton.radii.max())
 
 
 Cast = tuple[Body, ...]  # in the order of BODIES

@@ -1,7 +1,7 @@
 """What the animator asks for, in the animator's terms: scene frames, and Blender's world in metres."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from .state import BODIES, STEP_RATE
@@ -68,9 +68,10 @@ class Rules:
     feet: bool = True
     walls: bool = True
     bodies: bool = True
+    inertia: bool = True
 
 
-NO_RULES = Rules(False, False, False, False, False)
+NO_RULES = Rules(*[False] * len(fields(Rules)))
 
 
 @dataclass(frozen=True)

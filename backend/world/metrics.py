@@ -3,17 +3,19 @@
 import numpy as np
 
 from .bridge import fit_pose
-from .capsules import capsule_gaps
+from .capsules import capsule_gaps, torso_overlap
 from .choreography import Hit
 from .clearance import joint_clearance, sole_clearance
 from .planner import attack_of, sides_of
 from .pops import find_pops
 from .rotations import Array, length
-from .skeleton import HIPS, ROOT
-from .state import STEP_RATE, root_rotation
+from .skeleton import HIPS, ROOT, Skeleton
+from .state import HUNTER, MONSTER, STEP_RATE, root_rotation
 from .take import Take
+from .terrain import Terrain
 
 DEEP, SHALLOW = 0.15, 0.02  # metres under the ground
+INSIDE = 0.05  # metres of the hunter's torso in the monster
 _SKATE_HEIGHT, _SKATE_RISE = 0.08, 0.03  # metres, and metres a step
 _RESTING = 0.01  # metres
 
@@ -23,14 +25,28 @@ def scene_clearance(take: Take, body: int) -> Array:
     return joint_clearance(take.cast[body].skeleton, take.terrain, take.bodies[body].scene_points)
 
 
-def measure_body(take: Take, body: int, clearance: Array) -> dict[str, float]:
+def scene_overlap(take: Take) -> Array:
+    """Metres (F, flesh) by which the hunter's torso is inside each of the monster's capsules."""
+    hunter, monster = ((take.cast[body].skeleton, take.bodies[body].scene_points) for body in (HUNTER, MONSTER))
+    chunks = (slice(start, start + 500) for start in range(0, len(take.frames), 500))
+    return np.concatenate(
+        [torso_overlap(hunter[0], hunter[1][rows], monster[0], monster[1][rows]).max(1) for rows in chunks]
+    )
+
+
+def skating(skeleton: Skeleton, terrain: Terrain, points: Array) -> tuple[Array, Array]:
+    """Each foot's level speed (T - 1, legs) in metres a second, and which of those samples count as skate."""
+    steps = np.diff(points[:, skeleton.toes], axis=0)
+    low = sole_clearance(skeleton, terrain, points[1:]) < _SKATE_HEIGHT
+    return length(steps[..., ::2])[..., 0] * STEP_RATE, low & (np.abs(steps[..., 1]) < _SKATE_RISE)
+
+
+def measure_body(take: Take, body: int, clearance: Array, overlap: Array) -> dict[str, float]:
     skeleton, played = take.cast[body].skeleton, take.bodies[body]
     deepest = np.maximum(-clearance.min(1), 0)
-    toes = played.points[:, skeleton.toes]
-    soles = sole_clearance(skeleton, take.terrain, played.points)
-    speed = length(np.diff(toes[..., ::2], axis=0))[..., 0] * STEP_RATE
-    low = (soles[1:] < _SKATE_HEIGHT) & (np.abs(np.diff(toes[..., 1], axis=0)) < _SKATE_RISE)
-    planted = played.planted | _for_three_steps(np.abs(soles) < _RESTING)
+    speed, low = skating(skeleton, take.terrain, played.points)
+    resting = np.abs(sole_clearance(skeleton, take.terrain, played.points)) < _RESTING
+    planted = played.planted | _for_three_steps(resting)
     bones = length(played.points - played.points[:, skeleton.parent_index])[:, HIPS + 1 :, 0]
     pose = fit_pose(skeleton, played.points, root_rotation(take.state, body))
     _, popped = find_pops(take.cast[body], pose, take.actions[:, body], played.planted)
@@ -45,6 +61,7 @@ def measure_body(take: Take, body: int, clearance: Array) -> dict[str, float]:
         "planted_share": _mean(planted.any(1)),
         "pops": _mean(popped),
         "bone_stretch": _mean(bones.std(0) / bones.mean(0)),
+        "overlapping_frames": _mean(overlap.max(1) > INSIDE),
         "separation": _mean(length(roots[0] - roots[1])),
     }
 
@@ -56,7 +73,7 @@ def hit_gap(take: Take, hit: Hit) -> float:
     (attacker, swing), (target, stance) = (
         (take.cast[b].skeleton, take.bodies[b].scene_points[row]) for b in sides_of(hit)
     )
-    parts = [target.names.index(hit.part)] if hit.part else range(HIPS, len(target.names) - target.weapon_points)
+    parts = [target.names.index(hit.part)] if hit.part else target.flesh
     gaps = capsule_gaps(attacker, swing, np.array([attacker.names.index(impact.part)]), target, stance, np.array(parts))
     return max(float(gaps.min()), 0.0)
 

@@ -132,7 +132,7 @@ def _action_commands(choreography: Choreography, body: Body, cues: Cues) -> list
 
 def _close_in(commands: list[Command], choreography: Choreography, cast: Cast, hit: Hit) -> None:
     begins, start = _wind_up(choreography, cast, hit)
-    standoff = cast[sides_of(hit)[1]].range_of(start.action) + _MISS_BY * (hit.reaction == "miss")
+    standoff = start.action.range + _MISS_BY * (hit.reaction == "miss")
     first = math.ceil(choreography.step_at(hit.frame)) - LOOK_AHEAD
     for step in range(max(first, 0), min(begins, len(commands))):
         if commands[step].standoff is None:

@@ -6,7 +6,7 @@ from .actions import BLEND_STEPS
 from .bridge import Pose, pose_points
 from .cast import Body
 from .rotations import Array, length, unit, wrap
-from .skeleton import Skeleton
+from .skeleton import ROOT, Skeleton
 
 _FACTOR, _SLACK_METRES, _SLACK_DEGREES = 1.5, 0.02, 5.0
 
@@ -16,8 +16,8 @@ def jolts(skeleton: Skeleton, pose: Pose) -> tuple[Array, Array]:
     tips = [below[0] if len(below) else joint for joint, below in enumerate(skeleton.children)]
     along = (pose.rotations[..., 1:] * unit(skeleton.offsets[tips])).sum(-1)
     twisting = wrap(np.diff(2 * np.arctan2(along, pose.rotations[..., 0]), axis=0))
-    twisting[:, 0] = 0.0  # the root's turn is the heading, which shows in the positions
     metres = length(np.diff(pose_points(skeleton, pose), 2, axis=0))[..., 0]
+    metres[:, ROOT] = twisting[:, ROOT] = 0.0  # the root is no part of the body; what it does shows in the joints
     return metres, np.degrees(np.abs(np.diff(twisting, axis=0)))
 
 

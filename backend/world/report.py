@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .metrics import SHALLOW, hit_gap, measure_body, scene_clearance
+from .metrics import INSIDE, SHALLOW, hit_gap, measure_body, scene_clearance, scene_overlap
 from .rotations import Array, length
 from .skeleton import ROOT
-from .state import BODIES
+from .state import BODIES, MONSTER
 from .take import Take
 
 LANDED = 0.05  # metres
+_WALL_RISE, _WALL_SLOPE = 0.3, 1.5  # a root that rises more than this in a frame, in metres and per metre, met a wall
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,11 @@ class Report:
 
 def build_report(take: Take) -> Report:
     measures: dict[str, dict[str, float]] = {}
-    problems: list[Problem] = []
+    overlap = scene_overlap(take)
+    problems = list(_overlaps(take, overlap))
     for index, name in enumerate(BODIES):
         clearance = scene_clearance(take, index)
-        for measure, value in measure_body(take, index, clearance).items():
+        for measure, value in measure_body(take, index, clearance, overlap).items():
             measures.setdefault(measure, {})[name] = value
         problems += [*_penetrations(take, index, clearance), *_path_problems(take, index), *_lost_keys(take, index)]
     hits = [hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]]
@@ -61,6 +63,13 @@ def _penetrations(take: Take, body: int, clearance: Array) -> Iterator[Problem]:
         yield Problem(_frames(take, rows), BODIES[body], joint, "penetration", float(-clearance[rows].min()))
 
 
+def _overlaps(take: Take, overlap: Array) -> Iterator[Problem]:
+    skeleton = take.cast[MONSTER].skeleton
+    for rows in _runs(overlap.max(1) > INSIDE):
+        joint = skeleton.names[skeleton.flesh[overlap[rows].max(0).argmax()]]
+        yield Problem(_frames(take, rows), BODIES[MONSTER], joint, "overlap", float(overlap[rows].max()))
+
+
 def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     """Where a path key won over what the body can do."""
     roots, fps = take.bodies[body].scene_points[:, ROOT], take.choreography.fps
@@ -70,6 +79,9 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     looping = np.isin(take.actions[steps, body], [action.id for action in actions if action.loops])
     for rows in _runs(speed > actions.top_speed * np.where(looping, 1.1, 2.0)):
         yield Problem(_frames(take, rows), BODIES[body], "root", "too_fast", float(speed[rows].max()))
+    rise = np.abs(np.diff(roots[:, 1], prepend=roots[0, 1]))
+    for rows in _runs(rise > _WALL_RISE + _WALL_SLOPE * speed / fps):
+        yield Problem(_frames(take, rows), BODIES[body], "root", "wall", float(rise[rows].sum()))
     for rows in _runs(np.isnan(take.terrain.ground(roots, roots[:, 1]).height)):
         yield Problem(_frames(take, rows), BODIES[body], "root", "no_ground", float(speed[rows].sum() / fps))
 

@@ -122,6 +122,16 @@ class Skeleton:
         return starts
 
     @cached_property
+    def flesh(self) -> Array:
+        """The points whose capsules are the body itself: all but the root and the weapon."""
+        return np.arange(HIPS, len(self.names) - self.weapon_points)
+
+    @cached_property
+    def torso(self) -> Array:
+        """The flesh without the limbs."""
+        return np.setdiff1d(self.flesh, np.concatenate([self.subtrees[limb.upper] for limb in self.limbs]))
+
+    @cached_property
     def toes(self) -> Array:
         return np.array([leg.toe for leg in self.legs], int)
 

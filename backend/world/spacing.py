@@ -2,17 +2,20 @@
 
 import math
 
+import numpy as np
+
 from .cast import Cast
-from .rotations import Array
+from .rotations import Array, unit, yaw_matrix
 from .terrain import Terrain
 
-_STEP = 0.45  # metres up or down that a body can step
-_STEEPEST = 1.2  # rise over run
+_PROBE = 0.3  # metres between the samples that look for a wall
+_STEP = 0.45  # metres up or down that a body can step between two of them
+_AROUND = yaw_matrix(np.arange(16) * np.pi / 8)[..., 2]
 
 
 def personal_space(cast: Cast) -> float:
     """Metres between the roots at which the bodies are chest to chest."""
-    return 0.62 * sum(body.skeleton.leg_length for body in cast)
+    return 0.56 * sum(body.skeleton.leg_length for body in cast)
 
 
 def within_range(start: Array, wanted: Array, opponent: Array, nearest: float, furthest: float) -> Array:
@@ -28,9 +31,30 @@ def within_range(start: Array, wanted: Array, opponent: Array, nearest: float, f
     return moved
 
 
-def can_step(terrain: Terrain, start: Array, wanted: Array) -> bool:
-    rise = float(terrain.ground(wanted, start[1]).height) - start[1]
-    return bool(abs(rise) <= _STEP + _STEEPEST * math.hypot(*(wanted - start)[::2]))
+def open_distances(terrain: Terrain, root: Array, directions: Array, reach: float) -> Array:
+    """Metres (N,), up to `reach`, that can be walked along each direction (N, 3) before a wall, a cliff or the edge."""
+    samples = np.linspace(0, reach, math.ceil(reach / _PROBE) + 1)
+    heights = terrain.ground(root + directions[:, None] * samples[1:, None], root[1]).height
+    passable = np.abs(np.diff(heights, axis=1, prepend=root[1])) <= _STEP
+    return samples[np.cumprod(passable, axis=1).sum(1)]
+
+
+def along_walls(terrain: Terrain, start: Array, wanted: Array, leg_length: float) -> Array:
+    """`wanted`, less the part of the step that leads into a wall or over an edge."""
+    step = (wanted - start) * [1.0, 0.0, 1.0]
+    size = math.hypot(step[0], step[2])
+    if terrain.is_flat or size == 0:
+        return wanted
+    reach = 0.5 * leg_length**1.5 + size
+    blocked = _AROUND[open_distances(terrain, start, _AROUND, reach) < reach]
+    if len(blocked):
+        wall = unit(blocked.sum(0))
+        step -= max(float(step @ wall), 0.0) * wall
+        size = math.hypot(step[0], step[2])
+        # In a corner or a narrow passage the walls have no one direction, so the way ahead itself must be open.
+        if size > 0 and open_distances(terrain, start, step[None] / size, size + 0.2)[0] < size:
+            return start.copy()
+    return start + step
 
 
 def turn_limit(leg_length: float) -> float:

@@ -1,6 +1,6 @@
 """The default hunter: an armoured figure with a sword, moved by Cat Prisbrey's melee clips."""
 
-from ..recipe import Joint, Move, Ornament, Recipe
+from ..recipe import Cut, Gesture, Joint, Move, Ornament, Recipe, quarter_turn
 
 STEEL = (0.50, 0.54, 0.60)
 BLADE = (0.88, 0.90, 0.94)
@@ -56,6 +56,9 @@ _ORNAMENTS = (
     Ornament("weapon_base", (-0.82, 1.43, 0.95), (-0.82, 1.43, 1.085), (0.03, 0.004), BLADE, (1.0, 0.45, 1.0)),
 )
 
+_UPRIGHT = Gesture(turns={"spine_1": {0.0: (-16.0, 0.0, 0.0)}, "head": {0.0: (10.0, 0.0, 0.0)}})
+_LYING = Cut("Die1", (1.0, 1.0), 0.4)
+
 _MOVES = (
     Move(0, "idle", "idle", "LightIdle"),
     Move(1, "walk", "travel", "root-LightWalking", seconds=1.15),
@@ -70,7 +73,7 @@ _MOVES = (
     Move(10, "roll_left", "dodge", "root-RollBarrelL", seconds=0.95),
     Move(11, "roll_right", "dodge", "root-RollBarrelR", seconds=0.95),
     Move(12, "slash", "attack", "root-Slash1", strikes="weapon_tip"),
-    Move(13, "slash_back", "attack", "root-Slash2", strikes="weapon_tip"),
+    Move(13, "backhand", "attack", "root-Slash2", strikes="weapon_tip"),
     Move(14, "slash_finisher", "attack", "root-Slash3", strikes="weapon_tip"),
     Move(15, "stab", "attack", "root-Stab1", strikes="weapon_tip"),
     Move(16, "uppercut", "attack", "root-SlashUppercut", strikes="weapon_tip"),
@@ -81,6 +84,14 @@ _MOVES = (
     Move(21, "flinch", "reaction", "root-Hurt1", seconds=0.6),
     Move(22, "stagger", "reaction", "root-Parried"),
     Move(23, "death", "death", "Die1"),
+    Move(24, "run_back", "travel", "root-LightRunning", seconds=0.8, backwards=True, gesture=_UPRIGHT),
+    Move(25, "turn_left", "turn", "LightIdle", seconds=0.9, gesture=quarter_turn(1, 0.9, 0.09)),
+    Move(26, "turn_right", "turn", "LightIdle", seconds=0.9, gesture=quarter_turn(-1, 0.9, 0.09)),
+    Move(27, "roll_back", "dodge", "root-Roll", seconds=1.05, backwards=True),
+    Move(28, "heavy_backhand", "attack", "root-Heavy2", strikes="weapon_tip"),
+    Move(29, "block", "display", "GuardBlocked", mirrored=True),
+    Move(30, "knock_down", "fall", (Cut("root-Hurt1", (0.0, 0.5), 0.3), Cut("Die1", (0.55, 1.0), 0.7), _LYING)),
+    Move(31, "get_up", "rise", (Cut("Die1", (1.0, 0.74), 0.6), Cut("LandHard", (0.4, 1.0), 0.9))),
 )
 
 HUNTER_RECIPE = Recipe(

@@ -1,6 +1,6 @@
 """The default monster: a heavy two-legged beast about 3 m tall, moved by Mesh2Motion's kaiju clips."""
 
-from ..recipe import Footstep, Gesture, Joint, Move, Ornament, Recipe
+from ..recipe import Cut, Footstep, Gesture, Joint, Move, Ornament, Recipe, quarter_turn
 
 HIDE = (0.30, 0.065, 0.03)
 DARK = (0.11, 0.03, 0.02)
@@ -101,7 +101,7 @@ _BITE = Gesture(
     },
     hips={0.0: STILL, 0.5: (-0.16, 0.02, -0.18), 0.85: (0.04, -0.16, 0.1), 1.3: (0.16, -0.1, 0.08), 1.8: STILL},
     travel={0.45: STILL, 0.9: (0.0, 0.0, 0.5), 1.6: (0.0, 0.0, 0.8)},
-    steps=(Footstep(0, (0.42, 0.82), 0.8, 0.25), Footstep(1, (1.15, 1.6), 0.8, 0.18)),
+    steps=(Footstep(0, (0.42, 0.82), (0.0, 0.0, 0.8), 0.25), Footstep(1, (1.15, 1.6), (0.0, 0.0, 0.8), 0.18)),
 )
 
 # The source's roar barely parts the jaws and stays as low as a bite; this one ends skywards, mouth wide.
@@ -124,6 +124,29 @@ _LOW_SWEEP = Gesture(
 )
 
 
+# The source's swipe stays above and short of a hunter; this leans into it.
+_REACHING = Gesture(
+    turns={"spine_2": _pitch((0.3, 0), (0.68, 12), (1.2, 0)), "head": _pitch((0.3, 0), (0.68, -12), (1.2, 0))},
+    hips={0.3: STILL, 0.68: (0.0, -0.05, 0.3), 1.2: STILL},
+)
+
+_STOMP = Gesture(
+    turns={
+        "hips": {0.0: STILL, 0.6: (-10, -12, 8), 1.0: (6, -18, 0), 1.25: (8, -14, 0), 2.2: STILL},
+        "spine_2": _pitch((0.0, 0), (0.65, -8), (1.1, 10), (2.2, 0)),
+        "head": _pitch((0.0, 0), (0.6, 28), (1.15, 12), (2.2, 0)),
+        "jaw": _pitch((0.3, 0), (0.95, 18), (1.6, 0)),
+        "tail_1": _pitch((0.0, 0), (0.6, 14), (1.1, 0), (2.2, 0)),
+    },
+    hips={0.0: STILL, 0.5: (-0.3, 0.08, -0.05), 1.05: (-0.05, -0.16, 0.6), 1.5: (0.1, -0.08, 0.35), 2.2: STILL},
+    travel={0.4: STILL, 1.0: (0.0, 0.0, 0.25), 1.7: (0.0, 0.0, 0.9)},
+    steps=(
+        Footstep(0, (0.25, 1.02), (-0.5, 0.0, 1.6), 1.0),
+        Footstep(1, (1.3, 1.7), (0.0, 0.0, 0.9), 0.18),
+        Footstep(0, (1.75, 2.15), (0.5, 0.0, -0.7), 0.15),
+    ),
+)
+
 _CHARGE = Gesture(
     turns={
         "hips": _pitch((0, 12)),
@@ -142,13 +165,18 @@ _MOVES = (
     Move(2, "charge", "travel", "Walk RM", seconds=0.8, gesture=_CHARGE),
     Move(3, "back_step", "travel", "Walk RM", seconds=2.2, backwards=True),
     Move(4, "bite", "attack", "Idle", seconds=1.8, gesture=_BITE, strikes="jaw_tip", impact=0.86),
-    Move(5, "swipe", "attack", "Attack", seconds=1.2, strikes="claw.R"),
-    Move(6, "swipe_left", "attack", "Attack", seconds=1.2, mirrored=True, strikes="claw.L"),
+    Move(5, "swipe", "attack", "Attack", seconds=1.2, gesture=_REACHING, strikes="claw.R"),
+    Move(6, "swipe_left", "attack", "Attack", seconds=1.2, gesture=_REACHING, mirrored=True, strikes="claw.L"),
     Move(7, "tail_sweep", "attack", "Tail Attack", gesture=_LOW_SWEEP, strikes="tail_5"),
-    Move(8, "tail_sweep_back", "attack", "Tail Attack", mirrored=True, gesture=_LOW_SWEEP, strikes="tail_5"),
+    Move(8, "tail_sweep_reverse", "attack", "Tail Attack", mirrored=True, gesture=_LOW_SWEEP, strikes="tail_5"),
     Move(9, "roar", "display", "Roar", seconds=4.0, gesture=_ROAR),
     Move(10, "flinch", "reaction", "Hit"),
     Move(11, "death", "death", "Death"),
+    Move(12, "turn_left", "turn", "Idle", seconds=1.8, gesture=quarter_turn(1, 1.8, 0.2)),
+    Move(13, "turn_right", "turn", "Idle", seconds=1.8, gesture=quarter_turn(-1, 1.8, 0.2)),
+    Move(14, "stomp", "attack", "Idle", seconds=2.2, gesture=_STOMP, strikes="toe.L", impact=0.95),
+    Move(15, "topple", "fall", (Cut("Hit", (0.0, 0.4), 0.4), Cut("Death", (0.38, 0.85), 1.7))),
+    Move(16, "get_up", "rise", (Cut("Death", (0.85, 0.5), 1.4), Cut("Roar", (0.72, 1.0), 1.1))),
 )
 
 MONSTER_RECIPE = Recipe(

@@ -1,0 +1,83 @@
+"""Runs every trial and gathers the figures."""
+
+import platform
+import time
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..dynamics.networks import Dynamics
+from ..dynamics.simulate import simulate
+from ..observation.painting import Painter, paint_frames
+from ..progress import Progress
+from ..training.evaluate import evaluate
+from ..training.library import Library, build_library, with_ranges
+from ..training.recipes import RECIPES
+from ..training.record import HELD_OUT
+from ..training.replay import replay_library
+from ..training.rig_motion import RigMotion
+from ..world.arena import rolling_arena
+from ..world.choreography import NO_RULES, Choreography, Rules
+from ..world.state import BODIES
+from . import drills, fights
+from .skate import artists_skate
+
+Figures = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Effort:
+    fights: int  # of each kind
+    seconds: int  # each
+    long_seconds: int
+    pair_stride: int
+    held_out_fights: int
+    obstacles: int  # of each kind, per body
+    painted_frames: int
+
+
+FULL, QUICK = Effort(12, 60, 600, 1, 11, 3, 30), Effort(1, 10, 20, 37, 1, 1, 3)
+
+
+def run_suite(
+    dynamics: Dynamics, painter: Painter, rigs: list[RigMotion], effort: Effort, progress: Progress
+) -> Figures:
+    """Without the artists' `rigs`, the figures that compare with their clips are left out."""
+    on, off = (fights.survey(dynamics, effort.fights, effort.seconds, rules, progress) for rules in (Rules(), NO_RULES))
+    figures: Figures = {
+        "machine": f"{platform.machine()}, {dynamics.device}, {torch.get_num_threads()} threads",
+        "seconds_per_painted_frame": _painting_seconds(dynamics, painter, effort.painted_frames),
+        "rules_on": {"times_real_time": on.times_real_time, **on.measures},
+        "rules_off": {"times_real_time": off.times_real_time, **off.measures},
+        "long_fight": fights.long_fight(dynamics, effort.long_seconds, progress),
+    }
+    if rigs:
+        libraries = with_ranges(tuple(map(build_library, RECIPES, rigs)))
+        figures["accuracy"] = asdict(evaluate(dynamics, libraries, effort.held_out_fights, progress))
+        figures["artists_clips"] = dict(zip(BODIES, map(artists_skate, RECIPES, rigs, on.steps), strict=True))
+    else:
+        libraries = tuple(replay_library(dynamics, body, "") for body in range(len(BODIES)))
+    for body, name in enumerate(BODIES):
+        progress("Drills", body / len(BODIES))
+        figures[name] = _drills(dynamics, libraries[body], body, effort)
+    return figures
+
+
+def _drills(dynamics: Dynamics, library: Library, body: int, effort: Effort) -> Figures:
+    def share_round(rise: float) -> float:
+        return float(np.mean([drills.goes_round(dynamics, body, rise, seed) for seed in range(effort.obstacles)]))
+
+    return {
+        "interruptions": drills.interruptions(dynamics, library, body, effort.pair_stride),
+        "gap_at_range": drills.strikes(dynamics, body),
+        "paths": {f"{v} m/s at {angle} deg": drills.walk(dynamics, body, v, angle) for v, angle in drills.PATHS[body]},
+        "goes_round": {"wall": share_round(3.0), "pit": share_round(-3.0)},
+    }
+
+
+def _painting_seconds(dynamics: Dynamics, painter: Painter, count: int) -> float:
+    take = simulate(dynamics, Choreography((0, count)), rolling_arena(HELD_OUT, slope=15))
+    stamps = [time.perf_counter() for _ in paint_frames(painter, take, range(count + 1))]
+    return (stamps[-1] - stamps[0]) / count

@@ -1,0 +1,101 @@
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from marionette_fights.backend.pack import load_pack
+from marionette_fights.backend.world.arena import rolling_arena
+from marionette_fights.backend.world.choreography_file import parse_choreography
+from marionette_fights.backend.world.terrain import Terrain
+
+ROOT = Path(__file__).resolve().parents[1]
+PROFILE = os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="marionette-blender-")
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Finds one of the public data files, or skips."""
+    folder = Path(os.environ.get("MARIONETTE_TEST_DATA", ROOT.parent / "shared"))
+
+    def find(name):
+        if not (folder / "data" / name).exists():
+            pytest.skip(f"needs data/{name} in {folder}; MARIONETTE_TEST_DATA names that folder")
+        return folder / "data" / name
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def cast():
+    return load_pack().cast
+
+
+@pytest.fixture(scope="session")
+def dynamics():
+    import torch
+
+    from marionette_fights.backend.dynamics.networks import Dynamics
+
+    return Dynamics.load(load_pack(), torch.device("cpu"))
+
+
+@pytest.fixture(scope="session")
+def hills():
+    return rolling_arena(3_000_000, slope=22)
+
+
+@pytest.fixture(scope="session")
+def play(dynamics):
+    """Simulates a choreography given as its JSON fields."""
+    from marionette_fights.backend.dynamics.simulate import simulate
+
+    return lambda terrain=None, **fields: simulate(dynamics, parse_choreography(fields), terrain or Terrain.flat())
+
+
+@pytest.fixture(scope="session")
+def take(play, hills):
+    return play(
+        hills,
+        frames=[11, 190],
+        hunter={"actions": [{"frame": 30, "action": "roll"}, {"frame": 90, "action": "slash"}]},
+        monster={"actions": [{"frame": 100, "action": "tail_sweep"}]},
+    )
+
+
+@pytest.fixture
+def marionette(monkeypatch, capsys):
+    """Runs the command in this process. Returns its status, output and error output."""
+    from marionette_fights.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["marionette", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+def pytest_sessionfinish(session, exitstatus):
+    session.config.final_status = int(exitstatus)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config):
+    shutil.rmtree(PROFILE, ignore_errors=True)
+    if "bpy" in sys.modules and hasattr(config, "final_status"):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(config.final_status)  # bpy can hang or crash while Python shuts down

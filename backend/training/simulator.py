@@ -7,7 +7,7 @@ import numpy as np
 
 from ..world.actions import STANDING_PACE, Playing, foot_pace
 from ..world.cast import Body
-from ..world.rotations import Array, length, wrap, yaw_matrix
+from ..world.rotations import Array, bearing, length, wrap, yaw_matrix
 from ..world.spacing import along_walls, personal_space, turn_limit, within_range
 from ..world.state import STEP_RATE
 from ..world.terrain import Terrain
@@ -17,8 +17,8 @@ from .tactics import Tactics, View, find_detour
 
 # Who directs a body. Animators key any action at any moment and pin any path, so the record must hold those too.
 FREE, KEYED, PINNED = range(3)
-# Left alone, fighters seldom have an obstacle between them. So among obstacles one is moved behind one this often.
-_CHASE_STEPS = 150
+# Fighters seldom have an obstacle between them by chance, so they are set either side of one this often.
+_CHASE_STEPS = 120
 _ARENA_RADIUS = 25.0  # metres; a pinned body is steered back inside it
 
 
@@ -56,26 +56,28 @@ def simulate_fight(
     playing = [tuple(Playing(body.actions.idle, random.random()) for body in cast)]
     for step in range(1, steps):
         roots[step], row = roots[step - 1], []
-        last_roots = roots[step - 1].copy()
+        last_roots, last_yaws = roots[step - 1].copy(), yaws[step - 1].copy()
         if walled and step % _CHASE_STEPS == 0:
-            hiding = int(np.argmax(directed)) if any(directed) else step // _CHASE_STEPS % 2
-            roots[step, hiding] = last_roots[hiding] = _hiding_place(ground, terrain, last_roots[1 - hiding], random)
+            hider = int(np.argmax(directed)) if any(directed) else step // _CHASE_STEPS % 2
+            last_roots[[1 - hider, hider]] = _across_obstacle(ground, terrain, last_roots[1 - hider], random)
+            last_yaws = bearing(last_roots[::-1] - last_roots) + random.normal(0, 0.3, 2)
+            roots[step] = last_roots
         for index, body in enumerate(cast):
-            view, last = _view(playing[-1], last_roots, yaws[step - 1], index), motion[step - 1, index]
+            view, last = _view(playing[-1], last_roots, last_yaws, index), motion[step - 1, index]
             size = body.skeleton.leg_length
             pace = foot_pace(last, size)
             if walled and (view.own.may_choose or view.own.action.role == "travel"):
-                sighted = last_roots[index], yaws[step - 1, index], view.bearing, view.distance
+                sighted = last_roots[index], last_yaws[index], view.bearing, view.distance
                 view = replace(view, detour=find_detour(terrain, *sighted, width=0.65 * size**1.5))
             if directed[index] == PINNED:
-                now, move = directors[index].pinned(view.own, last, roots[step, index], yaws[step - 1, index])
+                now, move = directors[index].pinned(view.own, last, roots[step, index], last_yaws[index])
             else:
                 if directed[index] == KEYED:
                     now = directors[index].keyed(view.own, pace)
                 else:
                     now = view.own.followed_by(tactics[index].choose(view, random), pace)
                 move = tactics[index].root_motion(now, view, last[[0, 2, 3]])
-            yaws[step, index] = yaws[step - 1, index] + move[2]
+            yaws[step, index] = last_yaws[index] + move[2]
             facing, start = yaw_matrix(yaws[step, index]), last_roots[index]
             wanted = start + facing @ [move[0], 0.0, move[1]]
             if directed[index] != PINNED:
@@ -97,22 +99,23 @@ def simulate_fight(
     return SimulatedFight(terrain, directed, playing, roots, yaws, motion, points, contacts)
 
 
-def _hiding_place(ground: Terrain, terrain: Terrain, seeker: Array, random: np.random.Generator) -> Array:
-    """Open ground a few metres from `seeker`, behind an obstacle if possible."""
+def _across_obstacle(ground: Terrain, terrain: Terrain, seeker: Array, random: np.random.Generator) -> Array:
+    """Two places (2, 3) near `seeker`: one just before an obstacle, if there is any, and one behind it."""
     ends = yaw_matrix(random.uniform(0, 2 * np.pi, 40))[..., 2] * random.uniform(5, 11, (40, 1))
     lines = seeker + np.linspace(0, 1, 24)[:, None] * ends[:, None]
     heights = np.nan_to_num(ground.ground(lines, 0.0).height)
     blocked = ~np.isclose(terrain.ground(lines, 0.0).height, heights)
     unsuitable = blocked[:, -4:].any(1) | (length(lines[:, -1, ::2])[:, 0] > _ARENA_RADIUS)
     best = int((blocked.any(1) - 2.0 * unsuitable).argmax())
-    return np.array([lines[best, -1, 0], heights[best, -1], lines[best, -1, 2]])
+    lines[..., 1] = heights
+    return lines[best, [max(int(blocked[best].argmax()) - int(random.integers(2, 8)), 0), -1]]
 
 
 def _view(playing: tuple[Playing, ...], roots: Array, yaws: Array, index: int) -> View:
     x, _, z = roots[1 - index] - roots[index]
     line = math.atan2(x, z)
-    bearing, exposure = wrap(line - yaws[index]), wrap(line + math.pi - yaws[1 - index])
-    return View(playing[index], playing[1 - index], math.hypot(x, z), bearing, exposure, None)
+    turn, exposure = wrap(line - yaws[index]), wrap(line + math.pi - yaws[1 - index])
+    return View(playing[index], playing[1 - index], math.hypot(x, z), turn, exposure, None)
 
 
 class _Director:

@@ -114,7 +114,8 @@ class Tactics:
         if action.id != view.own.action.id:
             return appeal
         if action.loops:
-            return appeal * (14.0 if view.own.age < _COMMITMENT else 3.0)
+            # A gait that is dropped after a few steps looks like a twitch, even if another would suit better.
+            return 14.0 * appeal + 2.0 * (action.speed < 2.5) if view.own.age < _COMMITMENT else 3.0 * appeal
         return 0.2 * appeal
 
     def _fit(self, action: Action, view: View) -> float:
@@ -168,6 +169,7 @@ def find_detour(
     blocked = (np.abs(_FAN[:, None] - _FAN) <= shadows).any(1)
     ahead, goal = len(_FAN) // 2, int(np.abs(_FAN - bearing).argmin())
     if blocked[ahead]:
-        return float(_FAN[np.where(blocked, 9.0, np.abs(_FAN) + 0.1 * np.abs(_FAN - bearing)).argmin()])
+        # Left, unless the right is far shorter. A network that regresses an even choice would walk straight on.
+        return float(_FAN[np.where(blocked, 9.0, np.abs(_FAN) + 0.9 * (_FAN < 0)).argmin()])
     side = 1 if goal >= ahead else -1
     return next((float(_FAN[index - side]) for index in range(ahead, goal + side, side) if blocked[index]), None)

@@ -5,7 +5,7 @@ import numpy as np
 from .rotations import Array, dot, length, rotate, swing, transposed, unit
 from .skeleton import HIPS, Leg, Skeleton
 
-_MAX_EXTENSION = 0.995  # of a leg's full length; a knee snaps as it locks straight
+_MAX_EXTENSION = 0.975  # of a leg's full length; a knee snaps as it locks straight
 _CLEAR_BEND = 0.02  # metres off the hip-ankle line, past which a knee shows which way it points
 
 

@@ -6,47 +6,69 @@ from .clearance import sole_clearance
 from .kinematics import place_feet
 from .rotations import Array, length
 from .skeleton import Skeleton
+from .smoothing import Follower, limited
 from .terrain import Terrain
 
 # As shares of the leg's length.
 _MAX_LAG = 0.3  # between a held toe and where the pose wants it
+_SETTLED = 0.08  # a foot that is catching up may land once it is this close to the pose
 _MAX_REACH_DOWN = 0.25
-_MAX_HIP_DROP = 0.12
-_SETTLED = 0.04  # a stepping foot may land once it is this close to the pose
+_MAX_HIP_DROP = 0.15
 
-_RELEASE = 0.5  # share of its lag that a lifted foot keeps from one step to the next
-_STEP_HEIGHT = 0.5  # metres of lift per metre that a foot still has to catch up
-_HELD = 0.003  # metres: a foot that the leg leaves further than this from its place is not planted
+_LEVEL = np.array([1.0, 0.0, 1.0])
+_STEP_HEIGHT = 0.6  # metres of lift per metre that a foot has still to catch up
+_HOVER = 0.014  # metres: a foot that is not planted stays this far off the ground, so that it never drags
+_HELD = 0.002  # metres: a foot further than this from its place is not planted
 
 
 class FootPlanter:
-    """One body's memory of where its feet stand. Call it once a step."""
+    """One body's memory of where its feet are. Call it once a step.
+
+    A foot has inertia like any joint: it brakes just above the ground before it is planted, and leaves gradually.
+    """
 
     def __init__(self, skeleton: Skeleton, terrain: Terrain) -> None:
         self._skeleton, self._terrain = skeleton, terrain
-        self._planted = np.zeros(len(skeleton.legs), bool)
-        self._anchors = np.zeros((len(skeleton.legs), 3))
-        self._lag = np.zeros((len(skeleton.legs), 3))
+        self._standing = np.zeros(len(skeleton.legs), bool)
+        self._toes: Follower | None = None
 
-    def __call__(self, points: Array, contact: Array) -> Array:
-        """Plant, in `points` (1, P, 3), the feet that `contact` (legs,) puts on the ground. Returns those that hold."""
+    def __call__(self, points: Array, posed: Array, contact: Array, limits: Array) -> Array:
+        """Plant, in `points` (1, P, 3), the feet that `contact` (legs,) puts on the ground. Returns those that hold.
+
+        `posed` (legs, 3) is where the network wants the toes.
+        """
         skeleton, size = self._skeleton, self._skeleton.leg_length
-        toes = points[0, skeleton.toes]
-        held = (self._anchors - toes) * [1.0, 0.0, 1.0]
-        holding = self._planted & contact & (length(held)[:, 0] < _MAX_LAG * size)
-        self._lag = np.where(holding[:, None], held, _RELEASE * self._lag)
-        lag = length(self._lag)[:, 0]
-        landing = contact & ~self._planted & (lag < _SETTLED * size)
+        now = points[0, skeleton.toes]
+        toes = self._toes = self._toes or Follower(posed)
+        limits = np.array(
+            [np.minimum(limits[skeleton.subtrees[leg.end]].min(0), limits[leg.middle]) for leg in skeleton.legs]
+        )
 
-        shifts = self._lag.copy()
-        soles = sole_clearance(skeleton, self._terrain, points, shifts[None])[0]
-        planted = (holding | landing) & (soles < _MAX_REACH_DOWN * size)
-        shifts[:, 1] = np.where(planted, -soles, np.maximum(_STEP_HEIGHT * lag - soles, 0))
-        place_feet(skeleton, points, shifts[None], _MAX_HIP_DROP * size)
+        lag = length((toes.points - posed) * _LEVEL)[:, 0]
+        landing = length((toes.chasing(posed) - posed) * _LEVEL)[:, 0] < _SETTLED * size
+        standing = contact & np.where(self._standing, lag < _MAX_LAG * size, landing)
+        # A foot that has lagged too far waits, while it can, for the other to come down.
+        standing |= contact & self._standing & ~standing[::-1] & (lag < 1.4 * _MAX_LAG * size) & (lag <= lag[::-1])
+        wanted = np.where(standing[:, None], toes.points, toes.chasing(posed))
+        level = (
+            toes.points + toes.velocity + limited((wanted - toes.points - toes.velocity) * _LEVEL, limits)
+        ) * _LEVEL
+        shifts = limited(level - posed * _LEVEL, 1.5 * _MAX_LAG * size)
 
-        self._anchors = points[0, skeleton.toes]
-        self._planted = planted & (length(self._anchors - toes - shifts)[:, 0] < _HELD)
-        return self._planted.copy()
+        floor = now[:, 1] - sole_clearance(skeleton, self._terrain, points, ((posed + shifts - now) * _LEVEL)[None])[0]
+        standing &= posed[:, 1] - floor < _MAX_REACH_DOWN * size
+        still = standing & (length((posed + shifts - toes.points) * _LEVEL)[:, 0] < _HELD)
+        lowest = floor + np.where(still, 0.0, _HOVER)
+        stepping = np.maximum(wanted[:, 1], floor + np.minimum(_STEP_HEIGHT * length(shifts)[:, 0], 0.15 * size))
+        coasting = toes.points[:, 1] + toes.velocity[:, 1]
+        height = coasting + np.clip(np.where(standing, lowest, stepping) - coasting, -limits[:, 0], limits[:, 0])
+        shifts[:, 1] = np.maximum(height, lowest) - posed[:, 1]
+
+        place_feet(skeleton, points, (posed + shifts - now)[None], _MAX_HIP_DROP * size)
+        toes.arrive(points[0, skeleton.toes], posed)
+        reached = length(toes.points - posed - shifts)[:, 0] < _HELD
+        self._standing = standing & (reached | ~still)
+        return still & reached & (toes.points[:, 1] - floor < _HELD)
 
 
 def replant(skeleton: Skeleton, terrain: Terrain, points: Array, toes: Array, planted: Array) -> None:

@@ -7,7 +7,7 @@ from .collider import collide
 from .planting import FootPlanter
 from .rotations import Array
 from .skeleton import Skeleton
-from .smoothing import Smoother
+from .smoothing import Smoother, jolt_limits
 from .terrain import Terrain
 
 
@@ -20,10 +20,12 @@ class PoseRules:
 
     def __call__(self, points: Array, contact: Array, playing: Playing, pace: float) -> tuple[Array, Array]:
         """Corrected world points (P, 3), and which feet are planted."""
-        rows = (self._smoother(points, playing, pace) if self._switches.inertia else points.copy())[None]
+        limits = jolt_limits(playing, pace)
+        rows = (self._smoother(points, limits) if self._switches.inertia else points.copy())[None]
         if self._switches.rigid:
             rows = fit_rigid(self._skeleton, rows)
-        planted = self._planter(rows, contact) if self._switches.feet else contact
+        planted = self._planter(rows, points[self._skeleton.toes], contact, limits) if self._switches.feet else contact
         if self._switches.ground:
             collide(self._skeleton, self._terrain, rows)
+        self._smoother.remember(rows[0], points)
         return rows[0], planted

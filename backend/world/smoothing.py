@@ -8,31 +8,58 @@ from .skeleton import HIPS, ROOT, Skeleton
 
 _HEADROOM, _SLACK = 1.2, 0.011  # the limit is the clips' largest second difference times the first, plus the second
 _SETTLING = 0.6  # a lag dies away with this double pole: critically damped, in about six steps
-_HIPS_LAG, _LAG_PER_METRE = 0.12, 0.35  # of the leg's length, and per metre from the hips: keys must still be obeyed
+_HIPS_LAG, _LAG_PER_METRE = 0.2, 0.35  # of the leg's length, and per metre from the hips: keys must still be obeyed
+
+
+def jolt_limits(playing: Playing, pace: float) -> Array:
+    """Metres a step, each step (P, 1), by which each joint may change its velocity."""
+    jolts = [
+        np.array(each.action.jolts) * max(each.rate(pace), 1) ** (1 if each.action.loops else 2)
+        for each in (playing, playing.outgoing)
+        if each
+    ]
+    return _HEADROOM * np.max(jolts, axis=0)[:, None] + _SLACK
+
+
+class Follower:
+    """Points that chase moving targets with limited acceleration. They lag while a target jerks, and are otherwise exact."""
+
+    def __init__(self, points: Array) -> None:
+        self.points, self.velocity = points, np.zeros_like(points)
+        self._lags = [np.zeros_like(points)] * 2
+
+    def chasing(self, targets: Array) -> Array:
+        """Where the points would go next, without a limit: to the targets, but for a lag that is dying away."""
+        return targets + 2 * _SETTLING * self._lags[1] - _SETTLING**2 * self._lags[0]
+
+    def towards(self, wanted: Array, limits: Array) -> Array:
+        coasting = self.points + self.velocity
+        return coasting + limited(wanted - coasting, limits)
+
+    def arrive(self, points: Array, targets: Array) -> None:
+        self.points, self.velocity, self._lags = points, points - self.points, [self._lags[1], points - targets]
 
 
 class Smoother:
-    """One body's recent motion. A joint that is asked to jerk lags behind, then catches up; otherwise it is exact."""
+    """One body's inertia. Call it once a step."""
 
     def __init__(self, skeleton: Skeleton) -> None:
         reach = skeleton.ancestry[:, HIPS + 1 :] @ skeleton.lengths[HIPS + 1 :]
         self._max_lag = (_HIPS_LAG * skeleton.leg_length + _LAG_PER_METRE * reach)[:, None]
         self._max_lag[ROOT] = 0.0
-        self._past: list[tuple[Array, Array]] = []  # the last two results, each with its lag
+        self._joints: Follower | None = None
 
-    def __call__(self, points: Array, playing: Playing, pace: float) -> Array:
+    def __call__(self, targets: Array, limits: Array) -> Array:
         """This step's world points (P, 3), given those that the network wants."""
-        lag = np.zeros_like(points)
-        if len(self._past) == 2:
-            (older, older_lag), (last, last_lag) = self._past
-            coasting = 2 * last - older
-            change = points + 2 * _SETTLING * last_lag - _SETTLING**2 * older_lag - coasting
-            jolts = [np.array(p.action.jolts) * max(p.rate(pace), 1) ** 2 for p in (playing, playing.outgoing) if p]
-            change = _limited(change, _HEADROOM * np.max(jolts, axis=0)[:, None] + _SLACK)
-            lag = _limited(coasting + change - points, self._max_lag)
-        self._past = [*self._past[-1:], (points + lag, lag)]
-        return points + lag
+        if self._joints is None:
+            return targets.copy()
+        return targets + limited(self._joints.towards(self._joints.chasing(targets), limits) - targets, self._max_lag)
+
+    def remember(self, points: Array, targets: Array) -> None:
+        """Where the later rules left the joints. Their corrections then fade out too, instead of ending at once."""
+        self._joints = self._joints or Follower(points)
+        self._joints.arrive(points, targets)
 
 
-def _limited(vectors: Array, most: Array) -> Array:
+def limited(vectors: Array, most: Array | float) -> Array:
     return vectors * np.minimum(1.0, most / np.maximum(length(vectors), 1e-12))

@@ -10,15 +10,16 @@ import numpy as np
 from ..backend.errors import MarionetteError, TerrainError
 from ..backend.world import axes
 from ..backend.world.cast import Body, Cast
+from ..backend.world.clearing import START_DISTANCE, find_clearing
 from ..backend.world.skeleton import ROOT
 from ..backend.world.state import BODIES
 from ..backend.world.take import Take
 from ..backend.world.terrain import Terrain
 from . import rigs, takes
+from .curves import curves_of
 from .meshes import read_terrain
 from .properties import SCENE_VERSION
 
-_START_DISTANCE = 4.0  # metres from the 3D cursor
 _HANDLE_AHEAD = 2.0  # metres in front of the start, so that the two can be told apart and picked
 
 
@@ -48,9 +49,9 @@ def create_fight(scene: Any, cast: Cast) -> None:
     for body, side in zip(cast, (1, -1), strict=True):
         objects, heading = objects_of(scene, body.name), 0.0 if side > 0 else math.pi
         if not in_scene(scene, objects.start):
-            objects.start = _marker(scene, body, "Start", side * _START_DISTANCE, heading)
+            objects.start = _marker(scene, body, "Start", side * START_DISTANCE, heading)
         if not in_scene(scene, objects.handle):
-            objects.handle = _marker(scene, body, "Handle", side * (_START_DISTANCE - _HANDLE_AHEAD), heading)
+            objects.handle = _marker(scene, body, "Handle", side * (START_DISTANCE - _HANDLE_AHEAD), heading)
             objects.handle.marionette.body = body.name
         if not in_scene(scene, objects.rig):
             _remove_remains(objects.rig)
@@ -70,17 +71,36 @@ def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
 
 
 def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
-    """Drop the markers that have no keys, and rigs that have no take, onto the terrain."""
+    """Drop the markers that have no keys, and rigs that have no take, onto the terrain.
+
+    A fight that is beside the terrain, and has no position keys to spoil, is first moved to a clearing on it.
+    """
+    if not is_complete(scene):
+        return
+    bodies = [objects_of(scene, body) for body in BODIES]
+    markers = [marker for objects in bodies for marker in (objects.start, objects.handle)]
+    loose = [m for m in markers if m.parent is None and all(c.data_path != "location" for c in curves_of(m))]
     # An unusable terrain is reported by Simulate; a property's callback has no way to.
     with contextlib.suppress(TerrainError):
         terrain = scene_terrain(scene, depsgraph)
-        for body in BODIES:
-            objects = objects_of(scene, body)
-            for marker in (objects.start, objects.handle):
-                if marker and not marker.animation_data:
-                    drop_to_ground(marker, terrain)
-            if objects.rig and objects.start and not objects.rig.animation_data:
+        starts = axes.to_state([objects.start.location for objects in bodies])
+        stranded = loose == markers and np.isnan(terrain.ground(starts, 0.0).height).any()
+        shift = axes.to_blender(find_clearing(terrain) - starts.mean(0)) if stranded else np.zeros(3)
+        for marker in loose:
+            marker.location = np.array(marker.location) + shift
+            drop_to_ground(marker, terrain)
+        for objects in bodies:
+            if not objects.rig.animation_data:
                 _stand_at_start(objects, objects.rig.pose.bones[ROOT].name)
+        if stranded:
+            _look_at(bodies[0].start.location.lerp(bodies[1].start.location, 0.5))
+
+
+def _look_at(point: Any) -> None:
+    for area in bpy.context.screen.areas if bpy.context.screen else ():
+        if area.type == "VIEW_3D":
+            view = area.spaces.active.region_3d
+            view.view_location, view.view_distance = point, 5 * START_DISTANCE
 
 
 def drop_to_ground(marker: Any, terrain: Terrain) -> None:

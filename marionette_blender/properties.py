@@ -76,7 +76,7 @@ class RuleSettings(bpy.types.PropertyGroup):
     rigid: _rule("Rigid Skeleton", "Fit every step to the bones' true lengths")
     ground: _rule("Ground Collider", "Keep the bodies and the blade out of the ground")
     feet: _rule("Plant Feet", "Hold a standing foot in its place")
-    walls: _rule("Slide Along Walls", "A free body neither climbs a wall nor leaves the terrain")
+    walls: _rule("Slide Along Walls", "A free body stays out of walls and on the terrain; tails and blades turn aside")
     bodies: _rule("Keep Apart", "A free body does not pass through the other")
     inertia: _rule("Inertia", "No joint changes speed more abruptly than in the artist's clips")
 

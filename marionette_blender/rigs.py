@@ -112,7 +112,12 @@ def _add_bones(rig: Any, skeleton: Skeleton, scene: Any) -> None:
         bone.head, bone.tail = axes.to_blender([skeleton.rest[joint], _tail(skeleton, joint)])
         bone.parent = bones[skeleton.parents[joint]] if joint else None
         bones.append(bone)
+    # A bone with no children only marks a tip or fixes a twist; it is keyed like the rest, but would clutter the view.
+    moving, markers = (rig.data.collections.new(name) for name in ("Body", "Markers"))
+    for bone, below in zip(bones, skeleton.children, strict=True):
+        (moving if len(below) else markers).assign(bone)
     bpy.ops.object.mode_set(mode="OBJECT")
+    markers.is_visible = False
 
 
 def _tail(skeleton: Skeleton, joint: int) -> Array:

@@ -9,6 +9,7 @@ from .state import HUNTER, MONSTER
 from .terrain import Terrain
 
 NEAR, FAR = 0.1, 1000.0  # metres
+_CLIMB_STEPS = 24  # of half a metre, to see over a wall
 _FIELD_OF_VIEW = 38.0  # degrees, vertical
 
 
@@ -45,7 +46,12 @@ def follow_cameras(points: tuple[Array, ...], terrain: Terrain, fps: float, aspe
         along = middle + share * (eyes - middle)
         blocked = terrain.ground(along, middle[:, 1]).height + 1.0 - along[:, 1]
         lift = np.fmax(lift, blocked / share)
-    eyes[:, 1] += np.maximum(_smooth(lift[:, None], 0.3 * fps)[:, 0], lift - 0.5)
+    for _ in range(_CLIMB_STEPS):
+        lift += 0.5 * terrain.walls.crossed(middle, eyes + lift[:, None] * UP - 0.5 * UP)
+    # Held for a while either side before it is smoothed, so that the camera rises early and never jumps.
+    hold = round(0.6 * fps)
+    lift = np.lib.stride_tricks.sliding_window_view(np.pad(lift, hold, mode="edge"), 2 * hold + 1).max(1)
+    eyes[:, 1] += _smooth(lift[:, None], 0.3 * fps)[:, 0]
     return [Camera.looking(eye, target, aspect) for eye, target in zip(eyes, middle, strict=True)]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .clearance import heights_over_ground
-from .rotations import Array, length, transposed, wrap, yaw_matrix
+from .rotations import UP, Array, length, transposed, wrap, yaw_matrix
 from .skeleton import ROOT, Skeleton
 from .terrain import Terrain
 
@@ -16,15 +16,20 @@ OPPONENT_SIZE = 7
 MOTION_SIZE = 4  # the root's step (x, y, z) in metres and its turn in radians
 
 _RANGE = 2.0  # metres; heights beyond it say nothing more about footing
+_EYE_HEIGHT = 0.9  # metres; a lower wall, such as a stair, hides nothing
 _side = (np.arange(PATCH_SIDE) - PATCH_SIDE // 2) * PATCH_CELL
 _PATCH = np.array([(x, 0.0, z + PATCH_AHEAD) for z in _side for x in _side])
 
 
 def height_patch(terrain: Terrain, roots: Array, yaws: Array) -> Array:
-    """Ground heights (..., 121) around roots (..., 3), relative to them. Missing ground reads as level."""
+    """Ground heights (..., 121) relative to roots (..., 3). A hole reads as a pit, and a wall as a cliff."""
     points = roots[..., None, :] + _PATCH @ transposed(yaw_matrix(yaws))
     heights = terrain.ground(points, roots[..., 1:2]).height - roots[..., 1:2]
-    return np.clip(np.nan_to_num(heights), -_RANGE, _RANGE)
+    heights = np.clip(np.nan_to_num(heights, nan=-_RANGE), -_RANGE, _RANGE)
+    if terrain.walls:
+        eyes, seen = roots[..., None, :] + _EYE_HEIGHT * UP, points + (heights[..., None] + _EYE_HEIGHT) * UP
+        heights[terrain.walls.crossed(eyes, seen)] = _RANGE
+    return heights
 
 
 def key_clearance(skeleton: Skeleton, terrain: Terrain, points: Array) -> Array:

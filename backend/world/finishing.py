@@ -8,6 +8,7 @@ import numpy as np
 from .bridge import Pose, fit_pose, fit_rigid, neighbours, pose_points
 from .choreography import Choreography, PathKey
 from .collider import collide
+from .deflection import deflect
 from .paths import place
 from .planting import replant
 from .rotations import Array, matrix_from, quaternion_from, without_flips, wrap, yaw_matrix, yaw_of
@@ -49,6 +50,8 @@ def finish(
             replant(skeleton, terrain, posed, toes[rows], standing[rows])
         if choreography.rules.ground:
             collide(skeleton, terrain, posed)
+        if choreography.rules.walls:
+            deflect(skeleton, terrain, posed)
         parts.append(fit_pose(skeleton, posed, matrix_from(pose.rotations[rows, ROOT])))
     rotations = without_flips(np.concatenate([part.rotations for part in parts]))
     return Pose(pose.root, np.concatenate([part.hips for part in parts]), rotations.astype(np.float32))

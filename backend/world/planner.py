@@ -11,6 +11,7 @@ from . import axes
 from .actions import Action, Playing
 from .cast import Body, Cast
 from .choreography import OPPONENT, TRAVEL, Choreography, Hit, PathKey
+from .clearing import default_starts
 from .paths import path_positions, pinned_spans, place
 from .rotations import Array, bearing, smoothstep
 from .state import BODIES, STEP_RATE
@@ -20,7 +21,6 @@ LOOK_AHEAD = 3 * STEP_RATE  # steps before a hit or a first path key in which th
 _TURN_STEPS = 14  # before a keyed heading, in which the body turns to it from some other kind
 _GUARD_STEPS = 8  # either side of a guarded hit
 _MISS_BY = 1.0  # metres
-_DEFAULT_STARTS = ((0.0, 4.0), (0.0, -4.0))
 
 
 @dataclass(frozen=True)
@@ -181,8 +181,10 @@ def _check_on_ground(terrain: Terrain, body: Body, span: list[PathKey]) -> None:
 
 def _starts(choreography: Choreography, terrain: Terrain) -> tuple[Array, Array]:
     roots, headings = [], []
-    for name, track, default in zip(BODIES, choreography.tracks, _DEFAULT_STARTS, strict=True):
-        at, heading = track.start.at or default, track.start.heading
+    needed = any(track.start.at is None for track in choreography.tracks)
+    defaults = axes.to_blender(default_starts(terrain if needed else Terrain.flat()))[:, :2]
+    for name, track, default in zip(BODIES, choreography.tracks, defaults, strict=True):
+        at, heading = track.start.at or tuple(default), track.start.heading
         for span in pinned_spans(track.path):
             if span[0].frame <= choreography.frames[0] <= span[-1].frame:
                 at, heading = _start_on_path(span, choreography.frames[0], at, heading)

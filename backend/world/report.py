@@ -50,7 +50,8 @@ def build_report(take: Take) -> Report:
         clearance = scene_clearance(take, index)
         for measure, value in measure_body(take, index, clearance, overlap).items():
             measures.setdefault(measure, {})[name] = value
-        problems += [*_penetrations(take, index, clearance), *_path_problems(take, index), *_lost_keys(take, index)]
+        problems += _penetrations(take, index, clearance)
+        problems += [problem for find in (_in_walls, _path_problems, _lost_keys) for problem in find(take, index)]
     hits = [hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]]
     gaps = [hit_gap(take, hit) for hit in hits]
     results = [HitResult(hit.frame, gap <= LANDED, gap) for hit, gap in zip(hits, gaps, strict=True)]
@@ -61,6 +62,14 @@ def _penetrations(take: Take, body: int, clearance: Array) -> Iterator[Problem]:
     for rows in _runs(clearance.min(1) < -SHALLOW):
         joint = take.cast[body].skeleton.names[int(clearance[rows].min(0).argmin())]
         yield Problem(_frames(take, rows), BODIES[body], joint, "penetration", float(-clearance[rows].min()))
+
+
+def _in_walls(take: Take, body: int) -> Iterator[Problem]:
+    skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
+    through = take.terrain.walls.crossed(points[:, skeleton.capsule_starts], points) * skeleton.lengths
+    for rows in _runs(through.any(1)):
+        joint = skeleton.names[int(through[rows].sum(0).argmax())]
+        yield Problem(_frames(take, rows), BODIES[body], joint, "wall", float(through[rows].max()))
 
 
 def _overlaps(take: Take, overlap: Array) -> Iterator[Problem]:

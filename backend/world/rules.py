@@ -4,6 +4,7 @@ from .actions import Playing
 from .bridge import fit_rigid
 from .choreography import Rules
 from .collider import collide
+from .deflection import deflect
 from .planting import FootPlanter
 from .rotations import Array
 from .skeleton import Skeleton
@@ -12,7 +13,7 @@ from .terrain import Terrain
 
 
 class PoseRules:
-    """Call it once a step. The ground comes last, so that nothing can push a joint back into it."""
+    """Call it once a step. The terrain comes last, so that nothing can push a joint back into it."""
 
     def __init__(self, switches: Rules, skeleton: Skeleton, terrain: Terrain) -> None:
         self._switches, self._skeleton, self._terrain = switches, skeleton, terrain
@@ -27,5 +28,7 @@ class PoseRules:
         planted = self._planter(rows, points[self._skeleton.toes], contact, limits) if self._switches.feet else contact
         if self._switches.ground:
             collide(self._skeleton, self._terrain, rows)
+        if self._switches.walls:
+            deflect(self._skeleton, self._terrain, rows)
         self._smoother.remember(rows[0], points)
         return rows[0], planted

@@ -22,7 +22,7 @@ def jolt_limits(playing: Playing, pace: float) -> Array:
 
 
 class Follower:
-    """Points that chase moving targets with limited acceleration. They lag while a target jerks, and are otherwise exact."""
+    """Points that chase targets with limited acceleration. They lag while a target jerks, and are otherwise exact."""
 
     def __init__(self, points: Array) -> None:
         self.points, self.velocity = points, np.zeros_like(points)

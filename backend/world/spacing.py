@@ -34,8 +34,13 @@ def within_range(start: Array, wanted: Array, opponent: Array, nearest: float, f
 def open_distances(terrain: Terrain, root: Array, directions: Array, reach: float) -> Array:
     """Metres (N,), up to `reach`, that can be walked along each direction (N, 3) before a wall, a cliff or the edge."""
     samples = np.linspace(0, reach, math.ceil(reach / _PROBE) + 1)
-    heights = terrain.ground(root + directions[:, None] * samples[1:, None], root[1]).height
+    trail = root + directions[:, None] * samples[:, None]
+    heights = terrain.ground(trail[:, 1:], root[1]).height
     passable = np.abs(np.diff(heights, axis=1, prepend=root[1])) <= _STEP
+    if terrain.walls:
+        trail[:, 1:, 1] = np.nan_to_num(heights, nan=root[1])
+        trail[..., 1] += _STEP + 0.05
+        passable &= ~terrain.walls.crossed(trail[:, :-1], trail[:, 1:])
     return samples[np.cumprod(passable, axis=1).sum(1)]
 
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import TerrainError
 from .rotations import UP, Array, cross, length, unit
+from .walls import Walls
 
 MAX_TRIANGLES = 4_000_000
 STEP_UP = 1.0  # metres: a floor this far above the reference height still belongs to its layer
@@ -104,6 +105,10 @@ class Terrain:
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> "Terrain":
         return cls(arrays["terrain_vertices"], arrays["terrain_triangles"])
+
+    @cached_property
+    def walls(self) -> Walls:
+        return Walls(self.vertices.astype(float)[self.triangles])
 
     @cached_property
     def _index(self) -> "_ColumnIndex":

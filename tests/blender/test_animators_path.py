@@ -91,11 +91,10 @@ def test_key_simulate_inspect_paint_export_and_save(addon, shared, tmp_path, mak
     scene = bpy.context.scene
     scene.frame_end, scene.frame_start = 1120, 1001
     ground = make_terrain(scene, shared)
-    bpy.context.view_layer.update()
-    middle = scene.cursor.location = ground.matrix_world @ (sum(map(Vector, ground.bound_box), Vector()) / 8)
     bpy.ops.marionette.new_fight()
     fight, handle = scene.marionette, scene.marionette.hunter.handle
-    fight.terrain = ground
+    fight.terrain = ground  # 5 km from the origin, for the Recast level: the fight moves there
+    middle = fight.hunter.start.location.lerp(fight.monster.start.location, 0.5)
 
     path = {1030: (1.5, -4.0, 90), 1062: (4.0, -1.5, 170)}
     for frame, (x, y, heading) in path.items():
@@ -120,7 +119,7 @@ def test_key_simulate_inspect_paint_export_and_save(addon, shared, tmp_path, mak
             assert np.linalg.norm(joints - played.scene_points[frame - 1001], axis=1).max() < 1e-3
         root = fight.hunter.rig.matrix_world @ fight.hunter.rig.pose.bones["root"].head
         if frame in path:
-            assert (root.xy - middle.xy - Vector(path[frame][:2])).length < 1e-3
+            assert (root.xy - (middle.xy + Vector(path[frame][:2]))).length < 1e-3
             local = ground.matrix_world.inverted()
             _, hit, *_ = ground.ray_cast(local @ (root + Vector((0, 0, 30))), local.to_3x3() @ Vector((0, 0, -1)))
             assert abs((ground.matrix_world @ hit).z - root.z) < 1e-3

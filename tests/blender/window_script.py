@@ -50,8 +50,6 @@ def animators_path():
     bpy.data.objects.remove(bpy.data.objects["Cube"])
     bpy.ops.wm.obj_import(filepath=str(TERRAIN))
     ground = bpy.context.view_layer.objects.active
-    corners = [ground.matrix_world @ vertex.co for vertex in ground.data.vertices]
-    middle = scene.cursor.location = sum(corners[1:], corners[0]) / len(corners)
 
     yield from press(window, "N", area.x + 300, area.y + 300)
     yield 1.0
@@ -61,9 +59,8 @@ def animators_path():
     yield from press(window, "LEFTMOUSE", sidebar.x + 100, sidebar.y + sidebar.height - NEW_FIGHT_BUTTON)
     fight = scene.marionette
     fight.terrain = ground
-    view.view_location, view.view_distance = fight.hunter.handle.location.lerp(fight.monster.start.location, 0.4), 15
-    view.view_location.z += 1
-    view.view_rotation = Euler((math.radians(68), 0, math.radians(70))).to_quaternion()
+    middle, view.view_distance = view.view_location.copy(), 14
+    view.view_rotation = Euler((math.radians(60), 0, math.radians(80))).to_quaternion()
     yield from shot("2_new_fight")
 
     for frame, body, action in (

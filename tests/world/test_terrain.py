@@ -108,3 +108,13 @@ def test_noise_is_read_or_refused(tmp_path_factory, suffix, text):
         assert len(load_terrain(TerrainSource(f"noise.{suffix}", None, (4, 4), 1), folder).triangles) > 0
     except TerrainError as error:
         assert f"noise.{suffix}" in str(error)
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_walls_are_crossed_exactly_where_the_plane_says(seed):
+    corners = np.array([(0.0, y, z) for z in (-1, 1) for y in (0, 2)])
+    starts, ends = np.random.default_rng(seed).uniform(-2, 3, (2, 200, 3))
+    share = starts[:, 0] / (starts[:, 0] - ends[:, 0])
+    _, y, z = (starts + share[:, None] * (ends - starts)).T
+    expected = (np.abs(share - 0.5) <= 0.5) & (np.abs(y - 1) <= 1) & (np.abs(z) <= 1)
+    assert np.array_equal(Terrain(corners, np.array([[0, 1, 2], [1, 2, 3]])).walls.crossed(starts, ends), expected)

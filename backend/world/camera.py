@@ -34,11 +34,11 @@ def follow_cameras(points: tuple[Array, ...], terrain: Terrain, fps: float, aspe
     """One camera per frame of both bodies' points (F, P, 3): beside the pair, framing both, above the ground."""
     monster, hunter = points[MONSTER][:, 0], points[HUNTER][:, 0]
     everything = np.concatenate(points, axis=1)
-    middle = _smooth(0.5 * (monster + hunter), 0.5 * fps) + 1.2 * UP
+    middle = _smooth(0.5 * (monster + hunter), 0.5 * fps) + 1.45 * UP
     yaw = _smooth(np.unwrap(bearing(hunter - monster))[:, None], 1.5 * fps)[:, 0] + np.radians(70)
     away = unit(yaw_matrix(yaw)[..., 2] + 0.25 * UP)
     # The tail's tip may leave the frame; holding all of it in view would make the hunter tiny.
-    spread = np.maximum(0.5 * length(hunter - monster) + 2.2, 0.62 * length(everything - middle[:, None]).max(1))
+    spread = np.maximum(0.5 * length(hunter - monster) + 2.5, 0.62 * length(everything - middle[:, None]).max(1))
     eyes = middle + away * _smooth(spread, 0.7 * fps) / (np.tan(np.radians(_FIELD_OF_VIEW) / 2) * min(aspect, 1.45))
 
     lift = np.zeros(len(eyes))

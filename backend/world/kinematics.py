@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from .rotations import Array, dot, length, rotate, swing, transposed, unit
+from .rotations import UP, Array, dot, length, rotate, swing, transposed, unit
 from .skeleton import HIPS, Leg, Skeleton
 
 _MAX_EXTENSION = 0.975  # of a leg's full length; a knee snaps as it locks straight
+_EASY_EXTENSION = 0.9
 _CLEAR_BEND = 0.02  # metres off the hip-ankle line, past which a knee shows which way it points
 
 
@@ -22,8 +23,11 @@ def turn_bone(skeleton: Skeleton, points: Array, joint: int, rotation: Array) ->
         points[:, skeleton.subtrees[child]] += (rotate(rotation, bone) - bone)[:, None]
 
 
-def move_foot(skeleton: Skeleton, points: Array, leg: Leg, shift: Array) -> None:
-    """Two-bone IK: move a foot by `shift` (N, 3), as far as the leg reaches, without turning it."""
+def move_foot(skeleton: Skeleton, points: Array, leg: Leg, shift: Array, lean: Array | None = None) -> None:
+    """Two-bone IK: move a foot by `shift` (N, 3), as far as the leg reaches, without turning it.
+
+    The knee keeps its direction, plus `lean` (N, 3).
+    """
     rows = np.flatnonzero(length(shift)[:, 0] > 1e-7)
     if not len(rows):
         return
@@ -31,6 +35,7 @@ def move_foot(skeleton: Skeleton, points: Array, leg: Leg, shift: Array) -> None
     thigh, shin = length(knee - hip), length(ankle - knee)
     line = unit(ankle - hip)
     bend = knee - hip - dot(knee - hip, line) * line
+    bend += 0.0 if lean is None else lean[rows]
     bend += np.maximum(_CLEAR_BEND - length(bend), 0) * unit(points[rows, leg.toe] - ankle)
 
     wanted = ankle + shift[rows] - hip
@@ -54,6 +59,35 @@ def place_feet(skeleton: Skeleton, points: Array, shifts: Array, max_drop: float
     points[:, HIPS:] -= lowered[:, None]
     for index, leg in enumerate(skeleton.legs):
         move_foot(skeleton, points, leg, shifts[:, index] + lowered)
+
+
+def stand_on(skeleton: Skeleton, points: Array, shifts: Array, standing: Array, knees: Array, max_drop: float) -> None:
+    """As `place_feet`, for motion that has to stay smooth.
+
+    A knee moves fastest just before it locks, so here a leg eases into its full reach: the hips come down early for
+    the `standing` (legs,) feet, and the others fall a little short. Each knee leans towards `knees` (N, legs, 3).
+    """
+    upper, middle, end = (points[:, [getattr(leg, part) for leg in skeleton.legs]] for part in ("upper", "middle", "end"))
+    wanted, full = end + shifts - upper, length(middle - upper) + length(end - middle)
+    spare = _MAX_EXTENSION - _EASY_EXTENSION
+    stretch = length(wanted) / full
+    reach = full * np.minimum(stretch, _EASY_EXTENSION + spare * np.tanh(np.maximum(stretch - _EASY_EXTENSION, 0) / spare))
+    drops = -wanted[..., 1:2] - np.sqrt(np.maximum(reach**2 - length(wanted[..., ::2]) ** 2, 0))
+    lowered = np.clip((drops * standing[:, None]).max(1), 0, max_drop) * UP
+    points[:, HIPS:] -= lowered[:, None]
+    wanted = wanted + lowered[:, None]
+    wanted *= np.minimum(1.0, reach / length(wanted))
+    for index, leg in enumerate(skeleton.legs):
+        move_foot(skeleton, points, leg, (upper + wanted - end)[:, index], knees[:, index])
+
+
+def knee_directions(skeleton: Skeleton, points: Array) -> Array:
+    """Vectors (N, legs, 3) along which the knees point; for a straight leg, where its foot does."""
+    parts = ("upper", "middle", "end", "toe")
+    hip, knee, ankle, toe = (points[:, [getattr(leg, part) for leg in skeleton.legs]] for part in parts)
+    line = unit(ankle - hip)
+    bend = knee - hip + 2 * _CLEAR_BEND * unit(toe - ankle)
+    return bend - dot(bend, line) * line
 
 
 def _full_reach(points: Array, leg: Leg) -> Array:

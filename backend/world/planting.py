@@ -3,7 +3,7 @@
 import numpy as np
 
 from .clearance import sole_clearance
-from .kinematics import place_feet
+from .kinematics import knee_directions, place_feet, stand_on
 from .rotations import Array, length
 from .skeleton import Skeleton
 from .smoothing import Follower, limited
@@ -17,6 +17,7 @@ _MAX_HIP_DROP = 0.15
 
 _LEVEL = np.array([1.0, 0.0, 1.0])
 _STEP_HEIGHT = 0.6  # metres of lift per metre that a foot has still to catch up
+_KNEE_SHARE = 0.75  # a foot's jolt is magnified at the knee, so the foot gets this share of the knee's limit
 _HOVER = 0.014  # metres: a foot that is not planted stays this far off the ground, so that it never drags
 _HELD = 0.002  # metres: a foot further than this from its place is not planted
 
@@ -32,16 +33,16 @@ class FootPlanter:
         self._standing = np.zeros(len(skeleton.legs), bool)
         self._toes: Follower | None = None
 
-    def __call__(self, points: Array, posed: Array, contact: Array, limits: Array) -> Array:
+    def __call__(self, points: Array, raw: Array, contact: Array, limits: Array) -> Array:
         """Plant, in `points` (1, P, 3), the feet that `contact` (legs,) puts on the ground. Returns those that hold.
 
-        `posed` (legs, 3) is where the network wants the toes.
+        `raw` (P, 3) is the pose as the network gave it.
         """
         skeleton, size = self._skeleton, self._skeleton.leg_length
-        now = points[0, skeleton.toes]
+        now, posed = points[0, skeleton.toes], raw[skeleton.toes]
         toes = self._toes = self._toes or Follower(posed)
         limits = np.array(
-            [np.minimum(limits[skeleton.subtrees[leg.end]].min(0), limits[leg.middle]) for leg in skeleton.legs]
+            [np.minimum(limits[skeleton.subtrees[leg.end]].min(0), _KNEE_SHARE * limits[leg.middle]) for leg in skeleton.legs]
         )
 
         lag = length((toes.points - posed) * _LEVEL)[:, 0]
@@ -64,7 +65,8 @@ class FootPlanter:
         height = coasting + np.clip(np.where(standing, lowest, stepping) - coasting, -limits[:, 0], limits[:, 0])
         shifts[:, 1] = np.maximum(height, lowest) - posed[:, 1]
 
-        place_feet(skeleton, points, (posed + shifts - now)[None], _MAX_HIP_DROP * size)
+        knees = knee_directions(skeleton, raw[None])
+        stand_on(skeleton, points, (posed + shifts - now)[None], standing, knees, _MAX_HIP_DROP * size)
         toes.arrive(points[0, skeleton.toes], posed)
         reached = length(toes.points - posed - shifts)[:, 0] < _HELD
         self._standing = standing & (reached | ~still)

@@ -25,7 +25,7 @@ class PoseRules:
         rows = (self._smoother(points, limits) if self._switches.inertia else points.copy())[None]
         if self._switches.rigid:
             rows = fit_rigid(self._skeleton, rows)
-        planted = self._planter(rows, points[self._skeleton.toes], contact, limits) if self._switches.feet else contact
+        planted = self._planter(rows, points, contact, limits) if self._switches.feet else contact
         if self._switches.ground:
             collide(self._skeleton, self._terrain, rows)
         if self._switches.walls:

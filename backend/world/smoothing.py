@@ -6,7 +6,7 @@ from .actions import Playing
 from .rotations import Array, length
 from .skeleton import HIPS, ROOT, Skeleton
 
-_HEADROOM, _SLACK = 1.2, 0.011  # the limit is the clips' largest second difference times the first, plus the second
+_HEADROOM, _SLACK = 1.1, 0.010  # the limit is the clips' largest second difference times the first, plus the second
 _SETTLING = 0.6  # a lag dies away with this double pole: critically damped, in about six steps
 _HIPS_LAG, _LAG_PER_METRE = 0.2, 0.35  # of the leg's length, and per metre from the hips: keys must still be obeyed
 

@@ -67,11 +67,15 @@ def stand_on(skeleton: Skeleton, points: Array, shifts: Array, standing: Array, 
     A knee moves fastest just before it locks, so here a leg eases into its full reach: the hips come down early for
     the `standing` (legs,) feet, and the others fall a little short. Each knee leans towards `knees` (N, legs, 3).
     """
-    upper, middle, end = (points[:, [getattr(leg, part) for leg in skeleton.legs]] for part in ("upper", "middle", "end"))
+    upper, middle, end = (
+        points[:, [getattr(leg, part) for leg in skeleton.legs]] for part in ("upper", "middle", "end")
+    )
     wanted, full = end + shifts - upper, length(middle - upper) + length(end - middle)
     spare = _MAX_EXTENSION - _EASY_EXTENSION
     stretch = length(wanted) / full
-    reach = full * np.minimum(stretch, _EASY_EXTENSION + spare * np.tanh(np.maximum(stretch - _EASY_EXTENSION, 0) / spare))
+    reach = full * np.minimum(
+        stretch, _EASY_EXTENSION + spare * np.tanh(np.maximum(stretch - _EASY_EXTENSION, 0) / spare)
+    )
     drops = -wanted[..., 1:2] - np.sqrt(np.maximum(reach**2 - length(wanted[..., ::2]) ** 2, 0))
     lowered = np.clip((drops * standing[:, None]).max(1), 0, max_drop) * UP
     points[:, HIPS:] -= lowered[:, None]

@@ -5,7 +5,7 @@ import numpy as np
 from .clearance import sole_clearance
 from .kinematics import knee_directions, place_feet, stand_on
 from .rotations import Array, length
-from .skeleton import Skeleton
+from .skeleton import HIPS, Skeleton
 from .smoothing import Follower, limited
 from .terrain import Terrain
 
@@ -13,7 +13,7 @@ from .terrain import Terrain
 _MAX_LAG = 0.3  # between a held toe and where the pose wants it
 _SETTLED = 0.08  # a foot that is catching up may land once it is this close to the pose
 _MAX_REACH_DOWN = 0.25
-_MAX_HIP_DROP = 0.15
+_SAG, _MAX_HIP_DROP = 0.06, 0.2
 
 _LEVEL = np.array([1.0, 0.0, 1.0])
 _STEP_HEIGHT = 0.6  # metres of lift per metre that a foot has still to catch up
@@ -42,7 +42,10 @@ class FootPlanter:
         now, posed = points[0, skeleton.toes], raw[skeleton.toes]
         toes = self._toes = self._toes or Follower(posed)
         limits = np.array(
-            [np.minimum(limits[skeleton.subtrees[leg.end]].min(0), _KNEE_SHARE * limits[leg.middle]) for leg in skeleton.legs]
+            [
+                np.minimum(limits[skeleton.subtrees[leg.end]].min(0), _KNEE_SHARE * limits[leg.middle])
+                for leg in skeleton.legs
+            ]
         )
 
         lag = length((toes.points - posed) * _LEVEL)[:, 0]
@@ -65,8 +68,11 @@ class FootPlanter:
         height = coasting + np.clip(np.where(standing, lowest, stepping) - coasting, -limits[:, 0], limits[:, 0])
         shifts[:, 1] = np.maximum(height, lowest) - posed[:, 1]
 
+        # The hips sink for low ground, but hardly for a trailing foot: that one lifts instead, or a run would squat.
+        sag = min(_SAG * size + np.max((posed[:, 1] - floor)[standing], initial=0.0), _MAX_HIP_DROP * size)
+        sag = max(sag - max(raw[HIPS, 1] - points[0, HIPS, 1], 0.0), 0.0)
         knees = knee_directions(skeleton, raw[None])
-        stand_on(skeleton, points, (posed + shifts - now)[None], standing, knees, _MAX_HIP_DROP * size)
+        stand_on(skeleton, points, (posed + shifts - now)[None], standing, knees, sag)
         toes.arrive(points[0, skeleton.toes], posed)
         reached = length(toes.points - posed - shifts)[:, 0] < _HELD
         self._standing = standing & (reached | ~still)

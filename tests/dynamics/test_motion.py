@@ -112,3 +112,16 @@ def test_drills(dynamics, body):
     assert drills.goes_round(dynamics, body, 3.0, seed=0)
     interrupted = drills.interruptions(dynamics, replay_library(dynamics, body, ""), body, stride=29)
     assert interrupted["on_time"] == 1 and interrupted["recognised"] > 0.85
+
+
+def test_feet_are_planted_on_stairs(play):
+    profile = [(9, 0), *((-0.35 * (n // 2), 0.15 * ((n + 1) // 2)) for n in range(24)), (-20, 1.8)]
+    vertices = np.array([(x, y, z) for z, y in profile for x in (-9.0, 9.0)])
+    strip = np.arange(0, len(vertices) - 2, 2)[:, None, None] + np.array([[0, 1, 2], [1, 3, 2]])
+    stairs = Terrain(vertices, strip.reshape(-1, 3))
+    path = [{"frame": 0, "at": [0, -1]}, {"frame": 150, "at": [0, 4.5]}]
+    take = play(stairs, frames=[0, 150], hunter={"path": path}, monster={**IDLE, "start": {"at": [5, 12]}})
+    measures = build_report(take).measures
+    assert take.bodies[1].points[-1, 0, 1] == pytest.approx(1.8)
+    assert measures["penetrating_frames"]["hunter"] == 0 and measures["planted_slide"]["hunter"] < 0.03
+    assert measures["planted_share"]["hunter"] > 0.5

@@ -15,7 +15,7 @@ from .fight import in_scene, objects_of, scene_terrain
 from .preferences import current_pack
 from .rigs import joint_positions
 
-_terrains: dict[int, Terrain] = {}  # by the session_uid of its object, until that changes
+_terrains: dict[int, tuple[Any, Terrain]] = {}  # by its object's session_uid, with the transform that it was read at
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def forget_terrains() -> None:
 @bpy.app.handlers.persistent
 def on_depsgraph_update(scene: Any, depsgraph: Any) -> None:
     for update in depsgraph.updates:
-        if update.is_updated_geometry or update.is_updated_transform:
+        if update.is_updated_geometry:
             _terrains.pop(update.id.original.session_uid, None)
 
 
@@ -60,6 +60,8 @@ def _terrain(scene: Any, depsgraph: Any) -> Terrain:
     ground = scene.marionette.terrain
     if not in_scene(scene, ground):
         return scene_terrain(scene, depsgraph)
-    if ground.session_uid not in _terrains:
-        _terrains[ground.session_uid] = scene_terrain(scene, depsgraph)
-    return _terrains[ground.session_uid]
+    # A change of frame can move the object without any update being announced, so the transform is compared.
+    transform = ground.evaluated_get(depsgraph).matrix_world
+    if ground.session_uid not in _terrains or _terrains[ground.session_uid][0] != transform:
+        _terrains[ground.session_uid] = transform.copy(), scene_terrain(scene, depsgraph)
+    return _terrains[ground.session_uid][1]

@@ -40,7 +40,7 @@ def add_ground(scene: Any, terrain: Terrain) -> Any:
     ground = bpy.data.objects.new("Terrain", new_mesh("Terrain", terrain.vertices, terrain.triangles))
     scene.collection.objects.link(ground)
     material = bpy.data.materials.new("Ground")
-    material.diffuse_color = (*_GROUND_COLOURS[0.1], 1.0)
+    material.diffuse_color = (0.42, 0.55, 0.25, 1.0)  # for solid shading, which is darker than daylight
     ground.data.materials.append(material)
 
     output, tree = node_of(material, "OUTPUT_MATERIAL"), material.node_tree

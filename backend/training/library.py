@@ -25,6 +25,7 @@ from .rigging import build_skeleton, clip_points
 _TOUCHING = 0.035  # of the leg's length: a sole this low may be in contact
 _CUT_FADE = 0.45  # seconds
 _BITE_DEPTH = 0.12  # metres into the target at an attack's range, so that a small error still strikes
+_LOST_LUNGE = 0.1  # metres that a lunge loses while it blends in from standing
 _SLIDING = 1.3  # metres a second: a low foot that moves faster is stepping, not standing
 
 
@@ -88,7 +89,7 @@ def _furthest_impact(own: Library, other: Library, action: Action, clip: Clip) -
     gaps[distances - swings[:, ROOT, 2:] < personal_space((own.body, other.body))] = np.inf
     ranges = np.where(gaps <= max(-_BITE_DEPTH, gaps.min()), distances, 0.0).max(1)
     best = int((ranges >= ranges.max() - 0.1).argmax())
-    return Impact(round(float(moments[best]), 4), impact.part, round(float(ranges[best]), 2))
+    return Impact(round(float(moments[best]), 4), impact.part, round(float(ranges[best]) - _LOST_LUNGE, 2))
 
 
 def make_clip(skeleton: Skeleton, action: Action, points: Array, yaws: Array, contacts: Array) -> Clip:

@@ -133,6 +133,8 @@ def test_key_simulate_inspect_paint_export_and_save(addon, shared, tmp_path, mak
     marks = addon.inspection.penetrations(scene, bpy.context.evaluated_depsgraph_get())
     assert {mark.body for mark in marks} == {"hunter", "monster"} and marks[0].depth == pytest.approx(0.3, abs=0.03)
     ground.location.z -= 0.3
+    scene.frame_set(1006)
+    assert addon.inspection.penetrations(scene, bpy.context.evaluated_depsgraph_get()) == []
 
     scene.frame_set(1080)
     bpy.ops.marionette.paint()

@@ -43,3 +43,27 @@ def test_starts_are_read_in_the_world(addon, scene, cast):
     scene.marionette.monster.start.parent = bpy.context.object
     start = addon.timeline.read_choreography(scene, cast).monster.start
     assert (*start.at, start.heading) == pytest.approx((6, 0, 0, 90), abs=1e-3)
+
+
+def test_a_version_1_file_opens_with_its_keys_and_its_take(addon, root, cast):
+    bpy.ops.wm.open_mainfile(filepath=str(root / "tests" / "formats" / "fight_1.blend"))
+    scene = bpy.context.scene
+    found = addon.timeline.read_choreography(scene, cast)
+    assert [(key.frame, key.action, key.speed) for key in found.hunter.actions] == [(2, "roll", 1.5)]
+    assert [(key.frame, key.at, key.heading) for key in found.hunter.path] == [
+        (60, (2, -1, 0), 90),
+        (80, (4, 0, 0), "travel"),
+    ]
+    assert (found.seed, found.temperature, found.rules.walls) == (3, 0.5, False)
+    assert addon.takes.load(scene).action_names(4) == ["roar", "roll"]
+    assert bpy.ops.marionette.simulate() == {"FINISHED"}
+
+
+def test_the_manuals_script(addon, root, tmp_path):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_end = 50
+    bpy.ops.mesh.primitive_plane_add(size=40)
+    bpy.context.object.name = "Ground"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    exec((root / "docs" / "addon.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0], {})
+    assert addon.takes.load(bpy.context.scene).action_names(40)[1] == "slash" and (tmp_path / "fight.glb").exists()

@@ -50,10 +50,10 @@ def test_each_switch_matters(measures, measures_with, rule, measure):
 
 
 @pytest.mark.parametrize("on", [True, False])
-def test_a_roll_does_not_go_through_the_monster(play, on):
-    hunter = {"start": {"at": [0, 1]}, "actions": [{"frame": 0, "action": "roll"}]}
-    take = play(frames=[0, 30], hunter=hunter, monster=IDLE, rules={"bodies": on})
-    assert (build_report(take).measures["overlapping_frames"]["hunter"] == 0) == on
+def test_a_falling_monster_shoves_the_hunter_aside(play, on):
+    monster = {"actions": [{"frame": 0, "action": "topple"}]}
+    take = play(frames=[0, 62], hunter={**IDLE, "start": {"at": [0, 2.2]}}, monster=monster, rules={"bodies": on})
+    assert (build_report(take).measures["overlapping_frames"]["hunter"] < 0.05) == on
 
 
 @pytest.mark.parametrize("on", [True, False])

@@ -1,0 +1,40 @@
+"""Files that earlier releases wrote. They must go on opening, so they are never rewritten."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from marionette_fights.backend.dynamics.networks import Dynamics
+from marionette_fights.backend.dynamics.simulate import simulate
+from marionette_fights.backend.pack import load_pack
+from marionette_fights.backend.world.bridge import pose_points
+from marionette_fights.backend.world.choreography import Choreography
+from marionette_fights.backend.world.choreography_file import load_choreography
+from marionette_fights.backend.world.report import build_report
+from marionette_fights.backend.world.take import load_take
+from marionette_fights.backend.world.terrain import Terrain
+
+HERE = Path(__file__).parent
+
+
+def test_choreography_and_take_1():
+    take = load_take(HERE / "take_1.npz")
+    assert take.choreography == load_choreography(HERE / "choreography_1.json")
+    assert take.action_names(4) == ["roar", "roll"]
+    assert build_report(take).measures["bone_stretch"]["hunter"] == pytest.approx(0, abs=1e-5)
+    for body, played in zip(take.cast, take.bodies, strict=True):
+        assert np.allclose(pose_points(body.skeleton, played.scene_pose), played.scene_points)
+
+
+def test_pack_1():
+    """It has tiny untrained networks."""
+    dynamics = Dynamics.load(load_pack(HERE / "pack_1"), torch.device("cpu"))
+    assert simulate(dynamics, Choreography((1, 4)), Terrain.flat()).state.shape == (3, 276)
+
+
+def test_released_actions_and_bones_keep_their_names_and_ids(cast):
+    for released, body in zip(load_pack(HERE / "pack_1").cast, cast, strict=True):
+        assert {(a.id, a.name) for a in released.actions} <= {(a.id, a.name) for a in body.actions}
+        assert released.skeleton.names == body.skeleton.names

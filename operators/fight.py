@@ -13,6 +13,8 @@ from ..marionette_blender.fight import create_fight
 from ..marionette_blender.preferences import current_pack
 from .base import NeedsFight, NeedsTake, Reporting
 
+_RELATIVE_PATHS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
+
 
 class NewFight(Reporting, bpy.types.Operator):
     """Add a hunter and a monster around the 3D cursor, or restore the parts of this scene's fight that were deleted"""
@@ -58,7 +60,7 @@ class Export(NeedsTake, bpy.types.Operator):
     bl_idname = "marionette.export"
     bl_label = "Export"
 
-    filepath: StringProperty(subtype="FILE_PATH")
+    filepath: StringProperty(subtype="FILE_PATH", options=_RELATIVE_PATHS)
     filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     with_terrain: BoolProperty(name="Include Terrain")

@@ -52,6 +52,14 @@ def dynamics():
 
 
 @pytest.fixture(scope="session")
+def replayed():
+    """Both clip libraries, recovered from the shipped pack."""
+    from marionette_fights.cli.train import libraries_from
+
+    return libraries_from([None, None])
+
+
+@pytest.fixture(scope="session")
 def hills():
     return rolling_arena(3_000_000, slope=22)
 

@@ -22,11 +22,6 @@ def artists(shared):
     return libraries_from(read_rigs(shared("monster/kaiju.glb"), shared("hunter/prisbrey_melee.glb")))
 
 
-@pytest.fixture(scope="module")
-def replayed():
-    return libraries_from([None, None])
-
-
 def test_the_recipes_still_describe_the_shipped_pack(artists, cast):
     for library, body in zip(artists, cast, strict=True):
         assert np.allclose(library.body.skeleton.rest, body.skeleton.rest, atol=1e-4)

@@ -8,8 +8,8 @@ import pytest
 from marionette_fights.backend.benchmark import drills, fights
 from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.progress import silent
-from marionette_fights.backend.training.replay import replay_library
 from marionette_fights.backend.world.choreography import Rules
+from marionette_fights.backend.world.metrics import scene_overlap
 from marionette_fights.backend.world.report import build_report
 from marionette_fights.backend.world.terrain import Terrain
 
@@ -53,7 +53,9 @@ def test_each_switch_matters(measures, measures_with, rule, measure):
 def test_a_falling_monster_shoves_the_hunter_aside(play, on):
     monster = {"actions": [{"frame": 0, "action": "topple"}]}
     take = play(frames=[0, 62], hunter={**IDLE, "start": {"at": [0, 2.2]}}, monster=monster, rules={"bodies": on})
-    assert (build_report(take).measures["overlapping_frames"]["hunter"] < 0.05) == on
+    depth = scene_overlap(take).max(1)
+    # Inertia holds the hunter back for a few frames, so the shove limits the overlap before it clears it.
+    assert (depth.max() < 0.2, depth[-20:].max() < 0) == (on, on)
 
 
 @pytest.mark.parametrize("on", [True, False])
@@ -104,13 +106,13 @@ def test_left_free_they_fight_and_nobody_dies(dynamics):
 
 
 @pytest.mark.parametrize("body", [0, 1])
-def test_drills(dynamics, body):
+def test_drills(dynamics, replayed, body):
     assert max(drills.strikes(dynamics, body).values()) == 0
     for speed, degrees in (drills.PATHS[body][0], drills.PATHS[body][-1]):
         walked = drills.walk(dynamics, body, speed, degrees)
         assert walked["planted_slide"] < 0.05 and walked["fewest_footfalls"] >= 1
     assert drills.goes_round(dynamics, body, 3.0, seed=0)
-    interrupted = drills.interruptions(dynamics, replay_library(dynamics, body, ""), body, stride=29)
+    interrupted = drills.interruptions(dynamics, replayed[body], body, stride=29)
     assert interrupted["on_time"] == 1 and interrupted["recognised"] > 0.85
 
 

@@ -144,7 +144,9 @@ class Rollout:
     def _apply_rules(self, body: int, state: Array, contact: Array) -> tuple[Array, Array]:
         """Corrects one body's pose in `state`. Returns its world points and its planted feet."""
         pace = foot_pace(self._motion[body], self._cast[body].skeleton.leg_length)
-        points, planted = self._rules[body](self._points(body, state), contact, self._playing[body], pace)
+        points, planted = self._rules[body](
+            self._points(body, state), layout.root_rotation(state, body), contact, self._playing[body], pace
+        )
         layout.write_points(state, body, points)
         return points, planted
 

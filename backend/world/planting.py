@@ -4,7 +4,7 @@ import numpy as np
 
 from .clearance import sole_clearance
 from .kinematics import knee_directions, place_feet, stand_on
-from .rotations import Array, length
+from .rotations import UP, Array, length
 from .skeleton import HIPS, Skeleton
 from .smoothing import Follower, limited
 from .terrain import Terrain
@@ -18,7 +18,7 @@ _SAG, _MAX_HIP_DROP = 0.06, 0.2
 _LEVEL = np.array([1.0, 0.0, 1.0])
 _STEP_HEIGHT = 0.6  # metres of lift per metre that a foot has still to catch up
 _KNEE_SHARE = 0.75  # a foot's jolt is magnified at the knee, so the foot gets this share of the knee's limit
-_HOVER = 0.014  # metres: a foot that is not planted stays this far off the ground, so that it never drags
+HOVER = 0.014  # metres: a foot that is not planted stays this far off the ground, so that it never drags
 _HELD = 0.002  # metres: a foot further than this from its place is not planted
 
 
@@ -33,10 +33,10 @@ class FootPlanter:
         self._standing = np.zeros(len(skeleton.legs), bool)
         self._toes: Follower | None = None
 
-    def __call__(self, points: Array, raw: Array, contact: Array, limits: Array) -> Array:
+    def __call__(self, points: Array, raw: Array, contact: Array, limits: Array, slack: float = 1.0) -> Array:
         """Plant, in `points` (1, P, 3), the feet that `contact` (legs,) puts on the ground. Returns those that hold.
 
-        `raw` (P, 3) is the pose as the network gave it.
+        `raw` (P, 3) is the pose as the network gave it. With less `slack`, a foot steps sooner to keep up with it.
         """
         skeleton, size = self._skeleton, self._skeleton.leg_length
         now, posed = points[0, skeleton.toes], raw[skeleton.toes]
@@ -47,25 +47,17 @@ class FootPlanter:
                 for leg in skeleton.legs
             ]
         )
-
-        lag = length((toes.points - posed) * _LEVEL)[:, 0]
-        landing = length((toes.chasing(posed) - posed) * _LEVEL)[:, 0] < _SETTLED * size
-        standing = contact & np.where(self._standing, lag < _MAX_LAG * size, landing)
-        # A foot that has lagged too far waits, while it can, for the other to come down.
-        standing |= contact & self._standing & ~standing[::-1] & (lag < 1.4 * _MAX_LAG * size) & (lag <= lag[::-1])
+        standing = self._bearing(toes, posed, contact, slack * size)
         wanted = np.where(standing[:, None], toes.points, toes.chasing(posed))
-        level = (
-            toes.points + toes.velocity + limited((wanted - toes.points - toes.velocity) * _LEVEL, limits)
-        ) * _LEVEL
+        level = toes.towards(wanted, limits, along=_LEVEL) * _LEVEL
         shifts = limited(level - posed * _LEVEL, 1.5 * _MAX_LAG * size)
 
         floor = now[:, 1] - sole_clearance(skeleton, self._terrain, points, ((posed + shifts - now) * _LEVEL)[None])[0]
         standing &= posed[:, 1] - floor < _MAX_REACH_DOWN * size
         still = standing & (length((posed + shifts - toes.points) * _LEVEL)[:, 0] < _HELD)
-        lowest = floor + np.where(still, 0.0, _HOVER)
+        lowest = floor + np.where(still, 0.0, HOVER)
         stepping = np.maximum(wanted[:, 1], floor + np.minimum(_STEP_HEIGHT * length(shifts)[:, 0], 0.15 * size))
-        coasting = toes.points[:, 1] + toes.velocity[:, 1]
-        height = coasting + np.clip(np.where(standing, lowest, stepping) - coasting, -limits[:, 0], limits[:, 0])
+        height = toes.towards(np.where(standing, lowest, stepping)[:, None], limits, along=UP)[:, 1]
         shifts[:, 1] = np.maximum(height, lowest) - posed[:, 1]
 
         # The hips sink for low ground, but hardly for a trailing foot: that one lifts instead, or a run would squat.
@@ -77,6 +69,26 @@ class FootPlanter:
         reached = length(toes.points - posed - shifts)[:, 0] < _HELD
         self._standing = standing & (reached | ~still)
         return still & reached & (toes.points[:, 1] - floor < _HELD)
+
+    def correct(self, points: Array) -> None:
+        """Where the later rules left the body (P, 3)."""
+        if self._toes:
+            self._toes.correct(points[self._skeleton.toes])
+
+    def remember(self, points: Array, raw: Array, planted: Array) -> None:
+        """In place of a call, for a step that is replayed."""
+        self._toes = self._toes or Follower(points[self._skeleton.toes])
+        self._toes.arrive(points[self._skeleton.toes], raw[self._skeleton.toes])
+        self._standing = planted
+
+    def _bearing(self, toes: Follower, posed: Array, contact: Array, size: float) -> Array:
+        """Which feet hold their place on this step."""
+        lag = length((toes.points - posed) * _LEVEL)[:, 0]
+        landing = length((toes.chasing(posed) - posed) * _LEVEL)[:, 0] < _SETTLED * size
+        standing = contact & np.where(self._standing, lag < _MAX_LAG * size, landing)
+        # A foot that has lagged too far waits, while it can, for another to come down.
+        waiting = contact & self._standing & (lag < 1.4 * _MAX_LAG * size) & (lag == lag.min())
+        return standing if standing.any() else waiting
 
 
 def replant(skeleton: Skeleton, terrain: Terrain, points: Array, toes: Array, planted: Array) -> None:

@@ -11,11 +11,16 @@ from .skeleton import ROOT, Skeleton
 _FACTOR, _SLACK_METRES, _SLACK_DEGREES = 1.5, 0.02, 5.0
 
 
-def jolts(skeleton: Skeleton, pose: Pose) -> tuple[Array, Array]:
-    """Second differences (T - 2, P) of each joint's position in metres, and of each bone's twist in degrees."""
+def twist_angles(skeleton: Skeleton, pose: Pose) -> Array:
+    """Radians (..., P) by which each bone is turned about itself, in its parent's frame."""
     tips = [below[0] if len(below) else joint for joint, below in enumerate(skeleton.children)]
     along = (pose.rotations[..., 1:] * unit(skeleton.offsets[tips])).sum(-1)
-    twisting = wrap(np.diff(2 * np.arctan2(along, pose.rotations[..., 0]), axis=0))
+    return 2 * np.arctan2(along, pose.rotations[..., 0])
+
+
+def jolts(skeleton: Skeleton, pose: Pose) -> tuple[Array, Array]:
+    """Second differences (T - 2, P) of each joint's position in metres, and of each bone's twist in degrees."""
+    twisting = wrap(np.diff(twist_angles(skeleton, pose), axis=0))
     metres = length(np.diff(pose_points(skeleton, pose), 2, axis=0))[..., 0]
     metres[:, ROOT] = twisting[:, ROOT] = 0.0  # the root is no part of the body; what it does shows in the joints
     return metres, np.degrees(np.abs(np.diff(twisting, axis=0)))

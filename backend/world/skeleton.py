@@ -98,6 +98,11 @@ class Skeleton:
         return table
 
     @cached_property
+    def reach(self) -> Array:
+        """(P,) metres along the bones from the hips to each point."""
+        return self.ancestry[:, HIPS + 1 :] @ self.lengths[HIPS + 1 :]
+
+    @cached_property
     def subtrees(self) -> tuple[Array, ...]:
         """Each point with all its descendants."""
         return tuple(np.flatnonzero(column) for column in self.ancestry.T)

@@ -4,7 +4,7 @@ import numpy as np
 
 from .actions import Playing
 from .rotations import Array, length
-from .skeleton import HIPS, ROOT, Skeleton
+from .skeleton import ROOT, Skeleton
 
 _HEADROOM, _SLACK = 1.1, 0.010  # the limit is the clips' largest second difference times the first, plus the second
 _SETTLING = 0.6  # a lag dies away with this double pole: critically damped, in about six steps
@@ -13,14 +13,20 @@ _BRAKING = 0.35  # share of its drift that a joint may always lose in a step
 _HIPS_LAG, _LAG_PER_METRE = 0.2, 0.35  # of the leg's length, and per metre from the hips: keys must still be obeyed
 
 
-def jolt_limits(playing: Playing, pace: float) -> Array:
-    """Metres a step, each step (P, 1), by which each joint may change its velocity."""
+def clip_jolts(playing: Playing, pace: float) -> tuple[Array, Array]:
+    """Each joint's largest second difference (P,) in the clips that are playing: metres, and radians of twist."""
     jolts = [
-        np.array(each.action.jolts) * max(each.rate(pace), 1) ** (1 if each.action.loops else 2)
+        np.array([each.action.jolts, each.action.twists]) * max(each.rate(pace), 1) ** (1 if each.action.loops else 2)
         for each in (playing, playing.outgoing)
         if each
     ]
-    return _HEADROOM * np.max(jolts, axis=0)[:, None] + _SLACK
+    metres, degrees = np.max(jolts, axis=0)
+    return metres, np.radians(degrees)
+
+
+def jolt_limits(playing: Playing, pace: float) -> Array:
+    """Metres a step, each step (P, 1), by which each joint may change its velocity."""
+    return _HEADROOM * clip_jolts(playing, pace)[0][:, None] + _SLACK
 
 
 class Follower:
@@ -39,9 +45,15 @@ class Follower:
         """Where the points would go next, without a limit: to the targets, but for a lag that is dying away."""
         return targets + 2 * _SETTLING * self._lags[1] - _SETTLING**2 * self._lags[0]
 
-    def towards(self, wanted: Array, limits: Array) -> Array:
+    def towards(self, wanted: Array, limits: Array, along: Array | float = 1.0) -> Array:
+        """The next points, accelerating only `along` the axes that are 1."""
         coasting = self.points + self.velocity
-        return coasting + limited(wanted - coasting, limits)
+        return coasting + limited((wanted - coasting) * along, limits)
+
+    def correct(self, points: Array) -> None:
+        """A later rule moved the points, on the step that they have just arrived in."""
+        moved = points - self.points
+        self.points, self.velocity, self._lags = points, self.velocity + moved, [self._lags[0], self._lags[1] + moved]
 
     def arrive(self, points: Array, targets: Array) -> None:
         self.points, self.velocity, self._lags = points, points - self.points, [self._lags[1], points - targets]
@@ -51,8 +63,7 @@ class Smoother:
     """One body's inertia. Call it once a step."""
 
     def __init__(self, skeleton: Skeleton) -> None:
-        reach = skeleton.ancestry[:, HIPS + 1 :] @ skeleton.lengths[HIPS + 1 :]
-        self._max_lag = (_HIPS_LAG * skeleton.leg_length + _LAG_PER_METRE * reach)[:, None]
+        self._max_lag = (_HIPS_LAG * skeleton.leg_length + _LAG_PER_METRE * skeleton.reach)[:, None]
         self._max_lag[ROOT] = 0.0
         self._urgency = _URGENCY / skeleton.leg_length**2
         self._joints: Follower | None = None

@@ -1,0 +1,53 @@
+"""A skeleton as a mechanism: how its points move for small turns of its joints, and the least such move to a goal."""
+
+import numpy as np
+
+from .rotations import Array, cross, length, matrix_from, rotate, unit
+from .skeleton import HIPS, Skeleton
+
+_SHIFTS = 3  # the first freedoms move the hips along x, y and z; each of the rest turns one joint about one axis
+
+
+class Linkage:
+    """Only the freedoms that the bridge can read back: a plain bone cannot twist, and a knee or elbow is a hinge."""
+
+    def __init__(self, skeleton: Skeleton) -> None:
+        self._skeleton = skeleton
+        hinges, twisting = (
+            {limb.middle for limb in skeleton.limbs},
+            {*skeleton.forks.tolist(), *(limb.upper for limb in skeleton.limbs)},
+        )
+        freedoms = [
+            (joint, axis)
+            for joint, below in enumerate(skeleton.children[HIPS:], HIPS)
+            for axis in range(0 if not len(below) else 1 if joint in hinges else 3 if joint in twisting else 2)
+        ]
+        self.joints, self._axis = np.array(freedoms).T
+        self._hinged = np.isin(self.joints, list(hinges))
+        self._tips = np.array([skeleton.children[joint][0] for joint in self.joints])
+        self._moves = skeleton.ancestry[:, self.joints] * (np.arange(len(skeleton.names))[:, None] != self.joints)
+        self.size = _SHIFTS + len(self.joints)
+        self.twists = _SHIFTS + np.flatnonzero(self._axis == 2)  # the freedoms that turn a bone about itself
+        self.twisted = self.joints[self._axis == 2]
+
+    def axes(self, points: Array) -> Array:
+        """The world axis (turns, 3) of each turning freedom, for points (P, 3)."""
+        along = unit(points[self._tips] - points[self.joints])
+        above = points[self.joints] - points[self._skeleton.parent_index[self.joints]]
+        across = unit(cross(np.where(self._hinged[:, None], above, 0.0) + [1e-4, 2e-4, 3e-4], along))
+        return np.stack([across, cross(along, across), along])[self._axis, np.arange(len(along))]
+
+    def jacobian(self, points: Array, axes: Array) -> Array:
+        """Metres (P, 3, freedoms) that each point moves per metre or radian."""
+        turning = cross(axes, points[:, None] - points[self.joints]) * self._moves[..., None]
+        shifting = self._skeleton.ancestry[:, HIPS, None, None] * np.eye(_SHIFTS)
+        return np.concatenate([shifting, turning.swapaxes(1, 2)], axis=2)
+
+    def moved(self, points: Array, axes: Array, amounts: Array) -> Array:
+        """The points after moving each freedom by its amount. Every bone and fork stays exactly rigid."""
+        skeleton, turns = self._skeleton, self._moves @ (axes * amounts[_SHIFTS:, None])
+        half = length(turns) / 2
+        rotations = matrix_from(np.concatenate([np.cos(half), np.sin(half) * unit(turns)], axis=1))
+        bones = rotate(rotations, points - points[skeleton.parent_index])
+        bones[HIPS] += amounts[:_SHIFTS]
+        return points[0] + skeleton.ancestry @ bones

@@ -10,6 +10,7 @@ import typer
 from ..backend.pack import load_pack
 from ..backend.progress import Progress
 from ..backend.world.choreography_file import load_choreography
+from ..backend.world.fight_files import load_sources
 from ..backend.world.planner import plan
 from ..backend.world.report import Report, build_report
 from ..backend.world.schema import SCHEMA
@@ -55,13 +56,14 @@ def simulate_file(fight: Path, folder: Path | None, seed: int | None, device: st
     choreography, pack = load_choreography(fight), load_pack(folder)
     choreography = choreography if seed is None else replace(choreography, seed=seed)
     terrain = load_terrain(choreography.terrain, fight.parent)
-    plan(choreography, pack.cast, terrain)  # a bad key is refused before torch's slow import
+    sources = load_sources(choreography, fight.parent)
+    plan(choreography, pack.cast, terrain, sources)  # a bad key is refused before torch's slow import
 
     from ..backend.devices import pick_device
     from ..backend.dynamics.networks import Dynamics
     from ..backend.dynamics.simulate import simulate
 
-    return simulate(Dynamics.load(pack, pick_device(device)), choreography, terrain, progress)
+    return simulate(Dynamics.load(pack, pick_device(device)), choreography, terrain, progress, sources=sources)
 
 
 def report(take: TakeArgument, as_json: JsonOption = False) -> None:

@@ -1,12 +1,15 @@
 """The backend as a child process: start it, run a job on it, stop it."""
 
+import contextlib
 import json
 import os
 import secrets
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from ..backend.errors import BackendError
 from ..backend.progress import Progress
@@ -18,6 +21,9 @@ _START_SECONDS = 180.0  # a first import of torch from a cold disk is slow
 _CHOOSE_PYTHON = (
     "set Backend Python in the add-on's preferences to the python in the .venv that `python3 run.py doctor` makes"
 )
+
+
+Meanwhile = Callable[[Address, dict[str, Any]], Task[None]]  # given the job's status, each time that it is polled
 
 
 class JobCancelledError(Exception):
@@ -81,14 +87,20 @@ class BackendProcess:
                 yield
         return Address(self._port, self._token)
 
-    def run(self, route: str, body: bytes, progress: Progress) -> Task[bytes]:
+    def run(self, route: str, body: bytes, progress: Progress, meanwhile: Meanwhile | None = None) -> Task[bytes]:
         """Submit a job, follow it and fetch its result."""
         address, job = (yield from self.started(progress)), None
         try:
             try:
-                job = json.loads((yield from request(address, "POST", route, body)))
+                # A job that is cancelled while it is being submitted would otherwise run, with nobody to stop it.
+                reply, cancelled = yield from _to_its_end(request(address, "POST", route, body))
+                job = json.loads(reply)
+                if cancelled:
+                    raise JobCancelledError
                 while job["state"] in (QUEUED, RUNNING):
                     progress(job["stage"], job["progress"])
+                    if meanwhile:
+                        yield from meanwhile(address, job)
                     yield
                     job = json.loads((yield from request(address, "GET", f"/v1/jobs/{job['id']}")))
                 if job["state"] != DONE:
@@ -113,3 +125,18 @@ class BackendProcess:
             self._log.read_text(encoding="utf-8", errors="replace").strip().splitlines() if self._log.exists() else []
         )
         return lines[-1] if lines else ""
+
+
+def _to_its_end(task: Task[bytes]) -> Task[tuple[bytes, bool]]:
+    """The task's result, and whether a cancel came in the meantime."""
+    cancelled = False
+    with contextlib.closing(task):
+        while True:
+            try:
+                next(task)
+            except StopIteration as stop:
+                return stop.value, cancelled
+            try:
+                yield
+            except JobCancelledError:
+                cancelled = True

@@ -7,9 +7,11 @@ import numpy as np
 
 from ..backend.errors import MarionetteError
 from ..backend.world import axes
-from ..backend.world.camera import FAR, Camera
+from ..backend.world.camera import FAR, Camera, follow_cameras
 from ..backend.world.rotations import Array, quaternion_from, transposed, without_flips
+from ..backend.world.take import Take
 from .curves import animate
+from .fight import in_scene
 
 
 def read_camera(scene: Any, depsgraph: Any) -> Camera:
@@ -30,21 +32,40 @@ def read_camera(scene: Any, depsgraph: Any) -> Camera:
     )
 
 
+def bake_follow_camera(scene: Any, take: Take) -> Any:
+    """Key the fight's camera, which is added the first time, to follow a take. It becomes the scene's camera."""
+    render, fight = scene.render, scene.marionette
+    aspect = render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
+    views = follow_cameras(
+        tuple(body.scene_points for body in take.bodies), take.terrain, take.choreography.fps, aspect
+    )
+    if in_scene(scene, fight.camera):
+        _key_camera(fight.camera, take.frames, views)
+    else:
+        fight.camera = add_camera(scene.collection, take.frames, views)
+    scene.camera = fight.camera
+    return fight.camera
+
+
 def add_camera(collection: Any, frames: Array, cameras: list[Camera]) -> Any:
     """An ordinary camera that is keyed to match `cameras` on those frames."""
     lens = bpy.data.cameras.new("Follow Camera")
-    lens.sensor_fit, lens.clip_end = "VERTICAL", FAR
+    lens.clip_end = FAR
     camera = bpy.data.objects.new(lens.name, lens)
-    camera.rotation_mode = "QUATERNION"
     collection.objects.link(camera)
+    _key_camera(camera, frames, cameras)
+    return camera
+
+
+def _key_camera(camera: Any, frames: Array, cameras: list[Camera]) -> None:
+    camera.data.sensor_fit, camera.rotation_mode = "VERTICAL", "QUATERNION"
     turns = transposed(axes.to_blender(transposed(np.array([each.axes for each in cameras]))))
     channels = {
         "location": axes.to_blender([each.eye for each in cameras]),
         "rotation_quaternion": without_flips(quaternion_from(turns)),
     }
-    animate(camera, lens.name, frames, channels)
+    animate(camera, camera.name, frames, channels)
     set_lens(camera, cameras[0])
-    return camera
 
 
 def set_lens(camera: Any, like: Camera) -> None:

@@ -11,8 +11,8 @@ _LINEAR = 1
 
 
 def curves_of(owner: Any) -> list[Any]:
-    """The F-curves that animate an object."""
-    animation = owner.animation_data
+    """The F-curves of an object's active Blender action, or of an NLA strip's."""
+    animation = getattr(owner, "animation_data", owner)
     if animation is None or animation.action is None:
         return []
     if bpy.app.version < (4, 4):
@@ -22,22 +22,54 @@ def curves_of(owner: Any) -> list[Any]:
     return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
-def animate(owner: Any, name: str, frames: Array, channels: dict[str, Array]) -> Any:
-    """Give an object a new Blender action with a linear key per frame. `channels` maps data paths to (F, n) values."""
-    animation = owner.animation_data_create()
-    action = animation.action = bpy.data.actions.new(name)
+def new_action(name: str, frames: Array, channels: dict[str, Array]) -> Any:
+    """A Blender action for an object, with a linear key per frame. `channels` maps data paths to (F, n) values."""
+    action = bpy.data.actions.new(name)
     if bpy.app.version < (4, 4):
         curves = action.fcurves
     else:
-        animation.action_slot = action.slots.new("OBJECT", owner.name)
         strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
-        curves = strip.channelbag(animation.action_slot, ensure=True).fcurves
+        curves = strip.channelbag(action.slots.new("OBJECT", name), ensure=True).fcurves
     linear = np.full(len(frames), _LINEAR, np.int32)
     for path, values in channels.items():
         for index, column in enumerate(values.T):
             curve = curves.new(path, index=index)
             curve.keyframe_points.add(len(frames))
-            curve.keyframe_points.foreach_set("co", np.column_stack([frames, column]).astype(np.float32).ravel())
             curve.keyframe_points.foreach_set("interpolation", linear)
-            curve.update()
+            set_keys(curve, frames, column)
     return action
+
+
+def set_keys(curve: Any, frames: Array, values: Array) -> None:
+    curve.keyframe_points.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
+    curve.update()
+
+
+def assign(player: Any, action: Any) -> None:
+    """Make an object's animation data, or an NLA strip, play one of our Blender actions."""
+    if player.action != action:
+        player.action = action
+    if bpy.app.version >= (4, 4):
+        player.action_slot = action.slots[0]
+
+
+def animate(owner: Any, name: str, frames: Array, channels: dict[str, Array]) -> Any:
+    """Give an object a new Blender action in place of its last, which goes if nothing else uses it."""
+    clear_animation(owner)
+    assign(owner.animation_data_create(), action := new_action(name, frames, channels))
+    return action
+
+
+def clear_animation(owner: Any) -> None:
+    old = owner.animation_data and owner.animation_data.action
+    if old:
+        owner.animation_data.action = None
+        if old.users == 0:
+            bpy.data.actions.remove(old)
+
+
+def remove_keys(owner: Any, paths: tuple[str, ...], first: int, last: int) -> None:
+    for curve in (curve for curve in curves_of(owner) if curve.data_path in paths):
+        for index in reversed(range(len(curve.keyframe_points))):
+            if first <= round(curve.keyframe_points[index].co.x) <= last:
+                curve.keyframe_points.remove(curve.keyframe_points[index])

@@ -11,8 +11,10 @@ from ..backend.errors import MarionetteError
 from ..backend.files import staged
 from ..backend.world.state import BODIES
 from . import takes
+from .baking import take_player
 from .fight import in_scene, objects_of
 from .gltf_timing import stretch_time
+from .ground import terrain_objects
 
 GLTF_FORMATS = {".glb": "GLB", ".gltf": "GLTF_SEPARATE"}
 
@@ -23,10 +25,10 @@ def export_gltf(scene: Any, layer: Any, path: Path, with_terrain: bool = False) 
         raise MarionetteError(f"cannot export to {path.name}: end the name in {' or '.join(GLTF_FORMATS)}")
     frames = takes.load(scene).choreography.frames
     rigs = [objects_of(scene, body).rig for body in BODIES]
-    if not all(in_scene(scene, rig) and rig.animation_data and rig.animation_data.action for rig in rigs):
+    if not all(in_scene(scene, rig) and take_player(rig) for rig in rigs):
         raise MarionetteError("an armature is missing or has lost its take; click Simulate, then export")
     wanted = [*rigs, *(child for rig in rigs for child in rig.children_recursive if in_scene(scene, child))]
-    wanted += [scene.marionette.terrain] if with_terrain and in_scene(scene, scene.marionette.terrain) else []
+    wanted += terrain_objects(scene) if with_terrain else []
     fps_base = scene.render.fps_base
     with staged(path) as scratch, _as_selection(scene, layer, wanted, frames):
         named = scratch.with_suffix(scratch.suffix.lower())  # the exporter would add a second suffix to ".GLB"
@@ -37,8 +39,8 @@ def export_gltf(scene: Any, layer: Any, path: Path, with_terrain: bool = False) 
                 use_selection=True,
                 use_active_scene=True,
                 export_apply=with_terrain,
-                export_animation_mode="ACTIVE_ACTIONS",
-                export_nla_strips_merged_animation_name="Fight",
+                export_animation_mode="SCENE",  # as evaluated, so that correction layers count
+                export_anim_scene_split_object=False,
                 export_frame_range=True,
                 export_anim_slide_to_zero=True,
             )

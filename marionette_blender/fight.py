@@ -1,4 +1,4 @@
-"""A scene's fight: its armatures, start markers and root handles, and showing a take on them."""
+"""A scene's fight: its armatures, start markers and root handles, and the frames that it covers."""
 
 import contextlib
 import math
@@ -7,18 +7,17 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..backend.errors import MarionetteError, TerrainError
+from ..backend.errors import TerrainError
 from ..backend.world import axes
 from ..backend.world.cast import Body, Cast
 from ..backend.world.clearing import START_DISTANCE, find_clearing
 from ..backend.world.skeleton import ROOT
 from ..backend.world.state import BODIES
-from ..backend.world.take import Take
 from ..backend.world.terrain import Terrain
-from . import rigs, takes
+from . import baking, rigs, takes
 from .curves import curves_of
-from .meshes import read_terrain
-from .properties import SCENE_VERSION
+from .ground import scene_terrain
+from .properties import MARKER, SCENE_VERSION
 
 _HANDLE_AHEAD = 2.0  # metres in front of the start, so that the two can be told apart and picked
 
@@ -40,8 +39,7 @@ def is_complete(scene: Any) -> bool:
 def create_fight(scene: Any, cast: Cast) -> None:
     """Add whatever the scene's fight lacks, around the 3D cursor. What exists is left as it is."""
     fight = scene.marionette
-    if fight.version > SCENE_VERSION:
-        raise MarionetteError("this fight was saved by a newer release; update Marionette Fights")
+    takes.upgrade(scene)
     fight.version = SCENE_VERSION
     if fight.collection not in scene.collection.children_recursive:
         fight.collection = bpy.data.collections.new("Fight")
@@ -59,15 +57,9 @@ def create_fight(scene: Any, cast: Cast) -> None:
             _stand_at_start(objects, body.skeleton.names[ROOT])
 
 
-def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
-    ground = scene.marionette.terrain
-    if ground is None:
-        return Terrain.flat()
-    if not in_scene(scene, ground):
-        raise TerrainError(
-            f"the terrain {ground.name!r} is no longer in the scene; pick another mesh, or clear the field"
-        )
-    return read_terrain(ground, depsgraph)
+def frame_range(scene: Any) -> tuple[int, int]:
+    owner = scene.marionette if scene.marionette.own_range else scene
+    return owner.frame_start, owner.frame_end
 
 
 def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
@@ -93,10 +85,11 @@ def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
             if not objects.rig.animation_data:
                 _stand_at_start(objects, objects.rig.pose.bones[ROOT].name)
         if stranded:
-            _look_at(bodies[0].start.location.lerp(bodies[1].start.location, 0.5))
+            look_at_starts(scene)
 
 
-def _look_at(point: Any) -> None:
+def look_at_starts(scene: Any) -> None:
+    point = scene.marionette.monster.start.location.lerp(scene.marionette.hunter.start.location, 0.5)
     for area in bpy.context.screen.areas if bpy.context.screen else ():
         if area.type == "VIEW_3D":
             view = area.spaces.active.region_3d
@@ -108,19 +101,6 @@ def drop_to_ground(marker: Any, terrain: Terrain) -> None:
     height = float(terrain.ground(point, point[1]).height)
     if marker.parent is None and not math.isnan(height):
         marker.location.z = height
-
-
-def show_take(scene: Any, take: Take) -> None:
-    """Bake a take onto the armatures and store it. If that cannot be done, nothing is changed."""
-    create_fight(scene, take.cast)
-    armatures = [objects_of(scene, body).rig for body in BODIES]
-    keys = [
-        rigs.keys_for(rig, body.skeleton, played.scene_pose)
-        for rig, body, played in zip(armatures, take.cast, take.bodies, strict=True)
-    ]
-    takes.store(scene, take)
-    for rig, values in zip(armatures, keys, strict=True):
-        rigs.bake(rig, take.frames, values)
 
 
 def _marker(scene: Any, body: Body, kind: str, offset: float, heading: float) -> Any:
@@ -140,6 +120,7 @@ def _marker(scene: Any, body: Body, kind: str, offset: float, heading: float) ->
     spline.use_cyclic_u = True
 
     marker = bpy.data.objects.new(name, curve)
+    marker[MARKER] = True
     marker.location = scene.cursor.location
     marker.location.y += offset
     marker.rotation_euler.z = heading
@@ -159,6 +140,8 @@ def _remove_remains(rig: Any) -> None:
     """A deleted armature leaves its generated body behind, standing at the origin."""
     if rig is not None and not rig.users_scene:
         remains = [item for item in bpy.data.objects if item.get(rigs.BODY_OF) == rig]
-        take = rig.animation_data and rig.animation_data.action
-        owned = [*(item.data for item in remains), rig.data, *([take] if take and take.get(rigs.BAKED) else [])]
+        take = baking.take_player(rig)
+        owned = [*(item.data for item in remains), rig.data, *([take.action] if take else [])]
+        for action in baking.corrections(rig):
+            action.use_fake_user = True  # the animator's work outlives the armature
         bpy.data.batch_remove([*remains, rig, *(data for data in owned if data.users == 1)])

@@ -3,19 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
-
 from ..backend.errors import MarionetteError
 from ..backend.world import axes
 from ..backend.world.clearance import joint_clearance
 from ..backend.world.metrics import SHALLOW
 from ..backend.world.rotations import Array
-from ..backend.world.terrain import Terrain
-from .fight import in_scene, objects_of, scene_terrain
+from .fight import in_scene, objects_of
+from .ground import scene_terrain
 from .preferences import current_pack
 from .rigs import joint_positions
-
-_terrains: dict[int, tuple[Any, Terrain]] = {}  # by its object's session_uid, with the transform that it was read at
 
 
 @dataclass(frozen=True)
@@ -32,7 +28,7 @@ def penetrations(scene: Any, depsgraph: Any) -> list[Penetration]:
         return []
     found = []
     try:
-        terrain = _terrain(scene, depsgraph)
+        terrain = scene_terrain(scene, depsgraph)
         for body in current_pack().cast:
             rig = objects_of(scene, body.name).rig
             points = joint_positions(rig.evaluated_get(depsgraph), body.skeleton) if in_scene(scene, rig) else None
@@ -43,25 +39,3 @@ def penetrations(scene: Any, depsgraph: Any) -> list[Penetration]:
     except MarionetteError:
         return []
     return sorted(found, key=lambda penetration: -penetration.depth)
-
-
-def forget_terrains() -> None:
-    _terrains.clear()
-
-
-@bpy.app.handlers.persistent
-def on_depsgraph_update(scene: Any, depsgraph: Any) -> None:
-    for update in depsgraph.updates:
-        if update.is_updated_geometry:
-            _terrains.pop(update.id.original.session_uid, None)
-
-
-def _terrain(scene: Any, depsgraph: Any) -> Terrain:
-    ground = scene.marionette.terrain
-    if not in_scene(scene, ground):
-        return scene_terrain(scene, depsgraph)
-    # A change of frame can move the object without any update being announced, so the transform is compared.
-    transform = ground.evaluated_get(depsgraph).matrix_world
-    if ground.session_uid not in _terrains or _terrains[ground.session_uid][0] != transform:
-        _terrains[ground.session_uid] = transform.copy(), scene_terrain(scene, depsgraph)
-    return _terrains[ground.session_uid][1]

@@ -12,6 +12,7 @@ from .http_client import Task
 from .preferences import backend_python, pack_folder
 
 _POLL_SECONDS = 0.03
+DRIVING = "driving"
 
 
 @dataclass
@@ -21,12 +22,13 @@ class Status:
     stage: str = ""
     progress: float = 0.0
     error: str = ""
+    subject: str = ""  # what the current job works on: a digest of keys and ground, or DRIVING
     backend: BackendProcess | None = None
 
 
 status = Status()
 _current: list[Task[None]] = []  # at most one
-_cancelling: list[Task[None]] = []
+_aside: list[Task[None]] = []  # those that nobody waits for: cancels still to be sent, and previews
 
 
 def is_busy() -> bool:
@@ -43,7 +45,7 @@ def backend() -> BackendProcess:
 
 
 def stop_backend() -> None:
-    for tasks in (_current, _cancelling):
+    for tasks in (_current, _aside):
         while tasks:
             tasks.pop().close()
     if status.backend:
@@ -55,11 +57,20 @@ def report_progress(stage: str, share: float) -> None:
     status.stage, status.progress = stage, share
 
 
-def start(task: Task[None]) -> None:
+def start(task: Task[None], subject: str = "") -> None:
     """Run a task in place of the current one. Without a window there are no timers, so it runs to its end at once."""
     cancel()
-    status.stage, status.progress, status.error = "Starting", 0.0, ""
+    status.stage, status.progress, status.error, status.subject = "Starting", 0.0, "", subject
     _current.append(task)
+    _keep_polling()
+
+
+def start_aside(task: Task[None]) -> None:
+    _aside.append(task)
+    _keep_polling()
+
+
+def _keep_polling() -> None:
     if bpy.app.background:
         wait()
     elif not bpy.app.timers.is_registered(poll):
@@ -76,19 +87,22 @@ def wait() -> None:
 
 def cancel() -> None:
     if _current:
-        task = _current.pop()
+        task, status.subject = _current.pop(), ""
         with contextlib.suppress(JobCancelledError, MarionetteError, StopIteration):
             task.throw(JobCancelledError())
-            _cancelling.append(task)  # it has still to tell the backend
+            _aside.append(task)  # it has still to tell the backend
 
 
 def poll() -> float | None:
     """Step the tasks. Returns the seconds until the next poll, or None when there are none left."""
-    for task in list(_cancelling):
+    for task in list(_aside):
         try:
             next(task)
-        except (JobCancelledError, MarionetteError, StopIteration):
-            _cancelling.remove(task)
+        except (JobCancelledError, StopIteration):
+            _aside.remove(task)
+        except MarionetteError as error:
+            _aside.remove(task)
+            status.error = status.error or ("" if _current else str(error))
     if _current:
         task, shown = _current.pop(), (status.stage, round(status.progress, 2))
         try:
@@ -103,8 +117,8 @@ def poll() -> float | None:
             raise
         finally:
             if not _current or shown != (status.stage, round(status.progress, 2)):
-                _redraw()
-    return _POLL_SECONDS if _current or _cancelling else None
+                redraw()
+    return _POLL_SECONDS if _current or _aside else None
 
 
 def shut_down() -> None:
@@ -114,8 +128,8 @@ def shut_down() -> None:
         bpy.app.timers.unregister(poll)
 
 
-def _redraw() -> None:
+def redraw() -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type == "VIEW_3D":
+            if area.type in ("VIEW_3D", "DOPESHEET_EDITOR"):
                 area.tag_redraw()

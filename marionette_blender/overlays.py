@@ -18,18 +18,8 @@ _LABELLED = 4  # more would hide the body
 _DIAMOND = np.array([(-1, 0), (0, -1), (1, 0), (-1, 0), (1, 0), (0, 1)])
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)], np.float32)
 
-_handlers: list[Any] = []
 
-
-def register() -> None:
-    _handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"))
-
-
-def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
-
-
-def _draw() -> None:
+def draw() -> None:
     context = bpy.context
     fight = context.scene.marionette
     if fight.show_penetrations and context.space_data.overlay.show_overlays:

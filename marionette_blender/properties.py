@@ -4,33 +4,77 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from ..backend.errors import MarionetteError
 from ..backend.world.actions import FREE
-from ..backend.world.choreography import OPPONENT, TRAVEL
+from ..backend.world.cast import Body
+from ..backend.world.choreography import BOTH, OPPONENT, REACTIONS, TRAVEL, UNPINNED
 from ..backend.world.state import BODIES
 from .preferences import current_pack
 from .rigs import BODY_OF
 
-SCENE_VERSION = 1
+SCENE_VERSION = 2
 FREE_NUMBER = 0  # an action's key stores its id + 1
-HEADINGS = ("handle", TRAVEL, OPPONENT)  # by stored number
+HEADINGS = ("handle", TRAVEL, OPPONENT, UNPINNED)  # by stored number
+ANY = "any"  # a hit's attack, part or reaction that is left open; its stored number is 0
+BODY_ITEMS = [(BOTH, "Both", "", 0), ("hunter", "Hunter", "", 1), ("monster", "Monster", "", 2)]
+
+MARKER = "marionette_marker"  # on starts and handles, which are curves too
 
 Items = list[tuple[str, str, str, int]]
 _items: dict[tuple[Any, ...], Items] = {}  # Blender keeps pointers into the items of a dynamic enum
 
 
-def _action_items(handle: Any, context: Any) -> Items:
+def title(name: str) -> str:
+    return name.replace("_", " ").title()
+
+
+def _body(handle: Any, opponent: bool = False) -> Body | None:
     try:
-        actions = current_pack().cast[BODIES.index(handle.body)].actions.actions
+        return current_pack().cast[BODIES.index(handle.body) ^ opponent]
     except (MarionetteError, ValueError):
-        actions = ()  # a menu cannot report; Simulate does
-    items = [(FREE, "Free", "The model chooses", FREE_NUMBER)]
-    for action in actions:
-        playing = "Holds until the next key" if action.loops else f"Plays once, for {action.seconds:.1f} s"
-        items.append((action.name, action.name.replace("_", " ").title(), playing, action.id + 1))
+        return None  # a menu cannot report; Simulate does
+
+
+def _kept(items: Items) -> Items:
     return _items.setdefault(tuple(items), items)
+
+
+def _action_items(handle: Any, context: Any) -> Items:
+    items = [(FREE, "Free", "The model chooses", FREE_NUMBER)]
+    for action in body.actions if (body := _body(handle)) else ():
+        playing = "Holds until the next key" if action.loops else f"Plays once, for {action.seconds:.1f} s"
+        items.append((action.name, title(action.name), playing, action.id + 1))
+    return _kept(items)
+
+
+def _attack_items(handle: Any, context: Any) -> Items:
+    attacks = body.actions.with_role("attack") if (body := _body(handle)) else []
+    return _kept([(ANY, "Attack", "", 0), *((a.name, title(a.name), "", a.id + 1) for a in attacks)])
+
+
+def _part_items(handle: Any, context: Any) -> Items:
+    items = [(ANY, "Any Part", "Whatever is nearest", 0)]
+    if target := _body(handle, opponent=True):
+        names = target.skeleton.names
+        items += [(names[joint], title(names[joint]), "", joint) for joint in target.skeleton.flesh.tolist()]
+    return _kept(items)
+
+
+def _reaction_items(handle: Any, context: Any) -> Items:
+    guards = (target := _body(handle, opponent=True)) and target.actions.with_role("guard")
+    labels = {"flinch": "Flinch", "guard": "Guard", "miss": "Near Miss"}
+    keyed = [(name, labels[name], "", number) for number, name in enumerate(REACTIONS, 1) if guards or name != "guard"]
+    return _kept([(ANY, "Free Reaction", "The model, or the target's keys, decide", 0), *keyed])
 
 
 def _can_be_terrain(fight: Any, candidate: Any) -> bool:
@@ -41,6 +85,22 @@ def _on_terrain(fight: Any, context: Any) -> None:
     from .fight import settle_on_terrain  # that module needs this one
 
     settle_on_terrain(fight.id_data, context.evaluated_depsgraph_get())
+
+
+def _on_take(fight: Any, context: Any) -> None:
+    from .versions import on_index_change  # that module needs this one
+
+    on_index_change(fight.id_data)
+
+
+def _on_auto(fight: Any, context: Any) -> None:
+    from .live import look_again  # that module needs this one
+
+    look_again()
+
+
+def _frame(name: str, default: int = 1) -> Any:
+    return IntProperty(name=name, default=default, min=-1_048_574, max=1_048_574, options=set())
 
 
 class HandleSettings(bpy.types.PropertyGroup):
@@ -58,8 +118,44 @@ class HandleSettings(bpy.types.PropertyGroup):
             (HEADINGS[0], "Handle", "Face where the handle points", 0),
             (HEADINGS[1], "Travel", "Face along the path", 1),
             (HEADINGS[2], "Opponent", "Face the other body", 2),
+            (HEADINGS[3], "Free", "The model chooses where to face", 3),
         ],
     )
+    turn_in_force: BoolProperty(name="Heading in Force", description="While on, the heading is pinned by itself")
+    curve: PointerProperty(
+        name="Curve",
+        description="A curve for the root to follow, from its first arrival key to its last",
+        type=bpy.types.Object,
+        poll=lambda _, candidate: candidate.type == "CURVE" and not candidate.get(MARKER),
+    )
+    along: FloatProperty(name="Along", description="How far along the curve", subtype="PERCENTAGE", min=0, max=100)
+    hit: EnumProperty(name="Attack", description="The attack that lands on this key's frame", items=_attack_items)
+    hit_part: EnumProperty(name="Part", description="Where it lands", items=_part_items)
+    hit_reaction: EnumProperty(name="Reaction", items=_reaction_items)
+
+
+class TakeSlot(bpy.types.PropertyGroup):
+    """A named take. Simulating replaces the data of the one that is selected."""
+
+    uid: StringProperty(options={"HIDDEN"})
+    holder: PointerProperty(type=bpy.types.Text)
+    ghost: BoolProperty(name="Ghost", description="Show this take as a ghost beside the selected one", options=set())
+
+
+class LockSettings(bpy.types.PropertyGroup):
+    """Its name is that of the take it was made from. It keeps that take's data even if the take changes or goes."""
+
+    first: _frame("First")
+    last: _frame("Last")
+    body: EnumProperty(name="Body", items=BODY_ITEMS, options=set())
+    holder: PointerProperty(type=bpy.types.Text)
+
+
+class RerollSettings(bpy.types.PropertyGroup):
+    first: _frame("First")
+    last: _frame("Last")
+    body: EnumProperty(name="Body", items=BODY_ITEMS, options=set())
+    seed: IntProperty(name="Seed", min=0, options=set())
 
 
 class BodyObjects(bpy.types.PropertyGroup):
@@ -104,7 +200,41 @@ class FightSettings(bpy.types.PropertyGroup):
         options=set(),
     )
     rules: PointerProperty(type=RuleSettings)
-    take: PointerProperty(type=bpy.types.Text)
+    obstacles: PointerProperty(
+        name="Obstacles", description="More meshes to fight on and among, such as rocks", type=bpy.types.Collection
+    )
+    separation_cap: FloatProperty(
+        name="Separation Cap",
+        description="Free bodies stay within this distance, of 2 m or more. 0 is off",
+        min=0,
+        max=1e4,
+        unit="LENGTH",
+        options=set(),
+    )
+    own_range: BoolProperty(
+        name="Own Range", description="Simulate these frames, not the scene's. They may be negative", options=set()
+    )
+    frame_start: _frame("Start")
+    frame_end: _frame("End", 250)
+    auto: BoolProperty(
+        name="Auto",
+        description="Simulate again after every edit, from the first frame that it affects",
+        update=_on_auto,
+        options=set(),
+    )
+    synced: StringProperty(description="A digest of the keys and ground that Auto has seen", options={"HIDDEN"})
+    take: PointerProperty(description="The data of the selected take", type=bpy.types.Text)
+    takes: CollectionProperty(type=TakeSlot)
+    take_index: IntProperty(name="Take", update=_on_take, options=set())
+    locks: CollectionProperty(type=LockSettings)
+    rerolls: CollectionProperty(type=RerollSettings)
+    note_first: _frame("First")
+    note_last: _frame("Last", 100)
+    note_body: EnumProperty(name="Body", items=BODY_ITEMS, options=set())
+    camera: PointerProperty(type=bpy.types.Object)
+    show_spans: BoolProperty(
+        name="Show in Timeline", description="Draw actions, hits, locks and problems there", default=True, options=set()
+    )
     show_penetrations: BoolProperty(
         name="Mark Penetrations", description="Mark the joints that are under the ground", default=True, options=set()
     )
@@ -121,7 +251,7 @@ class FightSettings(bpy.types.PropertyGroup):
     show_painting: BoolProperty(name="Show Painting", default=True, options=set())
 
 
-_CLASSES = (HandleSettings, BodyObjects, RuleSettings, FightSettings)
+_CLASSES = (HandleSettings, TakeSlot, LockSettings, RerollSettings, BodyObjects, RuleSettings, FightSettings)
 
 
 def register() -> None:

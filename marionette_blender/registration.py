@@ -1,43 +1,85 @@
 """Adds the add-on to Blender, and removes every trace of it again."""
 
+import contextlib
 from typing import Any
 
 import bpy
 
 from .. import operators, panels
-from . import inspection, jobs, overlays, properties
+from ..backend.errors import MarionetteError
+from . import browser, ghosts, ground, jobs, lanes, live, overlays, playback, properties, takes
 from .preferences import Preferences
 
 
 @bpy.app.handlers.persistent
-def _on_load(*_: Any) -> None:
+def _before_another_state(*_: Any) -> None:
+    """A job's answer belongs to the data that it was asked about."""
     jobs.cancel()
     jobs.status.error = ""
-    inspection.forget_terrains()
+    ground.forget_terrains()
+
+
+@bpy.app.handlers.persistent
+def _after_load(*_: Any) -> None:
+    live.forget()
+    for scene in (scene for scene in bpy.data.scenes if not scene.library):
+        with contextlib.suppress(MarionetteError):  # a newer release's fight is refused when it is used
+            takes.upgrade(scene)
+
+
+@bpy.app.handlers.persistent
+def _after_undo(*_: Any) -> None:
+    _restore_rigs()
+    live.look_again()
+
+
+@bpy.app.handlers.persistent
+def _restore_rigs(*_: Any) -> None:
+    for scene in bpy.data.scenes:
+        playback.restore(scene)
 
 
 _CLASSES = (Preferences, *operators.CLASSES, *panels.CLASSES)
-_HANDLERS = (
-    (bpy.app.handlers.load_pre, _on_load),
-    (bpy.app.handlers.depsgraph_update_post, inspection.on_depsgraph_update),
+_HANDLERS = {
+    _before_another_state: ("load_pre", "undo_pre", "redo_pre"),
+    _after_load: ("load_post",),
+    _after_undo: ("undo_post", "redo_post"),
+    _restore_rigs: ("save_pre",),
+    ground.on_depsgraph_update: ("depsgraph_update_post",),
+    live.on_depsgraph_update: ("depsgraph_update_post",),
+}
+_DRAWN = (
+    (bpy.types.SpaceView3D, ghosts.draw, "POST_VIEW"),
+    (bpy.types.SpaceView3D, overlays.draw, "POST_PIXEL"),
+    (bpy.types.SpaceDopeSheetEditor, lanes.draw, "POST_PIXEL"),
 )
+_drawing: list[tuple[Any, Any]] = []
 
 
 def register() -> None:
     properties.register()
+    browser.register()
     for item in _CLASSES:
         bpy.utils.register_class(item)
-    for handlers, handler in _HANDLERS:
-        handlers.append(handler)
-    overlays.register()
+    for handler, events in _HANDLERS.items():
+        for event in events:
+            getattr(bpy.app.handlers, event).append(handler)
+    _drawing.extend((space, space.draw_handler_add(draw, (), "WINDOW", stage)) for space, draw, stage in _DRAWN)
+    bpy.app.timers.register(live.tick, persistent=True)
 
 
 def unregister() -> None:
     jobs.shut_down()
-    overlays.unregister()
-    for handlers, handler in _HANDLERS:
-        handlers.remove(handler)
+    if bpy.app.timers.is_registered(live.tick):
+        bpy.app.timers.unregister(live.tick)
+    while _drawing:
+        space, handle = _drawing.pop()
+        space.draw_handler_remove(handle, "WINDOW")
+    for handler, events in _HANDLERS.items():
+        for event in events:
+            getattr(bpy.app.handlers, event).remove(handler)
     for item in reversed(_CLASSES):
         bpy.utils.unregister_class(item)
+    browser.unregister()
     properties.unregister()
-    inspection.forget_terrains()
+    ground.forget_terrains()

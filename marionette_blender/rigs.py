@@ -1,6 +1,5 @@
-"""Generated armatures with solid skinned bodies, and takes baked onto them as ordinary keys."""
+"""Generated armatures with solid skinned bodies, one for each of a pack's skeletons."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -9,16 +8,12 @@ import numpy as np
 from ..backend.errors import MarionetteError
 from ..backend.world import axes
 from ..backend.world.body_mesh import build_mesh
-from ..backend.world.bridge import Pose
 from ..backend.world.cast import Body
-from ..backend.world.rotations import Array, matrix_from, quaternion_from, transposed, unit, without_flips
-from ..backend.world.skeleton import HIPS, ROOT, Skeleton
-from .curves import animate
+from ..backend.world.rotations import Array, unit
+from ..backend.world.skeleton import ROOT, Skeleton
 from .meshes import new_body_mesh
 
 BODY_OF = "marionette_rig"  # on a generated mesh: its armature, even after that is deleted from the scene
-_ORIGIN_GRID = 256.0  # metres
-BAKED = "marionette_baked"  # marks the Blender actions that a later take may replace
 
 
 def build_rig(body: Body, scene: Any, collection: Any) -> Any:
@@ -40,50 +35,6 @@ def build_rig(body: Body, scene: Any, collection: Any) -> Any:
         group = skin.vertex_groups.new(name=skeleton.names[joint])
         group.add(np.flatnonzero(surface.joints == joint).tolist(), 1.0, "REPLACE")
     return rig
-
-
-@dataclass(frozen=True)
-class RigKeys:
-    location: Array  # of the armature object
-    channels: dict[str, Array]
-
-
-def keys_for(rig: Any, skeleton: Skeleton, pose: Pose) -> RigKeys:
-    """What plays poses (F) on the rig: a rotation for every bone, and locations for the root and hips."""
-    bones = [rig.data.bones.get(name) for name in skeleton.names]
-    rest = np.array([bone.matrix_local if bone else np.full((4, 4), np.nan) for bone in bones])
-    if not np.allclose(rest[:, :3, 3], axes.to_blender(skeleton.rest), atol=1e-4):
-        raise MarionetteError(
-            f"the bones of {rig.name!r} were edited or come from another pack; "
-            "delete that armature, then simulate again to rebuild it"
-        )
-    own = rest[:, :3, :3]
-    turns = axes.rotation_to_blender(matrix_from(pose.rotations.astype(float)))
-    rotations = without_flips(quaternion_from(transposed(own) @ turns @ own))
-    paths = [f'pose.bones["{bpy.utils.escape_identifier(name)}"]' for name in skeleton.names]
-    # Blender poses in float32, and every bone adds its own rounding: 5 km from the object's origin that is over 1 mm.
-    origin = np.round(pose.root[0] / _ORIGIN_GRID) * _ORIGIN_GRID
-    channels = {
-        f"{paths[ROOT]}.location": axes.to_blender(pose.root - origin - skeleton.rest[ROOT]) @ own[ROOT],
-        f"{paths[HIPS]}.location": axes.to_blender(pose.hips - skeleton.offsets[HIPS]) @ own[HIPS],
-        **{f"{path}.rotation_quaternion": rotations[:, joint] for joint, path in enumerate(paths)},
-    }
-    return RigKeys(axes.to_blender(origin), channels)
-
-
-def bake(rig: Any, frames: Array, keys: RigKeys) -> None:
-    """Replace the rig's last take. A Blender action that the animator made, or uses elsewhere, is kept."""
-    old = rig.animation_data and rig.animation_data.action
-    rig.matrix_basis.identity()
-    rig.location = keys.location
-    new = animate(rig, f"{rig.name} Take", frames, keys.channels)
-    new[BAKED] = True
-    if old and old.users == 0:
-        if old.get(BAKED):
-            bpy.data.actions.remove(old)
-            new.name = f"{rig.name} Take"
-        else:
-            old.use_fake_user = True
 
 
 def joint_positions(rig: Any, skeleton: Skeleton) -> Array | None:

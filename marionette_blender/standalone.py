@@ -8,13 +8,14 @@ import bpy
 
 from ..backend.errors import MarionetteError
 from ..backend.files import staged
-from ..backend.world.camera import follow_cameras
+from ..backend.world.report import Report
 from ..backend.world.take import Take
 from . import properties, stage
-from .cameras import add_camera
+from .cameras import bake_follow_camera
 from .export import GLTF_FORMATS, export_gltf
-from .fight import create_fight, show_take
-from .timeline import set_timing, write_choreography
+from .fight import create_fight
+from .playback import show_take
+from .timeline_writing import set_timing, write_choreography
 
 
 def export_take(take: Take, path: Path) -> None:
@@ -30,12 +31,18 @@ def export_take(take: Take, path: Path) -> None:
         first, last = take.choreography.frames
         timing = replace(take.choreography, frames=(0, last - first))
         set_timing(scene, timing)
-        show_take(scene, replace(take, choreography=timing, frames=take.frames - first))
+        show_take(scene, replace(take, choreography=timing, frames=take.frames - first), Report({}, [], []))
         export_gltf(scene, bpy.context.view_layer, path)
         return
     create_fight(scene, take.cast)
     _dress(scene, take)
-    write_choreography(scene, take.choreography, take.cast, take.terrain)
+    write_choreography(
+        scene,
+        take.choreography,
+        take.cast,
+        take.terrain,
+        dict.fromkeys((k.take for k in take.choreography.locks), take),
+    )
     show_take(scene, take)
     scene.frame_set(take.choreography.frames[0])
     with staged(path) as scratch:
@@ -46,12 +53,6 @@ def _dress(scene: Any, take: Take) -> None:
     stage.add_daylight(scene)
     if not take.terrain.is_flat:
         scene.marionette.terrain = stage.add_ground(scene, take.terrain)
-    points, aspect = (
-        tuple(body.scene_points for body in take.bodies),
-        scene.render.resolution_x / scene.render.resolution_y,
-    )
-    scene.camera = add_camera(
-        scene.collection, take.frames, follow_cameras(points, take.terrain, take.choreography.fps, aspect)
-    )
+    bake_follow_camera(scene, take)
     for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):
         area.spaces.active.region_3d.view_perspective = "CAMERA"

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..backend.training.shots import Shots
 from ..backend.world.rotations import Array
-from . import rigs, stage
+from . import baking, rigs, stage
 from .cameras import add_camera, set_lens
 
 
@@ -20,7 +20,7 @@ def render_shots(shots: Shots, folder: Path) -> Array:
     numbers, rows = np.arange(len(shots.frames)), np.array([take.row_of(frame) for frame in shots.frames])
     for body, played in zip(take.cast, take.bodies, strict=True):
         rig = rigs.build_rig(body, scene, scene.collection)
-        rigs.bake(rig, numbers, rigs.keys_for(rig, body.skeleton, played.scene_pose[rows]))
+        baking.bake(rig, numbers, baking.keys_for(rig, body.skeleton, played.scene_pose[rows]))
     scene.camera = add_camera(scene.collection, numbers, shots.cameras)
 
     render, cycles = scene.render, scene.cycles

@@ -1,9 +1,16 @@
+# mypy: disable-error-code="valid-type"
 """What every operator shares: a user's mistake becomes a message, never a traceback."""
 
+from pathlib import Path
 from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
 
 from ..backend.errors import MarionetteError
 from ..marionette_blender import jobs
+
+RELATIVE_PATHS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
 class Reporting:
@@ -39,3 +46,23 @@ class NeedsTake(NeedsFight):
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("The scene has no take; click Simulate")
         return context.scene.marionette.take is not None
+
+
+class Saving:
+    """Mixed into an operator that asks where to write a file."""
+
+    suffix = ""
+
+    filepath: StringProperty(subtype="FILE_PATH", options=RELATIVE_PATHS)
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        self.filepath = self.filepath or str(Path(bpy.data.filepath or "fight").with_suffix(self.suffix))
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Any) -> bool:
+        """Adds the suffix in the file browser, so that its warning about overwriting is for the right file."""
+        bare = bool(Path(self.filepath).name) and not Path(self.filepath).suffix
+        self.filepath += self.suffix * bare
+        return bare

@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 
-from ..marionette_blender import jobs, tasks
+from ..marionette_blender import jobs, takes, tasks
+from ..marionette_blender.cameras import bake_follow_camera
 from ..marionette_blender.export import export_gltf
 from ..marionette_blender.fight import create_fight
 from ..marionette_blender.preferences import current_pack
-from .base import NeedsFight, NeedsTake, Reporting
-
-_RELATIVE_PATHS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
+from .base import NeedsFight, NeedsTake, Reporting, Saving
 
 
 class NewFight(Reporting, bpy.types.Operator):
@@ -28,13 +27,13 @@ class NewFight(Reporting, bpy.types.Operator):
 
 
 class Simulate(NeedsFight, bpy.types.Operator):
-    """Play the keys through the networks over the scene's frame range, and put the take on the armatures"""
+    """Bring the selected take up to date with the keys and the terrain, from the first frame that they affect"""
 
     bl_idname = "marionette.simulate"
     bl_label = "Simulate"
 
     def run(self, context: Any) -> None:
-        jobs.start(tasks.simulation(context.scene, context.evaluated_depsgraph_get()))
+        tasks.start_simulation(tasks.Order.of(context.scene, context.evaluated_depsgraph_get()))
 
 
 class Paint(NeedsTake, bpy.types.Operator):
@@ -54,31 +53,43 @@ class Paint(NeedsTake, bpy.types.Operator):
         jobs.start(tasks.painting(context.scene, context.evaluated_depsgraph_get()))
 
 
-class Export(NeedsTake, bpy.types.Operator):
+class Export(Saving, NeedsTake, bpy.types.Operator):
     """Write both bodies and their motion as glTF"""
 
     bl_idname = "marionette.export"
     bl_label = "Export"
+    suffix = ".glb"
 
-    filepath: StringProperty(subtype="FILE_PATH", options=_RELATIVE_PATHS)
     filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
     with_terrain: BoolProperty(name="Include Terrain")
-
-    def invoke(self, context: Any, event: Any) -> set[str]:
-        self.filepath = self.filepath or str(Path(bpy.data.filepath or "fight").with_suffix(".glb"))
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def check(self, context: Any) -> bool:
-        """Adds the suffix in the file browser, so that its warning about overwriting is for the right file."""
-        bare = bool(Path(self.filepath).name) and not Path(self.filepath).suffix
-        self.filepath += ".glb" * bare
-        return bare
 
     def run(self, context: Any) -> None:
         export_gltf(context.scene, context.view_layer, Path(bpy.path.abspath(self.filepath)), self.with_terrain)
         self.report({"INFO"}, f"Exported {self.filepath}")
 
 
-CLASSES = (NewFight, Simulate, Paint, Export)
+class BakeCamera(NeedsTake, bpy.types.Operator):
+    """Key an ordinary camera that keeps both bodies in view, and make it the scene's. Click again after a change"""
+
+    bl_idname = "marionette.bake_camera"
+    bl_label = "Camera"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Any) -> None:
+        bake_follow_camera(context.scene, takes.load(context.scene))
+
+
+class GoTo(Reporting, bpy.types.Operator):
+    """Go to this frame"""
+
+    bl_idname = "marionette.go_to"
+    bl_label = "Go to Frame"
+    bl_options = {"INTERNAL"}
+
+    frame: IntProperty()
+
+    def run(self, context: Any) -> None:
+        context.scene.frame_set(self.frame)
+
+
+CLASSES = (NewFight, Simulate, Paint, Export, BakeCamera, GoTo)

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""Key actions and root handles on the current frame."""
+"""Key actions, hits and root handles on the current frame."""
 
 from typing import Any
 
@@ -7,8 +7,9 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..backend.world.state import BODIES
-from ..marionette_blender import keying
-from .base import NeedsFight
+from ..marionette_blender import browser, keying
+from ..marionette_blender.properties import BODY_ITEMS
+from .base import NeedsFight, NeedsTake
 
 
 class ForBody(NeedsFight):
@@ -43,6 +44,65 @@ class KeyRoot(ForBody, bpy.types.Operator):
         keying.key_root_now(context, self.body, self.release)
 
 
+class KeyHeading(ForBody, bpy.types.Operator):
+    """Key where the body faces on this frame, and leave its position alone"""
+
+    bl_idname = "marionette.key_heading"
+    bl_label = "Key Heading"
+
+    release: BoolProperty(name="Release", description="The heading is free after this key", options={"SKIP_SAVE"})
+
+    def run(self, context: Any) -> None:
+        keying.key_heading_now(context, self.body, self.release)
+
+
+class KeyArrival(ForBody, bpy.types.Operator):
+    """Key how far along its curve the body is on this frame"""
+
+    bl_idname = "marionette.key_arrival"
+    bl_label = "Key Arrival"
+
+    def run(self, context: Any) -> None:
+        keying.key_arrival_now(context, self.body)
+
+
+class KeyHit(ForBody, bpy.types.Operator):
+    """The chosen attack lands on this frame. The body closes in, winds up in time and aims"""
+
+    bl_idname = "marionette.key_hit"
+    bl_label = "Key Hit"
+
+    action: StringProperty(
+        description="An attack's name. Empty: the one chosen in the panel", options={"HIDDEN", "SKIP_SAVE"}
+    )
+
+    def run(self, context: Any) -> None:
+        keying.key_hit_now(context, self.body, self.action)
+
+
+class KeyChoices(NeedsTake, bpy.types.Operator):
+    """Turn every action that the model chose in this take into a key"""
+
+    bl_idname = "marionette.key_choices"
+    bl_label = "Key Choices"
+    bl_options = {"REGISTER", "UNDO"}
+
+    body: EnumProperty(name="Body", items=BODY_ITEMS)
+
+    def run(self, context: Any) -> None:
+        self.report({"INFO"}, f"Keyed {keying.key_choices(context.scene, self.body)} actions")
+
+
+class PreviewAction(NeedsFight, bpy.types.Operator):
+    """Play the browser's action as a ghost, from where the body stands"""
+
+    bl_idname = "marionette.preview_action"
+    bl_label = "Preview"
+
+    def run(self, context: Any) -> None:
+        browser.preview_selected(context.window_manager.marionette_browser)
+
+
 class SelectMarker(ForBody, bpy.types.Operator):
     """Select the marker, to move it and to see its keys in the Dope Sheet"""
 
@@ -56,4 +116,4 @@ class SelectMarker(ForBody, bpy.types.Operator):
         keying.select_marker(context, self.body, self.marker)
 
 
-CLASSES = (KeyAction, KeyRoot, SelectMarker)
+CLASSES = (KeyAction, KeyRoot, KeyHeading, KeyArrival, KeyHit, KeyChoices, PreviewAction, SelectMarker)

@@ -1,5 +1,5 @@
-"""Panels only draw."""
+"""Panels only draw. They appear in the order of the animator's work."""
 
-from .sidebar import CLASSES
+from . import keys, sidebar, takes
 
-__all__ = ["CLASSES"]
+CLASSES = (*sidebar.OPENING, *takes.CLASSES, *keys.CLASSES, *sidebar.CLOSING)

@@ -1,6 +1,5 @@
-"""The Fight tab of the 3D viewport's sidebar, in the order of the animator's work."""
+"""The top and the foot of the Fight tab in the 3D viewport's sidebar."""
 
-import textwrap
 from dataclasses import fields
 from typing import Any
 
@@ -8,21 +7,25 @@ import bpy
 
 from ..backend.world.choreography import Rules
 from ..marionette_blender import jobs
-from ..marionette_blender.fight import in_scene, is_complete, objects_of
-
-_CHARACTER_PIXELS = 6.6
-
-
-class Sidebar:
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Fight"
+from ..marionette_blender.choreography_files import EXAMPLES
+from ..marionette_blender.driving import HELP
+from ..marionette_blender.fight import is_complete
+from ..marionette_blender.properties import title
+from .base import Closed, Section, Sidebar, draw_text
 
 
-class Section(Sidebar):
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.scene.marionette.version > 0
+class MARIONETTE_MT_file(bpy.types.Menu):
+    bl_label = "File"
+
+    def draw(self, context: Any) -> None:
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        self.layout.operator("marionette.load_choreography", text="Load Choreography...", icon="IMPORT")
+        self.layout.operator("marionette.save_choreography", text="Save Choreography...", icon="EXPORT")
+        self.layout.separator()
+        for path in sorted(EXAMPLES.glob("*.json")):
+            self.layout.operator("marionette.load_choreography", text=f"Example: {title(path.stem)}").filepath = str(
+                path
+            )
 
 
 class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
@@ -33,7 +36,9 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
         if not is_complete(context.scene):
             layout.operator("marionette.new_fight", text="Repair Fight" if fight.version else "New Fight", icon="ADD")
         if fight.version:
-            layout.prop(fight, "terrain", text="", placeholder="Terrain (flat)", icon="MESH_GRID")
+            row = layout.row(align=True)
+            row.prop(fight, "terrain", text="", placeholder="Terrain", icon="MESH_GRID")
+            row.prop(fight, "obstacles", text="", placeholder="Obstacles")
             row = layout.row(align=True)
             row.scale_y = 1.4
             if jobs.is_busy():
@@ -41,47 +46,15 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
                 row.operator("marionette.cancel", text="", icon="X")
             else:
                 row.operator("marionette.simulate", icon="PLAY")
-            layout.prop(fight, "show_penetrations")
+        row = layout.row(align=True)
+        if fight.version:
+            row.prop(fight, "auto", toggle=True)
+            row.operator("marionette.drive")
+        row.menu("MARIONETTE_MT_file")
+        if jobs.is_busy() and status.subject == jobs.DRIVING:
+            draw_text(layout, context, HELP)
         if status.error:
-            _draw_error(layout, context, status.error)
-
-
-class BodySection(Section):
-    body: str
-    layout: Any
-
-    def draw(self, context: Any) -> None:
-        handle = objects_of(context.scene, self.body).handle
-        if not in_scene(context.scene, handle):
-            return
-        column = self.layout.column(align=True)
-        row = column.row(align=True)
-        row.prop(handle.marionette, "action", text="")
-        row.prop(handle.marionette, "speed")
-        column.operator("marionette.key_action", icon="KEY_HLT").body = self.body
-
-        column = self.layout.column(align=True)
-        row = column.row(align=True)
-        for marker in ("start", "handle"):
-            select = row.operator("marionette.select_marker", text=marker.title(), icon="RESTRICT_SELECT_OFF")
-            select.body, select.marker = self.body, marker
-        row = column.row(align=True)
-        row.prop(handle.marionette, "in_force", toggle=True)
-        row.prop(handle.marionette, "heading", text="")
-        row = column.row(align=True)
-        for text, release in (("Key Root", False), ("Release", True)):
-            key = row.operator("marionette.key_root", text=text, icon="KEY_DEHLT" if release else "KEY_HLT")
-            key.body, key.release = self.body, release
-
-
-class MARIONETTE_PT_hunter(BodySection, bpy.types.Panel):
-    bl_label = "Hunter"
-    body = "hunter"
-
-
-class MARIONETTE_PT_monster(BodySection, bpy.types.Panel):
-    bl_label = "Monster"
-    body = "monster"
+            draw_text(layout, context, status.error, alert=True)
 
 
 class MARIONETTE_PT_output(Section, bpy.types.Panel):
@@ -92,17 +65,26 @@ class MARIONETTE_PT_output(Section, bpy.types.Panel):
         row.operator("marionette.paint", icon="BRUSH_DATA")
         row.prop(fight, "paint_camera", text="")
         row.prop(fight, "show_painting", text="", icon="HIDE_OFF" if fight.show_painting else "HIDE_ON")
-        self.layout.operator("marionette.export", text="Export glTF", icon="EXPORT")
+        row = self.layout.row(align=True)
+        row.operator("marionette.bake_camera", icon="CAMERA_DATA")
+        row.operator("marionette.export", text="Export glTF", icon="EXPORT")
 
 
-class MARIONETTE_PT_settings(Section, bpy.types.Panel):
+class MARIONETTE_PT_settings(Closed, bpy.types.Panel):
     bl_label = "Settings"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         fight, column, backend = context.scene.marionette, self.layout.column(align=True), jobs.status.backend
         column.prop(fight, "seed")
         column.prop(fight, "temperature")
+        column.prop(fight, "separation_cap")
+        column.prop(fight, "own_range")
+        if fight.own_range:
+            row = column.row(align=True)
+            row.prop(fight, "frame_start")
+            row.prop(fight, "frame_end")
+        column.prop(fight, "show_spans")
+        column.prop(fight, "show_penetrations")
         column.separator()
         for rule in fields(Rules):
             column.prop(fight.rules, rule.name)
@@ -112,18 +94,4 @@ class MARIONETTE_PT_settings(Section, bpy.types.Panel):
             self.layout.operator("marionette.start_backend")
 
 
-def _draw_error(layout: Any, context: Any, message: str) -> None:
-    column = layout.box().column(align=True)
-    column.alert, column.scale_y = True, 0.8
-    width = int((context.region.width / context.preferences.system.ui_scale - 60) / _CHARACTER_PIXELS)
-    for line in textwrap.wrap(message[0].upper() + message[1:], max(width, 12)):
-        column.label(text=line, translate=False)
-
-
-CLASSES = (
-    MARIONETTE_PT_fight,
-    MARIONETTE_PT_hunter,
-    MARIONETTE_PT_monster,
-    MARIONETTE_PT_output,
-    MARIONETTE_PT_settings,
-)
+OPENING, CLOSING = (MARIONETTE_MT_file, MARIONETTE_PT_fight), (MARIONETTE_PT_output, MARIONETTE_PT_settings)

@@ -78,7 +78,9 @@ def interruptions(dynamics: Dynamics, library: Library, body: int, stride: int =
     on_time, recognised, errors = [], [], []
     for first, second, key in zip(order, order[1:], keys[1:], strict=False):
         step = key.frame + _RECOGNITION_STEPS
-        on_time.append(take.actions[key.frame, body] == second.id and take.progress[key.frame, body] == 0)
+        goes_on = first.role == second.role == "travel" or (first is second and first.loops)  # keeping its phase
+        restarted = take.progress[key.frame, body] == 0 or goes_on
+        on_time.append(take.actions[key.frame, body] == second.id and restarted)
         carried_on = take.progress[key.frame - 1, body] + (_RECOGNITION_STEPS + 1) / (first.seconds * STEP_RATE)
         errors.append(error(second, take.progress[step, body], step))
         if first is not second:

@@ -1,42 +1,80 @@
 """From a choreography to a take."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from ..progress import Progress, silent
-from ..world.bridge import pose_points, world_points
-from ..world.choreography import Choreography
-from ..world.finishing import finish, scene_frames
-from ..world.planner import plan
+from ..world.bridge import world_points
+from ..world.choreography import Choreography, Lock
+from ..world.finishing import Stepped, finish_take, scene_frames
+from ..world.locks import KEPT, Sources
+from ..world.rotations import Array
+from ..world.skeleton import ROOT
 from ..world.state import root_rotation
-from ..world.take import TERRAIN_MARGIN, Performance, Take
+from ..world.take import TERRAIN_MARGIN, Take
 from ..world.terrain import Terrain
 from .networks import Dynamics
-from .rollout import Rollout
+from .run import Run
+from .snapshots import Snapshots
 
 
-def simulate(dynamics: Dynamics, choreography: Choreography, terrain: Terrain, progress: Progress = silent) -> Take:
-    planned = plan(choreography, dynamics.cast, terrain)
-    rollout = Rollout(dynamics, choreography, terrain, planned)
-    rows = []
-    for commands in planned.commands:
-        rows.append(rollout.advance(commands))
-        progress("Simulating", len(rows) / len(planned.commands))
+def simulate(
+    dynamics: Dynamics,
+    choreography: Choreography,
+    terrain: Terrain,
+    progress: Progress = silent,
+    *,
+    sources: Sources | None = None,
+    base: Take | None = None,
+    keep_from: int | None = None,
+    snapshots: Snapshots | None = None,
+    watch: Callable[[Run], None] | None = None,
+) -> Take:
+    """`sources` are the takes that the locks name.
 
-    state = np.stack([row.state for row in rows])
-    bodies = []
-    for index, body in enumerate(dynamics.cast):
-        points = world_points(state, rollout.origins[index], index)
-        planted = np.stack([row.planted[index] for row in rows])
-        pose = finish(choreography, index, body.skeleton, terrain, points, root_rotation(state, index), planted)
-        bodies.append(Performance(points, planted, pose_points(body.skeleton, pose), pose))
+    With a `base`, its rows are kept up to the first step that differs and, with `keep_from`, again from that frame on.
+    `snapshots` of earlier runs make the result the same as a full run's. `watch` is called as rows arrive.
+    """
+    played, sources = choreography, dict(sources or {})
+    if base and keep_from is not None and max(keep_from, base.frames[0]) <= base.frames[-1]:
+        rest = Lock((max(keep_from, int(base.frames[0])), int(base.frames[-1])), KEPT)
+        played, sources[KEPT] = replace(choreography, locks=(*choreography.locks, rest)), base
+    run = Run(dynamics, played, terrain, sources, base, snapshots)
+    while not run.done:
+        run.advance()
+        progress("Simulating", len(run.rows) / (choreography.steps - run.first))
+        if watch:
+            watch(run)
+    return replace(_take_of(run, terrain, base), choreography=choreography)
+
+
+def _take_of(run: Run, terrain: Terrain, base: Take | None) -> Take:
+    def joined(stored: Any, new: list) -> Array:
+        return np.array([*(() if stored is None else stored[: run.first]), *new])
+
+    cast = run.cast
+    state, steps = joined(base and base.state, [row.state for row in run.rows]), []
+    for index in range(len(cast)):
+        points = world_points(state, run.origins[index], index)
+        if base:
+            points[: run.first] = base.bodies[index].points[: run.first]
+        for step, row in enumerate(run.rows, run.first):
+            if run.plan.commands[step][index].locked:
+                points[step] = row.points[index]
+        planted = joined(base and base.bodies[index].planted, [row.planted[index] for row in run.rows])
+        steps.append(Stepped(points, root_rotation(state, index), planted))
+    actions = joined(base and base.actions, [[now.action.id for now in row.playing] for row in run.rows])
     return Take(
-        choreography,
-        dynamics.cast,
-        terrain.cropped(np.concatenate([body.points[:, 0] for body in bodies]), TERRAIN_MARGIN),
+        run.choreography,
+        cast,
+        terrain.cropped(np.concatenate([body.points[:, ROOT] for body in steps]), TERRAIN_MARGIN),
         state,
-        rollout.origins,
-        np.array([[now.action.id for now in row.playing] for row in rows], np.int32),
-        np.array([[now.progress for now in row.playing] for row in rows]),
-        scene_frames(choreography),
-        tuple(bodies),
+        run.origins,
+        actions.astype(np.int32),
+        joined(base and base.progress, [[now.progress for now in row.playing] for row in run.rows]),
+        scene_frames(run.choreography),
+        finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first),
     )

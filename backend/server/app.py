@@ -2,12 +2,14 @@
 
 import secrets
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
 
 from ... import __version__
+from ..errors import MarionetteError
 from .engine import Engine
+from .feed import Feed
 from .jobs import Job, JobQueue
 from .protocol import DONE, MAX_REQUEST_BYTES
 
@@ -35,7 +37,13 @@ def create_app(engine: Engine, jobs: JobQueue, token: str) -> FastAPI:
 
     @app.post("/v1/simulate", status_code=202)
     async def simulate(request: Request) -> dict[str, Any]:
-        return jobs.submit(partial(engine.simulate, await _body(request))).status()
+        feed = Feed()
+        return jobs.submit(partial(engine.simulate, await _body(request), feed=feed), feed).status()
+
+    @app.post("/v1/drive", status_code=202)
+    async def drive(request: Request) -> dict[str, Any]:
+        feed = Feed()
+        return jobs.submit(partial(engine.drive, await _body(request), feed=feed), feed).status()
 
     @app.post("/v1/paint", status_code=202)
     async def paint(request: Request) -> dict[str, Any]:
@@ -51,6 +59,19 @@ def create_app(engine: Engine, jobs: JobQueue, token: str) -> FastAPI:
         if job.state != DONE:
             raise HTTPException(409, job.error or f"the job is {job.state}, so it has no result")
         return Response(job.result, media_type="application/octet-stream")
+
+    @app.get("/v1/jobs/{job_id}/rows")
+    async def rows(job_id: str, since: Annotated[int, Query(ge=0)] = 0) -> Response:
+        return Response(find(job_id).feed.rows_since(since), media_type="application/octet-stream")
+
+    @app.post("/v1/jobs/{job_id}/input")
+    async def play(job_id: str, request: Request) -> dict[str, Any]:
+        job = find(job_id)
+        try:
+            job.feed.play(await _body(request), engine.pack.cast)
+        except MarionetteError as error:
+            raise HTTPException(422, str(error)) from error
+        return job.status()
 
     @app.delete("/v1/jobs/{job_id}")
     async def cancel(job_id: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from ..errors import MarionetteError
 from ..progress import Progress
+from .feed import Feed
 from .protocol import CANCELLED, DONE, FAILED, QUEUED, RUNNING
 
 Work = Callable[[Progress], bytes]
@@ -27,10 +28,12 @@ class Job:
     progress: float = 0.0
     error: str | None = None
     result: bytes = b""
+    feed: Feed = field(default_factory=Feed)
     cancelled: threading.Event = field(default_factory=threading.Event)
 
     def status(self) -> dict[str, str | float | None]:
-        return {"id": self.id, "state": self.state, "stage": self.stage, "progress": self.progress, "error": self.error}
+        names = ("id", "state", "stage", "progress", "error")
+        return {**{name: getattr(self, name) for name in names}, "rows": len(self.feed.rows)}
 
     def run(self, work: Work) -> None:
         try:
@@ -59,11 +62,11 @@ class JobQueue:
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._jobs: dict[str, Job] = {}
 
-    def submit(self, work: Work) -> Job:
+    def submit(self, work: Work, feed: Feed | None = None) -> Job:
         ended = [job for job in self._jobs.values() if job.state not in (QUEUED, RUNNING)]
         for job in ended[:-_KEPT]:
             del self._jobs[job.id]
-        job = Job()
+        job = Job(feed=feed or Feed())
         self._jobs[job.id] = job
         self._worker.submit(job.run, work)
         return job

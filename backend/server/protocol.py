@@ -1,6 +1,9 @@
 """What the add-on and the backend send each other. Requests are .npz archives of arrays, never paths."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -15,18 +18,53 @@ from ..world.terrain import Terrain
 TOKEN_VARIABLE = "MARIONETTE_TOKEN"
 MAX_REQUEST_BYTES = 512 * 2**20
 QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
+_FRAMES = ("keep_from", "drive_from")
 
 
-def simulate_request(choreography: Choreography, terrain: Terrain) -> bytes:
-    return pack_arrays({"choreography": json.dumps(choreography.to_json()), **terrain.to_arrays()})
+@dataclass(frozen=True)
+class Revision:
+    """What a simulation needs besides keys and ground."""
+
+    sources: Mapping[str, Take] = field(default_factory=dict)  # by the names in the locks
+    base: Take | None = None  # whose rows are kept as far as they can be
+    keep_from: int | None = None  # the frame from which they are kept again
+    drive_from: int | None = None
+
+
+def simulate_request(choreography: Choreography, terrain: Terrain, revision: Revision | None = None) -> bytes:
+    revision = revision or Revision()
+    arrays: dict[str, Any] = {"choreography": json.dumps(choreography.to_json()), **terrain.to_arrays()}
+    arrays |= {name: frame for name in _FRAMES if (frame := getattr(revision, name)) is not None}
+    takes = {
+        f"source_{number}": take.to_arrays(with_terrain=False) for number, take in enumerate(revision.sources.values())
+    }
+    if revision.sources:
+        arrays["source_names"] = json.dumps(list(revision.sources))
+    if revision.base:
+        takes["base"] = revision.base.to_arrays(with_terrain=revision.base.terrain.digest != terrain.digest)
+    return pack_arrays(arrays | {name: np.frombuffer(pack_arrays(take), np.uint8) for name, take in takes.items()})
 
 
 def read_simulate_request(data: bytes) -> tuple[Choreography, Terrain]:
+    return read_revision_request(data)[:2]
+
+
+def read_revision_request(data: bytes) -> tuple[Choreography, Terrain, Revision]:
     try:
         arrays = unpack_arrays(data)
         terrain = Terrain.from_arrays(arrays) if "terrain_vertices" in arrays else Terrain.flat()
-        return parse_choreography(json.loads(str(arrays["choreography"]))), terrain
-    except (ValueError, KeyError, RecursionError) as error:
+        names = json.loads(str(arrays.get("source_names", "[]")))
+
+        def take(name: str) -> Take:
+            return Take.from_bytes(arrays[name].tobytes(), f"the request's {name}", terrain)
+
+        revision = Revision(
+            {str(name): take(f"source_{number}") for number, name in enumerate(names)},
+            take("base") if "base" in arrays else None,
+            *(int(arrays[name]) if name in arrays else None for name in _FRAMES),
+        )
+        return parse_choreography(json.loads(str(arrays["choreography"]))), terrain, revision
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise _malformed(error) from error
 
 

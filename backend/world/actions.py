@@ -114,9 +114,22 @@ class Playing:
         """One step later, given the action chosen for it."""
         if action.id == self.action.id and not self.finished:
             return self.advanced(pace)
-        # All gaits start on the same foot, so keeping the phase keeps the legs in step.
-        in_stride = action.role == self.action.role == "travel"
-        return self.cut_to(Playing(action, self.advanced(pace).progress if in_stride else 0.0), pace)
+        return self.keyed(Playing(action), pace)
+
+    def keyed(self, start: "Playing", pace: float) -> "Playing":
+        """As `cut_to`, but a loop that is playing goes on, and gaits keep their phase: all start on the same foot."""
+        if start.action.loops and start.action.id == self.action.id:
+            return replace(self.advanced(pace), speed=start.speed)
+        in_stride = start.action.role == self.action.role == "travel"
+        return self.cut_to(replace(start, progress=self.advanced(pace).progress) if in_stride else start, pace)
+
+    def joining(self, recorded: "Playing", pace: float) -> "Playing":
+        """One step later, at the action and progress of a recorded step. It fades in unless it is playing already."""
+        own = self.advanced(pace)
+        seconds_apart = abs(math.remainder(own.progress - recorded.progress, 1)) * own.action.seconds
+        if own.action.id == recorded.action.id and seconds_apart < 0.08:
+            return replace(own, progress=recorded.progress, speed=recorded.speed)
+        return self.cut_to(replace(recorded, age=0), pace)
 
 
 def foot_pace(motion: Array, leg_length: float) -> float:

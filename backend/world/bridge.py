@@ -38,6 +38,9 @@ class Pose:
     def __getitem__(self, rows: int | slice | Array) -> "Pose":
         return Pose(self.root[rows], self.hips[rows], self.rotations[rows])
 
+    def put(self, rows: slice | Array, poses: "Pose") -> None:
+        self.root[rows], self.hips[rows], self.rotations[rows] = poses.root, poses.hips, poses.rotations
+
     def blended(self, other: "Pose", share: Array) -> "Pose":
         """The poses `share` (...) of the way to `other`, interpolated in rotations so that no bone shrinks."""
         weight = share[..., None]
@@ -56,7 +59,7 @@ class Pose:
 def neighbours(positions: Array, rows: int) -> tuple[Array, Array, Array]:
     """For fractional row numbers: the row before, the row after, and the share of the way between them."""
     before = np.clip(np.floor(positions).astype(int), 0, rows - 1)
-    return before, np.minimum(before + 1, rows - 1), positions - before
+    return before, np.minimum(before + (positions > before), rows - 1), positions - before
 
 
 def integrate_roots(origin: Array, rotations: Array, steps: Array) -> Array:

@@ -8,7 +8,8 @@ from .state import BODIES, STEP_RATE
 
 CHOREOGRAPHY_VERSION = 1
 MAX_SECONDS = 1800
-TRAVEL, OPPONENT = "travel", "opponent"
+TRAVEL, OPPONENT, UNPINNED = "travel", "opponent", "free"  # headings
+BOTH = "both"
 REACTIONS = ("flinch", "guard", "miss")
 
 
@@ -34,12 +35,22 @@ class PathKey:
 
 
 @dataclass(frozen=True)
+class HeadingKey:
+    """Pins the heading alone. While in force it overrules the path's."""
+
+    frame: int
+    heading: float | str
+    release: bool = False
+
+
+@dataclass(frozen=True)
 class Track:
     """One body's keys, in order of frame."""
 
     start: Start = Start()
     actions: tuple[ActionKey, ...] = ()
     path: tuple[PathKey, ...] = ()
+    headings: tuple[HeadingKey, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,26 @@ class Hit:
     action: str | int
     part: str | None = None
     reaction: str | None = None
+
+
+@dataclass(frozen=True)
+class Lock:
+    frames: tuple[int, int]
+    take: str  # in a file, a path relative to it
+    body: str = BOTH
+
+    @property
+    def bodies(self) -> tuple[str, ...]:
+        return BODIES if self.body == BOTH else (self.body,)
+
+
+@dataclass(frozen=True)
+class Reroll:
+    """Free choices on these frames are drawn from another seed."""
+
+    frames: tuple[int, int]
+    seed: int
+    body: str = BOTH
 
 
 @dataclass(frozen=True)
@@ -86,6 +117,8 @@ class Choreography:
     hits: tuple[Hit, ...] = ()
     rules: Rules = field(default_factory=Rules)
     separation_cap: float | None = None
+    locks: tuple[Lock, ...] = ()
+    rerolls: tuple[Reroll, ...] = ()
 
     @property
     def tracks(self) -> tuple[Track, ...]:
@@ -99,8 +132,12 @@ class Choreography:
         """The fractional row of a scene frame. Rounded, so that a frame on a step is never a hair before it."""
         return round((frame - self.frames[0]) * STEP_RATE / self.fps, 9)
 
-    def frame_at(self, step: float) -> float:
+    def frame_at(self, step: Any) -> Any:
         return self.frames[0] + step * self.fps / STEP_RATE
+
+    def key_frame(self, step: int) -> int:
+        """The first scene frame on which an action key takes that step, or a later one."""
+        return math.ceil(round(self.frame_at(step), 6))
 
     def to_json(self) -> dict[str, Any]:
         return {"version": CHOREOGRAPHY_VERSION, **_plain(asdict(self))}
@@ -108,5 +145,5 @@ class Choreography:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items() if item is not None}
+        return {name: _plain(item) for name, item in value.items() if item is not None and item != ()}
     return [_plain(item) for item in value] if isinstance(value, tuple | list) else value

@@ -13,8 +13,11 @@ from .choreography import (
     MAX_SECONDS,
     ActionKey,
     Choreography,
+    HeadingKey,
     Hit,
+    Lock,
     PathKey,
+    Reroll,
     Rules,
     Start,
     TerrainSource,
@@ -44,22 +47,25 @@ def parse_choreography(data: Any) -> Choreography:
         raise ChoreographyError(f"version {version} is newer than this release; update Marionette Fights")
     values = _checked(data, SCHEMA, "")
     values.pop("version", None)
-    if values.pop("locks", ()):
-        raise ChoreographyError("locks: this release cannot lock frames; remove the field")
     for body in BODIES:
         track = values.get(body, {})
         values[body] = Track(
             Start(**track.get("start", {})),
             _in_order((ActionKey(**key) for key in track.get("actions", ())), f"{body}.actions"),
             _in_order((PathKey(**key) for key in track.get("path", ())), f"{body}.path"),
+            _in_order((HeadingKey(**key) for key in track.get("headings", ())), f"{body}.headings"),
         )
     values["hits"] = tuple(sorted((Hit(**hit) for hit in values.get("hits", ())), key=lambda hit: hit.frame))
+    values["locks"] = tuple(Lock(**lock) for lock in values.get("locks", ()))
+    values["rerolls"] = tuple(Reroll(**reroll) for reroll in values.get("rerolls", ()))
     values["rules"] = Rules(**values.get("rules", {}))
     values["terrain"] = TerrainSource(**values["terrain"]) if "terrain" in values else None
     choreography = Choreography(**values)
+    ranges = [(f"{name}[{i}].", item.frames) for name in ("locks", "rerolls") for i, item in enumerate(values[name])]
+    for where, (first, last) in [*ranges, ("", choreography.frames)]:
+        if last < first:
+            raise ChoreographyError(f"{where}frames: the last ({last}) comes before the first ({first}); swap them")
     first, last = choreography.frames
-    if last < first:
-        raise ChoreographyError(f"frames: the last ({last}) comes before the first ({first}); swap them")
     if (last - first) / choreography.fps > MAX_SECONDS:
         raise ChoreographyError(f"frames: a fight can last {MAX_SECONDS // 60} minutes at most; split it into shots")
     return choreography

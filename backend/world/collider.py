@@ -21,6 +21,7 @@ def collide(skeleton: Skeleton, terrain: Terrain, points: Array) -> None:
     depth[:, ROOT] = 0.0
     if depth.max() <= _TOLERANCE:
         return
+    depth[depth.max(1) <= _TOLERANCE] = 0.0  # a row's result must not depend on which rows come with it
 
     feet = [skeleton.subtrees[leg.end] for leg in skeleton.legs]
     trunk = np.ones(len(skeleton.names), bool)

@@ -1,4 +1,4 @@
-"""The last word on inertia. IK and the ground can jerk a knee or twist a limb; the whole body then shares the change."""
+"""The last word on inertia. IK and the ground can jerk a knee or twist a limb; the whole body shares that out."""
 
 import numpy as np
 

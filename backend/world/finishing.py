@@ -1,26 +1,70 @@
 """The finishing pass: from 20 steps a second to one rigid, grounded pose per scene frame. It has no weights."""
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .aiming import AIM_SECONDS, bend
 from .bridge import Pose, fit_pose, fit_rigid, neighbours, pose_points
-from .choreography import Choreography, PathKey
+from .cast import Cast
+from .choreography import Choreography, HeadingKey, PathKey
 from .collider import collide
+from .commands import LockedSpan, Plan, Strike
 from .deflection import deflect
-from .paths import place
+from .offsets import offset_like
+from .paths import pinned_spans, place
 from .planting import replant
-from .rotations import Array, matrix_from, quaternion_from, without_flips, wrap, yaw_matrix, yaw_of
+from .rotations import Array, matrix_from, quaternion_from, smoothstep, without_flips, wrap, yaw_matrix, yaw_of
 from .skeleton import ROOT, Skeleton
 from .state import STEP_RATE
+from .take import Performance, Take
 from .terrain import Terrain
 
 _CHUNK = 2000  # frames at a time, which bounds the memory of a long fight
+_SEAM_SECONDS = 0.4  # either side of a lock
+_RUN_IN_SECONDS = 2.0  # finished again before an edit, because a hit or a lock there may still be fading out
+_AIMING_ROUNDS = 3  # the ground, and a hit that the target lands at the same time, can undo part of a bend
+
+
+@dataclass(frozen=True)
+class Stepped:
+    """One body on every step."""
+
+    points: Array  # (T, P, 3)
+    turns: Array  # (T, 3, 3) the root's rotations
+    planted: Array
 
 
 def scene_frames(choreography: Choreography) -> Array:
     return np.arange(choreography.frames[0], choreography.frames[1] + 1)
+
+
+def finish_take(
+    choreography: Choreography,
+    cast: Cast,
+    terrain: Terrain,
+    plan: Plan,
+    steps: Sequence[Stepped],
+    actions: Array,
+    base: Take | None = None,
+    first_step: int = 0,
+) -> tuple[Performance, ...]:
+    """Both bodies on every scene frame. The frames that lie before `first_step` are those of `base`."""
+    every = scene_frames(choreography)
+    kept = sum(choreography.step_at(frame) <= first_step - 1 for frame in base.frames[: len(every)]) if base else 0
+    frames = every[max(kept - round(_RUN_IN_SECONDS * choreography.fps), 0) :]
+    bodies = []
+    for index, body in enumerate(cast):
+        locked = [span for span in plan.locked if span.body == index]
+        bodies.append(_Finisher(choreography, index, body.skeleton, terrain, steps[index], frames, locked))
+    for strike in plan.strikes * _AIMING_ROUNDS:
+        swinging = actions[int(strike.at), strike.attacker] == strike.action.id
+        if swinging and strike.hit.reaction != "miss" and strike.hit.frame >= frames[0]:
+            stance = tuple(body.points_on(strike.hit.frame) for body in bodies)
+            bodies[strike.attacker].aim(strike, stance[strike.attacker], bend(cast, strike, stance))
+    return tuple(body.performance(every, base, kept) for body in bodies)
 
 
 def finish(
@@ -32,50 +76,145 @@ def finish(
     turns: Array,
     planted: Array,
 ) -> Pose:
-    """One body's pose on every scene frame, from its points (T, P, 3), root rotations and planted feet per step."""
+    """One body's pose on every scene frame, without hits and locks."""
     frames = scene_frames(choreography)
-    positions = np.array([choreography.step_at(frame) for frame in frames])
-    points = fit_rigid(skeleton, points)
-    pose = fit_pose(skeleton, points, turns).resampled(positions)
-    pose = _through_keys(pose, frames, choreography.tracks[body].path, terrain, choreography.fps / STEP_RATE)
+    finisher = _Finisher(choreography, body, skeleton, terrain, Stepped(points, turns, planted), frames, [])
+    return finisher.performance(frames, None, 0).scene_pose
 
-    before, after, share = neighbours(positions, len(points))
-    toes = points[:, skeleton.toes]
-    toes = toes[before] + share[:, None, None] * (toes[after] - toes[before])
-    standing = planted[before] & (planted[after] | (share == 0)[:, None])
-    parts = []
-    for rows in np.array_split(np.arange(len(frames)), math.ceil(len(frames) / _CHUNK)):
-        posed = pose_points(skeleton, pose[rows])
-        if choreography.rules.feet:
-            replant(skeleton, terrain, posed, toes[rows], standing[rows])
-        if choreography.rules.ground:
+
+class _Finisher:
+    """One body's poses on a run of frames."""
+
+    def __init__(
+        self,
+        choreography: Choreography,
+        body: int,
+        skeleton: Skeleton,
+        terrain: Terrain,
+        steps: Stepped,
+        frames: Array,
+        locked: list[LockedSpan],
+    ) -> None:
+        self._choreography, self._body, self._skeleton, self._terrain = choreography, body, skeleton, terrain
+        self._steps, self._frames, self._locked = steps, frames, locked
+        positions = np.array([choreography.step_at(frame) for frame in frames.tolist()])
+        skipped = int(positions[0])
+        points, planted = fit_rigid(skeleton, steps.points[skipped:]), steps.planted[skipped:]
+        pose = fit_pose(skeleton, points, steps.turns[skipped:]).resampled(positions - skipped)
+        self._pose = _through_keys(pose, frames, self._keys(), terrain, choreography.fps / STEP_RATE)
+
+        before, after, share = neighbours(positions - skipped, len(points))
+        toes = points[:, skeleton.toes]
+        self._toes = toes[before] + share[:, None, None] * (toes[after] - toes[before])
+        self._standing = planted[before] & (planted[after] | (share == 0)[:, None])
+        for rows in np.array_split(np.arange(len(frames)), math.ceil(len(frames) / _CHUNK)):
+            self._ground(rows)
+        self._free = np.ones(len(frames), bool)
+        for span in locked:
+            self._free[(frames >= span.frames[0]) & (frames <= span.frames[1])] = False
+        for span in locked:
+            self._join(span)
+
+    def points_on(self, frame: int) -> Array:
+        return pose_points(self._skeleton, self._pose[frame - int(self._frames[0])])
+
+    def aim(self, strike: Strike, now: Array, bent: Array) -> None:
+        row = strike.hit.frame - int(self._frames[0])
+        if bent is now or not self._free[row]:
+            return
+        wanted = fit_pose(self._skeleton, bent, matrix_from(self._pose.rotations[row, ROOT]))
+        before, after = (self._fading(row, side, AIM_SECONDS) for side in (-1, 1))
+        rows, shares = (np.r_[each] for each in zip(before, ([row], [1.0]), after, strict=True))
+        self._pose.put(rows, offset_like(self._pose[rows], self._pose[row], wanted, shares))
+        for index, leg in enumerate(self._skeleton.legs):
+            self._standing[rows, index] &= strike.striking not in self._skeleton.subtrees[leg.upper]
+        self._ground(rows)
+
+    def performance(self, every: Array, base: Take | None, kept: int) -> Performance:
+        """For `every` frame, of which the first `kept` come from `base`."""
+        copied = [(span.source, span.frames) for span in self._locked]
+        copied += [(base, (int(every[0]), int(every[kept - 1])))] if base and kept else []
+        sources = [(slice(a - every[0], b - every[0] + 1), take, slice(take.row_of(a), take.row_of(b) + 1))
+                   for take, (a, b) in copied]  # fmt: skip
+        pose = self._pose[np.maximum(every - self._frames[0], 0)]
+        for rows, take, theirs in sources:
+            pose.put(rows, take.bodies[self._body].scene_pose[theirs])
+        pose = replace(pose, rotations=without_flips(pose.rotations).astype(np.float32))
+        points = np.empty((len(every), *self._skeleton.rest.shape))
+        points[kept:] = pose_points(self._skeleton, pose[kept:])
+        for rows, take, theirs in sources:
+            pose.put(rows, take.bodies[self._body].scene_pose[theirs])  # again, for the signs of its quaternions
+            points[rows] = take.bodies[self._body].scene_points[theirs]
+        return Performance(self._steps.points, self._steps.planted, points, pose)
+
+    def _keys(self) -> list[PathKey | HeadingKey]:
+        """Those that are in force: a lock beats all, and a heading key beats the path's heading."""
+        track, step_at = self._choreography.tracks[self._body], self._choreography.step_at
+        turning = [(span[0].frame, span[-1].frame) for span in pinned_spans(track.headings)]
+        path = [
+            replace(key, heading="") if any(first <= key.frame <= last for first, last in turning) else key
+            for key in track.path
+        ]
+        keys: list[PathKey | HeadingKey] = [*path, *track.headings]
+        return [
+            key
+            for key in keys
+            if self._frames[0] <= key.frame <= self._frames[-1]
+            and not any(span.approach - 1 < step_at(key.frame) < span.steps.stop for span in self._locked)
+        ]
+
+    def _ground(self, rows: Array) -> None:
+        skeleton, terrain, rules = self._skeleton, self._terrain, self._choreography.rules
+        posed = pose_points(skeleton, self._pose[rows])
+        if rules.feet:
+            replant(skeleton, terrain, posed, self._toes[rows], self._standing[rows])
+        if rules.ground:
             collide(skeleton, terrain, posed)
-        if choreography.rules.walls:
+        if rules.walls:
             deflect(skeleton, terrain, posed)
-        parts.append(fit_pose(skeleton, posed, matrix_from(pose.rotations[rows, ROOT])))
-    rotations = without_flips(np.concatenate([part.rotations for part in parts]))
-    return Pose(pose.root, np.concatenate([part.hips for part in parts]), rotations.astype(np.float32))
+        self._pose.put(rows, fit_pose(skeleton, posed, matrix_from(self._pose.rotations[rows, ROOT])))
+
+    def _join(self, span: LockedSpan) -> None:
+        """Copy a lock's frames. What they differ by from ours at its ends fades out over the frames outside."""
+        theirs, shift = span.source.bodies[self._body].scene_pose, int(self._frames[0] - span.source.frames[0])
+        first, last = (frame - int(self._frames[0]) for frame in span.frames)
+        for row, side in ((first, -1), (last, 1)):
+            if row >= 0:
+                rows, shares = self._fading(row, side, _SEAM_SECONDS)
+                self._pose.put(rows, offset_like(self._pose[rows], self._pose[row], theirs[row + shift], shares))
+        rows = np.arange(max(first, 0), last + 1)
+        self._pose.put(rows, theirs[rows + shift])
+
+    def _fading(self, row: int, side: int, seconds: float) -> tuple[Array, Array]:
+        """The rows on one side of `row`, up to any lock, and shares that fall from 1 to 0 over them."""
+        rows = row + side * np.arange(1, round(seconds * self._choreography.fps))
+        inside = (rows >= 0) & (rows < len(self._frames))
+        rows = rows[np.cumprod(~inside | self._free[np.where(inside, rows, 0)]) > 0]
+        shares = smoothstep(1 - np.arange(1, len(rows) + 1) / (len(rows) + 1))
+        return rows[inside[: len(rows)]], shares[inside[: len(rows)]]
 
 
-def _through_keys(pose: Pose, frames: Array, path: tuple[PathKey, ...], terrain: Terrain, reach: float) -> Pose:
-    """The root nudged onto each path key, which usually falls between two steps. A nudge fades over `reach` frames."""
-    keys = [key for key in path if frames[0] <= key.frame <= frames[-1]]
-    if not keys:
-        return pose
-    rows = np.array([key.frame for key in keys]) - frames[0]
-    yaws = yaw_of(matrix_from(pose.rotations[:, ROOT]))
-    wanted = np.array([place(key.at) for key in keys])
-    wanted[:, 1] = terrain.ground(wanted, pose.root[rows, 1]).height
-    turns = [
-        0.0 if isinstance(key.heading, str) else wrap(math.radians(key.heading) - yaw)
-        for key, yaw in zip(keys, yaws[rows], strict=True)
-    ]
-    misses = np.column_stack([wanted - pose.root[rows], turns])
-
-    every = np.arange(len(frames))
-    nearest = np.abs(every - rows[np.rint(np.interp(every, rows, np.arange(len(rows)))).astype(int)])
-    nudges = np.stack([np.interp(every, rows, miss) for miss in misses.T], axis=1)
-    nudges *= np.maximum(1 - nearest / reach, 0)[:, None]
+def _through_keys(pose: Pose, frames: Array, keys: list[PathKey | HeadingKey], terrain: Terrain, reach: float) -> Pose:
+    """The root nudged onto each key, which usually falls between two steps. A nudge fades over `reach` frames."""
+    yaws, roots = yaw_of(matrix_from(pose.rotations[:, ROOT])), pose.root
+    moves, turns = {}, {}
+    for key in keys:
+        row = key.frame - int(frames[0])
+        if isinstance(key, PathKey):
+            moves[row] = place(key.at) - roots[row]
+            moves[row][1] = np.nan_to_num(terrain.ground(place(key.at), roots[row, 1]).height - roots[row, 1])
+        if not isinstance(key.heading, str):
+            turns[row] = np.array([wrap(math.radians(key.heading) - yaws[row])])
     rotations = pose.rotations.copy()
-    rotations[:, ROOT] = quaternion_from(yaw_matrix(yaws + nudges[:, 3]))
-    return replace(pose, root=pose.root + nudges[:, :3], rotations=rotations)
+    rotations[:, ROOT] = quaternion_from(yaw_matrix(yaws + _nudges(turns, len(frames), reach)[:, 0]))
+    return replace(pose, root=roots + _nudges(moves, len(frames), reach), rotations=rotations)
+
+
+def _nudges(misses: dict[int, Array], count: int, reach: float) -> Array:
+    """Each row takes its nearest key's miss, less with distance, so a key reaches no further than `reach` rows."""
+    if not misses:
+        return np.zeros((count, 1))
+    rows, every = np.array(sorted(misses)), np.arange(count)
+    nearest = np.rint(np.interp(every, rows, np.arange(len(rows)))).astype(int)
+    shares = np.maximum(1 - np.abs(every - rows[nearest]) / reach, 0)
+    return shares[:, None] * np.array([misses[row] for row in rows.tolist()])[nearest]

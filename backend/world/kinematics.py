@@ -94,6 +94,22 @@ def knee_directions(skeleton: Skeleton, points: Array) -> Array:
     return bend - dot(bend, line) * line
 
 
+def point_elbows(skeleton: Skeleton, points: Array, like: Array, before: Array) -> Array:
+    """Swivel each elbow of `points` (P, 3) to point as it does in `like`. Returns those directions (arms, 3).
+
+    Joints that lag by different amounts can bend an arm backwards, which would twist it by half a turn. Where the arm
+    of `like` is too straight to tell, the direction of the step `before` counts.
+    """
+    upper, middle, end = ([getattr(arm, part) for arm in skeleton.arms] for part in ("upper", "middle", "end"))
+    line, theirs = unit(points[end] - points[upper]), unit(like[end] - like[upper])
+    pointing = like[middle] - like[upper]
+    pointing = rotate(swing(theirs, line), pointing - dot(pointing, theirs) * theirs) + _CLEAR_BEND * before
+    pointing = unit(pointing - dot(pointing, line) * line)
+    foot = points[upper] + dot(points[middle] - points[upper], line) * line
+    points[middle] = foot + length(points[middle] - foot) * pointing
+    return pointing
+
+
 def _full_reach(points: Array, leg: Leg) -> Array:
     hip, knee, ankle = points[:, leg.upper], points[:, leg.middle], points[:, leg.end]
     return np.maximum(_MAX_EXTENSION * (length(knee - hip) + length(ankle - knee)), length(ankle - hip))

@@ -5,6 +5,7 @@ import numpy as np
 from .rotations import Array, cross, length, matrix_from, rotate, unit
 from .skeleton import HIPS, Skeleton
 
+_ASKEW = np.array([1e-4, 2e-4, 3e-4])  # gives a bone with no hinge some direction across it
 _SHIFTS = 3  # the first freedoms move the hips along x, y and z; each of the rest turns one joint about one axis
 
 
@@ -34,7 +35,7 @@ class Linkage:
         """The world axis (turns, 3) of each turning freedom, for points (P, 3)."""
         along = unit(points[self._tips] - points[self.joints])
         above = points[self.joints] - points[self._skeleton.parent_index[self.joints]]
-        across = unit(cross(np.where(self._hinged[:, None], above, 0.0) + [1e-4, 2e-4, 3e-4], along))
+        across = unit(cross(np.where(self._hinged[:, None], above, 0.0) + _ASKEW, along))
         return np.stack([across, cross(along, across), along])[self._axis, np.arange(len(along))]
 
     def jacobian(self, points: Array, axes: Array) -> Array:

@@ -6,7 +6,7 @@ from .bridge import fit_pose
 from .capsules import capsule_gaps, torso_overlap
 from .choreography import Hit
 from .clearance import joint_clearance, sole_clearance
-from .planner import attack_of, sides_of
+from .hits import attack_of, sides_of
 from .pops import find_pops
 from .rotations import Array, length
 from .skeleton import HIPS, ROOT, Skeleton

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from . import axes
-from .choreography import PathKey
+from .choreography import HeadingKey, PathKey
 from .rotations import Array, length
 
+Key = TypeVar("Key", PathKey, HeadingKey)
 _SAMPLES = 48  # per segment, for measuring distance along it
 
 
@@ -19,9 +21,9 @@ def place(at: Sequence[float]) -> Array:
     return point
 
 
-def pinned_spans(keys: Sequence[PathKey]) -> list[list[PathKey]]:
+def pinned_spans(keys: Sequence[Key]) -> list[list[Key]]:
     """Runs of keys between which the root is pinned."""
-    spans: list[list[PathKey]] = [[]]
+    spans: list[list[Key]] = [[]]
     for key in keys:
         spans[-1].append(key)
         if key.release:
@@ -36,7 +38,7 @@ def path_positions(keys: Sequence[PathKey], frames: Array) -> Array:
         return np.tile(points, (len(frames), 1))
     curve = np.concatenate([points[:1], *(_segment(points, index)[1:] for index in range(len(points) - 1))])
     distance = np.concatenate([[0.0], np.cumsum(length(np.diff(curve, axis=0)))])
-    travelled = _without_reversing(np.array([key.frame for key in keys], float), distance[::_SAMPLES], frames)
+    travelled = without_reversing(np.array([key.frame for key in keys], float), distance[::_SAMPLES], frames)
     return np.stack([np.interp(travelled, distance, axis) for axis in curve.T], axis=1)
 
 
@@ -55,10 +57,10 @@ def _segment(points: Array, index: int) -> Array:
     return _hermite(shares, start, end, tangent(index - 1, start, end), -tangent(index + 2, end, start))
 
 
-def _without_reversing(times: Array, values: Array, at: Array) -> Array:
-    """A smooth interpolation of rising values that never falls: speed is continuous, and eases into a hold."""
+def without_reversing(times: Array, values: Array, at: Array) -> Array:
+    """A smooth interpolation that never overshoots: speed is continuous, and eases into a hold or a turning point."""
     rates = np.diff(values) / np.diff(times)
-    inner = [2 * before * after / max(before + after, 1e-12) for before, after in pairwise(rates)]
+    inner = [2 * before * after / (before + after) if before * after > 0 else 0.0 for before, after in pairwise(rates)]
     slopes = np.array([rates[0], *inner, rates[-1]])
     index = np.clip(np.searchsorted(times, at, side="right") - 1, 0, len(times) - 2)
     span = np.diff(times)[index]

@@ -30,12 +30,17 @@ def find_pops(body: Body, pose: Pose, actions: Array, planted: Array) -> tuple[A
     """The steps at which the action or the footing changes, and whether a joint pops at each."""
     changed = (actions[1:] != actions[:-1]) | (planted[1:] != planted[:-1]).any(1)
     events = np.flatnonzero(changed[:-1]) + 1
+    return events, jolt_ratios(body, pose, actions, events) > 1
+
+
+def jolt_ratios(body: Body, pose: Pose, actions: Array, steps: Array) -> Array:
+    """For the change into each step, the worst joint's second difference as a share of what counts as a pop."""
     metres, degrees = jolts(body.skeleton, pose)
-    popped = np.zeros(len(events), bool)
-    for index, step in enumerate(events):
+    ratios = np.zeros(len(steps))
+    for index, step in enumerate(steps):
         involved = [body.actions.find(int(each)) for each in set(actions[max(step - BLEND_STEPS, 0) : step + 2])]
         rows = slice(max(step - 2, 0), step)  # centred on the steps either side of the change
         jolt_limit = _FACTOR * np.max([action.jolts for action in involved], axis=0) + _SLACK_METRES
         twist_limit = _FACTOR * np.max([action.twists for action in involved], axis=0) + _SLACK_DEGREES
-        popped[index] = (metres[rows] > jolt_limit).any() or (degrees[rows] > twist_limit).any()
-    return events, popped
+        ratios[index] = max((metres[rows] / jolt_limit).max(), (degrees[rows] / twist_limit).max())
+    return ratios

@@ -6,13 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from .choreography import HeadingKey, PathKey
+from .commands import LOOK_AHEAD
+from .hits import attack_of
+from .locks import EASE_STEPS
 from .metrics import INSIDE, SHALLOW, hit_gap, measure_body, scene_clearance, scene_overlap
-from .rotations import Array, length
+from .paths import place
+from .rotations import Array, length, matrix_from, wrap, yaw_of
 from .skeleton import ROOT
 from .state import BODIES, MONSTER
 from .take import Take
 
 LANDED = 0.05  # metres
+_ON_KEY = 0.01  # metres, and radians
 _WALL_RISE, _WALL_SLOPE = 0.3, 1.5  # a root that rises more than this in a frame, in metres and per metre, met a wall
 
 
@@ -41,21 +47,42 @@ class Report:
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Report":
+        problems = [Problem(**{**problem, "frames": tuple(problem["frames"])}) for problem in data["problems"]]
+        return cls(data["measures"], problems, [HitResult(**hit) for hit in data["hits"]])
+
 
 def build_report(take: Take) -> Report:
     measures: dict[str, dict[str, float]] = {}
-    overlap = scene_overlap(take)
-    problems = list(_overlaps(take, overlap))
+    overlap, clearances = scene_overlap(take), [scene_clearance(take, index) for index in range(len(BODIES))]
     for index, name in enumerate(BODIES):
-        clearance = scene_clearance(take, index)
-        for measure, value in measure_body(take, index, clearance, overlap).items():
+        for measure, value in measure_body(take, index, clearances[index], overlap).items():
             measures.setdefault(measure, {})[name] = value
-        problems += _penetrations(take, index, clearance)
-        problems += [problem for find in (_in_walls, _path_problems, _lost_keys) for problem in find(take, index)]
-    hits = [hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]]
-    gaps = [hit_gap(take, hit) for hit in hits]
-    results = [HitResult(hit.frame, gap <= LANDED, gap) for hit, gap in zip(hits, gaps, strict=True)]
-    return Report(measures, sorted(problems, key=lambda problem: -problem.size), results)
+    return Report(measures, *_findings(take, clearances, overlap))
+
+
+def findings(take: Take) -> Report:
+    """A report's problems and hits, without the time that its measures take."""
+    clearances = [scene_clearance(take, index) for index in range(len(BODIES))]
+    return Report({}, *_findings(take, clearances, scene_overlap(take)))
+
+
+def _findings(take: Take, clearances: list[Array], overlap: Array) -> tuple[list[Problem], list[HitResult]]:
+    problems, results = list(_overlaps(take, overlap)), []
+    for index in range(len(BODIES)):
+        problems += _penetrations(take, index, clearances[index])
+        finders = (_in_walls, _path_problems, _lost_keys, _locked_off_ground)
+        problems += [problem for find in finders for problem in find(take, index)]
+    for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
+        gap, attack, body = hit_gap(take, hit), attack_of(hit, take.cast), BODIES.index(hit.by)
+        swinging = take.action_names(hit.frame)[body] == attack.name
+        results.append(HitResult(hit.frame, swinging and gap <= LANDED, gap))
+        if not swinging or (gap > LANDED) != (hit.reaction == "miss"):
+            assert attack.impact is not None
+            kind = ("unwanted_hit" if hit.reaction == "miss" else "missed_hit") if swinging else "lost_key"
+            problems.append(_lost(take, body, hit.frame, kind, gap, attack.impact.part))
+    return sorted(problems, key=lambda problem: -problem.size), results
 
 
 def _penetrations(take: Take, body: int, clearance: Array) -> Iterator[Problem]:
@@ -96,12 +123,43 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
 
 
 def _lost_keys(take: Take, body: int) -> Iterator[Problem]:
-    """Action keys that do not play, because a later key falls on the same step."""
-    for key in take.choreography.tracks[body].actions:
+    """Keys that do not play, because of a lock or a later key on the same step."""
+    track, pose = take.choreography.tracks[body], take.bodies[body].scene_pose
+    for key in (key for key in track.actions if take.frames[0] <= key.frame <= take.frames[-1]):
         action = take.cast[body].actions.keyed(key.action)
-        in_range = take.frames[0] <= key.frame <= take.frames[-1]
-        if action and in_range and take.action_names(key.frame)[body] != action.name:
-            yield Problem((key.frame, key.frame), BODIES[body], "root", "lost_key", 0.0)
+        if action and take.action_names(key.frame)[body] != action.name:
+            yield _lost(take, body, key.frame, "lost_key", 0.0)
+    for point in (key for key in track.path if take.frames[0] <= key.frame <= take.frames[-1]):
+        if (miss := float(length((place(point.at) - pose.root[take.row_of(point.frame)])[::2])[0])) > _ON_KEY:
+            yield _lost(take, body, point.frame, "lost_key", miss)
+    turns: list[PathKey | HeadingKey] = [*track.path, *track.headings]
+    for turn in (key for key in turns if take.frames[0] <= key.frame <= take.frames[-1]):
+        if not isinstance(turn.heading, str) and _under_lock(take, body, turn.frame):
+            yaw = yaw_of(matrix_from(pose.rotations[take.row_of(turn.frame), ROOT]))
+            if abs(wrap(yaw - np.radians(turn.heading))) > _ON_KEY:
+                yield _lost(take, body, turn.frame, "lost_key", 0.0)
+
+
+def _lost(take: Take, body: int, frame: int, kind: str, size: float, joint: str = "root") -> Problem:
+    locked = _under_lock(take, body, frame, LOOK_AHEAD if joint == "root" and size else EASE_STEPS)
+    return Problem((frame, frame), BODIES[body], joint, "locked_key" if locked else kind, size)
+
+
+def _under_lock(take: Take, body: int, frame: int, early: int = LOOK_AHEAD) -> bool:
+    """Whether the frame is locked, or within `early` steps before a lock."""
+    step_at = take.choreography.step_at
+    locks = (lock.frames for lock in take.choreography.locks if BODIES[body] in lock.bodies)
+    return any(step_at(first) - early - 1 <= step_at(frame) <= step_at(last) + 1 for first, last in locks)
+
+
+def _locked_off_ground(take: Take, body: int) -> Iterator[Problem]:
+    """Where the ground under a lock has moved since."""
+    roots, locked = take.bodies[body].scene_points[:, ROOT], np.zeros(len(take.frames), bool)
+    for lock in (lock for lock in take.choreography.locks if BODIES[body] in lock.bodies):
+        locked |= (take.frames >= lock.frames[0]) & (take.frames <= lock.frames[1])
+    off = np.abs(np.nan_to_num(roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height)) * locked
+    for rows in _runs(off > INSIDE):
+        yield Problem(_frames(take, rows), BODIES[body], "root", "locked_ground", float(off[rows].max()))
 
 
 def _runs(flags: Array) -> list[slice]:

@@ -46,6 +46,14 @@ def smoothstep(x: Any) -> Any:
     return x * x * (3 - 2 * x)
 
 
+def turn_share(step: int, begins: int, ends: int) -> float:
+    """The share of the remaining turn to make on `step`, if it eases in after `begins` and out at `ends`."""
+    if step >= ends:
+        return 1.0
+    before, now = (smoothstep((each - begins) / max(ends - begins, 1)) for each in (step - 1, step))
+    return float((now - before) / (1 - before))
+
+
 def yaw_matrix(yaw: ArrayLike) -> Array:
     """Rotation about +Y, in radians."""
     cos, sin = np.cos(yaw), np.sin(yaw)

@@ -1,11 +1,14 @@
 """The rules that correct one body's pose inside the loop, in their order."""
 
+import numpy as np
+
 from .actions import Playing
 from .bridge import fit_rigid
 from .choreography import Rules
 from .collider import collide
 from .deflection import deflect
 from .easing import Easer
+from .kinematics import point_elbows
 from .planting import FootPlanter
 from .rotations import Array
 from .skeleton import Skeleton
@@ -22,6 +25,7 @@ class PoseRules:
         self._switches, self._skeleton, self._terrain = switches, skeleton, terrain
         self._smoother, self._planter = Smoother(skeleton), FootPlanter(skeleton, terrain)
         self._easer = Easer(skeleton, terrain)
+        self._elbows = np.zeros((len(skeleton.arms), 3))
 
     def __call__(
         self, points: Array, facing: Array, contact: Array, playing: Playing, pace: float, slack: float = 1.0
@@ -31,6 +35,8 @@ class PoseRules:
         rows = (self._smoother(points, limits) if switches.inertia else points.copy())[None]
         if switches.rigid:
             rows = fit_rigid(self._skeleton, rows)
+            if switches.inertia:
+                self._elbows = point_elbows(self._skeleton, rows[0], points, self._elbows)
         haste = max(playing.rate(pace) / _EASY_CADENCE, 1.0) ** 3 if playing.action.loops else 1.0
         planted = self._planter(rows, points, contact, haste * limits, slack) if switches.feet else contact
         if switches.ground:

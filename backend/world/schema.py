@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from .choreography import CHOREOGRAPHY_VERSION, OPPONENT, REACTIONS, TRAVEL, Rules
+from .choreography import BOTH, CHOREOGRAPHY_VERSION, OPPONENT, REACTIONS, TRAVEL, UNPINNED, Rules
 from .state import BODIES
 
 Schema = dict[str, Any]
@@ -25,6 +25,8 @@ _FRAME = _number(-1_048_574, 1_048_574, "integer")  # Blender's own limits
 _FRAMES = _array(_FRAME, minItems=2, maxItems=2)
 _AT = _array(_number(-1e7, 1e7), minItems=2, maxItems=3)
 _DEGREES = _number(-1e6, 1e6)
+_SEED = _number(0, 2**32 - 1, "integer")
+_BODIES = {"enum": [*BODIES, BOTH]}
 _ACTION = {"anyOf": [_number(0, 2**31 - 1, "integer"), {"type": "string"}]}
 _TRACK = _object(
     start=_object(at=_AT, heading=_DEGREES),
@@ -34,7 +36,15 @@ _TRACK = _object(
             ("frame", "at"),
             frame=_FRAME,
             at=_AT,
-            heading={"anyOf": [_DEGREES, {"enum": [TRAVEL, OPPONENT]}]},
+            heading={"anyOf": [_DEGREES, {"enum": [TRAVEL, OPPONENT, UNPINNED]}]},
+            release={"type": "boolean"},
+        )
+    ),
+    headings=_array(
+        _object(
+            ("frame", "heading"),
+            frame=_FRAME,
+            heading={"anyOf": [_DEGREES, {"enum": [OPPONENT]}]},
             release={"type": "boolean"},
         )
     ),
@@ -48,7 +58,7 @@ SCHEMA: Schema = {
         version=_number(1, CHOREOGRAPHY_VERSION, "integer"),
         frames=_FRAMES,
         fps=_number(1, 240),
-        seed=_number(0, 2**32 - 1, "integer"),
+        seed=_SEED,
         temperature=_number(0, 10),
         terrain=_object(
             ("file",),
@@ -69,7 +79,8 @@ SCHEMA: Schema = {
                 reaction={"enum": list(REACTIONS)},
             )
         ),
-        locks=_array(_object(("frames",), frames=_FRAMES, body={"type": "string"}, take={"type": "string"})),
+        locks=_array(_object(("frames", "take"), frames=_FRAMES, body=_BODIES, take={"type": "string"})),
+        rerolls=_array(_object(("frames", "seed"), frames=_FRAMES, seed=_SEED, body=_BODIES)),
         rules=_object(**{rule.name: {"type": "boolean"} for rule in fields(Rules)}),  # type: ignore[arg-type]
         separation_cap=_number(2, 1e4),
     ),

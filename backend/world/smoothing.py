@@ -48,7 +48,7 @@ class Follower:
     def towards(self, wanted: Array, limits: Array, along: Array | float = 1.0) -> Array:
         """The next points, accelerating only `along` the axes that are 1."""
         coasting = self.points + self.velocity
-        return coasting + limited((wanted - coasting) * along, limits)
+        return coasting + limited(np.multiply(wanted - coasting, along), limits)
 
     def correct(self, points: Array) -> None:
         """A later rule moved the points, on the step that they have just arrived in."""

@@ -10,7 +10,7 @@ from .terrain import Terrain
 
 _PROBE = 0.3  # metres between the samples that look for a wall
 _STEP = 0.45  # metres up or down that a body can step between two of them
-_AROUND = yaw_matrix(np.arange(16) * np.pi / 8)[..., 2]
+AROUND = yaw_matrix(np.arange(16) * np.pi / 8)[..., 2]
 
 
 def personal_space(cast: Cast) -> float:
@@ -51,7 +51,7 @@ def along_walls(terrain: Terrain, start: Array, wanted: Array, leg_length: float
     if terrain.is_flat or size == 0:
         return wanted
     reach = 0.5 * leg_length**1.5 + size
-    blocked = _AROUND[open_distances(terrain, start, _AROUND, reach) < reach]
+    blocked = AROUND[open_distances(terrain, start, AROUND, reach) < reach]
     if len(blocked):
         wall = unit(blocked.sum(0))
         step -= max(float(step @ wall), 0.0) * wall
@@ -65,3 +65,8 @@ def along_walls(terrain: Terrain, start: Array, wanted: Array, leg_length: float
 def turn_limit(leg_length: float) -> float:
     """Radians that a body turns in one step, at most, when nothing forces it. Big bodies turn slowly."""
     return min(0.25 / leg_length**2.4, 0.4)
+
+
+def turning_steps(leg_length: float) -> int:
+    """Steps that a body is given to come round to a heading."""
+    return max(round(2.4 / turn_limit(leg_length)), 14)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,6 +56,9 @@ class Take:
         return [body.actions.find(int(number)).name for body, number in zip(self.cast, ids, strict=True)]
 
     def to_bytes(self, with_terrain: bool = True) -> bytes:
+        return pack_arrays(self.to_arrays(with_terrain), compress=True)
+
+    def to_arrays(self, with_terrain: bool = True) -> dict[str, Any]:
         meta = {"version": TAKE_VERSION, "choreography": self.choreography.to_json(), **cast_to_json(self.cast)}
         arrays = {name: getattr(self, name) for name in ("state", "origins", "actions", "progress", "frames")}
         for name, joints, body in zip(BODIES, JOINTS, self.bodies, strict=True):
@@ -70,7 +74,7 @@ class Take:
             p[:, JOINTS[HUNTER] :] for p in (hunter.points, hunter.scene_points)
         )
         terrain = self.terrain.to_arrays() if with_terrain else {}
-        return pack_arrays({**arrays, **terrain, "meta": json.dumps(meta)}, compress=True)
+        return {**arrays, **terrain, "meta": json.dumps(meta)}
 
     @classmethod
     def from_bytes(cls, data: bytes, source: str = "the take", terrain: Terrain | None = None) -> "Take":
@@ -82,7 +86,9 @@ class Take:
                 raise TakeError(
                     f"{source} has version {meta['version']}, newer than this release; update Marionette Fights"
                 )
-            return _read(arrays, meta, terrain or Terrain.from_arrays(arrays))
+            if terrain is None or "terrain_vertices" in arrays:
+                terrain = Terrain.from_arrays(arrays)
+            return _read(arrays, meta, terrain)
         except TakeError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, MarionetteError) as error:

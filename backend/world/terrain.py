@@ -1,5 +1,6 @@
 """Layered terrain: exact vertical queries on the source triangles, in the state's axes."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -105,6 +106,10 @@ class Terrain:
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> "Terrain":
         return cls(arrays["terrain_vertices"], arrays["terrain_triangles"])
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.vertices.tobytes() + self.triangles.tobytes()).hexdigest()
 
     @cached_property
     def walls(self) -> Walls:

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,11 @@ from .rotations import Array
 from .terrain import Terrain
 
 
-def load_terrain(source: TerrainSource | None, folder: Path) -> Terrain:
-    """The terrain that a choreography in `folder` names; flat ground if it names none."""
+def load_terrain(source: TerrainSource | None, folder: Path, png: Callable[[bytes], Array] | None = None) -> Terrain:
+    """The terrain that a choreography in `folder` names; flat ground if it names none.
+
+    `png` decodes an image to its grey levels, for Blender, which has no Pillow.
+    """
     if source is None:
         return Terrain.flat()
     path = folder / source.file
@@ -25,7 +29,7 @@ def load_terrain(source: TerrainSource | None, folder: Path) -> Terrain:
         raise TerrainError(f"cannot read the terrain {path}: unknown type; save it as one of {', '.join(_READERS)}")
     data = read_bytes(path, "terrain", TerrainError)
     try:
-        return reader(data, source)
+        return _without_units(png(data), source) if png and reader is _read_png else reader(data, source)
     except (ValueError, OverflowError) as error:
         raise TerrainError(f"terrain {path}: {error}; correct the file or export it again") from error
     except TerrainError as error:
@@ -53,7 +57,7 @@ def _read_obj(data: bytes, source: TerrainSource) -> Terrain:
 
 
 def _read_png(data: bytes, source: TerrainSource) -> Terrain:
-    from PIL import Image  # here, because Blender has no Pillow and never reads these files
+    from PIL import Image  # here, because Blender has no Pillow
 
     try:
         with Image.open(io.BytesIO(data), formats=["PNG"]) as image:

@@ -3,6 +3,7 @@
 import importlib
 import subprocess
 import sys
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -22,10 +23,10 @@ def addon(extension_zip):
     import bpy
 
     bpy.ops.extensions.package_install_files(filepath=str(extension_zip), repo="user_default", enable_on_install=True)
-    names = ("curves", "http_client", "inspection", "jobs", "takes", "tasks", "timeline")
-    yield SimpleNamespace(
-        package=PACKAGE, **{n: importlib.import_module(f"{PACKAGE}.marionette_blender.{n}") for n in names}
-    )
+    prefix = f"{PACKAGE}.marionette_blender."
+    importlib.import_module(f"{prefix}api")
+    modules = {name.removeprefix(prefix): module for name, module in sys.modules.items() if name.startswith(prefix)}
+    yield SimpleNamespace(package=PACKAGE, **modules)
     bpy.ops.preferences.addon_disable(module=PACKAGE)
 
 
@@ -38,3 +39,25 @@ def scene(addon):
     bpy.context.scene.frame_end = 60
     bpy.ops.marionette.new_fight()
     return bpy.context.scene
+
+
+@pytest.fixture
+def fight(addon, scene):
+    return addon.api.Fight()
+
+
+@pytest.fixture
+def as_in_a_window(addon, monkeypatch):
+    """Jobs start without being waited for. The fixture steps them until a condition holds."""
+    monkeypatch.setattr(addon.jobs, "wait", lambda: None)
+
+    def until(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline, addon.jobs.status
+            addon.jobs.poll()
+            time.sleep(0.01)
+
+    yield until
+    addon.jobs.cancel()
+    until(lambda: addon.jobs.poll() is None)

@@ -124,7 +124,8 @@ def test_key_simulate_inspect_paint_export_and_save(addon, shared, tmp_path, mak
             _, hit, *_ = ground.ray_cast(local @ (root + Vector((0, 0, 30))), local.to_3x3() @ Vector((0, 0, -1)))
             assert abs((ground.matrix_world @ hit).z - root.z) < 1e-3
     for rig in (fight.hunter.rig, fight.monster.rig):
-        moving = {c.data_path for c in addon.curves.curves_of(rig) if not c.data_path.endswith("rotation_quaternion")}
+        curves = addon.curves.curves_of(addon.baking.take_player(rig))
+        moving = {c.data_path for c in curves if not c.data_path.endswith("rotation_quaternion")}
         assert moving == {'pose.bones["root"].location', 'pose.bones["hips"].location'}
 
     scene.frame_set(1005)

@@ -11,19 +11,24 @@ import pytest
 @pytest.fixture
 def simulated(addon, scene):
     bpy.ops.marionette.simulate()
-    stored, action = addon.takes.stored_bytes(scene), scene.marionette.hunter.rig.animation_data.action
+
+    def state():
+        curves = addon.curves.curves_of(addon.baking.take_player(scene.marionette.hunter.rig))
+        return addon.takes.stored_bytes(scene), [tuple(point.co) for point in curves[0].keyframe_points]
+
+    before = state()
     yield scene
-    assert addon.takes.stored_bytes(scene) == stored and scene.marionette.hunter.rig.animation_data.action == action
+    assert state() == before
 
 
 @pytest.fixture
 def long_job(addon, simulated, monkeypatch):
     """A simulation under way, started as it is in a window: without waiting for it."""
-    simulated.frame_end = 30_000
+    simulated.frame_end = 3_000
     with monkeypatch.context() as patch:
         patch.setattr(addon.jobs, "wait", lambda: None)
         bpy.ops.marionette.simulate()
-    while addon.jobs.status.stage != "Simulating":
+    while addon.baking.take_player(simulated.marionette.hunter.rig).frame_end < 3_000:  # until its first frames show
         assert addon.jobs.poll() is not None
         time.sleep(0.01)
     return addon.jobs.status.backend
@@ -97,7 +102,7 @@ def test_a_damaged_take_in_the_file(addon, scene):
     assert len(addon.takes.load(scene).frames) == 60
 
 
-def test_renamed_and_deleted_rigs_and_repeated_runs_leave_nothing_behind(scene):
+def test_renamed_and_deleted_rigs_and_repeated_runs_leave_nothing_behind(addon, scene):
     def counts():
         return [len(each) for each in (bpy.data.objects, bpy.data.actions, bpy.data.texts, bpy.data.meshes)]
 
@@ -108,7 +113,7 @@ def test_renamed_and_deleted_rigs_and_repeated_runs_leave_nothing_behind(scene):
     scene.marionette.monster.rig.select_set(True)
     bpy.ops.object.delete()
     bpy.ops.marionette.simulate()
-    assert counts() == before and scene.marionette.monster.rig.animation_data.action
+    assert counts() == before and addon.baking.take_player(scene.marionette.monster.rig)
 
 
 def test_disabling_stops_the_backend(addon, scene):

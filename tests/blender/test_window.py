@@ -8,16 +8,37 @@ import pytest
 from PIL import Image
 
 
-@pytest.mark.skipif("BLENDER" not in os.environ, reason="set BLENDER to a Blender that can open an X11 window")
-def test_the_animators_path_in_a_real_window(extension_zip, shared, tmp_path):
-    script, terrain = Path(__file__).with_name("window_script.py"), shared("terrain/recast_undulating.obj")
-    command = [os.environ["BLENDER"], "--enable-event-simulate", "-P", script, "--", extension_zip, terrain, tmp_path]
-    (tmp_path / "profile").mkdir()
-    environment = {**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path / "profile")}
-    run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400, check=False)
-    assert run.returncode == 0 and "Traceback" not in run.stdout + run.stderr, run.stdout + run.stderr
+pytestmark = pytest.mark.skipif("BLENDER" not in os.environ, reason="set BLENDER to a Blender that can open a window")
 
-    result = json.loads((tmp_path / "result.json").read_text())
+
+@pytest.fixture
+def in_window(extension_zip, tmp_path):
+    def run(script, *more):
+        command = [os.environ["BLENDER"], "--enable-event-simulate", "-P", Path(__file__).with_name(script), "--"]
+        (tmp_path / "profile").mkdir()
+        environment = {**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path / "profile")}
+        ran = subprocess.run(
+            [*command, extension_zip, tmp_path, *more], env=environment, capture_output=True, text=True, timeout=500, check=False
+        )
+        assert ran.returncode == 0 and "Traceback" not in ran.stdout + ran.stderr, ran.stdout + ran.stderr
+        return json.loads((tmp_path / "result.json").read_text())
+
+    return run
+
+
+def test_the_tutorial(in_window):
+    """Its checks are in the script. The seconds that each note took are for the manual, not for a test to judge."""
+    assert set(in_window("tutorial_script.py")["seconds"]) == {"blocking", "first_note", "second_note"}
+
+
+def test_key_presses_drive_the_hunter(in_window):
+    result = in_window("drive_script.py")
+    assert [name for name in result["keys"] if name not in ("idle", "free")] == ["strafe_left", "roll", "slash", "guard"]
+    assert result["replayed"] == result["keys"] and result["drift"] < 1e-3 and result["monster_actions"] > 2
+
+
+def test_the_animators_path_in_a_real_window(in_window, shared, tmp_path):
+    result = in_window("window_script.py", shared("terrain/recast_undulating.obj"))
     assert result["turns"] > 3 and result["kept"] and not result["torch"] and "died" in result["error"]
     assert (tmp_path / "fight.glb").read_bytes().startswith(b"glTF")
 

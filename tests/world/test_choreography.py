@@ -69,7 +69,8 @@ def test_files_from_windows_editors(tmp_path, encoding):
         ('{"frames": [1, 9], "fps": NaN}', "fps: found NaN"),
         ('{"frames": [1, 9], "seed": true}', "whole number"),
         ('{"frames": [1, 9], "version": 2, "new": 1}', "newer"),
-        ('{"frames": [1, 9], "locks": [{"frames": [1, 2]}]}', "cannot lock"),
+        ('{"frames": [1, 9], "locks": [{"frames": [1, 2]}]}', "'take' is missing"),
+        ('{"frames": [1, 9], "rerolls": [{"frames": [3, 2], "seed": 1}]}', "comes before the first"),
         ('{"frames": [1, 9], "hunter": {"action": []}}', "did you mean 'actions'"),
         ('{"frames": [1, 9], "hunter": {"path": [{"frame": 2, "at": [1]}]}}', r"hunter.path\[0\].at"),
         (

@@ -1,0 +1,51 @@
+"""The hunter played by hand in real time. What is played becomes action keys, which give the same fight again."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ..world.actions import FREE
+from ..world.choreography import ActionKey, Choreography
+from ..world.state import HUNTER, STEP_RATE
+from .run import Run
+
+
+@dataclass
+class Pad:
+    """What the player's hands are doing. Another thread writes it."""
+
+    stance: str = "idle"  # the loop that is held
+    pressed: deque[str] = field(default_factory=lambda: deque(maxlen=2))  # one-shots, waiting their turn
+    stopped: bool = False
+
+
+def without_keys_from(choreography: Choreography, frame: int) -> Choreography:
+    """The choreography to drive in: from `frame` on the hunter has no action keys."""
+    step = math.floor(choreography.step_at(frame))
+    earlier = tuple(key for key in choreography.hunter.actions if choreography.step_at(key.frame) < step)
+    return replace(choreography, hunter=replace(choreography.hunter, actions=earlier))
+
+
+def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None], real_time: bool = True) -> list[ActionKey]:
+    """Play from `frame` until the pad stops or the fight ends. The last key frees the hunter again."""
+    start, actions = run.choreography, run.cast[HUNTER].actions
+    first, due, held = math.floor(start.step_at(frame)), 0.0, None
+    keys: list[ActionKey] = []
+    while not run.done and not (pad.stopped and keys):
+        step, key_frame = run.step, start.key_frame(run.step)
+        if step >= first and math.floor(start.step_at(key_frame)) == step:
+            busy = held is not None and not held.loops and run.plan.commands[step][HUNTER].held
+            wanted = None if busy else actions.find(pad.pressed.popleft() if pad.pressed else pad.stance)
+            if wanted and not (wanted.loops and wanted is held):
+                held = wanted
+                keys.append(ActionKey(key_frame, wanted.name))
+                run.replan(replace(start, hunter=replace(start.hunter, actions=(*start.hunter.actions, *keys))))
+        run.advance()
+        watch(run)
+        if real_time and run.step > first:
+            due = max(due + (run.step - step) / STEP_RATE, time.monotonic())
+            time.sleep(max(due - time.monotonic(), 0))
+    # A one-shot that is under way hands back by itself.
+    return [*keys, ActionKey(start.key_frame(run.step), FREE)] if held and held.loops else keys

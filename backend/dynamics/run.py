@@ -1,0 +1,115 @@
+"""A plan being played, from the start or from part of the way through an earlier take."""
+
+import math
+
+import numpy as np
+
+from ..world.changes import first_affected_step, outside_strikes
+from ..world.choreography import Choreography
+from ..world.commands import Command, Plan
+from ..world.locks import Sources
+from ..world.planner import plan
+from ..world.recording import recorded_steps
+from ..world.skeleton import ROOT
+from ..world.take import Take
+from ..world.terrain import Terrain
+from .networks import Dynamics
+from .rehearsal import rehearse
+from .rollout import Rollout, Row
+from .snapshots import History, Snapshots
+
+_SNAPSHOT_STEPS, _SNAPSHOTS_PER_RUN = 10, 60
+_REPLAYED_STEPS = 24  # at least, so that the rules have settled too
+
+
+class Run:
+    """`rows` begin at step `first`. The steps before it are those of `base`."""
+
+    def __init__(
+        self,
+        dynamics: Dynamics,
+        choreography: Choreography,
+        terrain: Terrain,
+        sources: Sources,
+        base: Take | None = None,
+        snapshots: Snapshots | None = None,
+        latest: int | None = None,
+    ) -> None:
+        """With `latest`, the run begins no later than that step, whatever is affected."""
+        self._dynamics, self._terrain, self._sources, self._snapshots = dynamics, terrain, sources, snapshots
+        self.cast = dynamics.cast
+        self.choreography, self.plan = choreography, plan(choreography, dynamics.cast, terrain, sources)
+        self.first = first_affected_step(base, choreography, dynamics.cast, terrain, self.plan) if base else 0
+        if latest is not None:
+            self.first = outside_strikes(max(min(self.first, latest), 0), self.plan)
+        self.rows: list[Row] = []
+        self._last_snapshot = self.first
+        if base and self.first:
+            self.origins, self._history = base.origins, History(choreography, base.origins)
+            keys = []
+            for state in base.state[: self.first]:
+                self._history.add(state)
+                keys.append(self._history.key)
+            if not self.done:
+                self._rollout = self._from_snapshot(base, keys) or self._from_rows(base)
+        else:
+            self._rollout = Rollout(dynamics, choreography, terrain, self.plan)
+            self.origins, self._history = self._rollout.origins, History(choreography, self._rollout.origins)
+
+    @property
+    def step(self) -> int:
+        """The next one to be played."""
+        return self.first + len(self.rows)
+
+    @property
+    def done(self) -> bool:
+        return self.step >= self.choreography.steps
+
+    def advance(self) -> None:
+        """Play one step, or all that lead up to a hit."""
+        self._rollout, rows = self._play(self._rollout, self.step)
+        for row in rows:
+            self._history.add(row.state)
+        self.rows += rows
+        spacing = max(_SNAPSHOT_STEPS, math.ceil(self.choreography.steps / _SNAPSHOTS_PER_RUN))
+        if self._snapshots and self.step >= self._last_snapshot + spacing:
+            self._snapshots.keep(self._history, self._rollout)
+            self._last_snapshot = self.step
+
+    def replan(self, choreography: Choreography) -> None:
+        """Go on under action keys that differ only from the next step on."""
+        self.choreography = choreography
+        self.plan = plan(choreography, self.cast, self._terrain, self._sources)
+
+    def _play(self, rollout: Rollout, step: int) -> tuple[Rollout, list[Row]]:
+        strike = next((each for each in self.plan.strikes if each.first == step <= each.last), None)
+        if strike is None:
+            return rollout, [rollout.advance(self.plan.commands[step])]
+        commands = self.plan.commands[step : strike.last + 1]
+        return rehearse(rollout, self.cast, self._terrain, strike, commands)
+
+    def _from_snapshot(self, base: Take, keys: list[bytes]) -> Rollout | None:
+        """The last snapshot, played on to `first`; None if there is none, or it no longer leads to the stored rows."""
+        step = self.first
+        while self._snapshots and step:
+            if rollout := self._snapshots.find(keys[step - 1], self.choreography, self._terrain):
+                while step < self.first:
+                    rollout, rows = self._play(rollout, step)
+                    if not np.array_equal([row.state for row in rows], base.state[step : step + len(rows)]):
+                        return None
+                    step += len(rows)
+                return rollout if step == self.first else None
+            step -= 1
+        return None
+
+    def _from_rows(self, base: Take) -> Rollout:
+        """A rollout whose networks and rules have just seen the stored rows before `first`."""
+        window = max(self._dynamics.config.action.window, self._dynamics.config.pose.window)
+        steps = range(max(self.first - max(window // 2, _REPLAYED_STEPS), 0), self.first)
+        tracks = [recorded_steps(base, body, self.choreography, steps) for body in range(len(base.bodies))]
+        roots = np.array([body.points[steps.start - 1, ROOT] for body in base.bodies]) if steps.start else base.origins
+        start = Plan(roots, np.array([track[0].yaw for track in tracks]), [])
+        rollout = Rollout(self._dynamics, self.choreography, self._terrain, start, steps.start)
+        for row in zip(*tracks, strict=True):
+            rollout.advance(tuple(Command(recorded=recorded) for recorded in row))
+        return rollout

@@ -1,0 +1,45 @@
+"""Rollouts as they stood at earlier steps, so that a run after an edit can start from the last one before it."""
+
+import hashlib
+from collections import OrderedDict
+
+from ..world.choreography import Choreography
+from ..world.rotations import Array
+from ..world.terrain import Terrain
+from .rollout import Rollout
+
+_MAX_BYTES = 96 * 2**20
+_OVERHEAD = 64 * 2**10  # bytes, besides the caches
+
+
+class Snapshots:
+    """Each is found by the rows that led to it, so takes that begin alike share them. The oldest are dropped."""
+
+    def __init__(self) -> None:
+        self._rollouts: OrderedDict[bytes, Rollout] = OrderedDict()
+
+    def keep(self, history: "History", rollout: Rollout) -> None:
+        self._rollouts[history.key] = rollout.copy(terrain=Terrain.flat())  # a large terrain must not be kept alive
+        self._rollouts.move_to_end(history.key)
+        while len(self._rollouts) > max(_MAX_BYTES // (rollout.cache_bytes + _OVERHEAD), 1):
+            self._rollouts.popitem(last=False)
+
+    def find(self, key: bytes, choreography: Choreography, terrain: Terrain) -> Rollout | None:
+        if key not in self._rollouts:
+            return None
+        self._rollouts.move_to_end(key)
+        return self._rollouts[key].copy(choreography, terrain)
+
+
+class History:
+    """A digest of a fight so far."""
+
+    def __init__(self, choreography: Choreography, origins: Array) -> None:
+        self._digest = hashlib.sha256(repr(choreography.rules).encode() + origins.tobytes())
+
+    def add(self, state: Array) -> None:
+        self._digest.update(state.tobytes())
+
+    @property
+    def key(self) -> bytes:
+        return self._digest.digest()

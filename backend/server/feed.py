@@ -1,0 +1,44 @@
+"""What passes between a client and a job while it runs: rows as they arrive, and a driver's input."""
+
+import json
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..dynamics.drive import Pad
+from ..dynamics.run import Run
+from ..errors import BackendError
+from ..files import pack_arrays
+from ..world.cast import Cast
+from ..world.rotations import Array
+from ..world.skeleton import ROOT
+from ..world.state import BODIES, HUNTER, STATE_SIZE
+
+
+@dataclass
+class Feed:
+    first: int = 0  # the step of the first row
+    rows: list[tuple[Array, Array]] = field(default_factory=list)  # the state, and both roots
+    pad: Pad = field(default_factory=Pad)
+
+    def follow(self, run: Run) -> None:
+        self.first = run.first
+        self.rows += [(row.state, np.array([p[ROOT] for p in row.points])) for row in run.rows[len(self.rows) :]]
+
+    def rows_since(self, count: int) -> bytes:
+        rows = self.rows[count:]
+        state, roots = ([row[part] for row in rows] for part in range(2))
+        shaped = {"state": np.reshape(state, (-1, STATE_SIZE)), "roots": np.reshape(roots, (-1, len(BODIES), 3))}
+        return pack_arrays({"first": self.first + count, **shaped})
+
+    def play(self, message: bytes, cast: Cast) -> None:
+        try:
+            fields, find = json.loads(message), cast[HUNTER].actions.find
+            stance, pressed = find(fields.get("stance", self.pad.stance)), [*map(find, fields.get("pressed", []))]
+        except (ValueError, AttributeError, TypeError, RecursionError) as error:
+            raise BackendError(
+                'the input is malformed; send {"stance": NAME, "pressed": [NAME], "stop": false}'
+            ) from error
+        self.pad.stance = stance.name
+        self.pad.pressed.extend(action.name for action in pressed)
+        self.pad.stopped |= bool(fields.get("stop"))

@@ -1,0 +1,177 @@
+"""Directing a fight from a script. docs/scripting.md describes it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..backend.errors import MarionetteError
+from ..backend.world.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit
+from ..backend.world.report import Report, build_report
+from ..backend.world.spans import Span, action_spans
+from ..backend.world.state import BODIES
+from ..backend.world.take import Take
+from . import cameras, choreography_files, jobs, keying, notes, takes, tasks, versions
+from . import timeline_writing as writing
+from .channels import ALONG
+from .curves import remove_keys
+from .fight import create_fight, drop_to_ground
+from .ground import scene_terrain
+from .preferences import current_pack
+from .properties import HEADINGS
+from .timeline import read_choreography
+
+
+class Fight:
+    """The fight of the current scene, which gets one if it has none. Calls that simulate return when they are done."""
+
+    def __init__(self) -> None:
+        self._scene_id = bpy.context.scene.session_uid
+        create_fight(bpy.context.scene, current_pack().cast)
+
+    @property
+    def settings(self) -> Any:
+        """`Scene.marionette`: terrain, obstacles, seed, temperature, rules, auto and so on."""
+        return self._scene.marionette
+
+    def key_action(self, body: str, frame: int, action: str, speed: float = 1.0) -> None:
+        writing.write_action(self._handle(body), keying.body_named(body), ActionKey(frame, action, speed))
+
+    def key_hit(self, by: str, frame: int, action: str, part: str | None = None, reaction: str | None = None) -> None:
+        writing.write_hit(self._handle(by), current_pack().cast, Hit(frame, by, action, part, reaction))
+
+    def key_root(
+        self, body: str, frame: int, at: tuple[float, ...], heading: float | str = TRAVEL, release: bool = False
+    ) -> None:
+        handle, terrain = self._handle(body), scene_terrain(self._scene, _depsgraph())
+        _face(handle, heading, HEADINGS[1:])
+        handle.location[: len(at)] = at
+        drop_to_ground(handle, terrain)
+        writing.key_root(handle, frame, in_force=not release)
+
+    def key_heading(self, body: str, frame: int, heading: float | str, release: bool = False) -> None:
+        _face(self._handle(body), heading, (OPPONENT,))
+        writing.key_heading(self._handle(body), frame, in_force=not release)
+
+    def follow_curve(self, body: str, curve: Any, arrivals: dict[int, float], heading: str = TRAVEL) -> None:
+        """`arrivals` maps frames to shares of the curve's length, from 0 to 1."""
+        handle = self._handle(body)
+        if getattr(curve, "type", None) != "CURVE":
+            raise MarionetteError(f"{curve!r} is not a curve object; pass one from bpy.data.objects")
+        _face(handle, heading, HEADINGS[1:])
+        handle.marionette.curve = curve
+        remove_keys(handle, (ALONG,), -(2**31), 2**31)
+        for frame, share in arrivals.items():
+            handle.marionette.along = 100 * share
+            writing.key_arrival(handle, frame)
+
+    def remove_keys(self, body: str, first: int, last: int, kind: str | None = None) -> None:
+        """`kind` is "action", "hit" or "root". Without one, all go."""
+        kinds = {"action": writing.ACTION_CHANNELS, "hit": writing.HIT_CHANNELS, "root": writing.ROOT_CHANNELS}
+        if kind is not None and kind not in kinds:
+            raise MarionetteError(f"there are no {kind!r} keys; choose one of: {', '.join(kinds)}")
+        remove_keys(self._handle(body), kinds[kind] if kind else sum(kinds.values(), ()), first, last)
+
+    def key_choices(self, body: str = BOTH) -> int:
+        return keying.key_choices(self._scene, body)
+
+    def simulate(self) -> Take:
+        tasks.start_simulation(tasks.Order.of(self._scene, _depsgraph()))
+        return self._finished()
+
+    def lock(self, first: int, last: int, body: str = BOTH, take: str = "") -> None:
+        notes.lock(self._scene, _depsgraph(), (first, last), body, take)
+
+    def unlock(self, index: int) -> None:
+        notes.remove(self.settings.locks, index)
+
+    def roll_again(
+        self, first: int, last: int, body: str = BOTH, seed: int | None = None, keep_rest: bool = True
+    ) -> Take:
+        notes.roll_again(self._scene, _depsgraph(), (first, last), body, seed, keep_rest)
+        return self._finished()
+
+    def splice(self, take: str, first: int, last: int, body: str = BOTH, keep_rest: bool = True) -> Take:
+        notes.splice(self._scene, _depsgraph(), take, (first, last), body, keep_rest)
+        return self._finished()
+
+    def variations(self, count: int) -> list[str]:
+        before = len(self.takes)
+        versions.start_variations(self._scene, _depsgraph(), count)
+        jobs.wait()
+        return self.takes[before:]
+
+    @property
+    def takes(self) -> list[str]:
+        return self.settings.takes.keys()
+
+    def take(self, name: str = "") -> Take:
+        return takes.read(self._slot(name).holder)
+
+    def switch(self, name: str) -> None:
+        versions.switch(self._scene, versions.index_of(self._scene, name))
+
+    def duplicate(self, name: str = "") -> str:
+        return versions.duplicate(self._scene, name)
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._slot(name).name = new_name
+
+    def delete(self, name: str) -> None:
+        versions.delete(self._scene, name)
+
+    def ghost(self, name: str, show: bool = True) -> None:
+        self._slot(name).ghost = show
+
+    def restore_keys(self) -> None:
+        versions.restore_keys(self._scene, _depsgraph())
+
+    def spans(self, body: str) -> list[Span]:
+        return action_spans(self.take(), BODIES.index(keying.body_named(body).name))
+
+    def report(self) -> Report:
+        return build_report(self.take())
+
+    def bake_camera(self) -> Any:
+        return cameras.bake_follow_camera(self._scene, self.take())
+
+    @property
+    def choreography(self) -> Choreography:
+        _depsgraph()
+        return read_choreography(self._scene, current_pack().cast)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        choreography_files.save(self._scene, _depsgraph(), Path(bpy.path.abspath(os.fspath(path))))
+
+    def load(self, path: str | os.PathLike[str], simulate: bool = True) -> None:
+        choreography_files.load(self._scene, Path(bpy.path.abspath(os.fspath(path))), simulate)
+        jobs.wait()
+
+    @property
+    def _scene(self) -> Any:
+        if bpy.context.scene.session_uid != self._scene_id:
+            raise MarionetteError(
+                "this fight's scene is no longer the current one; go back to it, or call Fight() again"
+            )
+        return bpy.context.scene
+
+    def _handle(self, body: str) -> Any:
+        return keying.marker_of(self._scene, body)
+
+    def _slot(self, name: str) -> Any:
+        return self.settings.takes[versions.index_of(self._scene, name)]
+
+    def _finished(self) -> Take:
+        jobs.wait()
+        return self.take()
+
+
+def _depsgraph() -> Any:
+    return bpy.context.evaluated_depsgraph_get()
+
+
+def _face(handle: Any, heading: float | str, words: tuple[str, ...]) -> None:
+    if isinstance(heading, str) and heading not in words:
+        raise MarionetteError(f"there is no heading {heading!r}; give degrees, or one of: {', '.join(words)}")
+    writing.face(handle, heading)

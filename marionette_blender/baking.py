@@ -1,0 +1,129 @@
+"""Takes as ordinary keys on an armature. They sit in its lowest NLA strip, so the animator's own keys lie on top."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..backend.errors import MarionetteError
+from ..backend.world import axes
+from ..backend.world.bridge import Pose
+from ..backend.world.rotations import Array, matrix_from, quaternion_from, transposed, without_flips
+from ..backend.world.skeleton import HIPS, ROOT, Skeleton
+from .curves import assign, clear_animation, curves_of, new_action, set_keys
+
+BAKED = "marionette_baked"  # on our Blender actions: the id of the take that they hold
+UNFINISHED = "unfinished"  # in place of an id, while frames are still arriving
+_ORIGIN_GRID = 256.0  # metres
+
+
+@dataclass(frozen=True)
+class RigKeys:
+    location: Array  # of the armature object
+    channels: dict[str, Array]
+
+
+def keys_for(rig: Any, skeleton: Skeleton, pose: Pose, location: Array | None = None) -> RigKeys:
+    """What plays poses (F) on the rig: a rotation for every bone, and locations for the root and hips."""
+    bones = [rig.data.bones.get(name) for name in skeleton.names]
+    rest = np.array([bone.matrix_local if bone else np.full((4, 4), np.nan) for bone in bones])
+    if not np.allclose(rest[:, :3, 3], axes.to_blender(skeleton.rest), atol=1e-4):
+        raise MarionetteError(
+            f"the bones of {rig.name!r} were edited or come from another pack; "
+            "delete that armature, then simulate again to rebuild it"
+        )
+    own = rest[:, :3, :3]
+    turns = axes.rotation_to_blender(matrix_from(pose.rotations.astype(float)))
+    rotations = without_flips(quaternion_from(transposed(own) @ turns @ own))
+    paths = [f'pose.bones["{bpy.utils.escape_identifier(name)}"]' for name in skeleton.names]
+    # Blender poses in float32, and every bone adds its own rounding: 5 km from the object's origin that is over 1 mm.
+    origin = np.round(pose.root[0] / _ORIGIN_GRID) * _ORIGIN_GRID if location is None else axes.to_state(location)
+    channels = {
+        f"{paths[ROOT]}.location": axes.to_blender(pose.root - origin - skeleton.rest[ROOT]) @ own[ROOT],
+        f"{paths[HIPS]}.location": axes.to_blender(pose.hips - skeleton.offsets[HIPS]) @ own[HIPS],
+        **{f"{path}.rotation_quaternion": rotations[:, joint] for joint, path in enumerate(paths)},
+    }
+    return RigKeys(axes.to_blender(origin), channels)
+
+
+def take_player(rig: Any) -> Any:
+    """The NLA strip that plays the take or, in a version 1 file, the animation data itself. None if neither does."""
+    if not rig.animation_data:
+        return None
+    players = [*(strip for track in rig.animation_data.nla_tracks for strip in track.strips), rig.animation_data]
+    return next((player for player in players if player.action and player.action.get(BAKED)), None)
+
+
+def corrections(rig: Any) -> set[Any]:
+    """The animator's own Blender actions on the rig."""
+    animation = rig.animation_data
+    players = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)] if animation else []
+    return {player.action for player in players if player.action and not player.action.get(BAKED)}
+
+
+def bake(rig: Any, frames: Array, keys: RigKeys, take_id: str = UNFINISHED) -> None:
+    """Replace the rig's last take, and nothing else of its animation."""
+    rig.matrix_basis.identity()
+    rig.location = keys.location
+    if curves := _own_curves(rig, frames, keys):
+        for (path, index), curve in curves.items():
+            set_keys(curve, frames, keys.channels[path][:, index])
+    else:
+        _replace_strip(rig, frames, keys)
+    _changed(rig, take_id)
+
+
+def patch(rig: Any, skeleton: Skeleton, every: Array, frames: Array, pose: Pose) -> None:
+    """Show poses on a few of `every` frame. A rig without keys on all of those first gets the first pose on each."""
+    keys = keys_for(rig, skeleton, pose, np.array(rig.location))
+    if not (curves := _own_curves(rig, every, keys)):
+        bake(rig, every, keys_for(rig, skeleton, pose[np.zeros(len(every), int)]))
+        keys = keys_for(rig, skeleton, pose, np.array(rig.location))
+        curves = _own_curves(rig, every, keys)
+    rows = (frames - every[0]).tolist()
+    for (path, index), curve in curves.items():
+        points = curve.keyframe_points
+        for row, value in zip(rows, keys.channels[path][:, index].tolist(), strict=True):
+            points[row].co[1] = value
+    _changed(rig, UNFINISHED)
+
+
+def _changed(rig: Any, take_id: str) -> None:
+    action = take_player(rig).action
+    action[BAKED] = take_id
+    action.update_tag()
+    rig.update_tag(refresh={"TIME"})
+
+
+def _own_curves(rig: Any, frames: Array, keys: RigKeys) -> dict[tuple[str, int], Any]:
+    """The take's F-curves, if they can be written over: they have these frames, and nothing else plays them."""
+    strip = take_player(rig)
+    if not isinstance(strip, bpy.types.NlaStrip) or strip.action.users > 1:
+        return {}
+    curves = {(curve.data_path, curve.array_index): curve for curve in curves_of(strip)}
+    wanted = {(path, index) for path, values in keys.channels.items() for index in range(values.shape[1])}
+    fits = set(curves) == wanted and all(len(curve.keyframe_points) == len(frames) for curve in curves.values())
+    return curves if fits and strip.frame_start == strip.action_frame_start == frames[0] else {}
+
+
+def _replace_strip(rig: Any, frames: Array, keys: RigKeys) -> None:
+    animation = rig.animation_data_create()
+    animation.use_tweak_mode = False
+    if animation.action and animation.action.get(BAKED):
+        clear_animation(rig)
+    old = take_player(rig)
+    track = next((track for track in animation.nla_tracks if old in track.strips[:]), None)
+    if track is None:
+        track = animation.nla_tracks.new()
+        track.name = "Take"
+        if not animation.action:
+            animation.action_blend_type = "COMBINE"  # keys that the animator sets then adjust the take
+    else:
+        action = old.action
+        track.strips.remove(old)
+        if action.users == 0:
+            bpy.data.actions.remove(action)
+    action = new_action(f"{rig.name} Take", frames, keys.channels)
+    action[BAKED] = UNFINISHED
+    assign(track.strips.new("Take", int(frames[0]), action), action)

@@ -1,0 +1,94 @@
+"""The keyboard as the hunter's controls. He keeps facing the monster, as in a game that is locked on to its target."""
+
+import json
+from typing import Any
+
+import bpy
+
+from ..backend.world.choreography import ActionKey
+from . import jobs, keying
+from .http_client import Address, Task, request
+from .tasks import Arrivals, Order, restoring, simulating
+
+# By direction key: the gait, the gait with Shift, and the roll.
+_MOVES = {
+    "W": ("walk", "run", "roll"),
+    "S": ("backpedal", "run_back", "roll_back"),
+    "A": ("strafe_left", "run_left", "roll_left"),
+    "D": ("strafe_right", "run_right", "roll_right"),
+}
+_ONE_SHOTS = {
+    "J": "slash",
+    "K": "heavy",
+    "L": "stab",
+    "U": "backhand",
+    "I": "uppercut",
+    "O": "heavy_spin",
+    "P": "parry",
+}
+_GUARD, _ROLL, _SHIFTS = "G", "SPACE", ("LEFT_SHIFT", "RIGHT_SHIFT")
+HELP = "W A S D move, Shift run, Space roll, G guard, J K L U I O attack, P parry.  Enter keeps it, Esc drops it"
+
+
+class Driver:
+    """One drive, from the current frame."""
+
+    def __init__(self, scene: Any, depsgraph: Any) -> None:
+        self._order = Order.of(scene, depsgraph).revised(drive_from=scene.frame_current)
+        self._known = {action.name for action in keying.body_named("hunter").actions}
+        self._arrivals = Arrivals(self._order, seconds=0.0)
+        self._down: list[str] = []
+        self._pressed: list[str] = []
+        self._sent: dict[str, Any] = {}
+        self._stop = False
+
+    def start(self) -> None:
+        jobs.start(self._task(), jobs.DRIVING)
+
+    def stop(self) -> None:
+        self._stop = True
+
+    @property
+    def playing(self) -> bool:
+        return jobs.is_busy() and jobs.status.subject == jobs.DRIVING
+
+    def key(self, name: str, down: bool) -> None:
+        if down and name not in self._down:
+            action = _MOVES[self._direction or "W"][2] if name == _ROLL else _ONE_SHOTS.get(name)
+            self._pressed += [action] if action in self._known else []
+            self._down.append(name)
+        elif not down and name in self._down:
+            self._down.remove(name)
+
+    @property
+    def _direction(self) -> str | None:
+        return next((name for name in reversed(self._down) if name in _MOVES), None)
+
+    @property
+    def _stance(self) -> str:
+        running = any(shift in self._down for shift in _SHIFTS)
+        stance = "guard" if _GUARD in self._down else _MOVES[self._direction][running] if self._direction else None
+        return stance if stance and stance in self._known else keying.body_named("hunter").actions.idle.name
+
+    def _meanwhile(self, address: Address, job: dict[str, Any]) -> Task[None]:
+        message: Any = {"stance": self._stance, "pressed": self._pressed, "stop": self._stop}
+        if message != self._sent or self._pressed:
+            self._sent, self._pressed = {**message, "pressed": []}, []
+            yield from request(address, "POST", f"/v1/jobs/{job['id']}/input", json.dumps(message).encode())
+        yield from self._arrivals(address, job)
+        if job["stage"] == "Driving" and self._arrivals.last_frame is not None:
+            self._order.scene.frame_set(self._arrivals.last_frame)
+
+    def _task(self) -> Task[None]:
+        with restoring(self._order):
+            reply = yield from jobs.backend().run(
+                "/v1/drive", self._order.request, jobs.report_progress, self._meanwhile
+            )
+            played, scene = json.loads(reply), self._order.scene
+            first, end = played["frames"]
+            later = {key.frame for key in self._order.choreography.hunter.actions if key.frame >= end}
+            keys = [ActionKey(**key) for key in played["actions"] if key["frame"] not in later]
+            keying.replace_actions(scene, "hunter", first, end - 1, keys)
+            order = Order.of(scene, bpy.context.evaluated_depsgraph_get())
+            jobs.status.subject = order.digest
+            yield from simulating(order, "Drive")

@@ -1,0 +1,79 @@
+"""Puts takes, and frames that are still arriving, on a scene's armatures."""
+
+import contextlib
+import math
+from typing import Any
+
+import numpy as np
+
+from ..backend.errors import MarionetteError
+from ..backend.world.bridge import fit_pose
+from ..backend.world.cast import Cast
+from ..backend.world.choreography import Choreography
+from ..backend.world.finishing import scene_frames
+from ..backend.world.report import Report
+from ..backend.world.rotations import Array, transposed
+from ..backend.world.state import BODIES, local_points, root_rotation
+from ..backend.world.take import Take
+from . import baking, takes
+from .fight import create_fight, in_scene, objects_of
+
+
+def show_take(scene: Any, take: Take, found: Report | None = None, new_name: str | None = None) -> None:
+    """Bake a take onto the armatures and store it. If that cannot be done, nothing is changed."""
+    create_fight(scene, take.cast)
+    keys = _keys(scene, take)
+    takes.store(scene, take, found, new_name)
+    _bake(scene, take, keys)
+
+
+def show_holder(scene: Any, holder: Any) -> None:
+    take = takes.read(holder)
+    create_fight(scene, take.cast)
+    keys = _keys(scene, take)
+    scene.marionette.take = holder
+    _bake(scene, take, keys)
+
+
+def restore(scene: Any) -> None:
+    """Put the stored take back where an interrupted job, or an undo, has left other keys on an armature."""
+    holder = scene.marionette.take
+    for index, name in enumerate(BODIES):
+        rig = objects_of(scene, name).rig
+        player = baking.take_player(rig) if holder and in_scene(scene, rig) else None
+        # A version 1 file marks its keys with a number, which names no take.
+        if player and isinstance(shown := player.action[baking.BAKED], str) and shown != holder.get("id"):
+            with contextlib.suppress(MarionetteError):  # Simulate reports a damaged take or edited bones
+                take = takes.read(holder)
+                keys = baking.keys_for(rig, take.cast[index].skeleton, take.bodies[index].scene_pose)
+                baking.bake(rig, take.frames, keys, holder["id"])
+
+
+def show_rows(scene: Any, timing: Choreography, cast: Cast, first: int, state: Array, roots: Array) -> int | None:
+    """Show steps from `first` on, before their finishing pass. Returns the last frame that they cover."""
+    every = scene_frames(timing)
+    frames = np.arange(timing.key_frame(first), math.floor(timing.frame_at(first + len(state) - 1)) + 1)
+    frames = frames[frames <= every[-1]]
+    for index, body in enumerate(cast):
+        rig, shown = objects_of(scene, body.name).rig, frames
+        for lock in (lock for lock in timing.locks if body.name in lock.bodies):
+            shown = shown[(shown < lock.frames[0]) | (shown > lock.frames[1])]
+        if len(shown) and in_scene(scene, rig):
+            turns = root_rotation(state, index)
+            pose = fit_pose(
+                body.skeleton, roots[:, index, None] + local_points(state, index) @ transposed(turns), turns
+            )
+            positions = np.array([timing.step_at(frame) for frame in shown.tolist()]) - first
+            baking.patch(rig, body.skeleton, every, shown, pose.resampled(positions))
+    return int(frames[-1]) if len(frames) else None
+
+
+def _keys(scene: Any, take: Take) -> list[baking.RigKeys]:
+    pairs = zip(take.cast, take.bodies, strict=True)
+    return [baking.keys_for(objects_of(scene, body.name).rig, body.skeleton, did.scene_pose) for body, did in pairs]
+
+
+def _bake(scene: Any, take: Take, keys: list[baking.RigKeys]) -> None:
+    for name, values in zip(BODIES, keys, strict=True):
+        baking.bake(objects_of(scene, name).rig, take.frames, values, scene.marionette.take["id"])
+    scene.marionette.show_painting = False  # it shows another take

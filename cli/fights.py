@@ -92,5 +92,5 @@ def _as_text(found: Report) -> str:
     if len(found.problems) > _PROBLEMS_SHOWN:
         lines.append("  ... --json lists them all")
     for hit in found.hits:
-        lines.append(f"hit on frame {hit.frame}: " + ("landed" if hit.landed else f"missed by {hit.gap:.2f} m"))
+        lines.append(f"hit on frame {hit.frame}: " + ("landed" if hit.landed else f"{hit.gap:.2f} m from its target"))
     return "\n".join(lines)

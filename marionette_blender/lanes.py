@@ -32,6 +32,7 @@ _WHITE, _BACKDROP, _FAULT = (1.0, 1.0, 1.0, 1.0), (0.08, 0.08, 0.08, 0.9), (1.0,
 _LOCK, _REROLL = (0.94, 0.89, 0.26, 1.0), (0.34, 0.71, 0.91, 1.0)
 _CHOSEN_OPACITY = 0.3
 _LANE_PIXELS, _FOOT_PIXELS = 19, 14  # the foot leaves room for the scroll bar
+_THIN_PIXELS, _ABOVE_PIXELS = 4, 44
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])
 
 
@@ -83,7 +84,10 @@ def draw() -> None:
     region, scale = context.region, context.preferences.system.ui_scale
     if not (context.scene.marionette.show_spans and (shown := marks(context.scene))):
         return
-    lane, foot = _LANE_PIXELS * scale, _FOOT_PIXELS * scale
+    # In a low editor the lanes get thin, so that the ruler and a row of keys stay in view.
+    room = region.height / scale - _ABOVE_PIXELS
+    lane = scale * float(np.clip((room - _FOOT_PIXELS) / len(BODIES), _THIN_PIXELS, _LANE_PIXELS))
+    foot = scale * float(np.clip(room - len(BODIES) * _THIN_PIXELS, 0, _FOOT_PIXELS))
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
     edges = (np.array([mark.frames for mark in shown]) - left) * region.width / (right - left)
     edges += scale * np.array([(-mark.pad, mark.pad) for mark in shown])
@@ -100,6 +104,8 @@ def draw() -> None:
     batch_for_shader(shader, "TRIS", arrays).draw(shader)
     gpu.state.blend_set("NONE")
 
+    if lane < 0.7 * _LANE_PIXELS * scale:
+        return
     blf.size(0, 10.5 * scale)
     named = max(blf.dimensions(0, name.title())[0] for name in BODIES) + 10 * scale
     for mark, (start, end), (bottom, _) in zip(shown, edges.tolist(), heights.tolist(), strict=True):

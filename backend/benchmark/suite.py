@@ -12,7 +12,7 @@ from ..dynamics.networks import Dynamics
 from ..dynamics.simulate import simulate
 from ..observation.painting import Painter, paint_frames
 from ..progress import Progress
-from ..training.evaluate import evaluate
+from ..training.evaluate import evaluate, on_flat_ground
 from ..training.library import Library, build_library, with_ranges
 from ..training.recipes import RECIPES
 from ..training.record import HELD_OUT
@@ -21,7 +21,7 @@ from ..training.rig_motion import RigMotion
 from ..world.arena import rolling_arena
 from ..world.choreography import NO_RULES, Choreography, Rules
 from ..world.state import BODIES
-from . import drills, fights
+from . import drills, fights, hits, joins
 from .skate import artists_skate
 
 Figures = dict[str, Any]
@@ -36,9 +36,11 @@ class Effort:
     held_out_fights: int
     obstacles: int  # of each kind, per body
     painted_frames: int
+    hits: int
+    joins: int
 
 
-FULL, QUICK = Effort(12, 60, 600, 1, 11, 3, 30), Effort(1, 10, 20, 37, 1, 1, 3)
+FULL, QUICK = Effort(12, 60, 600, 1, 11, 3, 30, 100, 15), Effort(1, 10, 20, 37, 1, 1, 3, 2, 1)
 
 
 def run_suite(
@@ -52,10 +54,15 @@ def run_suite(
         "rules_on": {"times_real_time": on.times_real_time, **on.measures},
         "rules_off": {"times_real_time": off.times_real_time, **off.measures},
         "long_fight": fights.long_fight(dynamics, effort.long_seconds, progress),
+        "hits": hits.landings(dynamics, effort.hits, progress),
+        "joins": joins.joins(dynamics, effort.joins, progress),
     }
     if rigs:
         libraries = with_ranges(tuple(map(build_library, RECIPES, rigs)))
         figures["accuracy"] = asdict(evaluate(dynamics, libraries, effort.held_out_fights, progress))
+        figures["accuracy"]["forced_actions_on_flat_ground"] = asdict(
+            on_flat_ground(dynamics, libraries, effort.held_out_fights)
+        )
         figures["artists_clips"] = dict(zip(BODIES, map(artists_skate, RECIPES, rigs, on.steps), strict=True))
     else:
         libraries = tuple(replay_library(dynamics, body, "") for body in range(len(BODIES)))

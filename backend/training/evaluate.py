@@ -49,6 +49,12 @@ def evaluate(dynamics: Dynamics, libraries: tuple[Library, ...], count: int, pro
     return Accuracy(count, _by_body(free), _by_body(pinned), float(wrong[:-2].mean() / pinned[:-2].mean()))
 
 
+def on_flat_ground(dynamics: Dynamics, libraries: tuple[Library, ...], count: int) -> JointError:
+    """Under forced actions alone, where a body's own route cannot take it over other ground than the record's."""
+    played = fights(libraries, count, HELD_OUT, obstacles=False, flat=True)
+    return _by_body(np.mean([_errors(dynamics, fight, fight.playing, pinned=False) for fight in played], axis=0))
+
+
 def _errors(dynamics: Dynamics, fight: SimulatedFight, playing: Sequence[tuple[Playing, ...]], pinned: bool) -> Array:
     """Each point's mean error in metres."""
     choreography = Choreography((0, len(playing) - 1), STEP_RATE, temperature=0, rules=NO_RULES)

@@ -46,12 +46,12 @@ class Record(Steps):
 
 
 def fights(
-    libraries: tuple[Library, ...], count: int, first_seed: int = 0, obstacles: bool = True
+    libraries: tuple[Library, ...], count: int, first_seed: int = 0, obstacles: bool = True, flat: bool = False
 ) -> Iterator[SimulatedFight]:
     """Fights of 30 s, free and directed, on ground from flat to about 30 degrees, some among rocks and pits."""
     ground = Terrain.flat()
     for seed in range(first_seed, first_seed + count):
-        if (seed - first_seed) % _FIGHTS_PER_ARENA == 0:
+        if not flat and (seed - first_seed) % _FIGHTS_PER_ARENA == 0:
             ground = rolling_arena(seed, slope=float(np.clip(np.random.default_rng(seed).uniform(-5, 34), 0, 30)))
         directed, walled = _KINDS[seed % len(_KINDS)]
         terrain = with_obstacles(ground, seed) if walled and obstacles else ground

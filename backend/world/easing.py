@@ -18,7 +18,8 @@ _HEADROOM, _SLACK_METRES, _SLACK_RADIANS = 1.45, 0.019, 0.083  # a limit is the 
 _MARGIN = 0.9  # a joint over its limit is brought back to this share of it
 # Weights, against 1 for moving one joint by a metre.
 _TURNING, _JOLT, _TWIST, _CONTACT = 0.01, 300.0, 30.0, 1e5
-_NUDGE = 0.06  # of the leg's length plus the joint's distance from the hips
+# As shares of the leg's length plus the joint's distance from the hips: in one step, and from the network's pose.
+_NUDGE, _ASTRAY = 0.08, 0.2
 _MAX_TURN = 0.35  # radians in one round, beyond which the linear model does not hold
 
 
@@ -27,13 +28,13 @@ class Easer:
 
     def __init__(self, skeleton: Skeleton, terrain: Terrain) -> None:
         self._skeleton, self._terrain, self._linkage = skeleton, terrain, Linkage(skeleton)
-        self._nudge = _NUDGE * (skeleton.leg_length + skeleton.reach)
+        self._sizes = skeleton.leg_length + skeleton.reach[:, None]
         self._past: list[tuple[Array, Array]] = []
 
-    def __call__(self, points: Array, facing: Array, planted: Array, playing: Playing) -> Array:
+    def __call__(self, points: Array, facing: Array, planted: Array, playing: Playing, raw: Array) -> Array:
         """`points` (P, 3), moved as little as keeps each joint's jolt near what the playing clips have.
 
-        Planted feet stay where they are, and nothing enters the ground.
+        Planted feet stay where they are, and nothing enters the ground. `raw` is the network's pose.
         """
         twists = self._twists(points, facing)
         if len(self._past) == 2:
@@ -41,7 +42,8 @@ class Easer:
             limits = _HEADROOM * metres + _SLACK_METRES, _HEADROOM * radians[self._linkage.twisted] + _SLACK_RADIANS
             eased = self._eased(points, twists, facing, planted, *limits)
             # A limb that needs more than a nudge is braking from a fast move. Holding it back would make it flail.
-            if (length(eased[0] - points)[:, 0] < self._nudge).all():
+            astray = length(eased[0] - raw) > np.maximum(length(points - raw), _ASTRAY * self._sizes)
+            if (length(eased[0] - points) < _NUDGE * self._sizes).all() and not astray.any():
                 points, twists = eased
         self._past = [*self._past[-1:], (points, twists)]
         return points

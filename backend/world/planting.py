@@ -15,6 +15,7 @@ _SETTLED = 0.08  # a foot that is catching up may land once it is this close to 
 _MAX_REACH_DOWN = 0.25
 _SAG, _MAX_HIP_DROP = 0.06, 0.2
 
+_BRAKING = 0.5  # share of its drift that a foot may always lose in a step
 _LEVEL = np.array([1.0, 0.0, 1.0])
 _STEP_HEIGHT = 0.6  # metres of lift per metre that a foot has still to catch up
 _KNEE_SHARE = 0.75  # a foot's jolt is magnified at the knee, so the foot gets this share of the knee's limit
@@ -49,6 +50,8 @@ class FootPlanter:
         )
         standing = self._bearing(toes, posed, contact, slack * size)
         wanted = np.where(standing[:, None], toes.points, toes.chasing(posed))
+        # The clips of a body that stands still would never stop a foot that is moving, and it would fly off.
+        limits = np.maximum(limits, _BRAKING * length(toes.drift) * toes.straying)
         level = toes.towards(wanted, limits, along=_LEVEL) * _LEVEL
         shifts = limited(level - posed * _LEVEL, 1.5 * _MAX_LAG * size)
 

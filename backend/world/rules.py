@@ -32,7 +32,7 @@ class PoseRules:
     ) -> tuple[Array, Array]:
         """Corrected world points (P, 3), and which feet are planted. `facing` is the root's rotation."""
         switches, limits = self._switches, jolt_limits(playing, pace)
-        rows = (self._smoother(points, limits) if switches.inertia else points.copy())[None]
+        rows = (self._smoother(points) if switches.inertia else points.copy())[None]
         if switches.rigid:
             rows = fit_rigid(self._skeleton, rows)
             if switches.inertia:
@@ -42,7 +42,7 @@ class PoseRules:
         if switches.ground:
             collide(self._skeleton, self._terrain, rows)
         if switches.inertia and switches.rigid:
-            rows[0] = self._easer(rows[0].copy(), facing, planted, playing)
+            rows[0] = self._easer(rows[0].copy(), facing, planted, playing, points)
         if switches.walls:
             deflect(self._skeleton, self._terrain, rows)
         self._smoother.remember(rows[0], points)

@@ -1,15 +1,13 @@
-"""Inertia: no joint may change speed more abruptly than it does in the clips of the actions that are playing."""
+"""Inertia: how abruptly a joint may change speed, and corrections that fade out instead of ending at once."""
 
 import numpy as np
 
 from .actions import Playing
-from .rotations import Array, length
+from .rotations import Array, dot, length
 from .skeleton import ROOT, Skeleton
 
 _HEADROOM, _SLACK = 1.1, 0.010  # the limit is the clips' largest second difference times the first, plus the second
 _SETTLING = 0.6  # a lag dies away with this double pole: critically damped, in about six steps
-_URGENCY = 0.13  # acceleration per metre of lag, for legs 1 m long
-_BRAKING = 0.35  # share of its drift that a joint may always lose in a step
 _HIPS_LAG, _LAG_PER_METRE = 0.2, 0.35  # of the leg's length, and per metre from the hips: keys must still be obeyed
 
 
@@ -41,6 +39,11 @@ class Follower:
         """Velocity relative to the targets."""
         return self._lags[1] - self._lags[0]
 
+    @property
+    def straying(self) -> Array:
+        """Whether each point (N, 1) is moving away from its target."""
+        return dot(self.drift, self._lags[1]) > 0
+
     def chasing(self, targets: Array) -> Array:
         """Where the points would go next, without a limit: to the targets, but for a lag that is dying away."""
         return targets + 2 * _SETTLING * self._lags[1] - _SETTLING**2 * self._lags[0]
@@ -60,25 +63,24 @@ class Follower:
 
 
 class Smoother:
-    """One body's inertia. Call it once a step."""
+    """Carries one body's corrections into the next steps, where they die away. Call it once a step.
+
+    It sets no limit on acceleration: a joint that is moving fast when a calm action begins would overshoot by metres.
+    """
 
     def __init__(self, skeleton: Skeleton) -> None:
         self._max_lag = (_HIPS_LAG * skeleton.leg_length + _LAG_PER_METRE * skeleton.reach)[:, None]
         self._max_lag[ROOT] = 0.0
-        self._urgency = _URGENCY / skeleton.leg_length**2
         self._joints: Follower | None = None
 
-    def __call__(self, targets: Array, limits: Array) -> Array:
+    def __call__(self, targets: Array) -> Array:
         """This step's world points (P, 3), given those that the network wants."""
         if self._joints is None:
             return targets.copy()
-        # A joint that is far behind may hurry. Otherwise a guard, whose clip hardly moves, would take a second to rise.
-        limits = np.maximum(limits, self._urgency * length(self._joints.points - targets))
-        limits = np.maximum(limits, _BRAKING * length(self._joints.drift))  # and must then stop without overshooting
-        return targets + limited(self._joints.towards(self._joints.chasing(targets), limits) - targets, self._max_lag)
+        return targets + limited(self._joints.chasing(targets) - targets, self._max_lag)
 
     def remember(self, points: Array, targets: Array) -> None:
-        """Where the later rules left the joints. Their corrections then fade out too, instead of ending at once."""
+        """Where the later rules left the joints."""
         self._joints = self._joints or Follower(points)
         self._joints.arrive(points, targets)
 

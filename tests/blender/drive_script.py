@@ -18,7 +18,9 @@ def drive():
     jobs, scene.frame_end = module("jobs"), 1200
     bpy.ops.marionette.new_fight()
     yield 2.0
-    yield from press(window, "LEFTMOUSE", sidebar.x + sidebar.width // 2 - 10, sidebar.y + sidebar.height - DRIVE_BUTTON)
+    yield from press(
+        window, "LEFTMOUSE", sidebar.x + sidebar.width // 2 - 10, sidebar.y + sidebar.height - DRIVE_BUTTON
+    )
     while scene.frame_current < 5:
         assert jobs.is_busy(), jobs.status.error
         yield 0.1

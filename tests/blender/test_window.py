@@ -18,7 +18,12 @@ def in_window(extension_zip, tmp_path):
         (tmp_path / "profile").mkdir()
         environment = {**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path / "profile")}
         ran = subprocess.run(
-            [*command, extension_zip, tmp_path, *more], env=environment, capture_output=True, text=True, timeout=500, check=False
+            [*command, extension_zip, tmp_path, *more],
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=500,
+            check=False,
         )
         assert ran.returncode == 0 and "Traceback" not in ran.stdout + ran.stderr, ran.stdout + ran.stderr
         return json.loads((tmp_path / "result.json").read_text())
@@ -33,7 +38,12 @@ def test_the_tutorial(in_window):
 
 def test_key_presses_drive_the_hunter(in_window):
     result = in_window("drive_script.py")
-    assert [name for name in result["keys"] if name not in ("idle", "free")] == ["strafe_left", "roll", "slash", "guard"]
+    assert [name for name in result["keys"] if name not in ("idle", "free")] == [
+        "strafe_left",
+        "roll",
+        "slash",
+        "guard",
+    ]
     assert result["replayed"] == result["keys"] and result["drift"] < 1e-3 and result["monster_actions"] > 2
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from mathutils import Euler
 
 sys.path.append(str(Path(__file__).parent))
-from window import editor, module, open_fight_tab, press, run, shot
+from window import drag, editor, module, open_fight_tab, press, run, shot
 
 WINDOW, SCENE = bpy.context.window_manager.windows[0], bpy.context.scene
 
@@ -27,6 +27,7 @@ def set_stage():
     rock, rocks = bpy.context.view_layer.objects.active, bpy.data.collections.new("Rocks")
     rock.name, ground.name = "Rock", "Ground"
     SCENE.collection.children.link(rocks)
+    rock.users_collection[0].objects.unlink(rock)
     rocks.objects.link(rock)
     bpy.ops.marionette.new_fight()
     SCENE.marionette.terrain, SCENE.marionette.obstacles = ground, rocks
@@ -65,7 +66,10 @@ def block():
 def until_new_take():
     """Auto has noticed, and has finished."""
     jobs, began = module("jobs"), time.monotonic()
-    while jobs.is_busy() or SCENE.marionette.synced != module("tasks").Order.of(SCENE, bpy.context.evaluated_depsgraph_get()).digest:
+    while (
+        jobs.is_busy()
+        or SCENE.marionette.synced != module("tasks").Order.of(SCENE, bpy.context.evaluated_depsgraph_get()).digest
+    ):
         assert not jobs.status.error, jobs.status.error
         yield 0.2
     return time.monotonic() - began
@@ -98,6 +102,7 @@ def tutorial():
     yield from open_fight_tab()
     rock, fight, load, seconds = set_stage(), SCENE.marionette, lambda: module("takes").load(SCENE), {}
     timeline = editor("DOPESHEET_EDITOR")
+    yield from drag(WINDOW, timeline.x + 400, timeline.y + timeline.height + 1, 0, 62)
     with bpy.context.temp_override(window=WINDOW, area=timeline, region=timeline.regions[-1]):
         bpy.ops.action.view_all()
     block()

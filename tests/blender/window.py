@@ -47,6 +47,18 @@ def press(window, key, x, y):
         x += 1
 
 
+def drag(window, x, y, right, up):
+    moves = [("MOUSEMOVE", "NOTHING", share) for share in (0.3, 0.6, 1)]
+    for kind, value, share in (
+        ("MOUSEMOVE", "NOTHING", 0),
+        ("LEFTMOUSE", "PRESS", 0),
+        *moves,
+        ("LEFTMOUSE", "RELEASE", 1),
+    ):
+        window.event_simulate(kind, value, x=x + round(share * right), y=y + round(share * up))
+        yield 0.4
+
+
 def until_idle(jobs):
     """Returns how often this script got a turn while the job ran: never, if Blender were frozen."""
     turns = 0

@@ -1,9 +1,12 @@
 """Keys are obeyed, by the shipped pack."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from marionette_fights.backend.world import axes
+from marionette_fights.backend.world.metrics import hit_gap
 from marionette_fights.backend.world.report import build_report
 from marionette_fights.backend.world.rotations import matrix_from, wrap, yaw_of
 from marionette_fights.backend.world.terrain import Terrain
@@ -116,3 +119,39 @@ def test_keys_that_beat_the_rules_are_reported(play):
     hunter = {"path": path, **keys((100, "roll"), (101, "stab"))}
     take = play(Terrain.from_heights(heights, (40, 40)), frames=[1, 110], hunter=hunter, monster=keys((1, "idle")))
     assert {problem.kind for problem in build_report(take).problems} >= {"overlap", "too_fast", "wall", "lost_key"}
+
+
+@pytest.mark.parametrize(("by", "action"), [("hunter", "slash"), ("monster", "bite")])
+def test_a_near_miss_stays_just_clear_for_its_whole_swing(play, by, action):
+    take = play(frames=[1, 215], fps=60, hits=[{"frame": 200, "by": by, "action": action, "reaction": "miss"}])
+    gaps = [hit_gap(take, replace(take.choreography.hits[0], frame=frame)) for frame in range(192, 209)]
+    assert 0.1 < min(gaps) < 0.45 and not any("hit" in problem.kind for problem in build_report(take).problems)
+
+
+def test_a_pinned_attacker_bends_to_its_target_and_the_target_is_not_moved(play):
+    hunter = {"path": [{"frame": frame, "at": [0, 2.0], "heading": 180} for frame in (1, 60)]}
+    fields = {"frames": [1, 60], "hunter": hunter, "monster": keys((1, "idle"))}
+    aimed, plain = (
+        play(**fields, hits=[{"frame": 45, "by": "hunter", "action": "slash", **part}])
+        for part in ({"part": "neck_2"}, {})
+    )
+    assert hit_gap(aimed, aimed.choreography.hits[0]) < 0.05 < 0.3 < hit_gap(plain, aimed.choreography.hits[0])
+    assert np.abs(aimed.bodies[0].scene_points[:, 0] - [0, 0, -4]).max() < 0.05
+    assert np.allclose(aimed.bodies[1].scene_points[:, 0], [0, 0, -2], atol=1e-6)
+
+
+def test_a_path_is_entered_and_left_smoothly(play):
+    path = [{"frame": 60, "at": [5, -5]}, {"frame": 80, "at": [5, -1]}]
+    take = play(
+        frames=[0, 100], fps=20, hunter={"path": path, **keys((0, "idle"), (2, "free"))}, monster=keys((0, "idle"))
+    )
+    changes = np.linalg.norm(np.diff(take.bodies[1].points[:, 0], 2, axis=0), axis=1) * 20  # metres a second, per step
+    assert changes[52:66].max() < 0.6 and changes[77:84].max() < 1.5
+
+
+def test_no_limb_flies_off_when_a_calm_action_follows_a_fast_one(play):
+    monster = keys((0, "charge"), (25, "idle"), (50, "swipe"), (63, "idle"), (90, "stomp"), (104, "idle"))
+    take = play(frames=[0, 130], fps=20, monster=monster, hunter={"start": {"at": [0, -60]}, **keys((0, "idle"))})
+    for name in ("toe.L", "toe.R", "claw.R", "snout"):
+        path = joint(take, 0, name)
+        assert np.linalg.norm(path[[*range(40, 50), *range(78, 90), *range(119, 130)]] - path[-1], axis=1).max() < 0.8

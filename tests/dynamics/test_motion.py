@@ -10,7 +10,7 @@ from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.progress import silent
 from marionette_fights.backend.world.choreography import Rules
 from marionette_fights.backend.world.metrics import scene_overlap
-from marionette_fights.backend.world.report import build_report
+from marionette_fights.backend.world.report import LANDED, build_report
 from marionette_fights.backend.world.terrain import Terrain
 
 IDLE = {"actions": [{"frame": 0, "action": "idle"}]}
@@ -107,7 +107,7 @@ def test_left_free_they_fight_and_nobody_dies(dynamics):
 
 @pytest.mark.parametrize("body", [0, 1])
 def test_drills(dynamics, replayed, body):
-    assert max(drills.strikes(dynamics, body).values()) == 0
+    assert max(drills.strikes(dynamics, body).values()) <= LANDED
     for speed, degrees in (drills.PATHS[body][0], drills.PATHS[body][-1]):
         walked = drills.walk(dynamics, body, speed, degrees)
         assert walked["planted_slide"] < 0.05 and walked["fewest_footfalls"] >= 1

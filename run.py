@@ -21,6 +21,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 VERSIONS = ("3.11", "3.13")  # the ones that bpy is built for
 TORCH = "torch==2.13.0"
+SIDE_BY_SIDE = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile")
 
 
 def fail(message: str) -> None:
@@ -83,12 +84,13 @@ def check_types() -> int:
 
 
 def test(arguments: list[str]) -> int:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # a fight keeps one core busy, so each worker gets one
     return (
         module("marionette_fights", "doctor")
         or module("ruff", "check", ".", folder=ROOT)
         or module("ruff", "format", "--check", ".", folder=ROOT)
         or check_types()
-        or module("pytest", *arguments, folder=ROOT)
+        or module("pytest", *SIDE_BY_SIDE, *arguments, folder=ROOT)
     )
 
 

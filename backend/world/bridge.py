@@ -4,6 +4,7 @@ A bone's rotation is its turn away from the rest pose, so every rotation is the 
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from .rotations import (
     transposed,
     unit,
 )
-from .skeleton import HIPS, ROOT, Limb, Skeleton
+from .skeleton import HIPS, ROOT, Skeleton
 
 # Below about this sine of its bend, a limb is too straight to show its hinge and takes its twist from its parent.
 _STRAIGHT = 0.2
@@ -94,14 +95,17 @@ def fit_pose(skeleton: Skeleton, points: Array, root_rotation: Array) -> Pose:
     world = np.empty((*points.shape, 3))
     world[..., ROOT, :, :] = root_rotation
     world[..., skeleton.forks, :, :] = _fork_rotations(skeleton, bones)
-    hinged = {limb.upper: limb for limb in skeleton.limbs}
-    for joint, below in enumerate(skeleton.children[HIPS:], HIPS):
-        if len(below) > 1:
-            continue
-        turn = world[..., skeleton.parents[joint], :, :]
-        if len(below) == 1:
-            turn = swing(rotate(turn, skeleton.offsets[below[0]]), bones[..., below[0], :]) @ turn
-        world[..., joint, :, :] = _on_hinge(skeleton, hinged[joint], bones, turn) if joint in hinged else turn
+    for joints, tips in skeleton.chain_levels:
+        turns = world[..., skeleton.parent_index[joints], :, :]
+        turns = swing(rotate(turns, skeleton.offsets[tips]), bones[..., tips, :]) @ turns
+        limbs, rest_axes, rest_frames = _hinges(skeleton, tuple(joints.tolist()))
+        if len(limbs):
+            upper, lower = (unit(bones[..., limbs[:, part], :]) for part in (1, 2))
+            # A thigh or an upper arm twists so that the knee or elbow bends about its own axis.
+            axes = cross(upper, lower) + _STRAIGHT * rotate(turns[..., limbs[:, 0], :, :], rest_axes)
+            turns[..., limbs[:, 0], :, :] = frame_from(upper, axes) @ transposed(rest_frames)
+        world[..., joints, :, :] = turns
+    world[..., skeleton.leaves, :, :] = world[..., skeleton.parent_index[skeleton.leaves], :, :]
     local = transposed(world[..., skeleton.parent_index, :, :]) @ world
     local[..., ROOT, :, :] = root_rotation
     hips = rotate(transposed(root_rotation), bones[..., HIPS, :])
@@ -137,12 +141,12 @@ def _fork_rotations(skeleton: Skeleton, bones: Array) -> Array:
     return left @ right
 
 
-def _on_hinge(skeleton: Skeleton, limb: Limb, bones: Array, untwisted: Array) -> Array:
-    """The upper bone's rotation, twisted so that the knee or elbow bends about its own axis."""
-    rest_upper = unit(skeleton.offsets[limb.middle])
-    rest_axis = cross(rest_upper, unit(skeleton.offsets[limb.end]))
-    if length(rest_axis) < _STRAIGHT:
-        rest_axis = cross(np.array(limb.pole), rest_upper)
-    upper = unit(bones[..., limb.middle, :])
-    axis = cross(upper, unit(bones[..., limb.end, :])) + _STRAIGHT * rotate(untwisted, unit(rest_axis))
-    return frame_from(upper, axis) @ frame_from(rest_upper, rest_axis).T
+@lru_cache(maxsize=256)
+def _hinges(skeleton: Skeleton, joints: tuple[int, ...]) -> tuple[Array, Array, Array]:
+    """Per limb that begins at one of `joints`: its place among them, its middle and end, and its hinge at rest."""
+    limbs = [limb for limb in skeleton.limbs if limb.upper in joints]
+    rows = np.array([(joints.index(limb.upper), limb.middle, limb.end) for limb in limbs], int).reshape(-1, 3)
+    upper, lower = (unit(skeleton.offsets[rows[:, part]]) for part in (1, 2))
+    poles, bent = np.array([limb.pole for limb in limbs]).reshape(-1, 3), cross(upper, lower)
+    axes = np.where(length(bent) < _STRAIGHT, cross(poles, upper), bent)
+    return rows, unit(axes), frame_from(upper, axes)

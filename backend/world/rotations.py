@@ -8,11 +8,19 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 UP = np.array([0.0, 1.0, 0.0])
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_IDENTITY = np.eye(3)
+# Each entry of a rotation matrix, less the identity's, is two products of (w, x, y, z): factors, and which components.
+_MATRIX_TERMS = np.array(
+    [
+        [[-2, 2, 2, 2, -2, 2, 2, 2, -2], [2, 1, 1, 1, 1, 2, 1, 2, 1], [2, 2, 3, 2, 1, 3, 3, 3, 1]],
+        [[-2, -2, 2, 2, -2, -2, -2, 2, -2], [3, 0, 0, 0, 3, 0, 0, 0, 2], [3, 3, 2, 3, 3, 1, 2, 1, 2]],
+    ]
+)
 
 
 def dot(a: Array, b: Array) -> Array:
     """Dot product that keeps a last axis of length 1."""
-    return (a * b).sum(-1, keepdims=True)
+    return np.add.reduce(a * b, -1, keepdims=True)
 
 
 def length(vector: Array) -> Array:
@@ -81,11 +89,11 @@ def frame_from(first: Array, second: Array) -> Array:
 
 def swing(start: Array, end: Array) -> Array:
     """The smallest rotation matrix that turns one direction into another."""
-    a, b = np.broadcast_arrays(unit(start), unit(end))
+    a, b = unit(start), unit(end)
     quaternion = np.concatenate([1 + dot(a, b), cross(a, b)], axis=-1)
     opposite = quaternion[..., :1] < 1e-12
     if opposite.any():
-        axis = cross(a, np.eye(3)[np.abs(a).argmin(-1)])
+        axis = np.broadcast_to(cross(a, np.eye(3)[np.abs(a).argmin(-1)]), quaternion[..., 1:].shape)
         quaternion = np.where(opposite, np.concatenate([0 * axis[..., :1], axis], axis=-1), quaternion)
     return matrix_from(quaternion)
 
@@ -99,13 +107,8 @@ def about_axis(axis: ArrayLike, angle: ArrayLike) -> Array:
 
 def matrix_from(quaternion: Array) -> Array:
     q = unit(quaternion)
-    w, x, y, z = q[..., 0], q[..., 1], q[..., 2], q[..., 3]
-    rows = [
-        *(0.5 - y * y - z * z, x * y - w * z, x * z + w * y),
-        *(x * y + w * z, 0.5 - x * x - z * z, y * z - w * x),
-        *(x * z - w * y, y * z + w * x, 0.5 - x * x - y * y),
-    ]
-    return 2 * np.stack(rows, axis=-1).reshape(*q.shape[:-1], 3, 3)
+    first, second = (signs * q[..., left] * q[..., right] for signs, left, right in _MATRIX_TERMS)
+    return (first + second).reshape(*q.shape[:-1], 3, 3) + _IDENTITY
 
 
 def quaternion_from(matrix: Array) -> Array:

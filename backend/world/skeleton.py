@@ -113,6 +113,20 @@ class Skeleton:
         return np.array([joint for joint, below in enumerate(self.children) if len(below) > 1], int)
 
     @cached_property
+    def leaves(self) -> Array:
+        return np.array([joint for joint, below in enumerate(self.children) if not len(below)], int)
+
+    @cached_property
+    def chain_levels(self) -> tuple[tuple[Array, Array], ...]:
+        """Joints with one child, and those children, grouped by how far below a fork they are."""
+        depths: dict[int, int] = {}
+        for joint in range(HIPS, len(self.names)):
+            if len(self.children[joint]) == 1:
+                depths[joint] = depths.get(self.parents[joint], -1) + 1
+        levels = ([joint for joint in depths if depths[joint] == depth] for depth in sorted(set(depths.values())))
+        return tuple((np.array(joints), np.array([self.children[joint][0] for joint in joints])) for joints in levels)
+
+    @cached_property
     def thickness(self) -> Array:
         """(P,) radius of the thickest capsule that touches each point; 0 at the root, which has no surface."""
         radii = np.array([self.radii[[joint, *below]].max() for joint, below in enumerate(self.children)])

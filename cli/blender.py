@@ -7,12 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ..backend.errors import MarionetteError
+from ..backend.errors import MarionetteError, TerrainError
 from ..backend.files import read_bytes, unpack_arrays
 from ..backend.system import BLENDER_LIBRARIES, require_libraries
 from ..backend.training.rig_motion import RigMotion
 from ..backend.training.shots import Shots
 from ..backend.world.rotations import Array
+from ..backend.world.terrain import Terrain
 from .common import ROOT
 
 CHILD_COMMAND = "blender-task"
@@ -56,6 +57,16 @@ def read_rig(path: Path) -> RigMotion:
         target = Path(folder) / "rig.npz"
         run_task("read_rig", path, target)
         return RigMotion.from_arrays(unpack_arrays(target.read_bytes()))
+
+
+def read_mesh(path: Path) -> Terrain:
+    with tempfile.TemporaryDirectory() as folder:
+        target = Path(folder) / "terrain.npz"
+        try:
+            run_task("read_mesh", path, target)
+        except MarionetteError as error:
+            raise TerrainError(str(error)) from error
+        return Terrain.from_arrays(unpack_arrays(target.read_bytes()))
 
 
 def render(shots: Shots) -> Array:

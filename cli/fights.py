@@ -55,7 +55,7 @@ def simulate(
 def simulate_file(fight: Path, folder: Path | None, seed: int | None, device: str, progress: Progress) -> Take:
     choreography, pack = load_choreography(fight), load_pack(folder)
     choreography = choreography if seed is None else replace(choreography, seed=seed)
-    terrain = load_terrain(choreography.terrain, fight.parent)
+    terrain = load_terrain(choreography.terrain, fight.parent, mesh=blender.read_mesh)
     sources = load_sources(choreography, fight.parent)
     plan(choreography, pack.cast, terrain, sources)  # a bad key is refused before torch's slow import
 

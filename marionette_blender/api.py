@@ -7,12 +7,12 @@ from typing import Any
 import bpy
 
 from ..backend.errors import MarionetteError
-from ..backend.world.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit
+from ..backend.world.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit, TerrainSource
 from ..backend.world.report import Report, build_report
 from ..backend.world.spans import Span, action_spans
 from ..backend.world.state import BODIES
 from ..backend.world.take import Take
-from . import cameras, choreography_files, jobs, keying, notes, takes, tasks, versions
+from . import cameras, choreography_files, jobs, keying, notes, takes, tasks, terrain_import, units, versions
 from . import timeline_writing as writing
 from .channels import ALONG
 from .curves import remove_keys
@@ -32,8 +32,18 @@ class Fight:
 
     @property
     def settings(self) -> Any:
-        """`Scene.marionette`: terrain, obstacles, seed, temperature, rules, auto and so on."""
+        """`Scene.marionette`: terrain, seed, temperature, rules, auto and so on."""
         return self._scene.marionette
+
+    def import_terrain(
+        self,
+        path: str | os.PathLike[str],
+        size: tuple[float, float] | None = None,
+        height: float | None = None,
+        up: str | None = None,
+    ) -> Any:
+        terrain_import.import_terrain(self._scene, TerrainSource(bpy.path.abspath(os.fspath(path)), up, size, height))
+        return self.settings.terrain
 
     def key_action(self, body: str, frame: int, action: str, speed: float = 1.0) -> None:
         writing.write_action(self._handle(body), keying.body_named(body), ActionKey(frame, action, speed))
@@ -46,8 +56,8 @@ class Fight:
     ) -> None:
         handle, terrain = self._handle(body), scene_terrain(self._scene, _depsgraph())
         _face(handle, heading, HEADINGS[1:])
-        handle.location[: len(at)] = at
-        drop_to_ground(handle, terrain)
+        units.place(self._scene, handle, at)
+        drop_to_ground(self._scene, handle, terrain)
         writing.key_root(handle, frame, in_force=not release)
 
     def key_heading(self, body: str, frame: int, heading: float | str, release: bool = False) -> None:

@@ -41,8 +41,6 @@ class BackendProcess:
         self._folder = tempfile.TemporaryDirectory(prefix="marionette-", ignore_cleanup_errors=True)
         self._ready, self._log = Path(self._folder.name, "ready.json"), Path(self._folder.name, "backend.log")
         command = [python, "-P", str(_ENTRY), "serve", "--port=0", f"--ready-file={self._ready}", "--exit-with-parent"]
-        # Blender's own Python settings would mislead another interpreter.
-        environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
         try:
             with self._log.open("wb") as log:
                 self._process = subprocess.Popen(
@@ -50,7 +48,7 @@ class BackendProcess:
                     stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=log,
-                    env={**environment, TOKEN_VARIABLE: self._token, "PYTHONUTF8": "1"},
+                    env={**_environment(), TOKEN_VARIABLE: self._token},
                     creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 )
         except OSError as error:
@@ -125,6 +123,34 @@ class BackendProcess:
             self._log.read_text(encoding="utf-8", errors="replace").strip().splitlines() if self._log.exists() else []
         )
         return lines[-1] if lines else ""
+
+
+def convert(python: str, task: str, source: Path) -> bytes:
+    """Run one of the tasks in child.py with the backend's Python, and wait for the file that it makes."""
+    with tempfile.TemporaryDirectory() as folder:
+        target, message = Path(folder, "result"), Path(folder, "message")
+        try:
+            ran = subprocess.run(
+                [python, "-P", _ENTRY, "blender-task", task, source, target, message],
+                env=_environment(),
+                capture_output=True,
+                check=False,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except OSError as error:
+            raise BackendError(f"cannot start {python or 'a Python'}: {error.strerror}; {_CHOOSE_PYTHON}") from error
+        if message.exists():
+            raise BackendError(message.read_text(encoding="utf-8"))
+        if ran.returncode:
+            cause = (ran.stderr.decode(errors="replace").strip().splitlines() or ["no message"])[-1]
+            raise BackendError(f"the backend's Python failed ({cause}); {_CHOOSE_PYTHON}")
+        return target.read_bytes()
+
+
+def _environment() -> dict[str, str]:
+    """Blender's own Python settings would mislead another interpreter."""
+    kept = {name: value for name, value in os.environ.items() if name not in ("PYTHONHOME", "PYTHONPATH")}
+    return {**kept, "PYTHONUTF8": "1"}
 
 
 def _to_its_end(task: Task[bytes]) -> Task[tuple[bytes, bool]]:

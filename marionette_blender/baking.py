@@ -11,6 +11,7 @@ from ..backend.world import axes
 from ..backend.world.bridge import Pose
 from ..backend.world.rotations import Array, matrix_from, quaternion_from, transposed, without_flips
 from ..backend.world.skeleton import HIPS, ROOT, Skeleton
+from . import units
 from .curves import assign, clear_animation, curves_of, new_action, set_keys
 
 BAKED = "marionette_baked"  # on our Blender actions: the id of the take that they hold
@@ -20,7 +21,7 @@ _ORIGIN_GRID = 256.0  # metres
 
 @dataclass(frozen=True)
 class RigKeys:
-    location: Array  # of the armature object
+    location: Array  # metres, of the armature object
     channels: dict[str, Array]
 
 
@@ -65,7 +66,8 @@ def corrections(rig: Any) -> set[Any]:
 def bake(rig: Any, frames: Array, keys: RigKeys, take_id: str = UNFINISHED) -> None:
     """Replace the rig's last take, and nothing else of its animation."""
     rig.matrix_basis.identity()
-    rig.location = keys.location
+    size = 1 / units.metres(rig.users_scene[0])
+    rig.location, rig.scale = size * keys.location, (size, size, size)
     if curves := _own_curves(rig, frames, keys):
         for (path, index), curve in curves.items():
             set_keys(curve, frames, keys.channels[path][:, index])
@@ -76,10 +78,10 @@ def bake(rig: Any, frames: Array, keys: RigKeys, take_id: str = UNFINISHED) -> N
 
 def patch(rig: Any, skeleton: Skeleton, every: Array, frames: Array, pose: Pose) -> None:
     """Show poses on a few of `every` frame. A rig without keys on all of those first gets the first pose on each."""
-    keys = keys_for(rig, skeleton, pose, np.array(rig.location))
+    keys = keys_for(rig, skeleton, pose, np.divide(rig.location, rig.scale))
     if not (curves := _own_curves(rig, every, keys)):
         bake(rig, every, keys_for(rig, skeleton, pose[np.zeros(len(every), int)]))
-        keys = keys_for(rig, skeleton, pose, np.array(rig.location))
+        keys = keys_for(rig, skeleton, pose, np.divide(rig.location, rig.scale))
         curves = _own_curves(rig, every, keys)
     rows = (frames - every[0]).tolist()
     for (path, index), curve in curves.items():

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..backend.errors import MarionetteError
 from ..backend.world import axes
-from ..backend.world.camera import FAR, Camera, follow_cameras
+from ..backend.world.camera import FAR, NEAR, Camera, follow_cameras
 from ..backend.world.rotations import Array, quaternion_from, transposed, without_flips
 from ..backend.world.take import Take
+from . import units
 from .curves import animate
 from .fight import in_scene
 
@@ -26,10 +27,9 @@ def read_camera(scene: Any, depsgraph: Any) -> Camera:
         scale_x=render.pixel_aspect_x,
         scale_y=render.pixel_aspect_y,
     )
-    world = np.array(camera.matrix_world.normalized())
-    return Camera(
-        axes.to_state(camera.matrix_world.translation), axes.to_state(world[:3, :3].T).T, np.array(projection)
-    )
+    world, projection = np.array(camera.matrix_world.normalized()), np.array(projection)
+    projection[:, 3] *= units.metres(scene)
+    return Camera(units.to_state(scene, camera.matrix_world.translation), axes.to_state(world[:3, :3].T).T, projection)
 
 
 def bake_follow_camera(scene: Any, take: Take) -> Any:
@@ -50,7 +50,6 @@ def bake_follow_camera(scene: Any, take: Take) -> Any:
 def add_camera(collection: Any, frames: Array, cameras: list[Camera]) -> Any:
     """An ordinary camera that is keyed to match `cameras` on those frames."""
     lens = bpy.data.cameras.new("Follow Camera")
-    lens.clip_end = FAR
     camera = bpy.data.objects.new(lens.name, lens)
     collection.objects.link(camera)
     _key_camera(camera, frames, cameras)
@@ -58,10 +57,12 @@ def add_camera(collection: Any, frames: Array, cameras: list[Camera]) -> Any:
 
 
 def _key_camera(camera: Any, frames: Array, cameras: list[Camera]) -> None:
+    scene = camera.users_scene[0]
+    camera.data.clip_start, camera.data.clip_end = NEAR / units.metres(scene), FAR / units.metres(scene)
     camera.data.sensor_fit, camera.rotation_mode = "VERTICAL", "QUATERNION"
     turns = transposed(axes.to_blender(transposed(np.array([each.axes for each in cameras]))))
     channels = {
-        "location": axes.to_blender([each.eye for each in cameras]),
+        "location": units.from_state(scene, [each.eye for each in cameras]),
         "rotation_quaternion": without_flips(quaternion_from(turns)),
     }
     animate(camera, camera.name, frames, channels)

@@ -19,8 +19,8 @@ LOCATION, ROTATIONS = "location", ("rotation_euler", "rotation_quaternion")
 class Channels:
     """Muted channels do not count."""
 
-    def __init__(self, owner: Any) -> None:
-        self._owner = owner
+    def __init__(self, owner: Any, metres: float = 1.0) -> None:
+        self._owner, self.metres = owner, metres
         self._curves = {(c.data_path, c.array_index): c for c in curves_of(owner) if not c.mute and c.keyframe_points}
 
     def keys(self, *paths: str) -> dict[int, float]:
@@ -43,7 +43,7 @@ class Channels:
         return self._owner.marionette
 
     def placement(self, frame: int) -> tuple[tuple[float, ...], float]:
-        """World position, and heading in degrees."""
+        """World position in metres, and heading in degrees."""
         owner = self._owner
         location, euler, quaternion = (
             [self.value(path, frame, value, index) for index, value in enumerate(getattr(owner, path))]
@@ -62,4 +62,6 @@ class Channels:
         facing = world.to_3x3() @ Vector((0, -1, 0))
         # Rounded to less than Blender's precision, so that a value that is written and read again is the same.
         degrees = round(math.degrees(math.atan2(facing.x, -facing.y)), 3)
-        return tuple(round(value, 5) + 0.0 for value in world.translation), 180.0 if degrees == -180 else degrees + 0.0
+        return tuple(
+            round(value * self.metres, 5) + 0.0 for value in world.translation
+        ), 180.0 if degrees == -180 else degrees + 0.0

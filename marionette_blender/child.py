@@ -10,6 +10,7 @@ from typing import NoReturn
 from ..backend.errors import MarionetteError
 from ..backend.files import pack_arrays
 from ..backend.training.shots import Shots
+from ..backend.world.height_images import read_image
 from ..backend.world.take import load_take
 
 
@@ -31,7 +32,30 @@ def _export(source: Path, target: Path) -> None:
     export_take(load_take(source), target)
 
 
-_TASKS: dict[str, Callable[[Path, Path], None]] = {"read_rig": _read_rig, "render": _render, "export": _export}
+def _read_mesh(source: Path, target: Path) -> None:
+    import bpy
+
+    from .terrain_import import read_mesh_file
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    target.write_bytes(pack_arrays(read_mesh_file(source).to_arrays()))
+
+
+def _read_image(source: Path, target: Path) -> None:
+    """The one task that needs no bpy: here it is Blender that asks, for libraries that it lacks."""
+    try:
+        target.write_bytes(pack_arrays(read_image(source).to_arrays()))
+    except ValueError as error:
+        raise MarionetteError(f"{error}; correct the file or export it again") from error
+
+
+_TASKS: dict[str, Callable[[Path, Path], None]] = {
+    "read_mesh": _read_mesh,
+    "read_image": _read_image,
+    "read_rig": _read_rig,
+    "render": _render,
+    "export": _export,
+}
 
 
 def run(task: str, source: Path, target: Path, message: Path) -> NoReturn:

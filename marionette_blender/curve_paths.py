@@ -33,7 +33,7 @@ def with_curve(scene: Any, path: tuple[PathKey, ...], handle: Channels, fps: flo
     between = [np.linspace(a, b, int((b - a) / (_KEY_SECONDS * fps)) + 2) for a, b in pairwise(times)]
     frames, shares = np.unique(np.rint(np.concatenate([times, *between]))), np.array(list(arrivals.values())) / 100
     shares = without_reversing(np.array(times, float), shares, frames) if between else shares
-    line = _polyline(curve)
+    line = _polyline(curve) * handle.metres
     distance = np.concatenate([[0.0], np.cumsum(length(np.diff(line[:, :2], axis=0)))])
     places = np.stack([np.interp(shares * distance[-1], distance, axis) for axis in line.T[:2]], axis=1).round(5)
     keys = []

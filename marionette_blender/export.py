@@ -10,7 +10,7 @@ import bpy
 from ..backend.errors import MarionetteError
 from ..backend.files import staged
 from ..backend.world.state import BODIES
-from . import takes
+from . import takes, units
 from .baking import take_player
 from .fight import in_scene, objects_of
 from .gltf_timing import stretch_time
@@ -75,6 +75,10 @@ def _as_selection(scene: Any, layer: Any, wanted: list[Any], frames: tuple[int, 
                 item.hide_set(False)
             undo.callback(item.select_set, item.select_get())
             item.select_set(item in wanted)
+        for item in (item for item in wanted if item.parent not in wanted and units.metres(scene) != 1):
+            for name in ("location", "scale"):  # glTF is in metres, and the exporter does not know the scene's unit
+                undo.callback(setattr, item, name, getattr(item, name).copy())
+                setattr(item, name, getattr(item, name) * units.metres(scene))
         for item in wanted:
             if item.name not in layer.objects or not item.select_get():
                 raise MarionetteError(f"{item.name!r} is in a hidden or locked collection; show it, then export")

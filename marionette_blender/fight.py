@@ -8,16 +8,15 @@ import bpy
 import numpy as np
 
 from ..backend.errors import TerrainError
-from ..backend.world import axes
 from ..backend.world.cast import Body, Cast
 from ..backend.world.clearing import START_DISTANCE, find_clearing
 from ..backend.world.skeleton import ROOT
 from ..backend.world.state import BODIES
 from ..backend.world.terrain import Terrain
-from . import baking, rigs, takes
+from . import baking, rigs, takes, units
 from .curves import curves_of
 from .ground import scene_terrain
-from .properties import MARKER, SCENE_VERSION
+from .properties import SCENE_VERSION
 
 _HANDLE_AHEAD = 2.0  # metres in front of the start, so that the two can be told apart and picked
 
@@ -54,6 +53,7 @@ def create_fight(scene: Any, cast: Cast) -> None:
         if not in_scene(scene, objects.rig):
             _remove_remains(objects.rig)
             objects.rig = rigs.build_rig(body, scene, fight.collection)
+            objects.rig.scale = [1 / units.metres(scene)] * 3
             _stand_at_start(objects, body.skeleton.names[ROOT])
 
 
@@ -75,12 +75,12 @@ def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
     # An unusable terrain is reported by Simulate; a property's callback has no way to.
     with contextlib.suppress(TerrainError):
         terrain = scene_terrain(scene, depsgraph)
-        starts = axes.to_state([objects.start.location for objects in bodies])
+        starts = units.to_state(scene, [objects.start.location for objects in bodies])
         stranded = loose == markers and np.isnan(terrain.ground(starts, 0.0).height).any()
-        shift = axes.to_blender(find_clearing(terrain) - starts.mean(0)) if stranded else np.zeros(3)
+        shift = units.from_state(scene, find_clearing(terrain) - starts.mean(0)) if stranded else np.zeros(3)
         for marker in loose:
             marker.location = np.array(marker.location) + shift
-            drop_to_ground(marker, terrain)
+            drop_to_ground(scene, marker, terrain)
         for objects in bodies:
             if not objects.rig.animation_data:
                 _stand_at_start(objects, objects.rig.pose.bones[ROOT].name)
@@ -93,14 +93,14 @@ def look_at_starts(scene: Any) -> None:
     for area in bpy.context.screen.areas if bpy.context.screen else ():
         if area.type == "VIEW_3D":
             view = area.spaces.active.region_3d
-            view.view_location, view.view_distance = point, 5 * START_DISTANCE
+            view.view_location, view.view_distance = point, 5 * START_DISTANCE / units.metres(scene)
 
 
-def drop_to_ground(marker: Any, terrain: Terrain) -> None:
-    point = axes.to_state(marker.location)
+def drop_to_ground(scene: Any, marker: Any, terrain: Terrain) -> None:
+    point = units.to_state(scene, marker.location)
     height = float(terrain.ground(point, point[1]).height)
     if marker.parent is None and not math.isnan(height):
-        marker.location.z = height
+        marker.location.z = height / units.metres(scene)
 
 
 def _marker(scene: Any, body: Body, kind: str, offset: float, heading: float) -> Any:
@@ -116,13 +116,15 @@ def _marker(scene: Any, body: Body, kind: str, offset: float, heading: float) ->
     curve.dimensions = "3D"
     spline = curve.splines.new("POLY")
     spline.points.add(count - 1)
-    spline.points.foreach_set("co", np.c_[outline * body.skeleton.leg_length, np.zeros(count), np.ones(count)].ravel())
+    spline.points.foreach_set(
+        "co", np.c_[outline * body.skeleton.leg_length / units.metres(scene), np.zeros(count), np.ones(count)].ravel()
+    )
     spline.use_cyclic_u = True
 
     marker = bpy.data.objects.new(name, curve)
-    marker[MARKER] = True
+    marker[rigs.MARKER] = True
     marker.location = scene.cursor.location
-    marker.location.y += offset
+    marker.location.y += offset / units.metres(scene)
     marker.rotation_euler.z = heading
     marker.show_in_front = marker.hide_render = True
     marker.lock_rotation, marker.lock_scale = (True, True, False), (True, True, True)
@@ -133,7 +135,8 @@ def _marker(scene: Any, body: Body, kind: str, offset: float, heading: float) ->
 def _stand_at_start(objects: Any, root: str) -> None:
     bone = objects.rig.pose.bones[root]
     rest = bone.bone.matrix_local
-    bone.matrix_basis = rest.inverted() @ objects.rig.matrix_basis.inverted() @ objects.start.matrix_basis @ rest
+    place = (objects.rig.matrix_basis.inverted() @ objects.start.matrix_basis).normalized()
+    bone.matrix_basis = rest.inverted() @ place @ rest
 
 
 def _remove_remains(rig: Any) -> None:

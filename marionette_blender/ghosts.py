@@ -13,9 +13,9 @@ from gpu_extras.batch import batch_for_shader
 from ..backend.errors import MarionetteError
 from ..backend.world import axes
 from ..backend.world.body_mesh import build_mesh, skin
-from ..backend.world.rotations import Array
+from ..backend.world.rotations import Array, unit
 from ..backend.world.skeleton import ROOT, Skeleton
-from . import browser, takes
+from . import browser, takes, units
 from .fight import in_scene, objects_of
 from .keying import body_named
 
@@ -37,14 +37,14 @@ def ghosts(scene: Any) -> Iterator[Ghost]:
                 vertices, normals = map(
                     axes.to_blender, skin(body.skeleton, _mesh_of(body.skeleton), played.scene_pose[row])
                 )
-                yield body.skeleton, vertices, normals, _TAKE_COLOURS[number % len(_TAKE_COLOURS)]
+                yield body.skeleton, vertices / units.metres(scene), normals, _TAKE_COLOURS[number % len(_TAKE_COLOURS)]
     if (preview := browser.previewed()) and in_scene(scene, rig := objects_of(scene, preview[0]).rig):
         skeleton, root = body_named(preview[0]).skeleton, rig.pose.bones[ROOT]
         place = np.array(rig.matrix_world @ root.matrix @ root.bone.matrix_local.inverted())
         vertices, normals = (
             axes.to_blender(each) @ place[:3, :3].T for each in skin(skeleton, _mesh_of(skeleton), preview[1])
         )
-        yield skeleton, vertices + place[:3, 3], normals, _PREVIEW_COLOUR
+        yield skeleton, vertices + place[:3, 3], unit(normals), _PREVIEW_COLOUR
 
 
 def draw() -> None:

@@ -54,7 +54,7 @@ def key_hit_now(context: Any, body: str, attack: str = "") -> None:
 
 def key_root_now(context: Any, body: str, release: bool) -> None:
     scene, handle = context.scene, marker_of(context.scene, body)
-    drop_to_ground(handle, scene_terrain(scene, context.evaluated_depsgraph_get()))
+    drop_to_ground(scene, handle, scene_terrain(scene, context.evaluated_depsgraph_get()))
     writing.key_root(handle, scene.frame_current, in_force=not release)
     _show_keys(context, handle)
 

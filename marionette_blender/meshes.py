@@ -5,16 +5,21 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..backend.errors import TerrainError
 from ..backend.world import axes
 from ..backend.world.body_mesh import BodyMesh
 from ..backend.world.rotations import Array
-from ..backend.world.terrain import Terrain
+from ..backend.world.terrain import check_triangles
 
 
 def new_mesh(name: str, vertices: Array, triangles: Array) -> Any:
     mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata(axes.to_blender(vertices), [], triangles)
+    mesh.vertices.add(len(vertices))
+    mesh.vertices.foreach_set("co", axes.to_blender(vertices).astype(np.float32).ravel())
+    mesh.loops.add(triangles.size)
+    mesh.loops.foreach_set("vertex_index", triangles.astype(np.int32).ravel())
+    mesh.polygons.add(len(triangles))
+    mesh.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
+    mesh.update(calc_edges=True)
     mesh.shade_smooth()
     return mesh
 
@@ -47,11 +52,11 @@ def node_of(owner: Any, kind: str) -> Any:
     return next(node for node in owner.node_tree.nodes if node.type == kind)
 
 
-def read_terrain(ground: Any, depsgraph: Any) -> Terrain:
-    """An object's surface as it is evaluated, modifiers and transform included."""
-    evaluated = ground.evaluated_get(depsgraph)
+def read_mesh(evaluated: Any) -> tuple[Array, Array]:
+    """An evaluated object's vertices, in its own space and Blender's axes, and its triangles."""
     mesh = evaluated.to_mesh()
     try:
+        check_triangles(len(mesh.loops) - 2 * len(mesh.polygons))
         mesh.calc_loop_triangles()
         vertices = np.empty((len(mesh.vertices), 3), np.float32)
         triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
@@ -59,7 +64,4 @@ def read_terrain(ground: Any, depsgraph: Any) -> Terrain:
         mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
     finally:
         evaluated.to_mesh_clear()
-    if not len(triangles):
-        raise TerrainError(f"the terrain {ground.name!r} has no faces; pick a mesh with a surface, or clear the field")
-    world = np.array(evaluated.matrix_world)
-    return Terrain(axes.to_state(vertices @ world[:3, :3].T + world[:3, 3]), triangles)
+    return vertices, triangles

@@ -20,7 +20,7 @@ from ..backend.world.cast import Body
 from ..backend.world.choreography import BOTH, OPPONENT, REACTIONS, TRAVEL, UNPINNED
 from ..backend.world.state import BODIES
 from .preferences import current_pack
-from .rigs import BODY_OF
+from .rigs import BODY_OF, MARKER
 
 SCENE_VERSION = 2
 FREE_NUMBER = 0  # an action's key stores its id + 1
@@ -28,7 +28,6 @@ HEADINGS = ("handle", TRAVEL, OPPONENT, UNPINNED)  # by stored number
 ANY = "any"  # a hit's attack, part or reaction that is left open; its stored number is 0
 BODY_ITEMS = [(BOTH, "Both", "", 0), ("hunter", "Hunter", "", 1), ("monster", "Monster", "", 2)]
 
-MARKER = "marionette_marker"  # on starts and handles, which are curves too
 
 Items = list[tuple[str, str, str, int]]
 _items: dict[tuple[Any, ...], Items] = {}  # Blender keeps pointers into the items of a dynamic enum
@@ -78,7 +77,8 @@ def _reaction_items(handle: Any, context: Any) -> Items:
 
 
 def _can_be_terrain(fight: Any, candidate: Any) -> bool:
-    return candidate.type == "MESH" and BODY_OF not in candidate
+    solid = candidate.type in ("MESH", "CURVE", "SURFACE", "FONT", "META", "EMPTY")
+    return solid and BODY_OF not in candidate and MARKER not in candidate
 
 
 def _on_terrain(fight: Any, context: Any) -> None:
@@ -184,7 +184,7 @@ class FightSettings(bpy.types.PropertyGroup):
     hunter: PointerProperty(type=BodyObjects)
     terrain: PointerProperty(
         name="Terrain",
-        description="The mesh to fight on. Empty: flat ground at height 0",
+        description="The object to fight on, with its children and instances. Empty: flat ground at height 0",
         type=bpy.types.Object,
         poll=_can_be_terrain,
         update=_on_terrain,
@@ -200,8 +200,11 @@ class FightSettings(bpy.types.PropertyGroup):
         options=set(),
     )
     rules: PointerProperty(type=RuleSettings)
-    obstacles: PointerProperty(
-        name="Obstacles", description="More meshes to fight on and among, such as rocks", type=bpy.types.Collection
+    terrain_collection: PointerProperty(
+        name="Collection",
+        description="More to fight on and among, such as rocks, or a whole level",
+        type=bpy.types.Collection,
+        update=_on_terrain,
     )
     separation_cap: FloatProperty(
         name="Separation Cap",

@@ -14,6 +14,7 @@ from ..backend.world.skeleton import ROOT, Skeleton
 from .meshes import new_body_mesh
 
 BODY_OF = "marionette_rig"  # on a generated mesh: its armature, even after that is deleted from the scene
+MARKER = "marionette_marker"  # on starts and handles, which are neither paths nor terrain
 
 
 def build_rig(body: Body, scene: Any, collection: Any) -> Any:
@@ -37,13 +38,12 @@ def build_rig(body: Body, scene: Any, collection: Any) -> Any:
     return rig
 
 
-def joint_positions(rig: Any, skeleton: Skeleton) -> Array | None:
-    """The evaluated joints (P, 3) in the state's axes; None if a bone is gone."""
-    bones = [rig.pose.bones.get(name) for name in skeleton.names]
-    if None in bones:
-        return None
-    world = np.array(rig.matrix_world)
-    return axes.to_state(np.array([bone.head for bone in bones]) @ world[:3, :3].T + world[:3, 3])
+def joint_positions(rig: Any, skeleton: Skeleton, metres: float = 1.0) -> Array | None:
+    """The evaluated joints (P, 3) in the state's axes, for so many `metres` a unit; None if a bone is gone."""
+    bones, world = rig.pose.bones, np.array(rig.matrix_world)
+    order, heads = [bones.find(name) for name in skeleton.names], np.empty((len(bones), 3), np.float32)
+    bones.foreach_get("head", heads.ravel())
+    return None if -1 in order else metres * axes.to_state(heads[order] @ world[:3, :3].T + world[:3, 3])
 
 
 def _add_bones(rig: Any, skeleton: Skeleton, scene: Any) -> None:

@@ -9,6 +9,8 @@ from ..backend.world import axes
 from ..backend.world.daylight import SUN, grain
 from ..backend.world.rotations import quaternion_from, swing
 from ..backend.world.terrain import Terrain
+from . import units
+from .ground import keep_field
 from .meshes import new_mesh, node_of
 
 _HORIZON, _ZENITH = (0.78, 0.76, 0.70, 1.0), (0.16, 0.34, 0.75, 1.0)
@@ -37,7 +39,11 @@ def add_daylight(scene: Any) -> None:
 
 
 def add_ground(scene: Any, terrain: Terrain) -> Any:
-    ground = bpy.data.objects.new("Terrain", new_mesh("Terrain", terrain.vertices, terrain.triangles))
+    middle = np.round(terrain.vertices.mean(0) / 256) * 256  # Blender's float32 is only exact near an object's origin
+    ground = bpy.data.objects.new("Terrain", new_mesh("Terrain", terrain.vertices - middle, terrain.triangles))
+    ground.location, ground.scale = units.from_state(scene, middle), [1 / units.metres(scene)] * 3
+    if terrain.field:
+        keep_field(ground, terrain, middle)
     scene.collection.objects.link(ground)
     material = bpy.data.materials.new("Ground")
     material.diffuse_color = (0.42, 0.55, 0.25, 1.0)  # for solid shading, which is darker than daylight

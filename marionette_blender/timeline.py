@@ -25,7 +25,7 @@ from ..backend.world.choreography import (
 from ..backend.world.choreography_file import parse_choreography
 from ..backend.world.take import Take
 from ..backend.world.terrain import Terrain
-from . import takes
+from . import takes, units
 from .channels import (
     ACTION,
     HEADING,
@@ -53,9 +53,9 @@ def read_choreography(scene: Any, cast: Cast) -> Choreography:
         objects = objects_of(scene, body.name)
         if not (in_scene(scene, objects.start) and in_scene(scene, objects.handle)):
             raise ChoreographyError(f"the {body.name}'s start or root handle is missing; click Repair Fight")
-        handle = Channels(objects.handle)
+        handle = Channels(objects.handle, units.metres(scene))
         tracks[body.name] = Track(
-            Start(*Channels(objects.start).placement(first)),
+            Start(*Channels(objects.start, handle.metres).placement(first)),
             _action_keys(handle, body),
             with_curve(scene, _path_keys(handle, first, last), handle, fps),
             _heading_keys(handle, last),

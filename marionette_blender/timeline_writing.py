@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import Any
 
 from ..backend.errors import ChoreographyError
-from ..backend.world import axes
 from ..backend.world.actions import FREE
 from ..backend.world.cast import Body, Cast
 from ..backend.world.choreography import ActionKey, Choreography, Hit, Track
@@ -14,7 +13,7 @@ from ..backend.world.locks import Sources
 from ..backend.world.paths import pinned_spans
 from ..backend.world.planner import plan, start_places
 from ..backend.world.terrain import Terrain
-from . import channels, takes
+from . import channels, takes, units
 from .curves import clear_animation
 from .fight import drop_to_ground, objects_of
 from .properties import ANY, HEADINGS
@@ -104,25 +103,25 @@ def write_choreography(
         for marker in (objects.start, objects.handle):
             clear_animation(marker)
             marker.parent, marker.rotation_mode = None, "XYZ"
-            marker.location = axes.to_blender(root)
-            marker.location[: len(track.start.at or ())] = track.start.at or ()
+            marker.location = units.from_state(scene, root)
+            units.place(scene, marker, track.start.at or ())
             marker.rotation_euler = 0.0, 0.0, yaw if track.start.heading is None else math.radians(track.start.heading)
-        _write_track(objects.handle, body, track, terrain)
+        _write_track(scene, objects.handle, body, track, terrain)
     for hit in choreography.hits:
         write_hit(objects_of(scene, hit.by).handle, cast, hit)
     _write_ranges(fight, choreography, sources or {})
 
 
-def _write_track(handle: Any, body: Body, track: Track, terrain: Terrain) -> None:
+def _write_track(scene: Any, handle: Any, body: Body, track: Track, terrain: Terrain) -> None:
     settings = handle.marionette
     settings.curve, settings.in_force, settings.turn_in_force, settings.speed = None, False, False, 1.0
     for key in track.actions:
         write_action(handle, body, key)
     for span in pinned_spans(track.path):
         for point in span:
-            handle.location[: len(point.at)] = point.at
+            units.place(scene, handle, point.at)
             if len(point.at) == 2:
-                drop_to_ground(handle, terrain)
+                drop_to_ground(scene, handle, terrain)
             face(handle, point.heading)
             key_root(handle, point.frame, in_force=point is not span[-1])
     for turns in pinned_spans(track.headings):

@@ -1,13 +1,15 @@
 # mypy: disable-error-code="valid-type"
-"""Load and save choreography files."""
+"""Load and save choreography files, and import terrain."""
 
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
 
-from ..marionette_blender import choreography_files
+from ..backend.world.choreography import TerrainSource
+from ..backend.world.terrain_files import GRIDS, IMAGES, SUFFIXES
+from ..marionette_blender import choreography_files, terrain_import
 from .base import RELATIVE_PATHS, NeedsFight, Reporting, Saving
 
 
@@ -46,4 +48,37 @@ class SaveChoreography(Saving, NeedsFight, bpy.types.Operator):
         self.report({"INFO"}, f"Saved {self.filepath}")
 
 
-CLASSES = (LoadChoreography, SaveChoreography)
+class ImportTerrain(Reporting, bpy.types.Operator):
+    """Add a mesh file or a height map to the scene, and fight on it"""
+
+    bl_idname = "marionette.import_terrain"
+    bl_label = "Import Terrain"
+    bl_options = {"UNDO"}
+
+    filepath: StringProperty(subtype="FILE_PATH", options=RELATIVE_PATHS)
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options={"HIDDEN"})
+    size: FloatVectorProperty(name="Size", description="Of a height map, in metres. 0: as the file says", size=2, min=0)
+    height: FloatProperty(
+        name="Height",
+        description="From a height map's lowest cell to its highest, in metres. 0: as the file says",
+        min=0,
+    )
+    up: EnumProperty(
+        name="Up", description="Of a mesh", items=[("FILE", "As Usual", ""), ("Y", "Y", ""), ("Z", "Z", "")]
+    )
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        # The file browser remembers its fields, so those that do not apply to this type of file are dropped.
+        path = bpy.path.abspath(self.filepath)
+        if path.lower().endswith((*IMAGES, *GRIDS)):
+            source = TerrainSource(path, None, tuple(self.size) if all(self.size) else None, self.height or None)
+        else:
+            source = TerrainSource(path, None if self.up == "FILE" else self.up)
+        terrain_import.import_terrain(context.scene, source)
+
+
+CLASSES = (ImportTerrain, LoadChoreography, SaveChoreography)

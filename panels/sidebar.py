@@ -21,6 +21,7 @@ class MARIONETTE_MT_file(bpy.types.Menu):
         self.layout.operator_context = "INVOKE_DEFAULT"
         self.layout.operator("marionette.load_choreography", text="Load Choreography...", icon="IMPORT")
         self.layout.operator("marionette.save_choreography", text="Save Choreography...", icon="EXPORT")
+        self.layout.operator("marionette.import_terrain", text="Import Terrain...", icon="MESH_GRID")
         self.layout.separator()
         for path in sorted(EXAMPLES.glob("*.json")):
             self.layout.operator("marionette.load_choreography", text=f"Example: {title(path.stem)}").filepath = str(
@@ -38,7 +39,7 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
         if fight.version:
             row = layout.row(align=True)
             row.prop(fight, "terrain", text="", placeholder="Terrain", icon="MESH_GRID")
-            row.prop(fight, "obstacles", text="", placeholder="Obstacles")
+            row.prop(fight, "terrain_collection", text="", placeholder="Collection")
             row = layout.row(align=True)
             row.scale_y = 1.4
             if jobs.is_busy():

@@ -114,7 +114,8 @@ class Actor:
         rules, furthest = self._choreography.rules, self._choreography.separation_cap or math.inf
         nearest = personal_space(self._cast) if rules.bodies else 0.0
         wanted = within_range(self._last_root, wanted, opponent.root, nearest, furthest)
-        return along_walls(self._terrain, self._last_root, wanted, self.skeleton.leg_length) if rules.walls else wanted
+        size, tall = self.skeleton.leg_length, float(self.skeleton.rest[self.skeleton.flesh, 1].max())
+        return along_walls(self._terrain, self._last_root, wanted, size, tall) if rules.walls else wanted
 
     def _step_to(self, state: Array, position: Array, yaw: float) -> None:
         height, facing = float(self._terrain.ground(position, position[1]).height), yaw_matrix(yaw)

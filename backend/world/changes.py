@@ -9,6 +9,7 @@ from ..errors import MarionetteError
 from .aiming import AIM_SECONDS
 from .cast import Cast, cast_to_json
 from .choreography import Choreography
+from .columns import bounds
 from .commands import Plan
 from .locks import has_rows_of
 from .planner import plan
@@ -84,12 +85,15 @@ def _first_new_ground(base: Take, terrain: Terrain) -> int:
         return steps
     if base.terrain.is_flat or terrain.is_flat:
         return steps if base.terrain.is_flat == terrain.is_flat else 0
-    old, new = (t.vertices.astype(float)[t.triangles] for t in (base.terrain, terrain.cropped(roots, TERRAIN_MARGIN)))
+    both = base.terrain, terrain.cropped(roots, TERRAIN_MARGIN)
+    if len({each.field and each.field.heights.tobytes() for each in both}) > 1:
+        return 0
+    old, new = (each.vertices.astype(float)[each.triangles] for each in both)
     old_marks, new_marks = _marks(old), _marks(new)
     changed = np.concatenate([old[~np.isin(old_marks, new_marks)], new[~np.isin(new_marks, old_marks)]])[..., ::2]
     if not len(changed):
         return steps
-    low, high = changed.min(1), changed.max(1)
+    low, high = bounds(changed)
     for step in range(steps):
         for body in base.bodies:
             joints = body.points[step, :, ::2]

@@ -26,8 +26,9 @@ def walkable_heights(terrain: Terrain, points: Array, radii: Array, root: Array)
 def joint_clearance(skeleton: Skeleton, terrain: Terrain, points: Array) -> Array:
     """Metres (N, P) between the ground and the capsule that ends at each point; negative under the ground."""
     starts = points[:, skeleton.capsule_starts]
-    samples = (starts + share * (points - starts) for share in (0.0, 0.5, 1.0))
-    clearance = np.min([heights_over_ground(terrain, at, skeleton.radii, points[:, ROOT]) for at in samples], axis=0)
+    samples = np.concatenate([starts, (starts + points) / 2, points], axis=1)
+    heights = heights_over_ground(terrain, samples, np.tile(skeleton.radii, 3), points[:, ROOT])
+    clearance = heights.reshape(len(points), 3, -1).min(1)
     clearance[:, ROOT] = np.inf
     return clearance
 

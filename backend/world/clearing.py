@@ -19,7 +19,7 @@ def default_starts(terrain: Terrain) -> Array:
 
 def find_clearing(terrain: Terrain) -> Array:
     """The middle of the most level open ground; of equally good places, the nearest to the terrain's centre."""
-    used = terrain.vertices[terrain.triangles.ravel()]
+    used = terrain.vertices[np.bincount(terrain.triangles.ravel(), minlength=len(terrain.vertices)) > 0]
     low, high = used.min(0), used.max(0)
     x, z = np.meshgrid(*(np.linspace(low[axis], high[axis], _CANDIDATES) for axis in (0, 2)))
     places = np.stack([x.ravel(), np.zeros(x.size), z.ravel()], axis=1)

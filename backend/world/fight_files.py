@@ -1,16 +1,14 @@
 """A choreography file together with the files that it names: its terrain, and the takes of its locks."""
 
-import io
 import json
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from ..errors import ChoreographyError
 from ..files import staged
 from .choreography import Choreography, TerrainSource
 from .locks import Sources
+from .obj_files import write_obj
 from .take import Take, load_take
 from .terrain import Terrain
 
@@ -24,6 +22,10 @@ def save_fight(path: Path, choreography: Choreography, terrain: Terrain, sources
     """Write the choreography and, beside it, its terrain as a mesh and its locks' takes."""
     if path.suffix.lower() != ".json":
         raise ChoreographyError(f"cannot save a choreography as {path.name}: end the name in .json")
+    if terrain.field:
+        raise ChoreographyError(
+            "the terrain is a height map too large to save as a mesh; clear it, save, and name its file in the result"
+        )
     used = dict.fromkeys(lock.take for lock in choreography.locks)
     files = {name: f"{path.stem}.lock{number}.npz" for number, name in enumerate(used, 1)}
     ground = None if terrain.is_flat else TerrainSource(f"{path.stem}.terrain.obj")
@@ -32,13 +34,6 @@ def save_fight(path: Path, choreography: Choreography, terrain: Terrain, sources
         for name, file in files.items():
             scratch.with_name(file).write_bytes(sources[name].to_bytes())
         if ground:
-            scratch.with_name(ground.file).write_bytes(_obj(terrain))
+            scratch.with_name(ground.file).write_bytes(write_obj(terrain))
         fields = replace(choreography, terrain=ground, locks=locks).to_json()
         scratch.write_text(json.dumps(fields, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-
-
-def _obj(terrain: Terrain) -> bytes:
-    text = io.BytesIO()
-    np.savetxt(text, terrain.vertices, fmt="v %.17g %.17g %.17g")
-    np.savetxt(text, terrain.triangles + 1, fmt="f %d %d %d")
-    return text.getvalue()

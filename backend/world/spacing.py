@@ -31,33 +31,38 @@ def within_range(start: Array, wanted: Array, opponent: Array, nearest: float, f
     return moved
 
 
-def open_distances(terrain: Terrain, root: Array, directions: Array, reach: float) -> Array:
-    """Metres (N,), up to `reach`, that can be walked along each direction (N, 3) before a wall, a cliff or the edge."""
+def open_distances(terrain: Terrain, root: Array, directions: Array, reach: float, tall: float = 0.0) -> Array:
+    """Metres (N,), up to `reach`, that can be walked along each direction (N, 3) before a wall, a cliff or the edge.
+
+    A roof under `tall` metres bars the way too, unless the root is under one as low already.
+    """
     samples = np.linspace(0, reach, math.ceil(reach / _PROBE) + 1)
     trail = root + directions[:, None] * samples[:, None]
     heights = terrain.ground(trail[:, 1:], root[1]).height
     passable = np.abs(np.diff(heights, axis=1, prepend=root[1])) <= _STEP
     if terrain.walls:
         trail[:, 1:, 1] = np.nan_to_num(heights, nan=root[1])
+        room = terrain.headroom(trail)
+        passable &= room[:, 1:] >= np.minimum(tall, room[:, :1] - 0.05)
         trail[..., 1] += _STEP + 0.05
         passable &= ~terrain.walls.crossed(trail[:, :-1], trail[:, 1:])
     return samples[np.cumprod(passable, axis=1).sum(1)]
 
 
-def along_walls(terrain: Terrain, start: Array, wanted: Array, leg_length: float) -> Array:
+def along_walls(terrain: Terrain, start: Array, wanted: Array, leg_length: float, tall: float = 0.0) -> Array:
     """`wanted`, less the part of the step that leads into a wall or over an edge."""
     step = (wanted - start) * [1.0, 0.0, 1.0]
     size = math.hypot(step[0], step[2])
     if terrain.is_flat or size == 0:
         return wanted
     reach = 0.5 * leg_length**1.5 + size
-    blocked = AROUND[open_distances(terrain, start, AROUND, reach) < reach]
+    blocked = AROUND[open_distances(terrain, start, AROUND, reach, tall) < reach]
     if len(blocked):
         wall = unit(blocked.sum(0))
         step -= max(float(step @ wall), 0.0) * wall
         size = math.hypot(step[0], step[2])
         # In a corner or a narrow passage the walls have no one direction, so the way ahead itself must be open.
-        if size > 0 and open_distances(terrain, start, step[None] / size, size + 0.2)[0] < size:
+        if size > 0 and open_distances(terrain, start, step[None] / size, size + 0.2, tall)[0] < size:
             return start.copy()
     return start + step
 

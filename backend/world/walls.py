@@ -2,17 +2,21 @@
 
 import numpy as np
 
+from .columns import Columns, bounds
 from .rotations import Array, cross, dot, length
+from .surfaces import face_normals
 
 _UPRIGHT = 0.1  # a face whose normal rises less than this is a wall; steep ground shows in the heights instead
+_FEW = 2000  # faces, which are quicker to go through than to look up
 _BATCH = 400_000  # segments times faces that are tested at once
 
 
 class Walls:
     def __init__(self, corners: Array) -> None:
-        normals = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        normals = face_normals(corners)
         self._corners = corners[np.abs(normals[:, 1]) < _UPRIGHT * length(normals)[:, 0]]
-        self._low, self._high = self._corners.min(1), self._corners.max(1)
+        self._low, self._high = bounds(self._corners)
+        self._columns = Columns(self._low[:, ::2], self._high[:, ::2]) if len(self._corners) > _FEW else None
 
     def __bool__(self) -> bool:
         return len(self._corners) > 0
@@ -22,9 +26,10 @@ class Walls:
         starts, ends = np.broadcast_arrays(starts, ends)
         if not self or not starts.size:
             return np.zeros(starts.shape[:-1], bool)
-        return self._crossed(starts.reshape(-1, 3), ends.reshape(-1, 3), np.arange(len(self._low))).reshape(
-            starts.shape[:-1]
-        )
+        shape, starts, ends = starts.shape[:-1], starts.reshape(-1, 3), ends.reshape(-1, 3)
+        low, high = np.minimum(starts, ends).min(0), np.maximum(starts, ends).max(0)
+        faces = self._columns.within(low[::2], high[::2]) if self._columns else np.arange(len(self._low))
+        return self._crossed(starts, ends, faces).reshape(shape)
 
     def _crossed(self, starts: Array, ends: Array, faces: Array) -> Array:
         low, high = np.minimum(starts, ends).min(0), np.maximum(starts, ends).max(0)

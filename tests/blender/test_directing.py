@@ -207,13 +207,6 @@ def test_an_example_lands_its_hits_and_the_camera_sees_both_bodies(addon, fight,
                 assert 0 < x < 1 and 0 < y < 1 and depth > 0
 
 
-def test_blender_reads_a_height_map_as_the_command_does(addon, root):
-    from PIL import Image
-
-    data = (root / "scenes" / "hills.png").read_bytes()
-    assert np.array_equal(addon.choreography_files._grey_levels(data), Image.open(root / "scenes" / "hills.png"))
-
-
 @pytest.mark.parametrize("copied", [False, True])
 def test_two_scenes_keep_their_own_fights(addon, fight, scene, copied):
     first = fight.simulate()

@@ -1,4 +1,4 @@
-"""Auto, driving, and what may happen to the scene while a job runs. Timers need a window, so the tests are the timer."""
+"""Auto, driving, and what may happen to the scene while a job runs. The tests stand in for Blender's timers."""
 
 import bpy
 import numpy as np

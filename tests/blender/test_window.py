@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-
 pytestmark = pytest.mark.skipif("BLENDER" not in os.environ, reason="set BLENDER to a Blender that can open a window")
 
 

@@ -30,7 +30,7 @@ def set_stage():
     rock.users_collection[0].objects.unlink(rock)
     rocks.objects.link(rock)
     bpy.ops.marionette.new_fight()
-    SCENE.marionette.terrain, SCENE.marionette.obstacles = ground, rocks
+    SCENE.marionette.terrain, SCENE.marionette.terrain_collection = ground, rocks
     view = editor("VIEW_3D").spaces.active.region_3d
     view.view_location, view.view_distance = (0, 3, 0.5), 15
     view.view_rotation = Euler((math.radians(62), 0, math.radians(70))).to_quaternion()

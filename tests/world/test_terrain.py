@@ -2,15 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
-from marionette_fights.backend.errors import TerrainError
 from marionette_fights.backend.world import axes
-from marionette_fights.backend.world.choreography import TerrainSource
+from marionette_fights.backend.world.spacing import along_walls
+from marionette_fights.backend.world.surfaces import HeightField
 from marionette_fights.backend.world.terrain import Terrain
-from marionette_fights.backend.world.terrain_files import load_terrain
-
-RAMP = np.array([[8, 9, 12], [4, 5, 6], [2, 3, 4]])  # highest at Blender's +X, +Y corner
+from marionette_fights.backend.world.walls import Walls
 
 
 def sheet(height, size, flipped=False):
@@ -54,60 +51,56 @@ def test_a_floor_without_headroom_is_passed_over():
     assert stacked(sheet(0, 20), sheet(1, 4)).lowest_floor(np.zeros(3)) == 1
 
 
-def write_ramp(path):
-    if path.suffix == ".png":
-        Image.fromarray((RAMP * 1000).astype(np.uint16)).save(path)
-    elif path.suffix == ".r16":
-        path.write_bytes((RAMP * 1000).astype("<u2").tobytes())
-    elif path.suffix == ".csv":
-        path.write_text("\r\n".join(";".join(f"{v},0" for v in row) for row in RAMP), encoding="utf-16")
-    elif path.suffix == ".asc":
-        path.write_text(
-            "NCOLS 3\nnrows 3\nxllcorner 5e6\ncellsize 5\n" + "\n".join(" ".join(map(str, r)) for r in RAMP)
-        )
-    else:
-        vertices = [f"v {5 * c - 5} {5 - 5 * r} {RAMP[r, c] - 2}" for r in range(3) for c in range(3)]
-        path.write_text("\n".join([*vertices, "f 1/1 4/1 5/1 2/1", "f 2 5 6 3", "f 4 7 8 5", "f -5 -2 -1 -4"]))
+def box(low, high):
+    corners = np.array(
+        [(x, y, z) for x in (low[0], high[0]) for y in (low[1], high[1]) for z in (low[2], high[2])], float
+    )
+    quads = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3), (0, 4, 5, 1)])
+    return Terrain(corners, quads[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3))
 
 
-@pytest.mark.parametrize("name", ["ramp.png", "ramp.r16", "ramp.csv", "ramp.asc", "ramp.obj"])
-def test_every_format_gives_the_same_ramp(tmp_path, name):
-    write_ramp(tmp_path / name)
-    source = TerrainSource(name, "Z") if name.endswith(("asc", "obj")) else TerrainSource(name, None, (10, 10), 10)
-    terrain = load_terrain(source, tmp_path)
-    assert [height_at(terrain, *at) for at in ((5, 5), (-5, 5), (-5, -5), (0, 0))] == pytest.approx([10, 6, 0, 3])
+def test_a_start_is_not_inside_a_tall_block_that_is_open_underneath():
+    block = box((-2, -1, -2), (2, 5, 2))
+    assert Terrain.joined([Terrain(*sheet(0, 20)), block]).lowest_floor(np.zeros(3)) == 5
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "words"),
-    [
-        ("gone.obj", None, "No such file"),
-        ("a.xyz", b"", "unknown type"),
-        ("a.obj", b"v 0 0\n", "line 1"),
-        ("a.obj", b"v 0 0 0\nf 1 2 3", "does not exist"),
-        ("a.obj", b"v 0 0 nan\nf 1 1 1", "finite"),
-        ("a.png", b"text", "not a readable PNG"),
-        ("a.r16", bytes(8), "no units"),
-        ("a.raw", bytes(7), "not a square"),
-        ("a.csv", b"1,2\n3", "line 2"),
-    ],
-)
-def test_bad_files_are_refused_by_name(tmp_path, name, content, words):
-    if content is not None:
-        (tmp_path / name).write_bytes(content)
-    with pytest.raises(TerrainError, match=words) as refusal:
-        load_terrain(TerrainSource(name), tmp_path)
-    assert name in str(refusal.value)
+def test_each_part_may_have_its_own_flipped_normals():
+    bridge = box((-2, 3, -2), (2, 3.5, 2))
+    terrain = Terrain.joined([Terrain(*sheet(0, 20)), Terrain(bridge.vertices, bridge.triangles[:, ::-1])])
+    assert [height_at(terrain, 0, 0, reference) for reference in (0, 2.4, 3.5)] == [0, 0, 3.5]
+    assert terrain.headroom(np.array([[0.0, 0, 0], [5, 0, 0]])).tolist() == [3, np.inf]
 
 
-@given(st.sampled_from(["obj", "asc", "csv", "raw"]), st.text("vf 0123-.,;e/\nncolsrw", max_size=60))
-def test_noise_is_read_or_refused(tmp_path_factory, suffix, text):
-    folder = tmp_path_factory.getbasetemp()
-    (folder / f"noise.{suffix}").write_text(text)
-    try:
-        assert len(load_terrain(TerrainSource(f"noise.{suffix}", None, (4, 4), 1), folder).triangles) > 0
-    except TerrainError as error:
-        assert f"noise.{suffix}" in str(error)
+def test_only_the_body_that_fits_goes_under_a_roof():
+    terrain, start = Terrain.joined([Terrain(*sheet(0, 20)), box((-9, 2.4, 1), (9, 3, 9))]), np.array([0.0, 0, 0.6])
+    hunter, monster = (along_walls(terrain, start, np.array([0.0, 0, 0.8]), 1.0, tall) for tall in (1.8, 3.2))
+    assert hunter[2] == pytest.approx(0.8) and monster[2] == pytest.approx(0.6)
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_a_height_field_is_the_surface_of_its_triangles(seed):
+    random = np.random.default_rng(seed)
+    heights = np.where(random.random((6, 9)) < 0.05, np.nan, random.normal(size=(6, 9)))
+    field = HeightField(heights, random.normal(size=3), random.uniform(0.5, 2, 2))
+    meshed, points = Terrain(*field.grid_mesh()), random.uniform(-3, 15, (300, 3))
+    vertices, triangles = HeightField(np.zeros((2, 2)), field.corner, field.cell).grid_mesh()
+    whole = Terrain.from_arrays(Terrain(vertices, triangles, field, len(triangles)).to_arrays())
+    for name in ("height", "normal"):
+        assert np.allclose(*(getattr(each.ground(points, 0.0), name) for each in (meshed, whole)), equal_nan=True)
+    near = points[(np.abs(points[:, ::2] - 4) < 1.5).all(1)]
+    assert np.allclose(
+        field.cropped(np.full(2, 2.5), np.full(2, 5.5)).crossings(near).height, field.crossings(near).height
+    )
+
+
+def test_many_walls_are_looked_up_as_exactly_as_few():
+    random = np.random.default_rng(0)
+    feet = random.uniform(-30, 30, (3000, 1, 3)) * [1, 0, 1]
+    corners = feet + np.array([[0, 0, 0], [0.5, 0, 0.3], [0, 3, 0]])
+    starts = random.uniform(-3, 3, (200, 3)) + np.array([10, 1, -20])
+    ends = starts + random.normal(size=(200, 3))
+    by_halves = Walls(corners[:1500]).crossed(starts, ends) | Walls(corners[1500:]).crossed(starts, ends)
+    assert by_halves.any() and np.array_equal(Walls(corners).crossed(starts, ends), by_halves)
 
 
 @given(st.integers(0, 2**32 - 1))

@@ -7,12 +7,15 @@ from typing import Annotated
 
 import typer
 
+from ..backend.errors import MarionetteError
+from ..backend.files import write_bytes
 from ..backend.pack import load_pack
 from ..backend.progress import Progress
 from ..backend.world.choreography_file import load_choreography
 from ..backend.world.fight_files import load_sources
 from ..backend.world.planner import plan
-from ..backend.world.report import Report, build_report
+from ..backend.world.report import Report, build_report, describe
+from ..backend.world.report_page import report_page
 from ..backend.world.schema import SCHEMA
 from ..backend.world.state import BODIES
 from ..backend.world.take import Take, load_take, save_take
@@ -66,9 +69,18 @@ def simulate_file(fight: Path, folder: Path | None, seed: int | None, device: st
     return simulate(Dynamics.load(pack, pick_device(device)), choreography, terrain, progress, sources=sources)
 
 
-def report(take: TakeArgument, as_json: JsonOption = False) -> None:
+def report(
+    take: TakeArgument,
+    as_json: JsonOption = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a page with plots.")] = None,
+) -> None:
     """Measure a take and list its problems."""
-    found = build_report(load_take(take))
+    if html and html.suffix.lower() not in (".html", ".htm"):
+        raise MarionetteError(f"cannot write a page to {html}: give a file that ends in .html")
+    loaded = load_take(take)
+    found = build_report(loaded)
+    if html:
+        write_bytes(html, report_page(loaded, found, take.name).encode(errors="replace"))
     print(json.dumps(found.to_json(), indent=2) if as_json else _as_text(found))
 
 
@@ -88,7 +100,7 @@ def _as_text(found: Report) -> str:
     lines += ["", f"{len(found.problems)} problems" + ", worst first:" * bool(found.problems)]
     for problem in found.problems[:_PROBLEMS_SHOWN]:
         frames = "{} to {}".format(*problem.frames)
-        lines.append(f"  frames {frames}: {problem.body} {problem.joint}, {problem.kind} {problem.size:.2f}")
+        lines.append(f"  frames {frames}: {problem.body} {problem.joint}, {problem.kind}: {describe(problem)}")
     if len(found.problems) > _PROBLEMS_SHOWN:
         lines.append("  ... --json lists them all")
     for hit in found.hits:

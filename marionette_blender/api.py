@@ -12,7 +12,20 @@ from ..backend.world.report import Report, build_report
 from ..backend.world.spans import Span, action_spans
 from ..backend.world.state import BODIES
 from ..backend.world.take import Take
-from . import cameras, choreography_files, jobs, keying, notes, takes, tasks, terrain_import, units, versions
+from . import (
+    cameras,
+    choreography_files,
+    inspection,
+    jobs,
+    keying,
+    live,
+    notes,
+    takes,
+    tasks,
+    terrain_import,
+    units,
+    versions,
+)
 from . import timeline_writing as writing
 from .channels import ALONG
 from .curves import remove_keys
@@ -140,8 +153,13 @@ class Fight:
     def spans(self, body: str) -> list[Span]:
         return action_spans(self.take(), BODIES.index(keying.body_named(body).name))
 
-    def report(self) -> Report:
-        return build_report(self.take())
+    def report(self, armatures: bool = False) -> Report:
+        """With `armatures`, of the fight as the scene plays it: with corrections, and on the terrain as it is now."""
+        return inspection.measure_armatures(self._scene) if armatures else build_report(self.take())
+
+    @property
+    def stale_frame(self) -> int | None:
+        return live.first_stale_frame(tasks.Order.of(self._scene, _depsgraph()))
 
     def bake_camera(self) -> Any:
         return cameras.bake_follow_camera(self._scene, self.take())

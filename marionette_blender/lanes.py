@@ -1,5 +1,6 @@
 """A lane per body at the foot of the Timeline and the Dope Sheet: actions, impacts, hits, locks and problems."""
 
+import contextlib
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -12,11 +13,14 @@ from gpu_extras.batch import batch_for_shader
 
 from ..backend.errors import MarionetteError
 from ..backend.world.choreography import BOTH
+from ..backend.world.report import Report
 from ..backend.world.spans import action_spans
 from ..backend.world.state import BODIES
-from . import takes
+from ..backend.world.take import Take
+from . import live, takes
+from .figures import FAULT, SKY, WHITE, YELLOW, Colour
+from .inspection import shown_report
 
-Colour = tuple[float, float, float, float]
 # Okabe and Ito's palette, which stays distinct for colour-blind viewers.
 _ROLE_COLOURS = {
     "attack": (0.84, 0.37, 0.0),
@@ -28,8 +32,7 @@ _ROLE_COLOURS = {
     "idle": (0.45, 0.45, 0.45),
 }
 _HURT = (0.7, 0.38, 0.56)
-_WHITE, _BACKDROP, _FAULT = (1.0, 1.0, 1.0, 1.0), (0.08, 0.08, 0.08, 0.9), (1.0, 0.1, 0.75, 1.0)
-_LOCK, _REROLL = (0.94, 0.89, 0.26, 1.0), (0.34, 0.71, 0.91, 1.0)
+_BACKDROP, _STALE = (0.08, 0.08, 0.08, 0.9), (0.3, 0.3, 0.3, 0.75)
 _CHOSEN_OPACITY = 0.3
 _LANE_PIXELS, _FOOT_PIXELS = 19, 14  # the foot leaves room for the scroll bar
 _THIN_PIXELS, _ABOVE_PIXELS = 4, 44
@@ -48,8 +51,14 @@ class Mark:
 
 def marks(scene: Any) -> list[Mark]:
     fight = scene.marionette
-    found = list(_take_marks(fight.take.get("id"), fight.take.name)) if fight.take else []
-    for ranges, colour in ((fight.rerolls, _REROLL), (fight.locks, _LOCK)):
+    found: list[Mark] = []
+    with contextlib.suppress(MarionetteError):  # no take, or a damaged one, which Simulate reports
+        take = takes.load(scene)
+        found += _take_marks(take, shown_report(scene))
+        if (stale := live.stale_frame(scene)) is not None:
+            frames = stale, max(stale, int(take.frames[-1])) + 1
+            found += [Mark(body, frames, (0.0, 1.0), _STALE, pad=0) for body in range(len(BODIES))]
+    for ranges, colour in ((fight.rerolls, SKY), (fight.locks, YELLOW)):
         for each in ranges:
             bodies = [index for index, name in enumerate(BODIES) if each.body in (BOTH, name)]
             found += [Mark(body, (each.first, each.last), (0.84, 1.0), colour, pad=0.5) for body in bodies]
@@ -57,26 +66,27 @@ def marks(scene: Any) -> list[Mark]:
 
 
 @lru_cache(maxsize=4)
-def _take_marks(identity: str, name: str) -> tuple[Mark, ...]:
-    try:
-        take, report = takes.read(bpy.data.texts[name]), takes.report_of(bpy.data.texts[name])
-        spans = [action_spans(take, body) for body in range(len(BODIES))]
-    except MarionetteError:
-        return ()  # Simulate reports a damaged take
+def _action_marks(take: Take) -> tuple[Mark, ...]:
+    spans = [action_spans(take, body) for body in range(len(BODIES))]
     found = []
     for body, own in enumerate(spans):
         for span in own:
             colour = (*_ROLE_COLOURS.get(span.action.role, _HURT), 1.0 if span.keyed else _CHOSEN_OPACITY)
             found.append(Mark(body, (span.first, span.end), (0.0, 0.94), colour, span.action.name.replace("_", " ")))
-        found += [Mark(body, (s.impact, s.impact), (0.0, 0.4), _WHITE, pad=1) for s in own if s.impact is not None]
-    found += [Mark(BODIES.index(p.body), p.frames, (0.0, 0.16), _FAULT, pad=2) for p in report.problems]
+        found += [Mark(body, (s.impact, s.impact), (0.0, 0.4), WHITE, pad=1) for s in own if s.impact is not None]
+    return tuple(found)
+
+
+def _take_marks(take: Take, report: Report) -> list[Mark]:
+    found = list(_action_marks(take))
+    found += [Mark(BODIES.index(p.body), p.frames, (0.0, 0.16), FAULT, pad=2) for p in report.problems]
     failed = {
         p.frames[0] for p in report.problems if p.kind in ("missed_hit", "unwanted_hit", "lost_key", "locked_key")
     }
     for hit in take.choreography.hits:
-        colour = _FAULT if hit.frame in failed else _WHITE
+        colour = FAULT if hit.frame in failed else WHITE
         found.append(Mark(BODIES.index(hit.by), (hit.frame, hit.frame), (0.0, 1.0), colour, pad=2))
-    return tuple(found)
+    return found
 
 
 def draw() -> None:
@@ -91,7 +101,7 @@ def draw() -> None:
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
     edges = (np.array([mark.frames for mark in shown]) - left) * region.width / (right - left)
     edges += scale * np.array([(-mark.pad, mark.pad) for mark in shown])
-    heights = foot + lane * np.array([np.add(mark.heights, mark.body) for mark in shown])
+    heights = foot + lane * np.array([(mark.heights[0] + mark.body, mark.heights[1] + mark.body) for mark in shown])
     boxes = np.vstack([[[(0, region.width), (foot, foot + len(BODIES) * lane)]], np.stack([edges, heights], axis=1)])
     corners = boxes[:, None, :, 0] + _SQUARE * (boxes[..., 1] - boxes[..., 0])[:, None]
     colours = np.repeat([_BACKDROP, *(mark.colour for mark in shown)], len(_SQUARE), axis=0)
@@ -108,9 +118,10 @@ def draw() -> None:
         return
     blf.size(0, 10.5 * scale)
     named = max(blf.dimensions(0, name.title())[0] for name in BODIES) + 10 * scale
+    named *= bool(edges.min() < named)
     for mark, (start, end), (bottom, _) in zip(shown, edges.tolist(), heights.tolist(), strict=True):
-        start = max(start, named if edges.min() < named else 0) + 3 * scale
-        if mark.label and start < region.width and blf.dimensions(0, mark.label)[0] < end - start:
+        start = max(start, named) + 3 * scale
+        if mark.label and start < min(region.width, end - 10) and blf.dimensions(0, mark.label)[0] < end - start:
             _write(start, bottom + 0.3 * lane, mark.label, 1.0 if mark.colour[3] == 1 else 0.7)
     for body, name in enumerate(BODIES):
         _write(4 * scale, foot + (body + 0.3) * lane, name.title(), 1.0)

@@ -1,11 +1,14 @@
-"""Auto: notices edits, and simulates again once they have come to rest."""
+"""Notices edits. Once they have come to rest it works out which frames are stale and, with Auto, simulates again."""
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
 
 from ..backend.errors import MarionetteError
+from ..backend.world.changes import first_affected_step
+from ..backend.world.planner import plan
 from . import jobs
 from .ground import terrain_signature
 from .preferences import current_pack
@@ -22,6 +25,8 @@ class _Watch:
     frame: int = 0
     touched: bool = False  # Blender has reported an edit of something since then
     waiting: bool = False  # an edit has not been acted on yet
+    judged: Any = None  # the scene and take that `stale` is for
+    stale: int | None = None
 
 
 _watch = _Watch()
@@ -33,7 +38,7 @@ def look_again() -> None:
 
 def forget() -> None:
     """Opening a file is no edit."""
-    _watch.scene_id, _watch.waiting = 0, False
+    _watch.scene_id, _watch.waiting, _watch.judged = 0, False, None
 
 
 @bpy.app.handlers.persistent
@@ -41,16 +46,45 @@ def on_depsgraph_update(*_: Any) -> None:
     _watch.touched = True
 
 
+def stale_frame(scene: Any) -> int | None:
+    """The first frame of the selected take that no longer fits the keys and the terrain, as last worked out."""
+    return _watch.stale if _watch.judged == _subject(scene) else None
+
+
+def first_stale_frame(order: Order) -> int | None:
+    base, timing, cast = order.revision.base, order.choreography, current_pack().cast
+    if base is None:
+        return None
+    step = first_affected_step(
+        base, timing, cast, order.terrain, plan(timing, cast, order.terrain, order.revision.sources)
+    )
+    return timing.key_frame(step) if step < timing.steps else None
+
+
 def tick() -> float:
     """A timer calls this. Returns the seconds until it should again."""
     scene = bpy.context.scene
     driving = jobs.is_busy() and jobs.status.subject == jobs.DRIVING
-    if scene and scene.marionette.version and scene.marionette.auto and not driving:
-        depsgraph = bpy.context.evaluated_depsgraph_get()
-        if _at_rest(scene, depsgraph) and _watch.waiting:
-            _watch.waiting = False
-            _act(scene, depsgraph)
+    if scene and scene.marionette.version and not driving:
+        depsgraph, unjudged = bpy.context.evaluated_depsgraph_get(), _watch.judged != _subject(scene)
+        if (scene.marionette.auto or _watch.touched or _watch.waiting or unjudged) and _at_rest(scene, depsgraph):
+            edited, _watch.waiting = _watch.waiting, False
+            if edited or unjudged:
+                _judge(scene, depsgraph)
+            if edited and scene.marionette.auto:
+                _act(scene, depsgraph)
     return _LOOK_SECONDS
+
+
+def _subject(scene: Any) -> tuple[int, str | None]:
+    return scene.session_uid, scene.marionette.take and scene.marionette.take.get("id")
+
+
+def _judge(scene: Any, depsgraph: Any) -> None:
+    _watch.judged, _watch.stale = _subject(scene), None
+    with contextlib.suppress(MarionetteError):  # Simulate reports keys that cannot be played
+        _watch.stale = first_stale_frame(Order.of(scene, depsgraph)) if scene.marionette.take else None
+    jobs.redraw()
 
 
 def _at_rest(scene: Any, depsgraph: Any) -> bool:

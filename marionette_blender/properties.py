@@ -18,6 +18,7 @@ from ..backend.errors import MarionetteError
 from ..backend.world.actions import FREE
 from ..backend.world.cast import Body
 from ..backend.world.choreography import BOTH, OPPONENT, REACTIONS, TRAVEL, UNPINNED
+from ..backend.world.inspector import BLOCKS
 from ..backend.world.state import BODIES
 from .preferences import current_pack
 from .rigs import BODY_OF, MARKER
@@ -177,6 +178,26 @@ class RuleSettings(bpy.types.PropertyGroup):
     inertia: _rule("Inertia", "No joint changes speed more abruptly than in the artist's clips")
 
 
+def _switch(name: str, description: str) -> Any:
+    return BoolProperty(name=name, description=description, options=set())
+
+
+class OverlaySettings(bpy.types.PropertyGroup):
+    skeletons: _switch("Skeletons", "The bones, through the bodies")
+    names: _switch("Joint Names", "As many as fit; zoom in for more")
+    clearance: _switch("Clearance", "Joints by height: blue is clear, yellow within 10 cm, magenta under the ground")
+    overlap: _switch("Overlap", "Parts of the monster that the hunter's torso is inside, unless they are striking him")
+    feet: _switch("Feet", "A white ring round a foot that stands, and a magenta one round one that slides")
+    blade: _switch("Blade Arc", "Where the blade has just been")
+    patches: _switch("Height Patch", "The heights that the networks read round each body")
+    raw_pose: _switch("Before Rules", "The pose as the network gave it, in yellow")
+    trails: _switch("Root Trails", "Where each root goes in the take")
+    ground: _switch("Ground", "As the backend sees it: blue is easy, yellow steep, orange barred, chequered missing")
+    block: EnumProperty(
+        name="Block", items=[(block, block.title(), "", number) for number, block in enumerate(BLOCKS)], options=set()
+    )
+
+
 class FightSettings(bpy.types.PropertyGroup):
     version: IntProperty(description="Of this data; 0 where the scene has no fight", options={"HIDDEN"})
     collection: PointerProperty(type=bpy.types.Collection)
@@ -235,6 +256,8 @@ class FightSettings(bpy.types.PropertyGroup):
     note_last: _frame("Last", 100)
     note_body: EnumProperty(name="Body", items=BODY_ITEMS, options=set())
     camera: PointerProperty(type=bpy.types.Object)
+    overlays: PointerProperty(type=OverlaySettings)
+    measured: StringProperty(description="The report of Measure Armatures, as JSON", options={"HIDDEN"})
     show_spans: BoolProperty(
         name="Show in Timeline", description="Draw actions, hits, locks and problems there", default=True, options=set()
     )
@@ -254,7 +277,16 @@ class FightSettings(bpy.types.PropertyGroup):
     show_painting: BoolProperty(name="Show Painting", default=True, options=set())
 
 
-_CLASSES = (HandleSettings, TakeSlot, LockSettings, RerollSettings, BodyObjects, RuleSettings, FightSettings)
+_CLASSES = (
+    HandleSettings,
+    TakeSlot,
+    LockSettings,
+    RerollSettings,
+    BodyObjects,
+    RuleSettings,
+    OverlaySettings,
+    FightSettings,
+)
 
 
 def register() -> None:

@@ -7,7 +7,7 @@ import bpy
 
 from .. import operators, panels
 from ..backend.errors import MarionetteError
-from . import browser, ghosts, ground, jobs, lanes, live, overlays, playback, properties, takes
+from . import browser, ghosts, ground, inset, jobs, lanes, live, overlays, playback, problems, properties, takes
 from .preferences import Preferences
 
 
@@ -17,6 +17,7 @@ def _before_another_state(*_: Any) -> None:
     jobs.cancel()
     jobs.status.error = ""
     ground.forget_terrains()
+    overlays.forget()
 
 
 @bpy.app.handlers.persistent
@@ -47,10 +48,13 @@ _HANDLERS = {
     _restore_rigs: ("save_pre",),
     ground.on_depsgraph_update: ("depsgraph_update_post",),
     live.on_depsgraph_update: ("depsgraph_update_post",),
+    overlays.on_change: ("depsgraph_update_post", "frame_change_post"),
 }
 _DRAWN = (
     (bpy.types.SpaceView3D, ghosts.draw, "POST_VIEW"),
-    (bpy.types.SpaceView3D, overlays.draw, "POST_PIXEL"),
+    (bpy.types.SpaceView3D, overlays.draw_in_space, "POST_VIEW"),
+    (bpy.types.SpaceView3D, overlays.draw_on_screen, "POST_PIXEL"),
+    (bpy.types.SpaceView3D, inset.draw, "POST_PIXEL"),
     (bpy.types.SpaceDopeSheetEditor, lanes.draw, "POST_PIXEL"),
 )
 _drawing: list[tuple[Any, Any]] = []
@@ -59,6 +63,7 @@ _drawing: list[tuple[Any, Any]] = []
 def register() -> None:
     properties.register()
     browser.register()
+    problems.register()
     for item in _CLASSES:
         bpy.utils.register_class(item)
     for handler, events in _HANDLERS.items():
@@ -80,6 +85,8 @@ def unregister() -> None:
             getattr(bpy.app.handlers, event).remove(handler)
     for item in reversed(_CLASSES):
         bpy.utils.unregister_class(item)
+    problems.unregister()
     browser.unregister()
     properties.unregister()
     ground.forget_terrains()
+    overlays.forget()

@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections import OrderedDict
+from functools import lru_cache
 from typing import Any
 
 import bpy
@@ -95,8 +96,13 @@ def read(holder: Any) -> Take:
 
 def report_of(holder: Any) -> Report:
     """The problems and hits that were found when the take was stored. Version 1 stored none."""
+    return parse_report(holder.get("findings"))
+
+
+@lru_cache(maxsize=4)
+def parse_report(text: str | None) -> Report:
     try:
-        return Report.from_json(json.loads(holder["findings"]))
+        return Report.from_json(json.loads(text or ""))
     except (KeyError, TypeError, ValueError):
         return Report({}, [], [])
 

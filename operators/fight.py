@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, StringProperty
 
-from ..marionette_blender import jobs, takes, tasks
+from ..marionette_blender import inspection, jobs, takes, tasks
 from ..marionette_blender.cameras import bake_follow_camera
 from ..marionette_blender.export import export_gltf
 from ..marionette_blender.fight import create_fight
@@ -79,17 +79,15 @@ class BakeCamera(NeedsTake, bpy.types.Operator):
         bake_follow_camera(context.scene, takes.load(context.scene))
 
 
-class GoTo(Reporting, bpy.types.Operator):
-    """Go to this frame"""
+class MeasureArmatures(NeedsTake, bpy.types.Operator):
+    """Find the problems on the armatures as they play, with your corrections, against the terrain as it is now"""
 
-    bl_idname = "marionette.go_to"
-    bl_label = "Go to Frame"
-    bl_options = {"INTERNAL"}
-
-    frame: IntProperty()
+    bl_idname = "marionette.measure_armatures"
+    bl_label = "Measure Armatures"
+    bl_options = {"UNDO"}
 
     def run(self, context: Any) -> None:
-        context.scene.frame_set(self.frame)
+        inspection.measure_armatures(context.scene)
 
 
-CLASSES = (NewFight, Simulate, Paint, Export, BakeCamera, GoTo)
+CLASSES = (NewFight, Simulate, Paint, Export, BakeCamera, MeasureArmatures)

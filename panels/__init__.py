@@ -1,5 +1,5 @@
 """Panels only draw. They appear in the order of the animator's work."""
 
-from . import keys, sidebar, takes
+from . import inspect, keys, sidebar, takes
 
-CLASSES = (*sidebar.OPENING, *takes.CLASSES, *keys.CLASSES, *sidebar.CLOSING)
+CLASSES = (*sidebar.OPENING, *takes.CLASSES, *inspect.FIRST, *keys.CLASSES, *inspect.LATER, *sidebar.CLOSING)

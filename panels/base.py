@@ -23,6 +23,12 @@ class Closed(Section):
     bl_options = {"DEFAULT_CLOSED"}
 
 
+class AfterTake(Sidebar):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.scene.marionette.take is not None
+
+
 def draw_text(layout: Any, context: Any, message: str, alert: bool = False) -> None:
     column = layout.box().column(align=True)
     column.alert, column.scale_y = alert, 0.8

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..backend.world.choreography import Rules
-from ..marionette_blender import jobs
+from ..marionette_blender import jobs, live
 from ..marionette_blender.choreography_files import EXAMPLES
 from ..marionette_blender.driving import HELP
 from ..marionette_blender.fight import is_complete
@@ -46,7 +46,10 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
                 row.progress(factor=status.progress, text=status.stage)
                 row.operator("marionette.cancel", text="", icon="X")
             else:
-                row.operator("marionette.simulate", icon="PLAY")
+                stale = live.stale_frame(context.scene)
+                row.operator(
+                    "marionette.simulate", text="Simulate" + f" from {stale}" * (stale is not None), icon="PLAY"
+                )
         row = layout.row(align=True)
         if fight.version:
             row.prop(fight, "auto", toggle=True)
@@ -84,8 +87,6 @@ class MARIONETTE_PT_settings(Closed, bpy.types.Panel):
             row = column.row(align=True)
             row.prop(fight, "frame_start")
             row.prop(fight, "frame_end")
-        column.prop(fight, "show_spans")
-        column.prop(fight, "show_penetrations")
         column.separator()
         for rule in fields(Rules):
             column.prop(fight.rules, rule.name)

@@ -1,32 +1,10 @@
-"""Takes, notes on a range, and what was found in the selected take."""
+"""Takes, and notes on a range of frames."""
 
 from typing import Any
 
 import bpy
 
-from ..backend.world.report import Problem
-from ..marionette_blender import takes
-from .base import Section
-
-_PROBLEMS_SHOWN = 6
-_WORDS = {
-    "missed_hit": "hit short by {size:.2f} m",
-    "unwanted_hit": "near miss touches",
-    "too_fast": "too fast, {size:.0f} m/s",
-    "wall": "through a wall",
-    "no_ground": "off the terrain",
-    "lost_key": "key does not play",
-    "locked_key": "lock overrules key",
-    "locked_ground": "locked {size:.2f} m off ground",
-    "penetration": "{size:.2f} m in the ground",
-    "overlap": "overlaps by {size:.2f} m",
-}
-
-
-class AfterTake(Section):
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.scene.marionette.take is not None
+from .base import AfterTake
 
 
 class MARIONETTE_UL_takes(bpy.types.UIList):
@@ -87,26 +65,4 @@ class MARIONETTE_PT_notes(AfterTake, bpy.types.Panel):
                 remove.kind, remove.index = kind, index
 
 
-class MARIONETTE_PT_findings(AfterTake, bpy.types.Panel):
-    bl_label = "Findings"
-
-    def draw(self, context: Any) -> None:
-        report, column = takes.report_of(context.scene.marionette.take), self.layout.column(align=True)
-        if report.hits:
-            column.label(text=f"{sum(hit.landed for hit in report.hits)} of {len(report.hits)} hits land")
-        # What the animator asked for and did not get comes before what the rules could not prevent.
-        problems = sorted(report.problems, key=lambda problem: problem.kind in ("overlap", "penetration"))
-        for problem in problems[:_PROBLEMS_SHOWN]:
-            row = column.row()
-            row.alignment = "LEFT"
-            row.operator("marionette.go_to", text=_describe(problem), emboss=False).frame = problem.frames[0]
-        if not problems or len(problems) > _PROBLEMS_SHOWN:
-            column.label(text=f"and {len(problems) - _PROBLEMS_SHOWN} more" if problems else "No problems")
-
-
-def _describe(problem: Problem) -> str:
-    words = _WORDS.get(problem.kind, "").format(size=problem.size)
-    return f"{problem.frames[0]}  {problem.body.title()}: {words or problem.kind}"
-
-
-CLASSES = (MARIONETTE_UL_takes, MARIONETTE_MT_splice, MARIONETTE_PT_takes, MARIONETTE_PT_notes, MARIONETTE_PT_findings)
+CLASSES = (MARIONETTE_UL_takes, MARIONETTE_MT_splice, MARIONETTE_PT_takes, MARIONETTE_PT_notes)

@@ -21,7 +21,7 @@ from ..training.rig_motion import RigMotion
 from ..world.arena import rolling_arena
 from ..world.choreography import NO_RULES, Choreography, Rules
 from ..world.state import BODIES
-from . import drills, fights, hits, joins
+from . import drills, fights, grounds, hits, joins
 from .skate import artists_skate
 
 Figures = dict[str, Any]
@@ -38,9 +38,10 @@ class Effort:
     painted_frames: int
     hits: int
     joins: int
+    terrain_side: int  # samples of the height map; the level has a quarter as many vertices each way
 
 
-FULL, QUICK = Effort(12, 60, 600, 1, 11, 3, 30, 100, 15), Effort(1, 10, 20, 37, 1, 1, 3, 2, 1)
+FULL, QUICK = Effort(12, 60, 600, 1, 11, 3, 30, 100, 15, 4097), Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
 
 
 def run_suite(
@@ -56,6 +57,7 @@ def run_suite(
         "long_fight": fights.long_fight(dynamics, effort.long_seconds, progress),
         "hits": hits.landings(dynamics, effort.hits, progress),
         "joins": joins.joins(dynamics, effort.joins, progress),
+        "terrain": grounds.loading(effort.terrain_side, progress),
     }
     if rigs:
         libraries = with_ranges(tuple(map(build_library, RECIPES, rigs)))

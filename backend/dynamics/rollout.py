@@ -34,6 +34,8 @@ class Row:
     playing: tuple[Playing, ...]
     planted: tuple[Array, ...]
     points: tuple[Array, ...]
+    raw_pose: Array
+    chances: tuple[Array, ...]  # per body and action; all 0 unless an action could end on this step
 
 
 class Rollout:
@@ -76,8 +78,8 @@ class Rollout:
         action_gpt, device, actors = self._dynamics.action_gpt, self._dynamics.device, self._actors
         pins = [actor.steer(commands[b], actors[1 - b]) for b, actor in enumerate(actors)]
         summary = action_gpt(self._before, self._caches[0])
-        for body, logits in enumerate(action_gpt.logits(summary)):
-            self._choose(body, commands[body], pins[body], self._numbers(logits))
+        scores = enumerate(map(self._numbers, action_gpt.logits(summary)))
+        chances = tuple(self._choose(body, commands[body], pins[body], logits) for body, logits in scores)
         playing = tuple(actor.playing for actor in actors)
         clock = single_step(clock_row(self._cast, playing), device)
         wishes = self._numbers(action_gpt.root_motion(summary, self._before, clock))
@@ -88,7 +90,7 @@ class Rollout:
         patch = height_patch(self._terrain, self._roots, self._yaws)
         now = (single_step(self._motion, device), single_step(patch, device))
         pose, contact = self._dynamics.pose_gpt(self._before, clock, *now, self._caches[1])
-        state[layout.POSE_COLUMNS] = self._numbers(pose)
+        state[layout.POSE_COLUMNS] = raw_pose = self._numbers(pose)
 
         contacts = np.split(self._numbers(contact) > 0, [len(self._cast[0].skeleton.legs)])
         monster, hunter, pin = actors[MONSTER], actors[HUNTER], pins[HUNTER]
@@ -100,14 +102,24 @@ class Rollout:
         clearance = [key_clearance(actor.skeleton, self._terrain, actor.points[None]) for actor in actors]
         self._before = self._seen(patch, np.concatenate(clearance), state[layout.POSE_COLUMNS])
         self._step += 1
-        return Row(state, playing, tuple(actor.planted for actor in actors), tuple(actor.points for actor in actors))
+        planted, points = tuple(actor.planted for actor in actors), tuple(actor.points for actor in actors)
+        return Row(state, playing, planted, points, raw_pose.astype(np.float16), chances)
 
-    def _choose(self, body: int, command: Command, pin: Pin | None, logits: Array) -> None:
+    def _choose(self, body: int, command: Command, pin: Pin | None, logits: Array) -> Array:
+        """Sets the body's action. Returns the chances that the model gave each, whatever overruled it."""
         actor, seed = self._actors[body], self._choreography.seed if command.seed is None else command.seed
         noise = np.random.default_rng([seed, max(self._step, 0), body]).gumbel(size=len(logits))
         motion = pin.motion_from(actor.root, actor.yaw) if pin and pin.moves else None
         scores = logits + self._choreography.temperature * noise
-        actor.playing = choose(self._cast[body], command, actor.playing, actor.pace, motion, scores)
+        before, actor.playing = (
+            actor.playing,
+            choose(self._cast[body], command, actor.playing, actor.pace, motion, scores),
+        )
+        if not before.may_choose:
+            return np.zeros(len(logits))
+        logits = np.where(self._cast[body].actions.choices(before), logits, -np.inf)
+        odds = np.exp((logits - logits.max()) / max(self._choreography.temperature, 1e-3))
+        return odds / odds.sum()
 
     @property
     def _roots(self) -> Array:

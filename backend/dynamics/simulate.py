@@ -13,8 +13,8 @@ from ..world.finishing import Stepped, finish_take, scene_frames
 from ..world.locks import KEPT, Sources
 from ..world.rotations import Array
 from ..world.skeleton import ROOT
-from ..world.state import root_rotation
-from ..world.take import TERRAIN_MARGIN, Take
+from ..world.state import POSE_COLUMNS, root_rotation
+from ..world.take import LIKELIEST, TERRAIN_MARGIN, Insight, Take
 from ..world.terrain import Terrain
 from .networks import Dynamics
 from .run import Run
@@ -77,4 +77,20 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None) -> Take:
         joined(base and base.progress, [[now.progress for now in row.playing] for row in run.rows]),
         scene_frames(run.choreography),
         finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first),
+        _insight(run, state, base),
     )
+
+
+def _insight(run: Run, state: Array, base: Take | None) -> Insight:
+    """Kept rows that were stored without it get their own pose, and no chances."""
+    shape = (len(state), len(run.cast), LIKELIEST)
+    insight = Insight(state[:, POSE_COLUMNS].astype(np.float16), np.zeros(shape, np.int32), np.zeros(shape, np.float16))
+    for name, kept in vars(base.insight).items() if base and base.insight else ():
+        getattr(insight, name)[: run.first] = kept[: run.first]
+    for step, row in enumerate(run.rows, run.first):
+        insight.raw_pose[step] = row.raw_pose
+        for index, (body, chances) in enumerate(zip(run.cast, row.chances, strict=True)):
+            best = np.argsort(-chances, kind="stable")[:LIKELIEST]
+            insight.likeliest[step, index, : len(best)] = [body.actions.actions[each].id for each in best]
+            insight.chances[step, index, : len(best)] = chances[best]
+    return insight

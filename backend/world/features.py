@@ -21,9 +21,14 @@ _side = (np.arange(PATCH_SIDE) - PATCH_SIDE // 2) * PATCH_CELL
 _PATCH = np.array([(x, 0.0, z + PATCH_AHEAD) for z in _side for x in _side])
 
 
+def patch_points(roots: Array, yaws: Array) -> Array:
+    """Where the heights are sampled (..., 121, 3), level with the roots."""
+    return roots[..., None, :] + _PATCH @ transposed(yaw_matrix(yaws))
+
+
 def height_patch(terrain: Terrain, roots: Array, yaws: Array) -> Array:
     """Ground heights (..., 121) relative to roots (..., 3). A hole reads as a pit, and a wall as a cliff."""
-    points = roots[..., None, :] + _PATCH @ transposed(yaw_matrix(yaws))
+    points = patch_points(roots, yaws)
     heights = terrain.ground(points, roots[..., 1:2]).height - roots[..., 1:2]
     heights = np.clip(np.nan_to_num(heights, nan=-_RANGE), -_RANGE, _RANGE)
     if terrain.walls:

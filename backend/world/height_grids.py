@@ -24,7 +24,7 @@ def read_raw(data: bytes) -> HeightMap:
 def read_asc(data: bytes, projection: str = "") -> HeightMap:
     """`projection` is the text of the .prj file beside it, if there is one."""
     header: dict[str, float] = {}
-    rows = []
+    rows: list[Array] = []
     for number, line in enumerate(decode_text(data).splitlines(), 1):
         words = line.replace('"', "").replace(",", ".").replace(";", " ").split()
         if (

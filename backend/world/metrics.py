@@ -6,6 +6,7 @@ from .bridge import fit_pose
 from .capsules import capsule_gaps, torso_overlap
 from .choreography import Hit
 from .clearance import joint_clearance, sole_clearance
+from .faults import RESTING
 from .hits import attack_of, sides_of
 from .pops import find_pops
 from .rotations import Array, length
@@ -17,7 +18,6 @@ from .terrain import Terrain
 DEEP, SHALLOW = 0.15, 0.02  # metres under the ground
 INSIDE = 0.05  # metres of the hunter's torso in the monster
 _SKATE_HEIGHT, _SKATE_RISE = 0.08, 0.03  # metres, and metres a step
-_RESTING = 0.01  # metres
 
 
 def scene_clearance(take: Take, body: int) -> Array:
@@ -45,7 +45,7 @@ def measure_body(take: Take, body: int, clearance: Array, overlap: Array) -> dic
     skeleton, played = take.cast[body].skeleton, take.bodies[body]
     deepest = np.maximum(-clearance.min(1), 0)
     speed, low = skating(skeleton, take.terrain, played.points)
-    resting = np.abs(sole_clearance(skeleton, take.terrain, played.points)) < _RESTING
+    resting = np.abs(sole_clearance(skeleton, take.terrain, played.points)) < RESTING
     planted = played.planted | _for_three_steps(resting)
     bones = length(played.points - played.points[:, skeleton.parent_index])[:, HIPS + 1 :, 0]
     pose = fit_pose(skeleton, played.points, root_rotation(take.state, body))

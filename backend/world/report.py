@@ -1,41 +1,14 @@
-"""What is wrong with a take, and where."""
+"""A take's measures, problems and hits together."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
-from .choreography import HeadingKey, PathKey
-from .commands import LOOK_AHEAD
-from .hits import attack_of
-from .locks import EASE_STEPS
-from .metrics import INSIDE, SHALLOW, hit_gap, measure_body, scene_clearance, scene_overlap
-from .paths import place
-from .rotations import Array, length, matrix_from, wrap, yaw_of
-from .skeleton import ROOT
-from .state import BODIES, MONSTER
+from .metrics import measure_body, scene_clearance, scene_overlap
+from .problems import LANDED, HitResult, Problem, describe, find_problems
+from .state import BODIES
 from .take import Take
 
-LANDED = 0.05  # metres
-_ON_KEY = 0.01  # metres, and radians
-_WALL_RISE, _WALL_SLOPE = 0.3, 1.5  # a root that rises more than this in a frame, in metres and per metre, met a wall
-
-
-@dataclass(frozen=True)
-class Problem:
-    frames: tuple[int, int]
-    body: str
-    joint: str
-    kind: str
-    size: float  # metres, or metres a second for "too_fast"
-
-
-@dataclass(frozen=True)
-class HitResult:
-    frame: int
-    landed: bool
-    gap: float  # metres
+__all__ = ["LANDED", "HitResult", "Problem", "Report", "build_report", "describe", "findings"]
 
 
 @dataclass(frozen=True)
@@ -59,113 +32,10 @@ def build_report(take: Take) -> Report:
     for index, name in enumerate(BODIES):
         for measure, value in measure_body(take, index, clearances[index], overlap).items():
             measures.setdefault(measure, {})[name] = value
-    return Report(measures, *_findings(take, clearances, overlap))
+    return Report(measures, *find_problems(take, clearances, overlap))
 
 
 def findings(take: Take) -> Report:
     """A report's problems and hits, without the time that its measures take."""
     clearances = [scene_clearance(take, index) for index in range(len(BODIES))]
-    return Report({}, *_findings(take, clearances, scene_overlap(take)))
-
-
-def _findings(take: Take, clearances: list[Array], overlap: Array) -> tuple[list[Problem], list[HitResult]]:
-    problems, results = list(_overlaps(take, overlap)), []
-    for index in range(len(BODIES)):
-        problems += _penetrations(take, index, clearances[index])
-        finders = (_in_walls, _path_problems, _lost_keys, _locked_off_ground)
-        problems += [problem for find in finders for problem in find(take, index)]
-    for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
-        gap, attack, body = hit_gap(take, hit), attack_of(hit, take.cast), BODIES.index(hit.by)
-        swinging = take.action_names(hit.frame)[body] == attack.name
-        results.append(HitResult(hit.frame, swinging and gap <= LANDED, gap))
-        if not swinging or (gap > LANDED) != (hit.reaction == "miss"):
-            assert attack.impact is not None
-            kind = ("unwanted_hit" if hit.reaction == "miss" else "missed_hit") if swinging else "lost_key"
-            problems.append(_lost(take, body, hit.frame, kind, gap, attack.impact.part))
-    return sorted(problems, key=lambda problem: -problem.size), results
-
-
-def _penetrations(take: Take, body: int, clearance: Array) -> Iterator[Problem]:
-    for rows in _runs(clearance.min(1) < -SHALLOW):
-        joint = take.cast[body].skeleton.names[int(clearance[rows].min(0).argmin())]
-        yield Problem(_frames(take, rows), BODIES[body], joint, "penetration", float(-clearance[rows].min()))
-
-
-def _in_walls(take: Take, body: int) -> Iterator[Problem]:
-    skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
-    through = take.terrain.walls.crossed(points[:, skeleton.capsule_starts], points) * skeleton.lengths
-    for rows in _runs(through.any(1)):
-        joint = skeleton.names[int(through[rows].sum(0).argmax())]
-        yield Problem(_frames(take, rows), BODIES[body], joint, "wall", float(through[rows].max()))
-
-
-def _overlaps(take: Take, overlap: Array) -> Iterator[Problem]:
-    skeleton = take.cast[MONSTER].skeleton
-    for rows in _runs(overlap.max(1) > INSIDE):
-        joint = skeleton.names[skeleton.flesh[overlap[rows].max(0).argmax()]]
-        yield Problem(_frames(take, rows), BODIES[MONSTER], joint, "overlap", float(overlap[rows].max()))
-
-
-def _path_problems(take: Take, body: int) -> Iterator[Problem]:
-    """Where a path key won over what the body can do."""
-    roots, fps = take.bodies[body].scene_points[:, ROOT], take.choreography.fps
-    speed = length(np.diff(roots[:, ::2], axis=0, prepend=roots[:1, ::2]))[:, 0] * fps
-    actions = take.cast[body].actions
-    steps = [int(take.choreography.step_at(frame)) for frame in take.frames]
-    looping = np.isin(take.actions[steps, body], [action.id for action in actions if action.loops])
-    for rows in _runs(speed > actions.top_speed * np.where(looping, 1.1, 2.0)):
-        yield Problem(_frames(take, rows), BODIES[body], "root", "too_fast", float(speed[rows].max()))
-    rise = np.abs(np.diff(roots[:, 1], prepend=roots[0, 1]))
-    for rows in _runs(rise > _WALL_RISE + _WALL_SLOPE * speed / fps):
-        yield Problem(_frames(take, rows), BODIES[body], "root", "wall", float(rise[rows].sum()))
-    for rows in _runs(np.isnan(take.terrain.ground(roots, roots[:, 1]).height)):
-        yield Problem(_frames(take, rows), BODIES[body], "root", "no_ground", float(speed[rows].sum() / fps))
-
-
-def _lost_keys(take: Take, body: int) -> Iterator[Problem]:
-    """Keys that do not play, because of a lock or a later key on the same step."""
-    track, pose = take.choreography.tracks[body], take.bodies[body].scene_pose
-    for key in (key for key in track.actions if take.frames[0] <= key.frame <= take.frames[-1]):
-        action = take.cast[body].actions.keyed(key.action)
-        if action and take.action_names(key.frame)[body] != action.name:
-            yield _lost(take, body, key.frame, "lost_key", 0.0)
-    for point in (key for key in track.path if take.frames[0] <= key.frame <= take.frames[-1]):
-        if (miss := float(length((place(point.at) - pose.root[take.row_of(point.frame)])[::2])[0])) > _ON_KEY:
-            yield _lost(take, body, point.frame, "lost_key", miss)
-    turns: list[PathKey | HeadingKey] = [*track.path, *track.headings]
-    for turn in (key for key in turns if take.frames[0] <= key.frame <= take.frames[-1]):
-        if not isinstance(turn.heading, str) and _under_lock(take, body, turn.frame):
-            yaw = yaw_of(matrix_from(pose.rotations[take.row_of(turn.frame), ROOT]))
-            if abs(wrap(yaw - np.radians(turn.heading))) > _ON_KEY:
-                yield _lost(take, body, turn.frame, "lost_key", 0.0)
-
-
-def _lost(take: Take, body: int, frame: int, kind: str, size: float, joint: str = "root") -> Problem:
-    locked = _under_lock(take, body, frame, LOOK_AHEAD if joint == "root" and size else EASE_STEPS)
-    return Problem((frame, frame), BODIES[body], joint, "locked_key" if locked else kind, size)
-
-
-def _under_lock(take: Take, body: int, frame: int, early: int = LOOK_AHEAD) -> bool:
-    """Whether the frame is locked, or within `early` steps before a lock."""
-    step_at = take.choreography.step_at
-    locks = (lock.frames for lock in take.choreography.locks if BODIES[body] in lock.bodies)
-    return any(step_at(first) - early - 1 <= step_at(frame) <= step_at(last) + 1 for first, last in locks)
-
-
-def _locked_off_ground(take: Take, body: int) -> Iterator[Problem]:
-    """Where the ground under a lock has moved since."""
-    roots, locked = take.bodies[body].scene_points[:, ROOT], np.zeros(len(take.frames), bool)
-    for lock in (lock for lock in take.choreography.locks if BODIES[body] in lock.bodies):
-        locked |= (take.frames >= lock.frames[0]) & (take.frames <= lock.frames[1])
-    off = np.abs(np.nan_to_num(roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height)) * locked
-    for rows in _runs(off > INSIDE):
-        yield Problem(_frames(take, rows), BODIES[body], "root", "locked_ground", float(off[rows].max()))
-
-
-def _runs(flags: Array) -> list[slice]:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return [slice(start, stop) for start, stop in edges.reshape(-1, 2)]
-
-
-def _frames(take: Take, rows: slice) -> tuple[int, int]:
-    return int(take.frames[rows.start]), int(take.frames[rows.stop - 1])
+    return Report({}, *find_problems(take, clearances, scene_overlap(take)))

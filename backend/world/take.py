@@ -15,10 +15,11 @@ from .choreography import Choreography
 from .choreography_file import parse_choreography
 from .rotations import Array
 from .skeleton import ROOT
-from .state import BODIES, HUNTER, JOINTS, POINTS, STATE_SIZE
+from .state import BODIES, HUNTER, JOINTS, POINTS, POSE_SIZE, STATE_SIZE
 from .terrain import Terrain
 
 TAKE_VERSION = 1
+LIKELIEST = 4
 TERRAIN_MARGIN = 100.0  # metres of terrain kept around the fight
 
 
@@ -32,6 +33,15 @@ class Performance:
     scene_pose: Pose
 
 
+@dataclass(frozen=True)
+class Insight:
+    """What the networks wanted on each step, before keys and rules had their say."""
+
+    raw_pose: Array  # (T, 258)
+    likeliest: Array  # (T, 2, LIKELIEST) action ids
+    chances: Array  # (T, 2, LIKELIEST); all 0 on a step that has no choice to make
+
+
 @dataclass(frozen=True, eq=False)
 class Take:
     choreography: Choreography
@@ -43,6 +53,7 @@ class Take:
     progress: Array  # (T, 2) through those actions, 0 to 1
     frames: Array  # (F,)
     bodies: tuple[Performance, ...]
+    insight: Insight | None = None
 
     def row_of(self, frame: int) -> int:
         if not self.frames[0] <= frame <= self.frames[-1]:
@@ -73,6 +84,7 @@ class Take:
         arrays["weapon"], arrays["scene_weapon"] = (
             p[:, JOINTS[HUNTER] :] for p in (hunter.points, hunter.scene_points)
         )
+        arrays |= vars(self.insight) if self.insight else {}
         terrain = self.terrain.to_arrays() if with_terrain else {}
         return {**arrays, **terrain, "meta": json.dumps(meta)}
 
@@ -124,6 +136,7 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         pose = Pose(scene[:, ROOT], hips, array(f"scene_rotations_{body.name}", frames, POINTS[index], 4))
         planted = array(f"planted_{body.name}", steps, len(body.skeleton.legs)).astype(bool)
         bodies.append(Performance(points("", index, steps), planted, scene, pose))
+    choices = (array(name, steps, len(BODIES), LIKELIEST) for name in ("likeliest", "chances"))
     return Take(
         choreography,
         cast,
@@ -134,4 +147,5 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         array("progress", steps, 2),
         array("frames", frames),
         tuple(bodies),
+        Insight(array("raw_pose", steps, POSE_SIZE), *choices) if "raw_pose" in arrays else None,
     )

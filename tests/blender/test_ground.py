@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -213,9 +214,13 @@ def test_public_terrain_carries_a_fight(play, shared, name, fields):
     terrain = load_terrain(TerrainSource(name, **fields), shared(f"terrain/{name}").parent)
     take = play(terrain, frames=[1, 24 * SECONDS], fps=24)
     depth, where = deepest_joint(take, terrain)
-    print(f"{name}: {depth:.3f} m, {where}")
     roots = np.concatenate([body.scene_points[:, 0] for body in take.bodies])
-    assert depth < 0.15 and np.isfinite(terrain.ground(roots, roots[:, 1]).height).all()
+    assert depth < 0.15, where
+    assert np.isfinite(terrain.ground(roots, roots[:, 1]).height).all()
+
+
+def test_the_ray_casts_notice_a_sunken_body(take, hills):
+    assert deepest_joint(take, replace(hills, vertices=hills.vertices + np.array([0, 0.3, 0])))[0] > 0.2
 
 
 def test_a_fight_under_an_overhang_stays_on_the_floor(play, shared):
@@ -229,6 +234,5 @@ def test_a_fight_under_an_overhang_stays_on_the_floor(play, shared):
     )
     roots = np.stack([body.scene_points[:, 0] for body in take.bodies])
     covered = np.isfinite(terrain.headroom(roots))
-    print(covered.mean(), np.ptp(roots[..., 1]), deepest_joint(take, terrain))
     assert covered[:, 0].all() and covered.mean() > 0.3 and np.abs(roots[..., 1] - roots[0, 0, 1])[covered].max() < 0.5
     assert deepest_joint(take, terrain)[0] < 0.15

@@ -46,6 +46,14 @@ def test_key_presses_drive_the_hunter(in_window):
     assert result["replayed"] == result["keys"] and result["drift"] < 1e-3 and result["monster_actions"] > 2
 
 
+def test_every_overlay_draws(in_window, shared, tmp_path):
+    result = in_window("overlays_script.py", shared("terrain/recast_nav_test.obj"))
+    plain = np.array(Image.open(tmp_path / "none.png").convert("RGB"), int)[150:750, 60:950]
+    for name in result["switches"]:
+        shown = np.array(Image.open(tmp_path / f"{name}.png").convert("RGB"), int)[150:750, 60:950]
+        assert (np.abs(shown - plain).max(2) > 30).sum() > 100, name
+
+
 def test_the_animators_path_in_a_real_window(in_window, shared, tmp_path):
     result = in_window("window_script.py", shared("terrain/recast_undulating.obj"))
     assert result["turns"] > 3 and result["kept"] and not result["torch"] and "died" in result["error"]

@@ -1,0 +1,82 @@
+"""Problems, overlays and the state inspector."""
+
+from typing import Any
+
+import bpy
+
+from ..backend.errors import MarionetteError
+from ..backend.world.inspector import next_choice, state_block
+from ..backend.world.state import BODIES
+from ..marionette_blender import inspection, overlays, problems, takes
+from ..marionette_blender.properties import title
+from .base import AfterTake, Closed, draw_text
+
+
+class MARIONETTE_UL_problems(bpy.types.UIList):
+    def draw_item(self, context: Any, layout: Any, owner: Any, row: Any, icon: int, active: Any, name: str) -> None:
+        split = layout.split(factor=0.24)
+        split.label(text=row.frames)
+        split.label(text=row.name, translate=False)
+
+
+class MARIONETTE_PT_problems(AfterTake, bpy.types.Panel):
+    bl_label = "Problems"
+
+    def draw(self, context: Any) -> None:
+        report, listing = inspection.shown_report(context.scene), context.window_manager.marionette_problems
+        problems.refresh_soon(context)
+        if report.problems:
+            self.layout.template_list(
+                "MARIONETTE_UL_problems", "", listing, "rows", listing, "index", rows=2, maxrows=6
+            )
+        summary = "On the armatures" if inspection.is_measured(context.scene) else "In the take"
+        summary += f": {len(report.problems) or 'none'}."
+        summary += f" Hits: {sum(hit.landed for hit in report.hits)} of {len(report.hits)}" * bool(report.hits)
+        row = self.layout.row()
+        row.label(text=summary)
+        row.operator("marionette.measure_armatures", text="", icon="ARMATURE_DATA")
+
+
+class MARIONETTE_PT_overlays(Closed, bpy.types.Panel):
+    bl_label = "Overlays"
+
+    def draw(self, context: Any) -> None:
+        fight, grid = context.scene.marionette, self.layout.grid_flow(columns=2, align=True, even_columns=True)
+        grid.prop(fight, "show_penetrations", text="Penetrations", toggle=True)
+        for name in overlays.SWITCHES:
+            grid.prop(fight.overlays, name, toggle=True)
+        grid.prop(fight, "show_spans", text="Timeline", toggle=True)
+
+
+class MARIONETTE_PT_state(AfterTake, bpy.types.Panel):
+    bl_label = "State"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        try:
+            take = takes.load(context.scene)
+            take.row_of(context.scene.frame_current)
+        except MarionetteError as error:
+            draw_text(self.layout, context, str(error))
+            return
+        step, row = int(take.choreography.step_at(context.scene.frame_current)), self.layout.row()
+        for body, (name, action) in enumerate(zip(BODIES, take.action_names(context.scene.frame_current), strict=True)):
+            column = row.box().column(align=True)
+            column.scale_y = 0.8
+            column.label(text=name.title())
+            column.label(text=f"{title(action)} {take.progress[step, body]:.0%}")
+            if choice := next_choice(take, step, body):
+                column.separator()
+                column.label(text=f"Next, on {take.choreography.key_frame(choice[0])}:")
+                for likely, chance in choice[1]:
+                    column.label(text=f"{chance:.0%}  {title(likely)}")
+        self.layout.prop(context.scene.marionette.overlays, "block", text=f"Step {step}")
+        column = self.layout.column(align=True)
+        column.scale_y = 0.75
+        for index, name, numbers in state_block(take, step, context.scene.marionette.overlays.block):
+            split = column.split(factor=0.46)
+            split.label(text=f"{index} {name}", translate=False)
+            split.label(text="  ".join(f"{number:+.2f}" for number in numbers))
+
+
+FIRST, LATER = (MARIONETTE_UL_problems, MARIONETTE_PT_problems), (MARIONETTE_PT_overlays, MARIONETTE_PT_state)

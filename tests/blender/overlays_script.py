@@ -1,0 +1,96 @@
+"""Each overlay in a real Blender window, and the milliseconds that they take. Its further argument is the level."""
+
+import math
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import bpy
+from mathutils import Euler, Vector
+
+sys.path.append(str(Path(__file__).parent))
+from window import MORE, drag, editor, module, open_fight_tab, run, shot, until_idle
+
+SCENE = bpy.context.scene
+
+
+def timed(space, stage, draw, samples):
+    def handler():
+        began = time.perf_counter()
+        draw()
+        samples.append(1000 * (time.perf_counter() - began))
+
+    return space, space.draw_handler_add(handler, (), "WINDOW", stage)
+
+
+def milliseconds(playing):
+    """Medians by handler. The add-on's own are swapped for timed ones."""
+    registration, samples = module("registration"), {}
+    for space, handle in registration._drawing:
+        space.draw_handler_remove(handle, "WINDOW")
+    registration._drawing[:] = [
+        timed(space, stage, draw, samples.setdefault(f"{draw.__module__.split('.')[-1]}.{draw.__name__}", []))
+        for space, draw, stage in registration._DRAWN
+    ]
+    for _ in range(15):
+        if playing:
+            SCENE.frame_set(SCENE.frame_current + 1)
+        module("jobs").redraw()
+        yield 0.4
+    return {name: round(statistics.median(times), 2) for name, times in samples.items()}
+
+
+def overlays():
+    window, timeline = bpy.context.window_manager.windows[0], editor("DOPESHEET_EDITOR")
+    yield from open_fight_tab()
+    yield from drag(window, timeline.x + 400, timeline.y + timeline.height + 1, 0, 62)
+    SCENE.frame_end, switches = 2880, module("overlays").SWITCHES
+    bpy.ops.marionette.import_terrain(filepath=str(MORE[0]))
+    fight, view = SCENE.marionette, editor("VIEW_3D").spaces.active.region_3d
+    fight.hunter.start.location, fight.monster.start.location = (30, 20, -2), (30, 28, -2)
+    for frame, body, action in ((1, "monster", "idle"), (60, "monster", "bite"), (50, "hunter", "slash")):
+        SCENE.frame_set(frame)
+        bpy.ops.marionette.key_action(body=body, action=action)
+    bpy.ops.marionette.simulate()
+    yield from until_idle(module("jobs"))
+    assert fight.take, module("jobs").status.error
+    take = module("takes").load(SCENE)
+    overlap = next(each for each in module("inspection").shown_report(SCENE).problems if each.kind == "overlap")
+
+    SCENE.frame_set(66)
+    middle = sum(module("units").from_state(SCENE, body.scene_points[65, 1]) for body in take.bodies) / 2
+    view.view_rotation = Euler((math.radians(65), 0, math.radians(75))).to_quaternion()
+    view.view_location, view.view_distance = Vector(middle) + view.view_rotation.to_matrix().col[0] * 1.2, 9.5
+    yield from shot("none")
+    for name in (name for name in switches if name != "overlap"):
+        setattr(fight.overlays, name, True)
+        yield from shot(name)
+        setattr(fight.overlays, name, False)
+    times = {"default": (yield from milliseconds(False)), "default_playing": (yield from milliseconds(True))}
+    for name in switches:
+        setattr(fight.overlays, name, True)
+    times |= {"all": (yield from milliseconds(False)), "all_playing": (yield from milliseconds(True))}
+
+    for name in switches:
+        setattr(fight.overlays, name, name in ("overlap", "feet"))
+    listing = bpy.context.window_manager.marionette_problems
+    listing.index = module("inspection").shown_report(SCENE).problems.index(overlap)
+    yield from shot("overlap")
+    fight.overlays.ground, view.view_distance = True, 45
+    fight.terrain.location.z += 0.2
+    bpy.context.window_manager.marionette_browser.search = "attack"
+    bpy.context.window_manager.marionette_browser.index = 1
+    for panel in module("registration")._CLASSES:
+        if panel.__name__.startswith("MARIONETTE_PT_") and panel.bl_label != "Marionette Fights":
+            bpy.utils.unregister_class(panel)
+            if panel.bl_label in ("Actions", "Overlays", "State"):
+                panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+                bpy.utils.register_class(panel)
+    yield 2.0
+    yield from shot("panels")
+    module("registration")._CLASSES = ()
+    return {"switches": switches, "milliseconds": times}
+
+
+run(overlays(), 450)

@@ -151,12 +151,13 @@ def ground(terrain: Terrain, around: Array) -> Figure:
     grid += _RAISED
     corners = (np.s_[:-1, :-1], np.s_[1:, :-1], np.s_[1:, 1:], np.s_[:-1, 1:])
     quads, whole = np.stack([grid[each] for each in corners], axis=2), np.min([known[each] for each in corners], axis=0)
+    quads[~whole, :, 1] = around[1]
     level = np.min([found.normal[each][..., 1] for each in corners], axis=0)
     barred = (level < _BARRED) | (np.ptp(quads[..., 1], axis=2) > 2 * _GROUND_CELL * np.tan(np.arccos(_BARRED)))
     barred |= terrain.walls.crossed(quads[:, :, :2] + 0.5 * UP, quads[:, :, 2:] + 0.5 * UP).any(2)
     chequered = np.add.outer(*map(np.arange, whole.shape)) % 2 == 0
     tints = (
-        (~whole & chequered, (*FAULT[:3], 0.45)),
+        (~whole & chequered, (*FAULT[:3], 0.2)),
         (whole & barred, (0.84, 0.37, 0.0, 0.7)),
         (whole & ~barred & (level < _STEEP), (*YELLOW[:3], 0.45)),
         (whole & ~barred & (level >= _STEEP), (*BLUE[:3], 0.22)),

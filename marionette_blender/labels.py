@@ -1,5 +1,6 @@
 """Text in the viewport."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,19 +9,30 @@ import blf
 _POINTS, _LINE_PIXELS, _CHARACTER_PIXELS = 11, 13, 6.2
 
 
-def write(context: Any, labels: Iterable[tuple[Sequence[float], str]]) -> None:
-    """Words at pixels, the most important first. One that would cover an earlier one is left out."""
-    scale = context.preferences.system.ui_scale
-    blf.size(0, _POINTS * scale)
+Labels = Iterable[tuple[Sequence[float], str]]  # words at pixels
+
+
+def without_overlaps(context: Any, labels: Labels) -> Labels:
+    """The most important come first. One that would cover an earlier one is left out."""
+    scale, kept = context.preferences.system.ui_scale, []
+    taken: dict[int, list[tuple[float, float, float]]] = defaultdict(list)  # by line of the screen
+    for (x, y), words in labels:
+        end, line = x + len(words) * _CHARACTER_PIXELS * scale, y / (_LINE_PIXELS * scale)
+        near = (box for row in range(int(line) - 1, int(line) + 2) for box in taken[row])
+        visible = end > 0 and x < context.region.width and 0 < y < context.region.height
+        if visible and not any(abs(line - other) < 1 and x < right and left < end for left, right, other in near):
+            taken[int(line)].append((x, end, line))
+            kept.append(((x, y), words))
+    return kept
+
+
+def write(context: Any, labels: Labels) -> None:
+    blf.size(0, _POINTS * context.preferences.system.ui_scale)
     blf.color(0, 1.0, 1.0, 1.0, 1.0)
     blf.enable(0, blf.SHADOW)
     blf.shadow(0, 0, 0.0, 0.0, 0.0, 1.0)
     blf.shadow_offset(0, 1, -1)
-    taken: list[tuple[float, float, float]] = []
     for (x, y), words in labels:
-        end, line = x + len(words) * _CHARACTER_PIXELS * scale, _LINE_PIXELS * scale
-        if not any(abs(y - other) < line and x < right and left < end for left, right, other in taken):
-            taken.append((x, end, y))
-            blf.position(0, x, y, 0)
-            blf.draw(0, words)
+        blf.position(0, x, y, 0)
+        blf.draw(0, words)
     blf.disable(0, blf.SHADOW)

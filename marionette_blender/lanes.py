@@ -92,13 +92,14 @@ def _take_marks(take: Take, report: Report) -> list[Mark]:
 def draw() -> None:
     context = bpy.context
     region, scale = context.region, context.preferences.system.ui_scale
-    if not (context.scene.marionette.show_spans and (shown := marks(context.scene))):
+    left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
+    every = marks(context.scene) if context.scene.marionette.show_spans else []
+    if not (shown := [mark for mark in every if mark.frames[1] >= left and mark.frames[0] <= right]):
         return
     # In a low editor the lanes get thin, so that the ruler and a row of keys stay in view.
     room = region.height / scale - _ABOVE_PIXELS
     lane = scale * float(np.clip((room - _FOOT_PIXELS) / len(BODIES), _THIN_PIXELS, _LANE_PIXELS))
     foot = scale * float(np.clip(room - len(BODIES) * _THIN_PIXELS, 0, _FOOT_PIXELS))
-    left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
     edges = (np.array([mark.frames for mark in shown]) - left) * region.width / (right - left)
     edges += scale * np.array([(-mark.pad, mark.pad) for mark in shown])
     heights = foot + lane * np.array([(mark.heights[0] + mark.body, mark.heights[1] + mark.body) for mark in shown])

@@ -17,7 +17,7 @@ from ..backend.world.skeleton import ROOT
 from . import figures, inspection, takes, units
 from .figures import FAULT, WHITE, Colour, Figure, Moment
 from .ground import scene_terrain
-from .labels import write
+from .labels import without_overlaps, write
 
 PER_FRAME = ("skeletons", "names", "clearance", "overlap", "feet", "blade", "patches", "raw_pose")
 SWITCHES = (*PER_FRAME, "trails", "ground")
@@ -132,7 +132,8 @@ def draw_on_screen() -> None:
             _batch(shader, "TRIS", flat, list(zip(counts, (tint for _, tint, _ in layers), strict=True))).draw(shader)
         labelled = [(place, words) for _, place, words in faults[:_LABELLED]] + sheet.figure.names
         pixels = _pixels(context, sheet, np.reshape([place for place, _ in labelled], (-1, 3)))
-        write(context, zip((pixels + size * np.array([9, -3])).tolist(), (words for _, words in labelled), strict=True))
+        labels = zip((pixels + size * np.array([9, -3])).tolist(), (words for _, words in labelled), strict=True)
+        write(context, without_overlaps(context, labels))
 
 
 def _shown(context: Any) -> list[_Sheet]:

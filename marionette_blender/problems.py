@@ -16,9 +16,10 @@ _listed: list[Report] = []  # at most one
 
 
 class Row(bpy.types.PropertyGroup):
-    """Its name, which the list's filter searches, is the part and what is wrong with it."""
+    """Its name, which the list's filter searches, is the whole problem in words."""
 
-    frames: StringProperty()
+    frame: IntProperty()
+    fault: StringProperty()
 
 
 class ProblemList(bpy.types.PropertyGroup):
@@ -40,8 +41,9 @@ def refresh() -> None:
     listing.index = -1
     for problem in _listed[0].problems:
         row, (first, last) = listing.rows.add(), problem.frames
-        part = problem.body.title() + f" {problem.joint}" * (problem.joint != "root")
-        row.name, row.frames = f"{part}: {describe(problem)}", str(first) if first == last else f"{first}\u2013{last}"
+        frames = f"frame {first}" if first == last else f"frames {first} to {last}"
+        row.name = f"{problem.body} {problem.joint}, {frames}: {describe(problem)}"
+        row.frame, row.fault = first, f"{problem.body.title()} {describe(problem)}"
     jobs.redraw()
 
 

@@ -42,6 +42,7 @@ def add_ground(scene: Any, terrain: Terrain) -> Any:
     middle = np.round(terrain.vertices.mean(0) / 256) * 256  # Blender's float32 is only exact near an object's origin
     ground = bpy.data.objects.new("Terrain", new_mesh("Terrain", terrain.vertices - middle, terrain.triangles))
     ground.location, ground.scale = units.from_state(scene, middle), [1 / units.metres(scene)] * 3
+    ground.data.set_sharp_from_angle(angle=np.radians(40))
     if terrain.field:
         keep_field(ground, terrain, middle)
     scene.collection.objects.link(ground)

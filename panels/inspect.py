@@ -14,9 +14,9 @@ from .base import AfterTake, Closed, draw_text
 
 class MARIONETTE_UL_problems(bpy.types.UIList):
     def draw_item(self, context: Any, layout: Any, owner: Any, row: Any, icon: int, active: Any, name: str) -> None:
-        split = layout.split(factor=0.24)
-        split.label(text=row.frames)
-        split.label(text=row.name, translate=False)
+        split = layout.split(factor=0.19)
+        split.label(text=str(row.frame))
+        split.label(text=row.fault, translate=False)
 
 
 class MARIONETTE_PT_problems(AfterTake, bpy.types.Panel):
@@ -29,6 +29,8 @@ class MARIONETTE_PT_problems(AfterTake, bpy.types.Panel):
             self.layout.template_list(
                 "MARIONETTE_UL_problems", "", listing, "rows", listing, "index", rows=2, maxrows=6
             )
+            if 0 <= listing.index < len(listing.rows):
+                draw_text(self.layout, context, listing.rows[listing.index].name)
         summary = "On the armatures" if inspection.is_measured(context.scene) else "In the take"
         summary += f": {len(report.problems) or 'none'}."
         summary += f" Hits: {sum(hit.landed for hit in report.hits)} of {len(report.hits)}" * bool(report.hits)

@@ -1,6 +1,7 @@
 """Reads choreography files. The schema is walked here because Blender ships no JSON Schema library."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -95,17 +96,31 @@ def _checked(value: Any, schema: Schema, where: str) -> Any:
         if kind == "array" and isinstance(value, list):
             if option.get("minItems", 0) <= len(value) <= option.get("maxItems", len(value)):
                 return tuple(_checked(item, option["items"], f"{where}[{i}]") for i, item in enumerate(value))
-        elif kind in ("number", "integer") and type(value) in (int, float):
-            if option["minimum"] <= value <= option["maximum"] and (kind == "number" or value == int(value)):
-                return int(value) if kind == "integer" else value
-        elif (kind, type(value)) in (("string", str), ("boolean", bool)) or value in option.get("enum", ()):
+        elif kind in ("number", "integer") and (number := _as_number(value)) is not None:
+            if option["minimum"] <= number <= option["maximum"] and (kind == "number" or number == int(number)):
+                return int(number) if kind == "integer" else number
+        elif (kind, type(value)) in (("string", str), ("boolean", bool)):
             return value
+        elif isinstance(value, str):
+            words = (
+                {"true": True, "false": False} if kind == "boolean" else {w.lower(): w for w in option.get("enum", ())}
+            )
+            if value.strip().lower() in words:
+                return words[value.strip().lower()]
     found = json.dumps(value, ensure_ascii=False)
     shown = found if len(found) < 60 else found[:57] + "..."
     raise ChoreographyError(f"{where or 'the choreography'}: found {shown}; write {_expected(schema)}")
 
 
+def _as_number(value: Any) -> float | None:
+    """Also from one in quotes. A comma is a decimal mark, unless three digits follow it: that could be thousands."""
+    if isinstance(value, str) and re.fullmatch(r"\s*[-+]?\d{1,15}(\.\d*|,(\d{1,2}|\d{4,}))?\s*", value):
+        return float(value.replace(",", "."))
+    return value if type(value) in (int, float) else None
+
+
 def _checked_fields(value: dict[str, Any], schema: Schema, where: str) -> dict[str, Any]:
+    value = _unique_fields([(name.strip().lower(), item) for name, item in value.items()])
     known, prefix = schema["properties"], f"{where}: " if where else ""
     for name in value:
         if name not in known:

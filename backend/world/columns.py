@@ -10,11 +10,12 @@ class Columns:
         """`low` and `high` (N, 2) are the boxes' corners, seen from above."""
         self._origin = low.min(0)
         extent = high.max(0) - self._origin
-        self._cell = max(float(np.sqrt(extent.prod() / len(low))), float(extent.max()) / 4096, 1e-6)
+        coarseness = 0.7 if len(low) < 300_000 else 2.0  # fine columns are quicker to ask, and slower to build
+        self._cell = max(coarseness * float(np.sqrt(extent.prod() / len(low))), float(extent.max()) / 4096, 1e-6)
         while True:
             first = self._cells(low)
             spans = self._cells(high) - first + 1
-            if (spans[:, 0] * spans[:, 1]).sum() <= 8 * len(low) + 100_000:
+            if (spans[:, 0] * spans[:, 1]).sum() <= 12 * len(low) + 100_000:
                 break
             self._cell *= 1.5
         self._shape = self._cells(high.max(0)) + 1

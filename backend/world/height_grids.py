@@ -34,7 +34,7 @@ def read_asc(data: bytes, projection: str = "") -> HeightMap:
         ):
             header[words[0].lower()] = _numbers(words[1:], number)[0]
             check_size(header.get("nrows", 1), header.get("ncols", 1))
-        elif words and (header or _has_number(words[:1])):  # anything else above the header is a title
+        elif words and (header or _is_number(words[0])):  # anything else above the header is a title
             rows.append(_numbers(words, number))
     header.setdefault("cellsize", min(header.get("dx", 0), header.get("dy", 0)))
     for name in ("ncols", "nrows", "cellsize"):
@@ -55,18 +55,13 @@ def read_asc(data: bytes, projection: str = "") -> HeightMap:
 def read_csv(data: bytes) -> HeightMap:
     """Where semicolons, tabs or spaces separate the numbers, a comma is a decimal mark. An empty cell is a hole."""
     lines = [(number, line) for number, line in enumerate(decode_text(data).splitlines(), 1) if line.strip(' \t,;"')]
-    # Titles and column names come before the first line that begins with a number.
-    first = next(
-        (i for i, (_, line) in enumerate(lines) if _has_number(re.split(r'[\s,;"]+', line.strip(' \t,;"'))[:1])), None
-    )
+    separator = next(filter(None, (_separator(line) for _, line in lines[:-3:-1])), None)
+    first = next((i for i, (_, line) in enumerate(lines) if not _is_title(line, lines[-1][1], separator)), None)
     if first is None:
         raise ValueError("it has no heights")
-    check_size(len(lines) - first, 1)
-    separator, rows = _separator(lines[first][1]), []
+    rows = []
     for number, line in lines[first:]:
-        if '"' in line:
-            line = re.sub(r'"([^"]*)"', lambda quoted: quoted[1].replace(",", "."), line)
-        rows.append(_numbers((line if separator == "," else line.replace(",", ".")).split(separator), number))
+        rows.append(_numbers(_cells(line, separator), number))
         check_size(len(lines) - first, len(rows[-1]))
         if len(rows[-1]) != len(rows[0]):
             raise ValueError(
@@ -84,8 +79,26 @@ def _separator(line: str) -> str | None:
     return next((mark for mark in ";\t|" if mark in line), None if spaced or "," not in bare else ",")
 
 
-def _has_number(words: list[str]) -> bool:
-    return any(re.fullmatch(r"(?i)[-+\u2212]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan", word) for word in words)
+def _cells(line: str, separator: str | None) -> list[str]:
+    if '"' in line:
+        line = re.sub(r'"([^"]*)"', lambda quoted: quoted[1].replace(",", "."), line)
+    return (line if separator == "," else line.replace(",", ".")).split(separator)
+
+
+def _is_title(line: str, last: str, separator: str | None) -> bool:
+    """Titles and column names. A full row with one bad cell is none, so that it is refused instead of dropped."""
+    cells, heights = ([cell for cell in _cells(each, separator) if cell.strip()] for each in (line, last))
+    numbers = any(re.match(r"\s*[-+]?\.?\d", cell) for cell in cells)
+    words = any(not _is_number(cell) and cell.strip().lower() not in _NO_VALUE for cell in cells)
+    return words and (not numbers or len(cells) < len(heights))
+
+
+def _is_number(word: str) -> bool:
+    try:
+        float(word.replace("\u2212", "-"))
+    except ValueError:
+        return False
+    return True
 
 
 def _numbers(words: list[str], line: int) -> Array:
@@ -99,4 +112,6 @@ def _number(word: str, line: int) -> float:
     try:
         return math.nan if word.strip().lower() in _NO_VALUE else float(word.replace("\u2212", "-"))
     except ValueError:
-        raise ValueError(f"line {line}: {word[:30]!r} is not a number") from None
+        grouped = re.fullmatch(r"\s*-?\d{1,3}([.'\s]\d{3})+(\.\d*)?\s*", word)
+        cause = "has a separator between its thousands" if grouped else "is not a number"
+        raise ValueError(f"line {line}: {word[:30]!r} {cause}") from None

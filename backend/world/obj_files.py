@@ -9,7 +9,7 @@ from ..files import decode_text
 from .rotations import Array
 from .terrain import Terrain, check_triangles
 
-_VERTEX, _FACE = (re.compile(rf"^[ \t]*{keyword}[ \t]+([^#\n]*)", re.MULTILINE) for keyword in "vf")
+_VERTICES, _FACES = (re.compile(rf"\n((?:{keyword}[ \t][^\n]*\n)++)") for keyword in "vf")  # runs of such lines
 
 
 def read_obj(data: bytes) -> tuple[Array, Array]:
@@ -31,16 +31,25 @@ def write_obj(terrain: Terrain) -> bytes:
 
 def _all_at_once(text: str) -> tuple[Array, Array]:
     """Raises ValueError for a mistake, and for faces that count backwards."""
-    points, faces = _VERTEX.findall(text), re.sub(r"/\S*", "", "\n".join(_FACE.findall(text))).split("\n")
-    if not (points and all(map(str.strip, points)) and all(map(str.strip, faces))):
+    if re.search(r"\n[ \t]+[vf][ \t]", text := f"\n{text}\n"):
         raise ValueError
-    sizes, fans = np.array([len(face.split()) for face in faces]), []
-    for size in np.unique(sizes):
-        corners = np.loadtxt([faces[row] for row in np.flatnonzero(sizes == size).tolist()], float, ndmin=2)
-        if size < 3 or not ((corners >= 1) & (corners < 2**31) & (corners == np.floor(corners))).all():
-            raise ValueError
-        fans += [corners[:, [0, second, second + 1]].astype(np.int32) - 1 for second in range(1, size - 1)]
-    return np.loadtxt(points, float, usecols=(0, 1, 2), ndmin=2), np.concatenate(fans)
+    points, faces = ("".join(pattern.findall(text)) for pattern in (_VERTICES, _FACES))
+    if not points or not faces:
+        raise ValueError
+    # Each face begins with a 0, which no corner can be.
+    faces = re.sub(r"/\S*|#.*", "", faces) if "/" in faces or "#" in faces else faces
+    if faces.encode().translate(None, b"f0123456789 \t\n"):
+        raise ValueError
+    numbers = np.fromstring(faces.replace("f", " 0"), np.int64, sep=" ")
+    starts = np.flatnonzero(numbers == 0)
+    fans = np.diff(starts, append=len(numbers)) - 3
+    if len(starts) != faces.count("\n") or fans.min() < 1 or not 0 <= numbers.min() <= numbers.max() < 2**31:
+        raise ValueError
+    check_triangles(int(fans.sum()))
+    first = np.repeat(starts + 1, fans)
+    second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(fans) - fans, fans)
+    triangles = numbers[np.stack([first, second, second + 1], axis=1)].astype(np.int32) - 1
+    return np.loadtxt(points.splitlines(), float, usecols=(1, 2, 3), ndmin=2), triangles
 
 
 def _line_by_line(text: str) -> tuple[Array, Array]:

@@ -21,16 +21,16 @@ LANDED = 0.05  # metres
 _SLIDE, _STANCE_SECONDS = 0.03, 0.1  # a foot slides if it moves this many metres while on the ground for this long
 _CREEP = 0.01  # metres a second, below which a foot is still
 _WORDS = {
-    "missed_hit": "hit short by {size:.2f} m",
-    "unwanted_hit": "near miss touches",
+    "missed_hit": "misses by {size:.2f} m",
+    "unwanted_hit": "touches in a near miss",
     "too_fast": "too fast, {size:.1f} m/s",
-    "wall": "through a wall, {size:.2f} m",
+    "wall": "in a wall, {size:.2f} m",
     "no_ground": "off the terrain for {size:.1f} m",
-    "lost_key": "key does not play",
-    "locked_key": "a lock overrules a key",
-    "locked_ground": "locked {cm:.0f} cm off the ground",
+    "lost_key": "ignores a key",
+    "locked_key": "is locked against a key",
+    "locked_ground": "locked {cm:.0f} cm off ground",
     "penetration": "{cm:.0f} cm under ground",
-    "overlap": "overlaps by {cm:.0f} cm",
+    "overlap": "overlaps {cm:.0f} cm",
     "slide": "slides {cm:.0f} cm",
 }
 _ON_KEY = 0.01  # metres, and radians

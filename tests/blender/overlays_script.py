@@ -25,20 +25,20 @@ def timed(space, stage, draw, samples):
 
 
 def milliseconds(playing):
-    """Medians by handler. The add-on's own are swapped for timed ones."""
+    """Of a redraw of the viewport and of the timeline: sums of medians. Our handlers are swapped for timed ones."""
     registration, samples = module("registration"), {}
     for space, handle in registration._drawing:
         space.draw_handler_remove(handle, "WINDOW")
     registration._drawing[:] = [
-        timed(space, stage, draw, samples.setdefault(f"{draw.__module__.split('.')[-1]}.{draw.__name__}", []))
-        for space, draw, stage in registration._DRAWN
+        timed(space, stage, draw, samples.setdefault((space, draw), [])) for space, draw, stage in registration._DRAWN
     ]
-    for _ in range(15):
+    for _ in range(7):
         if playing:
             SCENE.frame_set(SCENE.frame_current + 1)
         module("jobs").redraw()
         yield 0.4
-    return {name: round(statistics.median(times), 2) for name, times in samples.items()}
+    spaces = (bpy.types.SpaceView3D, bpy.types.SpaceDopeSheetEditor)
+    return [round(sum(statistics.median(t) for (s, _), t in samples.items() if s is space), 1) for space in spaces]
 
 
 def overlays():
@@ -67,10 +67,17 @@ def overlays():
         setattr(fight.overlays, name, True)
         yield from shot(name)
         setattr(fight.overlays, name, False)
-    times = {"default": (yield from milliseconds(False)), "default_playing": (yield from milliseconds(True))}
-    for name in switches:
-        setattr(fight.overlays, name, True)
-    times |= {"all": (yield from milliseconds(False)), "all_playing": (yield from milliseconds(True))}
+    browser = bpy.context.window_manager.marionette_browser
+    browser.search = "attack"
+    browser.index = 1
+    while not module("browser").previewed():
+        yield 0.2
+    yield from shot("preview")
+    module("browser")._preview.playing, times = None, {}
+    for on in ((), *([name] for name in switches), switches):
+        for name in switches:
+            setattr(fight.overlays, name, name in on)
+        times[" ".join(on)] = [(yield from milliseconds(False)), (yield from milliseconds(True))]
 
     for name in switches:
         setattr(fight.overlays, name, name in ("overlap", "feet"))
@@ -79,12 +86,10 @@ def overlays():
     yield from shot("overlap")
     fight.overlays.ground, view.view_distance = True, 45
     fight.terrain.location.z += 0.2
-    bpy.context.window_manager.marionette_browser.search = "attack"
-    bpy.context.window_manager.marionette_browser.index = 1
     for panel in module("registration")._CLASSES:
         if panel.__name__.startswith("MARIONETTE_PT_") and panel.bl_label != "Marionette Fights":
             bpy.utils.unregister_class(panel)
-            if panel.bl_label in ("Actions", "Overlays", "State"):
+            if panel.bl_label in ("Overlays", "State"):
                 panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
                 bpy.utils.register_class(panel)
     yield 2.0

@@ -57,11 +57,21 @@ def test_files_from_windows_editors(tmp_path, encoding):
     assert load_choreography(tmp_path / "a.json") == parse_choreography(FULL)
 
 
+def test_letter_case_and_numbers_in_quotes_do_not_matter():
+    typed = {"Frames": ["1", "90"], "FPS": "23,98", "rules": {"Feet": "False"}}
+    typed["Hits"] = [{"frame": "40", "By": " Hunter", "action": "slash", "reaction": "MISS"}]
+    clean = {"frames": [1, 90], "fps": 23.98, "rules": {"feet": False}}
+    clean["hits"] = [{"frame": 40, "by": "hunter", "action": "slash", "reaction": "miss"}]
+    assert parse_choreography(typed) == parse_choreography(clean)
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
         ('{"frames": [1, 9],\n}', "line 2"),
         ("[]", "found"),
+        ('{"frames": [1, "1,200"]}', 'found "1,200"; write a whole number'),
+        ('{"frames": [1, 9], "seed": 1, "Seed": 2}', "2 times"),
         ("{}", "'frames' is missing"),
         ('{"frames": [9, 1]}', "comes before"),
         ('{"frames": [1, 900000]}', "30 minutes"),

@@ -70,11 +70,12 @@ def test_an_overlap(clean):
 
 def test_a_blow_is_no_overlap(play):
     hunter = {
-        "path": [{"frame": frame, "at": [0, 1.4], "heading": 180} for frame in (1, 100)],
+        "path": [{"frame": frame, "at": [0, 1.9], "heading": 180} for frame in (1, 100)],
         "actions": [{"frame": 1, "action": "idle"}],
     }
-    monster = {"actions": [{"frame": 1, "action": "idle"}, {"frame": 60, "action": "tail_sweep"}]}
-    take = play(frames=[1, 100], hunter=hunter, monster=monster)
+    monster = {"actions": [{"frame": 1, "action": "idle"}]}
+    hit = {"frame": 90, "by": "monster", "action": "tail_sweep", "part": "chest"}
+    take = play(frames=[1, 100], hunter=hunter, monster=monster, hits=[hit])
     assert scene_overlap(take)[84:96].max() > 0.05
     assert not [each for each in build_report(take).problems if each.kind == "overlap" and each.frames[1] > 84]
 

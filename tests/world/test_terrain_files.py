@@ -143,6 +143,8 @@ def test_a_large_height_map_keeps_every_cell(tmp_path):
         ("a.r16", bytes(8), "no units"),
         ("a.raw", bytes(7), "not a square"),
         ("a.asc", b"ncols 90000\nnrows 90000\n", "too large"),
+        ("a.csv", b"#REF!,2\n3,4\n5,6", "line 1: '#REF!' is not a number"),
+        ("a.csv", b"1.201,5;2\n3;4", "between its thousands"),
         ("a.csv", b"1,2\n3", "line 2"),
         ("a.csv", b"1,2\n3,4\nTotal,6", "line 3: 'Total' is not a number"),
     ],

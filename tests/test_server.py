@@ -5,13 +5,14 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from marionette_fights.backend.files import unpack_arrays
-from marionette_fights.backend.server.protocol import paint_request, simulate_request
-from marionette_fights.backend.world.choreography import Choreography
+from marionette_fights.backend.server.protocol import Revision, paint_request, simulate_request
+from marionette_fights.backend.world.choreography import ActionKey, Choreography
 from marionette_fights.backend.world.take import Take
 from marionette_fights.backend.world.terrain import Terrain
 
@@ -57,6 +58,29 @@ def test_simulate_and_paint(call, take):
     assert np.array_equal(served.state, take.state)
     job = follow(call, "/v1/paint", paint_request(served.to_bytes(), served.terrain, 40, None))
     assert unpack_arrays(call("GET", f"/v1/jobs/{job['id']}/result")[1])["picture"].shape == (216, 384, 3)
+
+
+def test_only_the_rows_after_an_edit_are_sent_as_they_arrive(call, take):
+    keys = (*take.choreography.hunter.actions, ActionKey(176, "guard"))
+    edited = replace(take.choreography, hunter=replace(take.choreography.hunter, actions=keys))
+    job = follow(call, "/v1/simulate", simulate_request(edited, take.terrain, Revision(base=take)))
+    rows = unpack_arrays(call("GET", f"/v1/jobs/{job['id']}/rows?since=2")[1])
+    served = Take.from_bytes(call("GET", f"/v1/jobs/{job['id']}/result")[1])
+    assert (job["rows"], rows["first"]) == (11, 112) and np.array_equal(rows["state"], served.state[112:])
+    assert np.allclose(rows["roots"][:, 1], served.bodies[1].points[112:, 0])
+
+
+def test_a_drivers_bad_input_is_refused_and_the_drive_goes_on(call):
+    request = simulate_request(Choreography((1, 9000)), Terrain.flat())
+    job = follow(call, "/v1/drive", request, lambda job: job["rows"] > 0)
+    for body, words in ((b"[1", b"malformed"), (b'{"pressed": ["slsh"]}', b"did you mean 'slash'")):
+        status, reply = call("POST", f"/v1/jobs/{job['id']}/input", body)
+        assert status == 422 and words in reply
+    assert follow(call, f"/v1/jobs/{job['id']}/input", b'{"stop": true}')["state"] == "done"
+    assert [key["action"] for key in json.loads(call("GET", f"/v1/jobs/{job['id']}/result")[1])["actions"]] == [
+        "idle",
+        "free",
+    ]
 
 
 def test_a_job_shows_progress_and_can_be_cancelled(call):

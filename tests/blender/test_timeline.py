@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import bpy
 import pytest
 
@@ -56,14 +58,23 @@ def test_a_version_1_file_opens_with_its_keys_and_its_take(addon, root, cast):
     ]
     assert (found.seed, found.temperature, found.rules.walls) == (3, 0.5, False)
     assert addon.takes.load(scene).action_names(4) == ["roar", "roll"]
-    assert bpy.ops.marionette.simulate() == {"FINISHED"}
+    assert scene.marionette.takes.keys() == ["Take 1"] and bpy.ops.marionette.simulate() == {"FINISHED"}
+    animation = scene.marionette.hunter.rig.animation_data
+    assert animation.action is None and len(animation.nla_tracks) == 1
 
 
-def test_the_manuals_script(addon, root, tmp_path):
-    bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.context.scene.frame_end = 50
-    bpy.ops.mesh.primitive_plane_add(size=40)
-    bpy.context.object.name = "Ground"
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
-    exec((root / "docs" / "addon.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0], {})
-    assert addon.takes.load(bpy.context.scene).action_names(40)[1] == "slash" and (tmp_path / "fight.glb").exists()
+def test_a_version_2_file_opens_with_its_takes_locks_and_hits(addon, root):
+    bpy.ops.wm.open_mainfile(filepath=str(root / "tests" / "formats" / "fight_2.blend"))
+    fight = addon.api.Fight()
+    found = fight.choreography
+    assert fight.takes == ["Take 1", "Second"] and found == fight.take().choreography
+    assert [astuple(hit) for hit in found.hits] == [(40, "hunter", "stab", "belly", "miss")]
+    assert [astuple(key) for key in found.monster.headings] == [(6, 20, True)]
+    assert (found.locks[0].frames, found.locks[0].body, astuple(found.rerolls[0])) == (
+        (2, 4),
+        "monster",
+        ((5, 8), 7, "hunter"),
+    )
+    locked = fight.take("Take 1").bodies[0].scene_points[1:4].tobytes()
+    fight.settings.seed = 4
+    assert fight.simulate().bodies[0].scene_points[1:4].tobytes() == locked

@@ -12,6 +12,7 @@ from marionette_fights.backend.pack import load_pack
 from marionette_fights.backend.world.bridge import pose_points
 from marionette_fights.backend.world.choreography import Choreography
 from marionette_fights.backend.world.choreography_file import load_choreography
+from marionette_fights.backend.world.fight_files import load_sources
 from marionette_fights.backend.world.report import build_report
 from marionette_fights.backend.world.take import load_take
 from marionette_fights.backend.world.terrain import Terrain
@@ -26,6 +27,13 @@ def test_choreography_and_take_1():
     assert build_report(take).measures["bone_stretch"]["hunter"] == pytest.approx(0, abs=1e-5)
     for body, played in zip(take.cast, take.bodies, strict=True):
         assert np.allclose(pose_points(body.skeleton, played.scene_pose), played.scene_points)
+
+
+def test_a_choreography_with_a_lock_and_a_take_with_insight():
+    choreography = load_choreography(HERE / "locked_1.json")
+    [source] = load_sources(choreography, HERE).values()
+    assert (choreography.locks[0].bodies, choreography.rerolls[0].seed) == (("monster",), 7)
+    assert choreography.monster.headings[0].heading == 20 and source.insight.raw_pose.shape == (len(source.state), 258)
 
 
 def test_pack_1():

@@ -13,6 +13,7 @@ from .choreography import Choreography, HeadingKey, PathKey
 from .collider import collide
 from .commands import LockedSpan, Plan, Strike
 from .deflection import deflect
+from .kinematics import place_feet
 from .offsets import offset_like
 from .paths import pinned_spans, place
 from .planting import replant
@@ -25,6 +26,7 @@ from .terrain import Terrain
 _CHUNK = 2000  # frames at a time, which bounds the memory of a long fight
 _SEAM_SECONDS = 0.4  # either side of a lock
 _RUN_IN_SECONDS = 2.0  # finished again before an edit, because a hit or a lock there may still be fading out
+_AIM_CROUCH = 0.2  # of the leg's length, at most, for the feet to stay where they were
 _AIMING_ROUNDS = 3  # the ground, and a hit that the target lands at the same time, can undo part of a bend
 
 
@@ -125,9 +127,14 @@ class _Finisher:
         wanted = fit_pose(self._skeleton, bent, matrix_from(self._pose.rotations[row, ROOT]))
         before, after = (self._fading(row, side, AIM_SECONDS) for side in (-1, 1))
         rows, shares = (np.r_[each] for each in zip(before, ([row], [1.0]), after, strict=True))
-        self._pose.put(rows, offset_like(self._pose[rows], self._pose[row], wanted, shares))
-        for index, leg in enumerate(self._skeleton.legs):
-            self._standing[rows, index] &= strike.striking not in self._skeleton.subtrees[leg.upper]
+        skeleton, plain = self._skeleton, self._pose[rows]
+        posed = pose_points(skeleton, offset_like(plain, self._pose[row], wanted, shares))
+        # The bend only holds the feet on the hit's own frame. On the others it would drag them.
+        staying = np.array([strike.striking not in skeleton.subtrees[leg.upper] for leg in skeleton.legs])
+        dragged = (pose_points(skeleton, plain) - posed)[:, skeleton.toes] * staying[:, None]
+        place_feet(skeleton, posed, dragged, _AIM_CROUCH * skeleton.leg_length)
+        self._pose.put(rows, fit_pose(skeleton, posed, matrix_from(plain.rotations[:, ROOT])))
+        self._standing[rows] &= staying
         self._ground(rows)
 
     def performance(self, every: Array, base: Take | None, kept: int) -> Performance:

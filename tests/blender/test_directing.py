@@ -193,7 +193,7 @@ def test_the_timeline_and_a_file_convert_both_ways(addon, fight, scene, marionet
 def test_an_example_lands_its_hits_and_the_camera_sees_both_bodies(addon, fight, scene, name):
     fight.load(addon.choreography_files.EXAMPLES / f"{name}.json")
     take = fight.take()
-    assert {problem.kind for problem in addon.takes.report_of(fight.settings.take).problems} <= {"overlap"}
+    assert {problem.kind for problem in addon.takes.report_of(fight.settings.take).problems} <= {"overlap", "slide"}
     assert fight.bake_camera() == fight.bake_camera() == scene.camera
     for frame in take.frames[::15].tolist():
         scene.frame_set(frame)

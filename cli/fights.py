@@ -100,7 +100,7 @@ def _as_text(found: Report) -> str:
     lines += ["", f"{len(found.problems)} problems" + ", worst first:" * bool(found.problems)]
     for problem in found.problems[:_PROBLEMS_SHOWN]:
         frames = "{} to {}".format(*problem.frames)
-        lines.append(f"  frames {frames}: {problem.body} {problem.joint}, {problem.kind}: {describe(problem)}")
+        lines.append(f"  frames {frames}: {problem.body} {problem.joint}, {describe(problem)} ({problem.kind})")
     if len(found.problems) > _PROBLEMS_SHOWN:
         lines.append("  ... --json lists them all")
     for hit in found.hits:

@@ -89,7 +89,7 @@ def key_choices(scene: Any, which: str = BOTH) -> int:
         keyed = {math.floor(timing.step_at(key.frame)): key for key in now.tracks[index].actions}
         for span in action_spans(take, index) if which in (BOTH, name) else ():
             old = keyed.get(round(timing.step_at(span.first)))
-            if not (span.keyed or span.locked or span.key_frame > timing.frames[1] or (old and old.action != FREE)):
+            if not (span.keyed or span.locked or (old and old.action != FREE)):
                 frame = old.frame if old else span.key_frame
                 writing.write_action(handle, take.cast[index], ActionKey(frame, span.action.name))
                 count += 1

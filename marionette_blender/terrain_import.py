@@ -1,5 +1,6 @@
 """Terrain files, read from inside Blender."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,9 @@ def read_mesh_file(path: Path) -> Terrain:
                 raise RuntimeError("the importer gave up")
             scratch = window.scene  # a glTF file may bring scenes of its own
             visible = [item for item in scratch.objects if item.visible_get()]
-            terrain = read_objects(visible, bpy.context.evaluated_depsgraph_get(), 1.0)
+            terrain = read_objects(
+                visible, bpy.context.evaluated_depsgraph_get(), _usd_metres(path) if (group, name) == _USD else 1.0
+            )
     except AttributeError as error:
         raise TerrainError("this Blender has no importer for that type; enable it, or save the file as OBJ") from error
     except RuntimeError as error:
@@ -77,6 +80,15 @@ def read_mesh_file(path: Path) -> Terrain:
     if terrain.is_flat:
         raise TerrainError("it has no faces; export it again as a mesh")
     return terrain
+
+
+def _usd_metres(path: Path) -> float:
+    """Older importers ignore the file's unit. Only a text file shows it without the USD library."""
+    if "apply_unit_conversion_scale" in bpy.ops.wm.usd_import.get_rna_type().properties:
+        return 1.0
+    with path.open("rb") as file:
+        stated = re.match(rb"#usda.*?metersPerUnit\s*=\s*(\d*\.?\d+(e-?\d+)?)", file.read(65536), re.DOTALL)
+    return float(stated[1]) if stated else 1.0
 
 
 def _read_image(path: Path) -> HeightMap:

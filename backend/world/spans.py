@@ -39,4 +39,4 @@ def action_spans(take: Take, body: int) -> list[Span]:
         locked = any(math.floor(timing.step_at(a)) <= start <= timing.step_at(b) for a, b in locks)
         frames = timing.frame_at(start), min(timing.frame_at(end), timing.frames[1] + 1)
         spans.append(Span(*frames, action, keyed, locked, timing.key_frame(start), impact))
-    return spans
+    return [span for span in spans if span.key_frame <= timing.frames[1]]  # the last step may lie beyond the last frame

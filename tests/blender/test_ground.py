@@ -68,7 +68,7 @@ def test_a_collection_is_read_as_it_is_evaluated(addon, scene, tmp_path):
         bpy.ops.object.empty_add(location=(x, 0, 4), rotation=(0, 0.2, 0))
         bpy.context.object.instance_type, bpy.context.object.instance_collection = "COLLECTION", source
         bpy.context.object.scale = scale
-    bpy.ops.curve.primitive_bezier_circle_add(radius=2, location=(0, 6, 2))
+    bpy.ops.curve.primitive_bezier_circle_add(radius=2, location=(0, 20, 2))
     bpy.context.object.data.bevel_depth = 0.6
     scene.marionette.terrain_collection = level
     bpy.data.batch_remove([item for item in scene.objects if item.name.endswith("Body")])
@@ -83,6 +83,7 @@ def test_a_collection_is_read_as_it_is_evaluated(addon, scene, tmp_path):
         return terrain
 
     assert height(compare(), 5, 0, 0.0) == pytest.approx(0, abs=1e-6), "under the mirrored block is the floor"
+    assert height(terrain_of(addon), 2, 20) == pytest.approx(2.6, abs=0.02), "Blender 4.2 casts no rays at curves"
     rock.location.z = 0.5
     compare()
     bpy.data.objects["Plane"].hide_set(True)

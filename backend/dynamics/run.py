@@ -90,17 +90,24 @@ class Run:
 
     def _from_snapshot(self, base: Take, keys: list[bytes]) -> Rollout | None:
         """The last snapshot, played on to `first`; None if there is none, or it no longer leads to the stored rows."""
-        step = self.first
-        while self._snapshots and step:
-            if rollout := self._snapshots.find(keys[step - 1], self.choreography, self._terrain):
-                while step < self.first:
-                    rollout, rows = self._play(rollout, step)
-                    if not np.array_equal([row.state for row in rows], base.state[step : step + len(rows)]):
-                        return None
-                    step += len(rows)
-                return rollout if step == self.first else None
+        step, rollout = self.first, None
+        while (
+            self._snapshots
+            and step
+            and not (rollout := self._snapshots.find(keys[step - 1], self.choreography, self._terrain))
+        ):
             step -= 1
-        return None
+        if rollout is None:
+            if self.first > _REPLAYED_STEPS:
+                return None
+            # So near the start, playing from there costs no more than replaying the rows.
+            step, rollout = 0, Rollout(self._dynamics, self.choreography, self._terrain, self.plan)
+        while step < self.first:
+            rollout, rows = self._play(rollout, step)
+            if not np.array_equal([row.state for row in rows], base.state[step : step + len(rows)]):
+                return None
+            step += len(rows)
+        return rollout if step == self.first else None
 
     def _from_rows(self, base: Take) -> Rollout:
         """A rollout whose networks and rules have just seen the stored rows before `first`."""

@@ -148,7 +148,8 @@ class _Finisher:
             pose.put(rows, take.bodies[self._body].scene_pose[theirs])
         pose = replace(pose, rotations=without_flips(pose.rotations).astype(np.float32))
         points = np.empty((len(every), *self._skeleton.rest.shape))
-        points[kept:] = pose_points(self._skeleton, pose[kept:])
+        own = slice(int(self._frames[0] - every[0]), None)
+        points[own] = pose_points(self._skeleton, pose[own])
         for rows, take, theirs in sources:
             pose.put(rows, take.bodies[self._body].scene_pose[theirs])  # again, for the signs of its quaternions
             points[rows] = take.bodies[self._body].scene_points[theirs]

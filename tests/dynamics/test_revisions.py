@@ -63,6 +63,7 @@ def counted(dynamics, *arguments, **options):
     ("edited", "step"),
     [
         (LATER, 99),
+        (replace(FIGHT, monster=Track(actions=(ActionKey(1008, "roar"),))), 4),
         (replace(FIGHT, hits=(*FIGHT.hits, Hit(1190, "monster", "bite", "head"))), 66),
         (replace(FIGHT, frames=(1001, 1230)), 133),
     ],

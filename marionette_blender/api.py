@@ -18,7 +18,6 @@ from . import (
     inspection,
     jobs,
     keying,
-    live,
     notes,
     takes,
     tasks,
@@ -159,7 +158,7 @@ class Fight:
 
     @property
     def stale_frame(self) -> int | None:
-        return live.first_stale_frame(tasks.Order.of(self._scene, _depsgraph()))
+        return tasks.Order.of(self._scene, _depsgraph()).stale_frame
 
     def bake_camera(self) -> Any:
         return cameras.bake_follow_camera(self._scene, self.take())

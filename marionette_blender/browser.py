@@ -21,7 +21,8 @@ from ..backend.world.terrain import Terrain
 from . import jobs
 from .http_client import Task
 from .keying import body_named
-from .properties import BODY_ITEMS, title
+from .menus import title
+from .properties import BODY_ITEMS
 
 _PREVIEW_SECONDS = 8.0  # and at least twice through
 

@@ -16,8 +16,8 @@ from . import timeline_writing as writing
 from .curves import remove_keys
 from .fight import drop_to_ground, in_scene, objects_of
 from .ground import scene_terrain
+from .menus import ANY
 from .preferences import current_pack
-from .properties import ANY
 from .timeline import read_choreography
 
 

@@ -7,8 +7,6 @@ from typing import Any
 import bpy
 
 from ..backend.errors import MarionetteError
-from ..backend.world.changes import first_affected_step
-from ..backend.world.planner import plan
 from . import jobs
 from .ground import terrain_signature
 from .preferences import current_pack
@@ -51,16 +49,6 @@ def stale_frame(scene: Any) -> int | None:
     return _watch.stale if _watch.judged == _subject(scene) else None
 
 
-def first_stale_frame(order: Order) -> int | None:
-    base, timing, cast = order.revision.base, order.choreography, current_pack().cast
-    if base is None:
-        return None
-    step = first_affected_step(
-        base, timing, cast, order.terrain, plan(timing, cast, order.terrain, order.revision.sources)
-    )
-    return timing.key_frame(step) if step < timing.steps else None
-
-
 def tick() -> float:
     """A timer calls this. Returns the seconds until it should again."""
     scene = bpy.context.scene
@@ -83,7 +71,7 @@ def _subject(scene: Any) -> tuple[int, str | None]:
 def _judge(scene: Any, depsgraph: Any) -> None:
     _watch.judged, _watch.stale = _subject(scene), None
     with contextlib.suppress(MarionetteError):  # Simulate reports keys that cannot be played
-        _watch.stale = first_stale_frame(Order.of(scene, depsgraph)) if scene.marionette.take else None
+        _watch.stale = Order.of(scene, depsgraph).stale_frame if scene.marionette.take else None
     jobs.redraw()
 
 

@@ -75,7 +75,7 @@ def _start(before: Order, after: Order, frames: Frames, keep_rest: bool, name: s
 
 
 def _revising(before: Order, after: Order, name: str) -> Task[None]:
-    if after.revision.keep_from is not None and before.scene.marionette.synced != before.digest:
+    if after.revision.keep_from is not None and before.stale_frame is not None:
         # Edits that are still waiting go in first, or keeping the rest would swallow them.
         after = after.revised(base=(yield from take_for(before))[0])
     yield from simulating(after, name)

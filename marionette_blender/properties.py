@@ -14,67 +14,14 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..backend.errors import MarionetteError
-from ..backend.world.actions import FREE
-from ..backend.world.cast import Body
-from ..backend.world.choreography import BOTH, OPPONENT, REACTIONS, TRAVEL, UNPINNED
+from ..backend.world.choreography import BOTH, OPPONENT, TRAVEL, UNPINNED
 from ..backend.world.inspector import BLOCKS
-from ..backend.world.state import BODIES
-from .preferences import current_pack
+from . import menus
 from .rigs import BODY_OF, MARKER
 
 SCENE_VERSION = 2
-FREE_NUMBER = 0  # an action's key stores its id + 1
 HEADINGS = ("handle", TRAVEL, OPPONENT, UNPINNED)  # by stored number
-ANY = "any"  # a hit's attack, part or reaction that is left open; its stored number is 0
 BODY_ITEMS = [(BOTH, "Both", "", 0), ("hunter", "Hunter", "", 1), ("monster", "Monster", "", 2)]
-
-
-Items = list[tuple[str, str, str, int]]
-_items: dict[tuple[Any, ...], Items] = {}  # Blender keeps pointers into the items of a dynamic enum
-
-
-def title(name: str) -> str:
-    return name.replace("_", " ").title()
-
-
-def _body(handle: Any, opponent: bool = False) -> Body | None:
-    try:
-        return current_pack().cast[BODIES.index(handle.body) ^ opponent]
-    except (MarionetteError, ValueError):
-        return None  # a menu cannot report; Simulate does
-
-
-def _kept(items: Items) -> Items:
-    return _items.setdefault(tuple(items), items)
-
-
-def _action_items(handle: Any, context: Any) -> Items:
-    items = [(FREE, "Free", "The model chooses", FREE_NUMBER)]
-    for action in body.actions if (body := _body(handle)) else ():
-        playing = "Holds until the next key" if action.loops else f"Plays once, for {action.seconds:.1f} s"
-        items.append((action.name, title(action.name), playing, action.id + 1))
-    return _kept(items)
-
-
-def _attack_items(handle: Any, context: Any) -> Items:
-    attacks = body.actions.with_role("attack") if (body := _body(handle)) else []
-    return _kept([(ANY, "Attack", "", 0), *((a.name, title(a.name), "", a.id + 1) for a in attacks)])
-
-
-def _part_items(handle: Any, context: Any) -> Items:
-    items = [(ANY, "Any Part", "Whatever is nearest", 0)]
-    if target := _body(handle, opponent=True):
-        names = target.skeleton.names
-        items += [(names[joint], title(names[joint]), "", joint) for joint in target.skeleton.flesh.tolist()]
-    return _kept(items)
-
-
-def _reaction_items(handle: Any, context: Any) -> Items:
-    guards = (target := _body(handle, opponent=True)) and target.actions.with_role("guard")
-    labels = {"flinch": "Flinch", "guard": "Guard", "miss": "Near Miss"}
-    keyed = [(name, labels[name], "", number) for number, name in enumerate(REACTIONS, 1) if guards or name != "guard"]
-    return _kept([(ANY, "Free Reaction", "The model, or the target's keys, decide", 0), *keyed])
 
 
 def _can_be_terrain(fight: Any, candidate: Any) -> bool:
@@ -108,7 +55,7 @@ class HandleSettings(bpy.types.PropertyGroup):
     """On a root handle. The animator keys these, with the handle's location and rotation."""
 
     body: StringProperty(options={"HIDDEN"})
-    action: EnumProperty(name="Action", description="What the body does from this key on", items=_action_items)
+    action: EnumProperty(name="Action", description="What the body does from this key on", items=menus.action_items)
     speed: FloatProperty(
         name="Speed", description="Playback rate of the action keyed on the same frame", default=1.0, min=0.25, max=4.0
     )
@@ -130,9 +77,9 @@ class HandleSettings(bpy.types.PropertyGroup):
         poll=lambda _, candidate: candidate.type == "CURVE" and not candidate.get(MARKER),
     )
     along: FloatProperty(name="Along", description="How far along the curve", subtype="PERCENTAGE", min=0, max=100)
-    hit: EnumProperty(name="Attack", description="The attack that lands on this key's frame", items=_attack_items)
-    hit_part: EnumProperty(name="Part", description="Where it lands", items=_part_items)
-    hit_reaction: EnumProperty(name="Reaction", items=_reaction_items)
+    hit: EnumProperty(name="Attack", description="The attack that lands on this key's frame", items=menus.attack_items)
+    hit_part: EnumProperty(name="Part", description="Where it lands", items=menus.part_items)
+    hit_reaction: EnumProperty(name="Reaction", items=menus.reaction_items)
 
 
 class TakeSlot(bpy.types.PropertyGroup):

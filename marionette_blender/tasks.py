@@ -13,6 +13,7 @@ import numpy as np
 from ..backend.errors import MarionetteError, TakeError
 from ..backend.files import unpack_arrays
 from ..backend.server.protocol import Revision, paint_request, simulate_request
+from ..backend.world.changes import first_affected_step
 from ..backend.world.choreography import Choreography
 from ..backend.world.planner import plan
 from ..backend.world.report import Report
@@ -57,6 +58,16 @@ class Order:
         return digest_of(self.choreography, self.terrain)
 
     @property
+    def stale_frame(self) -> int | None:
+        """The first frame of the base that no longer fits the keys and the terrain."""
+        base, timing, cast = self.revision.base, self.choreography, current_pack().cast
+        if base is None:
+            return None
+        planned = plan(timing, cast, self.terrain, self.revision.sources)
+        step = first_affected_step(base, timing, cast, self.terrain, planned)
+        return timing.key_frame(step) if step < timing.steps else None
+
+    @property
     def request(self) -> bytes:
         return simulate_request(self.choreography, self.terrain, self.revision)
 
@@ -84,10 +95,6 @@ class Arrivals:
 
 def start_simulation(order: Order, undo_step: str | None = "Simulate Fight", new_name: str | None = None) -> None:
     jobs.start(simulating(order, undo_step, new_name), order.digest)
-
-
-def simulation(scene: Any, depsgraph: Any) -> Task[None]:
-    return simulating(Order.of(scene, depsgraph))
 
 
 def simulating(order: Order, undo_step: str | None = "Simulate Fight", new_name: str | None = None) -> Task[None]:

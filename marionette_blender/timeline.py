@@ -41,7 +41,8 @@ from .channels import (
 )
 from .curve_paths import with_curve
 from .fight import frame_range, in_scene, objects_of
-from .properties import FREE_NUMBER, HEADINGS
+from .menus import FREE_NUMBER
+from .properties import HEADINGS
 
 _LEAST_CAP = 2.0  # metres
 

@@ -16,7 +16,8 @@ from ..backend.world.terrain import Terrain
 from . import channels, takes, units
 from .curves import clear_animation
 from .fight import drop_to_ground, objects_of
-from .properties import ANY, HEADINGS
+from .menus import ANY
+from .properties import HEADINGS
 
 MAX_SEED = 2**31 - 1  # of Blender's integers
 HIT_CHANNELS = (channels.HIT, channels.HIT_PART, channels.HIT_REACTION)

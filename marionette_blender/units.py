@@ -24,4 +24,5 @@ def from_state(scene: Any, points: ArrayLike) -> Array:
 
 def place(scene: Any, item: Any, at: Sequence[float]) -> None:
     """Move an object to a choreography's (x, y) or (x, y, z)."""
-    item.location[: len(at)] = [value / metres(scene) for value in at]
+    for axis, value in enumerate(at):  # not as a slice: assigning an empty one crashes Blender
+        item.location[axis] = value / metres(scene)

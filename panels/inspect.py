@@ -8,7 +8,7 @@ from ..backend.errors import MarionetteError
 from ..backend.world.inspector import next_choice, state_block
 from ..backend.world.state import BODIES
 from ..marionette_blender import inspection, overlays, problems, takes
-from ..marionette_blender.properties import title
+from ..marionette_blender.menus import title
 from .base import AfterTake, Closed, draw_text
 
 

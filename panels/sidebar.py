@@ -10,7 +10,7 @@ from ..marionette_blender import jobs, live
 from ..marionette_blender.choreography_files import EXAMPLES
 from ..marionette_blender.driving import HELP
 from ..marionette_blender.fight import is_complete
-from ..marionette_blender.properties import title
+from ..marionette_blender.menus import title
 from .base import Closed, Section, Sidebar, draw_text
 
 

@@ -28,7 +28,7 @@ def without_keys_from(choreography: Choreography, frame: int) -> Choreography:
     return replace(choreography, hunter=replace(choreography.hunter, actions=earlier))
 
 
-def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None], real_time: bool = True) -> list[ActionKey]:
+def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None]) -> list[ActionKey]:
     """Play from `frame` until the pad stops or the fight ends. The last key frees the hunter again."""
     start, actions = run.choreography, run.cast[HUNTER].actions
     first, due, held = math.floor(start.step_at(frame)), 0.0, None
@@ -44,7 +44,7 @@ def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None], real_tim
                 run.replan(replace(start, hunter=replace(start.hunter, actions=(*start.hunter.actions, *keys))))
         run.advance()
         watch(run)
-        if real_time and run.step > first:
+        if run.step > first:
             due = max(due + (run.step - step) / STEP_RATE, time.monotonic())
             time.sleep(max(due - time.monotonic(), 0))
     # A one-shot that is under way hands back by itself.

@@ -21,7 +21,7 @@ from ..world.choreography import Choreography
 from ..world.report import findings
 from ..world.terrain import Terrain
 from .feed import Feed
-from .protocol import Revision, read_paint_request, read_revision_request
+from .protocol import Revision, read_paint_request, read_simulate_request
 
 if TYPE_CHECKING:
     from ..observation.painting import Painter
@@ -76,7 +76,7 @@ class Engine:
 
     def _read(self, request: bytes) -> tuple[Choreography, Terrain, Revision]:
         """Most edits leave the ground as it was, so its index is kept."""
-        choreography, terrain, revision = read_revision_request(request)
+        choreography, terrain, revision = read_simulate_request(request)
         self._terrain = self._terrain if terrain.digest == self._terrain.digest else terrain
         if revision.base and revision.base.terrain is terrain:
             revision = replace(revision, base=replace(revision.base, terrain=self._terrain))

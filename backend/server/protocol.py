@@ -45,11 +45,7 @@ def simulate_request(choreography: Choreography, terrain: Terrain, revision: Rev
     return pack_arrays(arrays | {name: np.frombuffer(pack_arrays(take), np.uint8) for name, take in takes.items()})
 
 
-def read_simulate_request(data: bytes) -> tuple[Choreography, Terrain]:
-    return read_revision_request(data)[:2]
-
-
-def read_revision_request(data: bytes) -> tuple[Choreography, Terrain, Revision]:
+def read_simulate_request(data: bytes) -> tuple[Choreography, Terrain, Revision]:
     try:
         arrays = unpack_arrays(data)
         terrain = Terrain.from_arrays(arrays) if "terrain_vertices" in arrays else Terrain.flat()

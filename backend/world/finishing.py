@@ -69,21 +69,6 @@ def finish_take(
     return tuple(body.performance(every, base, kept) for body in bodies)
 
 
-def finish(
-    choreography: Choreography,
-    body: int,
-    skeleton: Skeleton,
-    terrain: Terrain,
-    points: Array,
-    turns: Array,
-    planted: Array,
-) -> Pose:
-    """One body's pose on every scene frame, without hits and locks."""
-    frames = scene_frames(choreography)
-    finisher = _Finisher(choreography, body, skeleton, terrain, Stepped(points, turns, planted), frames, [])
-    return finisher.performance(frames, None, 0).scene_pose
-
-
 class _Finisher:
     """One body's poses on a run of frames."""
 

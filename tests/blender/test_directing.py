@@ -141,6 +141,13 @@ def test_a_range_is_rolled_again_with_the_next_seed(fight, scene):
     assert len({played(take, 31, 100) for take in (first, second, fight.take())}) == 3
 
 
+def test_keeping_the_rest_swallows_no_edit_that_is_waiting(fight, scene):
+    scene.frame_end = 100
+    fight.simulate()
+    fight.key_action("hunter", 95, "death")
+    assert fight.roll_again(5, 15).action_names(95)[1] == "death"
+
+
 def test_the_animators_corrections_survive_and_are_exported(addon, fight, scene, tmp_path):
     from .test_animators_path import gltf_joints
 

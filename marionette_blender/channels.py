@@ -8,6 +8,7 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ..backend.errors import ChoreographyError
 from .curves import curves_of
+from .properties import HEADINGS
 
 ACTION, SPEED, IN_FORCE, HEADING, TURN_IN_FORCE, ALONG, HIT, HIT_PART, HIT_REACTION = (
     f"marionette.{name}"
@@ -41,6 +42,10 @@ class Channels:
     @property
     def settings(self) -> Any:
         return self._owner.marionette
+
+    def heading_kind(self, frame: int) -> str:
+        """One of HEADINGS."""
+        return HEADINGS[self.held(HEADING, frame, HEADINGS.index(self.settings.heading)) % len(HEADINGS)]
 
     def placement(self, frame: int) -> tuple[tuple[float, ...], float]:
         """World position in metres, and heading in degrees."""

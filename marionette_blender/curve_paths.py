@@ -10,7 +10,7 @@ from ..backend.errors import ChoreographyError
 from ..backend.world.choreography import TRAVEL, PathKey
 from ..backend.world.paths import pinned_spans, without_reversing
 from ..backend.world.rotations import Array, length
-from .channels import ALONG, HEADING, Channels
+from .channels import ALONG, Channels
 from .fight import in_scene
 from .properties import HEADINGS
 
@@ -38,7 +38,7 @@ def with_curve(scene: Any, path: tuple[PathKey, ...], handle: Channels, fps: flo
     places = np.stack([np.interp(shares * distance[-1], distance, axis) for axis in line.T[:2]], axis=1).round(5)
     keys = []
     for frame, at in zip(frames.astype(int).tolist(), places.tolist(), strict=True):
-        heading = HEADINGS[handle.held(HEADING, frame, HEADINGS.index(handle.settings.heading)) % len(HEADINGS)]
+        heading = handle.heading_kind(frame)
         keys.append(PathKey(frame, tuple(at), TRAVEL if heading == HEADINGS[0] else heading))
     earlier = [key for key in path if key.frame < times[0]]
     return (*earlier, *keys[:-1], replace(keys[-1], release=True), *path[len(earlier) :])

@@ -86,4 +86,4 @@ def is_measured(scene: Any) -> bool:
 def shown_report(scene: Any) -> Report:
     """That of the armatures if they were measured for this take, or else the take's own."""
     fight = scene.marionette
-    return takes.parse_report(fight.measured if is_measured(scene) else fight.take and fight.take.get("findings"))
+    return takes.parse_report(fight.measured) if is_measured(scene) else takes.report_of(fight.take)

@@ -85,24 +85,25 @@ class HandleSettings(bpy.types.PropertyGroup):
 class TakeSlot(bpy.types.PropertyGroup):
     """A named take. Simulating replaces the data of the one that is selected."""
 
-    uid: StringProperty(options={"HIDDEN"})
     holder: PointerProperty(type=bpy.types.Text)
     ghost: BoolProperty(name="Ghost", description="Show this take as a ghost beside the selected one", options=set())
 
 
-class LockSettings(bpy.types.PropertyGroup):
-    """Its name is that of the take it was made from. It keeps that take's data even if the take changes or goes."""
+class RangeSettings:
+    """Mixed into what holds for some frames, and one or both bodies."""
 
     first: _frame("First")
     last: _frame("Last")
     body: EnumProperty(name="Body", items=BODY_ITEMS, options=set())
+
+
+class LockSettings(RangeSettings, bpy.types.PropertyGroup):
+    """Its name is that of the take it was made from. It keeps that take's data even if the take changes or goes."""
+
     holder: PointerProperty(type=bpy.types.Text)
 
 
-class RerollSettings(bpy.types.PropertyGroup):
-    first: _frame("First")
-    last: _frame("Last")
-    body: EnumProperty(name="Body", items=BODY_ITEMS, options=set())
+class RerollSettings(RangeSettings, bpy.types.PropertyGroup):
     seed: IntProperty(name="Seed", min=0, options=set())
 
 

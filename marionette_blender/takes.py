@@ -46,7 +46,7 @@ def add_slot(scene: Any, holder: Any, name: str = "") -> Any:
     names = (f"{name or 'Take'} {number}" for number in range(1 + bool(name), len(slots) + 3))
     free = name if name and name not in slots else next(each for each in names if each not in slots)
     slot = slots.add()
-    slot.name, slot.uid, slot.holder = free, uuid.uuid4().hex, holder
+    slot.name, slot.holder = free, holder
     return slot
 
 
@@ -96,7 +96,7 @@ def read(holder: Any) -> Take:
 
 def report_of(holder: Any) -> Report:
     """The problems and hits that were found when the take was stored. Version 1 stored none."""
-    return parse_report(holder.get("findings"))
+    return parse_report(holder and holder.get("findings"))
 
 
 @lru_cache(maxsize=4)

@@ -28,7 +28,6 @@ from ..backend.world.terrain import Terrain
 from . import takes, units
 from .channels import (
     ACTION,
-    HEADING,
     HIT,
     HIT_PART,
     HIT_REACTION,
@@ -114,7 +113,7 @@ def _hits(handle: Channels, body: Body, target: Body) -> list[Hit]:
 
 
 def _heading(handle: Channels, frame: int) -> float | str:
-    heading = HEADINGS[handle.held(HEADING, frame, HEADINGS.index(handle.settings.heading)) % len(HEADINGS)]
+    heading = handle.heading_kind(frame)
     return handle.placement(frame)[1] if heading == HEADINGS[0] else heading
 
 

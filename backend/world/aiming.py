@@ -8,7 +8,7 @@ from .capsules import capsule_gaps, closest_between, torso_overlap
 from .cast import Cast
 from .commands import Strike
 from .linkage import Linkage
-from .rotations import Array, dot, length, transposed, unit, yaw_matrix
+from .rotations import LEVEL, Array, dot, length, transposed, unit, yaw_matrix
 from .skeleton import ROOT, Skeleton
 from .spacing import personal_space
 from .state import HUNTER, MONSTER
@@ -17,7 +17,6 @@ from .terrain import Terrain
 AIM_SECONDS = 0.4  # either side of a hit, over which its bend fades in and out
 NEAR_MISS = 0.25  # metres
 
-_LEVEL = np.array([1.0, 0.0, 1.0])
 _TURNS = np.radians([0, *(side * angle for angle in (6, 12, 20, 30, 45, 60, 80, 100, 125, 150) for side in (1, -1))])
 _SHORTLIST = 64
 _BITE = 0.03  # metres that the striking part sinks in
@@ -59,15 +58,15 @@ def best_footing(cast: Cast, strike: Strike, terrain: Terrain, points: tuple[Arr
     for _ in range(2):  # on a slope, stepping changes the height of the swing
         above = np.abs(offsets[:, 1] - rise)
         width = np.sqrt(np.maximum(radii**2 - above**2, 0))
-        shifts = unit(offsets * _LEVEL) * (length(offsets * _LEVEL) - width[:, None])
+        shifts = unit(offsets * LEVEL) * (length(offsets * LEVEL) - width[:, None])
         rise = np.nan_to_num(terrain.ground(root + shifts, root[1]).height - root[1], nan=100.0)
-    passing = closest_between(root * _LEVEL, (root + shifts) * _LEVEL, *[points[other][ROOT] * _LEVEL] * 2)
+    passing = closest_between(root * LEVEL, (root + shifts) * LEVEL, *[points[other][ROOT] * LEVEL] * 2)
     crowding = np.maximum(personal_space(cast) - length(passing)[:, 0], 0)
     costs = dot(shifts, shifts)[:, 0] + (attacker.leg_length * turns) ** 2
     costs += 6 * np.maximum(np.abs(offsets[:, 1] - rise) - radii, 0) ** 2 + 60 * crowding**2
 
     best = np.argsort(costs, kind="stable")[:_SHORTLIST]
-    moves = shifts[best] + rise[best, None] * (1 - _LEVEL)
+    moves = shifts[best] + rise[best, None] * (1 - LEVEL)
     posed = {own: (root + moves)[:, None] + (points[own] - root) @ transposed(yaw_matrix(turns[best]))}
     posed[other] = points[other][None]
     inside = torso_overlap(cast[HUNTER].skeleton, posed[HUNTER], cast[MONSTER].skeleton, posed[MONSTER]).max((1, 2))
@@ -78,7 +77,7 @@ def best_footing(cast: Cast, strike: Strike, terrain: Terrain, points: tuple[Arr
 def missing_footing(cast: Cast, strike: Strike, swing: tuple[Array, ...]) -> Footing:
     """The step towards or from the target after which a whole swing (N, P, 3) clears it by NEAR_MISS."""
     own, other = strike.attacker, 1 - strike.attacker
-    shifts = np.linspace(-2, 2, 81)[:, None] * unit((swing[other][-1, ROOT] - swing[own][-1, ROOT]) * _LEVEL)
+    shifts = np.linspace(-2, 2, 81)[:, None] * unit((swing[other][-1, ROOT] - swing[own][-1, ROOT]) * LEVEL)
     moved = {own: swing[own] + shifts[:, None, None], other: swing[other][None]}
     gaps = strike_gap(cast, strike, (moved[MONSTER], moved[HUNTER]), cast[other].skeleton.flesh).min(1)
     return Footing(shifts[max(int(np.cumprod(gaps >= NEAR_MISS).sum()) - 1, 0)], 0.0)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from .rotations import Array, dot, length, unit
+from .rotations import LEVEL, Array, dot, length, unit
 from .skeleton import ROOT, Skeleton
 
-_LEVEL = np.array([1.0, 0.0, 1.0])
 _GIVE = 0.03  # metres of overlap that are left, so that a blow which pushes a body stays in touch with it
 _MAX_SHOVE = 0.3  # metres a step
 
@@ -36,7 +35,7 @@ def torso_overlap(one: Skeleton, one_points: Array, other: Skeleton, other_point
 
 def shove(one: Skeleton, one_points: Array, other: Skeleton, other_points: Array) -> Array:
     """The level move (3,) that takes one body's torso out of the other body, as far as one step allows."""
-    away, move = unit((one_points[ROOT] - other_points[ROOT]) * _LEVEL), np.zeros(3)
+    away, move = unit((one_points[ROOT] - other_points[ROOT]) * LEVEL), np.zeros(3)
     for _ in range(4):
         overlap = torso_overlap(one, one_points + move, other, other_points) - _GIVE
         if overlap.max() <= 0:
@@ -45,6 +44,6 @@ def shove(one: Skeleton, one_points: Array, other: Skeleton, other_points: Array
         a, b = one.torso[own], other.flesh[theirs]
         ends = (one_points[[one.capsule_starts[a], a]] + move, other_points[[other.capsule_starts[b], b]])
         # Leaning away from the other's root decides the matter when a capsule comes down from straight above.
-        out = unit(closest_between(*ends[0], *ends[1])) * _LEVEL + 0.4 * away
+        out = unit(closest_between(*ends[0], *ends[1])) * LEVEL + 0.4 * away
         move += unit(out) * overlap.max() / min(max(float(length(out)[0]), 0.85), 1.0)
     return move * min(1.0, _MAX_SHOVE / max(float(length(move)[0]), 1e-9))

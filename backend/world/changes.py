@@ -30,7 +30,7 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Cast, terr
     if _settings(old) != _settings(choreography) or cast_to_json(base.cast) != cast_to_json(cast):
         return 0
     try:
-        before, after = plan(replace(old, locks=()), cast, base.terrain), planned
+        before = plan(replace(old, locks=()), cast, base.terrain)
         after = plan(replace(choreography, locks=()), cast, terrain) if choreography.locks else planned
     except MarionetteError:
         return 0
@@ -38,14 +38,15 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Cast, terr
     if old.frames[1] != choreography.frames[1]:
         step = min(step, old.steps - 1, choreography.steps - 1)
 
-    if unlocked := _locked_frames(old) - _locked_frames(choreography):
+    was_locked = _locked_frames(old)
+    if unlocked := was_locked - _locked_frames(choreography):
         step = min(step, max(math.floor(old.step_at(min(unlocked)[0])), 0))
     for span in planned.locked:
         # A lock on rows that the take already has changes nothing by itself.
         if not has_rows_of(base, span.source, span.body, span.frames):
             step = min(step, span.approach)
     for span in planned.locked:
-        if span.approach < step < span.steps.start and (span.frames[0], BODIES[span.body]) not in _locked_frames(old):
+        if span.approach < step < span.steps.start and (span.frames[0], BODIES[span.body]) not in was_locked:
             step = span.approach
     return outside_strikes(step, before, after)
 

@@ -9,7 +9,7 @@ import numpy as np
 from .aiming import AIM_SECONDS, bend
 from .bridge import Pose, fit_pose, fit_rigid, neighbours, pose_points
 from .cast import Cast
-from .choreography import Choreography, HeadingKey, PathKey
+from .choreography import UNPINNED, Choreography, HeadingKey, PathKey
 from .collider import collide
 from .commands import LockedSpan, Plan, Strike
 from .deflection import deflect
@@ -145,7 +145,7 @@ class _Finisher:
         track, step_at = self._choreography.tracks[self._body], self._choreography.step_at
         turning = [(span[0].frame, span[-1].frame) for span in pinned_spans(track.headings)]
         path = [
-            replace(key, heading="") if any(first <= key.frame <= last for first, last in turning) else key
+            replace(key, heading=UNPINNED) if any(first <= key.frame <= last for first, last in turning) else key
             for key in track.path
         ]
         keys: list[PathKey | HeadingKey] = [*path, *track.headings]

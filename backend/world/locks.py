@@ -11,7 +11,7 @@ from .cast import Body, Cast
 from .choreography import TRAVEL, Choreography, Lock
 from .commands import LOOK_AHEAD, Command, LockedSpan, Strike
 from .recording import Recorded, recorded_steps
-from .rotations import length, turn_share
+from .rotations import LEVEL, length, turn_share
 from .skeleton import ROOT
 from .spacing import turning_steps
 from .state import BODIES, STEP_RATE
@@ -22,7 +22,6 @@ KEPT = ""  # the name of a lock that only fills what other locks leave
 
 EASE_STEPS = 12  # before a lock, on which the body is already on the take's track and eases into its pose
 _DETOUR_STEPS = 10  # at least, to get from a path onto that track
-_LEVEL = np.array([1.0, 0.0, 1.0])
 
 
 def lock_body(
@@ -109,7 +108,7 @@ def _approach(commands: list[Command], body: Body, track: dict[int, Recorded], s
         return bool(off_track < 0.01 or (left >= _DETOUR_STEPS and away <= pace * left))
 
     first = next((step + 1 for step in reversed(steps) if may_stay(step)), steps.start)
-    arrival = (track[steps.stop].points[ROOT] - meeting.points[ROOT]) * _LEVEL
+    arrival = (track[steps.stop].points[ROOT] - meeting.points[ROOT]) * LEVEL
     turning = max(steps[-1] - turning_steps(body.skeleton.leg_length), first - 1)
     for step in range(first, steps.stop):
         commands[step] = replace(

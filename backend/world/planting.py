@@ -4,7 +4,7 @@ import numpy as np
 
 from .clearance import sole_clearance
 from .kinematics import knee_directions, place_feet, stand_on
-from .rotations import UP, Array, length
+from .rotations import LEVEL, UP, Array, length
 from .skeleton import HIPS, Skeleton
 from .smoothing import Follower, limited
 from .terrain import Terrain
@@ -16,7 +16,6 @@ _MAX_REACH_DOWN = 0.25
 _SAG, _MAX_HIP_DROP = 0.06, 0.2
 
 _BRAKING = 0.5  # share of its drift that a foot may always lose in a step
-_LEVEL = np.array([1.0, 0.0, 1.0])
 _STEP_HEIGHT = 0.6  # metres of lift per metre that a foot has still to catch up
 _KNEE_SHARE = 0.75  # a foot's jolt is magnified at the knee, so the foot gets this share of the knee's limit
 HOVER = 0.014  # metres: a foot that is not planted stays this far off the ground, so that it never drags
@@ -52,12 +51,12 @@ class FootPlanter:
         wanted = np.where(standing[:, None], toes.points, toes.chasing(posed))
         # The clips of a body that stands still would never stop a foot that is moving, and it would fly off.
         limits = np.maximum(limits, _BRAKING * length(toes.drift) * toes.straying)
-        level = toes.towards(wanted, limits, along=_LEVEL) * _LEVEL
-        shifts = limited(level - posed * _LEVEL, 1.5 * _MAX_LAG * size)
+        level = toes.towards(wanted, limits, along=LEVEL) * LEVEL
+        shifts = limited(level - posed * LEVEL, 1.5 * _MAX_LAG * size)
 
-        floor = now[:, 1] - sole_clearance(skeleton, self._terrain, points, ((posed + shifts - now) * _LEVEL)[None])[0]
+        floor = now[:, 1] - sole_clearance(skeleton, self._terrain, points, ((posed + shifts - now) * LEVEL)[None])[0]
         standing &= posed[:, 1] - floor < _MAX_REACH_DOWN * size
-        still = standing & (length((posed + shifts - toes.points) * _LEVEL)[:, 0] < _HELD)
+        still = standing & (length((posed + shifts - toes.points) * LEVEL)[:, 0] < _HELD)
         lowest = floor + np.where(still, 0.0, HOVER)
         stepping = np.maximum(wanted[:, 1], floor + np.minimum(_STEP_HEIGHT * length(shifts)[:, 0], 0.15 * size))
         height = toes.towards(np.where(standing, lowest, stepping)[:, None], limits, along=UP)[:, 1]
@@ -86,8 +85,8 @@ class FootPlanter:
 
     def _bearing(self, toes: Follower, posed: Array, contact: Array, size: float) -> Array:
         """Which feet hold their place on this step."""
-        lag = length((toes.points - posed) * _LEVEL)[:, 0]
-        landing = length((toes.chasing(posed) - posed) * _LEVEL)[:, 0] < _SETTLED * size
+        lag = length((toes.points - posed) * LEVEL)[:, 0]
+        landing = length((toes.chasing(posed) - posed) * LEVEL)[:, 0] < _SETTLED * size
         standing = contact & np.where(self._standing, lag < _MAX_LAG * size, landing)
         # A foot that has lagged too far waits, while it can, for another to come down.
         waiting = contact & self._standing & (lag < 1.4 * _MAX_LAG * size) & (lag == lag.min())

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 UP = np.array([0.0, 1.0, 0.0])
+LEVEL = np.array([1.0, 0.0, 1.0])  # a factor that drops a vector's height
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 _IDENTITY = np.eye(3)
 # Each entry of a rotation matrix, less the identity's, is two products of (w, x, y, z): factors, and which components.

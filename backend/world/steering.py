@@ -9,7 +9,7 @@ from .actions import Playing
 from .cast import Body
 from .choreography import OPPONENT
 from .commands import Command
-from .rotations import Array, bearing, length, unit, wrap, yaw_matrix
+from .rotations import LEVEL, Array, bearing, length, unit, wrap, yaw_matrix
 from .skeleton import ROOT
 from .smoothing import limited
 from .spacing import AROUND, turn_limit
@@ -19,7 +19,6 @@ _LAST_CALL = 14  # steps before a goal, from which the body makes for it however
 _SETTING_OFF = 0.9  # metres a second: a body stays free until it needs this speed to arrive in time
 _CREEPING = 0.15  # metres a second, below which travel gives no heading
 _LUNGE = 1.4  # times the top speed of a gait, which a roll or an attack may reach
-_LEVEL = np.array([1.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Steering:
         if command.recorded:
             self._under_way = False
             return Pin(command.recorded.points[ROOT], command.recorded.yaw, exact=True)
-        step = self._step(command, command.start or playing, root, velocity * _LEVEL, opponent)
+        step = self._step(command, command.start or playing, root, velocity * LEVEL, opponent)
         self._under_way = step is not None and command.steps > 1
         watched = opponent[command.part or ROOT]
         if step is None:
@@ -110,9 +109,9 @@ def _eased(mean: Array, steps: int, velocity: Array, arrival: Array) -> Array:
 
 def _stand(root: Array, opponent: Array, standoff: float, part: int | None) -> Array:
     """The nearest place at `standoff` from the opponent, or from one of its joints with the rest not in the way."""
-    away = unit((root - opponent[part or ROOT]) * _LEVEL)
+    away = unit((root - opponent[part or ROOT]) * LEVEL)
     if part is None:
         return opponent[ROOT] + away * standoff
     places = opponent[part] + standoff * AROUND @ yaw_matrix(bearing(away)).T
-    room = length((places[:, None] - opponent) * _LEVEL).min(1)[:, 0]
-    return places[(length((places - root) * _LEVEL)[:, 0] + 8 * np.maximum(0.5 * standoff - room, 0)).argmin()]
+    room = length((places[:, None] - opponent) * LEVEL).min(1)[:, 0]
+    return places[(length((places - root) * LEVEL)[:, 0] + 8 * np.maximum(0.5 * standoff - room, 0)).argmin()]

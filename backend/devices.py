@@ -1,8 +1,15 @@
-"""Picks the torch device."""
+"""Picks the torch device, and how many threads work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 
 import torch
+from threadpoolctl import ThreadpoolController
 
 from .errors import MarionetteError
+
+_SMALL_NETWORK = 10_000_000  # parameters
 
 
 def pick_device(name: str | None = None) -> torch.device:
@@ -13,3 +20,23 @@ def pick_device(name: str | None = None) -> torch.device:
     if wanted not in present:
         raise MarionetteError(f"no device {name!r} on this computer; choose one of: auto, {', '.join(present)}")
     return torch.device(str(wanted))
+
+
+@contextmanager
+def threads_for(network: torch.nn.Module) -> Iterator[int]:
+    """Keeps numpy, and torch if the network is small, to one thread. Yields how many there were.
+
+    Handing small products to other threads costs more than it saves, and their spinning slows Blender down.
+    """
+    before = torch.get_num_threads()
+    torch.set_num_threads(1 if sum(map(torch.numel, network.parameters())) < _SMALL_NETWORK else before)
+    try:
+        with _pools().limit(limits=1, user_api="blas"):
+            yield before
+    finally:
+        torch.set_num_threads(before)
+
+
+@cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -10,7 +10,7 @@ from .embeddings import TERRAIN_WIDTH, ActionEmbedding, TerrainEncoder, scaled_m
 from .steps import SPEED, Steps
 from .transformer import Cache, Transformer
 
-_WEAPON_SIZE = 6
+WEAPON_SIZE = 6
 _KNOTS_PER_SECOND = 20
 
 
@@ -20,7 +20,7 @@ class ActionGPT(nn.Module):
         width, own = config.width, MOTION_SIZE + OPPONENT_SIZE
         self.actions = nn.ModuleList(ActionEmbedding(body.actions, width, _KNOTS_PER_SECOND) for body in cast)
         self.terrain = nn.ModuleList(TerrainEncoder(128) for _ in cast)
-        self.numbers = nn.Linear(len(cast) * (own + TERRAIN_WIDTH) + _WEAPON_SIZE, width)
+        self.numbers = nn.Linear(len(cast) * (own + TERRAIN_WIDTH) + WEAPON_SIZE, width)
         self.transformer = Transformer(config)
         self.choice_heads = nn.ModuleList(
             nn.Linear(width + len(cast) * TERRAIN_WIDTH, len(body.actions)) for body in cast
@@ -40,7 +40,7 @@ class ActionGPT(nn.Module):
     def forward(self, before: Steps, cache: Cache | None = None) -> Tensor:
         """A summary (B, T, ...) of the fight up to each step, for `logits` and `root_motion`."""
         terrain = [encode(before.patch[:, :, b], before.clearance[:, :, b]) for b, encode in enumerate(self.terrain)]
-        numbers = [scaled_motion(before.motion), 2 * before.opponent.flatten(-2), before.pose[..., -_WEAPON_SIZE:]]
+        numbers = [scaled_motion(before.motion), 2 * before.opponent.flatten(-2), before.pose[..., -WEAPON_SIZE:]]
         tokens = self.numbers(torch.cat([*numbers, *terrain], dim=-1))
         for body, embed in enumerate(self.actions):
             tokens = tokens + embed(before.clock[:, :, body], blended=False)

@@ -7,10 +7,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..world.actions import ActionSet
-from ..world.features import KEY_JOINTS, PATCH_SIDE, PATCH_SIZE
+from ..world.features import KEY_JOINTS, PATCH_SIZE, marked_patch
 from .steps import ACTION, AGE, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS, SPEED
 
 TERRAIN_WIDTH = 32
+AGE_STEPS = 12  # in which an action stops counting as new
 
 
 class ActionEmbedding(nn.Module):
@@ -35,7 +36,7 @@ class ActionEmbedding(nn.Module):
         if blended:
             outgoing = self._at(clock[..., OUTGOING], clock[..., OUTGOING_PROGRESS])
             vector = torch.lerp(outgoing, vector, blend[..., None])
-        timing = torch.stack([1 - blend, 4 * blend * (1 - blend), (-age / 12).exp(), speed.log()], dim=-1)
+        timing = torch.stack([1 - blend, 4 * blend * (1 - blend), (-age / AGE_STEPS).exp(), speed.log()], dim=-1)
         return vector + self.timing(timing)
 
     def _at(self, action: Tensor, progress: Tensor) -> Tensor:
@@ -58,11 +59,8 @@ class TerrainEncoder(nn.Module):
         self.mlp = nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, TERRAIN_WIDTH))
 
     def forward(self, patch: Tensor, clearance: Tensor) -> Tensor:
-        # A rock and a pit are the same obstacle, and neither is a slope: so cells are also marked by their steepness.
-        grid = patch.unflatten(-1, (PATCH_SIDE, PATCH_SIDE))
-        rise = torch.maximum(*(along.abs() for along in torch.gradient(grid, dim=(-2, -1)))).flatten(-2)
-        walls = torch.maximum((rise - 0.33) * 8, (patch.abs() - 1.7) * 4).clamp(0, 1)
-        return self.mlp(torch.cat([1.5 * patch * (1 - walls), 1.5 * walls, clearance], dim=-1))
+        marked = torch.from_numpy(marked_patch(patch.float().cpu().numpy())).to(patch)
+        return self.mlp(torch.cat([marked, clearance], dim=-1))
 
 
 def scaled_motion(motion: Tensor) -> Tensor:

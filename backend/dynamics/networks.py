@@ -14,6 +14,7 @@ from ..world.cast import Cast
 from .action_gpt import ActionGPT
 from .config import DynamicsConfig
 from .pose_gpt import PoseGPT
+from .stepper import Stepper
 
 WEIGHTS_FILE = "dynamics.safetensors"
 
@@ -24,10 +25,18 @@ class Dynamics(nn.Module):
         self.config, self.cast = config, cast
         self.action_gpt = ActionGPT(config.action, cast)
         self.pose_gpt = PoseGPT(config.pose, cast)
+        self._stepper: tuple[list[tuple[int, int]], Stepper] | None = None
 
     @property
     def device(self) -> torch.device:
         return self.pose_gpt.mean.device
+
+    def stepper(self) -> Stepper:
+        """The weights, arranged for playing. That is done again if they have been trained or moved since."""
+        version = [(weight.data_ptr(), weight._version) for weight in self.state_dict().values()]
+        if self._stepper is None or self._stepper[0] != version:
+            self._stepper = version, Stepper(self.action_gpt, self.pose_gpt)
+        return self._stepper[1]
 
     def save(self, folder: Path) -> None:
         """Weights are stored as float16, which halves a pack, and computed with as float32."""

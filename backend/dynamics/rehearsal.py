@@ -13,7 +13,7 @@ from ..world.skeleton import ROOT
 from ..world.spacing import turn_limit
 from ..world.state import STEP_RATE, root_rotation
 from ..world.terrain import Terrain
-from .rollout import Rollout, Row
+from .rollout import Play, Rollout, Row
 
 Commands = list[tuple[Command, ...]]
 
@@ -25,7 +25,7 @@ _PROGRESS = 0.8  # a try that leaves more than this share of the change still to
 
 def rehearse(
     start: Rollout, cast: Cast, terrain: Terrain, strike: Strike, commands: Commands
-) -> tuple[Rollout, list[Row]]:
+) -> Play[tuple[Rollout, list[Row]]]:
     """`commands` are those of the strike's steps. Returns the rollout after them, and their rows."""
     own = strike.attacker
     pinned = [step for step, row in enumerate(commands) if row[own].goal is not None or row[own].recorded]
@@ -33,8 +33,9 @@ def rehearse(
     may_turn = not any(isinstance(row[own].heading, float) for row in commands[free.start :])
     attempt, needed = commands, np.inf
     for retries in range(_RETRIES, -1, -1):
-        rollout = start.copy()
-        rows = [rollout.advance(row) for row in attempt]
+        rollout, rows = start.copy(), []
+        for row in attempt:
+            rows.append((yield rollout, row))
         if not (retries and len(free) > 1 and rows[free[-1]].playing[own].action.id == strike.action.id):
             break
         footing = _footing(cast, terrain, strike, rows, may_turn)

@@ -1,7 +1,9 @@
 """The closed loop: ActionGPT, overrides, PoseGPT, rules, and terrain features read from the corrected state."""
 
 import copy
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,18 +12,18 @@ from ..errors import PackError
 from ..world import state as layout
 from ..world.actions import Playing
 from ..world.actor import Actor
-from ..world.capsules import shove
 from ..world.choosing import choose
 from ..world.choreography import Choreography
 from ..world.commands import Command, Plan
-from ..world.features import KEY_JOINTS, height_patch, key_clearance, opponent_view
+from ..world.features import KEY_JOINTS, height_patch, key_clearance, marked_patch, opponent_view
 from ..world.rotations import Array
 from ..world.state import HUNTER, MONSTER
 from ..world.steering import Pin
 from ..world.terrain import Terrain
+from ..world.troupe import Setting, Troupe
 from .networks import Dynamics
-from .steps import Steps, clock_row, single_step
-from .transformer import Cache
+from .stepper import Seen
+from .steps import clock_row
 
 _LEAD_IN = 8  # unrecorded steps on the spot, which give the networks a past
 
@@ -38,72 +40,99 @@ class Row:
     chances: tuple[Array, ...]  # per body and action; all 0 unless an action could end on this step
 
 
+Result = TypeVar("Result")
+Request = tuple["Rollout", tuple[Command, ...]]
+# Work that needs steps played: it yields each one's rollout and commands, and is sent the row. So the steps of several
+# fights can be played together, even while each rehearses its hits a different number of times.
+Play = Generator[Request, Row, Result]
+
+
 class Rollout:
     """One fight in progress. Nothing in it looks ahead, so a change of commands cannot reach back."""
 
     def __init__(
         self, dynamics: Dynamics, choreography: Choreography, terrain: Terrain, plan: Plan, first_step: int = 0
     ) -> None:
-        self._dynamics, self._choreography, self._terrain = dynamics, choreography, terrain
-        self._cast = dynamics.cast
-        self._caches = [Cache(size, 1, dynamics.device) for size in (dynamics.config.action, dynamics.config.pose)]
-        self._actors = [
-            Actor(self._cast, body, choreography, terrain, plan.roots[body], plan.yaws[body]) for body in range(2)
-        ]
-        self._step = first_step - _LEAD_IN
-        patch = height_patch(terrain, self._roots, self._yaws)
-        self._before = self._seen(patch, np.zeros((2, KEY_JOINTS)), dynamics.pose_gpt.mean.cpu().numpy())
+        self._cast, self._stepper = dynamics.cast, dynamics.stepper()
+        self._caches, self._step = self._stepper.new_caches(), first_step - _LEAD_IN
+        self._actors = [Actor(*each) for each in zip(self._cast, plan.roots, plan.yaws, strict=True)]
+        self._adopt(choreography, terrain)
+        patch, pose = marked_patch(height_patch(terrain, plan.roots, plan.yaws)), dynamics.pose_gpt.mean.cpu().numpy()
+        seen = (self._clock, np.zeros((2, 4)), opponent_view(plan.roots, plan.yaws), patch, np.zeros((2, KEY_JOINTS)))
+        self._before = Seen(*(each[None] for each in (*seen, pose)))
         standing = tuple(
             Command(held=True, goal=root, heading=float(yaw)) for root, yaw in zip(plan.roots, plan.yaws, strict=True)
         )
         for _ in range(_LEAD_IN):
             self.advance(standing)
-        self.origins = self._roots
+        self.origins = np.array([actor.root for actor in self._actors])
 
     def copy(self, choreography: Choreography | None = None, terrain: Terrain | None = None) -> "Rollout":
         """A rollout that goes on exactly as this one would, if need be under edited keys or on edited ground."""
-        shared = [self._dynamics, self._cast, *self._cast, *(body.skeleton for body in self._cast)]
-        shared += [action for body in self._cast for action in body.actions]
-        memo: dict[int, object] = {id(item): item for item in shared}
-        memo[id(self._choreography)] = choreography or self._choreography
-        memo[id(self._terrain)] = terrain or self._terrain
-        return copy.deepcopy(self, memo)
+        twin = copy.copy(self)
+        twin._actors = [actor.copy() for actor in self._actors]
+        with self._stepper.lock:
+            twin._caches = [cache.copy() for cache in self._caches]
+        if choreography or terrain:
+            twin._adopt(choreography or self._choreography, terrain or self._terrain)
+        return twin
 
     @property
     def cache_bytes(self) -> int:
         return sum(cache.tokens.nbytes + cache.layers.nbytes for cache in self._caches)
 
-    @torch.inference_mode()
     def advance(self, commands: tuple[Command, ...]) -> Row:
-        action_gpt, device, actors = self._dynamics.action_gpt, self._dynamics.device, self._actors
-        pins = [actor.steer(commands[b], actors[1 - b]) for b, actor in enumerate(actors)]
-        summary = action_gpt(self._before, self._caches[0])
-        scores = enumerate(map(self._numbers, action_gpt.logits(summary)))
-        chances = tuple(self._choose(body, commands[body], pins[body], logits) for body, logits in scores)
-        playing = tuple(actor.playing for actor in actors)
-        clock = single_step(clock_row(self._cast, playing), device)
-        wishes = self._numbers(action_gpt.root_motion(summary, self._before, clock))
+        return self.advance_together([(self, commands)])[0]
 
-        state = np.zeros(layout.STATE_SIZE, np.float32)
-        for body, actor in enumerate(actors):
-            actor.move_root(state, commands[body], pins[body], wishes[body], actors[1 - body])
-        patch = height_patch(self._terrain, self._roots, self._yaws)
-        now = (single_step(self._motion, device), single_step(patch, device))
-        pose, contact = self._dynamics.pose_gpt(self._before, clock, *now, self._caches[1])
-        state[layout.POSE_COLUMNS] = raw_pose = self._numbers(pose)
+    @staticmethod
+    @torch.inference_mode()
+    def advance_together(requests: Sequence[Request]) -> list[Row]:
+        """One step of each rollout. They must have the same networks, rules and ground."""
+        rollouts, commands = zip(*requests, strict=True)
+        first, states = rollouts[0], np.zeros((len(rollouts), layout.STATE_SIZE), np.float32)
+        monster, hunter = troupes = [
+            Troupe(setting, [each._actors[body] for each in rollouts], [row[body] for row in commands], states)
+            for body, setting in enumerate(first._settings)
+        ]
+        pins = [monster.steer(hunter), hunter.steer(monster)]
+        before = Seen.joined([each._before for each in rollouts])
+        with first._stepper.lock:
+            networks = first._stepper.batch(len(rollouts))
+            logits = [first._finite(each) for each in networks.decide(before, [each._caches[0] for each in rollouts])]
+            chances = [
+                tuple(each._choose(body, commands[n][body], pins[body][n], logits[body][n]) for body in range(2))
+                for n, each in enumerate(rollouts)
+            ]
+            clock = np.array([each._clock for each in rollouts])
+            wishes = first._finite(networks.move(clock))
+            monster.move_roots(pins[MONSTER], wishes[:, MONSTER], hunter)
+            hunter.move_roots(pins[HUNTER], wishes[:, HUNTER], monster)
+            roots, yaws, motion = _placed(rollouts)
+            patch = marked_patch(height_patch(first._terrain, roots, yaws))
+            posed = networks.pose(before, clock, motion, patch, [each._caches[1] for each in rollouts])
+        raw, contact = map(first._finite, posed)
+        states[:, layout.POSE_COLUMNS], feet = raw, len(first._cast[MONSTER].skeleton.legs)
+        monster.settle(contact[:, :feet] > 0)
+        if first._choreography.rules.bodies and hunter.give_way(monster):
+            roots, yaws, motion = _placed(rollouts)
+        hunter.settle(contact[:, feet:] > 0)
 
-        contacts = np.split(self._numbers(contact) > 0, [len(self._cast[0].skeleton.legs)])
-        monster, hunter, pin = actors[MONSTER], actors[HUNTER], pins[HUNTER]
-        monster.settle(state, commands[MONSTER], contacts[MONSTER])
-        if self._choreography.rules.bodies and not (pin and pin.exact):
-            move = shove(hunter.skeleton, hunter.points_in(state), monster.skeleton, monster.points)
-            hunter.give_way(state, move, monster)
-        hunter.settle(state, commands[HUNTER], contacts[HUNTER])
-        clearance = [key_clearance(actor.skeleton, self._terrain, actor.points[None]) for actor in actors]
-        self._before = self._seen(patch, np.concatenate(clearance), state[layout.POSE_COLUMNS])
-        self._step += 1
-        planted, points = tuple(actor.planted for actor in actors), tuple(actor.points for actor in actors)
-        return Row(state, playing, planted, points, raw_pose.astype(np.float16), chances)
+        clearance = np.array([key_clearance(each.skeleton, first._terrain, each.points) for each in troupes])
+        pose = states.take(layout.POSE_COLUMNS, 1)
+        seen = Seen(clock, motion, opponent_view(roots, yaws), patch, clearance.swapaxes(0, 1), pose)
+        results = zip(rollouts, seen.split(len(rollouts)), states, raw.astype(np.float16), chances, strict=True)
+        return [rollout._arrived(*result) for rollout, *result in results]
+
+    def _arrived(self, seen: Seen, state: Array, raw_pose: Array, chances: tuple[Array, ...]) -> Row:
+        self._before, self._step = seen, self._step + 1
+        playing, planted, points = zip(
+            *((each.playing, each.planted, each.points) for each in self._actors), strict=True
+        )
+        return Row(state, playing, planted, points, raw_pose, chances)
+
+    def _adopt(self, choreography: Choreography, terrain: Terrain) -> None:
+        self._choreography, self._terrain = choreography, terrain
+        self._settings = [Setting(self._cast, body, choreography, terrain) for body in range(len(self._cast))]
 
     def _choose(self, body: int, command: Command, pin: Pin | None, logits: Array) -> Array:
         """Sets the body's action. Returns the chances that the model gave each, whatever overruled it."""
@@ -122,27 +151,37 @@ class Rollout:
         return odds / odds.sum()
 
     @property
-    def _roots(self) -> Array:
-        return np.array([actor.root for actor in self._actors])
+    def _clock(self) -> Array:
+        return clock_row(self._cast, [actor.playing for actor in self._actors])
 
-    @property
-    def _yaws(self) -> Array:
-        return np.array([actor.yaw for actor in self._actors])
-
-    @property
-    def _motion(self) -> Array:
-        return np.array([actor.motion for actor in self._actors])
-
-    def _seen(self, patch: Array, clearance: Array, pose: Array) -> Steps:
-        clock = clock_row(self._cast, [actor.playing for actor in self._actors])
-        values = (clock, self._motion, opponent_view(self._roots, self._yaws), patch, clearance, pose)
-        return Steps(*(single_step(value, self._dynamics.device) for value in values))
-
-    def _numbers(self, output: torch.Tensor) -> Array:
-        values = output[0, 0].cpu().numpy().astype(float)
-        if not np.isfinite(values).all():
+    def _finite(self, output: Array) -> Array:
+        if not np.isfinite(output).all():
             frame = round(self._choreography.frame_at(max(self._step, 0)))
             raise PackError(
                 f"the networks gave a value that is not finite on frame {frame}; copy or train the pack again"
             )
-        return values
+        return output.astype(float)
+
+
+def _placed(rollouts: Sequence[Rollout]) -> tuple[Array, Array, Array]:
+    """Roots (N, 2, 3), yaws (N, 2) and their last motions (N, 2, 4)."""
+    roots, yaws, motion = (
+        np.array([[getattr(actor, name) for actor in each._actors] for each in rollouts])
+        for name in ("root", "yaw", "motion")
+    )
+    return roots, yaws, motion
+
+
+def play_together(plays: Sequence[Play[Result]]) -> list[Result]:
+    """Carry the plays through to their results. Each round plays the next step of all that want one."""
+    results: dict[int, Result] = {}
+    rows: dict[int, Row | None] = dict.fromkeys(range(len(plays)))
+    while rows:
+        requests = {}
+        for index, row in rows.items():
+            try:
+                requests[index] = next(plays[index]) if row is None else plays[index].send(row)
+            except StopIteration as stop:
+                results[index] = stop.value
+        rows = dict(zip(requests, Rollout.advance_together(list(requests.values())), strict=True)) if requests else {}
+    return [results[index] for index in range(len(plays))]

@@ -1,6 +1,8 @@
 """A plan being played, from the start or from part of the way through an earlier take."""
 
+import copy
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from ..world.take import Take
 from ..world.terrain import Terrain
 from .networks import Dynamics
 from .rehearsal import rehearse
-from .rollout import Rollout, Row
+from .rollout import Play, Rollout, Row, play_together
 from .snapshots import History, Snapshots
 
 _SNAPSHOT_STEPS, _SNAPSHOTS_PER_RUN = 10, 60
@@ -67,7 +69,10 @@ class Run:
 
     def advance(self) -> None:
         """Play one step, or all that lead up to a hit."""
-        self._rollout, rows = self._play(self._rollout, self.step)
+        play_together([self.advancing()])
+
+    def advancing(self) -> Play[None]:
+        self._rollout, rows = yield from self._play(self._rollout, self.step)
         for row in rows:
             self._history.add(row.state)
         self.rows += rows
@@ -76,17 +81,25 @@ class Run:
             self._snapshots.keep(self._history, self._rollout)
             self._last_snapshot = self.step
 
+    def reseeded(self, seed: int) -> "Run":
+        """Another run like this one, which has not begun, with another seed."""
+        twin = copy.copy(self)
+        twin.replan(replace(self.choreography, seed=seed))
+        twin.rows, twin._rollout = [], self._rollout.copy(twin.choreography)
+        twin._history = History(twin.choreography, self.origins)
+        return twin
+
     def replan(self, choreography: Choreography) -> None:
         """Go on under action keys that differ only from the next step on."""
         self.choreography = choreography
         self.plan = plan(choreography, self.cast, self._terrain, self._sources)
 
-    def _play(self, rollout: Rollout, step: int) -> tuple[Rollout, list[Row]]:
+    def _play(self, rollout: Rollout, step: int) -> Play[tuple[Rollout, list[Row]]]:
         strike = next((each for each in self.plan.strikes if each.first == step <= each.last), None)
         if strike is None:
-            return rollout, [rollout.advance(self.plan.commands[step])]
+            return rollout, [(yield rollout, self.plan.commands[step])]
         commands = self.plan.commands[step : strike.last + 1]
-        return rehearse(rollout, self.cast, self._terrain, strike, commands)
+        return (yield from rehearse(rollout, self.cast, self._terrain, strike, commands))
 
     def _from_snapshot(self, base: Take, keys: list[bytes]) -> Rollout | None:
         """The last snapshot, played on to `first`; None if there is none, or it no longer leads to the stored rows."""
@@ -103,7 +116,7 @@ class Run:
             # So near the start, playing from there costs no more than replaying the rows.
             step, rollout = 0, Rollout(self._dynamics, self.choreography, self._terrain, self.plan)
         while step < self.first:
-            rollout, rows = self._play(rollout, step)
+            [(rollout, rows)] = play_together([self._play(rollout, step)])
             if not np.array_equal([row.state for row in rows], base.state[step : step + len(rows)]):
                 return None
             step += len(rows)

@@ -1,11 +1,13 @@
 """From a choreography to a take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ..devices import threads_for
 from ..progress import Progress, silent
 from ..world.bridge import world_points
 from ..world.choreography import Choreography, Lock
@@ -17,6 +19,7 @@ from ..world.state import POSE_COLUMNS, root_rotation
 from ..world.take import LIKELIEST, TERRAIN_MARGIN, Insight, Take
 from ..world.terrain import Terrain
 from .networks import Dynamics
+from .rollout import Play, play_together
 from .run import Run
 from .snapshots import Snapshots
 
@@ -42,13 +45,41 @@ def simulate(
     if base and keep_from is not None and max(keep_from, base.frames[0]) <= base.frames[-1]:
         rest = Lock((max(keep_from, int(base.frames[0])), int(base.frames[-1])), KEPT)
         played, sources[KEPT] = replace(choreography, locks=(*choreography.locks, rest)), base
-    run = Run(dynamics, played, terrain, sources, base, snapshots)
-    while not run.done:
-        run.advance()
-        progress("Simulating", len(run.rows) / (choreography.steps - run.first))
-        if watch:
-            watch(run)
-    return replace(_take_of(run, terrain, base), choreography=choreography)
+    with threads_for(dynamics):
+        run = Run(dynamics, played, terrain, sources, base, snapshots)
+        while not run.done:
+            run.advance()
+            progress("Simulating", len(run.rows) / (choreography.steps - run.first))
+            if watch:
+                watch(run)
+        return replace(_take_of(run, terrain, base), choreography=choreography)
+
+
+def simulate_variations(
+    dynamics: Dynamics,
+    choreography: Choreography,
+    terrain: Terrain,
+    seeds: Sequence[int],
+    progress: Progress = silent,
+    *,
+    sources: Sources | None = None,
+) -> list[Take]:
+    """A take for each seed. They step together, which is several times quicker than one after another."""
+
+    def playing(run: Run) -> Play[None]:
+        while not run.done:
+            yield from run.advancing()
+            progress("Simulating", sum(each.step for each in runs) / (len(runs) * choreography.steps))
+
+    def finished(run: Run) -> Take:
+        progress("Finishing", 1.0)
+        return _take_of(run, terrain, None)
+
+    with threads_for(dynamics) as threads, ThreadPoolExecutor(threads) as pool:
+        first = Run(dynamics, choreography, terrain, dict(sources or {}))
+        runs = [first.reseeded(seed) for seed in seeds]
+        play_together([playing(run) for run in runs])
+        return list(pool.map(finished, runs))  # these arrays are large enough for numpy to free the interpreter
 
 
 def _take_of(run: Run, terrain: Terrain, base: Take | None) -> Take:

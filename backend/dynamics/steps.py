@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from ..world.actions import Playing
@@ -44,8 +43,3 @@ def clock_row(cast: Cast, playing: Sequence[Playing]) -> Array:
             (index(now.action), now.progress, index(outgoing.action), outgoing.progress, now.blend, now.age, now.speed)
         )
     return np.array(rows)
-
-
-def single_step(values: Array, device: torch.device) -> Tensor:
-    """One step's values as a batch of one window of one step."""
-    return torch.as_tensor(values[None, None].astype(np.float32), device=device)

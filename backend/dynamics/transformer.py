@@ -1,5 +1,7 @@
 """A causal transformer with sinusoidal positions, a bounded window and a key-value cache."""
 
+import copy
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,6 +17,11 @@ class Cache:
         self.tokens = torch.zeros(batch, config.window, config.width, device=device)
         self.layers = torch.zeros(config.layers, 2, *heads, device=device)
         self.length = 0
+
+    def copy(self) -> "Cache":
+        twin = copy.copy(self)
+        twin.tokens, twin.layers = self.tokens.clone(), self.layers.clone()
+        return twin
 
 
 class Block(nn.Module):
@@ -54,14 +61,15 @@ class Transformer(nn.Module):
     def forward(self, tokens: Tensor, cache: Cache | None = None) -> Tensor:
         """Outputs (B, T, width) for a whole window of tokens or, with a cache, for the one next token."""
         if cache is None:
-            return self._encode(tokens, None)
+            return self.encode(tokens, None)
         if cache.length == self.config.window:
             # Positions are absolute, so the newer half is encoded again. This falls on fixed step numbers.
             kept, cache.length = cache.tokens[:, cache.length // 2 :].clone(), 0
-            self._encode(kept, cache)
-        return self._encode(tokens, cache)
+            self.encode(kept, cache)
+        return self.encode(tokens, cache)
 
-    def _encode(self, tokens: Tensor, cache: Cache | None) -> Tensor:
+    def encode(self, tokens: Tensor, cache: Cache | None) -> Tensor:
+        """Several tokens at once need a cache that is empty, or none."""
         start = cache.length if cache else 0
         end = start + tokens.shape[1]
         x = tokens + self.positions[start:end]

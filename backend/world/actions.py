@@ -56,6 +56,11 @@ class Action:
     def speed(self) -> float:
         return math.hypot(*self.velocity)
 
+    @cached_property
+    def limits(self) -> Array:
+        """`jolts` and `twists` (2, P), in metres and radians."""
+        return np.array([self.jolts, np.radians(self.twists)])
+
     @property
     def range(self) -> float:
         return self.impact.range if self.impact else 0.0
@@ -180,11 +185,11 @@ class ActionSet:
 
     def choices(self, playing: Playing, released: bool = False) -> Array:
         """Which actions the model may pick for the next step. Only a blow, or a `free` key, interrupts an action."""
-        role, roles = playing.action.role, self._roles
+        role = playing.action.role
         if playing.may_choose or released:
-            fallen = role in ("fall", "death") and (roles == "rise").any()
-            return roles == "rise" if fallen else ~np.isin(roles, ("rise", "death"))  # nobody dies unless keyed
-        allowed = ((roles == "reaction") | (roles == "fall")) & (role not in ("reaction", "fall", "rise", "death"))
+            fallen = role in ("fall", "death") and self._having("rise").any()
+            return self._having("rise").copy() if fallen else ~self._having("rise", "death")  # nobody dies unless keyed
+        allowed = self._having("reaction", "fall") & (role not in ("reaction", "fall", "rise", "death"))
         allowed[self.index(playing.action)] = True
         return allowed
 
@@ -229,6 +234,11 @@ class ActionSet:
     def _indices(self) -> dict[int, int]:
         return {action.id: index for index, action in enumerate(self)}
 
+    def _having(self, *roles: str) -> Array:
+        if roles not in self._masks:
+            self._masks[roles] = np.array([action.role in roles for action in self])
+        return self._masks[roles]
+
     @cached_property
-    def _roles(self) -> Array:
-        return np.array([action.role for action in self])
+    def _masks(self) -> dict[tuple[str, ...], Array]:
+        return {}

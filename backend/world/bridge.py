@@ -5,6 +5,8 @@ A bone's rotation is its turn away from the rest pose, so every rotation is the 
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +20,9 @@ from .rotations import (
     quaternion_from,
     rotate,
     slerp,
-    swing,
     transposed,
     unit,
+    unit_swing,
 )
 from .skeleton import HIPS, ROOT, Skeleton
 
@@ -77,39 +79,43 @@ def world_points(state: Array, origin: Array, body: int) -> Array:
 
 def fit_rigid(skeleton: Skeleton, points: Array) -> Array:
     """Points (..., P, 3) moved so that every bone has its rest length and every fork its rest shape."""
-    bones = _bones(skeleton, points)
+    bones, forks = _bones(skeleton, points), _forks(skeleton)
     fitted = unit(bones) * skeleton.lengths[:, None]
-    fork_of = np.full(len(skeleton.names), -1)
-    fork_of[skeleton.forks] = np.arange(len(skeleton.forks))
-    fork_of = fork_of[skeleton.parent_index]
-    grouped = np.flatnonzero(fork_of >= 0)
-    turns = _fork_rotations(skeleton, bones)[..., fork_of[grouped], :, :]
-    fitted[..., grouped, :] = rotate(turns, skeleton.offsets[grouped])
+    turns = _fork_rotations(skeleton, bones).take(forks.of_members, -3)
+    fitted[..., forks.members, :] = rotate(turns, skeleton.offsets[forks.members])
     fitted[..., HIPS, :] = bones[..., HIPS, :]
     return points[..., :1, :] + skeleton.ancestry @ fitted
 
 
-def fit_pose(skeleton: Skeleton, points: Array, root_rotation: Array) -> Pose:
-    """The pose that puts the skeleton on `points` (..., P, 3); exactly, if they are rigid."""
-    bones = _bones(skeleton, points)
-    world = np.empty((*points.shape, 3))
+def fit_pose(skeleton: Skeleton, points: Array, root_rotation: Array, rigid: bool = False) -> Pose:
+    """The pose that puts the skeleton on `points` (..., P, 3); exactly, if they are rigid. Saying so is quicker."""
+    hips = rotate(transposed(root_rotation), points[..., HIPS, :] - points[..., ROOT, :])
+    return Pose(points[..., ROOT, :], hips, quaternion_from(bone_turns(skeleton, points, root_rotation, rigid)))
+
+
+def bone_turns(skeleton: Skeleton, points: Array, root_rotation: Array, rigid: bool = False) -> Array:
+    """The rotations of `fit_pose`, as matrices (..., P, 3, 3)."""
+    bones, forks = _bones(skeleton, points), _forks(skeleton)
+    along, world = unit(bones), np.empty((*points.shape, 3))
     world[..., ROOT, :, :] = root_rotation
-    world[..., skeleton.forks, :, :] = _fork_rotations(skeleton, bones)
-    for joints, tips in skeleton.chain_levels:
-        turns = world[..., skeleton.parent_index[joints], :, :]
-        turns = swing(rotate(turns, skeleton.offsets[tips]), bones[..., tips, :]) @ turns
-        limbs, rest_axes, rest_frames = _hinges(skeleton, tuple(joints.tolist()))
-        if len(limbs):
-            upper, lower = (unit(bones[..., limbs[:, part], :]) for part in (1, 2))
+    if rigid:
+        frames = frame_from(bones.take(forks.first, -2), bones.take(forks.second, -2))
+        world[..., skeleton.forks, :, :] = frames @ forks.from_rest
+    else:
+        world[..., skeleton.forks, :, :] = _fork_rotations(skeleton, bones)
+    for level in _levels(skeleton):
+        turns = world.take(level.parents, -3)
+        turns = unit_swing(rotate(turns, level.rest), along.take(level.tips, -2)) @ turns
+        if len(level.limbs):
+            upper, lower = along.take(level.middles, -2), along.take(level.ends, -2)
             # A thigh or an upper arm twists so that the knee or elbow bends about its own axis.
-            axes = cross(upper, lower) + _STRAIGHT * rotate(turns[..., limbs[:, 0], :, :], rest_axes)
-            turns[..., limbs[:, 0], :, :] = frame_from(upper, axes) @ transposed(rest_frames)
-        world[..., joints, :, :] = turns
-    world[..., skeleton.leaves, :, :] = world[..., skeleton.parent_index[skeleton.leaves], :, :]
-    local = transposed(world[..., skeleton.parent_index, :, :]) @ world
+            axes = cross(upper, lower) + _STRAIGHT * rotate(turns.take(level.limbs, -3), level.hinges)
+            turns[..., level.limbs, :, :] = frame_from(upper, axes) @ level.from_rest
+        world[..., level.joints, :, :] = turns
+    world[..., skeleton.leaves, :, :] = world.take(skeleton.parent_index[skeleton.leaves], -3)
+    local = transposed(world.take(skeleton.parent_index, -3)) @ world
     local[..., ROOT, :, :] = root_rotation
-    hips = rotate(transposed(root_rotation), bones[..., HIPS, :])
-    return Pose(points[..., ROOT, :], hips, quaternion_from(local))
+    return local
 
 
 def world_rotations(skeleton: Skeleton, pose: Pose) -> Array:
@@ -129,24 +135,62 @@ def pose_points(skeleton: Skeleton, pose: Pose) -> Array:
 
 
 def _bones(skeleton: Skeleton, points: Array) -> Array:
-    return points - points[..., skeleton.parent_index, :]
+    return points - points.take(skeleton.parent_index, -2)
 
 
 def _fork_rotations(skeleton: Skeleton, bones: Array) -> Array:
     """Kabsch's least-squares rotation (..., F, 3, 3) of each fork's children."""
-    members = (skeleton.parent_index == skeleton.forks[:, None]).astype(float)
-    outer = (bones[..., :, None] * skeleton.offsets[:, None, :]).reshape(*bones.shape[:-1], 9)
-    left, _, right = np.linalg.svd((members @ outer).reshape(*bones.shape[:-2], -1, 3, 3))
+    covariance = transposed(bones) @ _forks(skeleton).offsets
+    left, _, right = np.linalg.svd(covariance.reshape(*covariance.shape[:-1], -1, 3).swapaxes(-3, -2))
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
     return left @ right
 
 
-@lru_cache(maxsize=256)
-def _hinges(skeleton: Skeleton, joints: tuple[int, ...]) -> tuple[Array, Array, Array]:
-    """Per limb that begins at one of `joints`: its place among them, its middle and end, and its hinge at rest."""
-    limbs = [limb for limb in skeleton.limbs if limb.upper in joints]
-    rows = np.array([(joints.index(limb.upper), limb.middle, limb.end) for limb in limbs], int).reshape(-1, 3)
-    upper, lower = (unit(skeleton.offsets[rows[:, part]]) for part in (1, 2))
-    poles, bent = np.array([limb.pole for limb in limbs]).reshape(-1, 3), cross(upper, lower)
-    axes = np.where(length(bent) < _STRAIGHT, cross(poles, upper), bent)
-    return rows, unit(axes), frame_from(upper, axes)
+class _Forks(NamedTuple):
+    members: Array  # the joints whose parent is a fork
+    of_members: Array  # which fork that is
+    offsets: Array  # (P, F * 3) each member's rest offset, in its fork's columns
+    first: Array  # per fork, the two children that span the largest area
+    second: Array
+    from_rest: Array  # the inverse of their frame at rest
+
+
+@lru_cache(maxsize=32)
+def _forks(skeleton: Skeleton) -> _Forks:
+    def area(pair: tuple[int, int]) -> float:
+        return float(length(cross(*skeleton.offsets[list(pair)]))[0])
+
+    belongs = skeleton.parent_index[:, None] == skeleton.forks
+    offsets = (belongs[..., None] * skeleton.offsets[:, None]).reshape(len(belongs), -1)
+    first, second = np.array([max(combinations(skeleton.children[fork], 2), key=area) for fork in skeleton.forks]).T
+    rest = frame_from(skeleton.offsets[first], skeleton.offsets[second])
+    return _Forks(*np.nonzero(belongs), offsets, first, second, transposed(rest))
+
+
+class _Level(NamedTuple):
+    """Joints with one child that lie equally far below a fork, and the limbs that begin among them."""
+
+    joints: Array
+    parents: Array
+    tips: Array
+    rest: Array  # directions to the tips
+    limbs: Array  # places in `joints`
+    middles: Array
+    ends: Array
+    hinges: Array  # axes at rest
+    from_rest: Array
+
+
+@lru_cache(maxsize=32)
+def _levels(skeleton: Skeleton) -> list[_Level]:
+    levels = []
+    for joints, tips in skeleton.chain_levels:
+        limbs = [limb for limb in skeleton.limbs if limb.upper in joints]
+        rows = np.array([(joints.tolist().index(limb.upper), limb.middle, limb.end) for limb in limbs], int)
+        places, middles, ends = rows.reshape(-1, 3).T
+        upper, lower = unit(skeleton.offsets[middles]), unit(skeleton.offsets[ends])
+        poles, bent = np.array([limb.pole for limb in limbs]).reshape(-1, 3), cross(upper, lower)
+        axes = np.where(length(bent) < _STRAIGHT, cross(poles, upper), bent)
+        chain = (joints, skeleton.parent_index[joints], tips, unit(skeleton.offsets[tips]))
+        levels.append(_Level(*chain, places, middles, ends, unit(axes), transposed(frame_from(upper, axes))))
+    return levels

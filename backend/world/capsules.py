@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .rotations import LEVEL, Array, dot, length, unit
+from .rotations import LEVEL, Array, clamp, dot, length, unit
 from .skeleton import ROOT, Skeleton
 
 _GIVE = 0.03  # metres of overlap that are left, so that a blow which pushes a body stays in touch with it
@@ -13,9 +13,9 @@ def closest_between(a0: Array, a1: Array, b0: Array, b1: Array) -> Array:
     """The shortest vectors (..., 3) from segments b0-b1 to segments a0-a1."""
     a, b, apart = a1 - a0, b1 - b0, a0 - b0
     aa, bb, ab = np.maximum(dot(a, a), 1e-12), np.maximum(dot(b, b), 1e-12), dot(a, b)
-    on_a = np.clip((ab * dot(b, apart) - bb * dot(a, apart)) / np.maximum(aa * bb - ab**2, 1e-12), 0, 1)
-    on_b = np.clip((ab * on_a + dot(b, apart)) / bb, 0, 1)
-    on_a = np.clip((ab * on_b - dot(a, apart)) / aa, 0, 1)
+    on_a = clamp((ab * dot(b, apart) - bb * dot(a, apart)) / np.maximum(aa * bb - ab**2, 1e-12), 0, 1)
+    on_b = clamp((ab * on_a + dot(b, apart)) / bb, 0, 1)
+    on_a = clamp((ab * on_b - dot(a, apart)) / aa, 0, 1)
     return apart + on_a * a - on_b * b
 
 
@@ -31,6 +31,14 @@ def capsule_gaps(
 def torso_overlap(one: Skeleton, one_points: Array, other: Skeleton, other_points: Array) -> Array:
     """Metres (..., torso, flesh) by which each capsule of one body's torso is inside each of the other's."""
     return -capsule_gaps(one, one_points, one.torso, other, other_points, other.flesh)
+
+
+def may_overlap(one: Skeleton, one_points: Array, other: Skeleton, other_points: Array) -> Array:
+    """(N,) false where the box round one body's torso touches the box round none of the other's capsules."""
+    torso = one_points.take(np.concatenate([one.torso, one.capsule_starts[one.torso]]), 1)
+    ends = other_points.take(other.flesh, 1), other_points.take(other.capsule_starts[other.flesh], 1)
+    apart = np.maximum(np.minimum(*ends) - torso.max(1)[:, None], torso.min(1)[:, None] - np.maximum(*ends))
+    return (length(np.maximum(apart, 0))[..., 0] < other.radii[other.flesh] + one.radii[one.torso].max()).any(1)
 
 
 def shove(one: Skeleton, one_points: Array, other: Skeleton, other_points: Array) -> Array:

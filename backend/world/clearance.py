@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .rotations import Array, length
+from .rotations import Array
 from .skeleton import ROOT, Skeleton
 from .terrain import Terrain
 
@@ -12,7 +12,7 @@ def heights_over_ground(terrain: Terrain, points: Array, radii: Array, root: Arr
     ground = terrain.ground(points, root[:, 1:2])
     # A sphere touches a slope off to one side, so it rests higher than its radius. The limit is for cliff faces.
     heights = points[..., 1] - ground.height - radii / np.maximum(ground.normal[..., 1], 0.7)
-    return np.where(np.isnan(heights), np.inf, heights)
+    return np.fmin(heights, np.inf)
 
 
 def walkable_heights(terrain: Terrain, points: Array, radii: Array, root: Array) -> Array:
@@ -20,7 +20,7 @@ def walkable_heights(terrain: Terrain, points: Array, radii: Array, root: Array)
     heights = heights_over_ground(terrain, points, radii, root)
     away = points - root[:, None]
     ground_rise = away[..., 1] - radii - heights
-    return np.where(ground_rise > 0.6 + length(away[..., ::2])[..., 0], np.inf, heights)
+    return np.where(ground_rise > 0.6 + np.hypot(away[..., 0], away[..., 2]), np.inf, heights)
 
 
 def joint_clearance(skeleton: Skeleton, terrain: Terrain, points: Array) -> Array:
@@ -35,8 +35,7 @@ def joint_clearance(skeleton: Skeleton, terrain: Terrain, points: Array) -> Arra
 
 def sole_clearance(skeleton: Skeleton, terrain: Terrain, points: Array, shifts: Array | None = None) -> Array:
     """Metres (N, legs) from the ground up to the lowest part of each foot, were it moved by `shifts` (N, legs, 3)."""
-    feet = [skeleton.subtrees[leg.end] for leg in skeleton.legs]
-    sizes, joints = [len(foot) for foot in feet], np.concatenate(feet)
-    moved = points[:, joints] + (0.0 if shifts is None else np.repeat(shifts, sizes, axis=1))
-    heights = walkable_heights(terrain, moved, skeleton.thickness[joints], points[:, ROOT])
-    return np.minimum.reduceat(heights, np.cumsum([0, *sizes[:-1]]), axis=1)
+    feet = points.take(skeleton.feet, 1) + (0.0 if shifts is None else shifts[:, :, None])
+    radii = skeleton.thickness[skeleton.feet.ravel()]
+    heights = walkable_heights(terrain, feet.reshape(len(points), len(radii), 3), radii, points[:, ROOT])
+    return heights.reshape(feet.shape[:-1]).min(2)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .clearance import walkable_heights
-from .kinematics import move_foot, turn_bone
+from .kinematics import move_feet, turn_bone
 from .rotations import UP, Array, length, swing, unit
 from .skeleton import HIPS, ROOT, Skeleton
 from .terrain import Terrain
@@ -13,39 +13,39 @@ _TOLERANCE = 1e-3  # metres
 
 def collide(skeleton: Skeleton, terrain: Terrain, points: Array) -> None:
     """Clear `points` (N, P, 3) of the ground in place: the trunk rises, knees bend, and the rest swings up."""
+    depth = _depths(skeleton, terrain, points)
+    rows = np.flatnonzero(depth.max(1) > _TOLERANCE)
+    if len(rows):
+        points[rows] = _cleared(skeleton, terrain, points[rows], depth[rows])
 
-    def depths(rows: Array | slice = slice(None)) -> Array:
-        return -walkable_heights(terrain, points[rows], skeleton.thickness, points[rows, ROOT])
 
-    depth = depths()
+def _depths(skeleton: Skeleton, terrain: Terrain, points: Array) -> Array:
+    depth = -walkable_heights(terrain, points, skeleton.thickness, points[:, ROOT])
     depth[:, ROOT] = 0.0
-    if depth.max() <= _TOLERANCE:
-        return
-    depth[depth.max(1) <= _TOLERANCE] = 0.0  # a row's result must not depend on which rows come with it
+    return depth
 
-    feet = [skeleton.subtrees[leg.end] for leg in skeleton.legs]
+
+def _cleared(skeleton: Skeleton, terrain: Terrain, points: Array, depth: Array) -> Array:
     trunk = np.ones(len(skeleton.names), bool)
-    trunk[np.concatenate([[ROOT], *feet, *(skeleton.children[joint] for joint in skeleton.swings)])] = False
+    trunk[ROOT] = trunk[skeleton.feet] = trunk[skeleton.swung] = False
     lift = np.maximum(depth[:, trunk].max(1, keepdims=True), 0)
     points[:, HIPS:, 1] += lift
     depth -= lift
+    move_feet(skeleton, points, np.maximum(depth[:, skeleton.feet].max(2, keepdims=True), 0) * UP)
 
-    for leg, foot in zip(skeleton.legs, feet, strict=True):
-        move_foot(skeleton, points, leg, np.maximum(depth[:, foot].max(1, keepdims=True), 0) * UP)
-
-    for joint in skeleton.swings:
+    for joint in skeleton.swings if depth[:, skeleton.swung].max(initial=0.0) > _TOLERANCE else ():
         below = skeleton.children[joint]
         # Swinging up moves a point over other ground, so one pass is not enough on a slope.
         for _ in range(3):
-            rows = np.flatnonzero(depth[:, below].max(1) > _TOLERANCE)
+            (rows,) = (depth.take(below, 1).max(1) > _TOLERANCE).nonzero()
             if not len(rows):
                 break
             deepest = below[depth[rows][:, below].argmax(1)]
             bone = points[rows, deepest] - points[rows, joint]
             moved = points[rows]
             turn_bone(skeleton, moved, joint, swing(bone, _raised(bone, depth[rows, deepest])))
-            points[rows] = moved
-            depth[rows] = depths(rows)
+            points[rows], depth[rows] = moved, _depths(skeleton, terrain, moved)
+    return points
 
 
 def _raised(bone: Array, rise: Array) -> Array:

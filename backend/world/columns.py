@@ -21,12 +21,14 @@ class Columns:
         self._shape = self._cells(high.max(0)) + 1
         box, cell = self._covered(first, spans)
         self._entries = box[np.argsort(cell, kind="stable")].astype(np.int32)
-        self._starts = np.concatenate([[0], np.cumsum(np.bincount(cell, minlength=self._shape.prod()))])
+        self._counts = np.bincount(cell, minlength=self._shape.prod())
+        self._ends = np.cumsum(self._counts)
+        self._last, self._strides = self._shape - 1.0, np.array([self._shape[1], 1.0])
 
     def at(self, plan: Array) -> tuple[Array, Array]:
         """For places (N, 2), pairs of a place's number and a box that may hold it."""
-        cells = np.minimum(np.maximum(self._cells(plan), 0), self._shape - 1)
-        return self._listed(cells[:, 0] * self._shape[1] + cells[:, 1])
+        cells = np.fmin(np.fmax(np.floor((plan - self._origin) / self._cell), 0.0), self._last)
+        return self._listed((cells @ self._strides).astype(np.intp))
 
     def within(self, low: Array, high: Array) -> Array:
         """The boxes that may reach into one rectangle."""
@@ -42,9 +44,9 @@ class Columns:
         return box, (first[box, 0] + across) * self._shape[1] + first[box, 1] + along
 
     def _listed(self, cells: Array) -> tuple[Array, Array]:
-        start = self._starts[cells]
-        owner, rank = _expand(self._starts[cells + 1] - start)
-        return owner, self._entries[start[owner] + rank]
+        counts = self._counts.take(cells)
+        owner = np.arange(len(cells)).repeat(counts)
+        return owner, self._entries.take((self._ends.take(cells) - counts.cumsum()).take(owner) + np.arange(len(owner)))
 
 
 def bounds(corners: Array) -> tuple[Array, Array]:

@@ -14,11 +14,11 @@ _TURNS = yaw_matrix(np.radians([0, *(side * degrees for degrees in range(8, 170,
 
 def deflect(skeleton: Skeleton, terrain: Terrain, points: Array) -> None:
     """Turn each blocked bone of `points` (N, P, 3), in place, about the vertical by the least that frees it."""
-    ends = np.concatenate([skeleton.children[joint] for joint in skeleton.swings])
+    ends = skeleton.swung
 
     def stuck(rows: Array) -> Array:
         return _blocked(
-            terrain, rows[:, skeleton.parent_index[ends]], rows[:, ends], skeleton.radii[ends], rows[:, ROOT]
+            terrain, rows.take(skeleton.parent_index[ends], 1), rows.take(ends, 1), skeleton.radii[ends], rows[:, ROOT]
         )
 
     for row in np.flatnonzero(stuck(points).any(1)):
@@ -34,7 +34,8 @@ def deflect(skeleton: Skeleton, terrain: Terrain, points: Array) -> None:
 
 
 def _blocked(terrain: Terrain, starts: Array, ends: Array, radii: Array, root: Array) -> Array:
-    buried = (
-        np.minimum(*(heights_over_ground(terrain, at, radii, root) for at in (ends, (starts + ends) / 2))) < -_BURIED
-    )
+    heights = heights_over_ground(terrain, np.array([ends, (starts + ends) / 2]), radii, root)
+    buried = np.minimum(*heights) < -_BURIED
+    if not terrain.walls:
+        return buried
     return buried | terrain.walls.crossed(starts, ends + unit(ends - starts) * radii[:, None])

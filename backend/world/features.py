@@ -3,7 +3,7 @@
 import numpy as np
 
 from .clearance import heights_over_ground
-from .rotations import UP, Array, length, transposed, wrap, yaw_matrix
+from .rotations import UP, Array, clamp, length, transposed, wrap, yaw_matrix
 from .skeleton import ROOT, Skeleton
 from .terrain import Terrain
 
@@ -17,6 +17,7 @@ MOTION_SIZE = 4  # the root's step (x, y, z) in metres and its turn in radians
 
 _RANGE = 2.0  # metres; heights beyond it say nothing more about footing
 _EYE_HEIGHT = 0.9  # metres; a lower wall, such as a stair, hides nothing
+_SLOPES = np.gradient(np.eye(PATCH_SIDE, dtype=np.float32), axis=0)
 _side = (np.arange(PATCH_SIDE) - PATCH_SIDE // 2) * PATCH_CELL
 _PATCH = np.array([(x, 0.0, z + PATCH_AHEAD) for z in _side for x in _side])
 
@@ -30,18 +31,26 @@ def height_patch(terrain: Terrain, roots: Array, yaws: Array) -> Array:
     """Ground heights (..., 121) relative to roots (..., 3). A hole reads as a pit, and a wall as a cliff."""
     points = patch_points(roots, yaws)
     heights = terrain.ground(points, roots[..., 1:2]).height - roots[..., 1:2]
-    heights = np.clip(np.nan_to_num(heights, nan=-_RANGE), -_RANGE, _RANGE)
+    heights = np.minimum(np.fmax(heights, -_RANGE), _RANGE)
     if terrain.walls:
         eyes, seen = roots[..., None, :] + _EYE_HEIGHT * UP, points + (heights[..., None] + _EYE_HEIGHT) * UP
         heights[terrain.walls.crossed(eyes, seen)] = _RANGE
     return heights
 
 
+def marked_patch(patch: Array) -> Array:
+    """(..., 242). A rock and a pit are the same obstacle and neither is a slope, so cells are marked by steepness too."""
+    grid = patch.reshape(*patch.shape[:-1], PATCH_SIDE, PATCH_SIDE)
+    rise = np.maximum(np.abs(_SLOPES @ grid), np.abs(grid @ _SLOPES.T)).reshape(patch.shape)
+    walls = clamp(np.maximum((rise - 0.33) * 8, (np.abs(patch) - 1.7) * 4), 0, 1)
+    return 1.5 * np.concatenate([patch * (1 - walls), walls], axis=-1)
+
+
 def key_clearance(skeleton: Skeleton, terrain: Terrain, points: Array) -> Array:
     """Ground clearance (N, 11) of a body's key joints."""
-    joints = list(skeleton.key_joints)
-    heights = heights_over_ground(terrain, points[:, joints], skeleton.thickness[joints], points[:, ROOT])
-    return np.clip(heights, -_RANGE, _RANGE)
+    joints = np.array(skeleton.key_joints)
+    heights = heights_over_ground(terrain, points.take(joints, 1), skeleton.thickness[joints], points[:, ROOT])
+    return clamp(heights, -_RANGE, _RANGE)
 
 
 def opponent_view(roots: Array, yaws: Array) -> Array:

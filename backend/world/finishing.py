@@ -87,7 +87,7 @@ class _Finisher:
         positions = np.array([choreography.step_at(frame) for frame in frames.tolist()])
         skipped = int(positions[0])
         points, planted = fit_rigid(skeleton, steps.points[skipped:]), steps.planted[skipped:]
-        pose = fit_pose(skeleton, points, steps.turns[skipped:]).resampled(positions - skipped)
+        pose = fit_pose(skeleton, points, steps.turns[skipped:], rigid=True).resampled(positions - skipped)
         self._pose = _through_keys(pose, frames, self._keys(), terrain, choreography.fps / STEP_RATE)
 
         before, after, share = neighbours(positions - skipped, len(points))
@@ -165,7 +165,7 @@ class _Finisher:
             collide(skeleton, terrain, posed)
         if rules.walls:
             deflect(skeleton, terrain, posed)
-        self._pose.put(rows, fit_pose(skeleton, posed, matrix_from(self._pose.rotations[rows, ROOT])))
+        self._pose.put(rows, fit_pose(skeleton, posed, matrix_from(self._pose.rotations[rows, ROOT]), rigid=True))
 
     def _join(self, span: LockedSpan) -> None:
         """Copy a lock's frames. What they differ by from ours at its ends fades out over the frames outside."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .rotations import UP, Array, dot, length, rotate, swing, transposed, unit
+from .rotations import LEVEL, UP, Array, clamp, dot, length, rotate, transposed, unit, unit_swing
 from .skeleton import HIPS, Leg, Skeleton
 
 _MAX_EXTENSION = 0.975  # of a leg's full length; a knee snaps as it locks straight
@@ -23,93 +23,91 @@ def turn_bone(skeleton: Skeleton, points: Array, joint: int, rotation: Array) ->
         points[:, skeleton.subtrees[child]] += (rotate(rotation, bone) - bone)[:, None]
 
 
-def move_foot(skeleton: Skeleton, points: Array, leg: Leg, shift: Array, lean: Array | None = None) -> None:
-    """Two-bone IK: move a foot by `shift` (N, 3), as far as the leg reaches, without turning it.
+def move_foot(skeleton: Skeleton, points: Array, leg: Leg, shift: Array) -> None:
+    """As `move_feet`, for one leg and `shift` (N, 3)."""
+    move_feet(skeleton, points, shift[:, None] * [[each == leg] for each in skeleton.legs])
 
-    The knee keeps its direction, plus `lean` (N, 3).
+
+def move_feet(skeleton: Skeleton, points: Array, shifts: Array, leans: Array | float = 0.0) -> None:
+    """Two-bone IK: move each foot by `shifts` (N, legs, 3), as far as its leg reaches, without turning it.
+
+    A knee keeps its direction, plus its share of `leans` (N, legs, 3).
     """
-    rows = np.flatnonzero(length(shift)[:, 0] > 1e-7)
-    if not len(rows):
+    moving = length(shifts) > 1e-7
+    if not moving.any():
         return
-    hip, knee, ankle = points[rows, leg.upper], points[rows, leg.middle], points[rows, leg.end]
-    thigh, shin = length(knee - hip), length(ankle - knee)
-    line = unit(ankle - hip)
-    bend = knee - hip - dot(knee - hip, line) * line
-    bend += 0.0 if lean is None else lean[rows]
-    bend += np.maximum(_CLEAR_BEND - length(bend), 0) * unit(points[rows, leg.toe] - ankle)
+    hip, knee, ankle, toe = _parts(points, skeleton.leg_joints)
+    thigh, shin, span = length(knee - hip), length(ankle - knee), length(ankle - hip)
+    line = (ankle - hip) / span
+    bend = _across(knee - hip, line) + leans
+    bend += np.maximum(_CLEAR_BEND - length(bend), 0) * unit(toe - ankle)
 
-    wanted = ankle + shift[rows] - hip
+    wanted = ankle + shifts - hip
     aim = unit(wanted)
-    bend = rotate(swing(line, aim), bend)
-    bend = unit(bend - dot(bend, aim) * aim)
-    reach = np.clip(length(wanted), np.abs(thigh - shin) + 0.1 * shin, _full_reach(points[rows], leg))
+    bend = unit(_across(rotate(unit_swing(line, aim), bend), aim))
+    reach = clamp(length(wanted), np.abs(thigh - shin) + 0.1 * shin, np.maximum(_MAX_EXTENSION * (thigh + shin), span))
     along = (reach**2 + thigh**2 - shin**2) / (2 * reach)
-    points[rows, leg.middle] = hip + along * aim + np.sqrt(np.maximum(thigh**2 - along**2, 0)) * bend
-    points[rows[:, None], skeleton.subtrees[leg.end]] += (hip + reach * aim - ankle)[:, None]
+    bent = hip + along * aim + np.sqrt(np.maximum(thigh**2 - along**2, 0)) * bend
+    points[:, skeleton.leg_joints[1]] = np.where(moving, bent, knee)
+    points[:, skeleton.feet] = points.take(skeleton.feet, 1) + (moving * (hip + reach * aim - ankle))[:, :, None]
 
 
 def place_feet(skeleton: Skeleton, points: Array, shifts: Array, max_drop: float) -> None:
     """Move each foot by `shifts` (N, legs, 3), lowering the hips by up to `max_drop` metres so that they reach."""
-    drop = np.zeros((len(points), 1))
-    for index, leg in enumerate(skeleton.legs):
-        wanted = points[:, leg.end] + shifts[:, index] - points[:, leg.upper]
-        level = wanted[:, :1] ** 2 + wanted[:, 2:] ** 2
-        drop = np.maximum(drop, -wanted[:, 1:2] - np.sqrt(np.maximum(_full_reach(points, leg) ** 2 - level, 0)))
-    lowered = np.minimum(drop, max_drop) * [0.0, 1.0, 0.0]
-    points[:, HIPS:] -= lowered[:, None]
-    for index, leg in enumerate(skeleton.legs):
-        move_foot(skeleton, points, leg, shifts[:, index] + lowered)
+    hip, knee, ankle, _ = _parts(points, skeleton.leg_joints)
+    reach = np.maximum(_MAX_EXTENSION * (length(knee - hip) + length(ankle - knee)), length(ankle - hip))
+    move_feet(skeleton, points, shifts + _lower_hips(points, ankle + shifts - hip, reach, 1.0, max_drop))
 
 
-def stand_on(skeleton: Skeleton, points: Array, shifts: Array, standing: Array, knees: Array, max_drop: float) -> None:
-    """As `place_feet`, for motion that has to stay smooth.
+def stand_on(skeleton: Skeleton, points: Array, shifts: Array, standing: Array, knees: Array, max_drop: Array) -> None:
+    """As `place_feet`, for motion that has to stay smooth, with a `max_drop` (N, 1) for each row.
 
     A knee moves fastest just before it locks, so here a leg eases into its full reach: the hips come down early for
-    the `standing` (legs,) feet, and the others fall a little short. Each knee leans towards `knees` (N, legs, 3).
+    the `standing` (N, legs) feet, and the others fall a little short. Each knee leans towards `knees` (N, legs, 3).
     """
-    upper, middle, end = (
-        points[:, [getattr(leg, part) for leg in skeleton.legs]] for part in ("upper", "middle", "end")
-    )
-    wanted, full = end + shifts - upper, length(middle - upper) + length(end - middle)
+    hip, knee, ankle, _ = _parts(points, skeleton.leg_joints)
+    wanted, full = ankle + shifts - hip, length(knee - hip) + length(ankle - knee)
     spare = _MAX_EXTENSION - _EASY_EXTENSION
     stretch = length(wanted) / full
     reach = full * np.minimum(
         stretch, _EASY_EXTENSION + spare * np.tanh(np.maximum(stretch - _EASY_EXTENSION, 0) / spare)
     )
-    drops = -wanted[..., 1:2] - np.sqrt(np.maximum(reach**2 - length(wanted[..., ::2]) ** 2, 0))
-    lowered = np.clip((drops * standing[:, None]).max(1), 0, max_drop) * UP
-    points[:, HIPS:] -= lowered[:, None]
-    wanted = wanted + lowered[:, None]
-    wanted *= np.minimum(1.0, reach / length(wanted))
-    for index, leg in enumerate(skeleton.legs):
-        move_foot(skeleton, points, leg, (upper + wanted - end)[:, index], knees[:, index])
+    wanted = wanted + _lower_hips(points, wanted, reach, standing[..., None], max_drop)
+    move_feet(skeleton, points, hip + wanted * np.minimum(1.0, reach / length(wanted)) - ankle, knees)
 
 
 def knee_directions(skeleton: Skeleton, points: Array) -> Array:
     """Vectors (N, legs, 3) along which the knees point; for a straight leg, where its foot does."""
-    parts = ("upper", "middle", "end", "toe")
-    hip, knee, ankle, toe = (points[:, [getattr(leg, part) for leg in skeleton.legs]] for part in parts)
-    line = unit(ankle - hip)
-    bend = knee - hip + 2 * _CLEAR_BEND * unit(toe - ankle)
-    return bend - dot(bend, line) * line
+    hip, knee, ankle, toe = _parts(points, skeleton.leg_joints)
+    return _across(knee - hip + 2 * _CLEAR_BEND * unit(toe - ankle), unit(ankle - hip))
 
 
 def point_elbows(skeleton: Skeleton, points: Array, like: Array, before: Array) -> Array:
-    """Swivel each elbow of `points` (P, 3) to point as it does in `like`. Returns those directions (arms, 3).
+    """Swivel each elbow to point as it does in `like` (N, P, 3). Returns those directions (N, arms, 3).
 
     Joints that lag by different amounts can bend an arm backwards, which would twist it by half a turn. Where the arm
     of `like` is too straight to tell, the direction of the step `before` counts.
     """
-    upper, middle, end = ([getattr(arm, part) for arm in skeleton.arms] for part in ("upper", "middle", "end"))
-    line, theirs = unit(points[end] - points[upper]), unit(like[end] - like[upper])
-    pointing = like[middle] - like[upper]
-    pointing = rotate(swing(theirs, line), pointing - dot(pointing, theirs) * theirs) + _CLEAR_BEND * before
-    pointing = unit(pointing - dot(pointing, line) * line)
-    foot = points[upper] + dot(points[middle] - points[upper], line) * line
-    points[middle] = foot + length(points[middle] - foot) * pointing
+    (shoulder, elbow, wrist), theirs = _parts(points, skeleton.arm_joints), _parts(like, skeleton.arm_joints)
+    line, their_line = unit(wrist - shoulder), unit(theirs[2] - theirs[0])
+    pointing = rotate(unit_swing(their_line, line), _across(theirs[1] - theirs[0], their_line))
+    pointing, bend = unit(_across(pointing + _CLEAR_BEND * before, line)), _across(elbow - shoulder, line)
+    points[:, skeleton.arm_joints[1]] = elbow - bend + length(bend) * pointing
     return pointing
 
 
-def _full_reach(points: Array, leg: Leg) -> Array:
-    hip, knee, ankle = points[:, leg.upper], points[:, leg.middle], points[:, leg.end]
-    return np.maximum(_MAX_EXTENSION * (length(knee - hip) + length(ankle - knee)), length(ankle - hip))
+def _lower_hips(points: Array, wanted: Array, reach: Array, counts: Array | float, most: Array | float) -> Array:
+    """Until the legs that count reach what is `wanted` (N, legs, 3) from their hips. Returns the drop (N, 1, 3)."""
+    drops = -wanted[..., 1:2] - np.sqrt(np.maximum(reach**2 - dot(wanted * LEVEL, wanted), 0))
+    lowered = (clamp((drops * counts).max(1), 0, most) * UP)[:, None]
+    points[:, HIPS:] -= lowered
+    return lowered
+
+
+def _parts(points: Array, joints: Array) -> Array:
+    """For joints (parts, limbs), their points (parts, N, limbs, 3)."""
+    return points.take(joints, 1).swapaxes(0, 1)
+
+
+def _across(vector: Array, line: Array) -> Array:
+    return vector - dot(vector, line) * line

@@ -22,75 +22,53 @@ HOVER = 0.014  # metres: a foot that is not planted stays this far off the groun
 _HELD = 0.002  # metres: a foot further than this from its place is not planted
 
 
-class FootPlanter:
-    """One body's memory of where its feet are. Call it once a step.
+def plant(
+    skeleton: Skeleton,
+    terrain: Terrain,
+    points: Array,
+    raw: Array,
+    toes: Follower,
+    standing: Array,
+    limits: Array,
+) -> tuple[Array, Array]:
+    """Plant the `standing` (N, legs) feet of `points` (N, P, 3), in place. Returns those that still stand, and hold.
 
-    A foot has inertia like any joint: it brakes just above the ground before it is planted, and leaves gradually.
+    `raw` is the pose as the network gave it. A foot has inertia like any joint, by the `limits` (N, P, 1): it brakes
+    just above the ground before it is planted, and leaves gradually.
     """
+    size, now, posed = skeleton.leg_length, points.take(skeleton.toes, 1), raw.take(skeleton.toes, 1)
+    limits = np.minimum(limits.take(skeleton.feet, 1).min(2), _KNEE_SHARE * limits.take(skeleton.leg_joints[1], 1))
+    # The clips of a body that stands still would never stop a foot that is moving, and it would fly off.
+    limits = np.maximum(limits, _BRAKING * toes.straying)
+    wanted = np.where(standing[..., None], toes.points, posed + toes.next_lag)
+    shifts = limited((toes.towards(wanted, limits, along=LEVEL) - posed) * LEVEL, 1.5 * _MAX_LAG * size)
 
-    def __init__(self, skeleton: Skeleton, terrain: Terrain) -> None:
-        self._skeleton, self._terrain = skeleton, terrain
-        self._standing = np.zeros(len(skeleton.legs), bool)
-        self._toes: Follower | None = None
+    floor = now[..., 1] - sole_clearance(skeleton, terrain, points, (posed + shifts - now) * LEVEL)
+    above = posed[..., 1] - floor
+    standing = standing & (above < _MAX_REACH_DOWN * size)
+    still = standing & (length((posed + shifts - toes.points) * LEVEL)[..., 0] < _HELD)
+    lowest = floor + HOVER * ~still
+    stepping = np.maximum(wanted[..., 1], floor + np.minimum(_STEP_HEIGHT * length(shifts)[..., 0], 0.15 * size))
+    height = toes.towards(np.where(standing, lowest, stepping)[..., None], limits, along=UP)[..., 1]
+    shifts[..., 1] = np.maximum(height, lowest) - posed[..., 1]
 
-    def __call__(self, points: Array, raw: Array, contact: Array, limits: Array, slack: float = 1.0) -> Array:
-        """Plant, in `points` (1, P, 3), the feet that `contact` (legs,) puts on the ground. Returns those that hold.
+    # The hips sink for low ground, but hardly for a trailing foot: that one lifts instead, or a run would squat.
+    sag = np.minimum(_SAG * size + above.max(1, where=standing, initial=0.0), _MAX_HIP_DROP * size)
+    sag = np.maximum(sag - np.maximum(raw[:, HIPS, 1] - points[:, HIPS, 1], 0.0), 0.0)
+    stand_on(skeleton, points, posed + shifts - now, standing, knee_directions(skeleton, raw), sag[:, None])
+    placed = points.take(skeleton.toes, 1)
+    reached = length(placed - posed - shifts)[..., 0] < _HELD
+    return standing & (reached | ~still), still & reached & (placed[..., 1] - floor < _HELD)
 
-        `raw` (P, 3) is the pose as the network gave it. With less `slack`, a foot steps sooner to keep up with it.
-        """
-        skeleton, size = self._skeleton, self._skeleton.leg_length
-        now, posed = points[0, skeleton.toes], raw[skeleton.toes]
-        toes = self._toes = self._toes or Follower(posed)
-        limits = np.array(
-            [
-                np.minimum(limits[skeleton.subtrees[leg.end]].min(0), _KNEE_SHARE * limits[leg.middle])
-                for leg in skeleton.legs
-            ]
-        )
-        standing = self._bearing(toes, posed, contact, slack * size)
-        wanted = np.where(standing[:, None], toes.points, toes.chasing(posed))
-        # The clips of a body that stands still would never stop a foot that is moving, and it would fly off.
-        limits = np.maximum(limits, _BRAKING * length(toes.drift) * toes.straying)
-        level = toes.towards(wanted, limits, along=LEVEL) * LEVEL
-        shifts = limited(level - posed * LEVEL, 1.5 * _MAX_LAG * size)
 
-        floor = now[:, 1] - sole_clearance(skeleton, self._terrain, points, ((posed + shifts - now) * LEVEL)[None])[0]
-        standing &= posed[:, 1] - floor < _MAX_REACH_DOWN * size
-        still = standing & (length((posed + shifts - toes.points) * LEVEL)[:, 0] < _HELD)
-        lowest = floor + np.where(still, 0.0, HOVER)
-        stepping = np.maximum(wanted[:, 1], floor + np.minimum(_STEP_HEIGHT * length(shifts)[:, 0], 0.15 * size))
-        height = toes.towards(np.where(standing, lowest, stepping)[:, None], limits, along=UP)[:, 1]
-        shifts[:, 1] = np.maximum(height, lowest) - posed[:, 1]
-
-        # The hips sink for low ground, but hardly for a trailing foot: that one lifts instead, or a run would squat.
-        sag = min(_SAG * size + np.max((posed[:, 1] - floor)[standing], initial=0.0), _MAX_HIP_DROP * size)
-        sag = max(sag - max(raw[HIPS, 1] - points[0, HIPS, 1], 0.0), 0.0)
-        knees = knee_directions(skeleton, raw[None])
-        stand_on(skeleton, points, (posed + shifts - now)[None], standing, knees, sag)
-        toes.arrive(points[0, skeleton.toes], posed)
-        reached = length(toes.points - posed - shifts)[:, 0] < _HELD
-        self._standing = standing & (reached | ~still)
-        return still & reached & (toes.points[:, 1] - floor < _HELD)
-
-    def correct(self, points: Array) -> None:
-        """Where the later rules left the body (P, 3)."""
-        if self._toes:
-            self._toes.correct(points[self._skeleton.toes])
-
-    def remember(self, points: Array, raw: Array, planted: Array) -> None:
-        """In place of a call, for a step that is replayed."""
-        self._toes = self._toes or Follower(points[self._skeleton.toes])
-        self._toes.arrive(points[self._skeleton.toes], raw[self._skeleton.toes])
-        self._standing = planted
-
-    def _bearing(self, toes: Follower, posed: Array, contact: Array, size: float) -> Array:
-        """Which feet hold their place on this step."""
-        lag = length((toes.points - posed) * LEVEL)[:, 0]
-        landing = length((toes.chasing(posed) - posed) * LEVEL)[:, 0] < _SETTLED * size
-        standing = contact & np.where(self._standing, lag < _MAX_LAG * size, landing)
-        # A foot that has lagged too far waits, while it can, for another to come down.
-        waiting = contact & self._standing & (lag < 1.4 * _MAX_LAG * size) & (lag == lag.min())
-        return standing if standing.any() else waiting
+def bearing_feet(toes: Follower, posed: Array, stood: Array, contact: Array, size: Array) -> Array:
+    """Which feet (N, legs) hold their place on this step. With a smaller `size` (N, 1), a foot steps sooner."""
+    lag = length((toes.points - posed) * LEVEL)[..., 0]
+    landing = length(toes.next_lag * LEVEL)[..., 0] < _SETTLED * size
+    standing = contact & np.where(stood, lag < _MAX_LAG * size, landing)
+    # A foot that has lagged too far waits, while it can, for another to come down.
+    waiting = contact & stood & (lag < 1.4 * _MAX_LAG * size) & (lag == lag.min(1, keepdims=True))
+    return np.where(standing.any(1, keepdims=True), standing, waiting)
 
 
 def replant(skeleton: Skeleton, terrain: Terrain, points: Array, toes: Array, planted: Array) -> None:

@@ -11,10 +11,14 @@ from .skeleton import ROOT, Skeleton
 _FACTOR, _SLACK_METRES, _SLACK_DEGREES = 1.5, 0.02, 5.0
 
 
+def twist_axes(skeleton: Skeleton) -> Array:
+    """Each bone's own direction (P, 3) at rest."""
+    return unit(skeleton.offsets[[below[0] if len(below) else joint for joint, below in enumerate(skeleton.children)]])
+
+
 def twist_angles(skeleton: Skeleton, pose: Pose) -> Array:
     """Radians (..., P) by which each bone is turned about itself, in its parent's frame."""
-    tips = [below[0] if len(below) else joint for joint, below in enumerate(skeleton.children)]
-    along = (pose.rotations[..., 1:] * unit(skeleton.offsets[tips])).sum(-1)
+    along = (pose.rotations[..., 1:] * twist_axes(skeleton)).sum(-1)
     return 2 * np.arctan2(along, pose.rotations[..., 0])
 
 

@@ -10,18 +10,27 @@ UP = np.array([0.0, 1.0, 0.0])
 LEVEL = np.array([1.0, 0.0, 1.0])  # a factor that drops a vector's height
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 _IDENTITY = np.eye(3)
-# Each entry of a rotation matrix, less the identity's, is two products of (w, x, y, z): factors, and which components.
-_MATRIX_TERMS = np.array(
-    [
-        [[-2, 2, 2, 2, -2, 2, 2, 2, -2], [2, 1, 1, 1, 1, 2, 1, 2, 1], [2, 2, 3, 2, 1, 3, 3, 3, 1]],
-        [[-2, -2, 2, 2, -2, -2, -2, 2, -2], [3, 0, 0, 0, 3, 0, 0, 0, 2], [3, 3, 2, 3, 3, 1, 2, 1, 2]],
-    ]
-)
+_ONES = np.ones((3, 1))
+_FEW = 3000  # numbers
+# A step of a fight works on a few dozen vectors, so its time goes into the number of calls and not their arithmetic.
+# These tables turn an outer product into a cross product, or into a rotation matrix less the identity, in one call.
+_CROSS = np.cross(_IDENTITY[:, None], _IDENTITY).reshape(9, 3)
+
+
+def _matrix_table() -> Array:
+    table = np.zeros((4, 4, 3, 3))
+    table[0, 1:] = -2 * _CROSS.reshape(3, 3, 3)
+    table[1:, 1:] = 2 * (np.eye(9).reshape(3, 3, 3, 3) - _IDENTITY[:, :, None, None] * _IDENTITY)
+    return table.reshape(16, 9)
+
+
+_MATRIX = _matrix_table()
 
 
 def dot(a: Array, b: Array) -> Array:
     """Dot product that keeps a last axis of length 1."""
-    return np.add.reduce(a * b, -1, keepdims=True)
+    product = a * b
+    return product @ _ONES if product.shape[-1] == 3 else np.add.reduce(product, -1, keepdims=True)
 
 
 def length(vector: Array) -> Array:
@@ -34,7 +43,10 @@ def unit(vector: Array) -> Array:
 
 def cross(a: Array, b: Array) -> Array:
     """np.cross without its overhead, which dominates on single vectors."""
-    return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
+    if max(a.size, b.size) > _FEW:
+        return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
+    outer = a[..., :, None] * b[..., None, :]
+    return outer.reshape(*outer.shape[:-2], 9) @ _CROSS
 
 
 def rotate(matrix: Array, vector: Array) -> Array:
@@ -42,7 +54,7 @@ def rotate(matrix: Array, vector: Array) -> Array:
 
 
 def transposed(matrix: Array) -> Array:
-    return np.swapaxes(matrix, -1, -2)
+    return matrix.swapaxes(-1, -2)
 
 
 def wrap(angle: Any) -> Any:
@@ -50,8 +62,13 @@ def wrap(angle: Any) -> Any:
     return (angle + np.pi) % (2 * np.pi) - np.pi
 
 
+def clamp(values: Any, low: Any, high: Any) -> Any:
+    """np.clip without its overhead."""
+    return np.minimum(np.maximum(values, low), high)
+
+
 def smoothstep(x: Any) -> Any:
-    x = np.clip(x, 0.0, 1.0)
+    x = clamp(x, 0.0, 1.0)
     return x * x * (3 - 2 * x)
 
 
@@ -85,12 +102,24 @@ def frame_from(first: Array, second: Array) -> Array:
     """Gram-Schmidt: the rotation whose first column lies along `first` and whose second leans towards `second`."""
     x = unit(first)
     y = unit(second - dot(second, x) * x)
-    return np.stack([x, y, cross(x, y)], axis=-1)
+    return np.concatenate([x[..., None], y[..., None], cross(x, y)[..., None]], axis=-1)
 
 
 def swing(start: Array, end: Array) -> Array:
     """The smallest rotation matrix that turns one direction into another."""
-    a, b = unit(start), unit(end)
+    return unit_swing(unit(start), unit(end))
+
+
+def unit_swing(a: Array, b: Array) -> Array:
+    """As `swing`, for vectors of length 1."""
+    halfway, near = a + b, (1 + dot(a, b))[..., None]
+    turns = 2 * b[..., :, None] * a[..., None, :] + _IDENTITY
+    turns -= halfway[..., :, None] * halfway[..., None, :] / np.maximum(near, 1e-3)
+    return turns if near.min(initial=1.0) > 1e-3 else np.where(near > 1e-3, turns, _wide_swing(a, b))
+
+
+def _wide_swing(a: Array, b: Array) -> Array:
+    """Slower, and exact up to half a turn."""
     quaternion = np.concatenate([1 + dot(a, b), cross(a, b)], axis=-1)
     opposite = quaternion[..., :1] < 1e-12
     if opposite.any():
@@ -108,8 +137,8 @@ def about_axis(axis: ArrayLike, angle: ArrayLike) -> Array:
 
 def matrix_from(quaternion: Array) -> Array:
     q = unit(quaternion)
-    first, second = (signs * q[..., left] * q[..., right] for signs, left, right in _MATRIX_TERMS)
-    return (first + second).reshape(*q.shape[:-1], 3, 3) + _IDENTITY
+    outer = q[..., :, None] * q[..., None, :]
+    return (outer.reshape(*q.shape[:-1], 16) @ _MATRIX).reshape(*q.shape[:-1], 3, 3) + _IDENTITY
 
 
 def quaternion_from(matrix: Array) -> Array:

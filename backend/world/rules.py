@@ -1,4 +1,7 @@
-"""The rules that correct one body's pose inside the loop, in their order."""
+"""The rules that correct one body's pose inside the loop, in their order. Each row (N) is another fight."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,48 +12,83 @@ from .collider import collide
 from .deflection import deflect
 from .easing import Easer
 from .kinematics import point_elbows
-from .planting import FootPlanter
+from .planting import bearing_feet, plant
 from .rotations import Array
+from .rows import Rows
 from .skeleton import Skeleton
-from .smoothing import Smoother, jolt_limits
+from .smoothing import Follower, Smoother, clip_jolts, jolt_limits
 from .terrain import Terrain
 
 _EASY_CADENCE = 1.1  # a gait that is driven faster than this has to stop and start its feet much harder than its clip
 
 
-class PoseRules:
-    """Call it, or `remember`, once a step."""
+@dataclass(frozen=True, eq=False)
+class Memory(Rows):
+    """What the rules carry from one step to the next."""
 
+    joints: Follower
+    elbows: Array  # (N, arms, 3) where they point
+    standing: Array  # (N, legs)
+    twists: Array  # (N, K) radians
+    last_twists: Array
+    age: Array  # (N,) steps
+
+    def next(self, points: Array, raw: Array, elbows: Array, standing: Array, twists: Array) -> "Memory":
+        return Memory(self.joints.arrived(points, raw), elbows, standing, twists, self.twists, self.age + 1)
+
+
+class PoseRules:
     def __init__(self, switches: Rules, skeleton: Skeleton, terrain: Terrain) -> None:
         self._switches, self._skeleton, self._terrain = switches, skeleton, terrain
-        self._smoother, self._planter = Smoother(skeleton), FootPlanter(skeleton, terrain)
-        self._easer = Easer(skeleton, terrain)
-        self._elbows = np.zeros((len(skeleton.arms), 3))
+        self._smoother, self._easer = Smoother(skeleton), Easer(skeleton, terrain)
+
+    def resting(self, points: Array, facing: Array) -> Memory:
+        """For bodies that begin in the poses `points` (N, P, 3). `facing` is their roots' rotations."""
+        skeleton, twists = self._skeleton, self._easer.twists(fit_rigid(self._skeleton, points), facing)
+        elbows, standing = np.zeros((len(points), len(skeleton.arms), 3)), np.zeros((len(points), len(skeleton.legs)))
+        return Memory(Follower.resting(points), elbows, standing > 0, twists, twists, np.zeros(len(points)))
 
     def __call__(
-        self, points: Array, facing: Array, contact: Array, playing: Playing, pace: float, slack: float = 1.0
-    ) -> tuple[Array, Array]:
-        """Corrected world points (P, 3), and which feet are planted. `facing` is the root's rotation."""
-        switches, limits = self._switches, jolt_limits(playing, pace)
-        rows = (self._smoother(points) if switches.inertia else points.copy())[None]
-        if switches.rigid:
-            rows = fit_rigid(self._skeleton, rows)
-            if switches.inertia:
-                self._elbows = point_elbows(self._skeleton, rows[0], points, self._elbows)
-        haste = max(playing.rate(pace) / _EASY_CADENCE, 1.0) ** 3 if playing.action.loops else 1.0
-        planted = self._planter(rows, points, contact, haste * limits, slack) if switches.feet else contact
-        if switches.ground:
-            collide(self._skeleton, self._terrain, rows)
-        if switches.inertia and switches.rigid:
-            rows[0] = self._easer(rows[0].copy(), facing, planted, playing, points)
-        if switches.walls:
-            deflect(self._skeleton, self._terrain, rows)
-        self._smoother.remember(rows[0], points)
-        self._planter.correct(rows[0])
-        return rows[0], planted
+        self,
+        memory: Memory,
+        raw: Array,
+        facing: Array,
+        contact: Array,
+        playing: Sequence[tuple[Playing, float]],
+        slack: Array,
+    ) -> tuple[Array, Array, Memory]:
+        """The network's world points `raw`, corrected, which feet are planted, and the memory for the next step.
 
-    def remember(self, points: Array, raw: Array, facing: Array, planted: Array) -> None:
-        """Take `points` as this step's result, where the network wanted `raw`, so that the next step joins on."""
-        self._smoother.remember(points, raw)
-        self._planter.remember(points, raw, planted)
-        self._easer.remember(points, facing)
+        `playing` has each body's pace too. With less `slack` (N,), a foot steps sooner to keep up with the pose.
+        """
+        switches, skeleton, joints = self._switches, self._skeleton, memory.joints
+        elbows, standing, twists, planted = memory.elbows, contact, memory.twists, contact
+        points = self._smoother(joints, raw) if switches.inertia else raw.copy()
+        if switches.rigid:
+            points = fit_rigid(skeleton, points)
+            if switches.inertia:
+                elbows = point_elbows(skeleton, points, raw, elbows)
+        if switches.feet:
+            toes = Follower(*(each.take(skeleton.toes, 1) for each in vars(joints).values()))
+            size = slack[:, None] * skeleton.leg_length
+            standing = bearing_feet(toes, raw.take(skeleton.toes, 1), memory.standing, contact, size)
+            limits = np.array([_haste(*each) * jolt_limits(*each) for each in playing])
+            standing, planted = plant(skeleton, self._terrain, points, raw, toes, standing, limits)
+        if switches.ground:
+            collide(skeleton, self._terrain, points)
+        if switches.inertia and switches.rigid:
+            jolts = np.array([clip_jolts(now, 0.0) for now, _ in playing])
+            jolts[memory.age < 2] = np.inf  # a jolt takes three poses
+            onward = joints.points + joints.velocity, 2 * twists - memory.last_twists
+            points, twists = self._easer(points, raw, facing, planted, jolts, *onward)
+        if switches.walls:
+            deflect(skeleton, self._terrain, points)
+        return points, planted, memory.next(points, raw, elbows, standing, twists)
+
+    def remembered(self, memory: Memory, points: Array, raw: Array, facing: Array, planted: Array) -> Memory:
+        """With `points` as this step's result, where the network wanted `raw`, so that the next step joins on."""
+        return memory.next(points, raw, memory.elbows, planted, self._easer.twists(points, facing))
+
+
+def _haste(playing: Playing, pace: float) -> float:
+    return max(playing.rate(pace) / _EASY_CADENCE, 1.0) ** 3 if playing.action.loops else 1.0

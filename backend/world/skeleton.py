@@ -155,6 +155,31 @@ class Skeleton:
         return np.array([leg.toe for leg in self.legs], int)
 
     @cached_property
+    def leg_joints(self) -> Array:
+        """(4, legs): hips, knees, ankles and toes."""
+        return np.array([(leg.upper, leg.middle, leg.end, leg.toe) for leg in self.legs], int).T
+
+    @cached_property
+    def arm_joints(self) -> Array:
+        """(3, arms): shoulders, elbows and wrists."""
+        return np.array([(arm.upper, arm.middle, arm.end) for arm in self.arms], int).reshape(-1, 3).T
+
+    @cached_property
+    def feet(self) -> Array:
+        """(legs, K) the points from each ankle down. A foot with fewer repeats its own."""
+        feet = [self.subtrees[leg.end] for leg in self.legs]
+        return np.array([np.resize(foot, max(map(len, feet))) for foot in feet])
+
+    @cached_property
+    def swung(self) -> Array:
+        """The points at the ends of the bones that the ground may turn."""
+        return np.concatenate([np.zeros(0, int), *(self.children[joint] for joint in self.swings)])
+
+    @cached_property
+    def height(self) -> float:
+        return float(self.rest[self.flesh, 1].max())
+
+    @cached_property
     def leg_length(self) -> float:
         """Metres from a hip joint to the ground at rest. Distances that depend on the body's size scale with it."""
         return float(self.rest[self.legs[0].upper, 1])

@@ -1,9 +1,12 @@
 """Inertia: how abruptly a joint may change speed, and corrections that fade out instead of ending at once."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .actions import Playing
 from .rotations import Array, dot, length
+from .rows import Rows
 from .skeleton import ROOT, Skeleton
 
 _HEADROOM, _SLACK = 1.1, 0.010  # the limit is the clips' largest second difference times the first, plus the second
@@ -11,15 +14,10 @@ _SETTLING = 0.6  # a lag dies away with this double pole: critically damped, in 
 _HIPS_LAG, _LAG_PER_METRE = 0.2, 0.35  # of the leg's length, and per metre from the hips: keys must still be obeyed
 
 
-def clip_jolts(playing: Playing, pace: float) -> tuple[Array, Array]:
-    """Each joint's largest second difference (P,) in the clips that are playing: metres, and radians of twist."""
-    jolts = [
-        np.array([each.action.jolts, each.action.twists]) * max(each.rate(pace), 1) ** (1 if each.action.loops else 2)
-        for each in (playing, playing.outgoing)
-        if each
-    ]
-    metres, degrees = np.max(jolts, axis=0)
-    return metres, np.radians(degrees)
+def clip_jolts(playing: Playing, pace: float) -> Array:
+    """Each joint's largest second difference (2, P) in the clips that are playing: metres, and radians of twist."""
+    jolts = playing.action.limits * max(playing.rate(pace), 1) ** (1 if playing.action.loops else 2)
+    return np.maximum(jolts, clip_jolts(playing.outgoing, pace)) if playing.outgoing else jolts
 
 
 def jolt_limits(playing: Playing, pace: float) -> Array:
@@ -27,43 +25,41 @@ def jolt_limits(playing: Playing, pace: float) -> Array:
     return _HEADROOM * clip_jolts(playing, pace)[0][:, None] + _SLACK
 
 
-class Follower:
-    """Points that chase targets with limited acceleration. They lag while a target jerks, and are otherwise exact."""
+@dataclass(frozen=True, eq=False)
+class Follower(Rows):
+    """Points (N, K, 3) that chase targets. They lag while a target jerks, and are otherwise exact."""
 
-    def __init__(self, points: Array) -> None:
-        self.points, self.velocity = points, np.zeros_like(points)
-        self._lags = [np.zeros_like(points)] * 2
+    points: Array
+    velocity: Array
+    lag: Array
+    last_lag: Array
 
-    @property
-    def drift(self) -> Array:
-        """Velocity relative to the targets."""
-        return self._lags[1] - self._lags[0]
+    @classmethod
+    def resting(cls, points: Array) -> "Follower":
+        return cls(points, *np.zeros((3, *points.shape)))
 
     @property
     def straying(self) -> Array:
-        """Whether each point (N, 1) is moving away from its target."""
-        return dot(self.drift, self._lags[1]) > 0
+        """The speed (N, K, 1), relative to its target, of each point that is moving away from it."""
+        drift = self.lag - self.last_lag
+        return length(drift) * (dot(drift, self.lag) > 0)
 
-    def chasing(self, targets: Array) -> Array:
-        """Where the points would go next, without a limit: to the targets, but for a lag that is dying away."""
-        return targets + 2 * _SETTLING * self._lags[1] - _SETTLING**2 * self._lags[0]
+    @property
+    def next_lag(self) -> Array:
+        """What is left of the lag on the next step, if nothing limits the points."""
+        return 2 * _SETTLING * self.lag - _SETTLING**2 * self.last_lag
 
-    def towards(self, wanted: Array, limits: Array, along: Array | float = 1.0) -> Array:
+    def towards(self, wanted: Array, limits: Array, along: Array) -> Array:
         """The next points, accelerating only `along` the axes that are 1."""
         coasting = self.points + self.velocity
-        return coasting + limited(np.multiply(wanted - coasting, along), limits)
+        return coasting + limited((wanted - coasting) * along, limits)
 
-    def correct(self, points: Array) -> None:
-        """A later rule moved the points, on the step that they have just arrived in."""
-        moved = points - self.points
-        self.points, self.velocity, self._lags = points, self.velocity + moved, [self._lags[0], self._lags[1] + moved]
-
-    def arrive(self, points: Array, targets: Array) -> None:
-        self.points, self.velocity, self._lags = points, points - self.points, [self._lags[1], points - targets]
+    def arrived(self, points: Array, targets: Array) -> "Follower":
+        return Follower(points, points - self.points, points - targets, self.lag)
 
 
 class Smoother:
-    """Carries one body's corrections into the next steps, where they die away. Call it once a step.
+    """Carries one body's corrections into the next steps, where they die away.
 
     It sets no limit on acceleration: a joint that is moving fast when a calm action begins would overshoot by metres.
     """
@@ -71,18 +67,10 @@ class Smoother:
     def __init__(self, skeleton: Skeleton) -> None:
         self._max_lag = (_HIPS_LAG * skeleton.leg_length + _LAG_PER_METRE * skeleton.reach)[:, None]
         self._max_lag[ROOT] = 0.0
-        self._joints: Follower | None = None
 
-    def __call__(self, targets: Array) -> Array:
-        """This step's world points (P, 3), given those that the network wants."""
-        if self._joints is None:
-            return targets.copy()
-        return targets + limited(self._joints.chasing(targets) - targets, self._max_lag)
-
-    def remember(self, points: Array, targets: Array) -> None:
-        """Where the later rules left the joints."""
-        self._joints = self._joints or Follower(points)
-        self._joints.arrive(points, targets)
+    def __call__(self, joints: Follower, targets: Array) -> Array:
+        """This step's world points (N, P, 3), given those that the network wants."""
+        return targets + limited(joints.next_lag, self._max_lag)
 
 
 def limited(vectors: Array, most: Array | float) -> Array:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .cast import Cast
-from .rotations import Array, unit, yaw_matrix
+from .rotations import LEVEL, Array, length, unit, yaw_matrix
 from .terrain import Terrain
 
 _PROBE = 0.3  # metres between the samples that look for a wall
@@ -36,17 +36,37 @@ def open_distances(terrain: Terrain, root: Array, directions: Array, reach: floa
 
     A roof under `tall` metres bars the way too, unless the root is under one as low already.
     """
-    samples = np.linspace(0, reach, math.ceil(reach / _PROBE) + 1)
-    trail = root + directions[:, None] * samples[:, None]
-    heights = terrain.ground(trail[:, 1:], root[1]).height
-    passable = np.abs(np.diff(heights, axis=1, prepend=root[1])) <= _STEP
+    return _open_distances(terrain, root[None], directions, np.array([reach]), tall)[0]
+
+
+def near_walls(terrain: Terrain, starts: Array, wanted: Array, leg_length: float, tall: float = 0.0) -> Array:
+    """(N,) whether `along_walls` has anything to avoid, for steps between points (N, 3)."""
+    if terrain.is_flat:
+        return np.zeros(len(starts), bool)
+    reach = _wall_reach(leg_length) + length((wanted - starts) * LEVEL)[:, 0]
+    return (_open_distances(terrain, starts, AROUND, reach, tall) < reach[:, None]).any(1)
+
+
+def _open_distances(terrain: Terrain, roots: Array, directions: Array, reach: Array, tall: float) -> Array:
+    """For several roots, each with its own reach. A shorter trail repeats its last sample."""
+    counts = np.maximum(np.ceil(reach / _PROBE), 1)[:, None]
+    samples = reach[:, None] * np.minimum(np.arange(counts.max() + 1) / counts, 1)
+    trail = roots[:, None, None] + directions[:, None] * samples[:, None, :, None]
+    floors = roots[:, 1, None, None]
+    heights = trail[..., 1].copy()
+    heights[..., 1:] = terrain.ground(trail[:, :, 1:], floors).height
+    passable = np.abs(heights[..., 1:] - heights[..., :-1]) <= _STEP
     if terrain.walls:
-        trail[:, 1:, 1] = np.nan_to_num(heights, nan=root[1])
+        trail[..., 1] = np.where(np.isnan(heights), floors, heights)
         room = terrain.headroom(trail)
-        passable &= room[:, 1:] >= np.minimum(tall, room[:, :1] - 0.05)
+        passable &= room[..., 1:] >= np.minimum(tall, room[..., :1] - 0.05)
         trail[..., 1] += _STEP + 0.05
-        passable &= ~terrain.walls.crossed(trail[:, :-1], trail[:, 1:])
-    return samples[np.cumprod(passable, axis=1).sum(1)]
+        passable &= ~np.array([terrain.walls.crossed(each[:, :-1], each[:, 1:]) for each in trail])
+    return reach[:, None] * np.minimum(passable.cumprod(2).sum(2) / counts, 1)
+
+
+def _wall_reach(leg_length: float) -> float:
+    return 0.5 * leg_length**1.5
 
 
 def along_walls(terrain: Terrain, start: Array, wanted: Array, leg_length: float, tall: float = 0.0) -> Array:
@@ -55,7 +75,7 @@ def along_walls(terrain: Terrain, start: Array, wanted: Array, leg_length: float
     size = math.hypot(step[0], step[2])
     if terrain.is_flat or size == 0:
         return wanted
-    reach = 0.5 * leg_length**1.5 + size
+    reach = _wall_reach(leg_length) + size
     blocked = AROUND[open_distances(terrain, start, AROUND, reach, tall) < reach]
     if len(blocked):
         wall = unit(blocked.sum(0))

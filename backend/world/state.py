@@ -40,7 +40,7 @@ def write_root(state: Array, body: int, rotation: Array, step: Array) -> None:
     state[..., ROOT_STEP[body]] = step
 
 
-def write_points(state: Array, body: int, world: Array) -> None:
-    """Store world points (..., P, 3) in the frame of the root rotation that `state` already holds."""
-    local = (world[..., 1:, :] - world[..., :1, :]) @ root_rotation(state, body)
+def write_points(state: Array, body: int, world: Array, rotation: Array | None = None) -> None:
+    """Store world points (..., P, 3) in the frame of the root rotation that `state` holds, which may be passed too."""
+    local = (world[..., 1:, :] - world[..., :1, :]) @ (root_rotation(state, body) if rotation is None else rotation)
     state[..., POSE[body]] = local.reshape(*state.shape[:-1], -1)

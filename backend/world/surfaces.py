@@ -30,20 +30,20 @@ class Facets:
         corners, normals = (corners, normals) if level.all() else (corners[level], normals[level])
         area = normals[:, 1]
         self._is_ceiling = area * outside(corners, area) < 0
-        self._normals = unit(normals) * np.sign(area)[:, None]
+        self._normals = np.ascontiguousarray(unit(normals) * np.sign(area)[:, None])
         first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
         inverse = np.stack([-second[:, 2], second[:, 0], first[:, 2], -first[:, 0]], 1) / area[:, None]
-        self._table = np.column_stack([corners[:, 0], inverse, first[:, 1], second[:, 1]])
+        self._table = np.ascontiguousarray(np.column_stack([corners[:, 0], inverse, first[:, 1], second[:, 1]]))
         self._columns = Columns(*bounds(corners[:, :, ::2]))
 
     def crossings(self, points: Array) -> Crossings:
         owner, triangle = self._columns.at(points[:, ::2])
-        row = self._table[triangle].T
-        x, z = points[owner, 0] - row[0], points[owner, 2] - row[2]
+        row, at = self._table.take(triangle, 0).T, points.take(owner, 0).T
+        x, z = at[0] - row[0], at[2] - row[2]
         u, v = row[3] * x + row[4] * z, row[5] * x + row[6] * z
-        inside = (np.minimum(u, v) >= -1e-9) & (u + v <= 1 + 1e-9)
-        heights, triangle = (row[1] + u * row[7] + v * row[8])[inside], triangle[inside]
-        return Crossings(owner[inside], heights, self._normals[triangle], self._is_ceiling[triangle])
+        (inside,) = ((np.minimum(u, v) >= -1e-9) & (u + v <= 1 + 1e-9)).nonzero()
+        heights, triangle = (row[1] + u * row[7] + v * row[8]).take(inside), triangle.take(inside)
+        return Crossings(owner.take(inside), heights, self._normals.take(triangle, 0), self._is_ceiling.take(triangle))
 
 
 @dataclass(frozen=True, eq=False)

@@ -89,19 +89,19 @@ class Terrain:
 
         That is the highest floor at most STEP_UP above the reference or, failing that, the lowest one above it.
         """
-        shape = points.shape[:-1]
-        normal = np.empty((*shape, 3))
-        normal[...] = UP
-        height = np.full(shape, 0.0 if self.is_flat else np.nan)
-        if not self.is_flat:
-            owner, heights, normals, is_ceiling = self._crossings(points.reshape(-1, 3))
-            if (owner[1:] <= owner[:-1]).any():  # some line crosses several surfaces
-                rise = heights - np.broadcast_to(reference, shape).ravel()[owner]
-                order = np.lexsort((np.where(rise <= STEP_UP, -rise, 1e6 + rise) + 1e7 * is_ceiling, owner))
-                best = order[np.diff(owner[order], prepend=-1) > 0]
-                owner, heights, normals = owner[best], heights[best], normals[best]
-            height.reshape(-1)[owner], normal.reshape(-1, 3)[owner] = heights, normals
-        return Ground(height, normal)
+        shape, count = points.shape[:-1], points.size // 3
+        if self.is_flat:
+            return Ground(np.zeros(shape), np.zeros(points.shape) + UP)
+        owner, heights, normals, is_ceiling = self._crossings(points.reshape(-1, 3))
+        if (owner[1:] <= owner[:-1]).any():  # some line crosses several surfaces
+            rise = heights - np.broadcast_to(reference, shape).ravel()[owner]
+            order = np.lexsort((np.where(rise <= STEP_UP, -rise, 1e6 + rise) + 1e7 * is_ceiling, owner))
+            best = order[np.diff(owner[order], prepend=-1) > 0]
+            owner, heights, normals = owner[best], heights[best], normals[best]
+        if len(owner) < count:
+            found, heights, normals = (heights, normals), np.full(count, np.nan), np.zeros((count, 3)) + UP
+            heights[owner], normals[owner] = found
+        return Ground(heights.reshape(shape), normals.reshape(points.shape))
 
     def headroom(self, points: Array) -> Array:
         """Metres (...,) from `points` (..., 3) on a floor up to whatever is above them; infinite under the sky."""

@@ -1,0 +1,110 @@
+"""A transformer's next token for several fights at once, in memory that never moves, as a captured graph needs."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .transformer import Block, Cache, Transformer
+
+
+class Dense:
+    """A linear layer with its weight transposed, which is half as fast again for a few rows on a CPU."""
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self.weight, self.bias = weight.mT.clone(memory_format=torch.contiguous_format), bias[..., None, :].clone()
+        self._product = torch.addmm if weight.ndim == 2 else torch.baddbmm
+
+    @classmethod
+    def of(cls, layer: nn.Module) -> "Dense":
+        return cls(layer.get_parameter("weight"), layer.get_parameter("bias"))
+
+    @classmethod
+    def per_body(cls, layers: Sequence[nn.Module]) -> "Dense":
+        """For inputs (bodies, N, size)."""
+        return cls(*(torch.stack([layer.get_parameter(name) for layer in layers]) for name in ("weight", "bias")))
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return self._product(self.bias, x, self.weight)
+
+
+class Mlp:
+    """Layers with GELU between them. Its constants go into the weights, as torch's own is slow on a few numbers."""
+
+    def __init__(self, layers: Sequence[Dense]) -> None:
+        self._first, *self._rest = layers
+        for before, after in pairwise(layers):
+            for numbers in (before.weight, before.bias, after.weight):
+                numbers *= 0.5**0.5
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = self._first(x)
+        for layer in self._rest:
+            x = layer(x.addcmul_(x, x.erf()))
+        return x
+
+
+class Seats:
+    """Static memory for N caches. A cache moves in when it is stepped, and stays until another needs its place."""
+
+    def __init__(self, transformer: Transformer, count: int) -> None:
+        self._transformer, device = transformer, transformer.positions.device
+        self.memory = Cache(transformer.config, count, device)
+        self.layers = [(both, *both.unbind(0)) for both in self.memory.layers.unbind(0)]
+        self._views = [(self.memory.tokens[seat, None], self.memory.layers[:, :, seat, None]) for seat in range(count)]
+        self._seated: list[Cache | None] = [None] * count
+
+    def advance(self, caches: Sequence[Cache]) -> list[int]:
+        """Seat the caches, with room for one more token in each. Returns the positions of those tokens."""
+        for seat, (cache, (tokens, layers)) in enumerate(zip(caches, self._views, strict=True)):
+            if cache.layers is not layers:
+                if (last := self._seated[seat]) and last.layers is layers:
+                    last.tokens, last.layers = tokens.clone(), layers.clone()
+                cache.tokens, cache.layers = tokens.copy_(cache.tokens), layers.copy_(cache.layers)
+                self._seated[seat] = cache
+        config = self._transformer.config
+        if full := [seat for seat, cache in enumerate(caches) if cache.length == config.window]:
+            # Positions are absolute, so the newer half is encoded again. This falls on fixed step numbers.
+            fresh = Cache(config, len(full), self.memory.tokens.device)
+            self._transformer.encode(self.memory.tokens[full, config.window // 2 :], fresh)
+            self.memory.tokens[full], self.memory.layers[:, :, full] = fresh.tokens, fresh.layers
+            for seat in full:
+                caches[seat].length = fresh.length
+        for cache in caches:
+            cache.length += 1
+        return [cache.length - 1 for cache in caches]
+
+
+class Decoder:
+    def __init__(self, transformer: Transformer) -> None:
+        self.transformer, self._heads = transformer, transformer.config.heads
+        self._blocks = [_arranged(block) for block in transformer.blocks]
+        self._norm = _norm(transformer.norm)
+        window, device = transformer.config.window, transformer.positions.device
+        self._masks = torch.full((window, window), -torch.inf, device=device).triu(1)[:, None, None]
+        self._positions = transformer.positions
+
+    def __call__(self, tokens: Tensor, positions: Tensor, seats: Seats) -> Tensor:
+        """Outputs (N, width) for tokens (N, width). Every shape is the same on every step."""
+        count, width = tokens.shape
+        seats.memory.tokens.scatter_(1, positions.view(count, 1, 1).expand(count, 1, width), tokens[:, None])
+        places = positions.view(1, count, 1, 1, 1).expand(2, count, self._heads, 1, width // self._heads)
+        x, mask = tokens + self._positions.index_select(0, positions), self._masks.index_select(0, positions)
+        for (before, qkv, out, between, mlp), (both, keys, values) in zip(self._blocks, seats.layers, strict=True):
+            new = qkv(torch.layer_norm(x, *before)).view(count, 3, self._heads, 1, -1).transpose(0, 1)
+            both.scatter_(3, places, new[1:])
+            x = x + out(functional.scaled_dot_product_attention(new[0], keys, values, mask).reshape(count, width))
+            x = x + mlp(torch.layer_norm(x, *between))
+        return torch.layer_norm(x, *self._norm)
+
+
+def _arranged(block: Block) -> tuple:
+    norm, up, _, down = block.mlp
+    attention = _norm(block.attention_norm), Dense.of(block.qkv), Dense.of(block.attention_out)
+    return *attention, _norm(norm), Mlp([Dense.of(up), Dense.of(down)])
+
+
+def _norm(layer: nn.LayerNorm) -> tuple:
+    return layer.normalized_shape, layer.weight.detach(), layer.bias.detach(), layer.eps

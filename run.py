@@ -2,6 +2,7 @@
 """Sets up .venv, then runs the tests or any `marionette` command. Uses the standard library only.
 
 python3 run.py test [PYTEST ARGUMENTS]    ruff, mypy and pytest
+python3 run.py test-blender [4.2 4.5 5.2]  the add-on's tests on each of these
 python3 run.py demo                       the whole job, into ./demo
 python3 run.py COMMAND ...                marionette COMMAND ...
 """
@@ -18,8 +19,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 VERSIONS = ("3.11", "3.13")  # the ones that bpy is built for
+BLENDERS = {"4.2": "3.11", "4.5": "3.11", "5.2": "3.13"}  # and the Python of each
 TORCH = "torch==2.13.0"
 SIDE_BY_SIDE = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--max-worker-restart=0")
 
@@ -29,49 +30,58 @@ def fail(message: str) -> None:
     sys.exit(2)
 
 
-def is_supported(command: list[str]) -> bool:
+def version_of(command: list[str]) -> str:
     probe = [*command, "-c", "import sys; print('%d.%d' % sys.version_info[:2])"]
     try:
-        return subprocess.run(probe, capture_output=True, text=True, check=False).stdout.strip() in VERSIONS
+        return subprocess.run(probe, capture_output=True, text=True, check=False).stdout.strip()
     except OSError:
-        return False
+        return ""
 
 
-def find_python() -> list[str] | None:
+def find_python(versions: tuple[str, ...]) -> list[str] | None:
     candidates = [[sys.executable]]
-    for version in VERSIONS:
+    for version in versions:
         candidates += [[f"python{version}"], ["py", f"-{version}"]]
         for pattern in (f".pyenv/versions/{version}.*/bin/python", f".local/share/uv/python/*-{version}.*/bin/python3"):
             candidates += [[str(path)] for path in sorted(Path.home().glob(pattern))]
-    return next((command for command in candidates if is_supported(command)), None)
+    return next((command for command in candidates if version_of(command) in versions), None)
 
 
-def create_venv() -> None:
-    python = find_python()
+def python_in(venv: Path) -> str:
+    return str(venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+
+
+def create_venv(venv: Path, versions: tuple[str, ...]) -> None:
+    python = find_python(versions)
     if python is None:
-        fail("Python 3.11 or 3.13 is needed; get one from python.org, or with: uv python install 3.11")
-    elif subprocess.run([*python, "-m", "venv", "--clear", str(VENV)], check=False).returncode:
-        shutil.rmtree(VENV, ignore_errors=True)
-        fail("could not make .venv; on Debian and Ubuntu, first run: sudo apt-get install -y python3-venv")
+        fail(f"Python {' or '.join(versions)} is needed; see python.org, or run: uv python install {versions[0]}")
+    elif subprocess.run([*python, "-m", "venv", "--clear", str(venv)], check=False).returncode:
+        shutil.rmtree(venv, ignore_errors=True)
+        fail(f"could not make {venv.name}; on Debian and Ubuntu, first run: sudo apt-get install -y python3-venv")
 
 
-def set_up() -> None:
+def set_up(
+    venv: Path = VENV, versions: tuple[str, ...] = VERSIONS, packages: tuple[str, ...] = ("-e", ".[blender,dev]")
+) -> None:
     """Install once, and again when the dependencies change or the checkout moves."""
-    stamp = VENV / "marionette.stamp"
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT) + TORCH.encode()).hexdigest()
-    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+    stamp, listed = (
+        venv / "marionette.stamp",
+        [(ROOT / name).read_bytes() for name in ("pyproject.toml", "backend/requirements.txt")],
+    )
+    wanted = hashlib.sha256(repr((listed, ROOT, TORCH, packages)).encode()).hexdigest()
+    if Path(python_in(venv)).exists() and stamp.exists() and stamp.read_text() == wanted:
         return
-    print("Setting up .venv. This happens once, and takes a few minutes.", file=sys.stderr, flush=True)
-    if not is_supported([str(PYTHON)]):
-        create_venv()
-    install = [str(PYTHON), "-m", "pip", "install", TORCH, "-e", ".[blender,dev]"]
+    print(f"Setting up {venv.name}. This happens once, and takes a few minutes.", file=sys.stderr, flush=True)
+    if version_of([python_in(venv)]) not in versions:
+        create_venv(venv, versions)
+    install = [python_in(venv), "-m", "pip", "install", TORCH, *packages]
     if subprocess.run(install, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
         fail("pip could not install the dependencies; correct the error above, then run this again")
     stamp.write_text(wanted)
 
 
-def module(*arguments: str, folder: Path | None = None) -> int:
-    return subprocess.run([str(PYTHON), "-P", "-m", *arguments], cwd=folder, check=False).returncode
+def module(*arguments: str, folder: Path | None = None, venv: Path = VENV) -> int:
+    return subprocess.run([python_in(venv), "-P", "-m", *arguments], cwd=folder, check=False).returncode
 
 
 def check_types() -> int:
@@ -94,10 +104,24 @@ def test(arguments: list[str]) -> int:
     )
 
 
+def test_blenders(arguments: list[str]) -> int:
+    """The add-on's tests, with its backend, in an environment for each version."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    statuses, rest = {}, [each for each in arguments if each not in BLENDERS]
+    for version in [each for each in arguments if each in BLENDERS] or BLENDERS:
+        venv = ROOT / f".venv-bpy{version}"
+        set_up(venv, (BLENDERS[version],), (f"bpy=={version}.*", "-e", ".[dev]"))
+        statuses[version] = module("pytest", *SIDE_BY_SIDE, "tests/blender", *rest, folder=ROOT, venv=venv)
+    print(", ".join(f"bpy {version} {'FAILED' if status else 'passed'}" for version, status in statuses.items()))
+    return int(any(statuses.values()))
+
+
 def main(arguments: list[str]) -> int:
     if not arguments:
         print(__doc__)
         return 0
+    if arguments[0] == "test-blender":
+        return test_blenders(arguments[1:])
     set_up()
     return test(arguments[1:]) if arguments[0] == "test" else module("marionette_fights", *arguments)
 

@@ -1,7 +1,11 @@
 """Errors that a user can cause. Each message names the cause and, where there is one, the remedy."""
 
 import difflib
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+_OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
 
 
 class MarionetteError(Exception):
@@ -26,6 +30,30 @@ class PackError(MarionetteError):
 
 class BackendError(MarionetteError):
     pass
+
+
+class ModelError(MarionetteError):
+    pass
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Running out of memory or disk space is no fault of the program's, wherever it happens."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # torch has an error class for this only on some devices.
+        if isinstance(error, RuntimeError) and not any(words in str(error).lower() for words in _OUT_OF_MEMORY):
+            raise
+        raise MarionetteError(
+            "there is not enough memory; close other programs, or try fewer frames, a smaller picture or less terrain"
+        ) from error
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise MarionetteError(
+            f"cannot write {error.filename or 'a file'}: {error.strerror}; free some space"
+        ) from error
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

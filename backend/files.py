@@ -1,19 +1,18 @@
 """Reading users' files without trusting them, and writing files whole or not at all."""
 
 import codecs
-import io
+import os
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from .archives import packing, unpacking
 from .errors import MarionetteError
+from .progress import at_once
 
 
 @contextmanager
@@ -47,6 +46,15 @@ def read_bytes(path: Path, what: str, error_type: type[MarionetteError]) -> byte
         raise error_type(f"cannot read the {what} {path}: {cause}; check the path") from error
 
 
+def named_in(folder: Path, name: str) -> Path:
+    """The path that a file's text names. Under a locale that cannot spell the name, it is taken to be UTF-8 on disk."""
+    try:
+        os.fsencode(name)
+    except UnicodeEncodeError:
+        name = os.fsdecode(name.encode(errors="replace"))
+    return folder / name
+
+
 def decode_text(data: bytes) -> str:
     """Text as editors save it: UTF-8 or UTF-16, with or without a byte-order mark, or else Windows-1252."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -58,17 +66,9 @@ def decode_text(data: bytes) -> str:
 
 
 def pack_arrays(arrays: Mapping[str, Any], compress: bool = False) -> bytes:
-    buffer = io.BytesIO()
-    (np.savez_compressed if compress else np.savez)(buffer, **arrays)
-    return buffer.getvalue()
+    return at_once(packing(arrays, compress))
 
 
-def unpack_arrays(data: bytes) -> dict[str, NDArray[Any]]:
+def unpack_arrays(data: bytes, most: int | None = None) -> dict[str, NDArray[Any]]:
     """The arrays of an .npz archive. Raises ValueError for anything else, pickled objects included."""
-    if not data.startswith(b"PK"):
-        raise ValueError("it is not an .npz archive")
-    try:
-        with np.load(io.BytesIO(data), allow_pickle=False) as archive:
-            return {name: np.asarray(archive[name]) for name in archive.files}
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, RuntimeError) as error:
-        raise ValueError(f"the archive is damaged ({error})") from error
+    return at_once(unpacking(data, most))

@@ -12,6 +12,7 @@ from .world.cast import Cast, cast_from_json, cast_to_json
 PACK_VERSION = 1
 DEFAULT_PACK = Path(__file__).resolve().parent / "packs" / "default"
 MANIFEST_FILE = "pack.json"
+PAINTER_FOLDER = "painter"
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Pack:
 
     @property
     def painter_folder(self) -> Path:
-        return self.folder / "painter"
+        return self.folder / PAINTER_FOLDER
 
 
 def load_pack(folder: Path | None = None) -> Pack:

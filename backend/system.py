@@ -1,8 +1,10 @@
-"""System libraries that pip cannot install, and the commands that do."""
+"""What the backend needs from the operating system: libraries that pip cannot install, and its parent's death."""
 
 import ctypes
+import os
 import shutil
 import sys
+import threading
 
 from .errors import MarionetteError
 
@@ -49,3 +51,17 @@ def _loads(library: str) -> bool:
 def _command(libraries: Libraries) -> str:
     column = next((index for index, name in enumerate(_INSTALLERS) if shutil.which(name)), 0)
     return " ".join(["sudo", list(_INSTALLERS.values())[column], *(row[column] for row in libraries.values())])
+
+
+def exit_with_parent() -> None:
+    """Exit when standard input closes, which it does however the process that holds its other end dies."""
+    # A read that is pending on standard input itself would block the loading of libraries on Windows.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def watch() -> None:
+        while os.read(pipe, 1024):
+            pass
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,11 +1,12 @@
 """The `marionette` command. Commands import torch and bpy only when they run, so that the rest start at once."""
 
+import io
 import sys
 
 import typer
 
-from ..backend.errors import MarionetteError
-from . import bench, blender, demo, fights, pictures, service, train
+from ..backend.errors import MarionetteError, explained
+from . import bench, blender, demo, doctor, fights, pictures, service, train
 
 app = typer.Typer(
     help="Simulate, inspect, paint and export fights between a hunter and a monster.",
@@ -23,9 +24,10 @@ for command in (
     pictures.paint,
     pictures.sheet,
     train.train,
+    train.train_painter,
     bench.bench,
     service.serve,
-    service.doctor,
+    doctor.doctor,
     fights.schema,
     service.extension,
 ):
@@ -34,8 +36,11 @@ app.command(blender.CHILD_COMMAND, hidden=True)(blender.child)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks must not lose the result
     try:
-        app(prog_name="marionette")
+        with explained():
+            app(prog_name="marionette")
     except MarionetteError as error:
         print(f"marionette: {error}", file=sys.stderr)
         sys.exit(2)

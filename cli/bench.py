@@ -1,6 +1,9 @@
 """`marionette bench`: the figures in docs/measures.md."""
 
 import json
+import platform
+from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,10 +14,18 @@ from ..backend.pack import load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from . import blender
 from .common import DeviceOption, JsonOption, PackOption, shown_progress
+from .train import skins_from
 
 SourceOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="With both source files, the pack is compared with their clips too.")
 ]
+
+
+class Part(StrEnum):
+    speed = "speed"
+    blender = "blender"
+    painter = "painter"
+    motion = "motion"
 
 
 def bench(
@@ -22,23 +33,49 @@ def bench(
     quick: Annotated[bool, typer.Option("--quick", help="A small sample, in a minute or two.")] = False,
     monster: SourceOption = None,
     hunter: SourceOption = None,
+    only: Annotated[list[Part] | None, typer.Option(help="Run only these parts. Give it once for each.")] = None,
+    sheet: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw painted frames beside renders.")] = None,
     pack: PackOption = None,
     device: DeviceOption = "auto",
 ) -> None:
-    """Measure speed and motion quality on terrain that the pack was not trained on."""
+    """Measure speed, motion and painting on terrain that the pack was not trained on."""
     if (monster is None) != (hunter is None):
         raise MarionetteError("comparing with the clips needs both bodies' files; give --monster and --hunter")
     require_libraries(GRAPHICS_LIBRARIES)
-    from ..backend.benchmark.suite import FULL, QUICK, run_suite
+    import torch
+
+    from ..backend.benchmark import pictures, speed, suite
     from ..backend.devices import pick_device
     from ..backend.dynamics.networks import Dynamics
+    from ..backend.observation.movies import write_png
     from ..backend.observation.painting import load_painter
+    from ..backend.observation.sheet import contact_sheet
+    from ..backend.training.record import HELD_OUT
 
     loaded, rigs = load_pack(pack), [blender.read_rig(file) for file in (monster, hunter) if file]
-    dynamics = Dynamics.load(loaded, pick_device(device))
-    painter = load_painter("embedded", loaded, dynamics.device)
+    dynamics, effort = Dynamics.load(loaded, pick_device(device)), suite.QUICK if quick else suite.FULL
+    parts, seconds = only or [part for part in Part if part != Part.blender or find_spec("bpy")], 3 if quick else 20
+    figures: dict[str, Any] = {"machine": f"{platform.machine()}, {dynamics.device}, {torch.get_num_threads()} threads"}
     with shown_progress() as progress:
-        figures = run_suite(dynamics, painter, rigs, QUICK if quick else FULL, progress)
+        if Part.speed in parts:
+            figures["speed"] = speed.speeds(dynamics, seconds, effort.long_seconds, progress)
+            figures["speed"]["paper_preset"] = speed.paper_preset(dynamics, quick)
+        if Part.blender in parts:
+            progress("In Blender", 0.0)
+            figures["blender"] = json.loads(blender.exchange("bench", json.dumps([seconds, HELD_OUT]).encode()))
+        if Part.painter in parts:
+            painter, skins = (
+                load_painter("embedded", loaded, dynamics.device),
+                skins_from([*rigs], loaded.cast) if rigs else [],
+            )
+            trial = pictures.Trial(dynamics, painter, skins, blender.render, progress)
+            figures["seconds_per_painted_frame"] = pictures.seconds_per_frame(trial, effort.painted_frames)
+            if rigs:
+                figures["painter"], stills = pictures.likeness(trial, 3 if quick else 12, effort.seconds)
+                if sheet:
+                    write_png(sheet, contact_sheet(stills, columns=3))
+        if Part.motion in parts:
+            figures |= suite.run_suite(dynamics, rigs, effort, progress)
     print(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))
 
 

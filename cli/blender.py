@@ -1,6 +1,7 @@
 """Runs Blender's share of a command in a child process, where bpy cannot disturb torch or hang our exit."""
 
 import importlib.util
+import json
 import os
 import subprocess
 import sys
@@ -42,10 +43,10 @@ def run_task(task: str, source: Path, target: Path) -> None:
             target.resolve(),
             message,
         ]
-        environment = {**os.environ, "BLENDER_USER_RESOURCES": folder}
+        environment = {**os.environ, "BLENDER_USER_RESOURCES": folder, "PYTHONUTF8": "1"}
         result = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace", check=False)
         if message.exists():
-            raise MarionetteError(message.read_text(encoding="utf-8"))
+            raise MarionetteError(message.read_text(encoding="utf-8", errors="surrogateescape"))
     if result.returncode:
         cause = (result.stderr.strip().splitlines() or ["no message"])[-1]
         raise MarionetteError(f"Blender stopped with status {result.returncode} ({cause}); run: marionette doctor")
@@ -69,12 +70,20 @@ def read_mesh(path: Path) -> Terrain:
         return Terrain.from_arrays(unpack_arrays(target.read_bytes()))
 
 
-def render(shots: Shots) -> Array:
+def exchange(task: str, order: bytes) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder) / "shots.npz", Path(folder) / "pictures.npz"
-        source.write_bytes(shots.to_bytes())
-        run_task("render", source, target)
-        return unpack_arrays(target.read_bytes())["pictures"]
+        source, target = Path(folder) / "order", Path(folder) / "result"
+        source.write_bytes(order)
+        run_task(task, source, target)
+        return target.read_bytes()
+
+
+def render(shots: Shots) -> dict[str, Array]:
+    return unpack_arrays(exchange("render", shots.to_bytes()))
+
+
+def render_scene(blend: Path, pairs: int, seed: int, size: tuple[int, int]) -> dict[str, Array]:
+    return unpack_arrays(exchange("render_scene", json.dumps([str(blend.resolve()), pairs, seed, size]).encode()))
 
 
 def child(task: str, source: Path, target: Path, message: Path) -> None:

@@ -17,6 +17,11 @@ ROOT = Path(__file__).resolve().parents[1]
 PackOption = Annotated[Path | None, typer.Option("--pack", help="A pack's folder. Default: the shipped pack.")]
 DeviceOption = Annotated[str, typer.Option("--device", help="auto, cpu, cuda, cuda:N or mps.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_MODEL = "NAME|DIR"
+StillsOption = Annotated[str, typer.Option("--stills-model", metavar=_MODEL, help="Stable Diffusion 1.5 or XL.")]
+ControlNetOption = Annotated[str, typer.Option("--controlnet", metavar=_MODEL, help="Its depth ControlNet.")]
+VideoOption = Annotated[str, typer.Option("--video-model", metavar=_MODEL, help="Wan VACE.")]
+OfflineOption = Annotated[bool, typer.Option("--offline", help="Use only models that are on this computer.")]
 TakeArgument = Annotated[Path, typer.Argument(metavar="TAKE.npz")]
 
 _LOG_SECONDS = 10.0

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ..backend.files import staged
+from ..backend.observation.style import Style
 from ..backend.system import BLENDER_LIBRARIES, GRAPHICS_LIBRARIES, require_libraries
 from ..backend.world.report import build_report
 from ..backend.world.take import save_take
@@ -38,5 +39,13 @@ def demo(
                 progress(f"Exporting: {name}", done / 2)
                 blender.run_task("export", stored, stored.with_name(name))
             frames = range(take.frames[0], take.frames[-1] + 1)
-            paint_take(take, frames, stored.with_name("painted.mp4"), "embedded", None, device, progress)
+            paint_take(
+                take,
+                frames,
+                stored.with_name("painted.mp4"),
+                Style(seed=take.choreography.seed),
+                None,
+                device,
+                progress,
+            )
     print(f"Wrote fight.blend, fight.glb, take.npz, report.json and painted.mp4 to {output.resolve()}")

@@ -1,7 +1,7 @@
 """Commands that make pictures of a take."""
 
 import re
-from collections.abc import Iterator
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,13 +9,22 @@ import numpy as np
 import typer
 
 from ..backend.errors import MarionetteError
+from ..backend.observation.style import EMBEDDED, PAINTERS, Models, Style, describe_needs, painter_digest
 from ..backend.pack import load_pack
 from ..backend.progress import Progress
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
-from ..backend.world.camera import follow_cameras
-from ..backend.world.rotations import Array
+from ..backend.world.footage import Footage, following
 from ..backend.world.take import Take, load_take
-from .common import DeviceOption, PackOption, TakeArgument, shown_progress
+from .common import (
+    ControlNetOption,
+    DeviceOption,
+    OfflineOption,
+    PackOption,
+    StillsOption,
+    TakeArgument,
+    VideoOption,
+    shown_progress,
+)
 
 FramesOption = Annotated[str | None, typer.Option("--frames", metavar="A-B", help="Scene frames. Default: all.")]
 _STILL = (320, 200)
@@ -24,39 +33,58 @@ _STILL = (320, 200)
 def paint(
     take: TakeArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.mp4|DIR")],
-    painter: Annotated[str, typer.Option(metavar="NAME")] = "embedded",
+    painter: Annotated[str, typer.Option(metavar="NAME", help=", ".join(PAINTERS))] = EMBEDDED,
     frames: FramesOption = None,
+    look: Annotated[str, typer.Option(help="One of the embedded painter's.")] = "",
+    reference: Annotated[Path | None, typer.Option(metavar="PICTURE", help="To take the look from.")] = None,
+    prompt: str = "",
+    negative_prompt: str = "",
+    seed: Annotated[int | None, typer.Option(min=0, help="Default: the take's.")] = None,
+    steps: Annotated[int, typer.Option(help="Of a pretrained model. 0 is its usual number.")] = 0,
+    size: Annotated[str | None, typer.Option(metavar="WxH", help="Default: what the painter is trained at.")] = None,
+    stills_model: StillsOption = Models.stills,
+    controlnet: ControlNetOption = Models.controlnet,
+    video_model: VideoOption = Models.video,
+    offline: OfflineOption = False,
     pack: PackOption = None,
     device: DeviceOption = "auto",
 ) -> None:
-    """Paint a take through the follow camera, as a video or as a folder of PNG frames."""
+    """Paint a take through the follow camera, as a video or as a folder of PNG frames. Run it again to resume."""
+    from ..backend.observation.movies import read_picture
+
     if output.suffix.lower() not in ("", ".mp4") and not output.is_dir():
         raise MarionetteError(f"cannot paint to {output}: give a file that ends in .mp4, or a folder")
-    loaded = load_take(take)
+    sides = re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size or "")
+    if size and not sides:
+        raise MarionetteError(f"--size {size}: write the width and the height, such as 640x360")
+    loaded, picture = load_take(take), read_picture(reference) if reference else None
+    seed, shape = loaded.choreography.seed if seed is None else seed, (int(sides[1]), int(sides[2])) if sides else None
+    style = Style(painter, look, prompt, negative_prompt, seed, steps, shape, picture)
+    models = Models(stills_model, controlnet, video_model, not offline)
     with shown_progress() as progress:
-        paint_take(loaded, _frames(loaded, frames), output, painter, pack, device, progress)
+        paint_take(loaded, _frames(loaded, frames), output, style, pack, device, progress, models)
 
 
 def paint_take(
-    take: Take, frames: range, output: Path, name: str, pack: Path | None, device: str, progress: Progress
+    take: Take,
+    frames: range,
+    output: Path,
+    style: Style,
+    pack: Path | None,
+    device: str,
+    progress: Progress,
+    models: Models | None = None,
 ) -> None:
     require_libraries(GRAPHICS_LIBRARIES)
     from ..backend.devices import pick_device
-    from ..backend.observation.movies import write_mp4, write_png
-    from ..backend.observation.painting import load_painter, paint_frames
+    from ..backend.observation.painting import load_painter, painter_needs
+    from ..backend.observation.sequences import paint_to
 
-    painter = load_painter(name, load_pack(pack), pick_device(device))
-
-    def pictures() -> Iterator[Array]:
-        for done, picture in enumerate(paint_frames(painter, take, frames), 1):
-            progress("Painting", done / len(frames))
-            yield picture
-
-    if output.suffix.lower() == ".mp4":
-        write_mp4(output, pictures(), take.choreography.fps)
-    else:
-        for frame, picture in zip(frames, pictures(), strict=True):
-            write_png(output / f"frame_{frame:04}.png", picture)
+    models, chosen, loaded = models or Models(), pick_device(device), load_pack(pack)
+    if needs := painter_needs(style.painter, models, chosen):
+        print(f"{' with '.join(models.of(style.painter))}: {describe_needs(vars(needs))}", file=sys.stderr)
+    painter = load_painter(style.painter, loaded, chosen, models, progress)
+    paint_to(output, painter, painter_digest(style, models, loaded.painter_folder), take, frames, style, progress)
 
 
 def sheet(
@@ -74,14 +102,14 @@ def sheet(
     from ..backend.observation.sheet import contact_sheet, shade
 
     loaded = load_take(take)
-    span, points = _frames(loaded, frames), tuple(body.scene_points for body in loaded.bodies)
-    cameras = follow_cameras(points, loaded.terrain, loaded.choreography.fps, _STILL[0] / _STILL[1])
-    drawn = []
-    with Rasteriser([body.skeleton for body in loaded.cast], loaded.terrain, _STILL) as rasteriser:
-        for frame in np.unique(np.linspace(span[0], span[-1], stills).round().astype(int)):
-            row = loaded.row_of(frame)
-            seen = rasteriser.draw([body.scene_pose[row] for body in loaded.bodies], cameras[row])
-            drawn.append((f"{frame}  {' / '.join(loaded.action_names(frame))}", shade(seen, cameras[row])))
+    span = _frames(loaded, frames)
+    chosen = np.unique(np.linspace(span[0], span[-1], stills).round().astype(int)).tolist()
+    footage, drawn = Footage.of_take(loaded, chosen, following(loaded, _STILL[0] / _STILL[1])), []
+    with Rasteriser(footage.skeletons, footage.terrain, _STILL) as rasteriser:
+        for frame, view in footage.views.items():
+            drawn.append(
+                (f"{frame}  {' / '.join(loaded.action_names(frame))}", shade(rasteriser.draw(view), view.camera))
+            )
     write_png(output, contact_sheet(drawn, columns=6))
 
 

@@ -1,25 +1,22 @@
-"""Commands that set the add-on up: its backend, its zip, and a check of this computer."""
+"""Commands that set the add-on up: its backend and its zip."""
 
-import importlib.metadata
 import json
 import os
 import secrets
 import sys
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .. import __version__
+from ..backend import system
 from ..backend.errors import MarionetteError
 from ..backend.files import staged, write_bytes
+from ..backend.observation.style import Models
 from ..backend.pack import load_pack
-from ..backend.server.protocol import TOKEN_VARIABLE
-from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
-from .blender import require_blender
-from .common import ROOT, DeviceOption, PackOption
+from ..backend.server.protocol import LOOPBACK, TOKEN_VARIABLE
+from .common import ROOT, ControlNetOption, DeviceOption, OfflineOption, PackOption, StillsOption, VideoOption
 
 _EXTENSION_FILES = ("blender_manifest.toml", "LICENSE", "__init__.py", "__main__.py")
 _EXTENSION_FOLDERS = ("backend", "cli", "marionette_blender", "operators", "panels", "scenes")
@@ -27,61 +24,45 @@ _EXTENSION_FOLDERS = ("backend", "cli", "marionette_blender", "operators", "pane
 
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 0,
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 lets other computers call.")] = LOOPBACK[
+        0
+    ],
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Another name that they call it by.")
+    ] = None,
     pack: PackOption = None,
     device: DeviceOption = "auto",
+    stills_model: StillsOption = Models.stills,
+    controlnet: ControlNetOption = Models.controlnet,
+    video_model: VideoOption = Models.video,
+    offline: OfflineOption = False,
+    low_priority: Annotated[bool, typer.Option("--low-priority", help="Let other programs go first.")] = False,
     ready_file: Annotated[Path | None, typer.Option(help="Write the port and device here, as JSON, once up.")] = None,
     exit_with_parent: Annotated[
         bool, typer.Option("--exit-with-parent", help="Exit when standard input closes.")
     ] = False,
 ) -> None:
-    """Run the backend on loopback. The token comes from MARIONETTE_TOKEN, or is made up and printed."""
+    """Run the backend. The token comes from MARIONETTE_TOKEN, or is made up and printed."""
+    if exit_with_parent:
+        system.exit_with_parent()
+    if low_priority:
+        import psutil
+
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
     from ..backend.devices import pick_device
     from ..backend.server import serve as server
     from ..backend.server.engine import Engine
 
-    if exit_with_parent:
-        server.exit_with_parent()
-    engine, given = Engine(load_pack(pack), pick_device(device)), os.environ.get(TOKEN_VARIABLE)
-    token = given or secrets.token_hex(16)
+    engine = Engine(load_pack(pack), pick_device(device), Models(stills_model, controlnet, video_model, not offline))
+    token = (given := os.environ.get(TOKEN_VARIABLE)) or secrets.token_hex(16)
 
     def announce(bound: int) -> None:
         if ready_file:
             write_bytes(ready_file, json.dumps({"port": bound, "device": str(engine.device)}).encode())
         if not ready_file or not given:
-            print(f"Serving on http://127.0.0.1:{bound}" + ("" if given else f" with token {token}"), flush=True)
+            print(f"Serving on http://{host}:{bound}" + ("" if given else f" with token {token}"), flush=True)
 
-    server.serve(engine, port, token, announce)
-
-
-def doctor(pack: PackOption = None) -> None:
-    """Check that this computer can simulate, paint and export."""
-
-    def networks() -> str:
-        from ..backend.devices import pick_device
-        from ..backend.dynamics.networks import Dynamics
-
-        loaded = Dynamics.load(load_pack(pack), pick_device())
-        return f"torch {importlib.metadata.version('torch')} on {loaded.device}"
-
-    def painting() -> str:
-        require_libraries(GRAPHICS_LIBRARIES)
-        from ..backend.devices import pick_device
-        from ..backend.observation.painting import load_painter
-        from ..backend.observation.raster import Rasteriser
-        from ..backend.world.terrain import Terrain
-
-        with Rasteriser([], Terrain.flat(), (8, 8)):
-            load_painter("embedded", load_pack(pack), pick_device())
-        return f"diffusers {importlib.metadata.version('diffusers')}"
-
-    def blender() -> str:
-        require_blender()
-        return f"bpy {importlib.metadata.version('bpy')}"
-
-    print(f"Marionette Fights {__version__}\nBackend Python: {sys.executable}")
-    results = [_check(*item) for item in (("Simulate", networks), ("Paint", painting), ("Export and train", blender))]
-    if not all(results):
-        raise typer.Exit(1)
+    server.serve(engine, port, token, announce, host, allow_host or ())
 
 
 def extension(
@@ -101,13 +82,4 @@ def extension(
             if not any(part == "__pycache__" or part.startswith(".") or part.endswith(".work") for part in name.parts):
                 archive.write(ROOT / name, name.as_posix())
         if not portable:
-            archive.writestr("backend_python.txt", sys.executable)
-
-
-def _check(name: str, probe: Callable[[], str]) -> bool:
-    try:
-        print(f"{name}: ready ({probe()})")
-    except (MarionetteError, ImportError) as error:
-        print(f"{name}: NOT READY: {error}")
-        return False
-    return True
+            archive.writestr("backend_python.txt", os.fsencode(sys.executable))

@@ -19,6 +19,7 @@ from . import (
     jobs,
     keying,
     notes,
+    painting,
     takes,
     tasks,
     terrain_import,
@@ -159,6 +160,14 @@ class Fight:
     @property
     def stale_frame(self) -> int | None:
         return tasks.Order.of(self._scene, _depsgraph()).stale_frame
+
+    def paint(self, first: int | None = None, last: int | None = None, save_to: str | os.PathLike[str] = "") -> None:
+        """With `settings.paint`. By default, the whole take. `save_to` is an .mp4, or a .png to be numbered."""
+        start, end = self.take().choreography.frames
+        frames = start if first is None else first, end if last is None else last
+        path = Path(bpy.path.abspath(os.fspath(save_to))) if save_to else None
+        painting.paint_range(self._scene, _depsgraph(), frames, path)
+        jobs.wait(jobs.painter)
 
     def bake_camera(self) -> Any:
         return cameras.bake_follow_camera(self._scene, self.take())

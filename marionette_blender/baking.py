@@ -1,18 +1,21 @@
 """Takes as ordinary keys on an armature. They sit in its lowest NLA strip, so the animator's own keys lie on top."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ..backend.errors import MarionetteError
+from ..backend.progress import WORKING, Task, at_once
 from ..backend.world import axes
 from ..backend.world.bridge import Pose
-from ..backend.world.rotations import Array, matrix_from, quaternion_from, transposed, without_flips
+from ..backend.world.rotations import Array, without_flips
 from ..backend.world.skeleton import HIPS, ROOT, Skeleton
 from . import units
-from .curves import assign, clear_animation, curves_of, new_action, set_keys
+from .curves import assign, channels_of, clear_animation, curves_of, new_action, write_curve
 
 BAKED = "marionette_baked"  # on our Blender actions: the id of the take that they hold
 UNFINISHED = "unfinished"  # in place of an id, while frames are still arriving
@@ -35,8 +38,9 @@ def keys_for(rig: Any, skeleton: Skeleton, pose: Pose, location: Array | None = 
             "delete that armature, then simulate again to rebuild it"
         )
     own = rest[:, :3, :3]
-    turns = axes.rotation_to_blender(matrix_from(pose.rotations.astype(float)))
-    rotations = without_flips(quaternion_from(transposed(own) @ turns @ own))
+    # Seen from a bone's own axes, a rotation keeps its angle and only its axis is turned.
+    turned = (pose.rotations[..., 1:].swapaxes(0, 1) @ (axes.to_blender(np.eye(3)) @ own)).swapaxes(0, 1)
+    rotations = without_flips(np.concatenate([pose.rotations[..., :1], turned], axis=-1))
     paths = [f'pose.bones["{bpy.utils.escape_identifier(name)}"]' for name in skeleton.names]
     # Blender poses in float32, and every bone adds its own rounding: 5 km from the object's origin that is over 1 mm.
     origin = np.round(pose.root[0] / _ORIGIN_GRID) * _ORIGIN_GRID if location is None else axes.to_state(location)
@@ -56,57 +60,82 @@ def take_player(rig: Any) -> Any:
     return next((player for player in players if player.action and player.action.get(BAKED)), None)
 
 
-def corrections(rig: Any) -> set[Any]:
-    """The animator's own Blender actions on the rig."""
+def correctors(rig: Any) -> list[Any]:
+    """What plays the animator's own Blender actions on the rig."""
     animation = rig.animation_data
     players = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)] if animation else []
-    return {player.action for player in players if player.action and not player.action.get(BAKED)}
+    return [player for player in players if player.action and not player.action.get(BAKED)]
+
+
+def corrections(rig: Any) -> set[Any]:
+    return {player.action for player in correctors(rig)}
 
 
 def bake(rig: Any, frames: Array, keys: RigKeys, take_id: str = UNFINISHED) -> None:
     """Replace the rig's last take, and nothing else of its animation."""
+    at_once(baking(lambda: rig, frames, keys, take_id))
+
+
+def baking(find_rig: Callable[[], Any], frames: Array, keys: RigKeys, take_id: str = UNFINISHED) -> Task[None]:
+    """As `bake`, a curve at a time. The animator can delete anything between two, so nothing is held on to."""
+    rig = find_rig()
     rig.matrix_basis.identity()
     size = 1 / units.metres(rig.users_scene[0])
     rig.location, rig.scale = size * keys.location, (size, size, size)
-    if curves := _own_curves(rig, frames, keys):
-        for (path, index), curve in curves.items():
-            set_keys(curve, frames, keys.channels[path][:, index])
-    else:
+    if not _fits(rig, frames, keys):
         _replace_strip(rig, frames, keys)
-    _changed(rig, take_id)
+    take_player(rig).action[BAKED] = UNFINISHED
+    for path, values in keys.channels.items():
+        for index, column in enumerate(values.T):
+            write_curve(_curves(find_rig()), path, index, frames, column)
+            yield WORKING
+    _changed(find_rig(), take_id)
 
 
-def patch(rig: Any, skeleton: Skeleton, every: Array, frames: Array, pose: Pose) -> None:
+def patching(find_rig: Callable[[], Any], skeleton: Skeleton, every: Array, frames: Array, pose: Pose) -> Task[None]:
     """Show poses on a few of `every` frame. A rig without keys on all of those first gets the first pose on each."""
+    rig = find_rig()
     keys = keys_for(rig, skeleton, pose, np.divide(rig.location, rig.scale))
-    if not (curves := _own_curves(rig, every, keys)):
-        bake(rig, every, keys_for(rig, skeleton, pose[np.zeros(len(every), int)]))
-        keys = keys_for(rig, skeleton, pose, np.divide(rig.location, rig.scale))
-        curves = _own_curves(rig, every, keys)
+    if not _fits(rig, every, keys):
+        keys = keys_for(rig, skeleton, pose)
+        held = {
+            path: np.broadcast_to(values[0], (len(every), values.shape[1])) for path, values in keys.channels.items()
+        }
+        yield from baking(find_rig, every, RigKeys(keys.location, held))
+    take_player(find_rig()).action[BAKED] = UNFINISHED
     rows = (frames - every[0]).tolist()
-    for (path, index), curve in curves.items():
-        points = curve.keyframe_points
-        for row, value in zip(rows, keys.channels[path][:, index].tolist(), strict=True):
-            points[row].co[1] = value
-    _changed(rig, UNFINISHED)
+    for path, values in keys.channels.items():
+        curves = _curves(find_rig())
+        for index, column in enumerate(values.T.tolist()):
+            if (curve := curves.find(path, index=index)) and len(points := curve.keyframe_points) == len(every):
+                for row, value in zip(rows, column, strict=True):
+                    points[row].co[1] = value
+        yield WORKING
+    _changed(find_rig(), UNFINISHED)
+
+
+def _curves(rig: Any) -> Any:
+    if (player := take_player(rig)) is None:
+        raise MarionetteError(f"the take was removed from {rig.name!r} while it was being keyed; click Simulate")
+    return channels_of(player.action)
 
 
 def _changed(rig: Any, take_id: str) -> None:
+    _curves(rig)
     action = take_player(rig).action
     action[BAKED] = take_id
     action.update_tag()
     rig.update_tag(refresh={"TIME"})
 
 
-def _own_curves(rig: Any, frames: Array, keys: RigKeys) -> dict[tuple[str, int], Any]:
-    """The take's F-curves, if they can be written over: they have these frames, and nothing else plays them."""
+def _fits(rig: Any, frames: Array, keys: RigKeys) -> bool:
+    """Whether the take's F-curves can be written over: they have these frames, and nothing else plays them."""
     strip = take_player(rig)
     if not isinstance(strip, bpy.types.NlaStrip) or strip.action.users > 1:
-        return {}
-    curves = {(curve.data_path, curve.array_index): curve for curve in curves_of(strip)}
-    wanted = {(path, index) for path, values in keys.channels.items() for index in range(values.shape[1])}
-    fits = set(curves) == wanted and all(len(curve.keyframe_points) == len(frames) for curve in curves.values())
-    return curves if fits and strip.frame_start == strip.action_frame_start == frames[0] else {}
+        return False
+    curves = {(curve.data_path, curve.array_index): len(curve.keyframe_points) for curve in curves_of(strip)}
+    wanted = {(path, index): len(frames) for path, values in keys.channels.items() for index in range(values.shape[1])}
+    return curves == wanted and strip.frame_start == strip.action_frame_start == frames[0]
 
 
 def _replace_strip(rig: Any, frames: Array, keys: RigKeys) -> None:
@@ -126,6 +155,8 @@ def _replace_strip(rig: Any, frames: Array, keys: RigKeys) -> None:
         track.strips.remove(old)
         if action.users == 0:
             bpy.data.actions.remove(action)
-    action = new_action(f"{rig.name} Take", frames, keys.channels)
+    action = new_action(
+        f"{rig.name} Take", frames, dict(islice(keys.channels.items(), 1))
+    )  # enough to give it its range
     action[BAKED] = UNFINISHED
     assign(track.strips.new("Take", int(frames[0]), action), action)

@@ -10,7 +10,7 @@ import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
 from ..backend.errors import MarionetteError
-from ..backend.progress import silent
+from ..backend.progress import Task, silent
 from ..backend.server.protocol import simulate_request
 from ..backend.world.actions import Action
 from ..backend.world.bridge import Pose
@@ -19,7 +19,6 @@ from ..backend.world.state import BODIES, STEP_RATE
 from ..backend.world.take import Take
 from ..backend.world.terrain import Terrain
 from . import jobs
-from .http_client import Task
 from .keying import body_named
 from .menus import title
 from .properties import BODY_ITEMS

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..backend.errors import MarionetteError
 from ..backend.world import axes
-from ..backend.world.camera import FAR, NEAR, Camera, follow_cameras
+from ..backend.world.camera import FAR, NEAR, Camera
+from ..backend.world.footage import following
 from ..backend.world.rotations import Array, quaternion_from, transposed, without_flips
 from ..backend.world.take import Take
 from . import units
@@ -32,13 +33,22 @@ def read_camera(scene: Any, depsgraph: Any) -> Camera:
     return Camera(units.to_state(scene, camera.matrix_world.translation), axes.to_state(world[:3, :3].T).T, projection)
 
 
+def render_aspect(scene: Any) -> float:
+    render = scene.render
+    return render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
+
+
+def render_size(scene: Any) -> tuple[int, int]:
+    render = scene.render
+    return (
+        render.resolution_x * render.resolution_percentage // 100,
+        render.resolution_y * render.resolution_percentage // 100,
+    )
+
+
 def bake_follow_camera(scene: Any, take: Take) -> Any:
     """Key the fight's camera, which is added the first time, to follow a take. It becomes the scene's camera."""
-    render, fight = scene.render, scene.marionette
-    aspect = render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
-    views = follow_cameras(
-        tuple(body.scene_points for body in take.bodies), take.terrain, take.choreography.fps, aspect
-    )
+    fight, views = scene.marionette, following(take, render_aspect(scene))
     if in_scene(scene, fight.camera):
         _key_camera(fight.camera, take.frames, views)
     else:

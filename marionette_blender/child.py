@@ -1,5 +1,6 @@
 """What the `marionette` command does in a Blender process of its own. Each task turns one file into another."""
 
+import json
 import os
 import sys
 import traceback
@@ -7,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from ..backend.errors import MarionetteError
+from ..backend.errors import MarionetteError, explained
 from ..backend.files import pack_arrays
 from ..backend.training.shots import Shots
 from ..backend.world.height_images import read_image
@@ -23,7 +24,20 @@ def _read_rig(source: Path, target: Path) -> None:
 def _render(source: Path, target: Path) -> None:
     from .training_renders import render_shots
 
-    target.write_bytes(pack_arrays({"pictures": render_shots(Shots.from_bytes(source.read_bytes()), target.parent)}))
+    target.write_bytes(pack_arrays(render_shots(Shots.from_bytes(source.read_bytes()), target.parent)))
+
+
+def _render_scene(source: Path, target: Path) -> None:
+    from .scene_lessons import render_scene
+
+    blend, pairs, seed, size = json.loads(source.read_bytes())
+    target.write_bytes(pack_arrays(render_scene(Path(blend), pairs, seed, tuple(size), target.parent)))
+
+
+def _bench(source: Path, target: Path) -> None:
+    from .benchmark import measure
+
+    target.write_text(json.dumps(measure(*json.loads(source.read_bytes()))))
 
 
 def _export(source: Path, target: Path) -> None:
@@ -54,6 +68,8 @@ _TASKS: dict[str, Callable[[Path, Path], None]] = {
     "read_image": _read_image,
     "read_rig": _read_rig,
     "render": _render,
+    "render_scene": _render_scene,
+    "bench": _bench,
     "export": _export,
 }
 
@@ -62,9 +78,10 @@ def run(task: str, source: Path, target: Path, message: Path) -> NoReturn:
     """Exits 0, or 2 with the cause in the file `message`."""
     status = 0
     try:
-        _TASKS[task](source, target)
+        with explained():
+            _TASKS[task](source, target)
     except MarionetteError as error:
-        message.write_text(str(error), encoding="utf-8")
+        message.write_text(str(error), encoding="utf-8", errors="surrogateescape")
         status = 2
     except Exception:
         traceback.print_exc()

@@ -25,23 +25,29 @@ def curves_of(owner: Any) -> list[Any]:
 def new_action(name: str, frames: Array, channels: dict[str, Array]) -> Any:
     """A Blender action for an object, with a linear key per frame. `channels` maps data paths to (F, n) values."""
     action = bpy.data.actions.new(name)
-    if bpy.app.version < (4, 4):
-        curves = action.fcurves
-    else:
-        strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
-        curves = strip.channelbag(action.slots.new("OBJECT", name), ensure=True).fcurves
-    linear = np.full(len(frames), _LINEAR, np.int32)
+    if bpy.app.version >= (4, 4):
+        action.layers.new("Layer").strips.new(type="KEYFRAME")
+        action.slots.new("OBJECT", name)
     for path, values in channels.items():
         for index, column in enumerate(values.T):
-            curve = curves.new(path, index=index)
-            curve.keyframe_points.add(len(frames))
-            curve.keyframe_points.foreach_set("interpolation", linear)
-            set_keys(curve, frames, column)
+            write_curve(channels_of(action), path, index, frames, column)
     return action
 
 
-def set_keys(curve: Any, frames: Array, values: Array) -> None:
-    curve.keyframe_points.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
+def channels_of(action: Any) -> Any:
+    """The collection of F-curves of a Blender action that `new_action` made."""
+    if bpy.app.version < (4, 4):
+        return action.fcurves
+    return action.layers[0].strips[0].channelbag(action.slots[0], ensure=True).fcurves
+
+
+def write_curve(curves: Any, path: str, index: int, frames: Array, values: Array) -> None:
+    curve = curves.find(path, index=index) or curves.new(path, index=index)
+    if len(points := curve.keyframe_points) != len(frames):
+        points.clear()
+        points.add(len(frames))
+        points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
+    points.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
     curve.update()
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import bpy
 
+from ..backend.progress import Task
 from ..backend.world.choreography import ActionKey
 from . import jobs, keying
-from .http_client import Address, Task, request
+from .http_client import Address, request
 from .tasks import Arrivals, Order, restoring, simulating
 
 # By direction key: the gait, the gait with Shift, and the roll.
@@ -81,9 +82,7 @@ class Driver:
 
     def _task(self) -> Task[None]:
         with restoring(self._order):
-            reply = yield from jobs.backend().run(
-                "/v1/drive", self._order.request, jobs.report_progress, self._meanwhile
-            )
+            reply = yield from self._order.running("/v1/drive", self._meanwhile, wait=0.02)
             played, scene = json.loads(reply), self._order.scene
             first, end = played["frames"]
             later = {key.frame for key in self._order.choreography.hunter.actions if key.frame >= end}

@@ -12,7 +12,7 @@ from ..backend.files import pack_arrays, unpack_arrays
 from ..backend.world import axes
 from ..backend.world.rotations import Array
 from ..backend.world.terrain import Terrain, check_triangles
-from . import units
+from . import jobs, units
 from .meshes import read_mesh
 from .rigs import BODY_OF, MARKER
 
@@ -51,7 +51,10 @@ def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
     signature = terrain_signature(scene, depsgraph)
     if _terrains.get(scene.session_uid, (None,))[0] != signature:
         name = (fight.terrain or fight.terrain_collection).name
-        terrain = read_objects(terrain_objects(scene), depsgraph, units.metres(scene))
+        with jobs.blocking() as progress:
+            terrain = read_objects(terrain_objects(scene), depsgraph, units.metres(scene))
+            progress("Indexing", 0.4)
+            terrain.index()
         if terrain.is_flat:
             raise TerrainError(f"the terrain {name!r} has no faces; pick something with a surface, or clear the field")
         _terrains[scene.session_uid] = signature, terrain

@@ -1,93 +1,117 @@
-"""The one job that the add-on has under way. A timer polls it, so Blender never waits for the backend."""
+"""The add-on's work in progress. A timer steps it in short turns, so Blender never waits for it."""
 
 import contextlib
 import time
+import traceback
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import bpy
 
-from ..backend.errors import MarionetteError
-from .backend_process import BackendProcess, JobCancelledError
-from .http_client import Task
-from .preferences import backend_python, pack_folder
+from ..backend.errors import MarionetteError, explained
+from ..backend.progress import Progress, Task
+from .backend_client import Backend, JobCancelledError, RemoteBackend
+from .backend_process import BackendProcess
+from .preferences import backend_python, remote_backend, serve_options
 
-_POLL_SECONDS = 0.03
+_POLL_SECONDS = 0.008
+_TURN_SECONDS = 0.012  # after which a task that could go on lets Blender have a turn
 DRIVING = "driving"
 
 
 @dataclass
-class Status:
-    """What the panel shows. It belongs to this run of Blender, not to the file."""
+class Lane:
+    """One job at a time, and what the panel shows of it. It belongs to this run of Blender, not to the file."""
 
     stage: str = ""
     progress: float = 0.0
     error: str = ""
     subject: str = ""  # what the current job works on: a digest of keys and ground, or DRIVING
-    backend: BackendProcess | None = None
+    backend: Backend | None = None
+    task: Task[None] | None = None
+
+    def report(self, stage: str, share: float) -> None:
+        self.stage, self.progress = stage, share
 
 
-status = Status()
-_current: list[Task[None]] = []  # at most one
+# Painting has a process of its own: it cannot slow a simulation, and a model that exhausts memory takes only itself.
+status, painter, setup = _LANES = Lane(), Lane(), Lane()
+report_progress = status.report
 _aside: list[Task[None]] = []  # those that nobody waits for: cancels still to be sent, and previews
+_stepped_by_caller: list[bool] = []
 
 
-def is_busy() -> bool:
-    return bool(_current)
+def is_busy(lane: Lane = status) -> bool:
+    return lane.task is not None
 
 
-def backend() -> BackendProcess:
-    """The running backend; a new one if it has died or the preferences have changed."""
-    settings = (backend_python(), pack_folder())
-    if status.backend and not (status.backend.alive and status.backend.settings == settings):
-        stop_backend()
-    status.backend = status.backend or BackendProcess(*settings)
-    return status.backend
+def backend(lane: Lane = status) -> Backend:
+    """The lane's running backend; a new one if it has died or the preferences have changed."""
+    remote, local = remote_backend(), (backend_python(), serve_options(lane is painter))
+    if lane.backend and not (lane.backend.alive and lane.backend.settings == (remote or local)):
+        lane.backend.stop()
+        lane.backend = None
+    lane.backend = lane.backend or (RemoteBackend(*remote) if remote else BackendProcess(*local))
+    return lane.backend
 
 
 def stop_backend() -> None:
-    for tasks in (_current, _aside):
-        while tasks:
-            tasks.pop().close()
-    if status.backend:
-        status.backend.stop()
-        status.backend = None
+    for lane in (status, painter):
+        stop_lane(lane)
+    while _aside:
+        _aside.pop().close()
 
 
-def report_progress(stage: str, share: float) -> None:
-    status.stage, status.progress = stage, share
+def stop_lane(lane: Lane) -> None:
+    task, stopped, lane.task, lane.backend = lane.task, lane.backend, None, None
+    if task:
+        task.close()
+    if stopped:
+        stopped.stop()
 
 
-def start(task: Task[None], subject: str = "") -> None:
+def start(task: Task[None], subject: str = "", lane: Lane = status) -> None:
     """Run a task in place of the current one. Without a window there are no timers, so it runs to its end at once."""
-    cancel()
-    status.stage, status.progress, status.error, status.subject = "Starting", 0.0, "", subject
-    _current.append(task)
-    _keep_polling()
+    cancel(lane)
+    lane.stage, lane.progress, lane.error, lane.subject, lane.task = "Starting", 0.0, "", subject, task
+    _keep_polling(lane)
 
 
 def start_aside(task: Task[None]) -> None:
     _aside.append(task)
-    _keep_polling()
+    _keep_polling(status)
 
 
-def _keep_polling() -> None:
+@contextlib.contextmanager
+def as_in_a_window() -> Iterator[None]:
+    """Jobs start without being waited for, and the caller polls."""
+    _stepped_by_caller.append(True)
+    try:
+        yield
+    finally:
+        _stepped_by_caller.pop()
+
+
+def _keep_polling(lane: Lane) -> None:
+    if _stepped_by_caller:
+        return
     if bpy.app.background:
-        wait()
+        wait(lane)
     elif not bpy.app.timers.is_registered(poll):
         bpy.app.timers.register(poll, persistent=True)
 
 
-def wait() -> None:
-    """Block until the current job ends, for scripts. Raises its error."""
-    while poll() is not None:
-        time.sleep(_POLL_SECONDS)
-    if status.error:
-        raise MarionetteError(status.error)
+def wait(lane: Lane = status) -> None:
+    """Block until the lane's job ends, for scripts. Raises its error."""
+    while (seconds := poll()) is not None and (lane.task or _aside):
+        time.sleep(seconds)
+    if lane.error:
+        raise MarionetteError(lane.error)
 
 
-def cancel() -> None:
-    if _current:
-        task, status.subject = _current.pop(), ""
+def cancel(lane: Lane = status) -> None:
+    if task := lane.task:
+        lane.task, lane.subject = None, ""
         with contextlib.suppress(JobCancelledError, MarionetteError, StopIteration):
             task.throw(JobCancelledError())
             _aside.append(task)  # it has still to tell the backend
@@ -95,35 +119,67 @@ def cancel() -> None:
 
 def poll() -> float | None:
     """Step the tasks. Returns the seconds until the next poll, or None when there are none left."""
+    eager, deadline = False, time.monotonic() + _TURN_SECONDS
     for task in list(_aside):
         try:
-            next(task)
+            eager |= _turn(task, deadline)
         except (JobCancelledError, StopIteration):
             _aside.remove(task)
         except MarionetteError as error:
             _aside.remove(task)
-            status.error = status.error or ("" if _current else str(error))
-    if _current:
-        task, shown = _current.pop(), (status.stage, round(status.progress, 2))
-        try:
-            next(task)
-            _current.append(task)
-        except StopIteration:
-            pass
-        except MarionetteError as error:
-            status.error = str(error)
-        except Exception as error:
-            status.error = f"the add-on failed ({error!r}); the console has details; try again"
+            status.error = status.error or ("" if status.task else str(error))
+    for lane in _LANES:
+        eager |= _step(lane, deadline)
+    return (0.0 if eager else _POLL_SECONDS) if _aside or any(lane.task for lane in _LANES) else None
+
+
+def _step(lane: Lane, deadline: float) -> bool:
+    if not (task := lane.task):
+        return False
+    lane.task, shown, eager = None, (lane.stage, round(lane.progress, 2)), False
+    try:
+        eager, lane.task = _turn(task, deadline), task
+    except StopIteration:
+        pass
+    except MarionetteError as error:
+        lane.error = str(error)
+    except Exception as error:
+        lane.error = f"the add-on failed ({error!r}); the console has details; try again"
+        if bpy.app.background:
             raise
-        finally:
-            if not _current or shown != (status.stage, round(status.progress, 2)):
-                redraw()
-    return _POLL_SECONDS if _current or _aside else None
+        traceback.print_exc()  # raising would end the timer, and with it the other lanes
+    finally:
+        if not lane.task or shown != (lane.stage, round(lane.progress, 2)):
+            redraw()
+    return eager
+
+
+def _turn(task: Task[None], deadline: float) -> bool:
+    """Returns whether the task could go on at once."""
+    with explained():
+        while next(task):
+            if time.monotonic() > deadline:
+                return True
+    return False
+
+
+@contextlib.contextmanager
+def blocking() -> Iterator[Progress]:
+    """For work that only the main thread can do. The pointer shows how far it is, as it does for Blender's own."""
+    window = bpy.context.window_manager
+    window.progress_begin(0, 100)
+    try:
+        window.progress_update(0)
+        yield lambda stage, share: window.progress_update(100 * share)
+    finally:
+        window.progress_end()
 
 
 def shut_down() -> None:
     stop_backend()
-    status.error = ""
+    stop_lane(setup)
+    for lane in _LANES:
+        lane.error = ""
     if bpy.app.timers.is_registered(poll):
         bpy.app.timers.unregister(poll)
 
@@ -131,5 +187,5 @@ def shut_down() -> None:
 def redraw() -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type in ("VIEW_3D", "DOPESHEET_EDITOR"):
+            if area.type in ("VIEW_3D", "DOPESHEET_EDITOR", "PREFERENCES"):
                 area.tag_redraw()

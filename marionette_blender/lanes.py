@@ -1,4 +1,4 @@
-"""A lane per body at the foot of the Timeline and the Dope Sheet: actions, impacts, hits, locks and problems."""
+"""A lane per body at the foot of the Timeline and the Dope Sheet: actions, hits, locks, problems and paint."""
 
 import contextlib
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ..backend.world.report import Report
 from ..backend.world.spans import action_spans
 from ..backend.world.state import BODIES
 from ..backend.world.take import Take
-from . import live, takes
+from . import canvas, live, takes
 from .figures import FAULT, SKY, WHITE, YELLOW, Colour
 from .inspection import shown_report
 
@@ -33,6 +33,7 @@ _ROLE_COLOURS = {
 }
 _HURT = (0.7, 0.38, 0.56)
 _BACKDROP, _STALE = (0.08, 0.08, 0.08, 0.9), (0.3, 0.3, 0.3, 0.75)
+_PAINT, _OLD_PAINT = (0.34, 0.7, 0.9, 1.0), (0.84, 0.37, 0.0, 1.0)
 _CHOSEN_OPACITY = 0.3
 _LANE_PIXELS, _FOOT_PIXELS = 19, 14  # the foot leaves room for the scroll bar
 _THIN_PIXELS, _ABOVE_PIXELS = 4, 44
@@ -55,6 +56,8 @@ def marks(scene: Any) -> list[Mark]:
     with contextlib.suppress(MarionetteError):  # no take, or a damaged one, which Simulate reports
         take = takes.load(scene)
         found += _take_marks(take, shown_report(scene))
+        for first, last, old in canvas.painted_spans(scene, bpy.context.view_layer.depsgraph):
+            found.append(Mark(len(BODIES), (first, last + 1), (0.0, 0.22), _OLD_PAINT if old else _PAINT, pad=0))
         if (stale := live.stale_frame(scene)) is not None:
             frames = stale, max(stale, int(take.frames[-1])) + 1
             found += [Mark(body, frames, (0.0, 1.0), _STALE, pad=0) for body in range(len(BODIES))]

@@ -1,19 +1,18 @@
 """Notices edits. Once they have come to rest it works out which frames are stale and, with Auto, simulates again."""
 
-import contextlib
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
 
 from ..backend.errors import MarionetteError
-from . import jobs
+from . import jobs, painting
 from .ground import terrain_signature
 from .preferences import current_pack
 from .tasks import Order, start_simulation
 from .timeline import read_choreography
 
-_LOOK_SECONDS = 0.15
+_LOOK_SECONDS = 0.08
 
 
 @dataclass
@@ -58,9 +57,9 @@ def tick() -> float:
         if (scene.marionette.auto or _watch.touched or _watch.waiting or unjudged) and _at_rest(scene, depsgraph):
             edited, _watch.waiting = _watch.waiting, False
             if edited or unjudged:
-                _judge(scene, depsgraph)
-            if edited and scene.marionette.auto:
-                _act(scene, depsgraph)
+                _respond(scene, depsgraph, edited and scene.marionette.auto)
+                return _LOOK_SECONDS
+        painting.follow_playhead(scene, depsgraph)
     return _LOOK_SECONDS
 
 
@@ -68,10 +67,20 @@ def _subject(scene: Any) -> tuple[int, str | None]:
     return scene.session_uid, scene.marionette.take and scene.marionette.take.get("id")
 
 
-def _judge(scene: Any, depsgraph: Any) -> None:
+def _respond(scene: Any, depsgraph: Any, simulate: bool) -> None:
+    working_on = jobs.status.subject if jobs.is_busy() else ""
     _watch.judged, _watch.stale = _subject(scene), None
-    with contextlib.suppress(MarionetteError):  # Simulate reports keys that cannot be played
-        _watch.stale = Order.of(scene, depsgraph).stale_frame if scene.marionette.take else None
+    try:
+        if simulate or scene.marionette.take:
+            order = Order.of(scene, depsgraph)
+            _watch.stale = order.stale_frame
+            if simulate:
+                _act(scene, order, working_on)
+    except MarionetteError as error:
+        if simulate:  # otherwise Simulate reports keys that cannot be played
+            if working_on:
+                jobs.cancel()
+            jobs.status.error = str(error)
     jobs.redraw()
 
 
@@ -87,21 +96,12 @@ def _at_rest(scene: Any, depsgraph: Any) -> bool:
     return known and unchanged
 
 
-def _act(scene: Any, depsgraph: Any) -> None:
-    working_on = jobs.status.subject if jobs.is_busy() else ""
-    try:
-        order = Order.of(scene, depsgraph)
-        jobs.status.error = ""
-        if order.digest == working_on:
-            return
-        if order.digest != scene.marionette.synced:
-            # With an undo step of its own, the result would come back each time that it was undone.
-            start_simulation(order, undo_step=None)
-        elif working_on:
-            jobs.cancel()  # the edit that it works on was taken back
-    except MarionetteError as error:
-        if working_on:
-            jobs.cancel()
-        jobs.status.error = str(error)
-    finally:
-        jobs.redraw()
+def _act(scene: Any, order: Order, working_on: str) -> None:
+    jobs.status.error = ""
+    if order.digest == working_on:
+        return
+    if order.digest != scene.marionette.synced:
+        # With an undo step of its own, the result would come back each time that it was undone.
+        start_simulation(order, undo_step=None)
+    elif working_on:
+        jobs.cancel()  # the edit that it works on was taken back

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..backend.errors import MarionetteError
+from ..backend.observation.style import look_names
 from ..backend.world.actions import FREE
 from ..backend.world.cast import Body
 from ..backend.world.choreography import REACTIONS
@@ -57,3 +58,10 @@ def reaction_items(handle: Any, context: Any) -> Items:
     labels = {"flinch": "Flinch", "guard": "Guard", "miss": "Near Miss"}
     keyed = [(name, labels[name], "", number) for number, name in enumerate(REACTIONS, 1) if guards or name != "guard"]
     return _kept([(ANY, "Free Reaction", "The model, or the target's keys, decide", 0), *keyed])
+
+
+def look_items(settings: Any, context: Any, typed: str) -> list[str]:
+    try:
+        return look_names(current_pack().painter_folder)
+    except MarionetteError:
+        return []

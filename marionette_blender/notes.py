@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ..backend.errors import MarionetteError
+from ..backend.progress import Task
 from ..backend.world.choreography import BOTH
 from ..backend.world.state import BODIES
 from . import jobs, takes
-from .http_client import Task
 from .tasks import Order, simulating, take_for
 from .timeline_writing import MAX_SEED
 from .versions import index_of

@@ -51,6 +51,11 @@ def on_change(*_: Any) -> None:
     _cache.edits += 1
 
 
+def edits() -> int:
+    """Changes with every edit and every frame."""
+    return _cache.edits
+
+
 def forget() -> None:
     _cache.key, _cache.sheets = None, []
     for cached in (_trails, _ground, _intended):

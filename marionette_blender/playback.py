@@ -2,11 +2,14 @@
 
 import contextlib
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..backend.errors import MarionetteError
+from ..backend.progress import WORKING, Task, at_once
 from ..backend.world.bridge import fit_pose
 from ..backend.world.cast import Cast
 from ..backend.world.choreography import Choreography
@@ -18,13 +21,20 @@ from ..backend.world.take import Take
 from . import baking, takes
 from .fight import create_fight, in_scene, objects_of
 
+FindScene = Callable[[], Any]  # undo replaces Blender's data, so a task asks for it again after each turn
+
 
 def show_take(scene: Any, take: Take, found: Report | None = None, new_name: str | None = None) -> None:
     """Bake a take onto the armatures and store it. If that cannot be done, nothing is changed."""
-    create_fight(scene, take.cast)
-    keys = _keys(scene, take)
-    takes.store(scene, take, found, new_name)
-    _bake(scene, take, keys)
+    at_once(showing_take(lambda: scene, take, found, new_name))
+
+
+def showing_take(find_scene: FindScene, take: Take, found: Report | None, new_name: str | None) -> Task[None]:
+    create_fight(find_scene(), take.cast)
+    keys = _keys(find_scene(), take)
+    yield WORKING
+    takes.store(find_scene(), take, found, new_name)
+    yield from _baking(find_scene, take, keys)
 
 
 def show_holder(scene: Any, holder: Any) -> None:
@@ -32,7 +42,7 @@ def show_holder(scene: Any, holder: Any) -> None:
     create_fight(scene, take.cast)
     keys = _keys(scene, take)
     scene.marionette.take = holder
-    _bake(scene, take, keys)
+    at_once(_baking(lambda: scene, take, keys))
 
 
 def restore(scene: Any) -> None:
@@ -49,22 +59,27 @@ def restore(scene: Any) -> None:
                 baking.bake(rig, take.frames, keys, holder["id"])
 
 
-def show_rows(scene: Any, timing: Choreography, cast: Cast, first: int, state: Array, roots: Array) -> int | None:
+def showing_rows(
+    find_scene: FindScene, timing: Choreography, cast: Cast, first: int, state: Array, roots: Array
+) -> Task[int | None]:
     """Show steps from `first` on, before their finishing pass. Returns the last frame that they cover."""
     every = scene_frames(timing)
     frames = np.arange(timing.key_frame(first), math.floor(timing.frame_at(first + len(state) - 1)) + 1)
     frames = frames[frames <= every[-1]]
     for index, body in enumerate(cast):
-        rig, shown = objects_of(scene, body.name).rig, frames
+        shown = frames
         for lock in (lock for lock in timing.locks if body.name in lock.bodies):
             shown = shown[(shown < lock.frames[0]) | (shown > lock.frames[1])]
-        if len(shown) and in_scene(scene, rig):
+        if len(shown):
             turns = root_rotation(state, index)
             pose = fit_pose(
                 body.skeleton, roots[:, index, None] + local_points(state, index) @ transposed(turns), turns
             )
             positions = np.array([timing.step_at(frame) for frame in shown.tolist()]) - first
-            baking.patch(rig, body.skeleton, every, shown, pose.resampled(positions))
+            with contextlib.suppress(_GoneError):  # the finished take rebuilds it
+                yield from baking.patching(
+                    partial(_rig, find_scene, body.name), body.skeleton, every, shown, pose.resampled(positions)
+                )
     return int(frames[-1]) if len(frames) else None
 
 
@@ -73,7 +88,18 @@ def _keys(scene: Any, take: Take) -> list[baking.RigKeys]:
     return [baking.keys_for(objects_of(scene, body.name).rig, body.skeleton, did.scene_pose) for body, did in pairs]
 
 
-def _bake(scene: Any, take: Take, keys: list[baking.RigKeys]) -> None:
+def _baking(find_scene: FindScene, take: Take, keys: list[baking.RigKeys]) -> Task[None]:
+    identity = find_scene().marionette.take["id"]
     for name, values in zip(BODIES, keys, strict=True):
-        baking.bake(objects_of(scene, name).rig, take.frames, values, scene.marionette.take["id"])
-    scene.marionette.show_painting = False  # it shows another take
+        yield from baking.baking(partial(_rig, find_scene, name), take.frames, values, identity)
+
+
+class _GoneError(MarionetteError):
+    pass
+
+
+def _rig(find_scene: FindScene, body: str) -> Any:
+    scene = find_scene()
+    if not in_scene(scene, rig := objects_of(scene, body).rig):
+        raise _GoneError(f"the {body}'s armature was deleted while it was being keyed; click Simulate")
+    return rig

@@ -1,15 +1,15 @@
-"""Settings of this computer. They are never stored in a .blend, so opening a file cannot name a program to run."""
+"""Settings of this computer. They are never stored in a .blend, so a file cannot name a program or an address."""
 
 import importlib.util
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
 import bpy
-from bpy.props import StringProperty
 
+from ..backend.observation.style import Models
 from ..backend.pack import DEFAULT_PACK, MANIFEST_FILE, Pack, load_pack
+from . import storage
 
 ADDON = __name__.rsplit(".", 2)[0]
 # `marionette extension` leaves the path of its own Python here, so that a zip built on this computer just works.
@@ -18,35 +18,43 @@ _BUILDER_PYTHON = Path(__file__).resolve().parents[1] / "backend_python.txt"
 _packs: dict[tuple[Path, int], Pack] = {}
 
 
-class Preferences(bpy.types.AddonPreferences):
-    bl_idname = ADDON
-
-    python: StringProperty(  # type: ignore[valid-type]
-        name="Backend Python",
-        description="The python of an environment with torch and diffusers. Empty: the one that built this extension",
-        subtype="FILE_PATH",
-    )
-    pack: StringProperty(  # type: ignore[valid-type]
-        name="Pack", description="A folder made by `marionette train`. Empty: the shipped pack", subtype="DIR_PATH"
-    )
-
-    def draw(self, context: Any) -> None:
-        self.layout.prop(self, "python", placeholder=backend_python())
-        self.layout.prop(self, "pack", placeholder="The shipped pack")
-
-
 def backend_python() -> str:
     """The interpreter for the backend; empty if none is known."""
-    chosen = _chosen("python") or os.environ.get("MARIONETTE_PYTHON", "")
-    if chosen:
-        return chosen
-    if _BUILDER_PYTHON.exists() and Path(builder := _BUILDER_PYTHON.read_text(encoding="utf-8").strip()).exists():
+    if chosen := _path("python") or os.environ.get("MARIONETTE_PYTHON", ""):
+        return str(storage.python_in(Path(chosen))) if Path(chosen).is_dir() else chosen
+    if installed := storage.installed():
+        return installed["python"]
+    if _BUILDER_PYTHON.exists() and Path(builder := os.fsdecode(_BUILDER_PYTHON.read_bytes().strip())).exists():
         return builder
     return sys.executable if importlib.util.find_spec("torch") else ""
 
 
+def remote_backend() -> tuple[str, str, bool] | None:
+    """Its address and token, and whether Blender may go online."""
+    return (address, _text("token"), bpy.app.online_access) if (address := _text("address")) else None
+
+
+def serve_options(for_painting: bool) -> tuple[str, ...]:
+    options = [f"--pack={pack_folder()}"] * (pack_folder() is not None)
+    if for_painting:
+        models = chosen_models()
+        options += [f"--stills-model={models.stills}", f"--controlnet={models.controlnet}"]
+        options += [f"--video-model={models.video}", "--low-priority", *["--offline"] * (not models.online)]
+    return tuple(options)
+
+
+def chosen_models() -> Models:
+    """A remote backend has its own, so its address stands for them."""
+    names = (
+        _text("address") or _text(f"{name}_model") or getattr(Models, name)
+        for name in ("stills", "controlnet", "video")
+    )
+    stills, controlnet, video = (bpy.path.abspath(name) for name in names)
+    return Models(stills, controlnet, video, bpy.app.online_access)
+
+
 def pack_folder() -> Path | None:
-    return Path(chosen) if (chosen := _chosen("pack")) else None
+    return Path(chosen) if (chosen := _path("pack")) else None
 
 
 def current_pack() -> Pack:
@@ -57,7 +65,11 @@ def current_pack() -> Pack:
     return _packs[key]
 
 
-def _chosen(name: str) -> str:
+def _text(name: str) -> str:
     addon = bpy.context.preferences.addons.get(ADDON)
-    value = getattr(addon.preferences, name) if addon and addon.preferences else ""
-    return bpy.path.abspath(value) if value else ""
+    return getattr(addon.preferences, name).strip() if addon and addon.preferences else ""
+
+
+def _path(name: str) -> str:
+    """A path that begins with // would lead to wherever the open file lies, and so let that file choose a program."""
+    return "" if (value := _text(name)).startswith("//") else value

@@ -146,6 +146,55 @@ class OverlaySettings(bpy.types.PropertyGroup):
     )
 
 
+class PaintedFrame(bpy.types.PropertyGroup):
+    """Its name is the frame's number. The picture itself is in this computer's store."""
+
+    key: StringProperty()
+    mark: StringProperty()
+
+
+def _text(name: str, description: str = "", **options: Any) -> Any:
+    return StringProperty(name=name, description=description, options=set(), **options)
+
+
+def _share(name: str, description: str) -> Any:
+    return FloatProperty(name=name, description=description, default=1.0, min=0, max=1, subtype="FACTOR", options=set())
+
+
+class PaintSettings(bpy.types.PropertyGroup):
+    painter: EnumProperty(
+        name="Painter",
+        items=[
+            ("embedded", "Embedded", "The pack's own small model. It needs no download", 0),
+            ("stills", "Stills", "Stable Diffusion with a depth ControlNet, each frame by itself", 1),
+            ("video", "Video", "Wan VACE", 2),
+            ("bones", "Control: Bones", "Height, bone id and depth, as in the paper", 3),
+            ("solid", "Control: Solid", "The same, with solid bodies", 4),
+            ("depth", "Control: Depth", "Plain depth; near is white", 5),
+        ],
+        options=set(),
+    )
+    look: _text("Look", "One that the pack's painter has learned. Empty: its first", search=menus.look_items)
+    reference: PointerProperty(name="Reference", description="A picture to take the look from", type=bpy.types.Image)
+    prompt: _text("Prompt")
+    negative_prompt: _text("Negative Prompt")
+    seed: IntProperty(name="Seed", min=0, options=set())
+    steps: IntProperty(
+        name="Steps", description="Of a pretrained model. 0: its usual number", min=0, max=500, options=set()
+    )
+    full_size: _switch(
+        "Render Size", "Paint at the scene's output size, not at the size that the painter is trained at"
+    )
+    own_range: _switch("Own Range", "Paint these frames, not the whole take")
+    first: _frame("First")
+    last: _frame("Last", 250)
+    follow: _switch("Follow", "Paint whichever frame the playhead is on")
+    inset: _switch("Inset", "Show the picture in a corner, even when looking through its camera")
+    opacity: _share("Opacity", "Of the picture in the camera view")
+    wipe: _share("Wipe", "How much of the camera view the picture covers, from the left")
+    frames: CollectionProperty(type=PaintedFrame)
+
+
 class FightSettings(bpy.types.PropertyGroup):
     version: IntProperty(description="Of this data; 0 where the scene has no fight", options={"HIDDEN"})
     collection: PointerProperty(type=bpy.types.Collection)
@@ -220,6 +269,7 @@ class FightSettings(bpy.types.PropertyGroup):
         ],
         options=set(),
     )
+    paint: PointerProperty(type=PaintSettings)
     painting: PointerProperty(type=bpy.types.Image)
     painted_frame: IntProperty(options={"HIDDEN"})
     show_painting: BoolProperty(name="Show Painting", default=True, options=set())
@@ -233,6 +283,8 @@ _CLASSES = (
     BodyObjects,
     RuleSettings,
     OverlaySettings,
+    PaintedFrame,
+    PaintSettings,
     FightSettings,
 )
 

@@ -7,8 +7,21 @@ import bpy
 
 from .. import operators, panels
 from ..backend.errors import MarionetteError
-from . import browser, ghosts, ground, inset, jobs, lanes, live, overlays, playback, problems, properties, takes
-from .preferences import Preferences
+from . import (
+    browser,
+    canvas,
+    ghosts,
+    ground,
+    jobs,
+    lanes,
+    live,
+    overlays,
+    painting_overlay,
+    playback,
+    problems,
+    properties,
+    takes,
+)
 
 
 @bpy.app.handlers.persistent
@@ -18,11 +31,14 @@ def _before_another_state(*_: Any) -> None:
     jobs.status.error = ""
     ground.forget_terrains()
     overlays.forget()
+    canvas.forget()
 
 
 @bpy.app.handlers.persistent
 def _after_load(*_: Any) -> None:
     live.forget()
+    jobs.cancel(jobs.painter)
+    jobs.painter.error = ""
     for scene in (scene for scene in bpy.data.scenes if not scene.library):
         with contextlib.suppress(MarionetteError):  # a newer release's fight is refused when it is used
             takes.upgrade(scene)
@@ -40,7 +56,7 @@ def _restore_rigs(*_: Any) -> None:
         playback.restore(scene)
 
 
-_CLASSES = (Preferences, *operators.CLASSES, *panels.CLASSES)
+_CLASSES = (*operators.CLASSES, *panels.CLASSES)
 _HANDLERS = {
     _before_another_state: ("load_pre", "undo_pre", "redo_pre"),
     _after_load: ("load_post",),
@@ -49,12 +65,13 @@ _HANDLERS = {
     ground.on_depsgraph_update: ("depsgraph_update_post",),
     live.on_depsgraph_update: ("depsgraph_update_post",),
     overlays.on_change: ("depsgraph_update_post", "frame_change_post"),
+    canvas.on_frame_change: ("frame_change_post",),
 }
 _DRAWN = (
     (bpy.types.SpaceView3D, ghosts.draw, "POST_VIEW"),
     (bpy.types.SpaceView3D, overlays.draw_in_space, "POST_VIEW"),
     (bpy.types.SpaceView3D, overlays.draw_on_screen, "POST_PIXEL"),
-    (bpy.types.SpaceView3D, inset.draw, "POST_PIXEL"),
+    (bpy.types.SpaceView3D, painting_overlay.draw, "POST_PIXEL"),
     (bpy.types.SpaceDopeSheetEditor, lanes.draw, "POST_PIXEL"),
 )
 _drawing: list[tuple[Any, Any]] = []
@@ -90,3 +107,4 @@ def unregister() -> None:
     properties.unregister()
     ground.forget_terrains()
     overlays.forget()
+    canvas.forget()

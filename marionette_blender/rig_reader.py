@@ -1,13 +1,15 @@
 """Samples every clip of an artist's rig, for the clip library."""
 
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
 
 from ..backend.errors import MarionetteError
-from ..backend.training.rig_motion import SAMPLE_RATE, RigMotion
+from ..backend.training.rig_motion import SAMPLE_RATE, RigMotion, Surface
 from ..backend.world import axes
+from .meshes import read_mesh
 
 
 def read_rig(path: Path) -> RigMotion:
@@ -24,6 +26,7 @@ def read_rig(path: Path) -> RigMotion:
     rig = next((item for item in scene.objects if item.type == "ARMATURE"), None)
     if rig is None or not bpy.data.actions:
         raise MarionetteError(f"{path} has no animated armature; export the rig together with its clips")
+    surface = _surface(scene, rig)
     for mesh in [item for item in scene.objects if item.type == "MESH"]:
         bpy.data.objects.remove(mesh)
 
@@ -45,4 +48,27 @@ def read_rig(path: Path) -> RigMotion:
         moved = np.array(posed) @ np.linalg.inv(rest)
         turns, shifts = axes.rotation_to_state(moved[..., :3, :3]), axes.to_state(moved[..., :3, 3])
         clips[action.name] = np.concatenate([turns, shifts[..., None]], axis=-1)
-    return RigMotion(tuple(bone.name for bone in rig.pose.bones), axes.to_state(rest[:, :3, 3]), clips)
+    names = tuple(bone.name for bone in rig.pose.bones)
+    parents = tuple(names.index(bone.parent.name) if bone.parent else -1 for bone in rig.pose.bones)
+    return RigMotion(names, axes.to_state(rest[:, :3, 3]), clips, parents, surface)
+
+
+def _surface(scene: Any, rig: Any) -> Surface | None:
+    """Vertices that an exporter has split are joined again, so that the mesh shades smoothly."""
+    vertices: list[np.ndarray] = []
+    triangles, weights = [], []
+    for item in (item for item in scene.objects if item.type == "MESH" and item.find_armature() == rig):
+        (own, faces), world = read_mesh(item), np.array(item.matrix_world)
+        bones = [rig.pose.bones.find(group.name) for group in item.vertex_groups]
+        weights.append(np.zeros((len(own), len(rig.pose.bones) + 1), np.float32))
+        for vertex in item.data.vertices:
+            for entry in vertex.groups:
+                weights[-1][vertex.index, bones[entry.group]] = entry.weight
+        triangles.append(faces + sum(map(len, vertices)))
+        vertices.append(axes.to_state(own @ world[:3, :3].T + world[:3, 3]))
+    if not vertices:
+        return None
+    joined, first, numbers = np.unique(
+        np.concatenate(vertices).round(6), axis=0, return_index=True, return_inverse=True
+    )
+    return Surface(joined, numbers.ravel()[np.concatenate(triangles)], np.concatenate(weights)[first, :-1])

@@ -1,4 +1,4 @@
-"""Daylight, sky and grassy ground: the look of the demo's scene, and the one that the painter learns."""
+"""Sun, sky and ground in a look: for the demo's scene, and for the pictures that the painter learns from."""
 
 from typing import Any
 
@@ -7,21 +7,22 @@ import numpy as np
 
 from ..backend.world import axes
 from ..backend.world.daylight import SUN, grain
+from ..backend.world.looks import DEFAULT_LOOK, LOOKS, Look
 from ..backend.world.rotations import quaternion_from, swing
 from ..backend.world.terrain import Terrain
 from . import units
 from .ground import keep_field
 from .meshes import new_mesh, node_of
 
-_HORIZON, _ZENITH = (0.78, 0.76, 0.70, 1.0), (0.16, 0.34, 0.75, 1.0)
-_GROUND_COLOURS = {-0.6: (0.05, 0.11, 0.025), 0.1: (0.15, 0.21, 0.05), 0.5: (0.26, 0.25, 0.09), 0.8: (0.32, 0.24, 0.13)}
+_PATTERN_STOPS = (0.2, 0.55, 0.85)
+_ROCK_FROM = (0.93, 0.84)  # the height of the ground's normal, at which rock begins to show and covers all
 _HAZE_METRES = (12.0, 85.0)
 _TEXTURE_SIDE = 768
 
 
 def add_daylight(scene: Any) -> None:
     light = bpy.data.lights.new("Sun", "SUN")
-    light.energy, light.color, light.angle = 3.2, (1.0, 0.94, 0.84), np.radians(5)
+    light.angle = np.radians(2)
     sun = bpy.data.objects.new(light.name, light)
     sun.rotation_mode = "QUATERNION"
     sun.rotation_quaternion = quaternion_from(swing(np.array([0.0, 0.0, 1.0]), axes.to_blender(SUN)))
@@ -30,12 +31,33 @@ def add_daylight(scene: Any) -> None:
     scene.world = bpy.data.worlds.new("Sky")
     background, tree = node_of(scene.world, "BACKGROUND"), scene.world.node_tree
     view, parts, ramp = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("TexCoord", "SeparateXYZ", "ValToRGB"))
-    low, high = ramp.color_ramp.elements
-    low.color, high.color, high.position = _HORIZON, _ZENITH, 0.35
+    ramp.name, ramp.color_ramp.elements[1].position = "Sky", 0.35
     tree.links.new(view.outputs["Generated"], parts.inputs[0])
     tree.links.new(parts.outputs["Z"], ramp.inputs[0])
     tree.links.new(ramp.outputs[0], background.inputs["Color"])
     scene.view_settings.view_transform = "Standard"
+    _set_daylight(scene, LOOKS[DEFAULT_LOOK])
+
+
+def set_look(scene: Any, ground: Any, look: Look) -> None:
+    """For a scene that has only our daylight, and our `ground`."""
+    _set_daylight(scene, look)
+    _set_ground(ground.data.materials[0], look)
+
+
+def _set_daylight(scene: Any, look: Look) -> None:
+    light = next(item.data for item in scene.objects if item.type == "LIGHT")
+    light.energy, light.color = max(look.sunlight), np.divide(look.sunlight, max(look.sunlight))
+    low, high = scene.world.node_tree.nodes["Sky"].color_ramp.elements
+    low.color, high.color = (*look.horizon, 1.0), (*look.zenith, 1.0)
+
+
+def _set_ground(material: Any, look: Look) -> None:
+    nodes = material.node_tree.nodes
+    for stop, colour in zip(nodes["Pattern"].color_ramp.elements, look.ground, strict=True):
+        stop.color = (*colour, 1.0)
+    nodes["Rock"].inputs[2].default_value = (*look.rock, 1.0)
+    nodes["Haze"].inputs["Color"].default_value = (*look.horizon, 1.0)
 
 
 def add_ground(scene: Any, terrain: Terrain) -> Any:
@@ -51,16 +73,27 @@ def add_ground(scene: Any, terrain: Terrain) -> Any:
     ground.data.materials.append(material)
 
     output, tree = node_of(material, "OUTPUT_MATERIAL"), material.node_tree
-    kinds = ("TexCoord", "TexImage", "BsdfDiffuse", "Emission", "CameraData", "MapRange", "MixShader")
+    kinds: tuple[str, ...] = ("TexCoord", "TexImage", "BsdfDiffuse", "Emission", "CameraData", "MapRange", "MixShader")
     place, texture, surface, haze, eye, fade, mix = (tree.nodes.new(f"ShaderNode{kind}") for kind in kinds)
     texture.image = _ground_image(terrain)
-    haze.inputs["Color"].default_value = _HORIZON
+    kinds = ("ValToRGB", "NewGeometry", "SeparateXYZ", "MapRange", "MixRGB")
+    ramp, shape, parts, steep, rock = (tree.nodes.new(f"ShaderNode{kind}") for kind in kinds)
+    ramp.name, rock.name, haze.name = "Pattern", "Rock", "Haze"
+    ramp.color_ramp.elements[0].position, ramp.color_ramp.elements[1].position = _PATTERN_STOPS[::2]
+    ramp.color_ramp.elements.new(_PATTERN_STOPS[1])
+    steep.inputs["From Min"].default_value, steep.inputs["From Max"].default_value = _ROCK_FROM
+    _set_ground(material, LOOKS[DEFAULT_LOOK])
     fade.inputs["From Min"].default_value, fade.inputs["From Max"].default_value = _HAZE_METRES
     fade.inputs["To Max"].default_value = 0.7
     material.cycles.emission_sampling = "NONE"
     for source, target in (
         (place.outputs["Generated"], texture.inputs["Vector"]),
-        (texture.outputs["Color"], surface.inputs["Color"]),
+        (texture.outputs["Color"], ramp.inputs[0]),
+        (shape.outputs["Normal"], parts.inputs[0]),
+        (parts.outputs["Z"], steep.inputs["Value"]),
+        (steep.outputs[0], rock.inputs[0]),
+        (ramp.outputs[0], rock.inputs[1]),
+        (rock.outputs[0], surface.inputs["Color"]),
         (eye.outputs["View Distance"], fade.inputs["Value"]),
         (fade.outputs[0], mix.inputs[0]),
         (surface.outputs[0], mix.inputs[1]),
@@ -76,10 +109,7 @@ def _ground_image(terrain: Terrain) -> Any:
     shares = (np.arange(_TEXTURE_SIDE) + 0.5) / _TEXTURE_SIDE
     x, y = np.meshgrid(*(corners[:, axis].min() + shares * np.ptp(corners[:, axis]) for axis in (0, 1)))
     pattern = grain(axes.to_state(np.stack([x, y, 0 * x], axis=-1)))
-    linear = [
-        np.interp(pattern, list(_GROUND_COLOURS), channel) for channel in np.array(list(_GROUND_COLOURS.values())).T
-    ]
-    image = bpy.data.images.new("Ground", _TEXTURE_SIDE, _TEXTURE_SIDE)
-    image.pixels.foreach_set((np.stack([*linear, np.ones_like(x)], axis=-1) ** (1 / 2.2)).astype(np.float32).ravel())
+    image = bpy.data.images.new("Ground", _TEXTURE_SIDE, _TEXTURE_SIDE, is_data=True)
+    image.pixels.foreach_set(np.stack([*[0.5 + 0.5 * pattern] * 3, np.ones_like(x)], -1).astype(np.float32).ravel())
     image.pack()
     return image

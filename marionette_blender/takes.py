@@ -33,7 +33,7 @@ def upgrade(scene: Any) -> None:
 
 def hold(take: Take, found: Report | None = None) -> Any:
     """A new holder for a take. It stays for as long as a slot or a lock points to it."""
-    holder = _holder(_HOLDERS[0], uuid.uuid4().hex, take.to_bytes(with_terrain=False))
+    holder = _holder(_HOLDERS[0], uuid.uuid4().hex, take.stored or take.to_bytes(with_terrain=False))
     shared = next((text for text in bpy.data.texts if text.get("id") == take.terrain.digest), None)
     holder["terrain"] = shared or _holder(_HOLDERS[1], take.terrain.digest, pack_arrays(take.terrain.to_arrays()))
     holder["findings"] = json.dumps((found or findings(take)).to_json())
@@ -87,7 +87,8 @@ def read(holder: Any) -> Take:
         take = _loaded.get(holder["id"])
         if take is None:
             terrain = Terrain.from_arrays(unpack_arrays(bytes(holder["terrain"]["data"])))
-            take = Take.from_bytes(bytes(holder["data"]), "the take in this file", terrain)
+            data = bytes(holder["data"])
+            take = Take.from_bytes(data, "the take in this file", terrain).stored_as(data)
     except (KeyError, TypeError, ValueError) as error:
         raise TakeError("the take in this file is damaged; click Simulate to make a new one") from error
     _remember(holder["id"], take)

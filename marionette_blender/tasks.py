@@ -8,23 +8,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ..backend.errors import MarionetteError, TakeError
+from ..backend.archives import packing, unpacking
+from ..backend.errors import BackendError, MarionetteError, TakeError
 from ..backend.files import unpack_arrays
-from ..backend.server.protocol import Revision, paint_request, simulate_request
+from ..backend.progress import WORKING, Task
+from ..backend.server.protocol import Revision, simulate_arrays
+from ..backend.world.cast import cast_digest
 from ..backend.world.changes import first_affected_step
 from ..backend.world.choreography import Choreography
+from ..backend.world.commands import Plan
 from ..backend.world.planner import plan
 from ..backend.world.report import Report
-from ..backend.world.rotations import Array
-from ..backend.world.take import Take
+from ..backend.world.take import Take, near_terrain
 from ..backend.world.terrain import Terrain
 from . import jobs, playback, takes
-from .backend_process import BackendProcess, Meanwhile
-from .cameras import read_camera
+from .backend_client import Backend, Meanwhile, RemoteBackend
 from .ground import scene_terrain
-from .http_client import Address, Task, request
+from .http_client import Address, request
 from .preferences import current_pack
 from .timeline import digest_of, lock_sources, read_choreography
 
@@ -39,16 +40,17 @@ class Order:
     choreography: Choreography
     terrain: Terrain
     revision: Revision
+    planned: Plan
 
     @classmethod
     def of(cls, scene: Any, depsgraph: Any) -> "Order":
         takes.upgrade(scene)
         choreography, terrain = read_choreography(scene, current_pack().cast), scene_terrain(scene, depsgraph)
-        revision = Revision(lock_sources(scene))
-        plan(choreography, current_pack().cast, terrain, revision.sources)  # a bad key is refused at once
+        revision = Revision(lock_sources(scene), lean=True)
+        planned = plan(choreography, current_pack().cast, terrain, revision.sources)  # a bad key is refused at once
         with contextlib.suppress(TakeError):  # no take yet, or a damaged one: the run then starts from the beginning
             revision = replace(revision, base=takes.load(scene))
-        return cls(scene.session_uid, choreography, terrain, revision)
+        return cls(scene.session_uid, choreography, terrain, revision, planned)
 
     def revised(self, **fields: Any) -> "Order":
         return replace(self, revision=replace(self.revision, **fields))
@@ -63,17 +65,30 @@ class Order:
         base, timing, cast = self.revision.base, self.choreography, current_pack().cast
         if base is None:
             return None
-        planned = plan(timing, cast, self.terrain, self.revision.sources)
-        step = first_affected_step(base, timing, cast, self.terrain, planned)
+        step = first_affected_step(base, timing, cast, self.terrain, self.planned)
         return timing.key_frame(step) if step < timing.steps else None
 
-    @property
-    def request(self) -> bytes:
-        return simulate_request(self.choreography, self.terrain, self.revision)
+    def running(self, route: str, meanwhile: Meanwhile | None = None, **options: Any) -> Task[bytes]:
+        backend = jobs.backend()
+        yield from backend.started(jobs.report_progress)
+        if backend.health["cast"] != cast_digest(current_pack().cast):
+            if isinstance(backend, RemoteBackend):
+                backend.stop()
+                raise BackendError("the backend has another pack than the add-on; give both the same pack")
+            backend.stop()  # the pack has been trained again since it started
+        body = yield from packing(simulate_arrays(self.choreography, self.terrain, self.revision))
+        return (yield from jobs.backend().run(route, body, jobs.report_progress, meanwhile, **options))
+
+    def reading(self, reply: bytes) -> Task[tuple[Take, Report]]:
+        arrays = yield from unpacking(reply)
+        take = Take.from_arrays(arrays, "the backend's take", self.terrain)
+        yield WORKING
+        take = replace(take, terrain=near_terrain(self.terrain, [body.points for body in take.bodies]))
+        return take.stored_as(reply), Report.from_json(json.loads(str(arrays["findings"])))
 
     @property
     def scene(self) -> Any:
-        return _scene(self.scene_id)
+        return scene_by_id(self.scene_id)
 
 
 class Arrivals:
@@ -88,7 +103,9 @@ class Arrivals:
             since = max(self._shown - 1, 0)  # the frames between two batches need the last row again
             rows = unpack_arrays((yield from request(address, "GET", f"/v1/jobs/{job['id']}/rows?since={since}")))
             order, arrived = self._order, (int(rows["first"]), rows["state"], rows["roots"])
-            self.last_frame = playback.show_rows(order.scene, order.choreography, current_pack().cast, *arrived)
+            self.last_frame = yield from playback.showing_rows(
+                lambda: order.scene, order.choreography, current_pack().cast, *arrived
+            )
             self._shown, self._due = since + len(rows["state"]), time.monotonic() + self._seconds
             jobs.redraw()
 
@@ -100,14 +117,15 @@ def start_simulation(order: Order, undo_step: str | None = "Simulate Fight", new
 def simulating(order: Order, undo_step: str | None = "Simulate Fight", new_name: str | None = None) -> Task[None]:
     with restoring(order):
         take, found = yield from take_for(order, Arrivals(order))
-        playback.show_take(order.scene, take, found, new_name)
+        yield WORKING
+        yield from playback.showing_take(lambda: order.scene, take, found, new_name)
     order.scene.marionette.synced = order.digest
+    yield None  # an undo step is the slowest thing left, so it gets a turn to itself
     push_undo(undo_step)
 
 
 def take_for(order: Order, meanwhile: Meanwhile | None = None) -> Task[tuple[Take, Report]]:
-    reply = yield from jobs.backend().run("/v1/simulate", order.request, jobs.report_progress, meanwhile)
-    return Take.from_bytes(reply), Report.from_json(json.loads(str(unpack_arrays(reply)["findings"])))
+    return (yield from order.reading((yield from order.running("/v1/simulate", meanwhile))))
 
 
 @contextlib.contextmanager
@@ -126,34 +144,11 @@ def push_undo(name: str | None) -> None:
         bpy.ops.ed.undo_push(message=name)
 
 
-def painting(scene: Any, depsgraph: Any) -> Task[None]:
-    take, frame = takes.load(scene), scene.frame_current
-    take.row_of(frame)
-    camera = read_camera(scene, depsgraph) if scene.marionette.paint_camera == "SCENE" else None
-    return _paint(scene.session_uid, frame, paint_request(takes.stored_bytes(scene), take.terrain, frame, camera))
-
-
-def starting(backend: BackendProcess) -> Task[None]:
+def starting(backend: Backend) -> Task[None]:
     yield from backend.started(jobs.report_progress)
 
 
-def _paint(scene_id: int, frame: int, body: bytes) -> Task[None]:
-    reply = yield from jobs.backend().run("/v1/paint", body, jobs.report_progress)
-    _show_picture(_scene(scene_id).marionette, frame, unpack_arrays(reply)["picture"])
-
-
-def _show_picture(fight: Any, frame: int, picture: Array) -> None:
-    height, width = picture.shape[:2]
-    image = fight.painting = fight.painting or bpy.data.images.new("Marionette Painting", width, height)
-    if tuple(image.size) != (width, height):
-        image.scale(width, height)
-    image.pixels.foreach_set(np.dstack([picture[::-1] / 255, np.ones((height, width))]).astype(np.float32).ravel())
-    image.pack()
-    image.update()
-    fight.painted_frame, fight.show_painting = frame, True
-
-
-def _scene(scene_id: int) -> Any:
+def scene_by_id(scene_id: int) -> Any:
     scene = next((scene for scene in bpy.data.scenes if scene.session_uid == scene_id), None)
     if scene is None or not scene.marionette.version:
         raise MarionetteError("the fight was removed while the backend worked on it; click New Fight")

@@ -12,7 +12,7 @@ from ..backend.world.choreography import TerrainSource
 from ..backend.world.height_maps import HeightMap
 from ..backend.world.terrain import Terrain
 from ..backend.world.terrain_files import load_terrain
-from . import stage
+from . import jobs, stage
 from .backend_process import convert
 from .fight import create_fight, in_scene
 from .ground import read_objects
@@ -32,9 +32,11 @@ _CONTAINERS = ("collections", "scenes", "worlds", "cache_files")
 
 
 def import_terrain(scene: Any, source: TerrainSource) -> None:
-    terrain = read_terrain_file(source, Path())
-    create_fight(scene, current_pack().cast)
-    use_terrain(scene, terrain)
+    with jobs.blocking() as progress:
+        terrain = read_terrain_file(source, Path())
+        progress("Making the mesh", 0.5)
+        create_fight(scene, current_pack().cast)
+        use_terrain(scene, terrain)
 
 
 def use_terrain(scene: Any, terrain: Terrain) -> None:

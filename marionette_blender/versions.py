@@ -1,16 +1,17 @@
 """A fight's takes side by side: variations, switching, duplicates, and going back to a take's keys."""
 
-from dataclasses import replace
 from typing import Any
 
 import bpy
 
+from ..backend.archives import unpacking
 from ..backend.errors import MarionetteError, TakeError, suggest
+from ..backend.progress import Task
+from ..backend.server.protocol import MAX_SEEDS
 from . import jobs, playback, takes
 from .ground import scene_terrain
-from .http_client import Task
 from .preferences import current_pack
-from .tasks import Order, push_undo, take_for
+from .tasks import Order, push_undo, restoring
 from .timeline import digest_of, read_choreography
 from .timeline_writing import MAX_SEED, write_choreography
 
@@ -81,12 +82,16 @@ def start_variations(scene: Any, depsgraph: Any, count: int) -> None:
 
 
 def _variations(order: Order, seeds: list[int]) -> Task[None]:
-    for seed in seeds:
-        take, found = yield from take_for(replace(order, choreography=replace(order.choreography, seed=seed)))
-        if order.scene.marionette.take is None:
-            playback.show_take(order.scene, take, found, f"Seed {seed}")
-        else:
-            takes.add_slot(order.scene, takes.hold(take, found), f"Seed {seed}")
+    for start in range(0, len(seeds), MAX_SEEDS):
+        batch = seeds[start : start + MAX_SEEDS]
+        replies = yield from unpacking((yield from order.revised(seeds=tuple(batch)).running("/v1/variations")))
+        for seed, reply in zip(batch, replies.values(), strict=True):
+            take, found = yield from order.reading(reply.tobytes())
+            if order.scene.marionette.take is None:
+                with restoring(order):
+                    yield from playback.showing_take(lambda: order.scene, take, found, f"Seed {seed}")
+            else:
+                takes.add_slot(order.scene, takes.hold(take, found), f"Seed {seed}")
     push_undo("Variations")
 
 

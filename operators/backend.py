@@ -1,10 +1,10 @@
-"""Start, stop and interrupt the backend."""
+"""Install, start, stop and interrupt the backend."""
 
 from typing import Any
 
 import bpy
 
-from ..marionette_blender import jobs, tasks
+from ..marionette_blender import installer, jobs, tasks
 from .base import Reporting
 
 
@@ -39,4 +39,38 @@ class Cancel(Reporting, bpy.types.Operator):
         jobs.cancel()
 
 
-CLASSES = (StartBackend, StopBackend, Cancel)
+class InstallBackend(Reporting, bpy.types.Operator):
+    """Download torch and the backend's other packages into an environment of their own, made from Blender's Python"""
+
+    bl_idname = "marionette.install_backend"
+    bl_label = "Install Backend"
+    lane = jobs.setup
+
+    def run(self, context: Any) -> None:
+        jobs.start(installer.installing(jobs.setup.report), lane=jobs.setup)
+
+
+class CancelInstall(Reporting, bpy.types.Operator):
+    """Stop installing. What has been downloaded is kept for the next try"""
+
+    bl_idname = "marionette.cancel_install"
+    bl_label = "Cancel"
+    lane = jobs.setup
+
+    def run(self, context: Any) -> None:
+        jobs.cancel(jobs.setup)
+
+
+class RemoveBackend(Reporting, bpy.types.Operator):
+    """Delete the environment that Install Backend made. Packs and painted frames stay"""
+
+    bl_idname = "marionette.remove_backend"
+    bl_label = "Remove"
+    lane = jobs.setup
+
+    def run(self, context: Any) -> None:
+        jobs.stop_backend()
+        jobs.start(installer.removing(), lane=jobs.setup)
+
+
+CLASSES = (StartBackend, StopBackend, Cancel, InstallBackend, CancelInstall, RemoveBackend)

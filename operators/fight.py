@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""Make, simulate, paint and export a fight."""
+"""Make, simulate and export a fight."""
 
 from pathlib import Path
 from typing import Any
@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..marionette_blender import inspection, jobs, takes, tasks
+from ..marionette_blender import inspection, takes, tasks
 from ..marionette_blender.cameras import bake_follow_camera
 from ..marionette_blender.export import export_gltf
 from ..marionette_blender.fight import create_fight
@@ -34,23 +34,6 @@ class Simulate(NeedsFight, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         tasks.start_simulation(tasks.Order.of(context.scene, context.evaluated_depsgraph_get()))
-
-
-class Paint(NeedsTake, bpy.types.Operator):
-    """Paint the take's current frame with the diffusion model"""
-
-    bl_idname = "marionette.paint"
-    bl_label = "Paint"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        if jobs.is_busy():
-            cls.poll_message_set("Wait for the backend's job, or cancel it")
-            return False
-        return super().poll(context)
-
-    def run(self, context: Any) -> None:
-        jobs.start(tasks.painting(context.scene, context.evaluated_depsgraph_get()))
 
 
 class Export(Saving, NeedsTake, bpy.types.Operator):
@@ -90,4 +73,4 @@ class MeasureArmatures(NeedsTake, bpy.types.Operator):
         inspection.measure_armatures(context.scene)
 
 
-CLASSES = (NewFight, Simulate, Paint, Export, BakeCamera, MeasureArmatures)
+CLASSES = (NewFight, Simulate, Export, BakeCamera, MeasureArmatures)

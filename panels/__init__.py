@@ -1,5 +1,14 @@
 """Panels only draw. They appear in the order of the animator's work."""
 
-from . import inspect, keys, sidebar, takes
+from . import inspect, keys, paint, preferences, sidebar, takes
 
-CLASSES = (*sidebar.OPENING, *takes.CLASSES, *inspect.FIRST, *keys.CLASSES, *inspect.LATER, *sidebar.CLOSING)
+CLASSES = (
+    *sidebar.OPENING,
+    *takes.CLASSES,
+    *inspect.FIRST,
+    *keys.CLASSES,
+    *inspect.LATER,
+    *paint.CLASSES,
+    *sidebar.CLOSING,
+    *preferences.CLASSES,
+)

@@ -3,6 +3,11 @@
 import textwrap
 from typing import Any
 
+import bpy
+
+from .. import __version__
+from ..marionette_blender import jobs
+
 _CHARACTER_PIXELS = 6.6
 
 
@@ -35,3 +40,21 @@ def draw_text(layout: Any, context: Any, message: str, alert: bool = False) -> N
     width = int((context.region.width / context.preferences.system.ui_scale - 60) / _CHARACTER_PIXELS)
     for line in textwrap.wrap(message[0].upper() + message[1:], max(width, 12)):
         column.label(text=line, translate=False)
+
+
+def draw_progress(layout: Any, lane: jobs.Lane, cancel: str) -> None:
+    row = layout.row(align=True)
+    row.progress(factor=lane.progress, text=lane.stage, translate=False)
+    row.operator(cancel, text="", icon="X")
+
+
+def draw_backend(layout: Any, context: Any) -> None:
+    backend, column = jobs.status.backend, layout.column(align=True)
+    running = backend is not None and backend.alive
+    column.operator("marionette.stop_backend" if running else "marionette.start_backend")
+    column.label(text=f"Add-on {__version__}, Blender {bpy.app.version_string}")
+    if backend and running and (health := backend.health):
+        column.label(text=f"Backend {health['version']} on {backend.device}")
+        column.label(text=f"Python {health.get('python')}, torch {health.get('torch')}")
+    else:
+        column.label(text="The backend is starting" if running else "The backend is not running")

@@ -11,7 +11,8 @@ from ..marionette_blender.choreography_files import EXAMPLES
 from ..marionette_blender.driving import HELP
 from ..marionette_blender.fight import is_complete
 from ..marionette_blender.menus import title
-from .base import Closed, Section, Sidebar, draw_text
+from ..marionette_blender.preferences import backend_python, remote_backend
+from .base import Closed, Section, Sidebar, draw_backend, draw_progress, draw_text
 
 
 class MARIONETTE_MT_file(bpy.types.Menu):
@@ -43,8 +44,7 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
             row = layout.row(align=True)
             row.scale_y = 1.4
             if jobs.is_busy():
-                row.progress(factor=status.progress, text=status.stage)
-                row.operator("marionette.cancel", text="", icon="X")
+                draw_progress(row, status, "marionette.cancel")
             else:
                 stale = live.stale_frame(context.scene)
                 row.operator(
@@ -57,6 +57,12 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
         row.menu("MARIONETTE_MT_file")
         if jobs.is_busy() and status.subject == jobs.DRIVING:
             draw_text(layout, context, HELP)
+        if jobs.is_busy(jobs.setup):
+            draw_progress(layout, jobs.setup, "marionette.cancel_install")
+        elif not (remote_backend() or backend_python()):
+            layout.operator("marionette.install_backend", icon="IMPORT")
+            if jobs.setup.error:
+                draw_text(layout, context, jobs.setup.error, alert=True)
         if status.error:
             draw_text(layout, context, status.error, alert=True)
 
@@ -65,10 +71,6 @@ class MARIONETTE_PT_output(Section, bpy.types.Panel):
     bl_label = "Output"
 
     def draw(self, context: Any) -> None:
-        fight, row = context.scene.marionette, self.layout.row(align=True)
-        row.operator("marionette.paint", icon="BRUSH_DATA")
-        row.prop(fight, "paint_camera", text="")
-        row.prop(fight, "show_painting", text="", icon="HIDE_OFF" if fight.show_painting else "HIDE_ON")
         row = self.layout.row(align=True)
         row.operator("marionette.bake_camera", icon="CAMERA_DATA")
         row.operator("marionette.export", text="Export glTF", icon="EXPORT")
@@ -78,7 +80,7 @@ class MARIONETTE_PT_settings(Closed, bpy.types.Panel):
     bl_label = "Settings"
 
     def draw(self, context: Any) -> None:
-        fight, column, backend = context.scene.marionette, self.layout.column(align=True), jobs.status.backend
+        fight, column = context.scene.marionette, self.layout.column(align=True)
         column.prop(fight, "seed")
         column.prop(fight, "temperature")
         column.prop(fight, "separation_cap")
@@ -90,10 +92,7 @@ class MARIONETTE_PT_settings(Closed, bpy.types.Panel):
         column.separator()
         for rule in fields(Rules):
             column.prop(fight.rules, rule.name)
-        if backend and backend.alive:
-            self.layout.operator("marionette.stop_backend", text=f"Stop Backend ({backend.device or 'starting'})")
-        else:
-            self.layout.operator("marionette.start_backend")
+        draw_backend(self.layout, context)
 
 
 OPENING, CLOSING = (MARIONETTE_MT_file, MARIONETTE_PT_fight), (MARIONETTE_PT_output, MARIONETTE_PT_settings)

@@ -9,10 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from marionette_fights.backend.files import unpack_arrays
-from marionette_fights.backend.server.protocol import Revision, paint_request, simulate_request
-from marionette_fights.backend.world.choreography import ActionKey, Choreography
+from marionette_fights.backend.files import pack_arrays, unpack_arrays
+from marionette_fights.backend.observation.style import Style
+from marionette_fights.backend.server.guard import Guard
+from marionette_fights.backend.server.protocol import PaintRequest, Revision, paint_request, simulate_request
+from marionette_fights.backend.world.choreography import ActionKey, Choreography, TerrainSource
+from marionette_fights.backend.world.footage import Footage
 from marionette_fights.backend.world.take import Take
 from marionette_fights.backend.world.terrain import Terrain
 
@@ -102,6 +106,8 @@ def test_a_job_shows_progress_and_can_be_cancelled(call):
         ({"Authorization": "Bearer é"}, 401),
         ({"Origin": "null"}, 403),
         ({"Host": "other.test"}, 403),
+        ({"Host": "[broken"}, 403),
+        ({"Marionette-Protocol": "2"}, 409),
     ],
 )
 def test_only_the_token_holder_is_served(call, headers, status):
@@ -109,6 +115,29 @@ def test_only_the_token_holder_is_served(call, headers, status):
 
 
 def test_bad_requests_are_explained(call):
-    assert "malformed" in follow(call, "/v1/simulate", b"noise")["error"]
+    for route in ("simulate", "variations", "drive", "paint", "movie"):
+        for body in (b"noise", pack_arrays({"choreography": 1, "style": "[]", "fps": "x"})):
+            assert call("POST", f"/v1/{route}", body)[0] == 422
+    assert b"unpacks to over" in call("POST", "/v1/simulate", pack_arrays({"a": np.zeros(2**26 + 1)}, True))[1]
+    assert b"update Marionette Fights" in call("GET", "/v1/health", **{"Marionette-Protocol": "2"})[1]
     assert call("POST", "/v1/simulate", b"", **{"Content-Length": str(2**30)})[0] == 413
     assert call("GET", "/v1/jobs/unknown")[0] == 404
+
+
+def test_a_request_cannot_name_a_file(call, take, tmp_path):
+    (tmp_path / "high.obj").write_text("v -99 5 -99\nv 0 5 99\nv 99 5 -99\nf 1 2 3\n")
+    Image.new("RGB", (16, 16)).save(tmp_path / "look.png")
+    named = Choreography((1, 3), terrain=TerrainSource(str(tmp_path / "high.obj")))
+    job = follow(call, "/v1/simulate", simulate_request(named, Terrain.flat()))
+    assert not Take.from_bytes(call("GET", f"/v1/jobs/{job['id']}/result")[1]).origins[:, 1].any()
+    arrays = PaintRequest(Footage.of_take(take, [20]), [20], Style(look=str(tmp_path / "look"))).to_arrays()
+    assert "no look" in follow(call, "/v1/paint", pack_arrays(arrays))["error"]
+    assert call("POST", "/v1/paint", pack_arrays({**arrays, "style": json.dumps({"model": str(tmp_path)})}))[0] == 422
+    assert call("POST", "/v1/painters/..%2F..%2Fetc/load", b"")[0] == 404
+
+
+def test_other_computers_are_served_only_by_the_names_that_it_was_given():
+    local, shared = Guard("token"), Guard("token", {"farm"})
+    hosts = ("localhost:80", "[::1]:80", "FARM:80", "192.0.2.7:80", "rebound.test")
+    assert [local._knows(host) for host in hosts] == [True, True, False, False, False]
+    assert [shared._knows(host) for host in hosts] == [True, True, True, True, False]

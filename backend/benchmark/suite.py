@@ -1,25 +1,18 @@
-"""Runs every trial and gathers the figures."""
+"""Runs every trial of motion and gathers the figures."""
 
-import platform
-import time
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate
-from ..observation.painting import Painter, paint_frames
 from ..progress import Progress
 from ..training.evaluate import evaluate, on_flat_ground
 from ..training.library import Library, build_library, with_ranges
 from ..training.recipes import RECIPES
-from ..training.record import HELD_OUT
 from ..training.replay import replay_library
 from ..training.rig_motion import RigMotion
-from ..world.arena import rolling_arena
-from ..world.choreography import NO_RULES, Choreography, Rules
+from ..world.choreography import NO_RULES, Rules
 from ..world.state import BODIES
 from . import drills, fights, grounds, hits, joins
 from .skate import artists_skate
@@ -44,14 +37,10 @@ class Effort:
 FULL, QUICK = Effort(12, 60, 600, 1, 11, 3, 30, 100, 15, 4097), Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
 
 
-def run_suite(
-    dynamics: Dynamics, painter: Painter, rigs: list[RigMotion], effort: Effort, progress: Progress
-) -> Figures:
+def run_suite(dynamics: Dynamics, rigs: list[RigMotion], effort: Effort, progress: Progress) -> Figures:
     """Without the artists' `rigs`, the figures that compare with their clips are left out."""
     on, off = (fights.survey(dynamics, effort.fights, effort.seconds, rules, progress) for rules in (Rules(), NO_RULES))
     figures: Figures = {
-        "machine": f"{platform.machine()}, {dynamics.device}, {torch.get_num_threads()} threads",
-        "seconds_per_painted_frame": _painting_seconds(dynamics, painter, effort.painted_frames),
         "rules_on": {"times_real_time": on.times_real_time, **on.measures},
         "rules_off": {"times_real_time": off.times_real_time, **off.measures},
         "long_fight": fights.long_fight(dynamics, effort.long_seconds, progress),
@@ -84,9 +73,3 @@ def _drills(dynamics: Dynamics, library: Library, body: int, effort: Effort) -> 
         "paths": {f"{v} m/s at {angle} deg": drills.walk(dynamics, body, v, angle) for v, angle in drills.PATHS[body]},
         "goes_round": {"wall": share_round(3.0), "pit": share_round(-3.0)},
     }
-
-
-def _painting_seconds(dynamics: Dynamics, painter: Painter, count: int) -> float:
-    take = simulate(dynamics, Choreography((0, count)), rolling_arena(HELD_OUT, slope=15))
-    stamps = [time.perf_counter() for _ in paint_frames(painter, take, range(count + 1))]
-    return (stamps[-1] - stamps[0]) / count

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .transformer import Block, Cache, Transformer
+from .transformer import Cache, Transformer
 
 
 class Dense:
@@ -100,7 +101,7 @@ class Decoder:
         return torch.layer_norm(x, *self._norm)
 
 
-def _arranged(block: Block) -> tuple:
+def _arranged(block: Any) -> tuple:
     norm, up, _, down = block.mlp
     attention = _norm(block.attention_norm), Dense.of(block.qkv), Dense.of(block.attention_out)
     return *attention, _norm(norm), Mlp([Dense.of(up), Dense.of(down)])

@@ -1,7 +1,7 @@
 """The closed loop: ActionGPT, overrides, PoseGPT, rules, and terrain features read from the corrected state."""
 
 import copy
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -172,11 +172,12 @@ def _placed(rollouts: Sequence[Rollout]) -> tuple[Array, Array, Array]:
     return roots, yaws, motion
 
 
-def play_together(plays: Sequence[Play[Result]]) -> list[Result]:
+def play_together(plays: Sequence[Play[Result]], between: Callable[[], None] = lambda: None) -> list[Result]:
     """Carry the plays through to their results. Each round plays the next step of all that want one."""
     results: dict[int, Result] = {}
     rows: dict[int, Row | None] = dict.fromkeys(range(len(plays)))
     while rows:
+        between()
         requests = {}
         for index, row in rows.items():
             try:

@@ -20,7 +20,7 @@ from .rehearsal import rehearse
 from .rollout import Play, Rollout, Row, play_together
 from .snapshots import History, Snapshots
 
-_SNAPSHOT_STEPS, _SNAPSHOTS_PER_RUN = 10, 60
+_SNAPSHOT_STEPS, _SNAPSHOTS_PER_RUN = 5, 100
 _REPLAYED_STEPS = 24  # at least, so that the rules have settled too
 
 

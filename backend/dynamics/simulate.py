@@ -14,9 +14,8 @@ from ..world.choreography import Choreography, Lock
 from ..world.finishing import Stepped, finish_take, scene_frames
 from ..world.locks import KEPT, Sources
 from ..world.rotations import Array
-from ..world.skeleton import ROOT
 from ..world.state import POSE_COLUMNS, root_rotation
-from ..world.take import LIKELIEST, TERRAIN_MARGIN, Insight, Take
+from ..world.take import LIKELIEST, Insight, Take, near_terrain
 from ..world.terrain import Terrain
 from .networks import Dynamics
 from .rollout import Play, play_together
@@ -48,11 +47,12 @@ def simulate(
     with threads_for(dynamics):
         run = Run(dynamics, played, terrain, sources, base, snapshots)
         while not run.done:
-            run.advance()
-            progress("Simulating", len(run.rows) / (choreography.steps - run.first))
+            play_together(
+                [run.advancing()], lambda: progress("Simulating", len(run.rows) / (choreography.steps - run.first))
+            )
             if watch:
                 watch(run)
-        return replace(_take_of(run, terrain, base), choreography=choreography)
+        return replace(_take_of(run, terrain, base, progress), choreography=choreography)
 
 
 def simulate_variations(
@@ -69,20 +69,19 @@ def simulate_variations(
     def playing(run: Run) -> Play[None]:
         while not run.done:
             yield from run.advancing()
-            progress("Simulating", sum(each.step for each in runs) / (len(runs) * choreography.steps))
 
-    def finished(run: Run) -> Take:
-        progress("Finishing", 1.0)
-        return _take_of(run, terrain, None)
+    def report() -> None:
+        progress("Simulating", sum(run.step for run in runs) / (len(runs) * choreography.steps))
 
     with threads_for(dynamics) as threads, ThreadPoolExecutor(threads) as pool:
         first = Run(dynamics, choreography, terrain, dict(sources or {}))
         runs = [first.reseeded(seed) for seed in seeds]
-        play_together([playing(run) for run in runs])
-        return list(pool.map(finished, runs))  # these arrays are large enough for numpy to free the interpreter
+        play_together([playing(run) for run in runs], report)
+        # These arrays are large enough for numpy to free the interpreter.
+        return list(pool.map(lambda run: _take_of(run, terrain, None, progress), runs))
 
 
-def _take_of(run: Run, terrain: Terrain, base: Take | None) -> Take:
+def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -> Take:
     def joined(stored: Any, new: list) -> Array:
         return np.array([*(() if stored is None else stored[: run.first]), *new])
 
@@ -101,13 +100,13 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None) -> Take:
     return Take(
         run.choreography,
         cast,
-        terrain.cropped(np.concatenate([body.points[:, ROOT] for body in steps]), TERRAIN_MARGIN),
+        near_terrain(terrain, [body.points for body in steps]),
         state,
         run.origins,
         actions.astype(np.int32),
         joined(base and base.progress, [[now.progress for now in row.playing] for row in run.rows]),
         scene_frames(run.choreography),
-        finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first),
+        finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first, progress),
         _insight(run, state, base),
     )
 

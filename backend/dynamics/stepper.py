@@ -5,8 +5,11 @@ A step is three calls, because keys and rules have their say in between. Each ca
 
 import math
 import threading
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -25,6 +28,7 @@ from .pose_gpt import PoseGPT
 from .steps import SPEED
 from .transformer import Cache
 
+Result = TypeVar("Result")
 _BODIES = 2
 _TIMINGS = 4
 _GROUND_SIZE = 2 * PATCH_SIZE + KEY_JOINTS
@@ -45,7 +49,7 @@ class Seen(Rows):
 class _Table:
     """Both bodies' `ActionEmbedding` as one table, of which a clock picks a few rows and weighs them."""
 
-    def __init__(self, embeddings: nn.ModuleList, blended: bool) -> None:
+    def __init__(self, embeddings: Iterable[Any], blended: bool) -> None:
         parts, self._bodies, start = [], [], 0
         for each in embeddings:
             knots = each.knot_table + each.action_table.repeat_interleave(each.spans + 1, 0)
@@ -60,7 +64,8 @@ class _Table:
         """For clocks (N, 2, CLOCK_SIZE): each fight's row numbers, and then their weights."""
         picks = []
         for clock in clocks.tolist():
-            rows, weights = [], []
+            rows: list[float] = []
+            weights: list[float] = []
             for (start, firsts, spans), (*places, blend, age, speed) in zip(self._bodies, clock, strict=True):
                 rows += range(start, start + _TIMINGS)
                 weights += [1 - blend, 4 * blend * (1 - blend), math.exp(-age / AGE_STEPS), math.log(speed)]
@@ -79,7 +84,7 @@ class _Table:
         return (functional.embedding(rows.long(), self._rows) * weights[..., None]).sum(2)
 
 
-def _per_body(bodies: Iterable[nn.Module]) -> Mlp:
+def _per_body(bodies: Iterable[Any]) -> Mlp:
     """Each body's own layers, for inputs (2, N, size)."""
     stages = zip(*(body.children() for body in bodies), strict=True)
     return Mlp([Dense.per_body(layers) for layers in stages if isinstance(layers[0], nn.Linear)])
@@ -95,7 +100,7 @@ class Stepper:
         self.tables = _Table(action.actions, False), _Table(action.chosen, False), _Table(pose.actions, True)
         self.terrain = [_per_body(each.mlp for each in network.terrain) for network in (action, pose)]
         self.numbers, self.roots = Dense.of(action.numbers), _per_body(action.root_heads)
-        heads = list(action.choice_heads)
+        heads: list[Any] = list(action.choice_heads)
         self.choices = Dense(torch.cat([head.weight for head in heads]), torch.cat([head.bias for head in heads]))
         self.monster_actions = len(heads[0].bias)
         last_pose = 0.25 * pose.last_pose.weight / pose.spread
@@ -104,6 +109,7 @@ class Stepper:
             torch.cat([pose.spread[:, None] * pose.pose_head.weight, pose.contact_head.weight]),
             torch.cat([pose.mean + pose.spread * pose.pose_head.bias, pose.contact_head.bias]),
         )
+        self.seconds = 0.0  # spent in the networks so far
         self._batches: dict[int, Batch] = {}
 
     def new_caches(self) -> list[Cache]:
@@ -115,6 +121,16 @@ class Stepper:
             self._batches = {size: each for size, each in self._batches.items() if size == 1 or count == 1}
             self._batches[count] = Batch(self, count)
         return self._batches[count]
+
+
+def _timed(method: Callable[..., Result]) -> Callable[..., Result]:
+    @wraps(method)
+    def timed(batch: "Batch", *arguments: Any) -> Result:
+        began, result = time.perf_counter(), method(batch, *arguments)
+        batch._weights.seconds += time.perf_counter() - began
+        return result
+
+    return timed
 
 
 class Batch:
@@ -129,6 +145,7 @@ class Batch:
             weights.device
         )
 
+    @_timed
     def decide(self, before: Seen, caches: Sequence[Cache]) -> list[Array]:
         """Per body, scores (N, actions) for this step's action. `caches` are ActionGPT's."""
         positions, picks = self._seats[0].advance(caches), self._weights.tables[0].picks(before.clock)
@@ -142,12 +159,14 @@ class Batch:
         scores, split = self._calls[0](self._packed(np.array(positions), *given)), self._weights.monster_actions
         return [scores[:, :split], scores[:, split:]]
 
+    @_timed
     def move(self, clock: Array) -> Array:
         """Each root's (x, z, turn) (N, 2, 3), given the actions that were chosen."""
         motion = 0.1 * self._calls[1](self._packed(self._weights.tables[1].picks(clock)))
         motion[..., :2] *= clock[..., SPEED, None]
         return motion
 
+    @_timed
     def pose(self, before: Seen, clock: Array, motion: Array, patch: Array, caches: Sequence[Cache]) -> list[Array]:
         """The poses (N, 258), and a logit per foot for being on the ground. `caches` are PoseGPT's."""
         positions, picks = self._seats[1].advance(caches), self._weights.tables[2].picks(clock)

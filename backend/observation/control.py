@@ -1,62 +1,69 @@
-"""Control frames: the exact geometry of a shot, as the channels that the painter is conditioned on."""
-
-from collections.abc import Sequence
+"""Control frames: the exact geometry of a shot as 8-bit RGB, for pretrained painters and for other tools."""
 
 import numpy as np
 
-from ..world.camera import Camera
-from ..world.daylight import SUN, grain
-from ..world.rotations import Array, length, unit
+from ..world.footage import Footage, View
+from ..world.rotations import Array, length
 from ..world.skeleton import HIPS, Skeleton
-from ..world.take import Take
-from .raster import GROUND, SKY, Rasteriser
+from .easel import Commission, Easel, Pictures
+from .raster import FIRST_BONE, GROUND, LABELS, SKY, Rasteriser, Surfaces
 
-CONTROL_CHANNELS = 11
-
-
-def control_frame(rasteriser: Rasteriser, take: Take, frame: int, camera: Camera) -> Array:
-    """(H, W, 11): body colour (3), normal (3), is sky, is ground, nearness, pattern, and cover from the sun.
-
-    The pattern is fixed to the world, so that painted ground stays put as the camera moves. In the sky it is the
-    height of the view ray.
-    """
-    row = take.row_of(frame)
-    seen = rasteriser.draw([body.scene_pose[row] for body in take.bodies], camera)
-    sky, ground = seen.labels == SKY, seen.labels == GROUND
-    control = np.zeros((*sky.shape, CONTROL_CHANNELS), np.float32)
-    control[..., 0:3] = np.sqrt(seen.colours) * ~(sky | ground)[..., None]
-    control[..., 3:6] = seen.normals
-    control[..., 6], control[..., 7] = sky, ground
-    control[..., 8] = np.exp(-length(seen.offsets)[..., 0] / 30) * ~sky
-    control[sky, 9] = 2 * _rays(camera, sky.shape)[sky, 1]
-    control[ground, 9] = grain(seen.offsets[ground] + camera.eye)
-    points = [body.scene_points[row] - camera.eye for body in take.bodies]
-    control[ground, 10] = _cover(seen.offsets[ground], [body.skeleton for body in take.cast], points)
-    return control
+_PIXELS = 1280 * 720
+_FIRST_ID, _LAST_ID, _WEAPON_ID = (105, 195), (194, 254), 61
+_WHITE_AT = 0.5  # of the distance to the bodies
 
 
-def _rays(camera: Camera, shape: tuple[int, ...]) -> Array:
-    """World directions (H, W, 3) through the pixels."""
-    x, y = np.meshgrid(np.linspace(-1, 1, shape[1]), np.linspace(1, -1, shape[0]))
-    lens = camera.projection
-    return unit(
-        np.stack([(x + lens[0, 2]) / lens[0, 0], (y + lens[1, 2]) / lens[1, 1], -np.ones(shape)], -1) @ camera.axes.T
+class ControlPainter:
+    """Shows the control frames themselves."""
+
+    def __init__(self, encoding: str) -> None:
+        self._encoding = encoding
+
+    def paint(self, work: Commission, easel: Easel) -> Pictures:
+        rasteriser = easel.rasteriser(work.footage, work.style.size_for(work.footage.aspect, _PIXELS))
+        for done, frame in enumerate(work.frames):
+            work.report(done)
+            yield frame, control_frame(rasteriser, work.footage, frame, self._encoding)
+
+
+def control_frame(rasteriser: Rasteriser, footage: Footage, frame: int, encoding: str) -> Array:
+    view, tubes = footage.views[frame], encoding == "bones"
+    seen = rasteriser.draw(view, tubes=tubes)
+    return (
+        _depth(seen, view) if encoding == "depth" else papers_encoding(seen, view, bone_ids(footage.skeletons, tubes))
     )
 
 
-def _cover(ground: Array, skeletons: Sequence[Skeleton], points: Sequence[Array]) -> Array:
-    """How much (N,) of the sun the bodies' capsules hide from ground points (N, 3)."""
+def papers_encoding(seen: Surfaces, view: View, ids: Array) -> Array:
+    """Red is height, green the `ids` by label, and blue nearness. The sky is black."""
+    height = np.clip((seen.offsets[..., 1] + 60) / 90, 0, 1)
+    red = np.where(seen.labels == GROUND, 0.5 + 0.5 * height, 0.2 * height)
+    blue = 1 - np.clip((_along_view(seen, view) - 5) / 75, 0, 1)
+    colours = np.stack([255 * red, ids[seen.labels], 255 * blue], -1).round().astype(np.uint8)
+    return colours * (seen.labels != SKY)[..., None]
 
-    def seen_from_sun(positions: Array) -> Array:
-        return (positions - positions[:, 1:2] * SUN / SUN[1])[:, ::2].astype(np.float32)
 
-    spots, cover = seen_from_sun(ground), np.zeros(len(ground), np.float32)
-    for skeleton, body in zip(skeletons, points, strict=True):
-        ends = seen_from_sun(body)
-        near = np.flatnonzero(((spots > ends.min(0) - 0.7) & (spots < ends.max(0) + 0.7)).all(1))
-        start, bone = ends[skeleton.capsule_starts[HIPS:]], (ends - ends[skeleton.capsule_starts])[HIPS:]
-        x, z = spots[near, 0, None] - start[:, 0], spots[near, 1, None] - start[:, 1]
-        along = np.clip((x * bone[:, 0] + z * bone[:, 1]) / ((bone**2).sum(1) + 1e-9), 0, 1)
-        outside = np.hypot(x - along * bone[:, 0], z - along * bone[:, 1]) - 0.85 * skeleton.radii[HIPS:]
-        cover[near] = np.maximum(cover[near], np.clip(0.5 - outside.min(1) / 0.25, 0, 1))
-    return cover
+def bone_ids(skeletons: tuple[Skeleton, ...], tubes: bool) -> Array:
+    """By label. A bone counts as the joint at its end, and joints are numbered depth first from the hips."""
+    ids = np.zeros(LABELS, np.float32)
+    for skeleton, label, first, last in zip(skeletons, FIRST_BONE, _FIRST_ID, _LAST_ID, strict=True):
+        joints = len(skeleton.names) - skeleton.weapon_points
+        order = [joint for joint in depth_first(skeleton, HIPS) if joint < joints]
+        ids[label + np.array(order)] = np.minimum(first + np.arange(len(order)) + (not tubes), last)
+        ids[label + joints : label + len(skeleton.names)] = _WEAPON_ID
+    return ids
+
+
+def depth_first(skeleton: Skeleton, joint: int) -> list[int]:
+    return [joint, *(each for child in skeleton.children[joint].tolist() for each in depth_first(skeleton, child))]
+
+
+def _depth(seen: Surfaces, view: View) -> Array:
+    """Inverse depth, as depth models give it. The bodies are mid-grey, so the scale follows them smoothly."""
+    distance = np.mean([length(points[HIPS] - view.camera.eye) for points in view.points])
+    nearness = _WHITE_AT * distance / np.maximum(_along_view(seen, view), 1e-6) * (seen.labels != SKY)
+    return (255 * np.minimum(nearness, 1)).round().astype(np.uint8)[..., None].repeat(3, 2)
+
+
+def _along_view(seen: Surfaces, view: View) -> Array:
+    return seen.offsets @ -view.camera.axes[:, 2].astype(np.float32)

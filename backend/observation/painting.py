@@ -1,50 +1,80 @@
-"""Paints the frames of a take."""
+"""Every painter behind one interface."""
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from contextlib import ExitStack
+from typing import Any
 
 import torch
 
-from ..errors import MarionetteError, suggest
+from ..errors import MarionetteError, ModelError, suggest
 from ..pack import Pack
-from ..world.camera import Camera, follow_cameras
+from ..progress import Progress, gigabytes, silent
+from ..world.camera import Camera
+from ..world.footage import Footage
 from ..world.rotations import Array
 from ..world.take import Take
-from .control import control_frame
-from .embedded import SIZE, EmbeddedPainter
-from .raster import Rasteriser
-
-PAINTERS = ("embedded",)
-
-
-class Painter(Protocol):
-    def paint(self, control: Array, seed: int) -> Array:
-        """An 8-bit RGB picture of a control frame."""
+from .control import ControlPainter
+from .easel import Commission, Easel, Painter, Pictures
+from .models import ModelFiles, Needs, find_model, needs_of, require_memory
+from .style import CONTROLS, EMBEDDED, PAINTERS, STILLS, Models, Style, chain_start
 
 
-def load_painter(name: str, pack: Pack, device: torch.device) -> Painter:
+def load_painter(
+    name: str,
+    pack: Pack,
+    device: torch.device,
+    models: Models | None = None,
+    progress: Progress = silent,
+    may_download: bool = True,
+) -> Painter:
     if name not in PAINTERS:
         raise MarionetteError(f"no painter {name!r}; {suggest(name, PAINTERS)}")
-    return EmbeddedPainter.load(pack.painter_folder, device)
+    if name in CONTROLS:
+        return ControlPainter(name)
+    if name == EMBEDDED:
+        from .embedded import EmbeddedPainter
+
+        return EmbeddedPainter(pack.painter_folder, device)
+    kind, files, needs = _pretrained(name, models or Models(), device)
+    require_memory(needs, device)
+    if needs.download_bytes and not may_download:
+        raise ModelError(f"the {name} painter has {gigabytes(needs.download_bytes)} still to download; click Download")
+    return kind(files, needs, device, progress)
 
 
-def picture_size(aspect: float) -> tuple[int, int]:
-    """Width and height with about as many pixels as the painter is trained at."""
-    height = round((SIZE[0] * SIZE[1] / min(max(aspect, 0.1), 10.0)) ** 0.5)
-    return round(SIZE[0] * SIZE[1] / height), height
+def painter_needs(name: str, models: Models, device: torch.device) -> Needs | None:
+    """None for a painter that has no pretrained model."""
+    return _pretrained(name, models, device)[2] if models.of(name) else None
 
 
-def cameras_for(take: Take) -> list[Camera]:
-    """The follow camera on every frame of the take."""
-    points = tuple(body.scene_points for body in take.bodies)
-    return follow_cameras(points, take.terrain, take.choreography.fps, SIZE[0] / SIZE[1])
+def paint(painter: Painter, work: Commission) -> Pictures:
+    with ExitStack() as stack:
+        stack.callback((easel := Easel()).release)
+        yield from painter.paint(work, easel)
 
 
-def paint_frames(painter: Painter, take: Take, frames: Sequence[int], camera: Camera | None = None) -> Iterator[Array]:
-    """One picture per frame, through `camera` or else the follow camera."""
-    rows = [take.row_of(frame) for frame in frames]
-    cameras = [camera] * len(take.frames) if camera else cameras_for(take)
-    size = picture_size(cameras[0].projection[1, 1] / cameras[0].projection[0, 0])
-    with Rasteriser([body.skeleton for body in take.cast], take.terrain, size) as rasteriser:
-        for frame, row in zip(frames, rows, strict=True):
-            yield painter.paint(control_frame(rasteriser, take, frame, cameras[row]), take.choreography.seed)
+def paint_frames(
+    painter: Painter, take: Take, frames: Sequence[int], camera: Camera | None = None, style: Style | None = None
+) -> Iterator[Array]:
+    """One picture per frame, in rising order, through `camera` or else the follow camera."""
+    footage = Footage.of_take(take, with_lead_in(take, frames), [camera] * len(take.frames) if camera else None)
+    return (
+        picture
+        for _, picture in paint(painter, Commission(footage, frames, style or Style(seed=take.choreography.seed)))
+    )
+
+
+def with_lead_in(take: Take, frames: Sequence[int]) -> range:
+    take.row_of(min(frames))
+    return range(max(chain_start(min(frames)), int(take.frames[0])), max(frames) + 1)
+
+
+def _pretrained(name: str, models: Models, device: torch.device) -> tuple[Any, list[ModelFiles], Needs]:
+    """The pipelines take seconds to import, so that waits until a model has been found."""
+    files = [find_model(each, models.online, is_pipeline=index == 0) for index, each in enumerate(models.of(name))]
+    kind: Any
+    if name == STILLS:
+        from .stills import StillsPainter as kind
+    else:
+        from .video import VideoPainter as kind
+    return kind, files, needs_of(files, device, kind.dtype(device))

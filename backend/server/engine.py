@@ -1,40 +1,59 @@
 """The backend's loaded models, and the work that jobs do with them."""
 
+import io
 import json
 import math
+import platform
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 
+from ... import __version__
+from ..devices import threads_for
 from ..dynamics.drive import drive, without_keys_from
 from ..dynamics.networks import Dynamics
 from ..dynamics.run import Run
-from ..dynamics.simulate import simulate
+from ..dynamics.simulate import simulate, simulate_variations
 from ..dynamics.snapshots import Snapshots
+from ..errors import BackendError
 from ..files import pack_arrays
+from ..observation.style import Models
 from ..pack import Pack
 from ..progress import Progress
 from ..system import GRAPHICS_LIBRARIES, require_libraries
-from ..world.choreography import Choreography
+from ..world.cast import cast_digest
 from ..world.report import findings
+from ..world.rotations import Array
+from ..world.take import Take
 from ..world.terrain import Terrain
 from .feed import Feed
-from .protocol import Revision, read_paint_request, read_simulate_request
+from .protocol import PROTOCOL, MovieRequest, PaintRequest, SimulateRequest
 
 if TYPE_CHECKING:
-    from ..observation.painting import Painter
+    from .studio import Studio
 
 
 class Engine:
-    def __init__(self, pack: Pack, device: torch.device) -> None:
-        self.pack, self.device = pack, device
+    def __init__(self, pack: Pack, device: torch.device, models: Models | None = None) -> None:
+        self.pack, self.device, self._models = pack, device, models or Models()
         self._dynamics = Dynamics.load(pack, device)
         self._snapshots, self._terrain = Snapshots(), Terrain.flat()
+        self.health: dict[str, Any] = {
+            "version": __version__,
+            "protocol": PROTOCOL,
+            "device": str(device),
+            "python": platform.python_version(),
+            "torch": torch.__version__,
+            "cast": cast_digest(pack.cast),
+        }
 
-    def simulate(self, request: bytes, progress: Progress, feed: Feed | None = None) -> bytes:
-        choreography, terrain, revision = self._read(request)
+    def simulate(self, request: SimulateRequest, progress: Progress, feed: Feed | None = None) -> bytes:
+        choreography, terrain, revision = self._indexed(request)
         take = simulate(
             self._dynamics,
             choreography,
@@ -46,44 +65,68 @@ class Engine:
             snapshots=self._snapshots,
             watch=feed.follow if feed else None,
         )
-        return pack_arrays({**take.to_arrays(), "findings": json.dumps(findings(take).to_json())})
+        return _reply(take, revision.lean, progress)
 
-    def drive(self, request: bytes, progress: Progress, feed: Feed) -> bytes:
-        choreography, terrain, revision = self._read(request)
+    def variations(self, request: SimulateRequest, progress: Progress, feed: Feed | None = None) -> bytes:
+        choreography, terrain, revision = self._indexed(request)
+        if not revision.seeds:
+            raise BackendError("the request has no seeds; see docs/backend.md for its arrays")
+        takes = simulate_variations(
+            self._dynamics, choreography, terrain, revision.seeds, progress, sources=revision.sources
+        )
+        with threads_for(self._dynamics) as threads, ThreadPoolExecutor(threads) as pool:
+            replies = pool.map(lambda take: _reply(take, revision.lean, progress), takes)
+            return pack_arrays({f"take_{index}": np.frombuffer(each, np.uint8) for index, each in enumerate(replies)})
+
+    def drive(self, request: SimulateRequest, progress: Progress, feed: Feed) -> bytes:
+        choreography, terrain, revision = self._indexed(request)
         opening, closing = choreography.frames
         frame = opening if revision.drive_from is None else min(max(revision.drive_from, opening), closing)
         first, keyless = math.floor(choreography.step_at(frame)), without_keys_from(choreography, frame)
-        run = Run(self._dynamics, keyless, terrain, revision.sources, revision.base, self._snapshots, first)
 
         def watch(run: Run) -> None:
             feed.follow(run)
             progress("Driving" if run.step >= first else "Catching up", run.step / choreography.steps)
 
-        keys = drive(run, frame, feed.pad, watch)
+        with threads_for(self._dynamics):
+            run = Run(self._dynamics, keyless, terrain, revision.sources, revision.base, self._snapshots, first)
+            keys = drive(run, frame, feed.pad, watch)
         frames = [choreography.key_frame(first), choreography.key_frame(run.step)]
         return json.dumps({"frames": frames, "actions": [asdict(key) for key in keys]}).encode()
 
-    def paint(self, request: bytes, progress: Progress) -> bytes:
-        take, frame, camera = read_paint_request(request)
-        progress("Loading the painter", 0.1)
+    def paint(self, request: PaintRequest, progress: Progress, feed: Feed) -> bytes:
+        progress("Loading the painter", 0.0)
+        return self.studio.paint(request, progress, feed)
+
+    def movie(self, request: MovieRequest, progress: Progress, feed: Feed) -> bytes:
+        from ..observation.movies import encode_mp4, read_png
+
+        def pictures() -> Iterator[Array]:
+            for done, png in enumerate(request.pictures):
+                progress("Encoding", done / len(request.pictures))
+                yield read_png(png)
+
+        encode_mp4(file := io.BytesIO(), pictures(), request.fps, request.lossless)
+        return file.getvalue()
+
+    @cached_property
+    def studio(self) -> "Studio":
         require_libraries(GRAPHICS_LIBRARIES)
-        from ..observation.painting import paint_frames  # diffusers takes seconds to import; Simulate need not wait
+        from .studio import Studio  # its libraries take seconds to import; Simulate need not wait
 
-        painter = self._painter
-        progress("Painting", 0.5)
-        [picture] = paint_frames(painter, take, [frame], camera)
-        return pack_arrays({"picture": picture})
+        return Studio(self.pack, self.device, self._models)
 
-    def _read(self, request: bytes) -> tuple[Choreography, Terrain, Revision]:
+    def _indexed(self, request: SimulateRequest) -> SimulateRequest:
         """Most edits leave the ground as it was, so its index is kept."""
-        choreography, terrain, revision = read_simulate_request(request)
+        choreography, terrain, revision = request
         self._terrain = self._terrain if terrain.digest == self._terrain.digest else terrain
         if revision.base and revision.base.terrain is terrain:
             revision = replace(revision, base=replace(revision.base, terrain=self._terrain))
         return choreography, self._terrain, revision
 
-    @cached_property
-    def _painter(self) -> "Painter":
-        from ..observation.painting import load_painter
 
-        return load_painter("embedded", self.pack, self.device)
+def _reply(take: Take, lean: bool, progress: Progress) -> bytes:
+    progress("Looking for problems", 1.0)
+    found = json.dumps(findings(take).to_json())
+    progress("Storing the take", 1.0)
+    return pack_arrays({**take.to_arrays(not lean), "findings": found}, compress=lean)

@@ -1,4 +1,4 @@
-"""What passes between a client and a job while it runs: rows as they arrive, and a driver's input."""
+"""What passes between a client and a job while it runs: rows and pictures as they arrive, and a driver's input."""
 
 import json
 from dataclasses import dataclass, field
@@ -14,11 +14,14 @@ from ..world.rotations import Array
 from ..world.skeleton import ROOT
 from ..world.state import BODIES, HUNTER, STATE_SIZE
 
+_BATCH = 16  # pictures
+
 
 @dataclass
 class Feed:
     first: int = 0  # the step of the first row
     rows: list[tuple[Array, Array]] = field(default_factory=list)  # the state, and both roots
+    pictures: list[tuple[int, bytes] | None] = field(default_factory=list)  # None once they have been collected
     pad: Pad = field(default_factory=Pad)
 
     def follow(self, run: Run) -> None:
@@ -30,6 +33,13 @@ class Feed:
         state, roots = ([row[part] for row in rows] for part in range(2))
         shaped = {"state": np.reshape(state, (-1, STATE_SIZE)), "roots": np.reshape(roots, (-1, len(BODIES), 3))}
         return pack_arrays({"first": self.first + count, **shaped})
+
+    def pictures_since(self, count: int) -> bytes:
+        """The next few PNG files, named by frame. Asking shows that those before have arrived, so they are dropped."""
+        for index in range(min(count, len(self.pictures))):
+            self.pictures[index] = None
+        waiting = filter(None, self.pictures[count : count + _BATCH])
+        return pack_arrays({str(frame): np.frombuffer(png, np.uint8) for frame, png in waiting})
 
     def play(self, message: bytes, cast: Cast) -> None:
         try:

@@ -1,18 +1,20 @@
-"""A queue of jobs that run one at a time, with progress and cancel."""
+"""Queues of jobs, with progress and cancel. Each lane runs one at a time, so a long paint holds up no simulation."""
 
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from ..errors import MarionetteError
+from ..errors import MarionetteError, explained
 from ..progress import Progress
 from .feed import Feed
 from .protocol import CANCELLED, DONE, FAILED, QUEUED, RUNNING
 
 Work = Callable[[Progress], bytes]
+MOTION, PICTURES = "motion", "pictures"
 _KEPT = 16  # ended jobs, for clients that are slow to collect their results
 
 
@@ -22,6 +24,7 @@ class _CancelledError(Exception):
 
 @dataclass
 class Job:
+    lane: str = MOTION
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     state: str = QUEUED
     stage: str = "Waiting"
@@ -30,16 +33,15 @@ class Job:
     result: bytes = b""
     feed: Feed = field(default_factory=Feed)
     cancelled: threading.Event = field(default_factory=threading.Event)
-
-    def status(self) -> dict[str, str | float | None]:
-        names = ("id", "state", "stage", "progress", "error")
-        return {**{name: getattr(self, name) for name in names}, "rows": len(self.feed.rows)}
+    ended: Future[None] = field(default_factory=Future)
+    heard: float = field(default_factory=time.monotonic)  # when it last reported
 
     def run(self, work: Work) -> None:
         try:
             self._report("Starting", 0.0)
             self.state = RUNNING
-            self.result = work(self._report)
+            with explained():
+                self.result = work(self._report)
             self.progress, self.state = 1.0, DONE
         except _CancelledError:
             self.state = CANCELLED
@@ -52,29 +54,39 @@ class Job:
     def _report(self, stage: str, share: float) -> None:
         if self.cancelled.is_set():
             raise _CancelledError
-        self.stage, self.progress = stage, share
+        self.stage, self.progress, self.heard = stage, share, time.monotonic()
 
 
 class JobQueue:
-    """Call it from one thread; the work runs on another."""
+    """Call it from one thread; the work runs on others."""
 
     def __init__(self) -> None:
-        self._worker = ThreadPoolExecutor(max_workers=1)
+        self._workers = {lane: ThreadPoolExecutor(max_workers=1) for lane in (MOTION, PICTURES)}
         self._jobs: dict[str, Job] = {}
 
-    def submit(self, work: Work, feed: Feed | None = None) -> Job:
-        ended = [job for job in self._jobs.values() if job.state not in (QUEUED, RUNNING)]
-        for job in ended[:-_KEPT]:
+    def submit(self, work: Work, feed: Feed | None = None, lane: str = MOTION) -> Job:
+        for job in [job for job in self._jobs.values() if job.lane == lane and job.ended.done()][:-_KEPT]:
             del self._jobs[job.id]
-        job = Job(feed=feed or Feed())
+        job = Job(lane, feed=feed or Feed())
         self._jobs[job.id] = job
-        self._worker.submit(job.run, work)
+        job.ended = self._workers[lane].submit(job.run, work)
         return job
 
     def get(self, job_id: str) -> Job | None:
         return self._jobs.get(job_id)
 
+    def status(self, job: Job) -> dict[str, str | float | None]:
+        """`stalled` is the seconds since whichever job has this lane last made progress."""
+        running = [each.heard for each in self._jobs.values() if each.lane == job.lane and each.state == RUNNING]
+        return {
+            **{name: getattr(job, name) for name in ("id", "state", "stage", "progress", "error")},
+            "rows": len(job.feed.rows),
+            "pictures": len(job.feed.pictures),
+            "stalled": time.monotonic() - min(running) if running else 0.0,
+        }
+
     def close(self) -> None:
         for job in self._jobs.values():
             job.cancelled.set()
-        self._worker.shutdown()
+        for worker in self._workers.values():
+            worker.shutdown()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -12,16 +13,22 @@ from ..dynamics.config import DynamicsConfig
 from ..dynamics.networks import Dynamics
 from ..errors import PackError
 from ..files import write_bytes
-from ..pack import MANIFEST_FILE, Pack, load_pack, save_pack
+from ..observation.embedded_network import PainterNetwork
+from ..observation.style import LOOKS_FOLDER
+from ..pack import MANIFEST_FILE, PAINTER_FOLDER, Pack, load_pack, save_pack
 from ..progress import Progress
 from ..world.cast import cast_to_json
+from ..world.looks import LOOKS
 from .evaluate import Accuracy, evaluate
+from .lessons import Renderer, SceneRenderer, fight_lessons, scene_lessons
 from .library import Library
 from .record import record_fights
+from .skins import Skin, generated_skin
 from .train_dynamics import train_dynamics
-from .train_painter import Renderer, train_painter, training_pairs
+from .train_painter import save_looks, train_painter
 
 _DYNAMICS_SHARE = 0.6  # of the time, when both parts are trained
+_PAIRS_PER_MINUTE, _MOST_PAIRS = 8, 600
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,13 @@ def check_output(output: Path) -> None:
         raise PackError(f"{output} exists and is not a pack; choose a new or empty folder")
 
 
-def train_pack(run: Run, libraries: tuple[Library, ...], config: DynamicsConfig, render: Renderer | None) -> Accuracy:
+def train_pack(
+    run: Run,
+    libraries: tuple[Library, ...],
+    config: DynamicsConfig,
+    render: Renderer | None,
+    skins: Sequence[Skin] = (),
+) -> Accuracy:
     """Train both networks and, given a renderer, the painter."""
     cast, credits = tuple(library.body for library in libraries), tuple(library.credit for library in libraries)
     work = _work_folder(run, [cast_to_json(cast), asdict(config)])
@@ -53,22 +66,46 @@ def train_pack(run: Run, libraries: tuple[Library, ...], config: DynamicsConfig,
     dynamics = Dynamics.load(pack, run.device)  # measure the weights as they are stored
     accuracy = evaluate(dynamics, libraries, min(max(round(minutes), 1), 7), run.progress)
     if render:
-        _paint(replace(run, minutes=run.minutes - minutes), dynamics, render, work, pack.painter_folder)
+        _paint(replace(run, minutes=run.minutes - minutes), dynamics, skins, render, work)
     _publish(work, run.output)
     return accuracy
 
 
-def retrain_painter(run: Run, render: Renderer) -> None:
-    """Train only the painter of the pack at `run.output`."""
+def retrain_painter(run: Run, render: Renderer, skins: Sequence[Skin] = ()) -> None:
+    """Train only the painter of the pack at `run.output`. Without `skins` it learns the generated bodies."""
     pack = load_pack(run.output)
-    work = _work_folder(run, [cast_to_json(pack.cast), "painter"])
-    _paint(run, Dynamics.load(pack, run.device), render, work, replace(pack, folder=work / "pack").painter_folder)
+    work = _work_folder(run, [cast_to_json(pack.cast), "painter", [len(skin.vertices) for skin in skins]])
+    _paint(run, Dynamics.load(pack, run.device), skins, render, work)
     _publish(work, run.output)
 
 
-def _paint(run: Run, dynamics: Dynamics, render: Renderer, work: Path, folder: Path) -> None:
-    controls, pictures = training_pairs(dynamics, render, min(max(round(14 * run.minutes), 2), 480), work, run.progress)
-    train_painter(controls, pictures, 60 * run.minutes, run.device, work, run.progress).save(folder)
+def teach_scene(run: Run, pack: Pack, render: SceneRenderer, digest: str) -> None:
+    """Copy `pack` to `run.output`, with its painter trained further on the scene that has this `digest`."""
+    work, folder = _work_folder(run, [cast_to_json(pack.cast), digest]), pack.painter_folder
+    lessons, sun = scene_lessons(render, _pairs(run), work, run.progress)
+    network = PainterNetwork.load(folder, run.device) if folder.exists() else PainterNetwork.untrained().to(run.device)
+    network.sun.copy_(torch.from_numpy(sun))
+    train_painter(network, lessons, 60 * run.minutes, 1e-3, work, run.progress)
+    for file in (path for path in pack.folder.iterdir() if path.is_file()):
+        write_bytes(work / "pack" / file.name, file.read_bytes())
+    network.save(work / "pack" / PAINTER_FOLDER)
+    save_looks(lessons, ["scene"], work / "pack" / PAINTER_FOLDER)
+    _publish(work, run.output)
+
+
+def _pairs(run: Run) -> int:
+    return min(max(round(_PAIRS_PER_MINUTE * run.minutes), 1), _MOST_PAIRS)
+
+
+def _paint(run: Run, dynamics: Dynamics, skins: Sequence[Skin], render: Renderer, work: Path) -> None:
+    skins = skins or [generated_skin(body.skeleton) for body in dynamics.cast]
+    lessons, network = (
+        fight_lessons(dynamics, skins, render, _pairs(run), work, run.progress),
+        PainterNetwork.untrained(),
+    )
+    train_painter(network.to(run.device), lessons, 60 * run.minutes, 2e-3, work, run.progress)
+    network.save(work / "pack" / PAINTER_FOLDER)
+    save_looks(lessons, list(LOOKS), work / "pack" / PAINTER_FOLDER)
 
 
 def _work_folder(run: Run, inputs: object) -> Path:
@@ -78,6 +115,9 @@ def _work_folder(run: Run, inputs: object) -> Path:
 
 
 def _publish(work: Path, output: Path) -> None:
+    if (work / "pack" / PAINTER_FOLDER).exists():
+        for look in (output / PAINTER_FOLDER / LOOKS_FOLDER).glob("*.png"):  # the last painter's
+            look.unlink()
     for path in sorted((work / "pack").rglob("*.*")):
         write_bytes(output / path.relative_to(work / "pack"), path.read_bytes())
     shutil.rmtree(work)

@@ -14,7 +14,7 @@ _FORWARD, _BACKWARD = (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
 
 
 def build_skeleton(recipe: Recipe, rig: RigMotion) -> Skeleton:
-    joints = _joints(recipe)
+    joints = recipe_joints(recipe)
     missing = sorted({joint.bone for joint in joints} - set(rig.bones))
     missing += sorted({clip for move in recipe.moves for clip in move.sources} - set(rig.clips))
     if missing:
@@ -48,7 +48,7 @@ def build_skeleton(recipe: Recipe, rig: RigMotion) -> Skeleton:
 
 def clip_points(recipe: Recipe, rig: RigMotion, clip: str, mirrored: bool = False) -> Array:
     """The skeleton's points (F, P, 3) through one of the rig's clips, in metres."""
-    joints = _joints(recipe)
+    joints = recipe_joints(recipe)
     bones = [_other_bone(recipe, joint.bone) if mirrored else joint.bone for joint in joints]
     transforms = rig.clips[clip][:, [rig.bones.index(bone) for bone in bones]]
     flip = np.array([-1.0 if mirrored else 1.0, 1.0, 1.0])
@@ -64,7 +64,7 @@ def _other_bone(recipe: Recipe, bone: str) -> str:
     return bone
 
 
-def _joints(recipe: Recipe) -> list[Joint]:
+def recipe_joints(recipe: Recipe) -> list[Joint]:
     twins = [
         replace(
             joint,

@@ -1,53 +1,62 @@
-"""Shots for the painter to learn from: moments of simulated fights, each with a camera."""
+"""Shots for the painter to learn from: moments of fights, each with a camera and a look."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from ..files import pack_arrays, unpack_arrays
-from ..world.camera import Camera, follow_cameras
+from ..world.camera import Camera
+from ..world.footage import Footage, View
+from ..world.looks import Look
 from ..world.rotations import UP, yaw_matrix
-from ..world.take import Take
+from .skins import Skin
 
 
 @dataclass(frozen=True)
 class Shots:
-    take: Take
-    frames: list[int]
-    cameras: list[Camera]
+    """What Blender is asked to render. Without skins it renders the user's own scene, which has a look already."""
+
+    footage: Footage
     size: tuple[int, int]
+    looks: tuple[Look, ...] = ()  # per view
+    skins: tuple[Skin, ...] = ()  # per body
+    samples: int = 8
+    with_masks: bool = False  # also which body each pixel shows
 
     def to_bytes(self) -> bytes:
-        arrays = {
-            name: np.array([getattr(camera, name) for camera in self.cameras]) for name in ("eye", "axes", "projection")
-        }
-        take = np.frombuffer(self.take.to_bytes(), np.uint8)
-        return pack_arrays({**arrays, "take": take, "frames": self.frames, "size": self.size})
+        settings = {name: getattr(self, name) for name in ("size", "samples", "with_masks")}
+        arrays = {f"skin_{i}_{name}": value for i, skin in enumerate(self.skins) for name, value in vars(skin).items()}
+        described = json.dumps({**settings, "looks": [asdict(look) for look in self.looks], "skins": len(self.skins)})
+        return pack_arrays({**self.footage.to_arrays(), **arrays, "shots": described})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Shots":
         arrays = unpack_arrays(data)
-        cameras = [Camera(*row) for row in zip(arrays["eye"], arrays["axes"], arrays["projection"], strict=True)]
+        shots = json.loads(str(arrays["shots"]))
+        skins = [Skin(*(arrays[f"skin_{i}_{name}"] for name in Skin.__annotations__)) for i in range(shots["skins"])]
+        looks = tuple(Look(**look) for look in shots["looks"])
         return cls(
-            Take.from_bytes(arrays["take"].tobytes()),
-            arrays["frames"].tolist(),
-            cameras,
-            tuple(arrays["size"].tolist()),
+            Footage.from_arrays(arrays),
+            tuple(shots["size"]),
+            looks,
+            tuple(skins),
+            shots["samples"],
+            shots["with_masks"],
         )
 
 
-def choose_shots(take: Take, count: int, size: tuple[int, int], seed: int) -> Shots:
-    """Half through the follow camera, and half from anywhere that an animator might put one."""
-    random, aspect = np.random.default_rng(seed), size[0] / size[1]
-    following = follow_cameras(
-        tuple(body.scene_points for body in take.bodies), take.terrain, take.choreography.fps, aspect
-    )
-    rows = np.linspace(0, len(take.frames) - 1, count).astype(int)
-    cameras = [following[row] for row in rows]
-    for index in range(1, count, 2):
-        target = take.bodies[random.integers(2)].scene_points[rows[index], 0] + random.uniform(0.9, 1.8) * UP
-        distance = np.exp(random.uniform(np.log(4), np.log(20)))
-        eye = target + distance * (yaw_matrix(random.uniform(0, 2 * np.pi))[:, 2] + random.uniform(-0.05, 0.6) * UP)
-        eye[1] = np.fmax(eye[1], take.terrain.ground(eye, eye[1]).height + 1.2)
-        cameras[index] = Camera.looking(eye, target, aspect, random.uniform(22, 50))
-    return Shots(take, take.frames[rows].tolist(), cameras, size)
+def choose_pairs(footage: Footage, count: int, random: np.random.Generator) -> list[tuple[int, View]]:
+    """`count` pairs of neighbouring frames. Half keep the footage's camera, and half get one from anywhere."""
+    frames, views = list(footage.views), []
+    for index, row in enumerate(random.permutation(np.linspace(0, max(len(frames) - 2, 0), count).astype(int))):
+        pair = [(frame, footage.views[frame]) for frame in (frames[row], frames[min(row + 1, len(frames) - 1)])]
+        if index % 2:
+            target = pair[0][1].points[random.integers(2)][0] + random.uniform(0.9, 1.8) * UP
+            distance = np.exp(random.uniform(np.log(4), np.log(16)))
+            eye = target + distance * (yaw_matrix(random.uniform(0, 2 * np.pi))[:, 2] + random.uniform(-0.05, 0.6) * UP)
+            eye[1] = np.fmax(eye[1], footage.terrain.ground(eye, eye[1]).height + 1.2)
+            camera = Camera.looking(eye, target, footage.aspect, random.uniform(22, 50))
+            pair = [(frame, replace(view, camera=camera)) for frame, view in pair]
+        views += pair
+    return views

@@ -1,84 +1,93 @@
-"""Trains the embedded painter on Blender's renders of fights that the pack's own networks play."""
+"""Trains the embedded painter on its lessons."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate
-from ..files import pack_arrays, unpack_arrays, write_bytes
-from ..observation.control import control_frame
-from ..observation.embedded import SIZE, EmbeddedPainter
-from ..observation.raster import Rasteriser
+from ..observation.embedded_network import PainterNetwork, signed
+from ..observation.guides import LABEL
+from ..observation.movies import write_png
+from ..observation.raster import FIRST_BONE
+from ..observation.style import LOOKS_FOLDER
 from ..progress import Progress
-from ..world.arena import rolling_arena
-from ..world.choreography import Choreography
-from ..world.rotations import Array
+from .lessons import Lessons
 from .optimise import optimise
-from .shots import Shots, choose_shots
 
-Renderer = Callable[[Shots], Array]  # 8-bit pictures (N, H, W, 3)
-
-_SHOTS_PER_FIGHT = 40
 # Small crops give many more steps per minute; whole frames keep the UNet's normalisation true to what it will paint.
-_CROP, _CROPS_PER_BATCH, _WHOLE_FRAME_SHARE = 80, 6, 0.25
-
-
-def training_pairs(
-    dynamics: Dynamics, render: Renderer, count: int, work: Path, progress: Progress
-) -> tuple[Tensor, Tensor]:
-    """Control frames and their pictures. The renders are kept in `work`, so an interrupted run does not repeat them."""
-    controls, pictures = [], []
-    fights = math.ceil(count / _SHOTS_PER_FIGHT)
-    for seed in range(fights):
-        progress("Rendering pictures for the painter", seed / fights)
-        cache = work / f"renders_{seed}.npz"
-        if not cache.exists():
-            write_bytes(cache, pack_arrays(rendered_fight(dynamics, render, seed, min(count, _SHOTS_PER_FIGHT)), True))
-        arrays = unpack_arrays(cache.read_bytes())
-        controls.append(torch.from_numpy(arrays["controls"]))
-        pictures.append(torch.from_numpy(arrays["pictures"]))
-    return torch.cat(controls), torch.cat(pictures)
-
-
-def rendered_fight(dynamics: Dynamics, render: Renderer, seed: int, count: int) -> dict[str, Array]:
-    terrain = rolling_arena(seed, slope=3.0 + 4 * (seed % 7))
-    take = simulate(dynamics, Choreography((0, 5 * count), fps=10, seed=seed), terrain)
-    shots = choose_shots(take, count, SIZE, seed)
-    with Rasteriser([body.skeleton for body in take.cast], terrain, SIZE) as rasteriser:
-        controls = [control_frame(rasteriser, take, *shot) for shot in zip(shots.frames, shots.cameras, strict=True)]
-    return {"controls": np.array(controls, np.float16), "pictures": render(shots)}
+_CROP, _CROPS_PER_BATCH, _WHOLE_FRAME_SHARE = 80, 6, 0.15
+_BODY_WEIGHTS = (1.5, 4.0)  # extra, on and round each body: they cover little of a picture and matter most
 
 
 def train_painter(
-    controls: Tensor, pictures: Tensor, seconds: float, device: torch.device, work: Path, progress: Progress
-) -> EmbeddedPainter:
-    painter, random = EmbeddedPainter.untrained().to(device), np.random.default_rng()
+    network: PainterNetwork, lessons: Lessons, seconds: float, rate: float, work: Path, progress: Progress
+) -> None:
+    random, device, (height, width) = np.random.default_rng(), network.sun.device, lessons.guides.shape[1:3]
+    looks = lessons.looks.numpy()
 
     def next_loss() -> Tensor:
         whole = random.random() < _WHOLE_FRAME_SHARE
-        size = (SIZE[1] // 16 * 16, SIZE[0]) if whole else (_CROP, _CROP)
-        windows = [_window(controls, size, random) for _ in range(1 if whole else _CROPS_PER_BATCH)]
-        control = torch.stack([controls[window] for window in windows]).to(device).float()
-        picture = torch.stack([pictures[window] for window in windows]).to(device).permute(0, 3, 1, 2) / 127.5 - 1
-        return painter.loss(control, picture)
+        size = (height // 16 * 16, width // 16 * 16) if whole else (_CROP, _CROP)
+        windows = [_window(lessons.guides, size, random) for _ in range(1 if whole else _CROPS_PER_BATCH)]
+        guides, picture, last = (
+            torch.stack([each[window] for window in windows]).to(device)
+            for each in (lessons.guides, lessons.pictures, lessons.lasts)
+        )
+        others = [_reference(looks, index, random) for index, _, _ in windows]
+        picture, last, reference = map(signed, (picture, last, lessons.references[others].to(device)))
+        if len(set(looks.tolist())) > 1 and random.random() < 0.25:
+            order = random.permutation(3).tolist()  # other hues, for nothing
+            picture, last, reference = picture[:, order], last[:, [*order, 3]], reference[:, order]
+        return network.loss(guides.float(), reference, _spoiled(last), picture, _weights(guides[:, None, ..., LABEL]))
 
     checkpoint = work / "painter.safetensors"
     optimise(
-        painter, next_loss, name="the painter", seconds=seconds, rate=2e-3, checkpoint=checkpoint, progress=progress
+        network, next_loss, name="the painter", seconds=seconds, rate=rate, checkpoint=checkpoint, progress=progress
     )
-    return painter
 
 
-def _window(controls: Tensor, size: tuple[int, int], random: np.random.Generator) -> tuple[int, slice, slice]:
-    """A random crop of a random frame, usually around a body: they cover little of the picture and matter most."""
-    index = int(random.integers(len(controls)))
-    on_body = np.argwhere(controls[index, ::4, ::4, 0].numpy() > 0) * 4
-    frame = np.array(controls.shape[1:3])
+def save_looks(lessons: Lessons, names: Sequence[str], folder: Path) -> None:
+    """For each named look, as its reference, the picture that shows sky, ground and both bodies best."""
+    labels = lessons.guides[:, ::4, ::4, LABEL].flatten(1).float().contiguous()
+    kinds = torch.bucketize(labels, torch.tensor([1.0, *FIRST_BONE]), right=True)
+    shown = torch.stack([(kinds == kind).float().mean(1) for kind in range(4)])
+    merit = (shown / torch.tensor([0.2, 0.4, 0.06, 0.015])[:, None]).clamp(max=1).prod(0)
+    for number, name in enumerate(names):
+        if (lessons.looks == number).any():
+            best = torch.where(lessons.looks == number, merit, -1).argmax()
+            write_png(folder / LOOKS_FOLDER / f"{name}.png", lessons.pictures[best].numpy())
+
+
+def _reference(looks: np.ndarray, index: int, random: np.random.Generator) -> int:
+    """A picture in the same look, from another pair if there is one."""
+    others = np.flatnonzero((looks == looks[index]) & (np.arange(len(looks)) // 2 != index // 2))
+    return int(random.choice(others)) if len(others) else index
+
+
+def _spoiled(last: Tensor) -> Tensor:
+    """When it paints, the last picture is the network's own. If it trusted that as it can a render, it would drift."""
+    each, coarse = (len(last), 1, 1, 1), torch.randn(len(last), 3, 6, 6, device=last.device)
+    errors = 0.06 * functional.interpolate(coarse, last.shape[2:], mode="bilinear")
+    errors += 0.35 * torch.rand(each, device=last.device) * torch.randn_like(errors)
+    return torch.cat([last[:, :3] + errors, last[:, 3:] * (torch.rand(each, device=last.device) < 0.4)], 1)
+
+
+def _weights(labels: Tensor) -> Tensor:
+    monster, hunter = (labels >= FIRST_BONE[0]) & (labels < FIRST_BONE[1]), labels >= FIRST_BONE[1]
+    near = (
+        functional.max_pool2d(functional.max_pool2d(each.float(), (1, 7), 1, (0, 3)), (7, 1), 1, (3, 0))
+        for each in (monster, hunter)
+    )
+    return 1 + _BODY_WEIGHTS[0] * next(near) + _BODY_WEIGHTS[1] * next(near)
+
+
+def _window(guides: Tensor, size: tuple[int, int], random: np.random.Generator) -> tuple[int, slice, slice]:
+    """A random crop of a random frame, usually around a body."""
+    index, frame = int(random.integers(len(guides))), np.array(guides.shape[1:3])
+    on_body = np.argwhere(guides[index, ::3, ::3, LABEL].numpy() >= FIRST_BONE[int(random.random() < 0.35)]) * 3
     centre = random.choice(on_body) if len(on_body) and random.random() < 0.75 else random.integers(frame)
     top, left = np.clip(centre - np.array(size) // 2 + random.integers(-24, 25, 2), 0, frame - size)
     return index, slice(top, top + size[0]), slice(left, left + size[1])

@@ -35,9 +35,13 @@ def build_mesh(skeleton: Skeleton) -> BodyMesh:
 
 def skin(skeleton: Skeleton, mesh: BodyMesh, pose: Pose) -> tuple[Array, Array]:
     """World vertices and normals of the mesh in one pose."""
-    turns = world_rotations(skeleton, pose)[mesh.joints]
-    vertices = pose_points(skeleton, pose)[mesh.joints] + rotate(turns, mesh.vertices - skeleton.rest[mesh.joints])
-    return vertices, rotate(turns, mesh.normals)
+    return placed(skeleton, mesh, pose_points(skeleton, pose), world_rotations(skeleton, pose))
+
+
+def placed(skeleton: Skeleton, mesh: BodyMesh, points: Array, turns: Array) -> tuple[Array, Array]:
+    """As `skin`, given each bone's place (P, 3) and its turn from the rest pose (P, 3, 3)."""
+    turns = turns[mesh.joints]
+    return points[mesh.joints] + rotate(turns, mesh.vertices - skeleton.rest[mesh.joints]), rotate(turns, mesh.normals)
 
 
 def _round_cone(shape: Shape) -> tuple[Array, Array, Array]:

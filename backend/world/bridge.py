@@ -164,7 +164,8 @@ def _forks(skeleton: Skeleton) -> _Forks:
     offsets = (belongs[..., None] * skeleton.offsets[:, None]).reshape(len(belongs), -1)
     first, second = np.array([max(combinations(skeleton.children[fork], 2), key=area) for fork in skeleton.forks]).T
     rest = frame_from(skeleton.offsets[first], skeleton.offsets[second])
-    return _Forks(*np.nonzero(belongs), offsets, first, second, transposed(rest))
+    members, of_members = np.nonzero(belongs)
+    return _Forks(members, of_members, offsets, first, second, transposed(rest))
 
 
 class _Level(NamedTuple):

@@ -52,7 +52,8 @@ def follow_cameras(points: tuple[Array, ...], terrain: Terrain, fps: float, aspe
     hold = round(0.6 * fps)
     lift = np.lib.stride_tricks.sliding_window_view(np.pad(lift, hold, mode="edge"), 2 * hold + 1).max(1)
     eyes[:, 1] += _smooth(lift[:, None], 0.3 * fps)[:, 0]
-    return [Camera.looking(eye, target, aspect) for eye, target in zip(eyes, middle, strict=True)]
+    every = Camera.looking(eyes, middle, aspect)
+    return [Camera(eye, axes, every.projection) for eye, axes in zip(eyes, every.axes, strict=True)]
 
 
 def _smooth(rows: Array, sigma: float) -> Array:

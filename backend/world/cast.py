@@ -1,6 +1,9 @@
 """The two bodies of a fight, as packs and takes describe them."""
 
+import hashlib
+import json
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 from .actions import ActionSet
@@ -14,19 +17,32 @@ class Body:
     skeleton: Skeleton
     actions: ActionSet
 
+    @cached_property
+    def described(self) -> str:
+        return json.dumps({**self.skeleton.to_json(), "actions": self.actions.to_json()})
+
 
 Cast = tuple[Body, ...]  # in the order of BODIES
 
 
 def cast_to_json(cast: Cast) -> dict[str, Any]:
-    return {body.name: {**body.skeleton.to_json(), "actions": body.actions.to_json()} for body in cast}
+    return {body.name: json.loads(body.described) for body in cast}
+
+
+def cast_digest(cast: Cast) -> str:
+    return hashlib.sha256("".join(body.described for body in cast).encode()).hexdigest()
 
 
 def cast_from_json(data: dict[str, Any]) -> Cast:
     """Raises KeyError, TypeError or ValueError for a damaged description."""
-    cast = tuple(
-        Body(name, Skeleton.from_json(data[name]), ActionSet.from_json(name, data[name]["actions"])) for name in BODIES
-    )
+    cast = tuple(_body(name, json.dumps(data[name])) for name in BODIES)
     if tuple(len(body.skeleton.names) for body in cast) != POINTS:
         raise ValueError("the skeletons do not fit the state")
     return cast
+
+
+@lru_cache(maxsize=8)
+def _body(name: str, described: str) -> Body:
+    """Takes from one pack share their bodies, and so all that has been worked out about them."""
+    data = json.loads(described)
+    return Body(name, Skeleton.from_json(data), ActionSet.from_json(name, data["actions"]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import MarionetteError
 from .aiming import AIM_SECONDS
-from .cast import Cast, cast_to_json
+from .cast import Cast, cast_digest
 from .choreography import Choreography
 from .columns import bounds
 from .commands import Plan
@@ -27,7 +27,7 @@ _MIX = np.random.default_rng(0).integers(1, 2**63, 9, np.uint64) | np.uint64(1)
 def first_affected_step(base: Take, choreography: Choreography, cast: Cast, terrain: Terrain, planned: Plan) -> int:
     """For a run of `choreography`, whose plan is `planned`. It is the number of steps if `base` needs no change."""
     old = base.choreography
-    if _settings(old) != _settings(choreography) or cast_to_json(base.cast) != cast_to_json(cast):
+    if _settings(old) != _settings(choreography) or cast_digest(base.cast) != cast_digest(cast):
         return 0
     try:
         before = plan(replace(old, locks=()), cast, base.terrain)

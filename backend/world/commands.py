@@ -1,6 +1,6 @@
 """What the planner hands to the rollout."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class Command:
         return self.recorded is not None and self.early == 0
 
     def same_as(self, other: "Command") -> bool:
-        return all(_same(getattr(self, field.name), getattr(other, field.name)) for field in fields(self))
+        return self is other or all(map(_same, vars(self).values(), vars(other).values()))
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,8 @@ class Plan:
 
 
 def _same(one: Any, other: Any) -> bool:
+    if one is other:
+        return True
     if isinstance(one, np.ndarray) and isinstance(other, np.ndarray):
         return one.tobytes() == other.tobytes()
-    return one is other or (type(one) is type(other) and one == other)
+    return type(one) is type(other) and one == other

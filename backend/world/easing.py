@@ -72,8 +72,9 @@ class Easer:
             if not len(rows):
                 break
             jolted, wrung, sunk = jolted | over[0], wrung | over[1], sunk | (room < 2e-3)
-            demands = (each[rows] for each in (task, points, twists, jolted, wrung, sunk, room))
-            points[rows] = self._nudged(*demands)
+            points[rows] = self._nudged(
+                task[rows], *(each[rows] for each in (points, twists, jolted, wrung, sunk, room))
+            )
             twists[rows] = self.twists(points[rows], task.facing[rows])
         return points, twists
 

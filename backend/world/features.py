@@ -39,7 +39,7 @@ def height_patch(terrain: Terrain, roots: Array, yaws: Array) -> Array:
 
 
 def marked_patch(patch: Array) -> Array:
-    """(..., 242). A rock and a pit are the same obstacle and neither is a slope, so cells are marked by steepness too."""
+    """(..., 242). A rock and a pit are the same obstacle and neither is a slope, so steep cells are marked."""
     grid = patch.reshape(*patch.shape[:-1], PATCH_SIDE, PATCH_SIDE)
     rise = np.maximum(np.abs(_SLOPES @ grid), np.abs(grid @ _SLOPES.T)).reshape(patch.shape)
     walls = clamp(np.maximum((rise - 0.33) * 8, (np.abs(patch) - 1.7) * 4), 0, 1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import ChoreographyError
-from ..files import staged
+from ..files import named_in, staged
 from .choreography import Choreography, TerrainSource
 from .locks import Sources
 from .obj_files import write_obj
@@ -15,7 +15,7 @@ from .terrain import Terrain
 
 def load_sources(choreography: Choreography, folder: Path) -> dict[str, Take]:
     """The takes that the locks of a choreography in `folder` name."""
-    return {name: load_take(folder / name) for name in {lock.take for lock in choreography.locks}}
+    return {name: load_take(named_in(folder, name)) for name in {lock.take for lock in choreography.locks}}
 
 
 def save_fight(path: Path, choreography: Choreography, terrain: Terrain, sources: Sources) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..progress import Progress, silent
 from .aiming import AIM_SECONDS, bend
 from .bridge import Pose, fit_pose, fit_rigid, neighbours, pose_points
 from .cast import Cast
@@ -18,12 +19,12 @@ from .offsets import offset_like
 from .paths import pinned_spans, place
 from .planting import replant
 from .rotations import Array, matrix_from, quaternion_from, smoothstep, without_flips, wrap, yaw_matrix, yaw_of
+from .rows import chunks
 from .skeleton import ROOT, Skeleton
 from .state import STEP_RATE
 from .take import Performance, Take
 from .terrain import Terrain
 
-_CHUNK = 2000  # frames at a time, which bounds the memory of a long fight
 _SEAM_SECONDS = 0.4  # either side of a lock
 _RUN_IN_SECONDS = 2.0  # finished again before an edit, because a hit or a lock there may still be fading out
 _AIM_CROUCH = 0.2  # of the leg's length, at most, for the feet to stay where they were
@@ -52,6 +53,7 @@ def finish_take(
     actions: Array,
     base: Take | None = None,
     first_step: int = 0,
+    progress: Progress = silent,
 ) -> tuple[Performance, ...]:
     """Both bodies on every scene frame. The frames that lie before `first_step` are those of `base`."""
     every = scene_frames(choreography)
@@ -60,8 +62,9 @@ def finish_take(
     bodies = []
     for index, body in enumerate(cast):
         locked = [span for span in plan.locked if span.body == index]
-        bodies.append(_Finisher(choreography, index, body.skeleton, terrain, steps[index], frames, locked))
+        bodies.append(_Finisher(choreography, index, body.skeleton, terrain, steps[index], frames, locked, progress))
     for strike in plan.strikes * _AIMING_ROUNDS:
+        progress("Finishing", 1.0)
         swinging = actions[int(strike.at), strike.attacker] == strike.action.id
         if swinging and strike.hit.reaction != "miss" and strike.hit.frame >= frames[0]:
             stance = tuple(body.points_on(strike.hit.frame) for body in bodies)
@@ -81,21 +84,27 @@ class _Finisher:
         steps: Stepped,
         frames: Array,
         locked: list[LockedSpan],
+        progress: Progress,
     ) -> None:
         self._choreography, self._body, self._skeleton, self._terrain = choreography, body, skeleton, terrain
         self._steps, self._frames, self._locked = steps, frames, locked
         positions = np.array([choreography.step_at(frame) for frame in frames.tolist()])
-        skipped = int(positions[0])
-        points, planted = fit_rigid(skeleton, steps.points[skipped:]), steps.planted[skipped:]
-        pose = fit_pose(skeleton, points, steps.turns[skipped:], rigid=True).resampled(positions - skipped)
+        shape = (len(frames), len(skeleton.names), 4)
+        pose = Pose(np.empty((len(frames), 3)), np.empty((len(frames), 3)), np.empty(shape))
+        self._toes = np.empty((len(frames), len(skeleton.legs), 3))
+        before, after, share = neighbours(positions, len(steps.points))
+        self._standing = steps.planted[before] & (steps.planted[after] | (share == 0)[:, None])
+        for rows in chunks(len(frames)):
+            progress("Finishing", 1.0)
+            first, taken = before[rows.start], slice(before[rows.start], after[rows.stop - 1] + 1)
+            points, early, late = fit_rigid(skeleton, steps.points[taken]), before[rows] - first, after[rows] - first
+            stepped, toes = fit_pose(skeleton, points, steps.turns[taken], rigid=True), points[:, skeleton.toes]
+            pose.put(rows, stepped[early].blended(stepped[late], share[rows]))
+            self._toes[rows] = toes[early] + share[rows, None, None] * (toes[late] - toes[early])
         self._pose = _through_keys(pose, frames, self._keys(), terrain, choreography.fps / STEP_RATE)
-
-        before, after, share = neighbours(positions - skipped, len(points))
-        toes = points[:, skeleton.toes]
-        self._toes = toes[before] + share[:, None, None] * (toes[after] - toes[before])
-        self._standing = planted[before] & (planted[after] | (share == 0)[:, None])
-        for rows in np.array_split(np.arange(len(frames)), math.ceil(len(frames) / _CHUNK)):
-            self._ground(rows)
+        for rows in chunks(len(frames)):
+            progress("Finishing", 1.0)
+            self._ground(np.arange(rows.start, rows.stop))
         self._free = np.ones(len(frames), bool)
         for span in locked:
             self._free[(frames >= span.frames[0]) & (frames <= span.frames[1])] = False
@@ -134,7 +143,8 @@ class _Finisher:
         pose = replace(pose, rotations=without_flips(pose.rotations).astype(np.float32))
         points = np.empty((len(every), *self._skeleton.rest.shape))
         own = slice(int(self._frames[0] - every[0]), None)
-        points[own] = pose_points(self._skeleton, pose[own])
+        for rows in chunks(len(self._frames)):
+            points[own][rows] = pose_points(self._skeleton, pose[own][rows])
         for rows, take, theirs in sources:
             pose.put(rows, take.bodies[self._body].scene_pose[theirs])  # again, for the signs of its quaternions
             points[rows] = take.bodies[self._body].scene_points[theirs]
@@ -198,9 +208,8 @@ def _through_keys(pose: Pose, frames: Array, keys: list[PathKey | HeadingKey], t
             moves[row][1] = np.nan_to_num(terrain.ground(place(key.at), roots[row, 1]).height - roots[row, 1])
         if not isinstance(key.heading, str):
             turns[row] = np.array([wrap(math.radians(key.heading) - yaws[row])])
-    rotations = pose.rotations.copy()
-    rotations[:, ROOT] = quaternion_from(yaw_matrix(yaws + _nudges(turns, len(frames), reach)[:, 0]))
-    return replace(pose, root=roots + _nudges(moves, len(frames), reach), rotations=rotations)
+    pose.rotations[:, ROOT] = quaternion_from(yaw_matrix(yaws + _nudges(turns, len(frames), reach)[:, 0]))
+    return replace(pose, root=roots + _nudges(moves, len(frames), reach))
 
 
 def _nudges(misses: dict[int, Array], count: int, reach: float) -> Array:

@@ -3,13 +3,14 @@
 import numpy as np
 
 from .bridge import fit_pose
-from .capsules import capsule_gaps, torso_overlap
+from .capsules import capsule_gaps, may_overlap, torso_overlap
 from .choreography import Hit
 from .clearance import joint_clearance, sole_clearance
 from .faults import RESTING
 from .hits import attack_of, sides_of
 from .pops import find_pops
 from .rotations import Array, length
+from .rows import chunks
 from .skeleton import HIPS, ROOT, Skeleton
 from .state import HUNTER, MONSTER, STEP_RATE, root_rotation
 from .take import Take
@@ -22,16 +23,18 @@ _SKATE_HEIGHT, _SKATE_RISE = 0.08, 0.03  # metres, and metres a step
 
 def scene_clearance(take: Take, body: int) -> Array:
     """Metres (F, P) from the ground to each capsule, on every scene frame."""
-    return joint_clearance(take.cast[body].skeleton, take.terrain, take.bodies[body].scene_points)
+    skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
+    return np.concatenate([joint_clearance(skeleton, take.terrain, points[rows]) for rows in chunks(len(points))])
 
 
 def scene_overlap(take: Take) -> Array:
-    """Metres (F, flesh) by which the hunter's torso is inside each of the monster's capsules."""
-    hunter, monster = ((take.cast[body].skeleton, take.bodies[body].scene_points) for body in (HUNTER, MONSTER))
-    chunks = (slice(start, start + 500) for start in range(0, len(take.frames), 500))
-    return np.concatenate(
-        [torso_overlap(hunter[0], hunter[1][rows], monster[0], monster[1][rows]).max(1) for rows in chunks]
-    )
+    """Metres (F, flesh) by which the hunter's torso is inside each of the monster's capsules, or 0 or less."""
+    (hunter, own), (monster, other) = ((take.cast[b].skeleton, take.bodies[b].scene_points) for b in (HUNTER, MONSTER))
+    overlap = np.zeros((len(own), len(monster.flesh)))
+    for rows in chunks(len(own)):
+        close = rows.start + np.flatnonzero(may_overlap(hunter, own[rows], monster, other[rows]))
+        overlap[close] = torso_overlap(hunter, own[close], monster, other[close]).max(1)
+    return overlap
 
 
 def skating(skeleton: Skeleton, terrain: Terrain, points: Array) -> tuple[Array, Array]:

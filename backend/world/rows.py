@@ -1,4 +1,4 @@
-"""State that is kept per fight, in a form that lets several fights step through the same arrays."""
+"""Work on many rows at once: the state of several fights, or the frames of a long one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 
 from .rotations import Array
+
+_CHUNK = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,3 +27,8 @@ class Rows:
 
     def split(self, count: int) -> list[Self]:
         return [self] if count == 1 else [self[row : row + 1] for row in range(count)]
+
+
+def chunks(count: int) -> list[slice]:
+    """Runs of rows that are short enough for their intermediate results to stay in the processor's cache."""
+    return [slice(start, min(start + _CHUNK, count)) for start in range(0, count, _CHUNK)]

@@ -1,7 +1,9 @@
 """A take: one simulated fight, with everything that report, export and paint need. It is stored, never re-derived."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +56,7 @@ class Take:
     frames: Array  # (F,)
     bodies: tuple[Performance, ...]
     insight: Insight | None = None
+    stored: bytes = field(default=b"", init=False, repr=False)  # an edited copy does not inherit them
 
     def row_of(self, frame: int) -> int:
         if not self.frames[0] <= frame <= self.frames[-1]:
@@ -91,8 +94,12 @@ class Take:
     @classmethod
     def from_bytes(cls, data: bytes, source: str = "the take", terrain: Terrain | None = None) -> "Take":
         """`terrain` is for a take that was stored without its own."""
-        try:
-            arrays = unpack_arrays(data)
+        with _reading(source):
+            return cls.from_arrays(unpack_arrays(data), source, terrain)
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array], source: str = "the take", terrain: Terrain | None = None) -> "Take":
+        with _reading(source):
             meta = json.loads(str(arrays["meta"]))
             if meta["version"] > TAKE_VERSION:
                 raise TakeError(
@@ -101,11 +108,27 @@ class Take:
             if terrain is None or "terrain_vertices" in arrays:
                 terrain = Terrain.from_arrays(arrays)
             return _read(arrays, meta, terrain)
-        except TakeError:
-            raise
-        except (ValueError, KeyError, TypeError, AttributeError, MarionetteError) as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise TakeError(f"{source} is not a readable take: {cause}; simulate it again") from error
+
+    def stored_as(self, data: bytes) -> "Take":
+        """Remembers the bytes that it was read from, so that it can be stored or sent without being packed again."""
+        object.__setattr__(self, "stored", data)
+        return self
+
+
+@contextmanager
+def _reading(source: str) -> Iterator[None]:
+    try:
+        yield
+    except TakeError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, MarionetteError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise TakeError(f"{source} is not a readable take: {cause}; simulate it again") from error
+
+
+def near_terrain(terrain: Terrain, bodies: Sequence[Array]) -> Terrain:
+    """What a take keeps of it, given each body's points on every step."""
+    return terrain.cropped(np.concatenate([points[:, ROOT] for points in bodies]), TERRAIN_MARGIN)
 
 
 def save_take(take: Take, path: Path) -> None:

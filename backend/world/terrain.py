@@ -84,6 +84,11 @@ class Terrain:
     def is_flat(self) -> bool:
         return len(self.triangles) == 0
 
+    def index(self) -> None:
+        """Do now what the first query would."""
+        if not self.is_flat:
+            _ = self._surfaces, self.walls, self.digest
+
     def ground(self, points: Array, reference: ArrayLike) -> Ground:
         """The ground under or over `points` (..., 3), on the layer of the `reference` height.
 
@@ -126,8 +131,11 @@ class Terrain:
 
     def cropped(self, points: Array, margin: float) -> "Terrain":
         """The triangles within `margin` metres, seen from above, of the box around `points`."""
-        plan, (low, high) = points.reshape(-1, 3)[:, ::2], bounds(self.vertices[:, ::2][self.triangles])
+        plan = points.reshape(-1, 3)[:, ::2]
         first, last = plan.min(0) - margin, plan.max(0) + margin
+        if ((self.vertices[:, ::2] >= first) & (self.vertices[:, ::2] <= last)).all():
+            return self
+        low, high = bounds(self.vertices[:, ::2][self.triangles])
         near = ((high >= first) & (low <= last)).all(1)
         if near.all() or not near.any():
             return self

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import TerrainError
-from ..files import decode_text, read_bytes
+from ..files import decode_text, named_in, read_bytes
 from . import axes
 from .choreography import TerrainSource
 from .height_grids import read_asc, read_csv, read_raw
@@ -32,7 +32,7 @@ def load_terrain(
     """
     if source is None:
         return Terrain.flat()
-    path = folder / source.file
+    path = named_in(folder, source.file)
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise TerrainError(f"cannot read the terrain {path}: unknown type; save it as one of {', '.join(SUFFIXES)}")

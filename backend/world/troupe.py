@@ -104,8 +104,8 @@ class Troupe:
                 nearer = self._between(points[index], wanted, facing[index], closeness)
                 planted[index] &= length(nearer - points[index])[self.skeleton.toes, 0] < 2 * GROUNDED
                 points[index] = nearer
-        for actor, *result in zip(actors, points, planted, memory.split(len(rows)), strict=True):
-            actor.points, actor.planted, actor.memory = result
+        for actor, own, feet, remembered in zip(actors, points, planted, memory.split(len(rows)), strict=True):
+            actor.points, actor.planted, actor.memory = own, feet, remembered
         states = self._states[rows]
         layout.write_points(states, self._body, points, facing)
         self._states[rows] = states

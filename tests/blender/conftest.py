@@ -47,9 +47,8 @@ def fight(addon, scene):
 
 
 @pytest.fixture
-def as_in_a_window(addon, monkeypatch):
+def as_in_a_window(addon):
     """Jobs start without being waited for. The fixture steps them until a condition holds."""
-    monkeypatch.setattr(addon.jobs, "wait", lambda: None)
 
     def until(condition):
         deadline = time.monotonic() + 120
@@ -58,6 +57,8 @@ def as_in_a_window(addon, monkeypatch):
             addon.jobs.poll()
             time.sleep(0.01)
 
-    yield until
+    with addon.jobs.as_in_a_window():
+        yield until
     addon.jobs.cancel()
+    addon.jobs.cancel(addon.jobs.painter)
     until(lambda: addon.jobs.poll() is None)

@@ -68,6 +68,12 @@ def assert_exported(path, take, row):
         assert np.abs(exported - played.scene_points[row]).max() < 1e-3
 
 
+def marked(addon, scene):
+    """The depths that the viewport marks."""
+    sheets = addon.overlays.sheets(scene, bpy.context.evaluated_depsgraph_get())
+    return [depth for sheet in sheets for depth, _, _ in sheet.figure.faults]
+
+
 def recast_terrain(scene, shared):
     bpy.ops.wm.obj_import(filepath=str(shared("terrain/recast_undulating.obj")))
     return bpy.context.selected_objects[0]
@@ -129,13 +135,13 @@ def test_key_simulate_inspect_paint_export_and_save(addon, shared, tmp_path, mak
         assert moving == {'pose.bones["root"].location', 'pose.bones["hips"].location'}
 
     scene.frame_set(1005)
-    assert addon.inspection.penetrations(scene, bpy.context.evaluated_depsgraph_get()) == []
+    assert marked(addon, scene) == []
     ground.location.z += 0.3
-    marks = addon.inspection.penetrations(scene, bpy.context.evaluated_depsgraph_get())
-    assert {mark.body for mark in marks} == {"hunter", "monster"} and marks[0].depth == pytest.approx(0.3, abs=0.03)
+    marks = marked(addon, scene)
+    assert len(marks) > 8 and max(marks) == pytest.approx(0.3, abs=0.03)
     ground.location.z -= 0.3
     scene.frame_set(1006)
-    assert addon.inspection.penetrations(scene, bpy.context.evaluated_depsgraph_get()) == []
+    assert marked(addon, scene) == []
 
     scene.frame_set(1080)
     bpy.ops.marionette.paint()

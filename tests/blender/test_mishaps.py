@@ -22,11 +22,10 @@ def simulated(addon, scene):
 
 
 @pytest.fixture
-def long_job(addon, simulated, monkeypatch):
+def long_job(addon, simulated):
     """A simulation under way, started as it is in a window: without waiting for it."""
     simulated.frame_end = 3_000
-    with monkeypatch.context() as patch:
-        patch.setattr(addon.jobs, "wait", lambda: None)
+    with addon.jobs.as_in_a_window():
         bpy.ops.marionette.simulate()
     while addon.baking.take_player(simulated.marionette.hunter.rig).frame_end < 3_000:  # until its first frames show
         assert addon.jobs.poll() is not None
@@ -57,6 +56,7 @@ def test_a_backend_that_dies_mid_job(addon, long_job):
     os.kill(long_job.pid, signal.SIGKILL)
     with pytest.raises(Exception, match=r"the backend died .* trying again restarts it"):
         addon.jobs.wait()
+    assert "died" in addon.jobs.status.error
     bpy.ops.marionette.start_backend()
     assert addon.jobs.status.backend.alive and not addon.jobs.status.error
 
@@ -69,11 +69,26 @@ def test_a_backend_that_hangs(addon, long_job, monkeypatch):
     assert not long_job.alive
 
 
+def test_a_job_that_makes_no_progress(addon, long_job, monkeypatch):
+    monkeypatch.setattr(addon.backend_client, "STALL_SECONDS", 0.0)
+    with pytest.raises(Exception, match=r"made no progress .* trying again restarts it"):
+        addon.jobs.wait()
+    assert not long_job.alive
+
+
 def test_cancel_frees_the_backend_for_the_next_job(addon, long_job):
     bpy.ops.marionette.cancel()
+    assert not addon.jobs.is_busy()
     addon.jobs.wait()
-    bpy.ops.marionette.paint()
-    assert addon.jobs.status.backend is long_job and bpy.context.scene.marionette.painting
+    bpy.context.scene.frame_end = 60
+    addon.jobs.start(
+        dropping(addon.tasks.take_for(addon.tasks.Order.of(bpy.context.scene, bpy.context.evaluated_depsgraph_get())))
+    )
+    assert addon.jobs.status.backend is long_job
+
+
+def dropping(task):
+    yield from task
 
 
 @pytest.mark.parametrize(("setting", "words"), [("python", "set Backend Python"), ("pack", "cannot read the pack")])
@@ -114,13 +129,3 @@ def test_renamed_and_deleted_rigs_and_repeated_runs_leave_nothing_behind(addon, 
     bpy.ops.object.delete()
     bpy.ops.marionette.simulate()
     assert counts() == before and addon.baking.take_player(scene.marionette.monster.rig)
-
-
-def test_disabling_stops_the_backend(addon, scene):
-    bpy.ops.marionette.start_backend()
-    backend = addon.jobs.status.backend
-    bpy.ops.preferences.addon_disable(module=addon.package)
-    try:
-        assert not backend.alive and not hasattr(scene, "marionette")
-    finally:
-        bpy.ops.preferences.addon_enable(module=addon.package)

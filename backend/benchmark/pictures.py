@@ -1,0 +1,147 @@
+"""The embedded painter against Blender's renders of fights and terrain that it was not trained on."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from ..dynamics.networks import Dynamics
+from ..dynamics.simulate import simulate
+from ..observation.easel import Commission, Painter
+from ..observation.embedded_network import SIZE, signed
+from ..observation.painting import paint
+from ..observation.raster import LABELS, Rasteriser
+from ..observation.style import RESTART_FRAMES, Style, chain_start
+from ..progress import Progress
+from ..training.lessons import Renderer
+from ..training.record import HELD_OUT
+from ..training.shots import Shots
+from ..training.skins import Skin
+from ..world.arena import rolling_arena
+from ..world.choreography import Choreography
+from ..world.footage import Footage
+from ..world.looks import LOOKS
+from ..world.rotations import Array
+from ..world.state import BODIES
+from ..world.take import Take
+
+_FPS, _SAMPLES = 30, 32
+
+
+@dataclass(frozen=True)
+class Trial:
+    dynamics: Dynamics
+    painter: Painter
+    skins: Sequence[Skin]
+    render: Renderer
+    progress: Progress
+
+    def fight(self, number: int, seconds: int) -> Take:
+        terrain = rolling_arena(HELD_OUT + number, slope=8 + 5 * (number % 4))
+        return simulate(self.dynamics, Choreography((0, seconds * _FPS), _FPS, HELD_OUT + number), terrain)
+
+    def truth(self, footage: Footage, frames: Sequence[int], look: str) -> dict[str, Array]:
+        """Also the "labels" of the control frames."""
+        views = [footage.views[frame] for frame in frames]
+        shots = Shots(footage.with_views(views), SIZE, (LOOKS[look],) * len(views), tuple(self.skins), _SAMPLES, True)
+        with Rasteriser(footage.skeletons, footage.terrain, SIZE) as rasteriser:
+            return {**self.render(shots), "labels": np.array([rasteriser.draw(view).labels for view in views])}
+
+    def painted(self, footage: Footage, frames: Sequence[int], look: str) -> Array:
+        return np.array([picture for _, picture in paint(self.painter, Commission(footage, frames, Style(look=look)))])
+
+
+def likeness(trial: Trial, stills: int, seconds: int) -> tuple[dict[str, dict[str, float]], list[tuple[str, Array]]]:
+    """Per look: a fight to fit the segmenter and the baseline on, and another to judge. Also returns pictures."""
+    figures, sheet = {}, []
+    for number, look in enumerate(LOOKS):
+        trial.progress("Judging the painter", number / len(LOOKS))
+        taught, judged = (
+            Footage.of_take(trial.fight(2 * number + n, length)) for n, length in enumerate((10, seconds))
+        )
+        lesson = trial.truth(taught, np.linspace(0, 10 * _FPS, stills).astype(int).tolist(), look)
+        seconds_apart = [np.linspace(second * _FPS, (second + 1) * _FPS - 1, 3) for second in (0, seconds - 1)]
+        between = np.linspace(_FPS, (seconds - 1) * _FPS, stills + 2)[1:-1]
+        frames = np.concatenate([seconds_apart[0], between, seconds_apart[1]]).astype(int).tolist()
+        truth, painted = trial.truth(judged, frames, look), trial.painted(judged, frames, look)
+        segmenter = _segmenter(lesson["pictures"], lesson["masks"])
+        found = [_segments(segmenter, each) for each in (painted, truth["pictures"])]
+        flat = _mean_colours(truth["pictures"], truth["labels"])[truth["labels"]]
+        figures[look] = {
+            **{f"iou_{body}": _iou(found[0], truth["masks"], index) for index, body in enumerate(BODIES, 1)},
+            **{f"renders_iou_{body}": _iou(found[1], truth["masks"], index) for index, body in enumerate(BODIES, 1)},
+            "psnr": decibels(painted, truth["pictures"]),
+            "baseline_psnr": decibels(flat, truth["pictures"]),
+            "first_second_psnr": decibels(painted[:3], truth["pictures"][:3]),
+            "last_second_psnr": decibels(painted[-3:], truth["pictures"][-3:]),
+            "flicker": _flicker(trial, judged, look),
+        }
+        row = 3 + stills // 2
+        sheet += [
+            (f"{look}: control ids", flat[row].astype(np.uint8)),
+            ("painted", painted[row]),
+            ("Cycles", truth["pictures"][row]),
+        ]
+    return figures, sheet
+
+
+def seconds_per_frame(trial: Trial, count: int) -> float:
+    footage = Footage.of_take(trial.fight(0, count // _FPS + 1))
+    stamps = [time.perf_counter() for _ in paint(trial.painter, Commission(footage, range(count + 1), Style()))]
+    return (stamps[-1] - stamps[0]) / count
+
+
+def decibels(pictures: Array, truth: Array) -> float:
+    return float(10 * np.log10(255**2 / np.mean((pictures.astype(float) - truth) ** 2)))
+
+
+def _flicker(trial: Trial, footage: Footage, look: str) -> float:
+    """Mean change from frame to frame with a still camera, over the renders'. One of the changes is a restart."""
+    first = chain_start(len(footage.views) // 2)
+    frames, camera = range(first, first + RESTART_FRAMES + 1), footage.views[first].camera
+    still = replace(footage, views={frame: replace(footage.views[frame], camera=camera) for frame in frames})
+    both = trial.painted(still, frames, look), trial.truth(still, frames, look)["pictures"]
+    painted, true = (np.abs(np.diff(each.astype(float), axis=0)).mean() for each in both)
+    return float(painted / true)
+
+
+def _mean_colours(pictures: Array, labels: Array) -> Array:
+    """Taken from the very pictures that are judged, which is the best that such a baseline can do."""
+    sums = [np.bincount(labels.ravel(), channel, LABELS) for channel in pictures.reshape(-1, 3).T]
+    return np.stack(sums, 1) / np.maximum(np.bincount(labels.ravel(), minlength=LABELS), 1)[:, None]
+
+
+def _segmenter(pictures: Array, masks: Array) -> nn.Module:
+    """A small convolutional network. It sees only true renders."""
+    random, side = np.random.default_rng(0), 48
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        layers = [nn.Conv2d(3, 24, 3, padding=1), nn.SiLU(), nn.Conv2d(24, 16, 3, padding=2, dilation=2), nn.SiLU()]
+        network = nn.Sequential(*layers, nn.Conv2d(16, 16, 3, padding=4, dilation=4), nn.SiLU(), nn.Conv2d(16, 3, 1))
+    places, steps = [np.argwhere(masks == kind) for kind in (0, 0, 1, 1, 2, 2)], 500
+    optimiser, inputs = torch.optim.Adam(network.parameters()), 3 * signed(torch.from_numpy(pictures))
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = 0.01 * (1 - step / steps)
+        centres = np.array([each[random.integers(len(each))] for each in places])
+        corners = np.clip(centres[:, 1:] - side // 2, 0, np.array(masks.shape[1:]) - side)
+        crops = [
+            (n, ..., slice(y, y + side), slice(x, x + side)) for n, (y, x) in zip(centres[:, 0], corners, strict=True)
+        ]
+        wanted = torch.from_numpy(np.array([masks[crop] for crop in crops])).long()
+        optimiser.zero_grad()
+        functional.cross_entropy(network(torch.stack([inputs[crop] for crop in crops])), wanted).backward()
+        optimiser.step()
+    return network
+
+
+@torch.inference_mode()
+def _segments(segmenter: nn.Module, pictures: Array) -> Array:
+    return segmenter(3 * signed(torch.from_numpy(pictures))).argmax(1).numpy()
+
+
+def _iou(found: Array, masks: Array, kind: int) -> float:
+    return float(((found == kind) & (masks == kind)).sum() / max(((found == kind) | (masks == kind)).sum(), 1))

@@ -1,0 +1,114 @@
+"""How fast the networks and whole fights are, each beside its baseline."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from ..devices import threads_for
+from ..dynamics.config import PRESETS
+from ..dynamics.networks import Dynamics
+from ..dynamics.simulate import simulate, simulate_variations
+from ..dynamics.stepper import Seen
+from ..dynamics.steps import Steps, clock_row
+from ..progress import Progress
+from ..training.record import HELD_OUT
+from ..world.actions import Playing
+from ..world.arena import rolling_arena
+from ..world.choreography import Choreography
+from ..world.features import KEY_JOINTS, MOTION_SIZE, OPPONENT_SIZE, PATCH_SIZE, marked_patch
+from ..world.state import POSE_SIZE
+from ..world.take import Take
+from .fights import FPS
+
+_VARIATIONS = 8
+
+
+def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progress) -> dict[str, dict[str, float]]:
+    terrain = rolling_arena(HELD_OUT - 1, slope=15, size=160)
+
+    def fight(length: int, seed: int = 1) -> Take:
+        return simulate(
+            dynamics, Choreography((0, length * FPS), FPS, seed), terrain, lambda _, at: progress("Speed", at)
+        )
+
+    fight(1)
+    singles, networks = [], 0.0
+    for seed in range(_VARIATIONS):
+        before = dynamics.stepper().seconds
+        singles.append(_seconds(lambda seed=seed: fight(seconds, seed)))  # type: ignore[misc]
+        networks += dynamics.stepper().seconds - before
+    one, timing = float(np.mean(singles)), Choreography((0, seconds * FPS), FPS)
+    several = _seconds(lambda: simulate_variations(dynamics, timing, terrain, range(_VARIATIONS)))
+    lengths = max(long_seconds // 10, 1), long_seconds
+    short, long = (_seconds(lambda length=length: fight(length)) for length in lengths)  # type: ignore[misc]
+    (short_peak, short_take), (long_peak, long_take) = (_megabytes(fight, length) for length in lengths)
+    return {
+        "whole_step": {"times_real_time": seconds / one, "networks_share": networks / sum(singles)},
+        "eight_variations": {"seconds": several, "one": one, "times_one": several / one},
+        "ten_times_as_long": {
+            "seconds": long,
+            "times_short": long / short,
+            "peak_growth_mb": long_peak - short_peak,
+            "take_growth_mb": long_take - short_take,
+        },
+    }
+
+
+@torch.inference_mode()
+def paper_preset(like: Dynamics, quick: bool) -> dict[str, float]:
+    """Milliseconds a step with a full window, over one whole round of re-encoding. The weights are random."""
+    dynamics = Dynamics(PRESETS["paper"], like.cast).to(like.device).eval()
+    window, clock = (
+        dynamics.config.pose.window,
+        clock_row(like.cast, [Playing(b.actions.idle) for b in like.cast])[None],
+    )
+    sizes = ((2, MOTION_SIZE), (2, OPPONENT_SIZE), (2, PATCH_SIZE), (2, KEY_JOINTS), (POSE_SIZE,))
+    motion, opponent, patch, clearance, pose = (np.random.default_rng(0).normal(0, 0.1, (1, *size)) for size in sizes)
+    seen, stepper = Seen(clock, motion, opponent, marked_patch(patch), clearance, pose), dynamics.stepper()
+    steps = Steps(*(
+        torch.tensor(each, dtype=torch.float32, device=like.device)[:, None].repeat_interleave(window, 1)
+        for each in (clock, motion, opponent, patch, clearance, pose)
+    ))  # fmt: skip
+    networks, caches = stepper.batch(1), stepper.new_caches()
+
+    def cached() -> None:
+        for _ in range(window // 2):
+            networks.decide(seen, caches[:1])
+            networks.move(clock)
+            networks.pose(seen, clock, motion, seen.patch, caches[1:])
+
+    def recomputed() -> None:
+        summary, last = dynamics.action_gpt(steps)[:, -1:], steps.map(lambda each: each[:, -1:])
+        dynamics.action_gpt.logits(summary)[0].cpu()
+        dynamics.action_gpt.root_motion(summary, last, last.clock).cpu()
+        dynamics.pose_gpt(steps, steps.clock, steps.motion, steps.patch)[0][:, -1].cpu()
+
+    with threads_for(dynamics):
+        if not quick:
+            cached()  # this also captures the graphs
+        for cache in caches:
+            cache.length = window
+        fast = 1000 * _seconds(cached) / (window // 2)
+        slow = 1000 * min(_seconds(recomputed) for _ in range(1 if quick else 5))
+    return {"cached_ms": fast, "recomputed_ms": slow, "times_faster": slow / fast}
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def _megabytes(fight: Callable[[int], Take], seconds: int) -> tuple[float, float]:
+    """At the peak, and held by the take afterwards. Tracing is slow, so this is a run of its own."""
+    tracemalloc.start()
+    try:
+        take = fight(seconds)
+        held, peak = tracemalloc.get_traced_memory()
+        del take
+    finally:
+        tracemalloc.stop()
+    return peak / 1e6, held / 1e6

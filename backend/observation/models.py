@@ -1,0 +1,216 @@
+"""Pretrained models: where their files are, what fetching and running them takes, and where they go in memory."""
+
+import json
+import math
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import huggingface_hub as hub
+import psutil
+import safetensors
+import torch
+from huggingface_hub import constants
+from huggingface_hub import errors as hub_errors
+from huggingface_hub.utils import tqdm as hub_bar
+
+from ..errors import ModelError
+from ..files import write_bytes
+from ..progress import Progress, gigabytes
+
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_SETTINGS = (".json", ".txt", ".model")
+_WORKING_BYTES = 2 * 2**30  # besides the weights, at a model's usual size; an estimate
+_HALF = ".fp16"
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    """The files of one model that painting needs. Only safetensors weights count: other formats can run code."""
+
+    name: str
+    sizes: dict[str, int]  # bytes, by path
+    missing: tuple[str, ...] = ()  # those still to be downloaded
+    folder: Path | None = None
+    revision: str | None = None
+
+    @property
+    def variant(self) -> str | None:
+        return "fp16" if any(_HALF in name for name in self.sizes) else None
+
+    @property
+    def download_bytes(self) -> int:
+        return sum(self.sizes[name] for name in self.missing)
+
+    def weight_bytes(self, dtype: torch.dtype) -> dict[str, int]:
+        """Per component, once loaded. Until a file is here, its name is all that tells its precision."""
+        parts: dict[str, int] = {}
+        for name in (name for name in self.sizes if name.endswith(".safetensors")):
+            here = self.folder and name not in self.missing
+            count = (
+                _parameters(self.folder / name)
+                if self.folder and here
+                else self.sizes[name] // (2 if _HALF in name else 4)
+            )
+            part = f"{self.name}/{PurePosixPath(name).parent}"
+            parts[part] = parts.get(part, 0) + count * dtype.itemsize
+        return parts
+
+
+@dataclass(frozen=True)
+class Needs:
+    download_bytes: int
+    memory_bytes: int
+    free_bytes: int  # on the device
+    offload: str  # "", "model" (one component on the device at a time) or "layers"
+
+
+def find_model(name: str, online: bool, is_pipeline: bool = True) -> ModelFiles:
+    """`name` is a folder or a hub name. A model that is whole in the hub's cache needs no network."""
+    folder, marker = Path(name).expanduser(), "model_index.json" if is_pipeline else "config.json"
+    if folder.is_dir():
+        return _needed(name, _sizes_in(folder), marker, folder)
+    if not _HUB_NAME.fullmatch(name):
+        raise ModelError(f"there is no model folder {name}; give a diffusers folder, or a hub name such as owner/model")
+    if (record := _record(name)).is_file():
+        known = json.loads(record.read_bytes())
+        if all((Path(known["folder"]) / file).is_file() for file in known["sizes"]):
+            return ModelFiles(name, known["sizes"], (), Path(known["folder"]))
+    if not online:
+        raise ModelError(f"{name} has not been downloaded, and going online is off; allow it, or choose a model folder")
+    with _asking_the_hub(name):
+        info = hub.model_info(name, files_metadata=True, timeout=15)
+    files = _needed(name, {each.rfilename: each.size or 0 for each in info.siblings or ()}, marker, None)
+    cached = {file: hub.try_to_load_from_cache(name, file, revision=info.sha) for file in files.sizes}
+    return ModelFiles(
+        name, files.sizes, tuple(file for file, path in cached.items() if not isinstance(path, str)), None, info.sha
+    )
+
+
+def fetch(files: ModelFiles, progress: Progress) -> Path:
+    """The model's folder, once all that is missing has been downloaded."""
+    if files.folder:
+        return files.folder
+    cache = Path(constants.HF_HUB_CACHE)
+    free = shutil.disk_usage(next(each for each in (cache, *cache.parents) if each.exists())).free
+    if free < files.download_bytes:
+        raise ModelError(
+            f"{files.name} needs {gigabytes(files.download_bytes)} in {cache}, which has {gigabytes(free)}; "
+            "free some space, or set HF_HOME"
+        )
+    done, total, stage = 0, max(files.download_bytes, 1), f"Downloading {gigabytes(files.download_bytes)}"
+
+    class Bar(hub_bar):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **{**options, "disable": True})
+
+        def update(self, n: float | None = 1) -> None:
+            nonlocal done
+            done += int(n or 0)
+            progress(stage, min(done / total, 1.0))
+
+    with _asking_the_hub(files.name):
+        for file in files.sizes:
+            path = Path(hub.hf_hub_download(files.name, file, revision=files.revision, tqdm_class=Bar))
+    folder = path.parents[len(PurePosixPath(file).parts) - 1]
+    write_bytes(_record(files.name), json.dumps({"folder": str(folder), "sizes": files.sizes}).encode())
+    return folder
+
+
+def needs_of(models: Sequence[ModelFiles], device: torch.device, dtype: torch.dtype) -> Needs:
+    parts = [size for files in models for size in files.weight_bytes(dtype).values()]
+    free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else free_memory()
+    memory, download = sum(parts) + min(_WORKING_BYTES, sum(parts)), sum(files.download_bytes for files in models)
+    short = device.type == "cuda" and memory > free
+    return Needs(
+        download, memory, free, ("model" if max(parts) + _WORKING_BYTES <= free else "layers") if short else ""
+    )
+
+
+def require_memory(needs: Needs, device: torch.device) -> None:
+    """What a graphics card has no room for waits in the computer's own memory."""
+    if (needs.offload or device.type != "cuda") and needs.memory_bytes > free_memory():
+        raise ModelError(
+            f"the model needs about {gigabytes(needs.memory_bytes)} of memory, and {gigabytes(free_memory())} is free; "
+            "close other programs, or choose a smaller model or the embedded painter"
+        )
+
+
+def place(pipeline: Any, needs: Needs, device: torch.device) -> None:
+    pipeline.set_progress_bar_config(disable=True)
+    if needs.offload:
+        pipeline.vae.enable_tiling()
+        (pipeline.enable_model_cpu_offload if needs.offload == "model" else pipeline.enable_sequential_cpu_offload)(
+            device=device
+        )
+    else:
+        pipeline.to(device)
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, safetensors.SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(
+            f"cannot load the model {name} ({cause}); check that it is whole, and in diffusers' format"
+        ) from error
+
+
+def free_memory() -> int:
+    return psutil.virtual_memory().available
+
+
+def _sizes_in(folder: Path) -> dict[str, int]:
+    files = (*folder.glob("*"), *folder.glob("*/*"))
+    return {path.relative_to(folder).as_posix(): path.stat().st_size for path in files if path.is_file()}
+
+
+def _needed(name: str, sizes: dict[str, int], marker: str, folder: Path | None) -> ModelFiles:
+    """A pipeline keeps each component in a folder. Half-precision weights are taken if every component has them."""
+    depth = int(marker != "config.json")
+    own = [file for file in sizes if file.count("/") == depth and not file.startswith(".")]
+    weights = [file for file in own if re.search(r"model(\.fp16)?(-\d+-of-\d+)?\.safetensors$", file)]
+    if marker not in sizes or not weights:
+        lacking = "safetensors weights" if marker in sizes else marker
+        raise ModelError(
+            f"the model {name} has no {lacking}; choose one in diffusers' format, with safetensors weights"
+        )
+    halves = [file for file in weights if _HALF in file]
+    half = {PurePosixPath(file).parent for file in halves} == {PurePosixPath(file).parent for file in weights}
+    settings = [file for file in own if file.endswith(_SETTINGS) and (half or _HALF not in file)]
+    chosen = [marker, *settings, *(file for file in weights if (file in halves) == half)]
+    return ModelFiles(name, {file: sizes[file] for file in chosen}, (), folder)
+
+
+def _record(name: str) -> Path:
+    """Notes which files a finished download had, so that an interrupted one is not mistaken for it."""
+    return Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}" / "marionette_fights.json"
+
+
+def _parameters(path: Path) -> int:
+    with loading(str(path)), safetensors.safe_open(path, "pt") as file:
+        return sum(math.prod(file.get_slice(name).get_shape()) for name in file.keys())  # noqa: SIM118
+
+
+@contextmanager
+def _asking_the_hub(name: str) -> Iterator[None]:
+    try:
+        yield
+    except hub_errors.GatedRepoError as error:
+        raise ModelError(f"{name} is gated; accept its licence on the hub and run: hf auth login") from error
+    except hub_errors.RepositoryNotFoundError as error:
+        raise ModelError(f"the hub has no model {name}, and no folder has that name; check the spelling") from error
+    except Exception as error:
+        # The hub's client has changed its HTTP library between versions, so errors are told by where they come from.
+        if not isinstance(error, OSError) and not type(error).__module__.startswith(("http", "huggingface_hub")):
+            raise
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(
+            f"cannot download {name} ({cause}); check the network and the disk, or choose a model folder"
+        ) from error

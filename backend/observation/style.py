@@ -1,0 +1,116 @@
+"""What a user chooses about a painting. It needs no torch, so Blender uses it too."""
+
+import hashlib
+import json
+import math
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from ..errors import MarionetteError, suggest
+from ..progress import gigabytes
+from ..world.footage import View
+from ..world.looks import DEFAULT_LOOK
+from ..world.rotations import Array
+from ..world.terrain import Terrain
+
+EMBEDDED, STILLS, VIDEO = "embedded", "stills", "video"
+CONTROLS = ("bones", "solid", "depth")  # painters that show a control frame as it is
+EXACT = CONTROLS[:2]  # those whose colours are ids, which a lossy file would spoil
+PAINTERS = (EMBEDDED, STILLS, VIDEO, *CONTROLS)
+DEFAULT_PROMPT = "a knight with a sword fights a giant reptilian monster on open ground, cinematic, daylight"
+LOOKS_FOLDER = "looks"
+RESTART_FRAMES = 12  # the embedded painter begins anew on every frame whose number is a multiple of this
+RELAYED_FRAMES = 5  # painted frames that a chunk of video goes on from: two of its model's latent frames
+_SIDES, _MAX_STEPS = (16, 8192), 500
+
+
+@dataclass(frozen=True)
+class Models:
+    """Hub names or folders. They are settings of a computer: neither a .blend nor a request can name one."""
+
+    stills: str = "stable-diffusion-v1-5/stable-diffusion-v1-5"
+    controlnet: str = "lllyasviel/control_v11f1p_sd15_depth"
+    video: str = "Wan-AI/Wan2.1-VACE-1.3B-diffusers"
+    online: bool = True
+
+    def of(self, painter: str) -> tuple[str, ...]:
+        return {STILLS: (self.stills, self.controlnet), VIDEO: (self.video,)}.get(painter, ())
+
+
+@dataclass(frozen=True)
+class Style:
+    painter: str = EMBEDDED
+    look: str = ""  # one of the pack's, in place of a `reference`
+    prompt: str = ""
+    negative_prompt: str = ""
+    seed: int = 0
+    steps: int = 0  # of denoising; 0 for the model's usual number
+    size: tuple[int, int] | None = None  # None for about as many pixels as the model is trained at
+    reference: Array | None = field(default=None, compare=False)  # (H, W, 3) uint8
+
+    def __post_init__(self) -> None:
+        if self.painter not in PAINTERS:
+            raise MarionetteError(f"no painter {self.painter!r}; {suggest(str(self.painter), PAINTERS)}")
+        if not all(isinstance(getattr(self, each.name), each.type) for each in fields(self) if each.type in (str, int)):  # type: ignore[arg-type]
+            raise MarionetteError("a painter's setting has the wrong type; names and prompts are text")
+        if not 0 <= self.steps <= _MAX_STEPS or not 0 <= self.seed < 2**63:
+            raise MarionetteError(f"the steps must be from 0 to {_MAX_STEPS}, and the seed not negative")
+        if self.size and not (
+            len(self.size) == 2 and all(type(n) is int and _SIDES[0] <= n <= _SIDES[1] for n in self.size)
+        ):
+            raise MarionetteError(f"a picture's width and height must be whole numbers from {_SIDES[0]} to {_SIDES[1]}")
+        picture = self.reference
+        if picture is not None and not (picture.shape[2:] == (3,) and picture.dtype == "uint8" and picture.size):
+            raise MarionetteError("the reference is not an 8-bit RGB picture; save it as a PNG")
+
+    def size_for(self, aspect: float, pixels: int) -> tuple[int, int]:
+        """Width and height: those chosen or else, for a camera's `aspect`, even numbers that make about `pixels`."""
+        height = math.sqrt(pixels / (aspect := min(max(aspect, 0.1), 10.0)))
+        return self.size or (2 * round(height * aspect / 2), 2 * round(height / 2))
+
+    def to_json(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "reference"}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any], reference: Array | None = None) -> "Style":
+        return cls(**{**data, "size": tuple(data["size"]) if data.get("size") else None, "reference": reference})
+
+
+def painter_digest(style: Style, models: Models, painter_folder: Path) -> bytes:
+    """Of everything but the geometry that decides a picture. What the chosen painter ignores is left out."""
+    ignored = {EMBEDDED: ("prompt", "negative_prompt", "steps"), STILLS: ("look",), VIDEO: ("look",)}
+    settings = {name: value for name, value in style.to_json().items() if name not in ignored.get(style.painter, ())}
+    digest = hashlib.sha256(json.dumps([style.painter, style.size] if style.painter in CONTROLS else settings).encode())
+    digest.update(json.dumps(models.of(style.painter)).encode())
+    if style.reference is not None and style.painter in (EMBEDDED, VIDEO):
+        digest.update(style.reference.tobytes())
+    for weights in painter_folder.glob("*.safetensors") if style.painter == EMBEDDED else ():
+        digest.update(_file_digest(weights, weights.stat().st_mtime_ns))
+    return digest.digest()
+
+
+def picture_key(painter: bytes, terrain: Terrain, view: View) -> str:
+    return hashlib.sha256(painter + terrain.digest.encode() + view.to_bytes()).hexdigest()[:32]
+
+
+def describe_needs(needs: dict[str, Any]) -> str:
+    download = f"{gigabytes(needs['download_bytes'])} to download" if needs["download_bytes"] else "nothing to download"
+    memory = f"about {gigabytes(needs['memory_bytes'])} of memory, of {gigabytes(needs['free_bytes'])} free"
+    return f"{download}; {memory}" + ", so parts of it will wait outside the graphics card" * bool(needs["offload"])
+
+
+def chain_start(frame: int) -> int:
+    return frame - frame % RESTART_FRAMES
+
+
+def look_names(painter_folder: Path) -> list[str]:
+    """The first is the default."""
+    names = sorted(path.stem for path in (painter_folder / LOOKS_FOLDER).glob("*.png"))
+    return sorted(names, key=lambda name: name != DEFAULT_LOOK)
+
+
+@lru_cache(maxsize=4)
+def _file_digest(path: Path, changed: int) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()

@@ -1,0 +1,83 @@
+"""The video painter: Wan VACE under a depth video. Each chunk goes on from the last frames of the one before."""
+
+from itertools import groupby
+from typing import Any
+
+import torch
+from diffusers import AutoencoderKLWan, WanVACEPipeline
+from PIL import Image
+
+from ..errors import ModelError
+from ..progress import Progress
+from ..world.rotations import Array
+from .control import control_frame
+from .easel import Commission, Easel, Pictures, eight_bit, nearest_multiples, resized
+from .models import ModelFiles, Needs, fetch, loading, place
+from .style import DEFAULT_PROMPT, RELAYED_FRAMES
+
+CHUNK_FRAMES = 81  # what Wan is trained at
+_PIXELS, _STEPS = 832 * 480, 30
+
+
+class VideoPainter:
+    def __init__(self, files: list[ModelFiles], needs: Needs, device: torch.device, progress: Progress) -> None:
+        [model], folder = files, fetch(files[0], progress)
+        progress("Loading the painter", 0.0)
+        options = {"variant": model.variant, "use_safetensors": True, "local_files_only": True}
+        with loading(model.name):
+            if WanVACEPipeline.load_config(folder)["_class_name"] != WanVACEPipeline.__name__:
+                raise ModelError(f"{model.name} is not a Wan VACE model; choose one that is, for video")
+            vae = AutoencoderKLWan.from_pretrained(folder, subfolder="vae", torch_dtype=torch.float32, **options)
+            self._pipeline = WanVACEPipeline.from_pretrained(folder, vae=vae, torch_dtype=self.dtype(device), **options)
+        place(self._pipeline, needs, device)
+
+    @staticmethod
+    def dtype(device: torch.device) -> torch.dtype:
+        return torch.float32 if device.type == "cpu" else torch.bfloat16
+
+    def paint(self, work: Commission, easel: Easel) -> Pictures:
+        done = 0
+        for _, run in groupby(enumerate(work.frames), lambda pair: pair[1] - pair[0]):
+            frames = [frame for _, frame in run]
+            earlier = [work.painted(frame) for frame in range(frames[0] - RELAYED_FRAMES, frames[0])]
+            relayed = [each for each in earlier if each is not None]
+            while frames:
+                relayed = relayed if len(relayed) == RELAYED_FRAMES else []
+                chunk, frames = frames[: CHUNK_FRAMES - len(relayed)], frames[CHUNK_FRAMES - len(relayed) :]
+                pictures = self._chunk(work, easel, chunk, relayed, done)
+                yield from zip(chunk, pictures, strict=True)
+                relayed, done = [*relayed, *pictures][-RELAYED_FRAMES:], done + len(chunk)
+
+    def _chunk(self, work: Commission, easel: Easel, frames: list[int], relayed: list[Array], done: int) -> list[Array]:
+        pipeline, style, steps = self._pipeline, work.style, work.style.steps or _STEPS
+        size = style.size_for(work.footage.aspect, _PIXELS)
+        multiple = (
+            pipeline.vae_scale_factor_spatial * (pipeline.transformer or pipeline.transformer_2).config.patch_size[1]
+        )
+        rasteriser = easel.rasteriser(work.footage, nearest_multiples(size, multiple))
+        video = [resized(picture, rasteriser.size) for picture in relayed]
+        for frame in frames:
+            work.report(done)
+            video.append(control_frame(rasteriser, work.footage, frame, "depth"))
+        video += video[-1:] * (-(len(video) - 1) % pipeline.vae_scale_factor_temporal)  # it takes 4k + 1 frames
+
+        def stepped(_: Any, step: int, level: Any, tensors: dict[str, Any]) -> dict[str, Any]:
+            work.report(done + len(frames) * (step + 1) / steps)
+            return tensors
+
+        result = pipeline(
+            prompt=style.prompt or DEFAULT_PROMPT,
+            negative_prompt=style.negative_prompt,
+            video=[Image.fromarray(picture) for picture in video],
+            # Black keeps a frame as it is given. White paints it, and takes what is given as its control.
+            mask=[Image.new("L", rasteriser.size, 255 * (index >= len(relayed))) for index in range(len(video))],
+            reference_images=None if style.reference is None else [Image.fromarray(style.reference)],
+            width=rasteriser.size[0],
+            height=rasteriser.size[1],
+            num_frames=len(video),
+            num_inference_steps=steps,
+            generator=work.generator(frames[0]),
+            callback_on_step_end=stepped,
+            output_type="np",
+        )
+        return [resized(each, size) for each in eight_bit(result.frames[0][len(relayed) :][: len(frames)])]

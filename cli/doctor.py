@@ -1,0 +1,95 @@
+"""`marionette doctor`: what this computer can do, with which versions, and what is missing."""
+
+import importlib.metadata
+import platform
+import shutil
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from ..backend.errors import MarionetteError
+from ..backend.pack import load_pack
+from ..backend.server.protocol import PROTOCOL
+from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
+from ..backend.world.choreography import Choreography
+from ..backend.world.terrain import Terrain
+from .blender import require_blender
+from .common import PackOption
+
+
+class Part(StrEnum):
+    simulate = "simulate"
+    paint = "paint"
+    export = "export"
+
+
+def doctor(
+    pack: PackOption = None,
+    only: Annotated[Part | None, typer.Option(help="Check one of them.")] = None,
+) -> None:
+    """Check that this computer can simulate, paint and export."""
+    print(f"Marionette Fights {__version__}, protocol {PROTOCOL}, on {platform.system()} {platform.machine()}")
+    print(f"Backend Python: {sys.executable} ({platform.python_version()})")
+    probes: dict[Part, tuple[str, Callable[[], str]]] = {
+        Part.simulate: ("Simulate", partial(_networks, pack)),
+        Part.paint: ("Paint", partial(_painting, pack)),
+        Part.export: ("Export and train", _blender),
+    }
+    results = [_check(*probe) for part, probe in probes.items() if only in (None, part)]
+    if not all(results):
+        raise typer.Exit(1)
+
+
+def _networks(pack: Path | None) -> str:
+    import torch
+
+    from ..backend.devices import pick_device
+    from ..backend.dynamics.networks import Dynamics
+    from ..backend.dynamics.simulate import simulate
+    from ..backend.server import serve  # noqa: F401
+
+    loaded = Dynamics.load(load_pack(pack), pick_device())
+    simulate(loaded, Choreography((1, 2)), Terrain.flat())
+    unused = shutil.which("nvidia-smi") and not torch.cuda.is_available()
+    card = f", {torch.cuda.get_device_name()}" if loaded.device.type == "cuda" else ""
+    return f"{_versions('torch', 'numpy')} on {loaded.device}{card}" + "; this torch cannot use the NVIDIA card" * bool(
+        unused
+    )
+
+
+def _painting(pack: Path | None) -> str:
+    require_libraries(GRAPHICS_LIBRARIES)
+    from ..backend.devices import pick_device
+    from ..backend.observation.painting import load_painter
+    from ..backend.observation.raster import Rasteriser
+
+    with Rasteriser([], Terrain.flat(), (8, 8)):
+        load_painter("embedded", load_pack(pack), pick_device())
+    return _versions("diffusers", "transformers", "moderngl")
+
+
+def _blender() -> str:
+    require_blender()
+    return _versions("bpy")
+
+
+def _versions(*packages: str) -> str:
+    return ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages)
+
+
+def _check(name: str, probe: Callable[[], str]) -> bool:
+    try:
+        print(f"{name}: ready ({probe()})")
+    except MarionetteError as error:
+        print(f"{name}: NOT READY: {error}")
+    except (ImportError, OSError) as error:
+        print(f"{name}: NOT READY: {error}; install the package again, with its dependencies")
+    else:
+        return True
+    return False

@@ -1,0 +1,88 @@
+"""The fight as the scene plays it, for painting: the armatures as they are evaluated, and a camera."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..backend.errors import MarionetteError
+from ..backend.progress import WORKING, Progress, Task
+from ..backend.world import axes
+from ..backend.world.camera import Camera
+from ..backend.world.footage import View, following
+from ..backend.world.rotations import Array, transposed
+from ..backend.world.skeleton import Skeleton
+from . import takes, units
+from .cameras import read_camera, render_aspect
+from .fight import in_scene, objects_of
+
+_SLICE_SECONDS = 0.012
+_sweeps: list[bool] = []
+follow_cameras = lru_cache(maxsize=2)(following)
+
+
+def is_sweeping() -> bool:
+    """While this holds, a change of frame is not the animator's."""
+    return bool(_sweeps)
+
+
+@contextmanager
+def sweeping(scene: Any) -> Iterator[None]:
+    """For visiting other frames. The playhead is put back."""
+    shown = scene.frame_current
+    _sweeps.append(True)
+    try:
+        yield
+    finally:
+        scene.frame_set(shown)
+        _sweeps.pop()
+
+
+def read_view(scene: Any, depsgraph: Any, camera: Camera | None = None) -> View:
+    """The current frame, through `camera` or else the one that is chosen for painting."""
+    take = takes.load(scene)
+    if camera is None and scene.marionette.paint_camera == "SCENE":
+        camera = read_camera(scene, depsgraph)
+    camera = camera or follow_cameras(take, render_aspect(scene))[take.row_of(scene.frame_current)]
+    points, turns = zip(*(bones_of(scene, depsgraph, body.name, body.skeleton) for body in take.cast), strict=True)
+    return View(points, turns, camera)
+
+
+def bones_of(scene: Any, depsgraph: Any, body: str, skeleton: Skeleton) -> tuple[Array, Array]:
+    """Each bone's place (P, 3), and its turn and stretch from the rest pose (P, 3, 3), in the state's axes."""
+    rig = objects_of(scene, body).rig
+    order = [rig.pose.bones.find(name) for name in skeleton.names] if in_scene(scene, rig) else [-1]
+    if -1 in order:
+        raise MarionetteError("an armature or one of its bones is missing; click Simulate to restore it")
+    played = rig.evaluated_get(depsgraph)
+    rest = matrices(rig.data.bones, "matrix_local")[[rig.data.bones.find(name) for name in skeleton.names], :3, :3]
+    world = units.metres(scene) * np.array(played.matrix_world) @ matrices(played.pose.bones, "matrix")[order]
+    return axes.to_state(world[:, :3, 3]), axes.rotation_to_state(world[:, :3, :3] @ transposed(rest))
+
+
+def matrices(items: Any, name: str) -> Array:
+    columns = np.empty((len(items), 4, 4), np.float32)
+    items.foreach_get(name, columns.ravel())
+    return transposed(columns).astype(float)
+
+
+def reading_views(find_scene: Callable[[], Any], frames: Sequence[int], progress: Progress) -> Task[dict[int, View]]:
+    """Plays through the frames a few at a time. The playhead is back in its place whenever Blender has a turn."""
+    views: dict[int, View] = {}
+    while len(views) < len(frames):
+        scene, deadline = find_scene(), time.monotonic() + _SLICE_SECONDS
+        if scene != bpy.context.scene:
+            raise MarionetteError("the scene was changed while its frames were read; go back to it, and paint again")
+        with sweeping(scene):
+            for frame in frames[len(views) :]:
+                scene.frame_set(frame)
+                views[frame] = read_view(scene, bpy.context.evaluated_depsgraph_get())
+                if time.monotonic() > deadline:
+                    break
+        progress("Reading the armatures", len(views) / len(frames))
+        yield WORKING
+    return views

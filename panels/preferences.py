@@ -1,0 +1,79 @@
+# mypy: disable-error-code="valid-type"
+"""The add-on's preferences."""
+
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ..backend.errors import MarionetteError
+from ..backend.observation.style import Models
+from ..backend.progress import gigabytes
+from ..marionette_blender import installer, jobs, storage
+from ..marionette_blender.preferences import ADDON, backend_python
+from .base import draw_backend, draw_progress, draw_text
+
+_PATHS = ("python", "pack", "stills_model", "controlnet_model", "video_model")
+
+
+def _make_absolute(preferences: Any, context: Any) -> None:
+    """The file browser gives paths relative to the open file."""
+    for name in _PATHS:
+        if (path := getattr(preferences, name)).startswith("//") and bpy.data.filepath:
+            setattr(preferences, name, bpy.path.abspath(path))
+
+
+def _path(name: str, description: str, subtype: str = "DIR_PATH") -> Any:
+    return StringProperty(name=name, description=description, subtype=subtype, update=_make_absolute)
+
+
+class Preferences(bpy.types.AddonPreferences):
+    bl_idname = ADDON
+
+    python: _path("Backend Python", "An environment with the backend's packages, or its python", "FILE_PATH")
+    address: StringProperty(name="Address", description="HOST:PORT of `marionette serve`. Empty: this computer")
+    token: StringProperty(name="Token", description="As `marionette serve` printed it", subtype="PASSWORD")
+    pack: _path("Pack", "A folder made by training or importing. Empty: the shipped pack")
+    stills_model: _path("Stills Model", "Stable Diffusion 1.5 or XL: a hub name or a diffusers folder")
+    controlnet_model: _path("ControlNet", "A depth ControlNet for that model: a hub name or a folder")
+    video_model: _path("Video Model", "Wan VACE: a hub name or a diffusers folder")
+
+    def draw(self, context: Any) -> None:
+        layout = self.layout
+        _draw_installer(layout.box(), context)
+        layout.label(text="Or use an environment of your own, or a backend on another computer:")
+        layout.prop(self, "python", placeholder=backend_python())
+        layout.prop(self, "address", placeholder="HOST:PORT")
+        layout.prop(self, "token")
+        draw_backend(layout.box(), context)
+        if jobs.status.error:
+            draw_text(layout, context, jobs.status.error, alert=True)
+        layout.prop(self, "pack", placeholder="The shipped pack")
+        for name in ("stills", "controlnet", "video"):
+            layout.prop(self, f"{name}_model", placeholder=getattr(Models, name))
+
+
+def _draw_installer(layout: Any, context: Any) -> None:
+    found = storage.installed()
+    if jobs.is_busy(jobs.setup):
+        draw_progress(layout, jobs.setup, "marionette.cancel_install")
+        return
+    row = layout.row()
+    row.operator(
+        "marionette.install_backend", text="Install Again" if found and found["current"] else "Install Backend"
+    )
+    if found:
+        row.operator("marionette.remove_backend")
+        state = "Installed" if found["current"] else "Out of date for this release"
+        layout.label(text=f"{state}: {gigabytes(found['size'])} in {storage.environments()}", translate=False)
+    else:
+        try:
+            build = installer.this_computers_build()
+            layout.label(text=f"Torch for {build.name} and other packages: about {gigabytes(build.size)} on disk")
+        except MarionetteError as error:
+            draw_text(layout, context, str(error), alert=True)
+    if jobs.setup.error:
+        draw_text(layout, context, jobs.setup.error, alert=True)
+
+
+CLASSES = (Preferences,)

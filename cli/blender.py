@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 from ..backend.errors import MarionetteError, TerrainError
@@ -13,6 +14,7 @@ from ..backend.files import read_bytes, unpack_arrays
 from ..backend.system import BLENDER_LIBRARIES, require_libraries
 from ..backend.training.rig_motion import RigMotion
 from ..backend.training.shots import Shots
+from ..backend.world.export_options import ExportOptions
 from ..backend.world.rotations import Array
 from ..backend.world.terrain import Terrain
 from .common import ROOT
@@ -78,12 +80,21 @@ def exchange(task: str, order: bytes) -> bytes:
         return target.read_bytes()
 
 
+def export(take: Path, output: Path, options: ExportOptions) -> None:
+    exchange("export", json.dumps([*map(_as_utf8, (take, output)), asdict(options)]).encode())
+
+
+def _as_utf8(path: Path) -> str:
+    """The child reads file names as UTF-8, whatever the locale."""
+    return os.fsencode(path.resolve()).decode(errors="surrogateescape")
+
+
 def render(shots: Shots) -> dict[str, Array]:
     return unpack_arrays(exchange("render", shots.to_bytes()))
 
 
 def render_scene(blend: Path, pairs: int, seed: int, size: tuple[int, int]) -> dict[str, Array]:
-    return unpack_arrays(exchange("render_scene", json.dumps([str(blend.resolve()), pairs, seed, size]).encode()))
+    return unpack_arrays(exchange("render_scene", json.dumps([_as_utf8(blend), pairs, seed, size]).encode()))
 
 
 def child(task: str, source: Path, target: Path, message: Path) -> None:

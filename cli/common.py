@@ -1,5 +1,6 @@
 """Options and the progress display that the commands share."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,9 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
+from ..backend.errors import MarionetteError
 from ..backend.progress import Progress
+from ..backend.world.take import Take
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -22,6 +25,7 @@ StillsOption = Annotated[str, typer.Option("--stills-model", metavar=_MODEL, hel
 ControlNetOption = Annotated[str, typer.Option("--controlnet", metavar=_MODEL, help="Its depth ControlNet.")]
 VideoOption = Annotated[str, typer.Option("--video-model", metavar=_MODEL, help="Wan VACE.")]
 OfflineOption = Annotated[bool, typer.Option("--offline", help="Use only models that are on this computer.")]
+FramesOption = Annotated[str | None, typer.Option("--frames", metavar="A-B", help="Scene frames. Default: all.")]
 TakeArgument = Annotated[Path, typer.Argument(metavar="TAKE.npz")]
 
 _LOG_SECONDS = 10.0
@@ -49,3 +53,13 @@ def shown_progress() -> Iterator[Progress]:
             display.update(tasks[title], description=stage, completed=share)
 
         yield update
+
+
+def chosen_frames(take: Take, text: str | None) -> range:
+    found = re.fullmatch(r"(-?\d{1,9})(?:-(-?\d{1,9}))?", text or f"{take.frames[0]}-{take.frames[-1]}")
+    frames = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+    if not frames:
+        raise MarionetteError(f"--frames {text}: write the first and the last frame, such as 10-40")
+    for end in (frames[0], frames[-1]):
+        take.row_of(end)
+    return frames

@@ -9,6 +9,7 @@ import typer
 from ..backend.files import staged
 from ..backend.observation.style import Style
 from ..backend.system import BLENDER_LIBRARIES, GRAPHICS_LIBRARIES, require_libraries
+from ..backend.world.export_options import ExportOptions
 from ..backend.world.report import build_report
 from ..backend.world.take import save_take
 from . import blender
@@ -37,7 +38,7 @@ def demo(
             stored.with_name("report.json").write_text(json.dumps(build_report(take).to_json(), indent=2) + "\n")
             for done, name in enumerate(("fight.blend", "fight.glb")):
                 progress(f"Exporting: {name}", done / 2)
-                blender.run_task("export", stored, stored.with_name(name))
+                blender.export(stored, stored.with_name(name), ExportOptions())
             frames = range(take.frames[0], take.frames[-1] + 1)
             paint_take(
                 take,

@@ -12,6 +12,7 @@ from ..backend.files import write_bytes
 from ..backend.pack import load_pack
 from ..backend.progress import Progress
 from ..backend.world.choreography_file import load_choreography
+from ..backend.world.export_options import PRESETS, ExportOptions
 from ..backend.world.fight_files import load_sources
 from ..backend.world.planner import plan
 from ..backend.world.report import Report, build_report, describe
@@ -21,7 +22,7 @@ from ..backend.world.state import BODIES
 from ..backend.world.take import Take, load_take, save_take
 from ..backend.world.terrain_files import load_terrain
 from . import blender
-from .common import DeviceOption, JsonOption, PackOption, TakeArgument, shown_progress
+from .common import DeviceOption, FramesOption, JsonOption, PackOption, TakeArgument, chosen_frames, shown_progress
 
 _PROBLEMS_SHOWN = 20
 
@@ -84,9 +85,21 @@ def report(
     print(json.dumps(found.to_json(), indent=2) if as_json else _as_text(found))
 
 
-def export(take: TakeArgument, output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")]) -> None:
-    """Export a take as .glb, .gltf or .blend, by the suffix."""
-    blender.run_task("export", take, output)
+def export(
+    take: TakeArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")],
+    preset: Annotated[str, typer.Option(help=", ".join(PRESETS))] = "none",
+    separate: Annotated[bool, typer.Option("--separate", help="A file for each body.")] = False,
+    in_place: Annotated[bool, typer.Option("--in-place", help="Without root motion.")] = False,
+    camera: Annotated[bool, typer.Option("--camera", help="With the follow camera.")] = False,
+    terrain: Annotated[bool, typer.Option("--terrain", help="With the ground.")] = False,
+    events: Annotated[bool, typer.Option("--events", help="Also write NAME.events.json.")] = False,
+    frames: FramesOption = None,
+) -> None:
+    """Export a take as .glb, .gltf, .fbx, .bvh, .usd, .usda, .usdc or .blend, by the suffix."""
+    chosen = chosen_frames(load_take(take), frames)
+    span = (chosen[0], chosen[-1]) if frames else None
+    blender.export(take, output, ExportOptions(preset, separate, in_place, camera, terrain, events, span))
 
 
 def schema() -> None:

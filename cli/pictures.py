@@ -18,15 +18,16 @@ from ..backend.world.take import Take, load_take
 from .common import (
     ControlNetOption,
     DeviceOption,
+    FramesOption,
     OfflineOption,
     PackOption,
     StillsOption,
     TakeArgument,
     VideoOption,
+    chosen_frames,
     shown_progress,
 )
 
-FramesOption = Annotated[str | None, typer.Option("--frames", metavar="A-B", help="Scene frames. Default: all.")]
 _STILL = (320, 200)
 
 
@@ -62,7 +63,7 @@ def paint(
     style = Style(painter, look, prompt, negative_prompt, seed, steps, shape, picture)
     models = Models(stills_model, controlnet, video_model, not offline)
     with shown_progress() as progress:
-        paint_take(loaded, _frames(loaded, frames), output, style, pack, device, progress, models)
+        paint_take(loaded, chosen_frames(loaded, frames), output, style, pack, device, progress, models)
 
 
 def paint_take(
@@ -102,7 +103,7 @@ def sheet(
     from ..backend.observation.sheet import contact_sheet, shade
 
     loaded = load_take(take)
-    span = _frames(loaded, frames)
+    span = chosen_frames(loaded, frames)
     chosen = np.unique(np.linspace(span[0], span[-1], stills).round().astype(int)).tolist()
     footage, drawn = Footage.of_take(loaded, chosen, following(loaded, _STILL[0] / _STILL[1])), []
     with Rasteriser(footage.skeletons, footage.terrain, _STILL) as rasteriser:
@@ -111,13 +112,3 @@ def sheet(
                 (f"{frame}  {' / '.join(loaded.action_names(frame))}", shade(rasteriser.draw(view), view.camera))
             )
     write_png(output, contact_sheet(drawn, columns=6))
-
-
-def _frames(take: Take, text: str | None) -> range:
-    found = re.fullmatch(r"(-?\d{1,9})(?:-(-?\d{1,9}))?", text or f"{take.frames[0]}-{take.frames[-1]}")
-    frames = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
-    if not frames:
-        raise MarionetteError(f"--frames {text}: write the first and the last frame, such as 10-40")
-    for end in (frames[0], frames[-1]):
-        take.row_of(end)
-    return frames

@@ -11,6 +11,7 @@ from typing import NoReturn
 from ..backend.errors import MarionetteError, explained
 from ..backend.files import pack_arrays
 from ..backend.training.shots import Shots
+from ..backend.world.export_options import ExportOptions
 from ..backend.world.height_images import read_image
 from ..backend.world.take import load_take
 
@@ -43,7 +44,10 @@ def _bench(source: Path, target: Path) -> None:
 def _export(source: Path, target: Path) -> None:
     from .standalone import export_take
 
-    export_take(load_take(source), target)
+    take, output, options = json.loads(source.read_bytes())
+    chosen = ExportOptions(**{**options, "frames": options["frames"] and tuple(options["frames"])})
+    export_take(load_take(Path(take)), Path(output), chosen)
+    target.touch()
 
 
 def _read_mesh(source: Path, target: Path) -> None:

@@ -1,89 +1,90 @@
-"""Exports the fight's armatures and bodies as they play in the scene."""
+"""Exports the fight as the scene plays it: which frames and objects go into which file."""
 
+import json
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import bpy
-
 from ..backend.errors import MarionetteError
 from ..backend.files import staged
+from ..backend.world.events import EVENTS_VERSION, events_of
+from ..backend.world.export_options import FORMATS, ExportOptions
 from ..backend.world.state import BODIES
-from . import takes, units
+from ..backend.world.take import Take
+from . import jobs, takes, units
 from .baking import take_player
+from .export_formats import write_file
 from .fight import in_scene, objects_of
-from .gltf_timing import stretch_time
 from .ground import terrain_objects
+from .inspection import shown_report
+from .sampling import Sampled, sample
 
-GLTF_FORMATS = {".glb": "GLB", ".gltf": "GLTF_SEPARATE"}
+Clip = tuple[str, tuple[int, int]]  # a name, empty for the only one, and its first and last frame
 
 
-def export_gltf(scene: Any, layer: Any, path: Path, with_terrain: bool = False) -> None:
-    """One animation that holds both bodies and starts at time 0. The scene is left as it was."""
-    if path.suffix.lower() not in GLTF_FORMATS:
-        raise MarionetteError(f"cannot export to {path.name}: end the name in {' or '.join(GLTF_FORMATS)}")
-    frames = takes.load(scene).choreography.frames
-    rigs = [objects_of(scene, body).rig for body in BODIES]
-    if not all(in_scene(scene, rig) and take_player(rig) for rig in rigs):
+def export(scene: Any, path: Path, options: ExportOptions) -> list[str]:
+    """Every file is in metres and starts at time 0. The scene is left as it was. Returns the files' names."""
+    if (suffix := path.suffix.lower()) not in FORMATS:
+        raise MarionetteError(f"cannot export to {path.name}: end the name in one of {', '.join(FORMATS)}")
+    if suffix == ".bvh" and (options.with_camera or options.with_terrain):
+        raise MarionetteError("BVH holds only a skeleton; leave out the camera and the terrain")
+    take, rigs = takes.load(scene), {body: objects_of(scene, body).rig for body in BODIES}
+    if not all(in_scene(scene, rig) and take_player(rig) for rig in rigs.values()):
         raise MarionetteError("an armature is missing or has lost its take; click Simulate, then export")
-    wanted = [*rigs, *(child for rig in rigs for child in rig.children_recursive if in_scene(scene, child))]
-    wanted += terrain_objects(scene) if with_terrain else []
-    fps_base = scene.render.fps_base
-    with staged(path) as scratch, _as_selection(scene, layer, wanted, frames):
-        named = scratch.with_suffix(scratch.suffix.lower())  # the exporter would add a second suffix to ".GLB"
-        try:
-            bpy.ops.export_scene.gltf(
-                filepath=str(named),
-                export_format=GLTF_FORMATS[named.suffix],
-                use_selection=True,
-                use_active_scene=True,
-                export_apply=with_terrain,
-                export_animation_mode="SCENE",  # as evaluated, so that correction layers count
-                export_anim_scene_split_object=False,
-                export_frame_range=True,
-                export_anim_slide_to_zero=True,
+    if options.with_camera and not (scene.camera and scene.camera.type == "CAMERA"):
+        raise MarionetteError("the scene has no camera to export; click Camera, or leave it out")
+    clips, listed = _clips(scene, take, options), []
+    first, last = clips[0][1][0], clips[-1][1][1]
+    with jobs.blocking() as progress, staged(path) as scratch:
+        wanted = {**rigs, **({"camera": scene.camera} if options.with_camera else {})}
+        sampled = sample(scene, wanted, range(first, last + 1), lambda stage, share: progress(stage, share / 3))
+        ground = terrain_objects(scene) if options.with_terrain else []
+        for done, (name, frames) in enumerate(clips):
+            rows, files = slice(frames[0] - first, frames[1] - first + 1), {}
+            for part, moving, still in _parts({n: each[rows] for n, each in sampled.items()}, ground, options, suffix):
+                target = scratch.with_name("_".join(filter(None, (path.stem, name, part))) + path.suffix)
+                write_file(target, name or path.stem, moving, still, units.metres(scene), scene.render, options.preset)
+                files[part or "all"] = target.name
+                progress("Writing", (1 + 2 * (done + len(files) / (len(files) + 1)) / len(clips)) / 3)
+            seconds = (frames[1] - frames[0]) / take.choreography.fps
+            events = events_of(take, shown_report(scene).hits, frames)
+            listed.append(
+                {"name": name or path.stem, "frames": frames, "seconds": seconds, "files": files, "events": events}
             )
-        except RuntimeError as error:
-            cause = str(error).strip().splitlines()[-1]
-            raise MarionetteError(f"Blender's glTF exporter failed ({cause}); check that it is enabled") from error
-        if fps_base != 1:
-            stretch_time(named, fps_base)
-        named.replace(scratch)
+        if options.with_events:
+            described = {"version": EVENTS_VERSION, "fps": take.choreography.fps, "clips": listed}
+            scratch.with_name(f"{path.stem}.events.json").write_text(json.dumps(described, indent=1) + "\n")
+        return sorted(each.name for each in scratch.parent.iterdir())
 
 
-@contextmanager
-def _as_selection(scene: Any, layer: Any, wanted: list[Any], frames: tuple[int, int]) -> Iterator[None]:
-    with ExitStack() as undo:
-
-        def change(owner: Any, name: str, value: Any) -> None:
-            undo.callback(setattr, owner, name, getattr(owner, name))
-            setattr(owner, name, value)
-
-        if layer.objects.active and layer.objects.active.mode != "OBJECT":
-            undo.callback(bpy.ops.object.mode_set, mode=layer.objects.active.mode)
-            bpy.ops.object.mode_set(mode="OBJECT")
-        undo.callback(scene.frame_set, scene.frame_current)
-        undo.callback(_set_range, scene, (scene.frame_start, scene.frame_end))
-        _set_range(scene, frames)
-        change(scene.render, "fps_base", 1.0)  # stretch_time puts it back into the file
-        for item in layer.objects:
-            if item in wanted:
-                change(item, "hide_viewport", False)
-                change(item, "hide_select", False)
-                undo.callback(item.hide_set, item.hide_get())
-                item.hide_set(False)
-            undo.callback(item.select_set, item.select_get())
-            item.select_set(item in wanted)
-        for item in (item for item in wanted if item.parent not in wanted and units.metres(scene) != 1):
-            for name in ("location", "scale"):  # glTF is in metres, and the exporter does not know the scene's unit
-                undo.callback(setattr, item, name, getattr(item, name).copy())
-                setattr(item, name, getattr(item, name) * units.metres(scene))
-        for item in wanted:
-            if item.name not in layer.objects or not item.select_get():
-                raise MarionetteError(f"{item.name!r} is in a hidden or locked collection; show it, then export")
-        yield
+def _parts(
+    sampled: dict[str, Sampled], ground: list[Any], options: ExportOptions, suffix: str
+) -> Iterator[tuple[str, list[Sampled], list[Any]]]:
+    if options.in_place:
+        sampled = {name: each.in_place() for name, each in sampled.items()}
+    if not options.splits(suffix):
+        yield "", list(sampled.values()), ground
+        return
+    yield from ((name, [each], []) for name, each in sampled.items())
+    if ground:
+        yield "terrain", [], ground
 
 
-def _set_range(scene: Any, frames: tuple[int, int]) -> None:
-    scene.frame_start, scene.frame_end = frames
+def _clips(scene: Any, take: Take, options: ExportOptions) -> list[Clip]:
+    """Neighbours share a frame, so that they join without a gap."""
+    first, last = options.frames or take.choreography.frames
+    if take.row_of(first) > take.row_of(last):
+        raise MarionetteError(f"the range {first} to {last} ends before it begins; swap its ends")
+    if not options.at_markers:
+        return [("", (first, last))]
+    starts = {marker.frame: marker.name for marker in scene.timeline_markers if first <= marker.frame < last}
+    if not starts:
+        raise MarionetteError(f"frames {first} to {last} have no timeline marker; add one where each clip begins")
+    clips: dict[str, Clip] = {}
+    for start, end in zip(sorted(starts), [*sorted(starts)[1:], last], strict=True):
+        name = re.sub(r"[^\w-]+", "_", starts[start]).strip("_")[:40] or "clip"
+        while name.casefold() in clips:
+            name += f"_{start}"
+        clips[name.casefold()] = name, (start, end)
+    return list(clips.values())

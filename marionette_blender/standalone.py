@@ -1,6 +1,5 @@
 """Builds a whole scene from a take, for `marionette export`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,32 +7,35 @@ import bpy
 
 from ..backend.errors import MarionetteError
 from ..backend.files import staged
-from ..backend.world.report import Report
+from ..backend.world.export_options import FORMATS, ExportOptions
 from ..backend.world.take import Take
 from . import properties, stage
 from .cameras import bake_follow_camera
-from .export import GLTF_FORMATS, export_gltf
+from .export import export
 from .fight import create_fight
 from .playback import show_take
 from .timeline_writing import set_timing, write_choreography
 
 
-def export_take(take: Take, path: Path) -> None:
+def export_take(take: Take, path: Path, options: ExportOptions | None = None) -> None:
     """Replaces the open file, so it belongs in a process of its own."""
-    formats = (*GLTF_FORMATS, ".blend")
+    formats, options = (*FORMATS, ".blend"), options or ExportOptions()
     if path.suffix.lower() not in formats:
         raise MarionetteError(f"cannot export to {path.name}: end the name in one of {', '.join(formats)}")
     bpy.ops.wm.read_homefile(use_empty=True)
     properties.register()
     scene = bpy.context.scene
     if path.suffix.lower() != ".blend":
-        # A scene's range cannot start below 0, and the file starts at time 0 whatever the frames were called.
-        first, last = take.choreography.frames
-        timing = replace(take.choreography, frames=(0, last - first))
-        set_timing(scene, timing)
-        show_take(scene, replace(take, choreography=timing, frames=take.frames - first), Report({}, [], []))
-        export_gltf(scene, bpy.context.view_layer, path)
+        set_timing(scene, take.choreography)
+        show_take(scene, take)
+        if options.with_terrain and not take.terrain.is_flat:
+            scene.marionette.terrain = stage.add_ground(scene, take.terrain)
+        if options.with_camera:
+            bake_follow_camera(scene, take)
+        export(scene, path, options)
         return
+    if options != ExportOptions():
+        raise MarionetteError("a .blend holds the whole fight as it is; leave out the other options")
     create_fight(scene, take.cast)
     _dress(scene, take)
     write_choreography(

@@ -1,5 +1,7 @@
 """Operators: each is a poll, its properties and one call into marionette_blender."""
 
-from . import backend, drive, fight, files, keys, paint, takes
+from . import backend, drive, export, fight, files, keys, paint, takes
 
-CLASSES = tuple(item for module in (fight, keys, takes, paint, files, drive, backend) for item in module.CLASSES)
+CLASSES = tuple(
+    item for module in (fight, keys, takes, paint, export, files, drive, backend) for item in module.CLASSES
+)

@@ -1,18 +1,14 @@
-# mypy: disable-error-code="valid-type"
-"""Make, simulate and export a fight."""
+"""Make, simulate and measure a fight."""
 
-from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
 
 from ..marionette_blender import inspection, takes, tasks
 from ..marionette_blender.cameras import bake_follow_camera
-from ..marionette_blender.export import export_gltf
 from ..marionette_blender.fight import create_fight
 from ..marionette_blender.preferences import current_pack
-from .base import NeedsFight, NeedsTake, Reporting, Saving
+from .base import NeedsFight, NeedsTake, Reporting
 
 
 class NewFight(Reporting, bpy.types.Operator):
@@ -34,21 +30,6 @@ class Simulate(NeedsFight, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         tasks.start_simulation(tasks.Order.of(context.scene, context.evaluated_depsgraph_get()))
-
-
-class Export(Saving, NeedsTake, bpy.types.Operator):
-    """Write both bodies and their motion as glTF"""
-
-    bl_idname = "marionette.export"
-    bl_label = "Export"
-    suffix = ".glb"
-
-    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
-    with_terrain: BoolProperty(name="Include Terrain")
-
-    def run(self, context: Any) -> None:
-        export_gltf(context.scene, context.view_layer, Path(bpy.path.abspath(self.filepath)), self.with_terrain)
-        self.report({"INFO"}, f"Exported {self.filepath}")
 
 
 class BakeCamera(NeedsTake, bpy.types.Operator):
@@ -73,4 +54,4 @@ class MeasureArmatures(NeedsTake, bpy.types.Operator):
         inspection.measure_armatures(context.scene)
 
 
-CLASSES = (NewFight, Simulate, Export, BakeCamera, MeasureArmatures)
+CLASSES = (NewFight, Simulate, BakeCamera, MeasureArmatures)

@@ -73,7 +73,8 @@ class MARIONETTE_PT_output(Section, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         row = self.layout.row(align=True)
         row.operator("marionette.bake_camera", icon="CAMERA_DATA")
-        row.operator("marionette.export", text="Export glTF", icon="EXPORT")
+        row.operator("marionette.playblast")
+        self.layout.operator("marionette.export", icon="EXPORT")
 
 
 class MARIONETTE_PT_settings(Closed, bpy.types.Panel):

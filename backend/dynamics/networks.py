@@ -33,7 +33,10 @@ class Dynamics(nn.Module):
 
     def stepper(self) -> Stepper:
         """The weights, arranged for playing. That is done again if they have been trained or moved since."""
-        version = [(weight.data_ptr(), weight._version) for weight in self.state_dict().values()]
+        version = [
+            (weight.data_ptr(), 0 if weight.is_inference() else weight._version)
+            for weight in self.state_dict().values()
+        ]
         if self._stepper is None or self._stepper[0] != version:
             self._stepper = version, Stepper(self.action_gpt, self.pose_gpt)
         return self._stepper[1]

@@ -1,16 +1,15 @@
 import json
 import math
-import struct
 import subprocess
 import sys
 
 import bpy
 import numpy as np
 import pytest
+from readers import gltf_joints
 
 from marionette_fights.backend.world import axes
 from marionette_fights.backend.world.choreography_file import load_choreography
-from marionette_fights.backend.world.rotations import matrix_from
 from marionette_fights.backend.world.take import save_take
 from marionette_fights.backend.world.terrain_files import load_terrain
 
@@ -28,36 +27,6 @@ os._exit(0)
 
 def heads(rig, names):
     return axes.to_state([rig.matrix_world @ rig.pose.bones[name].head for name in names])
-
-
-def gltf_joints(path, row):
-    """World positions by mesh-bearing rig and joint name on one key, and the key times. Blender plays no part."""
-    data = path.read_bytes()
-    [size] = struct.unpack_from("<I", data, 12)
-    gltf, binary = json.loads(data[20 : 20 + size]), data[28 + size :]
-
-    def read(number):
-        accessor = gltf["accessors"][number]
-        width, view = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}[accessor["type"]], gltf["bufferViews"][accessor["bufferView"]]
-        return np.frombuffer(binary, "<f4", accessor["count"] * width, view["byteOffset"]).reshape(-1, width)
-
-    [animation], nodes = gltf["animations"], gltf["nodes"]
-    times = max((read(sampler["input"])[:, 0] for sampler in animation["samplers"]), key=len)
-    for channel in animation["channels"]:
-        values = read(animation["samplers"][channel["sampler"]]["output"])
-        nodes[channel["target"]["node"]][channel["target"]["path"]] = values[min(row, len(values) - 1)]
-
-    def walk(node, position, turn):
-        position = position + turn @ node.get("translation", np.zeros(3))
-        turn = turn @ matrix_from(np.roll(node.get("rotation", [0.0, 0, 0, 1]), 1)) * node.get("scale", 1.0)
-        yield node["name"], position
-        for child in node.get("children", []):
-            yield from walk(nodes[child], position, turn)
-
-    assert len(gltf["skins"]) == 2
-    return {
-        nodes[top]["name"]: dict(walk(nodes[top], np.zeros(3), np.eye(3))) for top in gltf["scenes"][0]["nodes"]
-    }, times
 
 
 def assert_exported(path, take, row):

@@ -65,3 +65,13 @@ def test_the_animators_path_in_a_real_window(in_window, shared, tmp_path):
     grass = [((g > r + 10) & (g > b + 25)).sum() for r, g, b in (painted, marked)]
     magenta = [((r > 230) & (g < 120) & (b > 160)).sum() for r, g, b in (painted, marked)]
     assert grass[0] > grass[1] + 10_000 and magenta[1] > magenta[0] + 200
+
+
+def test_the_painting_lies_over_the_camera_view(in_window, tmp_path):
+    assert in_window("paint_script.py")["stale"]
+    whole, wiped, snow = (
+        np.array(Image.open(tmp_path / f"{name}.png").convert("RGB"), int)[300:600, 200:1000]
+        for name in ("3_camera", "4_wipe", "7_followed")
+    )
+    change = np.abs(whole - wiped).mean(2)
+    assert change[:, :300].mean() < 1 and change[:, -200:].mean() > 10 and snow.mean() > whole.mean() + 40

@@ -1,0 +1,63 @@
+# mypy: disable-error-code="valid-type"
+"""Export clips for a game engine, and render a playblast."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+
+from ..backend.world.export_options import FORMATS, PRESETS, ExportOptions
+from ..marionette_blender.export import export
+from ..marionette_blender.playblast import render_playblast
+from .base import NeedsTake, Saving
+
+
+def _on_preset(options: Any, context: Any) -> None:
+    if (browser := context.space_data) and browser.type == "FILE_BROWSER" and browser.params.filename:
+        browser.params.filename = Path(browser.params.filename).stem + PRESETS[options.preset]
+
+
+class Export(Saving, NeedsTake, bpy.types.Operator):
+    """Write the bodies and their motion as glTF, FBX, BVH or USD, by the name's suffix"""
+
+    bl_idname = "marionette.export"
+    bl_label = "Export"
+    suffix = ".glb"
+
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in FORMATS), options={"HIDDEN"})
+    preset: EnumProperty(name="Engine", items=[(name, name.title(), "") for name in PRESETS], update=_on_preset)
+    separate: BoolProperty(name="A File Each", description="They share their origin and their start time")
+    in_place: BoolProperty(name="In Place", description="Hold each root at the origin, with no root motion")
+    with_camera: BoolProperty(name="Include Camera")
+    with_terrain: BoolProperty(name="Include Terrain")
+    with_events: BoolProperty(name="Events File", description="Actions, impacts, hits and footsteps, as JSON")
+    at_markers: BoolProperty(name="Cut at Markers", description="A clip from each timeline marker to the next")
+    own_range: BoolProperty(name="Only These Frames")
+    first: IntProperty(name="First", default=1)
+    last: IntProperty(name="Last", default=250)
+
+    def run(self, context: Any) -> None:
+        switches = (self.separate, self.in_place, self.with_camera, self.with_terrain, self.with_events)
+        frames = (self.first, self.last) if self.own_range else None
+        options = ExportOptions(self.preset, *switches, frames=frames, at_markers=self.at_markers)
+        self.report(
+            {"INFO"}, f"Exported {', '.join(export(context.scene, Path(bpy.path.abspath(self.filepath)), options))}"
+        )
+
+
+class Playblast(Saving, NeedsTake, bpy.types.Operator):
+    """Render the take through the scene's camera, in solid shading and with frame numbers"""
+
+    bl_idname = "marionette.playblast"
+    bl_label = "Playblast"
+    suffix = ".mp4"
+
+    filter_glob: StringProperty(default="*.mp4", options={"HIDDEN"})
+
+    def run(self, context: Any) -> None:
+        render_playblast(context.scene, Path(bpy.path.abspath(self.filepath)))
+        self.report({"INFO"}, f"Rendered {self.filepath}")
+
+
+CLASSES = (Export, Playblast)

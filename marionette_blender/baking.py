@@ -24,7 +24,7 @@ _ORIGIN_GRID = 256.0  # metres
 
 @dataclass(frozen=True)
 class RigKeys:
-    location: Array  # metres, of the armature object
+    location: Array | None  # metres, of the armature object; None leaves the object as it is
     channels: dict[str, Array]
 
 
@@ -79,9 +79,10 @@ def bake(rig: Any, frames: Array, keys: RigKeys, take_id: str = UNFINISHED) -> N
 def baking(find_rig: Callable[[], Any], frames: Array, keys: RigKeys, take_id: str = UNFINISHED) -> Task[None]:
     """As `bake`, a curve at a time. The animator can delete anything between two, so nothing is held on to."""
     rig = find_rig()
-    rig.matrix_basis.identity()
-    size = 1 / units.metres(rig.users_scene[0])
-    rig.location, rig.scale = size * keys.location, (size, size, size)
+    if keys.location is not None:
+        rig.matrix_basis.identity()
+        size = 1 / units.metres(rig.users_scene[0])
+        rig.location, rig.scale = size * keys.location, (size, size, size)
     if not _fits(rig, frames, keys):
         _replace_strip(rig, frames, keys)
     take_player(rig).action[BAKED] = UNFINISHED

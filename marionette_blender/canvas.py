@@ -20,6 +20,7 @@ from .ground import scene_terrain
 from .images import read_pixels, show_png
 from .preferences import chosen_models, current_pack
 
+_SETTINGS = ("painter", "look", "reference", "prompt", "negative_prompt", "seed", "steps", "full_size")
 _REFERENCE_SIDE = 1024  # pixels, at most
 
 
@@ -67,7 +68,9 @@ def record(scene: Any, frame: int, key: str, mark: str) -> None:
 
 def refresh(scene: Any, depsgraph: Any) -> bool:
     """Brings the Image up to date. Returns whether anything changed."""
-    fight, state = scene.marionette, (scene.session_uid, scene.frame_current, overlays.edits())
+    fight = scene.marionette
+    settings = [getattr(fight.paint, name) for name in _SETTINGS]  # Blender reports no edit when one of them changes
+    state = scene.session_uid, scene.frame_current, overlays.edits(), fight.paint_camera, render_size(scene), settings
     if state == shown.looked_at or not fight.take or not (fight.paint.frames or fight.paint.follow):
         return False
     before, shown.looked_at, shown.wanted = (shown.wanted, shown.key), state, ""

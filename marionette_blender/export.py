@@ -19,6 +19,7 @@ from .fight import in_scene, objects_of
 from .ground import terrain_objects
 from .inspection import shown_report
 from .sampling import Sampled, sample
+from .targets import target_of
 
 Clip = tuple[str, tuple[int, int]]  # a name, empty for the only one, and its first and last frame
 
@@ -37,7 +38,8 @@ def export(scene: Any, path: Path, options: ExportOptions) -> list[str]:
     clips, listed = _clips(scene, take, options), []
     first, last = clips[0][1][0], clips[-1][1][1]
     with jobs.blocking() as progress, staged(path) as scratch:
-        wanted = {**rigs, **({"camera": scene.camera} if options.with_camera else {})}
+        own = {f"{body}'s own": target for body in BODIES if (target := target_of(scene, body))}
+        wanted = {**rigs, **own, **({"camera": scene.camera} if options.with_camera else {})}
         sampled = sample(scene, wanted, range(first, last + 1), lambda stage, share: progress(stage, share / 3))
         ground = terrain_objects(scene) if options.with_terrain else []
         for done, (name, frames) in enumerate(clips):
@@ -61,8 +63,9 @@ def export(scene: Any, path: Path, options: ExportOptions) -> list[str]:
 def _parts(
     sampled: dict[str, Sampled], ground: list[Any], options: ExportOptions, suffix: str
 ) -> Iterator[tuple[str, list[Sampled], list[Any]]]:
-    if options.in_place:
-        sampled = {name: each.in_place() for name, each in sampled.items()}
+    for body in BODIES:
+        shown = sampled.pop(f"{body}'s own", sampled[body])
+        sampled[body] = shown.in_place(sampled[body]) if options.in_place else shown
     if not options.splits(suffix):
         yield "", list(sampled.values()), ground
         return

@@ -18,7 +18,7 @@ from ..backend.world.report import Report
 from ..backend.world.rotations import Array, transposed
 from ..backend.world.state import BODIES, local_points, root_rotation
 from ..backend.world.take import Take
-from . import baking, takes
+from . import baking, takes, targets
 from .fight import create_fight, in_scene, objects_of
 
 FindScene = Callable[[], Any]  # undo replaces Blender's data, so a task asks for it again after each turn
@@ -57,6 +57,10 @@ def restore(scene: Any) -> None:
                 take = takes.read(holder)
                 keys = baking.keys_for(rig, take.cast[index].skeleton, take.bodies[index].scene_pose)
                 baking.bake(rig, take.frames, keys, holder["id"])
+        player = baking.take_player(target) if holder and (target := targets.target_of(scene, name)) else None
+        if player and player.action[baking.BAKED] != holder.get("id"):
+            with contextlib.suppress(MarionetteError):
+                show_on_target(scene, name)
 
 
 def showing_rows(
@@ -92,14 +96,32 @@ def _baking(find_scene: FindScene, take: Take, keys: list[baking.RigKeys]) -> Ta
     identity = find_scene().marionette.take["id"]
     for name, values in zip(BODIES, keys, strict=True):
         yield from baking.baking(partial(_rig, find_scene, name), take.frames, values, identity)
+    for name in BODIES:
+        yield from _on_target(find_scene, take, name)
+
+
+def show_on_target(scene: Any, body: str) -> None:
+    if scene.marionette.take:
+        at_once(_on_target(lambda: scene, takes.load(scene), body))
+
+
+def _on_target(find_scene: FindScene, take: Take, body: str) -> Task[None]:
+    scene, index = find_scene(), BODIES.index(body)
+    if targets.target_of(scene, body):
+        keys, identity = (
+            targets.keys_for(scene, take.cast[index], take.bodies[index].scene_pose),
+            scene.marionette.take["id"],
+        )
+        yield WORKING
+        yield from baking.baking(partial(_rig, find_scene, body, "target"), take.frames, keys, identity)
 
 
 class _GoneError(MarionetteError):
     pass
 
 
-def _rig(find_scene: FindScene, body: str) -> Any:
+def _rig(find_scene: FindScene, body: str, which: str = "rig") -> Any:
     scene = find_scene()
-    if not in_scene(scene, rig := objects_of(scene, body).rig):
+    if not in_scene(scene, rig := getattr(objects_of(scene, body), which)):
         raise _GoneError(f"the {body}'s armature was deleted while it was being keyed; click Simulate")
     return rig

@@ -107,10 +107,18 @@ class RerollSettings(RangeSettings, bpy.types.PropertyGroup):
     seed: IntProperty(name="Seed", min=0, options=set())
 
 
+class MappedBone(bpy.types.PropertyGroup):
+    """Its name is that of one of the body's joints."""
+
+    bone: StringProperty(name="Bone", description="The bone of your rig that plays this joint", options=set())
+
+
 class BodyObjects(bpy.types.PropertyGroup):
     rig: PointerProperty(type=bpy.types.Object)
     start: PointerProperty(type=bpy.types.Object)
     handle: PointerProperty(type=bpy.types.Object)
+    target: PointerProperty(description="The animator's own rig", type=bpy.types.Object)
+    bones: CollectionProperty(type=MappedBone)
 
 
 def _rule(name: str, description: str) -> Any:
@@ -280,6 +288,7 @@ _CLASSES = (
     TakeSlot,
     LockSettings,
     RerollSettings,
+    MappedBone,
     BodyObjects,
     RuleSettings,
     OverlaySettings,

@@ -34,11 +34,11 @@ class Sampled:
         bones = self.item.pose.bones
         return [bones.find(bone.parent.name) if bone.parent else -1 for bone in bones]
 
-    def in_place(self) -> "Sampled":
-        """With the first bone, which is the root, held at the origin in its rest pose."""
+    def in_place(self, body: "Sampled") -> "Sampled":
+        """Less the motion of the generated `body`'s first bone, which is the root."""
         home = self.world[0].copy()
         home[:3, 3] = 0.0
-        bones = home @ self.rest[0] @ np.linalg.inv(self.bones[:, :1]) @ self.bones
+        bones = body.rest[0] @ np.linalg.inv(body.bones[:, :1]) @ self.bones
         return replace(self, world=np.broadcast_to(home, self.world.shape), bones=bones)
 
 

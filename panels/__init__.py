@@ -1,6 +1,6 @@
 """Panels only draw. They appear in the order of the animator's work."""
 
-from . import inspect, keys, paint, preferences, sidebar, takes
+from . import inspect, keys, paint, preferences, sidebar, takes, targets
 
 CLASSES = (
     *sidebar.OPENING,
@@ -8,6 +8,7 @@ CLASSES = (
     *inspect.FIRST,
     *keys.CLASSES,
     *inspect.LATER,
+    *targets.CLASSES,
     *paint.CLASSES,
     *sidebar.CLOSING,
     *preferences.CLASSES,

@@ -26,11 +26,14 @@ def painting():
     while jobs.is_busy():
         yield 0.1
     fight, simulating = scene.marionette, max(turns)
-    for name in ("takes", "keys", "problems", "range", "actions"):  # so that the Paint panel is in view
-        for panel in [
-            each for each in bpy.types.Panel.__subclasses__() if each.__name__.startswith(f"MARIONETTE_PT_{name}")
-        ]:
-            bpy.utils.unregister_class(panel)
+    above = [
+        getattr(bpy.types, f"MARIONETTE_PT_{name}") for name in ("takes", "notes", "problems", "hunter", "monster")
+    ]
+    for panel in above:  # so that the Paint panel is in view
+        bpy.utils.unregister_class(panel)
+    timeline = editor("DOPESHEET_EDITOR")
+    with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
+        bpy.ops.action.view_all()
     bpy.ops.marionette.bake_camera()
     scene.frame_set(330)
     fight.paint.own_range, fight.paint.first, fight.paint.last = True, 300, 345
@@ -61,6 +64,8 @@ def painting():
     bpy.context.preferences.active_section, bpy.context.window_manager.addon_search = "ADDONS", "Marionette"
     bpy.ops.preferences.addon_expand(module="bl_ext.user_default.marionette_fights")
     yield from shot("8_preferences")
+    for panel in above:
+        bpy.utils.register_class(panel)
     return {"stale": stale, "longest_turn_ms": {"simulating": 1000 * simulating, "painting": 1000 * max(turns)}}
 
 

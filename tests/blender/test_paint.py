@@ -109,6 +109,9 @@ def test_following_the_playhead_previews_and_unload_ends_the_process(addon, simu
         for _ in range(3):
             addon.live.tick()
         assert simulated.settings.painted_frame == frame and addon.canvas.shown.key.endswith("-preview")
+    key, simulated.settings.paint.look = addon.canvas.shown.key, "snow"
+    addon.live.tick()
+    assert addon.canvas.shown.key != key and not addon.canvas.shown.stale
     process = addon.jobs.painter.backend
     bpy.ops.marionette.unload_painter()
     assert not process.alive and addon.jobs.status.backend.alive

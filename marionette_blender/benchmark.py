@@ -63,6 +63,7 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
 
 def _timed(start: Callable[[], None], lane: jobs.Lane = jobs.status) -> tuple[float, float]:
     """Stands in for Blender's timers, and for the evaluation that follows each."""
+    bpy.context.view_layer.update()  # Blender has shown the last edit before the next click
     stalls, began = [], time.perf_counter()
 
     def turn(work: Callable[[], float | None]) -> float:

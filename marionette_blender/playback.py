@@ -80,6 +80,7 @@ def showing_rows(
                 body.skeleton, roots[:, index, None] + local_points(state, index) @ transposed(turns), turns
             )
             positions = np.array([timing.step_at(frame) for frame in shown.tolist()]) - first
+            yield WORKING
             with contextlib.suppress(_GoneError):  # the finished take rebuilds it
                 yield from baking.patching(
                     partial(_rig, find_scene, body.name), body.skeleton, every, shown, pose.resampled(positions)

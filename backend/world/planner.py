@@ -24,7 +24,8 @@ from .state import BODIES, STEP_RATE
 from .terrain import Terrain
 
 __all__ = ["LOOK_AHEAD", "Command", "Plan", "attack_of", "keyed_cues", "plan", "sides_of", "start_places"]
-_FREE = (Command(), Command())
+# Most steps share these, which makes a plan quick to build and to compare on Blender's main thread.
+_FREE, _HELD = (Command(), Command()), Command(held=True)
 
 
 def plan(choreography: Choreography, cast: Cast, terrain: Terrain, sources: Sources | None = None) -> Plan:
@@ -70,11 +71,13 @@ def _action_commands(choreography: Choreography, cues: Cues) -> list[Command]:
     for step in range(choreography.steps):
         if step in cues:
             keyed = cues[step]
-            command = Command(start=keyed, held=keyed is not None, release=keyed is None)
+            loop = keyed.action if keyed and keyed.action.loops else None
+            commands.append(Command(start=keyed, held=keyed is not None, release=keyed is None, loop=loop))
+        elif keyed and keyed.action.loops:
+            commands.append(commands[-1] if commands[-1].start is None else Command(held=True, loop=keyed.action))
         else:
             keyed = keyed.advanced(0.0) if keyed and not keyed.finished else None
-            command = Command(held=keyed is not None)
-        commands.append(replace(command, loop=keyed.action) if keyed and keyed.action.loops else command)
+            commands.append(_HELD if keyed else _FREE[0])
     return commands
 
 

@@ -1,6 +1,7 @@
 """A take's rows, made ready to be played into the networks again: for a lock, or to continue from them."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,6 +49,7 @@ def action_starts(take: Take, body: int) -> Array:
     return np.flatnonzero((np.diff(ids, prepend=-1) != 0) | (once & (np.diff(progress, prepend=0.0) < 0)))
 
 
+@lru_cache(maxsize=4)
 def clock_of(take: Take, body: int) -> list[Playing]:
     """Where the body is in its actions on each step. Ages, speeds and fades follow from the stored progress."""
     starts, progress = action_starts(take, body).tolist(), take.progress[:, body].tolist()

@@ -32,6 +32,7 @@ for command in (
     service.extension,
 ):
     app.command()(command)
+app.command("suggest")(train.suggest_moves)
 app.command(blender.CHILD_COMMAND, hidden=True)(blender.child)
 
 

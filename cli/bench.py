@@ -12,6 +12,7 @@ import typer
 from ..backend.errors import MarionetteError
 from ..backend.pack import load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
+from ..backend.training.recipes import RECIPES
 from . import blender
 from .common import DeviceOption, JsonOption, PackOption, shown_progress
 from .train import skins_from
@@ -66,7 +67,7 @@ def bench(
         if Part.painter in parts:
             painter, skins = (
                 load_painter("embedded", loaded, dynamics.device),
-                skins_from([*rigs], loaded.cast) if rigs else [],
+                skins_from([*zip(RECIPES, rigs, strict=True)], loaded.cast) if rigs else [],
             )
             trial = pictures.Trial(dynamics, painter, skins, blender.render, progress)
             figures["seconds_per_painted_frame"] = pictures.seconds_per_frame(trial, effort.painted_frames)

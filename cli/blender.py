@@ -55,7 +55,12 @@ def run_task(task: str, source: Path, target: Path) -> None:
 
 
 def read_rig(path: Path) -> RigMotion:
-    read_bytes(path, "rig", MarionetteError)
+    data = read_bytes(path, "rig", MarionetteError)
+    if path.suffix == ".npz":  # sampled by the add-on, whose backend has no bpy
+        try:
+            return RigMotion.from_arrays(unpack_arrays(data))
+        except (ValueError, KeyError) as error:
+            raise MarionetteError(f"{path} is not a sampled rig; give a .blend, .glb, .fbx or .bvh file") from error
     with tempfile.TemporaryDirectory() as folder:
         target = Path(folder) / "rig.npz"
         run_task("read_rig", path, target)

@@ -1,6 +1,7 @@
-"""`marionette train` and `train-painter`."""
+"""`marionette train`, `suggest` and `train-painter`."""
 
 import hashlib
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -8,23 +9,30 @@ from typing import Annotated
 
 import typer
 
+from ..backend import system
 from ..backend.dynamics.config import PRESETS
 from ..backend.errors import MarionetteError, suggest
-from ..backend.files import read_bytes
-from ..backend.pack import load_pack
+from ..backend.files import read_bytes, write_bytes
+from ..backend.pack import Pack, load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.library import Library, build_library, with_ranges
-from ..backend.training.recipes import RECIPES
+from ..backend.training.recipe import Recipe
 from ..backend.training.rig_motion import RigMotion
 from ..backend.training.skins import Skin, artists_skin, generated_skin
+from ..backend.training.suggesting import Suggestions, measured, read_suggestions, recipe_for
 from ..backend.world.cast import Cast
+from ..backend.world.state import BODIES
 from . import blender
 from .common import DeviceOption, PackOption, shown_progress
 
 MonsterOption = Annotated[Path | None, typer.Option("--monster", metavar="FILE", help="The monster's rig and clips.")]
 HunterOption = Annotated[
-    Path | None, typer.Option("--hunter", metavar="FILE", help="The hunter's. Default: replayed from the shipped pack.")
+    Path | None, typer.Option("--hunter", metavar="FILE", help="The hunter's. Default: played back by the pack.")
 ]
+
+
+MovesOption = Annotated[Path | None, typer.Option(metavar="MOVES.json", help="Corrected from `marionette suggest`.")]
+Source = tuple[Recipe, RigMotion]
 
 
 class Part(StrEnum):
@@ -39,32 +47,67 @@ def train(
     minutes: Annotated[float, typer.Option(min=0.01, help="Time for learning; preparing data comes on top.")] = 60.0,
     preset: Annotated[str, typer.Option(help=" or ".join(PRESETS))] = "compact",
     only: Annotated[Part | None, typer.Option(help="Train one part, and keep the other if PACK has it.")] = None,
+    monster_moves: MovesOption = None,
+    hunter_moves: MovesOption = None,
+    pack: Annotated[Path | None, typer.Option(help="The pack to start from. Default: the shipped one.")] = None,
+    from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Start from random weights.")] = False,
+    exit_with_parent: Annotated[bool, typer.Option("--exit-with-parent", hidden=True)] = False,
     device: DeviceOption = "auto",
 ) -> None:
     """Train a pack. Run the same command again to resume after an interruption."""
     if preset not in PRESETS:
         raise MarionetteError(f"no preset {preset!r}; {suggest(preset, PRESETS)}")
-    if monster is None and only != Part.painter:
-        raise MarionetteError("there is nothing to train on; give the monster's file with --monster")
-    blender.require_blender()
+    if monster is None and hunter is None and only != Part.painter:
+        raise MarionetteError("there is nothing to train on; give a rig's file with --monster or --hunter")
+    if exit_with_parent:
+        system.exit_with_parent()
     if only != Part.dynamics:
+        blender.require_blender()
         require_libraries(GRAPHICS_LIBRARIES)
     from ..backend.devices import pick_device
-    from ..backend.training import pipeline
+    from ..backend.training import pipeline, workers
 
+    if only == Part.painter and not workers.is_first():
+        return
     pipeline.check_output(output)
+    start = load_pack(pack)
     with shown_progress() as progress:
-        run = pipeline.Run(output, minutes, pick_device(device), progress)
+        run = pipeline.Run(output, minutes, pick_device(device), progress, None if from_scratch else start)
         progress("Reading the rigs", 0.0)
-        rigs = read_rigs(monster, hunter)
+        files = zip((monster, hunter), (monster_moves, hunter_moves), strict=True)
+        sources = [_source(file, body, moves, start)[:2] if file else None for body, (file, moves) in enumerate(files)]
         if only == Part.painter:
-            pipeline.retrain_painter(run, blender.render, skins_from(rigs, load_pack(output).cast))
+            pipeline.retrain_painter(run, blender.render, skins_from(sources, load_pack(output).cast))
             return
-        libraries = libraries_from(rigs)
-        skins = skins_from(rigs, tuple(library.body for library in libraries))
+        libraries = libraries_from(sources, start)
+        skins = skins_from(sources, tuple(library.body for library in libraries))
         accuracy = pipeline.train_pack(run, libraries, PRESETS[preset], None if only else blender.render, skins)
+    if accuracy is None:
+        return
+    for body in (library.body for library, source in zip(libraries, sources, strict=True) if source):
+        print(f"{body.name}: " + ", ".join(f"{action.name} ({action.role})" for action in body.actions))
     error = accuracy.forced_actions
     print(f"Joint error under forced actions: monster {100 * error.monster:.1f} cm, hunter {100 * error.hunter:.1f} cm")
+
+
+def suggest_moves(
+    rig: Annotated[Path, typer.Argument(metavar="FILE")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MOVES.json")],
+    body: Annotated[str, typer.Option(help=" or ".join(BODIES))] = BODIES[0],
+    pack: PackOption = None,
+) -> None:
+    """Write what training would make of a rig's clips, for you to correct."""
+    if body not in BODIES:
+        raise MarionetteError(f"no body {body!r}; {suggest(body, BODIES)}")
+    recipe, motion, chosen = _source(rig, BODIES.index(body), None, load_pack(pack))
+    if not chosen.moves:
+        raise MarionetteError(f"{rig.name} is the default {body}'s source, whose moves are in its recipe; edit that")
+    write_bytes(output, measured(recipe, motion, chosen).to_text().encode())
+
+
+def _source(file: Path, body: int, moves: Path | None, start: Pack) -> tuple[Recipe, RigMotion, Suggestions]:
+    chosen, name = read_suggestions(moves) if moves else None, file.name.encode(errors="replace").decode()
+    return recipe_for(blender.read_rig(file), body, f"{BODIES[body].title()}: {name}", chosen, start.cast[body])
 
 
 def train_painter(
@@ -88,27 +131,26 @@ def train_painter(
     print(f"Paint with it: set Pack in the add-on's preferences to {output.resolve()}, or pass --pack")
 
 
-def read_rigs(*files: Path | None) -> list[RigMotion | None]:
-    return [blender.read_rig(file) if file else None for file in files]
+def read_rigs(*files: Path | None) -> list[Source | None]:
+    """Of the monster and the hunter."""
+    return [_source(file, body, None, load_pack())[:2] if file else None for body, file in enumerate(files)]
 
 
-def skins_from(rigs: list[RigMotion | None], cast: Cast) -> list[Skin]:
-    return [
-        artists_skin(recipe, rig, body.skeleton) if rig else generated_skin(body.skeleton)
-        for recipe, rig, body in zip(RECIPES, rigs, cast, strict=True)
-    ]
+def skins_from(sources: Sequence[Source | None], cast: Cast) -> list[Skin]:
+    pairs = zip(sources, cast, strict=True)
+    return [artists_skin(*source, body.skeleton) if source else generated_skin(body.skeleton) for source, body in pairs]
 
 
-def libraries_from(rigs: list[RigMotion | None]) -> tuple[Library, ...]:
-    """Each body's clips, from its rig or else from the shipped pack."""
+def libraries_from(sources: Sequence[Source | None], pack: Pack | None = None) -> tuple[Library, ...]:
+    """Each body's clips, from its rig or else played back by a pack."""
     from ..backend.devices import pick_device
     from ..backend.dynamics.networks import Dynamics
     from ..backend.training.replay import replay_library
 
-    def library(body: int, rig: RigMotion | None) -> Library:
-        if rig:
-            return build_library(RECIPES[body], rig)
-        pack = load_pack()
-        return replay_library(Dynamics.load(pack, pick_device("cpu")), body, pack.credits[body])
+    def library(body: int, source: Source | None) -> Library:
+        if source:
+            return build_library(*source)
+        known = pack or load_pack()
+        return replay_library(Dynamics.load(known, pick_device("cpu")), body, known.credits[body])
 
-    return with_ranges(tuple(library(body, rig) for body, rig in enumerate(rigs)))
+    return with_ranges(tuple(library(body, source) for body, source in enumerate(sources)))

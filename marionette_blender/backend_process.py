@@ -6,7 +6,7 @@ import secrets
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -103,6 +103,26 @@ def end(process: subprocess.Popen[bytes]) -> None:
     if process.stdin:
         process.stdin.close()
     process.wait()
+
+
+def running(command: Sequence[Any], log: Path, report: Callable[[str], None]) -> Task[tuple[int, str]]:
+    """A command's status and output. `report` is given the output so far. Closing the task ends the command."""
+    try:
+        with log.open("wb") as output:
+            process = launch(command, output, {"PYTHONUNBUFFERED": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"})
+    except OSError as error:
+        raise BackendError(f"cannot run {command[0]}: {error.strerror}; set Backend Python instead") from error
+    text = ""
+    try:
+        with log.open(encoding="utf-8", errors="replace") as written:
+            report(text)
+            while process.poll() is None:
+                if more := written.read():
+                    report(text := text + more)
+                yield None
+            return process.returncode, text + written.read()
+    finally:
+        end(process)
 
 
 def last_words(log: Path) -> str:

@@ -9,7 +9,6 @@ import secrets
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,7 +20,7 @@ from ..backend.errors import BackendError
 from ..backend.files import write_bytes
 from ..backend.progress import WORKING, Progress, Task, gigabytes
 from . import storage
-from .backend_process import ENTRY, end, launch
+from .backend_process import ENTRY, running
 
 TORCH = "torch==2.13.0"
 _INDEX = "https://download.pytorch.org/whl/"
@@ -94,7 +93,7 @@ def installing(progress: Progress) -> Task[None]:
             words, share = _pip_progress(text)
             progress(stage + words, begins + (ends - begins) * share)
 
-        status, text = yield from _running(command, log, report)
+        status, text = yield from running(command, log, report)
         if status:
             raise BackendError(
                 f"installing failed at {stage!r}: {_cause(text)}. Click Install Backend to try again; {log} has details"
@@ -123,25 +122,6 @@ def _tidying(keep_downloads: bool) -> Task[None]:
         for parent, _, _ in os.walk(folder, topdown=False):
             shutil.rmtree(parent, ignore_errors=True)
             yield WORKING
-
-
-def _running(command: Sequence[Any], log: Path, report: Callable[[str], None]) -> Task[tuple[int, str]]:
-    try:
-        with log.open("wb") as output:
-            process = launch(command, output, {"PYTHONUNBUFFERED": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"})
-    except OSError as error:
-        raise BackendError(f"cannot run {command[0]}: {error.strerror}; set Backend Python instead") from error
-    text = ""
-    try:
-        with log.open(encoding="utf-8", errors="replace") as written:
-            report(text)
-            while process.poll() is None:
-                if more := written.read():
-                    report(text := text + more)
-                yield None
-            return process.returncode, text + written.read()
-    finally:
-        end(process)
 
 
 def _pip_progress(text: str) -> tuple[str, float]:

@@ -26,7 +26,7 @@ class Lane:
     stage: str = ""
     progress: float = 0.0
     error: str = ""
-    subject: str = ""  # what the current job works on: a digest of keys and ground, or DRIVING
+    subject: str = ""  # a digest of keys and ground, or DRIVING; after training, its report
     backend: Backend | None = None
     task: Task[None] | None = None
 
@@ -35,7 +35,7 @@ class Lane:
 
 
 # Painting has a process of its own: it cannot slow a simulation, and a model that exhausts memory takes only itself.
-status, painter, setup = _LANES = Lane(), Lane(), Lane()
+status, painter, setup, trainer = _LANES = Lane(), Lane(), Lane(), Lane()
 report_progress = status.report
 _aside: list[Task[None]] = []  # those that nobody waits for: cancels still to be sent, and previews
 _stepped_by_caller: list[bool] = []
@@ -177,8 +177,8 @@ def blocking() -> Iterator[Progress]:
 
 def shut_down() -> None:
     stop_backend()
-    stop_lane(setup)
     for lane in _LANES:
+        stop_lane(lane)
         lane.error = ""
     if bpy.app.timers.is_registered(poll):
         bpy.app.timers.unregister(poll)

@@ -14,6 +14,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..backend.world.actions import ROLES
 from ..backend.world.choreography import BOTH, OPPONENT, TRAVEL, UNPINNED
 from ..backend.world.inspector import BLOCKS
 from . import menus
@@ -203,6 +204,27 @@ class PaintSettings(bpy.types.PropertyGroup):
     frames: CollectionProperty(type=PaintedFrame)
 
 
+class MoveSettings(bpy.types.PropertyGroup):
+    clip: StringProperty()
+    number: IntProperty(description="The action's id")
+    role: EnumProperty(
+        name="Role", items=[(role, role.title(), "", n) for n, role in enumerate(("skip", *ROLES))], options=set()
+    )
+    seconds: FloatProperty(name="Seconds", description="A shorter time plays it faster", min=0.05, options=set())
+    strikes: _text("Strikes", "The joint that lands the blow. Empty: have it found")
+    impact: FloatProperty(name="Impact", description="Seconds into the move. 0: have it found", min=0, options=set())
+    speed: FloatProperty()
+
+
+class TrainingSettings(bpy.types.PropertyGroup):
+    rig: PointerProperty(name="Rig", type=bpy.types.Object, poll=lambda _, candidate: candidate.type == "ARMATURE")
+    body: EnumProperty(name="Body", items=[("monster", "Monster", "", 0), ("hunter", "Hunter", "", 1)], options=set())
+    moves: CollectionProperty(type=MoveSettings)
+    move_index: IntProperty(min=0, options=set())
+    all_feet: _rule("Plant Front Feet", "Of a creature on four legs")
+    minutes: FloatProperty(name="Minutes", default=10.0, min=0.01, precision=0, options=set())
+
+
 class FightSettings(bpy.types.PropertyGroup):
     version: IntProperty(description="Of this data; 0 where the scene has no fight", options={"HIDDEN"})
     collection: PointerProperty(type=bpy.types.Collection)
@@ -277,6 +299,7 @@ class FightSettings(bpy.types.PropertyGroup):
         ],
         options=set(),
     )
+    training: PointerProperty(type=TrainingSettings)
     paint: PointerProperty(type=PaintSettings)
     painting: PointerProperty(type=bpy.types.Image)
     painted_frame: IntProperty(options={"HIDDEN"})
@@ -294,6 +317,8 @@ _CLASSES = (
     OverlaySettings,
     PaintedFrame,
     PaintSettings,
+    MoveSettings,
+    TrainingSettings,
     FightSettings,
 )
 

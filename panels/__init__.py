@@ -1,6 +1,6 @@
 """Panels only draw. They appear in the order of the animator's work."""
 
-from . import inspect, keys, paint, preferences, sidebar, takes, targets
+from . import inspect, keys, paint, preferences, sidebar, takes, targets, training
 
 CLASSES = (
     *sidebar.OPENING,
@@ -11,5 +11,6 @@ CLASSES = (
     *targets.CLASSES,
     *paint.CLASSES,
     *sidebar.CLOSING,
+    *training.CLASSES,
     *preferences.CLASSES,
 )

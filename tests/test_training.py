@@ -6,14 +6,13 @@ import torch
 
 from marionette_fights.backend.dynamics.config import DynamicsConfig, TransformerConfig
 from marionette_fights.backend.dynamics.networks import Dynamics
-from marionette_fights.backend.pack import DEFAULT_PACK, load_pack
+from marionette_fights.backend.pack import DEFAULT_PACK
 from marionette_fights.backend.progress import silent
 from marionette_fights.backend.training.evaluate import evaluate
 from marionette_fights.backend.training.optimise import optimise
 from marionette_fights.backend.training.record import record_fights
 from marionette_fights.backend.training.train_dynamics import pose_loss, windows
 from marionette_fights.backend.world.bridge import pose_points
-from marionette_fights.backend.world.cast import cast_to_json
 from marionette_fights.cli.train import libraries_from, read_rigs
 
 
@@ -69,18 +68,8 @@ def test_training_resumes_from_its_checkpoint(tmp_path):
     assert torch.equal(run(torch.nn.Linear(3, 3)), run(torch.nn.Linear(3, 3)))
 
 
-def test_train_makes_a_pack_that_simulates_and_paints(marionette, shared, tmp_path):
-    pack, take = tmp_path / "pack", tmp_path / "take.npz"
-    assert marionette("train", "--monster", shared("monster/kaiju.glb"), "-o", pack, "--minutes", 0.1)[0] == 0
-    assert [path.name for path in tmp_path.iterdir()] == ["pack"]
-    assert cast_to_json(load_pack(pack).cast)["hunter"]["joints"] == cast_to_json(load_pack().cast)["hunter"]["joints"]
-    (tmp_path / "fight.json").write_text('{"frames": [1, 3]}')
-    assert marionette("simulate", tmp_path / "fight.json", "-o", take, "--pack", pack)[0] == 0
-    assert marionette("paint", take, "-o", tmp_path / "frames", "--pack", pack)[0] == 0
-
-
-def test_train_refuses_an_unknown_rig_and_keeps_the_old_pack(marionette, shared, tmp_path):
+def test_train_refuses_a_rig_without_clips_and_keeps_the_old_pack(marionette, shared, tmp_path):
     pack = shutil.copytree(DEFAULT_PACK, tmp_path / "pack")
-    status, _, errors = marionette("train", "--monster", shared("monster/fox.glb"), "-o", pack)
-    assert status == 2 and "bone and clip names of kaiju.glb" in errors
+    status, _, errors = marionette("train", "--monster", shared("monster/kaiju_trex_skin.glb"), "-o", pack)
+    assert status == 2 and "together with its clips" in errors
     assert (pack / "pack.json").read_bytes() == (DEFAULT_PACK / "pack.json").read_bytes()

@@ -1,5 +1,7 @@
 """A depth-tested rasteriser for the ground and the bodies. It returns geometry per pixel, not colours."""
 
+import contextlib
+import importlib.util
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,6 +81,10 @@ class Rasteriser:
     """Owns an OpenGL context; use it in a `with` block, on one thread."""
 
     def __init__(self, skeletons: Sequence[Skeleton], terrain: Terrain, size: tuple[int, int]) -> None:
+        if importlib.util.find_spec("triton"):
+            # CUDA builds of torch bring it, and diffusers imports it. That crashes once Mesa has loaded its own LLVM.
+            with contextlib.suppress(ImportError):
+                importlib.import_module("triton")
         try:
             options: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
             self._context = context = moderngl.create_standalone_context(**options)
@@ -138,7 +144,7 @@ class Rasteriser:
                     )
                 )
             suns = self._cast_shadows(bodies, view, sun)
-            self._program["suns"].write(b"".join(map(_columns, suns)))
+            self._program["suns"].write(b"".join(map(_columns, (suns[0], suns[-1]))))
             self._program["clip_from_eye"].write(_columns(_clip_from_eye(camera)))
             self._program["nearest"].value = (*-camera.axes[:, 2], -ground_from)
             self._target.use()

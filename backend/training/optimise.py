@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from ..errors import MarionetteError
 from ..files import write_bytes
 from ..progress import Progress
+from . import workers
 
 _CHECKPOINT_SECONDS = 60.0
 _WARM_UP_STEPS = 100
@@ -29,7 +30,8 @@ def optimise(
     progress: Progress,
 ) -> None:
     """Train for `seconds` in all, counting those already spent on `checkpoint`."""
-    spent = _resume(network, checkpoint)
+    spent = workers.agreed(_resume(network, checkpoint))
+    workers.share_weights(network)
     parameters = list(network.named_parameters())
     groups = [
         {"params": [value for key, value in parameters if key.endswith("_table") == table], "peak": rate * boost}
@@ -49,10 +51,11 @@ def optimise(
             raise MarionetteError(f"training {name} diverged; run the command again to resume from the last checkpoint")
         optimiser.zero_grad()
         loss.backward()
+        workers.average_gradients(network)
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
-        spent = time.monotonic() - began
-        if spent - saved > _CHECKPOINT_SECONDS or spent >= seconds:
+        spent = workers.agreed(time.monotonic() - began)
+        if workers.is_first() and (spent - saved > _CHECKPOINT_SECONDS or spent >= seconds):
             weights = {key: value.detach().cpu().contiguous() for key, value in network.state_dict().items()}
             write_bytes(checkpoint, safetensors.torch.save({**weights, "seconds": torch.tensor(spent)}))
             saved = spent

@@ -19,6 +19,7 @@ from ..pack import MANIFEST_FILE, PAINTER_FOLDER, Pack, load_pack, save_pack
 from ..progress import Progress
 from ..world.cast import cast_to_json
 from ..world.looks import LOOKS
+from . import workers
 from .evaluate import Accuracy, evaluate
 from .lessons import Renderer, SceneRenderer, fight_lessons, scene_lessons
 from .library import Library
@@ -37,6 +38,7 @@ class Run:
     minutes: float
     device: torch.device
     progress: Progress
+    start: Pack | None = None  # whose weights training begins from
 
 
 def check_output(output: Path) -> None:
@@ -50,15 +52,20 @@ def train_pack(
     config: DynamicsConfig,
     render: Renderer | None,
     skins: Sequence[Skin] = (),
-) -> Accuracy:
-    """Train both networks and, given a renderer, the painter."""
+) -> Accuracy | None:
+    """Train both networks and, given a renderer, the painter. Of several workers, only the first goes on to that."""
     cast, credits = tuple(library.body for library in libraries), tuple(library.credit for library in libraries)
-    work = _work_folder(run, [cast_to_json(cast), asdict(config)])
+    work = _work_folder(run, [cast_to_json(cast), asdict(config), bool(run.start)])
     minutes = run.minutes * (_DYNAMICS_SHARE if render else 1.0)
+    run = replace(run, device=workers.joined(run.device))
     dynamics = Dynamics(config, cast).to(run.device)
     record = record_fights(libraries, min(max(round(12 * minutes), 4), 900), run.progress)
-    train_dynamics(dynamics, record, 60 * minutes, work, run.progress)
+    start = Dynamics.load(run.start, run.device) if run.start and run.start.dynamics == config else None
+    train_dynamics(dynamics, record, 60 * minutes, work, run.progress, start)
     del record
+    workers.part()
+    if not workers.is_first():
+        return None
 
     pack = Pack(work / "pack", cast, config, credits)
     save_pack(pack)
@@ -67,6 +74,8 @@ def train_pack(
     accuracy = evaluate(dynamics, libraries, min(max(round(minutes), 1), 7), run.progress)
     if render:
         _paint(replace(run, minutes=run.minutes - minutes), dynamics, skins, render, work)
+    elif run.start and run.start.painter_folder.exists() and not (run.output / PAINTER_FOLDER).exists():
+        shutil.copytree(run.start.painter_folder, pack.painter_folder, dirs_exist_ok=True)
     _publish(work, run.output)
     return accuracy
 
@@ -81,16 +90,23 @@ def retrain_painter(run: Run, render: Renderer, skins: Sequence[Skin] = ()) -> N
 
 def teach_scene(run: Run, pack: Pack, render: SceneRenderer, digest: str) -> None:
     """Copy `pack` to `run.output`, with its painter trained further on the scene that has this `digest`."""
-    work, folder = _work_folder(run, [cast_to_json(pack.cast), digest]), pack.painter_folder
+    work = _work_folder(run, [cast_to_json(pack.cast), digest])
     lessons, sun = scene_lessons(render, _pairs(run), work, run.progress)
-    network = PainterNetwork.load(folder, run.device) if folder.exists() else PainterNetwork.untrained().to(run.device)
+    network, rate = _first_painter(pack, run.device)
     network.sun.copy_(torch.from_numpy(sun))
-    train_painter(network, lessons, 60 * run.minutes, 1e-3, work, run.progress)
+    train_painter(network, lessons, 60 * run.minutes, rate, work, run.progress)
     for file in (path for path in pack.folder.iterdir() if path.is_file()):
         write_bytes(work / "pack" / file.name, file.read_bytes())
     network.save(work / "pack" / PAINTER_FOLDER)
     save_looks(lessons, ["scene"], work / "pack" / PAINTER_FOLDER)
     _publish(work, run.output)
+
+
+def _first_painter(start: Pack | None, device: torch.device) -> tuple[PainterNetwork, float]:
+    """And the learning rate that suits it."""
+    if start and start.painter_folder.exists():
+        return PainterNetwork.load(start.painter_folder, device), 1e-3
+    return PainterNetwork.untrained().to(device), 2e-3
 
 
 def _pairs(run: Run) -> int:
@@ -99,11 +115,9 @@ def _pairs(run: Run) -> int:
 
 def _paint(run: Run, dynamics: Dynamics, skins: Sequence[Skin], render: Renderer, work: Path) -> None:
     skins = skins or [generated_skin(body.skeleton) for body in dynamics.cast]
-    lessons, network = (
-        fight_lessons(dynamics, skins, render, _pairs(run), work, run.progress),
-        PainterNetwork.untrained(),
-    )
-    train_painter(network.to(run.device), lessons, 60 * run.minutes, 2e-3, work, run.progress)
+    lessons = fight_lessons(dynamics, skins, render, _pairs(run), work, run.progress)
+    network, rate = _first_painter(run.start, run.device)
+    train_painter(network, lessons, 60 * run.minutes, rate, work, run.progress)
     network.save(work / "pack" / PAINTER_FOLDER)
     save_looks(lessons, list(LOOKS), work / "pack" / PAINTER_FOLDER)
 

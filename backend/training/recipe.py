@@ -92,13 +92,15 @@ class Recipe:
     scale: float  # metres per source unit
     sides: tuple[str, str]  # how the source's left and right bone names end
     joints: tuple[Joint, ...]  # all but the root
-    leg: tuple[str, str, str, str, str]  # upper, middle, end, foot, toe
-    arm: tuple[str, str, str]
+    leg: tuple[str, ...]  # upper, middle, end, foot, toe
+    arm: tuple[str, ...]  # upper, middle, end; empty for a body without arms
     swings: tuple[str, ...]
     key_joints: tuple[str, ...]
     ornaments: tuple[Ornament, ...]
     moves: tuple[Move, ...]
     weapon: tuple[Joint, ...] = ()
+    more_legs: tuple[tuple[str, ...], ...] = ()
+    has_both_sides: bool = False  # it lists its ".R" joints, swings and key joints itself
 
 
 def other_side(name: str) -> str:

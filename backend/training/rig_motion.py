@@ -7,6 +7,7 @@ import numpy as np
 from ..world.rotations import Array
 
 SAMPLE_RATE = 30  # samples per second
+ROOT_BONE = "marionette root"  # added to a rig that is fitted automatically
 
 
 @dataclass(frozen=True)

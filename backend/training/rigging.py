@@ -8,7 +8,7 @@ from ..errors import MarionetteError
 from ..world.rotations import Array, rotate
 from ..world.skeleton import Leg, Limb, Shape, Skeleton, Vector
 from .recipe import Joint, Ornament, Recipe, other_side
-from .rig_motion import RigMotion
+from .rig_motion import ROOT_BONE, RigMotion
 
 _FORWARD, _BACKWARD = (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
 
@@ -28,15 +28,20 @@ def build_skeleton(recipe: Recipe, rig: RigMotion) -> Skeleton:
         return [tuple(names.index(name) for name in side) for side in (left, map(other_side, left))]
 
     def both_sides(left: tuple[str, ...]) -> tuple[int, ...]:
-        return tuple(sorted({number for side in numbers(left) for number in side}))
+        sides = [map(names.index, left)] if recipe.has_both_sides else numbers(left)
+        return tuple(sorted({number for side in sides for number in side}))
 
     skeleton = Skeleton(
         names=names,
         parents=tuple(names.index(joint.parent) if joint.parent else -1 for joint in joints),
         rest=(_rest(joints, rig) * recipe.scale).round(5),
         radii=(np.array([joint.radius for joint in joints]) * recipe.scale).round(5),
-        legs=tuple(Leg(a, b, c, _FORWARD, foot, toe) for a, b, c, foot, toe in numbers(recipe.leg)),
-        arms=tuple(Limb(a, b, c, _BACKWARD) for a, b, c in numbers(recipe.arm)),
+        legs=tuple(
+            Leg(a, b, c, _BACKWARD if pair else _FORWARD, foot, toe)
+            for pair, leg in enumerate((recipe.leg, *recipe.more_legs))
+            for a, b, c, foot, toe in numbers(leg)
+        ),
+        arms=tuple(Limb(a, b, c, _BACKWARD) for a, b, c in (numbers(recipe.arm) if recipe.arm else ())),
         swings=both_sides(recipe.swings),
         key_joints=both_sides(recipe.key_joints),
         weapon_points=len(recipe.weapon),
@@ -74,9 +79,14 @@ def recipe_joints(recipe: Recipe) -> list[Joint]:
             at=joint.at and _mirrored(joint.at),
         )
         for joint in recipe.joints
-        if joint.name.endswith(".L")
+        if joint.name.endswith(".L") and not recipe.has_both_sides
     ]
-    return [Joint("root", "", "root", 0.0), *recipe.joints, *twins, *recipe.weapon]
+    return [
+        Joint("root", "", ROOT_BONE if recipe.has_both_sides else "root", 0.0),
+        *recipe.joints,
+        *twins,
+        *recipe.weapon,
+    ]
 
 
 def _rest(joints: list[Joint], rig: RigMotion) -> Array:

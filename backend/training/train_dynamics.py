@@ -11,27 +11,33 @@ from ..dynamics.networks import Dynamics
 from ..dynamics.steps import ACTION
 from ..progress import Progress
 from ..world.state import MONSTER, POINTS
+from .inheriting import inherit, same_skeleton
 from .optimise import optimise
 from .record import Record
 from .simulator import FREE, PINNED
 
-_BATCH_STEPS = 512
+_BATCH_STEPS, _RATE = 512, 2e-3
 _POSE_SHARE = 0.7  # of the time
 _MONSTER_POINTS = POINTS[MONSTER] - 1
 
 
-def train_dynamics(dynamics: Dynamics, record: Record, seconds: float, work: Path, progress: Progress) -> None:
+def train_dynamics(
+    dynamics: Dynamics, record: Record, seconds: float, work: Path, progress: Progress, start: Dynamics | None = None
+) -> None:
     pose_gpt, config = dynamics.pose_gpt, dynamics.config
     poses = record.pose.flatten(0, 1)
     # Rounded as they will be stored, so that saving the pack does not shift every joint.
     pose_gpt.mean.copy_(poses.mean(0).half())
     pose_gpt.spread.copy_(poses.std(0).clamp(min=0.05).half())
+    if start:
+        inherit(dynamics, start)
+    rate = _RATE if not start else _RATE / (6 if all(map(same_skeleton, dynamics.cast, start.cast)) else 1.5)
     optimise(
         dynamics.action_gpt,
         lambda: action_loss(dynamics, *windows(record, config.action.window, dynamics.device)),
         name="ActionGPT",
         seconds=seconds * (1 - _POSE_SHARE),
-        rate=2e-3,
+        rate=rate,
         checkpoint=work / "action_gpt.safetensors",
         progress=progress,
     )
@@ -40,7 +46,7 @@ def train_dynamics(dynamics: Dynamics, record: Record, seconds: float, work: Pat
         lambda: pose_loss(dynamics, *windows(record, config.pose.window, dynamics.device)),
         name="PoseGPT",
         seconds=seconds * _POSE_SHARE,
-        rate=2e-3,
+        rate=rate,
         checkpoint=work / "pose_gpt.safetensors",
         progress=progress,
     )

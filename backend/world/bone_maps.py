@@ -47,10 +47,10 @@ class Rig:
 
 def guess_map(skeleton: Skeleton, rig: Rig) -> dict[str, str]:
     """Bone names by joint name. A rig with unknown names must stand upright and face Blender's -Y."""
-    legs = _named(rig, "leg") or _legs(rig)
+    legs = find_legs(rig)
     if not legs or (hips := rig.fork(legs[0][0], legs[1][0])) < 0:
         raise MarionetteError("the rig has no pair of legs that hang from one bone; choose its bones by hand")
-    arms, own = _named(rig, "arm") or _arms(rig, hips, legs), _as_rig(skeleton)
+    arms, own = find_arms(rig, hips, legs), _as_rig(skeleton)
     found = {HIPS: hips, **({ROOT: rig.line(hips)[0]} if rig.parents[hips] >= 0 else {})}
     for leg, bones in zip(skeleton.legs, legs, strict=False):
         found |= zip([leg.upper, *own.below(leg.upper, leg.foot)], bones, strict=False)
@@ -67,6 +67,20 @@ def guess_map(skeleton: Skeleton, rig: Rig) -> dict[str, str]:
             found |= zip(_jaw(own, heads[0]), _jaw(rig, heads[1]), strict=False)
     found |= _along(_tail(own, HIPS), _tail(rig, hips))
     return {skeleton.names[joint]: rig.names[bone] for joint, bone in sorted(found.items())}
+
+
+def find_legs(rig: Rig) -> list[list[int]]:
+    """The left and the right leg's bones, from the thigh down; empty if there is no such pair."""
+    return _named(rig, "leg") or _legs(rig)
+
+
+def find_arms(rig: Rig, hips: int, legs: list[list[int]]) -> list[list[int]]:
+    return _named(rig, "arm") or _arms(rig, hips, legs)
+
+
+def side_of(name: str) -> int:
+    """+1 for a name that says left, -1 for right, and otherwise 0."""
+    return (_plain(name, 0) is not None) - (_plain(name, 1) is not None)
 
 
 def _as_rig(skeleton: Skeleton) -> Rig:

@@ -150,3 +150,23 @@ def test_an_override_with_an_edited_map_and_a_weapon_is_saved_and_exported(addon
         and "Cube" in tops[name]
         and np.abs(tops[name]["hand_r"] - hand[8, 0]).max() < 1e-3
     )
+
+
+def test_a_pack_is_trained_from_the_panel_and_fights_in_the_scene(addon, fight, scene, shared, tmp_path):
+    rig, settings = add_rig(shared, "monster/quaternius_trex.glb"), fight.settings.training
+    settings.rig, settings.minutes, before = rig, 0.02, (set(bpy.data.objects), rig.animation_data.action)
+    bpy.ops.marionette.suggest_moves()
+    assert (settings.moves["attack"].role, settings.moves["attack"].strikes) == ("attack", "head_tip")
+    settings.moves["attack"].name, settings.moves["jump"].role = "chomp", "skip"
+    bpy.ops.marionette.train_pack(directory=str(tmp_path / "pack"))
+    assert "Joint error" in addon.jobs.trainer.subject and (set(bpy.data.objects), rig.animation_data.action) == before
+    preferences = bpy.context.preferences.addons[addon.package].preferences
+    preferences.pack = str(tmp_path / "pack")
+    try:
+        bpy.data.objects.remove(fight.settings.monster.rig)
+        fight.key_action("monster", 5, "chomp")
+        take = fight.simulate()
+    finally:
+        preferences.pack = ""
+    assert take.action_names(5)[0] == "chomp" and "jump" not in [action.name for action in take.cast[0].actions]
+    assert "head_tip" in fight.settings.monster.rig.pose.bones

@@ -1,0 +1,82 @@
+"""Trains a pack on an armature of the scene, in a process of its own."""
+
+import re
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..backend.errors import MarionetteError
+from ..backend.files import pack_arrays
+from ..backend.progress import Task
+from ..backend.training.rig_motion import RigMotion
+from ..backend.training.suggesting import Suggestion, Suggestions, measured, recipe_for
+from ..backend.world.state import BODIES
+from . import jobs
+from .backend_process import ENTRY, running
+from .fight import in_scene
+from .preferences import backend_python, current_pack
+from .rig_reader import sample_rig
+
+_LANE = jobs.trainer
+_PROGRESS = re.compile(r"^(.+?)(?::.*)? \((\d+)%\)$", re.MULTILINE)
+
+
+def suggest(scene: Any) -> None:
+    """Fill the list of moves, for the animator to correct."""
+    settings = scene.marionette.training
+    body = BODIES.index(settings.body)
+    recipe, motion, chosen = recipe_for(_sampled(scene), body, "", known=current_pack().cast[body])
+    settings.moves.clear()
+    settings.all_feet = True
+    for move in measured(recipe, motion, chosen).moves:
+        entry = settings.moves.add()
+        for name, value in asdict(move).items():
+            if value is not None:
+                setattr(entry, "number" if name == "id" else name, value)
+
+
+def train(scene: Any, folder: Path) -> None:
+    """The same settings and folder again resume an interrupted run."""
+    settings, python, motion = scene.marionette.training, backend_python(), _sampled(scene)
+    if not python:
+        raise MarionetteError("training runs on this computer; click Install Backend in the add-on's preferences")
+    moves = tuple(
+        Suggestion(
+            m.clip,
+            m.name,
+            m.role,
+            m.number,
+            round(m.seconds, 3),
+            m.strikes or None,
+            round(min(m.impact, m.seconds), 3) or None,
+        )
+        for m in settings.moves
+    )
+    chosen, body = Suggestions(None, () if settings.all_feet else ("toe.L",), moves), settings.body
+    options = ["-o", folder, f"--minutes={settings.minutes:.2f}", "--only=dynamics", f"--pack={current_pack().folder}"]
+
+    def report(text: str) -> None:
+        for stage, percent in _PROGRESS.findall(text)[-1:]:
+            _LANE.report(stage, int(percent) / 100)
+
+    def task() -> Task[None]:
+        with tempfile.TemporaryDirectory(prefix="marionette-") as scratch:
+            rig, listed, log = (Path(scratch, name) for name in ("rig.npz", "moves.json", "log"))
+            rig.write_bytes(pack_arrays(motion.to_arrays()))
+            listed.write_text(chosen.to_text(), encoding="utf-8")
+            given = [f"--{body}={rig}", *[f"--{body}-moves={listed}"] * bool(moves), "--exit-with-parent"]
+            status, text = yield from running([python, "-P", ENTRY, "train", *options, *given], log, report)
+        last = (text.strip().splitlines() or ["no message"])[-1]
+        if status:
+            raise MarionetteError(f"training failed: {last.removeprefix('marionette: ')}")
+        _LANE.subject = f"{last}. To use it, set Pack in the preferences to {folder}"
+
+    jobs.start(task(), lane=_LANE)
+
+
+def _sampled(scene: Any) -> RigMotion:
+    if not in_scene(scene, rig := scene.marionette.training.rig):
+        raise MarionetteError("there is no rig to train on; pick an armature of this scene")
+    with jobs.blocking() as progress:
+        return sample_rig(scene, rig, progress)

@@ -1,0 +1,44 @@
+"""The Train a Pack panel."""
+
+from typing import Any
+
+import bpy
+
+from ..marionette_blender import jobs
+from .base import Sidebar, draw_progress, draw_text
+
+
+class MARIONETTE_UL_moves(bpy.types.UIList):
+    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: int, owner: Any, name: str) -> None:
+        layout.prop(item, "name", text="", emboss=False)
+        layout.prop(item, "role", text="")
+
+
+class MARIONETTE_PT_training(Sidebar, bpy.types.Panel):
+    bl_label = "Train a Pack"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, settings, lane = self.layout, context.scene.marionette.training, jobs.trainer
+        row = layout.row(align=True)
+        row.prop(settings, "rig", text="", placeholder="Armature")
+        row.prop(settings, "body", text="")
+        layout.operator("marionette.suggest_moves")
+        if settings.moves:
+            layout.template_list("MARIONETTE_UL_moves", "", settings, "moves", settings, "move_index")
+            move, column = settings.moves[min(settings.move_index, len(settings.moves) - 1)], layout.column(align=True)
+            column.label(text=move.clip + f", {move.speed:.1f} m/s" * (move.role == "travel"), translate=False)
+            for name in ("seconds", "strikes", "impact")[: 3 if move.role == "attack" else 1]:
+                column.prop(move, name)
+            layout.prop(settings, "all_feet")
+        if jobs.is_busy(lane):
+            draw_progress(layout, lane, "marionette.cancel_training")
+        else:
+            row = layout.row(align=True)
+            row.prop(settings, "minutes")
+            row.operator("marionette.train_pack")
+        if lane.error or lane.subject:
+            draw_text(layout, context, lane.error or lane.subject, alert=bool(lane.error))
+
+
+CLASSES = (MARIONETTE_UL_moves, MARIONETTE_PT_training)

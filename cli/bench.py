@@ -59,8 +59,8 @@ def bench(
     figures: dict[str, Any] = {"machine": f"{platform.machine()}, {dynamics.device}, {torch.get_num_threads()} threads"}
     with shown_progress() as progress:
         if Part.speed in parts:
-            figures["speed"] = speed.speeds(dynamics, seconds, effort.long_seconds, progress)
-            figures["speed"]["paper_preset"] = speed.paper_preset(dynamics, quick)
+            paper = {"paper_preset": speed.paper_preset(dynamics, quick)}
+            figures["speed"] = paper | speed.speeds(dynamics, seconds, effort.long_seconds, progress)
         if Part.blender in parts:
             progress("In Blender", 0.0)
             figures["blender"] = json.loads(blender.exchange("bench", json.dumps([seconds, HELD_OUT]).encode()))

@@ -36,25 +36,24 @@ _SIZES = (0.75, 1.3)  # of its legs against the body's, beyond which a rig is sc
 
 
 def assign(scene: Any, body: Body, target: Any, fit_size: bool = True) -> None:
-    """Map its bones, and show it in place of the generated body. A Blender action that it played is set aside."""
+    """Map its bones. A Blender action that it was playing is set aside."""
     objects = objects_of(scene, body.name)
     _check(scene, body, target)
     objects.target = target
     objects.bones.clear()
     for name in (name for name, below in zip(body.skeleton.names, body.skeleton.children, strict=True) if len(below)):
         objects.bones.add().name = name
-    for joint, bone in guess_map(body.skeleton, _rest_of(scene, target)).items():
-        objects.bones[joint].bone = bone
-    size = retargeter(scene, body).size
-    if fit_size and not _SIZES[0] < size < _SIZES[1]:
-        target.matrix_world = target.matrix_world @ Matrix.Scale(1 / size, 4)
     if (animation := target.animation_data) and animation.action and not baking.take_player(target):
         animation.action.use_fake_user, animation.action = True, None
     for bone in target.pose.bones:
         bone.matrix_basis = Matrix()
         for name in _RIGIFY_SWITCHES.keys() & bone.keys() if _is_rigify(target) else ():
             bone[name] = _RIGIFY_SWITCHES[name]
-    _show_generated(scene, objects, False)
+    for joint, bone in guess_map(body.skeleton, _rest_of(scene, target)).items():
+        objects.bones[joint].bone = bone
+    size = retargeter(scene, body).size
+    if fit_size and not _SIZES[0] < size < _SIZES[1]:
+        target.matrix_world = target.matrix_world @ Matrix.Scale(1 / size, 4)
 
 
 def clear(scene: Any, body: Body) -> None:
@@ -62,7 +61,7 @@ def clear(scene: Any, body: Body) -> None:
     objects = objects_of(scene, body.name)
     objects.target = None
     objects.bones.clear()
-    _show_generated(scene, objects, True)
+    show_generated(scene, body.name, True)
 
 
 def target_of(scene: Any, body: str) -> Any:
@@ -170,6 +169,7 @@ def _rotation_channel(bone: Any, turns: Array) -> dict[str, Array]:
     return {bone.path_from_id("rotation_euler"): np.array(angles)}
 
 
-def _show_generated(scene: Any, objects: Any, shown: bool) -> None:
+def show_generated(scene: Any, body: str, shown: bool) -> None:
+    objects = objects_of(scene, body)
     for item in (item for item in scene.objects if objects.rig and item.get(rigs.BODY_OF) == objects.rig):
         item.hide_viewport = item.hide_render = not shown

@@ -17,6 +17,10 @@ class ForBody(NeedsFight):
 
     body: EnumProperty(items=[(name, name.title(), "") for name in BODIES], options={"HIDDEN"})
 
+    def show(self, scene: Any) -> None:
+        playback.show_on_target(scene, self.body)
+        targets.show_generated(scene, self.body, targets.target_of(scene, self.body) is None)
+
 
 class UseRig(ForBody, bpy.types.Operator):
     """Play this body on the active armature, from now on"""
@@ -30,7 +34,7 @@ class UseRig(ForBody, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         targets.assign(context.scene, body_named(self.body), context.view_layer.objects.active, self.fit_size)
-        playback.show_on_target(context.scene, self.body)
+        self.show(context.scene)
 
 
 class ApplyMap(ForBody, bpy.types.Operator):
@@ -40,7 +44,7 @@ class ApplyMap(ForBody, bpy.types.Operator):
     bl_label = "Apply Map"
 
     def run(self, context: Any) -> None:
-        playback.show_on_target(context.scene, self.body)
+        self.show(context.scene)
 
 
 class ClearRig(ForBody, bpy.types.Operator):

@@ -44,6 +44,7 @@ def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progre
     several = _seconds(lambda: simulate_variations(dynamics, timing, terrain, range(_VARIATIONS)))
     lengths = max(long_seconds // 10, 1), long_seconds
     short, long = (_seconds(lambda length=length: fight(length)) for length in lengths)  # type: ignore[misc]
+    progress("Memory", 0.0)
     (short_peak, short_take), (long_peak, long_take) = (_megabytes(fight, length) for length in lengths)
     return {
         "whole_step": {"times_real_time": seconds / one, "networks_share": networks / sum(singles)},

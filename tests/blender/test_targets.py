@@ -1,5 +1,9 @@
 """Takes on other people's rigs."""
 
+import subprocess
+import sys
+import tempfile
+
 import bpy
 import numpy as np
 import pytest
@@ -30,17 +34,25 @@ RIGS = {
 }
 
 
+RIGIFY = """
+import os, sys, bpy
+bpy.ops.preferences.addon_enable(module="rigify")
+bpy.ops.object.armature_basic_human_metarig_add()
+bpy.ops.pose.rigify_generate()
+bpy.ops.wm.save_as_mainfile(filepath=sys.argv[1])
+os._exit(0)
+"""
+
+
 def add_rig(shared, name):
     before = set(bpy.data.objects)
     if name == "rigify":
-        bpy.ops.preferences.addon_enable(module="rigify")
-        bpy.ops.object.armature_basic_human_metarig_add()
-        metarig = bpy.context.object
-        bpy.ops.pose.rigify_generate()
-        bpy.data.objects.remove(metarig)
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run([sys.executable, "-c", RIGIFY, f"{folder}/rig.blend"], check=True, capture_output=True)
+            bpy.ops.wm.append(directory=f"{folder}/rig.blend/Object/", filename="rig")
     else:
         (bpy.ops.import_anim.bvh if name.endswith(".bvh") else bpy.ops.import_scene.gltf)(filepath=str(shared(name)))
-    [rig] = [item for item in set(bpy.data.objects) - before if item.type == "ARMATURE"]
+    [rig] = [item for item in set(bpy.data.objects) - before if item.type == "ARMATURE" and item.name != "metarig"]
     bpy.context.view_layer.objects.active = rig
     return rig
 

@@ -78,6 +78,9 @@ def likeness(trial: Trial, stills: int, seconds: int) -> tuple[dict[str, dict[st
             "baseline_psnr": decibels(flat, truth["pictures"]),
             "first_second_psnr": decibels(painted[:3], truth["pictures"][:3]),
             "last_second_psnr": decibels(painted[-3:], truth["pictures"][-3:]),
+            "last_second_as_first_psnr": decibels(
+                _painted_first(trial, judged, frames[-3:], look), truth["pictures"][-3:]
+            ),
             "flicker": _flicker(trial, judged, look),
         }
         row = 3 + stills // 2
@@ -97,6 +100,12 @@ def seconds_per_frame(trial: Trial, count: int) -> float:
 
 def decibels(pictures: Array, truth: Array) -> float:
     return float(10 * np.log10(255**2 / np.mean((pictures.astype(float) - truth) ** 2)))
+
+
+def _painted_first(trial: Trial, footage: Footage, frames: Sequence[int], look: str) -> Array:
+    """The same views at the start of a shot, which tells decay over time from views that are harder to paint."""
+    views = [footage.views[frame] for frame in range(frames[0], frames[-1] + 1)]
+    return trial.painted(footage.with_views(views), [frame - frames[0] for frame in frames], look)
 
 
 def _flicker(trial: Trial, footage: Footage, look: str) -> float:

@@ -27,9 +27,9 @@ _HIDDEN, _FEATURES = 32, 6  # per pixel; the first three features are the underp
 _WIDTHS = (48, 64, 64)
 _STYLE, _SWATCHES = 4 * _WIDTHS[0], 12
 _DETAIL_GAIN = 4.0  # brings the difference from the underpainting to the scale that the noise schedule expects
-# The control frame leaves little open, so sampling stays in the noisy half of the schedule. Lower levels add grain
+# The control frame leaves little open, so sampling stays at the noisy end of the schedule. Lower levels add grain
 # that changes from frame to frame.
-_LEVELS, _LEAST_TRAINED = (999, 930), 500
+_LEVELS, _LEAST_TRAINED = (999, 985), 500
 _WEIGHTS_FILE, _SETTINGS_FILE = "painter.safetensors", "painter.json"
 
 

@@ -59,10 +59,10 @@ def drag(window, x, y, right, up):
         yield 0.4
 
 
-def until_idle(jobs):
+def until_idle(jobs, *lane):
     """Returns how often this script got a turn while the job ran: never, if Blender were frozen."""
     turns = 0
-    while jobs.is_busy():
+    while jobs.is_busy(*lane):
         turns += 1
         yield 0.05
     return turns

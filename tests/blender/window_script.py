@@ -52,7 +52,7 @@ def animators_path():
 
     scene.frame_set(105)
     bpy.ops.marionette.paint()
-    turns += yield from until_idle(jobs)
+    turns += yield from until_idle(jobs, jobs.painter)
     assert fight.painting, jobs.status.error
     yield from shot("4_painted")
 

@@ -74,6 +74,8 @@ def sample_rig(scene: Any, rig: Any, progress: Progress = silent) -> RigMotion:
                     clips[action.name] = np.concatenate([turns, shifts[..., None]], axis=-1)
         finally:
             bpy.data.objects.remove(twin)
+    if all(name.endswith(f"_{rig.name}") for name in clips):  # as Blender 4.2's glTF importer names them
+        clips = {name.removesuffix(f"_{rig.name}"): clip for name, clip in clips.items()}
     parents = tuple(names.index(bone.parent.name) if bone.parent else -1 for bone in rig.pose.bones)
     return RigMotion(names, axes.to_state(rest[:, :3, 3]), clips, parents, _surface(scene, rig))
 

@@ -7,12 +7,14 @@ from pathlib import Path
 from .dynamics.config import DynamicsConfig, TransformerConfig
 from .errors import PackError
 from .files import read_bytes, write_bytes
+from .published.senses import Senses
 from .world.cast import Cast, cast_from_json, cast_to_json
 
 PACK_VERSION = 1
 DEFAULT_PACK = Path(__file__).resolve().parent / "packs" / "default"
 MANIFEST_FILE = "pack.json"
 PAINTER_FOLDER = "painter"
+VIDEO_FOLDER = "video"  # the paper's video model, in an imported pack
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Pack:
     cast: Cast
     dynamics: DynamicsConfig
     credits: tuple[str, ...] = ()
+    licence: str = ""  # terms that users must be shown
+    senses: Senses | None = None  # only a pack that is imported from the paper's release has them
 
     @property
     def painter_folder(self) -> Path:
@@ -36,7 +40,8 @@ def load_pack(folder: Path | None = None) -> Pack:
         if data["version"] > PACK_VERSION:
             raise PackError(f"{path} has version {data['version']}, newer than this release; update Marionette Fights")
         sizes = {network: TransformerConfig(**size) for network, size in data["dynamics"].items()}
-        return Pack(folder, cast_from_json(data), DynamicsConfig(**sizes), tuple(data["credits"]))
+        senses, terms = Senses(**data["senses"]) if data.get("senses") else None, str(data.get("licence", ""))
+        return Pack(folder, cast_from_json(data), DynamicsConfig(**sizes), tuple(data["credits"]), terms, senses)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise PackError(f"{path} is damaged ({error!r}); copy or train the pack again") from error
 
@@ -46,7 +51,14 @@ def save_pack(pack: Pack) -> None:
     data = {
         "version": PACK_VERSION,
         "credits": pack.credits,
+        "licence": pack.licence,
         "dynamics": asdict(pack.dynamics),
+        "senses": pack.senses and asdict(pack.senses),
         **cast_to_json(pack.cast),
     }
     write_bytes(pack.folder / MANIFEST_FILE, json.dumps(data, separators=(",", ":")).encode() + b"\n")
+
+
+def check_output(output: Path) -> None:
+    if output.exists() and not (output / MANIFEST_FILE).exists() and (output.is_file() or any(output.iterdir())):
+        raise PackError(f"{output} exists and is not a pack; choose a new or empty folder")

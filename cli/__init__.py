@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..backend.errors import MarionetteError, explained
-from . import bench, blender, demo, doctor, fights, pictures, service, train
+from . import bench, blender, demo, doctor, fights, packs, pictures, service, train
 
 app = typer.Typer(
     help="Simulate, inspect, paint and export fights between a hunter and a monster.",
@@ -32,6 +32,7 @@ for command in (
     service.extension,
 ):
     app.command()(command)
+app.add_typer(packs.app, name="pack")
 app.command("suggest")(train.suggest_moves)
 app.command(blender.CHILD_COMMAND, hidden=True)(blender.child)
 

@@ -27,6 +27,7 @@ class Part(StrEnum):
     blender = "blender"
     painter = "painter"
     motion = "motion"
+    takes = "takes"
 
 
 def bench(
@@ -34,7 +35,9 @@ def bench(
     quick: Annotated[bool, typer.Option("--quick", help="A small sample, in a minute or two.")] = False,
     monster: SourceOption = None,
     hunter: SourceOption = None,
-    only: Annotated[list[Part] | None, typer.Option(help="Run only these parts. Give it once for each.")] = None,
+    only: Annotated[
+        list[Part] | None, typer.Option(help="Run only these. `takes` trains, so it runs only if named.")
+    ] = None,
     sheet: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw painted frames beside renders.")] = None,
     pack: PackOption = None,
     device: DeviceOption = "auto",
@@ -45,7 +48,7 @@ def bench(
     require_libraries(GRAPHICS_LIBRARIES)
     import torch
 
-    from ..backend.benchmark import pictures, speed, suite
+    from ..backend.benchmark import pictures, relearning, speed, suite
     from ..backend.devices import pick_device
     from ..backend.dynamics.networks import Dynamics
     from ..backend.observation.movies import write_png
@@ -55,7 +58,8 @@ def bench(
 
     loaded, rigs = load_pack(pack), [blender.read_rig(file) for file in (monster, hunter) if file]
     dynamics, effort = Dynamics.load(loaded, pick_device(device)), suite.QUICK if quick else suite.FULL
-    parts, seconds = only or [part for part in Part if part != Part.blender or find_spec("bpy")], 3 if quick else 20
+    usual = [Part.speed, Part.painter, Part.motion, *[Part.blender] * bool(find_spec("bpy"))]
+    parts, seconds = only or usual, 3 if quick else 20
     figures: dict[str, Any] = {"machine": f"{platform.machine()}, {dynamics.device}, {torch.get_num_threads()} threads"}
     with shown_progress() as progress:
         if Part.speed in parts:
@@ -77,6 +81,8 @@ def bench(
                     write_png(sheet, contact_sheet(stills, columns=3))
         if Part.motion in parts:
             figures |= suite.run_suite(dynamics, rigs, effort, progress)
+        if Part.takes in parts:
+            figures["takes"] = relearning.relearned(dynamics, *((2, 0.05) if quick else (40, 8.0)), progress)
     print(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))
 
 

@@ -1,6 +1,7 @@
 """Options and the progress display that the commands share."""
 
 import re
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from ..backend.errors import MarionetteError
+from ..backend.pack import Pack, load_pack
 from ..backend.progress import Progress
 from ..backend.world.take import Take
 
@@ -24,6 +26,9 @@ _MODEL = "NAME|DIR"
 StillsOption = Annotated[str, typer.Option("--stills-model", metavar=_MODEL, help="Stable Diffusion 1.5 or XL.")]
 ControlNetOption = Annotated[str, typer.Option("--controlnet", metavar=_MODEL, help="Its depth ControlNet.")]
 VideoOption = Annotated[str, typer.Option("--video-model", metavar=_MODEL, help="Wan VACE.")]
+PaperOption = Annotated[
+    str, typer.Option("--paper-model", metavar=_MODEL, help="Wan 2.2 5B, for its VAE and text encoder.")
+]
 OfflineOption = Annotated[bool, typer.Option("--offline", help="Use only models that are on this computer.")]
 FramesOption = Annotated[str | None, typer.Option("--frames", metavar="A-B", help="Scene frames. Default: all.")]
 TakeArgument = Annotated[Path, typer.Argument(metavar="TAKE.npz")]
@@ -53,6 +58,13 @@ def shown_progress() -> Iterator[Progress]:
             display.update(tasks[title], description=stage, completed=share)
 
         yield update
+
+
+def pack_in_use(folder: Path | None) -> Pack:
+    """Shows its licence, if it has terms of its own."""
+    if (pack := load_pack(folder)).licence:
+        print(pack.licence, file=sys.stderr)
+    return pack
 
 
 def chosen_frames(take: Take, text: str | None) -> range:

@@ -22,7 +22,16 @@ from ..backend.world.state import BODIES
 from ..backend.world.take import Take, load_take, save_take
 from ..backend.world.terrain_files import load_terrain
 from . import blender
-from .common import DeviceOption, FramesOption, JsonOption, PackOption, TakeArgument, chosen_frames, shown_progress
+from .common import (
+    DeviceOption,
+    FramesOption,
+    JsonOption,
+    PackOption,
+    TakeArgument,
+    chosen_frames,
+    pack_in_use,
+    shown_progress,
+)
 
 _PROBLEMS_SHOWN = 20
 
@@ -57,7 +66,7 @@ def simulate(
 
 
 def simulate_file(fight: Path, folder: Path | None, seed: int | None, device: str, progress: Progress) -> Take:
-    choreography, pack = load_choreography(fight), load_pack(folder)
+    choreography, pack = load_choreography(fight), pack_in_use(folder)
     choreography = choreography if seed is None else replace(choreography, seed=seed)
     terrain = load_terrain(choreography.terrain, fight.parent, mesh=blender.read_mesh)
     sources = load_sources(choreography, fight.parent)

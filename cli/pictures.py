@@ -10,7 +10,6 @@ import typer
 
 from ..backend.errors import MarionetteError
 from ..backend.observation.style import EMBEDDED, PAINTERS, Models, Style, describe_needs, painter_digest
-from ..backend.pack import load_pack
 from ..backend.progress import Progress
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.world.footage import Footage, following
@@ -21,10 +20,12 @@ from .common import (
     FramesOption,
     OfflineOption,
     PackOption,
+    PaperOption,
     StillsOption,
     TakeArgument,
     VideoOption,
     chosen_frames,
+    pack_in_use,
     shown_progress,
 )
 
@@ -49,6 +50,7 @@ def paint(
     offline: OfflineOption = False,
     pack: PackOption = None,
     device: DeviceOption = "auto",
+    paper_model: PaperOption = Models.paper,
 ) -> None:
     """Paint a take through the follow camera, as a video or as a folder of PNG frames. Run it again to resume."""
     from ..backend.observation.movies import read_picture
@@ -61,7 +63,7 @@ def paint(
     loaded, picture = load_take(take), read_picture(reference) if reference else None
     seed, shape = loaded.choreography.seed if seed is None else seed, (int(sides[1]), int(sides[2])) if sides else None
     style = Style(painter, look, prompt, negative_prompt, seed, steps, shape, picture)
-    models = Models(stills_model, controlnet, video_model, not offline)
+    models = Models(stills_model, controlnet, video_model, not offline, paper_model)
     with shown_progress() as progress:
         paint_take(loaded, chosen_frames(loaded, frames), output, style, pack, device, progress, models)
 
@@ -81,8 +83,8 @@ def paint_take(
     from ..backend.observation.painting import load_painter, painter_needs
     from ..backend.observation.sequences import paint_to
 
-    models, chosen, loaded = models or Models(), pick_device(device), load_pack(pack)
-    if needs := painter_needs(style.painter, models, chosen):
+    models, chosen, loaded = models or Models(), pick_device(device), pack_in_use(pack)
+    if needs := painter_needs(style.painter, models, chosen, loaded):
         print(f"{' with '.join(models.of(style.painter))}: {describe_needs(vars(needs))}", file=sys.stderr)
     painter = load_painter(style.painter, loaded, chosen, models, progress)
     paint_to(output, painter, painter_digest(style, models, loaded.painter_folder), take, frames, style, progress)

@@ -14,9 +14,18 @@ from ..backend import system
 from ..backend.errors import MarionetteError
 from ..backend.files import staged, write_bytes
 from ..backend.observation.style import Models
-from ..backend.pack import load_pack
 from ..backend.server.protocol import LOOPBACK, TOKEN_VARIABLE
-from .common import ROOT, ControlNetOption, DeviceOption, OfflineOption, PackOption, StillsOption, VideoOption
+from .common import (
+    ROOT,
+    ControlNetOption,
+    DeviceOption,
+    OfflineOption,
+    PackOption,
+    PaperOption,
+    StillsOption,
+    VideoOption,
+    pack_in_use,
+)
 
 _EXTENSION_FILES = ("blender_manifest.toml", "LICENSE", "__init__.py", "__main__.py")
 _EXTENSION_FOLDERS = ("backend", "cli", "marionette_blender", "operators", "panels", "scenes")
@@ -41,6 +50,7 @@ def serve(
     exit_with_parent: Annotated[
         bool, typer.Option("--exit-with-parent", help="Exit when standard input closes.")
     ] = False,
+    paper_model: PaperOption = Models.paper,
 ) -> None:
     """Run the backend. The token comes from MARIONETTE_TOKEN, or is made up and printed."""
     if exit_with_parent:
@@ -53,7 +63,9 @@ def serve(
     from ..backend.server import serve as server
     from ..backend.server.engine import Engine
 
-    engine = Engine(load_pack(pack), pick_device(device), Models(stills_model, controlnet, video_model, not offline))
+    engine = Engine(
+        pack_in_use(pack), pick_device(device), Models(stills_model, controlnet, video_model, not offline, paper_model)
+    )
     token = (given := os.environ.get(TOKEN_VARIABLE)) or secrets.token_hex(16)
 
     def announce(bound: int) -> None:

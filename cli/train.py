@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,7 +13,7 @@ from ..backend import system
 from ..backend.dynamics.config import PRESETS
 from ..backend.errors import MarionetteError, suggest
 from ..backend.files import read_bytes, write_bytes
-from ..backend.pack import Pack, load_pack
+from ..backend.pack import Pack, check_output, load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.library import Library, build_library, with_ranges
 from ..backend.training.recipe import Recipe
@@ -24,6 +24,9 @@ from ..backend.world.cast import Cast
 from ..backend.world.state import BODIES
 from . import blender
 from .common import DeviceOption, PackOption, shown_progress
+
+if TYPE_CHECKING:
+    from ..backend.training.evaluate import JointError
 
 MonsterOption = Annotated[Path | None, typer.Option("--monster", metavar="FILE", help="The monster's rig and clips.")]
 HunterOption = Annotated[
@@ -49,18 +52,38 @@ def train(
     only: Annotated[Part | None, typer.Option(help="Train one part, and keep the other if PACK has it.")] = None,
     monster_moves: MovesOption = None,
     hunter_moves: MovesOption = None,
-    pack: Annotated[Path | None, typer.Option(help="The pack to start from. Default: the shipped one.")] = None,
+    pack: Annotated[
+        Path | None, typer.Option(help="The pack to start from. Default for rigs: the shipped one.")
+    ] = None,
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Start from random weights.")] = False,
     exit_with_parent: Annotated[bool, typer.Option("--exit-with-parent", hidden=True)] = False,
     device: DeviceOption = "auto",
+    takes: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR|TAKE.npz", help="Recorded fights, in place of rigs.")
+    ] = None,
+    more_takes: Annotated[
+        list[Path] | None, typer.Argument(metavar="[TAKE.npz]...", help="The same as --takes.")
+    ] = None,
 ) -> None:
-    """Train a pack. Run the same command again to resume after an interruption."""
+    """Train a pack on rigs or on takes. Run the same command again to resume after an interruption."""
     if preset not in PRESETS:
         raise MarionetteError(f"no preset {preset!r}; {suggest(preset, PRESETS)}")
-    if monster is None and hunter is None and only != Part.painter:
-        raise MarionetteError("there is nothing to train on; give a rig's file with --monster or --hunter")
+    recorded = [*(takes or ()), *(more_takes or ())]
+    if not (monster or hunter or recorded) and only != Part.painter:
+        raise MarionetteError("there is nothing to train on; give a rig's file with --monster or --hunter, or --takes")
+    if recorded and (monster or hunter or only == Part.painter):
+        raise MarionetteError("takes train the networks for both bodies; leave out the rigs, and --only painter")
+    if only != Part.painter and load_pack(pack).senses:
+        raise MarionetteError(
+            f"training cannot start from the imported pack {pack}; record takes with it and use those"
+        )
     if exit_with_parent:
         system.exit_with_parent()
+    if recorded:
+        _train_on_takes(
+            recorded, output, minutes, preset, load_pack(pack) if pack and not from_scratch else None, device
+        )
+        return
     if only != Part.dynamics:
         blender.require_blender()
         require_libraries(GRAPHICS_LIBRARIES)
@@ -69,7 +92,7 @@ def train(
 
     if only == Part.painter and not workers.is_first():
         return
-    pipeline.check_output(output)
+    check_output(output)
     start = load_pack(pack)
     with shown_progress() as progress:
         run = pipeline.Run(output, minutes, pick_device(device), progress, None if from_scratch else start)
@@ -86,7 +109,33 @@ def train(
         return
     for body in (library.body for library, source in zip(libraries, sources, strict=True) if source):
         print(f"{body.name}: " + ", ".join(f"{action.name} ({action.role})" for action in body.actions))
-    error = accuracy.forced_actions
+    _print_error(accuracy.forced_actions)
+
+
+def _train_on_takes(
+    paths: list[Path], output: Path, minutes: float, preset: str, start: Pack | None, device: str
+) -> None:
+    check_output(output)
+    from ..backend.devices import pick_device
+    from ..backend.training import pipeline
+    from ..backend.training.recordings import held_out, read_recordings
+
+    with shown_progress() as progress:
+        run, config = pipeline.Run(output, minutes, pick_device(device), progress, start), PRESETS[preset]
+        recordings = read_recordings(paths, config.pose.window, start is not None, progress)
+        accuracy = pipeline.train_on_takes(run, recordings, config)
+    if accuracy is None:
+        return
+    if unseen := recordings.unseen:
+        print(f"Left out, since no take shows them: {', '.join(unseen[:20])}" + ", ..." * (len(unseen) > 20))
+    print(
+        f"Measured on {accuracy.fights} takes that were "
+        + ("kept back" if held_out(recordings.fights) else "trained on")
+    )
+    _print_error(accuracy.forced_actions)
+
+
+def _print_error(error: "JointError") -> None:
     print(f"Joint error under forced actions: monster {100 * error.monster:.1f} cm, hunter {100 * error.hunter:.1f} cm")
 
 
@@ -124,7 +173,7 @@ def train_painter(
     from ..backend.devices import pick_device
     from ..backend.training import pipeline
 
-    pipeline.check_output(output)
+    check_output(output)
     with shown_progress() as progress:
         run = pipeline.Run(output, minutes, pick_device(device), progress)
         pipeline.teach_scene(run, load_pack(pack), partial(blender.render_scene, scene), digest)

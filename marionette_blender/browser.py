@@ -10,9 +10,10 @@ import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
 from ..backend.errors import MarionetteError
+from ..backend.pack import Pack
 from ..backend.progress import Task, silent
 from ..backend.server.protocol import simulate_request
-from ..backend.world.actions import Action
+from ..backend.world.actions import Action, numbered
 from ..backend.world.bridge import Pose
 from ..backend.world.choreography import ActionKey, Choreography, Start, Track
 from ..backend.world.state import BODIES, STEP_RATE
@@ -21,6 +22,7 @@ from ..backend.world.terrain import Terrain
 from . import jobs
 from .keying import body_named
 from .menus import title
+from .preferences import current_pack
 from .properties import BODY_ITEMS
 
 _PREVIEW_SECONDS = 8.0  # and at least twice through
@@ -30,6 +32,7 @@ _PREVIEW_SECONDS = 8.0  # and at least twice through
 class _Preview:
     playing: tuple[str, Action] | None = None
     began: float = 0.0
+    listed: Pack | None = None  # whose actions the browser has
     poses: dict[tuple[str, Action], Pose] = field(default_factory=dict)
 
 
@@ -54,11 +57,19 @@ def fill(browser: Any) -> None:
     browser.entries.clear()
     browser.index = -1
     with contextlib.suppress(MarionetteError):  # Simulate reports a pack that cannot be read
-        for action in sorted(body_named(browser.body).actions, key=lambda action: action.name):
+        _preview.listed = current_pack()
+        for action in sorted(body_named(browser.body).actions, key=_named_first):
             if all(word in f"{action.name} {action.role}" for word in browser.search.lower().split()):
                 entry = browser.entries.add()
                 entry.name, entry.action, entry.role = title(action.name), action.name, action.role
                 entry.length = f"{action.seconds:.1f} s" + " loop" * action.loops
+
+
+def is_stale(browser: Any) -> bool:
+    try:
+        return _preview.listed is not current_pack() or not (browser.entries or browser.search)
+    except MarionetteError:
+        return False
 
 
 def fill_soon() -> None:
@@ -89,6 +100,10 @@ def previewed() -> tuple[str, Pose] | None:
     if step > max(_PREVIEW_SECONDS * STEP_RATE, 2 * len(poses.root)):
         return None
     return _preview.playing[0], poses[step % len(poses.root)]
+
+
+def _named_first(action: Action) -> tuple[int, str]:
+    return action.id if action.name == numbered(action.id) else -1, action.name
 
 
 def _play(key: tuple[str, Action]) -> Task[None]:

@@ -1,19 +1,24 @@
 """Cameras, between Blender's objects and the state's axes."""
 
+from functools import lru_cache
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ..backend.errors import MarionetteError
+from ..backend.observation.style import PAPER
 from ..backend.world import axes
 from ..backend.world.camera import FAR, NEAR, Camera
 from ..backend.world.footage import following
 from ..backend.world.rotations import Array, quaternion_from, transposed, without_flips
 from ..backend.world.take import Take
 from . import units
-from .curves import animate
+from .curves import animate, assign, clear_animation, new_action
 from .fight import in_scene
+
+_BAKED_LENS = "marionette_lens"  # on a Blender action: it is ours, not the animator's
+_following = lru_cache(maxsize=2)(following)
 
 
 def read_camera(scene: Any, depsgraph: Any) -> Camera:
@@ -46,9 +51,14 @@ def render_size(scene: Any) -> tuple[int, int]:
     )
 
 
+def follow_cameras(scene: Any, take: Take) -> list[Camera]:
+    """For each frame of a take. The paper's painter has a follow camera of its own."""
+    return _following(take, render_aspect(scene), scene.marionette.paint.painter == PAPER)
+
+
 def bake_follow_camera(scene: Any, take: Take) -> Any:
     """Key the fight's camera, which is added the first time, to follow a take. It becomes the scene's camera."""
-    fight, views = scene.marionette, following(take, render_aspect(scene))
+    fight, views = scene.marionette, follow_cameras(scene, take)
     if in_scene(scene, fight.camera):
         _key_camera(fight.camera, take.frames, views)
     else:
@@ -76,7 +86,14 @@ def _key_camera(camera: Any, frames: Array, cameras: list[Camera]) -> None:
         "rotation_quaternion": without_flips(quaternion_from(turns)),
     }
     animate(camera, camera.name, frames, channels)
+    if (keyed := camera.data.animation_data) and keyed.action and keyed.action.get(_BAKED_LENS):
+        clear_animation(camera.data)
     set_lens(camera, cameras[0])
+    if len({each.projection[1, 1] for each in cameras}) > 1:
+        lenses = np.array([[each.projection[1, 1] * camera.data.sensor_height / 2] for each in cameras])
+        action = new_action(f"{camera.name} Lens", frames, {"lens": lenses}, "CAMERA")
+        action[_BAKED_LENS] = True
+        assign(camera.data.animation_data_create(), action)
 
 
 def set_lens(camera: Any, like: Camera) -> None:

@@ -13,7 +13,7 @@ from ..backend.observation.style import Style, painter_digest, picture_key
 from ..backend.world.rotations import Array
 from ..backend.world.state import BODIES
 from . import baking, footage, overlays, pictures, takes
-from .cameras import render_aspect, render_size
+from .cameras import follow_cameras, render_aspect, render_size
 from .curves import curves_of
 from .fight import objects_of
 from .ground import scene_terrain
@@ -105,7 +105,7 @@ class Marks:
 
     def __init__(self, scene: Any, depsgraph: Any) -> None:
         self.take, follows = takes.load(scene), scene.marionette.paint_camera == "FOLLOW"
-        self._cameras = footage.follow_cameras(self.take, render_aspect(scene)) if follows else None
+        self._cameras = follow_cameras(scene, self.take) if follows else None
         digest = hashlib.sha256(digest_of(style_of(scene)) + scene_terrain(scene, depsgraph).digest.encode())
         owners = [
             player for body in BODIES if (rig := objects_of(scene, body).rig) for player in baking.correctors(rig)

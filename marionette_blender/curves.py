@@ -22,12 +22,12 @@ def curves_of(owner: Any) -> list[Any]:
     return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
-def new_action(name: str, frames: Array, channels: dict[str, Array]) -> Any:
-    """A Blender action for an object, with a linear key per frame. `channels` maps data paths to (F, n) values."""
+def new_action(name: str, frames: Array, channels: dict[str, Array], kind: str = "OBJECT") -> Any:
+    """A Blender action with a linear key per frame. `channels` maps data paths to (F, n) values."""
     action = bpy.data.actions.new(name)
     if bpy.app.version >= (4, 4):
         action.layers.new("Layer").strips.new(type="KEYFRAME")
-        action.slots.new("OBJECT", name)
+        action.slots.new(kind, name)
     for path, values in channels.items():
         for index, column in enumerate(values.T):
             write_curve(channels_of(action), path, index, frames, column)

@@ -18,6 +18,7 @@ from .curves import curves_of
 from .ground import scene_terrain
 from .properties import SCENE_VERSION
 
+_SPARE = "marionette_spare"  # on an armature that is hidden while another pack plays: its body
 _HANDLE_AHEAD = 2.0  # metres in front of the start, so that the two can be told apart and picked
 
 
@@ -35,8 +36,11 @@ def is_complete(scene: Any) -> bool:
     return all(in_scene(scene, part) for part in parts)
 
 
-def create_fight(scene: Any, cast: Cast) -> None:
-    """Add whatever the scene's fight lacks, around the 3D cursor. What exists is left as it is."""
+def create_fight(scene: Any, cast: Cast, to_play: bool = False) -> None:
+    """Add whatever the scene's fight lacks, around the 3D cursor.
+
+    Armatures from another pack make way only if they play no take, or if a take of this cast is `to_play`.
+    """
     fight = scene.marionette
     takes.upgrade(scene)
     fight.version = SCENE_VERSION
@@ -50,6 +54,12 @@ def create_fight(scene: Any, cast: Cast) -> None:
         if not in_scene(scene, objects.handle):
             objects.handle = _marker(scene, body, "Handle", side * (START_DISTANCE - _HANDLE_AHEAD), heading)
             objects.handle.marionette.body = body.name
+        if (
+            (to_play or not fight.take)
+            and in_scene(scene, objects.rig)
+            and rigs.is_for_another(objects.rig, body.skeleton)
+        ):
+            _swap_rig(scene, objects, body)
         if not in_scene(scene, objects.rig):
             _remove_remains(objects.rig)
             objects.rig = rigs.build_rig(body, scene, fight.collection)
@@ -137,6 +147,18 @@ def _stand_at_start(objects: Any, root: str) -> None:
     rest = bone.bone.matrix_local
     place = (objects.rig.matrix_basis.inverted() @ objects.start.matrix_basis).normalized()
     bone.matrix_basis = rest.inverted() @ place @ rest
+
+
+def _swap_rig(scene: Any, objects: Any, body: Body) -> None:
+    """Hide another pack's armature, with all the animator's work on it, and bring back this body's if it has one."""
+    spares = (
+        item for item in scene.objects if item.get(_SPARE) == body.name and not rigs.is_for_another(item, body.skeleton)
+    )
+    old, objects.rig = objects.rig, next(spares, None)
+    for rig in filter(None, (old, objects.rig)):
+        rig[_SPARE] = body.name if rig == old else ""
+        for item in (rig, *rig.children_recursive):
+            item.hide_viewport = item.hide_render = rig == old
 
 
 def _remove_remains(rig: Any) -> None:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any
 
 import bpy
@@ -13,16 +12,15 @@ from ..backend.errors import MarionetteError
 from ..backend.progress import WORKING, Progress, Task
 from ..backend.world import axes
 from ..backend.world.camera import Camera
-from ..backend.world.footage import View, following
+from ..backend.world.footage import View
 from ..backend.world.rotations import Array, transposed
 from ..backend.world.skeleton import Skeleton
 from . import takes, units
-from .cameras import read_camera, render_aspect
+from .cameras import follow_cameras, read_camera
 from .fight import in_scene, objects_of
 
 _SLICE_SECONDS = 0.012
 _sweeps: list[bool] = []
-follow_cameras = lru_cache(maxsize=2)(following)
 
 
 def is_sweeping() -> bool:
@@ -47,7 +45,7 @@ def read_view(scene: Any, depsgraph: Any, camera: Camera | None = None) -> View:
     take = takes.load(scene)
     if camera is None and scene.marionette.paint_camera == "SCENE":
         camera = read_camera(scene, depsgraph)
-    camera = camera or follow_cameras(take, render_aspect(scene))[take.row_of(scene.frame_current)]
+    camera = camera or follow_cameras(scene, take)[take.row_of(scene.frame_current)]
     points, turns = zip(*(bones_of(scene, depsgraph, body.name, body.skeleton) for body in take.cast), strict=True)
     return View(points, turns, camera)
 

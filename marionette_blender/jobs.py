@@ -26,7 +26,7 @@ class Lane:
     stage: str = ""
     progress: float = 0.0
     error: str = ""
-    subject: str = ""  # a digest of keys and ground, or DRIVING; after training, its report
+    subject: str = ""  # a digest of keys and ground, or DRIVING; after training or importing, its report
     backend: Backend | None = None
     task: Task[None] | None = None
 
@@ -35,7 +35,7 @@ class Lane:
 
 
 # Painting has a process of its own: it cannot slow a simulation, and a model that exhausts memory takes only itself.
-status, painter, setup, trainer = _LANES = Lane(), Lane(), Lane(), Lane()
+status, painter, setup, trainer, importer = _LANES = Lane(), Lane(), Lane(), Lane(), Lane()
 report_progress = status.report
 _aside: list[Task[None]] = []  # those that nobody waits for: cancels still to be sent, and previews
 _stepped_by_caller: list[bool] = []

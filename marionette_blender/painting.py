@@ -11,7 +11,7 @@ import numpy as np
 from ..backend.archives import packing, unpacking
 from ..backend.errors import MarionetteError
 from ..backend.files import staged, write_bytes
-from ..backend.observation.style import EXACT, RELAYED_FRAMES, VIDEO, chain_start, picture_key
+from ..backend.observation.style import EXACT, PAPER, RELAYED_FRAMES, VIDEO, chain_start, picture_key
 from ..backend.progress import WORKING, Task
 from ..backend.server.protocol import PaintRequest
 from ..backend.world.footage import Footage, View
@@ -52,7 +52,7 @@ class _Sitting:
             yield WORKING
         if missing := [frame for frame in wanted if not pictures.has(self.keys[frame])]:
             before = {frame - back for frame in missing for back in range(1, RELAYED_FRAMES + 1)} - set(missing)
-            relayed = before & set(views) if self.style.painter == VIDEO else ()
+            relayed = before & set(views) if self.style.painter in (VIDEO, PAPER) else ()
             painted = {frame: png for frame in relayed if (png := pictures.read(self.keys[frame]))}
             shot = Footage(tuple(body.skeleton for body in self.take.cast), self.terrain, views)
             body = yield from packing(PaintRequest(shot, missing, self.style, painted).to_arrays())

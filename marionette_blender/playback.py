@@ -20,6 +20,7 @@ from ..backend.world.state import BODIES, local_points, root_rotation
 from ..backend.world.take import Take
 from . import baking, takes, targets
 from .fight import create_fight, in_scene, objects_of
+from .rigs import is_for_another
 
 FindScene = Callable[[], Any]  # undo replaces Blender's data, so a task asks for it again after each turn
 
@@ -30,7 +31,7 @@ def show_take(scene: Any, take: Take, found: Report | None = None, new_name: str
 
 
 def showing_take(find_scene: FindScene, take: Take, found: Report | None, new_name: str | None) -> Task[None]:
-    create_fight(find_scene(), take.cast)
+    create_fight(find_scene(), take.cast, to_play=True)
     keys = _keys(find_scene(), take)
     yield WORKING
     takes.store(find_scene(), take, found, new_name)
@@ -39,7 +40,7 @@ def showing_take(find_scene: FindScene, take: Take, found: Report | None, new_na
 
 def show_holder(scene: Any, holder: Any) -> None:
     take = takes.read(holder)
-    create_fight(scene, take.cast)
+    create_fight(scene, take.cast, to_play=True)
     keys = _keys(scene, take)
     scene.marionette.take = holder
     at_once(_baking(lambda: scene, take, keys))
@@ -74,7 +75,8 @@ def showing_rows(
         shown = frames
         for lock in (lock for lock in timing.locks if body.name in lock.bodies):
             shown = shown[(shown < lock.frames[0]) | (shown > lock.frames[1])]
-        if len(shown):
+        rig = objects_of(find_scene(), body.name).rig
+        if len(shown) and not (rig and is_for_another(rig, body.skeleton)):
             turns = root_rotation(state, index)
             pose = fit_pose(
                 body.skeleton, roots[:, index, None] + local_points(state, index) @ transposed(turns), turns

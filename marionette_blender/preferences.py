@@ -7,6 +7,7 @@ from pathlib import Path
 
 import bpy
 
+from ..backend.errors import MarionetteError
 from ..backend.observation.style import Models
 from ..backend.pack import DEFAULT_PACK, MANIFEST_FILE, Pack, load_pack
 from . import storage
@@ -39,7 +40,8 @@ def serve_options(for_painting: bool) -> tuple[str, ...]:
     if for_painting:
         models = chosen_models()
         options += [f"--stills-model={models.stills}", f"--controlnet={models.controlnet}"]
-        options += [f"--video-model={models.video}", "--low-priority", *["--offline"] * (not models.online)]
+        options += [f"--video-model={models.video}", f"--paper-model={models.paper}"]
+        options += ["--low-priority", *["--offline"] * (not models.online)]
     return tuple(options)
 
 
@@ -47,14 +49,19 @@ def chosen_models() -> Models:
     """A remote backend has its own, so its address stands for them."""
     names = (
         _text("address") or _text(f"{name}_model") or getattr(Models, name)
-        for name in ("stills", "controlnet", "video")
+        for name in ("stills", "controlnet", "video", "paper")
     )
-    stills, controlnet, video = (bpy.path.abspath(name) for name in names)
-    return Models(stills, controlnet, video, bpy.app.online_access)
+    stills, controlnet, video, paper = (bpy.path.abspath(name) for name in names)
+    return Models(stills, controlnet, video, bpy.app.online_access, paper)
 
 
 def pack_folder() -> Path | None:
     return Path(chosen) if (chosen := _path("pack")) else None
+
+
+def choose_pack(folder: Path) -> None:
+    bpy.context.preferences.addons[ADDON].preferences.pack = str(folder)
+    bpy.context.preferences.is_dirty = True
 
 
 def current_pack() -> Pack:
@@ -63,6 +70,14 @@ def current_pack() -> Pack:
     if key not in _packs:
         _packs[key] = load_pack(manifest.parent)
     return _packs[key]
+
+
+def imported_pack() -> Pack | None:
+    """The current pack if it is the paper's. For panels, which cannot report a damaged one."""
+    try:
+        return pack if (pack := current_pack()).senses else None
+    except MarionetteError:
+        return None
 
 
 def _text(name: str) -> str:

@@ -177,6 +177,7 @@ class PaintSettings(bpy.types.PropertyGroup):
             ("embedded", "Embedded", "The pack's own small model. It needs no download", 0),
             ("stills", "Stills", "Stable Diffusion with a depth ControlNet, each frame by itself", 1),
             ("video", "Video", "Wan VACE", 2),
+            ("paper", "Paper", "The paper's video model, from an imported pack, with its own follow camera", 6),
             ("bones", "Control: Bones", "Height, bone id and depth, as in the paper", 3),
             ("solid", "Control: Solid", "The same, with solid bodies", 4),
             ("depth", "Control: Depth", "Plain depth; near is white", 5),

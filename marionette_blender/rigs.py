@@ -1,5 +1,6 @@
 """Generated armatures with solid skinned bodies, one for each of a pack's skeletons."""
 
+import hashlib
 from typing import Any
 
 import bpy
@@ -15,6 +16,7 @@ from .meshes import new_body_mesh
 
 BODY_OF = "marionette_rig"  # on a generated mesh: its armature, even after that is deleted from the scene
 MARKER = "marionette_marker"  # on starts and handles, which are neither paths nor terrain
+_BUILT_FOR = "marionette_skeleton"
 
 
 def build_rig(body: Body, scene: Any, collection: Any) -> Any:
@@ -26,6 +28,7 @@ def build_rig(body: Body, scene: Any, collection: Any) -> Any:
     rig.lock_location = rig.lock_rotation = rig.lock_scale = (True, True, True)
     rig.data.display_type = "STICK"
     _add_bones(rig, skeleton, scene)
+    rig[_BUILT_FOR] = _digest(skeleton)
 
     surface = build_mesh(skeleton)
     skin = bpy.data.objects.new(f"{title} Body", new_body_mesh(f"{title} Body", surface))
@@ -36,6 +39,11 @@ def build_rig(body: Body, scene: Any, collection: Any) -> Any:
         group = skin.vertex_groups.new(name=skeleton.names[joint])
         group.add(np.flatnonzero(surface.joints == joint).tolist(), 1.0, "REPLACE")
     return rig
+
+
+def is_for_another(rig: Any, skeleton: Skeleton) -> bool:
+    """Whether it was generated for another pack's body."""
+    return rig.get(_BUILT_FOR, _digest(skeleton)) != _digest(skeleton)
 
 
 def joint_positions(rig: Any, skeleton: Skeleton, metres: float = 1.0) -> Array | None:
@@ -78,3 +86,7 @@ def _tail(skeleton: Skeleton, joint: int) -> Array:
     if len(below) == 0:
         return skeleton.rest[joint] + 0.04 * unit(skeleton.offsets[joint])
     return skeleton.rest[max(below, key=lambda child: len(skeleton.subtrees[child]))]
+
+
+def _digest(skeleton: Skeleton) -> str:
+    return hashlib.sha256(repr(skeleton.names).encode() + skeleton.rest.tobytes()).hexdigest()[:16]

@@ -20,6 +20,10 @@ def environments() -> Path:
     return data_folder() / "backend"
 
 
+def imported_pack() -> Path:
+    return data_folder() / "packs" / "paper"
+
+
 def python_in(environment: Path) -> Path:
     return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 

@@ -1,6 +1,5 @@
 """Trains a pack on an armature of the scene, in a process of its own."""
 
-import re
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
@@ -13,13 +12,12 @@ from ..backend.training.rig_motion import RigMotion
 from ..backend.training.suggesting import Suggestion, Suggestions, measured, recipe_for
 from ..backend.world.state import BODIES
 from . import jobs
-from .backend_process import ENTRY, running
+from .commands import commanding, local_python
 from .fight import in_scene
-from .preferences import backend_python, current_pack
+from .preferences import current_pack
 from .rig_reader import sample_rig
 
 _LANE = jobs.trainer
-_PROGRESS = re.compile(r"^(.+?)(?::.*)? \((\d+)%\)$", re.MULTILINE)
 
 
 def suggest(scene: Any) -> None:
@@ -38,9 +36,8 @@ def suggest(scene: Any) -> None:
 
 def train(scene: Any, folder: Path) -> None:
     """The same settings and folder again resume an interrupted run."""
-    settings, python, motion = scene.marionette.training, backend_python(), _sampled(scene)
-    if not python:
-        raise MarionetteError("training runs on this computer; click Install Backend in the add-on's preferences")
+    local_python("training")
+    settings, motion = scene.marionette.training, _sampled(scene)
     moves = tuple(
         Suggestion(
             m.clip,
@@ -56,21 +53,14 @@ def train(scene: Any, folder: Path) -> None:
     chosen, body = Suggestions(None, () if settings.all_feet else ("toe.L",), moves), settings.body
     options = ["-o", folder, f"--minutes={settings.minutes:.2f}", "--only=dynamics", f"--pack={current_pack().folder}"]
 
-    def report(text: str) -> None:
-        for stage, percent in _PROGRESS.findall(text)[-1:]:
-            _LANE.report(stage, int(percent) / 100)
-
     def task() -> Task[None]:
         with tempfile.TemporaryDirectory(prefix="marionette-") as scratch:
-            rig, listed, log = (Path(scratch, name) for name in ("rig.npz", "moves.json", "log"))
+            rig, listed = Path(scratch, "rig.npz"), Path(scratch, "moves.json")
             rig.write_bytes(pack_arrays(motion.to_arrays()))
             listed.write_text(chosen.to_text(), encoding="utf-8")
             given = [f"--{body}={rig}", *[f"--{body}-moves={listed}"] * bool(moves), "--exit-with-parent"]
-            status, text = yield from running([python, "-P", ENTRY, "train", *options, *given], log, report)
-        last = (text.strip().splitlines() or ["no message"])[-1]
-        if status:
-            raise MarionetteError(f"training failed: {last.removeprefix('marionette: ')}")
-        _LANE.subject = f"{last}. To use it, set Pack in the preferences to {folder}"
+            lines = yield from commanding("training", ["train", *options, *given], _LANE)
+        _LANE.subject = f"{lines[-1]}. To use it, set Pack in the preferences to {folder}"
 
     jobs.start(task(), lane=_LANE)
 

@@ -1,6 +1,6 @@
 """Panels only draw. They appear in the order of the animator's work."""
 
-from . import inspect, keys, paint, preferences, sidebar, takes, targets, training
+from . import inspect, keys, paint, preferences, releases, sidebar, takes, targets, training
 
 CLASSES = (
     *sidebar.OPENING,
@@ -12,5 +12,6 @@ CLASSES = (
     *paint.CLASSES,
     *sidebar.CLOSING,
     *training.CLASSES,
+    *releases.CLASSES,
     *preferences.CLASSES,
 )

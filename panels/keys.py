@@ -6,6 +6,7 @@ import bpy
 
 from ..marionette_blender import browser
 from ..marionette_blender.fight import in_scene, objects_of
+from ..marionette_blender.preferences import imported_pack
 from .base import Closed, Section
 
 
@@ -76,7 +77,7 @@ class MARIONETTE_PT_browser(Closed, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         state, layout = context.window_manager.marionette_browser, self.layout
-        if not state.entries and not state.search:
+        if browser.is_stale(state):
             browser.fill_soon()
         layout.row().prop(state, "body", expand=True)
         layout.prop(state, "search", text="", icon="VIEWZOOM", placeholder="Name or role, such as attack")
@@ -86,6 +87,9 @@ class MARIONETTE_PT_browser(Closed, bpy.types.Panel):
         row.operator("marionette.preview_action", icon="GHOST_ENABLED")
         key = row.operator("marionette.key_action", icon="KEY_HLT")
         key.body, key.action = state.body, browser.selected(state) or ""
+        if imported_pack():
+            rename = row.operator("marionette.rename_action")
+            rename.body, rename.action = key.body, key.action
 
 
 CLASSES = (MARIONETTE_PT_hunter, MARIONETTE_PT_monster, MARIONETTE_UL_actions, MARIONETTE_PT_browser)

@@ -13,7 +13,7 @@ from ..marionette_blender import installer, jobs, storage
 from ..marionette_blender.preferences import ADDON, backend_python
 from .base import draw_backend, draw_progress, draw_text
 
-_PATHS = ("python", "pack", "stills_model", "controlnet_model", "video_model")
+_PATHS = ("python", "pack", "stills_model", "controlnet_model", "video_model", "paper_model")
 
 
 def _make_absolute(preferences: Any, context: Any) -> None:
@@ -37,6 +37,7 @@ class Preferences(bpy.types.AddonPreferences):
     stills_model: _path("Stills Model", "Stable Diffusion 1.5 or XL: a hub name or a diffusers folder")
     controlnet_model: _path("ControlNet", "A depth ControlNet for that model: a hub name or a folder")
     video_model: _path("Video Model", "Wan VACE: a hub name or a diffusers folder")
+    paper_model: _path("Paper Model", "Wan 2.2 5B, whose VAE and text encoder the paper's video model needs")
 
     def draw(self, context: Any) -> None:
         layout = self.layout
@@ -49,7 +50,7 @@ class Preferences(bpy.types.AddonPreferences):
         if jobs.status.error:
             draw_text(layout, context, jobs.status.error, alert=True)
         layout.prop(self, "pack", placeholder="The shipped pack")
-        for name in ("stills", "controlnet", "video"):
+        for name in ("stills", "controlnet", "video", "paper"):
             layout.prop(self, f"{name}_model", placeholder=getattr(Models, name))
 
 

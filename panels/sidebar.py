@@ -11,7 +11,7 @@ from ..marionette_blender.choreography_files import EXAMPLES
 from ..marionette_blender.driving import HELP
 from ..marionette_blender.fight import is_complete
 from ..marionette_blender.menus import title
-from ..marionette_blender.preferences import backend_python, remote_backend
+from ..marionette_blender.preferences import backend_python, imported_pack, remote_backend
 from .base import Closed, Section, Sidebar, draw_backend, draw_progress, draw_text
 
 
@@ -63,6 +63,8 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
             layout.operator("marionette.install_backend", icon="IMPORT")
             if jobs.setup.error:
                 draw_text(layout, context, jobs.setup.error, alert=True)
+        if imported_pack():
+            layout.label(text="Pack for non-commercial research", icon="INFO")
         if status.error:
             draw_text(layout, context, status.error, alert=True)
 

@@ -38,6 +38,15 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def published():
+    """The folder with reference outputs of the paper's code, or skips."""
+    folder = Path(os.environ.get("MARIONETTE_TEST_DATA", ROOT.parent / "shared")) / "published"
+    if not folder.is_dir():
+        pytest.skip(f"needs {folder}; MARIONETTE_TEST_DATA names its parent")
+    return folder
+
+
+@pytest.fixture(scope="session")
 def cast():
     return load_pack().cast
 

@@ -83,3 +83,13 @@ def wan_vace(folder):
     scheduler = diffusers.FlowMatchEulerDiscreteScheduler(shift=3.0)
     diffusers.WanVACEPipeline(*umt5(), wan_vae(), scheduler, transformer).save_pretrained(folder)
     return folder
+
+
+def wan_parts(folder):
+    """What the paper's painter takes from Wan 2.2 5B: a 48-channel VAE that shrinks 16 times, and a text encoder."""
+    torch.manual_seed(0)
+    options = {"is_residual": True, "in_channels": 12, "out_channels": 12, "patch_size": 2, "scale_factor_spatial": 16}
+    for name, part in zip(("tokenizer", "text_encoder", "vae"), (*umt5(), wan_vae(48, **options)), strict=True):
+        part.save_pretrained(folder / name)
+    (folder / "model_index.json").write_text('{"_class_name": "WanPipeline"}')
+    return folder

@@ -10,6 +10,7 @@ class TransformerConfig:
     heads: int
     window: int  # steps
     expansion: int = 4  # of the feed-forward layer
+    interleaved: bool = False  # positions as the paper's checkpoints have them: sine, cosine, sine, at full size
 
 
 @dataclass(frozen=True)

@@ -15,14 +15,15 @@ from ..world.actor import Actor
 from ..world.choosing import choose
 from ..world.choreography import Choreography
 from ..world.commands import Command, Plan
-from ..world.features import KEY_JOINTS, height_patch, key_clearance, marked_patch, opponent_view
+from ..world.features import height_patch, marked_patch
 from ..world.rotations import Array
+from ..world.rows import Rows
 from ..world.state import HUNTER, MONSTER
 from ..world.steering import Pin
 from ..world.terrain import Terrain
 from ..world.troupe import Setting, Troupe
+from .interface import Moment
 from .networks import Dynamics
-from .stepper import Seen
 from .steps import clock_row
 
 _LEAD_IN = 8  # unrecorded steps on the spot, which give the networks a past
@@ -54,12 +55,14 @@ class Rollout:
         self, dynamics: Dynamics, choreography: Choreography, terrain: Terrain, plan: Plan, first_step: int = 0
     ) -> None:
         self._cast, self._stepper = dynamics.cast, dynamics.stepper()
-        self._caches, self._step = self._stepper.new_caches(), first_step - _LEAD_IN
+        self._step = first_step - _LEAD_IN
         self._actors = [Actor(*each) for each in zip(self._cast, plan.roots, plan.yaws, strict=True)]
         self._adopt(choreography, terrain)
-        patch, pose = marked_patch(height_patch(terrain, plan.roots, plan.yaws)), dynamics.pose_gpt.mean.cpu().numpy()
-        seen = (self._clock, np.zeros((2, 4)), opponent_view(plan.roots, plan.yaws), patch, np.zeros((2, KEY_JOINTS)))
-        self._before = Seen(*(each[None] for each in (*seen, pose)))
+        roots, yaws, motion = _placed([self])
+        patch, points = marked_patch(height_patch(terrain, roots, yaws)), tuple(a.points[None] for a in self._actors)
+        rest = np.concatenate([body.skeleton.rest[1:].ravel() for body in self._cast])[None]
+        moment = Moment(terrain, self._clock[None], roots, yaws, motion, patch, rest, points)
+        self._before, self._caches = self._stepper.opening(moment)
         standing = tuple(
             Command(held=True, goal=root, heading=float(yaw)) for root, yaw in zip(plan.roots, plan.yaws, strict=True)
         )
@@ -95,21 +98,22 @@ class Rollout:
             for body, setting in enumerate(first._settings)
         ]
         pins = [monster.steer(hunter), hunter.steer(monster)]
-        before = Seen.joined([each._before for each in rollouts])
+        before = first._before.joined([each._before for each in rollouts])
+        deciding, posing = zip(*(each._caches for each in rollouts), strict=True)
         with first._stepper.lock:
             networks = first._stepper.batch(len(rollouts))
-            logits = [first._finite(each) for each in networks.decide(before, [each._caches[0] for each in rollouts])]
+            logits = [first._finite(each) for each in networks.decide(before, deciding, commands)]
             chances = [
                 tuple(each._choose(body, commands[n][body], pins[body][n], logits[body][n]) for body in range(2))
                 for n, each in enumerate(rollouts)
             ]
             clock = np.array([each._clock for each in rollouts])
-            wishes = first._finite(networks.move(clock))
+            wishes = first._finite(networks.move(clock, posing))
             monster.move_roots(pins[MONSTER], wishes[:, MONSTER], hunter)
             hunter.move_roots(pins[HUNTER], wishes[:, HUNTER], monster)
             roots, yaws, motion = _placed(rollouts)
             patch = marked_patch(height_patch(first._terrain, roots, yaws))
-            posed = networks.pose(before, clock, motion, patch, [each._caches[1] for each in rollouts])
+            posed = networks.pose(before, clock, motion, patch, posing)
         raw, contact = map(first._finite, posed)
         states[:, layout.POSE_COLUMNS], feet = raw, len(first._cast[MONSTER].skeleton.legs)
         monster.settle(contact[:, :feet] > 0)
@@ -117,13 +121,12 @@ class Rollout:
             roots, yaws, motion = _placed(rollouts)
         hunter.settle(contact[:, feet:] > 0)
 
-        clearance = np.array([key_clearance(each.skeleton, first._terrain, each.points) for each in troupes])
-        pose = states.take(layout.POSE_COLUMNS, 1)
-        seen = Seen(clock, motion, opponent_view(roots, yaws), patch, clearance.swapaxes(0, 1), pose)
+        pose, points = states.take(layout.POSE_COLUMNS, 1), tuple(each.points for each in troupes)
+        seen = first._stepper.see(Moment(first._terrain, clock, roots, yaws, motion, patch, pose, points))
         results = zip(rollouts, seen.split(len(rollouts)), states, raw.astype(np.float16), chances, strict=True)
         return [rollout._arrived(*result) for rollout, *result in results]
 
-    def _arrived(self, seen: Seen, state: Array, raw_pose: Array, chances: tuple[Array, ...]) -> Row:
+    def _arrived(self, seen: Rows, state: Array, raw_pose: Array, chances: tuple[Array, ...]) -> Row:
         self._before, self._step = seen, self._step + 1
         playing, planted, points = zip(
             *((each.playing, each.planted, each.points) for each in self._actors), strict=True

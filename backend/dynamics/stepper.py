@@ -4,31 +4,30 @@ A step is three calls, because keys and rules have their say in between. Each ca
 """
 
 import math
-import threading
-import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import wraps
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..world.features import KEY_JOINTS, MOTION_SIZE, OPPONENT_SIZE, PATCH_SIZE
+from ..world.cast import Cast
+from ..world.commands import Command
+from ..world.features import KEY_JOINTS, MOTION_SIZE, OPPONENT_SIZE, PATCH_SIZE, key_clearance, opponent_view
 from ..world.rotations import Array
 from ..world.rows import Rows
 from ..world.state import POSE_SIZE
 from .action_gpt import WEAPON_SIZE, ActionGPT
-from .decoder import Decoder, Dense, Mlp, Seats
+from .decoder import Dense, Mlp, Seats
 from .embeddings import AGE_STEPS, TERRAIN_WIDTH, scaled_motion
 from .graphs import DeviceCall
+from .interface import Calls, Moment, Stepping, timed
 from .pose_gpt import PoseGPT
 from .steps import SPEED
 from .transformer import Cache
 
-Result = TypeVar("Result")
 _BODIES = 2
 _TIMINGS = 4
 _GROUND_SIZE = 2 * PATCH_SIZE + KEY_JOINTS
@@ -90,13 +89,10 @@ def _per_body(bodies: Iterable[Any]) -> Mlp:
     return Mlp([Dense.per_body(layers) for layers in stages if isinstance(layers[0], nn.Linear)])
 
 
-class Stepper:
-    """Hold `lock` for the whole of a step: its calls share static memory."""
-
+class Stepper(Stepping):
     @torch.inference_mode()
-    def __init__(self, action: ActionGPT, pose: PoseGPT) -> None:
-        self.lock, self.device = threading.Lock(), pose.mean.device
-        self.decoders = Decoder(action.transformer), Decoder(pose.transformer)
+    def __init__(self, action: ActionGPT, pose: PoseGPT, cast: Cast) -> None:
+        super().__init__(action.transformer, pose.transformer)
         self.tables = _Table(action.actions, False), _Table(action.chosen, False), _Table(pose.actions, True)
         self.terrain = [_per_body(each.mlp for each in network.terrain) for network in (action, pose)]
         self.numbers, self.roots = Dense.of(action.numbers), _per_body(action.root_heads)
@@ -109,35 +105,26 @@ class Stepper:
             torch.cat([pose.spread[:, None] * pose.pose_head.weight, pose.contact_head.weight]),
             torch.cat([pose.mean + pose.spread * pose.pose_head.bias, pose.contact_head.bias]),
         )
-        self.seconds = 0.0  # spent in the networks so far
-        self._batches: dict[int, Batch] = {}
+        self._mean, self._cast = pose.mean.cpu().numpy(), cast
 
-    def new_caches(self) -> list[Cache]:
-        return [Cache(decoder.transformer.config, 1, self.device) for decoder in self.decoders]
+    def opening(self, moment: Moment) -> tuple[Seen, list[Cache]]:
+        first = replace(self.see(moment), clearance=np.zeros((1, _BODIES, KEY_JOINTS)), pose=self._mean[None])
+        return first, self.new_caches()
 
-    def batch(self, count: int) -> "Batch":
-        """The one for a single fight is kept. Of the others, which can be large, only the latest is."""
-        if count not in self._batches:
-            self._batches = {size: each for size, each in self._batches.items() if size == 1 or count == 1}
-            self._batches[count] = Batch(self, count)
-        return self._batches[count]
+    def see(self, moment: Moment) -> Seen:
+        bodies = zip(self._cast, moment.points, strict=True)
+        clearance = np.array([key_clearance(body.skeleton, moment.terrain, points) for body, points in bodies])
+        opponent = opponent_view(moment.roots, moment.yaws)
+        return Seen(moment.clock, moment.motion, opponent, moment.patch, clearance.swapaxes(0, 1), moment.pose)
 
-
-def _timed(method: Callable[..., Result]) -> Callable[..., Result]:
-    @wraps(method)
-    def timed(batch: "Batch", *arguments: Any) -> Result:
-        began, result = time.perf_counter(), method(batch, *arguments)
-        batch._weights.seconds += time.perf_counter() - began
-        return result
-
-    return timed
+    def _new_batch(self, count: int) -> "Batch":
+        return Batch(self, count)
 
 
-class Batch:
-    """Call `decide`, `move` and `pose` in that order, in inference mode. They return float32 arrays."""
-
+class Batch(Calls):
     def __init__(self, weights: Stepper, count: int) -> None:
-        self._weights, self._count = weights, count
+        super().__init__(weights, count)
+        self._weights = weights
         self._seats = [Seats(decoder.transformer, count) for decoder in weights.decoders]
         self._calls = [DeviceCall(call, weights.device) for call in (self._decide, self._move, self._pose)]
         width = weights.decoders[0].transformer.config.width
@@ -145,9 +132,8 @@ class Batch:
             weights.device
         )
 
-    @_timed
-    def decide(self, before: Seen, caches: Sequence[Cache]) -> list[Array]:
-        """Per body, scores (N, actions) for this step's action. `caches` are ActionGPT's."""
+    @timed
+    def decide(self, before: Seen, caches: Sequence[Cache], commands: Sequence[Sequence[Command]] = ()) -> list[Array]:
         positions, picks = self._seats[0].advance(caches), self._weights.tables[0].picks(before.clock)
         given = (
             picks,
@@ -159,16 +145,14 @@ class Batch:
         scores, split = self._calls[0](self._packed(np.array(positions), *given)), self._weights.monster_actions
         return [scores[:, :split], scores[:, split:]]
 
-    @_timed
-    def move(self, clock: Array) -> Array:
-        """Each root's (x, z, turn) (N, 2, 3), given the actions that were chosen."""
+    @timed
+    def move(self, clock: Array, caches: Sequence[Cache] = ()) -> Array:
         motion = 0.1 * self._calls[1](self._packed(self._weights.tables[1].picks(clock)))
         motion[..., :2] *= clock[..., SPEED, None]
         return motion
 
-    @_timed
+    @timed
     def pose(self, before: Seen, clock: Array, motion: Array, patch: Array, caches: Sequence[Cache]) -> list[Array]:
-        """The poses (N, 258), and a logit per foot for being on the ground. `caches` are PoseGPT's."""
         positions, picks = self._seats[1].advance(caches), self._weights.tables[2].picks(clock)
         given = (picks, np.concatenate([patch, before.clearance], 2), motion, before.motion, before.pose)
         result = self._calls[2](self._packed(np.array(positions), *given))

@@ -55,8 +55,10 @@ class Transformer(nn.Module):
         self.blocks = nn.ModuleList(Block(config) for _ in range(config.layers))
         self.norm = nn.LayerNorm(config.width)
         angles = torch.arange(config.window)[:, None] * 1e-4 ** (torch.arange(0, config.width, 2) / config.width)
-        # Scaled down, so that the pose can pass through the residual stream undisturbed.
-        self.register_buffer("positions", 0.25 * torch.cat([angles.sin(), angles.cos()], dim=1), persistent=False)
+        waves = [angles.sin(), angles.cos()]
+        # Ours are scaled down, so that the pose can pass through the residual stream undisturbed.
+        positions = torch.stack(waves, 2).flatten(1) if config.interleaved else 0.25 * torch.cat(waves, 1)
+        self.register_buffer("positions", positions, persistent=False)
 
     def forward(self, tokens: Tensor, cache: Cache | None = None) -> Tensor:
         """Outputs (B, T, width) for a whole window of tokens or, with a cache, for the one next token."""

@@ -37,6 +37,7 @@ class ModelFiles:
     missing: tuple[str, ...] = ()  # those still to be downloaded
     folder: Path | None = None
     revision: str | None = None
+    parts: tuple[str, ...] = ()  # the components, if not all of them
 
     @property
     def variant(self) -> str | None:
@@ -69,25 +70,35 @@ class Needs:
     offload: str  # "", "model" (one component on the device at a time) or "layers"
 
 
-def find_model(name: str, online: bool, is_pipeline: bool = True) -> ModelFiles:
-    """`name` is a folder or a hub name. A model that is whole in the hub's cache needs no network."""
+def find_model(name: str, online: bool, is_pipeline: bool = True, parts: Sequence[str] = ()) -> ModelFiles:
+    """`name` is a folder or a hub name. A model that is whole in the hub's cache needs no network.
+
+    With `parts`, only those components of a pipeline count.
+    """
     folder, marker = Path(name).expanduser(), "model_index.json" if is_pipeline else "config.json"
     if folder.is_dir():
-        return _needed(name, _sizes_in(folder), marker, folder)
+        return _needed(name, _sizes_in(folder), marker, folder, parts)
     if not _HUB_NAME.fullmatch(name):
         raise ModelError(f"there is no model folder {name}; give a diffusers folder, or a hub name such as owner/model")
     if (record := _record(name)).is_file():
         known = json.loads(record.read_bytes())
-        if all((Path(known["folder"]) / file).is_file() for file in known["sizes"]):
+        if known.get("parts", []) == list(parts) and all(
+            (Path(known["folder"]) / file).is_file() for file in known["sizes"]
+        ):
             return ModelFiles(name, known["sizes"], (), Path(known["folder"]))
     if not online:
         raise ModelError(f"{name} has not been downloaded, and going online is off; allow it, or choose a model folder")
     with _asking_the_hub(name):
         info = hub.model_info(name, files_metadata=True, timeout=15)
-    files = _needed(name, {each.rfilename: each.size or 0 for each in info.siblings or ()}, marker, None)
+    files = _needed(name, {each.rfilename: each.size or 0 for each in info.siblings or ()}, marker, None, parts)
     cached = {file: hub.try_to_load_from_cache(name, file, revision=info.sha) for file in files.sizes}
     return ModelFiles(
-        name, files.sizes, tuple(file for file, path in cached.items() if not isinstance(path, str)), None, info.sha
+        name,
+        files.sizes,
+        tuple(file for file, path in cached.items() if not isinstance(path, str)),
+        None,
+        info.sha,
+        tuple(parts),
     )
 
 
@@ -117,7 +128,9 @@ def fetch(files: ModelFiles, progress: Progress) -> Path:
         for file in files.sizes:
             path = Path(hub.hf_hub_download(files.name, file, revision=files.revision, tqdm_class=Bar))
     folder = path.parents[len(PurePosixPath(file).parts) - 1]
-    write_bytes(_record(files.name), json.dumps({"folder": str(folder), "sizes": files.sizes}).encode())
+    write_bytes(
+        _record(files.name), json.dumps({"folder": str(folder), "sizes": files.sizes, "parts": files.parts}).encode()
+    )
     return folder
 
 
@@ -171,16 +184,17 @@ def _sizes_in(folder: Path) -> dict[str, int]:
     return {path.relative_to(folder).as_posix(): path.stat().st_size for path in files if path.is_file()}
 
 
-def _needed(name: str, sizes: dict[str, int], marker: str, folder: Path | None) -> ModelFiles:
+def _needed(name: str, sizes: dict[str, int], marker: str, folder: Path | None, parts: Sequence[str]) -> ModelFiles:
     """A pipeline keeps each component in a folder. Half-precision weights are taken if every component has them."""
     depth = int(marker != "config.json")
     own = [file for file in sizes if file.count("/") == depth and not file.startswith(".")]
+    own = [file for file in own if not parts or file.partition("/")[0] in parts]
+    if lacking := set(parts) - {file.partition("/")[0] for file in own}:
+        raise ModelError(f"the model {name} has no {min(lacking)}; choose one in diffusers' format that has")
     weights = [file for file in own if re.search(r"model(\.fp16)?(-\d+-of-\d+)?\.safetensors$", file)]
     if marker not in sizes or not weights:
-        lacking = "safetensors weights" if marker in sizes else marker
-        raise ModelError(
-            f"the model {name} has no {lacking}; choose one in diffusers' format, with safetensors weights"
-        )
+        absent = "safetensors weights" if marker in sizes else marker
+        raise ModelError(f"the model {name} has no {absent}; choose one in diffusers' format, with safetensors weights")
     halves = [file for file in weights if _HALF in file]
     half = {PurePosixPath(file).parent for file in halves} == {PurePosixPath(file).parent for file in weights}
     settings = [file for file in own if file.endswith(_SETTINGS) and (half or _HALF not in file)]

@@ -7,16 +7,17 @@ from typing import Any
 import torch
 
 from ..errors import MarionetteError, ModelError, suggest
-from ..pack import Pack
+from ..pack import VIDEO_FOLDER, Pack
 from ..progress import Progress, gigabytes, silent
+from ..published.release import VIDEO_WEIGHTS, origin
 from ..world.camera import Camera
-from ..world.footage import Footage
+from ..world.footage import Footage, following
 from ..world.rotations import Array
 from ..world.take import Take
 from .control import ControlPainter
 from .easel import Commission, Easel, Painter, Pictures
 from .models import ModelFiles, Needs, find_model, needs_of, require_memory
-from .style import CONTROLS, EMBEDDED, PAINTERS, STILLS, Models, Style, chain_start
+from .style import CONTROLS, EMBEDDED, PAINTERS, PAPER, STILLS, Models, Style, chain_start
 
 
 def load_painter(
@@ -35,16 +36,16 @@ def load_painter(
         from .embedded import EmbeddedPainter
 
         return EmbeddedPainter(pack.painter_folder, device)
-    kind, files, needs = _pretrained(name, models or Models(), device)
+    kind, files, needs = _pretrained(name, models or Models(), device, pack)
     require_memory(needs, device)
     if needs.download_bytes and not may_download:
         raise ModelError(f"the {name} painter has {gigabytes(needs.download_bytes)} still to download; click Download")
     return kind(files, needs, device, progress)
 
 
-def painter_needs(name: str, models: Models, device: torch.device) -> Needs | None:
+def painter_needs(name: str, models: Models, device: torch.device, pack: Pack | None = None) -> Needs | None:
     """None for a painter that has no pretrained model."""
-    return _pretrained(name, models, device)[2] if models.of(name) else None
+    return _pretrained(name, models, device, pack)[2] if models.of(name) else None
 
 
 def paint(painter: Painter, work: Commission) -> Pictures:
@@ -57,11 +58,10 @@ def paint_frames(
     painter: Painter, take: Take, frames: Sequence[int], camera: Camera | None = None, style: Style | None = None
 ) -> Iterator[Array]:
     """One picture per frame, in rising order, through `camera` or else the follow camera."""
-    footage = Footage.of_take(take, with_lead_in(take, frames), [camera] * len(take.frames) if camera else None)
-    return (
-        picture
-        for _, picture in paint(painter, Commission(footage, frames, style or Style(seed=take.choreography.seed)))
-    )
+    style = style or Style(seed=take.choreography.seed)
+    cameras = [camera] * len(take.frames) if camera else following(take, shoulder=style.painter == PAPER)
+    footage = Footage.of_take(take, with_lead_in(take, frames), cameras)
+    return (picture for _, picture in paint(painter, Commission(footage, frames, style)))
 
 
 def with_lead_in(take: Take, frames: Sequence[int]) -> range:
@@ -69,12 +69,28 @@ def with_lead_in(take: Take, frames: Sequence[int]) -> range:
     return range(max(chain_start(min(frames)), int(take.frames[0])), max(frames) + 1)
 
 
-def _pretrained(name: str, models: Models, device: torch.device) -> tuple[Any, list[ModelFiles], Needs]:
+def _pretrained(
+    name: str, models: Models, device: torch.device, pack: Pack | None
+) -> tuple[Any, list[ModelFiles], Needs]:
     """The pipelines take seconds to import, so that waits until a model has been found."""
-    files = [find_model(each, models.online, is_pipeline=index == 0) for index, each in enumerate(models.of(name))]
     kind: Any
-    if name == STILLS:
-        from .stills import StillsPainter as kind
+    if name == PAPER:
+        own = _papers_model(pack)
+        files = [find_model(models.paper, models.online, parts=("vae", "text_encoder", "tokenizer")), own]
+        from ..published.painter import PaperPainter as kind
     else:
-        from .video import VideoPainter as kind
+        files = [find_model(each, models.online, is_pipeline=index == 0) for index, each in enumerate(models.of(name))]
+        if name == STILLS:
+            from .stills import StillsPainter as kind
+        else:
+            from .video import VideoPainter as kind
     return kind, files, needs_of(files, device, kind.dtype(device))
+
+
+def _papers_model(pack: Pack | None) -> ModelFiles:
+    if pack is None or not (pack.folder / VIDEO_FOLDER).is_dir():
+        raise ModelError(
+            f"the paper painter needs a pack that was imported with {VIDEO_WEIGHTS}; "
+            f"get that from {origin(VIDEO_WEIGHTS)}, import the release, and choose that pack"
+        )
+    return find_model(str(pack.folder.absolute() / VIDEO_FOLDER), online=False, is_pipeline=False)

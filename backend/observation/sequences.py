@@ -10,7 +10,7 @@ from ..world.take import Take
 from .easel import Commission, Painter
 from .movies import has_key, read_picture, write_mp4, write_png
 from .painting import paint
-from .style import EXACT, RELAYED_FRAMES, RESTART_FRAMES, Style, picture_key
+from .style import EXACT, PAPER, PAPER_SIZE, RELAYED_FRAMES, RESTART_FRAMES, Style, picture_key
 
 
 def paint_to(
@@ -20,7 +20,8 @@ def paint_to(
     movie = output.suffix.lower() == ".mp4" and not output.is_dir()
     folder = output.with_name(f"{output.name}.work") if movie else output
     first = max(frames[0] - max(RESTART_FRAMES, RELAYED_FRAMES), int(take.frames[0]))
-    cameras = following(take, style.size[0] / style.size[1] if style.size else WIDESCREEN)
+    size = style.size or (PAPER_SIZE if style.painter == PAPER else None)
+    cameras = following(take, size[0] / size[1] if size else WIDESCREEN, shoulder=style.painter == PAPER)
     footage = Footage.of_take(take, range(first, frames[-1] + 1), cameras)
     keys = {frame: picture_key(digest, take.terrain, view) for frame, view in footage.views.items()}
 

@@ -9,20 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import MarionetteError, suggest
+from ..pack import VIDEO_FOLDER
 from ..progress import gigabytes
 from ..world.footage import View
 from ..world.looks import DEFAULT_LOOK
 from ..world.rotations import Array
 from ..world.terrain import Terrain
 
-EMBEDDED, STILLS, VIDEO = "embedded", "stills", "video"
+EMBEDDED, STILLS, VIDEO, PAPER = "embedded", "stills", "video", "paper"
 CONTROLS = ("bones", "solid", "depth")  # painters that show a control frame as it is
 EXACT = CONTROLS[:2]  # those whose colours are ids, which a lossy file would spoil
-PAINTERS = (EMBEDDED, STILLS, VIDEO, *CONTROLS)
+PAINTERS = (EMBEDDED, STILLS, VIDEO, PAPER, *CONTROLS)
+PAPER_SIZE = (1280, 704)
 DEFAULT_PROMPT = "a knight with a sword fights a giant reptilian monster on open ground, cinematic, daylight"
 LOOKS_FOLDER = "looks"
 RESTART_FRAMES = 12  # the embedded painter begins anew on every frame whose number is a multiple of this
 RELAYED_FRAMES = 5  # painted frames that a chunk of video goes on from: two of its model's latent frames
+_ENOUGH_BYTES = 4 * 2**20  # of a file of 10 GB, to tell it from another
 _SIDES, _MAX_STEPS = (16, 8192), 500
 
 
@@ -34,9 +37,10 @@ class Models:
     controlnet: str = "lllyasviel/control_v11f1p_sd15_depth"
     video: str = "Wan-AI/Wan2.1-VACE-1.3B-diffusers"
     online: bool = True
+    paper: str = "Wan-AI/Wan2.2-TI2V-5B-Diffusers"  # only its VAE and text encoder; an imported pack has the rest
 
     def of(self, painter: str) -> tuple[str, ...]:
-        return {STILLS: (self.stills, self.controlnet), VIDEO: (self.video,)}.get(painter, ())
+        return {STILLS: (self.stills, self.controlnet), VIDEO: (self.video,), PAPER: (self.paper,)}.get(painter, ())
 
 
 @dataclass(frozen=True)
@@ -84,10 +88,12 @@ def painter_digest(style: Style, models: Models, painter_folder: Path) -> bytes:
     settings = {name: value for name, value in style.to_json().items() if name not in ignored.get(style.painter, ())}
     digest = hashlib.sha256(json.dumps([style.painter, style.size] if style.painter in CONTROLS else settings).encode())
     digest.update(json.dumps(models.of(style.painter)).encode())
-    if style.reference is not None and style.painter in (EMBEDDED, VIDEO):
+    if style.reference is not None and style.painter in (EMBEDDED, VIDEO, PAPER):
         digest.update(style.reference.tobytes())
-    for weights in painter_folder.glob("*.safetensors") if style.painter == EMBEDDED else ():
+    for weights in painter_folder.glob("*.safetensors") if style.painter in (EMBEDDED, PAPER) else ():
         digest.update(_file_digest(weights, weights.stat().st_mtime_ns))
+    for weights in painter_folder.with_name(VIDEO_FOLDER).glob("*.safetensors") if style.painter == PAPER else ():
+        digest.update(_file_digest(weights, weights.stat().st_mtime_ns, _ENOUGH_BYTES))
     return digest.digest()
 
 
@@ -112,5 +118,6 @@ def look_names(painter_folder: Path) -> list[str]:
 
 
 @lru_cache(maxsize=4)
-def _file_digest(path: Path, changed: int) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
+def _file_digest(path: Path, changed: int, most: int = -1) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.sha256(file.read(most)).digest()

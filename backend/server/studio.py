@@ -39,7 +39,7 @@ class Studio:
 
     def needs(self, name: str, progress: Progress) -> bytes:
         progress("Checking the model", 0.0)
-        needs = painter_needs(name, self._models, self._device)
+        needs = painter_needs(name, self._models, self._device, self._pack)
         described = {
             "models": self._models.of(name),
             "loaded": name in self._loaded,

@@ -1,6 +1,6 @@
 """Closed-loop accuracy against simulated fights that the networks have not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,14 +37,18 @@ class Accuracy:
 
 def evaluate(dynamics: Dynamics, libraries: tuple[Library, ...], count: int, progress: Progress = silent) -> Accuracy:
     """Replays `count` held-out fights with every rule off."""
+    return accuracy_on(dynamics, fights(libraries, count, HELD_OUT, obstacles=False), count, progress)
+
+
+def accuracy_on(dynamics: Dynamics, played: Iterable[SimulatedFight], count: int, progress: Progress) -> Accuracy:
     runs = []
-    for fight in fights(libraries, count, HELD_OUT, obstacles=False):
+    for fight in played:
         # The same actions, half a fight out of place.
         half = len(fight.playing) // 2
         shuffled = [*fight.playing[half:], *fight.playing[:half]]
         cases = ((fight.playing, False), (fight.playing, True), (shuffled, True))
         runs.append([_errors(dynamics, fight, playing, pinned) for playing, pinned in cases])
-        progress("Measuring on held-out fights", len(runs) / count)
+        progress("Measuring the networks", len(runs) / count)
     free, pinned, wrong = np.mean(runs, axis=0)
     return Accuracy(count, _by_body(free), _by_body(pinned), float(wrong[:-2].mean() / pinned[:-2].mean()))
 

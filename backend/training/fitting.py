@@ -16,7 +16,7 @@ from .normalising import anatomy_of
 from .recipe import Joint, Ornament, Recipe
 from .rig_motion import RigMotion
 
-_COLOURS = {"monster": ((0.30, 0.065, 0.03), (0.11, 0.03, 0.02)), "hunter": ((0.50, 0.54, 0.60), (0.03, 0.10, 0.42))}
+COLOURS = {"monster": ((0.30, 0.065, 0.03), (0.11, 0.03, 0.02)), "hunter": ((0.50, 0.54, 0.60), (0.03, 0.10, 0.42))}
 _FORWARD, _LEFT = np.array([0.0, 0.0, 1.0]), np.array([1.0, 0.0, 0.0])
 _BLADE = 1.05  # metres
 
@@ -89,7 +89,7 @@ def fit_recipe(rig: RigMotion, body: str, credit: str) -> Recipe:
             node.parent.name if node.parent else "root",
             rig.bones[node.bone],
             radii[node],
-            _COLOURS[body][node in in_legs] if node.visible and node.parent else None,
+            COLOURS[body][node in in_legs] if node.visible and node.parent else None,
             tuple(node.at.tolist()),
             taper=1.0 if node in in_legs else 0.6,
         )

@@ -39,6 +39,15 @@ def inherit(new: Dynamics, old: Dynamics) -> None:
                 _copy_action(new, old, index, place, was)
 
 
+def new_moves(new: Dynamics, old: Dynamics) -> list[list[int]]:
+    """Per body, the places of the actions that `inherit` has nothing for."""
+    known = [{(action.name, action.seconds) for action in body.actions} for body in old.cast]
+    return [
+        [place for place, action in enumerate(body.actions) if (action.name, action.seconds) not in own]
+        for body, own in zip(new.cast, known, strict=True)
+    ]
+
+
 def _copy_action(new: Dynamics, old: Dynamics, body: int, place: int, was: int) -> None:
     for part in ("weight", "bias"):
         name = f"action_gpt.choice_heads.{body}.{part}"

@@ -28,14 +28,15 @@ def optimise(
     rate: float,
     checkpoint: Path,
     progress: Progress,
+    table_rate: float | None = None,
 ) -> None:
     """Train for `seconds` in all, counting those already spent on `checkpoint`."""
     spent = workers.agreed(_resume(network, checkpoint))
     workers.share_weights(network)
     parameters = list(network.named_parameters())
     groups = [
-        {"params": [value for key, value in parameters if key.endswith("_table") == table], "peak": rate * boost}
-        for table, boost in ((False, 1.0), (True, _TABLE_BOOST))
+        {"params": [value for key, value in parameters if key.endswith("_table") == table], "peak": peak}
+        for table, peak in ((False, rate), (True, _TABLE_BOOST * (table_rate or rate)))
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     network.train()

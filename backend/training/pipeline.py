@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -11,19 +11,20 @@ import torch
 
 from ..dynamics.config import DynamicsConfig
 from ..dynamics.networks import Dynamics
-from ..errors import PackError
 from ..files import write_bytes
 from ..observation.embedded_network import PainterNetwork
 from ..observation.style import LOOKS_FOLDER
-from ..pack import MANIFEST_FILE, PAINTER_FOLDER, Pack, load_pack, save_pack
+from ..pack import PAINTER_FOLDER, Pack, load_pack, save_pack
 from ..progress import Progress
+from ..published.release import LICENCE
 from ..world.cast import cast_to_json
 from ..world.looks import LOOKS
 from . import workers
-from .evaluate import Accuracy, evaluate
+from .evaluate import Accuracy, accuracy_on, evaluate
 from .lessons import Renderer, SceneRenderer, fight_lessons, scene_lessons
 from .library import Library
-from .record import record_fights
+from .record import Record, record_fights, record_pieces
+from .recordings import Recordings, held_out
 from .skins import Skin, generated_skin
 from .train_dynamics import train_dynamics
 from .train_painter import save_looks, train_painter
@@ -41,11 +42,6 @@ class Run:
     start: Pack | None = None  # whose weights training begins from
 
 
-def check_output(output: Path) -> None:
-    if output.exists() and not (output / MANIFEST_FILE).exists() and (output.is_file() or any(output.iterdir())):
-        raise PackError(f"{output} exists and is not a pack; choose a new or empty folder")
-
-
 def train_pack(
     run: Run,
     libraries: tuple[Library, ...],
@@ -57,27 +53,52 @@ def train_pack(
     cast, credits = tuple(library.body for library in libraries), tuple(library.credit for library in libraries)
     work = _work_folder(run, [cast_to_json(cast), asdict(config), bool(run.start)])
     minutes = run.minutes * (_DYNAMICS_SHARE if render else 1.0)
-    run = replace(run, device=workers.joined(run.device))
-    dynamics = Dynamics(config, cast).to(run.device)
-    record = record_fights(libraries, min(max(round(12 * minutes), 4), 900), run.progress)
-    start = Dynamics.load(run.start, run.device) if run.start and run.start.dynamics == config else None
-    train_dynamics(dynamics, record, 60 * minutes, work, run.progress, start)
-    del record
+    pack, count = Pack(work / "pack", cast, config, credits), min(max(round(12 * minutes), 4), 900)
+    dynamics = _trained(replace(run, minutes=minutes), pack, lambda: record_fights(libraries, count, run.progress))
+    if dynamics is None:
+        return None
+    accuracy = evaluate(dynamics, libraries, min(max(round(minutes), 1), 7), run.progress)
+    if render:
+        _paint(replace(run, minutes=run.minutes - minutes, device=dynamics.device), dynamics, skins, render, work)
+    elif run.start:
+        _keep_painter(run.start, run.output, pack)
+    _publish(work, run.output)
+    return accuracy
+
+
+def train_on_takes(run: Run, recordings: Recordings, config: DynamicsConfig) -> Accuracy | None:
+    """Train both networks. With enough takes, a few are kept back to measure them on."""
+    fights, cast = recordings.fights, recordings.cast
+    work = _work_folder(run, [recordings.digest, asdict(config), bool(run.start)])
+    pack = Pack(work / "pack", cast, config, ("Learned from takes",) * len(cast), LICENCE * recordings.imported)
+    held = held_out(fights)
+    learned, window = [fight for fight in fights if not any(fight is each for each in held)], config.pose.window
+    dynamics = _trained(run, pack, lambda: record_pieces(cast, learned, window, run.progress))
+    if dynamics is None:
+        return None
+    accuracy = accuracy_on(dynamics, measured := held or fights[:3], len(measured), run.progress)
+    _keep_painter(run.start or load_pack(), run.output, pack)
+    _publish(work, run.output)
+    return accuracy
+
+
+def _trained(run: Run, pack: Pack, recording: Callable[[], Record]) -> Dynamics | None:
+    """The networks as they have been stored in `pack`; None for all workers but the first."""
+    device = workers.joined(run.device)
+    dynamics, record = Dynamics(pack.dynamics, pack.cast).to(device), recording()
+    start = Dynamics.load(run.start, device) if run.start and run.start.dynamics == pack.dynamics else None
+    train_dynamics(dynamics, record, 60 * run.minutes, pack.folder.parent, run.progress, start)
     workers.part()
     if not workers.is_first():
         return None
-
-    pack = Pack(work / "pack", cast, config, credits)
     save_pack(pack)
     dynamics.save(pack.folder)
-    dynamics = Dynamics.load(pack, run.device)  # measure the weights as they are stored
-    accuracy = evaluate(dynamics, libraries, min(max(round(minutes), 1), 7), run.progress)
-    if render:
-        _paint(replace(run, minutes=run.minutes - minutes), dynamics, skins, render, work)
-    elif run.start and run.start.painter_folder.exists() and not (run.output / PAINTER_FOLDER).exists():
-        shutil.copytree(run.start.painter_folder, pack.painter_folder, dirs_exist_ok=True)
-    _publish(work, run.output)
-    return accuracy
+    return Dynamics.load(pack, device)
+
+
+def _keep_painter(source: Pack, output: Path, pack: Pack) -> None:
+    if source.painter_folder.exists() and not (output / PAINTER_FOLDER).exists():
+        shutil.copytree(source.painter_folder, pack.painter_folder, dirs_exist_ok=True)
 
 
 def retrain_painter(run: Run, render: Renderer, skins: Sequence[Skin] = ()) -> None:

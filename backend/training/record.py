@@ -1,6 +1,7 @@
 """Simulated fights, turned into the tensors that the networks learn from."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,6 +71,18 @@ def record_fights(libraries: tuple[Library, ...], count: int, progress: Progress
     return Record(**columns)
 
 
+def record_pieces(cast: Cast, played: Sequence[SimulatedFight], window: int, progress: Progress = silent) -> Record:
+    """Fights of any length over `window` steps, cut into pieces of one length that overlap by a window."""
+    steps, columns = min(8 * window, *(len(fight.roots) for fight in played)), defaultdict(list)
+    for index, fight in enumerate(played):
+        last = len(fight.roots) - steps
+        rows = np.r_[0 : last : steps - window, last][:, None] + np.arange(steps)
+        for name, values in _arrays(cast, fight).items():
+            columns[name].append(torch.from_numpy(values.astype(np.float32)[rows]))
+        progress("Preparing the takes", (index + 1) / len(played))
+    return Record(**{name: torch.cat(parts) for name, parts in columns.items()})
+
+
 def local_pose(fight: SimulatedFight) -> Array:
     """The 258 pose numbers of each step."""
     blocks = [(p[:, 1:] - p[:, :1]) @ yaw_matrix(fight.yaws[:, body]) for body, p in enumerate(fight.points)]
@@ -87,6 +100,6 @@ def _arrays(cast: Cast, fight: SimulatedFight) -> dict[str, Array]:
         "clearance": np.stack(clearance, axis=1),
         "pose": local_pose(fight),
         "contact": np.concatenate(fight.contacts, axis=1),
-        "directed": np.tile(fight.directed, (len(fight.roots), 1)),
+        "directed": np.zeros((len(fight.roots), 1)) + fight.directed,
         "choices": np.stack([np.concatenate(row) for row in choices]),
     }

@@ -25,7 +25,7 @@ _ARENA_RADIUS = 25.0  # metres; a pinned body is steered back inside it
 @dataclass(frozen=True)
 class SimulatedFight:
     terrain: Terrain
-    directed: tuple[int, ...]  # per body
+    directed: tuple[int, ...] | Array  # per body, or (T, 2) where that changes
     playing: list[tuple[Playing, ...]]  # per step and body
     roots: Array  # (T, 2, 3)
     yaws: Array  # (T, 2)

@@ -11,13 +11,14 @@ from ..dynamics.networks import Dynamics
 from ..dynamics.steps import ACTION
 from ..progress import Progress
 from ..world.state import MONSTER, POINTS
-from .inheriting import inherit, same_skeleton
+from .inheriting import inherit, new_moves, same_skeleton
 from .optimise import optimise
 from .record import Record
 from .simulator import FREE, PINNED
 
 _BATCH_STEPS, _RATE = 512, 2e-3
 _POSE_SHARE = 0.7  # of the time
+_FAVOURED_SHARE = 0.3  # of each batch, for moves that are being added
 _MONSTER_POINTS = POINTS[MONSTER] - 1
 
 
@@ -31,33 +32,41 @@ def train_dynamics(
     pose_gpt.spread.copy_(poses.std(0).clamp(min=0.05).half())
     if start:
         inherit(dynamics, start)
-    rate = _RATE if not start else _RATE / (6 if all(map(same_skeleton, dynamics.cast, start.cast)) else 1.5)
-    optimise(
-        dynamics.action_gpt,
-        lambda: action_loss(dynamics, *windows(record, config.action.window, dynamics.device)),
-        name="ActionGPT",
-        seconds=seconds * (1 - _POSE_SHARE),
-        rate=rate,
-        checkpoint=work / "action_gpt.safetensors",
-        progress=progress,
-    )
-    optimise(
-        pose_gpt,
-        lambda: pose_loss(dynamics, *windows(record, config.pose.window, dynamics.device)),
-        name="PoseGPT",
-        seconds=seconds * _POSE_SHARE,
-        rate=rate,
-        checkpoint=work / "pose_gpt.safetensors",
-        progress=progress,
-    )
+    tuning = start is not None and all(map(same_skeleton, dynamics.cast, start.cast))
+    rate = _RATE / (6 if tuning else 1.5 if start else 1)
+    favoured = _steps_with(record, new_moves(dynamics, start)) if start and tuning else None
+    for network, name, loss, window, share in (
+        (dynamics.action_gpt, "ActionGPT", action_loss, config.action.window, 1 - _POSE_SHARE),
+        (pose_gpt, "PoseGPT", pose_loss, config.pose.window, _POSE_SHARE),
+    ):
+        optimise(
+            network,
+            lambda loss=loss, window=window: loss(dynamics, *windows(record, window, dynamics.device, favoured)),  # type: ignore[misc]
+            name=name,
+            seconds=seconds * share,
+            rate=rate,
+            # A new move lives in its own rows of the tables, and those start from nothing.
+            table_rate=_RATE if favoured is not None else rate,
+            checkpoint=work / f"{name.removesuffix('GPT').lower()}_gpt.safetensors",
+            progress=progress,
+        )
 
 
-def windows(record: Record, window: int, device: torch.device) -> tuple[Record, Record]:
-    """Random windows, and the same one step later."""
+def _steps_with(record: Record, moves: list[list[int]]) -> Tensor | None:
+    """(K, 2) the fights and steps on which a body plays one of its `moves`; None if there are none."""
+    playing = [torch.isin(record.clock[:, :, body, ACTION].long(), torch.tensor(own)) for body, own in enumerate(moves)]
+    return found if len(found := torch.stack(playing).any(0).nonzero()) else None
+
+
+def windows(record: Record, window: int, device: torch.device, favoured: Tensor | None = None) -> tuple[Record, Record]:
+    """Random windows, and the same one step later. A share of them lie round `favoured` (K, 2) fights and steps."""
     fights, steps = record.pose.shape[:2]
     batch = max(_BATCH_STEPS // window, 1) * (1 if device.type == "cpu" else 8)
-    fight = torch.randint(fights, (batch, 1))
-    rows = torch.randint(steps - window, (batch, 1)) + torch.arange(window + 1)
+    fight, first = torch.randint(fights, (batch, 1)), torch.randint(steps - window, (batch, 1))
+    if favoured is not None:
+        chosen = favoured[torch.randint(len(favoured), (count := round(_FAVOURED_SHARE * batch),))]
+        fight[:count], first[:count] = chosen[:, :1], (chosen[:, 1:] - window // 2).clamp(0, steps - window - 1)
+    rows = first + torch.arange(window + 1)
     both = record.map(lambda values: values[fight, rows].to(device))
     return both.map(lambda values: values[:, :-1]), both.map(lambda values: values[:, 1:])
 

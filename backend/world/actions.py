@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from .rotations import Array
 from .state import STEP_RATE
 
 FREE = "free"  # the key that hands a body back to the model
-LOOP_ROLES = ("idle", "travel", "guard")
-ROLES = (*LOOP_ROLES, "turn", "attack", "dodge", "display", "reaction", "fall", "rise", "death")
+OTHER = "other"  # the role of a recorded action of which nothing is known
+LOOP_ROLES = ("idle", "travel", "guard", OTHER)
+# A .blend stores a role by its place here.
+ROLES = ("idle", "travel", "guard", "turn", "attack", "dodge", "display", "reaction", "fall", "rise", "death", OTHER)
 
 DECISION_STEPS = 6  # a loop is reconsidered this often; choosing at every step would never leave it at temperature 0
 BLEND_STEPS = 6
@@ -43,6 +46,7 @@ class Action:
     contacts: tuple[str, ...] = ()  # per foot, a "1" for each evenly spaced sample at which it is on the ground
     jolts: tuple[float, ...] = ()  # per joint, the source clip's largest second difference in metres
     twists: tuple[float, ...] = ()  # the same for each bone's twist, in degrees
+    decision_steps: int = DECISION_STEPS  # 1 for a loop that is learned from recordings, which change on any step
 
     @property
     def loops(self) -> bool:
@@ -97,7 +101,7 @@ class Playing:
 
     @property
     def may_choose(self) -> bool:
-        return self.finished or (self.action.loops and (self.age + 1) % DECISION_STEPS == 0)
+        return self.finished or (self.action.loops and (self.age + 1) % self.action.decision_steps == 0)
 
     def rate(self, pace: float) -> float:
         """Playback rate. `pace` is the speed of the feet over the ground in the last step, in metres a second."""
@@ -137,6 +141,11 @@ class Playing:
         return self.cut_to(replace(recorded, age=0), pace)
 
 
+def numbered(number: int) -> str:
+    """The name of an action that has been given none."""
+    return f"action_{number}"
+
+
 def foot_pace(motion: Array, leg_length: float) -> float:
     """Metres a second that the feet cover for a root motion (x, y, z, turn). Turning on the spot takes steps too."""
     return (math.hypot(motion[0], motion[2]) + 0.4 * leg_length * abs(motion[3])) * STEP_RATE
@@ -150,7 +159,7 @@ class ActionSet:
     actions: tuple[Action, ...]
 
     def __post_init__(self) -> None:
-        if any(action.role not in ROLES or not action.seconds > 0 for action in self):
+        if any(action.role not in ROLES or not action.seconds > 0 or action.decision_steps < 1 for action in self):
             raise ValueError(f"an action of the {self.body} has an unknown role or no length")
         if not self.with_role("idle"):
             raise ValueError(f"the {self.body} has no idle action")
@@ -172,10 +181,9 @@ class ActionSet:
         return self.with_role("idle")[0]
 
     def find(self, key: str | int, where: str = "") -> Action:
-        """The action with this name or id."""
-        for action in self:
-            if key == action.id or (isinstance(key, str) and key.strip().lower() == action.name):
-                return action
+        """The action with this name or id. One that has been renamed still answers to its `numbered` name."""
+        if action := self._by_key.get(key.strip().lower() if isinstance(key, str) else key):
+            return action
         remedy = suggest(str(key), [*(action.name for action in self), FREE])
         raise ChoreographyError(f"{self.body}{where}: no action {key!r}; {remedy}")
 
@@ -217,18 +225,26 @@ class ActionSet:
         return 1.4 * max((gait.speed for gait in self.with_role("travel")), default=0.0)
 
     def to_json(self) -> list[dict[str, Any]]:
-        return [asdict(action) for action in self]
+        """Limits that repeat those of the action before are left out: an imported body has a thousand alike."""
+        items = [{**vars(action), "impact": action.impact and vars(action.impact)} for action in self]
+        for item, (before, action) in zip(items[1:], pairwise(self), strict=True):
+            if (action.jolts, action.twists) == (before.jolts, before.twists):
+                del item["jolts"], item["twists"]
+        return [{name: value for name, value in item.items() if name != "limits"} for item in items]
 
     @classmethod
     def from_json(cls, body: str, data: list[dict[str, Any]]) -> "ActionSet":
-        def read(item: dict[str, Any]) -> Action:
-            impact = Impact(**item["impact"]) if item["impact"] else None
-            fields: dict[str, Any] = {
-                name: tuple(value) if isinstance(value, list) else value for name, value in item.items()
-            }
-            return replace(Action(**fields), impact=impact)
+        actions: list[Action] = []
+        for item in data:
+            fields: dict[str, Any] = {"jolts": actions[-1].jolts, "twists": actions[-1].twists} if actions else {}
+            fields |= {name: tuple(value) if isinstance(value, list) else value for name, value in item.items()}
+            actions.append(Action(**{**fields, "impact": Impact(**item["impact"]) if item["impact"] else None}))
+        return cls(body, tuple(actions))
 
-        return cls(body, tuple(read(item) for item in data))
+    @cached_property
+    def _by_key(self) -> dict[str | int, Action]:
+        keys: dict[str | int, Action] = {numbered(action.id): action for action in self}
+        return keys | {action.id: action for action in self} | {action.name: action for action in self}
 
     @cached_property
     def _indices(self) -> dict[int, int]:

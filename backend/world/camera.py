@@ -20,13 +20,15 @@ class Camera:
     projection: Array  # (4, 4) from the camera's frame to OpenGL clip space
 
     @classmethod
-    def looking(cls, eye: Array, target: Array, aspect: float, degrees: float = _FIELD_OF_VIEW) -> "Camera":
+    def looking(
+        cls, eye: Array, target: Array, aspect: float, degrees: float = _FIELD_OF_VIEW, far: float = FAR
+    ) -> "Camera":
         """An upright camera with a vertical field of view of `degrees`. `aspect` is width over height."""
         back = unit(eye - target)
         right = unit(cross(UP, back))
         focal = 1 / np.tan(np.radians(degrees) / 2)
-        projection = np.diag([focal / aspect, focal, (FAR + NEAR) / (NEAR - FAR), 0.0])
-        projection[2, 3], projection[3, 2] = 2 * FAR * NEAR / (NEAR - FAR), -1.0
+        projection = np.diag([focal / aspect, focal, (far + NEAR) / (NEAR - far), 0.0])
+        projection[2, 3], projection[3, 2] = 2 * far * NEAR / (NEAR - far), -1.0
         return cls(eye, np.stack([right, cross(back, right), back], axis=-1), projection)
 
 

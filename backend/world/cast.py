@@ -16,10 +16,13 @@ class Body:
     name: str
     skeleton: Skeleton
     actions: ActionSet
+    reads_ahead: bool = False  # its networks are told which actions are keyed next
 
     @cached_property
     def described(self) -> str:
-        return json.dumps({**self.skeleton.to_json(), "actions": self.actions.to_json()})
+        return json.dumps(
+            {**self.skeleton.to_json(), "actions": self.actions.to_json(), "reads_ahead": self.reads_ahead}
+        )
 
 
 Cast = tuple[Body, ...]  # in the order of BODIES
@@ -45,4 +48,6 @@ def cast_from_json(data: dict[str, Any]) -> Cast:
 def _body(name: str, described: str) -> Body:
     """Takes from one pack share their bodies, and so all that has been worked out about them."""
     data = json.loads(described)
-    return Body(name, Skeleton.from_json(data), ActionSet.from_json(name, data["actions"]))
+    return Body(
+        name, Skeleton.from_json(data), ActionSet.from_json(name, data["actions"]), bool(data.get("reads_ahead"))
+    )

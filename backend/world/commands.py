@@ -37,6 +37,7 @@ class Command:
     seed: int | None = None  # instead of the choreography's
     recorded: Recorded | None = None  # a stored step to play
     early: int = 0  # steps until `recorded` is binding; until then the body only eases towards it
+    upcoming: tuple[int, ...] = ()  # for a body that reads ahead: the ids of the actions keyed from this step on
 
     @property
     def locked(self) -> bool:

@@ -11,7 +11,8 @@ from ..errors import TakeError
 from .bridge import world_rotations
 from .camera import Camera, follow_cameras
 from .rotations import Array
-from .skeleton import Skeleton
+from .shoulder_camera import shoulder_cameras
+from .skeleton import ROOT, Skeleton
 from .state import BODIES
 from .take import Take
 from .terrain import Terrain
@@ -99,6 +100,9 @@ class Footage:
         )
 
 
-def following(take: Take, aspect: float = WIDESCREEN) -> list[Camera]:
-    """The follow camera on every frame of the take."""
+def following(take: Take, aspect: float = WIDESCREEN, shoulder: bool = False) -> list[Camera]:
+    """The follow camera on every frame of the take: ours or, with `shoulder`, the paper's."""
+    if shoulder:
+        monster, hunter = (body.scene_points[:, ROOT] for body in take.bodies)
+        return shoulder_cameras(monster, hunter, take.terrain, take.choreography.fps, aspect)
     return follow_cameras(tuple(body.scene_points for body in take.bodies), take.terrain, take.choreography.fps, aspect)

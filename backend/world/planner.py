@@ -33,7 +33,7 @@ def plan(choreography: Choreography, cast: Cast, terrain: Terrain, sources: Sour
     columns, strikes = [], plan_strikes(choreography, cast)
     locked: list[LockedSpan] = []
     for index, (body, track) in enumerate(zip(cast, choreography.tracks, strict=True)):
-        commands = _action_commands(choreography, keyed_cues(choreography, cast, body))
+        commands = _action_commands(choreography, cues := keyed_cues(choreography, cast, body))
         _reroll(commands, choreography, body)
         for strike in strikes:
             prepare(commands, choreography, cast, strike, index)
@@ -45,6 +45,8 @@ def plan(choreography: Choreography, cast: Cast, terrain: Terrain, sources: Sour
             free_from = _follow(commands, choreography, body, span, max([free_from, *landed]))
         for turns in pinned_spans(track.headings):
             _face(commands, choreography, body, turns)
+        if body.reads_ahead:
+            _announce(commands, cues)
         locked += lock_body(commands, choreography, cast, index, sources or {}, strikes)
         columns.append(commands)
     rows = list(zip(*columns, strict=True))
@@ -79,6 +81,12 @@ def _action_commands(choreography: Choreography, cues: Cues) -> list[Command]:
             keyed = keyed.advanced(0.0) if keyed and not keyed.finished else None
             commands.append(_HELD if keyed else _FREE[0])
     return commands
+
+
+def _announce(commands: list[Command], cues: Cues) -> None:
+    for begins, keyed in sorted((step, cue.action.id) for step, cue in cues.items() if cue):
+        for step in range(max(begins - LOOK_AHEAD + 1, 0), min(begins + 1, len(commands))):
+            commands[step] = replace(commands[step], upcoming=(*commands[step].upcoming, keyed))
 
 
 def _reroll(commands: list[Command], choreography: Choreography, body: Body) -> None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from . import state as layout
-from .actions import Playing
+from .actions import ActionSet, Playing
 from .bridge import pose_points
 from .choreography import Choreography
 from .rotations import Array, matrix_from, yaw_matrix, yaw_of
@@ -44,18 +44,20 @@ def recorded_steps(take: Take, body: int, timing: Choreography, steps: range) ->
 
 def action_starts(take: Take, body: int) -> Array:
     """The steps on which the body begins an action, or begins a one-shot again."""
-    ids, progress = take.actions[:, body], take.progress[:, body]
-    once = np.isin(ids, [action.id for action in take.cast[body].actions if not action.loops])
-    return np.flatnonzero((np.diff(ids, prepend=-1) != 0) | (once & (np.diff(progress, prepend=0.0) < 0)))
+    return _starts(take.cast[body].actions, take.actions[:, body], take.progress[:, body])
 
 
 @lru_cache(maxsize=4)
 def clock_of(take: Take, body: int) -> list[Playing]:
-    """Where the body is in its actions on each step. Ages, speeds and fades follow from the stored progress."""
-    starts, progress = action_starts(take, body).tolist(), take.progress[:, body].tolist()
+    return clock_from(take.cast[body].actions, take.actions[:, body], take.progress[:, body])
+
+
+def clock_from(actions: ActionSet, ids: Array, shares: Array) -> list[Playing]:
+    """Where a body is in its actions on each step. Ages, speeds and fades follow from the stored progress."""
+    starts, progress = _starts(actions, ids, shares).tolist(), shares.tolist()
     clock: list[Playing] = []
     for first, end in zip(starts, [*starts[1:], len(progress)], strict=True):
-        action = take.cast[body].actions.find(int(take.actions[first, body]))
+        action = actions.find(int(ids[first]))
         gain = progress[first + 1] - progress[first] if end > first + 1 and not action.loops else 0.0
         now = Playing(action, progress[first], speed=round(gain * action.seconds * STEP_RATE, 6) or 1.0)
         clock.append(clock[-1].cut_to(now, clock[-1].action.speed) if clock else now)
@@ -63,3 +65,8 @@ def clock_of(take: Take, body: int) -> list[Playing]:
             fading = clock[-1].outgoing or clock[-1]
             clock.append(replace(clock[-1].advanced(fading.action.speed), progress=progress[step]))
     return clock
+
+
+def _starts(actions: ActionSet, ids: Array, progress: Array) -> Array:
+    once = np.isin(ids, [action.id for action in actions if not action.loops])
+    return np.flatnonzero((np.diff(ids, prepend=-1) != 0) | (once & (np.diff(progress, prepend=0.0) < 0)))

@@ -12,11 +12,12 @@ from .height_images import read_image
 from .height_maps import HeightMap
 from .obj_files import read_obj
 from .terrain import Terrain
+from .terrain_chunks import chunk_files, read_chunks
 
 IMAGES = (".png", ".tif", ".tiff", ".exr")
 GRIDS = (".r16", ".raw", ".asc", ".csv")
 BLENDER_MESHES = (".glb", ".gltf", ".fbx", ".ply", ".stl", ".usd", ".usda", ".usdc", ".usdz")
-SUFFIXES = (".obj", *BLENDER_MESHES, *IMAGES, *GRIDS)
+SUFFIXES = (".obj", *BLENDER_MESHES, *IMAGES, *GRIDS, ".bin", ".bin.gz")
 _Y_UP = (".obj", ".glb", ".gltf")  # by convention; PLY and STL are taken as Z-up, and FBX and USD state their own
 
 
@@ -33,6 +34,10 @@ def load_terrain(
     if source is None:
         return Terrain.flat()
     path = named_in(folder, source.file)
+    if chunks := chunk_files(path):
+        if source.up or source.size or source.height is not None:
+            raise TerrainError(f'terrain {path}: chunks keep their own axes and size; give only its "file"')
+        return read_chunks(chunks).terrain()
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise TerrainError(f"cannot read the terrain {path}: unknown type; save it as one of {', '.join(SUFFIXES)}")

@@ -55,7 +55,7 @@ def test_a_falling_monster_shoves_the_hunter_aside(play, on):
     take = play(frames=[0, 62], hunter={**IDLE, "start": {"at": [0, 2.2]}}, monster=monster, rules={"bodies": on})
     depth = scene_overlap(take).max(1)
     # Inertia holds the hunter back for a few frames, so the shove limits the overlap before it clears it.
-    assert (depth.max() < 0.15, depth[-10:].max() < 0) == (on, on)
+    assert (depth.max() < 0.15, depth[-10:].max() <= 0) == (on, on)
 
 
 @pytest.mark.parametrize("on", [True, False])

@@ -1,3 +1,4 @@
+import io
 import json
 from dataclasses import replace
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 
 from marionette_fights.backend.errors import MarionetteError, TakeError
-from marionette_fights.backend.files import pack_arrays, staged, unpack_arrays
+from marionette_fights.backend.files import staged, unpack_arrays
 from marionette_fights.backend.world.bridge import pose_points, world_points
 from marionette_fights.backend.world.report import build_report
 from marionette_fights.backend.world.take import Take, load_take, save_take
@@ -45,8 +46,9 @@ def test_the_file_has_the_documented_arrays(take, tmp_path):
     ],
 )
 def test_damaged_takes_are_refused(take, change, words):
+    np.savez(file := io.BytesIO(), **{**unpack_arrays(take.to_bytes()), **change})
     with pytest.raises(TakeError, match=words):
-        Take.from_bytes(pack_arrays({**unpack_arrays(take.to_bytes()), **change}))
+        Take.from_bytes(file.getvalue())
 
 
 def test_truncated_takes_are_refused(take):

@@ -70,7 +70,7 @@ def write_release(folder, take, sizes=Sizes()):
         raw = {"action_m": 7 * tokens[rows, 0], "action_n": 7 * tokens[rows, 1]}
         np.savez(seeds / f"{name}.aux.npz", **raw, init_monster=roots[rows, 0], init_npc=roots[rows, 1])
     ids = {name: 7 * np.arange(1, count) for name, count in zip(("m_ids", "n_ids"), sizes.vocabularies, strict=True)}
-    mean, spread = wide.mean(0), wide.std(0)
+    mean, spread = wide[0], wide.std(0)  # random weights keep near the mean, so that is a standing pose
     np.savez(seeds / "metadata.npz", mean=mean, std=spread, seg_files=[f"seg_{n:05}.npz" for n in range(5)], **ids)
     patch = {"N": sizes.side, "cell_m": 0.7, "fwd_bias_m": 0.5, "fwd_axis": 0}
     np.savez(seeds / "metadata.terr.npz", key_joints=sizes.keys, stage=7, **patch)

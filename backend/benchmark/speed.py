@@ -60,8 +60,11 @@ def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progre
 
 @torch.inference_mode()
 def paper_preset(like: Dynamics, quick: bool) -> dict[str, float]:
-    """Milliseconds a step with a full window, over one whole round of re-encoding. The weights are random."""
-    dynamics = Dynamics(PRESETS["paper"], like.cast).to(like.device).eval()
+    """Milliseconds a step with a full window, over one whole round of re-encoding.
+
+    The weights are random, and rounded as a pack stores them.
+    """
+    dynamics = Dynamics(PRESETS["paper"], like.cast).half().float().to(like.device).eval()
     window, clock = (
         dynamics.config.pose.window,
         clock_row(like.cast, [Playing(b.actions.idle) for b in like.cast])[None],

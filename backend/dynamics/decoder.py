@@ -1,6 +1,8 @@
 """A transformer's next token for several fights at once, in memory that never moves, as a captured graph needs."""
 
-from collections.abc import Sequence
+import contextlib
+import math
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -9,6 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .transformer import Cache, Transformer
+
+_LARGE = 2**18  # weights
 
 
 class Dense:
@@ -45,6 +49,18 @@ class Mlp:
         for layer in self._rest:
             x = layer(x.addcmul_(x, x.erf()))
         return x
+
+
+def _large(layer: nn.Linear) -> Callable[[Tensor], Tensor]:
+    """On a CPU, the time of a large layer goes into reading its weights."""
+    weight, bias = layer.weight.detach(), layer.bias.detach()
+    if torch.equal(weight, weight.half().float()):  # as in any trained pack, so half the bytes lose nothing
+        with contextlib.suppress(AttributeError, RuntimeError):  # only x86 builds of torch have this
+            packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
+            return lambda x: torch.ops.quantized.linear_dynamic_fp16(x, packed)
+    parts = math.gcd(len(bias), 4)  # threads share a batch of products, but not a single row's
+    sliced = Dense(weight.view(parts, -1, weight.shape[1]), bias.view(parts, -1))
+    return lambda x: sliced(x.expand(parts, -1, -1)).transpose(0, 1).reshape(len(x), -1)
 
 
 class Seats:
@@ -103,8 +119,12 @@ class Decoder:
 
 def _arranged(block: Any) -> tuple:
     norm, up, _, down = block.mlp
-    attention = _norm(block.attention_norm), Dense.of(block.qkv), Dense.of(block.attention_out)
-    return *attention, _norm(norm), Mlp([Dense.of(up), Dense.of(down)])
+    layers, before, between = (block.qkv, block.attention_out, up, down), _norm(block.attention_norm), _norm(norm)
+    if up.weight.device.type != "cpu" or up.weight.numel() < _LARGE:
+        qkv, out, *mlp = map(Dense.of, layers)
+        return before, qkv, out, between, Mlp(mlp)
+    *attention, widen, narrow = map(_large, layers)
+    return before, *attention, between, lambda x: narrow(functional.gelu(widen(x)))
 
 
 def _norm(layer: nn.LayerNorm) -> tuple:

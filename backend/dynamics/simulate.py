@@ -97,6 +97,8 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         planted = joined(base and base.bodies[index].planted, [row.planted[index] for row in run.rows])
         steps.append(Stepped(points, root_rotation(state, index), planted))
     actions = joined(base and base.actions, [[now.action.id for now in row.playing] for row in run.rows])
+    shares = joined(base and base.progress, [[now.progress for now in row.playing] for row in run.rows])
+    insight, run.rows = _insight(run, state, base), []  # the rows would double the memory of the finishing pass
     return Take(
         run.choreography,
         cast,
@@ -104,10 +106,10 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         state,
         run.origins,
         actions.astype(np.int32),
-        joined(base and base.progress, [[now.progress for now in row.playing] for row in run.rows]),
+        shares,
         scene_frames(run.choreography),
         finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first, progress),
-        _insight(run, state, base),
+        insight,
     )
 
 

@@ -31,7 +31,8 @@ _NAMED = {
     499: ("heavy", "attack"),
 }
 _ONE_SHOT_STEPS, _LOOP_STEPS = 26, 40
-_LEAST_TOP_SPEED = 2.0  # leg lengths a second. The fastest gait limits how a body closes in for a hit
+# The fastest gait limits how a body closes in for a hit, so it counts as a run at least.
+_RUN = 3.5  # metres a second, for legs of 1 m
 
 
 def first_actions(body: int, count: int, skeleton: Skeleton, segments: Sequence[Segment]) -> ActionSet:
@@ -87,7 +88,7 @@ def performed(dynamics: Dynamics, body: int, ids: Sequence[int]) -> Body:
         for action in own.actions
     ]
     fastest = max((action for action in actions if action.role == "travel"), key=lambda gait: gait.speed, default=None)
-    if fastest and fastest.speed < (least := round(_LEAST_TOP_SPEED * own.skeleton.leg_length, 4)):
+    if fastest and fastest.speed < (least := round(_RUN * own.skeleton.leg_length**0.5, 4)):
         actions[fastest.id] = replace(fastest, velocity=(0.0, least))
     return replace(own, actions=ActionSet(own.name, tuple(actions)))
 

@@ -137,10 +137,11 @@ class _Finisher:
         copied += [(base, (int(every[0]), int(every[kept - 1])))] if base and kept else []
         sources = [(slice(a - every[0], b - every[0] + 1), take, slice(take.row_of(a), take.row_of(b) + 1))
                    for take, (a, b) in copied]  # fmt: skip
+        self._pose = replace(self._pose, rotations=self._pose.rotations.astype(np.float32))  # it is not used again
         pose = self._pose[np.maximum(every - self._frames[0], 0)]
         for rows, take, theirs in sources:
             pose.put(rows, take.bodies[self._body].scene_pose[theirs])
-        pose = replace(pose, rotations=without_flips(pose.rotations).astype(np.float32))
+        pose = replace(pose, rotations=without_flips(pose.rotations))
         points = np.empty((len(every), *self._skeleton.rest.shape))
         own = slice(int(self._frames[0] - every[0]), None)
         for rows in chunks(len(self._frames)):

@@ -161,5 +161,5 @@ def slerp(start: Array, end: Array, share: Array) -> Array:
 
 def without_flips(quaternions: Array) -> Array:
     """Signs chosen so that neighbours along the first axis interpolate the short way."""
-    flips = np.where(dot(quaternions[1:], quaternions[:-1]) < 0, -1.0, 1.0)
+    flips = np.where(dot(quaternions[1:], quaternions[:-1]) < 0, -1, 1).astype(quaternions.dtype)
     return np.concatenate([quaternions[:1], quaternions[1:] * np.cumprod(flips, axis=0)])

@@ -38,12 +38,14 @@ def test_cached_steps_equal_encoding_the_window():
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
-@pytest.mark.parametrize("preset", PRESETS)
-def test_the_fused_cached_step_equals_the_uncached_networks(dynamics, replayed, preset, device):
+@pytest.mark.parametrize(("preset", "stored"), [("compact", torch.half), ("paper", torch.half), ("paper", torch.float)])
+def test_the_fused_cached_step_equals_the_uncached_networks(dynamics, replayed, preset, stored, device):
     """Two fights at once, and past the point where the compact preset's window slides."""
     torch.manual_seed(0)
     networks = (
-        Dynamics.load(load_pack(), CPU) if preset == "compact" else Dynamics(PRESETS[preset], dynamics.cast)
+        Dynamics.load(load_pack(), CPU)
+        if preset == "compact"
+        else Dynamics(PRESETS[preset], dynamics.cast).to(stored).float()
     ).to(device)
     recorded, window = record_fights(replayed, 1), networks.config.pose.window
     every = recorded.map(lambda each: torch.stack([each[0, 100:122], each[0, 300:322]]).float().to(device))

@@ -85,7 +85,7 @@ def test_keys_paths_hits_and_rules_work(imported, hills):
     for body in ("monster", "hunter"):
         measures = {name: row[body] for name, row in report.measures.items()}
         assert measures["penetrating_frames"] == 0 and measures["bone_stretch"] < 1e-4
-        assert measures["planted_share"] > 0.1 and measures["planted_slide"] < 0.05
+        assert measures["planted_share"] > 0.3 and measures["planted_slide"] < 0.05
 
 
 def test_goals_are_the_next_keys_and_a_one_shot_rests_before_it_starts_again(rows):

@@ -22,6 +22,12 @@ def pick_device(name: str | None = None) -> torch.device:
     return torch.device(str(wanted))
 
 
+@cache
+def has_quick_bfloat16() -> bool:
+    """Whether the CPU has instructions for it, which make training half as fast again. Without them it is slower."""
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+
+
 @contextmanager
 def threads_for(network: torch.nn.Module) -> Iterator[int]:
     """Keeps numpy, and torch if the network is small, to one thread. Yields how many there were.

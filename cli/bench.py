@@ -60,6 +60,8 @@ def bench(
     dynamics, effort = Dynamics.load(loaded, pick_device(device)), suite.QUICK if quick else suite.FULL
     usual = [Part.speed, Part.painter, Part.motion, *[Part.blender] * bool(find_spec("bpy"))]
     parts, seconds = only or usual, 3 if quick else 20
+    if loaded.senses and {Part.motion, Part.takes} & set(parts):
+        raise MarionetteError("those trials need a trained pack's clips; for an imported one, give --only speed")
     figures: dict[str, Any] = {"machine": f"{platform.machine()}, {dynamics.device}, {torch.get_num_threads()} threads"}
     with shown_progress() as progress:
         if Part.speed in parts:

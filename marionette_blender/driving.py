@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from ..backend.progress import Task
+from ..backend.world.actions import ActionSet
 from ..backend.world.choreography import ActionKey
 from . import jobs, keying
 from .http_client import Address, request
@@ -31,12 +32,26 @@ _GUARD, _ROLL, _SHIFTS = "G", "SPACE", ("LEFT_SHIFT", "RIGHT_SHIFT")
 HELP = "W A S D move, Shift run, Space roll, G guard, J K L U I O attack, P parry.  Enter keeps it, Esc drops it"
 
 
+def _controls(actions: ActionSet) -> dict[str, str]:
+    """By the shipped hunter's names, the actions to play. Another hunter's stand in by their roles."""
+    own = {action.name: action.name for action in actions}
+    gaits = sorted((each for each in actions.with_role("travel") if each.velocity[1] > 0), key=lambda each: each.speed)
+    attacks = [each for each in actions.with_role("attack") if each.name not in _ONE_SHOTS.values()]
+    stand_ins = {
+        "idle": actions.idle,
+        **dict(zip(("walk", "run"), gaits[:1] + gaits[-1:], strict=False)),
+        **dict(zip(("roll",), actions.with_role("dodge"), strict=False)),
+        **dict(zip((name for name in _ONE_SHOTS.values() if name not in own), attacks, strict=False)),
+    }
+    return {name: action.name for name, action in stand_ins.items()} | own
+
+
 class Driver:
     """One drive, from the current frame."""
 
     def __init__(self, scene: Any, depsgraph: Any) -> None:
         self._order = Order.of(scene, depsgraph).revised(drive_from=scene.frame_current)
-        self._known = {action.name for action in keying.body_named("hunter").actions}
+        self._known = _controls(keying.body_named("hunter").actions)
         self._arrivals = Arrivals(self._order, seconds=0.0)
         self._down: list[str] = []
         self._pressed: list[str] = []
@@ -56,7 +71,7 @@ class Driver:
     def key(self, name: str, down: bool) -> None:
         if down and name not in self._down:
             action = _MOVES[self._direction or "W"][2] if name == _ROLL else _ONE_SHOTS.get(name)
-            self._pressed += [action] if action in self._known else []
+            self._pressed += [self._known[action]] if action and action in self._known else []
             self._down.append(name)
         elif not down and name in self._down:
             self._down.remove(name)
@@ -69,7 +84,7 @@ class Driver:
     def _stance(self) -> str:
         running = any(shift in self._down for shift in _SHIFTS)
         stance = "guard" if _GUARD in self._down else _MOVES[self._direction][running] if self._direction else None
-        return stance if stance and stance in self._known else keying.body_named("hunter").actions.idle.name
+        return self._known.get(stance or "", self._known["idle"])
 
     def _meanwhile(self, address: Address, job: dict[str, Any]) -> Task[None]:
         message: Any = {"stance": self._stance, "pressed": self._pressed, "stop": self._stop}

@@ -44,6 +44,7 @@ class Sampled:
 
 def sample(scene: Any, items: dict[str, Any], frames: range, progress: Progress) -> dict[str, Sampled]:
     size, rows = np.diag([*[units.metres(scene)] * 3, 1.0]), []
+    bpy.context.view_layer.update()  # until then it does not list an object that a script has just added
     with footage.sweeping(scene), ExitStack() as undo:
         for item in items.values():
             if item.name not in bpy.context.view_layer.objects:

@@ -16,7 +16,7 @@ from .run import Run
 class Pad:
     """What the player's hands are doing. Another thread writes it."""
 
-    stance: str = "idle"  # the loop that is held
+    stance: str = ""  # the loop that is held; empty for the idle one
     pressed: deque[str] = field(default_factory=lambda: deque(maxlen=2))  # one-shots, waiting their turn
     stopped: bool = False
 
@@ -37,7 +37,9 @@ def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None]) -> list[
         step, key_frame = run.step, start.key_frame(run.step)
         if step >= first and math.floor(start.step_at(key_frame)) == step:
             busy = held is not None and not held.loops and run.plan.commands[step][HUNTER].held
-            wanted = None if busy else actions.find(pad.pressed.popleft() if pad.pressed else pad.stance)
+            wanted = (
+                None if busy else actions.find(pad.pressed.popleft() if pad.pressed else pad.stance or actions.idle.id)
+            )
             if wanted and not (wanted.loops and wanted is held):
                 held = wanted
                 keys.append(ActionKey(key_frame, wanted.name))

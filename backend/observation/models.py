@@ -134,10 +134,12 @@ def fetch(files: ModelFiles, progress: Progress) -> Path:
     return folder
 
 
-def needs_of(models: Sequence[ModelFiles], device: torch.device, dtype: torch.dtype) -> Needs:
+def needs_of(
+    models: Sequence[ModelFiles], device: torch.device, dtype: torch.dtype, working: int = _WORKING_BYTES
+) -> Needs:
     parts = [size for files in models for size in files.weight_bytes(dtype).values()]
     free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else free_memory()
-    memory, download = sum(parts) + min(_WORKING_BYTES, sum(parts)), sum(files.download_bytes for files in models)
+    memory, download = sum(parts) + min(working, sum(parts)), sum(files.download_bytes for files in models)
     short = device.type == "cuda" and memory > free
     return Needs(
         download, memory, free, ("model" if max(parts) + _WORKING_BYTES <= free else "layers") if short else ""

@@ -78,12 +78,13 @@ def _pretrained(
         own = _papers_model(pack)
         files = [find_model(models.paper, models.online, parts=("vae", "text_encoder", "tokenizer")), own]
         from ..published.painter import PaperPainter as kind
+
+        return kind, files, needs_of(files, device, kind.dtype(device), kind.WORKING_BYTES)
+    files = [find_model(each, models.online, is_pipeline=index == 0) for index, each in enumerate(models.of(name))]
+    if name == STILLS:
+        from .stills import StillsPainter as kind
     else:
-        files = [find_model(each, models.online, is_pipeline=index == 0) for index, each in enumerate(models.of(name))]
-        if name == STILLS:
-            from .stills import StillsPainter as kind
-        else:
-            from .video import VideoPainter as kind
+        from .video import VideoPainter as kind
     return kind, files, needs_of(files, device, kind.dtype(device))
 
 

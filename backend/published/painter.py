@@ -49,6 +49,7 @@ class _Parts(DiffusionPipeline):
 
 
 class PaperPainter:
+    WORKING_BYTES = 16 * 10**9  # what the weights leave of the 40 GB that the authors report
     dtype = staticmethod(VideoPainter.dtype)
 
     def __init__(self, files: list[ModelFiles], needs: Needs, device: torch.device, progress: Progress) -> None:

@@ -44,7 +44,8 @@ class Feed:
     def play(self, message: bytes, cast: Cast) -> None:
         try:
             fields, find = json.loads(message), cast[HUNTER].actions.find
-            stance, pressed = find(fields.get("stance", self.pad.stance)), [*map(find, fields.get("pressed", []))]
+            stance = find(fields.get("stance", self.pad.stance or cast[HUNTER].actions.idle.id))
+            pressed = [*map(find, fields.get("pressed", []))]
         except (ValueError, AttributeError, TypeError, RecursionError) as error:
             raise BackendError(
                 'the input is malformed; send {"stance": NAME, "pressed": [NAME], "stop": false}'

@@ -15,9 +15,9 @@ from ..world.cast import Cast
 from ..world.clearance import sole_clearance
 from ..world.planner import plan
 from ..world.recording import clock_from
-from ..world.rotations import Array, length, yaw_of
+from ..world.rotations import Array, length
 from ..world.skeleton import ROOT, Skeleton
-from ..world.state import STEP_RATE, root_rotation
+from ..world.state import POSE_COLUMNS, STEP_RATE
 from ..world.take import Take
 from ..world.terrain import Terrain
 from .bare_takes import BareTake, observed_cast
@@ -25,7 +25,7 @@ from .inheriting import same_skeleton
 from .observed_actions import Stretch
 from .simulator import FREE, KEYED, PINNED, SimulatedFight
 
-_TOUCHING, _SLIDING = 0.03, 0.6  # of the leg's length, and metres a second: a sole under both is in contact
+_TOUCHING, _SLIDING = 0.035, 1.0  # of the leg's length, and metres a second: a sole under both is in contact
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _shared_cast(takes: Sequence[Take], files: Sequence[Path]) -> Cast:
 
 def _fight(cast: Cast, take: Take | BareTake, progress: Array) -> SimulatedFight:
     if isinstance(take, Take):
-        bodies = tuple(Stretch(own.points, yaw_of(root_rotation(take.state, b))) for b, own in enumerate(take.bodies))
+        bodies = _before_rules(take)
         directed, planted = _directed(take), [own.planted for own in take.bodies]
     else:
         bodies, directed, planted = take.bodies, np.full(take.actions.shape, FREE), [np.zeros(1, bool)] * len(cast)
@@ -121,6 +121,14 @@ def _fight(cast: Cast, take: Take | BareTake, progress: Array) -> SimulatedFight
             for b, own, feet in zip(cast, bodies, planted, strict=True)
         ),
     )
+
+
+def _before_rules(take: Take) -> tuple[Stretch, ...]:
+    """Where the take has those poses. The rules run again on what is learned, and would otherwise count twice."""
+    state = take.state.copy()
+    if take.insight:
+        state[:, POSE_COLUMNS] = take.insight.raw_pose
+    return tuple(Stretch.of(state, body, origin) for body, origin in enumerate(take.origins))
 
 
 def _directed(take: Take) -> Array:

@@ -1,12 +1,15 @@
 """Trains ActionGPT and PoseGPT on the simulator's record."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..devices import has_quick_bfloat16
 from ..dynamics.networks import Dynamics
 from ..dynamics.steps import ACTION
 from ..progress import Progress
@@ -19,6 +22,7 @@ from .simulator import FREE, PINNED
 _BATCH_STEPS, _RATE = 512, 2e-3
 _POSE_SHARE = 0.7  # of the time
 _FAVOURED_SHARE = 0.3  # of each batch, for moves that are being added
+_BLIND_SHARE = 0.4  # of the windows, which are not shown the last pose, as on a fight's first step
 _MONSTER_POINTS = POINTS[MONSTER] - 1
 
 
@@ -41,7 +45,7 @@ def train_dynamics(
     ):
         optimise(
             network,
-            lambda loss=loss, window=window: loss(dynamics, *windows(record, window, dynamics.device, favoured)),  # type: ignore[misc]
+            partial(_next_loss, loss, dynamics, record, window, favoured),
             name=name,
             seconds=seconds * share,
             rate=rate,
@@ -50,6 +54,17 @@ def train_dynamics(
             checkpoint=work / f"{name.removesuffix('GPT').lower()}_gpt.safetensors",
             progress=progress,
         )
+
+
+def _next_loss(
+    loss: Callable[[Dynamics, Record, Record], Tensor],
+    dynamics: Dynamics,
+    record: Record,
+    window: int,
+    favoured: Tensor | None,
+) -> Tensor:
+    with torch.autocast("cpu", torch.bfloat16, enabled=dynamics.device.type == "cpu" and has_quick_bfloat16()):
+        return loss(dynamics, *windows(record, window, dynamics.device, favoured))
 
 
 def _steps_with(record: Record, moves: list[list[int]]) -> Tensor | None:
@@ -78,10 +93,11 @@ def _noise(like: Tensor, most: float) -> Tensor:
 
 def _unsteady(dynamics: Dynamics, before: Record) -> Record:
     """In closed loop the networks read their own errors and the rules' corrections, so they must not lean on them."""
+    mean, blind = dynamics.pose_gpt.mean, torch.rand(len(before.pose), 1, 1, device=dynamics.device) < _BLIND_SHARE
     return replace(
         before,
-        pose=before.pose + _noise(before.pose, 0.6) * dynamics.pose_gpt.spread,
-        clearance=before.clearance + _noise(before.clearance, 0.2),
+        pose=torch.where(blind, mean, before.pose) + _noise(before.pose, 0.6) * dynamics.pose_gpt.spread,
+        clearance=before.clearance * ~blind[..., None] + _noise(before.clearance, 0.2),
         motion=before.motion + _noise(before.motion, 0.01),
     )
 

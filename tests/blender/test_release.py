@@ -36,6 +36,8 @@ def test_from_import_to_keys_armatures_paint_and_export(addon, fight, scene, pre
     fight.key_action("hunter", 10, "dodge")
     bpy.ops.marionette.rename_action(body="monster", action="action_12", name="Roar")
     take, rig = fight.simulate(), fight.settings.hunter.rig
+    controls = addon.driving._controls(take.cast[1].actions)
+    assert [controls[name] for name in ("walk", "roll", "slash", "heavy")] == ["run", "dodge", "attack", "heavy"]
     assert take.action_names(20) == ["roar", "dodge"] and rig != shipped and shipped.hide_viewport
     scene.frame_set(30)
     joints = addon.rigs.joint_positions(rig, take.cast[1].skeleton)

@@ -75,3 +75,9 @@ def test_the_painting_lies_over_the_camera_view(in_window, tmp_path):
     )
     change = np.abs(whole - wiped).mean(2)
     assert change[:, :300].mean() < 1 and change[:, -200:].mean() > 10 and snow.mean() > whole.mean() + 40
+
+
+def test_importing_the_papers_release(in_window, published):
+    result = in_window("release_script.py", published)
+    assert result["turns"] > 3 and not result["errors"] and len(result["listed"]) == 977
+    assert result["listed"][:7] == ["attack", "dodge", "heavy", "idle", "run", "uppercut", "action_0"]

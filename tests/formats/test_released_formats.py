@@ -36,9 +36,10 @@ def test_a_choreography_with_a_lock_and_a_take_with_insight():
     assert choreography.monster.headings[0].heading == 20 and source.insight.raw_pose.shape == (len(source.state), 258)
 
 
-def test_pack_1():
-    """It has tiny untrained networks."""
-    dynamics = Dynamics.load(load_pack(HERE / "pack_1"), torch.device("cpu"))
+@pytest.mark.parametrize("name", ["pack_1", "imported_pack_1"])
+def test_pack_1(name):
+    """They have tiny untrained networks. The second is imported from a download that `tiny_release` wrote."""
+    dynamics = Dynamics.load(load_pack(HERE / name), torch.device("cpu"))
     assert simulate(dynamics, Choreography((1, 4)), Terrain.flat()).state.shape == (3, 276)
 
 

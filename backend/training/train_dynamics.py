@@ -22,7 +22,6 @@ from .simulator import FREE, PINNED
 _BATCH_STEPS, _RATE = 512, 2e-3
 _POSE_SHARE = 0.7  # of the time
 _FAVOURED_SHARE = 0.3  # of each batch, for moves that are being added
-_BLIND_SHARE = 0.4  # of the windows, which are not shown the last pose, as on a fight's first step
 _MONSTER_POINTS = POINTS[MONSTER] - 1
 
 
@@ -93,11 +92,10 @@ def _noise(like: Tensor, most: float) -> Tensor:
 
 def _unsteady(dynamics: Dynamics, before: Record) -> Record:
     """In closed loop the networks read their own errors and the rules' corrections, so they must not lean on them."""
-    mean, blind = dynamics.pose_gpt.mean, torch.rand(len(before.pose), 1, 1, device=dynamics.device) < _BLIND_SHARE
     return replace(
         before,
-        pose=torch.where(blind, mean, before.pose) + _noise(before.pose, 0.6) * dynamics.pose_gpt.spread,
-        clearance=before.clearance * ~blind[..., None] + _noise(before.clearance, 0.2),
+        pose=before.pose + _noise(before.pose, 0.6) * dynamics.pose_gpt.spread,
+        clearance=before.clearance + _noise(before.clearance, 0.2),
         motion=before.motion + _noise(before.motion, 0.01),
     )
 

@@ -22,6 +22,7 @@ from .simulator import FREE, PINNED
 _BATCH_STEPS, _RATE = 512, 2e-3
 _POSE_SHARE = 0.7  # of the time
 _FAVOURED_SHARE = 0.3  # of each batch, for moves that are being added
+_BLIND_SHARE = 0.3  # of the windows hide the last pose. A move that is seen once would be copied from that, and stall
 _MONSTER_POINTS = POINTS[MONSTER] - 1
 
 
@@ -92,10 +93,12 @@ def _noise(like: Tensor, most: float) -> Tensor:
 
 def _unsteady(dynamics: Dynamics, before: Record) -> Record:
     """In closed loop the networks read their own errors and the rules' corrections, so they must not lean on them."""
+    blind = torch.rand(len(before.pose), 1, 1, device=dynamics.device) < _BLIND_SHARE
     return replace(
         before,
-        pose=before.pose + _noise(before.pose, 0.6) * dynamics.pose_gpt.spread,
-        clearance=before.clearance + _noise(before.clearance, 0.2),
+        pose=torch.where(blind, dynamics.pose_gpt.mean, before.pose)
+        + _noise(before.pose, 0.6) * dynamics.pose_gpt.spread,
+        clearance=before.clearance * ~blind[..., None] + _noise(before.clearance, 0.2),
         motion=before.motion + _noise(before.motion, 0.01),
     )
 
@@ -114,7 +117,20 @@ def action_loss(dynamics: Dynamics, before: Record, now: Record) -> Tensor:
     return loss
 
 
+def _recast(steps: Record, monster_feet: int) -> Record:
+    """Each window with the next one's hunter. With few takes, one body's action would set the other's pose."""
+
+    def mixed(values: Tensor, split: int) -> Tensor:
+        return torch.cat([values[:, :, :split], values[:, :, split:].roll(1, 0)], 2)
+
+    by_body = {name: mixed(getattr(steps, name), 1) for name in ("clock", "motion", "patch", "clearance")}
+    return replace(
+        steps, **by_body, pose=mixed(steps.pose, 3 * _MONSTER_POINTS), contact=mixed(steps.contact, monster_feet)
+    )
+
+
 def pose_loss(dynamics: Dynamics, before: Record, now: Record) -> Tensor:
+    before, now = (_recast(each, len(dynamics.cast[MONSTER].skeleton.legs)) for each in (before, now))
     pose, contact = dynamics.pose_gpt(_unsteady(dynamics, before), now.clock, now.motion, now.patch)
     error = (pose - now.pose).unflatten(-1, (-1, 3))
     metres = (error.square().sum(-1) + 1e-6).sqrt()

@@ -1,8 +1,10 @@
 """Imports the paper's release as the add-on's pack, and names its actions."""
 
+import shutil
 from pathlib import Path
 
 from ..backend.progress import Task
+from ..backend.published.release import scratch_of
 from ..backend.renaming import rename_action, renamed
 from . import jobs, storage
 from .commands import commanding, local_python
@@ -17,7 +19,10 @@ def import_release(folder: Path, output: Path | None, video: bool) -> None:
 
     def task() -> Task[None]:
         options = [f"--output={pack}", "--video" if video else "--no-video", "--yes", "--exit-with-parent"]
-        lines = yield from commanding("importing", ["pack", "import", *options, folder.absolute()], _LANE)
+        try:
+            lines = yield from commanding("importing", ["pack", "import", *options, folder.absolute()], _LANE)
+        finally:
+            shutil.rmtree(scratch_of(pack), ignore_errors=True)  # Cancel kills the command, perhaps 10 GB in
         choose_pack(pack)
         notes = (line.removeprefix("Note: ") for line in lines if line.startswith("Note: "))
         _LANE.subject = ". ".join([f"Imported to {pack}, which is now the add-on's pack", *notes])

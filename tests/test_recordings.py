@@ -6,15 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from marionette_fights.backend.benchmark.relearning import keyed_errors
 from marionette_fights.backend.dynamics.config import DynamicsConfig, TransformerConfig
 from marionette_fights.backend.dynamics.networks import Dynamics
+from marionette_fights.backend.errors import MarionetteError
 from marionette_fights.backend.pack import load_pack
+from marionette_fights.backend.training.observed_bodies import observed_skeleton
 from marionette_fights.backend.training.record import record_pieces
 from marionette_fights.backend.training.recordings import read_recordings
 from marionette_fights.backend.training.simulator import FREE, KEYED, PINNED
 from marionette_fights.backend.training.train_dynamics import action_loss, pose_loss, windows
+from marionette_fights.backend.world.bridge import fit_pose, fit_rigid, pose_points
 from marionette_fights.backend.world.take import save_take
 
 
@@ -124,3 +129,22 @@ def test_takes_that_cannot_be_learned_from_are_named(marionette, recorded, play,
     assert "one kind" in refusal(whole, bare(recorded, tmp_path / "bare.npz"))
     assert "T x 276" in refusal(bare(recorded, tmp_path / "bare.npz", state=recorded.state[:, 1:]))
     assert '"idle"' in refusal(bare(recorded, tmp_path / "bare.npz", actions=recorded.actions + 500))
+
+
+@given(st.integers(0, 2**32 - 1), st.sampled_from([0, 1]))
+def test_any_joint_tree_becomes_a_skeleton_that_armatures_can_play(seed, body):
+    """Some of its bones have no length, and some of its forks lie in one line."""
+    random, joints = np.random.default_rng(seed), (54, 32)[body]
+    parents = [-1, 0, *(j - 1 if random.random() < 0.75 else int(random.integers(1, j)) for j in range(2, joints))]
+    poses = np.zeros((5, joints + 2 * body, 3))
+    poses[:, 1, 1] = 1.5
+    for joint, parent in enumerate([*parents, *[joints - 1, joints] * body][2:], 2):
+        poses[:, joint] = poses[:, parent] + random.integers(-1, 2, 3) * random.uniform(0.1, 0.2, (5, 1))
+    try:
+        skeleton = observed_skeleton(body, ["bone"] * joints, parents, poses)
+    except MarionetteError as error:
+        assert "no pair of legs" in str(error)
+        return
+    assert len(set(skeleton.names)) == poses.shape[1] and skeleton.lengths[2:].min() > 0.005 and skeleton.leg_length > 0
+    rigid = fit_rigid(skeleton, poses + random.normal(0, 0.01, poses.shape))
+    assert np.allclose(pose_points(skeleton, fit_pose(skeleton, rigid, np.eye(3))), rigid, atol=1e-6)

@@ -4,7 +4,6 @@ import gzip
 import json
 import math
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,18 +20,19 @@ from ..world import axes
 from ..world.actions import OTHER
 from ..world.cast import Body, Cast
 from ..world.rotations import Array, yaw_of
-from ..world.state import BODIES, local_points, root_rotation
-from ..world.terrain_chunks import Chunks
+from ..world.state import BODIES, MONSTER, local_points, root_rotation
+from ..world.terrain_chunks import Chunks, metres_to
 from .adapter import OPENINGS, PublishedDynamics
 from .checkpoints import CHECKPOINTS, read_networks
 from .exact import Seed, seed_rows
 from .networks import Networks
-from .release import CREDIT, EXAMPLE_FILE, LICENCE, TERRAIN_FOLDER, VIDEO_WEIGHTS, Release, terrain_folder
+from .release import CREDIT, EXAMPLE_FILE, LICENCE, TERRAIN_FOLDER, VIDEO_WEIGHTS, Release, scratch_of, terrain_folder
 from .seeds import METADATA, TERRAIN_METADATA, TREES, Segment, read_seeds, read_senses, read_trees, recorded_goals
 from .tokens import first_actions, performed
 from .video_files import CONFIG_FILE, WEIGHTS_FILE, transformer_sizes
 
 _SEED_STEPS, _MOST_SEEDS = 32, 16
+_EXAMPLE_METRES = 60.0
 _BLOCK_BYTES = 64 * 2**20
 
 
@@ -108,14 +108,15 @@ def _opening(networks: Networks, segment: Segment, steps: int, chunks: Chunks | 
 
 
 def _add_terrain(work: Path, files: list[Path], segment: Segment, steps: int) -> None:
-    """With a choreography that starts where a seed does."""
-    (work / TERRAIN_FOLDER).mkdir()
+    """With a choreography that starts where a seed does. A whole stage is heavy, so it has only the near chunks."""
+    step, nearby = segment.engaged(steps).stop - 1, f"{TERRAIN_FOLDER}/example"
+    (work / nearby).mkdir(parents=True)
     for file in files:
         data = file.read_bytes()
         packed = data if file.suffix == ".gz" else gzip.compress(data, 1)
-        (work / TERRAIN_FOLDER / f"{file.name.removesuffix('.gz')}.gz").write_bytes(packed)
-    fight: dict[str, object] = {"frames": [1, 300], "terrain": {"file": TERRAIN_FOLDER}}
-    step = segment.engaged(steps).stop - 1
+        for folder in (TERRAIN_FOLDER, *[nearby] * (metres_to(file, segment.roots[step, MONSTER]) < _EXAMPLE_METRES)):
+            (work / folder / f"{file.name.removesuffix('.gz')}.gz").write_bytes(packed)
+    fight: dict[str, object] = {"frames": [1, 300], "terrain": {"file": nearby}}
     for body, name in enumerate(BODIES):
         heading = round(math.degrees(yaw_of(root_rotation(segment.state[step], body))), 1)
         fight[name] = {
@@ -135,13 +136,16 @@ def _copy(source: Path, target: Path, progress: Progress) -> None:
 @contextmanager
 def _building(output: Path) -> Iterator[Path]:
     """A scratch folder beside the pack. Its files move in only on success, the manifest last."""
+    work = scratch_of(output)
     try:
-        (parent := output.resolve().parent).mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=parent, prefix=".marionette-") as folder:
-            yield (work := Path(folder))
-            for path in sorted(filter(Path.is_file, work.rglob("*")), key=lambda path: path == work / MANIFEST_FILE):
-                (target := output / path.relative_to(work)).parent.mkdir(parents=True, exist_ok=True)
-                path.replace(target)
+        shutil.rmtree(work, ignore_errors=True)  # an import that was killed has left it
+        work.mkdir(parents=True)
+        yield work
+        for path in sorted(filter(Path.is_file, work.rglob("*")), key=lambda path: path == work / MANIFEST_FILE):
+            (target := output / path.relative_to(work)).parent.mkdir(parents=True, exist_ok=True)
+            path.replace(target)
     except OSError as error:
         cause = error.strerror or error
         raise PackError(f"cannot write {output}: {cause}; choose another place or free some space") from error
+    finally:
+        shutil.rmtree(work, ignore_errors=True)

@@ -92,3 +92,8 @@ class Release:
 
 def terrain_folder(stage: int) -> str:
     return f"data/terrain/stage_{stage}"
+
+
+def scratch_of(pack: Path) -> Path:
+    """Where an import builds it."""
+    return pack.resolve().parent / f".marionette-importing-{pack.resolve().name}"

@@ -106,6 +106,13 @@ def read_chunks(files: Sequence[Path]) -> Chunks:
     return Chunks(heights[..., :used], hits[..., :used], low * side - 1, cells[0])
 
 
+def metres_to(file: Path, point: Array) -> float:
+    """From a point to a chunk, seen from above."""
+    place, cell, grid = _read(file)
+    low, size = np.multiply(place, cell * len(grid)), cell * len(grid)
+    return float(np.hypot(*(point[::2] - np.clip(point[::2], low, low + size))))
+
+
 def _read(path: Path) -> tuple[tuple[int, int], float, Array]:
     data = read_bytes(path, "terrain", TerrainError)
     try:

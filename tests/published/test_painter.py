@@ -81,6 +81,16 @@ def test_chunks_relay_their_last_picture_and_neither_drop_nor_repeat_a_frame(pai
     assert len({each.tobytes() for each in echoed.values()}) == len(frames) and echoed[30][..., 1].max() >= 105
 
 
+def test_bfloat16_as_on_a_graphics_card_gives_about_the_same_picture(painter, folders, footage, monkeypatch):
+    monkeypatch.setattr(paper.PaperPainter, "dtype", staticmethod(lambda device: torch.bfloat16))
+    halved = load_painter("paper", load_pack(folders[0]), CPU, Models(online=False, paper=str(folders[1])))
+    one, other, reseeded = (
+        pictures(each, footage, [20], seed=seed)[20].astype(int)
+        for each, seed in ((painter, 0), (halved, 0), (painter, 1))
+    )
+    assert 0 < np.abs(one - other).mean() < 0.3 * np.abs(one - reseeded).mean()
+
+
 def test_the_releases_bodies_get_the_bone_ids_of_its_training_frames(cast):
     ours = tuple(body.skeleton for body in cast)
     theirs = (replace(ours[0], names=("root", "Hip", "L_LegU0", "L_Scapula", *ours[0].names[4:])), ours[1])

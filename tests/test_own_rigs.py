@@ -74,6 +74,11 @@ def test_feet_that_hang_from_the_root_are_put_on_the_legs(shared):
     )
 
 
+def test_a_walk_that_ends_in_a_long_hold_is_still_a_gait(shared):
+    walk = body_of(read_rig(shared("monster/quaternius_velociraptor.glb"))).actions.find("walk")
+    assert walk.role == "travel" and walk.seconds < 1.3 and 1 < walk.velocity[1] < 4
+
+
 def test_missing_roles_get_stand_ins_and_a_new_move_keeps_the_old_ids(fox):
     bare = body_of(replace(fox, clips={"Howl": fox.clips["Howl"]}))
     assert set(roles(bare).values()) == {"display", "idle", "travel", "reaction", "attack"}

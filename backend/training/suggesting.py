@@ -85,6 +85,7 @@ def recipe_for(
         return written, rig, Suggestions()
     rig, scale = normalised(rig, written.body, chosen.scale if chosen else None)
     recipe = fit_recipe(rig, written.body, credit)
+    rig = replace(rig, clips={clip: _while_stepping(recipe, rig, clip) for clip in rig.clips})
     chosen = chosen or Suggestions(
         scale, tuple(leg[-1] for leg in (recipe.leg, *recipe.more_legs)), _guessed(recipe, rig, known)
     )
@@ -158,6 +159,16 @@ def _way_of(recipe: Recipe, rig: RigMotion, clip: str) -> Array:
     way = np.median(np.diff(hips - foot, axis=0)[low], axis=0) * LEVEL * SAMPLE_RATE
     way *= np.abs(way) > 0.3 * np.abs(way).max()
     return way * (length(way) > 0.15)
+
+
+def _while_stepping(recipe: Recipe, rig: RigMotion, clip: str) -> Array:
+    """A gait without the hold at its end that an exporter adds where some stray key lies after the cycle."""
+    transforms = rig.clips[clip]
+    if len(transforms) < 3 or not re.search(_WORDS["travel"], clip.lower()):
+        return transforms
+    steps = length(np.diff(_path(recipe, rig, clip, recipe.leg[-2]) - _path(recipe, rig, clip, "hips"), axis=0))[:, 0]
+    frames = int(np.flatnonzero(steps >= 0.02 * steps.max())[-1]) + 2
+    return transforms[:frames] if frames < 0.8 * len(transforms) else transforms
 
 
 def _by_motion(recipe: Recipe, rig: RigMotion, clip: str) -> str:

@@ -59,14 +59,15 @@ def _until_ready(connection: socket.socket, writing: bool) -> Task[bool]:
 
 
 def _reply(connection: socket.socket) -> Task[bytes]:
-    head, body = b"", io.BytesIO()
+    head = b""
     while _HEAD_END not in head and len(head) < _PIECE:
         head += yield from _received(connection)
     head, _, start = head.partition(_HEAD_END)
     try:
         stream = io.BytesIO(head)
         status, size = int(stream.readline().split()[1]), int(http.client.parse_headers(stream)["Content-Length"])
-    except (IndexError, ValueError, TypeError, http.client.HTTPException) as error:
+        body = io.BytesIO(bytes(size))  # growing it would copy all that has arrived, in one long turn
+    except (IndexError, ValueError, TypeError, OverflowError, MemoryError, http.client.HTTPException) as error:
         raise ConnectionError("its reply is not HTTP") from error
     body.write(start)
     while body.tell() < size:

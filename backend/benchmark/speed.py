@@ -3,6 +3,7 @@
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -23,7 +24,7 @@ from ..world.state import POSE_SIZE
 from ..world.take import Take
 from .fights import FPS
 
-_VARIATIONS = 8
+_VARIATIONS, _SHORT_FIGHTS = 8, 5
 
 
 def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progress) -> dict[str, dict[str, float]]:
@@ -43,7 +44,9 @@ def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progre
     one, timing = float(np.mean(singles)), Choreography((0, seconds * FPS), FPS)
     several = _seconds(lambda: simulate_variations(dynamics, timing, terrain, range(_VARIATIONS)))
     lengths = max(long_seconds // 10, 1), long_seconds
-    short, long = (_seconds(lambda length=length: fight(length)) for length in lengths)  # type: ignore[misc]
+    # One short fight's time varies by a third from run to run.
+    short = float(np.mean([_seconds(partial(fight, lengths[0], seed)) for seed in range(_SHORT_FIGHTS)]))
+    long = _seconds(partial(fight, lengths[1]))
     progress("Memory", 0.0)
     (short_peak, short_take), (long_peak, long_take) = (_megabytes(fight, length) for length in lengths)
     return {

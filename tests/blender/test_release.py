@@ -61,3 +61,16 @@ def test_from_import_to_keys_armatures_paint_and_export(addon, fight, scene, pre
     assert b"figure_core" in exported and b"upper_arm" not in exported
     fight.switch(first)
     assert fight.settings.hunter.rig == shipped and not shipped.hide_viewport and rig.hide_viewport
+
+
+def test_the_papers_camera_is_baked_with_its_changing_lens(fight, scene, tmp_path):
+    (tmp_path / "cliff.obj").write_text("v -20 0 -20\nv -20 0 20\nv 20 30 20\nv 20 30 -20\nf 1 2 3 4\n")
+    fight.import_terrain(tmp_path / "cliff.obj")
+    fight.key_root("monster", 1, (0, 4))
+    fight.key_root("monster", 60, (5, -2))
+    fight.simulate()
+    lenses = {}
+    for fight.settings.paint.painter in ("paper", "embedded"):
+        camera = fight.bake_camera()
+        lenses[fight.settings.paint.painter] = [(scene.frame_set(frame), camera.data.lens)[1] for frame in (1, 60)]
+    assert lenses["paper"][1] < 0.97 * lenses["paper"][0] and lenses["embedded"][0] == lenses["embedded"][1]

@@ -132,13 +132,14 @@ class _Finisher:
         self._ground(rows)
 
     def performance(self, every: Array, base: Take | None, kept: int) -> Performance:
-        """For `every` frame, of which the first `kept` come from `base`."""
+        """For `every` frame, of which the first `kept` come from `base`. This uses the finisher up."""
         copied = [(span.source, span.frames) for span in self._locked]
         copied += [(base, (int(every[0]), int(every[kept - 1])))] if base and kept else []
         sources = [(slice(a - every[0], b - every[0] + 1), take, slice(take.row_of(a), take.row_of(b) + 1))
                    for take, (a, b) in copied]  # fmt: skip
-        self._pose = replace(self._pose, rotations=self._pose.rotations.astype(np.float32))  # it is not used again
-        pose = self._pose[np.maximum(every - self._frames[0], 0)]
+        pose = replace(self._pose, rotations=self._pose.rotations.astype(np.float32))
+        del self._pose, self._toes  # in a long fight they would add a quarter to the take's memory
+        pose = pose[np.maximum(every - self._frames[0], 0)]
         for rows, take, theirs in sources:
             pose.put(rows, take.bodies[self._body].scene_pose[theirs])
         pose = replace(pose, rotations=without_flips(pose.rotations))

@@ -85,20 +85,30 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
     def joined(stored: Any, new: list) -> Array:
         return np.array([*(() if stored is None else stored[: run.first]), *new])
 
-    cast = run.cast
-    state, steps = joined(base and base.state, [row.state for row in run.rows]), []
+    cast, state = run.cast, joined(base and base.state, [row.state for row in run.rows])
+    actions = joined(base and base.actions, [[now.action.id for now in row.playing] for row in run.rows])
+    shares = joined(base and base.progress, [[now.progress for now in row.playing] for row in run.rows])
+    planted = [
+        joined(base and base.bodies[index].planted, [row.planted[index] for row in run.rows])
+        for index in range(len(cast))
+    ]
+    locked = [
+        {
+            step: row.points[index]
+            for step, row in enumerate(run.rows, run.first)
+            if run.plan.commands[step][index].locked
+        }
+        for index in range(len(cast))
+    ]
+    insight, run.rows = _insight(run, state, base), []  # the rows are nearly as large as the take will be
+    steps = []
     for index in range(len(cast)):
         points = world_points(state, run.origins[index], index)
         if base:
             points[: run.first] = base.bodies[index].points[: run.first]
-        for step, row in enumerate(run.rows, run.first):
-            if run.plan.commands[step][index].locked:
-                points[step] = row.points[index]
-        planted = joined(base and base.bodies[index].planted, [row.planted[index] for row in run.rows])
-        steps.append(Stepped(points, root_rotation(state, index), planted))
-    actions = joined(base and base.actions, [[now.action.id for now in row.playing] for row in run.rows])
-    shares = joined(base and base.progress, [[now.progress for now in row.playing] for row in run.rows])
-    insight, run.rows = _insight(run, state, base), []  # the rows would double the memory of the finishing pass
+        for step, held in locked[index].items():
+            points[step] = held
+        steps.append(Stepped(points, root_rotation(state, index), planted[index]))
     return Take(
         run.choreography,
         cast,

@@ -22,10 +22,12 @@ class MARIONETTE_PT_targets(Closed, bpy.types.Panel):
             header.label(text=f"{body.title()}: {target.name}", translate=False)
             header.operator("marionette.clear_rig", text="", icon="X").body = body
             if bones:
+                bones.operator("marionette.apply_map").body = body
                 column = bones.column(align=True)
                 for entry in objects.bones:
-                    column.prop_search(entry, "bone", target.data, "bones", text=entry.name, translate=False)
-                bones.operator("marionette.apply_map").body = body
+                    row = column.split(factor=0.33, align=True)  # wide enough to show a name's side
+                    row.label(text=entry.name, translate=False)
+                    row.prop_search(entry, "bone", target.data, "bones", text="")
         self.layout.operator("marionette.attach_weapon")
 
 

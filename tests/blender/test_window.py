@@ -81,3 +81,10 @@ def test_importing_the_papers_release(in_window, published):
     result = in_window("release_script.py", published)
     assert result["turns"] > 3 and not result["errors"] and len(result["listed"]) == 977
     assert result["listed"][:7] == ["attack", "dodge", "heavy", "idle", "run", "uppercut", "action_0"]
+
+
+def test_a_take_plays_on_the_users_rigs(in_window, shared):
+    scene = Path(__file__).parents[2] / "scenes" / "ambush.json"
+    rigs = shared("rigs/unreal_names_male.glb"), shared("monster/kaiju_trex_skin.glb")
+    result = in_window("rigs_script.py", scene, *rigs)
+    assert not result["errors"] and result["targets"] == result["imported"]

@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from ..backend.errors import BackendError
 from ..backend.progress import Task
 from ..backend.world.actions import ActionSet
 from ..backend.world.choreography import ActionKey
@@ -57,6 +58,9 @@ class Driver:
         self._pressed: list[str] = []
         self._sent: dict[str, Any] = {}
         self._stop = False
+        self._input: tuple[Address, str] | None = None
+        self._sending: Task[bytes] | None = None
+        self._failure: Exception | None = None
 
     def start(self) -> None:
         jobs.start(self._task(), jobs.DRIVING)
@@ -76,6 +80,24 @@ class Driver:
         elif not down and name in self._down:
             self._down.remove(name)
 
+    def send(self) -> None:
+        """Tell the backend what has changed, in order and without waiting. The job's own turns can be redraws apart."""
+        while self._input and not self._failure:
+            if not self._sending:
+                message: Any = {"stance": self._stance, "pressed": self._pressed, "stop": self._stop}
+                if message == self._sent:
+                    return
+                self._sent, self._pressed = {**message, "pressed": []}, []
+                address, path = self._input
+                self._sending = request(address, "POST", path, json.dumps(message).encode())
+            try:
+                if not next(self._sending):
+                    return
+            except StopIteration:
+                self._sending = None
+            except (OSError, BackendError) as error:
+                self._failure = error
+
     @property
     def _direction(self) -> str | None:
         return next((name for name in reversed(self._down) if name in _MOVES), None)
@@ -87,10 +109,10 @@ class Driver:
         return self._known.get(stance or "", self._known["idle"])
 
     def _meanwhile(self, address: Address, job: dict[str, Any]) -> Task[None]:
-        message: Any = {"stance": self._stance, "pressed": self._pressed, "stop": self._stop}
-        if message != self._sent or self._pressed:
-            self._sent, self._pressed = {**message, "pressed": []}, []
-            yield from request(address, "POST", f"/v1/jobs/{job['id']}/input", json.dumps(message).encode())
+        self._input = address, f"/v1/jobs/{job['id']}/input"
+        self.send()
+        if self._failure:
+            raise self._failure
         yield from self._arrivals(address, job)
         if job["stage"] == "Driving" and self._arrivals.last_frame is not None:
             self._order.scene.frame_set(self._arrivals.last_frame)

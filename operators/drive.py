@@ -46,6 +46,7 @@ class Drive(NeedsFight, bpy.types.Operator):
             self._driver.stop()
         elif event.value in ("PRESS", "RELEASE"):
             self._driver.key(event.type, event.value == "PRESS")
+        self._driver.send()
         # The view can still be turned. Every other key is swallowed, so that a slip of the finger edits nothing.
         navigating = "MOUSE" in event.type and event.type not in ("LEFTMOUSE", "RIGHTMOUSE")
         return {"PASS_THROUGH"} if navigating or event.type.startswith(("TIMER", "TRACKPAD")) else {"RUNNING_MODAL"}

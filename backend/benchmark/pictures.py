@@ -30,6 +30,7 @@ from ..world.state import BODIES
 from ..world.take import Take
 
 _FPS, _SAMPLES = 30, 32
+_SEGMENTER_STEPS = 2500  # with fewer, it takes grey ground for a grey monster even in true renders
 
 
 @dataclass(frozen=True)
@@ -131,10 +132,10 @@ def _segmenter(pictures: Array, masks: Array) -> nn.Module:
         torch.manual_seed(0)
         layers = [nn.Conv2d(3, 24, 3, padding=1), nn.SiLU(), nn.Conv2d(24, 16, 3, padding=2, dilation=2), nn.SiLU()]
         network = nn.Sequential(*layers, nn.Conv2d(16, 16, 3, padding=4, dilation=4), nn.SiLU(), nn.Conv2d(16, 3, 1))
-    places, steps = [np.argwhere(masks == kind) for kind in (0, 0, 1, 1, 2, 2)], 500
+    places = [np.argwhere(masks == kind) for kind in (0, 0, 1, 1, 2, 2)]
     optimiser, inputs = torch.optim.Adam(network.parameters()), 3 * signed(torch.from_numpy(pictures))
-    for step in range(steps):
-        optimiser.param_groups[0]["lr"] = 0.01 * (1 - step / steps)
+    for step in range(_SEGMENTER_STEPS):
+        optimiser.param_groups[0]["lr"] = 0.006 * (1 - step / _SEGMENTER_STEPS)
         centres = np.array([each[random.integers(len(each))] for each in places])
         corners = np.clip(centres[:, 1:] - side // 2, 0, np.array(masks.shape[1:]) - side)
         crops = [

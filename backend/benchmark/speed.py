@@ -39,7 +39,7 @@ def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progre
     singles, networks = [], 0.0
     for seed in range(_VARIATIONS):
         before = dynamics.stepper().seconds
-        singles.append(_seconds(lambda seed=seed: fight(seconds, seed)))  # type: ignore[misc]
+        singles.append(_seconds(partial(fight, seconds, seed)))
         networks += dynamics.stepper().seconds - before
     one, timing = float(np.mean(singles)), Choreography((0, seconds * FPS), FPS)
     several = _seconds(lambda: simulate_variations(dynamics, timing, terrain, range(_VARIATIONS)))

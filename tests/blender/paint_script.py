@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 
 sys.path.append(str(Path(__file__).parent))
-from window import editor, module, open_fight_tab, run, shot
+from window import editor, module, open_fight_tab, open_panels, run, shot
 
 
 def painting():
@@ -26,11 +26,7 @@ def painting():
     while jobs.is_busy():
         yield 0.1
     fight, simulating = scene.marionette, max(turns)
-    above = [
-        getattr(bpy.types, f"MARIONETTE_PT_{name}") for name in ("takes", "notes", "problems", "hunter", "monster")
-    ]
-    for panel in above:  # so that the Paint panel is in view
-        bpy.utils.unregister_class(panel)
+    above = open_panels((), hiding=("takes", "notes", "problems", "hunter", "monster"))  # to bring Paint into view
     timeline = editor("DOPESHEET_EDITOR")
     with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
         bpy.ops.action.view_all()

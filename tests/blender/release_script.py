@@ -6,21 +6,13 @@ from pathlib import Path
 import bpy
 
 sys.path.append(str(Path(__file__).parent))
-from window import MORE, editor, module, open_fight_tab, press, run, shot, until_idle
+from window import MORE, editor, module, open_fight_tab, open_panels, press, run, shot, until_idle
 
 
 def importing():
     yield from open_fight_tab()
     jobs, window, area = module("jobs"), bpy.context.window_manager.windows[0], editor("VIEW_3D")
-    closed = [getattr(bpy.types, f"MARIONETTE_PT_{name}") for name in ("browser", "training", "release")]
-    above = [
-        getattr(bpy.types, f"MARIONETTE_PT_{name}") for name in ("takes", "notes", "problems", "hunter", "monster")
-    ]
-    for panel in (*above, *closed):
-        bpy.utils.unregister_class(panel)
-    for panel in closed:
-        panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
-        bpy.utils.register_class(panel)
+    above = open_panels(("browser", "training", "release"), hiding=("takes", "notes", "problems", "hunter", "monster"))
     bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
     with bpy.context.temp_override(window=window, area=area):
         bpy.ops.marionette.import_release("INVOKE_DEFAULT")

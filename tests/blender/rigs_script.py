@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 
 sys.path.append(str(Path(__file__).parent))
-from window import MORE, editor, module, open_fight_tab, press, run, shot, until_idle
+from window import MORE, editor, module, open_fight_tab, open_panels, press, run, shot, until_idle
 
 
 def retargeting():
@@ -24,21 +24,16 @@ def retargeting():
             bpy.ops.marionette.use_rig(body=body)
         names.append(rig.name)
     bpy.context.scene.frame_set(200)
-    others = [name for name in dir(bpy.types) if name.startswith("MARIONETTE_PT_") and name != "MARIONETTE_PT_fight"]
-    hidden, panel = [getattr(bpy.types, name) for name in reversed(others)], bpy.types.MARIONETTE_PT_targets
-    for each in hidden:
-        bpy.utils.unregister_class(each)
-    panel.bl_options, panel.bl_idname = set(), "MARIONETTE_PT_targets_open"
-    bpy.utils.register_class(panel)
+    panels = {name.removeprefix("MARIONETTE_PT_") for name in dir(bpy.types) if name.startswith("MARIONETTE_PT_")}
+    above = open_panels(("targets",), hiding=sorted(panels - {"fight", "targets"}, reverse=True))
     view = area.spaces.active.region_3d
     view.view_location, view.view_distance = rig.matrix_world @ rig.pose.bones[0].head, 16
     area.spaces.active.overlay.show_bones = False
     yield from shot("1_rigs")
     yield from press(window, "LEFTMOUSE", 1056, 622)  # the arrow of the monster's map
     yield from shot("2_map")
-    for each in reversed(hidden):
-        if each is not panel:
-            bpy.utils.register_class(each)
+    for panel in reversed(above):
+        bpy.utils.register_class(panel)
     targets = [module("targets").target_of(bpy.context.scene, body).name for body in ("hunter", "monster")]
     return {"errors": jobs.status.error, "imported": names, "targets": targets}
 

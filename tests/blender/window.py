@@ -33,6 +33,17 @@ def open_fight_tab():
     return sidebar
 
 
+def open_panels(names, hiding):
+    """Opens closed panels, and hides others to make room. Returns the hidden ones, to be registered again."""
+    opened, hidden = ([getattr(bpy.types, f"MARIONETTE_PT_{name}") for name in each] for each in (names, hiding))
+    for panel in (*hidden, *opened):
+        bpy.utils.unregister_class(panel)
+    for panel in opened:
+        panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+        bpy.utils.register_class(panel)
+    return hidden
+
+
 def shot(name):
     for area in bpy.context.window_manager.windows[0].screen.areas:
         area.tag_redraw()

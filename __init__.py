@@ -1,6 +1,9 @@
 """Marionette Fights: a Blender add-on, its neural backend and the `marionette` command, in one tree."""
 
-__version__ = "0.1.0"
+from .backend.version import __version__ as __version__
+from .compat import finder
+
+finder.install()
 
 
 def register() -> None:

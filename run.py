@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Sets up .venv, then runs the tests or any `marionette` command. Uses the standard library only.
 
-python3 run.py test [PYTEST ARGUMENTS]    ruff, mypy and pytest
+python3 run.py test [PYTEST ARGUMENTS]    ruff, mypy, import layers and pytest
+python3 run.py check                      the same without pytest
 python3 run.py test-blender [4.2 4.5 5.2]  the add-on's tests on each of these
 python3 run.py demo                       the whole job, into ./demo
 python3 run.py COMMAND ...                marionette COMMAND ...
@@ -84,24 +85,30 @@ def module(*arguments: str, folder: Path | None = None, venv: Path = VENV) -> in
     return subprocess.run([python_in(venv), "-P", "-m", *arguments], cwd=folder, check=False).returncode
 
 
-def check_types() -> int:
-    """mypy names a package after its folder, so it is shown the source under the package's own name."""
+def check_source() -> int:
+    """Types and import layers. Both tools name a package after its folder, so they get a copy under its own name."""
     with tempfile.TemporaryDirectory() as folder:
         skipped = shutil.ignore_patterns(".*", "tests", "build", "dist", "demo", "docs", "packs", "*.work")
         shutil.copytree(ROOT, Path(folder) / "marionette_fights", ignore=skipped)
         options = [f"--config-file={ROOT / 'pyproject.toml'}", f"--cache-dir={ROOT / '.mypy_cache'}"]
-        return module("mypy", *options, "-p", "marionette_fights", folder=Path(folder))
+        layers = [str(Path(python_in(VENV)).with_name("lint-imports")), f"--config={ROOT / 'pyproject.toml'}"]
+        return (
+            module("mypy", *options, "-p", "marionette_fights", folder=Path(folder))
+            or subprocess.run([*layers, "--no-cache"], cwd=folder, check=False).returncode
+        )
+
+
+def check() -> int:
+    return (
+        module("ruff", "check", ".", folder=ROOT)
+        or module("ruff", "format", "--check", ".", folder=ROOT)
+        or check_source()
+    )
 
 
 def test(arguments: list[str]) -> int:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # a fight keeps one core busy, so each worker gets one
-    return (
-        module("marionette_fights", "doctor")
-        or module("ruff", "check", ".", folder=ROOT)
-        or module("ruff", "format", "--check", ".", folder=ROOT)
-        or check_types()
-        or module("pytest", *SIDE_BY_SIDE, *arguments, folder=ROOT)
-    )
+    return module("marionette_fights", "doctor") or check() or module("pytest", *SIDE_BY_SIDE, *arguments, folder=ROOT)
 
 
 def test_blenders(arguments: list[str]) -> int:
@@ -123,6 +130,8 @@ def main(arguments: list[str]) -> int:
     if arguments[0] == "test-blender":
         return test_blenders(arguments[1:])
     set_up()
+    if arguments[0] == "check":
+        return check()
     return test(arguments[1:]) if arguments[0] == "test" else module("marionette_fights", *arguments)
 
 

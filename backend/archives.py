@@ -12,10 +12,19 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from .progress import WORKING, Task
+from .progress import WORKING, Task, at_once
 
 _PIECE = 2**20  # bytes
 _HEADERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
+
+
+def pack_arrays(arrays: Mapping[str, Any], compress: bool = False) -> bytes:
+    return at_once(packing(arrays, compress))
+
+
+def unpack_arrays(data: bytes, most: int | None = None) -> dict[str, NDArray[Any]]:
+    """The arrays of an .npz archive. Raises ValueError for anything else, pickled objects included."""
+    return at_once(unpacking(data, most))
 
 
 def packing(arrays: Mapping[str, Any], compress: bool = False) -> Task[bytes]:

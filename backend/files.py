@@ -1,18 +1,17 @@
 """Reading users' files without trusting them, and writing files whole or not at all."""
 
-import codecs
+import math
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from numpy.typing import NDArray
+import charset_normalizer
 
-from .archives import packing, unpacking
 from .errors import MarionetteError
-from .progress import at_once
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # in order of preference
 
 
 @contextmanager
@@ -56,19 +55,9 @@ def named_in(folder: Path, name: str) -> Path:
 
 
 def decode_text(data: bytes) -> str:
-    """Text as editors save it: UTF-8 or UTF-16, with or without a byte-order mark, or else Windows-1252."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
-
-
-def pack_arrays(arrays: Mapping[str, Any], compress: bool = False) -> bytes:
-    return at_once(packing(arrays, compress))
-
-
-def unpack_arrays(data: bytes, most: int | None = None) -> dict[str, NDArray[Any]]:
-    """The arrays of an .npz archive. Raises ValueError for anything else, pickled objects included."""
-    return at_once(unpacking(data, most))
+    """Text as editors and spreadsheets save it."""
+    # No reading is ruled out for how its text looks: that would take "€5" in UTF-8 for Windows-1252.
+    readings = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=""))

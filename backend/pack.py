@@ -7,8 +7,8 @@ from pathlib import Path
 from .dynamics.config import DynamicsConfig, TransformerConfig
 from .errors import PackError
 from .files import read_bytes, write_bytes
-from .published.senses import Senses
-from .world.cast import Cast, cast_from_json, cast_to_json
+from .world.body.bodies import Bodies, bodies_from_json, bodies_to_json
+from .world.motion.paper_features import PaperFeatures
 
 PACK_VERSION = 1
 DEFAULT_PACK = Path(__file__).resolve().parent / "packs" / "default"
@@ -20,11 +20,11 @@ VIDEO_FOLDER = "video"  # the paper's video model, in an imported pack
 @dataclass(frozen=True)
 class Pack:
     folder: Path
-    cast: Cast
+    cast: Bodies
     dynamics: DynamicsConfig
     credits: tuple[str, ...] = ()
     licence: str = ""  # terms that users must be shown
-    senses: Senses | None = None  # only a pack that is imported from the paper's release has them
+    senses: PaperFeatures | None = None  # only a pack that is imported from the paper's release has them
 
     @property
     def painter_folder(self) -> Path:
@@ -40,8 +40,8 @@ def load_pack(folder: Path | None = None) -> Pack:
         if data["version"] > PACK_VERSION:
             raise PackError(f"{path} has version {data['version']}, newer than this release; update Marionette Fights")
         sizes = {network: TransformerConfig(**size) for network, size in data["dynamics"].items()}
-        senses, terms = Senses(**data["senses"]) if data.get("senses") else None, str(data.get("licence", ""))
-        return Pack(folder, cast_from_json(data), DynamicsConfig(**sizes), tuple(data["credits"]), terms, senses)
+        senses, terms = PaperFeatures(**data["senses"]) if data.get("senses") else None, str(data.get("licence", ""))
+        return Pack(folder, bodies_from_json(data), DynamicsConfig(**sizes), tuple(data["credits"]), terms, senses)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise PackError(f"{path} is damaged ({error!r}); copy or train the pack again") from error
 
@@ -54,7 +54,7 @@ def save_pack(pack: Pack) -> None:
         "licence": pack.licence,
         "dynamics": asdict(pack.dynamics),
         "senses": pack.senses and asdict(pack.senses),
-        **cast_to_json(pack.cast),
+        **bodies_to_json(pack.cast),
     }
     write_bytes(pack.folder / MANIFEST_FILE, json.dumps(data, separators=(",", ":")).encode() + b"\n")
 

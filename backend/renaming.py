@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from .errors import MarionetteError, suggest
 from .pack import Pack, save_pack
-from .world.actions import FREE, ActionSet, numbered
-from .world.cast import Body
+from .world.body.actions import FREE, ActionSet, numbered
+from .world.body.bodies import Body
 from .world.state import BODIES
 
 _NAME = re.compile(r"[^\W\d]\w{0,39}")

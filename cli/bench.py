@@ -50,14 +50,14 @@ def bench(
 
     from ..backend.benchmark import pictures, relearning, speed, suite
     from ..backend.devices import pick_device
-    from ..backend.dynamics.networks import Dynamics
+    from ..backend.loading import load_dynamics
     from ..backend.observation.movies import write_png
-    from ..backend.observation.painting import load_painter
     from ..backend.observation.sheet import contact_sheet
-    from ..backend.training.record import HELD_OUT
+    from ..backend.painting.painters import load_painter
+    from ..backend.training.simulator.record import HELD_OUT
 
     loaded, rigs = load_pack(pack), [blender.read_rig(file) for file in (monster, hunter) if file]
-    dynamics, effort = Dynamics.load(loaded, pick_device(device)), suite.QUICK if quick else suite.FULL
+    dynamics, effort = load_dynamics(loaded, pick_device(device)), suite.QUICK if quick else suite.FULL
     usual = [Part.speed, Part.painter, Part.motion, *[Part.blender] * bool(find_spec("bpy"))]
     parts, seconds = only or usual, 3 if quick else 20
     if loaded.senses and {Part.motion, Part.takes} & set(parts):

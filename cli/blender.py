@@ -9,14 +9,15 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
+from ..backend.archives import unpack_arrays
 from ..backend.errors import MarionetteError, TerrainError
-from ..backend.files import read_bytes, unpack_arrays
+from ..backend.files import read_bytes
 from ..backend.system import BLENDER_LIBRARIES, require_libraries
-from ..backend.training.rig_motion import RigMotion
-from ..backend.training.shots import Shots
-from ..backend.world.export_options import ExportOptions
-from ..backend.world.rotations import Array
-from ..backend.world.terrain import Terrain
+from ..backend.training.painter.shots import Shots
+from ..backend.training.rigs.rig_motion import RigMotion
+from ..backend.world.exchange.export_options import ExportOptions
+from ..backend.world.geometry.arrays import Array
+from ..backend.world.terrain.terrain import Terrain
 from .common import ROOT
 
 CHILD_COMMAND = "blender-task"
@@ -103,6 +104,6 @@ def render_scene(blend: Path, pairs: int, seed: int, size: tuple[int, int]) -> d
 
 
 def child(task: str, source: Path, target: Path, message: Path) -> None:
-    from ..marionette_blender.child import run
+    from ..marionette_blender.headless.child import run
 
     run(task, source, target, message)

@@ -15,7 +15,7 @@ from rich.console import Console
 from ..backend.errors import MarionetteError
 from ..backend.pack import Pack, load_pack
 from ..backend.progress import Progress
-from ..backend.world.take import Take
+from ..backend.world.take.take import Take
 
 ROOT = Path(__file__).resolve().parents[1]
 

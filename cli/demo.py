@@ -9,9 +9,9 @@ import typer
 from ..backend.files import staged
 from ..backend.observation.style import Style
 from ..backend.system import BLENDER_LIBRARIES, GRAPHICS_LIBRARIES, require_libraries
-from ..backend.world.export_options import ExportOptions
-from ..backend.world.report import build_report
-from ..backend.world.take import save_take
+from ..backend.world.exchange.export_options import ExportOptions
+from ..backend.world.report.report import build_report
+from ..backend.world.take.take import save_take
 from . import blender
 from .common import ROOT, DeviceOption, shown_progress
 from .fights import simulate_file

@@ -12,13 +12,13 @@ from typing import Annotated
 
 import typer
 
-from .. import __version__
 from ..backend.errors import MarionetteError
 from ..backend.pack import load_pack
 from ..backend.server.protocol import PROTOCOL
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
-from ..backend.world.choreography import Choreography
-from ..backend.world.terrain import Terrain
+from ..backend.version import __version__
+from ..backend.world.choreography.choreography import Choreography
+from ..backend.world.terrain.terrain import Terrain
 from .blender import require_blender
 from .common import PackOption
 
@@ -50,11 +50,11 @@ def _networks(pack: Path | None) -> str:
     import torch
 
     from ..backend.devices import pick_device
-    from ..backend.dynamics.networks import Dynamics
     from ..backend.dynamics.simulate import simulate
+    from ..backend.loading import load_dynamics
     from ..backend.server import serve  # noqa: F401
 
-    loaded = Dynamics.load(load_pack(pack), pick_device())
+    loaded = load_dynamics(load_pack(pack), pick_device())
     simulate(loaded, Choreography((1, 2)), Terrain.flat())
     unused = shutil.which("nvidia-smi") and not torch.cuda.is_available()
     card = f", {torch.cuda.get_device_name()}" if loaded.device.type == "cuda" else ""
@@ -66,8 +66,8 @@ def _networks(pack: Path | None) -> str:
 def _painting(pack: Path | None) -> str:
     require_libraries(GRAPHICS_LIBRARIES)
     from ..backend.devices import pick_device
-    from ..backend.observation.painting import load_painter
     from ..backend.observation.raster import Rasteriser
+    from ..backend.painting.painters import load_painter
 
     with Rasteriser([], Terrain.flat(), (8, 8)):
         load_painter("embedded", load_pack(pack), pick_device())

@@ -11,16 +11,16 @@ from ..backend.errors import MarionetteError
 from ..backend.files import write_bytes
 from ..backend.pack import load_pack
 from ..backend.progress import Progress
-from ..backend.world.choreography_file import load_choreography
-from ..backend.world.export_options import PRESETS, ExportOptions
-from ..backend.world.fight_files import load_sources
-from ..backend.world.planner import plan
-from ..backend.world.report import Report, build_report, describe
-from ..backend.world.report_page import report_page
-from ..backend.world.schema import SCHEMA
+from ..backend.world.choreography.file import load_choreography
+from ..backend.world.choreography.schema import SCHEMA
+from ..backend.world.exchange.export_options import PRESETS, ExportOptions
+from ..backend.world.planner.fight_files import load_sources
+from ..backend.world.planner.planner import plan
+from ..backend.world.report.page import report_page
+from ..backend.world.report.report import Report, build_report, describe
 from ..backend.world.state import BODIES
-from ..backend.world.take import Take, load_take, save_take
-from ..backend.world.terrain_files import load_terrain
+from ..backend.world.take.take import Take, load_take, save_take
+from ..backend.world.terrain.formats.loading import load_terrain
 from . import blender
 from .common import (
     DeviceOption,
@@ -73,10 +73,10 @@ def simulate_file(fight: Path, folder: Path | None, seed: int | None, device: st
     plan(choreography, pack.cast, terrain, sources)  # a bad key is refused before torch's slow import
 
     from ..backend.devices import pick_device
-    from ..backend.dynamics.networks import Dynamics
     from ..backend.dynamics.simulate import simulate
+    from ..backend.loading import load_dynamics
 
-    return simulate(Dynamics.load(pack, pick_device(device)), choreography, terrain, progress, sources=sources)
+    return simulate(load_dynamics(pack, pick_device(device)), choreography, terrain, progress, sources=sources)
 
 
 def report(

@@ -9,9 +9,9 @@ import typer
 from ..backend import system
 from ..backend.errors import MarionetteError
 from ..backend.pack import load_pack, save_pack
-from ..backend.published.release import LICENCE
+from ..backend.paper.download import LICENCE
 from ..backend.renaming import renamed, with_body
-from ..backend.world.actions import OTHER, ROLES
+from ..backend.world.body.actions import OTHER, ROLES
 from ..backend.world.state import BODIES
 from .common import shown_progress
 
@@ -35,7 +35,7 @@ def import_pack(
         raise MarionetteError("the licence was not accepted, so nothing was imported")
     if exit_with_parent:
         system.exit_with_parent()
-    from ..backend.published.importing import import_release
+    from ..backend.paper_import.importing import import_release
 
     with shown_progress() as progress:
         notes = import_release(folder, output, video, progress)
@@ -50,7 +50,7 @@ def import_pack(
 def verify(folder: FolderArgument) -> None:
     """Compare our results with the reference outputs in FOLDER/expected. Exits 1 on a mismatch."""
     print(LICENCE, file=sys.stderr)
-    from ..backend.published import verifying
+    from ..backend.paper_import import verifying
 
     results = []
     for each in verifying.verify(folder, lambda message: print(f"Not compared: {message}")):
@@ -74,7 +74,7 @@ def rename(
     pack = load_pack(folder)
     pack = with_body(pack, own := renamed(pack, body, action, name))
     if role or seconds:
-        from ..backend.published.tokens import with_role
+        from ..backend.paper_import.roles import with_role
 
         found = own.actions.find(name.strip().replace(" ", "_"))
         pack = with_body(pack, with_role(pack, BODIES.index(body), found.id, role or found.role, seconds))

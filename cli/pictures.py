@@ -12,8 +12,8 @@ from ..backend.errors import MarionetteError
 from ..backend.observation.style import EMBEDDED, PAINTERS, Models, Style, describe_needs, painter_digest
 from ..backend.progress import Progress
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
-from ..backend.world.footage import Footage, following
-from ..backend.world.take import Take, load_take
+from ..backend.world.shots.shot import Shot, following
+from ..backend.world.take.take import Take, load_take
 from .common import (
     ControlNetOption,
     DeviceOption,
@@ -80,8 +80,8 @@ def paint_take(
 ) -> None:
     require_libraries(GRAPHICS_LIBRARIES)
     from ..backend.devices import pick_device
-    from ..backend.observation.painting import load_painter, painter_needs
-    from ..backend.observation.sequences import paint_to
+    from ..backend.painting.painters import load_painter, painter_needs
+    from ..backend.painting.sequences import paint_to
 
     models, chosen, loaded = models or Models(), pick_device(device), pack_in_use(pack)
     if needs := painter_needs(style.painter, models, chosen, loaded):
@@ -107,9 +107,9 @@ def sheet(
     loaded = load_take(take)
     span = chosen_frames(loaded, frames)
     chosen = np.unique(np.linspace(span[0], span[-1], stills).round().astype(int)).tolist()
-    footage, drawn = Footage.of_take(loaded, chosen, following(loaded, _STILL[0] / _STILL[1])), []
-    with Rasteriser(footage.skeletons, footage.terrain, _STILL) as rasteriser:
-        for frame, view in footage.views.items():
+    shot, drawn = Shot.of_take(loaded, chosen, following(loaded, _STILL[0] / _STILL[1])), []
+    with Rasteriser(shot.skeletons, shot.terrain, _STILL) as rasteriser:
+        for frame, view in shot.views.items():
             drawn.append(
                 (f"{frame}  {' / '.join(loaded.action_names(frame))}", shade(rasteriser.draw(view), view.camera))
             )

@@ -27,8 +27,8 @@ from .common import (
     pack_in_use,
 )
 
-_EXTENSION_FILES = ("blender_manifest.toml", "LICENSE", "__init__.py", "__main__.py")
-_EXTENSION_FOLDERS = ("backend", "cli", "marionette_blender", "operators", "panels", "scenes")
+_EXTENSION_FILES = ("blender_manifest.toml", "LICENSE", "__init__.py", "__main__.py", "api.py")
+_EXTENSION_FOLDERS = ("backend", "cli", "compat", "marionette_blender", "operators", "panels", "scenes")
 
 
 def serve(

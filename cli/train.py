@@ -15,12 +15,12 @@ from ..backend.errors import MarionetteError, suggest
 from ..backend.files import read_bytes, write_bytes
 from ..backend.pack import Pack, check_output, load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
-from ..backend.training.library import Library, build_library, with_ranges
-from ..backend.training.recipe import Recipe
-from ..backend.training.rig_motion import RigMotion
-from ..backend.training.skins import Skin, artists_skin, generated_skin
-from ..backend.training.suggesting import Suggestions, measured, read_suggestions, recipe_for
-from ..backend.world.cast import Cast
+from ..backend.training.clips.library import Library, build_library, with_ranges
+from ..backend.training.clips.suggesting import Suggestions, measured, read_suggestions, recipe_for
+from ..backend.training.painter.skins import Skin, artists_skin, generated_skin
+from ..backend.training.rigs.recipe import Recipe
+from ..backend.training.rigs.rig_motion import RigMotion
+from ..backend.world.body.bodies import Bodies
 from ..backend.world.state import BODIES
 from . import blender
 from .common import DeviceOption, PackOption, shown_progress
@@ -118,7 +118,7 @@ def _train_on_takes(
     check_output(output)
     from ..backend.devices import pick_device
     from ..backend.training import pipeline
-    from ..backend.training.recordings import held_out, read_recordings
+    from ..backend.training.recordings.recordings import held_out, read_recordings
 
     with shown_progress() as progress:
         run, config = pipeline.Run(output, minutes, pick_device(device), progress, start), PRESETS[preset]
@@ -185,7 +185,7 @@ def read_rigs(*files: Path | None) -> list[Source | None]:
     return [_source(file, body, None, load_pack())[:2] if file else None for body, file in enumerate(files)]
 
 
-def skins_from(sources: Sequence[Source | None], cast: Cast) -> list[Skin]:
+def skins_from(sources: Sequence[Source | None], cast: Bodies) -> list[Skin]:
     pairs = zip(sources, cast, strict=True)
     return [artists_skin(*source, body.skeleton) if source else generated_skin(body.skeleton) for source, body in pairs]
 
@@ -193,13 +193,13 @@ def skins_from(sources: Sequence[Source | None], cast: Cast) -> list[Skin]:
 def libraries_from(sources: Sequence[Source | None], pack: Pack | None = None) -> tuple[Library, ...]:
     """Each body's clips, from its rig or else played back by a pack."""
     from ..backend.devices import pick_device
-    from ..backend.dynamics.networks import Dynamics
-    from ..backend.training.replay import replay_library
+    from ..backend.loading import load_dynamics
+    from ..backend.training.clips.replay import replay_library
 
     def library(body: int, source: Source | None) -> Library:
         if source:
             return build_library(*source)
         known = pack or load_pack()
-        return replay_library(Dynamics.load(known, pick_device("cpu")), body, known.credits[body])
+        return replay_library(load_dynamics(known, pick_device("cpu")), body, known.credits[body])
 
     return with_ranges(tuple(library(body, source) for body, source in enumerate(sources)))

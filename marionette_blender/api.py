@@ -7,33 +7,26 @@ from typing import Any
 import bpy
 
 from ..backend.errors import MarionetteError
-from ..backend.world.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit, TerrainSource
-from ..backend.world.report import Report, build_report
-from ..backend.world.spans import Span, action_spans
+from ..backend.world.choreography.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit
+from ..backend.world.report.report import Report, build_report
+from ..backend.world.report.spans import Span, action_spans
 from ..backend.world.state import BODIES
-from ..backend.world.take import Take
-from . import (
-    cameras,
-    choreography_files,
-    inspection,
-    jobs,
-    keying,
-    notes,
-    painting,
-    takes,
-    tasks,
-    terrain_import,
-    units,
-    versions,
-)
-from . import timeline_writing as writing
-from .channels import ALONG
-from .curves import remove_keys
-from .fight import create_fight, drop_to_ground
-from .ground import scene_terrain
-from .preferences import current_pack
-from .properties import HEADINGS
-from .timeline import read_choreography
+from ..backend.world.take.take import Take
+from ..backend.world.terrain.source import TerrainSource
+from .data import units
+from .data.curves import remove_keys
+from .fight import cameras, inspection, takes
+from .fight.fight_objects import create_fight, drop_to_ground
+from .fight.ground import scene_terrain
+from .fight.properties import HEADINGS
+from .painting import paint_tasks
+from .service import jobs
+from .service.preferences import current_pack
+from .simulation import choreography_files, range_edits, take_list, tasks, terrain_import
+from .timeline import keying
+from .timeline import writing as writing
+from .timeline.channels import ALONG
+from .timeline.reading import read_choreography
 
 
 class Fight:
@@ -104,24 +97,24 @@ class Fight:
         return self._finished()
 
     def lock(self, first: int, last: int, body: str = BOTH, take: str = "") -> None:
-        notes.lock(self._scene, _depsgraph(), (first, last), body, take)
+        range_edits.lock(self._scene, _depsgraph(), (first, last), body, take)
 
     def unlock(self, index: int) -> None:
-        notes.remove(self.settings.locks, index)
+        range_edits.remove(self.settings.locks, index)
 
     def roll_again(
         self, first: int, last: int, body: str = BOTH, seed: int | None = None, keep_rest: bool = True
     ) -> Take:
-        notes.roll_again(self._scene, _depsgraph(), (first, last), body, seed, keep_rest)
+        range_edits.roll_again(self._scene, _depsgraph(), (first, last), body, seed, keep_rest)
         return self._finished()
 
     def splice(self, take: str, first: int, last: int, body: str = BOTH, keep_rest: bool = True) -> Take:
-        notes.splice(self._scene, _depsgraph(), take, (first, last), body, keep_rest)
+        range_edits.splice(self._scene, _depsgraph(), take, (first, last), body, keep_rest)
         return self._finished()
 
     def variations(self, count: int) -> list[str]:
         before = len(self.takes)
-        versions.start_variations(self._scene, _depsgraph(), count)
+        take_list.start_variations(self._scene, _depsgraph(), count)
         jobs.wait()
         return self.takes[before:]
 
@@ -133,22 +126,22 @@ class Fight:
         return takes.read(self._slot(name).holder)
 
     def switch(self, name: str) -> None:
-        versions.switch(self._scene, versions.index_of(self._scene, name))
+        take_list.switch(self._scene, take_list.index_of(self._scene, name))
 
     def duplicate(self, name: str = "") -> str:
-        return versions.duplicate(self._scene, name)
+        return take_list.duplicate(self._scene, name)
 
     def rename(self, name: str, new_name: str) -> None:
         self._slot(name).name = new_name
 
     def delete(self, name: str) -> None:
-        versions.delete(self._scene, name)
+        take_list.delete(self._scene, name)
 
     def ghost(self, name: str, show: bool = True) -> None:
         self._slot(name).ghost = show
 
     def restore_keys(self) -> None:
-        versions.restore_keys(self._scene, _depsgraph())
+        take_list.restore_keys(self._scene, _depsgraph())
 
     def spans(self, body: str) -> list[Span]:
         return action_spans(self.take(), BODIES.index(keying.body_named(body).name))
@@ -166,7 +159,7 @@ class Fight:
         start, end = self.take().choreography.frames
         frames = start if first is None else first, end if last is None else last
         path = Path(bpy.path.abspath(os.fspath(save_to))) if save_to else None
-        painting.paint_range(self._scene, _depsgraph(), frames, path)
+        paint_tasks.paint_range(self._scene, _depsgraph(), frames, path)
         jobs.wait(jobs.painter)
 
     def bake_camera(self) -> Any:
@@ -196,7 +189,7 @@ class Fight:
         return keying.marker_of(self._scene, body)
 
     def _slot(self, name: str) -> Any:
-        return self.settings.takes[versions.index_of(self._scene, name)]
+        return self.settings.takes[take_list.index_of(self._scene, name)]
 
     def _finished(self) -> Take:
         jobs.wait()

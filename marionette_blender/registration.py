@@ -7,21 +7,12 @@ import bpy
 
 from .. import operators, panels
 from ..backend.errors import MarionetteError
-from . import (
-    browser,
-    canvas,
-    ghosts,
-    ground,
-    jobs,
-    lanes,
-    live,
-    overlays,
-    painting_overlay,
-    playback,
-    problems,
-    properties,
-    takes,
-)
+from .data import edits
+from .fight import fight_objects, ground, playback, properties, takes
+from .painting import canvas, paint_tasks
+from .service import jobs
+from .simulation import auto_simulate, take_list
+from .viewport import browser, ghosts, lanes, overlays, painting_overlay, problems
 
 
 @bpy.app.handlers.persistent
@@ -36,7 +27,7 @@ def _before_another_state(*_: Any) -> None:
 
 @bpy.app.handlers.persistent
 def _after_load(*_: Any) -> None:
-    live.forget()
+    auto_simulate.forget()
     jobs.cancel(jobs.painter)
     jobs.painter.error = ""
     for scene in (scene for scene in bpy.data.scenes if not scene.library):
@@ -47,7 +38,7 @@ def _after_load(*_: Any) -> None:
 @bpy.app.handlers.persistent
 def _after_undo(*_: Any) -> None:
     _restore_rigs()
-    live.look_again()
+    auto_simulate.look_again()
 
 
 @bpy.app.handlers.persistent
@@ -63,8 +54,8 @@ _HANDLERS = {
     _after_undo: ("undo_post", "redo_post"),
     _restore_rigs: ("save_pre",),
     ground.on_depsgraph_update: ("depsgraph_update_post",),
-    live.on_depsgraph_update: ("depsgraph_update_post",),
-    overlays.on_change: ("depsgraph_update_post", "frame_change_post"),
+    auto_simulate.on_depsgraph_update: ("depsgraph_update_post",),
+    edits.on_change: ("depsgraph_update_post", "frame_change_post"),
     canvas.on_frame_change: ("frame_change_post",),
 }
 _DRAWN = (
@@ -78,6 +69,10 @@ _drawing: list[tuple[Any, Any]] = []
 
 
 def register() -> None:
+    properties.callbacks.terrain = fight_objects.settle_on_terrain
+    properties.callbacks.take = take_list.on_index_change
+    properties.callbacks.auto = auto_simulate.look_again
+    auto_simulate.when_idle[:] = [paint_tasks.follow_playhead]
     properties.register()
     browser.register()
     problems.register()
@@ -87,13 +82,13 @@ def register() -> None:
         for event in events:
             getattr(bpy.app.handlers, event).append(handler)
     _drawing.extend((space, space.draw_handler_add(draw, (), "WINDOW", stage)) for space, draw, stage in _DRAWN)
-    bpy.app.timers.register(live.tick, persistent=True)
+    bpy.app.timers.register(auto_simulate.tick, persistent=True)
 
 
 def unregister() -> None:
     jobs.shut_down()
-    if bpy.app.timers.is_registered(live.tick):
-        bpy.app.timers.unregister(live.tick)
+    if bpy.app.timers.is_registered(auto_simulate.tick):
+        bpy.app.timers.unregister(auto_simulate.tick)
     while _drawing:
         space, handle = _drawing.pop()
         space.draw_handler_remove(handle, "WINDOW")

@@ -4,7 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..marionette_blender import installer, jobs, tasks
+from ..marionette_blender.service import installer, jobs
+from ..marionette_blender.simulation import tasks
 from .base import Reporting
 
 
@@ -44,10 +45,10 @@ class InstallBackend(Reporting, bpy.types.Operator):
 
     bl_idname = "marionette.install_backend"
     bl_label = "Install Backend"
-    lane = jobs.setup
+    queue = jobs.setup
 
     def run(self, context: Any) -> None:
-        jobs.start(installer.installing(jobs.setup.report), lane=jobs.setup)
+        jobs.start(installer.installing(jobs.setup.report), queue=jobs.setup)
 
 
 class CancelInstall(Reporting, bpy.types.Operator):
@@ -55,7 +56,7 @@ class CancelInstall(Reporting, bpy.types.Operator):
 
     bl_idname = "marionette.cancel_install"
     bl_label = "Cancel"
-    lane = jobs.setup
+    queue = jobs.setup
 
     def run(self, context: Any) -> None:
         jobs.cancel(jobs.setup)
@@ -66,11 +67,11 @@ class RemoveBackend(Reporting, bpy.types.Operator):
 
     bl_idname = "marionette.remove_backend"
     bl_label = "Remove"
-    lane = jobs.setup
+    queue = jobs.setup
 
     def run(self, context: Any) -> None:
         jobs.stop_backend()
-        jobs.start(installer.removing(), lane=jobs.setup)
+        jobs.start(installer.removing(), queue=jobs.setup)
 
 
 CLASSES = (StartBackend, StopBackend, Cancel, InstallBackend, CancelInstall, RemoveBackend)

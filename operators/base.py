@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..backend.errors import MarionetteError, explained
-from ..marionette_blender import jobs
+from ..marionette_blender.service import jobs
 
 RELATIVE_PATHS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
@@ -17,18 +17,18 @@ class Reporting:
     """Mixed into an operator that defines `run`."""
 
     report: Any
-    lane = jobs.status  # whose part of the panel shows the message
+    queue = jobs.status  # whose part of the panel shows the message
 
     def run(self, context: Any) -> None:
         raise NotImplementedError
 
     def execute(self, context: Any) -> set[str]:
         try:
-            self.lane.error = ""
+            self.queue.error = ""
             with explained():
                 self.run(context)
         except MarionetteError as error:
-            self.lane.error = str(error)
+            self.queue.error = str(error)
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         return {"FINISHED"}

@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..marionette_blender import jobs
-from ..marionette_blender.driving import HELP, Driver
+from ..marionette_blender.service import jobs
+from ..marionette_blender.simulation.driving import HELP, Driver
 from .base import NeedsFight
 
 

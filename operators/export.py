@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
-from ..backend.world.export_options import FORMATS, PRESETS, ExportOptions
-from ..marionette_blender.export import export
-from ..marionette_blender.playblast import render_playblast
+from ..backend.world.exchange.export_options import FORMATS, PRESETS, ExportOptions
+from ..marionette_blender.export.exporting import export
+from ..marionette_blender.export.playblast import render_playblast
 from .base import NeedsTake, Saving
 
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import bpy
 
-from ..marionette_blender import inspection, takes, tasks
-from ..marionette_blender.cameras import bake_follow_camera
-from ..marionette_blender.fight import create_fight
-from ..marionette_blender.preferences import current_pack
+from ..marionette_blender.fight import inspection, takes
+from ..marionette_blender.fight.cameras import bake_follow_camera
+from ..marionette_blender.fight.fight_objects import create_fight
+from ..marionette_blender.service.preferences import current_pack
+from ..marionette_blender.simulation import tasks
 from .base import NeedsFight, NeedsTake, Reporting
 
 

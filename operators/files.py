@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
 
-from ..backend.world.choreography import TerrainSource
-from ..backend.world.terrain_files import GRIDS, IMAGES, SUFFIXES
-from ..marionette_blender import choreography_files, terrain_import
+from ..backend.world.terrain.formats.loading import GRIDS, IMAGES, SUFFIXES
+from ..backend.world.terrain.source import TerrainSource
+from ..marionette_blender.simulation import choreography_files, terrain_import
 from .base import RELATIVE_PATHS, NeedsFight, Reporting, Saving
 
 

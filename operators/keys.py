@@ -7,8 +7,9 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..backend.world.state import BODIES
-from ..marionette_blender import browser, keying
-from ..marionette_blender.properties import BODY_ITEMS
+from ..marionette_blender.fight.properties import BODY_ITEMS
+from ..marionette_blender.timeline import keying
+from ..marionette_blender.viewport import browser
 from .base import NeedsFight, NeedsTake
 
 

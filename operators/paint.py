@@ -7,12 +7,13 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..marionette_blender import jobs, painting
+from ..marionette_blender.painting import paint_tasks
+from ..marionette_blender.service import jobs
 from .base import NeedsFight, NeedsTake, Reporting, Saving
 
 
 class Painting:
-    lane = jobs.painter
+    queue = jobs.painter
 
 
 class Paint(Painting, NeedsTake, bpy.types.Operator):
@@ -22,7 +23,7 @@ class Paint(Painting, NeedsTake, bpy.types.Operator):
     bl_label = "Paint"
 
     def run(self, context: Any) -> None:
-        painting.paint_frame(context.scene, context.evaluated_depsgraph_get())
+        paint_tasks.paint_frame(context.scene, context.evaluated_depsgraph_get())
 
 
 class PaintRange(Painting, NeedsTake, bpy.types.Operator):
@@ -32,7 +33,7 @@ class PaintRange(Painting, NeedsTake, bpy.types.Operator):
     bl_label = "Paint Range"
 
     def run(self, context: Any) -> None:
-        painting.paint_range(context.scene, context.evaluated_depsgraph_get())
+        paint_tasks.paint_range(context.scene, context.evaluated_depsgraph_get())
 
 
 class SavePainting(Painting, Saving, NeedsTake, bpy.types.Operator):
@@ -46,7 +47,7 @@ class SavePainting(Painting, Saving, NeedsTake, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         path = Path(bpy.path.abspath(self.filepath))
-        painting.paint_range(context.scene, context.evaluated_depsgraph_get(), save_to=path)
+        paint_tasks.paint_range(context.scene, context.evaluated_depsgraph_get(), save_to=path)
 
 
 class CancelPaint(Painting, Reporting, bpy.types.Operator):
@@ -68,7 +69,7 @@ class CheckModel(Painting, NeedsFight, bpy.types.Operator):
     load: BoolProperty(description="Download and load it too", options={"SKIP_SAVE"})
 
     def run(self, context: Any) -> None:
-        painting.check_model(context.scene.marionette.paint.painter, self.load)
+        paint_tasks.check_model(context.scene.marionette.paint.painter, self.load)
 
 
 class UnloadPainter(Painting, Reporting, bpy.types.Operator):
@@ -78,7 +79,7 @@ class UnloadPainter(Painting, Reporting, bpy.types.Operator):
     bl_label = "Unload"
 
     def run(self, context: Any) -> None:
-        painting.unload()
+        paint_tasks.unload()
 
 
 CLASSES = (Paint, PaintRange, SavePainting, CancelPaint, CheckModel, UnloadPainter)

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
-from ..marionette_blender import notes, versions
+from ..marionette_blender.simulation import range_edits, take_list
 from .base import NeedsFight, NeedsTake
 
 _KEEP_REST = "Come back to this take 2.5 s after the range. Off: the fight goes on from the change"
@@ -24,7 +24,7 @@ class Variations(NeedsFight, bpy.types.Operator):
         return context.window_manager.invoke_props_dialog(self)
 
     def run(self, context: Any) -> None:
-        versions.start_variations(context.scene, context.evaluated_depsgraph_get(), self.count)
+        take_list.start_variations(context.scene, context.evaluated_depsgraph_get(), self.count)
 
 
 class DuplicateTake(NeedsTake, bpy.types.Operator):
@@ -35,7 +35,7 @@ class DuplicateTake(NeedsTake, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: Any) -> None:
-        versions.duplicate(context.scene)
+        take_list.duplicate(context.scene)
 
 
 class DeleteTake(NeedsTake, bpy.types.Operator):
@@ -46,7 +46,7 @@ class DeleteTake(NeedsTake, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: Any) -> None:
-        versions.delete(context.scene)
+        take_list.delete(context.scene)
 
 
 class RestoreKeys(NeedsTake, bpy.types.Operator):
@@ -57,7 +57,7 @@ class RestoreKeys(NeedsTake, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: Any) -> None:
-        versions.restore_keys(context.scene, context.evaluated_depsgraph_get())
+        take_list.restore_keys(context.scene, context.evaluated_depsgraph_get())
 
 
 def _range(context: Any) -> tuple[tuple[int, int], str]:
@@ -86,7 +86,7 @@ class Lock(NeedsTake, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: Any) -> None:
-        notes.lock(context.scene, context.evaluated_depsgraph_get(), *_range(context))
+        range_edits.lock(context.scene, context.evaluated_depsgraph_get(), *_range(context))
 
 
 class RollAgain(NeedsTake, bpy.types.Operator):
@@ -98,7 +98,9 @@ class RollAgain(NeedsTake, bpy.types.Operator):
     keep_rest: BoolProperty(name="Keep the Rest", description=_KEEP_REST, default=True)
 
     def run(self, context: Any) -> None:
-        notes.roll_again(context.scene, context.evaluated_depsgraph_get(), *_range(context), keep_rest=self.keep_rest)
+        range_edits.roll_again(
+            context.scene, context.evaluated_depsgraph_get(), *_range(context), keep_rest=self.keep_rest
+        )
 
 
 class Splice(NeedsTake, bpy.types.Operator):
@@ -111,7 +113,9 @@ class Splice(NeedsTake, bpy.types.Operator):
     keep_rest: BoolProperty(name="Keep the Rest", description=_KEEP_REST, default=True)
 
     def run(self, context: Any) -> None:
-        notes.splice(context.scene, context.evaluated_depsgraph_get(), self.take, *_range(context), self.keep_rest)
+        range_edits.splice(
+            context.scene, context.evaluated_depsgraph_get(), self.take, *_range(context), self.keep_rest
+        )
 
 
 class RemoveRange(NeedsFight, bpy.types.Operator):
@@ -125,7 +129,7 @@ class RemoveRange(NeedsFight, bpy.types.Operator):
     index: IntProperty()
 
     def run(self, context: Any) -> None:
-        notes.remove(getattr(context.scene.marionette, self.kind), self.index)
+        range_edits.remove(getattr(context.scene.marionette, self.kind), self.index)
 
 
 CLASSES = (Variations, DuplicateTake, DeleteTake, RestoreKeys, SetRangeEnd, Lock, RollAgain, Splice, RemoveRange)

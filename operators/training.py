@@ -7,7 +7,8 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ..marionette_blender import jobs, training
+from ..marionette_blender.service import jobs
+from ..marionette_blender.training import pack_training
 from .base import RELATIVE_PATHS, Reporting
 
 
@@ -17,10 +18,10 @@ class SuggestMoves(Reporting, bpy.types.Operator):
     bl_idname = "marionette.suggest_moves"
     bl_label = "Suggest Moves"
     bl_options = {"UNDO"}
-    lane = jobs.trainer
+    queue = jobs.trainer
 
     def run(self, context: Any) -> None:
-        training.suggest(context.scene)
+        pack_training.suggest(context.scene)
 
 
 class TrainPack(Reporting, bpy.types.Operator):
@@ -28,7 +29,7 @@ class TrainPack(Reporting, bpy.types.Operator):
 
     bl_idname = "marionette.train_pack"
     bl_label = "Train"
-    lane = jobs.trainer
+    queue = jobs.trainer
 
     directory: StringProperty(subtype="DIR_PATH", options=RELATIVE_PATHS)
 
@@ -37,7 +38,7 @@ class TrainPack(Reporting, bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
-        training.train(context.scene, Path(bpy.path.abspath(self.directory)))
+        pack_training.train(context.scene, Path(bpy.path.abspath(self.directory)))
 
 
 class CancelTraining(Reporting, bpy.types.Operator):
@@ -45,7 +46,7 @@ class CancelTraining(Reporting, bpy.types.Operator):
 
     bl_idname = "marionette.cancel_training"
     bl_label = "Cancel"
-    lane = jobs.trainer
+    queue = jobs.trainer
 
     def run(self, context: Any) -> None:
         jobs.cancel(jobs.trainer)

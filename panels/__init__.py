@@ -1,6 +1,6 @@
 """Panels only draw. They appear in the order of the animator's work."""
 
-from . import inspect, keys, paint, preferences, releases, sidebar, takes, targets, training
+from . import inspect, keys, paint, paper, preferences, sidebar, takes, training, user_rigs
 
 CLASSES = (
     *sidebar.OPENING,
@@ -8,10 +8,10 @@ CLASSES = (
     *inspect.FIRST,
     *keys.CLASSES,
     *inspect.LATER,
-    *targets.CLASSES,
+    *user_rigs.CLASSES,
     *paint.CLASSES,
     *sidebar.CLOSING,
     *training.CLASSES,
-    *releases.CLASSES,
+    *paper.CLASSES,
     *preferences.CLASSES,
 )

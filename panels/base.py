@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
-from .. import __version__
-from ..marionette_blender import jobs
+from ..backend.version import __version__
+from ..marionette_blender.service import jobs
 
 _CHARACTER_PIXELS = 6.6
 
@@ -42,9 +42,9 @@ def draw_text(layout: Any, context: Any, message: str, alert: bool = False) -> N
         column.label(text=line, translate=False)
 
 
-def draw_progress(layout: Any, lane: jobs.Lane, cancel: str) -> None:
+def draw_progress(layout: Any, queue: jobs.Queue, cancel: str) -> None:
     row = layout.row(align=True)
-    row.progress(factor=lane.progress, text=lane.stage, translate=False)
+    row.progress(factor=queue.progress, text=queue.stage, translate=False)
     row.operator(cancel, text="", icon="X")
 
 

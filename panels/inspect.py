@@ -5,10 +5,11 @@ from typing import Any
 import bpy
 
 from ..backend.errors import MarionetteError
-from ..backend.world.inspector import next_choice, state_block
+from ..backend.world.report.inspector import next_choice, state_block
 from ..backend.world.state import BODIES
-from ..marionette_blender import inspection, overlays, problems, takes
-from ..marionette_blender.menus import title
+from ..marionette_blender.fight import inspection, takes
+from ..marionette_blender.fight.menus import title
+from ..marionette_blender.viewport import overlays, problems
 from .base import AfterTake, Closed, draw_text
 
 

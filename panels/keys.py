@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from ..marionette_blender import browser
-from ..marionette_blender.fight import in_scene, objects_of
-from ..marionette_blender.preferences import imported_pack
+from ..marionette_blender.fight.fight_objects import in_scene, objects_of
+from ..marionette_blender.service.preferences import imported_pack
+from ..marionette_blender.viewport import browser
 from .base import Closed, Section
 
 

@@ -5,7 +5,8 @@ from typing import Any
 import bpy
 
 from ..backend.observation.style import CONTROLS, EMBEDDED, STILLS, describe_needs
-from ..marionette_blender import jobs, painting
+from ..marionette_blender.painting import paint_tasks
+from ..marionette_blender.service import jobs
 from .base import AfterTake, draw_progress, draw_text
 
 
@@ -65,7 +66,7 @@ class MARIONETTE_PT_paint_options(AfterTake, bpy.types.Panel):
 def _draw_model(layout: Any, context: Any, settings: Any) -> None:
     layout.prop(settings, "prompt", text="", placeholder="Prompt")
     layout.prop(settings, "negative_prompt", text="", placeholder="Negative prompt")
-    needs, row = painting.studio.needs.get(settings.painter, {}), layout.row(align=True)
+    needs, row = paint_tasks.state.needs.get(settings.painter, {}), layout.row(align=True)
     row.operator("marionette.check_model")
     if needs.get("download_bytes"):
         row.operator("marionette.check_model", text="Download").load = True

@@ -9,8 +9,8 @@ from bpy.props import StringProperty
 from ..backend.errors import MarionetteError
 from ..backend.observation.style import Models
 from ..backend.progress import gigabytes
-from ..marionette_blender import installer, jobs, storage
-from ..marionette_blender.preferences import ADDON, backend_python
+from ..marionette_blender.service import installer, jobs, storage
+from ..marionette_blender.service.preferences import ADDON, backend_python
 from .base import draw_backend, draw_progress, draw_text
 
 _PATHS = ("python", "pack", "stills_model", "controlnet_model", "video_model", "paper_model")

@@ -5,13 +5,14 @@ from typing import Any
 
 import bpy
 
-from ..backend.world.choreography import Rules
-from ..marionette_blender import jobs, live
-from ..marionette_blender.choreography_files import EXAMPLES
-from ..marionette_blender.driving import HELP
-from ..marionette_blender.fight import is_complete
-from ..marionette_blender.menus import title
-from ..marionette_blender.preferences import backend_python, imported_pack, remote_backend
+from ..backend.world.choreography.choreography import Rules
+from ..marionette_blender.fight.fight_objects import is_complete
+from ..marionette_blender.fight.menus import title
+from ..marionette_blender.service import jobs
+from ..marionette_blender.service.preferences import backend_python, imported_pack, remote_backend
+from ..marionette_blender.simulation import auto_simulate
+from ..marionette_blender.simulation.choreography_files import EXAMPLES
+from ..marionette_blender.simulation.driving import HELP
 from .base import Closed, Section, Sidebar, draw_backend, draw_progress, draw_text
 
 
@@ -46,7 +47,7 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
             if jobs.is_busy():
                 draw_progress(row, status, "marionette.cancel")
             else:
-                stale = live.stale_frame(context.scene)
+                stale = auto_simulate.stale_frame(context.scene)
                 row.operator(
                     "marionette.simulate", text="Simulate" + f" from {stale}" * (stale is not None), icon="PLAY"
                 )

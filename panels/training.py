@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..marionette_blender import jobs
+from ..marionette_blender.service import jobs
 from .base import Sidebar, draw_progress, draw_text
 
 
@@ -19,7 +19,7 @@ class MARIONETTE_PT_training(Sidebar, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, settings, lane = self.layout, context.scene.marionette.training, jobs.trainer
+        layout, settings, queue = self.layout, context.scene.marionette.training, jobs.trainer
         row = layout.row(align=True)
         row.prop(settings, "rig", text="", placeholder="Armature")
         row.prop(settings, "body", text="")
@@ -31,14 +31,14 @@ class MARIONETTE_PT_training(Sidebar, bpy.types.Panel):
             for name in ("seconds", "strikes", "impact")[: 3 if move.role == "attack" else 1]:
                 column.prop(move, name)
             layout.prop(settings, "all_feet")
-        if jobs.is_busy(lane):
-            draw_progress(layout, lane, "marionette.cancel_training")
+        if jobs.is_busy(queue):
+            draw_progress(layout, queue, "marionette.cancel_training")
         else:
             row = layout.row(align=True)
             row.prop(settings, "minutes")
             row.operator("marionette.train_pack")
-        if lane.error or lane.subject:
-            draw_text(layout, context, lane.error or lane.subject, alert=bool(lane.error))
+        if queue.error or queue.subject:
+            draw_text(layout, context, queue.error or queue.subject, alert=bool(queue.error))
 
 
 CLASSES = (MARIONETTE_UL_moves, MARIONETTE_PT_training)

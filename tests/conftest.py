@@ -8,9 +8,9 @@ import pytest
 from hypothesis import settings
 
 from marionette_fights.backend.pack import load_pack
-from marionette_fights.backend.world.arena import rolling_arena
-from marionette_fights.backend.world.choreography_file import parse_choreography
-from marionette_fights.backend.world.terrain import Terrain
+from marionette_fights.backend.world.choreography.file import parse_choreography
+from marionette_fights.backend.world.terrain.arena import rolling_arena
+from marionette_fights.backend.world.terrain.terrain import Terrain
 
 ROOT = Path(__file__).resolve().parents[1]
 PROFILE = os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="marionette-blender-")
@@ -55,9 +55,9 @@ def cast():
 def dynamics():
     import torch
 
-    from marionette_fights.backend.dynamics.networks import Dynamics
+    from marionette_fights.backend.loading import load_dynamics
 
-    return Dynamics.load(load_pack(), torch.device("cpu"))
+    return load_dynamics(load_pack(), torch.device("cpu"))
 
 
 @pytest.fixture(scope="session")

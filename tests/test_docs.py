@@ -3,8 +3,8 @@
 import re
 import shutil
 
-from marionette_fights.backend.world.report import build_report
-from marionette_fights.backend.world.take import load_take
+from marionette_fights.backend.world.report.report import build_report
+from marionette_fights.backend.world.take.take import load_take
 
 
 def example(root, page, language):

@@ -1,17 +1,20 @@
 """One tree is the checkout, the extension zip and the wheel."""
 
 import ast
+import os
 import shutil
 import subprocess
 import sys
 import tomllib
 import zipfile
+from collections import Counter
 
 import pytest
 
 import marionette_fights
 from marionette_fights.backend.pack import DEFAULT_PACK
 
+SOURCE = ("backend", "cli", "compat", "marionette_blender", "operators", "panels")
 BLENDER = {"bpy", "bpy_extras", "mathutils", "gpu", "gpu_extras", "blf"}
 
 
@@ -26,7 +29,7 @@ def absolute_imports(folder):
 
 @pytest.mark.parametrize("folder", ["marionette_blender", "operators", "panels"])
 def test_the_add_on_imports_only_what_blender_ships(root, folder):
-    assert set(absolute_imports(root / folder)) - sys.stdlib_module_names <= BLENDER | {"numpy"}
+    assert set(absolute_imports(root / folder)) - sys.stdlib_module_names <= BLENDER | {"numpy", "requests", "certifi"}
 
 
 @pytest.mark.parametrize("folder", ["backend", "cli"])
@@ -41,7 +44,7 @@ def test_the_backend_never_imports_bpy_and_internal_imports_are_relative(root, f
         ("import marionette_fights.cli", {"torch", "bpy"}),
         (
             "import pkgutil, marionette_fights.backend.world as w\n"
-            "for m in pkgutil.iter_modules(w.__path__): __import__(f'{w.__name__}.{m.name}')",
+            "for m in pkgutil.walk_packages(w.__path__, f'{w.__name__}.'): __import__(m.name)",
             {"torch", "bpy", "PIL"},
         ),
     ],
@@ -60,16 +63,44 @@ def test_versions_agree_and_the_weights_are_small(root):
     assert sum(path.stat().st_size for path in DEFAULT_PACK.rglob("*.*")) < 25e6
 
 
-def test_the_wheel_is_one_package_that_holds_the_whole_extension(marionette, root, tmp_path):
-    source = shutil.copytree(
-        root, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "demo", "*.egg-info")
-    )
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source],
-        check=True,
-        capture_output=True,
-    )
+@pytest.fixture(scope="module")
+def wheel(root, tmp_path_factory):
+    folder, skipped = tmp_path_factory.mktemp("wheel"), shutil.ignore_patterns(".*", "build", "demo", "*.egg-info")
+    source = shutil.copytree(root, folder / "source", ignore=skipped)
+    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", folder, source]
+    subprocess.run(command, check=True, capture_output=True)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_is_one_package_that_holds_the_whole_extension(marionette, wheel, tmp_path):
     assert marionette("extension", "-o", tmp_path / "a.zip", "--portable")[0] == 0
-    wheel, extension = (zipfile.ZipFile(next(tmp_path.glob(pattern))).namelist() for pattern in ("*.whl", "*.zip"))
-    assert {name.split("/")[0] for name in wheel if "dist-info" not in name} == {"marionette_fights"}
-    assert {f"marionette_fights/{name}" for name in extension} <= set(wheel)
+    built, extension = (zipfile.ZipFile(path).namelist() for path in (wheel, tmp_path / "a.zip"))
+    assert {name.split("/")[0] for name in built if "dist-info" not in name} == {"marionette_fights"}
+    assert {f"marionette_fights/{name}" for name in extension} <= set(built)
+
+
+def test_no_source_folder_is_a_heap(root):
+    folders = Counter(path.parent for top in SOURCE for path in (root / top).rglob("*.py"))
+    assert len(folders) > 30 and max(folders.values()) <= 20, folders.most_common(1)
+
+
+@pytest.mark.parametrize("installed_as", ["wheel", "extension"])
+def test_every_released_name_still_resolves(marionette, root, wheel, tmp_path, installed_as):
+    checker, package, set_up = root / "tests" / "formats" / "released_names.py", "marionette_fights", ""
+    if installed_as == "wheel":
+        zipfile.ZipFile(wheel).extractall(tmp_path)
+    else:
+        assert marionette("extension", "-o", tmp_path / "a.zip")[0] == 0
+        package = "bl_ext.user_default.marionette_fights"
+        set_up = (
+            "bpy.ops.extensions.package_install_files(filepath='a.zip', repo='user_default', enable_on_install=True)"
+        )
+    script = f"""import bpy, importlib, os, runpy, sys
+{set_up}
+assert os.path.realpath(importlib.import_module({package!r}).__file__).startswith(os.getcwd())
+runpy.run_path(sys.argv.pop(1), run_name="__main__")"""
+    environment = {**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path / "profile")}
+    for names in checker.parent.glob("names_*.json"):
+        command = [sys.executable, "-c", script, checker, "check", package, names]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600)
+        assert done.stdout.endswith("\n0 broken\n") or done.stdout == "0 broken\n", done.stdout + done.stderr

@@ -7,16 +7,16 @@ import numpy as np
 
 from ..dynamics.networks import Dynamics
 from ..dynamics.simulate import simulate
-from ..training.library import Library
-from ..world.actions import Action
-from ..world.bridge import pose_points
-from ..world.capsules import capsule_gaps
-from ..world.choreography import ActionKey, Choreography, PathKey, Start, Track
-from ..world.report import build_report
-from ..world.rotations import length
+from ..training.clips.library import Library
+from ..world.body.actions import Action
+from ..world.body.bridge import pose_points
+from ..world.body.capsules import capsule_gaps
+from ..world.choreography.choreography import ActionKey, Choreography, PathKey, Start, Track
+from ..world.geometry.rotations import length
+from ..world.report.report import build_report
 from ..world.state import BODIES, HUNTER, MONSTER, STEP_RATE, local_points
-from ..world.take import Take
-from ..world.terrain import Terrain
+from ..world.take.take import Take
+from ..world.terrain.terrain import Terrain
 
 _RECOGNITION_STEPS = 6  # 0.3 s
 # Metres a second, and degrees from straight ahead. A speed of 0 is a turn on the spot.

@@ -9,14 +9,14 @@ import numpy as np
 from ..dynamics.networks import Dynamics
 from ..dynamics.simulate import simulate
 from ..progress import Progress
-from ..training.record import HELD_OUT
-from ..world.arena import rolling_arena
-from ..world.cast import Body, Cast
-from ..world.choreography import OPPONENT, TRAVEL, ActionKey, Choreography, PathKey, Rules, Start, Track
-from ..world.report import build_report
-from ..world.rotations import length
+from ..training.simulator.record import HELD_OUT
+from ..world.body.bodies import Bodies, Body
+from ..world.choreography.choreography import OPPONENT, TRAVEL, ActionKey, Choreography, PathKey, Rules, Start, Track
+from ..world.geometry.rotations import length
+from ..world.report.report import build_report
 from ..world.state import BODIES, STEP_RATE
-from ..world.take import Take
+from ..world.take.take import Take
+from ..world.terrain.arena import rolling_arena
 
 FPS = 30
 
@@ -47,7 +47,7 @@ def survey(dynamics: Dynamics, count: int, seconds: int, rules: Rules, progress:
     return Survey(2 * count * seconds / spent, means, steps)
 
 
-def scripted(cast: Cast, seconds: int, seed: int) -> Choreography:
+def scripted(cast: Bodies, seconds: int, seed: int) -> Choreography:
     """Each body opens on a path. Then it is keyed with random actions, one in five cut short by the next."""
     random = np.random.default_rng(seed)
     monster, hunter = (_track(body, side, seconds * FPS, random) for body, side in zip(cast, (1, -1), strict=True))

@@ -9,12 +9,12 @@ import numpy as np
 from PIL import Image
 
 from ..progress import Progress
-from ..world.choreography import TerrainSource
-from ..world.clearing import default_starts
-from ..world.features import height_patch
-from ..world.obj_files import write_obj
-from ..world.terrain import Terrain
-from ..world.terrain_files import load_terrain
+from ..world.motion.features import height_patch
+from ..world.terrain.formats.loading import load_terrain
+from ..world.terrain.formats.obj_files import write_obj
+from ..world.terrain.source import TerrainSource
+from ..world.terrain.start_place import default_starts
+from ..world.terrain.terrain import Terrain
 
 
 def loading(side: int, progress: Progress) -> dict[str, dict[str, float]]:

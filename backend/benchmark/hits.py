@@ -7,12 +7,12 @@ import numpy as np
 from ..dynamics.networks import Dynamics
 from ..dynamics.simulate import simulate
 from ..progress import Progress
-from ..training.record import HELD_OUT
-from ..world.arena import rolling_arena
-from ..world.cast import Cast
-from ..world.choreography import ActionKey, Choreography, Hit, Start, Track
-from ..world.report import LANDED, build_report
+from ..training.simulator.record import HELD_OUT
+from ..world.body.bodies import Bodies
+from ..world.choreography.choreography import ActionKey, Choreography, Hit, Start, Track
+from ..world.report.report import LANDED, build_report
 from ..world.state import BODIES
+from ..world.terrain.arena import rolling_arena
 
 _RATES = (23.976, 24, 25, 30, 60)
 # Per body: the parts that an animator would name.
@@ -22,7 +22,7 @@ _PARTS: tuple[tuple[str, ...], ...] = (
 )
 
 
-def random_hit(cast: Cast, seed: int) -> Choreography:
+def random_hit(cast: Bodies, seed: int) -> Choreography:
     """One hit, 3.5 to 5 s into a fight that starts 4 to 8 m apart. Half name a part; a third have a keyed target."""
     random = np.random.default_rng([seed, 1])
     own, fps = seed % 2, _RATES[seed % len(_RATES)]

@@ -7,13 +7,13 @@ import numpy as np
 from ..dynamics.networks import Dynamics
 from ..dynamics.simulate import simulate
 from ..progress import Progress
-from ..training.record import HELD_OUT
-from ..world.arena import rolling_arena
-from ..world.bridge import fit_pose, world_points
-from ..world.choreography import ActionKey, Choreography, Lock, Track
-from ..world.pops import jolt_ratios
+from ..training.simulator.record import HELD_OUT
+from ..world.body.bridge import fit_pose, world_points
+from ..world.choreography.choreography import ActionKey, Choreography, Lock, Track
+from ..world.report.pops import jolt_ratios
 from ..world.state import BODIES, root_rotation
-from ..world.take import Take
+from ..world.take.take import Take
+from ..world.terrain.arena import rolling_arena
 
 
 def join_jolt(take: Take, body: int, step: int) -> float:

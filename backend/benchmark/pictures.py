@@ -11,23 +11,23 @@ from torch.nn import functional
 
 from ..dynamics.networks import Dynamics
 from ..dynamics.simulate import simulate
-from ..observation.easel import Commission, Painter
 from ..observation.embedded_network import SIZE, signed
-from ..observation.painting import paint
+from ..observation.paint_job import Painter, PaintJob
 from ..observation.raster import LABELS, Rasteriser
 from ..observation.style import RESTART_FRAMES, Style, chain_start
+from ..painting.painters import paint
 from ..progress import Progress
-from ..training.lessons import Renderer
-from ..training.record import HELD_OUT
-from ..training.shots import Shots
-from ..training.skins import Skin
-from ..world.arena import rolling_arena
-from ..world.choreography import Choreography
-from ..world.footage import Footage
-from ..world.looks import LOOKS
-from ..world.rotations import Array
+from ..training.painter.dataset import Renderer
+from ..training.painter.shots import Shots
+from ..training.painter.skins import Skin
+from ..training.simulator.record import HELD_OUT
+from ..world.choreography.choreography import Choreography
+from ..world.geometry.arrays import Array
+from ..world.shots.looks import LOOKS
+from ..world.shots.shot import Shot
 from ..world.state import BODIES
-from ..world.take import Take
+from ..world.take.take import Take
+from ..world.terrain.arena import rolling_arena
 
 _FPS, _SAMPLES = 30, 32
 _SEGMENTER_STEPS = 2500  # with fewer, it takes grey ground for a grey monster even in true renders
@@ -45,15 +45,15 @@ class Trial:
         terrain = rolling_arena(HELD_OUT + number, slope=8 + 5 * (number % 4))
         return simulate(self.dynamics, Choreography((0, seconds * _FPS), _FPS, HELD_OUT + number), terrain)
 
-    def truth(self, footage: Footage, frames: Sequence[int], look: str) -> dict[str, Array]:
+    def truth(self, shot: Shot, frames: Sequence[int], look: str) -> dict[str, Array]:
         """Also the "labels" of the control frames."""
-        views = [footage.views[frame] for frame in frames]
-        shots = Shots(footage.with_views(views), SIZE, (LOOKS[look],) * len(views), tuple(self.skins), _SAMPLES, True)
-        with Rasteriser(footage.skeletons, footage.terrain, SIZE) as rasteriser:
+        views = [shot.views[frame] for frame in frames]
+        shots = Shots(shot.with_views(views), SIZE, (LOOKS[look],) * len(views), tuple(self.skins), _SAMPLES, True)
+        with Rasteriser(shot.skeletons, shot.terrain, SIZE) as rasteriser:
             return {**self.render(shots), "labels": np.array([rasteriser.draw(view).labels for view in views])}
 
-    def painted(self, footage: Footage, frames: Sequence[int], look: str) -> Array:
-        return np.array([picture for _, picture in paint(self.painter, Commission(footage, frames, Style(look=look)))])
+    def painted(self, shot: Shot, frames: Sequence[int], look: str) -> Array:
+        return np.array([picture for _, picture in paint(self.painter, PaintJob(shot, frames, Style(look=look)))])
 
 
 def likeness(trial: Trial, stills: int, seconds: int) -> tuple[dict[str, dict[str, float]], list[tuple[str, Array]]]:
@@ -61,15 +61,13 @@ def likeness(trial: Trial, stills: int, seconds: int) -> tuple[dict[str, dict[st
     figures, sheet = {}, []
     for number, look in enumerate(LOOKS):
         trial.progress("Judging the painter", number / len(LOOKS))
-        taught, judged = (
-            Footage.of_take(trial.fight(2 * number + n, length)) for n, length in enumerate((10, seconds))
-        )
-        lesson = trial.truth(taught, np.linspace(0, 10 * _FPS, stills).astype(int).tolist(), look)
+        taught, judged = (Shot.of_take(trial.fight(2 * number + n, length)) for n, length in enumerate((10, seconds)))
+        rendered = trial.truth(taught, np.linspace(0, 10 * _FPS, stills).astype(int).tolist(), look)
         seconds_apart = [np.linspace(second * _FPS, (second + 1) * _FPS - 1, 3) for second in (0, seconds - 1)]
         between = np.linspace(_FPS, (seconds - 1) * _FPS, stills + 2)[1:-1]
         frames = np.concatenate([seconds_apart[0], between, seconds_apart[1]]).astype(int).tolist()
         truth, painted = trial.truth(judged, frames, look), trial.painted(judged, frames, look)
-        segmenter = _segmenter(lesson["pictures"], lesson["masks"])
+        segmenter = _segmenter(rendered["pictures"], rendered["masks"])
         found = [_segments(segmenter, each) for each in (painted, truth["pictures"])]
         flat = _mean_colours(truth["pictures"], truth["labels"])[truth["labels"]]
         figures[look] = {
@@ -94,8 +92,8 @@ def likeness(trial: Trial, stills: int, seconds: int) -> tuple[dict[str, dict[st
 
 
 def seconds_per_frame(trial: Trial, count: int) -> float:
-    footage = Footage.of_take(trial.fight(0, count // _FPS + 1))
-    stamps = [time.perf_counter() for _ in paint(trial.painter, Commission(footage, range(count + 1), Style()))]
+    shot = Shot.of_take(trial.fight(0, count // _FPS + 1))
+    stamps = [time.perf_counter() for _ in paint(trial.painter, PaintJob(shot, range(count + 1), Style()))]
     return (stamps[-1] - stamps[0]) / count
 
 
@@ -103,17 +101,17 @@ def decibels(pictures: Array, truth: Array) -> float:
     return float(10 * np.log10(255**2 / np.mean((pictures.astype(float) - truth) ** 2)))
 
 
-def _painted_first(trial: Trial, footage: Footage, frames: Sequence[int], look: str) -> Array:
+def _painted_first(trial: Trial, shot: Shot, frames: Sequence[int], look: str) -> Array:
     """The same views at the start of a shot, which tells decay over time from views that are harder to paint."""
-    views = [footage.views[frame] for frame in range(frames[0], frames[-1] + 1)]
-    return trial.painted(footage.with_views(views), [frame - frames[0] for frame in frames], look)
+    views = [shot.views[frame] for frame in range(frames[0], frames[-1] + 1)]
+    return trial.painted(shot.with_views(views), [frame - frames[0] for frame in frames], look)
 
 
-def _flicker(trial: Trial, footage: Footage, look: str) -> float:
+def _flicker(trial: Trial, shot: Shot, look: str) -> float:
     """Mean change from frame to frame with a still camera, over the renders'. One of the changes is a restart."""
-    first = chain_start(len(footage.views) // 2)
-    frames, camera = range(first, first + RESTART_FRAMES + 1), footage.views[first].camera
-    still = replace(footage, views={frame: replace(footage.views[frame], camera=camera) for frame in frames})
+    first = chain_start(len(shot.views) // 2)
+    frames, camera = range(first, first + RESTART_FRAMES + 1), shot.views[first].camera
+    still = replace(shot, views={frame: replace(shot.views[frame], camera=camera) for frame in frames})
     both = trial.painted(still, frames, look), trial.truth(still, frames, look)["pictures"]
     painted, true = (np.abs(np.diff(each.astype(float), axis=0)).mean() for each in both)
     return float(painted / true)

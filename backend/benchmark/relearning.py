@@ -7,18 +7,19 @@ import numpy as np
 
 from ..dynamics.networks import Dynamics
 from ..dynamics.simulate import simulate
+from ..loading import load_dynamics
 from ..pack import load_pack
 from ..progress import Progress
 from ..training.pipeline import Run, train_on_takes
-from ..training.record import HELD_OUT
-from ..training.recordings import read_recordings
-from ..world.arena import rolling_arena
-from ..world.cast import Body
-from ..world.choreography import ActionKey, Choreography, Start, Track
-from ..world.rotations import length
+from ..training.recordings.recordings import read_recordings
+from ..training.simulator.record import HELD_OUT
+from ..world.body.bodies import Body
+from ..world.choreography.choreography import ActionKey, Choreography, Start, Track
+from ..world.geometry.rotations import length
 from ..world.state import BODIES, STEP_RATE, local_points
-from ..world.take import save_take
-from ..world.terrain import Terrain
+from ..world.take.take import save_take
+from ..world.terrain.arena import rolling_arena
+from ..world.terrain.terrain import Terrain
 
 _SECONDS = 30  # of each take
 _LEAD = 10  # steps of idling before an action is keyed
@@ -30,7 +31,7 @@ def relearned(teacher: Dynamics, takes: int, minutes: float, progress: Progress)
         record_takes(teacher, folder, takes, progress)
         recordings = read_recordings([folder], teacher.config.pose.window, progress=progress)
         train_on_takes(Run(output, minutes, teacher.device, progress), recordings, teacher.config)
-        errors = keyed_errors(teacher, Dynamics.load(load_pack(output), teacher.device))
+        errors = keyed_errors(teacher, load_dynamics(load_pack(output), teacher.device))
     return {
         name: {"actions": float(len(own)), "mean": float(np.mean(list(own.values()))), "worst": max(own.values())}
         for name, own in zip(BODIES, errors, strict=True)

@@ -4,13 +4,13 @@ from collections import Counter
 
 import numpy as np
 
-from ..training.library import source_points
-from ..training.recipe import Recipe
-from ..training.rig_motion import RigMotion
-from ..training.rigging import build_skeleton
-from ..world.metrics import skating
+from ..training.clips.library import source_points
+from ..training.rigs.recipe import Recipe
+from ..training.rigs.rig_motion import RigMotion
+from ..training.rigs.rigging import build_skeleton
+from ..world.report.measures import skating
 from ..world.state import STEP_RATE
-from ..world.terrain import Terrain
+from ..world.terrain.terrain import Terrain
 
 
 def artists_skate(recipe: Recipe, rig: RigMotion, steps: Counter[int]) -> dict[str, float]:

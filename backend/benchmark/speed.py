@@ -9,19 +9,19 @@ import numpy as np
 import torch
 
 from ..devices import threads_for
+from ..dynamics.cached_model import NetworkInputs
 from ..dynamics.config import PRESETS
 from ..dynamics.networks import Dynamics
 from ..dynamics.simulate import simulate, simulate_variations
-from ..dynamics.stepper import Seen
 from ..dynamics.steps import Steps, clock_row
 from ..progress import Progress
-from ..training.record import HELD_OUT
-from ..world.actions import Playing
-from ..world.arena import rolling_arena
-from ..world.choreography import Choreography
-from ..world.features import KEY_JOINTS, MOTION_SIZE, OPPONENT_SIZE, PATCH_SIZE, marked_patch
+from ..training.simulator.record import HELD_OUT
+from ..world.body.actions import Playing
+from ..world.choreography.choreography import Choreography
+from ..world.motion.features import KEY_JOINTS, MOTION_SIZE, OPPONENT_SIZE, PATCH_SIZE, marked_patch
 from ..world.state import POSE_SIZE
-from ..world.take import Take
+from ..world.take.take import Take
+from ..world.terrain.arena import rolling_arena
 from .fights import FPS
 
 _VARIATIONS, _SHORT_FIGHTS = 8, 5
@@ -38,9 +38,9 @@ def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progre
     fight(1)
     singles, networks = [], 0.0
     for seed in range(_VARIATIONS):
-        before = dynamics.stepper().seconds
+        before = dynamics.inference_model().seconds
         singles.append(_seconds(partial(fight, seconds, seed)))
-        networks += dynamics.stepper().seconds - before
+        networks += dynamics.inference_model().seconds - before
     one, timing = float(np.mean(singles)), Choreography((0, seconds * FPS), FPS)
     several = _seconds(lambda: simulate_variations(dynamics, timing, terrain, range(_VARIATIONS)))
     lengths = max(long_seconds // 10, 1), long_seconds
@@ -74,12 +74,15 @@ def paper_preset(like: Dynamics, quick: bool) -> dict[str, float]:
     )
     sizes = ((2, MOTION_SIZE), (2, OPPONENT_SIZE), (2, PATCH_SIZE), (2, KEY_JOINTS), (POSE_SIZE,))
     motion, opponent, patch, clearance, pose = (np.random.default_rng(0).normal(0, 0.1, (1, *size)) for size in sizes)
-    seen, stepper = Seen(clock, motion, opponent, marked_patch(patch), clearance, pose), dynamics.stepper()
+    seen, inference_model = (
+        NetworkInputs(clock, motion, opponent, marked_patch(patch), clearance, pose),
+        dynamics.inference_model(),
+    )
     steps = Steps(*(
         torch.tensor(each, dtype=torch.float32, device=like.device)[:, None].repeat_interleave(window, 1)
         for each in (clock, motion, opponent, patch, clearance, pose)
     ))  # fmt: skip
-    networks, caches = stepper.batch(1), stepper.new_caches()
+    networks, caches = inference_model.batch(1), inference_model.new_caches()
 
     def cached() -> None:
         for _ in range(window // 2):

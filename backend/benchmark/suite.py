@@ -7,12 +7,12 @@ import numpy as np
 
 from ..dynamics.networks import Dynamics
 from ..progress import Progress
+from ..training.clips.library import Library, build_library, with_ranges
+from ..training.clips.replay import replay_library
 from ..training.evaluate import evaluate, on_flat_ground
-from ..training.library import Library, build_library, with_ranges
 from ..training.recipes import RECIPES
-from ..training.replay import replay_library
-from ..training.rig_motion import RigMotion
-from ..world.choreography import NO_RULES, Rules
+from ..training.rigs.rig_motion import RigMotion
+from ..world.choreography.choreography import NO_RULES, Rules
 from ..world.state import BODIES
 from . import drills, fights, grounds, hits, joins
 from .skate import artists_skate

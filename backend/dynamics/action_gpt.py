@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from ..world.cast import Cast
-from ..world.features import MOTION_SIZE, OPPONENT_SIZE
+from ..world.body.bodies import Bodies
+from ..world.motion.features import MOTION_SIZE, OPPONENT_SIZE
 from .config import TransformerConfig
 from .embeddings import TERRAIN_WIDTH, ActionEmbedding, TerrainEncoder, scaled_motion
 from .steps import SPEED, Steps
@@ -15,7 +15,7 @@ _KNOTS_PER_SECOND = 20
 
 
 class ActionGPT(nn.Module):
-    def __init__(self, config: TransformerConfig, cast: Cast) -> None:
+    def __init__(self, config: TransformerConfig, cast: Bodies) -> None:
         super().__init__()
         width, own = config.width, MOTION_SIZE + OPPONENT_SIZE
         self.actions = nn.ModuleList(ActionEmbedding(body.actions, width, _KNOTS_PER_SECOND) for body in cast)

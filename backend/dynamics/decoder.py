@@ -63,32 +63,32 @@ def _large(layer: nn.Linear) -> Callable[[Tensor], Tensor]:
     return lambda x: sliced(x.expand(parts, -1, -1)).transpose(0, 1).reshape(len(x), -1)
 
 
-class Seats:
+class CacheSlots:
     """Static memory for N caches. A cache moves in when it is stepped, and stays until another needs its place."""
 
     def __init__(self, transformer: Transformer, count: int) -> None:
         self._transformer, device = transformer, transformer.positions.device
         self.memory = Cache(transformer.config, count, device)
         self.layers = [(both, *both.unbind(0)) for both in self.memory.layers.unbind(0)]
-        self._views = [(self.memory.tokens[seat, None], self.memory.layers[:, :, seat, None]) for seat in range(count)]
-        self._seated: list[Cache | None] = [None] * count
+        self._views = [(self.memory.tokens[slot, None], self.memory.layers[:, :, slot, None]) for slot in range(count)]
+        self._owners: list[Cache | None] = [None] * count
 
     def advance(self, caches: Sequence[Cache]) -> list[int]:
-        """Seat the caches, with room for one more token in each. Returns the positions of those tokens."""
-        for seat, (cache, (tokens, layers)) in enumerate(zip(caches, self._views, strict=True)):
+        """Put the caches in their slots, each with room for one more token. Returns the positions of those tokens."""
+        for slot, (cache, (tokens, layers)) in enumerate(zip(caches, self._views, strict=True)):
             if cache.layers is not layers:
-                if (last := self._seated[seat]) and last.layers is layers:
+                if (last := self._owners[slot]) and last.layers is layers:
                     last.tokens, last.layers = tokens.clone(), layers.clone()
                 cache.tokens, cache.layers = tokens.copy_(cache.tokens), layers.copy_(cache.layers)
-                self._seated[seat] = cache
+                self._owners[slot] = cache
         config = self._transformer.config
-        if full := [seat for seat, cache in enumerate(caches) if cache.length == config.window]:
+        if full := [slot for slot, cache in enumerate(caches) if cache.length == config.window]:
             # Positions are absolute, so the newer half is encoded again. This falls on fixed step numbers.
             fresh = Cache(config, len(full), self.memory.tokens.device)
             self._transformer.encode(self.memory.tokens[full, config.window // 2 :], fresh)
             self.memory.tokens[full], self.memory.layers[:, :, full] = fresh.tokens, fresh.layers
-            for seat in full:
-                caches[seat].length = fresh.length
+            for slot in full:
+                caches[slot].length = fresh.length
         for cache in caches:
             cache.length += 1
         return [cache.length - 1 for cache in caches]
@@ -103,13 +103,13 @@ class Decoder:
         self._masks = torch.full((window, window), -torch.inf, device=device).triu(1)[:, None, None]
         self._positions = transformer.positions
 
-    def __call__(self, tokens: Tensor, positions: Tensor, seats: Seats) -> Tensor:
+    def __call__(self, tokens: Tensor, positions: Tensor, slots: CacheSlots) -> Tensor:
         """Outputs (N, width) for tokens (N, width). Every shape is the same on every step."""
         count, width = tokens.shape
-        seats.memory.tokens.scatter_(1, positions.view(count, 1, 1).expand(count, 1, width), tokens[:, None])
+        slots.memory.tokens.scatter_(1, positions.view(count, 1, 1).expand(count, 1, width), tokens[:, None])
         places = positions.view(1, count, 1, 1, 1).expand(2, count, self._heads, 1, width // self._heads)
         x, mask = tokens + self._positions.index_select(0, positions), self._masks.index_select(0, positions)
-        for (before, qkv, out, between, mlp), (both, keys, values) in zip(self._blocks, seats.layers, strict=True):
+        for (before, qkv, out, between, mlp), (both, keys, values) in zip(self._blocks, slots.layers, strict=True):
             new = qkv(torch.layer_norm(x, *before)).view(count, 3, self._heads, 1, -1).transpose(0, 1)
             both.scatter_(3, places, new[1:])
             x = x + out(functional.scaled_dot_product_attention(new[0], keys, values, mask).reshape(count, width))

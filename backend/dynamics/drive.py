@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from ..world.actions import FREE
-from ..world.choreography import ActionKey, Choreography
+from ..world.body.actions import FREE
+from ..world.choreography.choreography import ActionKey, Choreography
 from ..world.state import HUNTER, STEP_RATE
 from .run import Run
 

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..world.actions import ActionSet
-from ..world.features import KEY_JOINTS, PATCH_SIZE, marked_patch
+from ..world.body.actions import ActionSet
+from ..world.motion.features import KEY_JOINTS, PATCH_SIZE, marked_patch
 from .steps import ACTION, AGE, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS, SPEED
 
 TERRAIN_WIDTH = 32

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ..world.rotations import Array
+from ..world.geometry.arrays import Array
 
 _WARM_UPS = 3
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, TypeVar
 
-from ..world.commands import Command
-from ..world.rotations import Array
-from ..world.rows import Rows
-from ..world.terrain import Terrain
+from ..world.geometry.arrays import Array
+from ..world.geometry.rows import Rows
+from ..world.planner.commands import Command
+from ..world.terrain.terrain import Terrain
 from .decoder import Decoder
 from .transformer import Cache, Transformer
 
@@ -32,19 +32,19 @@ class Moment:
     points: tuple[Array, ...]  # per body, (N, P, 3)
 
 
-class Stepping(ABC):
+class InferenceModel(ABC):
     """Both networks, arranged for playing. Hold `lock` for the whole of a step: its calls share static memory."""
 
     def __init__(self, action: Transformer, pose: Transformer) -> None:
         self.lock, self.device = threading.Lock(), pose.positions.device
         self.decoders = Decoder(action), Decoder(pose)
         self.seconds = 0.0  # spent in the networks so far
-        self._batches: dict[int, Calls] = {}
+        self._batches: dict[int, StepBatch] = {}
 
     def new_caches(self) -> list[Cache]:
         return [Cache(decoder.transformer.config, 1, self.device) for decoder in self.decoders]
 
-    def batch(self, count: int) -> "Calls":
+    def batch(self, count: int) -> "StepBatch":
         """The one for a single fight is kept. Of the others, which can be large, only the latest is."""
         if count not in self._batches:
             self._batches = {size: each for size, each in self._batches.items() if size == 1 or count == 1}
@@ -60,14 +60,14 @@ class Stepping(ABC):
         """What the networks read of a step: the next step's `before`."""
 
     @abstractmethod
-    def _new_batch(self, count: int) -> "Calls": ...
+    def _new_batch(self, count: int) -> "StepBatch": ...
 
 
-class Calls(ABC):
+class StepBatch(ABC):
     """One step of N fights. Call `decide`, `move` and `pose` in that order, in inference mode."""
 
-    def __init__(self, weights: Stepping, count: int) -> None:
-        self._stepping, self._count = weights, count
+    def __init__(self, weights: InferenceModel, count: int) -> None:
+        self._model, self._count = weights, count
 
     @abstractmethod
     def decide(self, before: Any, caches: Sequence[Any], commands: Sequence[Sequence[Command]] = ()) -> list[Array]:
@@ -84,9 +84,9 @@ class Calls(ABC):
 
 def timed(method: Callable[..., Result]) -> Callable[..., Result]:
     @wraps(method)
-    def counting(calls: Calls, *arguments: Any) -> Result:
+    def counting(calls: StepBatch, *arguments: Any) -> Result:
         began, result = time.perf_counter(), method(calls, *arguments)
-        calls._stepping.seconds += time.perf_counter() - began
+        calls._model.seconds += time.perf_counter() - began
         return result
 
     return counting

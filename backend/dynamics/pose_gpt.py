@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from ..world.cast import Cast
-from ..world.features import MOTION_SIZE
+from ..world.body.bodies import Bodies
+from ..world.motion.features import MOTION_SIZE
 from ..world.state import POSE_SIZE
 from .config import TransformerConfig
 from .embeddings import TERRAIN_WIDTH, ActionEmbedding, TerrainEncoder, scaled_motion
@@ -18,7 +18,7 @@ class PoseGPT(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, config: TransformerConfig, cast: Cast) -> None:
+    def __init__(self, config: TransformerConfig, cast: Bodies) -> None:
         super().__init__()
         width = config.width
         self.register_buffer("mean", torch.zeros(POSE_SIZE))

@@ -10,18 +10,18 @@ import torch
 
 from ..errors import PackError
 from ..world import state as layout
-from ..world.actions import Playing
-from ..world.actor import Actor
-from ..world.choosing import choose
-from ..world.choreography import Choreography
-from ..world.commands import Command, Plan
-from ..world.features import height_patch, marked_patch
-from ..world.rotations import Array
-from ..world.rows import Rows
+from ..world.body.actions import Playing
+from ..world.choreography.choreography import Choreography
+from ..world.geometry.arrays import Array
+from ..world.geometry.rows import Rows
+from ..world.motion.choosing import choose
+from ..world.motion.features import height_patch, marked_patch
+from ..world.motion.fighter_batch import FighterBatch, Setting
+from ..world.motion.fighter_state import FighterState
+from ..world.motion.steering import RootOverride
+from ..world.planner.commands import Command, Plan
 from ..world.state import HUNTER, MONSTER
-from ..world.steering import Pin
-from ..world.terrain import Terrain
-from ..world.troupe import Setting, Troupe
+from ..world.terrain.terrain import Terrain
 from .interface import Moment
 from .networks import Dynamics
 from .steps import clock_row
@@ -44,7 +44,7 @@ class Row:
 Result = TypeVar("Result")
 Request = tuple["Rollout", tuple[Command, ...]]
 # Work that needs steps played: it yields each one's rollout and commands, and is sent the row. So the steps of several
-# fights can be played together, even while each rehearses its hits a different number of times.
+# fights can be played together, even while each aligns its hits a different number of times.
 Play = Generator[Request, Row, Result]
 
 
@@ -54,27 +54,27 @@ class Rollout:
     def __init__(
         self, dynamics: Dynamics, choreography: Choreography, terrain: Terrain, plan: Plan, first_step: int = 0
     ) -> None:
-        self._cast, self._stepper = dynamics.cast, dynamics.stepper()
+        self._cast, self._model = dynamics.cast, dynamics.inference_model()
         self._step = first_step - _LEAD_IN
-        self._actors = [Actor(*each) for each in zip(self._cast, plan.roots, plan.yaws, strict=True)]
+        self._fighters = [FighterState(*each) for each in zip(self._cast, plan.roots, plan.yaws, strict=True)]
         self._adopt(choreography, terrain)
         roots, yaws, motion = _placed([self])
-        patch, points = marked_patch(height_patch(terrain, roots, yaws)), tuple(a.points[None] for a in self._actors)
+        patch, points = marked_patch(height_patch(terrain, roots, yaws)), tuple(a.points[None] for a in self._fighters)
         rest = np.concatenate([body.skeleton.rest[1:].ravel() for body in self._cast])[None]
         moment = Moment(terrain, self._clock[None], roots, yaws, motion, patch, rest, points)
-        self._before, self._caches = self._stepper.opening(moment)
+        self._before, self._caches = self._model.opening(moment)
         standing = tuple(
             Command(held=True, goal=root, heading=float(yaw)) for root, yaw in zip(plan.roots, plan.yaws, strict=True)
         )
         for _ in range(_LEAD_IN):
             self.advance(standing)
-        self.origins = np.array([actor.root for actor in self._actors])
+        self.origins = np.array([fighter.root for fighter in self._fighters])
 
     def copy(self, choreography: Choreography | None = None, terrain: Terrain | None = None) -> "Rollout":
         """A rollout that goes on exactly as this one would, if need be under edited keys or on edited ground."""
         twin = copy.copy(self)
-        twin._actors = [actor.copy() for actor in self._actors]
-        with self._stepper.lock:
+        twin._fighters = [fighter.copy() for fighter in self._fighters]
+        with self._model.lock:
             twin._caches = [cache.copy() for cache in self._caches]
         if choreography or terrain:
             twin._adopt(choreography or self._choreography, terrain or self._terrain)
@@ -93,24 +93,24 @@ class Rollout:
         """One step of each rollout. They must have the same networks, rules and ground."""
         rollouts, commands = zip(*requests, strict=True)
         first, states = rollouts[0], np.zeros((len(rollouts), layout.STATE_SIZE), np.float32)
-        monster, hunter = troupes = [
-            Troupe(setting, [each._actors[body] for each in rollouts], [row[body] for row in commands], states)
+        monster, hunter = batches = [
+            FighterBatch(setting, [each._fighters[body] for each in rollouts], [row[body] for row in commands], states)
             for body, setting in enumerate(first._settings)
         ]
-        pins = [monster.steer(hunter), hunter.steer(monster)]
+        overrides = [monster.steer(hunter), hunter.steer(monster)]
         before = first._before.joined([each._before for each in rollouts])
         deciding, posing = zip(*(each._caches for each in rollouts), strict=True)
-        with first._stepper.lock:
-            networks = first._stepper.batch(len(rollouts))
+        with first._model.lock:
+            networks = first._model.batch(len(rollouts))
             logits = [first._finite(each) for each in networks.decide(before, deciding, commands)]
             chances = [
-                tuple(each._choose(body, commands[n][body], pins[body][n], logits[body][n]) for body in range(2))
+                tuple(each._choose(body, commands[n][body], overrides[body][n], logits[body][n]) for body in range(2))
                 for n, each in enumerate(rollouts)
             ]
             clock = np.array([each._clock for each in rollouts])
-            wishes = first._finite(networks.move(clock, posing))
-            monster.move_roots(pins[MONSTER], wishes[:, MONSTER], hunter)
-            hunter.move_roots(pins[HUNTER], wishes[:, HUNTER], monster)
+            predicted_roots = first._finite(networks.move(clock, posing))
+            monster.move_roots(overrides[MONSTER], predicted_roots[:, MONSTER], hunter)
+            hunter.move_roots(overrides[HUNTER], predicted_roots[:, HUNTER], monster)
             roots, yaws, motion = _placed(rollouts)
             patch = marked_patch(height_patch(first._terrain, roots, yaws))
             posed = networks.pose(before, clock, motion, patch, posing)
@@ -121,15 +121,15 @@ class Rollout:
             roots, yaws, motion = _placed(rollouts)
         hunter.settle(contact[:, feet:] > 0)
 
-        pose, points = states.take(layout.POSE_COLUMNS, 1), tuple(each.points for each in troupes)
-        seen = first._stepper.see(Moment(first._terrain, clock, roots, yaws, motion, patch, pose, points))
+        pose, points = states.take(layout.POSE_COLUMNS, 1), tuple(each.points for each in batches)
+        seen = first._model.see(Moment(first._terrain, clock, roots, yaws, motion, patch, pose, points))
         results = zip(rollouts, seen.split(len(rollouts)), states, raw.astype(np.float16), chances, strict=True)
         return [rollout._arrived(*result) for rollout, *result in results]
 
     def _arrived(self, seen: Rows, state: Array, raw_pose: Array, chances: tuple[Array, ...]) -> Row:
         self._before, self._step = seen, self._step + 1
         playing, planted, points = zip(
-            *((each.playing, each.planted, each.points) for each in self._actors), strict=True
+            *((each.playing, each.planted, each.points) for each in self._fighters), strict=True
         )
         return Row(state, playing, planted, points, raw_pose, chances)
 
@@ -137,15 +137,15 @@ class Rollout:
         self._choreography, self._terrain = choreography, terrain
         self._settings = [Setting(self._cast, body, choreography, terrain) for body in range(len(self._cast))]
 
-    def _choose(self, body: int, command: Command, pin: Pin | None, logits: Array) -> Array:
+    def _choose(self, body: int, command: Command, override: RootOverride | None, logits: Array) -> Array:
         """Sets the body's action. Returns the chances that the model gave each, whatever overruled it."""
-        actor, seed = self._actors[body], self._choreography.seed if command.seed is None else command.seed
+        fighter, seed = self._fighters[body], self._choreography.seed if command.seed is None else command.seed
         noise = np.random.default_rng([seed, max(self._step, 0), body]).gumbel(size=len(logits))
-        motion = pin.motion_from(actor.root, actor.yaw) if pin and pin.moves else None
+        motion = override.motion_from(fighter.root, fighter.yaw) if override and override.moves else None
         scores = logits + self._choreography.temperature * noise
-        before, actor.playing = (
-            actor.playing,
-            choose(self._cast[body], command, actor.playing, actor.pace, motion, scores),
+        before, fighter.playing = (
+            fighter.playing,
+            choose(self._cast[body], command, fighter.playing, fighter.pace, motion, scores),
         )
         if not before.may_choose:
             return np.zeros(len(logits))
@@ -155,7 +155,7 @@ class Rollout:
 
     @property
     def _clock(self) -> Array:
-        return clock_row(self._cast, [actor.playing for actor in self._actors])
+        return clock_row(self._cast, [fighter.playing for fighter in self._fighters])
 
     def _finite(self, output: Array) -> Array:
         if not np.isfinite(output).all():
@@ -169,7 +169,7 @@ class Rollout:
 def _placed(rollouts: Sequence[Rollout]) -> tuple[Array, Array, Array]:
     """Roots (N, 2, 3), yaws (N, 2) and their last motions (N, 2, 4)."""
     roots, yaws, motion = (
-        np.array([[getattr(actor, name) for actor in each._actors] for each in rollouts])
+        np.array([[getattr(fighter, name) for fighter in each._fighters] for each in rollouts])
         for name in ("root", "yaw", "motion")
     )
     return roots, yaws, motion

@@ -6,17 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..world.changes import first_affected_step, outside_strikes
-from ..world.choreography import Choreography
-from ..world.commands import Command, Plan
-from ..world.locks import Sources
-from ..world.planner import plan
-from ..world.recording import recorded_steps
-from ..world.skeleton import ROOT
-from ..world.take import Take
-from ..world.terrain import Terrain
+from ..world.body.skeleton import ROOT
+from ..world.choreography.choreography import Choreography
+from ..world.planner.changes import first_affected_step, outside_hits
+from ..world.planner.commands import Command, Plan
+from ..world.planner.locks import Sources
+from ..world.planner.planner import plan
+from ..world.take.recording import recorded_steps
+from ..world.take.take import Take
+from ..world.terrain.terrain import Terrain
+from .hit_alignment import align_hit
 from .networks import Dynamics
-from .rehearsal import rehearse
 from .rollout import Play, Rollout, Row, play_together
 from .snapshots import History, Snapshots
 
@@ -43,7 +43,7 @@ class Run:
         self.choreography, self.plan = choreography, plan(choreography, dynamics.cast, terrain, sources)
         self.first = first_affected_step(base, choreography, dynamics.cast, terrain, self.plan) if base else 0
         if latest is not None:
-            self.first = outside_strikes(max(min(self.first, latest), 0), self.plan)
+            self.first = outside_hits(max(min(self.first, latest), 0), self.plan)
         self.rows: list[Row] = []
         self._last_snapshot = self.first
         if base and self.first:
@@ -99,7 +99,7 @@ class Run:
         if strike is None:
             return rollout, [(yield rollout, self.plan.commands[step])]
         commands = self.plan.commands[step : strike.last + 1]
-        return (yield from rehearse(rollout, self.cast, self._terrain, strike, commands))
+        return (yield from align_hit(rollout, self.cast, self._terrain, strike, commands))
 
     def _from_snapshot(self, base: Take, keys: list[bytes]) -> Rollout | None:
         """The last snapshot, played on to `first`; None if there is none, or it no longer leads to the stored rows."""

@@ -9,14 +9,14 @@ import numpy as np
 
 from ..devices import threads_for
 from ..progress import Progress, silent
-from ..world.bridge import world_points
-from ..world.choreography import Choreography, Lock
-from ..world.finishing import Stepped, finish_take, scene_frames
-from ..world.locks import KEPT, Sources
-from ..world.rotations import Array
+from ..world.body.bridge import world_points
+from ..world.choreography.choreography import Choreography, Lock
+from ..world.geometry.arrays import Array
+from ..world.motion.finishing import Stepped, finish_take, scene_frames
+from ..world.planner.locks import KEPT, Sources
 from ..world.state import POSE_COLUMNS, root_rotation
-from ..world.take import LIKELIEST, Insight, Take, near_terrain
-from ..world.terrain import Terrain
+from ..world.take.take import LIKELIEST, NetworkOutputs, Take, near_terrain
+from ..world.terrain.terrain import Terrain
 from .networks import Dynamics
 from .rollout import Play, play_together
 from .run import Run
@@ -100,7 +100,7 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         }
         for index in range(len(cast))
     ]
-    insight, run.rows = _insight(run, state, base), []  # the rows are nearly as large as the take will be
+    outputs, run.rows = _network_outputs(run, state, base), []  # the rows are nearly as large as the take will be
     steps = []
     for index in range(len(cast)):
         points = world_points(state, run.origins[index], index)
@@ -119,20 +119,22 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         shares,
         scene_frames(run.choreography),
         finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first, progress),
-        insight,
+        outputs,
     )
 
 
-def _insight(run: Run, state: Array, base: Take | None) -> Insight:
+def _network_outputs(run: Run, state: Array, base: Take | None) -> NetworkOutputs:
     """Kept rows that were stored without it get their own pose, and no chances."""
     shape = (len(state), len(run.cast), LIKELIEST)
-    insight = Insight(state[:, POSE_COLUMNS].astype(np.float16), np.zeros(shape, np.int32), np.zeros(shape, np.float16))
-    for name, kept in vars(base.insight).items() if base and base.insight else ():
-        getattr(insight, name)[: run.first] = kept[: run.first]
+    outputs = NetworkOutputs(
+        state[:, POSE_COLUMNS].astype(np.float16), np.zeros(shape, np.int32), np.zeros(shape, np.float16)
+    )
+    for name, kept in vars(base.network_outputs).items() if base and base.network_outputs else ():
+        getattr(outputs, name)[: run.first] = kept[: run.first]
     for step, row in enumerate(run.rows, run.first):
-        insight.raw_pose[step] = row.raw_pose
+        outputs.raw_pose[step] = row.raw_pose
         for index, (body, chances) in enumerate(zip(run.cast, row.chances, strict=True)):
             best = np.argsort(-chances, kind="stable")[:LIKELIEST]
-            insight.likeliest[step, index, : len(best)] = [body.actions.actions[each].id for each in best]
-            insight.chances[step, index, : len(best)] = chances[best]
-    return insight
+            outputs.likeliest[step, index, : len(best)] = [body.actions.actions[each].id for each in best]
+            outputs.chances[step, index, : len(best)] = chances[best]
+    return outputs

@@ -3,9 +3,9 @@
 import hashlib
 from collections import OrderedDict
 
-from ..world.choreography import Choreography
-from ..world.rotations import Array
-from ..world.terrain import Terrain
+from ..world.choreography.choreography import Choreography
+from ..world.geometry.arrays import Array
+from ..world.terrain.terrain import Terrain
 from .rollout import Rollout
 
 _MAX_BYTES = 96 * 2**20

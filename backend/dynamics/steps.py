@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from torch import Tensor
 
-from ..world.actions import Playing
-from ..world.cast import Cast
-from ..world.rotations import Array
+from ..world.body.actions import Playing
+from ..world.body.bodies import Bodies
+from ..world.geometry.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ ACTION, PROGRESS, OUTGOING, OUTGOING_PROGRESS, BLEND, AGE, SPEED = range(7)
 CLOCK_SIZE = 7
 
 
-def clock_row(cast: Cast, playing: Sequence[Playing]) -> Array:
+def clock_row(cast: Bodies, playing: Sequence[Playing]) -> Array:
     """Both bodies' places in their actions, as numbers (2, CLOCK_SIZE)."""
     rows = []
     for body, now in zip(cast, playing, strict=True):

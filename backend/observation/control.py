@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..world.footage import Footage, View
-from ..world.rotations import Array, length
-from ..world.skeleton import HIPS, Skeleton
-from .easel import Commission, Easel, Pictures
+from ..world.body.skeleton import HIPS, Skeleton
+from ..world.geometry.arrays import Array
+from ..world.geometry.rotations import length
+from ..world.shots.shot import Shot, View
+from .paint_job import PaintJob, Pictures, RasteriserCache
 from .raster import FIRST_BONE, GROUND, LABELS, SKY, Rasteriser, Surfaces
 
 _PIXELS = 1280 * 720
@@ -19,19 +20,17 @@ class ControlPainter:
     def __init__(self, encoding: str) -> None:
         self._encoding = encoding
 
-    def paint(self, work: Commission, easel: Easel) -> Pictures:
-        rasteriser = easel.rasteriser(work.footage, work.style.size_for(work.footage.aspect, _PIXELS))
+    def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
+        rasteriser = rasterisers.rasteriser(work.shot, work.style.size_for(work.shot.aspect, _PIXELS))
         for done, frame in enumerate(work.frames):
             work.report(done)
-            yield frame, control_frame(rasteriser, work.footage, frame, self._encoding)
+            yield frame, control_frame(rasteriser, work.shot, frame, self._encoding)
 
 
-def control_frame(rasteriser: Rasteriser, footage: Footage, frame: int, encoding: str) -> Array:
-    view, tubes = footage.views[frame], encoding == "bones"
+def control_frame(rasteriser: Rasteriser, shot: Shot, frame: int, encoding: str) -> Array:
+    view, tubes = shot.views[frame], encoding == "bones"
     seen = rasteriser.draw(view, tubes=tubes)
-    return (
-        _depth(seen, view) if encoding == "depth" else papers_encoding(seen, view, bone_ids(footage.skeletons, tubes))
-    )
+    return _depth(seen, view) if encoding == "depth" else papers_encoding(seen, view, bone_ids(shot.skeletons, tubes))
 
 
 def papers_encoding(seen: Surfaces, view: View, ids: Array) -> Array:

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from ..errors import MarionetteError, PackError, suggest
-from ..world.rotations import Array
-from .easel import Commission, Easel, Pictures
+from ..world.geometry.arrays import Array
+from .conditioning import carried, conditioning_of
 from .embedded_network import SIZE, PainterNetwork, signed, small_reference
-from .guides import carried, guide
 from .movies import read_picture
+from .paint_job import PaintJob, Pictures, RasteriserCache
 from .style import LOOKS_FOLDER, Style, chain_start, look_names
 
 
@@ -19,22 +19,22 @@ class EmbeddedPainter:
         self._folder, self._device, self._network = folder, device, PainterNetwork.load(folder, device)
 
     @torch.inference_mode()
-    def paint(self, work: Commission, easel: Easel) -> Pictures:
-        """A frame is painted the same whichever others are asked for, if the footage reaches back to its restart."""
-        footage, network, sun = work.footage, self._network, self._network.sun.cpu().numpy().astype(float)
-        rasteriser = easel.rasteriser(footage, work.style.size_for(footage.aspect, SIZE[0] * SIZE[1]))
+    def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
+        """A frame is painted the same whichever others are asked for, if the shot reaches back to its restart."""
+        shot, network, sun = work.shot, self._network, self._network.sun.cpu().numpy().astype(float)
+        rasteriser = rasterisers.rasteriser(shot, work.style.size_for(shot.aspect, SIZE[0] * SIZE[1]))
         style, wanted = network.style(self._tensor(small_reference(self._reference(work.style)))), set(work.frames)
-        chain = sorted({each for frame in wanted for each in range(chain_start(frame), frame + 1)} & set(footage.views))
+        chain = sorted({each for frame in wanted for each in range(chain_start(frame), frame + 1)} & set(shot.views))
         last: tuple[int, Array, Array] | None = None
         for done, frame in enumerate(chain):
             work.progress("Painting", done / len(chain))
-            view = footage.views[frame]
+            view = shot.views[frame]
             seen = rasteriser.draw(view, sun=sun)
             before = np.zeros((*seen.labels.shape, 4), np.uint8)
             if last and last[0] == frame - 1 and frame != chain_start(frame):
-                before = carried(footage, seen, view, footage.views[last[0]], *last[1:])
-            guides = torch.from_numpy(guide(seen, view.camera, sun))[None].to(self._device)
-            painted = network.sample(guides, style, self._tensor(before), work.generator(frame))[0]
+                before = carried(shot, seen, view, shot.views[last[0]], *last[1:])
+            conditioning = torch.from_numpy(conditioning_of(seen, view.camera, sun))[None].to(self._device)
+            painted = network.sample(conditioning, style, self._tensor(before), work.generator(frame))[0]
             if not painted.isfinite().all():
                 raise PackError("the painter gave a value that is not finite; copy or train the pack again")
             picture = (127.5 * (painted.clamp(-1, 1) + 1)).round().byte().permute(1, 2, 0).contiguous().cpu().numpy()

@@ -13,9 +13,9 @@ from torch.nn import functional
 
 from ..errors import PackError
 from ..files import read_bytes, staged, write_bytes
-from ..world.daylight import SUN
-from ..world.rotations import Array
-from .guides import GUIDE_CHANNELS, LABEL, REST
+from ..world.geometry.arrays import Array
+from ..world.shots.daylight import SUN
+from .conditioning import CONDITIONING_CHANNELS, LABEL, REST
 from .raster import LABELS
 
 PAINTER_VERSION = 1
@@ -53,7 +53,7 @@ class ReferenceEncoder(nn.Module):
 class PainterNetwork(nn.Module):
     """A per-pixel MLP lays an underpainting, which keeps edges sharp; the UNet diffuses what the picture adds to it.
 
-    Guides are (B, H, W, 11), pictures and references (B, 3, H, W) in -1 to 1, and `last` is a carried picture
+    Conditioning is (B, H, W, 11), pictures and references (B, 3, H, W) in -1 to 1, and `last` is a carried picture
     (B, 4, H, W) in the same range, with 0 where there is none.
     """
 
@@ -64,7 +64,7 @@ class PainterNetwork(nn.Module):
         self.unet, self.scheduler, self.style = unet, scheduler, ReferenceEncoder()
         self.register_buffer("sun", torch.tensor(SUN, dtype=torch.float32))
         self.label_table = nn.Parameter(0.05 * torch.randn(LABELS, _HIDDEN))
-        self.first, self.second = nn.Linear(GUIDE_CHANNELS + 2, _HIDDEN), nn.Linear(_HIDDEN, _HIDDEN)
+        self.first, self.second = nn.Linear(CONDITIONING_CHANNELS + 2, _HIDDEN), nn.Linear(_HIDDEN, _HIDDEN)
         self.palette = nn.Linear(_STYLE, (_HIDDEN + 1) * _FEATURES)  # the last layer's weights come from the reference
         self.palette.weight.data *= 0.2
 
@@ -84,9 +84,9 @@ class PainterNetwork(nn.Module):
         nn.init.zeros_(unet.conv_out.weight)
         return cls(unet, DDIMScheduler(beta_schedule="squaredcos_cap_v2", prediction_type="sample", clip_sample=False))
 
-    def loss(self, guides: Tensor, reference: Tensor, last: Tensor, picture: Tensor, weights: Tensor) -> Tensor:
+    def loss(self, conditioning: Tensor, reference: Tensor, last: Tensor, picture: Tensor, weights: Tensor) -> Tensor:
         style = self.style(reference)
-        features = self._features(guides, style)
+        features = self._features(conditioning, style)
         detail = _DETAIL_GAIN * (picture - features[:, :3].detach())
         level = torch.randint(_LEAST_TRAINED, 1200, (len(picture),), device=picture.device).clamp(max=_LEVELS[0])
         noisy = self.scheduler.add_noise(detail, torch.randn_like(detail), level)
@@ -97,23 +97,27 @@ class PainterNetwork(nn.Module):
         )
         return (errors * weights).mean()
 
-    def sample(self, guides: Tensor, style: Tensor, last: Tensor, generator: torch.Generator) -> Tensor:
-        height, width = guides.shape[1:3]
+    def sample(self, conditioning: Tensor, style: Tensor, last: Tensor, generator: torch.Generator) -> Tensor:
+        height, width = conditioning.shape[1:3]
         padding = (0, -width % _MULTIPLE, 0, -height % _MULTIPLE)
-        features, last = (functional.pad(each, padding, "replicate") for each in (self._features(guides, style), last))
+        features, last = (
+            functional.pad(each, padding, "replicate") for each in (self._features(conditioning, style), last)
+        )
         cells, detail = self._cells(features, last), torch.zeros_like(features[:, :3])
         noise = torch.randn(detail.shape, generator=generator).to(detail.device)
         for level in torch.tensor(_LEVELS, device=detail.device)[:, None]:
             detail = self._denoise(self.scheduler.add_noise(detail, noise, level), level, cells, style)
         return (features[:, :3] + detail / _DETAIL_GAIN)[..., :height, :width]
 
-    def _features(self, guides: Tensor, style: Tensor) -> Tensor:
-        numbers = torch.cat([guides[..., REST] / 2, (5 * guides[..., REST]).sin(), 2 * guides[..., REST.stop :]], -1)
-        hidden = self.first(numbers) + functional.embedding(guides[..., LABEL].long(), self.label_table) * 8
+    def _features(self, conditioning: Tensor, style: Tensor) -> Tensor:
+        numbers = torch.cat(
+            [conditioning[..., REST] / 2, (5 * conditioning[..., REST]).sin(), 2 * conditioning[..., REST.stop :]], -1
+        )
+        hidden = self.first(numbers) + functional.embedding(conditioning[..., LABEL].long(), self.label_table) * 8
         hidden = functional.silu(self.second(functional.silu(hidden)))
         layer = self.palette(style).view(-1, _FEATURES, _HIDDEN + 1)
         features = torch.baddbmm(layer[..., -1:], layer[..., :-1], hidden.flatten(1, 2).mT)
-        return features.unflatten(2, guides.shape[1:3])
+        return features.unflatten(2, conditioning.shape[1:3])
 
     def _cells(self, features: Tensor, last: Tensor) -> Tensor:
         """The last picture enters as its difference from the underpainting, at half size."""

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps, PngImagePlugin
 
 from ..errors import MarionetteError
 from ..files import staged
-from ..world.rotations import Array
+from ..world.geometry.arrays import Array
 
 _KEY = "marionette"
 

@@ -13,13 +13,14 @@ import numpy as np
 
 from ..errors import MarionetteError
 from ..system import graphics_error
-from ..world.body_mesh import build_mesh, placed
-from ..world.camera import FAR, Camera
-from ..world.daylight import SUN
-from ..world.footage import View
-from ..world.rotations import UP, Array, cross, length, swing, unit
-from ..world.skeleton import Skeleton
-from ..world.terrain import Terrain
+from ..world.body.body_mesh import build_mesh, placed
+from ..world.body.skeleton import Skeleton
+from ..world.geometry.arrays import Array
+from ..world.geometry.rotations import UP, cross, length, swing, unit
+from ..world.shots.camera import FAR, Camera
+from ..world.shots.daylight import SUN
+from ..world.shots.shot import View
+from ..world.terrain.terrain import Terrain
 from .tubes import Tubes
 
 SKY, GROUND = 0, 1

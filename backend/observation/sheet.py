@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ..world.camera import Camera
-from ..world.rotations import Array, unit
+from ..world.geometry.arrays import Array
+from ..world.geometry.rotations import unit
+from ..world.shots.camera import Camera
 from .raster import GROUND, SKY, Surfaces
 
 _LIGHT = unit(np.array([0.3, 0.8, 0.5]))

@@ -10,8 +10,8 @@ from PIL import Image
 from ..errors import ModelError
 from ..progress import Progress
 from .control import control_frame
-from .easel import Commission, Easel, Pictures, eight_bit, nearest_multiples, resized
 from .models import ModelFiles, Needs, fetch, loading, place
+from .paint_job import PaintJob, Pictures, RasteriserCache, eight_bit, nearest_multiples, resized
 from .style import DEFAULT_PROMPT
 
 _PIPELINES = {
@@ -47,10 +47,10 @@ class StillsPainter:
     def dtype(device: torch.device) -> torch.dtype:
         return torch.float32 if device.type == "cpu" else torch.float16
 
-    def paint(self, work: Commission, easel: Easel) -> Pictures:
+    def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
         pipeline, style, steps = self._pipeline, work.style, work.style.steps or _STEPS
-        size = style.size_for(work.footage.aspect, (pipeline.unet.config.sample_size * pipeline.vae_scale_factor) ** 2)
-        rasteriser = easel.rasteriser(work.footage, nearest_multiples(size, 8))
+        size = style.size_for(work.shot.aspect, (pipeline.unet.config.sample_size * pipeline.vae_scale_factor) ** 2)
+        rasteriser = rasterisers.rasteriser(work.shot, nearest_multiples(size, 8))
         for done, frame in enumerate(work.frames):
 
             def stepped(_: Any, step: int, level: Any, tensors: dict[str, Any], done: int = done) -> dict[str, Any]:
@@ -61,7 +61,7 @@ class StillsPainter:
             result = pipeline(
                 prompt=style.prompt or DEFAULT_PROMPT,
                 negative_prompt=style.negative_prompt or None,
-                image=Image.fromarray(control_frame(rasteriser, work.footage, frame, "depth")),
+                image=Image.fromarray(control_frame(rasteriser, work.shot, frame, "depth")),
                 width=rasteriser.size[0],
                 height=rasteriser.size[1],
                 num_inference_steps=steps,

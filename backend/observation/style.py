@@ -11,10 +11,10 @@ from typing import Any
 from ..errors import MarionetteError, suggest
 from ..pack import VIDEO_FOLDER
 from ..progress import gigabytes
-from ..world.footage import View
-from ..world.looks import DEFAULT_LOOK
-from ..world.rotations import Array
-from ..world.terrain import Terrain
+from ..world.geometry.arrays import Array
+from ..world.shots.looks import DEFAULT_LOOK
+from ..world.shots.shot import View
+from ..world.terrain.terrain import Terrain
 
 EMBEDDED, STILLS, VIDEO, PAPER = "embedded", "stills", "video", "paper"
 CONTROLS = ("bones", "solid", "depth")  # painters that show a control frame as it is

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..world.rotations import UP, Array, cross, unit
-from ..world.skeleton import HIPS, Skeleton
+from ..world.body.skeleton import HIPS, Skeleton
+from ..world.geometry.arrays import Array
+from ..world.geometry.rotations import UP, cross, unit
 
 _SIDES = 8
 _MONSTER_RADIUS, _HUNTER_RADIUS, _WEAPON_RADIUS = 0.05, 0.025, 0.015  # metres

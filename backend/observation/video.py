@@ -9,10 +9,10 @@ from PIL import Image
 
 from ..errors import ModelError
 from ..progress import Progress
-from ..world.rotations import Array
+from ..world.geometry.arrays import Array
 from .control import control_frame
-from .easel import Commission, Easel, Pictures, eight_bit, nearest_multiples, resized
 from .models import ModelFiles, Needs, fetch, loading, place
+from .paint_job import PaintJob, Pictures, RasteriserCache, eight_bit, nearest_multiples, resized
 from .style import DEFAULT_PROMPT, RELAYED_FRAMES
 
 CHUNK_FRAMES = 81  # what Wan is trained at
@@ -35,7 +35,7 @@ class VideoPainter:
     def dtype(device: torch.device) -> torch.dtype:
         return torch.float32 if device.type == "cpu" else torch.bfloat16
 
-    def paint(self, work: Commission, easel: Easel) -> Pictures:
+    def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
         done = 0
         for _, run in groupby(enumerate(work.frames), lambda pair: pair[1] - pair[0]):
             frames = [frame for _, frame in run]
@@ -44,21 +44,23 @@ class VideoPainter:
             while frames:
                 relayed = relayed if len(relayed) == RELAYED_FRAMES else []
                 chunk, frames = frames[: CHUNK_FRAMES - len(relayed)], frames[CHUNK_FRAMES - len(relayed) :]
-                pictures = self._chunk(work, easel, chunk, relayed, done)
+                pictures = self._chunk(work, rasterisers, chunk, relayed, done)
                 yield from zip(chunk, pictures, strict=True)
                 relayed, done = [*relayed, *pictures][-RELAYED_FRAMES:], done + len(chunk)
 
-    def _chunk(self, work: Commission, easel: Easel, frames: list[int], relayed: list[Array], done: int) -> list[Array]:
+    def _chunk(
+        self, work: PaintJob, rasterisers: RasteriserCache, frames: list[int], relayed: list[Array], done: int
+    ) -> list[Array]:
         pipeline, style, steps = self._pipeline, work.style, work.style.steps or _STEPS
-        size = style.size_for(work.footage.aspect, _PIXELS)
+        size = style.size_for(work.shot.aspect, _PIXELS)
         multiple = (
             pipeline.vae_scale_factor_spatial * (pipeline.transformer or pipeline.transformer_2).config.patch_size[1]
         )
-        rasteriser = easel.rasteriser(work.footage, nearest_multiples(size, multiple))
+        rasteriser = rasterisers.rasteriser(work.shot, nearest_multiples(size, multiple))
         video = [resized(picture, rasteriser.size) for picture in relayed]
         for frame in frames:
             work.report(done)
-            video.append(control_frame(rasteriser, work.footage, frame, "depth"))
+            video.append(control_frame(rasteriser, work.shot, frame, "depth"))
         video += video[-1:] * (-(len(video) - 1) % pipeline.vae_scale_factor_temporal)  # it takes 4k + 1 frames
 
         def stepped(_: Any, step: int, level: Any, tensors: dict[str, Any]) -> dict[str, Any]:

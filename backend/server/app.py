@@ -28,14 +28,14 @@ def create_app(engine: Engine, jobs: JobQueue, token: str, hosts: Collection[str
             raise HTTPException(404, f"no job {job_id!r}; submit it again")
         return job
 
-    def submit(work: Callable[..., bytes], request: Any, lane: str = MOTION) -> Status:
+    def submit(work: Callable[..., bytes], request: Any, queue: str = MOTION) -> Status:
         feed = Feed()
-        return jobs.status(jobs.submit(partial(work, request, feed=feed), feed, lane))
+        return jobs.status(jobs.submit(partial(work, request, feed=feed), feed, queue))
 
-    def in_studio(work: Work, painter: str = PAINTERS[0]) -> Status:
+    def in_painter_pool(work: Work, painter: str = PAINTERS[0]) -> Status:
         if painter not in PAINTERS:
             raise HTTPException(404, f"no painter {painter!r}; choose one of: {', '.join(PAINTERS)}")
-        return jobs.status(jobs.submit(work, lane=PICTURES))
+        return jobs.status(jobs.submit(work, queue=PICTURES))
 
     app = FastAPI(dependencies=[Depends(Guard(token, hosts))], openapi_url=None)
 
@@ -65,15 +65,15 @@ def create_app(engine: Engine, jobs: JobQueue, token: str, hosts: Collection[str
 
     @app.post("/v1/painters/{name}/check", status_code=202)
     async def check(name: str) -> Status:
-        return in_studio(lambda progress: engine.studio.needs(name, progress), name)
+        return in_painter_pool(lambda progress: engine.painter_pool.needs(name, progress), name)
 
     @app.post("/v1/painters/{name}/load", status_code=202)
     async def load(name: str) -> Status:
-        return in_studio(lambda progress: engine.studio.load(name, progress), name)
+        return in_painter_pool(lambda progress: engine.painter_pool.load(name, progress), name)
 
     @app.post("/v1/painters/unload", status_code=202)
     async def unload() -> Status:
-        return in_studio(lambda progress: engine.studio.unload(progress))
+        return in_painter_pool(lambda progress: engine.painter_pool.unload(progress))
 
     @app.get("/v1/jobs/{job_id}")
     async def status(job_id: str, wait: Annotated[float, Query(ge=0, le=10)] = 0.0) -> Status:

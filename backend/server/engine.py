@@ -13,35 +13,35 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
-from ... import __version__
+from ..archives import pack_arrays
 from ..devices import threads_for
 from ..dynamics.drive import drive, without_keys_from
-from ..dynamics.networks import Dynamics
 from ..dynamics.run import Run
 from ..dynamics.simulate import simulate, simulate_variations
 from ..dynamics.snapshots import Snapshots
 from ..errors import BackendError
-from ..files import pack_arrays
+from ..loading import load_dynamics
 from ..observation.style import Models
 from ..pack import Pack
 from ..progress import Progress
 from ..system import GRAPHICS_LIBRARIES, require_libraries
-from ..world.cast import cast_digest
-from ..world.report import findings
-from ..world.rotations import Array
-from ..world.take import Take
-from ..world.terrain import Terrain
+from ..version import __version__
+from ..world.body.bodies import bodies_digest
+from ..world.geometry.arrays import Array
+from ..world.report.report import problem_report
+from ..world.take.take import Take
+from ..world.terrain.terrain import Terrain
 from .feed import Feed
 from .protocol import PROTOCOL, MovieRequest, PaintRequest, SimulateRequest
 
 if TYPE_CHECKING:
-    from .studio import Studio
+    from .painter_pool import PainterPool
 
 
 class Engine:
     def __init__(self, pack: Pack, device: torch.device, models: Models | None = None) -> None:
         self.pack, self.device, self._models = pack, device, models or Models()
-        self._dynamics = Dynamics.load(pack, device)
+        self._dynamics = load_dynamics(pack, device)
         self._snapshots, self._terrain = Snapshots(), Terrain.flat()
         self.health: dict[str, Any] = {
             "version": __version__,
@@ -49,7 +49,7 @@ class Engine:
             "device": str(device),
             "python": platform.python_version(),
             "torch": torch.__version__,
-            "cast": cast_digest(pack.cast),
+            "cast": bodies_digest(pack.cast),
         }
 
     def simulate(self, request: SimulateRequest, progress: Progress, feed: Feed | None = None) -> bytes:
@@ -96,7 +96,7 @@ class Engine:
 
     def paint(self, request: PaintRequest, progress: Progress, feed: Feed) -> bytes:
         progress("Loading the painter", 0.0)
-        return self.studio.paint(request, progress, feed)
+        return self.painter_pool.paint(request, progress, feed)
 
     def movie(self, request: MovieRequest, progress: Progress, feed: Feed) -> bytes:
         from ..observation.movies import encode_mp4, read_png
@@ -110,11 +110,11 @@ class Engine:
         return file.getvalue()
 
     @cached_property
-    def studio(self) -> "Studio":
+    def painter_pool(self) -> "PainterPool":
         require_libraries(GRAPHICS_LIBRARIES)
-        from .studio import Studio  # its libraries take seconds to import; Simulate need not wait
+        from .painter_pool import PainterPool  # its libraries take seconds to import; Simulate need not wait
 
-        return Studio(self.pack, self.device, self._models)
+        return PainterPool(self.pack, self.device, self._models)
 
     def _indexed(self, request: SimulateRequest) -> SimulateRequest:
         """Most edits leave the ground as it was, so its index is kept."""
@@ -127,6 +127,6 @@ class Engine:
 
 def _reply(take: Take, lean: bool, progress: Progress) -> bytes:
     progress("Looking for problems", 1.0)
-    found = json.dumps(findings(take).to_json())
+    found = json.dumps(problem_report(take).to_json())
     progress("Storing the take", 1.0)
     return pack_arrays({**take.to_arrays(not lean), "findings": found}, compress=lean)

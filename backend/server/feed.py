@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..archives import pack_arrays
 from ..dynamics.drive import Pad
 from ..dynamics.run import Run
 from ..errors import BackendError
-from ..files import pack_arrays
-from ..world.cast import Cast
-from ..world.rotations import Array
-from ..world.skeleton import ROOT
+from ..world.body.bodies import Bodies
+from ..world.body.skeleton import ROOT
+from ..world.geometry.arrays import Array
 from ..world.state import BODIES, HUNTER, STATE_SIZE
 
 _BATCH = 16  # pictures
@@ -41,7 +41,7 @@ class Feed:
         waiting = filter(None, self.pictures[count : count + _BATCH])
         return pack_arrays({str(frame): np.frombuffer(png, np.uint8) for frame, png in waiting})
 
-    def play(self, message: bytes, cast: Cast) -> None:
+    def play(self, message: bytes, cast: Bodies) -> None:
         try:
             fields, find = json.loads(message), cast[HUNTER].actions.find
             stance = find(fields.get("stance", self.pad.stance or cast[HUNTER].actions.idle.id))

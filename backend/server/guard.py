@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
 
-from ... import __version__
+from ..version import __version__
 from .protocol import LOOPBACK, MAX_REQUEST_BYTES, PROTOCOL, PROTOCOL_HEADER
 
 

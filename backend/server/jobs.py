@@ -1,4 +1,4 @@
-"""Queues of jobs, with progress and cancel. Each lane runs one at a time, so a long paint holds up no simulation."""
+"""Queues of jobs, with progress and cancel. Each queue runs one at a time, so a long paint holds up no simulation."""
 
 import logging
 import secrets
@@ -24,7 +24,7 @@ class _CancelledError(Exception):
 
 @dataclass
 class Job:
-    lane: str = MOTION
+    queue: str = MOTION
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     state: str = QUEUED
     stage: str = "Waiting"
@@ -61,23 +61,23 @@ class JobQueue:
     """Call it from one thread; the work runs on others."""
 
     def __init__(self) -> None:
-        self._workers = {lane: ThreadPoolExecutor(max_workers=1) for lane in (MOTION, PICTURES)}
+        self._workers = {queue: ThreadPoolExecutor(max_workers=1) for queue in (MOTION, PICTURES)}
         self._jobs: dict[str, Job] = {}
 
-    def submit(self, work: Work, feed: Feed | None = None, lane: str = MOTION) -> Job:
-        for job in [job for job in self._jobs.values() if job.lane == lane and job.ended.done()][:-_KEPT]:
+    def submit(self, work: Work, feed: Feed | None = None, queue: str = MOTION) -> Job:
+        for job in [job for job in self._jobs.values() if job.queue == queue and job.ended.done()][:-_KEPT]:
             del self._jobs[job.id]
-        job = Job(lane, feed=feed or Feed())
+        job = Job(queue, feed=feed or Feed())
         self._jobs[job.id] = job
-        job.ended = self._workers[lane].submit(job.run, work)
+        job.ended = self._workers[queue].submit(job.run, work)
         return job
 
     def get(self, job_id: str) -> Job | None:
         return self._jobs.get(job_id)
 
     def status(self, job: Job) -> dict[str, str | float | None]:
-        """`stalled` is the seconds since whichever job has this lane last made progress."""
-        running = [each.heard for each in self._jobs.values() if each.lane == job.lane and each.state == RUNNING]
+        """`stalled` is the seconds since whichever job has this queue last made progress."""
+        running = [each.heard for each in self._jobs.values() if each.queue == job.queue and each.state == RUNNING]
         return {
             **{name: getattr(job, name) for name in ("id", "state", "stage", "progress", "error")},
             "rows": len(job.feed.rows),

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from ..archives import pack_arrays, unpack_arrays
 from ..errors import BackendError
-from ..files import pack_arrays, unpack_arrays
 from ..observation.style import Style
-from ..world.camera import Camera
-from ..world.choreography import Choreography
-from ..world.choreography_file import parse_choreography
-from ..world.footage import CAMERA_SHAPES, Footage
-from ..world.rotations import Array
-from ..world.take import Take
-from ..world.terrain import Terrain
+from ..world.choreography.choreography import Choreography
+from ..world.choreography.file import parse_choreography
+from ..world.geometry.arrays import Array
+from ..world.shots.camera import Camera
+from ..world.shots.shot import CAMERA_SHAPES, Shot
+from ..world.take.take import Take
+from ..world.terrain.terrain import Terrain
 
 PROTOCOL, PROTOCOL_HEADER = 1, "Marionette-Protocol"  # a backend serves its own protocol and all earlier ones
 TOKEN_VARIABLE = "MARIONETTE_TOKEN"
@@ -45,14 +45,14 @@ SimulateRequest = tuple[Choreography, Terrain, Revision]
 
 @dataclass(frozen=True)
 class PaintRequest:
-    footage: Footage
+    shot: Shot
     frames: Sequence[int]
     style: Style
     painted: Mapping[int, bytes] = field(default_factory=dict)  # earlier PNG files, for a video to go on from
 
     def to_arrays(self) -> dict[str, Any]:
         arrays = {
-            **self.footage.to_arrays(),
+            **self.shot.to_arrays(),
             "wanted": np.array(self.frames),
             "style": json.dumps(self.style.to_json()),
         }
@@ -129,12 +129,12 @@ def read_paint_request(data: bytes) -> PaintRequest:
             if "eye" in arrays:
                 camera = Camera(*(arrays[name].astype(float).reshape(shape) for name, shape in CAMERA_SHAPES.items()))
                 cameras = [camera] * len(take.frames)
-            return PaintRequest(Footage.of_take(take, frames, cameras), frames, style)
-        footage, frames = Footage.from_arrays(arrays), sorted(set(map(int, arrays["wanted"])))
-        if not frames or not set(frames) <= set(footage.views):
+            return PaintRequest(Shot.of_take(take, frames, cameras), frames, style)
+        shot, frames = Shot.from_arrays(arrays), sorted(set(map(int, arrays["wanted"])))
+        if not frames or not set(frames) <= set(shot.views):
             raise ValueError("it wants no frame, or one that it has no geometry for")
         painted = {int(name[8:]): png.tobytes() for name, png in arrays.items() if name.startswith("painted_")}
-        return PaintRequest(footage, frames, style, painted)
+        return PaintRequest(shot, frames, style, painted)
 
 
 def read_movie_request(data: bytes) -> MovieRequest:

@@ -8,14 +8,15 @@ import numpy as np
 from ..dynamics.networks import Dynamics
 from ..dynamics.rollout import Rollout
 from ..progress import Progress, silent
-from ..world.actions import Playing
-from ..world.choreography import NO_RULES, Choreography
-from ..world.planner import Command, Plan
-from ..world.rotations import Array, length
+from ..world.body.actions import Playing
+from ..world.choreography.choreography import NO_RULES, Choreography
+from ..world.geometry.arrays import Array
+from ..world.geometry.rotations import length
+from ..world.planner.planner import Command, Plan
 from ..world.state import JOINTS, MONSTER, POSE_COLUMNS, STEP_RATE
-from .library import Library
-from .record import HELD_OUT, fights, local_pose
-from .simulator import SimulatedFight
+from .clips.library import Library
+from .simulator.record import HELD_OUT, fights, local_pose
+from .simulator.simulator import SimulatedFight
 
 
 @dataclass(frozen=True)

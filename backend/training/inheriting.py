@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from ..dynamics.networks import Dynamics
-from ..world.cast import Body
+from ..world.body.bodies import Body
 from ..world.state import POINTS
 
 

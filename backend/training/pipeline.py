@@ -12,22 +12,23 @@ import torch
 from ..dynamics.config import DynamicsConfig
 from ..dynamics.networks import Dynamics
 from ..files import write_bytes
+from ..loading import load_dynamics
 from ..observation.embedded_network import PainterNetwork
 from ..observation.style import LOOKS_FOLDER
 from ..pack import PAINTER_FOLDER, Pack, load_pack, save_pack
+from ..paper.download import LICENCE
 from ..progress import Progress
-from ..published.release import LICENCE
-from ..world.cast import cast_to_json
-from ..world.looks import LOOKS
+from ..world.body.bodies import bodies_to_json
+from ..world.shots.looks import LOOKS
 from . import workers
+from .clips.library import Library
 from .evaluate import Accuracy, accuracy_on, evaluate
-from .lessons import Renderer, SceneRenderer, fight_lessons, scene_lessons
-from .library import Library
-from .record import Record, record_fights, record_pieces
-from .recordings import Recordings, held_out
-from .skins import Skin, generated_skin
+from .painter.dataset import Renderer, SceneRenderer, fight_dataset, scene_dataset
+from .painter.skins import Skin, generated_skin
+from .painter.train_painter import save_looks, train_painter
+from .recordings.recordings import Recordings, held_out
+from .simulator.record import Record, record_fights, record_pieces
 from .train_dynamics import train_dynamics
-from .train_painter import save_looks, train_painter
 
 _DYNAMICS_SHARE = 0.6  # of the time, when both parts are trained
 _PAIRS_PER_MINUTE, _MOST_PAIRS = 8, 600
@@ -51,7 +52,7 @@ def train_pack(
 ) -> Accuracy | None:
     """Train both networks and, given a renderer, the painter. Of several workers, only the first goes on to that."""
     cast, credits = tuple(library.body for library in libraries), tuple(library.credit for library in libraries)
-    work = _work_folder(run, [cast_to_json(cast), asdict(config), bool(run.start)])
+    work = _work_folder(run, [bodies_to_json(cast), asdict(config), bool(run.start)])
     minutes = run.minutes * (_DYNAMICS_SHARE if render else 1.0)
     pack, count = Pack(work / "pack", cast, config, credits), min(max(round(12 * minutes), 4), 900)
     dynamics = _trained(replace(run, minutes=minutes), pack, lambda: record_fights(libraries, count, run.progress))
@@ -86,14 +87,14 @@ def _trained(run: Run, pack: Pack, recording: Callable[[], Record]) -> Dynamics 
     """The networks as they have been stored in `pack`; None for all workers but the first."""
     device = workers.joined(run.device)
     dynamics, record = Dynamics(pack.dynamics, pack.cast).to(device), recording()
-    start = Dynamics.load(run.start, device) if run.start and run.start.dynamics == pack.dynamics else None
+    start = load_dynamics(run.start, device) if run.start and run.start.dynamics == pack.dynamics else None
     train_dynamics(dynamics, record, 60 * run.minutes, pack.folder.parent, run.progress, start)
     workers.part()
     if not workers.is_first():
         return None
     save_pack(pack)
     dynamics.save(pack.folder)
-    return Dynamics.load(pack, device)
+    return load_dynamics(pack, device)
 
 
 def _keep_painter(source: Pack, output: Path, pack: Pack) -> None:
@@ -104,22 +105,22 @@ def _keep_painter(source: Pack, output: Path, pack: Pack) -> None:
 def retrain_painter(run: Run, render: Renderer, skins: Sequence[Skin] = ()) -> None:
     """Train only the painter of the pack at `run.output`. Without `skins` it learns the generated bodies."""
     pack = load_pack(run.output)
-    work = _work_folder(run, [cast_to_json(pack.cast), "painter", [len(skin.vertices) for skin in skins]])
-    _paint(run, Dynamics.load(pack, run.device), skins, render, work)
+    work = _work_folder(run, [bodies_to_json(pack.cast), "painter", [len(skin.vertices) for skin in skins]])
+    _paint(run, load_dynamics(pack, run.device), skins, render, work)
     _publish(work, run.output)
 
 
 def teach_scene(run: Run, pack: Pack, render: SceneRenderer, digest: str) -> None:
     """Copy `pack` to `run.output`, with its painter trained further on the scene that has this `digest`."""
-    work = _work_folder(run, [cast_to_json(pack.cast), digest])
-    lessons, sun = scene_lessons(render, _pairs(run), work, run.progress)
+    work = _work_folder(run, [bodies_to_json(pack.cast), digest])
+    dataset, sun = scene_dataset(render, _pairs(run), work, run.progress)
     network, rate = _first_painter(pack, run.device)
     network.sun.copy_(torch.from_numpy(sun))
-    train_painter(network, lessons, 60 * run.minutes, rate, work, run.progress)
+    train_painter(network, dataset, 60 * run.minutes, rate, work, run.progress)
     for file in (path for path in pack.folder.iterdir() if path.is_file()):
         write_bytes(work / "pack" / file.name, file.read_bytes())
     network.save(work / "pack" / PAINTER_FOLDER)
-    save_looks(lessons, ["scene"], work / "pack" / PAINTER_FOLDER)
+    save_looks(dataset, ["scene"], work / "pack" / PAINTER_FOLDER)
     _publish(work, run.output)
 
 
@@ -136,11 +137,11 @@ def _pairs(run: Run) -> int:
 
 def _paint(run: Run, dynamics: Dynamics, skins: Sequence[Skin], render: Renderer, work: Path) -> None:
     skins = skins or [generated_skin(body.skeleton) for body in dynamics.cast]
-    lessons = fight_lessons(dynamics, skins, render, _pairs(run), work, run.progress)
+    dataset = fight_dataset(dynamics, skins, render, _pairs(run), work, run.progress)
     network, rate = _first_painter(run.start, run.device)
-    train_painter(network, lessons, 60 * run.minutes, rate, work, run.progress)
+    train_painter(network, dataset, 60 * run.minutes, rate, work, run.progress)
     network.save(work / "pack" / PAINTER_FOLDER)
-    save_looks(lessons, list(LOOKS), work / "pack" / PAINTER_FOLDER)
+    save_looks(dataset, list(LOOKS), work / "pack" / PAINTER_FOLDER)
 
 
 def _work_folder(run: Run, inputs: object) -> Path:

@@ -16,8 +16,8 @@ from ..progress import Progress
 from ..world.state import MONSTER, POINTS
 from .inheriting import inherit, new_moves, same_skeleton
 from .optimise import optimise
-from .record import Record
-from .simulator import FREE, PINNED
+from .simulator.record import Record
+from .simulator.simulator import FREE, PINNED
 
 _BATCH_STEPS, _RATE = 512, 2e-3
 _POSE_SHARE = 0.7  # of the time

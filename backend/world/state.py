@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .rotations import Array, frame_from, transposed
+from .geometry.arrays import Array
+from .geometry.rotations import frame_from, transposed
 
 STEP_RATE = 20  # steps per second
 STATE_SIZE = 276

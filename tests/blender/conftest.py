@@ -25,7 +25,8 @@ def addon(extension_zip):
     bpy.ops.extensions.package_install_files(filepath=str(extension_zip), repo="user_default", enable_on_install=True)
     prefix = f"{PACKAGE}.marionette_blender."
     importlib.import_module(f"{prefix}api")
-    modules = {name.removeprefix(prefix): module for name, module in sys.modules.items() if name.startswith(prefix)}
+    loaded = {name: module for name, module in sys.modules.items() if name.startswith(prefix)}
+    modules = {name.rpartition(".")[2]: module for name, module in loaded.items() if not hasattr(module, "__path__")}
     yield SimpleNamespace(package=PACKAGE, **modules)
     bpy.ops.preferences.addon_disable(module=PACKAGE)
 

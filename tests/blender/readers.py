@@ -8,7 +8,7 @@ import sys
 import bvh
 import numpy as np
 
-from marionette_fights.backend.world.rotations import about_axis, matrix_from
+from marionette_fights.backend.world.geometry.rotations import about_axis, matrix_from
 
 USD = """
 import json, sys

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from readers import gltf_joints
 
-from marionette_fights.backend.world import axes
-from marionette_fights.backend.world.choreography_file import load_choreography
-from marionette_fights.backend.world.take import save_take
-from marionette_fights.backend.world.terrain_files import load_terrain
+from marionette_fights.backend.world.choreography.file import load_choreography
+from marionette_fights.backend.world.geometry import axes
+from marionette_fights.backend.world.take.take import save_take
+from marionette_fights.backend.world.terrain.formats.loading import load_terrain
 
 WITHOUT_THE_ADD_ON = """
 import json, os, sys, bpy

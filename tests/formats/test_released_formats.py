@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 import torch
 
-from marionette_fights.backend.dynamics.networks import Dynamics
 from marionette_fights.backend.dynamics.simulate import simulate
+from marionette_fights.backend.loading import load_dynamics
 from marionette_fights.backend.pack import load_pack
-from marionette_fights.backend.world.bridge import pose_points
-from marionette_fights.backend.world.choreography import Choreography
-from marionette_fights.backend.world.choreography_file import load_choreography
-from marionette_fights.backend.world.fight_files import load_sources
-from marionette_fights.backend.world.report import build_report
-from marionette_fights.backend.world.take import load_take
-from marionette_fights.backend.world.terrain import Terrain
+from marionette_fights.backend.world.body.bridge import pose_points
+from marionette_fights.backend.world.choreography.choreography import Choreography
+from marionette_fights.backend.world.choreography.file import load_choreography
+from marionette_fights.backend.world.planner.fight_files import load_sources
+from marionette_fights.backend.world.report.report import build_report
+from marionette_fights.backend.world.take.take import load_take
+from marionette_fights.backend.world.terrain.terrain import Terrain
 
 HERE = Path(__file__).parent
 
@@ -29,17 +29,20 @@ def test_choreography_and_take_1():
         assert np.allclose(pose_points(body.skeleton, played.scene_pose), played.scene_points)
 
 
-def test_a_choreography_with_a_lock_and_a_take_with_insight():
+def test_a_choreography_with_a_lock_and_a_take_with_network_outputs():
     choreography = load_choreography(HERE / "locked_1.json")
     [source] = load_sources(choreography, HERE).values()
     assert (choreography.locks[0].bodies, choreography.rerolls[0].seed) == (("monster",), 7)
-    assert choreography.monster.headings[0].heading == 20 and source.insight.raw_pose.shape == (len(source.state), 258)
+    assert choreography.monster.headings[0].heading == 20 and source.network_outputs.raw_pose.shape == (
+        len(source.state),
+        258,
+    )
 
 
 @pytest.mark.parametrize("name", ["pack_1", "imported_pack_1"])
 def test_pack_1(name):
     """They have tiny untrained networks. The second is imported from a download that `tiny_release` wrote."""
-    dynamics = Dynamics.load(load_pack(HERE / name), torch.device("cpu"))
+    dynamics = load_dynamics(load_pack(HERE / name), torch.device("cpu"))
     assert simulate(dynamics, Choreography((1, 4)), Terrain.flat()).state.shape == (3, 276)
 
 

@@ -1,6 +1,6 @@
 """The default hunter: an armoured figure with a sword, moved by Cat Prisbrey's melee clips."""
 
-from ..recipe import Cut, Gesture, Joint, Move, Ornament, Recipe, quarter_turn
+from ..rigs.recipe import Cut, Gesture, Joint, Move, Ornament, Recipe, quarter_turn
 
 STEEL = (0.50, 0.54, 0.60)
 BLADE = (0.88, 0.90, 0.94)

@@ -1,6 +1,6 @@
 """The default monster: a heavy two-legged beast about 3 m tall, moved by Mesh2Motion's kaiju clips."""
 
-from ..recipe import Cut, Footstep, Gesture, Joint, Move, Ornament, Recipe, quarter_turn
+from ..rigs.recipe import Cut, Footstep, Gesture, Joint, Move, Ornament, Recipe, quarter_turn
 
 HIDE = (0.30, 0.065, 0.03)
 DARK = (0.11, 0.03, 0.02)

@@ -1,0 +1,1 @@
+"""Simulating fights without Blender. docs/scripting.md describes it."""

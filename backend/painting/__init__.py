@@ -1,0 +1,1 @@
+"""Every painter behind one interface: ours, pretrained ones and the paper's."""

@@ -1,0 +1,1 @@
+"""Makes a pack of the paper's release, and checks our reading of it."""

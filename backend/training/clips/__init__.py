@@ -1,0 +1,1 @@
+"""From an artist's clips to a body's actions."""

@@ -1,0 +1,46 @@
+"""Recovers a body's clip library from a pack, so that the other body can be replaced without this one's source file."""
+
+import math
+
+import numpy as np
+
+from ...dynamics.networks import Dynamics
+from ...dynamics.rollout import Rollout
+from ...world.body.actions import BLEND_STEPS, Action, Playing
+from ...world.choreography.choreography import Choreography, Rules
+from ...world.geometry.rotations import smoothstep, yaw_matrix
+from ...world.planner.planner import Command, Plan
+from ...world.state import ROOT_STEP, STEP_RATE, local_points
+from ...world.terrain.terrain import Terrain
+from .library import Clip, Library, make_clip
+
+_SLOW = 0.5  # played at half speed, for twice the samples
+
+
+def replay_library(dynamics: Dynamics, body: int, credit: str) -> Library:
+    clips = tuple(_replay(dynamics, body, action) for action in dynamics.cast[body].actions)
+    return Library(dynamics.cast[body], clips, credit)
+
+
+def _replay(dynamics: Dynamics, body: int, action: Action) -> Clip:
+    roots = np.zeros((2, 3))
+    roots[1 - body, 2] = 50.0  # straight ahead, so that nothing turns to aim
+    choreography = Choreography((0, 0), temperature=0, rules=Rules(feet=False, inertia=False))
+    rollout = Rollout(dynamics, choreography, Terrain.flat(), Plan(roots, np.zeros(2), []))
+    progress = np.linspace(0, 1, math.ceil(action.seconds * STEP_RATE / _SLOW) + 1)
+    velocity = np.array([action.velocity[0], 0.0, action.velocity[1]])
+    rows = []
+    for step, share in enumerate([0.0] * BLEND_STEPS + progress.tolist(), 1):
+        start = Playing(action, share, age=step, speed=1.0 if action.loops else _SLOW)
+        own = Command(start, goal=velocity * step / STEP_RATE, heading=0.0) if action.loops else Command(start)
+        rows.append(rollout.advance(tuple(own if index == body else Command(held=True) for index in range(2))).state)
+    states = np.stack(rows[BLEND_STEPS:])
+    if action.loops:
+        travel = progress[:, None] * action.seconds * velocity
+    else:
+        travel = np.cumsum(states[:, ROOT_STEP[body]], axis=0)
+    marks = np.array([[mark == "1" for mark in foot] for foot in action.contacts]).T
+    contacts = marks[np.rint(progress * (len(marks) - 1)).astype(int)]
+    yaws = np.radians(action.turn) * smoothstep(progress)
+    points = local_points(states, body) @ yaw_matrix(-yaws) + travel[:, None]
+    return make_clip(dynamics.cast[body].skeleton, action, points, yaws, contacts)

@@ -1,0 +1,275 @@
+"""Suggests what each of a rig's clips is for. The suggestions are a JSON file that the user can correct."""
+
+import json
+import math
+import re
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...errors import MarionetteError, suggest
+from ...files import decode_text, read_bytes
+from ...world.body.actions import FREE, ROLES
+from ...world.body.bodies import Body
+from ...world.geometry.arrays import Array
+from ...world.geometry.rotations import LEVEL, length, unit
+from ..recipes import RECIPES
+from ..rigs.fitting import fit_recipe
+from ..rigs.normalising import bone_path, normalised
+from ..rigs.recipe import Cut, Footstep, Gesture, Move, Recipe
+from ..rigs.rig_motion import ROOT_BONE, SAMPLE_RATE, RigMotion
+from .library import build_library
+
+MOVES_VERSION = 1
+SKIP = "skip"
+_WORDS = {
+    SKIP: r"rest.?pose|[ta].?pose|bind|swim|fly|fall|air|ladder|climb",
+    "death": r"death|die|dead",
+    "reaction": r"hit(?!.*attack)|hurt|flinch|damage|stagger|stun",
+    "attack": r"attack|bite|slash|swipe|stab|kick|punch|claw|sweep|smash|chop|slice|heavy\d|uppercut",
+    "dodge": r"dodge|roll|evade",
+    "guard": r"guarding|blocking",
+    "travel": r"walk|run|trot|gallop|sprint|jog|sneak|strafe|crawl",
+    "idle": r"idle|stand|breath",
+}
+_STILL = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    clip: str
+    name: str
+    role: str  # idle, travel and guard loop
+    id: int
+    seconds: float  # a shorter time plays it faster
+    strikes: str | None = None  # an attack's joint
+    impact: float | None = None  # seconds; None to have it found
+    speed: float | None = None  # metres a second that the feet give a gait; for information only
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    scale: float | None = None  # metres per unit of the file
+    feet: tuple[str, ...] = ()  # the left toes that are planted
+    moves: tuple[Suggestion, ...] = ()
+
+    def to_text(self) -> str:
+        return json.dumps({"version": MOVES_VERSION, **asdict(self)}, indent=1, ensure_ascii=False) + "\n"
+
+
+def read_suggestions(path: Path) -> Suggestions:
+    try:
+        data = json.loads(decode_text(read_bytes(path, "moves", MarionetteError)))
+        if data.pop("version", MOVES_VERSION) > MOVES_VERSION:
+            raise MarionetteError(f"{path} is from a newer release; update Marionette Fights")
+        moves = tuple(Suggestion(**move) for move in data.pop("moves"))
+        found = Suggestions(**{**data, "feet": tuple(data.get("feet", ()))}, moves=moves)
+        sizes = [found.scale or 1.0, *(move.seconds for move in moves)]
+        if not all(0 < size < math.inf for size in sizes) or not all(0 <= (m.impact or 0) <= m.seconds for m in moves):
+            raise ValueError("a scale or a length is not above 0, or an impact lies outside its move")
+        if not all(type(move.id) is int and 0 <= move.id < 10_000 and isinstance(move.name, str) for move in moves):
+            raise ValueError("a name is not text, or an id is not a whole number under 10,000")
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise MarionetteError(f"{path} is not a list of moves ({error}); start from `marionette suggest`") from error
+    return found
+
+
+def recipe_for(
+    rig: RigMotion, body: int, credit: str, chosen: Suggestions | None = None, known: Body | None = None
+) -> tuple[Recipe, RigMotion, Suggestions]:
+    """With the rig as the recipe sees it. Actions that the `known` body has by name keep their ids."""
+    written = RECIPES[body]
+    sources = {clip for move in written.moves for clip in move.sources}
+    if chosen is None and sources <= set(rig.clips) and {joint.bone for joint in written.joints} <= set(rig.bones):
+        return written, rig, Suggestions()
+    rig, scale = normalised(rig, written.body, chosen.scale if chosen else None)
+    recipe = fit_recipe(rig, written.body, credit)
+    rig = replace(rig, clips={clip: _while_stepping(recipe, rig, clip) for clip in rig.clips})
+    chosen = chosen or Suggestions(
+        scale, tuple(leg[-1] for leg in (recipe.leg, *recipe.more_legs)), _guessed(recipe, rig, known)
+    )
+    used = _checked(recipe, rig, [move for move in chosen.moves if move.role != SKIP])
+    recipe = replace(
+        recipe, more_legs=tuple(leg for leg in recipe.more_legs if leg[-1] in chosen.feet or not chosen.feet)
+    )
+    rig = _with_root(recipe, rig, {move.clip for move in used if move.role == "travel"})
+    moves = [
+        Move(m.id, m.name.strip().lower(), m.role, m.clip, max(m.seconds, 0.25), strikes=m.strikes, impact=m.impact)
+        for m in used
+    ]
+    return replace(recipe, moves=(*moves, *_missing(recipe, rig, moves, known))), rig, chosen
+
+
+def measured(recipe: Recipe, rig: RigMotion, chosen: Suggestions) -> Suggestions:
+    """With the speeds and impacts that the clip library finds."""
+    actions = {action.id: action for action in build_library(recipe, rig).body.actions}
+
+    def filled(move: Suggestion) -> Suggestion:
+        if move.role == SKIP:
+            return move
+        impact, speed = actions[move.id].impact, actions[move.id].speed
+        return replace(move, impact=round(impact.progress * move.seconds, 3) if impact else None, speed=round(speed, 2))
+
+    return replace(chosen, moves=tuple(map(filled, chosen.moves)))
+
+
+def _guessed(recipe: Recipe, rig: RigMotion, known: Body | None) -> tuple[Suggestion, ...]:
+    words = {
+        clip: re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", clip.rpartition("|")[2]).lower())
+        for clip in rig.clips
+    }
+    while (
+        len(words) > 1
+        and all(len(each) > 1 for each in words.values())
+        and len({each[0] for each in words.values()}) == 1
+    ):
+        words = {clip: each[1:] for clip, each in words.items()}  # a prefix that all share, such as the creature's name
+    moves: list[Suggestion] = []
+    for clip, parts in words.items():
+        name, seconds = "_".join(parts) or "move", round((len(rig.clips[clip]) - 1) / SAMPLE_RATE, 3)
+        role = next((role for role, pattern in _WORDS.items() if re.search(pattern, name)), None) or _by_motion(
+            recipe, rig, clip
+        )
+        role = SKIP if seconds < 0.2 or (role == "travel" and not _way_of(recipe, rig, clip).any()) else role
+        name += f"_{len(moves)}" * (name in (FREE, *(move.name for move in moves)))
+        strikes = _striker(recipe, rig, clip) if role == "attack" else None
+        moves.append(
+            Suggestion(clip, name, role, _id_for(name, [move.id for move in moves], known), max(seconds, 0.05), strikes)
+        )
+    return tuple(sorted(moves, key=lambda move: (move.role != "idle", len(move.name) * (move.role == "idle"))))
+
+
+def _id_for(name: str, taken: list[int], known: Body | None) -> int:
+    ids = {action.name: action.id for action in known.actions} if known else {}
+    return ids[name] if name in ids and ids[name] not in taken else max([-1, *taken, *ids.values()]) + 1
+
+
+def _path(recipe: Recipe, rig: RigMotion, clip: str, name: str) -> Array:
+    joint = next(joint for joint in (*recipe.joints, *recipe.weapon) if joint.name == name)
+    return bone_path(rig, clip, rig.bones.index(joint.bone), np.array(joint.at))
+
+
+def _way_of(recipe: Recipe, rig: RigMotion, clip: str) -> Array:
+    """Metres a second at which the body passes over its standing foot, in place or not; 0 if it does not."""
+    foot, hips = (_path(recipe, rig, clip, name) for name in (recipe.leg[-2], "hips"))
+    if len(foot) < 3:
+        return np.zeros(3)
+    low = foot[1:, 1] <= np.percentile(foot[1:, 1], 35)
+    way = np.median(np.diff(hips - foot, axis=0)[low], axis=0) * LEVEL * SAMPLE_RATE
+    way *= np.abs(way) > 0.3 * np.abs(way).max()
+    return way * (length(way) > 0.15)
+
+
+def _while_stepping(recipe: Recipe, rig: RigMotion, clip: str) -> Array:
+    """A gait without the hold at its end that an exporter adds where some stray key lies after the cycle."""
+    transforms = rig.clips[clip]
+    if len(transforms) < 3 or not re.search(_WORDS["travel"], clip.lower()):
+        return transforms
+    steps = length(np.diff(_path(recipe, rig, clip, recipe.leg[-2]) - _path(recipe, rig, clip, "hips"), axis=0))[:, 0]
+    frames = int(np.flatnonzero(steps >= 0.02 * steps.max())[-1]) + 2
+    return transforms[:frames] if frames < 0.8 * len(transforms) else transforms
+
+
+def _by_motion(recipe: Recipe, rig: RigMotion, clip: str) -> str:
+    """For a clip whose name says nothing."""
+    if len(rig.clips[clip]) < 3:
+        return SKIP
+    paths = np.stack([_path(recipe, rig, clip, joint.name) for joint in recipe.joints], 1)
+    local, size = paths - paths[:, :1] * LEVEL, paths[0, 0, 1]
+    loops = length(local[0] - local[-1]).max() < 0.05 * size
+    if loops and length(_way_of(recipe, rig, clip))[0] > 0.4 * size and np.ptp(paths[:, 0, 1]) < 0.3 * size:
+        return "travel"
+    return "death" if paths[-1, 0, 1] < 0.5 * size else "display"
+
+
+def _striker(recipe: Recipe, rig: RigMotion, clip: str) -> str:
+    """The weapon, or else the end of the body that moves fastest while it is well forwards."""
+    parents = {joint.parent for joint in recipe.joints if joint.colour}
+    ends = [joint.name for joint in recipe.joints if joint.colour and joint.name not in parents]
+    paths = {name: _path(recipe, rig, clip, name) for name in ends}
+    return (
+        recipe.weapon[-1].name
+        if recipe.weapon
+        else max(ends, key=lambda name: paths[name][:, 2].max() + 0.5 * np.ptp(paths[name], axis=0).max())
+    )
+
+
+def _checked(recipe: Recipe, rig: RigMotion, moves: list[Suggestion]) -> list[Suggestion]:
+    joints = [joint.name for joint in (*recipe.joints, *recipe.weapon)]
+    for move in moves:
+        for what, value, allowed in (
+            ("clip", move.clip, rig.clips),
+            ("role", move.role, (*ROLES, SKIP)),
+            ("joint", move.strikes or "hips", joints),
+        ):
+            if value not in allowed:
+                raise MarionetteError(f"move {move.name!r}: no {what} {value!r}; {suggest(str(value), allowed)}")
+        if move.role == "travel" and not _way_of(recipe, rig, move.clip).any():
+            raise MarionetteError(f"move {move.name!r}: its feet do not step; give it another role than travel")
+    if min(len({move.id for move in moves}), len({move.name.strip().lower() for move in moves} - {FREE})) < len(moves):
+        raise MarionetteError(f"two moves share a name or an id, or one is called {FREE!r}; change it")
+    return [
+        replace(m, strikes=(m.strikes or _striker(recipe, rig, m.clip)) if m.role == "attack" else None) for m in moves
+    ]
+
+
+def _with_root(recipe: Recipe, rig: RigMotion, gaits: set[str]) -> RigMotion:
+    """A bone on the ground that carries each clip's travel. A gait that plays in place is set moving."""
+    clips, size = {}, recipe.joints[0].at[1] if recipe.joints[0].at else 1.0
+    for name, transforms in rig.clips.items():
+        hips, share = _path(recipe, rig, name, "hips") * LEVEL, np.linspace(0, 1, len(transforms))[:, None]
+        net, transforms = hips[-1] - hips[0], np.concatenate([transforms, transforms[:, :1]], 1)
+        if name in gaits:
+            travel = share * _way_of(recipe, rig, name) * (len(hips) - 1) / SAMPLE_RATE
+            transforms[..., 3] += (travel - share * net - (hips - share * net).mean(0))[:, None]
+        else:
+            moved = np.clip((hips - hips[0]) @ unit(net) / max(length(net)[0], 1e-9), 0, 1)[:, None]
+            travel = np.maximum.accumulate(moved) * net * (length(net)[0] > 0.3 * size)
+        transforms[:, -1, :, :3], transforms[:, -1, :, 3] = np.eye(3), travel
+        clips[name] = transforms
+    surface = rig.surface and replace(rig.surface, weights=np.pad(rig.surface.weights, ((0, 0), (0, 1))))
+    return RigMotion((*rig.bones, ROOT_BONE), np.vstack([rig.heads, np.zeros(3)]), clips, (*rig.parents, -1), surface)
+
+
+def _missing(recipe: Recipe, rig: RigMotion, moves: list[Move], known: Body | None) -> list[Move]:
+    """Plain stand-ins for the roles that a fight needs, made on the idle clip or on a held pose."""
+    roles, size = {move.role for move in moves}, recipe.joints[0].at[1] if recipe.joints[0].at else 1.0
+    calm = next((move.sources[0] for move in moves if move.role == "idle"), next(iter(rig.clips)))
+    legs, made = range(2 + 2 * len(recipe.more_legs)), list[Move]()
+
+    def add(
+        name: str, role: str, seconds: float, gesture: Gesture | None = None, clip: Any = None, **more: Any
+    ) -> None:
+        name += "_made" * any(move.name == name for move in moves)
+        identity = _id_for(name, [move.id for move in (*moves, *made)], known)
+        made.append(
+            Move(identity, name, role, clip or (Cut(calm, (0.0, 0.0), seconds),), seconds, gesture=gesture, **more)
+        )
+
+    def thrown(moment: float, seconds: float, metres: float) -> Gesture:
+        return Gesture(hips={0.0: _STILL, moment: (0.0, -0.08 * size, metres), seconds: _STILL})
+
+    if "idle" not in roles:
+        add("idle", "idle", 2.0, Gesture(hips={0.0: _STILL, 1.0: (0.0, -0.02 * size, 0.0), 2.0: _STILL}))
+    forwards = [m for m in moves if m.role == "travel" and _way_of(recipe, rig, m.sources[0])[2] > 0]
+    if forwards and not any(m.role == "travel" and _way_of(recipe, rig, m.sources[0])[2] < 0 for m in moves):
+        slowest = min(
+            forwards, key=lambda move: ("walk" not in move.name, length(_way_of(recipe, rig, move.sources[0]))[0])
+        )
+        add("back_step", "travel", 1.1 * (slowest.seconds or 1.0), clip=slowest.clip, backwards=True)
+    if not forwards:
+        # Diagonal legs go together. Each swings forwards through the air and then pushes back along the ground.
+        halves = [((0.0, 0.6), (0.6, 1.2))[:: 1 if leg in (0, 3) else -1] for leg in legs]
+        steps = [
+            Footstep(leg, own[part], (0.0, 0.0, 0.35 * size * (1 - 2 * part)), 0.12 * size * (1 - part))
+            for leg, own in enumerate(halves)
+            for part in range(2)
+        ]
+        add("walk", "travel", 1.2, Gesture(travel={0.0: _STILL, 1.2: (0.0, 0.0, 0.001)}, steps=tuple(steps)))
+    if "reaction" not in roles:
+        add("flinch", "reaction", 0.8, thrown(0.2, 0.8, -0.2 * size))
+    if "attack" not in roles:
+        add("lunge", "attack", 1.2, thrown(0.5, 1.2, 0.35 * size), strikes=_striker(recipe, rig, calm), impact=0.5)
+    return made

@@ -1,0 +1,1 @@
+"""The embedded painter's dataset and its training."""

@@ -1,0 +1,1 @@
+"""Takes and captures as training fights, in place of the simulator's."""

@@ -1,0 +1,1 @@
+"""From an artist's rig to a body's skeleton."""

@@ -1,0 +1,1 @@
+"""The teacher: a small game that plays clips, and whose fights the networks learn."""

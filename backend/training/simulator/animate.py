@@ -1,0 +1,87 @@
+"""The simulator's animation: clips blended, strides warped to the root's motion, and feet set on the ground."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...world.body.actions import Playing, foot_pace
+from ...world.body.bridge import Pose, pose_points
+from ...world.body.kinematics import place_feet, turn_subtree
+from ...world.body.skeleton import HIPS, ROOT, Skeleton
+from ...world.geometry.arrays import Array
+from ...world.geometry.rotations import UP, about_axis, cross, length, swing, transposed, yaw_matrix
+from ...world.rules.ground import collide
+from ...world.state import STEP_RATE
+from ...world.terrain.clearance import sole_clearance
+from ...world.terrain.terrain import Terrain
+from ..clips.library import Library
+
+_MAX_WARP = 0.55  # of the leg's length
+
+
+def animate(
+    library: Library, terrain: Terrain, playing: Sequence[Playing], roots: Array, yaws: Array, motion: Array
+) -> tuple[Array, Array]:
+    """One body's world points (T, P, 3) and foot contacts (T, legs)."""
+    skeleton = library.body.skeleton
+    blend = np.array([now.blend for now in playing])
+    pose, contacts, warp = _sample(library, playing, motion)
+    old_pose, old_contacts, old_warp = _sample(library, [now.outgoing or now for now in playing], motion)
+    points = pose_points(skeleton, old_pose.blended(pose, blend))
+    warp = old_warp + blend[:, None, None] * (warp - old_warp)
+    warp *= np.minimum(1, _MAX_WARP * skeleton.leg_length / np.maximum(length(warp), 1e-9))
+    place_feet(skeleton, points, warp, max_drop=0.15 * skeleton.leg_length)
+
+    soles = np.maximum(sole_clearance(skeleton, Terrain.flat(), points), 0)
+    points = roots[:, None] + points @ transposed(yaw_matrix(yaws))
+    _fit_to_ground(skeleton, terrain, points, yaws, soles)
+    collide(skeleton, terrain, points)
+    return points, old_contacts + blend[:, None] * (contacts - old_contacts) > 0.5
+
+
+def _sample(library: Library, playing: Sequence[Playing], motion: Array) -> tuple[Pose, Array, Array]:
+    """Each step's clip pose, its contacts, and how far (T, legs, 3) each foot must move to keep up with the root."""
+    skeleton, actions = library.body.skeleton, library.body.actions
+    steps, legs = len(playing), len(skeleton.legs)
+    index = np.array([actions.index(now.action) for now in playing])
+    progress = np.array([now.progress for now in playing])
+    rate = np.array([now.rate(foot_pace(row, skeleton.leg_length)) for now, row in zip(playing, motion, strict=True)])
+    spin = cross(UP, skeleton.rest[skeleton.toes] * [1.0, 0.0, 0.0])
+    ground_speed = (motion[:, None, :3] * [1.0, 0.0, 1.0] + motion[:, 3, None, None] * spin) * STEP_RATE
+
+    pose = Pose(np.zeros((steps, 3)), np.zeros((steps, 3)), np.zeros((steps, len(skeleton.names), 4)))
+    contacts, warp = np.zeros((steps, legs)), np.zeros((steps, legs, 3))
+    for number in np.unique(index):
+        rows, clip, (x, z) = index == number, library.clips[number], actions.actions[number].velocity
+        sampled = clip.pose_at(progress[rows])
+        pose.hips[rows], pose.rotations[rows] = sampled.hips, sampled.rotations
+        contacts[rows] = clip.at(clip.contacts, progress[rows])
+        excess = ground_speed[rows] / rate[rows, None, None] - [x, 0.0, z]
+        warp[rows] = clip.at(clip.stride, progress[rows])[..., None] * excess
+    return pose, contacts, warp
+
+
+def _fit_to_ground(skeleton: Skeleton, terrain: Terrain, points: Array, yaws: Array, soles: Array) -> None:
+    """Lean the body with the slope, tilt its feet, and give each sole the clearance that it has on flat ground."""
+    size, level = skeleton.leg_length, points[:, ROOT, 1]
+    feet, forward = points.copy(), yaw_matrix(yaws)[..., 2]
+    span = float(np.ptp(skeleton.rest[: -skeleton.weapon_points or None, 2]))
+    probes = points[:, HIPS, None] + np.array([-0.6, 0.0, 0.6])[:, None] * size * forward[:, None]
+    behind, under, ahead = np.nan_to_num(terrain.ground(probes, level[:, None]).height - level[:, None]).T
+    # A long body lies along the slope; an upright one does so only as it goes down to the ground.
+    lying = np.clip(1.4 - 2 * (points[:, HIPS, 1] - level) / size, 0, 1)
+    lean = np.maximum(lying, 0.6 * (span > 2 * size)) * np.arctan2(behind - ahead, 1.2 * size)
+    turn_subtree(skeleton, points, HIPS, about_axis(cross(UP, forward), lean))
+    points[:, HIPS:, 1] += under[:, None]
+
+    shifts = np.zeros((len(points), len(skeleton.legs), 3))
+    for index, leg in enumerate(skeleton.legs):
+        foot = skeleton.subtrees[leg.end]
+        points[:, foot] = points[:, leg.end, None] + feet[:, foot] - feet[:, leg.end, None]
+        closeness = np.clip(1 - soles[:, index, None] / (0.3 * size), 0, 1)
+        normal = terrain.ground(feet[:, leg.foot], level).normal
+        turn_subtree(skeleton, points, leg.foot, swing(UP, UP + closeness * (normal - UP)))
+        shifts[:, index] = (1 - lying[:, None]) * (feet[:, leg.end] - points[:, leg.end]) * [1.0, 0.0, 1.0]
+    drop = soles - sole_clearance(skeleton, terrain, points, shifts)
+    shifts[..., 1] = np.where(np.isfinite(drop), drop, 0) * np.clip(2 - 3 * soles / size, 0, 1)
+    place_feet(skeleton, points, shifts, max_drop=0.25 * size)

@@ -1,0 +1,260 @@
+"""Named actions, and the weightless clock that moves a body through them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ...errors import ChoreographyError, suggest
+from ..geometry.arrays import Array
+from ..state import STEP_RATE
+
+FREE = "free"  # the key that hands a body back to the model
+OTHER = "other"  # the role of a recorded action of which nothing is known
+LOOP_ROLES = ("idle", "travel", "guard", OTHER)
+# A .blend stores a role by its place here.
+ROLES = ("idle", "travel", "guard", "turn", "attack", "dodge", "display", "reaction", "fall", "rise", "death", OTHER)
+
+DECISION_STEPS = 6  # a loop is reconsidered this often; choosing at every step would never leave it at temperature 0
+BLEND_STEPS = 6
+STANDING_PACE = 0.12  # metres a second
+CADENCE = (0.6, 1.9)  # slowest and fastest playback of a gait; beyond them only the stride changes
+
+
+@dataclass(frozen=True)
+class Impact:
+    """The moment at which an attack strikes."""
+
+    progress: float
+    part: str  # the joint at which the striking capsule ends
+    range: float = 0.0  # metres between the roots, at its start, from which it strikes a standing opponent
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    id: int  # permanent: timeline keys store it
+    role: str
+    seconds: float
+    velocity: tuple[float, float] = (0.0, 0.0)  # mean (x, z) metres a second in the body's frame
+    turn: float = 0.0  # degrees to the left, over the whole action
+    impact: Impact | None = None
+    contacts: tuple[str, ...] = ()  # per foot, a "1" for each evenly spaced sample at which it is on the ground
+    jolts: tuple[float, ...] = ()  # per joint, the source clip's largest second difference in metres
+    twists: tuple[float, ...] = ()  # the same for each bone's twist, in degrees
+    decision_steps: int = DECISION_STEPS  # 1 for a loop that is learned from recordings, which change on any step
+
+    @property
+    def loops(self) -> bool:
+        return self.role in LOOP_ROLES
+
+    @property
+    def kind(self) -> str:
+        return "loop" if self.loops else "once"
+
+    @property
+    def speed(self) -> float:
+        return math.hypot(*self.velocity)
+
+    @cached_property
+    def limits(self) -> Array:
+        """`jolts` and `twists` (2, P), in metres and radians."""
+        return np.array([self.jolts, np.radians(self.twists)])
+
+    @property
+    def range(self) -> float:
+        return self.impact.range if self.impact else 0.0
+
+    def cadence(self, pace: float) -> float:
+        """Playback rate of a gait at `pace` metres a second. Cadence and stride share a change of speed equally."""
+        return min(max(math.sqrt(pace / self.speed), CADENCE[0]), CADENCE[1])
+
+
+@dataclass(frozen=True)
+class Playing:
+    """Where a body is in its current action."""
+
+    action: Action
+    progress: float = 0.0  # 0 to 1
+    age: int = 0  # steps since it began
+    speed: float = 1.0
+    outgoing: "Playing | None" = None  # the action that is still fading out
+
+    @property
+    def blend(self) -> float:
+        """This action's share of the pose; the outgoing one has the rest."""
+        share = min((self.age + 1) / BLEND_STEPS, 1.0) if self.outgoing else 1.0
+        return share * share * (3 - 2 * share)
+
+    @property
+    def steps_left(self) -> float:
+        return (1 - self.progress) * self.action.seconds * STEP_RATE / self.speed
+
+    @property
+    def finished(self) -> bool:
+        """Whether a one-shot has no room for another step. Death never finishes."""
+        return not self.action.loops and self.action.role != "death" and self.steps_left < 1 - 1e-6
+
+    @property
+    def may_choose(self) -> bool:
+        return self.finished or (self.action.loops and (self.age + 1) % self.action.decision_steps == 0)
+
+    def rate(self, pace: float) -> float:
+        """Playback rate. `pace` is the speed of the feet over the ground in the last step, in metres a second."""
+        return self.action.cadence(pace) if self.action.role == "travel" else self.speed
+
+    def advanced(self, pace: float) -> "Playing":
+        """The same action one step later."""
+        progress = self.progress + self.rate(pace) / (self.action.seconds * STEP_RATE)
+        progress = progress % 1.0 if self.action.loops else min(progress, 1.0)
+        outgoing = self.outgoing.advanced(pace) if self.outgoing and self.age + 2 < BLEND_STEPS else None
+        return Playing(self.action, progress, self.age + 1, self.speed, outgoing)
+
+    def cut_to(self, start: "Playing", pace: float) -> "Playing":
+        """One step later, beginning `start`, while whichever action shows most fades out."""
+        leading = self.outgoing if self.outgoing and self.blend < 0.5 else self
+        return replace(start, outgoing=replace(leading, outgoing=None).advanced(pace))
+
+    def followed_by(self, action: Action, pace: float) -> "Playing":
+        """One step later, given the action chosen for it."""
+        if action.id == self.action.id and not self.finished:
+            return self.advanced(pace)
+        return self.keyed(Playing(action), pace)
+
+    def keyed(self, start: "Playing", pace: float) -> "Playing":
+        """As `cut_to`, but a loop that is playing goes on, and gaits keep their phase: all start on the same foot."""
+        if start.action.loops and start.action.id == self.action.id:
+            return replace(self.advanced(pace), speed=start.speed)
+        in_stride = start.action.role == self.action.role == "travel"
+        return self.cut_to(replace(start, progress=self.advanced(pace).progress) if in_stride else start, pace)
+
+    def joining(self, recorded: "Playing", pace: float) -> "Playing":
+        """One step later, at the action and progress of a recorded step. It fades in unless it is playing already."""
+        own = self.advanced(pace)
+        seconds_apart = abs(math.remainder(own.progress - recorded.progress, 1)) * own.action.seconds
+        if own.action.id == recorded.action.id and seconds_apart < 0.08:
+            return replace(own, progress=recorded.progress, speed=recorded.speed)
+        return self.cut_to(replace(recorded, age=0), pace)
+
+
+def numbered(number: int) -> str:
+    """The name of an action that has been given none."""
+    return f"action_{number}"
+
+
+def foot_pace(motion: Array, leg_length: float) -> float:
+    """Metres a second that the feet cover for a root motion (x, y, z, turn). Turning on the spot takes steps too."""
+    return (math.hypot(motion[0], motion[2]) + 0.4 * leg_length * abs(motion[3])) * STEP_RATE
+
+
+@dataclass(frozen=True)
+class ActionSet:
+    """One body's actions. An action's place in the set is its index in the networks; its id is for users."""
+
+    body: str
+    actions: tuple[Action, ...]
+
+    def __post_init__(self) -> None:
+        if any(action.role not in ROLES or not action.seconds > 0 or action.decision_steps < 1 for action in self):
+            raise ValueError(f"an action of the {self.body} has an unknown role or no length")
+        if not self.with_role("idle"):
+            raise ValueError(f"the {self.body} has no idle action")
+
+    def __iter__(self) -> Iterator[Action]:
+        return iter(self.actions)
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def index(self, action: Action) -> int:
+        return self._indices[action.id]
+
+    def with_role(self, *roles: str) -> list[Action]:
+        return [action for action in self if action.role in roles]
+
+    @property
+    def idle(self) -> Action:
+        return self.with_role("idle")[0]
+
+    def find(self, key: str | int, where: str = "") -> Action:
+        """The action with this name or id. One that has been renamed still answers to its `numbered` name."""
+        if action := self._by_key.get(key.strip().lower() if isinstance(key, str) else key):
+            return action
+        remedy = suggest(str(key), [*(action.name for action in self), FREE])
+        raise ChoreographyError(f"{self.body}{where}: no action {key!r}; {remedy}")
+
+    def keyed(self, key: str | int, where: str = "") -> Action | None:
+        """The action that a key names; None if it frees the body."""
+        return None if str(key).strip().lower() == FREE else self.find(key, where)
+
+    def choices(self, playing: Playing, released: bool = False) -> Array:
+        """Which actions the model may pick for the next step. Only a blow, or a `free` key, interrupts an action."""
+        role = playing.action.role
+        if playing.may_choose or released:
+            fallen = role in ("fall", "death") and self._having("rise").any()
+            return self._having("rise").copy() if fallen else ~self._having("rise", "death")  # nobody dies unless keyed
+        allowed = self._having("reaction", "fall") & (role not in ("reaction", "fall", "rise", "death"))
+        allowed[self.index(playing.action)] = True
+        return allowed
+
+    @cached_property
+    def standing(self) -> Array:
+        """Which actions stay on the spot."""
+        return np.array([action.speed < STANDING_PACE and not action.turn for action in self])
+
+    def gait_for(self, motion: Array, leg_length: float, current: Action) -> Action:
+        """The gait that needs the least warping to follow a root motion (x, y, z, turn)."""
+        pace = max(foot_pace(motion, leg_length), 1e-3)
+        # What turning adds to the pace counts as walking forwards, so that a turn on the spot is a walk.
+        forwards = motion[2] * STEP_RATE + 0.5 * (pace - math.hypot(motion[0], motion[2]) * STEP_RATE)
+        direction = math.atan2(motion[0] * STEP_RATE, forwards)
+
+        def misfit(gait: Action) -> float:
+            angle = math.remainder(direction - math.atan2(*gait.velocity), math.tau)
+            return 1.5 * abs(angle) + abs(math.log(pace / gait.speed)) - 0.25 * (gait.id == current.id)
+
+        return min(self.with_role("travel"), key=misfit, default=self.idle)
+
+    @cached_property
+    def top_speed(self) -> float:
+        """Metres a second that the fastest gait can be stretched to."""
+        return 1.4 * max((gait.speed for gait in self.with_role("travel")), default=0.0)
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """Limits that repeat those of the action before are left out: an imported body has a thousand alike."""
+        items = [{**vars(action), "impact": action.impact and vars(action.impact)} for action in self]
+        for item, (before, action) in zip(items[1:], pairwise(self), strict=True):
+            if (action.jolts, action.twists) == (before.jolts, before.twists):
+                del item["jolts"], item["twists"]
+        return [{name: value for name, value in item.items() if name != "limits"} for item in items]
+
+    @classmethod
+    def from_json(cls, body: str, data: list[dict[str, Any]]) -> "ActionSet":
+        actions: list[Action] = []
+        for item in data:
+            fields: dict[str, Any] = {"jolts": actions[-1].jolts, "twists": actions[-1].twists} if actions else {}
+            fields |= {name: tuple(value) if isinstance(value, list) else value for name, value in item.items()}
+            actions.append(Action(**{**fields, "impact": Impact(**item["impact"]) if item["impact"] else None}))
+        return cls(body, tuple(actions))
+
+    @cached_property
+    def _by_key(self) -> dict[str | int, Action]:
+        keys: dict[str | int, Action] = {numbered(action.id): action for action in self}
+        return keys | {action.id: action for action in self} | {action.name: action for action in self}
+
+    @cached_property
+    def _indices(self) -> dict[int, int]:
+        return {action.id: index for index, action in enumerate(self)}
+
+    def _having(self, *roles: str) -> Array:
+        if roles not in self._masks:
+            self._masks[roles] = np.array([action.role in roles for action in self])
+        return self._masks[roles]
+
+    @cached_property
+    def _masks(self) -> dict[tuple[str, ...], Array]:
+        return {}

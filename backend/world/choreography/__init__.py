@@ -1,0 +1,1 @@
+"""What the animator asks for, and its file."""

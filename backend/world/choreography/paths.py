@@ -1,0 +1,73 @@
+"""The curve through a body's path keys, and when the root is where on it."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from ..geometry import axes
+from ..geometry.arrays import Array
+from ..geometry.rotations import length
+from .choreography import HeadingKey, PathKey
+
+Key = TypeVar("Key", PathKey, HeadingKey)
+_SAMPLES = 48  # per segment, for measuring distance along it
+
+
+def place(at: Sequence[float]) -> Array:
+    """A key's position in the state's axes. Its height is NaN unless the key picks a layer."""
+    point = axes.to_state([*at, 0.0][:3])
+    point[1] = at[2] if len(at) > 2 else np.nan
+    return point
+
+
+def pinned_spans(keys: Sequence[Key]) -> list[list[Key]]:
+    """Runs of keys between which the root is pinned."""
+    spans: list[list[Key]] = [[]]
+    for key in keys:
+        spans[-1].append(key)
+        if key.release:
+            spans.append([])
+    return [span for span in spans if span]
+
+
+def path_positions(keys: Sequence[PathKey], frames: Array) -> Array:
+    """Plan positions (F, 2), the state's x and z, on a centripetal Catmull-Rom curve through one span's keys."""
+    points = np.array([place(key.at)[::2] for key in keys])
+    if len(keys) == 1:
+        return np.tile(points, (len(frames), 1))
+    curve = np.concatenate([points[:1], *(_segment(points, index)[1:] for index in range(len(points) - 1))])
+    distance = np.concatenate([[0.0], np.cumsum(length(np.diff(curve, axis=0)))])
+    travelled = without_reversing(np.array([key.frame for key in keys], float), distance[::_SAMPLES], frames)
+    return np.stack([np.interp(travelled, distance, axis) for axis in curve.T], axis=1)
+
+
+def _segment(points: Array, index: int) -> Array:
+    start, end = points[index], points[index + 1]
+    span = float(np.sqrt(length(end - start)[0]))
+
+    def tangent(neighbour: int, near: Array, far: Array) -> Array:
+        """At `near`, towards `far`. At the path's ends and beside a hold, the curve leaves in a straight line."""
+        gap = float(np.sqrt(length(near - points[neighbour])[0])) if 0 <= neighbour < len(points) else 0.0
+        if gap < 1e-3 or span < 1e-3:
+            return far - near
+        return far - near + span * ((near - points[neighbour]) / gap - (far - points[neighbour]) / (gap + span))
+
+    shares = np.linspace(0, 1, _SAMPLES + 1)[:, None]
+    return _hermite(shares, start, end, tangent(index - 1, start, end), -tangent(index + 2, end, start))
+
+
+def without_reversing(times: Array, values: Array, at: Array) -> Array:
+    """A smooth interpolation that never overshoots: speed is continuous, and eases into a hold or a turning point."""
+    rates = np.diff(values) / np.diff(times)
+    inner = [2 * before * after / (before + after) if before * after > 0 else 0.0 for before, after in pairwise(rates)]
+    slopes = np.array([rates[0], *inner, rates[-1]])
+    index = np.clip(np.searchsorted(times, at, side="right") - 1, 0, len(times) - 2)
+    span = np.diff(times)[index]
+    shares = np.clip((at - times[index]) / span, 0, 1)
+    return _hermite(shares, values[index], values[index + 1], slopes[index] * span, slopes[index + 1] * span)
+
+
+def _hermite(t: Array, start: Array, end: Array, leaving: Array, arriving: Array) -> Array:
+    return start + (end - start) * t * t * (3 - 2 * t) + t * (1 - t) * ((1 - t) * leaving - t * arriving)

@@ -1,0 +1,87 @@
+"""The choreography file's JSON Schema. `marionette schema` prints it, and the reader checks files against it."""
+
+from dataclasses import fields
+from typing import Any
+
+from ..state import BODIES
+from .choreography import BOTH, CHOREOGRAPHY_VERSION, OPPONENT, REACTIONS, TRAVEL, UNPINNED, Rules
+
+Schema = dict[str, Any]
+
+
+def _object(required: tuple[str, ...] = (), **properties: Schema) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
+
+
+def _array(items: Schema, **limits: Any) -> Schema:
+    return {"type": "array", "items": items, **limits}
+
+
+def _number(low: float, high: float, kind: str = "number") -> Schema:
+    return {"type": kind, "minimum": low, "maximum": high}
+
+
+_FRAME = _number(-1_048_574, 1_048_574, "integer")  # Blender's own limits
+_FRAMES = _array(_FRAME, minItems=2, maxItems=2)
+_AT = _array(_number(-1e7, 1e7), minItems=2, maxItems=3)
+_DEGREES = _number(-1e6, 1e6)
+_SEED = _number(0, 2**32 - 1, "integer")
+_BODIES = {"enum": [*BODIES, BOTH]}
+_ACTION = {"anyOf": [_number(0, 2**31 - 1, "integer"), {"type": "string"}]}
+_TRACK = _object(
+    start=_object(at=_AT, heading=_DEGREES),
+    actions=_array(_object(("frame", "action"), frame=_FRAME, action=_ACTION, speed=_number(0.25, 4))),
+    path=_array(
+        _object(
+            ("frame", "at"),
+            frame=_FRAME,
+            at=_AT,
+            heading={"anyOf": [_DEGREES, {"enum": [TRAVEL, OPPONENT, UNPINNED]}]},
+            release={"type": "boolean"},
+        )
+    ),
+    headings=_array(
+        _object(
+            ("frame", "heading"),
+            frame=_FRAME,
+            heading={"anyOf": [_DEGREES, {"enum": [OPPONENT]}]},
+            release={"type": "boolean"},
+        )
+    ),
+)
+
+SCHEMA: Schema = {
+    "$schema": "https://json-schema.org/draft/2020-12/schema",
+    "title": "Marionette Fights choreography",
+    **_object(
+        ("frames",),
+        version=_number(1, CHOREOGRAPHY_VERSION, "integer"),
+        frames=_FRAMES,
+        fps=_number(1, 240),
+        seed=_SEED,
+        temperature=_number(0, 10),
+        terrain=_object(
+            ("file",),
+            file={"type": "string"},
+            up={"enum": ["Y", "Z"]},
+            size=_array(_number(0.01, 1e6), minItems=2, maxItems=2),
+            height=_number(0, 1e5),
+        ),
+        monster=_TRACK,
+        hunter=_TRACK,
+        hits=_array(
+            _object(
+                ("frame", "by", "action"),
+                frame=_FRAME,
+                by={"enum": list(BODIES)},
+                action=_ACTION,
+                part={"type": "string"},
+                reaction={"enum": list(REACTIONS)},
+            )
+        ),
+        locks=_array(_object(("frames", "take"), frames=_FRAMES, body=_BODIES, take={"type": "string"})),
+        rerolls=_array(_object(("frames", "seed"), frames=_FRAMES, seed=_SEED, body=_BODIES)),
+        rules=_object(**{rule.name: {"type": "boolean"} for rule in fields(Rules)}),  # type: ignore[arg-type]
+        separation_cap=_number(2, 1e4),
+    ),
+}

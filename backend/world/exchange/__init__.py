@@ -1,0 +1,1 @@
+"""What other rigs and other programs need of a take."""

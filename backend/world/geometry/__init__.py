@@ -1,0 +1,1 @@
+"""Vectors, rotations and axes, for any number of rows at once."""

@@ -1,0 +1,166 @@
+"""Vectors, rotation matrices and (w, x, y, z) quaternions. Every function broadcasts over leading axes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Array
+
+UP = np.array([0.0, 1.0, 0.0])
+LEVEL = np.array([1.0, 0.0, 1.0])  # a factor that drops a vector's height
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_IDENTITY = np.eye(3)
+_ONES = np.ones((3, 1))
+_FEW = 3000  # numbers
+# A step of a fight works on a few dozen vectors, so its time goes into the number of calls and not their arithmetic.
+# These tables turn an outer product into a cross product, or into a rotation matrix less the identity, in one call.
+_CROSS = np.cross(_IDENTITY[:, None], _IDENTITY).reshape(9, 3)
+
+
+def _matrix_table() -> Array:
+    table = np.zeros((4, 4, 3, 3))
+    table[0, 1:] = -2 * _CROSS.reshape(3, 3, 3)
+    table[1:, 1:] = 2 * (np.eye(9).reshape(3, 3, 3, 3) - _IDENTITY[:, :, None, None] * _IDENTITY)
+    return table.reshape(16, 9)
+
+
+_MATRIX = _matrix_table()
+
+
+def dot(a: Array, b: Array) -> Array:
+    """Dot product that keeps a last axis of length 1."""
+    product = a * b
+    return product @ _ONES if product.shape[-1] == 3 else np.add.reduce(product, -1, keepdims=True)
+
+
+def length(vector: Array) -> Array:
+    return np.sqrt(dot(vector, vector))
+
+
+def unit(vector: Array) -> Array:
+    return vector / np.maximum(length(vector), 1e-12)
+
+
+def cross(a: Array, b: Array) -> Array:
+    """np.cross without its overhead, which dominates on single vectors."""
+    if max(a.size, b.size) > _FEW:
+        return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
+    outer = a[..., :, None] * b[..., None, :]
+    return outer.reshape(*outer.shape[:-2], 9) @ _CROSS
+
+
+def rotate(matrix: Array, vector: Array) -> Array:
+    return (matrix @ vector[..., None])[..., 0]
+
+
+def transposed(matrix: Array) -> Array:
+    return matrix.swapaxes(-1, -2)
+
+
+def wrap(angle: Any) -> Any:
+    """The same angle in [-pi, pi)."""
+    return (angle + np.pi) % (2 * np.pi) - np.pi
+
+
+def clamp(values: Any, low: Any, high: Any) -> Any:
+    """np.clip without its overhead."""
+    return np.minimum(np.maximum(values, low), high)
+
+
+def smoothstep(x: Any) -> Any:
+    x = clamp(x, 0.0, 1.0)
+    return x * x * (3 - 2 * x)
+
+
+def turn_share(step: int, begins: int, ends: int) -> float:
+    """The share of the remaining turn to make on `step`, if it eases in after `begins` and out at `ends`."""
+    if step >= ends:
+        return 1.0
+    before, now = (smoothstep((each - begins) / max(ends - begins, 1)) for each in (step - 1, step))
+    return float((now - before) / (1 - before))
+
+
+def yaw_matrix(yaw: ArrayLike) -> Array:
+    """Rotation about +Y, in radians."""
+    cos, sin = np.cos(yaw), np.sin(yaw)
+    matrix = np.zeros((*np.shape(yaw), 3, 3))
+    matrix[..., 0, 0] = matrix[..., 2, 2] = cos
+    matrix[..., 0, 2], matrix[..., 2, 0], matrix[..., 1, 1] = sin, -sin, 1.0
+    return matrix
+
+
+def bearing(vector: Array) -> Array:
+    """The yaw that faces along a vector."""
+    return np.arctan2(vector[..., 0], vector[..., 2])
+
+
+def yaw_of(matrix: Array) -> Array:
+    return bearing(matrix[..., 2])
+
+
+def frame_from(first: Array, second: Array) -> Array:
+    """Gram-Schmidt: the rotation whose first column lies along `first` and whose second leans towards `second`."""
+    x = unit(first)
+    y = unit(second - dot(second, x) * x)
+    return np.concatenate([x[..., None], y[..., None], cross(x, y)[..., None]], axis=-1)
+
+
+def swing(start: Array, end: Array) -> Array:
+    """The smallest rotation matrix that turns one direction into another."""
+    return unit_swing(unit(start), unit(end))
+
+
+def unit_swing(a: Array, b: Array) -> Array:
+    """As `swing`, for vectors of length 1."""
+    halfway, near = a + b, (1 + dot(a, b))[..., None]
+    turns = 2 * b[..., :, None] * a[..., None, :] + _IDENTITY
+    turns -= halfway[..., :, None] * halfway[..., None, :] / np.maximum(near, 1e-3)
+    return turns if near.min(initial=1.0) > 1e-3 else np.where(near > 1e-3, turns, _wide_swing(a, b))
+
+
+def _wide_swing(a: Array, b: Array) -> Array:
+    """Slower, and exact up to half a turn."""
+    quaternion = np.concatenate([1 + dot(a, b), cross(a, b)], axis=-1)
+    opposite = quaternion[..., :1] < 1e-12
+    if opposite.any():
+        axis = np.broadcast_to(cross(a, np.eye(3)[np.abs(a).argmin(-1)]), quaternion[..., 1:].shape)
+        quaternion = np.where(opposite, np.concatenate([0 * axis[..., :1], axis], axis=-1), quaternion)
+    return matrix_from(quaternion)
+
+
+def about_axis(axis: ArrayLike, angle: ArrayLike) -> Array:
+    """Rotation matrix of `angle` radians about `axis`."""
+    half = np.asarray(angle, float)[..., None] / 2
+    vector = np.sin(half) * unit(np.asarray(axis, float))
+    return matrix_from(np.concatenate([np.broadcast_to(np.cos(half), vector[..., :1].shape), vector], axis=-1))
+
+
+def matrix_from(quaternion: Array) -> Array:
+    q = unit(quaternion)
+    outer = q[..., :, None] * q[..., None, :]
+    return (outer.reshape(*q.shape[:-1], 16) @ _MATRIX).reshape(*q.shape[:-1], 3, 3) + _IDENTITY
+
+
+def quaternion_from(matrix: Array) -> Array:
+    """Reads the best-conditioned row of the quaternion's outer product, which is linear in the matrix."""
+    trace = np.trace(matrix, axis1=-2, axis2=-1)
+    outer = np.empty((*matrix.shape[:-2], 4, 4))
+    outer[..., 0, 0] = 1 + trace
+    outer[..., 0, 1:] = outer[..., 1:, 0] = matrix[..., _LAST, _NEXT] - matrix[..., _NEXT, _LAST]
+    outer[..., 1:, 1:] = matrix + transposed(matrix) + (1 - trace)[..., None, None] * np.eye(3)
+    best = np.diagonal(outer, axis1=-2, axis2=-1).argmax(-1)
+    return unit(np.take_along_axis(outer, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def slerp(start: Array, end: Array, share: Array) -> Array:
+    """Quaternions `share` of the short way from `start` to `end`. `share` has a last axis of length 1."""
+    cosine = dot(start, end)
+    angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1.0)), 1e-6)
+    return unit(np.sin((1 - share) * angle) * start + np.sin(share * angle) * np.where(cosine < 0, -end, end))
+
+
+def without_flips(quaternions: Array) -> Array:
+    """Signs chosen so that neighbours along the first axis interpolate the short way."""
+    flips = np.where(dot(quaternions[1:], quaternions[:-1]) < 0, -1, 1).astype(quaternions.dtype)
+    return np.concatenate([quaternions[:1], quaternions[1:] * np.cumprod(flips, axis=0)])

@@ -1,0 +1,1 @@
+"""From keys to a command for each step. Only the planner looks ahead."""

@@ -1,0 +1,112 @@
+"""Which step an edit first affects. Everything before it is kept from the last take."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ...errors import MarionetteError
+from ..body.bodies import Bodies, bodies_digest
+from ..body.skeleton import ROOT
+from ..choreography.choreography import Choreography
+from ..geometry.arrays import Array
+from ..state import BODIES, STEP_RATE
+from ..take.take import TERRAIN_MARGIN, Take
+from ..terrain.columns import bounds
+from ..terrain.terrain import Terrain
+from .commands import Plan
+from .hits import AIM_SECONDS
+from .locks import has_rows_of
+from .planner import plan
+
+_SENSED = 1.5  # metres beyond a body's furthest joint at which the networks and the rules still read the ground
+_PATCH_REACH = 4.0  # metres from the root
+_MIX = np.random.default_rng(0).integers(1, 2**63, 9, np.uint64) | np.uint64(1)
+
+
+def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, terrain: Terrain, planned: Plan) -> int:
+    """For a run of `choreography`, whose plan is `planned`. It is the number of steps if `base` needs no change."""
+    old = base.choreography
+    if _settings(old) != _settings(choreography) or bodies_digest(base.cast) != bodies_digest(cast):
+        return 0
+    try:
+        before = plan(replace(old, locks=()), cast, base.terrain)
+        after = plan(replace(choreography, locks=()), cast, terrain) if choreography.locks else planned
+    except MarionetteError:
+        return 0
+    step = min(_first_new_command(before, after), _first_new_ground(base, terrain))
+    if old.frames[1] != choreography.frames[1]:
+        step = min(step, old.steps - 1, choreography.steps - 1)
+
+    was_locked = _locked_frames(old)
+    if unlocked := was_locked - _locked_frames(choreography):
+        step = min(step, max(math.floor(old.step_at(min(unlocked)[0])), 0))
+    for span in planned.locked:
+        # A lock on rows that the take already has changes nothing by itself.
+        if not has_rows_of(base, span.source, span.body, span.frames):
+            step = min(step, span.approach)
+    for span in planned.locked:
+        if span.approach < step < span.steps.start and (span.frames[0], BODIES[span.body]) not in was_locked:
+            step = span.approach
+    return outside_hits(step, before, after)
+
+
+def outside_hits(step: int, *plans: Plan) -> int:
+    """`step`, moved back to before any hit that it would interrupt: a hit is aligned and aimed as a whole."""
+    for strike in sorted((strike for each in plans for strike in each.strikes), key=lambda strike: -strike.last):
+        first = max(min(strike.first, math.floor(strike.at - AIM_SECONDS * STEP_RATE)), 0)
+        step = first if first < step <= strike.last else step
+    return step
+
+
+def _locked_frames(choreography: Choreography) -> set[tuple[int, str]]:
+    first, last = choreography.frames
+    spans = ((max(lock.frames[0], first), min(lock.frames[1], last), lock.bodies) for lock in choreography.locks)
+    return {(frame, body) for start, end, bodies in spans for frame in range(start, end + 1) for body in bodies}
+
+
+def _settings(choreography: Choreography) -> tuple[object, ...]:
+    names = ("fps", "seed", "temperature", "rules", "separation_cap")
+    return choreography.frames[0], *(getattr(choreography, name) for name in names)
+
+
+def _first_new_command(before: Plan, after: Plan) -> int:
+    if not (np.array_equal(before.roots, after.roots) and np.array_equal(before.yaws, after.yaws)):
+        return 0
+    rows = enumerate(zip(before.commands, after.commands, strict=False))
+    changed = (step for step, (old, new) in rows if not all(a.same_as(b) for a, b in zip(old, new, strict=True)))
+    step = next(changed, min(len(before.commands), len(after.commands)))
+    return min([step, *(math.floor(strike.at) for strike in set(before.strikes) ^ set(after.strikes))])
+
+
+def _first_new_ground(base: Take, terrain: Terrain) -> int:
+    """The first step on which either body comes near a triangle that was added, moved or removed."""
+    steps, roots = len(base.state), np.concatenate([body.points[:, ROOT] for body in base.bodies])
+    if base.terrain.digest == terrain.digest:
+        return steps
+    if base.terrain.is_flat or terrain.is_flat:
+        return steps if base.terrain.is_flat == terrain.is_flat else 0
+    both = base.terrain, terrain.cropped(roots, TERRAIN_MARGIN)
+    if len({each.field and each.field.heights.tobytes() for each in both}) > 1:
+        return 0
+    old, new = (each.vertices.astype(float)[each.triangles] for each in both)
+    old_marks, new_marks = _marks(old), _marks(new)
+    changed = np.concatenate([old[~np.isin(old_marks, new_marks)], new[~np.isin(new_marks, old_marks)]])[..., ::2]
+    if not len(changed):
+        return steps
+    low, high = bounds(changed)
+    for step in range(steps):
+        for body in base.bodies:
+            joints = body.points[step, :, ::2]
+            near = np.minimum(joints.min(0) - _SENSED, joints[ROOT] - _PATCH_REACH)
+            far = np.maximum(joints.max(0) + _SENSED, joints[ROOT] + _PATCH_REACH)
+            if ((low <= far) & (high >= near)).all(1).any():
+                return step
+    return steps
+
+
+def _marks(corners: Array) -> Array:
+    """A 64-bit hash of each triangle (N, 3, 3)."""
+    bits = np.ascontiguousarray(corners + 0.0).reshape(-1, 9).view(np.uint64)
+    mixed = (bits ^ (bits >> np.uint64(32))) * _MIX
+    return (mixed ^ (mixed >> np.uint64(29))).sum(1)

@@ -1,0 +1,89 @@
+"""What the planner hands to the rollout."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..body.actions import Action, Playing
+from ..choreography.choreography import Hit
+from ..geometry.arrays import Array
+from ..state import STEP_RATE
+from ..take.recording import Recorded
+from ..take.take import Take
+
+LOOK_AHEAD = 3 * STEP_RATE  # steps before a hit, a lock or a first path key in which the body may set off for it
+
+
+@dataclass(frozen=True)
+class Command:
+    """Overrides for one body on one step. The default leaves everything to the model."""
+
+    start: Playing | None = None  # an action to begin or, if it has an age, to go on with from exactly there
+    held: bool = False  # a keyed action is playing, so the model does not choose
+    release: bool = False  # the model chooses now, even in the middle of a one-shot
+    goal: Array | None = None  # where the root must be `steps` from now; a height other than NaN picks the layer
+    standoff: float | None = None  # instead of a goal: metres from the opponent
+    steps: int = 1
+    heading: float | str | None = None  # radians, TRAVEL or OPPONENT; it also counts without a goal
+    turn_share: float = 1.0  # of the remaining turn to a heading in radians, to make on this step
+    arrival: Array | None = None  # metres a step at which the root passes the goal
+    exact: bool = True  # no rule may keep the root from the goal
+    part: int | None = None  # the opponent's joint that `standoff` counts from, instead of its root
+    loop: Action | None = None  # the keyed loop that holds
+    errand: bool = False  # the body must get somewhere, so a keyed loop that stands still gives way to a gait
+    due: int | None = None  # steps until a hit or a lock; the model starts nothing that would still be playing then
+    still: bool = False  # the model stays on the spot
+    seed: int | None = None  # instead of the choreography's
+    recorded: Recorded | None = None  # a stored step to play
+    early: int = 0  # steps until `recorded` is binding; until then the body only eases towards it
+    upcoming: tuple[int, ...] = ()  # for a body that reads ahead: the ids of the actions keyed from this step on
+
+    @property
+    def locked(self) -> bool:
+        return self.recorded is not None and self.early == 0
+
+    def same_as(self, other: "Command") -> bool:
+        return self is other or all(map(_same, vars(self).values(), vars(other).values()))
+
+
+@dataclass(frozen=True)
+class PlannedHit:
+    """A hit in steps. From `first` to `last` the rollout tries it out, and moves the attacker until it lands."""
+
+    hit: Hit
+    attacker: int
+    action: Action
+    striking: int  # the attacker's joint
+    parts: tuple[int, ...]  # the target's joints that count
+    at: float
+    first: int
+    last: int
+
+
+@dataclass(frozen=True, eq=False)
+class LockedSpan:
+    """One body's share of a lock."""
+
+    body: int
+    frames: tuple[int, int]
+    source: Take
+    approach: int  # the first step on which the lock may overrule a key
+    steps: range
+
+
+@dataclass(frozen=True)
+class Plan:
+    roots: Array  # (2, 3) before the first step
+    yaws: Array  # (2,)
+    commands: list[tuple[Command, ...]]  # per step and body
+    strikes: tuple[PlannedHit, ...] = ()
+    locked: tuple[LockedSpan, ...] = ()
+
+
+def _same(one: Any, other: Any) -> bool:
+    if one is other:
+        return True
+    if isinstance(one, np.ndarray) and isinstance(other, np.ndarray):
+        return one.tobytes() == other.tobytes()
+    return type(one) is type(other) and one == other

@@ -1,0 +1,130 @@
+"""Plans locks: a body's rows are copied from a take, and the span before them arrives at their place and pose."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...errors import ChoreographyError
+from ..body.bodies import Bodies, Body
+from ..body.skeleton import ROOT
+from ..choreography.choreography import TRAVEL, Choreography, Lock
+from ..geometry.rotations import LEVEL, length, turn_share
+from ..rules.bodies import turning_steps
+from ..state import BODIES, STEP_RATE
+from ..take.recording import Recorded, recorded_steps
+from ..take.take import Take
+from .commands import LOOK_AHEAD, Command, LockedSpan, PlannedHit
+
+Sources = Mapping[str, Take]  # by the name in each lock's `take`
+KEPT = ""  # the name of a lock that only fills what other locks leave
+
+EASE_STEPS = 12  # before a lock, on which the body is already on the take's track and eases into its pose
+_DETOUR_STEPS = 10  # at least, to get from a path onto that track
+
+
+def lock_body(
+    commands: list[Command],
+    timing: Choreography,
+    cast: Bodies,
+    body: int,
+    sources: Sources,
+    strikes: tuple[PlannedHit, ...],
+) -> list[LockedSpan]:
+    """Write one body's locks over its commands."""
+    spans, free_from = [], 0
+    for frames, source in sorted(_pieces(timing, cast, body, sources), key=lambda piece: piece[0]):
+        first, last = math.floor(timing.step_at(frames[0])), math.ceil(timing.step_at(frames[1]))
+        first = max(first, free_from)
+        early = max(first - LOOK_AHEAD, free_from)
+        track = dict(enumerate(recorded_steps(source, body, timing, range(early, last + 1)), early))
+        joins = max(first - EASE_STEPS, early)
+        landed = [s.last + 1 for s in strikes if s.attacker == body and s.last < joins - _DETOUR_STEPS]
+        approach = _approach(commands, cast[body], track, range(max([early, *landed]), joins))
+        for step in range(joins, last + 1):
+            commands[step] = Command(recorded=track[step], early=max(first - step, 0))
+        for step in range(last + 1, len(commands)):
+            if commands[step].start or commands[step].loop or not commands[step].held:
+                break
+            commands[step] = replace(commands[step], held=False)  # the lock has replaced the one-shot that was keyed
+        spans.append(LockedSpan(body, frames, source, approach, range(first, last + 1)))
+        free_from = last + 1
+    return spans
+
+
+def has_rows_of(take: Take, source: Take, body: int, frames: tuple[int, int]) -> bool:
+    """Whether the body moves on those frames of `take` exactly as it does in `source`."""
+    if frames[0] < take.frames[0] or frames[1] > take.frames[-1]:
+        return False
+    one, other = (t.bodies[body].scene_points[t.row_of(frames[0]) : t.row_of(frames[1]) + 1] for t in (take, source))
+    return np.array_equal(one, other)
+
+
+def _pieces(timing: Choreography, cast: Bodies, body: int, sources: Sources) -> list[tuple[tuple[int, int], Take]]:
+    """The body's locked frames within the range, without overlaps."""
+    pieces: list[tuple[tuple[int, int], Take]] = []
+    for lock in (lock for lock in timing.locks if BODIES[body] in lock.bodies):
+        source = _source_of(lock, sources, cast[body], body)
+        parts = [(max(lock.frames[0], timing.frames[0]), min(lock.frames[1], timing.frames[1]))]
+        for taken, other in pieces:
+            shared = max(taken[0], lock.frames[0]), min(taken[1], lock.frames[1])
+            if lock.take != KEPT and shared[0] <= shared[1] and not has_rows_of(source, other, body, shared):
+                raise ChoreographyError(
+                    f"two locks give the {BODIES[body]} different motion on frames {shared[0]} to {shared[1]}; "
+                    "shorten or remove one"
+                )
+            parts = [rest for part in parts for rest in _without(part, taken)]
+        pieces += [(part, source) for part in parts if part[0] <= part[1]]
+    return pieces
+
+
+def _without(frames: tuple[int, int], taken: tuple[int, int]) -> Iterator[tuple[int, int]]:
+    parts = (frames[0], min(frames[1], taken[0] - 1)), (max(frames[0], taken[1] + 1), frames[1])
+    return (part for part in parts if part[0] <= part[1])
+
+
+def _source_of(lock: Lock, sources: Sources, body: Body, index: int) -> Take:
+    where = f"lock on frames {lock.frames[0]} to {lock.frames[1]}"
+    if lock.take not in sources:
+        raise ChoreographyError(f"{where}: its take {lock.take!r} was not supplied; supply it, or remove the lock")
+    source = sources[lock.take]
+    if lock.frames[0] < source.frames[0] or lock.frames[1] > source.frames[-1]:
+        span = f"{source.frames[0]} to {source.frames[-1]}"
+        raise ChoreographyError(f"{where}: its take only has frames {span}; shorten the lock")
+    theirs = source.cast[index]
+    known = {action.id for action in body.actions}
+    if not np.allclose(theirs.skeleton.rest, body.skeleton.rest) or not known >= set(source.actions[:, index].tolist()):
+        raise ChoreographyError(f"{where}: its take has another pack's {body.name}; use that pack, or remove the lock")
+    return source
+
+
+def _approach(commands: list[Command], body: Body, track: dict[int, Recorded], steps: range) -> int:
+    """Send the body to where `track` is after `steps`. A path keeps it for as long as there is still time."""
+    if not steps:
+        return steps.stop
+    meeting, pace = track[steps[-1]], 0.6 * body.actions.top_speed / STEP_RATE
+
+    def may_stay(step: int) -> bool:
+        goal, left = commands[step].goal, steps[-1] - step
+        if goal is None or commands[step].steps > 1:
+            return False
+        off_track, away = (length((goal - each.points[ROOT])[::2])[0] for each in (track[step], meeting))
+        return bool(off_track < 0.01 or (left >= _DETOUR_STEPS and away <= pace * left))
+
+    first = next((step + 1 for step in reversed(steps) if may_stay(step)), steps.start)
+    arrival = (track[steps.stop].points[ROOT] - meeting.points[ROOT]) * LEVEL
+    turning = max(steps[-1] - turning_steps(body.skeleton.leg_length), first - 1)
+    for step in range(first, steps.stop):
+        commands[step] = replace(
+            commands[step],
+            goal=meeting.points[ROOT] * [1.0, np.nan, 1.0],
+            standoff=None,
+            steps=steps.stop - step,
+            arrival=arrival,
+            heading=meeting.yaw if step > turning else TRAVEL,
+            turn_share=turn_share(step, turning, steps[-1]) if step > turning else 1.0,
+            errand=True,
+            due=steps.stop - step,
+        )
+    return first

@@ -1,0 +1,209 @@
+"""Turns keys into one command per step and body. Only the planner looks ahead."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ...errors import TerrainError
+from ..body.actions import Playing
+from ..body.bodies import Bodies, Body
+from ..body.skeleton import ROOT
+from ..choreography.choreography import BOTH, OPPONENT, TRAVEL, UNPINNED, Choreography, HeadingKey, PathKey
+from ..choreography.paths import path_positions, pinned_spans, place
+from ..geometry import axes
+from ..geometry.arrays import Array
+from ..geometry.rotations import bearing, turn_share
+from ..rules.bodies import turning_steps
+from ..state import BODIES, STEP_RATE
+from ..terrain.start_place import default_starts
+from ..terrain.terrain import Terrain
+from .commands import LOOK_AHEAD, Command, LockedSpan, Plan
+from .hits import Cues, attack_of, hit_cues, plan_hits, prepare, sides_of
+from .locks import Sources, lock_body
+
+__all__ = ["LOOK_AHEAD", "Command", "Plan", "attack_of", "keyed_cues", "plan", "sides_of", "start_places"]
+# Most steps share these, which makes a plan quick to build and to compare on Blender's main thread.
+_FREE, _HELD = (Command(), Command()), Command(held=True)
+
+
+def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: Sources | None = None) -> Plan:
+    """`sources` are the takes that the locks name. Each layer overrules the last: actions, hits, paths, locks."""
+    columns, strikes = [], plan_hits(choreography, cast)
+    locked: list[LockedSpan] = []
+    for index, (body, track) in enumerate(zip(cast, choreography.tracks, strict=True)):
+        commands = _action_commands(choreography, cues := keyed_cues(choreography, cast, body))
+        _reroll(commands, choreography, body)
+        for strike in strikes:
+            prepare(commands, choreography, cast, strike, index)
+        free_from = 0
+        for span in pinned_spans(track.path):
+            _check_on_ground(terrain, body, span)
+            begins = choreography.step_at(span[0].frame)
+            landed = [strike.last + 1 for strike in strikes if strike.attacker == index and strike.last + 1 < begins]
+            free_from = _follow(commands, choreography, body, span, max([free_from, *landed]))
+        for turns in pinned_spans(track.headings):
+            _face(commands, choreography, body, turns)
+        if body.reads_ahead:
+            _announce(commands, cues)
+        locked += lock_body(commands, choreography, cast, index, sources or {}, strikes)
+        columns.append(commands)
+    rows = list(zip(*columns, strict=True))
+    return Plan(*start_places(choreography, terrain, rows[0]), rows, strikes, tuple(locked))
+
+
+def keyed_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
+    cues = hit_cues(choreography, cast, body)
+    for key in getattr(choreography, body.name).actions:
+        action = body.actions.keyed(key.action, f", frame {key.frame}")
+        cues[math.floor(choreography.step_at(key.frame))] = Playing(action, speed=key.speed) if action else None
+    return cues
+
+
+def _action_commands(choreography: Choreography, cues: Cues) -> list[Command]:
+    earlier = [step for step in cues if step < 0]
+    keyed = cues[max(earlier)] if earlier else None
+    if keyed:
+        # A key before the range is already under way on the first frame.
+        progress = keyed.progress - max(earlier) * keyed.speed / (keyed.action.seconds * STEP_RATE)
+        if keyed.action.loops or progress < 1 or keyed.action.role == "death":
+            cues = {0: replace(keyed, progress=progress % 1 if keyed.action.loops else min(progress, 1.0)), **cues}
+    commands, keyed = [], None
+    for step in range(choreography.steps):
+        if step in cues:
+            keyed = cues[step]
+            loop = keyed.action if keyed and keyed.action.loops else None
+            commands.append(Command(start=keyed, held=keyed is not None, release=keyed is None, loop=loop))
+        elif keyed and keyed.action.loops:
+            commands.append(commands[-1] if commands[-1].start is None else Command(held=True, loop=keyed.action))
+        else:
+            keyed = keyed.advanced(0.0) if keyed and not keyed.finished else None
+            commands.append(_HELD if keyed else _FREE[0])
+    return commands
+
+
+def _announce(commands: list[Command], cues: Cues) -> None:
+    for begins, keyed in sorted((step, cue.action.id) for step, cue in cues.items() if cue):
+        for step in range(max(begins - LOOK_AHEAD + 1, 0), min(begins + 1, len(commands))):
+            commands[step] = replace(commands[step], upcoming=(*commands[step].upcoming, keyed))
+
+
+def _reroll(commands: list[Command], choreography: Choreography, body: Body) -> None:
+    for reroll in (reroll for reroll in choreography.rerolls if reroll.body in (BOTH, body.name)):
+        first, last = (choreography.step_at(frame) for frame in reroll.frames)
+        # Starting after the frame's own step, since the frames before it are interpolated towards that step.
+        for step in range(max(math.ceil(first) + (first > 0), 0), min(math.floor(last) + 1, len(commands))):
+            commands[step] = replace(commands[step], seed=reroll.seed)
+
+
+def _follow(
+    commands: list[Command], choreography: Choreography, body: Body, span: list[PathKey], free_from: int
+) -> int:
+    """Pin the root along one span of keys, after travelling to the first. Returns the first step after it."""
+    at = [choreography.step_at(key.frame) for key in span]
+    first, last = math.floor(at[0]), math.ceil(at[-1])
+    early = max(math.ceil(at[0]) - LOOK_AHEAD, min(free_from, first), 0)
+    steps = np.arange(early, min(last + 1, len(commands)))
+    plan = path_positions(span, np.array([choreography.frame_at(step) for step in steps]))
+    [(ahead_x, ahead_z)] = np.diff(path_positions(span, choreography.frame_at(at[0] + np.arange(2.0))), axis=0)
+    arrival = np.array([ahead_x, 0.0, ahead_z])
+    layers = {math.floor(step): place(key.at)[1] for step, key in zip(at, span, strict=True)}
+    for step, (x, z) in zip(steps.tolist(), plan, strict=True):
+        heading, share = _heading(span, at, step, body, TRAVEL)
+        # The first key usually lies between steps, so the step before it is that much short of it.
+        goal = np.array([x, layers.get(step, np.nan), z]) - arrival * (at[0] - first) * (step <= first)
+        commands[step] = replace(
+            commands[step],
+            goal=goal,
+            standoff=None,
+            steps=max(first - step, 0) + 1,
+            heading=heading,
+            turn_share=share,
+            arrival=arrival if step < first else None,
+            errand=False,
+        )
+    return last + 1
+
+
+def _face(commands: list[Command], choreography: Choreography, body: Body, span: list[HeadingKey]) -> None:
+    at = [choreography.step_at(key.frame) for key in span]
+    first = math.floor(at[0]) - turning_steps(body.skeleton.leg_length) + 1
+    for step in range(max(first, 0), min(math.ceil(at[-1]) + 1, len(commands))):
+        heading, share = _heading(span, at, step, body, UNPINNED)
+        commands[step] = replace(commands[step], heading=heading, turn_share=share)
+
+
+def _heading(
+    span: Sequence[PathKey | HeadingKey], at: list[float], step: int, body: Body, initial: str
+) -> tuple[float | str | None, float]:
+    """The heading to turn towards on a step, and the share of the remaining turn to make."""
+    arrivals = [math.floor(position) for position in at]
+    index = next((i for i, arrival in enumerate(arrivals) if step <= arrival), len(span) - 1)
+    heading, previous = span[index].heading, span[index - 1].heading if index else initial
+    if not isinstance(heading, str):
+        begins = arrivals[index] - turning_steps(body.skeleton.leg_length)
+        if index:
+            begins = max(begins, arrivals[index - 1]) if isinstance(previous, str) else arrivals[index - 1]
+        if step > begins or step >= arrivals[index]:
+            return math.radians(heading), turn_share(step, begins, arrivals[index])
+        heading = previous
+    return None if heading == UNPINNED else heading, 1.0
+
+
+def _check_on_ground(terrain: Terrain, body: Body, span: list[PathKey]) -> None:
+    for key in span:
+        if math.isnan(terrain.lowest_floor(place(key.at))):
+            raise TerrainError(f"{body.name}, frame {key.frame}: {_no_ground(key.at)}; move the key onto the terrain")
+
+
+def start_places(
+    choreography: Choreography, terrain: Terrain, opening: tuple[Command, ...] = _FREE
+) -> tuple[Array, Array]:
+    """Both roots (2, 3) and yaws (2,). A lock or a heading in the `opening` step's commands overrules a start."""
+    roots: list[Array] = []
+    headings: list[float | None] = []
+    needed = any(track.start.at is None for track in choreography.tracks)
+    defaults = axes.to_blender(default_starts(terrain if needed else Terrain.flat()))[:, :2]
+    for name, track, default, command in zip(BODIES, choreography.tracks, defaults, opening, strict=True):
+        if command.recorded:
+            roots.append(command.recorded.points[ROOT])
+            headings.append(math.degrees(command.recorded.yaw))
+            continue
+        at, heading = track.start.at or tuple(default), track.start.heading
+        for span in pinned_spans(track.path):
+            if span[0].frame <= choreography.frames[0] <= span[-1].frame:
+                at, heading = _start_on_path(span, choreography.frames[0], at, heading)
+        if isinstance(command.heading, float) and command.turn_share == 1:
+            heading = math.degrees(command.heading)
+        root = place(at)
+        root[1] = terrain.lowest_floor(root) if math.isnan(root[1]) else terrain.ground(root, root[1]).height
+        if math.isnan(root[1]):
+            raise TerrainError(f"{name}, start: {_no_ground(at)}; move the start onto the terrain")
+        roots.append(root)
+        headings.append(heading)
+    facing = [float(bearing(other - own)) for own, other in pairwise([*roots, roots[0]])]
+    return np.array(roots), np.array(
+        [f if h is None else math.radians(h) for f, h in zip(facing, headings, strict=True)]
+    )
+
+
+def _start_on_path(
+    span: list[PathKey], frame: int, at: tuple[float, ...], heading: float | None
+) -> tuple[tuple[float, ...], float | None]:
+    """A path that is already in force on the first frame overrules the start."""
+    key = [key for key in span if key.frame <= frame][-1]
+    here, ahead = path_positions(span, np.array([frame, frame + 1.0]))
+    if key.heading == OPPONENT:
+        heading = None
+    elif not isinstance(key.heading, str):
+        heading = key.heading
+    elif np.abs(ahead - here).max() > 1e-6:
+        heading = math.degrees(math.atan2(*(ahead - here)))
+    x, y, _ = axes.to_blender([here[0], 0.0, here[1]])
+    return (x, y, *(key.at[2:] or at[2:])), heading
+
+
+def _no_ground(at: tuple[float, ...]) -> str:
+    return f"there is no ground at ({at[0]:.1f}, {at[1]:.1f})"

@@ -1,0 +1,41 @@
+"""Faults in how the bodies meet the ground and each other, frame by frame."""
+
+import numpy as np
+
+from ..body.skeleton import Skeleton
+from ..geometry.arrays import Array
+from ..geometry.rotations import length
+from ..state import MONSTER
+from ..take.take import Take
+from ..terrain.clearance import sole_clearance
+
+RESTING = 0.01  # metres between the ground and a sole that counts as standing on it
+_BLOW_SECONDS = 0.3  # either side of an impact
+
+
+def foot_drags(take: Take, body: int) -> tuple[Array, Array]:
+    """Whether each foot rests on the ground (F, legs), and the metres that it has been dragged since the last frame."""
+    skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
+    resting, toes = sole_clearance(skeleton, take.terrain, points) < RESTING, points[:, skeleton.toes, ::2]
+    moved = length(np.diff(toes, axis=0, prepend=toes[:1]))[..., 0]
+    return resting, moved * (resting & np.vstack([resting[:1], resting[:-1]]))
+
+
+def intended_contacts(take: Take) -> Array:
+    """Which of the monster's capsules (F, flesh) are delivering a blow, and so are meant to reach the hunter."""
+    body = take.cast[MONSTER]
+    steps = [int(take.choreography.step_at(frame)) for frame in take.frames.tolist()]
+    ids, progress = take.actions[steps, MONSTER], take.progress[steps, MONSTER]
+    intended = np.zeros((len(steps), len(body.skeleton.names)), bool)
+    for attack in body.actions:
+        if attack.impact:
+            striking = (ids == attack.id) & (np.abs(progress - attack.impact.progress) * attack.seconds < _BLOW_SECONDS)
+            intended[np.ix_(striking, _limb_of(body.skeleton, attack.impact.part))] = True
+    return intended[:, body.skeleton.flesh]
+
+
+def _limb_of(skeleton: Skeleton, part: str) -> Array:
+    """The whole neck, tail, arm or leg that a joint belongs to."""
+    joint = skeleton.names.index(part)
+    bases = [*skeleton.swings, *(limb.upper for limb in skeleton.limbs), joint]
+    return skeleton.subtrees[min(base for base in bases if skeleton.ancestry[joint, base])]

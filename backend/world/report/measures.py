@@ -1,0 +1,93 @@
+"""The measures of a take. docs/measures.md defines each one."""
+
+import numpy as np
+
+from ..body.bridge import fit_pose
+from ..body.capsules import capsule_gaps, may_overlap, torso_overlap
+from ..body.skeleton import HIPS, ROOT, Skeleton
+from ..choreography.choreography import Hit
+from ..geometry.arrays import Array
+from ..geometry.rotations import length
+from ..geometry.rows import chunks
+from ..planner.hits import attack_of, sides_of
+from ..state import HUNTER, MONSTER, STEP_RATE, root_rotation
+from ..take.take import Take
+from ..terrain.clearance import joint_clearance, sole_clearance
+from ..terrain.terrain import Terrain
+from .contact_problems import RESTING
+from .pops import find_pops
+
+DEEP, SHALLOW = 0.15, 0.02  # metres under the ground
+INSIDE = 0.05  # metres of the hunter's torso in the monster
+_SKATE_HEIGHT, _SKATE_RISE = 0.08, 0.03  # metres, and metres a step
+
+
+def scene_clearance(take: Take, body: int) -> Array:
+    """Metres (F, P) from the ground to each capsule, on every scene frame."""
+    skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
+    return np.concatenate([joint_clearance(skeleton, take.terrain, points[rows]) for rows in chunks(len(points))])
+
+
+def scene_overlap(take: Take) -> Array:
+    """Metres (F, flesh) by which the hunter's torso is inside each of the monster's capsules, or 0 or less."""
+    (hunter, own), (monster, other) = ((take.cast[b].skeleton, take.bodies[b].scene_points) for b in (HUNTER, MONSTER))
+    overlap = np.zeros((len(own), len(monster.flesh)))
+    for rows in chunks(len(own)):
+        close = rows.start + np.flatnonzero(may_overlap(hunter, own[rows], monster, other[rows]))
+        overlap[close] = torso_overlap(hunter, own[close], monster, other[close]).max(1)
+    return overlap
+
+
+def skating(skeleton: Skeleton, terrain: Terrain, points: Array) -> tuple[Array, Array]:
+    """Each foot's level speed (T - 1, legs) in metres a second, and which of those samples count as skate."""
+    steps = np.diff(points[:, skeleton.toes], axis=0)
+    low = sole_clearance(skeleton, terrain, points[1:]) < _SKATE_HEIGHT
+    return length(steps[..., ::2])[..., 0] * STEP_RATE, low & (np.abs(steps[..., 1]) < _SKATE_RISE)
+
+
+def measure_body(take: Take, body: int, clearance: Array, overlap: Array) -> dict[str, float]:
+    skeleton, played = take.cast[body].skeleton, take.bodies[body]
+    deepest = np.maximum(-clearance.min(1), 0)
+    speed, low = skating(skeleton, take.terrain, played.points)
+    resting = np.abs(sole_clearance(skeleton, take.terrain, played.points)) < RESTING
+    planted = played.planted | _for_three_steps(resting)
+    bones = length(played.points - played.points[:, skeleton.parent_index])[:, HIPS + 1 :, 0]
+    pose = fit_pose(skeleton, played.points, root_rotation(take.state, body))
+    _, popped = find_pops(take.cast[body], pose, take.actions[:, body], played.planted)
+    roots = [each.points[:, ROOT, ::2] for each in take.bodies]
+    return {
+        "penetrating_frames": _mean(deepest > DEEP),
+        "penetrating_frames_2cm": _mean(deepest > SHALLOW),
+        "depth": _mean(np.maximum(deepest - DEEP, 0)),
+        "skate": _mean(speed[low]),
+        "skate_share": _mean(low),
+        "planted_slide": _mean(speed[planted[1:] & planted[:-1]]),
+        "planted_share": _mean(planted.any(1)),
+        "pops": _mean(popped),
+        "bone_stretch": _mean(bones.std(0) / bones.mean(0)),
+        "overlapping_frames": _mean(overlap.max(1) > INSIDE),
+        "separation": _mean(length(roots[0] - roots[1])),
+    }
+
+
+def hit_gap(take: Take, hit: Hit) -> float:
+    """Metres from the striking capsule to the target's on the hit's frame; 0 where they touch."""
+    impact, row = attack_of(hit, take.cast).impact, take.row_of(hit.frame)
+    assert impact is not None
+    (attacker, swing), (target, stance) = (
+        (take.cast[b].skeleton, take.bodies[b].scene_points[row]) for b in sides_of(hit)
+    )
+    parts = [target.names.index(hit.part)] if hit.part else target.flesh
+    gaps = capsule_gaps(attacker, swing, np.array([attacker.names.index(impact.part)]), target, stance, np.array(parts))
+    return max(float(gaps.min()), 0.0)
+
+
+def _for_three_steps(flags: Array) -> Array:
+    """The flags (T, K) that belong to a run of three or more."""
+    padded = np.pad(flags, ((2, 2), (0, 0)))
+    runs = padded[:-2] & padded[1:-1] & padded[2:]
+    return runs[:-2] | runs[1:-1] | runs[2:]
+
+
+def _mean(values: Array) -> float:
+    return float(values.mean()) if values.size else 0.0

@@ -1,0 +1,98 @@
+"""Limits on where a free root may go: not into the opponent, not up a wall, not off the ground."""
+
+import math
+
+import numpy as np
+
+from ..body.bodies import Bodies
+from ..geometry.arrays import Array
+from ..geometry.rotations import LEVEL, length, unit, yaw_matrix
+from ..terrain.terrain import Terrain
+
+_PROBE = 0.3  # metres between the samples that look for a wall
+_STEP = 0.45  # metres up or down that a body can step between two of them
+AROUND = yaw_matrix(np.arange(16) * np.pi / 8)[..., 2]
+
+
+def personal_space(cast: Bodies) -> float:
+    """Metres between the roots at which the bodies are chest to chest."""
+    return 0.56 * sum(body.skeleton.leg_length for body in cast)
+
+
+def within_range(start: Array, wanted: Array, opponent: Array, nearest: float, furthest: float) -> Array:
+    """`wanted`, slid round the opponent to stay in range. A body already out of range just gets no worse."""
+    was, distance = (math.hypot(*(at - opponent)[::2]) for at in (start, wanted))
+    allowed = min(max(distance, min(nearest, was)), max(furthest, was))
+    if allowed == distance:
+        return wanted
+    if distance < 1e-6:
+        return start.copy()
+    moved = opponent + (wanted - opponent) * allowed / distance
+    moved[1] = wanted[1]
+    return moved
+
+
+def open_distances(terrain: Terrain, root: Array, directions: Array, reach: float, tall: float = 0.0) -> Array:
+    """Metres (N,), up to `reach`, that can be walked along each direction (N, 3) before a wall, a cliff or the edge.
+
+    A roof under `tall` metres bars the way too, unless the root is under one as low already.
+    """
+    return _open_distances(terrain, root[None], directions, np.array([reach]), tall)[0]
+
+
+def near_walls(terrain: Terrain, starts: Array, wanted: Array, leg_length: float, tall: float = 0.0) -> Array:
+    """(N,) whether `along_walls` has anything to avoid, for steps between points (N, 3)."""
+    if terrain.is_flat:
+        return np.zeros(len(starts), bool)
+    reach = _wall_reach(leg_length) + length((wanted - starts) * LEVEL)[:, 0]
+    return (_open_distances(terrain, starts, AROUND, reach, tall) < reach[:, None]).any(1)
+
+
+def _open_distances(terrain: Terrain, roots: Array, directions: Array, reach: Array, tall: float) -> Array:
+    """For several roots, each with its own reach. A shorter trail repeats its last sample."""
+    counts = np.maximum(np.ceil(reach / _PROBE), 1)[:, None]
+    samples = reach[:, None] * np.minimum(np.arange(counts.max() + 1) / counts, 1)
+    trail = roots[:, None, None] + directions[:, None] * samples[:, None, :, None]
+    floors = roots[:, 1, None, None]
+    heights = trail[..., 1].copy()
+    heights[..., 1:] = terrain.ground(trail[:, :, 1:], floors).height
+    passable = np.abs(heights[..., 1:] - heights[..., :-1]) <= _STEP
+    if terrain.walls:
+        trail[..., 1] = np.where(np.isnan(heights), floors, heights)
+        room = terrain.headroom(trail)
+        passable &= room[..., 1:] >= np.minimum(tall, room[..., :1] - 0.05)
+        trail[..., 1] += _STEP + 0.05
+        passable &= ~np.array([terrain.walls.crossed(each[:, :-1], each[:, 1:]) for each in trail])
+    return reach[:, None] * np.minimum(passable.cumprod(2).sum(2) / counts, 1)
+
+
+def _wall_reach(leg_length: float) -> float:
+    return 0.5 * leg_length**1.5
+
+
+def along_walls(terrain: Terrain, start: Array, wanted: Array, leg_length: float, tall: float = 0.0) -> Array:
+    """`wanted`, less the part of the step that leads into a wall or over an edge."""
+    step = (wanted - start) * [1.0, 0.0, 1.0]
+    size = math.hypot(step[0], step[2])
+    if terrain.is_flat or size == 0:
+        return wanted
+    reach = _wall_reach(leg_length) + size
+    blocked = AROUND[open_distances(terrain, start, AROUND, reach, tall) < reach]
+    if len(blocked):
+        wall = unit(blocked.sum(0))
+        step -= max(float(step @ wall), 0.0) * wall
+        size = math.hypot(step[0], step[2])
+        # In a corner or a narrow passage the walls have no one direction, so the way ahead itself must be open.
+        if size > 0 and open_distances(terrain, start, step[None] / size, size + 0.2, tall)[0] < size:
+            return start.copy()
+    return start + step
+
+
+def turn_limit(leg_length: float) -> float:
+    """Radians that a body turns in one step, at most, when nothing forces it. Big bodies turn slowly."""
+    return min(0.25 / leg_length**2.4, 0.4)
+
+
+def turning_steps(leg_length: float) -> int:
+    """Steps that a body is given to come round to a heading."""
+    return max(round(2.4 / turn_limit(leg_length)), 14)

@@ -1,0 +1,1 @@
+"""Cameras, light and looks: what a painter is given."""

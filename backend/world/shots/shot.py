@@ -1,0 +1,108 @@
+"""A shot: all the geometry of some frames, and a camera for each. It comes from a take or from armatures."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...errors import TakeError
+from ..body.bridge import world_rotations
+from ..body.skeleton import ROOT, Skeleton
+from ..geometry.arrays import Array
+from ..state import BODIES
+from ..take.take import Take
+from ..terrain.terrain import Terrain
+from .camera import Camera, follow_cameras
+from .shoulder_camera import shoulder_cameras
+
+WIDESCREEN = 16 / 9
+CAMERA_SHAPES = {"eye": (3,), "axes": (3, 3), "projection": (4, 4)}
+
+
+@dataclass(frozen=True)
+class View:
+    """One frame. Bones need not be rigid, so an animator's corrections survive as they are."""
+
+    points: tuple[Array, ...]  # per body (P, 3)
+    turns: tuple[Array, ...]  # per body (P, 3, 3), from the rest pose into the world
+    camera: Camera
+
+    def to_bytes(self) -> bytes:
+        """Equal for views that differ by no more than rounding."""
+        parts = (*self.points, *self.turns, *vars(self.camera).values())
+        return np.round(np.concatenate([part.ravel() for part in parts]) * 1e4).astype(np.int64).tobytes()
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    skeletons: tuple[Skeleton, ...]
+    terrain: Terrain
+    views: dict[int, View]  # by scene frame, in order
+
+    @classmethod
+    def of_take(
+        cls, take: Take, frames: Sequence[int] | None = None, cameras: Sequence[Camera] | None = None
+    ) -> "Shot":
+        """With a camera for each of the take's frames, or else the follow camera."""
+        frames = take.frames.tolist() if frames is None else frames
+        rows, cameras = np.array([take.row_of(frame) for frame in frames]), cameras or following(take)
+        skeletons = tuple(body.skeleton for body in take.cast)
+        points = zip(*(body.scene_points[rows] for body in take.bodies), strict=True)
+        turns = (
+            world_rotations(skeleton, body.scene_pose[rows])
+            for skeleton, body in zip(skeletons, take.bodies, strict=True)
+        )
+        views = map(View, points, zip(*turns, strict=True), (cameras[row] for row in rows))
+        return cls(skeletons, take.terrain, dict(zip(frames, views, strict=True)))
+
+    @property
+    def first(self) -> int:
+        return next(iter(self.views))
+
+    @property
+    def aspect(self) -> float:
+        projection = self.views[self.first].camera.projection
+        return float(projection[1, 1] / projection[0, 0])
+
+    def with_views(self, views: Sequence[View]) -> "Shot":
+        return replace(self, views=dict(enumerate(views)))
+
+    def to_arrays(self) -> dict[str, Any]:
+        views = self.views.values()
+        arrays = {name: np.array([getattr(view.camera, name) for view in views]) for name in CAMERA_SHAPES}
+        for index, name in enumerate(BODIES):
+            arrays[f"points_{name}"] = np.array([view.points[index] for view in views])
+            arrays[f"turns_{name}"] = np.array([view.turns[index] for view in views], np.float32)
+        skeletons = json.dumps([skeleton.to_json() for skeleton in self.skeletons])
+        return {**arrays, **self.terrain.to_arrays(), "frames": np.array(list(self.views)), "skeletons": skeletons}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "Shot":
+        """Raises KeyError, TypeError or ValueError for arrays that do not fit."""
+        frames = [int(frame) for frame in arrays["frames"]]
+        skeletons = tuple(map(Skeleton.from_json, json.loads(str(arrays["skeletons"]))))
+
+        def array(name: str, *shape: int) -> Array:
+            if not np.isfinite(arrays[name]).all():
+                raise TakeError("a bone or the camera has a place that is not a finite number; check its keys")
+            return arrays[name].astype(float).reshape(len(frames), *shape)
+
+        if not frames or frames != sorted(set(frames)):
+            raise ValueError("the frames are missing or out of order")
+        bodies = list(zip(BODIES, (len(skeleton.names) for skeleton in skeletons), strict=True))
+        points = zip(*(array(f"points_{name}", count, 3) for name, count in bodies), strict=True)
+        turns = zip(*(array(f"turns_{name}", count, 3, 3) for name, count in bodies), strict=True)
+        cameras = map(Camera, *(array(name, *shape) for name, shape in CAMERA_SHAPES.items()))
+        return cls(
+            skeletons, Terrain.from_arrays(arrays), dict(zip(frames, map(View, points, turns, cameras), strict=True))
+        )
+
+
+def following(take: Take, aspect: float = WIDESCREEN, shoulder: bool = False) -> list[Camera]:
+    """The follow camera on every frame of the take: ours or, with `shoulder`, the paper's."""
+    if shoulder:
+        monster, hunter = (body.scene_points[:, ROOT] for body in take.bodies)
+        return shoulder_cameras(monster, hunter, take.terrain, take.choreography.fps, aspect)
+    return follow_cameras(tuple(body.scene_points for body in take.bodies), take.terrain, take.choreography.fps, aspect)

@@ -1,0 +1,1 @@
+"""One simulated fight, and its file."""

@@ -1,0 +1,1 @@
+"""The ground and its walls, and what can be asked about them."""

@@ -1,0 +1,111 @@
+"""Where vertical lines cross the ground: on triangles, or on a height map too large to hold as triangles."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import TerrainError
+from ..geometry.arrays import Array
+from ..geometry.rotations import cross, length, unit
+from .columns import Columns, bounds
+
+_QUAD = np.array([[[0, 0], [1, 0], [0, 1]], [[0, 1], [1, 0], [1, 1]]])  # a cell's two triangles, as (row, column)
+
+
+class Crossings(NamedTuple):
+    owner: Array  # the number of the point whose line it is
+    height: Array
+    normal: Array  # pointing up
+    is_ceiling: Array
+
+
+class Facets:
+    """Triangles (N, 3, 3). Upright ones cannot be crossed, and are left out."""
+
+    def __init__(self, corners: Array) -> None:
+        normals = face_normals(corners)
+        level = np.abs(normals[:, 1]) > 1e-6 * length(normals)[:, 0]
+        if not level.any():
+            raise TerrainError("the terrain has only vertical faces, so nothing to stand on; check which axis is up")
+        corners, normals = (corners, normals) if level.all() else (corners[level], normals[level])
+        area = normals[:, 1]
+        self._is_ceiling = area * outside(corners, area) < 0
+        self._normals = np.ascontiguousarray(unit(normals) * np.sign(area)[:, None])
+        first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+        inverse = np.stack([-second[:, 2], second[:, 0], first[:, 2], -first[:, 0]], 1) / area[:, None]
+        self._table = np.ascontiguousarray(np.column_stack([corners[:, 0], inverse, first[:, 1], second[:, 1]]))
+        self._columns = Columns(*bounds(corners[:, :, ::2]))
+
+    def crossings(self, points: Array) -> Crossings:
+        owner, triangle = self._columns.at(points[:, ::2])
+        row, at = self._table.take(triangle, 0).T, points.take(owner, 0).T
+        x, z = at[0] - row[0], at[2] - row[2]
+        u, v = row[3] * x + row[4] * z, row[5] * x + row[6] * z
+        (inside,) = ((np.minimum(u, v) >= -1e-9) & (u + v <= 1 + 1e-9)).nonzero()
+        heights, triangle = (row[1] + u * row[7] + v * row[8]).take(inside), triangle.take(inside)
+        return Crossings(owner.take(inside), heights, self._normals.take(triangle, 0), self._is_ceiling.take(triangle))
+
+
+@dataclass(frozen=True, eq=False)
+class HeightField:
+    """The same surface as `grid_mesh` makes of these heights, without the memory."""
+
+    heights: Array  # (rows, columns) metres; NaN is a hole
+    corner: Array  # (3,) of row 0 and column 0 at height 0. Rows run along +Z, and columns along +X
+    cell: Array  # (2,) metres along X and Z
+
+    def __post_init__(self) -> None:
+        shapes_fit = self.heights.ndim == 2 and self.corner.shape == (3,) and self.cell.shape == (2,)
+        if not (shapes_fit and min(self.heights.shape) > 1 and self.heights.dtype.kind == "f"):
+            raise TerrainError("the terrain's height field is not a grid of numbers; export it again")
+        if not (np.isfinite([*self.corner, *self.cell]).all() and (self.cell > 0).all()):
+            raise TerrainError("the terrain's height field has no place or no size; export it again")
+
+    def crossings(self, points: Array) -> Crossings:
+        at, last = (points - self.corner)[:, ::2] / self.cell, np.array(self.heights.shape[::-1]) - 1
+        cells = np.minimum(np.maximum(np.floor(at), 0), last - 1).astype(int)
+        (x, z), (column, row) = (at - cells).T, cells.T
+        far = x + z > 1  # in the cell's second triangle
+        right, below = self.heights[row, column + 1].astype(float), self.heights[row + 1, column].astype(float)
+        apex = self.heights[row + far, column + far].astype(float)
+        along_x, along_z = np.where(far, apex - below, right - apex), np.where(far, apex - right, below - apex)
+        heights = self.corner[1] + apex + along_x * (x - far) + along_z * (z - far)
+        owner = np.flatnonzero(np.isfinite(heights) & ((at >= -1e-9) & (at <= last + 1e-9)).all(1))
+        normals = unit(np.stack([-along_x / self.cell[0], np.ones(len(at)), -along_z / self.cell[1]], axis=1)[owner])
+        return Crossings(owner, heights[owner], normals, np.zeros(len(owner), bool))
+
+    def cropped(self, low: Array, high: Array) -> "HeightField":
+        """To a rectangle (x, z), or as near to it as the field reaches."""
+        last = np.array(self.heights.shape[::-1]) - 1
+        first = np.clip(np.floor((low - self.corner[::2]) / self.cell), 0, last - 1).astype(int)
+        end = np.clip(np.ceil((high - self.corner[::2]) / self.cell), first + 1, last).astype(int) + 1
+        x, z = first * self.cell
+        return HeightField(
+            self.heights[first[1] : end[1], first[0] : end[0]], self.corner + np.array([x, 0, z]), self.cell
+        )
+
+    def grid_mesh(self, side: int | None = None) -> tuple[Array, Array]:
+        """Vertices and triangles. With `side`, a coarser mesh that has at most so many vertices each way."""
+        rows, columns = (
+            np.unique(np.linspace(0, n - 1, min(n, side or n)).round().astype(int)) for n in self.heights.shape
+        )
+        heights = self.heights[np.ix_(rows, columns)].astype(float)
+        x, z = np.meshgrid(columns * self.cell[0], rows * self.cell[1])
+        numbers = np.arange(heights.size, dtype=np.int32).reshape(heights.shape)[:-1, :-1].reshape(-1, 1, 1)
+        triangles = (numbers + (_QUAD @ [len(columns), 1]).astype(np.int32)).reshape(-1, 3)
+        known = np.isfinite(heights)
+        vertices = np.stack([x, np.where(known, heights, 0), z], -1).reshape(-1, 3) + self.corner
+        return vertices, triangles if known.all() else triangles[known.ravel()[triangles].all(1)]
+
+
+def face_normals(corners: Array) -> Array:
+    """Twice as long as each triangle is large."""
+    return cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def outside(corners: Array, areas: Array) -> float:
+    """+1 if the normals point out of the ground, -1 if they are flipped: by area for a sheet, by volume for a solid."""
+    heights = corners[:, 0, 1] + corners[:, 1, 1] + corners[:, 2, 1]
+    sheet = abs(areas.sum()) > 0.1 * np.abs(areas).sum()
+    return -1.0 if (areas.sum() if sheet else (areas * (heights - heights.mean())).sum()) < 0 else 1.0

@@ -1,0 +1,53 @@
+"""Upright faces, which a vertical query misses: a fence has no top, and the ground runs on under a crate."""
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.rotations import cross, dot, length
+from .columns import Columns, bounds
+from .surfaces import face_normals
+
+_UPRIGHT = 0.1  # a face whose normal rises less than this is a wall; steep ground shows in the heights instead
+_FEW = 2000  # faces, which are quicker to go through than to look up
+_BATCH = 400_000  # segments times faces that are tested at once
+
+
+class Walls:
+    def __init__(self, corners: Array) -> None:
+        normals = face_normals(corners)
+        self._corners = corners[np.abs(normals[:, 1]) < _UPRIGHT * length(normals)[:, 0]]
+        self._low, self._high = bounds(self._corners)
+        self._columns = Columns(self._low[:, ::2], self._high[:, ::2]) if len(self._corners) > _FEW else None
+
+    def __bool__(self) -> bool:
+        return len(self._corners) > 0
+
+    def crossed(self, starts: Array, ends: Array) -> Array:
+        """Whether each segment (...,) passes through a wall, from either side."""
+        starts, ends = np.broadcast_arrays(starts, ends)
+        if not self or not starts.size:
+            return np.zeros(starts.shape[:-1], bool)
+        shape, starts, ends = starts.shape[:-1], starts.reshape(-1, 3), ends.reshape(-1, 3)
+        low, high = np.minimum(starts, ends).min(0), np.maximum(starts, ends).max(0)
+        faces = self._columns.within(low[::2], high[::2]) if self._columns else np.arange(len(self._low))
+        return self._crossed(starts, ends, faces).reshape(shape)
+
+    def _crossed(self, starts: Array, ends: Array, faces: Array) -> Array:
+        low, high = np.minimum(starts, ends).min(0), np.maximum(starts, ends).max(0)
+        faces = faces[((self._low[faces] <= high) & (self._high[faces] >= low)).all(1)]
+        if len(starts) > 1 and len(starts) * len(faces) > _BATCH:
+            halves = (slice(len(starts) // 2), slice(len(starts) // 2, None))
+            return np.concatenate([self._crossed(starts[half], ends[half], faces) for half in halves])
+        # Möller-Trumbore, with every term multiplied by the determinant so that nothing is divided by zero.
+        corner, first, second = self._corners[faces].swapaxes(0, 1)
+        first, second, along, offset = (
+            first - corner,
+            second - corner,
+            (ends - starts)[:, None],
+            starts[:, None] - corner,
+        )
+        p, q = cross(along, second), cross(offset, first)
+        determinant = dot(p, first)
+        u, v, t = (np.sign(determinant) * dot(*pair) for pair in ((offset, p), (along, q), (q, second)))
+        size = np.abs(determinant)
+        return ((size > 1e-12) & (u >= 0) & (v >= 0) & (u + v <= size) & (t >= 0) & (t <= size)).any((1, 2))

@@ -1,0 +1,1 @@
+"""Keeps the names of earlier releases working. Only the root package imports this one, to install its finder."""

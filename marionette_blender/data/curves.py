@@ -1,0 +1,81 @@
+"""F-curves, the same way on Blender 4.2 and on the slotted Blender actions of 4.4 and later."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...backend.world.geometry.arrays import Array
+
+_LINEAR = 1
+
+
+def curves_of(owner: Any) -> list[Any]:
+    """The F-curves of an object's active Blender action, or of an NLA strip's."""
+    animation = getattr(owner, "animation_data", owner)
+    if animation is None or animation.action is None:
+        return []
+    if bpy.app.version < (4, 4):
+        return list(animation.action.fcurves)
+    strips = [strip for layer in animation.action.layers for strip in layer.strips] if animation.action_slot else []
+    bags = (strip.channelbag(animation.action_slot) for strip in strips)
+    return [curve for bag in bags if bag for curve in bag.fcurves]
+
+
+def new_action(name: str, frames: Array, channels: dict[str, Array], kind: str = "OBJECT") -> Any:
+    """A Blender action with a linear key per frame. `channels` maps data paths to (F, n) values."""
+    action = bpy.data.actions.new(name)
+    if bpy.app.version >= (4, 4):
+        action.layers.new("Layer").strips.new(type="KEYFRAME")
+        action.slots.new(kind, name)
+    for path, values in channels.items():
+        for index, column in enumerate(values.T):
+            write_curve(channels_of(action), path, index, frames, column)
+    return action
+
+
+def channels_of(action: Any) -> Any:
+    """The collection of F-curves of a Blender action that `new_action` made."""
+    if bpy.app.version < (4, 4):
+        return action.fcurves
+    return action.layers[0].strips[0].channelbag(action.slots[0], ensure=True).fcurves
+
+
+def write_curve(curves: Any, path: str, index: int, frames: Array, values: Array) -> None:
+    curve = curves.find(path, index=index) or curves.new(path, index=index)
+    if len(points := curve.keyframe_points) != len(frames):
+        points.clear()
+        points.add(len(frames))
+        points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
+    points.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
+    curve.update()
+
+
+def assign(player: Any, action: Any) -> None:
+    """Make an object's animation data, or an NLA strip, play one of our Blender actions."""
+    if player.action != action:
+        player.action = action
+    if bpy.app.version >= (4, 4):
+        player.action_slot = action.slots[0]
+
+
+def animate(owner: Any, name: str, frames: Array, channels: dict[str, Array]) -> Any:
+    """Give an object a new Blender action in place of its last, which goes if nothing else uses it."""
+    clear_animation(owner)
+    assign(owner.animation_data_create(), action := new_action(name, frames, channels))
+    return action
+
+
+def clear_animation(owner: Any) -> None:
+    old = owner.animation_data and owner.animation_data.action
+    if old:
+        owner.animation_data.action = None
+        if old.users == 0:
+            bpy.data.actions.remove(old)
+
+
+def remove_keys(owner: Any, paths: tuple[str, ...], first: int, last: int) -> None:
+    for curve in (curve for curve in curves_of(owner) if curve.data_path in paths):
+        for index in reversed(range(len(curve.keyframe_points))):
+            if first <= round(curve.keyframe_points[index].co.x) <= last:
+                curve.keyframe_points.remove(curve.keyframe_points[index])

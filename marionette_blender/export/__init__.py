@@ -1,0 +1,1 @@
+"""Files for engines, and playblasts."""

@@ -1,0 +1,1 @@
+"""A scene's fight: its properties, objects, terrain, takes and cameras."""

@@ -1,0 +1,62 @@
+"""Measures the armatures as they are evaluated, corrections included, against the terrain as it is now."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...backend.errors import MarionetteError
+from ...backend.world.body.skeleton import ROOT
+from ...backend.world.geometry.arrays import Array
+from ...backend.world.report.report import Report, build_report
+from ...backend.world.take.take import Take
+from ..data import evaluated, units
+from ..data.rigs import joint_positions
+from ..service import jobs
+from . import takes
+from .fight_objects import in_scene, objects_of
+from .ground import scene_terrain
+
+
+def posed(scene: Any, depsgraph: Any, take: Take) -> list[Array | None]:
+    """Each body's joints (P, 3) now, in the state's axes; None where its armature or a bone is gone."""
+    rigs = [objects_of(scene, body.name).rig for body in take.cast]
+    return [
+        joint_positions(rig.evaluated_get(depsgraph), body.skeleton, units.metres(scene))
+        if in_scene(scene, rig)
+        else None
+        for rig, body in zip(rigs, take.cast, strict=True)
+    ]
+
+
+def measure_armatures(scene: Any) -> Report:
+    """Play through the take. Its problems and hits are then these, until the take changes."""
+    take = takes.load(scene)
+    terrain, rows = scene_terrain(scene, bpy.context.evaluated_depsgraph_get()), []
+    with jobs.blocking() as progress, evaluated.sweeping(scene):
+        for frame in take.frames.tolist():
+            scene.frame_set(frame)
+            rows.append(posed(scene, bpy.context.evaluated_depsgraph_get(), take))
+            if any(points is None for points in rows[-1]):
+                raise MarionetteError("an armature or one of its bones is missing; click Simulate to restore it")
+            progress("Measuring", len(rows) / len(take.frames))
+    bodies = [
+        replace(body, scene_points=points, scene_pose=replace(body.scene_pose, root=points[:, ROOT]))
+        for body, points in zip(take.bodies, map(np.array, zip(*rows, strict=True)), strict=True)
+    ]
+    report = build_report(replace(take, terrain=terrain, bodies=tuple(bodies)))
+    scene.marionette.measured = json.dumps({"take": scene.marionette.take["id"], **report.to_json()})
+    return report
+
+
+def is_measured(scene: Any) -> bool:
+    fight = scene.marionette
+    return fight.take is not None and fight.measured.startswith(f'{{"take": "{fight.take.get("id")}"')
+
+
+def shown_report(scene: Any) -> Report:
+    """That of the armatures if they were measured for this take, or else the take's own."""
+    fight = scene.marionette
+    return takes.parse_report(fight.measured) if is_measured(scene) else takes.report_of(fight.take)

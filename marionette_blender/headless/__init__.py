@@ -1,0 +1,1 @@
+"""Work in a Blender process of its own, for the `marionette` command."""

@@ -1,0 +1,88 @@
+"""The trials of `marionette bench` that need Blender. They replace the open file: use a process of its own."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+from ...backend.world.terrain.arena import rolling_arena
+from .. import registration
+from ..api import Fight
+from ..painting import paint_tasks
+from ..service import jobs
+from ..simulation import auto_simulate, take_list, tasks
+from ..simulation.terrain_import import use_terrain
+
+_FPS, _EDITS, _VARIATIONS, _PAINTED = 30, 5, 8, 48
+
+
+def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
+    """Seconds from the click until the armatures hold the result, and the longest that the main thread is held."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    registration.register()
+    scene, fight, last = bpy.context.scene, Fight(), seconds * _FPS
+    scene.render.fps, scene.frame_end = _FPS, _FPS
+    use_terrain(scene, rolling_arena(terrain_seed, slope=15))
+    fight.simulate()
+    fight.paint(1, 1)  # both processes have now started
+    scene.frame_end, fight.settings.seed = last, 1
+
+    def simulate() -> None:
+        tasks.start_simulation(tasks.Order.of(scene, bpy.context.evaluated_depsgraph_get()))
+
+    def move_key(frame: int) -> tuple[float, float]:
+        fight.remove_keys("hunter", 0, last)
+        fight.key_action("hunter", frame, "roll")
+        return _timed(simulate)
+
+    def paint() -> None:
+        scene.marionette.paint.seed = time.time_ns() % 2**31  # so that no picture is in the store
+        paint_tasks.paint_range(scene, bpy.context.evaluated_depsgraph_get(), (1, min(_PAINTED, last)))
+
+    def simulate_while_painting() -> None:
+        fight.settings.seed = 1
+        paint()
+        simulate()
+
+    full = move_key(last - 2 * _FPS)
+    edits = [move_key(last - 2 * _FPS + 3 * (index + 1)) for index in range(_EDITS)]
+    several = _timed(lambda: take_list.start_variations(scene, bpy.context.evaluated_depsgraph_get(), _VARIATIONS))
+    fight.switch(fight.takes[-1])
+    painted, both = _timed(paint, jobs.painter), _timed(simulate_while_painting)
+    jobs.shut_down()
+    edit = sorted(seconds for seconds, _ in edits)[_EDITS // 2]
+    return {
+        "late_edit": {"seconds": edit, "full_run": full[0], "share": edit / full[0]},
+        "eight_variations": {"seconds": several[0], "times_one": several[0] / full[0]},
+        "full_run_while_painting": {"seconds": both[0], "times_alone": both[0] / full[0]},
+        "longest_stall_ms": {
+            "simulating": 1000 * max(stall for _, stall in (full, *edits)),
+            "variations": 1000 * several[1],
+            "painting": 1000 * painted[1],
+        },
+    }
+
+
+def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> tuple[float, float]:
+    """Stands in for Blender's timers, and for the evaluation that follows each."""
+    bpy.context.view_layer.update()  # Blender has shown the last edit before the next click
+    stalls, began = [], time.perf_counter()
+
+    def turn(work: Callable[[], float | None]) -> float:
+        before = time.perf_counter()
+        pause = work()
+        bpy.context.view_layer.update()
+        stalls.append(time.perf_counter() - before)
+        return pause or 0.0
+
+    with jobs.as_in_a_window():
+        turn(start)
+        due = 0.0
+        while jobs.is_busy(queue):
+            time.sleep(turn(jobs.poll))
+            if time.perf_counter() > due:
+                due = time.perf_counter() + turn(auto_simulate.tick)
+    seconds = time.perf_counter() - began
+    jobs.wait(queue)
+    return seconds, max(stalls)

@@ -1,0 +1,95 @@
+"""What the `marionette` command does in a Blender process of its own. Each task turns one file into another."""
+
+import json
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from ...backend.archives import pack_arrays
+from ...backend.errors import MarionetteError, explained
+from ...backend.training.painter.shots import Shots
+from ...backend.world.exchange.export_options import ExportOptions
+from ...backend.world.take.take import load_take
+from ...backend.world.terrain.formats.height_images import read_image
+
+
+def _read_rig(source: Path, target: Path) -> None:
+    from ..training.rig_reader import read_rig
+
+    target.write_bytes(pack_arrays(read_rig(source).to_arrays()))
+
+
+def _render(source: Path, target: Path) -> None:
+    from ..training.training_renders import render_shots
+
+    target.write_bytes(pack_arrays(render_shots(Shots.from_bytes(source.read_bytes()), target.parent)))
+
+
+def _render_scene(source: Path, target: Path) -> None:
+    from ..training.scene_dataset import render_scene
+
+    blend, pairs, seed, size = json.loads(source.read_bytes())
+    target.write_bytes(pack_arrays(render_scene(Path(blend), pairs, seed, tuple(size), target.parent)))
+
+
+def _bench(source: Path, target: Path) -> None:
+    from .benchmark import measure
+
+    target.write_text(json.dumps(measure(*json.loads(source.read_bytes()))))
+
+
+def _export(source: Path, target: Path) -> None:
+    from .standalone import export_take
+
+    take, output, options = json.loads(source.read_bytes())
+    chosen = ExportOptions(**{**options, "frames": options["frames"] and tuple(options["frames"])})
+    export_take(load_take(Path(take)), Path(output), chosen)
+    target.touch()
+
+
+def _read_mesh(source: Path, target: Path) -> None:
+    import bpy
+
+    from ..simulation.terrain_import import read_mesh_file
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    target.write_bytes(pack_arrays(read_mesh_file(source).to_arrays()))
+
+
+def _read_image(source: Path, target: Path) -> None:
+    """The one task that needs no bpy: here it is Blender that asks, for libraries that it lacks."""
+    try:
+        target.write_bytes(pack_arrays(read_image(source).to_arrays()))
+    except ValueError as error:
+        raise MarionetteError(f"{error}; correct the file or export it again") from error
+
+
+_TASKS: dict[str, Callable[[Path, Path], None]] = {
+    "read_mesh": _read_mesh,
+    "read_image": _read_image,
+    "read_rig": _read_rig,
+    "render": _render,
+    "render_scene": _render_scene,
+    "bench": _bench,
+    "export": _export,
+}
+
+
+def run(task: str, source: Path, target: Path, message: Path) -> NoReturn:
+    """Exits 0, or 2 with the cause in the file `message`."""
+    status = 0
+    try:
+        with explained():
+            _TASKS[task](source, target)
+    except MarionetteError as error:
+        message.write_text(str(error), encoding="utf-8", errors="surrogateescape")
+        status = 2
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)  # bpy can hang or crash while Python shuts down

@@ -1,0 +1,1 @@
+"""Asking the backend for pictures, and keeping them."""

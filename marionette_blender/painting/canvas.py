@@ -1,0 +1,155 @@
+"""Which painted picture belongs to the current frame, whether it is stale, and the Image that shows it."""
+
+import contextlib
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...backend.errors import MarionetteError
+from ...backend.observation.style import Style, painter_digest, picture_key
+from ...backend.world.geometry.arrays import Array
+from ...backend.world.state import BODIES
+from ..data import baking, edits, evaluated
+from ..data.curves import curves_of
+from ..data.images import read_pixels, show_png
+from ..fight import takes, views
+from ..fight.cameras import follow_cameras, render_aspect, render_size
+from ..fight.fight_objects import objects_of
+from ..fight.ground import scene_terrain
+from ..service.preferences import chosen_models, current_pack
+from . import pictures
+
+_SETTINGS = ("painter", "look", "reference", "prompt", "negative_prompt", "seed", "steps", "full_size")
+_REFERENCE_SIDE = 1024  # pixels, at most
+
+
+@dataclass
+class Shown:
+    looked_at: Any = None
+    wanted: str = ""  # the key of the current frame as it is now; empty if it cannot be painted
+    key: str = ""  # of the picture in the Image
+    recorded: int = 0  # how often a frame has been painted
+
+    @property
+    def stale(self) -> bool:
+        return self.key.removesuffix(pictures.PREVIEW) != self.wanted
+
+
+shown = Shown()
+_references: dict[tuple[Any, ...], Array] = {}
+
+
+def style_of(scene: Any, fresh: bool = False) -> Style:
+    """The reference's pixels are read again only if `fresh`, or if it is another image."""
+    settings, reference = scene.marionette.paint, None
+    if image := settings.reference:
+        if fresh or (key := (image.session_uid, image.filepath)) not in _references:
+            picture, key = read_pixels(image), (image.session_uid, image.filepath)
+            stride = -(-max(picture.shape) // _REFERENCE_SIDE)
+            _references.clear()
+            _references[key] = np.ascontiguousarray(picture[::stride, ::stride])
+        reference = _references[key]
+    size = render_size(scene) if settings.full_size else None
+    texts = (settings.painter, settings.look, settings.prompt, settings.negative_prompt)
+    return Style(*texts, settings.seed, settings.steps, size, reference)
+
+
+def digest_of(style: Style) -> bytes:
+    return painter_digest(style, chosen_models(), current_pack().painter_folder)
+
+
+def record(scene: Any, frame: int, key: str, mark: str) -> None:
+    frames = scene.marionette.paint.frames
+    entry = frames.get(str(frame)) or frames.add()
+    entry.name, entry.key, entry.mark = str(frame), key, mark
+    shown.looked_at, shown.recorded = None, shown.recorded + 1
+
+
+def refresh(scene: Any, depsgraph: Any) -> bool:
+    """Brings the Image up to date. Returns whether anything changed."""
+    fight = scene.marionette
+    settings = [getattr(fight.paint, name) for name in _SETTINGS]  # Blender reports no edit when one of them changes
+    state = scene.session_uid, scene.frame_current, edits.count(), fight.paint_camera, render_size(scene), settings
+    if state == shown.looked_at or not fight.take or not (fight.paint.frames or fight.paint.follow):
+        return False
+    before, shown.looked_at, shown.wanted = (shown.wanted, shown.key), state, ""
+    with contextlib.suppress(MarionetteError):  # Paint reports it
+        view = views.read_view(scene, depsgraph)
+        shown.wanted = picture_key(digest_of(style_of(scene)), scene_terrain(scene, depsgraph), view)
+    entry = fight.paint.frames.get(str(scene.frame_current))
+    key = next(filter(pictures.has, (shown.wanted, shown.wanted + pictures.PREVIEW, entry.key if entry else "")), "")
+    if key and (key != shown.key or not fight.painting) and (png := pictures.read(key)):
+        fight.painting, shown.key = show_png(fight.painting, "Marionette Painting", png), key
+    if key and fight.painted_frame != scene.frame_current:
+        fight.painted_frame = scene.frame_current
+    return before != (shown.wanted, shown.key)
+
+
+@bpy.app.handlers.persistent
+def on_frame_change(scene: Any, depsgraph: Any) -> None:
+    if scene == bpy.context.scene and not evaluated.is_sweeping() and not bpy.app.is_job_running("RENDER"):
+        refresh(scene, depsgraph)
+
+
+def forget() -> None:
+    shown.looked_at, shown.wanted, shown.key = None, "", ""
+    _references.clear()
+
+
+class Marks:
+    """Stand-ins for the keys that need no frame to be evaluated, so that the timeline can show what is stale.
+
+    They know the take frame by frame. Corrections and the scene's camera count as a whole.
+    """
+
+    def __init__(self, scene: Any, depsgraph: Any) -> None:
+        self.take, follows = takes.load(scene), scene.marionette.paint_camera == "FOLLOW"
+        self._cameras = follow_cameras(scene, self.take) if follows else None
+        digest = hashlib.sha256(digest_of(style_of(scene)) + scene_terrain(scene, depsgraph).digest.encode())
+        owners = [
+            player for body in BODIES if (rig := objects_of(scene, body).rig) for player in baking.correctors(rig)
+        ]
+        if not follows and (camera := scene.camera) and camera.type == "CAMERA":
+            owners += [camera, camera.data]
+            lens = [getattr(camera.data, name) for name in ("lens", "shift_x", "shift_y", "ortho_scale")]
+            fixed = [
+                None if curves_of(camera) else camera.matrix_basis.copy(),
+                None if curves_of(camera.data) else lens,
+            ]
+            digest.update(repr((fixed, render_aspect(scene))).encode())
+        for curve in (curve for owner in owners for curve in curves_of(owner)):
+            keys = np.empty(2 * len(curve.keyframe_points), np.float32)
+            curve.keyframe_points.foreach_get("co", keys)
+            digest.update(keys.tobytes())
+        self.digest = digest.digest()
+
+    def of(self, frame: int) -> str:
+        if not 0 <= (row := frame - int(self.take.frames[0])) < len(self.take.frames):
+            return ""
+        eye = self._cameras[row].eye.round(4).tobytes() if self._cameras else b""
+        return hashlib.sha256(
+            b"".join([self.digest, eye, *(body.scene_points[row].tobytes() for body in self.take.bodies)])
+        ).hexdigest()[:16]
+
+
+_spans: dict[Any, list[tuple[int, int, bool]]] = {}
+
+
+def painted_spans(scene: Any, depsgraph: Any) -> list[tuple[int, int, bool]]:
+    """Runs of painted frames: the first, the last, and whether they are stale."""
+    entries = scene.marionette.paint.frames
+    if not entries:
+        return []
+    marks = Marks(scene, depsgraph)
+    if (key := (marks.take, marks.digest, len(entries), shown.recorded)) not in _spans:
+        spans: list[tuple[int, int, bool]] = []
+        for frame, mark in sorted((int(each.name), each.mark) for each in entries if each.name.lstrip("-").isdecimal()):
+            stale = mark != marks.of(frame)
+            first = spans.pop()[0] if spans and spans[-1][1:] == (frame - 1, stale) else frame
+            spans.append((first, frame, stale))
+        _spans.clear()
+        _spans[key] = spans
+    return _spans[key]

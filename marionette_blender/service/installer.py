@@ -1,0 +1,142 @@
+"""Install Backend: an environment of its own, made from Blender's Python, with the torch that suits this computer."""
+
+import contextlib
+import json
+import os
+import platform
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...backend.errors import BackendError
+from ...backend.files import write_bytes
+from ...backend.progress import WORKING, Progress, Task, gigabytes
+from . import storage
+from .backend_process import ENTRY, running
+
+TORCH = "torch==2.13.0"
+_INDEX = "https://download.pytorch.org/whl/"
+_INDEX_VARIABLE = "MARIONETTE_TORCH_INDEX"  # for a studio's mirror; empty for pip's own index
+_BYTES_WITH_CUDA, _BYTES_WITHOUT = 7e9, 1.6e9  # on disk, roughly
+
+
+@dataclass(frozen=True)
+class TorchBuild:
+    name: str
+    index: str  # empty for PyPI
+
+    @property
+    def size(self) -> float:
+        return _BYTES_WITH_CUDA if "CUDA" in self.name else _BYTES_WITHOUT
+
+
+def torch_build(system: str, machine: str, cuda: int | None) -> TorchBuild:
+    """`cuda` is the major version that the NVIDIA driver supports.
+
+    PyPI's torch has no CUDA on Windows, and on Linux always brings several gigabytes of it.
+    """
+    if system == "Darwin":
+        if machine != "arm64":
+            raise BackendError("torch no longer supports Intel Macs; use `marionette serve` on another computer")
+        return TorchBuild("Apple silicon", "")
+    if cuda and cuda >= 12:
+        return TorchBuild("CUDA 13", _INDEX + "cu130") if cuda >= 13 else TorchBuild("CUDA 12", _INDEX + "cu126")
+    return TorchBuild("CPU", "" if (system, machine) == ("Windows", "AMD64") else _INDEX + "cpu")
+
+
+@cache
+def this_computers_build() -> TorchBuild:
+    found = None
+    if tool := shutil.which("nvidia-smi"):
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+            report = subprocess.run([tool], capture_output=True, timeout=10, check=False, creationflags=flags).stdout
+            found = re.search(rb"CUDA (?:UMD )?Version: *(\d+)", report)
+    return torch_build(platform.system(), platform.machine(), int(found[1]) if found else None)
+
+
+def installing(progress: Progress) -> Task[None]:
+    """The last environment stays in use until the new one has passed its check. Downloads are kept for a retry."""
+    if not bpy.app.online_access:
+        raise BackendError("installing downloads packages; turn on Allow Online Access in Preferences > System")
+    build, home = this_computers_build(), storage.environments()
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BackendError(f"cannot make {home}: {error.strerror}; check that folder's permissions") from error
+    yield from _tidying(keep_downloads=True)
+    if (free := shutil.disk_usage(home).free) < 1.5 * build.size:
+        raise BackendError(
+            f"installing needs {gigabytes(1.5 * build.size)} in {home}, which has {gigabytes(free)}; free some space"
+        )
+    folder, log = home / secrets.token_hex(3), home / "install.log"  # a short name, for Windows' limit on paths
+    python, index = storage.python_in(folder), os.environ.get(_INDEX_VARIABLE, build.index)
+    pip = [python, "-m", "pip", "install", "--no-input", "--only-binary=:all:", f"--cache-dir={home / 'downloads'}"]
+    steps: list[tuple[str, float, list[Any]]] = [
+        ("Making the environment", 0.0, [sys.executable, "-m", "venv", folder]),
+        ("Updating pip", 0.04, [*pip, "pip>=24.1"]),  # the first that reports its progress to a program
+        (f"Torch for {build.name}", 0.08, [*pip, "--progress-bar=raw", TORCH, *[f"--index-url={index}"] * bool(index)]),
+        ("Other packages", 0.6, [*pip, "--progress-bar=raw", "-r", storage.REQUIREMENTS]),
+        ("Checking", 0.92, [python, "-P", ENTRY, "doctor", "--only=simulate"]),
+    ]
+    for (stage, begins, command), ends in zip(steps, [*(step[1] for step in steps[1:]), 1.0], strict=True):
+
+        def report(text: str, stage: str = stage, begins: float = begins, ends: float = ends) -> None:
+            words, share = _pip_progress(text)
+            progress(stage + words, begins + (ends - begins) * share)
+
+        status, text = yield from running(command, log, report)
+        if status:
+            raise BackendError(
+                f"installing failed at {stage!r}: {_cause(text)}. Click Install Backend to try again; {log} has details"
+            )
+    size = 0
+    for parent, _, names in os.walk(folder):
+        size += sum(Path(parent, name).lstat().st_size for name in names)
+        yield WORKING
+    ready = {"version": 1, "folder": folder.name, "size": size, "for": storage.wanted_environment()}
+    write_bytes(home / storage.READY_FILE, json.dumps(ready).encode())
+    yield from _tidying(keep_downloads=False)
+
+
+def removing() -> Task[None]:
+    (storage.environments() / storage.READY_FILE).unlink(missing_ok=True)
+    yield from _tidying(keep_downloads=False)
+
+
+def _tidying(keep_downloads: bool) -> Task[None]:
+    """Deletes what is not the installed environment: earlier ones, and the remains of cancelled attempts."""
+    home, found = storage.environments(), storage.installed()
+    kept = {Path(found["python"]).parents[1].name if found else "", "downloads" * keep_downloads}
+    for folder in (
+        each for each in home.glob("*") if each.is_dir() and not each.is_symlink() and each.name not in kept
+    ):
+        for parent, _, _ in os.walk(folder, topdown=False):
+            shutil.rmtree(parent, ignore_errors=True)
+            yield WORKING
+
+
+def _pip_progress(text: str) -> tuple[str, float]:
+    """pip only knows each file's size once it has got to it, so the share is of what it has named so far."""
+    if "Installing collected packages" in text:
+        return ": unpacking", 0.85
+    files = [re.findall(r"Progress (\d+) of (\d+)", part)[-1:] for part in text.split("Downloading ")]
+    done, total = (sum(int(last[0][column]) for last in files if last) for column in range(2))
+    return (f": {gigabytes(done)} of {gigabytes(total)}", 0.8 * done / (total + 1e8)) if total else ("", 0.0)
+
+
+def _cause(text: str) -> str:
+    lines = [line.strip() for line in text.splitlines() if line.strip()] or ["no message"]
+    if "ensurepip" in text:
+        return "this Blender's Python cannot make environments; install your system's python3-venv package"
+    if re.search(r"Connection\w*Error|ConnectTimeout|ProxyError|SSLError|NameResolution", text):
+        return "the package index cannot be reached; check the network and the proxy"
+    return next((line for line in reversed(lines) if "ERROR" in line or "NOT READY" in line), lines[-1]).rstrip(".")

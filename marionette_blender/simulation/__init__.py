@@ -1,0 +1,1 @@
+"""Asking the backend for takes, and managing them."""

@@ -1,0 +1,39 @@
+"""The timeline to and from a choreography file."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...backend.world.choreography.file import load_choreography
+from ...backend.world.planner.fight_files import load_sources, save_fight
+from ...backend.world.planner.planner import plan
+from ..fight.fight_objects import create_fight, look_at_starts
+from ..service import jobs
+from ..service.preferences import current_pack
+from ..timeline.writing import write_choreography
+from .tasks import Order, start_simulation
+from .terrain_import import read_terrain_file, use_terrain
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "scenes"
+
+
+def save(scene: Any, depsgraph: Any, path: Path) -> None:
+    order = Order.of(scene, depsgraph)
+    save_fight(path, order.choreography, order.terrain, order.revision.sources)
+
+
+def load(scene: Any, path: Path, simulate: bool = True) -> None:
+    """Replace the fight's keys and terrain. Its takes stay, and the result becomes a new one."""
+    choreography, cast, fight = load_choreography(path), current_pack().cast, scene.marionette
+    terrain, sources = read_terrain_file(choreography.terrain, path.parent), load_sources(choreography, path.parent)
+    plan(choreography, cast, terrain, sources)
+    jobs.cancel()
+    create_fight(scene, cast)
+    use_terrain(scene, terrain)
+    fight.terrain_collection = None
+    write_choreography(scene, choreography, cast, terrain, sources)
+    scene.frame_set(choreography.frames[0])
+    look_at_starts(scene)
+    if simulate:
+        start_simulation(Order.of(scene, bpy.context.evaluated_depsgraph_get()), new_name=path.stem)

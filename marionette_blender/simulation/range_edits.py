@@ -1,0 +1,82 @@
+"""A director's notes on a range of frames: keep it, roll it again, or take it from another take."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ...backend.errors import MarionetteError
+from ...backend.progress import Task
+from ...backend.world.choreography.choreography import BOTH
+from ...backend.world.state import BODIES
+from ..fight import takes
+from ..service import jobs
+from ..timeline.writing import MAX_SEED
+from .take_list import index_of
+from .tasks import Order, simulating, take_for
+
+_REJOIN_SECONDS = 2.5  # after a changed range, for the bodies to find their way back into the rest of the take
+
+Frames = tuple[int, int]
+
+
+def lock(scene: Any, depsgraph: Any, frames: Frames, body: str = BOTH, take: str = "") -> Order:
+    """Hold these frames as they are in a take; by default, the selected one."""
+    slot = scene.marionette.takes[index_of(scene, take)]
+
+    def fill(added: Any) -> None:
+        added.name, added.holder = slot.name, slot.holder
+
+    return _add(scene, depsgraph, scene.marionette.locks, frames, body, fill)
+
+
+def splice(scene: Any, depsgraph: Any, take: str, frames: Frames, body: str = BOTH, keep_rest: bool = True) -> None:
+    """Bring a range of another take into the selected one. It stays there as a lock."""
+    before = Order.of(scene, depsgraph)
+    _start(before, lock(scene, depsgraph, frames, body, take), frames, keep_rest, "Splice Take")
+
+
+def roll_again(
+    scene: Any, depsgraph: Any, frames: Frames, body: str = BOTH, seed: int | None = None, keep_rest: bool = True
+) -> None:
+    """Draw the free choices on these frames from a seed of their own. The same range again moves on to the next."""
+    fight, before = scene.marionette, Order.of(scene, depsgraph)
+    if seed is None:
+        seed = max([fight.seed, *(each.seed for each in fight.rerolls)]) + 1
+    for index in reversed(range(len(fight.rerolls))):
+        if (fight.rerolls[index].first, fight.rerolls[index].last, fight.rerolls[index].body) == (*frames, body):
+            fight.rerolls.remove(index)
+    after = _add(scene, depsgraph, fight.rerolls, frames, body, lambda added: setattr(added, "seed", seed & MAX_SEED))
+    _start(before, after, frames, keep_rest, "Roll Again")
+
+
+def remove(ranges: Any, index: int) -> None:
+    """From the fight's locks or its rerolls."""
+    if not 0 <= index < len(ranges):
+        raise MarionetteError(f"there is no entry {index}; the list has {len(ranges)}")
+    ranges.remove(index)
+    takes.drop_unused()
+
+
+def _add(scene: Any, depsgraph: Any, ranges: Any, frames: Frames, body: str, fill: Callable[[Any], None]) -> Order:
+    """One that cannot be played is refused, and leaves the list as it was."""
+    if body not in (BOTH, *BODIES):
+        raise MarionetteError(f"there is no body {body!r}; choose hunter, monster or both")
+    added = ranges.add()
+    (added.first, added.last), added.body = frames, body
+    fill(added)
+    try:
+        return Order.of(scene, depsgraph)
+    except MarionetteError:
+        ranges.remove(len(ranges) - 1)
+        raise
+
+
+def _start(before: Order, after: Order, frames: Frames, keep_rest: bool, name: str) -> None:
+    keep_from = frames[1] + round(_REJOIN_SECONDS * after.choreography.fps) if keep_rest else None
+    jobs.start(_revising(before, after.revised(keep_from=keep_from), name), after.digest)
+
+
+def _revising(before: Order, after: Order, name: str) -> Task[None]:
+    if after.revision.keep_from is not None and before.stale_frame is not None:
+        # Edits that are still waiting go in first, or keeping the rest would swallow them.
+        after = after.revised(base=(yield from take_for(before))[0])
+    yield from simulating(after, name)

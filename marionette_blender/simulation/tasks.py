@@ -1,0 +1,155 @@
+"""Work for the backend: read the scene now, and return a task that applies the answer when it comes."""
+
+import contextlib
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+
+from ...backend.archives import packing, unpack_arrays, unpacking
+from ...backend.errors import BackendError, MarionetteError, TakeError
+from ...backend.progress import WORKING, Task
+from ...backend.server.protocol import Revision, simulate_arrays
+from ...backend.world.body.bodies import bodies_digest
+from ...backend.world.choreography.choreography import Choreography
+from ...backend.world.planner.changes import first_affected_step
+from ...backend.world.planner.commands import Plan
+from ...backend.world.planner.planner import plan
+from ...backend.world.report.report import Report
+from ...backend.world.take.take import Take, near_terrain
+from ...backend.world.terrain.terrain import Terrain
+from ..fight import playback, takes
+from ..fight.ground import scene_terrain
+from ..service import jobs
+from ..service.backend_client import Backend, Meanwhile, RemoteBackend
+from ..service.http_client import Address, request
+from ..service.preferences import current_pack
+from ..timeline.reading import digest_of, lock_sources, read_choreography
+
+_SHOW_SECONDS = 0.25  # between the batches of frames that appear while a fight is simulated
+
+
+@dataclass(frozen=True)
+class Order:
+    """A scene's fight as it stood at one moment. Undo replaces Blender's data, so a task never holds the scene."""
+
+    scene_id: int
+    choreography: Choreography
+    terrain: Terrain
+    revision: Revision
+    planned: Plan
+
+    @classmethod
+    def of(cls, scene: Any, depsgraph: Any) -> "Order":
+        takes.upgrade(scene)
+        choreography, terrain = read_choreography(scene, current_pack().cast), scene_terrain(scene, depsgraph)
+        revision = Revision(lock_sources(scene), lean=True)
+        planned = plan(choreography, current_pack().cast, terrain, revision.sources)  # a bad key is refused at once
+        with contextlib.suppress(TakeError):  # no take yet, or a damaged one: the run then starts from the beginning
+            revision = replace(revision, base=takes.load(scene))
+        return cls(scene.session_uid, choreography, terrain, revision, planned)
+
+    def revised(self, **fields: Any) -> "Order":
+        return replace(self, revision=replace(self.revision, **fields))
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.choreography, self.terrain)
+
+    @property
+    def stale_frame(self) -> int | None:
+        """The first frame of the base that no longer fits the keys and the terrain."""
+        base, timing, cast = self.revision.base, self.choreography, current_pack().cast
+        if base is None:
+            return None
+        step = first_affected_step(base, timing, cast, self.terrain, self.planned)
+        return timing.key_frame(step) if step < timing.steps else None
+
+    def running(self, route: str, meanwhile: Meanwhile | None = None, **options: Any) -> Task[bytes]:
+        backend = jobs.backend()
+        yield from backend.started(jobs.report_progress)
+        if backend.health["cast"] != bodies_digest(current_pack().cast):
+            if isinstance(backend, RemoteBackend):
+                backend.stop()
+                raise BackendError("the backend has another pack than the add-on; give both the same pack")
+            backend.stop()  # the pack has been trained again since it started
+        body = yield from packing(simulate_arrays(self.choreography, self.terrain, self.revision))
+        return (yield from jobs.backend().run(route, body, jobs.report_progress, meanwhile, **options))
+
+    def reading(self, reply: bytes) -> Task[tuple[Take, Report]]:
+        arrays = yield from unpacking(reply)
+        take = Take.from_arrays(arrays, "the backend's take", self.terrain)
+        yield WORKING
+        take = replace(take, terrain=near_terrain(self.terrain, [body.points for body in take.bodies]))
+        return take.stored_as(reply), Report.from_json(json.loads(str(arrays["findings"])))
+
+    @property
+    def scene(self) -> Any:
+        return scene_by_id(self.scene_id)
+
+
+class Arrivals:
+    """Shows a job's frames on the armatures as they arrive."""
+
+    def __init__(self, order: Order, seconds: float = _SHOW_SECONDS) -> None:
+        self._order, self._seconds, self._shown, self._due = order, seconds, 0, 0.0
+        self.last_frame: int | None = None
+
+    def __call__(self, address: Address, job: dict[str, Any]) -> Task[None]:
+        if job["rows"] > max(self._shown, 1) and time.monotonic() >= self._due:
+            since = max(self._shown - 1, 0)  # the frames between two batches need the last row again
+            rows = unpack_arrays((yield from request(address, "GET", f"/v1/jobs/{job['id']}/rows?since={since}")))
+            order, arrived = self._order, (int(rows["first"]), rows["state"], rows["roots"])
+            self.last_frame = yield from playback.showing_rows(
+                lambda: order.scene, order.choreography, current_pack().cast, *arrived
+            )
+            self._shown, self._due = since + len(rows["state"]), time.monotonic() + self._seconds
+            jobs.redraw()
+
+
+def start_simulation(order: Order, undo_step: str | None = "Simulate Fight", new_name: str | None = None) -> None:
+    jobs.start(simulating(order, undo_step, new_name), order.digest)
+
+
+def simulating(order: Order, undo_step: str | None = "Simulate Fight", new_name: str | None = None) -> Task[None]:
+    with restoring(order):
+        take, found = yield from take_for(order, Arrivals(order))
+        yield WORKING
+        yield from playback.showing_take(lambda: order.scene, take, found, new_name)
+    order.scene.marionette.synced = order.digest
+    yield None  # an undo step is the slowest thing left, so it gets a turn to itself
+    push_undo(undo_step)
+
+
+def take_for(order: Order, meanwhile: Meanwhile | None = None) -> Task[tuple[Take, Report]]:
+    return (yield from order.reading((yield from order.running("/v1/simulate", meanwhile))))
+
+
+@contextlib.contextmanager
+def restoring(order: Order) -> Iterator[None]:
+    """Takes frames that came early off the armatures again, unless a newer job is already putting its own there."""
+    try:
+        yield
+    finally:
+        if not jobs.is_busy():
+            with contextlib.suppress(MarionetteError):
+                playback.restore(order.scene)
+
+
+def push_undo(name: str | None) -> None:
+    if name and not bpy.app.background:
+        bpy.ops.ed.undo_push(message=name)
+
+
+def starting(backend: Backend) -> Task[None]:
+    yield from backend.started(jobs.report_progress)
+
+
+def scene_by_id(scene_id: int) -> Any:
+    scene = next((scene for scene in bpy.data.scenes if scene.session_uid == scene_id), None)
+    if scene is None or not scene.marionette.version:
+        raise MarionetteError("the fight was removed while the backend worked on it; click New Fight")
+    return scene

@@ -1,0 +1,1 @@
+"""Between keys on the timeline and a choreography."""

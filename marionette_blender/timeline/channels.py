@@ -1,0 +1,72 @@
+"""The animated channels of a start or a handle, read at any frame without moving the playhead."""
+
+import math
+from typing import Any
+
+import bpy  # noqa: F401  (mathutils can only be imported after it)
+from mathutils import Euler, Matrix, Quaternion, Vector
+
+from ...backend.errors import ChoreographyError
+from ..data.curves import curves_of
+from ..fight.properties import HEADINGS
+
+ACTION, SPEED, IN_FORCE, HEADING, TURN_IN_FORCE, ALONG, HIT, HIT_PART, HIT_REACTION = (
+    f"marionette.{name}"
+    for name in ("action", "speed", "in_force", "heading", "turn_in_force", "along", "hit", "hit_part", "hit_reaction")
+)
+LOCATION, ROTATIONS = "location", ("rotation_euler", "rotation_quaternion")
+
+
+class Channels:
+    """Muted channels do not count."""
+
+    def __init__(self, owner: Any, metres: float = 1.0) -> None:
+        self._owner, self.metres = owner, metres
+        self._curves = {(c.data_path, c.array_index): c for c in curves_of(owner) if not c.mute and c.keyframe_points}
+
+    def keys(self, *paths: str) -> dict[int, float]:
+        """The keyed values by frame, in order."""
+        points = [point.co for (path, _), c in self._curves.items() if path in paths for point in c.keyframe_points]
+        return {round(frame): value for frame, value in sorted(map(tuple, points))}
+
+    def value(self, path: str, frame: int, unkeyed: float, index: int = 0) -> float:
+        curve = self._curves.get((path, index))
+        return curve.evaluate(frame) if curve else unkeyed
+
+    def held(self, path: str, frame: int, unkeyed: float) -> int:
+        """A switch's or a menu's value. A key between frames counts from the nearest, as the other keys do."""
+        keys = self.keys(path)
+        reached = [value for at, value in keys.items() if at <= frame] or list(keys.values())[:1] or [unkeyed]
+        return round(reached[-1])
+
+    @property
+    def settings(self) -> Any:
+        return self._owner.marionette
+
+    def heading_kind(self, frame: int) -> str:
+        """One of HEADINGS."""
+        return HEADINGS[self.held(HEADING, frame, HEADINGS.index(self.settings.heading)) % len(HEADINGS)]
+
+    def placement(self, frame: int) -> tuple[tuple[float, ...], float]:
+        """World position in metres, and heading in degrees."""
+        owner = self._owner
+        location, euler, quaternion = (
+            [self.value(path, frame, value, index) for index, value in enumerate(getattr(owner, path))]
+            for path in (LOCATION, *ROTATIONS)
+        )
+        if owner.rotation_mode == "AXIS_ANGLE":
+            raise ChoreographyError(f"{owner.name!r} uses axis-angle rotation; set its rotation mode to XYZ Euler")
+        turn = (
+            Quaternion(quaternion).normalized()
+            if owner.rotation_mode == "QUATERNION"
+            else Euler(euler, owner.rotation_mode)
+        )
+        world = Matrix.LocRotScale(location, turn, None)
+        if owner.parent:
+            world = owner.parent.matrix_world @ owner.matrix_parent_inverse @ world
+        facing = world.to_3x3() @ Vector((0, -1, 0))
+        # Rounded to less than Blender's precision, so that a value that is written and read again is the same.
+        degrees = round(math.degrees(math.atan2(facing.x, -facing.y)), 3)
+        return tuple(
+            round(value * self.metres, 5) + 0.0 for value in world.translation
+        ), 180.0 if degrees == -180 else degrees + 0.0

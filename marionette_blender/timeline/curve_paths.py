@@ -1,0 +1,59 @@
+"""A curve object and its arrival keys, as path keys."""
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ...backend.errors import ChoreographyError
+from ...backend.world.choreography.choreography import TRAVEL, PathKey
+from ...backend.world.choreography.paths import pinned_spans, without_reversing
+from ...backend.world.geometry.arrays import Array
+from ...backend.world.geometry.rotations import length
+from ..fight.fight_objects import in_scene
+from ..fight.properties import HEADINGS
+from .channels import ALONG, Channels
+
+_KEY_SECONDS = 0.2  # between the path keys that stand for the curve
+
+
+def with_curve(scene: Any, path: tuple[PathKey, ...], handle: Channels, fps: float) -> tuple[PathKey, ...]:
+    curve, arrivals = handle.settings.curve, handle.keys(ALONG)
+    if curve is None or not arrivals:
+        return path
+    times, body = list(arrivals), handle.settings.body
+    if not in_scene(scene, curve):
+        raise ChoreographyError(f"the {body}'s curve {curve.name!r} is no longer in the scene; clear the field")
+    for span in pinned_spans(path):
+        if span[0].frame <= times[-1] and span[-1].frame >= times[0]:
+            raise ChoreographyError(
+                f"the {body} has both root keys and a curve in force on frame {max(span[0].frame, times[0])}; "
+                "release the root before the curve's first arrival, or key it after the last"
+            )
+    between = [np.linspace(a, b, int((b - a) / (_KEY_SECONDS * fps)) + 2) for a, b in pairwise(times)]
+    frames, shares = np.unique(np.rint(np.concatenate([times, *between]))), np.array(list(arrivals.values())) / 100
+    shares = without_reversing(np.array(times, float), shares, frames) if between else shares
+    line = _polyline(curve) * handle.metres
+    distance = np.concatenate([[0.0], np.cumsum(length(np.diff(line[:, :2], axis=0)))])
+    places = np.stack([np.interp(shares * distance[-1], distance, axis) for axis in line.T[:2]], axis=1).round(5)
+    keys = []
+    for frame, at in zip(frames.astype(int).tolist(), places.tolist(), strict=True):
+        heading = handle.heading_kind(frame)
+        keys.append(PathKey(frame, tuple(at), TRAVEL if heading == HEADINGS[0] else heading))
+    earlier = [key for key in path if key.frame < times[0]]
+    return (*earlier, *keys[:-1], replace(keys[-1], release=True), *path[len(earlier) :])
+
+
+def _polyline(curve: Any) -> Array:
+    data = curve.data
+    if len(data.splines) != 1 or data.bevel_depth or data.extrude or data.bevel_object:
+        raise ChoreographyError(f"{curve.name!r} cannot be a path; give it one spline, with no bevel or extrusion")
+    try:
+        line = np.array([vertex.co for vertex in curve.to_mesh().vertices]).reshape(-1, 3)
+    finally:
+        curve.to_mesh_clear()
+    if len(line) < 2:
+        raise ChoreographyError(f"{curve.name!r} has no length; give it at least two points")
+    line, world = np.vstack([line, line[: int(data.splines[0].use_cyclic_u)]]), np.array(curve.matrix_world)
+    return line @ world[:3, :3].T + world[:3, 3]

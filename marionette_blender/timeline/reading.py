@@ -1,0 +1,143 @@
+"""From the animator's keys on the root handles to a choreography."""
+
+import hashlib
+import json
+from dataclasses import fields
+from typing import Any
+
+from ...backend.errors import ChoreographyError
+from ...backend.world.body.actions import FREE
+from ...backend.world.body.bodies import Bodies, Body
+from ...backend.world.choreography.choreography import (
+    OPPONENT,
+    REACTIONS,
+    ActionKey,
+    Choreography,
+    HeadingKey,
+    Hit,
+    Lock,
+    PathKey,
+    Reroll,
+    Rules,
+    Start,
+    Track,
+)
+from ...backend.world.choreography.file import parse_choreography
+from ...backend.world.take.take import Take
+from ...backend.world.terrain.terrain import Terrain
+from ..data import units
+from ..fight import takes
+from ..fight.fight_objects import frame_range, in_scene, objects_of
+from ..fight.menus import FREE_NUMBER
+from ..fight.properties import HEADINGS
+from .channels import ACTION, HIT, HIT_PART, HIT_REACTION, IN_FORCE, LOCATION, ROTATIONS, SPEED, TURN_IN_FORCE, Channels
+from .curve_paths import with_curve
+
+_LEAST_CAP = 2.0  # metres
+
+
+def read_choreography(scene: Any, cast: Bodies) -> Choreography:
+    fight, tracks, hits, (first, last) = scene.marionette, {}, [], frame_range(scene)
+    fps = round(scene.render.fps / scene.render.fps_base, 4)
+    for body, target in zip(cast, reversed(cast), strict=True):
+        objects = objects_of(scene, body.name)
+        if not (in_scene(scene, objects.start) and in_scene(scene, objects.handle)):
+            raise ChoreographyError(f"the {body.name}'s start or root handle is missing; click Repair Fight")
+        handle = Channels(objects.handle, units.metres(scene))
+        tracks[body.name] = Track(
+            Start(*Channels(objects.start, handle.metres).placement(first)),
+            _action_keys(handle, body),
+            with_curve(scene, _path_keys(handle, first, last), handle, fps),
+            _heading_keys(handle, last),
+        )
+        hits += _hits(handle, body, target)
+    choreography = Choreography(
+        frames=(first, last),
+        fps=fps,
+        seed=fight.seed,
+        temperature=round(fight.temperature, 5),
+        rules=Rules(**{rule.name: getattr(fight.rules, rule.name) for rule in fields(Rules)}),
+        monster=tracks["monster"],
+        hunter=tracks["hunter"],
+        hits=tuple(hits),
+        separation_cap=max(round(fight.separation_cap, 4), _LEAST_CAP) if fight.separation_cap else None,
+        locks=tuple(Lock((k.first, k.last), k.holder.get("id", "") if k.holder else "", k.body) for k in fight.locks),
+        rerolls=tuple(Reroll((each.first, each.last), each.seed, each.body) for each in fight.rerolls),
+    )
+    return parse_choreography(choreography.to_json())
+
+
+def lock_sources(scene: Any) -> dict[str, Take]:
+    """The takes that the scene's locks name."""
+    for lock in scene.marionette.locks:
+        if lock.holder is None:
+            raise ChoreographyError(f"the lock on frames {lock.first} to {lock.last} has lost its take; remove it")
+    return {lock.holder.get("id", ""): takes.read(lock.holder) for lock in scene.marionette.locks}
+
+
+def digest_of(choreography: Choreography, terrain: Terrain) -> str:
+    return hashlib.sha256((json.dumps(choreography.to_json()) + terrain.digest).encode()).hexdigest()
+
+
+def _named(body: Body, number: int) -> str | int:
+    """A key stores an action's id + 1. An id that the pack lacks is passed on, for the planner to refuse."""
+    return next((action.name for action in body.actions if action.id == number - 1), number - 1)
+
+
+def _action_keys(handle: Channels, body: Body) -> tuple[ActionKey, ...]:
+    keys = []
+    for frame, value in handle.keys(ACTION).items():
+        action = FREE if round(value) == FREE_NUMBER else _named(body, round(value))
+        keys.append(ActionKey(frame, action, round(handle.value(SPEED, frame, handle.settings.speed), 4)))
+    return tuple(keys)
+
+
+def _hits(handle: Channels, body: Body, target: Body) -> list[Hit]:
+    hits, parts = [], dict(enumerate(target.skeleton.names))
+    for frame, value in handle.keys(HIT).items():
+        part, reaction = (handle.held(path, frame, 0) for path in (HIT_PART, HIT_REACTION))
+        if round(value):
+            where, how = parts.get(part, str(part)) if part else None, dict(enumerate(REACTIONS, 1)).get(reaction)
+            hits.append(Hit(frame, body.name, _named(body, round(value)), where, how))
+    return hits
+
+
+def _heading(handle: Channels, frame: int) -> float | str:
+    heading = handle.heading_kind(frame)
+    return handle.placement(frame)[1] if heading == HEADINGS[0] else heading
+
+
+def _heading_keys(handle: Channels, last: int) -> tuple[HeadingKey, ...]:
+    """Each key of the switch is a heading to meet, and one that turns it off is the last of its span."""
+
+    def key(frame: int, release: bool) -> HeadingKey:
+        facing = _heading(handle, frame) == OPPONENT
+        return HeadingKey(frame, OPPONENT if facing else handle.placement(frame)[1], release)
+
+    keys = [key(frame, not round(on)) for frame, on in handle.keys(TURN_IN_FORCE).items()]
+    held = keys and not keys[-1].release and keys[-1].frame < last
+    return (*keys, HeadingKey(last, keys[-1].heading, True)) if held else tuple(keys)
+
+
+def _path_keys(handle: Channels, first: int, last: int) -> tuple[PathKey, ...]:
+    """The root follows the handle from its first key, for as long as it is in force."""
+    placed = set(handle.keys(LOCATION)) | (set(handle.keys(*ROTATIONS)) - set(handle.keys(TURN_IN_FORCE)))
+    switched = set(handle.keys(IN_FORCE))
+
+    def key(frame: int, release: bool) -> PathKey:
+        return PathKey(frame, handle.placement(frame)[0], _heading(handle, frame), release)
+
+    path: dict[int, PathKey] = {}
+    pinned = False
+    for frame in sorted(placed | switched) or [first]:
+        on = bool(handle.held(IN_FORCE, frame, handle.settings.in_force))
+        if on and (frame in placed or not pinned):
+            path[frame] = key(frame, release=False)
+        elif not on and frame in placed and frame in switched:
+            path[frame] = key(frame, release=True)  # a Release key: the body still arrives there
+        elif pinned and not on:
+            path[frame - 1] = key(frame - 1, release=True)
+        pinned = on
+    if pinned and max(path) < last:
+        path[last] = key(last, release=True)
+    return tuple(path.values())

@@ -1,0 +1,156 @@
+"""From a choreography, or one of its keys, to keys on the root handles."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from ...backend.errors import ChoreographyError
+from ...backend.world.body.actions import FREE
+from ...backend.world.body.bodies import Bodies, Body
+from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit, Track
+from ...backend.world.choreography.paths import pinned_spans
+from ...backend.world.planner.hits import attack_of
+from ...backend.world.planner.locks import Sources
+from ...backend.world.planner.planner import plan, start_places
+from ...backend.world.terrain.terrain import Terrain
+from ..data import units
+from ..data.curves import clear_animation
+from ..fight import takes
+from ..fight.fight_objects import drop_to_ground, objects_of
+from ..fight.menus import ANY
+from ..fight.properties import HEADINGS
+from . import channels
+
+MAX_SEED = 2**31 - 1  # of Blender's integers
+HIT_CHANNELS = (channels.HIT, channels.HIT_PART, channels.HIT_REACTION)
+ACTION_CHANNELS = (channels.ACTION, channels.SPEED)
+ROOT_CHANNELS = (
+    channels.LOCATION,
+    *channels.ROTATIONS,
+    channels.IN_FORCE,
+    channels.HEADING,
+    channels.TURN_IN_FORCE,
+    channels.ALONG,
+)
+
+
+def key_action(handle: Any, frame: int) -> None:
+    """Key the handle's action and speed as they stand."""
+    _insert(handle, frame, "Action", *ACTION_CHANNELS)
+
+
+def key_hit(handle: Any, frame: int) -> None:
+    _insert(handle, frame, "Hit", *HIT_CHANNELS)
+
+
+def key_root(handle: Any, frame: int, in_force: bool) -> None:
+    """Key the handle's position and heading as they stand, and whether it is in force."""
+    handle.marionette.in_force = in_force
+    _insert(handle, frame, "Root", channels.LOCATION, _rotation(handle), channels.IN_FORCE, channels.HEADING)
+
+
+def key_heading(handle: Any, frame: int, in_force: bool) -> None:
+    handle.marionette.turn_in_force = in_force
+    _insert(handle, frame, "Root", _rotation(handle), channels.TURN_IN_FORCE, channels.HEADING)
+
+
+def key_arrival(handle: Any, frame: int) -> None:
+    _insert(handle, frame, "Root", channels.ALONG, channels.HEADING)
+
+
+def face(handle: Any, heading: float | str) -> None:
+    """Set the handle to degrees about +Z, or to a kind of heading."""
+    handle.marionette.heading = heading if isinstance(heading, str) else HEADINGS[0]
+    if not isinstance(heading, str):
+        half = math.radians(heading) / 2
+        handle.rotation_euler.z, handle.rotation_quaternion = 2 * half, (math.cos(half), 0.0, 0.0, math.sin(half))
+
+
+def write_action(handle: Any, body: Body, key: ActionKey) -> None:
+    action = body.actions.keyed(key.action, f", frame {key.frame}")
+    handle.marionette.action, handle.marionette.speed = action.name if action else FREE, key.speed
+    key_action(handle, key.frame)
+
+
+def write_hit(handle: Any, cast: Bodies, hit: Hit) -> None:
+    settings, attack = handle.marionette, attack_of(hit, cast)
+    try:
+        settings.hit, settings.hit_part, settings.hit_reaction = attack.name, hit.part or ANY, hit.reaction or ANY
+    except TypeError as error:
+        wanted = " with ".join(repr(word) for word in (hit.part, hit.reaction) if word)
+        raise ChoreographyError(f"hit on frame {hit.frame}: its target has no {wanted}; choose another") from error
+    key_hit(handle, hit.frame)
+
+
+def set_timing(scene: Any, choreography: Choreography) -> None:
+    fight, (first, last) = scene.marionette, choreography.frames
+    scene.render.fps = round(choreography.fps)
+    scene.render.fps_base = scene.render.fps / choreography.fps
+    scene.frame_start, scene.frame_end = fight.frame_start, fight.frame_end = first, last
+    fight.own_range = first < 0  # a scene's own range cannot start there
+
+
+def write_choreography(
+    scene: Any, choreography: Choreography, cast: Bodies, terrain: Terrain, sources: Sources | None = None
+) -> None:
+    """Replace the fight's settings, keys and locks. A choreography that cannot be played changes nothing."""
+    fight = scene.marionette
+    plan(choreography, cast, terrain, sources)
+    set_timing(scene, choreography)
+    fight.seed, fight.temperature = choreography.seed & MAX_SEED, choreography.temperature
+    fight.separation_cap = choreography.separation_cap or 0.0
+    for name, on in asdict(choreography.rules).items():
+        setattr(fight.rules, name, on)
+    for body, track, root, yaw in zip(cast, choreography.tracks, *start_places(choreography, terrain), strict=True):
+        objects = objects_of(scene, body.name)
+        for marker in (objects.start, objects.handle):
+            clear_animation(marker)
+            marker.parent, marker.rotation_mode = None, "XYZ"
+            marker.location = units.from_state(scene, root)
+            units.place(scene, marker, track.start.at or ())
+            marker.rotation_euler = 0.0, 0.0, yaw if track.start.heading is None else math.radians(track.start.heading)
+        _write_track(scene, objects.handle, body, track, terrain)
+    for hit in choreography.hits:
+        write_hit(objects_of(scene, hit.by).handle, cast, hit)
+    _write_ranges(fight, choreography, sources or {})
+
+
+def _write_track(scene: Any, handle: Any, body: Body, track: Track, terrain: Terrain) -> None:
+    settings = handle.marionette
+    settings.curve, settings.in_force, settings.turn_in_force, settings.speed = None, False, False, 1.0
+    for key in track.actions:
+        write_action(handle, body, key)
+    for span in pinned_spans(track.path):
+        for point in span:
+            units.place(scene, handle, point.at)
+            if len(point.at) == 2:
+                drop_to_ground(scene, handle, terrain)
+            face(handle, point.heading)
+            key_root(handle, point.frame, in_force=point is not span[-1])
+    for turns in pinned_spans(track.headings):
+        for turn in turns:
+            face(handle, turn.heading)
+            key_heading(handle, turn.frame, in_force=turn is not turns[-1])
+
+
+def _write_ranges(fight: Any, choreography: Choreography, sources: Sources) -> None:
+    holders = {lock.holder.get("id"): lock.holder for lock in fight.locks if lock.holder}
+    holders |= {name: takes.hold(take) for name, take in sources.items() if name not in holders}
+    fight.locks.clear()
+    for lock in choreography.locks:
+        added = fight.locks.add()
+        (added.first, added.last), added.body, added.holder = lock.frames, lock.body, holders[lock.take]
+    fight.rerolls.clear()
+    for reroll in choreography.rerolls:
+        added = fight.rerolls.add()
+        (added.first, added.last), added.body, added.seed = reroll.frames, reroll.body, reroll.seed & MAX_SEED
+    takes.drop_unused()
+
+
+def _rotation(handle: Any) -> str:
+    return channels.ROTATIONS[handle.rotation_mode == "QUATERNION"]
+
+
+def _insert(handle: Any, frame: int, group: str, *paths: str) -> None:
+    for path in paths:
+        handle.keyframe_insert(path, frame=frame, group=group)

@@ -1,0 +1,1 @@
+"""Blender's share of training and importing packs."""

@@ -1,0 +1,69 @@
+"""Translucent bodies in the viewport: other takes, and the browser's preview."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ...backend.errors import MarionetteError
+from ...backend.world.body.body_mesh import build_mesh, skin
+from ...backend.world.body.skeleton import ROOT, Skeleton
+from ...backend.world.geometry import axes
+from ...backend.world.geometry.arrays import Array
+from ...backend.world.geometry.rotations import unit
+from ..data import units
+from ..fight import takes
+from ..fight.fight_objects import in_scene, objects_of
+from ..timeline.keying import body_named
+from . import browser
+
+_TAKE_COLOURS = ((0.34, 0.71, 0.91), (0.8, 0.47, 0.65), (0.94, 0.89, 0.26))
+_PREVIEW_COLOUR, _OPACITY = (1.0, 0.62, 0.1), 0.45
+_mesh_of = lru_cache(maxsize=8)(build_mesh)
+
+Ghost = tuple[Skeleton, Array, Array, tuple[float, ...]]  # vertices and normals in Blender's world, and a colour
+
+
+def ghosts(scene: Any) -> Iterator[Ghost]:
+    fight = scene.marionette
+    shown = [slot.holder for slot in fight.takes if slot.ghost and slot.holder != fight.take]
+    for number, holder in enumerate(shown):
+        with contextlib.suppress(MarionetteError):  # selecting a damaged take reports it
+            take = takes.read(holder)
+            row = int(np.clip(scene.frame_current - take.frames[0], 0, len(take.frames) - 1))
+            for body, played in zip(take.cast, take.bodies, strict=True):
+                vertices, normals = map(
+                    axes.to_blender, skin(body.skeleton, _mesh_of(body.skeleton), played.scene_pose[row])
+                )
+                yield body.skeleton, vertices / units.metres(scene), normals, _TAKE_COLOURS[number % len(_TAKE_COLOURS)]
+    if (preview := browser.previewed()) and in_scene(scene, rig := objects_of(scene, preview[0]).rig):
+        skeleton, root = body_named(preview[0]).skeleton, rig.pose.bones[ROOT]
+        place = np.array(rig.matrix_world @ root.matrix @ root.bone.matrix_local.inverted())
+        vertices, normals = (
+            axes.to_blender(each) @ place[:3, :3].T for each in skin(skeleton, _mesh_of(skeleton), preview[1])
+        )
+        yield skeleton, vertices + place[:3, 3], unit(normals), _PREVIEW_COLOUR
+
+
+def draw() -> None:
+    context = bpy.context
+    if not (context.scene.marionette.version and context.space_data.overlay.show_overlays):
+        return
+    shader, towards = gpu.shader.from_builtin("SMOOTH_COLOR"), np.array(context.region_data.view_matrix)[2, :3]
+    for skeleton, vertices, normals, colour in ghosts(context.scene):
+        light = 0.45 + 0.55 * np.abs(normals @ towards)[:, None]
+        colours = np.hstack([light * colour, np.full_like(light, _OPACITY)]).astype(np.float32)
+        arrays = {"pos": np.ascontiguousarray(vertices, np.float32), "color": colours}
+        batch = batch_for_shader(shader, "TRIS", arrays, indices=_mesh_of(skeleton).triangles.astype(np.int32))
+        gpu.state.depth_test_set("LESS")
+        gpu.state.face_culling_set("BACK")
+        gpu.state.blend_set("ALPHA")
+        batch.draw(shader)
+    gpu.state.depth_test_set("NONE")
+    gpu.state.face_culling_set("NONE")
+    gpu.state.blend_set("NONE")

@@ -1,0 +1,149 @@
+"""Draws the inspection overlays. A figure is worked out once per frame and edit; a redraw only draws it."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ...backend.errors import MarionetteError
+from ...backend.world.body.skeleton import ROOT
+from ...backend.world.geometry import axes
+from ...backend.world.geometry.arrays import Array
+from ...backend.world.report.contact_problems import intended_contacts
+from ..data import edits, units
+from ..fight import inspection, takes
+from ..fight.ground import scene_terrain
+from . import figures
+from .figures import FAULT, WHITE, Colour, Figure, Moment
+from .labels import without_overlaps, write
+
+PER_FRAME = ("skeletons", "names", "clearance", "overlap", "feet", "blade", "patches", "raw_pose")
+SWITCHES = (*PER_FRAME, "trails", "ground")
+_DOT_PIXELS, _FAULT_PIXELS, _LINE_PIXELS = 3.0, 6.0, 1.6
+_LABELLED = 5  # faults; more would hide the body
+_DIAMOND = np.array([(-1, 0), (0, -1), (1, 0), (-1, 0), (1, 0), (0, 1)])
+_GROUND_GRID = np.array([8.0, 1.0, 8.0])  # metres that the hunter moves before the ground is sampled again
+
+
+@dataclass
+class _Sheet:
+    """A figure, with its lines and faces ready for the graphics card."""
+
+    figure: Figure
+    scale: float
+    batches: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class _Cache:
+    key: Any = None
+    sheets: list[_Sheet] = field(default_factory=list)
+
+
+_cache = _Cache()
+
+
+def forget() -> None:
+    _cache.key, _cache.sheets = None, []
+    for cached in (_trails, _ground, _intended):
+        cached.cache_clear()
+
+
+def sheets(scene: Any, depsgraph: Any) -> list[_Sheet]:
+    """Empty when the take or the terrain cannot be read; Simulate reports those."""
+    fight = scene.marionette
+    on = [name for name in SWITCHES if getattr(fight.overlays, name)]
+    key = scene.session_uid, scene.frame_current, edits.count(), on, fight.show_penetrations
+    if key != _cache.key:
+        _cache.key, _cache.sheets = key, []
+        try:
+            _cache.sheets = _work_out(scene, depsgraph, on) if fight.version and (on or fight.show_penetrations) else []
+        except MarionetteError:
+            return []
+    return _cache.sheets
+
+
+def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
+    fight, terrain, scale = scene.marionette, scene_terrain(scene, depsgraph), 1 / units.metres(scene)
+    around, found = units.to_state(scene, fight.hunter.start.location if fight.hunter.start else (0, 0, 0)), []
+    if fight.take:
+        take, figure = takes.load(scene), Figure()
+        row = min(max(scene.frame_current - int(take.frames[0]), 0), len(take.frames) - 1)
+        points, report = inspection.posed(scene, depsgraph, take), inspection.shown_report(scene)
+        now = Moment(take, terrain, report, scene.frame_current, points, _intended(take)[row])
+        for name in (name for name in on if name in PER_FRAME):
+            getattr(figures, name)(figure, now)
+        if fight.show_penetrations and "clearance" not in on:
+            figures.clearance(figure, now, all_joints=False)
+        found = [_trails(take, scale)] if "trails" in on else []
+        found.append(_Sheet(figure, scale))
+        around = take.bodies[-1].scene_points[row, ROOT]
+    if "ground" in on:
+        found.insert(0, _ground(terrain, tuple(np.round(around / _GROUND_GRID) * _GROUND_GRID), scale))
+    return found
+
+
+_intended = lru_cache(maxsize=1)(intended_contacts)
+_trails = lru_cache(maxsize=1)(lambda take, scale: _Sheet(figures.trails(take), scale))
+_ground = lru_cache(maxsize=1)(lambda terrain, at, scale: _Sheet(figures.ground(terrain, np.array(at)), scale))
+
+
+def draw_in_space() -> None:
+    """Faces lie in the scene. Lines show through the bodies, which would otherwise hide their own skeletons."""
+    context = bpy.context
+    gpu.state.blend_set("ALPHA")
+    for sheet in _shown(context):
+        for kind, parts, name in (("TRIS", sheet.figure.faces, ""), ("LINES", sheet.figure.lines, "POLYLINE_")):
+            if not any(len(shapes) for shapes, _ in parts):
+                continue
+            shader = gpu.shader.from_builtin(f"{name}SMOOTH_COLOR")
+            if kind not in sheet.batches:
+                places = axes.to_blender(np.concatenate([shapes.reshape(-1, 3) for shapes, _ in parts])) * sheet.scale
+                sheet.batches[kind] = _batch(shader, kind, places, [(shapes.size // 3, tint) for shapes, tint in parts])
+            if name:
+                shader.uniform_float("viewportSize", (context.region.width, context.region.height))
+                shader.uniform_float("lineWidth", _LINE_PIXELS * context.preferences.system.ui_scale)
+            gpu.state.depth_test_set("NONE" if name else "LESS_EQUAL")
+            sheet.batches[kind].draw(shader)
+    gpu.state.depth_test_set("NONE")
+    gpu.state.blend_set("NONE")
+
+
+def draw_on_screen() -> None:
+    context = bpy.context
+    size = context.preferences.system.ui_scale
+    for sheet in (each for each in _shown(context) if each.figure.dots or each.figure.faults or each.figure.names):
+        faults = sorted(sheet.figure.faults, key=lambda fault: -fault[0])
+        places = np.reshape([place for _, place, _ in faults], (-1, 3))
+        layers = [(dots, tint, _DOT_PIXELS) for dots, tint in sheet.figure.dots]
+        layers += [(places, WHITE, 1.35 * _FAULT_PIXELS), (places, FAULT, _FAULT_PIXELS)]
+        corners = [(_pixels(context, sheet, dots)[:, None] + size * radius * _DIAMOND) for dots, _, radius in layers]
+        if count := sum(map(len, corners)):
+            shader, counts = gpu.shader.from_builtin("SMOOTH_COLOR"), [6 * len(each) for each in corners]
+            flat = np.c_[np.concatenate(corners).reshape(-1, 2), np.zeros(6 * count)]
+            _batch(shader, "TRIS", flat, list(zip(counts, (tint for _, tint, _ in layers), strict=True))).draw(shader)
+        labelled = [(place, words) for _, place, words in faults[:_LABELLED]] + sheet.figure.names
+        pixels = _pixels(context, sheet, np.reshape([place for place, _ in labelled], (-1, 3)))
+        labels = zip((pixels + size * np.array([9, -3])).tolist(), (words for _, words in labelled), strict=True)
+        write(context, without_overlaps(context, labels))
+
+
+def _shown(context: Any) -> list[_Sheet]:
+    return sheets(context.scene, context.view_layer.depsgraph) if context.space_data.overlay.show_overlays else []
+
+
+def _batch(shader: Any, kind: str, places: Array, runs: list[tuple[int, Colour]]) -> Any:
+    colours = np.repeat(np.array([colour for _, colour in runs], np.float32), [count for count, _ in runs], axis=0)
+    return batch_for_shader(shader, kind, {"pos": np.ascontiguousarray(places, np.float32), "color": colours})
+
+
+def _pixels(context: Any, sheet: _Sheet, places: Array) -> Array:
+    """What is behind the viewer lands far outside the region."""
+    view = np.array(context.region_data.perspective_matrix)
+    clip = axes.to_blender(places) * sheet.scale @ view[:, :3].T + view[:, 3]
+    shares = np.where(clip[:, 3:] > 0, clip[:, :2] / np.maximum(clip[:, 3:], 1e-9), -9.0)
+    return (shares + 1) / 2 * (context.region.width, context.region.height)

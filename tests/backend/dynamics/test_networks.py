@@ -1,0 +1,152 @@
+import shutil
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+import torch
+
+from marionette_fights.backend.devices import pick_device
+from marionette_fights.backend.dynamics.cached_model import NetworkInputs
+from marionette_fights.backend.dynamics.config import PRESETS, TransformerConfig
+from marionette_fights.backend.dynamics.networks import Dynamics
+from marionette_fights.backend.dynamics.rollout import Rollout
+from marionette_fights.backend.dynamics.simulate import simulate, simulate_variations
+from marionette_fights.backend.dynamics.transformer import Cache, Transformer
+from marionette_fights.backend.errors import MarionetteError, PackError
+from marionette_fights.backend.loading import load_dynamics
+from marionette_fights.backend.pack import DEFAULT_PACK, Pack, load_pack, save_pack
+from marionette_fights.backend.training.simulator.record import record_fights
+from marionette_fights.backend.world.choreography.choreography import Choreography
+from marionette_fights.backend.world.choreography.file import parse_choreography
+from marionette_fights.backend.world.motion.features import marked_patch
+from marionette_fights.backend.world.report.report import problem_report
+from marionette_fights.backend.world.terrain.terrain import Terrain
+
+CPU = torch.device("cpu")
+NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+@torch.no_grad()
+def test_cached_steps_equal_encoding_the_window():
+    torch.manual_seed(0)
+    config = TransformerConfig(layers=2, width=32, heads=4, window=8)
+    network, tokens, cache = Transformer(config), torch.randn(2, 20, 32), Cache(config, 2, CPU)
+    for step in range(20):
+        first = 0 if step < 8 else step // 4 * 4 - 4
+        assert torch.allclose(
+            network(tokens[:, step, None], cache)[:, 0], network(tokens[:, first : step + 1])[:, -1], atol=1e-5
+        )
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
+@pytest.mark.parametrize(("preset", "stored"), [("compact", torch.half), ("paper", torch.half), ("paper", torch.float)])
+def test_the_fused_cached_step_equals_the_uncached_networks(dynamics, replayed, preset, stored, device):
+    """Two fights at once, and past the point where the compact preset's window slides."""
+    torch.manual_seed(0)
+    networks = (
+        load_dynamics(load_pack(), CPU)
+        if preset == "compact"
+        else Dynamics(PRESETS[preset], dynamics.cast).to(stored).float()
+    ).to(device)
+    recorded, window = record_fights(replayed, 1), networks.config.pose.window
+    every = recorded.map(lambda each: torch.stack([each[0, 100:122], each[0, 300:322]]).float().to(device))
+    rows = {
+        name: each.cpu().numpy().astype(float)
+        for name, each in vars(every).items()
+        if name in NetworkInputs.__annotations__
+    }
+    rows["patch"] = marked_patch(rows["patch"])
+    with torch.inference_mode():
+        batch, caches = (
+            networks.inference_model().batch(2),
+            list(zip(*(networks.inference_model().new_caches() for _ in range(2)), strict=True)),
+        )
+        for step in range(21):
+            seen, now = (NetworkInputs(**{name: each[:, at] for name, each in rows.items()}) for at in (step, step + 1))
+            fused = [
+                *batch.decide(seen, caches[0]),
+                batch.move(now.clock),
+                *batch.pose(seen, now.clock, now.motion, now.patch, caches[1]),
+            ]
+            first = 0 if step < window else (step // (window // 2) - 1) * (window // 2)
+            before, after = (
+                every.map(lambda each, at=at, span=(first, step): each[:, span[0] + at : span[1] + at + 1])
+                for at in (0, 1)
+            )
+            summary = networks.action_gpt(before)
+            plain = [
+                *networks.action_gpt.logits(summary),
+                networks.action_gpt.root_motion(summary, before, after.clock),
+            ]
+            plain += networks.pose_gpt(before, after.clock, after.motion, after.patch)
+            for ours, theirs in zip(fused, plain, strict=True):
+                assert abs(ours - theirs[:, -1].cpu().numpy()).max() < 1e-4
+
+
+def test_variations_follow_their_seeds_whatever_steps_beside_them_and_land_their_hits(dynamics, hills):
+    """Rounding differs in a batch, and aiming a hit magnifies that, so rows are compared up to its rehearsal."""
+    fight = parse_choreography({"frames": [1, 190], "hits": [{"frame": 170, "by": "hunter", "action": "slash"}]})
+    together = simulate_variations(dynamics, fight, hills, [3, 4, 5])
+    for seed, take in zip([3, 4, 5], together, strict=True):
+        alone = simulate(dynamics, replace(fight, seed=seed), hills)
+        assert take.choreography == alone.choreography and (take.actions == alone.actions)[:80].all()
+        assert abs(take.state - alone.state)[:80].mean() < 1e-3 and problem_report(take).hits[0].landed
+    assert len({take.actions[:80].tobytes() for take in together}) > 1
+
+
+def test_a_job_can_be_cancelled_on_every_step_of_a_rehearsal(dynamics, monkeypatch):
+    events, advance = [], Rollout.advance_together
+    monkeypatch.setattr(
+        Rollout, "advance_together", staticmethod(lambda each: (events.append("step"), advance(each))[1])
+    )
+    fight = parse_choreography({"frames": [1, 100], "hits": [{"frame": 90, "by": "hunter", "action": "slash"}]})
+    simulate(dynamics, fight, Terrain.flat(), lambda stage, share: events.append(stage))
+    assert ("step", "step") not in pairwise(events[events.index("Simulating") :]) and "Finishing" in events
+
+
+def test_the_paper_preset_is_saved_loaded_and_runs(cast, tmp_path):
+    save_pack(Pack(tmp_path, cast, PRESETS["paper"]))
+    Dynamics(PRESETS["paper"], cast).save(tmp_path)
+    loaded = load_dynamics(load_pack(tmp_path), CPU)
+    sizes = [(len(n.transformer.blocks), *n.transformer.positions.shape) for n in (loaded.action_gpt, loaded.pose_gpt)]
+    assert sizes == [(4, 512, 256), (8, 512, 512)]
+    assert simulate(loaded, Choreography((1, 7)), Terrain.flat()).state.shape == (5, 276)
+
+
+@pytest.mark.parametrize(("network", "columns"), [("action_gpt", slice(0, 3)), ("pose_gpt", slice(3, 162))])
+def test_the_motion_comes_from_the_weights(dynamics, network, columns):
+    changed = load_dynamics(load_pack(), CPU)
+    with torch.no_grad():
+        getattr(changed, network).transformer.norm.weight.neg_()
+    states = [simulate(each, Choreography((1, 40)), Terrain.flat()).state[:, columns] for each in (dynamics, changed)]
+    assert abs(states[0] - states[1]).max() > 0.01
+
+
+def test_output_that_is_not_finite_is_refused():
+    broken = load_dynamics(load_pack(), CPU)
+    broken.pose_gpt.pose_head.bias.data[0] = float("nan")
+    with pytest.raises(PackError, match="not finite"):
+        simulate(broken, Choreography((1, 4)), Terrain.flat())
+
+
+@pytest.mark.parametrize("name", ["pack.json", "dynamics.safetensors"])
+def test_a_damaged_pack_is_refused(tmp_path, name):
+    folder = shutil.copytree(DEFAULT_PACK, tmp_path / "pack")
+    (folder / name).write_bytes((folder / name).read_bytes()[:500])
+    with pytest.raises(PackError, match=f"{name} is damaged"):
+        load_dynamics(load_pack(folder), CPU)
+
+
+def test_an_unknown_device_lists_the_real_ones():
+    with pytest.raises(MarionetteError, match=r"choose one of: auto, .*cpu"):
+        pick_device("cuda:99")
+
+
+@NEEDS_CUDA
+def test_cuda_agrees_with_the_cpu(dynamics):
+    choreography = replace(Choreography((1, 7)), temperature=0)
+    states = [
+        simulate(d, choreography, Terrain.flat()).state
+        for d in (dynamics, load_dynamics(load_pack(), pick_device("cuda")))
+    ]
+    assert abs(states[0] - states[1]).max() < 1e-2

@@ -1,0 +1,37 @@
+import contextlib
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from marionette_fights.backend.archives import pack_arrays, unpack_arrays
+
+ARRAYS = arrays.arrays(st.sampled_from(["f2", ">f8", "i4", "?", "U3"]), arrays.array_shapes(min_dims=0, min_side=0))
+
+
+@given(ARRAYS, st.booleans())
+def test_numpy_reads_what_we_write_and_we_what_it_does(array, compress):
+    theirs = io.BytesIO()
+    np.savez(theirs, a=array.T)
+    for read in (np.load(io.BytesIO(pack_arrays({"a": array.T}, compress))), unpack_arrays(theirs.getvalue())):
+        assert read["a"].dtype == array.dtype and read["a"].shape == array.T.shape
+        assert read["a"].tobytes() == array.T.tobytes()
+
+
+@given(st.integers(0, 400), st.integers(0, 255), st.booleans())
+def test_a_damaged_archive_is_refused_or_unchanged(place, value, compress):
+    data = bytearray(pack_arrays({"a": np.arange(9.0)}, compress))
+    data[place % len(data)] = value
+    with contextlib.suppress(ValueError):
+        assert all(np.array_equal(each, np.arange(9.0)) for each in unpack_arrays(bytes(data)).values())
+
+
+def test_pickles_and_archives_that_swell_are_refused():
+    np.savez(pickled := io.BytesIO(), a=np.array([{}]))
+    with pytest.raises(ValueError, match="pickled"):
+        unpack_arrays(pickled.getvalue())
+    with pytest.raises(ValueError, match="unpacks to over 1 MiB"):
+        unpack_arrays(pack_arrays({"a": np.zeros(10**6)}, True), 2**20)

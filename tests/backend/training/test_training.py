@@ -1,0 +1,75 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from marionette_fights.backend.dynamics.config import DynamicsConfig, TransformerConfig
+from marionette_fights.backend.dynamics.networks import Dynamics
+from marionette_fights.backend.pack import DEFAULT_PACK
+from marionette_fights.backend.progress import silent
+from marionette_fights.backend.training.evaluate import evaluate
+from marionette_fights.backend.training.optimise import optimise
+from marionette_fights.backend.training.simulator.record import record_fights
+from marionette_fights.backend.training.train_dynamics import pose_loss, windows
+from marionette_fights.backend.world.body.bridge import pose_points
+from marionette_fights.cli.train import libraries_from, read_rigs
+
+
+@pytest.fixture(scope="module")
+def artists(shared):
+    return libraries_from(read_rigs(shared("monster/kaiju.glb"), shared("hunter/prisbrey_melee.glb")))
+
+
+def test_the_recipes_still_describe_the_shipped_pack(artists, cast):
+    for library, body in zip(artists, cast, strict=True):
+        assert np.allclose(library.body.skeleton.rest, body.skeleton.rest, atol=1e-4)
+        for built, shipped in zip(library.body.actions, body.actions, strict=True):
+            assert (built.id, built.name, built.seconds) == (shipped.id, shipped.name, shipped.seconds)
+            assert built.range == pytest.approx(shipped.range, abs=0.06)
+
+
+def test_the_shipped_pack_follows_held_out_fights(artists, dynamics):
+    accuracy = evaluate(dynamics, artists, 2)
+    error = accuracy.forced_actions_and_roots
+    assert error.hunter < 0.02 and error.monster < 0.03 and error.blade_tip < 0.08
+    assert max(accuracy.forced_actions.monster, accuracy.forced_actions.hunter) < 0.06
+    assert accuracy.action_authority > 5
+
+
+def test_a_library_replayed_from_the_pack_matches_the_artists(artists, replayed):
+    progress, skeleton = np.linspace(0, 1, 12), artists[1].body.skeleton
+    for original, again in zip(artists[1].clips, replayed[1].clips, strict=True):
+        points = [pose_points(skeleton, clip.pose_at(progress)) for clip in (original, again)]
+        assert np.linalg.norm(points[0] - points[1], axis=-1).mean() < 0.04
+        assert np.linalg.norm(original.travel[-1] - again.travel[-1]) < 0.4
+
+
+def test_a_new_network_learns_from_the_simulator(replayed, cast):
+    torch.manual_seed(0)
+    size = TransformerConfig(layers=1, width=64, heads=2, window=8)
+    student, record = Dynamics(DynamicsConfig(size, size), cast), record_fights(replayed, 1)
+    optimiser, losses = torch.optim.AdamW(student.pose_gpt.parameters(), 5e-3), []
+    for _ in range(80):
+        loss = pose_loss(student, *windows(record, 8, student.device))
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        losses.append(loss.item())
+    assert losses[-1] < 0.4 * losses[0]
+
+
+def test_training_resumes_from_its_checkpoint(tmp_path):
+    def run(network):
+        settings = {"name": "test", "seconds": 0.05, "rate": 0.1, "progress": silent}
+        optimise(network, lambda: network.weight.square().sum(), checkpoint=tmp_path / "a.safetensors", **settings)
+        return network.weight
+
+    assert torch.equal(run(torch.nn.Linear(3, 3)), run(torch.nn.Linear(3, 3)))
+
+
+def test_train_refuses_a_rig_without_clips_and_keeps_the_old_pack(marionette, shared, tmp_path):
+    pack = shutil.copytree(DEFAULT_PACK, tmp_path / "pack")
+    status, _, errors = marionette("train", "--monster", shared("monster/kaiju_trex_skin.glb"), "-o", pack)
+    assert status == 2 and "together with its clips" in errors
+    assert (pack / "pack.json").read_bytes() == (DEFAULT_PACK / "pack.json").read_bytes()

@@ -1,0 +1,101 @@
+"""Each overlay in a real Blender window, and the milliseconds that they take. Its further argument is the level."""
+
+import math
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import bpy
+from mathutils import Euler, Vector
+
+sys.path.append(str(Path(__file__).parent))
+from window import MORE, drag, editor, module, open_fight_tab, run, shot, until_idle
+
+SCENE = bpy.context.scene
+
+
+def timed(space, stage, draw, samples):
+    def handler():
+        began = time.perf_counter()
+        draw()
+        samples.append(1000 * (time.perf_counter() - began))
+
+    return space, space.draw_handler_add(handler, (), "WINDOW", stage)
+
+
+def milliseconds(playing):
+    """Of a redraw of the viewport and of the timeline: sums of medians. Our handlers are swapped for timed ones."""
+    registration, samples = module("registration"), {}
+    for space, handle in registration._drawing:
+        space.draw_handler_remove(handle, "WINDOW")
+    registration._drawing[:] = [
+        timed(space, stage, draw, samples.setdefault((space, draw), [])) for space, draw, stage in registration._DRAWN
+    ]
+    for _ in range(7):
+        if playing:
+            SCENE.frame_set(SCENE.frame_current + 1)
+        module("service.jobs").redraw()
+        yield 0.4
+    spaces = (bpy.types.SpaceView3D, bpy.types.SpaceDopeSheetEditor)
+    return [round(sum(statistics.median(t) for (s, _), t in samples.items() if s is space), 1) for space in spaces]
+
+
+def overlays():
+    window, timeline = bpy.context.window_manager.windows[0], editor("DOPESHEET_EDITOR")
+    yield from open_fight_tab()
+    yield from drag(window, timeline.x + 400, timeline.y + timeline.height + 1, 0, 62)
+    SCENE.frame_end, switches = 2880, module("viewport.overlays").SWITCHES
+    bpy.ops.marionette.import_terrain(filepath=str(MORE[0]))
+    fight, view = SCENE.marionette, editor("VIEW_3D").spaces.active.region_3d
+    fight.hunter.start.location, fight.monster.start.location = (30, 20, -2), (30, 28, -2)
+    for frame, body, action in ((1, "monster", "idle"), (60, "monster", "bite"), (50, "hunter", "slash")):
+        SCENE.frame_set(frame)
+        bpy.ops.marionette.key_action(body=body, action=action)
+    bpy.ops.marionette.simulate()
+    yield from until_idle(module("service.jobs"))
+    assert fight.take, module("service.jobs").status.error
+    take = module("fight.takes").load(SCENE)
+    overlap = next(each for each in module("fight.inspection").shown_report(SCENE).problems if each.kind == "overlap")
+
+    SCENE.frame_set(66)
+    middle = sum(module("data.units").from_state(SCENE, body.scene_points[65, 1]) for body in take.bodies) / 2
+    view.view_rotation = Euler((math.radians(65), 0, math.radians(75))).to_quaternion()
+    view.view_location, view.view_distance = Vector(middle) + view.view_rotation.to_matrix().col[0] * 1.2, 9.5
+    yield from shot("none")
+    for name in (name for name in switches if name != "overlap"):
+        setattr(fight.overlays, name, True)
+        yield from shot(name)
+        setattr(fight.overlays, name, False)
+    browser = bpy.context.window_manager.marionette_browser
+    browser.search = "attack"
+    browser.index = 1
+    while not module("viewport.browser").previewed():
+        yield 0.2
+    yield from shot("preview")
+    module("viewport.browser")._preview.playing, times = None, {}
+    for on in ((), *([name] for name in switches), switches):
+        for name in switches:
+            setattr(fight.overlays, name, name in on)
+        times[" ".join(on)] = [(yield from milliseconds(False)), (yield from milliseconds(True))]
+
+    for name in switches:
+        setattr(fight.overlays, name, name in ("overlap", "feet"))
+    listing = bpy.context.window_manager.marionette_problems
+    listing.index = module("fight.inspection").shown_report(SCENE).problems.index(overlap)
+    yield from shot("overlap")
+    fight.overlays.ground, view.view_distance = True, 45
+    fight.terrain.location.z += 0.2
+    for panel in module("registration")._CLASSES:
+        if panel.__name__.startswith("MARIONETTE_PT_") and panel.bl_label != "Marionette Fights":
+            bpy.utils.unregister_class(panel)
+            if panel.bl_label in ("Overlays", "State"):
+                panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+                bpy.utils.register_class(panel)
+    yield 2.0
+    yield from shot("panels")
+    module("registration")._CLASSES = ()
+    return {"switches": switches, "milliseconds": times}
+
+
+run(overlays(), 450)

@@ -1,0 +1,41 @@
+"""A take on the user's own rigs in a real Blender window, with their panel."""
+
+import sys
+from pathlib import Path
+
+import bpy
+
+sys.path.append(str(Path(__file__).parent))
+from window import MORE, editor, module, open_fight_tab, open_panels, press, run, shot, until_idle
+
+
+def retargeting():
+    yield from open_fight_tab()
+    jobs, window, area = module("service.jobs"), bpy.context.window_manager.windows[0], editor("VIEW_3D")
+    bpy.ops.marionette.load_choreography(filepath=str(MORE[0]))
+    yield from until_idle(jobs)
+    names = []
+    for body, file in zip(("hunter", "monster"), MORE[1:], strict=True):
+        before = set(bpy.data.objects)
+        with bpy.context.temp_override(window=window, area=area):
+            bpy.ops.import_scene.gltf(filepath=str(file))
+            [rig] = [item for item in set(bpy.data.objects) - before if item.type == "ARMATURE"]
+            bpy.context.view_layer.objects.active = rig
+            bpy.ops.marionette.use_rig(body=body)
+        names.append(rig.name)
+    bpy.context.scene.frame_set(200)
+    panels = {name.removeprefix("MARIONETTE_PT_") for name in dir(bpy.types) if name.startswith("MARIONETTE_PT_")}
+    above = open_panels(("targets",), hiding=sorted(panels - {"fight", "targets"}, reverse=True))
+    view = area.spaces.active.region_3d
+    view.view_location, view.view_distance = rig.matrix_world @ rig.pose.bones[0].head, 16
+    area.spaces.active.overlay.show_bones = False
+    yield from shot("1_rigs")
+    yield from press(window, "LEFTMOUSE", 1056, 622)  # the arrow of the monster's map
+    yield from shot("2_map")
+    for panel in reversed(above):
+        bpy.utils.register_class(panel)
+    targets = [module("fight.user_rigs").target_of(bpy.context.scene, body).name for body in ("hunter", "monster")]
+    return {"errors": jobs.status.error, "imported": names, "targets": targets}
+
+
+run(retargeting(), 280)

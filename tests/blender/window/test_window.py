@@ -1,0 +1,90 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+pytestmark = pytest.mark.skipif("BLENDER" not in os.environ, reason="set BLENDER to a Blender that can open a window")
+
+
+@pytest.fixture
+def in_window(extension_zip, tmp_path):
+    def run(script, *more):
+        command = [os.environ["BLENDER"], "--enable-event-simulate", "-P", Path(__file__).with_name(script), "--"]
+        (tmp_path / "profile").mkdir()
+        environment = {**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path / "profile")}
+        ran = subprocess.run(
+            [*command, extension_zip, tmp_path, *more],
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=500,
+            check=False,
+        )
+        assert ran.returncode == 0 and "Traceback" not in ran.stdout + ran.stderr, ran.stdout + ran.stderr
+        return json.loads((tmp_path / "result.json").read_text())
+
+    return run
+
+
+def test_the_tutorial(in_window):
+    """Its checks are in the script. The seconds that each note took are for the manual, not for a test to judge."""
+    assert set(in_window("tutorial_script.py")["seconds"]) == {"blocking", "first_note", "second_note"}
+
+
+def test_key_presses_drive_the_hunter(in_window):
+    result = in_window("drive_script.py")
+    assert [name for name in result["keys"] if name not in ("idle", "free")] == [
+        "strafe_left",
+        "roll",
+        "slash",
+        "guard",
+    ]
+    assert result["replayed"] == result["keys"] and result["drift"] < 1e-3 and result["monster_actions"] > 2
+
+
+def test_every_overlay_draws(in_window, shared, tmp_path):
+    result = in_window("overlays_script.py", shared("terrain/recast_nav_test.obj"))
+    plain = np.array(Image.open(tmp_path / "none.png").convert("RGB"), int)[150:750, 60:950]
+    for name in result["switches"]:
+        shown = np.array(Image.open(tmp_path / f"{name}.png").convert("RGB"), int)[150:750, 60:950]
+        assert (np.abs(shown - plain).max(2) > 30).sum() > 100, name
+
+
+def test_the_animators_path_in_a_real_window(in_window, shared, tmp_path):
+    result = in_window("window_script.py", shared("terrain/recast_undulating.obj"))
+    assert result["turns"] > 3 and result["kept"] and not result["torch"] and "died" in result["error"]
+    assert (tmp_path / "fight.glb").read_bytes().startswith(b"glTF")
+
+    painted, marked = (
+        np.array(Image.open(tmp_path / name).convert("RGB"), int).T for name in ("4_painted.png", "5_penetrations.png")
+    )
+    grass = [((g > r + 10) & (g > b + 25)).sum() for r, g, b in (painted, marked)]
+    magenta = [((r > 230) & (g < 120) & (b > 160)).sum() for r, g, b in (painted, marked)]
+    assert grass[0] > grass[1] + 10_000 and magenta[1] > magenta[0] + 200
+
+
+def test_the_painting_lies_over_the_camera_view(in_window, tmp_path):
+    assert in_window("paint_script.py")["stale"]
+    whole, wiped, snow = (
+        np.array(Image.open(tmp_path / f"{name}.png").convert("RGB"), int)[300:600, 200:1000]
+        for name in ("3_camera", "4_wipe", "7_followed")
+    )
+    change = np.abs(whole - wiped).mean(2)
+    assert change[:, :300].mean() < 1 and change[:, -200:].mean() > 10 and snow.mean() > whole.mean() + 40
+
+
+def test_importing_the_papers_release(in_window, published):
+    result = in_window("paper_script.py", published)
+    assert result["turns"] > 3 and not result["errors"] and len(result["listed"]) == 977
+    assert result["listed"][:7] == ["attack", "dodge", "heavy", "idle", "run", "uppercut", "action_0"]
+
+
+def test_a_take_plays_on_the_users_rigs(in_window, shared):
+    scene = Path(__file__).parents[3] / "scenes" / "ambush.json"
+    rigs = shared("rigs/unreal_names_male.glb"), shared("monster/kaiju_trex_skin.glb")
+    result = in_window("rigs_script.py", scene, *rigs)
+    assert not result["errors"] and result["targets"] == result["imported"]

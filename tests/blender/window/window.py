@@ -1,0 +1,98 @@
+"""For scripts that a real Blender window runs. Arguments after "--": ZIP FOLDER [more]."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import bpy
+
+ZIP, FOLDER, *MORE = map(Path, sys.argv[sys.argv.index("--") + 1 :])
+
+
+def module(name):
+    return sys.modules[f"bl_ext.user_default.marionette_fights.marionette_blender.{name}"]
+
+
+def editor(kind):
+    return next(area for area in bpy.context.window_manager.windows[0].screen.areas if area.type == kind)
+
+
+def open_fight_tab():
+    """Installs the extension. Returns the sidebar."""
+    window, area = bpy.context.window_manager.windows[0], editor("VIEW_3D")
+    bpy.ops.extensions.package_install_files(filepath=str(ZIP), repo="user_default", enable_on_install=True)
+    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    yield from press(window, "N", area.x + 300, area.y + 300)
+    yield 1.0
+    sidebar = next(region for region in area.regions if region.type == "UI")
+    sidebar.active_panel_category = "Fight"
+    return sidebar
+
+
+def open_panels(names, hiding):
+    """Opens closed panels, and hides others to make room. Returns the hidden ones, to be registered again."""
+    opened, hidden = ([getattr(bpy.types, f"MARIONETTE_PT_{name}") for name in each] for each in (names, hiding))
+    for panel in (*hidden, *opened):
+        bpy.utils.unregister_class(panel)
+    for panel in opened:
+        panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+        bpy.utils.register_class(panel)
+    return hidden
+
+
+def shot(name):
+    for area in bpy.context.window_manager.windows[0].screen.areas:
+        area.tag_redraw()
+    yield 2.5
+    subprocess.run(["scrot", "-o", FOLDER / f"{name}.png"], check=True)
+
+
+def press(window, key, x, y):
+    for kind, value in (("MOUSEMOVE", "NOTHING"), ("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
+        window.event_simulate(kind, value, x=x, y=y)
+        yield 0.4
+        x += 1
+
+
+def drag(window, x, y, right, up):
+    moves = [("MOUSEMOVE", "NOTHING", share) for share in (0.3, 0.6, 1)]
+    for kind, value, share in (
+        ("MOUSEMOVE", "NOTHING", 0),
+        ("LEFTMOUSE", "PRESS", 0),
+        *moves,
+        ("LEFTMOUSE", "RELEASE", 1),
+    ):
+        window.event_simulate(kind, value, x=x + round(share * right), y=y + round(share * up))
+        yield 0.4
+
+
+def until_idle(jobs, *queue):
+    """Returns how often this script got a turn while the job ran: never, if Blender were frozen."""
+    turns = 0
+    while jobs.is_busy(*queue):
+        turns += 1
+        yield 0.05
+    return turns
+
+
+def run(steps, seconds):
+    """Steps a generator that yields waits, saves what it returns as result.json, and quits."""
+    deadline = time.monotonic() + seconds
+
+    def tick():
+        try:
+            assert time.monotonic() < deadline
+            return next(steps)
+        except StopIteration as stop:
+            (FOLDER / "result.json").write_text(json.dumps(stop.value))
+            bpy.ops.wm.quit_blender()
+        except Exception:
+            traceback.print_exc()
+            subprocess.run(["scrot", "-o", FOLDER / "failure.png"], check=False)
+            os._exit(1)
+
+    bpy.app.timers.register(tick, first_interval=2.0, persistent=True)

@@ -1,4 +1,7 @@
-"""Makes a swing meet its target: first by where the attacker stands and faces, then by how it bends."""
+"""Makes a swing meet its target: first by where the attacker stands and faces, then by how it bends.
+
+Both are searched for on the poses that were really played, so no attack, pack or slope needs a table of its own.
+"""
 
 from dataclasses import dataclass
 

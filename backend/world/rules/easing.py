@@ -51,7 +51,8 @@ class Easer:
         if len(rows):
             eased, wrung = self._eased(task[rows], twists[rows])
             start, raw = points[rows], raw[rows]
-            # A limb that needs more than a nudge is braking from a fast move. Holding it back would make it flail.
+            # A limb that needs more than a nudge is braking from a fast move. Calm clips allow it only 2 to 5 cm, and
+            # holding it to that makes it overshoot by a metre or more, which looks far worse than the pop.
             astray = length(eased - raw) > np.maximum(length(start - raw), _ASTRAY * self._sizes)
             nudged = ((length(eased - start) < _NUDGE * self._sizes) & ~astray).all((1, 2))
             points = points.copy()

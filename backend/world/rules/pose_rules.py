@@ -1,4 +1,7 @@
-"""The rules that correct one body's pose inside the loop, in their order. Each row (N) is another fight."""
+"""The rules that correct one body's pose inside the loop, in their order. Each row (N) is another fight.
+
+They edit joint positions, as the state holds them, so a step needs no forward kinematics.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -15,6 +16,15 @@ from ..simulation import auto_simulate, take_list, tasks
 from ..simulation.terrain_import import use_terrain
 
 _FPS, _EDITS, _VARIATIONS, _PAINTED = 30, 5, 8, 48
+
+
+@dataclass(frozen=True)
+class _Timing:
+    """All in seconds."""
+
+    total: float
+    longest_stall: float
+    longest_work: float  # of the main thread's own processor time in one turn, which other programs do not lengthen
 
 
 def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
@@ -31,7 +41,7 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
     def simulate() -> None:
         tasks.start_simulation(tasks.Order.of(scene, bpy.context.evaluated_depsgraph_get()))
 
-    def move_key(frame: int) -> tuple[float, float]:
+    def move_key(frame: int) -> _Timing:
         fight.remove_keys("hunter", 0, last)
         fight.key_action("hunter", frame, "roll")
         return _timed(simulate)
@@ -51,29 +61,28 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
     fight.switch(fight.takes[-1])
     painted, both = _timed(paint, jobs.painter), _timed(simulate_while_painting)
     jobs.shut_down()
-    edit = sorted(seconds for seconds, _ in edits)[_EDITS // 2]
+    edit = sorted(each.total for each in edits)[_EDITS // 2]
+    trials = {"simulating": [full, *edits], "variations": [several], "painting": [painted]}
     return {
-        "late_edit": {"seconds": edit, "full_run": full[0], "share": edit / full[0]},
-        "eight_variations": {"seconds": several[0], "times_one": several[0] / full[0]},
-        "full_run_while_painting": {"seconds": both[0], "times_alone": both[0] / full[0]},
-        "longest_stall_ms": {
-            "simulating": 1000 * max(stall for _, stall in (full, *edits)),
-            "variations": 1000 * several[1],
-            "painting": 1000 * painted[1],
-        },
+        "late_edit": {"seconds": edit, "full_run": full.total, "share": edit / full.total},
+        "eight_variations": {"seconds": several.total, "times_one": several.total / full.total},
+        "full_run_while_painting": {"seconds": both.total, "times_alone": both.total / full.total},
+        "longest_stall_ms": {name: 1000 * max(run.longest_stall for run in runs) for name, runs in trials.items()},
+        "longest_work_ms": {name: 1000 * max(run.longest_work for run in runs) for name, runs in trials.items()},
     }
 
 
-def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> tuple[float, float]:
+def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> _Timing:
     """Stands in for Blender's timers, and for the evaluation that follows each."""
     bpy.context.view_layer.update()  # Blender has shown the last edit before the next click
-    stalls, began = [], time.perf_counter()
+    stalls, worked, began = [], [], time.perf_counter()
 
     def turn(work: Callable[[], float | None]) -> float:
-        before = time.perf_counter()
+        before, worked_before = time.perf_counter(), time.thread_time()
         pause = work()
         bpy.context.view_layer.update()
         stalls.append(time.perf_counter() - before)
+        worked.append(time.thread_time() - worked_before)
         return pause or 0.0
 
     with jobs.as_in_a_window():
@@ -85,4 +94,4 @@ def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> tuple[
                 due = time.perf_counter() + turn(auto_simulate.tick)
     seconds = time.perf_counter() - began
     jobs.wait(queue)
-    return seconds, max(stalls)
+    return _Timing(seconds, max(stalls), max(worked))

@@ -1,4 +1,4 @@
-""".npz archives, made and read a piece at a time, so that Blender's main thread is never held for long."""
+"""numpy's .npz archives as bytes, with the checks that a stranger's file needs."""
 
 import io
 import math
@@ -10,77 +10,62 @@ from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
+from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
-from .progress import WORKING, Task, at_once
+from .progress import Task
+from .threads import in_thread
 
-_PIECE = 2**20  # bytes
-_HEADERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
+_HEADER_BYTES = 1024  # more than an array's header and its two entries in the zip file take
+_HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
+# What zipfile, and numpy's reader of headers, raise for damaged bytes besides ValueError.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, KeyError, SyntaxError, TokenError)
 
 
 def pack_arrays(arrays: Mapping[str, Any], compress: bool = False) -> bytes:
-    return at_once(packing(arrays, compress))
+    plain: dict[str, Any] = {name: np.asarray(value, order="C") for name, value in arrays.items()}
+    for name, array in plain.items():
+        if array.dtype.hasobject:  # numpy would pickle it
+            raise ValueError(f"{name} is not an array of numbers or text")
+    # The room is there from the start: growing copies all that is written so far, and no other thread runs meanwhile.
+    file = io.BytesIO(bytes(sum(array.nbytes + _HEADER_BYTES for array in plain.values())))
+    save = np.savez_compressed if compress else np.savez
+    save(file, **plain)
+    file.truncate()
+    return file.getvalue()
 
 
 def unpack_arrays(data: bytes, most: int | None = None) -> dict[str, NDArray[Any]]:
-    """The arrays of an .npz archive. Raises ValueError for anything else, pickled objects included."""
-    return at_once(unpacking(data, most))
+    """Raises ValueError for anything but an archive, for pickled objects, and if it unpacks to over `most` bytes."""
+    if not data.startswith(b"PK"):
+        raise ValueError("it is not an .npz archive")
+    try:
+        with NpzFile(io.BytesIO(data), allow_pickle=False) as archive:  # type: ignore[arg-type]
+            return {name.removesuffix(".npy"): archive[name] for name in _checked_members(archive.zip, most)}
+    except _DAMAGE as error:
+        raise ValueError(f"the archive is damaged ({error})") from error
 
 
 def packing(arrays: Mapping[str, Any], compress: bool = False) -> Task[bytes]:
-    buffer = io.BytesIO()
-    # Floats hardly shrink, so the quickest level does nearly as well as the best.
-    with zipfile.ZipFile(
-        buffer, "w", zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED, compresslevel=1
-    ) as archive:
-        for name, value in arrays.items():
-            array = np.asarray(value, order="C")
-            if array.dtype.hasobject:
-                raise ValueError(f"{name} is not an array of numbers or text")
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                npy.write_array_header_1_0(member, npy.header_data_from_array_1_0(array))
-                data = array.reshape(-1).view(np.uint8).data
-                for start in range(0, len(data), _PIECE):
-                    member.write(data[start : start + _PIECE])
-                    yield WORKING
-    return buffer.getvalue()
+    """`pack_arrays` for Blender, whose main thread a large terrain would hold for too long."""
+    return in_thread(lambda: pack_arrays(arrays, compress))
 
 
 def unpacking(data: bytes, most: int | None = None) -> Task[dict[str, NDArray[Any]]]:
-    """Raises ValueError for anything else, for pickled objects, and if it would unpack to over `most` bytes."""
-    if not data.startswith(b"PK"):
-        raise ValueError("it is not an .npz archive")
-    arrays = {}
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if most is not None and sum(entry.file_size for entry in archive.infolist()) > most:
-                raise ValueError(f"it unpacks to over {most >> 20} MiB")
-            for entry in (entry for entry in archive.infolist() if entry.filename.endswith(".npy")):
-                with archive.open(entry) as member:
-                    arrays[entry.filename.removesuffix(".npy")] = yield from _reading(member, entry.file_size)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        NotImplementedError,
-        RuntimeError,
-        KeyError,
-        SyntaxError,
-        TokenError,
-    ) as error:
-        raise ValueError(f"the archive is damaged ({error})") from error
-    return arrays
+    return in_thread(lambda: unpack_arrays(data, most))
 
 
-def _reading(member: Any, size: int) -> Task[NDArray[Any]]:
-    shape, fortran, dtype = _HEADERS[npy.read_magic(member)](member)
-    if dtype.hasobject:
-        raise ValueError("it holds pickled objects, which are never loaded")
-    if math.prod(shape) * dtype.itemsize != size - member.tell():
-        raise ValueError("the archive is damaged (an array is not as long as it says)")
-    data = np.empty(size - member.tell(), np.uint8)
-    for start in range(0, len(data), _PIECE):
-        data[start : start + _PIECE] = np.frombuffer(member.read(_PIECE), np.uint8)
-        yield WORKING
-    return np.ndarray(shape, dtype, data, order="F" if fortran else "C")
+def _checked_members(archive: Any, most: int | None) -> list[str]:
+    """The arrays' file names. numpy allocates whatever a header claims, so each claim is checked first."""
+    if most is not None and sum(entry.file_size for entry in archive.infolist()) > most:
+        raise ValueError(f"it unpacks to over {most >> 20} MiB")
+    entries = [entry for entry in archive.infolist() if entry.filename.endswith(".npy")]
+    for entry in entries:
+        with archive.open(entry) as member:
+            shape, _, dtype = _HEADER_READERS[npy.read_magic(member)](member)
+            if dtype.hasobject:
+                raise ValueError("it holds pickled objects, which are never loaded")
+            # Items of no size would let any shape through.
+            if math.prod(shape) * max(dtype.itemsize, 1) != entry.file_size - member.tell():
+                raise ValueError("the archive is damaged (an array is not as long as it says)")
+    return [entry.filename for entry in entries]

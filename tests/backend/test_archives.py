@@ -1,5 +1,6 @@
 import contextlib
 import io
+import zipfile
 
 import numpy as np
 import pytest
@@ -7,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from marionette_fights.backend.archives import pack_arrays, unpack_arrays
+from marionette_fights.backend.archives import pack_arrays, packing, unpack_arrays, unpacking
+from marionette_fights.backend.progress import at_once
 
 ARRAYS = arrays.arrays(st.sampled_from(["f2", ">f8", "i4", "?", "U3"]), arrays.array_shapes(min_dims=0, min_side=0))
 
@@ -35,3 +37,23 @@ def test_pickles_and_archives_that_swell_are_refused():
         unpack_arrays(pickled.getvalue())
     with pytest.raises(ValueError, match="unpacks to over 1 MiB"):
         unpack_arrays(pack_arrays({"a": np.zeros(10**6)}, True), 2**20)
+
+
+def test_objects_are_never_written():
+    with pytest.raises(ValueError, match="not an array of numbers or text"):
+        pack_arrays({"a": [{}]})
+
+
+@pytest.mark.parametrize(("kind", "shape"), [("<f8", (2**27,)), ("<f8", (2**40, 2**40)), ("|V0", (2**50,))])
+def test_a_header_that_claims_a_huge_shape_is_refused(kind, shape):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive, archive.open("a.npy", "w") as member:
+        np.lib.format.write_array_header_1_0(member, {"descr": kind, "fortran_order": False, "shape": shape})
+    with pytest.raises(ValueError, match="not as long as it says"):
+        unpack_arrays(file.getvalue(), 2**20)
+
+
+def test_the_tasks_give_the_same_arrays_and_errors():
+    data = at_once(packing({"a": np.arange(10**6)}))
+    assert np.array_equal(at_once(unpacking(data))["a"], np.arange(10**6))
+    with pytest.raises(ValueError, match="unpacks to over"):
+        at_once(unpacking(data, 2**20))

@@ -51,8 +51,16 @@ def serve(
         bool, typer.Option("--exit-with-parent", help="Exit when standard input closes.")
     ] = False,
     paper_model: PaperOption = Models.paper,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE.pem", help="Serve HTTPS with this certificate.")
+    ] = None,
+    key: Annotated[
+        Path | None, typer.Option(metavar="FILE.pem", help="Its private key. Default: in the certificate's file.")
+    ] = None,
 ) -> None:
     """Run the backend. The token comes from MARIONETTE_TOKEN, or is made up and printed."""
+    if key and not certificate:
+        raise MarionetteError("a key alone cannot serve HTTPS; give its certificate with --certificate")
     if exit_with_parent:
         system.exit_with_parent()
     if low_priority:
@@ -63,6 +71,7 @@ def serve(
     from ..backend.server import serve as server
     from ..backend.server.engine import Engine
 
+    tls = server.Certificate(certificate, key or certificate) if certificate else None
     engine = Engine(
         pack_in_use(pack), pick_device(device), Models(stills_model, controlnet, video_model, not offline, paper_model)
     )
@@ -72,9 +81,10 @@ def serve(
         if ready_file:
             write_bytes(ready_file, json.dumps({"port": bound, "device": str(engine.device)}).encode())
         if not ready_file or not given:
-            print(f"Serving on http://{host}:{bound}" + ("" if given else f" with token {token}"), flush=True)
+            address = f"{'https' if tls else 'http'}://{host}:{bound}"
+            print(f"Serving on {address}" + ("" if given else f" with token {token}"), flush=True)
 
-    server.serve(engine, port, token, announce, host, allow_host or ())
+    server.serve(engine, port, token, announce, host, allow_host or (), tls)
 
 
 def extension(

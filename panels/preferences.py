@@ -13,7 +13,7 @@ from ..marionette_blender.service import installer, jobs, storage
 from ..marionette_blender.service.preferences import ADDON, backend_python
 from .base import draw_backend, draw_progress, draw_text
 
-_PATHS = ("python", "pack", "stills_model", "controlnet_model", "video_model", "paper_model")
+_PATHS = ("python", "certificate", "pack", "stills_model", "controlnet_model", "video_model", "paper_model")
 
 
 def _make_absolute(preferences: Any, context: Any) -> None:
@@ -31,8 +31,13 @@ class Preferences(bpy.types.AddonPreferences):
     bl_idname = ADDON
 
     python: _path("Backend Python", "An environment with the backend's packages, or its python", "FILE_PATH")
-    address: StringProperty(name="Address", description="HOST:PORT of `marionette serve`. Empty: this computer")
+    address: StringProperty(
+        name="Address", description="https://HOST:PORT or HOST:PORT of `marionette serve`. Empty: this computer"
+    )
     token: StringProperty(name="Token", description="As `marionette serve` printed it", subtype="PASSWORD")
+    certificate: _path(
+        "Certificate", "For an https:// address: the PEM file of the backend or of its authority", "FILE_PATH"
+    )
     pack: _path("Pack", "A folder made by training or importing. Empty: the shipped pack")
     stills_model: _path("Stills Model", "Stable Diffusion 1.5 or XL: a hub name or a diffusers folder")
     controlnet_model: _path("ControlNet", "A depth ControlNet for that model: a hub name or a folder")
@@ -44,8 +49,9 @@ class Preferences(bpy.types.AddonPreferences):
         _draw_installer(layout.box(), context)
         layout.label(text="Or use an environment of your own, or a backend on another computer:")
         layout.prop(self, "python", placeholder=backend_python())
-        layout.prop(self, "address", placeholder="HOST:PORT")
+        layout.prop(self, "address", placeholder="https://HOST:PORT")
         layout.prop(self, "token")
+        layout.prop(self, "certificate", placeholder="Trust the public authorities")
         draw_backend(layout.box(), context)
         if jobs.status.error:
             draw_text(layout, context, jobs.status.error, alert=True)

@@ -4,13 +4,16 @@ import contextlib
 import json
 import socket
 from collections.abc import Callable
+from http.client import HTTPS_PORT
 from typing import Any
 from urllib.parse import urlsplit
 
 from ...backend.errors import BackendError, MarionetteError
 from ...backend.progress import Progress, Task
 from ...backend.server.protocol import DONE, LOOPBACK, PROTOCOL, QUEUED, RUNNING
+from ...backend.threads import in_thread
 from ...backend.version import __version__
+from . import tls
 from .http_client import Address, request
 
 Meanwhile = Callable[[Address, dict[str, Any]], Task[None]]  # given the job's status, each time that it is polled
@@ -45,7 +48,7 @@ class Backend:
                 health = json.loads((yield from request(address, "GET", "/v1/health")))
                 version, protocol = health["version"], health.get("protocol", 0)
             except OSError as error:
-                raise self._lost(f"stopped answering ({error})") from error
+                raise self._unreachable(error) from error
             except (ValueError, KeyError, TypeError) as error:
                 raise BackendError("what answers at that address is not our backend; check the port") from error
             if protocol < PROTOCOL:
@@ -93,7 +96,7 @@ class Backend:
                 raise
         except OSError as error:
             yield from self._settling()
-            raise self._lost(f"stopped answering ({error})") from error
+            raise self._unreachable(error) from error
 
     def _address(self, progress: Progress) -> Task[Address]:
         raise NotImplementedError
@@ -101,30 +104,33 @@ class Backend:
     def _settling(self) -> Task[None]:
         yield None
 
+    def _unreachable(self, error: OSError) -> BackendError:
+        return self._lost(f"stopped answering ({error})")
+
     def _lost(self, cause: str) -> BackendError:
         """Gives the backend up. Returns the error to raise."""
         raise NotImplementedError
 
 
 class RemoteBackend(Backend):
-    """`marionette serve`, started by the user."""
+    """`marionette serve`, started by the user. `certificate` is a file to trust for an https:// address."""
 
-    def __init__(self, address: str, token: str, online: bool) -> None:
-        super().__init__((address, token, online))
-        try:
-            parts = urlsplit(address if "//" in address else f"//{address}")
-            self._host, self._port = parts.hostname or "", parts.port or 0
-        except ValueError:
-            self._host = ""
-        if not self._host or not self._port or parts.scheme not in ("", "http"):
-            raise BackendError(f"the backend's address {address!r} is not HOST:PORT; correct it in the preferences")
+    def __init__(self, address: str, token: str, online: bool, certificate: str = "") -> None:
+        super().__init__((address, token, online, certificate))
+        self._secure, self._host, self._port = _parse_address(address)
+        if certificate and not self._secure:
+            raise BackendError(
+                "the preferences name a certificate, but the address would not be encrypted; "
+                "begin it with https://, or clear Certificate"
+            )
         if not token.isascii() or not token.isprintable():
             raise BackendError("the token has a character that none can have; paste it into the preferences again")
         if not online and self._host not in LOOPBACK:
             raise BackendError(
                 "the backend is on another computer; turn on Allow Online Access in Preferences > System"
             )
-        self._token, self._alive, self._found = token, True, list[Address]()
+        self._token, self._certificate, self._alive = token, certificate, True
+        self._found: Address | None = None
 
     @property
     def alive(self) -> bool:
@@ -134,15 +140,30 @@ class RemoteBackend(Backend):
         self._alive = False
 
     def _address(self, progress: Progress) -> Task[Address]:
-        if not self._found:
+        if self._found is None:
             progress("Calling the backend", 0.0)
-            yield None
-            try:
-                *_, place = min(socket.getaddrinfo(self._host, self._port, type=socket.SOCK_STREAM))
-            except (OSError, UnicodeError) as error:
-                raise self._lost("has a name that cannot be found") from error
-            self._found.append(Address(self._port, self._token, self._host, str(place[0])))
-        return self._found[0]
+            self._found = yield from in_thread(self._look_up)
+        return self._found
+
+    def _look_up(self) -> Address:
+        """Both the name and the trusted certificates can take long to find."""
+        try:
+            context = tls.client_context(self._certificate) if self._secure else None
+            *_, place = min(socket.getaddrinfo(self._host, self._port, type=socket.SOCK_STREAM))
+        except BackendError:
+            self.stop()
+            raise
+        except (OSError, UnicodeError) as error:
+            raise self._lost("has a name that cannot be found") from error
+        return Address(self._port, self._token, self._host, str(place[0]), context)
+
+    def _unreachable(self, error: OSError) -> BackendError:
+        if problem := tls.handshake_problem(error):
+            self.stop()
+            return BackendError(f"the backend at {self._host}:{self._port} {problem}")
+        if isinstance(error, ConnectionResetError) and not self._secure and not self.health:
+            return self._lost("hung up, as it does if its address should begin with https://")
+        return super()._unreachable(error)
 
     def _lost(self, cause: str) -> BackendError:
         self.stop()
@@ -150,6 +171,19 @@ class RemoteBackend(Backend):
             f"the backend at {self._host}:{self._port} {cause}; the last take is kept. "
             "Check the address in the preferences, and start `marionette serve` there again"
         )
+
+
+def _parse_address(address: str) -> tuple[bool, str, int]:
+    """Whether it is secure, its host and its port."""
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(address if "//" in address else f"//{address}")
+        secure = parts.scheme == "https"
+        port = HTTPS_PORT if secure and parts.port is None else parts.port
+        if parts.hostname and port and parts.scheme in ("", "http", "https"):
+            return secure, parts.hostname, port
+    raise BackendError(
+        f"the backend's address {address!r} is not HOST:PORT or https://HOST:PORT; correct it in the preferences"
+    )
 
 
 def _to_its_end(task: Task[bytes]) -> Task[tuple[bytes, bool]]:

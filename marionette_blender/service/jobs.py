@@ -10,12 +10,14 @@ import bpy
 
 from ...backend.errors import MarionetteError, explained
 from ...backend.progress import Progress, Task
+from ...backend.threads import wait_for_threads
 from .backend_client import Backend, JobCancelledError, RemoteBackend
 from .backend_process import BackendProcess
-from .preferences import backend_python, remote_backend, serve_options
+from .preferences import backend_python, remote_backend, serve_options, trusted_certificate
 
 _POLL_SECONDS = 0.008
 _TURN_SECONDS = 0.012  # after which a task that could go on lets Blender have a turn
+_SHUT_DOWN_SECONDS = 2.0  # for calls that a cancel cannot interrupt: packing, looking a name up, connecting
 DRIVING = "driving"
 
 
@@ -47,7 +49,8 @@ def is_busy(queue: Queue = status) -> bool:
 
 def backend(queue: Queue = status) -> Backend:
     """The queue's running backend; a new one if it has died or the preferences have changed."""
-    remote, local = remote_backend(), (backend_python(), serve_options(queue is painter))
+    remote = (*named, trusted_certificate()) if (named := remote_backend()) else None
+    local = backend_python(), serve_options(queue is painter)
     if queue.backend and not (queue.backend.alive and queue.backend.settings == (remote or local)):
         queue.backend.stop()
         queue.backend = None
@@ -180,6 +183,7 @@ def shut_down() -> None:
     for queue in _QUEUES:
         stop_queue(queue)
         queue.error = ""
+    wait_for_threads(_SHUT_DOWN_SECONDS)
     if bpy.app.timers.is_registered(poll):
         bpy.app.timers.unregister(poll)
 

@@ -35,6 +35,11 @@ def remote_backend() -> tuple[str, str, bool] | None:
     return (address, _text("token"), bpy.app.online_access) if (address := _text("address")) else None
 
 
+def trusted_certificate() -> str:
+    """The file that vouches for the remote backend; empty if a public authority does."""
+    return _path("certificate")
+
+
 def serve_options(for_painting: bool) -> tuple[str, ...]:
     options = [f"--pack={pack_folder()}"] * (pack_folder() is not None)
     if for_painting:

@@ -25,14 +25,6 @@ fight = api.Fight()
 """
 
 
-@pytest.fixture
-def preferences(addon):
-    chosen = bpy.context.preferences.addons[addon.package].preferences
-    yield chosen
-    chosen.address = chosen.token = ""
-    bpy.context.preferences.system.use_online_access = False
-
-
 def another_blender(zip_path, folder, code, **variables):
     (folder / "profile").mkdir(parents=True)
     environment = {**os.environ, "BLENDER_USER_RESOURCES": str(folder / "profile"), **variables}

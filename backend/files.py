@@ -1,10 +1,14 @@
 """Reading users' files without trusting them, and writing files whole or not at all."""
 
+import errno
+import itertools
 import math
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 import charset_normalizer
@@ -12,6 +16,18 @@ import charset_normalizer
 from .errors import MarionetteError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # in order of preference
+_inputs: ContextVar[tuple[Path, ...]] = ContextVar("inputs", default=())
+
+
+@contextmanager
+def protecting(inputs: Iterable[Path | None], *outputs: Path | None) -> Iterator[None]:
+    """Meanwhile `staged` replaces none of `inputs`, under any name. `outputs` are tried at once, before any work."""
+    token = _inputs.set((*_inputs.get(), *filter(None, inputs)))
+    try:
+        _refuse_inputs(filter(None, outputs))
+        yield
+    finally:
+        _inputs.reset(token)
 
 
 @contextmanager
@@ -21,15 +37,48 @@ def staged(target: Path) -> Iterator[Path]:
         if target.is_dir():
             raise MarionetteError(f"cannot write {target}: it is a folder; give a file name")
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".marionette-") as folder:
-            scratch = Path(folder) / target.name
-            yield scratch
-            # The named file goes last, so that its companions (a .gltf's .bin) are there when it appears.
-            for written in sorted(Path(folder).iterdir(), key=lambda path: path == scratch):
-                written.replace(target.with_name(written.name))
+        # Not mkdtemp: on Windows, files keep the owner-only permissions of its folder when they are moved out.
+        (folder := target.with_name(f".marionette-{secrets.token_hex(6)}")).mkdir()
+        try:
+            yield folder / target.name
+            _publish(folder, target)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
     except OSError as error:
-        cause = error.strerror or error
-        raise MarionetteError(f"cannot write {target}: {cause}; choose another place or free some space") from error
+        raise MarionetteError(f"cannot write {target}: {error.strerror or error}; {_remedy(error)}") from error
+
+
+def _publish(folder: Path, target: Path) -> None:
+    """Every file arrives, or none does. Subfolders are merged with those that are there."""
+    # The named file goes last, so that its companions (a .gltf's .bin) are there when it appears.
+    written = sorted(filter(Path.is_file, folder.rglob("*")), key=lambda path: (path == folder / target.name, path))
+    places = [target.parent / path.relative_to(folder) for path in written]
+    _refuse_inputs(places)
+    for place in filter(Path.is_dir, places):
+        raise MarionetteError(f"cannot write {place}: a folder has that name; move it, or choose another name")
+    with ExitStack() as undo:
+        for number, (path, place) in enumerate(zip(written, places, strict=True)):
+            place.parent.mkdir(parents=True, exist_ok=True)
+            if place != places[-1] and os.path.lexists(place):
+                undo.callback(place.replace(folder / f"{folder.name}-old-{number}").replace, place)
+            path.replace(place)
+            undo.callback(place.unlink)
+        undo.pop_all()
+
+
+def _refuse_inputs(outputs: Iterable[Path]) -> None:
+    for output, source in itertools.product(outputs, _inputs.get()):
+        with suppress(OSError, ValueError):  # one of the two does not exist
+            if Path(os.path.realpath(output)).samefile(source):
+                which = "it is" if output == source else f"it is the same file as {source},"
+                raise MarionetteError(f"cannot write {output}: {which} an input; choose another name for the output")
+
+
+def _remedy(error: OSError) -> str:
+    if isinstance(error, PermissionError):
+        return "close any program that has it open, or choose a folder that you may write to"
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return "choose another place" + " or free some space" * full
 
 
 def write_bytes(target: Path, data: bytes) -> None:

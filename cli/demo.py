@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..backend.files import staged
+from ..backend.files import protecting, staged
 from ..backend.observation.style import Style
 from ..backend.system import BLENDER_LIBRARIES, GRAPHICS_LIBRARIES, require_libraries
 from ..backend.world.exchange.export_options import ExportOptions
@@ -15,9 +15,11 @@ from ..backend.world.take.take import save_take
 from . import blender
 from .common import ROOT, DeviceOption, shown_progress
 from .fights import simulate_file
+from .inputs import fight_inputs
 from .pictures import paint_take
 
 DEMO_FIGHT = ROOT / "scenes" / "ambush.json"
+_FILES = ("fight.blend", "fight.glb", "take.npz", "report.json", "painted.mp4")
 
 
 def demo(
@@ -30,7 +32,7 @@ def demo(
     """Run the whole job: write fight.blend, fight.glb, take.npz, report.json and painted.mp4."""
     require_libraries(BLENDER_LIBRARIES | GRAPHICS_LIBRARIES)
     blender.require_blender()
-    with shown_progress() as progress:
+    with protecting(fight_inputs(fight), *(output / name for name in _FILES)), shown_progress() as progress:
         take = simulate_file(fight, None, None, device, progress)
         # All five files appear together, or none does.
         with staged(output / "take.npz") as stored:

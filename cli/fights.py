@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..backend.errors import MarionetteError
-from ..backend.files import write_bytes
+from ..backend.files import protecting, write_bytes
 from ..backend.pack import load_pack
 from ..backend.progress import Progress
 from ..backend.world.choreography.file import load_choreography
@@ -32,6 +32,7 @@ from .common import (
     pack_in_use,
     shown_progress,
 )
+from .inputs import fight_inputs, pack_inputs
 
 _PROBLEMS_SHOWN = 20
 
@@ -61,7 +62,7 @@ def simulate(
     device: DeviceOption = "auto",
 ) -> None:
     """Simulate a choreography and save the take."""
-    with shown_progress() as progress:
+    with protecting([*fight_inputs(fight), *pack_inputs(pack)], output), shown_progress() as progress:
         save_take(simulate_file(fight, pack, seed, device, progress), output)
 
 
@@ -90,7 +91,8 @@ def report(
     loaded = load_take(take)
     found = build_report(loaded)
     if html:
-        write_bytes(html, report_page(loaded, found, take.name).encode(errors="replace"))
+        with protecting([take]):
+            write_bytes(html, report_page(loaded, found, take.name).encode(errors="replace"))
     print(json.dumps(found.to_json(), indent=2) if as_json else _as_text(found))
 
 
@@ -108,7 +110,8 @@ def export(
     """Export a take as .glb, .gltf, .fbx, .bvh, .usd, .usda, .usdc or .blend, by the suffix."""
     chosen = chosen_frames(load_take(take), frames)
     span = (chosen[0], chosen[-1]) if frames else None
-    blender.export(take, output, ExportOptions(preset, separate, in_place, camera, terrain, events, span))
+    with protecting([take], output):
+        blender.export(take, output, ExportOptions(preset, separate, in_place, camera, terrain, events, span))
 
 
 def schema() -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import typer
 
 from ..backend.errors import MarionetteError
+from ..backend.files import protecting
 from ..backend.observation.style import EMBEDDED, PAINTERS, Models, Style, describe_needs, painter_digest
 from ..backend.progress import Progress
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
@@ -28,6 +29,7 @@ from .common import (
     pack_in_use,
     shown_progress,
 )
+from .inputs import pack_inputs
 
 _STILL = (320, 200)
 
@@ -64,7 +66,9 @@ def paint(
     seed, shape = loaded.choreography.seed if seed is None else seed, (int(sides[1]), int(sides[2])) if sides else None
     style = Style(painter, look, prompt, negative_prompt, seed, steps, shape, picture)
     models = Models(stills_model, controlnet, video_model, not offline, paper_model)
-    with shown_progress() as progress:
+    # A movie's frames wait in this folder, which is removed afterwards with all that is in it.
+    waiting = Path(f"{output}.work").rglob("*")
+    with protecting([take, reference, *pack_inputs(pack)], output, *waiting), shown_progress() as progress:
         paint_take(loaded, chosen_frames(loaded, frames), output, style, pack, device, progress, models)
 
 
@@ -113,4 +117,5 @@ def sheet(
             drawn.append(
                 (f"{frame}  {' / '.join(loaded.action_names(frame))}", shade(rasteriser.draw(view), view.camera))
             )
-    write_png(output, contact_sheet(drawn, columns=6))
+    with protecting([take]):
+        write_png(output, contact_sheet(drawn, columns=6))

@@ -12,7 +12,7 @@ import typer
 from ..backend import system
 from ..backend.dynamics.config import PRESETS
 from ..backend.errors import MarionetteError, suggest
-from ..backend.files import read_bytes, write_bytes
+from ..backend.files import protecting, read_bytes, write_bytes
 from ..backend.pack import Pack, check_output, load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.clips.library import Library, build_library, with_ranges
@@ -24,6 +24,7 @@ from ..backend.world.body.bodies import Bodies
 from ..backend.world.state import BODIES
 from . import blender
 from .common import DeviceOption, PackOption, shown_progress
+from .inputs import pack_inputs, with_companions
 
 if TYPE_CHECKING:
     from ..backend.training.evaluate import JointError
@@ -94,7 +95,8 @@ def train(
         return
     check_output(output)
     start = load_pack(pack)
-    with shown_progress() as progress:
+    inputs = with_companions(monster, hunter, monster_moves, hunter_moves)
+    with protecting(inputs, *pack_inputs(output)), shown_progress() as progress:
         run = pipeline.Run(output, minutes, pick_device(device), progress, None if from_scratch else start)
         progress("Reading the rigs", 0.0)
         files = zip((monster, hunter), (monster_moves, hunter_moves), strict=True)
@@ -120,7 +122,7 @@ def _train_on_takes(
     from ..backend.training import pipeline
     from ..backend.training.recordings.recordings import held_out, read_recordings
 
-    with shown_progress() as progress:
+    with protecting(paths, *pack_inputs(output)), shown_progress() as progress:
         run, config = pipeline.Run(output, minutes, pick_device(device), progress, start), PRESETS[preset]
         recordings = read_recordings(paths, config.pose.window, start is not None, progress)
         accuracy = pipeline.train_on_takes(run, recordings, config)
@@ -148,7 +150,8 @@ def suggest_moves(
     """Write what training would make of a rig's clips, for you to correct."""
     if body not in BODIES:
         raise MarionetteError(f"no body {body!r}; {suggest(body, BODIES)}")
-    recipe, motion, chosen = _source(rig, BODIES.index(body), None, load_pack(pack))
+    with protecting([*with_companions(rig), *pack_inputs(pack)], output):
+        recipe, motion, chosen = _source(rig, BODIES.index(body), None, load_pack(pack))
     if not chosen.moves:
         raise MarionetteError(f"{rig.name} is the default {body}'s source, whose moves are in its recipe; edit that")
     write_bytes(output, measured(recipe, motion, chosen).to_text().encode())
@@ -174,7 +177,7 @@ def train_painter(
     from ..backend.training import pipeline
 
     check_output(output)
-    with shown_progress() as progress:
+    with protecting([scene], *pack_inputs(output)), shown_progress() as progress:
         run = pipeline.Run(output, minutes, pick_device(device), progress)
         pipeline.teach_scene(run, load_pack(pack), partial(blender.render_scene, scene), digest)
     print(f"Paint with it: set Pack in the add-on's preferences to {output.resolve()}, or pass --pack")

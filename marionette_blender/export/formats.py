@@ -14,6 +14,7 @@ from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ..data.sampling import Sampled
 from .gltf_timing import stretch_time
+from .reading_back import Contents, check_export, fail, last_words
 from .scratch import scratch_scene
 
 
@@ -30,11 +31,15 @@ def write_file(
         scene.render.fps, scene.render.fps_base = render.fps, 1.0 if suffix in GLTF else render.fps_base
         try:
             (_gltf if suffix in GLTF else _fbx if suffix == ".fbx" else _usd)(named, preset)
-        except (RuntimeError, AttributeError) as error:
-            cause = str(error).strip().splitlines()[-1]
-            raise MarionetteError(f"Blender's {suffix} exporter failed ({cause}); check that it is enabled") from error
-    if suffix in GLTF and moving and render.fps_base != 1:
-        stretch_time(named, render.fps_base)
+        except AttributeError as error:
+            raise MarionetteError(
+                f"this Blender has no {suffix} exporter; enable its add-on, or choose another format"
+            ) from error
+        except RuntimeError as error:
+            fail(named, last_words(error))
+        if suffix in GLTF and moving and render.fps_base != 1:
+            stretch_time(named, render.fps_base)
+        check_export(named, Contents.of(scene.objects))
     named.replace(path)
 
 

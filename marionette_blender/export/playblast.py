@@ -12,6 +12,7 @@ from ...backend.files import staged
 from ..data import evaluated
 from ..fight import takes
 from ..fight.cameras import render_size
+from .reading_back import check_movie, fail, last_words
 
 _WIDTH = 960  # pixels, at most
 
@@ -46,8 +47,10 @@ def render_playblast(scene: Any, path: Path) -> None:
         try:
             bpy.ops.render.render(animation=True)
         except RuntimeError as error:
-            raise MarionetteError(f"Blender could not render the playblast ({str(error).strip()})") from error
-        next(scratch.parent.iterdir()).replace(scratch)
+            fail(scratch, last_words(error))
+        for written in list(scratch.parent.iterdir()):
+            written.replace(scratch)
+        check_movie(scratch, last - first + 1)
 
 
 def _change(undo: ExitStack, owner: Any, **values: Any) -> None:

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from ...backend.archives import pack_arrays
 from ...backend.errors import MarionetteError, explained
+from ...backend.files import protecting
 from ...backend.training.painter.shots import Shots
 from ...backend.world.exchange.export_options import ExportOptions
 from ...backend.world.take.take import load_take
@@ -46,7 +47,8 @@ def _export(source: Path, target: Path) -> None:
 
     take, output, options = json.loads(source.read_bytes())
     chosen = ExportOptions(**{**options, "frames": options["frames"] and tuple(options["frames"])})
-    export_take(load_take(Path(take)), Path(output), chosen)
+    with protecting([Path(take)]):
+        export_take(load_take(Path(take)), Path(output), chosen)
     target.touch()
 
 

@@ -10,6 +10,7 @@ from ...backend.files import staged
 from ...backend.world.exchange.export_options import FORMATS, ExportOptions
 from ...backend.world.take.take import Take
 from ..export.exporting import export
+from ..export.reading_back import check_blend, fail, last_words
 from ..fight import lighting, properties
 from ..fight.cameras import bake_follow_camera
 from ..fight.fight_objects import create_fight
@@ -48,7 +49,11 @@ def export_take(take: Take, path: Path, options: ExportOptions | None = None) ->
     show_take(scene, take)
     scene.frame_set(take.choreography.frames[0])
     with staged(path) as scratch:
-        bpy.ops.wm.save_as_mainfile(filepath=str(scratch), compress=True, copy=True)
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(scratch), compress=True, copy=True)
+        except RuntimeError as error:
+            fail(scratch, last_words(error))
+        check_blend(scratch)
 
 
 def _dress(scene: Any, take: Take) -> None:

@@ -206,6 +206,10 @@ RENAMED = {
         "scene_lessons": "scene_dataset",
         "lessons_of": "dataset_of",
     },
+    "backend.training.workers": {
+        "share_weights": "compat.workers:share_weights",
+        "average_gradients": "compat.workers:average_gradients",
+    },
     "backend.world.actor": {"Actor": "FighterState"},
     "backend.world.aiming": {
         "AIM_SECONDS": "backend.world.planner.hits:AIM_SECONDS",

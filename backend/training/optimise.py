@@ -32,7 +32,6 @@ def optimise(
 ) -> None:
     """Train for `seconds` in all, counting those already spent on `checkpoint`."""
     spent = workers.agreed(_resume(network, checkpoint))
-    workers.share_weights(network)
     parameters = list(network.named_parameters())
     groups = [
         {"params": [value for key, value in parameters if key.endswith("_table") == table], "peak": peak}
@@ -41,27 +40,33 @@ def optimise(
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     network.train()
     began, saved, step, average = time.monotonic() - spent, spent, 0, 0.0
-    while spent < seconds:
-        step += 1
-        scale = min(step / _WARM_UP_STEPS, 1.0, (1 - spent / seconds) / 0.7)
-        for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * scale
-        loss = next_loss()
-        average += (loss.item() - average) * max(1 / step, 0.02)
-        if not math.isfinite(average):
-            raise MarionetteError(f"training {name} diverged; run the command again to resume from the last checkpoint")
-        optimiser.zero_grad()
-        loss.backward()
-        workers.average_gradients(network)
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        spent = workers.agreed(time.monotonic() - began)
-        if workers.is_first() and (spent - saved > _CHECKPOINT_SECONDS or spent >= seconds):
-            weights = {key: value.detach().cpu().contiguous() for key, value in network.state_dict().items()}
-            write_bytes(checkpoint, safetensors.torch.save({**weights, "seconds": torch.tensor(spent)}))
-            saved = spent
-        progress(f"Training {name}: step {step}, loss {average:.4f}", min(spent / seconds, 1.0))
+    with workers.sharing(network, next_loss) as shared_loss:
+        while spent < seconds:
+            step += 1
+            scale = min(step / _WARM_UP_STEPS, 1.0, (1 - spent / seconds) / 0.7)
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * scale
+            loss = shared_loss()
+            average += (loss.item() - average) * max(1 / step, 0.02)
+            if not math.isfinite(average):
+                raise MarionetteError(
+                    f"training {name} diverged; run the command again to resume from the last checkpoint"
+                )
+            optimiser.zero_grad()
+            workers.backward(loss)
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimiser.step()
+            spent = workers.agreed(time.monotonic() - began)
+            if workers.is_first() and (spent - saved > _CHECKPOINT_SECONDS or spent >= seconds):
+                _save(network, spent, checkpoint)
+                saved = spent
+            progress(f"Training {name}: step {step}, loss {average:.4f}", min(spent / seconds, 1.0))
     network.eval()
+
+
+def _save(network: nn.Module, spent: float, checkpoint: Path) -> None:
+    weights = {key: value.detach().cpu().contiguous() for key, value in network.state_dict().items()}
+    write_bytes(checkpoint, safetensors.torch.save({**weights, "seconds": torch.tensor(spent)}))
 
 
 def _resume(network: nn.Module, checkpoint: Path) -> float:

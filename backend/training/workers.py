@@ -1,53 +1,76 @@
-"""Training on several processes, as `torchrun` or `accelerate launch` starts them. With one, it does nothing."""
+"""Training on several processes or machines, as `accelerate launch` or `torchrun` starts them.
 
-import os
+A process that trains alone makes no Accelerator. One would last as long as the process and fix its device, and the
+first worker goes on alone to the painter.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
-from torch import distributed, nn
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
+from accelerate.utils import broadcast_object_list, get_cpu_distributed_information
+from torch import Tensor, distributed, nn
+
+_accelerator: Accelerator | None = None  # from `joined` until `part`
 
 
 def is_first() -> bool:
     """Only the first worker writes files."""
-    return os.environ.get("RANK", "0") == "0"
+    return get_cpu_distributed_information().rank == 0
 
 
 def joined(device: torch.device) -> torch.device:
-    """Meet the other workers. Returns this one's device."""
-    if int(os.environ.get("WORLD_SIZE", "1")) < 2:
+    """Meet the other workers, if there are any. Returns this one's device."""
+    global _accelerator
+    if get_cpu_distributed_information().world_size < 2:
         return device
-    if device.type == "cuda":
-        torch.cuda.set_device(device := torch.device("cuda", int(os.environ["LOCAL_RANK"])))
-    if not distributed.is_initialized():
-        distributed.init_process_group("nccl" if device.type == "cuda" and distributed.is_nccl_available() else "gloo")
-    torch.manual_seed(torch.initial_seed() + distributed.get_rank())  # each draws other batches
-    return device
+    on_cards = device.type == "cuda"
+    options = [
+        InitProcessGroupKwargs(backend="nccl" if on_cards and distributed.is_nccl_available() else "gloo"),
+        DistributedDataParallelKwargs(find_unused_parameters=True),  # a loss need not reach every weight
+    ]
+    _accelerator = Accelerator(cpu=not on_cards, mixed_precision="no", kwargs_handlers=options)
+    torch.manual_seed(torch.initial_seed() + _accelerator.process_index)  # each draws other batches
+    return _accelerator.device
 
 
 def part() -> None:
-    if _together():
-        distributed.destroy_process_group()
+    global _accelerator
+    if _accelerator:
+        _accelerator.end_training()
+        _accelerator = None
 
 
-def share_weights(network: nn.Module) -> None:
-    for tensor in network.state_dict().values() if _together() else ():
-        distributed.broadcast(tensor, 0)
+@contextmanager
+def sharing(network: nn.Module, next_loss: Callable[[], Tensor]) -> Iterator[Callable[[], Tensor]]:
+    """Gives `network` the first worker's weights. Yields `next_loss`, with gradients that all workers average."""
+    if not _accelerator:
+        yield next_loss
+        return
+    objective = _accelerator.prepare(_Objective(network))
+    yield lambda: objective(next_loss)
+    _accelerator.free_memory()
 
 
-def average_gradients(network: nn.Module) -> None:
-    if _together():
-        gradients = [weight.grad for weight in network.parameters() if weight.grad is not None]
-        distributed.all_reduce(total := torch.cat([each.flatten() for each in gradients]))
-        for gradient, summed in zip(gradients, total.split([each.numel() for each in gradients]), strict=True):
-            gradient.copy_(summed.view_as(gradient) / distributed.get_world_size())
+def backward(loss: Tensor) -> None:
+    if _accelerator:
+        _accelerator.backward(loss)
+    else:
+        loss.backward()
 
 
 def agreed(value: float) -> float:
     """The first worker's, so that all take the same steps."""
-    values = [value]
-    if _together():
-        distributed.broadcast_object_list(values, 0)
-    return values[0]
+    return broadcast_object_list([value])[0] if _accelerator else value
 
 
-def _together() -> bool:
-    return distributed.is_available() and distributed.is_initialized()
+class _Objective(nn.Module):
+    """Gradients are shared only for what happens inside `forward`, and a loss calls several of a network's methods."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, next_loss: Callable[[], Tensor]) -> Tensor:
+        return next_loss()

@@ -19,10 +19,14 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+sys.path.insert(0, str(ROOT))  # the package is not installed yet
+
+from backend import torch_builds  # type: ignore[import-not-found]  # noqa: E402
+
 VENV = ROOT / ".venv"
 VERSIONS = ("3.11", "3.13")  # the ones that bpy is built for
 BLENDERS = {"4.2": "3.11", "4.5": "3.11", "5.2": "3.13"}  # and the Python of each
-TORCH = "torch==2.13.0"
+TORCH = torch_builds.TORCH
 SIDE_BY_SIDE = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--max-worker-restart=0")
 
 
@@ -61,6 +65,17 @@ def create_venv(venv: Path, versions: tuple[str, ...]) -> None:
         fail(f"could not make {venv.name}; on Debian and Ubuntu, first run: sudo apt-get install -y python3-venv")
 
 
+def torch_installs(computer: torch_builds.Computer) -> list[list[str]]:
+    """pip's arguments for the build of torch that suits the computer, unless pip's own index has that."""
+    build = torch_builds.choose_build(computer, torch_builds.nvidia_driver())
+    if build.note:
+        print(f"run.py: {build.note}", file=sys.stderr)
+    # On Linux, PyPI's torch runs on the processor too, and needs no second index to be reachable.
+    if not build.index or (computer.system == "Linux" and not build.has_cuda):
+        return []
+    return [torch_builds.pip_arguments(build)]
+
+
 def set_up(
     venv: Path = VENV, versions: tuple[str, ...] = VERSIONS, packages: tuple[str, ...] = ("-e", ".[blender,dev]")
 ) -> None:
@@ -72,12 +87,17 @@ def set_up(
     wanted = hashlib.sha256(repr((listed, ROOT, TORCH, packages)).encode()).hexdigest()
     if Path(python_in(venv)).exists() and stamp.exists() and stamp.read_text() == wanted:
         return
+    computer = torch_builds.this_computer()
+    problem = torch_builds.platform_problem(computer)
+    if problem:
+        fail(problem)
     print(f"Setting up {venv.name}. This happens once, and takes a few minutes.", file=sys.stderr, flush=True)
     if version_of([python_in(venv)]) not in versions:
         create_venv(venv, versions)
-    install = [python_in(venv), "-m", "pip", "install", TORCH, *packages]
-    if subprocess.run(install, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
-        fail("pip could not install the dependencies; correct the error above, then run this again")
+    for arguments in (*torch_installs(computer), [TORCH, *packages]):
+        install = [python_in(venv), "-m", "pip", "install", *arguments]
+        if subprocess.run(install, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
+            fail("pip could not install the dependencies; correct the error above, then run this again")
     stamp.write_text(wanted)
 
 

@@ -241,6 +241,10 @@ RENAMED = {
         "sweeping": "marionette_blender.data.evaluated:sweeping",
         "matrices": "marionette_blender.data.evaluated:matrices",
     },
+    "marionette_blender.installer": {
+        "TORCH": "backend.torch_builds:TORCH",
+        "torch_build": "compat.installer:torch_build",
+    },
     "marionette_blender.jobs": {"Lane": "Queue", "stop_lane": "stop_queue"},
     "marionette_blender.overlays": {
         "on_change": "marionette_blender.data.edits:on_change",

@@ -1,73 +1,40 @@
 """Install Backend: an environment of its own, made from Blender's Python, with the torch that suits this computer."""
 
-import contextlib
 import json
 import os
-import platform
 import re
 import secrets
 import shutil
-import subprocess
 import sys
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import bpy
 
+from ...backend import torch_builds
 from ...backend.errors import BackendError
 from ...backend.files import write_bytes
 from ...backend.progress import WORKING, Progress, Task, gigabytes
+from ...backend.torch_builds import TorchBuild
 from . import storage
 from .backend_process import ENTRY, running
-
-TORCH = "torch==2.13.0"
-_INDEX = "https://download.pytorch.org/whl/"
-_INDEX_VARIABLE = "MARIONETTE_TORCH_INDEX"  # for a studio's mirror; empty for pip's own index
-_BYTES_WITH_CUDA, _BYTES_WITHOUT = 7e9, 1.6e9  # on disk, roughly
-
-
-@dataclass(frozen=True)
-class TorchBuild:
-    name: str
-    index: str  # empty for PyPI
-
-    @property
-    def size(self) -> float:
-        return _BYTES_WITH_CUDA if "CUDA" in self.name else _BYTES_WITHOUT
-
-
-def torch_build(system: str, machine: str, cuda: int | None) -> TorchBuild:
-    """`cuda` is the major version that the NVIDIA driver supports.
-
-    PyPI's torch has no CUDA on Windows, and on Linux always brings several gigabytes of it.
-    """
-    if system == "Darwin":
-        if machine != "arm64":
-            raise BackendError("torch no longer supports Intel Macs; use `marionette serve` on another computer")
-        return TorchBuild("Apple silicon", "")
-    if cuda and cuda >= 12:
-        return TorchBuild("CUDA 13", _INDEX + "cu130") if cuda >= 13 else TorchBuild("CUDA 12", _INDEX + "cu126")
-    return TorchBuild("CPU", "" if (system, machine) == ("Windows", "AMD64") else _INDEX + "cpu")
 
 
 @cache
 def this_computers_build() -> TorchBuild:
-    found = None
-    if tool := shutil.which("nvidia-smi"):
-        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-            flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-            report = subprocess.run([tool], capture_output=True, timeout=10, check=False, creationflags=flags).stdout
-            found = re.search(rb"CUDA (?:UMD )?Version: *(\d+)", report)
-    return torch_build(platform.system(), platform.machine(), int(found[1]) if found else None)
+    """Raises an error that lists the supported platforms if this is none of them."""
+    computer = torch_builds.this_computer()
+    if problem := torch_builds.platform_problem(computer):
+        raise BackendError(problem)
+    return torch_builds.choose_build(computer, torch_builds.nvidia_driver())
 
 
 def installing(progress: Progress) -> Task[None]:
     """The last environment stays in use until the new one has passed its check. Downloads are kept for a retry."""
+    build, home = this_computers_build(), storage.environments()
     if not bpy.app.online_access:
         raise BackendError("installing downloads packages; turn on Allow Online Access in Preferences > System")
-    build, home = this_computers_build(), storage.environments()
     try:
         home.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -78,12 +45,12 @@ def installing(progress: Progress) -> Task[None]:
             f"installing needs {gigabytes(1.5 * build.size)} in {home}, which has {gigabytes(free)}; free some space"
         )
     folder, log = home / secrets.token_hex(3), home / "install.log"  # a short name, for Windows' limit on paths
-    python, index = storage.python_in(folder), os.environ.get(_INDEX_VARIABLE, build.index)
+    python = storage.python_in(folder)
     pip = [python, "-m", "pip", "install", "--no-input", "--only-binary=:all:", f"--cache-dir={home / 'downloads'}"]
     steps: list[tuple[str, float, list[Any]]] = [
         ("Making the environment", 0.0, [sys.executable, "-m", "venv", folder]),
         ("Updating pip", 0.04, [*pip, "pip>=24.1"]),  # the first that reports its progress to a program
-        (f"Torch for {build.name}", 0.08, [*pip, "--progress-bar=raw", TORCH, *[f"--index-url={index}"] * bool(index)]),
+        (f"Torch for {build.name}", 0.08, [*pip, "--progress-bar=raw", *torch_builds.pip_arguments(build)]),
         ("Other packages", 0.6, [*pip, "--progress-bar=raw", "-r", storage.REQUIREMENTS]),
         ("Checking", 0.92, [python, "-P", ENTRY, "doctor", "--only=simulate"]),
     ]

@@ -1,6 +1,7 @@
 """The backend's life beside Blender's: installing it, finding it, and leaving nothing behind."""
 
 import contextlib
+import importlib
 import json
 import os
 import subprocess
@@ -150,8 +151,9 @@ def test_a_backend_of_an_older_version_is_explained(fight, preferences):
         (("Linux", "x86_64", 11), "cpu"), (("Darwin", "arm64", None), ""),
     ],
 )  # fmt: skip
-def test_the_torch_build_suits_the_computer(addon, computer, index):
-    assert addon.installer.torch_build(*computer).index.rpartition("/")[2] == index
+def test_the_released_choice_of_torch_by_driver_alone(addon, computer, index):
+    installer = importlib.import_module(f"{addon.package}.marionette_blender.installer")
+    assert installer.torch_build(*computer).index.rpartition("/")[2] == index
 
 
 def wheel(folder, name, version, files):

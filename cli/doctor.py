@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import platform
-import shutil
 import sys
 from collections.abc import Callable
 from enum import StrEnum
@@ -20,7 +19,7 @@ from ..backend.version import __version__
 from ..backend.world.choreography.choreography import Choreography
 from ..backend.world.terrain.terrain import Terrain
 from .blender import require_blender
-from .common import PackOption
+from .common import DeviceOption, PackOption
 
 
 class Part(StrEnum):
@@ -32,13 +31,14 @@ class Part(StrEnum):
 def doctor(
     pack: PackOption = None,
     only: Annotated[Part | None, typer.Option(help="Check one of them.")] = None,
+    device: DeviceOption = "auto",
 ) -> None:
     """Check that this computer can simulate, paint and export."""
     print(f"Marionette Fights {__version__}, protocol {PROTOCOL}, on {platform.system()} {platform.machine()}")
     print(f"Backend Python: {sys.executable} ({platform.python_version()})")
     probes: dict[Part, tuple[str, Callable[[], str]]] = {
-        Part.simulate: ("Simulate", partial(_networks, pack)),
-        Part.paint: ("Paint", partial(_painting, pack)),
+        Part.simulate: ("Simulate", partial(_networks, pack, device)),
+        Part.paint: ("Paint", partial(_painting, pack, device)),
         Part.export: ("Export and train", _blender),
     }
     results = [_check(*probe) for part, probe in probes.items() if only in (None, part)]
@@ -46,31 +46,31 @@ def doctor(
         raise typer.Exit(1)
 
 
-def _networks(pack: Path | None) -> str:
+def _networks(pack: Path | None, device: str) -> str:
     import torch
 
-    from ..backend.devices import pick_device
+    from ..backend.devices import choose_device
     from ..backend.dynamics.simulate import simulate
     from ..backend.loading import load_dynamics
     from ..backend.server import serve  # noqa: F401
 
-    loaded = load_dynamics(load_pack(pack), pick_device())
+    choice = choose_device(device)
+    loaded = load_dynamics(load_pack(pack), choice.device)
     simulate(loaded, Choreography((1, 2)), Terrain.flat())
-    unused = shutil.which("nvidia-smi") and not torch.cuda.is_available()
-    card = f", {torch.cuda.get_device_name()}" if loaded.device.type == "cuda" else ""
-    return f"{_versions('torch', 'numpy')} on {loaded.device}{card}" + "; this torch cannot use the NVIDIA card" * bool(
-        unused
-    )
+    card = f", {torch.cuda.get_device_name(loaded.device)}" if loaded.device.type == "cuda" else ""
+    if choice.note:
+        print(f"Device: {choice.note}")
+    return f"{_versions('torch', 'numpy')} on {loaded.device}{card}"
 
 
-def _painting(pack: Path | None) -> str:
+def _painting(pack: Path | None, device: str) -> str:
     require_libraries(GRAPHICS_LIBRARIES)
-    from ..backend.devices import pick_device
+    from ..backend.devices import choose_device
     from ..backend.observation.raster import Rasteriser
     from ..backend.painting.painters import load_painter
 
     with Rasteriser([], Terrain.flat(), (8, 8)):
-        load_painter("embedded", load_pack(pack), pick_device())
+        load_painter("embedded", load_pack(pack), choose_device(device).device)
     return _versions("diffusers", "transformers", "moderngl")
 
 

@@ -67,14 +67,16 @@ def serve(
         import psutil
 
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
-    from ..backend.devices import pick_device
+    from ..backend.devices import choose_device
     from ..backend.server import serve as server
     from ..backend.server.engine import Engine
 
     tls = server.Certificate(certificate, key or certificate) if certificate else None
-    engine = Engine(
-        pack_in_use(pack), pick_device(device), Models(stills_model, controlnet, video_model, not offline, paper_model)
-    )
+    choice, models = choose_device(device), Models(stills_model, controlnet, video_model, not offline, paper_model)
+    if choice.note:
+        print(choice.note, file=sys.stderr, flush=True)
+    engine = Engine(pack_in_use(pack), choice.device, models)
+    engine.health["device_note"] = choice.note
     token = (given := os.environ.get(TOKEN_VARIABLE)) or secrets.token_hex(16)
 
     def announce(bound: int) -> None:

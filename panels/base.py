@@ -56,5 +56,7 @@ def draw_backend(layout: Any, context: Any) -> None:
     if backend and running and (health := backend.health):
         column.label(text=f"Backend {health['version']} on {backend.device}")
         column.label(text=f"Python {health.get('python')}, torch {health.get('torch')}")
+        if note := health.get("device_note"):
+            draw_text(layout, context, note, alert=True)
     else:
         column.label(text="The backend is starting" if running else "The backend is not running")

@@ -4,7 +4,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ..backend.errors import MarionetteError
 from ..backend.observation.style import Models
@@ -14,6 +14,13 @@ from ..marionette_blender.service.preferences import ADDON, backend_python
 from .base import draw_backend, draw_progress, draw_text
 
 _PATHS = ("python", "certificate", "pack", "stills_model", "controlnet_model", "video_model", "paper_model")
+# The numbers are stored in the user's preferences, so they never change.
+_DEVICES = (
+    ("AUTO", "Automatic", "The first graphics card that works, or else the processor", 0),
+    ("CPU", "CPU", "The processor, which leaves the graphics card to Blender", 1),
+    ("CUDA", "NVIDIA (CUDA)", "An NVIDIA card. If it does not work, the backend does not start", 2),
+    ("MPS", "Apple (MPS)", "Apple silicon's graphics. If they do not work, the backend does not start", 3),
+)
 
 
 def _make_absolute(preferences: Any, context: Any) -> None:
@@ -30,6 +37,8 @@ def _path(name: str, description: str, subtype: str = "DIR_PATH") -> Any:
 class Preferences(bpy.types.AddonPreferences):
     bl_idname = ADDON
 
+    device: EnumProperty(name="Device", description="Where this computer simulates, paints and trains", items=_DEVICES)
+    card: IntProperty(name="Card", description="Which of several NVIDIA cards, counted from 0", min=0, soft_max=7)
     python: _path("Backend Python", "An environment with the backend's packages, or its python", "FILE_PATH")
     address: StringProperty(
         name="Address", description="https://HOST:PORT or HOST:PORT of `marionette serve`. Empty: this computer"
@@ -47,6 +56,11 @@ class Preferences(bpy.types.AddonPreferences):
     def draw(self, context: Any) -> None:
         layout = self.layout
         _draw_installer(layout.box(), context)
+        row = layout.row()
+        row.active = not self.address.strip()  # a remote backend has its own --device
+        row.prop(self, "device")
+        if self.device == "CUDA":
+            row.prop(self, "card")
         layout.label(text="Or use an environment of your own, or a backend on another computer:")
         layout.prop(self, "python", placeholder=backend_python())
         layout.prop(self, "address", placeholder="https://HOST:PORT")
@@ -73,12 +87,15 @@ def _draw_installer(layout: Any, context: Any) -> None:
         row.operator("marionette.remove_backend")
         state = "Installed" if found["current"] else "Out of date for this release"
         layout.label(text=f"{state}: {gigabytes(found['size'])} in {storage.environments()}", translate=False)
-    else:
-        try:
-            build = installer.this_computers_build()
-            layout.label(text=f"Torch for {build.name} and other packages: about {gigabytes(build.size)} on disk")
-        except MarionetteError as error:
-            draw_text(layout, context, str(error), alert=True)
+    try:
+        build = installer.this_computers_build()
+    except MarionetteError as error:
+        draw_text(layout, context, str(error), alert=True)
+        return
+    if not found:
+        layout.label(text=f"Torch for {build.name} and other packages: about {gigabytes(build.size)} on disk")
+    if build.note:
+        draw_text(layout, context, build.note)
     if jobs.setup.error:
         draw_text(layout, context, jobs.setup.error, alert=True)
 

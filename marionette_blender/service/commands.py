@@ -10,9 +10,10 @@ from ...backend.errors import MarionetteError
 from ...backend.progress import Task
 from .backend_process import ENTRY, running
 from .jobs import Queue
-from .preferences import backend_python
+from .preferences import backend_python, device_option
 
 _PROGRESS = re.compile(r"^(.+?)(?::.*)? \((\d+)%\)$", re.MULTILINE)
+_WITH_DEVICE = ("train", "train-painter")  # of the commands that the add-on runs
 
 
 def local_python(work: str) -> str:
@@ -28,6 +29,8 @@ def commanding(work: str, arguments: Sequence[Any], queue: Queue) -> Task[list[s
         for stage, percent in _PROGRESS.findall(text)[-1:]:
             queue.report(stage, int(percent) / 100)
 
+    if arguments[0] in _WITH_DEVICE:
+        arguments = [arguments[0], device_option(), *arguments[1:]]
     with tempfile.TemporaryDirectory(prefix="marionette-") as scratch:
         status, text = yield from running([local_python(work), "-P", ENTRY, *arguments], Path(scratch, "log"), report)
     lines = text.strip().splitlines() or ["no message"]

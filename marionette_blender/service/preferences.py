@@ -40,8 +40,17 @@ def trusted_certificate() -> str:
     return _path("certificate")
 
 
+def device_option() -> str:
+    """The Device preference, as the commands take it."""
+    device = _text("device").lower() or "auto"
+    if device == "cuda":
+        device += f":{bpy.context.preferences.addons[ADDON].preferences.card}"
+    return f"--device={device}"
+
+
 def serve_options(for_painting: bool) -> tuple[str, ...]:
     options = [f"--pack={pack_folder()}"] * (pack_folder() is not None)
+    options.append(device_option())
     if for_painting:
         models = chosen_models()
         options += [f"--stills-model={models.stills}", f"--controlnet={models.controlnet}"]

@@ -1,7 +1,8 @@
 # mypy: disable-error-code="valid-type"
 """What a .blend stores about its fight. Names and enum numbers are a file format: add to them, never change them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from itertools import count
 from typing import Any
 
 import bpy
@@ -54,6 +55,22 @@ def _on_auto(fight: Any, context: Any) -> None:
     callbacks.auto()
 
 
+def free_take_name(wanted: str, taken: Collection[str]) -> str:
+    """`wanted` if it is free, or else with a number after it. Without a name, a take is Take 1, Take 2 and so on."""
+    named = bool(wanted.strip())
+    if named and wanted not in taken:
+        return wanted
+    numbered = (f"{wanted} {number}" for number in count(2)) if named else (f"Take {number}" for number in count(1))
+    return next(name for name in numbered if name not in taken)
+
+
+def _on_take_name(slot: Any, context: Any) -> None:
+    """Splices and scripts find a take by its name, and an empty name means the selected take."""
+    others = {each.name for each in slot.id_data.marionette.takes if each != slot}
+    if (free := free_take_name(slot.name, others)) != slot.name:
+        slot.name = free
+
+
 def _frame(name: str, default: int = 1) -> Any:
     return IntProperty(name=name, default=default, min=-1_048_574, max=1_048_574, options=set())
 
@@ -92,6 +109,9 @@ class HandleSettings(bpy.types.PropertyGroup):
 class TakeSlot(bpy.types.PropertyGroup):
     """A named take. Simulating replaces the data of the one that is selected."""
 
+    name: StringProperty(
+        name="Name", description="If another take has it, a number is added", update=_on_take_name, options=set()
+    )
     holder: PointerProperty(type=bpy.types.Text)
     ghost: BoolProperty(name="Ghost", description="Show this take as a ghost beside the selected one", options=set())
 

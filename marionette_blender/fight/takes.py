@@ -13,7 +13,7 @@ from ...backend.errors import MarionetteError, TakeError
 from ...backend.world.report.report import Report, problem_report
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
-from .properties import SCENE_VERSION
+from .properties import SCENE_VERSION, free_take_name
 
 _HOLDERS = (".Marionette Take", ".Marionette Terrain")
 _KEPT_IN_MEMORY = 10
@@ -21,7 +21,7 @@ _loaded: OrderedDict[str, Take] = OrderedDict()  # by id; a holder never changes
 
 
 def upgrade(scene: Any) -> None:
-    """Version 1 had a single take, with no name."""
+    """Version 1 had a single take, with no name. Earlier files of version 2 may have takes that share a name."""
     fight = scene.marionette
     if fight.version > SCENE_VERSION:
         raise MarionetteError("this fight was saved by a newer release; update Marionette Fights")
@@ -29,6 +29,10 @@ def upgrade(scene: Any) -> None:
         fight.version = SCENE_VERSION
         if fight.take and not fight.takes:
             add_slot(scene, fight.take)
+        names = fight.takes.keys()
+        for index, name in enumerate(names):
+            if not name or name in names[:index]:
+                fight.takes[index].name = free_take_name(name, fight.takes.keys())
 
 
 def hold(take: Take, found: Report | None = None) -> Any:
@@ -43,8 +47,7 @@ def hold(take: Take, found: Report | None = None) -> Any:
 
 def add_slot(scene: Any, holder: Any, name: str = "") -> Any:
     slots = scene.marionette.takes
-    names = (f"{name or 'Take'} {number}" for number in range(1 + bool(name), len(slots) + 3))
-    free = name if name and name not in slots else next(each for each in names if each not in slots)
+    free = free_take_name(name, slots.keys())
     slot = slots.add()
     slot.name, slot.holder = free, holder
     return slot

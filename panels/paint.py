@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..backend.observation.style import CONTROLS, EMBEDDED, STILLS, describe_needs
-from ..marionette_blender.painting import paint_tasks
+from ..backend.observation.style import CONTROLS, EMBEDDED, STILLS, VIDEO, describe_needs
+from ..marionette_blender.painting import canvas, paint_tasks
 from ..marionette_blender.service import jobs
 from .base import AfterTake, draw_progress, draw_text
 
@@ -52,8 +52,16 @@ class MARIONETTE_PT_paint_options(AfterTake, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         column, settings = self.layout.column(align=True), context.scene.marionette.paint
-        for name in ("seed", "steps", "full_size", "own_range"):
-            column.prop(settings, name)
+        column.prop(settings, "seed")
+        if settings.painter not in (EMBEDDED, *CONTROLS):
+            column.prop(settings, "steps")
+            if settings.painter in (STILLS, VIDEO):
+                column.prop(settings, "control_strength")
+            column.prop(settings, "own_guidance")
+            if settings.own_guidance:
+                column.prop(settings, "guidance")
+        column.prop(settings, "full_size")
+        column.prop(settings, "own_range")
         if settings.own_range:
             row = column.row(align=True)
             row.prop(settings, "first")
@@ -66,12 +74,18 @@ class MARIONETTE_PT_paint_options(AfterTake, bpy.types.Panel):
 def _draw_model(layout: Any, context: Any, settings: Any) -> None:
     layout.prop(settings, "prompt", text="", placeholder="Prompt")
     layout.prop(settings, "negative_prompt", text="", placeholder="Negative prompt")
-    needs, row = paint_tasks.state.needs.get(settings.painter, {}), layout.row(align=True)
-    row.operator("marionette.check_model")
-    if needs.get("download_bytes"):
-        row.operator("marionette.check_model", text="Download").load = True
+    layout.operator("marionette.check_model")
+    needs = paint_tasks.state.needs.get(settings.painter, {})
     if "memory_bytes" in needs:
-        draw_text(layout, context, f"Model {needs['models'][0]}: {describe_needs(needs)}")
+        costs = describe_needs({**needs, "licences": ()}, canvas.size_of(context.scene))
+        draw_text(layout, context, f"Model {needs['models'][0]}: {costs}")
+    for model, licence, page in needs.get("licences", ()):
+        column = layout.column(align=True)
+        draw_text(column, context, f"Licence of {model}: {licence or 'not stated'}")
+        if page.startswith("https://"):  # a backend on another computer must not be able to open a file on this one
+            column.operator("wm.url_open", text="Read Its Terms", icon="URL").url = page
+    if needs.get("download_bytes"):
+        layout.operator("marionette.check_model", text="Download", icon="IMPORT").load = True
 
 
 CLASSES = (MARIONETTE_PT_paint, MARIONETTE_PT_paint_options)

@@ -7,6 +7,7 @@ import diffusers
 import tokenizers
 import torch
 import transformers
+from diffusers.pipelines.stable_diffusion import StableDiffusionSafetyChecker
 
 
 def stable_diffusion(folder, xl=False):
@@ -54,6 +55,14 @@ def stable_diffusion(folder, xl=False):
             torch.nn.init.normal_(weight, std=0.5)
     controlnet.save_pretrained(folder / "controlnet")
     return folder / "base", folder / "controlnet"
+
+
+def safety_checker():
+    """Stable Diffusion 1.5's, and what prepares a picture for it."""
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
+    vision = {**sizes, "image_size": 16, "patch_size": 8}
+    config = transformers.CLIPConfig(text_config=sizes, vision_config=vision, projection_dim=8)
+    return StableDiffusionSafetyChecker(config), transformers.CLIPImageProcessor(size=16, crop_size=16)
 
 
 def wan_vae(channels=16, **options):

@@ -6,9 +6,9 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import huggingface_hub as hub
 import psutil
@@ -24,8 +24,16 @@ from ..progress import Progress, gigabytes
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SETTINGS = (".json", ".txt", ".model")
-_WORKING_BYTES = 2 * 2**30  # besides the weights, at a model's usual size; an estimate
+# Needed besides the weights, whatever the picture's size. It holds one tile of Wan's VAE, which peaks at 1.4 GB.
+WORKING_BYTES = 2 * 2**30
+_FULL_SIZE_BYTES = 2 * 2**30  # of weights; a smaller model is narrower than those measured, and works in less memory
 _HALF = ".fp16"
+
+
+class Licence(NamedTuple):
+    model: str
+    name: str  # as the model's card gives it; empty if it gives none
+    page: str  # the model's page on the hub, which has the terms
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,8 @@ class ModelFiles:
     folder: Path | None = None
     revision: str | None = None
     parts: tuple[str, ...] = ()  # the components, if not all of them
+    parameters: dict[str, int] = field(default_factory=dict)  # by path, as the hub's copies of the files have them
+    licence: Licence | None = None  # of a model that was looked up on the hub
 
     @property
     def variant(self) -> str | None:
@@ -47,19 +57,26 @@ class ModelFiles:
     def download_bytes(self) -> int:
         return sum(self.sizes[name] for name in self.missing)
 
+    @property
+    def weight_files(self) -> list[str]:
+        return [name for name in self.sizes if name.endswith(".safetensors")]
+
     def weight_bytes(self, dtype: torch.dtype) -> dict[str, int]:
-        """Per component, once loaded. Until a file is here, its name is all that tells its precision."""
+        """Per component, once loaded. A VAE counts as float32, in which Wan's and Stable Diffusion XL's decode."""
         parts: dict[str, int] = {}
-        for name in (name for name in self.sizes if name.endswith(".safetensors")):
-            here = self.folder and name not in self.missing
-            count = (
-                _parameters(self.folder / name)
-                if self.folder and here
-                else self.sizes[name] // (2 if _HALF in name else 4)
-            )
-            part = f"{self.name}/{PurePosixPath(name).parent}"
-            parts[part] = parts.get(part, 0) + count * dtype.itemsize
+        for name in self.weight_files:
+            component = str(PurePosixPath(name).parent)
+            part, precision = f"{self.name}/{component}", torch.float32 if component == "vae" else dtype
+            parts[part] = parts.get(part, 0) + self._count(name) * precision.itemsize
         return parts
+
+    def _count(self, name: str) -> int:
+        """A file's parameters. Its size alone is a last resort, because its name need not tell its precision."""
+        if name in self.parameters:
+            return self.parameters[name]
+        if self.folder and name not in self.missing:
+            return _parameters(self.folder / name)
+        return self.sizes[name] // (2 if _HALF in name else 4)
 
 
 @dataclass(frozen=True)
@@ -68,6 +85,10 @@ class Needs:
     memory_bytes: int
     free_bytes: int  # on the device
     offload: str  # "", "model" (one component on the device at a time) or "layers"
+    pixels: int = 0  # of the picture that `memory_bytes` is for
+    pixel_bytes: float = 0.0  # what each further pixel adds to it
+    can_offload: bool = False
+    licences: tuple[Licence, ...] = ()  # of the models that are still to be downloaded
 
 
 def find_model(name: str, online: bool, is_pipeline: bool = True, parts: Sequence[str] = ()) -> ModelFiles:
@@ -92,13 +113,16 @@ def find_model(name: str, online: bool, is_pipeline: bool = True, parts: Sequenc
         info = hub.model_info(name, files_metadata=True, timeout=15)
     files = _needed(name, {each.rfilename: each.size or 0 for each in info.siblings or ()}, marker, None, parts)
     cached = {file: hub.try_to_load_from_cache(name, file, revision=info.sha) for file in files.sizes}
-    return ModelFiles(
-        name,
-        files.sizes,
-        tuple(file for file, path in cached.items() if not isinstance(path, str)),
-        None,
-        info.sha,
-        tuple(parts),
+    with _asking_the_hub(name):  # this reads only the start of each file
+        headers = [hub.parse_safetensors_file_metadata(name, file, revision=info.sha) for file in files.weight_files]
+    counts = [sum(header.parameter_count.values()) for header in headers]
+    return replace(
+        files,
+        missing=tuple(file for file, path in cached.items() if not isinstance(path, str)),
+        revision=info.sha,
+        parts=tuple(parts),
+        parameters=dict(zip(files.weight_files, counts, strict=True)),
+        licence=_licence(name, info.card_data),
     )
 
 
@@ -124,7 +148,7 @@ def fetch(files: ModelFiles, progress: Progress) -> Path:
             done += int(n or 0)
             progress(stage, min(done / total, 1.0))
 
-    with _asking_the_hub(files.name):
+    with _asking_the_hub(files.name), _without_xet():
         for file in files.sizes:
             path = Path(hub.hf_hub_download(files.name, file, revision=files.revision, tqdm_class=Bar))
     folder = path.parents[len(PurePosixPath(file).parts) - 1]
@@ -135,23 +159,33 @@ def fetch(files: ModelFiles, progress: Progress) -> Path:
 
 
 def needs_of(
-    models: Sequence[ModelFiles], device: torch.device, dtype: torch.dtype, working: int = _WORKING_BYTES
+    models: Sequence[ModelFiles],
+    device: torch.device,
+    dtype: torch.dtype,
+    working: int = WORKING_BYTES,
+    pixels: int = 0,
+    pixel_bytes: float = 0.0,
 ) -> Needs:
+    """Besides its weights, a model takes `working` bytes, and `pixel_bytes` for each of a picture's `pixels`."""
     parts = [size for files in models for size in files.weight_bytes(dtype).values()]
     free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else free_memory()
-    memory, download = sum(parts) + min(working, sum(parts)), sum(files.download_bytes for files in models)
-    short = device.type == "cuda" and memory > free
-    return Needs(
-        download, memory, free, ("model" if max(parts) + _WORKING_BYTES <= free else "layers") if short else ""
-    )
+    share, can_offload = min(sum(parts) / _FULL_SIZE_BYTES, 1.0), device.type == "cuda"
+    besides = round(share * (working + pixels * pixel_bytes))
+    memory, offload = sum(parts) + besides, ""
+    if can_offload and memory > free:
+        offload = "model" if max(parts) + besides <= free else "layers"
+    download = sum(files.download_bytes for files in models)
+    licences = tuple(files.licence for files in models if files.licence and files.download_bytes)
+    return Needs(download, memory, free, offload, pixels, share * pixel_bytes, can_offload, licences)
 
 
 def require_memory(needs: Needs, device: torch.device) -> None:
-    """What a graphics card has no room for waits in the computer's own memory."""
-    if (needs.offload or device.type != "cuda") and needs.memory_bytes > free_memory():
+    """What a graphics card has no room for waits in the computer's own memory. The picture stays on the card."""
+    memory = needs.memory_bytes - (needs.pixels * needs.pixel_bytes if needs.offload else 0)
+    if (needs.offload or device.type != "cuda") and memory > free_memory():
         raise ModelError(
-            f"the model needs about {gigabytes(needs.memory_bytes)} of memory, and {gigabytes(free_memory())} is free; "
-            "close other programs, or choose a smaller model or the embedded painter"
+            f"the model needs about {gigabytes(memory)} of memory, and {gigabytes(free_memory())} is free; "
+            "close other programs, or choose a smaller picture, a smaller model or the embedded painter"
         )
 
 
@@ -204,6 +238,22 @@ def _needed(name: str, sizes: dict[str, int], marker: str, folder: Path | None, 
     return ModelFiles(name, {file: sizes[file] for file in chosen}, (), folder)
 
 
+def _licence(name: str, card: Any) -> Licence:
+    """A licence of the model's own is given as "other", with its name beside it. A card may also list several."""
+    given = (card.license_name or card.license or "") if card else ""
+    return Licence(name, given if isinstance(given, str) else ", ".join(given), f"{constants.ENDPOINT}/{name}")
+
+
+@contextmanager
+def _without_xet() -> Iterator[None]:
+    """Xet reports from threads of its own, where a cancel cannot stop it, and counts each byte on two bars."""
+    before, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_XET = before
+
+
 def _record(name: str) -> Path:
     """Notes which files a finished download had, so that an interrupted one is not mistaken for it."""
     return Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}" / "marionette_fights.json"
@@ -220,6 +270,8 @@ def _asking_the_hub(name: str) -> Iterator[None]:
         yield
     except hub_errors.GatedRepoError as error:
         raise ModelError(f"{name} is gated; accept its licence on the hub and run: hf auth login") from error
+    except hub_errors.SafetensorsParsingError as error:
+        raise ModelError(f"the hub's copy of {name} has a damaged weights file; choose another model") from error
     except hub_errors.RepositoryNotFoundError as error:
         raise ModelError(f"the hub has no model {name}, and no folder has that name; check the spelling") from error
     except Exception as error:

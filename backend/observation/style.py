@@ -26,7 +26,10 @@ LOOKS_FOLDER = "looks"
 RESTART_FRAMES = 12  # the embedded painter begins anew on every frame whose number is a multiple of this
 RELAYED_FRAMES = 5  # painted frames that a chunk of video goes on from: two of its model's latent frames
 _ENOUGH_BYTES = 4 * 2**20  # of a file of 10 GB, to tell it from another
+MAX_GUIDANCE, MAX_CONTROL_STRENGTH = 30.0, 2.0
 _SIDES, _MAX_STEPS = (16, 8192), 500
+# Left out of the JSON at these values, so that earlier backends take it and earlier pictures keep their keys.
+_UNSET = {"guidance": None, "control_strength": 1.0}
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Style:
     steps: int = 0  # of denoising; 0 for the model's usual number
     size: tuple[int, int] | None = None  # None for about as many pixels as the model is trained at
     reference: Array | None = field(default=None, compare=False)  # (H, W, 3) uint8
+    guidance: float | None = None  # towards the prompt: None for the model's usual amount, and 1 or less for none
+    control_strength: float = 1.0  # how firmly the depth frames hold the stills and the video painter
 
     def __post_init__(self) -> None:
         if self.painter not in PAINTERS:
@@ -65,6 +70,10 @@ class Style:
             len(self.size) == 2 and all(type(n) is int and _SIDES[0] <= n <= _SIDES[1] for n in self.size)
         ):
             raise MarionetteError(f"a picture's width and height must be whole numbers from {_SIDES[0]} to {_SIDES[1]}")
+        if self.guidance is not None:
+            object.__setattr__(self, "guidance", _amount("guidance", self.guidance, MAX_GUIDANCE))
+        strength = _amount("control strength", self.control_strength, MAX_CONTROL_STRENGTH)
+        object.__setattr__(self, "control_strength", strength)
         picture = self.reference
         if picture is not None and not (picture.shape[2:] == (3,) and picture.dtype == "uint8" and picture.size):
             raise MarionetteError("the reference is not an 8-bit RGB picture; save it as a PNG")
@@ -75,7 +84,8 @@ class Style:
         return self.size or (2 * round(height * aspect / 2), 2 * round(height / 2))
 
     def to_json(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "reference"}
+        settings = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "reference"}
+        return {name: value for name, value in settings.items() if (name, value) not in _UNSET.items()}
 
     @classmethod
     def from_json(cls, data: dict[str, Any], reference: Array | None = None) -> "Style":
@@ -84,7 +94,12 @@ class Style:
 
 def painter_digest(style: Style, models: Models, painter_folder: Path) -> bytes:
     """Of everything but the geometry that decides a picture. What the chosen painter ignores is left out."""
-    ignored = {EMBEDDED: ("prompt", "negative_prompt", "steps"), STILLS: ("look",), VIDEO: ("look",)}
+    ignored = {
+        EMBEDDED: ("prompt", "negative_prompt", "steps", "guidance", "control_strength"),
+        STILLS: ("look",),
+        VIDEO: ("look",),
+        PAPER: ("control_strength",),
+    }
     settings = {name: value for name, value in style.to_json().items() if name not in ignored.get(style.painter, ())}
     digest = hashlib.sha256(json.dumps([style.painter, style.size] if style.painter in CONTROLS else settings).encode())
     digest.update(json.dumps(models.of(style.painter)).encode())
@@ -101,10 +116,17 @@ def picture_key(painter: bytes, terrain: Terrain, view: View) -> str:
     return hashlib.sha256(painter + terrain.digest.encode() + view.to_bytes()).hexdigest()[:32]
 
 
-def describe_needs(needs: dict[str, Any]) -> str:
+def describe_needs(needs: dict[str, Any], size: tuple[int, int] | None = None) -> str:
+    """With `size`, for pictures of that width and height. An earlier backend's answer has no pixels or licences."""
+    memory, free, offloads = needs["memory_bytes"], needs["free_bytes"], bool(needs["offload"])
+    if size and needs.get("pixels"):
+        memory += needs["pixel_bytes"] * (size[0] * size[1] - needs["pixels"])
+        offloads = needs["can_offload"] and memory > free
     download = f"{gigabytes(needs['download_bytes'])} to download" if needs["download_bytes"] else "nothing to download"
-    memory = f"about {gigabytes(needs['memory_bytes'])} of memory, of {gigabytes(needs['free_bytes'])} free"
-    return f"{download}; {memory}" + ", so parts of it will wait outside the graphics card" * bool(needs["offload"])
+    costs = f"{download}; about {gigabytes(memory)} of memory, of {gigabytes(free)} free"
+    costs += ", so parts of it will wait outside the graphics card" * offloads
+    terms = [f"Licence of {model}: {name or 'not stated'} ({page})" for model, name, page in needs.get("licences", ())]
+    return "\n".join([costs, *terms])
 
 
 def chain_start(frame: int) -> int:
@@ -115,6 +137,13 @@ def look_names(painter_folder: Path) -> list[str]:
     """The first is the default."""
     names = sorted(path.stem for path in (painter_folder / LOOKS_FOLDER).glob("*.png"))
     return sorted(names, key=lambda name: name != DEFAULT_LOOK)
+
+
+def _amount(name: str, value: object, most: float) -> float:
+    """Rounded, so that Blender's single-precision 0.6 and a command's 0.6 paint the same picture."""
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most:
+        raise MarionetteError(f"the {name} must be a number from 0 to {most:g}, not {value!r}")
+    return round(float(value), 4)
 
 
 @lru_cache(maxsize=4)

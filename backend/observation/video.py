@@ -11,12 +11,20 @@ from ..errors import ModelError
 from ..progress import Progress
 from ..world.geometry.arrays import Array
 from .control import control_frame
-from .models import ModelFiles, Needs, fetch, loading, place
+from .models import ModelFiles, Needs, fetch, loading, needs_of, place
 from .paint_job import PaintJob, Pictures, RasteriserCache, eight_bit, nearest_multiples, resized
 from .style import DEFAULT_PROMPT, RELAYED_FRAMES
 
 CHUNK_FRAMES = 81  # what Wan is trained at
+# Wan's makers sample it with a negative prompt, and guidance has little to steer away from without one.
+NEGATIVE_PROMPT = (
+    "low quality, blurry, compression artefacts, overexposed, washed out, frozen frame, text, subtitles, watermark, "
+    "distorted anatomy, extra limbs, merged bodies"
+)
 _PIXELS, _STEPS = 832 * 480, 30
+# For each pixel of a chunk: the numbers that VACE 1.3B's transformer holds at its peak, and the control video and its
+# mask in float32. The tiled decoder's copies of the video come later, and are smaller.
+_PIXEL_ACTIVATIONS, _PIXEL_INPUT_BYTES = 4100, 2 * CHUNK_FRAMES * 3 * 4
 
 
 class VideoPainter:
@@ -29,11 +37,18 @@ class VideoPainter:
                 raise ModelError(f"{model.name} is not a Wan VACE model; choose one that is, for video")
             vae = AutoencoderKLWan.from_pretrained(folder, subfolder="vae", torch_dtype=torch.float32, **options)
             self._pipeline = WanVACEPipeline.from_pretrained(folder, vae=vae, torch_dtype=self.dtype(device), **options)
+        vae.enable_tiling()  # decoded whole, a chunk of 832 x 480 takes 8 GB, and only after the last step
         place(self._pipeline, needs, device)
 
     @staticmethod
     def dtype(device: torch.device) -> torch.dtype:
         return torch.float32 if device.type == "cpu" else torch.bfloat16
+
+    @classmethod
+    def needs(cls, files: list[ModelFiles], device: torch.device, pixels: int | None = None) -> Needs:
+        dtype = cls.dtype(device)
+        pixel_bytes = _PIXEL_ACTIVATIONS * dtype.itemsize + _PIXEL_INPUT_BYTES
+        return needs_of(files, device, dtype, pixels=pixels or _PIXELS, pixel_bytes=pixel_bytes)
 
     def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
         done = 0
@@ -69,7 +84,7 @@ class VideoPainter:
 
         result = pipeline(
             prompt=style.prompt or DEFAULT_PROMPT,
-            negative_prompt=style.negative_prompt,
+            negative_prompt=style.negative_prompt or NEGATIVE_PROMPT,
             video=[Image.fromarray(picture) for picture in video],
             # Black keeps a frame as it is given. White paints it, and takes what is given as its control.
             mask=[Image.new("L", rasteriser.size, 255 * (index >= len(relayed))) for index in range(len(video))],
@@ -81,5 +96,7 @@ class VideoPainter:
             generator=work.generator(frames[0]),
             callback_on_step_end=stepped,
             output_type="np",
+            conditioning_scale=style.control_strength,
+            **({} if style.guidance is None else {"guidance_scale": style.guidance}),
         )
         return [resized(each, size) for each in eight_bit(result.frames[0][len(relayed) :][: len(frames)])]

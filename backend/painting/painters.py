@@ -8,7 +8,7 @@ import torch
 
 from ..errors import MarionetteError, ModelError, suggest
 from ..observation.control import ControlPainter
-from ..observation.models import ModelFiles, Needs, find_model, needs_of, require_memory
+from ..observation.models import ModelFiles, Needs, find_model, require_memory
 from ..observation.paint_job import Painter, PaintJob, Pictures, RasteriserCache
 from ..observation.style import CONTROLS, EMBEDDED, PAINTERS, PAPER, STILLS, Models, Style, chain_start
 from ..pack import VIDEO_FOLDER, Pack
@@ -27,7 +27,9 @@ def load_painter(
     models: Models | None = None,
     progress: Progress = silent,
     may_download: bool = True,
+    size: tuple[int, int] | None = None,
 ) -> Painter:
+    """A pretrained model is placed in memory so as to leave room for pictures of `size`; by default, its usual one."""
     if name not in PAINTERS:
         raise MarionetteError(f"no painter {name!r}; {suggest(name, PAINTERS)}")
     if name in CONTROLS:
@@ -36,16 +38,18 @@ def load_painter(
         from ..observation.embedded import EmbeddedPainter
 
         return EmbeddedPainter(pack.painter_folder, device)
-    kind, files, needs = _pretrained(name, models or Models(), device, pack)
+    kind, files, needs = _pretrained(name, models or Models(), device, pack, size)
     require_memory(needs, device)
     if needs.download_bytes and not may_download:
         raise ModelError(f"the {name} painter has {gigabytes(needs.download_bytes)} still to download; click Download")
     return kind(files, needs, device, progress)
 
 
-def painter_needs(name: str, models: Models, device: torch.device, pack: Pack | None = None) -> Needs | None:
+def painter_needs(
+    name: str, models: Models, device: torch.device, pack: Pack | None = None, size: tuple[int, int] | None = None
+) -> Needs | None:
     """None for a painter that has no pretrained model."""
-    return _pretrained(name, models, device, pack)[2] if models.of(name) else None
+    return _pretrained(name, models, device, pack, size)[2] if models.of(name) else None
 
 
 def paint(painter: Painter, work: PaintJob) -> Pictures:
@@ -70,22 +74,23 @@ def with_lead_in(take: Take, frames: Sequence[int]) -> range:
 
 
 def _pretrained(
-    name: str, models: Models, device: torch.device, pack: Pack | None
+    name: str, models: Models, device: torch.device, pack: Pack | None, size: tuple[int, int] | None
 ) -> tuple[Any, list[ModelFiles], Needs]:
     """The pipelines take seconds to import, so that waits until a model has been found."""
     kind: Any
+    pixels = size[0] * size[1] if size else None
     if name == PAPER:
         own = _papers_model(pack)
         files = [find_model(models.paper, models.online, parts=("vae", "text_encoder", "tokenizer")), own]
         from ..paper.painter import PaperPainter as kind
 
-        return kind, files, needs_of(files, device, kind.dtype(device), kind.WORKING_BYTES)
+        return kind, files, kind.needs(files, device, pixels)
     files = [find_model(each, models.online, is_pipeline=index == 0) for index, each in enumerate(models.of(name))]
     if name == STILLS:
         from ..observation.stills import StillsPainter as kind
     else:
         from ..observation.video import VideoPainter as kind
-    return kind, files, needs_of(files, device, kind.dtype(device))
+    return kind, files, kind.needs(files, device, pixels)
 
 
 def _papers_model(pack: Pack | None) -> ModelFiles:

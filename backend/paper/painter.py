@@ -13,7 +13,7 @@ from transformers import AutoTokenizer, UMT5EncoderModel
 from ..errors import ModelError
 from ..observation.control import bone_ids, papers_encoding
 from ..observation.embedded import EmbeddedPainter
-from ..observation.models import ModelFiles, Needs, fetch, loading, place
+from ..observation.models import WORKING_BYTES, ModelFiles, Needs, fetch, loading, needs_of, place
 from ..observation.paint_job import PaintJob, Pictures, RasteriserCache, eight_bit, nearest_multiples, resized
 from ..observation.raster import FIRST_BONE, Rasteriser
 from ..observation.style import PAPER_SIZE, Style
@@ -24,7 +24,7 @@ from ..world.body.skeleton import HIPS, Skeleton
 from ..world.geometry.arrays import Array
 from ..world.shots.shot import Shot
 from .video_files import CONFIG_FILE, WEIGHTS_FILE
-from .video_model import STEPS, VideoModel, denoising, schedule
+from .video_model import GUIDANCE, STEPS, VideoModel, denoising, schedule
 
 # The texts that the model was trained and is sampled with.
 PROMPT = (
@@ -74,7 +74,14 @@ class PaperPainter:
             torch.tensor(each, device=device).view(-1, 1, 1, 1)
             for each in (vae.config.latents_mean, vae.config.latents_std)
         )
+        vae.enable_tiling()  # decoded whole, a chunk of 1280 x 704 takes 20 GB, and only after the last step
         place(self._parts, needs, device)
+
+    @classmethod
+    def needs(cls, files: list[ModelFiles], device: torch.device, pixels: int | None = None) -> Needs:
+        usual = PAPER_SIZE[0] * PAPER_SIZE[1]
+        pixel_bytes = (cls.WORKING_BYTES - WORKING_BYTES) / usual
+        return needs_of(files, device, cls.dtype(device), pixels=pixels or usual, pixel_bytes=pixel_bytes)
 
     @torch.no_grad()
     def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
@@ -125,7 +132,10 @@ class PaperPainter:
         control = self._encoded(pixels := _signed(np.array(video)))
         pixels.zero_()[:, :, :1] = _signed(resized(start, rasteriser.size)[None])
         noise = torch.randn(control.shape, generator=work.generator(frames[1])).to(self._device)
-        loop = denoising(self._model, schedule(steps, self._device), noise, control, self._encoded(pixels), texts)
+        # As in diffusers' pipelines, 1 or less means no guidance. Taken as it is, 0 would paint the negative prompt.
+        guidance = GUIDANCE if work.style.guidance is None else max(work.style.guidance, 1.0)
+        scheduler = schedule(steps, self._device)
+        loop = denoising(self._model, scheduler, noise, control, self._encoded(pixels), texts, guidance)
         for number, step in enumerate(loop, 1):
             work.report(done + (len(frames) - 1) * number / steps)
             latents = step.latents

@@ -16,6 +16,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from ...backend.observation.style import MAX_CONTROL_STRENGTH, MAX_GUIDANCE
 from ...backend.world.body.actions import ROLES
 from ...backend.world.choreography.choreography import BOTH, OPPONENT, TRAVEL, UNPINNED
 from ...backend.world.report.inspector import BLOCKS
@@ -217,6 +218,23 @@ class PaintSettings(bpy.types.PropertyGroup):
     seed: IntProperty(name="Seed", min=0, options=set())
     steps: IntProperty(
         name="Steps", description="Of a pretrained model. 0: its usual number", min=0, max=500, options=set()
+    )
+    own_guidance: _switch("Own Guidance", "Set the guidance yourself, as Turbo and Lightning models need")
+    guidance: FloatProperty(
+        name="Guidance",
+        description="How hard the model is pushed towards the prompt. 1 or less turns it off, for Turbo and Lightning",
+        default=1.0,
+        min=0,
+        max=MAX_GUIDANCE,
+        options=set(),
+    )
+    control_strength: FloatProperty(
+        name="Control Strength",
+        description="How firmly the picture is held to the fight's shapes. Lower it if the picture looks burnt",
+        default=1.0,
+        min=0,
+        max=MAX_CONTROL_STRENGTH,
+        options=set(),
     )
     full_size: _switch(
         "Render Size", "Paint at the scene's output size, not at the size that the painter is trained at"

@@ -22,7 +22,19 @@ from ..fight.ground import scene_terrain
 from ..service.preferences import chosen_models, current_pack
 from . import pictures
 
-_SETTINGS = ("painter", "look", "reference", "prompt", "negative_prompt", "seed", "steps", "full_size")
+_SETTINGS = (
+    "painter",
+    "look",
+    "reference",
+    "prompt",
+    "negative_prompt",
+    "seed",
+    "steps",
+    "own_guidance",
+    "guidance",
+    "control_strength",
+    "full_size",
+)
 _REFERENCE_SIDE = 1024  # pixels, at most
 
 
@@ -52,9 +64,14 @@ def style_of(scene: Any, fresh: bool = False) -> Style:
             _references.clear()
             _references[key] = np.ascontiguousarray(picture[::stride, ::stride])
         reference = _references[key]
-    size = render_size(scene) if settings.full_size else None
+    guidance = settings.guidance if settings.own_guidance else None
     texts = (settings.painter, settings.look, settings.prompt, settings.negative_prompt)
-    return Style(*texts, settings.seed, settings.steps, size, reference)
+    return Style(*texts, settings.seed, settings.steps, size_of(scene), reference, guidance, settings.control_strength)
+
+
+def size_of(scene: Any) -> tuple[int, int] | None:
+    """The pictures' width and height; None for the painter's usual size."""
+    return render_size(scene) if scene.marionette.paint.full_size else None
 
 
 def digest_of(style: Style) -> bytes:

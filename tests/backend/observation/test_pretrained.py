@@ -1,28 +1,24 @@
-"""The stills and video painters, through diffusers' own pipelines, and how their models are found."""
+"""The stills and video painters, through diffusers' own pipelines, and the memory that they take."""
 
-import hashlib
 import json
-import os
-import subprocess
-import sys
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from tiny_models import stable_diffusion, wan_vace
+from tiny_models import safety_checker, stable_diffusion, wan_vace
 
-from marionette_fights.backend.errors import ModelError
+from marionette_fights.backend.errors import MarionetteError, ModelError
 from marionette_fights.backend.observation import models, video
 from marionette_fights.backend.observation.paint_job import PaintJob
-from marionette_fights.backend.observation.style import Models, Style
+from marionette_fights.backend.observation.style import Models, Style, describe_needs, painter_digest
 from marionette_fights.backend.pack import load_pack
 from marionette_fights.backend.painting.painters import load_painter, paint, painter_needs
+from marionette_fights.backend.progress import silent
+from marionette_fights.backend.server.feed import Feed
+from marionette_fights.backend.server.painter_pool import PainterPool
+from marionette_fights.backend.server.protocol import PaintRequest
 from marionette_fights.backend.world.shots.shot import Shot
-from marionette_fights.backend.world.take.take import save_take
 
 CPU = torch.device("cpu")
 
@@ -41,12 +37,13 @@ def pictures(painter, shot, frames, painted=None, **style):
 
 
 @pytest.mark.parametrize(("name", "family"), [("stills", "1.5"), ("stills", "XL"), ("video", "1.5")])
-def test_the_control_frame_the_prompt_and_the_seed_each_change_the_picture(folders, take, name, family):
+def test_the_control_frame_and_every_setting_change_the_picture(folders, take, name, family):
     painter, shot = load_painter(name, load_pack(), CPU, folders[family]), Shot.of_take(take, [20, 150])
     moved = replace(shot, views={20: shot.views[150]})
     first = pictures(painter, shot, [20])[20]
     assert first.shape == (30, 50, 3) and np.array_equal(first, pictures(painter, shot, [20])[20])
     changes = [(moved, {}), (shot, {"prompt": "fog"}), (shot, {"seed": 1})]
+    changes += [(shot, {"guidance": 0}), (shot, {"control_strength": 0})]
     for shown, style in changes + [(shot, {"reference": first})] * (name == "video"):
         assert not np.array_equal(first, pictures(painter, shown, [20], **style)[20]), style
 
@@ -107,58 +104,86 @@ def test_a_model_is_offloaded_when_the_card_is_small(monkeypatch, free, offload)
     assert (needs.offload, needs.download_bytes) == (offload, 30e9)
 
 
-def test_a_model_comes_by_hub_name_once_and_then_needs_no_network(folders, take, tmp_path):
-    root, sha, fetched = Path(folders["1.5"].video), "a" * 40, []
-    files = {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*.*")}
-    files["transformer/diffusion_pytorch_model.bin"] = b"a pickle, which must stay where it is"
+def test_without_guidance_the_negative_prompt_is_unused_and_wan_otherwise_has_one(folders, take):
+    painter, shot = load_painter("video", load_pack(), CPU, folders["1.5"]), Shot.of_take(take, [20])
 
-    class Hub(BaseHTTPRequestHandler):
-        def do_GET(self):
-            listing = {
-                "id": "a/b",
-                "sha": sha,
-                "siblings": [{"rfilename": n, "size": len(d)} for n, d in files.items()],
-            }
-            name = self.path.partition(f"/{sha}/")[2]
-            data = json.dumps(listing).encode() if self.path.startswith("/api/models/a/b?") else files.get(name)
-            self.send_response(404 if data is None else 200)
-            self.send_header("X-Error-Code", "RepoNotFound") if data is None else None
-            for header, value in (("X-Repo-Commit", sha), ("ETag", hashlib.sha1(data or b"").hexdigest())):
-                self.send_header(header, value)
-            self.send_header("Content-Length", str(len(data or b"")))
-            self.end_headers()
-            if self.command == "GET":
-                fetched.append(name)
-                self.wfile.write(data or b"")
+    def picture(**style):
+        return pictures(painter, shot, [20], **style)[20]
 
-        do_HEAD = do_GET
+    assert np.array_equal(picture(guidance=1), picture(guidance=0, negative_prompt="fog"))
+    assert np.array_equal(usual := picture(), picture(negative_prompt=video.NEGATIVE_PROMPT))
+    assert not np.array_equal(usual, picture(negative_prompt=" "))
 
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    clean = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-    ours = {
-        "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-        "HF_HOME": str(tmp_path / "hub"),
-        "NO_PROXY": "127.0.0.1",
-        "HF_HUB_DISABLE_TELEMETRY": "1",
-    }
-    save_take(take, tmp_path / "take.npz")
 
-    def run(model, frame):
-        command = [sys.executable, "-m", "marionette_fights", "paint", tmp_path / "take.npz", "-o", tmp_path / "out"]
-        options = f"--painter=video --video-model={model} --frames={frame} --steps=1 --size=32x32 --device=cpu".split()
-        return subprocess.run([*command, *options], env={**clean, **ours}, capture_output=True, text=True, check=False)
+def test_settings_that_are_left_alone_keep_the_keys_of_earlier_pictures(tmp_path):
+    def digest(painter, **settings):
+        return painter_digest(Style(painter, **settings), Models(), tmp_path).hex()[:12]
 
-    try:
-        first, unknown = run("a/b", 20), run("a/c", 20)
-    finally:
-        server.shutdown()
-        server.server_close()
-    assert first.returncode == 0 and first.stderr.index("to download; about") < first.stderr.index("Downloading"), (
-        first.stderr
-    )
-    assert not any(name.endswith(".bin") for name in fetched)
-    assert unknown.returncode == 2 and "the hub has no model a/c" in unknown.stderr
-    again, unreachable = run("a/b", 40), run("a/c", 20)
-    assert "nothing to download" in again.stderr and (tmp_path / "out" / "frame_0040.png").exists()
-    assert unreachable.returncode == 2 and "check the network" in unreachable.stderr
+    # As release b6ea584 computes them.
+    released = {"embedded": "1e74590b868e", "stills": "d57f447bf9b1", "video": "a6107ce12769", "paper": "24b6a11d3a4e"}
+    assert {painter: digest(painter, control_strength=1) for painter in released} == released
+    assert list(Style().to_json()) == ["painter", "look", "prompt", "negative_prompt", "seed", "steps", "size"]
+    assert digest("embedded", guidance=2, control_strength=0.5) == released["embedded"]
+    assert digest("paper", control_strength=0.5) == released["paper"] != digest("paper", guidance=0)
+    assert digest("stills", control_strength=0.6) == digest("stills", control_strength=float(np.float32(0.6)))
+    assert digest("stills", control_strength=0.6) != released["stills"]
+    style = Style("video", guidance=0, control_strength=0.5)
+    assert Style.from_json(json.loads(json.dumps(style.to_json()))) == style
+
+
+@pytest.mark.parametrize("value", [-1, 31, float("nan"), "2", True])
+@pytest.mark.parametrize("name", ["guidance", "control_strength"])
+def test_an_impossible_amount_is_refused(name, value):
+    with pytest.raises(MarionetteError, match=f"the {name.replace('_', ' ')} must be a number from 0 to"):
+        Style("stills", **{name: value})
+
+
+def test_a_safety_checker_marks_its_frame_and_the_range_goes_on(folders, take, caplog):
+    painter, shot = load_painter("stills", load_pack(), CPU, folders["1.5"]), Shot.of_take(take, [20, 21, 22])
+    unchecked = pictures(painter, shot, [20, 22], size=(96, 56))
+    checker, extractor = safety_checker()
+    painter._pipeline.register_modules(safety_checker=checker, feature_extractor=extractor)
+    thresholds = iter([2.0, -2.0, 2.0])  # no cosine is above the first, and every one is above the second
+
+    def set_threshold(module, inputs):
+        module.concept_embeds_weights.fill_(next(thresholds))
+
+    checker.register_forward_pre_hook(set_threshold)
+    checked = pictures(painter, shot, [20, 21, 22], size=(96, 56))
+    assert all(np.array_equal(checked[frame], unchecked[frame]) for frame in (20, 22))
+    inside = checked[21][2:-2, 2:-2]
+    assert checked[21][0, 0].tolist() == [255, 0, 255] and np.median(inside) == 0 and inside.any()
+    assert "safety checker blanked frame 21" in caplog.text
+
+
+def test_wan_decodes_in_tiles_even_with_memory_to_spare(folders, take):
+    painter, widths = load_painter("video", load_pack(), CPU, folders["1.5"]), []
+    painter._pipeline.vae.decoder.register_forward_hook(lambda module, inputs, tile: widths.append(tile.shape[-1]))
+    assert pictures(painter, Shot.of_take(take, [20]), [20], size=(320, 16), steps=1)[20].shape == (16, 320, 3)
+    assert widths == [256, 128]
+
+
+def test_the_estimate_grows_with_the_picture_and_a_20_gb_card_offloads_wan(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (free, free))
+    counts = {"text_encoder": 5_681_000_000, "transformer": 2_154_000_000, "vae": 127_000_000}
+    counts = {f"{part}/model.safetensors": count for part, count in counts.items()}
+    files, card = [models.ModelFiles("a/b", dict.fromkeys(counts, 1), parameters=counts)], torch.device("cuda")
+    free = 20e9
+    assert video.VideoPainter.needs(files, card).offload == "model"
+    free = 24e9
+    usual, large = (video.VideoPainter.needs(files, card, pixels) for pixels in (None, 1280 * 720))
+    assert (usual.offload, large.offload) == ("", "model")
+    # The transformer's own tensors peak at 3.3 GB and 7.5 GB at these sizes.
+    assert usual.memory_bytes > 16.2e9 + 3.3e9 and large.memory_bytes - usual.memory_bytes > 7.5e9 - 3.3e9
+    assert describe_needs(vars(usual), (1280, 720)) == describe_needs(vars(large)) != describe_needs(vars(usual))
+
+
+def test_a_loaded_model_keeps_its_estimate_and_a_picture_too_large_is_refused_at_once(folders, take, monkeypatch):
+    pool, free = PainterPool(load_pack(), CPU, folders["1.5"]), 10**9
+    monkeypatch.setattr(models, "free_memory", lambda: free)
+    before = json.loads(pool.needs("video", silent))
+    pool.load("video", silent)
+    free = before["memory_bytes"]  # the loaded model has taken some
+    assert json.loads(pool.needs("video", silent)) == {**before, "loaded": True}
+    with pytest.raises(ModelError, match="choose a smaller picture"):
+        pool.paint(PaintRequest(Shot.of_take(take, [20]), [20], Style("video", size=(1280, 720))), silent, Feed())

@@ -136,3 +136,11 @@ def test_one_command_teaches_the_painter_a_scene(addon, simulated, scene, marion
     )
     assert np.abs(np.array(Image.open(tmp_path / "frame_0012.png")).mean((0, 1)) - (255, 0, 255)).max() < 45
     assert [path.name for path in (tmp_path / "pack/painter/looks").iterdir()] == ["scene.png"]
+
+
+def test_guidance_and_control_strength_count_only_once_they_are_set(addon, scene):
+    settings = scene.marionette.paint
+    settings.painter, settings.guidance = "stills", 1.5
+    assert not {"guidance", "control_strength"} & set(addon.canvas.style_of(scene).to_json())
+    settings.own_guidance, settings.control_strength = True, 0.6
+    assert addon.canvas.style_of(scene).to_json().items() >= {"guidance": 1.5, "control_strength": 0.6}.items()

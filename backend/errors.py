@@ -2,10 +2,13 @@
 
 import difflib
 import errno
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 
 
 class MarionetteError(Exception):
@@ -36,6 +39,10 @@ class ModelError(MarionetteError):
     pass
 
 
+class MarionetteWarning(UserWarning):
+    pass
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Running out of memory or disk space is no fault of the program's, wherever it happens."""
@@ -61,3 +68,21 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = list(known)
     closest = difflib.get_close_matches(word.lower(), names, n=1)
     return f"did you mean {closest[0]!r}?" if closest else f"choose one of: {', '.join(names)}"
+
+
+def warn(message: str) -> None:
+    """Says that the work goes on, but that its result may not be what the user meant."""
+    if listener := _listener.get():
+        listener(message)
+    else:
+        warnings.warn(message, MarionetteWarning, stacklevel=2)
+
+
+@contextmanager
+def warnings_to(listener: Callable[[str], None]) -> Iterator[None]:
+    """Hands what `warn` is told to a command's or an operator's own display. Scripts get Python's warnings."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from ..backend.errors import MarionetteError, explained
+from ..backend.errors import MarionetteError, explained, warnings_to
 from . import bench, blender, demo, doctor, fights, packs, pictures, service, train
 
 app = typer.Typer(
@@ -37,11 +37,15 @@ app.command("suggest")(train.suggest_moves)
 app.command(blender.CHILD_COMMAND, hidden=True)(blender.child)
 
 
+def _print_warning(message: str) -> None:
+    print(f"marionette: warning: {message}", file=sys.stderr)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks must not lose the result
     try:
-        with explained():
+        with explained(), warnings_to(_print_warning):
             app(prog_name="marionette")
     except MarionetteError as error:
         print(f"marionette: {error}", file=sys.stderr)

@@ -1,12 +1,14 @@
 # mypy: disable-error-code="valid-type"
 """Load and save choreography files, and import terrain."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
 
+from ..backend.errors import warnings_to
 from ..backend.world.terrain.formats.loading import GRIDS, IMAGES, SUFFIXES
 from ..backend.world.terrain.source import TerrainSource
 from ..marionette_blender.simulation import choreography_files, terrain_import
@@ -31,7 +33,8 @@ class LoadChoreography(Reporting, bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
-        choreography_files.load(context.scene, Path(bpy.path.abspath(self.filepath)), self.simulate)
+        with warnings_to(partial(self.report, {"WARNING"})):
+            choreography_files.load(context.scene, Path(bpy.path.abspath(self.filepath)), self.simulate)
 
 
 class SaveChoreography(Saving, NeedsFight, bpy.types.Operator):
@@ -78,7 +81,8 @@ class ImportTerrain(Reporting, bpy.types.Operator):
             source = TerrainSource(path, None, tuple(self.size) if all(self.size) else None, self.height or None)
         else:
             source = TerrainSource(path, None if self.up == "FILE" else self.up)
-        terrain_import.import_terrain(context.scene, source)
+        with warnings_to(partial(self.report, {"WARNING"})):
+            terrain_import.import_terrain(context.scene, source)
 
 
 CLASSES = (ImportTerrain, LoadChoreography, SaveChoreography)

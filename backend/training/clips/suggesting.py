@@ -1,8 +1,9 @@
 """Suggests what each of a rig's clips is for. The suggestions are a JSON file that the user can correct."""
 
 import json
-import math
 import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ...errors import MarionetteError, suggest
 from ...files import decode_text, read_bytes
 from ...world.body.actions import FREE, ROLES
 from ...world.body.bodies import Body
+from ...world.choreography.checked_json import checked, decoded, keyword, syntax_mistake
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import LEVEL, length, unit
 from ..recipes import RECIPES
@@ -35,6 +37,27 @@ _WORDS = {
     "idle": r"idle|stand|breath",
 }
 _STILL = (0.0, 0.0, 0.0)
+_TEXT, _AMOUNT = {"type": "string"}, {"type": "number", "minimum": 0, "maximum": 1e6}
+_MOVE = {
+    "type": "object",
+    "required": ["clip", "name", "role", "id", "seconds"],
+    "properties": {
+        **dict.fromkeys(("clip", "name", "role", "strikes"), _TEXT),
+        **dict.fromkeys(("seconds", "impact"), _AMOUNT),
+        "id": {"type": "integer", "minimum": 0, "maximum": 9999},
+        "speed": {**_AMOUNT, "minimum": -1e6},
+    },
+}
+_SCHEMA = {
+    "type": "object",
+    "required": ["moves"],
+    "properties": {
+        "version": {"type": "integer", "minimum": 0, "maximum": MOVES_VERSION},
+        "scale": _AMOUNT,
+        "feet": {"type": "array", "items": _TEXT},
+        "moves": {"type": "array", "items": _MOVE},
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -61,19 +84,27 @@ class Suggestions:
 
 def read_suggestions(path: Path) -> Suggestions:
     try:
-        data = json.loads(decode_text(read_bytes(path, "moves", MarionetteError)))
-        if data.pop("version", MOVES_VERSION) > MOVES_VERSION:
+        data = decoded(decode_text(read_bytes(path, "moves", MarionetteError)))
+        if isinstance(data, dict) and isinstance(version := data.get("version"), int) and version > MOVES_VERSION:
             raise MarionetteError(f"{path} is from a newer release; update Marionette Fights")
-        moves = tuple(Suggestion(**move) for move in data.pop("moves"))
-        found = Suggestions(**{**data, "feet": tuple(data.get("feet", ()))}, moves=moves)
-        sizes = [found.scale or 1.0, *(move.seconds for move in moves)]
-        if not all(0 < size < math.inf for size in sizes) or not all(0 <= (m.impact or 0) <= m.seconds for m in moves):
-            raise ValueError("a scale or a length is not above 0, or an impact lies outside its move")
-        if not all(type(move.id) is int and 0 <= move.id < 10_000 and isinstance(move.name, str) for move in moves):
-            raise ValueError("a name is not text, or an id is not a whole number under 10,000")
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise MarionetteError(f"{path} is not a list of moves ({error}); start from `marionette suggest`") from error
-    return found
+        fields = checked(data, _SCHEMA)
+        moves = tuple(_read_move(move, f"moves[{index}]") for index, move in enumerate(fields["moves"]))
+    except json.JSONDecodeError as error:
+        raise MarionetteError(f"{path}, {syntax_mistake(error)}") from error
+    except (ValueError, RecursionError) as error:
+        raise MarionetteError(f"{path} is not a list of moves as `marionette suggest` writes it: {error}") from error
+    return Suggestions(fields.get("scale"), fields.get("feet", ()), moves)
+
+
+def _read_move(fields: dict[str, Any], where: str) -> Suggestion:
+    move = Suggestion(**fields)
+    if not move.seconds:
+        raise ValueError(f"{where}.seconds: found 0; write how long the move lasts")
+    if (move.impact or 0) > move.seconds:
+        raise ValueError(f"{where}.impact: {move.impact:g} is after its end; write at most {move.seconds:g} seconds")
+    if not move.name.strip() and keyword(move.role) != SKIP:
+        raise ValueError(f"{where}.name: it is empty; write a name for the action")
+    return replace(move, name=unicodedata.normalize("NFC", move.name).strip(), role=keyword(move.role))
 
 
 def recipe_for(
@@ -91,9 +122,8 @@ def recipe_for(
         scale, tuple(leg[-1] for leg in (recipe.leg, *recipe.more_legs)), _guessed(recipe, rig, known)
     )
     used = _checked(recipe, rig, [move for move in chosen.moves if move.role != SKIP])
-    recipe = replace(
-        recipe, more_legs=tuple(leg for leg in recipe.more_legs if leg[-1] in chosen.feet or not chosen.feet)
-    )
+    feet = _checked_feet(recipe, chosen.feet)
+    recipe = replace(recipe, more_legs=tuple(leg for leg in recipe.more_legs if leg[-1] in feet or not feet))
     rig = _with_root(recipe, rig, {move.clip for move in used if move.role == "travel"})
     moves = [
         Move(m.id, m.name.strip().lower(), m.role, m.clip, max(m.seconds, 0.25), strikes=m.strikes, impact=m.impact)
@@ -196,8 +226,28 @@ def _striker(recipe: Recipe, rig: RigMotion, clip: str) -> str:
     )
 
 
+def _as_spelt(typed: str, known: Iterable[str]) -> str:
+    """The one known name that differs from it only in letter case, spaces or accents' encoding; else itself."""
+    alike = [name for name in known if keyword(name) == keyword(typed)]
+    return alike[0] if len(alike) == 1 else typed
+
+
+def _checked_feet(recipe: Recipe, typed: tuple[str, ...]) -> list[str]:
+    joints = [joint.name for joint in recipe.joints]
+    feet = [_as_spelt(foot, joints) for foot in typed]
+    for foot in feet:
+        if foot not in (*joints, "toe.L"):
+            toes = [leg[-1] for leg in (recipe.leg, *recipe.more_legs)]
+            raise MarionetteError(f"feet: no foot {foot!r}; {suggest(foot, toes)}")
+    return feet
+
+
 def _checked(recipe: Recipe, rig: RigMotion, moves: list[Suggestion]) -> list[Suggestion]:
     joints = [joint.name for joint in (*recipe.joints, *recipe.weapon)]
+    moves = [
+        replace(move, clip=_as_spelt(move.clip, rig.clips), strikes=move.strikes and _as_spelt(move.strikes, joints))
+        for move in moves
+    ]
     for move in moves:
         for what, value, allowed in (
             ("clip", move.clip, rig.clips),

@@ -1,4 +1,6 @@
 import json
+from fractions import Fraction
+from pathlib import Path
 
 import jsonschema
 import numpy as np
@@ -57,6 +59,25 @@ def test_files_from_windows_editors(tmp_path, encoding):
     assert load_choreography(tmp_path / "a.json") == parse_choreography(FULL)
 
 
+@given(st.sampled_from([np.int16, np.uint64, np.float32, np.float64, Fraction]), st.sampled_from([tuple, np.array]))
+def test_a_scripts_own_numbers_and_sequences_give_the_same_file(number, sequence):
+    def fight(number, sequence, flag, file):
+        key = {"frame": number(5), "at": sequence([number(2), number(3)]), "release": flag(True)}
+        frames = sequence([number(1), number(9)])
+        return {"version": number(1), "frames": frames, "terrain": {"file": file("a")}, "hunter": {"path": (key,)}}
+
+    found = parse_choreography(fight(number, sequence, np.bool_, Path))
+    assert json.loads(json.dumps(found.to_json())) == parse_choreography(fight(int, list, bool, str)).to_json()
+
+
+@pytest.mark.parametrize(
+    ("seed", "shown"), [(np.float32(0.5), "0.5"), (np.bool_(True), "true"), ([np.int8(1)], r"\[1\]"), ({1}, '".1."')]
+)
+def test_a_scripts_wrong_value_is_shown(seed, shown):
+    with pytest.raises(ChoreographyError, match=f"seed: found {shown}; write a whole number"):
+        parse_choreography({"frames": [1, 9], "seed": seed})
+
+
 def test_letter_case_and_numbers_in_quotes_do_not_matter():
     typed = {"Frames": ["1", "90"], "FPS": "23,98", "rules": {"Feet": "False"}}
     typed["Hits"] = [{"frame": "40", "By": " Hunter", "action": "slash", "reaction": "MISS"}]
@@ -69,6 +90,12 @@ def test_letter_case_and_numbers_in_quotes_do_not_matter():
     ("text", "words"),
     [
         ('{"frames": [1, 9],\n}', "line 2"),
+        ('{"frames": [1, 9],\n}', "no comma may follow"),
+        ('// mine\n{"frames": [1, 9]}', "line 1.*no comments"),
+        ('{"frames": [1, 9], "fps": 23,98}', "decimal point"),
+        ("{\u201cframes\u201d: [1, 9]}", "straight double quotes"),
+        ('{"terrain": {"file": "C:\\maps"}}', "path with /"),
+        (" ", "empty"),
         ("[]", "found"),
         ('{"frames": [1, "1,200"]}', 'found "1,200"; write a whole number'),
         ('{"frames": [1, 9], "seed": 1, "Seed": 2}', "2 times"),
@@ -90,7 +117,7 @@ def test_letter_case_and_numbers_in_quotes_do_not_matter():
     ],
 )
 def test_mistakes_are_named(tmp_path, text, words):
-    (tmp_path / "a.json").write_text(text)
+    (tmp_path / "a.json").write_text(text, encoding="utf-8")
     with pytest.raises(ChoreographyError, match=words):
         load_choreography(tmp_path / "a.json")
 

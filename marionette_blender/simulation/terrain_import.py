@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
+from mathutils.geometry import tessellate_polygon
 
 from ...backend.archives import unpack_arrays
 from ...backend.errors import BackendError, TerrainError
+from ...backend.world.geometry.arrays import Array
 from ...backend.world.terrain.formats.height_maps import HeightMap
 from ...backend.world.terrain.formats.loading import load_terrain
 from ...backend.world.terrain.source import TerrainSource
@@ -51,7 +54,7 @@ def use_terrain(scene: Any, terrain: Terrain) -> None:
 
 
 def read_terrain_file(source: TerrainSource | None, folder: Path) -> Terrain:
-    return load_terrain(source, folder, _read_image, read_mesh_file)
+    return load_terrain(source, folder, _read_image, read_mesh_file, _tessellated)
 
 
 def read_mesh_file(path: Path) -> Terrain:
@@ -92,6 +95,10 @@ def _usd_metres(path: Path) -> float:
     with path.open("rb") as file:
         stated = re.match(rb"#usda.*?metersPerUnit\s*=\s*(\d*\.?\d+(e-?\d+)?)", file.read(65536), re.DOTALL)
     return float(stated[1]) if stated else 1.0
+
+
+def _tessellated(outline: Array) -> Array:
+    return np.array(tessellate_polygon([[(x, y, 0.0) for x, y in outline.tolist()]]), int).reshape(-1, 3)
 
 
 def _read_image(path: Path) -> HeightMap:

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import sys
 from dataclasses import replace
 
 import bpy
@@ -10,6 +12,7 @@ import pytest
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 from PIL import Image
+from rasterio.crs import CRS
 
 from marionette_fights.backend.world.geometry import axes
 from marionette_fights.backend.world.take.take import load_take
@@ -156,6 +159,28 @@ def test_a_damaged_file_is_refused_and_leaves_nothing(scene, tmp_path, name):
     with pytest.raises(RuntimeError, match=f"terrain .*{name}: .*export it again"):
         bpy.ops.marionette.import_terrain(filepath=str(tmp_path / name), size=(5, 5))
     assert bpy.data.scenes[:] == [scene] and scene.marionette.terrain is None
+
+
+def test_a_grid_in_feet_is_read_by_the_backend_and_its_warning_is_reported(addon, fight, tmp_path, capfd, monkeypatch):
+    (tmp_path / "a.asc").write_text("ncols 2\nnrows 2\nxllcorner 7e5\nyllcorner 1e6\ncellsize 100\n10 20\n10 10")
+    (tmp_path / "a.prj").write_text(CRS.from_epsg(2222).to_wkt(version="WKT1_ESRI"))
+    (tmp_path / "a.json").write_text('{"frames": [1, 9], "terrain": {"file": "a.asc"}}')
+    monkeypatch.setitem(sys.modules, "rasterio", None)  # as in Blender
+    for operator, name, options in (
+        ("import_terrain", "a.asc", {}),
+        ("load_choreography", "a.json", {"simulate": False}),
+    ):
+        getattr(bpy.ops.marionette, operator)(filepath=str(tmp_path / name), **options)
+        assert np.ptp(terrain_of(addon).vertices, axis=0) == pytest.approx([30.48, 3.048, 30.48], abs=1e-4)
+        assert re.search("Warning: terrain .*a.asc: .*taken to be feet", capfd.readouterr().out)
+
+
+def test_blender_cuts_a_concave_face_itself(addon, fight, tmp_path, monkeypatch):
+    (tmp_path / "a.obj").write_text("v 10 0 0\nv 10 0 4\nv 4 0 4\nv 4 0 10\nv 0 0 10\nv 0 0 0\nf 1 6 5 4 3 2\n")
+    monkeypatch.setitem(sys.modules, "mapbox_earcut", None)
+    faces = fight.import_terrain(tmp_path / "a.obj").data.polygons
+    assert sum(face.area * face.normal.z for face in faces) == pytest.approx(64)
+    assert np.isnan(height(terrain_of(addon), 4.5, -4.5))
 
 
 def test_a_large_height_map_keeps_its_cells_until_its_mesh_is_edited(addon, fight, tmp_path):

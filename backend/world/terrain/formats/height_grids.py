@@ -1,117 +1,129 @@
-"""Height maps in raw and text files: .r16 and .raw, ESRI's .asc, and CSV."""
+"""Height maps in raw and text files: .r16 and .raw, ESRI's .asc, tables of heights, and lists of points."""
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 
+from ....errors import TerrainError
 from ....files import decode_text
 from ...geometry.arrays import Array
-from .height_maps import HeightMap, check_size, degrees_to_metres
+from .georeference import CoordinateSystem, Placement, placed
+from .height_maps import Doubt, HeightMap, check_size
+from .point_lists import PointColumns, gridded, looks_like_points, named_columns
+from .projections import read_projection
+from .raw_heights import raw_height_map
+from .table_grids import grid_of
+from .tables import Table, read_table
+from .voids import without_voids
+from .written_numbers import is_missing, is_word, parse_number, parse_row, with_decimal_points
 
-_LARGEST_DEGREES = 0.01  # without a .prj, a smaller cell at a place that could be a latitude and longitude is degrees
-_NO_VALUE = ("", "na", "n/a", "null", "none", "#n/a")
+TEXT_GRIDS = (".asc", ".csv", ".tsv", ".txt", ".xyz")
+_ASC_FIELD = re.compile(r"(?i)n(cols|rows)|[xy]llc\w+|cellsize|d[xy]|nodata\w*")
+_ASC_START = re.compile(r"(?im)^\W*ncols\W+\d")
+_HEADER_CHARACTERS = 4096
+_ASC_NO_DATA = -9999  # unless the header gives another
+_FEW_COLUMNS, _MANY_ROWS = 7, 10  # a table as narrow, and so many times as long, has the shape of a list
+
+
+def read_text_grid(suffix: str, data: bytes, projection: str = "") -> HeightMap:
+    """`projection` is the text of the .prj file beside it, if there is one. Reading that needs rasterio."""
+    text = decode_text(data)
+    if suffix == ".asc" or (suffix == ".txt" and _ASC_START.search(text, 0, _HEADER_CHARACTERS)):
+        return _from_asc(text, projection)
+    return _from_table(read_table(text), projection, suffix == ".xyz")
 
 
 def read_raw(data: bytes) -> HeightMap:
-    side = math.isqrt(len(data) // 2)
-    if 2 * side * side != len(data) or side < 2:
-        raise ValueError(f"{len(data)} bytes are not a square of 16-bit heights")
-    check_size(side, side)
-    return HeightMap(np.frombuffer(data, "<u2").reshape(side, side), False)
+    return raw_height_map(data)
 
 
 def read_asc(data: bytes, projection: str = "") -> HeightMap:
-    """`projection` is the text of the .prj file beside it, if there is one."""
+    return read_text_grid(".asc", data, projection)
+
+
+def read_csv(data: bytes) -> HeightMap:
+    return read_text_grid(".csv", data)
+
+
+def _from_asc(text: str, projection: str) -> HeightMap:
+    """Not by GDAL's driver, which reads a damaged number as 0, and knows neither titles nor UTF-16."""
     header: dict[str, float] = {}
-    rows: list[Array] = []
-    for number, line in enumerate(decode_text(data).splitlines(), 1):
-        words = line.replace('"', "").replace(",", ".").replace(";", " ").split()
-        if (
-            not rows
-            and len(words) == 2
-            and re.fullmatch(r"(?i)n(cols|rows)|[xy]llc\w+|cellsize|d[xy]|nodata\w*", words[0])
-        ):
-            header[words[0].lower()] = _numbers(words[1:], number)[0]
+    rows: list[str] = []
+    lines = []
+    for number, line in enumerate(text.rstrip("\x1a\0").splitlines(), 1):
+        words = line.replace('"', "").replace(";", " ").split()
+        if not rows and len(words) == 2 and _ASC_FIELD.fullmatch(words[0]):
+            header[words[0].lower()] = parse_number(words[1].replace(",", "."), number)
             check_size(header.get("nrows", 1), header.get("ncols", 1))
-        elif words and (header or _is_number(words[0])):  # anything else above the header is a title
-            rows.append(_numbers(words, number))
+        elif words and (header or not (is_word(words[0]) or is_missing(words[0]))):  # else it is a title
+            rows.append(";".join(words))
+            lines.append(number)
     header.setdefault("cellsize", min(header.get("dx", 0), header.get("dy", 0)))
     for name in ("ncols", "nrows", "cellsize"):
         if not 0 < header.get(name, 0) < math.inf:
             raise ValueError(f"its header has no positive {name}")
-    shape, values = (int(header["nrows"]), int(header["ncols"])), np.concatenate([[], *rows])
-    if len(values) != shape[0] * shape[1]:
+    rows, doubts = with_decimal_points(rows, lines, " ")
+    values = np.concatenate([[], *(parse_row(row.split(";"), line) for row, line in zip(rows, lines, strict=True))])
+    shape = int(header["nrows"]), int(header["ncols"])
+    if len(values) != shape[0] * shape[1] or not len(values):
         raise ValueError(f"its header promises {shape[0]} x {shape[1]} heights, but it has {len(values)}")
-    values[values == header.get("nodata_value", header.get("nodata", -9999))] = np.nan
-    cell = header.get("dx", header["cellsize"]), header.get("dy", header["cellsize"])
+    values[values == header.get("nodata_value", header.get("nodata", _ASC_NO_DATA))] = np.nan
+    east, north = header.get("dx", header["cellsize"]), header.get("dy", header["cellsize"])
     x, y = (header.get(f"{axis}llcorner", header.get(f"{axis}llcenter", 0.0)) for axis in "xy")
-    plausible = max(cell) < _LARGEST_DEGREES and abs(x) <= 360 and abs(y) <= 90
-    if re.match(r"(?i)\s*(GEOGC|Projection\s+GEOGRAPHIC)", projection) if projection else plausible:
-        cell = degrees_to_metres(cell, y + cell[1] * shape[0] / 2)
-    return HeightMap(values.reshape(shape), True, cell)
+    placement = Placement((x + east * shape[1] / 2, y + north * shape[0] / 2), (east, 0.0), (0.0, -north))
+    return _on_the_map(values.reshape(shape), placement, projection, doubts)
 
 
-def read_csv(data: bytes) -> HeightMap:
-    """Where semicolons, tabs or spaces separate the numbers, a comma is a decimal mark. An empty cell is a hole."""
-    lines = [(number, line) for number, line in enumerate(decode_text(data).splitlines(), 1) if line.strip(' \t,;"')]
-    separator = next(filter(None, (_separator(line) for _, line in lines[:-3:-1])), None)
-    first = next((i for i, (_, line) in enumerate(lines) if not _is_title(line, lines[-1][1], separator)), None)
-    if first is None:
-        raise ValueError("it has no heights")
-    rows = []
-    for number, line in lines[first:]:
-        rows.append(_numbers(_cells(line, separator), number))
-        check_size(len(lines) - first, len(rows[-1]))
-        if len(rows[-1]) != len(rows[0]):
-            raise ValueError(
-                f"line {number} has {len(rows[-1])} heights, but line {lines[first][0]} has {len(rows[0])}"
-            )
-    values = np.array(rows)
-    # A spreadsheet writes the empty columns beside its table too.
-    filled = np.flatnonzero(np.isfinite(values).any(0))
-    return HeightMap(values[:, filled[0] : filled[-1] + 1] if len(filled) else values, True)
+def _from_table(table: Table, projection: str, is_list: bool) -> HeightMap:
+    if named := named_columns(table):
+        return _from_points(table.numbers(named.numbers), table, projection, named)
+    if is_list:
+        columns = [
+            column for column in range(table.width) if not table.is_text(column) and any(table.column(column, 9))
+        ]
+        if len(columns) < 3:
+            raise ValueError(f"line {table.lines[0]} has {len(columns)} numbers, and a point needs x, y and z")
+        points = table.numbers(columns[:4])
+        numbered = len(columns) > 3 and (np.diff(points[:, 0]) == 1).all()
+        return _from_points(points[:, 1:] if numbered else points[:, :3], table, projection)
+    values, x, y, doubts = grid_of(table)
+    doubts = table.doubts + doubts
+    if x is not None and y is not None:
+        steps = ((x[-1] - x[0]) / (len(x) - 1), 0.0), (0.0, (y[-1] - y[0]) / (len(y) - 1))
+        return _on_the_map(values, Placement((x.mean(), y.mean()), *steps), projection, doubts)
+    if values.shape[1] == 3 and looks_like_points(values):
+        return _from_points(values, table, projection)
+    if 3 <= values.shape[1] <= _FEW_COLUMNS and len(values) > _MANY_ROWS * values.shape[1]:
+        if looks_like_points(values):
+            raise TerrainError("it seems to list points; add a first line that names its columns, with x, y and z")
+        shape = f"{values.shape[1]} columns of {len(values):,} heights"
+        doubts += (Doubt(f"it was read as {shape}; if it lists points, name its columns x, y and z"),)
+    return _unplaced(values, doubts)
 
 
-def _separator(line: str) -> str | None:
-    bare = re.sub(r'"[^"]*"', "0", line).strip()
-    spaced = re.search(r"[^,\s] +[^,\s]", bare)
-    return next((mark for mark in ";\t|" if mark in line), None if spaced or "," not in bare else ",")
+def _from_points(points: Array, table: Table, projection: str, named: PointColumns | None = None) -> HeightMap:
+    values, placement = gridded(points, table.lines[-len(points) :])
+    if named and named.counts_cells:
+        return _unplaced(values, table.doubts)
+    return _on_the_map(values, placement, projection, table.doubts, named)
 
 
-def _cells(line: str, separator: str | None) -> list[str]:
-    if '"' in line:
-        line = re.sub(r'"([^"]*)"', lambda quoted: quoted[1].replace(",", "."), line)
-    return (line if separator == "," else line.replace(",", ".")).split(separator)
+def _unplaced(values: Array, doubts: tuple[Doubt, ...]) -> HeightMap:
+    values, more = without_voids(values, surveyed=False)
+    return HeightMap(values, True, doubts=doubts + more)
 
 
-def _is_title(line: str, last: str, separator: str | None) -> bool:
-    """Titles and column names. A full row with one bad cell is none, so that it is refused instead of dropped."""
-    cells, heights = ([cell for cell in _cells(each, separator) if cell.strip()] for each in (line, last))
-    numbers = any(re.match(r"\s*[-+]?\.?\d", cell) for cell in cells)
-    words = any(not _is_number(cell) and cell.strip().lower() not in _NO_VALUE for cell in cells)
-    return words and (not numbers or len(cells) < len(heights))
-
-
-def _is_number(word: str) -> bool:
-    try:
-        float(word.replace("\u2212", "-"))
-    except ValueError:
-        return False
-    return True
-
-
-def _numbers(words: list[str], line: int) -> Array:
-    try:
-        return np.array(words, float)
-    except ValueError:
-        return np.array([_number(word, line) for word in words])
-
-
-def _number(word: str, line: int) -> float:
-    try:
-        return math.nan if word.strip().lower() in _NO_VALUE else float(word.replace("\u2212", "-"))
-    except ValueError:
-        grouped = re.fullmatch(r"\s*-?\d{1,3}([.'\s]\d{3})+(\.\d*)?\s*", word)
-        cause = "has a separator between its thousands" if grouped else "is not a number"
-        raise ValueError(f"line {line}: {word[:30]!r} {cause}") from None
+def _on_the_map(
+    values: Array, placement: Placement, projection: str, doubts: tuple[Doubt, ...], named: PointColumns | None = None
+) -> HeightMap:
+    system: CoordinateSystem | None = read_projection(projection) if projection.strip() else None
+    if projection.strip() and not system:
+        doubts += (
+            Doubt('the .prj file beside it is not readable, and was ignored; correct it, or give "size"', "size"),
+        )
+    if named and named.system and (not system or named.system.geographic > system.geographic):
+        system = replace(named.system, up=system.up if system else None)
+    values, more = without_voids(values, surveyed=True)
+    return placed(values, placement, system, named.up if named else None, doubts + more)

@@ -1,26 +1,30 @@
-"""Height maps in PNG, TIFF, GeoTIFF and EXR files. Blender ships none of the libraries, so they are imported late."""
+"""Height maps that need libraries which Blender does not ship, so all of those are imported late."""
 
 import io
 import struct
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ....errors import TerrainError
 from ....files import read_bytes
 from ...geometry.arrays import Array
-from .height_maps import HeightMap, check_size, degrees_to_metres
-
-_PIXEL_SCALE, _TIE_POINT, _TRANSFORMATION, _NO_DATA = 33550, 33922, 34264, 42113  # TIFF tags
-_GEOGRAPHIC = 2  # GeoTIFF's model type for degrees
-_METRES = {9002: 0.3048, 9003: 1200 / 3937}  # per GeoTIFF unit, for feet and US survey feet
+from .gdal import projection_text
+from .height_grids import TEXT_GRIDS, read_text_grid
+from .height_maps import HeightMap, check_size
+from .pixels import grey_levels
+from .rasters import read_hgt, read_tiff
+from .voids import without_voids
 
 
 def read_image(path: Path) -> HeightMap:
-    """Raises ValueError for a file that is not what its name says."""
-    data = read_bytes(path, "terrain", TerrainError)
-    return {".png": _read_png, ".exr": _read_exr}.get(path.suffix.lower(), _read_tiff)(data)
+    """Also reads a text grid with its .prj. Raises ValueError for a file that is not what its name says."""
+    data, suffix = read_bytes(path, "terrain", TerrainError), path.suffix.lower()
+    if suffix in TEXT_GRIDS:
+        return read_text_grid(suffix, data, projection_text(path))
+    if suffix in (".png", ".exr"):
+        return _read_png(data) if suffix == ".png" else _read_exr(data)
+    return read_hgt(path, data) if suffix == ".hgt" else read_tiff(path, data)
 
 
 def _read_png(data: bytes) -> HeightMap:
@@ -28,17 +32,22 @@ def _read_png(data: bytes) -> HeightMap:
         raise ValueError("it is not a readable PNG image")
     width, height, bits, colour_type = struct.unpack_from(">IIBB", data, 16)
     check_size(height, width)
-    return HeightMap(_grey(_deep_colour(data) if bits == 16 and colour_type else _with_pillow(data, "PNG")), False)
+    values, doubts = grey_levels(_deep_colour(data) if bits == 16 and colour_type else _with_pillow(data))
+    return HeightMap(values, False, doubts=doubts)
 
 
-def _with_pillow(data: bytes, kind: str) -> Array:
+def _with_pillow(data: bytes) -> Array:
     from PIL import Image
 
     try:
-        with Image.open(io.BytesIO(data), formats=[kind]) as image:
-            return np.array(image.convert("RGBA") if image.mode in ("P", "1") else image)
+        with Image.open(io.BytesIO(data), formats=["PNG"]) as image:
+            clear = image.info.get("transparency")  # one grey level or colour that stands for a hole
+            if image.mode in ("P", "1") or (image.mode == "RGB" and clear is not None):
+                return np.array(image.convert("RGBA"))
+            pixels = np.array(image)
+            return pixels if clear is None else np.where(pixels == clear, np.nan, pixels)
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError(f"it is not a readable {kind} image") from error
+        raise ValueError("it is not a readable PNG image") from error
 
 
 def _deep_colour(data: bytes) -> Array:
@@ -50,17 +59,6 @@ def _deep_colour(data: bytes) -> Array:
             return next(file.decode(video=0)).to_ndarray(format="rgba64le")
     except (av.FFmpegError, StopIteration) as error:
         raise ValueError("it is not a readable PNG image") from error
-
-
-def _grey(pixels: Array) -> Array:
-    """One value per pixel. A transparent one is a hole."""
-    if pixels.ndim == 2:
-        return pixels
-    if pixels.ndim != 3 or pixels.shape[2] > 4:
-        raise ValueError("it has several bands or pages, and a height map has one")
-    colours = pixels[..., : 3 if pixels.shape[2] >= 3 else 1]
-    grey = colours[..., 0] if (colours == colours[..., :1]).all() else colours @ np.array([0.299, 0.587, 0.114])
-    return np.where(pixels[..., -1] == 0, np.nan, grey) if pixels.shape[2] in (2, 4) else grey
 
 
 def _read_exr(data: bytes) -> HeightMap:
@@ -75,44 +73,9 @@ def _read_exr(data: bytes) -> HeightMap:
         name = next((name for name in ("Y", "R", "Z", "V") if name in channels), None) or next(iter(channels))
     except (RuntimeError, IndexError, StopIteration) as error:
         raise ValueError("it is not a readable EXR image") from error
-    return HeightMap(channels[name].pixels.astype(np.float32), True)
-
-
-def _read_tiff(data: bytes) -> HeightMap:
-    import tifffile
-
-    try:
-        with tifffile.TiffFile(io.BytesIO(data)) as file:
-            page: Any = file.pages[0]
-            check_size(page.imagelength, page.imagewidth)
-            tags, keys = {tag.code: tag.value for tag in page.tags}, file.geotiff_metadata or {}
-            # tifffile needs a large extra package for LZW and for predictors, which Pillow has built in.
-            built_in = page.compression in (1, 8, 32946, 32773, 34925) and page.predictor in (1, 2)
-            pixels = page.asarray() if built_in else _with_pillow(data, "TIFF")
-            pixels = np.moveaxis(pixels, 0, -1) if built_in and page.axes == "SYX" else pixels
-    except (TerrainError, MemoryError):
-        raise
-    except Exception as error:  # each codec has errors of its own
-        raise ValueError("it is not a readable TIFF image") from error
-    values = _grey(pixels)
-    if _NO_DATA in tags:
-        values = np.where(np.isclose(values, float(tags[_NO_DATA]), rtol=1e-7, atol=0), np.nan, values)
-    if _PIXEL_SCALE not in tags and _TRANSFORMATION not in tags:
-        return HeightMap(values, pixels.dtype.kind in "fi")
-    return _georeferenced(values, tags, keys)
-
-
-def _georeferenced(values: Array, tags: dict[int, Any], keys: dict[str, Any]) -> HeightMap:
-    if _TRANSFORMATION in tags:
-        (east, skew_x, _, _), (skew_y, north, _, top) = np.reshape(tags[_TRANSFORMATION], (4, 4))[:2]
-        if skew_x or skew_y:
-            raise ValueError("its grid is rotated from north")
-    else:
-        east, north, tie = tags[_PIXEL_SCALE][0], -tags[_PIXEL_SCALE][1], tags.get(_TIE_POINT, [0.0] * 6)
-        top = tie[4] - tie[1] * north
-    cell = abs(east), abs(north)
-    if keys.get("GTModelTypeGeoKey") == _GEOGRAPHIC:
-        cell = degrees_to_metres(cell, top + north * len(values) / 2)
-    across, up = (_METRES.get(keys.get(name, 0), 1.0) for name in ("ProjLinearUnitsGeoKey", "VerticalUnitsGeoKey"))
-    values = values[:: -1 if north > 0 else 1, :: -1 if east < 0 else 1]
-    return HeightMap(values * up if up != 1 else values, True, (cell[0] * across, cell[1] * across))
+    values = channels[name].pixels.astype(np.float32)
+    # An alpha that is 0 throughout was never filled in, and one that repeats the heights is no mask.
+    if "A" in channels and (alpha := channels["A"].pixels).any() and not np.array_equal(alpha, values):
+        values = np.where(alpha == 0, np.nan, values)
+    values, doubts = without_voids(values, surveyed=False)
+    return HeightMap(values, True, doubts=doubts)

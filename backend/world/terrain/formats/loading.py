@@ -3,19 +3,22 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ....errors import TerrainError
-from ....files import decode_text, named_in, read_bytes
+from ....errors import TerrainError, warn, warnings_to
+from ....files import named_in, read_bytes
 from ...geometry import axes
 from ..source import TerrainSource
 from ..terrain import Terrain
 from .chunks import chunk_files, read_chunks
-from .height_grids import read_asc, read_csv, read_raw
+from .gdal import projection_text
+from .height_grids import TEXT_GRIDS, read_raw, read_text_grid
 from .height_images import read_image
 from .height_maps import HeightMap
 from .obj_files import read_obj
+from .plausibility import warn_of_mesh_size
+from .polygons import Cutter, earcut
 
-IMAGES = (".png", ".tif", ".tiff", ".exr")
-GRIDS = (".r16", ".raw", ".asc", ".csv")
+IMAGES = (".png", ".tif", ".tiff", ".exr", ".hgt")
+GRIDS = (".r16", ".raw", *TEXT_GRIDS)
 BLENDER_MESHES = (".glb", ".gltf", ".fbx", ".ply", ".stl", ".usd", ".usda", ".usdc", ".usdz")
 SUFFIXES = (".obj", *BLENDER_MESHES, *IMAGES, *GRIDS, ".bin", ".bin.gz")
 _Y_UP = (".obj", ".glb", ".gltf")  # by convention; PLY and STL are taken as Z-up, and FBX and USD state their own
@@ -26,10 +29,12 @@ def load_terrain(
     folder: Path,
     image: Callable[[Path], HeightMap] = read_image,
     mesh: Callable[[Path], Terrain] | None = None,
+    cut: Cutter = earcut,
 ) -> Terrain:
     """The terrain that a choreography in `folder` names; flat ground if it names none.
 
-    Blender has no image libraries, and only it has the importers for `mesh`, so each side supplies what it lacks.
+    Blender has no libraries for images and maps or to `cut` faces, and only it has the importers for `mesh`, so each
+    side supplies what it lacks.
     """
     if source is None:
         return Terrain.flat()
@@ -42,29 +47,46 @@ def load_terrain(
     if suffix not in SUFFIXES:
         raise TerrainError(f"cannot read the terrain {path}: unknown type; save it as one of {', '.join(SUFFIXES)}")
     data = read_bytes(path, "terrain", TerrainError)
+    heard: list[str] = []
     try:
-        if suffix in IMAGES or suffix in GRIDS:
-            if source.up:
-                raise TerrainError('"up" is for meshes; remove it from the terrain')
-            return (image(path) if suffix in IMAGES else _read_grid(path, data)).terrain(source)
-        if source.size or source.height is not None:
-            raise TerrainError('a mesh keeps its own size; remove "size" and "height" from the terrain')
-        if suffix != ".obj" and mesh is None:
-            raise TerrainError(
-                "only Blender reads this type; use the add-on or the marionette command, or save it as OBJ"
-            )
-        return _upright(mesh(path) if mesh and suffix != ".obj" else Terrain(*read_obj(data)), suffix, source.up)
+        with warnings_to(heard.append):
+            if suffix in IMAGES or suffix in GRIDS:
+                terrain = _from_height_map(path, data, source, image)
+            else:
+                terrain = _from_mesh(path, data, source, mesh, cut)
     except (ValueError, OverflowError) as error:
         raise TerrainError(f"terrain {path}: {error}; correct the file or export it again") from error
     except TerrainError as error:
         raise TerrainError(f"terrain {path}: {error}") from error
+    for message in heard:
+        warn(f"terrain {path}: {message}")
+    return terrain
 
 
-def _read_grid(path: Path, data: bytes) -> HeightMap:
-    if path.suffix.lower() == ".asc":
-        beside = path.with_suffix(".prj")
-        return read_asc(data, decode_text(read_bytes(beside, "projection", TerrainError)) if beside.is_file() else "")
-    return read_csv(data) if path.suffix.lower() == ".csv" else read_raw(data)
+def _from_height_map(path: Path, data: bytes, source: TerrainSource, image: Callable[[Path], HeightMap]) -> Terrain:
+    if source.up:
+        raise TerrainError('"up" is for meshes; remove it from the terrain')
+    suffix = path.suffix.lower()
+    if suffix in IMAGES or (suffix in TEXT_GRIDS and projection_text(path)):
+        return image(path).terrain(source)
+    return (read_text_grid(suffix, data) if suffix in TEXT_GRIDS else read_raw(data)).terrain(source)
+
+
+def _from_mesh(
+    path: Path, data: bytes, source: TerrainSource, mesh: Callable[[Path], Terrain] | None, cut: Cutter
+) -> Terrain:
+    if source.size or source.height is not None:
+        raise TerrainError('a mesh keeps its own size; remove "size" and "height" from the terrain')
+    suffix = path.suffix.lower()
+    if suffix == ".obj":
+        terrain = Terrain(*read_obj(data, source.up or "Y", cut))
+    elif mesh:
+        terrain = mesh(path)
+    else:
+        raise TerrainError("only Blender reads this type; use the add-on or the marionette command, or save it as OBJ")
+    terrain = _upright(terrain, suffix, source.up)
+    warn_of_mesh_size(terrain)
+    return terrain
 
 
 def _upright(terrain: Terrain, suffix: str, up: str | None) -> Terrain:

@@ -8,18 +8,22 @@ import numpy as np
 from ....files import decode_text
 from ...geometry.arrays import Array
 from ..terrain import Terrain, check_triangles
+from .polygons import Cutter, earcut, triangulated
 
 _VERTICES, _FACES = (re.compile(rf"\n((?:{keyword}[ \t][^\n]*\n)++)") for keyword in "vf")  # runs of such lines
 
 
-def read_obj(data: bytes) -> tuple[Array, Array]:
+def read_obj(data: bytes, up: str = "Y", cut: Cutter = earcut) -> tuple[Array, Array]:
     """Vertices in the file's own axes, and triangles."""
     check_triangles(data.count(b"\nf "))
-    text = decode_text(data).replace("\r\n", "\n").replace("\r", "\n").replace("\\\n", " ")
+    text = decode_text(data).replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")
+    if "\\" in text:  # it continues a line, but a comment or a name may end in a Windows folder
+        text = re.sub(r"\\[ \t]*\n(?![ \t]*[vf][ \t])", " ", text)
     try:
-        return _all_at_once(text)
+        vertices, corners, sizes = _all_at_once(text)
     except ValueError:
-        return _line_by_line(text)
+        vertices, corners, sizes = _line_by_line(text)
+    return vertices, triangulated(vertices, corners, sizes, "XYZ".index(up), cut)
 
 
 def write_obj(terrain: Terrain) -> bytes:
@@ -29,8 +33,8 @@ def write_obj(terrain: Terrain) -> bytes:
     return text.getvalue()
 
 
-def _all_at_once(text: str) -> tuple[Array, Array]:
-    """Raises ValueError for a mistake, and for faces that count backwards."""
+def _all_at_once(text: str) -> tuple[Array, Array, Array]:
+    """Vertices, the faces' corners and how many each has. Raises ValueError for a mistake, or an unusual form."""
     if re.search(r"\n[ \t]+[vf][ \t]", text := f"\n{text}\n"):
         raise ValueError
     points, faces = ("".join(pattern.findall(text)) for pattern in (_VERTICES, _FACES))
@@ -46,26 +50,28 @@ def _all_at_once(text: str) -> tuple[Array, Array]:
     if len(starts) != faces.count("\n") or fans.min() < 1 or not 0 <= numbers.min() <= numbers.max() < 2**31:
         raise ValueError
     check_triangles(int(fans.sum()))
-    first = np.repeat(starts + 1, fans)
-    second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(fans) - fans, fans)
-    triangles = numbers[np.stack([first, second, second + 1], axis=1)].astype(np.int32) - 1
-    return np.loadtxt(points.splitlines(), float, usecols=(1, 2, 3), ndmin=2), triangles
+    vertices = np.loadtxt(points.splitlines(), float, usecols=(1, 2, 3), ndmin=2)
+    return vertices, numbers[numbers > 0].astype(np.int32) - 1, fans + 2
 
 
-def _line_by_line(text: str) -> tuple[Array, Array]:
-    vertices, triangles = [], []
+def _line_by_line(text: str) -> tuple[Array, Array, Array]:
+    vertices, corners, sizes = [], [], []
     for number, line in enumerate(text.splitlines(), 1):
         keyword, *words = line.partition("#")[0].split() or [""]
         try:
             if keyword == "v":
-                x, y, z = map(float, words[:3])
+                # Some exporters write the decimal comma of the computer's language.
+                x, y, z = (float(word if word.endswith(",") else word.replace(",", ".")) for word in words[:3])
                 vertices.append((x, y, z))
             elif keyword == "f":
-                corners = [int(word.partition("/")[0]) for word in words]
-                first, *rest = (corner - 1 if corner >= 0 else len(vertices) + corner for corner in corners)
-                triangles += [(first, rest[index], rest[index + 1]) for index in range(len(rest) - 1)]
+                face = [int(word.partition("/")[0]) for word in words]
+                if not face:
+                    raise ValueError
+                if len(face) > 2:
+                    corners += [corner - 1 if corner >= 0 else len(vertices) + corner for corner in face]
+                    sizes.append(len(face))
         except ValueError:
             raise ValueError(f"line {number} is not valid OBJ: {line.strip()[:40]!r}") from None
-    if not triangles or not vertices:
+    if not sizes or not vertices:
         raise ValueError("it has no faces")
-    return np.array(vertices), np.array(triangles, np.int32)
+    return np.array(vertices), np.array(corners, np.int32), np.array(sizes)

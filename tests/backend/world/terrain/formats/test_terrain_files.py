@@ -14,6 +14,8 @@ from marionette_fights.backend.world.geometry import axes
 from marionette_fights.backend.world.terrain.formats.loading import load_terrain
 from marionette_fights.backend.world.terrain.source import TerrainSource
 
+pytestmark = pytest.mark.filterwarnings("ignore::marionette_fights.backend.errors.MarionetteWarning")
+
 RAMP = np.array([[8, 9.123, 12], [4, 5.007, 6], [2, 3, 4]])  # highest at Blender's +X, +Y corner
 PLACES, HEIGHTS = [(5, 5), (-5, 5), (-5, -5), (5, -5), (0, 0), (0, 5)], [10, 6, 0, 2, 3.007, 7.123]
 LEVELS = np.rint((RAMP - 2) * 6553.5).astype(np.uint16)
@@ -131,7 +133,9 @@ def test_a_large_height_map_keeps_every_cell(tmp_path):
     ("name", "content", "words"),
     [
         ("gone.obj", None, "No such file"),
-        ("a.xyz", b"", "unknown type"),
+        ("a.las", b"", "unknown type"),
+        ("a.xyz", b"", "no heights"),
+        ("a.hgt", bytes(8), "not an SRTM tile"),
         ("a.obj", b"v 0 0\n", "line 1"),
         ("a.obj", b"v 0 0 0\nf 1 2 3", "does not exist"),
         ("a.obj", b"v 0 0 nan\nf 1 1 1", "finite"),
@@ -144,7 +148,7 @@ def test_a_large_height_map_keeps_every_cell(tmp_path):
         ("a.raw", bytes(7), "not a square"),
         ("a.asc", b"ncols 90000\nnrows 90000\n", "too large"),
         ("a.csv", b"#REF!,2\n3,4\n5,6", "line 1: '#REF!' is not a number"),
-        ("a.csv", b"1.201,5;2\n3;4", "between its thousands"),
+        ("a.csv", b"1.201;1.202\n1.203;1.204", "thousands separator"),
         ("a.csv", b"1,2\n3", "line 2"),
         ("a.csv", b"1,2\n3,4\nTotal,6", "line 3: 'Total' is not a number"),
     ],
@@ -157,7 +161,7 @@ def test_bad_files_are_refused_by_name(tmp_path, name, content, words):
     assert name in str(refusal.value)
 
 
-@given(st.sampled_from(["obj", "asc", "csv", "raw"]), st.text('vf 0123-.,;"e/\nncolsrw', max_size=60))
+@given(st.sampled_from(["obj", "asc", "csv", "xyz", "raw"]), st.text('vf 0123-.,;"e/\nncolsrw', max_size=60))
 def test_noise_is_read_or_refused(tmp_path_factory, suffix, noise):
     folder = tmp_path_factory.getbasetemp()
     (folder / f"noise.{suffix}").write_text(noise)

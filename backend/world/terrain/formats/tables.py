@@ -1,0 +1,145 @@
+"""A table of numbers in a text file, as spreadsheets, pandas, R and GIS programs save it."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....errors import TerrainError
+from ...geometry.arrays import Array
+from .height_maps import Doubt, check_size
+from .written_numbers import is_missing, is_word, parse_row, with_decimal_points
+
+_SAMPLED = 20  # lines from which the layout is judged
+_WIDEST_POINT_LIST = 16  # columns
+_COMMENT = re.compile(r"[\s\"]*(//|```|#(?![A-Z][A-Z/0]+[!?]|N/A))")  # a spreadsheet's errors also begin with #
+_SPREADSHEET_ERROR = re.compile(r"\s*#[A-Z]")
+_SUMMARY = re.compile(r"(?i)[\s;]*((grand )?totals?|sum|mean|average|min|max)\s*:?;")
+_SPLIT_THOUSANDS = re.compile(r"\s*(-?\d,\d{3}(\.\d+)?,\s*)+-?\d,\d{3}(\.\d+)?\s*")
+
+
+@dataclass(frozen=True)
+class Table:
+    titles: list[list[str]]  # the cells of the lines above the numbers
+    rows: list[str]  # with semicolons between the cells, and decimal points
+    lines: list[int]  # each row's number in the file
+    width: int
+    doubts: tuple[Doubt, ...]
+
+    def column(self, number: int, most: int | None = None) -> list[str]:
+        return [row.split(";", number + 1)[number].strip() for row in self.rows[:most]]
+
+    def is_text(self, number: int) -> bool:
+        """Whether a column holds names or remarks. One with a few bad cells does not, so that it is refused."""
+        filled = [cell for cell in self.column(number, _SAMPLED) if not is_missing(cell)]
+        return bool(filled) and all(is_word(cell) and not _SPREADSHEET_ERROR.match(cell) for cell in filled)
+
+    def numbers(self, columns: Sequence[int]) -> Array:
+        """(rows, columns), with NaN for a missing one."""
+        try:
+            return np.loadtxt(self.rows, float, None, ";", usecols=columns, ndmin=2)
+        except ValueError:
+            cells = (row.split(";") for row in self.rows)
+            rows = zip(cells, self.lines, strict=True)
+            return np.array([parse_row([row[column] for column in columns], line) for row, line in rows])
+
+
+def read_table(text: str) -> Table:
+    every = text.rstrip("\x1a\0").splitlines()
+    lines = [number for number, line in enumerate(every, 1) if line.strip(' \t,;|"\u00a0')]
+    plain = [number for number in lines if not _COMMENT.match(every[number - 1])]
+    if not plain:
+        raise ValueError("it has no heights")
+    sample = [every[number - 1] for number in plain[-min(_SAMPLED, len(plain) // 2 + 1) :]]
+    votes = Counter(_separator(line) for line in reversed(sample) if re.search(r"[\s,;|]", line.strip()))
+    separator = max(votes, key=votes.__getitem__, default=" ")
+    usual = [_joined(line, separator).split(";") for line in sample]
+    filled = max(sum(bool(cell.strip()) for cell in cells) for cells in usual)
+    check_size(len(plain), filled if filled > _WIDEST_POINT_LIST else 1)
+    first = next((n for n in plain if not _is_title(_joined(every[n - 1], separator).split(";"), filled)), None)
+    if first is None:
+        raise ValueError("it has no heights")
+    if separator == "," and all(map(_SPLIT_THOUSANDS.fullmatch, sample)):
+        raise TerrainError(
+            f"line {plain[-1]}: {sample[-1].strip()[:30]!r} seems to have commas between thousands as well as between "
+            "cells; save the numbers without thousands separators"
+        )
+    titles = [_title_cells(every[number - 1], separator) for number in lines[: lines.index(first)]]
+    lines = plain[plain.index(first) :]
+    rows, doubts = with_decimal_points([_joined(every[n - 1], separator) for n in lines], lines, separator)
+    if summary := _SUMMARY.match(rows[-1]):
+        raise TerrainError(f"line {lines[-1]}: {summary[1]!r} is not a number; remove that row")
+    rows = _of_one_width(rows, lines)
+    if ";" not in rows[0]:
+        raise ValueError(f"line {lines[0]} has one cell; separate the cells with commas, semicolons, tabs or spaces")
+    doubts += _empty_rows(every, lines)
+    return Table(titles, rows, lines, rows[0].count(";") + 1, doubts)
+
+
+def _separator(line: str) -> str:
+    """Where semicolons, tabs or spaces separate the cells, a comma belongs to a number."""
+    bare = re.sub(r'"[^"]*"', "0", line)
+    spaced = re.search(r"\d +[-+\u2212]?[.,]?\d", bare) and not re.search(r", |,[^-+\d]", bare.strip())
+    return next((mark for mark in ";\t|" if mark in bare), " " if spaced or "," not in bare else ",")
+
+
+def _joined(line: str, separator: str) -> str:
+    """Its cells, without quotes and with semicolons between them."""
+    if '"' in line:
+        try:
+            cells = next(
+                csv.reader([line.strip() if separator == " " else line], delimiter=separator, skipinitialspace=True)
+            )
+        except csv.Error as error:
+            raise ValueError(f"it is not a table ({error})") from error
+        return ";".join(cell.replace(";", " ") for cell in cells)
+    if separator != " ":
+        return line if separator == ";" else line.replace(";", " ").replace(separator, ";")
+    # Beside ordinary spaces, those that do not break lie within numbers.
+    return ";".join(line.split() if line.isascii() or " " not in line.strip() else filter(None, line.split(" ")))
+
+
+def _title_cells(line: str, separator: str) -> list[str]:
+    """numpy and CloudCompare write the columns' names as a comment."""
+    return [cell.strip() for cell in _joined(re.sub(r'^("?)(#|//) *', r"\1", line), separator).split(";")]
+
+
+def _is_title(cells: list[str], usually_filled: int) -> bool:
+    """Titles and column names. A row of numbers with a name or a bad cell is none, so that it is never dropped."""
+    words = sum(map(is_word, cells))
+    numbers = sum(not is_missing(cell) for cell in cells) - words
+    if not words or any(map(_SPREADSHEET_ERROR.match, cells)):
+        return False
+    if not numbers:  # but "12 m" is a height that we cannot read
+        return not all(re.match(r"\s*[-+]?\d", cell) for cell in cells if cell.strip()) or words < usually_filled
+    return numbers <= words + 1 and words + numbers < usually_filled
+
+
+def _of_one_width(rows: list[str], lines: list[int]) -> list[str]:
+    counts = [row.count(";") + 1 for row in rows]
+    width = Counter(counts).most_common(1)[0][0]
+    # Above row names, R and pandas may leave out the corner. Only column numbers can be so evenly spaced.
+    if counts[0] == width - 1 and [cell.strip() for cell in rows[0].split(";")] in _countings(counts[0]):
+        rows[0], counts[0] = ";" + rows[0], width
+    for index, count in enumerate(counts):
+        if count > width and not "".join(rows[index].split(";")[width:]).strip():
+            rows[index] = ";".join(rows[index].split(";")[:width])
+        elif count != width:
+            other = lines[counts.index(width)]
+            raise ValueError(f"line {lines[index]} has {count} cells, but line {other} has {width}")
+    return rows
+
+
+def _countings(count: int) -> list[list[str]]:
+    return [[str(start + number) for number in range(count)] for start in (0, 1)]
+
+
+def _empty_rows(every: list[str], lines: list[int]) -> tuple[Doubt, ...]:
+    """A spreadsheet writes a spacer as pandas writes a row of holes."""
+    for number in sorted(set(range(lines[0], lines[-1])).difference(lines)):
+        if every[number - 1].strip(" ") and not _COMMENT.match(every[number - 1]):
+            return (Doubt(f"line {number} has only empty cells and was left out; for a row of holes, write n/a"),)
+    return ()

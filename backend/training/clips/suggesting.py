@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -104,7 +103,7 @@ def _read_move(fields: dict[str, Any], where: str) -> Suggestion:
         raise ValueError(f"{where}.impact: {move.impact:g} is after its end; write at most {move.seconds:g} seconds")
     if not move.name.strip() and keyword(move.role) != SKIP:
         raise ValueError(f"{where}.name: it is empty; write a name for the action")
-    return replace(move, name=unicodedata.normalize("NFC", move.name).strip(), role=keyword(move.role))
+    return replace(move, name=move.name.strip(), role=keyword(move.role))
 
 
 def recipe_for(

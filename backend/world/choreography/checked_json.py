@@ -28,6 +28,7 @@ _SLIPS = {  # by the text before and after the place where the parser stops, wit
     r"\0(True|False|None|TRUE|FALSE)": "write true, false and null in small letters",
     r"\0\u00a0": "there is a no-break space",
 }
+_NAMES = (".action", ".part", ".name")  # one spelling of an accent is kept for these, but a path stays as it is
 _SHOWN = 60  # characters of a wrong value
 
 
@@ -61,7 +62,7 @@ def checked(value: Any, schema: Schema, where: str = "", whole: str = "the file"
             if option["minimum"] <= number <= option["maximum"] and (kind == "number" or number == int(number)):
                 return int(number) if kind == "integer" else number
         elif (kind, type(value)) in (("string", str), ("boolean", bool)):
-            return value
+            return unicodedata.normalize("NFC", value) if where.endswith(_NAMES) else value
         elif isinstance(value, str):
             words = (
                 {"true": True, "false": False} if kind == "boolean" else {w.lower(): w for w in option.get("enum", ())}
@@ -98,7 +99,7 @@ def _as_number(value: Any) -> float | None:
     """Also from one in quotes. A comma is a decimal mark, unless three digits follow it: that could be thousands."""
     pattern = r"\s*[-+]?\d{1,15}(\.\d*|,(\d{1,2}|\d{4,}))?([eE][-+]?\d{1,3})?\s*|\s*[-+]?0,\d{3}\s*"
     if isinstance(value, str) and re.fullmatch(pattern, value):
-        value = float(value.replace(",", "."))
+        value = int(value) if value.strip(" +-").isdigit() else float(value.replace(",", "."))
     return value if type(value) is int or (type(value) is float and math.isfinite(value)) else None
 
 

@@ -13,13 +13,12 @@ from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 from PIL import Image
 from rasterio.crs import CRS
+from readers import gltf_joints
 
 from marionette_fights.backend.world.geometry import axes
 from marionette_fights.backend.world.take.take import load_take
 from marionette_fights.backend.world.terrain.formats.loading import load_terrain
 from marionette_fights.backend.world.terrain.source import TerrainSource
-
-from .test_animators_path import gltf_joints
 
 SECONDS = int(os.environ.get("MARIONETTE_TEST_SECONDS", "8"))
 

@@ -53,19 +53,23 @@ def _from_asc(text: str, projection: str) -> HeightMap:
     rows: list[str] = []
     lines = []
     for number, line in enumerate(text.rstrip("\x1a\0").splitlines(), 1):
-        words = line.replace('"', "").replace(";", " ").split()
+        line = line.replace('"', "").replace(";", " ")
+        words = line.split(maxsplit=2)
         if not rows and len(words) == 2 and _ASC_FIELD.fullmatch(words[0]):
             header[words[0].lower()] = parse_number(words[1].replace(",", "."), number)
             check_size(header.get("nrows", 1), header.get("ncols", 1))
         elif words and (header or not (is_word(words[0]) or is_missing(words[0]))):  # else it is a title
-            rows.append(";".join(words))
+            rows.append(line)
             lines.append(number)
     header.setdefault("cellsize", min(header.get("dx", 0), header.get("dy", 0)))
     for name in ("ncols", "nrows", "cellsize"):
         if not 0 < header.get(name, 0) < math.inf:
             raise ValueError(f"its header has no positive {name}")
-    rows, doubts = with_decimal_points(rows, lines, " ")
-    values = np.concatenate([[], *(parse_row(row.split(";"), line) for row, line in zip(rows, lines, strict=True))])
+    doubts: tuple[Doubt, ...] = ()
+    if any("," in row for row in rows):
+        rows, doubts = with_decimal_points([";".join(row.split()) for row in rows], lines, " ")
+        rows = [row.replace(";", " ") for row in rows]
+    values = np.concatenate([[], *(parse_row(row.split(), line) for row, line in zip(rows, lines, strict=True))])
     shape = int(header["nrows"]), int(header["ncols"])
     if len(values) != shape[0] * shape[1] or not len(values):
         raise ValueError(f"its header promises {shape[0]} x {shape[1]} heights, but it has {len(values)}")

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -35,18 +36,19 @@ class PointColumns:
 
 def named_columns(table: Table) -> PointColumns | None:
     """None unless a line above the numbers names an x and a y."""
-    for index, cells in reversed(list(enumerate(table.titles))):
-        cells = [""] * (len(cells) == table.width - 1) + cells  # R gives its row names no name
+    for index, title in reversed(list(enumerate(table.titles))):
+        if not (cells := table.over_columns(title)):
+            continue
         names, units = zip(*map(_name_and_unit, cells), strict=True)
-        x, y, z = ([n for n, name in enumerate(names[: table.width]) if re.fullmatch(each, name)] for each in _NAMES)
+        x, y, z = ([n for n, name in enumerate(names) if re.fullmatch(each, name)] for each in _NAMES)
         # A wide grid's columns may be lettered, and so have an E, an N, an X and a Y.
         if not (x and y) or {"a", "b", "c", "d"} <= set(names):
             continue
-        others = [n for n, name in enumerate(names[: table.width]) if n not in x + y and not re.fullmatch(_IDS, name)]
+        others = [n for n, name in enumerate(names) if n not in x + y and not re.fullmatch(_IDS, name)]
         z = z or [n for n in others if not table.is_text(n)]
         if len(z) != 1:
             raise TerrainError(f"of its columns ({', '.join(filter(None, cells))}), name the one with the heights z")
-        x, y = _best_pair(x, y, names)
+        x, y = (sorted(columns, key=partial(_rank, names)) for columns in (x, y))
         below = table.titles[index + 1] if index + 1 < len(table.titles) else []
         across, up = (units[n] or unit_metres("".join(below[n : n + 1])) for n in (x[0], z[0]))
         in_degrees = bool(re.fullmatch(_DEGREES, names[x[0]]))
@@ -55,13 +57,9 @@ def named_columns(table: Table) -> PointColumns | None:
     return None
 
 
-def _best_pair(x: list[int], y: list[int], names: Sequence[str]) -> tuple[list[int], list[int]]:
+def _rank(names: Sequence[str], column: int) -> tuple[bool, bool]:
     """A map's coordinates go before degrees, and those before the numbers of cells."""
-
-    def rank(column: int) -> tuple[bool, bool]:
-        return names[column] in ("row", "col", "column"), bool(re.fullmatch(_DEGREES, names[column]))
-
-    return sorted(x, key=rank), sorted(y, key=rank)
+    return names[column] in ("row", "col", "column"), bool(re.fullmatch(_DEGREES, names[column]))
 
 
 def _name_and_unit(cell: str) -> tuple[str, float | None]:

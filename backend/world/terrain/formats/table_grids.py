@@ -37,10 +37,14 @@ def grid_of(table: Table) -> tuple[Array, Array | None, Array | None, tuple[Doub
     values = values[:, filled[0] : filled[-1] + 1] if len(filled) else values
     if min(values.shape) > 2 and _has_margins(values, named_corner):
         x, y = values[0, 1:], values[1:, 0]
-        return (values[1:, 1:], None, None, ()) if _counts(x) or _counts(y) else (values[1:, 1:], x, y, ())
+        return (
+            (values[1:, 1:], None, None, ())
+            if _counts(x) or _counts(y) or not (_is_even(x) and _is_even(y))
+            else (values[1:, 1:], x, y, ())
+        )
     if named_corner:
         parse_number(corner, table.lines[0])  # it is a bad cell after all, and this refuses it
-    has_row_names, doubts = columns[0] > 0 and any(table.column(0, 2)), list[Doubt]()
+    has_row_names, doubts = columns[0] > 0 and any(table.column(columns[0] - 1, 2)), list[Doubt]()
     if not names and _is_numbering(values, f"line {table.lines[0]}"):
         values = values[1:]
         doubts.append(Doubt(f"line {table.lines[0]} was taken to number the columns, and was left out"))
@@ -51,12 +55,12 @@ def grid_of(table: Table) -> tuple[Array, Array | None, Array | None, tuple[Doub
 
 
 def _column_names(table: Table) -> list[str]:
-    """From the last title that names nearly every column. R leaves out the name of its row names."""
-    for cells in reversed(table.titles):
-        if len(cells) == table.width - 1 and all(map(_SERIES.fullmatch, cells)):
-            return ["", *cells]
-        if len(cells) == table.width and sum(map(bool, cells)) >= max(sum(map(bool, table.rows[0].split(";"))) - 1, 2):
-            return cells
+    """From the last title that names nearly every column."""
+    filled = sum(map(bool, table.rows[0].split(";")))
+    for title in reversed(table.titles):
+        is_series = all(map(_SERIES.fullmatch, filter(None, title)))
+        if sum(map(bool, title)) >= max(filled - 1, 2) and (is_series or len(title) == table.width):
+            return table.over_columns(title)
     return []
 
 
@@ -64,12 +68,19 @@ def _height_columns(table: Table, names: list[str]) -> list[int]:
     """Without row names and remarks, and in the order of their names if those form a series."""
     columns = list(range(table.width))
 
-    def is_label(column: int) -> bool:
-        return table.is_text(column) or bool(names and _ROW_NAMES.fullmatch(names[column]))
+    def is_label(column: int, last: bool) -> bool:
+        if table.is_text(column) or not any(table.column(column)):
+            return True
+        if not (names and _ROW_NAMES.fullmatch(names[column])):
+            return False
+        labels = table.numbers([column])[:, 0]
+        if last:
+            return len(labels) > 1 and _counts(labels)
+        return len(set(labels)) == len(labels) and (not (labels % 1).any() or _is_even(labels))
 
-    while len(columns) > 1 and is_label(columns[0]):
+    while len(columns) > 1 and is_label(columns[0], last=False):
         del columns[0]
-    while len(columns) > 1 and names and is_label(columns[-1]):
+    while len(columns) > 1 and names and is_label(columns[-1], last=True):
         del columns[-1]
     series = [found for column in columns if names and (found := _SERIES.fullmatch(names[column]))]
     if len(series) == len(columns) and len({(found[1] or "").lower() for found in series}) == 1:
@@ -82,9 +93,9 @@ def _height_columns(table: Table, names: list[str]) -> list[int]:
 def _has_margins(values: Array, named_corner: bool) -> bool:
     """Whether the first row and column are labels. On a plane with a hole in its corner they are not."""
     top, left = values[0, 1:], values[1:, 0]
-    if not (_is_even(top) and (_is_even(left) or _counts(top))):
-        return False
     apart = _lies_apart(values[:, 1:]), _lies_apart(values[1:].T)
+    if not (_is_even(top) and (_is_even(left) or _counts(top))):
+        return all(apart) and np.isnan(values[0, 0]) and _rises(top) and _rises(left)  # some were filtered out
     if np.isfinite(values[0, 0]):  # a 0 or a count may fill the corner
         return all(apart) and _is_even(left) and not _is_even(values[0]) and not _is_even(values[:, 0])
     if _counts(top) and top[0] == 0 and (_counts(left) or not named_corner):  # as pandas writes them
@@ -95,8 +106,13 @@ def _has_margins(values: Array, named_corner: bool) -> bool:
 
 def _is_numbering(values: Array, where: str) -> bool:
     """Whether the first row numbers the columns, though nothing in the table says so."""
-    if min(values.shape) < _FEWEST_LABELS or not _counts(values[0]):
+    if min(values.shape) < _FEWEST_LABELS:
         return False
+    gaps = np.abs(values[1] - values[0])
+    if _is_even(values[1]) and values[1, 1] - values[1, 0] > 0 and gaps.max() < len(gaps):
+        return False  # the ground below climbs alike, and close by
+    if not _counts(values[0]):  # those of a cropped table start anywhere
+        return values.shape[1] >= _NO_ACCIDENT and bool((np.diff(values[0]) == 1).all()) and _lies_apart(values)
     if _lies_apart(values):
         return True
     if values.shape[1] < _NO_ACCIDENT or _is_even(values[1], flat_too=True):
@@ -111,9 +127,15 @@ def _counts(labels: Array) -> bool:
     return labels[0] in (0, 1) and bool((np.diff(labels) == 1).all())
 
 
+def _rises(labels: Array) -> bool:
+    return len(labels) >= _NO_ACCIDENT and bool((np.diff(labels) > 0).all())
+
+
 def _is_even(labels: Array, flat_too: bool = False) -> bool:
+    if len(labels) < 2 or not np.isfinite(labels).all():
+        return False
     steps = np.diff(labels)
-    return bool(np.isfinite(labels).all() and (flat_too or steps[0]) and np.ptp(steps) <= _EVEN * abs(steps[0]) + 1e-12)
+    return bool((flat_too or steps[0]) and np.ptp(steps) <= _EVEN * abs(steps[0]) + 1e-12)
 
 
 def _lies_apart(values: Array) -> bool:

@@ -15,8 +15,9 @@ from .written_numbers import is_missing, is_word, parse_row, with_decimal_points
 
 _SAMPLED = 20  # lines from which the layout is judged
 _WIDEST_POINT_LIST = 16  # columns
-_COMMENT = re.compile(r"[\s\"]*(//|```|#(?![A-Z][A-Z/0]+[!?]|N/A))")  # a spreadsheet's errors also begin with #
-_SPREADSHEET_ERROR = re.compile(r"\s*#[A-Z]")
+# A spreadsheet's errors also begin with #, in any language, but numbers follow them.
+_COMMENT = re.compile(r'[\s"]*(//|```|#(?![A-Z/0#\u00a1\u00bf]{2,}[!?]?["\s]*[,;|\s][\s"]*([-+.,;\d#]|$)))')
+_SPREADSHEET_ERROR = re.compile(r"\s*#[A-Z#\u00a1\u00bf]")
 _SUMMARY = re.compile(r"(?i)[\s;]*((grand )?totals?|sum|mean|average|min|max)\s*:?;")
 _SPLIT_THOUSANDS = re.compile(r"\s*(-?\d,\d{3}(\.\d+)?,\s*)+-?\d,\d{3}(\.\d+)?\s*")
 
@@ -36,6 +37,13 @@ class Table:
         """Whether a column holds names or remarks. One with a few bad cells does not, so that it is refused."""
         filled = [cell for cell in self.column(number, _SAMPLED) if not is_missing(cell)]
         return bool(filled) and all(is_word(cell) and not _SPREADSHEET_ERROR.match(cell) for cell in filled)
+
+    def over_columns(self, title: list[str]) -> list[str]:
+        """A title's cells, one for each column; none if it is not of that width. R gives its row names no name."""
+        if len(title) == self.width - 1 and any(self.column(self.width - 1, _SAMPLED)):
+            title = ["", *title] if len(set(self.column(0))) == len(self.rows) else title
+        fits = len(title) >= self.width - 1 and not any(title[self.width :])
+        return [*title, ""][: self.width] if fits else []
 
     def numbers(self, columns: Sequence[int]) -> Array:
         """(rows, columns), with NaN for a missing one."""
@@ -104,7 +112,10 @@ def _joined(line: str, separator: str) -> str:
 
 def _title_cells(line: str, separator: str) -> list[str]:
     """numpy and CloudCompare write the columns' names as a comment."""
-    return [cell.strip() for cell in _joined(re.sub(r'^("?)(#|//) *', r"\1", line), separator).split(";")]
+    bare = re.sub(r'^("?)(#|//) *', r"\1", line)
+    if separator == " ":  # a unit in brackets belongs to the name before it
+        bare = re.sub(r" +(?=[(\[])", "", bare)
+    return [cell.strip() for cell in _joined(bare, separator).split(";")]
 
 
 def _is_title(cells: list[str], usually_filled: int) -> bool:

@@ -17,16 +17,17 @@ _CLIFF = 100.0  # in the file's unit: from here on, a drop to exactly 0 is suspe
 def without_voids(values: Array, surveyed: bool) -> tuple[Array, tuple[Doubt, ...]]:
     """Usual marks become NaN where they lie far from all other heights. So does 0, if the map is of a real place."""
     ends = np.array([np.fmin.reduce(values, None), np.fmax.reduce(values, None)], float)
-    if ends[0] != 0 and not _may_be_mark(ends).any():
+    if not _may_be_mark(ends).any() and (ends[0] != 0 or ((values > 0) & (values <= _CLIFF)).any()):
         return values, ()
-    others = ~_may_be_mark(values) & (values != 0) & np.isfinite(values)
+    marked = _may_be_mark(values)
+    others = ~marked & (values != 0) & np.isfinite(values)
     if not others.any() and not (values == 0).any():
         return values, ()
     lowest, highest = (float(end(values[others])) if others.any() else 0.0 for end in (np.min, np.max))
     relief = highest - lowest
     # Grey levels may end at a high mark, so those must lie further off than the low ones.
     void = (values < min(lowest, 0) - max(_GAP, relief / 4)) | (values > highest + max(_GAP, relief))
-    void &= _may_be_mark(values) & (others.any() | (values < 0))
+    void &= marked & (others.any() | (values < 0))
     doubts = []
     if lowest > max(_CLIFF, relief) and highest < HIGHEST and (zeros := values == 0).any():
         if surveyed and lowest > _GAP:

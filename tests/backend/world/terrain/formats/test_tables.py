@@ -40,6 +40,7 @@ LAYOUTS = {
     "plain": lambda rows: rows,
     "pandas": lambda rows: labelled(rows, ["", *series(rows, "{}")], str),
     "pandas, filtered": lambda rows: labelled(rows, ["", *series(rows, "{}")], lambda n: n * n + 3),
+    "pandas, cropped": lambda rows: labelled(rows, None, lambda n: 40 + n),
     "pandas, named index": lambda rows: labelled(rows, ["row", *series(rows, "{}")], str),
     "pandas, no index": lambda rows: labelled(rows, series(rows, "{}")),
     "pandas, no header": lambda rows: labelled(rows, None, str),
@@ -93,6 +94,22 @@ def test_a_ramp_that_counts_is_ground(start, rise, rows, columns, turned):
     assert np.array_equal(read_csv(written(values.tolist())).values, values)
 
 
+@pytest.mark.parametrize("title", [list("ABCDEFGHIJKLMNOPQRSTUVWXY"), ["Heights", "m", ""], ["", "Heights", "m"]])
+def test_a_title_takes_no_column_with_it(title):
+    values = np.random.default_rng(0).uniform(0, 9, (5, len(title))).round(2)
+    assert np.array_equal(read_csv(written([title, *values.tolist()])).values, values)
+
+
+def test_pandas_labels_with_gaps_are_not_heights():
+    rows = labelled(GRID.tolist(), ["", *(n * n for n in range(7))], lambda n: n**3)
+    assert np.array_equal(read_csv(written(rows)).values, GRID)
+
+
+def test_a_wavy_ramp_is_ground():
+    values = np.add.outer(np.arange(9), np.sin(np.arange(3))).round(2)
+    assert np.array_equal(read_csv(written(values.tolist())).values, values)
+
+
 def test_a_hole_in_the_corner_is_no_header():
     values = 1200.0 + np.add.outer(np.arange(5), 2 * np.arange(6))
     found = read_csv(written(values.tolist()).replace(b"1200.0", b"", 1)).values
@@ -112,6 +129,7 @@ POINTS = {
     "numbered": lambda rows: labelled(rows, ["", "x", "y", "dem_2m"], str),
     "R write.table": lambda rows: labelled(rows, ["x", "y", "z"], str),
     "survey": lambda rows: [["Elevation_m", "Northing", "Easting", "Code"], *([*row[::-1], "GND"] for row in rows)],
+    "trailing separator": lambda rows: [["x", "y", "z"], *([*row, ""] for row in rows)],
     "commented": lambda rows: [["//X", "Y", "Z", "Intensity"], *([*row, 7] for row in rows)],
 }
 
@@ -161,6 +179,7 @@ def test_scattered_points_are_refused(digits):
         ("1,200,1,201\n1,202,1,203", "commas between thousands"),
         (",A,B\nr1,1,2\nr2,3,4\nTotal,4,6", "line 4: 'Total'"),
         ("12 m,13 m\n14,15\n16,17", "line 1: '1. m' is not a number"),
+        ("1;2\n#NV;3\n4;5", "line 2: '#NV' is not a number"),
         ("about 5,6,9\n7,8,4\n1,5,2", "line 1: 'about 5' is not a number"),
         ("0,1,2,3,4\n1,3,2,2,5\n2,1,4,0,3\n0,2,2,1,1", "line 1 counts 0, 1, 2"),
     ],

@@ -15,6 +15,8 @@ from .labels import write
 _MARGIN_PIXELS = 14
 _INSET_SHARE = 0.42  # of the viewport's width or height, whichever is less
 _STALE_TINT = (1.0, 0.6, 0.6)
+# An Image's texture gives linear colours. From Blender 5 on the plain shader takes them for sRGB, and shows 128 as 55.
+_SHADER = "IMAGE_COLOR_SCENE_LINEAR_TO_REC709_SRGB" if bpy.app.version >= (5, 0) else "IMAGE_COLOR"
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)], np.float32)
 
 
@@ -67,7 +69,7 @@ def _camera_frame(context: Any) -> tuple[Array, Array] | None:
 
 
 def _draw_image(image: Any, corner: Array, size: Array, wipe: float, colour: tuple[float, ...]) -> None:
-    shader, part = gpu.shader.from_builtin("IMAGE_COLOR"), _SQUARE * np.array([wipe, 1], np.float32)
+    shader, part = gpu.shader.from_builtin(_SHADER), _SQUARE * np.array([wipe, 1], np.float32)
     shader.uniform_sampler("image", gpu.texture.from_image(image))
     shader.uniform_float("color", colour)
     gpu.state.blend_set("ALPHA")

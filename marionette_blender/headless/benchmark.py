@@ -77,8 +77,10 @@ def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> _Timin
     bpy.context.view_layer.update()  # Blender has shown the last edit before the next click
     stalls, worked, began = [], [], time.perf_counter()
 
-    def turn(work: Callable[[], float | None]) -> float:
-        before, worked_before = time.perf_counter(), time.thread_time()
+    def turn(work: Callable[[], float | None], after: float = 0.0) -> float:
+        # It counts from when it is due: while another thread holds the interpreter, Blender waits too.
+        before, worked_before = time.perf_counter() + after, time.thread_time()
+        time.sleep(after)
         pause = work()
         bpy.context.view_layer.update()
         stalls.append(time.perf_counter() - before)
@@ -87,9 +89,9 @@ def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> _Timin
 
     with jobs.as_in_a_window():
         turn(start)
-        due = 0.0
+        due = pause = 0.0
         while jobs.is_busy(queue):
-            time.sleep(turn(jobs.poll))
+            pause = turn(jobs.poll, after=pause)
             if time.perf_counter() > due:
                 due = time.perf_counter() + turn(auto_simulate.tick)
     seconds = time.perf_counter() - began

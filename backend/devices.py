@@ -77,7 +77,7 @@ def _failure(name: str) -> str:
 def _remedy(name: str) -> str:
     if name == "mps":
         return "To use it, update macOS"
-    return "To use the card, see that it is free and its driver is new, then install the backend again"
+    return "To use the card, close programs that fill it, or update its driver and install the backend again"
 
 
 @cache

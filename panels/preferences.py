@@ -56,16 +56,15 @@ class Preferences(bpy.types.AddonPreferences):
     def draw(self, context: Any) -> None:
         layout = self.layout
         _draw_installer(layout.box(), context)
-        row = layout.row()
-        row.active = not self.address.strip()  # a remote backend has its own --device
-        row.prop(self, "device")
-        if self.device == "CUDA":
-            row.prop(self, "card")
         layout.label(text="Or use an environment of your own, or a backend on another computer:")
         layout.prop(self, "python", placeholder=backend_python())
         layout.prop(self, "address", placeholder="https://HOST:PORT")
         layout.prop(self, "token")
         layout.prop(self, "certificate", placeholder="Trust the public authorities")
+        layout.separator()
+        layout.prop(self, "device")
+        if self.device == "CUDA":
+            layout.prop(self, "card")
         draw_backend(layout.box(), context)
         if jobs.status.error:
             draw_text(layout, context, jobs.status.error, alert=True)

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -42,6 +43,7 @@ def call():
             except urllib.error.HTTPError as refusal:
                 return refusal.code, refusal.read()
 
+        send.address = address
         yield send
         server.stdin.close()
         assert server.wait(30) == 0, "it exits with its parent"
@@ -63,6 +65,14 @@ def test_simulate_and_paint(call, take):
     assert np.array_equal(served.state, take.state)
     job = follow(call, "/v1/paint", paint_request(served.to_bytes(), served.terrain, 40, None))
     assert unpack_arrays(call("GET", f"/v1/jobs/{job['id']}/result")[1])["picture"].shape == (216, 384, 3)
+
+
+def test_the_manuals_example(call, root, tmp_path, monkeypatch):
+    example = re.search("```python\n(.*?)```", (root / "docs" / "backend.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    exec(example.replace("http://127.0.0.1:8765", call.address), {})
+    assert len(Take.from_bytes((tmp_path / "take.npz").read_bytes()).frames) == 48
 
 
 def test_only_the_rows_after_an_edit_are_sent_as_they_arrive(call, take):

@@ -87,7 +87,9 @@ def exchange(task: str, order: bytes) -> bytes:
 
 
 def export(take: Path, output: Path, options: ExportOptions) -> None:
-    exchange("export", json.dumps([*map(_as_utf8, (take, output)), asdict(options)]).encode())
+    order = json.dumps([*map(_as_utf8, (take, output)), asdict(options)]).encode()
+    for warning in json.loads(exchange("export", order)):
+        print(f"Warning: {warning}", file=sys.stderr)
 
 
 def _as_utf8(path: Path) -> str:

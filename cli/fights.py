@@ -106,12 +106,15 @@ def export(
     terrain: Annotated[bool, typer.Option("--terrain", help="With the ground.")] = False,
     events: Annotated[bool, typer.Option("--events", help="Also write NAME.events.json.")] = False,
     frames: FramesOption = None,
+    handles: Annotated[int, typer.Option(min=0, help="Frames to add before and after --frames.")] = 0,
 ) -> None:
     """Export a take as .glb, .gltf, .fbx, .bvh, .usd, .usda, .usdc or .blend, by the suffix."""
     chosen = chosen_frames(load_take(take), frames)
     span = (chosen[0], chosen[-1]) if frames else None
     with protecting([take], output):
-        blender.export(take, output, ExportOptions(preset, separate, in_place, camera, terrain, events, span))
+        blender.export(
+            take, output, ExportOptions(preset, separate, in_place, camera, terrain, events, span, handles=handles)
+        )
 
 
 def schema() -> None:

@@ -1,13 +1,15 @@
 """Directing a fight from a script. docs/scripting.md describes it."""
 
 import os
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from ..backend.errors import MarionetteError
+from ..backend.errors import MarionetteError, suggest
 from ..backend.world.choreography.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit
+from ..backend.world.exchange.export_options import ExportOptions
 from ..backend.world.report.report import Report, build_report
 from ..backend.world.report.spans import Span, action_spans
 from ..backend.world.state import BODIES
@@ -15,6 +17,7 @@ from ..backend.world.take.take import Take
 from ..backend.world.terrain.source import TerrainSource
 from .data import units
 from .data.curves import remove_keys
+from .export import exporting
 from .fight import cameras, inspection, takes
 from .fight.fight_objects import create_fight, drop_to_ground
 from .fight.ground import scene_terrain
@@ -27,6 +30,12 @@ from .timeline import keying
 from .timeline import writing as writing
 from .timeline.channels import ALONG
 from .timeline.reading import read_choreography
+
+
+@dataclass(frozen=True)
+class Exported:
+    files: list[Path]
+    warnings: list[str]  # where the files differ from the scene, or the take from the keys
 
 
 class Fight:
@@ -164,6 +173,14 @@ class Fight:
 
     def bake_camera(self) -> Any:
         return cameras.bake_follow_camera(self._scene, self.take())
+
+    def export(self, path: str | os.PathLike[str], **options: Any) -> Exported:
+        """`options` are the fields of `ExportOptions`, which docs/export.md lists."""
+        if unknown := options.keys() - (known := [each.name for each in fields(ExportOptions)]):
+            raise MarionetteError(f"there is no export option {min(unknown)!r}; {suggest(min(unknown), known)}")
+        target, warnings = Path(bpy.path.abspath(os.fspath(path))), list[str]()
+        names = exporting.export(self._scene, target, ExportOptions(**options), warnings.append)
+        return Exported([target.with_name(name) for name in names], warnings)
 
     @property
     def choreography(self) -> Choreography:

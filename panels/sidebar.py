@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from ..backend.world.choreography.choreography import Rules
+from ..marionette_blender.export.last_warnings import last_warnings
 from ..marionette_blender.fight.fight_objects import is_complete
 from ..marionette_blender.fight.menus import title
 from ..marionette_blender.service import jobs
@@ -78,6 +79,10 @@ class MARIONETTE_PT_output(Section, bpy.types.Panel):
         row.operator("marionette.bake_camera", icon="CAMERA_DATA")
         row.operator("marionette.playblast")
         self.layout.operator("marionette.export", icon="EXPORT")
+        if (stale := auto_simulate.stale_frame(context.scene)) is not None:
+            self.layout.label(text=f"The take is stale from frame {stale}", icon="ERROR")
+        for warning in last_warnings(context.scene):
+            draw_text(self.layout, context, f"Last export: {warning}")
 
 
 class MARIONETTE_PT_settings(Closed, bpy.types.Panel):

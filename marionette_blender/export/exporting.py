@@ -1,19 +1,25 @@
 """Exports the fight as the scene plays it: which frames and objects go into which file."""
 
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import bpy
+import numpy as np
+
 from ...backend.errors import MarionetteError
-from ...backend.files import staged
-from ...backend.world.exchange.export_options import FORMATS, ExportOptions
+from ...backend.files import protecting, staged
+from ...backend.progress import Progress
+from ...backend.world.exchange import godot
+from ...backend.world.exchange.export_options import FORMATS, GLTF, ExportOptions
 from ...backend.world.report.events import EVENTS_VERSION, events_of
 from ...backend.world.state import BODIES
 from ...backend.world.take.take import Take
 from ..data import units
 from ..data.baking import take_player
+from ..data.rigs import BODY_OF
 from ..data.sampling import Sampled, sample
 from ..fight import takes
 from ..fight.fight_objects import in_scene, objects_of
@@ -21,75 +27,112 @@ from ..fight.ground import terrain_objects
 from ..fight.inspection import shown_report
 from ..fight.user_rigs import target_of
 from ..service import jobs
+from .attachments import attached_to
+from .clips import Section, cameras_of, cuts_in, sections
 from .formats import write_file
+from .freshness import require_same_rate, staleness
+from .scratch import object_mode
 
 Clip = tuple[str, tuple[int, int]]  # a name, empty for the only one, and its first and last frame
+Parts = dict[str, list[Sampled]]  # by the word that ends the name of a part's own file
+_CAMERA, _TERRAIN = "camera", "terrain"
+_SAMPLING_SHARE = 1 / 3  # of the time
 
 
-def export(scene: Any, path: Path, options: ExportOptions) -> list[str]:
-    """Every file is in metres and starts at time 0. The scene is left as it was. Returns the files' names."""
+def export(
+    scene: Any, path: Path, options: ExportOptions, warn: Callable[[str], None] = print, keyed: bool = True
+) -> list[str]:
+    """Every file starts at time 0, and the scene is left as it was. Returns the files' names.
+
+    `warn` hears of whatever differs from the scene. Unless the scene is `keyed`, its take cannot be stale.
+    """
+    take = _checked_take(scene, path, options)
+    clips, warnings = sections(scene, take, options), list[str]()
+    first, last = clips[0].frames[0], clips[-1].frames[1]
+    if keyed and (stale := staleness(scene, options.frames and (first, last))):
+        warnings.append(stale)
+    if any(min(clip.handles) < options.handles for clip in clips):
+        warnings.append(f"handles are shorter than {options.handles} frames where the take begins or ends")
+    used = [bpy.data.filepath, *bpy.utils.blend_paths(absolute=True)]
+    with jobs.blocking() as progress, object_mode(), protecting(map(Path, filter(None, used))), staged(path) as scratch:
+        parts = _sampled(
+            scene, range(first, last + 1), options, lambda at, share: progress(at, _SAMPLING_SHARE * share)
+        )
+        if path.suffix.lower() in GLTF and any(np.ptp(np.array(each.values)) for each in parts.get(_CAMERA, ())):
+            warnings.append("glTF keeps each camera's first focal length; export the cameras as FBX or USD for a zoom")
+        listed = []
+        for done, clip in enumerate(clips):
+            progress("Writing", _SAMPLING_SHARE + (1 - _SAMPLING_SHARE) * done / len(clips))
+            rows, events = (
+                slice(clip.frames[0] - first, clip.frames[1] - first + 1),
+                _events(scene, take, clip, options),
+            )
+            name, files = clip.name or path.stem, {}
+            for part, moving in _files(parts, rows, options.splits(path.suffix.lower())):
+                target = scratch.with_name("_".join(filter(None, (path.stem, clip.name, part))) + path.suffix)
+                given = units.metres(scene), scene.render, options.preset, options.all_bones, warnings.append
+                write_file(target, name, moving, [], *given)
+                files[part or "all"] = target.name
+                if options.preset == "godot":
+                    own = [event for event in events if (event["body"] or _CAMERA) == part]
+                    godot.prepare(target, path.parent, take.choreography.fps, own, warnings.append)
+            seconds = (clip.frames[1] - clip.frames[0]) / take.choreography.fps
+            timing = {"frames": clip.frames, "handles": clip.handles, "seconds": seconds}
+            listed.append({"name": name, **timing, "files": files, "events": events})
+        warnings = list(dict.fromkeys(warnings))
+        if options.with_events or (options.with_camera and cuts_in(scene, (first, last))):
+            described = {"version": EVENTS_VERSION, "fps": take.choreography.fps, "warnings": warnings, "clips": listed}
+            scratch.with_name(f"{path.stem}.events.json").write_text(json.dumps(described, indent=1) + "\n")
+        written = sorted(each.name for each in scratch.parent.iterdir())
+    for warning in warnings:
+        warn(warning)
+    return written
+
+
+def _checked_take(scene: Any, path: Path, options: ExportOptions) -> Take:
     if (suffix := path.suffix.lower()) not in FORMATS:
         raise MarionetteError(f"cannot export to {path.name}: end the name in one of {', '.join(FORMATS)}")
     if suffix == ".bvh" and (options.with_camera or options.with_terrain):
         raise MarionetteError("BVH holds only a skeleton; leave out the camera and the terrain")
-    take, rigs = takes.load(scene), {body: objects_of(scene, body).rig for body in BODIES}
-    if not all(in_scene(scene, rig) and take_player(rig) for rig in rigs.values()):
+    take, rigs = takes.load(scene), [objects_of(scene, body).rig for body in BODIES]
+    if not all(in_scene(scene, rig) and take_player(rig) for rig in rigs):
         raise MarionetteError("an armature is missing or has lost its take; click Simulate, then export")
-    if options.with_camera and not (scene.camera and scene.camera.type == "CAMERA"):
+    if options.with_camera and not cameras_of(scene):
         raise MarionetteError("the scene has no camera to export; click Camera, or leave it out")
-    clips, listed = _clips(scene, take, options), []
-    first, last = clips[0][1][0], clips[-1][1][1]
-    with jobs.blocking() as progress, staged(path) as scratch:
-        own = {f"{body}'s own": target for body in BODIES if (target := target_of(scene, body))}
-        wanted = {**rigs, **own, **({"camera": scene.camera} if options.with_camera else {})}
-        sampled = sample(scene, wanted, range(first, last + 1), lambda stage, share: progress(stage, share / 3))
-        ground = terrain_objects(scene) if options.with_terrain else []
-        for done, (name, frames) in enumerate(clips):
-            rows, files = slice(frames[0] - first, frames[1] - first + 1), {}
-            for part, moving, still in _parts({n: each[rows] for n, each in sampled.items()}, ground, options, suffix):
-                target = scratch.with_name("_".join(filter(None, (path.stem, name, part))) + path.suffix)
-                write_file(target, name or path.stem, moving, still, units.metres(scene), scene.render, options.preset)
-                files[part or "all"] = target.name
-                progress("Writing", (1 + 2 * (done + len(files) / (len(files) + 1)) / len(clips)) / 3)
-            seconds = (frames[1] - frames[0]) / take.choreography.fps
-            events = events_of(take, shown_report(scene).hits, frames)
-            listed.append(
-                {"name": name or path.stem, "frames": frames, "seconds": seconds, "files": files, "events": events}
-            )
-        if options.with_events:
-            described = {"version": EVENTS_VERSION, "fps": take.choreography.fps, "clips": listed}
-            scratch.with_name(f"{path.stem}.events.json").write_text(json.dumps(described, indent=1) + "\n")
-        return sorted(each.name for each in scratch.parent.iterdir())
+    require_same_rate(scene, take)
+    return take
 
 
-def _parts(
-    sampled: dict[str, Sampled], ground: list[Any], options: ExportOptions, suffix: str
-) -> Iterator[tuple[str, list[Sampled], list[Any]]]:
+def _sampled(scene: Any, frames: range, options: ExportOptions, progress: Progress) -> Parts:
+    generated = {body: objects_of(scene, body).rig for body in BODIES}
+    shown = {body: target_of(scene, body) or generated[body] for body in BODIES}
+    belonging = attached_to(scene, [*generated.values(), *shown.values()])
+    cameras, ground = cameras_of(scene) if options.with_camera else [], terrain_objects(scene)
+    elsewhere, attached = {*cameras, *ground}, {}
     for body in BODIES:
-        shown = sampled.pop(f"{body}'s own", sampled[body])
-        sampled[body] = shown.in_place(sampled[body]) if options.in_place else shown
-    if not options.splits(suffix):
-        yield "", list(sampled.values()), ground
-        return
-    yield from ((name, [each], []) for name, each in sampled.items())
-    if ground:
-        yield "terrain", [], ground
+        # What the user hung on the generated armature still follows the fight when their own rig takes over.
+        kept = [item for item in belonging[generated[body]] if BODY_OF not in item and not item.hide_render]
+        attached[body] = [item for item in dict.fromkeys([*belonging[shown[body]], *kept]) if item not in elsewhere]
+    sets = {_CAMERA: cameras, _TERRAIN: [item for item in ground if options.with_terrain and not item.pose]}
+    items = shown | {f"generated {body}": rig for body, rig in generated.items()}
+    items |= {f"{part} {number}": item for part, group in sets.items() for number, item in enumerate(group)}
+    sampled, parts = sample(scene, items, frames, progress, attached), Parts()
+    for body in BODIES:
+        rig, own = sampled[body], sampled[f"generated {body}"]
+        if shown[body] == generated[body]:
+            rig = replace(rig, bone_map={"root": rig.item.pose.bones[0].name})
+        else:
+            bone_map = {entry.name: entry.bone for entry in objects_of(scene, body).bones if entry.bone}
+            rig = replace(rig, root_motion=own.travel, bone_map=bone_map)
+        parts[body] = [rig.in_place(own) if options.in_place else rig]
+    return parts | {part: [sampled[f"{part} {n}"] for n in range(len(group))] for part, group in sets.items() if group}
 
 
-def _clips(scene: Any, take: Take, options: ExportOptions) -> list[Clip]:
-    """Neighbours share a frame, so that they join without a gap."""
-    first, last = options.frames or take.choreography.frames
-    if take.row_of(first) > take.row_of(last):
-        raise MarionetteError(f"the range {first} to {last} ends before it begins; swap its ends")
-    if not options.at_markers:
-        return [("", (first, last))]
-    starts = {marker.frame: marker.name for marker in scene.timeline_markers if first <= marker.frame < last}
-    if not starts:
-        raise MarionetteError(f"frames {first} to {last} have no timeline marker; add one where each clip begins")
-    clips: dict[str, Clip] = {}
-    for start, end in zip(sorted(starts), [*sorted(starts)[1:], last], strict=True):
-        name = re.sub(r"[^\w-]+", "_", starts[start]).strip("_")[:40] or "clip"
-        while name.casefold() in clips:
-            name += f"_{start}"
-        clips[name.casefold()] = name, (start, end)
-    return list(clips.values())
+def _files(parts: Parts, rows: slice, splits: bool) -> Iterator[tuple[str, list[Sampled]]]:
+    files = parts if splits else {"": [each for group in parts.values() for each in group]}
+    return ((part, [each[rows] for each in group]) for part, group in files.items())
+
+
+def _events(scene: Any, take: Take, clip: Section, options: ExportOptions) -> list[dict[str, Any]]:
+    cuts = {frame: camera.name for frame, camera in cuts_in(scene, clip.frames).items() if options.with_camera}
+    return events_of(take, shown_report(scene).hits, clip.frames, cuts)

@@ -1,5 +1,6 @@
 """A quick movie of the take, in solid shading, with frame numbers."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -12,20 +13,25 @@ from ...backend.files import staged
 from ..data import evaluated
 from ..fight import takes
 from ..fight.cameras import render_size
+from .freshness import require_same_rate, staleness
 from .reading_back import check_movie, fail, last_words
 
 _WIDTH = 960  # pixels, at most
 
 
-def render_playblast(scene: Any, path: Path) -> None:
+def render_playblast(scene: Any, path: Path, warn: Callable[[str], None] = print) -> None:
     """Through the scene's camera. Every setting is put back."""
-    first, last = takes.load(scene).choreography.frames
+    take = takes.load(scene)
+    first, last = take.choreography.frames
     if path.suffix.lower() != ".mp4":
         raise MarionetteError(f"cannot write a playblast to {path.name}: end the name in .mp4")
     if scene.camera is None:
         raise MarionetteError("the scene has no camera; click Camera, then try again")
     if first < 0:
         raise MarionetteError("Blender cannot render frames below 0; move the fight to later ones")
+    require_same_rate(scene, take)
+    if stale := staleness(scene):
+        warn(stale)
     render, (width, height) = scene.render, render_size(scene)
     scale = min(_WIDTH / max(width, 1), 1.0)
     with staged(path) as scratch, evaluated.sweeping(scene), ExitStack() as undo:

@@ -1,123 +1,228 @@
-"""A scratch scene for Blender's exporters: copies of the fight's objects, in metres, with plain keys from frame 0."""
+"""A scratch scene for Blender's exporters: plain twins of the fight's objects, with a key on each frame from 0."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...backend.world.exchange.transforms import Keys, bone_keys
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import quaternion_from, without_flips
 from ..data.curves import assign, new_action
-from ..data.sampling import Sampled
+from ..data.sampling import Sampled, watched_vertices
+from .attachments import holding_bone
+from .bones import Bones
+from .surfaces import transform
+from .temporary import Temporary, temporary
+from .twins import Group, Twin, make_groups
 
-_NO_STRETCH = 1e-4
+_ORIGIN_GRID = 256.0  # metres. Poses are float32, so a distant fight's armature stands near it
+_STEADY = 1e-4  # metres, or parts of a rotation matrix, within which an object needs no keys
+_SHORTEST_BONE = 0.01  # metres. A shorter one would lose its direction to rounding
+_NOTICED = 0.01  # metres by which a mesh may differ from the scene's before the user is told
+_COMPARED_FRAMES = 7
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a format or an engine needs of the scene."""
+
+    unit: float = 1.0  # metres in one of the file's units
+    even_scale: bool = False  # bones may not stretch along one axis
+    all_bones: bool = False
+    warn: Callable[[str], None] = print
 
 
 @contextmanager
 def scratch_scene(
-    name: str, moving: Sequence[Sampled], still: Sequence[Any], metres: float, rig_name: str = ""
+    name: str,
+    moving: Sequence[Sampled],
+    still: Sequence[Any],
+    metres: float,
+    rig_name: str = "",
+    rules: Rules | None = None,
 ) -> Iterator[Any]:
-    """It is the window's scene meanwhile. The copies have their originals' names, or `rig_name` for an armature."""
-    window, present = bpy.context.window or bpy.context.window_manager.windows[0], set(bpy.context.scene.objects)
+    """It is the window's scene meanwhile. The twins have their originals' names, or `rig_name` for an armature."""
+    rules, frames = rules or Rules(), max((len(each.world) for each in moving), default=1)
+    placed = (np.diag([metres, metres, metres, 1.0]) @ np.array(item.matrix_world) for item in still)
+    fixed = [Sampled(item, world[None], np.zeros((1, 0, 4, 4))) for item, world in zip(still, placed, strict=True)]
+    with object_mode(), temporary() as kept:
+        groups = make_groups(
+            [*moving, *(each for each in fixed if not each.item.pose)], metres, rules.all_bones, kept, rules.warn
+        )
+        scene = kept.own(bpy.data.scenes.new("Marionette Export"), name)
+        scene.frame_start, scene.frame_end, scene.unit_settings.scale_length = 0, frames - 1, rules.unit
+        with _shown(scene):
+            for group in groups:
+                _Builder(scene, name, kept, rules).add(group, rig_name)
+            _compare([twin for group in groups for twin in group.twins], scene, rules)
+            kept.take_names()
+            scene.frame_set(0)
+            yield scene
+
+
+@contextmanager
+def object_mode() -> Iterator[None]:
     with ExitStack() as undo:
-        made: list[Any] = []
-
-        def named(block: Any, wanted: str, among: Any) -> Any:
-            if (holder := among.get((wanted, None))) and holder != block:
-                undo.callback(setattr, holder, "name", wanted)
-                holder.name = "Marionette Held"
-            block.name = wanted
-            made.append(block)
-            return block
-
-        def copy(item: Any, wanted: str = "") -> Any:
-            twin = named(item.copy(), wanted or item.name, bpy.data.objects)
-            twin.animation_data_clear()
-            twin.constraints.clear()
-            twin.hide_viewport = twin.hide_render = False
-            scene.collection.objects.link(twin)
-            return twin
-
         if (active := bpy.context.view_layer.objects.active) and active.mode != "OBJECT":
             undo.callback(bpy.ops.object.mode_set, mode=active.mode)
             bpy.ops.object.mode_set(mode="OBJECT")
-        shown, layer = window.scene, window.view_layer
-        try:
-            scene = named(bpy.data.scenes.new("Export"), name, bpy.data.scenes)
-            scene.frame_start, scene.frame_end, scene.frame_current = (
-                0,
-                max((len(m.world) for m in moving), default=1) - 1,
-                0,
+        yield
+
+
+@contextmanager
+def _shown(scene: Any) -> Iterator[None]:
+    window = bpy.context.window or bpy.context.window_manager.windows[0]
+    before = window.scene, window.view_layer
+    try:
+        window.scene = scene
+        with bpy.context.temp_override(window=window):
+            yield
+    finally:
+        window.scene, window.view_layer = before
+
+
+class _Builder:
+    def __init__(self, scene: Any, name: str, kept: Temporary, rules: Rules) -> None:
+        self._scene, self._name, self._kept, self._rules = scene, name, kept, rules
+
+    def add(self, group: Group, rig_name: str) -> None:
+        if group.bones is None:
+            for twin in group.twins:
+                self._link(twin)
+                self._place(twin.item, twin.world)
+            return
+        # Engines find nodes by name, and Blender names an Unreal skeleton's armature after its root bone.
+        taken = {name.casefold() for name in group.bones.names}
+        rig, bones = self._add_rig(
+            rig_name or ("Armature" if group.name.casefold() in taken else group.name), group.bones
+        )
+        for twin in group.twins:
+            self._link(twin)
+            self._kept.made[twin.item] += " Object" * (self._kept.made[twin.item].casefold() in taken)
+            if twin.world is None:
+                twin.item.parent = twin.item.modifiers.new("Armature", "ARMATURE").object = rig
+            else:
+                self._hang(twin.item, twin.world, rig, bones, _carrier(twin, bones))
+
+    def _hang(self, item: Any, world: Array, rig: Any, bones: Bones, bone: int) -> None:
+        local = np.linalg.inv(bones.poses[:, bone]) @ world
+        local[:, 1, 3] = local[:, 1, 3] - bones.lengths[bone]  # Blender hangs a child from the bone's tail
+        if item.type == "MESH" and _moves(local):  # Blender's FBX importer ignores the keys of a mesh on a bone
+            name = f"{self._kept.made[item]} Motion"
+            item.parent = self._kept.own(bpy.data.objects.new("Marionette Export", None), name)
+            self._scene.collection.objects.link(item := item.parent)
+        item.parent, item.parent_type, item.parent_bone = rig, "BONE", bones.names[bone]
+        self._place(item, local)
+
+    def _link(self, twin: Twin) -> None:
+        item, values, unit = twin.item, twin.source.values, self._rules.unit
+        self._scene.collection.objects.link(item)
+        if item.type == "MESH":
+            transform(item.data, np.diag([1 / unit] * 3 + [1.0]))
+            if item.data.shape_keys and values is not None:
+                keys = enumerate(item.data.shape_keys.key_blocks[1:], 1)
+                self._key(item.data.shape_keys, {key.path_from_id("value"): values[:, [n]] for n, key in keys}, "KEY")
+        elif item.type == "CAMERA":
+            for name in ("clip_start", "clip_end", "ortho_scale"):
+                setattr(item.data, name, getattr(item.data, name) / unit)
+            item.data.dof.focus_distance /= unit
+            if values is not None:
+                item.data.lens = values[0, 0]
+                if np.ptp(values):
+                    self._key(item.data, {"lens": values}, "CAMERA")
+
+    def _add_rig(self, name: str, bones: Bones) -> tuple[Any, Bones]:
+        """Also returns the bones as they are on it."""
+        unit, armature = self._rules.unit, self._kept.own(bpy.data.armatures.new("Marionette Export"), name)
+        rig = self._kept.own(bpy.data.objects.new("Marionette Export", armature), name)
+        self._scene.collection.objects.link(rig)
+        bpy.context.view_layer.objects.active = rig
+        lengths = np.maximum(bones.lengths, _SHORTEST_BONE)
+        bpy.ops.object.mode_set(mode="EDIT")
+        for number, parent in enumerate(bones.parents):
+            bone = armature.edit_bones.new(bones.names[number])
+            bone.tail = (0.0, lengths[number] / unit, 0.0)
+            bone.matrix = Matrix(_in_units(bones.rest[number], 1 / unit).tolist())
+            bone.parent = armature.edit_bones[bones.names[parent]] if parent >= 0 else None
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+        # Blender keeps a bone as two points and a roll, which is not quite the matrix that it was given.
+        rest = _in_units(np.array([armature.bones[each].matrix_local for each in bones.names]), unit)
+        stand = np.eye(4)
+        stand[:3, 3] = np.round(bones.poses[0, 0, :3, 3] / _ORIGIN_GRID) * _ORIGIN_GRID
+        rig.location = stand[:3, 3] / unit
+        wanted = np.linalg.inv(stand) @ bones.poses @ np.linalg.inv(bones.rest) @ rest
+        keys, reached = bone_keys(bones.parents, rest, wanted, self._rules.even_scale)
+        paths = (rig.pose.bones[each].path_from_id() for each in bones.names)
+        channels = zip(paths, map(self._channels, keys), strict=True)
+        self._key(rig, {f"{path}.{part}": values for path, parts in channels for part, values in parts.items()})
+        return rig, replace(bones, rest=rest, lengths=lengths, poses=stand @ reached)
+
+    def _place(self, item: Any, matrices: Any) -> None:
+        channels, item.rotation_mode = self._channels(Keys.of(matrices)), "QUATERNION"
+        for name, values in channels.items():
+            setattr(item, name, values[0])
+        if _moves(matrices) or item.type == "CAMERA":
+            self._key(item, channels)
+
+    def _channels(self, keys: Keys) -> dict[str, Array]:
+        """A location or a scale that does nothing is left out."""
+        channels = {"rotation_quaternion": without_flips(quaternion_from(keys.rotation))}
+        if keys.location.any():
+            channels["location"] = keys.location / self._rules.unit
+        if (keys.scale != 1).any():
+            channels["scale"] = keys.scale
+        return channels
+
+    def _key(self, owner: Any, channels: dict[str, Array], kind: str = "OBJECT") -> None:
+        frames = np.arange(len(next(iter(channels.values()))))
+        assign(owner.animation_data_create(), self._kept.own(new_action(self._name, frames, channels, kind)))
+
+
+def _moves(matrices: Array) -> bool:
+    return bool(np.ptp(matrices, axis=0).max() > _STEADY)
+
+
+def _in_units(matrices: Array, factor: float) -> Array:
+    scaled = matrices.copy()
+    scaled[..., :3, 3] *= factor
+    return scaled
+
+
+def _carrier(twin: Twin, bones: Bones) -> int:
+    """The bone that holds it, if that is exported. Else the one it moves least against; of equals, the nearest."""
+    if (held := holding_bone(twin.source.item)) in bones.numbers:
+        return bones.numbers[held]
+    assert twin.world is not None
+    local = np.linalg.inv(bones.poses) @ twin.world[:, None]
+    wander, distance = np.ptp(local, axis=0).max((1, 2)), np.linalg.norm(local[0, :, :3, 3], axis=1)
+    return int(np.where(wander < wander.min() + _STEADY, distance, np.inf).argmin())
+
+
+def _compare(twins: list[Twin], scene: Any, rules: Rules) -> None:
+    """Tells of meshes that deform in a way that bones and shape keys cannot follow."""
+    watched = [twin for twin in twins if twin.is_own and twin.source.vertices is not None]
+    worst = np.zeros(len(watched))
+    for row in np.unique(np.linspace(0, scene.frame_end, _COMPARED_FRAMES).astype(int)).tolist() if watched else ():
+        scene.frame_set(row)
+        for number, twin in enumerate(watched):
+            assert twin.source.vertices is not None
+            played = twin.item.evaluated_get(bpy.context.evaluated_depsgraph_get())
+            ours = rules.unit * _in_world(watched_vertices(played.data), np.array(played.matrix_world))
+            theirs = _in_world(twin.source.vertices[row], twin.source.world[row])
+            worst[number] = max(worst[number], np.linalg.norm(ours - theirs, axis=1).max())
+    for twin, metres in zip(watched, worst, strict=True):
+        if metres > _NOTICED:
+            rules.warn(
+                f"{twin.source.item.name!r} is {100 * metres:.0f} cm from its shape in the scene: "
+                "files hold only plain bones and shape keys, without bendy bones, Preserve Volume or simulation"
             )
-            for item in still:
-                _place(copy(item), np.diag([metres, metres, metres, 1.0]) @ np.array(item.matrix_world))
-            for each in moving:
-                below = [child for child in each.item.children_recursive if child in present]
-                twins = {each.item: (twin := copy(each.item, rig_name if each.item.pose else ""))}
-                made.append(data := twin.data.copy())
-                twin.data, twins = data, twins | {child: copy(child) for child in below}
-                data.animation_data_clear()
-                _rewire(twins, each.item)
-                channels = _bone_channels(twin, each) if each.item.pose else _camera_channels(twin, each, metres)
-                made.append(action := new_action(name, np.arange(len(each.world)), channels))
-                assign(twin.animation_data_create(), action)
-            window.scene = scene
-            with bpy.context.temp_override(window=window):
-                scene.frame_set(0)
-                yield scene
-        finally:
-            window.scene, window.view_layer = shown, layer
-            bpy.data.batch_remove(made)
 
 
-def _place(twin: Any, world: Array) -> None:
-    twin.parent = None
-    twin.matrix_world = Matrix(world.tolist())
-
-
-def _rewire(twins: dict[Any, Any], top: Any) -> None:
-    for item, twin in twins.items():
-        if item != top:
-            twin.parent = twins[item.parent]
-            twin.parent_type, twin.parent_bone = item.parent_type, item.parent_bone
-            twin.matrix_parent_inverse = item.matrix_parent_inverse
-        for modifier in (modifier for modifier in twin.modifiers if modifier.type == "ARMATURE"):
-            modifier.object = twins.get(modifier.object, modifier.object)
-
-
-def _bone_channels(twin: Any, sampled: Sampled) -> dict[str, Array]:
-    """The object stands still, so that all motion is on bones."""
-    _place(twin, sampled.world[0])
-    bpy.context.view_layer.update()
-    posed, rest, channels = np.linalg.inv(sampled.world[0]) @ sampled.bones, sampled.rest, {}
-    for index, (bone, parent) in enumerate(zip(twin.pose.bones, sampled.parents, strict=True)):
-        for constraint in list(bone.constraints):
-            bone.constraints.remove(constraint)
-        bone.rotation_mode, bone.matrix_basis = "QUATERNION", Matrix()
-        bone.bone.use_inherit_rotation, bone.bone.inherit_scale, bone.bone.use_local_location = True, "FULL", True
-        carried = rest[index] if parent < 0 else posed[:, parent] @ np.linalg.inv(rest[parent]) @ rest[index]
-        for name, values in _parts(np.linalg.inv(carried) @ posed[:, index]).items():
-            channels[f"{bone.path_from_id()}.{name}"] = values
-    return channels
-
-
-def _camera_channels(twin: Any, sampled: Sampled, metres: float) -> dict[str, Array]:
-    _place(twin, np.eye(4))
-    twin.rotation_mode = "QUATERNION"
-    for name in ("clip_start", "clip_end", "ortho_scale"):
-        setattr(twin.data, name, getattr(twin.data, name) * metres)
-    parts = _parts(sampled.world)
-    return {"location": sampled.world[:, :3, 3], "rotation_quaternion": parts["rotation_quaternion"]}
-
-
-def _parts(matrices: Array) -> dict[str, Array]:
-    """Of (F, 4, 4). A location or a scale that does nothing is left out."""
-    location, scale = matrices[:, :3, 3], np.linalg.norm(matrices[:, :3, :3], axis=1)
-    parts = {
-        "rotation_quaternion": without_flips(quaternion_from(matrices[:, :3, :3] / np.maximum(scale[:, None], 1e-12)))
-    }
-    changes = (("location", location, 0.0), ("scale", scale, 1.0))
-    return parts | {name: values for name, values, none in changes if np.abs(values - none).max() > _NO_STRETCH}
+def _in_world(points: Array, matrix: Array) -> Array:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]

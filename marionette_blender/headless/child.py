@@ -47,9 +47,10 @@ def _export(source: Path, target: Path) -> None:
 
     take, output, options = json.loads(source.read_bytes())
     chosen = ExportOptions(**{**options, "frames": options["frames"] and tuple(options["frames"])})
+    warnings: list[str] = []
     with protecting([Path(take)]):
-        export_take(load_take(Path(take)), Path(output), chosen)
-    target.touch()
+        export_take(load_take(Path(take)), Path(output), chosen, warnings.append)
+    target.write_text(json.dumps(warnings))
 
 
 def _read_mesh(source: Path, target: Path) -> None:

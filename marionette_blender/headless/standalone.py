@@ -1,5 +1,6 @@
 """Builds a whole scene from a take, for `marionette export`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,9 @@ from ..fight.playback import show_take
 from ..timeline.writing import set_timing, write_choreography
 
 
-def export_take(take: Take, path: Path, options: ExportOptions | None = None) -> None:
+def export_take(
+    take: Take, path: Path, options: ExportOptions | None = None, warn: Callable[[str], None] = print
+) -> None:
     """Replaces the open file, so it belongs in a process of its own."""
     formats, options = (*FORMATS, ".blend"), options or ExportOptions()
     if path.suffix.lower() not in formats:
@@ -33,7 +36,7 @@ def export_take(take: Take, path: Path, options: ExportOptions | None = None) ->
             scene.marionette.terrain = lighting.add_ground(scene, take.terrain)
         if options.with_camera:
             bake_follow_camera(scene, take)
-        export(scene, path, options)
+        export(scene, path, options, warn, keyed=False)
         return
     if options != ExportOptions():
         raise MarionetteError("a .blend holds the whole fight as it is; leave out the other options")

@@ -32,6 +32,28 @@ for node in posed.nodes:
 print(json.dumps([joints, stack.time_end]), flush=True)
 os._exit(0)  # its bindings can crash as they are freed
 """
+FBX_SKELETON = """
+import gc, json, os, sys, ufbx
+gc.disable()  # its bindings crash in a collection
+scene, fps, scales, root = ufbx.load_file(sys.argv[1]), float(sys.argv[2]), [], []
+[stack], settings, nodes = scene.anim_stacks, scene.settings, list(scene.nodes)
+anim, unit, kept = stack.anim, settings.unit_meters, [n.bone for n in nodes]  # its bindings crash if these are freed
+parents = {n.name: n.parent.name if n.parent.bone else None for n in nodes if n.bone}
+for row in range(round(stack.time_end * fps) + 1):
+    kept += [posed := ufbx.evaluate_scene(scene, anim, row / fps), nodes := list(posed.nodes)]
+    for node in nodes:
+        scales.extend(node.local_transform.scale)
+        if parents.get(node.name, "") is None:
+            root.append([unit * each for each in node.node_to_world.c3])
+print(json.dumps({"parents": parents, "unit": unit, "scales": [min(scales), max(scales)], "root": root}), flush=True)
+os._exit(0)
+"""
+
+
+def fbx_skeleton(path, fps):
+    """With nothing converted: the bones' parents, the unit, the least and greatest scale, and the top bone's path."""
+    command = [sys.executable, "-c", FBX_SKELETON, path, str(fps)]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def usd_joints(path, row):

@@ -98,7 +98,7 @@ def test_a_slice_of_frames_equals_the_same_frames_of_a_longer_run(marionette, st
 def test_export_with_camera_terrain_and_events(marionette, stored, tmp_path):
     options = ["--camera", "--terrain", "--events", "--preset=godot", "--frames=20-30"]
     assert marionette("export", stored, "-o", tmp_path / "a.gltf", *options)[0] == 0
-    assert len(json.loads((tmp_path / "a.gltf").read_text())["cameras"]) == 1
+    assert len(json.loads((tmp_path / "a_camera.gltf").read_text())["cameras"]) == 1
     assert json.loads((tmp_path / "a.events.json").read_text())["clips"][0]["frames"] == [20, 30]
 
 

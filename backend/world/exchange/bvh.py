@@ -8,36 +8,57 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..geometry.rotations import rotate, transposed
 
-_STILL = 1e-5  # metres
-_NOT_IN_NAMES = re.compile(r"[\s{}]")
+_STILL = 1e-4  # metres
+_NOT_IN_NAMES = re.compile(r"[\s{}:/\[\]]")  # the first three end a name in BVH, and the rest in three.js
 
 
 def bvh_text(names: Sequence[str], parents: Sequence[int], rest: Array, points: Array, turns: Array, fps: float) -> str:
     """`points` (F, B, 3) and `turns` (F, B, 3, 3), from the `rest` pose, are in the world. The first bone is the top.
 
-    Any other bone without a parent hangs from it. A bone gets position channels if it leaves its rest offset.
+    Any other bone without a parent hangs from it. Some programs add a joint's positions to its offset, and others
+    replace the offset by them, so no joint has both: the hips have no offset, as in most BVH files, and any other bone
+    that leaves its offset hangs from a joint that carries the difference.
     """
     above = np.maximum(parents, 0)
     offsets, places = rest - rest[above], rotate(transposed(turns[:, above]), points - points[:, above])
     local = transposed(turns[:, above]) @ turns
     offsets[0], places[:, 0], local[:, 0] = 0.0, points[:, 0], turns[:, 0]
     moves, angles = np.abs(places - offsets).max((0, 2)) > _STILL, _zxy_degrees(local)
-    lines, columns = ["HIERARCHY"], []
+    below = [[each for each in range(1, len(names)) if above[each] == bone] for bone in range(len(names))]
+    lines, columns, taken = ["HIERARCHY"], [], set[str]()
 
-    def write(bone: int, indent: str) -> None:
-        placed, below = moves[bone] or bone == 0, [each for each in range(1, len(names)) if above[each] == bone]
-        channels = "6 Xposition Yposition Zposition" if placed else "3"
-        lines.extend([f"{indent}{'JOINT' if bone else 'ROOT'} {_NOT_IN_NAMES.sub('_', names[bone])}", indent + "{"])
-        lines.append(f"{indent}\tOFFSET {_numbers(offsets[bone])}")
-        lines.append(f"{indent}\tCHANNELS {channels} Zrotation Xrotation Yrotation")
-        columns.extend([places[:, bone]] * bool(placed) + [angles[:, bone]])
-        for child in below:
+    def size(bone: int) -> int:
+        return 1 + sum(map(size, below[bone]))
+
+    hips = max(below[0], key=size, default=0)
+
+    def open_joint(name: str, indent: str, offset: Array, channels: list[Array]) -> None:
+        name = _NOT_IN_NAMES.sub("_", name)
+        while name in taken:
+            name += "_"
+        lines.extend([f"{indent}{'JOINT' if taken else 'ROOT'} {name}", indent + "{"])
+        lines.append(f"{indent}\tOFFSET {_numbers(offset)}")
+        kinds = "6 Xposition Yposition Zposition" if len(channels) > 1 else "3"
+        lines.append(f"{indent}\tCHANNELS {kinds} Zrotation Xrotation Yrotation")
+        taken.add(name)
+        columns.extend(channels)
+
+    def write(bone: int, outer: str) -> None:
+        placed = bone == 0 or (bone == hips and moves[bone])
+        indent = outer + "\t" * bool(moves[bone] and not placed)
+        if indent != outer:
+            shifts = places[:, bone] - offsets[bone]
+            open_joint(f"{names[bone]}_shift", outer, np.zeros(3), [shifts, np.zeros_like(shifts)])
+        if placed:
+            open_joint(names[bone], indent, np.zeros(3), [places[:, bone], angles[:, bone]])
+        else:
+            open_joint(names[bone], indent, offsets[bone], [angles[:, bone]])
+        for child in below[bone]:
             write(child, indent + "\t")
-        if not below:
-            lines.extend(
-                f"{indent}\t{line}" for line in ("End Site", "{", f"\tOFFSET {_numbers(0.2 * offsets[bone])}", "}")
-            )
-        lines.append(indent + "}")
+        if not below[bone]:
+            end = ("End Site", "{", f"\tOFFSET {_numbers(0.2 * offsets[bone])}", "}")
+            lines.extend(f"{indent}\t{line}" for line in end)
+        lines.extend(each + "}" for each in dict.fromkeys((indent, outer)))
 
     write(0, "")
     lines += ["MOTION", f"Frames: {len(points)}", f"Frame Time: {1 / fps:.9f}", *map(_numbers, np.hstack(columns))]

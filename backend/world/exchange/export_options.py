@@ -19,13 +19,17 @@ class ExportOptions:
     with_events: bool = False
     frames: tuple[int, int] | None = None  # None for the whole take
     at_markers: bool = False  # a clip from each timeline marker to the next
+    handles: int = 0  # frames to add before and after each clip
+    all_bones: bool = False  # also controls and mechanisms
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
             raise MarionetteError(f"no preset {self.preset!r}; {suggest(self.preset, PRESETS)}")
+        if self.handles < 0:
+            raise MarionetteError(f"handles cannot be {self.handles} frames long; give 0 or more")
         if self.in_place and (self.with_camera or self.with_terrain):
             raise MarionetteError("bodies that stay in place do not fit a camera or terrain; leave those out")
 
     def splits(self, suffix: str) -> bool:
-        """Unity and Unreal take one skeleton from a file, and BVH holds one."""
-        return self.separate or self.preset in ("unity", "unreal") or suffix == ".bvh"
+        """The engines take one skeleton from a file, and BVH holds one."""
+        return self.separate or self.preset != "none" or suffix == ".bvh"

@@ -1,6 +1,6 @@
 """What happens in a take and when, for a game's sounds, effects and hit boxes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,13 @@ from .spans import action_spans
 EVENTS_VERSION = 1
 
 
-def events_of(take: Take, hits: Sequence[HitResult], frames: tuple[int, int]) -> list[dict[str, Any]]:
-    """Those on `frames`, in order, with seconds from the first of them. An action that is under way starts at 0."""
+def events_of(
+    take: Take, hits: Sequence[HitResult], frames: tuple[int, int], cuts: Mapping[int, str] | None = None
+) -> list[dict[str, Any]]:
+    """Those on `frames`, in order, with seconds from the first of them. An action that is under way starts at 0.
+
+    `cuts` names the camera that takes over on a frame.
+    """
     (first, last), timing, events = frames, take.choreography, []
 
     def add(kind: str, frame: float, body: str, **details: Any) -> None:
@@ -33,4 +38,6 @@ def events_of(take: Take, hits: Sequence[HitResult], frames: tuple[int, int]) ->
     keyed = (hit for hit in timing.hits if take.frames[0] <= hit.frame <= take.frames[-1])
     for hit, result in zip(keyed, hits, strict=False):
         add("hit", hit.frame, hit.by, part=hit.part, landed=result.landed, gap=round(result.gap, 4))
+    for frame, camera in (cuts or {}).items():
+        add("cut", frame, "", camera=camera)
     return sorted(events, key=lambda event: event["time"])

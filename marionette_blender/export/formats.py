@@ -23,6 +23,7 @@ from .textures import texture_nodes, use_copies
 from .twins import at_rest
 
 _CENTIMETRE = 0.01  # metres
+_UNTRIED_WITH_TILES = ((4, 3), (4, 4))  # between these, the USD exporter changed how it names a UDIM texture
 _PICTURE_SHAPE = ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y")  # a camera's angles depend on it
 
 
@@ -52,8 +53,10 @@ def write_file(
         scene.render.fps, scene.render.fps_base = render.fps, 1.0 if suffix in GLTF else render.fps_base
         for setting in _PICTURE_SHAPE:
             setattr(scene.render, setting, getattr(render, setting))
+        holds_tiles = suffix in GLTF or (suffix != ".fbx" and bpy.app.version[:2] not in _UNTRIED_WITH_TILES)
+        textures = texture_nodes(scene, holds_tiles, warn)
         try:
-            (_gltf if suffix in GLTF else _fbx if suffix == ".fbx" else _usd)(named, preset, texture_nodes(scene, warn))
+            (_gltf if suffix in GLTF else _fbx if suffix == ".fbx" else _usd)(named, preset, textures)
         except RuntimeError as error:
             fail(named, last_words(error))
         if suffix in GLTF and render.fps_base != 1:

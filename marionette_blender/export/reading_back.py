@@ -54,8 +54,8 @@ def check_movie(path: Path, frames: int) -> None:
             whole = all(movie.size) and movie.frame_duration == frames
         except RuntimeError as error:
             fail(path, f"it cannot be read back: {last_words(error)}")
-    if not whole:
-        fail(path, f"it does not play its {frames} frames")
+    if not whole or _boxed_bytes(path) != path.stat().st_size:
+        fail(path, f"it is not a complete movie of {frames} frames")
 
 
 def fail(path: Path, symptom: str) -> NoReturn:
@@ -70,6 +70,16 @@ def last_words(error: Exception) -> str:
     """An operator's error is a whole traceback, followed by the place that called it."""
     lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
     return lines[-1].strip() if lines else type(error).__name__
+
+
+def _boxed_bytes(path: Path) -> int:
+    """How long an MP4 says that it is. Each of its boxes begins with its own length."""
+    total = 0
+    with path.open("rb") as file:
+        while size := int.from_bytes((header := file.read(16))[:4]):
+            total += max(int.from_bytes(header[8:]) if size == 1 else size, 1)  # 1 announces a 64-bit length
+            file.seek(total)
+    return total
 
 
 def _gltf(path: Path) -> Contents:

@@ -15,13 +15,15 @@ from .temporary import Temporary
 _TILE = "<UDIM>"  # stands for a tile's number in a path
 
 
-def texture_nodes(scene: Any, warn: Callable[[str], None]) -> list[Any]:
+def texture_nodes(scene: Any, holds_tiles: bool, warn: Callable[[str], None]) -> list[Any]:
     """The image nodes of its objects' materials that have a picture."""
     materials = dict.fromkeys(slot.material for item in scene.objects for slot in item.material_slots if slot.material)
     nodes = []
     for node in dict.fromkeys(node for material in materials for node in _image_nodes(material.node_tree)):
         image = node.image
-        if image.packed_file or _is_in_memory(image) or all(path.is_file() for path in _paths(image).values()):
+        if image.source == "TILED" and not holds_tiles:
+            warn(f"the texture {image.name!r} is left out, because it has UDIM tiles; export as glTF")
+        elif image.packed_file or _is_in_memory(image) or all(path.is_file() for path in _paths(image).values()):
             nodes.append(node)
         else:
             warn(f"the texture {image.name!r} is left out, because {image.filepath} is missing; find it first")
@@ -70,7 +72,8 @@ def _copy(image: Any, folder: Path, kept: Temporary) -> Any:
     copy = kept.own(bpy.data.images.load(str(files[0])))
     if image.source == "TILED":
         copy.source = "TILED"
-        copy.filepath_raw = str(folder / name)
+        # From 4.5, the USD exporter writes a tiled image's path as it finds it, without making it relative.
+        copy.filepath_raw = f"./{folder.name}/{name}" if bpy.app.version >= (4, 5) else str(folder / name)
     copy.colorspace_settings.name, copy.alpha_mode = image.colorspace_settings.name, image.alpha_mode
     return copy
 

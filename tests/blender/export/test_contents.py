@@ -36,6 +36,17 @@ def skinned_box(name, rig, bone, at):
     return item
 
 
+def add_patch(rig, image):
+    """A mesh with this texture. Returns its image node."""
+    item, material = skinned_box("Patch", rig, "head", (0, 0, 2)), bpy.data.materials.new("Patch")
+    item.data.materials.append(material)
+    material.use_nodes = True
+    node = material.node_tree.nodes.new("ShaderNodeTexImage")
+    node.image = image
+    material.node_tree.links.new(node.outputs[0], material.node_tree.nodes["Principled BSDF"].inputs[0])
+    return node
+
+
 def key(owner, path, values):
     for frame, value in values.items():
         setattr(owner, path, value)
@@ -201,13 +212,7 @@ def test_textures_arrive_from_disk_and_from_memory_and_replace_no_other(short, t
     images = [bpy.data.images.load(str(source)) for _ in range(3)] + [bpy.data.images.new("Painted", 4, 4)]
     images[1].pack()
     images[2].filepath = str(tmp_path / "lost.png")
-    for image in images:
-        item, material = skinned_box("Patch", short.settings.hunter.rig, "head", (0, 0, 2)), bpy.data.materials.new("M")
-        item.data.materials.append(material)
-        material.use_nodes = True
-        node = material.node_tree.nodes.new("ShaderNodeTexImage")
-        node.image = image
-        material.node_tree.links.new(node.outputs[0], material.node_tree.nodes["Principled BSDF"].inputs[0])
+    nodes = [add_patch(short.settings.hunter.rig, image) for image in images]
     Image.new("RGB", (4, 4), (0, 255, 0)).save(source)
     images[0].reload()
     colours, original = {"a.gltf": 0, "a.glb": 0, "a.fbx": 0, "a.usdc": 0, "b.usdc": 1}, source.read_bytes()
@@ -215,13 +220,27 @@ def test_textures_arrive_from_disk_and_from_memory_and_replace_no_other(short, t
         images[3].pixels = [red, 0, 1, 1] * 16
         [warning] = short.export(tmp_path / name, frames=(FIRST, FIRST + 1)).warnings
         assert "lost.png is missing" in warning
-    assert source.read_bytes() == original and images[3].is_dirty and node.image == images[3]
+    assert source.read_bytes() == original and images[3].is_dirty and [node.image for node in nodes] == images
     assert play_in_three({tmp_path / "a.gltf": 24})[tmp_path / "a.gltf"]["errors"] == []
     source.unlink()
     for name, red in colours.items():
         reopen(tmp_path / name)
         found = {tuple(np.round(image.pixels[:3])) for image in bpy.data.images if len(image.pixels)}
         assert found == {(1, 0, 0), (0, 1, 0), (red, 0, 1)}, name
+
+
+def test_udim_tiles_are_copied_for_usd_and_named_as_missing_from_fbx(short, tmp_path):
+    short.simulate()
+    for tile in (1001, 1002):
+        Image.new("RGB", (4, 4), (tile % 256, 0, 0)).save(tmp_path / f"hide.{tile}.png")
+    bpy.ops.image.open(filepath=str(tmp_path / "hide.1001.png"), use_udim_detecting=True)
+    add_patch(short.settings.hunter.rig, bpy.data.images[-1])
+    assert "UDIM" in short.export(tmp_path / "a.fbx", frames=(FIRST, FIRST)).warnings[0]
+    short.export(tmp_path / "out" / "a.usda", frames=(FIRST, FIRST))
+    named = (tmp_path / "out" / "a.usda").read_text().split("@")[1]
+    assert (tmp_path / "out" / named.replace("<UDIM>", "1002")).read_bytes() == (
+        tmp_path / "hide.1002.png"
+    ).read_bytes()
 
 
 def test_cameras_go_out_with_their_cuts_and_clips_with_handles(short, scene, tmp_path):

@@ -1,13 +1,12 @@
 """What reaches an engine, by parsers that are not Blender's."""
 
 import json
-import os
-import subprocess
 
 import av
 import bpy
 import numpy as np
 import pytest
+from export.engines import play_in_three
 from readers import bvh_joints, fbx_joints, gltf_joints, usd_joints
 
 from marionette_fights.backend.world.body.capsules import capsule_gaps
@@ -111,15 +110,10 @@ def test_camera_terrain_and_a_weapon_of_ones_own(fight, scene, tmp_path):
     assert set(tops) == {"Hunter", "Monster", "Plane", camera.name} and len(times) == 21
     for top, item in (("Hunter", axe), (camera.name, camera)):
         assert np.abs(tops[top][item.name] - axes.to_state(item.matrix_world.translation)).max() < 1e-3
-    if validator := os.environ.get("GLTF_VALIDATOR"):
-        script = "require(process.argv[1]).validateBytes(require('fs').readFileSync(process.argv[2]))"
-        script += ".then(r => console.log(r.issues.numErrors))"
-        assert subprocess.run(
-            ["node", "-e", script, validator, tmp_path / "a.glb"], capture_output=True, check=True
-        ).stdout.split() == [b"0"]
+    assert play_in_three({tmp_path / "a.glb": 24})[tmp_path / "a.glb"]["errors"] == []
 
 
-def test_a_playblast_leaves_the_settings_as_they_were(fight, scene, tmp_path):
+def test_a_playblast_leaves_the_settings_as_they_were(addon, fight, scene, tmp_path):
     scene.frame_end, scene.render.resolution_percentage = 4, 17
     fight.simulate()
     with pytest.raises(RuntimeError, match="has no camera"):
@@ -140,3 +134,9 @@ def test_a_playblast_leaves_the_settings_as_they_were(fight, scene, tmp_path):
     with av.open(tmp_path / "a.mp4") as movie:
         frames = [frame.to_ndarray(format="gray") for frame in movie.decode()]
     assert len(frames) == 4 and frames[0].std() > 5 and settings() == before and len(list(tmp_path.iterdir())) == 1
+
+    whole = (tmp_path / "a.mp4").read_bytes()
+    for size in (len(whole) // 2, len(whole) - 40):
+        (tmp_path / "a.mp4").write_bytes(whole[:size])
+        with pytest.raises(Exception, match=r"did not write a\.mp4 whole"):
+            addon.reading_back.check_movie(tmp_path / "a.mp4", 4)

@@ -7,17 +7,19 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...backend.errors import MarionetteError
-from ...backend.world.body.skeleton import ROOT
+from ...backend.world.body.bridge import Pose
+from ...backend.world.body.skeleton import HIPS, ROOT
 from ...backend.world.geometry.arrays import Array
+from ...backend.world.geometry.rotations import frame_from, quaternion_from, rotate, transposed
 from ...backend.world.report.report import Report, build_report
-from ...backend.world.take.take import Take
+from ...backend.world.take.take import FighterMotion, Take
 from ..data import evaluated, units
 from ..data.rigs import joint_positions
 from ..service import jobs
 from . import takes
 from .fight_objects import in_scene, objects_of
 from .ground import scene_terrain
+from .views import bones_of
 
 
 def posed(scene: Any, depsgraph: Any, take: Take) -> list[Array | None]:
@@ -38,17 +40,23 @@ def measure_armatures(scene: Any) -> Report:
     with jobs.blocking() as progress, evaluated.sweeping(scene):
         for frame in take.frames.tolist():
             scene.frame_set(frame)
-            rows.append(posed(scene, bpy.context.evaluated_depsgraph_get(), take))
-            if any(points is None for points in rows[-1]):
-                raise MarionetteError("an armature or one of its bones is missing; click Simulate to restore it")
+            depsgraph = bpy.context.evaluated_depsgraph_get()
+            rows.append([bones_of(scene, depsgraph, body.name, body.skeleton) for body in take.cast])
             progress("Measuring", len(rows) / len(take.frames))
-    bodies = [
-        replace(body, scene_points=points, scene_pose=replace(body.scene_pose, root=points[:, ROOT]))
-        for body, points in zip(take.bodies, map(np.array, zip(*rows, strict=True)), strict=True)
-    ]
+    bodies = [_as_played(take, body, [row[body] for row in rows]) for body in range(len(take.cast))]
     report = build_report(replace(take, terrain=terrain, bodies=tuple(bodies)))
     scene.marionette.measured = json.dumps({"take": scene.marionette.take["id"], **report.to_json()})
     return report
+
+
+def _as_played(take: Take, body: int, bones: list[tuple[Array, Array]]) -> FighterMotion:
+    points, turns = (np.array(column) for column in zip(*bones, strict=True))
+    turns = frame_from(turns[..., 0], turns[..., 1])  # without any stretch
+    local = transposed(turns[:, take.cast[body].skeleton.parent_index]) @ turns
+    local[:, ROOT] = turns[:, ROOT]
+    hips = rotate(transposed(turns[:, ROOT]), points[:, HIPS] - points[:, ROOT])
+    pose = Pose(points[:, ROOT], hips, quaternion_from(local))
+    return replace(take.bodies[body], scene_points=points, scene_pose=pose)
 
 
 def is_measured(scene: Any) -> bool:

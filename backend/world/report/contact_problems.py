@@ -30,11 +30,11 @@ def intended_contacts(take: Take) -> Array:
     for attack in body.actions:
         if attack.impact:
             striking = (ids == attack.id) & (np.abs(progress - attack.impact.progress) * attack.seconds < _BLOW_SECONDS)
-            intended[np.ix_(striking, _limb_of(body.skeleton, attack.impact.part))] = True
+            intended[np.ix_(striking, limb_of(body.skeleton, attack.impact.part))] = True
     return intended[:, body.skeleton.flesh]
 
 
-def _limb_of(skeleton: Skeleton, part: str) -> Array:
+def limb_of(skeleton: Skeleton, part: str) -> Array:
     """The whole neck, tail, arm or leg that a joint belongs to."""
     joint = skeleton.names.index(part)
     bases = [*skeleton.swings, *(limb.upper for limb in skeleton.limbs), joint]

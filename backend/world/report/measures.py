@@ -1,4 +1,4 @@
-"""The measures of a take. docs/measures.md defines each one."""
+"""Measures with a threshold, mostly on the steps. A rule can hide under them; `world.measures` has those it cannot."""
 
 import numpy as np
 

@@ -32,17 +32,19 @@ def report_page(take: Take, report: Report, title: str) -> str:
         return f"<h2>{heading}</h2>{_plot(take.frames, curves, shaded)}"
 
     problems = (("{} to {}".format(*each.frames), each.body, each.joint, describe(each)) for each in report.problems)
-    hits = ((hit.frame, "yes" if hit.landed else "no", f"{hit.gap:.2f} m") for hit in report.hits)
+    hits = (
+        (hit.frame, "yes" if hit.landed else "no", f"{hit.gap:.2f} m", f"{hit.depth or 0:.2f} m") for hit in report.hits
+    )
     measures = ((name, *(f"{row[body]:.4f}" for body in BODIES)) for name, row in report.measures.items())
     parts = (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>',
         f"<h1>{escape(title)}</h1><p>Frames {take.frames[0]} to {take.frames[-1]} at {take.choreography.fps:g} fps. ",
         "The monster is the solid orange line, and the hunter the dashed blue one. Problems are shaded.</p>",
-        plot("Clearance of the lowest part, cm", clearance, ("penetration",)),
+        plot("Clearance of the lowest part, cm", clearance, ("penetration", "floating")),
         plot("Slide of a foot on the ground, m/s", slide, ("slide",)),
-        plot("Separation, m", [length(roots[0] - roots[1])[:, 0]], ("overlap",)),
+        plot("Separation, m", [length(roots[0] - roots[1])[:, 0]], ("overlap", "deep_blow", "limb_inside", "leap")),
         _table("Problems, worst first", ("Frames", "Body", "Part", "Problem"), problems),
-        _table("Hits", ("Frame", "Landed", "Gap"), hits),
+        _table("Hits", ("Frame", "Landed", "Gap", "Deepest in the swing"), hits),
         _table("Measures", ("Measure", *BODIES), measures),
     )
     return "\n".join(parts) + "\n</html>\n"

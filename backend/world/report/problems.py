@@ -1,7 +1,7 @@
 """What is wrong with a take, and where."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from ..choreography.choreography import HeadingKey, PathKey
 from ..choreography.paths import place
 from ..geometry.arrays import Array
 from ..geometry.rotations import length, matrix_from, wrap, yaw_of
+from ..measures.blows import hit_depth
+from ..measures.summary import MeasuredTake
+from ..measures.surface import runs_of
 from ..planner.commands import LOOK_AHEAD
 from ..planner.hits import attack_of
 from ..planner.locks import EASE_STEPS
@@ -17,50 +20,23 @@ from ..state import BODIES, MONSTER
 from ..take.take import Take
 from .contact_problems import foot_drags, intended_contacts
 from .measures import INSIDE, SHALLOW, hit_gap
+from .motion_problems import motion_problems
+from .problem import HitResult, Problem, describe, problem_on
+
+__all__ = ["LANDED", "HitResult", "Problem", "describe", "find_problems"]
 
 LANDED = 0.05  # metres
 _SLIDE, _STANCE_SECONDS = 0.03, 0.1  # a foot slides if it moves this many metres while on the ground for this long
 _CREEP = 0.01  # metres a second, below which a foot is still
-_WORDS = {
-    "missed_hit": "misses by {size:.2f} m",
-    "unwanted_hit": "touches in a near miss",
-    "too_fast": "too fast, {size:.1f} m/s",
-    "wall": "in a wall, {size:.2f} m",
-    "no_ground": "off the terrain for {size:.1f} m",
-    "lost_key": "ignores a key",
-    "locked_key": "is locked against a key",
-    "locked_ground": "locked {cm:.0f} cm off ground",
-    "penetration": "{cm:.0f} cm under ground",
-    "overlap": "overlaps {cm:.0f} cm",
-    "slide": "slides {cm:.0f} cm",
-}
 _ON_KEY = 0.01  # metres, and radians
 _WALL_RISE, _WALL_SLOPE = 0.3, 1.5  # a root that rises more than this in a frame, in metres and per metre, met a wall
 
 
-@dataclass(frozen=True)
-class Problem:
-    frames: tuple[int, int]
-    body: str
-    joint: str
-    kind: str
-    size: float  # metres, or metres a second for "too_fast"
-    worst: int | None = None  # the frame to look at, if not the first
-
-
-@dataclass(frozen=True)
-class HitResult:
-    frame: int
-    landed: bool
-    gap: float  # metres
-
-
-def describe(problem: Problem) -> str:
-    return _WORDS.get(problem.kind, "").format(size=problem.size, cm=100 * problem.size) or problem.kind
-
-
-def find_problems(take: Take, clearances: list[Array], overlap: Array) -> tuple[list[Problem], list[HitResult]]:
+def find_problems(
+    take: Take, clearances: list[Array], overlap: Array, measured: MeasuredTake | None = None
+) -> tuple[list[Problem], list[HitResult]]:
     problems, results = list(_overlaps(take, np.where(intended_contacts(take), 0.0, overlap))), []
+    problems += motion_problems(measured or MeasuredTake(take))
     for index in range(len(BODIES)):
         problems += _penetrations(take, index, clearances[index])
         finders = (_slides, _in_walls, _path_problems, _lost_keys, _locked_off_ground)
@@ -68,18 +44,19 @@ def find_problems(take: Take, clearances: list[Array], overlap: Array) -> tuple[
     for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
         gap, attack, body = hit_gap(take, hit), attack_of(hit, take.cast), BODIES.index(hit.by)
         swinging = take.action_names(hit.frame)[body] == attack.name
-        results.append(HitResult(hit.frame, swinging and gap <= LANDED, gap))
+        assert attack.impact is not None
+        depth = hit_depth(take, body, attack.impact.part, hit.frame)
+        results.append(HitResult(hit.frame, swinging and gap <= LANDED, gap, depth))
         if not swinging or (gap > LANDED) != (hit.reaction == "miss"):
-            assert attack.impact is not None
             kind = ("unwanted_hit" if hit.reaction == "miss" else "missed_hit") if swinging else "lost_key"
             problems.append(_lost(take, body, hit.frame, kind, gap, attack.impact.part))
     return sorted(problems, key=lambda problem: -problem.size), results
 
 
 def _penetrations(take: Take, body: int, clearance: Array) -> Iterator[Problem]:
-    for rows in _runs(clearance.min(1) < -SHALLOW):
+    for rows in runs_of(clearance.min(1) < -SHALLOW):
         joint = take.cast[body].skeleton.names[int(clearance[rows].min(0).argmin())]
-        yield _problem(take, rows, body, joint, "penetration", -clearance[rows].min(1))
+        yield problem_on(take, rows, body, joint, "penetration", -clearance[rows].min(1))
 
 
 def _slides(take: Take, body: int) -> Iterator[Problem]:
@@ -87,26 +64,26 @@ def _slides(take: Take, body: int) -> Iterator[Problem]:
     fps = take.choreography.fps
     for leg, toe in enumerate(skeleton.toes):
         standing = np.zeros(len(resting), bool)
-        for rows in _runs(resting[:, leg]):
+        for rows in runs_of(resting[:, leg]):
             standing[rows] = rows.stop - rows.start > _STANCE_SECONDS * fps
-        for rows in _runs(standing & (drags[:, leg] * fps > _CREEP)):
+        for rows in runs_of(standing & (drags[:, leg] * fps > _CREEP)):
             if (size := float(drags[rows, leg].sum())) > _SLIDE:
-                yield replace(_problem(take, rows, body, skeleton.names[toe], "slide", drags[rows, leg]), size=size)
+                yield replace(problem_on(take, rows, body, skeleton.names[toe], "slide", drags[rows, leg]), size=size)
 
 
 def _in_walls(take: Take, body: int) -> Iterator[Problem]:
     skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
     through = take.terrain.walls.crossed(points[:, skeleton.capsule_starts], points) * skeleton.lengths
-    for rows in _runs(through.any(1)):
+    for rows in runs_of(through.any(1)):
         joint = skeleton.names[int(through[rows].sum(0).argmax())]
-        yield _problem(take, rows, body, joint, "wall", through[rows].max(1))
+        yield problem_on(take, rows, body, joint, "wall", through[rows].max(1))
 
 
 def _overlaps(take: Take, overlap: Array) -> Iterator[Problem]:
     skeleton = take.cast[MONSTER].skeleton
-    for rows in _runs(overlap.max(1) > INSIDE):
+    for rows in runs_of(overlap.max(1) > INSIDE):
         joint = skeleton.names[skeleton.flesh[overlap[rows].max(0).argmax()]]
-        yield _problem(take, rows, MONSTER, joint, "overlap", overlap[rows].max(1))
+        yield problem_on(take, rows, MONSTER, joint, "overlap", overlap[rows].max(1))
 
 
 def _path_problems(take: Take, body: int) -> Iterator[Problem]:
@@ -116,13 +93,17 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     actions = take.cast[body].actions
     steps = [int(take.choreography.step_at(frame)) for frame in take.frames]
     looping = np.isin(take.actions[steps, body], [action.id for action in actions if action.loops])
-    for rows in _runs(speed > actions.top_speed * np.where(looping, 1.1, 2.0)):
-        yield _problem(take, rows, body, "root", "too_fast", speed[rows])
+    for rows in runs_of(speed > actions.top_speed * np.where(looping, 1.1, 2.0)):
+        yield problem_on(take, rows, body, "root", "too_fast", speed[rows])
     rise = np.abs(np.diff(roots[:, 1], prepend=roots[0, 1]))
-    for rows in _runs(rise > _WALL_RISE + _WALL_SLOPE * speed / fps):
-        yield Problem(_frames(take, rows), BODIES[body], "root", "wall", float(rise[rows].sum()))
-    for rows in _runs(np.isnan(take.terrain.ground(roots, roots[:, 1]).height)):
-        yield Problem(_frames(take, rows), BODIES[body], "root", "no_ground", float(speed[rows].sum() / fps))
+    for rows in runs_of(rise > _WALL_RISE + _WALL_SLOPE * speed / fps):
+        yield _summed(take, rows, body, "wall", rise)
+    for rows in runs_of(np.isnan(take.terrain.ground(roots, roots[:, 1]).height)):
+        yield _summed(take, rows, body, "no_ground", speed / fps)
+
+
+def _summed(take: Take, rows: slice, body: int, kind: str, metres: Array) -> Problem:
+    return replace(problem_on(take, rows, body, "root", kind, metres[rows]), size=float(metres[rows].sum()), worst=None)
 
 
 def _lost_keys(take: Take, body: int) -> Iterator[Problem]:
@@ -161,19 +142,5 @@ def _locked_off_ground(take: Take, body: int) -> Iterator[Problem]:
     for lock in (lock for lock in take.choreography.locks if BODIES[body] in lock.bodies):
         locked |= (take.frames >= lock.frames[0]) & (take.frames <= lock.frames[1])
     off = np.abs(np.nan_to_num(roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height)) * locked
-    for rows in _runs(off > INSIDE):
-        yield _problem(take, rows, body, "root", "locked_ground", off[rows])
-
-
-def _problem(take: Take, rows: slice, body: int, joint: str, kind: str, sizes: Array) -> Problem:
-    worst = int(take.frames[rows][sizes.argmax()])
-    return Problem(_frames(take, rows), BODIES[body], joint, kind, float(sizes.max()), worst)
-
-
-def _runs(flags: Array) -> list[slice]:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return [slice(start, stop) for start, stop in edges.reshape(-1, 2)]
-
-
-def _frames(take: Take, rows: slice) -> tuple[int, int]:
-    return int(take.frames[rows.start]), int(take.frames[rows.stop - 1])
+    for rows in runs_of(off > INSIDE):
+        yield problem_on(take, rows, body, "root", "locked_ground", off[rows])

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ..measures.summary import MeasuredTake
 from ..state import BODIES
 from ..take.take import Take
 from .measures import measure_body, scene_clearance, scene_overlap
@@ -29,10 +30,12 @@ class Report:
 def build_report(take: Take) -> Report:
     measures: dict[str, dict[str, float]] = {}
     overlap, clearances = scene_overlap(take), [scene_clearance(take, index) for index in range(len(BODIES))]
+    measured = MeasuredTake(take)
     for index, name in enumerate(BODIES):
-        for measure, value in measure_body(take, index, clearances[index], overlap).items():
+        figures = measured.samples(index).figures() | measure_body(take, index, clearances[index], overlap)
+        for measure, value in figures.items():
             measures.setdefault(measure, {})[name] = value
-    return Report(measures, *find_problems(take, clearances, overlap))
+    return Report(measures, *find_problems(take, clearances, overlap, measured))
 
 
 def problem_report(take: Take) -> Report:

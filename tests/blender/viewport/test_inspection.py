@@ -1,8 +1,19 @@
 import bpy
 import numpy as np
 import pytest
+from timers import look
 
-from .test_live import look
+
+def test_the_armatures_are_measured_by_their_mesh_with_the_animators_corrections(addon, fight, scene):
+    for body in ("hunter", "monster"):
+        fight.key_action(body, 1, "idle")
+    fight.simulate()
+    stored, played = addon.inspection.build_report(fight.take()).measures, fight.report(armatures=True).measures
+    for name in ("slide", "skin_depth", "correction"):
+        assert played[name] == pytest.approx(stored[name], abs=2e-3), name
+    fight.settings.hunter.rig.delta_location.z = 0.25
+    [problem] = fight.report(armatures=True).problems
+    assert (problem.kind, problem.frames, problem.size) == ("floating", (1, 60), pytest.approx(0.25, abs=0.02))
 
 
 def test_a_correction_that_sinks_the_hunter_is_found_and_a_click_goes_to_it(addon, fight, scene):

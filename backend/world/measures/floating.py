@@ -1,0 +1,40 @@
+"""Floating: being off the ground without falling."""
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..terrain.terrain import Terrain
+from .skin import ground_distance
+from .surface import Motion, runs_of
+
+AIRBORNE = 0.03  # metres under the lowest part
+GRAVITY = 9.81  # metres a second, each second
+_ABOUT = (0.7, 1.3)  # times gravity, at which a flight may fall
+_OFF_ARC = 0.02  # metres by which the centre of mass may stray from that arc
+
+
+def floating_heights(motion: Motion, terrain: Terrain) -> Array:
+    """Metres (F,) under the body's lowest part while it floats, and otherwise 0. Over a hole nobody can say."""
+    # On most frames a foot is down, and the rest of the body need not be looked at.
+    heights = ground_distance(motion, terrain, tuple(np.unique(motion.skeleton.feet).tolist()))
+    lifted = np.flatnonzero(heights > AIRBORNE)
+    heights[lifted] = ground_distance(motion[lifted], terrain)
+    floating = np.zeros(len(heights))
+    for rows in runs_of((heights > AIRBORNE) & np.isfinite(heights)):
+        if not _is_flight(_mass_heights(motion[rows]), motion.fps):
+            floating[rows] = heights[rows]
+    return floating
+
+
+def _mass_heights(motion: Motion) -> Array:
+    """The centre of mass's height, for a body of even density."""
+    return np.concatenate([np.average(each.ends[..., 1].mean(2), 1, each.cones.volumes) for each in motion.surfaces()])
+
+
+def _is_flight(heights: Array, fps: float) -> bool:
+    if len(heights) < 3:
+        return True  # some arc goes through any two frames
+    seconds = np.arange(len(heights)) / fps
+    falling = np.clip(-2 * np.polyfit(seconds, heights, 2)[0] / GRAVITY, *_ABOUT) * GRAVITY
+    unfallen = heights + falling * seconds**2 / 2
+    return bool(np.abs(unfallen - np.polyval(np.polyfit(seconds, unfallen, 1), seconds)).max() < _OFF_ARC)

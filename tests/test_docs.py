@@ -7,13 +7,14 @@ from marionette_fights.backend.world.report.report import build_report
 from marionette_fights.backend.world.take.take import load_take
 
 
-def example(root, page, language):
-    return re.search(f"```{language}\n(.*?)```", (root / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+def example(root, page, language, number=0):
+    text = (root / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)[number]
 
 
 def test_the_python_example(root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(example(root, "commands.md", "python"), {})
+    exec(example(root, "scripting.md", "python", 1), {})
     assert load_take(tmp_path / "take.npz").action_names(10)[0] == "roar"
 
 

@@ -93,7 +93,8 @@ def test_every_released_name_still_resolves(marionette, root, wheel, tmp_path, i
         assert marionette("extension", "-o", tmp_path / "a.zip")[0] == 0
         package = "bl_ext.user_default.marionette_fights"
         set_up = (
-            "bpy.ops.extensions.package_install_files(filepath='a.zip', repo='user_default', enable_on_install=True)"
+            "bpy.ops.extensions.package_install_files("
+            "filepath=os.path.abspath('a.zip'), repo='user_default', enable_on_install=True)"
         )
     script = f"""import bpy, importlib, os, runpy, sys
 {set_up}

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from marionette_fights.backend.benchmark import drills, fights
+from marionette_fights.backend.benchmark.targets import FIGHT_TARGETS
 from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.progress import silent
 from marionette_fights.backend.world.choreography.choreography import Rules
@@ -32,13 +33,6 @@ def fenced(*corners):
     ground = Terrain.from_heights(np.zeros((2, 2)), (60, 60))
     fence = [(x, y, z) for x, z in corners for y in (-1.0, 3.0)]
     return Terrain(np.r_[ground.vertices, fence], np.r_[ground.triangles, [[4, 5, 6], [5, 6, 7]]])
-
-
-@pytest.mark.parametrize("body", ["monster", "hunter"])
-def test_a_scripted_fight_on_hills_is_grounded(measures, body):
-    limits = {"penetrating_frames_2cm": 0.01, "planted_slide": 0.03, "bone_stretch": 0.001, "overlapping_frames": 0.03}
-    assert measures["penetrating_frames"][body] == 0 and measures["planted_share"][body] > 0.5
-    assert {name: measures[name][body] for name, limit in limits.items() if measures[name][body] >= limit} == {}
 
 
 @pytest.mark.parametrize(
@@ -110,10 +104,10 @@ def test_drills(dynamics, replayed, body):
     assert max(drills.strikes(dynamics, body).values()) <= LANDED
     for speed, degrees in (drills.PATHS[body][0], drills.PATHS[body][-1]):
         walked = drills.walk(dynamics, body, speed, degrees)
-        assert walked["planted_slide"] < 0.05 and walked["fewest_footfalls"] >= 1
+        assert FIGHT_TARGETS["planted_slide"].is_met(walked["planted_slide"]) and walked["fewest_footfalls"] >= 1
     assert drills.goes_round(dynamics, body, 3.0, seed=0)
     interrupted = drills.interruptions(dynamics, replayed[body], body, stride=29)
-    assert interrupted["on_time"] == 1 and interrupted["recognised"] > 0.85
+    assert interrupted["on_time"] == interrupted["recognised"] == 1
 
 
 def test_feet_are_planted_on_stairs(play):
@@ -126,4 +120,4 @@ def test_feet_are_planted_on_stairs(play):
     measures = build_report(take).measures
     assert take.bodies[1].points[-1, 0, 1] == pytest.approx(1.8)
     assert measures["penetrating_frames"]["hunter"] == 0 and measures["planted_slide"]["hunter"] < 0.03
-    assert measures["planted_share"]["hunter"] > 0.5
+    assert measures["planted_share"]["hunter"] >= 0.6

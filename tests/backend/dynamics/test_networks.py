@@ -83,15 +83,31 @@ def test_the_fused_cached_step_equals_the_uncached_networks(dynamics, replayed, 
                 assert abs(ours - theirs[:, -1].cpu().numpy()).max() < 1e-4
 
 
-def test_variations_follow_their_seeds_whatever_steps_beside_them_and_land_their_hits(dynamics, hills):
-    """Rounding differs in a batch, and aiming a hit magnifies that, so rows are compared up to its rehearsal."""
+def test_variations_follow_their_seeds_whatever_steps_beside_them_and_land_their_hits(dynamics, hills, monkeypatch):
+    """A batch rounds differently on each processor, and a closed loop magnifies that without limit.
+
+    So every step in the batch is compared with the same step played alone from the same state.
+    """
     fight = parse_choreography({"frames": [1, 190], "hits": [{"frame": 170, "by": "hunter", "action": "slash"}]})
-    together = simulate_variations(dynamics, fight, hills, [3, 4, 5])
-    for seed, take in zip([3, 4, 5], together, strict=True):
-        alone = simulate(dynamics, replace(fight, seed=seed), hills)
-        assert take.choreography == alone.choreography and (take.actions == alone.actions)[:80].all()
-        assert abs(take.state - alone.state)[:80].mean() < 1e-3 and problem_report(take).hits[0].landed
+    advance, apart = Rollout.advance_together, []
+
+    def compared(requests):
+        alone = [advance([(rollout.copy(), commands)])[0] for rollout, commands in requests]
+        rows = advance(requests)
+        for row, own in zip(rows, alone, strict=True):
+            assert [each.action for each in row.playing] == [each.action for each in own.playing]
+            apart.extend([abs(row.state - own.state).mean()] * (len(requests) > 1))
+        return rows
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Rollout, "advance_together", staticmethod(compared))
+        together = simulate_variations(dynamics, fight, hills, [3, 4, 5])
+    assert len(apart) > 3 * 120 and sum(apart) / len(apart) < 1e-4
+    assert [take.choreography for take in together] == [replace(fight, seed=seed) for seed in (3, 4, 5)]
+    assert all(problem_report(take).hits[0].landed for take in together)
     assert len({take.actions[:80].tobytes() for take in together}) > 1
+    [single] = simulate_variations(dynamics, fight, hills, [4])
+    assert single.state.tobytes() == simulate(dynamics, replace(fight, seed=4), hills).state.tobytes()
 
 
 def test_a_job_can_be_cancelled_on_every_step_of_a_rehearsal(dynamics, monkeypatch):

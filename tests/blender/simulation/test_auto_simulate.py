@@ -3,17 +3,12 @@
 import bpy
 import numpy as np
 import pytest
+from timers import look
 
 
 def shown(addon, rig):
     """The root's keys on the armature."""
     return np.array([point.co for point in addon.curves.curves_of(addon.baking.take_player(rig))[0].keyframe_points])
-
-
-def look(addon):
-    bpy.context.view_layer.update()
-    for _ in range(3):
-        addon.auto_simulate.tick()
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """`marionette bench`: the figures in docs/measures.md."""
 
 import json
+import os
 import platform
 from enum import StrEnum
 from importlib.util import find_spec
@@ -9,7 +10,11 @@ from typing import Annotated, Any
 
 import typer
 
+from ..backend.benchmark.definitions import SCENE_MEASURES
+from ..backend.benchmark.page import bench_page
+from ..backend.benchmark.tables import Figures, pair
 from ..backend.errors import MarionetteError
+from ..backend.files import read_bytes
 from ..backend.pack import load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.recipes import RECIPES
@@ -41,8 +46,57 @@ def bench(
     sheet: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw painted frames beside renders.")] = None,
     pack: PackOption = None,
     device: DeviceOption = "auto",
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print a page with each figure's method.")] = False,
+    saved: Annotated[
+        list[Path] | None, typer.Option("--from", metavar="FILE.json", help="Show what --json printed; run nothing.")
+    ] = None,
 ) -> None:
     """Measure speed, motion and painting on terrain that the pack was not trained on."""
+    if as_json and markdown:
+        raise MarionetteError("--json and --markdown are two ways to print the figures; give one")
+    if not saved:
+        print(_shown(_run(quick, monster, hunter, only, sheet, pack, device), as_json, markdown))
+        return
+    try:
+        print(_shown(_joined(saved), as_json, markdown))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise MarionetteError(f"--from needs what `bench --json` prints ({error!r}); run that again") from error
+
+
+def _joined(files: list[Path]) -> Figures:
+    """Where two have the same part, the later one's counts."""
+    parts = [json.loads(read_bytes(file, "figures", MarionetteError)) for file in files]
+    return {"machine": parts[-1]["machine"]} | {name: value for part in parts for name, value in part.items()}
+
+
+def _shown(figures: Figures, as_json: bool, markdown: bool) -> str:
+    if as_json:
+        return json.dumps(figures, indent=2)
+    return bench_page(figures) if markdown else "\n".join([*_side_by_side(figures), *_lines(figures)])
+
+
+def _side_by_side(figures: Figures) -> list[str]:
+    if "clip_table" not in figures:
+        return []
+    artists = figures.get("artists_clips", {})
+    rows: list[tuple[str, ...]] = [("monster / hunter", "networks and rules", "clip table and rules", "artists' clips")]
+    for name, (unit, _) in SCENE_MEASURES.items():
+        clips = {body: own[name] for body, own in artists.items() if name in own}
+        rows.append(
+            (name, *(pair(each, unit) for each in (figures["rules_on"][name], figures["clip_table"][name], clips)))
+        )
+    return [*("".join(f"{cell:26}" for cell in row).rstrip() for row in rows), ""]
+
+
+def _run(
+    quick: bool,
+    monster: Path | None,
+    hunter: Path | None,
+    only: list[Part] | None,
+    sheet: Path | None,
+    pack: Path | None,
+    device: str,
+) -> Figures:
     if (monster is None) != (hunter is None):
         raise MarionetteError("comparing with the clips needs both bodies' files; give --monster and --hunter")
     require_libraries(GRAPHICS_LIBRARIES)
@@ -62,7 +116,8 @@ def bench(
     parts, seconds = only or usual, 3 if quick else 20
     if loaded.senses and {Part.motion, Part.takes} & set(parts):
         raise MarionetteError("those trials need a trained pack's clips; for an imported one, give --only speed")
-    figures: dict[str, Any] = {"machine": f"{platform.machine()}, {dynamics.device}, {torch.get_num_threads()} threads"}
+    machine = f"{platform.machine()}, {os.cpu_count()} cores, {dynamics.device}, {torch.get_num_threads()} threads"
+    figures: Figures = {"machine": machine}
     with shown_progress() as progress:
         if Part.speed in parts:
             paper = {"paper_preset": speed.paper_preset(dynamics, quick)}
@@ -85,7 +140,7 @@ def bench(
             figures |= suite.run_suite(dynamics, rigs, effort, progress)
         if Part.takes in parts:
             figures["takes"] = relearning.relearned(dynamics, *((2, 0.05) if quick else (40, 8.0)), progress)
-    print(json.dumps(figures, indent=2) if as_json else "\n".join(_lines(figures)))
+    return figures
 
 
 def _lines(results: dict[str, Any], indent: str = "") -> list[str]:

@@ -13,7 +13,8 @@ from ..training.simulator.record import HELD_OUT
 from ..world.body.bodies import Bodies, Body
 from ..world.choreography.choreography import OPPONENT, TRAVEL, ActionKey, Choreography, PathKey, Rules, Start, Track
 from ..world.geometry.rotations import length
-from ..world.report.report import build_report
+from ..world.measures.summary import MeasuredTake, Samples
+from ..world.report.measures import measure_body, scene_clearance, scene_overlap
 from ..world.state import BODIES, STEP_RATE
 from ..world.take.take import Take
 from ..world.terrain.arena import rolling_arena
@@ -24,12 +25,16 @@ FPS = 30
 @dataclass(frozen=True)
 class Survey:
     times_real_time: float
-    measures: dict[str, dict[str, float]]  # means over the fights, by name and body
+    measures: dict[str, dict[str, float]]  # by name and body
     steps: tuple[Counter[int], ...]  # per body, how many were spent in each action id
 
 
 def survey(dynamics: Dynamics, count: int, seconds: int, rules: Rules, progress: Progress) -> Survey:
-    """`count` free and `count` scripted fights, on ground that steepens up to 30 degrees."""
+    """`count` free and `count` scripted fights, on ground that steepens up to 30 degrees.
+
+    The measures on scene frames pool the samples of all fights. The threshold measures are means over the fights.
+    """
+    samples: tuple[list[Samples], ...] = ([], [])
     reports, spent, steps = [], 0.0, (Counter[int](), Counter[int]())
     for index in range(2 * count):
         progress("Fights with rules " + ("on" if rules.rigid else "off"), index / (2 * count))
@@ -40,11 +45,18 @@ def survey(dynamics: Dynamics, count: int, seconds: int, rules: Rules, progress:
         began = time.perf_counter()
         take = simulate(dynamics, replace(choreography, rules=rules), terrain)
         spent += time.perf_counter() - began
-        reports.append(build_report(take).measures)
+        measured, overlap = MeasuredTake(take), scene_overlap(take)
+        reports.append([measure_body(take, body, scene_clearance(take, body), overlap) for body in range(len(BODIES))])
+        for body, own in enumerate(samples):
+            own.append(measured.samples(body))
         for counter, actions in zip(steps, take.actions.T, strict=True):
             counter.update(actions.tolist())
-    means = {name: {body: float(np.mean([r[name][body] for r in reports])) for body in BODIES} for name in reports[0]}
-    return Survey(2 * count * seconds / spent, means, steps)
+    measures: dict[str, dict[str, float]] = {}
+    for body, own in enumerate(samples):
+        means = {name: float(np.mean([each[body][name] for each in reports])) for name in reports[0][body]}
+        for name, value in (Samples.joined(own).figures() | means).items():
+            measures.setdefault(name, {})[BODIES[body]] = value
+    return Survey(2 * count * seconds / spent, measures, steps)
 
 
 def scripted(cast: Bodies, seconds: int, seed: int) -> Choreography:

@@ -13,6 +13,7 @@ from ..world.choreography.choreography import ActionKey, Choreography, Hit, Star
 from ..world.report.report import LANDED, build_report
 from ..world.state import BODIES
 from ..world.terrain.arena import rolling_arena
+from .targets import HIT_DEPTH
 
 _RATES = (23.976, 24, 25, 30, 60)
 # Per body: the parts that an animator would name.
@@ -48,12 +49,13 @@ def random_hit(cast: Bodies, seed: int) -> Choreography:
 
 
 def landings(dynamics: Dynamics, count: int, progress: Progress) -> dict[str, float]:
-    gaps, slides, reported = [], [], 0
+    gaps, depths, slides, reported = [], [], [], 0
     for seed in range(count):
         progress("Hits", seed / count)
         choreography = random_hit(dynamics.cast, seed)
         report = build_report(simulate(dynamics, choreography, rolling_arena(HELD_OUT + seed % 8, slope=15)))
         gaps.append(report.hits[0].gap)
+        depths.append(report.hits[0].depth or 0.0)
         slides.append(report.measures["planted_slide"][choreography.hits[0].by])
         reported += any(problem.kind == "missed_hit" for problem in report.problems)
     return {
@@ -61,6 +63,9 @@ def landings(dynamics: Dynamics, count: int, progress: Progress) -> dict[str, fl
         "landed": float(np.sum(np.array(gaps) <= LANDED)),
         "reported_missed": float(reported),
         "largest_gap": max(gaps),
+        "too_deep": float(np.sum(np.array(depths) > HIT_DEPTH)),
+        "median_depth": float(np.median(depths)),
+        "worst_depth": max(depths),
         "mean_planted_slide": float(np.mean(slides)),
         "worst_planted_slide": max(slides),
     }

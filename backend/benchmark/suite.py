@@ -1,7 +1,6 @@
 """Runs every trial of motion and gathers the figures."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import numpy as np
 
@@ -15,9 +14,10 @@ from ..training.rigs.rig_motion import RigMotion
 from ..world.choreography.choreography import NO_RULES, Rules
 from ..world.state import BODIES
 from . import drills, fights, grounds, hits, joins
+from .artists import artists_measures
+from .clip_table import ClipTable
 from .skate import artists_skate
-
-Figures = dict[str, Any]
+from .tables import Figures
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,13 @@ FULL, QUICK = Effort(12, 60, 600, 1, 11, 3, 30, 100, 15, 4097), Effort(1, 10, 20
 
 
 def run_suite(dynamics: Dynamics, rigs: list[RigMotion], effort: Effort, progress: Progress) -> Figures:
-    """Without the artists' `rigs`, the figures that compare with their clips are left out."""
+    """Without the artists' `rigs`, the figures that compare with their clips are left out.
+
+    The table of clips is then recovered from the pack.
+    """
     on, off = (fights.survey(dynamics, effort.fights, effort.seconds, rules, progress) for rules in (Rules(), NO_RULES))
     figures: Figures = {
+        "effort": asdict(effort),
         "rules_on": {"times_real_time": on.times_real_time, **on.measures},
         "rules_off": {"times_real_time": off.times_real_time, **off.measures},
         "long_fight": fights.long_fight(dynamics, effort.long_seconds, progress),
@@ -54,9 +58,14 @@ def run_suite(dynamics: Dynamics, rigs: list[RigMotion], effort: Effort, progres
         figures["accuracy"]["forced_actions_on_flat_ground"] = asdict(
             on_flat_ground(dynamics, libraries, effort.held_out_fights)
         )
-        figures["artists_clips"] = dict(zip(BODIES, map(artists_skate, RECIPES, rigs, on.steps), strict=True))
+        figures["artists_clips"] = {
+            name: artists_measures(recipe, rig, library.body, steps) | artists_skate(recipe, rig, steps)
+            for name, recipe, rig, library, steps in zip(BODIES, RECIPES, rigs, libraries, on.steps, strict=True)
+        }
     else:
         libraries = tuple(replay_library(dynamics, body, "") for body in range(len(BODIES)))
+    table = fights.survey(ClipTable(dynamics, libraries), effort.fights, effort.seconds, Rules(), progress)
+    figures["clip_table"] = {"times_real_time": table.times_real_time, **table.measures}
     for body, name in enumerate(BODIES):
         progress("Drills", body / len(BODIES))
         figures[name] = _drills(dynamics, libraries[body], body, effort)

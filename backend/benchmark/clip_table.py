@@ -1,0 +1,60 @@
+"""The baseline for PoseGPT: the same loop, choices and rules, with each pose looked up in a table of clips."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..dynamics.cached_model import Batch, CachedModel, NetworkInputs
+from ..dynamics.interface import InferenceModel
+from ..dynamics.networks import Dynamics
+from ..dynamics.steps import ACTION, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS
+from ..dynamics.transformer import Cache
+from ..training.clips.library import Library
+from ..world.body.bridge import pose_points
+from ..world.geometry.arrays import Array
+
+
+class ClipTable(Dynamics):
+    """`dynamics` without its PoseGPT. The clips are cross-faded, and know nothing of slopes, strides or turns."""
+
+    def __init__(self, dynamics: Dynamics, libraries: Sequence[Library]) -> None:
+        super().__init__(dynamics.config, dynamics.cast)
+        self.action_gpt, self.pose_gpt, self._libraries = dynamics.action_gpt, dynamics.pose_gpt, libraries
+
+    def _arranged(self) -> InferenceModel:
+        return _Model(self, self._libraries)
+
+
+class _Model(CachedModel):
+    def __init__(self, dynamics: Dynamics, libraries: Sequence[Library]) -> None:
+        super().__init__(dynamics.action_gpt, dynamics.pose_gpt, dynamics.cast)
+        self._libraries = libraries
+
+    def _new_batch(self, count: int) -> Batch:
+        return _Batch(self, count, self._libraries)
+
+
+class _Batch(Batch):
+    def __init__(self, model: CachedModel, count: int, libraries: Sequence[Library]) -> None:
+        super().__init__(model, count)
+        self._libraries = libraries
+
+    def pose(
+        self, before: NetworkInputs, clock: Array, motion: Array, patch: Array, caches: Sequence[Cache]
+    ) -> list[Array]:
+        fights = [
+            [np.concatenate(part) for part in zip(*map(_look_up, self._libraries, row), strict=True)] for row in clock
+        ]
+        return [np.array(column) for column in zip(*fights, strict=True)]
+
+
+def _look_up(library: Library, clock: Array) -> tuple[Array, Array]:
+    """One body's columns of the pose, and for each foot a number that is positive while it is down."""
+    (old, old_at), (new, new_at) = (
+        (library.clips[int(clock[action])], clock[progress, None])
+        for action, progress in ((OUTGOING, OUTGOING_PROGRESS), (ACTION, PROGRESS))
+    )
+    blend = clock[BLEND, None]
+    points = pose_points(library.body.skeleton, old.pose_at(old_at).blended(new.pose_at(new_at), blend))
+    down = (1 - blend) * old.at(old.contacts, old_at) + blend * new.at(new.contacts, new_at)
+    return points[0, 1:].ravel(), down[0] - 0.5

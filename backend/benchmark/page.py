@@ -1,0 +1,165 @@
+"""The figures of `marionette bench` as a Markdown page, each with its method. docs/measures.md is this page."""
+
+import textwrap
+
+from . import motion_sections
+from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
+from .tables import JUDGED, Blocks, Figures, judged, limit, number, table
+from .targets import Target
+
+_COLUMNS = 120
+
+
+def bench_page(figures: Figures) -> str:
+    """A section is left out if its part was not run."""
+    sections = {
+        "rules_on": (motion_sections.fights, motion_sections.drills, motion_sections.hits),
+        "accuracy": (motion_sections.accuracy,),
+        "speed": (_speed,),
+        "blender": (_blender,),
+        "terrain": (_terrain,),
+        "painter": (_painter,),
+        "takes": (_takes,),
+    }
+    parts = [_opening, *(write for key, writers in sections.items() if key in figures for write in writers)]
+    blocks = (block for write in parts for block in write(figures))
+    return "\n\n".join(
+        each if each[0] in "#|`" else textwrap.fill(each, _COLUMNS, break_on_hyphens=False) for each in blocks
+    )
+
+
+def _opening(figures: Figures) -> Blocks:
+    yield "# Measures"
+    yield (
+        "Run `marionette report` for the measures of a take, and `marionette bench` for those of a pack. This page is "
+        "generated from the bench's output. To change it, run these again:"
+    )
+    yield (
+        "```sh\nmarionette bench --json --monster kaiju.glb --hunter prisbrey_melee.glb > docs/measures.json\n"
+        "marionette bench --from docs/measures.json --markdown > docs/measures.md\n```"
+    )
+    yield (
+        "Without the [source files](training.md), the comparisons with the artists' work are left out. `--only` runs "
+        "one part, and `--from` can be repeated to join parts. A figure in **bold** misses its target. Pairs are "
+        "monster / hunter."
+    )
+    yield "## Definitions"
+    yield (
+        "These measures are taken on scene frames, from the visible surface of the generated bodies. They share no "
+        "code or constant with a rule. With nothing to count, a measure is at its best, so read a share beside its "
+        "count."
+    )
+    yield table(("Name", "Definition"), ((f"`{name}`", each.words) for name, each in SCENE_MEASURES.items()))
+    yield (
+        "The report also has measures with a threshold, taken on capsules and mostly on the 20 Hz steps. They "
+        "flatter the rules, which keep a free foot just over the 1 cm that counts as planted, and a joint just under "
+        "what counts as a pop."
+    )
+    yield table(("Name", "Definition"), ((f"`{name}`", each.words) for name, each in THRESHOLD_MEASURES.items()))
+    yield "## Figures"
+    yield f"Machine: {figures['machine']}. Times vary by up to a third between runs."
+
+
+def _speed(figures: Figures) -> Blocks:
+    paper, whole, several, long = (
+        figures["speed"][name] for name in ("paper_preset", "whole_step", "eight_variations", "ten_times_as_long")
+    )
+    growth = long["peak_growth_mb"] / long["take_growth_mb"]
+    rows = [
+        judged("A whole fight, times faster than real time", whole["times_real_time"], target=Target(5, True)),
+        judged("The networks' share of that time", whole["networks_share"], "%"),
+        judged("Eight variations, over one fight", several["times_one"], target=Target(3)),
+        judged("A fight ten times as long, over the mean of five short ones", long["times_short"], target=Target(11)),
+        judged("The growth of its peak memory by `tracemalloc`, over the take's own", growth, target=Target(1)),
+        judged("A step of both networks at the `paper` preset, with a full window", paper["cached_ms"], "ms"),
+        judged("Recomputing that window, over the cached step", paper["times_faster"], target=Target(25, True)),
+    ]
+    if "seconds_per_painted_frame" in figures:
+        rows.append(judged("A frame of the embedded painter", figures["seconds_per_painted_frame"], "s"))
+    yield "### Speed"
+    yield "Each baseline is timed in the same run. Fights are on hills, with all rules and the finishing pass."
+    yield table(JUDGED, rows)
+
+
+def _blender(figures: Figures) -> Blocks:
+    own, edit = figures["blender"], figures["blender"]["late_edit"]
+    yield "### In Blender"
+    yield "The add-on runs in bpy with its backend in another process, and the bench stands in for Blender's timers."
+    stalls = own["longest_stall_ms"].items()
+    yield table(
+        JUDGED,
+        (
+            judged("A key moved 2 s before the end, until the armatures show it", edit["seconds"], "s", Target(1)),
+            judged("That, as a share of a full run", edit["share"], "%", Target(0.25)),
+            judged(
+                "A full run while a range is painted, over one alone", own["full_run_while_painting"]["times_alone"]
+            ),
+            *(judged(f"The main thread's longest stall: {name}", ms, "ms", Target(50)) for name, ms in stalls),
+        ),
+    )
+
+
+def _terrain(figures: Figures) -> Blocks:
+    side = figures["effort"]["terrain_side"]
+    files = {
+        "height_map": f"A 16-bit PNG of {side} samples each way",
+        "level": f"An OBJ of {2 * (side // 4) ** 2:,} triangles",
+    }
+    rows = (
+        (files[kind], number(each["seconds"], "s"), number(each["peak_gigabytes"], "GB"))
+        for kind, each in figures["terrain"].items()
+    )
+    yield "### Large terrain"
+    yield table(("File", "From the file to the first query", "Peak memory by `tracemalloc`"), rows)
+
+
+def _painter(figures: Figures) -> Blocks:
+    looks = figures["painter"]
+
+    def row(label: str, name: str, unit: str = "ratio", target: Target | None = None) -> tuple[str, ...]:
+        return label, *(number(each[name], unit, target) for each in looks.values()), limit(target, unit)
+
+    def against(label: str, name: str, other: str, decibels: float, words: str) -> tuple[str, ...]:
+        return (
+            label,
+            *(number(each[name], "dB", Target(each[other] + decibels, True)) for each in looks.values()),
+            words,
+        )
+
+    yield "### Painting"
+    yield (
+        "Each look has a fight on unseen ground, whose frames are compared with Cycles renders of the artists' "
+        "meshes. The segmenter is a small network fitted on true renders of another fight. The baseline fills each "
+        "control id with its mean colour in the very renders that are judged. Flicker is the mean change from frame "
+        "to frame with a still camera. The bodies start far apart and small, which makes the first second easier to "
+        "paint."
+    )
+    yield table(
+        ("Figure", *(look.title() for look in looks), "Target"),
+        (
+            row("The monster's IoU", "iou_monster", target=Target(0.8, True)),
+            row("The same on the true renders", "renders_iou_monster"),
+            row("The hunter's IoU", "iou_hunter", target=Target(0.65, True)),
+            row("The same on the true renders", "renders_iou_hunter"),
+            against("PSNR", "psnr", "baseline_psnr", 3, "3 dB over the baseline"),
+            row("The baseline's", "baseline_psnr", "dB"),
+            row("PSNR of the first second", "first_second_psnr", "dB"),
+            against("Of the last second", "last_second_psnr", "first_second_psnr", -1, "within 1 dB of the first"),
+            row("Of the last second's views, painted as a first", "last_second_as_first_psnr", "dB"),
+            row("Flicker, over the renders'", "flicker", target=Target(1.5)),
+        ),
+    )
+
+
+def _takes(figures: Figures) -> Blocks:
+    yield "### A pack from takes"
+    yield (
+        "A pack is trained from scratch on nothing but takes of this one. Both then play each keyed action on flat "
+        "ground. The figure is the mean distance between their joints, in the root's frame."
+    )
+    rows = (
+        judged(f"The {body}'s {kind} over {own['actions']:.0f} actions", own[kind], "cm", Target(0.05))
+        for body, own in figures["takes"].items()
+        for kind in ("mean", "worst")
+    )
+    yield table(JUDGED, rows)

@@ -1,0 +1,48 @@
+"""Figures as Markdown."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ..world.state import BODIES
+from .targets import Target
+
+Figures = dict[str, Any]  # as `marionette bench --json` prints them
+Blocks = Iterator[str]  # headings, paragraphs and tables
+JUDGED = ("Figure", "Measured", "Target")  # the columns of a `judged` row
+# A unit's factor from the figure's own, and what follows the number.
+_UNITS = {
+    "cm": (100, " cm"),
+    "mm": (1000, " mm"),
+    "cm/s": (100, " cm/s"),
+    "%": (100, "%"),
+    "ratio": (1, ""),
+    "count": (1, ""),
+}
+_SMALLEST = 0.005  # in the unit shown; less is written as 0
+
+
+def number(value: float, unit: str = "ratio", target: Target | None = None) -> str:
+    """With two or three digits, in bold if it misses its target. A unit that is not listed is written as it is."""
+    factor, suffix = _UNITS.get(unit, (1, f" {unit}"))
+    shown = value * factor
+    places = (
+        0 if unit == "count" or not _SMALLEST <= abs(shown) < 100 else 2 if abs(shown) < 1 or unit == "ratio" else 1
+    )
+    text = f"{shown:.{places}f}{suffix}"
+    return f"**{text}**" if target and not target.is_met(value) else text
+
+
+def pair(by_body: Mapping[str, float], unit: str = "ratio", target: Target | None = None) -> str:
+    return " / ".join(number(by_body[body], unit, target) for body in BODIES if body in by_body)
+
+
+def limit(target: Target | None, unit: str = "ratio") -> str:
+    return f"{'at least' if target.at_least else 'at most'} {number(target.limit, unit)}" if target else ""
+
+
+def judged(label: str, value: float, unit: str = "ratio", target: Target | None = None) -> tuple[str, str, str]:
+    return label, number(value, unit, target), limit(target, unit)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (columns, ["---"] * len(columns), *rows))

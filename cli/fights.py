@@ -132,5 +132,7 @@ def _as_text(found: Report) -> str:
     if len(found.problems) > _PROBLEMS_SHOWN:
         lines.append("  ... --json lists them all")
     for hit in found.hits:
-        lines.append(f"hit on frame {hit.frame}: " + ("landed" if hit.landed else f"{hit.gap:.2f} m from its target"))
+        result = "landed" if hit.landed else f"{hit.gap:.2f} m from its target"
+        inside = f", and goes {100 * hit.depth:.0f} cm into the body" if hit.depth and hit.depth > 0 else ""
+        lines.append(f"hit on frame {hit.frame}: {result}{inside}")
     return "\n".join(lines)

@@ -69,7 +69,7 @@ def likeness(trial: Trial, stills: int, seconds: int) -> tuple[dict[str, dict[st
         truth, painted = trial.truth(judged, frames, look), trial.painted(judged, frames, look)
         segmenter = _segmenter(rendered["pictures"], rendered["masks"])
         found = [_segments(segmenter, each) for each in (painted, truth["pictures"])]
-        flat = _mean_colours(truth["pictures"], truth["labels"])[truth["labels"]]
+        flat = mean_colours(truth["pictures"], truth["labels"])[truth["labels"]]
         figures[look] = {
             **{f"iou_{body}": _iou(found[0], truth["masks"], index) for index, body in enumerate(BODIES, 1)},
             **{f"renders_iou_{body}": _iou(found[1], truth["masks"], index) for index, body in enumerate(BODIES, 1)},
@@ -117,7 +117,7 @@ def _flicker(trial: Trial, shot: Shot, look: str) -> float:
     return float(painted / true)
 
 
-def _mean_colours(pictures: Array, labels: Array) -> Array:
+def mean_colours(pictures: Array, labels: Array) -> Array:
     """Taken from the very pictures that are judged, which is the best that such a baseline can do."""
     sums = [np.bincount(labels.ravel(), channel, LABELS) for channel in pictures.reshape(-1, 3).T]
     return np.stack(sums, 1) / np.maximum(np.bincount(labels.ravel(), minlength=LABELS), 1)[:, None]

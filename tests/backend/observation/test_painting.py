@@ -8,7 +8,7 @@ import pytest
 import torch
 from PIL import Image
 
-from marionette_fights.backend.benchmark.pictures import decibels
+from marionette_fights.backend.benchmark.pictures import decibels, mean_colours
 from marionette_fights.backend.observation.conditioning import carried
 from marionette_fights.backend.observation.control import control_frame
 from marionette_fights.backend.observation.embedded_network import SIZE
@@ -88,10 +88,12 @@ def test_each_look_resembles_blenders_render_of_an_unseen_fight(take, shot, pain
     skins = skins_from(read_rigs(shared("monster/kaiju.glb"), shared("hunter/prisbrey_melee.glb")), take.cast)
     shots = Shots(shot.with_views([shot.views[60]] * len(LOOKS)), SIZE, tuple(LOOKS.values()), tuple(skins))
     truth = render(shots)["pictures"]
+    with Rasteriser(shot.skeletons, shot.terrain, SIZE) as drawing:
+        labels = drawing.draw(shot.views[60]).labels
     for index, look in enumerate(LOOKS):
         [picture] = paint_frames(painter, take, [60], style=Style(look=look))
-        scores = [decibels(picture, each) for each in truth]
-        assert scores.pop(index) > max(24, max(scores) + 8)
+        scores, flat = [decibels(picture, each) for each in truth], mean_colours(truth[index], labels)[labels]
+        assert scores.pop(index) > max(24, decibels(flat, truth[index]) + 3, max(scores) + 8)
     [borrowed] = paint_frames(painter, take, [60], style=Style(reference=truth[2]))
     assert decibels(borrowed, truth[2]) > 24
 

@@ -71,7 +71,7 @@ def test_new_networks_learn_keyed_actions_from_a_take_alone(recorded, dynamics, 
     monster, hunter = keyed_errors(dynamics, student.eval())
     assert set(hunter) == {"idle", "slash", "walk"} and untrained[1]["slash"] > 0.1
     errors = monster["bite"], hunter["slash"], hunter["walk"]
-    assert np.mean(errors) < 0.05 and max(errors) < 0.1, errors
+    assert max(errors) < 0.05, errors
 
 
 def test_keys_and_paths_are_not_learned_as_choices(play, tmp_path):

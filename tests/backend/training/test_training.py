@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from marionette_fights.backend.benchmark.targets import JOINT_ERROR
 from marionette_fights.backend.dynamics.config import DynamicsConfig, TransformerConfig
 from marionette_fights.backend.dynamics.networks import Dynamics
 from marionette_fights.backend.pack import DEFAULT_PACK
@@ -29,12 +30,22 @@ def test_the_recipes_still_describe_the_shipped_pack(artists, cast):
             assert built.range == pytest.approx(shipped.range, abs=0.06)
 
 
-def test_the_shipped_pack_follows_held_out_fights(artists, dynamics):
-    accuracy = evaluate(dynamics, artists, 2)
-    error = accuracy.forced_actions_and_roots
-    assert error.hunter < 0.02 and error.monster < 0.03 and error.blade_tip < 0.08
-    assert max(accuracy.forced_actions.monster, accuracy.forced_actions.hunter) < 0.06
+@pytest.fixture(scope="module")
+def accuracy(artists, dynamics):
+    return evaluate(dynamics, artists, 2)
+
+
+def test_the_shipped_pack_follows_held_out_fights(accuracy):
+    for part, target in JOINT_ERROR.items():
+        assert target.is_met(getattr(accuracy.forced_actions_and_roots, part)), part
+    assert JOINT_ERROR["hunter"].is_met(accuracy.forced_actions.hunter)
+    assert accuracy.forced_actions.monster < 0.06  # until it meets its target, it may get no worse
     assert accuracy.action_authority > 5
+
+
+@pytest.mark.xfail(reason="its tail answers to other ground than the record's", raises=AssertionError, strict=False)
+def test_the_monster_follows_them_on_a_route_of_its_own(accuracy):
+    assert JOINT_ERROR["monster"].is_met(accuracy.forced_actions.monster)
 
 
 def test_a_library_replayed_from_the_pack_matches_the_artists(artists, replayed):

@@ -1,5 +1,6 @@
 """What is wrong with a take, and where."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -28,6 +29,7 @@ __all__ = ["LANDED", "HitResult", "Problem", "describe", "find_problems"]
 LANDED = 0.05  # metres
 _SLIDE, _STANCE_SECONDS = 0.03, 0.1  # a foot slides if it moves this many metres while on the ground for this long
 _CREEP = 0.01  # metres a second, below which a foot is still
+_SEEN_STEPS = 3
 _ON_KEY = 0.01  # metres, and radians
 _WALL_RISE, _WALL_SLOPE = 0.3, 1.5  # a root that rises more than this in a frame, in metres and per metre, met a wall
 
@@ -39,7 +41,7 @@ def find_problems(
     problems += motion_problems(measured or MeasuredTake(take))
     for index in range(len(BODIES)):
         problems += _penetrations(take, index, clearances[index])
-        finders = (_slides, _in_walls, _path_problems, _lost_keys, _locked_off_ground)
+        finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground)
         problems += [problem for find in finders for problem in find(take, index)]
     for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
         gap, attack, body = hit_gap(take, hit), attack_of(hit, take.cast), BODIES.index(hit.by)
@@ -122,6 +124,20 @@ def _lost_keys(take: Take, body: int) -> Iterator[Problem]:
             yaw = yaw_of(matrix_from(pose.rotations[take.row_of(turn.frame), ROOT]))
             if abs(wrap(yaw - np.radians(turn.heading))) > _ON_KEY:
                 yield _lost(take, body, turn.frame, "lost_key", 0.0)
+
+
+def _lost_reactions(take: Take, body: int) -> Iterator[Problem]:
+    """A keyed guard must be up when the blow arrives, and a keyed flinch must last long enough to be seen."""
+    for hit in take.choreography.hits:
+        if hit.by != BODIES[body] and hit.reaction in ("flinch", "guard") and take.frames[0] <= hit.frame:
+            at = take.choreography.step_at(hit.frame)
+            if hit.reaction == "guard":
+                role, steps = "guard", slice(math.floor(at), math.ceil(at) + 1)
+            else:
+                role, steps = "reaction", slice(math.floor(at) + 1, math.floor(at) + 1 + _SEEN_STEPS)
+            wanted = [action.id for action in take.cast[body].actions.with_role(role)]
+            if hit.frame <= take.frames[-1] and not np.isin(take.actions[steps, body], wanted).all():
+                yield _lost(take, body, hit.frame, "lost_key", 0.0)
 
 
 def _lost(take: Take, body: int, frame: int, kind: str, size: float, joint: str = "root") -> Problem:

@@ -8,7 +8,7 @@ import pytest
 
 from marionette_fights.backend.world.report.inspector import BLOCKS, next_choice, state_block
 from marionette_fights.backend.world.report.measures import scene_overlap
-from marionette_fights.backend.world.report.report import build_report
+from marionette_fights.backend.world.report.report import build_report, problem_report
 from marionette_fights.backend.world.take.take import Take, save_take
 
 
@@ -100,3 +100,19 @@ def test_the_page_has_its_plots_and_keeps_text_as_text(clean, marionette, tmp_pa
     assert [len(fields["points"].split()) for tag, fields in tags if tag == "polyline"] == [130] * 5
     assert status == 0 and path.name in words and "20 to 24" in words and "frames 20 to 24" in printed
     assert not any(tag in ("b", "script", "link") for tag, _ in tags)
+
+
+@pytest.mark.parametrize(
+    ("hit", "rival", "body"),
+    [
+        ({"by": "hunter", "action": "slash", "reaction": "flinch"}, {"hits": [{"frame": 76, "by": "monster", "action": "bite"}]}, "monster"),
+        ({"by": "hunter", "action": "slash", "reaction": "flinch"}, {"monster": {"actions": [{"frame": 68, "action": "roar"}]}}, "monster"),
+        ({"by": "monster", "action": "bite", "reaction": "guard"}, {"hunter": {"actions": [{"frame": 63, "action": "idle"}]}}, "hunter"),
+    ],
+)  # fmt: skip
+def test_a_keyed_reaction_that_loses_to_another_key_is_reported(play, hit, rival, body):
+    def lost(hits=(), **keys):
+        take = play(frames=[0, 90], fps=20, hits=[{"frame": 66, **hit}, *hits], **keys)
+        return [(each.body, each.frames) for each in problem_report(take).problems if each.kind == "lost_key"]
+
+    assert lost(**rival) == [(body, (66, 66))] and lost() == []

@@ -122,6 +122,7 @@ def _run(
         if Part.speed in parts:
             paper = {"paper_preset": speed.paper_preset(dynamics, quick)}
             figures["speed"] = paper | speed.speeds(dynamics, seconds, effort.long_seconds, progress)
+            figures["planning"] = speed.planning(dynamics.cast, 5 if quick else 500)
         if Part.blender in parts:
             progress("In Blender", 0.0)
             figures["blender"] = json.loads(blender.exchange("bench", json.dumps([seconds, HELD_OUT]).encode()))

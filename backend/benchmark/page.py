@@ -74,6 +74,9 @@ def _speed(figures: Figures) -> Blocks:
         judged("A step of both networks at the `paper` preset, with a full window", paper["cached_ms"], "ms"),
         judged("Recomputing that window, over the cached step", paper["times_faster"], target=Target(25, True)),
     ]
+    for kind, each in figures.get("planning", {}).items():
+        words = f"Reading and planning {each['keys']:,} keys in `{kind}`, over a tenth as many"
+        rows.append(judged(words, each["times_few"], target=Target(12)))
     if "seconds_per_painted_frame" in figures:
         rows.append(judged("A frame of the embedded painter", figures["seconds_per_painted_frame"], "s"))
     yield "### Speed"

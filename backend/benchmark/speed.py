@@ -1,5 +1,6 @@
 """How fast the networks and whole fights are, each beside its baseline."""
 
+import math
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -17,14 +18,19 @@ from ..dynamics.steps import Steps, clock_row
 from ..progress import Progress
 from ..training.simulator.record import HELD_OUT
 from ..world.body.actions import Playing
+from ..world.body.bodies import Bodies
 from ..world.choreography.choreography import Choreography
+from ..world.choreography.file import parse_choreography
 from ..world.motion.features import KEY_JOINTS, MOTION_SIZE, OPPONENT_SIZE, PATCH_SIZE, marked_patch
-from ..world.state import POSE_SIZE
+from ..world.planner.planner import plan
+from ..world.state import HUNTER, POSE_SIZE
 from ..world.take.take import Take
 from ..world.terrain.arena import rolling_arena
+from ..world.terrain.terrain import Terrain
 from .fights import FPS
 
 _VARIATIONS, _SHORT_FIGHTS = 8, 5
+_FRAMES_APART = 10  # of the keys that are planned
 
 
 def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progress) -> dict[str, dict[str, float]]:
@@ -59,6 +65,29 @@ def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progre
             "take_growth_mb": long_take - short_take,
         },
     }
+
+
+def planning(cast: Bodies, few: int) -> dict[str, dict[str, float]]:
+    """Seconds to read and plan a choreography with `few` keys of one kind, and one with ten times as many."""
+
+    def seconds(kind: str, count: int) -> float:
+        keyed = [key(kind, number) for number in range(1, count + 1)]
+        fight = {"hits": keyed} if kind == "hits" else {"hunter": {kind: keyed}}
+        fight |= {"frames": [0, count * _FRAMES_APART]}
+        return min(_seconds(lambda: plan(parse_choreography(fight), cast, Terrain.flat())) for _ in range(3))
+
+    def key(kind: str, number: int) -> dict[str, object]:
+        attack = cast[HUNTER].actions.with_role("attack")[0].name
+        fields: dict[str, dict[str, object]] = {
+            "actions": {"action": attack},
+            "path": {"at": [5 * math.cos(number / 5), 5 * math.sin(number / 5)]},
+            "headings": {"heading": 10 * (number % 9)},
+            "hits": {"by": "hunter", "action": attack},
+        }
+        return {"frame": number * _FRAMES_APART, **fields[kind]}
+
+    times = {kind: (seconds(kind, few), seconds(kind, 10 * few)) for kind in ("actions", "path", "headings", "hits")}
+    return {kind: {"keys": 10 * few, "seconds": many, "times_few": many / some} for kind, (some, many) in times.items()}
 
 
 @torch.inference_mode()

@@ -95,7 +95,7 @@ class Run:
         self.plan = plan(choreography, self.cast, self._terrain, self._sources)
 
     def _play(self, rollout: Rollout, step: int) -> Play[tuple[Rollout, list[Row]]]:
-        strike = next((each for each in self.plan.strikes if each.first == step <= each.last), None)
+        strike = self.plan.strikes_by_first_step.get(step)
         if strike is None:
             return rollout, [(yield rollout, self.plan.commands[step])]
         commands = self.plan.commands[step : strike.last + 1]

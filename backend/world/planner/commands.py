@@ -1,6 +1,7 @@
 """What the planner hands to the rollout."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,11 @@ class Plan:
     commands: list[tuple[Command, ...]]  # per step and body
     strikes: tuple[PlannedHit, ...] = ()
     locked: tuple[LockedSpan, ...] = ()
+
+    @cached_property
+    def strikes_by_first_step(self) -> dict[int, PlannedHit]:
+        """A hit whose steps all belong to the one before it is left out."""
+        return {strike.first: strike for strike in self.strikes if strike.first <= strike.last}
 
 
 def _same(one: Any, other: Any) -> bool:

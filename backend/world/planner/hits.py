@@ -1,6 +1,7 @@
 """Plans a hit: when its attack begins, how the attacker closes in, and what the target may do meanwhile."""
 
 import math
+from bisect import bisect_left
 from dataclasses import replace
 
 from ...errors import ChoreographyError, suggest
@@ -55,6 +56,17 @@ def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...
     return tuple(strikes)
 
 
+def steps_after(strikes: tuple[PlannedHit, ...], attacker: int) -> list[int]:
+    """The first step after each of a body's hits, in order."""
+    return sorted(strike.last + 1 for strike in strikes if strike.attacker == attacker)
+
+
+def last_before(steps: list[int], limit: float) -> int:
+    """The last of the ordered steps that is below the limit, or else 0."""
+    count = bisect_left(steps, limit)
+    return steps[count - 1] if count else 0
+
+
 def wind_up(choreography: Choreography, cast: Bodies, hit: Hit) -> tuple[int, Playing]:
     """The step on which a hit's attack begins, a fraction of a step into it so that the impact is on its frame."""
     action = attack_of(hit, cast)
@@ -79,8 +91,9 @@ def hit_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
             )
     for hit in (hit for hit in choreography.hits if hit.by == body.name):
         begins, start = wind_up(choreography, cast, hit)
-        swinging = range(begins, math.ceil(choreography.step_at(hit.frame)) + 1)
-        cues = {step: cue for step, cue in cues.items() if step not in swinging} | {begins: start}
+        for step in range(begins, math.ceil(choreography.step_at(hit.frame)) + 1):
+            cues.pop(step, None)
+        cues[begins] = start
     return cues
 
 

@@ -16,6 +16,7 @@ from ..state import BODIES, STEP_RATE
 from ..take.recording import Recorded, recorded_steps
 from ..take.take import Take
 from .commands import LOOK_AHEAD, Command, LockedSpan, PlannedHit
+from .hits import last_before, steps_after
 
 Sources = Mapping[str, Take]  # by the name in each lock's `take`
 KEPT = ""  # the name of a lock that only fills what other locks leave
@@ -33,15 +34,15 @@ def lock_body(
     strikes: tuple[PlannedHit, ...],
 ) -> list[LockedSpan]:
     """Write one body's locks over its commands."""
-    spans, free_from = [], 0
+    spans, free_from, landed = [], 0, steps_after(strikes, body)
     for frames, source in sorted(_pieces(timing, cast, body, sources), key=lambda piece: piece[0]):
         first, last = math.floor(timing.step_at(frames[0])), math.ceil(timing.step_at(frames[1]))
         first = max(first, free_from)
         early = max(first - LOOK_AHEAD, free_from)
         track = dict(enumerate(recorded_steps(source, body, timing, range(early, last + 1)), early))
         joins = max(first - EASE_STEPS, early)
-        landed = [s.last + 1 for s in strikes if s.attacker == body and s.last < joins - _DETOUR_STEPS]
-        approach = _approach(commands, cast[body], track, range(max([early, *landed]), joins))
+        sets_off = max(early, last_before(landed, joins - _DETOUR_STEPS + 1))
+        approach = _approach(commands, cast[body], track, range(sets_off, joins))
         for step in range(joins, last + 1):
             commands[step] = Command(recorded=track[step], early=max(first - step, 0))
         for step in range(last + 1, len(commands)):

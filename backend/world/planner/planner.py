@@ -1,6 +1,7 @@
 """Turns keys into one command per step and body. Only the planner looks ahead."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -21,7 +22,7 @@ from ..state import BODIES, STEP_RATE
 from ..terrain.start_place import default_starts
 from ..terrain.terrain import Terrain
 from .commands import LOOK_AHEAD, Command, LockedSpan, Plan
-from .hits import Cues, attack_of, hit_cues, plan_hits, prepare, sides_of
+from .hits import Cues, attack_of, hit_cues, last_before, plan_hits, prepare, sides_of, steps_after
 from .locks import Sources, lock_body
 
 __all__ = ["LOOK_AHEAD", "Command", "Plan", "attack_of", "keyed_cues", "plan", "sides_of", "start_places"]
@@ -38,12 +39,11 @@ def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: So
         _reroll(commands, choreography, body)
         for strike in strikes:
             prepare(commands, choreography, cast, strike, index)
-        free_from = 0
+        free_from, landed = 0, steps_after(strikes, index)
         for span in pinned_spans(track.path):
             _check_on_ground(terrain, body, span)
-            begins = choreography.step_at(span[0].frame)
-            landed = [strike.last + 1 for strike in strikes if strike.attacker == index and strike.last + 1 < begins]
-            free_from = _follow(commands, choreography, body, span, max([free_from, *landed]))
+            earlier = last_before(landed, choreography.step_at(span[0].frame))
+            free_from = _follow(commands, choreography, body, span, max(free_from, earlier))
         for turns in pinned_spans(track.headings):
             _face(commands, choreography, body, turns)
         if body.reads_ahead:
@@ -109,9 +109,10 @@ def _follow(
     plan = path_positions(span, np.array([choreography.frame_at(step) for step in steps]))
     [(ahead_x, ahead_z)] = np.diff(path_positions(span, choreography.frame_at(at[0] + np.arange(2.0))), axis=0)
     arrival = np.array([ahead_x, 0.0, ahead_z])
-    layers = {math.floor(step): place(key.at)[1] for step, key in zip(at, span, strict=True)}
+    arrivals = [math.floor(step) for step in at]
+    layers = {step: place(key.at)[1] for step, key in zip(arrivals, span, strict=True)}
     for step, (x, z) in zip(steps.tolist(), plan, strict=True):
-        heading, share = _heading(span, at, step, body, TRAVEL)
+        heading, share = _heading(span, arrivals, step, body, TRAVEL)
         # The first key usually lies between steps, so the step before it is that much short of it.
         goal = np.array([x, layers.get(step, np.nan), z]) - arrival * (at[0] - first) * (step <= first)
         commands[step] = replace(
@@ -129,18 +130,18 @@ def _follow(
 
 def _face(commands: list[Command], choreography: Choreography, body: Body, span: list[HeadingKey]) -> None:
     at = [choreography.step_at(key.frame) for key in span]
-    first = math.floor(at[0]) - turning_steps(body.skeleton.leg_length) + 1
+    arrivals = [math.floor(step) for step in at]
+    first = arrivals[0] - turning_steps(body.skeleton.leg_length) + 1
     for step in range(max(first, 0), min(math.ceil(at[-1]) + 1, len(commands))):
-        heading, share = _heading(span, at, step, body, UNPINNED)
+        heading, share = _heading(span, arrivals, step, body, UNPINNED)
         commands[step] = replace(commands[step], heading=heading, turn_share=share)
 
 
 def _heading(
-    span: Sequence[PathKey | HeadingKey], at: list[float], step: int, body: Body, initial: str
+    span: Sequence[PathKey | HeadingKey], arrivals: list[int], step: int, body: Body, initial: str
 ) -> tuple[float | str | None, float]:
     """The heading to turn towards on a step, and the share of the remaining turn to make."""
-    arrivals = [math.floor(position) for position in at]
-    index = next((i for i, arrival in enumerate(arrivals) if step <= arrival), len(span) - 1)
+    index = min(bisect_left(arrivals, step), len(span) - 1)
     heading, previous = span[index].heading, span[index - 1].heading if index else initial
     if not isinstance(heading, str):
         begins = arrivals[index] - turning_steps(body.skeleton.leg_length)

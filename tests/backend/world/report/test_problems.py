@@ -105,11 +105,23 @@ def test_the_page_has_its_plots_and_keeps_text_as_text(clean, marionette, tmp_pa
 @pytest.mark.parametrize(
     ("hit", "rival", "body"),
     [
-        ({"by": "hunter", "action": "slash", "reaction": "flinch"}, {"hits": [{"frame": 76, "by": "monster", "action": "bite"}]}, "monster"),
-        ({"by": "hunter", "action": "slash", "reaction": "flinch"}, {"monster": {"actions": [{"frame": 68, "action": "roar"}]}}, "monster"),
-        ({"by": "monster", "action": "bite", "reaction": "guard"}, {"hunter": {"actions": [{"frame": 63, "action": "idle"}]}}, "hunter"),
+        (
+            {"by": "hunter", "action": "slash", "reaction": "flinch"},
+            {"hits": [{"frame": 76, "by": "monster", "action": "bite"}]},
+            "monster",
+        ),
+        (
+            {"by": "hunter", "action": "slash", "reaction": "flinch"},
+            {"monster": {"actions": [{"frame": 68, "action": "roar"}]}},
+            "monster",
+        ),
+        (
+            {"by": "monster", "action": "bite", "reaction": "guard"},
+            {"hunter": {"actions": [{"frame": 63, "action": "idle"}]}},
+            "hunter",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_keyed_reaction_that_loses_to_another_key_is_reported(play, hit, rival, body):
     def lost(hits=(), **keys):
         take = play(frames=[0, 90], fps=20, hits=[{"frame": 66, **hit}, *hits], **keys)

@@ -68,9 +68,18 @@ class _ReleasedModule(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
         home = None if isinstance(value, ModuleType) or name in vars(self) else _home(self, name)
         if home:
+            if hasattr(*home):
+                vars(self).setdefault("_replaced", {}).setdefault(name, []).append(getattr(*home))
             setattr(*home, value)
         else:
             super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        """Patching tools undo their change this way, since they did not find the name in the module itself."""
+        if (replaced := vars(self).get("_replaced", {}).get(name)) and (home := _home(self, name)):
+            setattr(*home, replaced.pop())
+        else:
+            super().__delattr__(name)
 
     def __dir__(self) -> list[str]:
         old = self.__name__.removeprefix(f"{_PACKAGE}.")

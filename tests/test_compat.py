@@ -4,6 +4,7 @@ import importlib
 import runpy
 import sys
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 
@@ -38,8 +39,14 @@ def test_old_members_and_arguments_work(take):
 
 
 def test_a_constant_that_is_set_by_its_old_name_takes_effect(monkeypatch):
-    monkeypatch.setattr(old("backend.world.take"), "TERRAIN_MARGIN", 7.0)
-    assert old("backend.world.take.take").TERRAIN_MARGIN == 7.0
+    released, now = old("backend.world.take"), old("backend.world.take.take")
+    before = now.TERRAIN_MARGIN
+    monkeypatch.setattr(released, "TERRAIN_MARGIN", 7.0)
+    with mock.patch.object(released, "TERRAIN_MARGIN", 8.0):
+        assert now.TERRAIN_MARGIN == 8.0
+    assert now.TERRAIN_MARGIN == 7.0
+    monkeypatch.undo()
+    assert before == now.TERRAIN_MARGIN
 
 
 def test_importing_the_tree_again_leaves_one_hook():

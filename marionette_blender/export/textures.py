@@ -74,7 +74,9 @@ def _copy(image: Any, folder: Path, kept: Temporary) -> Any:
         copy.source = "TILED"
         # From 4.5, the USD exporter writes a tiled image's path as it finds it, without making it relative.
         copy.filepath_raw = f"./{folder.name}/{name}" if bpy.app.version >= (4, 5) else str(folder / name)
-    copy.colorspace_settings.name, copy.alpha_mode = image.colorspace_settings.name, image.alpha_mode
+    copy.alpha_mode = image.alpha_mode
+    if image.colorspace_settings.name:  # an image that Blender has not yet read has none
+        copy.colorspace_settings.name = image.colorspace_settings.name
     return copy
 
 

@@ -53,6 +53,12 @@ def test_from_idle_into_guard_the_hunter_stays_on_the_ground(play):
     assert build_report(take).measures["floating"]["hunter"] == 0
 
 
+@missed(MISSED["floating"])
+def test_the_monster_keeps_a_foot_down_as_it_starts_to_walk(play):
+    take = play(frames=[1, 30], monster={"actions": [{"frame": 1, "action": "walk"}]})
+    assert build_report(take).measures["floating"]["monster"] == 0
+
+
 @missed(MISSED["deep_blow_frames"])
 def test_a_keyed_blow_stops_at_the_surface(play):
     hit = {"frame": 100, "by": "hunter", "action": "slash", "part": "shin.L"}

@@ -21,7 +21,7 @@ def clean(play):
     return play(
         frames=[1, 130],
         hunter=hunter,
-        monster={"actions": [{"frame": 1, "action": "idle"}, {"frame": 60, "action": "walk"}]},
+        monster={"actions": [{"frame": 1, "action": "idle"}]},
     )
 
 

@@ -217,6 +217,7 @@ RENAMED = {
         "best_footing": "best_correction",
         "missing_footing": "miss_correction",
     },
+    "backend.world.camera": {"follow_cameras": "backend.world.shots.follow_camera:follow_cameras"},
     "backend.world.cast": {
         "Cast": "Bodies",
         "cast_to_json": "bodies_to_json",

@@ -14,7 +14,8 @@ from ..geometry.arrays import Array
 from ..state import BODIES
 from ..take.take import Take
 from ..terrain.terrain import Terrain
-from .camera import Camera, follow_cameras
+from .camera import Camera
+from .follow_camera import follow_cameras
 from .shoulder_camera import shoulder_cameras
 
 WIDESCREEN = 16 / 9

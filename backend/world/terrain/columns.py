@@ -39,7 +39,7 @@ class Columns:
         return np.floor((plan - self._origin) / self._cell).astype(np.int64)
 
     def _covered(self, first: Array, spans: Array) -> tuple[Array, Array]:
-        box, rank = _expand(spans[:, 0] * spans[:, 1])
+        box, rank = expand(spans[:, 0] * spans[:, 1])
         across, along = np.divmod(rank, spans[box, 1])
         return box, (first[box, 0] + across) * self._shape[1] + first[box, 1] + along
 
@@ -55,7 +55,7 @@ def bounds(corners: Array) -> tuple[Array, Array]:
     return np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
 
 
-def _expand(counts: Array) -> tuple[Array, Array]:
+def expand(counts: Array) -> tuple[Array, Array]:
     """For counts [2, 1]: owners [0, 0, 1] and ranks [0, 1, 0]."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]

@@ -38,16 +38,16 @@ class Walls:
         if len(starts) > 1 and len(starts) * len(faces) > _BATCH:
             halves = (slice(len(starts) // 2), slice(len(starts) // 2, None))
             return np.concatenate([self._crossed(starts[half], ends[half], faces) for half in halves])
-        # Möller-Trumbore, with every term multiplied by the determinant so that nothing is divided by zero.
-        corner, first, second = self._corners[faces].swapaxes(0, 1)
-        first, second, along, offset = (
-            first - corner,
-            second - corner,
-            (ends - starts)[:, None],
-            starts[:, None] - corner,
-        )
-        p, q = cross(along, second), cross(offset, first)
-        determinant = dot(p, first)
-        u, v, t = (np.sign(determinant) * dot(*pair) for pair in ((offset, p), (along, q), (q, second)))
-        size = np.abs(determinant)
-        return ((size > 1e-12) & (u >= 0) & (v >= 0) & (u + v <= size) & (t >= 0) & (t <= size)).any((1, 2))
+        return pierced(self._corners[faces], starts[:, None], ends[:, None]).any(1)
+
+
+def pierced(corners: Array, starts: Array, ends: Array) -> Array:
+    """Whether segments (..., 3) pass through triangles (N, 3, 3), with which they broadcast."""
+    # Möller-Trumbore, with every term multiplied by the determinant so that nothing is divided by zero.
+    corner, first, second = corners.swapaxes(0, 1)
+    first, second, along, offset = first - corner, second - corner, ends - starts, starts - corner
+    p, q = cross(along, second), cross(offset, first)
+    determinant = dot(p, first)
+    u, v, t = (np.sign(determinant) * dot(*pair) for pair in ((offset, p), (along, q), (q, second)))
+    size = np.abs(determinant)
+    return ((size > 1e-12) & (u >= 0) & (v >= 0) & (u + v <= size) & (t >= 0) & (t <= size))[..., 0]

@@ -1,0 +1,136 @@
+"""The camera that follows a fight: on one side of the fighters, with all of them in the frame and none hidden."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..body.skeleton import HIPS, ROOT
+from ..geometry.arrays import Array
+from ..geometry.rotations import UP, bearing, length, yaw_matrix
+from ..terrain.sight import Sight
+from ..terrain.terrain import Terrain
+from .camera import FIELD_OF_VIEW, Camera
+
+_SIDE = np.radians(70)  # from the line between the fighters
+_LOOKS_A_SECOND = 4
+_WIDEST = np.tan(np.radians(100) / 2)
+_MARGIN = 1.15  # of the frame, round the fighters' trunks
+_CLEAR = 0.3  # metres kept between the terrain and the lens
+# Each way to leave the usual place: radians round and up, and the share of the distance. None crosses the line.
+_DETOURS = np.array(
+    list(
+        itertools.product(
+            np.radians([0, -25, -50, 25, 50, 75, 95]), np.radians([0, -12, 16, 32, 48, 62]), (1.0, 0.65, 0.4)
+        )
+    )
+)
+_UNITS = np.array([np.radians(25), np.radians(16), 0.3])  # of each, that cost the same
+_STAY_COST, _MOVE_COST, _HIDDEN_COST = 0.04, 0.6, 12.0
+
+
+@dataclass(frozen=True)
+class _Boom:
+    """The usual place of the camera on each frame."""
+
+    middle: Array  # (F, 3)
+    yaw: Array
+    pitch: Array
+    distance: Array
+
+    def eyes(self, rows: Array, detours: Array) -> Array:
+        """`rows` and `detours` (..., 3) broadcast."""
+        pitch = np.minimum(self.pitch[rows] + detours[..., 1], np.radians(82))[..., None]
+        away = yaw_matrix(self.yaw[rows] + detours[..., 0])[..., 2] * np.cos(pitch) + np.sin(pitch) * UP
+        return self.middle[rows] + away * (self.distance[rows] * detours[..., 2])[..., None]
+
+
+def follow_cameras(points: tuple[Array, ...], terrain: Terrain, fps: float, aspect: float) -> list[Camera]:
+    """One camera per frame of the fighters' points (F, P, 3). It keeps to one side of the first two."""
+    boom, trunks = _usual_boom(points, terrain, fps, aspect), np.stack([_trunk(each) for each in points], axis=1)
+    detours = _detours(boom, trunks, terrain, fps)
+    eyes = boom.eyes(np.arange(len(trunks)), detours)
+    axes = Camera.looking(eyes, boom.middle, aspect).axes
+    seen = (trunks.reshape(len(eyes), -1, 3) - eyes[:, None]) @ axes
+    needed = _MARGIN * (np.abs(seen[..., :2]) / [aspect, 1] / np.maximum(-seen[..., 2:], 1e-3)).max((1, 2))
+    usual = np.tan(np.radians(FIELD_OF_VIEW) / 2) / np.sqrt(detours[:, 2])
+    wider = _smooth(_held(np.maximum(needed - usual, 0), 0.6 * fps)[:, None], 0.2 * fps)[:, 0]
+    degrees = np.degrees(2 * np.arctan(np.minimum(usual + wider, _WIDEST))).round(6).tolist()
+    lenses = {each: Camera.looking(eyes[0], boom.middle[0], aspect, each).projection for each in set(degrees)}
+    return [Camera(*each) for each in zip(eyes, axes, map(lenses.__getitem__, degrees), strict=True)]
+
+
+def _trunk(points: Array) -> Array:
+    """(F, 2, 3) a fighter's hips, and the middle of its upper half."""
+    upper = points[..., 1] >= np.median(points[..., 1], axis=1, keepdims=True)
+    return np.stack([points[:, HIPS], (points * upper[..., None]).sum(1) / upper.sum(1)[:, None]], axis=1)
+
+
+def _usual_boom(points: tuple[Array, ...], terrain: Terrain, fps: float, aspect: float) -> _Boom:
+    roots = np.stack([each[:, ROOT] for each in points], axis=1)
+    middle = _smooth(roots.mean(1), 0.5 * fps) + 1.45 * UP
+    yaw = _smooth(np.unwrap(bearing(roots[:, 1 % len(points)] - roots[:, 0]))[:, None], 1.5 * fps)[:, 0] + _SIDE
+    # A tail's tip may leave the frame; holding all of it in view would make a smaller fighter tiny.
+    reach = 0.62 * length(np.concatenate(points, axis=1) - middle[:, None]).max(1)
+    spread = _smooth(np.maximum(length(roots - roots.mean(1, keepdims=True)).max(1) + 2.5, reach), 0.7 * fps)
+    level = spread / (np.tan(np.radians(FIELD_OF_VIEW) / 2) * min(aspect, 1.45) * np.hypot(1, 0.25))
+    away, lift = (yaw_matrix(yaw)[..., 2] + 0.25 * UP) * level, np.zeros(len(middle))
+    for share in (0.4, 0.6, 0.8, 1.0):
+        along = middle + share * away
+        lift = np.fmax(lift, (terrain.ground(along, middle[:, 1]).height + 1.0 - along[:, 1]) / share)
+    height = (away[:, 1:2] + _smooth(_held(lift, 0.6 * fps)[:, None], 0.3 * fps))[:, 0]
+    return _Boom(middle, yaw, np.arctan2(height, level[:, 0]), np.hypot(height, level[:, 0]))
+
+
+def _detours(boom: _Boom, trunks: Array, terrain: Terrain, fps: float) -> Array:
+    """(F, 3) the calmest way round whatever would hide a fighter."""
+    frames = np.arange(len(trunks))
+    rows = np.unique(np.linspace(0, frames[-1], 2 + int(frames[-1] / fps * _LOOKS_A_SECOND)).round().astype(int))
+    near = terrain.cropped(boom.middle, float(boom.distance.max()))
+    sight, hidden = Sight(near.vertices.astype(float)[near.triangles]), np.zeros((len(rows), len(_DETOURS)))
+    hidden[:, :1] = _hidden(sight, boom.eyes(rows[:, None], _DETOURS[:1]), trunks[rows])
+    if not hidden.any():
+        return np.tile(_DETOURS[0], (len(frames), 1))
+    # Away from the trouble, the camera is in its usual place.
+    troubled = _held(hidden[:, 0], 2 * _LOOKS_A_SECOND) > 0
+    hidden[~troubled, 1:] = 1e3
+    hidden[troubled] = _hidden(sight, boom.eyes(rows[troubled, None], _DETOURS), trunks[rows[troubled]])
+    early = np.stack([_held(each, 1) for each in (hidden * troubled[:, None]).T], axis=1)  # smoothing cuts corners
+    chosen = _DETOURS[_cheapest(_HIDDEN_COST * (hidden + 0.5 * early))]
+    return _smooth(np.stack([np.interp(frames, rows, each) for each in chosen.T], axis=1), 0.2 * fps)
+
+
+def _hidden(sight: Sight, eyes: Array, trunks: Array) -> Array:
+    """(K, C) how badly the fighters' trunks (K, N, 2, 3) are hidden from the eyes (K, C, 3)."""
+    # The two lines pass under and over the lens, so that a near miss counts too.
+    ends = eyes[:, :, None, None] + _CLEAR * np.outer([-1, 1], UP)
+    return (sight.blocked(trunks[:, None], ends).mean(-1) ** 2).sum(-1)
+
+
+def _cheapest(costs: Array) -> list[int]:
+    """A detour for each row of `costs` (K, C), by Viterbi's algorithm."""
+    places = _DETOURS / _UNITS
+    moving = _MOVE_COST * ((places[:, None] - places) ** 2).sum(-1)
+    costs = costs + _STAY_COST / _MOVE_COST * moving[0]
+    total, before = costs[0], []
+    for row in costs[1:]:
+        before.append((total[:, None] + moving).argmin(0))
+        total = (total[:, None] + moving).min(0) + row
+    way = [int(total.argmin())]
+    for best in reversed(before):
+        way.append(int(best[way[-1]]))
+    return way[::-1]
+
+
+def _held(values: Array, rows: float) -> Array:
+    """The largest within so many rows. Smoothing that gives a change that comes early, and never jumps."""
+    reach = round(rows)
+    return np.lib.stride_tricks.sliding_window_view(np.pad(values, reach, mode="edge"), 2 * reach + 1).max(1)
+
+
+def _smooth(rows: Array, sigma: float) -> Array:
+    """Gaussian filter down the first axis of (F, K); `sigma` is in rows."""
+    reach = int(3 * sigma) + 1
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    padded = np.pad(rows, ((reach, reach), (0, 0)), mode="edge")
+    return np.stack([np.convolve(column, kernel / kernel.sum(), mode="valid") for column in padded.T], axis=1)

@@ -72,7 +72,7 @@ def planning(cast: Bodies, few: int) -> dict[str, dict[str, float]]:
 
     def seconds(kind: str, count: int) -> float:
         keyed = [key(kind, number) for number in range(1, count + 1)]
-        fight = {"hits": keyed} if kind == "hits" else {"hunter": {kind: keyed}}
+        fight: dict[str, object] = {"hits": keyed} if kind == "hits" else {"hunter": {kind: keyed}}
         fight |= {"frames": [0, count * _FRAMES_APART]}
         return min(_seconds(lambda: plan(parse_choreography(fight), cast, Terrain.flat())) for _ in range(3))
 

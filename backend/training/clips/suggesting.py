@@ -13,6 +13,7 @@ from ...errors import MarionetteError, suggest
 from ...files import decode_text, read_bytes
 from ...world.body.actions import FREE, ROLES
 from ...world.body.bodies import Body
+from ...world.body.bone_names import words_of
 from ...world.choreography.checked_json import checked, decoded, keyword, syntax_mistake
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import LEVEL, length, unit
@@ -27,14 +28,17 @@ MOVES_VERSION = 1
 SKIP = "skip"
 _WORDS = {
     SKIP: r"rest.?pose|[ta].?pose|bind|swim|fly|fall|air|ladder|climb",
+    "rise": r"get.?up|stand.?up|(lay|lie|lying)_to_",
     "death": r"death|die|dead",
     "reaction": r"hit(?!.*attack)|hurt|flinch|damage|stagger|stun",
-    "attack": r"attack|bite|slash|swipe|stab|kick|punch|claw|sweep|smash|chop|slice|heavy\d|uppercut",
+    "attack": r"attack|bite|slash|swipe|stab|kick|punch|claw|sweep|smash|chop|slice|heavy\d|uppercut|head.?but",
     "dodge": r"dodge|roll|evade",
     "guard": r"guarding|blocking",
     "travel": r"walk|run|trot|gallop|sprint|jog|sneak|strafe|crawl",
     "idle": r"idle|stand|breath",
 }
+_STRIKES_WITH = {"kick|stomp": "thigh", "tail": "tail", "head.?but": "head", "punch|claw": "upper_arm|front_thigh"}
+_SOFT = {"ear", "eye", "hair", "whisker", "tongue", "belly", "stomach", "breast", "ribcage"}
 _STILL = (0.0, 0.0, 0.0)
 _TEXT, _AMOUNT = {"type": "string"}, {"type": "number", "minimum": 0, "maximum": 1e6}
 _MOVE = {
@@ -214,15 +218,19 @@ def _by_motion(recipe: Recipe, rig: RigMotion, clip: str) -> str:
 
 
 def _striker(recipe: Recipe, rig: RigMotion, clip: str) -> str:
-    """The weapon, or else the end of the body that moves fastest while it is well forwards."""
-    parents = {joint.parent for joint in recipe.joints if joint.colour}
-    ends = [joint.name for joint in recipe.joints if joint.colour and joint.name not in parents]
-    paths = {name: _path(recipe, rig, clip, name) for name in ends}
-    return (
-        recipe.weapon[-1].name
-        if recipe.weapon
-        else max(ends, key=lambda name: paths[name][:, 2].max() + 0.5 * np.ptp(paths[name], axis=0).max())
-    )
+    """The weapon, or else the end of the body that swings furthest. The clip's name may say which part that is."""
+    if recipe.weapon:
+        return recipe.weapon[-1].name
+    lines = {"root": ""}  # the names from the hips down to each joint
+    for joint in recipe.joints:
+        lines[joint.name] = f"{lines[joint.parent]} {joint.name}"
+    hard = [joint for joint in recipe.joints if joint.colour and not _SOFT.intersection(words_of(lines[joint.name]))]
+    ends = [joint.name for joint in hard if joint.name not in {each.parent for each in hard}]
+    paths, hips = {name: _path(recipe, rig, clip, name) for name in ends}, _path(recipe, rig, clip, "hips")
+    for words, part in _STRIKES_WITH.items():
+        if re.search(words, clip.lower()) and (named := [name for name in ends if re.search(part, lines[name])]):
+            return max(named, key=lambda name: length(np.ptp(paths[name] - hips, axis=0))[0])
+    return max(ends, key=lambda name: paths[name][:, 2].max() + 0.5 * np.ptp(paths[name], axis=0).max())
 
 
 def _as_spelt(typed: str, known: Iterable[str]) -> str:

@@ -7,16 +7,18 @@ import numpy as np
 from ...errors import MarionetteError
 from ...world.body.bone_maps import Rig, find_legs, side_of
 from ...world.geometry.arrays import Array
-from ...world.geometry.rotations import LEVEL, UP, cross, length, rotate
+from ...world.geometry.rotations import LEVEL, UP, cross, length, rotate, unit
 from .rig_motion import RigMotion
 
 _LEG_LENGTHS = {"monster": (0.6, 1.5, 2.5), "hunter": (0.75, 0.93, 1.15)}  # metres: least, usual and most
+_TIPPED = np.radians(10)
 
 
 def normalised(rig: RigMotion, body: str, scale: float | None = None) -> tuple[RigMotion, float]:
     """And its scale: by default 1, unless that makes the body's legs an unlikely length."""
     if not rig.clips:
         raise MarionetteError(f"the {body}'s file has no clips; export the rig together with its actions")
+    rig = _resting_as_it_plays(rig)
     rig = _with_feet_on_legs(_moved(rig, _facing(rig), np.zeros(3)))
     legs = find_legs(anatomy_of(rig))
     if not legs:
@@ -41,6 +43,21 @@ def bone_path(rig: RigMotion, clip: str, bone: int, at: Array | None = None) -> 
     """(F, 3) where the bone carries its head, or the point `at`."""
     transforms = rig.clips[clip][:, bone]
     return rotate(transforms[..., :3], rig.heads[bone] if at is None else at) + transforms[..., 3]
+
+
+def _resting_as_it_plays(rig: RigMotion) -> RigMotion:
+    """An importer may guess a rest pose that is tipped over. The top bone then begins every clip by righting it."""
+    firsts = np.array([transforms[0, 0] for transforms in rig.clips.values()])
+    turn, shift = firsts[0, :, :3], firsts[0, :, 3]
+    tipped = unit(firsts[:, :, 1])[:, 1].max() < np.cos(_TIPPED)
+    height = bone_path(rig, next(iter(rig.clips)), 0)[0, 1]
+    is_root = rig.parents.count(-1) == 1 and abs(height) < 0.02 * np.ptp(rig.heads)
+    if not (tipped and is_root):
+        return rig
+    back = np.linalg.inv(np.vstack([firsts[0], [0.0, 0.0, 0.0, 1.0]]))
+    surface = rig.surface and replace(rig.surface, vertices=rig.surface.vertices @ turn.T + shift)
+    clips = {name: transforms @ back for name, transforms in rig.clips.items()}
+    return replace(rig, heads=rig.heads @ turn.T + shift, clips=clips, surface=surface)
 
 
 def _facing(rig: RigMotion) -> Array:

@@ -154,3 +154,28 @@ def test_two_processes_learn_one_network(tmp_path):
     )
     first, second = (json.loads((tmp_path / rank).read_text()) for rank in "01")
     assert first == second == pytest.approx([1, 1], abs=0.2)
+
+
+def test_a_horse_kicks_with_a_hoof_butts_with_its_head_and_gets_up(shared):
+    horse = read_rig(shared("monster/horse.glb"))
+    recipe, _, suggested = recipe_for(horse, 0, "")
+    moves = {move.name: move for move in suggested.moves}
+    assert moves["kick"].strikes in ("toe.L", "toe.R", "heel.L", "heel.R") and moves["head_but"].strikes == "head_leaf"
+    assert moves["lay_to_idle"].role == "rise" and len(recipe.more_legs) == 1
+
+
+def test_a_rest_pose_that_is_tipped_over_gives_the_same_body(fox):
+    tip = np.eye(4)
+    tip[:3, :3] = about_axis([1, 0, 0], 0.5)
+    clips = {name: transforms @ tip.T for name, transforms in fox.clips.items()}
+    surface = replace(fox.surface, vertices=fox.surface.vertices @ tip[:3, :3].T)
+    tipped = replace(fox, heads=fox.heads @ tip[:3, :3].T, clips=clips, surface=surface)
+    ours, theirs = (np.array([joint.at for joint in recipe_for(each, 0, "")[0].joints]) for each in (tipped, fox))
+    assert np.allclose(ours, theirs, atol=1e-3)
+
+
+def test_a_released_packs_joints_are_found_again(fox):
+    """Otherwise adding a move to it would start from nothing."""
+    assert {joint.name: joint.bone for joint in recipe_for(fox, 0, "")[0].joints}[
+        "front_thigh.L"
+    ] == "Front_Leg_Shoulder_L"

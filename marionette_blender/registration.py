@@ -8,7 +8,7 @@ import bpy
 from .. import operators, panels
 from ..backend.errors import MarionetteError
 from .data import edits
-from .fight import fight_objects, ground, playback, properties, takes
+from .fight import fight_objects, ground, playback, properties, rig_reading, takes, user_rigs
 from .painting import canvas, paint_tasks
 from .service import jobs
 from .simulation import auto_simulate, take_list
@@ -28,6 +28,7 @@ def _before_another_state(*_: Any) -> None:
 @bpy.app.handlers.persistent
 def _after_load(*_: Any) -> None:
     auto_simulate.forget()
+    rig_reading.forget()
     jobs.cancel(jobs.painter)
     jobs.painter.error = ""
     for scene in (scene for scene in bpy.data.scenes if not scene.library):
@@ -54,6 +55,7 @@ _HANDLERS = {
     _after_undo: ("undo_post", "redo_post"),
     _restore_rigs: ("save_pre",),
     ground.on_depsgraph_update: ("depsgraph_update_post",),
+    user_rigs.on_depsgraph_update: ("depsgraph_update_post",),
     auto_simulate.on_depsgraph_update: ("depsgraph_update_post",),
     edits.on_change: ("depsgraph_update_post", "frame_change_post"),
     canvas.on_frame_change: ("frame_change_post",),

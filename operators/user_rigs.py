@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty
 
 from ..backend.world.state import BODIES
-from ..marionette_blender.fight import playback, user_rigs
+from ..marionette_blender.fight import playback, rig_reading, user_rigs
 from ..marionette_blender.timeline.keying import body_named
 from .base import NeedsFight
 
@@ -20,6 +20,8 @@ class ForBody(NeedsFight):
     def show(self, scene: Any) -> None:
         playback.show_on_target(scene, self.body)
         user_rigs.show_generated(scene, self.body, user_rigs.target_of(scene, self.body) is None)
+        if warning := getattr(scene.marionette, self.body).warning:
+            self.report({"WARNING"}, warning)
 
 
 class UseRig(ForBody, bpy.types.Operator):
@@ -32,9 +34,15 @@ class UseRig(ForBody, bpy.types.Operator):
         name="Fit Size", description="Scale it, if its legs are far from this body's length", default=True
     )
 
+    by_hand: BoolProperty(
+        name="Map by Hand", description="Start from an empty map, and choose each bone yourself", options={"SKIP_SAVE"}
+    )
+
     def run(self, context: Any) -> None:
-        user_rigs.assign(context.scene, body_named(self.body), context.view_layer.objects.active, self.fit_size)
-        self.show(context.scene)
+        active = context.view_layer.objects.active
+        user_rigs.assign(context.scene, body_named(self.body), active, self.fit_size, self.by_hand)
+        if not self.by_hand:
+            self.show(context.scene)
 
 
 class ApplyMap(ForBody, bpy.types.Operator):
@@ -44,11 +52,14 @@ class ApplyMap(ForBody, bpy.types.Operator):
     bl_label = "Apply Map"
 
     def run(self, context: Any) -> None:
+        if user_rigs.target_of(context.scene, self.body):
+            rig_reading.forget()
+            user_rigs.apply_map(context.scene, body_named(self.body))
         self.show(context.scene)
 
 
 class ClearRig(ForBody, bpy.types.Operator):
-    """Go back to the generated body. Your rig keeps its keys"""
+    """Go back to the generated body. Your rig gets its pose and its own animation back"""
 
     bl_idname = "marionette.clear_rig"
     bl_label = "Clear Rig"

@@ -113,12 +113,10 @@ def show_on_target(scene: Any, body: str) -> None:
 def _on_target(find_scene: FindScene, take: Take, body: str) -> Task[None]:
     scene, index = find_scene(), BODIES.index(body)
     if user_rigs.target_of(scene, body):
-        keys, identity = (
-            user_rigs.keys_for(scene, take.cast[index], take.bodies[index].scene_pose),
-            scene.marionette.take["id"],
-        )
-        yield WORKING
+        identity, pose = scene.marionette.take["id"], take.bodies[index].scene_pose
+        keys = yield from user_rigs.keying(scene, take.cast[index], pose, user_rigs.ground_for(take))
         yield from baking.baking(partial(_rig, find_scene, body, "target"), take.frames, keys, identity)
+        user_rigs.check_once(find_scene(), take, index)
 
 
 class _GoneError(MarionetteError):

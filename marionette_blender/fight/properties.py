@@ -147,6 +147,11 @@ class BodyObjects(bpy.types.PropertyGroup):
     handle: PointerProperty(type=bpy.types.Object)
     target: PointerProperty(description="The animator's own rig", type=bpy.types.Object)
     bones: CollectionProperty(type=MappedBone)
+    before: StringProperty(description="How that rig was before it played, as JSON")
+    before_action: PointerProperty(description="The Blender action that it was playing", type=bpy.types.Action)
+    warning: StringProperty(description="What is wrong with how it plays")
+    unchecked: BoolProperty(description="It has not been compared with a take since its map was applied")
+    target_gone: BoolProperty(description="It is no longer in the scene")
 
 
 def _rule(name: str, description: str) -> Any:

@@ -2,65 +2,69 @@
 
 from typing import Any
 
+import bpy
 import numpy as np
-from mathutils import Matrix, Quaternion
+from mathutils import Matrix
 
 from ...backend.errors import MarionetteError
+from ...backend.progress import Task, at_once
 from ...backend.world.body.bodies import Body
-from ...backend.world.body.bone_maps import Rig, guess_map
+from ...backend.world.body.bone_maps import guess_map
 from ...backend.world.body.bridge import Pose
 from ...backend.world.body.skeleton import HIPS, ROOT
 from ...backend.world.exchange.retargeting import Retargeter
 from ...backend.world.geometry import axes
-from ...backend.world.geometry.arrays import Array
-from ...backend.world.geometry.rotations import frame_from, quaternion_from, rotate, transposed, without_flips
+from ...backend.world.geometry.rotations import frame_from
 from ...backend.world.state import BODIES
+from ...backend.world.take.take import Take
+from ...backend.world.terrain.terrain import Terrain
 from ..data import baking, rigs, units
+from . import rig_check, rig_handover, rig_keys, rig_reading
 from .fight_objects import in_scene, objects_of
 
-_SIDE = {
-    "shoulder.@": "",
-    "upper_arm_fk.@": "shoulder.@",
-    "forearm_fk.@": "upper_arm_fk.@",
-    "hand_fk.@": "forearm_fk.@",
-}
-_SIDE |= {"thigh_fk.@": "torso", "shin_fk.@": "thigh_fk.@", "foot_fk.@": "shin_fk.@", "toe_fk.@": "foot_fk.@"}
-# Rigify's controls hang from mechanisms. With the switches below, each follows another control as a child would.
-_RIGIFY = {"root": "", "torso": "root", "spine_fk.002": "torso", "spine_fk.003": "spine_fk.002", "neck": "spine_fk.003"}
-_RIGIFY |= {"head": "neck"} | {
-    name.replace("@", side): parent.replace("@", side) or "spine_fk.003"
-    for side in "LR"
-    for name, parent in _SIDE.items()
-}
-_RIGIFY_SWITCHES = {"IK_FK": 1.0, "FK_limb_follow": 0.0, "neck_follow": 1.0, "head_follow": 1.0}
 _SIZES = (0.75, 1.3)  # of its legs against the body's, beyond which a rig is scaled to fit
 
 
-def assign(scene: Any, body: Body, target: Any, fit_size: bool = True) -> None:
-    """Map its bones. A Blender action that it was playing is set aside."""
-    objects = objects_of(scene, body.name)
+def assign(scene: Any, body: Body, target: Any, fit_size: bool = True, by_hand: bool = False) -> None:
+    """Map its bones, and set its own animation aside. A rig that is refused is left as it was."""
+    objects, names = objects_of(scene, body.name), body.skeleton.names
     _check(scene, body, target)
+    rig_reading.forget()
+    own, size, found = rig_reading.read(scene, target), 1.0, {}
+    if not by_hand:
+        try:
+            found = guess_map(body.skeleton, own.rig)
+            size = Retargeter(body.skeleton, own.rig, found, own.skin, own.origin).size
+        except MarionetteError as error:
+            raise MarionetteError(f"{target.name}: {error}; click Map by Hand to choose its bones yourself") from error
+        if found.get(names[ROOT]) == rig_keys.carrier_of(target, found[names[HIPS]]):
+            del found[names[ROOT]]  # it has to carry the hips, so an export gives the root motion a bone of its own
+    scale = np.array(target.scale)
+    clear(scene, body)
+    size *= target.scale[0] / scale[0]
     objects.target = target
-    objects.bones.clear()
-    for name in (name for name, below in zip(body.skeleton.names, body.skeleton.children, strict=True) if len(below)):
-        objects.bones.add().name = name
-    if (animation := target.animation_data) and animation.action and not baking.take_player(target):
-        animation.action.use_fake_user, animation.action = True, None
-    for bone in target.pose.bones:
-        bone.matrix_basis = Matrix()
-        for name in _RIGIFY_SWITCHES.keys() & bone.keys() if _is_rigify(target) else ():
-            bone[name] = _RIGIFY_SWITCHES[name]
-    for joint, bone in guess_map(body.skeleton, _rest_of(scene, target)).items():
-        objects.bones[joint].bone = bone
-    size = retargeter(scene, body).size
-    if fit_size and not _SIZES[0] < size < _SIZES[1]:
-        target.matrix_world = target.matrix_world @ Matrix.Scale(1 / size, 4)
+    for name in (name for name, below in zip(names, body.skeleton.children, strict=True) if len(below)):
+        entry = objects.bones.add()
+        entry.name, entry.bone = name, found.get(name, "")
+    rig_handover.take_over(objects, 1 / size if fit_size and found and not _SIZES[0] < size < _SIZES[1] else 1.0)
+    if found:
+        apply_map(scene, body)
+
+
+def apply_map(scene: Any, body: Body) -> None:
+    """Make the rig ready for the keys of its map as that is now."""
+    objects = objects_of(scene, body.name)
+    own, mover = _read(scene, body)
+    keyed = {own.rig.names[bone] for bone in rig_keys.keyed_bones(objects.target, own, mover)}
+    rig_handover.free_bones(objects, own.rig, keyed, own.rig.names[mover.bones[HIPS]])
+    objects.warning, objects.unchecked = rig_check.unplayed(body.skeleton, mover), True
 
 
 def clear(scene: Any, body: Body) -> None:
-    """The rig keeps the keys that it has."""
+    """The rig is again as it was. It keeps the take's keys, in a muted NLA track."""
     objects = objects_of(scene, body.name)
-    objects.target = None
+    rig_handover.give_back(objects)
+    objects.target, objects.warning, objects.target_gone = None, "", False
     objects.bones.clear()
     show_generated(scene, body.name, True)
 
@@ -70,31 +74,54 @@ def target_of(scene: Any, body: str) -> Any:
     return target if in_scene(scene, target) else None
 
 
+@bpy.app.handlers.persistent
+def on_depsgraph_update(scene: Any, *_: Any) -> None:
+    """The generated mesh stands in for a rig that has been deleted."""
+    for body in BODIES:
+        objects = objects_of(scene, body)
+        if len(objects.bones) and (gone := target_of(scene, body) is None) != objects.target_gone:
+            objects.target_gone = gone
+            show_generated(scene, body, gone)
+
+
 def retargeter(scene: Any, body: Body) -> Retargeter:
-    objects = objects_of(scene, body.name)
-    bone_map = {entry.name: entry.bone for entry in objects.bones if entry.bone}
-    try:
-        return Retargeter(body.skeleton, _rest_of(scene, objects.target), bone_map)
-    except MarionetteError as error:
-        raise MarionetteError(f"{objects.target.name}: {error}") from error
+    return _read(scene, body)[1]
 
 
 def keys_for(scene: Any, body: Body, pose: Pose) -> baking.RigKeys:
-    """A rotation for each mapped bone, in its own mode, and a location for the root and the hips."""
-    target, mover = objects_of(scene, body.name).target, retargeter(scene, body)
-    rig, (heads, turns), channels = _rest_of(scene, target), mover(pose), dict[str, Array]()
-    for joint, index in mover.bones.items():
-        bone, parent = target.pose.bones[rig.names[index]], rig.parents[index]
-        own = axes.to_state((_world(scene, target) @ np.array(bone.bone.matrix_local))[:3, :3].T).T
-        back = transposed(turns[:, parent]) if parent >= 0 else np.eye(3)
-        turn = without_flips(quaternion_from(np.linalg.inv(own) @ back @ turns[:, index] @ own))
-        channels |= _rotation_channel(bone, turn)
-        if joint in (ROOT, HIPS):
-            place = (
-                rotate(back, heads[:, index] - heads[:, parent]) + rig.heads[parent] if parent >= 0 else heads[:, index]
-            )
-            channels[bone.path_from_id("location")] = (place - rig.heads[index]) @ np.linalg.inv(own).T
-    return baking.RigKeys(None, channels)
+    """A rotation for each bone that plays, in its own mode, and a location where that is needed."""
+    return at_once(keying(scene, body, pose, None))
+
+
+def keying(scene: Any, body: Body, pose: Pose, terrain: Terrain | None) -> Task[baking.RigKeys]:
+    return rig_keys.keying(scene, objects_of(scene, body.name).target, *_read(scene, body), pose, terrain)
+
+
+def ground_for(take: Take) -> Terrain | None:
+    return take.terrain if take.choreography.rules.ground else None
+
+
+def check_once(scene: Any, take: Take, index: int) -> None:
+    """After a new map's first keys, compare the rig with the take."""
+    objects = objects_of(scene, take.cast[index].name)
+    if objects.unchecked:
+        mover, rows = retargeter(scene, take.cast[index]), rig_check.checked_rows(take.frames)
+        pieces = mover.in_pieces(take.bodies[index].scene_pose, ground_for(take), rows)
+        heads = np.concatenate([posed.heads for posed in pieces])
+        found = rig_check.misplayed(scene, objects.target, mover, take.frames[rows], heads)
+        objects.warning, objects.unchecked = f"{objects.warning} {found}".strip(), False
+
+
+def _read(scene: Any, body: Body) -> tuple[rig_reading.OwnRig, Retargeter]:
+    objects = objects_of(scene, body.name)
+    own, bone_map = (
+        rig_reading.read(scene, objects.target),
+        {each.name: each.bone for each in objects.bones if each.bone},
+    )
+    try:
+        return own, Retargeter(body.skeleton, own.rig, bone_map, own.skin, own.origin)
+    except MarionetteError as error:
+        raise MarionetteError(f"{objects.target.name}: {error}") from error
 
 
 def attach_weapon(scene: Any, body: Body, weapon: Any) -> None:
@@ -109,7 +136,7 @@ def attach_weapon(scene: Any, body: Body, weapon: Any) -> None:
         mover = retargeter(scene, body)
         if hand not in mover.bones:
             raise MarionetteError(f"{skeleton.names[hand]} has no bone on {target.name}; choose it in the map")
-        holder, name = target, _rest_of(scene, target).names[mover.bones[hand]]
+        holder, name = target, mover.rig.names[mover.bones[hand]]
         grip, back, size = skeleton.offsets[base], mover.to_rest[mover.bones[hand]].T, mover.size
     corners = np.array(weapon.bound_box) * weapon.scale
     reach = corners[np.abs(corners).argmax(0), range(3)]
@@ -133,41 +160,13 @@ def _check(scene: Any, body: Body, target: Any) -> None:
     ]
     if target is None or target.type != "ARMATURE" or target in others or not in_scene(scene, target):
         raise MarionetteError("choose an armature of your own, in this scene, that plays no other body")
+    if not target.data.bones or target.mode == "EDIT":
+        raise MarionetteError(f"{target.name!r} has no bones, or is in Edit Mode; finish it, and leave that mode")
     if target.library:
         raise MarionetteError(f"{target.name!r} is linked and cannot be keyed; make a library override of it")
     scale = np.linalg.norm(np.array(target.matrix_world)[:3, :3], axis=0)
     if np.ptp(scale) > 1e-3 * scale.max() or target.matrix_world.determinant() <= 0:
         raise MarionetteError(f"{target.name!r} is scaled unevenly or mirrored; apply its scale")
-
-
-def _is_rigify(target: Any) -> bool:
-    return "rig_id" in target.data and all(name in target.data.bones for name in _RIGIFY if "toe" not in name)
-
-
-def _world(scene: Any, target: Any) -> Array:
-    return np.diag([*[units.metres(scene)] * 3, 1.0]) @ np.array(target.matrix_world)
-
-
-def _rest_of(scene: Any, target: Any) -> Rig:
-    bones, world = target.data.bones, _world(scene, target)
-    ordered = sorted(bones, key=lambda bone: len(bone.parent_recursive))
-    tree = _RIGIFY if _is_rigify(target) else {bone.name: bone.parent.name if bone.parent else "" for bone in ordered}
-    names = tuple(name for name in tree if name in bones)
-    heads, tails = (
-        np.array([getattr(bones[name], end) for name in names]).reshape(-1, 3) for end in ("head_local", "tail_local")
-    )
-    heads, tails = (axes.to_state(each @ world[:3, :3].T + world[:3, 3]) for each in (heads, tails))
-    return Rig(names, tuple(names.index(tree[name]) if tree[name] else -1 for name in names), heads, tails)
-
-
-def _rotation_channel(bone: Any, turns: Array) -> dict[str, Array]:
-    if bone.rotation_mode in ("QUATERNION", "AXIS_ANGLE"):
-        bone.rotation_mode = "QUATERNION"
-        return {bone.path_from_id("rotation_quaternion"): turns}
-    angles = [Quaternion(turns[0]).to_euler(bone.rotation_mode)]
-    for turn in turns[1:].tolist():
-        angles.append(Quaternion(turn).to_euler(bone.rotation_mode, angles[-1]))
-    return {bone.path_from_id("rotation_euler"): np.array(angles)}
 
 
 def show_generated(scene: Any, body: str, shown: bool) -> None:

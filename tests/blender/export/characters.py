@@ -1,22 +1,11 @@
 """Users' rigs of the kinds that engines get, and what the scene shows of them."""
 
-import subprocess
-import sys
-import tempfile
-
 import bpy
 import numpy as np
+from own_rigs import add_rig
 
 from marionette_fights.backend.world.geometry import axes
 
-RIGIFY = """
-import os, sys, bpy
-bpy.ops.preferences.addon_enable(module="rigify")
-getattr(bpy.ops.object, sys.argv[2])()
-bpy.ops.pose.rigify_generate()
-bpy.ops.wm.save_as_mainfile(filepath=sys.argv[1])
-os._exit(0)
-"""
 SPINE = {"pelvis": 0.98, "spine_01": 1.1, "spine_02": 1.22, "spine_03": 1.34, "neck_01": 1.5, "head": 1.6}
 ARM = {
     "clavicle": (0.03, 0, 1.45),
@@ -27,11 +16,8 @@ ARM = {
 LEG = {"thigh": (0.09, 0, 0.93), "calf": (0.09, -0.02, 0.52), "foot": (0.09, 0.02, 0.1), "ball": (0.09, -0.12, 0.02)}
 
 
-def rigify_rig(metarig="armature_basic_human_metarig_add"):
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([sys.executable, "-c", RIGIFY, f"{folder}/rig.blend", metarig], check=True, capture_output=True)
-        bpy.ops.wm.append(directory=f"{folder}/rig.blend/Object/", filename="rig")
-    add_skin(rig := bpy.data.objects["rig"])
+def rigify_rig(kind="basic_human"):
+    add_skin(rig := add_rig(None, f"rigify:{kind}"))
     return rig
 
 

@@ -1,13 +1,10 @@
 """Takes on other people's rigs."""
 
-import subprocess
-import sys
-import tempfile
-
 import bpy
 import numpy as np
 import pytest
 from mathutils import Matrix
+from own_rigs import add_rig, played
 from readers import gltf_joints
 
 from marionette_fights.backend.world.geometry import axes
@@ -32,37 +29,6 @@ RIGS = {
     ),
     "rigify": ("hunter", {"forearm.R": "forearm_fk.R", "hips": "torso"}),
 }
-
-
-RIGIFY = """
-import os, sys, bpy
-bpy.ops.preferences.addon_enable(module="rigify")
-bpy.ops.object.armature_basic_human_metarig_add()
-bpy.ops.pose.rigify_generate()
-bpy.ops.wm.save_as_mainfile(filepath=sys.argv[1])
-os._exit(0)
-"""
-
-
-def add_rig(shared, name):
-    before = set(bpy.data.objects)
-    if name == "rigify":
-        with tempfile.TemporaryDirectory() as folder:
-            subprocess.run([sys.executable, "-c", RIGIFY, f"{folder}/rig.blend"], check=True, capture_output=True)
-            bpy.ops.wm.append(directory=f"{folder}/rig.blend/Object/", filename="rig")
-    else:
-        (bpy.ops.import_anim.bvh if name.endswith(".bvh") else bpy.ops.import_scene.gltf)(filepath=str(shared(name)))
-    [rig] = [item for item in set(bpy.data.objects) - before if item.type == "ARMATURE" and item.name != "metarig"]
-    bpy.context.view_layer.objects.active = rig
-    return rig
-
-
-def played(scene, rig, names):
-    rows = []
-    for frame in range(scene.frame_start, scene.frame_end + 1):
-        scene.frame_set(frame)
-        rows.append([rig.matrix_world @ rig.pose.bones[name].head for name in names])
-    return axes.to_state(rows)
 
 
 def slide(take, body, toes):

@@ -1,0 +1,73 @@
+"""The bones of someone else's rig, as a tree."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..geometry.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """At rest, in metres and the state's axes. Parents come before children."""
+
+    names: tuple[str, ...]
+    parents: tuple[int, ...]  # -1 for none
+    heads: Array  # (B, 3)
+    tails: Array
+    fleshy: frozenset[str] | None = None  # the bones that move a mesh, if that is known
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.names]
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                children[parent].append(bone)
+        return children
+
+    @cached_property
+    def size(self) -> float:
+        """Metres along its longest side."""
+        return float(np.ptp(self.heads, axis=0).max())
+
+    def line(self, bone: int) -> list[int]:
+        """From the top down to `bone`."""
+        line = []
+        while bone >= 0:
+            line.append(int(bone))
+            bone = self.parents[bone]
+        return line[::-1]
+
+    def below(self, top: int, bone: int) -> list[int]:
+        """From just under `top` down to `bone`; empty if it does not hang there."""
+        line = self.line(bone)
+        return line[line.index(top) + 1 :] if top in line else []
+
+    def fork(self, one: int, other: int) -> int:
+        return max(set(self.line(one)) & set(self.line(other)), default=-1)
+
+    def subtree(self, top: int) -> list[int]:
+        bones = [top]
+        for bone in bones:
+            bones += self.children[bone]
+        return bones
+
+    def with_ancestors(self, bones: Iterable[int]) -> set[int]:
+        return {above for bone in bones for above in self.line(bone)}
+
+    def turned(self, turn: Array) -> "Rig":
+        return replace(self, heads=self.heads @ turn.T, tails=self.tails @ turn.T)
+
+    def only(self, bones: Iterable[int]) -> "Rig":
+        """These bones, which must include their ancestors, in this order."""
+        order = list(bones)
+        numbers = {-1: -1} | {bone: number for number, bone in enumerate(order)}
+        names, parents = tuple(self.names[b] for b in order), tuple(numbers[self.parents[b]] for b in order)
+        return replace(self, names=names, parents=parents, heads=self.heads[order], tails=self.tails[order])
+
+    def with_parents(self, parents: Sequence[int]) -> "Rig":
+        """The bones are put in order again."""
+        moved = replace(self, parents=tuple(parents))
+        return moved.only(sorted(range(len(parents)), key=lambda bone: len(moved.line(bone))))

@@ -1,0 +1,59 @@
+"""Says where the animator's rig, as Blender evaluates it, does not do what the take asks."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...backend.world.body.skeleton import HIPS, Skeleton
+from ...backend.world.exchange.retargeting import Retargeter
+from ...backend.world.geometry import axes
+from ...backend.world.geometry.arrays import Array
+from ...backend.world.geometry.rotations import length
+from ..data import baking, evaluated
+from ..data.sampling import revealed
+from .rig_reading import world_of
+
+_FRAMES = 5
+_OFF = 0.05  # of the hips' height
+
+
+def unplayed(skeleton: Skeleton, mover: Retargeter) -> str:
+    """The parts of the body that the map leaves out, or puts where they cannot follow the hips."""
+    hands = [] if mover.front_legs.legs else [skeleton.names[arm.end] for arm in skeleton.arms]
+    missing = [
+        name for name in ("head", *hands) if name in skeleton.names and skeleton.names.index(name) not in mover.bones
+    ]
+    under = mover.rig.subtree(mover.bones[HIPS])
+    loose = [mover.rig.names[bone] for joint, bone in mover.bones.items() if joint > HIPS and bone not in under]
+    if loose:
+        return f"{loose[0]} does not hang from the bone that plays the hips, so it stays behind. Correct the map."
+    return f"No bone plays {' or '.join(missing)}. If the rig has one, choose it in the map." if missing else ""
+
+
+def checked_rows(frames: Array) -> Array:
+    return np.unique(np.linspace(0, len(frames) - 1, _FRAMES).astype(int))
+
+
+def misplayed(scene: Any, target: Any, mover: Retargeter, frames: Array, heads: Array) -> str:
+    """`heads` (F, B, 3) are where the take puts the bones on those frames."""
+    player = baking.take_player(target)
+    tracks = [track for track in target.animation_data.nla_tracks if not track.mute]
+    if target.animation_data.action or any(strip != player for track in tracks for strip in track.strips):
+        return ""  # the animator's corrections move it on purpose
+    bones, seen = [bone for bone in mover.joints if bone != mover.bones[HIPS]], []
+    with evaluated.sweeping(scene), revealed(scene, [target]):
+        for frame in frames.tolist():
+            scene.frame_set(frame)
+            played = target.evaluated_get(bpy.context.evaluated_depsgraph_get())
+            world = world_of(scene, played)
+            own = np.array([played.pose.bones[mover.rig.names[bone]].head for bone in bones])
+            seen.append(axes.to_state(own @ world[:3, :3].T + world[:3, 3]))
+    off = length(np.array(seen) - heads[:, bones])[..., 0]
+    if off.max() < _OFF * mover.hip_height:
+        return ""
+    row, first = np.unravel_index(off.argmax(), off.shape)[0], int((off.max(0) > _OFF * mover.hip_height).argmax())
+    return (
+        f"{mover.rig.names[bones[first]]} does not follow the take, and a bone is {100 * off.max():.0f} cm off "
+        f"on frame {frames[row]}. Look for a driver, a constraint or an animated parent above it."
+    )

@@ -1,0 +1,118 @@
+"""A body's poses as keys on the animator's own bones, whatever options those have."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from mathutils import Quaternion
+
+from ...backend.progress import WORKING, Task
+from ...backend.world.body.bridge import Pose
+from ...backend.world.body.skeleton import HIPS, ROOT
+from ...backend.world.exchange.retargeting import Retargeter
+from ...backend.world.exchange.rig_poses import RigPose
+from ...backend.world.geometry import axes
+from ...backend.world.geometry.arrays import Array
+from ...backend.world.geometry.rotations import quaternion_from, rotate, transposed, without_flips
+from ...backend.world.terrain.terrain import Terrain
+from ..data import baking
+from .rig_reading import OwnRig, world_of
+
+
+@dataclass(frozen=True)
+class _Keyed:
+    """All that is needed of a bone, since Blender's own data cannot be held while other work has a turn."""
+
+    bone: int
+    parent: int
+    path: str
+    mode: str
+    inherits: bool  # its parent's rotation
+    own_axes: Array  # (3, 3) at rest, in metres and the state's axes
+    location_axes: Array | None  # the same for its location, if that is keyed
+
+
+def carrier_of(target: Any, hips: str) -> str:
+    """The bone whose location moves the hips. Blender ignores that of a connected bone."""
+    bone = target.data.bones[hips]
+    while bone.use_connect and bone.parent:
+        bone = bone.parent
+    return str(bone.name)
+
+
+def keyed_bones(target: Any, own: OwnRig, mover: Retargeter) -> dict[int, bool]:
+    """The bones that get keys, each with whether its location does too."""
+    rig, hips = own.rig, mover.bones[HIPS]
+    keyed = dict.fromkeys(mover.joints, False)
+    for bone in rig.subtree(hips):
+        name, parent = rig.names[bone], rig.parents[bone]
+        if own.parents[name] != (rig.names[parent] if parent >= 0 else ""):
+            keyed[bone] = True
+        elif not target.data.bones[name].use_inherit_rotation and keyed.keys() & rig.subtree(bone):
+            keyed.setdefault(bone, False)
+    return keyed | dict.fromkeys(
+        [rig.names.index(carrier_of(target, rig.names[hips])), mover.bones.get(ROOT, hips)], True
+    )
+
+
+def keying(
+    scene: Any, target: Any, own: OwnRig, mover: Retargeter, pose: Pose, terrain: Terrain | None
+) -> Task[baking.RigKeys]:
+    """With a `terrain`, the rig's skin is kept out of it."""
+    world, rig, hips = world_of(scene, target), own.rig, mover.bones[HIPS]
+    bones = [_described(target, world, own, *each) for each in keyed_bones(target, own, mover).items()]
+    carrier, parts = rig.names.index(carrier_of(target, rig.names[hips])), []
+    for posed in mover.in_pieces(pose, terrain):
+        lift = posed.heads[:, hips] - posed.carried([carrier], rig.heads[[hips]])[:, 0]
+        posed.shift(carrier, lift)
+        posed.shift(hips, -lift)
+        parts.append([_local(posed, each) for each in bones])
+        yield WORKING
+    channels: dict[str, Array] = {}
+    for each, column in zip(bones, zip(*parts, strict=True), strict=True):
+        turns, places = (np.concatenate(values) for values in zip(*column, strict=True))
+        channels |= _rotation_channel(each, without_flips(turns))
+        if each.location_axes is not None:
+            channels[f"{each.path}.location"] = places @ np.linalg.inv(each.location_axes).T
+        yield WORKING
+    return baking.RigKeys(None, channels)
+
+
+def _described(target: Any, world: Array, own: OwnRig, number: int, moves: bool) -> _Keyed:
+    def axes_of(bone: Any) -> Array:
+        return axes.to_state((world @ np.array(bone.matrix_local) if bone else world)[:3, :3].T).T
+
+    posed = target.pose.bones[own.rig.names[number]]
+    bone, parent = posed.bone, own.parents[posed.name]
+    if posed.rotation_mode == "AXIS_ANGLE":
+        posed.rotation_mode = "QUATERNION"
+    location_axes = axes_of(bone if bone.use_local_location else bone.parent) if moves else None
+    above = own.rig.names.index(parent) if parent else -1
+    return _Keyed(
+        number,
+        above,
+        posed.path_from_id(),
+        posed.rotation_mode,
+        bone.use_inherit_rotation,
+        axes_of(bone),
+        location_axes,
+    )
+
+
+def _local(posed: RigPose, keyed: _Keyed) -> tuple[Array, Array]:
+    """Its quaternions (F, 4), and how far (F, 3) it is from where its parent would carry it, as seen at rest."""
+    rest, heads, turns = posed.rig.heads, posed.heads[:, keyed.bone], posed.turns[:, keyed.bone]
+    if keyed.parent >= 0:
+        back = transposed(posed.turns[:, keyed.parent])
+        heads = rotate(back, heads - posed.heads[:, keyed.parent]) + rest[keyed.parent]
+        turns = back @ turns if keyed.inherits else turns
+    return quaternion_from(np.linalg.inv(keyed.own_axes) @ turns @ keyed.own_axes), heads - rest[keyed.bone]
+
+
+def _rotation_channel(keyed: _Keyed, turns: Array) -> dict[str, Array]:
+    if keyed.mode == "QUATERNION":
+        return {f"{keyed.path}.rotation_quaternion": turns}
+    angles = [Quaternion(turns[0]).to_euler(keyed.mode)]
+    for turn in turns[1:].tolist():
+        angles.append(Quaternion(turn).to_euler(keyed.mode, angles[-1]))
+    return {f"{keyed.path}.rotation_euler": np.array(angles)}

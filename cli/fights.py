@@ -17,6 +17,7 @@ from ..backend.world.exchange.export_options import PRESETS, ExportOptions
 from ..backend.world.planner.fight_files import load_sources
 from ..backend.world.planner.planner import plan
 from ..backend.world.report.page import report_page
+from ..backend.world.report.problem import advice
 from ..backend.world.report.report import Report, build_report, describe
 from ..backend.world.state import BODIES
 from ..backend.world.take.take import Take, load_take, save_take
@@ -131,8 +132,9 @@ def _as_text(found: Report) -> str:
         lines.append(f"  frames {frames}: {problem.body} {problem.joint}, {describe(problem)} ({problem.kind})")
     if len(found.problems) > _PROBLEMS_SHOWN:
         lines.append("  ... --json lists them all")
+    lines += dict.fromkeys(f"for {problem.kind}: {advice(problem)}" for problem in found.problems)
     for hit in found.hits:
-        result = "landed" if hit.landed else f"{hit.gap:.2f} m from its target"
+        result = "landed" if hit.landed else f"{hit.gap:.2f} m from its target" + ", as keyed" * bool(hit.as_keyed)
         inside = f", and goes {100 * hit.depth:.0f} cm into the body" if hit.depth and hit.depth > 0 else ""
         lines.append(f"hit on frame {hit.frame}: {result}{inside}")
     return "\n".join(lines)

@@ -242,6 +242,11 @@ RENAMED = {
         "sweeping": "marionette_blender.data.evaluated:sweeping",
         "matrices": "marionette_blender.data.evaluated:matrices",
     },
+    "panels.keys": {
+        "BodySection": "compat.panels:BodySection",
+        "MARIONETTE_PT_hunter": "compat.panels:MARIONETTE_PT_hunter",
+        "MARIONETTE_PT_monster": "compat.panels:MARIONETTE_PT_monster",
+    },
     "marionette_blender.installer": {
         "TORCH": "backend.torch_builds:TORCH",
         "torch_build": "compat.installer:torch_build",

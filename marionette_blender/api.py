@@ -26,7 +26,7 @@ from .painting import paint_tasks
 from .service import jobs
 from .service.preferences import current_pack
 from .simulation import choreography_files, range_edits, take_list, tasks, terrain_import
-from .timeline import keying
+from .timeline import keying, strip_edits
 from .timeline import writing as writing
 from .timeline.channels import ALONG
 from .timeline.reading import read_choreography
@@ -97,6 +97,18 @@ class Fight:
         if kind is not None and kind not in kinds:
             raise MarionetteError(f"there are no {kind!r} keys; choose one of: {', '.join(kinds)}")
         remove_keys(self._handle(body), kinds[kind] if kind else sum(kinds.values(), ()), first, last)
+
+    def move_keys(self, body: str, first: int, last: int, by: int, keep_rest: bool = False) -> None:
+        """Move every key on those frames, as dragging their strips does.
+
+        With `keep_rest` the fight is simulated at once, and finds its way back into the selected take.
+        """
+        if keep_rest and self.settings.take and self.stale_frame is not None:
+            self.simulate()  # edits that are still waiting are not part of this one
+        strip_edits.move_keys(self._scene, body, first, last, by)
+        if keep_rest:
+            tasks.start_simulation(tasks.Order.of(self._scene, _depsgraph()).keeping_rest())
+            jobs.wait()
 
     def key_choices(self, body: str = BOTH) -> int:
         return keying.key_choices(self._scene, body)

@@ -7,11 +7,13 @@ import bpy
 
 from .. import operators, panels
 from ..backend.errors import MarionetteError
+from . import keymaps
 from .data import edits
-from .fight import fight_objects, ground, playback, properties, rig_reading, takes, user_rigs
+from .fight import appending, fight_objects, ground, picking, playback, properties, rig_reading, takes, user_rigs
 from .painting import canvas, paint_tasks
 from .service import jobs
 from .simulation import auto_simulate, take_list
+from .timeline import handles, strip_edits
 from .viewport import browser, ghosts, lanes, overlays, painting_overlay, problems
 
 
@@ -20,6 +22,7 @@ def _before_another_state(*_: Any) -> None:
     """A job's answer belongs to the data that it was asked about."""
     jobs.cancel()
     jobs.status.error = ""
+    handles.forget()
     ground.forget_terrains()
     overlays.forget()
     canvas.forget()
@@ -29,6 +32,7 @@ def _before_another_state(*_: Any) -> None:
 def _after_load(*_: Any) -> None:
     auto_simulate.forget()
     rig_reading.forget()
+    strip_edits.select(())
     jobs.cancel(jobs.painter)
     jobs.painter.error = ""
     for scene in (scene for scene in bpy.data.scenes if not scene.library):
@@ -54,6 +58,9 @@ _HANDLERS = {
     _after_load: ("load_post",),
     _after_undo: ("undo_post", "redo_post"),
     _restore_rigs: ("save_pre",),
+    appending.pack: ("save_pre",),
+    appending.unpack: ("save_post", "save_post_fail", "load_post"),
+    picking.on_depsgraph_update: ("depsgraph_update_post",),
     ground.on_depsgraph_update: ("depsgraph_update_post",),
     user_rigs.on_depsgraph_update: ("depsgraph_update_post",),
     auto_simulate.on_depsgraph_update: ("depsgraph_update_post",),
@@ -74,12 +81,13 @@ def register() -> None:
     properties.callbacks.terrain = fight_objects.settle_on_terrain
     properties.callbacks.take = take_list.on_index_change
     properties.callbacks.auto = auto_simulate.look_again
-    auto_simulate.when_idle[:] = [paint_tasks.follow_playhead]
+    auto_simulate.when_idle[:] = [paint_tasks.follow_playhead, handles.follow_fighters]
     properties.register()
     browser.register()
     problems.register()
     for item in _CLASSES:
         bpy.utils.register_class(item)
+    keymaps.register()
     for handler, events in _HANDLERS.items():
         for event in events:
             getattr(bpy.app.handlers, event).append(handler)
@@ -89,6 +97,7 @@ def register() -> None:
 
 def unregister() -> None:
     jobs.shut_down()
+    keymaps.unregister()
     if bpy.app.timers.is_registered(auto_simulate.tick):
         bpy.app.timers.unregister(auto_simulate.tick)
     while _drawing:

@@ -1,9 +1,6 @@
 """Operators: each is a poll, its properties and one call into marionette_blender."""
 
-from . import backend, drive, export, fight, files, keys, paint, paper, takes, training, user_rigs
+from . import backend, drive, export, fight, files, keys, paint, paper, strips, takes, training, user_rigs, viewport
 
-CLASSES = tuple(
-    item
-    for module in (fight, keys, takes, user_rigs, training, paper, paint, export, files, drive, backend)
-    for item in module.CLASSES
-)
+_MODULES = (fight, keys, strips, viewport, takes, user_rigs, training, paper, paint, export, files, drive, backend)
+CLASSES = tuple(item for module in _MODULES for item in module.CLASSES)

@@ -58,17 +58,23 @@ class Export(Saving, NeedsTake, bpy.types.Operator):
 
 
 class Playblast(Saving, NeedsTake, bpy.types.Operator):
-    """Render the take through the scene's camera, in solid shading and with frame numbers"""
+    """Render the take through the scene's camera, in solid shading, with its name and frame numbers"""
 
     bl_idname = "marionette.playblast"
     bl_label = "Playblast"
     suffix = ".mp4"
 
     filter_glob: StringProperty(default="*.mp4", options={"HIDDEN"})
+    beside: StringProperty(
+        name="Beside",
+        description="Another take, to show on the right",
+        search=lambda _, context, typed: context.scene.marionette.takes.keys(),
+        options={"SKIP_SAVE"},
+    )
 
     def run(self, context: Any) -> None:
         warnings: list[str] = []
-        render_playblast(context.scene, Path(bpy.path.abspath(self.filepath)), warnings.append)
+        render_playblast(context.scene, Path(bpy.path.abspath(self.filepath)), warnings.append, self.beside)
         _tell(self, f"Rendered {self.filepath}", warnings)
 
 

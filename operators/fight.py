@@ -9,6 +9,7 @@ from ..marionette_blender.fight.cameras import bake_follow_camera
 from ..marionette_blender.fight.fight_objects import create_fight
 from ..marionette_blender.service.preferences import current_pack
 from ..marionette_blender.simulation import tasks
+from ..marionette_blender.viewport.workspace import open_workspace
 from .base import NeedsFight, NeedsTake, Reporting
 
 
@@ -21,6 +22,26 @@ class NewFight(Reporting, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         create_fight(context.scene, current_pack().cast)
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        is_new, ended = not context.scene.marionette.version, self.execute(context)
+        if is_new and ended == {"FINISHED"}:
+            open_workspace(context.window)
+        return ended
+
+
+class OpenWorkspace(Reporting, bpy.types.Operator):
+    """Go to the Fight workspace, whose Timeline is tall enough for the lanes. It is added if the file has none"""
+
+    bl_idname = "marionette.open_workspace"
+    bl_label = "Fight Workspace"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not bpy.app.background and context.window is not None
+
+    def run(self, context: Any) -> None:
+        open_workspace(context.window)
 
 
 class Simulate(NeedsFight, bpy.types.Operator):
@@ -55,4 +76,4 @@ class MeasureArmatures(NeedsTake, bpy.types.Operator):
         inspection.measure_armatures(context.scene)
 
 
-CLASSES = (NewFight, Simulate, BakeCamera, MeasureArmatures)
+CLASSES = (NewFight, OpenWorkspace, Simulate, BakeCamera, MeasureArmatures)

@@ -34,7 +34,7 @@ class KeyAction(ForBody, bpy.types.Operator):
 
 
 class KeyRoot(ForBody, bpy.types.Operator):
-    """Key the root handle's position and heading on this frame"""
+    """Key where the handle is now as the fighter's position on this frame. After Key Last the fighter is free"""
 
     bl_idname = "marionette.key_root"
     bl_label = "Key Root"
@@ -46,7 +46,7 @@ class KeyRoot(ForBody, bpy.types.Operator):
 
 
 class KeyHeading(ForBody, bpy.types.Operator):
-    """Key where the body faces on this frame, and leave its position alone"""
+    """Key where the fighter faces on this frame, and leave its position alone. After Key Last it turns freely"""
 
     bl_idname = "marionette.key_heading"
     bl_label = "Key Heading"
@@ -105,7 +105,7 @@ class PreviewAction(NeedsFight, bpy.types.Operator):
 
 
 class SelectMarker(ForBody, bpy.types.Operator):
-    """Select the marker, to move it and to see its keys in the Dope Sheet"""
+    """Select the arrow that carries the fighter's keys, or the ring that it starts on, in order to move it"""
 
     bl_idname = "marionette.select_marker"
     bl_label = "Select"

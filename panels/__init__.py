@@ -4,12 +4,15 @@ from . import inspect, keys, paint, paper, preferences, sidebar, takes, training
 
 CLASSES = (
     *sidebar.OPENING,
+    *keys.CLASSES,
+    sidebar.MARIONETTE_PT_simulate,
     *takes.CLASSES,
     *inspect.FIRST,
-    *keys.CLASSES,
-    *inspect.LATER,
-    *user_rigs.CLASSES,
+    sidebar.MARIONETTE_PT_output,
     *paint.CLASSES,
+    *user_rigs.CLASSES,
+    *keys.LATER,
+    *inspect.LATER,
     *sidebar.CLOSING,
     *training.CLASSES,
     *paper.CLASSES,

@@ -6,6 +6,7 @@ import bpy
 
 from ..backend.errors import MarionetteError
 from ..backend.world.report.inspector import next_choice, state_block
+from ..backend.world.report.report import hits_as_keyed
 from ..backend.world.state import BODIES
 from ..marionette_blender.fight import inspection, takes
 from ..marionette_blender.fight.menus import title
@@ -31,10 +32,11 @@ class MARIONETTE_PT_problems(AfterTake, bpy.types.Panel):
                 "MARIONETTE_UL_problems", "", listing, "rows", listing, "index", rows=2, maxrows=6
             )
             if 0 <= listing.index < len(listing.rows):
-                draw_text(self.layout, context, listing.rows[listing.index].name)
+                row = listing.rows[listing.index]
+                draw_text(self.layout, context, f"{row.name}. {row.advice}.")
         summary = "On the armatures" if inspection.is_measured(context.scene) else "In the take"
         summary += f": {len(report.problems) or 'none'}."
-        summary += f" Hits: {sum(hit.landed for hit in report.hits)} of {len(report.hits)}" * bool(report.hits)
+        summary += f" Hits: {hits_as_keyed(report)} of {len(report.hits)}" * bool(report.hits)
         row = self.layout.row()
         row.label(text=summary)
         row.operator("marionette.measure_armatures", text="", icon="ARMATURE_DATA")
@@ -48,6 +50,7 @@ class MARIONETTE_PT_overlays(Closed, bpy.types.Panel):
         grid.prop(fight, "show_penetrations", text="Penetrations", toggle=True)
         for name in overlays.SWITCHES:
             grid.prop(fight.overlays, name, toggle=True)
+        grid.prop(fight, "show_paths", toggle=True)
         grid.prop(fight, "show_spans", text="Timeline", toggle=True)
 
 

@@ -1,4 +1,4 @@
-"""Keying: a panel per body, and the action browser."""
+"""The selected fighter's keys, and the action browser."""
 
 from typing import Any
 
@@ -10,57 +10,69 @@ from ..marionette_blender.viewport import browser
 from .base import Closed, Section
 
 
-class BodySection(Section):
-    body: str
+def draw_keys(layout: Any, context: Any, body: str) -> None:
+    if not (settings := _settings(layout, context, body)):
+        return
+    column = layout.column(align=True)
+    column.prop(settings, "action")
+    column.prop(settings, "speed")
+    _button(column, body, "key_action", "Key Action")
+
+    column = layout.column(align=True)
+    column.prop(settings, "hit")
+    row = column.row(align=True)
+    row.prop(settings, "hit_part")
+    row.operator("marionette.aim_hit", text="", icon="EYEDROPPER")
+    column.prop(settings, "hit_reaction")
+    _button(column, body, "key_hit", "Key Hit")
+
+    column = layout.column(align=True)
+    column.prop(settings, "heading")
+    row = column.row(align=True)
+    for marker in ("handle", "start"):
+        _button(row, body, "select_marker", f"Select {marker.title()}", "RESTRICT_SELECT_OFF").marker = marker
+    row = column.row(align=True)
+    _button(row, body, "key_root", "Key Position")
+    _button(row, body, "key_root", "Key Last", "KEY_DEHLT").release = True
+
+
+def _settings(layout: Any, context: Any, body: str) -> Any:
+    layout.use_property_split, layout.use_property_decorate = True, False
+    handle = objects_of(context.scene, body).handle
+    return handle.marionette if in_scene(context.scene, handle) else None
+
+
+def _button(layout: Any, body: str, name: str, text: str, icon: str = "KEY_HLT") -> Any:
+    button = layout.operator(f"marionette.{name}", text=text, icon=icon)
+    button.body = body
+    return button
+
+
+class MARIONETTE_PT_fighter(Section, bpy.types.Panel):
+    bl_label = "Fighter"
 
     def draw(self, context: Any) -> None:
-        handle = objects_of(context.scene, self.body).handle
-        if not in_scene(context.scene, handle):
+        self.layout.row().prop(context.scene.marionette, "fighter", expand=True)
+        draw_keys(self.layout, context, context.scene.marionette.fighter)
+
+
+class MARIONETTE_PT_course(Closed, bpy.types.Panel):
+    bl_label = "Facing and Curve"
+    bl_parent_id = "MARIONETTE_PT_fighter"
+
+    def draw(self, context: Any) -> None:
+        layout, body = self.layout, context.scene.marionette.fighter
+        if not (settings := _settings(layout, context, body)):
             return
-        settings, row = handle.marionette, self.layout.row(align=True)
-        row.prop(settings, "action", text="")
-        row.prop(settings, "speed", text="")
-        self._button(row, "key_action", "Key")
-
-        column = self.layout.column(align=True)
-        row = column.row(align=True)
-        row.prop(settings, "hit", text="")
-        row.prop(settings, "hit_part", text="")
-        row = column.row(align=True)
-        row.prop(settings, "hit_reaction", text="")
-        self._button(row, "key_hit", "Key Hit")
-
-        column = self.layout.column(align=True)
-        row = column.row(align=True)
-        for marker in ("start", "handle"):
-            self._button(row, "select_marker", marker.title(), "RESTRICT_SELECT_OFF").marker = marker
-        row.prop(settings, "heading", text="")
-        for name, text in (("key_root", "Key Root"), ("key_heading", "Key Heading")):
-            row = column.row(align=True)
-            self._button(row, name, text)
-            self._button(row, name, "Release", "KEY_DEHLT").release = True
-        row = column.row(align=True)
-        row.prop(settings, "in_force", toggle=True)
-        row.prop(settings, "curve", text="", placeholder="Curve", icon="CURVE_DATA")
+        row = layout.row(align=True)
+        _button(row, body, "key_heading", "Key Facing")
+        _button(row, body, "key_heading", "Key Last", "KEY_DEHLT").release = True
+        column = layout.column(align=True)
+        column.prop(settings, "curve", icon="CURVE_DATA")
         if settings.curve:
-            row = column.row(align=True)
-            row.prop(settings, "along")
-            self._button(row, "key_arrival", "Key Arrival")
-
-    def _button(self, layout: Any, name: str, text: str, icon: str = "KEY_HLT") -> Any:
-        button = layout.operator(f"marionette.{name}", text=text, icon=icon)
-        button.body = self.body
-        return button
-
-
-class MARIONETTE_PT_hunter(BodySection, bpy.types.Panel):
-    bl_label = "Hunter"
-    body = "hunter"
-
-
-class MARIONETTE_PT_monster(BodySection, bpy.types.Panel):
-    bl_label = "Monster"
-    body = "monster"
+            column.prop(settings, "along")
+            _button(column, body, "key_arrival", "Key Arrival")
+        layout.prop(settings, "in_force")
 
 
 class MARIONETTE_UL_actions(bpy.types.UIList):
@@ -92,4 +104,5 @@ class MARIONETTE_PT_browser(Closed, bpy.types.Panel):
             rename.body, rename.action = key.body, key.action
 
 
-CLASSES = (MARIONETTE_PT_hunter, MARIONETTE_PT_monster, MARIONETTE_UL_actions, MARIONETTE_PT_browser)
+CLASSES = (MARIONETTE_PT_fighter, MARIONETTE_PT_course)
+LATER = (MARIONETTE_UL_actions, MARIONETTE_PT_browser)

@@ -7,7 +7,9 @@ import bpy
 
 from ..backend.world.choreography.choreography import Rules
 from ..marionette_blender.export.last_warnings import last_warnings
+from ..marionette_blender.fight.appending import appended
 from ..marionette_blender.fight.fight_objects import is_complete
+from ..marionette_blender.fight.inspection import shown_report
 from ..marionette_blender.fight.menus import title
 from ..marionette_blender.service import jobs
 from ..marionette_blender.service.preferences import backend_python, imported_pack, remote_backend
@@ -25,6 +27,7 @@ class MARIONETTE_MT_file(bpy.types.Menu):
         self.layout.operator("marionette.load_choreography", text="Load Choreography...", icon="IMPORT")
         self.layout.operator("marionette.save_choreography", text="Save Choreography...", icon="EXPORT")
         self.layout.operator("marionette.import_terrain", text="Import Terrain...", icon="MESH_GRID")
+        self.layout.operator("marionette.open_workspace", icon="WORKSPACE")
         self.layout.separator()
         for path in sorted(EXAMPLES.glob("*.json")):
             self.layout.operator("marionette.load_choreography", text=f"Example: {title(path.stem)}").filepath = str(
@@ -35,30 +38,19 @@ class MARIONETTE_MT_file(bpy.types.Menu):
 class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
     bl_label = "Marionette Fights"
 
+    def draw_header_preset(self, context: Any) -> None:
+        self.layout.menu("MARIONETTE_MT_file")
+
     def draw(self, context: Any) -> None:
-        layout, fight, status = self.layout, context.scene.marionette, jobs.status
+        layout, fight = self.layout, context.scene.marionette
+        layout.use_property_split, layout.use_property_decorate = True, False
         if not is_complete(context.scene):
-            layout.operator("marionette.new_fight", text="Repair Fight" if fight.version else "New Fight", icon="ADD")
+            words = "Use Appended Fight" if appended(context.scene) else "New Fight"
+            layout.operator("marionette.new_fight", text="Repair Fight" if fight.version else words, icon="ADD")
         if fight.version:
-            row = layout.row(align=True)
-            row.prop(fight, "terrain", text="", placeholder="Terrain", icon="MESH_GRID")
-            row.prop(fight, "terrain_collection", text="", placeholder="Collection")
-            row = layout.row(align=True)
-            row.scale_y = 1.4
-            if jobs.is_busy():
-                draw_progress(row, status, "marionette.cancel")
-            else:
-                stale = auto_simulate.stale_frame(context.scene)
-                row.operator(
-                    "marionette.simulate", text="Simulate" + f" from {stale}" * (stale is not None), icon="PLAY"
-                )
-        row = layout.row(align=True)
-        if fight.version:
-            row.prop(fight, "auto", toggle=True)
-            row.operator("marionette.drive")
-        row.menu("MARIONETTE_MT_file")
-        if jobs.is_busy() and status.subject == jobs.DRIVING:
-            draw_text(layout, context, HELP)
+            column = layout.column(align=True)
+            column.prop(fight, "terrain", icon="MESH_GRID")
+            column.prop(fight, "terrain_collection")
         if jobs.is_busy(jobs.setup):
             draw_progress(layout, jobs.setup, "marionette.cancel_install")
         elif not (remote_backend() or backend_python()):
@@ -67,6 +59,33 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
                 draw_text(layout, context, jobs.setup.error, alert=True)
         if imported_pack():
             layout.label(text="Pack for non-commercial research", icon="INFO")
+        if jobs.status.error and not fight.version:
+            draw_text(layout, context, jobs.status.error, alert=True)
+
+
+class MARIONETTE_PT_simulate(Section, bpy.types.Panel):
+    bl_label = "Simulate"
+
+    def draw_header_preset(self, context: Any) -> None:
+        if count := len(shown_report(context.scene).problems):
+            self.layout.label(text=f"{count} problem" + "s" * (count > 1), icon="ERROR")
+
+    def draw(self, context: Any) -> None:
+        layout, fight, status = self.layout, context.scene.marionette, jobs.status
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.scale_y = 1.4
+        if jobs.is_busy():
+            draw_progress(row, status, "marionette.cancel")
+        else:
+            stale = auto_simulate.stale_frame(context.scene)
+            row.operator("marionette.simulate", text="Simulate" + f" from {stale}" * (stale is not None), icon="PLAY")
+        row = column.row(align=True)
+        row.prop(fight, "auto", toggle=True)
+        row.prop(fight, "keep_rest", toggle=True)
+        row.operator("marionette.drive")
+        if jobs.is_busy() and status.subject == jobs.DRIVING:
+            draw_text(layout, context, HELP)
         if status.error:
             draw_text(layout, context, status.error, alert=True)
 
@@ -104,4 +123,4 @@ class MARIONETTE_PT_settings(Closed, bpy.types.Panel):
         draw_backend(self.layout, context)
 
 
-OPENING, CLOSING = (MARIONETTE_MT_file, MARIONETTE_PT_fight), (MARIONETTE_PT_output, MARIONETTE_PT_settings)
+OPENING, CLOSING = (MARIONETTE_MT_file, MARIONETTE_PT_fight), (MARIONETTE_PT_settings,)

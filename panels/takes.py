@@ -30,7 +30,7 @@ class MARIONETTE_PT_takes(AfterTake, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         fight, row = context.scene.marionette, self.layout.row()
-        row.template_list("MARIONETTE_UL_takes", "", fight, "takes", fight, "take_index", rows=3)
+        row.template_list("MARIONETTE_UL_takes", "", fight, "takes", fight, "take_index", rows=2)
         column = row.column(align=True)
         for name, icon in (("duplicate_take", "DUPLICATE"), ("delete_take", "TRASH"), ("restore_keys", "LOOP_BACK")):
             column.operator(f"marionette.{name}", text="", icon=icon)
@@ -41,12 +41,14 @@ class MARIONETTE_PT_takes(AfterTake, bpy.types.Panel):
 
 class MARIONETTE_PT_notes(AfterTake, bpy.types.Panel):
     bl_label = "Range"
+    bl_parent_id = "MARIONETTE_PT_takes"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         fight, column = context.scene.marionette, self.layout.column(align=True)
         row = column.row(align=True)
         for end in ("note_first", "note_last"):
-            row.prop(fight, end, text="")
+            row.prop(fight, end)
             row.operator("marionette.set_range_end", text="", icon="TIME").end = end
         row = column.row(align=True)
         row.prop(fight, "note_body", text="")

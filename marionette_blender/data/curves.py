@@ -1,5 +1,6 @@
 """F-curves, the same way on Blender 4.2 and on the slotted Blender actions of 4.4 and later."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
@@ -79,3 +80,17 @@ def remove_keys(owner: Any, paths: tuple[str, ...], first: int, last: int) -> No
         for index in reversed(range(len(curve.keyframe_points))):
             if first <= round(curve.keyframe_points[index].co.x) <= last:
                 curve.keyframe_points.remove(curve.keyframe_points[index])
+
+
+def rearrange_keys(owner: Any, paths: tuple[str, ...], sources: Mapping[int, int]) -> None:
+    """Afterwards each frame of `sources` has the keys that its source frame had, and no other frame has any."""
+    for curve in (curve for curve in curves_of(owner) if curve.data_path in paths and not curve.mute):
+        points = curve.keyframe_points
+        had = {round(point.co.x): (point.co.y, point.interpolation, point.type) for point in points}
+        for index in reversed(range(len(points))):
+            if sources.get(frame := round(points[index].co.x)) != frame:
+                points.remove(points[index])
+        for frame, source in sources.items():
+            if frame != source and source in had:
+                point = points.insert(frame, had[source][0])
+                point.interpolation, point.type = had[source][1:]

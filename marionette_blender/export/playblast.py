@@ -1,5 +1,6 @@
-"""A quick movie of the take, in solid shading, with frame numbers."""
+"""A quick movie of the take, in solid shading, with its name and frame numbers, or of two takes side by side."""
 
+import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -11,52 +12,85 @@ import bpy
 from ...backend.errors import MarionetteError
 from ...backend.files import staged
 from ..data import evaluated
-from ..fight import takes
+from ..fight import playback, takes
 from ..fight.cameras import render_size
+from ..simulation.take_list import index_of
 from .freshness import require_same_rate, staleness
 from .reading_back import check_movie, fail, last_words
 
-_WIDTH = 960  # pixels, at most
+_WIDTH = 960  # pixels, at most, of each take
+_STAMPS = ("use_stamp_frame", "use_stamp_note")
 
 
-def render_playblast(scene: Any, path: Path, warn: Callable[[str], None] = print) -> None:
-    """Through the scene's camera. Every setting is put back."""
-    take = takes.load(scene)
-    first, last = take.choreography.frames
+def render_playblast(scene: Any, path: Path, warn: Callable[[str], None] = print, beside: str = "") -> None:
+    """Through the scene's camera, with the take named `beside` on the right. Every setting is put back."""
+    slots = [scene.marionette.takes[index_of(scene, name)] for name in ("", *filter(None, [beside]))]
+    shown = [takes.read(slot.holder) for slot in slots]
+    frames = min(int(take.frames[0]) for take in shown), max(int(take.frames[-1]) for take in shown)
     if path.suffix.lower() != ".mp4":
         raise MarionetteError(f"cannot write a playblast to {path.name}: end the name in .mp4")
     if scene.camera is None:
         raise MarionetteError("the scene has no camera; click Camera, then try again")
-    if first < 0:
+    if frames[0] < 0:
         raise MarionetteError("Blender cannot render frames below 0; move the fight to later ones")
-    require_same_rate(scene, take)
+    for take in shown:
+        require_same_rate(scene, take)
     if stale := staleness(scene):
         warn(stale)
-    render, (width, height) = scene.render, render_size(scene)
+    width, height = render_size(scene)
     scale = min(_WIDTH / max(width, 1), 1.0)
+    size = 2 * round(scale * width / 2), 2 * round(scale * height / 2)
     with staged(path) as scratch, evaluated.sweeping(scene), ExitStack() as undo:
-        change = partial(_change, undo)
-        stamps = {name: name == "use_stamp_frame" for name in dir(render) if name.startswith("use_stamp_")}
-        change(scene, frame_start=first, frame_end=last, frame_step=1)
-        change(render, engine="BLENDER_WORKBENCH", use_stamp=True, stamp_font_size=18, **stamps)
-        change(
-            render,
-            resolution_x=2 * round(scale * width / 2),
-            resolution_y=2 * round(scale * height / 2),
-            resolution_percentage=100,
-        )
-        change(render, filepath=str(scratch.with_name("playblast")), use_file_extension=False)
+        if not beside:
+            _render_take(scene, slots[0].name, scratch, frames, size)
+            return
+        folder = Path(undo.enter_context(tempfile.TemporaryDirectory()))
+        undo.callback(playback.show_holder, scene, scene.marionette.take)
+        for number, slot in enumerate(slots):
+            playback.show_holder(scene, slot.holder)
+            _render_take(scene, slot.name, folder / f"{number}.mp4", frames, size)
+        _join(scene, sorted(folder.iterdir()), scratch, frames[1] - frames[0] + 1, size)
+
+
+def _render_take(scene: Any, name: str, path: Path, frames: tuple[int, int], size: tuple[int, int]) -> None:
+    with ExitStack() as undo:
+        change, render = partial(_change, undo), scene.render
+        stamps = {each: each in _STAMPS for each in dir(render) if each.startswith("use_stamp_")}
+        change(render, engine="BLENDER_WORKBENCH", use_stamp=True, stamp_font_size=18, stamp_note_text=name, **stamps)
         change(render, use_border=False, use_compositing=False, use_sequencer=False)
+        change(scene.display, render_aa="FXAA")
+        _render(scene, path, frames, size)
+
+
+def _join(like: Any, movies: list[Path], path: Path, count: int, size: tuple[int, int]) -> None:
+    scene = bpy.data.scenes.new("Side by Side")
+    try:
+        scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
+        scene.view_settings.view_transform, editor = "Standard", scene.sequence_editor_create()
+        strips = editor.strips if bpy.app.version >= (4, 4) else editor.sequences
+        for number, movie in enumerate(movies):
+            strip = strips.new_movie(movie.name, str(movie), number + 1, 1)
+            strip.blend_type, strip.transform.offset_x = "ALPHA_OVER", (number - 0.5) * size[0]
+        _render(scene, path, (1, count), (2 * size[0], size[1]))
+    finally:
+        bpy.data.scenes.remove(scene)
+
+
+def _render(scene: Any, path: Path, frames: tuple[int, int], size: tuple[int, int]) -> None:
+    with ExitStack() as undo:
+        change, render, before = partial(_change, undo), scene.render, set(path.parent.iterdir())
+        change(scene, frame_start=frames[0], frame_end=frames[1], frame_step=1)
+        change(render, resolution_x=size[0], resolution_y=size[1], resolution_percentage=100)
+        change(render, filepath=str(path.with_name("playblast")), use_file_extension=False)
         change(render.image_settings, media_type="VIDEO", file_format="FFMPEG", color_mode="RGB", color_depth="8")
         change(render.ffmpeg, format="MPEG4", codec="H264", audio_codec="NONE")
-        change(scene.display, render_aa="FXAA")
         try:
-            bpy.ops.render.render(animation=True)
+            bpy.ops.render.render(animation=True, scene=scene.name)
         except RuntimeError as error:
-            fail(scratch, last_words(error))
-        for written in list(scratch.parent.iterdir()):
-            written.replace(scratch)
-        check_movie(scratch, last - first + 1)
+            fail(path, last_words(error))
+    for written in set(path.parent.iterdir()) - before:
+        written.replace(path)
+    check_movie(path, frames[1] - frames[0] + 1)
 
 
 def _change(undo: ExitStack, owner: Any, **values: Any) -> None:

@@ -15,7 +15,7 @@ from ...backend.world.terrain.start_place import START_DISTANCE, find_start_plac
 from ...backend.world.terrain.terrain import Terrain
 from ..data import baking, rigs, units
 from ..data.curves import curves_of
-from . import takes
+from . import appending, takes
 from .ground import scene_terrain
 from .properties import SCENE_VERSION
 
@@ -43,6 +43,8 @@ def create_fight(scene: Any, cast: Bodies, to_play: bool = False) -> None:
     Armatures from another pack make way only if they play no take, or if a take of this cast is `to_play`.
     """
     fight = scene.marionette
+    if collection := appending.appended(scene):
+        appending.adopt(scene, collection)
     takes.upgrade(scene)
     fight.version = SCENE_VERSION
     if fight.collection not in scene.collection.children_recursive:

@@ -42,21 +42,32 @@ def action_items(handle: Any, context: Any) -> Items:
 
 def attack_items(handle: Any, context: Any) -> Items:
     attacks = body.actions.with_role("attack") if (body := _body(handle)) else []
-    return _kept([(ANY, "Attack", "", 0), *((a.name, title(a.name), "", a.id + 1) for a in attacks)])
+    return _kept([(ANY, "None", "No attack is chosen", 0), *((a.name, title(a.name), "", a.id + 1) for a in attacks)])
 
 
 def part_items(handle: Any, context: Any) -> Items:
     items = [(ANY, "Any Part", "Whatever is nearest", 0)]
-    if target := _body(handle, opponent=True):
-        names = target.skeleton.names
-        items += [(names[joint], title(names[joint]), "", joint) for joint in target.skeleton.flesh.tolist()]
-    return _kept(items)
+    parts = parts_of(target) if (target := _body(handle, opponent=True)) else {}
+    return _kept([*items, *((name, title(name), "", joint) for name, joint in parts.items())])
+
+
+def parts_of(target: Body) -> dict[str, int]:
+    """The joints that a hit can be aimed at."""
+    return {target.skeleton.names[joint]: joint for joint in target.skeleton.flesh.tolist()}
+
+
+def reactions_of(target: Body) -> list[str]:
+    return [name for name in REACTIONS if name != "guard" or target.actions.with_role("guard")]
 
 
 def reaction_items(handle: Any, context: Any) -> Items:
-    guards = (target := _body(handle, opponent=True)) and target.actions.with_role("guard")
-    labels = {"flinch": "Flinch", "guard": "Guard", "miss": "Near Miss"}
-    keyed = [(name, labels[name], "", number) for number, name in enumerate(REACTIONS, 1) if guards or name != "guard"]
+    known = reactions_of(target) if (target := _body(handle, opponent=True)) else []
+    words = {
+        "flinch": ("Flinch", "The target flinches just after the blow"),
+        "guard": ("Guard", "The target has its guard up for the blow"),
+        "miss": ("Near Miss", "The whole swing passes just clear of the target"),
+    }
+    keyed = [(name, *words[name], REACTIONS.index(name) + 1) for name in known]
     return _kept([(ANY, "Free Reaction", "The model, or the target's keys, decide", 0), *keyed])
 
 

@@ -73,7 +73,8 @@ def _on_take_name(slot: Any, context: Any) -> None:
 
 
 def _frame(name: str, default: int = 1) -> Any:
-    return IntProperty(name=name, default=default, min=-1_048_574, max=1_048_574, options=set())
+    words = f"The range's {name.lower()} frame"
+    return IntProperty(name=name, description=words, default=default, min=-1_048_574, max=1_048_574, options=set())
 
 
 class HandleSettings(bpy.types.PropertyGroup):
@@ -84,17 +85,21 @@ class HandleSettings(bpy.types.PropertyGroup):
     speed: FloatProperty(
         name="Speed", description="Playback rate of the action keyed on the same frame", default=1.0, min=0.25, max=4.0
     )
-    in_force: BoolProperty(name="In Force", description="While on, the body's root follows this handle")
+    in_force: BoolProperty(
+        name="Follow Handle",
+        description="While on, the fighter goes where the handle's keys go. Key Position and Key Last key this for you",
+    )
     heading: EnumProperty(
-        name="Heading",
+        name="Facing",
+        description="Where the fighter faces at a position key",
         items=[
-            (HEADINGS[0], "Handle", "Face where the handle points", 0),
-            (HEADINGS[1], "Travel", "Face along the path", 1),
-            (HEADINGS[2], "Opponent", "Face the other body", 2),
+            (HEADINGS[0], "As the Arrow", "Face where the handle's arrow points", 0),
+            (HEADINGS[1], "Along the Path", "Face the way that the path goes", 1),
+            (HEADINGS[2], "The Opponent", "Face the other fighter", 2),
             (HEADINGS[3], "Free", "The model chooses where to face", 3),
         ],
     )
-    turn_in_force: BoolProperty(name="Heading in Force", description="While on, the heading is pinned by itself")
+    turn_in_force: BoolProperty(name="Hold Facing", description="While on, the facing is keyed by itself")
     curve: PointerProperty(
         name="Curve",
         description="A curve for the root to follow, from its first arrival key to its last",
@@ -103,8 +108,8 @@ class HandleSettings(bpy.types.PropertyGroup):
     )
     along: FloatProperty(name="Along", description="How far along the curve", subtype="PERCENTAGE", min=0, max=100)
     hit: EnumProperty(name="Attack", description="The attack that lands on this key's frame", items=menus.attack_items)
-    hit_part: EnumProperty(name="Part", description="Where it lands", items=menus.part_items)
-    hit_reaction: EnumProperty(name="Reaction", items=menus.reaction_items)
+    hit_part: EnumProperty(name="Part", description="Where on the target it lands", items=menus.part_items)
+    hit_reaction: EnumProperty(name="Reaction", description="What the target does about it", items=menus.reaction_items)
 
 
 class TakeSlot(bpy.types.PropertyGroup):
@@ -324,6 +329,17 @@ class FightSettings(bpy.types.PropertyGroup):
         options=set(),
     )
     synced: StringProperty(description="A digest of the keys and ground that Auto has seen", options={"HIDDEN"})
+    keep_rest: BoolProperty(
+        name="Keep Rest",
+        description="After an edit of keys, come back to this take 2.5 s later. Off: the fight goes on from the change",
+        options=set(),
+    )
+    fighter: EnumProperty(
+        name="Fighter",
+        description="Whose keys the panel sets. Clicking a fighter or its lane chooses it too",
+        items=BODY_ITEMS[1:],
+        options=set(),
+    )
     take: PointerProperty(description="The data of the selected take", type=bpy.types.Text)
     takes: CollectionProperty(type=TakeSlot)
     take_index: IntProperty(name="Take", update=_on_take, options=set())
@@ -331,12 +347,17 @@ class FightSettings(bpy.types.PropertyGroup):
     rerolls: CollectionProperty(type=RerollSettings)
     note_first: _frame("First")
     note_last: _frame("Last", 100)
-    note_body: EnumProperty(name="Body", items=BODY_ITEMS, options=set())
+    note_body: EnumProperty(
+        name="Body", description="Whom the lock, the roll or the splice is for", items=BODY_ITEMS, options=set()
+    )
     camera: PointerProperty(type=bpy.types.Object)
     overlays: PointerProperty(type=OverlaySettings)
     measured: StringProperty(description="The report of Measure Armatures, as JSON", options={"HIDDEN"})
     show_spans: BoolProperty(
         name="Show in Timeline", description="Draw actions, hits, locks and problems there", default=True, options=set()
+    )
+    show_paths: BoolProperty(
+        name="Paths", description="Draw the keyed paths, with points to drag", default=True, options=set()
     )
     show_penetrations: BoolProperty(
         name="Mark Penetrations", description="Mark the joints that are under the ground", default=True, options=set()

@@ -1,5 +1,6 @@
 """Takes inside a .blend. Each sits on a text datablock of its own, and points to a terrain that takes share."""
 
+import contextlib
 import json
 import uuid
 from collections import OrderedDict
@@ -61,6 +62,7 @@ def selected_slot(scene: Any) -> Any:
 def store(scene: Any, take: Take, found: Report | None = None, new_name: str | None = None) -> None:
     """Make `take` the data of the selected take or, with a name, of a new one that becomes selected."""
     fight = scene.marionette
+    _start_range(fight, take)
     fight.take = hold(take, found)
     if new_name is None and (slot := selected_slot(scene)):
         slot.holder = fight.take
@@ -109,6 +111,15 @@ def parse_report(text: str | None) -> Report:
         return Report.from_json(json.loads(text or ""))
     except (KeyError, TypeError, ValueError):
         return Report({}, [], [])
+
+
+def _start_range(fight: Any, take: Take) -> None:
+    """The Range is the whole shot, until the animator chooses another."""
+    whole = not (fight.is_property_set("note_first") or fight.is_property_set("note_last"))
+    with contextlib.suppress(TakeError):
+        whole |= bool(fight.take) and read(fight.take).choreography.frames == (fight.note_first, fight.note_last)
+    if whole:
+        fight.note_first, fight.note_last = take.choreography.frames
 
 
 def _selected(scene: Any) -> Any:

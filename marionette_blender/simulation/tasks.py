@@ -15,7 +15,7 @@ from ...backend.progress import WORKING, Task
 from ...backend.server.protocol import Revision, simulate_arrays
 from ...backend.world.body.bodies import bodies_digest
 from ...backend.world.choreography.choreography import Choreography
-from ...backend.world.planner.changes import first_affected_step
+from ...backend.world.planner.changes import first_affected_step, last_edited_step
 from ...backend.world.planner.commands import Plan
 from ...backend.world.planner.planner import plan
 from ...backend.world.report.report import Report
@@ -29,6 +29,7 @@ from ..service.http_client import Address, request
 from ..service.preferences import current_pack
 from ..timeline.reading import digest_of, lock_sources, read_choreography
 
+REJOIN_SECONDS = 2.5  # after a change, for the bodies to find their way back into the rest of the take
 _SHOW_SECONDS = 0.25  # between the batches of frames that appear while a fight is simulated
 
 
@@ -67,6 +68,16 @@ class Order:
             return None
         step = first_affected_step(base, timing, cast, self.terrain, self.planned)
         return timing.key_frame(step) if step < timing.steps else None
+
+    def keeping_rest(self) -> "Order":
+        """The fight comes back to the base after the last edited key. On other ground there is nothing to keep."""
+        base, timing = self.revision.base, self.choreography
+        if base is None or near_terrain(self.terrain, [b.points for b in base.bodies]).digest != base.terrain.digest:
+            return self
+        step = last_edited_step(base, timing, current_pack().cast)
+        if step is None or (timing.locks, timing.frames) != (base.choreography.locks, base.choreography.frames):
+            return self
+        return self.revised(keep_from=timing.key_frame(step) + round(REJOIN_SECONDS * timing.fps))
 
     def running(self, route: str, meanwhile: Meanwhile | None = None, **options: Any) -> Task[bytes]:
         backend = jobs.backend()
@@ -111,7 +122,8 @@ class Arrivals:
 
 
 def start_simulation(order: Order, undo_step: str | None = "Simulate Fight", new_name: str | None = None) -> None:
-    jobs.start(simulating(order, undo_step, new_name), order.digest)
+    keeps = new_name is None and order.scene.marionette.keep_rest
+    jobs.start(simulating(order.keeping_rest() if keeps else order, undo_step, new_name), order.digest)
 
 
 def simulating(order: Order, undo_step: str | None = "Simulate Fight", new_name: str | None = None) -> Task[None]:

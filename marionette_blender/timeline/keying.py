@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import bpy
+from mathutils import Vector
 
 from ...backend.errors import MarionetteError
 from ...backend.world.body.actions import FREE
@@ -11,6 +12,7 @@ from ...backend.world.body.bodies import Body
 from ...backend.world.choreography.choreography import BOTH, ActionKey, Hit
 from ...backend.world.report.spans import action_spans
 from ...backend.world.state import BODIES
+from ..data import units
 from ..data.curves import remove_keys
 from ..fight import takes
 from ..fight.fight_objects import drop_to_ground, in_scene, objects_of
@@ -18,6 +20,7 @@ from ..fight.ground import scene_terrain
 from ..fight.menus import ANY
 from ..service.preferences import current_pack
 from . import writing as writing
+from .channels import LOCATION
 from .reading import read_choreography
 
 
@@ -45,7 +48,7 @@ def key_hit_now(context: Any, body: str, attack: str = "") -> None:
     handle = marker_of(context.scene, body)
     settings = handle.marionette
     if (attack or settings.hit) == ANY:
-        raise MarionetteError("a hit needs an attack; choose one in the menu above the button")
+        raise MarionetteError("a hit needs an attack; choose one in the Attack menu")
     part, reaction = (None if word == ANY else word for word in (settings.hit_part, settings.hit_reaction))
     hit = Hit(context.scene.frame_current, body, attack or settings.hit, part, reaction)
     writing.write_hit(handle, current_pack().cast, hit)
@@ -71,6 +74,16 @@ def key_arrival_now(context: Any, body: str) -> None:
         raise MarionetteError(f"the {body} has no curve to arrive on; pick one in the Curve field")
     writing.key_arrival(handle, context.scene.frame_current)
     _show_keys(context, handle)
+
+
+def place_root_key(scene: Any, body: str, frame: int, at: tuple[float, ...]) -> None:
+    """Give the position key on that frame another place, in metres."""
+    handle, place = marker_of(scene, body), Vector(at) / units.metres(scene)
+    if handle.parent:
+        place = (handle.parent.matrix_world @ handle.matrix_parent_inverse).inverted_safe() @ place
+    handle.location = place
+    handle.keyframe_insert(LOCATION, frame=frame, group="Root")
+    handle.update_tag(refresh={"TIME"})
 
 
 def replace_actions(scene: Any, body: str, first: int, last: int, keys: list[ActionKey]) -> None:

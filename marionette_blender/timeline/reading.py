@@ -38,7 +38,6 @@ _LEAST_CAP = 2.0  # metres
 
 def read_choreography(scene: Any, cast: Bodies) -> Choreography:
     fight, tracks, hits, (first, last) = scene.marionette, {}, [], frame_range(scene)
-    fps = round(scene.render.fps / scene.render.fps_base, 4)
     for body, target in zip(cast, reversed(cast), strict=True):
         objects = objects_of(scene, body.name)
         if not (in_scene(scene, objects.start) and in_scene(scene, objects.handle)):
@@ -46,14 +45,14 @@ def read_choreography(scene: Any, cast: Bodies) -> Choreography:
         handle = Channels(objects.handle, units.metres(scene))
         tracks[body.name] = Track(
             Start(*Channels(objects.start, handle.metres).placement(first)),
-            _action_keys(handle, body),
-            with_curve(scene, _path_keys(handle, first, last), handle, fps),
+            action_keys(handle, body),
+            path_of(scene, objects.handle),
             _heading_keys(handle, last),
         )
-        hits += _hits(handle, body, target)
+        hits += hit_keys(handle, body, target)
     choreography = Choreography(
         frames=(first, last),
-        fps=fps,
+        fps=rate_of(scene),
         seed=fight.seed,
         temperature=round(fight.temperature, 5),
         rules=Rules(**{rule.name: getattr(fight.rules, rule.name) for rule in fields(Rules)}),
@@ -65,6 +64,16 @@ def read_choreography(scene: Any, cast: Bodies) -> Choreography:
         rerolls=tuple(Reroll((each.first, each.last), each.seed, each.body) for each in fight.rerolls),
     )
     return parse_choreography(choreography.to_json())
+
+
+def rate_of(scene: Any) -> float:
+    """Frames a second."""
+    return round(scene.render.fps / scene.render.fps_base, 4)
+
+
+def path_of(scene: Any, handle: Any) -> tuple[PathKey, ...]:
+    channels = Channels(handle, units.metres(scene))
+    return with_curve(scene, _path_keys(channels, *frame_range(scene)), channels, rate_of(scene))
 
 
 def lock_sources(scene: Any) -> dict[str, Take]:
@@ -84,7 +93,7 @@ def _named(body: Body, number: int) -> str | int:
     return next((action.name for action in body.actions if action.id == number - 1), number - 1)
 
 
-def _action_keys(handle: Channels, body: Body) -> tuple[ActionKey, ...]:
+def action_keys(handle: Channels, body: Body) -> tuple[ActionKey, ...]:
     keys = []
     for frame, value in handle.keys(ACTION).items():
         action = FREE if round(value) == FREE_NUMBER else _named(body, round(value))
@@ -92,7 +101,7 @@ def _action_keys(handle: Channels, body: Body) -> tuple[ActionKey, ...]:
     return tuple(keys)
 
 
-def _hits(handle: Channels, body: Body, target: Body) -> list[Hit]:
+def hit_keys(handle: Channels, body: Body, target: Body) -> list[Hit]:
     hits, parts = [], dict(enumerate(target.skeleton.names))
     for frame, value in handle.keys(HIT).items():
         part, reaction = (handle.held(path, frame, 0) for path in (HIT_PART, HIT_REACTION))

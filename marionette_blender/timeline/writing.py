@@ -5,11 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 from ...backend.errors import ChoreographyError
-from ...backend.world.body.actions import FREE
+from ...backend.world.body.actions import FREE, Action
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit, Track
 from ...backend.world.choreography.paths import pinned_spans
-from ...backend.world.planner.hits import attack_of
+from ...backend.world.planner.hits import attack_of, sides_of
 from ...backend.world.planner.locks import Sources
 from ...backend.world.planner.planner import plan, start_places
 from ...backend.world.terrain.terrain import Terrain
@@ -17,7 +17,7 @@ from ..data import units
 from ..data.curves import clear_animation
 from ..fight import takes
 from ..fight.fight_objects import drop_to_ground, objects_of
-from ..fight.menus import ANY
+from ..fight.menus import ANY, parts_of, reactions_of
 from ..fight.properties import HEADINGS
 from . import channels
 
@@ -73,13 +73,19 @@ def write_action(handle: Any, body: Body, key: ActionKey) -> None:
 
 
 def write_hit(handle: Any, cast: Bodies, hit: Hit) -> None:
-    settings, attack = handle.marionette, attack_of(hit, cast)
-    try:
-        settings.hit, settings.hit_part, settings.hit_reaction = attack.name, hit.part or ANY, hit.reaction or ANY
-    except TypeError as error:
-        wanted = " with ".join(repr(word) for word in (hit.part, hit.reaction) if word)
-        raise ChoreographyError(f"hit on frame {hit.frame}: its target has no {wanted}; choose another") from error
+    settings, attack = handle.marionette, check_hit(cast, hit)
+    settings.hit, settings.hit_part, settings.hit_reaction = attack.name, hit.part or ANY, hit.reaction or ANY
     key_hit(handle, hit.frame)
+
+
+def check_hit(cast: Bodies, hit: Hit) -> Action:
+    """Its attack, once its part and its reaction are known to be in the menus."""
+    attack, target = attack_of(hit, cast), cast[sides_of(hit)[1]]
+    for kind, word, known in (("part", hit.part, parts_of(target)), ("reaction", hit.reaction, reactions_of(target))):
+        if word and word not in known:
+            problem = f"the {target.name} has no {kind} {word!r}"
+            raise ChoreographyError(f"hit on frame {hit.frame}: {problem}; choose one of: {', '.join(known)}")
+    return attack
 
 
 def set_timing(scene: Any, choreography: Choreography) -> None:

@@ -22,7 +22,7 @@ Colour = tuple[float, float, float, float]
 # From Okabe and Ito's palette, and a magenta for faults. A fault also has a shape of its own: a large diamond.
 BLUE, SKY, YELLOW = (0.0, 0.45, 0.7, 1.0), (0.34, 0.71, 0.91, 1.0), (0.94, 0.89, 0.26, 1.0)
 ORANGE, WHITE, FAULT = (0.9, 0.62, 0.0, 1.0), (1.0, 1.0, 1.0, 1.0), (1.0, 0.1, 0.75, 1.0)
-_BODY_COLOURS = (ORANGE, SKY)
+BODY_COLOURS = (ORANGE, SKY)
 _NEAR, _ARC_SECONDS = 0.1, 0.4  # metres of clearance that show as near, and how much of the blade's past is drawn
 _GROUND_REACH, _GROUND_CELL = 20.0, 0.5  # metres
 _STEEP, _BARRED = np.cos(np.radians([30, 56]))  # beyond what the networks learned, and beyond what a body can step
@@ -36,6 +36,7 @@ class Figure:
     dots: list[tuple[Array, Colour]] = field(default_factory=list)  # (N, 3)
     faults: list[tuple[float, Array, str]] = field(default_factory=list)  # metres, place and words
     names: list[tuple[Array, str]] = field(default_factory=list)
+    knobs: list[tuple[Array, Colour]] = field(default_factory=list)  # (N, 3) dots that can be dragged
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Moment:
 
 
 def skeletons(figure: Figure, now: Moment) -> None:
-    figure.lines += [(_bones(skeleton, points), _BODY_COLOURS[body]) for body, skeleton, points in now.bodies]
+    figure.lines += [(_bones(skeleton, points), BODY_COLOURS[body]) for body, skeleton, points in now.bodies]
 
 
 def names(figure: Figure, now: Moment) -> None:
@@ -122,7 +123,7 @@ def patches(figure: Figure, now: Moment) -> None:
         root, yaw = played.points[now.step, ROOT], yaw_of(layout.root_rotation(now.take.state[now.step], body))
         grid = patch_points(root, yaw) + height_patch(now.terrain, root, yaw)[:, None] * UP + _RAISED
         grid = grid.reshape(PATCH_SIDE, PATCH_SIDE, 3)
-        figure.lines += [(_chain(rows), _BODY_COLOURS[body]) for rows in (grid, grid.swapaxes(0, 1))]
+        figure.lines += [(_chain(rows), BODY_COLOURS[body]) for rows in (grid, grid.swapaxes(0, 1))]
 
 
 def raw_pose(figure: Figure, now: Moment) -> None:
@@ -139,7 +140,7 @@ def raw_pose(figure: Figure, now: Moment) -> None:
 
 def trails(take: Take) -> Figure:
     roots = (body.scene_points[:, ROOT] + _RAISED for body in take.bodies)
-    return Figure(lines=[(_chain(each), colour) for each, colour in zip(roots, _BODY_COLOURS, strict=True)])
+    return Figure(lines=[(_chain(each), colour) for each, colour in zip(roots, BODY_COLOURS, strict=True)])
 
 
 def ground(terrain: Terrain, around: Array) -> Figure:

@@ -17,13 +17,13 @@ from ...backend.world.report.contact_problems import intended_contacts
 from ..data import edits, units
 from ..fight import inspection, takes
 from ..fight.ground import scene_terrain
-from . import figures
+from . import figures, paths
 from .figures import FAULT, WHITE, Colour, Figure, Moment
 from .labels import without_overlaps, write
 
 PER_FRAME = ("skeletons", "names", "clearance", "overlap", "feet", "blade", "patches", "raw_pose")
 SWITCHES = (*PER_FRAME, "trails", "ground")
-_DOT_PIXELS, _FAULT_PIXELS, _LINE_PIXELS = 3.0, 6.0, 1.6
+_DOT_PIXELS, _KNOB_PIXELS, _FAULT_PIXELS, _LINE_PIXELS = 3.0, 5.0, 6.0, 1.6
 _LABELLED = 5  # faults; more would hide the body
 _DIAMOND = np.array([(-1, 0), (0, -1), (1, 0), (-1, 0), (1, 0), (0, 1)])
 _GROUND_GRID = np.array([8.0, 1.0, 8.0])  # metres that the hunter moves before the ground is sampled again
@@ -57,11 +57,12 @@ def sheets(scene: Any, depsgraph: Any) -> list[_Sheet]:
     """Empty when the take or the terrain cannot be read; Simulate reports those."""
     fight = scene.marionette
     on = [name for name in SWITCHES if getattr(fight.overlays, name)]
-    key = scene.session_uid, scene.frame_current, edits.count(), on, fight.show_penetrations
+    always = fight.show_penetrations, fight.show_paths
+    key = scene.session_uid, scene.frame_current, edits.count(), on, *always, *paths.dragged
     if key != _cache.key:
         _cache.key, _cache.sheets = key, []
         try:
-            _cache.sheets = _work_out(scene, depsgraph, on) if fight.version and (on or fight.show_penetrations) else []
+            _cache.sheets = _work_out(scene, depsgraph, on) if fight.version and (on or any(always)) else []
         except MarionetteError:
             return []
     return _cache.sheets
@@ -82,6 +83,8 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
         found = [_trails(take, scale)] if "trails" in on else []
         found.append(_Sheet(figure, scale))
         around = take.bodies[-1].scene_points[row, ROOT]
+    if fight.show_paths:
+        found.append(_Sheet(paths.figure_of(scene, terrain), scale))
     if "ground" in on:
         found.insert(0, _ground(terrain, tuple(np.round(around / _GROUND_GRID) * _GROUND_GRID), scale))
     return found
@@ -120,6 +123,8 @@ def draw_on_screen() -> None:
         faults = sorted(sheet.figure.faults, key=lambda fault: -fault[0])
         places = np.reshape([place for _, place, _ in faults], (-1, 3))
         layers = [(dots, tint, _DOT_PIXELS) for dots, tint in sheet.figure.dots]
+        layers += [(dots, WHITE, 1.35 * _KNOB_PIXELS) for dots, _ in sheet.figure.knobs]
+        layers += [(dots, tint, _KNOB_PIXELS) for dots, tint in sheet.figure.knobs]
         layers += [(places, WHITE, 1.35 * _FAULT_PIXELS), (places, FAULT, _FAULT_PIXELS)]
         corners = [(_pixels(context, sheet, dots)[:, None] + size * radius * _DIAMOND) for dots, _, radius in layers]
         if count := sum(map(len, corners)):

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import CollectionProperty, IntProperty, PointerProperty, StringProperty
 
+from ...backend.world.report.problem import advice
 from ...backend.world.report.report import Problem, Report, describe
 from ..data import units
 from ..fight.fight_objects import in_scene, objects_of
@@ -21,6 +22,7 @@ class Row(bpy.types.PropertyGroup):
 
     frame: IntProperty()
     fault: StringProperty()
+    advice: StringProperty()
 
 
 class ProblemList(bpy.types.PropertyGroup):
@@ -45,6 +47,7 @@ def refresh() -> None:
         frames = f"frame {first}" if first == last else f"frames {first} to {last}"
         row.name = f"{problem.body} {problem.joint}, {frames}: {describe(problem)}"
         row.frame, row.fault = first, f"{problem.body.title()} {describe(problem)}"
+        row.advice = advice(problem)
     jobs.redraw()
 
 

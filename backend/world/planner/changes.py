@@ -51,6 +51,21 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, te
     return outside_hits(step, before, after)
 
 
+def last_edited_step(base: Take, choreography: Choreography, cast: Bodies) -> int | None:
+    """The last step whose commands differ from those of `base`. None if none do, or if more than keys has changed."""
+    old = replace(base.choreography, locks=())
+    if _settings(old) != _settings(choreography) or bodies_digest(base.cast) != bodies_digest(cast):
+        return None
+    try:
+        before, after = (plan(each, cast, base.terrain) for each in (old, replace(choreography, locks=())))
+    except MarionetteError:
+        return None
+    rows = enumerate(zip(before.commands, after.commands, strict=False))
+    changed = [step for step, (old, new) in rows if not all(a.same_as(b) for a, b in zip(old, new, strict=True))]
+    changed += [strike.last for strike in set(before.strikes) ^ set(after.strikes)]
+    return max(changed, default=None)
+
+
 def outside_hits(step: int, *plans: Plan) -> int:
     """`step`, moved back to before any hit that it would interrupt: a hit is aligned and aimed as a whole."""
     for strike in sorted((strike for each in plans for strike in each.strikes), key=lambda strike: -strike.last):

@@ -12,6 +12,7 @@ from ..state import BODIES
 from ..take.take import Take
 from .contact_problems import foot_drags
 from .measures import scene_clearance
+from .problem import advice
 from .report import Report, describe
 
 _WIDTH, _HEIGHT, _LEFT, _BELOW = 900, 170, 52, 22  # pixels
@@ -31,7 +32,7 @@ def report_page(take: Take, report: Report, title: str) -> str:
         shaded = [problem.frames for problem in report.problems if problem.kind in kinds]
         return f"<h2>{heading}</h2>{_plot(take.frames, curves, shaded)}"
 
-    problems = (("{} to {}".format(*each.frames), each.body, each.joint, describe(each)) for each in report.problems)
+    problems = (("{} to {}".format(*p.frames), p.body, p.joint, describe(p), advice(p)) for p in report.problems)
     hits = (
         (hit.frame, "yes" if hit.landed else "no", f"{hit.gap:.2f} m", f"{hit.depth or 0:.2f} m") for hit in report.hits
     )
@@ -43,7 +44,7 @@ def report_page(take: Take, report: Report, title: str) -> str:
         plot("Clearance of the lowest part, cm", clearance, ("penetration", "floating")),
         plot("Slide of a foot on the ground, m/s", slide, ("slide",)),
         plot("Separation, m", [length(roots[0] - roots[1])[:, 0]], ("overlap", "deep_blow", "limb_inside", "leap")),
-        _table("Problems, worst first", ("Frames", "Body", "Part", "Problem"), problems),
+        _table("Problems, worst first", ("Frames", "Body", "Part", "Problem", "What to try"), problems),
         _table("Hits", ("Frame", "Landed", "Gap", "Deepest in the swing"), hits),
         _table("Measures", ("Measure", *BODIES), measures),
     )

@@ -23,6 +23,24 @@ _WORDS = {
     "limb_inside": "limb {cm:.0f} cm inside",
     "leap": "leaps {cm:.0f} cm",
 }
+_ROLL = "or Roll Again over these frames"
+_ADVICE = {
+    "missed_hit": "Start the attacker nearer, key the hit later, or choose a part or an attack that is in reach",
+    "unwanted_hit": "Free the attacker from its path, or key the target to stand still",
+    "too_fast": "Move the path's keys further apart in time, or its points closer together",
+    "wall": f"Add a position key that leads round the wall, {_ROLL}",
+    "no_ground": "Move the path's points so that the whole path is on the terrain",
+    "lost_key": "Move this key, or the one next to it, so that they do not overlap",
+    "locked_key": "Shorten or remove the lock, or move the key out of it",
+    "locked_ground": "Put the ground back, or remove the lock",
+    "penetration": f"Move the fighter to flatter ground, {_ROLL}",
+    "overlap": f"Key the fighters further apart, {_ROLL}",
+    "slide": "Slow the path down, or let the model choose the gait",
+    "floating": "Key another action just before this one, or correct the hips by hand",
+    "deep_blow": f"Key it as a hit, so that it is aimed, or keep the fighters further apart, {_ROLL}",
+    "limb_inside": f"Key the fighters further apart, {_ROLL}",
+    "leap": "Give the fighter more time before the next position key or lock",
+}
 
 
 @dataclass(frozen=True)
@@ -41,10 +59,16 @@ class HitResult:
     landed: bool
     gap: float  # metres
     depth: float | None = None  # metres in any part of the target through the whole swing; negative for a gap
+    as_keyed: bool | None = None  # it landed or, if a near miss was keyed, it swung clear
 
 
 def describe(problem: Problem) -> str:
     return _WORDS.get(problem.kind, "").format(size=problem.size, cm=100 * problem.size) or problem.kind
+
+
+def advice(problem: Problem) -> str:
+    """What to try."""
+    return _ADVICE.get(problem.kind, "")
 
 
 def problem_on(take: Take, rows: slice, body: int, joint: str, kind: str, sizes: Array) -> Problem:

@@ -27,6 +27,7 @@ from .problem import HitResult, Problem, describe, problem_on
 __all__ = ["LANDED", "HitResult", "Problem", "describe", "find_problems"]
 
 LANDED = 0.05  # metres
+TOO_FAST = 1.1  # of the fastest gait
 _SLIDE, _STANCE_SECONDS = 0.03, 0.1  # a foot slides if it moves this many metres while on the ground for this long
 _CREEP = 0.01  # metres a second, below which a foot is still
 _SEEN_STEPS = 3
@@ -48,8 +49,9 @@ def find_problems(
         swinging = take.action_names(hit.frame)[body] == attack.name
         assert attack.impact is not None
         depth = hit_depth(take, body, attack.impact.part, hit.frame)
-        results.append(HitResult(hit.frame, swinging and gap <= LANDED, gap, depth))
-        if not swinging or (gap > LANDED) != (hit.reaction == "miss"):
+        as_keyed = swinging and (gap > LANDED) == (hit.reaction == "miss")
+        results.append(HitResult(hit.frame, swinging and gap <= LANDED, gap, depth, as_keyed))
+        if not as_keyed:
             kind = ("unwanted_hit" if hit.reaction == "miss" else "missed_hit") if swinging else "lost_key"
             problems.append(_lost(take, body, hit.frame, kind, gap, attack.impact.part))
     return sorted(problems, key=lambda problem: -problem.size), results
@@ -95,7 +97,7 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     actions = take.cast[body].actions
     steps = [int(take.choreography.step_at(frame)) for frame in take.frames]
     looping = np.isin(take.actions[steps, body], [action.id for action in actions if action.loops])
-    for rows in runs_of(speed > actions.top_speed * np.where(looping, 1.1, 2.0)):
+    for rows in runs_of(speed > actions.top_speed * np.where(looping, TOO_FAST, 2.0)):
         yield problem_on(take, rows, body, "root", "too_fast", speed[rows])
     rise = np.abs(np.diff(roots[:, 1], prepend=roots[0, 1]))
     for rows in runs_of(rise > _WALL_RISE + _WALL_SLOPE * speed / fps):

@@ -42,3 +42,8 @@ def problem_report(take: Take) -> Report:
     """A report's problems and hits, without the time that its measures take."""
     clearances = [scene_clearance(take, index) for index in range(len(BODIES))]
     return Report({}, *find_problems(take, clearances, scene_overlap(take)))
+
+
+def hits_as_keyed(report: Report) -> int:
+    """How many hits have landed, or have missed where a near miss was keyed."""
+    return sum(hit.as_keyed if hit.as_keyed is not None else hit.landed for hit in report.hits)

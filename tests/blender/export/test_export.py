@@ -140,3 +140,24 @@ def test_a_playblast_leaves_the_settings_as_they_were(addon, fight, scene, tmp_p
         (tmp_path / "a.mp4").write_bytes(whole[:size])
         with pytest.raises(Exception, match=r"did not write a\.mp4 whole"):
             addon.reading_back.check_movie(tmp_path / "a.mp4", 4)
+
+
+def test_a_playblast_names_its_takes_and_shows_two_side_by_side(fight, scene, tmp_path):
+    scene.frame_end, scene.render.resolution_percentage = 3, 17
+    fight.simulate()
+    fight.bake_camera()
+    fight.duplicate("Further off")
+    fight.settings.hunter.start.location.x += 3
+    fight.simulate()
+
+    def blast(**options):
+        bpy.ops.marionette.playblast(filepath=str(tmp_path / "a.mp4"), **options)
+        with av.open(tmp_path / "a.mp4") as movie:
+            return np.array([frame.to_ndarray(format="gray") for frame in movie.decode()], float)
+
+    (left, right), second = np.split(blast(beside="Take 1"), 2, axis=2), blast()
+    fight.switch("Take 1")
+    first = blast()
+    assert max(np.abs(left - second).mean(), np.abs(right - first).mean()) < 0.5 * np.abs(first - second).mean()
+    fight.rename("Take 1", "The director's favourite")
+    assert np.abs(blast() - first)[:, :40].max() > 100 and len(bpy.data.scenes) == 1

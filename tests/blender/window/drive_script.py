@@ -9,7 +9,7 @@ import numpy as np
 sys.path.append(str(Path(__file__).parent))
 from window import editor, module, open_fight_tab, press, run, shot, until_idle
 
-DRIVE_BUTTON = 105  # pixels from the sidebar's top edge
+DRIVE_BUTTON = 476  # pixels from the sidebar's top edge
 
 
 def drive():
@@ -18,9 +18,7 @@ def drive():
     jobs, scene.frame_end = module("service.jobs"), 1200
     bpy.ops.marionette.new_fight()
     yield 2.0
-    yield from press(
-        window, "LEFTMOUSE", sidebar.x + sidebar.width // 2 - 10, sidebar.y + sidebar.height - DRIVE_BUTTON
-    )
+    yield from press(window, "LEFTMOUSE", sidebar.x + 205, sidebar.y + sidebar.height - DRIVE_BUTTON)
     while scene.frame_current < 5:
         assert jobs.is_busy(), jobs.status.error
         yield 0.1

@@ -86,7 +86,7 @@ def overlays():
     yield from shot("overlap")
     fight.overlays.ground, view.view_distance = True, 45
     fight.terrain.location.z += 0.2
-    for panel in module("registration")._CLASSES:
+    for panel in reversed(module("registration")._CLASSES):
         if panel.__name__.startswith("MARIONETTE_PT_") and panel.bl_label != "Marionette Fights":
             bpy.utils.unregister_class(panel)
             if panel.bl_label in ("Overlays", "State"):

@@ -26,7 +26,7 @@ def painting():
     while jobs.is_busy():
         yield 0.1
     fight, simulating = scene.marionette, max(turns)
-    above = open_panels((), hiding=("takes", "notes", "problems", "hunter", "monster"))  # to bring Paint into view
+    above = open_panels((), hiding=("notes", "takes", "problems", "course", "fighter"))  # to bring Paint into view
     timeline = editor("DOPESHEET_EDITOR")
     with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
         bpy.ops.action.view_all()
@@ -60,7 +60,7 @@ def painting():
     bpy.context.preferences.active_section, bpy.context.window_manager.addon_search = "ADDONS", "Marionette"
     bpy.ops.preferences.addon_expand(module="bl_ext.user_default.marionette_fights")
     yield from shot("8_preferences")
-    for panel in above:
+    for panel in reversed(above):
         bpy.utils.register_class(panel)
     return {"stale": stale, "longest_turn_ms": {"simulating": 1000 * simulating, "painting": 1000 * max(turns)}}
 

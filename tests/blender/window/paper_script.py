@@ -12,7 +12,7 @@ from window import MORE, editor, module, open_fight_tab, open_panels, press, run
 def importing():
     yield from open_fight_tab()
     jobs, window, area = module("service.jobs"), bpy.context.window_manager.windows[0], editor("VIEW_3D")
-    above = open_panels(("browser", "training", "release"), hiding=("takes", "notes", "problems", "hunter", "monster"))
+    above = open_panels(("browser", "training", "release"), hiding=("notes", "takes", "problems", "course", "fighter"))
     bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
     with bpy.context.temp_override(window=window, area=area):
         bpy.ops.marionette.import_release("INVOKE_DEFAULT")
@@ -32,7 +32,7 @@ def importing():
     yield from until_idle(jobs, jobs.painter)
     yield from shot("3_fight")
     listed = [entry.action for entry in bpy.context.window_manager.marionette_browser.entries]
-    for panel in above:
+    for panel in reversed(above):
         bpy.utils.register_class(panel)
     return {"turns": turns, "errors": jobs.status.error + jobs.importer.error + jobs.painter.error, "listed": listed}
 

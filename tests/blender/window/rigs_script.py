@@ -8,6 +8,8 @@ import bpy
 sys.path.append(str(Path(__file__).parent))
 from window import MORE, editor, module, open_fight_tab, open_panels, press, run, shot, until_idle
 
+CHILDREN = ("course", "notes", "paint_options")
+
 
 def retargeting():
     yield from open_fight_tab()
@@ -25,12 +27,13 @@ def retargeting():
         names.append(rig.name)
     bpy.context.scene.frame_set(200)
     panels = {name.removeprefix("MARIONETTE_PT_") for name in dir(bpy.types) if name.startswith("MARIONETTE_PT_")}
-    above = open_panels(("targets",), hiding=sorted(panels - {"fight", "targets"}, reverse=True))
+    children_first = sorted(panels - {"fight", "targets"}, key=lambda name: name not in CHILDREN)
+    above = open_panels(("targets",), hiding=children_first)
     view = area.spaces.active.region_3d
     view.view_location, view.view_distance = rig.matrix_world @ rig.pose.bones[0].head, 16
     area.spaces.active.overlay.show_bones = False
     yield from shot("1_rigs")
-    yield from press(window, "LEFTMOUSE", 1056, 622)  # the arrow of the monster's map
+    yield from press(window, "LEFTMOUSE", 1056, 664)  # the arrow of the monster's map
     yield from shot("2_map")
     for panel in reversed(above):
         bpy.utils.register_class(panel)

@@ -12,8 +12,9 @@ pytestmark = pytest.mark.skipif("BLENDER" not in os.environ, reason="set BLENDER
 
 @pytest.fixture
 def in_window(extension_zip, tmp_path):
-    def run(script, *more):
-        command = [os.environ["BLENDER"], "--enable-event-simulate", "-P", Path(__file__).with_name(script), "--"]
+    def run(script, *more, real_input=False):
+        simulated = [] if real_input else ["--enable-event-simulate"]
+        command = [os.environ["BLENDER"], *simulated, "-P", Path(__file__).with_name(script), "--"]
         (tmp_path / "profile").mkdir()
         environment = {**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path / "profile")}
         ran = subprocess.run(
@@ -33,6 +34,11 @@ def in_window(extension_zip, tmp_path):
 def test_the_tutorial(in_window):
     """Its checks are in the script. The seconds that each note took are for the manual, not for a test to judge."""
     assert set(in_window("tutorial_script.py")["seconds"]) == {"blocking", "first_note", "second_note"}
+
+
+def test_a_fight_is_edited_with_the_mouse(in_window):
+    """Its checks are in the script."""
+    assert in_window("mouse_script.py", real_input=True)["workspaces"] == ["Fight"]
 
 
 def test_key_presses_drive_the_hunter(in_window):

@@ -10,7 +10,7 @@ import numpy as np
 from mathutils import Euler
 
 sys.path.append(str(Path(__file__).parent))
-from window import drag, editor, module, open_fight_tab, press, run, shot
+from window import drag, editor, module, open_fight_tab, run, shot
 
 WINDOW, SCENE = bpy.context.window_manager.windows[0], bpy.context.scene
 
@@ -86,26 +86,21 @@ def same(one, other, first, last, bodies=(0, 1)):
 
 
 def move_dodge():
-    """With the keyboard, in the Timeline."""
-    bpy.ops.marionette.select_marker(body="hunter", marker="handle")
-    for curve in module("data.curves").curves_of(SCENE.marionette.hunter.handle):
-        for point in curve.keyframe_points:
-            point.select_control_point = point.select_left_handle = point.select_right_handle = point.co.x == 1162
+    """By its strip, in the Timeline."""
     area = editor("DOPESHEET_EDITOR")
-    yield from press(WINDOW, "G", area.x + 500, area.y + 20)
-    WINDOW.event_simulate("EIGHT", "PRESS", unicode="8", x=area.x + 504, y=area.y + 20)
-    yield 0.5
-    WINDOW.event_simulate("RET", "PRESS", x=area.x + 504, y=area.y + 20)
-    yield 0.5
+    region = next(each for each in area.regions if each.type == "WINDOW")
+    with bpy.context.temp_override(window=WINDOW, area=area, region=region):
+        lanes = module("viewport.lane_layout").LaneLayout.of(bpy.context)
+    x, y = round(region.x + lanes.x_of(1175)), round(region.y + lanes.y_of(1.4))
+    yield from drag(WINDOW, x, y, round(lanes.x_of(8) - lanes.x_of(0)), 0)
 
 
 def tutorial():
     yield from open_fight_tab()
     rock, fight, load, seconds = set_stage(), SCENE.marionette, lambda: module("fight.takes").load(SCENE), {}
-    timeline = editor("DOPESHEET_EDITOR")
-    yield from drag(WINDOW, timeline.x + 400, timeline.y + timeline.height + 1, 0, 62)
-    with bpy.context.temp_override(window=WINDOW, area=timeline, region=timeline.regions[-1]):
-        bpy.ops.action.view_all()
+    with bpy.context.temp_override(window=WINDOW):
+        bpy.ops.marionette.open_workspace()
+    yield 4.0
     block()
     fight.auto = True
     seconds["blocking"] = yield from until_new_take()

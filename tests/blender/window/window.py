@@ -82,6 +82,7 @@ def until_idle(jobs, *queue):
 def run(steps, seconds):
     """Steps a generator that yields waits, saves what it returns as result.json, and quits."""
     deadline = time.monotonic() + seconds
+    bpy.context.preferences.system.viewport_aa = "OFF"  # without a graphics card, it takes most of a redraw
 
     def tick():
         try:

@@ -12,18 +12,20 @@ sys.path.append(str(Path(__file__).parent))
 from window import FOLDER, MORE, editor, module, open_fight_tab, press, run, shot, until_idle
 
 # Pixels from the sidebar's top edge.
-NEW_FIGHT_BUTTON, SIMULATE_BUTTON = 47, 76
+NEW_FIGHT_BUTTON, SIMULATE_BUTTON = 47, 452
 
 
 def animators_path():
     window, scene = bpy.context.window_manager.windows[0], bpy.context.scene
     sidebar = yield from open_fight_tab()
-    jobs, view = module("service.jobs"), editor("VIEW_3D").spaces.active.region_3d
+    jobs = module("service.jobs")
     bpy.ops.wm.obj_import(filepath=str(MORE[0]))
     ground = bpy.context.view_layer.objects.active
     yield from shot("1_empty")
     yield from press(window, "LEFTMOUSE", sidebar.x + 100, sidebar.y + sidebar.height - NEW_FIGHT_BUTTON)
-    fight = scene.marionette
+    yield 4.0  # for the Fight workspace
+    sidebar = next(region for region in editor("VIEW_3D").regions if region.type == "UI")
+    fight, view = scene.marionette, editor("VIEW_3D").spaces.active.region_3d
     fight.terrain = ground
     middle, view.view_distance = view.view_location.copy(), 14
     view.view_rotation = Euler((math.radians(60), 0, math.radians(80))).to_quaternion()

@@ -1,0 +1,164 @@
+"""Keys and the model's choices as strips with a length, and what dragging a strip's edge does to the keys."""
+
+import contextlib
+import math
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ...backend.errors import ChoreographyError
+from ...backend.world.body.actions import FREE, Action
+from ...backend.world.body.bodies import Body
+from ...backend.world.choreography.choreography import ActionKey, Hit
+from ...backend.world.report.spans import Span
+from .key_sets import ACTION, HIT, ROOT, KeyId, KeySet
+
+CHOICE = "choice"
+_SPEEDS = (0.25, 4.0)
+_SLIVER = 2.0  # frames; what is left of a choice beside a key is not shown if it is shorter
+
+
+@dataclass(frozen=True)
+class Strip:
+    fighter: int
+    kind: str  # ACTION, HIT, ROOT or CHOICE
+    frame: int  # of its key, or of the key that it would become
+    first: float
+    end: float
+    action: Action | None = None
+    impact: float | None = None
+    free: int | None = None  # the frame of the Free key that ends it
+    note: str = ""  # its speed, or a hit's part and reaction
+
+    @property
+    def id(self) -> tuple[int, str, int]:
+        return self.fighter, self.kind, self.frame
+
+    @property
+    def keys(self) -> set[KeyId]:
+        return {KeyId(self.kind, self.frame), *([] if self.free is None else [KeyId(ACTION, self.free)])}
+
+    @property
+    def label(self) -> str:
+        return f"{self.action.name if self.action else ''} {self.note}".replace("_", " ").strip()
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One fighter's keys, with what is needed to give them a length."""
+
+    fighter: int
+    body: Body
+    keys: KeySet
+    fps: float
+    last: int  # frame of the fight
+    played: Sequence[Span] = ()
+
+    def strips(self) -> list[Strip]:
+        """Where two overlap, the later in the list lies on top."""
+        keyed = self._keyed()
+        roots = [Strip(self.fighter, ROOT, frame, frame, frame) for frame in self.keys.roots]
+        return [*self._choices(keyed), *keyed, *roots]
+
+    def with_keys(self, keys: KeySet) -> "Lane":
+        return replace(self, keys=keys)
+
+    def adopting(self, strip: Strip) -> tuple["Lane", Strip]:
+        """A choice of the model's becomes a key. Any other strip stays as it is."""
+        if strip.kind != CHOICE:
+            return self, strip
+        assert strip.action
+        keys, end = self.keys.with_key(ActionKey(strip.frame, strip.action.name)), math.ceil(strip.end)
+        if strip.action.loops and strip.frame < end < self._next_start(strip.frame) - 1:
+            keys = keys.with_key(ActionKey(end, FREE))
+        lane = self.with_keys(keys)
+        return lane, next(each for each in lane._keyed() if each.id == (self.fighter, ACTION, strip.frame))
+
+    def with_first(self, strip: Strip, first: int) -> "Lane":
+        """A loop begins there. A one-shot changes its speed too, to end where it did."""
+        assert strip.action
+        key, first = self.keys.actions[strip.frame], min(first, math.ceil(strip.end) - 1)
+        if not strip.action.loops:
+            end, usual = strip.first + self._length(strip.action) / key.speed, self._length(strip.action)
+            first = min(max(first, math.ceil(end - usual / _SPEEDS[0])), math.floor(end - usual / _SPEEDS[1]))
+            key = replace(key, speed=round(usual / (end - first), 4))
+        return self.with_keys(self.keys.with_key(key).moved({KeyId(ACTION, key.frame)}, first - key.frame))
+
+    def with_end(self, strip: Strip, end: int) -> "Lane":
+        """A loop is ended by a Free key. A one-shot changes its speed."""
+        assert strip.action
+        lane = self.with_keys(self.keys.without(strip.keys - {KeyId(ACTION, strip.frame)}))
+        end = max(end, strip.frame + 1)
+        if strip.action.loops:
+            is_cut = end < lane._next_start(strip.frame)
+            return lane.with_keys(lane.keys.with_key(ActionKey(end, FREE))) if is_cut else lane
+        speed = min(max(self._length(strip.action) / (end - strip.frame), _SPEEDS[0]), _SPEEDS[1])
+        return lane.with_keys(lane.keys.with_key(replace(self.keys.actions[strip.frame], speed=round(speed, 4))))
+
+    def with_move(self, frame: int, name: str, lands: bool, old: Strip | None = None) -> "Lane":
+        """An action that begins on `frame` or, if it `lands`, a hit there. It takes an `old` strip's place."""
+        action, keys = self.body.actions.find(name), self.keys
+        hit = keys.hits[old.frame] if old and old.kind == HIT else Hit(frame, self.body.name, name)
+        if old:
+            frame = round(old.impact or old.first + self._wind_up(action)) if lands else math.ceil(old.first)
+            keys = keys.without({KeyId(old.kind, old.frame)} if action.loops else old.keys)
+            if action.loops and old.free is None and math.ceil(old.end) < self.with_keys(keys)._next_start(frame) - 1:
+                keys = keys.with_key(ActionKey(math.ceil(old.end), FREE))
+        key = replace(hit, frame=frame, action=name) if lands else ActionKey(frame, name)
+        return self.with_keys(keys.with_key(key))
+
+    def _length(self, action: Action) -> float:
+        return action.seconds * self.fps
+
+    def _wind_up(self, action: Action) -> float:
+        return action.impact.progress * self._length(action) if action.impact else 0.0
+
+    def _known(self, keys: Iterable[ActionKey | Hit]) -> Iterator[tuple[ActionKey | Hit, Action]]:
+        for key in keys:
+            with contextlib.suppress(ChoreographyError):  # Simulate reports an action that the pack lacks
+                if action := self.body.actions.keyed(key.action):
+                    yield key, action
+
+    def _starts(self) -> list[float]:
+        wind_ups = (hit.frame - self._wind_up(action) for hit, action in self._known(self.keys.hits.values()))
+        return [*sorted([*self.keys.actions, *wind_ups]), math.inf]
+
+    def _next_start(self, frame: float) -> float:
+        starts = self._starts()
+        return min(starts[bisect_right(starts, frame)], self.last + 1)
+
+    def _keyed(self) -> list[Strip]:
+        starts, known = self._starts(), self._known([*self.keys.hits.values(), *self.keys.actions.values()])
+        return [self._strip(key, action, starts[bisect_right(starts, key.frame)]) for key, action in known]
+
+    def _strip(self, key: ActionKey | Hit, action: Action, cut: float) -> Strip:
+        """`cut` is where the next key takes over."""
+        if isinstance(key, Hit):
+            first, note = key.frame - self._wind_up(action), " ".join(filter(None, (key.part, key.reaction)))
+            end = min(first + self._length(action), cut)
+            return Strip(self.fighter, HIT, key.frame, first, end, action, key.frame, note=f"> {note or 'hit'}")
+        end = key.frame + self._length(action) / key.speed
+        if action.loops:
+            end = cut if cut < math.inf else self.last + 1 if key.frame <= self.last else end
+        free = int(cut) if cut <= end and self.keys.frees(int(cut)) else None
+        strip = Strip(self.fighter, ACTION, key.frame, key.frame, min(end, cut), action, free=free)
+        impact = key.frame + self._wind_up(action) / key.speed
+        note = f"x{key.speed:.2g}" if key.speed != 1 else ""
+        return replace(strip, impact=impact if action.impact and impact < strip.end else None, note=note)
+
+    def _choices(self, keyed: list[Strip]) -> Iterator[Strip]:
+        """What the take plays between the keyed strips."""
+        gaps, reached = [], -math.inf
+        for first, end in sorted((strip.first, strip.end) for strip in keyed):
+            if first > reached:
+                gaps.append((reached, first))
+            reached = max(reached, end)
+        gaps.append((reached, math.inf))
+        for span in self.played:
+            for opens, closes in gaps[max(bisect_right(gaps, (span.first, math.inf)) - 1, 0) :]:
+                first, end = max(span.first, opens), min(span.end, closes)
+                if opens >= span.end:
+                    break
+                if end - first >= min(_SLIVER, span.end - span.first):
+                    impact = span.impact if span.impact is not None and first <= span.impact < end else None
+                    yield Strip(self.fighter, CHOICE, math.ceil(round(first, 6)), first, end, span.action, impact)

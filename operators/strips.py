@@ -1,0 +1,201 @@
+# mypy: disable-error-code="valid-type"
+"""The mouse and the keys over the lanes. Anywhere else in the editor they pass through to Blender's own."""
+
+from functools import lru_cache
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+
+from ..backend.errors import MarionetteError
+from ..backend.world.body.bodies import Body
+from ..backend.world.state import BODIES
+from ..marionette_blender.fight.menus import Items, title
+from ..marionette_blender.service import jobs
+from ..marionette_blender.timeline import strip_edits
+from ..marionette_blender.timeline.key_sets import ROOT
+from ..marionette_blender.timeline.keying import body_named
+from ..marionette_blender.viewport.lane_layout import LaneLayout, gesture
+from .base import NeedsFight
+
+_LANDS = "hit:"  # before an attack's name in the list of moves
+
+
+def _mouse(event: Any) -> tuple[int, int]:
+    return event.mouse_region_x, event.mouse_region_y
+
+
+class OverLanes(NeedsFight):
+    """Mixed into an operator that defines `begin`, and is only for events over a lane."""
+
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
+        raise NotImplementedError
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        layout = LaneLayout.of(context)
+        if layout is None or (fighter := layout.fighter_at(event.mouse_region_y)) is None:
+            return {"PASS_THROUGH"}
+        jobs.redraw()
+        try:
+            return self.begin(context, event, layout, fighter)
+        except MarionetteError as error:
+            self.report({"WARNING"}, str(error))
+            return {"CANCELLED"}
+
+
+class Dragging(OverLanes):
+    """Shows the drag in the lanes, and changes the keys only when it ends."""
+
+    ends_on = "RELEASE"
+
+    def start(self, context: Any, event: Any, layout: LaneLayout, **drag: Any) -> set[str]:
+        """Without the arguments of a `Drag`, a box is drawn."""
+        scene, self._layout, self._from, self._moved = context.scene, layout, _mouse(event), False
+        snaps = [scene.frame_current, *(marker.frame for marker in scene.timeline_markers)]
+        self._drag = strip_edits.Drag(strip_edits.lanes_of(scene), snaps=snaps, **drag) if drag else None
+        gesture.drag = self._drag
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[str]:
+        context.area.tag_redraw()
+        if event.type in ("ESC", "RIGHTMOUSE"):
+            self.cancel(context)
+            return {"CANCELLED"}
+        self._follow(context, event)
+        if event.type not in ("LEFTMOUSE", "RET", "NUMPAD_ENTER") or event.value != self.ends_on:
+            return {"RUNNING_MODAL"}
+        box = gesture.box
+        self.cancel(context)
+        if box:
+            inside = self._layout.strips_in(strip_edits.lanes_of(context.scene), box)
+            strip_edits.select((strip.id for strip in inside), extend=True)
+        elif self._drag and not self._moved and not event.shift and self.ends_on == "RELEASE":
+            strip_edits.select([self._drag.grabbed.id])
+        return self.execute(context) if self._drag and self._drag.by else {"CANCELLED"}
+
+    def run(self, context: Any) -> None:
+        if drag := getattr(self, "_drag", None):
+            drag.drop(context.scene)
+
+    def cancel(self, context: Any) -> None:
+        gesture.drag = gesture.box = None
+        if context.area:
+            context.area.header_text_set(None)
+            context.window.cursor_modal_restore()
+
+    def _follow(self, context: Any, event: Any) -> None:
+        now, layout, drag = _mouse(event), self._layout, self._drag
+        far = max(abs(a - b) for a, b in zip(now, self._from, strict=True))
+        self._moved |= far >= context.preferences.inputs.drag_threshold_mouse * layout.scale
+        if self._moved and drag:
+            drag.to(layout.frame_at(now[0]) - layout.frame_at(self._from[0]), 0.0 if event.ctrl else layout.grip)
+            context.window.cursor_modal_set("MOVE_X")
+            doing = "Trim" if drag.edge else "Duplicate" if drag.copy else "Move"
+            context.area.header_text_set(f"{doing} by {drag.by:+d} frames.   Ctrl: no snapping   Esc: cancel")
+        elif self._moved:
+            gesture.box = self._from, now
+
+
+class DragStrips(Dragging, bpy.types.Operator):
+    """Click a strip to select it, and drag it or its edge. Drag from an empty place to select with a box"""
+
+    bl_idname = "marionette.drag_strips"
+    bl_label = "Drag Strips"
+
+    def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
+        context.scene.marionette.fighter = BODIES[fighter]
+        strip, edge = layout.strip_at(strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        if strip and event.shift:
+            strip_edits.selected.symmetric_difference_update([strip.id])
+            return {"CANCELLED"}
+        if strip is None or strip.id not in strip_edits.selected:
+            strip_edits.select([strip.id] if strip else [], extend=event.shift)
+        return self.start(context, event, layout, **({"grabbed": strip, "edge": edge} if strip else {}))
+
+
+class GrabStrips(Dragging, bpy.types.Operator):
+    """Move the selected strips, or copies of them, until the next click"""
+
+    bl_idname = "marionette.grab_strips"
+    bl_label = "Move Strips"
+    ends_on = "PRESS"
+
+    copy: BoolProperty(name="Duplicate", options={"SKIP_SAVE"})
+
+    def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
+        if not (strips := strip_edits.selected_strips(strip_edits.lanes_of(context.scene))):
+            return {"PASS_THROUGH"}
+        return self.start(context, event, layout, grabbed=strips[0], copy=self.copy)
+
+
+class DeleteStrips(OverLanes, bpy.types.Operator):
+    """Delete the keys of the selected strips"""
+
+    bl_idname = "marionette.delete_strips"
+    bl_label = "Delete Strips"
+
+    def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
+        self.run(context)
+        return {"FINISHED"}
+
+    def run(self, context: Any) -> None:
+        strip_edits.delete_selected(context.scene)
+
+
+class AskForMove(OverLanes, bpy.types.Operator):
+    """Add a move in a gap, or replace the strip that is there"""
+
+    bl_idname = "marionette.ask_for_move"
+    bl_label = "Add or Replace Move"
+
+    def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
+        strip, _ = layout.strip_at(strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        keyed = strip if strip and strip.kind not in (ROOT, strip_edits.CHOICE) else None
+        frame = keyed.frame if keyed else round(layout.frame_at(event.mouse_region_x))
+        context.scene.marionette.fighter = BODIES[fighter]
+        bpy.ops.marionette.put_move("INVOKE_DEFAULT", True, frame=frame, replacing=keyed.kind if keyed else "")
+        return {"CANCELLED"}  # the undo step is that of the choice
+
+
+@lru_cache(maxsize=32)  # Blender keeps pointers into the items of a dynamic enum
+def _moves_of(body: Body) -> Items:
+    plain = [(each.name, title(each.name), each.role.title()) for each in body.actions]
+    attacks = (each.name for each in body.actions.with_role("attack"))
+    hits = [(_LANDS + name, f"Hit with {title(name)}", "It is aimed, and lands on this frame") for name in attacks]
+    return [(*item, number) for number, item in enumerate(plain + hits)]
+
+
+def _moves(operator: Any, context: Any) -> Items:
+    try:
+        return _moves_of(body_named(bpy.context.scene.marionette.fighter))
+    except MarionetteError:
+        return []
+
+
+class PutMove(NeedsFight, bpy.types.Operator):
+    """Key a move for the selected fighter, from a list that can be searched"""
+
+    bl_idname = "marionette.put_move"
+    bl_label = "Add Move"
+    bl_options = {"UNDO", "INTERNAL"}
+    bl_property = "move"
+
+    move: EnumProperty(name="Move", items=_moves)
+    frame: IntProperty(name="Frame")
+    replacing: StringProperty(description="The kind of key on that frame to replace", options={"SKIP_SAVE"})
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        context.window_manager.invoke_search_popup(self)
+        return {"CANCELLED"}
+
+    def run(self, context: Any) -> None:
+        body, name = context.scene.marionette.fighter, self.move.removeprefix(_LANDS)
+        old = [(BODIES.index(body), self.replacing, self.frame)] if self.replacing else []
+        strip_edits.put_move(context.scene, body, self.frame, name, name != self.move, old)
+        jobs.redraw()
+
+
+CLASSES = (DragStrips, GrabStrips, DeleteStrips, AskForMove, PutMove)

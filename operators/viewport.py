@@ -1,0 +1,129 @@
+"""The mouse in the 3D viewport: dragging a path's points, and aiming a hit."""
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+from bpy_extras import view3d_utils
+
+from ..backend.errors import MarionetteError
+from ..backend.world.geometry import axes
+from ..backend.world.state import BODIES
+from ..marionette_blender.data import units
+from ..marionette_blender.fight import picking
+from ..marionette_blender.fight.ground import scene_terrain
+from ..marionette_blender.fight.menus import title
+from ..marionette_blender.service import jobs
+from ..marionette_blender.timeline import keying, strip_edits
+from ..marionette_blender.viewport import paths
+from .base import NeedsFight
+
+_GRIP = 9  # pixels
+
+
+def _ray(region: Any, event: Any) -> tuple[Any, Any]:
+    """Its origin and direction, in Blender's world."""
+    at = event.mouse_x - region.x, event.mouse_y - region.y
+    return (
+        view3d_utils.region_2d_to_origin_3d(region, region.data, at),
+        view3d_utils.region_2d_to_vector_3d(region, region.data, at),
+    )
+
+
+class DragPathPoint(NeedsFight, bpy.types.Operator):
+    """Drag a point of a fighter's path over the ground"""
+
+    bl_idname = "marionette.drag_path_point"
+    bl_label = "Drag Path Point"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        scene, mouse = context.scene, (event.mouse_region_x, event.mouse_region_y)
+        if not (scene.marionette.show_paths and context.space_data.overlay.show_overlays and context.region_data):
+            return {"PASS_THROUGH"}
+        try:
+            self._terrain = scene_terrain(scene, context.evaluated_depsgraph_get())
+        except MarionetteError:
+            return {"PASS_THROUGH"}
+
+        def pixels_from(point: paths.PathPoint) -> float:
+            at = [value / units.metres(scene) for value in point.at]
+            pixel = view3d_utils.location_3d_to_region_2d(context.region, context.region_data, at)
+            return max(abs(a - b) for a, b in zip(pixel, mouse, strict=True)) if pixel else float("inf")
+
+        # Of two in one place, it is the one that is nearer in time.
+        points = sorted(paths.points_of(scene, self._terrain), key=lambda each: abs(each.frame - scene.frame_current))
+        point = min(points, key=lambda each: round(pixels_from(each), 1), default=None)
+        if point is None or pixels_from(point) > _GRIP * context.preferences.system.ui_scale:
+            return {"PASS_THROUGH"}
+        self._point, self._from, scene.marionette.fighter = point, mouse, BODIES[point.fighter]
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[str]:
+        jobs.redraw()
+        far = max(abs(event.mouse_region_x - self._from[0]), abs(event.mouse_region_y - self._from[1]))
+        if event.type == "MOUSEMOVE" and (paths.dragged or far >= context.preferences.inputs.drag_threshold_mouse):
+            origin, direction = _ray(context.region, event)
+            ray = units.to_state(context.scene, origin), axes.to_state(direction)
+            at = paths.ground_along(self._terrain, *ray, (paths.dragged or [self._point])[0].at[2])
+            if at is not None:
+                paths.dragged[:] = [replace(self._point, at=tuple(axes.to_blender(at).tolist()))]
+        elif event.type in ("ESC", "RIGHTMOUSE", "LEFTMOUSE"):
+            ended = self.execute(context) if event.type == "LEFTMOUSE" and paths.dragged else {"CANCELLED"}
+            self.cancel(context)
+            return ended
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        for point in paths.dragged:
+            keying.place_root_key(context.scene, BODIES[point.fighter], point.frame, point.at)
+
+    def cancel(self, context: Any) -> None:
+        paths.dragged.clear()
+
+
+class AimHit(NeedsFight, bpy.types.Operator):
+    """Click a spot on the target. It aims the selected hit, or else the one on this frame, which is keyed if need be"""
+
+    bl_idname = "marionette.aim_hit"
+    bl_label = "Aim Hit"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        self._body, self._part = context.scene.marionette.fighter, ""
+        self._target = BODIES[1 - BODIES.index(self._body)]
+        self._region = next(region for region in context.area.regions if region.type == "WINDOW")
+        context.window.cursor_modal_set("EYEDROPPER")
+        context.window_manager.modal_handler_add(self)
+        return self.modal(context, event)
+
+    def modal(self, context: Any, event: Any) -> set[str]:
+        if event.type in ("ESC", "RIGHTMOUSE"):
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type == "MIDDLEMOUSE" or event.type.startswith(("WHEEL", "TRACKPAD", "NDOF")):
+            return {"PASS_THROUGH"}
+        depsgraph, target = context.evaluated_depsgraph_get(), keying.body_named(self._target)
+        self._part = picking.part_along(context.scene, depsgraph, target, *_ray(self._region, event))
+        words = f"Aim at: {title(self._part)}" if self._part else f"Click a spot on the {self._target}"
+        context.area.header_text_set(f"{words}.   Esc: cancel")
+        if not (self._part and event.type == "LEFTMOUSE" and event.value == "PRESS"):
+            return {"RUNNING_MODAL"}
+        self.cancel(context)
+        return self.execute(context)
+
+    def run(self, context: Any) -> None:
+        if not getattr(self, "_part", ""):
+            raise MarionetteError("aiming needs a click in the viewport; from a script, give key_hit a part")
+        frame = strip_edits.aim(context.scene, self._body, self._part)
+        self.report({"INFO"}, f"The hit on frame {frame} is aimed at {title(self._part)}")
+        jobs.redraw()
+
+    def cancel(self, context: Any) -> None:
+        if context.area:
+            context.area.header_text_set(None)
+            context.window.cursor_modal_restore()
+
+
+CLASSES = (DragPathPoint, AimHit)

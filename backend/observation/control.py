@@ -30,6 +30,8 @@ class ControlPainter:
 def control_frame(rasteriser: Rasteriser, shot: Shot, frame: int, encoding: str) -> Array:
     view, tubes = shot.views[frame], encoding == "bones"
     seen = rasteriser.draw(view, tubes=tubes)
+    if encoding in ("normal", "mask"):
+        return _normals(seen, view) if encoding == "normal" else _mask(seen, shot.skeletons)
     return _depth(seen, view) if encoding == "depth" else papers_encoding(seen, view, bone_ids(shot.skeletons, tubes))
 
 
@@ -62,6 +64,21 @@ def _depth(seen: Surfaces, view: View) -> Array:
     distance = np.mean([length(points[HIPS] - view.camera.eye) for points in view.points])
     nearness = _WHITE_AT * distance / np.maximum(_along_view(seen, view), 1e-6) * (seen.labels != SKY)
     return (255 * np.minimum(nearness, 1)).round().astype(np.uint8)[..., None].repeat(3, 2)
+
+
+def _normals(seen: Surfaces, view: View) -> Array:
+    """Red is towards the picture's right, green towards its top, and blue towards the camera. The sky is black."""
+    colours = 127.5 * (1 + np.clip(seen.normals @ view.camera.axes.astype(np.float32), -1, 1))
+    return colours.round().astype(np.uint8) * (seen.labels != SKY)[..., None]
+
+
+def _mask(seen: Surfaces, skeletons: tuple[Skeleton, ...]) -> Array:
+    """A channel each for the monster, the hunter and the weapon."""
+    colours = np.zeros((LABELS, 3), np.uint8)
+    for channel, (skeleton, first) in enumerate(zip(skeletons, FIRST_BONE, strict=True)):
+        end = first + len(skeleton.names)
+        colours[first : end - skeleton.weapon_points, channel] = colours[end - skeleton.weapon_points : end, 2] = 255
+    return colours[seen.labels]
 
 
 def _along_view(seen: Surfaces, view: View) -> Array:

@@ -17,8 +17,8 @@ from ..world.shots.shot import View
 from ..world.terrain.terrain import Terrain
 
 EMBEDDED, STILLS, VIDEO, PAPER = "embedded", "stills", "video", "paper"
-CONTROLS = ("bones", "solid", "depth")  # painters that show a control frame as it is
-EXACT = CONTROLS[:2]  # those whose colours are ids, which a lossy file would spoil
+CONTROLS = ("bones", "solid", "depth", "normal", "mask")  # painters that show a control frame as it is
+EXACT = ("bones", "solid", "mask")  # those whose colours are ids, which a lossy file would spoil
 PAINTERS = (EMBEDDED, STILLS, VIDEO, PAPER, *CONTROLS)
 PAPER_SIZE = (1280, 704)
 DEFAULT_PROMPT = "a knight with a sword fights a giant reptilian monster on open ground, cinematic, daylight"

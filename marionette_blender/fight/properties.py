@@ -218,6 +218,8 @@ class PaintSettings(bpy.types.PropertyGroup):
             ("bones", "Control: Bones", "Height, bone id and depth, as in the paper", 3),
             ("solid", "Control: Solid", "The same, with solid bodies", 4),
             ("depth", "Control: Depth", "Plain depth; near is white", 5),
+            ("normal", "Control: Normal", "Which way each surface faces, as the camera sees it", 7),
+            ("mask", "Control: Mask", "The monster in red, the hunter in green and the weapon in blue", 8),
         ],
         options=set(),
     )

@@ -24,6 +24,7 @@ from marionette_fights.backend.world.shots.camera import Camera
 from marionette_fights.backend.world.shots.looks import LOOKS
 from marionette_fights.backend.world.shots.shot import Shot, following
 from marionette_fights.backend.world.take.take import save_take
+from marionette_fights.backend.world.terrain.terrain import Terrain
 from marionette_fights.cli.blender import render
 from marionette_fights.cli.train import read_rigs, skins_from
 
@@ -64,6 +65,15 @@ def test_the_encodings_hold_height_id_and_depth_and_the_ground_hides_what_is_beh
     assert 61 in solid[..., 1] and (solid[..., 1] >= 195).any()
     assert 0 < (bones[..., 1] > 0).sum() < 0.6 * (solid[..., 1] > 0).sum()
     assert (from_below == GROUND).mean() > 0.995
+
+
+def test_the_mask_parts_the_fighters_and_normals_are_the_cameras(shot):
+    flat = replace(shot, terrain=Terrain.flat())
+    with Rasteriser(flat.skeletons, flat.terrain, SIZE) as drawing:
+        ids, mask, normal = (control_frame(drawing, flat, 21, name) for name in ("solid", "mask", "normal"))
+    wanted = np.stack([(ids[..., 1] >= 105) & (ids[..., 1] < 195), ids[..., 1] >= 195, ids[..., 1] == 61], -1)
+    assert np.array_equal(mask, 255 * wanted) and wanted.any((0, 1)).all()
+    assert normal[-1, 0] / 127.5 - 1 == pytest.approx(flat.views[21].camera.axes[1], abs=0.01)
 
 
 def test_the_last_picture_is_carried_to_where_its_surfaces_have_gone(shot):

@@ -10,6 +10,7 @@ from ..backend.world.report.report import hits_as_keyed
 from ..backend.world.state import BODIES
 from ..marionette_blender.fight import inspection, takes
 from ..marionette_blender.fight.menus import title
+from ..marionette_blender.fight.user_rigs import uses_own_rigs
 from ..marionette_blender.viewport import overlays, problems
 from .base import AfterTake, Closed, draw_text
 
@@ -40,6 +41,10 @@ class MARIONETTE_PT_problems(AfterTake, bpy.types.Panel):
         row = self.layout.row()
         row.label(text=summary)
         row.operator("marionette.measure_armatures", text="", icon="ARMATURE_DATA")
+        if report.hits and not inspection.is_measured(context.scene) and uses_own_rigs(context.scene):
+            draw_text(
+                self.layout, context, "These hits are the pack's bodies'. Click the icon to try them on your meshes."
+            )
 
 
 class MARIONETTE_PT_overlays(Closed, bpy.types.Panel):

@@ -19,6 +19,7 @@ from ..service import jobs
 from . import takes
 from .fight_objects import in_scene, objects_of
 from .ground import scene_terrain
+from .mesh_hits import on_own_meshes
 from .views import bones_of
 
 
@@ -44,7 +45,7 @@ def measure_armatures(scene: Any) -> Report:
             rows.append([bones_of(scene, depsgraph, body.name, body.skeleton) for body in take.cast])
             progress("Measuring", len(rows) / len(take.frames))
     bodies = [_as_played(take, body, [row[body] for row in rows]) for body in range(len(take.cast))]
-    report = build_report(replace(take, terrain=terrain, bodies=tuple(bodies)))
+    report = on_own_meshes(scene, take, build_report(replace(take, terrain=terrain, bodies=tuple(bodies))))
     scene.marionette.measured = json.dumps({"take": scene.marionette.take["id"], **report.to_json()})
     return report
 

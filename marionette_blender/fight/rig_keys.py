@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from mathutils import Quaternion
+from mathutils import Matrix, Quaternion
 
 from ...backend.progress import WORKING, Task
 from ...backend.world.body.bridge import Pose
@@ -43,7 +43,7 @@ def carrier_of(target: Any, hips: str) -> str:
 def keyed_bones(target: Any, own: OwnRig, mover: Retargeter) -> dict[int, bool]:
     """The bones that get keys, each with whether its location does too."""
     rig, hips = own.rig, mover.bones[HIPS]
-    keyed = dict.fromkeys(mover.joints, False)
+    keyed = dict.fromkeys([*mover.joints, *(bone for arm in mover.forearms for bone in arm.twists)], False)
     for bone in rig.subtree(hips):
         name, parent = rig.names[bone], rig.parents[bone]
         if own.parents[name] != (rig.names[parent] if parent >= 0 else ""):
@@ -53,6 +53,14 @@ def keyed_bones(target: Any, own: OwnRig, mover: Retargeter) -> dict[int, bool]:
     return keyed | dict.fromkeys(
         [rig.names.index(carrier_of(target, rig.names[hips])), mover.bones.get(ROOT, hips)], True
     )
+
+
+def pose_fingers(scene: Any, target: Any, own: OwnRig, mover: Retargeter) -> None:
+    """They get a pose and no keys, so that the animator can pose them anew. One that has been posed is left alone."""
+    for bone, turn in mover.fingers.items():
+        if (posed := target.pose.bones[own.rig.names[bone]]).matrix_basis == Matrix():
+            own_axes = _described(target, world_of(scene, target), own, bone, False).own_axes
+            posed.matrix_basis = Matrix((np.linalg.inv(own_axes) @ turn @ own_axes).tolist()).to_4x4()
 
 
 def keying(

@@ -57,6 +57,7 @@ def apply_map(scene: Any, body: Body) -> None:
     own, mover = _read(scene, body)
     keyed = {own.rig.names[bone] for bone in rig_keys.keyed_bones(objects.target, own, mover)}
     rig_handover.free_bones(objects, own.rig, keyed, own.rig.names[mover.bones[HIPS]])
+    rig_keys.pose_fingers(scene, objects.target, own, mover)
     objects.warning, objects.unchecked = rig_check.unplayed(body.skeleton, mover), True
 
 
@@ -72,6 +73,10 @@ def clear(scene: Any, body: Body) -> None:
 def target_of(scene: Any, body: str) -> Any:
     target = objects_of(scene, body).target
     return target if in_scene(scene, target) else None
+
+
+def uses_own_rigs(scene: Any) -> bool:
+    return any(target_of(scene, body) for body in BODIES)
 
 
 @bpy.app.handlers.persistent
@@ -138,6 +143,8 @@ def attach_weapon(scene: Any, body: Body, weapon: Any) -> None:
             raise MarionetteError(f"{skeleton.names[hand]} has no bone on {target.name}; choose it in the map")
         holder, name = target, mover.rig.names[mover.bones[hand]]
         grip, back, size = skeleton.offsets[base], mover.to_rest[mover.bones[hand]].T, mover.size
+        if mover.fist is not None:
+            grip = back.T @ (mover.fist - mover.rig.heads[mover.bones[hand]]) / size
     corners = np.array(weapon.bound_box) * weapon.scale
     reach = corners[np.abs(corners).argmax(0), range(3)]
     longest, widest, _ = np.argsort(-np.abs(reach))

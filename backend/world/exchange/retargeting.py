@@ -13,6 +13,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import UP, cross, length, rotate, swing, unit
 from ..terrain.terrain import Terrain
 from .front_legs import FrontLegs
+from .hands import Forearm, posed_fingers
 from .rig_poses import RigPose, RigSkin, reach_with_legs
 from .skin_grounding import SkinGrounding
 
@@ -49,6 +50,7 @@ class Retargeter:
         if any(leg.foot != leg.end for leg in skeleton.legs):  # the two upper bones are then not the whole leg
             self.size = self.hip_height / skeleton.leg_length
         self.to_rest = self._alignments()
+        self.fingers, self.fist, self.forearms = self._hands()
         self.front_legs = FrontLegs(self._standing, self._facing, self._legs, self.bones, self._floor)
         more = [*(toe for toe in self.toe_bones if toe is not None), *(b for leg in self.front_legs.legs for b in leg)]
         self.joints = sorted({*(bone for joint, bone in self.bones.items() if joint != ROOT), *more})  # that turn
@@ -80,8 +82,12 @@ class Retargeter:
         for bone, parent in enumerate(rig.parents):
             if bone in self._sources:
                 turns[:, bone] = source[:, self._sources[bone]] @ self.to_rest[bone]
+            elif bone in self.fingers:
+                turns[:, bone] = turns[:, parent] @ self.fingers[bone]
             elif parent >= 0:
                 turns[:, bone] = turns[:, parent]
+        for forearm in self.forearms:
+            forearm.roll(turns)
         root, middle, hips = points[:, ROOT], points[:, skeleton.leg_joints[0]].mean(1), self.bones[HIPS]
         middle[:, 1] = root[:, 1] + self.size * (middle[:, 1] - root[:, 1])
         placed = {hips: middle + rotate(turns[:, hips], rig.heads[hips] - rig.heads[self._legs[:, 0]].mean(0))}
@@ -107,6 +113,17 @@ class Retargeter:
             if limb in skeleton.arms:  # a hand goes with its arm, but a foot is flat in any rest pose
                 turns[end] = turn
         return turns
+
+    def _hands(self) -> tuple[dict[int, Array], Array | None, list[Forearm]]:
+        """Only a body with a weapon has hands; a creature's claws are left as they rest."""
+        skeleton, fingers, fist, forearms = self._skeleton, dict[int, Array](), None, []
+        for arm, side in zip(skeleton.arms if skeleton.weapon_points else (), (1, -1), strict=False):
+            if arm.middle in self.bones and arm.end in self.bones:
+                grips = skeleton.parents[-skeleton.weapon_points] == arm.end
+                turns, middle = posed_fingers(self.rig, self.bones[arm.end], side, grips)
+                fingers, fist = fingers | turns, middle if grips else fist
+                forearms.append(Forearm(self.rig, self.bones[arm.middle], self.bones[arm.end], side))
+        return fingers, fist, forearms
 
     def _toe_bone(self, foot: int) -> int | None:
         """The foot's child that lies furthest ahead of it."""

@@ -230,3 +230,34 @@ def test_a_rigify_animal_is_keyed_on_its_controls(fight, scene):
         played(scene, rig, [start + each.format(end) for each in limbs]) for start, end in (("", "_fk"), ("DEF-", ""))
     )
     assert np.abs(controls - flesh).max() < 1e-3 and np.ptp(flesh[:, 2], axis=0).max() > 0.5
+
+
+def test_fingers_close_on_the_weapon_and_the_forearm_shares_the_roll(fight, scene, shared):
+    fight.key_action("hunter", 1, "slash")
+    fight.simulate()
+    use(rig := add_rig(shared, "rigs/unreal_names_male.glb"))
+    bpy.ops.mesh.primitive_cube_add(size=0.1)
+    bpy.ops.marionette.attach_weapon()
+    bones, wrists = rig.pose.bones, []
+    for frame in range(1, 30):
+        scene.frame_set(frame)
+        wrists.append(abs(bones["hand_r"].matrix_basis.to_quaternion().to_swing_twist("Y")[1]))
+    assert np.degrees(max(wrists)) < 100
+    closed, relaxed = ((bones[f"middle_03_{side}"].head - bones[f"hand_{side}"].head).length for side in "rl")
+    assert closed < 0.7 * relaxed
+    grip = rig.matrix_world.inverted() @ bpy.context.object.matrix_world.translation
+    assert max((grip - bones[f"middle_0{knuckle}_r"].head).length for knuckle in "123") < 0.05
+
+
+def test_a_hit_that_misses_on_the_users_mesh_is_reported(fight, scene, shared):
+    fight.key_action("monster", 1, "idle")
+    fight.settings.hunter.start.location.y = 0.5
+    fight.key_hit("hunter", 50, "stab")
+    fight.simulate()
+    use(add_rig(shared, "rigs/unreal_names_male.glb"))
+    unarmed = fight.report(armatures=True)
+    assert fight.report().hits[0].landed and not unarmed.hits[0].landed and unarmed.hits[0].gap > 0.05
+    assert "missed_hit" in [problem.kind for problem in unarmed.problems]
+    bpy.ops.mesh.primitive_cone_add(radius1=0.03, depth=2.6)
+    bpy.ops.marionette.attach_weapon()
+    assert fight.report(armatures=True).hits[0].landed

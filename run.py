@@ -3,7 +3,7 @@
 
 python3 run.py test [PYTEST ARGUMENTS]    ruff, mypy, import layers and pytest
 python3 run.py check                      the same without pytest
-python3 run.py test-blender [4.2 4.5 5.2]  the add-on's tests on each of these
+python3 run.py test-blender [4.2 5.3 ...]  the add-on's tests on each of these
 python3 run.py demo                       the whole job, into ./demo
 python3 run.py COMMAND ...                marionette COMMAND ...
 """
@@ -25,7 +25,7 @@ from backend import torch_builds  # type: ignore[import-not-found]  # noqa: E402
 
 VENV = ROOT / ".venv"
 VERSIONS = ("3.11", "3.13")  # the ones that bpy is built for
-BLENDERS = {"4.2": "3.11", "4.5": "3.11", "5.2": "3.13"}  # and the Python of each
+BLENDERS = {"4.2": "3.11", "4.5": "3.11", "5.2": "3.13", "5.3": "3.13"}  # and the Python of each
 TORCH = torch_builds.TORCH
 SIDE_BY_SIDE = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--max-worker-restart=0")
 

@@ -39,9 +39,9 @@ def assign(scene: Any, body: Body, target: Any, fit_size: bool = True, by_hand: 
             raise MarionetteError(f"{target.name}: {error}; click Map by Hand to choose its bones yourself") from error
         if found.get(names[ROOT]) == rig_keys.carrier_of(target, found[names[HIPS]]):
             del found[names[ROOT]]  # it has to carry the hips, so an export gives the root motion a bone of its own
-    scale = np.array(target.scale)
+    scale = target.scale[0]
     clear(scene, body)
-    size *= target.scale[0] / scale[0]
+    size *= target.scale[0] / scale
     objects.target = target
     for name in (name for name, below in zip(names, body.skeleton.children, strict=True) if len(below)):
         entry = objects.bones.add()

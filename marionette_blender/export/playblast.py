@@ -57,6 +57,7 @@ def _render_take(scene: Any, name: str, path: Path, frames: tuple[int, int], siz
         change, render = partial(_change, undo), scene.render
         stamps = {each: each in _STAMPS for each in dir(render) if each.startswith("use_stamp_")}
         change(render, engine="BLENDER_WORKBENCH", use_stamp=True, stamp_font_size=18, stamp_note_text=name, **stamps)
+        change(render, stamp_foreground=(1, 1, 1, 1), stamp_background=(0, 0, 0, 0.85))
         change(render, use_border=False, use_compositing=False, use_sequencer=False)
         change(scene.display, render_aa="FXAA")
         _render(scene, path, frames, size)
@@ -97,6 +98,7 @@ def _change(undo: ExitStack, owner: Any, **values: Any) -> None:
     """In order, and back in the same order: an image format is only allowed once its media type has been set."""
     names = [name for name in values if hasattr(owner, name)]
     for name in reversed(names):
-        undo.callback(setattr, owner, name, getattr(owner, name))
+        old = getattr(owner, name)
+        undo.callback(setattr, owner, name, old[:] if isinstance(old, bpy.types.bpy_prop_array) else old)
     for name in names:
         setattr(owner, name, values[name])

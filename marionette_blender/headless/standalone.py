@@ -12,7 +12,7 @@ from ...backend.world.exchange.export_options import FORMATS, ExportOptions
 from ...backend.world.take.take import Take
 from ..export.exporting import export
 from ..export.reading_back import check_blend, fail, last_words
-from ..fight import lighting, properties
+from ..fight import appending, lighting, properties
 from ..fight.cameras import bake_follow_camera
 from ..fight.fight_objects import create_fight
 from ..fight.playback import show_take
@@ -51,6 +51,7 @@ def export_take(
     )
     show_take(scene, take)
     scene.frame_set(take.choreography.frames[0])
+    appending.pack()
     with staged(path) as scratch:
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(scratch), compress=True, copy=True)

@@ -83,8 +83,8 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
         found = [_trails(take, scale)] if "trails" in on else []
         found.append(_Sheet(figure, scale))
         around = take.bodies[-1].scene_points[row, ROOT]
-    if fight.show_paths:
-        found.append(_Sheet(paths.figure_of(scene, terrain), scale))
+    if fight.show_paths and ((drawn := paths.figure_of(scene, terrain)).lines or drawn.knobs):
+        found.append(_Sheet(drawn, scale))
     if "ground" in on:
         found.insert(0, _ground(terrain, tuple(np.round(around / _GROUND_GRID) * _GROUND_GRID), scale))
     return found

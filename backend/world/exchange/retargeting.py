@@ -19,6 +19,7 @@ from .skin_grounding import SkinGrounding
 
 _FRAMES_AT_ONCE = 32
 _MAX_CROUCH = 0.4  # of the leg's length, for short legs to reach a long stride
+_NEAR_TOE = 0.1  # of the leg's length
 _SOLE = 0.2  # of the thigh's height, under which a bone is a foot
 
 
@@ -131,11 +132,12 @@ class Retargeter:
         return max((bone for bone in self.rig.children[foot] if ahead[bone] > 0), key=ahead.__getitem__, default=None)
 
     def _toe(self, leg: Leg, foot: int, toe: int | None) -> Array:
-        """The point that is planted: the toe's joint that lies most like the body's, or else the foot's tail."""
+        """The point that is planted: the toe's first joint that lies near the body's, or else the foot's tail."""
         if toe is not None:
             rest, bones = self._skeleton.rest, self.rig.subtree(toe)
             ahead = self._standing.heads[bones, 2] - self._standing.heads[self.bones[leg.upper], 2]
-            return self.rig.heads[bones[np.abs(ahead - self.size * (rest[leg.toe, 2] - rest[leg.upper, 2])).argmin()]]
+            off = np.abs(ahead / self.size - rest[leg.toe, 2] + rest[leg.upper, 2]) / self._skeleton.leg_length
+            return self.rig.heads[bones[np.maximum(off, _NEAR_TOE).argmin()]]
         # An importer points the tail of a last bone just anywhere.
         _, up, ahead = self._standing.tails[foot] - self._standing.heads[foot]
         usual = self.size * (self._skeleton.rest[leg.toe] - self._skeleton.rest[leg.foot]) @ self._facing

@@ -19,7 +19,7 @@ from ..painting import canvas
 from ..simulation import auto_simulate
 from ..timeline import strip_edits
 from ..timeline.key_sets import HIT, ROOT
-from ..timeline.strips import CHOICE, Strip
+from ..timeline.strips import CHOICE, Lane, Strip
 from . import paths
 from .figures import FAULT, SKY, WHITE, YELLOW, Colour
 from .lane_layout import ROOT_BAND, STRIP_BAND, LaneLayout, gesture
@@ -41,6 +41,7 @@ _PAINT, _OLD_PAINT = (0.34, 0.7, 0.9, 1.0), (0.84, 0.37, 0.0, 1.0)
 _RECOVERY, _BOX = (0.0, 0.0, 0.0, 0.3), (1.0, 1.0, 1.0, 0.15)
 _CHOSEN_OPACITY = 0.3
 _FAILED = ("missed_hit", "unwanted_hit", "lost_key", "locked_key")
+_known: list[Any] = []  # what the strips were last made of, and their marks
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,10 @@ def marks(scene: Any) -> list[Mark]:
     problems = shown_report(scene).problems
     failed = {problem.frames[0] for problem in problems if problem.kind in _FAILED}
     with contextlib.suppress(MarionetteError):  # a pack or keys that cannot be read, which Simulate reports
-        strips = [strip for lane in (drag.lanes if drag else strip_edits.lanes_of(scene)) for strip in lane.strips()]
-        found += _path_marks(scene)
-        for strip in strips:
-            found += _strip_marks(strip, strip.id in (drag.ids if drag else strip_edits.selected))
-        found += [mark for strip in strips if strip.kind == HIT for mark in _hit_marks(strip, failed)]
+        asked = (drag.lanes, drag.ids) if drag else (strip_edits.lanes_of(scene), set(strip_edits.selected))
+        if _known[:1] != [(*asked, failed)]:
+            _known[:] = [(*asked, failed), _lane_marks(*asked, failed)]
+        found += [*_path_marks(scene), *_known[1]]
     found += [Mark(BODIES.index(each.body), each.frames, (0.0, 0.1), FAULT, pad=2) for each in problems]
     with contextlib.suppress(MarionetteError):  # no take, or a damaged one
         last = int(takes.load(scene).frames[-1])
@@ -77,6 +77,12 @@ def marks(scene: Any) -> list[Mark]:
             bodies = [index for index, name in enumerate(BODIES) if each.body in (BOTH, name)]
             found += [Mark(body, (each.first, each.last), (0.9, 0.98), colour, pad=0.5) for body in bodies]
     return found
+
+
+def _lane_marks(lanes: list[Lane], selected: Collection[strip_edits.StripId], failed: Collection[int]) -> list[Mark]:
+    strips = [strip for lane in lanes for strip in lane.strips()]
+    found = [mark for strip in strips for mark in _strip_marks(strip, strip.id in selected)]
+    return found + [mark for strip in strips if strip.kind == HIT for mark in _hit_marks(strip, failed)]
 
 
 def _strip_marks(strip: Strip, is_selected: bool) -> Iterator[Mark]:

@@ -29,7 +29,7 @@ def posed_fingers(rig: Rig, hand: int, side: int, grips: bool) -> tuple[dict[int
     if len(fingers) > 1:  # the row of knuckles lies in the palm's plane, where a thumb may hang below it
         row = knuckles[np.argsort(knuckles @ (to_thumb - along * (to_thumb @ along)))]
         to_thumb = row[-1] - row[0]
-    palm, turns = side * unit(cross(along, to_thumb)), {}
+    palm, turns = side * unit(cross(along, to_thumb)), dict[int, Array]()
     for line in lines:
         wanted = np.radians((_GRIP if grips else _RELAXED)[line == thumb])
         ways = unit(np.diff(rig.heads[line], axis=0))

@@ -11,6 +11,8 @@ from ..world.choreography.choreography import ActionKey, Choreography
 from ..world.state import HUNTER, STEP_RATE
 from .run import Run
 
+_MOST_LEAD = STEP_RATE // 2  # steps by which the fight may be ahead of what the player sees
+
 
 @dataclass
 class Pad:
@@ -19,6 +21,7 @@ class Pad:
     stance: str = ""  # the loop that is held; empty for the idle one
     pressed: deque[str] = field(default_factory=lambda: deque(maxlen=2))  # one-shots, waiting their turn
     stopped: bool = False
+    shown: int | None = None  # the frame that the player sees, if the client says
 
 
 def without_keys_from(choreography: Choreography, frame: int) -> Choreography:
@@ -35,6 +38,10 @@ def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None]) -> list[
     keys: list[ActionKey] = []
     while not run.done and not (pad.stopped and keys):
         step, key_frame = run.step, start.key_frame(run.step)
+        if keys and pad.shown is not None and step > max(start.step_at(pad.shown), first) + _MOST_LEAD:
+            watch(run)  # a slow viewport slows the fight, or a key would land seconds after what it answers
+            time.sleep(0.2 / STEP_RATE)
+            continue
         if step >= first and math.floor(start.step_at(key_frame)) == step:
             busy = held is not None and not held.loops and run.plan.commands[step][HUNTER].held
             wanted = (

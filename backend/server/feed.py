@@ -46,10 +46,11 @@ class Feed:
             fields, find = json.loads(message), cast[HUNTER].actions.find
             stance = find(fields.get("stance", self.pad.stance or cast[HUNTER].actions.idle.id))
             pressed = [*map(find, fields.get("pressed", []))]
-        except (ValueError, AttributeError, TypeError, RecursionError) as error:
+            shown = int(fields["shown"]) if "shown" in fields else self.pad.shown
+        except (ValueError, AttributeError, TypeError, RecursionError, OverflowError) as error:
             raise BackendError(
                 'the input is malformed; send {"stance": NAME, "pressed": [NAME], "stop": false}'
             ) from error
-        self.pad.stance = stance.name
+        self.pad.stance, self.pad.shown = stance.name, shown
         self.pad.pressed.extend(action.name for action in pressed)
         self.pad.stopped |= bool(fields.get("stop"))

@@ -58,7 +58,7 @@ class Driver:
         self._down: list[str] = []
         self._pressed: list[str] = []
         self._sent: dict[str, Any] = {}
-        self._stop = False
+        self._stop, self._shown = False, scene.frame_current
         self._input: tuple[Address, str] | None = None
         self._sending: Task[bytes] | None = None
         self._failure: Exception | None = None
@@ -86,6 +86,7 @@ class Driver:
         while self._input and not self._failure:
             if not self._sending:
                 message: Any = {"stance": self._stance, "pressed": self._pressed, "stop": self._stop}
+                message["shown"] = self._shown
                 if message == self._sent:
                     return
                 self._sent, self._pressed = {**message, "pressed": []}, []
@@ -117,6 +118,8 @@ class Driver:
         yield from self._arrivals(address, job)
         if job["stage"] == "Driving" and self._arrivals.last_frame is not None:
             self._order.scene.frame_set(self._arrivals.last_frame)
+            self._shown = self._arrivals.last_frame
+            self.send()
 
     def _task(self) -> Task[None]:
         with restoring(self._order):

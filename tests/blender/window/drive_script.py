@@ -22,13 +22,20 @@ def drive():
     while scene.frame_current < 5:
         assert jobs.is_busy(), jobs.status.error
         yield 0.1
-    for key, seconds in (("A", 1.5), ("SPACE", 0.3), ("J", 0.3), ("G", 3.5)):
+
+    def watching(frames):
+        until = scene.frame_current + frames
+        while scene.frame_current < until:
+            assert jobs.is_busy(), jobs.status.error
+            yield 0.05
+
+    for key, frames in (("A", 36), ("SPACE", 7), ("J", 7), ("G", 84)):
         window.event_simulate(key, "PRESS", x=area.x + 300, y=area.y + 300)
-        yield seconds
+        yield from watching(frames)
         if key == "G":
             yield from shot("driving")
         window.event_simulate(key, "RELEASE", x=area.x + 300, y=area.y + 300)
-        yield 0.6
+        yield from watching(14)
 
     def root_keys():
         curves = module("data.curves").curves_of(module("data.baking").take_player(scene.marionette.hunter.rig))

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..world.body.bodies import Bodies, Body
+from ..world.body.actions import Playing
+from ..world.body.bodies import Bodies, Body, layout_of
 from ..world.body.bridge import fit_pose, pose_points
 from ..world.body.skeleton import ROOT
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import dot, length, smoothstep, unit, yaw_of
 from ..world.motion.aiming import RootCorrection, best_correction, miss_correction, strike_gap
 from ..world.planner.commands import Command, PlannedHit
-from ..world.rules.bodies import turn_limit
+from ..world.rules.bodies import turn_limit, turning_size
 from ..world.state import STEP_RATE, root_rotation
 from ..world.terrain.terrain import Terrain
 from .rollout import Play, Rollout, Row
@@ -45,7 +46,7 @@ def align_hit(
             break
         needed, (shifts, turns) = size, _spread(cast[own], correction, rows, own, free)
         attempt = [
-            _again(commands[step], row, own, shifts[step], turns[step]) if step >= free.start else commands[step]
+            _again(commands[step], row, cast, own, shifts[step], turns[step]) if step >= free.start else commands[step]
             for step, row in enumerate(rows)
         ]
     return rollout, rows
@@ -54,7 +55,7 @@ def align_hit(
 def _correction(cast: Bodies, terrain: Terrain, strike: PlannedHit, rows: list[Row], may_turn: bool) -> RootCorrection:
     missing = strike.hit.reaction == "miss"
     moments = strike.at - strike.first + (np.arange(-3, 3.1, 0.25) if missing else np.zeros(1))
-    swing = tuple(_between(body, index, rows, moments) for index, body in enumerate(cast))
+    swing = tuple(_between(cast, index, rows, moments) for index in range(len(cast)))
     if missing:
         return miss_correction(cast, strike, swing)
     impact = tuple(points[0] for points in swing)
@@ -63,9 +64,9 @@ def _correction(cast: Bodies, terrain: Terrain, strike: PlannedHit, rows: list[R
     return best_correction(cast, strike, terrain, impact, may_turn)
 
 
-def _between(body: Body, index: int, rows: list[Row], moments: Array) -> Array:
+def _between(cast: Bodies, index: int, rows: list[Row], moments: Array) -> Array:
     """The body's points at fractional row numbers, as the finishing pass will interpolate them."""
-    turns = root_rotation(np.stack([row.state for row in rows]), index)
+    body, turns = cast[index], root_rotation(np.stack([row.state for row in rows]), index, layout_of(cast))
     pose = fit_pose(body.skeleton, np.stack([row.points[index] for row in rows]), turns)
     return pose_points(body.skeleton, pose.resampled(np.clip(moments, 0, len(rows) - 1)))
 
@@ -78,19 +79,27 @@ def _spread(body: Body, correction: RootCorrection, rows: list[Row], own: int, f
     # Ground is better made up on the way there than during the swing.
     room = bell * np.maximum(spare[:, 0], 0) * [1.0 if row.playing[own].action.loops else 0.5 for row in rows]
     shifts = np.cumsum(room)[:, None] * correction.shift / max(room.sum(), length(correction.shift)[0], 1e-9)
-    most = turn_limit(body.skeleton.leg_length) * len(free) / 1.5
+    most = turn_limit(turning_size(body)) * len(free) / 1.5
     return shifts, smoothstep((steps - free.start + 1) / len(free)) * np.clip(correction.turn, -most, most)
 
 
-def _again(commands: tuple[Command, ...], row: Row, own: int, shift: Array, turn: float) -> tuple[Command, ...]:
-    """The attacker's root goes where it went, plus the change. The target does exactly what it did."""
+def _again(
+    commands: tuple[Command, ...], row: Row, cast: Bodies, own: int, shift: Array, turn: float
+) -> tuple[Command, ...]:
+    """The attacker's root goes where it went, plus the change. The others do exactly what they did."""
     again = []
     for body, command in enumerate(commands):
-        goal, yaw = row.points[body][ROOT], float(yaw_of(root_rotation(row.state, body)))
+        goal, yaw = row.points[body][ROOT], float(yaw_of(root_rotation(row.state, body, layout_of(cast))))
         exact = command.goal is not None and command.steps == 1
         tracked = replace(command, goal=goal, heading=yaw, standoff=None, steps=1, turn_share=1.0, exact=exact)
         if body == own:
             again.append(replace(tracked, goal=goal + shift, heading=yaw + float(turn), errand=True))
         else:
-            again.append(command if command.recorded else replace(tracked, start=row.playing[body]))
+            again.append(command if command.recorded else _repeating(tracked, row.playing[body]))
     return tuple(again)
+
+
+def _repeating(command: Command, playing: Playing) -> Command:
+    """A reaction is left to the contact, which the next try may not have."""
+    reacting = playing.action.role in ("reaction", "fall") and not command.held
+    return command if reacting or command.if_struck else replace(command, start=playing)

@@ -6,27 +6,44 @@ import safetensors.torch
 import torch
 from torch import nn
 
+from ..bodies.minds import BodyMinds, CompiledBody
 from ..files import write_bytes
 from ..world.body.bodies import Bodies
+from ..world.choreography.choreography import Choreography
+from ..world.choreography.fighters import cast_from
+from ..world.motion.minds import Minds
 from .action_gpt import ActionGPT
 from .cached_model import CachedModel
 from .config import DynamicsConfig
 from .interface import InferenceModel
+from .pair_minds import PairMinds
 from .pose_gpt import PoseGPT
 
 WEIGHTS_FILE = "dynamics.safetensors"
 
 
 class Dynamics(nn.Module):
+    """The networks of a pack: a pair that play a monster and a hunter together, and each body's own."""
+
     def __init__(self, config: DynamicsConfig, cast: Bodies) -> None:
         super().__init__()
         self.config, self.cast = config, cast
+        self.bodies: dict[str, CompiledBody] = {}
         self._model: tuple[list[tuple[int, int]], InferenceModel] | None = None
         self._add_networks()
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    def cast_of(self, choreography: Choreography) -> Bodies:
+        own = {name: each.body for name, each in self.bodies.items()}
+        return cast_from(choreography, own, self.cast)
+
+    def minds_for(self, cast: Bodies) -> Minds:
+        if all(body.kind in self.bodies for body in cast):
+            return BodyMinds([self.bodies[body.kind] for body in cast])
+        return PairMinds(self.inference_model(), cast)
 
     def inference_model(self) -> InferenceModel:
         """The weights, arranged for playing. That is done again if they have been trained or moved since."""

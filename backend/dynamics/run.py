@@ -39,9 +39,9 @@ class Run:
     ) -> None:
         """With `latest`, the run begins no later than that step, whatever is affected."""
         self._dynamics, self._terrain, self._sources, self._snapshots = dynamics, terrain, sources, snapshots
-        self.cast = dynamics.cast
-        self.choreography, self.plan = choreography, plan(choreography, dynamics.cast, terrain, sources)
-        self.first = first_affected_step(base, choreography, dynamics.cast, terrain, self.plan) if base else 0
+        self.cast = dynamics.cast_of(choreography)
+        self.choreography, self.plan = choreography, plan(choreography, self.cast, terrain, sources)
+        self.first = first_affected_step(base, choreography, self.cast, terrain, self.plan) if base else 0
         if latest is not None:
             self.first = outside_hits(max(min(self.first, latest), 0), self.plan)
         self.rows: list[Row] = []

@@ -1,7 +1,7 @@
 """From a choreography to a take."""
 
+import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -9,16 +9,17 @@ import numpy as np
 
 from ..devices import threads_for
 from ..progress import Progress, silent
+from ..world.body.bodies import layout_of
 from ..world.body.bridge import world_points
 from ..world.choreography.choreography import Choreography, Lock
 from ..world.geometry.arrays import Array
 from ..world.motion.finishing import Stepped, finish_take, scene_frames
 from ..world.planner.locks import KEPT, Sources
-from ..world.state import POSE_COLUMNS, root_rotation
+from ..world.state import root_rotation
 from ..world.take.take import LIKELIEST, NetworkOutputs, Take, near_terrain
 from ..world.terrain.terrain import Terrain
 from .networks import Dynamics
-from .rollout import Play, play_together
+from .rollout import play_together
 from .run import Run
 from .snapshots import Snapshots
 
@@ -64,24 +65,20 @@ def simulate_variations(
     *,
     sources: Sources | None = None,
 ) -> list[Take]:
-    """A take for each seed. They step together, which is several times quicker than one after another."""
+    """A take for each seed, which is the one that the seed gives alone."""
+    takes: list[Take] = []
 
-    def playing(run: Run) -> Play[None]:
-        while not run.done:
-            yield from run.advancing()
+    def report(stage: str, share: float) -> None:
+        progress(stage, (len(takes) + share) / len(seeds))
 
-    def report() -> None:
-        progress("Simulating", sum(run.step for run in runs) / (len(runs) * choreography.steps))
-
-    with threads_for(dynamics) as threads, ThreadPoolExecutor(threads) as pool:
-        first = Run(dynamics, choreography, terrain, dict(sources or {}))
-        runs = [first.reseeded(seed) for seed in seeds]
-        play_together([playing(run) for run in runs], report)
-        # These arrays are large enough for numpy to free the interpreter.
-        return list(pool.map(lambda run: _take_of(run, terrain, None, progress), runs))
+    for seed in seeds:
+        takes.append(simulate(dynamics, replace(choreography, seed=seed), terrain, report, sources=sources))
+    return takes
 
 
 def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -> Take:
+    base = base if run.first else None  # it may be of another cast
+
     def joined(stored: Any, new: list) -> Array:
         return np.array([*(() if stored is None else stored[: run.first]), *new])
 
@@ -100,15 +97,17 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         }
         for index in range(len(cast))
     ]
+    kept = [each for each in base.contacts if math.ceil(each.step) < run.first] if base else []
+    contacts = (*kept, *(each for row in run.rows for each in row.contacts))
     outputs, run.rows = _network_outputs(run, state, base), []  # the rows are nearly as large as the take will be
     steps = []
     for index in range(len(cast)):
-        points = world_points(state, run.origins[index], index)
+        points = world_points(state, run.origins[index], index, layout_of(cast))
         if base:
             points[: run.first] = base.bodies[index].points[: run.first]
         for step, held in locked[index].items():
             points[step] = held
-        steps.append(Stepped(points, root_rotation(state, index), planted[index]))
+        steps.append(Stepped(points, root_rotation(state, index, layout_of(cast)), planted[index]))
     return Take(
         run.choreography,
         cast,
@@ -118,8 +117,9 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         actions.astype(np.int32),
         shares,
         scene_frames(run.choreography),
-        finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first, progress),
+        finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first, progress, shares),
         outputs,
+        contacts,
     )
 
 
@@ -127,13 +127,18 @@ def _network_outputs(run: Run, state: Array, base: Take | None) -> NetworkOutput
     """Kept rows that were stored without it get their own pose, and no chances."""
     shape = (len(state), len(run.cast), LIKELIEST)
     outputs = NetworkOutputs(
-        state[:, POSE_COLUMNS].astype(np.float16), np.zeros(shape, np.int32), np.zeros(shape, np.float16)
+        state[:, layout_of(run.cast).pose_columns].astype(np.float16),
+        np.zeros(shape, np.int32),
+        np.zeros(shape, np.float16),
     )
     for name, kept in vars(base.network_outputs).items() if base and base.network_outputs else ():
         getattr(outputs, name)[: run.first] = kept[: run.first]
     for step, row in enumerate(run.rows, run.first):
         outputs.raw_pose[step] = row.raw_pose
         for index, (body, chances) in enumerate(zip(run.cast, row.chances, strict=True)):
+            if not chances.any():
+                outputs.likeliest[step, index] = row.playing[index].action.id
+                continue
             best = np.argsort(-chances, kind="stable")[:LIKELIEST]
             outputs.likeliest[step, index, : len(best)] = [body.actions.actions[each].id for each in best]
             outputs.chances[step, index, : len(best)] = chances[best]

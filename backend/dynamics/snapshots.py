@@ -35,7 +35,8 @@ class History:
     """A digest of a fight so far."""
 
     def __init__(self, choreography: Choreography, origins: Array) -> None:
-        self._digest = hashlib.sha256(repr(choreography.rules).encode() + origins.tobytes())
+        fighters = choreography.teams, [(each.body, each.scale) for each in choreography.roster]
+        self._digest = hashlib.sha256(repr((choreography.rules, fighters)).encode() + origins.tobytes())
 
     def add(self, state: Array) -> None:
         self._digest.update(state.tobytes())

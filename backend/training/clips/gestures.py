@@ -22,6 +22,7 @@ def with_gesture(skeleton: Skeleton, points: Array, seconds: float, gesture: Ges
     yaws = np.radians(_eased(gesture.heading, times)[:, 1])
     turns[:, ROOT] = yaw_matrix(yaws)
     root, hips = pose.root + _eased(gesture.travel, times), pose.hips + _eased(gesture.hips, times)
+    root = root + (times / seconds)[:, None] * gesture.steady
     moved = pose_points(skeleton, Pose(root, hips, quaternion_from(turns)))
 
     wanted = points.copy()

@@ -110,7 +110,7 @@ def _build(recipe: Recipe, rig: RigMotion, skeleton: Skeleton, move: Move) -> tu
         points = _closed(points)
     collide(skeleton, Terrain.flat(), points)
     if move.role == "travel":
-        points = _paced_by_feet(skeleton, points)
+        points = _paced_by_feet(skeleton, points, move.backwards)
     contacts = _find_contacts(skeleton, points, seconds, move.role)
 
     x, _, z = ((points[-1, ROOT] - points[0, ROOT]) / seconds).round(4).tolist()
@@ -166,12 +166,13 @@ def _closed(points: Array) -> Array:
     return points + np.linspace(0, 1, len(points))[:, None, None] * (local[0] - local[-1])
 
 
-def _paced_by_feet(skeleton: Skeleton, points: Array) -> Array:
+def _paced_by_feet(skeleton: Skeleton, points: Array, backwards: bool) -> Array:
     """A gait that starts as the left foot leads, with the root moving as fast as the standing foot needs.
 
     The artists tuned root speed for play, so their standing feet slide.
     """
-    direction = unit(points[-1, ROOT] - points[0, ROOT])
+    travel = points[-1, ROOT] - points[0, ROOT]
+    direction = unit(travel) if length(travel)[0] > 1e-3 else np.array([0.0, 0.0, -1.0 if backwards else 1.0])
     steady = np.linspace(points[0, ROOT], points[-1, ROOT], len(points))
     local = (points - steady[:, None])[:-1]
     local[:, ROOT] = 0.0

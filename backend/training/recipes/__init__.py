@@ -2,5 +2,8 @@
 
 from .hunter import HUNTER_RECIPE
 from .monster import MONSTER_RECIPE
+from .raptor import RAPTOR_RECIPE
+from .wolf import WOLF_RECIPE
 
 RECIPES = (MONSTER_RECIPE, HUNTER_RECIPE)
+BODY_RECIPES = {recipe.body: recipe for recipe in (*RECIPES, RAPTOR_RECIPE, WOLF_RECIPE)}

@@ -55,6 +55,7 @@ class Gesture:
     travel: Keys = field(default_factory=dict)
     heading: Keys = field(default_factory=dict)  # the root's turn, as degrees about y
     steps: tuple[Footstep, ...] = ()
+    steady: Vector = (0.0, 0.0, 0.0)  # travel at an even pace, as a gait needs
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from ...world.state import STEP_RATE
 from ...world.terrain.clearance import sole_clearance
 from ...world.terrain.terrain import Terrain
 from ..clips.library import Library
+from .momentum import follow_through
 
 _MAX_WARP = 0.55  # of the leg's length
 
@@ -23,12 +24,40 @@ def animate(
     library: Library, terrain: Terrain, playing: Sequence[Playing], roots: Array, yaws: Array, motion: Array
 ) -> tuple[Array, Array]:
     """One body's world points (T, P, 3) and foot contacts (T, legs)."""
+    layers = [[(now, now.blend), (now.outgoing or now, 1 - now.blend)] for now in playing]
+    points, contacts = animate_layers(library, terrain, layers, roots, yaws, motion)
+    return points, contacts > 0.5
+
+
+def animate_layers(
+    library: Library,
+    terrain: Terrain,
+    layers: Sequence[Sequence[tuple[Playing, float]]],
+    roots: Array,
+    yaws: Array,
+    motion: Array,
+    lively: bool = False,
+) -> tuple[Array, Array]:
+    """As `animate`, for each step's actions with their shares. Contacts run from 0 to 1.
+
+    A `lively` body leans into turns and changes of speed, and its tail follows through.
+    """
     skeleton = library.body.skeleton
-    blend = np.array([now.blend for now in playing])
-    pose, contacts, warp = _sample(library, playing, motion)
-    old_pose, old_contacts, old_warp = _sample(library, [now.outgoing or now for now in playing], motion)
-    points = pose_points(skeleton, old_pose.blended(pose, blend))
-    warp = old_warp + blend[:, None, None] * (warp - old_warp)
+    pose, contacts, warp = _sample(library, [each[-1][0] for each in layers], motion)
+    shown = np.array([each[-1][1] for each in layers])
+    for depth in range(2, max(map(len, layers)) + 1):
+        rows = np.flatnonzero([len(each) >= depth for each in layers])
+        playing, shares = zip(*(layers[row][-depth] for row in rows), strict=True)
+        shown[rows] += shares
+        blend = np.array(shares) / shown[rows]
+        new_pose, new_contacts, new_warp = _sample(library, playing, motion[rows])
+        pose.put(rows, pose[rows].blended(new_pose, blend))
+        contacts[rows] += blend[:, None] * (new_contacts - contacts[rows])
+        warp[rows] += blend[:, None, None] * (new_warp - warp[rows])
+    points = pose_points(skeleton, pose)
+    if lively:
+        walking = np.array([sum(share for now, share in each if now.action.loops) for each in layers])
+        warp += follow_through(skeleton, points, motion, walking)
     warp *= np.minimum(1, _MAX_WARP * skeleton.leg_length / np.maximum(length(warp), 1e-9))
     place_feet(skeleton, points, warp, max_drop=0.15 * skeleton.leg_length)
 
@@ -36,7 +65,7 @@ def animate(
     points = roots[:, None] + points @ transposed(yaw_matrix(yaws))
     _fit_to_ground(skeleton, terrain, points, yaws, soles)
     collide(skeleton, terrain, points)
-    return points, old_contacts + blend[:, None] * (contacts - old_contacts) > 0.5
+    return points, contacts
 
 
 def _sample(library: Library, playing: Sequence[Playing], motion: Array) -> tuple[Pose, Array, Array]:
@@ -46,7 +75,7 @@ def _sample(library: Library, playing: Sequence[Playing], motion: Array) -> tupl
     index = np.array([actions.index(now.action) for now in playing])
     progress = np.array([now.progress for now in playing])
     rate = np.array([now.rate(foot_pace(row, skeleton.leg_length)) for now, row in zip(playing, motion, strict=True)])
-    spin = cross(UP, skeleton.rest[skeleton.toes] * [1.0, 0.0, 0.0])
+    spin = cross(UP, skeleton.rest[skeleton.toes] * [1.0, 0.0, float(legs > 2)])
     ground_speed = (motion[:, None, :3] * [1.0, 0.0, 1.0] + motion[:, 3, None, None] * spin) * STEP_RATE
 
     pose = Pose(np.zeros((steps, 3)), np.zeros((steps, 3)), np.zeros((steps, len(skeleton.names), 4)))
@@ -65,12 +94,13 @@ def _fit_to_ground(skeleton: Skeleton, terrain: Terrain, points: Array, yaws: Ar
     """Lean the body with the slope, tilt its feet, and give each sole the clearance that it has on flat ground."""
     size, level = skeleton.leg_length, points[:, ROOT, 1]
     feet, forward = points.copy(), yaw_matrix(yaws)[..., 2]
-    span = float(np.ptp(skeleton.rest[: -skeleton.weapon_points or None, 2]))
     probes = points[:, HIPS, None] + np.array([-0.6, 0.0, 0.6])[:, None] * size * forward[:, None]
     behind, under, ahead = np.nan_to_num(terrain.ground(probes, level[:, None]).height - level[:, None]).T
     # A long body lies along the slope; an upright one does so only as it goes down to the ground.
     lying = np.clip(1.4 - 2 * (points[:, HIPS, 1] - level) / size, 0, 1)
-    lean = np.maximum(lying, 0.6 * (span > 2 * size)) * np.arctan2(behind - ahead, 1.2 * size)
+    lean = np.maximum(lying, 1.0 if len(skeleton.legs) > 2 else 0.6 * skeleton.is_long) * np.arctan2(
+        behind - ahead, 1.2 * size
+    )
     turn_subtree(skeleton, points, HIPS, about_axis(cross(UP, forward), lean))
     points[:, HIPS:, 1] += under[:, None]
 

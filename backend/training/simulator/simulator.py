@@ -43,7 +43,7 @@ def simulate_fight(
     cast = tuple(library.body for library in libraries)
     space = personal_space(cast)
     tactics = [Tactics(libraries[index], libraries[1 - index], space) for index in range(2)]
-    directors = [_Director(body, random) for body in cast]
+    directors = [Director(body, random) for body in cast]
 
     roots, yaws, motion = np.zeros((steps, 2, 3)), np.zeros((steps, 2)), np.zeros((steps, 2, 4))
     walled = terrain is not ground
@@ -119,7 +119,7 @@ def _view(playing: tuple[Playing, ...], roots: Array, yaws: Array, index: int) -
     return View(playing[index], playing[1 - index], math.hypot(x, z), turn, exposure, None)
 
 
-class _Director:
+class Director:
     """Stands in for an animator, with random keys and random paths."""
 
     def __init__(self, body: Body, random: np.random.Generator) -> None:

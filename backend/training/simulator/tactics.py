@@ -73,7 +73,7 @@ class Tactics:
             step = last[:2] + change * min(1.0, _ACCELERATION / max(math.hypot(*change), 1e-9))
         else:
             clip = self._own.clips[self._actions.index(action)]
-            span = np.array([now.progress - now.speed / (action.seconds * STEP_RATE), now.progress])
+            span = np.array([now.progress - now.stride / (action.seconds * STEP_RATE), now.progress])
             step = np.diff(clip.at(clip.travel, span)[:, ::2], axis=0)[0]
             step = step + (1 - now.blend) * (last[:2] - step)
             if action.turn:

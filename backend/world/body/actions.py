@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -21,6 +21,7 @@ ROLES = ("idle", "travel", "guard", "turn", "attack", "dodge", "display", "react
 
 DECISION_STEPS = 6  # a loop is reconsidered this often; choosing at every step would never leave it at temperature 0
 BLEND_STEPS = 6
+MAX_LAYERS = 4
 STANDING_PACE = 0.12  # metres a second
 CADENCE = (0.6, 1.9)  # slowest and fastest playback of a gait; beyond them only the stride changes
 
@@ -83,12 +84,30 @@ class Playing:
     age: int = 0  # steps since it began
     speed: float = 1.0
     outgoing: "Playing | None" = None  # the action that is still fading out
+    delay: float = 0.0  # the share of a step after its first at which it really begins: frames fall between steps
+    under: "Playing | None" = field(default=None, repr=False)  # all that played before, with its own fades
 
     @property
     def blend(self) -> float:
-        """This action's share of the pose; the outgoing one has the rest."""
-        share = min((self.age + 1) / BLEND_STEPS, 1.0) if self.outgoing else 1.0
+        """This action's share of the pose; what played before has the rest."""
+        share = min((self.age + 1 - self.delay) / BLEND_STEPS, 1.0) if self.outgoing else 1.0
         return share * share * (3 - 2 * share)
+
+    @property
+    def layers(self) -> list[tuple["Playing", float]]:
+        """The actions that show, newest first, with their shares. A fade that is cut into runs on underneath."""
+        found, now, left = [], self, 1.0
+        while (below := now.under or now.outgoing) and len(found) < MAX_LAYERS - 1:
+            found.append((now, left * now.blend))
+            now, left = below, left - found[-1][1]
+        return [*found, (now, left)]
+
+    @property
+    def stride(self) -> float:
+        """Steps of the action at its own speed that this step has covered. A delayed start covers fewer."""
+        if self.age:
+            return self.speed * (1 - self.delay * (self.age == 1))
+        return min(self.progress * self.action.seconds * STEP_RATE, self.speed)
 
     @property
     def steps_left(self) -> float:
@@ -109,15 +128,19 @@ class Playing:
 
     def advanced(self, pace: float) -> "Playing":
         """The same action one step later."""
-        progress = self.progress + self.rate(pace) / (self.action.seconds * STEP_RATE)
+        steps = self.rate(pace) * (1 if self.age else 1 - self.delay)
+        progress = self.progress + steps / (self.action.seconds * STEP_RATE)
         progress = progress % 1.0 if self.action.loops else min(progress, 1.0)
-        outgoing = self.outgoing.advanced(pace) if self.outgoing and self.age + 2 < BLEND_STEPS else None
-        return Playing(self.action, progress, self.age + 1, self.speed, outgoing)
+        fading = self.age + 2 - self.delay < BLEND_STEPS
+        outgoing = self.outgoing.advanced(pace) if self.outgoing and fading else None
+        under = self.under.advanced(pace) if self.under and fading else None
+        return Playing(self.action, progress, self.age + 1, self.speed, outgoing, self.delay, under)
 
     def cut_to(self, start: "Playing", pace: float) -> "Playing":
         """One step later, beginning `start`, while whichever action shows most fades out."""
         leading = self.outgoing if self.outgoing and self.blend < 0.5 else self
-        return replace(start, outgoing=replace(leading, outgoing=None).advanced(pace))
+        outgoing = replace(leading, outgoing=None, under=None).advanced(pace)
+        return replace(start, outgoing=outgoing, under=self.advanced(pace) if self.outgoing else None)
 
     def followed_by(self, action: Action, pace: float) -> "Playing":
         """One step later, given the action chosen for it."""
@@ -130,7 +153,8 @@ class Playing:
         if start.action.loops and start.action.id == self.action.id:
             return replace(self.advanced(pace), speed=start.speed)
         in_stride = start.action.role == self.action.role == "travel"
-        return self.cut_to(replace(start, progress=self.advanced(pace).progress) if in_stride else start, pace)
+        in_phase = replace(start, progress=self.advanced(pace).progress, delay=0.0)
+        return self.cut_to(in_phase if in_stride else start, pace)
 
     def joining(self, recorded: "Playing", pace: float) -> "Playing":
         """One step later, at the action and progress of a recorded step. It fades in unless it is playing already."""
@@ -201,6 +225,25 @@ class ActionSet:
         allowed[self.index(playing.action)] = True
         return allowed
 
+    def sized(self, body: str, scale: float) -> "ActionSet":
+        """For a fighter `scale` times the size. Times go with its square root, so that all falls at the same g."""
+        if scale == 1:
+            return ActionSet(body, self.actions)
+        slower = math.sqrt(scale)
+        return ActionSet(
+            body,
+            tuple(
+                replace(
+                    action,
+                    seconds=action.seconds * slower,
+                    velocity=(action.velocity[0] * slower, action.velocity[1] * slower),
+                    impact=action.impact and replace(action.impact, range=action.impact.range * scale),
+                    twists=tuple(each / scale for each in action.twists),
+                )
+                for action in self
+            ),
+        )
+
     @cached_property
     def standing(self) -> Array:
         """Which actions stay on the spot."""
@@ -218,6 +261,11 @@ class ActionSet:
             return 1.5 * abs(angle) + abs(math.log(pace / gait.speed)) - 0.25 * (gait.id == current.id)
 
         return min(self.with_role("travel"), key=misfit, default=self.idle)
+
+    @cached_property
+    def forced(self) -> Array:
+        """Which actions only a blow or a key brings about."""
+        return self._having("reaction", "fall", "death")
 
     @cached_property
     def top_speed(self) -> float:

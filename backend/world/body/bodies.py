@@ -1,4 +1,4 @@
-"""The two bodies of a fight, as packs and takes describe them."""
+"""The bodies of a pack and the fighters of a fight, as packs and takes describe them."""
 
 import hashlib
 import json
@@ -6,17 +6,30 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from ..state import BODIES, POINTS
-from .actions import ActionSet
+from ..state import BODIES, POINTS, Layout
+from .actions import Action, ActionSet
 from .skeleton import Skeleton
 
 
 @dataclass(frozen=True)
 class Body:
+    """In a fight's cast it is one fighter: `name` is the fighter's, and the skeleton and actions have its size."""
+
     name: str
     skeleton: Skeleton
     actions: ActionSet
     reads_ahead: bool = False  # its networks are told which actions are keyed next
+    of: str = ""  # the body of a fighter that has a name of its own
+    scale: float = 1.0
+    rival_girth: float | None = None  # of the opponent that its attacks' ranges were measured against
+
+    @property
+    def kind(self) -> str:
+        return self.of or self.name
+
+    def range_of(self, action: Action, target: "Body") -> float:
+        """Metres between the roots from which an attack strikes that target."""
+        return action.range if self.rival_girth is None else action.range - self.rival_girth + target.skeleton.girth
 
     @cached_property
     def described(self) -> str:
@@ -25,7 +38,27 @@ class Body:
         )
 
 
-Bodies = tuple[Body, ...]  # in the order of BODIES
+Bodies = tuple[Body, ...]  # a pack's pair in the order of BODIES, or a fight's cast in the order of its fighters
+
+
+def layout_of(cast: Bodies) -> Layout:
+    return _layout(tuple(body.kind for body in cast), tuple(len(body.skeleton.names) for body in cast))
+
+
+_layout = lru_cache(maxsize=16)(Layout.of)
+
+
+@lru_cache(maxsize=64)
+def as_fighter(body: Body, name: str, scale: float) -> Body:
+    if (name, scale) == (body.name, 1):
+        return body
+    sized = _sized(body.skeleton, scale), body.actions.sized(name, scale)
+    return Body(name, *sized, body.reads_ahead, body.name, scale, body.rival_girth and body.rival_girth * scale)
+
+
+@lru_cache(maxsize=64)
+def _sized(skeleton: Skeleton, scale: float) -> Skeleton:
+    return skeleton.sized(scale)
 
 
 def bodies_to_json(cast: Bodies) -> dict[str, Any]:
@@ -38,16 +71,20 @@ def bodies_digest(cast: Bodies) -> str:
 
 def bodies_from_json(data: dict[str, Any]) -> Bodies:
     """Raises KeyError, TypeError or ValueError for a damaged description."""
-    cast = tuple(_body(name, json.dumps(data[name])) for name in BODIES)
+    cast = tuple(body_from_json(name, data[name]) for name in BODIES)
     if tuple(len(body.skeleton.names) for body in cast) != POINTS:
         raise ValueError("the skeletons do not fit the state")
     return cast
 
 
-@lru_cache(maxsize=8)
-def _body(name: str, described: str) -> Body:
+def body_from_json(name: str, data: dict[str, Any], of: str = "", scale: float = 1.0) -> Body:
+    """Raises KeyError, TypeError or ValueError for a damaged description."""
+    return _body(name, json.dumps(data), of, scale)
+
+
+@lru_cache(maxsize=64)
+def _body(name: str, described: str, of: str, scale: float) -> Body:
     """Takes from one pack share their bodies, and so all that has been worked out about them."""
     data = json.loads(described)
-    return Body(
-        name, Skeleton.from_json(data), ActionSet.from_json(name, data["actions"]), bool(data.get("reads_ahead"))
-    )
+    actions = ActionSet.from_json(name, data["actions"])
+    return Body(name, Skeleton.from_json(data), actions, bool(data.get("reads_ahead")), of, scale)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import state as layout
 from ..geometry.arrays import Array
 from ..geometry.rotations import (
     cross,
@@ -24,6 +23,7 @@ from ..geometry.rotations import (
     unit,
     unit_swing,
 )
+from ..state import PAIR, Layout, local_points, root_rotation
 from .skeleton import HIPS, ROOT, Skeleton
 
 # Below about this sine of its bend, a limb is too straight to show its hinge and takes its twist from its parent.
@@ -70,11 +70,11 @@ def integrate_roots(origin: Array, rotations: Array, steps: Array) -> Array:
     return np.cumsum(np.concatenate([origin[None], rotate(rotations, steps)]), axis=0)[1:]
 
 
-def world_points(state: Array, origin: Array, body: int) -> Array:
+def world_points(state: Array, origin: Array, body: int, layout: Layout = PAIR) -> Array:
     """World points (T, P, 3) of one body, from states (T, 276) and its root before the first of them."""
-    rotations = layout.root_rotation(state, body)
-    roots = integrate_roots(origin, rotations, state[:, layout.ROOT_STEP[body]].astype(float))
-    return roots[:, None] + layout.local_points(state, body) @ transposed(rotations)
+    rotations = root_rotation(state, body, layout)
+    roots = integrate_roots(origin, rotations, state[:, layout.root_step[body]].astype(float))
+    return roots[:, None] + local_points(state, body, layout) @ transposed(rotations)
 
 
 def fit_rigid(skeleton: Skeleton, points: Array) -> Array:

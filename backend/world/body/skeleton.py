@@ -1,6 +1,6 @@
 """A body's joints, the capsules around them and the shapes that make it visible."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -184,6 +184,32 @@ class Skeleton:
     def leg_length(self) -> float:
         """Metres from a hip joint to the ground at rest. Distances that depend on the body's size scale with it."""
         return float(self.rest[self.legs[0].upper, 1])
+
+    @cached_property
+    def is_long(self) -> bool:
+        """Whether its spine is level, and not upright."""
+        return bool(np.ptp(self.rest[self.flesh, 2]) > 2 * self.leg_length)
+
+    @cached_property
+    def girth(self) -> float:
+        """Metres from the root to about where an opponent meets it."""
+        return max(0.56 * self.leg_length, 0.55 * float(self.rest[self.torso, 2].max()))
+
+    @cached_property
+    def volume(self) -> float:
+        """Cubic metres of its capsules, which stand for its mass."""
+        radii, lengths = self.radii[self.flesh], length(self.rest - self.rest[self.capsule_starts])[self.flesh, 0]
+        return float(np.pi * (radii**2 * (lengths + radii / 3)).sum())
+
+    def sized(self, scale: float) -> "Skeleton":
+        if scale == 1:
+            return self
+
+        def times(values: Any) -> Any:
+            return tuple(scale * each for each in values)
+
+        shapes = (replace(s, start=times(s.start), end=times(s.end), radii=times(s.radii)) for s in self.shapes)
+        return replace(self, rest=self.rest * scale, radii=self.radii * scale, shapes=tuple(shapes))
 
     def to_json(self) -> dict[str, Any]:
         joints = len(self.names) - self.weapon_points

@@ -28,7 +28,16 @@ _SLIPS = {  # by the text before and after the place where the parser stops, wit
     r"\0(True|False|None|TRUE|FALSE)": "write true, false and null in small letters",
     r"\0\u00a0": "there is a no-break space",
 }
-_NAMES = (".action", ".part", ".name")  # one spelling of an accent is kept for these, but a path stays as it is
+_NAMES = (
+    ".action",
+    ".part",
+    ".name",
+    ".by",
+    ".on",
+    ".target",
+    ".team",
+    ".body",
+)  # one spelling of an accent is kept for these, but a path stays as it is
 _SHOWN = 60  # characters of a wrong value
 
 

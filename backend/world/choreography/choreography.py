@@ -1,16 +1,23 @@
 """What the animator asks for, in the animator's terms: scene frames, and Blender's world in metres."""
 
 import math
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from ..geometry.arrays import Array
 from ..state import BODIES, STEP_RATE
 from ..terrain.source import TerrainSource
 
-CHOREOGRAPHY_VERSION = 1
+CHOREOGRAPHY_VERSION = 2
+MAX_FIGHTERS = 16
+SCALES = (0.25, 4.0)
 MAX_SECONDS = 1800
 TRAVEL, OPPONENT, UNPINNED = "travel", "opponent", "free"  # headings
-BOTH = "both"
+BOTH = "both"  # in place of a name: every fighter
+NEAREST = "nearest"  # in place of a target
 REACTIONS = ("flinch", "guard", "miss")
 
 
@@ -45,13 +52,29 @@ class HeadingKey:
 
 
 @dataclass(frozen=True)
+class TargetKey:
+    frame: int
+    target: str  # a fighter's name, or NEAREST
+
+
+@dataclass(frozen=True)
 class Track:
-    """One body's keys, in order of frame."""
+    """One fighter's keys, in order of frame."""
 
     start: Start = Start()
     actions: tuple[ActionKey, ...] = ()
     path: tuple[PathKey, ...] = ()
     headings: tuple[HeadingKey, ...] = ()
+    targets: tuple[TargetKey, ...] = ()
+    team: str | None = None  # default: one of its own
+    scale: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fighter(Track):
+    name: str
+    body: str
+    id: int | None = None  # its noise follows this, and so survives a change of name or order. Default: its place
 
 
 @dataclass(frozen=True)
@@ -61,6 +84,7 @@ class Hit:
     action: str | int
     part: str | None = None
     reaction: str | None = None
+    on: str | None = None  # a fight of two needs none
 
 
 @dataclass(frozen=True)
@@ -72,6 +96,9 @@ class Lock:
     @property
     def bodies(self) -> tuple[str, ...]:
         return BODIES if self.body == BOTH else (self.body,)
+
+    def holds(self, name: str) -> bool:
+        return self.body in (BOTH, name)
 
 
 @dataclass(frozen=True)
@@ -112,10 +139,38 @@ class Choreography:
     separation_cap: float | None = None
     locks: tuple[Lock, ...] = ()
     rerolls: tuple[Reroll, ...] = ()
+    fighters: tuple[Fighter, ...] = ()  # with none, `monster` and `hunter` are the fighters
+
+    @cached_property
+    def roster(self) -> tuple[Fighter, ...]:
+        """Every fighter, each with an id."""
+        listed = self.fighters or [Fighter(name=name, body=name, **vars(getattr(self, name))) for name in BODIES]
+        return tuple(replace(each, id=place) if each.id is None else each for place, each in enumerate(listed))
 
     @property
     def tracks(self) -> tuple[Track, ...]:
-        return tuple(getattr(self, body) for body in BODIES)
+        return self.fighters or (self.monster, self.hunter)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(fighter.name for fighter in self.roster)
+
+    @cached_property
+    def teams(self) -> tuple[int, ...]:
+        """For each fighter, the place of the first of its team. Letter case does not part a team."""
+        teams = [(each.team or "").strip().casefold() or place for place, each in enumerate(self.roster)]
+        return tuple(map(teams.index, teams))
+
+    def with_track(self, fighter: int, **changes: Any) -> "Choreography":
+        tracks = [replace(each, **changes) if place == fighter else each for place, each in enumerate(self.tracks)]
+        changed: dict[str, Any] = (
+            {"fighters": tuple(tracks)} if self.fighters else dict(zip(BODIES, tracks, strict=True))
+        )
+        return replace(self, **changed)
+
+    @property
+    def scene_frames(self) -> Array:
+        return np.arange(self.frames[0], self.frames[1] + 1)
 
     @property
     def steps(self) -> int:
@@ -133,7 +188,17 @@ class Choreography:
         return math.ceil(round(self.frame_at(step), 6))
 
     def to_json(self) -> dict[str, Any]:
-        return {"version": CHOREOGRAPHY_VERSION, **_plain(asdict(self))}
+        """As version 1 if that can hold it, so that an earlier release still reads a fight of the stock pair."""
+        data = _plain(asdict(self))
+        for name in BODIES if self.fighters else ():
+            del data[name]
+        tracks = data["fighters"] if self.fighters else [data[name] for name in BODIES]
+        for track in (track for track in tracks if track["scale"] == 1):
+            del track["scale"]
+        newer = any(
+            item.keys() & {"name", "targets", "team", "scale", "on"} for item in [*tracks, *data.get("hits", ())]
+        )
+        return {"version": CHOREOGRAPHY_VERSION if newer else 1, **data}
 
 
 def _plain(value: Any) -> Any:

@@ -17,6 +17,7 @@ from .choreography import (
     MAX_SECONDS,
     ActionKey,
     Choreography,
+    Fighter,
     HeadingKey,
     Hit,
     Lock,
@@ -24,8 +25,10 @@ from .choreography import (
     Reroll,
     Rules,
     Start,
+    TargetKey,
     Track,
 )
+from .fighters import check_count, with_checked_names
 from .schema import SCHEMA
 
 
@@ -49,14 +52,14 @@ def parse_choreography(data: Any) -> Choreography:
     except ValueError as error:
         raise ChoreographyError(str(error)) from None
     values.pop("version", None)
+    if "fighters" in values:
+        if both := [body for body in BODIES if body in values]:
+            raise ChoreographyError(f"both 'fighters' and {both[0]!r} are given; list the {both[0]} among the fighters")
+        check_count(len(values["fighters"]))
+        listed = enumerate(values["fighters"])
+        values["fighters"] = tuple(_fighter(_track_fields(each, f"fighters[{place}]")) for place, each in listed)
     for body in BODIES:
-        track = values.get(body, {})
-        values[body] = Track(
-            Start(**track.get("start", {})),
-            _in_order((ActionKey(**key) for key in track.get("actions", ())), f"{body}.actions"),
-            _in_order((PathKey(**key) for key in track.get("path", ())), f"{body}.path"),
-            _in_order((HeadingKey(**key) for key in track.get("headings", ())), f"{body}.headings"),
-        )
+        values[body] = Track(**_track_fields(values.get(body, {}), body))
     values["hits"] = tuple(sorted((Hit(**hit) for hit in values.get("hits", ())), key=lambda hit: hit.frame))
     values["locks"] = tuple(Lock(**lock) for lock in values.get("locks", ()))
     values["rerolls"] = tuple(Reroll(**reroll) for reroll in values.get("rerolls", ()))
@@ -70,7 +73,21 @@ def parse_choreography(data: Any) -> Choreography:
     first, last = choreography.frames
     if (last - first) / choreography.fps > MAX_SECONDS:
         raise ChoreographyError(f"frames: a fight can last {MAX_SECONDS // 60} minutes at most; split it into shots")
-    return choreography
+    return with_checked_names(choreography)
+
+
+def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:
+    kinds = {"actions": ActionKey, "path": PathKey, "headings": HeadingKey, "targets": TargetKey}
+    keys = {
+        name: _in_order((kind(**key) for key in track.get(name, ())), f"{where}.{name}") for name, kind in kinds.items()
+    }
+    team = {"team": str(track["team"])} if "team" in track else {}
+    return {**track, **keys, **team, "start": Start(**track.get("start", {}))}
+
+
+def _fighter(fields: dict[str, Any]) -> Fighter:
+    body = fields["body"].strip().lower()
+    return Fighter(**{**fields, "body": body, "name": fields.get("name", body).strip()})
 
 
 def _in_order(keys: Iterable[Any], where: str) -> tuple[Any, ...]:

@@ -3,8 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from ..state import BODIES
-from .choreography import BOTH, CHOREOGRAPHY_VERSION, OPPONENT, REACTIONS, TRAVEL, UNPINNED, Rules
+from .choreography import CHOREOGRAPHY_VERSION, OPPONENT, REACTIONS, SCALES, TRAVEL, UNPINNED, Rules
 
 Schema = dict[str, Any]
 
@@ -26,9 +25,12 @@ _FRAMES = _array(_FRAME, minItems=2, maxItems=2)
 _AT = _array(_number(-1e7, 1e7), minItems=2, maxItems=3)
 _DEGREES = _number(-1e6, 1e6)
 _SEED = _number(0, 2**32 - 1, "integer")
-_BODIES = {"enum": [*BODIES, BOTH]}
+_NAME = {"type": "string"}
 _ACTION = {"anyOf": [_number(0, 2**31 - 1, "integer"), {"type": "string"}]}
 _TRACK = _object(
+    team={"anyOf": [_NAME, _number(0, 2**31 - 1, "integer")]},
+    scale=_number(*SCALES),
+    targets=_array(_object(("frame", "target"), frame=_FRAME, target=_NAME)),
     start=_object(at=_AT, heading=_DEGREES),
     actions=_array(_object(("frame", "action"), frame=_FRAME, action=_ACTION, speed=_number(0.25, 4))),
     path=_array(
@@ -69,18 +71,20 @@ SCHEMA: Schema = {
         ),
         monster=_TRACK,
         hunter=_TRACK,
+        fighters=_array(_object(("body",), name=_NAME, body=_NAME, id=_SEED, **_TRACK["properties"])),
         hits=_array(
             _object(
                 ("frame", "by", "action"),
                 frame=_FRAME,
-                by={"enum": list(BODIES)},
+                by=_NAME,
+                on=_NAME,
                 action=_ACTION,
                 part={"type": "string"},
                 reaction={"enum": list(REACTIONS)},
             )
         ),
-        locks=_array(_object(("frames", "take"), frames=_FRAMES, body=_BODIES, take={"type": "string"})),
-        rerolls=_array(_object(("frames", "seed"), frames=_FRAMES, seed=_SEED, body=_BODIES)),
+        locks=_array(_object(("frames", "take"), frames=_FRAMES, body=_NAME, take={"type": "string"})),
+        rerolls=_array(_object(("frames", "seed"), frames=_FRAMES, seed=_SEED, body=_NAME)),
         rules=_object(**{rule.name: {"type": "boolean"} for rule in fields(Rules)}),  # type: ignore[arg-type]
         separation_cap=_number(2, 1e4),
     ),

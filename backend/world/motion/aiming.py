@@ -15,7 +15,6 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, dot, length, transposed, unit, yaw_matrix
 from ..planner.commands import PlannedHit
 from ..rules.bodies import personal_space
-from ..state import HUNTER, MONSTER
 from ..terrain.terrain import Terrain
 
 NEAR_MISS = 0.25  # metres
@@ -37,7 +36,7 @@ class RootCorrection:
 
 def strike_gap(cast: Bodies, strike: PlannedHit, points: tuple[Array, ...], parts: Array | None = None) -> Array:
     """Metres (...,) from the striking capsule to the target's, for both bodies' points (..., P, 3); negative inside."""
-    own, other = strike.attacker, 1 - strike.attacker
+    own, other = strike.attacker, strike.target
     parts = np.array(strike.parts) if parts is None else parts
     gaps = capsule_gaps(
         cast[own].skeleton, points[own], np.array([strike.striking]), cast[other].skeleton, points[other], parts
@@ -49,7 +48,7 @@ def best_correction(
     cast: Bodies, strike: PlannedHit, terrain: Terrain, points: tuple[Array, ...], may_turn: bool
 ) -> RootCorrection:
     """The smallest step and turn that bring the striking part to the target, and keep the bodies apart."""
-    own, other = strike.attacker, 1 - strike.attacker
+    own, other = strike.attacker, strike.target
     attacker, target, root = cast[own].skeleton, cast[other].skeleton, points[own][ROOT]
     turns = _TURNS if may_turn else _TURNS[:1]
     edge = _along(attacker, points[own], [strike.striking], (0.4, 0.7, 0.95)).reshape(-1, 3)
@@ -66,7 +65,7 @@ def best_correction(
         shifts = unit(offsets * LEVEL) * (length(offsets * LEVEL) - width[:, None])
         rise = np.nan_to_num(terrain.ground(root + shifts, root[1]).height - root[1], nan=100.0)
     passing = closest_between(root * LEVEL, (root + shifts) * LEVEL, *[points[other][ROOT] * LEVEL] * 2)
-    crowding = np.maximum(personal_space(cast) - length(passing)[:, 0], 0)
+    crowding = np.maximum(personal_space((cast[own], cast[other])) - length(passing)[:, 0], 0)
     costs = dot(shifts, shifts)[:, 0] + (attacker.leg_length * turns) ** 2
     costs += 6 * np.maximum(np.abs(offsets[:, 1] - rise) - radii, 0) ** 2 + 60 * crowding**2
 
@@ -74,24 +73,25 @@ def best_correction(
     moves = shifts[best] + rise[best, None] * (1 - LEVEL)
     posed = {own: (root + moves)[:, None] + (points[own] - root) @ transposed(yaw_matrix(turns[best]))}
     posed[other] = points[other][None]
-    inside = torso_overlap(cast[HUNTER].skeleton, posed[HUNTER], cast[MONSTER].skeleton, posed[MONSTER]).max((1, 2))
+    light, heavy = sorted(posed, key=lambda body: cast[body].skeleton.volume)
+    inside = torso_overlap(cast[light].skeleton, posed[light], cast[heavy].skeleton, posed[heavy]).max((1, 2))
     choice = best[(costs[best] + 60 * np.maximum(inside - _BITE, 0) ** 2).argmin()]
     return RootCorrection(shifts[choice], float(turns[choice]))
 
 
 def miss_correction(cast: Bodies, strike: PlannedHit, swing: tuple[Array, ...]) -> RootCorrection:
     """The step towards or from the target after which a whole swing (N, P, 3) clears it by NEAR_MISS."""
-    own, other = strike.attacker, 1 - strike.attacker
+    own, other = strike.attacker, strike.target
     shifts = np.linspace(-2, 2, 81)[:, None] * unit((swing[other][-1, ROOT] - swing[own][-1, ROOT]) * LEVEL)
-    moved = {own: swing[own] + shifts[:, None, None], other: swing[other][None]}
-    gaps = strike_gap(cast, strike, (moved[MONSTER], moved[HUNTER]), cast[other].skeleton.flesh).min(1)
+    moved = tuple(each + shifts[:, None, None] if body == own else each[None] for body, each in enumerate(swing))
+    gaps = strike_gap(cast, strike, moved, cast[other].skeleton.flesh).min(1)
     return RootCorrection(shifts[max(int(np.cumprod(gaps >= NEAR_MISS).sum()) - 1, 0)], 0.0)
 
 
 def bend(cast: Bodies, strike: PlannedHit, points: tuple[Array, ...]) -> Array:
     """The attacker's points (P, 3), bent as little as makes the striking part touch. Its feet stay where they are."""
-    skeleton, target = cast[strike.attacker].skeleton, cast[1 - strike.attacker].skeleton
-    start, stance, parts = points[strike.attacker], points[1 - strike.attacker], np.array(strike.parts)
+    skeleton, target = cast[strike.attacker].skeleton, cast[strike.target].skeleton
+    start, stance, parts = points[strike.attacker], points[strike.target], np.array(strike.parts)
     if not 0 < strike_gap(cast, strike, points) < _MAX_STRETCH * skeleton.leg_length:
         return start
     linkage, posed, ends = Linkage(skeleton), start, [skeleton.capsule_starts[strike.striking], strike.striking]

@@ -15,7 +15,10 @@ _UNHURRIED = 0.35  # of its top speed
 
 
 def choose(body: Body, command: Command, playing: Playing, pace: float, motion: Array | None, scores: Array) -> Playing:
-    """`motion` is the root's next (x, y, z, turn) if that is pinned, and `scores` are the model's, with their noise."""
+    """`motion` is the root's next (x, y, z, turn) if that is pinned, and `scores` are the model's, with their noise.
+
+    An action whose score is minus infinity is never begun.
+    """
     actions, size = body.actions, body.skeleton.leg_length
     if command.recorded:
         recorded = replace(command.recorded.playing, action=actions.find(command.recorded.playing.action.id))
@@ -32,7 +35,9 @@ def choose(body: Body, command: Command, playing: Playing, pace: float, motion: 
     playing = replace(playing, speed=1.0) if command.release else playing
     if gait:
         return playing.followed_by(gait, pace)
-    allowed = actions.choices(playing, command.release)
+    allowed = actions.choices(playing, command.release) & np.isfinite(scores)
+    if not (playing.may_choose or command.release):
+        allowed[actions.index(playing.action)] = True
     if motion is not None:
         allowed = allowed & actions.standing
         if not allowed.any() or not (playing.may_choose or allowed[actions.index(playing.action)]):
@@ -41,7 +46,8 @@ def choose(body: Body, command: Command, playing: Playing, pace: float, motion: 
         fitting = _in_time(actions, command.due, command.still)
         fitting[actions.index(playing.action)] |= not (playing.may_choose or command.release)
         allowed = allowed & fitting if (allowed & fitting).any() else allowed
-    return playing.followed_by(actions.actions[int(np.where(allowed, scores, -np.inf).argmax())], pace)
+    best = int(np.where(allowed, np.maximum(scores, -1e30), -np.inf).argmax())
+    return playing.followed_by(actions.actions[best], pace)
 
 
 def _in_time(actions: ActionSet, due: int, still: bool) -> Array:

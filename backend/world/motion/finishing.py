@@ -9,7 +9,6 @@ import numpy as np
 from ...progress import Progress, silent
 from ..body.bodies import Bodies
 from ..body.bridge import Pose, fit_pose, fit_rigid, neighbours, pose_points
-from ..body.kinematics import place_feet
 from ..body.offsets import offset_like
 from ..body.skeleton import ROOT, Skeleton
 from ..choreography.choreography import UNPINNED, Choreography, HeadingKey, PathKey
@@ -19,9 +18,7 @@ from ..geometry.rotations import matrix_from, quaternion_from, smoothstep, witho
 from ..geometry.rows import chunks
 from ..planner.commands import LockedSpan, Plan, PlannedHit
 from ..planner.hits import AIM_SECONDS
-from ..rules.feet import replant
-from ..rules.ground import collide
-from ..rules.walls import deflect
+from ..solver.solver import Solver
 from ..state import STEP_RATE
 from ..take.take import FighterMotion, Take
 from ..terrain.terrain import Terrain
@@ -29,7 +26,6 @@ from .aiming import bend
 
 _SEAM_SECONDS = 0.4  # either side of a lock
 _RUN_IN_SECONDS = 2.0  # finished again before an edit, because a hit or a lock there may still be fading out
-_AIM_CROUCH = 0.2  # of the leg's length, at most, for the feet to stay where they were
 _AIMING_ROUNDS = 3  # the ground, and a hit that the target lands at the same time, can undo part of a bend
 
 
@@ -43,7 +39,7 @@ class Stepped:
 
 
 def scene_frames(choreography: Choreography) -> Array:
-    return np.arange(choreography.frames[0], choreography.frames[1] + 1)
+    return choreography.scene_frames
 
 
 def finish_take(
@@ -56,8 +52,12 @@ def finish_take(
     base: Take | None = None,
     first_step: int = 0,
     progress: Progress = silent,
+    shares: Array | None = None,
 ) -> tuple[FighterMotion, ...]:
-    """Both bodies on every scene frame. The frames that lie before `first_step` are those of `base`."""
+    """Every fighter on every scene frame. The frames that lie before `first_step` are those of `base`.
+
+    `shares` (T, N) is the progress through the `actions`.
+    """
     every = scene_frames(choreography)
     kept = sum(choreography.step_at(frame) <= first_step - 1 for frame in base.frames[: len(every)]) if base else 0
     frames = every[max(kept - round(_RUN_IN_SECONDS * choreography.fps), 0) :]
@@ -93,16 +93,17 @@ class _Finisher:
         positions = np.array([choreography.step_at(frame) for frame in frames.tolist()])
         shape = (len(frames), len(skeleton.names), 4)
         pose = Pose(np.empty((len(frames), 3)), np.empty((len(frames), 3)), np.empty(shape))
-        self._toes = np.empty((len(frames), len(skeleton.legs), 3))
-        before, after, share = neighbours(positions, len(steps.points))
-        self._standing = steps.planted[before] & (steps.planted[after] | (share == 0)[:, None])
+        self._solver, self._rules = Solver(skeleton, terrain), choreography.rules
+        before, after, self._share = neighbours(positions, len(steps.points))
+        self._between, self._feet = np.c_[before, after], np.empty((len(steps.points), len(skeleton.legs), 8))
+        self._held = np.full((len(frames), len(skeleton.legs)), choreography.rules.feet)
         for rows in chunks(len(frames)):
             progress("Finishing", 1.0)
             first, taken = before[rows.start], slice(before[rows.start], after[rows.stop - 1] + 1)
             points, early, late = fit_rigid(skeleton, steps.points[taken]), before[rows] - first, after[rows] - first
-            stepped, toes = fit_pose(skeleton, points, steps.turns[taken], rigid=True), points[:, skeleton.toes]
-            pose.put(rows, stepped[early].blended(stepped[late], share[rows]))
-            self._toes[rows] = toes[early] + share[rows, None, None] * (toes[late] - toes[early])
+            stepped = fit_pose(skeleton, points, steps.turns[taken], rigid=True)
+            pose.put(rows, stepped[early].blended(stepped[late], self._share[rows]))
+            self._feet[taken] = self._solver.feet_of(stepped)
         self._pose = _through_keys(pose, frames, self._keys(), terrain, choreography.fps / STEP_RATE)
         for rows in chunks(len(frames)):
             progress("Finishing", 1.0)
@@ -123,35 +124,29 @@ class _Finisher:
         wanted = fit_pose(self._skeleton, bent, matrix_from(self._pose.rotations[row, ROOT]))
         before, after = (self._fading(row, side, AIM_SECONDS) for side in (-1, 1))
         rows, shares = (np.r_[each] for each in zip(before, ([row], [1.0]), after, strict=True))
-        skeleton, plain = self._skeleton, self._pose[rows]
-        posed = pose_points(skeleton, offset_like(plain, self._pose[row], wanted, shares))
-        # The bend only holds the feet on the hit's own frame. On the others it would drag them.
-        staying = np.array([strike.striking not in skeleton.subtrees[leg.upper] for leg in skeleton.legs])
-        dragged = (pose_points(skeleton, plain) - posed)[:, skeleton.toes] * staying[:, None]
-        place_feet(skeleton, posed, dragged, _AIM_CROUCH * skeleton.leg_length)
-        self._pose.put(rows, fit_pose(skeleton, posed, matrix_from(plain.rotations[:, ROOT])))
-        self._standing[rows] &= staying
+        self._pose.put(rows, offset_like(self._pose[rows], self._pose[row], wanted, shares))
+        self._held[rows] &= [strike.striking not in self._skeleton.subtrees[leg.upper] for leg in self._skeleton.legs]
         self._ground(rows)
 
     def fighter_motion(self, every: Array, base: Take | None, kept: int) -> FighterMotion:
         """For `every` frame, of which the first `kept` come from `base`. This uses the finisher up."""
-        copied = [(span.source, span.frames) for span in self._locked]
-        copied += [(base, (int(every[0]), int(every[kept - 1])))] if base and kept else []
-        sources = [(slice(a - every[0], b - every[0] + 1), take, slice(take.row_of(a), take.row_of(b) + 1))
-                   for take, (a, b) in copied]  # fmt: skip
+        copied = [(span.source.bodies[span.theirs], span.source, span.frames) for span in self._locked]
+        copied += [(base.bodies[self._body], base, (int(every[0]), int(every[kept - 1])))] if base and kept else []
+        sources = [(slice(a - every[0], b - every[0] + 1), played, slice(take.row_of(a), take.row_of(b) + 1))
+                   for played, take, (a, b) in copied]  # fmt: skip
         pose = replace(self._pose, rotations=self._pose.rotations.astype(np.float32))
-        del self._pose, self._toes  # in a long fight they would add a quarter to the take's memory
+        del self._pose, self._feet  # in a long fight they would add a quarter to the take's memory
         pose = pose[np.maximum(every - self._frames[0], 0)]
-        for rows, take, theirs in sources:
-            pose.put(rows, take.bodies[self._body].scene_pose[theirs])
+        for rows, played, theirs in sources:
+            pose.put(rows, played.scene_pose[theirs])
         pose = replace(pose, rotations=without_flips(pose.rotations))
         points = np.empty((len(every), *self._skeleton.rest.shape))
         own = slice(int(self._frames[0] - every[0]), None)
         for rows in chunks(len(self._frames)):
             points[own][rows] = pose_points(self._skeleton, pose[own][rows])
-        for rows, take, theirs in sources:
-            pose.put(rows, take.bodies[self._body].scene_pose[theirs])  # again, for the signs of its quaternions
-            points[rows] = take.bodies[self._body].scene_points[theirs]
+        for rows, played, theirs in sources:
+            pose.put(rows, played.scene_pose[theirs])  # again, for the signs of its quaternions
+            points[rows] = played.scene_points[theirs]
         return FighterMotion(self._steps.points, self._steps.planted, points, pose)
 
     def _keys(self) -> list[PathKey | HeadingKey]:
@@ -171,19 +166,14 @@ class _Finisher:
         ]
 
     def _ground(self, rows: Array) -> None:
-        skeleton, terrain, rules = self._skeleton, self._terrain, self._choreography.rules
-        posed = pose_points(skeleton, self._pose[rows])
-        if rules.feet:
-            replant(skeleton, terrain, posed, self._toes[rows], self._standing[rows])
-        if rules.ground:
-            collide(skeleton, terrain, posed)
-        if rules.walls:
-            deflect(skeleton, terrain, posed)
-        self._pose.put(rows, fit_pose(skeleton, posed, matrix_from(self._pose.rotations[rows, ROOT]), rigid=True))
+        pose, planted = self._pose, self._steps.planted
+        for row, (before, after) in zip(rows.tolist(), self._between[rows].tolist(), strict=True):
+            steps = self._feet[before], self._feet[after], planted[before], planted[after]
+            self._solver.settle(self._rules, pose[row], steps, self._share[row], self._held[row])
 
     def _join(self, span: LockedSpan) -> None:
         """Copy a lock's frames. What they differ by from ours at its ends fades out over the frames outside."""
-        theirs, shift = span.source.bodies[self._body].scene_pose, int(self._frames[0] - span.source.frames[0])
+        theirs, shift = span.source.bodies[span.theirs].scene_pose, int(self._frames[0] - span.source.frames[0])
         first, last = (frame - int(self._frames[0]) for frame in span.frames)
         for row, side in ((first, -1), (last, 1)):
             if row >= 0:

@@ -12,7 +12,7 @@ from ..choreography.choreography import OPPONENT
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, bearing, length, unit, wrap, yaw_matrix
 from ..planner.commands import Command
-from ..rules.bodies import AROUND, turn_limit
+from ..rules.bodies import AROUND, turn_limit, turning_size
 from ..rules.inertia import limited
 from ..state import STEP_RATE
 
@@ -41,7 +41,7 @@ class Steering:
 
     def __init__(self, body: Body) -> None:
         self._top_step = body.actions.top_speed / STEP_RATE
-        self._turn_limit = turn_limit(body.skeleton.leg_length)
+        self._turn_limit = turn_limit(turning_size(body))
         self._under_way = False
 
     def __call__(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from ..body.bodies import Bodies, bodies_digest
 from ..body.skeleton import ROOT
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
-from ..state import BODIES, STEP_RATE
+from ..state import STEP_RATE
 from ..take.take import TERRAIN_MARGIN, Take
 from ..terrain.columns import bounds
 from ..terrain.terrain import Terrain
-from .commands import Plan
+from .commands import Plan, PlannedHit
 from .hits import AIM_SECONDS
 from .locks import has_rows_of
 from .planner import plan
@@ -30,7 +31,7 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, te
     if _settings(old) != _settings(choreography) or bodies_digest(base.cast) != bodies_digest(cast):
         return 0
     try:
-        before = plan(replace(old, locks=()), cast, base.terrain)
+        before = plan(replace(old, locks=()), _renamed(cast, old), base.terrain)
         after = plan(replace(choreography, locks=()), cast, terrain) if choreography.locks else planned
     except MarionetteError:
         return 0
@@ -46,7 +47,7 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, te
         if not has_rows_of(base, span.source, span.body, span.frames):
             step = min(step, span.approach)
     for span in planned.locked:
-        if span.approach < step < span.steps.start and (span.frames[0], BODIES[span.body]) not in was_locked:
+        if span.approach < step < span.steps.start and (span.frames[0], span.body) not in was_locked:
             step = span.approach
     return outside_hits(step, before, after)
 
@@ -57,12 +58,14 @@ def last_edited_step(base: Take, choreography: Choreography, cast: Bodies) -> in
     if _settings(old) != _settings(choreography) or bodies_digest(base.cast) != bodies_digest(cast):
         return None
     try:
-        before, after = (plan(each, cast, base.terrain) for each in (old, replace(choreography, locks=())))
+        before, after = (
+            plan(each, _renamed(cast, each), base.terrain) for each in (old, replace(choreography, locks=()))
+        )
     except MarionetteError:
         return None
     rows = enumerate(zip(before.commands, after.commands, strict=False))
     changed = [step for step, (old, new) in rows if not all(a.same_as(b) for a, b in zip(old, new, strict=True))]
-    changed += [strike.last for strike in set(before.strikes) ^ set(after.strikes)]
+    changed += [strike.last for strike in _changed_hits(before, after)]
     return max(changed, default=None)
 
 
@@ -74,15 +77,29 @@ def outside_hits(step: int, *plans: Plan) -> int:
     return step
 
 
-def _locked_frames(choreography: Choreography) -> set[tuple[int, str]]:
-    first, last = choreography.frames
-    spans = ((max(lock.frames[0], first), min(lock.frames[1], last), lock.bodies) for lock in choreography.locks)
-    return {(frame, body) for start, end, bodies in spans for frame in range(start, end + 1) for body in bodies}
+def _locked_frames(choreography: Choreography) -> set[tuple[int, int]]:
+    (first, last), locked = choreography.frames, set[tuple[int, int]]()
+    for lock in choreography.locks:
+        bodies = [place for place, name in enumerate(choreography.names) if lock.holds(name)]
+        locked.update(product(range(max(lock.frames[0], first), min(lock.frames[1], last) + 1), bodies))
+    return locked
+
+
+def _changed_hits(*plans: Plan) -> set[PlannedHit]:
+    """Whatever the fighters are called."""
+    before, after = ({replace(each, hit=replace(each.hit, by="", on="")) for each in own.strikes} for own in plans)
+    return before ^ after
+
+
+def _renamed(cast: Bodies, choreography: Choreography) -> Bodies:
+    named = zip(cast, choreography.names, strict=True)
+    return tuple(body if body.name == name else replace(body, name=name, of=body.kind) for body, name in named)
 
 
 def _settings(choreography: Choreography) -> tuple[object, ...]:
     names = ("fps", "seed", "temperature", "rules", "separation_cap")
-    return choreography.frames[0], *(getattr(choreography, name) for name in names)
+    fighters = choreography.teams, [(each.id, each.body, each.scale) for each in choreography.roster]
+    return choreography.frames[0], fighters, *(getattr(choreography, name) for name in names)
 
 
 def _first_new_command(before: Plan, after: Plan) -> int:
@@ -91,7 +108,7 @@ def _first_new_command(before: Plan, after: Plan) -> int:
     rows = enumerate(zip(before.commands, after.commands, strict=False))
     changed = (step for step, (old, new) in rows if not all(a.same_as(b) for a, b in zip(old, new, strict=True)))
     step = next(changed, min(len(before.commands), len(after.commands)))
-    return min([step, *(math.floor(strike.at) for strike in set(before.strikes) ^ set(after.strikes))])
+    return min([step, *(math.floor(strike.at) for strike in _changed_hits(before, after))])
 
 
 def _first_new_ground(base: Take, terrain: Terrain) -> int:

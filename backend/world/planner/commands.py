@@ -39,6 +39,8 @@ class Command:
     recorded: Recorded | None = None  # a stored step to play
     early: int = 0  # steps until `recorded` is binding; until then the body only eases towards it
     upcoming: tuple[int, ...] = ()  # for a body that reads ahead: the ids of the actions keyed from this step on
+    target: int | None = None  # the fighter to face; otherwise it picks its own
+    if_struck: bool = False  # `start` is a reaction to a blow, and gives way if that has missed
 
     @property
     def locked(self) -> bool:
@@ -60,6 +62,11 @@ class PlannedHit:
     at: float
     first: int
     last: int
+    on: int | None = None
+
+    @property
+    def target(self) -> int:
+        return 1 - self.attacker if self.on is None else self.on
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +78,17 @@ class LockedSpan:
     source: Take
     approach: int  # the first step on which the lock may overrule a key
     steps: range
+    place: int | None = None  # the fighter's in the source, if that is another
+
+    @property
+    def theirs(self) -> int:
+        return self.body if self.place is None else self.place
 
 
 @dataclass(frozen=True)
 class Plan:
-    roots: Array  # (2, 3) before the first step
-    yaws: Array  # (2,)
+    roots: Array  # (N, 3) before the first step
+    yaws: Array  # (N,)
     commands: list[tuple[Command, ...]]  # per step and body
     strikes: tuple[PlannedHit, ...] = ()
     locked: tuple[LockedSpan, ...] = ()

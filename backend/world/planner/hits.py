@@ -8,6 +8,7 @@ from ...errors import ChoreographyError, suggest
 from ..body.actions import Action, Playing
 from ..body.bodies import Bodies, Body
 from ..choreography.choreography import OPPONENT, Choreography, Hit
+from ..choreography.fighters import find_fighter
 from ..state import BODIES, STEP_RATE
 from .commands import LOOK_AHEAD, Command, PlannedHit
 
@@ -22,7 +23,7 @@ _MISS_BY = 0.6  # metres further off, as a first guess
 
 def attack_of(hit: Hit, cast: Bodies) -> Action:
     """The hit's action, once the hit is known to make sense for these bodies."""
-    attacker, target = (cast[index] for index in sides_of(hit))
+    attacker, target = (cast[index] for index in sides_of(hit, cast))
     action = attacker.actions.find(hit.action, f", hit on frame {hit.frame}")
     if action.impact is None:
         attacks = ", ".join(attack.name for attack in attacker.actions.with_role("attack"))
@@ -34,16 +35,20 @@ def attack_of(hit: Hit, cast: Bodies) -> Action:
     return action
 
 
-def sides_of(hit: Hit) -> tuple[int, int]:
-    """The attacker's and the target's body numbers."""
-    return BODIES.index(hit.by), 1 - BODIES.index(hit.by)
+def sides_of(hit: Hit, cast: Bodies = ()) -> tuple[int, int]:
+    """The attacker's and the target's places in the cast."""
+    names, where = [body.name for body in cast] or BODIES, f"hit on frame {hit.frame}: "
+    attacker = find_fighter(hit.by, names, where)
+    if hit.on is None and len(names) != 2:
+        raise ChoreographyError(f"{where}it has no target; say whom it is `on`")
+    return attacker, 1 - attacker if hit.on is None else find_fighter(hit.on, names, where)
 
 
 def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...]:
     """The hits within the frame range. Their steps never overlap: a later one waits for the one before."""
     strikes, free_from = [], 0
     for hit in choreography.hits:
-        action, (attacker, target) = attack_of(hit, cast), sides_of(hit)
+        action, (attacker, target) = attack_of(hit, cast), sides_of(hit, cast)
         if choreography.frames[0] <= hit.frame <= choreography.frames[1]:
             assert action.impact is not None
             at, victim = choreography.step_at(hit.frame), cast[target].skeleton
@@ -51,7 +56,7 @@ def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...
             first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, math.ceil(at) - LOOK_AHEAD, free_from)
             last = min(math.ceil(at) + _FOLLOW_THROUGH * (hit.reaction == "miss"), choreography.steps - 1)
             striking = cast[attacker].skeleton.names.index(action.impact.part)
-            strikes.append(PlannedHit(hit, attacker, action, striking, parts, at, first, last))
+            strikes.append(PlannedHit(hit, attacker, action, striking, parts, at, first, last, target))
             free_from = max(free_from, last + 1)
     return tuple(strikes)
 
@@ -79,7 +84,7 @@ def wind_up(choreography: Choreography, cast: Bodies, hit: Hit) -> tuple[int, Pl
 def hit_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
     """The body's attacks and reactions. An attack is not given up for a reaction."""
     cues: Cues = {}
-    for hit in (hit for hit in choreography.hits if hit.by != body.name):
+    for hit in (hit for hit in choreography.hits if cast[sides_of(hit, cast)[1]].name == body.name):
         struck = math.floor(choreography.step_at(hit.frame))
         if hit.reaction == "guard" and (guards := body.actions.with_role("guard")):
             cues[struck - _GUARD_STEPS], cues[struck + _GUARD_STEPS] = Playing(guards[0]), None
@@ -99,10 +104,13 @@ def hit_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
 
 def prepare(commands: list[Command], choreography: Choreography, cast: Bodies, strike: PlannedHit, body: int) -> None:
     """Before a hit the attacker makes for its range, and a free target does nothing that would spoil it."""
-    hit, struck, victim = strike.hit, math.ceil(strike.at), cast[1 - strike.attacker].skeleton
+    hit, struck, victim = strike.hit, math.ceil(strike.at), cast[strike.target].skeleton
+    if body not in (strike.attacker, strike.target):
+        return
     begins = wind_up(choreography, cast, hit)[0]
     part = strike.parts[0] if hit.part else None
-    standoff = strike.action.range + _MISS_BY * (hit.reaction == "miss") - 0.6 * victim.leg_length * bool(part)
+    reach = cast[strike.attacker].range_of(strike.action, cast[strike.target])
+    standoff = reach + _MISS_BY * (hit.reaction == "miss") - 0.6 * victim.leg_length * bool(part)
     # A target that went on turning to face its attacker would never show its tail.
     from_behind = part is not None and victim.rest[part, 2] < -0.5 * victim.leg_length
     for step in range(max(struck - LOOK_AHEAD, 0), min(struck + 1, len(commands))):
@@ -110,9 +118,9 @@ def prepare(commands: list[Command], choreography: Choreography, cast: Bodies, s
         if now.due is not None:
             continue  # an earlier hit comes first
         if body != strike.attacker:
-            commands[step] = replace(now, due=struck - step, still=from_behind)
+            commands[step] = replace(now, due=struck - step, still=from_behind, target=strike.attacker)
         elif step < begins:
             closing = replace(now, standoff=standoff, part=part, steps=begins - step, heading=OPPONENT, errand=True)
-            commands[step] = replace(closing, due=begins - step)
+            commands[step] = replace(closing, due=begins - step, target=strike.target)
         else:
-            commands[step] = replace(now, due=0)
+            commands[step] = replace(now, due=0, target=strike.target)

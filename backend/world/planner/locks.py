@@ -9,10 +9,10 @@ import numpy as np
 from ...errors import ChoreographyError
 from ..body.bodies import Bodies, Body
 from ..body.skeleton import ROOT
-from ..choreography.choreography import TRAVEL, Choreography, Lock
+from ..choreography.choreography import BOTH, TRAVEL, Choreography, Lock
 from ..geometry.rotations import LEVEL, length, turn_share
-from ..rules.bodies import turning_steps
-from ..state import BODIES, STEP_RATE
+from ..rules.bodies import turning_size, turning_steps
+from ..state import STEP_RATE
 from ..take.recording import Recorded, recorded_steps
 from ..take.take import Take
 from .commands import LOOK_AHEAD, Command, LockedSpan, PlannedHit
@@ -36,10 +36,11 @@ def lock_body(
     """Write one body's locks over its commands."""
     spans, free_from, landed = [], 0, steps_after(strikes, body)
     for frames, source in sorted(_pieces(timing, cast, body, sources), key=lambda piece: piece[0]):
+        theirs = place_in(source, timing, body)
         first, last = math.floor(timing.step_at(frames[0])), math.ceil(timing.step_at(frames[1]))
         first = max(first, free_from)
         early = max(first - LOOK_AHEAD, free_from)
-        track = dict(enumerate(recorded_steps(source, body, timing, range(early, last + 1)), early))
+        track = dict(enumerate(recorded_steps(source, theirs, timing, range(early, last + 1)), early))
         joins = max(first - EASE_STEPS, early)
         sets_off = max(early, last_before(landed, joins - _DETOUR_STEPS + 1))
         approach = _approach(commands, cast[body], track, range(sets_off, joins))
@@ -49,30 +50,45 @@ def lock_body(
             if commands[step].start or commands[step].loop or not commands[step].held:
                 break
             commands[step] = replace(commands[step], held=False)  # the lock has replaced the one-shot that was keyed
-        spans.append(LockedSpan(body, frames, source, approach, range(first, last + 1)))
+        spans.append(LockedSpan(body, frames, source, approach, range(first, last + 1), theirs))
         free_from = last + 1
     return spans
 
 
+def place_in(take: Take, timing: Choreography, body: int) -> int:
+    """Where a take has one of a choreography's fighters: by its name or, if it has been renamed, by its id. Else -1."""
+    own, roster = timing.roster[body], take.choreography.roster
+    same = [place for place, each in enumerate(roster) if (each.name, each.body) == (own.name, own.body)]
+    renamed = [place for place, each in enumerate(roster) if (each.id, each.body) == (own.id, own.body)]
+    return [*(place for place in same if place in renamed), *same, *renamed, -1][0]
+
+
 def has_rows_of(take: Take, source: Take, body: int, frames: tuple[int, int]) -> bool:
-    """Whether the body moves on those frames of `take` exactly as it does in `source`."""
-    if frames[0] < take.frames[0] or frames[1] > take.frames[-1]:
+    """Whether a fighter of `take` moves on those frames exactly as it does in `source`."""
+    theirs = place_in(source, take.choreography, body)
+    if frames[0] < take.frames[0] or frames[1] > take.frames[-1] or theirs < 0:
         return False
-    one, other = (t.bodies[body].scene_points[t.row_of(frames[0]) : t.row_of(frames[1]) + 1] for t in (take, source))
+    one, other = (
+        each.bodies[place].scene_points[each.row_of(frames[0]) : each.row_of(frames[1]) + 1]
+        for each, place in ((take, body), (source, theirs))
+    )
     return np.array_equal(one, other)
 
 
 def _pieces(timing: Choreography, cast: Bodies, body: int, sources: Sources) -> list[tuple[tuple[int, int], Take]]:
     """The body's locked frames within the range, without overlaps."""
     pieces: list[tuple[tuple[int, int], Take]] = []
-    for lock in (lock for lock in timing.locks if BODIES[body] in lock.bodies):
-        source = _source_of(lock, sources, cast[body], body)
+    for lock in (lock for lock in timing.locks if lock.holds(cast[body].name)):
+        if lock.body == BOTH and lock.take in sources and place_in(sources[lock.take], timing, body) < 0:
+            continue  # it has joined the fight since
+        source = _source_of(lock, sources, cast[body], timing, body)
         parts = [(max(lock.frames[0], timing.frames[0]), min(lock.frames[1], timing.frames[1]))]
         for taken, other in pieces:
             shared = max(taken[0], lock.frames[0]), min(taken[1], lock.frames[1])
-            if lock.take != KEPT and shared[0] <= shared[1] and not has_rows_of(source, other, body, shared):
+            own = place_in(source, timing, body)
+            if lock.take != KEPT and shared[0] <= shared[1] and not has_rows_of(source, other, own, shared):
                 raise ChoreographyError(
-                    f"two locks give the {BODIES[body]} different motion on frames {shared[0]} to {shared[1]}; "
+                    f"two locks give the {cast[body].name} different motion on frames {shared[0]} to {shared[1]}; "
                     "shorten or remove one"
                 )
             parts = [rest for part in parts for rest in _without(part, taken)]
@@ -85,7 +101,7 @@ def _without(frames: tuple[int, int], taken: tuple[int, int]) -> Iterator[tuple[
     return (part for part in parts if part[0] <= part[1])
 
 
-def _source_of(lock: Lock, sources: Sources, body: Body, index: int) -> Take:
+def _source_of(lock: Lock, sources: Sources, body: Body, timing: Choreography, place: int) -> Take:
     where = f"lock on frames {lock.frames[0]} to {lock.frames[1]}"
     if lock.take not in sources:
         raise ChoreographyError(f"{where}: its take {lock.take!r} was not supplied; supply it, or remove the lock")
@@ -93,9 +109,16 @@ def _source_of(lock: Lock, sources: Sources, body: Body, index: int) -> Take:
     if lock.frames[0] < source.frames[0] or lock.frames[1] > source.frames[-1]:
         span = f"{source.frames[0]} to {source.frames[-1]}"
         raise ChoreographyError(f"{where}: its take only has frames {span}; shorten the lock")
+    if (index := place_in(source, timing, place)) < 0:
+        raise ChoreographyError(f"{where}: its take has no {body.kind} called {body.name!r}; remove the lock")
     theirs = source.cast[index]
+    if theirs.scale != body.scale:
+        raise ChoreographyError(
+            f"{where}: its take has {body.name!r} at size {theirs.scale:g}; use that, or remove the lock"
+        )
     known = {action.id for action in body.actions}
-    if not np.allclose(theirs.skeleton.rest, body.skeleton.rest) or not known >= set(source.actions[:, index].tolist()):
+    alike = theirs.skeleton.names == body.skeleton.names and np.allclose(theirs.skeleton.rest, body.skeleton.rest)
+    if not alike or not known >= set(source.actions[:, index].tolist()):
         raise ChoreographyError(f"{where}: its take has another pack's {body.name}; use that pack, or remove the lock")
     return source
 
@@ -115,7 +138,7 @@ def _approach(commands: list[Command], body: Body, track: dict[int, Recorded], s
 
     first = next((step + 1 for step in reversed(steps) if may_stay(step)), steps.start)
     arrival = (track[steps.stop].points[ROOT] - meeting.points[ROOT]) * LEVEL
-    turning = max(steps[-1] - turning_steps(body.skeleton.leg_length), first - 1)
+    turning = max(steps[-1] - turning_steps(turning_size(body)), first - 1)
     for step in range(first, steps.stop):
         commands[step] = replace(
             commands[step],

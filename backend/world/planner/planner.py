@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -12,22 +11,32 @@ from ...errors import TerrainError
 from ..body.actions import Playing
 from ..body.bodies import Bodies, Body
 from ..body.skeleton import ROOT
-from ..choreography.choreography import BOTH, OPPONENT, TRAVEL, UNPINNED, Choreography, HeadingKey, PathKey
+from ..choreography.choreography import (
+    BOTH,
+    NEAREST,
+    OPPONENT,
+    TRAVEL,
+    UNPINNED,
+    Choreography,
+    HeadingKey,
+    PathKey,
+    Track,
+)
 from ..choreography.paths import path_positions, pinned_spans, place
 from ..geometry import axes
 from ..geometry.arrays import Array
-from ..geometry.rotations import bearing, turn_share
-from ..rules.bodies import turning_steps
-from ..state import BODIES, STEP_RATE
-from ..terrain.start_place import default_starts
+from ..geometry.rotations import bearing, length, turn_share
+from ..rules.bodies import turning_size, turning_steps
+from ..state import STEP_RATE
+from ..terrain.start_place import default_starts, team_starts
 from ..terrain.terrain import Terrain
-from .commands import LOOK_AHEAD, Command, LockedSpan, Plan
+from .commands import LOOK_AHEAD, Command, LockedSpan, Plan, PlannedHit
 from .hits import Cues, attack_of, hit_cues, last_before, plan_hits, prepare, sides_of, steps_after
 from .locks import Sources, lock_body
 
 __all__ = ["LOOK_AHEAD", "Command", "Plan", "attack_of", "keyed_cues", "plan", "sides_of", "start_places"]
 # Most steps share these, which makes a plan quick to build and to compare on Blender's main thread.
-_FREE, _HELD = (Command(), Command()), Command(held=True)
+_FREE, _HELD = Command(), Command(held=True)
 
 
 def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: Sources | None = None) -> Plan:
@@ -37,6 +46,8 @@ def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: So
     for index, (body, track) in enumerate(zip(cast, choreography.tracks, strict=True)):
         commands = _action_commands(choreography, cues := keyed_cues(choreography, cast, body))
         _reroll(commands, choreography, body)
+        _aim_at_targets(commands, choreography, track)
+        _await_blows(commands, choreography, strikes, index)
         for strike in strikes:
             prepare(commands, choreography, cast, strike, index)
         free_from, landed = 0, steps_after(strikes, index)
@@ -51,14 +62,14 @@ def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: So
         locked += lock_body(commands, choreography, cast, index, sources or {}, strikes)
         columns.append(commands)
     rows = list(zip(*columns, strict=True))
-    return Plan(*start_places(choreography, terrain, rows[0]), rows, strikes, tuple(locked))
+    return Plan(*start_places(choreography, terrain, rows[0], cast), rows, strikes, tuple(locked))
 
 
 def keyed_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
     cues = hit_cues(choreography, cast, body)
-    for key in getattr(choreography, body.name).actions:
-        action = body.actions.keyed(key.action, f", frame {key.frame}")
-        cues[math.floor(choreography.step_at(key.frame))] = Playing(action, speed=key.speed) if action else None
+    for key in choreography.tracks[choreography.names.index(body.name)].actions:
+        action, at = body.actions.keyed(key.action, f", frame {key.frame}"), choreography.step_at(key.frame)
+        cues[math.floor(at)] = Playing(action, speed=key.speed, delay=at % 1) if action else None
     return cues
 
 
@@ -67,9 +78,12 @@ def _action_commands(choreography: Choreography, cues: Cues) -> list[Command]:
     keyed = cues[max(earlier)] if earlier else None
     if keyed:
         # A key before the range is already under way on the first frame.
-        progress = keyed.progress - max(earlier) * keyed.speed / (keyed.action.seconds * STEP_RATE)
+        progress = keyed.progress - (max(earlier) + keyed.delay) * keyed.speed / (keyed.action.seconds * STEP_RATE)
         if keyed.action.loops or progress < 1 or keyed.action.role == "death":
-            cues = {0: replace(keyed, progress=progress % 1 if keyed.action.loops else min(progress, 1.0)), **cues}
+            cues = {
+                0: replace(keyed, progress=progress % 1 if keyed.action.loops else min(progress, 1.0), delay=0.0),
+                **cues,
+            }
     commands, keyed = [], None
     for step in range(choreography.steps):
         if step in cues:
@@ -80,8 +94,23 @@ def _action_commands(choreography: Choreography, cues: Cues) -> list[Command]:
             commands.append(commands[-1] if commands[-1].start is None else Command(held=True, loop=keyed.action))
         else:
             keyed = keyed.advanced(0.0) if keyed and not keyed.finished else None
-            commands.append(_HELD if keyed else _FREE[0])
+            commands.append(_HELD if keyed else _FREE)
     return commands
+
+
+def _aim_at_targets(commands: list[Command], choreography: Choreography, track: Track) -> None:
+    firsts = [max(math.floor(choreography.step_at(key.frame)), 0) for key in track.targets]
+    for key, first, end in zip(track.targets, firsts, [*firsts[1:], len(commands)], strict=False):
+        for step in range(first, min(end, len(commands)) if key.target != NEAREST else 0):
+            commands[step] = replace(commands[step], target=choreography.names.index(key.target))
+
+
+def _await_blows(commands: list[Command], choreography: Choreography, strikes: Sequence[PlannedHit], body: int) -> None:
+    keyed = {math.floor(choreography.step_at(key.frame)) for key in choreography.tracks[body].actions}
+    for step in (int(each.at) + 1 for each in strikes if each.target == body and each.hit.reaction == "flinch"):
+        start = commands[step].start if step < len(commands) and step not in keyed else None
+        if start and start.action.role == "reaction":
+            commands[step] = replace(commands[step], if_struck=True)
 
 
 def _announce(commands: list[Command], cues: Cues) -> None:
@@ -131,7 +160,7 @@ def _follow(
 def _face(commands: list[Command], choreography: Choreography, body: Body, span: list[HeadingKey]) -> None:
     at = [choreography.step_at(key.frame) for key in span]
     arrivals = [math.floor(step) for step in at]
-    first = arrivals[0] - turning_steps(body.skeleton.leg_length) + 1
+    first = arrivals[0] - turning_steps(turning_size(body)) + 1
     for step in range(max(first, 0), min(math.ceil(at[-1]) + 1, len(commands))):
         heading, share = _heading(span, arrivals, step, body, UNPINNED)
         commands[step] = replace(commands[step], heading=heading, turn_share=share)
@@ -144,7 +173,7 @@ def _heading(
     index = min(bisect_left(arrivals, step), len(span) - 1)
     heading, previous = span[index].heading, span[index - 1].heading if index else initial
     if not isinstance(heading, str):
-        begins = arrivals[index] - turning_steps(body.skeleton.leg_length)
+        begins = arrivals[index] - turning_steps(turning_size(body))
         if index:
             begins = max(begins, arrivals[index - 1]) if isinstance(previous, str) else arrivals[index - 1]
         if step > begins or step >= arrivals[index]:
@@ -160,14 +189,17 @@ def _check_on_ground(terrain: Terrain, body: Body, span: list[PathKey]) -> None:
 
 
 def start_places(
-    choreography: Choreography, terrain: Terrain, opening: tuple[Command, ...] = _FREE
+    choreography: Choreography, terrain: Terrain, opening: tuple[Command, ...] = (), cast: Bodies = ()
 ) -> tuple[Array, Array]:
-    """Both roots (2, 3) and yaws (2,). A lock or a heading in the `opening` step's commands overrules a start."""
+    """The roots (N, 3) and yaws (N,). A lock or a heading in the `opening` step's commands overrules a start."""
     roots: list[Array] = []
     headings: list[float | None] = []
     needed = any(track.start.at is None for track in choreography.tracks)
-    defaults = axes.to_blender(default_starts(terrain if needed else Terrain.flat()))[:, :2]
-    for name, track, default, command in zip(BODIES, choreography.tracks, defaults, opening, strict=True):
+    teams, girths = choreography.teams, [body.skeleton.girth for body in cast] or [1.0] * len(choreography.names)
+    middle = default_starts(terrain if needed else Terrain.flat()).mean(0)
+    defaults = axes.to_blender(middle + team_starts(teams, girths))[:, :2]
+    fighters = zip(choreography.names, choreography.tracks, defaults, opening or [_FREE] * len(teams), strict=True)
+    for name, track, default, command in fighters:
         if command.recorded:
             roots.append(command.recorded.points[ROOT])
             headings.append(math.degrees(command.recorded.yaw))
@@ -184,7 +216,10 @@ def start_places(
             raise TerrainError(f"{name}, start: {_no_ground(at)}; move the start onto the terrain")
         roots.append(root)
         headings.append(heading)
-    facing = [float(bearing(other - own)) for own, other in pairwise([*roots, roots[0]])]
+    facing = []
+    for own, team in zip(roots, teams, strict=True):
+        enemies = [other - own for other, theirs in zip(roots, teams, strict=True) if theirs != team]
+        facing.append(float(bearing(min(enemies, key=lambda way: length(way)[0]))) if enemies else 0.0)
     return np.array(roots), np.array(
         [f if h is None else math.radians(h) for f, h in zip(facing, headings, strict=True)]
     )

@@ -4,19 +4,20 @@ import math
 
 import numpy as np
 
-from ..body.bodies import Bodies
+from ..body.bodies import Bodies, Body
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, length, unit, yaw_matrix
 from ..terrain.terrain import Terrain
 
 _PROBE = 0.3  # metres between the samples that look for a wall
 _STEP = 0.45  # metres up or down that a body can step between two of them
+_LONG_BODY = 1.15  # metres
 AROUND = yaw_matrix(np.arange(16) * np.pi / 8)[..., 2]
 
 
 def personal_space(cast: Bodies) -> float:
     """Metres between the roots at which the bodies are chest to chest."""
-    return 0.56 * sum(body.skeleton.leg_length for body in cast)
+    return sum(body.skeleton.girth for body in cast)
 
 
 def within_range(start: Array, wanted: Array, opponent: Array, nearest: float, furthest: float) -> Array:
@@ -96,3 +97,9 @@ def turn_limit(leg_length: float) -> float:
 def turning_steps(leg_length: float) -> int:
     """Steps that a body is given to come round to a heading."""
     return max(round(2.4 / turn_limit(leg_length)), 14)
+
+
+def turning_size(body: Body) -> float:
+    """The leg length whose `turn_limit` suits a fighter. A long body turns as a big one does, and size slows it."""
+    own = body.skeleton.leg_length / body.scale
+    return (max(own, _LONG_BODY) if body.skeleton.is_long else own) * body.scale ** (0.5 / 2.4)

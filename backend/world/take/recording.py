@@ -1,18 +1,18 @@
 """A take's rows, made ready to be played into the networks again: for a lock, or to continue from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
-from .. import state as layout
-from ..body.actions import ActionSet, Playing
+from ..body.actions import Action, ActionSet, Playing
 from ..body.bridge import pose_points
 from ..body.skeleton import ROOT
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
 from ..geometry.rotations import matrix_from, yaw_matrix, yaw_of
-from ..state import STEP_RATE
+from ..state import STEP_RATE, root_rotation, write_points, write_root
 from .take import Take
 
 
@@ -20,11 +20,12 @@ from .take import Take
 class Recorded:
     """One body on one step."""
 
-    state: Array  # (276,) of which this body's columns count
+    state: Array  # of the take's layout; this body's columns count
     points: Array  # (P, 3)
     yaw: float
     planted: Array
     playing: Playing
+    columns: tuple[slice, ...] = ()  # of its root's step, its pose and its root's rotation
 
 
 def recorded_steps(take: Take, body: int, timing: Choreography, steps: range) -> list[Recorded]:
@@ -33,14 +34,18 @@ def recorded_steps(take: Take, body: int, timing: Choreography, steps: range) ->
     at = np.array([own.step_at(timing.frame_at(step)) for step in steps]).round(6)
     rows = np.clip(np.floor(at).astype(int), 0, own.steps - 1)
     state, points = take.state[rows], played.points[rows]
+    layout = take.layout
     if own.fps != timing.fps or (at % 1).any():
         frames = np.array([timing.frame_at(step) for step in steps]) - take.frames[0]
         pose = played.scene_pose.resampled(np.clip(frames, 0, len(take.frames) - 1))
         points = pose_points(take.cast[body].skeleton, pose)
-        layout.write_root(state, body, yaw_matrix(yaw_of(matrix_from(pose.rotations[:, ROOT]))), np.zeros(3))
-        layout.write_points(state, body, points)
-    yaws = yaw_of(layout.root_rotation(state, body)).tolist()
-    return [Recorded(state[i], points[i], yaws[i], played.planted[row], clock[row]) for i, row in enumerate(rows)]
+        write_root(state, body, yaw_matrix(yaw_of(matrix_from(pose.rotations[:, ROOT]))), np.zeros(3), layout)
+        write_points(state, body, points, layout=layout)
+    yaws = yaw_of(root_rotation(state, body, layout)).tolist()
+    columns = layout.root_step[body], layout.pose[body], layout.rotation[body]
+    return [
+        Recorded(state[i], points[i], yaws[i], played.planted[row], clock[row], columns) for i, row in enumerate(rows)
+    ]
 
 
 def action_starts(take: Take, body: int) -> Array:
@@ -48,7 +53,7 @@ def action_starts(take: Take, body: int) -> Array:
     return _starts(take.cast[body].actions, take.actions[:, body], take.progress[:, body])
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=32)
 def clock_of(take: Take, body: int) -> list[Playing]:
     return clock_from(take.cast[body].actions, take.actions[:, body], take.progress[:, body])
 
@@ -59,13 +64,20 @@ def clock_from(actions: ActionSet, ids: Array, shares: Array) -> list[Playing]:
     clock: list[Playing] = []
     for first, end in zip(starts, [*starts[1:], len(progress)], strict=True):
         action = actions.find(int(ids[first]))
-        gain = progress[first + 1] - progress[first] if end > first + 1 and not action.loops else 0.0
-        now = Playing(action, progress[first], speed=round(gain * action.seconds * STEP_RATE, 6) or 1.0)
+        speed, delay = speed_and_delay(action, progress[first:end])
+        now = Playing(action, progress[first], speed=speed, delay=delay)
         clock.append(clock[-1].cut_to(now, clock[-1].action.speed) if clock else now)
         for step in range(first + 1, end):
             fading = clock[-1].outgoing or clock[-1]
             clock.append(replace(clock[-1].advanced(fading.action.speed), progress=progress[step]))
     return clock
+
+
+def speed_and_delay(action: Action, progress: Sequence[float]) -> tuple[float, float]:
+    """Of an action, from its progress on its first steps. One that was keyed between steps gains less on the first."""
+    gains = [] if action.loops else (np.diff(progress[:3]) * action.seconds * STEP_RATE).tolist()
+    speed = round(max(gains, default=0.0), 6) or 1.0
+    return speed, round(1 - gains[0] / speed, 5) % 1 if gains else 0.0
 
 
 def _starts(actions: ActionSet, ids: Array, progress: Array) -> Array:

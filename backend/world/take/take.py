@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,16 @@ import numpy as np
 from ...archives import pack_arrays, unpack_arrays
 from ...errors import MarionetteError, TakeError
 from ...files import read_bytes, write_bytes
-from ..body.bodies import Bodies, bodies_from_json, bodies_to_json
+from ..body.bodies import Bodies, body_from_json, layout_of
 from ..body.bridge import Pose
 from ..body.skeleton import ROOT
 from ..choreography.choreography import Choreography
 from ..choreography.file import parse_choreography
 from ..geometry.arrays import Array
-from ..state import BODIES, HUNTER, JOINTS, POINTS, POSE_SIZE, STATE_SIZE
+from ..state import BODIES, HUNTER, Layout
 from ..terrain.terrain import Terrain
 
-TAKE_VERSION = 1
+TAKE_VERSION = 2
 LIKELIEST = 4
 TERRAIN_MARGIN = 100.0  # metres of terrain kept around the fight
 
@@ -45,19 +45,42 @@ class NetworkOutputs:
     chances: Array  # (T, 2, LIKELIEST); all 0 on a step that has no choice to make
 
 
+@dataclass(frozen=True)
+class Contact:
+    """A striking part's first touch of another fighter in one swing. Fighters are their places in the cast."""
+
+    step: float  # fractional
+    by: int
+    on: int
+    part: str  # the joint at which the struck capsule ends
+    point: tuple[float, ...]
+    normal: tuple[float, ...]
+    speed: float  # metres a second
+    outcome: str
+
+
 @dataclass(frozen=True, eq=False)
 class Take:
     choreography: Choreography
     cast: Bodies
     terrain: Terrain
-    state: Array  # (T, 276)
-    origins: Array  # (2, 3) the roots before row 0
-    actions: Array  # (T, 2) ids
-    progress: Array  # (T, 2) through those actions, 0 to 1
+    state: Array  # (T, 276) for a monster and a hunter; see `Layout`
+    origins: Array  # (N, 3) the roots before row 0
+    actions: Array  # (T, N) ids
+    progress: Array  # (T, N) through those actions, 0 to 1
     frames: Array  # (F,)
     bodies: tuple[FighterMotion, ...]
     network_outputs: NetworkOutputs | None = None
+    contacts: tuple[Contact, ...] = ()
     stored: bytes = field(default=b"", init=False, repr=False)  # an edited copy does not inherit them
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.choreography.names
+
+    @property
+    def layout(self) -> Layout:
+        return layout_of(self.cast)
 
     def row_of(self, frame: int) -> int:
         if not self.frames[0] <= frame <= self.frames[-1]:
@@ -74,20 +97,27 @@ class Take:
         return pack_arrays(self.to_arrays(with_terrain), compress=True)
 
     def to_arrays(self, with_terrain: bool = True) -> dict[str, Any]:
-        meta = {"version": TAKE_VERSION, "choreography": self.choreography.to_json(), **bodies_to_json(self.cast)}
+        ids, timing = fighter_ids(self.choreography), self.choreography
+        listed = zip(timing.roster, ids, strict=True)
+        meta = {
+            "version": TAKE_VERSION,
+            "choreography": timing.to_json(),
+            "fighters": [{"name": each.name, "id": key, "body": each.body, "team": each.team} for each, key in listed],
+            "contacts": [asdict(contact) for contact in self.contacts],
+        }
         arrays = {name: getattr(self, name) for name in ("state", "origins", "actions", "progress", "frames")}
-        for name, joints, body in zip(BODIES, JOINTS, self.bodies, strict=True):
+        for key, body, played in zip(ids, self.cast, self.bodies, strict=True):
+            meta[key], joints = json.loads(body.described), len(body.skeleton.flesh) + 1
             arrays |= {
-                name: body.points[:, :joints],
-                f"planted_{name}": body.planted,
-                f"scene_{name}": body.scene_points[:, :joints],
-                f"scene_hips_{name}": body.scene_pose.hips,
-                f"scene_rotations_{name}": body.scene_pose.rotations,
+                key: played.points[:, :joints],
+                f"planted_{key}": played.planted,
+                f"scene_{key}": played.scene_points[:, :joints],
+                f"scene_hips_{key}": played.scene_pose.hips,
+                f"scene_rotations_{key}": played.scene_pose.rotations,
             }
-        hunter = self.bodies[HUNTER]
-        arrays["weapon"], arrays["scene_weapon"] = (
-            p[:, JOINTS[HUNTER] :] for p in (hunter.points, hunter.scene_points)
-        )
+            for suffix in _weapon_suffixes(key) if body.skeleton.weapon_points else ():
+                arrays[f"weapon{suffix}"] = played.points[:, joints:]
+                arrays[f"scene_weapon{suffix}"] = played.scene_points[:, joints:]
         arrays |= vars(self.network_outputs) if self.network_outputs else {}
         terrain = self.terrain.to_arrays() if with_terrain else {}
         return {**arrays, **terrain, "meta": json.dumps(meta)}
@@ -116,6 +146,16 @@ class Take:
         return self
 
 
+def fighter_ids(choreography: Choreography) -> tuple[str, ...]:
+    """What a take's arrays are named by. A fighter's name is the user's text, and never a key."""
+    return tuple(f"fighter_{each.id}" for each in choreography.roster) if choreography.fighters else BODIES
+
+
+def _weapon_suffixes(key: str) -> tuple[str, ...]:
+    """The first is that of version 1 too."""
+    return ("", f"_{key}") if key == BODIES[HUNTER] else (f"_{key}",)
+
+
 @contextmanager
 def _reading(source: str) -> Iterator[None]:
     try:
@@ -141,7 +181,13 @@ def load_take(path: Path) -> Take:
 
 
 def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
-    choreography, cast = parse_choreography(meta["choreography"]), bodies_from_json(meta)
+    choreography = parse_choreography(meta["choreography"])
+    ids, count = fighter_ids(choreography), len(choreography.roster)
+    cast = tuple(
+        body_from_json(each.name, meta[key], "" if each.name == each.body else each.body, each.scale)
+        for each, key in zip(choreography.roster, ids, strict=True)
+    )
+    layout = layout_of(cast)
     steps, frames = choreography.steps, choreography.frames[1] - choreography.frames[0] + 1
 
     def array(name: str, *shape: int) -> Array:
@@ -150,26 +196,31 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         return arrays[name]
 
     def points(prefix: str, body: int, rows: int) -> Array:
-        weapon = [array(f"{prefix}weapon", rows, 2, 3)] if body == HUNTER else []
-        return np.concatenate([array(prefix + BODIES[body], rows, JOINTS[body], 3), *weapon], axis=1)
+        armed, suffix = cast[body].skeleton.weapon_points, _weapon_suffixes(ids[body])[0]
+        weapon = [array(f"{prefix}weapon{suffix}", rows, armed, 3)] if armed else []
+        return np.concatenate([array(prefix + ids[body], rows, layout.points[body] - armed, 3), *weapon], axis=1)
 
     bodies = []
-    for index, body in enumerate(cast):
+    for index, (key, body) in enumerate(zip(ids, cast, strict=True)):
         scene = points("scene_", index, frames)
-        hips = array(f"scene_hips_{body.name}", frames, 3)
-        pose = Pose(scene[:, ROOT], hips, array(f"scene_rotations_{body.name}", frames, POINTS[index], 4))
-        planted = array(f"planted_{body.name}", steps, len(body.skeleton.legs)).astype(bool)
+        hips = array(f"scene_hips_{key}", frames, 3)
+        pose = Pose(scene[:, ROOT], hips, array(f"scene_rotations_{key}", frames, layout.points[index], 4))
+        planted = array(f"planted_{key}", steps, len(body.skeleton.legs)).astype(bool)
         bodies.append(FighterMotion(points("", index, steps), planted, scene, pose))
-    choices = (array(name, steps, len(BODIES), LIKELIEST) for name in ("likeliest", "chances"))
+    choices = (array(name, steps, count, LIKELIEST) for name in ("likeliest", "chances"))
+    contacts = [Contact(**each) for each in meta.get("contacts", ())]
+    if not all(each.by in range(count) and each.on in range(count) for each in contacts):
+        raise ValueError("a contact is of a fighter that it does not have")
     return Take(
         choreography,
         cast,
         terrain,
-        array("state", steps, STATE_SIZE),
-        array("origins", 2, 3),
-        array("actions", steps, 2),
-        array("progress", steps, 2),
+        array("state", steps, layout.size),
+        array("origins", count, 3),
+        array("actions", steps, count),
+        array("progress", steps, count),
         array("frames", frames),
         tuple(bodies),
-        NetworkOutputs(array("raw_pose", steps, POSE_SIZE), *choices) if "raw_pose" in arrays else None,
+        NetworkOutputs(array("raw_pose", steps, len(layout.pose_columns)), *choices) if "raw_pose" in arrays else None,
+        tuple(replace(each, point=tuple(each.point), normal=tuple(each.normal)) for each in contacts),
     )

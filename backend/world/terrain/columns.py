@@ -25,6 +25,10 @@ class Columns:
         self._ends = np.cumsum(self._counts)
         self._last, self._strides = self._shape - 1.0, np.array([self._shape[1], 1.0])
 
+    def arrays(self) -> tuple[Array, Array, tuple[float, ...]]:
+        """The boxes of each column in turn, where each column's end, and the grid: its origin, cell and shape."""
+        return self._entries, self._ends.astype(np.int64), tuple(map(float, (*self._origin, self._cell, *self._shape)))
+
     def at(self, plan: Array) -> tuple[Array, Array]:
         """For places (N, 2), pairs of a place's number and a box that may hold it."""
         cells = np.fmin(np.fmax(np.floor((plan - self._origin) / self._cell), 0.0), self._last)

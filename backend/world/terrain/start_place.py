@@ -1,9 +1,11 @@
 """Where a fight begins when nobody has said."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, length
+from ..geometry.rotations import UP, length, yaw_matrix
 from .terrain import Terrain
 
 START_DISTANCE = 4.0  # metres from the middle of a fight to each body
@@ -16,6 +18,19 @@ def default_starts(terrain: Terrain) -> Array:
     """Both roots (2, 3), either side of the origin or, if the terrain is elsewhere, of its best clearing."""
     at_origin = np.isfinite(terrain.ground(_STARTS, 0.0).height).all()
     return _STARTS if at_origin else _STARTS + find_start_place(terrain)
+
+
+def team_starts(teams: Sequence[int], girths: Sequence[float]) -> Array:
+    """Places (N, 3) round the origin: teams evenly on a ring, and each side by side. Two stand as `default_starts`."""
+    sides, places = list(dict.fromkeys(teams)), np.zeros((len(teams), 3))
+    widths = [max(3.2 * girth, 1.0) for girth in girths]
+    radius = max(START_DISTANCE, max(widths), sum(widths) / 4 * (len(sides) > 2)) * (len(sides) > 1)
+    for number, side in enumerate(sides):
+        members, angle = np.flatnonzero(np.equal(teams, side)), 2 * np.pi * number / len(sides)
+        edges = np.cumsum([0, *(widths[member] for member in members)])
+        across = (edges[:-1] + edges[1:] - edges[-1]) / 2
+        places[members] = (np.c_[across, 0 * across, 0 * across - radius] @ yaw_matrix(angle).T).round(6)
+    return places
 
 
 def find_start_place(terrain: Terrain) -> Array:

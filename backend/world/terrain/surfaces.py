@@ -11,6 +11,7 @@ from ..geometry.rotations import cross, length, unit
 from .columns import Columns, bounds
 
 _QUAD = np.array([[[0, 0], [1, 0], [0, 1]], [[0, 1], [1, 0], [1, 1]]])  # a cell's two triangles, as (row, column)
+FacetArrays = tuple[Array, Array, Array, Array, Array, tuple[float, ...]]
 
 
 class Crossings(NamedTuple):
@@ -36,6 +37,15 @@ class Facets:
         inverse = np.stack([-second[:, 2], second[:, 0], first[:, 2], -first[:, 0]], 1) / area[:, None]
         self._table = np.ascontiguousarray(np.column_stack([corners[:, 0], inverse, first[:, 1], second[:, 1]]))
         self._columns = Columns(*bounds(corners[:, :, ::2]))
+
+    def arrays(self) -> FacetArrays:
+        """For the compiled query."""
+        return self._table, self._normals, self._is_ceiling, *self._columns.arrays()
+
+    @staticmethod
+    def no_arrays() -> FacetArrays:
+        indices = np.zeros(0, np.int32), np.zeros(0, np.int64)
+        return np.zeros((0, 9)), np.zeros((0, 3)), np.zeros(0, bool), *indices, (0.0,) * 5
 
     def crossings(self, points: Array) -> Crossings:
         owner, triangle = self._columns.at(points[:, ::2])

@@ -176,10 +176,15 @@ class Terrain:
         return self.vertices.astype(float, copy=False)[self.triangles[self.stand_ins :]]
 
     @cached_property
-    def _surfaces(self) -> list[Facets | HeightField]:
+    def facets(self) -> Facets | None:
+        """The triangles that a vertical line can cross, but for those that stand in for the field."""
         corners = self._corners()
         upright = self.field and not np.abs(face_normals(corners)[:, 1]).any()
-        return [surface for surface in (self.field, None if upright else Facets(corners)) if surface]
+        return None if upright or self.is_flat else Facets(corners)
+
+    @cached_property
+    def _surfaces(self) -> list[Facets | HeightField]:
+        return [surface for surface in (self.field, self.facets) if surface]
 
     def _crossings(self, points: Array) -> Crossings:
         found = [surface.crossings(points) for surface in self._surfaces]

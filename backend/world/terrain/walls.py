@@ -22,6 +22,14 @@ class Walls:
     def __bool__(self) -> bool:
         return len(self._corners) > 0
 
+    def near(self, point: Array, reach: float) -> Array:
+        """The faces (K, 3, 3) whose boxes come within `reach` metres of a point, along each axis."""
+        if not self:
+            return self._corners
+        low, high = point - reach, point + reach
+        faces = self._columns.within(low[::2], high[::2]) if self._columns else np.arange(len(self._low))
+        return self._corners[faces[((self._low[faces] <= high) & (self._high[faces] >= low)).all(1)]]
+
     def crossed(self, starts: Array, ends: Array) -> Array:
         """Whether each segment (...,) passes through a wall, from either side."""
         starts, ends = np.broadcast_arrays(starts, ends)

@@ -1,0 +1,1 @@
+"""Trains one body, whose networks then meet any other."""

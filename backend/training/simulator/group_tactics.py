@@ -1,0 +1,80 @@
+"""How the teacher's fighters behave among any others. They know only what ActionGPT is told."""
+
+import math
+
+import numpy as np
+
+from ...world.body.actions import Action, Playing
+from ...world.geometry.arrays import Array
+from ...world.motion.awareness import Awareness, Combatant
+from ...world.rules.bodies import turn_limit, turning_size
+from ..clips.library import Library
+from .tactics import Tactics, View
+
+_STAMINA = 1.5  # seconds of recent attacking at which the urge to go on is halved
+_CIRCLING = 1.35  # radians off the line to the target, for a body that cannot strafe
+
+
+class GroupTactics(Tactics):
+    """The pair's tactics, with every target put at the distance of the rival that the ranges were measured on."""
+
+    def __init__(self, library: Library) -> None:
+        body = library.body
+        self._rival = body.rival_girth or body.skeleton.girth
+        super().__init__(library, library, body.skeleton.girth + self._rival)
+        self._turn_limit = turn_limit(turning_size(body))
+        self._spin_up = 0.55 * self._turn_limit**1.7
+        self._strafes = any(abs(gait.velocity[0]) > abs(gait.velocity[1]) for gait in body.actions.with_role("travel"))
+
+    def odds(self, own: Combatant, seen: Awareness) -> Array:
+        """The chance of each action, for a fighter that may choose."""
+        allowed = self._actions.choices(own.playing) & ~self._actions.forced
+        if allowed.sum() == 1:
+            return allowed * 1.0
+        self._seen, self._fresh = seen, 1 / (1 + (own.effort / _STAMINA) ** 5)
+        view = self._view(own.playing, seen)
+        appeal = np.array([self._urge(action, view) + 1e-6 for action in self._actions]) * allowed
+        return appeal / appeal.sum()
+
+    def step(self, own: Combatant, now: Playing, seen: Awareness) -> Array:
+        """The root's (x, z, turn)."""
+        view = self._view(now, seen)
+        if view.detour is None and not self._strafes and now.action.role == "travel":
+            near = min(max((self._longest + 3.0 - view.distance) / 2, 0.0), 1.0)
+            aside = near * _CIRCLING * min(max(3 * seen.spread, -1.0), 1.0)
+            room = view.distance + 2 * abs(aside)  # it is not walking into the target, so it need not pull up
+            view = View(now, now, room, view.bearing, view.exposure, view.bearing + aside)
+        return self.root_motion(now, view, own.motion[[0, 2, 3]])
+
+    def _view(self, now: Playing, seen: Awareness) -> View:
+        return View(now, Playing(self._actions.idle), seen.gap + self._rival, seen.bearing, seen.exposure, seen.detour)
+
+    def _urge(self, action: Action, view: View) -> float:
+        if self._seen.role == "death":
+            return {"idle": 1.0, "display": 0.01}.get(action.role, 0.0)
+        return self._appeal(action, view)
+
+    def _is_threatened(self, view: View) -> bool:
+        return self._seen.threat > 0.1
+
+    def _fit(self, action: Action, view: View) -> float:
+        seen, fit = self._seen, super()._fit(action, view)
+        near, crowded = view.distance < self._longest + 1.0, max(abs(seen.spread) - 0.15, 0.0)
+        keen = self._fresh * (0.03 if seen.waiting else 1.0) * (0.3 if seen.role in ("fall", "rise") else 1.0)
+        if action.role == "attack":
+            return 1.5 * fit * keen
+        if action.role in ("dodge", "guard"):
+            return 0.35 * fit
+        if action.role == "idle":
+            return fit + 0.35 * (1 - keen) * near * (abs(view.bearing) < 0.7)
+        if action.role == "display":
+            return fit * (1 + (1 - keen) * near)
+        if action.role != "travel":
+            return fit * (self._strafes or crowded < 0.1)
+        sideways, forwards = action.velocity
+        if abs(sideways) > abs(forwards):
+            return fit + 3.0 * crowded * near * (sideways * seen.spread > 0) * (action.speed < 2.5)
+        if forwards < 0:
+            return fit + 0.25 * (1 - keen) * (view.distance < self._longest - 0.3) * (action.speed < 2)
+        circling = 3.0 * crowded * (not self._strafes) * math.exp(-3 * math.log(action.speed / 1.4) ** 2)
+        return fit * (max(keen, 0.1) if near and abs(view.bearing) < 0.7 else 1.0) + circling

@@ -1,0 +1,42 @@
+"""What a clip cannot know: a body leans the way that it accelerates, and its tail comes round after it."""
+
+import numpy as np
+
+from ...world.body.kinematics import turn_subtree
+from ...world.body.skeleton import HIPS, Skeleton
+from ...world.geometry.arrays import Array
+from ...world.geometry.rotations import UP, about_axis, cross, length, yaw_matrix
+from ...world.state import STEP_RATE
+
+_LEAN, _MOST_LEAN = 0.035, 0.2  # radians for each metre a second squared, and at most
+_LEAN_STEPS = 3.0
+_TAIL_STEPS, _MOST_TAIL = 6.0, 0.9  # by which a tail's tip is behind the heading, and radians at most
+
+
+def follow_through(skeleton: Skeleton, points: Array, motion: Array, leaning: Array) -> Array:
+    """Change `points` (T, P, 3) of consecutive steps, in the root's frame. Returns how far to move the feet back.
+
+    `leaning` (T,) is how much of the lean counts: an attack or a roll has its own.
+    """
+    toes, velocity = points[:, skeleton.toes], motion[:, :3] * [1.0, 0.0, 1.0]
+    change = np.diff(velocity, axis=0, prepend=velocity[:1]) + motion[:, 3:] * cross(UP, velocity)
+    push = _lagging(_lagging(change * leaning[:, None], _LEAN_STEPS / 2), _LEAN_STEPS / 2) * STEP_RATE**2
+    push[:, 2] *= 0.3 if skeleton.is_long else 1.0  # a level body that pitches drives its nose into the ground
+    angles = _MOST_LEAN * np.tanh(_LEAN * length(push)[:, 0] / _MOST_LEAN)
+    turn_subtree(skeleton, points, HIPS, about_axis(cross(UP, push) + 1e-9, angles))
+
+    tail = [j for j, name in enumerate(skeleton.names) if name.startswith("tail") and len(skeleton.children[j])]
+    heading = np.cumsum(motion[:, 3:], axis=0)
+    for joint in tail:
+        behind, most = _lagging(heading, _TAIL_STEPS / len(tail)), _MOST_TAIL / len(tail)
+        turn_subtree(skeleton, points, joint, yaw_matrix(most * np.tanh((behind - heading)[:, 0] / most)))
+        heading = behind
+    return toes - points[:, skeleton.toes]
+
+
+def _lagging(values: Array, steps: float) -> Array:
+    """Values (T, K) that follow these `steps` behind."""
+    lagging = values.copy()
+    for row in range(1, len(values)):
+        lagging[row] += (lagging[row - 1] - values[row]) * steps / (1 + steps)
+    return lagging

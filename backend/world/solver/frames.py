@@ -1,0 +1,69 @@
+"""The solver on scene frames. It remembers nothing, so a frame depends only on the two steps either side of it."""
+
+import math
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from .compiling import compiled
+from .figure import Figure, place, sole
+from .ground import Floor
+from .solve import Demands, solve
+from .tasks import FIRM, LOOSE
+from .vectors import Vec, eased, mix, product, put, quat, spin_between, times, turn_by, vec
+
+_FAR_UP = 0.4  # of the leg's length, above which a foot is simply carried by its leg
+
+
+@compiled
+def feet_of(figure: Figure, floor: Floor, roots: Array, hips: Array, turns: Array) -> Array:
+    """(T, legs, 8): each foot's turn, its place, and the metres under it."""
+    feet = np.empty((len(roots), len(figure.legs), 8))
+    points, world = np.empty((len(figure.parents), 3)), np.empty((len(figure.parents), 4))
+    for row in range(len(roots)):
+        place(figure, vec(roots, row), hips[row], turns[row], points, world)
+        for leg in range(len(figure.legs)):
+            turn, at = quat(world, figure.legs[leg, 3]), vec(points, figure.legs[leg, 3])
+            put(feet[row], leg, (*turn, *at, sole(figure, floor, leg, points, world, at, turn)[0]))
+    return feet
+
+
+@compiled
+def settle(
+    figure: Figure,
+    floor: Floor,
+    demands: Demands,
+    steps: tuple[Array, Array, Array, Array],
+    share: float,
+    held: Array,
+    root: Vec,
+    hips: Array,
+    turns: Array,
+) -> None:
+    """Changes one frame's pose in place. `steps` are `feet_of` the steps either side, and which were planted.
+
+    The frame lies `share` of the way between them. Only the feet that are `held` (legs,) keep to their track.
+    """
+    (before, after, was_down, is_down), feet = steps, np.zeros((len(figure.legs), 8))
+    points, world = np.empty((len(turns), 3)), np.empty((len(turns), 4))
+    place(figure, root, hips, turns, points, world)
+    for leg in range(len(feet)):
+        low, high = min(before[leg, 7], after[leg, 7]), max(before[leg, 7], after[leg, 7])
+        if not held[leg] or high == math.inf:
+            continue
+        along = rise = share
+        if was_down[leg] != is_down[leg]:  # a foot leaves the ground before it travels, and arrives before it lands
+            late, early = share * share, 1 - (1 - share) ** 2
+            along, rise = (late, early) if was_down[leg] else (early, late)
+        first, last = (before[leg, 4], before[leg, 5], before[leg, 6]), (after[leg, 4], after[leg, 5], after[leg, 6])
+        turn = product(turn_by(times(spin_between(quat(before, leg), quat(after, leg)), along)), quat(before, leg))
+        at = mix(first, last, along)
+        room = sole(figure, floor, leg, points, world, at, turn)[0]
+        if room < math.inf:
+            wanted = max(before[leg, 7] + rise * (after[leg, 7] - before[leg, 7]), 0.0)
+            at = (at[0], at[1] + (wanted - room if high < _FAR_UP * figure.leg_length else max(-room, 0.0)), at[2])
+        carried, foot = eased(low / (_FAR_UP * figure.leg_length)), figure.legs[leg, 3]
+        turn = product(turn_by(times(spin_between(turn, quat(world, foot)), carried)), turn)
+        softness = FIRM if was_down[leg] and is_down[leg] else LOOSE
+        put(feet, leg, (*turn, *mix(at, vec(points, foot), carried), softness * (carried < 1)))
+    solve(figure, floor, demands, feet, root, hips, turns, points)

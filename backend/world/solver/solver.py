@@ -1,0 +1,68 @@
+"""The compiled solver, set up for one skeleton on one terrain."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.bridge import Pose
+from ..body.skeleton import HIPS, Skeleton
+from ..choreography.choreography import Rules
+from ..geometry.arrays import Array
+from ..terrain.terrain import Terrain
+from . import frames, stepping
+from .figure import figure_of
+from .ground import floor_of
+from .solve import Demands
+
+NO_WALLS = np.zeros((0, 3, 3))
+
+
+class Extras(NamedTuple):
+    """What a blow asks of a pose."""
+
+    pins: Array = np.zeros((0, 5))  # a place, the joint that must be there, and a softness
+    striking: int = -1  # the joint that carries a blade or a jaw
+    flesh: Array = np.zeros((0, 7))  # capsules that it must stay out of
+
+
+NO_EXTRAS = Extras()
+
+
+class Solver:
+    def __init__(self, skeleton: Skeleton, terrain: Terrain) -> None:
+        self.figure, self.floor, self._walls = figure_of(skeleton), floor_of(terrain), terrain.walls
+        self._reach = float(skeleton.reach.max() + skeleton.rest[HIPS, 1] + skeleton.radii.max())
+
+    def walls_near(self, root: Array) -> Array:
+        return self._walls.near(root, self._reach) if self._walls else NO_WALLS
+
+    def points(self, pose: Pose) -> Array:
+        return stepping.posed_points(self.figure, tuple(pose.root.tolist()), pose.hips, pose.rotations)
+
+    def correct(
+        self, rules: Rules, raw: Pose, contacts: Array, running: bool, extras: Extras, memory: stepping.Memory
+    ) -> tuple[Pose, Array, Array]:
+        """One step's pose, its points, and which feet are planted."""
+        given = self._demands(rules, raw.root, extras), (rules.feet, rules.inertia, running), tuple(raw.root.tolist())
+        hips, turns, points, planted = stepping.correct(
+            self.figure, self.floor, *given, raw.hips, raw.rotations, contacts, memory
+        )
+        return Pose(raw.root, hips, turns), points, planted
+
+    def adopt(self, raw: Pose, shown: Pose, planted: Array, memory: stepping.Memory) -> None:
+        """Make `shown` the result of a step that the solver did not have the last word on."""
+        poses = ((np.ascontiguousarray(each.hips), np.ascontiguousarray(each.rotations)) for each in (raw, shown))
+        stepping.adopt(self.figure, self.floor, tuple(raw.root.tolist()), *poses, np.array(planted), memory)
+
+    def feet_of(self, steps: Pose) -> Array:
+        return frames.feet_of(self.figure, self.floor, *map(np.ascontiguousarray, vars(steps).values()))
+
+    def settle(
+        self, rules: Rules, pose: Pose, steps: tuple[Array, ...], share: float, held: Array, extras: Extras = NO_EXTRAS
+    ) -> None:
+        """Changes one scene frame's pose in place; see `frames.settle`."""
+        given = self._demands(rules, pose.root, extras), steps, share, held, tuple(pose.root.tolist())
+        frames.settle(self.figure, self.floor, *given, pose.hips, pose.rotations)
+
+    def _demands(self, rules: Rules, root: Array, extras: Extras) -> Demands:
+        return Demands(rules.ground, self.walls_near(root) if rules.walls else NO_WALLS, *extras)

@@ -1,5 +1,6 @@
 """Blow depth and answered blows: what each swing touches, and whether reactions belong to contacts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,17 +32,22 @@ class Swing:
         return self.rows.start + np.flatnonzero(self.depths > -TOUCHING)
 
 
-def find_swings(take: Take, body: int, overlaps: Overlaps) -> list[Swing]:
-    """The first of each pair in `overlaps` is this body's."""
-    skeleton, on_flesh = take.cast[body].skeleton, np.isin(overlaps.joints[1], take.cast[1 - body].skeleton.flesh)
+def find_swings(take: Take, body: int, overlaps: Mapping[int, Overlaps]) -> list[Swing]:
+    """`overlaps` are by target. The first of each pair in them is this body's."""
+    skeleton = take.cast[body].skeleton
     depths_of: dict[str, Array] = {}
     swings = []
     for rows, action in _spans(take, body):
         if (impact := take.cast[body].actions.find(action).impact) and rows.stop > rows.start:
             striking = striking_joints(skeleton, impact.part)
             if impact.part not in depths_of:
-                chosen = on_flesh & np.isin(overlaps.joints[0], striking)
-                depths_of[impact.part] = overlaps.deepest(chosen, len(take.frames))[0]
+                depths = np.full(len(take.frames), -np.inf)
+                for target, pairs in overlaps.items():
+                    chosen = np.isin(pairs.joints[0], striking) & np.isin(
+                        pairs.joints[1], take.cast[target].skeleton.flesh
+                    )
+                    depths = np.maximum(depths, pairs.deepest(chosen, len(depths))[0])
+                depths_of[impact.part] = depths
             swings.append(Swing(rows, striking, depths_of[impact.part][rows]))
     return swings
 
@@ -69,11 +75,12 @@ def answers(take: Take, target: int, swings: list[Swing]) -> tuple[Array, Array]
     return caused, np.array(answered, bool)
 
 
-def hit_depth(take: Take, attacker: int, part: str, frame: int) -> float:
+def hit_depth(take: Take, attacker: int, part: str, frame: int, target: int | None = None) -> float:
     """Metres that `part` gets into any of the target in the action that plays on `frame`, or minus its least gap."""
     own, row = Motion.of(take, attacker), take.row_of(frame)
     rows = next(rows for rows, _ in _spans(take, attacker) if rows.start <= row < rows.stop)
-    return signed_depth(own[rows], striking_joints(own.skeleton, part), Motion.of(take, 1 - attacker)[rows])
+    other = Motion.of(take, 1 - attacker if target is None else target)
+    return signed_depth(own[rows], striking_joints(own.skeleton, part), other[rows])
 
 
 def _spans(take: Take, body: int) -> list[tuple[slice, int]]:

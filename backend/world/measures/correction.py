@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .. import state as layout
 from ..body.bridge import fit_pose, neighbours, pose_points
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import length, matrix_from
 from ..geometry.rows import chunks
+from ..state import local_points
 from ..take.take import Take
 from .surface import steps_of
 
@@ -19,9 +19,9 @@ def corrections(take: Take, body: int) -> Array:
     skeleton, played, steps, found = take.cast[body].skeleton, take.bodies[body], steps_of(take), []
     for rows in chunks(len(steps)):
         before, after, share = neighbours(steps[rows], len(take.state))
-        states = np.zeros((2, len(share), layout.STATE_SIZE))
-        states[..., layout.POSE_COLUMNS] = take.network_outputs.raw_pose[[before, after]]
-        raw = layout.local_points(states, body)
+        states = np.zeros((2, len(share), take.layout.size))
+        states[..., take.layout.pose_columns] = take.network_outputs.raw_pose[[before, after]]
+        raw = local_points(states, body, take.layout)
         # Between steps the bones turn, as they do in a take. What is not rigid about the points goes in a line.
         poses = fit_pose(skeleton, raw, np.eye(3))
         early, late = raw - pose_points(skeleton, poses)

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..geometry.rows import Rows
-from ..state import BODIES
 from ..take.take import Take
 from .blows import TOUCHING, Swing, answers, blow_depths, find_swings
 from .correction import corrections
@@ -19,26 +18,52 @@ from .slide import slide, sole_speeds
 from .surface import Motion
 
 SUNK, DEEP = 0.02, 0.1  # metres of skin under the ground, and of a part in another body, for the shares of frames
+CROWDED = 0.05  # metres of one trunk in another
 
 
 class MeasuredTake:
     """What both measures and problems need, worked out once. Lists are by body."""
 
     def __init__(self, take: Take) -> None:
-        self.take, self.motions = take, [Motion.of(take, body) for body in range(len(BODIES))]
+        self.take, self.motions = take, [Motion.of(take, body) for body in range(len(take.cast))]
+        self._overlaps: dict[tuple[int, int], Overlaps] = {}
 
     @cached_property
     def floating(self) -> list[Array]:
         return [floating_heights(motion, self.take.terrain) for motion in self.motions]
 
-    @cached_property
+    def others(self, body: int) -> list[int]:
+        return [other for other in range(len(self.motions)) if other != body]
+
+    def overlaps_of(self, body: int, other: int) -> Overlaps:
+        if body > other:
+            return self.overlaps_of(other, body).swapped()
+        if (body, other) not in self._overlaps:
+            self._overlaps[body, other] = find_overlaps(self.motions[body], self.motions[other], TOUCHING)
+        return self._overlaps[body, other]
+
+    @property
     def overlaps(self) -> list[Overlaps]:
-        found = find_overlaps(self.motions[0], self.motions[1], TOUCHING)
-        return [found, found.swapped()]
+        """Of a fight of two."""
+        return [self.overlaps_of(0, 1), self.overlaps_of(1, 0)]
+
+    def swings_at(self, body: int, *others: int) -> list[Swing]:
+        return find_swings(self.take, body, {other: self.overlaps_of(body, other) for other in others})
 
     @cached_property
     def swings(self) -> list[list[Swing]]:
-        return [find_swings(self.take, body, overlaps) for body, overlaps in enumerate(self.overlaps)]
+        """With their depths in anyone."""
+        return [self.swings_at(body, *self.others(body)) for body in range(len(self.motions))]
+
+    def trunk_depths(self, body: int) -> Array:
+        """Metres (F,) that its trunk is inside another's."""
+        depths, cast = np.zeros(len(self.take.frames)), self.take.cast
+        for other in self.others(body):
+            pairs = self.overlaps_of(body, other)
+            chosen = np.isin(pairs.joints[0], cast[body].skeleton.torso)
+            chosen &= np.isin(pairs.joints[1], cast[other].skeleton.torso)
+            depths = np.maximum(depths, pairs.deepest(chosen, len(depths))[0])
+        return depths
 
     def samples(self, body: int) -> "Samples":
         take, motion, striking = self.take, self.motions[body], np.zeros(len(self.take.frames))
@@ -53,8 +78,9 @@ class MeasuredTake:
             skin_depth(motion, take.terrain),
             blow_depths(self.swings[body]),
             striking,
-            *answers(take, body, self.swings[1 - body]),
+            *answers(take, body, [swing for other in self.others(body) for swing in self.swings_at(other, body)]),
             corrections(take, body),
+            self.trunk_depths(body),
         )
 
 
@@ -72,6 +98,7 @@ class Samples(Rows):
     reactions_caused: Array  # per reaction of this body
     contacts_answered: Array  # per contact on this body while it was open
     corrections: Array  # per frame
+    trunk_depths: Array
 
     def figures(self) -> dict[str, float]:
         """docs/measures.md defines each. With nothing to count, a figure is at its best."""
@@ -85,6 +112,7 @@ class Samples(Rows):
             "blow_depth": _percentile(self.blow_depths, 50),
             "worst_blow_depth": _percentile(self.blow_depths, 100),
             "deep_blow_frames": _mean(self.striking_depths > DEEP),
+            "crowded_frames": _mean(self.trunk_depths > CROWDED),
             "reactions": float(len(self.reactions_caused)),
             "reactions_caused": 1 - _mean(~self.reactions_caused),
             "open_contacts": float(len(self.contacts_answered)),

@@ -93,6 +93,22 @@ def take(play, hills):
     )
 
 
+@pytest.fixture(scope="session")
+def brawl(play):
+    """Every body, two sizes, a team, a name that is not safe as markup, a hit and a key between two steps."""
+    keyed = [{"frame": 1, "action": "idle"}, {"frame": 12, "action": "slash"}]
+    fighters = [
+        {"name": "Fang", "body": "wolf", "team": "wild", "start": {"at": [5, 2]}},
+        {"name": "<b>Zoë & co", "body": "hunter", "start": {"at": [0, -4]}},
+        {"name": "Rex", "body": "monster", "scale": 1.5, "team": "wild", "start": {"at": [0, 3]}},
+        {"name": "Ada", "body": "hunter", "start": {"at": [-7, -6]}, "actions": keyed},
+        {"name": "Blue", "body": "raptor", "team": "wild", "start": {"at": [-6, 2]}},
+    ]
+    fighters[2]["actions"] = keyed[:1]
+    hit = {"frame": 70, "by": "<b>Zoë & co", "on": "Rex", "action": "slash"}
+    return play(frames=[1, 90], fighters=fighters, hits=[hit])
+
+
 @pytest.fixture
 def marionette(monkeypatch, capsys):
     """Runs the command in this process. Returns its status, output and error output."""

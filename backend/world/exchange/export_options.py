@@ -6,13 +6,14 @@ from ...errors import MarionetteError, suggest
 
 GLTF, USD = (".glb", ".gltf"), (".usd", ".usda", ".usdc")
 FORMATS = (*GLTF, ".fbx", ".bvh", *USD)
+Z_UP = (*USD, ".blend")  # the others are written Y up
 PRESETS = {"none": ".glb", "unity": ".fbx", "unreal": ".fbx", "godot": ".glb"}  # and the suffix that each suggests
 
 
 @dataclass(frozen=True)
 class ExportOptions:
     preset: str = "none"
-    separate: bool = False  # a file for each body
+    separate: bool = False  # a file for each fighter
     in_place: bool = False
     with_camera: bool = False
     with_terrain: bool = False

@@ -1,5 +1,7 @@
 """Faults in how the bodies meet the ground and each other, frame by frame."""
 
+from itertools import combinations
+
 import numpy as np
 
 from ..body.skeleton import Skeleton
@@ -21,11 +23,18 @@ def foot_drags(take: Take, body: int) -> tuple[Array, Array]:
     return resting, moved * (resting & np.vstack([resting[:1], resting[:-1]]))
 
 
-def intended_contacts(take: Take) -> Array:
-    """Which of the monster's capsules (F, flesh) are delivering a blow, and so are meant to reach the hunter."""
-    body = take.cast[MONSTER]
+def larger_and_smaller(take: Take) -> list[tuple[int, int]]:
+    """Every pair of fighters once. An overlap is the smaller one's torso in any part of the larger."""
+    places = range(len(take.cast))
+    by_size = sorted(places, key=lambda place: -take.cast[place].skeleton.volume)
+    return list(combinations(by_size if take.choreography.fighters else places, 2))
+
+
+def intended_contacts(take: Take, fighter: int = MONSTER) -> Array:
+    """Which of its capsules (F, flesh) are delivering a blow, and so are meant to reach another fighter."""
+    body = take.cast[fighter]
     steps = [int(take.choreography.step_at(frame)) for frame in take.frames.tolist()]
-    ids, progress = take.actions[steps, MONSTER], take.progress[steps, MONSTER]
+    ids, progress = take.actions[steps, fighter], take.progress[steps, fighter]
     intended = np.zeros((len(steps), len(body.skeleton.names)), bool)
     for attack in body.actions:
         if attack.impact:

@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..geometry import axes
+from ..planner.hits import sides_of
 from ..take.take import Take
+from .contacts import contacts_of
 from .problems import HitResult
 from .spans import action_spans
 
@@ -13,11 +16,15 @@ EVENTS_VERSION = 1
 
 
 def events_of(
-    take: Take, hits: Sequence[HitResult], frames: tuple[int, int], cuts: Mapping[int, str] | None = None
+    take: Take,
+    hits: Sequence[HitResult],
+    frames: tuple[int, int],
+    cuts: Mapping[int, str] | None = None,
+    z_up: bool = False,
 ) -> list[dict[str, Any]]:
     """Those on `frames`, in order, with seconds from the first of them. An action that is under way starts at 0.
 
-    `cuts` names the camera that takes over on a frame.
+    `cuts` names the camera that takes over on a frame. Points and normals are Y up, as most formats are, unless `z_up`.
     """
     (first, last), timing, events = frames, take.choreography, []
 
@@ -37,7 +44,12 @@ def events_of(
             add("footstep", timing.frame_at(step + 1), body.name, foot=body.skeleton.names[body.skeleton.toes[leg]])
     keyed = (hit for hit in timing.hits if take.frames[0] <= hit.frame <= take.frames[-1])
     for hit, result in zip(keyed, hits, strict=False):
-        add("hit", hit.frame, hit.by, part=hit.part, landed=result.landed, gap=round(result.gap, 4))
+        on = take.names[sides_of(hit, take.cast)[1]]
+        add("hit", hit.frame, hit.by, on=on, part=hit.part, landed=result.landed, gap=round(result.gap, 4))
+    for contact in contacts_of(take):
+        point, normal = (np.array if z_up else axes.to_state)([contact.point, contact.normal]).tolist()
+        struck = {"on": contact.on, "part": contact.part, "outcome": contact.outcome}
+        add("contact", contact.frame, contact.by, **struck, point=point, normal=normal, speed=contact.speed)
     for frame, camera in (cuts or {}).items():
         add("cut", frame, "", camera=camera)
     return sorted(events, key=lambda event: event["time"])

@@ -2,26 +2,38 @@
 
 import numpy as np
 
-from .. import state as layout
+from ..choreography.fighters import find_fighter
 from ..geometry.arrays import Array
-from ..state import BODIES, HUNTER, JOINTS
+from ..state import BODIES
 from ..take.take import Take
 
 BLOCKS = ("roots", "monster", "hunter", "weapon", "rotations")
+POSE = "pose"  # the block of any fighter's joints
 
 
-def state_block(take: Take, step: int, block: str) -> list[tuple[int, str, Array]]:
-    """Rows of three numbers, each with the index of its first in the state. Together the blocks hold all 276."""
-    if block == "roots":
-        starts = [(layout.ROOT_STEP[body].start, f"{name} step") for body, name in enumerate(BODIES)]
-    elif block == "rotations":
-        columns = [(body, name, index, axis) for body, name in enumerate(BODIES) for index, axis in enumerate("XY")]
-        starts = [(layout.ROTATION[body].start + 3 * index, f"{name} {axis}") for body, name, index, axis in columns]
-    else:
-        body = HUNTER if block == "weapon" else BODIES.index(block)
-        names = take.cast[body].skeleton.names
-        joints = range(JOINTS[body], len(names)) if block == "weapon" else range(1, JOINTS[body])
-        starts = [(layout.POSE[body].start + 3 * (joint - 1), names[joint]) for joint in joints]
+def state_block(take: Take, step: int, block: str, body: int | None = None) -> list[tuple[int, str, Array]]:
+    """Rows of three numbers, each with the index of its first in the state; with `body`, only that fighter's.
+
+    `block` is one of BLOCKS, POSE or a fighter's name. Roots, poses, weapons and rotations hold the whole state.
+    """
+    layout, places = take.layout, list(range(len(take.cast))) if body is None else [body]
+    if block in BODIES and block not in take.names:
+        places = [place for place in places if take.cast[place].kind == block]
+    elif block not in ("roots", POSE, "weapon", "rotations"):
+        places = [find_fighter(block, take.names)]
+    starts = []
+    for place in places:
+        name, skeleton = take.names[place], take.cast[place].skeleton
+        if block == "roots":
+            starts.append((layout.root_step[place].start, f"{name} step"))
+        elif block == "rotations":
+            starts += [(layout.rotation[place].start + 3 * index, f"{name} {axis}") for index, axis in enumerate("XY")]
+        else:
+            joints = (
+                range(len(skeleton.flesh) + 1, len(skeleton.names)) if block == "weapon" else skeleton.flesh.tolist()
+            )
+            whose = f"{name} " * (len(places) > 1 and bool(take.choreography.fighters))
+            starts += [(layout.pose[place].start + 3 * (joint - 1), whose + skeleton.names[joint]) for joint in joints]
     return [(start, name, take.state[step, start : start + 3]) for start, name in starts]
 
 

@@ -1,5 +1,7 @@
 """Measures with a threshold, mostly on the steps. A rule can hide under them; `world.measures` has those it cannot."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..body.bridge import fit_pose
@@ -14,11 +16,11 @@ from ..state import HUNTER, MONSTER, STEP_RATE, root_rotation
 from ..take.take import Take
 from ..terrain.clearance import joint_clearance, sole_clearance
 from ..terrain.terrain import Terrain
-from .contact_problems import RESTING
+from .contact_problems import RESTING, larger_and_smaller
 from .pops import find_pops
 
 DEEP, SHALLOW = 0.15, 0.02  # metres under the ground
-INSIDE = 0.05  # metres of the hunter's torso in the monster
+INSIDE = 0.05  # metres of a torso in another fighter
 _SKATE_HEIGHT, _SKATE_RISE = 0.08, 0.03  # metres, and metres a step
 
 
@@ -28,14 +30,28 @@ def scene_clearance(take: Take, body: int) -> Array:
     return np.concatenate([joint_clearance(skeleton, take.terrain, points[rows]) for rows in chunks(len(points))])
 
 
-def scene_overlap(take: Take) -> Array:
-    """Metres (F, flesh) by which the hunter's torso is inside each of the monster's capsules, or 0 or less."""
-    (hunter, own), (monster, other) = ((take.cast[b].skeleton, take.bodies[b].scene_points) for b in (HUNTER, MONSTER))
-    overlap = np.zeros((len(own), len(monster.flesh)))
+def scene_overlap(take: Take, larger: int = MONSTER, smaller: int = HUNTER) -> Array:
+    """Metres (F, flesh) by which the smaller one's torso is inside each of the larger one's capsules, or 0 or less."""
+    (small, own), (large, other) = ((take.cast[b].skeleton, take.bodies[b].scene_points) for b in (smaller, larger))
+    overlap = np.zeros((len(own), len(large.flesh)))
     for rows in chunks(len(own)):
-        close = rows.start + np.flatnonzero(may_overlap(hunter, own[rows], monster, other[rows]))
-        overlap[close] = torso_overlap(hunter, own[close], monster, other[close]).max(1)
+        close = rows.start + np.flatnonzero(may_overlap(small, own[rows], large, other[rows]))
+        overlap[close] = torso_overlap(small, own[close], large, other[close]).max(1)
     return overlap
+
+
+def deepest_overlaps(take: Take) -> Array:
+    """Metres (N, F, 1) of each fighter's deepest overlap with any other."""
+    depths = np.zeros((len(take.cast), len(take.frames), 1))
+    for pair in larger_and_smaller(take):
+        depths[list(pair)] = np.maximum(depths[list(pair)], scene_overlap(take, *pair).max(1, keepdims=True))
+    return depths
+
+
+def separation(roots: Sequence[Array], body: int) -> Array:
+    """Level metres (T,) from one of the roots (T, 3) to the nearest other; 0 if it is alone."""
+    apart = [length((root - roots[body])[:, ::2])[:, 0] for other, root in enumerate(roots) if other != body]
+    return np.min(apart, axis=0) if apart else np.zeros(len(roots[body]))
 
 
 def skating(skeleton: Skeleton, terrain: Terrain, points: Array) -> tuple[Array, Array]:
@@ -52,9 +68,8 @@ def measure_body(take: Take, body: int, clearance: Array, overlap: Array) -> dic
     resting = np.abs(sole_clearance(skeleton, take.terrain, played.points)) < RESTING
     planted = played.planted | _for_three_steps(resting)
     bones = length(played.points - played.points[:, skeleton.parent_index])[:, HIPS + 1 :, 0]
-    pose = fit_pose(skeleton, played.points, root_rotation(take.state, body))
+    pose = fit_pose(skeleton, played.points, root_rotation(take.state, body, take.layout))
     _, popped = find_pops(take.cast[body], pose, take.actions[:, body], played.planted)
-    roots = [each.points[:, ROOT, ::2] for each in take.bodies]
     return {
         "penetrating_frames": _mean(deepest > DEEP),
         "penetrating_frames_2cm": _mean(deepest > SHALLOW),
@@ -66,7 +81,7 @@ def measure_body(take: Take, body: int, clearance: Array, overlap: Array) -> dic
         "pops": _mean(popped),
         "bone_stretch": _mean(bones.std(0) / bones.mean(0)),
         "overlapping_frames": _mean(overlap.max(1) > INSIDE),
-        "separation": _mean(length(roots[0] - roots[1])),
+        "separation": _mean(separation([each.points[:, ROOT] for each in take.bodies], body)),
     }
 
 
@@ -75,7 +90,7 @@ def hit_gap(take: Take, hit: Hit) -> float:
     impact, row = attack_of(hit, take.cast).impact, take.row_of(hit.frame)
     assert impact is not None
     (attacker, swing), (target, stance) = (
-        (take.cast[b].skeleton, take.bodies[b].scene_points[row]) for b in sides_of(hit)
+        (take.cast[b].skeleton, take.bodies[b].scene_points[row]) for b in sides_of(hit, take.cast)
     )
     parts = [target.names.index(hit.part)] if hit.part else target.flesh
     gaps = capsule_gaps(attacker, swing, np.array([attacker.names.index(impact.part)]), target, stance, np.array(parts))

@@ -1,4 +1,4 @@
-"""Problems that the measures find: floating, a root that leaps, and a blow or a limb deep in the other body."""
+"""Problems that the measures find: floating, a root that leaps, and a blow or a limb deep in another fighter."""
 
 from collections.abc import Iterator
 
@@ -9,19 +9,20 @@ from ..geometry.arrays import Array
 from ..measures.jolt import velocity_changes
 from ..measures.summary import DEEP, MeasuredTake
 from ..measures.surface import runs_of
-from ..state import BODIES, HUNTER, MONSTER
-from .contact_problems import limb_of
+from .contact_problems import larger_and_smaller, limb_of
 from .problem import Problem, problem_on
 
 _LEAP = 5.0  # metres a second that a root gains or loses within a step. A roll sets off with less.
 
 
 def motion_problems(measured: MeasuredTake) -> Iterator[Problem]:
-    for body in range(len(BODIES)):
+    for body in range(len(measured.motions)):
         for rows in runs_of(measured.floating[body] > 0):
             yield problem_on(measured.take, rows, body, "hips", "floating", measured.floating[body][rows])
         yield from _leaps(measured, body)
-    yield from _inside(measured)
+    dealing = [_dealing(measured, body) for body in range(len(measured.motions))]
+    for larger, smaller in larger_and_smaller(measured.take):
+        yield from _inside(measured, dealing, larger, smaller)
 
 
 def _leaps(measured: MeasuredTake, body: int) -> Iterator[Problem]:
@@ -31,29 +32,33 @@ def _leaps(measured: MeasuredTake, body: int) -> Iterator[Problem]:
         yield problem_on(measured.take, rows, body, "root", "leap", changes[rows] * seconds)
 
 
-def _inside(measured: MeasuredTake) -> Iterator[Problem]:
-    """The hunter's torso in the monster is an `overlap`. This is every other pair of their parts, each told once."""
-    take, dealing = measured.take, [_dealing(measured, body) for body in range(len(BODIES))]
-    hunter, pairs = take.cast[HUNTER].skeleton, measured.overlaps[HUNTER]
-    on_flesh = [np.isin(each.joints[1], take.cast[1 - b].skeleton.flesh) for b, each in enumerate(measured.overlaps)]
-    limbs = ~np.isin(pairs.joints[0], hunter.torso) & ~dealing[HUNTER] & ~dealing[MONSTER]
-    kinds = [(body, "deep_blow", dealing[body]) for body in range(len(BODIES))]
-    for body, kind, chosen in (*kinds, (HUNTER, "limb_inside", limbs)):
-        depths, joints = measured.overlaps[body].deepest(chosen & on_flesh[body], len(take.frames))
+def _inside(measured: MeasuredTake, dealing: list[Array], larger: int, smaller: int) -> Iterator[Problem]:
+    """The smaller one's torso in the larger is an `overlap`. This is every other pair of parts, each told once."""
+    take, pairs = measured.take, measured.overlaps_of(smaller, larger)
+    own, theirs = dealing[smaller][pairs.rows, pairs.joints[0]], dealing[larger][pairs.rows, pairs.joints[1]]
+    limbs = ~np.isin(pairs.joints[0], take.cast[smaller].skeleton.torso) & ~own & ~theirs
+    for body, other, kind, chosen in (
+        (larger, smaller, "deep_blow", theirs),
+        (smaller, larger, "deep_blow", own),
+        (smaller, larger, "limb_inside", limbs),
+    ):
+        overlaps = measured.overlaps_of(body, other)
+        on_flesh = np.isin(overlaps.joints[1], take.cast[other].skeleton.flesh)
+        depths, joints = overlaps.deepest(chosen & on_flesh, len(take.frames))
         for rows in runs_of(depths > DEEP):
             joint = take.cast[body].skeleton.names[joints[rows][depths[rows].argmax()]]
-            yield problem_on(take, rows, body, joint, kind, depths[rows])
+            yield problem_on(take, rows, body, joint, kind, depths[rows], other)
 
 
 def _dealing(measured: MeasuredTake, body: int) -> Array:
-    """Which of the overlaps (N,) are of a weapon, or of the limb that is dealing a blow."""
-    skeleton, pairs = measured.motions[body].skeleton, measured.overlaps[body]
+    """Which points (F, P) are of a weapon, or of the limb that is dealing a blow."""
+    skeleton = measured.motions[body].skeleton
     dealing = np.zeros((len(measured.take.frames), len(skeleton.names)), bool)
     dealing[:, _weapon(skeleton)] = True
     for swing in measured.swings[body]:
         if swing.striking[-1] not in _weapon(skeleton):
             dealing[swing.rows, limb_of(skeleton, skeleton.names[swing.striking[-1]])] = True
-    return dealing[pairs.rows, pairs.joints[0]]
+    return dealing
 
 
 def _weapon(skeleton: Skeleton) -> Array:

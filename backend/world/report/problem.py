@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from ..geometry.arrays import Array
-from ..state import BODIES
 from ..take.take import Take
 
 _WORDS = {
@@ -51,6 +50,7 @@ class Problem:
     kind: str
     size: float  # metres, or metres a second for "too_fast"
     worst: int | None = None  # the frame to look at, if not the first
+    other: str | None = None  # the fighter that it is inside, in a fight of more than two
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ class HitResult:
 
 
 def describe(problem: Problem) -> str:
-    return _WORDS.get(problem.kind, "").format(size=problem.size, cm=100 * problem.size) or problem.kind
+    words = _WORDS.get(problem.kind, "").format(size=problem.size, cm=100 * problem.size) or problem.kind
+    return f"{words} ({problem.other})" if problem.other else words
 
 
 def advice(problem: Problem) -> str:
@@ -71,7 +72,10 @@ def advice(problem: Problem) -> str:
     return _ADVICE.get(problem.kind, "")
 
 
-def problem_on(take: Take, rows: slice, body: int, joint: str, kind: str, sizes: Array) -> Problem:
+def problem_on(
+    take: Take, rows: slice, body: int, joint: str, kind: str, sizes: Array, other: int | None = None
+) -> Problem:
     """`sizes` are those of its rows."""
-    frames = take.frames[rows].tolist()
-    return Problem((frames[0], frames[-1]), BODIES[body], joint, kind, float(sizes.max()), frames[sizes.argmax()])
+    frames, inside = take.frames[rows].tolist(), take.names[other] if other is not None and len(take.cast) > 2 else None
+    worst = frames[sizes.argmax()]
+    return Problem((frames[0], frames[-1]), take.names[body], joint, kind, float(sizes.max()), worst, inside)

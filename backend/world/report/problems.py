@@ -15,12 +15,11 @@ from ..measures.blows import hit_depth
 from ..measures.summary import MeasuredTake
 from ..measures.surface import runs_of
 from ..planner.commands import LOOK_AHEAD
-from ..planner.hits import attack_of
+from ..planner.hits import attack_of, sides_of
 from ..planner.locks import EASE_STEPS
-from ..state import BODIES, MONSTER
 from ..take.take import Take
-from .contact_problems import foot_drags, intended_contacts
-from .measures import INSIDE, SHALLOW, hit_gap
+from .contact_problems import foot_drags, intended_contacts, larger_and_smaller
+from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap
 from .motion_problems import motion_problems
 from .problem import HitResult, Problem, describe, problem_on
 
@@ -36,19 +35,22 @@ _WALL_RISE, _WALL_SLOPE = 0.3, 1.5  # a root that rises more than this in a fram
 
 
 def find_problems(
-    take: Take, clearances: list[Array], overlap: Array, measured: MeasuredTake | None = None
+    take: Take, clearances: list[Array], overlap: Array | None = None, measured: MeasuredTake | None = None
 ) -> tuple[list[Problem], list[HitResult]]:
-    problems, results = list(_overlaps(take, np.where(intended_contacts(take), 0.0, overlap))), []
+    """`overlap` is the `scene_overlap` of a fight of two, if that is at hand."""
+    problems, results = list[Problem](), []
+    for pair in larger_and_smaller(take):
+        problems += _overlaps(take, *pair, scene_overlap(take, *pair) if overlap is None else overlap)
     problems += motion_problems(measured or MeasuredTake(take))
-    for index in range(len(BODIES)):
+    for index in range(len(take.cast)):
         problems += _penetrations(take, index, clearances[index])
         finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground)
         problems += [problem for find in finders for problem in find(take, index)]
     for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
-        gap, attack, body = hit_gap(take, hit), attack_of(hit, take.cast), BODIES.index(hit.by)
+        gap, attack, (body, target) = hit_gap(take, hit), attack_of(hit, take.cast), sides_of(hit, take.cast)
         swinging = take.action_names(hit.frame)[body] == attack.name
         assert attack.impact is not None
-        depth = hit_depth(take, body, attack.impact.part, hit.frame)
+        depth = hit_depth(take, body, attack.impact.part, hit.frame, target)
         as_keyed = swinging and (gap > LANDED) == (hit.reaction == "miss")
         results.append(HitResult(hit.frame, swinging and gap <= LANDED, gap, depth, as_keyed))
         if not as_keyed:
@@ -83,11 +85,13 @@ def _in_walls(take: Take, body: int) -> Iterator[Problem]:
         yield problem_on(take, rows, body, joint, "wall", through[rows].max(1))
 
 
-def _overlaps(take: Take, overlap: Array) -> Iterator[Problem]:
-    skeleton = take.cast[MONSTER].skeleton
+def _overlaps(take: Take, larger: int, smaller: int, overlap: Array) -> Iterator[Problem]:
+    if overlap.max() <= INSIDE:
+        return
+    skeleton, overlap = take.cast[larger].skeleton, np.where(intended_contacts(take, larger), 0.0, overlap)
     for rows in runs_of(overlap.max(1) > INSIDE):
         joint = skeleton.names[skeleton.flesh[overlap[rows].max(0).argmax()]]
-        yield problem_on(take, rows, MONSTER, joint, "overlap", overlap[rows].max(1))
+        yield problem_on(take, rows, larger, joint, "overlap", overlap[rows].max(1), smaller)
 
 
 def _path_problems(take: Take, body: int) -> Iterator[Problem]:
@@ -131,7 +135,7 @@ def _lost_keys(take: Take, body: int) -> Iterator[Problem]:
 def _lost_reactions(take: Take, body: int) -> Iterator[Problem]:
     """A keyed guard must be up when the blow arrives, and a keyed flinch must last long enough to be seen."""
     for hit in take.choreography.hits:
-        if hit.by != BODIES[body] and hit.reaction in ("flinch", "guard") and take.frames[0] <= hit.frame:
+        if sides_of(hit, take.cast)[1] == body and hit.reaction in ("flinch", "guard") and take.frames[0] <= hit.frame:
             at = take.choreography.step_at(hit.frame)
             if hit.reaction == "guard":
                 role, steps = "guard", slice(math.floor(at), math.ceil(at) + 1)
@@ -144,20 +148,20 @@ def _lost_reactions(take: Take, body: int) -> Iterator[Problem]:
 
 def _lost(take: Take, body: int, frame: int, kind: str, size: float, joint: str = "root") -> Problem:
     locked = _under_lock(take, body, frame, LOOK_AHEAD if joint == "root" and size else EASE_STEPS)
-    return Problem((frame, frame), BODIES[body], joint, "locked_key" if locked else kind, size)
+    return Problem((frame, frame), take.names[body], joint, "locked_key" if locked else kind, size)
 
 
 def _under_lock(take: Take, body: int, frame: int, early: int = LOOK_AHEAD) -> bool:
     """Whether the frame is locked, or within `early` steps before a lock."""
     step_at = take.choreography.step_at
-    locks = (lock.frames for lock in take.choreography.locks if BODIES[body] in lock.bodies)
+    locks = (lock.frames for lock in take.choreography.locks if lock.holds(take.names[body]))
     return any(step_at(first) - early - 1 <= step_at(frame) <= step_at(last) + 1 for first, last in locks)
 
 
 def _locked_off_ground(take: Take, body: int) -> Iterator[Problem]:
     """Where the ground under a lock has moved since."""
     roots, locked = take.bodies[body].scene_points[:, ROOT], np.zeros(len(take.frames), bool)
-    for lock in (lock for lock in take.choreography.locks if BODIES[body] in lock.bodies):
+    for lock in (lock for lock in take.choreography.locks if lock.holds(take.names[body])):
         locked |= (take.frames >= lock.frames[0]) & (take.frames <= lock.frames[1])
     off = np.abs(np.nan_to_num(roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height)) * locked
     for rows in runs_of(off > INSIDE):

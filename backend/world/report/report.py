@@ -1,12 +1,12 @@
-"""A take's measures, problems and hits together."""
+"""A take's measures, problems, hits and contacts together."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..measures.summary import MeasuredTake
-from ..state import BODIES
 from ..take.take import Take
-from .measures import measure_body, scene_clearance, scene_overlap
+from .contacts import ContactResult, contacts_of
+from .measures import deepest_overlaps, measure_body, scene_clearance
 from .problems import LANDED, HitResult, Problem, describe, find_problems
 
 __all__ = ["LANDED", "HitResult", "Problem", "Report", "build_report", "describe", "problem_report"]
@@ -14,9 +14,10 @@ __all__ = ["LANDED", "HitResult", "Problem", "Report", "build_report", "describe
 
 @dataclass(frozen=True)
 class Report:
-    measures: dict[str, dict[str, float]]  # by name, then by body
+    measures: dict[str, dict[str, float]]  # by name, then by fighter
     problems: list[Problem]  # worst first
     hits: list[HitResult]
+    contacts: list[ContactResult] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -24,24 +25,28 @@ class Report:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Report":
         problems = [Problem(**{**problem, "frames": tuple(problem["frames"])}) for problem in data["problems"]]
-        return cls(data["measures"], problems, [HitResult(**hit) for hit in data["hits"]])
+        contacts = [
+            ContactResult(**{**each, "point": tuple(each["point"]), "normal": tuple(each["normal"])})
+            for each in data.get("contacts", ())
+        ]
+        return cls(data["measures"], problems, [HitResult(**hit) for hit in data["hits"]], contacts)
 
 
 def build_report(take: Take) -> Report:
     measures: dict[str, dict[str, float]] = {}
-    overlap, clearances = scene_overlap(take), [scene_clearance(take, index) for index in range(len(BODIES))]
+    overlaps, clearances = deepest_overlaps(take), [scene_clearance(take, index) for index in range(len(take.cast))]
     measured = MeasuredTake(take)
-    for index, name in enumerate(BODIES):
-        figures = measured.samples(index).figures() | measure_body(take, index, clearances[index], overlap)
+    for index, name in enumerate(take.names):
+        figures = measured.samples(index).figures() | measure_body(take, index, clearances[index], overlaps[index])
         for measure, value in figures.items():
             measures.setdefault(measure, {})[name] = value
-    return Report(measures, *find_problems(take, clearances, overlap, measured))
+    return Report(measures, *find_problems(take, clearances, measured=measured), contacts_of(take))
 
 
 def problem_report(take: Take) -> Report:
-    """A report's problems and hits, without the time that its measures take."""
-    clearances = [scene_clearance(take, index) for index in range(len(BODIES))]
-    return Report({}, *find_problems(take, clearances, scene_overlap(take)))
+    """A report's problems, hits and contacts, without the time that its measures take."""
+    clearances = [scene_clearance(take, index) for index in range(len(take.cast))]
+    return Report({}, *find_problems(take, clearances), contacts_of(take))
 
 
 def hits_as_keyed(report: Report) -> int:

@@ -1,12 +1,13 @@
 """A take's actions as spans of frames: for the timeline, and for turning the model's choices into keys."""
 
 import math
-from dataclasses import dataclass
+from bisect import bisect_right
+from dataclasses import dataclass, replace
 
 from ..body.actions import Action
 from ..planner.planner import keyed_cues
-from ..state import BODIES, STEP_RATE
-from ..take.recording import action_starts
+from ..state import STEP_RATE
+from ..take.recording import action_starts, speed_and_delay
 from ..take.take import Take
 
 
@@ -23,20 +24,24 @@ class Span:
 
 def action_spans(take: Take, body: int) -> list[Span]:
     timing, cues = take.choreography, keyed_cues(take.choreography, take.cast, take.cast[body])
-    locks = [lock.frames for lock in timing.locks if BODIES[body] in lock.bodies]
+    locks = [lock.frames for lock in timing.locks if lock.holds(take.names[body])]
     starts = sorted({*action_starts(take, body).tolist(), *(step for step in cues if 0 <= step < timing.steps)})
-    spans = []
+    cued, spans = sorted(cues), list[Span]()
     for start, end in zip(starts, [*starts[1:], timing.steps], strict=True):
         action, progress = take.cast[body].actions.find(int(take.actions[start, body])), take.progress[start:end, body]
-        cued = max((step for step in cues if step <= start), default=None)
-        cue = None if cued is None else cues[cued]
-        keyed = cue is not None and cue.action.id == action.id and (action.loops or cued == start or start == 0)
+        latest = bisect_right(cued, start) - 1
+        cue = cues[cued[latest]] if latest >= 0 else None
+        keyed = cue is not None and cue.action.id == action.id and (action.loops or start in (0, cued[latest]))
+        speed, delay = speed_and_delay(action, progress[:3].tolist())
+        if cue and keyed and cued[latest] == start:
+            speed, delay = cue.speed, cue.delay
         impact = None
         if action.impact:
-            gain = progress[1] - progress[0] if len(progress) > 1 else 1 / (action.seconds * STEP_RATE)
-            strikes = start + (action.impact.progress - progress[0]) / max(gain, 1e-9)
+            strikes = start + delay + (action.impact.progress - progress[0]) * action.seconds * STEP_RATE / speed
             impact = timing.frame_at(strikes) if start <= strikes < end else None
         locked = any(math.floor(timing.step_at(a)) <= start <= timing.step_at(b) for a, b in locks)
-        frames = timing.frame_at(start), min(timing.frame_at(end), timing.frames[1] + 1)
-        spans.append(Span(*frames, action, keyed, locked, timing.key_frame(start), impact))
+        first = round(timing.frame_at(start + delay), 3) if delay else timing.frame_at(start)
+        if spans:
+            spans[-1] = replace(spans[-1], end=min(first, spans[-1].end))
+        spans.append(Span(first, timing.frames[1] + 1, action, keyed, locked, math.ceil(round(first, 6)), impact))
     return [span for span in spans if span.key_frame <= timing.frames[1]]  # the last step may lie beyond the last frame

@@ -6,11 +6,13 @@ from ..world.body.skeleton import HIPS, Skeleton
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import length
 from ..world.shots.shot import Shot, View
+from .labels import GROUND, SKY, first_labels, label_count, part_in_pair
 from .paint_job import PaintJob, Pictures, RasteriserCache
-from .raster import FIRST_BONE, GROUND, LABELS, SKY, Rasteriser, Surfaces
+from .raster import Rasteriser, Surfaces
 
 _PIXELS = 1280 * 720
 _FIRST_ID, _LAST_ID, _WEAPON_ID = (105, 195), (194, 254), 61
+_MASK_STEP = 15  # between the values of two fighters that share a channel
 _WHITE_AT = 0.5  # of the distance to the bodies
 
 
@@ -46,8 +48,9 @@ def papers_encoding(seen: Surfaces, view: View, ids: Array) -> Array:
 
 def bone_ids(skeletons: tuple[Skeleton, ...], tubes: bool) -> Array:
     """By label. A bone counts as the joint at its end, and joints are numbered depth first from the hips."""
-    ids = np.zeros(LABELS, np.float32)
-    for skeleton, label, first, last in zip(skeletons, FIRST_BONE, _FIRST_ID, _LAST_ID, strict=True):
+    ids = np.zeros(label_count(skeletons), np.float32)
+    for skeleton, label in zip(skeletons, first_labels(skeletons), strict=True):
+        first, last = _FIRST_ID[part_in_pair(skeleton)], _LAST_ID[part_in_pair(skeleton)]
         joints = len(skeleton.names) - skeleton.weapon_points
         order = [joint for joint in depth_first(skeleton, HIPS) if joint < joints]
         ids[label + np.array(order)] = np.minimum(first + np.arange(len(order)) + (not tubes), last)
@@ -73,11 +76,12 @@ def _normals(seen: Surfaces, view: View) -> Array:
 
 
 def _mask(seen: Surfaces, skeletons: tuple[Skeleton, ...]) -> Array:
-    """A channel each for the monster, the hunter and the weapon."""
-    colours = np.zeros((LABELS, 3), np.uint8)
-    for channel, (skeleton, first) in enumerate(zip(skeletons, FIRST_BONE, strict=True)):
-        end = first + len(skeleton.names)
-        colours[first : end - skeleton.weapon_points, channel] = colours[end - skeleton.weapon_points : end, 2] = 255
+    """A channel each for unarmed fighters, armed ones and weapons. The first fighter in each is 255."""
+    colours, values = np.zeros((label_count(skeletons), 3), np.uint8), [255, 255]
+    for skeleton, first in zip(skeletons, first_labels(skeletons), strict=True):
+        channel, weapon = part_in_pair(skeleton), first + len(skeleton.flesh) + 1
+        colours[first:weapon, channel] = colours[weapon : first + len(skeleton.names), 2] = values[channel]
+        values[channel] -= _MASK_STEP
     return colours[seen.labels]
 
 

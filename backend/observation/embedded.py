@@ -6,9 +6,11 @@ import numpy as np
 import torch
 
 from ..errors import MarionetteError, PackError, suggest
+from ..pack import MANIFEST_FILE, load_pack
 from ..world.geometry.arrays import Array
 from .conditioning import carried, conditioning_of
 from .embedded_network import SIZE, PainterNetwork, signed, small_reference
+from .labels import StandIns
 from .movies import read_picture
 from .paint_job import PaintJob, Pictures, RasteriserCache
 from .style import LOOKS_FOLDER, Style, chain_start, look_names
@@ -17,6 +19,7 @@ from .style import LOOKS_FOLDER, Style, chain_start, look_names
 class EmbeddedPainter:
     def __init__(self, folder: Path, device: torch.device) -> None:
         self._folder, self._device, self._network = folder, device, PainterNetwork.load(folder, device)
+        self._pair = load_pack(folder.parent if (folder.parent / MANIFEST_FILE).is_file() else None).cast
 
     @torch.inference_mode()
     def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
@@ -25,6 +28,7 @@ class EmbeddedPainter:
         rasteriser = rasterisers.rasteriser(shot, work.style.size_for(shot.aspect, SIZE[0] * SIZE[1]))
         style, wanted = network.style(self._tensor(small_reference(self._reference(work.style)))), set(work.frames)
         chain = sorted({each for frame in wanted for each in range(chain_start(frame), frame + 1)} & set(shot.views))
+        stand_ins = StandIns.of(shot.skeletons, self._pair)
         last: tuple[int, Array, Array] | None = None
         for done, frame in enumerate(chain):
             work.progress("Painting", done / len(chain))
@@ -33,7 +37,7 @@ class EmbeddedPainter:
             before = np.zeros((*seen.labels.shape, 4), np.uint8)
             if last and last[0] == frame - 1 and frame != chain_start(frame):
                 before = carried(shot, seen, view, shot.views[last[0]], *last[1:])
-            conditioning = torch.from_numpy(conditioning_of(seen, view.camera, sun))[None].to(self._device)
+            conditioning = torch.from_numpy(conditioning_of(seen, view.camera, sun, stand_ins))[None].to(self._device)
             painted = network.sample(conditioning, style, self._tensor(before), work.generator(frame))[0]
             if not painted.isfinite().all():
                 raise PackError("the painter gave a value that is not finite; copy or train the pack again")

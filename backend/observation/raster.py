@@ -21,11 +21,11 @@ from ..world.shots.camera import FAR, Camera
 from ..world.shots.daylight import SUN
 from ..world.shots.shot import View
 from ..world.terrain.terrain import Terrain
+from .labels import FIRST_BONE, GROUND, LABELS, SKY, first_labels, label_count
 from .tubes import Tubes
 
-SKY, GROUND = 0, 1
-FIRST_BONE = (2, 66)  # per body: a pixel's label is this plus the number of the joint that moves it
-LABELS = 128
+__all__ = ["FIRST_BONE", "GROUND", "LABELS", "SKY", "Rasteriser", "Surfaces", "ground_mesh"]
+
 _GROUND_COLOUR = (0.2, 0.24, 0.16)
 _SHADOW_SIDE, _SHADOW_DEPTH = 256, 60.0  # pixels of each body's shadow map, and the metres that it reaches
 
@@ -40,7 +40,7 @@ void main() {
 }"""
 _FRAGMENT_SHADER = """#version 330
 uniform sampler2DShadow shadows;
-uniform mat4 suns[2];
+uniform mat4 suns[BODIES];
 uniform vec4 nearest;  // ground is left out where this plane's value is negative
 in vec3 offset; in vec3 facing; in vec3 place; flat in vec2 mark;
 layout(location = 0) out vec4 out_offset;
@@ -50,10 +50,10 @@ void main() {
     if (mark.x == 1.0 && dot(vec4(offset, 1.0), nearest) < 0.0) discard;
     vec3 normal = normalize(facing);
     float light = 1.0;
-    for (int body = 0; body < 2; body++) {
+    for (int body = 0; body < BODIES; body++) {
         vec3 at = 0.5 + 0.5 * (suns[body] * vec4(offset + 0.04 * normal, 1.0)).xyz;
         if (all(lessThan(abs(at - 0.5), vec3(0.495))))
-            light *= textureLod(shadows, vec3(0.5 * (at.x + body), at.y, at.z - 0.0005), 0.0);
+            light *= textureLod(shadows, vec3((at.x + body) / BODIES, at.y, at.z - 0.0005), 0.0);
     }
     out_offset = vec4(offset, 1.0 - light); out_normal = vec4(normal, mark.x); out_rest = vec4(place, mark.y);
 }"""
@@ -95,21 +95,22 @@ class Rasteriser:
             context.release()
             raise MarionetteError(f"OpenGL draws at most {most} pixels each way here; choose a smaller size")
         self.size, self._skeletons, self._endless = size, skeletons, terrain.is_flat
+        maps = max(len(skeletons), 1)
         self._program, self._caster = (
             context.program(vertex_shader=_VERTEX_SHADER, fragment_shader=each)
-            for each in (_FRAGMENT_SHADER, _DEPTH_ONLY)
+            for each in (_FRAGMENT_SHADER.replace("BODIES", str(maps)), _DEPTH_ONLY)
         )
         layers = [context.renderbuffer(size, 4, dtype="f4") for _ in range(3)]
         self._target = context.framebuffer(layers, context.depth_renderbuffer(size))
-        self._shadows = context.depth_texture((2 * _SHADOW_SIDE, _SHADOW_SIDE))
+        self._shadows = context.depth_texture((maps * _SHADOW_SIDE, _SHADOW_SIDE))
         self._shadow_target = context.framebuffer(depth_attachment=self._shadows)
 
         self._meshes, self._tubes = [build_mesh(each) for each in skeletons], [Tubes(each) for each in skeletons]
         colours = np.concatenate([[_GROUND_COLOUR], *(mesh.colours for mesh in self._meshes)])
         self._palette, shades = np.unique(colours, axis=0, return_inverse=True)
         ground_shade, *body_shades = np.split(shades.ravel(), np.cumsum([1, *(len(m.colours) for m in self._meshes)]))
-        self._solid, self._thin = [], []
-        for mesh, tubes, first, shade in zip(self._meshes, self._tubes, FIRST_BONE, body_shades, strict=False):
+        self._solid, self._thin, firsts = [], [], first_labels(skeletons)
+        for mesh, tubes, first, shade in zip(self._meshes, self._tubes, firsts, body_shades, strict=False):
             self._solid.append(self._upload(mesh.vertices, mesh.triangles, first + mesh.joints, shade))
             self._thin.append(self._upload(np.zeros((len(tubes.joints), 3)), tubes.triangles, first + tubes.joints, 0))
         vertices, triangles = ground_mesh(terrain)
@@ -145,7 +146,7 @@ class Rasteriser:
                     )
                 )
             suns = self._cast_shadows(bodies, view, sun)
-            self._program["suns"].write(b"".join(map(_columns, (suns[0], suns[-1]))))
+            self._program["suns"].write(b"".join(map(_columns, suns)))
             self._program["clip_from_eye"].write(_columns(_clip_from_eye(camera)))
             self._program["nearest"].value = (*-camera.axes[:, 2], -ground_from)
             self._target.use()
@@ -157,13 +158,13 @@ class Rasteriser:
             for body in bodies:
                 body.seen.render()
             offsets, normals, rest = (self._read(layer) for layer in range(3))
-        labels = normals[..., 3].astype(np.uint8)
+        labels = normals[..., 3].astype(np.min_scalar_type(label_count(self._skeletons) - 1))
         return Surfaces(
             offsets[..., :3], normals[..., :3], labels, rest[..., :3], offsets[..., 3], rest[..., 3], self._palette
         )
 
     def _cast_shadows(self, bodies: Sequence["_Drawable"], view: View, sun: Array) -> list[Array]:
-        """Each body gets half of the map, fitted round it. Returns the matrices from the eye's frame into them."""
+        """Each body gets a map that is fitted round it. Returns the matrices from the eye's frame into them."""
         self._shadow_target.use()
         self._shadow_target.clear()
         axes, suns = swing(np.array([0.0, 0.0, 1.0]), -sun).T, []

@@ -13,9 +13,10 @@ from transformers import AutoTokenizer, UMT5EncoderModel
 from ..errors import ModelError
 from ..observation.control import bone_ids, papers_encoding
 from ..observation.embedded import EmbeddedPainter
+from ..observation.labels import first_labels, part_in_pair
 from ..observation.models import WORKING_BYTES, ModelFiles, Needs, fetch, loading, needs_of, place
 from ..observation.paint_job import PaintJob, Pictures, RasteriserCache, eight_bit, nearest_multiples, resized
-from ..observation.raster import FIRST_BONE, Rasteriser
+from ..observation.raster import Rasteriser
 from ..observation.style import PAPER_SIZE, Style
 from ..observation.video import CHUNK_FRAMES, VideoPainter
 from ..pack import PAINTER_FOLDER
@@ -155,8 +156,9 @@ class PaperPainter:
 def trained_ids(skeletons: tuple[Skeleton, ...]) -> Array:
     """`bone_ids`, but the release's own bodies get the ids that the model knows their bones by."""
     ids = bone_ids(skeletons, tubes=True)
-    for skeleton, label, added in zip(skeletons, FIRST_BONE, _TRAINING_NUMBERS, strict=True):
-        if set(skeletons[0].names) >= _RELEASES_JOINTS:
+    if any(set(skeleton.names) >= _RELEASES_JOINTS for skeleton in skeletons):
+        for skeleton, label in zip(skeletons, first_labels(skeletons), strict=True):
+            added = _TRAINING_NUMBERS[part_in_pair(skeleton)]
             numbers = ids[label + skeleton.flesh] - ids[label + HIPS]
             more = np.array([0, *added.values()])[np.searchsorted(list(added), numbers, side="right")]
             ids[label + skeleton.flesh] = np.minimum(ids[label + skeleton.flesh] + more, 254)

@@ -113,7 +113,7 @@ def retrain_painter(run: Run, render: Renderer, skins: Sequence[Skin] = ()) -> N
 def teach_scene(run: Run, pack: Pack, render: SceneRenderer, digest: str) -> None:
     """Copy `pack` to `run.output`, with its painter trained further on the scene that has this `digest`."""
     work = _work_folder(run, [bodies_to_json(pack.cast), digest])
-    dataset, sun = scene_dataset(render, _pairs(run), work, run.progress)
+    dataset, sun = scene_dataset(render, _pairs(run), work, run.progress, pack.cast)
     network, rate = _first_painter(pack, run.device)
     network.sun.copy_(torch.from_numpy(sun))
     train_painter(network, dataset, 60 * run.minutes, rate, work, run.progress)

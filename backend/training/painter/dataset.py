@@ -15,8 +15,11 @@ from ...dynamics.simulate import simulate
 from ...files import write_bytes
 from ...observation.conditioning import carried, conditioning_of
 from ...observation.embedded_network import SIZE, small_reference
+from ...observation.labels import StandIns
 from ...observation.raster import Rasteriser
+from ...pack import load_pack
 from ...progress import Progress
+from ...world.body.bodies import Bodies
 from ...world.choreography.choreography import Choreography
 from ...world.geometry.arrays import Array
 from ...world.shots.daylight import SUN
@@ -49,14 +52,16 @@ def fight_dataset(
     return _gathered(lambda seed, count: _fight(dynamics, skins, render, seed, count), pairs, work, progress)[0]
 
 
-def scene_dataset(render: SceneRenderer, pairs: int, work: Path, progress: Progress) -> tuple[PainterDataset, Array]:
-    """From a user's own scene, all in one look. Returns the direction of its sun too."""
+def scene_dataset(
+    render: SceneRenderer, pairs: int, work: Path, progress: Progress, cast: Bodies = ()
+) -> tuple[PainterDataset, Array]:
+    """From a user's own scene, all in one look, for a pack with that `cast`. Returns the direction of its sun too."""
 
     def part(seed: int, count: int) -> dict[str, Array]:
         arrays = render(count, seed, SIZE)
-        return dataset_of(Shot.from_arrays(arrays), arrays["pictures"], np.zeros(2 * count, int), arrays["sun"]) | {
-            "sun": arrays["sun"]
-        }
+        shot, looks, sun = Shot.from_arrays(arrays), np.zeros(2 * count, int), arrays["sun"]
+        stand_ins = StandIns.of(shot.skeletons, cast or load_pack().cast)
+        return dataset_of(shot, arrays["pictures"], looks, sun, stand_ins) | {"sun": sun}
 
     dataset, rest = _gathered(part, pairs, work, progress)
     return dataset, rest["sun"]
@@ -77,7 +82,9 @@ def _gathered(
     return PainterDataset(*map(torch.from_numpy, columns)), parts[0]
 
 
-def dataset_of(shot: Shot, pictures: Array, looks: Array, sun: Array = SUN) -> dict[str, Array]:
+def dataset_of(
+    shot: Shot, pictures: Array, looks: Array, sun: Array = SUN, stand_ins: StandIns | None = None
+) -> dict[str, Array]:
     """For a shot whose views come in pairs."""
     views, (height, width) = list(shot.views.values()), pictures.shape[1:3]
     with Rasteriser(shot.skeletons, shot.terrain, (width, height)) as rasteriser:
@@ -87,7 +94,8 @@ def dataset_of(shot: Shot, pictures: Array, looks: Array, sun: Array = SUN) -> d
     ]
     return {
         "conditioning": np.array(
-            [conditioning_of(each, view.camera, sun) for each, view in zip(seen, views, strict=True)], np.float16
+            [conditioning_of(each, view.camera, sun, stand_ins) for each, view in zip(seen, views, strict=True)],
+            np.float16,
         ),
         "pictures": pictures,
         "lasts": np.array(lasts),

@@ -52,7 +52,7 @@ def choose_pairs(shot: Shot, count: int, random: np.random.Generator) -> list[tu
     for index, row in enumerate(random.permutation(np.linspace(0, max(len(frames) - 2, 0), count).astype(int))):
         pair = [(frame, shot.views[frame]) for frame in (frames[row], frames[min(row + 1, len(frames) - 1)])]
         if index % 2:
-            target = pair[0][1].points[random.integers(2)][0] + random.uniform(0.9, 1.8) * UP
+            target = pair[0][1].points[random.integers(len(shot.skeletons))][0] + random.uniform(0.9, 1.8) * UP
             distance = np.exp(random.uniform(np.log(4), np.log(16)))
             eye = target + distance * (yaw_matrix(random.uniform(0, 2 * np.pi))[:, 2] + random.uniform(-0.05, 0.6) * UP)
             eye[1] = np.fmax(eye[1], shot.terrain.ground(eye, eye[1]).height + 1.2)

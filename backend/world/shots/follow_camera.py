@@ -1,6 +1,7 @@
 """The camera that follows a fight: on one side of the fighters, with all of them in the frame and none hidden."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,9 +46,15 @@ class _Boom:
         return self.middle[rows] + away * (self.distance[rows] * detours[..., 2])[..., None]
 
 
-def follow_cameras(points: tuple[Array, ...], terrain: Terrain, fps: float, aspect: float) -> list[Camera]:
-    """One camera per frame of the fighters' points (F, P, 3). It keeps to one side of the first two."""
-    boom, trunks = _usual_boom(points, terrain, fps, aspect), np.stack([_trunk(each) for each in points], axis=1)
+def follow_cameras(
+    points: tuple[Array, ...], terrain: Terrain, fps: float, aspect: float, teams: Sequence[int] = (), size: float = 1.0
+) -> list[Camera]:
+    """One camera per frame of the fighters' points (F, P, 3).
+
+    It keeps to one side of the line from the first fighter's team to the rest. `size` is 1 for a monster's fight.
+    """
+    boom = _usual_boom(points, terrain, fps, aspect, np.array(teams or range(len(points))), size)
+    trunks = np.stack([_trunk(each) for each in points], axis=1)
     detours = _detours(boom, trunks, terrain, fps)
     eyes = boom.eyes(np.arange(len(trunks)), detours)
     axes = Camera.looking(eyes, boom.middle, aspect).axes
@@ -66,13 +73,17 @@ def _trunk(points: Array) -> Array:
     return np.stack([points[:, HIPS], (points * upper[..., None]).sum(1) / upper.sum(1)[:, None]], axis=1)
 
 
-def _usual_boom(points: tuple[Array, ...], terrain: Terrain, fps: float, aspect: float) -> _Boom:
+def _usual_boom(
+    points: tuple[Array, ...], terrain: Terrain, fps: float, aspect: float, teams: Array, size: float
+) -> _Boom:
     roots = np.stack([each[:, ROOT] for each in points], axis=1)
-    middle = _smooth(roots.mean(1), 0.5 * fps) + 1.45 * UP
-    yaw = _smooth(np.unwrap(bearing(roots[:, 1 % len(points)] - roots[:, 0]))[:, None], 1.5 * fps)[:, 0] + _SIDE
+    middle = _smooth(roots.mean(1), 0.5 * fps) + 1.45 * size * UP
+    first = np.arange(len(teams)) == 0 if (teams == teams[0]).all() else teams == teams[0]
+    line = roots[:, ~first if len(teams) > 1 else first].mean(1) - roots[:, first].mean(1)
+    yaw = _smooth(np.unwrap(bearing(line))[:, None], 1.5 * fps)[:, 0] + _SIDE
     # A tail's tip may leave the frame; holding all of it in view would make a smaller fighter tiny.
     reach = 0.62 * length(np.concatenate(points, axis=1) - middle[:, None]).max(1)
-    spread = _smooth(np.maximum(length(roots - roots.mean(1, keepdims=True)).max(1) + 2.5, reach), 0.7 * fps)
+    spread = _smooth(np.maximum(length(roots - roots.mean(1, keepdims=True)).max(1) + 2.5 * size, reach), 0.7 * fps)
     level = spread / (np.tan(np.radians(FIELD_OF_VIEW) / 2) * min(aspect, 1.45) * np.hypot(1, 0.25))
     away, lift = (yaw_matrix(yaw)[..., 2] + 0.25 * UP) * level, np.zeros(len(middle))
     for share in (0.4, 0.6, 0.8, 1.0):

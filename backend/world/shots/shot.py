@@ -10,7 +10,9 @@ import numpy as np
 from ...errors import TakeError
 from ..body.bridge import world_rotations
 from ..body.skeleton import ROOT, Skeleton
+from ..choreography.choreography import MAX_FIGHTERS
 from ..geometry.arrays import Array
+from ..geometry.rotations import length, matrix_from
 from ..state import BODIES
 from ..take.take import Take
 from ..terrain.terrain import Terrain
@@ -19,6 +21,8 @@ from .follow_camera import follow_cameras
 from .shoulder_camera import shoulder_cameras
 
 WIDESCREEN = 16 / 9
+_USUAL_HEIGHT = 2.6  # metres of the tallest fighter, for which the follow camera has its distances
+_AHEAD = 5.0  # metres to the point that the shoulder camera looks at, behind a fighter without an enemy
 CAMERA_SHAPES = {"eye": (3,), "axes": (3, 3), "projection": (4, 4)}
 
 
@@ -73,7 +77,7 @@ class Shot:
     def to_arrays(self) -> dict[str, Any]:
         views = self.views.values()
         arrays = {name: np.array([getattr(view.camera, name) for view in views]) for name in CAMERA_SHAPES}
-        for index, name in enumerate(BODIES):
+        for index, name in enumerate(_array_names(len(self.skeletons))):
             arrays[f"points_{name}"] = np.array([view.points[index] for view in views])
             arrays[f"turns_{name}"] = np.array([view.turns[index] for view in views], np.float32)
         skeletons = json.dumps([skeleton.to_json() for skeleton in self.skeletons])
@@ -92,7 +96,9 @@ class Shot:
 
         if not frames or frames != sorted(set(frames)):
             raise ValueError("the frames are missing or out of order")
-        bodies = list(zip(BODIES, (len(skeleton.names) for skeleton in skeletons), strict=True))
+        if not 1 <= len(skeletons) <= MAX_FIGHTERS:
+            raise ValueError(f"it has {len(skeletons)} skeletons, and not 1 to {MAX_FIGHTERS}")
+        bodies = list(zip(_array_names(len(skeletons)), (len(each.names) for each in skeletons), strict=True))
         points = zip(*(array(f"points_{name}", count, 3) for name, count in bodies), strict=True)
         turns = zip(*(array(f"turns_{name}", count, 3, 3) for name, count in bodies), strict=True)
         cameras = map(Camera, *(array(name, *shape) for name, shape in CAMERA_SHAPES.items()))
@@ -103,7 +109,23 @@ class Shot:
 
 def following(take: Take, aspect: float = WIDESCREEN, shoulder: bool = False) -> list[Camera]:
     """The follow camera on every frame of the take: ours or, with `shoulder`, the paper's."""
+    timing = take.choreography
     if shoulder:
-        monster, hunter = (body.scene_points[:, ROOT] for body in take.bodies)
-        return shoulder_cameras(monster, hunter, take.terrain, take.choreography.fps, aspect)
-    return follow_cameras(tuple(body.scene_points for body in take.bodies), take.terrain, take.choreography.fps, aspect)
+        return shoulder_cameras(*_over_the_shoulder(take), take.terrain, timing.fps, aspect)
+    size = max(body.skeleton.height for body in take.cast) / _USUAL_HEIGHT if timing.fighters else 1.0
+    points = tuple(body.scene_points for body in take.bodies)
+    return follow_cameras(points, take.terrain, timing.fps, aspect, timing.teams, size)
+
+
+def _over_the_shoulder(take: Take) -> tuple[Array, Array]:
+    """The roots (F, 3) of the enemy that stays nearest to the first armed fighter, and of that fighter."""
+    roots, teams = [body.scene_points[:, ROOT] for body in take.bodies], take.choreography.teams
+    own = max(range(len(roots)), key=lambda place: bool(take.cast[place].skeleton.weapon_points))
+    ahead = roots[own] + _AHEAD * matrix_from(take.bodies[own].scene_pose.rotations[:, ROOT])[..., 2]
+    enemies = (root for root, team in zip(roots, teams, strict=True) if team != teams[own])
+    return min(enemies, key=lambda root: length(root - roots[own]).mean(), default=ahead), roots[own]
+
+
+def _array_names(count: int) -> list[str]:
+    """The first two have the names of protocol 1, whatever their bodies."""
+    return [*BODIES, *(f"fighter_{place}" for place in range(len(BODIES), count))][:count]

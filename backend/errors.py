@@ -65,9 +65,9 @@ def explained() -> Iterator[None]:
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for an unknown name: the closest known one, or else all of them."""
-    names = list(known)
+    names = {name.lower(): name for name in known}
     closest = difflib.get_close_matches(word.lower(), names, n=1)
-    return f"did you mean {closest[0]!r}?" if closest else f"choose one of: {', '.join(names)}"
+    return f"did you mean {names[closest[0]]!r}?" if closest else f"choose one of: {', '.join(names.values())}"
 
 
 def warn(message: str) -> None:

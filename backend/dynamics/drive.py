@@ -1,14 +1,15 @@
-"""The hunter played by hand in real time. What is played becomes action keys, which give the same fight again."""
+"""A fighter played by hand in real time. What is played becomes action keys, which give the same fight again."""
 
 import math
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ..world.body.actions import FREE
 from ..world.choreography.choreography import ActionKey, Choreography
-from ..world.state import HUNTER, STEP_RATE
+from ..world.choreography.fighters import find_fighter
+from ..world.state import BODIES, HUNTER, STEP_RATE
 from .run import Run
 
 _MOST_LEAD = STEP_RATE // 2  # steps by which the fight may be ahead of what the player sees
@@ -24,16 +25,24 @@ class Pad:
     shown: int | None = None  # the frame that the player sees, if the client says
 
 
-def without_keys_from(choreography: Choreography, frame: int) -> Choreography:
-    """The choreography to drive in: from `frame` on the hunter has no action keys."""
-    step = math.floor(choreography.step_at(frame))
-    earlier = tuple(key for key in choreography.hunter.actions if choreography.step_at(key.frame) < step)
-    return replace(choreography, hunter=replace(choreography.hunter, actions=earlier))
+def driven_place(choreography: Choreography, name: str | None = None) -> int:
+    """That of the fighter with this name; with none, of the first hunter, or else of the first fighter."""
+    if name:
+        return find_fighter(name, choreography.names, "drive: ")
+    return next((place for place, each in enumerate(choreography.roster) if each.body == BODIES[HUNTER]), 0)
 
 
-def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None]) -> list[ActionKey]:
-    """Play from `frame` until the pad stops or the fight ends. The last key frees the hunter again."""
-    start, actions = run.choreography, run.cast[HUNTER].actions
+def without_keys_from(choreography: Choreography, frame: int, fighter: str | None = None) -> Choreography:
+    """The choreography to drive in: from `frame` on the fighter has no action keys."""
+    step, body = math.floor(choreography.step_at(frame)), driven_place(choreography, fighter)
+    earlier = tuple(key for key in choreography.tracks[body].actions if choreography.step_at(key.frame) < step)
+    return choreography.with_track(body, actions=earlier)
+
+
+def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None], fighter: str | None = None) -> list[ActionKey]:
+    """Play from `frame` until the pad stops or the fight ends. The last key frees the fighter again."""
+    start, body = run.choreography, driven_place(run.choreography, fighter)
+    actions = run.cast[body].actions
     first, due, held = math.floor(start.step_at(frame)), 0.0, None
     keys: list[ActionKey] = []
     while not run.done and not (pad.stopped and keys):
@@ -43,14 +52,14 @@ def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None]) -> list[
             time.sleep(0.2 / STEP_RATE)
             continue
         if step >= first and math.floor(start.step_at(key_frame)) == step:
-            busy = held is not None and not held.loops and run.plan.commands[step][HUNTER].held
+            busy = held is not None and not held.loops and run.plan.commands[step][body].held
             wanted = (
                 None if busy else actions.find(pad.pressed.popleft() if pad.pressed else pad.stance or actions.idle.id)
             )
             if wanted and not (wanted.loops and wanted is held):
                 held = wanted
                 keys.append(ActionKey(key_frame, wanted.name))
-                run.replan(replace(start, hunter=replace(start.hunter, actions=(*start.hunter.actions, *keys))))
+                run.replan(start.with_track(body, actions=(*start.tracks[body].actions, *keys)))
         run.advance()
         watch(run)
         if run.step > first:

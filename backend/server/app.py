@@ -14,7 +14,7 @@ from .engine import Engine
 from .feed import Feed
 from .guard import Guard, body_of
 from .jobs import MOTION, PICTURES, Job, JobQueue, Work
-from .protocol import DONE, read_movie_request, read_paint_request, read_simulate_request
+from .protocol import DONE, SimulateRequest, read_movie_request, read_paint_request, read_simulate_request
 
 Status = dict[str, Any]
 Count = Annotated[int, Query(ge=0)]
@@ -28,8 +28,8 @@ def create_app(engine: Engine, jobs: JobQueue, token: str, hosts: Collection[str
             raise HTTPException(404, f"no job {job_id!r}; submit it again")
         return job
 
-    def submit(work: Callable[..., bytes], request: Any, queue: str = MOTION) -> Status:
-        feed = Feed()
+    def submit(work: Callable[..., bytes], request: Any, queue: str = MOTION, feed: Feed | None = None) -> Status:
+        feed = feed or Feed()
         return jobs.status(jobs.submit(partial(work, request, feed=feed), feed, queue))
 
     def in_painter_pool(work: Work, painter: str = PAINTERS[0]) -> Status:
@@ -53,7 +53,11 @@ def create_app(engine: Engine, jobs: JobQueue, token: str, hosts: Collection[str
 
     @app.post("/v1/drive", status_code=202)
     async def drive(request: Request) -> Status:
-        return submit(engine.drive, await _parsed(request, read_simulate_request))
+        def read(body: bytes) -> tuple[SimulateRequest, Feed]:
+            return (order := read_simulate_request(body)), engine.feed_for_driving(order)
+
+        order, feed = await _parsed(request, read)
+        return submit(engine.drive, order, feed=feed)
 
     @app.post("/v1/paint", status_code=202)
     async def paint(request: Request) -> Status:

@@ -15,7 +15,7 @@ import torch
 
 from ..archives import pack_arrays
 from ..devices import threads_for
-from ..dynamics.drive import drive, without_keys_from
+from ..dynamics.drive import drive, driven_place, without_keys_from
 from ..dynamics.run import Run
 from ..dynamics.simulate import simulate, simulate_variations
 from ..dynamics.snapshots import Snapshots
@@ -26,7 +26,6 @@ from ..pack import Pack
 from ..progress import Progress
 from ..system import GRAPHICS_LIBRARIES, require_libraries
 from ..version import __version__
-from ..world.body.bodies import bodies_digest
 from ..world.geometry.arrays import Array
 from ..world.report.report import problem_report
 from ..world.take.take import Take
@@ -49,7 +48,8 @@ class Engine:
             "device": str(device),
             "python": platform.python_version(),
             "torch": torch.__version__,
-            "cast": bodies_digest(pack.cast),
+            "cast": pack.digest,
+            "bodies": list(pack.kinds),
         }
 
     def simulate(self, request: SimulateRequest, progress: Progress, feed: Feed | None = None) -> bytes:
@@ -78,11 +78,19 @@ class Engine:
             replies = pool.map(lambda take: _reply(take, revision.lean, progress), takes)
             return pack_arrays({f"take_{index}": np.frombuffer(each, np.uint8) for index, each in enumerate(replies)})
 
+    def feed_for_driving(self, request: SimulateRequest) -> Feed:
+        """Input may arrive before the job begins, so its feed knows the fighter's actions from the start."""
+        choreography, _, revision = request
+        return Feed(actions=self.pack.cast_of(choreography)[driven_place(choreography, revision.driven)].actions)
+
     def drive(self, request: SimulateRequest, progress: Progress, feed: Feed) -> bytes:
         choreography, terrain, revision = self._indexed(request)
         opening, closing = choreography.frames
         frame = opening if revision.drive_from is None else min(max(revision.drive_from, opening), closing)
-        first, keyless = math.floor(choreography.step_at(frame)), without_keys_from(choreography, frame)
+        first, keyless = (
+            math.floor(choreography.step_at(frame)),
+            without_keys_from(choreography, frame, revision.driven),
+        )
 
         def watch(run: Run) -> None:
             feed.follow(run)
@@ -90,7 +98,7 @@ class Engine:
 
         with threads_for(self._dynamics):
             run = Run(self._dynamics, keyless, terrain, revision.sources, revision.base, self._snapshots, first)
-            keys = drive(run, frame, feed.pad, watch)
+            keys = drive(run, frame, feed.pad, watch, revision.driven)
         frames = [choreography.key_frame(first), choreography.key_frame(run.step)]
         return json.dumps({"frames": frames, "actions": [asdict(key) for key in keys]}).encode()
 

@@ -9,6 +9,7 @@ from ..archives import pack_arrays
 from ..dynamics.drive import Pad
 from ..dynamics.run import Run
 from ..errors import BackendError
+from ..world.body.actions import ActionSet
 from ..world.body.bodies import Bodies
 from ..world.body.skeleton import ROOT
 from ..world.geometry.arrays import Array
@@ -20,18 +21,19 @@ _BATCH = 16  # pictures
 @dataclass
 class Feed:
     first: int = 0  # the step of the first row
-    rows: list[tuple[Array, Array]] = field(default_factory=list)  # the state, and both roots
+    rows: list[tuple[Array, Array]] = field(default_factory=list)  # the state, and every root
     pictures: list[tuple[int, bytes] | None] = field(default_factory=list)  # None once they have been collected
     pad: Pad = field(default_factory=Pad)
+    actions: ActionSet | None = None  # those of the fighter that is driven
 
     def follow(self, run: Run) -> None:
         self.first = run.first
         self.rows += [(row.state, np.array([p[ROOT] for p in row.points])) for row in run.rows[len(self.rows) :]]
 
     def rows_since(self, count: int) -> bytes:
-        rows = self.rows[count:]
+        rows, (size, fighters) = self.rows[count:], map(len, self.rows[0]) if self.rows else (STATE_SIZE, len(BODIES))
         state, roots = ([row[part] for row in rows] for part in range(2))
-        shaped = {"state": np.reshape(state, (-1, STATE_SIZE)), "roots": np.reshape(roots, (-1, len(BODIES), 3))}
+        shaped = {"state": np.reshape(state, (-1, size)), "roots": np.reshape(roots, (-1, fighters, 3))}
         return pack_arrays({"first": self.first + count, **shaped})
 
     def pictures_since(self, count: int) -> bytes:
@@ -42,9 +44,10 @@ class Feed:
         return pack_arrays({str(frame): np.frombuffer(png, np.uint8) for frame, png in waiting})
 
     def play(self, message: bytes, cast: Bodies) -> None:
+        actions = self.actions or cast[HUNTER].actions
         try:
-            fields, find = json.loads(message), cast[HUNTER].actions.find
-            stance = find(fields.get("stance", self.pad.stance or cast[HUNTER].actions.idle.id))
+            fields, find = json.loads(message), actions.find
+            stance = find(fields.get("stance", self.pad.stance or actions.idle.id))
             pressed = [*map(find, fields.get("pressed", []))]
             shown = int(fields["shown"]) if "shown" in fields else self.pad.shown
         except (ValueError, AttributeError, TypeError, RecursionError, OverflowError) as error:

@@ -38,6 +38,7 @@ class Revision:
     drive_from: int | None = None
     seeds: tuple[int, ...] = ()  # of variations
     lean: bool = False  # the reply is compressed, and has no terrain
+    driven: str | None = None  # the name of the fighter to drive; by default the first hunter
 
 
 SimulateRequest = tuple[Choreography, Terrain, Revision]
@@ -75,6 +76,7 @@ def simulate_arrays(choreography: Choreography, terrain: Terrain, revision: Revi
     arrays: dict[str, Any] = {"choreography": json.dumps(choreography.to_json()), **terrain.to_arrays()}
     arrays |= {name: frame for name in _FRAMES if (frame := getattr(revision, name)) is not None}
     arrays |= {"seeds": np.array(revision.seeds, np.int64), "lean": revision.lean}
+    arrays |= {"driven": revision.driven} if revision.driven else {}
     takes = {f"source_{number}": take for number, take in enumerate(revision.sources.values())}
     if revision.sources:
         arrays["source_names"] = json.dumps(list(revision.sources))
@@ -109,6 +111,7 @@ def read_simulate_request(data: bytes) -> SimulateRequest:
             **{name: int(arrays[name]) for name in _FRAMES if name in arrays},  # type: ignore[arg-type]
             seeds=seeds,
             lean=bool(arrays.get("lean", False)),
+            driven=str(arrays["driven"]) if "driven" in arrays else None,
         )
         return parse_choreography(json.loads(str(arrays["choreography"]))), terrain, revision
 

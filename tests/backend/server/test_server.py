@@ -98,6 +98,23 @@ def test_a_drivers_bad_input_is_refused_and_the_drive_goes_on(call):
     ]
 
 
+def test_any_fighter_is_driven_by_its_name(call, brawl):
+    def request(name):
+        return simulate_request(
+            replace(brawl.choreography, frames=(1, 900), hits=()), brawl.terrain, Revision(driven=name)
+        )
+
+    status, reply = call("POST", "/v1/drive", request("Fing"))
+    assert status == 422 and b"did you mean 'Fang'" in reply
+    job = json.loads(call("POST", "/v1/drive", request("fang"))[1])
+    assert call("POST", f"/v1/jobs/{job['id']}/input", b'{"pressed": ["slash"]}')[0] == 422
+    follow(call, f"/v1/jobs/{job['id']}/input", b'{"pressed": ["bite"]}', lambda now: now["rows"] > job["rows"] + 5)
+    follow(call, f"/v1/jobs/{job['id']}/input", b'{"stop": true}')
+    rows = unpack_arrays(call("GET", f"/v1/jobs/{job['id']}/rows")[1])
+    assert (rows["state"].shape[1:], rows["roots"].shape[1:]) == (brawl.state.shape[1:], (5, 3))
+    assert "bite" in [key["action"] for key in json.loads(call("GET", f"/v1/jobs/{job['id']}/result")[1])["actions"]]
+
+
 def test_a_job_shows_progress_and_can_be_cancelled(call):
     job = follow(
         call,

@@ -14,6 +14,7 @@ from .backend.world.choreography.choreography import Choreography
 from .backend.world.choreography.file import load_choreography, parse_choreography
 from .backend.world.planner.fight_files import load_sources
 from .backend.world.planner.locks import Sources
+from .backend.world.report.contacts import ContactResult
 from .backend.world.report.report import HitResult, Problem, Report, build_report
 from .backend.world.take import take as take_files
 from .backend.world.take.take import Take
@@ -22,6 +23,7 @@ from .backend.world.terrain.terrain import Terrain
 
 __all__ = [
     "Action",
+    "ContactResult",
     "HitResult",
     "MarionetteError",
     "Problem",
@@ -48,13 +50,14 @@ class Simulator:
         from .backend.dynamics.snapshots import Snapshots
         from .backend.loading import load_dynamics
 
-        self._dynamics = load_dynamics(load_pack(None if pack is None else Path(pack)), pick_device(device))
+        self._pack = load_pack(None if pack is None else Path(pack))
+        self._dynamics = load_dynamics(self._pack, pick_device(device))
         self._snapshots = Snapshots()
 
     @property
     def actions(self) -> dict[str, list[Action]]:
         """By the body's name."""
-        return {body.name: list(body.actions) for body in self._dynamics.cast}
+        return {name: list(body.actions) for name, body in self._pack.kinds.items()}
 
     def simulate(
         self,
@@ -77,7 +80,7 @@ class Simulator:
     def variations(
         self, fight: Fight, seeds: Iterable[int], *, terrain: Terrain | None = None, progress: Progress = silent
     ) -> list[Take]:
-        """A take for each seed, in much less time than one after another."""
+        """A take for each seed."""
         from .backend.dynamics.simulate import simulate_variations
 
         read, checked = _Read.of(fight, terrain), [_checked(seed) for seed in seeds]
@@ -95,7 +98,7 @@ def simulate(fight: Fight, *, seed: int | None = None, pack: File | None = None,
 
 
 def report(take: Take) -> Report:
-    """The take's measures, problems and hits."""
+    """The take's measures, problems, hits and contacts."""
     return build_report(take)
 
 

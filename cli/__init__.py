@@ -9,7 +9,7 @@ from ..backend.errors import MarionetteError, explained, warnings_to
 from . import bench, blender, demo, doctor, fights, packs, pictures, service, train
 
 app = typer.Typer(
-    help="Simulate, inspect, paint and export fights between a hunter and a monster.",
+    help="Simulate, inspect, paint and export fights between hunters, monsters and beasts.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

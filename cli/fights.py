@@ -19,7 +19,6 @@ from ..backend.world.planner.planner import plan
 from ..backend.world.report.page import report_page
 from ..backend.world.report.problem import advice
 from ..backend.world.report.report import Report, build_report, describe
-from ..backend.world.state import BODIES
 from ..backend.world.take.take import Take, load_take, save_take
 from ..backend.world.terrain.formats.loading import load_terrain
 from . import blender
@@ -35,7 +34,7 @@ from .common import (
 )
 from .inputs import fight_inputs, pack_inputs
 
-_PROBLEMS_SHOWN = 20
+_SHOWN = 20  # problems, and contacts
 
 
 def actions(pack: PackOption = None, as_json: JsonOption = False) -> None:
@@ -44,7 +43,7 @@ def actions(pack: PackOption = None, as_json: JsonOption = False) -> None:
         body.name: [
             {"name": a.name, "id": a.id, "kind": a.kind, "seconds": a.seconds, "role": a.role} for a in body.actions
         ]
-        for body in reversed(load_pack(pack).cast)
+        for body in sorted(load_pack(pack).kinds.values(), key=lambda body: body.name)
     }
     if as_json:
         print(json.dumps(listing, indent=2))
@@ -72,7 +71,9 @@ def simulate_file(fight: Path, folder: Path | None, seed: int | None, device: st
     choreography = choreography if seed is None else replace(choreography, seed=seed)
     terrain = load_terrain(choreography.terrain, fight.parent, mesh=blender.read_mesh)
     sources = load_sources(choreography, fight.parent)
-    plan(choreography, pack.cast, terrain, sources)  # a bad key is refused before torch's slow import
+    plan(
+        choreography, pack.cast_of(choreography), terrain, sources
+    )  # a bad key is refused before the networks are loaded
 
     from ..backend.devices import pick_device
     from ..backend.dynamics.simulate import simulate
@@ -86,7 +87,7 @@ def report(
     as_json: JsonOption = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a page with plots.")] = None,
 ) -> None:
-    """Measure a take and list its problems."""
+    """Measure a take and list its problems and contacts."""
     if html and html.suffix.lower() not in (".html", ".htm"):
         raise MarionetteError(f"cannot write a page to {html}: give a file that ends in .html")
     loaded = load_take(take)
@@ -94,14 +95,14 @@ def report(
     if html:
         with protecting([take]):
             write_bytes(html, report_page(loaded, found, take.name).encode(errors="replace"))
-    print(json.dumps(found.to_json(), indent=2) if as_json else _as_text(found))
+    print(json.dumps(found.to_json(), indent=2) if as_json else _as_text(found, loaded.names))
 
 
 def export(
     take: TakeArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")],
     preset: Annotated[str, typer.Option(help=", ".join(PRESETS))] = "none",
-    separate: Annotated[bool, typer.Option("--separate", help="A file for each body.")] = False,
+    separate: Annotated[bool, typer.Option("--separate", help="A file for each fighter.")] = False,
     in_place: Annotated[bool, typer.Option("--in-place", help="Without root motion.")] = False,
     camera: Annotated[bool, typer.Option("--camera", help="With the follow camera.")] = False,
     terrain: Annotated[bool, typer.Option("--terrain", help="With the ground.")] = False,
@@ -123,18 +124,27 @@ def schema() -> None:
     print(json.dumps(SCHEMA, indent=2))
 
 
-def _as_text(found: Report) -> str:
-    lines = [f"{'measure':24}" + "".join(f"{body:>10}" for body in BODIES)]
-    lines += [f"{name:24}" + "".join(f"{row[body]:10.4f}" for body in BODIES) for name, row in found.measures.items()]
+def _as_text(found: Report, names: tuple[str, ...]) -> str:
+    widths = {name: max(10, len(name) + 2) for name in names}
+    lines = [f"{'measure':24}" + "".join(name.rjust(width) for name, width in widths.items())]
+    for measure, row in found.measures.items():
+        lines.append(f"{measure:24}" + "".join(f"{row[name]:{width}.4f}" for name, width in widths.items()))
     lines += ["", f"{len(found.problems)} problems" + ", worst first:" * bool(found.problems)]
-    for problem in found.problems[:_PROBLEMS_SHOWN]:
+    for problem in found.problems[:_SHOWN]:
         frames = "{} to {}".format(*problem.frames)
         lines.append(f"  frames {frames}: {problem.body} {problem.joint}, {describe(problem)} ({problem.kind})")
-    if len(found.problems) > _PROBLEMS_SHOWN:
+    if len(found.problems) > _SHOWN:
         lines.append("  ... --json lists them all")
     lines += dict.fromkeys(f"for {problem.kind}: {advice(problem)}" for problem in found.problems)
     for hit in found.hits:
         result = "landed" if hit.landed else f"{hit.gap:.2f} m from its target" + ", as keyed" * bool(hit.as_keyed)
         inside = f", and goes {100 * hit.depth:.0f} cm into the body" if hit.depth and hit.depth > 0 else ""
         lines.append(f"hit on frame {hit.frame}: {result}{inside}")
+    lines += ["", f"{len(found.contacts)} contacts" + ":" * bool(found.contacts)]
+    for each in found.contacts[:_SHOWN]:
+        lines.append(
+            f"  frame {each.frame:.1f}: {each.by} on {each.on} {each.part}, {each.speed:.1f} m/s ({each.outcome})"
+        )
+    if len(found.contacts) > _SHOWN:
+        lines.append("  ... --json lists them all")
     return "\n".join(lines)

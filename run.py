@@ -98,6 +98,8 @@ def set_up(
         install = [python_in(venv), "-m", "pip", "install", *arguments]
         if subprocess.run(install, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
             fail("pip could not install the dependencies; correct the error above, then run this again")
+    if module("marionette_fights", "compile", venv=venv):
+        fail("the solver could not be compiled; correct the error above, then run this again")
     stamp.write_text(wanted)
 
 

@@ -33,6 +33,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(packs.app, name="pack")
+app.command("compile")(doctor.compile_ahead)
 app.command("suggest")(train.suggest_moves)
 app.command(blender.CHILD_COMMAND, hidden=True)(blender.child)
 

@@ -37,8 +37,8 @@ _LOG_SECONDS = 10.0
 
 
 @contextmanager
-def shown_progress() -> Iterator[Progress]:
-    """A bar on a terminal, and an occasional line in a log. Both go to standard error."""
+def shown_progress(every: float = _LOG_SECONDS) -> Iterator[Progress]:
+    """A bar on a terminal, and a line `every` so many seconds in a log. Both go to standard error."""
     console = Console(stderr=True, markup=False, highlight=False)
     columns = (bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn())
     with bars.Progress(*columns, bars.TimeElapsedColumn(), console=console, disable=not console.is_terminal) as display:
@@ -48,7 +48,7 @@ def shown_progress() -> Iterator[Progress]:
         def update(stage: str, share: float) -> None:
             nonlocal logged
             title = stage.partition(":")[0]
-            if not console.is_terminal and (title not in tasks or time.monotonic() - logged > _LOG_SECONDS):
+            if not console.is_terminal and (title not in tasks or time.monotonic() - logged > every):
                 console.print(f"{stage} ({share:.0%})")
                 logged = time.monotonic()
             if title not in tasks:

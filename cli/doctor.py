@@ -1,4 +1,4 @@
-"""`marionette doctor`: what this computer can do, with which versions, and what is missing."""
+"""`marionette doctor` and `compile`: what this computer can do and what is missing, and making it ready."""
 
 import importlib.metadata
 import platform
@@ -11,15 +11,14 @@ from typing import Annotated
 
 import typer
 
-from ..backend.errors import MarionetteError
+from ..backend.errors import MarionetteError, warn
 from ..backend.pack import load_pack
 from ..backend.server.protocol import PROTOCOL
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.version import __version__
-from ..backend.world.choreography.choreography import Choreography
 from ..backend.world.terrain.terrain import Terrain
 from .blender import require_blender
-from .common import DeviceOption, PackOption
+from .common import DeviceOption, PackOption, shown_progress
 
 
 class Part(StrEnum):
@@ -46,21 +45,44 @@ def doctor(
         raise typer.Exit(1)
 
 
+def compile_ahead() -> None:
+    """Compile the solver and the networks now, and not in the first fight. It is needed once for each version."""
+    from ..backend.devices import pick_device
+    from ..backend.dynamics.warm_up import compile_loop
+    from ..backend.loading import load_dynamics
+
+    with shown_progress(every=1.0) as progress:
+        compile_loop(load_dynamics(load_pack(), pick_device("cpu")), progress)
+    if folder := _cache_folder():
+        print(f"Compiled into {folder}")
+
+
+def _cache_folder() -> Path | None:
+    """Warns if there is none."""
+    from ..backend.world.solver.compiling import cache_folder, is_cached
+
+    if not is_cached():
+        warn(f"cannot write {cache_folder()}, so every start compiles again; set NUMBA_CACHE_DIR to a folder of yours")
+    return cache_folder() if is_cached() else None
+
+
 def _networks(pack: Path | None, device: str) -> str:
     import torch
 
     from ..backend.devices import choose_device
-    from ..backend.dynamics.simulate import simulate
+    from ..backend.dynamics.warm_up import compile_loop
     from ..backend.loading import load_dynamics
     from ..backend.server import serve  # noqa: F401
 
     choice = choose_device(device)
     loaded = load_dynamics(load_pack(pack), choice.device)
-    simulate(loaded, Choreography((1, 2)), Terrain.flat())
+    with shown_progress() as progress:
+        compile_loop(loaded, progress)
+    _cache_folder()
     card = f", {torch.cuda.get_device_name(loaded.device)}" if loaded.device.type == "cuda" else ""
     if choice.note:
         print(f"Device: {choice.note}")
-    return f"{_versions('torch', 'numpy')} on {loaded.device}{card}"
+    return f"{_versions('torch', 'numba', 'numpy')} on {loaded.device}{card}"
 
 
 def _painting(pack: Path | None, device: str) -> str:

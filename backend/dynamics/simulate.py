@@ -15,6 +15,7 @@ from ..world.choreography.choreography import Choreography, Lock
 from ..world.geometry.arrays import Array
 from ..world.motion.finishing import Stepped, finish_take, scene_frames
 from ..world.planner.locks import KEPT, Sources
+from ..world.solver.compiling import compiling_reported
 from ..world.state import root_rotation
 from ..world.take.take import LIKELIEST, NetworkOutputs, Take, near_terrain
 from ..world.terrain.terrain import Terrain
@@ -45,7 +46,7 @@ def simulate(
     if base and keep_from is not None and max(keep_from, base.frames[0]) <= base.frames[-1]:
         rest = Lock((max(keep_from, int(base.frames[0])), int(base.frames[-1])), KEPT)
         played, sources[KEPT] = replace(choreography, locks=(*choreography.locks, rest)), base
-    with threads_for(dynamics):
+    with threads_for(dynamics), compiling_reported(progress):
         run = Run(dynamics, played, terrain, sources, base, snapshots)
         while not run.done:
             play_together(

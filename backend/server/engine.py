@@ -28,6 +28,7 @@ from ..system import GRAPHICS_LIBRARIES, require_libraries
 from ..version import __version__
 from ..world.geometry.arrays import Array
 from ..world.report.report import problem_report
+from ..world.solver.compiling import compiling_reported
 from ..world.take.take import Take
 from ..world.terrain.terrain import Terrain
 from .feed import Feed
@@ -96,7 +97,7 @@ class Engine:
             feed.follow(run)
             progress("Driving" if run.step >= first else "Catching up", run.step / choreography.steps)
 
-        with threads_for(self._dynamics):
+        with threads_for(self._dynamics), compiling_reported(progress):
             run = Run(self._dynamics, keyless, terrain, revision.sources, revision.base, self._snapshots, first)
             keys = drive(run, frame, feed.pad, watch, revision.driven)
         frames = [choreography.key_frame(first), choreography.key_frame(run.step)]

@@ -51,13 +51,14 @@ def installing(progress: Progress) -> Task[None]:
         ("Making the environment", 0.0, [sys.executable, "-m", "venv", folder]),
         ("Updating pip", 0.04, [*pip, "pip>=24.1"]),  # the first that reports its progress to a program
         (f"Torch for {build.name}", 0.08, [*pip, "--progress-bar=raw", *torch_builds.pip_arguments(build)]),
-        ("Other packages", 0.6, [*pip, "--progress-bar=raw", "-r", storage.REQUIREMENTS]),
-        ("Checking", 0.92, [python, "-P", ENTRY, "doctor", "--only=simulate"]),
+        ("Other packages", 0.5, [*pip, "--progress-bar=raw", "-r", storage.REQUIREMENTS]),
+        ("Compiling", 0.75, [python, "-P", ENTRY, "compile"]),
+        ("Checking", 0.95, [python, "-P", ENTRY, "doctor", "--only=simulate"]),
     ]
     for (stage, begins, command), ends in zip(steps, [*(step[1] for step in steps[1:]), 1.0], strict=True):
 
         def report(text: str, stage: str = stage, begins: float = begins, ends: float = ends) -> None:
-            words, share = _pip_progress(text)
+            words, share = _own_progress(text) or _pip_progress(text)
             progress(stage + words, begins + (ends - begins) * share)
 
         status, text = yield from running(command, log, report)
@@ -89,6 +90,11 @@ def _tidying(keep_downloads: bool) -> Task[None]:
         for parent, _, _ in os.walk(folder, topdown=False):
             shutil.rmtree(parent, ignore_errors=True)
             yield WORKING
+
+
+def _own_progress(text: str) -> tuple[str, float] | None:
+    percents = re.findall(r"^\w+ \((\d+)%\)", text, re.MULTILINE)
+    return ("", int(percents[-1]) / 100) if percents else None
 
 
 def _pip_progress(text: str) -> tuple[str, float]:

@@ -2,31 +2,80 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import platformdirs
+from numba.core import caching, event
+
+from ...progress import Progress
+from ..state import STEP_RATE
+from ..terrain.terrain import STEP_UP
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+STAGE = "Compiling"
+_HERE = Path(__file__).parent
+_SOURCES = (*sorted(_HERE.glob("*.py")), _HERE.parents[1] / "bodies" / "compiled.py")
+_functions: set[Callable[..., Any]] = set()
 
 
-def _cache_folder() -> Path:
-    """In the user's cache, since an install may be read-only.
+@cache
+def cache_folder() -> Path:
+    """In the user's cache, since an install may be read-only. Copies of the same code share it.
 
-    numba notices a change in a function's own file, but not in those that it calls. So each version of these files has
-    a folder of its own.
+    numba notices a change in a function's own file, but not in the functions or constants that it uses. So each
+    version of all those has a folder of its own.
     """
-    digest = hashlib.sha256(__name__.encode())
-    for file in sorted(Path(__file__).parent.glob("*.py")):
+    digest = hashlib.sha256(repr((__name__, numba.__version__, STEP_RATE, STEP_UP)).encode())
+    for file in _SOURCES:
         digest.update(file.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("marionette-fights") / "compiled"
     return Path(root) / digest.hexdigest()[:12]
 
 
-numba.config.CACHE_DIR = str(_cache_folder())  # type: ignore[attr-defined]
+class SharedLocator(caching.UserWideCacheLocator):
+    """numba's own locators go by a file's path, and some versions by its date."""
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder())
+
+    def get_source_stamp(self) -> bytes:
+        return hashlib.sha256(Path(self._py_file).read_bytes()).digest()
+
+
+@cache
+def is_cached() -> bool:
+    """False if the cache cannot be written, so that every process compiles for itself."""
+    return SharedLocator.from_function(compiled, __file__) is not None
 
 
 def compiled(function: Function) -> Function:
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    _functions.add(function)
+    others, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, f"{__name__}.SharedLocator"
+    try:
+        return numba.njit(cache=is_cached(), nogil=True, error_model="numpy")(function)
+    finally:
+        numba.config.CACHE_LOCATOR_CLASSES = others
+
+
+class _Reporter(event.Listener):
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._done = progress, set[Callable[..., Any]]()
+
+    def on_start(self, started: event.Event) -> None:
+        with suppress(Exception):  # numba would take a cancel for a type error; the work's next report raises it again
+            self._progress(STAGE, len(self._done & _functions) / len(_functions))
+
+    def on_end(self, ended: event.Event) -> None:
+        self._done.add(ended.data["dispatcher"].py_func)
+
+
+@contextmanager
+def compiling_reported(progress: Progress) -> Iterator[None]:
+    """Reports while anything has to be compiled, and not at all if the cache holds it."""
+    with event.install_listener("numba:compile", _Reporter(progress)):
+        yield

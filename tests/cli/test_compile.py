@@ -1,0 +1,55 @@
+"""`marionette compile` leaves nothing for a fight to compile, in any copy of the same code."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+FIGHTS = """
+import marionette_fights
+from marionette_fights import api
+from marionette_fights.backend.world.terrain.arena import rolling_arena, with_obstacles
+
+simulator, stages = api.Simulator(device="cpu"), set()
+fighters = [{"body": "hunter", "scale": 2}, {"body": "wolf", "team": 1}, {"body": "raptor", "team": 1}]
+fight = {"frames": [1, 60], "fighters": fighters, "hits": [{"frame": 50, "by": "wolf", "action": "bite"}]}
+options = {"progress": lambda stage, _: stages.add(stage)}
+api.save_take(simulator.simulate(fight, terrain=with_obstacles(rolling_arena(1, 20), 1), **options), "take.npz")
+simulator.simulate({**fight, "fps": 24, "locks": [{"frames": [20, 30], "take": "take.npz"}]}, **options)
+print(marionette_fights.__file__, *stages, sep="\\n")
+"""
+ONE_FUNCTION = """
+from marionette_fights.backend.world.solver import compiling, vectors
+print(compiling.cache_folder().name, compiling.is_cached(), vectors.dot((1.0, 2.0, 3.0), (1.0, 1.0, 1.0)))
+"""
+
+
+@pytest.fixture
+def copy(root, tmp_path):
+    skipped = shutil.ignore_patterns(".*", "__pycache__", "tests", "docs", "build", "demo", "painter")
+    return shutil.copytree(root, tmp_path / "install" / "marionette_fights", ignore=skipped, copy_function=shutil.copy)
+
+
+def run(copy, script, **variables):
+    environment = {**os.environ, "PYTHONPATH": str(copy.parent), **variables}
+    command = [sys.executable, "-B", "-c", script]
+    return subprocess.check_output(command, cwd=copy.parents[1], env=environment, text=True).split("\n")
+
+
+def test_a_copy_compiles_nothing_and_writes_nothing_into_itself(marionette, copy):
+    assert marionette("compile")[0] == 0
+    before = set(copy.rglob("*"))
+    file, *stages = run(copy, FIGHTS)
+    assert file.startswith(str(copy)) and "Simulating" in stages and "Compiling" not in stages
+    assert set(copy.rglob("*")) == before
+
+
+def test_other_code_gets_another_cache_and_none_is_needed(copy, tmp_path):
+    folder, cached, _ = run(copy, ONE_FUNCTION)[0].split()
+    with (copy / "backend" / "bodies" / "compiled.py").open("a") as file:
+        file.write("# changed\n")
+    (tmp_path / "file").touch()
+    other, *rest = run(copy, ONE_FUNCTION, NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"))[0].split()
+    assert other != folder and (cached, *rest) == ("True", "False", "6.0")

@@ -8,25 +8,24 @@ from typing import Any
 import bpy
 
 from ..backend.errors import MarionetteError, suggest
-from ..backend.world.choreography.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit
+from ..backend.world.choreography.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit, TargetKey
+from ..backend.world.choreography.fighters import find_fighter
 from ..backend.world.exchange.export_options import ExportOptions
 from ..backend.world.report.report import Report, build_report
 from ..backend.world.report.spans import Span, action_spans
-from ..backend.world.state import BODIES
 from ..backend.world.take.take import Take
 from ..backend.world.terrain.source import TerrainSource
 from .data import units
 from .data.curves import remove_keys
 from .export import exporting
-from .fight import cameras, inspection, takes
-from .fight.fight_objects import create_fight, drop_to_ground
+from .fight import cameras, fighters, inspection, roster, takes
+from .fight.fight_objects import create_fight, drop_to_ground, wait_at_starts
 from .fight.ground import scene_terrain
 from .fight.properties import HEADINGS
 from .painting import paint_tasks
 from .service import jobs
-from .service.preferences import current_pack
 from .simulation import choreography_files, range_edits, take_list, tasks, terrain_import
-from .timeline import keying, strip_edits
+from .timeline import fighter_edits, keying, strip_edits
 from .timeline import writing as writing
 from .timeline.channels import ALONG
 from .timeline.reading import read_choreography
@@ -43,12 +42,56 @@ class Fight:
 
     def __init__(self) -> None:
         self._scene_id = bpy.context.scene.session_uid
-        create_fight(bpy.context.scene, current_pack().cast)
+        create_fight(bpy.context.scene)
 
     @property
     def settings(self) -> Any:
         """`Scene.marionette`: terrain, seed, temperature, rules, auto and so on."""
         return self._scene.marionette
+
+    @property
+    def fighters(self) -> list[str]:
+        return fighters.names_of(self._scene)
+
+    def objects(self, body: str) -> Any:
+        """The fighter's `rig`, `start` and `handle`, and your own rig as `target`."""
+        return fighters.objects(fighters.find(self._scene, body))
+
+    def add_fighter(
+        self, body: str, name: str = "", team: str = "", scale: float = 1.0, at: tuple[float, ...] | None = None
+    ) -> str:
+        """`body` is one of the pack's, and `at` is where the fighter starts. Returns its name."""
+        name = fighter_edits.add(self._scene, body, name, team, scale)
+        if at is not None:
+            terrain = scene_terrain(self._scene, _depsgraph())
+            for marker in (self.objects(name).start, self.objects(name).handle):
+                units.place(self._scene, marker, at)
+                drop_to_ground(self._scene, marker, terrain)
+            wait_at_starts(self._scene)
+        return name
+
+    def duplicate_fighter(self, body: str, name: str = "") -> str:
+        return fighter_edits.duplicate(self._scene, body, name)
+
+    def rename_fighter(self, body: str, name: str) -> None:
+        roster.rename(fighters.find(self._scene, body), name)
+
+    def change_fighter(
+        self, name: str, body: str | None = None, team: str | None = None, scale: float | None = None
+    ) -> None:
+        """What is left out stays as it is."""
+        fighter_edits.check_scale(1.0 if scale is None else scale)
+        if body is not None:
+            fighter_edits.change_body(self._scene, name, body)
+        entry = fighters.find(self._scene, name)
+        entry.team, entry.scale = entry.team if team is None else team, scale or entry.scale
+
+    def remove_fighter(self, body: str) -> None:
+        fighter_edits.remove(self._scene, body)
+
+    def bring_back(self, name: str) -> None:
+        """A removed fighter, with its keys, its locks and the hits on it."""
+        fighter_edits.bring_back(self._scene, name)
 
     def import_terrain(
         self,
@@ -63,8 +106,20 @@ class Fight:
     def key_action(self, body: str, frame: int, action: str, speed: float = 1.0) -> None:
         writing.write_action(self._handle(body), keying.body_named(body), ActionKey(frame, action, speed))
 
-    def key_hit(self, by: str, frame: int, action: str, part: str | None = None, reaction: str | None = None) -> None:
-        writing.write_hit(self._handle(by), current_pack().cast, Hit(frame, by, action, part, reaction))
+    def key_hit(
+        self,
+        by: str,
+        frame: int,
+        action: str,
+        part: str | None = None,
+        reaction: str | None = None,
+        on: str | None = None,
+    ) -> None:
+        keying.write_hit(self._scene, Hit(frame, by, action, part, reaction, on))
+
+    def key_target(self, body: str, frame: int, target: str) -> None:
+        """`target` is a fighter's name, or "nearest"."""
+        keying.write_target(self._scene, body, TargetKey(frame, target))
 
     def key_root(
         self, body: str, frame: int, at: tuple[float, ...], heading: float | str = TRAVEL, release: bool = False
@@ -92,8 +147,13 @@ class Fight:
             writing.key_arrival(handle, frame)
 
     def remove_keys(self, body: str, first: int, last: int, kind: str | None = None) -> None:
-        """`kind` is "action", "hit" or "root". Without one, all go."""
-        kinds = {"action": writing.ACTION_CHANNELS, "hit": writing.HIT_CHANNELS, "root": writing.ROOT_CHANNELS}
+        """`kind` is "action", "hit", "root" or "target". Without one, all go."""
+        kinds: dict[str, tuple[str, ...]] = {
+            "action": writing.ACTION_CHANNELS,
+            "hit": writing.HIT_CHANNELS,
+            "root": writing.ROOT_CHANNELS,
+        }
+        kinds["target"] = writing.TARGET_CHANNELS
         if kind is not None and kind not in kinds:
             raise MarionetteError(f"there are no {kind!r} keys; choose one of: {', '.join(kinds)}")
         remove_keys(self._handle(body), kinds[kind] if kind else sum(kinds.values(), ()), first, last)
@@ -144,7 +204,7 @@ class Fight:
         return self.settings.takes.keys()
 
     def take(self, name: str = "") -> Take:
-        return takes.read(self._slot(name).holder)
+        return takes.named(self._scene, takes.read(self._slot(name).holder))
 
     def switch(self, name: str) -> None:
         take_list.switch(self._scene, take_list.index_of(self._scene, name))
@@ -165,7 +225,7 @@ class Fight:
         take_list.restore_keys(self._scene, _depsgraph())
 
     def spans(self, body: str) -> list[Span]:
-        return action_spans(self.take(), BODIES.index(keying.body_named(body).name))
+        return action_spans(self.take(), find_fighter(body, self.take().names, "the take has "))
 
     def report(self, armatures: bool = False) -> Report:
         """With `armatures`, of the fight as the scene plays it: with corrections, and on the terrain as it is now."""
@@ -197,7 +257,7 @@ class Fight:
     @property
     def choreography(self) -> Choreography:
         _depsgraph()
-        return read_choreography(self._scene, current_pack().cast)
+        return read_choreography(self._scene)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         choreography_files.save(self._scene, _depsgraph(), Path(bpy.path.abspath(os.fspath(path))))

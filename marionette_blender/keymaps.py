@@ -15,6 +15,8 @@ _ITEMS: tuple[tuple[tuple[str, str], str, str, str, bool], ...] = (
     (_LANES, "grab_strips", "D", "PRESS", True),
     (_LANES, "delete_strips", "X", "PRESS", False),
     (_LANES, "delete_strips", "DEL", "PRESS", False),
+    (_LANES, "scroll_lanes", "WHEELUPMOUSE", "PRESS", False),
+    (_LANES, "scroll_lanes", "WHEELDOWNMOUSE", "PRESS", False),
     (_VIEW, "drag_path_point", "LEFTMOUSE", "PRESS", False),
     (_TWEAK, "drag_path_point", "LEFTMOUSE", "PRESS", False),
 )

@@ -9,7 +9,18 @@ from .. import operators, panels
 from ..backend.errors import MarionetteError
 from . import keymaps
 from .data import edits
-from .fight import appending, fight_objects, ground, picking, playback, properties, rig_reading, takes, user_rigs
+from .fight import (
+    appending,
+    fight_objects,
+    ground,
+    picking,
+    playback,
+    properties,
+    rig_reading,
+    roster,
+    takes,
+    user_rigs,
+)
 from .painting import canvas, paint_tasks
 from .service import jobs
 from .simulation import auto_simulate, take_list
@@ -80,8 +91,9 @@ _drawing: list[tuple[Any, Any]] = []
 def register() -> None:
     properties.callbacks.terrain = fight_objects.settle_on_terrain
     properties.callbacks.take = take_list.on_index_change
+    properties.callbacks.name = roster.on_name_change
     properties.callbacks.auto = auto_simulate.look_again
-    auto_simulate.when_idle[:] = [paint_tasks.follow_playhead, handles.follow_fighters]
+    auto_simulate.when_idle[:] = [paint_tasks.follow_playhead, handles.follow_fighters, fight_objects.wait_at_starts]
     properties.register()
     browser.register()
     problems.register()
@@ -111,6 +123,7 @@ def unregister() -> None:
     problems.unregister()
     browser.unregister()
     properties.unregister()
+    lanes.forget()
     ground.forget_terrains()
     overlays.forget()
     canvas.forget()

@@ -1,6 +1,36 @@
 """Operators: each is a poll, its properties and one call into marionette_blender."""
 
-from . import backend, drive, export, fight, files, keys, paint, paper, strips, takes, training, user_rigs, viewport
+from . import (
+    backend,
+    drive,
+    export,
+    fight,
+    fighters,
+    files,
+    keys,
+    paint,
+    paper,
+    strips,
+    takes,
+    training,
+    user_rigs,
+    viewport,
+)
 
-_MODULES = (fight, keys, strips, viewport, takes, user_rigs, training, paper, paint, export, files, drive, backend)
+_MODULES = (
+    fight,
+    fighters,
+    keys,
+    strips,
+    viewport,
+    takes,
+    user_rigs,
+    training,
+    paper,
+    paint,
+    export,
+    files,
+    drive,
+    backend,
+)
 CLASSES = tuple(item for module in _MODULES for item in module.CLASSES)

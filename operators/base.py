@@ -43,6 +43,10 @@ class NeedsFight(Reporting):
         return context.scene.marionette.version > 0
 
 
+class ForFighter(NeedsFight):
+    body: StringProperty(description="A fighter's name", default="monster", options={"HIDDEN"})
+
+
 class NeedsTake(NeedsFight):
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -1,8 +1,10 @@
-"""Play the hunter with the keyboard."""
+# mypy: disable-error-code="valid-type"
+"""Play a fighter with the keyboard."""
 
 from typing import Any
 
 import bpy
+from bpy.props import StringProperty
 
 from ..marionette_blender.service import jobs
 from ..marionette_blender.simulation.driving import HELP, Driver
@@ -10,10 +12,12 @@ from .base import NeedsFight
 
 
 class Drive(NeedsFight, bpy.types.Operator):
-    """Play the hunter with the keyboard from this frame on. What you play replaces his action keys there"""
+    """Play the selected fighter with the keyboard from this frame on. What you play replaces its action keys there"""
 
     bl_idname = "marionette.drive"
     bl_label = "Drive"
+
+    body: StringProperty(description="A fighter's name. Empty: the selected one", options={"HIDDEN", "SKIP_SAVE"})
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -25,7 +29,7 @@ class Drive(NeedsFight, bpy.types.Operator):
     def run(self, context: Any) -> None:
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
-        self._driver = Driver(context.scene, context.evaluated_depsgraph_get())
+        self._driver = Driver(context.scene, context.evaluated_depsgraph_get(), self.body)
         self._driver.start()
 
     def invoke(self, context: Any, event: Any) -> set[str]:

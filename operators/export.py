@@ -28,7 +28,7 @@ def _tell(operator: Any, done: str, warnings: list[str]) -> None:
 
 
 class Export(Saving, NeedsTake, bpy.types.Operator):
-    """Write the bodies and their motion as glTF, FBX, BVH or USD, by the name's suffix"""
+    """Write the fighters and their motion as glTF, FBX, BVH or USD, by the name's suffix"""
 
     bl_idname = "marionette.export"
     bl_label = "Export"

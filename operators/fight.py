@@ -7,7 +7,6 @@ import bpy
 from ..marionette_blender.fight import inspection, takes
 from ..marionette_blender.fight.cameras import bake_follow_camera
 from ..marionette_blender.fight.fight_objects import create_fight
-from ..marionette_blender.service.preferences import current_pack
 from ..marionette_blender.simulation import tasks
 from ..marionette_blender.viewport.workspace import open_workspace
 from .base import NeedsFight, NeedsTake, Reporting
@@ -21,7 +20,7 @@ class NewFight(Reporting, bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     def run(self, context: Any) -> None:
-        create_fight(context.scene, current_pack().cast)
+        create_fight(context.scene)
 
     def invoke(self, context: Any, event: Any) -> set[str]:
         is_new, ended = not context.scene.marionette.version, self.execute(context)
@@ -55,7 +54,7 @@ class Simulate(NeedsFight, bpy.types.Operator):
 
 
 class BakeCamera(NeedsTake, bpy.types.Operator):
-    """Key an ordinary camera that keeps both bodies in view, and make it the scene's. Click again after a change"""
+    """Key an ordinary camera that keeps the fighters in view, and make it the scene's. Click again after a change"""
 
     bl_idname = "marionette.bake_camera"
     bl_label = "Camera"

@@ -16,7 +16,7 @@ from .base import RELATIVE_PATHS, NeedsFight, Reporting, Saving
 
 
 class LoadChoreography(Reporting, bpy.types.Operator):
-    """Replace this scene's keys and terrain with a choreography file's, and simulate it as a new take"""
+    """Replace this scene's fighters, keys and terrain with a choreography file's, and simulate it as a new take"""
 
     bl_idname = "marionette.load_choreography"
     bl_label = "Load Choreography"

@@ -6,17 +6,14 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ..backend.world.state import BODIES
-from ..marionette_blender.fight.properties import BODY_ITEMS
+from ..marionette_blender.fight.menus import range_items
 from ..marionette_blender.timeline import keying
 from ..marionette_blender.viewport import browser
-from .base import NeedsFight, NeedsTake
+from .base import ForFighter, NeedsFight, NeedsTake
 
 
-class ForBody(NeedsFight):
+class ForBody(ForFighter):
     bl_options = {"REGISTER", "UNDO"}
-
-    body: EnumProperty(name="Body", items=[(body, body.title(), "") for body in BODIES], options={"HIDDEN"})
 
 
 class KeyAction(ForBody, bpy.types.Operator):
@@ -81,6 +78,16 @@ class KeyHit(ForBody, bpy.types.Operator):
         keying.key_hit_now(context, self.body, self.action)
 
 
+class KeyTarget(ForBody, bpy.types.Operator):
+    """From this frame on, the fighter faces and attacks the chosen target"""
+
+    bl_idname = "marionette.key_target"
+    bl_label = "Key Target"
+
+    def run(self, context: Any) -> None:
+        keying.key_target_now(context, self.body)
+
+
 class KeyChoices(NeedsTake, bpy.types.Operator):
     """Turn every action that the model chose in this take into a key"""
 
@@ -88,7 +95,7 @@ class KeyChoices(NeedsTake, bpy.types.Operator):
     bl_label = "Key Choices"
     bl_options = {"REGISTER", "UNDO"}
 
-    body: EnumProperty(name="Body", items=BODY_ITEMS)
+    body: EnumProperty(name="Fighter", items=range_items)
 
     def run(self, context: Any) -> None:
         self.report({"INFO"}, f"Keyed {keying.key_choices(context.scene, self.body)} actions")
@@ -117,4 +124,4 @@ class SelectMarker(ForBody, bpy.types.Operator):
         keying.select_marker(context, self.body, self.marker)
 
 
-CLASSES = (KeyAction, KeyRoot, KeyHeading, KeyArrival, KeyHit, KeyChoices, PreviewAction, SelectMarker)
+CLASSES = (KeyAction, KeyRoot, KeyHeading, KeyArrival, KeyHit, KeyTarget, KeyChoices, PreviewAction, SelectMarker)

@@ -9,15 +9,18 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..backend.errors import MarionetteError
 from ..backend.world.body.bodies import Body
-from ..backend.world.state import BODIES
+from ..marionette_blender.fight import fighters
 from ..marionette_blender.fight.menus import Items, title
 from ..marionette_blender.service import jobs
+from ..marionette_blender.simulation import range_edits
 from ..marionette_blender.timeline import strip_edits
 from ..marionette_blender.timeline.key_sets import ROOT
 from ..marionette_blender.timeline.keying import body_named
-from ..marionette_blender.viewport.lane_layout import LaneLayout, gesture
+from ..marionette_blender.timeline.range_drags import RangeDrag
+from ..marionette_blender.viewport.lane_layout import ROOT_BAND, LaneLayout, gesture
 from .base import NeedsFight
 
+_NAMES_PIXELS = 130
 _LANDS = "hit:"  # before an attack's name in the list of moves
 
 
@@ -51,11 +54,12 @@ class Dragging(OverLanes):
     ends_on = "RELEASE"
 
     def start(self, context: Any, event: Any, layout: LaneLayout, **drag: Any) -> set[str]:
-        """Without the arguments of a `Drag`, a box is drawn."""
+        """With the arguments of a `Drag` or of a `RangeDrag`. Without any, a box is drawn."""
         scene, self._layout, self._from, self._moved = context.scene, layout, _mouse(event), False
         snaps = [scene.frame_current, *(marker.frame for marker in scene.timeline_markers)]
-        self._drag = strip_edits.Drag(strip_edits.lanes_of(scene), snaps=snaps, **drag) if drag else None
-        gesture.drag = self._drag
+        self._held = RangeDrag.of(scene, snaps=snaps, **drag) if "which" in drag else None
+        self._drag = strip_edits.Drag(strip_edits.lanes_of(scene), snaps=snaps, **drag) if "grabbed" in drag else None
+        gesture.drag, gesture.held = self._drag, self._held
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -74,40 +78,46 @@ class Dragging(OverLanes):
             strip_edits.select((strip.id for strip in inside), extend=True)
         elif self._drag and not self._moved and not event.shift and self.ends_on == "RELEASE":
             strip_edits.select([self._drag.grabbed.id])
-        return self.execute(context) if self._drag and self._drag.by else {"CANCELLED"}
+        return self.execute(context) if (moved := self._drag or self._held) and moved.by else {"CANCELLED"}
 
     def run(self, context: Any) -> None:
         if drag := getattr(self, "_drag", None):
             drag.drop(context.scene)
+        if held := getattr(self, "_held", None):
+            ranges, depsgraph = getattr(context.scene.marionette, held.which[0]), context.evaluated_depsgraph_get()
+            range_edits.set_frames(context.scene, depsgraph, ranges[held.which[1]], held.frames)
 
     def cancel(self, context: Any) -> None:
-        gesture.drag = gesture.box = None
+        gesture.drag = gesture.held = gesture.box = None
         if context.area:
             context.area.header_text_set(None)
             context.window.cursor_modal_restore()
 
     def _follow(self, context: Any, event: Any) -> None:
-        now, layout, drag = _mouse(event), self._layout, self._drag
+        now, layout, drag = _mouse(event), self._layout, self._drag or self._held
         far = max(abs(a - b) for a, b in zip(now, self._from, strict=True))
         self._moved |= far >= context.preferences.inputs.drag_threshold_mouse * layout.scale
         if self._moved and drag:
             drag.to(layout.frame_at(now[0]) - layout.frame_at(self._from[0]), 0.0 if event.ctrl else layout.grip)
             context.window.cursor_modal_set("MOVE_X")
-            doing = "Trim" if drag.edge else "Duplicate" if drag.copy else "Move"
+            doing = "Trim" if drag.edge else "Duplicate" if self._drag and self._drag.copy else "Move"
             context.area.header_text_set(f"{doing} by {drag.by:+d} frames.   Ctrl: no snapping   Esc: cancel")
         elif self._moved:
             gesture.box = self._from, now
 
 
 class DragStrips(Dragging, bpy.types.Operator):
-    """Click a strip to select it, and drag it or its edge. Drag from an empty place to select with a box"""
+    """Click a strip to select it, and drag it, a lock or an edge. Drag from an empty place to select with a box"""
 
     bl_idname = "marionette.drag_strips"
     bl_label = "Drag Strips"
 
     def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
-        context.scene.marionette.fighter = BODIES[fighter]
+        context.scene.marionette.fighter_index = fighter
         strip, edge = layout.strip_at(strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        which, end = layout.range_at(context.scene, fighter, *_mouse(event))
+        if which and not event.shift and (strip is None or event.mouse_region_y > layout.y_of(fighter, ROOT_BAND[1])):
+            return self.start(context, event, layout, which=which, edge=end)
         if strip and event.shift:
             strip_edits.selected.symmetric_difference_update([strip.id])
             return {"CANCELLED"}
@@ -145,6 +155,20 @@ class DeleteStrips(OverLanes, bpy.types.Operator):
         strip_edits.delete_selected(context.scene)
 
 
+class ScrollLanes(OverLanes, bpy.types.Operator):
+    """Over the fighters' names, the wheel brings other lanes into view"""
+
+    bl_idname = "marionette.scroll_lanes"
+    bl_label = "Scroll Lanes"
+    bl_options = {"INTERNAL"}
+
+    def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
+        if len(layout.shown) == layout.count or event.mouse_region_x > _NAMES_PIXELS * layout.scale:
+            return {"PASS_THROUGH"}
+        gesture.top = layout.shown.start + (1 if event.type == "WHEELDOWNMOUSE" else -1)
+        return {"FINISHED"}
+
+
 class AskForMove(OverLanes, bpy.types.Operator):
     """Add a move in a gap, or replace the strip that is there"""
 
@@ -155,7 +179,7 @@ class AskForMove(OverLanes, bpy.types.Operator):
         strip, _ = layout.strip_at(strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
         keyed = strip if strip and strip.kind not in (ROOT, strip_edits.CHOICE) else None
         frame = keyed.frame if keyed else round(layout.frame_at(event.mouse_region_x))
-        context.scene.marionette.fighter = BODIES[fighter]
+        context.scene.marionette.fighter_index = fighter
         bpy.ops.marionette.put_move("INVOKE_DEFAULT", True, frame=frame, replacing=keyed.kind if keyed else "")
         return {"CANCELLED"}  # the undo step is that of the choice
 
@@ -193,9 +217,9 @@ class PutMove(NeedsFight, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         body, name = context.scene.marionette.fighter, self.move.removeprefix(_LANDS)
-        old = [(BODIES.index(body), self.replacing, self.frame)] if self.replacing else []
+        old = [(fighters.place_of(context.scene, body), self.replacing, self.frame)] if self.replacing else []
         strip_edits.put_move(context.scene, body, self.frame, name, name != self.move, old)
         jobs.redraw()
 
 
-CLASSES = (DragStrips, GrabStrips, DeleteStrips, AskForMove, PutMove)
+CLASSES = (DragStrips, GrabStrips, DeleteStrips, ScrollLanes, AskForMove, PutMove)

@@ -50,7 +50,7 @@ class DeleteTake(NeedsTake, bpy.types.Operator):
 
 
 class RestoreKeys(NeedsTake, bpy.types.Operator):
-    """Replace the timeline's keys and locks with those that made the selected take"""
+    """Replace the fighters, keys and locks with those that made the selected take"""
 
     bl_idname = "marionette.restore_keys"
     bl_label = "Restore Keys"

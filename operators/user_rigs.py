@@ -4,28 +4,27 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty
+from bpy.props import BoolProperty, StringProperty
 
-from ..backend.world.state import BODIES
 from ..marionette_blender.fight import playback, rig_reading, user_rigs
+from ..marionette_blender.fight.fight_objects import objects_of
 from ..marionette_blender.timeline.keying import body_named
-from .base import NeedsFight
+from .base import ForFighter, NeedsFight
 
 
-class ForBody(NeedsFight):
+class ForBody(ForFighter):
     bl_options = {"UNDO"}
 
-    body: EnumProperty(items=[(name, name.title(), "") for name in BODIES], options={"HIDDEN"})
-
     def show(self, scene: Any) -> None:
-        playback.show_on_target(scene, self.body)
-        user_rigs.show_generated(scene, self.body, user_rigs.target_of(scene, self.body) is None)
-        if warning := getattr(scene.marionette, self.body).warning:
+        name = body_named(self.body).name
+        playback.show_on_target(scene, name)
+        user_rigs.show_generated(scene, name, user_rigs.target_of(scene, name) is None)
+        if warning := objects_of(scene, name).warning:
             self.report({"WARNING"}, warning)
 
 
 class UseRig(ForBody, bpy.types.Operator):
-    """Play this body on the active armature, from now on"""
+    """Play this fighter on the active armature, from now on"""
 
     bl_idname = "marionette.use_rig"
     bl_label = "Use Active Armature"
@@ -69,14 +68,16 @@ class ClearRig(ForBody, bpy.types.Operator):
 
 
 class AttachWeapon(NeedsFight, bpy.types.Operator):
-    """Put the active object into the hunter's hand. Its origin is the grip"""
+    """Put the active object into the fighter's hand. Its origin is the grip"""
 
     bl_idname = "marionette.attach_weapon"
     bl_label = "Attach Active Object as Weapon"
     bl_options = {"UNDO"}
 
+    body: StringProperty(description="A fighter's name", default="hunter", options={"HIDDEN", "SKIP_SAVE"})
+
     def run(self, context: Any) -> None:
-        user_rigs.attach_weapon(context.scene, body_named("hunter"), context.view_layer.objects.active)
+        user_rigs.attach_weapon(context.scene, body_named(self.body), context.view_layer.objects.active)
 
 
 CLASSES = (UseRig, ApplyMap, ClearRig, AttachWeapon)

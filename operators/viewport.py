@@ -8,9 +8,8 @@ from bpy_extras import view3d_utils
 
 from ..backend.errors import MarionetteError
 from ..backend.world.geometry import axes
-from ..backend.world.state import BODIES
 from ..marionette_blender.data import units
-from ..marionette_blender.fight import picking
+from ..marionette_blender.fight import fighters, picking
 from ..marionette_blender.fight.ground import scene_terrain
 from ..marionette_blender.fight.menus import title
 from ..marionette_blender.service import jobs
@@ -56,7 +55,7 @@ class DragPathPoint(NeedsFight, bpy.types.Operator):
         point = min(points, key=lambda each: round(pixels_from(each), 1), default=None)
         if point is None or pixels_from(point) > _GRIP * context.preferences.system.ui_scale:
             return {"PASS_THROUGH"}
-        self._point, self._from, scene.marionette.fighter = point, mouse, BODIES[point.fighter]
+        self._point, self._from, scene.marionette.fighter_index = point, mouse, point.fighter
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -77,14 +76,14 @@ class DragPathPoint(NeedsFight, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         for point in paths.dragged:
-            keying.place_root_key(context.scene, BODIES[point.fighter], point.frame, point.at)
+            keying.place_root_key(context.scene, fighters.names_of(context.scene)[point.fighter], point.frame, point.at)
 
     def cancel(self, context: Any) -> None:
         paths.dragged.clear()
 
 
 class AimHit(NeedsFight, bpy.types.Operator):
-    """Click a spot on the target. It aims the selected hit, or else the one on this frame, which is keyed if need be"""
+    """Click a spot on a fighter. It aims the selected hit, or else the one on this frame, which is keyed if need be"""
 
     bl_idname = "marionette.aim_hit"
     bl_label = "Aim Hit"
@@ -92,7 +91,11 @@ class AimHit(NeedsFight, bpy.types.Operator):
 
     def invoke(self, context: Any, event: Any) -> set[str]:
         self._body, self._part = context.scene.marionette.fighter, ""
-        self._target = BODIES[1 - BODIES.index(self._body)]
+        try:
+            self._others = tuple(each for each in fighters.cast_of(context.scene) if each.name != self._body)
+        except MarionetteError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
         self._region = next(region for region in context.area.regions if region.type == "WINDOW")
         context.window.cursor_modal_set("EYEDROPPER")
         context.window_manager.modal_handler_add(self)
@@ -104,9 +107,9 @@ class AimHit(NeedsFight, bpy.types.Operator):
             return {"CANCELLED"}
         if event.type == "MIDDLEMOUSE" or event.type.startswith(("WHEEL", "TRACKPAD", "NDOF")):
             return {"PASS_THROUGH"}
-        depsgraph, target = context.evaluated_depsgraph_get(), keying.body_named(self._target)
-        self._part = picking.part_along(context.scene, depsgraph, target, *_ray(self._region, event))
-        words = f"Aim at: {title(self._part)}" if self._part else f"Click a spot on the {self._target}"
+        ray, depsgraph = _ray(self._region, event), context.evaluated_depsgraph_get()
+        self._on, self._part = picking.spot_along(context.scene, depsgraph, self._others, *ray)
+        words = f"Aim at {self._on}: {title(self._part)}" if self._part else "Click a spot on another fighter"
         context.area.header_text_set(f"{words}.   Esc: cancel")
         if not (self._part and event.type == "LEFTMOUSE" and event.value == "PRESS"):
             return {"RUNNING_MODAL"}
@@ -116,8 +119,8 @@ class AimHit(NeedsFight, bpy.types.Operator):
     def run(self, context: Any) -> None:
         if not getattr(self, "_part", ""):
             raise MarionetteError("aiming needs a click in the viewport; from a script, give key_hit a part")
-        frame = strip_edits.aim(context.scene, self._body, self._part)
-        self.report({"INFO"}, f"The hit on frame {frame} is aimed at {title(self._part)}")
+        frame = strip_edits.aim(context.scene, self._body, self._part, self._on)
+        self.report({"INFO"}, f"The hit on frame {frame} is aimed at {self._on}: {title(self._part)}")
         jobs.redraw()
 
     def cancel(self, context: Any) -> None:

@@ -1,9 +1,10 @@
 """Panels only draw. They appear in the order of the animator's work."""
 
-from . import inspect, keys, paint, paper, preferences, sidebar, takes, training, user_rigs
+from . import fighters, inspect, keys, paint, paper, preferences, sidebar, takes, training, user_rigs
 
 CLASSES = (
     *sidebar.OPENING,
+    *fighters.CLASSES,
     *keys.CLASSES,
     sidebar.MARIONETTE_PT_simulate,
     *takes.CLASSES,

@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 
 from ..backend.errors import MarionetteError
-from ..backend.world.report.inspector import next_choice, state_block
+from ..backend.world.report.inspector import POSE, next_choice, state_block
 from ..backend.world.report.report import hits_as_keyed
-from ..backend.world.state import BODIES
+from ..marionette_blender.data.rigs import shown_name
 from ..marionette_blender.fight import inspection, takes
 from ..marionette_blender.fight.menus import title
 from ..marionette_blender.fight.user_rigs import uses_own_rigs
@@ -55,7 +55,8 @@ class MARIONETTE_PT_overlays(Closed, bpy.types.Panel):
         grid.prop(fight, "show_penetrations", text="Penetrations", toggle=True)
         for name in overlays.SWITCHES:
             grid.prop(fight.overlays, name, toggle=True)
-        grid.prop(fight, "show_paths", toggle=True)
+        for name in ("show_paths", "show_contacts", "show_names"):
+            grid.prop(fight, name, toggle=True)
         grid.prop(fight, "show_spans", text="Timeline", toggle=True)
 
 
@@ -71,10 +72,13 @@ class MARIONETTE_PT_state(AfterTake, bpy.types.Panel):
             draw_text(self.layout, context, str(error))
             return
         step, row = int(take.choreography.step_at(context.scene.frame_current)), self.layout.row()
-        for body, (name, action) in enumerate(zip(BODIES, take.action_names(context.scene.frame_current), strict=True)):
+        fight, actions = context.scene.marionette, take.action_names(context.scene.frame_current)
+        own = take.names.index(fight.fighter) if fight.fighter in take.names else 0
+        for body in range(len(actions)) if len(actions) <= 2 else [own]:
+            name, action = take.names[body], actions[body]
             column = row.box().column(align=True)
             column.scale_y = 0.8
-            column.label(text=name.title())
+            column.label(text=shown_name(name), translate=False)
             column.label(text=f"{title(action)} {take.progress[step, body]:.0%}")
             if choice := next_choice(take, step, body):
                 column.separator()
@@ -84,7 +88,9 @@ class MARIONETTE_PT_state(AfterTake, bpy.types.Panel):
         self.layout.prop(context.scene.marionette.overlays, "block", text=f"Step {step}")
         column = self.layout.column(align=True)
         column.scale_y = 0.75
-        for index, name, numbers in state_block(take, step, context.scene.marionette.overlays.block):
+        for index, name, numbers in state_block(
+            take, step, fight.overlays.block, own if fight.overlays.block == POSE else None
+        ):
             split = column.split(factor=0.46)
             split.label(text=f"{index} {name}", translate=False)
             split.label(text="  ".join(f"{number:+.2f}" for number in numbers))

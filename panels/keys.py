@@ -4,6 +4,8 @@ from typing import Any
 
 import bpy
 
+from ..marionette_blender.data.rigs import shown_name
+from ..marionette_blender.fight import fighters
 from ..marionette_blender.fight.fight_objects import in_scene, objects_of
 from ..marionette_blender.service.preferences import imported_pack
 from ..marionette_blender.viewport import browser
@@ -13,6 +15,10 @@ from .base import Closed, Section
 def draw_keys(layout: Any, context: Any, body: str) -> None:
     if not (settings := _settings(layout, context, body)):
         return
+    if crowd := len(fighters.listed(context.scene)) > 2:
+        row = layout.row(align=True)
+        row.prop(settings, "target")
+        _button(row, body, "key_target", "")
     column = layout.column(align=True)
     column.prop(settings, "action")
     column.prop(settings, "speed")
@@ -20,6 +26,8 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
 
     column = layout.column(align=True)
     column.prop(settings, "hit")
+    if crowd:
+        column.prop(settings, "hit_on")
     row = column.row(align=True)
     row.prop(settings, "hit_part")
     row.operator("marionette.aim_hit", text="", icon="EYEDROPPER")
@@ -38,8 +46,8 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
 
 def _settings(layout: Any, context: Any, body: str) -> Any:
     layout.use_property_split, layout.use_property_decorate = True, False
-    handle = objects_of(context.scene, body).handle
-    return handle.marionette if in_scene(context.scene, handle) else None
+    handle = objects_of(context.scene, body).handle if body else None
+    return handle.marionette if handle and in_scene(context.scene, handle) else None
 
 
 def _button(layout: Any, body: str, name: str, text: str, icon: str = "KEY_HLT") -> Any:
@@ -49,10 +57,12 @@ def _button(layout: Any, body: str, name: str, text: str, icon: str = "KEY_HLT")
 
 
 class MARIONETTE_PT_fighter(Section, bpy.types.Panel):
-    bl_label = "Fighter"
+    bl_label = ""
+
+    def draw_header(self, context: Any) -> None:
+        self.layout.label(text=f"Keys of {shown_name(context.scene.marionette.fighter)}", translate=False)
 
     def draw(self, context: Any) -> None:
-        self.layout.row().prop(context.scene.marionette, "fighter", expand=True)
         draw_keys(self.layout, context, context.scene.marionette.fighter)
 
 
@@ -91,7 +101,6 @@ class MARIONETTE_PT_browser(Closed, bpy.types.Panel):
         state, layout = context.window_manager.marionette_browser, self.layout
         if browser.is_stale(state):
             browser.fill_soon()
-        layout.row().prop(state, "body", expand=True)
         layout.prop(state, "search", text="", icon="VIEWZOOM", placeholder="Name or role, such as attack")
         layout.template_list("MARIONETTE_UL_actions", "", state, "entries", state, "index", rows=6)
         row = layout.row(align=True)
@@ -101,7 +110,7 @@ class MARIONETTE_PT_browser(Closed, bpy.types.Panel):
         key.body, key.action = state.body, browser.selected(state) or ""
         if imported_pack():
             rename = row.operator("marionette.rename_action")
-            rename.body, rename.action = key.body, key.action
+            rename.body, rename.action = fighters.find(context.scene, key.body).body, key.action
 
 
 CLASSES = (MARIONETTE_PT_fighter, MARIONETTE_PT_course)

@@ -20,6 +20,7 @@ from .curves import assign, channels_of, clear_animation, curves_of, new_action,
 
 BAKED = "marionette_baked"  # on our Blender actions: the id of the take that they hold
 UNFINISHED = "unfinished"  # in place of an id, while frames are still arriving
+_TRACK = "Take"
 _ORIGIN_GRID = 256.0  # metres
 
 
@@ -94,6 +95,22 @@ def baking(find_rig: Callable[[], Any], frames: Array, keys: RigKeys, take_id: s
     _changed(find_rig(), take_id)
 
 
+def drop_take(rig: Any) -> None:
+    """The rig goes back to its rest pose. The animator's own keys stay."""
+    if (player := take_player(rig)) is None:
+        return
+    animation, action = rig.animation_data, player.action
+    animation.use_tweak_mode = False
+    if track := next((track for track in animation.nla_tracks if player in track.strips[:]), None):
+        track.strips.remove(player)  # the track stays, under those of the animator
+    else:
+        animation.action = None
+    if action.users == 0:
+        bpy.data.actions.remove(action)
+    for bone in rig.pose.bones:
+        bone.matrix_basis.identity()
+
+
 def patching(find_rig: Callable[[], Any], skeleton: Skeleton, every: Array, frames: Array, pose: Pose) -> Task[None]:
     """Show poses on a few of `every` frame. A rig without keys on all of those first gets the first pose on each."""
     rig = find_rig()
@@ -146,13 +163,14 @@ def _replace_strip(rig: Any, frames: Array, keys: RigKeys) -> None:
     if animation.action and animation.action.get(BAKED):
         clear_animation(rig)
     old = take_player(rig)
-    track = next((track for track in animation.nla_tracks if old in track.strips[:]), None)
+    emptied = next((track for track in animation.nla_tracks if track.name == _TRACK and not track.strips), None)
+    track = next((track for track in animation.nla_tracks if old in track.strips[:]), emptied)
     if track is None:
         track = animation.nla_tracks.new()
-        track.name = "Take"
+        track.name = _TRACK
         if not animation.action:
             animation.action_blend_type = "COMBINE"  # keys that the animator sets then adjust the take
-    else:
+    elif old:
         action = old.action
         track.strips.remove(old)
         if action.users == 0:

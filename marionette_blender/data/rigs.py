@@ -17,19 +17,20 @@ from .meshes import new_body_mesh
 
 BODY_OF = "marionette_rig"  # on a generated mesh: its armature, even after that is deleted from the scene
 MARKER = "marionette_marker"  # on starts and handles, which are neither paths nor terrain
+BUILT_AT = "marionette_scale"  # on a generated armature: the size of its fighter
 _BUILT_FOR = "marionette_skeleton"
 
 
 def build_rig(body: Body, scene: Any, collection: Any) -> Any:
     """An armature with one bone per joint, whose head is that joint, and a mesh skinned to it."""
-    skeleton, title = body.skeleton, body.name.title()
+    skeleton, title = body.skeleton, shown_name(body.name)
     rig = bpy.data.objects.new(title, bpy.data.armatures.new(title))
     collection.objects.link(rig)
     # Takes are baked in the world's frame, so the object is not for moving.
     rig.lock_location = rig.lock_rotation = rig.lock_scale = (True, True, True)
     rig.data.display_type = "STICK"
     _add_bones(rig, skeleton, scene)
-    rig[_BUILT_FOR] = _digest(skeleton)
+    rig[_BUILT_FOR], rig[BUILT_AT] = _digest(skeleton), body.scale
 
     surface = build_mesh(skeleton)
     skin = bpy.data.objects.new(f"{title} Body", new_body_mesh(f"{title} Body", surface))
@@ -42,8 +43,13 @@ def build_rig(body: Body, scene: Any, collection: Any) -> Any:
     return rig
 
 
+def shown_name(name: str) -> str:
+    """A fighter's, as its objects have it. One with capitals of its own stays as it is."""
+    return name[0].upper() + name[1:] if name.islower() else name
+
+
 def is_for_another(rig: Any, skeleton: Skeleton) -> bool:
-    """Whether it was generated for another pack's body."""
+    """Whether it was generated for another pack's body, or for another size."""
     return rig.get(_BUILT_FOR, _digest(skeleton)) != _digest(skeleton)
 
 

@@ -1,8 +1,11 @@
 """Exports the fight as the scene plays it: which frames and objects go into which file."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +16,14 @@ from ...backend.errors import MarionetteError
 from ...backend.files import protecting, staged
 from ...backend.progress import Progress
 from ...backend.world.exchange import godot
-from ...backend.world.exchange.export_options import FORMATS, GLTF, ExportOptions
+from ...backend.world.exchange.export_options import FORMATS, GLTF, Z_UP, ExportOptions
 from ...backend.world.report.events import EVENTS_VERSION, events_of
-from ...backend.world.state import BODIES
 from ...backend.world.take.take import Take
 from ..data import units
 from ..data.baking import take_player
 from ..data.rigs import BODY_OF
 from ..data.sampling import Sampled, sample
-from ..fight import takes
+from ..fight import fighters, takes
 from ..fight.fight_objects import in_scene, objects_of
 from ..fight.ground import terrain_objects
 from ..fight.inspection import shown_report
@@ -34,8 +36,9 @@ from .freshness import require_same_rate, staleness
 from .scratch import object_mode
 
 Clip = tuple[str, tuple[int, int]]  # a name, empty for the only one, and its first and last frame
-Parts = dict[str, list[Sampled]]  # by the word that ends the name of a part's own file
-_CAMERA, _TERRAIN = "camera", "terrain"
+Parts = dict[str, list[Sampled]]  # by a fighter's name, _CAMERA or _TERRAIN
+_CAMERA, _TERRAIN = " camera", " terrain"  # no fighter's name begins with a space
+_LONGEST_ENDING = 60  # bytes
 _SAMPLING_SHARE = 1 / 3  # of the time
 
 
@@ -56,23 +59,29 @@ def export(
     used = [bpy.data.filepath, *bpy.utils.blend_paths(absolute=True)]
     with jobs.blocking() as progress, object_mode(), protecting(map(Path, filter(None, used))), staged(path) as scratch:
         parts = _sampled(
-            scene, range(first, last + 1), options, lambda at, share: progress(at, _SAMPLING_SHARE * share)
+            scene,
+            _shown_in(scene, take),
+            range(first, last + 1),
+            options,
+            lambda at, share: progress(at, _SAMPLING_SHARE * share),
         )
         if path.suffix.lower() in GLTF and any(np.ptp(np.array(each.values)) for each in parts.get(_CAMERA, ())):
             warnings.append("glTF keeps each camera's first focal length; export the cameras as FBX or USD for a zoom")
-        listed = []
+        listed, endings = [], _endings(parts)
         for done, clip in enumerate(clips):
             progress("Writing", _SAMPLING_SHARE + (1 - _SAMPLING_SHARE) * done / len(clips))
             rows, events = (
                 slice(clip.frames[0] - first, clip.frames[1] - first + 1),
-                _events(scene, take, clip, options),
+                _events(scene, take, clip, options, path.suffix.lower() in Z_UP),
             )
             name, files = clip.name or path.stem, {}
             for part, moving in _files(parts, rows, options.splits(path.suffix.lower())):
-                target = scratch.with_name("_".join(filter(None, (path.stem, clip.name, part))) + path.suffix)
+                target = scratch.with_name(
+                    "_".join(filter(None, (path.stem, clip.name, endings.get(part)))) + path.suffix
+                )
                 given = units.metres(scene), scene.render, options.preset, options.all_bones, warnings.append
                 write_file(target, name, moving, [], *given)
-                files[part or "all"] = target.name
+                files[_listed_as(part, parts)] = target.name
                 if options.preset == "godot":
                     own = [event for event in events if (event["body"] or _CAMERA) == part]
                     godot.prepare(target, path.parent, take.choreography.fps, own, warnings.append)
@@ -94,8 +103,9 @@ def _checked_take(scene: Any, path: Path, options: ExportOptions) -> Take:
         raise MarionetteError(f"cannot export to {path.name}: end the name in one of {', '.join(FORMATS)}")
     if suffix == ".bvh" and (options.with_camera or options.with_terrain):
         raise MarionetteError("BVH holds only a skeleton; leave out the camera and the terrain")
-    take, rigs = takes.load(scene), [objects_of(scene, body).rig for body in BODIES]
-    if not all(in_scene(scene, rig) and take_player(rig) for rig in rigs):
+    take = takes.load(scene)
+    rigs = [objects_of(scene, body).rig for body in _shown_in(scene, take)]
+    if not rigs or not all(in_scene(scene, rig) and take_player(rig) for rig in rigs):
         raise MarionetteError("an armature is missing or has lost its take; click Simulate, then export")
     if options.with_camera and not cameras_of(scene):
         raise MarionetteError("the scene has no camera to export; click Camera, or leave it out")
@@ -103,22 +113,48 @@ def _checked_take(scene: Any, path: Path, options: ExportOptions) -> Take:
     return take
 
 
-def _sampled(scene: Any, frames: range, options: ExportOptions, progress: Progress) -> Parts:
-    generated = {body: objects_of(scene, body).rig for body in BODIES}
-    shown = {body: target_of(scene, body) or generated[body] for body in BODIES}
+def _shown_in(scene: Any, take: Take) -> list[str]:
+    """Its fighters, without one that has been removed since it was last shown."""
+    entries = (scene.marionette.fighters.get(name) for name in take.names)
+    return [e.name for e in entries if e and not (e.removed and _is_hidden(fighters.objects(e).rig))]
+
+
+def _is_hidden(rig: Any) -> bool:
+    return rig is None or rig.hide_render
+
+
+def _endings(parts: Parts) -> dict[str, str]:
+    """Of the names of the parts' own files. They differ even where a file system ignores case."""
+    endings = {part: part.strip() for part in (_CAMERA, _TERRAIN) if part in parts}
+    for part in (part for part in parts if part not in endings):
+        plain = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", part)).strip("_")
+        plain = plain.encode()[:_LONGEST_ENDING].decode(errors="ignore") or "fighter"
+        taken, numbered = {each.casefold() for each in endings.values()}, (f"{plain}_{n}" for n in count(2))
+        endings[part] = next(each for each in chain([plain], numbered) if each.casefold() not in taken)
+    return endings
+
+
+def _listed_as(part: str, parts: Parts) -> str:
+    """In the events file."""
+    return part if part.strip() in parts else part.strip() or "all"
+
+
+def _sampled(scene: Any, names: list[str], frames: range, options: ExportOptions, progress: Progress) -> Parts:
+    generated = {body: objects_of(scene, body).rig for body in names}
+    shown = {body: target_of(scene, body) or generated[body] for body in names}
     belonging = attached_to(scene, [*generated.values(), *shown.values()])
     cameras, ground = cameras_of(scene) if options.with_camera else [], terrain_objects(scene)
     elsewhere, attached = {*cameras, *ground}, {}
-    for body in BODIES:
+    for body in names:
         # What the user hung on the generated armature still follows the fight when their own rig takes over.
         kept = [item for item in belonging[generated[body]] if BODY_OF not in item and not item.hide_render]
         attached[body] = [item for item in dict.fromkeys([*belonging[shown[body]], *kept]) if item not in elsewhere]
     sets = {_CAMERA: cameras, _TERRAIN: [item for item in ground if options.with_terrain and not item.pose]}
-    items = shown | {f"generated {body}": rig for body, rig in generated.items()}
+    items = shown | {f" generated {body}": rig for body, rig in generated.items()}
     items |= {f"{part} {number}": item for part, group in sets.items() for number, item in enumerate(group)}
     sampled, parts = sample(scene, items, frames, progress, attached), Parts()
-    for body in BODIES:
-        rig, own = sampled[body], sampled[f"generated {body}"]
+    for body in names:
+        rig, own = sampled[body], sampled[f" generated {body}"]
         if shown[body] == generated[body]:
             rig = replace(rig, bone_map={"root": rig.item.pose.bones[0].name})
         else:
@@ -133,6 +169,6 @@ def _files(parts: Parts, rows: slice, splits: bool) -> Iterator[tuple[str, list[
     return ((part, [each[rows] for each in group]) for part, group in files.items())
 
 
-def _events(scene: Any, take: Take, clip: Section, options: ExportOptions) -> list[dict[str, Any]]:
+def _events(scene: Any, take: Take, clip: Section, options: ExportOptions, z_up: bool) -> list[dict[str, Any]]:
     cuts = {frame: camera.name for frame, camera in cuts_in(scene, clip.frames).items() if options.with_camera}
-    return events_of(take, shown_report(scene).hits, clip.frames, cuts)
+    return events_of(take, shown_report(scene).hits, clip.frames, cuts, z_up)

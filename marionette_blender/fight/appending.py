@@ -5,10 +5,11 @@ from typing import Any
 import bpy
 
 from ...backend.errors import MarionetteError
+from . import fighters
 from .properties import SCENE_VERSION
 
 _COPY = "marionette_fight"
-_STAYS = {"rna_type", "collection", "training", "painting", "frames", "synced"}
+_STAYS = {"rna_type", "collection", "training", "painting", "frames", "synced", "fighter"}
 _TIMING = ("frame_end", "frame_start")
 
 
@@ -43,6 +44,8 @@ def adopt(scene: Any, collection: Any) -> None:
     scene.render.fps, scene.render.fps_base = copy["fps"], copy["fps_base"]
     # While the fight has no objects, choosing its terrain moves none.
     _fill(scene.marionette, {name: copy["fight"].get(name) for name in ("terrain", "terrain_collection")})
+    if "fighters" not in copy["fight"]:
+        fighters.list_stock_pair(scene)
     _fill(scene.marionette, copy["fight"])
     scene.marionette.collection = collection
     del collection[_COPY]

@@ -2,12 +2,14 @@
 
 import contextlib
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
-from ...backend.errors import TerrainError
+from ...backend.errors import MarionetteError, TerrainError
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.body.skeleton import ROOT
 from ...backend.world.state import BODIES
@@ -15,16 +17,22 @@ from ...backend.world.terrain.start_place import START_DISTANCE, find_start_plac
 from ...backend.world.terrain.terrain import Terrain
 from ..data import baking, rigs, units
 from ..data.curves import curves_of
-from . import appending, takes
+from . import appending, fighters, takes
 from .ground import scene_terrain
 from .properties import SCENE_VERSION
 
-_SPARE = "marionette_spare"  # on an armature that is hidden while another pack plays: its body
+_SPARE = "marionette_spare"  # on an armature that is hidden while another pack or size plays: its fighter
+_BEARINGS, _ELBOW_ROOM = 48, 3.5  # that are tried for a new fighter, and metres between neighbours on that ring
 _HANDLE_AHEAD = 2.0  # metres in front of the start, so that the two can be told apart and picked
 
 
 def objects_of(scene: Any, body: str) -> Any:
-    return getattr(scene.marionette, body)
+    """Of the fighter of that name, which may be a removed one that a take still has."""
+    if entry := scene.marionette.fighters.get(body):
+        return fighters.objects(entry)
+    if body in BODIES and not scene.marionette.fighters:
+        return getattr(scene.marionette, body)
+    return fighters.objects(fighters.find(scene, body))
 
 
 def in_scene(scene: Any, item: Any) -> bool:
@@ -33,41 +41,53 @@ def in_scene(scene: Any, item: Any) -> bool:
 
 
 def is_complete(scene: Any) -> bool:
-    parts = (getattr(objects_of(scene, body), part) for body in BODIES for part in ("rig", "start", "handle"))
-    return all(in_scene(scene, part) for part in parts)
+    listed = [fighters.objects(entry) for entry in fighters.listed(scene)]
+    return bool(listed) and all(in_scene(scene, part) for own in listed for part in (own.rig, own.start, own.handle))
 
 
-def create_fight(scene: Any, cast: Bodies, to_play: bool = False) -> None:
-    """Add whatever the scene's fight lacks, around the 3D cursor.
-
-    Armatures from another pack make way only if they play no take, or if a take of this cast is `to_play`.
-    """
+def open_fight(scene: Any) -> None:
+    """The scene has a fight of today's version afterwards, though perhaps no fighter."""
     fight = scene.marionette
     if collection := appending.appended(scene):
         appending.adopt(scene, collection)
     takes.upgrade(scene)
-    fight.version = SCENE_VERSION
     if fight.collection not in scene.collection.children_recursive:
         fight.collection = bpy.data.collections.new("Fight")
         scene.collection.children.link(fight.collection)
-    for body, side in zip(cast, (1, -1), strict=True):
-        objects, heading = objects_of(scene, body.name), 0.0 if side > 0 else math.pi
-        if not in_scene(scene, objects.start):
-            objects.start = _marker(scene, body, "Start", side * START_DISTANCE, heading)
-        if not in_scene(scene, objects.handle):
-            objects.handle = _marker(scene, body, "Handle", side * (START_DISTANCE - _HANDLE_AHEAD), heading)
-            objects.handle.marionette.body = body.name
+
+
+def create_fight(scene: Any, cast: Bodies = (), to_play: bool = False) -> None:
+    """Add whatever the scene's fight lacks, around the 3D cursor. `cast` overrules the pack for its fighters.
+
+    Armatures of another pack or size make way only if they play no take, or if a take of this cast is `to_play`.
+    """
+    open_fight(scene)
+    scene.marionette.version = SCENE_VERSION
+    for entry in fighters.entries(scene):
+        given = next((each for each in cast if (each.name, each.kind) == (entry.name, entry.body)), None)
+        if entry.removed and not (given and to_play):
+            continue
+        objects = fighters.objects(entry)
         if (
-            (to_play or not fight.take)
-            and in_scene(scene, objects.rig)
-            and rigs.is_for_another(objects.rig, body.skeleton)
+            given is None
+            and to_play
+            and all(in_scene(scene, each) for each in (objects.rig, objects.start, objects.handle))
         ):
-            _swap_rig(scene, objects, body)
+            continue
+        body = given if given and (to_play or given.scale == fighters.scale_of(entry)) else fighters.body_of(entry)
+        if not entry.removed:
+            _add_markers(scene, entry, body)
+        may_swap = (to_play and given) or not scene.marionette.take
+        if may_swap and in_scene(scene, objects.rig) and rigs.is_for_another(objects.rig, body.skeleton):
+            _swap_rig(scene, entry, body)
         if not in_scene(scene, objects.rig):
-            _remove_remains(objects.rig)
-            objects.rig = rigs.build_rig(body, scene, fight.collection)
+            if objects.rig and not objects.rig.users_scene:
+                remove_rig(objects.rig)  # a deleted armature leaves its generated body behind
+            objects.rig = rigs.build_rig(body, scene, scene.marionette.collection)
             objects.rig.scale = [1 / units.metres(scene)] * 3
-            _stand_at_start(objects, body.skeleton.names[ROOT])
+            _stand_at_start(entry)
+            for mesh in generated_meshes(objects.rig):
+                mesh.hide_viewport = mesh.hide_render = in_scene(scene, objects.target)
 
 
 def frame_range(scene: Any) -> tuple[int, int]:
@@ -82,7 +102,7 @@ def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
     """
     if not is_complete(scene):
         return
-    bodies = [objects_of(scene, body) for body in BODIES]
+    bodies = [fighters.objects(entry) for entry in fighters.listed(scene)]
     markers = [marker for objects in bodies for marker in (objects.start, objects.handle)]
     loose = [m for m in markers if m.parent is None and all(c.data_path != "location" for c in curves_of(m))]
     # An unusable terrain is reported by Simulate; a property's callback has no way to.
@@ -94,15 +114,21 @@ def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
         for marker in loose:
             marker.location = np.array(marker.location) + shift
             drop_to_ground(scene, marker, terrain)
-        for objects in bodies:
-            if not objects.rig.animation_data:
-                _stand_at_start(objects, objects.rig.pose.bones[ROOT].name)
+        wait_at_starts(scene)
         if stranded:
             look_at_starts(scene)
 
 
+def wait_at_starts(scene: Any, *_: Any) -> None:
+    """A fighter that the take lacks stands on its ring, at its size."""
+    for entry in fighters.listed(scene):
+        rig = fighters.objects(entry).rig
+        if in_scene(scene, rig) and rig.mode == "OBJECT" and not (baking.take_player(rig) or baking.correctors(rig)):
+            _stand_at_start(entry)
+
+
 def look_at_starts(scene: Any) -> None:
-    point = scene.marionette.monster.start.location.lerp(scene.marionette.hunter.start.location, 0.5)
+    point = _middle(list(_starts(scene)))
     for area in bpy.context.screen.areas if bpy.context.screen else ():
         if area.type == "VIEW_3D":
             view = area.spaces.active.region_3d
@@ -116,7 +142,64 @@ def drop_to_ground(scene: Any, marker: Any, terrain: Terrain) -> None:
         marker.location.z = height / units.metres(scene)
 
 
-def _marker(scene: Any, body: Body, kind: str, offset: float, heading: float) -> Any:
+def generated_meshes(rig: Any) -> list[Any]:
+    return [item for item in bpy.data.objects if item.get(rigs.BODY_OF) == rig]
+
+
+def remove_rig(rig: Any) -> None:
+    """With its generated body. What the animator has keyed on it or hung on it stays in the file."""
+    remains, take = generated_meshes(rig), baking.take_player(rig)
+    owned = [*(item.data for item in remains), rig.data, *([take.action] if take else [])]
+    for action in baking.corrections(rig):
+        action.use_fake_user = True
+    bpy.data.batch_remove([*remains, rig, *(data for data in owned if data.users == 1)])
+
+
+def has_animators_work(rig: Any) -> bool:
+    return bool(baking.correctors(rig)) or any(rigs.BODY_OF not in item for item in rig.children_recursive)
+
+
+def _starts(scene: Any) -> Iterator[Any]:
+    starts = (fighters.objects(entry).start for entry in fighters.listed(scene))
+    return (fighters.position_of(start) for start in starts if in_scene(scene, start))
+
+
+def _middle(places: list[Any]) -> Any:
+    return sum(places, Vector()) / len(places)
+
+
+def _add_markers(scene: Any, entry: Any, body: Body) -> None:
+    objects = fighters.objects(entry)
+    if in_scene(scene, objects.start) and in_scene(scene, objects.handle):
+        return
+    place, heading = _start_for(scene, entry, body)
+    if not in_scene(scene, objects.start):
+        objects.start = _marker(scene, body, "Start", place, heading)
+    if not in_scene(scene, objects.handle):
+        ahead = Vector((math.sin(heading), -math.cos(heading), 0)) * _HANDLE_AHEAD / units.metres(scene)
+        objects.handle = _marker(scene, body, "Handle", place + ahead, heading)
+        objects.handle.marionette.body = entry.body
+
+
+def _start_for(scene: Any, entry: Any, body: Body) -> tuple[Any, float]:
+    """A place and a heading: either side of the 3D cursor for the stock pair, else the roomiest round the others."""
+    size, others = 1 / units.metres(scene), list(_starts(scene))
+    if not others or (entry.stock and len(fighters.listed(scene)) == len(BODIES)):
+        side = -1 if entry.stock == BODIES[1] else 1
+        return scene.cursor.location + Vector((0, side * START_DISTANCE * size, 0)), 0.0 if side > 0 else math.pi
+    middle, angles = _middle(others), np.linspace(0, 2 * np.pi, _BEARINGS, endpoint=False)
+    radius = size * max(START_DISTANCE + 2 * body.skeleton.girth, _ELBOW_ROOM * (len(others) + 1) / (2 * np.pi))
+    places = np.array(middle) + radius * np.c_[-np.sin(angles), np.cos(angles), 0 * angles]
+    room = np.linalg.norm(places[:, None, :2] - np.array(others)[:, :2], axis=2).min(1)
+    with contextlib.suppress(MarionetteError):  # an unusable terrain is reported by Simulate
+        points = units.to_state(scene, places)
+        heights = scene_terrain(scene, bpy.context.evaluated_depsgraph_get()).ground(points, points[0, 1]).height
+        places[:, 2], room = np.where(np.isnan(heights), middle.z, size * heights), room * np.isfinite(heights)
+    best = room.round(3).argmax()
+    return Vector(places[best]), float(angles[best])
+
+
+def _marker(scene: Any, body: Body, kind: str, place: Any, heading: float) -> Any:
     """An outline on the ground that points where the body faces: a ring for a start, an arrow for a handle."""
     if kind == "Start":
         angles = np.linspace(0.5, 2 * np.pi - 0.5, 24)
@@ -124,7 +207,7 @@ def _marker(scene: Any, body: Body, kind: str, offset: float, heading: float) ->
     else:
         half = np.array([(0.45, -0.3), (0.2, -0.3), (0.2, 0.5)])
         outline = np.array([(0.0, -0.9), *half, *(half[::-1] * [-1, 1])])
-    name, count = f"{body.name.title()} {kind}", len(outline)
+    name, count = f"{rigs.shown_name(body.name)} {kind}", len(outline)
     curve = bpy.data.curves.new(name, "CURVE")
     curve.dimensions = "3D"
     spline = curve.splines.new("POLY")
@@ -136,40 +219,38 @@ def _marker(scene: Any, body: Body, kind: str, offset: float, heading: float) ->
 
     marker = bpy.data.objects.new(name, curve)
     marker[rigs.MARKER] = True
-    marker.location = scene.cursor.location
-    marker.location.y += offset / units.metres(scene)
-    marker.rotation_euler.z = heading
+    marker.location, marker.rotation_euler.z = place, heading
     marker.show_in_front = marker.hide_render = True
     marker.lock_rotation, marker.lock_scale = (True, True, False), (True, True, True)
     scene.marionette.collection.objects.link(marker)
     return marker
 
 
-def _stand_at_start(objects: Any, root: str) -> None:
-    bone = objects.rig.pose.bones[root]
+def _stand_at_start(entry: Any) -> None:
+    """Until it is simulated at a new size, the armature is only scaled to that."""
+    rig, start = fighters.objects(entry).rig, fighters.objects(entry).start
+    if not (start and rig.pose and rig.pose.bones):
+        return
+    size = fighters.scale_of(entry) / rig.get(rigs.BUILT_AT, 1.0) / units.metres(entry.id_data)
+    if not np.allclose(rig.scale, size):
+        rig.scale = size, size, size
+    bone, ring = rig.pose.bones[ROOT], start.matrix_world if start.parent else start.matrix_basis
     rest = bone.bone.matrix_local
-    place = (objects.rig.matrix_basis.inverted() @ objects.start.matrix_basis).normalized()
-    bone.matrix_basis = rest.inverted() @ place @ rest
+    pose = rest.inverted() @ (rig.matrix_basis.inverted() @ ring).normalized() @ rest
+    if not np.allclose(bone.matrix_basis, pose, atol=1e-3):  # each change makes Blender evaluate the scene
+        bone.matrix_basis = pose
 
 
-def _swap_rig(scene: Any, objects: Any, body: Body) -> None:
-    """Hide another pack's armature, with all the animator's work on it, and bring back this body's if it has one."""
+def _swap_rig(scene: Any, entry: Any, body: Body) -> None:
+    """Hide the armature, with all the animator's work on it, and bring back this body's if it has one."""
+    objects, tag = fighters.objects(entry), entry.stock or f"fighter {entry.number}"
     spares = (
-        item for item in scene.objects if item.get(_SPARE) == body.name and not rigs.is_for_another(item, body.skeleton)
+        item for item in scene.objects if item.get(_SPARE) == tag and not rigs.is_for_another(item, body.skeleton)
     )
     old, objects.rig = objects.rig, next(spares, None)
     for rig in filter(None, (old, objects.rig)):
-        rig[_SPARE] = body.name if rig == old else ""
+        rig[_SPARE] = tag if rig == old else ""
         for item in (rig, *rig.children_recursive):
             item.hide_viewport = item.hide_render = rig == old
-
-
-def _remove_remains(rig: Any) -> None:
-    """A deleted armature leaves its generated body behind, standing at the origin."""
-    if rig is not None and not rig.users_scene:
-        remains = [item for item in bpy.data.objects if item.get(rigs.BODY_OF) == rig]
-        take = baking.take_player(rig)
-        owned = [*(item.data for item in remains), rig.data, *([take.action] if take else [])]
-        for action in baking.corrections(rig):
-            action.use_fake_user = True  # the animator's work outlives the armature
-        bpy.data.batch_remove([*remains, rig, *(data for data in owned if data.users == 1)])
+    if old.get(rigs.BUILT_AT, 1.0) != body.scale and not has_animators_work(old):
+        remove_rig(old)  # or trying out sizes would fill the file

@@ -1,5 +1,6 @@
 """Measures the armatures as they are evaluated, corrections included, against the terrain as it is now."""
 
+import contextlib
 import json
 from dataclasses import replace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...backend.errors import MarionetteError
 from ...backend.world.body.bridge import Pose
 from ...backend.world.body.skeleton import HIPS, ROOT
 from ...backend.world.geometry.arrays import Array
@@ -24,11 +26,11 @@ from .views import bones_of
 
 
 def posed(scene: Any, depsgraph: Any, take: Take) -> list[Array | None]:
-    """Each body's joints (P, 3) now, in the state's axes; None where its armature or a bone is gone."""
+    """Each body's joints (P, 3) now, in the state's axes; None where its armature is hidden or gone, or a bone is."""
     rigs = [objects_of(scene, body.name).rig for body in take.cast]
     return [
         joint_positions(rig.evaluated_get(depsgraph), body.skeleton, units.metres(scene))
-        if in_scene(scene, rig)
+        if in_scene(scene, rig) and not rig.hide_render
         else None
         for rig, body in zip(rigs, take.cast, strict=True)
     ]
@@ -47,6 +49,7 @@ def measure_armatures(scene: Any) -> Report:
     bodies = [_as_played(take, body, [row[body] for row in rows]) for body in range(len(take.cast))]
     report = on_own_meshes(scene, take, build_report(replace(take, terrain=terrain, bodies=tuple(bodies))))
     scene.marionette.measured = json.dumps({"take": scene.marionette.take["id"], **report.to_json()})
+    scene.marionette.measured_names = json.dumps(take.names)
     return report
 
 
@@ -68,4 +71,9 @@ def is_measured(scene: Any) -> bool:
 def shown_report(scene: Any) -> Report:
     """That of the armatures if they were measured for this take, or else the take's own."""
     fight = scene.marionette
-    return takes.parse_report(fight.measured) if is_measured(scene) else takes.report_of(fight.take)
+    measured = is_measured(scene)
+    report = takes.parse_report(fight.measured) if measured else takes.report_of(fight.take)
+    with contextlib.suppress(MarionetteError, ValueError):  # no take, or a damaged one
+        then = json.loads(fight.measured_names) if measured and fight.measured_names else None
+        return takes.named_report(scene, report, tuple(then or takes.read(fight.take).names))
+    return report

@@ -1,14 +1,17 @@
-"""The menus whose items come from the pack. Keys store an item's number, so the numbers are a file format."""
+"""Menus of the pack's and the scene's things. Keys store an item's number, so the numbers are a file format."""
 
 from typing import Any
+
+import bpy
 
 from ...backend.errors import MarionetteError
 from ...backend.observation.style import look_names
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import Body
-from ...backend.world.choreography.choreography import REACTIONS
-from ...backend.world.state import BODIES
+from ...backend.world.choreography.choreography import BOTH, NEAREST, REACTIONS
+from ..data.rigs import shown_name
 from ..service.preferences import current_pack
+from . import fighters
 
 FREE_NUMBER = 0  # an action's key stores its id + 1
 ANY = "any"  # a hit's attack, part or reaction that is left open; its stored number is 0
@@ -23,8 +26,12 @@ def title(name: str) -> str:
 
 def _body(handle: Any, opponent: bool = False) -> Body | None:
     try:
-        return current_pack().cast[BODIES.index(handle.body) ^ opponent]
-    except (MarionetteError, ValueError):
+        if (entry := fighters.owner_of(handle.id_data)) is None:
+            return None if opponent else fighters.kind_named(handle.body)
+        if opponent:
+            entry = fighters.opponent_of(entry, handle.target if handle.hit_on == NEAREST else handle.hit_on)
+        return entry and fighters.body_of(entry)
+    except MarionetteError:
         return None  # a menu cannot report; Simulate does
 
 
@@ -69,6 +76,43 @@ def reaction_items(handle: Any, context: Any) -> Items:
     }
     keyed = [(name, *words[name], REACTIONS.index(name) + 1) for name in known]
     return _kept([(ANY, "Free Reaction", "The model, or the target's keys, decide", 0), *keyed])
+
+
+def target_items(handle: Any, context: Any) -> Items:
+    return _kept([(NEAREST, "Nearest Enemy", "It turns to whoever presses it", 0), *_others(handle)])
+
+
+def victim_items(handle: Any, context: Any) -> Items:
+    return _kept([(NEAREST, "Its Target", "Its keyed target, or the enemy that starts nearest", 0), *_others(handle)])
+
+
+def range_items(owner: Any, context: Any) -> Items:
+    """`owner` belongs to a scene, or is an operator."""
+    scene = _scene_of(owner)
+    every = "Both" if len(fighters.listed(scene)) == 2 else "All"
+    return _kept([(BOTH, every, "Every fighter", 0), *map(_item, fighters.entries(scene))])
+
+
+def fighter_items(owner: Any, context: Any) -> Items:
+    """Numbered by place, and so not for storing."""
+    return _kept([(*_item(entry)[:3], place) for place, entry in enumerate(fighters.listed(_scene_of(owner)))])
+
+
+def team_items(fighter: Any, context: Any, typed: str) -> list[str]:
+    return sorted({entry.team for entry in fighters.listed(fighter.id_data)} - {""})
+
+
+def _scene_of(owner: Any) -> Any:
+    return owner.id_data if isinstance(getattr(owner, "id_data", None), bpy.types.Scene) else bpy.context.scene
+
+
+def _others(handle: Any) -> Items:
+    own = fighters.owner_of(handle.id_data)
+    return [_item(entry) for entry in fighters.entries(own.id_data) if entry != own] if own else []
+
+
+def _item(entry: Any) -> tuple[str, str, str, int]:
+    return entry.name, shown_name(entry.name) + " (removed)" * entry.removed, "", entry.number
 
 
 def look_items(settings: Any, context: Any, typed: str) -> list[str]:

@@ -9,7 +9,6 @@ from mathutils.bvhtree import BVHTree
 
 from ...backend.world.planner.hits import sides_of
 from ...backend.world.report.report import LANDED, Problem, Report
-from ...backend.world.state import BODIES
 from ...backend.world.take.take import Take
 from ..data import evaluated, units
 from ..data.meshes import read_mesh
@@ -27,7 +26,8 @@ def on_own_meshes(scene: Any, take: Take, report: Report) -> Report:
     problems, results = list(report.problems), []
     with evaluated.sweeping(scene):
         for hit, result in zip(keyed, report.hits, strict=True):
-            gap = _gap(scene, hit.frame, *sides_of(hit)) if result.landed and hit.reaction != "miss" else 0.0
+            sides = (take.names[place] for place in sides_of(hit, take.cast))
+            gap = _gap(scene, hit.frame, *sides) if result.landed and hit.reaction != "miss" else 0.0
             if gap > LANDED:
                 problems.append(Problem((hit.frame, hit.frame), hit.by, "root", "missed_hit", gap))
                 result = replace(result, landed=False, gap=gap, depth=None, as_keyed=False)
@@ -35,10 +35,10 @@ def on_own_meshes(scene: Any, take: Take, report: Report) -> Report:
     return Report(report.measures, sorted(problems, key=lambda problem: -problem.size), results)
 
 
-def _gap(scene: Any, frame: int, attacker: int, target: int) -> float:
+def _gap(scene: Any, frame: int, attacker: str, target: str) -> float:
     """Metres between the two fighters' meshes and all that they carry; 0 where either shows none."""
     scene.frame_set(frame)
-    (points, faces), other = _surface(scene, BODIES[attacker]), _surface(scene, BODIES[target])
+    (points, faces), other = _surface(scene, attacker), _surface(scene, target)
     if not (faces and other[1]):
         return 0.0
     own, theirs = BVHTree.FromPolygons(points, faces), BVHTree.FromPolygons(*other)

@@ -5,11 +5,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...backend.world.body.bodies import Body
+from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.geometry.rotations import dot, length
-from ...backend.world.state import BODIES
 from ..data import units
 from ..data.rigs import joint_positions
+from . import fighters
 from .fight_objects import in_scene, objects_of
 
 _LAYERS = 8  # surfaces of other things that a click passes through
@@ -21,10 +21,10 @@ def fighter_of(scene: Any, item: Any) -> str | None:
     while item:
         line += [item, item.find_armature()]
         item = item.parent
-    for body in BODIES:
-        objects = objects_of(scene, body)
+    for entry in fighters.entries(scene):
+        objects = fighters.objects(entry)
         if any(own in line for own in (objects.rig, objects.target, objects.start, objects.handle) if own):
-            return body
+            return entry.name
     return None
 
 
@@ -34,20 +34,26 @@ def on_depsgraph_update(scene: Any, *_: Any) -> None:
     item = bpy.context.view_layer.objects.active if scene.marionette.version and bpy.context.view_layer else None
     if item and _active != [item.session_uid]:
         _active[:] = [item.session_uid]
-        if (body := fighter_of(scene, item)) and scene.marionette.fighter != body:
+        if (body := fighter_of(scene, item)) in fighters.names_of(scene) and scene.marionette.fighter != body:
             scene.marionette.fighter = body
 
 
 def part_along(scene: Any, depsgraph: Any, body: Body, origin: Any, direction: Any) -> str:
     """The joint whose flesh is nearest to where a ray meets the fighter's mesh; empty if it does not."""
+    return spot_along(scene, depsgraph, (body,), origin, direction)[1]
+
+
+def spot_along(scene: Any, depsgraph: Any, cast: Bodies, origin: Any, direction: Any) -> tuple[str, str]:
+    """The first of those fighters that a ray meets, and its part there."""
     for _ in range(_LAYERS):
         found, place, _, _, item, _ = scene.ray_cast(depsgraph, origin, direction)
         if not found:
-            return ""
-        if fighter_of(scene, item.original) == body.name:
-            return _nearest_part(scene, depsgraph, body, units.to_state(scene, place))
+            break
+        name = fighter_of(scene, item.original)
+        if body := next((each for each in cast if each.name == name), None):
+            return body.name, _nearest_part(scene, depsgraph, body, units.to_state(scene, place))
         origin = place + 1e-3 * direction
-    return ""
+    return "", ""
 
 
 def _nearest_part(scene: Any, depsgraph: Any, body: Body, point: Any) -> str:

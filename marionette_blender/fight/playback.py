@@ -10,19 +10,18 @@ import numpy as np
 
 from ...backend.errors import MarionetteError
 from ...backend.progress import WORKING, Task, at_once
-from ...backend.world.body.bodies import Bodies
+from ...backend.world.body.bodies import Bodies, layout_of
 from ...backend.world.body.bridge import fit_pose
 from ...backend.world.choreography.choreography import Choreography
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import transposed
-from ...backend.world.motion.finishing import scene_frames
 from ...backend.world.report.report import Report
-from ...backend.world.state import BODIES, local_points, root_rotation
+from ...backend.world.state import local_points, root_rotation
 from ...backend.world.take.take import Take
 from ..data import baking
 from ..data.rigs import is_for_another
-from . import takes, user_rigs
-from .fight_objects import create_fight, in_scene, objects_of
+from . import fighters, roster, takes, user_rigs
+from .fight_objects import create_fight, in_scene, wait_at_starts
 
 FindScene = Callable[[], Any]  # undo replaces Blender's data, so a task asks for it again after each turn
 
@@ -33,8 +32,7 @@ def show_take(scene: Any, take: Take, found: Report | None = None, new_name: str
 
 
 def showing_take(find_scene: FindScene, take: Take, found: Report | None, new_name: str | None) -> Task[None]:
-    create_fight(find_scene(), take.cast, to_play=True)
-    keys = _keys(find_scene(), take)
+    keys = _ready_for(find_scene(), take)
     yield WORKING
     takes.store(find_scene(), take, found, new_name)
     yield from _baking(find_scene, take, keys)
@@ -42,8 +40,7 @@ def showing_take(find_scene: FindScene, take: Take, found: Report | None, new_na
 
 def show_holder(scene: Any, holder: Any) -> None:
     take = takes.read(holder)
-    create_fight(scene, take.cast, to_play=True)
-    keys = _keys(scene, take)
+    keys = _ready_for(scene, take)
     scene.marionette.take = holder
     at_once(_baking(lambda: scene, take, keys))
 
@@ -51,80 +48,100 @@ def show_holder(scene: Any, holder: Any) -> None:
 def restore(scene: Any) -> None:
     """Put the stored take back where an interrupted job, or an undo, has left other keys on an armature."""
     holder = scene.marionette.take
-    for index, name in enumerate(BODIES):
-        rig = objects_of(scene, name).rig
-        player = baking.take_player(rig) if holder and in_scene(scene, rig) else None
+    for entry in fighters.entries(scene) if holder else ():
+        rig, target = fighters.objects(entry).rig, user_rigs.target_of(scene, entry.name)
+        player = baking.take_player(rig) if in_scene(scene, rig) else None
         # A version 1 file marks its keys with a number, which names no take.
         if player and isinstance(shown := player.action[baking.BAKED], str) and shown != holder.get("id"):
             with contextlib.suppress(MarionetteError):  # Simulate reports a damaged take or edited bones
-                take = takes.read(holder)
-                keys = baking.keys_for(rig, take.cast[index].skeleton, take.bodies[index].scene_pose)
-                baking.bake(rig, take.frames, keys, holder["id"])
-        player = baking.take_player(target) if holder and (target := user_rigs.target_of(scene, name)) else None
+                _bake_again(rig, takes.load(scene), entry.name, holder["id"])
+        player = baking.take_player(target) if target else None
         if player and player.action[baking.BAKED] != holder.get("id"):
             with contextlib.suppress(MarionetteError):
-                show_on_target(scene, name)
+                show_on_target(scene, entry.name)
+
+
+def _bake_again(rig: Any, take: Take, name: str, identity: str) -> None:
+    if name not in take.names:
+        baking.drop_take(rig)
+        return
+    place = take.names.index(name)
+    baking.bake(
+        rig, take.frames, baking.keys_for(rig, take.cast[place].skeleton, take.bodies[place].scene_pose), identity
+    )
 
 
 def showing_rows(
     find_scene: FindScene, timing: Choreography, cast: Bodies, first: int, state: Array, roots: Array
 ) -> Task[int | None]:
     """Show steps from `first` on, before their finishing pass. Returns the last frame that they cover."""
-    every = scene_frames(timing)
+    every = timing.scene_frames
     frames = np.arange(timing.key_frame(first), math.floor(timing.frame_at(first + len(state) - 1)) + 1)
     frames = frames[frames <= every[-1]]
+    layout = layout_of(cast)
     for index, body in enumerate(cast):
-        shown = frames
-        for lock in (lock for lock in timing.locks if body.name in lock.bodies):
+        shown, entry = frames, fighters.matching(find_scene(), timing.roster)[index]
+        for lock in (lock for lock in timing.locks if lock.holds(body.name)):
             shown = shown[(shown < lock.frames[0]) | (shown > lock.frames[1])]
-        rig = objects_of(find_scene(), body.name).rig
-        if len(shown) and not (rig and is_for_another(rig, body.skeleton)):
-            turns = root_rotation(state, index)
-            pose = fit_pose(
-                body.skeleton, roots[:, index, None] + local_points(state, index) @ transposed(turns), turns
-            )
+        rig = entry and fighters.objects(entry).rig
+        if len(shown) and rig and not is_for_another(rig, body.skeleton):
+            turns, number = root_rotation(state, index, layout), entry.number
+            points = roots[:, index, None] + local_points(state, index, layout) @ transposed(turns)
+            pose = fit_pose(body.skeleton, points, turns)
             positions = np.array([timing.step_at(frame) for frame in shown.tolist()]) - first
             yield WORKING
             with contextlib.suppress(_GoneError):  # the finished take rebuilds it
                 yield from baking.patching(
-                    partial(_rig, find_scene, body.name), body.skeleton, every, shown, pose.resampled(positions)
+                    partial(_rig, find_scene, number), body.skeleton, every, shown, pose.resampled(positions)
                 )
     return int(frames[-1]) if len(frames) else None
 
 
-def _keys(scene: Any, take: Take) -> list[baking.RigKeys]:
-    pairs = zip(take.cast, take.bodies, strict=True)
-    return [baking.keys_for(objects_of(scene, body.name).rig, body.skeleton, did.scene_pose) for body, did in pairs]
+def _ready_for(scene: Any, take: Take) -> dict[int, baking.RigKeys]:
+    """Build the armatures that it needs. Returns their keys, by their fighters' numbers and in the take's order."""
+    take = roster.make_room(scene, take)
+    create_fight(scene, take.cast, to_play=True)
+    entries = (scene.marionette.fighters[name] for name in take.names)
+    return {
+        entry.number: baking.keys_for(fighters.objects(entry).rig, body.skeleton, did.scene_pose)
+        for entry, body, did in zip(entries, take.cast, take.bodies, strict=True)
+    }
 
 
-def _baking(find_scene: FindScene, take: Take, keys: list[baking.RigKeys]) -> Task[None]:
+def _baking(find_scene: FindScene, take: Take, keys: dict[int, baking.RigKeys]) -> Task[None]:
     identity = find_scene().marionette.take["id"]
-    for name, values in zip(BODIES, keys, strict=True):
-        yield from baking.baking(partial(_rig, find_scene, name), take.frames, values, identity)
-    for name in BODIES:
-        yield from _on_target(find_scene, take, name)
+    roster.show_only(find_scene(), takes.named(find_scene(), take).names)
+    wait_at_starts(find_scene())
+    for number, values in keys.items():
+        yield from baking.baking(partial(_rig, find_scene, number), take.frames, values, identity)
+    for place in range(len(keys)):
+        yield from _on_target(find_scene, takes.named(find_scene(), take), place)
 
 
 def show_on_target(scene: Any, body: str) -> None:
-    if scene.marionette.take:
-        at_once(_on_target(lambda: scene, takes.load(scene), body))
+    if scene.marionette.take and body in (take := takes.load(scene)).names:
+        at_once(_on_target(lambda: scene, take, take.names.index(body)))
 
 
-def _on_target(find_scene: FindScene, take: Take, body: str) -> Task[None]:
-    scene, index = find_scene(), BODIES.index(body)
-    if user_rigs.target_of(scene, body):
-        identity, pose = scene.marionette.take["id"], take.bodies[index].scene_pose
-        keys = yield from user_rigs.keying(scene, take.cast[index], pose, user_rigs.ground_for(take))
-        yield from baking.baking(partial(_rig, find_scene, body, "target"), take.frames, keys, identity)
-        user_rigs.check_once(find_scene(), take, index)
+def _on_target(find_scene: FindScene, take: Take, place: int) -> Task[None]:
+    scene, name = find_scene(), take.names[place]
+    if user_rigs.target_of(scene, name):
+        identity, number = scene.marionette.take["id"], scene.marionette.fighters[name].number
+        keys = yield from user_rigs.keying(
+            scene, take.cast[place], take.bodies[place].scene_pose, user_rigs.ground_for(take)
+        )
+        yield from baking.baking(partial(_rig, find_scene, number, "target"), take.frames, keys, identity)
+        user_rigs.check_once(find_scene(), takes.named(find_scene(), take), place)
 
 
 class _GoneError(MarionetteError):
     pass
 
 
-def _rig(find_scene: FindScene, body: str, which: str = "rig") -> Any:
+def _rig(find_scene: FindScene, number: int, which: str = "rig") -> Any:
     scene = find_scene()
-    if not in_scene(scene, rig := getattr(objects_of(scene, body), which)):
-        raise _GoneError(f"the {body}'s armature was deleted while it was being keyed; click Simulate")
+    entry = next((each for each in scene.marionette.fighters if each.number == number), None)
+    if not (entry and in_scene(scene, rig := getattr(fighters.objects(entry), which))):
+        whose = f"the {entry.name}'s" if entry else "an"
+        raise _GoneError(f"{whose} armature was deleted while it was being keyed; click Simulate")
     return rig

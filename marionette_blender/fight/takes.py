@@ -4,6 +4,7 @@ import contextlib
 import json
 import uuid
 from collections import OrderedDict
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,23 +12,29 @@ import bpy
 
 from ...backend.archives import pack_arrays, unpack_arrays
 from ...backend.errors import MarionetteError, TakeError
+from ...backend.world.choreography.choreography import Track
+from ...backend.world.planner.hits import sides_of
 from ...backend.world.report.report import Report, problem_report
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
+from . import fighters
 from .properties import SCENE_VERSION, free_take_name
 
 _HOLDERS = (".Marionette Take", ".Marionette Terrain")
 _KEPT_IN_MEMORY = 10
 _loaded: OrderedDict[str, Take] = OrderedDict()  # by id; a holder never changes, so undo cannot make these stale
+_named_reports: dict[Any, tuple[Report, Report]] = {}  # at most one, with its original
 
 
 def upgrade(scene: Any) -> None:
-    """Version 1 had a single take, with no name. Earlier files of version 2 may have takes that share a name."""
+    """Version 1 had a single take, with no name. Version 2 had no list of fighters, and its takes may share a name."""
     fight = scene.marionette
     if fight.version > SCENE_VERSION:
         raise MarionetteError("this fight was saved by a newer release; update Marionette Fights")
     if fight.version:
-        fight.version = SCENE_VERSION
+        if fight.version < SCENE_VERSION:
+            fight.version = SCENE_VERSION
+        fighters.entries(scene)
         if fight.take and not fight.takes:
             add_slot(scene, fight.take)
         names = fight.takes.keys()
@@ -84,7 +91,35 @@ def stored_bytes(scene: Any) -> bytes:
 
 
 def load(scene: Any) -> Take:
-    return read(_selected(scene))
+    """The selected take, under today's names."""
+    return named(scene, read(_selected(scene)))
+
+
+def named(scene: Any, take: Take) -> Take:
+    """The take with its fighters called as they are in the scene now."""
+    names: list[str] = []
+    roster = take.choreography.roster
+    for fighter, entry in zip(roster, fighters.matching(scene, roster), strict=True):
+        taken = () if entry else [*names, *scene.marionette.fighters.keys()]
+        names.append(entry.name if entry else fighters.free_name(fighter.name, taken))
+    return take if tuple(names) == take.names else _renamed(take, tuple(names))
+
+
+def named_report(scene: Any, report: Report, names: tuple[str, ...]) -> Report:
+    """A report on the selected take that was made when its fighters had those `names`, under today's."""
+    if (now := load(scene).names) == names:
+        return report
+    key = id(report), names, now
+    if key not in _named_reports:
+        new = dict(zip(names, now, strict=True))
+        problems = [
+            replace(each, body=new.get(each.body, each.body), other=new.get(each.other or ""))
+            for each in report.problems
+        ]
+        measures = {kind: {new.get(k, k): v for k, v in figures.items()} for kind, figures in report.measures.items()}
+        _named_reports.clear()
+        _named_reports[key] = report, replace(report, problems=problems, measures=measures)
+    return _named_reports[key][1]
 
 
 def read(holder: Any) -> Take:
@@ -111,6 +146,29 @@ def parse_report(text: str | None) -> Report:
         return Report.from_json(json.loads(text or ""))
     except (KeyError, TypeError, ValueError):
         return Report({}, [], [])
+
+
+@lru_cache(maxsize=_KEPT_IN_MEMORY)
+def _renamed(take: Take, names: tuple[str, ...]) -> Take:
+    timing, new = take.choreography, dict(zip(take.names, names, strict=True))
+
+    def each_of(items: tuple[Any, ...], *attributes: str) -> tuple[Any, ...]:
+        changes = ({name: new[old] for name in attributes if (old := getattr(item, name)) in new} for item in items)
+        return tuple(replace(item, **changed) for item, changed in zip(items, changes, strict=True))
+
+    listed = (replace(each, name=new[each.name], targets=each_of(each.targets, "target")) for each in timing.roster)
+    hits = (replace(hit, on=take.names[sides_of(hit, take.cast)[1]]) for hit in timing.hits)
+    choreography = replace(
+        timing,
+        fighters=tuple(listed),
+        monster=Track(),
+        hunter=Track(),
+        hits=each_of(tuple(hits), "by", "on"),
+        locks=each_of(timing.locks, "body"),
+        rerolls=each_of(timing.rerolls, "body"),
+    )
+    cast = (replace(body, name=name, of=body.kind) for body, name in zip(take.cast, names, strict=True))
+    return replace(take, choreography=choreography, cast=tuple(cast))
 
 
 def _start_range(fight: Any, take: Take) -> None:

@@ -15,11 +15,10 @@ from ...backend.world.body.skeleton import HIPS, ROOT
 from ...backend.world.exchange.retargeting import Retargeter
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.rotations import frame_from
-from ...backend.world.state import BODIES
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
 from ..data import baking, rigs, units
-from . import rig_check, rig_handover, rig_keys, rig_reading
+from . import fighters, rig_check, rig_handover, rig_keys, rig_reading
 from .fight_objects import in_scene, objects_of
 
 _SIZES = (0.75, 1.3)  # of its legs against the body's, beyond which a rig is scaled to fit
@@ -62,12 +61,16 @@ def apply_map(scene: Any, body: Body) -> None:
 
 
 def clear(scene: Any, body: Body) -> None:
-    """The rig is again as it was. It keeps the take's keys, in a muted NLA track."""
-    objects = objects_of(scene, body.name)
+    give_back(scene, body.name)
+
+
+def give_back(scene: Any, name: str) -> None:
+    """The fighter's rig is again as it was. It keeps the take's keys, in a muted NLA track."""
+    objects = objects_of(scene, name)
     rig_handover.give_back(objects)
     objects.target, objects.warning, objects.target_gone = None, "", False
     objects.bones.clear()
-    show_generated(scene, body.name, True)
+    show_generated(scene, name, True)
 
 
 def target_of(scene: Any, body: str) -> Any:
@@ -76,13 +79,13 @@ def target_of(scene: Any, body: str) -> Any:
 
 
 def uses_own_rigs(scene: Any) -> bool:
-    return any(target_of(scene, body) for body in BODIES)
+    return any(target_of(scene, body) for body in fighters.names_of(scene))
 
 
 @bpy.app.handlers.persistent
 def on_depsgraph_update(scene: Any, *_: Any) -> None:
     """The generated mesh stands in for a rig that has been deleted."""
-    for body in BODIES:
+    for body in fighters.names_of(scene):
         objects = objects_of(scene, body)
         if len(objects.bones) and (gone := target_of(scene, body) is None) != objects.target_gone:
             objects.target_gone = gone
@@ -133,7 +136,9 @@ def attach_weapon(scene: Any, body: Body, weapon: Any) -> None:
     """Its origin goes to the grip, and the axis along which it reaches furthest goes along the blade."""
     skeleton, objects = body.skeleton, objects_of(scene, body.name)
     base, target = len(skeleton.names) - skeleton.weapon_points, target_of(scene, body.name)
-    if not skeleton.weapon_points or weapon in (None, objects.rig, target) or rigs.BODY_OF in weapon:
+    if not skeleton.weapon_points:
+        raise MarionetteError(f"{body.name} is a {body.kind}, which holds no weapon; choose a fighter that does")
+    if weapon in (None, objects.rig, target) or rigs.BODY_OF in weapon:
         raise MarionetteError(f"the {body.name} cannot hold that; select a weapon's object")
     hand, holder, name = skeleton.parents[base], objects.rig, skeleton.names[base]
     grip, back, size = np.zeros(3), np.eye(3), 1.0
@@ -160,13 +165,13 @@ def attach_weapon(scene: Any, body: Body, weapon: Any) -> None:
 
 def _check(scene: Any, body: Body, target: Any) -> None:
     others = [
-        getattr(objects_of(scene, name), part)
-        for name in BODIES
+        getattr(fighters.objects(entry), part)
+        for entry in fighters.entries(scene)
         for part in ("rig", "target")
-        if (name, part) != (body.name, "target")
+        if (entry.name, part) != (body.name, "target")
     ]
     if target is None or target.type != "ARMATURE" or target in others or not in_scene(scene, target):
-        raise MarionetteError("choose an armature of your own, in this scene, that plays no other body")
+        raise MarionetteError("choose an armature of your own, in this scene, that plays no other fighter")
     if not target.data.bones or target.mode == "EDIT":
         raise MarionetteError(f"{target.name!r} has no bones, or is in Edit Mode; finish it, and leave that mode")
     if target.library:

@@ -16,6 +16,7 @@ from ..fight import appending, lighting, properties
 from ..fight.cameras import bake_follow_camera
 from ..fight.fight_objects import create_fight
 from ..fight.playback import show_take
+from ..fight.roster import enlist
 from ..timeline.writing import set_timing, write_choreography
 
 
@@ -40,6 +41,7 @@ def export_take(
         return
     if options != ExportOptions():
         raise MarionetteError("a .blend holds the whole fight as it is; leave out the other options")
+    enlist(scene, take.choreography)
     create_fight(scene, take.cast)
     _dress(scene, take)
     write_choreography(

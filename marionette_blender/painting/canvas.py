@@ -11,7 +11,6 @@ import numpy as np
 from ...backend.errors import MarionetteError
 from ...backend.observation.style import Style, painter_digest, picture_key
 from ...backend.world.geometry.arrays import Array
-from ...backend.world.state import BODIES
 from ..data import baking, edits, evaluated
 from ..data.curves import curves_of
 from ..data.images import read_pixels, show_png
@@ -127,7 +126,10 @@ class Marks:
         self._cameras = follow_cameras(scene, self.take) if follows else None
         digest = hashlib.sha256(digest_of(style_of(scene)) + scene_terrain(scene, depsgraph).digest.encode())
         owners = [
-            player for body in BODIES if (rig := objects_of(scene, body).rig) for player in baking.correctors(rig)
+            player
+            for body in self.take.names
+            if (rig := objects_of(scene, body).rig)
+            for player in baking.correctors(rig)
         ]
         if not follows and (camera := scene.camera) and camera.type == "CAMERA":
             owners += [camera, camera.data]

@@ -9,7 +9,6 @@ import bpy
 from ...backend.errors import MarionetteError
 from ..fight.ground import terrain_signature
 from ..service import jobs
-from ..service.preferences import current_pack
 from ..timeline.reading import read_choreography
 from .tasks import Order, start_simulation
 
@@ -89,7 +88,7 @@ def _respond(scene: Any, depsgraph: Any, simulate: bool) -> None:
 
 def _at_rest(scene: Any, depsgraph: Any) -> bool:
     try:
-        now = read_choreography(scene, current_pack().cast), terrain_signature(scene, depsgraph)
+        now = read_choreography(scene), terrain_signature(scene, depsgraph)
     except MarionetteError as error:
         now = str(error)  # type: ignore[assignment]
     known, unchanged = _watch.scene_id == scene.session_uid, now == _watch.seen

@@ -8,6 +8,7 @@ import bpy
 from ...backend.world.choreography.file import load_choreography
 from ...backend.world.planner.fight_files import load_sources, save_fight
 from ...backend.world.planner.planner import plan
+from ..fight import roster
 from ..fight.fight_objects import create_fight, look_at_starts
 from ..service import jobs
 from ..service.preferences import current_pack
@@ -24,11 +25,13 @@ def save(scene: Any, depsgraph: Any, path: Path) -> None:
 
 
 def load(scene: Any, path: Path, simulate: bool = True) -> None:
-    """Replace the fight's keys and terrain. Its takes stay, and the result becomes a new one."""
-    choreography, cast, fight = load_choreography(path), current_pack().cast, scene.marionette
+    """Replace the fight's fighters, keys and terrain. Its takes stay, and the result becomes a new one."""
+    choreography, fight = load_choreography(path), scene.marionette
+    cast = current_pack().cast_of(choreography)
     terrain, sources = read_terrain_file(choreography.terrain, path.parent), load_sources(choreography, path.parent)
     plan(choreography, cast, terrain, sources)
     jobs.cancel()
+    roster.enlist(scene, choreography)
     create_fight(scene, cast)
     use_terrain(scene, terrain)
     fight.terrain_collection = None

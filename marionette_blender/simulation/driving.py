@@ -1,4 +1,4 @@
-"""The keyboard as the hunter's controls. He keeps facing the monster, as in a game that is locked on to its target."""
+"""The keyboard as a fighter's controls. It keeps facing its target, as in a game that is locked on to one."""
 
 import json
 from typing import Any
@@ -9,6 +9,7 @@ from ...backend.errors import BackendError
 from ...backend.progress import Task
 from ...backend.world.body.actions import ActionSet
 from ...backend.world.choreography.choreography import ActionKey
+from ..fight import fighters
 from ..service import jobs
 from ..service.http_client import Address, request
 from ..timeline import keying
@@ -35,7 +36,7 @@ HELP = "W A S D move, Shift run, Space roll, G guard, J K L U I O attack, P parr
 
 
 def _controls(actions: ActionSet) -> dict[str, str]:
-    """By the shipped hunter's names, the actions to play. Another hunter's stand in by their roles."""
+    """By the shipped hunter's names, the actions to play. Another body's stand in by their roles."""
     own = {action.name: action.name for action in actions}
     gaits = sorted((each for each in actions.with_role("travel") if each.velocity[1] > 0), key=lambda each: each.speed)
     attacks = [each for each in actions.with_role("attack") if each.name not in _ONE_SHOTS.values()]
@@ -49,11 +50,12 @@ def _controls(actions: ActionSet) -> dict[str, str]:
 
 
 class Driver:
-    """One drive, from the current frame."""
+    """One drive, from the current frame. Unless a `body` is named, it is of the selected fighter."""
 
-    def __init__(self, scene: Any, depsgraph: Any) -> None:
-        self._order = Order.of(scene, depsgraph).revised(drive_from=scene.frame_current)
-        self._known = _controls(keying.body_named("hunter").actions)
+    def __init__(self, scene: Any, depsgraph: Any, body: str = "") -> None:
+        order, self._place = Order.of(scene, depsgraph), fighters.place_of(scene, body or scene.marionette.fighter)
+        self._order = order.revised(drive_from=scene.frame_current, driven=order.choreography.names[self._place])
+        self._known = _controls(order.cast[self._place].actions)
         self._arrivals = Arrivals(self._order, seconds=0.0)
         self._down: list[str] = []
         self._pressed: list[str] = []
@@ -126,9 +128,9 @@ class Driver:
             reply = yield from self._order.running("/v1/drive", self._meanwhile, wait=0.02)
             played, scene = json.loads(reply), self._order.scene
             first, end = played["frames"]
-            later = {key.frame for key in self._order.choreography.hunter.actions if key.frame >= end}
+            later = {key.frame for key in self._order.choreography.tracks[self._place].actions if key.frame >= end}
             keys = [ActionKey(**key) for key in played["actions"] if key["frame"] not in later]
-            keying.replace_actions(scene, "hunter", first, end - 1, keys)
+            keying.replace_actions(scene, self._order.choreography.names[self._place], first, end - 1, keys)
             order = Order.of(scene, bpy.context.evaluated_depsgraph_get())
             jobs.status.subject = order.digest
             yield from simulating(order, "Drive")

@@ -6,8 +6,7 @@ from typing import Any
 from ...backend.errors import MarionetteError
 from ...backend.progress import Task
 from ...backend.world.choreography.choreography import BOTH
-from ...backend.world.state import BODIES
-from ..fight import takes
+from ..fight import fighters, takes
 from ..service import jobs
 from ..timeline.writing import MAX_SEED
 from .take_list import index_of
@@ -36,7 +35,7 @@ def roll_again(
     scene: Any, depsgraph: Any, frames: Frames, body: str = BOTH, seed: int | None = None, keep_rest: bool = True
 ) -> None:
     """Draw the free choices on these frames from a seed of their own. The same range again moves on to the next."""
-    fight, before = scene.marionette, Order.of(scene, depsgraph)
+    fight, before, body = scene.marionette, Order.of(scene, depsgraph), _spelled(scene, body)
     if seed is None:
         seed = max([fight.seed, *(each.seed for each in fight.rerolls)]) + 1
     for index in reversed(range(len(fight.rerolls))):
@@ -54,10 +53,23 @@ def remove(ranges: Any, index: int) -> None:
     takes.drop_unused()
 
 
+def set_frames(scene: Any, depsgraph: Any, held: Any, frames: Frames) -> None:
+    """Of a lock or a reroll. Frames that cannot be played are refused."""
+    before, (held.first, held.last) = (held.first, held.last), frames
+    try:
+        Order.of(scene, depsgraph)
+    except MarionetteError:
+        held.first, held.last = before
+        raise
+
+
+def _spelled(scene: Any, body: str) -> str:
+    return BOTH if body in (BOTH, "all") else fighters.find(scene, body).name
+
+
 def _add(scene: Any, depsgraph: Any, ranges: Any, frames: Frames, body: str, fill: Callable[[Any], None]) -> Order:
     """One that cannot be played is refused, and leaves the list as it was."""
-    if body not in (BOTH, *BODIES):
-        raise MarionetteError(f"there is no body {body!r}; choose hunter, monster or both")
+    body = _spelled(scene, body)
     added = ranges.add()
     (added.first, added.last), added.body = frames, body
     fill(added)

@@ -8,7 +8,7 @@ from ...backend.archives import unpacking
 from ...backend.errors import MarionetteError, TakeError, suggest
 from ...backend.progress import Task
 from ...backend.server.protocol import MAX_SEEDS
-from ..fight import playback, takes
+from ..fight import playback, roster, takes
 from ..fight.ground import scene_terrain
 from ..service import jobs
 from ..service.preferences import current_pack
@@ -65,13 +65,15 @@ def delete(scene: Any, name: str = "") -> None:
     fight.takes.remove(index)
     switch(scene, max(selected - (index <= selected), 0))
     takes.drop_unused()
+    roster.drop_unneeded(scene)
 
 
 def restore_keys(scene: Any, depsgraph: Any) -> None:
-    """Put the keys that made the selected take back on the timeline."""
+    """Put the fighters and keys that made the selected take back on the timeline."""
     take = takes.load(scene)
     sources = dict.fromkeys((lock.take for lock in take.choreography.locks), take)  # it has those rows itself
-    write_choreography(scene, take.choreography, current_pack().cast, scene_terrain(scene, depsgraph), sources)
+    cast = current_pack().cast_of(take.choreography)
+    write_choreography(scene, take.choreography, cast, scene_terrain(scene, depsgraph), sources)
     _leave_as_it_is(scene)
 
 
@@ -100,6 +102,6 @@ def _leave_as_it_is(scene: Any) -> None:
     """Auto acts on edits. Looking at an older take, under newer keys, is none."""
     try:
         terrain = scene_terrain(scene, bpy.context.evaluated_depsgraph_get())
-        scene.marionette.synced = digest_of(read_choreography(scene, current_pack().cast), terrain)
+        scene.marionette.synced = digest_of(read_choreography(scene), terrain)
     except MarionetteError:
         scene.marionette.synced = ""  # keys that cannot be read cannot be simulated either

@@ -13,7 +13,7 @@ from ...backend.archives import packing, unpack_arrays, unpacking
 from ...backend.errors import BackendError, MarionetteError, TakeError
 from ...backend.progress import WORKING, Task
 from ...backend.server.protocol import Revision, simulate_arrays
-from ...backend.world.body.bodies import bodies_digest
+from ...backend.world.body.bodies import Bodies
 from ...backend.world.choreography.choreography import Choreography
 from ...backend.world.planner.changes import first_affected_step, last_edited_step
 from ...backend.world.planner.commands import Plan
@@ -46,9 +46,10 @@ class Order:
     @classmethod
     def of(cls, scene: Any, depsgraph: Any) -> "Order":
         takes.upgrade(scene)
-        choreography, terrain = read_choreography(scene, current_pack().cast), scene_terrain(scene, depsgraph)
+        choreography, terrain = read_choreography(scene), scene_terrain(scene, depsgraph)
         revision = Revision(lock_sources(scene), lean=True)
-        planned = plan(choreography, current_pack().cast, terrain, revision.sources)  # a bad key is refused at once
+        cast = current_pack().cast_of(choreography)
+        planned = plan(choreography, cast, terrain, revision.sources)  # a bad key is refused at once
         with contextlib.suppress(TakeError):  # no take yet, or a damaged one: the run then starts from the beginning
             revision = replace(revision, base=takes.load(scene))
         return cls(scene.session_uid, choreography, terrain, revision, planned)
@@ -57,16 +58,20 @@ class Order:
         return replace(self, revision=replace(self.revision, **fields))
 
     @property
+    def cast(self) -> Bodies:
+        return current_pack().cast_of(self.choreography)
+
+    @property
     def digest(self) -> str:
         return digest_of(self.choreography, self.terrain)
 
     @property
     def stale_frame(self) -> int | None:
         """The first frame of the base that no longer fits the keys and the terrain."""
-        base, timing, cast = self.revision.base, self.choreography, current_pack().cast
+        base, timing = self.revision.base, self.choreography
         if base is None:
             return None
-        step = first_affected_step(base, timing, cast, self.terrain, self.planned)
+        step = first_affected_step(base, timing, self.cast, self.terrain, self.planned)
         return timing.key_frame(step) if step < timing.steps else None
 
     def keeping_rest(self) -> "Order":
@@ -74,7 +79,7 @@ class Order:
         base, timing = self.revision.base, self.choreography
         if base is None or near_terrain(self.terrain, [b.points for b in base.bodies]).digest != base.terrain.digest:
             return self
-        step = last_edited_step(base, timing, current_pack().cast)
+        step = last_edited_step(base, timing, self.cast)
         if step is None or (timing.locks, timing.frames) != (base.choreography.locks, base.choreography.frames):
             return self
         return self.revised(keep_from=timing.key_frame(step) + round(REJOIN_SECONDS * timing.fps))
@@ -82,7 +87,7 @@ class Order:
     def running(self, route: str, meanwhile: Meanwhile | None = None, **options: Any) -> Task[bytes]:
         backend = jobs.backend()
         yield from backend.started(jobs.report_progress)
-        if backend.health["cast"] != bodies_digest(current_pack().cast):
+        if backend.health["cast"] != current_pack().digest:
             if isinstance(backend, RemoteBackend):
                 backend.stop()
                 raise BackendError("the backend has another pack than the add-on; give both the same pack")
@@ -115,7 +120,7 @@ class Arrivals:
             rows = unpack_arrays((yield from request(address, "GET", f"/v1/jobs/{job['id']}/rows?since={since}")))
             order, arrived = self._order, (int(rows["first"]), rows["state"], rows["roots"])
             self.last_frame = yield from playback.showing_rows(
-                lambda: order.scene, order.choreography, current_pack().cast, *arrived
+                lambda: order.scene, order.choreography, order.cast, *arrived
             )
             self._shown, self._due = since + len(rows["state"]), time.monotonic() + self._seconds
             jobs.redraw()

@@ -1,20 +1,35 @@
 """The animated channels of a start or a handle, read at any frame without moving the playhead."""
 
 import math
+from bisect import bisect_right
+from functools import cached_property
 from typing import Any
 
 import bpy  # noqa: F401  (mathutils can only be imported after it)
+import numpy as np
 from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...backend.errors import ChoreographyError
 from ..data.curves import curves_of
+from ..fight import fighters
 from ..fight.properties import HEADINGS
 
 ACTION, SPEED, IN_FORCE, HEADING, TURN_IN_FORCE, ALONG, HIT, HIT_PART, HIT_REACTION = (
     f"marionette.{name}"
     for name in ("action", "speed", "in_force", "heading", "turn_in_force", "along", "hit", "hit_part", "hit_reaction")
 )
+HIT_ON, TARGET = "marionette.hit_on", "marionette.target"
 LOCATION, ROTATIONS = "location", ("rotation_euler", "rotation_quaternion")
+
+
+def signature_of(owner: Any) -> list[Any]:
+    """Differs whenever an object's keys do, and is far quicker to get than they are."""
+    found: list[Any] = []
+    for curve in curves_of(owner):
+        keys = np.empty(2 * len(points := curve.keyframe_points), np.float32)
+        points.foreach_get("co", keys)
+        found += curve.data_path, curve.mute, keys.tobytes()
+    return found
 
 
 class Channels:
@@ -23,6 +38,7 @@ class Channels:
     def __init__(self, owner: Any, metres: float = 1.0) -> None:
         self._owner, self.metres = owner, metres
         self._curves = {(c.data_path, c.array_index): c for c in curves_of(owner) if not c.mute and c.keyframe_points}
+        self._held: dict[str, tuple[list[int], list[float]]] = {}
 
     def keys(self, *paths: str) -> dict[int, float]:
         """The keyed values by frame, in order."""
@@ -35,13 +51,37 @@ class Channels:
 
     def held(self, path: str, frame: int, unkeyed: float) -> int:
         """A switch's or a menu's value. A key between frames counts from the nearest, as the other keys do."""
-        keys = self.keys(path)
-        reached = [value for at, value in keys.items() if at <= frame] or list(keys.values())[:1] or [unkeyed]
-        return round(reached[-1])
+        if path not in self._held:
+            self._held[path] = list(keys := self.keys(path)), list(keys.values())
+        frames, values = self._held[path]
+        return round(values[max(bisect_right(frames, frame) - 1, 0)] if values else unkeyed)
 
     @property
     def settings(self) -> Any:
         return self._owner.marionette
+
+    @cached_property
+    def fighter(self) -> Any:
+        """Whose handle it is."""
+        return fighters.owner_of(self._owner)
+
+    def fighter_in(self, path: str, frame: int) -> Any:
+        """Whom the Target or the On menu names on a frame, if anyone."""
+        known = fighters.entries(self.fighter.id_data)
+        if (path, 0) in self._curves:
+            number = self.held(path, frame, 0)
+            return next((entry for entry in known if entry.number == number), None)
+        name = getattr(self.settings, path.rpartition(".")[2])
+        return next((entry for entry in known if entry.name == name), None)
+
+    def victim(self, frame: int) -> Any:
+        """Whom a hit on that frame lands on. It may be a fighter that has been removed."""
+        return self.fighter_in(HIT_ON, frame) or self.opponent(frame)
+
+    def opponent(self, frame: int) -> Any:
+        begun = min(self.keys(TARGET), default=frame) <= frame
+        target = self.fighter_in(TARGET, frame) if begun else None
+        return fighters.opponent_of(self.fighter, target.name if target else "")
 
     def heading_kind(self, frame: int) -> str:
         """One of HEADINGS."""

@@ -22,7 +22,7 @@ def with_curve(scene: Any, path: tuple[PathKey, ...], handle: Channels, fps: flo
     curve, arrivals = handle.settings.curve, handle.keys(ALONG)
     if curve is None or not arrivals:
         return path
-    times, body = list(arrivals), handle.settings.body
+    times, body = list(arrivals), handle.fighter.name if handle.fighter else handle.settings.body
     if not in_scene(scene, curve):
         raise ChoreographyError(f"the {body}'s curve {curve.name!r} is no longer in the scene; clear the field")
     for span in pinned_spans(path):

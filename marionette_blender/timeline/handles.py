@@ -12,7 +12,7 @@ from ...backend.world.geometry.rotations import matrix_from, yaw_of
 from ...backend.world.take.take import Take
 from ..data import units
 from ..data.curves import curves_of
-from ..fight import takes
+from ..fight import fighters, takes
 from ..fight.fight_objects import in_scene, objects_of
 from .channels import LOCATION, TURN_IN_FORCE, Channels
 from .reading import path_of
@@ -31,8 +31,9 @@ def follow_fighters(scene: Any, depsgraph: Any) -> None:
         return
     with contextlib.suppress(MarionetteError):  # a damaged take, unreadable keys, or a frame outside the take
         take, moment = takes.load(scene), (scene.marionette.take.get("id"), scene.frame_current)
-        for fighter, body in enumerate(take.cast):
-            if in_scene(scene, handle := objects_of(scene, body.name).handle):
+        listed = fighters.names_of(scene)
+        for fighter, name in enumerate(take.names):
+            if name in listed and in_scene(scene, handle := objects_of(scene, name).handle):
                 then, place = _seen.get(handle.session_uid, (None, handle.location[:]))
                 _seen[handle.session_uid] = moment, handle.location[:]
                 # One that has moved since was put back by its keys, or else moved on purpose.

@@ -13,6 +13,7 @@ from . import reading, writing
 from .channels import Channels
 
 ACTION, HIT, ROOT = "action", "hit", "root"
+_ROOT_CHANNELS = (*writing.ROOT_CHANNELS, *writing.TARGET_CHANNELS)
 LAST_FRAME = 1_048_574  # of Blender's timeline
 
 
@@ -23,7 +24,7 @@ class KeyId(NamedTuple):
 
 @dataclass(frozen=True)
 class KeySet:
-    """Each by frame. A root key stands for all the position, heading and arrival keys on its frame."""
+    """Each by frame. A root key stands for all the position, heading, arrival and target keys on its frame."""
 
     actions: Mapping[int, ActionKey] = field(default_factory=dict)
     hits: Mapping[int, Hit] = field(default_factory=dict)
@@ -71,11 +72,11 @@ class KeySet:
 
 
 def read_keys(handle: Any, cast: Bodies, fighter: int) -> KeySet:
-    channels, body, target = Channels(handle), cast[fighter], cast[1 - fighter]
+    channels, body = Channels(handle), cast[fighter]
     return KeySet(
         {key.frame: key for key in reading.action_keys(channels, body)},
-        {hit.frame: hit for hit in reading.hit_keys(channels, body, target)},
-        {frame: frame for frame in channels.keys(*writing.ROOT_CHANNELS)},
+        {hit.frame: hit for hit in reading.hit_keys(channels, body, cast)},
+        {frame: frame for frame in channels.keys(*_ROOT_CHANNELS)},
     )
 
 
@@ -86,7 +87,8 @@ def write_keys(handle: Any, cast: Bodies, fighter: int, keys: KeySet) -> None:
         cast[fighter].actions.keyed(key.action, f", frame {key.frame}")
     for hit in set(keys.hits.values()) - set(now.hits.values()):
         writing.check_hit(cast, hit)
-    rearrange_keys(handle, writing.ROOT_CHANNELS, keys.roots)
+    writing.pin_victims(handle)
+    rearrange_keys(handle, _ROOT_CHANNELS, keys.roots)
     for frame in now.actions.keys() - keys.actions.keys():
         remove_keys(handle, writing.ACTION_CHANNELS, frame, frame)
     for frame in now.hits.keys() - keys.hits.keys():

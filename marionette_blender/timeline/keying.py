@@ -1,6 +1,7 @@
 """What the panel's key buttons do."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -9,29 +10,27 @@ from mathutils import Vector
 from ...backend.errors import MarionetteError
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import Body
-from ...backend.world.choreography.choreography import BOTH, ActionKey, Hit
+from ...backend.world.choreography.choreography import BOTH, NEAREST, ActionKey, Hit, TargetKey
 from ...backend.world.report.spans import action_spans
-from ...backend.world.state import BODIES
 from ..data import units
 from ..data.curves import remove_keys
-from ..fight import takes
-from ..fight.fight_objects import drop_to_ground, in_scene, objects_of
+from ..fight import fighters, takes
+from ..fight.fight_objects import drop_to_ground, in_scene
 from ..fight.ground import scene_terrain
 from ..fight.menus import ANY
-from ..service.preferences import current_pack
 from . import writing as writing
-from .channels import LOCATION
+from .channels import LOCATION, Channels
 from .reading import read_choreography
 
 
 def body_named(name: str) -> Body:
-    if name not in BODIES:
-        raise MarionetteError(f"there is no body {name!r}; choose hunter or monster")
-    return current_pack().cast[BODIES.index(name)]
+    """That of the current scene's fighter, at its size. Without a fight, the pack's body of that name."""
+    scene = bpy.context.scene
+    return fighters.body_of(fighters.find(scene, name)) if scene.marionette.version else fighters.kind_named(name)
 
 
 def marker_of(scene: Any, body: str, kind: str = "handle") -> Any:
-    marker = getattr(objects_of(scene, body_named(body).name), kind)
+    marker = getattr(fighters.objects(fighters.find(scene, body)), kind)
     if not in_scene(scene, marker):
         raise MarionetteError(f"the {body}'s {kind} is missing; click Repair Fight")
     return marker
@@ -49,10 +48,43 @@ def key_hit_now(context: Any, body: str, attack: str = "") -> None:
     settings = handle.marionette
     if (attack or settings.hit) == ANY:
         raise MarionetteError("a hit needs an attack; choose one in the Attack menu")
-    part, reaction = (None if word == ANY else word for word in (settings.hit_part, settings.hit_reaction))
-    hit = Hit(context.scene.frame_current, body, attack or settings.hit, part, reaction)
-    writing.write_hit(handle, current_pack().cast, hit)
+    part, reaction = (None if word in (ANY, "") else word for word in (settings.hit_part, settings.hit_reaction))
+    on = (
+        fighters.opponent_of(fighters.find(context.scene, body), settings.target)
+        if settings.hit_on == NEAREST
+        else None
+    )
+    hit = Hit(
+        context.scene.frame_current, body, attack or settings.hit, part, reaction, on.name if on else settings.hit_on
+    )
+    write_hit(context.scene, replace(hit, on=None) if hit.on == NEAREST else hit)
     _show_keys(context, handle)
+
+
+def write_hit(scene: Any, hit: Hit) -> None:
+    """Without `on`, it lands on the attacker's target."""
+    on = hit.on or opponent_on(scene, hit.by, hit.frame)
+    writing.write_hit(marker_of(scene, hit.by), fighters.cast_of(scene), replace(hit, on=on))
+
+
+def opponent_on(scene: Any, body: str, frame: int) -> str:
+    """The fighter's keyed target on that frame, or else the enemy that starts nearest."""
+    if (opponent := Channels(marker_of(scene, body)).opponent(frame)) is None:
+        raise MarionetteError(f"{body!r} is alone, and has nobody to hit; add a fighter")
+    return opponent.name
+
+
+def key_target_now(context: Any, body: str) -> None:
+    handle = marker_of(context.scene, body)
+    write_target(context.scene, body, TargetKey(context.scene.frame_current, handle.marionette.target))
+    _show_keys(context, handle)
+
+
+def write_target(scene: Any, body: str, key: TargetKey) -> None:
+    target = key.target if key.target == NEAREST else fighters.find(scene, key.target).name
+    if target == fighters.find(scene, body).name:
+        raise MarionetteError(f"{body!r} cannot be its own target; name another fighter")
+    writing.write_target(marker_of(scene, body), replace(key, target=target))
 
 
 def key_root_now(context: Any, body: str, release: bool) -> None:
@@ -96,11 +128,11 @@ def replace_actions(scene: Any, body: str, first: int, last: int, keys: list[Act
 def key_choices(scene: Any, which: str = BOTH) -> int:
     """Key every action of the take that the model chose, outside locks. Returns how many."""
     take, count = takes.load(scene), 0
-    timing, now = take.choreography, read_choreography(scene, current_pack().cast)
-    for index, name in enumerate(BODIES):
-        handle = marker_of(scene, name)
-        keyed = {math.floor(timing.step_at(key.frame)): key for key in now.tracks[index].actions}
-        for span in action_spans(take, index) if which in (BOTH, name) else ():
+    timing, now = take.choreography, read_choreography(scene)
+    for name in now.names if which == BOTH else [fighters.find(scene, which).name]:
+        handle, index = marker_of(scene, name), take.names.index(name) if name in take.names else -1
+        keyed = {math.floor(timing.step_at(key.frame)): key for key in now.tracks[now.names.index(name)].actions}
+        for span in action_spans(take, index) if index >= 0 else ():
             old = keyed.get(round(timing.step_at(span.first)))
             if not (span.keyed or span.locked or (old and old.action != FREE)):
                 frame = old.frame if old else span.key_frame

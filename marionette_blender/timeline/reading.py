@@ -2,17 +2,20 @@
 
 import hashlib
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.choreography.choreography import (
+    BOTH,
+    NEAREST,
     OPPONENT,
     REACTIONS,
     ActionKey,
     Choreography,
+    Fighter,
     HeadingKey,
     Hit,
     Lock,
@@ -20,50 +23,93 @@ from ...backend.world.choreography.choreography import (
     Reroll,
     Rules,
     Start,
+    TargetKey,
     Track,
 )
 from ...backend.world.choreography.file import parse_choreography
+from ...backend.world.state import BODIES
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
 from ..data import units
-from ..fight import takes
-from ..fight.fight_objects import frame_range, in_scene, objects_of
+from ..fight import fighters, takes
+from ..fight.fight_objects import frame_range, in_scene
 from ..fight.menus import FREE_NUMBER
 from ..fight.properties import HEADINGS
-from .channels import ACTION, HIT, HIT_PART, HIT_REACTION, IN_FORCE, LOCATION, ROTATIONS, SPEED, TURN_IN_FORCE, Channels
+from .channels import (
+    ACTION,
+    HIT,
+    HIT_PART,
+    HIT_REACTION,
+    IN_FORCE,
+    LOCATION,
+    ROTATIONS,
+    SPEED,
+    TARGET,
+    TURN_IN_FORCE,
+    Channels,
+)
 from .curve_paths import with_curve
 
 _LEAST_CAP = 2.0  # metres
 
 
-def read_choreography(scene: Any, cast: Bodies) -> Choreography:
-    fight, tracks, hits, (first, last) = scene.marionette, {}, [], frame_range(scene)
-    for body, target in zip(cast, reversed(cast), strict=True):
-        objects = objects_of(scene, body.name)
+def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
+    """Keys and locks that concern a removed fighter are left out. `cast` overrules the pack for its fighters."""
+    fight, roster, hits, (first, last) = scene.marionette, [], [], frame_range(scene)
+    listed, given = fighters.listed(scene), {(body.name, body.kind): body for body in cast}
+    cast = tuple(given.get((entry.name, entry.body)) or fighters.body_of(entry) for entry in listed)
+    for entry, body in zip(listed, cast, strict=True):
+        objects = fighters.objects(entry)
         if not (in_scene(scene, objects.start) and in_scene(scene, objects.handle)):
             raise ChoreographyError(f"the {body.name}'s start or root handle is missing; click Repair Fight")
         handle = Channels(objects.handle, units.metres(scene))
-        tracks[body.name] = Track(
+        fighter = Fighter(
             Start(*Channels(objects.start, handle.metres).placement(first)),
             action_keys(handle, body),
             path_of(scene, objects.handle),
             _heading_keys(handle, last),
+            target_keys(handle, first),
+            entry.team.strip() or None,
+            fighters.scale_of(entry),
+            name=entry.name,
+            body=entry.body,
+            id=entry.id,
         )
-        hits += hit_keys(handle, body, target)
+        roster.append(fighter)
+        hits += hit_keys(handle, body, cast)
+    locks, rerolls = in_force(scene, fight.locks), in_force(scene, fight.rerolls)
     choreography = Choreography(
         frames=(first, last),
         fps=rate_of(scene),
         seed=fight.seed,
         temperature=round(fight.temperature, 5),
         rules=Rules(**{rule.name: getattr(fight.rules, rule.name) for rule in fields(Rules)}),
-        monster=tracks["monster"],
-        hunter=tracks["hunter"],
+        fighters=tuple(roster),
         hits=tuple(hits),
         separation_cap=max(round(fight.separation_cap, 4), _LEAST_CAP) if fight.separation_cap else None,
-        locks=tuple(Lock((k.first, k.last), k.holder.get("id", "") if k.holder else "", k.body) for k in fight.locks),
-        rerolls=tuple(Reroll((each.first, each.last), each.seed, each.body) for each in fight.rerolls),
+        locks=tuple(Lock((k.first, k.last), k.holder.get("id", "") if k.holder else "", k.body) for k in locks),
+        rerolls=tuple(Reroll((each.first, each.last), each.seed, each.body) for each in rerolls),
     )
-    return parse_choreography(choreography.to_json())
+    if not roster:
+        raise ChoreographyError("the scene has no fight; click New Fight")
+    return parse_choreography(_as_shorthand(choreography).to_json())
+
+
+def in_force(scene: Any, ranges: Any) -> list[Any]:
+    """The locks or the rerolls, without those of removed fighters."""
+    names = fighters.names_of(scene) if ranges else []
+    return [each for each in ranges if each.body in (BOTH, *names)]
+
+
+def _as_shorthand(choreography: Choreography) -> Choreography:
+    """The stock pair alone is not listed, so that its files and takes stay those of version 1."""
+    if [(each.id, each.name, each.body) for each in choreography.fighters] != [
+        (*own, own[1]) for own in enumerate(BODIES)
+    ]:
+        return choreography
+    monster, hunter = (Track(*(getattr(each, own.name) for own in fields(Track))) for each in choreography.fighters)
+    hits = tuple(replace(hit, on=None) for hit in choreography.hits)
+    return replace(choreography, fighters=(), monster=monster, hunter=hunter, hits=hits)
 
 
 def rate_of(scene: Any) -> float:
@@ -78,10 +124,10 @@ def path_of(scene: Any, handle: Any) -> tuple[PathKey, ...]:
 
 def lock_sources(scene: Any) -> dict[str, Take]:
     """The takes that the scene's locks name."""
-    for lock in scene.marionette.locks:
+    for lock in (locks := in_force(scene, scene.marionette.locks)):
         if lock.holder is None:
             raise ChoreographyError(f"the lock on frames {lock.first} to {lock.last} has lost its take; remove it")
-    return {lock.holder.get("id", ""): takes.read(lock.holder) for lock in scene.marionette.locks}
+    return {lock.holder.get("id", ""): takes.named(scene, takes.read(lock.holder)) for lock in locks}
 
 
 def digest_of(choreography: Choreography, terrain: Terrain) -> str:
@@ -101,14 +147,22 @@ def action_keys(handle: Channels, body: Body) -> tuple[ActionKey, ...]:
     return tuple(keys)
 
 
-def hit_keys(handle: Channels, body: Body, target: Body) -> list[Hit]:
-    hits, parts = [], dict(enumerate(target.skeleton.names))
+def hit_keys(handle: Channels, body: Body, cast: Bodies) -> list[Hit]:
+    hits, targets = [], {each.name: each for each in cast}
     for frame, value in handle.keys(HIT).items():
         part, reaction = (handle.held(path, frame, 0) for path in (HIT_PART, HIT_REACTION))
-        if round(value):
+        if round(value) and (victim := handle.victim(frame)) and (target := targets.get(victim.name)):
+            parts = dict(enumerate(target.skeleton.names))
             where, how = parts.get(part, str(part)) if part else None, dict(enumerate(REACTIONS, 1)).get(reaction)
-            hits.append(Hit(frame, body.name, _named(body, round(value)), where, how))
+            hits.append(Hit(frame, body.name, _named(body, round(value)), where, how, target.name))
     return hits
+
+
+def target_keys(handle: Channels, first: int) -> tuple[TargetKey, ...]:
+    """A target that is chosen but never keyed holds from the `first` frame."""
+    frames = list(handle.keys(TARGET)) or [first] * (handle.settings.target != NEAREST)
+    targets = ((frame, handle.fighter_in(TARGET, frame)) for frame in frames)
+    return tuple(TargetKey(frame, entry.name if entry and not entry.removed else NEAREST) for frame, entry in targets)
 
 
 def _heading(handle: Channels, frame: int) -> float | str:

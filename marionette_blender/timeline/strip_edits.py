@@ -7,15 +7,13 @@ from functools import lru_cache
 from typing import Any
 
 from ...backend.errors import ChoreographyError, MarionetteError
-from ...backend.world.choreography.choreography import Hit
+from ...backend.world.choreography.choreography import MAX_FIGHTERS, Hit
 from ...backend.world.report.spans import action_spans
-from ...backend.world.state import BODIES
-from ..fight import takes
+from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range, in_scene, objects_of
 from ..fight.menus import ANY
-from ..service.preferences import current_pack
 from .key_sets import ACTION, HIT, KeySet, read_keys, write_keys
-from .keying import body_named, marker_of
+from .keying import marker_of, opponent_on
 from .reading import rate_of
 from .strips import CHOICE, Lane, Strip
 
@@ -23,24 +21,25 @@ StripId = tuple[int, str, int]
 FIRST, END = "first", "end"  # a strip's edges
 
 selected: set[StripId] = set()
-_spans = lru_cache(maxsize=2 * len(BODIES))(action_spans)
+_spans = lru_cache(maxsize=2 * MAX_FIGHTERS)(action_spans)
 
 
 def lanes_of(scene: Any) -> list[Lane]:
-    cast, take, lanes = current_pack().cast, None, []
+    cast, take, lanes = fighters.cast_of(scene), None, []
     with contextlib.suppress(MarionetteError):  # no take, or a damaged one, which Simulate reports
         take = takes.load(scene)
     fps, last = rate_of(scene), frame_range(scene)[1]
     for fighter, body in enumerate(cast):
         handle = objects_of(scene, body.name).handle
         keys = read_keys(handle, cast, fighter) if in_scene(scene, handle) else KeySet()
-        lanes.append(Lane(fighter, body, keys, fps, last, _spans(take, fighter) if take else ()))
+        played = _spans(take, take.names.index(body.name)) if take and body.name in take.names else ()
+        lanes.append(Lane(fighter, body, keys, fps, last, played))
     return lanes
 
 
 def store(scene: Any, lanes: Iterable[Lane]) -> None:
     for lane in lanes:
-        write_keys(marker_of(scene, lane.body.name), current_pack().cast, lane.fighter, lane.keys)
+        write_keys(marker_of(scene, lane.body.name), fighters.cast_of(scene), lane.fighter, lane.keys)
 
 
 def select(strips: Iterable[StripId], extend: bool = False) -> None:
@@ -54,7 +53,7 @@ def selected_strips(lanes: Iterable[Lane]) -> list[Strip]:
 
 
 def move_keys(scene: Any, body: str, first: int, last: int, by: int) -> None:
-    lane = lanes_of(scene)[BODIES.index(body_named(body).name)]
+    lane = lanes_of(scene)[fighters.place_of(scene, body)]
     if not (keys := lane.keys.between(first, last)):
         raise ChoreographyError(f"the {body} has no key on frames {first} to {last}")
     if by % 1:
@@ -74,25 +73,26 @@ def delete_selected(scene: Any) -> None:
 
 def put_move(scene: Any, body: str, frame: int, name: str, lands: bool, replacing: Collection[StripId] = ()) -> None:
     """Key an action from `frame` or, if it `lands`, a hit on it. A strip that it replaces gives it its place."""
-    lane = lanes_of(scene)[BODIES.index(body_named(body).name)]
+    lane = lanes_of(scene)[fighters.place_of(scene, body)]
     old = next((strip for strip in lane.strips() if strip.id in replacing), None)
-    edited = lane.with_move(frame, name, lands, old)
+    edited = lane.with_move(frame, name, lands, old, opponent_on(scene, body, frame) if lands else None)
     store(scene, [edited])
     added = {each.id for each in edited.strips() if each.kind != CHOICE} - {each.id for each in lane.strips()}
     select(added or replacing)
 
 
-def aim(scene: Any, body: str, part: str) -> int:
+def aim(scene: Any, body: str, part: str, on: str = "") -> int:
     """The selected hit or else the one on this frame, which is keyed if there is none. Returns its frame."""
-    lane, now = lanes_of(scene)[BODIES.index(body)], scene.frame_current
+    lane, now = lanes_of(scene)[fighters.place_of(scene, body)], scene.frame_current
     chosen = [strip.frame for strip in selected_strips([lane]) if strip.kind == HIT]
     swinging = [strip.frame for strip in lane.strips() if strip.kind == HIT and strip.first <= now < strip.end]
     frame, settings = min(chosen or swinging or [now], key=lambda at: abs(at - now)), marker_of(scene, body).marionette
     if not (hit := lane.keys.hits.get(frame)):
         if settings.hit == ANY:
             raise MarionetteError("a hit needs an attack; choose one in the Attack menu")
-        hit = Hit(frame, body, settings.hit, reaction=None if settings.hit_reaction == ANY else settings.hit_reaction)
-    store(scene, [lane.with_keys(lane.keys.with_key(replace(hit, part=part)))])
+        reaction = None if settings.hit_reaction in (ANY, "") else settings.hit_reaction
+        hit = Hit(frame, lane.body.name, settings.hit, None, reaction, opponent_on(scene, body, frame))
+    store(scene, [lane.with_keys(lane.keys.with_key(replace(hit, part=part, on=on or hit.on)))])
     select([(lane.fighter, HIT, frame)])
     return frame
 

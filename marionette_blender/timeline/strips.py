@@ -29,6 +29,7 @@ class Strip:
     impact: float | None = None
     free: int | None = None  # the frame of the Free key that ends it
     note: str = ""  # its speed, or a hit's part and reaction
+    on: str | None = None  # whom a hit lands on
 
     @property
     def id(self) -> tuple[int, str, int]:
@@ -95,10 +96,10 @@ class Lane:
         speed = min(max(self._length(strip.action) / (end - strip.frame), _SPEEDS[0]), _SPEEDS[1])
         return lane.with_keys(lane.keys.with_key(replace(self.keys.actions[strip.frame], speed=round(speed, 4))))
 
-    def with_move(self, frame: int, name: str, lands: bool, old: Strip | None = None) -> "Lane":
-        """An action that begins on `frame` or, if it `lands`, a hit there. It takes an `old` strip's place."""
+    def with_move(self, frame: int, name: str, lands: bool, old: Strip | None = None, on: str | None = None) -> "Lane":
+        """An action that begins on `frame` or, if it `lands`, a hit `on` someone. It takes an `old` strip's place."""
         action, keys = self.body.actions.find(name), self.keys
-        hit = keys.hits[old.frame] if old and old.kind == HIT else Hit(frame, self.body.name, name)
+        hit = keys.hits[old.frame] if old and old.kind == HIT else Hit(frame, self.body.name, name, on=on)
         if old:
             frame = round(old.impact or old.first + self._wind_up(action)) if lands else math.ceil(old.first)
             keys = keys.without({KeyId(old.kind, old.frame)} if action.loops else old.keys)
@@ -136,7 +137,9 @@ class Lane:
         if isinstance(key, Hit):
             first, note = key.frame - self._wind_up(action), " ".join(filter(None, (key.part, key.reaction)))
             end = min(first + self._length(action), cut)
-            return Strip(self.fighter, HIT, key.frame, first, end, action, key.frame, note=f"> {note or 'hit'}")
+            return Strip(
+                self.fighter, HIT, key.frame, first, end, action, key.frame, note=f"> {note or 'hit'}", on=key.on
+            )
         end = key.frame + self._length(action) / key.speed
         if action.loops:
             end = cut if cut < math.inf else self.last + 1 if key.frame <= self.last else end

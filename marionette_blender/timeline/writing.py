@@ -1,5 +1,6 @@
 """From a choreography, or one of its keys, to keys on the root handles."""
 
+import contextlib
 import math
 from dataclasses import asdict
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE, Action
 from ...backend.world.body.bodies import Bodies, Body
-from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit, Track
+from ...backend.world.choreography.choreography import NEAREST, ActionKey, Choreography, Hit, TargetKey, Track
 from ...backend.world.choreography.paths import pinned_spans
 from ...backend.world.planner.hits import attack_of, sides_of
 from ...backend.world.planner.locks import Sources
@@ -15,14 +16,15 @@ from ...backend.world.planner.planner import plan, start_places
 from ...backend.world.terrain.terrain import Terrain
 from ..data import units
 from ..data.curves import clear_animation
-from ..fight import takes
-from ..fight.fight_objects import drop_to_ground, objects_of
+from ..fight import roster, takes
+from ..fight.fight_objects import create_fight, drop_to_ground, objects_of, wait_at_starts
 from ..fight.menus import ANY, parts_of, reactions_of
 from ..fight.properties import HEADINGS
 from . import channels
 
 MAX_SEED = 2**31 - 1  # of Blender's integers
-HIT_CHANNELS = (channels.HIT, channels.HIT_PART, channels.HIT_REACTION)
+HIT_CHANNELS = (channels.HIT, channels.HIT_PART, channels.HIT_REACTION, channels.HIT_ON)
+TARGET_CHANNELS = (channels.TARGET,)
 ACTION_CHANNELS = (channels.ACTION, channels.SPEED)
 ROOT_CHANNELS = (
     channels.LOCATION,
@@ -74,13 +76,43 @@ def write_action(handle: Any, body: Body, key: ActionKey) -> None:
 
 def write_hit(handle: Any, cast: Bodies, hit: Hit) -> None:
     settings, attack = handle.marionette, check_hit(cast, hit)
+    pin_victims(handle)
+    settings.hit_on = cast[sides_of(hit, cast)[1]].name
     settings.hit, settings.hit_part, settings.hit_reaction = attack.name, hit.part or ANY, hit.reaction or ANY
     key_hit(handle, hit.frame)
 
 
+def write_target(handle: Any, key: TargetKey) -> None:
+    pin_victims(handle)
+    handle.marionette.target = key.target
+    _insert(handle, key.frame, "Target", *TARGET_CHANNELS)
+
+
+def pin_victims(handle: Any) -> None:
+    """Key whom each hit lands on now, where it does not say. Other keys and fighters can then not change that."""
+    own = channels.Channels(handle)
+    said = [frame for frame, number in own.keys(channels.HIT_ON).items() if number]
+    victims = {frame: own.victim(frame) for frame in own.keys(channels.HIT).keys() - said} if own.fighter else {}
+    chosen = {name: getattr(own.settings, name) for name in ("hit_part", "hit_reaction")} if victims else {}
+    for frame, victim in victims.items():
+        if victim:
+            own.settings.hit_on = victim.name
+            _insert(handle, frame, "Hit", channels.HIT_ON)
+    for name, value in chosen.items():
+        with contextlib.suppress(TypeError):  # the menu's items are another body's now
+            setattr(own.settings, name, value)
+
+
+def _victim_of(hit: Hit, cast: Bodies) -> int:
+    attacker, victim = sides_of(hit, cast)
+    if attacker == victim:
+        raise ChoreographyError(f"hit on frame {hit.frame}: {hit.by!r} cannot hit itself; name another fighter")
+    return victim
+
+
 def check_hit(cast: Bodies, hit: Hit) -> Action:
     """Its attack, once its part and its reaction are known to be in the menus."""
-    attack, target = attack_of(hit, cast), cast[sides_of(hit)[1]]
+    attack, target = attack_of(hit, cast), cast[_victim_of(hit, cast)]
     for kind, word, known in (("part", hit.part, parts_of(target)), ("reaction", hit.reaction, reactions_of(target))):
         if word and word not in known:
             problem = f"the {target.name} has no {kind} {word!r}"
@@ -99,15 +131,18 @@ def set_timing(scene: Any, choreography: Choreography) -> None:
 def write_choreography(
     scene: Any, choreography: Choreography, cast: Bodies, terrain: Terrain, sources: Sources | None = None
 ) -> None:
-    """Replace the fight's settings, keys and locks. A choreography that cannot be played changes nothing."""
+    """Replace the fight's fighters, settings, keys and locks. A choreography that cannot be played changes nothing."""
     fight = scene.marionette
     plan(choreography, cast, terrain, sources)
+    roster.enlist(scene, choreography)
+    create_fight(scene, cast)
     set_timing(scene, choreography)
     fight.seed, fight.temperature = choreography.seed & MAX_SEED, choreography.temperature
     fight.separation_cap = choreography.separation_cap or 0.0
     for name, on in asdict(choreography.rules).items():
         setattr(fight.rules, name, on)
-    for body, track, root, yaw in zip(cast, choreography.tracks, *start_places(choreography, terrain), strict=True):
+    starts = start_places(choreography, terrain, cast=cast)
+    for body, track, root, yaw in zip(cast, choreography.tracks, *starts, strict=True):
         objects = objects_of(scene, body.name)
         for marker in (objects.start, objects.handle):
             clear_animation(marker)
@@ -119,11 +154,16 @@ def write_choreography(
     for hit in choreography.hits:
         write_hit(objects_of(scene, hit.by).handle, cast, hit)
     _write_ranges(fight, choreography, sources or {})
+    roster.drop_unneeded(scene)
+    wait_at_starts(scene)
 
 
 def _write_track(scene: Any, handle: Any, body: Body, track: Track, terrain: Terrain) -> None:
     settings = handle.marionette
     settings.curve, settings.in_force, settings.turn_in_force, settings.speed = None, False, False, 1.0
+    settings.target = settings.hit_on = NEAREST
+    for target in track.targets:
+        write_target(handle, target)
     for key in track.actions:
         write_action(handle, body, key)
     for span in pinned_spans(track.path):

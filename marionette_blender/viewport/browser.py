@@ -10,17 +10,17 @@ import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
 from ...backend.errors import MarionetteError
-from ...backend.pack import Pack
 from ...backend.progress import Task, silent
 from ...backend.server.protocol import simulate_request
 from ...backend.world.body.actions import Action, numbered
+from ...backend.world.body.bodies import Body
 from ...backend.world.body.bridge import Pose
-from ...backend.world.choreography.choreography import ActionKey, Choreography, Start, Track
-from ...backend.world.state import BODIES, STEP_RATE
+from ...backend.world.choreography.choreography import ActionKey, Choreography, Fighter, Start
+from ...backend.world.state import STEP_RATE
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
-from ..fight.menus import title
-from ..fight.properties import BODY_ITEMS
+from ..fight import fighters
+from ..fight.menus import fighter_items, title
 from ..service import jobs
 from ..service.preferences import current_pack
 from ..timeline.keying import body_named
@@ -30,10 +30,10 @@ _PREVIEW_SECONDS = 8.0  # and at least twice through
 
 @dataclass
 class _Preview:
-    playing: tuple[str, Action] | None = None
+    playing: tuple[Body, Action] | None = None
     began: float = 0.0
-    listed: Pack | None = None  # whose actions the browser has
-    poses: dict[tuple[str, Action], Pose] = field(default_factory=dict)
+    listed: Body | None = None  # whose actions the browser has
+    poses: dict[tuple[Body, Action], Pose] = field(default_factory=dict)
 
 
 _preview = _Preview()
@@ -46,7 +46,14 @@ class Entry(bpy.types.PropertyGroup):
 
 
 class Browser(bpy.types.PropertyGroup):
-    body: EnumProperty(name="Body", items=BODY_ITEMS[1:], default="hunter", update=lambda browser, _: fill(browser))
+    body: EnumProperty(
+        name="Fighter",
+        description="The selected fighter",
+        items=fighter_items,
+        get=lambda _: fighters.selected_place(bpy.context.scene),
+        set=lambda _, place: setattr(bpy.context.scene.marionette, "fighter_index", place),
+        update=lambda browser, _: fill(browser),
+    )
     search: StringProperty(name="Search", options={"TEXTEDIT_UPDATE"}, update=lambda browser, _: fill(browser))
     entries: CollectionProperty(type=Entry)
     index: IntProperty(name="Action", default=-1, update=lambda browser, _: preview_selected(browser))
@@ -57,8 +64,8 @@ def fill(browser: Any) -> None:
     browser.entries.clear()
     browser.index = -1
     with contextlib.suppress(MarionetteError):  # Simulate reports a pack that cannot be read
-        _preview.listed = current_pack()
-        for action in sorted(body_named(browser.body).actions, key=_named_first):
+        _preview.listed = body_named(browser.body)
+        for action in sorted(_preview.listed.actions, key=_named_first):
             if all(word in f"{action.name} {action.role}" for word in browser.search.lower().split()):
                 entry = browser.entries.add()
                 entry.name, entry.action, entry.role = title(action.name), action.name, action.role
@@ -67,7 +74,7 @@ def fill(browser: Any) -> None:
 
 def is_stale(browser: Any) -> bool:
     try:
-        return _preview.listed is not current_pack() or not (browser.entries or browser.search)
+        return _preview.listed is not body_named(browser.body) or not (browser.entries or browser.search)
     except MarionetteError:
         return False
 
@@ -85,38 +92,46 @@ def selected(browser: Any) -> str | None:
 def preview_selected(browser: Any) -> None:
     try:
         if name := selected(browser):
-            _preview.playing = key = browser.body, body_named(browser.body).actions.find(name)
+            body = body_named(browser.body)
+            _preview.playing = key = body, body.actions.find(name)
             jobs.start_aside(_play(key))
     except MarionetteError as error:
         jobs.status.error = str(error)
 
 
 def previewed() -> tuple[str, Pose] | None:
-    """The body and its pose now, for a start at the origin facing +Z."""
+    """The fighter's name and its pose now, for a start at the origin facing +Z."""
     if _preview.playing not in _preview.poses:
         return None
     assert _preview.playing is not None
     poses, step = _preview.poses[_preview.playing], int((time.monotonic() - _preview.began) * STEP_RATE)
     if step > max(_PREVIEW_SECONDS * STEP_RATE, 2 * len(poses.root)):
         return None
-    return _preview.playing[0], poses[step % len(poses.root)]
+    return _preview.playing[0].name, poses[step % len(poses.root)]
+
+
+def previewed_body() -> Body:
+    assert _preview.playing is not None
+    return _preview.playing[0]
 
 
 def _named_first(action: Action) -> tuple[int, str]:
     return action.id if action.name == numbered(action.id) else -1, action.name
 
 
-def _play(key: tuple[str, Action]) -> Task[None]:
+def _play(key: tuple[Body, Action]) -> Task[None]:
     if key not in _preview.poses:
-        (name, action), other = key, body_named(BODIES[1 - BODIES.index(key[0])])
+        (body, action), pack = key, current_pack()
         steps = round(action.seconds * STEP_RATE * (1 + action.loops))
-        tracks: Any = {
-            name: Track(Start((0, 0), 0), (ActionKey(0, action.name),)),
-            other.name: Track(Start((0, -500)), (ActionKey(0, other.actions.idle.name),)),
-        }
-        body = simulate_request(Choreography((0, steps), STEP_RATE, **tracks), Terrain.flat())
-        take = Take.from_bytes((yield from jobs.backend().run("/v1/simulate", body, silent)))
-        _preview.poses[key] = take.bodies[BODIES.index(name)].scene_pose
+        cast = [Fighter(Start((0, 0), 0), (ActionKey(0, action.name),), scale=body.scale, name="own", body=body.kind)]
+        for other in (each for each in pack.cast if each.kind != body.kind and body.kind not in pack.bodies):
+            # Networks that play a pair together need the other of the two, far away.
+            cast.append(
+                Fighter(Start((0, -500)), (ActionKey(0, other.actions.idle.name),), name="far", body=other.kind)
+            )
+        request = simulate_request(Choreography((0, steps), STEP_RATE, fighters=tuple(cast)), Terrain.flat())
+        take = Take.from_bytes((yield from jobs.backend().run("/v1/simulate", request, silent)))
+        _preview.poses[key] = take.bodies[0].scene_pose
     _preview.began = time.monotonic()
     if not bpy.app.timers.is_registered(_animate):
         bpy.app.timers.register(_animate)

@@ -1,32 +1,36 @@
 """What the overlays show, as lines, faces, dots and labels in the state's axes. Nothing here draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ...backend.world import state as layout
-from ...backend.world.body.capsules import torso_overlap
+from ...backend.world.body.capsules import may_overlap, torso_overlap
 from ...backend.world.body.skeleton import HIPS, ROOT, Skeleton
 from ...backend.world.geometry.arrays import Array
-from ...backend.world.geometry.rotations import UP, yaw_of
+from ...backend.world.geometry.rotations import UP, frame_from, yaw_of
 from ...backend.world.motion.features import PATCH_SIDE, height_patch, patch_points
-from ...backend.world.report.contact_problems import RESTING
+from ...backend.world.report.contact_problems import RESTING, larger_and_smaller
 from ...backend.world.report.measures import INSIDE, SHALLOW
 from ...backend.world.report.report import Report
-from ...backend.world.state import HUNTER, MONSTER
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.clearance import joint_clearance, sole_clearance
 from ...backend.world.terrain.terrain import Terrain
+from ..data.rigs import shown_name
 
 Colour = tuple[float, float, float, float]
 # From Okabe and Ito's palette, and a magenta for faults. A fault also has a shape of its own: a large diamond.
 BLUE, SKY, YELLOW = (0.0, 0.45, 0.7, 1.0), (0.34, 0.71, 0.91, 1.0), (0.94, 0.89, 0.26, 1.0)
 ORANGE, WHITE, FAULT = (0.9, 0.62, 0.0, 1.0), (1.0, 1.0, 1.0, 1.0), (1.0, 0.1, 0.75, 1.0)
-BODY_COLOURS = (ORANGE, SKY)
+GREEN, PINK, RED = (0.0, 0.62, 0.45, 1.0), (0.8, 0.47, 0.65, 1.0), (0.84, 0.37, 0.0, 1.0)
+BODY_COLOURS = (ORANGE, SKY, GREEN, PINK, YELLOW, BLUE, RED, WHITE) * 2  # by a fighter's place
 _NEAR, _ARC_SECONDS = 0.1, 0.4  # metres of clearance that show as near, and how much of the blade's past is drawn
 _GROUND_REACH, _GROUND_CELL = 20.0, 0.5  # metres
 _STEEP, _BARRED = np.cos(np.radians([30, 56]))  # beyond what the networks learned, and beyond what a body can step
 _RAISED = 0.02 * UP
+_CONTACT_SECONDS = 0.5  # for which a contact stays marked
+_CONTACT_RING, _METRES_PER_SPEED = 0.15, 0.04  # metres; and seconds, for the length of its normal
 
 
 @dataclass
@@ -48,7 +52,7 @@ class Moment:
     report: Report
     frame: int
     points: list[Array | None]
-    intended: Array  # (flesh,) the monster's capsules that are delivering a blow
+    intended: Sequence[Array]  # for each fighter, which capsules (flesh,) are delivering a blow
 
     @property
     def bodies(self) -> list[tuple[int, Skeleton, Array]]:
@@ -68,6 +72,27 @@ def names(figure: Figure, now: Moment) -> None:
         figure.names += zip(points, skeleton.names, strict=True)
 
 
+def fighter_names(figure: Figure, now: Moment) -> None:
+    for body, skeleton, points in now.bodies:
+        over = points[HIPS] + UP * (points[:, 1].max() - points[HIPS, 1] + 0.3 * skeleton.leg_length)
+        figure.names.append((over, shown_name(now.take.names[body])))
+
+
+def contacts(figure: Figure, now: Moment) -> None:
+    """A ring on the surface where a blow has just touched, and its normal, which is longer for a faster blow."""
+    timing, circle = now.take.choreography, np.linspace(0, 2 * np.pi, 17)[:, None]
+    for contact in now.take.contacts:
+        if 0 <= now.frame - round(timing.frame_at(contact.step)) <= _CONTACT_SECONDS * timing.fps:
+            point, normal = np.array(contact.point), np.array(contact.normal)
+            _, across, along = frame_from(normal, np.eye(3)[np.abs(normal).argmin()]).T
+            tip = point + normal * max(_METRES_PER_SPEED * contact.speed, _CONTACT_RING)
+            ring = point + _CONTACT_RING * (np.cos(circle) * across + np.sin(circle) * along)
+            figure.lines.append((np.concatenate([_chain(ring), [[point, tip]]]), YELLOW))
+            figure.dots.append((point[None], YELLOW))
+            words = f"{contact.part}, {contact.speed:.0f} m/s: {contact.outcome}"
+            figure.names.append((tip, words.replace("_", " ")))
+
+
 def clearance(figure: Figure, now: Moment, all_joints: bool = True) -> None:
     for _, skeleton, points in now.bodies:
         room = joint_clearance(skeleton, now.terrain, points[None])[0]
@@ -79,13 +104,15 @@ def clearance(figure: Figure, now: Moment, all_joints: bool = True) -> None:
 
 
 def overlap(figure: Figure, now: Moment) -> None:
-    if len(now.bodies) == len(now.points):
-        (_, monster, theirs), (_, hunter, own) = now.bodies[MONSTER], now.bodies[HUNTER]
-        inside = np.where(now.intended, 0.0, torso_overlap(hunter, own, monster, theirs).max(0))
-        joints = monster.flesh[inside > INSIDE]
-        figure.lines.append((np.stack([theirs[monster.capsule_starts[joints]], theirs[joints]], axis=1), FAULT))
+    for larger, smaller in larger_and_smaller(now.take):
+        (large, theirs), (small, own) = ((now.take.cast[body].skeleton, now.points[body]) for body in (larger, smaller))
+        if theirs is None or own is None or not may_overlap(small, own[None], large, theirs[None])[0]:
+            continue
+        inside = np.where(now.intended[larger], 0.0, torso_overlap(small, own, large, theirs).max(0))
+        joints = large.flesh[inside > INSIDE]
+        figure.lines.append((np.stack([theirs[large.capsule_starts[joints]], theirs[joints]], axis=1), FAULT))
         for joint, depth in zip(joints.tolist(), inside[inside > INSIDE].tolist(), strict=True):
-            figure.faults.append((depth, theirs[joint], f"{monster.names[joint]} overlaps {100 * depth:.0f} cm"))
+            figure.faults.append((depth, theirs[joint], f"{large.names[joint]} overlaps {100 * depth:.0f} cm"))
 
 
 def feet(figure: Figure, now: Moment) -> None:
@@ -109,18 +136,26 @@ def feet(figure: Figure, now: Moment) -> None:
 
 
 def blade(figure: Figure, now: Moment) -> None:
-    row, points = now.frame - int(now.take.frames[0]), now.take.bodies[HUNTER].scene_points
-    swept = points[max(row - round(_ARC_SECONDS * now.take.choreography.fps), 0) : max(row + 1, 0), -2:]
-    figure.lines.append((_chain(swept[:, 1]), WHITE))
-    before, after = swept[:-1], swept[1:]
-    halves = np.concatenate([before, after[:, 1:]], axis=1), np.concatenate([after, before[:, :1]], axis=1)
-    figure.faces.append((np.concatenate(halves), (*SKY[:3], 0.35)))
+    row = now.frame - int(now.take.frames[0])
+    for played in (
+        did for body, did in zip(now.take.cast, now.take.bodies, strict=True) if body.skeleton.weapon_points
+    ):
+        swept = played.scene_points[
+            max(row - round(_ARC_SECONDS * now.take.choreography.fps), 0) : max(row + 1, 0), -2:
+        ]
+        figure.lines.append((_chain(swept[:, 1]), WHITE))
+        before, after = swept[:-1], swept[1:]
+        halves = np.concatenate([before, after[:, 1:]], axis=1), np.concatenate([after, before[:, :1]], axis=1)
+        figure.faces.append((np.concatenate(halves), (*SKY[:3], 0.35)))
 
 
 def patches(figure: Figure, now: Moment) -> None:
     """The heights as the networks get them: a hole is a pit, and a wall is a cliff."""
     for body, played in enumerate(now.take.bodies):
-        root, yaw = played.points[now.step, ROOT], yaw_of(layout.root_rotation(now.take.state[now.step], body))
+        root, yaw = (
+            played.points[now.step, ROOT],
+            yaw_of(layout.root_rotation(now.take.state[now.step], body, now.take.layout)),
+        )
         grid = patch_points(root, yaw) + height_patch(now.terrain, root, yaw)[:, None] * UP + _RAISED
         grid = grid.reshape(PATCH_SIDE, PATCH_SIDE, 3)
         figure.lines += [(_chain(rows), BODY_COLOURS[body]) for rows in (grid, grid.swapaxes(0, 1))]
@@ -130,17 +165,17 @@ def raw_pose(figure: Figure, now: Moment) -> None:
     if now.take.network_outputs:
         at = min(max(now.take.choreography.step_at(now.frame), 0), len(now.take.state) - 1)
         steps = [int(np.floor(at)), int(np.ceil(at))]
-        state = now.take.state[steps]
-        state[:, layout.POSE_COLUMNS] = now.take.network_outputs.raw_pose[steps]
+        state, blocks = now.take.state[steps], now.take.layout
+        state[:, blocks.pose_columns] = now.take.network_outputs.raw_pose[steps]
         for body, played in enumerate(now.take.bodies):
-            turned = layout.local_points(state, body) @ layout.root_rotation(state, body).swapaxes(1, 2)
+            turned = layout.local_points(state, body, blocks) @ layout.root_rotation(state, body, blocks).swapaxes(1, 2)
             before, after = played.points[steps, :1] + turned
             figure.lines.append((_bones(now.take.cast[body].skeleton, before + at % 1 * (after - before)), YELLOW))
 
 
 def trails(take: Take) -> Figure:
     roots = (body.scene_points[:, ROOT] + _RAISED for body in take.bodies)
-    return Figure(lines=[(_chain(each), colour) for each, colour in zip(roots, BODY_COLOURS, strict=True)])
+    return Figure(lines=[(_chain(each), colour) for each, colour in zip(roots, BODY_COLOURS, strict=False)])
 
 
 def ground(terrain: Terrain, around: Array) -> Figure:

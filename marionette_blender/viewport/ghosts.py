@@ -17,14 +17,13 @@ from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import unit
 from ..data import units
-from ..fight import takes
-from ..fight.fight_objects import in_scene, objects_of
-from ..timeline.keying import body_named
+from ..fight import fighters, takes
+from ..fight.fight_objects import in_scene
 from . import browser
 
 _TAKE_COLOURS = ((0.34, 0.71, 0.91), (0.8, 0.47, 0.65), (0.94, 0.89, 0.26))
 _PREVIEW_COLOUR, _OPACITY = (1.0, 0.62, 0.1), 0.45
-_mesh_of = lru_cache(maxsize=8)(build_mesh)
+_mesh_of = lru_cache(maxsize=32)(build_mesh)
 
 Ghost = tuple[Skeleton, Array, Array, tuple[float, ...]]  # vertices and normals in Blender's world, and a colour
 
@@ -41,9 +40,11 @@ def ghosts(scene: Any) -> Iterator[Ghost]:
                     axes.to_blender, skin(body.skeleton, _mesh_of(body.skeleton), played.scene_pose[row])
                 )
                 yield body.skeleton, vertices / units.metres(scene), normals, _TAKE_COLOURS[number % len(_TAKE_COLOURS)]
-    if (preview := browser.previewed()) and in_scene(scene, rig := objects_of(scene, preview[0]).rig):
-        skeleton, root = body_named(preview[0]).skeleton, rig.pose.bones[ROOT]
+    entry = (preview := browser.previewed()) and fight.fighters.get(preview[0])
+    if preview and entry and in_scene(scene, rig := fighters.objects(entry).rig):
+        skeleton, root = browser.previewed_body().skeleton, rig.pose.bones[ROOT]
         place = np.array(rig.matrix_world @ root.matrix @ root.bone.matrix_local.inverted())
+        place[:3, :3] = unit(place[:3, :3].T).T / units.metres(scene)  # the armature may be scaled to a new size
         vertices, normals = (
             axes.to_blender(each) @ place[:3, :3].T for each in skin(skeleton, _mesh_of(skeleton), preview[1])
         )

@@ -16,6 +16,7 @@ from ...backend.world.geometry.arrays import Array
 from ...backend.world.report.contact_problems import intended_contacts
 from ..data import edits, units
 from ..fight import inspection, takes
+from ..fight.fight_objects import objects_of
 from ..fight.ground import scene_terrain
 from . import figures, paths
 from .figures import FAULT, WHITE, Colour, Figure, Moment
@@ -26,7 +27,7 @@ SWITCHES = (*PER_FRAME, "trails", "ground")
 _DOT_PIXELS, _KNOB_PIXELS, _FAULT_PIXELS, _LINE_PIXELS = 3.0, 5.0, 6.0, 1.6
 _LABELLED = 5  # faults; more would hide the body
 _DIAMOND = np.array([(-1, 0), (0, -1), (1, 0), (-1, 0), (1, 0), (0, 1)])
-_GROUND_GRID = np.array([8.0, 1.0, 8.0])  # metres that the hunter moves before the ground is sampled again
+_GROUND_GRID = np.array([8.0, 1.0, 8.0])  # metres that the selected fighter moves before the ground is sampled again
 
 
 @dataclass
@@ -57,8 +58,17 @@ def sheets(scene: Any, depsgraph: Any) -> list[_Sheet]:
     """Empty when the take or the terrain cannot be read; Simulate reports those."""
     fight = scene.marionette
     on = [name for name in SWITCHES if getattr(fight.overlays, name)]
-    always = fight.show_penetrations, fight.show_paths
-    key = scene.session_uid, scene.frame_current, edits.count(), on, *always, *paths.dragged
+    always = fight.show_penetrations, fight.show_paths, fight.show_contacts, fight.show_names
+    key = (
+        scene.session_uid,
+        scene.frame_current,
+        edits.count(),
+        on,
+        *always,
+        *paths.dragged,
+        fight.fighters.keys(),
+        fight.fighter_index,
+    )
     if key != _cache.key:
         _cache.key, _cache.sheets = key, []
         try:
@@ -70,19 +80,32 @@ def sheets(scene: Any, depsgraph: Any) -> list[_Sheet]:
 
 def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
     fight, terrain, scale = scene.marionette, scene_terrain(scene, depsgraph), 1 / units.metres(scene)
-    around, found = units.to_state(scene, fight.hunter.start.location if fight.hunter.start else (0, 0, 0)), []
+    start = objects_of(scene, fight.fighter).start
+    around, found = units.to_state(scene, start.location if start else (0, 0, 0)), []
     if fight.take:
         take, figure = takes.load(scene), Figure()
         row = min(max(scene.frame_current - int(take.frames[0]), 0), len(take.frames) - 1)
         points, report = inspection.posed(scene, depsgraph, take), inspection.shown_report(scene)
-        now = Moment(take, terrain, report, scene.frame_current, points, _intended(take)[row])
+        now = Moment(
+            take,
+            terrain,
+            report,
+            scene.frame_current,
+            points,
+            [each[row] for each in _intended(take)] if "overlap" in on else (),
+        )
         for name in (name for name in on if name in PER_FRAME):
             getattr(figures, name)(figure, now)
         if fight.show_penetrations and "clearance" not in on:
             figures.clearance(figure, now, all_joints=False)
+        if fight.show_contacts:
+            figures.contacts(figure, now)
+        if fight.show_names and len(take.cast) > 2:
+            figures.fighter_names(figure, now)
         found = [_trails(take, scale)] if "trails" in on else []
         found.append(_Sheet(figure, scale))
-        around = take.bodies[-1].scene_points[row, ROOT]
+        if fight.fighter in take.names:
+            around = take.bodies[take.names.index(fight.fighter)].scene_points[row, ROOT]
     if fight.show_paths and ((drawn := paths.figure_of(scene, terrain)).lines or drawn.knobs):
         found.append(_Sheet(drawn, scale))
     if "ground" in on:
@@ -90,7 +113,7 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
     return found
 
 
-_intended = lru_cache(maxsize=1)(intended_contacts)
+_intended = lru_cache(maxsize=1)(lambda take: [intended_contacts(take, place) for place in range(len(take.cast))])
 _trails = lru_cache(maxsize=1)(lambda take, scale: _Sheet(figures.trails(take), scale))
 _ground = lru_cache(maxsize=1)(lambda terrain, at, scale: _Sheet(figures.ground(terrain, np.array(at)), scale))
 

@@ -14,10 +14,9 @@ from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import UP, length
 from ...backend.world.report.problems import TOO_FAST
-from ...backend.world.state import BODIES
 from ...backend.world.terrain.terrain import Terrain
+from ..fight import fighters
 from ..fight.fight_objects import in_scene, objects_of
-from ..service.preferences import current_pack
 from ..timeline import reading
 from ..timeline.channels import LOCATION, Channels
 from .figures import BODY_COLOURS, FAULT, Figure
@@ -38,8 +37,8 @@ dragged: list[PathPoint] = []  # at most one, where the mouse has it now
 
 def path_keys(scene: Any) -> list[tuple[PathKey, ...]]:
     """Each fighter's. They are empty where they cannot be read; Simulate says why."""
-    found: list[tuple[PathKey, ...]] = [()] * len(BODIES)
-    for fighter, name in enumerate(BODIES):
+    found: list[tuple[PathKey, ...]] = [()] * len(names := fighters.names_of(scene))
+    for fighter, name in enumerate(names):
         with contextlib.suppress(MarionetteError):
             keys = reading.path_of(scene, handle) if in_scene(scene, handle := objects_of(scene, name).handle) else ()
             found[fighter] = tuple(_as_dragged(fighter, key) for key in keys)
@@ -50,7 +49,7 @@ def points_of(scene: Any, terrain: Terrain) -> list[PathPoint]:
     """The keys that can be dragged, on the ground. Those of a curve are moved by editing the curve."""
     points = []
     for fighter, keys in enumerate(path_keys(scene)):
-        placed = Channels(objects_of(scene, BODIES[fighter]).handle).keys(LOCATION) if keys else {}
+        placed = Channels(objects_of(scene, fighters.names_of(scene)[fighter]).handle).keys(LOCATION) if keys else {}
         for key in (key for key in keys if key.frame in placed):
             at = _on_ground(terrain, place(key.at), place(key.at)[1])
             points.append(PathPoint(fighter, key.frame, tuple(axes.to_blender(at).tolist())))
@@ -59,7 +58,7 @@ def points_of(scene: Any, terrain: Terrain) -> list[PathPoint]:
 
 def figure_of(scene: Any, terrain: Terrain) -> Figure:
     figure, fps = Figure(), reading.rate_of(scene)
-    for fighter, (body, keys) in enumerate(zip(current_pack().cast, path_keys(scene), strict=True)):
+    for fighter, (body, keys) in enumerate(zip(fighters.cast_of(scene), path_keys(scene), strict=True)):
         for span in (span for span in pinned_spans(keys) if len(span) > 1):
             segments, speeds = _course(tuple(span), terrain, fps)
             too_fast = speeds > TOO_FAST * body.actions.top_speed
@@ -89,7 +88,7 @@ def _as_dragged(fighter: int, key: PathKey) -> PathKey:
     return next((replace(key, at=p.at) for p in dragged if (p.fighter, p.frame) == (fighter, key.frame)), key)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _course(span: tuple[PathKey, ...], terrain: Terrain, fps: float) -> tuple[Array, Array]:
     """A segment (F, 2, 3) for each frame, and the metres a second along it."""
     frames = np.linspace(span[0].frame, span[-1].frame, min(span[-1].frame - span[0].frame, 10 * MAX_SECONDS) + 1)

@@ -9,6 +9,7 @@ from bpy.props import CollectionProperty, IntProperty, PointerProperty, StringPr
 from ...backend.world.report.problem import advice
 from ...backend.world.report.report import Problem, Report, describe
 from ..data import units
+from ..data.rigs import shown_name
 from ..fight.fight_objects import in_scene, objects_of
 from ..fight.inspection import shown_report
 from ..service import jobs
@@ -46,7 +47,7 @@ def refresh() -> None:
         row, (first, last) = listing.rows.add(), problem.frames
         frames = f"frame {first}" if first == last else f"frames {first} to {last}"
         row.name = f"{problem.body} {problem.joint}, {frames}: {describe(problem)}"
-        row.frame, row.fault = first, f"{problem.body.title()} {describe(problem)}"
+        row.frame, row.fault = first, f"{shown_name(problem.body)} {describe(problem)}"
         row.advice = advice(problem)
     jobs.redraw()
 

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 NAME = "Fight"
-_TIMELINE_PIXELS = 190
+_TIMELINE_PIXELS = 222  # for six lanes
 _TURN_SECONDS = 0.05
 
 

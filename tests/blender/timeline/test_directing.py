@@ -82,7 +82,8 @@ def test_a_curve_is_followed_to_its_arrival_frames_under_a_heading_of_its_own(fi
 
 
 def test_the_models_choices_become_keys_that_give_the_same_fight(fight, scene):
-    scene.frame_end = 150
+    """Keys lie on frames, so it is the same to the bit only where every step does too."""
+    scene.frame_end, scene.render.fps = 125, 20
     fight.key_action("hunter", 30, "guard")
     fight.key_action("hunter", 50, "free")
     before = fight.simulate()

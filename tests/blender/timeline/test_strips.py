@@ -150,7 +150,7 @@ def test_the_mouse_finds_a_strip_its_edges_and_a_position_key(addon, fight, scen
     fight.key_action("hunter", 60, "free")
     fight.key_root("hunter", 40, (0, 0), release=True)
     layout, lanes = addon.lane_layout.LaneLayout(0, 200, 1000, 10, 40), edits.lanes_of(scene)
-    found = [layout.strip_at(lanes[1], x, y) for x, y in ((102, 65), (200, 65), (298, 65), (201, 82), (400, 65))]
+    found = [layout.strip_at(lanes[1], x, y) for x, y in ((102, 25), (200, 25), (298, 25), (201, 40), (400, 25))]
     assert [(s and s.kind, edge) for s, edge in found] == [
         ("action", "first"),
         ("action", None),
@@ -158,8 +158,31 @@ def test_the_mouse_finds_a_strip_its_edges_and_a_position_key(addon, fight, scen
         ("root", None),
         (None, None),
     ]
-    assert [layout.fighter_at(y) for y in (5, 20, 60, 95)] == [None, 0, 1, None]
-    assert [each.kind for each in layout.strips_in(lanes, ((500, 70), (290, 0)))] == ["action"]
+    assert [layout.fighter_at(y) for y in (5, 20, 60, 95)] == [None, 1, 0, None]
+    assert [each.kind for each in layout.strips_in(lanes, ((500, 30), (290, 0)))] == ["action"]
+
+
+def test_a_lock_is_dragged_within_its_take_and_never_onto_other_motion(addon, fight, scene):
+    fight.simulate()
+    fight.lock(10, 20, "hunter")
+    fight.lock(45, 55, "hunter", fight.variations(1)[0])
+    layout = addon.lane_layout.LaneLayout(0, 200, 1000, 10, 40)
+    found = [layout.range_at(scene, *at) for at in ((1, 75, 46), (1, 101, 38), (1, 75, 38), (0, 75, 86))]
+    assert found == [(("locks", 0), None), (("locks", 0), "end"), (None, None), (None, None)]
+    for edge, by, frames in (
+        (None, -30, (1, 11)),
+        ("first", 30, (20, 20)),
+        ("end", 99, (10, 60)),
+        ("end", 9.8, (10, 31)),
+    ):
+        moving = addon.range_drags.RangeDrag.of(scene, ("locks", 0), edge, snaps=[31])
+        moving.to(by, 2)
+        assert moving.frames == frames
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    addon.range_edits.set_frames(scene, depsgraph, fight.settings.locks[0], moving.frames)
+    with pytest.raises(addon.api.MarionetteError, match="different motion on frames 45 to 50"):
+        addon.range_edits.set_frames(scene, depsgraph, fight.settings.locks[0], (10, 50))
+    assert [lock.frames for lock in fight.choreography.locks] == [(10, 31), (45, 55)]
 
 
 @pytest.mark.parametrize("by_setting", [False, True])

@@ -68,7 +68,7 @@ def test_a_version_2_file_opens_with_its_takes_locks_and_hits(addon, root):
     fight = addon.api.Fight()
     found = fight.choreography
     assert fight.takes == ["Take 1", "Second"] and found == fight.take().choreography
-    assert [astuple(hit) for hit in found.hits] == [(40, "hunter", "stab", "belly", "miss")]
+    assert [astuple(hit) for hit in found.hits] == [(40, "hunter", "stab", "belly", "miss", None)]
     assert [astuple(key) for key in found.monster.headings] == [(6, 20, True)]
     assert (found.locks[0].frames, found.locks[0].body, astuple(found.rerolls[0])) == (
         (2, 4),

@@ -1,0 +1,48 @@
+"""What a .blend stores about its fight. Names and enum numbers are a file format: add to them, never change them."""
+
+import bpy
+from bpy.props import PointerProperty
+
+from ....backend.world.choreography.choreography import BOTH
+from .fight_settings import FightSettings, OverlaySettings, RuleSettings
+from .fighter_settings import BodyObjects, FighterSettings, MappedBone
+from .handle_settings import HEADINGS, HandleSettings
+from .paint_settings import PaintedFrame, PaintSettings
+from .take_settings import LockSettings, RangeSettings, RerollSettings, TakeSlot, free_take_name
+from .training_settings import MoveSettings, TrainingSettings
+from .updates import callbacks
+
+__all__ = ["HEADINGS", "RangeSettings", "callbacks", "free_take_name"]
+
+SCENE_VERSION = 3
+BODY_ITEMS = [(BOTH, "Both", "", 0), ("hunter", "Hunter", "", 1), ("monster", "Monster", "", 2)]  # of the stock pair
+
+_CLASSES = (
+    HandleSettings,
+    TakeSlot,
+    LockSettings,
+    RerollSettings,
+    MappedBone,
+    BodyObjects,
+    FighterSettings,
+    RuleSettings,
+    OverlaySettings,
+    PaintedFrame,
+    PaintSettings,
+    MoveSettings,
+    TrainingSettings,
+    FightSettings,
+)
+
+
+def register() -> None:
+    for item in _CLASSES:
+        bpy.utils.register_class(item)
+    bpy.types.Object.marionette = PointerProperty(type=HandleSettings)
+    bpy.types.Scene.marionette = PointerProperty(type=FightSettings)
+
+
+def unregister() -> None:
+    del bpy.types.Scene.marionette, bpy.types.Object.marionette
+    for item in reversed(_CLASSES):
+        bpy.utils.unregister_class(item)

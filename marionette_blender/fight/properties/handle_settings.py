@@ -1,0 +1,55 @@
+# mypy: disable-error-code="valid-type"
+"""What a fighter's handle carries, for the animator to key."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
+
+from ....backend.world.choreography.choreography import OPPONENT, TRAVEL, UNPINNED
+from ...data.rigs import MARKER
+from .. import menus
+
+HEADINGS = ("handle", TRAVEL, OPPONENT, UNPINNED)  # by stored number
+
+
+def _on_victim(handle: Any, context: Any) -> None:
+    """Another body has other parts."""
+    handle.hit_part = handle.hit_reaction = menus.ANY
+
+
+class HandleSettings(bpy.types.PropertyGroup):
+    """On a root handle. The animator keys these, with the handle's location and rotation."""
+
+    body: StringProperty(options={"HIDDEN"})
+    action: EnumProperty(name="Action", description="What the fighter does from this key on", items=menus.action_items)
+    speed: FloatProperty(
+        name="Speed", description="Playback rate of the action keyed on the same frame", default=1.0, min=0.25, max=4.0
+    )
+    in_force: BoolProperty(
+        name="Follow Handle",
+        description="While on, the fighter goes where the handle's keys go. Key Position and Key Last key this for you",
+    )
+    heading: EnumProperty(
+        name="Facing",
+        description="Where the fighter faces at a position key",
+        items=[
+            (HEADINGS[0], "As the Arrow", "Face where the handle's arrow points", 0),
+            (HEADINGS[1], "Along the Path", "Face the way that the path goes", 1),
+            (HEADINGS[2], "The Opponent", "Face the fighter's target", 2),
+            (HEADINGS[3], "Free", "The model chooses where to face", 3),
+        ],
+    )
+    turn_in_force: BoolProperty(name="Hold Facing", description="While on, the facing is keyed by itself")
+    curve: PointerProperty(
+        name="Curve",
+        description="A curve for the root to follow, from its first arrival key to its last",
+        type=bpy.types.Object,
+        poll=lambda _, candidate: candidate.type == "CURVE" and not candidate.get(MARKER),
+    )
+    along: FloatProperty(name="Along", description="How far along the curve", subtype="PERCENTAGE", min=0, max=100)
+    hit: EnumProperty(name="Attack", description="The attack that lands on this key's frame", items=menus.attack_items)
+    hit_part: EnumProperty(name="Part", description="Where on the target it lands", items=menus.part_items)
+    hit_reaction: EnumProperty(name="Reaction", description="What the target does about it", items=menus.reaction_items)
+    hit_on: EnumProperty(name="On", description="Whom the hit lands on", items=menus.victim_items, update=_on_victim)
+    target: EnumProperty(name="Target", description="Whom the fighter faces and attacks", items=menus.target_items)

@@ -1,0 +1,198 @@
+"""What each fighter's lane shows: strips, paths, targets, locks, contacts, problems and paint. Nothing here draws."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ...backend.errors import MarionetteError
+from ...backend.world.choreography.choreography import BOTH
+from ...backend.world.choreography.paths import pinned_spans
+from ..data.rigs import shown_name
+from ..fight import fighters, takes
+from ..fight.fight_objects import frame_range, in_scene
+from ..fight.inspection import shown_report
+from ..painting import canvas
+from ..service.preferences import current_pack
+from ..simulation import auto_simulate
+from ..timeline import reading, strip_edits
+from ..timeline.channels import Channels, signature_of
+from ..timeline.key_sets import HIT, ROOT
+from ..timeline.range_drags import RANGES
+from ..timeline.strips import CHOICE, Lane, Strip
+from . import paths
+from .figures import FAULT, SKY, WHITE, YELLOW, Colour
+from .lane_layout import RANGE_BAND, ROOT_BAND, STRIP_BAND, gesture
+
+# Okabe and Ito's palette, which stays distinct for colour-blind viewers.
+_ROLE_COLOURS = {
+    "attack": (0.84, 0.37, 0.0),
+    "dodge": (0.0, 0.55, 0.4),
+    "travel": (0.0, 0.45, 0.7),
+    "turn": (0.0, 0.45, 0.7),
+    "guard": (0.25, 0.5, 0.7),
+    "display": (0.68, 0.47, 0.0),
+    "idle": (0.42, 0.42, 0.42),
+}
+_HURT = (0.7, 0.38, 0.56)
+BACKDROP, _STALE = (0.08, 0.08, 0.08, 0.94), (0.5, 0.5, 0.5, 0.3)
+_PAINT, _OLD_PAINT = (0.34, 0.7, 0.9, 1.0), (0.84, 0.37, 0.0, 1.0)
+_RECOVERY = (0.0, 0.0, 0.0, 0.3)
+_CHOSEN_OPACITY = 0.3
+_FAILED = ("missed_hit", "unwanted_hit", "lost_key", "locked_key")
+OVER_ALL = -1  # in place of a fighter: above the top lane
+
+
+@dataclass(frozen=True)
+class Mark:
+    body: int
+    frames: tuple[float, float]
+    heights: tuple[float, float]  # shares of the lane
+    colour: Colour
+    label: str = ""
+    pad: float = -0.5  # pixels added at either side
+
+
+@dataclass
+class _Known:
+    sources: Any = None
+    marks: tuple[Mark, ...] = ()
+
+
+_known = _Known()
+_own: dict[
+    tuple[int, bool], tuple[Any, list[Mark]]
+] = {}  # by fighter and layer: what its marks were made of, and those
+
+
+def marks(scene: Any) -> tuple[Mark, ...]:
+    """From the bottom layer to the top. It is the same tuple for as long as nothing that they show has changed."""
+    if (sources := _sources(scene)) != _known.sources:
+        _known.sources, _known.marks = sources, tuple(_all_marks(scene))
+    return _known.marks
+
+
+def _sources(scene: Any) -> list[Any]:
+    fight, drag, held = scene.marionette, gesture.drag, gesture.held
+    found: list[Any] = [scene.session_uid, frame_range(scene), reading.rate_of(scene), set(strip_edits.selected)]
+    found += drag and (id(drag), drag.by), held and (held.which, held.frames), auto_simulate.stale_frame(scene)
+    found += fight.take and fight.take.get("id"), fight.measured, fight.show_contacts
+    found += ((each.first, each.last, each.body) for kind in RANGES for each in getattr(fight, kind))
+    for entry in fighters.listed(scene):
+        found += entry.name, entry.body, entry.scale, in_scene(scene, handle := fighters.objects(entry).handle)
+        if handle:
+            own, signature = handle.marionette, signature_of(handle)
+            found += signature, own.curve and own.curve.name, _unkeyed(own, signature)
+    with contextlib.suppress(MarionetteError):
+        found += id(current_pack()), fight.take and canvas.painted_spans(scene, bpy.context.view_layer.depsgraph)
+    return found
+
+
+def _unkeyed(settings: Any, signature: list[Any]) -> list[Any]:
+    """A handle's settings that count as they stand while they have no keys."""
+    return [
+        getattr(settings, name) for name in ("speed", "in_force", "target") if f"marionette.{name}" not in signature
+    ]
+
+
+def _all_marks(scene: Any) -> Iterator[Mark]:
+    places, problems = (
+        {name: place for place, name in enumerate(fighters.names_of(scene))},
+        shown_report(scene).problems,
+    )
+    failed = {(problem.body, problem.frames[0]) for problem in problems if problem.kind in _FAILED}
+    with contextlib.suppress(MarionetteError):  # no take, or a damaged one
+        if (stale := auto_simulate.stale_frame(scene)) is not None:
+            frames = stale, max(stale, int(takes.load(scene).frames[-1])) + 1
+            yield from (Mark(place, frames, (0.0, 1.0), _STALE, pad=0) for place in places.values())
+    with contextlib.suppress(MarionetteError):  # a pack or keys that cannot be read, which Simulate reports
+        drag = gesture.drag
+        lanes, selected = (drag.lanes, drag.ids) if drag else (strip_edits.lanes_of(scene), strip_edits.selected)
+        yield from _path_marks(scene)
+        yield from (mark for lane in lanes for mark in _lane_marks(lane, selected, places, failed, False))
+        yield from (mark for lane in lanes for mark in _lane_marks(lane, selected, places, failed, True))
+    yield from (
+        Mark(places[each.body], each.frames, (0.0, 0.08), FAULT, pad=2) for each in problems if each.body in places
+    )
+    with contextlib.suppress(MarionetteError):
+        yield from _contact_marks(scene, places) if scene.marionette.show_contacts else ()
+        for first, end, old in canvas.painted_spans(scene, bpy.context.view_layer.depsgraph):
+            yield Mark(OVER_ALL, (first, end + 1), (0.0, 0.15), _OLD_PAINT if old else _PAINT, pad=0)
+    yield from _range_marks(scene, places)
+
+
+def _lane_marks(
+    lane: Lane, selected: Collection[strip_edits.StripId], places: dict[str, int], failed: Collection[Any], links: bool
+) -> list[Mark]:
+    """Its strips or, with `links`, the lines from its hits to their targets. A drag changes few lanes."""
+    own = {each for each in selected if each[0] == lane.fighter}
+    key, sources = (lane.fighter, links), (lane, own, places, failed)
+    if key not in _own or _own[key][0] != sources:
+        strips = lane.strips()
+        hits = (each for each in strips if each.kind == HIT and each.on in places)
+        linked = (_hit_marks(hit, places[hit.on or ""], (lane.body.name, hit.frame) in failed) for hit in hits)
+        drawn = linked if links else (_strip_marks(strip, strip.id in own) for strip in strips)
+        _own[key] = sources, [mark for some in drawn for mark in some]
+    return _own[key][1]
+
+
+def _strip_marks(strip: Strip, is_selected: bool) -> Iterator[Mark]:
+    fighter, frames = strip.fighter, (strip.first, strip.end)
+    if strip.kind == ROOT:
+        yield Mark(fighter, frames, ROOT_BAND, WHITE if is_selected else SKY, pad=4 if is_selected else 3)
+        return
+    assert strip.action
+    (low, high), colour = STRIP_BAND, _ROLE_COLOURS.get(strip.action.role, _HURT)
+    if is_selected:
+        yield Mark(fighter, frames, (low - 0.04, high + 0.04), WHITE, pad=1)
+        yield Mark(fighter, frames, STRIP_BAND, (*BACKDROP[:3], 1.0))
+    yield Mark(fighter, frames, STRIP_BAND, (*colour, _CHOSEN_OPACITY if strip.kind == CHOICE else 1.0), strip.label)
+    if strip.impact is not None:
+        yield Mark(fighter, (strip.impact, strip.end), STRIP_BAND, _RECOVERY)
+        yield Mark(fighter, (strip.impact, strip.impact), (low, low + 0.16), WHITE, pad=1)
+
+
+def _hit_marks(strip: Strip, target: int, has_failed: bool) -> Iterator[Mark]:
+    """A line from the attacker's strip to a block in the target's lane."""
+    frames, colour, (low, high) = (strip.frame, strip.frame), FAULT if has_failed else WHITE, STRIP_BAND
+    upper, lower = sorted((strip.fighter, target))
+    yield Mark(lower, frames, (high, lower - upper + low), colour, pad=1)
+    yield Mark(
+        target, frames, (low - 0.06, low + 0.12) if target == upper else (high - 0.12, high + 0.06), colour, pad=4
+    )
+
+
+def _path_marks(scene: Any) -> Iterator[Mark]:
+    middle, (first, last) = sum(ROOT_BAND) / 2, frame_range(scene)
+    for place, (entry, keys) in enumerate(zip(fighters.listed(scene), paths.path_keys(scene), strict=True)):
+        for span in pinned_spans(keys):
+            yield Mark(place, (span[0].frame, span[-1].frame), (middle - 0.03, middle + 0.03), SKY)
+        handle = fighters.objects(entry).handle
+        targets = reading.target_keys(Channels(handle), first) if in_scene(scene, handle) else ()
+        for key, end in zip(targets, [*(each.frame for each in targets[1:]), last], strict=False):
+            yield Mark(place, (key.frame, end), (ROOT_BAND[0], 1.0), (0, 0, 0, 0), f"> {shown_name(key.target)}")
+
+
+def _contact_marks(scene: Any, places: dict[str, int]) -> Iterator[Mark]:
+    """A bar through the struck fighter's strips, and a dot on top of the attacker's."""
+    take, (low, high) = takes.load(scene), STRIP_BAND
+    for contact in take.contacts:
+        frames = (take.choreography.frame_at(contact.step),) * 2
+        for fighter, heights, pad in (
+            (contact.on, (low, high + 0.06), 1.5),
+            (contact.by, (high - 0.14, high + 0.06), 2.5),
+        ):
+            if take.names[fighter] in places:
+                yield Mark(places[take.names[fighter]], frames, heights, YELLOW, pad=pad)
+
+
+def _range_marks(scene: Any, places: dict[str, int]) -> Iterator[Mark]:
+    for kind, colour in zip(reversed(RANGES), (SKY, YELLOW), strict=True):
+        for index, each in enumerate(getattr(scene.marionette, kind)):
+            dragged = gesture.held if gesture.held and gesture.held.which == (kind, index) else None
+            frames, tint = (dragged.frames, WHITE) if dragged else ((each.first, each.last), colour)
+            for place in (place for name, place in places.items() if each.body in (BOTH, name)):
+                yield Mark(place, frames, RANGE_BAND, tint, pad=0.5)
+                yield from (Mark(place, (end, end), (ROOT_BAND[0], RANGE_BAND[1]), tint, pad=1.5) for end in frames)

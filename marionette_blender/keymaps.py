@@ -6,6 +6,7 @@ import bpy
 
 _LANES, _VIEW = ("Dopesheet", "DOPESHEET_EDITOR"), ("3D View", "VIEW_3D")
 _TWEAK = ("3D View Tool: Tweak", "VIEW_3D")  # that tool takes every press before the viewport's own keymap sees it
+_WHEEL = ("View2D", "EMPTY")  # it zooms before an editor's own keymap sees the wheel
 _ITEMS: tuple[tuple[tuple[str, str], str, str, str, bool], ...] = (
     (_LANES, "drag_strips", "LEFTMOUSE", "PRESS", False),
     (_LANES, "drag_strips", "LEFTMOUSE", "PRESS", True),
@@ -15,8 +16,8 @@ _ITEMS: tuple[tuple[tuple[str, str], str, str, str, bool], ...] = (
     (_LANES, "grab_strips", "D", "PRESS", True),
     (_LANES, "delete_strips", "X", "PRESS", False),
     (_LANES, "delete_strips", "DEL", "PRESS", False),
-    (_LANES, "scroll_lanes", "WHEELUPMOUSE", "PRESS", False),
-    (_LANES, "scroll_lanes", "WHEELDOWNMOUSE", "PRESS", False),
+    (_WHEEL, "scroll_lanes", "WHEELUPMOUSE", "PRESS", False),
+    (_WHEEL, "scroll_lanes", "WHEELDOWNMOUSE", "PRESS", False),
     (_VIEW, "drag_path_point", "LEFTMOUSE", "PRESS", False),
     (_TWEAK, "drag_path_point", "LEFTMOUSE", "PRESS", False),
 )

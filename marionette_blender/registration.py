@@ -76,6 +76,7 @@ _HANDLERS = {
     user_rigs.on_depsgraph_update: ("depsgraph_update_post",),
     auto_simulate.on_depsgraph_update: ("depsgraph_update_post",),
     edits.on_change: ("depsgraph_update_post", "frame_change_post"),
+    edits.on_edit: ("depsgraph_update_post",),
     canvas.on_frame_change: ("frame_change_post",),
 }
 _DRAWN = (

@@ -162,6 +162,10 @@ class ScrollLanes(OverLanes, bpy.types.Operator):
     bl_label = "Scroll Lanes"
     bl_options = {"INTERNAL"}
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.area and context.area.type == "DOPESHEET_EDITOR") and super().poll(context)
+
     def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
         if len(layout.shown) == layout.count or event.mouse_region_x > _NAMES_PIXELS * layout.scale:
             return {"PASS_THROUGH"}

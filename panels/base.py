@@ -18,6 +18,12 @@ class Sidebar:
     layout: Any
 
 
+class Popover:
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "HEADER"
+    layout: Any
+
+
 class Section(Sidebar):
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -9,7 +9,7 @@ from ..marionette_blender.data.rigs import shown_name
 from ..marionette_blender.fight import fighters
 from ..marionette_blender.fight.menus import title
 from ..marionette_blender.service.preferences import current_pack
-from .base import Section
+from .base import Popover, Section
 
 _ROWS = 3
 
@@ -76,12 +76,9 @@ class MARIONETTE_PT_fighters(Section, bpy.types.Panel):
         column.popover("MARIONETTE_PT_body", text="", icon="PREFERENCES")
 
 
-class MARIONETTE_PT_body(bpy.types.Panel):
-    """The selected fighter's name, body, team and size"""
-
+class MARIONETTE_PT_body(Popover, bpy.types.Panel):
     bl_label = "Body, Team and Size"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "HEADER"
+    bl_description = "The selected fighter's name, body, team and size"
 
     def draw(self, context: Any) -> None:
         layout, entry = self.layout, fighters.find(context.scene, context.scene.marionette.fighter)

@@ -9,7 +9,7 @@ from ..marionette_blender.fight import fighters
 from ..marionette_blender.fight.fight_objects import in_scene, objects_of
 from ..marionette_blender.service.preferences import imported_pack
 from ..marionette_blender.viewport import browser
-from .base import Closed, Section
+from .base import Closed, Popover, Section
 
 
 def draw_keys(layout: Any, context: Any, body: str) -> None:
@@ -35,7 +35,9 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
     _button(column, body, "key_hit", "Key Hit")
 
     column = layout.column(align=True)
-    column.prop(settings, "heading")
+    row = column.row(align=True)
+    row.prop(settings, "heading")
+    row.popover("MARIONETTE_PT_course", text="", icon="CURVE_DATA")
     row = column.row(align=True)
     for marker in ("handle", "start"):
         _button(row, body, "select_marker", f"Select {marker.title()}", "RESTRICT_SELECT_OFF").marker = marker
@@ -66,9 +68,9 @@ class MARIONETTE_PT_fighter(Section, bpy.types.Panel):
         draw_keys(self.layout, context, context.scene.marionette.fighter)
 
 
-class MARIONETTE_PT_course(Closed, bpy.types.Panel):
+class MARIONETTE_PT_course(Popover, bpy.types.Panel):
     bl_label = "Facing and Curve"
-    bl_parent_id = "MARIONETTE_PT_fighter"
+    bl_description = "Key the facing by itself, or follow a curve object"
 
     def draw(self, context: Any) -> None:
         layout, body = self.layout, context.scene.marionette.fighter

@@ -16,7 +16,7 @@ from ..marionette_blender.service.preferences import backend_python, imported_pa
 from ..marionette_blender.simulation import auto_simulate
 from ..marionette_blender.simulation.choreography_files import EXAMPLES
 from ..marionette_blender.simulation.driving import HELP
-from .base import Closed, Section, Sidebar, draw_backend, draw_progress, draw_text
+from .base import Closed, Popover, Section, Sidebar, draw_backend, draw_progress, draw_text
 
 
 class MARIONETTE_MT_file(bpy.types.Menu):
@@ -48,9 +48,11 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
             words = "Use Appended Fight" if appended(context.scene) else "New Fight"
             layout.operator("marionette.new_fight", text="Repair Fight" if fight.version else words, icon="ADD")
         if fight.version:
-            column = layout.column(align=True)
-            column.prop(fight, "terrain", icon="MESH_GRID")
-            column.prop(fight, "terrain_collection")
+            row = layout.row(align=True)
+            row.prop(fight, "terrain", icon="MESH_GRID")
+            row.popover(
+                "MARIONETTE_PT_scenery", text="", icon="OUTLINER_COLLECTION" if fight.terrain_collection else "GROUP"
+            )
         if jobs.is_busy(jobs.setup):
             draw_progress(layout, jobs.setup, "marionette.cancel_install")
         elif not (remote_backend() or backend_python()):
@@ -59,8 +61,17 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
                 draw_text(layout, context, jobs.setup.error, alert=True)
         if imported_pack():
             layout.label(text="Pack for non-commercial research", icon="INFO")
-        if jobs.status.error and not fight.version:
+        if jobs.status.error:  # here it is in view without scrolling
             draw_text(layout, context, jobs.status.error, alert=True)
+
+
+class MARIONETTE_PT_scenery(Popover, bpy.types.Panel):
+    bl_label = "Terrain Collection"
+    bl_description = "More to fight on and among, such as rocks, or a whole level"
+
+    def draw(self, context: Any) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.layout.prop(context.scene.marionette, "terrain_collection")
 
 
 class MARIONETTE_PT_simulate(Section, bpy.types.Panel):
@@ -73,21 +84,19 @@ class MARIONETTE_PT_simulate(Section, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout, fight, status = self.layout, context.scene.marionette, jobs.status
         column = layout.column(align=True)
-        row = column.row(align=True)
-        row.scale_y = 1.4
+        split = column.split(factor=0.72, align=True)
+        row, split.scale_y = split.row(align=True), 1.2
         if jobs.is_busy():
             draw_progress(row, status, "marionette.cancel")
         else:
             stale = auto_simulate.stale_frame(context.scene)
             row.operator("marionette.simulate", text="Simulate" + f" from {stale}" * (stale is not None), icon="PLAY")
+        split.prop(fight, "auto", toggle=True)
         row = column.row(align=True)
-        row.prop(fight, "auto", toggle=True)
         row.prop(fight, "keep_rest", toggle=True)
         row.operator("marionette.drive")
         if jobs.is_busy() and status.subject == jobs.DRIVING:
             draw_text(layout, context, HELP)
-        if status.error:
-            draw_text(layout, context, status.error, alert=True)
 
 
 class MARIONETTE_PT_output(Section, bpy.types.Panel):
@@ -123,4 +132,4 @@ class MARIONETTE_PT_settings(Closed, bpy.types.Panel):
         draw_backend(self.layout, context)
 
 
-OPENING, CLOSING = (MARIONETTE_MT_file, MARIONETTE_PT_fight), (MARIONETTE_PT_settings,)
+OPENING, CLOSING = (MARIONETTE_MT_file, MARIONETTE_PT_scenery, MARIONETTE_PT_fight), (MARIONETTE_PT_settings,)

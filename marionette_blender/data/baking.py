@@ -79,7 +79,7 @@ def bake(rig: Any, frames: Array, keys: RigKeys, take_id: str = UNFINISHED) -> N
 
 
 def baking(find_rig: Callable[[], Any], frames: Array, keys: RigKeys, take_id: str = UNFINISHED) -> Task[None]:
-    """As `bake`, a curve at a time. The animator can delete anything between two, so nothing is held on to."""
+    """As `bake`, a channel at a time. The animator can delete anything between two, so nothing is held on to."""
     rig = find_rig()
     if keys.location is not None:
         rig.matrix_basis.identity()
@@ -89,9 +89,10 @@ def baking(find_rig: Callable[[], Any], frames: Array, keys: RigKeys, take_id: s
         _replace_strip(rig, frames, keys)
     take_player(rig).action[BAKED] = UNFINISHED
     for path, values in keys.channels.items():
+        curves = _curves(find_rig())
         for index, column in enumerate(values.T):
-            write_curve(_curves(find_rig()), path, index, frames, column)
-            yield WORKING
+            write_curve(curves, path, index, frames, column)
+        yield WORKING
     _changed(find_rig(), take_id)
 
 

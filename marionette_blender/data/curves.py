@@ -44,12 +44,15 @@ def channels_of(action: Any) -> Any:
 
 def write_curve(curves: Any, path: str, index: int, frames: Array, values: Array) -> None:
     curve = curves.find(path, index=index) or curves.new(path, index=index)
-    if len(points := curve.keyframe_points) != len(frames):
+    points = curve.keyframe_points
+    is_new = len(points) != len(frames) or (points[0].co.x, points[-1].co.x) != (frames[0], frames[-1])
+    if is_new:
         points.clear()
         points.add(len(frames))
         points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
     points.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
-    curve.update()
+    if is_new:  # linear keys on the same frames need no sorting and no handles, which would take as long again
+        curve.update()
 
 
 def assign(player: Any, action: Any) -> None:

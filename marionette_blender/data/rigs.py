@@ -1,6 +1,7 @@
 """Generated armatures with solid skinned bodies, one for each of a pack's skeletons."""
 
 import hashlib
+from functools import lru_cache
 from typing import Any
 
 import bpy
@@ -56,9 +57,14 @@ def is_for_another(rig: Any, skeleton: Skeleton) -> bool:
 def joint_positions(rig: Any, skeleton: Skeleton, metres: float = 1.0) -> Array | None:
     """The evaluated joints (P, 3) in the state's axes, for so many `metres` a unit; None if a bone is gone."""
     bones, world = rig.pose.bones, np.array(rig.matrix_world)
-    order, heads = [bones.find(name) for name in skeleton.names], np.empty((len(bones), 3), np.float32)
+    order, heads = _places(tuple(bones.keys()), skeleton), np.empty((len(bones), 3), np.float32)
     bones.foreach_get("head", heads.ravel())
-    return None if -1 in order else metres * axes.to_state(heads[order] @ world[:3, :3].T + world[:3, 3])
+    return None if order is None else metres * axes.to_state(heads[order] @ world[:3, :3].T + world[:3, 3])
+
+
+@lru_cache(maxsize=32)
+def _places(bones: tuple[str, ...], skeleton: Skeleton) -> Array | None:
+    return np.array([*map(bones.index, skeleton.names)]) if set(bones) >= set(skeleton.names) else None
 
 
 def _add_bones(rig: Any, skeleton: Skeleton, scene: Any) -> None:

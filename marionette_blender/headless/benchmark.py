@@ -10,10 +10,13 @@ import bpy
 from ...backend.world.terrain.arena import rolling_arena
 from .. import registration
 from ..api import Fight
+from ..data.baking import take_player
+from ..data.curves import curves_of
 from ..painting import paint_tasks
 from ..service import jobs
 from ..simulation import auto_simulate, take_list, tasks
 from ..simulation.terrain_import import use_terrain
+from .interface_benchmark import redraws, saved_megabytes
 
 _FPS, _EDITS, _VARIATIONS, _PAINTED = 30, 5, 8, 48
 
@@ -23,6 +26,7 @@ class _Timing:
     """All in seconds."""
 
     total: float
+    until_shown: float  # when the hunter's last frame changed: frames appear before their finishing pass
     longest_stall: float
     longest_work: float  # of the main thread's own processor time in one turn, which other programs do not lengthen
 
@@ -57,15 +61,23 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
 
     full = move_key(last - 2 * _FPS)
     edits = [move_key(last - 2 * _FPS + 3 * (index + 1)) for index in range(_EDITS)]
+    with_one_take = saved_megabytes()
     several = _timed(lambda: take_list.start_variations(scene, bpy.context.evaluated_depsgraph_get(), _VARIATIONS))
+    takes_megabytes = saved_megabytes() - with_one_take
     fight.switch(fight.takes[-1])
     painted, both = _timed(paint, jobs.painter), _timed(simulate_while_painting)
+    jobs.cancel(jobs.painter)
+    scene.marionette.paint.frames.clear()
+    redraw_ms = redraws(fight)
     jobs.shut_down()
     edit = sorted(each.total for each in edits)[_EDITS // 2]
+    shown = sorted(each.until_shown for each in edits)[_EDITS // 2]
     trials = {"simulating": [full, *edits], "variations": [several], "painting": [painted]}
     return {
-        "late_edit": {"seconds": edit, "full_run": full.total, "share": edit / full.total},
+        "late_edit": {"seconds": edit, "shown": shown, "full_run": full.total, "share": edit / full.total},
         "eight_variations": {"seconds": several.total, "times_one": several.total / full.total},
+        "eight_takes_megabytes": takes_megabytes,
+        "eight_fighters_ms": redraw_ms,
         "full_run_while_painting": {"seconds": both.total, "times_alone": both.total / full.total},
         "longest_stall_ms": {name: 1000 * max(run.longest_stall for run in runs) for name, runs in trials.items()},
         "longest_work_ms": {name: 1000 * max(run.longest_work for run in runs) for name, runs in trials.items()},
@@ -75,7 +87,8 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
 def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> _Timing:
     """Stands in for Blender's timers, and for the evaluation that follows each."""
     bpy.context.view_layer.update()  # Blender has shown the last edit before the next click
-    stalls, worked, began = [], [], time.perf_counter()
+    stalls, worked, changes, ending = [], [], [], _last_place()
+    began = time.perf_counter()
 
     def turn(work: Callable[[], float | None], after: float = 0.0) -> float:
         # It counts from when it is due: while another thread holds the interpreter, Blender waits too.
@@ -85,6 +98,8 @@ def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> _Timin
         bpy.context.view_layer.update()
         stalls.append(time.perf_counter() - before)
         worked.append(time.thread_time() - worked_before)
+        if not changes and _last_place() != ending:
+            changes.append(time.perf_counter() - began)
         return pause or 0.0
 
     with jobs.as_in_a_window():
@@ -96,4 +111,9 @@ def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> _Timin
                 due = time.perf_counter() + turn(auto_simulate.tick)
     seconds = time.perf_counter() - began
     jobs.wait(queue)
-    return _Timing(seconds, max(stalls), max(worked))
+    return _Timing(seconds, min(changes, default=seconds), max(stalls), max(worked))
+
+
+def _last_place() -> float:
+    curves = curves_of(take_player(bpy.context.scene.marionette.hunter.rig))
+    return curves[0].keyframe_points[-1].co.y

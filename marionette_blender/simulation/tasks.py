@@ -30,6 +30,7 @@ from ..service.preferences import current_pack
 from ..timeline.reading import digest_of, lock_sources, read_choreography
 
 REJOIN_SECONDS = 2.5  # after a change, for the bodies to find their way back into the rest of the take
+_LOOK_SECONDS = 0.05  # between looks at how far a simulation is
 _SHOW_SECONDS = 0.25  # between the batches of frames that appear while a fight is simulated
 
 
@@ -111,11 +112,11 @@ class Arrivals:
     """Shows a job's frames on the armatures as they arrive."""
 
     def __init__(self, order: Order, seconds: float = _SHOW_SECONDS) -> None:
-        self._order, self._seconds, self._shown, self._due = order, seconds, 0, 0.0
+        self._order, self._seconds, self._shown, self._due = order, seconds, 0, time.monotonic() + seconds
         self.last_frame: int | None = None
 
     def __call__(self, address: Address, job: dict[str, Any]) -> Task[None]:
-        if job["rows"] > max(self._shown, 1) and time.monotonic() >= self._due:
+        if job["rows"] > max(self._shown, 1) and (time.monotonic() >= self._due or job["progress"] >= 1):
             since = max(self._shown - 1, 0)  # the frames between two batches need the last row again
             rows = unpack_arrays((yield from request(address, "GET", f"/v1/jobs/{job['id']}/rows?since={since}")))
             order, arrived = self._order, (int(rows["first"]), rows["state"], rows["roots"])
@@ -142,7 +143,7 @@ def simulating(order: Order, undo_step: str | None = "Simulate Fight", new_name:
 
 
 def take_for(order: Order, meanwhile: Meanwhile | None = None) -> Task[tuple[Take, Report]]:
-    return (yield from order.reading((yield from order.running("/v1/simulate", meanwhile))))
+    return (yield from order.reading((yield from order.running("/v1/simulate", meanwhile, wait=_LOOK_SECONDS))))
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from ...backend.world.report.contact_problems import RESTING, larger_and_smaller
 from ...backend.world.report.measures import INSIDE, SHALLOW
 from ...backend.world.report.report import Report
 from ...backend.world.take.take import Take
-from ...backend.world.terrain.clearance import joint_clearance, sole_clearance
+from ...backend.world.terrain.clearance import heights_over_ground, sole_clearance
 from ...backend.world.terrain.terrain import Terrain
 from ..data.rigs import shown_name
 
@@ -29,6 +29,7 @@ _NEAR, _ARC_SECONDS = 0.1, 0.4  # metres of clearance that show as near, and how
 _GROUND_REACH, _GROUND_CELL = 20.0, 0.5  # metres
 _STEEP, _BARRED = np.cos(np.radians([30, 56]))  # beyond what the networks learned, and beyond what a body can step
 _RAISED = 0.02 * UP
+_CIRCLE = np.array([(np.cos(angle), np.sin(angle)) for angle in np.linspace(0, 2 * np.pi, 17)])
 _CONTACT_SECONDS = 0.5  # for which a contact stays marked
 _CONTACT_RING, _METRES_PER_SPEED = 0.15, 0.04  # metres; and seconds, for the length of its normal
 
@@ -80,13 +81,14 @@ def fighter_names(figure: Figure, now: Moment) -> None:
 
 def contacts(figure: Figure, now: Moment) -> None:
     """A ring on the surface where a blow has just touched, and its normal, which is longer for a faster blow."""
-    timing, circle = now.take.choreography, np.linspace(0, 2 * np.pi, 17)[:, None]
+    timing = now.take.choreography
+    first, last = (timing.step_at(now.frame + 0.5 - back) for back in (1 + _CONTACT_SECONDS * timing.fps, 0))
     for contact in now.take.contacts:
-        if 0 <= now.frame - round(timing.frame_at(contact.step)) <= _CONTACT_SECONDS * timing.fps:
+        if first <= contact.step <= last:
             point, normal = np.array(contact.point), np.array(contact.normal)
             _, across, along = frame_from(normal, np.eye(3)[np.abs(normal).argmin()]).T
             tip = point + normal * max(_METRES_PER_SPEED * contact.speed, _CONTACT_RING)
-            ring = point + _CONTACT_RING * (np.cos(circle) * across + np.sin(circle) * along)
+            ring = point + _CONTACT_RING * _CIRCLE @ [across, along]
             figure.lines.append((np.concatenate([_chain(ring), [[point, tip]]]), YELLOW))
             figure.dots.append((point[None], YELLOW))
             words = f"{contact.part}, {contact.speed:.0f} m/s: {contact.outcome}"
@@ -94,8 +96,7 @@ def contacts(figure: Figure, now: Moment) -> None:
 
 
 def clearance(figure: Figure, now: Moment, all_joints: bool = True) -> None:
-    for _, skeleton, points in now.bodies:
-        room = joint_clearance(skeleton, now.terrain, points[None])[0]
+    for (_, skeleton, points), room in zip(now.bodies, _clearances(now), strict=True):
         for joint in np.flatnonzero(room < -SHALLOW).tolist():
             figure.faults.append((-room[joint], points[joint], f"{skeleton.names[joint]} {-100 * room[joint]:.0f} cm"))
         if all_joints:
@@ -120,8 +121,7 @@ def feet(figure: Figure, now: Moment) -> None:
     slides = [
         each for each in now.report.problems if each.kind == "slide" and each.frames[0] <= now.frame <= each.frames[1]
     ]
-    circle = np.linspace(0, 2 * np.pi, 17)
-    ring = np.stack([np.cos(circle), 0 * circle, np.sin(circle)], axis=1)
+    ring = np.insert(_CIRCLE, 1, 0.0, axis=1)
     for body, skeleton, points in now.bodies:
         sliding = {each.joint: each.size for each in slides if each.body == now.take.cast[body].name}
         for leg, height in zip(skeleton.legs, sole_clearance(skeleton, now.terrain, points[None])[0], strict=True):
@@ -200,6 +200,25 @@ def ground(terrain: Terrain, around: Array) -> Figure:
         (whole & ~barred & (level >= _STEEP), (*BLUE[:3], 0.22)),
     )
     return Figure(faces=[(quads[cells][:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3, 3), tint) for cells, tint in tints])
+
+
+def _clearances(now: Moment) -> list[Array]:
+    """Each body's `joint_clearance`, from one query of the terrain for all of them."""
+    samples, radii, roots = [], [], []
+    for _, skeleton, points in (bodies := now.bodies):
+        starts = points[skeleton.capsule_starts]
+        samples += starts, (starts + points) / 2, points
+        radii += [skeleton.radii] * 3
+        roots.append(points[ROOT])
+    if not bodies:
+        return []
+    counts = [3 * len(points) for _, _, points in bodies]
+    spheres = np.concatenate(samples)[:, None], np.concatenate(radii)[:, None]
+    heights = heights_over_ground(now.terrain, *spheres, np.repeat(roots, counts, axis=0))
+    found = [each.reshape(3, -1).min(0) for each in np.split(heights, np.cumsum(counts)[:-1])]
+    for room in found:
+        room[ROOT] = np.inf
+    return found
 
 
 def _bones(skeleton: Skeleton, points: Array) -> Array:

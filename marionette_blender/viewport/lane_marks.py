@@ -176,13 +176,13 @@ def _path_marks(scene: Any) -> Iterator[Mark]:
 
 
 def _contact_marks(scene: Any, places: dict[str, int]) -> Iterator[Mark]:
-    """A bar through the struck fighter's strips, and a dot on top of the attacker's."""
+    """A block at the foot of the struck fighter's strips, and a dot on top of the attacker's."""
     take, (low, high) = takes.load(scene), STRIP_BAND
     for contact in take.contacts:
         frames = (take.choreography.frame_at(contact.step),) * 2
         for fighter, heights, pad in (
-            (contact.on, (low, high + 0.06), 1.5),
-            (contact.by, (high - 0.14, high + 0.06), 2.5),
+            (contact.on, (low - 0.04, low + 0.2), 2.5),
+            (contact.by, (high - 0.06, high + 0.06), 1.5),
         ):
             if take.names[fighter] in places:
                 yield Mark(places[take.names[fighter]], frames, heights, YELLOW, pad=pad)

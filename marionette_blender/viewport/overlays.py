@@ -14,6 +14,7 @@ from ...backend.world.body.skeleton import ROOT
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.report.contact_problems import intended_contacts
+from ...backend.world.terrain.terrain import Terrain
 from ..data import edits, units
 from ..fight import inspection, takes
 from ..fight.fight_objects import objects_of
@@ -45,11 +46,11 @@ class _Cache:
     sheets: list[_Sheet] = field(default_factory=list)
 
 
-_cache = _Cache()
+_cache, _paths = _Cache(), _Cache()
 
 
 def forget() -> None:
-    _cache.key, _cache.sheets = None, []
+    _cache.key, _cache.sheets, _paths.key, _paths.sheets = None, [], None, []
     for cached in (_trails, _ground, _intended):
         cached.cache_clear()
 
@@ -80,7 +81,7 @@ def sheets(scene: Any, depsgraph: Any) -> list[_Sheet]:
 
 def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
     fight, terrain, scale = scene.marionette, scene_terrain(scene, depsgraph), 1 / units.metres(scene)
-    start = objects_of(scene, fight.fighter).start
+    start = objects_of(scene, selected := fight.fighter).start
     around, found = units.to_state(scene, start.location if start else (0, 0, 0)), []
     if fight.take:
         take, figure = takes.load(scene), Figure()
@@ -104,13 +105,21 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
             figures.fighter_names(figure, now)
         found = [_trails(take, scale)] if "trails" in on else []
         found.append(_Sheet(figure, scale))
-        if fight.fighter in take.names:
-            around = take.bodies[take.names.index(fight.fighter)].scene_points[row, ROOT]
-    if fight.show_paths and ((drawn := paths.figure_of(scene, terrain)).lines or drawn.knobs):
-        found.append(_Sheet(drawn, scale))
+        if selected in take.names:
+            around = take.bodies[take.names.index(selected)].scene_points[row, ROOT]
+    if fight.show_paths:
+        found += _path_sheets(scene, terrain, scale)
     if "ground" in on:
         found.insert(0, _ground(terrain, tuple(np.round(around / _GROUND_GRID) * _GROUND_GRID), scale))
     return found
+
+
+def _path_sheets(scene: Any, terrain: Terrain, scale: float) -> list[_Sheet]:
+    selected = scene.marionette.fighter_index
+    if (key := (scene.session_uid, edits.without_frames(), terrain, selected, *paths.dragged)) != _paths.key:
+        drawn = paths.figure_of(scene, terrain)
+        _paths.key, _paths.sheets = key, [_Sheet(drawn, scale)] * bool(drawn.lines or drawn.knobs)
+    return _paths.sheets
 
 
 _intended = lru_cache(maxsize=1)(lambda take: [intended_contacts(take, place) for place in range(len(take.cast))])
@@ -141,23 +150,25 @@ def draw_in_space() -> None:
 
 def draw_on_screen() -> None:
     context = bpy.context
-    size = context.preferences.system.ui_scale
-    for sheet in (each for each in _shown(context) if each.figure.dots or each.figure.faults or each.figure.names):
-        faults = sorted(sheet.figure.faults, key=lambda fault: -fault[0])
-        places = np.reshape([place for _, place, _ in faults], (-1, 3))
-        layers = [(dots, tint, _DOT_PIXELS) for dots, tint in sheet.figure.dots]
-        layers += [(dots, WHITE, 1.35 * _KNOB_PIXELS) for dots, _ in sheet.figure.knobs]
-        layers += [(dots, tint, _KNOB_PIXELS) for dots, tint in sheet.figure.knobs]
+    size, shown = context.preferences.system.ui_scale, _shown(context)
+    faults = sorted((fault for sheet in shown for fault in sheet.figure.faults), key=lambda fault: -fault[0])
+    knobs = [each for sheet in shown for each in sheet.figure.knobs]
+    layers = [(dots, tint, _DOT_PIXELS) for sheet in shown for dots, tint in sheet.figure.dots]
+    layers += [(dots, WHITE, 1.35 * _KNOB_PIXELS) for dots, _ in knobs]
+    layers += [(dots, tint, _KNOB_PIXELS) for dots, tint in knobs]
+    if faults:
+        places = np.array([place for _, place, _ in faults])
         layers += [(places, WHITE, 1.35 * _FAULT_PIXELS), (places, FAULT, _FAULT_PIXELS)]
-        corners = [(_pixels(context, sheet, dots)[:, None] + size * radius * _DIAMOND) for dots, _, radius in layers]
-        if count := sum(map(len, corners)):
-            shader, counts = gpu.shader.from_builtin("SMOOTH_COLOR"), [6 * len(each) for each in corners]
-            flat = np.c_[np.concatenate(corners).reshape(-1, 2), np.zeros(6 * count)]
-            _batch(shader, "TRIS", flat, list(zip(counts, (tint for _, tint, _ in layers), strict=True))).draw(shader)
-        labelled = [(place, words) for _, place, words in faults[:_LABELLED]] + sheet.figure.names
-        pixels = _pixels(context, sheet, np.reshape([place for place, _ in labelled], (-1, 3)))
-        labels = zip((pixels + size * np.array([9, -3])).tolist(), (words for _, words in labelled), strict=True)
-        write(context, without_overlaps(context, labels))
+    if any(counts := [len(dots) for dots, _, _ in layers]):
+        middles = _pixels(context, shown[0], np.concatenate([dots for dots, _, _ in layers]))
+        radii = size * np.repeat([radius for _, _, radius in layers], counts)
+        flat, shader = np.zeros((len(radii), 6, 3), np.float32), gpu.shader.from_builtin("SMOOTH_COLOR")
+        flat[..., :2] = middles[:, None] + radii[:, None, None] * _DIAMOND
+        _batch(shader, "TRIS", flat.reshape(-1, 3), [(6 * len(dots), tint) for dots, tint, _ in layers]).draw(shader)
+    labelled = [(place, words) for _, place, words in faults[:_LABELLED]]
+    if labelled := labelled + [each for sheet in shown for each in sheet.figure.names]:
+        pixels = _pixels(context, shown[0], np.array([place for place, _ in labelled])) + size * np.array([9, -3])
+        write(context, without_overlaps(context, zip(pixels.tolist(), (words for _, words in labelled), strict=True)))
 
 
 def _shown(context: Any) -> list[_Sheet]:

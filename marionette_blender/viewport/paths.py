@@ -3,22 +3,23 @@
 import contextlib
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...backend.errors import MarionetteError
-from ...backend.world.choreography.choreography import MAX_SECONDS, PathKey
+from ...backend.world.choreography.choreography import MAX_FIGHTERS, MAX_SECONDS, PathKey
 from ...backend.world.choreography.paths import path_positions, pinned_spans, place
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import UP, length
 from ...backend.world.report.problems import TOO_FAST
 from ...backend.world.terrain.terrain import Terrain
+from ..data import edits, units
 from ..fight import fighters
-from ..fight.fight_objects import in_scene, objects_of
+from ..fight.fight_objects import frame_range, in_scene
 from ..timeline import reading
-from ..timeline.channels import LOCATION, Channels
+from ..timeline.channels import HEADING, IN_FORCE, LOCATION, ROTATIONS, Channels, signature_of
 from .figures import BODY_COLOURS, FAULT, Figure
 
 _RAISED = 0.04 * UP
@@ -32,43 +33,90 @@ class PathPoint:
     at: tuple[float, ...]  # metres in Blender's world
 
 
+class Path(NamedTuple):
+    keys: tuple[PathKey, ...]
+    placed: frozenset[int]  # the frames on which the handle's position is keyed
+
+
+_read: dict[int, tuple[list[Any], Path]] = {}  # by handle, with what it was read from
 dragged: list[PathPoint] = []  # at most one, where the mouse has it now
 
 
 def path_keys(scene: Any) -> list[tuple[PathKey, ...]]:
     """Each fighter's. They are empty where they cannot be read; Simulate says why."""
-    found: list[tuple[PathKey, ...]] = [()] * len(names := fighters.names_of(scene))
-    for fighter, name in enumerate(names):
-        with contextlib.suppress(MarionetteError):
-            keys = reading.path_of(scene, handle) if in_scene(scene, handle := objects_of(scene, name).handle) else ()
-            found[fighter] = tuple(_as_dragged(fighter, key) for key in keys)
-    return found
+    return [tuple(_as_dragged(fighter, key) for key in keys) for fighter, (keys, _) in enumerate(_paths_of(scene))]
 
 
 def points_of(scene: Any, terrain: Terrain) -> list[PathPoint]:
     """The keys that can be dragged, on the ground. Those of a curve are moved by editing the curve."""
-    points = []
-    for fighter, keys in enumerate(path_keys(scene)):
-        placed = Channels(objects_of(scene, fighters.names_of(scene)[fighter]).handle).keys(LOCATION) if keys else {}
-        for key in (key for key in keys if key.frame in placed):
-            at = _on_ground(terrain, place(key.at), place(key.at)[1])
-            points.append(PathPoint(fighter, key.frame, tuple(axes.to_blender(at).tolist())))
-    return points
+    return [point for fighter, path in enumerate(_paths_of(scene)) for point in _points(fighter, path, terrain)]
 
 
 def figure_of(scene: Any, terrain: Terrain) -> Figure:
-    figure, fps = Figure(), reading.rate_of(scene)
-    for fighter, (body, keys) in enumerate(zip(fighters.cast_of(scene), path_keys(scene), strict=True)):
-        for span in (span for span in pinned_spans(keys) if len(span) > 1):
-            segments, speeds = _course(tuple(span), terrain, fps)
-            too_fast = speeds > TOO_FAST * body.actions.top_speed
-            figure.lines += [(segments[~too_fast], BODY_COLOURS[fighter]), (segments[too_fast], FAULT)]
-            if too_fast.any():
-                figure.names.append((segments[too_fast][too_fast.sum() // 2, 0], f"too fast, {speeds.max():.1f} m/s"))
-    for point in points_of(scene, terrain):
-        at = axes.to_state(point.at) + _RAISED
-        figure.knobs.append((at[None], BODY_COLOURS[point.fighter]))
-        figure.names.append((at, str(point.frame)))
+    """Only the selected fighter's points have their frames written beside them."""
+    figure, fps, selected = Figure(), reading.rate_of(scene), fighters.selected_place(scene)
+    for fighter, (entry, (keys, placed)) in enumerate(zip(fighters.listed(scene), _paths_of(scene), strict=True)):
+        if keys:
+            path, top_speed = (
+                Path(tuple(_as_dragged(fighter, key) for key in keys), placed),
+                fighters.body_of(entry).actions.top_speed,
+            )
+            own = _figure(fighter, path, terrain, fps, top_speed, fighter == selected)
+            figure.lines += own.lines
+            figure.knobs += own.knobs
+            figure.names += own.names
+    return figure
+
+
+def _paths_of(scene: Any) -> list[Path]:
+    found, timing = [], (frame_range(scene), reading.rate_of(scene), units.metres(scene))
+    for entry in fighters.listed(scene):
+        handle, path = fighters.objects(entry).handle, Path((), frozenset())
+        if in_scene(scene, handle):
+            if (known := _read.get(handle.session_uid)) and known[0] == _sources(handle, timing):
+                path = known[1]
+            else:
+                with contextlib.suppress(MarionetteError):
+                    path = Path(reading.path_of(scene, handle), frozenset(Channels(handle).keys(LOCATION)))
+                _read[handle.session_uid] = _sources(handle, timing), path
+        found.append(path)
+    return found
+
+
+def _sources(handle: Any, timing: Any) -> list[Any]:
+    """All that its path depends on. A handle follows its fighter, so where it is counts only if that is not keyed."""
+    signature, settings = signature_of(handle), handle.marionette
+    if handle.parent or settings.curve or not {LOCATION, ROTATIONS[0], IN_FORCE, HEADING} <= set(signature):
+        signature += (
+            handle.matrix_basis.copy(),
+            settings.in_force,
+            settings.heading,
+            settings.curve and edits.without_frames(),
+        )
+        signature += [handle.parent.matrix_world.copy()] if handle.parent else []
+    return [timing, *signature]
+
+
+def _points(fighter: int, path: Path, terrain: Terrain) -> list[PathPoint]:
+    keys = [key for key in path.keys if key.frame in path.placed]
+    places = np.reshape([place(key.at) for key in keys], (-1, 3))
+    grounded = axes.to_blender(_on_ground(terrain, places, places[:, 1])).tolist() if keys else []
+    return [PathPoint(fighter, key.frame, tuple(at)) for key, at in zip(keys, grounded, strict=True)]
+
+
+@lru_cache(maxsize=2 * MAX_FIGHTERS)
+def _figure(fighter: int, path: Path, terrain: Terrain, fps: float, top_speed: float, is_selected: bool) -> Figure:
+    figure = Figure()
+    for span in (span for span in pinned_spans(path.keys) if len(span) > 1):
+        segments, speeds = _course(tuple(span), terrain, fps)
+        too_fast = speeds > TOO_FAST * top_speed
+        figure.lines += [(segments[~too_fast], BODY_COLOURS[fighter]), (segments[too_fast], FAULT)]
+        if too_fast.any():
+            figure.names.append((segments[too_fast][too_fast.sum() // 2, 0], f"too fast, {speeds.max():.1f} m/s"))
+    if points := _points(fighter, path, terrain):
+        places = axes.to_state([point.at for point in points]) + _RAISED
+        figure.knobs.append((places, BODY_COLOURS[fighter]))
+        figure.names += [(at, str(point.frame)) for at, point in zip(places, points, strict=True) if is_selected]
     return figure
 
 

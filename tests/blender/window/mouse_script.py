@@ -9,15 +9,18 @@ import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 sys.path.append(str(Path(__file__).parent))
-from window import ZIP, editor, module, run, shot
+from window import ZIP, editor, module, run, shot, use_light_theme
 
-# Pixels from the sidebar's left and top edges.
+# Pixels from the sidebar's left and top edges. Auto is clicked with two fighters, and those above it with three.
 BUTTONS = {
     "new_fight": (100, 47),
-    "aim": (234, 246),
-    "key_position": (75, 356),
-    "key_last": (194, 356),
-    "auto": (47, 476),
+    "add": (234, 112),
+    "third_name": (60, 160),
+    "body": (234, 174),
+    "aim": (234, 376),
+    "key_position": (75, 486),
+    "key_last": (194, 486),
+    "auto": (208, 508),
 }
 
 
@@ -30,13 +33,11 @@ def fight():
 
 
 def read():
-    return module("timeline.reading").read_choreography(
-        bpy.context.scene, module("service.preferences").current_pack().cast
-    )
+    return module("timeline.reading").read_choreography(bpy.context.scene)
 
 
 def actions():
-    return [(key.frame, key.action, key.speed) for key in read().hunter.actions]
+    return [(key.frame, key.action, key.speed) for key in read().tracks[1].actions]
 
 
 def region(kind, part="WINDOW"):
@@ -70,16 +71,16 @@ def drag(x, y, right, up, cancel=False):
     yield from xdo("mouseup", 1, wait=1.2)
 
 
-def button(name):
+def button(name, times=1):
     sidebar, (right, down) = region("VIEW_3D", "UI"), BUTTONS[name]
-    yield from click(sidebar.x + right, sidebar.y + sidebar.height - down)
+    yield from click(sidebar.x + right, sidebar.y + sidebar.height - down, times)
 
 
 def lane(frame, fighter=1, share=0.4):
     own = region("DOPESHEET_EDITOR")
     with bpy.context.temp_override(window=window(), area=editor("DOPESHEET_EDITOR"), region=own):
         layout = module("viewport.lane_layout").LaneLayout.of(bpy.context)
-    return own.x + layout.x_of(frame), own.y + layout.y_of(fighter + share)
+    return own.x + layout.x_of(frame), own.y + layout.y_of(fighter, share)
 
 
 def frames(count):
@@ -105,19 +106,32 @@ def add_move(frame, typed):
     yield from xdo("key", "Return", wait=1.2)
 
 
+def add_raptor():
+    yield from button("add")
+    yield from xdo("key", "r", wait=2.0)
+
+
+def rename(typed):
+    yield from button("third_name", times=2)
+    yield from xdo("type", typed)
+    yield from xdo("key", "Return", wait=1.2)
+
+
 def undo():
     yield from xdo("key", "ctrl+z", wait=1.5)
 
 
 def followed():
-    """Waits for Auto. Returns the take, once the hunter's armature is known to play it."""
+    """Waits for Auto. Returns the take, once the armatures are known to play it."""
     jobs, order = module("service.jobs"), module("simulation.tasks").Order
     while jobs.is_busy() or fight().synced != order.of(bpy.context.scene, bpy.context.evaluated_depsgraph_get()).digest:
         assert not jobs.status.error, jobs.status.error
         yield 0.5
-    take, rig = module("fight.takes").load(bpy.context.scene), fight().hunter.rig
-    played = module("data.rigs").joint_positions(rig, take.cast[1].skeleton)
-    assert np.abs(played - take.bodies[1].scene_points[take.row_of(bpy.context.scene.frame_current)]).max() < 1e-3
+    take = module("fight.takes").load(bpy.context.scene)
+    for body, did in zip(take.cast, take.bodies, strict=True):
+        rig = module("fight.fight_objects").objects_of(bpy.context.scene, body.name).rig
+        played = module("data.rigs").joint_positions(rig, body.skeleton)
+        assert np.abs(played - did.scene_points[take.row_of(bpy.context.scene.frame_current)]).max() < 1e-3
     assert take.choreography == read()
     return take
 
@@ -159,6 +173,14 @@ def with_the_mouse():
     assert fight().auto
     yield from followed()
 
+    assert (yield from undone(add_raptor())).names == ("monster", "hunter", "raptor")
+    yield from add_raptor()
+    yield from rename("Rex")
+    assert (yield from followed()).names[2] == "Rex" and "Rex" in bpy.data.objects
+    yield from button("body")
+    yield from shot("2_fighter")
+    yield from xdo("key", "Escape")
+
     added = yield from undone(add_move(20, "roll"))
     assert added.action_names(21)[1] == "roll"
     yield from add_move(20, "roll")
@@ -175,43 +197,41 @@ def with_the_mouse():
         if each.id == (1, "action", 20)
     )
     trimmed = yield from undone(drag(lane(roll.end)[0] - 2, lane(0)[1], -frames(8), 0))
-    assert trimmed.choreography.hunter.actions[0].speed > 1.2
+    assert trimmed.choreography.tracks[1].actions[0].speed > 1.2
 
     def boxed_and_deleted():
-        yield from drag(*lane(12, share=0.8), frames(14), -14)
+        yield from drag(*lane(12, share=0.75), frames(14), -14)
         yield from xdo("key", "x", wait=1.2)
 
-    assert not (yield from undone(boxed_and_deleted())).choreography.hunter.actions
+    assert not (yield from undone(boxed_and_deleted())).choreography.tracks[1].actions
 
     def duplicated():
         yield from click(*lane(28))
         yield from xdo("key", "shift+d")
         yield from click(*lane(88))
 
-    assert len((yield from undone(duplicated())).choreography.hunter.actions) == 2
+    assert len((yield from undone(duplicated())).choreography.tracks[1].actions) == 2
 
     def aimed():
         yield from button("aim")
         rig = fight().monster.rig
         yield from click(*in_view(rig.matrix_world @ rig.pose.bones["chest"].head))
 
-    assert (yield from undone(aimed())).choreography.hits[0].part
+    [hit] = (yield from undone(aimed())).choreography.hits
+    assert hit.part and hit.on == "monster"
 
     for frame, name in ((5, "key_position"), (45, "key_last")):
         yield from scrub(frame)
         yield from button(name)
         yield from followed()
-    point = read().hunter.path[-1].at
+    point = read().tracks[1].path[-1].at
     dragged = yield from undone(drag(*in_view(point), -60, -25))
-    assert np.abs(in_view(dragged.choreography.hunter.path[-1].at) - in_view(point) + (60, 25)).max() < 3
+    assert np.abs(in_view(dragged.choreography.tracks[1].path[-1].at) - in_view(point) + (60, 25)).max() < 3
     yield from scrub(70)
     yield from shot("5_edited")
     root = fight().hunter.rig.pose.bones["root"].head
     assert (fight().hunter.handle.location - fight().hunter.rig.matrix_world @ root).length < 0.01
-    bpy.ops.script.execute_preset(
-        filepath=bpy.utils.preset_find("Blender_Light", "interface_theme", ext=".xml"),
-        menu_idname="USERPREF_MT_interface_theme_presets",
-    )
+    use_light_theme()
     yield from shot("6_light")
     return {"workspaces": sorted(layouts().keys() - others.keys())}
 

@@ -1,51 +1,23 @@
 """Each overlay in a real Blender window, and the milliseconds that they take. Its further argument is the level."""
 
 import math
-import statistics
 import sys
-import time
 from pathlib import Path
 
 import bpy
 from mathutils import Euler, Vector
 
 sys.path.append(str(Path(__file__).parent))
-from window import MORE, drag, editor, module, open_fight_tab, run, shot, until_idle
+from window import MORE, drag, editor, milliseconds, module, next_frame, open_fight_tab, run, shot, until_idle
 
 SCENE = bpy.context.scene
-
-
-def timed(space, stage, draw, samples):
-    def handler():
-        began = time.perf_counter()
-        draw()
-        samples.append(1000 * (time.perf_counter() - began))
-
-    return space, space.draw_handler_add(handler, (), "WINDOW", stage)
-
-
-def milliseconds(playing):
-    """Of a redraw of the viewport and of the timeline: sums of medians. Our handlers are swapped for timed ones."""
-    registration, samples = module("registration"), {}
-    for space, handle in registration._drawing:
-        space.draw_handler_remove(handle, "WINDOW")
-    registration._drawing[:] = [
-        timed(space, stage, draw, samples.setdefault((space, draw), [])) for space, draw, stage in registration._DRAWN
-    ]
-    for _ in range(7):
-        if playing:
-            SCENE.frame_set(SCENE.frame_current + 1)
-        module("service.jobs").redraw()
-        yield 0.4
-    spaces = (bpy.types.SpaceView3D, bpy.types.SpaceDopeSheetEditor)
-    return [round(sum(statistics.median(t) for (s, _), t in samples.items() if s is space), 1) for space in spaces]
 
 
 def overlays():
     window, timeline = bpy.context.window_manager.windows[0], editor("DOPESHEET_EDITOR")
     yield from open_fight_tab()
     yield from drag(window, timeline.x + 400, timeline.y + timeline.height + 1, 0, 62)
-    SCENE.frame_end, switches = 2880, module("viewport.overlays").SWITCHES
+    SCENE.frame_end, switches = 480, module("viewport.overlays").SWITCHES
     bpy.ops.marionette.import_terrain(filepath=str(MORE[0]))
     fight, view = SCENE.marionette, editor("VIEW_3D").spaces.active.region_3d
     fight.hunter.start.location, fight.monster.start.location = (30, 20, -2), (30, 28, -2)
@@ -74,10 +46,10 @@ def overlays():
         yield 0.2
     yield from shot("preview")
     module("viewport.browser")._preview.playing, times = None, {}
-    for on in ((), *([name] for name in switches), switches):
+    for on in ((), switches):
         for name in switches:
             setattr(fight.overlays, name, name in on)
-        times[" ".join(on)] = [(yield from milliseconds(False)), (yield from milliseconds(True))]
+        times[" ".join(on)] = [(yield from milliseconds()), (yield from milliseconds(next_frame))]
 
     for name in switches:
         setattr(fight.overlays, name, name in ("overlap", "feet"))

@@ -26,7 +26,7 @@ def painting():
     while jobs.is_busy():
         yield 0.1
     fight, simulating = scene.marionette, max(turns)
-    above = open_panels((), hiding=("notes", "takes", "problems", "course", "fighter"))  # to bring Paint into view
+    above = open_panels((), hiding=("notes", "takes", "problems", "fighters", "fighter"))  # to bring Paint into view
     timeline = editor("DOPESHEET_EDITOR")
     with bpy.context.temp_override(area=timeline, region=timeline.regions[-1]):
         bpy.ops.action.view_all()

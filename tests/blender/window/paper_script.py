@@ -12,7 +12,9 @@ from window import MORE, editor, module, open_fight_tab, open_panels, press, run
 def importing():
     yield from open_fight_tab()
     jobs, window, area = module("service.jobs"), bpy.context.window_manager.windows[0], editor("VIEW_3D")
-    above = open_panels(("browser", "training", "release"), hiding=("notes", "takes", "problems", "course", "fighter"))
+    above = open_panels(
+        ("browser", "training", "release"), hiding=("notes", "takes", "problems", "fighters", "fighter")
+    )
     bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
     with bpy.context.temp_override(window=window, area=area):
         bpy.ops.marionette.import_release("INVOKE_DEFAULT")

@@ -41,6 +41,12 @@ def test_a_fight_is_edited_with_the_mouse(in_window):
     assert in_window("mouse_script.py", real_input=True)["workspaces"] == ["Fight"]
 
 
+def test_six_of_eight_lanes_are_in_view_and_they_scroll_and_a_lock_is_dragged(in_window):
+    """The milliseconds are for the manual, not for a test to judge."""
+    result = in_window("crowd_script.py")
+    assert (result["shown"], result["scrolled"], result["lock"]) == ([1, 2, 3, 4, 5, 6], [2, 3, 4, 5, 6, 7], [300, 440])
+
+
 def test_key_presses_drive_the_hunter(in_window):
     result = in_window("drive_script.py")
     assert [name for name in result["keys"] if name not in ("idle", "free")] == [

@@ -91,7 +91,7 @@ def move_dodge():
     region = next(each for each in area.regions if each.type == "WINDOW")
     with bpy.context.temp_override(window=WINDOW, area=area, region=region):
         lanes = module("viewport.lane_layout").LaneLayout.of(bpy.context)
-    x, y = round(region.x + lanes.x_of(1175)), round(region.y + lanes.y_of(1.4))
+    x, y = round(region.x + lanes.x_of(1175)), round(region.y + lanes.y_of(1, 0.4))
     yield from drag(WINDOW, x, y, round(lanes.x_of(8) - lanes.x_of(0)), 0)
 
 

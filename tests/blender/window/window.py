@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -51,8 +52,8 @@ def shot(name):
     subprocess.run(["scrot", "-o", FOLDER / f"{name}.png"], check=True)
 
 
-def press(window, key, x, y):
-    for kind, value in (("MOUSEMOVE", "NOTHING"), ("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
+def press(window, key, x, y, release=True):
+    for kind, value in [("MOUSEMOVE", "NOTHING")] * 2 + [(key, "PRESS")] + [(key, "RELEASE")] * release:
         window.event_simulate(kind, value, x=x, y=y)
         yield 0.4
         x += 1
@@ -77,6 +78,42 @@ def until_idle(jobs, *queue):
         turns += 1
         yield 0.05
     return turns
+
+
+def timed(space, stage, draw, samples):
+    def handler():
+        began = time.perf_counter()
+        draw()
+        samples.append(1000 * (time.perf_counter() - began))
+
+    return space, space.draw_handler_add(handler, (), "WINDOW", stage)
+
+
+def milliseconds(before_each=lambda: None):
+    """Of a redraw of the viewport and of the timeline: sums of medians. Our handlers are swapped for timed ones."""
+    registration, samples = module("registration"), {}
+    for space, handle in registration._drawing:
+        space.draw_handler_remove(handle, "WINDOW")
+    registration._drawing[:] = [
+        timed(space, stage, draw, samples.setdefault((space, draw), [])) for space, draw, stage in registration._DRAWN
+    ]
+    for _ in range(9):
+        before_each()
+        module("service.jobs").redraw()
+        yield 0.4
+    spaces = (bpy.types.SpaceView3D, bpy.types.SpaceDopeSheetEditor)
+    return [round(sum(statistics.median(t) for (s, _), t in samples.items() if s is space), 1) for space in spaces]
+
+
+def next_frame():
+    bpy.context.scene.frame_set(bpy.context.scene.frame_current + 1)
+
+
+def use_light_theme():
+    bpy.ops.script.execute_preset(
+        filepath=bpy.utils.preset_find("Blender_Light", "interface_theme", ext=".xml"),
+        menu_idname="USERPREF_MT_interface_theme_presets",
+    )
 
 
 def run(steps, seconds):

@@ -62,6 +62,16 @@ class Pack:
     def painter_folder(self) -> Path:
         return self.folder / PAINTER_FOLDER
 
+    @property
+    def files(self) -> list[Path]:
+        return pack_files(self.folder)
+
+
+def pack_files(folder: Path) -> list[Path]:
+    """Its manifest, weights and painter. Users may keep takes and pictures of their own beside those."""
+    patterns = (MANIFEST_FILE, "*.safetensors", *(f"{each}/**/*" for each in (BODIES_FOLDER, PAINTER_FOLDER, VIDEO_FOLDER)))
+    return [path for pattern in patterns for path in folder.glob(pattern) if path.is_file()]
+
 
 def load_pack(folder: Path | None = None) -> Pack:
     """The pack in `folder`, or the one that ships with the add-on."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..backend.files import named_in
-from ..backend.pack import BODIES_FOLDER, DEFAULT_PACK, MANIFEST_FILE, PAINTER_FOLDER, VIDEO_FOLDER
+from ..backend.pack import DEFAULT_PACK, pack_files
 from ..backend.world.choreography.file import load_choreography
 
 # What raster and mesh readers look for beside a file: its projection, placement, header, mask and materials.
@@ -22,14 +22,7 @@ def fight_inputs(fight: Path) -> list[Path]:
 
 
 def pack_inputs(folder: Path | None) -> list[Path]:
-    """Its manifest, weights and painter. Users may keep takes and pictures of their own beside those."""
-    folder = folder or DEFAULT_PACK
-    patterns = (
-        MANIFEST_FILE,
-        "*.safetensors",
-        *(f"{each}/**/*" for each in (BODIES_FOLDER, PAINTER_FOLDER, VIDEO_FOLDER)),
-    )
-    return [path for pattern in patterns for path in folder.glob(pattern)]
+    return pack_files(folder or DEFAULT_PACK)
 
 
 def with_companions(*paths: Path | None) -> Iterator[Path]:

@@ -23,6 +23,7 @@ from ..backend.training.rigs.rig_motion import RigMotion
 from ..backend.world.body.bodies import Bodies
 from ..backend.world.state import BODIES
 from . import blender
+from .bodies import body_source, train_bodies
 from .common import DeviceOption, PackOption, shown_progress
 from .inputs import pack_inputs, with_companions
 
@@ -63,15 +64,28 @@ def train(
         list[Path] | None, typer.Option(metavar="DIR|TAKE.npz", help="Recorded fights, in place of rigs.")
     ] = None,
     more_takes: Annotated[
-        list[Path] | None, typer.Argument(metavar="[TAKE.npz]...", help="The same as --takes.")
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help="A rig for each --body; otherwise as --takes.")
     ] = None,
+    body: Annotated[
+        list[str] | None, typer.Option(metavar="NAME FILE", help="A body that can meet any other. May be repeated.")
+    ] = None,
+    moves: MovesOption = None,
 ) -> None:
-    """Train a pack on rigs or on takes. Run the same command again to resume after an interruption."""
+    """Train bodies, or a pair on rigs or takes. Run the same command again to resume after an interruption."""
+    if body:
+        if monster or hunter or takes or only == Part.painter or monster_moves or hunter_moves:
+            raise MarionetteError("--body trains one body's networks; leave out the pair's rigs, takes and painter")
+        if exit_with_parent:
+            system.exit_with_parent()
+        train_bodies(body, more_takes or [], moves, output, minutes, pack, from_scratch, device)
+        return
+    if moves:
+        raise MarionetteError("--moves belongs to --body; for a pair, use --monster-moves or --hunter-moves")
     if preset not in PRESETS:
         raise MarionetteError(f"no preset {preset!r}; {suggest(preset, PRESETS)}")
     recorded = [*(takes or ()), *(more_takes or ())]
     if not (monster or hunter or recorded) and only != Part.painter:
-        raise MarionetteError("there is nothing to train on; give a rig's file with --monster or --hunter, or --takes")
+        raise MarionetteError("there is nothing to train on; give a rig's file with --body, --monster or --hunter, or --takes")
     if recorded and (monster or hunter or only == Part.painter):
         raise MarionetteError("takes train the networks for both bodies; leave out the rigs, and --only painter")
     if only != Part.painter and load_pack(pack).senses:
@@ -144,16 +158,17 @@ def _print_error(error: "JointError") -> None:
 def suggest_moves(
     rig: Annotated[Path, typer.Argument(metavar="FILE")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MOVES.json")],
-    body: Annotated[str, typer.Option(help=" or ".join(BODIES))] = BODIES[0],
+    body: Annotated[str, typer.Option(help="The name that it will be trained under.")] = BODIES[0],
     pack: PackOption = None,
 ) -> None:
     """Write what training would make of a rig's clips, for you to correct."""
-    if body not in BODIES:
-        raise MarionetteError(f"no body {body!r}; {suggest(body, BODIES)}")
     with protecting([*with_companions(rig), *pack_inputs(pack)], output):
-        recipe, motion, chosen = _source(rig, BODIES.index(body), None, load_pack(pack))
+        if body in BODIES:
+            recipe, motion, chosen = _source(rig, BODIES.index(body), None, load_pack(pack))
+        else:
+            recipe, motion, chosen = body_source(body, rig, None, load_pack(pack))
     if not chosen.moves:
-        raise MarionetteError(f"{rig.name} is the default {body}'s source, whose moves are in its recipe; edit that")
+        raise MarionetteError(f"{rig.name} is the default {recipe.body}'s source, whose moves are in its recipe; edit that")
     write_bytes(output, measured(recipe, motion, chosen).to_text().encode())
 
 

@@ -7,20 +7,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+import safetensors.torch
 import torch
 
+from ..bodies.config import BodyConfig
 from ..dynamics.config import DynamicsConfig
 from ..dynamics.networks import Dynamics
 from ..files import write_bytes
 from ..loading import load_dynamics
 from ..observation.embedded_network import PainterNetwork
 from ..observation.style import LOOKS_FOLDER
-from ..pack import PAINTER_FOLDER, Pack, load_pack, save_pack
+from ..pack import MANIFEST_FILE, PAINTER_FOLDER, Pack, TrainedBody, load_pack, save_pack
 from ..paper.download import LICENCE
 from ..progress import Progress
 from ..world.body.bodies import bodies_to_json
 from ..world.shots.looks import LOOKS
 from . import workers
+from .bodies.learning import learn
+from .bodies.lessons import record_lessons
 from .clips.library import Library
 from .evaluate import Accuracy, accuracy_on, evaluate
 from .painter.dataset import Renderer, SceneRenderer, fight_dataset, scene_dataset
@@ -32,6 +36,7 @@ from .train_dynamics import train_dynamics
 
 _DYNAMICS_SHARE = 0.6  # of the time, when both parts are trained
 _PAIRS_PER_MINUTE, _MOST_PAIRS = 8, 600
+_BOUTS_PER_MINUTE, _MOST_BOUTS = 25, 2000
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,31 @@ def train_pack(
         _keep_painter(run.start, run.output, pack)
     _publish(work, run.output)
     return accuracy
+
+
+def train_body(run: Run, library: Library, source: Pack) -> None:
+    """Make `run.output` a copy of `source` that has this body too, in place of any of its name."""
+    body, config = library.body, BodyConfig()
+    work = _work_folder(run, [body.name, body.described, asdict(config)])
+    bouts = min(max(round(_BOUTS_PER_MINUTE * run.minutes), 4), _MOST_BOUTS)
+    lessons = record_lessons(library, config, bouts, progress=run.progress)
+    known = run.start.bodies.get(body.name) if run.start else None
+    fits = run.start and known and (known.body.described, known.config) == (body.described, config)
+    start = safetensors.torch.load_file(run.start.weights_of(body.name)) if run.start and fits else None
+    networks = learn(library, config, lessons, 60 * run.minutes, work, run.device, run.progress, start)
+    source = load_pack(source.folder)  # another run may have added a body meanwhile
+    if source.folder.resolve() != run.output.resolve():
+        _copy_pack(source, work / "pack")
+    bodies = {**source.bodies, body.name: TrainedBody(body, config, library.credit)}
+    save_pack(pack := replace(source, folder=work / "pack", bodies=bodies))
+    weights = {name: tensor.detach().cpu().half().contiguous() for name, tensor in networks.state_dict().items()}
+    write_bytes(pack.weights_of(body.name), safetensors.torch.save(weights))
+    _publish(work, run.output)
+
+
+def _copy_pack(pack: Pack, folder: Path) -> None:
+    for file in pack.files:
+        write_bytes(folder / file.relative_to(pack.folder), file.read_bytes())
 
 
 def train_on_takes(run: Run, recordings: Recordings, config: DynamicsConfig) -> Accuracy | None:
@@ -117,8 +147,8 @@ def teach_scene(run: Run, pack: Pack, render: SceneRenderer, digest: str) -> Non
     network, rate = _first_painter(pack, run.device)
     network.sun.copy_(torch.from_numpy(sun))
     train_painter(network, dataset, 60 * run.minutes, rate, work, run.progress)
-    for file in (path for path in pack.folder.iterdir() if path.is_file()):
-        write_bytes(work / "pack" / file.name, file.read_bytes())
+    _copy_pack(pack, work / "pack")
+    shutil.rmtree(work / "pack" / PAINTER_FOLDER, ignore_errors=True)
     network.save(work / "pack" / PAINTER_FOLDER)
     save_looks(dataset, ["scene"], work / "pack" / PAINTER_FOLDER)
     _publish(work, run.output)
@@ -154,6 +184,6 @@ def _publish(work: Path, output: Path) -> None:
     if (work / "pack" / PAINTER_FOLDER).exists():
         for look in (output / PAINTER_FOLDER / LOOKS_FOLDER).glob("*.png"):  # the last painter's
             look.unlink()
-    for path in sorted((work / "pack").rglob("*.*")):
+    for path in sorted((work / "pack").rglob("*.*"), key=lambda each: each.name == MANIFEST_FILE):
         write_bytes(output / path.relative_to(work / "pack"), path.read_bytes())
     shutil.rmtree(work)

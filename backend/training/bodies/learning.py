@@ -28,9 +28,12 @@ def learn(
     work: Path,
     device: torch.device,
     progress: Progress,
+    start: dict[str, Tensor] | None = None,
 ) -> BodyNetworks:
     networks = BodyNetworks(config, library.body)
     _start_from_clips(networks.pose, library, config)
+    if start:
+        networks.load_state_dict(start)
     networks.to(device)
     for name, network, loss, share, rate, table_rate in (
         ("ActionGPT", networks.action, action_loss, 1 - _POSE_SHARE, 3e-3, 3e-3),

@@ -64,30 +64,30 @@ def build_library(recipe: Recipe, rig: RigMotion) -> Library:
 
 def with_ranges(libraries: tuple[Library, ...]) -> tuple[Library, ...]:
     """Records in each attack how far away the other body may stand and still be struck."""
-
-    def measured(own: Library, other: Library) -> Library:
-        actions = tuple(
-            replace(action, impact=_furthest_impact(own, other, action, clip)) if action.impact else action
-            for action, clip in zip(own.body.actions, own.clips, strict=True)
-        )
-        return replace(own, body=replace(own.body, actions=ActionSet(own.body.name, actions)))
-
-    return measured(*libraries), measured(*libraries[::-1])
+    idles = [(each.body, each.clips[each.body.actions.index(each.body.actions.idle)]) for each in libraries]
+    return with_ranges_against(libraries[0], *idles[1]), with_ranges_against(libraries[1], *idles[0])
 
 
-def _furthest_impact(own: Library, other: Library, action: Action, clip: Clip) -> Impact:
+def with_ranges_against(own: Library, other: Body, idle: Clip) -> Library:
+    actions = tuple(
+        replace(action, impact=_furthest_impact(own, other, idle, action, clip)) if action.impact else action
+        for action, clip in zip(own.body.actions, own.clips, strict=True)
+    )
+    return replace(own, body=replace(own.body, actions=ActionSet(own.body.name, actions)))
+
+
+def _furthest_impact(own: Library, other: Body, idle: Clip, action: Action, clip: Clip) -> Impact:
     """The impact, moved by a few hundredths of a second if it then strikes from further away."""
-    impact, attacker, target = action.impact, own.body.skeleton, other.body.skeleton
+    impact, attacker, target = action.impact, own.body.skeleton, other.skeleton
     assert impact is not None
     moments = impact.progress + np.array(sorted(np.linspace(-0.08, 0.08, 33), key=abs)) / action.seconds
     swings = pose_points(attacker, replace(clip.pose_at(moments), root=clip.at(clip.travel, moments)))
-    idle = other.clips[other.body.actions.index(other.body.actions.idle)].pose_at(np.linspace(0, 1, 6))
-    distances = np.arange(1.0, 8.0, 0.05)
-    stance = pose_points(target, idle) * [-1, 1, -1] + distances[:, None, None, None] * [0, 0, 1]
+    distances = np.arange(0.5, 8.0, 0.05)
+    stance = pose_points(target, idle.pose_at(np.linspace(0, 1, 6))) * [-1, 1, -1] + distances[:, None, None, None] * [0, 0, 1]
     part = np.array([attacker.names.index(impact.part)])
     gaps = capsule_gaps(attacker, swings[:, None, None], part, target, stance, target.flesh).min((3, 4)).max(2)
     # A lunge stops at the opponent, so what it would strike by going on does not count.
-    gaps[distances - swings[:, ROOT, 2:] < personal_space((own.body, other.body))] = np.inf
+    gaps[distances - swings[:, ROOT, 2:] < personal_space((own.body, other))] = np.inf
     ranges = np.where(gaps <= max(-_BITE_DEPTH, gaps.min()), distances, 0.0).max(1)
     best = int((ranges >= ranges.max() - 0.1).argmax())
     return Impact(round(float(moments[best]), 4), impact.part, round(float(ranges[best]) - _LOST_LUNGE, 2))

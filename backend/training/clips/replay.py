@@ -18,11 +18,11 @@ _SLOW = 0.5  # played at half speed, for twice the samples
 
 
 def replay_library(dynamics: Dynamics, body: int, credit: str) -> Library:
-    clips = tuple(_replay(dynamics, body, action) for action in dynamics.cast[body].actions)
+    clips = tuple(replay_clip(dynamics, body, action) for action in dynamics.cast[body].actions)
     return Library(dynamics.cast[body], clips, credit)
 
 
-def _replay(dynamics: Dynamics, body: int, action: Action) -> Clip:
+def replay_clip(dynamics: Dynamics, body: int, action: Action) -> Clip:
     roots = np.zeros((2, 3))
     roots[1 - body, 2] = 50.0  # straight ahead, so that nothing turns to aim
     choreography = Choreography((0, 0), temperature=0, rules=Rules(feet=False, inertia=False))

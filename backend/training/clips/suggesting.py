@@ -115,8 +115,7 @@ def recipe_for(
 ) -> tuple[Recipe, RigMotion, Suggestions]:
     """With the rig as the recipe sees it. Actions that the `known` body has by name keep their ids."""
     written = RECIPES[body]
-    sources = {clip for move in written.moves for clip in move.sources}
-    if chosen is None and sources <= set(rig.clips) and {joint.bone for joint in written.joints} <= set(rig.bones):
+    if chosen is None and is_source_of(written, rig):
         return written, rig, Suggestions()
     rig, scale = normalised(rig, written.body, chosen.scale if chosen else None)
     recipe = fit_recipe(rig, written.body, credit)
@@ -133,6 +132,11 @@ def recipe_for(
         for m in used
     ]
     return replace(recipe, moves=(*moves, *_missing(recipe, rig, moves, known))), rig, chosen
+
+
+def is_source_of(recipe: Recipe, rig: RigMotion) -> bool:
+    clips = {clip for move in recipe.moves for clip in move.sources}
+    return clips <= set(rig.clips) and {joint.bone for joint in recipe.joints} <= set(rig.bones)
 
 
 def measured(recipe: Recipe, rig: RigMotion, chosen: Suggestions) -> Suggestions:

@@ -14,7 +14,7 @@ from .ground import Floor, probe
 from .vectors import Quat, Vec, add, inverse, level, mix, product, put, quat, size, sub, turned, unit, vec
 
 _BALL_SPACING = 0.16  # of the leg's length, at most, along a shape
-_HIPS_GIVE = 0.6  # against a move that would shift the joints as much on average
+_HIPS_GIVE = 0.2  # against a move that would shift the joints as much on average
 _STRAIGHT = 0.2
 
 
@@ -28,6 +28,7 @@ class Figure(NamedTuple):
     balls: Array  # (B, 3) from their joints, at rest
     radii: Array  # (B, 4) along x, y and z, and then the ball's share of the mass
     leg_length: float
+    cones: Array  # (S, 12) its shapes; see `cones`
 
 
 @lru_cache(maxsize=64)
@@ -50,17 +51,23 @@ def figure_of(skeleton: Skeleton) -> Figure:
     legs = np.array([(leg.upper, leg.middle, leg.end, leg.foot) for leg in skeleton.legs], np.int64)
     order, parents = np.argsort(joints, kind="stable"), skeleton.parent_index.astype(np.int64)
     balls = np.c_[joints, soles].astype(np.int64), centres - rest[joints], radii
-    return Figure(parents, skeleton.offsets, give, hinges, legs, *(each[order] for each in balls), skeleton.leg_length)
+    cones = [np.r_[(np.array([s.start, s.end]) - rest[s.joint]).ravel(), s.radii, s.squash, s.joint] for s in _shapes(skeleton)]
+    ordered = (each[order] for each in balls)
+    return Figure(parents, skeleton.offsets, give, hinges, legs, *ordered, skeleton.leg_length, np.array(cones))
 
 
-def _balls(skeleton: Skeleton) -> list[tuple[int, Array, Array]]:
+def _shapes(skeleton: Skeleton) -> tuple[Shape, ...]:
     """A skeleton without shapes has those of its capsules."""
-    rest, starts, found = skeleton.rest, skeleton.capsule_starts, []
-    capsules = (
+    rest, starts = skeleton.rest, skeleton.capsule_starts
+    return skeleton.shapes or tuple(
         Shape(int(starts[joint]), tuple(rest[starts[joint]]), tuple(rest[joint]), (radius, radius), (0, 0, 0))
         for joint, radius in enumerate(skeleton.radii[HIPS:], HIPS)
     )
-    for shape in skeleton.shapes or capsules:
+
+
+def _balls(skeleton: Skeleton) -> list[tuple[int, Array, Array]]:
+    found = []
+    for shape in _shapes(skeleton):
         start, along = np.array(shape.start), np.subtract(shape.end, shape.start)
         span = float(np.linalg.norm(along))
         count = max(math.ceil(span / max(_BALL_SPACING * skeleton.leg_length, min(shape.radii))), 1) + 1

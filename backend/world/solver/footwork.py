@@ -11,23 +11,29 @@ from .compiling import compiled
 from .figure import Figure, clearance, sole
 from .ground import Floor
 from .tasks import FIRM, LOOSE, centre_of
-from .vectors import Quat, Vec, add, eased, inverse, level, product, put, quat, size, sub, times, turn_by, turned, vec
+from .vectors import Quat, Vec, add, inverse, level, product, put, quat, size, sub, times, turn_by, turned, vec
 
-# What is remembered of a foot, after its turn and its place. A lag is (x, yaw, z) from where the pose has the foot.
-PLACE, SOFTNESS, LAG, LAST_LAG, PLANTED, STEPPING, HASTE, STOOD = 4, 7, 8, 11, 14, 15, 16, 17
-FOOT_SIZE = 18
-# And of the body's weight: how far it has sunk below the pose, and its centre's height. Each on the last two steps.
-SUNK, CENTRE = 0, 2
-WEIGHT_SIZE = 4
+# What is remembered of a foot, after its turn and its place. In a speed, the middle number is that of the HEIGHT over
+# the ground. POSED is where the networks had the foot, and TWIST its yaw from there, on the last two steps.
+PLACE, SOFTNESS, SPEED, POSED, POSED_SPEED, TWIST = 4, 7, 8, 11, 14, 17
+HEIGHT, SURGE, PLANTED, STEPPING, STOOD = 19, 20, 21, 22, 23
+FOOT_SIZE = 24
+# And of the body's weight: how far it has sunk below the pose, and its centre's height, each on the last two steps; and
+# for how many steps it has been in the air.
+SUNK, CENTRE, AIR = 0, 2, 4
+WEIGHT_SIZE = 5
 
 SETTLING = 0.6  # an offset dies away with this double pole: critically damped, in about six steps
-_GRAVITY = 9.81 / STEP_RATE**2
+GRAVITY = 9.81 / STEP_RATE**2
+_LAG_SETTLING = 0.45
+_AGILITY = 1.3 * GRAVITY  # the acceleration that a foot may have beyond the pose's own
 # As shares of the leg's length.
-_CLEAR = 0.06  # under a foot that is travelling
+_CLEAR = 0.045  # under a foot that is travelling
 _UNTIDY, _STRANDED = 0.12, 0.4  # lags at which a foot steps if it may, and at which it must
+_OVERSTRETCHED = 0.04
 _REACH_DOWN = 0.25
 _TWIST_LEVER = 0.3  # a foot that is turned a radian from the pose counts as this far from it
-_STEP_STEPS = 7.0  # for a leg of a metre
+_STEP_STEPS = 6.0  # for a leg of a metre
 
 
 @compiled
@@ -42,13 +48,19 @@ def _yaw_between(start: Quat, end: Quat) -> float:
 
 
 @compiled
-def remember_foot(feet: Array, leg: int, turn: Quat, at: Vec, posed_turn: Quat, posed: Vec, planted: bool) -> None:
-    lag = (at[0] - posed[0], _yaw_between(posed_turn, turn), at[2] - posed[2])
-    put(feet, leg, turn)
-    for axis in range(3):
-        feet[leg, PLACE + axis], feet[leg, LAST_LAG + axis] = at[axis], feet[leg, LAG + axis]
-        feet[leg, LAG + axis] = lag[axis]
-    feet[leg, PLANTED], feet[leg, SOFTNESS] = planted, FIRM if planted else LOOSE
+def _limited(a: Vec, most: float) -> Vec:
+    return times(a, most / max(size(a), most))
+
+
+@compiled
+def remember_foot(
+    feet: Array, leg: int, turn: Quat, at: Vec, posed_turn: Quat, posed: Vec, height: float, planted: bool
+) -> None:
+    speed = (at[0] - feet[leg, PLACE], height - feet[leg, HEIGHT], at[2] - feet[leg, PLACE + 2])
+    posed_speed = sub(posed, _triple(feet, leg, POSED))
+    put(feet, leg, (*turn, *at, FIRM if planted else LOOSE, *speed, *posed, *posed_speed))
+    feet[leg, TWIST + 1], feet[leg, TWIST] = feet[leg, TWIST], _yaw_between(posed_turn, turn)
+    feet[leg, HEIGHT], feet[leg, PLANTED] = height, planted
     feet[leg, STOOD] = feet[leg, STOOD] + 1 if planted else 0
 
 
@@ -66,6 +78,16 @@ def centre_and_gap(figure: Figure, floor: Floor, points: Array, world: Array, as
 
 
 @compiled
+def _overreach(figure: Figure, points: Array, leg: int, at: Vec) -> Vec:
+    """By how much a foot at `at` lies beyond what its leg reaches from the pose's hip."""
+    hip, knee, ankle, foot = figure.legs[leg]
+    posed = sub(vec(points, ankle), vec(points, hip))
+    longest = max(0.97 * (size(vec(figure.offsets, knee)) + size(vec(figure.offsets, ankle))), size(posed))
+    wanted = add(posed, level(sub(at, vec(points, foot))))
+    return sub(wanted, _limited(wanted, longest))
+
+
+@compiled
 def choose_feet(
     figure: Figure,
     floor: Floor,
@@ -79,44 +101,39 @@ def choose_feet(
     """Which feet stand, and the metres under each in the pose. A body that nothing holds up sinks, by `weight`."""
     legs, leg_length = len(feet), figure.leg_length
     standing, heights, lags = np.zeros(legs, np.bool_), np.zeros(legs), np.zeros(legs)
-    sunk = 2 * SETTLING * weight[SUNK] - SETTLING**2 * weight[SUNK + 1]
-    down = 0
+    sunk, down = 2 * SETTLING * weight[SUNK] - SETTLING**2 * weight[SUNK + 1], 0
     for leg in range(legs):
-        foot, planted = figure.legs[leg, 3], feet[leg, PLANTED] > 0
+        foot, last = figure.legs[leg, 3], _triple(feet, leg, PLACE)
         at, turn = vec(points, foot), quat(world, foot)
         heights[leg] = sole(figure, floor, leg, points, world, at, turn)[0]
-        twist = _TWIST_LEVER * abs(_yaw_between(turn, quat(feet, leg)))
-        lags[leg] = planted * (size(level(sub(_triple(feet, leg, PLACE), at))) / leg_length + twist)
-        standing[leg] = contacts[leg] > 0.5 and heights[leg] - sunk < _REACH_DOWN * leg_length
-        standing[leg] = standing[leg] and feet[leg, STEPPING] < 1.5 * feet[leg, HASTE] + 1e-9
+        if feet[leg, PLANTED]:
+            lags[leg] = size(level(sub(last, at))) / leg_length + _TWIST_LEVER * abs(_yaw_between(turn, quat(feet, leg)))
+            if size(_overreach(figure, points, leg, last)) > _OVERSTRETCHED * leg_length:
+                lags[leg] += _STRANDED
         if lags[leg] > _STRANDED:
-            _begin_step(feet, leg, 0.6 * _STEP_STEPS * math.sqrt(leg_length))
-            standing[leg] = False
+            feet[leg, STEPPING] = 0.8 * _STEP_STEPS * math.sqrt(leg_length)
+        standing[leg] = contacts[leg] > 0.5 and heights[leg] - sunk < _REACH_DOWN * leg_length
+        standing[leg] = standing[leg] and feet[leg, STEPPING] <= 1
         down += standing[leg]
-    worst = np.argmax(lags)
-    settled = down > legs / 2 and down > 1
+    worst, settled = np.argmax(lags), down > legs / 2 and down > 1
     for leg in range(legs):
-        settled = settled and (feet[leg, STOOD] >= 3 and contacts[leg] > 0.9 if standing[leg] else legs > 2)
+        settled = settled and (feet[leg, STOOD] >= 2 and contacts[leg] > 0.9 if standing[leg] else legs > 2)
     if settled and standing[worst] and lags[worst] > _UNTIDY:
-        _begin_step(feet, worst, _STEP_STEPS * math.sqrt(leg_length))
-        standing[worst] = False
+        feet[worst, STEPPING], standing[worst] = _STEP_STEPS * math.sqrt(leg_length), False
 
-    unheld = down == 0 and not running
+    weight[AIR] = (weight[AIR] + 1) * (down == 0)
+    unheld = weight[AIR] > 2 * running  # a stride's push shows in the weight's speed only once it is in the air
     centre, gap = centre_and_gap(figure, floor, points, world, unheld)
     if unheld and not math.isnan(weight[CENTRE + 1]):
         lowest = np.argmin(heights + leg_length * (lags > _STRANDED))
-        falling, room = centre - (2 * weight[CENTRE] - weight[CENTRE + 1] - _GRAVITY), min(gap, heights[lowest])
+        falling, room = centre - (2 * weight[CENTRE] - weight[CENTRE + 1] - GRAVITY), min(gap, heights[lowest])
         if room < math.inf:
             sunk = max(sunk, min(falling, room))
-            standing[lowest] = heights[lowest] < min(gap, sunk + 0.02 * leg_length) and lags[lowest] <= _STRANDED
+            arrived = heights[lowest] < min(gap, sunk + 0.02 * leg_length * (not running) + 1e-6)
+            standing[lowest] = arrived and lags[lowest] <= _STRANDED
     weight[SUNK + 1], weight[SUNK] = weight[SUNK], sunk
     weight[CENTRE + 1], weight[CENTRE] = weight[CENTRE], centre - sunk
     return standing, heights - sunk
-
-
-@compiled
-def _begin_step(feet: Array, leg: int, steps: float) -> None:
-    feet[leg, STEPPING], feet[leg, HASTE] = 1.0, 1 / max(math.floor(steps + 0.5), 3)
 
 
 @compiled
@@ -125,26 +142,49 @@ def place_feet(
 ) -> None:
     """Writes each foot's task into `feet`."""
     for leg in range(len(feet)):
-        foot, clear = figure.legs[leg, 3], _CLEAR * figure.leg_length
+        foot = figure.legs[leg, 3]
         posed, posed_turn = sub(vec(points, foot), (0.0, sunk, 0.0)), quat(world, foot)
-        last, last_turn, lag = _triple(feet, leg, PLACE), quat(feet, leg), _triple(feet, leg, LAG)
-        left, lift = feet[leg, STEPPING], 0.0
-        if left > 0:
-            feet[leg, STEPPING] = max(left - feet[leg, HASTE], 0.0) * (not standing[leg])
-            lag = times(lag, eased(left - feet[leg, HASTE]) / max(eased(left), 1e-9))
-            lift = clear * math.sin(math.pi * feet[leg, STEPPING])
-        else:
-            lag = sub(times(lag, 2 * SETTLING), times(_triple(feet, leg, LAST_LAG), SETTLING**2))
-        at, turn = add(posed, level(lag)), product(turn_by((0.0, lag[1], 0.0)), posed_turn)
+        last, last_turn = _triple(feet, leg, PLACE), quat(feet, leg)
+        surge = size(sub(sub(posed, _triple(feet, leg, POSED)), _triple(feet, leg, POSED_SPEED)))
+        feet[leg, SURGE] = max(surge, 0.5 * feet[leg, SURGE])
         if standing[leg] and feet[leg, PLANTED]:
             turn = product(turn_by((0.0, _yaw_between(posed_turn, last_turn), 0.0)), posed_turn)
             touch = sole(figure, floor, leg, points, world, last, turn)[1]
-            at = add(last, sub(turned(last_turn, touch), turned(turn, touch)))
-        room = sole(figure, floor, leg, points, world, at, turn)[0]
-        if room < math.inf:
-            travel = size(level(sub(at, last))) + _TWIST_LEVER * figure.leg_length * abs(_yaw_between(last_turn, turn))
-            height = 0.0 if standing[leg] else max(lift, clear * math.tanh(1.5 * travel / clear))
-            # Over other ground than the pose's it keeps the pose's clearance, unless that is a step's edge.
-            kept = heights[leg] if heights[leg] < clear else min(heights[leg], max(room, clear))
-            at = (at[0], at[1] - room + (0.0 if standing[leg] else max(height, kept)), at[2])
-        remember_foot(feet, leg, turn, at, posed_turn, posed, standing[leg] and room < math.inf)
+            at, height = add(last, sub(turned(last_turn, touch), turned(turn, touch))), 0.0
+        else:
+            twist = 2 * SETTLING * feet[leg, TWIST] - SETTLING**2 * feet[leg, TWIST + 1]
+            turn = product(turn_by((0.0, twist, 0.0)), posed_turn)
+            turning = _TWIST_LEVER * figure.leg_length * abs(_yaw_between(last_turn, turn))
+            at, height = _swing(figure, feet, leg, posed, heights[leg], turning, standing[leg])
+            at = sub(at, level(_overreach(figure, points, leg, at)))
+        room = sole(figure, floor, leg, points, world, (at[0], posed[1], at[2]), turn)[0]
+        # High over a step's edge, it keeps the pose's height and not its clearance.
+        rise = 0.0 if room == math.inf else min(height, max(room, 2 * _CLEAR * figure.leg_length)) - room
+        planted = standing[leg] and height == 0 and room < math.inf
+        feet[leg, STEPPING] = 0.0 if planted else max(feet[leg, STEPPING] - 1, 0.5 * (feet[leg, STEPPING] > 0))
+        feet[leg, STEPPING] *= feet[leg, STEPPING] > 0.5 or heights[leg] < 2 * _CLEAR * figure.leg_length
+        remember_foot(feet, leg, turn, (at[0], posed[1] + rise, at[2]), posed_turn, posed, height, planted)
+
+
+@compiled
+def _swing(
+    figure: Figure, feet: Array, leg: int, posed: Vec, posed_height: float, turning: float, landing: bool
+) -> tuple[Vec, float]:
+    """A free foot's place and height. It makes for the pose, or for the ground, with no more than its agility."""
+    last, speed, clear = _triple(feet, leg, PLACE), _triple(feet, leg, SPEED), _CLEAR * figure.leg_length
+    lag = level(sub(last, _triple(feet, leg, POSED)))
+    earlier = sub(lag, level(sub(speed, _triple(feet, leg, POSED_SPEED))))
+    wanted = add(level(sub(posed, last)), sub(times(lag, 2 * _LAG_SETTLING), times(earlier, _LAG_SETTLING**2)))
+    if landing and feet[leg, STEPPING] == 0:  # as the pose has it
+        return add(last, wanted), 0.0
+    agility, posed_height = math.hypot(_AGILITY, feet[leg, SURGE]), posed_height if posed_height < math.inf else 0.0
+    if landing:
+        wanted = add(_limited(wanted, 0.6 * _AGILITY), (0.0, -min(feet[leg, HEIGHT], _AGILITY), 0.0))
+    else:
+        height = max(posed_height, clear * math.tanh(1.5 * (size(wanted) + turning) / clear))
+        wanted = (wanted[0], height - feet[leg, HEIGHT], wanted[2])
+    speed = add(speed, _limited(sub(wanted, speed), agility))
+    height = max(feet[leg, HEIGHT] + speed[1], 0.0)
+    if size(level(speed)) > _AGILITY:  # too fast to stop dead
+        height = max(height, 0.4 * clear)
+    return add(last, level(speed)), height * (height > 1e-4)

@@ -9,6 +9,7 @@ from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
 from . import tasks
 from .compiling import compiled
+from .cones import placed_cones
 from .figure import Figure, place
 from .ground import Floor
 from .tasks import ABOUT, ALONG, EXACT, JOINT, KIND, KNEE, ROW_SIZE, SOFTNESS, WANTED
@@ -25,8 +26,9 @@ class Demands(NamedTuple):
     ground: bool
     walls: Array  # (K, 3, 3)
     pins: Array  # (K, 5)
-    striking: int  # the joint that carries the blade or the jaw
-    flesh: Array  # (K, 7) of the others, which that must stay out of
+    striking: Array  # which of its cones are the blade or the jaw
+    flesh: Array  # the others' cones, which those must stay out of
+    mark: Array  # and those of which they must touch one
 
 
 @compiled
@@ -46,7 +48,10 @@ def solve(
             count = tasks.clear_ground(figure, floor, points, world, feet, gaps, rows, count)
         if len(demands.walls):
             count = tasks.clear_walls(figure, demands.walls, points, world, rows, count)
-        count = tasks.stop_blow(figure, points, world, demands.striking, demands.flesh, rows, count)
+        if len(demands.flesh) or len(demands.mark):
+            ours = placed_cones(figure, demands.striking, points, world)
+            count = tasks.stop_blow(ours, demands.flesh, vec(points, HIPS), rows, count)
+            count = tasks.meet_mark(ours, demands.mark, rows, count)
         worst = 0.0
         for row in range(count):
             worst = max(worst, abs(rows[row, WANTED]) if rows[row, KIND] == EXACT else rows[row, WANTED])

@@ -10,6 +10,7 @@ from ..choreography.choreography import Rules
 from ..geometry.arrays import Array
 from ..terrain.terrain import Terrain
 from . import frames, stepping
+from .cones import NO_CONES
 from .figure import figure_of
 from .ground import floor_of
 from .solve import Demands
@@ -21,8 +22,9 @@ class Extras(NamedTuple):
     """What a blow asks of a pose."""
 
     pins: Array = np.zeros((0, 5))  # a place, the joint that must be there, and a softness
-    striking: int = -1  # the joint that carries a blade or a jaw
-    flesh: Array = np.zeros((0, 7))  # capsules that it must stay out of
+    striking: Array = np.zeros(0, np.int64)  # which of its cones are a blade or a jaw
+    flesh: Array = NO_CONES  # that those must stay out of
+    mark: Array = NO_CONES  # and of which they must touch one
 
 
 NO_EXTRAS = Extras()
@@ -37,7 +39,14 @@ class Solver:
         return self._walls.near(root, self._reach) if self._walls else NO_WALLS
 
     def points(self, pose: Pose) -> Array:
-        return stepping.posed_points(self.figure, tuple(pose.root.tolist()), pose.hips, pose.rotations)
+        return self.posed(pose)[0]
+
+    def posed(self, pose: Pose) -> tuple[Array, Array]:
+        """The points and the cones."""
+        return stepping.posed(self.figure, tuple(pose.root.tolist()), pose.hips, pose.rotations)
+
+    def centre_height(self, pose: Pose) -> float:
+        return stepping.centre_height(self.figure, self.floor, tuple(pose.root.tolist()), pose.hips, pose.rotations)
 
     def correct(
         self, rules: Rules, raw: Pose, contacts: Array, running: bool, extras: Extras, memory: stepping.Memory

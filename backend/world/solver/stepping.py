@@ -8,8 +8,10 @@ import numpy as np
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
 from .compiling import compiled
-from .figure import Figure, place
+from .cones import placed_cones
+from .figure import Figure, place, sole
 from .footwork import (
+    AIR,
     CENTRE,
     FOOT_SIZE,
     PLACE,
@@ -40,7 +42,7 @@ class Memory(NamedTuple):
     @classmethod
     def empty(cls, figure: Figure) -> "Memory":
         weight = np.zeros(WEIGHT_SIZE)
-        weight[CENTRE:] = math.nan
+        weight[CENTRE : CENTRE + 2] = math.nan
         return cls(np.zeros((2 * len(figure.parents), 3)), np.zeros((len(figure.legs), FOOT_SIZE)), weight)
 
     def copy(self) -> "Memory":
@@ -48,10 +50,18 @@ class Memory(NamedTuple):
 
 
 @compiled
-def posed_points(figure: Figure, root: Vec, hips: Array, turns: Array) -> Array:
-    points = np.empty((len(turns), 3))
-    place(figure, root, hips, turns, points, np.empty((len(turns), 4)))
-    return points
+def posed(figure: Figure, root: Vec, hips: Array, turns: Array) -> tuple[Array, Array]:
+    """The points and the cones."""
+    points, world = np.empty((len(turns), 3)), np.empty((len(turns), 4))
+    place(figure, root, hips, turns, points, world)
+    return points, placed_cones(figure, np.arange(len(figure.cones)), points, world)
+
+
+@compiled
+def centre_height(figure: Figure, floor: Floor, root: Vec, hips: Array, turns: Array) -> float:
+    points, world = np.empty((len(turns), 3)), np.empty((len(turns), 4))
+    place(figure, root, hips, turns, points, world)
+    return centre_and_gap(figure, floor, points, world, len(turns) < 0)[0]
 
 
 @compiled
@@ -87,7 +97,8 @@ def correct(
     if with_feet:
         place(figure, root, hips, turns, points, world)
         if math.isnan(memory.weight[CENTRE]):
-            _remember_feet(figure, points, world, points, world, np.zeros(len(feet), np.bool_), feet)
+            for _ in range(2):  # so that they begin at rest
+                _remember_feet(figure, floor, points, world, points, world, np.zeros(len(feet), np.bool_), feet)
         standing, heights = choose_feet(figure, floor, points, world, contacts, running, feet, memory.weight)
         place_feet(figure, floor, points, world, standing, heights, memory.weight[SUNK], feet)
         hips[1] -= memory.weight[SUNK]
@@ -121,30 +132,26 @@ def adopt(
 ) -> None:
     """Remember that the pose `shown` was this step's result, so that the next step joins on to it."""
     count = len(figure.parents)
-    posed, posed_world, points, world = (
-        np.empty((count, 3)),
-        np.empty((count, 4)),
-        np.empty((count, 3)),
-        np.empty((count, 4)),
-    )
-    place(figure, root, raw[0], raw[1], posed, posed_world)
+    raw_points, raw_world = np.empty((count, 3)), np.empty((count, 4))
+    points, world = np.empty((count, 3)), np.empty((count, 4))
+    place(figure, root, raw[0], raw[1], raw_points, raw_world)
     place(figure, root, shown[0], shown[1], points, world)
-    _remember_feet(figure, posed, posed_world, points, world, planted, memory.feet)
+    _remember_feet(figure, floor, raw_points, raw_world, points, world, planted, memory.feet)
     _remember_corrections(raw[0], raw[1], shown[0], shown[1], memory.corrections)
     weight = memory.weight
-    weight[SUNK] = weight[SUNK + 1] = 0.0
+    weight[SUNK] = weight[SUNK + 1] = weight[AIR] = 0.0
     weight[CENTRE + 1], weight[CENTRE] = weight[CENTRE], centre_and_gap(figure, floor, points, world, count < 0)[0]
 
 
 @compiled
 def _remember_feet(
-    figure: Figure, posed: Array, posed_world: Array, points: Array, world: Array, planted: Array, feet: Array
+    figure: Figure, floor: Floor, raw: Array, raw_world: Array, points: Array, world: Array, planted: Array, feet: Array
 ) -> None:
     for leg in range(len(feet)):
         foot, feet[leg, STEPPING] = figure.legs[leg, 3], 0.0
-        remember_foot(
-            feet, leg, quat(world, foot), vec(points, foot), quat(posed_world, foot), vec(posed, foot), planted[leg]
-        )
+        turn, at = quat(world, foot), vec(points, foot)
+        height = 0.0 if planted[leg] else min(max(sole(figure, floor, leg, points, world, at, turn)[0], 0.0), figure.leg_length)
+        remember_foot(feet, leg, turn, at, quat(raw_world, foot), vec(raw, foot), height, planted[leg])
 
 
 @compiled

@@ -6,10 +6,12 @@ import numpy as np
 
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
+from . import cones
 from .compiling import compiled
+from .cones import least_gap
 from .figure import Figure, clearance, reach_along
 from .ground import Floor, first_wall
-from .vectors import Vec, add, clamp, cross, dot, level, mix, quat, size, spin_between, sub, times, turned, unit, vec
+from .vectors import Vec, add, cross, dot, mix, quat, size, spin_between, sub, times, turned, unit, vec
 
 # A row's columns. ALONG is where its point must move, and ABOUT what its bone must turn about.
 POINT, ALONG, ABOUT, JOINT, WANTED, SOFTNESS, KIND = 0, 3, 6, 9, 10, 11, 12
@@ -19,7 +21,7 @@ FIRM, LOOSE = 1e-4, 1e-2
 _NOTHING = (0.0, 0.0, 0.0)
 _LEAST_BEND = 0.1  # radians
 _NEAR = 0.02  # of the leg's length: what is this close to a surface must not be pushed into it by another task
-_BITE = 0.015  # metres that a blow may sink in, so that it is seen to touch
+_BITE = 0.02  # metres that a blow may sink in, so that it is seen to touch
 
 
 @compiled
@@ -138,23 +140,24 @@ def clear_walls(figure: Figure, walls: Array, points: Array, world: Array, rows:
 
 
 @compiled
-def stop_blow(figure: Figure, points: Array, world: Array, striking: int, flesh: Array, rows: Array, count: int) -> int:
-    """The balls on the `striking` joint glance along the near side of others' capsules (K, 7): both ends, a radius."""
-    for capsule in range(len(flesh)):
-        start, along = (
-            vec(flesh, capsule),
-            sub((flesh[capsule, 3], flesh[capsule, 4], flesh[capsule, 5]), vec(flesh, capsule)),
-        )
-        deepest, worst, out = 0.0, _NOTHING, _NOTHING
-        for ball in range(len(figure.balls)):
-            if figure.carriers[ball, 0] == striking:
-                centre = centre_of(figure, points, world, ball)
-                share = clamp(dot(sub(centre, start), along) / max(dot(along, along), 1e-12), 0.0, 1.0)
-                apart = sub(centre, add(start, times(along, share)))
-                depth = flesh[capsule, 6] + figure.radii[ball, 1] - _BITE - size(apart)
-                if depth > deepest:
-                    back = unit(level(sub(vec(points, HIPS), centre)))
-                    deepest, worst, out = depth, centre, unit(add(unit(apart), times(back, 1.1)))
-        if deepest > 0:
-            count = _row(rows, count, striking, worst, out, _NOTHING, (deepest, 20 * FIRM, 1.0 * AT_LEAST))
+def stop_blow(ours: Array, flesh: Array, hips: Vec, rows: Array, count: int) -> int:
+    """Our cones glance along the near side of the others' `flesh`, drawn back towards our hips."""
+    for other in range(len(flesh)):
+        gap, own, _, point, normal = least_gap(ours, flesh[other : other + 1], _NOTHING, -_BITE)
+        if own >= 0:
+            back = unit(sub(hips, point))
+            out = unit(add(normal, times(back, 0.3 + max(-dot(normal, back), 0.0) + min(-4 * gap, 1.0))))
+            numbers = (-gap - _BITE / 2, 10 * FIRM, 1.0 * AT_LEAST)
+            count = _row(rows, count, int(ours[own, cones.JOINT]), add(point, times(normal, gap)), out, _NOTHING, numbers)
     return count
+
+
+@compiled
+def meet_mark(ours: Array, mark: Array, rows: Array, count: int) -> int:
+    """The nearest of our cones touches the nearest of the `mark`."""
+    gap, own, _, point, normal = least_gap(ours, mark, _NOTHING, math.inf)
+    if own < 0:
+        return count
+    numbers = (gap + _BITE / 2, 10 * FIRM, 1.0 * AT_LEAST)
+    here = add(point, times(normal, gap))
+    return _row(rows, count, int(ours[own, cones.JOINT]), here, times(normal, -1.0), _NOTHING, numbers)

@@ -1,93 +1,79 @@
 """Bodies against each other: how far a trunk must move to get out of another, and where a swing first touches."""
 
 import math
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from ..body.skeleton import ROOT, Skeleton
 from ..geometry.arrays import Array
 from .compiling import compiled
-from .vectors import Vec, add, level, mix, nearest_points, put, size, sub, times, unit, vec
+from .cones import END, bound_of, ends_of, least_gap
+from .vectors import Vec, add, level, mix, nearest_points, put, size, sub, times, unit
 
-_SWEEP = 0.06  # metres that a striking part moves between two looks
-
-
-class Capsules(NamedTuple):
-    joints: Array  # (K, 2) at which each starts and ends
-    radii: Array
-
-
-@lru_cache(maxsize=256)
-def capsules_of(skeleton: Skeleton, joints: tuple[int, ...]) -> Capsules:
-    ends = np.array(joints, np.int64)
-    return Capsules(np.c_[skeleton.capsule_starts[ends], ends].astype(np.int64), skeleton.radii[ends])
+_SWEEP = 0.05  # metres that a striking part moves between two looks
+_STILL = (0.0, 0.0, 0.0)
 
 
 @compiled
-def way_out(own: Capsules, points: Array, other: Capsules, theirs: Array, margin: float) -> Vec:
-    """The level move that leaves `margin` metres between one body's capsules and another's."""
-    away, move = unit(level(sub(vec(points, ROOT), vec(theirs, ROOT)))), (0.0, 0.0, 0.0)
+def way_out(ours: Array, theirs: Array, shift: Vec, away: Vec, margin: float) -> Vec:
+    """The level move, beyond `shift`, that leaves `margin` metres between our cones and theirs."""
+    move = _STILL
     for _ in range(4):
-        deepest, out = 0.0, away
-        for a in range(len(own.radii)):
-            a0, a1 = add(vec(points, own.joints[a, 0]), move), add(vec(points, own.joints[a, 1]), move)
-            for b in range(len(other.radii)):
-                here, there = nearest_points(a0, a1, vec(theirs, other.joints[b, 0]), vec(theirs, other.joints[b, 1]))
-                depth = own.radii[a] + other.radii[b] + margin - size(sub(here, there))
-                if depth > deepest:
-                    deepest, out = depth, sub(here, there)
-        if deepest < 1e-3:
+        gap, own, _, _, normal = least_gap(ours, theirs, add(shift, move), margin - 1e-3)
+        if own < 0:
             break
-        # Leaning away from the other's root decides the matter when a capsule comes down from straight above.
-        move = add(move, times(unit(add(level(unit(out)), times(away, 0.4))), deepest))
+        # Leaning `away` decides the matter when a part comes down from straight above.
+        move = add(move, times(unit(add(level(normal), times(away, 0.4))), margin - gap))
     return move
 
 
 @compiled
-def near_flesh(flesh: Capsules, points: Array, start: Vec, end: Vec, within: float) -> Array:
-    """(K, 7) the ends and the radius of each capsule that comes `within` metres of a segment."""
-    found, count = np.empty((len(flesh.radii), 7)), 0
-    for index in range(len(flesh.radii)):
-        a, b = vec(points, flesh.joints[index, 0]), vec(points, flesh.joints[index, 1])
-        here, there = nearest_points(start, end, a, b)
-        if size(sub(here, there)) < flesh.radii[index] + within:
-            put(found, count, (*a, *b, flesh.radii[index]))
-            count += 1
-    return found[:count]
+def near_cones(ours: Array, theirs: Array, within: float) -> Array:
+    """Those of theirs that may be `within` metres of one of ours."""
+    near = np.zeros(len(theirs), np.bool_)
+    for other in range(len(theirs)):
+        centre, radius = bound_of(theirs, other)
+        for own in range(len(ours)):
+            own_centre, own_radius = bound_of(ours, own)
+            near[other] |= size(sub(centre, own_centre)) < radius + own_radius + within
+    return theirs[near]
+
+
+@compiled
+def _between(was: Array, now: Array, share: float, cones: Array) -> None:
+    """A cone keeps its length as it swings."""
+    for row in range(len(now)):
+        (start, end), (last_start, last_end) = ends_of(was, row), ends_of(now, row)
+        along = times(unit(mix(sub(end, start), sub(last_end, last_start), share)), size(sub(last_end, last_start)))
+        start = mix(start, last_start, share)
+        put(cones, row, (*start, *add(start, along)))
 
 
 @compiled
 def first_touch(
-    edge: Capsules, was: Array, now: Array, flesh: Capsules, theirs_was: Array, theirs: Array, within: float
+    was: Array, now: Array, theirs_was: Array, theirs: Array, within: float
 ) -> tuple[int, float, Vec, Vec, Vec]:
-    """Sweeps the one capsule of `edge` from the points that it `was` on to those of `now`.
+    """Sweeps our cones from where they were on the last step to where they are now.
 
-    Returns the joint that it first touches, or -1; the share of the step that has passed; the point and the normal
-    there; and how far the edge moves against that part in a step.
+    Returns the row of theirs that they first touch, or -1; the share of the step that has passed; the point and the
+    normal there; and how far our part moves there in a step.
     """
-    base, tip = edge.joints[0, 0], edge.joints[0, 1]
-    first, last = sub(vec(was, tip), vec(was, base)), sub(vec(now, tip), vec(now, base))
-    looks = min(math.ceil(size(sub(vec(now, tip), vec(was, tip))) / _SWEEP) + 1, 64)
+    ours, others, travel = now.copy(), theirs.copy(), 0.0
+    for row in range(len(now)):
+        travel = max(travel, size(sub(ends_of(now, row)[1], ends_of(was, row)[1])))
+    looks = min(math.ceil(travel / _SWEEP) + 1, 64)
     for look in range(1, looks + 1):
-        share = look / looks
-        start = mix(vec(was, base), vec(now, base), share)
-        end = add(start, times(unit(mix(first, last, share)), size(last)))
-        touched, least, point, normal, moved = -1, within, start, start, start
-        for index in range(len(flesh.radii)):
-            a, b = flesh.joints[index, 0], flesh.joints[index, 1]
-            part = mix(vec(theirs_was, a), vec(theirs, a), share), mix(vec(theirs_was, b), vec(theirs, b), share)
-            here, there = nearest_points(start, end, part[0], part[1])
-            gap = size(sub(here, there)) - edge.radii[0] - flesh.radii[index]
-            if gap < least:
-                touched, least, normal = b, gap, unit(sub(here, there))
-                point, out = (
-                    add(there, times(normal, flesh.radii[index])),
-                    size(sub(here, start)) / max(size(last), 1e-9),
-                )
-                moved = mix(sub(vec(now, base), vec(was, base)), sub(vec(now, tip), vec(was, tip)), out)
-                moved = sub(moved, sub(vec(theirs, b), vec(theirs_was, b)))
-        if touched >= 0:
-            return touched, share, point, normal, moved
-    return -1, 1.0, first, first, first
+        _between(was, now, look / looks, ours)
+        _between(theirs_was, theirs, look / looks, others)
+        _, own, other, point, normal = least_gap(ours, others, _STILL, within)
+        if own >= 0:
+            return other, look / looks, point, normal, movement(was, now, own, ends_of(ours, own), point)
+    return -1, 1.0, _STILL, _STILL, _STILL
+
+
+@compiled
+def movement(was: Array, now: Array, row: int, ends: tuple[Vec, Vec], point: Vec) -> Vec:
+    """How far a cone moves in a step, where it is nearest to a point when it has these ends."""
+    out = size(sub(nearest_points(ends[0], ends[1], point, point)[0], ends[0])) / max(size(sub(ends[1], ends[0])), 1e-9)
+    first = (now[row, 0] - was[row, 0], now[row, 1] - was[row, 1], now[row, 2] - was[row, 2])
+    last = (now[row, END] - was[row, END], now[row, END + 1] - was[row, END + 1], now[row, END + 2] - was[row, END + 2])
+    return mix(first, last, out)

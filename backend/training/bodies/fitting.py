@@ -1,0 +1,44 @@
+"""Makes a body of any name from a rig: its recipe, its clips, and how far its attacks reach."""
+
+from dataclasses import replace
+
+from ...dynamics.networks import Dynamics
+from ...world.body.actions import Action, ActionSet
+from ...world.body.bodies import Body
+from ...world.state import HUNTER, MONSTER
+from ..clips.library import Library, build_library, with_ranges_against
+from ..clips.replay import replay_clip
+from ..clips.suggesting import Suggestions, is_source_of, recipe_for
+from ..recipes import BODY_RECIPES
+from ..rigs.normalising import normalised
+from ..rigs.recipe import Recipe
+from ..rigs.rig_motion import RigMotion
+
+
+def body_recipe(
+    name: str, rig: RigMotion, credit: str, chosen: Suggestions | None, known: Body | None
+) -> tuple[Recipe, RigMotion, Suggestions]:
+    """A shipped body's file has a recipe. Any other is fitted as a swordsman if it stands upright, else as a beast."""
+    for written in BODY_RECIPES.values():
+        if chosen is None and is_source_of(written, rig):
+            return written, rig, Suggestions()
+    heads = normalised(rig, "monster")[0].heads
+    upright = name == "hunter" or (name != "monster" and heads[:, 2].max() - heads[:, 2].min() < 0.4 * heads[:, 1].max())
+    return recipe_for(rig, HUNTER if upright else MONSTER, credit, chosen, known)
+
+
+def body_library(name: str, recipe: Recipe, rig: RigMotion, shipped: Dynamics) -> Library:
+    """Its ranges are measured against the `shipped` hunter; a hunter's own against the monster."""
+    side = MONSTER if recipe is BODY_RECIPES["hunter"] else HUNTER
+    library, rival = build_library(recipe, rig), shipped.cast[side]
+    library = with_ranges_against(library, rival, replay_clip(shipped, side, rival.actions.idle))
+    body = replace(library.body, name=name, actions=ActionSet(name, library.body.actions.actions))
+    for known in shipped.cast:
+        # A take is out of date once its body's description changes, so rounding alone must not change that.
+        if known.name == name and known.skeleton.names == body.skeleton.names and _moves(known) == _moves(body):
+            body = known if abs(known.skeleton.rest - body.skeleton.rest).max() < 1e-4 else body
+    return replace(library, body=replace(body, rival_girth=rival.skeleton.girth))
+
+
+def _moves(body: Body) -> list[Action]:
+    return [Action(each.name, each.id, each.role, each.seconds, turn=each.turn) for each in body.actions]

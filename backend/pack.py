@@ -69,7 +69,11 @@ class Pack:
 
 def pack_files(folder: Path) -> list[Path]:
     """Its manifest, weights and painter. Users may keep takes and pictures of their own beside those."""
-    patterns = (MANIFEST_FILE, "*.safetensors", *(f"{each}/**/*" for each in (BODIES_FOLDER, PAINTER_FOLDER, VIDEO_FOLDER)))
+    patterns = (
+        MANIFEST_FILE,
+        "*.safetensors",
+        *(f"{each}/**/*" for each in (BODIES_FOLDER, PAINTER_FOLDER, VIDEO_FOLDER)),
+    )
     return [path for pattern in patterns for path in folder.glob(pattern) if path.is_file()]
 
 

@@ -85,7 +85,9 @@ def train(
         raise MarionetteError(f"no preset {preset!r}; {suggest(preset, PRESETS)}")
     recorded = [*(takes or ()), *(more_takes or ())]
     if not (monster or hunter or recorded) and only != Part.painter:
-        raise MarionetteError("there is nothing to train on; give a rig's file with --body, --monster or --hunter, or --takes")
+        raise MarionetteError(
+            "there is nothing to train on; give a rig's file with --body, --monster or --hunter, or --takes"
+        )
     if recorded and (monster or hunter or only == Part.painter):
         raise MarionetteError("takes train the networks for both bodies; leave out the rigs, and --only painter")
     if only != Part.painter and load_pack(pack).senses:
@@ -168,7 +170,9 @@ def suggest_moves(
         else:
             recipe, motion, chosen = body_source(body, rig, None, load_pack(pack))
     if not chosen.moves:
-        raise MarionetteError(f"{rig.name} is the default {recipe.body}'s source, whose moves are in its recipe; edit that")
+        raise MarionetteError(
+            f"{rig.name} is the default {recipe.body}'s source, whose moves are in its recipe; edit that"
+        )
     write_bytes(output, measured(recipe, motion, chosen).to_text().encode())
 
 

@@ -11,10 +11,12 @@ from ..world.body.skeleton import HIPS, Skeleton
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import length, matrix_from, transposed
 from ..world.motion.features import PATCH_SIZE, patch_points
+from ..world.motion.recoil import SWAY_SIZE
 
 PICKS = 2 * MAX_LAYERS  # rows of a knot table that one step weighs
 TIMING_SIZE = 4
-POSE_INPUTS = PATCH_SIZE + 8 + TIMING_SIZE
+POSE_INPUTS = PATCH_SIZE + 8 + TIMING_SIZE + SWAY_SIZE + 2
+_HIGHEST_AIM = 2.5  # metres
 _STEEPEST = 0.15 + 0.75 * length(patch_points(np.zeros(3), np.zeros(())))[:, 0]
 
 
@@ -42,9 +44,17 @@ def timing(now: Playing) -> list[float]:
     return [now.stride, 1 - now.blend, math.log(now.speed), now.age == 0]
 
 
-def pose_inputs(patch: Array, motion: Array, last_motion: Array, timings: Array) -> Array:
+def blow_inputs(now: Playing, sway: Sequence[float], aim: tuple[float, float]) -> list[float]:
+    """The blow that it has taken, and the lowest and highest that its own should land."""
+    attacking = sum(share for each, share in now.layers if each.action.impact)
+    low, high = (min(max(each, 0.0), _HIGHEST_AIM) for each in aim)
+    return [*(2 * each for each in sway), attacking * low, attacking * (_HIGHEST_AIM - high)]
+
+
+def pose_inputs(patch: Array, motion: Array, last_motion: Array, timings: Array, blows: Array) -> Array:
     """(..., POSE_INPUTS). A rock or a pit is no footing, so the heights are kept to a steep slope's."""
-    parts = np.minimum(np.maximum(patch, -_STEEPEST), _STEEPEST), 8 * motion, 25 * (motion - last_motion), timings
+    patch = np.minimum(np.maximum(patch, -_STEEPEST), _STEEPEST)
+    parts = patch, 8 * motion, 25 * (motion - last_motion), timings, blows
     return np.minimum(np.maximum(np.concatenate(parts, -1, dtype=np.float32), -5), 5)
 
 

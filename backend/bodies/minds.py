@@ -17,7 +17,7 @@ from ..world.solver.stepping import read_pose
 from ..world.solver.ways import heights_round
 from . import compiled
 from .config import BodyConfig
-from .encoding import Knots, pose_inputs, timing, turning_joints
+from .encoding import Knots, blow_inputs, pose_inputs, timing, turning_joints
 
 _PATCH = patch_points(np.zeros(3), np.zeros(()))
 
@@ -73,7 +73,9 @@ class BodyMinds(Minds):
             patch = heights_round(own.solver.floor, tuple(own.root.tolist()), own.yaw, _PATCH, scale)
             given = (
                 _numbers(networks.pose_knots.picks(own.playing.layers)),
-                pose_inputs(patch, own.own_motion, own.last_motion, times),
+                pose_inputs(
+                    patch, own.own_motion, own.last_motion, times, _numbers(blow_inputs(own.playing, own.sway, own.aim))
+                ),
             )
             numbers = compiled.pose(networks.pose, networks.heads, *given, cache, self._step)
             poses.append(RawPose(*read_pose(numbers, networks.joints, len(own.skeleton.names), scale)))

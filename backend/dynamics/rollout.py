@@ -8,17 +8,19 @@ from typing import TypeVar
 import numpy as np
 
 from ..errors import PackError
-from ..world.body.actions import Playing
+from ..world.body.actions import BLEND_STEPS, Playing
 from ..world.body.bodies import layout_of
 from ..world.choreography.choreography import Choreography
 from ..world.geometry.arrays import Array
 from ..world.motion.awareness import pick_target
-from ..world.motion.blows import answer_blow, blows_of_step, swing_demands
+from ..world.motion.blows import answer_blow, blows_of_step
 from ..world.motion.choosing import choose
+from ..world.motion.demands import demands_on
 from ..world.motion.fighter import LiveFighter
 from ..world.motion.spacing import keep_apart
 from ..world.motion.steering import RootOverride
 from ..world.planner.commands import Command, Plan
+from ..world.solver.solver import NO_EXTRAS
 from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
 from .networks import Dynamics
@@ -96,18 +98,18 @@ class Rollout:
                 fighter.move_root(*own, fighters)
             poses = minds.pose(fighters)
         for fighter, pose in zip(fighters, poses, strict=True):
-            fighter.take_pose(pose)
+            fighter.take_pose(pose, fighters)
         raw, state = np.zeros((2, layout.size), np.float32)
         for index, fighter in enumerate(fighters):
             raw[layout.pose[index]] = fighter.raw_points[1:].ravel()
         self._finite([raw])
         if self._choreography.rules.bodies:
             keep_apart(fighters)
+        contacts = blows_of_step(fighters, commands, self._step)
         for index, (fighter, command) in enumerate(zip(fighters, commands, strict=True)):
-            fighter.settle(command, swing_demands(fighters, index, command))
+            fighter.settle(command, demands_on(fighters, index) if self._choreography.rules.bodies else NO_EXTRAS)
             fighter.write(state, layout, index)
             fighter.tire()
-        contacts = blows_of_step(fighters, commands, self._step)
         minds.observe(fighters, state)
         self._step += 1
         playing, planted, points = zip(*((each.playing, each.planted, each.points) for each in fighters), strict=True)
@@ -127,7 +129,10 @@ class Rollout:
             seeds = [timing.seed if command.seed is None else command.seed, max(self._step, 0), timing.roster[index].id]
             scores = logits + timing.temperature * np.random.default_rng(seeds).gumbel(size=len(logits))
         motion = override.motion_from(fighter.root, fighter.yaw) if override and override.moves else None
-        fighter.playing = choose(fighter.body, command, before, fighter.pace, motion, scores)
+        if before.action.loops and before.age < BLEND_STEPS and not self._minds.imitates_reactions:
+            # A loop that is left as soon as it has faded in is a twitch.
+            scores = scores + 1e3 * (np.arange(len(scores)) == actions.index(before.action)) * (not command.release)
+        fighter.play(choose(fighter.body, command, before, fighter.pace, motion, scores), command, self._fighters)
         if not before.may_choose:
             return np.zeros(len(logits))
         logits = np.where(actions.choices(before), logits, -np.inf)

@@ -118,7 +118,7 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         actions.astype(np.int32),
         shares,
         scene_frames(run.choreography),
-        finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first, progress, shares),
+        finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first, progress, contacts),
         outputs,
         contacts,
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...dynamics.networks import Dynamics
 from ...world.body.actions import Action, ActionSet
-from ...world.body.bodies import Body
+from ...world.body.bodies import Body, girth_towards
 from ...world.state import HUNTER, MONSTER
 from ..clips.library import Library, build_library, with_ranges_against
 from ..clips.replay import replay_clip
@@ -23,7 +23,9 @@ def body_recipe(
         if chosen is None and is_source_of(written, rig):
             return written, rig, Suggestions()
     heads = normalised(rig, "monster")[0].heads
-    upright = name == "hunter" or (name != "monster" and heads[:, 2].max() - heads[:, 2].min() < 0.4 * heads[:, 1].max())
+    upright = name == "hunter" or (
+        name != "monster" and heads[:, 2].max() - heads[:, 2].min() < 0.4 * heads[:, 1].max()
+    )
     return recipe_for(rig, HUNTER if upright else MONSTER, credit, chosen, known)
 
 
@@ -37,7 +39,7 @@ def body_library(name: str, recipe: Recipe, rig: RigMotion, shipped: Dynamics) -
         # A take is out of date once its body's description changes, so rounding alone must not change that.
         if known.name == name and known.skeleton.names == body.skeleton.names and _moves(known) == _moves(body):
             body = known if abs(known.skeleton.rest - body.skeleton.rest).max() < 1e-4 else body
-    return replace(library, body=replace(body, rival_girth=rival.skeleton.girth))
+    return replace(library, body=replace(body, rival_girth=round(girth_towards(rival, body), 4)))
 
 
 def _moves(body: Body) -> list[Action]:

@@ -7,13 +7,14 @@ import torch
 from torch import Tensor
 
 from ...bodies.config import BodyConfig
-from ...bodies.encoding import Knots, pose_inputs, pose_numbers, timing
+from ...bodies.encoding import Knots, blow_inputs, pose_inputs, pose_numbers, timing
 from ...dynamics.steps import Tensors
 from ...progress import Progress, silent
 from ...world.body.bridge import fit_pose
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import rotate, transposed, yaw_matrix
 from ...world.motion.features import height_patch
+from ...world.motion.recoil import SWAY_SIZE
 from ...world.terrain.arena import rolling_arena
 from ...world.terrain.terrain import Terrain
 from ..clips.library import Library
@@ -21,6 +22,7 @@ from ..simulator.animate import animate_layers
 from ..simulator.group_tactics import GroupTactics
 from ..simulator.simulator import PINNED
 from ..simulator.sparring import Bout, spar
+from .solving import solved
 
 BOUT_STEPS = 400
 _FIGHTS_PER_ARENA = 3
@@ -65,7 +67,14 @@ def _arrays(library: Library, config: BodyConfig, bout: Bout, ground: Terrain) -
     steps = rotate(transposed(facing), np.diff(roots, axis=0, prepend=roots[:1]))
     motion = np.c_[steps, np.diff(yaws, prepend=yaws[0])]
     last, layers = np.roll(motion, 1, 0) * (np.arange(len(motion)) > 0)[:, None], [now.layers for now in playing]
-    points, contacts = animate_layers(library, ground, layers, roots, yaws, motion, lively=True)
+    blows = zip(bout.recoils, yaws.tolist(), playing, strict=True)
+    sway = np.array([each.sway(body.skeleton, yaw, now) if each else [0.0] * SWAY_SIZE for each, yaw, now in blows])
+    points, contacts = animate_layers(library, ground, layers, roots, yaws, motion, sway)
+    pose, contacts = solved(library, ground, bout, fit_pose(body.skeleton, points, facing), points, contacts)
+    blow_rows = np.array([*map(blow_inputs, playing, sway.tolist(), bout.aims)])
+    reeling = [
+        bool(each) and now.action.role in ("reaction", "fall") for each, now in zip(bout.recoils, playing, strict=True)
+    ]
     deciding, posing = (Knots(body.actions, size.knots_per_second) for size in (config.action, config.pose))
     own, timings = np.array([deciding.picks([(now, 1.0)]) for now in bout.playing]), np.array([*map(timing, playing)])
     arrays = {
@@ -76,9 +85,9 @@ def _arrays(library: Library, config: BodyConfig, bout: Bout, ground: Terrain) -
         "timings": timings,
         "last": last[:, [0, 2, 3]],
         "move": bout.moves,
-        "free": np.full(len(playing), bout.directed != PINNED),
+        "free": ~np.array(reeling) & (bout.directed != PINNED),
         "picks": [*map(posing.picks, layers)],
-        "inputs": pose_inputs(height_patch(ground, roots, yaws), motion, last, timings),
-        "pose": pose_numbers(body.skeleton, fit_pose(body.skeleton, points, facing), contacts),
+        "inputs": pose_inputs(height_patch(ground, roots, yaws), motion, last, timings, blow_rows),
+        "pose": pose_numbers(body.skeleton, pose, contacts),
     }
     return {name: np.asarray(values, np.float32) for name, values in arrays.items()}

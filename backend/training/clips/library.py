@@ -83,7 +83,11 @@ def _furthest_impact(own: Library, other: Body, idle: Clip, action: Action, clip
     moments = impact.progress + np.array(sorted(np.linspace(-0.08, 0.08, 33), key=abs)) / action.seconds
     swings = pose_points(attacker, replace(clip.pose_at(moments), root=clip.at(clip.travel, moments)))
     distances = np.arange(0.5, 8.0, 0.05)
-    stance = pose_points(target, idle.pose_at(np.linspace(0, 1, 6))) * [-1, 1, -1] + distances[:, None, None, None] * [0, 0, 1]
+    stance = pose_points(target, idle.pose_at(np.linspace(0, 1, 6))) * [-1, 1, -1] + distances[:, None, None, None] * [
+        0,
+        0,
+        1,
+    ]
     part = np.array([attacker.names.index(impact.part)])
     gaps = capsule_gaps(attacker, swings[:, None, None], part, target, stance, target.flesh).min((3, 4)).max(2)
     # A lunge stops at the opponent, so what it would strike by going on does not count.

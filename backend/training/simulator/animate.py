@@ -15,7 +15,7 @@ from ...world.state import STEP_RATE
 from ...world.terrain.clearance import sole_clearance
 from ...world.terrain.terrain import Terrain
 from ..clips.library import Library
-from .momentum import follow_through
+from .momentum import follow_through, give_way
 
 _MAX_WARP = 0.55  # of the leg's length
 
@@ -36,11 +36,11 @@ def animate_layers(
     roots: Array,
     yaws: Array,
     motion: Array,
-    lively: bool = False,
+    sway: Array | None = None,
 ) -> tuple[Array, Array]:
     """As `animate`, for each step's actions with their shares. Contacts run from 0 to 1.
 
-    A `lively` body leans into turns and changes of speed, and its tail follows through.
+    With its `Recoil.sway` (T, 5) a body gives way to blows, leans into turns, and its tail follows through.
     """
     skeleton = library.body.skeleton
     pose, contacts, warp = _sample(library, [each[-1][0] for each in layers], motion)
@@ -54,10 +54,18 @@ def animate_layers(
         pose.put(rows, pose[rows].blended(new_pose, blend))
         contacts[rows] += blend[:, None] * (new_contacts - contacts[rows])
         warp[rows] += blend[:, None, None] * (new_warp - warp[rows])
+    if sway is not None:
+        idle = library.clips[library.body.actions.index(library.body.actions.idle)].pose_at(np.zeros(1))
+        upright, arms = (
+            pose.blended(idle, sway[:, 4]),
+            [j for arm in skeleton.arms for j in skeleton.subtrees[arm.upper]],
+        )
+        upright.rotations[:, arms] = pose.rotations[:, arms]
+        pose, contacts = upright, contacts + sway[:, 4:] * (1 - contacts)
     points = pose_points(skeleton, pose)
-    if lively:
+    if sway is not None:
         walking = np.array([sum(share for now, share in each if now.action.loops) for each in layers])
-        warp += follow_through(skeleton, points, motion, walking)
+        warp += follow_through(skeleton, points, motion, walking) + give_way(skeleton, points, sway)
     warp *= np.minimum(1, _MAX_WARP * skeleton.leg_length / np.maximum(length(warp), 1e-9))
     place_feet(skeleton, points, warp, max_drop=0.15 * skeleton.leg_length)
 

@@ -12,6 +12,7 @@ from ..clips.library import Library
 from .tactics import Tactics, View
 
 _STAMINA = 1.5  # seconds of recent attacking at which the urge to go on is halved
+_RIVAL_HEIGHT = 1.7  # metres; a snout above this is in nobody's way
 _CIRCLING = 1.35  # radians off the line to the target, for a body that cannot strafe
 
 
@@ -21,7 +22,10 @@ class GroupTactics(Tactics):
     def __init__(self, library: Library) -> None:
         body = library.body
         self._rival = body.rival_girth or body.skeleton.girth
-        super().__init__(library, library, body.skeleton.girth + self._rival)
+        ahead = body.skeleton.rest[body.skeleton.torso]
+        snout = float(ahead[ahead[:, 1] < _RIVAL_HEIGHT, 2].max(initial=0.0)) - 0.1
+        super().__init__(library, library, max(body.skeleton.girth, snout) + self._rival)
+        self._elbow_room = min(self._elbow_room, 0.35 * (self._longest - self._space))
         self._turn_limit = turn_limit(turning_size(body))
         self._spin_up = 0.55 * self._turn_limit**1.7
         self._strafes = any(abs(gait.velocity[0]) > abs(gait.velocity[1]) for gait in body.actions.with_role("travel"))

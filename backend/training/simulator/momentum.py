@@ -5,7 +5,7 @@ import numpy as np
 from ...world.body.kinematics import turn_subtree
 from ...world.body.skeleton import HIPS, Skeleton
 from ...world.geometry.arrays import Array
-from ...world.geometry.rotations import UP, about_axis, cross, length, yaw_matrix
+from ...world.geometry.rotations import UP, about_axis, cross, length, unit, yaw_matrix
 from ...world.state import STEP_RATE
 
 _LEAN, _MOST_LEAN = 0.035, 0.2  # radians for each metre a second squared, and at most
@@ -31,6 +31,25 @@ def follow_through(skeleton: Skeleton, points: Array, motion: Array, leaning: Ar
         behind, most = _lagging(heading, _TAIL_STEPS / len(tail)), _MOST_TAIL / len(tail)
         turn_subtree(skeleton, points, joint, yaw_matrix(most * np.tanh((behind - heading)[:, 0] / most)))
         heading = behind
+    return toes - points[:, skeleton.toes]
+
+
+def give_way(skeleton: Skeleton, points: Array, sway: Array) -> Array:
+    """Change `points` (T, P, 3) for a blow's `Recoil.sway` (T, 5). Returns how far to move the feet back.
+
+    The hips go with the push and sink, and the spine bends with it: most for a blow at the head.
+    """
+    toes, size = points[:, skeleton.toes], skeleton.leg_length
+    push, high = (np.insert(sway[:, first : first + 2], 1, 0.0, axis=1) for first in (0, 2))
+    head = skeleton.torso[skeleton.rest[skeleton.torso, 1:].sum(1).argmax()]
+    spine = [joint for joint in np.flatnonzero(skeleton.ancestry[head]) if HIPS <= joint != head]
+    for joint in spine:
+        bend = (0.4 * push + 0.3 * high) / len(spine)
+        axis = cross(unit(points[:, head] - points[:, joint]), bend)
+        turn_subtree(
+            skeleton, points, joint, about_axis(axis + 1e-9, length(axis)[:, 0] * (0.6 if skeleton.is_long else 1))
+        )
+    points[:, HIPS:] += size * (0.1 * push - 0.05 * high - 0.07 * length(push) * UP)[:, None]
     return toes - points[:, skeleton.toes]
 
 

@@ -9,11 +9,14 @@ from ...world.body.actions import Playing
 from ...world.body.bodies import Body
 from ...world.geometry.arrays import Array
 from ...world.motion.awareness import Combatant, awareness, awareness_row, pick_target
+from ...world.motion.recoil import Recoil
 from ...world.rules.bodies import within_range
 from .group_tactics import GroupTactics
 from .simulator import FREE, KEYED, PINNED, Director
 
 _TEAMS = ((0, 1), (0, 0, 1), (0, 1), (0, 0, 0, 1), (0, 0, 1, 1), (0, 1, 2))
+_REELING = ("reaction", "fall", "rise", "death")
+_BLOW_CHANCE = 0.012  # a step, from any side
 _DETOUR_CHANCE = 0.004  # a step; the teacher has no walls, and only hears that the way is barred
 
 
@@ -26,6 +29,9 @@ class Bout:
     seen: list[list[float]] = field(default_factory=list)
     odds: list[Array | None] = field(default_factory=list)  # the teacher's, where it had a choice
     places: list[tuple[float, float, float]] = field(default_factory=list)  # x, z and yaw
+    recoils: list[Recoil | None] = field(default_factory=list)
+    aims: list[tuple[float, float]] = field(default_factory=list)  # the lowest and highest that an attack should land
+    running: list[bool] = field(default_factory=list)
     moves: list[Array] = field(default_factory=list)  # (x, z, turn), before the others got in the way
 
 
@@ -48,17 +54,25 @@ def spar(body: Body, tactics: GroupTactics, seed: int, steps: int) -> list[Bout]
             if bout.directed == PINNED:
                 now, move = director.pinned(own.playing, own.motion, own.root, own.yaw)
             else:
-                now = (
-                    director.keyed(own.playing, own.pace)
-                    if bout.directed == KEYED
-                    else _freely(own, seen.threat, odds, random)
-                )
+                now = director.keyed(own.playing, own.pace) if bout.directed == KEYED else _freely(own, odds, random)
                 if bout.directed == KEYED and not now.age and random.random() < 0.6:
                     now = replace(now, progress=0.0, delay=random.random())
                 move = tactics.step(own, now, seen)
+            recoil = bout.recoils[-1].advanced() if step and bout.recoils[-1] else None
+            if random.random() < _BLOW_CHANCE and now.action.role not in _REELING:
+                recoil, now = _struck(own, now, bout.directed != PINNED, random)
+            elif now.action.role in _REELING and not now.age:
+                recoil = None
             bout.seen.append(awareness_row(own, seen))
             own.playing = now
+            if recoil and now.action.role in ("reaction", "fall"):
+                (x, z), turn = recoil.step, recoil.turn(body.skeleton, own.yaw)
+                cos, sin = math.cos(own.yaw + turn), math.sin(own.yaw + turn)
+                move, odds = np.array([cos * x - sin * z, sin * x + cos * z, turn]), None if now.age < 2 else odds
             _move(own, move, [] if bout.directed == PINNED else fighters)
+            bout.recoils.append(recoil)
+            bout.aims.append(_some_aim(random) if not step or (now.action.impact and not now.age) else bout.aims[-1])
+            bout.running.append(own.is_running)
             own.tire()
             bout.playing.append(now)
             bout.odds.append(odds)
@@ -67,11 +81,28 @@ def spar(body: Body, tactics: GroupTactics, seed: int, steps: int) -> list[Bout]
     return bouts
 
 
-def _freely(own: Combatant, threat: float, odds: Array | None, random: np.random.Generator) -> Playing:
+def _struck(own: Combatant, now: Playing, free: bool, random: np.random.Generator) -> tuple[Recoil, Playing]:
+    kind = random.choice(["shudder", "flinch", "stagger", "knock_down"], p=[0.3, 0.4, 0.2, 0.1]) if free else "shudder"
+    action, skeleton = None if kind == "shudder" else own.body.actions.reaction(kind), own.body.skeleton
+    least, most = {"flinch": (0.1, 0.7), "stagger": (0.5, 1.5), "knock_down": (0.3, 4.5)}[kind] if action else (0, 0)
+    strength = random.uniform(0.5, 1.5) if action else random.uniform(0.2, 0.7)
+    blow = (
+        random.uniform(-math.pi, math.pi),
+        strength,
+        random.random(),
+        random.uniform(least, most) * skeleton.leg_length,
+    )
+    recoil = replace(Recoil.of(skeleton, *blow, action), age=1)
+    return recoil, own.playing.cut_to(recoil.playing(action), own.pace) if action else now
+
+
+def _some_aim(random: np.random.Generator) -> tuple[float, float]:
+    height = random.uniform(0.15, 2.5)
+    return (height, height) if random.random() < 0.35 else (0.0, height)
+
+
+def _freely(own: Combatant, odds: Array | None, random: np.random.Generator) -> Playing:
     actions = own.body.actions
-    blows = actions.with_role("reaction", "fall")
-    if blows and 0 < threat < 0.05 and own.playing.action.role not in ("dodge", "fall") and random.random() < 0.5:
-        return own.playing.cut_to(Playing(blows[int(len(blows) * random.random() ** 3)]), own.pace)
     chosen = own.playing.action if odds is None else actions.actions[random.choice(len(odds), p=odds)]
     return own.playing.followed_by(chosen, own.pace)
 

@@ -43,6 +43,7 @@ class Tactics:
         self._ranges = {a.id: a.range for a in self._actions.with_role("attack")}
         self._longest = max(self._ranges.values(), default=space)
         self._nimble = bool(self._actions.with_role("dodge"))
+        self._elbow_room = 0.95 if self._nimble else 0.15  # metres
 
     def choose(self, view: View, random: np.random.Generator) -> Action:
         blows = self._actions.with_role("reaction", "fall")
@@ -123,7 +124,7 @@ class Tactics:
         """How well an action suits the distance, the angle and what the opponent is doing."""
         facing, threatened = abs(view.bearing) < _FACING, self._is_threatened(view)
         beyond = view.distance - self._longest
-        crowded = view.distance < self._space + (0.95 if self._nimble else 0.15)
+        crowded = view.distance < self._space + self._elbow_room
         rested = view.own.action.loops and view.own.age >= _COMMITMENT
         sideways = abs(action.velocity[0]) > abs(action.velocity[1])
         match action.role:

@@ -211,6 +211,11 @@ class ActionSet:
         remedy = suggest(str(key), [*(action.name for action in self), FREE])
         raise ChoreographyError(f"{self.body}{where}: no action {key!r}; {remedy}")
 
+    def reaction(self, kind: str) -> Action | None:
+        """For a flinch, a stagger, a knock_down or a death. With one flinch alone, a body staggers in that."""
+        found = self.with_role({"knock_down": "fall", "death": "death"}.get(kind, "reaction"))
+        return found[kind == "stagger" and len(found) > 1] if found else None
+
     def keyed(self, key: str | int, where: str = "") -> Action | None:
         """The action that a key names; None if it frees the body."""
         return None if str(key).strip().lower() == FREE else self.find(key, where)

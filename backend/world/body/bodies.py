@@ -2,13 +2,20 @@
 
 import hashlib
 import json
+import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+
+from ..geometry.rotations import yaw_matrix
 from ..state import BODIES, POINTS, Layout
 from .actions import Action, ActionSet
 from .skeleton import Skeleton
+
+_SECTORS = 16
+_ELBOW_ROOM = 0.27  # metres
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,9 @@ class Body:
 
     def range_of(self, action: Action, target: "Body") -> float:
         """Metres between the roots from which an attack strikes that target."""
-        return action.range if self.rival_girth is None else action.range - self.rival_girth + target.skeleton.girth
+        return (
+            action.range if self.rival_girth is None else action.range - self.rival_girth + girth_towards(target, self)
+        )
 
     @cached_property
     def described(self) -> str:
@@ -39,6 +48,22 @@ class Body:
 
 
 Bodies = tuple[Body, ...]  # a pack's pair in the order of BODIES, or a fight's cast in the order of its fighters
+
+
+def girth_towards(body: Body, attacker: Body, angle: float = 0.0) -> float:
+    """Metres from a body's root to where an attacker meets it, who comes from `angle` radians off its heading."""
+    girths = _girths(body.skeleton, attacker.skeleton.height, attacker.scale)
+    sector, share = divmod(angle / math.tau * _SECTORS, 1)
+    return (1 - share) * girths[int(sector) % _SECTORS] + share * girths[(int(sector) + 1) % _SECTORS]
+
+
+@lru_cache(maxsize=512)
+def _girths(skeleton: Skeleton, height: float, scale: float) -> list[float]:
+    """A snout that is over the attacker's head is not in its way."""
+    joints = skeleton.torso[skeleton.rest[skeleton.torso, 1] - skeleton.radii[skeleton.torso] < 0.9 * height]
+    seen, radii = skeleton.rest[joints] @ yaw_matrix(np.arange(_SECTORS) * math.tau / _SECTORS), skeleton.radii[joints]
+    ahead = np.where(np.abs(seen[..., 0]) < radii + 2 * _ELBOW_ROOM * scale, seen[..., 2] + radii, 0.0)
+    return (ahead.max(1, initial=0.27 * skeleton.leg_length) + _ELBOW_ROOM * scale).tolist()
 
 
 def layout_of(cast: Bodies) -> Layout:

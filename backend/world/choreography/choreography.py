@@ -1,8 +1,10 @@
 """What the animator asks for, in the animator's terms: scene frames, and Blender's world in metres."""
 
 import math
+from bisect import bisect_left
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,8 @@ MAX_SECONDS = 1800
 TRAVEL, OPPONENT, UNPINNED = "travel", "opponent", "free"  # headings
 BOTH = "both"  # in place of a name: every fighter
 NEAREST = "nearest"  # in place of a target
-REACTIONS = ("flinch", "guard", "miss")
+REACTIONS = ("flinch", "guard", "miss", "stagger", "knock_down", "parry", "death", "none")
+MAX_KNOCK_BACK, MAX_STOP = 30.0, 120  # metres, and frames
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,8 @@ class Hit:
     part: str | None = None
     reaction: str | None = None
     on: str | None = None  # a fight of two needs none
+    knock_back: float | None = None  # metres along the ground; default: by the force of the blow
+    stop: int | None = None  # frames after this one, for which the fight stands still
 
 
 @dataclass(frozen=True)
@@ -178,10 +183,46 @@ class Choreography:
 
     def step_at(self, frame: float) -> float:
         """The fractional row of a scene frame. Rounded, so that a frame on a step is never a hair before it."""
-        return round((frame - self.frames[0]) * STEP_RATE / self.fps, 9)
+        return round((self.clock_at(frame) - self.frames[0]) * STEP_RATE / self.fps, 9)
 
     def frame_at(self, step: Any) -> Any:
-        return self.frames[0] + step * self.fps / STEP_RATE
+        """The first, where the fight stands still."""
+        clock = self.frames[0] + step * self.fps / STEP_RATE
+        if not self._stops:
+            return clock
+        _, clocks, lost = self._stop_table
+        return clock + lost[np.searchsorted(clocks, np.round(clock, 6))]
+
+    def clock_at(self, frame: float) -> float:
+        """The frame, less those for which hits have stopped the fight."""
+        if not self._stops or not (count := bisect_left(self._stops, (frame, 0))):
+            return frame
+        ends, clocks, _ = self._stop_table
+        return float(clocks[count - 1] + max(frame - ends[count - 1], 0))
+
+    @cached_property
+    def _stops(self) -> list[tuple[int, int]]:
+        """The first and last frame of each standstill. Those that overlap are one."""
+        stops: list[tuple[int, int]] = []
+        for first, last in sorted((hit.frame, hit.frame + hit.stop) for hit in self.hits if hit.stop):
+            if stops and first <= stops[-1][1]:
+                stops[-1] = stops[-1][0], max(last, stops[-1][1])
+            elif first >= self.frames[0]:
+                stops.append((first, last))
+        return stops
+
+    @cached_property
+    def _stop_table(self) -> tuple[Array, Array, Array]:
+        """Each standstill's last frame and its clock, and the frames that are lost before each and after the last."""
+        firsts, ends = np.array(self._stops).T
+        lost = np.r_[0, np.cumsum(ends - firsts)]
+        return ends, firsts - lost[:-1], lost
+
+    @cached_property
+    def hits_before(self) -> dict[Hit, Hit]:
+        """For each hit, the same fighter's last one."""
+        by_fighter = ([hit for hit in self.hits if hit.by == name] for name in self.names)
+        return {hit: before for own in by_fighter for before, hit in pairwise(own) if before.frame < hit.frame}
 
     def key_frame(self, step: int) -> int:
         """The first scene frame on which an action key takes that step, or a later one."""
@@ -195,9 +236,9 @@ class Choreography:
         tracks = data["fighters"] if self.fighters else [data[name] for name in BODIES]
         for track in (track for track in tracks if track["scale"] == 1):
             del track["scale"]
-        newer = any(
-            item.keys() & {"name", "targets", "team", "scale", "on"} for item in [*tracks, *data.get("hits", ())]
-        )
+        items = [*tracks, *data.get("hits", ())]
+        newer = any(item.keys() & {"name", "targets", "team", "scale", "on", "knock_back", "stop"} for item in items)
+        newer |= any(hit.reaction in REACTIONS[3:] for hit in self.hits)
         return {"version": CHOREOGRAPHY_VERSION if newer else 1, **data}
 
 

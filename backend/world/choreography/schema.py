@@ -3,7 +3,17 @@
 from dataclasses import fields
 from typing import Any
 
-from .choreography import CHOREOGRAPHY_VERSION, OPPONENT, REACTIONS, SCALES, TRAVEL, UNPINNED, Rules
+from .choreography import (
+    CHOREOGRAPHY_VERSION,
+    MAX_KNOCK_BACK,
+    MAX_STOP,
+    OPPONENT,
+    REACTIONS,
+    SCALES,
+    TRAVEL,
+    UNPINNED,
+    Rules,
+)
 
 Schema = dict[str, Any]
 
@@ -81,6 +91,8 @@ SCHEMA: Schema = {
                 action=_ACTION,
                 part={"type": "string"},
                 reaction={"enum": list(REACTIONS)},
+                knock_back=_number(0, MAX_KNOCK_BACK),
+                stop={"type": "integer", "minimum": 0, "maximum": MAX_STOP},
             )
         ),
         locks=_array(_object(("frames", "take"), frames=_FRAMES, body=_NAME, take={"type": "string"})),

@@ -17,6 +17,7 @@ WARNING_SECONDS = 0.75  # before an impact, from which a fighter sees it coming
 _RECOVERY_SECONDS = 6.0  # in which effort fades to a third
 _LOYALTY = 2.0  # metres by which another enemy must be nearer to become the target
 _GRUDGE, _GRUDGE_SECONDS = 6.0, 5.0  # metres nearer that an enemy seems after it has struck, and for how long
+_RUNNING = 4.0  # a gait leaves the ground once its speed squared is this many times the leg's length
 _DOWN = ("reaction", "fall", "rise")
 
 
@@ -47,6 +48,15 @@ class Combatant:
             return self.motion
         slower = math.sqrt(self.body.scale)
         return self.motion * (1 / slower, 1 / slower, 1 / slower, slower)
+
+    @property
+    def is_running(self) -> bool:
+        fast = self.pace**2 > _RUNNING * self.body.skeleton.leg_length
+        return fast and any(now.action.role == "travel" and share > 0.3 for now, share in self.playing.layers)
+
+    def girth_towards(self, other: "Combatant", angle: float) -> float:
+        """As it is for one who comes from `angle` radians off its heading."""
+        return self.girth
 
     def tire(self) -> None:
         """Call once a step."""
@@ -99,7 +109,8 @@ def awareness(fighters: Sequence[Combatant], index: int, detour: float | None = 
         if other.target == index and (impact := other.playing.action.impact):
             action = other.playing.action
             seconds = (impact.progress - other.playing.progress) * action.seconds / other.playing.speed
-            reach = action.range - (other.body.rival_girth or own.girth) + own.girth + other.body.scale
+            girth = own.girth_towards(other, _line(own, other) - own.yaw)
+            reach = action.range - (other.body.rival_girth or girth) + girth + other.body.scale
             threat = min(threat, seconds) if seconds > 0 and _distance(own, other) < reach else threat
     for ally in allies:
         if ally is not own:
@@ -109,7 +120,7 @@ def awareness(fighters: Sequence[Combatant], index: int, detour: float | None = 
     exposure = math.remainder(line + math.pi - target.yaw, math.tau)
     closing = (target.motion[2] * math.cos(exposure) + target.motion[0] * math.sin(exposure)) * STEP_RATE
     return Awareness(
-        (_distance(own, target) - target.girth) / scale,
+        (_distance(own, target) - target.girth_towards(own, exposure)) / scale,
         math.remainder(line - own.yaw, math.tau),
         exposure,
         closing / math.sqrt(scale),

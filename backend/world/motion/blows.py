@@ -1,104 +1,179 @@
-"""Blows in the loop: a swing dips to a low target, contacts are found between steps, and the struck body answers."""
+"""Contacts in the loop: each striking part is swept from the last step to this one, and the struck body answers."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..body.actions import Action, Playing
-from ..geometry.rotations import smoothstep, unit
-from ..planner.commands import Command
-from ..solver.solver import NO_EXTRAS, Extras
-from ..solver.touching import capsules_of, first_touch
+from ..geometry.arrays import Array
+from ..geometry.rotations import LEVEL, bearing, unit
+from ..planner.commands import Command, KeyedBlow
+from ..solver.cones import ends_of, least_gap
+from ..solver.touching import first_touch, movement, near_cones
 from ..state import STEP_RATE
 from ..take.take import Contact
 from .fighter import Blow, LiveFighter
-from .spacing import flesh_of
+from .parts import cones_at, part_name
+from .recoil import Recoil
 
-_TOUCH = 0.04  # metres between capsules
-_SWING_SECONDS = 0.45  # either side of an impact
-_SLOWEST = 1.0  # metres a second, below which a part only leans on another
+SHUDDER_STEPS = 8
+_TOUCH = 0.03  # metres
+_SWING = 0.3  # seconds either side of an impact in which a touch is the blow; at other times it is a brush
+_SLOWEST = 0.5  # metres a second, below which a part only leans on another
+# In leg lengths: how far an attacker bends to land a keyed blow, and a guard moves its weapon to take one.
+_AIMED, _GUARDED = 0.9, 0.45
+_PARRY_STEPS = 10  # a guard that was raised this late throws the blade aside
 # A blow's force is its speed, up to a limit, times the root of the ratio of the masses.
-_FASTEST, _STAGGERS, _FELLS = 14.0, 20.0, 60.0
+_FASTEST, _STAGGERS, _FELLS = 14.0, 20.0, 45.0
 _SHRUGS_OFF = 5.0  # a body that is attacking is not interrupted by less
-_SHUDDER_STEPS, _ANSWER_STEPS = 8, 4
-_SOFT = 0.05
+_KEYED_FORCE = {"flinch": 8.0, "stagger": 25.0, "knock_down": 50.0, "death": 15.0}  # at least
+_ANSWER_STEPS = 4
+_STILL = (0.0, 0.0, 0.0)
+
+
+class _Touch(NamedTuple):
+    cone: int  # of the struck fighter
+    share: float  # of the step that has passed
+    point: tuple[float, ...]
+    normal: tuple[float, ...]
+    moved: tuple[float, ...]  # by the striking part in a step
 
 
 def blows_of_step(fighters: Sequence[LiveFighter], commands: Sequence[Command], step: int) -> tuple[Contact, ...]:
-    """Sweeps each striking part from the last step to this one, through its enemies and its target."""
+    """On the networks' poses, before the solver stops the striking parts."""
     contacts = []
-    for by, own in enumerate(fighters):
-        now, impact = own.playing, own.playing.action.impact
-        if not (impact and now.age):
+    for by, (own, command) in enumerate(zip(fighters, commands, strict=True)):
+        impact = own.playing.action.impact
+        if not (impact and own.playing.age):
             own.has_struck = frozenset()
             continue
-        edge = capsules_of(own.skeleton, (own.skeleton.names.index(impact.part),))
+        swinging = abs(own.seconds_to_impact) < _SWING * math.sqrt(own.body.scale)
         for on, other in enumerate(fighters):
-            if on in own.has_struck or (other.team == own.team and on != own.target):
+            keyed = command.blow if command.blow and command.blow.on == on else None
+            if on == by or (on, swinging) in own.has_struck or not own.is_near(other):
                 continue
-            swept = edge, own.last_points, own.points, flesh_of(other.skeleton), other.last_points, other.points
-            joint, share, point, normal, moved = first_touch(*swept, _TOUCH)
-            if joint >= 0 and (speed := math.hypot(*moved) * STEP_RATE) > _SLOWEST * math.sqrt(own.body.scale):
-                force = min(speed, _FASTEST) * math.sqrt(own.skeleton.volume / other.skeleton.volume)
-                outcome, reaction = _outcome(other, own, commands[on], force)
-                give = min(0.04 + 0.004 * force, 0.14) * other.skeleton.leg_length * (outcome != "guarded" or 0.5)
-                other.blow = Blow(
-                    0, joint, give * unit(unit(np.array(moved)) - 0.5 * np.array(normal)), reaction and reaction.id
-                )
-                own.has_struck |= {on}
+            touch = _keyed_touch(own, other, keyed) if keyed else _swept_touch(own, other)
+            if touch is None or (not keyed and math.hypot(*touch.moved) * STEP_RATE < _SLOWEST):
+                continue
+            own.has_struck |= {(on, swinging), (on, False)}
+            meant = swinging and (other.team != own.team or on == own.target)
+            if meant and not (keyed or command.blow or command.recorded):
+                own.stop_swing(touch.share)
+                touch = _guarded(own, other) or touch
+            outcome, way = _strike(own, other, commands[on], touch, keyed, meant)
+            if meant:
                 other.struck(by)
-                contacts.append(
-                    Contact(step - 1 + share, by, on, other.skeleton.names[joint], point, normal, speed, outcome)
-                )
+            part = part_name(other.skeleton, other.cones[touch.cone], np.array(touch.point), other.posed_points)
+            at, speed = step - keyed.early if keyed else float(step), math.hypot(*touch.moved) * STEP_RATE
+            contacts.append(Contact(at, by, on, part, touch.point, touch.normal, speed, outcome, tuple(way.tolist())))
     return tuple(contacts)
 
 
-def _outcome(own: LiveFighter, attacker: LiveFighter, command: Command, force: float) -> tuple[str, Action | None]:
-    role, actions = own.playing.action.role, own.body.actions
-    reactions, falls = actions.with_role("reaction"), actions.with_role("fall")
-    if role == "guard" and (attacker.root - own.root) @ own.facing[:, 2] > 0:
-        return "guarded", None
-    if role == "dodge":
+def _swept_touch(own: LiveFighter, other: LiveFighter) -> _Touch | None:
+    """A weapon stops a blow if it is guarding, or is a blade that meets another in its own swing."""
+    clashing = other.playing.action.impact and own.strikes_with_weapon and abs(other.seconds_to_impact) < _SWING
+    solid = np.arange(len(other.cones)) if other.guards_against(own) or clashing else other.parts.flesh
+    swept = own.last_cones[own.striking], own.cones[own.striking], other.last_cones[solid], other.cones[solid]
+    row, *rest = first_touch(*swept, _TOUCH)
+    return _Touch(solid[row], *rest) if row >= 0 else None
+
+
+def _keyed_touch(own: LiveFighter, other: LiveFighter, keyed: KeyedBlow) -> _Touch | None:
+    """It lands on its key and no sooner. The finishing pass closes what gap is left."""
+    if keyed.early >= 1:
+        return None
+    return _nearest(own, other, cones_at(other.skeleton, keyed.parts), _AIMED * own.skeleton.leg_length, keyed.early)
+
+
+def _guarded(own: LiveFighter, other: LiveFighter) -> _Touch | None:
+    reach = _GUARDED * other.skeleton.leg_length
+    return _nearest(own, other, other.parts.weapon, reach, 0.0) if other.guards_against(own) else None
+
+
+def _nearest(own: LiveFighter, other: LiveFighter, cones: Array, within: float, early: float) -> _Touch | None:
+    was, now = own.last_cones[own.striking], own.cones[own.striking]
+    then = now.copy()
+    then[:, :6] += early * (was - now)[:, :6]
+    _, row, theirs, point, normal = least_gap(then, other.cones[cones], _STILL, within)
+    return (
+        _Touch(cones[theirs], 1.0, point, normal, movement(was, now, row, ends_of(then, row), point))
+        if row >= 0
+        else None
+    )
+
+
+def _strike(
+    own: LiveFighter, other: LiveFighter, command: Command, touch: _Touch, keyed: KeyedBlow | None, meant: bool
+) -> tuple[str, Array]:
+    """Sets both fighters' answers. Returns the outcome, and the way that the blow goes."""
+    speed, skeleton = math.hypot(*touch.moved) * STEP_RATE / math.sqrt(own.body.scale), other.skeleton
+    force = min(speed, _FASTEST) * math.sqrt(own.skeleton.volume / skeleton.volume)
+    force = max(force, _KEYED_FORCE.get(keyed.reaction or "", 0.0)) if keyed else force
+    way = unit(unit(np.array(touch.moved)) - 0.5 * np.array(touch.normal))
+    way = unit(way + 0.5 * abs(way[1]) * unit((other.root - own.root) * LEVEL))  # a chop drives its target away
+    on_weapon = touch.cone in other.parts.weapon
+    outcome, reaction = _outcome(own, other, command, force, on_weapon, keyed) if meant else ("brushed", None)
+    if outcome == "none":
+        force = 0.0
+    elif reaction is None:
+        force = min(force, _STAGGERS) / (2 if meant else 6)
+    distance = skeleton.leg_length * (min(1.2 + force / 50, 3.5) if outcome == "knock_down" else min(force / 30, 1.4))
+    distance = max(distance, 0.14 * skeleton.leg_length * bool(reaction))
+    distance = distance if not keyed or keyed.knock_back is None else keyed.knock_back
+    height = min(max((touch.point[1] - other.root[1]) / skeleton.height, 0.0), 1.0)
+    if other.is_up and (reaction or not other.is_reeling):
+        strength = min(0.25 + 0.3 * bool(reaction) + force / 25, 1.5) * bool(force)
+        other.recoil = Recoil.of(skeleton, float(bearing(way)), strength, height, distance, reaction)
+    if force:
+        joint = skeleton.names.index(
+            part_name(skeleton, other.cones[touch.cone], np.array(touch.point), other.posed_points)
+        )
+        give = min(0.03 + 0.004 * force, 0.1) * skeleton.leg_length * (1 if meant else 0.4)
+        other.blow = Blow(0, joint, give * way, reaction)
+    other.meeting = (
+        near_cones(other.cones[other.parts.weapon], own.cones[own.striking], 1.0) if on_weapon and not keyed else None
+    )
+    if outcome == "parried" and (thrown := own.body.actions.with_role("reaction")):
+        back = float(bearing(own.root - other.root))
+        own.recoil = Recoil.of(own.skeleton, back, 0.5, 0.8, 0.5 * own.skeleton.leg_length, thrown[-1])
+        own.blow = Blow(0, own.striking_joint, 0.3 * own.skeleton.leg_length * np.array(touch.normal), thrown[-1])
+    return outcome, way
+
+
+def _outcome(
+    attacker: LiveFighter, own: LiveFighter, command: Command, force: float, on_weapon: bool, keyed: KeyedBlow | None
+) -> tuple[str, Action | None]:
+    role, actions, wanted = own.playing.action.role, own.body.actions, keyed and keyed.reaction
+    if wanted in ("guard", "parry", "none"):
+        return {"guard": "guarded", "parry": "parried"}.get(wanted, "none"), None
+    if wanted:
+        return wanted, actions.reaction(wanted)
+    if on_weapon and force < _FELLS:
+        late = role == "guard" and own.playing.age < _PARRY_STEPS and attacker.strikes_with_weapon
+        return "clashed" if role == "attack" else "parried" if late else "guarded", None
+    if role == "dodge" and force < _FELLS:
         return "grazed", None
+    kind = "knock_down" if force > _FELLS else "stagger" if force > _STAGGERS else "flinch"
     directed = command.held or command.recorded or (command.goal is not None and command.due is None) or command.errand
-    if directed or not reactions or role in ("fall", "rise", "death") or (role == "attack" and force < _SHRUGS_OFF):
+    if directed or not own.is_up or (role == "attack" and force < _SHRUGS_OFF):
         return "shudder", None
-    if force > _FELLS and falls:
-        return "knock_down", falls[0]
-    return ("stagger", reactions[1]) if force > _STAGGERS and len(reactions) > 1 else ("flinch", reactions[0])
+    return next(((each, found) for each in (kind, "stagger") if (found := actions.reaction(each))), ("shudder", None))
 
 
 def answer_blow(own: LiveFighter, command: Command) -> Command:
     """The command for this step, with the reaction to a blow in it if no key forbids that."""
-    blow = own.blow = own.blow._replace(age=own.blow.age + 1) if own.blow and own.blow.age < _SHUDDER_STEPS else None
-    if not blow or blow.reaction is None or blow.age > _ANSWER_STEPS:
+    own.recoil, own.meeting = own.recoil and own.recoil.advanced(), None
+    blow = own.blow = own.blow._replace(age=own.blow.age + 1) if own.blow and own.blow.age < SHUDDER_STEPS else None
+    due = blow.reaction if blow and blow.age <= _ANSWER_STEPS else None
+    if command.if_struck:
+        if not (due if command.start else own.playing.action.role in ("reaction", "fall", "death")):
+            return replace(command, start=None, held=False)
+    elif command.held or command.recorded or command.errand or command.start or command.due is not None:
         return command
-    if command.held or command.recorded or command.errand or command.start or command.due is not None:
+    if not (blow and due):
         return command
     own.blow = blow._replace(reaction=None)
-    return replace(command, start=Playing(own.body.actions.find(blow.reaction)))
-
-
-def swing_demands(fighters: Sequence[LiveFighter], index: int, command: Command) -> Extras:
-    """A struck part gives way along the blow. A swing that would pass over a low target dips to it."""
-    own, pins = fighters[index], []
-    if (blow := own.blow) and blow.age < _SHUDDER_STEPS:
-        share = math.sin(math.pi * (blow.age / _SHUDDER_STEPS) ** 0.7) ** 2
-        pins.append([*(own.posed_points[blow.joint] + share * blow.push), blow.joint, 4 * _SOFT / max(share, 1e-3)])
-    for now, share in own.playing.layers:
-        if (impact := now.action.impact) and own.target is not None:
-            seconds = abs(now.progress - impact.progress) * now.action.seconds / math.sqrt(own.body.scale)
-            joint, target = own.skeleton.names.index(impact.part), fighters[own.target]
-            over = own.root[1] + 0.62 * own.skeleton.height - target.points[target.skeleton.flesh, 1].max()
-            if over > 0 and (share := share * float(smoothstep(1 - seconds / _SWING_SECONDS))):
-                x, y, z = own.posed_points[joint]
-                dip = min(
-                    over + 0.2 * target.skeleton.height,
-                    0.7 * own.skeleton.leg_length,
-                    3 * over,
-                    0.7 * (y - own.root[1]),
-                )
-                pins.append([x, y - share * dip, z, joint, _SOFT / share])
-    return Extras(np.array(pins)) if pins else NO_EXTRAS
+    return replace(command, start=own.recoil.playing(due) if own.recoil else Playing(due), held=True)

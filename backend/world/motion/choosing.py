@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.actions import STANDING_PACE, Action, ActionSet, Playing, foot_pace
+from ..body.actions import BLEND_STEPS, STANDING_PACE, Action, ActionSet, Playing, foot_pace
 from ..body.bodies import Body
 from ..geometry.arrays import Array
 from ..planner.commands import Command
@@ -27,7 +27,8 @@ def choose(body: Body, command: Command, playing: Playing, pace: float, motion: 
         return command.start if command.start.age else playing.keyed(command.start, pace)
     gait = None
     if motion is not None and foot_pace(motion, size) >= STANDING_PACE:
-        gait = actions.gait_for(motion, size, playing.action)
+        fresh = playing.action.role == "travel" and playing.age <= BLEND_STEPS
+        gait = playing.action if fresh else actions.gait_for(motion, size, playing.action)
     if command.loop:
         return playing.followed_by(gait if gait and command.errand else command.loop, pace)
     if command.held:

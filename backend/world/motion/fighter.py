@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.bodies import Body
+from ..body.actions import Action, Playing
+from ..body.bodies import Body, girth_towards
 from ..body.bridge import Pose, fit_pose
 from ..body.skeleton import ROOT
 from ..choreography.choreography import Choreography
@@ -19,6 +20,7 @@ from ..planner.locks import EASE_STEPS
 from ..rules.bodies import within_range
 from ..solver import ways
 from ..solver.figure import figure_of
+from ..solver.footwork import GRAVITY
 from ..solver.ground import ground_height
 from ..solver.solver import Extras, Solver
 from ..solver.stepping import Memory
@@ -26,11 +28,12 @@ from ..state import Layout
 from ..take.recording import Recorded
 from ..terrain.terrain import Terrain
 from .awareness import Combatant
+from .parts import cones_at, parts_of
+from .recoil import SWAY_SIZE, Recoil
 from .steering import RootOverride, Steering
 
 GROUNDED = 1e-3  # metres
 _ON_TRACK = 2e-5  # metres within which a recorded root step is taken as it is
-_RUNNING = 4.0  # a gait leaves the ground once its speed squared is this many times the leg's length
 
 
 class RawPose(NamedTuple):
@@ -48,7 +51,7 @@ class Blow(NamedTuple):
     age: int  # steps
     joint: int
     push: Array  # metres that the struck part gives way
-    reaction: int | None  # the id of the action that it is still to answer with
+    reaction: Action | None  # that it is still to answer with
 
 
 class LiveFighter(Combatant):
@@ -60,7 +63,13 @@ class LiveFighter(Combatant):
         self.planted, self._memory = np.zeros(len(self.skeleton.legs), bool), Memory.empty(figure_of(self.skeleton))
         self.pinned, self.shoved = False, np.zeros(3)
         self.blow: Blow | None = None
-        self.has_struck: frozenset[int] = frozenset()  # in the swing that is playing
+        self.recoil: Recoil | None = None
+        self.meeting: Array | None = None  # the cones of a blow that its guard takes on this step
+        # In the attack that is playing: whom it has touched, and whether that was the swing itself.
+        self.has_struck: frozenset[tuple[int, bool]] = frozenset()
+        self.parts, self.striking = parts_of(self.skeleton), parts_of(self.skeleton).weapon
+        self.aim = (0.0, 0.0)  # the lowest and the highest that a blow should land, in metres at its own size
+        self._stalled, self._flight, self._height = False, (0.0, 0.0), 0.0
         # A lock keeps its height when the ground under it is edited. The steps either side ease to and from that.
         self._locked_lift, self._steps_from_lock = 0.0, EASE_STEPS
 
@@ -78,6 +87,59 @@ class LiveFighter(Combatant):
         ahead = self.root[None] + yaw_matrix(self.yaw)[:, 2] if self.target is None else fighters[self.target].points
         return self._steering(command, self.playing, self.root, self.yaw, self.root - self.last_root, ahead)
 
+    def girth_towards(self, other: Combatant, angle: float) -> float:
+        return girth_towards(self.body, other.body, angle)
+
+    def is_near(self, other: "LiveFighter") -> bool:
+        return math.dist(self.root, other.root) < self.parts.extent + other.parts.extent
+
+    def guards_against(self, other: "LiveFighter") -> bool:
+        guarding = self.playing.action.role == "guard" and len(self.parts.weapon) > 0
+        return guarding and (other.root - self.root) @ self.facing[:, 2] > 0
+
+    @property
+    def is_up(self) -> bool:
+        return self.playing.action.role not in ("fall", "rise", "death")
+
+    @property
+    def is_reeling(self) -> bool:
+        """Its root goes with a blow, and nowhere of its own."""
+        return self.recoil is not None and self.playing.action.role in ("reaction", "fall", "death")
+
+    @property
+    def seconds_to_impact(self) -> float:
+        now = self.playing
+        return (now.action.impact.progress - now.progress) * now.action.seconds if now.action.impact else math.inf
+
+    @property
+    def striking_joint(self) -> int:
+        impact = self.playing.action.impact
+        return self.skeleton.names.index(impact.part) if impact else len(self.skeleton.names) - 1
+
+    @property
+    def strikes_with_weapon(self) -> bool:
+        return self.striking_joint >= len(self.skeleton.names) - self.skeleton.weapon_points
+
+    @property
+    def sway(self) -> list[float]:
+        return self.recoil.sway(self.skeleton, self.yaw, self.playing) if self.recoil else [0.0] * SWAY_SIZE
+
+    def play(self, now: Playing, command: Command, fighters: Sequence["LiveFighter"]) -> None:
+        """Go on to this step's action. A swing that has met a body rests there for a step."""
+        self._last_progress, self._stalled = self.playing.progress, self._stalled and now.age > self.playing.age
+        self.playing = replace(now, progress=self._last_progress) if self._stalled else now
+        if not now.age and now.action.role in ("reaction", "fall", "death") and self.recoil and self.recoil.age > 4:
+            self.recoil = None  # a key has begun it, and not that blow
+        attack = next((each.action for each, _ in now.layers if each.action.impact), None)
+        part = attack and attack.impact and (self.skeleton.names.index(attack.impact.part),)
+        self.striking = cones_at(self.skeleton, part) if part else self.parts.weapon
+        if now.action.impact and self.target is not None:
+            target, keyed = fighters[self.target], command.blow.parts if command.blow else ()
+            heights = (target.points[list(keyed) or target.skeleton.flesh, 1] - self.root[1]) / self.body.scale
+            low, high = (heights[0], heights[0]) if len(keyed) == 1 else (0.0, 0.8 * heights.max())
+            share = 0.3 if now.age else 1.0
+            self.aim = self.aim[0] + share * (low - self.aim[0]), self.aim[1] + share * (high - self.aim[1])
+
     def detour(self, bearing: float, distance: float) -> float | None:
         """Radians to turn instead of the bearing, where the way is barred."""
         if self.terrain.is_flat:
@@ -91,8 +153,17 @@ class LiveFighter(Combatant):
     ) -> None:
         """To where the override wants it or, where that leaves it open, the model's (x, z, turn)."""
         self.last_root, self.last_yaw, self.last_motion = self.root, self.yaw, self.own_motion
-        self._steps_from_lock += 1
+        self._steps_from_lock, fallen, self._height = self._steps_from_lock + 1, self._height, 0.0
         x, z, turn = predicted.tolist()
+        if self._stalled:
+            x, z, turn, self._stalled = 0.3 * x, 0.3 * z, 0.3 * turn, False
+        if self.recoil and self.is_reeling:
+            x, z, turn = (
+                0.0,
+                0.0,
+                self.recoil.turn(self.skeleton, self.yaw) + 0.4 * self.motion[3] * (self.recoil.age < 4),
+            )
+        pushed = self.recoil.step if self.recoil else (0.0, 0.0)
         self.yaw = override.yaw if override and override.turns else self.yaw + turn
         self.pinned, cos, sin = bool(override and override.exact), math.cos(self.yaw), math.sin(self.yaw)
         if command.recorded:
@@ -100,7 +171,12 @@ class LiveFighter(Combatant):
         elif override and override.moves:
             self.step_to(override.position, fighters)
         else:
-            self.step_to(self.root + np.array([cos * x + sin * z, 0.0, cos * z - sin * x]), fighters)
+            self.step_to(
+                self.root + np.array([cos * x + sin * z + pushed[0], 0.0, cos * z - sin * x + pushed[1]]), fighters
+            )
+            if any(pushed) and not self.is_reeling:  # its next step builds on its own speed alone
+                self.motion = self.motion - np.r_[np.array([pushed[0], 0.0, pushed[1]]) @ self.facing, 0.0]
+        self.motion[1] += fallen
 
     def step_to(self, wanted: Array, fighters: Sequence["LiveFighter"]) -> None:
         """From the last step's root, as far as the others and the walls allow, and down or up to the ground."""
@@ -117,25 +193,57 @@ class LiveFighter(Combatant):
             sizes = self._wall_margin, self.skeleton.height, float(self.body.scale)
             across, _, along = ways.slide_along(*ground, (x - from_x, 0.0, z - from_z), *sizes)
             x, z = from_x + across, from_z + along
-        height = ground_height(self.solver.floor, x, z, layer) + self._lift
+        height = ground_height(self.solver.floor, x, z, layer) + self._lift + self._height
         cos, sin, x, z = math.cos(self.yaw), math.sin(self.yaw), x - from_x, z - from_z
         step = cos * x - sin * z, 0.0 if math.isnan(height) else height - from_y, sin * x + cos * z
         self._arrive(np.array(step, np.float32), np.array([cos, 0, -sin, 0, 1, 0], np.float32))
 
-    def take_pose(self, raw: RawPose) -> None:
-        """`raw_points` are then in the root's frame."""
-        self._raw, raw.rotations[ROOT] = raw, (1, 0, 0, 0)
-        self._rigid_points = self.solver.points(Pose(np.zeros(3), raw.hips, raw.rotations))
-        self.raw_points = self._rigid_points if raw.points is None else raw.points
+    def shove(self, move: Array, fighters: Sequence["LiveFighter"]) -> None:
+        self.shoved, own_motion = move, self.motion
+        self.step_to(self.root + move, fighters)
+        self.motion = own_motion  # a shove is not the body's own speed, which its next step builds on
+        self._place()
 
-    @property
-    def posed_points(self) -> Array:
-        """The networks' pose, where the root now is."""
-        return self.root + self._rigid_points @ self.facing.T
+    def take_pose(self, raw: RawPose, fighters: Sequence["LiveFighter"]) -> None:
+        """`raw_points` are then in the root's frame, and `posed_points` and `cones` in the world."""
+        raw.rotations[ROOT] = math.cos(self.yaw / 2), 0, math.sin(self.yaw / 2), 0
+        begun = hasattr(self, "cones")
+        self._last_raw, self._raw, last_cones = self._raw if begun else raw, raw, self.cones if begun else None
+        self._place()
+        self.last_cones = self.cones if last_cones is None else last_cones
+        self.raw_points = (self.posed_points - self.root) @ self.facing if raw.points is None else raw.points
+        if self.recoil and self.recoil.thrown and self.is_reeling and not self.pinned:
+            self._fly(self.recoil, fighters)
+
+    def stop_swing(self, share: float) -> None:
+        """Take the swing back to where it was when `share` of this step had passed."""
+        poses = (Pose(self.root, each.hips, each.rotations) for each in (self._last_raw, self._raw))
+        held = next(poses).blended(next(poses), np.array(share))
+        held.rotations[ROOT], last = self._raw.rotations[ROOT], self._last_progress
+        self._raw, self._stalled = self._raw._replace(hips=held.hips, rotations=held.rotations), True
+        self.playing = replace(self.playing, progress=last + share * (self.playing.progress - last))
+        self._place()
+
+    def _place(self) -> None:
+        self.posed_points, self.cones = self.solver.posed(Pose(self.root, self._raw.hips, self._raw.rotations))
+
+    def _fly(self, recoil: Recoil, fighters: Sequence["LiveFighter"]) -> None:
+        """Lift the root so that the centre of mass keeps to its arc, until that meets the ground."""
+        centre, (height, speed) = self.solver.centre_height(Pose(self.root, *self._raw[:2])), self._flight
+        if recoil.age == 1:
+            x, y, z = self.last_root + recoil.distance * yaw_matrix(recoil.bearing)[:, 2]
+            lying = np.nan_to_num(ground_height(self.solver.floor, x, z, y), nan=y) + self.skeleton.radii.max()
+            height = centre - self.motion[1]
+            rise = min(lying - height, recoil.distance / 2)
+            speed = max(rise / recoil.steps + GRAVITY * (recoil.steps + 1) / 2, 3 * GRAVITY + max(self.motion[1], 0))
+        height, speed = height + speed - GRAVITY, speed - GRAVITY
+        self._flight = (height, speed) if height > centre or recoil.age < 3 else (-math.inf, 0.0)
+        if height > centre:
+            self._height, self._raw = height - centre, self._raw._replace(contacts=0 * self._raw.contacts)
+            self.shove(np.zeros(3), fighters)
 
     def settle(self, command: Command, extras: Extras) -> None:
         """Correct the networks' pose, or replace it with a locked one."""
-        self._raw.rotations[ROOT] = math.cos(self.yaw / 2), 0, math.sin(self.yaw / 2), 0
         lift, rules, recorded = self._lift * UP, self.rules, command.recorded
         raw, contacts = Pose(self.root - lift, self._raw.hips, self._raw.rotations), self._raw.contacts
         self.last_points, self._stored_pose, aimed = self.points, None, raw
@@ -153,7 +261,9 @@ class LiveFighter(Combatant):
         if not (rules.rigid or rules.feet or rules.ground or rules.walls):
             self.points, self.planted = self.root + self.raw_points @ self.facing.T, contacts > 0.5
             return
-        pose, points, self.planted = self.solver.correct(rules, aimed, contacts, self._is_running, extras, self._memory)
+        pose, points, self.planted = self.solver.correct(
+            rules, aimed, contacts, self.is_running or self._height > 0, extras, self._memory
+        )
         if recorded and (closeness := float(smoothstep(2.2 * eased - 1.2))):
             solved, points = points, self.solver.points(pose.blended(wanted, np.array(closeness)))
             self.planted &= length(points - solved)[self.skeleton.toes, 0] < 2 * GROUNDED
@@ -165,13 +275,6 @@ class LiveFighter(Combatant):
         state[layout.root_step[index]], state[layout.rotation[index]] = self._stored_step, self._stored_rotation
         stored = self._stored_pose
         state[layout.pose[index]] = ((self.points[1:] - self.root) @ self.facing).ravel() if stored is None else stored
-
-    @property
-    def _is_running(self) -> bool:
-        fast = _RUNNING * self.skeleton.leg_length
-        return self.pace**2 > fast and any(
-            now.action.role == "travel" and share > 0.3 for now, share in self.playing.layers
-        )
 
     @property
     def _wall_margin(self) -> float:

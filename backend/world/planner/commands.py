@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,16 @@ from ..take.recording import Recorded
 from ..take.take import Take
 
 LOOK_AHEAD = 3 * STEP_RATE  # steps before a hit, a lock or a first path key in which the body may set off for it
+
+
+class KeyedBlow(NamedTuple):
+    """On each step of a hit's attack, up to the first one at or after its frame."""
+
+    on: int
+    parts: tuple[int, ...]  # the target's joints that count
+    early: float  # 1 on the steps before the last; on that, how much of a step earlier the blow really lands
+    reaction: str | None
+    knock_back: float | None
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,8 @@ class Command:
     early: int = 0  # steps until `recorded` is binding; until then the body only eases towards it
     upcoming: tuple[int, ...] = ()  # for a body that reads ahead: the ids of the actions keyed from this step on
     target: int | None = None  # the fighter to face; otherwise it picks its own
-    if_struck: bool = False  # `start` is a reaction to a blow, and gives way if that has missed
+    if_struck: bool = False  # the action is a reaction to a blow, and gives way if that has missed
+    blow: KeyedBlow | None = None
 
     @property
     def locked(self) -> bool:

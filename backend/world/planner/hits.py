@@ -10,7 +10,7 @@ from ..body.bodies import Bodies, Body
 from ..choreography.choreography import OPPONENT, Choreography, Hit
 from ..choreography.fighters import find_fighter
 from ..state import BODIES, STEP_RATE
-from .commands import LOOK_AHEAD, Command, PlannedHit
+from .commands import LOOK_AHEAD, Command, KeyedBlow, PlannedHit
 
 Cues = dict[int, Playing | None]  # step to the action that begins there; None frees the body
 
@@ -18,6 +18,8 @@ AIM_SECONDS = 0.4  # either side of a hit, over which its bend fades in and out
 _GUARD_STEPS = 8  # either side of a guarded hit
 _RUN_UP = 16  # steps before the wind-up in which the attacker's footing is still adjusted
 _FOLLOW_THROUGH = 3  # steps after a near miss in which the swing must stay clear too
+_PARRY_STEPS = 5  # before the blades meet
+_CANCEL_STEPS = 2  # after an impact, from which the next attack of a combo may begin
 _MISS_BY = 0.6  # metres further off, as a first guess
 
 
@@ -53,6 +55,8 @@ def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...
             assert action.impact is not None
             at, victim = choreography.step_at(hit.frame), cast[target].skeleton
             parts = (victim.names.index(hit.part),) if hit.part else tuple(victim.flesh.tolist())
+            if hit.reaction == "parry" or (hit.reaction == "guard" and victim.weapon_points):
+                parts = (len(victim.names) - 1,)
             first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, math.ceil(at) - LOOK_AHEAD, free_from)
             last = min(math.ceil(at) + _FOLLOW_THROUGH * (hit.reaction == "miss"), choreography.steps - 1)
             striking = cast[attacker].skeleton.names.index(action.impact.part)
@@ -73,12 +77,50 @@ def last_before(steps: list[int], limit: float) -> int:
 
 
 def wind_up(choreography: Choreography, cast: Bodies, hit: Hit) -> tuple[int, Playing]:
-    """The step on which a hit's attack begins, a fraction of a step into it so that the impact is on its frame."""
+    """The step on which a hit's attack begins, a fraction of a step into it so that the impact is on its frame.
+
+    In a combo it begins once the attack before may be cancelled, with as much less of its wind-up.
+    """
     action = attack_of(hit, cast)
     assert action.impact is not None
     steps = action.seconds * STEP_RATE
     begins = choreography.step_at(hit.frame) - action.impact.progress * steps
-    return math.ceil(begins), Playing(action, (math.ceil(begins) - begins) / steps)
+    first = math.ceil(begins)
+    if before := choreography.hits_before.get(hit):
+        cancels = math.ceil(choreography.step_at(before.frame)) + _CANCEL_STEPS
+        first = max(first, min(cancels, math.floor(choreography.step_at(hit.frame)) - 1))
+    return first, Playing(action, (first - begins) / steps)
+
+
+def reaction_to(hit: Hit, body: Body) -> Action | None:
+    """The action with which the target answers a keyed hit; None if the hit leaves that open, or wants none."""
+    actions, kind = body.actions, reaction_kind(hit, body)
+    if kind in (None, "miss", "none"):
+        return None
+    if kind in ("guard", "parry"):
+        named = [action for action in actions if action.name == kind]
+        found = (
+            next(iter(named + actions.with_role("guard")), None)
+            if kind == "guard" or body.skeleton.weapon_points
+            else None
+        )
+    else:
+        found = actions.reaction(str(kind))
+    if found is None:
+        raise ChoreographyError(f"hit on frame {hit.frame}: the {body.name} cannot {kind}; remove the reaction")
+    return found
+
+
+def reaction_kind(hit: Hit, body: Body) -> str | None:
+    """A knock-back with no reaction keyed has the one that goes with its length."""
+    if hit.reaction or not hit.knock_back:
+        return hit.reaction
+    thrown = hit.knock_back > 1.5 * body.skeleton.leg_length and body.actions.reaction("knock_down")
+    return "knock_down" if thrown else "stagger"
+
+
+def reaction_step(choreography: Choreography, hit: Hit) -> int:
+    return math.ceil(choreography.step_at(hit.frame)) + 1
 
 
 def hit_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
@@ -86,14 +128,13 @@ def hit_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
     cues: Cues = {}
     for hit in (hit for hit in choreography.hits if cast[sides_of(hit, cast)[1]].name == body.name):
         struck = math.floor(choreography.step_at(hit.frame))
-        if hit.reaction == "guard" and (guards := body.actions.with_role("guard")):
-            cues[struck - _GUARD_STEPS], cues[struck + _GUARD_STEPS] = Playing(guards[0]), None
-        elif hit.reaction == "flinch" and (reactions := body.actions.with_role("reaction")):
-            cues[struck + 1] = Playing(reactions[0])
-        elif hit.reaction not in (None, "miss"):
-            raise ChoreographyError(
-                f"hit on frame {hit.frame}: the {body.name} cannot {hit.reaction}; remove the reaction"
-            )
+        if not (action := reaction_to(hit, body)):
+            continue
+        if hit.reaction in ("guard", "parry"):
+            cues[struck - (_GUARD_STEPS if action.loops else _PARRY_STEPS)] = Playing(action)
+            cues |= {struck + _GUARD_STEPS: None} if action.loops else {}
+        else:
+            cues[reaction_step(choreography, hit)] = Playing(action)
     for hit in (hit for hit in choreography.hits if hit.by == body.name):
         begins, start = wind_up(choreography, cast, hit)
         for step in range(begins, math.ceil(choreography.step_at(hit.frame)) + 1):
@@ -108,13 +149,19 @@ def prepare(commands: list[Command], choreography: Choreography, cast: Bodies, s
     if body not in (strike.attacker, strike.target):
         return
     begins = wind_up(choreography, cast, hit)[0]
-    part = strike.parts[0] if hit.part else None
+    part = strike.parts[0] if hit.part and strike.parts[0] in victim.flesh else None
     reach = cast[strike.attacker].range_of(strike.action, cast[strike.target])
     standoff = reach + _MISS_BY * (hit.reaction == "miss") - 0.6 * victim.leg_length * bool(part)
     # A target that went on turning to face its attacker would never show its tail.
     from_behind = part is not None and victim.rest[part, 2] < -0.5 * victim.leg_length
     for step in range(max(struck - LOOK_AHEAD, 0), min(struck + 1, len(commands))):
         now = commands[step]
+        if body == strike.attacker and step >= begins and hit.reaction != "miss":
+            early = 1.0 if step < struck else struck - strike.at
+            keyed = KeyedBlow(
+                strike.target, strike.parts, early, reaction_kind(hit, cast[strike.target]), hit.knock_back
+            )
+            now = commands[step] = replace(now, blow=keyed, target=strike.target)
         if now.due is not None:
             continue  # an earlier hit comes first
         if body != strike.attacker:

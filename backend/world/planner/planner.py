@@ -31,7 +31,7 @@ from ..state import STEP_RATE
 from ..terrain.start_place import default_starts, team_starts
 from ..terrain.terrain import Terrain
 from .commands import LOOK_AHEAD, Command, LockedSpan, Plan, PlannedHit
-from .hits import Cues, attack_of, hit_cues, last_before, plan_hits, prepare, sides_of, steps_after
+from .hits import Cues, attack_of, hit_cues, last_before, plan_hits, prepare, reaction_step, sides_of, steps_after
 from .locks import Sources, lock_body
 
 __all__ = ["LOOK_AHEAD", "Command", "Plan", "attack_of", "keyed_cues", "plan", "sides_of", "start_places"]
@@ -107,9 +107,11 @@ def _aim_at_targets(commands: list[Command], choreography: Choreography, track: 
 
 def _await_blows(commands: list[Command], choreography: Choreography, strikes: Sequence[PlannedHit], body: int) -> None:
     keyed = {math.floor(choreography.step_at(key.frame)) for key in choreography.tracks[body].actions}
-    for step in (int(each.at) + 1 for each in strikes if each.target == body and each.hit.reaction == "flinch"):
-        start = commands[step].start if step < len(commands) and step not in keyed else None
-        if start and start.action.role == "reaction":
+    for first in (reaction_step(choreography, each.hit) for each in strikes if each.target == body):
+        start = commands[first].start if first < len(commands) and first not in keyed else None
+        for step in range(first, len(commands)) if start and start.action.role in ("reaction", "fall", "death") else ():
+            if step > first and (commands[step].start or not commands[step].held):
+                break
             commands[step] = replace(commands[step], if_struck=True)
 
 
@@ -135,8 +137,9 @@ def _follow(
     first, last = math.floor(at[0]), math.ceil(at[-1])
     early = max(math.ceil(at[0]) - LOOK_AHEAD, min(free_from, first), 0)
     steps = np.arange(early, min(last + 1, len(commands)))
-    plan = path_positions(span, np.array([choreography.frame_at(step) for step in steps]))
-    [(ahead_x, ahead_z)] = np.diff(path_positions(span, choreography.frame_at(at[0] + np.arange(2.0))), axis=0)
+    timed, per_step = _on_the_clock(choreography, span), choreography.fps / STEP_RATE
+    plan = path_positions(timed, choreography.frames[0] + steps * choreography.fps / STEP_RATE)
+    [(ahead_x, ahead_z)] = np.diff(path_positions(timed, timed[0].frame + per_step * np.arange(2.0)), axis=0)
     arrival = np.array([ahead_x, 0.0, ahead_z])
     arrivals = [math.floor(step) for step in at]
     layers = {step: place(key.at)[1] for step, key in zip(arrivals, span, strict=True)}
@@ -155,6 +158,12 @@ def _follow(
             errand=False,
         )
     return last + 1
+
+
+def _on_the_clock(choreography: Choreography, span: list[PathKey]) -> list[PathKey]:
+    """A path stands still with the fight. Of keys within one standstill, the last counts."""
+    timed = {round(choreography.clock_at(key.frame)): key for key in span}
+    return [key if key.frame == frame else replace(key, frame=frame) for frame, key in timed.items()]
 
 
 def _face(commands: list[Command], choreography: Choreography, body: Body, span: list[HeadingKey]) -> None:

@@ -51,7 +51,10 @@ def figure_of(skeleton: Skeleton) -> Figure:
     legs = np.array([(leg.upper, leg.middle, leg.end, leg.foot) for leg in skeleton.legs], np.int64)
     order, parents = np.argsort(joints, kind="stable"), skeleton.parent_index.astype(np.int64)
     balls = np.c_[joints, soles].astype(np.int64), centres - rest[joints], radii
-    cones = [np.r_[(np.array([s.start, s.end]) - rest[s.joint]).ravel(), s.radii, s.squash, s.joint] for s in _shapes(skeleton)]
+    cones = [
+        np.r_[(np.array([s.start, s.end]) - rest[s.joint]).ravel(), s.radii, s.squash, s.joint]
+        for s in _shapes(skeleton)
+    ]
     ordered = (each[order] for each in balls)
     return Figure(parents, skeleton.offsets, give, hinges, legs, *ordered, skeleton.leg_length, np.array(cones))
 

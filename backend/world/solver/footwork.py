@@ -58,7 +58,8 @@ def remember_foot(
 ) -> None:
     speed = (at[0] - feet[leg, PLACE], height - feet[leg, HEIGHT], at[2] - feet[leg, PLACE + 2])
     posed_speed = sub(posed, _triple(feet, leg, POSED))
-    put(feet, leg, (*turn, *at, FIRM if planted else LOOSE, *speed, *posed, *posed_speed))
+    softness = FIRM if planted else LOOSE
+    put(feet, leg, (*turn, *at, softness, *speed, *posed, *posed_speed))
     feet[leg, TWIST + 1], feet[leg, TWIST] = feet[leg, TWIST], _yaw_between(posed_turn, turn)
     feet[leg, HEIGHT], feet[leg, PLANTED] = height, planted
     feet[leg, STOOD] = feet[leg, STOOD] + 1 if planted else 0
@@ -107,7 +108,9 @@ def choose_feet(
         at, turn = vec(points, foot), quat(world, foot)
         heights[leg] = sole(figure, floor, leg, points, world, at, turn)[0]
         if feet[leg, PLANTED]:
-            lags[leg] = size(level(sub(last, at))) / leg_length + _TWIST_LEVER * abs(_yaw_between(turn, quat(feet, leg)))
+            lags[leg] = size(level(sub(last, at))) / leg_length + _TWIST_LEVER * abs(
+                _yaw_between(turn, quat(feet, leg))
+            )
             if size(_overreach(figure, points, leg, last)) > _OVERSTRETCHED * leg_length:
                 lags[leg] += _STRANDED
         if lags[leg] > _STRANDED:

@@ -1,11 +1,13 @@
 """The solver on scene frames. It remembers nothing, so a frame depends only on the two steps either side of it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.arrays import Array
 from .compiling import compiled
+from .cones import least_gap, placed_cones
 from .figure import Figure, place, sole
 from .ground import Floor
 from .solve import Demands, solve
@@ -13,6 +15,17 @@ from .tasks import FIRM, LOOSE
 from .vectors import Vec, eased, mix, product, put, quat, spin_between, times, turn_by, vec
 
 _FAR_UP = 0.4  # of the leg's length, above which a foot is simply carried by its leg
+Poses = tuple[Array, Array, Array]  # roots, hips and rotations
+
+
+class Track(NamedTuple):
+    """A body's feet on T steps, and where its F frames lie between those."""
+
+    feet: Array  # from `feet_of`
+    planted: Array  # (T, legs)
+    between: Array  # (F, 2) the steps either side
+    shares: Array  # (F,) of the way from one to the other
+    held: Array  # (F, legs) which feet keep to their track
 
 
 @compiled
@@ -29,7 +42,36 @@ def feet_of(figure: Figure, floor: Floor, roots: Array, hips: Array, turns: Arra
 
 
 @compiled
-def settle(
+def gaps_of(
+    figure: Figure, chosen: Array, poses: Poses, other: Figure, theirs: Array, their_poses: Poses, within: float
+) -> Array:
+    """(T,) metres from a figure's `chosen` cones to the other's, up to `within`."""
+    gaps = np.empty(len(poses[0]))
+    for row in range(len(gaps)):
+        ours, others = _cones(figure, chosen, poses, row), _cones(other, theirs, their_poses, row)
+        gaps[row] = least_gap(ours, others, (0.0, 0.0, 0.0), within)[0]
+    return gaps
+
+
+@compiled
+def _cones(figure: Figure, chosen: Array, poses: Poses, row: int) -> Array:
+    points, world = np.empty((len(figure.parents), 3)), np.empty((len(figure.parents), 4))
+    place(figure, vec(poses[0], row), poses[1][row], poses[2][row], points, world)
+    return placed_cones(figure, chosen, points, world)
+
+
+@compiled
+def settle(figure: Figure, floor: Floor, demands: Demands, track: Track, rows: Array, poses: Poses) -> None:
+    """Changes the poses on these `rows` in place."""
+    feet, planted, between, shares, held = track
+    for row in rows:
+        before, after = between[row, 0], between[row, 1]
+        steps = feet[before], feet[after], planted[before], planted[after]
+        _settle(figure, floor, demands, steps, shares[row], held[row], vec(poses[0], row), poses[1][row], poses[2][row])
+
+
+@compiled
+def _settle(
     figure: Figure,
     floor: Floor,
     demands: Demands,
@@ -40,10 +82,7 @@ def settle(
     hips: Array,
     turns: Array,
 ) -> None:
-    """Changes one frame's pose in place. `steps` are `feet_of` the steps either side, and which were planted.
-
-    The frame lies `share` of the way between them. Only the feet that are `held` (legs,) keep to their track.
-    """
+    """`steps` are the feet on the steps either side, and which were planted."""
     (before, after, was_down, is_down), feet = steps, np.zeros((len(figure.legs), 8))
     points, world = np.empty((len(turns), 3)), np.empty((len(turns), 4))
     place(figure, root, hips, turns, points, world)

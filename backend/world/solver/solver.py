@@ -66,12 +66,21 @@ class Solver:
     def feet_of(self, steps: Pose) -> Array:
         return frames.feet_of(self.figure, self.floor, *map(np.ascontiguousarray, vars(steps).values()))
 
-    def settle(
-        self, rules: Rules, pose: Pose, steps: tuple[Array, ...], share: float, held: Array, extras: Extras = NO_EXTRAS
-    ) -> None:
-        """Changes one scene frame's pose in place; see `frames.settle`."""
-        given = self._demands(rules, pose.root, extras), steps, share, held, tuple(pose.root.tolist())
-        frames.settle(self.figure, self.floor, *given, pose.hips, pose.rotations)
+    def settle(self, rules: Rules, poses: Pose, track: frames.Track, rows: Array, extras: Extras = NO_EXTRAS) -> None:
+        """Changes the poses of these scene frames in place."""
+        for run in rows[:, None] if rules.walls and self._walls else [rows] * bool(len(rows)):
+            demands = self._demands(rules, poses.root[run[0]], extras)
+            frames.settle(self.figure, self.floor, demands, track, np.ascontiguousarray(run), _arrays(poses))
+
+    def gaps(
+        self, chosen: Array, poses: Pose, other: "Solver", theirs: Array, their_poses: Pose, within: float
+    ) -> Array:
+        """Metres from the `chosen` cones to the other's in each pair of poses, up to `within`."""
+        return frames.gaps_of(self.figure, chosen, _arrays(poses), other.figure, theirs, _arrays(their_poses), within)
 
     def _demands(self, rules: Rules, root: Array, extras: Extras) -> Demands:
         return Demands(rules.ground, self.walls_near(root) if rules.walls else NO_WALLS, *extras)
+
+
+def _arrays(poses: Pose) -> frames.Poses:
+    return poses.root, poses.hips, poses.rotations

@@ -150,7 +150,11 @@ def _remember_feet(
     for leg in range(len(feet)):
         foot, feet[leg, STEPPING] = figure.legs[leg, 3], 0.0
         turn, at = quat(world, foot), vec(points, foot)
-        height = 0.0 if planted[leg] else min(max(sole(figure, floor, leg, points, world, at, turn)[0], 0.0), figure.leg_length)
+        height = (
+            0.0
+            if planted[leg]
+            else min(max(sole(figure, floor, leg, points, world, at, turn)[0], 0.0), figure.leg_length)
+        )
         remember_foot(feet, leg, turn, at, quat(raw_world, foot), vec(raw, foot), height, planted[leg])
 
 

@@ -148,7 +148,9 @@ def stop_blow(ours: Array, flesh: Array, hips: Vec, rows: Array, count: int) -> 
             back = unit(sub(hips, point))
             out = unit(add(normal, times(back, 0.3 + max(-dot(normal, back), 0.0) + min(-4 * gap, 1.0))))
             numbers = (-gap - _BITE / 2, 10 * FIRM, 1.0 * AT_LEAST)
-            count = _row(rows, count, int(ours[own, cones.JOINT]), add(point, times(normal, gap)), out, _NOTHING, numbers)
+            count = _row(
+                rows, count, int(ours[own, cones.JOINT]), add(point, times(normal, gap)), out, _NOTHING, numbers
+            )
     return count
 
 

@@ -57,6 +57,7 @@ class Contact:
     normal: tuple[float, ...]
     speed: float  # metres a second
     outcome: str
+    direction: tuple[float, ...] = (0.0, 0.0, 0.0)  # in which the blow pushes
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,5 +223,8 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         array("frames", frames),
         tuple(bodies),
         NetworkOutputs(array("raw_pose", steps, len(layout.pose_columns)), *choices) if "raw_pose" in arrays else None,
-        tuple(replace(each, point=tuple(each.point), normal=tuple(each.normal)) for each in contacts),
+        tuple(
+            replace(each, point=tuple(each.point), normal=tuple(each.normal), direction=tuple(each.direction))
+            for each in contacts
+        ),
     )

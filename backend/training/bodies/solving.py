@@ -1,0 +1,84 @@
+"""Puts the teacher's poses through the solver, so that PoseGPT learns its steps, its aim and its leaps."""
+
+import numpy as np
+
+from ...world.body.actions import Action
+from ...world.body.bridge import Pose, pose_points
+from ...world.body.skeleton import Skeleton
+from ...world.choreography.choreography import Rules
+from ...world.geometry.arrays import Array
+from ...world.geometry.rotations import UP, length, smoothstep
+from ...world.measures.surface import runs_of
+from ...world.solver.footwork import GRAVITY
+from ...world.solver.solver import NO_EXTRAS, Extras, Solver
+from ...world.solver.stepping import Memory
+from ...world.terrain.terrain import Terrain
+from ..clips.library import Library
+from ..simulator.sparring import Bout
+
+_SLIDING = 0.035  # leg lengths a step, at which a foot that a cross-fade drags is not standing
+_AIM_SECONDS = 0.5  # either side of an impact
+_MOST_DIP, _MOST_RISE = 0.7, 0.4  # leg lengths
+_SOFT = 0.05
+
+
+def solved(
+    library: Library, ground: Terrain, bout: Bout, pose: Pose, points: Array, contacts: Array
+) -> tuple[Pose, Array]:
+    """Changes `pose` (T), whose `points` are given too. Returns it with each foot's contact."""
+    skeleton, solver = library.body.skeleton, Solver(library.body.skeleton, ground)
+    pose = Pose(*map(np.ascontiguousarray, vars(pose).values()))
+    contacts, memory = _unless_dragged(skeleton, points, contacts), Memory.empty(solver.figure)
+    _leap(solver, pose, (contacts < 0.5).all(1) & np.array(bout.running))
+    heights = {action.id: _impact_height(library, action) for action in library.body.actions if action.impact}
+    for row, (now, recoil, (low, high)) in enumerate(zip(bout.playing[1:], bout.recoils, bout.aims, strict=True)):
+        if recoil and recoil.flying:
+            contacts[row] = 0.0
+            solver.adopt(pose[row], pose[row], contacts[row] > 0, memory)
+            continue
+        shifts: dict[int, float] = {}
+        for layer, share in now.layers:
+            if impact := layer.action.impact:
+                share *= smoothstep(1 - abs(layer.progress - impact.progress) * layer.action.seconds / _AIM_SECONDS)
+                own, size = heights[layer.action.id], skeleton.leg_length
+                shift = share * np.clip(np.clip(own, low, high) - own, -_MOST_DIP * size, _MOST_RISE * size)
+                for joint in _aimed(skeleton, impact.part) if shift else ():
+                    shifts[joint] = shifts.get(joint, 0.0) + shift
+        pins = [[*(points[row, joint] + shift * UP), joint, _SOFT] for joint, shift in shifts.items()]
+        given = contacts[row], bout.running[row], Extras(np.array(pins)) if pins else NO_EXTRAS
+        result, _, planted = solver.correct(Rules(), pose[row], *given, memory)
+        pose.hips[row], pose.rotations[row] = result.hips, result.rotations
+        contacts[row] = np.where(planted, np.maximum(contacts[row], 0.8), np.minimum(contacts[row], 0.2))
+    return pose, contacts
+
+
+def _unless_dragged(skeleton: Skeleton, points: Array, contacts: Array) -> Array:
+    """Of the feet that are down, the slowest stands in any case."""
+    speeds = length(np.diff(points[..., ::2], axis=0, append=points[-1:, :, ::2]))[..., 0] / skeleton.leg_length
+    speeds = np.stack([speeds[:, skeleton.subtrees[leg.end]].min(1) for leg in skeleton.legs], 1)
+    ahead = np.maximum(speeds, np.roll(speeds, -1, 0) * (np.roll(contacts, -2, 0) > 0.5))
+    slowest = np.where(contacts > 0.5, ahead, np.inf).min(1, keepdims=True)
+    return np.where((ahead > _SLIDING) & (ahead > slowest) & (np.roll(contacts, -1, 0) > 0.5), 0.0, contacts)
+
+
+def _leap(solver: Solver, pose: Pose, airborne: Array) -> None:
+    """Between two strides, the weight follows the arc that gravity gives it."""
+    for rows in (each for each in runs_of(airborne) if each.start > 0 and each.stop < len(airborne)):
+        centres = np.array([solver.centre_height(pose[row]) for row in range(rows.start - 1, rows.stop + 1)])
+        steps = np.arange(len(centres))
+        arc = np.linspace(centres[0], centres[-1], len(steps)) + GRAVITY * steps * steps[::-1] / 2
+        pose.hips[rows, 1] += (arc - centres)[1:-1]
+
+
+def _aimed(skeleton: Skeleton, part: str) -> list[int]:
+    """A blade is moved whole."""
+    joint = skeleton.names.index(part)
+    return [joint] if joint in skeleton.flesh else [joint, joint - 1]
+
+
+def _impact_height(library: Library, action: Action) -> float:
+    assert action.impact is not None
+    pose = library.clips[library.body.actions.index(action)].pose_at(np.array([action.impact.progress]))
+    return float(
+        pose_points(library.body.skeleton, pose)[0, _aimed(library.body.skeleton, action.impact.part), 1].mean()
+    )

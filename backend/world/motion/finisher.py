@@ -1,0 +1,181 @@
+"""One body's poses on scene frames: between its steps, through its keys, on the ground and joined to its locks."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...progress import Progress
+from ..body.bridge import Pose, fit_pose, fit_rigid, neighbours, pose_points
+from ..body.offsets import offset_like
+from ..body.skeleton import ROOT, Skeleton
+from ..choreography.choreography import UNPINNED, Choreography, HeadingKey, PathKey
+from ..choreography.paths import pinned_spans, place
+from ..geometry.arrays import Array
+from ..geometry.rotations import matrix_from, quaternion_from, smoothstep, without_flips, wrap, yaw_matrix, yaw_of
+from ..geometry.rows import chunks
+from ..planner.commands import LockedSpan, PlannedHit
+from ..planner.hits import AIM_SECONDS
+from ..solver.frames import Track
+from ..solver.solver import NO_EXTRAS, Extras, Solver
+from ..state import STEP_RATE
+from ..take.take import FighterMotion, Take
+from ..terrain.terrain import Terrain
+
+_SEAM_SECONDS = 0.4  # either side of a lock
+
+
+@dataclass(frozen=True)
+class Stepped:
+    """One body on every step."""
+
+    points: Array  # (T, P, 3)
+    turns: Array  # (T, 3, 3) the root's rotations
+    planted: Array
+
+
+class Finisher:
+    """One body's poses on a run of frames."""
+
+    def __init__(
+        self,
+        choreography: Choreography,
+        body: int,
+        skeleton: Skeleton,
+        terrain: Terrain,
+        steps: Stepped,
+        frames: Array,
+        locked: list[LockedSpan],
+        progress: Progress,
+    ) -> None:
+        self._choreography, self._body, self._skeleton, self._terrain = choreography, body, skeleton, terrain
+        self._steps, self._frames, self._locked = steps, frames, locked
+        self.positions = positions = np.array([choreography.step_at(frame) for frame in frames.tolist()])
+        shape = (len(frames), len(skeleton.names), 4)
+        pose = Pose(np.empty((len(frames), 3)), np.empty((len(frames), 3)), np.empty(shape))
+        self.solver, self._rules = Solver(skeleton, terrain), choreography.rules
+        before, after, shares = neighbours(positions, len(steps.points))
+        feet, held = (
+            np.empty((len(steps.points), len(skeleton.legs), 8)),
+            np.full((len(frames), len(skeleton.legs)), self._rules.feet),
+        )
+        self._track = Track(feet, np.ascontiguousarray(steps.planted), np.c_[before, after], shares, held)
+        for rows in chunks(len(frames)):
+            progress("Finishing", 1.0)
+            first, taken = before[rows.start], slice(before[rows.start], after[rows.stop - 1] + 1)
+            points, early, late = fit_rigid(skeleton, steps.points[taken]), before[rows] - first, after[rows] - first
+            stepped = fit_pose(skeleton, points, steps.turns[taken], rigid=True)
+            pose.put(rows, stepped[early].blended(stepped[late], shares[rows]))
+            feet[taken] = self.solver.feet_of(stepped)
+        self.pose = _through_keys(pose, frames, self._keys(), terrain, choreography.fps / STEP_RATE)
+        for rows in chunks(len(frames)):
+            progress("Finishing", 1.0)
+            self.settle(np.arange(rows.start, rows.stop))
+        self.free = np.ones(len(frames), bool)
+        for span in locked:
+            self.free[(frames >= span.frames[0]) & (frames <= span.frames[1])] = False
+        for span in locked:
+            self._join(span)
+
+    def points_on(self, frame: int) -> Array:
+        return pose_points(self._skeleton, self.pose[frame - int(self._frames[0])])
+
+    def aim(self, strike: PlannedHit, now: Array, bent: Array) -> None:
+        row = strike.hit.frame - int(self._frames[0])
+        if bent is now or not self.free[row]:
+            return
+        wanted = fit_pose(self._skeleton, bent, matrix_from(self.pose.rotations[row, ROOT]))
+        before, after = (self._fading(row, side, AIM_SECONDS) for side in (-1, 1))
+        rows, shares = (np.r_[each] for each in zip(before, ([row], [1.0]), after, strict=True))
+        self.pose.put(rows, offset_like(self.pose[rows], self.pose[row], wanted, shares))
+        self.free_limb(rows, strike.striking)
+        self.settle(rows)
+
+    def fighter_motion(self, every: Array, base: Take | None, kept: int) -> FighterMotion:
+        """For `every` frame, of which the first `kept` come from `base`. This uses the finisher up."""
+        copied = [(span.source.bodies[span.theirs], span.source, span.frames) for span in self._locked]
+        copied += [(base.bodies[self._body], base, (int(every[0]), int(every[kept - 1])))] if base and kept else []
+        sources = [(slice(a - every[0], b - every[0] + 1), played, slice(take.row_of(a), take.row_of(b) + 1))
+                   for played, take, (a, b) in copied]  # fmt: skip
+        pose = replace(self.pose, rotations=self.pose.rotations.astype(np.float32))
+        del self.pose, self._track  # in a long fight they would add a quarter to the take's memory
+        pose = pose[np.maximum(every - self._frames[0], 0)]
+        for rows, played, theirs in sources:
+            pose.put(rows, played.scene_pose[theirs])
+        pose = replace(pose, rotations=without_flips(pose.rotations))
+        points = np.empty((len(every), *self._skeleton.rest.shape))
+        own = slice(int(self._frames[0] - every[0]), None)
+        for rows in chunks(len(self._frames)):
+            points[own][rows] = pose_points(self._skeleton, pose[own][rows])
+        for rows, played, theirs in sources:
+            pose.put(rows, played.scene_pose[theirs])  # again, for the signs of its quaternions
+            points[rows] = played.scene_points[theirs]
+        return FighterMotion(self._steps.points, self._steps.planted, points, pose)
+
+    def _keys(self) -> list[PathKey | HeadingKey]:
+        """Those that are in force: a lock beats all, and a heading key beats the path's heading."""
+        track, step_at = self._choreography.tracks[self._body], self._choreography.step_at
+        turning = [(span[0].frame, span[-1].frame) for span in pinned_spans(track.headings)]
+        path = [
+            replace(key, heading=UNPINNED) if any(first <= key.frame <= last for first, last in turning) else key
+            for key in track.path
+        ]
+        keys: list[PathKey | HeadingKey] = [*path, *track.headings]
+        return [
+            key
+            for key in keys
+            if self._frames[0] <= key.frame <= self._frames[-1]
+            and not any(span.approach - 1 < step_at(key.frame) < span.steps.stop for span in self._locked)
+        ]
+
+    def settle(self, rows: Array, extras: Extras = NO_EXTRAS) -> None:
+        self.solver.settle(self._rules, self.pose, self._track, rows, extras)
+
+    def free_limb(self, rows: Array, joint: int) -> None:
+        """A leg that strikes leaves its track."""
+        self._track.held[rows] &= [joint not in self._skeleton.subtrees[leg.upper] for leg in self._skeleton.legs]
+
+    def _join(self, span: LockedSpan) -> None:
+        """Copy a lock's frames. What they differ by from ours at its ends fades out over the frames outside."""
+        theirs, shift = span.source.bodies[span.theirs].scene_pose, int(self._frames[0] - span.source.frames[0])
+        first, last = (frame - int(self._frames[0]) for frame in span.frames)
+        for row, side in ((first, -1), (last, 1)):
+            if row >= 0:
+                rows, shares = self._fading(row, side, _SEAM_SECONDS)
+                self.pose.put(rows, offset_like(self.pose[rows], self.pose[row], theirs[row + shift], shares))
+        rows = np.arange(max(first, 0), last + 1)
+        self.pose.put(rows, theirs[rows + shift])
+
+    def _fading(self, row: int, side: int, seconds: float) -> tuple[Array, Array]:
+        """The rows on one side of `row`, up to any lock, and shares that fall from 1 to 0 over them."""
+        span = round(seconds * self._choreography.fps) * STEP_RATE / self._choreography.fps
+        first, stop = np.searchsorted(self.positions, self.positions[row] + np.array([1e-6 - span, span - 1e-6]))
+        rows = np.arange(row + 1, stop) if side > 0 else np.arange(row - 1, first - 1, -1)
+        if not (free := self.free[rows]).all():
+            span, rows = abs(self.positions[rows[free.argmin()]] - self.positions[row]) or 1.0, rows[: free.argmin()]
+        return rows, smoothstep(1 - np.abs(self.positions[rows] - self.positions[row]) / span)
+
+
+def _through_keys(pose: Pose, frames: Array, keys: list[PathKey | HeadingKey], terrain: Terrain, reach: float) -> Pose:
+    """The root nudged onto each key, which usually falls between two steps. A nudge fades over `reach` frames."""
+    yaws, roots = yaw_of(matrix_from(pose.rotations[:, ROOT])), pose.root
+    moves, turns = {}, {}
+    for key in keys:
+        row = key.frame - int(frames[0])
+        if isinstance(key, PathKey):
+            moves[row] = place(key.at) - roots[row]
+            moves[row][1] = np.nan_to_num(terrain.ground(place(key.at), roots[row, 1]).height - roots[row, 1])
+        if not isinstance(key.heading, str):
+            turns[row] = np.array([wrap(math.radians(key.heading) - yaws[row])])
+    pose.rotations[:, ROOT] = quaternion_from(yaw_matrix(yaws + _nudges(turns, len(frames), reach)[:, 0]))
+    return replace(pose, root=roots + _nudges(moves, len(frames), reach))
+
+
+def _nudges(misses: dict[int, Array], count: int, reach: float) -> Array:
+    """Each row takes its nearest key's miss, less with distance, so a key reaches no further than `reach` rows."""
+    if not misses:
+        return np.zeros((count, 1))
+    rows, every = np.array(sorted(misses)), np.arange(count)
+    nearest = np.rint(np.interp(every, rows, np.arange(len(rows)))).astype(int)
+    shares = np.maximum(1 - np.abs(every - rows[nearest]) / reach, 0)
+    return shares[:, None] * np.array([misses[row] for row in rows.tolist()])[nearest]

@@ -1,0 +1,87 @@
+"""Blows on scene frames: each contact is seen to touch, and no striking part is inside a body."""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+
+from ..body.bodies import Bodies, Body
+from ..geometry.arrays import Array
+from ..planner.commands import PlannedHit
+from ..solver.cones import NO_CONES, least_gap
+from ..solver.solver import Extras
+from ..solver.touching import near_cones
+from ..take.take import Contact
+from .finisher import Finisher
+from .parts import cones_at, parts_of
+
+_INSIDE = -0.02  # metres of gap
+_FADING_STEPS = 5  # after an attack, in which its striking part is still out
+_FURTHEST = 0.6  # leg lengths; straining after a mark beyond this only looks wrong
+
+
+def land_blows(
+    bodies: Sequence[Finisher], cast: Bodies, actions: Array, contacts: Sequence[Contact], strikes: Sequence[PlannedHit]
+) -> None:
+    positions = bodies[0].positions
+    striking = [
+        _striking_joints(body, actions[:, index])[np.ceil(positions).astype(int)] for index, body in enumerate(cast)
+    ]
+    inside: list[set[int]] = [set() for _ in cast]
+    for own, other in permutations(range(len(cast)), 2):
+        reach = parts_of(cast[own].skeleton).extent + parts_of(cast[other].skeleton).extent
+        near = np.linalg.norm(bodies[own].pose.root - bodies[other].pose.root, axis=1) < reach
+        for joint in np.unique(striking[own][near & (striking[own] > 0)]).tolist():
+            rows, cones = np.flatnonzero(near & (striking[own] == joint)), cones_at(cast[own].skeleton, (joint,))
+            theirs = bodies[other].solver, parts_of(cast[other].skeleton).flesh, bodies[other].pose[rows]
+            inside[own].update(
+                rows[bodies[own].solver.gaps(cones, bodies[own].pose[rows], *theirs, 0.0) < _INSIDE].tolist()
+            )
+    for own, found in enumerate(inside):
+        for row in sorted(found):
+            _stop(bodies, cast, own, row, int(striking[own][row]))
+    keyed = {(strike.attacker, round(strike.at, 6)): strike for strike in strikes}
+    for contact in (each for each in contacts if positions[0] - 1e-6 <= each.step <= positions[-1] + 1e-6):
+        first, strike = np.searchsorted(positions, contact.step - 1e-6), keyed.get((contact.by, round(contact.step, 6)))
+        for row in range(first, np.searchsorted(positions, positions[first], "right")):
+            own, other, joint = contact.by, contact.on, int(striking[contact.by][row])
+            parts = strike.parts if strike else (cast[other].skeleton.names.index(contact.part),)
+            if joint and parts[0] not in cast[other].skeleton.flesh:  # the guard's weapon does its share
+                _stop(bodies, cast, other, row, parts[0], (own, (joint,)))
+            if joint and contact.outcome != "brushed":
+                _stop(bodies, cast, own, row, joint, (other, parts))
+
+
+def _striking_joints(body: Body, ids: Array) -> Array:
+    """(T,) that of each step's attack or, without one, the weapon's tip or 0."""
+    skeleton = body.skeleton
+    joints = np.zeros(len(ids), int)
+    for action in (action for action in body.actions if action.impact):
+        joints[ids == action.id] = skeleton.names.index(action.impact.part) if action.impact else 0
+    for _ in range(_FADING_STEPS):
+        joints[1:] = np.where(joints[1:], joints[1:], joints[:-1])
+    return np.where(joints, joints, (len(skeleton.names) - 1) * bool(skeleton.weapon_points))
+
+
+def _stop(
+    bodies: Sequence[Finisher],
+    cast: Bodies,
+    own: int,
+    row: int,
+    joint: int,
+    mark: tuple[int, tuple[int, ...]] | None = None,
+) -> None:
+    """On one frame. A `mark` is a fighter, and those of its joints of which one must be touched."""
+    body, skeleton = bodies[own], cast[own].skeleton
+    if not body.free[row]:
+        return
+    cones, striking = [each.solver.posed(each.pose[row])[1] for each in bodies], cones_at(skeleton, (joint,))
+    flesh = [cones[other][parts_of(each.skeleton).flesh] for other, each in enumerate(cast) if other != own]
+    touched, reach = NO_CONES, _FURTHEST * skeleton.leg_length
+    if mark:
+        touched = cones[mark[0]][cones_at(cast[mark[0]].skeleton, mark[1])]
+        if least_gap(cones[own][striking], touched, (0.0, 0.0, 0.0), reach)[1] < 0:
+            return
+    near = near_cones(cones[own][striking], np.concatenate(flesh), reach / 2)
+    body.free_limb(rows := np.array([row]), joint)
+    body.settle(rows, Extras(striking=striking, flesh=near, mark=touched))

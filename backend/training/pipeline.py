@@ -36,7 +36,7 @@ from .train_dynamics import train_dynamics
 
 _DYNAMICS_SHARE = 0.6  # of the time, when both parts are trained
 _PAIRS_PER_MINUTE, _MOST_PAIRS = 8, 600
-_BOUTS_PER_MINUTE, _MOST_BOUTS = 25, 2000
+_BOUTS_PER_MINUTE, _MOST_BOUTS = 40, 2000
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from ..simulator.sparring import Bout
 
 _SLIDING = 0.035  # leg lengths a step, at which a foot that a cross-fade drags is not standing
 _AIM_SECONDS = 0.5  # either side of an impact
-_MOST_DIP, _MOST_RISE = 0.7, 0.4  # leg lengths
+_MOST_DIP, _MOST_RISE = 0.6, 0.4  # leg lengths
 _SOFT = 0.05
 
 

@@ -44,12 +44,11 @@ def give_way(skeleton: Skeleton, points: Array, sway: Array) -> Array:
     head = skeleton.torso[skeleton.rest[skeleton.torso, 1:].sum(1).argmax()]
     spine = [joint for joint in np.flatnonzero(skeleton.ancestry[head]) if HIPS <= joint != head]
     for joint in spine:
-        bend = (0.4 * push + 0.3 * high) / len(spine)
-        axis = cross(unit(points[:, head] - points[:, joint]), bend)
-        turn_subtree(
-            skeleton, points, joint, about_axis(axis + 1e-9, length(axis)[:, 0] * (0.6 if skeleton.is_long else 1))
-        )
-    points[:, HIPS:] += size * (0.1 * push - 0.05 * high - 0.07 * length(push) * UP)[:, None]
+        axis = cross(unit(points[:, head] - points[:, joint]), 0.4 * push + 0.3 * high) / len(spine)
+        if skeleton.is_long:  # it rolls with a blow from the side, and its neck whips back under one from behind
+            axis += cross(UP, push * [0.25, 0, 0]) if joint == HIPS else cross(push * [0, 0, 0.7], UP) / len(spine)
+        turn_subtree(skeleton, points, joint, about_axis(axis + 1e-9, length(axis)[:, 0]))
+    points[:, HIPS:] += size * (0.13 * push - 0.04 * high - 0.09 * length(push) * UP)[:, None]
     return toes - points[:, skeleton.toes]
 
 

@@ -79,7 +79,7 @@ def gap_between(
 
 @compiled
 def least_gap(ours: Array, theirs: Array, shift: Vec, within: float) -> tuple[float, int, int, Vec, Vec]:
-    """With ours moved by `shift`: the least gap, the two rows, and the point and normal. Rows are -1 beyond `within`."""
+    """With ours moved by `shift`: the least gap, both rows, its point and normal. Rows are -1 beyond `within`."""
     best = within, -1, -1, shift, shift
     bounds = np.empty((len(theirs), 4))
     for other in range(len(theirs)):

@@ -1,4 +1,4 @@
-"""What a pose must do, as rows of a linear system. A row asks one point to move, or one bone to turn, along one axis."""
+"""What a pose must do, as rows of a linear system. Each asks a point to move, or a bone to turn, on one axis."""
 
 import math
 

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..bodies.minds import BodyMinds, CompiledBody
 from ..dynamics.cached_model import Batch, CachedModel, NetworkInputs
 from ..dynamics.interface import InferenceModel
 from ..dynamics.networks import Dynamics
 from ..dynamics.steps import ACTION, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS
 from ..dynamics.transformer import Cache
 from ..training.clips.library import Library
+from ..world.body.bodies import Bodies
 from ..world.body.bridge import pose_points
 from ..world.geometry.arrays import Array
+from ..world.motion.fighter import LiveFighter, RawPose
+from ..world.motion.minds import Minds
 
 
 class ClipTable(Dynamics):
@@ -20,9 +24,40 @@ class ClipTable(Dynamics):
     def __init__(self, dynamics: Dynamics, libraries: Sequence[Library]) -> None:
         super().__init__(dynamics.config, dynamics.cast)
         self.action_gpt, self.pose_gpt, self._libraries = dynamics.action_gpt, dynamics.pose_gpt, libraries
+        self.bodies = dynamics.bodies
+
+    def minds_for(self, cast: Bodies) -> Minds:
+        if not all(body.kind in self.bodies for body in cast):
+            return super().minds_for(cast)
+        return _TableMinds(
+            [self.bodies[body.kind] for body in cast], {each.body.name: each for each in self._libraries}
+        )
 
     def _arranged(self) -> InferenceModel:
         return _Model(self, self._libraries)
+
+
+class _TableMinds(BodyMinds):
+    def __init__(self, bodies: Sequence[CompiledBody], libraries: dict[str, Library]) -> None:
+        super().__init__(bodies)
+        self._libraries = libraries
+
+    def pose(self, fighters: Sequence[LiveFighter]) -> list[RawPose]:
+        self._step += 1
+        return [self._blended(self._libraries[own.body.kind], own) for own in fighters]
+
+    def _blended(self, library: Library, own: LiveFighter) -> RawPose:
+        pose, contacts, shown = None, np.zeros(len(own.skeleton.legs)), 0.0
+        for now, share in own.playing.layers[::-1]:
+            clip, at, shown = (
+                library.clips[library.body.actions.index(now.action)],
+                np.array([now.progress]),
+                shown + share,
+            )
+            pose = pose.blended(clip.pose_at(at), np.array([share / shown])) if pose else clip.pose_at(at)
+            contacts += share * clip.at(clip.contacts, at)[0]
+        assert pose is not None
+        return RawPose(pose.hips[0] * own.body.scale, np.ascontiguousarray(pose.rotations[0]), contacts)
 
 
 class _Model(CachedModel):

@@ -14,9 +14,11 @@ SCENE_MEASURES = {
         "In the 0.3 s after a change of action, the worst joint's acceleration over an allowance. The allowance is the "
         "joint's peak in either action's clip at the speed played, plus 6 d / 0.3² for the distance d that it covers "
         "relative to the root, plus 1.5 Δv / 0.3 for the root's change of velocity, plus 8 m/s². This is the 95th "
-        "percentile over all changes. Accelerations are taken at each frame over 1/20 s, as the clips' peaks are",
+        "percentile over all changes. Accelerations are taken at each frame over 1/20 s, as the clips' peaks are. "
+        "The frames from 0.07 s before the body deals or takes a blow to 0.2 s after it are set aside",
     ),
     "worst_jolt": Definition("ratio", "The largest of those"),
+    "jolt_with_contacts": Definition("ratio", "The 95th percentile with no frames set aside"),
     "slide": Definition(
         "cm/s",
         "The mean level speed of the soles, weighted by 2 - 2^(h / 2.5 cm) for a height h under 2.5 cm. Every low "
@@ -36,15 +38,22 @@ SCENE_MEASURES = {
         "swings that enter it",
     ),
     "worst_blow_depth": Definition("cm", "The largest of those"),
-    "deep_blow_frames": Definition("%", "The share of frames on which the striking part is over 10 cm deep"),
+    "deep_blow_frames": Definition(
+        "%", "The share of frames with an attack's striking part, or a weapon at any time, over 10 cm inside anyone"
+    ),
+    "crowded_frames": Definition("%", "The share of frames with the trunk, head or tail over 5 cm inside another's"),
+    "attacks": Definition("count", "How often the body begins an attack"),
+    "attacks_connected": Definition("%", "The share of those that come within 3 cm of another body or its weapon"),
     "reactions": Definition("count", "How often the body begins a reaction, a fall or a death, keyed ones included"),
     "reactions_caused": Definition(
         "%",
         "The share of those that begin during a contact, or up to 0.5 s after it. A contact is a striking part within "
-        "3 cm of the body on some frame of an attack",
+        "3 cm of the body on some frame of an attack, or its own blow within 3 cm of another's weapon",
     ),
     "open_contacts": Definition("count", "Contacts while the body is not guarding, dodging, reacting or down"),
-    "contacts_answered": Definition("%", "The share of those that get a reaction within 0.5 s"),
+    "contacts_answered": Definition(
+        "%", "The share of those that get a reaction within 0.5 s. A shudder does not count"
+    ),
     "correction": Definition(
         "cm", "The mean distance, in the root's frame, from where PoseGPT put the joints to where the take has them"
     ),
@@ -68,6 +77,8 @@ THRESHOLD_MEASURES = {
         "largest in the clips involved plus 2 cm, or its twist's does plus 5°. The root is not counted",
     ),
     "bone_stretch": Definition("%", "A bone's length's standard deviation over its mean, averaged over bones"),
-    "overlapping_frames": Definition("%", "The share of frames with the hunter's torso over 5 cm inside the monster"),
+    "overlapping_frames": Definition(
+        "%", "The share of frames with the smaller torso over 5 cm inside the larger body"
+    ),
     "separation": Definition("m", "The mean level distance between the roots"),
 }

@@ -62,7 +62,7 @@ def interruptions(dynamics: Dynamics, library: Library, body: int, stride: int =
     The second is recognised if, 0.3 s later, the pose is nearer its clip than to where the first's would have been.
     """
     actions, keys, frame = library.body.actions.actions, [], 0
-    order = [actions[index] for index in _every_pair(len(actions))][::stride]
+    order = [actions[index] for index in every_pair(len(actions))][::stride]
     for action in order:
         keys.append(ActionKey(frame, action.name))
         frame += max(round(action.seconds * STEP_RATE / 2), _RECOGNITION_STEPS + 1)
@@ -89,7 +89,7 @@ def interruptions(dynamics: Dynamics, library: Library, body: int, stride: int =
     return {"pairs": float(len(on_time)), **{name: float(value) for name, value in shares.items()}}
 
 
-def _every_pair(count: int) -> Iterator[int]:
+def every_pair(count: int) -> Iterator[int]:
     """A de Bruijn sequence: each ordered pair of numbers below `count` is adjacent exactly once."""
     for low in range(count):
         yield low

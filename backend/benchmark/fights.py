@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +12,24 @@ from ..dynamics.simulate import simulate
 from ..progress import Progress
 from ..training.simulator.record import HELD_OUT
 from ..world.body.bodies import Bodies, Body
-from ..world.choreography.choreography import OPPONENT, TRAVEL, ActionKey, Choreography, PathKey, Rules, Start, Track
+from ..world.choreography.choreography import (
+    OPPONENT,
+    TRAVEL,
+    ActionKey,
+    Choreography,
+    Fighter,
+    PathKey,
+    Rules,
+    Start,
+    Track,
+)
 from ..world.geometry.rotations import length
 from ..world.measures.summary import MeasuredTake, Samples
-from ..world.report.measures import measure_body, scene_clearance, scene_overlap
+from ..world.report.measures import deepest_overlaps, measure_body, scene_clearance
 from ..world.state import BODIES, STEP_RATE
 from ..world.take.take import Take
 from ..world.terrain.arena import rolling_arena
+from ..world.terrain.terrain import Terrain
 
 FPS = 30
 
@@ -27,36 +39,66 @@ class Survey:
     times_real_time: float
     measures: dict[str, dict[str, float]]  # by name and body
     steps: tuple[Counter[int], ...]  # per body, how many were spent in each action id
+    free: dict[str, dict[str, float]] = field(default_factory=dict)  # the same for the free fights alone
 
 
-def survey(dynamics: Dynamics, count: int, seconds: int, rules: Rules, progress: Progress) -> Survey:
-    """`count` free and `count` scripted fights, on ground that steepens up to 30 degrees.
+def survey(
+    dynamics: Dynamics, count: int, seconds: int, rules: Rules, progress: Progress, level: Terrain | None = None
+) -> Survey:
+    """For each body `count` free and `count` scripted duels, on a `level` or on hills that steepen up to 30 degrees.
 
     The measures on scene frames pool the samples of all fights. The threshold measures are means over the fights.
     """
-    samples: tuple[list[Samples], ...] = ([], [])
-    reports, spent, steps = [], 0.0, (Counter[int](), Counter[int]())
+    bodies = bodies_of(dynamics)
+    samples, reports = (dict[str, list[Any]]({name: [] for name in bodies}) for _ in range(2))
+    spent, steps = list[float](), {name: Counter[int]() for name in bodies}
     for index in range(2 * count):
         progress("Fights with rules " + ("on" if rules.rigid else "off"), index / (2 * count))
-        terrain = rolling_arena(HELD_OUT + index, slope=30 * (index // 2 + 1) / count)
-        choreography = (
-            scripted(dynamics.cast, seconds, index) if index % 2 else Choreography((0, seconds * FPS), FPS, index)
-        )
-        began = time.perf_counter()
-        take = simulate(dynamics, replace(choreography, rules=rules), terrain)
-        spent += time.perf_counter() - began
-        measured, overlap = MeasuredTake(take), scene_overlap(take)
-        reports.append([measure_body(take, body, scene_clearance(take, body), overlap) for body in range(len(BODIES))])
-        for body, own in enumerate(samples):
-            own.append(measured.samples(body))
-        for counter, actions in zip(steps, take.actions.T, strict=True):
-            counter.update(actions.tolist())
-    measures: dict[str, dict[str, float]] = {}
-    for body, own in enumerate(samples):
-        means = {name: float(np.mean([each[body][name] for each in reports])) for name in reports[0][body]}
-        for name, value in (Samples.joined(own).figures() | means).items():
-            measures.setdefault(name, {})[BODIES[body]] = value
-    return Survey(2 * count * seconds / spent, measures, steps)
+        terrain = level or rolling_arena(HELD_OUT + index, slope=30 * (index // 2 + 1) / count)
+        for number, pair in enumerate(_pairs(list(bodies.values()), index // 2)):
+            choreography = replace(duel(pair, seconds, index + 1000 * number, keyed=index % 2 == 1), rules=rules)
+            began = time.perf_counter()
+            take = simulate(dynamics, choreography, terrain)
+            spent.append(time.perf_counter() - began)
+            measured, overlaps = MeasuredTake(take), deepest_overlaps(take)
+            for place, body in enumerate(pair):
+                samples[body.name].append((index % 2 == 0, measured.samples(place)))
+                reports[body.name].append(measure_body(take, place, scene_clearance(take, place), overlaps[place]))
+                steps[body.name].update(take.actions[:, place].tolist())
+    measures, free = dict[str, dict[str, float]](), dict[str, dict[str, float]]()
+    for name, own in samples.items():
+        means = {key: float(np.mean([each[key] for each in reports[name]])) for key in reports[name][0]}
+        for key, value in (Samples.joined([each for _, each in own]).figures() | means).items():
+            measures.setdefault(key, {})[name] = value
+        for key, value in Samples.joined([each for unkeyed, each in own if unkeyed]).figures().items():
+            free.setdefault(key, {})[name] = value
+    return Survey(len(spent) * seconds / sum(spent), measures, tuple(steps.values()), free)
+
+
+def bodies_of(dynamics: Dynamics) -> dict[str, Body]:
+    """The monster, the hunter, and then the others that can meet any body."""
+    return {body.name: body for body in dynamics.cast} | {name: own.body for name, own in dynamics.bodies.items()}
+
+
+def _pairs(bodies: list[Body], turn: int) -> list[tuple[Body, Body]]:
+    """One round of a tournament in which each meets every other."""
+    if len(bodies) % 2:
+        return [(body, bodies[(place + turn + 1) % len(bodies)]) for place, body in enumerate(bodies)][::2]
+    turn %= len(bodies) - 1
+    order = [bodies[0], *bodies[1 + turn :], *bodies[1 : 1 + turn]]
+    return list(zip(order[: len(order) // 2], order[::-1], strict=False))
+
+
+def duel(pair: Bodies, seconds: int, seed: int, keyed: bool) -> Choreography:
+    random = np.random.default_rng(seed)
+    tracks = [
+        _track(body, side, seconds * FPS, random) if keyed else Track()
+        for body, side in zip(pair, (1, -1), strict=True)
+    ]
+    fighters = (
+        Fighter(name=body.name, body=body.name, **vars(track)) for body, track in zip(pair, tracks, strict=True)
+    )
+    return Choreography((0, seconds * FPS), FPS, seed, fighters=tuple(fighters))
 
 
 def scripted(cast: Bodies, seconds: int, seed: int) -> Choreography:

@@ -19,6 +19,7 @@ FIGHT_TARGETS = {
     "floating": Target(0.0),
     "sunk_frames": Target(0.01),
     "deep_blow_frames": Target(0.001),
+    "crowded_frames": Target(0.005),
     "reactions_caused": Target(1.0, at_least=True),
     "contacts_answered": Target(1.0, at_least=True),
     "correction": Target(0.025),
@@ -30,6 +31,7 @@ FIGHT_TARGETS = {
     "bone_stretch": Target(0.001),
     "overlapping_frames": Target(0.01),
 }
+HIT_GAP = 0.03  # metres from its part, within which a keyed blow touches
 HIT_DEPTH = 0.05  # metres that a keyed blow may go into any part of its target
 JOINT_ERROR = {
     "monster": Target(0.03),

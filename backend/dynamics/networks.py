@@ -1,5 +1,6 @@
 """Both networks together, and their place in a pack."""
 
+import copy
 from pathlib import Path
 
 import safetensors.torch
@@ -44,6 +45,12 @@ class Dynamics(nn.Module):
         if all(body.kind in self.bodies for body in cast):
             return BodyMinds([self.bodies[body.kind] for body in cast])
         return PairMinds(self.inference_model(), cast)
+
+    def pair_alone(self) -> "Dynamics":
+        """Without the bodies' own networks, so that the pair's play."""
+        twin = copy.copy(self)
+        twin.bodies = {}
+        return twin
 
     def inference_model(self) -> InferenceModel:
         """The weights, arranged for playing. That is done again if they have been trained or moved since."""

@@ -25,7 +25,7 @@ from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
 from .networks import Dynamics
 
-_LEAD_IN = 8  # unrecorded steps on the spot, which give the networks a past
+_LEAD_IN = 8  # unrecorded steps, which give the networks a past
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,17 @@ class Rollout:
     ) -> None:
         cast = dynamics.cast_of(choreography)
         self._layout, self._minds, self._step = layout_of(cast), dynamics.minds_for(cast), first_step - _LEAD_IN
-        places = zip(cast, choreography.teams, plan.roots, plan.yaws.tolist(), strict=True)
+        # One that opens on a path is already going at its speed.
+        speeds = np.zeros_like(plan.roots)
+        for index, command in enumerate(plan.commands[0] if plan.commands else ()):
+            speeds[index] = command.arrival if command.arrival is not None and command.steps == 1 else 0.0
+        places = zip(cast, choreography.teams, plan.roots - (_LEAD_IN + 1) * speeds, plan.yaws.tolist(), strict=True)
         self._fighters = [LiveFighter(*each) for each in places]
         self._adopt(choreography, terrain)
         self._minds.begin(self._fighters)
-        standing = tuple(Command(held=True, goal=each.root, heading=each.yaw) for each in self._fighters)
-        for _ in range(_LEAD_IN):
-            self.advance(standing)
+        for left in range(_LEAD_IN, 0, -1):
+            ways = zip(plan.roots - left * speeds, speeds, plan.yaws.tolist(), strict=True)
+            self.advance(tuple(Command(held=not speed.any(), goal=goal, heading=yaw) for goal, speed, yaw in ways))
         self.origins = np.array([fighter.root for fighter in self._fighters])
 
     def copy(self, choreography: Choreography | None = None, terrain: Terrain | None = None) -> "Rollout":

@@ -63,7 +63,7 @@ def on_flat_ground(dynamics: Dynamics, libraries: tuple[Library, ...], count: in
 def _errors(dynamics: Dynamics, fight: SimulatedFight, playing: Sequence[tuple[Playing, ...]], pinned: bool) -> Array:
     """Each point's mean error in metres."""
     choreography = Choreography((0, len(playing) - 1), STEP_RATE, temperature=0, rules=NO_RULES)
-    rollout = Rollout(dynamics, choreography, fight.terrain, Plan(fight.roots[0], fight.yaws[0], []))
+    rollout = Rollout(dynamics.pair_alone(), choreography, fight.terrain, Plan(fight.roots[0], fight.yaws[0], []))
     states = []
     for row, roots, yaws in zip(playing, fight.roots, fight.yaws, strict=True):
         commands = [Command(start=now, held=True) for now in row]

@@ -33,7 +33,7 @@ def body_library(name: str, recipe: Recipe, rig: RigMotion, shipped: Dynamics) -
     """Its ranges are measured against the `shipped` hunter; a hunter's own against the monster."""
     side = MONSTER if recipe is BODY_RECIPES["hunter"] else HUNTER
     library, rival = build_library(recipe, rig), shipped.cast[side]
-    library = with_ranges_against(library, rival, replay_clip(shipped, side, rival.actions.idle))
+    library = with_ranges_against(library, rival, replay_clip(shipped.pair_alone(), side, rival.actions.idle))
     body = replace(library.body, name=name, actions=ActionSet(name, library.body.actions.actions))
     for known in shipped.cast:
         # A take is out of date once its body's description changes, so rounding alone must not change that.

@@ -63,7 +63,7 @@ def action_loss(network: ActionGPT, batch: Lessons) -> Tensor:
 def pose_loss(network: PoseGPT, batch: Lessons) -> Tensor:
     """About the joints' error in leg lengths. Errors that change from step to step show as jitter, and count again."""
     error = (network(batch.picks, batch.inputs) - batch.pose)[:, 2:] / network.spread * _UNIT
-    return 10 * (_size(error) + _size(error.diff(dim=1)))
+    return 10 * (_size(error) + 0.6 * _size(error.diff(dim=1)) + 0.4 * _size(error.diff(2, dim=1)))
 
 
 def _size(error: Tensor) -> Tensor:

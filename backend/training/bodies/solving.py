@@ -9,7 +9,7 @@ from ...world.choreography.choreography import Rules
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import UP, length, smoothstep
 from ...world.measures.surface import runs_of
-from ...world.solver.footwork import GRAVITY
+from ...world.solver.footwork import GRAVITY, STEPPING
 from ...world.solver.solver import NO_EXTRAS, Extras, Solver
 from ...world.solver.stepping import Memory
 from ...world.terrain.terrain import Terrain
@@ -28,7 +28,8 @@ def solved(
     """Changes `pose` (T), whose `points` are given too. Returns it with each foot's contact."""
     skeleton, solver = library.body.skeleton, Solver(library.body.skeleton, ground)
     pose = Pose(*map(np.ascontiguousarray, vars(pose).values()))
-    contacts, memory = _unless_dragged(skeleton, points, contacts), Memory.empty(solver.figure)
+    fading, memory = np.array([now.outgoing is not None for now in bout.playing[1:]]), Memory.empty(solver.figure)
+    contacts = np.where(fading[:, None], _unless_dragged(skeleton, points, contacts), contacts)
     _leap(solver, pose, (contacts < 0.5).all(1) & np.array(bout.running))
     heights = {action.id: _impact_height(library, action) for action in library.body.actions if action.impact}
     for row, (now, recoil, (low, high)) in enumerate(zip(bout.playing[1:], bout.recoils, bout.aims, strict=True)):
@@ -46,9 +47,9 @@ def solved(
                     shifts[joint] = shifts.get(joint, 0.0) + shift
         pins = [[*(points[row, joint] + shift * UP), joint, _SOFT] for joint, shift in shifts.items()]
         given = contacts[row], bout.running[row], Extras(np.array(pins)) if pins else NO_EXTRAS
-        result, _, planted = solver.correct(Rules(), pose[row], *given, memory)
+        result = solver.correct(Rules(), pose[row], *given, memory)[0]
         pose.hips[row], pose.rotations[row] = result.hips, result.rotations
-        contacts[row] = np.where(planted, np.maximum(contacts[row], 0.8), np.minimum(contacts[row], 0.2))
+        contacts[row] *= np.where(memory.feet[:, STEPPING] > 1, 0.3, 1.0)
     return pose, contacts
 
 

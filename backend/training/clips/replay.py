@@ -7,10 +7,11 @@ import numpy as np
 from ...dynamics.networks import Dynamics
 from ...dynamics.rollout import Rollout
 from ...world.body.actions import BLEND_STEPS, Action, Playing
-from ...world.choreography.choreography import Choreography, Rules
+from ...world.body.bodies import layout_of
+from ...world.choreography.choreography import Choreography, Fighter, Rules
 from ...world.geometry.rotations import smoothstep, yaw_matrix
 from ...world.planner.planner import Command, Plan
-from ...world.state import ROOT_STEP, STEP_RATE, local_points
+from ...world.state import STEP_RATE, local_points
 from ...world.terrain.terrain import Terrain
 from .library import Clip, Library, make_clip
 
@@ -18,14 +19,22 @@ _SLOW = 0.5  # played at half speed, for twice the samples
 
 
 def replay_library(dynamics: Dynamics, body: int, credit: str) -> Library:
-    clips = tuple(replay_clip(dynamics, body, action) for action in dynamics.cast[body].actions)
+    """Of the pair's networks."""
+    clips = tuple(replay_clip(dynamics.pair_alone(), body, action) for action in dynamics.cast[body].actions)
     return Library(dynamics.cast[body], clips, credit)
 
 
-def replay_clip(dynamics: Dynamics, body: int, action: Action) -> Clip:
+def replay_body(dynamics: Dynamics, name: str) -> Library:
+    """Of one that has networks of its own."""
+    own, fighters = dynamics.bodies[name].body, tuple(Fighter(name=each, body=name) for each in "ab")
+    return Library(own, tuple(replay_clip(dynamics, 0, action, fighters) for action in own.actions), "")
+
+
+def replay_clip(dynamics: Dynamics, body: int, action: Action, fighters: tuple[Fighter, ...] = ()) -> Clip:
     roots = np.zeros((2, 3))
     roots[1 - body, 2] = 50.0  # straight ahead, so that nothing turns to aim
-    choreography = Choreography((0, 0), temperature=0, rules=Rules(feet=False, inertia=False))
+    choreography = Choreography((0, 0), temperature=0, rules=Rules(feet=False, inertia=False), fighters=fighters)
+    cast = dynamics.cast_of(choreography)
     rollout = Rollout(dynamics, choreography, Terrain.flat(), Plan(roots, np.zeros(2), []))
     progress = np.linspace(0, 1, math.ceil(action.seconds * STEP_RATE / _SLOW) + 1)
     velocity = np.array([action.velocity[0], 0.0, action.velocity[1]])
@@ -38,9 +47,9 @@ def replay_clip(dynamics: Dynamics, body: int, action: Action) -> Clip:
     if action.loops:
         travel = progress[:, None] * action.seconds * velocity
     else:
-        travel = np.cumsum(states[:, ROOT_STEP[body]], axis=0)
+        travel = np.cumsum(states[:, layout_of(cast).root_step[body]], axis=0)
     marks = np.array([[mark == "1" for mark in foot] for foot in action.contacts]).T
     contacts = marks[np.rint(progress * (len(marks) - 1)).astype(int)]
     yaws = np.radians(action.turn) * smoothstep(progress)
-    points = local_points(states, body) @ yaw_matrix(-yaws) + travel[:, None]
-    return make_clip(dynamics.cast[body].skeleton, action, points, yaws, contacts)
+    points = local_points(states, body, layout_of(cast)) @ yaw_matrix(-yaws) + travel[:, None]
+    return make_clip(cast[body].skeleton, action, points, yaws, contacts)

@@ -90,7 +90,7 @@ _MOVES = (
     Move(1, "walk", "travel", _standing(1.0), gesture=gait(_LEGS, 1.0, 1.25, 0.13, 0.07)),
     Move(2, "run", "travel", _RUN, seconds=0.62),
     Move(3, "back_step", "travel", _standing(1.0), gesture=gait(_LEGS, 1.0, -0.9, 0.1, 0.07)),
-    Move(4, "bite", "attack", _standing(1.1), gesture=snap(_LEGS, 0.9, 38, 0.08), strikes="jaw_tip", impact=0.55),
+    Move(4, "bite", "attack", _standing(1.1), gesture=snap(_LEGS, 0.7, 38, 0.1), strikes="jaw_tip", impact=0.55),
     Move(5, "lunge", "attack", "Armature|Velociraptor_Attack", seconds=1.1, strikes="jaw_tip"),
     Move(6, "rake", "attack", _standing(1.2), gesture=_RAKE, strikes="claw.R", impact=0.58),
     Move(7, "dodge_left", "dodge", _standing(0.8), gesture=side_step(_LEGS, 0.8, -0.2, 0.14)),

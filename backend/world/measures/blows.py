@@ -1,6 +1,6 @@
 """Blow depth and answered blows: what each swing touches, and whether reactions belong to contacts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,8 +32,8 @@ class Swing:
         return self.rows.start + np.flatnonzero(self.depths > -TOUCHING)
 
 
-def find_swings(take: Take, body: int, overlaps: Mapping[int, Overlaps]) -> list[Swing]:
-    """`overlaps` are by target. The first of each pair in them is this body's."""
+def find_swings(take: Take, body: int, overlaps: Mapping[int, Overlaps], weapons: bool = False) -> list[Swing]:
+    """`overlaps` are by target, and the first of each pair in them is this body's. Flesh counts, or else `weapons`."""
     skeleton = take.cast[body].skeleton
     depths_of: dict[str, Array] = {}
     swings = []
@@ -43,9 +43,8 @@ def find_swings(take: Take, body: int, overlaps: Mapping[int, Overlaps]) -> list
             if impact.part not in depths_of:
                 depths = np.full(len(take.frames), -np.inf)
                 for target, pairs in overlaps.items():
-                    chosen = np.isin(pairs.joints[0], striking) & np.isin(
-                        pairs.joints[1], take.cast[target].skeleton.flesh
-                    )
+                    chosen = np.isin(pairs.joints[0], striking)
+                    chosen &= np.isin(pairs.joints[1], take.cast[target].skeleton.flesh) != weapons
                     depths = np.maximum(depths, pairs.deepest(chosen, len(depths))[0])
                 depths_of[impact.part] = depths
             swings.append(Swing(rows, striking, depths_of[impact.part][rows]))
@@ -58,8 +57,11 @@ def blow_depths(swings: list[Swing]) -> Array:
     return depths[depths > 0]
 
 
-def answers(take: Take, target: int, swings: list[Swing]) -> tuple[Array, Array]:
-    """Whether each reaction of the target follows a contact, and each contact while it was open gets a reaction."""
+def answers(take: Take, target: int, swings: list[Swing], parried: Sequence[Swing] = ()) -> tuple[Array, Array]:
+    """Whether each reaction of the target follows a contact, and each contact while it was open gets a reaction.
+
+    A reaction may also follow a swing of its own that was `parried`.
+    """
     actions, spans = take.cast[target].actions, _spans(take, target)
     roles = [actions.find(action).role for _, action in spans]
     starts = np.array([rows.start for rows, _ in spans])
@@ -72,6 +74,8 @@ def answers(take: Take, target: int, swings: list[Swing]) -> tuple[Array, Array]
         caused[answering] = True
         if roles[np.searchsorted(starts, max(contacts[0] - 1, 0), "right") - 1] not in _NOT_OPEN:
             answered.append((reactions[answering] <= contacts[0] + soon).any())
+    for contacts in (swing.contacts for swing in parried if len(swing.contacts)):
+        caused |= (reactions >= contacts[0]) & (reactions <= contacts[-1] + soon + 0.5)
     return caused, np.array(answered, bool)
 
 
@@ -81,6 +85,14 @@ def hit_depth(take: Take, attacker: int, part: str, frame: int, target: int | No
     rows = next(rows for rows, _ in _spans(take, attacker) if rows.start <= row < rows.stop)
     other = Motion.of(take, 1 - attacker if target is None else target)
     return signed_depth(own[rows], striking_joints(own.skeleton, part), other[rows])
+
+
+def part_gap(take: Take, attacker: int, part: str, frame: int, target: int, struck: str | None) -> float:
+    """Metres on one frame from the surface of `part` to that of the `struck` part, or of any flesh; 0 if they touch."""
+    row = take.row_of(frame)
+    own, other = (Motion.of(take, body)[row : row + 1] for body in (attacker, target))
+    parts = None if struck is None else striking_joints(other.skeleton, struck)
+    return max(-signed_depth(own, striking_joints(own.skeleton, part), other, parts), 0.0)
 
 
 def _spans(take: Take, body: int) -> list[tuple[slice, int]]:

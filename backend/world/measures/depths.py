@@ -47,10 +47,10 @@ def find_overlaps(one: Motion, other: Motion, within: float) -> Overlaps:
     return Overlaps(rows[near], joints[:, near], depths[near])
 
 
-def signed_depth(one: Motion, joints: Array, other: Motion) -> float:
-    """Metres that the cones on `joints` get into any of the other's flesh, or minus their least gap."""
+def signed_depth(one: Motion, joints: Array, other: Motion, parts: Array | None = None) -> float:
+    """Metres that the cones on `joints` get into the other's flesh or `parts`, or minus their least gap."""
     own = np.isin(cones_of(one.skeleton).joints, joints)
-    flesh, deepest = np.isin(cones_of(other.skeleton).joints, other.skeleton.flesh), -_FAR
+    flesh, deepest = np.isin(cones_of(other.skeleton).joints, other.skeleton.flesh if parts is None else parts), -_FAR
     for ours, theirs in zip(one.surfaces(), other.surfaces(), strict=True):
         pairs = np.broadcast_to(own[:, None] & flesh, (len(ours.points), len(own), len(flesh)))
         deepest = float(_depths(ours, theirs, *np.nonzero(pairs)).max(initial=deepest))

@@ -21,12 +21,12 @@ def floating_heights(motion: Motion, terrain: Terrain) -> Array:
     heights[lifted] = ground_distance(motion[lifted], terrain)
     floating = np.zeros(len(heights))
     for rows in runs_of((heights > AIRBORNE) & np.isfinite(heights)):
-        if not _is_flight(_mass_heights(motion[rows]), motion.fps):
+        if not _is_flight(mass_heights(motion[rows]), motion.fps):
             floating[rows] = heights[rows]
     return floating
 
 
-def _mass_heights(motion: Motion) -> Array:
+def mass_heights(motion: Motion) -> Array:
     """The centre of mass's height, for a body of even density."""
     return np.concatenate([np.average(each.ends[..., 1].mean(2), 1, each.cones.volumes) for each in motion.surfaces()])
 

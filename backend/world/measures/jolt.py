@@ -14,6 +14,7 @@ from ..take.take import Take
 from .surface import Motion, steps_of
 
 WINDOW = 0.3  # seconds after a change of action
+_CONTACT_SECONDS = (-0.07, 0.2)  # from a contact
 _EASED_MOVE, _EASED_SPEED_UP = 6.0, 1.5  # peak accelerations of an eased move and an eased change of speed, over 1 s
 _ALWAYS_ALLOWED = 8.0  # metres a second, each second
 
@@ -47,16 +48,28 @@ def jolt(motion: Motion, accelerations: Array, first: int, own_peaks: Array) -> 
     return float((accelerations[first : last + 1].max(0) / allowed)[HIPS:].max())
 
 
-def jolts(take: Take, body: int) -> Array:
-    """One for each change of action within the take."""
+def contact_frames(take: Take, body: int) -> Array:
+    """(F,) whether the body is dealing or taking a blow, which is meant to be abrupt."""
+    steps, during = steps_of(take), np.zeros(len(take.frames), bool)
+    for contact in (each for each in take.contacts if body in (each.by, each.on) and each.outcome != "brushed"):
+        during[slice(*np.searchsorted(steps, contact.step + STEP_RATE * np.array(_CONTACT_SECONDS)))] = True
+    return during
+
+
+def jolts(take: Take, body: int, aside: Array | None = None) -> Array:
+    """One for each change of action within the take. Frames (F,) may be set `aside`."""
     motion, steps = Motion.of(take, body), steps_of(take)
     changes, seconds = velocity_changes(motion.points, motion.fps)
-    accelerations, found = changes / seconds, []
+    accelerations, found = changes / seconds * (1 if aside is None else ~aside[:, None]), []
+    blows = [*(() if aside is None else np.flatnonzero(aside[1:] & ~aside[:-1]) + 1), len(steps) + 1]
     for start in action_starts(take, body)[1:].tolist():
         if start <= steps[-1]:
             peaks = np.maximum(_peaks_alone(take, body, start - 1, -1), _peaks_alone(take, body, start, 1))
             # The new action first shows on its step, so the way into it begins a step before.
-            found.append(jolt(motion, accelerations, int(np.searchsorted(steps, start - 1, "right")) - 1, peaks))
+            first = int(np.searchsorted(steps, start - 1, "right")) - 1
+            # What follows a blow belongs to the reaction, which has a window of its own.
+            blow = blows[np.searchsorted(blows, np.searchsorted(steps, start) - 1, "right")]
+            found.append(jolt(motion, accelerations[:blow], first, peaks))
     return np.array(found)
 
 

@@ -1,10 +1,13 @@
 """Every measure of one body: as samples, which several takes can pool, and as the figures of a report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
+from ..body.skeleton import Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rows import Rows
 from ..take.take import Take
@@ -12,7 +15,7 @@ from .blows import TOUCHING, Swing, answers, blow_depths, find_swings
 from .correction import corrections
 from .depths import Overlaps, find_overlaps
 from .floating import floating_heights
-from .jolt import jolts
+from .jolt import contact_frames, jolts
 from .skin import skin_depth
 from .slide import slide, sole_speeds
 from .surface import Motion
@@ -47,40 +50,49 @@ class MeasuredTake:
         """Of a fight of two."""
         return [self.overlaps_of(0, 1), self.overlaps_of(1, 0)]
 
-    def swings_at(self, body: int, *others: int) -> list[Swing]:
-        return find_swings(self.take, body, {other: self.overlaps_of(body, other) for other in others})
+    def swings_at(self, body: int, *others: int, weapons: bool = False) -> list[Swing]:
+        return find_swings(self.take, body, {other: self.overlaps_of(body, other) for other in others}, weapons)
 
     @cached_property
     def swings(self) -> list[list[Swing]]:
         """With their depths in anyone."""
         return [self.swings_at(body, *self.others(body)) for body in range(len(self.motions))]
 
-    def trunk_depths(self, body: int) -> Array:
-        """Metres (F,) that its trunk is inside another's."""
-        depths, cast = np.zeros(len(self.take.frames)), self.take.cast
+    def depths_in_others(self, body: int, joints: Array, parts: Callable[[Skeleton], Array]) -> Array:
+        """Metres (F,) that what these joints carry is inside those `parts` of any other."""
+        depths = np.zeros(len(self.take.frames))
         for other in self.others(body):
             pairs = self.overlaps_of(body, other)
-            chosen = np.isin(pairs.joints[0], cast[body].skeleton.torso)
-            chosen &= np.isin(pairs.joints[1], cast[other].skeleton.torso)
+            chosen = np.isin(pairs.joints[0], joints) & np.isin(pairs.joints[1], parts(self.take.cast[other].skeleton))
             depths = np.maximum(depths, pairs.deepest(chosen, len(depths))[0])
         return depths
 
     def samples(self, body: int) -> "Samples":
-        take, motion, striking = self.take, self.motions[body], np.zeros(len(self.take.frames))
+        take, motion, skeleton = self.take, self.motions[body], self.motions[body].skeleton
+        striking = self.depths_in_others(
+            body, np.arange(skeleton.flesh[-1] + 1, len(skeleton.names)), attrgetter("flesh")
+        )
         for swing in self.swings[body]:
-            striking[swing.rows] = np.maximum(swing.depths, 0)
+            striking[swing.rows] = np.maximum(swing.depths, striking[swing.rows])
+        parried = self.swings_at(body, *self.others(body), weapons=True)
         speeds, weights = sole_speeds(motion, take.terrain)
         return Samples(
-            jolts(take, body),
+            jolts(take, body, contact_frames(take, body)),
             speeds.ravel(),
             weights.ravel(),
             self.floating[body] > 0,
             skin_depth(motion, take.terrain),
             blow_depths(self.swings[body]),
             striking,
-            *answers(take, body, [swing for other in self.others(body) for swing in self.swings_at(other, body)]),
+            *answers(
+                take, body, [swing for other in self.others(body) for swing in self.swings_at(other, body)], parried
+            ),
             corrections(take, body),
-            self.trunk_depths(body),
+            self.depths_in_others(body, skeleton.torso, attrgetter("torso")),
+            jolts(take, body),
+            np.array(
+                [len(a.contacts) + len(b.contacts) > 0 for a, b in zip(self.swings[body], parried, strict=True)], bool
+            ),
         )
 
 
@@ -99,12 +111,15 @@ class Samples(Rows):
     contacts_answered: Array  # per contact on this body while it was open
     corrections: Array  # per frame
     trunk_depths: Array
+    all_jolts: Array  # per change of action, with the frames of contacts
+    connected: Array  # per attack
 
     def figures(self) -> dict[str, float]:
         """docs/measures.md defines each. With nothing to count, a figure is at its best."""
         figures = {
             "jolt": _percentile(self.jolts, 95),
             "worst_jolt": _percentile(self.jolts, 100),
+            "jolt_with_contacts": _percentile(self.all_jolts, 95),
             "slide": slide(self.sole_speeds, self.sole_weights),
             "floating": _mean(self.floating),
             "skin_depth": _percentile(self.skin_depths, 100),
@@ -113,6 +128,8 @@ class Samples(Rows):
             "worst_blow_depth": _percentile(self.blow_depths, 100),
             "deep_blow_frames": _mean(self.striking_depths > DEEP),
             "crowded_frames": _mean(self.trunk_depths > CROWDED),
+            "attacks": float(len(self.connected)),
+            "attacks_connected": _mean(self.connected),
             "reactions": float(len(self.reactions_caused)),
             "reactions_caused": 1 - _mean(~self.reactions_caused),
             "open_contacts": float(len(self.contacts_answered)),

@@ -46,6 +46,13 @@ def sides_of(hit: Hit, cast: Bodies = ()) -> tuple[int, int]:
     return attacker, 1 - attacker if hit.on is None else find_fighter(hit.on, names, where)
 
 
+def struck_part(hit: Hit, target: Body) -> str | None:
+    """A guard or a parry takes the blow on the weapon."""
+    return (
+        target.skeleton.names[-1] if hit.reaction in ("guard", "parry") and target.skeleton.weapon_points else hit.part
+    )
+
+
 def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...]:
     """The hits within the frame range. Their steps never overlap: a later one waits for the one before."""
     strikes, free_from = [], 0
@@ -54,9 +61,8 @@ def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...
         if choreography.frames[0] <= hit.frame <= choreography.frames[1]:
             assert action.impact is not None
             at, victim = choreography.step_at(hit.frame), cast[target].skeleton
-            parts = (victim.names.index(hit.part),) if hit.part else tuple(victim.flesh.tolist())
-            if hit.reaction == "parry" or (hit.reaction == "guard" and victim.weapon_points):
-                parts = (len(victim.names) - 1,)
+            part = struck_part(hit, cast[target])
+            parts = (victim.names.index(part),) if part else tuple(victim.flesh.tolist())
             first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, math.ceil(at) - LOOK_AHEAD, free_from)
             last = min(math.ceil(at) + _FOLLOW_THROUGH * (hit.reaction == "miss"), choreography.steps - 1)
             striking = cast[attacker].skeleton.names.index(action.impact.part)

@@ -154,10 +154,16 @@ def _follow(
             steps=max(first - step, 0) + 1,
             heading=heading,
             turn_share=share,
-            arrival=arrival if step < first else None,
+            arrival=arrival if step < first else _opening_speed(plan) if step == 0 else None,
             errand=False,
         )
     return last + 1
+
+
+def _opening_speed(places: Array) -> Array:
+    """Metres a step, of a path that is under way as the fight begins."""
+    x, z = places[min(1, len(places) - 1)] - places[0]
+    return np.array([x, 0.0, z])
 
 
 def _on_the_clock(choreography: Choreography, span: list[PathKey]) -> list[PathKey]:

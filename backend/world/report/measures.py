@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..body.bridge import fit_pose
-from ..body.capsules import capsule_gaps, may_overlap, torso_overlap
+from ..body.capsules import may_overlap, torso_overlap
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..choreography.choreography import Hit
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
 from ..geometry.rows import chunks
-from ..planner.hits import attack_of, sides_of
+from ..measures.blows import part_gap
+from ..planner.hits import attack_of, sides_of, struck_part
 from ..state import HUNTER, MONSTER, STEP_RATE, root_rotation
 from ..take.take import Take
 from ..terrain.clearance import joint_clearance, sole_clearance
@@ -86,15 +87,10 @@ def measure_body(take: Take, body: int, clearance: Array, overlap: Array) -> dic
 
 
 def hit_gap(take: Take, hit: Hit) -> float:
-    """Metres from the striking capsule to the target's on the hit's frame; 0 where they touch."""
-    impact, row = attack_of(hit, take.cast).impact, take.row_of(hit.frame)
+    """Metres from the striking part's surface to the target's on the hit's frame; 0 where they touch."""
+    impact, (attacker, target) = attack_of(hit, take.cast).impact, sides_of(hit, take.cast)
     assert impact is not None
-    (attacker, swing), (target, stance) = (
-        (take.cast[b].skeleton, take.bodies[b].scene_points[row]) for b in sides_of(hit, take.cast)
-    )
-    parts = [target.names.index(hit.part)] if hit.part else target.flesh
-    gaps = capsule_gaps(attacker, swing, np.array([attacker.names.index(impact.part)]), target, stance, np.array(parts))
-    return max(float(gaps.min()), 0.0)
+    return part_gap(take, attacker, impact.part, hit.frame, target, struck_part(hit, take.cast[target]))
 
 
 def _for_three_steps(flags: Array) -> Array:

@@ -19,6 +19,7 @@ _WORDS = {
     "slide": "slides {cm:.0f} cm",
     "floating": "floats {cm:.0f} cm up",
     "deep_blow": "blow {cm:.0f} cm deep",
+    "deep_hit": "hit {cm:.0f} cm deep",
     "limb_inside": "limb {cm:.0f} cm inside",
     "leap": "leaps {cm:.0f} cm",
 }
@@ -37,6 +38,7 @@ _ADVICE = {
     "slide": "Slow the path down, or let the model choose the gait",
     "floating": "Key another action just before this one, or correct the hips by hand",
     "deep_blow": f"Key it as a hit, so that it is aimed, or keep the fighters further apart, {_ROLL}",
+    "deep_hit": "Aim at a part that is nearer the attacker, or use another attack",
     "limb_inside": f"Key the fighters further apart, {_ROLL}",
     "leap": "Give the fighter more time before the next position key or lock",
 }

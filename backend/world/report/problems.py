@@ -15,7 +15,7 @@ from ..measures.blows import hit_depth
 from ..measures.summary import MeasuredTake
 from ..measures.surface import runs_of
 from ..planner.commands import LOOK_AHEAD
-from ..planner.hits import attack_of, sides_of
+from ..planner.hits import attack_of, reaction_step, reaction_to, sides_of
 from ..planner.locks import EASE_STEPS
 from ..take.take import Take
 from .contact_problems import foot_drags, intended_contacts, larger_and_smaller
@@ -25,7 +25,7 @@ from .problem import HitResult, Problem, describe, problem_on
 
 __all__ = ["LANDED", "HitResult", "Problem", "describe", "find_problems"]
 
-LANDED = 0.05  # metres
+LANDED, SUNK_IN = 0.03, 0.05  # metres of gap, and of depth
 TOO_FAST = 1.1  # of the fastest gait
 _SLIDE, _STANCE_SECONDS = 0.03, 0.1  # a foot slides if it moves this many metres while on the ground for this long
 _CREEP = 0.01  # metres a second, below which a foot is still
@@ -56,6 +56,8 @@ def find_problems(
         if not as_keyed:
             kind = ("unwanted_hit" if hit.reaction == "miss" else "missed_hit") if swinging else "lost_key"
             problems.append(_lost(take, body, hit.frame, kind, gap, attack.impact.part))
+        elif depth > SUNK_IN:
+            problems.append(Problem((hit.frame, hit.frame), take.names[body], attack.impact.part, "deep_hit", depth))
     return sorted(problems, key=lambda problem: -problem.size), results
 
 
@@ -133,17 +135,15 @@ def _lost_keys(take: Take, body: int) -> Iterator[Problem]:
 
 
 def _lost_reactions(take: Take, body: int) -> Iterator[Problem]:
-    """A keyed guard must be up when the blow arrives, and a keyed flinch must last long enough to be seen."""
+    """A keyed guard must be up when the blow arrives. Once that has landed, a reaction must last long enough to see."""
     for hit in take.choreography.hits:
-        if sides_of(hit, take.cast)[1] == body and hit.reaction in ("flinch", "guard") and take.frames[0] <= hit.frame:
-            at = take.choreography.step_at(hit.frame)
-            if hit.reaction == "guard":
-                role, steps = "guard", slice(math.floor(at), math.ceil(at) + 1)
-            else:
-                role, steps = "reaction", slice(math.floor(at) + 1, math.floor(at) + 1 + _SEEN_STEPS)
-            wanted = [action.id for action in take.cast[body].actions.with_role(role)]
-            if hit.frame <= take.frames[-1] and not np.isin(take.actions[steps, body], wanted).all():
-                yield _lost(take, body, hit.frame, "lost_key", 0.0)
+        if sides_of(hit, take.cast)[1] != body or not take.frames[0] <= hit.frame <= take.frames[-1]:
+            continue
+        at, first = take.choreography.step_at(hit.frame), reaction_step(take.choreography, hit)
+        defends, wanted = hit.reaction in ("guard", "parry"), reaction_to(hit, take.cast[body])
+        steps = slice(math.floor(at), math.ceil(at) + 1) if defends else slice(first, first + _SEEN_STEPS)
+        if wanted and (take.actions[steps, body] != wanted.id).any() and (defends or hit_gap(take, hit) <= LANDED):
+            yield _lost(take, body, hit.frame, "lost_key", 0.0)
 
 
 def _lost(take: Take, body: int, frame: int, kind: str, size: float, joint: str = "root") -> Problem:

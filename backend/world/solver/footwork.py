@@ -11,7 +11,7 @@ from .compiling import compiled
 from .figure import Figure, clearance, sole
 from .ground import Floor
 from .tasks import FIRM, LOOSE, centre_of
-from .vectors import Quat, Vec, add, inverse, level, product, put, quat, size, sub, times, turn_by, turned, vec
+from .vectors import Quat, Vec, add, clamp, inverse, level, product, put, quat, size, sub, times, turn_by, turned, vec
 
 # What is remembered of a foot, after its turn and its place. In a speed, the middle number is that of the HEIGHT over
 # the ground. POSED is where the networks had the foot, and TWIST its yaw from there, on the last two steps.
@@ -27,8 +27,8 @@ SETTLING = 0.6  # an offset dies away with this double pole: critically damped, 
 GRAVITY = 9.81 / STEP_RATE**2
 _LAG_SETTLING = 0.45
 _AGILITY = 1.3 * GRAVITY  # the acceleration that a foot may have beyond the pose's own
+_CLEAR = 0.06  # metres under a foot that is travelling, for a leg of a metre
 # As shares of the leg's length.
-_CLEAR = 0.045  # under a foot that is travelling
 _UNTIDY, _STRANDED = 0.12, 0.4  # lags at which a foot steps if it may, and at which it must
 _OVERSTRETCHED = 0.04
 _REACH_DOWN = 0.25
@@ -131,7 +131,8 @@ def choose_feet(
         lowest = np.argmin(heights + leg_length * (lags > _STRANDED))
         falling, room = centre - (2 * weight[CENTRE] - weight[CENTRE + 1] - GRAVITY), min(gap, heights[lowest])
         if room < math.inf:
-            sunk = max(sunk, min(falling, room))
+            flying = room - sunk > 0.02 * leg_length and weight[AIR] > 2  # nor does it fall any faster
+            sunk = min(falling, room) if flying else max(sunk, min(falling, room))
             arrived = heights[lowest] < min(gap, sunk + 0.02 * leg_length * (not running) + 1e-6)
             standing[lowest] = arrived and lags[lowest] <= _STRANDED
     weight[SUNK + 1], weight[SUNK] = weight[SUNK], sunk
@@ -156,16 +157,17 @@ def place_feet(
             at, height = add(last, sub(turned(last_turn, touch), turned(turn, touch))), 0.0
         else:
             twist = 2 * SETTLING * feet[leg, TWIST] - SETTLING**2 * feet[leg, TWIST + 1]
+            twist = _yaw_between(posed_turn, last_turn) if standing[leg] and feet[leg, STEPPING] else twist
             turn = product(turn_by((0.0, twist, 0.0)), posed_turn)
             turning = _TWIST_LEVER * figure.leg_length * abs(_yaw_between(last_turn, turn))
             at, height = _swing(figure, feet, leg, posed, heights[leg], turning, standing[leg])
             at = sub(at, level(_overreach(figure, points, leg, at)))
         room = sole(figure, floor, leg, points, world, (at[0], posed[1], at[2]), turn)[0]
         # High over a step's edge, it keeps the pose's height and not its clearance.
-        rise = 0.0 if room == math.inf else min(height, max(room, 2 * _CLEAR * figure.leg_length)) - room
+        rise = 0.0 if room == math.inf else min(height, max(room, 2 * _CLEAR * math.sqrt(figure.leg_length))) - room
         planted = standing[leg] and height == 0 and room < math.inf
         feet[leg, STEPPING] = 0.0 if planted else max(feet[leg, STEPPING] - 1, 0.5 * (feet[leg, STEPPING] > 0))
-        feet[leg, STEPPING] *= feet[leg, STEPPING] > 0.5 or heights[leg] < 2 * _CLEAR * figure.leg_length
+        feet[leg, STEPPING] *= feet[leg, STEPPING] > 0.5 or heights[leg] < 2 * _CLEAR * math.sqrt(figure.leg_length)
         remember_foot(feet, leg, turn, (at[0], posed[1] + rise, at[2]), posed_turn, posed, height, planted)
 
 
@@ -174,20 +176,20 @@ def _swing(
     figure: Figure, feet: Array, leg: int, posed: Vec, posed_height: float, turning: float, landing: bool
 ) -> tuple[Vec, float]:
     """A free foot's place and height. It makes for the pose, or for the ground, with no more than its agility."""
-    last, speed, clear = _triple(feet, leg, PLACE), _triple(feet, leg, SPEED), _CLEAR * figure.leg_length
+    last, speed, clear = _triple(feet, leg, PLACE), _triple(feet, leg, SPEED), _CLEAR * math.sqrt(figure.leg_length)
     lag = level(sub(last, _triple(feet, leg, POSED)))
     earlier = sub(lag, level(sub(speed, _triple(feet, leg, POSED_SPEED))))
     wanted = add(level(sub(posed, last)), sub(times(lag, 2 * _LAG_SETTLING), times(earlier, _LAG_SETTLING**2)))
     if landing and feet[leg, STEPPING] == 0:  # as the pose has it
-        return add(last, wanted), 0.0
+        moved = level(sub(posed, _triple(feet, leg, POSED)))
+        return add(last, _limited(wanted, max(size(moved), _AGILITY))), 0.0
     agility, posed_height = math.hypot(_AGILITY, feet[leg, SURGE]), posed_height if posed_height < math.inf else 0.0
     if landing:
-        wanted = add(_limited(wanted, 0.6 * _AGILITY), (0.0, -min(feet[leg, HEIGHT], _AGILITY), 0.0))
+        wanted, rise = _limited(wanted, 0.5 * _AGILITY), -min(feet[leg, HEIGHT], _AGILITY)
     else:
-        height = max(posed_height, clear * math.tanh(1.5 * (size(wanted) + turning) / clear))
-        wanted = (wanted[0], height - feet[leg, HEIGHT], wanted[2])
-    speed = add(speed, _limited(sub(wanted, speed), agility))
-    height = max(feet[leg, HEIGHT] + speed[1], 0.0)
-    if size(level(speed)) > _AGILITY:  # too fast to stop dead
-        height = max(height, 0.4 * clear)
-    return add(last, level(speed)), height * (height > 1e-4)
+        rise = max(posed_height, clear * math.tanh(2 * (size(wanted) + turning) / clear)) - feet[leg, HEIGHT]
+    rise = speed[1] + clamp(rise - speed[1], -agility, agility)
+    speed, height = level(add(speed, _limited(level(sub(wanted, speed)), agility))), max(feet[leg, HEIGHT] + rise, 0.0)
+    if size(speed) > _AGILITY:  # too fast to stop dead
+        height = max(height, 0.55 * clear)
+    return add(last, speed), height * (height > 1e-4)

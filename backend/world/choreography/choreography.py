@@ -1,7 +1,6 @@
 """What the animator asks for, in the animator's terms: scene frames, and Blender's world in metres."""
 
 import math
-from bisect import bisect_left
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +11,8 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..state import BODIES, STEP_RATE
 from ..terrain.source import TerrainSource
+from .clock import Clock
+from .notes import Jump, Look, Pin, PoseKey, Slow
 
 CHOREOGRAPHY_VERSION = 2
 MAX_FIGHTERS = 16
@@ -22,6 +23,8 @@ BOTH = "both"  # in place of a name: every fighter
 NEAREST = "nearest"  # in place of a target
 REACTIONS = ("flinch", "guard", "miss", "stagger", "knock_down", "parry", "death", "none")
 MAX_KNOCK_BACK, MAX_STOP = 30.0, 120  # metres, and frames
+NOTES = ("poses", "pins", "looks", "jumps")
+_SINCE_VERSION_2 = {"name", "targets", "team", "scale", "on", "knock_back", "stop", "slow", "loop", *NOTES}
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,10 @@ class Track:
     targets: tuple[TargetKey, ...] = ()
     team: str | None = None  # default: one of its own
     scale: float = 1.0
+    poses: tuple[PoseKey, ...] = ()
+    pins: tuple[Pin, ...] = ()
+    looks: tuple[Look, ...] = ()
+    jumps: tuple[Jump, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,6 +152,8 @@ class Choreography:
     locks: tuple[Lock, ...] = ()
     rerolls: tuple[Reroll, ...] = ()
     fighters: tuple[Fighter, ...] = ()  # with none, `monster` and `hunter` are the fighters
+    slow: tuple[Slow, ...] = ()
+    loop: bool = False  # the last frame runs into the first
 
     @cached_property
     def roster(self) -> tuple[Fighter, ...]:
@@ -187,36 +196,15 @@ class Choreography:
 
     def frame_at(self, step: Any) -> Any:
         """The first, where the fight stands still."""
-        clock = self.frames[0] + step * self.fps / STEP_RATE
-        if not self._stops:
-            return clock
-        _, clocks, lost = self._stop_table
-        return clock + lost[np.searchsorted(clocks, np.round(clock, 6))]
+        return self._clock.frame_of(self.frames[0] + step * self.fps / STEP_RATE)
 
     def clock_at(self, frame: float) -> float:
-        """The frame, less those for which hits have stopped the fight."""
-        if not self._stops or not (count := bisect_left(self._stops, (frame, 0))):
-            return frame
-        ends, clocks, _ = self._stop_table
-        return float(clocks[count - 1] + max(frame - ends[count - 1], 0))
+        """The frame, less the time that slow motion and hit-stop have taken out of the fight."""
+        return self._clock.at(frame)
 
     @cached_property
-    def _stops(self) -> list[tuple[int, int]]:
-        """The first and last frame of each standstill. Those that overlap are one."""
-        stops: list[tuple[int, int]] = []
-        for first, last in sorted((hit.frame, hit.frame + hit.stop) for hit in self.hits if hit.stop):
-            if stops and first <= stops[-1][1]:
-                stops[-1] = stops[-1][0], max(last, stops[-1][1])
-            elif first >= self.frames[0]:
-                stops.append((first, last))
-        return stops
-
-    @cached_property
-    def _stop_table(self) -> tuple[Array, Array, Array]:
-        """Each standstill's last frame and its clock, and the frames that are lost before each and after the last."""
-        firsts, ends = np.array(self._stops).T
-        lost = np.r_[0, np.cumsum(ends - firsts)]
-        return ends, firsts - lost[:-1], lost
+    def _clock(self) -> Clock:
+        return Clock(self.frames, self.slow, [(hit.frame, hit.frame + hit.stop) for hit in self.hits if hit.stop])
 
     @cached_property
     def hits_before(self) -> dict[Hit, Hit]:
@@ -236,8 +224,11 @@ class Choreography:
         tracks = data["fighters"] if self.fighters else [data[name] for name in BODIES]
         for track in (track for track in tracks if track["scale"] == 1):
             del track["scale"]
-        items = [*tracks, *data.get("hits", ())]
-        newer = any(item.keys() & {"name", "targets", "team", "scale", "on", "knock_back", "stop"} for item in items)
+        for key in (key for track in tracks for key in track.get("poses", ())):
+            key["rotations"] = dict(key.get("rotations", ()))
+        if not self.loop:
+            del data["loop"]
+        newer = any(item.keys() & _SINCE_VERSION_2 for item in (data, *tracks, *data.get("hits", ())))
         newer |= any(hit.reaction in REACTIONS[3:] for hit in self.hits)
         return {"version": CHOREOGRAPHY_VERSION if newer else 1, **data}
 

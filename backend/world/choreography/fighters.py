@@ -57,6 +57,15 @@ def with_checked_names(choreography: Choreography) -> Choreography:
             for key in track.targets
         )
         choreography = choreography.with_track(place, targets=tuple(targets)) if track.targets else choreography
+        for field, notes in (("pins", track.pins), ("looks", track.looks)):
+            where = f"{names[place]}, {field[:-1]} on frame"
+            spelt = tuple(
+                replace(each, at=spelled(each.at, f"{where} {each.frames[0]}", own=names[place]))
+                if isinstance(each.at, str)
+                else each
+                for each in notes
+            )
+            choreography = choreography.with_track(place, **{field: spelt}) if notes else choreography
     hits = []
     for hit in choreography.hits:
         hit = replace(hit, by=spelled(hit.by, f"hit on frame {hit.frame}, by"))

@@ -1,6 +1,7 @@
 """Reads choreography files."""
 
 import json
+import math
 import numbers
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -9,7 +10,7 @@ from typing import Any
 
 from ...errors import ChoreographyError
 from ...files import decode_text, read_bytes
-from ..state import BODIES
+from ..state import BODIES, STEP_RATE
 from ..terrain.source import TerrainSource
 from .checked_json import checked, decoded, syntax_mistake
 from .choreography import (
@@ -29,6 +30,7 @@ from .choreography import (
     Track,
 )
 from .fighters import check_count, with_checked_names
+from .notes import Aim, Jump, Look, Pin, PoseKey, Slow
 from .schema import SCHEMA
 
 
@@ -63,15 +65,15 @@ def parse_choreography(data: Any) -> Choreography:
     values["hits"] = tuple(sorted((Hit(**hit) for hit in values.get("hits", ())), key=lambda hit: hit.frame))
     values["locks"] = tuple(Lock(**lock) for lock in values.get("locks", ()))
     values["rerolls"] = tuple(Reroll(**reroll) for reroll in values.get("rerolls", ()))
+    values["slow"] = tuple(Slow(**each) for each in values.get("slow", ()))
     values["rules"] = Rules(**values.get("rules", {}))
     values["terrain"] = TerrainSource(**values["terrain"]) if "terrain" in values else None
     choreography = Choreography(**values)
-    ranges = [(f"{name}[{i}].", item.frames) for name in ("locks", "rerolls") for i, item in enumerate(values[name])]
-    for where, (first, last) in [*ranges, ("", choreography.frames)]:
-        if last < first:
-            raise ChoreographyError(f"{where}frames: the last ({last}) comes before the first ({first}); swap them")
-    first, last = choreography.frames
-    if (last - first) / choreography.fps > MAX_SECONDS:
+    for name in ("locks", "rerolls", "slow"):
+        for place, item in enumerate(values[name]):
+            _check_range(item.frames, f"{name}[{place}].")
+    first, last = _check_range(choreography.frames, "")
+    if last - first > MAX_SECONDS * choreography.fps or choreography.step_at(last) > MAX_SECONDS * STEP_RATE:
         raise ChoreographyError(f"frames: a fight can last {MAX_SECONDS // 60} minutes at most; split it into shots")
     return with_checked_names(choreography)
 
@@ -81,8 +83,41 @@ def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:
     keys = {
         name: _in_order((kind(**key) for key in track.get(name, ())), f"{where}.{name}") for name, kind in kinds.items()
     }
+    keys["poses"] = _in_order((_pose(key, where) for key in track.get("poses", ())), f"{where}.poses")
+    for name, note in (("pins", Pin), ("looks", Look), ("jumps", Jump)):
+        notes = (_ranged(note(**each), f"{where}.{name}[{i}]") for i, each in enumerate(track.get(name, ())))
+        keys[name] = tuple(sorted(notes, key=lambda each: each.frames))
     team = {"team": str(track["team"])} if "team" in track else {}
     return {**track, **keys, **team, "start": Start(**track.get("start", {}))}
+
+
+def _pose(fields: dict[str, Any], where: str) -> PoseKey:
+    rotations, where = fields.get("rotations", {}), f"{where}, pose on frame {fields['frame']}"
+    if not (rotations or "hips" in fields):
+        raise ChoreographyError(f"{where}: it has no joints; give `rotations` or `hips`")
+    for joint in (joint for joint, turn in rotations.items() if abs(math.hypot(*turn) - 1) > 0.1):
+        raise ChoreographyError(f"{where}: {joint!r} has no rotation; write a quaternion [w, x, y, z] of length 1")
+    return PoseKey(**{**fields, "rotations": tuple(sorted(rotations.items()))})
+
+
+def _ranged(note: Any, where: str) -> Any:
+    first, last = _check_range(note.frames, f"{where}.")
+    if not isinstance(note, Aim):
+        if first == last:
+            raise ChoreographyError(f"{where}: it lands on the frame of its take-off; land it later")
+    elif (note.at is None) == (not note.along):
+        raise ChoreographyError(f"{where}: give either `at`, a point or a fighter, or `along`, a point for each frame")
+    elif len(note.along) not in (0, last - first + 1):
+        raise ChoreographyError(f"{where}: `along` has {len(note.along)} points; give {last - first + 1}, one a frame")
+    elif note.part and not isinstance(note.at, str):
+        raise ChoreographyError(f"{where}: a point has no `part`; remove that, or name a fighter in `at`")
+    return note
+
+
+def _check_range(frames: tuple[int, int], where: str) -> tuple[int, int]:
+    if frames[1] < frames[0]:
+        raise ChoreographyError(f"{where}frames: the last ({frames[1]}) comes before the first ({frames[0]}); swap them")
+    return frames
 
 
 def _fighter(fields: dict[str, Any]) -> Fighter:

@@ -14,6 +14,7 @@ from .choreography import (
     UNPINNED,
     Rules,
 )
+from .notes import RATES
 
 Schema = dict[str, Any]
 
@@ -37,7 +38,21 @@ _DEGREES = _number(-1e6, 1e6)
 _SEED = _number(0, 2**32 - 1, "integer")
 _NAME = {"type": "string"}
 _ACTION = {"anyOf": [_number(0, 2**31 - 1, "integer"), {"type": "string"}]}
+_POINT = _array(_number(-1e7, 1e7), minItems=3, maxItems=3)
+_AIM: dict[str, Any] = {"frames": _FRAMES, "at": {"anyOf": [_POINT, _NAME]}, "part": _NAME, "along": _array(_POINT)}
 _TRACK = _object(
+    poses=_array(
+        _object(
+            ("frame",),
+            frame=_FRAME,
+            hold=_number(0, 2 * _FRAME["maximum"], "integer"),
+            rotations={"type": "object", "additionalProperties": _array(_number(-2, 2), minItems=4, maxItems=4)},
+            hips=_array(_number(-1000, 1000), minItems=3, maxItems=3),
+        )
+    ),
+    pins=_array(_object(("frames", "joint"), joint=_NAME, **_AIM)),
+    looks=_array(_object(("frames",), **_AIM)),
+    jumps=_array(_object(("frames", "to"), frames=_FRAMES, to=_AT)),
     team={"anyOf": [_NAME, _number(0, 2**31 - 1, "integer")]},
     scale=_number(*SCALES),
     targets=_array(_object(("frame", "target"), frame=_FRAME, target=_NAME)),
@@ -99,5 +114,9 @@ SCHEMA: Schema = {
         rerolls=_array(_object(("frames", "seed"), frames=_FRAMES, seed=_SEED, body=_NAME)),
         rules=_object(**{rule.name: {"type": "boolean"} for rule in fields(Rules)}),  # type: ignore[arg-type]
         separation_cap=_number(2, 1e4),
+        slow=_array(
+            _object(("frames", "rate"), frames=_FRAMES, rate=_number(*RATES), ramp=_number(0, 10_000, "integer"))
+        ),
+        loop={"type": "boolean"},
     ),
 }

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -168,7 +169,7 @@ def _opening_speed(places: Array) -> Array:
 
 def _on_the_clock(choreography: Choreography, span: list[PathKey]) -> list[PathKey]:
     """A path stands still with the fight. Of keys within one standstill, the last counts."""
-    timed = {round(choreography.clock_at(key.frame)): key for key in span}
+    timed: dict[Any, PathKey] = {round(choreography.clock_at(key.frame), 6): key for key in span}
     return [key if key.frame == frame else replace(key, frame=frame) for frame, key in timed.items()]
 
 

@@ -11,11 +11,12 @@ from ..world.body.skeleton import HIPS, Skeleton
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import length, matrix_from, transposed
 from ..world.motion.features import PATCH_SIZE, patch_points
+from ..world.motion.gaze import Gaze
 from ..world.motion.recoil import SWAY_SIZE
 
 PICKS = 2 * MAX_LAYERS  # rows of a knot table that one step weighs
 TIMING_SIZE = 4
-POSE_INPUTS = PATCH_SIZE + 8 + TIMING_SIZE + SWAY_SIZE + 2
+POSE_INPUTS = PATCH_SIZE + 8 + TIMING_SIZE + SWAY_SIZE + 4
 _HIGHEST_AIM = 2.5  # metres
 _STEEPEST = 0.15 + 0.75 * length(patch_points(np.zeros(3), np.zeros(())))[:, 0]
 
@@ -44,11 +45,12 @@ def timing(now: Playing) -> list[float]:
     return [now.stride, 1 - now.blend, math.log(now.speed), now.age == 0]
 
 
-def blow_inputs(now: Playing, sway: Sequence[float], aim: tuple[float, float]) -> list[float]:
-    """The blow that it has taken, and the lowest and highest that its own should land."""
+def blow_inputs(now: Playing, sway: Sequence[float], aim: tuple[float, float], gaze: Gaze) -> list[float]:
+    """The blow that it has taken, the lowest and highest that its own should land, and where it looks."""
     attacking = sum(share for each, share in now.layers if each.action.impact)
     low, high = (min(max(each, 0.0), _HIGHEST_AIM) for each in aim)
-    return [*(2 * each for each in sway), attacking * low, attacking * (_HIGHEST_AIM - high)]
+    aiming = attacking * low, attacking * (_HIGHEST_AIM - high)
+    return [*(2 * each for each in sway), *aiming, 3 * gaze.yaw, 5 * gaze.pitch]
 
 
 def pose_inputs(patch: Array, motion: Array, last_motion: Array, timings: Array, blows: Array) -> Array:

@@ -71,11 +71,10 @@ class BodyMinds(Minds):
         for own, networks, (_, cache), times in zip(fighters, self._bodies, self._caches, self._timings, strict=True):
             scale = float(own.body.scale)
             patch = heights_round(own.solver.floor, tuple(own.root.tolist()), own.yaw, _PATCH, scale)
+            blows = _numbers(blow_inputs(own.playing, own.sway, own.aim, own.gaze))
             given = (
                 _numbers(networks.pose_knots.picks(own.playing.layers)),
-                pose_inputs(
-                    patch, own.own_motion, own.last_motion, times, _numbers(blow_inputs(own.playing, own.sway, own.aim))
-                ),
+                pose_inputs(patch, own.own_motion, own.last_motion, times, blows),
             )
             numbers = compiled.pose(networks.pose, networks.heads, *given, cache, self._step)
             poses.append(RawPose(*read_pose(numbers, networks.joints, len(own.skeleton.names), scale)))

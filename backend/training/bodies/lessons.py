@@ -10,7 +10,8 @@ from ...bodies.config import BodyConfig
 from ...bodies.encoding import Knots, blow_inputs, pose_inputs, pose_numbers, timing
 from ...dynamics.steps import Tensors
 from ...progress import Progress, silent
-from ...world.body.bridge import fit_pose
+from ...world.body.bridge import fit_pose, pose_points
+from ...world.body.neck import turn_neck
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import rotate, transposed, yaw_matrix
 from ...world.motion.features import height_patch
@@ -70,8 +71,10 @@ def _arrays(library: Library, config: BodyConfig, bout: Bout, ground: Terrain) -
     blows = zip(bout.recoils, yaws.tolist(), playing, strict=True)
     sway = np.array([each.sway(body.skeleton, yaw, now) if each else [0.0] * SWAY_SIZE for each, yaw, now in blows])
     points, contacts = animate_layers(library, ground, layers, roots, yaws, motion, sway)
-    pose, contacts = solved(library, ground, bout, fit_pose(body.skeleton, points, facing), points, contacts)
-    blow_rows = np.array([*map(blow_inputs, playing, sway.tolist(), bout.aims)])
+    pose = fit_pose(body.skeleton, points, facing)
+    turn_neck(body.skeleton, pose, *np.array(bout.gazes)[:, :2].T)
+    pose, contacts = solved(library, ground, bout, pose, pose_points(body.skeleton, pose), contacts)
+    blow_rows = np.array([*map(blow_inputs, playing, sway.tolist(), bout.aims, bout.gazes)])
     reeling = [
         bool(each) and now.action.role in ("reaction", "fall") for each, now in zip(bout.recoils, playing, strict=True)
     ]

@@ -9,6 +9,7 @@ from ...world.body.actions import Playing
 from ...world.body.bodies import Body
 from ...world.geometry.arrays import Array
 from ...world.motion.awareness import Combatant, awareness, awareness_row, pick_target
+from ...world.motion.gaze import Gaze
 from ...world.motion.recoil import Recoil
 from ...world.rules.bodies import within_range
 from .group_tactics import GroupTactics
@@ -17,6 +18,7 @@ from .simulator import FREE, KEYED, PINNED, Director
 _TEAMS = ((0, 1), (0, 0, 1), (0, 1), (0, 0, 0, 1), (0, 0, 1, 1), (0, 1, 2))
 _REELING = ("reaction", "fall", "rise", "death")
 _BLOW_CHANCE = 0.012  # a step, from any side
+_GLANCE_CHANCE = 0.04  # a step, of looking somewhere else
 _DETOUR_CHANCE = 0.004  # a step; the teacher has no walls, and only hears that the way is barred
 
 
@@ -31,6 +33,7 @@ class Bout:
     places: list[tuple[float, float, float]] = field(default_factory=list)  # x, z and yaw
     recoils: list[Recoil | None] = field(default_factory=list)
     aims: list[tuple[float, float]] = field(default_factory=list)  # the lowest and highest that an attack should land
+    gazes: list[Gaze] = field(default_factory=list)
     running: list[bool] = field(default_factory=list)
     moves: list[Array] = field(default_factory=list)  # (x, z, turn), before the others got in the way
 
@@ -43,6 +46,7 @@ def spar(body: Body, tactics: GroupTactics, seed: int, steps: int) -> list[Bout]
     kinds = random.choice([FREE, KEYED, PINNED], len(teams), p=[0.5, 0.3, 0.2]).tolist()
     bouts = [Bout(kind, [fighter.playing]) for kind, fighter in zip(kinds, fighters, strict=True)]
     directors, detours = [Director(body, random) for _ in teams], [(0.0, 0)] * len(teams)
+    glances = np.zeros((len(teams), 2))
     for step in range(steps):
         for index, (own, bout, director) in enumerate(zip(fighters, bouts, directors, strict=True)):
             if random.random() < _DETOUR_CHANCE:
@@ -72,6 +76,9 @@ def spar(body: Body, tactics: GroupTactics, seed: int, steps: int) -> list[Bout]
             _move(own, move, [] if bout.directed == PINNED else fighters)
             bout.recoils.append(recoil)
             bout.aims.append(_some_aim(random) if not step or (now.action.impact and not now.age) else bout.aims[-1])
+            if random.random() < _GLANCE_CHANCE:
+                glances[index] = random.normal(0, (0.7, 0.3)) * (random.random() < 0.7)
+            bout.gazes.append((bout.gazes[-1] if step else Gaze()).towards(*glances[index].tolist(), now=now))
             bout.running.append(own.is_running)
             own.tire()
             bout.playing.append(now)

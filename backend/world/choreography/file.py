@@ -116,7 +116,9 @@ def _ranged(note: Any, where: str) -> Any:
 
 def _check_range(frames: tuple[int, int], where: str) -> tuple[int, int]:
     if frames[1] < frames[0]:
-        raise ChoreographyError(f"{where}frames: the last ({frames[1]}) comes before the first ({frames[0]}); swap them")
+        raise ChoreographyError(
+            f"{where}frames: the last ({frames[1]}) comes before the first ({frames[0]}); swap them"
+        )
     return frames
 
 

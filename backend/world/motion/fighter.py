@@ -11,8 +11,9 @@ import numpy as np
 from ..body.actions import Action, Playing
 from ..body.bodies import Body, girth_towards
 from ..body.bridge import Pose, fit_pose
+from ..body.neck import neck_of
 from ..body.skeleton import ROOT
-from ..choreography.choreography import Choreography
+from ..choreography.choreography import TRAVEL, Choreography
 from ..geometry.arrays import Array
 from ..geometry.rotations import UP, length, smoothstep, yaw_matrix
 from ..planner.commands import Command
@@ -28,6 +29,7 @@ from ..state import Layout
 from ..take.recording import Recorded
 from ..terrain.terrain import Terrain
 from .awareness import Combatant
+from .gaze import Gaze
 from .parts import cones_at, parts_of
 from .recoil import SWAY_SIZE, Recoil
 from .steering import RootOverride, Steering
@@ -69,6 +71,7 @@ class LiveFighter(Combatant):
         self.has_struck: frozenset[tuple[int, bool]] = frozenset()
         self.parts, self.striking = parts_of(self.skeleton), parts_of(self.skeleton).weapon
         self.aim = (0.0, 0.0)  # the lowest and the highest that a blow should land, in metres at its own size
+        self.gaze = Gaze()
         self._stalled, self._flight, self._height = False, (0.0, 0.0), 0.0
         # A lock keeps its height when the ground under it is edited. The steps either side ease to and from that.
         self._locked_lift, self._steps_from_lock = 0.0, EASE_STEPS
@@ -133,12 +136,22 @@ class LiveFighter(Combatant):
         attack = next((each.action for each, _ in now.layers if each.action.impact), None)
         part = attack and attack.impact and (self.skeleton.names.index(attack.impact.part),)
         self.striking = cones_at(self.skeleton, part) if part else self.parts.weapon
+        self.gaze = self.gaze.towards(*self._sight(command, fighters), now)
         if now.action.impact and self.target is not None:
             target, keyed = fighters[self.target], command.blow.parts if command.blow else ()
             heights = (target.points[list(keyed) or target.skeleton.flesh, 1] - self.root[1]) / self.body.scale
             low, high = (heights[0], heights[0]) if len(keyed) == 1 else (0.0, 0.8 * heights.max())
             share = 0.3 if now.age else 1.0
             self.aim = self.aim[0] + share * (low - self.aim[0]), self.aim[1] + share * (high - self.aim[1])
+
+    def _sight(self, command: Command, fighters: Sequence["LiveFighter"]) -> tuple[float, float]:
+        """The yaw and pitch of its target's head, if no key has taken it."""
+        if self.target is None or command.held or (command.goal is not None and command.heading == TRAVEL):
+            return 0.0, 0.0
+        other = fighters[self.target]
+        x, y, z = (other.points[neck_of(other.skeleton).head] - self.root).tolist()
+        pitch = math.atan2(y - self.skeleton.rest[neck_of(self.skeleton).head, 1], math.hypot(x, z))
+        return math.remainder(math.atan2(x, z) - self.yaw, math.tau), pitch
 
     def detour(self, bearing: float, distance: float) -> float | None:
         """Radians to turn instead of the bearing, where the way is barred."""

@@ -63,7 +63,7 @@ def checked(value: Any, schema: Schema, where: str = "", whole: str = "the file"
     for option in schema.get("anyOf", [schema]):
         kind = option.get("type")
         if kind == "object" and isinstance(value, dict):
-            if items := option["additionalProperties"]:
+            if items := option.get("additionalProperties"):
                 return {str(name): checked(item, items, f"{where}.{name}") for name, item in value.items()}
             return _checked_fields(value, option, where)
         if kind == "array" and isinstance(value, list):

@@ -80,8 +80,9 @@ def test_other_legs_and_an_a_pose_stay_planted_on_a_slope(fight, scene, shared, 
     take = fight.simulate()
     bpy.ops.marionette.use_rig(body="hunter")
     toes = played(scene, rig, ["ball_l", "ball_r"])
-    assert tuple(rig.scale) == pytest.approx((1, 1, 1)) and slide(take, 1, toes) < 0.05
-    assert np.median(np.abs(toes - take.bodies[1].scene_points[:, take.cast[1].skeleton.toes])) < 0.03
+    own = take.bodies[1].scene_points[:, take.cast[1].skeleton.toes]  # they move as a planted foot rolls
+    assert tuple(rig.scale) == pytest.approx((1, 1, 1)) and slide(take, 1, toes - own) < 0.05
+    assert np.median(np.abs(toes - own)) < 0.03
 
 
 def test_an_override_with_an_edited_map_and_a_weapon_is_saved_and_exported(addon, shared, tmp_path):

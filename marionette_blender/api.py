@@ -1,7 +1,7 @@
 """Directing a fight from a script. docs/scripting.md describes it."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ from .simulation import choreography_files, range_edits, take_list, tasks, terra
 from .timeline import fighter_edits, keying, strip_edits
 from .timeline import writing as writing
 from .timeline.channels import ALONG
+from .timeline.reach_warnings import reach_warnings
 from .timeline.reading import read_choreography
 
 
@@ -114,8 +115,22 @@ class Fight:
         part: str | None = None,
         reaction: str | None = None,
         on: str | None = None,
+        knock_back: float | None = None,
+        stop: int | None = None,
     ) -> None:
-        keying.write_hit(self._scene, Hit(frame, by, action, part, reaction, on))
+        """`knock_back` is in metres along the ground, and `stop` in frames for which the fight stands still."""
+        keying.write_hit(self._scene, Hit(frame, by, action, part, reaction, on, knock_back, stop))
+
+    def change_hit(self, by: str, frame: int, **changes: Any) -> None:
+        """`changes` are arguments of `key_hit`, from `action` on. What is left out stays as it is."""
+        if unknown := changes.keys() - (known := [each.name for each in fields(Hit)[2:]]):
+            raise MarionetteError(f"a hit has no field {min(unknown)!r}; {suggest(min(unknown), known)}")
+        keying.write_hit(self._scene, replace(keying.hit_on_frame(self._scene, by, frame), **changes))
+
+    @property
+    def warnings(self) -> list[str]:
+        """Hits that are out of reach, each with a part or an attack that would work. It needs no take."""
+        return list(reach_warnings(self._scene).values())
 
     def key_target(self, body: str, frame: int, target: str) -> None:
         """`target` is a fighter's name, or "nearest"."""

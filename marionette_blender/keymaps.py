@@ -12,6 +12,7 @@ _ITEMS: tuple[tuple[tuple[str, str], str, str, str, bool], ...] = (
     (_LANES, "drag_strips", "LEFTMOUSE", "PRESS", True),
     (_LANES, "ask_for_move", "LEFTMOUSE", "DOUBLE_CLICK", False),
     (_LANES, "ask_for_move", "A", "PRESS", True),
+    (_LANES, "edit_strip", "RIGHTMOUSE", "PRESS", False),
     (_LANES, "grab_strips", "G", "PRESS", False),
     (_LANES, "grab_strips", "D", "PRESS", True),
     (_LANES, "delete_strips", "X", "PRESS", False),

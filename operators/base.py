@@ -8,7 +8,9 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..backend.errors import MarionetteError, explained
+from ..marionette_blender.fight import fighters
 from ..marionette_blender.service import jobs
+from ..marionette_blender.timeline.reach_warnings import reach_warnings
 
 RELATIVE_PATHS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
@@ -41,6 +43,12 @@ class NeedsFight(Reporting):
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("The scene has no fight; click New Fight")
         return context.scene.marionette.version > 0
+
+
+def warn_of_reach(operator: Any, scene: Any, body: str, frame: int) -> None:
+    for hit, words in reach_warnings(scene, fighters.find(scene, body).name).items():
+        if hit.frame == frame:
+            operator.report({"WARNING"}, words)
 
 
 class ForFighter(NeedsFight):

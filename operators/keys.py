@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from ..marionette_blender.fight.menus import range_items
 from ..marionette_blender.timeline import keying
 from ..marionette_blender.viewport import browser
-from .base import ForFighter, NeedsFight, NeedsTake
+from .base import ForFighter, NeedsFight, NeedsTake, warn_of_reach
 
 
 class ForBody(ForFighter):
@@ -65,7 +65,7 @@ class KeyArrival(ForBody, bpy.types.Operator):
 
 
 class KeyHit(ForBody, bpy.types.Operator):
-    """The chosen attack lands on this frame. The body closes in, winds up in time and aims"""
+    """The chosen attack lands on this frame. The body closes in, winds up in time and aims. It replaces a hit here"""
 
     bl_idname = "marionette.key_hit"
     bl_label = "Key Hit"
@@ -76,6 +76,7 @@ class KeyHit(ForBody, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         keying.key_hit_now(context, self.body, self.action)
+        warn_of_reach(self, context.scene, self.body, context.scene.frame_current)
 
 
 class KeyTarget(ForBody, bpy.types.Operator):

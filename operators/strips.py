@@ -14,11 +14,11 @@ from ..marionette_blender.fight.menus import Items, title
 from ..marionette_blender.service import jobs
 from ..marionette_blender.simulation import range_edits
 from ..marionette_blender.timeline import strip_edits
-from ..marionette_blender.timeline.key_sets import ROOT
-from ..marionette_blender.timeline.keying import body_named
+from ..marionette_blender.timeline.key_sets import HIT, ROOT
+from ..marionette_blender.timeline.keying import body_named, show_hit
 from ..marionette_blender.timeline.range_drags import RangeDrag
 from ..marionette_blender.viewport.lane_layout import ROOT_BAND, LaneLayout, gesture
-from .base import NeedsFight
+from .base import NeedsFight, warn_of_reach
 
 _NAMES_PIXELS = 130
 _LANDS = "hit:"  # before an attack's name in the list of moves
@@ -188,6 +188,24 @@ class AskForMove(OverLanes, bpy.types.Operator):
         return {"CANCELLED"}  # the undo step is that of the choice
 
 
+class EditStrip(OverLanes, bpy.types.Operator):
+    """Show the settings of the hit under the mouse"""
+
+    bl_idname = "marionette.edit_strip"
+    bl_label = "Edit Strip"
+    bl_options = {"INTERNAL"}
+
+    def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
+        strip, _ = layout.strip_at(strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        if strip is None or strip.kind != HIT:
+            return {"PASS_THROUGH"}
+        context.scene.marionette.fighter_index = fighter
+        strip_edits.select([strip.id])
+        show_hit(context.scene, context.scene.marionette.fighter, strip.frame)
+        bpy.ops.wm.call_panel(name="MARIONETTE_PT_hit")
+        return {"FINISHED"}
+
+
 @lru_cache(maxsize=32)  # Blender keeps pointers into the items of a dynamic enum
 def _moves_of(body: Body) -> Items:
     plain = [(each.name, title(each.name), each.role.title()) for each in body.actions]
@@ -223,7 +241,8 @@ class PutMove(NeedsFight, bpy.types.Operator):
         body, name = context.scene.marionette.fighter, self.move.removeprefix(_LANDS)
         old = [(fighters.place_of(context.scene, body), self.replacing, self.frame)] if self.replacing else []
         strip_edits.put_move(context.scene, body, self.frame, name, name != self.move, old)
+        warn_of_reach(self, context.scene, body, self.frame)
         jobs.redraw()
 
 
-CLASSES = (DragStrips, GrabStrips, DeleteStrips, ScrollLanes, AskForMove, PutMove)
+CLASSES = (DragStrips, GrabStrips, DeleteStrips, ScrollLanes, AskForMove, EditStrip, PutMove)

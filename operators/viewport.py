@@ -15,7 +15,7 @@ from ..marionette_blender.fight.menus import title
 from ..marionette_blender.service import jobs
 from ..marionette_blender.timeline import keying, strip_edits
 from ..marionette_blender.viewport import paths
-from .base import NeedsFight
+from .base import NeedsFight, warn_of_reach
 
 _GRIP = 9  # pixels
 
@@ -121,6 +121,7 @@ class AimHit(NeedsFight, bpy.types.Operator):
             raise MarionetteError("aiming needs a click in the viewport; from a script, give key_hit a part")
         frame = strip_edits.aim(context.scene, self._body, self._part, self._on)
         self.report({"INFO"}, f"The hit on frame {frame} is aimed at {self._on}: {title(self._part)}")
+        warn_of_reach(self, context.scene, self._body, frame)
         jobs.redraw()
 
     def cancel(self, context: Any) -> None:

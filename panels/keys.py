@@ -8,8 +8,9 @@ from ..marionette_blender.data.rigs import shown_name
 from ..marionette_blender.fight import fighters
 from ..marionette_blender.fight.fight_objects import in_scene, objects_of
 from ..marionette_blender.service.preferences import imported_pack
+from ..marionette_blender.timeline.reach_warnings import reach_warnings
 from ..marionette_blender.viewport import browser
-from .base import Closed, Popover, Section
+from .base import Closed, Popover, Section, draw_text
 
 
 def draw_keys(layout: Any, context: Any, body: str) -> None:
@@ -31,7 +32,9 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
     row = column.row(align=True)
     row.prop(settings, "hit_part")
     row.operator("marionette.aim_hit", text="", icon="EYEDROPPER")
-    column.prop(settings, "hit_reaction")
+    row = column.row(align=True)
+    row.prop(settings, "hit_reaction")
+    row.popover("MARIONETTE_PT_hit", text="", icon="FORCE_FORCE" if _has_force(settings) else "PREFERENCES")
     _button(column, body, "key_hit", "Key Hit")
 
     column = layout.column(align=True)
@@ -44,6 +47,17 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
     row = column.row(align=True)
     _button(row, body, "key_root", "Key Position")
     _button(row, body, "key_root", "Key Last", "KEY_DEHLT").release = True
+    if warnings := reach_warnings(context.scene, body):
+        draw_text(
+            layout,
+            context,
+            warnings[min(warnings, key=lambda hit: abs(hit.frame - context.scene.frame_current))],
+            alert=True,
+        )
+
+
+def _has_force(settings: Any) -> bool:
+    return bool(settings.hit_knocks_back or settings.hit_stop)
 
 
 def _settings(layout: Any, context: Any, body: str) -> Any:
@@ -66,6 +80,28 @@ class MARIONETTE_PT_fighter(Section, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         draw_keys(self.layout, context, context.scene.marionette.fighter)
+
+
+class MARIONETTE_PT_hit(Popover, bpy.types.Panel):
+    bl_label = "Hit"
+    bl_description = "All of a hit's settings, with its knock-back and hit-stop"
+    bl_ui_units_x = 13
+
+    def draw(self, context: Any) -> None:
+        layout, body = self.layout, context.scene.marionette.fighter
+        if not (settings := _settings(layout, context, body)):
+            return
+        layout.label(text=f"Hit by {shown_name(body)} on frame {context.scene.frame_current}", translate=False)
+        column = layout.column(align=True)
+        for name in ("hit", "hit_on", "hit_part", "hit_reaction"):
+            column.prop(settings, name)
+        row = layout.row(align=True, heading="Knock-back")
+        row.prop(settings, "hit_knocks_back", text="")
+        distance = row.row()
+        distance.active = settings.hit_knocks_back
+        distance.prop(settings, "hit_knock_back", text="")
+        layout.prop(settings, "hit_stop")
+        _button(layout, body, "key_hit", "Key Hit")
 
 
 class MARIONETTE_PT_course(Popover, bpy.types.Panel):
@@ -115,5 +151,5 @@ class MARIONETTE_PT_browser(Closed, bpy.types.Panel):
             rename.body, rename.action = fighters.find(context.scene, key.body).body, key.action
 
 
-CLASSES = (MARIONETTE_PT_fighter, MARIONETTE_PT_course)
+CLASSES = (MARIONETTE_PT_fighter, MARIONETTE_PT_hit, MARIONETTE_PT_course)
 LATER = (MARIONETTE_UL_actions, MARIONETTE_PT_browser)

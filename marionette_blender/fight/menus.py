@@ -1,5 +1,6 @@
 """Menus of the pack's and the scene's things. Keys store an item's number, so the numbers are a file format."""
 
+import contextlib
 from typing import Any
 
 import bpy
@@ -8,13 +9,25 @@ from ...backend.errors import MarionetteError
 from ...backend.observation.style import look_names
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import Body
-from ...backend.world.choreography.choreography import BOTH, NEAREST, REACTIONS
+from ...backend.world.choreography.choreography import BOTH, NEAREST, REACTIONS, Hit
+from ...backend.world.planner.hits import reaction_to
 from ..data.rigs import shown_name
 from ..service.preferences import current_pack
 from . import fighters
 
 FREE_NUMBER = 0  # an action's key stores its id + 1
 ANY = "any"  # a hit's attack, part or reaction that is left open; its stored number is 0
+
+_REACTION_WORDS = {
+    "flinch": ("Flinch", "The target flinches just after the blow"),
+    "guard": ("Guard", "The target has its guard up for the blow"),
+    "miss": ("Near Miss", "The whole swing passes just clear of the target"),
+    "stagger": ("Stagger", "The target is driven back some steps"),
+    "knock_down": ("Knock Down", "The target falls, and gets up again"),
+    "parry": ("Parry", "The target meets the blow with its weapon on this frame, and throws it aside"),
+    "death": ("Death", "The target falls, and stays down"),
+    "none": ("No Reaction", "The blow lands, and the target goes on with what it is doing"),
+}
 
 Items = list[tuple[str, str, str, int]]
 _items: dict[tuple[Any, ...], Items] = {}  # Blender keeps pointers into the items of a dynamic enum
@@ -64,18 +77,19 @@ def parts_of(target: Body) -> dict[str, int]:
 
 
 def reactions_of(target: Body) -> list[str]:
-    return [name for name in REACTIONS if name != "guard" or target.actions.with_role("guard")]
+    """Those that it has an action for."""
+    known = []
+    for name in REACTIONS:
+        with contextlib.suppress(MarionetteError):
+            reaction_to(Hit(0, "", "", reaction=name), target)
+            known.append(name)
+    return known
 
 
 def reaction_items(handle: Any, context: Any) -> Items:
     known = reactions_of(target) if (target := _body(handle, opponent=True)) else []
-    words = {
-        "flinch": ("Flinch", "The target flinches just after the blow"),
-        "guard": ("Guard", "The target has its guard up for the blow"),
-        "miss": ("Near Miss", "The whole swing passes just clear of the target"),
-    }
-    keyed = [(name, *words[name], REACTIONS.index(name) + 1) for name in known]
-    return _kept([(ANY, "Free Reaction", "The model, or the target's keys, decide", 0), *keyed])
+    keyed = [(name, *_REACTION_WORDS[name], REACTIONS.index(name) + 1) for name in known]
+    return _kept([(ANY, "Free Reaction", "The force of the blow, or the target's keys, decide", 0), *keyed])
 
 
 def target_items(handle: Any, context: Any) -> Items:

@@ -87,7 +87,7 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
 def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> _Timing:
     """Stands in for Blender's timers, and for the evaluation that follows each."""
     bpy.context.view_layer.update()  # Blender has shown the last edit before the next click
-    stalls, worked, changes, ending = [], [], [], _last_place()
+    stalls, worked, changes, ending = [], [], list[float](), _last_place()
     began = time.perf_counter()
 
     def turn(work: Callable[[], float | None], after: float = 0.0) -> float:

@@ -10,7 +10,7 @@ from ..fight import fighters, takes
 from ..service import jobs
 from ..timeline.writing import MAX_SEED
 from .take_list import index_of
-from .tasks import REJOIN_SECONDS, Order, simulating, take_for
+from .tasks import Order, rejoining, simulating, take_for
 
 Frames = tuple[int, int]
 
@@ -81,7 +81,7 @@ def _add(scene: Any, depsgraph: Any, ranges: Any, frames: Frames, body: str, fil
 
 
 def _start(before: Order, after: Order, frames: Frames, keep_rest: bool, name: str) -> None:
-    keep_from = frames[1] + round(REJOIN_SECONDS * after.choreography.fps) if keep_rest else None
+    keep_from = rejoining(after.choreography, frames[1]) if keep_rest else None
     jobs.start(_revising(before, after.revised(keep_from=keep_from), name), after.digest)
 
 

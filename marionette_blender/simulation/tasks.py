@@ -19,6 +19,7 @@ from ...backend.world.planner.changes import first_affected_step, last_edited_st
 from ...backend.world.planner.commands import Plan
 from ...backend.world.planner.planner import plan
 from ...backend.world.report.report import Report
+from ...backend.world.state import STEP_RATE
 from ...backend.world.take.take import Take, near_terrain
 from ...backend.world.terrain.terrain import Terrain
 from ..fight import playback, takes
@@ -83,7 +84,7 @@ class Order:
         step = last_edited_step(base, timing, self.cast)
         if step is None or (timing.locks, timing.frames) != (base.choreography.locks, base.choreography.frames):
             return self
-        return self.revised(keep_from=timing.key_frame(step) + round(REJOIN_SECONDS * timing.fps))
+        return self.revised(keep_from=rejoining(timing, timing.key_frame(step)))
 
     def running(self, route: str, meanwhile: Meanwhile | None = None, **options: Any) -> Task[bytes]:
         backend = jobs.backend()
@@ -106,6 +107,11 @@ class Order:
     @property
     def scene(self) -> Any:
         return scene_by_id(self.scene_id)
+
+
+def rejoining(timing: Choreography, frame: int) -> int:
+    """The frame by which the fighters are back in the old take, after a change that ends on `frame`."""
+    return round(float(timing.frame_at(timing.step_at(frame) + REJOIN_SECONDS * STEP_RATE)))
 
 
 class Arrivals:

@@ -19,6 +19,7 @@ ACTION, SPEED, IN_FORCE, HEADING, TURN_IN_FORCE, ALONG, HIT, HIT_PART, HIT_REACT
     for name in ("action", "speed", "in_force", "heading", "turn_in_force", "along", "hit", "hit_part", "hit_reaction")
 )
 HIT_ON, TARGET = "marionette.hit_on", "marionette.target"
+KNOCKS_BACK, KNOCK_BACK, STOP = (f"marionette.hit_{name}" for name in ("knocks_back", "knock_back", "stop"))
 LOCATION, ROTATIONS = "location", ("rotation_euler", "rotation_quaternion")
 
 

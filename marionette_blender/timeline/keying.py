@@ -20,7 +20,7 @@ from ..fight.ground import scene_terrain
 from ..fight.menus import ANY
 from . import writing as writing
 from .channels import LOCATION, Channels
-from .reading import read_choreography
+from .reading import hit_keys, read_choreography
 
 
 def body_named(name: str) -> Body:
@@ -44,21 +44,36 @@ def key_action_now(context: Any, body: str, name: str = "") -> None:
 
 
 def key_hit_now(context: Any, body: str, attack: str = "") -> None:
-    handle = marker_of(context.scene, body)
-    settings = handle.marionette
+    write_hit(context.scene, chosen_hit(context.scene, body, context.scene.frame_current, attack))
+    _show_keys(context, marker_of(context.scene, body))
+
+
+def chosen_hit(scene: Any, body: str, frame: int, attack: str = "") -> Hit:
+    """As the panel has it."""
+    settings, entry = marker_of(scene, body).marionette, fighters.find(scene, body)
     if (attack or settings.hit) == ANY:
         raise MarionetteError("a hit needs an attack; choose one in the Attack menu")
     part, reaction = (None if word in (ANY, "") else word for word in (settings.hit_part, settings.hit_reaction))
-    on = (
-        fighters.opponent_of(fighters.find(context.scene, body), settings.target)
-        if settings.hit_on == NEAREST
-        else None
-    )
-    hit = Hit(
-        context.scene.frame_current, body, attack or settings.hit, part, reaction, on.name if on else settings.hit_on
-    )
-    write_hit(context.scene, replace(hit, on=None) if hit.on == NEAREST else hit)
-    _show_keys(context, handle)
+    on = fighters.opponent_of(entry, settings.target if settings.hit_on == NEAREST else settings.hit_on)
+    knock_back = round(settings.hit_knock_back, 4) if settings.hit_knocks_back else None
+    victim = on and (on.name if settings.hit_on == NEAREST else settings.hit_on)
+    return Hit(frame, entry.name, attack or settings.hit, part, reaction, victim, knock_back, settings.hit_stop or None)
+
+
+def hit_on_frame(scene: Any, body: str, frame: int) -> Hit:
+    cast = fighters.cast_of(scene)
+    hits = {hit.frame: hit for hit in hit_keys(Channels(marker_of(scene, body)), body_named(body), cast)}
+    if frame not in hits:
+        remedy = f"its hits are on frames {', '.join(map(str, hits))}" if hits else "key one"
+        raise MarionetteError(f"{body!r} has no hit on frame {frame}; {remedy}")
+    return hits[frame]
+
+
+def show_hit(scene: Any, body: str, frame: int) -> None:
+    """Go to a hit and set the panel to it, so that Key Hit changes it."""
+    hit = hit_on_frame(scene, body, frame)
+    scene.frame_set(frame)
+    writing.show_hit(marker_of(scene, body), fighters.cast_of(scene), hit)
 
 
 def write_hit(scene: Any, hit: Hit) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import fields, replace
+from functools import lru_cache
 from typing import Any
 
 from ...backend.errors import ChoreographyError
@@ -41,9 +42,12 @@ from .channels import (
     HIT_PART,
     HIT_REACTION,
     IN_FORCE,
+    KNOCK_BACK,
+    KNOCKS_BACK,
     LOCATION,
     ROTATIONS,
     SPEED,
+    STOP,
     TARGET,
     TURN_IN_FORCE,
     Channels,
@@ -117,6 +121,26 @@ def rate_of(scene: Any) -> float:
     return round(scene.render.fps / scene.render.fps_base, 4)
 
 
+def timing_of(scene: Any) -> Choreography:
+    """Only what the fight's clock depends on. It is quick to get, and needs no pack."""
+    handles = (fighters.objects(entry).handle for entry in fighters.listed(scene))
+    stops = []
+    for handle in (Channels(each) for each in handles if in_scene(scene, each)):
+        for frame, frames in handle.keys(STOP).items():
+            if round(frames) and round(handle.keys(HIT).get(frame, 0)) and _is_listed(handle.victim(frame)):
+                stops.append(Hit(frame, "", "", stop=round(frames)))
+    return _timing(frame_range(scene), rate_of(scene), tuple(stops))
+
+
+@lru_cache(maxsize=4)
+def _timing(frames: tuple[int, int], fps: float, stops: tuple[Hit, ...]) -> Choreography:
+    return Choreography(frames, fps, hits=stops)
+
+
+def _is_listed(entry: Any) -> bool:
+    return entry is not None and not entry.removed
+
+
 def path_of(scene: Any, handle: Any) -> tuple[PathKey, ...]:
     channels = Channels(handle, units.metres(scene))
     return with_curve(scene, _path_keys(channels, *frame_range(scene)), channels, rate_of(scene))
@@ -148,13 +172,17 @@ def action_keys(handle: Channels, body: Body) -> tuple[ActionKey, ...]:
 
 
 def hit_keys(handle: Channels, body: Body, cast: Bodies) -> list[Hit]:
+    """A knock-back and a stop count only on their own frames, so a hit of an earlier release borrows none."""
     hits, targets = [], {each.name: each for each in cast}
+    knocks, distances, stops = (handle.keys(path) for path in (KNOCKS_BACK, KNOCK_BACK, STOP))
     for frame, value in handle.keys(HIT).items():
         part, reaction = (handle.held(path, frame, 0) for path in (HIT_PART, HIT_REACTION))
         if round(value) and (victim := handle.victim(frame)) and (target := targets.get(victim.name)):
             parts = dict(enumerate(target.skeleton.names))
             where, how = parts.get(part, str(part)) if part else None, dict(enumerate(REACTIONS, 1)).get(reaction)
-            hits.append(Hit(frame, body.name, _named(body, round(value)), where, how, target.name))
+            metres = round(distances[frame], 4) if round(knocks.get(frame, 0)) and frame in distances else None
+            stop = round(stops.get(frame, 0)) or None
+            hits.append(Hit(frame, body.name, _named(body, round(value)), where, how, target.name, metres, stop))
     return hits
 
 

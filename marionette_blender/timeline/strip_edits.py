@@ -7,14 +7,13 @@ from functools import lru_cache
 from typing import Any
 
 from ...backend.errors import ChoreographyError, MarionetteError
-from ...backend.world.choreography.choreography import MAX_FIGHTERS, Hit
+from ...backend.world.choreography.choreography import MAX_FIGHTERS
 from ...backend.world.report.spans import action_spans
 from ..fight import fighters, takes
-from ..fight.fight_objects import frame_range, in_scene, objects_of
-from ..fight.menus import ANY
+from ..fight.fight_objects import in_scene, objects_of
 from .key_sets import ACTION, HIT, KeySet, read_keys, write_keys
-from .keying import marker_of, opponent_on
-from .reading import rate_of
+from .keying import chosen_hit, marker_of, opponent_on
+from .reading import timing_of
 from .strips import CHOICE, Lane, Strip
 
 StripId = tuple[int, str, int]
@@ -28,12 +27,12 @@ def lanes_of(scene: Any) -> list[Lane]:
     cast, take, lanes = fighters.cast_of(scene), None, []
     with contextlib.suppress(MarionetteError):  # no take, or a damaged one, which Simulate reports
         take = takes.load(scene)
-    fps, last = rate_of(scene), frame_range(scene)[1]
+    timing = timing_of(scene)
     for fighter, body in enumerate(cast):
         handle = objects_of(scene, body.name).handle
         keys = read_keys(handle, cast, fighter) if in_scene(scene, handle) else KeySet()
         played = _spans(take, take.names.index(body.name)) if take and body.name in take.names else ()
-        lanes.append(Lane(fighter, body, keys, fps, last, played))
+        lanes.append(Lane(fighter, body, keys, timing, played))
     return lanes
 
 
@@ -86,13 +85,16 @@ def aim(scene: Any, body: str, part: str, on: str = "") -> int:
     lane, now = lanes_of(scene)[fighters.place_of(scene, body)], scene.frame_current
     chosen = [strip.frame for strip in selected_strips([lane]) if strip.kind == HIT]
     swinging = [strip.frame for strip in lane.strips() if strip.kind == HIT and strip.first <= now < strip.end]
-    frame, settings = min(chosen or swinging or [now], key=lambda at: abs(at - now)), marker_of(scene, body).marionette
-    if not (hit := lane.keys.hits.get(frame)):
-        if settings.hit == ANY:
-            raise MarionetteError("a hit needs an attack; choose one in the Attack menu")
-        reaction = None if settings.hit_reaction in (ANY, "") else settings.hit_reaction
-        hit = Hit(frame, lane.body.name, settings.hit, None, reaction, opponent_on(scene, body, frame))
-    store(scene, [lane.with_keys(lane.keys.with_key(replace(hit, part=part, on=on or hit.on)))])
+    frame = min(chosen or swinging or [now], key=lambda at: abs(at - now))
+    hit = lane.keys.hits.get(frame) or chosen_hit(scene, body, frame)
+    store(
+        scene,
+        [
+            lane.with_keys(
+                lane.keys.with_key(replace(hit, part=part, on=on or hit.on or opponent_on(scene, body, frame)))
+            )
+        ],
+    )
     select([(lane.fighter, HIT, frame)])
     return frame
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE, Action
 from ...backend.world.body.bodies import Body
-from ...backend.world.choreography.choreography import ActionKey, Hit
+from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit
 from ...backend.world.report.spans import Span
+from ...backend.world.state import STEP_RATE
 from .key_sets import ACTION, HIT, ROOT, KeyId, KeySet
 
 CHOICE = "choice"
@@ -51,9 +52,12 @@ class Lane:
     fighter: int
     body: Body
     keys: KeySet
-    fps: float
-    last: int  # frame of the fight
+    timing: Choreography  # for its frames and its clock
     played: Sequence[Span] = ()
+
+    @property
+    def last(self) -> int:
+        return self.timing.frames[1]
 
     def strips(self) -> list[Strip]:
         """Where two overlap, the later in the list lies on top."""
@@ -80,9 +84,10 @@ class Lane:
         assert strip.action
         key, first = self.keys.actions[strip.frame], min(first, math.ceil(strip.end) - 1)
         if not strip.action.loops:
-            end, usual = strip.first + self._length(strip.action) / key.speed, self._length(strip.action)
-            first = min(max(first, math.ceil(end - usual / _SPEEDS[0])), math.floor(end - usual / _SPEEDS[1]))
-            key = replace(key, speed=round(usual / (end - first), 4))
+            end, usual = self._after(strip.first, strip.action.seconds / key.speed), strip.action.seconds
+            slowest, fastest = (self._after(end, -usual / speed) for speed in _SPEEDS)
+            first = min(max(first, math.ceil(slowest)), math.floor(fastest))
+            key = replace(key, speed=self._speed(strip.action, first, end))
         return self.with_keys(self.keys.with_key(key).moved({KeyId(ACTION, key.frame)}, first - key.frame))
 
     def with_end(self, strip: Strip, end: int) -> "Lane":
@@ -93,26 +98,31 @@ class Lane:
         if strip.action.loops:
             is_cut = end < lane._next_start(strip.frame)
             return lane.with_keys(lane.keys.with_key(ActionKey(end, FREE))) if is_cut else lane
-        speed = min(max(self._length(strip.action) / (end - strip.frame), _SPEEDS[0]), _SPEEDS[1])
-        return lane.with_keys(lane.keys.with_key(replace(self.keys.actions[strip.frame], speed=round(speed, 4))))
+        speed = self._speed(strip.action, strip.frame, end)
+        return lane.with_keys(lane.keys.with_key(replace(self.keys.actions[strip.frame], speed=speed)))
 
     def with_move(self, frame: int, name: str, lands: bool, old: Strip | None = None, on: str | None = None) -> "Lane":
         """An action that begins on `frame` or, if it `lands`, a hit `on` someone. It takes an `old` strip's place."""
         action, keys = self.body.actions.find(name), self.keys
         hit = keys.hits[old.frame] if old and old.kind == HIT else Hit(frame, self.body.name, name, on=on)
         if old:
-            frame = round(old.impact or old.first + self._wind_up(action)) if lands else math.ceil(old.first)
+            frame = round(old.impact or self._after(old.first, _wind_up(action))) if lands else math.ceil(old.first)
             keys = keys.without({KeyId(old.kind, old.frame)} if action.loops else old.keys)
             if action.loops and old.free is None and math.ceil(old.end) < self.with_keys(keys)._next_start(frame) - 1:
                 keys = keys.with_key(ActionKey(math.ceil(old.end), FREE))
         key = replace(hit, frame=frame, action=name) if lands else ActionKey(frame, name)
         return self.with_keys(keys.with_key(key))
 
-    def _length(self, action: Action) -> float:
-        return action.seconds * self.fps
+    def _after(self, frame: float, seconds: float) -> float:
+        """The frame that is so much later on the fight's clock, which slow motion and hit-stop hold back."""
+        if not seconds:
+            return frame
+        return round(float(self.timing.frame_at(self.timing.step_at(frame) + seconds * STEP_RATE)), 6)
 
-    def _wind_up(self, action: Action) -> float:
-        return action.impact.progress * self._length(action) if action.impact else 0.0
+    def _speed(self, action: Action, first: float, end: float) -> float:
+        """At which it fills those frames."""
+        seconds = (self.timing.step_at(end) - self.timing.step_at(first)) / STEP_RATE
+        return round(min(max(action.seconds / max(seconds, 1e-6), _SPEEDS[0]), _SPEEDS[1]), 4)
 
     def _known(self, keys: Iterable[ActionKey | Hit]) -> Iterator[tuple[ActionKey | Hit, Action]]:
         for key in keys:
@@ -121,7 +131,7 @@ class Lane:
                     yield key, action
 
     def _starts(self) -> list[float]:
-        wind_ups = (hit.frame - self._wind_up(action) for hit, action in self._known(self.keys.hits.values()))
+        wind_ups = (self._after(hit.frame, -_wind_up(action)) for hit, action in self._known(self.keys.hits.values()))
         return [*sorted([*self.keys.actions, *wind_ups]), math.inf]
 
     def _next_start(self, frame: float) -> float:
@@ -135,17 +145,17 @@ class Lane:
     def _strip(self, key: ActionKey | Hit, action: Action, cut: float) -> Strip:
         """`cut` is where the next key takes over."""
         if isinstance(key, Hit):
-            first, note = key.frame - self._wind_up(action), " ".join(filter(None, (key.part, key.reaction)))
-            end = min(first + self._length(action), cut)
+            first, note = self._after(key.frame, -_wind_up(action)), _hit_words(key)
+            end = min(self._after(first, action.seconds), cut)
             return Strip(
                 self.fighter, HIT, key.frame, first, end, action, key.frame, note=f"> {note or 'hit'}", on=key.on
             )
-        end = key.frame + self._length(action) / key.speed
+        end = self._after(key.frame, action.seconds / key.speed)
         if action.loops:
             end = cut if cut < math.inf else self.last + 1 if key.frame <= self.last else end
         free = int(cut) if cut <= end and self.keys.frees(int(cut)) else None
         strip = Strip(self.fighter, ACTION, key.frame, key.frame, min(end, cut), action, free=free)
-        impact = key.frame + self._wind_up(action) / key.speed
+        impact = self._after(key.frame, _wind_up(action) / key.speed)
         note = f"x{key.speed:.2g}" if key.speed != 1 else ""
         return replace(strip, impact=impact if action.impact and impact < strip.end else None, note=note)
 
@@ -165,3 +175,13 @@ class Lane:
                 if end - first >= min(_SLIVER, span.end - span.first):
                     impact = span.impact if span.impact is not None and first <= span.impact < end else None
                     yield Strip(self.fighter, CHOICE, math.ceil(round(first, 6)), first, end, span.action, impact)
+
+
+def _wind_up(action: Action) -> float:
+    """Seconds."""
+    return action.impact.progress * action.seconds if action.impact else 0.0
+
+
+def _hit_words(hit: Hit) -> str:
+    thrown = "" if hit.knock_back is None else f"{hit.knock_back:.2g} m"
+    return " ".join(filter(None, (hit.part, hit.reaction, thrown, f"stop {hit.stop}" * bool(hit.stop))))

@@ -3,12 +3,22 @@
 import contextlib
 import math
 from dataclasses import asdict
+from numbers import Real
 from typing import Any
 
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE, Action
 from ...backend.world.body.bodies import Bodies, Body
-from ...backend.world.choreography.choreography import NEAREST, ActionKey, Choreography, Hit, TargetKey, Track
+from ...backend.world.choreography.choreography import (
+    MAX_KNOCK_BACK,
+    MAX_STOP,
+    NEAREST,
+    ActionKey,
+    Choreography,
+    Hit,
+    TargetKey,
+    Track,
+)
 from ...backend.world.choreography.paths import pinned_spans
 from ...backend.world.planner.hits import attack_of, sides_of
 from ...backend.world.planner.locks import Sources
@@ -23,7 +33,15 @@ from ..fight.properties import HEADINGS
 from . import channels
 
 MAX_SEED = 2**31 - 1  # of Blender's integers
-HIT_CHANNELS = (channels.HIT, channels.HIT_PART, channels.HIT_REACTION, channels.HIT_ON)
+HIT_CHANNELS = (
+    channels.HIT,
+    channels.HIT_PART,
+    channels.HIT_REACTION,
+    channels.HIT_ON,
+    channels.KNOCKS_BACK,
+    channels.KNOCK_BACK,
+    channels.STOP,
+)
 TARGET_CHANNELS = (channels.TARGET,)
 ACTION_CHANNELS = (channels.ACTION, channels.SPEED)
 ROOT_CHANNELS = (
@@ -75,11 +93,20 @@ def write_action(handle: Any, body: Body, key: ActionKey) -> None:
 
 
 def write_hit(handle: Any, cast: Bodies, hit: Hit) -> None:
-    settings, attack = handle.marionette, check_hit(cast, hit)
+    check_hit(cast, hit)
     pin_victims(handle)
+    show_hit(handle, cast, hit)
+    key_hit(handle, hit.frame)
+
+
+def show_hit(handle: Any, cast: Bodies, hit: Hit) -> None:
+    """Set the handle's menus to it, and key nothing."""
+    settings, attack = handle.marionette, check_hit(cast, hit)
     settings.hit_on = cast[sides_of(hit, cast)[1]].name
     settings.hit, settings.hit_part, settings.hit_reaction = attack.name, hit.part or ANY, hit.reaction or ANY
-    key_hit(handle, hit.frame)
+    settings.hit_knocks_back, settings.hit_stop = hit.knock_back is not None, int(hit.stop or 0)
+    if hit.knock_back is not None:
+        settings.hit_knock_back = hit.knock_back
 
 
 def write_target(handle: Any, key: TargetKey) -> None:
@@ -117,6 +144,14 @@ def check_hit(cast: Bodies, hit: Hit) -> Action:
         if word and word not in known:
             problem = f"the {target.name} has no {kind} {word!r}"
             raise ChoreographyError(f"hit on frame {hit.frame}: {problem}; choose one of: {', '.join(known)}")
+    for name, value, most, unit in (
+        ("knock_back", hit.knock_back, MAX_KNOCK_BACK, "metres"),
+        ("stop", hit.stop, MAX_STOP, "whole frames"),
+    ):
+        if value is not None and not (
+            isinstance(value, Real) and 0 <= float(value) <= most and (name != "stop" or value % 1 == 0)
+        ):
+            raise ChoreographyError(f"hit on frame {hit.frame}: {name} is {value!r}; give 0 to {most:g} {unit}")
     return attack
 
 

@@ -204,7 +204,7 @@ def ground(terrain: Terrain, around: Array) -> Figure:
 
 def _clearances(now: Moment) -> list[Array]:
     """Each body's `joint_clearance`, from one query of the terrain for all of them."""
-    samples, radii, roots = [], [], []
+    samples, radii, roots = list[Array](), [], []
     for _, skeleton, points in (bodies := now.bodies):
         starts = points[skeleton.capsule_starts]
         samples += starts, (starts + points) / 2, points

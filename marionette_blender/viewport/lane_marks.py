@@ -21,6 +21,7 @@ from ..timeline import reading, strip_edits
 from ..timeline.channels import Channels, signature_of
 from ..timeline.key_sets import HIT, ROOT
 from ..timeline.range_drags import RANGES
+from ..timeline.reach_warnings import warnings_for
 from ..timeline.strips import CHOICE, Lane, Strip
 from . import paths
 from .figures import FAULT, SKY, WHITE, YELLOW, Colour
@@ -110,6 +111,8 @@ def _all_marks(scene: Any) -> Iterator[Mark]:
     with contextlib.suppress(MarionetteError):  # a pack or keys that cannot be read, which Simulate reports
         drag = gesture.drag
         lanes, selected = (drag.lanes, drag.ids) if drag else (strip_edits.lanes_of(scene), strip_edits.selected)
+        unreachable = warnings_for(scene, (hit for lane in lanes for hit in lane.keys.hits.values()))
+        failed |= {(hit.by, hit.frame) for hit in unreachable}
         yield from _path_marks(scene)
         yield from (mark for lane in lanes for mark in _lane_marks(lane, selected, places, failed, False))
         yield from (mark for lane in lanes for mark in _lane_marks(lane, selected, places, failed, True))

@@ -1,6 +1,7 @@
 """The keyed paths in the viewport, as they will be followed, and the dragging of their points."""
 
 import contextlib
+import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...backend.errors import MarionetteError
-from ...backend.world.choreography.choreography import MAX_FIGHTERS, MAX_SECONDS, PathKey
+from ...backend.world.choreography.choreography import MAX_FIGHTERS, MAX_SECONDS, Choreography, PathKey
 from ...backend.world.choreography.paths import path_positions, pinned_spans, place
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
@@ -54,14 +55,14 @@ def points_of(scene: Any, terrain: Terrain) -> list[PathPoint]:
 
 def figure_of(scene: Any, terrain: Terrain) -> Figure:
     """Only the selected fighter's points have their frames written beside them."""
-    figure, fps, selected = Figure(), reading.rate_of(scene), fighters.selected_place(scene)
+    figure, timing, selected = Figure(), reading.timing_of(scene), fighters.selected_place(scene)
     for fighter, (entry, (keys, placed)) in enumerate(zip(fighters.listed(scene), _paths_of(scene), strict=True)):
         if keys:
             path, top_speed = (
                 Path(tuple(_as_dragged(fighter, key) for key in keys), placed),
                 fighters.body_of(entry).actions.top_speed,
             )
-            own = _figure(fighter, path, terrain, fps, top_speed, fighter == selected)
+            own = _figure(fighter, path, terrain, timing, top_speed, fighter == selected)
             figure.lines += own.lines
             figure.knobs += own.knobs
             figure.names += own.names
@@ -105,10 +106,17 @@ def _points(fighter: int, path: Path, terrain: Terrain) -> list[PathPoint]:
 
 
 @lru_cache(maxsize=2 * MAX_FIGHTERS)
-def _figure(fighter: int, path: Path, terrain: Terrain, fps: float, top_speed: float, is_selected: bool) -> Figure:
+def _figure(
+    fighter: int, path: Path, terrain: Terrain, timing: Choreography, top_speed: float, is_selected: bool
+) -> Figure:
     figure = Figure()
     for span in (span for span in pinned_spans(path.keys) if len(span) > 1):
-        segments, speeds = _course(tuple(span), terrain, fps)
+        # Of keys within one hit-stop, the last counts.
+        timed = {timing.clock_at(key.frame): key for key in span}
+        if len(timed) < 2:
+            continue
+        on_the_clock = tuple(replace(key, frame=frame) for frame, key in timed.items())  # type: ignore[arg-type]
+        segments, speeds = _course(on_the_clock, terrain, timing.fps)
         too_fast = speeds > TOO_FAST * top_speed
         figure.lines += [(segments[~too_fast], BODY_COLOURS[fighter]), (segments[too_fast], FAULT)]
         if too_fast.any():
@@ -139,7 +147,9 @@ def _as_dragged(fighter: int, key: PathKey) -> PathKey:
 @lru_cache(maxsize=64)
 def _course(span: tuple[PathKey, ...], terrain: Terrain, fps: float) -> tuple[Array, Array]:
     """A segment (F, 2, 3) for each frame, and the metres a second along it."""
-    frames = np.linspace(span[0].frame, span[-1].frame, min(span[-1].frame - span[0].frame, 10 * MAX_SECONDS) + 1)
+    frames = np.linspace(
+        span[0].frame, span[-1].frame, min(math.ceil(span[-1].frame - span[0].frame), 10 * MAX_SECONDS) + 1
+    )
     plan, heights = path_positions(span, frames), np.array([place(key.at)[1] for key in span])
     layers = np.interp(frames, [key.frame for key in span], np.nan_to_num(heights))
     points = _on_ground(terrain, np.column_stack([plan[:, 0], layers, plan[:, 1]]), layers) + _RAISED

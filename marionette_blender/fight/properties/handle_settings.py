@@ -4,9 +4,9 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
-from ....backend.world.choreography.choreography import OPPONENT, TRAVEL, UNPINNED
+from ....backend.world.choreography.choreography import MAX_KNOCK_BACK, MAX_STOP, OPPONENT, TRAVEL, UNPINNED
 from ...data.rigs import MARKER
 from .. import menus
 
@@ -52,4 +52,17 @@ class HandleSettings(bpy.types.PropertyGroup):
     hit_part: EnumProperty(name="Part", description="Where on the target it lands", items=menus.part_items)
     hit_reaction: EnumProperty(name="Reaction", description="What the target does about it", items=menus.reaction_items)
     hit_on: EnumProperty(name="On", description="Whom the hit lands on", items=menus.victim_items, update=_on_victim)
+    hit_knocks_back: BoolProperty(
+        name="Set Knock-back", description="Say how far the target is thrown. Off: the force of the blow decides"
+    )
+    hit_knock_back: FloatProperty(
+        name="Knock-back",
+        description="Metres along the ground that the hit throws its target",
+        default=2.0,
+        min=0,
+        max=MAX_KNOCK_BACK,
+    )
+    hit_stop: IntProperty(
+        name="Hit-stop", description="Frames for which the fight stands still after the blow", min=0, max=MAX_STOP
+    )
     target: EnumProperty(name="Target", description="Whom the fighter faces and attacks", items=menus.target_items)

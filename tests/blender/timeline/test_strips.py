@@ -116,10 +116,11 @@ def test_a_key_that_borrows_its_speed_keeps_it_when_its_neighbour_moves(fight, s
 
 def test_a_dragged_choice_becomes_a_key_and_plays_there(fight, scene, edits):
     scene.frame_end = 110
+    fight.key_action("monster", 1, "roar", speed=4)
     fight.simulate()
-    chosen = next(each for each in edits.lanes_of(scene)[0].strips() if each.first > 5 and each.end < 100)
+    chosen = max(edits.lanes_of(scene)[0].strips(), key=lambda each: 5 < each.first < 100)
     assert chosen.kind == "choice" and drag(edits, chosen, 6)
-    assert actions(fight, "monster")[0] == (chosen.frame + 6, chosen.action.name, 1)
+    assert actions(fight, "monster")[1] == (chosen.frame + 6, chosen.action.name, 1)
     assert fight.simulate().action_names(chosen.frame + 7)[0] == chosen.action.name
 
 

@@ -58,17 +58,24 @@ def test_a_version_1_file_opens_with_its_keys_and_its_take(addon, root, cast):
     ]
     assert (found.seed, found.temperature, found.rules.walls) == (3, 0.5, False)
     assert addon.takes.load(scene).action_names(4) == ["roar", "roll"]
-    assert scene.marionette.takes.keys() == ["Take 1"] and bpy.ops.marionette.simulate() == {"FINISHED"}
+    fight = addon.api.Fight()
+    assert (fight.settings.version, fight.fighters, fight.takes) == (3, ["monster", "hunter"], ["Take 1"])
+    fight.lock(2, 4)
+    locked = [body.scene_points[1:4].tobytes() for body in fight.take().bodies]
+    fight.settings.seed = 4
+    assert [body.scene_points[1:4].tobytes() for body in fight.simulate().bodies] == locked
     animation = scene.marionette.hunter.rig.animation_data
     assert animation.action is None and len(animation.nla_tracks) == 1
 
 
-def test_a_version_2_file_opens_with_its_takes_locks_and_hits(addon, root):
+def test_a_version_2_file_opens_with_its_takes_locks_and_hits(addon, root, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(root / "tests" / "formats" / "fight_2.blend"))
     fight = addon.api.Fight()
     found = fight.choreography
     assert fight.takes == ["Take 1", "Second"] and found == fight.take().choreography
-    assert [astuple(hit) for hit in found.hits] == [(40, "hunter", "stab", "belly", "miss", None)]
+    assert found.to_json()["hits"] == [
+        {"frame": 40, "by": "hunter", "action": "stab", "part": "belly", "reaction": "miss"}
+    ]
     assert [astuple(key) for key in found.monster.headings] == [(6, 20, True)]
     assert (found.locks[0].frames, found.locks[0].body, astuple(found.rerolls[0])) == (
         (2, 4),
@@ -78,3 +85,15 @@ def test_a_version_2_file_opens_with_its_takes_locks_and_hits(addon, root):
     locked = fight.take("Take 1").bodies[0].scene_points[1:4].tobytes()
     fight.settings.seed = 4
     assert fight.simulate().bodies[0].scene_points[1:4].tobytes() == locked
+    assert (fight.settings.version, fight.fighters) == (3, ["monster", "hunter"])
+
+    fight.rename_fighter("monster", "Rex")
+    fight.add_fighter("wolf")
+    fight.key_hit("hunter", 90, "slash", on="Rex", knock_back=1.0, stop=2)
+    assert [(hit.on, hit.knock_back, hit.stop) for hit in fight.choreography.hits] == [
+        ("Rex", None, None),
+        ("Rex", 1, 2),
+    ]
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "upgraded.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "upgraded.blend"))
+    assert addon.api.Fight().simulate().bodies[0].scene_points[1:4].tobytes() == locked

@@ -77,7 +77,7 @@ def test_frames_appear_early_and_a_late_reply_is_dropped(addon, auto, scene, as_
 
 
 @pytest.mark.parametrize("mishap", ["undo", "redo", "open", "rename", "delete", "delete_scene"])
-def test_what_happens_during_a_job(addon, fight, scene, tmp_path, request, mishap):
+def test_what_happens_during_a_job(addon, fight, scene, tmp_path, request, monkeypatch, mishap):
     fight.simulate()
     stored, keys = addon.takes.stored_bytes(scene), shown(addon, fight.settings.hunter.rig)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "other.blend"), copy=True)
@@ -90,7 +90,9 @@ def test_what_happens_during_a_job(addon, fight, scene, tmp_path, request, misha
     scene.marionette.seed = 5
     bpy.ops.marionette.simulate()
     rig = scene.marionette.hunter.rig
-    until(lambda: addon.baking.take_player(rig).action[addon.baking.BAKED] == addon.baking.UNFINISHED)
+    with monkeypatch.context() as patched:
+        patched.setattr(addon.jobs, "_TURN_SECONDS", 0.0)  # or all of the keying might fit into one turn
+        until(lambda: addon.baking.take_player(rig).action[addon.baking.BAKED] == addon.baking.UNFINISHED)
     {
         "undo": bpy.ops.ed.undo,
         "redo": bpy.ops.ed.redo,

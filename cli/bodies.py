@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ..backend.errors import MarionetteError
 from ..backend.files import protecting
 from ..backend.pack import BODY_NAME, MANIFEST_FILE, Pack, check_output, load_pack
+from ..backend.world.body.bodies import Body
 from . import blender
 from .common import shown_progress
 from .inputs import pack_inputs, with_companions
@@ -51,8 +52,12 @@ def train_bodies(
             run = pipeline.Run(output, minutes, pick_device(device), progress, None if from_scratch else start)
             pipeline.train_body(run, library, start)
             start = load_pack(output)
-    for body in (library.body for library in libraries):
-        print(f"{body.name}: " + ", ".join(f"{action.name} ({action.role})" for action in body.actions))
+    for library in libraries:
+        print_actions(library.body)
+
+
+def print_actions(body: Body) -> None:
+    print(f"{body.name}: " + ", ".join(f"{action.name} ({action.role})" for action in body.actions))
 
 
 def body_source(name: str, file: Path, moves: Path | None, start: Pack) -> tuple["Recipe", "RigMotion", "Suggestions"]:

@@ -23,7 +23,7 @@ from ..backend.training.rigs.rig_motion import RigMotion
 from ..backend.world.body.bodies import Bodies
 from ..backend.world.state import BODIES
 from . import blender
-from .bodies import body_source, train_bodies
+from .bodies import body_source, print_actions, train_bodies
 from .common import DeviceOption, PackOption, shown_progress
 from .inputs import pack_inputs, with_companions
 
@@ -125,8 +125,8 @@ def train(
         accuracy = pipeline.train_pack(run, libraries, PRESETS[preset], None if only else blender.render, skins)
     if accuracy is None:
         return
-    for body in (library.body for library, source in zip(libraries, sources, strict=True) if source):
-        print(f"{body.name}: " + ", ".join(f"{action.name} ({action.role})" for action in body.actions))
+    for own in (library.body for library, source in zip(libraries, sources, strict=True) if source):
+        print_actions(own)
     _print_error(accuracy.forced_actions)
 
 

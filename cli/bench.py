@@ -3,24 +3,31 @@
 import json
 import os
 import platform
+from dataclasses import dataclass
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ..backend.benchmark.definitions import SCENE_MEASURES
+from ..backend.benchmark.motion_sections import COMPARED
 from ..backend.benchmark.page import bench_page
 from ..backend.benchmark.tables import Figures, pair
 from ..backend.errors import MarionetteError
 from ..backend.files import read_bytes
-from ..backend.pack import load_pack
+from ..backend.pack import Pack, load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.recipes import RECIPES
+from ..backend.world.terrain.formats.loading import load_terrain
+from ..backend.world.terrain.source import TerrainSource
 from . import blender
 from .common import DeviceOption, JsonOption, PackOption, shown_progress
 from .train import skins_from
+
+if TYPE_CHECKING:
+    from ..backend.benchmark.suite import Suite
 
 SourceOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="With both source files, the pack is compared with their clips too.")
@@ -32,16 +39,41 @@ class Part(StrEnum):
     blender = "blender"
     painter = "painter"
     motion = "motion"
+    fights = "fights"
+    level = "level"
+    baselines = "baselines"
+    bodies = "bodies"
+    blows = "blows"
+    drills = "drills"
+    loading = "loading"
+    pair = "pair"
     takes = "takes"
+
+
+_MOTION = (Part.fights, Part.level, Part.baselines, Part.bodies, Part.blows)
+_USUAL = (Part.speed, Part.painter, Part.motion, Part.drills, Part.loading)
+_WITHOUT_CLIPS = {Part.speed, Part.blender, Part.painter, Part.loading}
+
+
+@dataclass(frozen=True)
+class _Order:
+    parts: set[Part]
+    quick: bool
+    rigs: list[Path]  # the monster's and the hunter's first
+    has_pair: bool  # whether those two are among them
+    level: Path | None
+    against: Path | None
+    sheet: Path | None
 
 
 def bench(
     as_json: JsonOption = False,
-    quick: Annotated[bool, typer.Option("--quick", help="A small sample, in a minute or two.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="A small sample, in a few minutes.")] = False,
     monster: SourceOption = None,
     hunter: SourceOption = None,
     only: Annotated[
-        list[Part] | None, typer.Option(help="Run only these. `takes` trains, so it runs only if named.")
+        list[Part] | None,
+        typer.Option(help="Run only these. `motion` is the five after it. `pair` and `takes` run only if named."),
     ] = None,
     sheet: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw painted frames beside renders.")] = None,
     pack: PackOption = None,
@@ -50,17 +82,40 @@ def bench(
     saved: Annotated[
         list[Path] | None, typer.Option("--from", metavar="FILE.json", help="Show what --json printed; run nothing.")
     ] = None,
+    source: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Another shipped body's source file. May be repeated.")
+    ] = None,
+    terrain: Annotated[Path | None, typer.Option(metavar="FILE", help="A mesh for the part `level`.")] = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Another checkout, to time beside this one in `speed`.")
+    ] = None,
 ) -> None:
     """Measure speed, motion and painting on terrain that the pack was not trained on."""
     if as_json and markdown:
         raise MarionetteError("--json and --markdown are two ways to print the figures; give one")
-    if not saved:
-        print(_shown(_run(quick, monster, hunter, only, sheet, pack, device), as_json, markdown))
+    if saved:
+        try:
+            print(_shown(_joined(saved), as_json, markdown))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise MarionetteError(f"--from needs what `bench --json` prints ({error!r}); run that again") from error
         return
-    try:
-        print(_shown(_joined(saved), as_json, markdown))
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise MarionetteError(f"--from needs what `bench --json` prints ({error!r}); run that again") from error
+    if (monster is None) != (hunter is None):
+        raise MarionetteError("comparing with the clips needs both bodies' files; give --monster and --hunter")
+    parts = set(only or (*_USUAL, *[Part.blender] * bool(find_spec("bpy"))))
+    if Part.level in parts and not terrain:
+        raise MarionetteError("the part `level` needs a mesh to fight on; give it with --terrain")
+    if Part.motion in parts:
+        parts = {*parts, *_MOTION} - {Part.motion}
+    if terrain and Part.level not in parts:
+        raise MarionetteError("--terrain is for the part `level`; add --only level")
+    if against and (Part.speed not in parts or pack):
+        raise MarionetteError("--against times each checkout's shipped pack; add --only speed, and leave out --pack")
+    rigs = [file for file in (monster, hunter, *(source or ())) if file]
+    print(
+        _shown(
+            _run(_Order(parts, quick, rigs, bool(monster), terrain, against, sheet), pack, device), as_json, markdown
+        )
+    )
 
 
 def _joined(files: list[Path]) -> Figures:
@@ -76,71 +131,88 @@ def _shown(figures: Figures, as_json: bool, markdown: bool) -> str:
 
 
 def _side_by_side(figures: Figures) -> list[str]:
-    if "clip_table" not in figures:
+    if not {"rules_on", "clip_table"} <= figures.keys():
         return []
     artists = figures.get("artists_clips", {})
-    rows: list[tuple[str, ...]] = [("monster / hunter", "networks and rules", "clip table and rules", "artists' clips")]
-    for name, (unit, _) in SCENE_MEASURES.items():
-        clips = {body: own[name] for body, own in artists.items() if name in own}
+    rows = [(" / ".join(figures["rules_on"]["jolt"]), "networks and rules", "clip table and rules", "artists' clips")]
+    for name in COMPARED:
+        clips, unit = {body: own[name] for body, own in artists.items() if name in own}, SCENE_MEASURES[name].unit
         rows.append(
-            (name, *(pair(each, unit) for each in (figures["rules_on"][name], figures["clip_table"][name], clips)))
+            (name, pair(figures["rules_on"][name], unit), pair(figures["clip_table"][name], unit), pair(clips, unit))
         )
-    return [*("".join(f"{cell:26}" for cell in row).rstrip() for row in rows), ""]
+    widths = [max(map(len, column)) + 3 for column in zip(*rows, strict=True)]
+    return [*("".join(map(str.ljust, row, widths)).rstrip() for row in rows), ""]
 
 
-def _run(
-    quick: bool,
-    monster: Path | None,
-    hunter: Path | None,
-    only: list[Part] | None,
-    sheet: Path | None,
-    pack: Path | None,
-    device: str,
-) -> Figures:
-    if (monster is None) != (hunter is None):
-        raise MarionetteError("comparing with the clips needs both bodies' files; give --monster and --hunter")
-    require_libraries(GRAPHICS_LIBRARIES)
+def _run(order: _Order, pack: Path | None, device: str) -> Figures:
+    if order.parts & {Part.painter, Part.blender}:
+        require_libraries(GRAPHICS_LIBRARIES)
     import torch
 
-    from ..backend.benchmark import pictures, relearning, speed, suite
+    from ..backend.benchmark import processes, relearning, suite
     from ..backend.devices import pick_device
     from ..backend.loading import load_dynamics
-    from ..backend.observation.movies import write_png
-    from ..backend.observation.sheet import contact_sheet
-    from ..backend.painting.painters import load_painter
     from ..backend.training.simulator.record import HELD_OUT
 
-    loaded, rigs = load_pack(pack), [blender.read_rig(file) for file in (monster, hunter) if file]
-    dynamics, effort = load_dynamics(loaded, pick_device(device)), suite.QUICK if quick else suite.FULL
-    usual = [Part.speed, Part.painter, Part.motion, *[Part.blender] * bool(find_spec("bpy"))]
-    parts, seconds = only or usual, 3 if quick else 20
-    if loaded.senses and {Part.motion, Part.takes} & set(parts):
+    loaded, level = load_pack(pack), None
+    if loaded.senses and order.parts - _WITHOUT_CLIPS:
         raise MarionetteError("those trials need a trained pack's clips; for an imported one, give --only speed")
+    if order.against:
+        processes.check_checkout(order.against)
+    if file := order.level:
+        level = file.name, load_terrain(TerrainSource(file.name), file.parent, mesh=blender.read_mesh)
+    rigs, dynamics = [*map(blender.read_rig, order.rigs)], load_dynamics(loaded, pick_device(device))
     machine = f"{platform.machine()}, {os.cpu_count()} cores, {dynamics.device}, {torch.get_num_threads()} threads"
     figures: Figures = {"machine": machine}
     with shown_progress() as progress:
-        if Part.speed in parts:
-            paper = {"paper_preset": speed.paper_preset(dynamics, quick)}
-            figures["speed"] = paper | speed.speeds(dynamics, seconds, effort.long_seconds, progress)
-            figures["planning"] = speed.planning(dynamics.cast, 5 if quick else 500)
-        if Part.blender in parts:
+        trials = suite.Suite(dynamics, rigs, suite.QUICK if order.quick else suite.FULL, progress, level)
+        if Part.speed in order.parts:
+            figures |= _speed(order, trials, loaded)
+        if Part.blender in order.parts:
             progress("In Blender", 0.0)
-            figures["blender"] = json.loads(blender.exchange("bench", json.dumps([seconds, HELD_OUT]).encode()))
-        if Part.painter in parts:
-            painter, skins = (
-                load_painter("embedded", loaded, dynamics.device),
-                skins_from([*zip(RECIPES, rigs, strict=True)], loaded.cast) if rigs else [],
-            )
-            trial = pictures.Trial(dynamics, painter, skins, blender.render, progress)
-            figures["seconds_per_painted_frame"] = pictures.seconds_per_frame(trial, effort.painted_frames)
-            if rigs:
-                figures["painter"], stills = pictures.likeness(trial, 3 if quick else 12, effort.seconds)
-                if sheet:
-                    write_png(sheet, contact_sheet(stills, columns=3))
-        if Part.motion in parts:
-            figures |= suite.run_suite(dynamics, rigs, effort, progress)
-        if Part.takes in parts:
-            figures["takes"] = relearning.relearned(dynamics, *((2, 0.05) if quick else (40, 8.0)), progress)
+            timed = json.dumps([_timed_seconds(order), HELD_OUT]).encode()
+            figures["blender"] = json.loads(blender.exchange("bench", timed))
+        if Part.painter in order.parts:
+            figures |= _painter(order, trials, loaded)
+        for name, part in suite.PARTS.items():
+            figures |= part(trials) if name in order.parts else {}
+        if Part.takes in order.parts:
+            figures["takes"] = relearning.relearned(dynamics, *((2, 0.05) if order.quick else (40, 8.0)), progress)
+    return figures
+
+
+def _timed_seconds(order: _Order) -> int:
+    return 3 if order.quick else 20
+
+
+def _speed(order: _Order, trials: "Suite", pack: Pack) -> Figures:
+    from ..backend.benchmark import processes, speed
+
+    dynamics, seconds, rounds = trials.dynamics, _timed_seconds(order), 1 if order.quick else 3
+    figures: Figures = {"paper_preset": speed.paper_preset(dynamics, order.quick)}
+    figures |= speed.speeds(dynamics, seconds, min(10 * seconds, trials.effort.long_seconds), trials.progress)
+    trials.progress("Other processes", 0.0)
+    figures["start"] = processes.starts(pack.folder, str(dynamics.device), rounds)
+    if order.against:
+        figures["against"] = processes.against(order.against, seconds, rounds)
+    trials.progress("Planning", 0.0)
+    return {"speed": figures, "planning": speed.planning(dynamics.cast, 5 if order.quick else 500)}
+
+
+def _painter(order: _Order, trials: "Suite", pack: Pack) -> Figures:
+    from ..backend.benchmark import pictures
+    from ..backend.observation.movies import write_png
+    from ..backend.observation.sheet import contact_sheet
+    from ..backend.painting.painters import load_painter
+
+    painter, effort = load_painter("embedded", pack, trials.dynamics.device), trials.effort
+    skins = skins_from([*zip(RECIPES, trials.rigs, strict=False)], pack.cast) if order.has_pair else []
+    trial = pictures.Trial(trials.dynamics, painter, skins, blender.render, trials.progress)
+    figures: Figures = {"seconds_per_painted_frame": pictures.seconds_per_frame(trial, effort.painted_frames)}
+    if skins:
+        figures["painter"], stills = pictures.likeness(trial, 3 if order.quick else 12, effort.seconds)
+        if order.sheet:
+            write_png(order.sheet, contact_sheet(stills, columns=3))
     return figures
 
 

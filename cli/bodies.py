@@ -40,9 +40,11 @@ def train_bodies(
         raise MarionetteError(f"{start.folder} is an imported pack, which takes no bodies; choose another")
     from ..backend.devices import pick_device
     from ..backend.loading import load_dynamics
-    from ..backend.training import pipeline
+    from ..backend.training import pipeline, workers
     from ..backend.training.bodies.fitting import body_library
 
+    if not workers.is_alone():
+        raise MarionetteError("--body trains in one process; run it without accelerate or torchrun, once for each body")
     with protecting(with_companions(*files, moves), *pack_inputs(output)), shown_progress() as progress:
         progress("Reading the rigs", 0.0)
         shipped = load_dynamics(replace(load_pack(), bodies={}), pick_device("cpu"))

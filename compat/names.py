@@ -2,6 +2,7 @@
 
 # Released module: the module that has its contents.
 MOVED = {
+    "backend.benchmark.skate": "backend.benchmark.artists",
     "backend.dynamics.rehearsal": "backend.dynamics.hit_alignment",
     "backend.dynamics.stepper": "backend.dynamics.cached_model",
     "backend.observation.easel": "backend.observation.paint_job",

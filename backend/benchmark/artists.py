@@ -7,6 +7,7 @@ import numpy as np
 from ..training.clips.library import source_points
 from ..training.rigs.recipe import Recipe
 from ..training.rigs.rig_motion import RigMotion
+from ..training.rigs.rigging import build_skeleton
 from ..world.body.bodies import Body
 from ..world.body.bridge import fit_pose
 from ..world.geometry.rotations import yaw_matrix
@@ -16,6 +17,7 @@ from ..world.measures.skin import skin_depth
 from ..world.measures.slide import sole_speeds
 from ..world.measures.summary import SUNK
 from ..world.measures.surface import Motion
+from ..world.report.measures import skating
 from ..world.state import STEP_RATE
 from ..world.terrain.terrain import Terrain
 from .fights import FPS
@@ -41,3 +43,15 @@ def artists_measures(recipe: Recipe, rig: RigMotion, body: Body, steps: Counter[
     slid, weight, floating, sunk = np.average(means, 0, shares).tolist()
     figures = {"jolt": float(np.percentile(jolts, 95)), "worst_jolt": max(jolts), "slide": slid / weight}
     return figures | {"floating": floating, "skin_depth": deepest, "sunk_frames": sunk}
+
+
+def artists_skate(recipe: Recipe, rig: RigMotion, steps: Counter[int]) -> dict[str, float]:
+    skeleton, travelled, qualifying = build_skeleton(recipe, rig), 0.0, 0.0
+    for move in recipe.moves:
+        points, _, seconds = source_points(recipe, rig, skeleton, move)
+        every = round((len(points) - 1) / (seconds * STEP_RATE))
+        samples = [skating(skeleton, Terrain.flat(), points[offset::every]) for offset in range(every)]
+        speed, low = (np.concatenate(column) for column in zip(*samples, strict=True))
+        travelled += steps[move.id] * float((speed * low).mean())
+        qualifying += steps[move.id] * float(low.mean())
+    return {"skate": travelled / qualifying, "skate_share": qualifying / steps.total()}

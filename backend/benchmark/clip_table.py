@@ -19,7 +19,10 @@ from ..world.motion.minds import Minds
 
 
 class ClipTable(Dynamics):
-    """`dynamics` without its PoseGPT. The clips are cross-faded, and know nothing of slopes, strides or turns."""
+    """`dynamics` without its PoseGPT. The clips are cross-faded, and know nothing of slopes, strides or turns.
+
+    The `libraries` are the monster's, the hunter's, and then any others.
+    """
 
     def __init__(self, dynamics: Dynamics, libraries: Sequence[Library]) -> None:
         super().__init__(dynamics.config, dynamics.cast)
@@ -34,7 +37,7 @@ class ClipTable(Dynamics):
         )
 
     def _arranged(self) -> InferenceModel:
-        return _Model(self, self._libraries)
+        return _Model(self, self._libraries[: len(self.cast)])
 
 
 class _TableMinds(BodyMinds):

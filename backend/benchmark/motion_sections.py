@@ -1,41 +1,92 @@
 """The sections of the bench's page that are about motion."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Mapping
 
 from ..world.state import BODIES
-from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES, Definition
+from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
 from .tables import JUDGED, Blocks, Figures, judged, limit, number, pair, table
-from .targets import FIGHT_TARGETS, HIT_DEPTH, JOINT_ERROR, Target
+from .targets import FIGHT_TARGETS, FREE_FIGHT_TARGETS, HIT_DEPTH, JOINT_ERROR, Target
+
+COMPARED = ("jolt", "worst_jolt", "slide", "floating", "skin_depth", "sunk_frames", "correction")
+_MEASURES = SCENE_MEASURES | THRESHOLD_MEASURES
+_CONTACTS = ("attacks", "attacks_connected", "reactions", "reactions_caused", "open_contacts", "contacts_answered")
+_BLOWS = ("blow_depth", "worst_blow_depth", "deep_blow_frames", *_CONTACTS)
+_MOTION = [name for name in SCENE_MEASURES if name not in _CONTACTS]
 
 
 def fights(figures: Figures) -> Blocks:
-    effort, artists = figures["effort"], figures.get("artists_clips", {})
-
-    def rows(definitions: dict[str, Definition]) -> Iterator[tuple[str, ...]]:
-        for name, (unit, _) in definitions.items():
-            target, clips = FIGHT_TARGETS.get(name), {body: own[name] for body, own in artists.items() if name in own}
-            others = (pair(each, unit) for each in (figures["clip_table"][name], figures["rules_off"][name], clips))
-            yield f"`{name}`", pair(figures["rules_on"][name], unit, target), *others, limit(target, unit)
-
-    columns = ("Measure", "Networks and rules", "Clip table and rules", "Networks alone", "Artists' clips", "Target")
+    own = figures["rules_on"]
     yield "### Whole fights"
     yield (
-        f"There are {effort['fights']} free and {effort['fights']} scripted fights of {effort['seconds']} s at 30 "
-        "fps, on generated hills that were not trained on, with slopes up to 30°. A scripted fight opens on paths, "
-        "then keys random actions, reactions among them, and cuts one in five short. The samples of all fights are "
-        "pooled."
+        f"Each body has {_sample(own)} at 30 fps, as duels against each other body in turn. The ground is generated "
+        "hills that were not trained on, with slopes up to 30°. A scripted fight opens on paths, then keys random "
+        "actions, reactions among them, and cuts one in five short. The samples of all fights are pooled."
     )
-    yield (
-        "The first column is the product. The second plays the same choreographies through the same loop, but in "
-        "place of PoseGPT it looks each pose up in "
-        f"{'the cleaned source clips' if artists else 'clips recovered from the pack'} and cross-fades them: the "
-        "difference is what PoseGPT adds. The artists' clips are measured uncleaned, each alone on flat ground, and "
-        "count for as long as the fights played them. They include the gestures that the recipes add. A clip has no "
-        "change of action, so its jolts are those of 0.3 s windows laid end to end."
-    )
-    yield table(columns, rows(SCENE_MEASURES))
+    yield _by_body(own, _MOTION, FIGHT_TARGETS)
     yield "The measures with a threshold are means over the same fights."
-    yield table(columns, rows(THRESHOLD_MEASURES))
+    yield _by_body(own, THRESHOLD_MEASURES, FIGHT_TARGETS)
+
+
+def free_fights(figures: Figures) -> Blocks:
+    own = figures["free_fights"]
+    attacks, target = own["attacks"], FREE_FIGHT_TARGETS["attacks_connected"]
+    connected = sum(count * own["attacks_connected"][body] for body, count in attacks.items())
+    yield "### Blows in free fights"
+    yield (
+        "These are the free half of those fights. Of all bodies' attacks together, "
+        f"{number(connected / max(sum(attacks.values()), 1), '%', target)} connect or are defended."
+    )
+    yield _by_body(own, _BLOWS, FREE_FIGHT_TARGETS)
+
+
+def level(figures: Figures) -> Blocks:
+    own = figures["level"]
+    yield "### On a level"
+    yield f"Each body has {_sample(own)} on `{own['file']}`."
+    yield _by_body(own, _MOTION, FIGHT_TARGETS)
+
+
+def baselines(figures: Figures) -> Blocks:
+    clips, artists = figures["clip_table"], figures.get("artists_clips", {})
+    bodies = list(clips["jolt"])
+
+    def row(name: str) -> tuple[str, ...]:
+        unit = _MEASURES[name].unit
+        cells = (number(artists[body][name], unit) if name in artists.get(body, ()) else "-" for body in bodies)
+        others = [pair(each[name], unit) for each in (clips, figures["rules_off"])]
+        return f"`{name}`", *others, *[" / ".join(cells)] * bool(artists)
+
+    recovered = ", ".join(body for body in bodies if body not in clips["from_sources"])
+    yield "### Baselines"
+    yield (
+        f"Figures are {' / '.join(bodies)}, over {_sample(clips)} for each. The first column plays them through the "
+        "same loop, but in place of PoseGPT it looks each pose up in the cleaned source clips and cross-fades them. "
+        + f"These bodies' clips were recovered from the pack instead: {recovered}. " * bool(recovered)
+        + "The second has every rule off."
+    )
+    if artists:
+        yield (
+            "The artists' clips are measured uncleaned, each alone on flat ground, and count for as long as the whole "
+            "fights played them. They include the gestures that the recipes add. A clip has no change of action, so "
+            "its jolts are those of 0.3 s windows laid end to end."
+        )
+    columns = ("Measure", "Clip table and rules", "Networks alone", *["Artists' clips"] * bool(artists))
+    yield table(columns, map(row, COMPARED))
+
+
+def _sample(survey: Figures) -> str:
+    return f"{survey['fights']} free and {survey['fights']} scripted fights of {survey['seconds']} s"
+
+
+def _by_body(measures: Figures, names: Iterable[str], targets: Mapping[str, Target]) -> str:
+    """A measure that is newer than the figures has no row."""
+
+    def row(name: str) -> tuple[str, ...]:
+        unit, target = _MEASURES[name].unit, targets.get(name)
+        return f"`{name}`", *(number(value, unit, target) for value in measures[name].values()), limit(target, unit)
+
+    columns = ("Measure", *map(str.title, measures["jolt"]), "Target")
+    return table(columns, (row(name) for name in names if name in measures))
 
 
 def drills(figures: Figures) -> Blocks:
@@ -45,7 +96,7 @@ def drills(figures: Figures) -> Blocks:
     def keyed(name: str, unit: str) -> str:
         return both(lambda own: own["interruptions"][name], unit)
 
-    free, minutes = figures["long_fight"], figures["effort"]["long_seconds"] / 60
+    free, minutes = figures["long_fight"], figures["long_fight"]["seconds"] / 60
     rows = [
         ("Ordered pairs of actions, the second keyed midway through the first", keyed("pairs", "count")),
         ("Of those, the second starts on its step", keyed("on_time", "%")),
@@ -77,12 +128,12 @@ def drills(figures: Figures) -> Blocks:
         ("Its longest stay in one action", pair(free["longest_seconds_in_one_action"], "s")),
     ]
     yield "### Drills"
-    yield table(("Trial", "Result"), rows)
+    yield table(("Trial", "Monster / hunter"), rows)
 
 
 def hits(figures: Figures) -> Blocks:
-    hits, joins = figures["hits"], figures["joins"]
-    yield "### Hits and joins"
+    hits = figures["hits"]
+    yield "### Hits between the monster and the hunter"
     yield (
         f"There are {hits['hits']:.0f} random hits, half by each body, at 23.976 to 60 fps on slopes up to 15°. The "
         "bodies start 4 to 8 m apart, 3.5 to 5 s earlier. Half name a part, and a third have a keyed target."
@@ -91,13 +142,18 @@ def hits(figures: Figures) -> Blocks:
     yield table(
         JUDGED,
         (
-            judged("Within 5 cm of the part on their frame", hits["landed"] / hits["hits"], "%", Target(0.95, True)),
+            judged("Within 3 cm of the part on their frame", hits["landed"] / hits["hits"], "%", Target(0.95, True)),
             judged("Over 5 cm into some part during the swing", hits["too_deep"] / hits["hits"], "%", Target(0.05)),
             judged("Median depth", hits["median_depth"], "cm", depth),
             judged("Worst depth", hits["worst_depth"], "cm", depth),
             judged("The attacker's worst `planted_slide`", hits["worst_planted_slide"], "cm/s", slide),
         ),
     )
+
+
+def joins(figures: Figures) -> Blocks:
+    joins = figures["joins"]
+    yield "### Joins"
     yield (
         "Free fights of 9 s are run again with another seed around a lock of both bodies, and continued from their "
         f"stored rows without a snapshot. That gives {joins['joins_of_each_kind']:.0f} joins of each kind."
@@ -121,7 +177,7 @@ def accuracy(figures: Figures) -> Blocks:
         (words, *(number(accuracy[case][part], "cm", target) for part, target in JOINT_ERROR.items()))
         for case, words in cases.items()
     ]
-    yield "### Accuracy"
+    yield "### Accuracy of the pair's networks"
     yield (
         "This is the mean distance from the teacher's joints in the root's frame, in closed loop with rules off, "
         f"over {accuracy['fights']} simulated fights of 30 s that were not trained on. With actions only, a body "

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from . import motion_sections
+from . import body_sections, motion_sections
 from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
 from .tables import JUDGED, Blocks, Figures, judged, limit, number, table
 from .targets import Target
@@ -13,15 +13,24 @@ _COLUMNS = 120
 def bench_page(figures: Figures) -> str:
     """A section is left out if its part was not run."""
     sections = {
-        "rules_on": (motion_sections.fights, motion_sections.drills, motion_sections.hits),
-        "accuracy": (motion_sections.accuracy,),
-        "speed": (_speed,),
-        "blender": (_blender,),
-        "terrain": (_terrain,),
-        "painter": (_painter,),
-        "takes": (_takes,),
+        "rules_on": motion_sections.fights,
+        "free_fights": motion_sections.free_fights,
+        "level": motion_sections.level,
+        "clip_table": motion_sections.baselines,
+        "each_body": body_sections.each_body,
+        "groups": body_sections.groups,
+        "keyed_blows": body_sections.blows,
+        "long_fight": motion_sections.drills,
+        "joins": motion_sections.joins,
+        "hits": motion_sections.hits,
+        "accuracy": motion_sections.accuracy,
+        "speed": _speed,
+        "blender": _blender,
+        "terrain": _terrain,
+        "painter": _painter,
+        "takes": _takes,
     }
-    parts = [_opening, *(write for key, writers in sections.items() if key in figures for write in writers)]
+    parts = [_opening, *(write for key, write in sections.items() if key in figures)]
     blocks = (block for write in parts for block in write(figures))
     return "\n\n".join(
         each if each[0] in "#|`" else textwrap.fill(each, _COLUMNS, break_on_hyphens=False) for each in blocks
@@ -35,13 +44,16 @@ def _opening(figures: Figures) -> Blocks:
         "generated from the bench's output. To change it, run these again:"
     )
     yield (
-        "```sh\nmarionette bench --json --monster kaiju.glb --hunter prisbrey_melee.glb > docs/measures.json\n"
+        "```sh\nmarionette bench --json --terrain recast_undulating.obj --against ../release \\\n"
+        "    --monster kaiju.glb --hunter prisbrey_melee.glb --source quaternius_velociraptor.glb --source fox.glb \\\n"
+        "    > docs/measures.json\n"
         "marionette bench --from docs/measures.json --markdown > docs/measures.md\n```"
     )
     yield (
-        "Without the [source files](training.md), the comparisons with the artists' work are left out. `--only` runs "
-        "one part, and `--from` can be repeated to join parts. A figure in **bold** misses its target. Pairs are "
-        "monster / hunter."
+        "Without the [source files](training.md), the comparisons with the artists' work are left out. The terrain is "
+        "`RecastDemo/Bin/Meshes/undulating.obj` in GitHub's recastnavigation/recastnavigation, and `../release` is a "
+        "checkout of commit b6ea584. `--only` runs [one part](commands.md#the-parts-of-the-bench), and `--from` can be "
+        "repeated to join parts. A figure in **bold** misses its target."
     )
     yield "## Definitions"
     yield (
@@ -51,9 +63,9 @@ def _opening(figures: Figures) -> Blocks:
     )
     yield table(("Name", "Definition"), ((f"`{name}`", each.words) for name, each in SCENE_MEASURES.items()))
     yield (
-        "The report also has measures with a threshold, taken on capsules and mostly on the 20 Hz steps. They "
-        "flatter the rules, which keep a free foot just over the 1 cm that counts as planted, and a joint just under "
-        "what counts as a pop."
+        "The report also has measures with a threshold, taken on capsules and mostly on the 20 Hz steps. The solver "
+        "works on the visible surface instead, so they count a capsule that stands out of a tapering tail, and the toe "
+        "of a foot that rolls."
     )
     yield table(("Name", "Definition"), ((f"`{name}`", each.words) for name, each in THRESHOLD_MEASURES.items()))
     yield "## Figures"
@@ -61,9 +73,9 @@ def _opening(figures: Figures) -> Blocks:
 
 
 def _speed(figures: Figures) -> Blocks:
-    paper, whole, several, long = (
-        figures["speed"][name] for name in ("paper_preset", "whole_step", "eight_variations", "ten_times_as_long")
-    )
+    speed = figures["speed"]
+    paper, whole, start = (speed[name] for name in ("paper_preset", "whole_step", "start"))
+    several, long = speed["eight_variations"], speed["ten_times_as_long"]
     growth = long["peak_growth_mb"] / long["take_growth_mb"]
     rows = [
         judged("A whole fight, times faster than real time", whole["times_real_time"], target=Target(5, True)),
@@ -71,9 +83,18 @@ def _speed(figures: Figures) -> Blocks:
         judged("Eight variations, over one fight", several["times_one"], target=Target(3)),
         judged("A fight ten times as long, over the mean of five short ones", long["times_short"], target=Target(11)),
         judged("The growth of its peak memory by `tracemalloc`, over the take's own", growth, target=Target(1)),
+        judged("A backend with the compiled loop in its cache, until it listens", start["backend"], "s", Target(4)),
+        judged("`marionette simulate` of 1 s, from its start to its end", start["first_fight"], "s"),
         judged("A step of both networks at the `paper` preset, with a full window", paper["cached_ms"], "ms"),
         judged("Recomputing that window, over the cached step", paper["times_faster"], target=Target(25, True)),
     ]
+    if crowd := speed.get("eight_fighters"):
+        rows.insert(
+            2, judged("Four monsters against four hunters, over one of each", crowd["times_two"], target=Target(4))
+        )
+    if other := speed.get("against"):
+        words = f"The monster and the hunter, times faster than in checkout `{other['checkout']}`"
+        rows.insert(1, judged(words, other["times_faster"], target=Target(2.5, True)))
     for kind, each in figures.get("planning", {}).items():
         words = f"Reading and planning {each['keys']:,} keys in `{kind}`, over a tenth as many"
         rows.append(judged(words, each["times_few"], target=Target(12)))
@@ -88,22 +109,28 @@ def _blender(figures: Figures) -> Blocks:
     own, edit = figures["blender"], figures["blender"]["late_edit"]
     yield "### In Blender"
     yield "The add-on runs in bpy with its backend in another process, and the bench stands in for Blender's timers."
-    stalls = own["longest_stall_ms"].items()
+    stalls, redraws = own["longest_stall_ms"].items(), own.get("eight_fighters_ms", {}).items()
+    shown = [edit["shown"]] if "shown" in edit else []
     yield table(
         JUDGED,
         (
-            judged("A key moved 2 s before the end, until the armatures show it", edit["seconds"], "s", Target(1)),
+            *(judged("A key moved 2 s before the end, until it shows", each, "s", Target(0.4)) for each in shown),
+            judged("Such an edit, until the finished take is in place", edit["seconds"], "s", Target(1)),
             judged("That, as a share of a full run", edit["share"], "%", Target(0.25)),
             judged(
                 "A full run while a range is painted, over one alone", own["full_run_while_painting"]["times_alone"]
             ),
             *(judged(f"The main thread's longest stall: {name}", ms, "ms", Target(50)) for name, ms in stalls),
+            *(
+                judged(f"The add-on's share of a redraw with eight fighters: `{name}`", ms, "ms")
+                for name, ms in redraws
+            ),
         ),
     )
 
 
 def _terrain(figures: Figures) -> Blocks:
-    side = figures["effort"]["terrain_side"]
+    side = figures["terrain"]["level"]["side"]
     files = {
         "height_map": f"A 16-bit PNG of {side} samples each way",
         "level": f"An OBJ of {2 * (side // 4) ** 2:,} triangles",

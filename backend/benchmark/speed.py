@@ -1,5 +1,6 @@
 """How fast the networks and whole fights are, each beside its baseline."""
 
+import copy
 import math
 import time
 import tracemalloc
@@ -19,11 +20,12 @@ from ..progress import Progress
 from ..training.simulator.record import HELD_OUT
 from ..world.body.actions import Playing
 from ..world.body.bodies import Bodies
-from ..world.choreography.choreography import Choreography
+from ..world.choreography.choreography import Choreography, Fighter
 from ..world.choreography.file import parse_choreography
 from ..world.motion.features import KEY_JOINTS, MOTION_SIZE, OPPONENT_SIZE, PATCH_SIZE, marked_patch
+from ..world.motion.minds import Minds
 from ..world.planner.planner import plan
-from ..world.state import HUNTER, POSE_SIZE
+from ..world.state import BODIES, HUNTER, POSE_SIZE
 from ..world.take.take import Take
 from ..world.terrain.arena import rolling_arena
 from ..world.terrain.terrain import Terrain
@@ -36,17 +38,19 @@ _FRAMES_APART = 10  # of the keys that are planned
 def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progress) -> dict[str, dict[str, float]]:
     terrain = rolling_arena(HELD_OUT - 1, slope=15, size=160)
 
-    def fight(length: int, seed: int = 1) -> Take:
-        return simulate(
-            dynamics, Choreography((0, length * FPS), FPS, seed), terrain, lambda _, at: progress("Speed", at)
-        )
+    def fight(length: int, seed: int = 1, fighters: tuple[Fighter, ...] = (), by: Dynamics = dynamics) -> Take:
+        choreography = Choreography((0, length * FPS), FPS, seed, fighters=fighters)
+        return simulate(by, choreography, terrain, lambda _, at: progress("Speed", at))
 
     fight(1)
-    singles, networks = [], 0.0
-    for seed in range(_VARIATIONS):
-        before = dynamics.inference_model().seconds
-        singles.append(_seconds(partial(fight, seconds, seed)))
-        networks += dynamics.inference_model().seconds - before
+    watched, networks = _with_stopwatch(dynamics)
+    singles = [_seconds(partial(fight, seconds, seed, by=watched)) for seed in range(_VARIATIONS)]
+    crowd = {}
+    if all(name in dynamics.bodies for name in BODIES):
+        eight = tuple(Fighter(name=f"{body} {place}", body=body, team=body) for place in range(4) for body in BODIES)
+        rounds = [[_seconds(partial(fight, seconds, seed, each)) for each in (eight, eight[:2])] for seed in range(3)]
+        many, two = np.mean(rounds, 0).tolist()
+        crowd["eight_fighters"] = {"seconds": many, "two": two, "times_two": many / two}
     one, timing = float(np.mean(singles)), Choreography((0, seconds * FPS), FPS)
     several = _seconds(lambda: simulate_variations(dynamics, timing, terrain, range(_VARIATIONS)))
     lengths = max(long_seconds // 10, 1), long_seconds
@@ -56,7 +60,8 @@ def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progre
     progress("Memory", 0.0)
     (short_peak, short_take), (long_peak, long_take) = (_megabytes(fight, length) for length in lengths)
     return {
-        "whole_step": {"times_real_time": seconds / one, "networks_share": networks / sum(singles)},
+        "whole_step": {"times_real_time": seconds / one, "networks_share": sum(networks) / sum(singles)},
+        **crowd,
         "eight_variations": {"seconds": several, "one": one, "times_one": several / one},
         "ten_times_as_long": {
             "seconds": long,
@@ -133,6 +138,25 @@ def paper_preset(like: Dynamics, quick: bool) -> dict[str, float]:
         fast = 1000 * _seconds(cached) / (window // 2)
         slow = 1000 * min(_seconds(recomputed) for _ in range(1 if quick else 5))
     return {"cached_ms": fast, "recomputed_ms": slow, "times_faster": slow / fast}
+
+
+def _with_stopwatch(dynamics: Dynamics) -> tuple[Dynamics, list[float]]:
+    """A twin for free fights, and the list to which it adds the seconds of each call to its networks."""
+    twin, spent = copy.copy(dynamics), list[float]()
+
+    def timed(method: Callable[..., object], *arguments: object) -> object:
+        began, result = time.perf_counter(), method(*arguments)
+        spent.append(time.perf_counter() - began)
+        return result
+
+    def minds_for(cast: Bodies) -> Minds:
+        minds = dynamics.minds_for(cast)
+        for name in ("decide", "move", "pose"):
+            setattr(minds, name, partial(timed, getattr(minds, name)))
+        return minds
+
+    twin.minds_for = minds_for  # type: ignore[method-assign]
+    return twin, spent
 
 
 def _seconds(work: Callable[[], object]) -> float:

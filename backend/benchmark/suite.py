@@ -1,28 +1,34 @@
-"""Runs every trial of motion and gathers the figures."""
+"""Runs the trials of motion and gathers the figures. Each part stands alone, and states the size of its samples."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..dynamics.networks import Dynamics
+from ..errors import MarionetteError
 from ..progress import Progress
 from ..training.clips.library import Library, build_library, with_ranges
-from ..training.clips.replay import replay_library
+from ..training.clips.replay import replay_body, replay_library
+from ..training.clips.suggesting import is_source_of
 from ..training.evaluate import evaluate, on_flat_ground
-from ..training.recipes import RECIPES
+from ..training.recipes import BODY_RECIPES
+from ..training.rigs.recipe import Recipe
 from ..training.rigs.rig_motion import RigMotion
 from ..world.choreography.choreography import NO_RULES, Rules
 from ..world.state import BODIES
-from . import drills, fights, grounds, hits, joins
-from .artists import artists_measures
+from ..world.terrain.terrain import Terrain
+from . import blows, bodies, drills, fights, grounds, hits, joins
+from .artists import artists_measures, artists_skate
 from .clip_table import ClipTable
-from .skate import artists_skate
+from .fights import Survey
 from .tables import Figures
 
 
 @dataclass(frozen=True)
 class Effort:
-    fights: int  # of each kind
+    fights: int  # of each kind, for each body
     seconds: int  # each
     long_seconds: int
     pair_stride: int
@@ -32,44 +38,154 @@ class Effort:
     hits: int
     joins: int
     terrain_side: int  # samples of the height map; the level has a quarter as many vertices each way
+    baseline_fights: int = 1  # of each kind, for each body
+    group_fights: int = 1  # of each group
+    blows: int = 4
 
 
-FULL, QUICK = Effort(12, 60, 600, 1, 11, 3, 30, 100, 15, 4097), Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
+FULL = Effort(12, 60, 600, 1, 11, 3, 30, 100, 15, 4097, baseline_fights=3, group_fights=3, blows=200)
+QUICK = Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Each public method is a part. Without a body's source in `rigs`, its clips are recovered from the pack."""
+
+    dynamics: Dynamics
+    rigs: Sequence[RigMotion]
+    effort: Effort
+    progress: Progress
+    level: tuple[str, Terrain] | None = None  # with its file's name
+
+    def __post_init__(self) -> None:
+        if len(self._sources) < len(self.rigs):
+            raise MarionetteError(
+                f"a file is given twice, or is not the source of any of these: {', '.join(BODY_RECIPES)}"
+            )
+
+    def fights(self) -> Figures:
+        survey = self._survey(self.dynamics, self.effort.fights, Rules())
+        figures = {"rules_on": self._figures(survey, self.effort.fights), "free_fights": survey.free}
+        steps = dict(zip(fights.bodies_of(self.dynamics), survey.steps, strict=True))
+        clips = {
+            name: artists_measures(recipe, rig, self._libraries[name].body, steps[name])
+            | artists_skate(recipe, rig, steps[name])
+            for name, (recipe, rig) in self._sources.items()
+        }
+        return figures | ({"artists_clips": clips} if clips else {})
+
+    def on_level(self) -> Figures:
+        if not self.level:
+            return {}
+        name, terrain = self.level
+        survey = self._survey(self.dynamics, self.effort.fights, Rules(), terrain)
+        return {"level": {"file": name, **self._figures(survey, self.effort.fights)}}
+
+    def baselines(self) -> Figures:
+        count = self.effort.baseline_fights
+        table, off = self._survey(self._table, count, Rules()), self._survey(self.dynamics, count, NO_RULES)
+        return {
+            "clip_table": self._figures(table, count) | {"from_sources": list(self._sources)},
+            "rules_off": self._figures(off, count),
+        }
+
+    def bodies(self) -> Figures:
+        dynamics, effort, each_body, groups = self.dynamics, self.effort, {}, {}
+        for place, (name, own) in enumerate(dynamics.bodies.items()):
+            self.progress("Each body alone", place / len(dynamics.bodies))
+            each_body[name] = {
+                "pairs": bodies.floating_pairs(dynamics, own.body, effort.pair_stride),
+                "networks": bodies.slopes_and_turns(dynamics, own.body),
+                "clip_table": bodies.slopes_and_turns(self._table, own.body),
+            }
+        for place, (name, members) in enumerate(bodies.GROUPS.items()):
+            self.progress("Groups", place / len(bodies.GROUPS))
+            if all(body in dynamics.bodies for body, _ in members):
+                sample = {"fights": effort.group_fights, "seconds": effort.seconds}
+                groups[name] = sample | bodies.group(dynamics, name, effort.group_fights, effort.seconds)
+        return {name: part for name, part in (("each_body", each_body), ("groups", groups)) if part}
+
+    def blows(self) -> Figures:
+        dynamics, struck = self.dynamics, {}
+        if "hunter" not in dynamics.bodies:  # it deals the blows, and the pair's networks play only against the monster
+            return {}
+        keyed = blows.keyed_blows(dynamics, self.effort.blows, self.progress)
+        for place, name in enumerate(dynamics.bodies):
+            self.progress("Reactions", place / len(dynamics.bodies))
+            struck[name] = blows.directions(dynamics, name) | blows.knock_back(dynamics, name)
+        return {"keyed_blows": keyed, "struck": struck}
+
+    def drills(self) -> Figures:
+        dynamics, effort = self.dynamics, self.effort
+        figures: Figures = {
+            "long_fight": {"seconds": effort.long_seconds}
+            | fights.long_fight(dynamics, effort.long_seconds, self.progress),
+            "joins": joins.joins(dynamics, effort.joins, self.progress),
+        }
+        for body, name in enumerate(BODIES):
+            self.progress("Drills", body / len(BODIES))
+            figures[name] = _drills(dynamics, self._libraries[name], body, effort)
+        return figures
+
+    def pair(self) -> Figures:
+        """Hits between the monster and the hunter, and how well the pair's networks have learned."""
+        dynamics, count = self.dynamics, self.effort.held_out_fights
+        figures: Figures = {"hits": hits.landings(dynamics, self.effort.hits, self.progress)}
+        if all(name in self._sources for name in BODIES):
+            libraries = with_ranges(tuple(self._libraries[name] for name in BODIES))
+            flat = {"forced_actions_on_flat_ground": asdict(on_flat_ground(dynamics, libraries, count))}
+            figures["accuracy"] = asdict(evaluate(dynamics, libraries, count, self.progress)) | flat
+        return figures
+
+    def loading(self) -> Figures:
+        side = self.effort.terrain_side
+        return {"terrain": {kind: {"side": side, **own} for kind, own in grounds.loading(side, self.progress).items()}}
+
+    def _survey(self, dynamics: Dynamics, count: int, rules: Rules, level: Terrain | None = None) -> Survey:
+        return fights.survey(dynamics, count, self.effort.seconds, rules, self.progress, level)
+
+    def _figures(self, survey: Survey, count: int) -> Figures:
+        sample = {"fights": count, "seconds": self.effort.seconds, "times_real_time": survey.times_real_time}
+        return sample | survey.measures
+
+    @cached_property
+    def _sources(self) -> dict[str, tuple[Recipe, RigMotion]]:
+        recipes = {name: BODY_RECIPES[name] for name in fights.bodies_of(self.dynamics) if name in BODY_RECIPES}
+        return {name: (own, rig) for name, own in recipes.items() for rig in self.rigs if is_source_of(own, rig)}
+
+    @cached_property
+    def _libraries(self) -> dict[str, Library]:
+        def library(name: str) -> Library:
+            if name in self._sources:
+                return build_library(*self._sources[name])
+            if name in self.dynamics.bodies:
+                return replay_body(self.dynamics, name)
+            return replay_library(self.dynamics, BODIES.index(name), "")
+
+        self.progress("Clip libraries", 0.0)
+        return {name: library(name) for name in fights.bodies_of(self.dynamics)}
+
+    @cached_property
+    def _table(self) -> ClipTable:
+        return ClipTable(self.dynamics, list(self._libraries.values()))
+
+
+PARTS: dict[str, Callable[[Suite], Figures]] = {
+    "fights": Suite.fights,
+    "level": Suite.on_level,
+    "baselines": Suite.baselines,
+    "bodies": Suite.bodies,
+    "blows": Suite.blows,
+    "drills": Suite.drills,
+    "pair": Suite.pair,
+    "loading": Suite.loading,
+}
 
 
 def run_suite(dynamics: Dynamics, rigs: list[RigMotion], effort: Effort, progress: Progress) -> Figures:
-    """Without the artists' `rigs`, the figures that compare with their clips are left out.
-
-    The table of clips is then recovered from the pack.
-    """
-    on, off = (fights.survey(dynamics, effort.fights, effort.seconds, rules, progress) for rules in (Rules(), NO_RULES))
-    figures: Figures = {
-        "effort": asdict(effort),
-        "rules_on": {"times_real_time": on.times_real_time, **on.measures},
-        "rules_off": {"times_real_time": off.times_real_time, **off.measures},
-        "long_fight": fights.long_fight(dynamics, effort.long_seconds, progress),
-        "hits": hits.landings(dynamics, effort.hits, progress),
-        "joins": joins.joins(dynamics, effort.joins, progress),
-        "terrain": grounds.loading(effort.terrain_side, progress),
-    }
-    if rigs:
-        libraries = with_ranges(tuple(map(build_library, RECIPES, rigs)))
-        figures["accuracy"] = asdict(evaluate(dynamics, libraries, effort.held_out_fights, progress))
-        figures["accuracy"]["forced_actions_on_flat_ground"] = asdict(
-            on_flat_ground(dynamics, libraries, effort.held_out_fights)
-        )
-        figures["artists_clips"] = {
-            name: artists_measures(recipe, rig, library.body, steps) | artists_skate(recipe, rig, steps)
-            for name, recipe, rig, library, steps in zip(BODIES, RECIPES, rigs, libraries, on.steps, strict=True)
-        }
-    else:
-        libraries = tuple(replay_library(dynamics, body, "") for body in range(len(BODIES)))
-    table = fights.survey(ClipTable(dynamics, libraries), effort.fights, effort.seconds, Rules(), progress)
-    figures["clip_table"] = {"times_real_time": table.times_real_time, **table.measures}
-    for body, name in enumerate(BODIES):
-        progress("Drills", body / len(BODIES))
-        figures[name] = _drills(dynamics, libraries[body], body, effort)
-    return figures
+    """Every part."""
+    suite = Suite(dynamics, rigs, effort, progress)
+    return {"effort": asdict(effort)} | {name: each for part in PARTS.values() for name, each in part(suite).items()}
 
 
 def _drills(dynamics: Dynamics, library: Library, body: int, effort: Effort) -> Figures:

@@ -1,9 +1,9 @@
 """Figures as Markdown."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..world.state import BODIES
 from .targets import Target
 
 Figures = dict[str, Any]  # as `marionette bench --json` prints them
@@ -17,6 +17,7 @@ _UNITS = {
     "%": (100, "%"),
     "ratio": (1, ""),
     "count": (1, ""),
+    "°": (1, "°"),
 }
 _SMALLEST = 0.005  # in the unit shown; less is written as 0
 
@@ -33,10 +34,13 @@ def number(value: float, unit: str = "ratio", target: Target | None = None) -> s
 
 
 def pair(by_body: Mapping[str, float], unit: str = "ratio", target: Target | None = None) -> str:
-    return " / ".join(number(by_body[body], unit, target) for body in BODIES if body in by_body)
+    """One figure for each body, in the order given."""
+    return " / ".join(number(value, unit, target) for value in by_body.values())
 
 
 def limit(target: Target | None, unit: str = "ratio") -> str:
+    if target and math.isfinite(target.up_to):
+        return f"{number(target.limit, unit)} to {number(target.up_to, unit)}"
     return f"{'at least' if target.at_least else 'at most'} {number(target.limit, unit)}" if target else ""
 
 

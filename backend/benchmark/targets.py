@@ -1,5 +1,6 @@
 """What a whole fight should reach. docs/measures.md and the tests both read it from here."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -7,9 +8,10 @@ from dataclasses import dataclass
 class Target:
     limit: float
     at_least: bool = False  # otherwise at most
+    up_to: float = math.inf  # with `at_least`, the top of a range
 
     def is_met(self, value: float) -> bool:
-        return value >= self.limit if self.at_least else value <= self.limit
+        return self.limit <= value <= self.up_to if self.at_least else value <= self.limit
 
 
 FIGHT_TARGETS = {
@@ -20,8 +22,6 @@ FIGHT_TARGETS = {
     "sunk_frames": Target(0.01),
     "deep_blow_frames": Target(0.001),
     "crowded_frames": Target(0.005),
-    "reactions_caused": Target(1.0, at_least=True),
-    "contacts_answered": Target(1.0, at_least=True),
     "correction": Target(0.025),
     "penetrating_frames": Target(0.0),
     "penetrating_frames_2cm": Target(0.01),
@@ -30,6 +30,21 @@ FIGHT_TARGETS = {
     "pops": Target(0.01),
     "bone_stretch": Target(0.001),
     "overlapping_frames": Target(0.01),
+}
+# Where reactions and attacks are keyed at random, these say nothing.
+FREE_FIGHT_TARGETS = {
+    "reactions_caused": Target(1.0, at_least=True),
+    "contacts_answered": Target(1.0, at_least=True),
+    "deep_blow_frames": FIGHT_TARGETS["deep_blow_frames"],
+    "attacks_connected": Target(0.35, at_least=True, up_to=0.75),
+}
+BLOW_TARGETS = {
+    "clean": Target(0.95, at_least=True),
+    "unreported": Target(0),
+    "part": Target(30),  # degrees
+    "hips": Target(90),  # under a right angle, they give way with the blow
+    "miss": Target(0.2),
+    "gravity": Target(0.8, at_least=True, up_to=1.2),
 }
 HIT_GAP = 0.03  # metres from its part, within which a keyed blow touches
 HIT_DEPTH = 0.05  # metres that a keyed blow may go into any part of its target

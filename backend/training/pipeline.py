@@ -22,6 +22,7 @@ from ..paper.download import LICENCE
 from ..progress import Progress
 from ..world.body.bodies import bodies_to_json
 from ..world.shots.looks import LOOKS
+from ..world.state import BODIES
 from . import workers
 from .bodies.learning import learn
 from .bodies.lessons import record_lessons
@@ -122,9 +123,15 @@ def _trained(run: Run, pack: Pack, recording: Callable[[], Record]) -> Dynamics 
     workers.part()
     if not workers.is_first():
         return None
-    save_pack(pack)
+    save_pack(replace(pack, bodies=_other_bodies(run.output)))
     dynamics.save(pack.folder)
     return load_dynamics(pack, device)
+
+
+def _other_bodies(output: Path) -> dict[str, TrainedBody]:
+    """Those that stay when a pack gets a new pair. Its own monster and hunter go: they would hide that pair."""
+    bodies = load_pack(output).bodies if (output / MANIFEST_FILE).exists() else {}
+    return {name: each for name, each in bodies.items() if name not in BODIES}
 
 
 def _keep_painter(source: Pack, output: Path, pack: Pack) -> None:

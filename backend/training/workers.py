@@ -20,10 +20,14 @@ def is_first() -> bool:
     return get_cpu_distributed_information().rank == 0
 
 
+def is_alone() -> bool:
+    return get_cpu_distributed_information().world_size < 2
+
+
 def joined(device: torch.device) -> torch.device:
     """Meet the other workers, if there are any. Returns this one's device."""
     global _accelerator
-    if get_cpu_distributed_information().world_size < 2:
+    if is_alone():
         return device
     on_cards = device.type == "cuda"
     options = [

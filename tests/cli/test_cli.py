@@ -115,15 +115,3 @@ def test_a_missing_system_library_is_named_with_its_install_command(marionette, 
     monkeypatch.setitem(system.BLENDER_LIBRARIES, "libabsent.so.9", ("absent9",) * 3)
     status, *printed = marionette(command)
     assert status != 0 and all(words in "".join(printed) for words in ("libabsent.so.9", "sudo ", " absent9"))
-
-
-def test_bench_runs_every_trial(marionette, monkeypatch):
-    from marionette_fights.backend.benchmark import drills, suite
-
-    monkeypatch.setattr(suite, "QUICK", suite.Effort(1, 2, 2, 200, 1, 1, 1, 1, 1, 65))
-    monkeypatch.setattr(drills, "PATHS", {0: ((1.0, 0),), 1: ((1.0, 90),)})
-    figures = json.loads(marionette("bench", "--quick", "--json")[1])
-    assert figures["rules_on"]["bone_stretch"]["hunter"] < 1e-5 < figures["rules_off"]["bone_stretch"]["hunter"]
-    assert figures["hits"]["landed"] == 1 and figures["joins"]["largest_drift"] < 1e-4
-    assert figures["terrain"].keys() == {"height_map", "level"}
-    assert figures["hunter"].keys() == {"interruptions", "gap_at_range", "paths", "goes_round"}

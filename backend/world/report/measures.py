@@ -12,6 +12,8 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import length
 from ..geometry.rows import chunks
 from ..measures.blows import part_gap
+from ..measures.skin import balls_of, nearest_to_ground
+from ..measures.surface import Motion, cones_of
 from ..planner.hits import attack_of, sides_of, struck_part
 from ..state import HUNTER, MONSTER, STEP_RATE, root_rotation
 from ..take.take import Take
@@ -29,6 +31,21 @@ def scene_clearance(take: Take, body: int) -> Array:
     """Metres (F, P) from the ground to each capsule, on every scene frame."""
     skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
     return np.concatenate([joint_clearance(skeleton, take.terrain, points[rows]) for rows in chunks(len(points))])
+
+
+def surface_clearance(take: Take, body: int) -> Array:
+    """Metres (F, P) from the ground to the visible surface round each joint, on every scene frame.
+
+    That is what the solver keeps clear. A capsule has one radius, and stands out where a tail or a limb tapers.
+    """
+    motion = Motion.of(take, body)
+    skeleton, cones, balls = motion.skeleton, cones_of(motion.skeleton), balls_of(motion.skeleton)
+    carriers, (starts, ends) = cones.joints[balls.cones], cones.ends[balls.cones].swapaxes(0, 1)
+    centres = skeleton.rest[carriers] + starts + balls.shares[:, None] * (ends - starts)
+    on_bone = (np.arange(len(skeleton.names)) == carriers[:, None]) | (skeleton.parent_index == carriers[:, None])
+    nearest = np.where(on_bone, length(centres[:, None] - skeleton.rest)[..., 0], np.inf).argmin(1)
+    distances = np.concatenate([nearest_to_ground(surface, balls, take.terrain)[1] for surface in motion.surfaces()])
+    return np.stack([distances[:, nearest == joint].min(1, initial=np.inf) for joint in range(len(skeleton.names))], 1)
 
 
 def scene_overlap(take: Take, larger: int = MONSTER, smaller: int = HUNTER) -> Array:

@@ -1,12 +1,12 @@
 """A take's measures, problems, hits and contacts together."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from ..measures.summary import MeasuredTake
 from ..take.take import Take
 from .contacts import ContactResult, contacts_of
-from .measures import deepest_overlaps, measure_body, scene_clearance
+from .measures import deepest_overlaps, measure_body, scene_clearance, surface_clearance
 from .problems import LANDED, HitResult, Problem, describe, find_problems
 
 __all__ = ["LANDED", "HitResult", "Problem", "Report", "build_report", "describe", "problem_report"]
@@ -34,19 +34,18 @@ class Report:
 
 def build_report(take: Take) -> Report:
     measures: dict[str, dict[str, float]] = {}
-    overlaps, clearances = deepest_overlaps(take), [scene_clearance(take, index) for index in range(len(take.cast))]
-    measured = MeasuredTake(take)
+    overlaps, measured = deepest_overlaps(take), MeasuredTake(take)
     for index, name in enumerate(take.names):
-        figures = measured.samples(index).figures() | measure_body(take, index, clearances[index], overlaps[index])
-        for measure, value in figures.items():
+        on_capsules = measure_body(take, index, scene_clearance(take, index), overlaps[index])
+        for measure, value in (measured.samples(index).figures() | on_capsules).items():
             measures.setdefault(measure, {})[name] = value
-    return Report(measures, *find_problems(take, clearances, measured=measured), contacts_of(take))
+    return replace(problem_report(take, measured), measures=measures)
 
 
-def problem_report(take: Take) -> Report:
+def problem_report(take: Take, measured: MeasuredTake | None = None) -> Report:
     """A report's problems, hits and contacts, without the time that its measures take."""
-    clearances = [scene_clearance(take, index) for index in range(len(take.cast))]
-    return Report({}, *find_problems(take, clearances), contacts_of(take))
+    clearances = [surface_clearance(take, index) for index in range(len(take.cast))]
+    return Report({}, *find_problems(take, clearances, measured=measured), contacts_of(take))
 
 
 def hits_as_keyed(report: Report) -> int:

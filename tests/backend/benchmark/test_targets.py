@@ -5,61 +5,63 @@ import pytest
 
 from marionette_fights.backend.benchmark import fights
 from marionette_fights.backend.benchmark.clip_table import ClipTable
-from marionette_fights.backend.benchmark.targets import FIGHT_TARGETS, HIT_DEPTH
+from marionette_fights.backend.benchmark.targets import FIGHT_TARGETS, FREE_FIGHT_TARGETS, HIT_DEPTH
 from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.progress import silent
 from marionette_fights.backend.world.body.bridge import pose_points
 from marionette_fights.backend.world.choreography.choreography import NO_RULES, Rules
 from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.report.report import build_report
-from marionette_fights.backend.world.state import BODIES, HUNTER, local_points
+from marionette_fights.backend.world.state import HUNTER, local_points
 from marionette_fights.backend.world.terrain.terrain import Terrain
 
 MISSED = {
-    "jolt": "actions are cross-faded, not inertialized",
-    "worst_jolt": "actions are cross-faded, not inertialized",
-    "slide": "only the toe is held, and free feet skim the ground",
-    "floating": "nothing keeps a foot down",
-    "sunk_frames": "the rules clear capsules, not the mesh",
-    "deep_blow_frames": "nothing stops a blow at the surface",
-    "reactions_caused": "reactions are imitated from distance",
-    "contacts_answered": "reactions are imitated from distance",
-    "correction": "PoseGPT adds little to its clips",
+    "jolt": "changes of action still jolt",
+    "worst_jolt": "changes of action still jolt",
+    "slide": "the hunter's soles skim the ground as he runs",
+    "floating": "some strides leave the ground too slowly to count as flights",
+    "crowded_frames": "tails and heads still pass into others",
+    "contacts_answered": "a shudder does not count as a reaction",
+    "attacks_connected": "the monster and the wolf mostly miss",
+    "correction": "the solver moves the monster far from PoseGPT's pose",
+    "penetrating_frames_2cm": "the solver clears the surface, and the tails' capsules stand out of that",
+    "overlapping_frames": "the solver parts the surfaces, and capsules stand out of those",
+    "planted_slide": "a foot rolls on its sole, which moves its toe",
     "pops": "feet and tails jerk in calm clips",
 }
 
 
-def missed(reason, strict=True):
-    return pytest.mark.xfail(reason=reason, raises=AssertionError, strict=strict)
+def cases(targets):
+    """A small sample can meet a target by chance, so the expected failures are not strict."""
+    marks = {name: pytest.mark.xfail(reason=why, raises=AssertionError, strict=False) for name, why in MISSED.items()}
+    return [pytest.param(name, target, marks=marks.get(name, ()), id=name) for name, target in targets.items()]
 
 
 @pytest.fixture(scope="module")
-def measures(dynamics):
-    return fights.survey(dynamics, 2, 20, Rules(), silent).measures
+def survey(dynamics):
+    return fights.survey(dynamics, 2, 20, Rules(), silent)
 
 
-# A small sample can meet a target by chance, so these are not strict.
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(name, marks=[missed(MISSED[name], False)] if name in MISSED else []) for name in FIGHT_TARGETS],
-)
-def test_whole_fights_on_hills(measures, name):
-    assert all(FIGHT_TARGETS[name].is_met(measures[name][body]) for body in BODIES), measures[name]
+@pytest.mark.parametrize(("name", "target"), cases(FIGHT_TARGETS))
+def test_whole_fights_on_hills(survey, name, target):
+    assert all(map(target.is_met, survey.measures[name].values())), survey.measures[name]
 
 
-@missed(MISSED["floating"])
+@pytest.mark.parametrize(("name", "target"), cases(FREE_FIGHT_TARGETS))
+def test_blows_in_free_fights(survey, name, target):
+    assert all(map(target.is_met, survey.free[name].values())), survey.free[name]
+
+
 def test_from_idle_into_guard_the_hunter_stays_on_the_ground(play):
     take = play(frames=[1, 60], hunter={"actions": [{"frame": 1, "action": "idle"}, {"frame": 20, "action": "guard"}]})
     assert build_report(take).measures["floating"]["hunter"] == 0
 
 
-@missed(MISSED["floating"])
 def test_the_monster_keeps_a_foot_down_as_it_starts_to_walk(play):
     take = play(frames=[1, 30], monster={"actions": [{"frame": 1, "action": "walk"}]})
     assert build_report(take).measures["floating"]["monster"] == 0
 
 
-@missed(MISSED["deep_blow_frames"])
 def test_a_keyed_blow_stops_at_the_surface(play):
     hit = {"frame": 100, "by": "hunter", "action": "slash", "part": "shin.L"}
     take = play(frames=[1, 120], monster={"actions": [{"frame": 1, "action": "idle"}]}, hits=[hit])

@@ -7,6 +7,7 @@ import pytest
 
 from marionette_fights import api
 from marionette_fights.backend.pack import DEFAULT_PACK, load_pack, pack_files
+from marionette_fights.backend.world.take.take import save_take
 
 
 def contents(folder):
@@ -28,6 +29,21 @@ def test_a_new_body_fights_the_others_and_leaves_them_as_they_were(marionette, s
     fighters = [{"body": "stalker", "actions": [{"frame": 5, "action": attack}]}, {"body": "wolf"}]
     take = api.simulate({"frames": [1, 20], "fighters": fighters}, pack=pack, device="cpu")
     assert take.action_names(10)[0] == attack
+
+
+def test_a_new_pair_in_a_pack_plays_and_keeps_its_other_bodies(marionette, take, tmp_path):
+    pack = shutil.copytree(DEFAULT_PACK, tmp_path / "pack")
+    save_take(take, tmp_path / "take.npz")
+    assert marionette("train", "--takes", tmp_path / "take.npz", "-o", pack, "--minutes", 0.01)[0] == 0
+    assert sorted(load_pack(pack).bodies) == ["raptor", "wolf"]
+    for fight in ({}, {"fighters": [{"body": "wolf"}, {"body": "raptor"}]}):
+        assert len(api.simulate({"frames": [1, 3], **fight}, pack=pack, device="cpu").frames) == 3
+
+
+def test_several_processes_do_not_write_one_body(marionette, monkeypatch, tmp_path):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    status, _, errors = marionette("train", "--body", "wolf", "a.glb", "-o", tmp_path / "pack")
+    assert status == 2 and "trains in one process" in errors
 
 
 @pytest.mark.parametrize(

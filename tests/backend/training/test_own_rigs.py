@@ -137,7 +137,7 @@ def test_networks_that_inherit_play_the_old_actions_as_before(dynamics, cast):
     }
     states = [
         simulate(each.eval(), parse_choreography({"frames": [1, 30], **keys}), Terrain.flat()).state
-        for each in (grown, dynamics)
+        for each in (grown, dynamics.pair_alone())
     ]
     assert abs(states[0] - states[1]).max() < 1e-3
 

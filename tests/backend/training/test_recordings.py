@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from marionette_fights.backend.benchmark.relearning import keyed_errors
 from marionette_fights.backend.dynamics.config import DynamicsConfig, TransformerConfig
 from marionette_fights.backend.dynamics.networks import Dynamics
+from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.errors import MarionetteError
 from marionette_fights.backend.pack import load_pack
 from marionette_fights.backend.training.recordings.observed_bodies import observed_skeleton
@@ -20,7 +21,9 @@ from marionette_fights.backend.training.simulator.record import record_pieces
 from marionette_fights.backend.training.simulator.simulator import FREE, KEYED, PINNED
 from marionette_fights.backend.training.train_dynamics import action_loss, pose_loss, windows
 from marionette_fights.backend.world.body.bridge import fit_pose, fit_rigid, pose_points
+from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.take.take import save_take
+from marionette_fights.backend.world.terrain.terrain import Terrain
 
 
 def keys(*pairs):
@@ -28,14 +31,17 @@ def keys(*pairs):
 
 
 @pytest.fixture(scope="module")
-def recorded(play, cast):
+def recorded(dynamics, cast):
+    """By the pair's networks, which a pack from takes has too."""
     steps = int(20 * cast[1].actions.find("slash").seconds)
     hunter = keys(
         (0, "idle"), (10, "slash"), (10 + steps, "idle"), (100 - steps, "slash"), (100, "walk"), (190, "idle")
     )
     monster = keys((0, "idle"), (10, "bite"), (60, "idle"))
     starts = {"hunter": {**hunter, "start": {"at": [0, -12]}}, "monster": {**monster, "start": {"at": [0, 8]}}}
-    return play(frames=[0, 200], fps=20, **starts)
+    return simulate(
+        dynamics.pair_alone(), parse_choreography({"frames": [0, 200], "fps": 20, **starts}), Terrain.flat()
+    )
 
 
 def bare(take, path, **changes):
@@ -61,14 +67,14 @@ def test_new_networks_learn_keyed_actions_from_a_take_alone(recorded, dynamics, 
     student, record = Dynamics(DynamicsConfig(size, size), found.cast), record_pieces(found.cast, found.fights, 4)
     student.pose_gpt.mean.copy_(record.pose.mean((0, 1)))
     student.pose_gpt.spread.copy_(record.pose.std((0, 1)).clamp(min=0.05))
-    untrained, optimiser = keyed_errors(dynamics, student), torch.optim.AdamW(student.parameters())
+    untrained, optimiser = keyed_errors(dynamics.pair_alone(), student), torch.optim.AdamW(student.parameters())
     for step in range(400):
         optimiser.param_groups[0]["lr"] = 0.012 * min(step / 20, 1 - step / 400)
         batch = windows(record, 4, student.device)
         optimiser.zero_grad()
         (pose_loss(student, *batch) + action_loss(student, *batch)).backward()
         optimiser.step()
-    monster, hunter = keyed_errors(dynamics, student.eval())
+    monster, hunter = keyed_errors(dynamics.pair_alone(), student.eval())
     assert set(hunter) == {"idle", "slash", "walk"} and untrained[1]["slash"] > 0.1
     errors = monster["bite"], hunter["slash"], hunter["walk"]
     assert max(errors) < 0.05, errors

@@ -6,6 +6,8 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
+from marionette_fights.backend.world.body.body_mesh import build_mesh, skin
+from marionette_fights.backend.world.report.contact_problems import limb_of
 from marionette_fights.backend.world.report.inspector import BLOCKS, next_choice, state_block
 from marionette_fights.backend.world.report.measures import scene_overlap
 from marionette_fights.backend.world.report.report import build_report, problem_report
@@ -43,12 +45,13 @@ def test_a_clean_take_has_no_problems(clean):
 
 def test_a_tail_under_the_ground(clean):
     skeleton = clean.cast[0].skeleton
-    tip = skeleton.names.index("tail_tip")
-    drop = (
-        clean.bodies[0].scene_points[19:24, tip, 1:2] - skeleton.radii[tip] + np.array([[0.1, 0.15, 0.2, 0.1, 0.05]]).T
-    )
-    take = moved(clean, 0, slice(19, 24), tip, drop * [0, -1, 0])
-    assert only(take, "penetration") == ((20, 24), "monster", "tail_tip", 0.2)
+    end, mesh = skeleton.subtrees[skeleton.parents[skeleton.names.index("tail_tip")]], build_mesh(skeleton)
+    posed = np.array([skin(skeleton, mesh, clean.bodies[0].scene_pose[row])[0] for row in range(19, 24)])
+    drop = posed[:, np.isin(mesh.joints, end), 1].min(1) + np.array([0.1, 0.15, 0.2, 0.1, 0.05])
+    take = moved(clean, 0, slice(19, 24), end, drop[:, None, None] * [0, -1, 0])
+    lowest = mesh.vertices[np.where(np.isin(mesh.joints, end), posed[2, :, 1], np.inf).argmin()]
+    joint = skeleton.names[np.linalg.norm(skeleton.rest - lowest, axis=1).argmin()]
+    assert only(take, "penetration") == ((20, 24), "monster", joint, 0.2) and joint.startswith("tail")
     assert build_report(take).problems[0].worst == 22
 
 
@@ -76,7 +79,11 @@ def test_a_blow_is_no_overlap(play):
     monster = {"actions": [{"frame": 1, "action": "idle"}]}
     hit = {"frame": 90, "by": "monster", "action": "tail_sweep", "part": "chest"}
     take = play(frames=[1, 100], hunter=hunter, monster=monster, hits=[hit])
-    assert scene_overlap(take)[84:96].max() > 0.05
+    tail, chest = limb_of(take.cast[0].skeleton, "tail_tip"), take.cast[1].skeleton.names.index("chest")
+    monster, hunter = (each.scene_points[89] for each in take.bodies)
+    towards = min((hunter[chest] - monster[joint] for joint in tail), key=np.linalg.norm)
+    take = moved(take, 0, 89, tail, 0.5 * towards)  # the solver stops it at the surface
+    assert scene_overlap(take)[89].max() > 0.05
     assert not [each for each in build_report(take).problems if each.kind == "overlap" and each.frames[1] > 84]
 
 
@@ -92,7 +99,7 @@ def test_the_inspector_shows_every_number_and_what_the_model_would_choose(play):
 
 def test_the_page_has_its_plots_and_keeps_text_as_text(clean, marionette, tmp_path):
     path = tmp_path / "<b>&é.npz"
-    save_take(moved(clean, 0, slice(19, 24), -1, [0, -0.2, 0]), path)
+    save_take(moved(clean, 0, slice(19, 24), slice(1, None), [0, -0.2, 0]), path)
     status, printed, _ = marionette("report", path, "--html", tmp_path / "report.html")
     tags, words, parser = [], [], HTMLParser()
     parser.handle_starttag, parser.handle_data = lambda tag, fields: tags.append((tag, dict(fields))), words.append

@@ -26,7 +26,7 @@ def test_the_file_has_the_documented_arrays(take, tmp_path):
         assert file["frames"].tolist() == list(range(11, 191))
         assert np.array_equal(world_points(file["state"], file["origins"][1], 1)[:, :32], file["hunter"])
         meta = json.loads(str(file["meta"]))
-    assert meta["version"] == 1
+    assert meta["version"] == 2
     assert [len(meta["hunter"][name]) for name in ("joints", "parents", "radii", "feet", "foot_heights")] == [
         32
     ] * 3 + [2] * 2
@@ -39,7 +39,7 @@ def test_the_file_has_the_documented_arrays(take, tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"meta": '{"version": 2}'}, "newer"),
+        ({"meta": '{"version": 3}'}, "newer"),
         ({"meta": "{}"}, "lacks 'version'"),
         ({"state": np.zeros((3, 276))}, "'state' is not 121 x 276"),
         ({"origins": np.full((2, 3), np.nan)}, "finite"),
@@ -70,11 +70,12 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
 def test_a_planted_penetration_is_reported_at_its_frames_and_size(take):
     assert not [problem for problem in build_report(take).problems if problem.kind == "penetration"]
     points = take.bodies[1].scene_points.copy()
-    points[5:8, -1, 1] = take.terrain.ground(points[5:8, -1], 0.0).height - 0.3
+    points[5:8, 1:, 1] -= 0.3
     report = build_report(with_hunter(take, scene_points=points))
     [problem] = [problem for problem in report.problems if problem.kind == "penetration"]
-    assert (problem.frames, problem.body, problem.joint) == ((16, 18), "hunter", "weapon_tip")
-    assert problem.size == pytest.approx(0.33, abs=0.01)
+    assert (problem.frames, problem.body) == ((16, 18), "hunter") and problem.joint.startswith(("foot", "toe"))
+    slope = take.terrain.ground(points[5:8, 0], 0.0).normal[:, 1].mean()  # depth is taken square to the ground
+    assert problem.size == pytest.approx(0.3 * slope, abs=0.01)
     assert report.measures["penetrating_frames"] == {"monster": 0, "hunter": pytest.approx(3 / 180)}
 
 

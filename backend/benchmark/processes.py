@@ -1,0 +1,91 @@
+"""Trials that need a process of their own: another checkout's speed, and how soon the backend is ready."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from ..errors import MarionetteError
+from ..training.simulator.record import HELD_OUT
+
+_ROOT = Path(__file__).resolve().parents[2]
+_PATIENCE = 180.0  # seconds for a backend to start
+# Every checkout runs this same program, so it has only the names of the first release.
+_STOCK_PAIR = """
+import importlib, importlib.util, sys, time, torch
+folder, ground, seed, seconds = sys.argv[1], *map(int, sys.argv[2:])
+spec = importlib.util.spec_from_file_location("marionette_fights", folder + "/__init__.py")
+spec.loader.exec_module(sys.modules.setdefault(spec.name, importlib.util.module_from_spec(spec)))
+def named(module, name):
+    return getattr(importlib.import_module("marionette_fights.backend." + module), name)
+dynamics = named("dynamics.networks", "Dynamics").load(named("pack", "load_pack")(), torch.device("cpu"))
+simulate, fight = named("dynamics.simulate", "simulate"), named("world.choreography", "Choreography")
+terrain = named("world.arena", "rolling_arena")(ground, slope=15, size=160)
+simulate(dynamics, fight((0, 60), 30, seed), terrain)
+began = time.perf_counter()
+simulate(dynamics, fight((0, 30 * seconds), 30, seed), terrain)
+print(time.perf_counter() - began)
+"""
+
+
+def check_checkout(folder: Path) -> None:
+    if not (folder / "backend" / "dynamics" / "simulate.py").is_file():
+        raise MarionetteError(f"{folder} is not a checkout of Marionette Fights; make one with `git worktree add`")
+
+
+def against(folder: Path, seconds: int, rounds: int) -> dict[str, float | str]:
+    """The shipped monster and hunter on the CPU, here and in the checkout in `folder`, by turns."""
+    times = [[_stock_pair(each, seed, seconds) for each in (_ROOT, folder.resolve())] for seed in range(rounds)]
+    ours, theirs = map(statistics.mean, zip(*times, strict=True))
+    return {"checkout": _commit_of(folder), "seconds": ours, "theirs": theirs, "times_faster": theirs / ours}
+
+
+def starts(pack: Path, device: str, count: int) -> dict[str, float]:
+    """Median seconds, with the compiled loop in its cache: until `serve` listens, and for a whole `simulate` of 1 s."""
+    options = ["--pack", str(pack), "--device", device]
+    with tempfile.TemporaryDirectory() as name:
+        fight = Path(name, "fight.json")
+        fight.write_text(json.dumps({"frames": [0, 30]}))
+        serving = [_until_serving(options, Path(name, f"ready_{turn}.json")) for turn in range(count)]
+        simulating = []
+        for _ in range(count):
+            began = time.perf_counter()
+            _output(str(_ROOT / "__main__.py"), "simulate", str(fight), "-o", str(Path(name, "take.npz")), *options)
+            simulating.append(time.perf_counter() - began)
+    return {"backend": statistics.median(serving), "first_fight": statistics.median(simulating)}
+
+
+def _stock_pair(folder: Path, seed: int, seconds: int) -> float:
+    return float(_output("-c", _STOCK_PAIR, *map(str, (folder, HELD_OUT - 1, seed, seconds))).split()[-1])
+
+
+def _until_serving(options: list[str], ready: Path) -> float:
+    command = [sys.executable, "-P", str(_ROOT / "__main__.py"), "serve", f"--ready-file={ready}", "--exit-with-parent"]
+    began = time.perf_counter()
+    with subprocess.Popen([*command, *options], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as backend:
+        while not ready.exists() and backend.poll() is None and time.perf_counter() < began + _PATIENCE:
+            time.sleep(0.01)
+        seconds = time.perf_counter() - began
+        backend.kill()
+    if not ready.exists():
+        raise MarionetteError("the backend did not start; run: marionette doctor")
+    return seconds
+
+
+def _output(*arguments: str) -> str:
+    ran = subprocess.run([sys.executable, "-P", *arguments], capture_output=True, errors="replace", check=False)
+    if ran.returncode:
+        raise MarionetteError(f"a timed process failed: {(ran.stderr.strip().splitlines() or ['no message'])[-1]}")
+    return ran.stdout
+
+
+def _commit_of(folder: Path) -> str:
+    """Or the folder's name, where git cannot tell."""
+    command = ["git", "-C", str(folder), "rev-parse", "--short", "HEAD"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return folder.resolve().name

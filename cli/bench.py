@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..backend.benchmark.definitions import SCENE_MEASURES
-from ..backend.benchmark.motion_sections import COMPARED
-from ..backend.benchmark.page import bench_page
-from ..backend.benchmark.tables import Figures, pair
+from ..backend.benchmark.page.definitions import SCENE_MEASURES
+from ..backend.benchmark.page.motion_sections import COMPARED
+from ..backend.benchmark.page.page import bench_page
+from ..backend.benchmark.page.tables import Figures, pair
 from ..backend.errors import MarionetteError
 from ..backend.files import read_bytes
 from ..backend.pack import Pack, load_pack

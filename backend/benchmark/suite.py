@@ -23,7 +23,7 @@ from . import blows, bodies, drills, fights, grounds, hits, joins
 from .artists import artists_measures, artists_skate
 from .clip_table import ClipTable
 from .fights import Survey
-from .tables import Figures
+from .page.tables import Figures
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from marionette_fights.backend.benchmark.definitions import SCENE_MEASURES, THRESHOLD_MEASURES
-from marionette_fights.backend.benchmark.tables import number, pair
+from marionette_fights.backend.benchmark.page.definitions import SCENE_MEASURES, THRESHOLD_MEASURES
+from marionette_fights.backend.benchmark.page.tables import number, pair
 from marionette_fights.backend.benchmark.targets import Target
 from marionette_fights.backend.world.report.report import build_report
 

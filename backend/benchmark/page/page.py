@@ -2,10 +2,10 @@
 
 import textwrap
 
+from ..targets import Target
 from . import body_sections, motion_sections
 from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
 from .tables import JUDGED, Blocks, Figures, judged, limit, number, table
-from .targets import Target
 
 _COLUMNS = 120
 

@@ -1,7 +1,7 @@
 """The sections of the bench's page that are about each body, about groups, and about blows."""
 
+from ..targets import BLOW_TARGETS, FIGHT_TARGETS, Target
 from .tables import JUDGED, Blocks, Figures, judged, limit, number, table
-from .targets import BLOW_TARGETS, FIGHT_TARGETS, Target
 
 _GROUPS = {"duel": "Two hunters", "hunt": "Two hunters against a monster and three raptors"}
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from .targets import Target
+from ..targets import Target
 
 Figures = dict[str, Any]  # as `marionette bench --json` prints them
 Blocks = Iterator[str]  # headings, paragraphs and tables

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from ..world.state import BODIES
+from ...world.state import BODIES
+from ..targets import FIGHT_TARGETS, FREE_FIGHT_TARGETS, HIT_DEPTH, JOINT_ERROR, Target
 from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
 from .tables import JUDGED, Blocks, Figures, judged, limit, number, pair, table
-from .targets import FIGHT_TARGETS, FREE_FIGHT_TARGETS, HIT_DEPTH, JOINT_ERROR, Target
 
 COMPARED = ("jolt", "worst_jolt", "slide", "floating", "skin_depth", "sunk_frames", "correction")
 _MEASURES = SCENE_MEASURES | THRESHOLD_MEASURES

@@ -94,6 +94,7 @@ class Rasteriser:
         if max(size) > (most := context.info["GL_MAX_RENDERBUFFER_SIZE"]):
             context.release()
             raise MarionetteError(f"OpenGL draws at most {most} pixels each way here; choose a smaller size")
+        context.provoking_vertex = moderngl.FIRST_VERTEX_CONVENTION  # whose colour and label a triangle has
         self.size, self._skeletons, self._endless = size, skeletons, terrain.is_flat
         maps = max(len(skeletons), 1)
         self._program, self._caster = (

@@ -31,7 +31,7 @@ class Skin:
 
 def generated_skin(skeleton: Skeleton) -> Skin:
     """The body that the armatures wear, for one that has no artist's mesh."""
-    return _rigid(build_mesh(skeleton), slice(None))
+    return _part_of(build_mesh(skeleton), slice(None))
 
 
 def artists_skin(recipe: Recipe, rig: RigMotion, skeleton: Skeleton) -> Skin:
@@ -53,7 +53,7 @@ def artists_skin(recipe: Recipe, rig: RigMotion, skeleton: Skeleton) -> Skin:
     vertices, triangles = rig.surface.vertices * recipe.scale, rig.surface.triangles
 
     mesh = build_mesh(skeleton)
-    weapon = _rigid(mesh, mesh.joints[mesh.triangles[:, 0]] >= len(skeleton.names) - skeleton.weapon_points)
+    weapon = _part_of(mesh, mesh.joints[mesh.triangles[:, 0]] >= len(skeleton.names) - skeleton.weapon_points)
     return Skin(
         np.concatenate([vertices, weapon.vertices]),
         np.concatenate([triangles, weapon.triangles + len(vertices)]),
@@ -63,9 +63,9 @@ def artists_skin(recipe: Recipe, rig: RigMotion, skeleton: Skeleton) -> Skin:
     )
 
 
-def _rigid(mesh: BodyMesh, faces: Array | slice) -> Skin:
+def _part_of(mesh: BodyMesh, faces: Array | slice) -> Skin:
     used, triangles = np.unique(mesh.triangles[faces], return_inverse=True)
-    joints, weights = mesh.joints[used, None].repeat(_INFLUENCES, 1), np.full((len(used), _INFLUENCES), 1 / _INFLUENCES)
+    joints, weights = (np.pad(each[used], ((0, 0), (0, _INFLUENCES - 2))) for each in mesh.influences)
     return Skin(mesh.vertices[used], triangles.reshape(-1, 3), joints, weights, mesh.colours[mesh.triangles[faces, 0]])
 
 

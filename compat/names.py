@@ -147,7 +147,7 @@ MOVED = {
     "marionette_blender.labels": "marionette_blender.viewport.labels",
     "marionette_blender.lanes": "marionette_blender.viewport.lanes",
     "marionette_blender.live": "marionette_blender.simulation.auto_simulate",
-    "marionette_blender.menus": "marionette_blender.fight.menus",
+    "marionette_blender.menus": "marionette_blender.fight.properties.menus",
     "marionette_blender.meshes": "marionette_blender.data.meshes",
     "marionette_blender.notes": "marionette_blender.simulation.range_edits",
     "marionette_blender.overlays": "marionette_blender.viewport.overlays",

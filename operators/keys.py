@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ..marionette_blender.fight.menus import range_items
+from ..marionette_blender.fight.properties.menus import range_items
 from ..marionette_blender.timeline import keying
 from ..marionette_blender.viewport import browser
 from .base import ForFighter, NeedsFight, NeedsTake, warn_of_reach

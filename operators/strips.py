@@ -10,7 +10,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from ..backend.errors import MarionetteError
 from ..backend.world.body.bodies import Body
 from ..marionette_blender.fight import fighters
-from ..marionette_blender.fight.menus import Items, title
+from ..marionette_blender.fight.properties.menus import Items, title
 from ..marionette_blender.service import jobs
 from ..marionette_blender.simulation import range_edits
 from ..marionette_blender.timeline import strip_edits

@@ -11,7 +11,7 @@ from ..backend.world.geometry import axes
 from ..marionette_blender.data import units
 from ..marionette_blender.fight import fighters, picking
 from ..marionette_blender.fight.ground import scene_terrain
-from ..marionette_blender.fight.menus import title
+from ..marionette_blender.fight.properties.menus import title
 from ..marionette_blender.service import jobs
 from ..marionette_blender.timeline import keying, strip_edits
 from ..marionette_blender.viewport import paths

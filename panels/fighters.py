@@ -7,7 +7,7 @@ import bpy
 from ..backend.errors import MarionetteError
 from ..marionette_blender.data.rigs import shown_name
 from ..marionette_blender.fight import fighters
-from ..marionette_blender.fight.menus import title
+from ..marionette_blender.fight.properties.menus import title
 from ..marionette_blender.service.preferences import current_pack
 from .base import Popover, Section
 

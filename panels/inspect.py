@@ -9,7 +9,7 @@ from ..backend.world.report.inspector import POSE, next_choice, state_block
 from ..backend.world.report.report import hits_as_keyed
 from ..marionette_blender.data.rigs import shown_name
 from ..marionette_blender.fight import inspection, takes
-from ..marionette_blender.fight.menus import title
+from ..marionette_blender.fight.properties.menus import title
 from ..marionette_blender.fight.user_rigs import uses_own_rigs
 from ..marionette_blender.viewport import overlays, problems
 from .base import AfterTake, Closed, draw_text

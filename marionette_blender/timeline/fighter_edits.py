@@ -15,7 +15,7 @@ from ..data import units
 from ..data.curves import assign, curves_of, remove_keys
 from ..fight import fighters, roster, user_rigs
 from ..fight.fight_objects import create_fight, in_scene, settle_on_terrain, wait_at_starts
-from ..fight.menus import ANY
+from ..fight.properties.menus import ANY
 from . import writing
 from .channels import LOCATION
 from .key_sets import LAST_FRAME, KeySet, read_keys

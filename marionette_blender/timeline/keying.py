@@ -17,7 +17,7 @@ from ..data.curves import remove_keys
 from ..fight import fighters, takes
 from ..fight.fight_objects import drop_to_ground, in_scene
 from ..fight.ground import scene_terrain
-from ..fight.menus import ANY
+from ..fight.properties.menus import ANY
 from . import writing as writing
 from .channels import LOCATION, Channels
 from .reading import hit_keys, read_choreography

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...backend.errors import MarionetteError
-from ...backend.world.body.bodies import Bodies
+from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.choreography.choreography import Hit
 from ...backend.world.planner.reach import out_of_reach
 from ..fight import fighters, takes
@@ -28,10 +28,10 @@ def reach_warnings(scene: Any, only: str = "") -> dict[Hit, str]:
 
 def warnings_for(scene: Any, hits: Iterable[Hit]) -> dict[Hit, str]:
     """A hit that the selected take lands has none: a slope or a jump can bring a part within reach."""
-    found, cast = {}, None
+    found, cast = {}, dict[str, Body]()
     for hit in hits:
-        cast = cast or fighters.cast_of(scene)
-        if (words := _words(hit, cast)) and not _has_landed(scene, hit):
+        cast = cast or {body.name: body for body in fighters.cast_of(scene)}
+        if (words := _words(hit, (cast[hit.by], cast[hit.on or ""]))) and not _has_landed(scene, hit):
             found[hit] = words
     return found
 

@@ -34,8 +34,8 @@ from ...backend.world.terrain.terrain import Terrain
 from ..data import units
 from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range, in_scene
-from ..fight.menus import FREE_NUMBER
 from ..fight.properties import HEADINGS
+from ..fight.properties.menus import FREE_NUMBER
 from .channels import (
     ACTION,
     HIT,

@@ -28,8 +28,8 @@ from ..data import units
 from ..data.curves import clear_animation
 from ..fight import roster, takes
 from ..fight.fight_objects import create_fight, drop_to_ground, objects_of, wait_at_starts
-from ..fight.menus import ANY, parts_of, reactions_of
 from ..fight.properties import HEADINGS
+from ..fight.properties.menus import ANY, parts_of, reactions_of
 from . import channels
 
 MAX_SEED = 2**31 - 1  # of Blender's integers

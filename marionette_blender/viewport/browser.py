@@ -20,7 +20,7 @@ from ...backend.world.state import STEP_RATE
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
 from ..fight import fighters
-from ..fight.menus import fighter_items, title
+from ..fight.properties.menus import fighter_items, title
 from ..service import jobs
 from ..service.preferences import current_pack
 from ..timeline.keying import body_named

@@ -1,15 +1,19 @@
 """What the overlays show, as lines, faces, dots and labels in the state's axes. Nothing here draws."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
 from ...backend.world import state as layout
 from ...backend.world.body.capsules import may_overlap, torso_overlap
 from ...backend.world.body.skeleton import HIPS, ROOT, Skeleton
+from ...backend.world.choreography.choreography import MAX_FIGHTERS
 from ...backend.world.geometry.arrays import Array
-from ...backend.world.geometry.rotations import UP, frame_from, yaw_of
+from ...backend.world.geometry.rotations import UP, frame_from, length, transposed, yaw_of
+from ...backend.world.measures.skin import Balls, balls_of, nearest_to_ground
+from ...backend.world.measures.surface import Cones, Surface, cones_of
 from ...backend.world.motion.features import PATCH_SIDE, height_patch, patch_points
 from ...backend.world.report.contact_problems import RESTING, larger_and_smaller
 from ...backend.world.report.measures import INSIDE, SHALLOW
@@ -54,6 +58,7 @@ class Moment:
     frame: int
     points: list[Array | None]
     intended: Sequence[Array]  # for each fighter, which capsules (flesh,) are delivering a blow
+    turns_of: Callable[[int], Array]  # a fighter's bones (P, 3, 3), from the rest pose
 
     @property
     def bodies(self) -> list[tuple[int, Skeleton, Array]]:
@@ -96,7 +101,16 @@ def contacts(figure: Figure, now: Moment) -> None:
 
 
 def clearance(figure: Figure, now: Moment, all_joints: bool = True) -> None:
-    for (_, skeleton, points), room in zip(now.bodies, _clearances(now), strict=True):
+    """Of the visible surface. That is slower, so faults are only sought where a capsule or the report has one."""
+    sunk = {
+        each.body
+        for each in now.report.problems
+        if each.kind == "penetration" and each.frames[0] <= now.frame <= each.frames[1]
+    }
+    for (body, skeleton, points), rough in zip(now.bodies, _clearances(now), strict=True):
+        if not (all_joints or rough.min() < -SHALLOW or now.take.names[body] in sunk):
+            continue
+        room = _surface_clearance(skeleton, points, now.turns_of(body), now.terrain)
         for joint in np.flatnonzero(room < -SHALLOW).tolist():
             figure.faults.append((-room[joint], points[joint], f"{skeleton.names[joint]} {-100 * room[joint]:.0f} cm"))
         if all_joints:
@@ -219,6 +233,27 @@ def _clearances(now: Moment) -> list[Array]:
     for room in found:
         room[ROOT] = np.inf
     return found
+
+
+def _surface_clearance(skeleton: Skeleton, points: Array, turns: Array, terrain: Terrain) -> Array:
+    """Metres (P,) round each joint, as the report's `surface_clearance` has them."""
+    (cones, balls, nearest), room = _surface_of(skeleton), np.full(len(points), np.inf)
+    turns = turns[cones.joints] / length(turns[ROOT, 0])  # without the armature's scale
+    ends = points[cones.joints, None] + cones.ends @ transposed(turns)
+    np.minimum.at(
+        room, nearest, nearest_to_ground(Surface(cones, points[None], turns[None], ends[None]), balls, terrain)[1][0]
+    )
+    return room
+
+
+@lru_cache(maxsize=MAX_FIGHTERS)
+def _surface_of(skeleton: Skeleton) -> tuple[Cones, Balls, Array]:
+    """With the joint that each ball counts for: the nearest of those on its bone."""
+    cones, balls = cones_of(skeleton), balls_of(skeleton)
+    carriers, (starts, ends) = cones.joints[balls.cones, None], cones.ends[balls.cones].swapaxes(0, 1)
+    centres = skeleton.rest[carriers] + (starts + balls.shares[:, None] * (ends - starts))[:, None]
+    on_bone = (np.arange(len(skeleton.names)) == carriers) | (skeleton.parent_index == carriers)
+    return cones, balls, np.where(on_bone, length(centres - skeleton.rest)[..., 0], np.inf).argmin(1)
 
 
 def _bones(skeleton: Skeleton, points: Array) -> Array:

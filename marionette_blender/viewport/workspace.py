@@ -53,6 +53,7 @@ def _building(others: set[str]) -> Iterator[float]:
     if timeline is None:
         return
     timeline.ui_type, _largest().spaces.active.show_region_ui = "TIMELINE", True
+    _largest().spaces.active.show_region_tool_header = False  # its room goes to the sidebar
     yield _TURN_SECONDS
     for area in (each for each in bpy.context.window.screen.areas if _is_under(each, _largest())):
         for name in ("show_region_ui", "show_region_channels"):

@@ -16,8 +16,8 @@ from bpy.props import (
 
 from ....backend.world.report.inspector import BLOCKS, POSE
 from ...data.rigs import BODY_OF, MARKER
-from .. import fighters, menus
-from . import fields
+from .. import fighters
+from . import fields, menus
 from .fighter_settings import BodyObjects, FighterSettings
 from .paint_settings import PaintSettings
 from .take_settings import LockSettings, RerollSettings, TakeSlot

@@ -7,8 +7,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
 from ....backend.world.choreography.choreography import SCALES
-from .. import menus
-from . import fields
+from . import fields, menus
 from .updates import callbacks
 
 

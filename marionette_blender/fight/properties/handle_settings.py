@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 
 from ....backend.world.choreography.choreography import MAX_KNOCK_BACK, MAX_STOP, OPPONENT, TRAVEL, UNPINNED
 from ...data.rigs import MARKER
-from .. import menus
+from . import menus
 
 HEADINGS = ("handle", TRAVEL, OPPONENT, UNPINNED)  # by stored number
 

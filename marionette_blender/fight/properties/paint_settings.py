@@ -5,8 +5,7 @@ import bpy
 from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
 from ....backend.observation.style import MAX_CONTROL_STRENGTH, MAX_GUIDANCE
-from .. import menus
-from . import fields
+from . import fields, menus
 
 
 class PaintedFrame(bpy.types.PropertyGroup):

@@ -8,8 +8,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
-from .. import menus
-from . import fields
+from . import fields, menus
 
 
 def free_take_name(wanted: str, taken: Collection[str]) -> str:

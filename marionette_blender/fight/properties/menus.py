@@ -5,15 +5,15 @@ from typing import Any
 
 import bpy
 
-from ...backend.errors import MarionetteError
-from ...backend.observation.style import look_names
-from ...backend.world.body.actions import FREE
-from ...backend.world.body.bodies import Body
-from ...backend.world.choreography.choreography import BOTH, NEAREST, REACTIONS, Hit
-from ...backend.world.planner.hits import reaction_to
-from ..data.rigs import shown_name
-from ..service.preferences import current_pack
-from . import fighters
+from ....backend.errors import MarionetteError
+from ....backend.observation.style import look_names
+from ....backend.world.body.actions import FREE
+from ....backend.world.body.bodies import Body
+from ....backend.world.choreography.choreography import BOTH, NEAREST, REACTIONS, Hit
+from ....backend.world.planner.hits import reaction_to
+from ...data.rigs import shown_name
+from ...service.preferences import current_pack
+from .. import fighters
 
 FREE_NUMBER = 0  # an action's key stores its id + 1
 ANY = "any"  # a hit's attack, part or reaction that is left open; its stored number is 0

@@ -1,4 +1,4 @@
-"""Generated armatures with solid skinned bodies, one for each of a pack's skeletons."""
+"""Generated armatures with skinned bodies, one for each of a pack's skeletons."""
 
 import hashlib
 from functools import lru_cache
@@ -38,9 +38,11 @@ def build_rig(body: Body, scene: Any, collection: Any) -> Any:
     collection.objects.link(skin)
     skin.parent = skin[BODY_OF] = rig
     skin.modifiers.new("Armature", "ARMATURE").object = rig
-    for joint in np.unique(surface.joints):
+    bones, weights = surface.influences
+    for joint in np.unique(bones[weights > 0]):
         group = skin.vertex_groups.new(name=skeleton.names[joint])
-        group.add(np.flatnonzero(surface.joints == joint).tolist(), 1.0, "REPLACE")
+        for weight in np.unique(weights[own := (bones == joint) & (weights > 0)]):
+            group.add(np.flatnonzero((own & (weights == weight)).any(1)).tolist(), float(weight), "REPLACE")
     return rig
 
 

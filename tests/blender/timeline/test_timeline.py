@@ -97,3 +97,30 @@ def test_a_version_2_file_opens_with_its_takes_locks_and_hits(addon, root, tmp_p
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "upgraded.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "upgraded.blend"))
     assert addon.api.Fight().simulate().bodies[0].scene_points[1:4].tobytes() == locked
+
+
+def test_a_version_3_file_opens_with_its_fighters_and_their_keys(addon, root):
+    bpy.ops.wm.open_mainfile(filepath=str(root / "tests" / "formats" / "fight_3.blend"))
+    fight = addon.api.Fight()
+    found = fight.choreography
+    assert found.hits == fight.take().choreography.hits and found.to_json()["hits"] == [
+        {
+            "frame": 90,
+            "by": "Ada",
+            "action": "slash",
+            "part": "head",
+            "reaction": "knock_down",
+            "on": "Fang",
+            "knock_back": 2.5,
+            "stop": 3,
+        }
+    ]
+    ada, fang = found.fighters
+    assert (fang.body, fang.team, fang.scale, fang.targets[0].target) == ("wolf", "red", 1.5, "Ada")
+    assert astuple(ada.actions[0]) == (2, "roll", 1.5) and (found.locks[0].frames, found.locks[0].body) == (
+        (2, 4),
+        "Fang",
+    )
+    locked = fight.take().bodies[1].scene_points[1:4].tobytes()
+    fight.settings.seed = 4
+    assert fight.simulate().bodies[1].scene_points[1:4].tobytes() == locked

@@ -98,8 +98,9 @@ class Rollout:
         with minds.stepping():
             scores = self._finite(minds.decide(fighters, commands))
             chances = tuple(map(self._choose, range(len(fighters)), commands, overrides, scores))
-            for fighter, *own in zip(fighters, commands, overrides, self._finite(minds.move(fighters)), strict=True):
-                fighter.move_root(*own, fighters)
+            moves = self._finite(minds.move(fighters))
+            for fighter, command, override, move in zip(fighters, commands, overrides, moves, strict=True):
+                fighter.move_root(command, override, move, fighters)
             poses = minds.pose(fighters)
         for fighter, pose in zip(fighters, poses, strict=True):
             fighter.take_pose(pose, fighters)
@@ -130,7 +131,8 @@ class Rollout:
         before, actions = fighter.playing, fighter.body.actions
         scores = logits = logits if self._minds.imitates_reactions else np.where(actions.forced, -np.inf, logits)
         if before.may_choose or command.release or self._minds.imitates_reactions:
-            seeds = [timing.seed if command.seed is None else command.seed, max(self._step, 0), timing.roster[index].id]
+            seed = timing.seed if command.seed is None else command.seed
+            seeds = [seed, max(self._step, 0), timing.roster[index].id or 0]
             scores = logits + timing.temperature * np.random.default_rng(seeds).gumbel(size=len(logits))
         motion = override.motion_from(fighter.root, fighter.yaw) if override and override.moves else None
         if before.action.loops and before.age < BLEND_STEPS and not self._minds.imitates_reactions:

@@ -5,9 +5,7 @@ import math
 from ..rigs.recipe import Footstep, Gesture, Keys
 
 STILL = (0.0, 0.0, 0.0)
-Pairs = tuple[
-    tuple[int, ...], tuple[int, ...]
-]  # the legs that step together: those with the left hind one, and the rest
+Pairs = tuple[tuple[int, ...], ...]  # the legs that step together: those with the left hind one, and the rest
 
 
 def pitch(*keys: tuple[float, float]) -> Keys:

@@ -15,7 +15,7 @@ from ...world.state import STEP_RATE
 from ...world.terrain.clearance import sole_clearance
 from ...world.terrain.terrain import Terrain
 from ..clips.library import Library
-from .momentum import follow_through, give_way
+from .momentum import follow_through, give_way, tail_of, trail
 
 _MAX_WARP = 0.55  # of the leg's length
 
@@ -62,6 +62,11 @@ def animate_layers(
         )
         upright.rotations[:, arms] = pose.rotations[:, arms]
         pose, contacts = upright, contacts + sway[:, 4:] * (1 - contacts)
+        tails = tail_of(skeleton)
+        sweeps = {a.id for a in library.body.actions if a.impact and skeleton.names.index(a.impact.part) in tails}
+        trail(
+            skeleton, pose, np.array([sum(share for now, share in each if now.action.id in sweeps) for each in layers])
+        )
     points = pose_points(skeleton, pose)
     if sway is not None:
         walking = np.array([sum(share for now, share in each if now.action.loops) for each in layers])

@@ -78,7 +78,7 @@ def spar(body: Body, tactics: GroupTactics, seed: int, steps: int) -> list[Bout]
             bout.aims.append(_some_aim(random) if not step or (now.action.impact and not now.age) else bout.aims[-1])
             if random.random() < _GLANCE_CHANCE:
                 glances[index] = random.normal(0, (0.7, 0.3)) * (random.random() < 0.7)
-            bout.gazes.append((bout.gazes[-1] if step else Gaze()).towards(*glances[index].tolist(), now=now))
+            bout.gazes.append((bout.gazes[-1] if step else Gaze()).towards(glances[index, 0], glances[index, 1], now))
             bout.running.append(own.is_running)
             own.tire()
             bout.playing.append(now)

@@ -96,7 +96,7 @@ class Playing:
     @property
     def layers(self) -> list[tuple["Playing", float]]:
         """The actions that show, newest first, with their shares. A fade that is cut into runs on underneath."""
-        found, now, left = [], self, 1.0
+        found, now, left = list[tuple[Playing, float]](), self, 1.0
         while (below := now.under or now.outgoing) and len(found) < MAX_LAYERS - 1:
             found.append((now, left * now.blend))
             now, left = below, left - found[-1][1]

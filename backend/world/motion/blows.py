@@ -77,8 +77,8 @@ def _swept_touch(own: LiveFighter, other: LiveFighter) -> _Touch | None:
     clashing = other.playing.action.impact and own.strikes_with_weapon and abs(other.seconds_to_impact) < _SWING
     solid = np.arange(len(other.cones)) if other.guards_against(own) or clashing else other.parts.flesh
     swept = own.last_cones[own.striking], own.cones[own.striking], other.last_cones[solid], other.cones[solid]
-    row, *rest = first_touch(*swept, _TOUCH)
-    return _Touch(solid[row], *rest) if row >= 0 else None
+    row, share, point, normal, moved = first_touch(*swept, _TOUCH)
+    return _Touch(solid[row], share, point, normal, moved) if row >= 0 else None
 
 
 def _keyed_touch(own: LiveFighter, other: LiveFighter, keyed: KeyedBlow) -> _Touch | None:

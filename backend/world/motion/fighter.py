@@ -57,6 +57,10 @@ class Blow(NamedTuple):
 
 
 class LiveFighter(Combatant):
+    _raw: RawPose
+    posed_points: Array
+    cones: Array
+
     def __init__(self, body: Body, team: int, root: Array, yaw: float) -> None:
         super().__init__(body, team, root.copy(), yaw)
         self.skeleton, self._steering = body.skeleton, Steering(body)
@@ -203,7 +207,7 @@ class LiveFighter(Combatant):
         (x, layer, z), (from_x, from_y, from_z) = wanted.tolist(), start.tolist()
         if self.rules.walls and not self.pinned and not self.terrain.is_flat:
             ground = self.solver.floor, self.solver.walls_near(start), (from_x, from_y, from_z)
-            sizes = self._wall_margin, self.skeleton.height, float(self.body.scale)
+            sizes = self._wall_margin, (self.skeleton.height, float(self.body.scale), 1e3 * self.is_reeling)
             across, _, along = ways.slide_along(*ground, (x - from_x, 0.0, z - from_z), *sizes)
             x, z = from_x + across, from_z + along
         height = ground_height(self.solver.floor, x, z, layer) + self._lift + self._height

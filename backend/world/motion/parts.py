@@ -22,7 +22,8 @@ class Parts(NamedTuple):
 def parts_of(skeleton: Skeleton) -> Parts:
     joints = figure_of(skeleton).cones[:, JOINT]
     flesh, extent = np.isin(joints, skeleton.flesh), (skeleton.reach + skeleton.radii).max() + 0.3 * skeleton.leg_length
-    return Parts(*map(np.flatnonzero, (flesh, np.isin(joints, skeleton.torso), ~flesh)), float(extent))
+    torso = np.flatnonzero(np.isin(joints, skeleton.torso))
+    return Parts(np.flatnonzero(flesh), torso, np.flatnonzero(~flesh), float(extent))
 
 
 @lru_cache(maxsize=512)

@@ -55,8 +55,10 @@ def figure_of(skeleton: Skeleton) -> Figure:
         np.r_[(np.array([s.start, s.end]) - rest[s.joint]).ravel(), s.radii, s.squash, s.joint]
         for s in _shapes(skeleton)
     ]
-    ordered = (each[order] for each in balls)
-    return Figure(parents, skeleton.offsets, give, hinges, legs, *ordered, skeleton.leg_length, np.array(cones))
+    carriers, centres, radii = (each[order] for each in balls)
+    return Figure(
+        parents, skeleton.offsets, give, hinges, legs, carriers, centres, radii, skeleton.leg_length, np.array(cones)
+    )
 
 
 def _shapes(skeleton: Skeleton) -> tuple[Shape, ...]:

@@ -16,8 +16,8 @@ from .vectors import Quat, Vec, add, clamp, inverse, level, product, put, quat, 
 # What is remembered of a foot, after its turn and its place. In a speed, the middle number is that of the HEIGHT over
 # the ground. POSED is where the networks had the foot, and TWIST its yaw from there, on the last two steps.
 PLACE, SOFTNESS, SPEED, POSED, POSED_SPEED, TWIST = 4, 7, 8, 11, 14, 17
-HEIGHT, SURGE, PLANTED, STEPPING, STOOD = 19, 20, 21, 22, 23
-FOOT_SIZE = 24
+HEIGHT, SURGE, PLANTED, STEPPING = 19, 20, 21, 22
+FOOT_SIZE = 23
 # And of the body's weight: how far it has sunk below the pose, and its centre's height, each on the last two steps; and
 # for how many steps it has been in the air.
 SUNK, CENTRE, AIR = 0, 2, 4
@@ -25,15 +25,15 @@ WEIGHT_SIZE = 5
 
 SETTLING = 0.6  # an offset dies away with this double pole: critically damped, in about six steps
 GRAVITY = 9.81 / STEP_RATE**2
-_LAG_SETTLING = 0.45
+_LAG_SETTLING = 0.35
 _AGILITY = 1.3 * GRAVITY  # the acceleration that a foot may have beyond the pose's own
 _CLEAR = 0.06  # metres under a foot that is travelling, for a leg of a metre
 # As shares of the leg's length.
-_UNTIDY, _STRANDED = 0.12, 0.4  # lags at which a foot steps if it may, and at which it must
+_UNTIDY, _STRANDED = 0.08, 0.4  # lags at which a foot steps if it may, and at which it must
 _OVERSTRETCHED = 0.04
 _REACH_DOWN = 0.25
 _TWIST_LEVER = 0.3  # a foot that is turned a radian from the pose counts as this far from it
-_STEP_STEPS = 6.0  # for a leg of a metre
+_STEP_STEPS = 4.5  # for a leg of a metre
 
 
 @compiled
@@ -62,7 +62,6 @@ def remember_foot(
     put(feet, leg, (*turn, *at, softness, *speed, *posed, *posed_speed))
     feet[leg, TWIST + 1], feet[leg, TWIST] = feet[leg, TWIST], _yaw_between(posed_turn, turn)
     feet[leg, HEIGHT], feet[leg, PLANTED] = height, planted
-    feet[leg, STOOD] = feet[leg, STOOD] + 1 if planted else 0
 
 
 @compiled
@@ -114,13 +113,16 @@ def choose_feet(
             if size(_overreach(figure, points, leg, last)) > _OVERSTRETCHED * leg_length:
                 lags[leg] += _STRANDED
         if lags[leg] > _STRANDED:
-            feet[leg, STEPPING] = 0.8 * _STEP_STEPS * math.sqrt(leg_length)
+            feet[leg, STEPPING] = _STEP_STEPS * math.sqrt(leg_length)
+        elif running and contacts[leg] < 0.5:  # the stride has taken over
+            feet[leg, STEPPING] = 0.0
         standing[leg] = contacts[leg] > 0.5 and heights[leg] - sunk < _REACH_DOWN * leg_length
         standing[leg] = standing[leg] and feet[leg, STEPPING] <= 1
         down += standing[leg]
     worst, settled = np.argmax(lags), down > legs / 2 and down > 1
     for leg in range(legs):
-        settled = settled and (feet[leg, STOOD] >= 2 and contacts[leg] > 0.9 if standing[leg] else legs > 2)
+        firm = feet[leg, PLANTED] > 0 and (leg == worst or contacts[leg] > 0.55)
+        settled = settled and (firm if standing[leg] else legs > 2)
     if settled and standing[worst] and lags[worst] > _UNTIDY:
         feet[worst, STEPPING], standing[worst] = _STEP_STEPS * math.sqrt(leg_length), False
 
@@ -190,6 +192,6 @@ def _swing(
         rise = max(posed_height, clear * math.tanh(2 * (size(wanted) + turning) / clear)) - feet[leg, HEIGHT]
     rise = speed[1] + clamp(rise - speed[1], -agility, agility)
     speed, height = level(add(speed, _limited(level(sub(wanted, speed)), agility))), max(feet[leg, HEIGHT] + rise, 0.0)
-    if size(speed) > _AGILITY:  # too fast to stop dead
-        height = max(height, 0.55 * clear)
+    if size(speed) > 0.6 * _AGILITY:  # too fast to stop dead; the faster it goes, the more room it leaves
+        height = max(height, 1.3 * clear * math.tanh(size(speed) / clear))
     return add(last, speed), height * (height > 1e-4)

@@ -9,6 +9,7 @@ from ..geometry.arrays import Array
 from .compiling import compiled
 from .cones import least_gap, placed_cones
 from .figure import Figure, place, sole
+from .footwork import centre_and_gap
 from .ground import Floor
 from .solve import Demands, solve
 from .tasks import FIRM, LOOSE
@@ -39,6 +40,22 @@ def feet_of(figure: Figure, floor: Floor, roots: Array, hips: Array, turns: Arra
             turn, at = quat(world, figure.legs[leg, 3]), vec(points, figure.legs[leg, 3])
             put(feet[row], leg, (*turn, *at, sole(figure, floor, leg, points, world, at, turn)[0]))
     return feet
+
+
+@compiled
+def weights_of(figure: Figure, floor: Floor, poses: Poses) -> Array:
+    """(T, 2): the centre of mass's height, and the metres under the lowest part."""
+    found = np.empty((len(poses[0]), 2))
+    points, world = np.empty((len(figure.parents), 3)), np.empty((len(figure.parents), 4))
+    for row in range(len(found)):
+        place(figure, vec(poses[0], row), poses[1][row], poses[2][row], points, world)
+        lowest = math.inf
+        for leg in range(len(figure.legs)):
+            foot = figure.legs[leg, 3]
+            lowest = min(lowest, sole(figure, floor, leg, points, world, vec(points, foot), quat(world, foot))[0])
+        centre, gap = centre_and_gap(figure, floor, points, world, lowest > 1e-3)
+        found[row, 0], found[row, 1] = centre, min(gap, lowest)
+    return found
 
 
 @compiled

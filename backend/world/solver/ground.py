@@ -83,7 +83,8 @@ def _on_field(heights: Array, place: tuple[float, ...], x: float, z: float) -> t
     apex = np.float64(heights[row + far, column + far])
     along_x, along_z = (apex - below, apex - right) if far else (right - apex, below - apex)
     height = place[1] + apex + along_x * (x - column - far) + along_z * (z - row - far)
-    return height, (0.0, 1.0, 0.0) if math.isnan(height) else unit((-along_x / place[3], 1.0, -along_z / place[4]))
+    normal = unit((float(-along_x / place[3]), 1.0, float(-along_z / place[4])))
+    return float(height), (0.0, 1.0, 0.0) if math.isnan(height) else normal
 
 
 @compiled

@@ -42,7 +42,7 @@ def solve(
         place(figure, root, hips, turns, points, world)
         if done == _ROUNDS:
             break
-        count = tasks.hold_feet(figure, points, world, feet, rows, np.int64(0))
+        count = tasks.hold_feet(figure, points, world, feet, rows, int(np.int64(0)))  # a literal would compile it twice
         count = tasks.meet_pins(figure, points, demands.pins, rows, count)
         if demands.ground:
             count = tasks.clear_ground(figure, floor, points, world, feet, gaps, rows, count)

@@ -13,7 +13,8 @@ from . import frames, stepping
 from .cones import NO_CONES
 from .figure import figure_of
 from .ground import floor_of
-from .solve import Demands
+from .solve import Demands, solve
+from .vectors import Vec
 
 NO_WALLS = np.zeros((0, 3, 3))
 
@@ -52,16 +53,27 @@ class Solver:
         self, rules: Rules, raw: Pose, contacts: Array, running: bool, extras: Extras, memory: stepping.Memory
     ) -> tuple[Pose, Array, Array]:
         """One step's pose, its points, and which feet are planted."""
-        given = self._demands(rules, raw.root, extras), (rules.feet, rules.inertia, running), tuple(raw.root.tolist())
+        root: Vec = tuple(raw.root.tolist())
+        given = self._demands(rules, raw.root, extras), (rules.feet, rules.inertia, running), root
         hips, turns, points, planted = stepping.correct(
             self.figure, self.floor, *given, raw.hips, raw.rotations, contacts, memory
         )
         return Pose(raw.root, hips, turns), points, planted
 
+    def stand(self, rules: Rules, raw: Pose, feet: Array, extras: Extras) -> Pose:
+        """The pose with its `feet` (legs, 8) where they are told: each has a turn, a place and a softness."""
+        pose, demands = Pose(raw.root, raw.hips.copy(), raw.rotations.copy()), self._demands(rules, raw.root, extras)
+        points = np.empty((len(raw.rotations), 3))
+        solve(self.figure, self.floor, demands, feet, tuple(raw.root.tolist()), pose.hips, pose.rotations, points)
+        return pose
+
+    def weights_of(self, poses: Pose) -> Array:
+        return frames.weights_of(self.figure, self.floor, _arrays(poses))
+
     def adopt(self, raw: Pose, shown: Pose, planted: Array, memory: stepping.Memory) -> None:
         """Make `shown` the result of a step that the solver did not have the last word on."""
-        poses = ((np.ascontiguousarray(each.hips), np.ascontiguousarray(each.rotations)) for each in (raw, shown))
-        stepping.adopt(self.figure, self.floor, tuple(raw.root.tolist()), *poses, np.array(planted), memory)
+        was, now = ((np.ascontiguousarray(each.hips), np.ascontiguousarray(each.rotations)) for each in (raw, shown))
+        stepping.adopt(self.figure, self.floor, tuple(raw.root.tolist()), was, now, np.array(planted), memory)
 
     def feet_of(self, steps: Pose) -> Array:
         return frames.feet_of(self.figure, self.floor, *map(np.ascontiguousarray, vars(steps).values()))

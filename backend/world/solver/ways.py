@@ -14,14 +14,19 @@ _FAN, _FAN_STEP = 21, math.radians(12)
 
 
 @compiled
-def _open(floor: Floor, walls: Array, root: Vec, way: Vec, reach: float, tall: float, scale: float) -> float:
-    """Metres, up to `reach`, before a wall, a cliff, the edge, or a roof that is lower than `tall` and than here."""
+def _open(floor: Floor, walls: Array, root: Vec, way: Vec, reach: float, sizes: Vec) -> float:
+    """Metres, up to `reach`, before a wall, a cliff, the edge, or a roof that is lower than the body and than here.
+
+    `sizes` are the body's height, its scale, and the drop beyond a step that it may go over.
+    """
+    tall, scale, drop = sizes
     count, step = max(math.ceil(reach / (_PROBE * scale)), 1), _STEP * scale
     last, room = root, min(tall, probe(floor, root[0], root[2], root[1])[2] - root[1] - 0.05)
     for sample in range(count):
         x, _, z = add(root, times(way, reach * (sample + 1) / count))
         height = probe(floor, x, z, last[1])[0]
-        barred = not abs(height - last[1]) <= step
+        barred = not -step - drop <= height - last[1] <= step
+        height = last[1] if height < last[1] - step else height
         if len(walls) and not barred:
             eyes = (0.0, step + 0.05, 0.0)
             barred = first_wall(walls, add(last, eyes), add((x, height, z), eyes))[0] <= 1
@@ -33,17 +38,17 @@ def _open(floor: Floor, walls: Array, root: Vec, way: Vec, reach: float, tall: f
 
 
 @compiled
-def slide_along(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, tall: float, scale: float) -> Vec:
+def slide_along(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, sizes: Vec) -> Vec:
     """A level step, less the part that leads to within `margin` of a wall or an edge."""
     wall, reach, blocked = (0.0, 0.0, 0.0), margin + size(step), False
     for turn in range(16):
         way = (math.sin(turn * math.pi / 8), 0.0, math.cos(turn * math.pi / 8))
-        if _open(floor, walls, root, way, reach, tall, scale) < reach:
+        if _open(floor, walls, root, way, reach, sizes) < reach:
             wall, blocked = add(wall, way), True
     if blocked:
         step = add(step, times(unit(wall), -max(dot(step, unit(wall)), 0.0)))
         # In a corner or a narrow passage the walls have no one direction, so the way ahead itself must be open.
-        if size(step) > 0 and _open(floor, walls, root, unit(step), size(step) + 0.2, tall, scale) < size(step):
+        if size(step) > 0 and _open(floor, walls, root, unit(step), size(step) + 0.2, sizes) < size(step):
             return 0.0, 0.0, 0.0
     return level(step)
 
@@ -57,7 +62,8 @@ def detour(
     for ray in range(_FAN):
         angle = (ray - ahead) * _FAN_STEP
         sight = min(scale * (1.3 + 1.7 * max(math.cos(angle), 0.0) ** 0.7), distance)
-        free = _open(floor, walls, root, (math.sin(yaw + angle), 0.0, math.cos(yaw + angle)), sight, 0.0, scale)
+        way = (math.sin(yaw + angle), 0.0, math.cos(yaw + angle))
+        free = _open(floor, walls, root, way, sight, (0.0, scale, 0.0))
         if free < sight - _PROBE * scale:  # an obstruction also rules out the directions that would graze it
             shadow = int(math.atan2(width, free + _PROBE * scale) / _FAN_STEP)
             for other in range(max(ray - shadow, 0), min(ray + shadow + 1, _FAN)):

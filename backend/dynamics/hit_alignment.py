@@ -20,6 +20,7 @@ from .rollout import Play, Rollout, Row
 Commands = list[tuple[Command, ...]]
 
 _RETRIES = 3
+_WAY_IN = np.array([-5, -3.5, -2.5, -1.75, -1, 0])  # steps from an impact
 _NEAR_ENOUGH = (-0.2, 0.08)  # metres of gap that the finishing pass closes with a bend that nobody sees
 _NO_CHANGE = 0.05  # metres plus radians
 _PROGRESS = 0.8  # a try that leaves more than this share of the change still to make is blocked, so it is the last
@@ -54,14 +55,15 @@ def align_hit(
 
 def _correction(cast: Bodies, terrain: Terrain, strike: PlannedHit, rows: list[Row], may_turn: bool) -> RootCorrection:
     missing = strike.hit.reaction == "miss"
-    moments = strike.at - strike.first + (np.arange(-3, 3.1, 0.25) if missing else np.zeros(1))
+    moments = strike.at - strike.first + (np.arange(-3, 3.1, 0.25) if missing else _WAY_IN)
     swing = tuple(_between(cast, index, rows, moments) for index in range(len(cast)))
     if missing:
         return miss_correction(cast, strike, swing)
-    impact = tuple(points[0] for points in swing)
-    if _NEAR_ENOUGH[0] < strike_gap(cast, strike, impact) < _NEAR_ENOUGH[1]:
+    impact, swing = tuple(points[-1] for points in swing), tuple(points[:-1] for points in swing)
+    is_first = strike_gap(cast, strike, swing, cast[strike.target].skeleton.flesh).min() > 0.02
+    if is_first and _NEAR_ENOUGH[0] < strike_gap(cast, strike, impact) < _NEAR_ENOUGH[1]:
         return RootCorrection(np.zeros(3), 0.0)
-    return best_correction(cast, strike, terrain, impact, may_turn)
+    return best_correction(cast, strike, terrain, impact, may_turn, swing)
 
 
 def _between(cast: Bodies, index: int, rows: list[Row], moments: Array) -> Array:

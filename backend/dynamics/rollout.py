@@ -16,11 +16,12 @@ from ..world.motion.awareness import pick_target
 from ..world.motion.blows import answer_blow, blows_of_step
 from ..world.motion.choosing import choose
 from ..world.motion.demands import demands_on
+from ..world.motion.errands import in_phase, with_errand
 from ..world.motion.fighter import LiveFighter
 from ..world.motion.spacing import keep_apart
 from ..world.motion.steering import RootOverride
 from ..world.planner.commands import Command, Plan
-from ..world.solver.solver import NO_EXTRAS
+from ..world.planner.reach import fruitless
 from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
 from .networks import Dynamics
@@ -93,7 +94,9 @@ class Rollout:
         fighters, minds, layout = self._fighters, self._minds, self._layout
         for index, (fighter, command) in enumerate(zip(fighters, commands, strict=True)):
             fighter.target = pick_target(fighters, index) if command.target is None else command.target
-        commands = list(map(answer_blow, fighters, commands))
+        commands = [
+            answer_blow(own, with_errand(own, each, fighters)) for own, each in zip(fighters, commands, strict=True)
+        ]
         overrides = [fighter.steer(command, fighters) for fighter, command in zip(fighters, commands, strict=True)]
         with minds.stepping():
             scores = self._finite(minds.decide(fighters, commands))
@@ -102,8 +105,8 @@ class Rollout:
             for fighter, command, override, move in zip(fighters, commands, overrides, moves, strict=True):
                 fighter.move_root(command, override, move, fighters)
             poses = minds.pose(fighters)
-        for fighter, pose in zip(fighters, poses, strict=True):
-            fighter.take_pose(pose, fighters)
+        for fighter, pose, command in zip(fighters, poses, commands, strict=True):
+            fighter.take_pose(pose, fighters, command.notes)
         raw, state = np.zeros((2, layout.size), np.float32)
         for index, fighter in enumerate(fighters):
             raw[layout.pose[index]] = fighter.raw_points[1:].ravel()
@@ -112,7 +115,7 @@ class Rollout:
             keep_apart(fighters)
         contacts = blows_of_step(fighters, commands, self._step)
         for index, (fighter, command) in enumerate(zip(fighters, commands, strict=True)):
-            fighter.settle(command, demands_on(fighters, index) if self._choreography.rules.bodies else NO_EXTRAS)
+            fighter.settle(command, demands_on(fighters, index, command.notes))
             fighter.write(state, layout, index)
             fighter.tire()
         minds.observe(fighters, state)
@@ -134,11 +137,14 @@ class Rollout:
             seed = timing.seed if command.seed is None else command.seed
             seeds = [seed, max(self._step, 0), timing.roster[index].id or 0]
             scores = logits + timing.temperature * np.random.default_rng(seeds).gumbel(size=len(logits))
+        if fighter.target is not None and before.may_choose and not self._minds.imitates_reactions:
+            scores = np.where(fruitless(fighter.body, self._fighters[fighter.target].body), -np.inf, scores)
         motion = override.motion_from(fighter.root, fighter.yaw) if override and override.moves else None
         if before.action.loops and before.age < BLEND_STEPS and not self._minds.imitates_reactions:
             # A loop that is left as soon as it has faded in is a twitch.
             scores = scores + 1e3 * (np.arange(len(scores)) == actions.index(before.action)) * (not command.release)
-        fighter.play(choose(fighter.body, command, before, fighter.pace, motion, scores), command, self._fighters)
+        now = choose(fighter.body, command, before, fighter.pace, motion, scores)
+        fighter.play(in_phase(now, command.notes.phase, fighter.pace), command, self._fighters)
         if not before.may_choose:
             return np.zeros(len(logits))
         logits = np.where(actions.choices(before), logits, -np.inf)

@@ -14,7 +14,8 @@ from ..world.body.bridge import world_points
 from ..world.choreography.choreography import Choreography, Lock
 from ..world.geometry.arrays import Array
 from ..world.motion.finishing import Stepped, finish_take, scene_frames
-from ..world.planner.locks import KEPT, Sources
+from ..world.planner.locks import KEPT, Sources, with_locked_contacts
+from ..world.planner.loops import OPENING
 from ..world.solver.compiling import compiling_reported
 from ..world.state import root_rotation
 from ..world.take.take import LIKELIEST, NetworkOutputs, Take, near_terrain
@@ -47,14 +48,23 @@ def simulate(
         rest = Lock((max(keep_from, int(base.frames[0])), int(base.frames[-1])), KEPT)
         played, sources[KEPT] = replace(choreography, locks=(*choreography.locks, rest)), base
     with threads_for(dynamics), compiling_reported(progress):
+        if played.loop:  # the way back is planned from how the fight opens
+            snapshots = snapshots or Snapshots()
+            run = Run(dynamics, replace(played, loop=False), terrain, sources, base, snapshots)
+            base = sources[OPENING] = _played(run, terrain, base, progress, None)
         run = Run(dynamics, played, terrain, sources, base, snapshots)
-        while not run.done:
-            play_together(
-                [run.advancing()], lambda: progress("Simulating", len(run.rows) / (choreography.steps - run.first))
-            )
-            if watch:
-                watch(run)
-        return replace(_take_of(run, terrain, base, progress), choreography=choreography)
+        return replace(_played(run, terrain, base, progress, watch), choreography=choreography)
+
+
+def _played(
+    run: Run, terrain: Terrain, base: Take | None, progress: Progress, watch: Callable[[Run], None] | None
+) -> Take:
+    steps = run.choreography.steps - run.first
+    while not run.done:
+        play_together([run.advancing()], lambda: progress("Simulating", len(run.rows) / steps))
+        if watch:
+            watch(run)
+    return _take_of(run, terrain, base, progress)
 
 
 def simulate_variations(
@@ -99,7 +109,12 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         for index in range(len(cast))
     ]
     kept = [each for each in base.contacts if math.ceil(each.step) < run.first] if base else []
-    contacts = (*kept, *(each for row in run.rows for each in row.contacts))
+    contacts = (
+        *kept,
+        *with_locked_contacts(
+            [each for row in run.rows for each in row.contacts], run.plan.locked, run.choreography, run.first
+        ),
+    )
     outputs, run.rows = _network_outputs(run, state, base), []  # the rows are nearly as large as the take will be
     steps = []
     for index in range(len(cast)):

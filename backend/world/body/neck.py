@@ -34,11 +34,11 @@ def neck_of(skeleton: Skeleton) -> Neck:
     return Neck(joints, shares / shares.sum())
 
 
-def turn_neck(skeleton: Skeleton, poses: Pose, yaws: Array, pitches: Array) -> None:
-    """Turns the head of each pose (T) up by `pitches`, and then left by `yaws`. It changes the poses."""
-    neck, world = neck_of(skeleton), world_rotations(skeleton, poses)
+def turn_neck(skeleton: Skeleton, poses: Pose, yaws: Array, pitches: Array, joints: int = 0) -> None:
+    """Turns the head of each pose (T) up by `pitches` and then left by `yaws`, in place. It may use fewer `joints`."""
+    neck, world = Neck(*(each[-joints:] for each in neck_of(skeleton))), world_rotations(skeleton, poses)
     left, done = unit(cross(UP, rotate(world[:, neck.head], np.array([0.0, 0.0, 1.0])))), world[:, ROOT] * 0 + np.eye(3)
-    for joint, share in zip(neck.joints.tolist(), np.cumsum(neck.shares), strict=True):
+    for joint, share in zip(neck.joints.tolist(), np.cumsum(neck.shares) / neck.shares.sum(), strict=True):
         turn, parent = about_axis(UP, share * yaws) @ about_axis(left, -share * pitches), skeleton.parents[joint]
         own = transposed(done @ world[:, parent]) @ turn @ world[:, parent] @ matrix_from(poses.rotations[:, joint])
         poses.rotations[:, joint], done = quaternion_from(own), turn

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.skeleton import Skeleton
+from ..body.striking import striking_bones
 from ..geometry.arrays import Array
 from ..take.recording import action_starts
 from ..take.take import Take
+from .correction import gives_way
 from .depths import Overlaps, signed_depth
 from .surface import Motion, steps_of
 
@@ -73,7 +75,7 @@ def answers(take: Take, target: int, swings: list[Swing], parried: Sequence[Swin
         answering = slice(*np.searchsorted(reactions, [contacts[0], contacts[-1] + soon + 0.5]))
         caused[answering] = True
         if roles[np.searchsorted(starts, max(contacts[0] - 1, 0), "right") - 1] not in _NOT_OPEN:
-            answered.append((reactions[answering] <= contacts[0] + soon).any())
+            answered.append((reactions[answering] <= contacts[0] + soon).any() or gives_way(take, target, contacts[0]))
     for contacts in (swing.contacts for swing in parried if len(swing.contacts)):
         caused |= (reactions >= contacts[0]) & (reactions <= contacts[-1] + soon + 0.5)
     return caused, np.array(answered, bool)
@@ -91,7 +93,8 @@ def part_gap(take: Take, attacker: int, part: str, frame: int, target: int, stru
     """Metres on one frame from the surface of `part` to that of the `struck` part, or of any flesh; 0 if they touch."""
     row = take.row_of(frame)
     own, other = (Motion.of(take, body)[row : row + 1] for body in (attacker, target))
-    parts = None if struck is None else striking_joints(other.skeleton, struck)
+    end = other.skeleton.names.index(struck) if struck else None
+    parts = None if end is None else np.array([other.skeleton.capsule_starts[end], end])
     return max(-signed_depth(own, striking_joints(own.skeleton, part), other, parts), 0.0)
 
 
@@ -103,6 +106,4 @@ def _spans(take: Take, body: int) -> list[tuple[slice, int]]:
 
 
 def striking_joints(skeleton: Skeleton, part: str) -> Array:
-    """An impact names the joint at which the striking bone ends."""
-    end = skeleton.names.index(part)
-    return np.array([skeleton.capsule_starts[end], end])
+    return striking_bones(skeleton, skeleton.names.index(part))

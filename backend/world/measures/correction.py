@@ -1,5 +1,7 @@
 """Correction: how far the rules and the finishing pass move the joints that PoseGPT placed."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..body.bridge import fit_pose, neighbours, pose_points
@@ -11,13 +13,33 @@ from ..state import local_points
 from ..take.take import Take
 from .surface import steps_of
 
+_GIVING_STEPS, _VISIBLE = 6, 0.02  # and metres
+
 
 def corrections(take: Take, body: int) -> Array:
     """Metres (F,), the mean over joints in the root's frame. It is empty for a take without the networks' outputs."""
-    if take.network_outputs is None:
-        return np.zeros(0)
-    skeleton, played, steps, found = take.cast[body].skeleton, take.bodies[body], steps_of(take), []
-    for rows in chunks(len(steps)):
+    runs = _moves(take, body) if take.network_outputs else ()
+    return np.concatenate([np.zeros(0), *(length(moves)[:, HIPS:, 0].mean(1) for moves in runs)])
+
+
+def gives_way(take: Take, body: int, row: int) -> bool:
+    """Whether, after a contact near that row, the struck joint leaves the networks' pose along the blow."""
+    steps = steps_of(take)
+    for contact in take.contacts if take.network_outputs else ():
+        if contact.on == body and abs(contact.step - steps[row]) < _GIVING_STEPS:
+            rows = slice(*np.searchsorted(steps, contact.step + np.array([-2.5, _GIVING_STEPS])).tolist())
+            facing = matrix_from(take.bodies[body].scene_pose.rotations[rows.start, ROOT].astype(float))
+            moves = next(_moves(take, body, rows))[:, take.cast[body].skeleton.names.index(contact.part)]
+            if ((moves - moves[0]) @ (np.array(contact.direction) @ facing)).max() > _VISIBLE:
+                return True
+    return False
+
+
+def _moves(take: Take, body: int, only: slice | None = None) -> Iterator[Array]:
+    """(F, P, 3) in the root's frame, a run of frames at a time."""
+    assert take.network_outputs is not None
+    skeleton, played, steps = take.cast[body].skeleton, take.bodies[body], steps_of(take)
+    for rows in [only] if only else chunks(len(steps)):
         before, after, share = neighbours(steps[rows], len(take.state))
         states = np.zeros((2, len(share), take.layout.size))
         states[..., take.layout.pose_columns] = take.network_outputs.raw_pose[[before, after]]
@@ -30,5 +52,4 @@ def corrections(take: Take, body: int) -> Array:
         )
         points = played.scene_points[rows]
         shown = (points - points[:, ROOT, None]) @ matrix_from(played.scene_pose.rotations[rows, ROOT].astype(float))
-        found.append(length(shown - wanted)[:, HIPS:, 0].mean(1))
-    return np.concatenate(found)
+        yield shown - wanted

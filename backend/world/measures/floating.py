@@ -21,7 +21,7 @@ def floating_heights(motion: Motion, terrain: Terrain) -> Array:
     heights[lifted] = ground_distance(motion[lifted], terrain)
     floating = np.zeros(len(heights))
     for rows in runs_of((heights > AIRBORNE) & np.isfinite(heights)):
-        if not _is_flight(mass_heights(motion[rows]), motion.fps):
+        if not _is_flight(mass_heights(motion[rows]), motion[rows].seconds):
             floating[rows] = heights[rows]
     return floating
 
@@ -31,10 +31,9 @@ def mass_heights(motion: Motion) -> Array:
     return np.concatenate([np.average(each.ends[..., 1].mean(2), 1, each.cones.volumes) for each in motion.surfaces()])
 
 
-def _is_flight(heights: Array, fps: float) -> bool:
-    if len(heights) < 3:
+def _is_flight(heights: Array, seconds: Array) -> bool:
+    if len(np.unique(seconds)) < 3:
         return True  # some arc goes through any two frames
-    seconds = np.arange(len(heights)) / fps
     falling = np.clip(-2 * np.polyfit(seconds, heights, 2)[0] / GRAVITY, *_ABOUT) * GRAVITY
     unfallen = heights + falling * seconds**2 / 2
     return bool(np.abs(unfallen - np.polyval(np.polyfit(seconds, unfallen, 1), seconds)).max() < _OFF_ARC)

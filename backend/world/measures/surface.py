@@ -11,6 +11,7 @@ from ..body.skeleton import Shape, Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rotations import length, rotate, transposed
 from ..geometry.rows import chunks
+from ..state import STEP_RATE
 from ..take.take import Take
 
 
@@ -71,14 +72,21 @@ class Motion:
     points: Array  # (F, P, 3)
     pose: Pose
     fps: float
+    clock: Array | None = None  # the fight's own seconds (F,), where they are not the scene's
 
     @classmethod
     def of(cls, take: Take, body: int) -> "Motion":
-        played = take.bodies[body]
-        return cls(take.cast[body].skeleton, played.scene_points, played.scene_pose, take.choreography.fps)
+        played, timing = take.bodies[body], take.choreography
+        clock = steps_of(take) / STEP_RATE if timing.slow or any(hit.stop for hit in timing.hits) else None
+        return cls(take.cast[body].skeleton, played.scene_points, played.scene_pose, timing.fps, clock)
+
+    @property
+    def seconds(self) -> Array:
+        return np.arange(len(self.points)) / self.fps if self.clock is None else self.clock - self.clock[0]
 
     def __getitem__(self, rows: slice | Array) -> "Motion":
-        return Motion(self.skeleton, self.points[rows], self.pose[rows], self.fps)
+        clock = None if self.clock is None else self.clock[rows]
+        return Motion(self.skeleton, self.points[rows], self.pose[rows], self.fps, clock)
 
     def surface(self, rows: slice) -> Surface:
         cones, points = cones_of(self.skeleton), self.points[rows]

@@ -20,7 +20,8 @@ from ..terrain.terrain import Terrain
 NEAR_MISS = 0.25  # metres
 
 _TURNS = np.radians([0, *(side * angle for angle in (6, 12, 20, 30, 45, 60, 80, 100, 125, 150) for side in (1, -1))])
-_SHORTLIST = 64
+_SHORTLIST = 96
+_CLEAR, _TOO_SOON = 0.04, 2.0  # metres of gap before the impact, and square metres of stepping that it is worth
 _BITE = 0.03  # metres that the striking part sinks in
 _MAX_BEND, _MAX_LEAN = 0.7, 0.3  # radians at one joint, and the hips' move as a share of the leg's length
 _MAX_STRETCH = 1.3  # leg lengths; a target further off is left alone, because straining after it only looks wrong
@@ -45,9 +46,17 @@ def strike_gap(cast: Bodies, strike: PlannedHit, points: tuple[Array, ...], part
 
 
 def best_correction(
-    cast: Bodies, strike: PlannedHit, terrain: Terrain, points: tuple[Array, ...], may_turn: bool
+    cast: Bodies,
+    strike: PlannedHit,
+    terrain: Terrain,
+    points: tuple[Array, ...],
+    may_turn: bool,
+    swing: tuple[Array, ...] = (),
 ) -> RootCorrection:
-    """The smallest step and turn that bring the striking part to the target, and keep the bodies apart."""
+    """The smallest step and turn that bring the striking part to the target, and keep the bodies apart.
+
+    It should touch nothing in the `swing` (N, P, 3) that leads up to these `points`.
+    """
     own, other = strike.attacker, strike.target
     attacker, target, root = cast[own].skeleton, cast[other].skeleton, points[own][ROOT]
     turns = _TURNS if may_turn else _TURNS[:1]
@@ -75,7 +84,12 @@ def best_correction(
     posed[other] = points[other][None]
     light, heavy = sorted(posed, key=lambda body: cast[body].skeleton.volume)
     inside = torso_overlap(cast[light].skeleton, posed[light], cast[heavy].skeleton, posed[heavy]).max((1, 2))
-    choice = best[(costs[best] + 60 * np.maximum(inside - _BITE, 0) ** 2).argmin()]
+    costs = costs[best] + 60 * np.maximum(inside - _BITE, 0) ** 2
+    if swing:
+        moved = (root + moves)[:, None, None] + (swing[own] - root) @ transposed(yaw_matrix(turns[best]))[:, None]
+        early = strike_gap(cast, strike, (*swing[:own], moved, *swing[own + 1 :]), target.flesh)
+        costs += _TOO_SOON * np.tanh(np.maximum(_CLEAR - early, 0).sum(1) / 0.1)
+    choice = best[costs.argmin()]
     return RootCorrection(shifts[choice], float(turns[choice]))
 
 

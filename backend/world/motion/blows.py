@@ -12,6 +12,8 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, bearing, unit
 from ..planner.commands import Command, KeyedBlow
 from ..solver.cones import ends_of, least_gap
+from ..solver.solver import Extras
+from ..solver.tasks import FIRM
 from ..solver.touching import first_touch, movement, near_cones
 from ..state import STEP_RATE
 from ..take.take import Contact
@@ -85,7 +87,17 @@ def _keyed_touch(own: LiveFighter, other: LiveFighter, keyed: KeyedBlow) -> _Tou
     """It lands on its key and no sooner. The finishing pass closes what gap is left."""
     if keyed.early >= 1:
         return None
-    return _nearest(own, other, cones_at(other.skeleton, keyed.parts), _AIMED * own.skeleton.leg_length, keyed.early)
+    parts = cones_at(other.skeleton, keyed.parts)
+    touch = _nearest(own, other, parts, _AIMED * own.skeleton.leg_length, keyed.early)
+    return touch if touch and _can_bend_to(own, other, other.cones[parts]) else None
+
+
+def _can_bend_to(own: LiveFighter, other: LiveFighter, mark: Array) -> bool:
+    """With its feet where they are, and without going through any other part."""
+    feet, flesh = own.solver.feet_of(own.pose[None])[0], other.cones[other.parts.flesh]
+    feet[:, 7] = FIRM * (own.skeleton.ancestry[own.striking_joint, own.skeleton.leg_joints[0]] == 0)
+    pose = own.solver.stand(own.rules, own.pose, feet, Extras(striking=own.striking, flesh=flesh, mark=mark))
+    return least_gap(own.solver.posed(pose)[1][own.striking], mark, _STILL, _TOUCH)[1] >= 0
 
 
 def _guarded(own: LiveFighter, other: LiveFighter) -> _Touch | None:
@@ -158,7 +170,14 @@ def _outcome(
         return "grazed", None
     kind = "knock_down" if force > _FELLS else "stagger" if force > _STAGGERS else "flinch"
     directed = command.held or command.recorded or (command.goal is not None and command.due is None) or command.errand
-    if directed or not own.is_up or (role == "attack" and force < _SHRUGS_OFF):
+    if (
+        directed
+        or command.notes.calm
+        or command.notes.pins
+        or own.flight
+        or not own.is_up
+        or (role == "attack" and force < _SHRUGS_OFF)
+    ):
         return "shudder", None
     return next(((each, found) for each in (kind, "stagger") if (found := actions.reaction(each))), ("shudder", None))
 

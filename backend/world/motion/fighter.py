@@ -1,4 +1,4 @@
-"""One fighter inside the loop: how its root moves, and how the networks' pose becomes its part of the state."""
+"""One fighter inside the loop: how the networks' pose becomes its part of the state."""
 
 import copy
 import math
@@ -13,29 +13,27 @@ from ..body.bodies import Body, girth_towards
 from ..body.bridge import Pose, fit_pose
 from ..body.neck import neck_of
 from ..body.skeleton import ROOT
-from ..choreography.choreography import TRAVEL, Choreography
+from ..choreography.choreography import TRAVEL
 from ..geometry.arrays import Array
 from ..geometry.rotations import UP, length, smoothstep, yaw_matrix
 from ..planner.commands import Command
 from ..planner.locks import EASE_STEPS
-from ..rules.bodies import within_range
-from ..solver import ways
+from ..planner.step_notes import NO_NOTES, StepNotes
 from ..solver.figure import figure_of
 from ..solver.footwork import GRAVITY
 from ..solver.ground import ground_height
-from ..solver.solver import Extras, Solver
+from ..solver.solver import Extras
 from ..solver.stepping import Memory
 from ..state import Layout
-from ..take.recording import Recorded
-from ..terrain.terrain import Terrain
 from .awareness import Combatant
+from .flight import crouched, in_the_air
 from .gaze import Gaze
-from .parts import cones_at, parts_of
+from .mover import GROUNDED, Mover
+from .parts import parts_of, striking_cones
+from .posing import DOWN, stepping, towards
 from .recoil import SWAY_SIZE, Recoil
-from .steering import RootOverride, Steering
 
-GROUNDED = 1e-3  # metres
-_ON_TRACK = 2e-5  # metres within which a recorded root step is taken as it is
+_AT_REST = 0.01  # metres a step
 
 
 class RawPose(NamedTuple):
@@ -56,43 +54,29 @@ class Blow(NamedTuple):
     reaction: Action | None  # that it is still to answer with
 
 
-class LiveFighter(Combatant):
+class LiveFighter(Mover):
     _raw: RawPose
     posed_points: Array
     cones: Array
 
     def __init__(self, body: Body, team: int, root: Array, yaw: float) -> None:
-        super().__init__(body, team, root.copy(), yaw)
-        self.skeleton, self._steering = body.skeleton, Steering(body)
-        self.last_root, self.last_yaw, self.last_motion = self.root, self.yaw, self.own_motion
-        self.points = self.last_points = root + self.skeleton.rest @ yaw_matrix(yaw).T
+        super().__init__(body, team, root, yaw)
         self.planted, self._memory = np.zeros(len(self.skeleton.legs), bool), Memory.empty(figure_of(self.skeleton))
-        self.pinned, self.shoved = False, np.zeros(3)
+        self.shoved, self.gaze, self._thrown = np.zeros(3), Gaze(), (0.0, 0.0)  # the weight's height and its speed
         self.blow: Blow | None = None
-        self.recoil: Recoil | None = None
         self.meeting: Array | None = None  # the cones of a blow that its guard takes on this step
         # In the attack that is playing: whom it has touched, and whether that was the swing itself.
         self.has_struck: frozenset[tuple[int, bool]] = frozenset()
         self.parts, self.striking = parts_of(self.skeleton), parts_of(self.skeleton).weapon
         self.aim = (0.0, 0.0)  # the lowest and the highest that a blow should land, in metres at its own size
-        self.gaze = Gaze()
-        self._stalled, self._flight, self._height = False, (0.0, 0.0), 0.0
-        # A lock keeps its height when the ground under it is edited. The steps either side ease to and from that.
-        self._locked_lift, self._steps_from_lock = 0.0, EASE_STEPS
-
-    def adopt(self, choreography: Choreography, terrain: Terrain) -> None:
-        self.terrain, self.solver, self.rules = terrain, Solver(self.skeleton, terrain), choreography.rules
-        self._furthest = choreography.separation_cap or math.inf
+        self._keyed: Array | None = None  # each joint's share that a pose key has
+        self._setting_out: tuple[float, Array] | None = None  # how far the feet are to a pose key, and from where
+        self._shown: Pose | None = None
 
     def copy(self) -> "LiveFighter":
         twin = copy.copy(self)
         twin._steering, twin._memory = copy.copy(self._steering), self._memory.copy()
         return twin
-
-    def steer(self, command: Command, fighters: Sequence["LiveFighter"]) -> RootOverride | None:
-        """With nobody to face, it faces the way that it does."""
-        ahead = self.root[None] + yaw_matrix(self.yaw)[:, 2] if self.target is None else fighters[self.target].points
-        return self._steering(command, self.playing, self.root, self.yaw, self.root - self.last_root, ahead)
 
     def girth_towards(self, other: Combatant, angle: float) -> float:
         return girth_towards(self.body, other.body, angle)
@@ -103,15 +87,6 @@ class LiveFighter(Combatant):
     def guards_against(self, other: "LiveFighter") -> bool:
         guarding = self.playing.action.role == "guard" and len(self.parts.weapon) > 0
         return guarding and (other.root - self.root) @ self.facing[:, 2] > 0
-
-    @property
-    def is_up(self) -> bool:
-        return self.playing.action.role not in ("fall", "rise", "death")
-
-    @property
-    def is_reeling(self) -> bool:
-        """Its root goes with a blow, and nowhere of its own."""
-        return self.recoil is not None and self.playing.action.role in ("reaction", "fall", "death")
 
     @property
     def seconds_to_impact(self) -> float:
@@ -138,8 +113,8 @@ class LiveFighter(Combatant):
         if not now.age and now.action.role in ("reaction", "fall", "death") and self.recoil and self.recoil.age > 4:
             self.recoil = None  # a key has begun it, and not that blow
         attack = next((each.action for each, _ in now.layers if each.action.impact), None)
-        part = attack and attack.impact and (self.skeleton.names.index(attack.impact.part),)
-        self.striking = cones_at(self.skeleton, part) if part else self.parts.weapon
+        part = attack and attack.impact and self.skeleton.names.index(attack.impact.part)
+        self.striking = striking_cones(self.skeleton, part) if part else self.parts.weapon
         self.gaze = self.gaze.towards(*self._sight(command, fighters), now)
         if now.action.impact and self.target is not None:
             target, keyed = fighters[self.target], command.blow.parts if command.blow else ()
@@ -149,88 +124,55 @@ class LiveFighter(Combatant):
             self.aim = self.aim[0] + share * (low - self.aim[0]), self.aim[1] + share * (high - self.aim[1])
 
     def _sight(self, command: Command, fighters: Sequence["LiveFighter"]) -> tuple[float, float]:
-        """The yaw and pitch of its target's head, if no key has taken it."""
-        if self.target is None or command.held or (command.goal is not None and command.heading == TRAVEL):
+        """The yaw and pitch of what it is told to look at or, if it is free, of its target's head."""
+        if command.notes.look:
+            seen = command.notes.look.among([each.points for each in fighters])
+        elif self.target is None or command.held or (command.goal is not None and command.heading == TRAVEL):
             return 0.0, 0.0
-        other = fighters[self.target]
-        x, y, z = (other.points[neck_of(other.skeleton).head] - self.root).tolist()
+        else:
+            seen = fighters[self.target].points[neck_of(fighters[self.target].skeleton).head]
+        x, y, z = (seen - self.root).tolist()
         pitch = math.atan2(y - self.skeleton.rest[neck_of(self.skeleton).head, 1], math.hypot(x, z))
         return math.remainder(math.atan2(x, z) - self.yaw, math.tau), pitch
 
-    def detour(self, bearing: float, distance: float) -> float | None:
-        """Radians to turn instead of the bearing, where the way is barred."""
-        if self.terrain.is_flat:
-            return None
-        given = self.solver.floor, self.solver.walls_near(self.root), tuple(self.root.tolist()), self.yaw
-        turn = ways.detour(*given, bearing, distance, 1.3 * self._wall_margin, float(self.body.scale))
-        return None if math.isnan(turn) else turn
-
-    def move_root(
-        self, command: Command, override: RootOverride | None, predicted: Array, fighters: Sequence["LiveFighter"]
-    ) -> None:
-        """To where the override wants it or, where that leaves it open, the model's (x, z, turn)."""
-        self.last_root, self.last_yaw, self.last_motion = self.root, self.yaw, self.own_motion
-        self._steps_from_lock, fallen, self._height = self._steps_from_lock + 1, self._height, 0.0
-        x, z, turn = predicted.tolist()
-        if self._stalled:
-            x, z, turn, self._stalled = 0.3 * x, 0.3 * z, 0.3 * turn, False
-        if self.recoil and self.is_reeling:
-            x, z, turn = (
-                0.0,
-                0.0,
-                self.recoil.turn(self.skeleton, self.yaw) + 0.4 * self.motion[3] * (self.recoil.age < 4),
-            )
-        pushed = self.recoil.step if self.recoil else (0.0, 0.0)
-        self.yaw = override.yaw if override and override.turns else self.yaw + turn
-        self.pinned, cos, sin = bool(override and override.exact), math.cos(self.yaw), math.sin(self.yaw)
-        if command.recorded:
-            self._follow(command.recorded, command.early)
-        elif override and override.moves:
-            self.step_to(override.position, fighters)
-        else:
-            self.step_to(
-                self.root + np.array([cos * x + sin * z + pushed[0], 0.0, cos * z - sin * x + pushed[1]]), fighters
-            )
-            if any(pushed) and not self.is_reeling:  # its next step builds on its own speed alone
-                self.motion = self.motion - np.r_[np.array([pushed[0], 0.0, pushed[1]]) @ self.facing, 0.0]
-        self.motion[1] += fallen
-
-    def step_to(self, wanted: Array, fighters: Sequence["LiveFighter"]) -> None:
-        """From the last step's root, as far as the others and the walls allow, and down or up to the ground."""
-        start = self.last_root
-        for index, other in enumerate(() if self.pinned else fighters):
-            nearest, furthest = (self.girth + other.girth) * self.rules.bodies, math.inf
-            if other is not self:
-                wanted = within_range(
-                    start, wanted, other.root, nearest, self._furthest if index == self.target else furthest
-                )
-        (x, layer, z), (from_x, from_y, from_z) = wanted.tolist(), start.tolist()
-        if self.rules.walls and not self.pinned and not self.terrain.is_flat:
-            ground = self.solver.floor, self.solver.walls_near(start), (from_x, from_y, from_z)
-            sizes = self._wall_margin, (self.skeleton.height, float(self.body.scale), 1e3 * self.is_reeling)
-            across, _, along = ways.slide_along(*ground, (x - from_x, 0.0, z - from_z), *sizes)
-            x, z = from_x + across, from_z + along
-        height = ground_height(self.solver.floor, x, z, layer) + self._lift + self._height
-        cos, sin, x, z = math.cos(self.yaw), math.sin(self.yaw), x - from_x, z - from_z
-        step = cos * x - sin * z, 0.0 if math.isnan(height) else height - from_y, sin * x + cos * z
-        self._arrive(np.array(step, np.float32), np.array([cos, 0, -sin, 0, 1, 0], np.float32))
-
     def shove(self, move: Array, fighters: Sequence["LiveFighter"]) -> None:
-        self.shoved, own_motion = move, self.motion
+        self.shoved, own_motion, flight = move, self.motion, self.flight
         self.step_to(self.root + move, fighters)
+        self.flight = self.flight and self.flight._replace(centre=flight.centre if flight else math.nan)
         self.motion = own_motion  # a shove is not the body's own speed, which its next step builds on
         self._place()
 
-    def take_pose(self, raw: RawPose, fighters: Sequence["LiveFighter"]) -> None:
+    def take_pose(self, raw: RawPose, fighters: Sequence["LiveFighter"], notes: StepNotes = NO_NOTES) -> None:
         """`raw_points` are then in the root's frame, and `posed_points` and `cones` in the world."""
         raw.rotations[ROOT] = math.cos(self.yaw / 2), 0, math.sin(self.yaw / 2), 0
         begun = hasattr(self, "cones")
         self._last_raw, self._raw, last_cones = self._raw if begun else raw, raw, self.cones if begun else None
         self._place()
-        self.last_cones = self.cones if last_cones is None else last_cones
         self.raw_points = (self.posed_points - self.root) @ self.facing if raw.points is None else raw.points
+        self._given, self._keyed, metres = raw, None, self.crouch_for(notes.leap)
+        if metres or self.flight or notes.poses:
+            self._shape(notes, metres)
+        self.last_cones = self.cones if last_cones is None else last_cones
         if self.recoil and self.recoil.thrown and self.is_reeling and not self.pinned:
             self._fly(self.recoil, fighters)
+
+    def _shape(self, notes: StepNotes, crouch: float) -> None:
+        pose, contacts = crouched(self.skeleton, self.pose, crouch), self._raw.contacts
+        if self.flight:
+            pose, self.flight = in_the_air(self.skeleton, self.solver, pose, self.flight)
+        if notes.poses:
+            pose, self._keyed = towards(self.body, pose, notes.poses)
+            shares, heights = self._keyed[self.skeleton.leg_joints[0]], self.solver.feet_of(pose[None])[0, :, 7]
+            contacts = np.where(shares > 0.3, heights < max(heights.min(), 0) + 3 * DOWN, contacts)
+        elif notes.leap or self._last_flight:  # it leaves and lands on all its feet
+            contacts = np.maximum(contacts, self._landing[0] < 2 or bool(notes.leap and -2 < notes.leap.age <= 0))
+        self._raw = RawPose(pose.hips, pose.rotations, contacts * (not self.flight))
+        self._place()
+
+    @property
+    def pose(self) -> Pose:
+        """Before the solver."""
+        return Pose(self.root, self._raw.hips, self._raw.rotations)
 
     def stop_swing(self, share: float) -> None:
         """Take the swing back to where it was when `share` of this step had passed."""
@@ -242,11 +184,11 @@ class LiveFighter(Combatant):
         self._place()
 
     def _place(self) -> None:
-        self.posed_points, self.cones = self.solver.posed(Pose(self.root, self._raw.hips, self._raw.rotations))
+        self.posed_points, self.cones = self.solver.posed(self.pose)
 
     def _fly(self, recoil: Recoil, fighters: Sequence["LiveFighter"]) -> None:
         """Lift the root so that the centre of mass keeps to its arc, until that meets the ground."""
-        centre, (height, speed) = self.solver.centre_height(Pose(self.root, *self._raw[:2])), self._flight
+        centre, (height, speed) = self.solver.centre_height(self.pose), self._thrown
         if recoil.age == 1:
             x, y, z = self.last_root + recoil.distance * yaw_matrix(recoil.bearing)[:, 2]
             lying = np.nan_to_num(ground_height(self.solver.floor, x, z, y), nan=y) + self.skeleton.radii.max()
@@ -254,7 +196,7 @@ class LiveFighter(Combatant):
             rise = min(lying - height, recoil.distance / 2)
             speed = max(rise / recoil.steps + GRAVITY * (recoil.steps + 1) / 2, 3 * GRAVITY + max(self.motion[1], 0))
         height, speed = height + speed - GRAVITY, speed - GRAVITY
-        self._flight = (height, speed) if height > centre or recoil.age < 3 else (-math.inf, 0.0)
+        self._thrown = (height, speed) if height > centre or recoil.age < 3 else (-math.inf, 0.0)
         if height > centre:
             self._height, self._raw = height - centre, self._raw._replace(contacts=0 * self._raw.contacts)
             self.shove(np.zeros(3), fighters)
@@ -263,11 +205,12 @@ class LiveFighter(Combatant):
         """Correct the networks' pose, or replace it with a locked one."""
         lift, rules, recorded = self._lift * UP, self.rules, command.recorded
         raw, contacts = Pose(self.root - lift, self._raw.hips, self._raw.rotations), self._raw.contacts
-        self.last_points, self._stored_pose, aimed = self.points, None, raw
+        self._stored_pose, aimed = None, raw
         if recorded:
             wanted = replace(fit_pose(self.skeleton, recorded.points, self.facing), root=raw.root)
             if command.locked:
                 self.solver.adopt(raw, wanted, recorded.planted, self._memory)
+                self._shown = wanted
                 self.points, self.planted = recorded.points, recorded.planted
                 self._stored_pose = recorded.state[recorded.columns[1]]
                 return
@@ -277,10 +220,10 @@ class LiveFighter(Combatant):
             contacts = recorded.planted * 1.0 if eased > 0.4 else contacts
         if not (rules.rigid or rules.feet or rules.ground or rules.walls):
             self.points, self.planted = self.root + self.raw_points @ self.facing.T, contacts > 0.5
+            self.points = self.points if self._raw is self._given else self.posed_points
             return
-        pose, points, self.planted = self.solver.correct(
-            rules, aimed, contacts, self.is_running or self._height > 0, extras, self._memory
-        )
+        pose, points, self.planted = self._solved(command.notes, aimed, contacts, extras)
+        self._shown = pose
         if recorded and (closeness := float(smoothstep(2.2 * eased - 1.2))):
             solved, points = points, self.solver.points(pose.blended(wanted, np.array(closeness)))
             self.planted &= length(points - solved)[self.skeleton.toes, 0] < 2 * GROUNDED
@@ -288,35 +231,29 @@ class LiveFighter(Combatant):
         if self._lift:
             self.points, self.planted = points + lift, np.zeros_like(self.planted)
 
+    def _solved(self, notes: StepNotes, raw: Pose, contacts: Array, extras: Extras) -> tuple[Pose, Array, Array]:
+        """Its feet go their own way, unless it is in the air or they are on their way to a pose key."""
+        solver, rules = self.solver if self._keyed is None else self.solver.stiffened(self._keyed), self.rules
+        layer = next((each for each in notes.poses[::-1] if each.stepped is not None), None)
+        if self.flight or self._height:
+            pose, down = solver.stand(rules, raw, np.zeros((len(contacts), 8)), extras), contacts > 1
+            raw = Pose(raw.root, *self._given[:2]) if self.flight else raw  # so that what is left fades on landing
+        elif layer and layer.stepped and self._shown and math.dist(self.root, self.last_root) < _AT_REST:
+            if not self._setting_out or layer.stepped < self._setting_out[0]:
+                self._setting_out = layer.stepped, self.solver.feet_of(self._shown[None])[0]
+            feet, down, shift = stepping(self.body, self.solver, raw, layer, self._setting_out[1])
+            self._setting_out = layer.stepped, self._setting_out[1]
+            solver = solver if layer.stepped == 1 else self.solver
+            pose = solver.stand(rules, replace(raw, hips=raw.hips + shift @ self.facing), feet, extras)
+        else:
+            self._setting_out = None
+            for pin in (pin for pin in notes.pins if pin.share > 0.05):
+                contacts = contacts * (self.skeleton.ancestry[pin.joint, self.skeleton.leg_joints[0]] == 0)
+            return solver.correct(rules, raw, contacts, self.is_running, extras, self._memory)
+        self.solver.adopt(raw, pose, down, self._memory)
+        return pose, self.solver.points(pose), down
+
     def write(self, state: Array, layout: Layout, index: int) -> None:
         state[layout.root_step[index]], state[layout.rotation[index]] = self._stored_step, self._stored_rotation
         stored = self._stored_pose
         state[layout.pose[index]] = ((self.points[1:] - self.root) @ self.facing).ravel() if stored is None else stored
-
-    @property
-    def _wall_margin(self) -> float:
-        return max(0.5 * (self.skeleton.leg_length / self.body.scale) ** 1.5 * self.body.scale, 0.85 * self.girth)
-
-    @property
-    def _lift(self) -> float:
-        """Metres by which the root is above the ground."""
-        return self._locked_lift and self._locked_lift * float(smoothstep(1 - self._steps_from_lock / EASE_STEPS))
-
-    def _follow(self, recorded: Recorded, early: int) -> None:
-        root, (stored, _, rotation) = recorded.points[ROOT], (recorded.state[each] for each in recorded.columns)
-        lift = root[1] - ground_height(self.solver.floor, root[0], root[2], root[1])
-        self._locked_lift, self._steps_from_lock = lift if abs(lift) > GROUNDED else 0.0, early
-        step = (root + (self._lift - self._locked_lift) * UP - self.last_root) @ _facing(rotation)
-        self._arrive(stored if np.abs(step - stored).max() < _ON_TRACK else step.astype(np.float32), rotation)
-
-    def _arrive(self, step: Array, rotation: Array) -> None:
-        """Go on from the numbers as they are stored, so that the bridge arrives at exactly this root."""
-        self._stored_step, self._stored_rotation, self.facing = step, rotation, _facing(rotation)
-        self.motion = np.array([*step.tolist(), math.remainder(self.yaw - self.last_yaw, math.tau)])
-        self.root = self.last_root + self.facing @ self.motion[:3]
-
-
-def _facing(stored: Array) -> Array:
-    cos, _, minus_sin = stored[:3].tolist()
-    cos, sin = (each / math.hypot(cos, minus_sin) for each in (cos, -minus_sin))
-    return np.array([[cos, 0.0, sin], [0.0, 1.0, 0.0], [-sin, 0.0, cos]])

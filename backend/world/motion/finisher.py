@@ -21,7 +21,9 @@ from ..solver.solver import NO_EXTRAS, Extras, Solver
 from ..state import STEP_RATE
 from ..take.take import FighterMotion, Take
 from ..terrain.terrain import Terrain
+from .arcs import curved, flight_lifts
 
+_FALLING = 0.1  # metres over the ground, at which a root on a key is in the air
 _SEAM_SECONDS = 0.4  # either side of a lock
 
 
@@ -49,7 +51,7 @@ class Finisher:
         progress: Progress,
     ) -> None:
         self._choreography, self._body, self._skeleton, self._terrain = choreography, body, skeleton, terrain
-        self._steps, self._frames, self._locked = steps, frames, locked
+        self._steps, self.frames, self._locked = steps, frames, locked
         self.positions = positions = np.array([choreography.step_at(frame) for frame in frames.tolist()])
         shape = (len(frames), len(skeleton.names), 4)
         pose = Pose(np.empty((len(frames), 3)), np.empty((len(frames), 3)), np.empty(shape))
@@ -60,17 +62,23 @@ class Finisher:
             np.full((len(frames), len(skeleton.legs)), self._rules.feet),
         )
         self._track = Track(feet, np.ascontiguousarray(steps.planted), np.c_[before, after], shares, held)
+        slowed = _slowed(choreography, frames) & (shares > 0)
+        held[slowed] &= steps.planted[before[slowed]] | steps.planted[after[slowed]]
         for rows in chunks(len(frames)):
             progress("Finishing", 1.0)
-            first, taken = before[rows.start], slice(before[rows.start], after[rows.stop - 1] + 1)
+            first = max(before[rows.start] - 1, 0)
+            taken, slow = slice(first, after[rows.stop - 1] + 2), np.flatnonzero(slowed[rows])
             points, early, late = fit_rigid(skeleton, steps.points[taken]), before[rows] - first, after[rows] - first
             stepped = fit_pose(skeleton, points, steps.turns[taken], rigid=True)
             pose.put(rows, stepped[early].blended(stepped[late], shares[rows]))
+            pose.put(rows.start + slow, curved(stepped, early[slow], shares[rows][slow]))
             feet[taken] = self.solver.feet_of(stepped)
         self.pose = _through_keys(pose, frames, self._keys(), terrain, choreography.fps / STEP_RATE)
         for rows in chunks(len(frames)):
             progress("Finishing", 1.0)
             self.settle(np.arange(rows.start, rows.stop))
+        if self._rules.feet:
+            self._follow_flights()
         self.free = np.ones(len(frames), bool)
         for span in locked:
             self.free[(frames >= span.frames[0]) & (frames <= span.frames[1])] = False
@@ -78,16 +86,27 @@ class Finisher:
             self._join(span)
 
     def points_on(self, frame: int) -> Array:
-        return pose_points(self._skeleton, self.pose[frame - int(self._frames[0])])
+        return pose_points(self._skeleton, self.pose[frame - int(self.frames[0])])
+
+    def rows_of(self, frames: tuple[int, int]) -> Array:
+        """Those of the frames that are here, and not locked."""
+        rows = np.arange(*np.clip(np.array([frames[0], frames[1] + 1]) - self.frames[0], 0, len(self.frames)))
+        return rows[self.free[rows]]
+
+    def change(self, rows: Array, wanted: Pose, seconds: float, after: int = -1) -> None:
+        """Put poses on rows. The change fades over `seconds` either side, but is over `after` that earlier row."""
+        for end, side in ((0, -1), (-1, 1)):
+            fading, shares = self.fading(rows[end], side, seconds, after if side < 0 else -1)
+            self.pose.put(fading, offset_like(self.pose[fading], self.pose[rows[end]], wanted[end], shares))
+        self.pose.put(rows, wanted)
 
     def aim(self, strike: PlannedHit, now: Array, bent: Array) -> None:
-        row = strike.hit.frame - int(self._frames[0])
+        row = strike.hit.frame - int(self.frames[0])
         if bent is now or not self.free[row]:
             return
         wanted = fit_pose(self._skeleton, bent, matrix_from(self.pose.rotations[row, ROOT]))
-        before, after = (self._fading(row, side, AIM_SECONDS) for side in (-1, 1))
-        rows, shares = (np.r_[each] for each in zip(before, ([row], [1.0]), after, strict=True))
-        self.pose.put(rows, offset_like(self.pose[rows], self.pose[row], wanted, shares))
+        self.change(np.array([row]), wanted[None], AIM_SECONDS)
+        rows = np.r_[self.fading(row, -1, AIM_SECONDS)[0], row, self.fading(row, 1, AIM_SECONDS)[0]]
         self.free_limb(rows, strike.striking)
         self.settle(rows)
 
@@ -99,13 +118,13 @@ class Finisher:
                    for played, take, (a, b) in copied]  # fmt: skip
         pose = replace(self.pose, rotations=self.pose.rotations.astype(np.float32))
         del self.pose, self._track  # in a long fight they would add a quarter to the take's memory
-        pose = pose[np.maximum(every - self._frames[0], 0)]
+        pose = pose[np.maximum(every - self.frames[0], 0)]
         for rows, played, theirs in sources:
             pose.put(rows, played.scene_pose[theirs])
         pose = replace(pose, rotations=without_flips(pose.rotations))
         points = np.empty((len(every), *self._skeleton.rest.shape))
-        own = slice(int(self._frames[0] - every[0]), None)
-        for rows in chunks(len(self._frames)):
+        own = slice(int(self.frames[0] - every[0]), None)
+        for rows in chunks(len(self.frames)):
             points[own][rows] = pose_points(self._skeleton, pose[own][rows])
         for rows, played, theirs in sources:
             pose.put(rows, played.scene_pose[theirs])  # again, for the signs of its quaternions
@@ -119,17 +138,25 @@ class Finisher:
         path = [
             replace(key, heading=UNPINNED) if any(first <= key.frame <= last for first, last in turning) else key
             for key in track.path
+            if not any(jump.frames[0] < key.frame <= jump.frames[1] for jump in track.jumps)
         ]
-        keys: list[PathKey | HeadingKey] = [*path, *track.headings]
+        landings = (PathKey(jump.frames[1], jump.to, UNPINNED) for jump in track.jumps)
+        keys: list[PathKey | HeadingKey] = [*path, *landings, *track.headings]
         return [
             key
             for key in keys
-            if self._frames[0] <= key.frame <= self._frames[-1]
+            if self.frames[0] <= key.frame <= self.frames[-1]
             and not any(span.approach - 1 < step_at(key.frame) < span.steps.stop for span in self._locked)
         ]
 
-    def settle(self, rows: Array, extras: Extras = NO_EXTRAS) -> None:
-        self.solver.settle(self._rules, self.pose, self._track, rows, extras)
+    def settle(self, rows: Array, extras: Extras = NO_EXTRAS, stiff: Array | None = None) -> None:
+        solver = self.solver if stiff is None else self.solver.stiffened(stiff)
+        solver.settle(self._rules, self.pose, self._track, rows, extras)
+
+    def _follow_flights(self) -> None:
+        lifts = flight_lifts(self.positions, self.solver.weights_of(self.pose), self._skeleton.leg_length)
+        self.pose.hips[:, 1] += lifts
+        self._track.held[lifts != 0] = False
 
     def free_limb(self, rows: Array, joint: int) -> None:
         """A leg that strikes leaves its track."""
@@ -137,23 +164,30 @@ class Finisher:
 
     def _join(self, span: LockedSpan) -> None:
         """Copy a lock's frames. What they differ by from ours at its ends fades out over the frames outside."""
-        theirs, shift = span.source.bodies[span.theirs].scene_pose, int(self._frames[0] - span.source.frames[0])
-        first, last = (frame - int(self._frames[0]) for frame in span.frames)
+        theirs, shift = span.source.bodies[span.theirs].scene_pose, int(self.frames[0] - span.source.frames[0])
+        first, last = (frame - int(self.frames[0]) for frame in span.frames)
         for row, side in ((first, -1), (last, 1)):
             if row >= 0:
-                rows, shares = self._fading(row, side, _SEAM_SECONDS)
+                rows, shares = self.fading(row, side, _SEAM_SECONDS)
                 self.pose.put(rows, offset_like(self.pose[rows], self.pose[row], theirs[row + shift], shares))
         rows = np.arange(max(first, 0), last + 1)
         self.pose.put(rows, theirs[rows + shift])
 
-    def _fading(self, row: int, side: int, seconds: float) -> tuple[Array, Array]:
-        """The rows on one side of `row`, up to any lock, and shares that fall from 1 to 0 over them."""
+    def fading(self, row: int, side: int, seconds: float, fixed: int = -1) -> tuple[Array, Array]:
+        """The rows on one side of `row`, up to any lock or the `fixed` row, with shares that fall from 1 to 0."""
         span = round(seconds * self._choreography.fps) * STEP_RATE / self._choreography.fps
         first, stop = np.searchsorted(self.positions, self.positions[row] + np.array([1e-6 - span, span - 1e-6]))
         rows = np.arange(row + 1, stop) if side > 0 else np.arange(row - 1, first - 1, -1)
-        if not (free := self.free[rows]).all():
+        if not (free := self.free[rows] & (rows > fixed)).all():
             span, rows = abs(self.positions[rows[free.argmin()]] - self.positions[row]) or 1.0, rows[: free.argmin()]
         return rows, smoothstep(1 - np.abs(self.positions[rows] - self.positions[row]) / span)
+
+
+def _slowed(choreography: Choreography, frames: Array) -> Array:
+    slowed = np.zeros(len(frames), bool)
+    for first, last in (each.frames for each in choreography.slow if each.rate < 1):
+        slowed[slice(*np.searchsorted(frames, [first, last + 1]))] = True
+    return slowed
 
 
 def _through_keys(pose: Pose, frames: Array, keys: list[PathKey | HeadingKey], terrain: Terrain, reach: float) -> Pose:
@@ -164,7 +198,9 @@ def _through_keys(pose: Pose, frames: Array, keys: list[PathKey | HeadingKey], t
         row = key.frame - int(frames[0])
         if isinstance(key, PathKey):
             moves[row] = place(key.at) - roots[row]
-            moves[row][1] = np.nan_to_num(terrain.ground(place(key.at), roots[row, 1]).height - roots[row, 1])
+            rise = np.nan_to_num(terrain.ground(place(key.at), roots[row, 1]).height - roots[row, 1])
+            falling = -rise > _FALLING and roots[min(row + 2, len(roots) - 1), 1] > roots[row, 1] + rise + _FALLING / 4
+            moves[row][1] = 0.0 if falling else rise
         if not isinstance(key.heading, str):
             turns[row] = np.array([wrap(math.radians(key.heading) - yaws[row])])
     pose.rotations[:, ROOT] = quaternion_from(yaw_matrix(yaws + _nudges(turns, len(frames), reach)[:, 0]))

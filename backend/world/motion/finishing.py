@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...progress import Progress, silent
 from ..body.bodies import Bodies
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
 from ..planner.commands import Plan
+from ..planner.loops import travels
 from ..take.take import Contact, FighterMotion, Take
 from ..terrain.terrain import Terrain
 from .aiming import bend
+from .final_notes import close_loop, meet_looks, meet_pins, meet_poses
 from .finisher import Finisher, Stepped
 from .landing import land_blows
 
@@ -41,7 +45,10 @@ def finish_take(
     for index, body in enumerate(cast):
         locked = [span for span in plan.locked if span.body == index]
         bodies.append(Finisher(choreography, index, body.skeleton, terrain, steps[index], frames, locked, progress))
-    for strike in plan.strikes * _AIMING_ROUNDS:
+    for index, track in enumerate(choreography.tracks):
+        meet_looks(bodies, cast, index, track.looks)
+    struck = {(contact.by, round(contact.step, 6)) for contact in contacts}
+    for strike in [each for each in plan.strikes if (each.attacker, round(each.at, 6)) in struck] * _AIMING_ROUNDS:
         progress("Finishing", 1.0)
         swinging = actions[int(strike.at), strike.attacker] == strike.action.id
         if swinging and strike.hit.reaction != "miss" and strike.hit.frame >= frames[0]:
@@ -50,4 +57,13 @@ def finish_take(
     if choreography.rules.bodies:
         progress("Finishing", 1.0)
         land_blows(bodies, cast, actions, contacts, plan.strikes)
+    for index, track in enumerate(choreography.tracks):
+        meet_poses(bodies[index], cast[index], track.poses)
+    for index, track in enumerate(choreography.tracks):
+        meet_pins(bodies, cast, index, track.pins, track.poses)
+    for index, track in enumerate(choreography.tracks):
+        meet_looks(bodies, cast, index, track.looks, track)
+        if choreography.loop:
+            opening = base.bodies[index].scene_pose if base and kept > 1 else bodies[index].pose
+            close_loop(bodies[index], opening[np.arange(min(2, len(every)))], travels(choreography, index))
     return tuple(body.fighter_motion(every, base, kept) for body in bodies)

@@ -13,7 +13,7 @@ from ..solver.solver import Extras
 from ..solver.touching import near_cones
 from ..take.take import Contact
 from .finisher import Finisher
-from .parts import cones_at, parts_of
+from .parts import cones_at, parts_of, striking_cones
 
 _INSIDE = -0.02  # metres of gap
 _FADING_STEPS = 5  # after an attack, in which its striking part is still out
@@ -32,7 +32,7 @@ def land_blows(
         reach = parts_of(cast[own].skeleton).extent + parts_of(cast[other].skeleton).extent
         near = np.linalg.norm(bodies[own].pose.root - bodies[other].pose.root, axis=1) < reach
         for joint in np.unique(striking[own][near & (striking[own] > 0)]).tolist():
-            rows, cones = np.flatnonzero(near & (striking[own] == joint)), cones_at(cast[own].skeleton, (joint,))
+            rows, cones = np.flatnonzero(near & (striking[own] == joint)), striking_cones(cast[own].skeleton, joint)
             theirs = bodies[other].solver, parts_of(cast[other].skeleton).flesh, bodies[other].pose[rows]
             inside[own].update(
                 rows[bodies[own].solver.gaps(cones, bodies[own].pose[rows], *theirs, 0.0) < _INSIDE].tolist()
@@ -75,7 +75,7 @@ def _stop(
     body, skeleton = bodies[own], cast[own].skeleton
     if not body.free[row]:
         return
-    cones, striking = [each.solver.posed(each.pose[row])[1] for each in bodies], cones_at(skeleton, (joint,))
+    cones, striking = [each.solver.posed(each.pose[row])[1] for each in bodies], striking_cones(skeleton, joint)
     flesh = [cones[other][parts_of(each.skeleton).flesh] for other, each in enumerate(cast) if other != own]
     touched, reach = NO_CONES, _FURTHEST * skeleton.leg_length
     if mark:

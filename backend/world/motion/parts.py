@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.skeleton import Skeleton
+from ..body.striking import striking_bones
 from ..geometry.arrays import Array
 from ..solver.cones import JOINT
 from ..solver.figure import figure_of
@@ -31,6 +32,11 @@ def cones_at(skeleton: Skeleton, joints: tuple[int, ...]) -> Array:
     """A joint names the bone that ends at it, and the one that begins there."""
     bones = [*joints, *skeleton.capsule_starts[list(joints)]]
     return np.flatnonzero(np.isin(figure_of(skeleton).cones[:, JOINT], bones))
+
+
+@lru_cache(maxsize=512)
+def striking_cones(skeleton: Skeleton, joint: int) -> Array:
+    return np.flatnonzero(np.isin(figure_of(skeleton).cones[:, JOINT], striking_bones(skeleton, joint)))
 
 
 def part_name(skeleton: Skeleton, cone: Array, point: Array, points: Array) -> str:

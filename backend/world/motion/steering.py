@@ -19,6 +19,7 @@ from ..state import STEP_RATE
 _LAST_CALL = 14  # steps before a goal, from which the body makes for it however near it is
 _SETTING_OFF = 0.9  # metres a second: a body stays free until it needs this speed to arrive in time
 _CREEPING = 0.15  # metres a second, below which travel gives no heading
+_RISEN = 0.75  # the progress of a get-up from which a body can set off
 _LUNGE = 1.4  # times the top speed of a gait, which a roll or an attack may reach
 
 
@@ -77,6 +78,9 @@ class Steering:
         mean = np.array([goal[0] - root[0], 0.0, goal[2] - root[2]]) / command.steps
         size = math.hypot(mean[0], mean[2])
         busy = not playing.action.loops and not playing.finished
+        down = playing.action.role in ("fall", "death") or (playing.action.role == "rise" and playing.progress < _RISEN)
+        if down and command.errand and (size < self._top_step or not command.exact):
+            return None  # it gets up first, unless it would then be too late even at its top speed
         if busy and command.held:
             needed = command.steps <= playing.steps_left + 6
         else:

@@ -18,6 +18,7 @@ from ..terrain.terrain import Terrain
 from .commands import Plan, PlannedHit
 from .hits import AIM_SECONDS
 from .locks import has_rows_of
+from .loops import closing_step
 from .planner import plan
 
 _SENSED = 1.5  # metres beyond a body's furthest joint at which the networks and the rules still read the ground
@@ -38,6 +39,9 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, te
     step = min(_first_new_command(before, after), _first_new_ground(base, terrain))
     if old.frames[1] != choreography.frames[1]:
         step = min(step, old.steps - 1, choreography.steps - 1)
+    step = min(
+        step, _first_new_time(old, choreography), *(closing_step(each) for each in (old, choreography) if each.loop)
+    )
 
     was_locked = _locked_frames(old)
     if unlocked := was_locked - _locked_frames(choreography):
@@ -56,6 +60,8 @@ def last_edited_step(base: Take, choreography: Choreography, cast: Bodies) -> in
     """The last step whose commands differ from those of `base`. None if none do, or if more than keys has changed."""
     old = replace(base.choreography, locks=())
     if _settings(old) != _settings(choreography) or bodies_digest(base.cast) != bodies_digest(cast):
+        return None
+    if old.slow != choreography.slow:
         return None
     try:
         before, after = (
@@ -100,6 +106,11 @@ def _settings(choreography: Choreography) -> tuple[object, ...]:
     names = ("fps", "seed", "temperature", "rules", "separation_cap")
     fighters = choreography.teams, [(each.id, each.body, each.scale) for each in choreography.roster]
     return choreography.frames[0], fighters, *(getattr(choreography, name) for name in names)
+
+
+def _first_new_time(old: Choreography, new: Choreography) -> int:
+    changed = [each.frames[0] for each in set(old.slow) ^ set(new.slow)]
+    return max(math.floor(new.step_at(min(changed))), 0) if changed else new.steps
 
 
 def _first_new_command(before: Plan, after: Plan) -> int:

@@ -12,6 +12,7 @@ from ..geometry.arrays import Array
 from ..state import STEP_RATE
 from ..take.recording import Recorded
 from ..take.take import Take
+from .step_notes import NO_NOTES, StepNotes
 
 LOOK_AHEAD = 3 * STEP_RATE  # steps before a hit, a lock or a first path key in which the body may set off for it
 
@@ -52,6 +53,7 @@ class Command:
     target: int | None = None  # the fighter to face; otherwise it picks its own
     if_struck: bool = False  # the action is a reaction to a blow, and gives way if that has missed
     blow: KeyedBlow | None = None
+    notes: StepNotes = NO_NOTES
 
     @property
     def locked(self) -> bool:

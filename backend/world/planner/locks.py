@@ -1,8 +1,9 @@
 """Plans locks: a body's rows are copied from a take, and the span before them arrives at their place and pose."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ..geometry.rotations import LEVEL, length, turn_share
 from ..rules.bodies import turning_size, turning_steps
 from ..state import STEP_RATE
 from ..take.recording import Recorded, recorded_steps
-from ..take.take import Take
+from ..take.take import Contact, Take
 from .commands import LOOK_AHEAD, Command, LockedSpan, PlannedHit
 from .hits import last_before, steps_after
 
@@ -61,6 +62,22 @@ def place_in(take: Take, timing: Choreography, body: int) -> int:
     same = [place for place, each in enumerate(roster) if (each.name, each.body) == (own.name, own.body)]
     renamed = [place for place, each in enumerate(roster) if (each.id, each.body) == (own.id, own.body)]
     return [*(place for place in same if place in renamed), *same, *renamed, -1][0]
+
+
+def with_locked_contacts(
+    found: list[Contact], locked: Sequence[LockedSpan], timing: Choreography, first_step: int
+) -> list[Contact]:
+    """Where two fighters are locked to one take, their contacts are that take's too."""
+    for one, other in permutations(locked, 2):
+        first, last = max(one.frames[0], other.frames[0]), min(one.frames[1], other.frames[1])
+        if one.source is other.source and one.body != other.body and first <= last:
+            steps, pair = (timing.step_at(first), timing.step_at(last)), (one.body, other.body)
+            found = [each for each in found if (each.by, each.on) != pair or not steps[0] <= each.step <= steps[1]]
+            for each in (each for each in one.source.contacts if (each.by, each.on) == (one.theirs, other.theirs)):
+                step = round(timing.step_at(one.source.choreography.frame_at(each.step)), 6)
+                if steps[0] <= step <= steps[1] and math.ceil(step) >= first_step:
+                    found.append(replace(each, step=step, by=one.body, on=other.body))
+    return sorted(found, key=lambda each: (math.ceil(each.step), each.by, each.on))
 
 
 def has_rows_of(take: Take, source: Take, body: int, frames: tuple[int, int]) -> bool:

@@ -34,6 +34,8 @@ from ..terrain.terrain import Terrain
 from .commands import LOOK_AHEAD, Command, LockedSpan, Plan, PlannedHit
 from .hits import Cues, attack_of, hit_cues, last_before, plan_hits, prepare, reaction_step, sides_of, steps_after
 from .locks import Sources, lock_body
+from .loops import OPENING, plan_loop
+from .notes import plan_notes
 
 __all__ = ["LOOK_AHEAD", "Command", "Plan", "attack_of", "keyed_cues", "plan", "sides_of", "start_places"]
 # Most steps share these, which makes a plan quick to build and to compare on Blender's main thread.
@@ -41,7 +43,7 @@ _FREE, _HELD = Command(), Command(held=True)
 
 
 def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: Sources | None = None) -> Plan:
-    """`sources` are the takes that the locks name. Each layer overrules the last: actions, hits, paths, locks."""
+    """`sources` are the locks' takes. Each layer overrules the last: actions, hits, paths, notes, locks."""
     columns, strikes = [], plan_hits(choreography, cast)
     locked: list[LockedSpan] = []
     for index, (body, track) in enumerate(zip(cast, choreography.tracks, strict=True)):
@@ -58,6 +60,9 @@ def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: So
             free_from = _follow(commands, choreography, body, span, max(free_from, earlier))
         for turns in pinned_spans(track.headings):
             _face(commands, choreography, body, turns)
+        plan_notes(commands, choreography, cast, index, terrain)
+        if choreography.loop and sources and OPENING in sources:
+            plan_loop(commands, choreography, body, index, sources[OPENING])
         if body.reads_ahead:
             _announce(commands, cues)
         locked += lock_body(commands, choreography, cast, index, sources or {}, strikes)

@@ -1,11 +1,14 @@
 """Whether an attack can get to a part at all, which is known before simulating."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..body.actions import Action
 from ..body.bodies import Bodies, Body
 from ..body.skeleton import HIPS, Skeleton
 from ..choreography.choreography import Hit
+from ..geometry.arrays import Array
 from .hits import attack_of, sides_of, struck_part
 
 # How far from where the rest pose holds it a striking part goes, in leg lengths. A limb adds its own length.
@@ -29,6 +32,18 @@ def out_of_reach(hit: Hit, cast: Bodies) -> str | None:
     what = f"{other.name}'s {part}" if part else other.name
     remedy = ", or ".join(remedies) or "bring their sizes closer"
     return f"hit on frame {hit.frame}: {own.name}'s {attack.name} cannot reach {what}; {remedy}"
+
+
+def fruitless(own: Body, target: Body) -> Array:
+    """Which actions are attacks that would pass over the target, if there are others."""
+    attacks = [action.impact and own.skeleton.names.index(action.impact.part) for action in own.actions]
+    return _fruitless(own.skeleton, tuple(attacks), target.skeleton)
+
+
+@lru_cache(maxsize=512)
+def _fruitless(own: Skeleton, striking: tuple[int | None, ...], target: Skeleton) -> Array:
+    over = np.array([joint is not None and _heights(own, joint)[0] > 0.6 * target.height for joint in striking])
+    return over & (over.sum() < sum(joint is not None for joint in striking))
 
 
 def _reaches(own: Body, attack: Action, target: Skeleton, joint: int) -> bool:

@@ -42,6 +42,16 @@ def events_of(
                 add("impact", span.impact, body.name, action=span.action.name, part=span.action.impact.part)
         for step, leg in np.argwhere(played.planted[1:] & ~played.planted[:-1]).tolist():
             add("footstep", timing.frame_at(step + 1), body.name, foot=body.skeleton.names[body.skeleton.toes[leg]])
+        track = timing.tracks[index]
+        for jump in track.jumps:
+            add("take_off", jump.frames[0], body.name)
+            add("landing", jump.frames[1], body.name)
+        for kind, notes in (("pose", track.poses), ("pin", track.pins), ("look", track.looks)):
+            for begins, ends in (note.frames for note in notes):
+                add(kind, begins, body.name, seconds=round((min(ends, last) - begins) / timing.fps, 6))
+    for slow in timing.slow:
+        seconds = round((min(slow.frames[1], last) - slow.frames[0]) / timing.fps, 6)
+        add("slow", slow.frames[0], "", seconds=seconds, rate=slow.rate)
     keyed = (hit for hit in timing.hits if take.frames[0] <= hit.frame <= take.frames[-1])
     for hit, result in zip(keyed, hits, strict=False):
         on = take.names[sides_of(hit, take.cast)[1]]

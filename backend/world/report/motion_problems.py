@@ -1,5 +1,6 @@
 """Problems that the measures find: floating, a root that leaps, and a blow or a limb deep in another fighter."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,12 +8,17 @@ import numpy as np
 from ..body.skeleton import ROOT, Skeleton
 from ..geometry.arrays import Array
 from ..measures.jolt import velocity_changes
+from ..measures.notes import rows_of
 from ..measures.summary import DEEP, MeasuredTake
-from ..measures.surface import runs_of
+from ..measures.surface import runs_of, steps_of
+from ..state import STEP_RATE
+from ..take.take import Take
 from .contact_problems import larger_and_smaller, limb_of
 from .problem import Problem, problem_on
 
 _LEAP = 5.0  # metres a second that a root gains or loses within a step. A roll sets off with less.
+_IN_THE_AIR = 0.1  # metres under the root
+_THROWING, _THROW_STEPS = ("stagger", "knock_down", "death"), 8
 
 
 def motion_problems(measured: MeasuredTake) -> Iterator[Problem]:
@@ -25,10 +31,24 @@ def motion_problems(measured: MeasuredTake) -> Iterator[Problem]:
         yield from _inside(measured, dealing, larger, smaller)
 
 
+def meant_abruptly(take: Take, body: int) -> Array:
+    """(F,) whether the root is thrown, jumps or falls, or the fight's clock stops or starts."""
+    timing, roots, steps = take.choreography, take.bodies[body].scene_points[:, ROOT], steps_of(take)
+    meant = roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height > _IN_THE_AIR
+    meant |= np.abs(np.diff(steps, 2, prepend=steps[0], append=steps[-1])) * timing.fps / STEP_RATE > 0.3
+    meant[[0, -1]] = False
+    for jump in timing.tracks[body].jumps:
+        meant[rows_of(take, jump.frames)] = True
+    for contact in (each for each in take.contacts if each.on == body and each.outcome in _THROWING):
+        meant[slice(*np.searchsorted(steps, contact.step + np.array([0, _THROW_STEPS])))] = True
+    margin = math.ceil(0.1 * timing.fps)
+    return np.convolve(meant, np.ones(2 * margin + 1))[margin:-margin] > 0
+
+
 def _leaps(measured: MeasuredTake, body: int) -> Iterator[Problem]:
     motion = measured.motions[body]
     changes, seconds = velocity_changes(motion.points[:, ROOT], motion.fps)
-    for rows in runs_of(changes > _LEAP):
+    for rows in runs_of((changes > _LEAP) & ~meant_abruptly(measured.take, body)):
         yield problem_on(measured.take, rows, body, "root", "leap", changes[rows] * seconds)
 
 

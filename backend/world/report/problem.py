@@ -22,6 +22,13 @@ _WORDS = {
     "deep_hit": "hit {cm:.0f} cm deep",
     "limb_inside": "limb {cm:.0f} cm inside",
     "leap": "leaps {cm:.0f} cm",
+    "dragged": "dragged {size:.1f} m while down",
+    "missed_pose": "misses a pose by {size:.0f}°",
+    "missed_pin": "misses a pin by {cm:.1f} cm",
+    "missed_look": "misses a look by {size:.0f}°",
+    "missed_jump": "misses a landing by {cm:.0f} cm",
+    "short_jump": "jumps downwards at {size:.1f} m/s",
+    "blocked_jump": "jumps {size:.1f} m through the ground",
 }
 _ROLL = "or Roll Again over these frames"
 _ADVICE = {
@@ -41,6 +48,13 @@ _ADVICE = {
     "deep_hit": "Aim at a part that is nearer the attacker, or use another attack",
     "limb_inside": f"Key the fighters further apart, {_ROLL}",
     "leap": "Give the fighter more time before the next position key or lock",
+    "dragged": "Leave time to get up before the next position key or lock, or keep less of the rest",
+    "missed_pose": "Shorten the hold of the pose before, or move the key out of the lock",
+    "missed_pin": "Bring the point nearer or lower, or give the fighter time and freedom to walk there",
+    "missed_look": "Let the fighter turn, or key an action that leaves its head free",
+    "missed_jump": "Move the jumps apart, or out of the lock",
+    "short_jump": "Land later: nothing falls that far in so few frames",
+    "blocked_jump": "Land later for a higher arc, or take off nearer the edge",
 }
 
 
@@ -50,9 +64,10 @@ class Problem:
     body: str
     joint: str
     kind: str
-    size: float  # metres, or metres a second for "too_fast"
+    size: float  # metres, or metres a second for a speed, or degrees for a pose or a look
     worst: int | None = None  # the frame to look at, if not the first
     other: str | None = None  # the fighter that it is inside, in a fight of more than two
+    against: str | None = None  # the key that contradicts it, in words
 
 
 @dataclass(frozen=True)
@@ -66,7 +81,7 @@ class HitResult:
 
 def describe(problem: Problem) -> str:
     words = _WORDS.get(problem.kind, "").format(size=problem.size, cm=100 * problem.size) or problem.kind
-    return f"{words} ({problem.other})" if problem.other else words
+    return words + f" ({problem.other})" * bool(problem.other) + f", against {problem.against}" * bool(problem.against)
 
 
 def advice(problem: Problem) -> str:

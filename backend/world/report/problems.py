@@ -13,14 +13,16 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import length, matrix_from, wrap, yaw_of
 from ..measures.blows import hit_depth
 from ..measures.summary import MeasuredTake
-from ..measures.surface import runs_of
+from ..measures.surface import runs_of, steps_of
 from ..planner.commands import LOOK_AHEAD
 from ..planner.hits import attack_of, reaction_step, reaction_to, sides_of
 from ..planner.locks import EASE_STEPS
+from ..state import STEP_RATE
 from ..take.take import Take
 from .contact_problems import foot_drags, intended_contacts, larger_and_smaller
 from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap
-from .motion_problems import motion_problems
+from .motion_problems import meant_abruptly, motion_problems
+from .note_problems import note_problems, with_cause
 from .problem import HitResult, Problem, describe, problem_on
 
 __all__ = ["LANDED", "HitResult", "Problem", "describe", "find_problems"]
@@ -30,6 +32,7 @@ TOO_FAST = 1.1  # of the fastest gait
 _SLIDE, _STANCE_SECONDS = 0.03, 0.1  # a foot slides if it moves this many metres while on the ground for this long
 _CREEP = 0.01  # metres a second, below which a foot is still
 _SEEN_STEPS = 3
+_LYING, _DRAGGED = 0.6, 0.6  # the progress of a fall or a get-up, and leg lengths a second
 _ON_KEY = 0.01  # metres, and radians
 _WALL_RISE, _WALL_SLOPE = 0.3, 1.5  # a root that rises more than this in a frame, in metres and per metre, met a wall
 
@@ -44,7 +47,7 @@ def find_problems(
     problems += motion_problems(measured or MeasuredTake(take))
     for index in range(len(take.cast)):
         problems += _penetrations(take, index, clearances[index])
-        finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground)
+        finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground, note_problems)
         problems += [problem for find in finders for problem in find(take, index)]
     for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
         gap, attack, (body, target) = hit_gap(take, hit), attack_of(hit, take.cast), sides_of(hit, take.cast)
@@ -58,7 +61,11 @@ def find_problems(
             problems.append(_lost(take, body, hit.frame, kind, gap, attack.impact.part))
         elif depth > SUNK_IN:
             problems.append(Problem((hit.frame, hit.frame), take.names[body], attack.impact.part, "deep_hit", depth))
-    return sorted(problems, key=lambda problem: -problem.size), results
+    return sorted((with_cause(take, each) for each in problems), key=lambda each: -_weight(each)), results
+
+
+def _weight(problem: Problem) -> float:
+    return math.radians(problem.size) if problem.kind in ("missed_pose", "missed_look") else problem.size
 
 
 def _penetrations(take: Take, body: int, clearance: Array) -> Iterator[Problem]:
@@ -100,14 +107,21 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     """Where a path key won over what the body can do."""
     roots, fps = take.bodies[body].scene_points[:, ROOT], take.choreography.fps
     speed = length(np.diff(roots[:, ::2], axis=0, prepend=roots[:1, ::2]))[:, 0] * fps
-    actions = take.cast[body].actions
+    actions, thrown = take.cast[body].actions, meant_abruptly(take, body)
+    speed *= ~thrown / np.maximum(np.diff(steps_of(take), prepend=0.0) * fps / STEP_RATE, 1.0)
     steps = [int(take.choreography.step_at(frame)) for frame in take.frames]
     looping = np.isin(take.actions[steps, body], [action.id for action in actions if action.loops])
     for rows in runs_of(speed > actions.top_speed * np.where(looping, TOO_FAST, 2.0)):
         yield problem_on(take, rows, body, "root", "too_fast", speed[rows])
-    rise = np.abs(np.diff(roots[:, 1], prepend=roots[0, 1]))
+    rise = np.abs(np.diff(roots[:, 1], prepend=roots[0, 1])) * ~thrown
     for rows in runs_of(rise > _WALL_RISE + _WALL_SLOPE * speed / fps):
         yield _summed(take, rows, body, "wall", rise)
+    down = [action.id for action in actions.with_role("fall", "death")], [each.id for each in actions.with_role("rise")]
+    ids, progress = take.actions[steps, body], take.progress[steps, body]
+    lying = (np.isin(ids, down[0]) & (progress > _LYING)) | (np.isin(ids, down[1]) & (progress < _LYING))
+    for rows in runs_of(lying & (speed > _DRAGGED * take.cast[body].skeleton.leg_length)):
+        if speed[rows].sum() / fps > 0.75 * take.cast[body].skeleton.leg_length:
+            yield _summed(take, rows, body, "dragged", speed / fps)
     for rows in runs_of(np.isnan(take.terrain.ground(roots, roots[:, 1]).height)):
         yield _summed(take, rows, body, "no_ground", speed / fps)
 

@@ -1,5 +1,6 @@
 """The compiled solver, set up for one skeleton on one terrain."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,12 @@ class Solver:
     def __init__(self, skeleton: Skeleton, terrain: Terrain) -> None:
         self.figure, self.floor, self._walls = figure_of(skeleton), floor_of(terrain), terrain.walls
         self._reach = float(skeleton.reach.max() + skeleton.rest[HIPS, 1] + skeleton.radii.max())
+
+    def stiffened(self, shares: Array) -> "Solver":
+        """One that leaves each joint alone by its share (P,). The root's is for the hips' place."""
+        twin = copy.copy(self)
+        twin.figure = self.figure._replace(give=self.figure.give * (1 - shares) ** 2)
+        return twin
 
     def walls_near(self, root: Array) -> Array:
         return self._walls.near(root, self._reach) if self._walls else NO_WALLS

@@ -1,0 +1,62 @@
+"""What a director's notes ask of one fighter on one step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.actions import Action
+from ..choreography.notes import Point, PoseKey
+from ..geometry.arrays import Array
+
+
+class Mark(NamedTuple):
+    """A point in the state's axes, or else a fighter's joint."""
+
+    point: Point = ()
+    fighter: int = -1
+    joint: int = 0
+
+    def among(self, points: Sequence[Array]) -> Array:
+        return np.array(self.point) if self.point else points[self.fighter][self.joint]
+
+
+class Posing(NamedTuple):
+    key: PoseKey
+    share: float
+    stepped: float | None = None  # from 0 to 1, while the feet make their way to the pose and then stay there
+
+
+class Holding(NamedTuple):
+    joint: int
+    mark: Mark
+    share: float
+    due: int  # steps until it must hold; negative once it is over
+
+
+class Leap(NamedTuple):
+    to: Point  # in the state's axes
+    age: int  # steps since the last one on the ground
+    steps: float  # in the air
+
+
+class Phase(NamedTuple):
+    """A loop that must be at some progress in `due` steps."""
+
+    action: Action
+    progress: float
+    due: float
+
+
+@dataclass(frozen=True)
+class StepNotes:
+    poses: tuple[Posing, ...] = ()  # each over those before it
+    pins: tuple[Holding, ...] = ()
+    look: Mark | None = None
+    leap: Leap | None = None
+    phase: Phase | None = None
+    calm: float = 0.0  # the share of the root's own motion that is held back
+
+
+NO_NOTES = StepNotes()

@@ -161,9 +161,8 @@ def seam(take: Take, body: int) -> float:
 
 def loops(dynamics: Dynamics, count: int) -> dict[str, float]:
     takes = [simulate(dynamics, looping(dynamics, seed), Terrain.flat()) for seed in range(count)]
-    soles = zip(*(sole_speeds(Motion.of(take, 0), take.terrain) for take in takes), strict=True)
     worst = max(seam(take, body) for take in takes for body in range(len(take.cast)))
-    return {"count": float(count), "seam": worst, "slide": slide(*map(np.concatenate, soles))}
+    return {"count": float(count), "seam": worst, "slide": _slide(takes, 0)}
 
 
 def edits(dynamics: Dynamics, count: int) -> dict[str, float]:
@@ -209,7 +208,7 @@ def _met(takes: list[Take], misses: Array, limit: float) -> dict[str, float]:
 
 def _ways(takes: list[Take]) -> dict[str, float]:
     """From a second before the note to the end, in windows of 0.3 s. Each has the peaks of the actions that show."""
-    jolts, soles = [], []
+    jolts = []
     for take in takes:
         motion, actions = Motion.of(take, 0), take.cast[0].actions
         changes, seconds = velocity_changes(motion.points, FPS)
@@ -218,6 +217,9 @@ def _ways(takes: list[Take]) -> dict[str, float]:
             peaks = np.max([actions.find(int(each)).jolts for each in set(take.actions[steps, 0])], axis=0)
             if not any(steps.start <= each.step <= steps.stop for each in take.contacts):
                 jolts.append(jolt(motion, changes / seconds, first, peaks * STEP_RATE**2))
-        soles.append(sole_speeds(motion[_KEY - FPS :], take.terrain))
-    slid = slide(*map(np.concatenate, zip(*soles, strict=True)))
-    return {"jolt": float(np.percentile(jolts, 95)), "worst_jolt": max(jolts), "slide": slid}
+    return {"jolt": float(np.percentile(jolts, 95)), "worst_jolt": max(jolts), "slide": _slide(takes, _KEY - FPS)}
+
+
+def _slide(takes: list[Take], first: int) -> float:
+    speeds, weights = zip(*(sole_speeds(Motion.of(take, 0)[first:], take.terrain) for take in takes), strict=True)
+    return slide(np.concatenate(speeds, axis=None), np.concatenate(weights, axis=None))

@@ -26,11 +26,11 @@ from ..solver.solver import Extras
 from ..solver.stepping import Memory
 from ..state import Layout
 from .awareness import Combatant
-from .flight import crouched, in_the_air
 from .gaze import Gaze
 from .mover import GROUNDED, Mover
+from .notes.flight import crouched, in_the_air
+from .notes.posing import DOWN, stepping, towards
 from .parts import parts_of, striking_cones
-from .posing import DOWN, stepping, towards
 from .recoil import SWAY_SIZE, Recoil
 
 _AT_REST = 0.01  # metres a step

@@ -13,9 +13,9 @@ from ..planner.loops import travels
 from ..take.take import Contact, FighterMotion, Take
 from ..terrain.terrain import Terrain
 from .aiming import bend
-from .final_notes import close_loop, meet_looks, meet_pins, meet_poses
-from .finisher import Finisher, Stepped
-from .landing import land_blows
+from .frames.finisher import Finisher, Stepped
+from .frames.landing import land_blows
+from .frames.notes import close_loop, meet_looks, meet_pins, meet_poses
 
 _RUN_IN_SECONDS = 2.0  # finished again before an edit, because a hit or a lock there may still be fading out
 _AIMING_ROUNDS = 3  # the ground, and a hit that the target lands at the same time, can undo part of a bend

@@ -21,7 +21,7 @@ from ..solver.solver import Solver
 from ..take.recording import Recorded
 from ..terrain.terrain import Terrain
 from .awareness import Combatant
-from .flight import PUSH_STEPS, Flight, crouch, leap_step, skid_step, tuck_of
+from .notes.flight import PUSH_STEPS, Flight, crouch, leap_step, skid_step, tuck_of
 from .recoil import Recoil
 from .steering import RootOverride, Steering
 
@@ -122,7 +122,7 @@ class Mover(Combatant):
         self.motion[1] = 0.0 if self.flight or self._last_flight else self.motion[1] + fallen
 
     def step_to(self, wanted: Array, fighters: Sequence["Mover"]) -> None:
-        """From the last step's root, as far as the others and the walls allow, and stepping or falling to the ground."""
+        """From the last step's root, as far as others and walls allow, and stepping or falling to the ground."""
         start, last = self.last_root, self._last_flight
         for index, other in enumerate(() if self.pinned else fighters):
             if other is not self:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..body.bridge import Pose
-from ..geometry.arrays import Array
-from ..geometry.rotations import unit
-from ..solver.footwork import GRAVITY
+from ...body.bridge import Pose
+from ...geometry.arrays import Array
+from ...geometry.rotations import unit
+from ...solver.footwork import GRAVITY
 
 _OFF_GROUND = 0.012  # metres
 _MOST_CHANGE = 0.16  # leg lengths; a body that is further from any arc is left as it is, and reported

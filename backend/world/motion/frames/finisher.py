@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...progress import Progress
-from ..body.bridge import Pose, fit_pose, fit_rigid, neighbours, pose_points
-from ..body.offsets import offset_like
-from ..body.skeleton import ROOT, Skeleton
-from ..choreography.choreography import UNPINNED, Choreography, HeadingKey, PathKey
-from ..choreography.paths import pinned_spans, place
-from ..geometry.arrays import Array
-from ..geometry.rotations import matrix_from, quaternion_from, smoothstep, without_flips, wrap, yaw_matrix, yaw_of
-from ..geometry.rows import chunks
-from ..planner.commands import LockedSpan, PlannedHit
-from ..planner.hits import AIM_SECONDS
-from ..solver.frames import Track
-from ..solver.solver import NO_EXTRAS, Extras, Solver
-from ..state import STEP_RATE
-from ..take.take import FighterMotion, Take
-from ..terrain.terrain import Terrain
+from ....progress import Progress
+from ...body.bridge import Pose, fit_pose, fit_rigid, neighbours, pose_points
+from ...body.offsets import offset_like
+from ...body.skeleton import ROOT, Skeleton
+from ...choreography.choreography import UNPINNED, Choreography, HeadingKey, PathKey
+from ...choreography.paths import pinned_spans, place
+from ...geometry.arrays import Array
+from ...geometry.rotations import matrix_from, quaternion_from, smoothstep, without_flips, wrap, yaw_matrix, yaw_of
+from ...geometry.rows import chunks
+from ...planner.commands import LockedSpan, PlannedHit
+from ...planner.hits import AIM_SECONDS
+from ...solver.frames import Track
+from ...solver.solver import NO_EXTRAS, Extras, Solver
+from ...state import STEP_RATE
+from ...take.take import FighterMotion, Take
+from ...terrain.terrain import Terrain
 from .arcs import curved, flight_lifts
 
 _FALLING = 0.1  # metres over the ground, at which a root on a key is in the air

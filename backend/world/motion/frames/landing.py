@@ -5,15 +5,15 @@ from itertools import permutations
 
 import numpy as np
 
-from ..body.bodies import Bodies, Body
-from ..geometry.arrays import Array
-from ..planner.commands import PlannedHit
-from ..solver.cones import NO_CONES, least_gap
-from ..solver.solver import Extras
-from ..solver.touching import near_cones
-from ..take.take import Contact
+from ...body.bodies import Bodies, Body
+from ...geometry.arrays import Array
+from ...planner.commands import PlannedHit
+from ...solver.cones import NO_CONES, least_gap
+from ...solver.solver import Extras
+from ...solver.touching import near_cones
+from ...take.take import Contact
+from ..parts import cones_at, parts_of, striking_cones
 from .finisher import Finisher
-from .parts import cones_at, parts_of, striking_cones
 
 _INSIDE = -0.02  # metres of gap
 _FADING_STEPS = 5  # after an attack, in which its striking part is still out

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.bodies import Body
-from ..body.bridge import Pose
-from ..body.skeleton import ROOT
-from ..choreography.notes import PoseKey
-from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, UP, length, slerp, smoothstep, unit
-from ..planner.notes import keyed_joints
-from ..planner.step_notes import Posing
-from ..solver.solver import Solver
-from ..solver.tasks import FIRM
+from ...body.bodies import Body
+from ...body.bridge import Pose
+from ...body.skeleton import ROOT
+from ...choreography.notes import PoseKey
+from ...geometry.arrays import Array
+from ...geometry.rotations import LEVEL, UP, length, slerp, smoothstep, unit
+from ...planner.notes import keyed_joints
+from ...planner.step_notes import Posing
+from ...solver.solver import Solver
+from ...solver.tasks import FIRM
 
 DOWN = 0.02  # metres under a sole that is on the ground
 _CLEAR = 0.09  # metres under a foot that steps, for a leg of a metre

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..body.bodies import Bodies, Body
-from ..body.bridge import Pose, pose_points, world_rotations
-from ..body.neck import MOST_PITCH, MOST_YAW, neck_of, turn_neck
-from ..body.skeleton import ROOT
-from ..choreography.choreography import Track
-from ..choreography.notes import Aim, Look, Pin, PoseKey
-from ..geometry.arrays import Array
-from ..geometry.rotations import bearing, length, matrix_from, smoothstep, unit, wrap, yaw_of
-from ..planner.loops import before_first
-from ..planner.notes import joint_of, keyed_joints, mark_of
-from ..solver.solver import Extras
-from ..solver.tasks import FIRM
+from ...body.bodies import Bodies, Body
+from ...body.bridge import Pose, pose_points, world_rotations
+from ...body.neck import MOST_PITCH, MOST_YAW, neck_of, turn_neck
+from ...body.skeleton import ROOT
+from ...choreography.choreography import Track
+from ...choreography.notes import Aim, Look, Pin, PoseKey
+from ...geometry.arrays import Array
+from ...geometry.rotations import bearing, length, matrix_from, smoothstep, unit, wrap, yaw_of
+from ...planner.loops import before_first
+from ...planner.notes import joint_of, keyed_joints, mark_of
+from ...solver.solver import Extras
+from ...solver.tasks import FIRM
+from ..notes.posing import keyed
 from .finisher import Finisher
-from .posing import keyed
 
 _FADE_SECONDS, _GLANCE_SECONDS, _SEAM_SECONDS = 0.4, 0.45, 0.6
 _LAST_REACH = 0.15  # leg lengths; a pin that the loop has left further off is out of reach

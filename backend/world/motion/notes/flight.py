@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.bridge import Pose
-from ..body.neck import neck_of
-from ..body.skeleton import HIPS, ROOT, Skeleton
-from ..choreography.choreography import Rules
-from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, UP, about_axis, matrix_from, quaternion_from
-from ..planner.step_notes import Leap
-from ..solver.footwork import GRAVITY
-from ..solver.solver import NO_EXTRAS, Solver
-from ..solver.tasks import FIRM
+from ...body.bridge import Pose
+from ...body.neck import neck_of
+from ...body.skeleton import HIPS, ROOT, Skeleton
+from ...choreography.choreography import Rules
+from ...geometry.arrays import Array
+from ...geometry.rotations import LEVEL, UP, about_axis, matrix_from, quaternion_from
+from ...planner.step_notes import Leap
+from ...solver.footwork import GRAVITY
+from ...solver.solver import NO_EXTRAS, Solver
+from ...solver.tasks import FIRM
 
 PUSH_STEPS = 3  # before a take-off, in which the root gathers its speed
 _DEEPEST, _SPRING_STEPS = 0.42, 5.0  # of a crouch, in leg lengths; and steps to there, for a leg of a metre

@@ -1,0 +1,1 @@
+"""The parts of the finishing pass, which works on scene frames."""

@@ -1,0 +1,1 @@
+"""A director's notes inside the loop."""

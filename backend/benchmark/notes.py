@@ -46,7 +46,7 @@ def notes(dynamics: Dynamics, count: int, progress: Progress) -> dict[str, dict[
         "loops": lambda: loops(dynamics, max(count // 6, 1)),
         "edits": lambda: edits(dynamics, max(2 * count // 5, 1)),
     }
-    figures = {}
+    figures: dict[str, dict[str, float]] = {}
     for name, trial in trials.items():
         progress("Notes", len(figures) / len(trials))
         figures[name] = trial()

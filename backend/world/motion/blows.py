@@ -94,7 +94,7 @@ def _keyed_touch(own: LiveFighter, other: LiveFighter, keyed: KeyedBlow) -> _Tou
 
 def _can_bend_to(own: LiveFighter, other: LiveFighter, mark: Array) -> bool:
     """With its feet where they are, and without going through any other part."""
-    feet, flesh = own.solver.feet_of(own.pose[None])[0], other.cones[other.parts.flesh]
+    feet, flesh = own.solver.feet(own.pose), other.cones[other.parts.flesh]
     feet[:, 7] = FIRM * (own.skeleton.ancestry[own.striking_joint, own.skeleton.leg_joints[0]] == 0)
     pose = own.solver.stand(own.rules, own.pose, feet, Extras(striking=own.striking, flesh=flesh, mark=mark))
     return least_gap(own.solver.posed(pose)[1][own.striking], mark, _STILL, _TOUCH)[1] >= 0

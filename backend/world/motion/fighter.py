@@ -162,7 +162,7 @@ class LiveFighter(Mover):
             pose, self.flight = in_the_air(self.skeleton, self.solver, pose, self.flight)
         if notes.poses:
             pose, self._keyed = towards(self.body, pose, notes.poses)
-            shares, heights = self._keyed[self.skeleton.leg_joints[0]], self.solver.feet_of(pose[None])[0, :, 7]
+            shares, heights = self._keyed[self.skeleton.leg_joints[0]], self.solver.feet(pose)[:, 7]
             contacts = np.where(shares > 0.3, heights < max(heights.min(), 0) + 3 * DOWN, contacts)
         elif notes.leap or self._last_flight:  # it leaves and lands on all its feet
             contacts = np.maximum(contacts, self._landing[0] < 2 or bool(notes.leap and -2 < notes.leap.age <= 0))
@@ -240,7 +240,7 @@ class LiveFighter(Mover):
             raw = Pose(raw.root, *self._given[:2]) if self.flight else raw  # so that what is left fades on landing
         elif layer and layer.stepped and self._shown and math.dist(self.root, self.last_root) < _AT_REST:
             if not self._setting_out or layer.stepped < self._setting_out[0]:
-                self._setting_out = layer.stepped, self.solver.feet_of(self._shown[None])[0]
+                self._setting_out = layer.stepped, self.solver.feet(self._shown)
             feet, down, shift = stepping(self.body, self.solver, raw, layer, self._setting_out[1])
             self._setting_out = layer.stepped, self._setting_out[1]
             solver = solver if layer.stepped == 1 else self.solver

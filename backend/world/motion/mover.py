@@ -40,7 +40,8 @@ class Mover(Combatant):
         self.pinned, self._stalled, self._height = False, False, 0.0  # metres up, of a body that has been thrown
         self.recoil: Recoil | None = None
         self.flight: Flight | None = None
-        self._last_flight, self._landing = self.flight, (math.inf, 0.0)  # steps since, and metres a step
+        self._last_flight: Flight | None = None
+        self._landing = math.inf, 0.0  # steps since, and metres a step
         # A lock keeps its height when the ground under it is edited. The steps either side ease to and from that.
         self._locked_lift, self._steps_from_lock = 0.0, EASE_STEPS
 

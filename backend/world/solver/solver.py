@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.bridge import Pose
+from ..body.offsets import stacked
 from ..body.skeleton import HIPS, Skeleton
 from ..choreography.choreography import Rules
 from ..geometry.arrays import Array
@@ -81,6 +82,10 @@ class Solver:
         """Make `shown` the result of a step that the solver did not have the last word on."""
         was, now = ((np.ascontiguousarray(each.hips), np.ascontiguousarray(each.rotations)) for each in (raw, shown))
         stepping.adopt(self.figure, self.floor, tuple(raw.root.tolist()), was, now, np.array(planted), memory)
+
+    def feet(self, pose: Pose) -> Array:
+        """(legs, 8): each foot's turn, its place, and the metres under it."""
+        return self.feet_of(stacked(pose))[0]
 
     def feet_of(self, steps: Pose) -> Array:
         return frames.feet_of(self.figure, self.floor, *map(np.ascontiguousarray, vars(steps).values()))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....progress import Progress
 from ...body.bridge import Pose, fit_pose, fit_rigid, neighbours, pose_points
-from ...body.offsets import offset_like
+from ...body.offsets import offset_like, stacked
 from ...body.skeleton import ROOT, Skeleton
 from ...choreography.choreography import UNPINNED, Choreography, HeadingKey, PathKey
 from ...choreography.paths import pinned_spans, place
@@ -105,7 +105,7 @@ class Finisher:
         if bent is now or not self.free[row]:
             return
         wanted = fit_pose(self._skeleton, bent, matrix_from(self.pose.rotations[row, ROOT]))
-        self.change(np.array([row]), wanted[None], AIM_SECONDS)
+        self.change(np.array([row]), stacked(wanted), AIM_SECONDS)
         rows = np.r_[self.fading(row, -1, AIM_SECONDS)[0], row, self.fading(row, 1, AIM_SECONDS)[0]]
         self.free_limb(rows, strike.striking)
         self.settle(rows)

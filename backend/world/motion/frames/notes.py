@@ -8,6 +8,7 @@ import numpy as np
 from ...body.bodies import Bodies, Body
 from ...body.bridge import Pose, pose_points, world_rotations
 from ...body.neck import MOST_PITCH, MOST_YAW, neck_of, turn_neck
+from ...body.offsets import stacked
 from ...body.skeleton import ROOT
 from ...choreography.choreography import Track
 from ...choreography.notes import Aim, Look, Pin, PoseKey
@@ -107,7 +108,7 @@ def close_loop(body: Finisher, opening: Pose, travels: bool) -> None:
     last = len(body.free) - 1
     for row, seconds in ((last, _SEAM_SECONDS), (last - 1, _SEAM_SECONDS / 3)) if last > 3 else ():
         if body.free[row]:
-            now, wanted = body.pose[np.array([row])], before_first(opening, last + 1 - row)[None]
+            now, wanted = body.pose[np.array([row])], stacked(before_first(opening, last + 1 - row))
             if travels:
                 wanted.root[:], wanted.rotations[:, ROOT] = now.root, now.rotations[:, ROOT]
             body.change(np.array([row]), wanted, seconds, 1)

@@ -72,7 +72,7 @@ def in_the_air(skeleton: Skeleton, solver: Solver, pose: Pose, flight: Flight) -
     if skeleton.is_long:
         _pitch(rotations, HIPS, -math.sqrt(flight.tuck) * 0.6 * math.tanh(flight.rise / (0.2 * math.sqrt(size))))
     pose = crouched(skeleton, Pose(pose.root, pose.hips, rotations), 0.12 * size * flight.tuck)
-    feet, legs = solver.feet_of(pose[None])[0], np.ones(len(skeleton.names))
+    feet, legs = solver.feet(pose), np.ones(len(skeleton.names))
     if math.isnan(flight.centre):
         flight = flight._replace(centre=solver.centre_height(pose) - pose.root[1])
     pose = _centred(solver, pose, flight.centre)

@@ -53,7 +53,7 @@ def stepping(body: Body, solver: Solver, pose: Pose, layer: Posing, start: Array
     The feet go in two turns, each with the one that is diagonally across.
     """
     skeleton, (joints, _, hips) = body.skeleton, keyed(body, layer.key)
-    goal = solver.feet_of(towards(body, pose, (layer._replace(share=1.0),))[0][None])[0]
+    goal = solver.feet(towards(body, pose, (layer._replace(share=1.0),))[0])
     free, room = np.array([leg.upper not in joints for leg in skeleton.legs]), np.nan_to_num(goal[:, 7], posinf=0.0)
     if hips is None:  # it sinks or rises until a foot is down
         goal[:, 5], room = goal[:, 5] - room[~free].min(), room - room[~free].min()

@@ -8,23 +8,27 @@ import torch
 from ..errors import MarionetteError, PackError, suggest
 from ..pack import MANIFEST_FILE, load_pack
 from ..world.geometry.arrays import Array
+from .clay import Clay
 from .conditioning import carried, conditioning_of
 from .embedded_network import SIZE, PainterNetwork, signed, small_reference
 from .labels import StandIns
 from .movies import read_picture
 from .paint_job import PaintJob, Pictures, RasteriserCache
-from .style import LOOKS_FOLDER, Style, chain_start, look_names
+from .style import LOOKS_FOLDER, SCENE_LOOK, Style, chain_start, look_names
 
 
 class EmbeddedPainter:
     def __init__(self, folder: Path, device: torch.device) -> None:
         self._folder, self._device, self._network = folder, device, PainterNetwork.load(folder, device)
         self._pair = load_pack(folder.parent if (folder.parent / MANIFEST_FILE).is_file() else None).cast
+        self._clay = Clay.of(self._pair)
 
     @torch.inference_mode()
     def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
         """A frame is painted the same whichever others are asked for, if the shot reaches back to its restart."""
-        shot, network, sun = work.shot, self._network, self._network.sun.cpu().numpy().astype(float)
+        shot, network, own_sun = work.shot, self._network, self._network.sun.cpu().numpy().astype(float)
+        if look_names(self._folder) == [SCENE_LOOK]:  # it has learned to paint that scene from the generated bodies
+            shot = shot.without_scenery()
         rasteriser = rasterisers.rasteriser(shot, work.style.size_for(shot.aspect, SIZE[0] * SIZE[1]))
         style, wanted = network.style(self._tensor(small_reference(self._reference(work.style)))), set(work.frames)
         chain = sorted({each for frame in wanted for each in range(chain_start(frame), frame + 1)} & set(shot.views))
@@ -33,18 +37,19 @@ class EmbeddedPainter:
         for done, frame in enumerate(chain):
             work.progress("Painting", done / len(chain))
             view = shot.views[frame]
-            seen = rasteriser.draw(view, sun=sun)
+            seen = rasteriser.draw(view, sun=(sun := np.array(view.scenery.sun or own_sun)))
             before = np.zeros((*seen.labels.shape, 4), np.uint8)
             if last and last[0] == frame - 1 and frame != chain_start(frame):
                 before = carried(shot, seen, view, shot.views[last[0]], *last[1:])
-            conditioning = torch.from_numpy(conditioning_of(seen, view.camera, sun, stand_ins))[None].to(self._device)
+            planes = self._clay.in_place_of_scenery(conditioning_of(seen, view.camera, sun, stand_ins), seen)
+            conditioning = torch.from_numpy(planes)[None].to(self._device)
             painted = network.sample(conditioning, style, self._tensor(before), work.generator(frame))[0]
             if not painted.isfinite().all():
                 raise PackError("the painter gave a value that is not finite; copy or train the pack again")
             picture = (127.5 * (painted.clamp(-1, 1) + 1)).round().byte().permute(1, 2, 0).contiguous().cpu().numpy()
             last = frame, seen.labels, picture
             if frame in wanted:
-                yield frame, picture
+                yield frame, self._clay.coloured(picture, seen)
 
     def _reference(self, style: Style) -> Array:
         if style.reference is not None:

@@ -16,7 +16,7 @@ from ..dynamics.networks import Dynamics
 from ..files import write_bytes
 from ..loading import load_dynamics
 from ..observation.embedded_network import PainterNetwork
-from ..observation.style import LOOKS_FOLDER
+from ..observation.style import LOOKS_FOLDER, SCENE_LOOK
 from ..pack import MANIFEST_FILE, PAINTER_FOLDER, Pack, TrainedBody, load_pack, save_pack
 from ..paper.download import LICENCE
 from ..progress import Progress
@@ -157,7 +157,7 @@ def teach_scene(run: Run, pack: Pack, render: SceneRenderer, digest: str) -> Non
     _copy_pack(pack, work / "pack")
     shutil.rmtree(work / "pack" / PAINTER_FOLDER, ignore_errors=True)
     network.save(work / "pack" / PAINTER_FOLDER)
-    save_looks(dataset, ["scene"], work / "pack" / PAINTER_FOLDER)
+    save_looks(dataset, [SCENE_LOOK], work / "pack" / PAINTER_FOLDER)
     _publish(work, run.output)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from ..take.take import Take
 from ..terrain.terrain import Terrain
 from .camera import Camera
 from .follow_camera import follow_cameras
+from .scenery import Scenery, scenery_from_arrays, scenery_to_arrays
 from .shoulder_camera import shoulder_cameras
 
 WIDESCREEN = 16 / 9
@@ -33,11 +34,13 @@ class View:
     points: tuple[Array, ...]  # per body (P, 3)
     turns: tuple[Array, ...]  # per body (P, 3, 3), from the rest pose into the world
     camera: Camera
+    scenery: Scenery = field(default_factory=Scenery)
 
     def to_bytes(self) -> bytes:
         """Equal for views that differ by no more than rounding."""
         parts = (*self.points, *self.turns, *vars(self.camera).values())
-        return np.round(np.concatenate([part.ravel() for part in parts]) * 1e4).astype(np.int64).tobytes()
+        rounded = np.round(np.concatenate([part.ravel() for part in parts]) * 1e4).astype(np.int64)
+        return rounded.tobytes() + self.scenery.to_bytes()
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +77,16 @@ class Shot:
     def with_views(self, views: Sequence[View]) -> "Shot":
         return replace(self, views=dict(enumerate(views)))
 
+    def without_scenery(self) -> "Shot":
+        return replace(self, views={frame: replace(view, scenery=Scenery()) for frame, view in self.views.items()})
+
     def to_arrays(self) -> dict[str, Any]:
         views = self.views.values()
         arrays = {name: np.array([getattr(view.camera, name) for view in views]) for name in CAMERA_SHAPES}
         for index, name in enumerate(_array_names(len(self.skeletons))):
             arrays[f"points_{name}"] = np.array([view.points[index] for view in views])
             arrays[f"turns_{name}"] = np.array([view.turns[index] for view in views], np.float32)
+        arrays |= scenery_to_arrays([view.scenery for view in views])
         skeletons = json.dumps([skeleton.to_json() for skeleton in self.skeletons])
         return {**arrays, **self.terrain.to_arrays(), "frames": np.array(list(self.views)), "skeletons": skeletons}
 
@@ -102,9 +109,8 @@ class Shot:
         points = zip(*(array(f"points_{name}", count, 3) for name, count in bodies), strict=True)
         turns = zip(*(array(f"turns_{name}", count, 3, 3) for name, count in bodies), strict=True)
         cameras = map(Camera, *(array(name, *shape) for name, shape in CAMERA_SHAPES.items()))
-        return cls(
-            skeletons, Terrain.from_arrays(arrays), dict(zip(frames, map(View, points, turns, cameras), strict=True))
-        )
+        views = map(View, points, turns, cameras, scenery_from_arrays(arrays, len(frames), len(skeletons)))
+        return cls(skeletons, Terrain.from_arrays(arrays), dict(zip(frames, views, strict=True)))
 
 
 def following(take: Take, aspect: float = WIDESCREEN, shoulder: bool = False) -> list[Camera]:

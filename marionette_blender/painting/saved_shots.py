@@ -1,0 +1,49 @@
+"""Reads a saved scene for `marionette paint`. It replaces the open file: use a process of its own."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...backend.archives import pack_arrays
+from ...backend.errors import MarionetteError
+from ...backend.observation.style import LEAD_IN
+from ...backend.world.shots.shot import Shot
+from ..fight import properties, takes
+from ..fight.ground import scene_terrain
+from .scenery import pieces, read_whole_view
+
+
+def open_fight(blend: Path) -> Any:
+    """Its scene. No script in the file is run."""
+    properties.register()
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(blend), use_scripts=False)
+    except RuntimeError as error:
+        raise MarionetteError(f"cannot open {blend}: {str(error).strip()}; give a .blend file with a fight") from error
+    takes.upgrade(bpy.context.scene)
+    return bpy.context.scene
+
+
+def write_shots(
+    blend: str, folder: str, span: list[int] | None, painter: str, size: list[int] | None
+) -> dict[str, Any]:
+    """Through the scene's camera, or else the follow camera. Each shot's file is named by its first frame."""
+    scene = open_fight(Path(blend))
+    take, render = takes.load(scene), scene.render
+    first, last = span or take.choreography.frames
+    take.row_of(first), take.row_of(last)
+    if size:
+        render.resolution_x, render.resolution_y, render.pixel_aspect_x, render.pixel_aspect_y = *size, 1, 1
+    scene.frame_set(int(take.frames[0]))  # a marker may bring the camera
+    scene.marionette.paint.painter, scene.marionette.paint_camera = painter, "SCENE" if scene.camera else "FOLLOW"
+    depsgraph, skeletons = bpy.context.evaluated_depsgraph_get(), tuple(body.skeleton for body in take.cast)
+    terrain, ranges = scene_terrain(scene, depsgraph), pieces(scene, depsgraph, range(first, last + 1))
+    for frames in ranges:
+        views = {}
+        for frame in range(max(frames.start - LEAD_IN, int(take.frames[0])), frames.stop):
+            scene.frame_set(frame)
+            views[frame] = read_whole_view(scene, bpy.context.evaluated_depsgraph_get())
+        Path(folder, f"{frames.start}.npz").write_bytes(pack_arrays(Shot(skeletons, terrain, views).to_arrays()))
+    timing = take.choreography
+    return {"fps": timing.fps, "seed": timing.seed, "ranges": [[each.start, each.stop] for each in ranges]}

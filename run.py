@@ -16,6 +16,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -120,17 +121,24 @@ def check_source() -> int:
         )
 
 
+def check_style() -> int:
+    return module("ruff", "check", ".", folder=ROOT) or module("ruff", "format", "--check", ".", folder=ROOT)
+
+
 def check() -> int:
-    return (
-        module("ruff", "check", ".", folder=ROOT)
-        or module("ruff", "format", "--check", ".", folder=ROOT)
-        or check_source()
-    )
+    return check_style() or check_source()
 
 
 def test(arguments: list[str]) -> int:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # a fight keeps one core busy, so each worker gets one
-    return module("marionette_fights", "doctor") or check() or module("pytest", *SIDE_BY_SIDE, *arguments, folder=ROOT)
+    if status := module("marionette_fights", "doctor") or check_style():
+        return status
+    with ThreadPoolExecutor(1) as pool:  # mypy keeps only one core busy, for minutes if it has no cache
+        checking = pool.submit(check_source)
+        status = module("pytest", *SIDE_BY_SIDE, *arguments, folder=ROOT)
+    if checking.result():
+        print("run.py: the types or the import layers are wrong; see: python3 run.py check", file=sys.stderr)
+    return status or checking.result()
 
 
 def test_blenders(arguments: list[str]) -> int:

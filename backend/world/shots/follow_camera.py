@@ -1,4 +1,4 @@
-"""The camera that follows a fight: on one side of the fighters, with all of them in the frame and none hidden."""
+"""The camera that follows a fight: on one side of the fighters, with those who matter in the frame and none hidden."""
 
 import itertools
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ _SIDE = np.radians(70)  # from the line between the fighters
 _LOOKS_A_SECOND = 4
 _WIDEST = np.tan(np.radians(100) / 2)
 _MARGIN = 1.15  # of the frame, round the fighters' trunks
+_AROUND_EXCHANGE = 1.5  # seconds
 _CLEAR = 0.3  # metres kept between the terrain and the lens
 # Each way to leave the usual place: radians round and up, and the share of the distance. None crosses the line.
 _DETOURS = np.array(
@@ -47,18 +48,30 @@ class _Boom:
 
 
 def follow_cameras(
-    points: tuple[Array, ...], terrain: Terrain, fps: float, aspect: float, teams: Sequence[int] = (), size: float = 1.0
+    points: tuple[Array, ...],
+    terrain: Terrain,
+    fps: float,
+    aspect: float,
+    teams: Sequence[int] = (),
+    size: float = 1.0,
+    engaged: Array | None = None,
 ) -> list[Camera]:
     """One camera per frame of the fighters' points (F, P, 3).
 
     It keeps to one side of the line from the first fighter's team to the rest. `size` is 1 for a monster's fight.
+    It favours those who are `engaged` (F, N), from shortly before until shortly after, and otherwise shows everyone.
     """
-    boom = _usual_boom(points, terrain, fps, aspect, np.array(teams or range(len(points))), size)
+    wanted = np.ones((len(points[0]), len(points)), bool)
+    if engaged is not None:
+        wanted = np.stack([_held(each, _AROUND_EXCHANGE * fps) for each in engaged.T], axis=1)
+        wanted[~wanted.any(1)] = True
+    boom = _usual_boom(points, wanted, terrain, fps, aspect, np.array(teams or range(len(points))), size)
     trunks = np.stack([_trunk(each) for each in points], axis=1)
-    detours = _detours(boom, trunks, terrain, fps)
+    detours = _detours(boom, trunks, wanted, terrain, fps)
     eyes = boom.eyes(np.arange(len(trunks)), detours)
     axes = Camera.looking(eyes, boom.middle, aspect).axes
-    seen = (trunks.reshape(len(eyes), -1, 3) - eyes[:, None]) @ axes
+    framed = np.where(wanted[..., None, None], trunks, boom.middle[:, None, None])
+    seen = (framed.reshape(len(eyes), -1, 3) - eyes[:, None]) @ axes
     needed = _MARGIN * (np.abs(seen[..., :2]) / [aspect, 1] / np.maximum(-seen[..., 2:], 1e-3)).max((1, 2))
     usual = np.tan(np.radians(FIELD_OF_VIEW) / 2) / np.sqrt(detours[:, 2])
     wider = _smooth(_held(np.maximum(needed - usual, 0), 0.6 * fps)[:, None], 0.2 * fps)[:, 0]
@@ -74,16 +87,18 @@ def _trunk(points: Array) -> Array:
 
 
 def _usual_boom(
-    points: tuple[Array, ...], terrain: Terrain, fps: float, aspect: float, teams: Array, size: float
+    points: tuple[Array, ...], wanted: Array, terrain: Terrain, fps: float, aspect: float, teams: Array, size: float
 ) -> _Boom:
     roots = np.stack([each[:, ROOT] for each in points], axis=1)
-    middle = _smooth(roots.mean(1), 0.5 * fps) + 1.45 * size * UP
+    centre = (roots * wanted[..., None]).sum(1) / wanted.sum(1, keepdims=True)
+    middle = _smooth(centre, 0.5 * fps) + 1.45 * size * UP
     first = np.arange(len(teams)) == 0 if (teams == teams[0]).all() else teams == teams[0]
     line = roots[:, ~first if len(teams) > 1 else first].mean(1) - roots[:, first].mean(1)
     yaw = _smooth(np.unwrap(bearing(line))[:, None], 1.5 * fps)[:, 0] + _SIDE
     # A tail's tip may leave the frame; holding all of it in view would make a smaller fighter tiny.
-    reach = 0.62 * length(np.concatenate(points, axis=1) - middle[:, None]).max(1)
-    spread = _smooth(np.maximum(length(roots - roots.mean(1, keepdims=True)).max(1) + 2.5 * size, reach), 0.7 * fps)
+    reach = 0.62 * np.stack([length(each - middle[:, None]).max(1) for each in points], axis=1)
+    apart = np.maximum(length(roots - centre[:, None]) + 2.5 * size, reach)
+    spread = _smooth((apart * wanted[..., None]).max(1), 0.7 * fps)
     level = spread / (np.tan(np.radians(FIELD_OF_VIEW) / 2) * min(aspect, 1.45) * np.hypot(1, 0.25))
     away, lift = (yaw_matrix(yaw)[..., 2] + 0.25 * UP) * level, np.zeros(len(middle))
     for share in (0.4, 0.6, 0.8, 1.0):
@@ -93,29 +108,31 @@ def _usual_boom(
     return _Boom(middle, yaw, np.arctan2(height, level[:, 0]), np.hypot(height, level[:, 0]))
 
 
-def _detours(boom: _Boom, trunks: Array, terrain: Terrain, fps: float) -> Array:
-    """(F, 3) the calmest way round whatever would hide a fighter."""
+def _detours(boom: _Boom, trunks: Array, wanted: Array, terrain: Terrain, fps: float) -> Array:
+    """(F, 3) the calmest way round whatever would hide a fighter that is `wanted` (F, N)."""
     frames = np.arange(len(trunks))
     rows = np.unique(np.linspace(0, frames[-1], 2 + int(frames[-1] / fps * _LOOKS_A_SECOND)).round().astype(int))
     near = terrain.cropped(boom.middle, float(boom.distance.max()))
     sight, hidden = Sight(near.vertices.astype(float)[near.triangles]), np.zeros((len(rows), len(_DETOURS)))
-    hidden[:, :1] = _hidden(sight, boom.eyes(rows[:, None], _DETOURS[:1]), trunks[rows])
+    hidden[:, :1] = _hidden(sight, boom.eyes(rows[:, None], _DETOURS[:1]), trunks[rows], wanted[rows])
     if not hidden.any():
         return np.tile(_DETOURS[0], (len(frames), 1))
     # Away from the trouble, the camera is in its usual place.
     troubled = _held(hidden[:, 0], 2 * _LOOKS_A_SECOND) > 0
     hidden[~troubled, 1:] = 1e3
-    hidden[troubled] = _hidden(sight, boom.eyes(rows[troubled, None], _DETOURS), trunks[rows[troubled]])
+    hidden[troubled] = _hidden(
+        sight, boom.eyes(rows[troubled, None], _DETOURS), trunks[rows[troubled]], wanted[rows[troubled]]
+    )
     early = np.stack([_held(each, 1) for each in (hidden * troubled[:, None]).T], axis=1)  # smoothing cuts corners
     chosen = _DETOURS[_cheapest(_HIDDEN_COST * (hidden + 0.5 * early))]
     return _smooth(np.stack([np.interp(frames, rows, each) for each in chosen.T], axis=1), 0.2 * fps)
 
 
-def _hidden(sight: Sight, eyes: Array, trunks: Array) -> Array:
+def _hidden(sight: Sight, eyes: Array, trunks: Array, wanted: Array) -> Array:
     """(K, C) how badly the fighters' trunks (K, N, 2, 3) are hidden from the eyes (K, C, 3)."""
     # The two lines pass under and over the lens, so that a near miss counts too.
     ends = eyes[:, :, None, None] + _CLEAR * np.outer([-1, 1], UP)
-    return (sight.blocked(trunks[:, None], ends).mean(-1) ** 2).sum(-1)
+    return (sight.blocked(trunks[:, None], ends).mean(-1) ** 2 * wanted[:, None]).sum(-1)
 
 
 def _cheapest(costs: Array) -> list[int]:

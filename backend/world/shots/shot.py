@@ -13,6 +13,7 @@ from ..body.skeleton import ROOT, Skeleton
 from ..choreography.choreography import MAX_FIGHTERS
 from ..geometry.arrays import Array
 from ..geometry.rotations import length, matrix_from
+from ..measures.surface import steps_of
 from ..state import BODIES
 from ..take.take import Take
 from ..terrain.terrain import Terrain
@@ -120,7 +121,24 @@ def following(take: Take, aspect: float = WIDESCREEN, shoulder: bool = False) ->
         return shoulder_cameras(*_over_the_shoulder(take), take.terrain, timing.fps, aspect)
     size = max(body.skeleton.height for body in take.cast) / _USUAL_HEIGHT if timing.fighters else 1.0
     points = tuple(body.scene_points for body in take.bodies)
-    return follow_cameras(points, take.terrain, timing.fps, aspect, timing.teams, size)
+    return follow_cameras(points, take.terrain, timing.fps, aspect, timing.teams, size, _engaged(take))
+
+
+def _engaged(take: Take) -> Array | None:
+    """Who (F, N) is in an exchange: attacking, nearest to an attacking enemy, or about to be struck."""
+    if len(take.cast) < 3:
+        return None
+    steps, teams = steps_of(take), np.array(take.choreography.teams)
+    roots = np.stack([body.scene_points[:, ROOT] for body in take.bodies], axis=1)
+    engaged = np.zeros(roots.shape[:2], bool)
+    for own, body in enumerate(take.cast):
+        attacks = [action.id for action in body.actions.with_role("attack")]
+        rows = np.flatnonzero(np.isin(take.actions[steps.astype(int), own], attacks))
+        gaps = length(roots[rows] - roots[rows, own, None])[..., 0]
+        engaged[rows, own] = engaged[rows, np.where(teams == teams[own], np.inf, gaps).argmin(1)] = True
+    for contact in take.contacts:
+        engaged[np.abs(steps - contact.step).argmin(), [contact.by, contact.on]] = True
+    return engaged
 
 
 def _over_the_shoulder(take: Take) -> tuple[Array, Array]:

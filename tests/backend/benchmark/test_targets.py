@@ -8,11 +8,12 @@ from marionette_fights.backend.benchmark.clip_table import ClipTable
 from marionette_fights.backend.benchmark.targets import FIGHT_TARGETS, FREE_FIGHT_TARGETS, HIT_DEPTH
 from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.progress import silent
+from marionette_fights.backend.training.clips.replay import replay_body
 from marionette_fights.backend.world.body.bridge import pose_points
 from marionette_fights.backend.world.choreography.choreography import NO_RULES, Rules
 from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.report.report import build_report
-from marionette_fights.backend.world.state import HUNTER, local_points
+from marionette_fights.backend.world.state import BODIES, HUNTER, local_points
 from marionette_fights.backend.world.terrain.terrain import Terrain
 
 MISSED = {
@@ -68,7 +69,7 @@ def test_a_keyed_blow_stops_at_the_surface(play):
     assert build_report(take).hits[0].depth <= HIT_DEPTH
 
 
-def test_the_clip_table_plays_its_clips_and_nothing_else(dynamics, replayed):
+def test_the_clip_table_plays_its_clips_and_nothing_else(dynamics):
     fight = parse_choreography(
         {
             "frames": [0, 14],
@@ -77,9 +78,10 @@ def test_the_clip_table_plays_its_clips_and_nothing_else(dynamics, replayed):
             "hunter": {"actions": [{"frame": 0, "action": "slash"}]},
         }
     )
-    body, library = dynamics.cast[HUNTER], replayed[HUNTER]
+    libraries = [replay_body(dynamics, name) for name in BODIES]
+    body, library = dynamics.cast[HUNTER], libraries[HUNTER]
     clip = library.clips[body.actions.index(body.actions.find("slash"))]
-    for played, is_clip in ((ClipTable(dynamics, replayed), True), (dynamics, False)):
+    for played, is_clip in ((ClipTable(dynamics, libraries), True), (dynamics, False)):
         take = simulate(played, fight, Terrain.flat())
         wanted = pose_points(body.skeleton, clip.pose_at(take.progress[8:, HUNTER]))
         assert np.allclose(local_points(take.state[8:], HUNTER), wanted, atol=1e-5) == is_clip

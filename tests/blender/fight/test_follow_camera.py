@@ -28,19 +28,20 @@ def in_frame(camera, point):
     return bool((np.abs(clip[:3]) < clip[3]).all())
 
 
-def in_view(take, cameras):
-    """On each frame, whether every fighter's chest is in the picture with no terrain before it."""
+def in_view(take, cameras, wanted=None):
+    """On each frame, whether every wanted fighter's chest is in the picture with no terrain before it."""
     tree = tree_of(take.terrain.vertices, take.terrain.triangles)
     chests = [
         own.scene_points[:, body.skeleton.names.index("chest")]
         for own, body in zip(take.bodies, take.cast, strict=True)
     ]
-    return np.array(
+    seen = np.array(
         [
-            all(in_frame(camera, chest) and not is_blocked(tree, camera.eye, chest) for chest in now)
+            [in_frame(camera, chest) and not is_blocked(tree, camera.eye, chest) for chest in now]
             for camera, *now in zip(cameras, *chests, strict=True)
         ]
     )
+    return (seen if wanted is None else seen | ~wanted).all(1)
 
 
 @pytest.mark.parametrize("place", STARTS)
@@ -52,6 +53,36 @@ def test_nothing_hides_a_fighter_in_a_built_level(play, shared, place):
     assert in_view(take, cameras).mean() >= 0.99
     ahead = np.array([camera.axes[:, 2] for camera in cameras])
     assert np.degrees(np.linalg.norm(np.diff(ahead, axis=0), axis=1)).max() * 24 < 90
+
+
+@pytest.mark.parametrize("place", STARTS)
+def test_whoever_trades_blows_in_a_group_is_in_view(play, shared, place):
+    terrain = load_terrain(TerrainSource("recast_nav_test.obj"), shared("terrain/recast_nav_test.obj").parent)
+    fighters = [
+        {"body": body, "team": team, "start": {"at": [STARTS[place][team][0] + aside, *STARTS[place][team][1:]]}}
+        for body, team, aside in (
+            ("hunter", 0, 0),
+            ("hunter", 0, 2),
+            ("monster", 1, 0),
+            ("raptor", 1, 3),
+            ("wolf", 1, -3),
+        )
+    ]
+    take = play(terrain, frames=[1, 480], fps=24, fighters=fighters)
+    cameras, trading = following(take), np.zeros((480, 5), bool)
+    for contact in take.contacts:
+        row = round(contact.step * 24 / 20)
+        trading[max(row - 24, 0) : row + 24, [contact.by, contact.on]] = True
+    assert trading.any(1).mean() > 0.2 and in_view(take, cameras, trading)[trading.any(1)].mean() >= 0.99
+
+
+def test_it_moves_in_on_an_exchange_and_out_again():
+    points, engaged = standing((0, 0), (0, 2), (25, 9), frames=400), np.zeros((400, 3), bool)
+    engaged[180:220, :2] = True
+    cameras = follow_cameras(points, Terrain.flat(), 24, 16 / 9, (0, 1, 1), engaged=engaged)
+    assert all(in_frame(cameras[row], each[0, 1]) for row in (0, -1) for each in points)
+    assert all(in_frame(camera, each[0, 1]) for camera in cameras[180:220] for each in points[:2])
+    assert np.linalg.norm(cameras[200].eye) < 0.5 * np.linalg.norm(cameras[0].eye)
 
 
 def standing(*places, frames=48):

@@ -172,7 +172,7 @@ def _faces(data: Any, bases: list[BaseColour | None]) -> Iterator[Faces]:
     )
     for slot, base in enumerate(bases):
         if base and (own := slots == slot).any():
-            colours = np.float32(base.colour) * _painted(data, base.attribute, triangles[own], loops[own])
+            colours = np.array(base.colour, "f4") * _painted(data, base.attribute, triangles[own], loops[own])
             texture = texture_of(base, edits.without_frames())
             yield Faces(triangles[own], smooth[own], _uvs(data, base, loops[own]), colours, texture)
 
@@ -181,7 +181,8 @@ def _uvs(data: Any, base: BaseColour, loops: Array) -> Array:
     layer = data.uv_layers.get(base.uv_map or "") or next((each for each in data.uv_layers if each.active_render), None)
     if not base.image or not layer:
         return np.zeros((1, 1, 2), np.float32)
-    return _read(layer.uv, "vector", np.float32, 2)[loops] * np.float32(base.uv_scale) + np.float32(base.uv_shift)
+    scale, shift = np.array([base.uv_scale, base.uv_shift], "f4")
+    return _read(layer.uv, "vector", np.float32, 2)[loops] * scale + shift
 
 
 def _painted(data: Any, name: str | None, triangles: Array, loops: Array) -> Array:

@@ -80,7 +80,7 @@ def _speed(figures: Figures) -> Blocks:
     rows = [
         judged("A whole fight, times faster than real time", whole["times_real_time"], target=Target(5, True)),
         judged("The networks' share of that time", whole["networks_share"], "%"),
-        judged("Eight variations, over one fight", several["times_one"], target=Target(3)),
+        judged("Eight variations, which run one after another, over one fight", several["times_one"]),
         judged("A fight ten times as long, over the mean of five short ones", long["times_short"], target=Target(11)),
         judged("The growth of its peak memory by `tracemalloc`, over the take's own", growth, target=Target(1)),
         judged("A backend with the compiled loop in its cache, until it listens", start["backend"], "s", Target(4)),

@@ -131,7 +131,7 @@ def _tube(chain: Sequence[Shape]) -> BodyMesh:
 def _cap(shape: Shape, end: int, circle: Array) -> list[_Ring]:
     """Between the pole of one end's ball and where the cone touches that. `circle` is square to the shape's axis."""
     seam = np.arcsin(np.clip((shape.radii[0] - shape.radii[1]) / (_length(shape) + 1e-9), -0.9, 0.9))
-    latitudes = np.linspace(*((seam, np.pi / 2) if end else (-np.pi / 2, seam)), _CAP_RINGS + 1)
+    latitudes = np.linspace(seam if end else -np.pi / 2, np.pi / 2 if end else seam, _CAP_RINGS + 1)
     centre, size = np.array((shape.start, shape.end)[end]), shape.radii[end] * np.array(shape.squash)
     if end and not _length(shape):
         latitudes = latitudes[1:]  # a ball's halves share their equator

@@ -59,7 +59,12 @@ def test_nothing_hides_a_fighter_in_a_built_level(play, shared, place):
 def test_whoever_trades_blows_in_a_group_is_in_view(play, shared, place):
     terrain = load_terrain(TerrainSource("recast_nav_test.obj"), shared("terrain/recast_nav_test.obj").parent)
     fighters = [
-        {"body": body, "team": team, "start": {"at": [STARTS[place][team][0] + aside, *STARTS[place][team][1:]]}}
+        {
+            "name": f"{body} {aside}",
+            "body": body,
+            "team": team,
+            "start": {"at": [STARTS[place][team][0] + aside, *STARTS[place][team][1:]]},
+        }
         for body, team, aside in (
             ("hunter", 0, 0),
             ("hunter", 0, 2),

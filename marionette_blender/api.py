@@ -1,6 +1,7 @@
 """Directing a fight from a script. docs/scripting.md describes it."""
 
 import os
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,11 @@ from .fight import cameras, fighters, inspection, roster, takes
 from .fight.fight_objects import create_fight, drop_to_ground, wait_at_starts
 from .fight.ground import scene_terrain
 from .fight.properties import HEADINGS
+from .fight.properties.note_settings import NOTE_KINDS
 from .painting import paint_tasks
 from .service import jobs
 from .simulation import choreography_files, range_edits, take_list, tasks, terrain_import
-from .timeline import fighter_edits, keying, strip_edits
+from .timeline import fighter_edits, keying, note_edits, posing, strip_edits
 from .timeline import writing as writing
 from .timeline.channels import ALONG
 from .timeline.reach_warnings import reach_warnings
@@ -161,17 +163,66 @@ class Fight:
             handle.marionette.along = 100 * share
             writing.key_arrival(handle, frame)
 
+    def key_pose(
+        self, body: str, frame: int, joints: Collection[str] | None = None, hold: int = 0, place: bool = False
+    ) -> list[str]:
+        """Key the armature, or your rig, as it is posed now. With `place`, also where it stands. Returns warnings."""
+        return posing.key_pose(self._scene, body, frame, [joints] if isinstance(joints, str) else joints, hold, place)
+
+    def key_rotations(
+        self, body: str, frame: int, rotations: Mapping[str, Any], hips: Any = None, hold: int = 0
+    ) -> None:
+        """A pose in numbers: a quaternion by joint, as in a take's `scene_pose`."""
+        posing.key_rotations(self._scene, body, frame, rotations, hips, hold)
+
+    def pin(self, body: str, first: int, last: int, joint: str, at: Any = None, part: str | None = None) -> None:
+        """`at` is a point, an object or a fighter's name, and `part` that one's bone or joint.
+
+        Without `at`, the joint is held where it is on the current frame.
+        """
+        note_edits.pin(self._scene, body, (first, last), joint, at, part)
+
+    def look(self, body: str, first: int, last: int, at: Any, part: str | None = None) -> None:
+        note_edits.look(self._scene, body, (first, last), at, part)
+
+    def jump(self, body: str, take_off: int, landing: int, to: tuple[float, ...]) -> None:
+        note_edits.jump(self._scene, body, (take_off, landing), to)
+
+    def slow(self, first: int, last: int, rate: float, ramp: int | None = None) -> None:
+        """`ramp` is the frames at either end over which the rate changes."""
+        note_edits.slow(self._scene, (first, last), rate, ramp)
+
+    def remove_slow(self, index: int) -> None:
+        range_edits.remove(self.settings.slow, index)
+
+    def loop(self, on: bool = True) -> None:
+        self.settings.loop = on
+
+    def insert_time(self, frame: int, frames: int, keep_rest: bool = False) -> None:
+        """Everything from `frame` on moves. With `keep_rest` the fight is simulated at once, and keeps its rest."""
+        range_edits.change_time(self._scene, _depsgraph(), frame, frames, False, keep_rest)
+        if keep_rest:
+            jobs.wait()
+
+    def remove_time(self, frame: int, frames: int, keep_rest: bool = False) -> int:
+        """Returns how many keys, notes, locks and markers were on those frames, and are gone."""
+        gone = range_edits.change_time(self._scene, _depsgraph(), frame, frames, True, keep_rest)
+        if keep_rest:
+            jobs.wait()
+        return gone
+
     def remove_keys(self, body: str, first: int, last: int, kind: str | None = None) -> None:
-        """`kind` is "action", "hit", "root" or "target". Without one, all go."""
+        """`kind` is "action", "hit", "root", "target", "pose", "pin", "look" or "jump". Without one, all go."""
         kinds: dict[str, tuple[str, ...]] = {
             "action": writing.ACTION_CHANNELS,
             "hit": writing.HIT_CHANNELS,
             "root": writing.ROOT_CHANNELS,
         }
-        kinds["target"] = writing.TARGET_CHANNELS
+        kinds |= {"target": writing.TARGET_CHANNELS, **dict.fromkeys(NOTE_KINDS, ())}
         if kind is not None and kind not in kinds:
             raise MarionetteError(f"there are no {kind!r} keys; choose one of: {', '.join(kinds)}")
         remove_keys(self._handle(body), kinds[kind] if kind else sum(kinds.values(), ()), first, last)
+        note_edits.remove(self._scene, body, [kind] if kind else NOTE_KINDS, (first, last))
 
     def move_keys(self, body: str, first: int, last: int, by: int, keep_rest: bool = False) -> None:
         """Move every key on those frames, as dragging their strips does.
@@ -182,14 +233,14 @@ class Fight:
             self.simulate()  # edits that are still waiting are not part of this one
         strip_edits.move_keys(self._scene, body, first, last, by)
         if keep_rest:
-            tasks.start_simulation(tasks.Order.of(self._scene, _depsgraph()).keeping_rest())
-            jobs.wait()
+            self.simulate(keep_rest=True)
 
     def key_choices(self, body: str = BOTH) -> int:
         return keying.key_choices(self._scene, body)
 
-    def simulate(self) -> Take:
-        tasks.start_simulation(tasks.Order.of(self._scene, _depsgraph()))
+    def simulate(self, keep_rest: bool | None = None) -> Take:
+        """With `keep_rest` the fight comes back to the selected take after the edits. Default: the setting."""
+        tasks.start_simulation(tasks.Order.of(self._scene, _depsgraph()), keep_rest=keep_rest)
         return self._finished()
 
     def lock(self, first: int, last: int, body: str = BOTH, take: str = "") -> None:

@@ -8,7 +8,7 @@ import bpy
 from .. import operators, panels
 from ..backend.errors import MarionetteError
 from . import keymaps
-from .data import edits
+from .data import edits, object_paths
 from .fight import (
     appending,
     fight_objects,
@@ -34,6 +34,7 @@ def _before_another_state(*_: Any) -> None:
     jobs.cancel()
     jobs.status.error = ""
     handles.forget()
+    object_paths.forget()
     ground.forget_terrains()
     overlays.forget()
     canvas.forget()
@@ -75,6 +76,7 @@ _HANDLERS = {
     ground.on_depsgraph_update: ("depsgraph_update_post",),
     user_rigs.on_depsgraph_update: ("depsgraph_update_post",),
     auto_simulate.on_depsgraph_update: ("depsgraph_update_post",),
+    object_paths.on_depsgraph_update: ("depsgraph_update_post",),
     edits.on_change: ("depsgraph_update_post", "frame_change_post"),
     edits.on_edit: ("depsgraph_update_post",),
     canvas.on_frame_change: ("frame_change_post",),
@@ -89,6 +91,11 @@ _DRAWN = (
 _drawing: list[tuple[Any, Any]] = []
 
 
+def _timeline_menus() -> Any:
+    """From Blender 5.0 on, the Timeline has the Dope Sheet's."""
+    return getattr(bpy.types, "TIME_MT_editor_menus", bpy.types.DOPESHEET_MT_editor_menus)
+
+
 def register() -> None:
     properties.callbacks.terrain = fight_objects.settle_on_terrain
     properties.callbacks.take = take_list.on_index_change
@@ -101,6 +108,7 @@ def register() -> None:
     for item in _CLASSES:
         bpy.utils.register_class(item)
     keymaps.register()
+    _timeline_menus().append(panels.sidebar.draw_in_timeline)
     for handler, events in _HANDLERS.items():
         for event in events:
             getattr(bpy.app.handlers, event).append(handler)
@@ -111,6 +119,7 @@ def register() -> None:
 def unregister() -> None:
     jobs.shut_down()
     keymaps.unregister()
+    _timeline_menus().remove(panels.sidebar.draw_in_timeline)
     if bpy.app.timers.is_registered(auto_simulate.tick):
         bpy.app.timers.unregister(auto_simulate.tick)
     while _drawing:
@@ -125,6 +134,7 @@ def unregister() -> None:
     browser.unregister()
     properties.unregister()
     lanes.forget()
+    object_paths.forget()
     ground.forget_terrains()
     overlays.forget()
     canvas.forget()

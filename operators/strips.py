@@ -16,7 +16,8 @@ from ..marionette_blender.simulation import range_edits
 from ..marionette_blender.timeline import strip_edits
 from ..marionette_blender.timeline.key_sets import HIT, ROOT
 from ..marionette_blender.timeline.keying import body_named, show_hit
-from ..marionette_blender.timeline.range_drags import RangeDrag
+from ..marionette_blender.timeline.range_drags import LOOP, RangeDrag, RangeId
+from ..marionette_blender.timeline.strips import Lane, Strip
 from ..marionette_blender.viewport.lane_layout import ROOT_BAND, LaneLayout, gesture
 from .base import NeedsFight, warn_of_reach
 
@@ -36,12 +37,22 @@ class OverLanes(NeedsFight):
     def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
         raise NotImplementedError
 
+    def on_time(self, context: Any, event: Any, layout: LaneLayout, which: RangeId, edge: str | None) -> set[str]:
+        """For an event over slow motion or the loop."""
+        return {"PASS_THROUGH"}
+
     def invoke(self, context: Any, event: Any) -> set[str]:
         layout = LaneLayout.of(context)
-        if layout is None or (fighter := layout.fighter_at(event.mouse_region_y)) is None:
+        if layout is None:
+            return {"PASS_THROUGH"}
+        which, edge = layout.time_range_at(context.scene, *_mouse(event))
+        if (fighter := layout.fighter_at(event.mouse_region_y)) is None and which is None:
             return {"PASS_THROUGH"}
         jobs.redraw()
         try:
+            if which:
+                return self.on_time(context, event, layout, which, edge)
+            assert fighter is not None
             return self.begin(context, event, layout, fighter)
         except MarionetteError as error:
             self.report({"WARNING"}, str(error))
@@ -84,8 +95,7 @@ class Dragging(OverLanes):
         if drag := getattr(self, "_drag", None):
             drag.drop(context.scene)
         if held := getattr(self, "_held", None):
-            ranges, depsgraph = getattr(context.scene.marionette, held.which[0]), context.evaluated_depsgraph_get()
-            range_edits.set_frames(context.scene, depsgraph, ranges[held.which[1]], held.frames)
+            range_edits.set_frames(context.scene, context.evaluated_depsgraph_get(), held.which, held.frames)
 
     def cancel(self, context: Any) -> None:
         gesture.drag = gesture.held = gesture.box = None
@@ -112,9 +122,14 @@ class DragStrips(Dragging, bpy.types.Operator):
     bl_idname = "marionette.drag_strips"
     bl_label = "Drag Strips"
 
+    def on_time(self, context: Any, event: Any, layout: LaneLayout, which: RangeId, edge: str | None) -> set[str]:
+        return self.start(context, event, layout, which=which, edge=edge)
+
     def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
         context.scene.marionette.fighter_index = fighter
-        strip, edge = layout.strip_at(strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        strip, edge = layout.strip_at(lane := strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        if strip and strip.row is not None:
+            strip_edits.show_note(context.scene, lane, strip)
         which, end = layout.range_at(context.scene, fighter, *_mouse(event))
         if which and not event.shift and (strip is None or event.mouse_region_y > layout.y_of(fighter, ROOT_BAND[1])):
             return self.start(context, event, layout, which=which, edge=end)
@@ -146,6 +161,13 @@ class DeleteStrips(OverLanes, bpy.types.Operator):
 
     bl_idname = "marionette.delete_strips"
     bl_label = "Delete Strips"
+
+    def on_time(self, context: Any, event: Any, layout: LaneLayout, which: RangeId, edge: str | None) -> set[str]:
+        if which[0] == LOOP:
+            context.scene.marionette.loop = False
+        else:
+            range_edits.remove(context.scene.marionette.slow, which[1])
+        return {"FINISHED"}
 
     def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
         self.run(context)
@@ -179,8 +201,13 @@ class AskForMove(OverLanes, bpy.types.Operator):
     bl_idname = "marionette.ask_for_move"
     bl_label = "Add or Replace Move"
 
+    def on_time(self, context: Any, event: Any, layout: LaneLayout, which: RangeId, edge: str | None) -> set[str]:
+        return _show_panel("time")
+
     def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
-        strip, _ = layout.strip_at(strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        strip, _ = layout.strip_at(lane := strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        if strip and strip.row is not None:
+            return _show_settings(context, lane, strip)
         keyed = strip if strip and strip.kind not in (ROOT, strip_edits.CHOICE) else None
         frame = keyed.frame if keyed else round(layout.frame_at(event.mouse_region_x))
         context.scene.marionette.fighter_index = fighter
@@ -189,21 +216,34 @@ class AskForMove(OverLanes, bpy.types.Operator):
 
 
 class EditStrip(OverLanes, bpy.types.Operator):
-    """Show the settings of the hit under the mouse"""
+    """Show the settings of the hit, the note or the slow motion under the mouse"""
 
     bl_idname = "marionette.edit_strip"
     bl_label = "Edit Strip"
     bl_options = {"INTERNAL"}
 
+    def on_time(self, context: Any, event: Any, layout: LaneLayout, which: RangeId, edge: str | None) -> set[str]:
+        return _show_panel("time")
+
     def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
-        strip, _ = layout.strip_at(strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
-        if strip is None or strip.kind != HIT:
-            return {"PASS_THROUGH"}
-        context.scene.marionette.fighter_index = fighter
-        strip_edits.select([strip.id])
-        show_hit(context.scene, context.scene.marionette.fighter, strip.frame)
-        bpy.ops.wm.call_panel(name="MARIONETTE_PT_hit")
-        return {"FINISHED"}
+        strip, _ = layout.strip_at(lane := strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        has_settings = strip and (strip.kind == HIT or strip.row is not None)
+        return _show_settings(context, lane, strip) if strip and has_settings else {"PASS_THROUGH"}
+
+
+def _show_settings(context: Any, lane: Lane, strip: Strip) -> set[str]:
+    context.scene.marionette.fighter_index = lane.fighter
+    strip_edits.select([strip.id])
+    if strip.kind == HIT:
+        show_hit(context.scene, lane.body.name, strip.frame)
+    else:
+        strip_edits.show_note(context.scene, lane, strip)
+    return _show_panel("hit" if strip.kind == HIT else "note")
+
+
+def _show_panel(name: str) -> set[str]:
+    bpy.ops.wm.call_panel(name=f"MARIONETTE_PT_{name}")
+    return {"CANCELLED"}  # the undo steps are those of its fields
 
 
 @lru_cache(maxsize=32)  # Blender keeps pointers into the items of a dynamic enum

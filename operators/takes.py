@@ -125,7 +125,7 @@ class RemoveRange(NeedsFight, bpy.types.Operator):
     bl_label = "Remove"
     bl_options = {"UNDO"}
 
-    kind: EnumProperty(items=[("locks", "Lock", ""), ("rerolls", "Reroll", "")])
+    kind: EnumProperty(items=[("locks", "Lock", ""), ("rerolls", "Reroll", ""), ("slow", "Slow Motion", "")])
     index: IntProperty()
 
     def run(self, context: Any) -> None:

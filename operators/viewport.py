@@ -14,7 +14,7 @@ from ..marionette_blender.fight.ground import scene_terrain
 from ..marionette_blender.fight.properties.menus import title
 from ..marionette_blender.service import jobs
 from ..marionette_blender.timeline import keying, strip_edits
-from ..marionette_blender.viewport import paths
+from ..marionette_blender.viewport import note_points, paths
 from .base import NeedsFight, warn_of_reach
 
 _GRIP = 9  # pixels
@@ -30,7 +30,7 @@ def _ray(region: Any, event: Any) -> tuple[Any, Any]:
 
 
 class DragPathPoint(NeedsFight, bpy.types.Operator):
-    """Drag a point of a fighter's path over the ground"""
+    """Drag a point of a fighter's path or a jump's landing over the ground, or the point of a pin or a look"""
 
     bl_idname = "marionette.drag_path_point"
     bl_label = "Drag Path Point"
@@ -51,7 +51,8 @@ class DragPathPoint(NeedsFight, bpy.types.Operator):
             return max(abs(a - b) for a, b in zip(pixel, mouse, strict=True)) if pixel else float("inf")
 
         # Of two in one place, it is the one that is nearer in time.
-        points = sorted(paths.points_of(scene, self._terrain), key=lambda each: abs(each.frame - scene.frame_current))
+        points = [*paths.points_of(scene, self._terrain), *note_points.points_of(scene, self._terrain)]
+        points.sort(key=lambda each: abs(each.frame - scene.frame_current))
         point = min(points, key=lambda each: round(pixels_from(each), 1), default=None)
         if point is None or pixels_from(point) > _GRIP * context.preferences.system.ui_scale:
             return {"PASS_THROUGH"}
@@ -63,10 +64,7 @@ class DragPathPoint(NeedsFight, bpy.types.Operator):
         jobs.redraw()
         far = max(abs(event.mouse_region_x - self._from[0]), abs(event.mouse_region_y - self._from[1]))
         if event.type == "MOUSEMOVE" and (paths.dragged or far >= context.preferences.inputs.drag_threshold_mouse):
-            origin, direction = _ray(context.region, event)
-            ray = units.to_state(context.scene, origin), axes.to_state(direction)
-            at = paths.ground_along(self._terrain, *ray, (paths.dragged or [self._point])[0].at[2])
-            if at is not None:
+            if (at := self._under_mouse(context, event)) is not None:
                 paths.dragged[:] = [replace(self._point, at=tuple(axes.to_blender(at).tolist()))]
         elif event.type in ("ESC", "RIGHTMOUSE", "LEFTMOUSE"):
             ended = self.execute(context) if event.type == "LEFTMOUSE" and paths.dragged else {"CANCELLED"}
@@ -74,9 +72,24 @@ class DragPathPoint(NeedsFight, bpy.types.Operator):
             return ended
         return {"RUNNING_MODAL"}
 
+    def _under_mouse(self, context: Any, event: Any) -> Any:
+        """In the state's axes. A point in the air keeps its distance from the viewer."""
+        scene, mouse = context.scene, (event.mouse_region_x, event.mouse_region_y)
+        if self._point.in_the_air:
+            depth = [value / units.metres(scene) for value in self._point.at]
+            at = view3d_utils.region_2d_to_location_3d(context.region, context.region_data, mouse, depth)
+            return units.to_state(scene, at)
+        origin, direction = _ray(context.region, event)
+        layer = (paths.dragged or [self._point])[0].at[2]
+        return paths.ground_along(self._terrain, units.to_state(scene, origin), axes.to_state(direction), layer)
+
     def run(self, context: Any) -> None:
+        scene = context.scene
         for point in paths.dragged:
-            keying.place_root_key(context.scene, fighters.names_of(context.scene)[point.fighter], point.frame, point.at)
+            if point.note is None:
+                keying.place_root_key(scene, fighters.names_of(scene)[point.fighter], point.frame, point.at)
+            else:
+                note_points.place(scene, point)
 
     def cancel(self, context: Any) -> None:
         paths.dragged.clear()

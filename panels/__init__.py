@@ -1,12 +1,14 @@
 """Panels only draw. They appear in the order of the animator's work."""
 
-from . import fighters, inspect, keys, paint, paper, preferences, sidebar, takes, training, user_rigs
+from . import fighters, inspect, keys, notes, paint, paper, preferences, sidebar, takes, training, user_rigs
 
 CLASSES = (
     *sidebar.OPENING,
     *fighters.CLASSES,
     *keys.CLASSES,
+    *notes.CLASSES,
     sidebar.MARIONETTE_PT_simulate,
+    notes.MARIONETTE_PT_note_list,
     *takes.CLASSES,
     *inspect.FIRST,
     sidebar.MARIONETTE_PT_output,

@@ -11,6 +11,7 @@ from ..marionette_blender.service.preferences import imported_pack
 from ..marionette_blender.timeline.reach_warnings import reach_warnings
 from ..marionette_blender.viewport import browser
 from .base import Closed, Popover, Section, draw_text
+from .notes import draw_buttons
 
 
 def draw_keys(layout: Any, context: Any, body: str) -> None:
@@ -47,6 +48,7 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
     row = column.row(align=True)
     _button(row, body, "key_root", "Key Position")
     _button(row, body, "key_root", "Key Last", "KEY_DEHLT").release = True
+    draw_buttons(column, body)
     if warnings := reach_warnings(context.scene, body):
         draw_text(
             layout,

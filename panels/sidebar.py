@@ -74,6 +74,25 @@ class MARIONETTE_PT_scenery(Popover, bpy.types.Panel):
         self.layout.prop(context.scene.marionette, "terrain_collection")
 
 
+def _draw_simulate(row: Any, context: Any) -> None:
+    if jobs.is_busy():
+        draw_progress(row, jobs.status, "marionette.cancel")
+    else:
+        stale = auto_simulate.stale_frame(context.scene)
+        row.operator("marionette.simulate", text="Simulate" + f" from {stale}" * (stale is not None), icon="PLAY")
+
+
+def draw_in_timeline(menus: Any, context: Any) -> None:
+    """In the Timeline's header: on a small screen the sidebar has these below its edge."""
+    fight = context.scene.marionette
+    if fight.version and fight.show_spans and context.space_data.mode == "TIMELINE":
+        menus.layout.separator()
+        row = menus.layout.row(align=True)
+        row.emboss = "NORMAL"
+        row.prop(fight, "keep_rest", toggle=True)
+        row.popover("MARIONETTE_PT_time")
+
+
 class MARIONETTE_PT_simulate(Section, bpy.types.Panel):
     bl_label = "Simulate"
 
@@ -85,15 +104,11 @@ class MARIONETTE_PT_simulate(Section, bpy.types.Panel):
         layout, fight, status = self.layout, context.scene.marionette, jobs.status
         column = layout.column(align=True)
         split = column.split(factor=0.72, align=True)
-        row, split.scale_y = split.row(align=True), 1.2
-        if jobs.is_busy():
-            draw_progress(row, status, "marionette.cancel")
-        else:
-            stale = auto_simulate.stale_frame(context.scene)
-            row.operator("marionette.simulate", text="Simulate" + f" from {stale}" * (stale is not None), icon="PLAY")
+        _draw_simulate(split.row(align=True), context)
         split.prop(fight, "auto", toggle=True)
         row = column.row(align=True)
         row.prop(fight, "keep_rest", toggle=True)
+        row.popover("MARIONETTE_PT_time")
         row.operator("marionette.drive")
         if jobs.is_busy() and status.subject == jobs.DRIVING:
             draw_text(layout, context, HELP)

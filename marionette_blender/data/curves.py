@@ -23,6 +23,16 @@ def curves_of(owner: Any) -> list[Any]:
     return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
+def signature_of(owner: Any) -> list[Any]:
+    """Differs whenever an object's keys do, and is far quicker to get than they are."""
+    found: list[Any] = []
+    for curve in curves_of(owner):
+        keys = np.empty(2 * len(points := curve.keyframe_points), np.float32)
+        points.foreach_get("co", keys)
+        found += curve.data_path, curve.mute, keys.tobytes()
+    return found
+
+
 def new_action(name: str, frames: Array, channels: dict[str, Array], kind: str = "OBJECT") -> Any:
     """A Blender action with a linear key per frame. `channels` maps data paths to (F, n) values."""
     action = bpy.data.actions.new(name)

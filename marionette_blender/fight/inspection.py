@@ -10,7 +10,7 @@ import numpy as np
 
 from ...backend.errors import MarionetteError
 from ...backend.world.body.bridge import Pose
-from ...backend.world.body.skeleton import HIPS, ROOT
+from ...backend.world.body.skeleton import HIPS, ROOT, Skeleton
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import frame_from, quaternion_from, rotate, transposed
 from ...backend.world.report.report import Report, build_report
@@ -55,12 +55,18 @@ def measure_armatures(scene: Any) -> Report:
 
 def _as_played(take: Take, body: int, bones: list[tuple[Array, Array]]) -> FighterMotion:
     points, turns = (np.array(column) for column in zip(*bones, strict=True))
+    return replace(
+        take.bodies[body], scene_points=points, scene_pose=pose_from(take.cast[body].skeleton, points, turns)
+    )
+
+
+def pose_from(skeleton: Skeleton, points: Array, turns: Array) -> Pose:
+    """From the bones (F, P) as `bones_of` gives them."""
     turns = frame_from(turns[..., 0], turns[..., 1])  # without any stretch
-    local = transposed(turns[:, take.cast[body].skeleton.parent_index]) @ turns
+    local = transposed(turns[:, skeleton.parent_index]) @ turns
     local[:, ROOT] = turns[:, ROOT]
     hips = rotate(transposed(turns[:, ROOT]), points[:, HIPS] - points[:, ROOT])
-    pose = Pose(points[:, ROOT], hips, quaternion_from(local))
-    return replace(take.bodies[body], scene_points=points, scene_pose=pose)
+    return Pose(points[:, ROOT], hips, quaternion_from(local))
 
 
 def is_measured(scene: Any) -> bool:

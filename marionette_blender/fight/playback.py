@@ -20,6 +20,7 @@ from ...backend.world.state import local_points, root_rotation
 from ...backend.world.take.take import Take
 from ..data import baking
 from ..data.rigs import is_for_another
+from ..data.unkeyed_poses import keeping_pose
 from . import fighters, roster, takes, user_rigs
 from .fight_objects import create_fight, in_scene, wait_at_starts
 
@@ -84,7 +85,7 @@ def showing_rows(
         for lock in (lock for lock in timing.locks if lock.holds(body.name)):
             shown = shown[(shown < lock.frames[0]) | (shown > lock.frames[1])]
         rig = entry and fighters.objects(entry).rig
-        if len(shown) and rig and not is_for_another(rig, body.skeleton):
+        if len(shown) and rig and rig.mode != "POSE" and not is_for_another(rig, body.skeleton):
             turns, number = root_rotation(state, index, layout), entry.number
             points = roots[:, index, None] + local_points(state, index, layout) @ transposed(turns)
             pose = fit_pose(body.skeleton, points, turns)
@@ -113,7 +114,8 @@ def _baking(find_scene: FindScene, take: Take, keys: dict[int, baking.RigKeys]) 
     roster.show_only(find_scene(), takes.named(find_scene(), take).names)
     wait_at_starts(find_scene())
     for number, values in keys.items():
-        yield from baking.baking(partial(_rig, find_scene, number), take.frames, values, identity)
+        find_rig = partial(_rig, find_scene, number)
+        yield from keeping_pose(find_rig, baking.baking(find_rig, take.frames, values, identity))
     for place in range(len(keys)):
         yield from _on_target(find_scene, takes.named(find_scene(), take), place)
 
@@ -130,7 +132,8 @@ def _on_target(find_scene: FindScene, take: Take, place: int) -> Task[None]:
         keys = yield from user_rigs.keying(
             scene, take.cast[place], take.bodies[place].scene_pose, user_rigs.ground_for(take)
         )
-        yield from baking.baking(partial(_rig, find_scene, number, "target"), take.frames, keys, identity)
+        find_rig = partial(_rig, find_scene, number, "target")
+        yield from keeping_pose(find_rig, baking.baking(find_rig, take.frames, keys, identity))
         user_rigs.check_once(find_scene(), takes.named(find_scene(), take), place)
 
 

@@ -148,6 +148,8 @@ def _is_keyed(entry: Any) -> bool:
         or bool(own.rig and has_animators_work(own.rig))
         or any(round(point.co.y) == entry.number for curve in curves for point in curve.keyframe_points)
         or any(entry.name in (handle.marionette.target, handle.marionette.hit_on) for handle in handles)
+        or bool(own.handle and own.handle.marionette.notes)
+        or any(note.on == entry.name for handle in handles for note in handle.marionette.notes)
         or any(each.body == entry.name for each in (*fight.locks, *fight.rerolls))
     )
 

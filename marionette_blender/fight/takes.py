@@ -156,7 +156,16 @@ def _renamed(take: Take, names: tuple[str, ...]) -> Take:
         changes = ({name: new[old] for name in attributes if (old := getattr(item, name)) in new} for item in items)
         return tuple(replace(item, **changed) for item, changed in zip(items, changes, strict=True))
 
-    listed = (replace(each, name=new[each.name], targets=each_of(each.targets, "target")) for each in timing.roster)
+    listed = (
+        replace(
+            each,
+            name=new[each.name],
+            targets=each_of(each.targets, "target"),
+            pins=each_of(each.pins, "at"),
+            looks=each_of(each.looks, "at"),
+        )
+        for each in timing.roster
+    )
     hits = (replace(hit, on=take.names[sides_of(hit, take.cast)[1]]) for hit in timing.hits)
     choreography = replace(
         timing,

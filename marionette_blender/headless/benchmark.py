@@ -3,15 +3,19 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ...backend.world.geometry import axes
 from ...backend.world.terrain.arena import rolling_arena
 from .. import registration
 from ..api import Fight
 from ..data.baking import take_player
 from ..data.curves import curves_of
+from ..fight import takes
 from ..painting import paint_tasks
 from ..service import jobs
 from ..simulation import auto_simulate, take_list, tasks
@@ -19,6 +23,8 @@ from ..simulation.terrain_import import use_terrain
 from .interface_benchmark import redraws, saved_megabytes
 
 _FPS, _EDITS, _VARIATIONS, _PAINTED = 30, 5, 8, 48
+_NOTED_SECONDS = 20
+_WATCHED = 5  # one channel in so many, so that watching takes no time to speak of
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class _Timing:
     """All in seconds."""
 
     total: float
-    until_shown: float  # when the hunter's last frame changed: frames appear before their finishing pass
+    until_shown: float  # when the hunter's watched frame changed: frames appear before their finishing pass
     longest_stall: float
     longest_work: float  # of the main thread's own processor time in one turn, which other programs do not lengthen
 
@@ -68,6 +74,7 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
     painted, both = _timed(paint, jobs.painter), _timed(simulate_while_painting)
     jobs.cancel(jobs.painter)
     scene.marionette.paint.frames.clear()
+    notes = _notes(fight, simulate)
     redraw_ms = redraws(fight)
     jobs.shut_down()
     edit = sorted(each.total for each in edits)[_EDITS // 2]
@@ -77,6 +84,7 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
         "late_edit": {"seconds": edit, "shown": shown, "full_run": full.total, "share": edit / full.total},
         "eight_variations": {"seconds": several.total, "times_one": several.total / full.total},
         "eight_takes_megabytes": takes_megabytes,
+        "notes": notes,
         "eight_fighters_ms": redraw_ms,
         "full_run_while_painting": {"seconds": both.total, "times_alone": both.total / full.total},
         "longest_stall_ms": {name: 1000 * max(run.longest_stall for run in runs) for name, runs in trials.items()},
@@ -84,10 +92,50 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
     }
 
 
-def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> _Timing:
-    """Stands in for Blender's timers, and for the evaluation that follows each."""
+def _notes(fight: Fight, simulate: Callable[[], None]) -> dict[str, dict[str, float]]:
+    """Each kind by itself, in the middle of a fight of 20 s. The scene is left at its own length, with no note."""
+    scene, last = bpy.context.scene, bpy.context.scene.frame_end
+    scene.frame_end, middle = _NOTED_SECONDS * _FPS, _NOTED_SECONDS * _FPS // 2
+    fight.remove_keys("hunter", 0, last)
+    fight.key_action("hunter", middle + 2 * _FPS, "roll")  # for Insert Time to move
+    take, end = fight.simulate(), middle + _FPS
+    plain, names, hunter = scene.marionette.take, take.cast[1].skeleton.names, take.bodies[1]
+    fight.duplicate()
+    pose, (root, hand) = (
+        hunter.scene_pose[_FPS],
+        axes.to_blender(hunter.scene_points[middle, [0, names.index("hand.L")]]),
+    )
+    notes: dict[str, Callable[[], None]] = {
+        "pose": lambda: fight.key_rotations(
+            "hunter", end, dict(zip(names[1:], pose.rotations[1:], strict=True)), pose.hips
+        ),
+        "pin": lambda: fight.pin("hunter", middle, end, "hand.L", hand),
+        "look": lambda: fight.look("hunter", middle, end, root + np.array([0, 0, 9])),
+        "jump": lambda: fight.jump("hunter", middle + _FPS // 5, end, tuple(root[:2] + 2)),
+        "slow": lambda: fight.slow(middle, end, 0.25),
+        "insert_time": lambda: fight.insert_time(middle, _FPS // 2),
+        "loop": fight.loop,
+    }
+
+    def noted(add: Callable[[], None]) -> None:
+        add()
+        simulate()
+
+    figures = {}
+    for kind, add in notes.items():
+        timing = _timed(partial(noted, add), row={"loop": -1, "insert_time": end + _FPS + 5}.get(kind, end - 1))
+        figures[kind] = {"seconds": timing.total, "shown": timing.until_shown}
+        takes.selected_slot(scene).holder = plain
+        take_list.switch(scene, scene.marionette.take_index)
+        fight.restore_keys()
+    scene.frame_end = last
+    return figures
+
+
+def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status, row: int = -1) -> _Timing:
+    """Stands in for Blender's timers, and for the evaluation that follows each. The hunter is watched on `row`."""
     bpy.context.view_layer.update()  # Blender has shown the last edit before the next click
-    stalls, worked, changes, ending = [], [], list[float](), _last_place()
+    stalls, worked, changes, ending = [], [], list[float](), _pose_on(row)
     began = time.perf_counter()
 
     def turn(work: Callable[[], float | None], after: float = 0.0) -> float:
@@ -98,7 +146,7 @@ def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> _Timin
         bpy.context.view_layer.update()
         stalls.append(time.perf_counter() - before)
         worked.append(time.thread_time() - worked_before)
-        if not changes and _last_place() != ending:
+        if not changes and _pose_on(row) != ending:
             changes.append(time.perf_counter() - began)
         return pause or 0.0
 
@@ -114,6 +162,6 @@ def _timed(start: Callable[[], None], queue: jobs.Queue = jobs.status) -> _Timin
     return _Timing(seconds, min(changes, default=seconds), max(stalls), max(worked))
 
 
-def _last_place() -> float:
+def _pose_on(row: int) -> list[float]:
     curves = curves_of(take_player(bpy.context.scene.marionette.hunter.rig))
-    return curves[0].keyframe_points[-1].co.y
+    return [curve.keyframe_points[row].co.y for curve in curves[::_WATCHED] if len(curve.keyframe_points) > max(row, 0)]

@@ -1,16 +1,21 @@
 """A director's notes on a range of frames: keep it, roll it again, or take it from another take."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from ...backend.errors import MarionetteError
 from ...backend.progress import Task
-from ...backend.world.choreography.choreography import BOTH
+from ...backend.world.choreography.choreography import BOTH, Lock
+from ...backend.world.planner.locks import KEPT
 from ..fight import fighters, takes
 from ..service import jobs
+from ..timeline import time_edits
+from ..timeline.range_drags import LOOP, RangeId, frames_of
 from ..timeline.writing import MAX_SEED
+from .keep_rest import rejoining
 from .take_list import index_of
-from .tasks import Order, rejoining, simulating, take_for
+from .tasks import Order, simulating, take_for
 
 Frames = tuple[int, int]
 
@@ -46,21 +51,55 @@ def roll_again(
 
 
 def remove(ranges: Any, index: int) -> None:
-    """From the fight's locks or its rerolls."""
+    """From the fight's locks, its rerolls or its slow motion."""
     if not 0 <= index < len(ranges):
         raise MarionetteError(f"there is no entry {index}; the list has {len(ranges)}")
     ranges.remove(index)
+    ranges.id_data.update_tag()
     takes.drop_unused()
 
 
-def set_frames(scene: Any, depsgraph: Any, held: Any, frames: Frames) -> None:
-    """Of a lock or a reroll. Frames that cannot be played are refused."""
-    before, (held.first, held.last) = (held.first, held.last), frames
+def set_frames(scene: Any, depsgraph: Any, which: RangeId, frames: Frames) -> None:
+    """Frames that cannot be played are refused."""
+    before = frames_of(scene, which)
+    _set_frames(scene, which, frames)
     try:
         Order.of(scene, depsgraph)
     except MarionetteError:
-        held.first, held.last = before
+        _set_frames(scene, which, before)
         raise
+
+
+def change_time(scene: Any, depsgraph: Any, frame: int, count: int, remove: bool, keep_rest: bool) -> int:
+    """Insert or remove frames. Returns how many things went with them.
+
+    With `keep_rest` the fight is simulated at once, and finds its way back into the selected take, moved in time.
+    """
+    cut = time_edits.cut_of(scene, frame, count, remove)
+    before = Order.of(scene, depsgraph) if keep_rest and scene.marionette.take else None
+    gone = time_edits.apply(scene, cut)
+    if before and before.revision.base:
+        depsgraph.update()
+        after = Order.of(scene, depsgraph)
+        jobs.start(_closing_up(before, after, cut), after.digest)
+    return gone
+
+
+def _closing_up(before: Order, after: Order, cut: time_edits.Cut) -> Task[None]:
+    base = before.revision.base if before.stale_frame is None else (yield from take_for(before))[0]
+    assert base
+    frames = rejoining(after.choreography, cut.frame + max(cut.by, 0)), after.choreography.frames[1]
+    rest = (Lock(frames, KEPT), time_edits.shifted(base, cut.by)) if frames[0] <= frames[1] else None
+    yield from simulating(replace(after.revised(base=base), rest=rest), None)
+
+
+def _set_frames(scene: Any, which: RangeId, frames: Frames) -> None:
+    if which[0] == LOOP:
+        owner = scene.marionette if scene.marionette.own_range else scene
+        owner.frame_start, owner.frame_end = frames
+    else:
+        held = getattr(scene.marionette, which[0])[which[1]]
+        held.first, held.last = frames
 
 
 def _spelled(scene: Any, body: str) -> str:

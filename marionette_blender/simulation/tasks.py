@@ -14,12 +14,11 @@ from ...backend.errors import BackendError, MarionetteError, TakeError
 from ...backend.progress import WORKING, Task
 from ...backend.server.protocol import Revision, simulate_arrays
 from ...backend.world.body.bodies import Bodies
-from ...backend.world.choreography.choreography import Choreography
-from ...backend.world.planner.changes import first_affected_step, last_edited_step
+from ...backend.world.choreography.choreography import Choreography, Lock
+from ...backend.world.planner.changes import first_affected_step
 from ...backend.world.planner.commands import Plan
 from ...backend.world.planner.planner import plan
 from ...backend.world.report.report import Report
-from ...backend.world.state import STEP_RATE
 from ...backend.world.take.take import Take, near_terrain
 from ...backend.world.terrain.terrain import Terrain
 from ..fight import playback, takes
@@ -29,8 +28,8 @@ from ..service.backend_client import Backend, Meanwhile, RemoteBackend
 from ..service.http_client import Address, request
 from ..service.preferences import current_pack
 from ..timeline.reading import digest_of, lock_sources, read_choreography
+from .keep_rest import last_edited_frame, rejoining
 
-REJOIN_SECONDS = 2.5  # after a change, for the bodies to find their way back into the rest of the take
 _LOOK_SECONDS = 0.05  # between looks at how far a simulation is
 _SHOW_SECONDS = 0.25  # between the batches of frames that appear while a fight is simulated
 
@@ -44,6 +43,7 @@ class Order:
     terrain: Terrain
     revision: Revision
     planned: Plan
+    rest: tuple[Lock, Take] | None = None  # frames that this run alone takes from another take than the base
 
     @classmethod
     def of(cls, scene: Any, depsgraph: Any) -> "Order":
@@ -77,14 +77,12 @@ class Order:
         return timing.key_frame(step) if step < timing.steps else None
 
     def keeping_rest(self) -> "Order":
-        """The fight comes back to the base after the last edited key. On other ground there is nothing to keep."""
+        """The fight comes back to the base after the last edit. On other ground there is nothing to keep."""
         base, timing = self.revision.base, self.choreography
         if base is None or near_terrain(self.terrain, [b.points for b in base.bodies]).digest != base.terrain.digest:
             return self
-        step = last_edited_step(base, timing, self.cast)
-        if step is None or (timing.locks, timing.frames) != (base.choreography.locks, base.choreography.frames):
-            return self
-        return self.revised(keep_from=rejoining(timing, timing.key_frame(step)))
+        frame = last_edited_frame(base, timing, self.cast)
+        return self if frame is None else self.revised(keep_from=rejoining(timing, frame))
 
     def running(self, route: str, meanwhile: Meanwhile | None = None, **options: Any) -> Task[bytes]:
         backend = jobs.backend()
@@ -94,7 +92,11 @@ class Order:
                 backend.stop()
                 raise BackendError("the backend has another pack than the add-on; give both the same pack")
             backend.stop()  # the pack has been trained again since it started
-        body = yield from packing(simulate_arrays(self.choreography, self.terrain, self.revision))
+        played, revision = self.choreography, self.revision
+        if self.rest:
+            played = replace(played, locks=(*played.locks, self.rest[0]))
+            revision = replace(revision, sources={**revision.sources, self.rest[0].take: self.rest[1]})
+        body = yield from packing(simulate_arrays(played, self.terrain, revision))
         return (yield from jobs.backend().run(route, body, jobs.report_progress, meanwhile, **options))
 
     def reading(self, reply: bytes) -> Task[tuple[Take, Report]]:
@@ -102,16 +104,12 @@ class Order:
         take = Take.from_arrays(arrays, "the backend's take", self.terrain)
         yield WORKING
         take = replace(take, terrain=near_terrain(self.terrain, [body.points for body in take.bodies]))
-        return take.stored_as(reply), Report.from_json(json.loads(str(arrays["findings"])))
+        take = replace(take, choreography=self.choreography) if self.rest else take.stored_as(reply)
+        return take, Report.from_json(json.loads(str(arrays["findings"])))
 
     @property
     def scene(self) -> Any:
         return scene_by_id(self.scene_id)
-
-
-def rejoining(timing: Choreography, frame: int) -> int:
-    """The frame by which the fighters are back in the old take, after a change that ends on `frame`."""
-    return round(float(timing.frame_at(timing.step_at(frame) + REJOIN_SECONDS * STEP_RATE)))
 
 
 class Arrivals:
@@ -133,8 +131,10 @@ class Arrivals:
             jobs.redraw()
 
 
-def start_simulation(order: Order, undo_step: str | None = "Simulate Fight", new_name: str | None = None) -> None:
-    keeps = new_name is None and order.scene.marionette.keep_rest
+def start_simulation(
+    order: Order, undo_step: str | None = "Simulate Fight", new_name: str | None = None, keep_rest: bool | None = None
+) -> None:
+    keeps = new_name is None and (order.scene.marionette.keep_rest if keep_rest is None else keep_rest)
     jobs.start(simulating(order.keeping_rest() if keeps else order, undo_step, new_name), order.digest)
 
 

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import bpy  # noqa: F401  (mathutils can only be imported after it)
-import numpy as np
 from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...backend.errors import ChoreographyError
@@ -21,16 +20,6 @@ ACTION, SPEED, IN_FORCE, HEADING, TURN_IN_FORCE, ALONG, HIT, HIT_PART, HIT_REACT
 HIT_ON, TARGET = "marionette.hit_on", "marionette.target"
 KNOCKS_BACK, KNOCK_BACK, STOP = (f"marionette.hit_{name}" for name in ("knocks_back", "knock_back", "stop"))
 LOCATION, ROTATIONS = "location", ("rotation_euler", "rotation_quaternion")
-
-
-def signature_of(owner: Any) -> list[Any]:
-    """Differs whenever an object's keys do, and is far quicker to get than they are."""
-    found: list[Any] = []
-    for curve in curves_of(owner):
-        keys = np.empty(2 * len(points := curve.keyframe_points), np.float32)
-        points.foreach_get("co", keys)
-        found += curve.data_path, curve.mute, keys.tobytes()
-    return found
 
 
 class Channels:

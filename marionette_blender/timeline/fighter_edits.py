@@ -16,10 +16,12 @@ from ..data.curves import assign, curves_of, remove_keys
 from ..fight import fighters, roster, user_rigs
 from ..fight.fight_objects import create_fight, in_scene, settle_on_terrain, wait_at_starts
 from ..fight.properties.menus import ANY
+from ..fight.properties.note_settings import JUMP, PIN, POSE
 from . import writing
 from .channels import LOCATION
 from .key_sets import LAST_FRAME, KeySet, read_keys
 from .keying import marker_of
+from .note_keys import Note, check_note, read_notes, write_notes
 
 _COPIED = ("speed", "in_force", "heading", "turn_in_force", "curve", "along", "target")  # they count even unkeyed
 _APART = 3.2  # girths between a fighter and its copy
@@ -62,6 +64,7 @@ def duplicate(scene: Any, body: str, name: str = "") -> str:
     _copy_marker(handle, copy := marker_of(scene, name), shift)
     for setting in _COPIED:
         setattr(copy.marionette, setting, getattr(handle.marionette, setting))
+    write_notes(copy, (_beside(note, shift * units.metres(scene)) for note in read_notes(handle)))
     settle_on_terrain(scene, bpy.context.evaluated_depsgraph_get())
     return name
 
@@ -103,6 +106,12 @@ def change_body(scene: Any, body: str, kind: str) -> None:
             new.actions.keyed(key.action, f", frame {key.frame}")
         for hit in (hit for each in keys for hit in each.hits.values()):
             writing.check_hit(after, hit)
+        for note in (note for note in keys[place].notes.values() if note.kind == POSE):
+            raise ChoreographyError(f"its pose on frame {note.first} is a {entry.body}'s; delete that")
+        for owner, note in (
+            (owner, note) for owner, each in zip(after, keys, strict=True) for note in each.notes.values()
+        ):
+            check_note(note, owner, after)
     except ChoreographyError as error:
         raise ChoreographyError(f"{entry.name!r} cannot become a {new.kind} yet: {error}") from error
     _pin_victims(scene)
@@ -138,6 +147,11 @@ def _give_body(scene: Any, name: str, kind: str) -> None:
     objects.handle.marionette.body = kind
     roster.drop_unneeded(scene)
     create_fight(scene)
+
+
+def _beside(note: Note, shift: Any) -> Note:
+    """A copy lands and holds on beside the original, and looks at the same thing."""
+    return replace(note, point=tuple(Vector(note.point) + shift)) if note.kind in (JUMP, PIN) else note
 
 
 def _copy_marker(original: Any, copy: Any, shift: Any) -> None:

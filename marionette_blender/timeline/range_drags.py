@@ -1,4 +1,4 @@
-"""A lock or a reroll on its way along the timeline. It holds other frames afterwards; no motion is moved in time."""
+"""A lock, a reroll, slow motion or a loop on its way along the timeline. No motion is moved in time."""
 
 import contextlib
 import math
@@ -8,10 +8,24 @@ from typing import Any
 
 from ...backend.errors import MarionetteError
 from ..fight import takes
+from ..fight.fight_objects import frame_range
 from .strip_edits import END, FIRST
 
 RANGES = ("locks", "rerolls")  # the fight's collections of them
+SLOW, LOOP = "slow", "loop"
 RangeId = tuple[str, int]
+
+
+def frames_of(scene: Any, which: RangeId) -> tuple[int, int]:
+    if which[0] == LOOP:
+        return frame_range(scene)
+    held = getattr(scene.marionette, which[0])[which[1]]
+    return held.first, held.last
+
+
+def time_ranges(scene: Any) -> list[RangeId]:
+    """Those that hold for the fight's clock, from the bottom layer to the top."""
+    return [(LOOP, 0)] * scene.marionette.loop + [(SLOW, index) for index in range(len(scene.marionette.slow))]
 
 
 @dataclass
@@ -25,10 +39,11 @@ class RangeDrag:
 
     @classmethod
     def of(cls, scene: Any, which: RangeId, edge: str | None, snaps: Collection[float] = ()) -> "RangeDrag":
-        held, limits = getattr(scene.marionette, which[0])[which[1]], (-math.inf, math.inf)
+        held = None if which[0] == LOOP else getattr(scene.marionette, which[0])[which[1]]
+        limits = (0 if which[0] == LOOP and not scene.marionette.own_range else -math.inf, math.inf)
         with contextlib.suppress(MarionetteError):  # Simulate reports a damaged take
-            limits = takes.read(held.holder).choreography.frames if getattr(held, "holder", None) else limits
-        return cls(which, (held.first, held.last), limits, edge, snaps)
+            limits = takes.read(holder).choreography.frames if (holder := getattr(held, "holder", None)) else limits
+        return cls(which, frames_of(scene, which), limits, edge, snaps)
 
     @property
     def frames(self) -> tuple[int, int]:

@@ -28,6 +28,7 @@ from ...backend.world.choreography.choreography import (
     Track,
 )
 from ...backend.world.choreography.file import parse_choreography
+from ...backend.world.choreography.notes import Slow
 from ...backend.world.state import BODIES
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
@@ -53,6 +54,7 @@ from .channels import (
     Channels,
 )
 from .curve_paths import with_curve
+from .note_tracks import track_fields
 
 _LEAST_CAP = 2.0  # metres
 
@@ -78,6 +80,7 @@ def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
             name=entry.name,
             body=entry.body,
             id=entry.id,
+            **track_fields(scene, entry),
         )
         roster.append(fighter)
         hits += hit_keys(handle, body, cast)
@@ -93,10 +96,23 @@ def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
         separation_cap=max(round(fight.separation_cap, 4), _LEAST_CAP) if fight.separation_cap else None,
         locks=tuple(Lock((k.first, k.last), k.holder.get("id", "") if k.holder else "", k.body) for k in locks),
         rerolls=tuple(Reroll((each.first, each.last), each.seed, each.body) for each in rerolls),
+        slow=slow_of(scene),
+        loop=fight.loop,
     )
     if not roster:
         raise ChoreographyError("the scene has no fight; click New Fight")
+    return _checked(choreography)
+
+
+@lru_cache(maxsize=2)
+def _checked(choreography: Choreography) -> Choreography:
+    """Auto reads the scene many times a second, and poses have many numbers to check."""
     return parse_choreography(_as_shorthand(choreography).to_json())
+
+
+def slow_of(scene: Any) -> tuple[Slow, ...]:
+    ranges = scene.marionette.slow
+    return tuple(Slow((s.first, s.last), round(s.rate, 4), s.ramp if s.has_ramp else None) for s in ranges)
 
 
 def in_force(scene: Any, ranges: Any) -> list[Any]:
@@ -129,12 +145,12 @@ def timing_of(scene: Any) -> Choreography:
         for frame, frames in handle.keys(STOP).items():
             if round(frames) and round(handle.keys(HIT).get(frame, 0)) and _is_listed(handle.victim(frame)):
                 stops.append(Hit(frame, "", "", stop=round(frames)))
-    return _timing(frame_range(scene), rate_of(scene), tuple(stops))
+    return _timing(frame_range(scene), rate_of(scene), tuple(stops), slow_of(scene))
 
 
 @lru_cache(maxsize=4)
-def _timing(frames: tuple[int, int], fps: float, stops: tuple[Hit, ...]) -> Choreography:
-    return Choreography(frames, fps, hits=stops)
+def _timing(frames: tuple[int, int], fps: float, stops: tuple[Hit, ...], slow: tuple[Slow, ...]) -> Choreography:
+    return Choreography(frames, fps, hits=stops, slow=slow)
 
 
 def _is_listed(entry: Any) -> bool:

@@ -11,7 +11,7 @@ from ...backend.world.choreography.choreography import MAX_FIGHTERS
 from ...backend.world.report.spans import action_spans
 from ..fight import fighters, takes
 from ..fight.fight_objects import in_scene, objects_of
-from .key_sets import ACTION, HIT, KeySet, read_keys, write_keys
+from .key_sets import HIT, KeyId, KeySet, read_keys, write_keys
 from .keying import chosen_hit, marker_of, opponent_on
 from .reading import timing_of
 from .strips import CHOICE, Lane, Strip
@@ -49,6 +49,13 @@ def select(strips: Iterable[StripId], extend: bool = False) -> None:
 
 def selected_strips(lanes: Iterable[Lane]) -> list[Strip]:
     return [strip for lane in lanes for strip in lane.strips() if strip.id in selected]
+
+
+def show_note(scene: Any, lane: Lane, strip: Strip) -> None:
+    """In the panel."""
+    settings, place = marker_of(scene, lane.body.name).marionette, list(lane.keys.notes).index(KeyId(*strip.id[1:]))
+    if settings.note_index != place:
+        settings.note_index = place
 
 
 def move_keys(scene: Any, body: str, first: int, last: int, by: int) -> None:
@@ -145,13 +152,15 @@ class Drag:
                 own.append(keyed)
             if own and self.edge:
                 lanes[number], frame = self._trimmed(lane, own[0], by)
-                ids.add((number, ACTION, frame))
+                ids.add((number, own[0].kind, frame))
             elif own:
                 lanes[number] = lane.with_keys(lane.keys.moved({key for s in own for key in s.keys}, by, self.copy))
                 ids |= {(number, strip.kind, strip.frame + by) for strip in own}
         return lanes, ids
 
     def _trimmed(self, lane: Lane, strip: Strip, by: int) -> tuple[Lane, int]:
+        if strip.row is not None:
+            return lane.with_note_edge(strip, by * (self.edge == FIRST), by * (self.edge == END))
         if self.edge == END:
             return lane.with_end(strip, round(self.grabbed.end + by)), strip.frame
         trimmed = lane.with_first(strip, strip.frame + by)

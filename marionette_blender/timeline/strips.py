@@ -12,7 +12,9 @@ from ...backend.world.body.bodies import Body
 from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit
 from ...backend.world.report.spans import Span
 from ...backend.world.state import STEP_RATE
+from ..fight.properties.note_settings import JUMP
 from .key_sets import ACTION, HIT, ROOT, KeyId, KeySet
+from .note_keys import rows_of
 
 CHOICE = "choice"
 _SPEEDS = (0.25, 4.0)
@@ -22,7 +24,7 @@ _SLIVER = 2.0  # frames; what is left of a choice beside a key is not shown if i
 @dataclass(frozen=True)
 class Strip:
     fighter: int
-    kind: str  # ACTION, HIT, ROOT or CHOICE
+    kind: str  # ACTION, HIT, ROOT, CHOICE, or a note's slot
     frame: int  # of its key, or of the key that it would become
     first: float
     end: float
@@ -31,6 +33,7 @@ class Strip:
     free: int | None = None  # the frame of the Free key that ends it
     note: str = ""  # its speed, or a hit's part and reaction
     on: str | None = None  # whom a hit lands on
+    row: int | None = None  # under the lane, where notes lie
 
     @property
     def id(self) -> tuple[int, str, int]:
@@ -63,7 +66,20 @@ class Lane:
         """Where two overlap, the later in the list lies on top."""
         keyed = self._keyed()
         roots = [Strip(self.fighter, ROOT, frame, frame, frame) for frame in self.keys.roots]
-        return [*self._choices(keyed), *keyed, *roots]
+        rows = rows_of([(note.first, note.last) for note in self.keys.notes.values()])
+        notes = (
+            Strip(self.fighter, key.kind, key.frame, note.first, note.last, note=note.label, row=row)
+            for (key, note), row in zip(self.keys.notes.items(), rows, strict=True)
+        )
+        return [*self._choices(keyed), *keyed, *roots, *notes]
+
+    def with_note_edge(self, strip: Strip, first_by: int, last_by: int) -> tuple["Lane", int]:
+        """And the note's first frame then. A jump lands after it takes off."""
+        note, least = self.keys.notes[key := KeyId(strip.kind, strip.frame)], int(strip.kind == JUMP)
+        first, last = min(note.first + first_by, note.last - least), max(note.last + last_by, note.first + least)
+        keys = self.keys.moved({key}, first - note.first)
+        notes = {**keys.notes, KeyId(key.kind, first): replace(note, first=first, last=last)}
+        return self.with_keys(replace(keys, notes=notes)), first
 
     def with_keys(self, keys: KeySet) -> "Lane":
         return replace(self, keys=keys)

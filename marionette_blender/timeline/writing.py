@@ -19,6 +19,7 @@ from ...backend.world.choreography.choreography import (
     TargetKey,
     Track,
 )
+from ...backend.world.choreography.notes import Slow
 from ...backend.world.choreography.paths import pinned_spans
 from ...backend.world.planner.hits import attack_of, sides_of
 from ...backend.world.planner.locks import Sources
@@ -30,7 +31,8 @@ from ..fight import roster, takes
 from ..fight.fight_objects import create_fight, drop_to_ground, objects_of, wait_at_starts
 from ..fight.properties import HEADINGS
 from ..fight.properties.menus import ANY, parts_of, reactions_of
-from . import channels
+from . import channels, note_tracks
+from .note_keys import write_notes
 
 MAX_SEED = 2**31 - 1  # of Blender's integers
 HIT_CHANNELS = (
@@ -155,6 +157,13 @@ def check_hit(cast: Bodies, hit: Hit) -> Action:
     return attack
 
 
+def write_slow(scene: Any, each: Slow) -> None:
+    added = scene.marionette.slow.add()
+    (added.first, added.last), added.rate = each.frames, each.rate
+    added.has_ramp, added.ramp = each.ramp is not None, each.ramp or 0
+    scene.update_tag()
+
+
 def set_timing(scene: Any, choreography: Choreography) -> None:
     fight, (first, last) = scene.marionette, choreography.frames
     scene.render.fps = round(choreography.fps)
@@ -176,6 +185,10 @@ def write_choreography(
     fight.separation_cap = choreography.separation_cap or 0.0
     for name, on in asdict(choreography.rules).items():
         setattr(fight.rules, name, on)
+    fight.loop, followed = choreography.loop, note_tracks.followed_in(scene)
+    fight.slow.clear()
+    for each in choreography.slow:
+        write_slow(scene, each)
     starts = start_places(choreography, terrain, cast=cast)
     for body, track, root, yaw in zip(cast, choreography.tracks, *starts, strict=True):
         objects = objects_of(scene, body.name)
@@ -186,6 +199,8 @@ def write_choreography(
             units.place(scene, marker, track.start.at or ())
             marker.rotation_euler = 0.0, 0.0, yaw if track.start.heading is None else math.radians(track.start.heading)
         _write_track(scene, objects.handle, body, track, terrain)
+        write_notes(objects.handle, note_tracks.notes_from(scene, body.name, track, followed))
+    note_tracks.drop_unused_empties(scene, followed)
     for hit in choreography.hits:
         write_hit(objects_of(scene, hit.by).handle, cast, hit)
     _write_ranges(fight, choreography, sources or {})

@@ -1,19 +1,27 @@
 """Where the lanes lie in an editor, and which strip is under the mouse."""
 
-import math
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
+import numpy as np
+
 from ...backend.world.choreography.choreography import BOTH
+from ...backend.world.geometry.arrays import Array
 from ..fight import fighters
 from ..timeline.key_sets import HIT, ROOT
-from ..timeline.range_drags import RANGES, RangeDrag, RangeId
+from ..timeline.note_keys import row_count
+from ..timeline.range_drags import RANGES, RangeDrag, RangeId, frames_of, time_ranges
 from ..timeline.strip_edits import END, FIRST, Drag
 from ..timeline.strips import Lane, Strip
 
 STRIP_BAND, ROOT_BAND, RANGE_BAND = (0.1, 0.62), (0.66, 0.82), (0.85, 0.97)  # shares of a lane's height
 _THINNEST, _USABLE, _LEGIBLE, _TALL, _TALLEST = 2, 14, 22, 30, 44  # pixels of a lane
 _FOOT, _ABOVE = 14, 44  # pixels left for the scroll bar, and for the ruler with a row of keys
+_ROW, _THIN_ROW = 14, 2  # pixels of a row of notes
+TIME_BAND = (0.3, 1.3)  # in rows, above the top lane
+OVER_ALL = -1  # in place of a fighter: above the top lane
 _GRIP = 5  # pixels
 
 Pixel = tuple[float, float]
@@ -43,6 +51,8 @@ class LaneLayout:
     scale: float = 1.0  # of the interface
     shown: range = range(2)  # the fighters in view, from the top down
     count: int = 2  # of all fighters
+    rows: tuple[int, ...] = ()  # of notes, under each fighter's lane
+    row: float = _ROW  # pixels
 
     @classmethod
     def of(cls, context: Any) -> "LaneLayout | None":
@@ -52,12 +62,27 @@ class LaneLayout:
         if not (fight.version and fight.show_spans and region.type == "WINDOW" and left < right):
             return None
         # In a low editor the lanes get thin, so that the ruler and a row of keys stay in view.
-        room, count = region.height / scale - _ABOVE, len(fighters.listed(context.scene))
-        fitting = int((room - _FOOT) // _LEGIBLE)
-        rows = min(count, fitting) if fitting >= 2 else count
-        lane = min(max((room - _FOOT) / max(rows, 1), _THINNEST), _TALLEST)
-        foot, top = min(max(room - rows * _THINNEST, 0), _FOOT), _scrolled(context.scene, rows, count)
-        return cls(left, right, region.width, scale * foot, scale * lane, scale, range(top, top + rows), count)
+        rows = tuple(row_count(fighters.objects(entry).handle) for entry in fighters.listed(context.scene))
+        room, count = region.height / scale - _ABOVE, len(rows)
+        row = _ROW if room - _FOOT >= 2 * _LEGIBLE else _THIN_ROW
+        room -= row * TIME_BAND[1] * bool(fight.loop or fight.slow)
+        heights = [_LEGIBLE + row * each for each in rows]
+        shown = _scrolled(context.scene, heights, room - _FOOT) if row == _ROW else range(count)
+        room -= row * sum(rows[shown.start : shown.stop])
+        lane = min(max((room - _FOOT) / max(len(shown), 1), _THINNEST), _TALLEST)
+        foot = min(max(room - len(shown) * _THINNEST, 0), _FOOT)
+        return cls(left, right, region.width, scale * foot, scale * lane, scale, shown, count, rows, scale * row)
+
+    @cached_property
+    def _tops(self) -> Array:
+        """Of each fighter's lane, and then the foot of the last one's notes."""
+        heights = self.lane + self.row * np.array(self.rows or [0] * self.count)
+        down = np.r_[0.0, np.cumsum(heights)]
+        return self.foot + down[self.shown.stop] - down
+
+    @property
+    def top(self) -> float:
+        return float(self._tops[self.shown.start])
 
     @property
     def has_room(self) -> bool:
@@ -77,15 +102,29 @@ class LaneLayout:
         return (frames - self.left) * self.width / (self.right - self.left)
 
     def y_of(self, fighters: Any, shares: Any = 0.0) -> Any:
-        """Of those shares of their lanes' height."""
-        return self.foot + self.lane * (self.shown.stop - 1 - fighters + shares)
+        """Of those shares of their lanes' height. Below 0, and OVER_ALL, they count rows."""
+        own = self._tops[fighters] - self.lane + np.where(shares < 0, self.row, self.lane) * shares
+        return np.where(fighters == OVER_ALL, self.top + self.row * shares, own)[()]
 
     def frame_at(self, x: float) -> float:
         return self.left + x * (self.right - self.left) / self.width
 
     def fighter_at(self, y: float) -> int | None:
-        fighter = self.shown.stop - 1 - math.floor((y - self.foot) / self.lane)
+        fighter = int((self._tops > y).sum()) - 1
         return fighter if self.has_room and fighter in self.shown else None
+
+    def time_range_at(self, scene: Any, x: float, y: float) -> tuple[RangeId | None, str | None]:
+        """Slow motion or the loop, and which of its edges is there."""
+        frame, (low, high) = self.frame_at(x), (self.y_of(OVER_ALL, share) for share in TIME_BAND)
+        for which in reversed(time_ranges(scene)) if self.has_room and low <= y <= high else ():
+            first, last = frames_of(scene, which)
+            gap, edge = min((abs(frame - first), FIRST), (abs(frame - last), END))
+            if gap <= self.grip or first < frame < last:
+                return which, edge if gap <= self.grip else None
+        return None, None
+
+    def band_of(self, strip: Strip) -> tuple[float, float]:
+        return note_band(strip.row) if strip.row is not None else ROOT_BAND if strip.kind == ROOT else STRIP_BAND
 
     def range_at(self, scene: Any, fighter: int, x: float, y: float) -> tuple[RangeId | None, str | None]:
         """The lock or the reroll, and which of its edges is there. An edge is also caught from just below."""
@@ -100,7 +139,9 @@ class LaneLayout:
 
     def strip_at(self, lane: Lane, x: float, y: float) -> tuple[Strip | None, str | None]:
         """And which of its edges is there, if any."""
-        frame, strips = self.frame_at(x), lane.strips()
+        frame, strips = self.frame_at(x), [each for each in lane.strips() if each.row is None]
+        if (below := self.y_of(lane.fighter) - y) > 0:
+            return self._note_at([each for each in lane.strips() if each.row == below // self.row], frame)
         if y > self.y_of(lane.fighter, (STRIP_BAND[1] + ROOT_BAND[0]) / 2):
             near = (each for each in strips if each.kind == ROOT and abs(each.frame - frame) <= self.grip)
             return min(near, key=lambda each: abs(each.frame - frame), default=None), None
@@ -110,18 +151,36 @@ class LaneLayout:
         grip = min(self.grip, (strip.end - strip.first) / 4)
         return strip, FIRST if frame < strip.first + grip else END if frame > strip.end - grip else None
 
+    def _note_at(self, notes: list[Strip], frame: float) -> tuple[Strip | None, str | None]:
+        """One that is too short to have a middle is only moved."""
+        note = min(notes, key=lambda each: max(each.first - frame, frame - each.end), default=None)
+        if note is None or not note.first - self.grip <= frame <= note.end + self.grip:
+            return None, None
+        gap, edge = min((abs(frame - note.first), FIRST), (abs(frame - note.end), END))
+        return note, edge if gap <= self.grip < (note.end - note.first) / 3 else None
+
     def strips_in(self, lanes: list[Lane], box: tuple[Pixel, Pixel]) -> list[Strip]:
         (left, right), (bottom, top) = map(sorted, zip(*box, strict=True))
 
         def touches(strip: Strip) -> bool:
-            low, high = (self.y_of(strip.fighter, each) for each in (ROOT_BAND if strip.kind == ROOT else STRIP_BAND))
+            low, high = (self.y_of(strip.fighter, each) for each in self.band_of(strip))
             return self.x_of(strip.first) <= right and self.x_of(strip.end) >= left and low <= top and high >= bottom
 
         return [strip for lane in lanes if lane.fighter in self.shown for strip in lane.strips() if touches(strip)]
 
 
-def _scrolled(scene: Any, rows: int, count: int) -> int:
-    """The first fighter in view. A newly selected one is brought into view."""
-    if rows < count and (selected := fighters.selected_place(scene)) != gesture.followed:
-        gesture.top, gesture.followed = min(max(gesture.top, selected - rows + 1), selected), selected
-    return min(max(gesture.top, 0), count - rows)
+def note_band(row: int) -> tuple[float, float]:
+    return -row - 0.95, -row - 0.05
+
+
+def _scrolled(scene: Any, heights: list[int], room: float) -> range:
+    """The fighters in view, for lanes of at least those heights. A newly selected one is brought into view."""
+
+    def first_to_show(last: int) -> int:
+        return next((first for first in range(last) if sum(heights[first : last + 1]) <= room), max(last, 0))
+
+    if sum(heights) > room and (selected := fighters.selected_place(scene)) != gesture.followed:
+        gesture.top, gesture.followed = min(max(gesture.top, first_to_show(selected)), selected), selected
+    top = min(max(gesture.top, 0), first_to_show(len(heights) - 1))
+    fitting = sum(height <= room for height in accumulate(heights[top:]))
+    return range(top, min(top + max(fitting, 1), len(heights)))

@@ -10,22 +10,26 @@ import bpy
 from ...backend.errors import MarionetteError
 from ...backend.world.choreography.choreography import BOTH
 from ...backend.world.choreography.paths import pinned_spans
+from ..data import edits
+from ..data.curves import signature_of
 from ..data.rigs import shown_name
 from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range, in_scene
 from ..fight.inspection import shown_report
+from ..fight.properties.note_settings import JUMP, LOOK, PIN, POSE
 from ..painting import canvas
 from ..service.preferences import current_pack
 from ..simulation import auto_simulate
 from ..timeline import reading, strip_edits
-from ..timeline.channels import Channels, signature_of
-from ..timeline.key_sets import HIT, ROOT
-from ..timeline.range_drags import RANGES
+from ..timeline.channels import Channels
+from ..timeline.key_sets import HIT, ROOT, KeyId
+from ..timeline.note_keys import read_notes
+from ..timeline.range_drags import LOOP, RANGES, frames_of, time_ranges
 from ..timeline.reach_warnings import warnings_for
 from ..timeline.strips import CHOICE, Lane, Strip
 from . import paths
 from .figures import FAULT, SKY, WHITE, YELLOW, Colour
-from .lane_layout import RANGE_BAND, ROOT_BAND, STRIP_BAND, gesture
+from .lane_layout import OVER_ALL, RANGE_BAND, ROOT_BAND, STRIP_BAND, TIME_BAND, gesture, note_band
 
 # Okabe and Ito's palette, which stays distinct for colour-blind viewers.
 _ROLE_COLOURS = {
@@ -43,7 +47,9 @@ _PAINT, _OLD_PAINT = (0.34, 0.7, 0.9, 1.0), (0.84, 0.37, 0.0, 1.0)
 _RECOVERY = (0.0, 0.0, 0.0, 0.3)
 _CHOSEN_OPACITY = 0.3
 _FAILED = ("missed_hit", "unwanted_hit", "lost_key", "locked_key")
-OVER_ALL = -1  # in place of a fighter: above the top lane
+_NOTE_COLOURS = {POSE: (0.5, 0.33, 0.72), PIN: (0.68, 0.47, 0.0), LOOK: (0.1, 0.48, 0.52), JUMP: (0.0, 0.55, 0.4)}
+_SLOW, _LOOP, _CLEAR = (0.5, 0.33, 0.72, 1.0), (0.25, 0.25, 0.3, 1.0), (0.0, 0.0, 0.0, 0.0)
+_POSE_LABEL_SECONDS = 2.0  # for which a pose's label may go on beside it
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,7 @@ class Mark:
     colour: Colour
     label: str = ""
     pad: float = -0.5  # pixels added at either side
+    up_to: int | None = None  # the fighter in whose lane its top is, if that is another
 
 
 @dataclass
@@ -63,6 +70,7 @@ class _Known:
 
 
 _known = _Known()
+_read_notes: dict[int, tuple[Any, list[Any]]] = {}  # by handle, with when they were read
 _own: dict[
     tuple[int, bool], tuple[Any, list[Mark]]
 ] = {}  # by fighter and layer: what its marks were made of, and those
@@ -79,16 +87,32 @@ def _sources(scene: Any) -> list[Any]:
     fight, drag, held = scene.marionette, gesture.drag, gesture.held
     found: list[Any] = [scene.session_uid, frame_range(scene), reading.rate_of(scene), set(strip_edits.selected)]
     found += drag and (id(drag), drag.by), held and (held.which, held.frames), auto_simulate.stale_frame(scene)
-    found += fight.take and fight.take.get("id"), fight.measured, fight.show_contacts
+    found += (
+        fight.take and fight.take.get("id"),
+        fight.measured,
+        fight.show_contacts,
+        reading.slow_of(scene),
+        fight.loop,
+    )
     found += ((each.first, each.last, each.body) for kind in RANGES for each in getattr(fight, kind))
     for entry in fighters.listed(scene):
         found += entry.name, entry.body, entry.scale, in_scene(scene, handle := fighters.objects(entry).handle)
         if handle:
             own, signature = handle.marionette, signature_of(handle)
             found += signature, own.curve and own.curve.name, _unkeyed(own, signature)
+            found += _notes(handle) if own.notes else ()
     with contextlib.suppress(MarionetteError):
         found += id(current_pack()), fight.take and canvas.painted_spans(scene, bpy.context.view_layer.depsgraph)
     return found
+
+
+def _notes(handle: Any) -> list[Any]:
+    """Read again only after an edit."""
+    if _read_notes.get(handle.session_uid, (None,))[0] != (
+        now := (edits.without_frames(), len(handle.marionette.notes))
+    ):
+        _read_notes[handle.session_uid] = now, read_notes(handle)
+    return _read_notes[handle.session_uid][1]
 
 
 def _unkeyed(settings: Any, signature: list[Any]) -> list[Any]:
@@ -122,8 +146,9 @@ def _all_marks(scene: Any) -> Iterator[Mark]:
     with contextlib.suppress(MarionetteError):
         yield from _contact_marks(scene, places) if scene.marionette.show_contacts else ()
         for first, end, old in canvas.painted_spans(scene, bpy.context.view_layer.depsgraph):
-            yield Mark(OVER_ALL, (first, end + 1), (0.0, 0.15), _OLD_PAINT if old else _PAINT, pad=0)
+            yield Mark(OVER_ALL, (first, end + 1), (0.0, TIME_BAND[0]), _OLD_PAINT if old else _PAINT, pad=0)
     yield from _range_marks(scene, places)
+    yield from _time_marks(scene)
 
 
 def _lane_marks(
@@ -136,7 +161,9 @@ def _lane_marks(
         strips = lane.strips()
         hits = (each for each in strips if each.kind == HIT and each.on in places)
         linked = (_hit_marks(hit, places[hit.on or ""], (lane.body.name, hit.frame) in failed) for hit in hits)
-        drawn = linked if links else (_strip_marks(strip, strip.id in own) for strip in strips)
+        notes = [strip for strip in strips if strip.row is not None]
+        plain = (_strip_marks(strip, strip.id in own) for strip in strips if strip.row is None)
+        drawn = linked if links else (*plain, *(_note_marks(lane, note, notes, note.id in own) for note in notes))
         _own[key] = sources, [mark for some in drawn for mark in some]
     return _own[key][1]
 
@@ -157,11 +184,35 @@ def _strip_marks(strip: Strip, is_selected: bool) -> Iterator[Mark]:
         yield Mark(fighter, (strip.impact, strip.impact), (low, low + 0.16), WHITE, pad=1)
 
 
+def _note_marks(lane: Lane, strip: Strip, notes: list[Strip], is_selected: bool) -> Iterator[Mark]:
+    """A pose has no length of its own, so its label goes on beside it."""
+    assert strip.row is not None
+    kind, frames, band = lane.keys.notes[KeyId(*strip.id[1:])].kind, (strip.first, strip.end), note_band(strip.row)
+    pad, colour = 3 if kind == POSE or strip.first == strip.end else 0, (*_NOTE_COLOURS[kind], 1.0)
+    if is_selected:
+        yield Mark(strip.fighter, frames, band, WHITE, pad=pad + 1.5)
+        band = band[0] + 0.08, band[1] - 0.08
+    yield Mark(strip.fighter, frames, band, colour, strip.label * (kind != POSE), pad)
+    if kind == POSE:
+        later = (each.first for each in notes if each.row == strip.row and each.first > strip.first)
+        end = min([max(strip.end, strip.first + _POSE_LABEL_SECONDS * lane.timing.fps), *later])
+        yield Mark(strip.fighter, (strip.first, end), band, _CLEAR, strip.label, pad=-4)
+
+
+def _time_marks(scene: Any) -> Iterator[Mark]:
+    for which in time_ranges(scene):
+        dragged = gesture.held if gesture.held and gesture.held.which == which else None
+        frames, is_loop = dragged.frames if dragged else frames_of(scene, which), which[0] == LOOP
+        words = "loop" if is_loop else f"speed x{scene.marionette.slow[which[1]].rate:.2g}"
+        yield Mark(OVER_ALL, frames, TIME_BAND, _LOOP if is_loop else _SLOW, words, pad=0)
+        yield from (Mark(OVER_ALL, (end, end), TIME_BAND, WHITE, pad=1) for end in frames)
+
+
 def _hit_marks(strip: Strip, target: int, has_failed: bool) -> Iterator[Mark]:
     """A line from the attacker's strip to a block in the target's lane."""
     frames, colour, (low, high) = (strip.frame, strip.frame), FAULT if has_failed else WHITE, STRIP_BAND
     upper, lower = sorted((strip.fighter, target))
-    yield Mark(lower, frames, (high, lower - upper + low), colour, pad=1)
+    yield Mark(lower, frames, (high, low), colour, pad=1, up_to=upper)
     yield Mark(
         target, frames, (low - 0.06, low + 0.12) if target == upper else (high - 0.12, high + 0.06), colour, pad=4
     )
@@ -175,7 +226,7 @@ def _path_marks(scene: Any) -> Iterator[Mark]:
         handle = fighters.objects(entry).handle
         targets = reading.target_keys(Channels(handle), first) if in_scene(scene, handle) else ()
         for key, end in zip(targets, [*(each.frame for each in targets[1:]), last], strict=False):
-            yield Mark(place, (key.frame, end), (ROOT_BAND[0], 1.0), (0, 0, 0, 0), f"> {shown_name(key.target)}")
+            yield Mark(place, (key.frame, end), (ROOT_BAND[0], 1.0), _CLEAR, f"> {shown_name(key.target)}")
 
 
 def _contact_marks(scene: Any, places: dict[str, int]) -> Iterator[Mark]:

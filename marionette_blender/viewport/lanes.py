@@ -11,8 +11,8 @@ from ...backend.world.geometry.arrays import Array
 from ..data.rigs import shown_name
 from ..fight import fighters
 from .figures import BODY_COLOURS
-from .lane_layout import ROOT_BAND, STRIP_BAND, LaneLayout, gesture
-from .lane_marks import BACKDROP, OVER_ALL, Mark, marks
+from .lane_layout import OVER_ALL, ROOT_BAND, STRIP_BAND, LaneLayout, gesture
+from .lane_marks import BACKDROP, Mark, marks
 from .shapes import Boxes
 
 __all__ = ["Mark", "draw", "marks", "picture_of"]
@@ -60,19 +60,23 @@ def _picture(every: tuple[Mark, ...], names: list[str], active: int, layout: Lan
     blf.size(0, _POINTS * scale)
     labels = [_fitting(shown_name(name), _WIDEST_NAME * scale) for name in names]
     named = max((blf.dimensions(0, label)[0] for label in labels), default=0) + 16 * scale if layout.has_room else 0.0
-    backdrops = [Mark(own, view, (0.0, 0.97), _ACTIVE if own == active else BACKDROP, pad=0) for own in layout.shown]
+    rows = layout.rows or [0] * layout.count
+    backdrops = [
+        Mark(own, view, (-rows[own], 0.97), _ACTIVE if own == active else BACKDROP, pad=0) for own in layout.shown
+    ]
     shown = [*backdrops, *(mark for mark in every if mark.frames[1] >= view[0] and mark.frames[0] <= view[1])]
     boxes = _boxes_of(shown, layout)
     texts = []
     for mark, ((start, end), (bottom, top)) in zip(shown, boxes.tolist(), strict=True):
-        start = max(start, 0.0 if layout.is_tall and mark.heights == STRIP_BAND else named) + 3 * scale
+        is_clear = mark.body == OVER_ALL or mark.heights[1] < 0 or (layout.is_tall and mark.heights == STRIP_BAND)
+        start = max(start, 0.0 if is_clear else named) + 3 * scale
         if (
             mark.label
             and layout.has_room
             and top > bottom
             and (words := _fitting(mark.label, min(end, layout.width) - start))
         ):
-            texts.append((start, (bottom + top) / 2 - 3.5 * scale, words, 1.0 if mark.colour[3] == 1 else 0.7))
+            texts.append((start, (bottom + top) / 2 - 3.5 * scale, words, 1.0 if mark.colour[3] in (0, 1) else 0.7))
     plates, colours = list[Any](), [mark.colour for mark in shown]
     for own in layout.shown if layout.has_room else ():
         low, high = layout.y_of(own, ROOT_BAND[0] - 0.02 if layout.is_tall else 0.0), layout.y_of(own, 0.97)
@@ -87,16 +91,16 @@ def _picture(every: tuple[Mark, ...], names: list[str], active: int, layout: Lan
 
 def _boxes_of(shown: list[Mark], layout: LaneLayout) -> Array:
     """(N, 2, 2) pixels. What lies in lanes that are out of view has no height."""
-    numbers = np.reshape([(*mark.frames, *mark.heights, mark.pad, mark.body) for mark in shown], (-1, 6))
-    frames, shares, pads, lanes = np.split(numbers, [2, 4, 5], axis=1)
-    inside = np.clip(layout.y_of(lanes, shares), layout.foot, layout.y_of(layout.shown.start, 1.0))
-    heights = np.where(lanes == OVER_ALL, layout.y_of(layout.shown.start, 1.0 + shares), inside)
+    rows = [(*m.frames, *m.heights, m.pad, m.body, m.body if m.up_to is None else m.up_to) for m in shown]
+    frames, shares, pads, lanes = np.split(np.reshape(rows, (-1, 7)), [2, 4, 5], axis=1)
+    heights = layout.y_of(lanes.astype(int), shares)
+    heights = np.where(lanes == OVER_ALL, heights, np.clip(heights, layout.foot, layout.top))
     return np.stack([layout.x_of(frames) + layout.scale * pads * [-1, 1], heights], axis=1)
 
 
 def _thumb(layout: LaneLayout, right: float) -> tuple[tuple[float, float], tuple[float, float]]:
     """A bar beside the names that shows which of the lanes are in view."""
-    top, height = layout.y_of(layout.shown.start, 1.0), layout.lane * len(layout.shown)
+    top, height = layout.top, layout.top - layout.foot
     low, high = (top - height * end / layout.count for end in (layout.shown.stop, layout.shown.start))
     return (right - 3 * layout.scale, right), (low, high)
 

@@ -20,7 +20,7 @@ from ..fight import inspection, takes
 from ..fight.fight_objects import objects_of
 from ..fight.ground import scene_terrain
 from ..fight.views import bones_of
-from . import figures, paths
+from . import figures, note_points, paths
 from .figures import FAULT, WHITE, Colour, Figure, Moment
 from .labels import without_overlaps, write
 
@@ -119,7 +119,9 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
 def _path_sheets(scene: Any, terrain: Terrain, scale: float) -> list[_Sheet]:
     selected = scene.marionette.fighter_index
     if (key := (scene.session_uid, edits.without_frames(), terrain, selected, *paths.dragged)) != _paths.key:
-        drawn = paths.figure_of(scene, terrain)
+        drawn, notes = paths.figure_of(scene, terrain), note_points.figure_of(scene, terrain)
+        drawn.knobs += notes.knobs
+        drawn.names += notes.names
         _paths.key, _paths.sheets = key, [_Sheet(drawn, scale)] * bool(drawn.lines or drawn.knobs)
     return _paths.sheets
 

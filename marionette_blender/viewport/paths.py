@@ -17,10 +17,11 @@ from ...backend.world.geometry.rotations import UP, length
 from ...backend.world.report.problems import TOO_FAST
 from ...backend.world.terrain.terrain import Terrain
 from ..data import edits, units
+from ..data.curves import signature_of
 from ..fight import fighters
 from ..fight.fight_objects import frame_range, in_scene
 from ..timeline import reading
-from ..timeline.channels import HEADING, IN_FORCE, LOCATION, ROTATIONS, Channels, signature_of
+from ..timeline.channels import HEADING, IN_FORCE, LOCATION, ROTATIONS, Channels
 from .figures import BODY_COLOURS, FAULT, Figure
 
 _RAISED = 0.04 * UP
@@ -32,6 +33,12 @@ class PathPoint:
     fighter: int
     frame: int
     at: tuple[float, ...]  # metres in Blender's world
+    note: int | None = None  # its place among the fighter's notes, unless it is a position key
+    in_the_air: bool = False
+
+    @property
+    def id(self) -> tuple[int, int, int | None]:
+        return self.fighter, self.frame, self.note
 
 
 class Path(NamedTuple):
@@ -101,7 +108,7 @@ def _sources(handle: Any, timing: Any) -> list[Any]:
 def _points(fighter: int, path: Path, terrain: Terrain) -> list[PathPoint]:
     keys = [key for key in path.keys if key.frame in path.placed]
     places = np.reshape([place(key.at) for key in keys], (-1, 3))
-    grounded = axes.to_blender(_on_ground(terrain, places, places[:, 1])).tolist() if keys else []
+    grounded = axes.to_blender(on_ground(terrain, places, places[:, 1])).tolist() if keys else []
     return [PathPoint(fighter, key.frame, tuple(at)) for key, at in zip(keys, grounded, strict=True)]
 
 
@@ -137,11 +144,11 @@ def ground_along(terrain: Terrain, origin: Array, direction: Array, layer: float
     if not len(meets):
         return None
     share = over[meets[0]] / (over[meets[0]] - over[meets[0] + 1])
-    return _on_ground(terrain, places[meets[0]] + share * _RAY_STEP * direction, layer)
+    return on_ground(terrain, places[meets[0]] + share * _RAY_STEP * direction, layer)
 
 
 def _as_dragged(fighter: int, key: PathKey) -> PathKey:
-    return next((replace(key, at=p.at) for p in dragged if (p.fighter, p.frame) == (fighter, key.frame)), key)
+    return next((replace(key, at=p.at) for p in dragged if p.id == (fighter, key.frame, None)), key)
 
 
 @lru_cache(maxsize=64)
@@ -152,11 +159,11 @@ def _course(span: tuple[PathKey, ...], terrain: Terrain, fps: float) -> tuple[Ar
     )
     plan, heights = path_positions(span, frames), np.array([place(key.at)[1] for key in span])
     layers = np.interp(frames, [key.frame for key in span], np.nan_to_num(heights))
-    points = _on_ground(terrain, np.column_stack([plan[:, 0], layers, plan[:, 1]]), layers) + _RAISED
+    points = on_ground(terrain, np.column_stack([plan[:, 0], layers, plan[:, 1]]), layers) + _RAISED
     return np.stack([points[:-1], points[1:]], axis=1), length(np.diff(plan, axis=0))[:, 0] * fps / np.diff(frames)
 
 
-def _on_ground(terrain: Terrain, points: Array, layers: Any) -> Array:
+def on_ground(terrain: Terrain, points: Array, layers: Any) -> Array:
     points, layers = points.copy(), np.nan_to_num(layers)
     heights = terrain.ground(np.nan_to_num(points), layers).height
     points[..., 1] = np.where(np.isnan(heights), layers, heights)

@@ -7,6 +7,7 @@ from ....backend.world.choreography.choreography import BOTH
 from .fight_settings import FightSettings, OverlaySettings, RuleSettings
 from .fighter_settings import BodyObjects, FighterSettings, MappedBone
 from .handle_settings import HEADINGS, HandleSettings
+from .note_settings import NoteSettings, SlowSettings
 from .paint_settings import PaintedFrame, PaintSettings
 from .take_settings import LockSettings, RangeSettings, RerollSettings, TakeSlot, free_take_name
 from .training_settings import MoveSettings, TrainingSettings
@@ -18,6 +19,8 @@ SCENE_VERSION = 3
 BODY_ITEMS = [(BOTH, "Both", "", 0), ("hunter", "Hunter", "", 1), ("monster", "Monster", "", 2)]  # of the stock pair
 
 _CLASSES = (
+    NoteSettings,
+    SlowSettings,
     HandleSettings,
     TakeSlot,
     LockSettings,

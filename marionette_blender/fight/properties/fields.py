@@ -5,9 +5,11 @@ from typing import Any
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 
-def frame(name: str, default: int = 1) -> Any:
+def frame(name: str, default: int = 1, **more: Any) -> Any:
     words = f"The range's {name.lower()} frame"
-    return IntProperty(name=name, description=words, default=default, min=-1_048_574, max=1_048_574, options=set())
+    return IntProperty(
+        name=name, description=words, default=default, min=-1_048_574, max=1_048_574, options=set(), **more
+    )
 
 
 def rule(name: str, description: str) -> Any:

@@ -19,6 +19,7 @@ from ...data.rigs import BODY_OF, MARKER
 from .. import fighters
 from . import fields, menus
 from .fighter_settings import BodyObjects, FighterSettings
+from .note_settings import SlowSettings
 from .paint_settings import PaintSettings
 from .take_settings import LockSettings, RerollSettings, TakeSlot
 from .training_settings import TrainingSettings
@@ -127,7 +128,7 @@ class FightSettings(bpy.types.PropertyGroup):
     synced: StringProperty(description="A digest of the keys and ground that Auto has seen", options={"HIDDEN"})
     keep_rest: BoolProperty(
         name="Keep Rest",
-        description="After an edit of keys, come back to this take 2.5 s later. Off: the fight goes on from the change",
+        description="After an edit, come back to this take 2.5 s later. Off: the fight goes on from the change",
         options=set(),
     )
     fighter_index: IntProperty(
@@ -150,6 +151,11 @@ class FightSettings(bpy.types.PropertyGroup):
     take_index: IntProperty(name="Take", update=_on_take, options=set())
     locks: CollectionProperty(type=LockSettings)
     rerolls: CollectionProperty(type=RerollSettings)
+    slow: CollectionProperty(type=SlowSettings)
+    loop: fields.switch("Loop", "The last frame runs into the first, for a game's cycle")
+    pose_selected: fields.switch("Only Selected Bones", "The other joints stay free. Off: the whole body is keyed")
+    pose_place: fields.switch("Also Key Its Place", "Key where it stands and faces too. Off: it poses wherever it is")
+    pose_hold: IntProperty(name="Hold", description="Frames for which the pose is held", min=0, options=set())
     note_first: fields.frame("First")
     note_last: fields.frame("Last", 100)
     note_body: EnumProperty(

@@ -4,11 +4,20 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from ....backend.world.choreography.choreography import MAX_KNOCK_BACK, MAX_STOP, OPPONENT, TRAVEL, UNPINNED
 from ...data.rigs import MARKER
 from . import menus
+from .note_settings import NoteSettings
 
 HEADINGS = ("handle", TRAVEL, OPPONENT, UNPINNED)  # by stored number
 
@@ -66,3 +75,5 @@ class HandleSettings(bpy.types.PropertyGroup):
         name="Hit-stop", description="Frames for which the fight stands still after the blow", min=0, max=MAX_STOP
     )
     target: EnumProperty(name="Target", description="Whom the fighter faces and attacks", items=menus.target_items)
+    notes: CollectionProperty(type=NoteSettings)
+    note_index: IntProperty(name="Note", description="The note whose settings are shown", options=set())

@@ -100,6 +100,29 @@ def victim_items(handle: Any, context: Any) -> Items:
     return _kept([(NEAREST, "Its Target", "Its keyed target, or the enemy that starts nearest", 0), *_others(handle)])
 
 
+def other_items(note: Any, context: Any) -> Items:
+    return _kept([(ANY, "Nobody", "No fighter is chosen", 0), *_others(note)])
+
+
+def held_joints(body: Body) -> list[str]:
+    """What is usually pinned: hands, feet and the jaw."""
+    names = body.skeleton.names
+    jaws = [name for name in names if name.startswith("jaw")][-1:]
+    return [*(names[limb.end] for limb in (*body.skeleton.arms, *body.skeleton.legs)), *jaws]
+
+
+def own_joint_items(note: Any, context: Any, typed: str) -> list[str]:
+    body = _body(note.id_data.marionette)
+    return list(dict.fromkeys((*held_joints(body), *body.skeleton.names[1:]))) if body else []
+
+
+def other_joint_items(note: Any, context: Any, typed: str) -> list[str]:
+    try:
+        return list(fighters.body_of(fighters.find(bpy.context.scene, note.on)).skeleton.names[1:])
+    except MarionetteError:
+        return []
+
+
 def range_items(owner: Any, context: Any) -> Items:
     """`owner` belongs to a scene, or is an operator."""
     scene = _scene_of(owner)

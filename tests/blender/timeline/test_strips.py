@@ -180,9 +180,9 @@ def test_a_lock_is_dragged_within_its_take_and_never_onto_other_motion(addon, fi
         moving.to(by, 2)
         assert moving.frames == frames
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    addon.range_edits.set_frames(scene, depsgraph, fight.settings.locks[0], moving.frames)
+    addon.range_edits.set_frames(scene, depsgraph, ("locks", 0), moving.frames)
     with pytest.raises(addon.api.MarionetteError, match="different motion on frames 45 to 50"):
-        addon.range_edits.set_frames(scene, depsgraph, fight.settings.locks[0], (10, 50))
+        addon.range_edits.set_frames(scene, depsgraph, ("locks", 0), (10, 50))
     assert [lock.frames for lock in fight.choreography.locks] == [(10, 31), (45, 55)]
 
 

@@ -103,7 +103,7 @@ def test_a_version_3_file_opens_with_its_fighters_and_their_keys(addon, root):
     bpy.ops.wm.open_mainfile(filepath=str(root / "tests" / "formats" / "fight_3.blend"))
     fight = addon.api.Fight()
     found = fight.choreography
-    assert found.hits == fight.take().choreography.hits and found.to_json()["hits"] == [
+    assert found == fight.take().choreography and found.to_json()["hits"] == [
         {
             "frame": 90,
             "by": "Ada",
@@ -116,6 +116,8 @@ def test_a_version_3_file_opens_with_its_fighters_and_their_keys(addon, root):
         }
     ]
     ada, fang = found.fighters
+    assert [note.frames for note in (*ada.poses, *ada.pins, *ada.jumps)] == [(120, 122), (130, 140), (150, 170)]
+    assert (ada.pins[0].at, fang.looks[0].at, astuple(found.slow[0])) == ("Fang", (1, 2, 3), ((100, 110), 0.5, 2))
     assert (fang.body, fang.team, fang.scale, fang.targets[0].target) == ("wolf", "red", 1.5, "Ada")
     assert astuple(ada.actions[0]) == (2, "roll", 1.5) and (found.locks[0].frames, found.locks[0].body) == (
         (2, 4),

@@ -12,6 +12,8 @@ sys.path.append(str(Path(__file__).parent))
 from window import (
     drag,
     editor,
+    lane_pixel,
+    lanes,
     milliseconds,
     module,
     next_frame,
@@ -24,18 +26,6 @@ from window import (
 )
 
 WINDOW, SCENE = bpy.context.window_manager.windows[0], bpy.context.scene
-
-
-def lanes():
-    area = editor("DOPESHEET_EDITOR")
-    region = next(each for each in area.regions if each.type == "WINDOW")
-    with bpy.context.temp_override(window=WINDOW, area=area, region=region):
-        return module("viewport.lane_layout").LaneLayout.of(bpy.context), region
-
-
-def pixel(frame, fighter, share):
-    layout, region = lanes()
-    return round(region.x + layout.x_of(frame)), round(region.y + layout.y_of(fighter, share))
 
 
 def crowd():
@@ -60,10 +50,10 @@ def crowd():
         {"same": (yield from milliseconds()), "next": (yield from milliseconds(next_frame))},
     )
 
-    yield from drag(WINDOW, *pixel(400, 1, 0.9), pixel(440, 1, 0)[0] - pixel(400, 1, 0)[0], 0)
+    yield from drag(WINDOW, *lane_pixel(400, 1, 0.9), lane_pixel(440, 1, 0)[0] - lane_pixel(400, 1, 0)[0], 0)
     for _ in range(3):
         yield from press(
-            WINDOW, "WHEELDOWNMOUSE", lanes()[1].x + 20, pixel(1, lanes()[0].shown[2], 0.5)[1], release=False
+            WINDOW, "WHEELDOWNMOUSE", lanes()[1].x + 20, lane_pixel(1, lanes()[0].shown[2], 0.5)[1], release=False
         )
     scrolled, edits, gesture = (
         list(lanes()[0].shown),

@@ -47,6 +47,13 @@ def test_six_of_eight_lanes_are_in_view_and_they_scroll_and_a_lock_is_dragged(in
     assert (result["shown"], result["scrolled"], result["lock"]) == ([1, 2, 3, 4, 5, 6], [2, 3, 4, 5, 6, 7], [300, 440])
 
 
+def test_notes_are_dragged_in_the_lanes_and_the_viewport_and_their_settings_open(in_window):
+    result = in_window("notes_script.py")
+    [pose], [pin], [jump], [slow] = (result[name] for name in ("poses", "pins", "jumps", "slow"))
+    assert (pose["frame"], pin["frames"], slow["frames"], result["frame"]) == (25, [40, 73], [115, 140], 150)
+    assert pin["at"][2] > 1.25 and jump["to"][:2] != [1.5, -2] and jump["to"][2] == 0
+
+
 def test_key_presses_drive_the_hunter(in_window):
     result = in_window("drive_script.py")
     assert [name for name in result["keys"] if name not in ("idle", "free")] == [

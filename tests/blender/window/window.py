@@ -71,6 +71,19 @@ def drag(window, x, y, right, up):
         yield 0.4
 
 
+def lanes():
+    """Their layout, and the Timeline's region."""
+    area = editor("DOPESHEET_EDITOR")
+    region = next(each for each in area.regions if each.type == "WINDOW")
+    with bpy.context.temp_override(window=bpy.context.window_manager.windows[0], area=area, region=region):
+        return module("viewport.lane_layout").LaneLayout.of(bpy.context), region
+
+
+def lane_pixel(frame, fighter, share):
+    layout, region = lanes()
+    return round(region.x + layout.x_of(frame)), round(region.y + layout.y_of(fighter, share))
+
+
 def until_idle(jobs, *queue):
     """Returns how often this script got a turn while the job ran: never, if Blender were frozen."""
     turns = 0
@@ -82,9 +95,9 @@ def until_idle(jobs, *queue):
 
 def timed(space, stage, draw, samples):
     def handler():
-        began = time.perf_counter()
+        began = time.thread_time()  # which other programs do not lengthen
         draw()
-        samples.append(1000 * (time.perf_counter() - began))
+        samples.append(1000 * (time.thread_time() - began))
 
     return space, space.draw_handler_add(handler, (), "WINDOW", stage)
 

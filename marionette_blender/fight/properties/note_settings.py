@@ -1,0 +1,64 @@
+# mypy: disable-error-code="valid-type"
+"""A director's notes: a fighter's poses, pins, looks and jumps, and the fight's slow motion."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
+
+from ....backend.world.choreography.notes import RATES
+from . import fields, menus
+
+POSE, PIN, LOOK, JUMP = NOTE_KINDS = ("pose", "pin", "look", "jump")  # by stored number
+POINT, OBJECT, FIGHTER = AIMS = ("point", "object", "fighter")
+
+
+def _on_first(note: Any, context: Any) -> None:
+    if note.last < note.first:
+        note.last = note.first
+
+
+def _on_last(note: Any, context: Any) -> None:
+    if note.last < note.first:
+        note.first = note.last
+
+
+class _Frames:
+    first: fields.frame("First", update=_on_first)
+    last: fields.frame("Last", update=_on_last)
+
+
+class NoteSettings(_Frames, bpy.types.PropertyGroup):
+    kind: EnumProperty(items=[(kind, kind.title(), "", n) for n, kind in enumerate(NOTE_KINDS)], options=set())
+    joint: fields.text("Joint", "What is held there", search=menus.own_joint_items)
+    aim: EnumProperty(
+        name="At",
+        items=[
+            (POINT, "Point", "A place in the world. Drag its diamond in the viewport", 0),
+            (OBJECT, "Object", "An object's origin, or one of its bones, as it moves", 1),
+            (FIGHTER, "Fighter", "Another fighter, or one of its joints", 2),
+        ],
+        options=set(),
+    )
+    point: FloatVectorProperty(name="Point", description="In the world, in metres", subtype="XYZ", options=set())
+    any_layer: fields.switch("Any Layer", "Land on the ground there, whatever its height")
+    item: PointerProperty(name="Object", description="It may be animated", type=bpy.types.Object)
+    bone: fields.text("Bone", "Of that armature. Empty: its origin")
+    on: EnumProperty(name="Fighter", description="Whom it is aimed at", items=menus.other_items, options=set())
+    part: fields.text("Part", "One of that fighter's joints. Empty: the fighter itself", search=menus.other_joint_items)
+    pose: fields.text("Pose", "Its rotations and hips, and the size of the fighter that was posed, as JSON")
+
+
+class SlowSettings(_Frames, bpy.types.PropertyGroup):
+    rate: FloatProperty(
+        name="Speed",
+        description="Of the fight's clock. Below 1 is slow motion; keys stay on their frames",
+        default=0.25,
+        min=RATES[0],
+        max=RATES[1],
+        options=set(),
+    )
+    has_ramp: fields.switch("Set Ramp", "Say how long the speed takes to change. Off: a quarter of the range")
+    ramp: IntProperty(
+        name="Ramp", description="Frames at either end over which the speed changes", min=0, max=10_000, options=set()
+    )

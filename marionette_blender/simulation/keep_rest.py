@@ -1,0 +1,52 @@
+"""Where an edit ends, and so from which frame the old take can be kept."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...backend.world.body.bodies import Bodies
+from ...backend.world.choreography.choreography import NOTES, Choreography
+from ...backend.world.planner.changes import last_edited_step
+from ...backend.world.state import STEP_RATE
+from ...backend.world.take.take import Take
+
+REJOIN_SECONDS = 2.5  # after a change, for the bodies to find their way back into the rest of the take
+
+
+def rejoining(timing: Choreography, frame: int) -> int:
+    """The frame by which the fighters are back in the old take, after a change that ends on `frame`."""
+    return round(float(timing.frame_at(timing.step_at(frame) + REJOIN_SECONDS * STEP_RATE)))
+
+
+def last_edited_frame(base: Take, now: Choreography, cast: Bodies) -> int | None:
+    """Of keys, notes, locks and slow motion. None if nothing was edited, or something that bears on every frame."""
+    old = base.choreography
+    if _for_every_frame(old) != _for_every_frame(now):
+        return None
+    ends = [frames[1] for frames, *_ in set(_ranges(old)) ^ set(_ranges(now))]
+    if set(_clock_ranges(old)) != set(_clock_ranges(now)):  # every later key is then on another step, but not edited
+        base, now = replace(base, choreography=_at_full_speed(old)), _at_full_speed(now)
+    step = last_edited_step(base, now, cast)
+    return max(ends if step is None else [*ends, now.key_frame(step)], default=None)
+
+
+def _for_every_frame(timing: Choreography) -> tuple[object, ...]:
+    fighters = timing.teams, [(each.id, each.body, each.scale) for each in timing.roster]
+    settings = timing.fps, timing.seed, timing.temperature, timing.rules, timing.separation_cap, timing.loop
+    return timing.frames[0], fighters, settings
+
+
+def _ranges(timing: Choreography) -> Iterator[tuple[tuple[int, int], object]]:
+    """Each with what tells it from another."""
+    for place, track in enumerate(timing.tracks):
+        yield from ((note.frames, (place, note)) for name in NOTES for note in getattr(track, name))
+    yield from ((lock.frames, lock) for lock in timing.locks)
+    yield from _clock_ranges(timing)
+
+
+def _clock_ranges(timing: Choreography) -> Iterator[tuple[tuple[int, int], object]]:
+    yield from ((each.frames, each) for each in timing.slow)
+    yield from (((hit.frame, hit.frame + hit.stop), None) for hit in timing.hits if hit.stop)
+
+
+def _at_full_speed(timing: Choreography) -> Choreography:
+    return replace(timing, slow=(), hits=tuple(replace(hit, stop=None) for hit in timing.hits))

@@ -1,0 +1,134 @@
+"""A fighter's notes as plain values, as they are stored on its handle."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...backend.errors import ChoreographyError, suggest
+from ...backend.world.body.bodies import Bodies, Body
+from ...backend.world.choreography.notes import PoseKey
+from ..data.rigs import shown_name
+from ..fight.properties.menus import ANY
+from ..fight.properties.note_settings import FIGHTER, JUMP, OBJECT, PIN, POINT, POSE
+
+MAX_ROWS = 4  # under a lane; notes that would need more share the last
+_PLAIN = ("kind", "first", "last", "joint", "aim", "point", "any_layer", "bone", "part", "pose")
+
+
+@dataclass(frozen=True)
+class Note:
+    """The fields of `NoteSettings`. It holds names in place of Blender's data, so it outlives an undo."""
+
+    kind: str
+    first: int
+    last: int
+    joint: str = ""
+    aim: str = POINT
+    point: tuple[float, ...] = (0.0, 0.0, 0.0)
+    any_layer: bool = False
+    item: str = ""  # an object's full name
+    bone: str = ""
+    on: str = ""
+    part: str = ""
+    pose: str = ""
+
+    @property
+    def slot(self) -> str:
+        """A frame has one note of each."""
+        return f"{self.kind} {self.joint}".strip()
+
+    @property
+    def label(self) -> str:
+        if self.kind in (POSE, JUMP):
+            return self.kind + f" {self.last - self.first} f" * (self.kind == POSE and self.last > self.first)
+        at = {OBJECT: f"{self.item} {self.bone}", FIGHTER: f"{self.on and shown_name(self.on)} {self.part}"}
+        return self.slot + (f" > {at[self.aim]}".rstrip() if self.aim in at else "")
+
+    def moved(self, by: int) -> "Note":
+        return replace(self, first=self.first + by, last=self.last + by)
+
+
+def read_notes(handle: Any) -> list[Note]:
+    return [note_of(stored) for stored in handle.marionette.notes]
+
+
+def note_of(stored: Any) -> Note:
+    values = {name: getattr(stored, name) for name in _PLAIN}
+    values["point"] = tuple(round(value, 5) + 0.0 for value in stored.point)
+    on = stored.on if stored.aim == FIGHTER else ""
+    return Note(**values, item=stored.item.name_full if stored.item else "", on="" if on == ANY else on)
+
+
+def write_notes(handle: Any, notes: Iterable[Note]) -> None:
+    """In place of those that it has. The one that the panel shows stays so, or else a new one takes its place."""
+    settings, before, ordered = handle.marionette, read_notes(handle), sorted(notes, key=lambda n: (n.first, n.slot))
+    if sorted(before, key=lambda note: (note.first, note.slot)) == ordered:
+        return
+    items = {item.name_full: item for item in bpy.data.objects} if any(note.item for note in ordered) else {}
+    shown = [note for note in ordered if note not in before] + before[settings.note_index : settings.note_index + 1]
+    settings.notes.clear()
+    for note in ordered:
+        stored = settings.notes.add()
+        for name in _PLAIN:
+            setattr(stored, name, getattr(note, name))
+        stored.item, stored.on = items.get(note.item), note.on or ANY
+    settings.note_index = next((ordered.index(note) for note in shown if note in ordered), 0)
+    handle.update_tag()
+
+
+def check_note(note: Note, body: Body, cast: Bodies) -> None:
+    """Its joints are those of its fighter, and its part is one of the other's."""
+    joints = [note.joint] if note.kind == PIN else [name for name, _ in pose_of(note, 1).rotations] if note.pose else []
+    others = [each for each in cast if note.aim == FIGHTER and each.name == note.on and note.part]
+    for owner, name in [*((body, name) for name in joints), *((other, note.part) for other in others)]:
+        if name not in (names := owner.skeleton.names):
+            problem = f"the {owner.name} has no joint {name!r}; {suggest(name, names)}"
+            raise ChoreographyError(f"{body.name}, {note.kind} on frame {note.first}: {problem}")
+
+
+def pose_note(key: PoseKey, scale: float) -> Note:
+    """`scale` is the size of the fighter that the key's hips are for."""
+    stored = {"rotations": dict(key.rotations), "hips": key.hips, "scale": scale}
+    return Note(POSE, *key.frames, pose=json.dumps(stored))
+
+
+@lru_cache(maxsize=1024)
+def pose_of(note: Note, scale: float) -> PoseKey:
+    """For a fighter of that size."""
+    try:
+        stored = json.loads(note.pose)
+        rotations = tuple(sorted((name, tuple(turn)) for name, turn in stored["rotations"].items()))
+        hips = stored["hips"] and tuple(value * (scale / stored["scale"]) for value in stored["hips"])
+    except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
+        raise ChoreographyError(f"the pose on frame {note.first} is damaged; delete it, and key it again") from error
+    return PoseKey(note.first, rotations, hips, note.last - note.first)
+
+
+def rows_of(ranges: Sequence[tuple[int, int]]) -> list[int]:
+    """The row under the lane for each of those first and last frames, so that notes do not cover each other."""
+    rows, ends = [0] * len(ranges), list[int]()
+    for place in sorted(range(len(ranges)), key=ranges.__getitem__):
+        rows[place] = min(
+            next((row for row, end in enumerate(ends) if end < ranges[place][0]), len(ends)), MAX_ROWS - 1
+        )
+        ends[rows[place] : rows[place] + 1] = [max([ranges[place][1], *ends[rows[place] : rows[place] + 1]])]
+    return rows
+
+
+def row_count(handle: Any) -> int:
+    if not (handle and (notes := handle.marionette.notes)):
+        return 0
+    frames = np.empty((2, len(notes)), np.int32)
+    notes.foreach_get("first", frames[0])
+    notes.foreach_get("last", frames[1])
+    return _row_count(frames.T.tobytes())
+
+
+@lru_cache(maxsize=64)
+def _row_count(frames: bytes) -> int:
+    return max(rows_of([(first, last) for first, last in np.frombuffer(frames, np.int32).reshape(-1, 2).tolist()])) + 1

@@ -1,0 +1,204 @@
+"""Insert Time and Remove Time: every later key, note, lock and marker moves."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...backend.errors import MarionetteError
+from ...backend.world.body.actions import FREE
+from ...backend.world.report.report import Report
+from ...backend.world.take.take import Take
+from ..data import baking
+from ..data.curves import curves_of
+from ..fight import fighters, takes
+from ..fight.fight_objects import frame_range
+from ..fight.properties.note_settings import JUMP, POSE
+from . import channels, reading, writing
+from .key_sets import LAST_FRAME
+from .note_keys import read_notes, write_notes
+
+Frames = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Cut:
+    """`by` frames are put in before `frame` or, if it is negative, taken out from that frame on."""
+
+    frame: int
+    by: int
+
+    @property
+    def resumes(self) -> int:
+        """The first frame that moves."""
+        return self.frame - min(self.by, 0)
+
+    def removes(self, frame: Any) -> Any:
+        return (self.frame <= frame) & (frame < self.resumes)
+
+    def first(self, frame: int) -> int:
+        return frame if frame < self.frame else max(frame + self.by, self.frame)
+
+    def last(self, frame: int) -> int:
+        return frame if frame < self.frame else max(frame + self.by, self.frame - 1)
+
+    def range(self, first: int, last: int) -> Frames | None:
+        """What is left of it. One that spans the cut is stretched or shortened."""
+        return (self.first(first), self.last(last)) if self.first(first) <= self.last(last) else None
+
+
+def cut_of(scene: Any, frame: int, count: int, remove: bool) -> Cut:
+    if count % 1 or frame % 1 or count < 1:
+        raise MarionetteError(
+            f"time changes by 1 or more whole frames, at a whole frame, and not by {count} at {frame}"
+        )
+    cut, (first, last) = Cut(int(frame), int(-count if remove else count)), frame_range(scene)
+    if not first <= frame <= last:
+        raise MarionetteError(f"frame {frame} is outside the fight; choose one from {first} to {last}")
+    if cut.last(last) <= first:
+        raise MarionetteError(f"that would leave no fight, which has frames {first} to {last}; remove fewer")
+    if cut.last(last) > LAST_FRAME:
+        raise MarionetteError(f"frame {cut.last(last)} is beyond the end of Blender's timeline; insert fewer")
+    return cut
+
+
+def apply(scene: Any, cut: Cut) -> int:
+    """Returns how many keyed frames, notes, locks and markers lay within removed frames, and so are gone."""
+    fight, locks = scene.marionette, _moved_locks(scene, cut)  # a damaged take is refused before anything changes
+    gone = sum(not cut.range(each.first, each.last) for each in fight.locks)
+    handles = [handle for entry in fighters.entries(scene) if (handle := fighters.objects(entry).handle)]
+    for handle in handles:
+        writing.pin_victims(handle)
+        _carry_over(handle, cut)
+        gone += _move_notes(handle, cut)
+    gone += _move_animation([*scene.objects, *handles], cut)
+    for ranges in (fight.rerolls, fight.slow):
+        for index in reversed(range(len(ranges))):
+            if frames := cut.range(ranges[index].first, ranges[index].last):
+                ranges[index].first, ranges[index].last = frames
+            else:
+                ranges.remove(index)
+                gone += 1
+    fight.locks.clear()
+    for name, body, frames, holder in locks:
+        added = fight.locks.add()
+        added.name, added.body, (added.first, added.last), added.holder = name, body, frames, holder
+    for marker in list(scene.timeline_markers):
+        if cut.removes(marker.frame):
+            scene.timeline_markers.remove(marker)
+            gone += 1
+        else:
+            marker.frame = cut.first(marker.frame)
+    for owner in (scene, fight) if fight.own_range else (scene,):
+        owner.frame_end = cut.last(owner.frame_end)
+    takes.drop_unused()
+    scene.update_tag()
+    return gone
+
+
+def shifted(take: Take, by: int) -> Take:
+    """The same motion, on later frames."""
+    return replace(take, choreography=_later(take.choreography, by), frames=take.frames + by)
+
+
+def _later(value: Any, by: int) -> Any:
+    """All of a choreography's keys and ranges call their time `frame` or `frames`."""
+    if isinstance(value, tuple):
+        return tuple(_later(each, by) for each in value) if value and is_dataclass(value[0]) else value
+    if not is_dataclass(value) or isinstance(value, type):
+        return value
+    changes = {each.name: _later(getattr(value, each.name), by) for each in fields(value) if each.init}
+    changes |= {"frame": changes["frame"] + by} if "frame" in changes else {}
+    changes |= {"frames": tuple(frame + by for frame in changes["frames"])} if "frames" in changes else {}
+    return replace(value, **changes)
+
+
+def _moved_locks(scene: Any, cut: Cut) -> list[tuple[str, str, Frames, Any]]:
+    """A lock across the cut becomes two. What lies after the cut gets a copy of its take, moved with it."""
+    locks, moved = [], dict[Any, Any]()
+    for lock in scene.marionette.locks:
+        if lock.first < cut.frame:
+            locks.append((lock.name, lock.body, (lock.first, min(lock.last, cut.frame - 1)), lock.holder))
+        if lock.last >= cut.resumes:
+            if lock.holder and lock.holder not in moved:
+                moved[lock.holder] = takes.hold(shifted(takes.read(lock.holder), cut.by), Report({}, [], []))
+            frames = max(lock.first, cut.resumes) + cut.by, lock.last + cut.by
+            locks.append((lock.name, lock.body, frames, moved.get(lock.holder)))
+    return locks
+
+
+def _move_notes(handle: Any, cut: Cut) -> int:
+    before, notes = read_notes(handle), []
+    for note in before:
+        frames = cut.range(note.first, note.last)
+        if (
+            frames
+            and not (note.kind == POSE and cut.removes(note.first))
+            and (note.kind != JUMP or frames[0] < frames[1])
+        ):
+            notes.append(replace(note, first=frames[0], last=frames[1]))
+    write_notes(handle, notes)
+    return len(before) - len(notes)
+
+
+def _carry_over(handle: Any, cut: Cut) -> None:
+    """What a removed key sets for the frames after it still holds: a loop, a target, the end of a path."""
+    own = channels.Channels(handle)
+    with contextlib.suppress(MarionetteError):  # a body that the pack lacks
+        body = fighters.body_of(own.fighter)
+        for key in [key for key in reading.action_keys(own, body) if cut.frame <= key.frame <= cut.resumes][-1:]:
+            if key.action == FREE or body.actions.find(key.action).loops:
+                writing.write_action(handle, body, replace(key, frame=cut.resumes))
+    for curve in curves_of(handle):
+        points = [point for point in curve.keyframe_points if round(point.co.x) < cut.resumes]
+        if not (points and cut.removes(round(points[-1].co.x))):
+            continue
+        if curve.data_path == channels.TARGET and cut.resumes not in own.keys(channels.TARGET):
+            curve.keyframe_points.insert(cut.resumes, points[-1].co.y).interpolation = "CONSTANT"
+        elif curve.data_path in (channels.IN_FORCE, channels.TURN_IN_FORCE) and not round(points[-1].co.y):
+            for point in [point for point in points if round(point.co.x) < cut.frame][-1:]:
+                point.co.y = 0.0
+
+
+def _animated(objects: list[Any]) -> Iterator[Any]:
+    owners = (each for item in objects for each in (item, item.data, getattr(item.data, "shape_keys", None)))
+    return (each for each in dict.fromkeys(owners) if each and each.is_editable and each.animation_data)
+
+
+def _move_animation(objects: list[Any], cut: Cut) -> int:
+    """Of all the scene's objects, so that cameras, props and corrections stay in step. Takes are simulated again."""
+    done, gone = set[int](), 0
+    for owner in _animated(objects):
+        animation, removed = owner.animation_data, set[int]()
+        if animation.action and animation.action.is_editable and not animation.action.get(baking.BAKED):
+            for curve in (curve for curve in curves_of(owner) if curve.as_pointer() not in done):
+                done.add(curve.as_pointer())
+                removed |= _move_keys(curve, cut)
+            animation.action.update_tag()
+        for track in animation.nla_tracks:
+            later = [
+                s for s in track.strips if s.frame_start >= cut.frame and not (s.action and s.action.get(baking.BAKED))
+            ]
+            for strip in reversed(later) if cut.by > 0 else later:
+                strip.frame_start_ui = max(strip.frame_start + cut.by, cut.frame)
+        gone += len(removed)
+    return gone
+
+
+def _move_keys(curve: Any, cut: Cut) -> set[int]:
+    """Returns the frames of those that it removed."""
+    points = curve.keyframe_points
+    places = np.empty((len(points), 2), np.float32)
+    points.foreach_get("co", places.ravel())
+    frames = np.rint(places[:, 0]).astype(int)
+    for index in np.flatnonzero(removed := cut.removes(frames))[::-1].tolist():
+        points.remove(points[index], fast=True)
+    for name in ("co", "handle_left", "handle_right"):
+        places = np.empty((len(points), 2), np.float32)
+        points.foreach_get(name, places.ravel())
+        places[frames[~removed] >= cut.frame, 0] += cut.by
+        points.foreach_set(name, places.ravel())
+    curve.update()
+    return set(frames[removed].tolist())

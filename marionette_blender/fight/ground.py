@@ -19,6 +19,7 @@ from ..service import jobs
 
 _FIELD = "marionette_heights"  # on an object whose mesh only stands for a larger height map: all of that terrain
 _edits: dict[int, int] = {}  # by session_uid, how often an object's geometry has changed
+_FLAT = Terrain.flat()  # always the same one, since what is drawn on a terrain is kept by it
 _terrains: dict[int, tuple[Any, Terrain]] = {}  # by the scene's session_uid, with the signature that it was read at
 
 
@@ -48,7 +49,7 @@ def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
             f"the terrain {fight.terrain.name!r} is no longer in the scene; pick another mesh, or clear the field"
         )
     if fight.terrain is None and fight.terrain_collection is None:
-        return Terrain.flat()
+        return _FLAT
     signature = terrain_signature(scene, depsgraph)
     if _terrains.get(scene.session_uid, (None,))[0] != signature:
         name = (fight.terrain or fight.terrain_collection).name

@@ -84,8 +84,11 @@ def fighter_names(figure: Figure, now: Moment) -> None:
         figure.names.append((over, shown_name(now.take.names[body])))
 
 
-def contacts(figure: Figure, now: Moment) -> None:
-    """A ring on the surface where a blow has just touched, and its normal, which is longer for a faster blow."""
+def contacts(figure: Figure, now: Moment, selected: str) -> None:
+    """A ring on the surface where a blow has just touched, and its normal, which is longer for a faster blow.
+
+    Only those that the `selected` fighter gives or takes are labelled.
+    """
     timing = now.take.choreography
     first, last = (timing.step_at(now.frame + 0.5 - back) for back in (1 + _CONTACT_SECONDS * timing.fps, 0))
     for contact in now.take.contacts:
@@ -97,7 +100,8 @@ def contacts(figure: Figure, now: Moment) -> None:
             figure.lines.append((np.concatenate([_chain(ring), [[point, tip]]]), YELLOW))
             figure.dots.append((point[None], YELLOW))
             words = f"{contact.part}, {contact.speed:.0f} m/s: {contact.outcome}"
-            figure.names.append((tip, words.replace("_", " ")))
+            if selected in (now.take.names[contact.by], now.take.names[contact.on]):
+                figure.names.append((tip, words.replace("_", " ")))
 
 
 def clearance(figure: Figure, now: Moment, all_joints: bool = True) -> None:

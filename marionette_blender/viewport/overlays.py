@@ -102,7 +102,7 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
         if fight.show_penetrations and "clearance" not in on:
             figures.clearance(figure, now, all_joints=False)
         if fight.show_contacts:
-            figures.contacts(figure, now)
+            figures.contacts(figure, now, selected)
         if fight.show_names and len(take.cast) > 2:
             figures.fighter_names(figure, now)
         found = [_trails(take, scale)] if "trails" in on else []

@@ -251,3 +251,40 @@ def test_mistakes_in_notes_are_named_and_change_nothing(addon, noted, scene):
     scene.collection.objects.unlink(bpy.data.objects["Bird"])
     with pytest.raises(addon.api.MarionetteError, match="Fang, look on frame 5: its object 'Bird' is not in the scene"):
         noted.simulate()
+
+
+def test_notes_are_met_on_the_armature_and_auto_follows_them(addon, fight, scene):
+    def head_of(bone, frame):
+        scene.frame_set(frame)
+        return np.array(rig.matrix_world @ rig.pose.bones[bone].head)
+
+    scene.frame_end, fight.settings.auto = 150, True
+    fight.objects("monster").start.location.y = 12
+    fight.key_action("monster", 1, "idle")
+    fight.key_action("hunter", 1, "idle")
+    first, rig = fight.simulate(), fight.objects("hunter").rig
+    scene.frame_set(30)
+    rig.pose.bones["upper_arm.L"].rotation_quaternion @= Quaternion((1, 0, 0), 0.9)
+    posed = {bone.name: bone.rotation_quaternion.copy() for bone in rig.pose.bones[1:]}
+    fight.key_pose("hunter", 30)
+    rope = bpy.data.objects.new("Rope", None)
+    scene.collection.objects.link(rope)
+    for frame, height in ((60, 1.1), (75, 1.4)):
+        rope.location = -0.3, -3.6, height
+        rope.keyframe_insert("location", frame=frame)
+    fight.pin("hunter", 60, 75, "hand.L", rope)
+    fight.jump("hunter", 110, 130, (1.5, -2))
+    look(addon)
+    assert fight.take() is not first and fight.stale_frame is None
+
+    scene.frame_set(30)
+    assert min(abs(turn.dot(rig.pose.bones[name].rotation_quaternion)) for name, turn in posed.items()) > np.cos(
+        np.radians(0.5)
+    )
+    for frame in (60, 68, 75):
+        assert np.linalg.norm(head_of("hand.L", frame) - rope.matrix_world.translation) < 0.005
+    assert head_of("root", 130) == pytest.approx((1.5, -2, 0), abs=0.01) and head_of("foot.L", 120)[2] > 0.3
+
+    addon.curves.curves_of(rope)[2].keyframe_points[1].co.y = 1.2
+    fight.settings.auto = False
+    assert 1 < fight.stale_frame <= 75, "an edit of the object's keys makes the take stale"

@@ -20,6 +20,8 @@ from .base import Closed, Popover, Section, Sidebar, draw_backend, draw_progress
 
 
 class MARIONETTE_MT_file(bpy.types.Menu):
+    """Choreography files, terrain files, the Fight workspace and examples"""
+
     bl_label = "File"
 
     def draw(self, context: Any) -> None:

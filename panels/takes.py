@@ -14,6 +14,8 @@ class MARIONETTE_UL_takes(bpy.types.UIList):
 
 
 class MARIONETTE_MT_splice(bpy.types.Menu):
+    """Copy the range from another take, as a lock"""
+
     bl_label = "Splice From"
 
     def draw(self, context: Any) -> None:

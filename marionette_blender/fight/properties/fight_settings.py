@@ -71,6 +71,7 @@ class OverlaySettings(bpy.types.PropertyGroup):
     )
     block: EnumProperty(
         name="Block",
+        description="Which of the state's numbers to list",
         items=[(block, block.title(), "", number) for number, block in enumerate((*BLOCKS, POSE))],
         options=set(),
     )
@@ -148,7 +149,9 @@ class FightSettings(bpy.types.PropertyGroup):
     )
     take: PointerProperty(description="The data of the selected take", type=bpy.types.Text)
     takes: CollectionProperty(type=TakeSlot)
-    take_index: IntProperty(name="Take", update=_on_take, options=set())
+    take_index: IntProperty(
+        name="Take", description="Click to show a take, and double-click to rename it", update=_on_take, options=set()
+    )
     locks: CollectionProperty(type=LockSettings)
     rerolls: CollectionProperty(type=RerollSettings)
     slow: CollectionProperty(type=SlowSettings)
@@ -181,6 +184,7 @@ class FightSettings(bpy.types.PropertyGroup):
     )
     paint_camera: EnumProperty(
         name="Camera",
+        description="Through which the fight is painted",
         items=[
             ("FOLLOW", "Follow", "A camera that keeps the fighters in view", 0),
             ("SCENE", "Scene", "The scene's active camera", 1),
@@ -191,4 +195,6 @@ class FightSettings(bpy.types.PropertyGroup):
     paint: PointerProperty(type=PaintSettings)
     painting: PointerProperty(type=bpy.types.Image)
     painted_frame: IntProperty(options={"HIDDEN"})
-    show_painting: BoolProperty(name="Show Painting", default=True, options=set())
+    show_painting: BoolProperty(
+        name="Show Painting", description="Lay the painted frame over the camera view", default=True, options=set()
+    )

@@ -33,6 +33,7 @@ class NoteSettings(_Frames, bpy.types.PropertyGroup):
     joint: fields.text("Joint", "What is held there", search=menus.own_joint_items)
     aim: EnumProperty(
         name="At",
+        description="What kind of thing it is aimed at",
         items=[
             (POINT, "Point", "A place in the world. Drag its diamond in the viewport", 0),
             (OBJECT, "Object", "An object's origin, or one of its bones, as it moves", 1),
@@ -45,7 +46,7 @@ class NoteSettings(_Frames, bpy.types.PropertyGroup):
     item: PointerProperty(name="Object", description="It may be animated", type=bpy.types.Object)
     bone: fields.text("Bone", "Of that armature. Empty: its origin")
     on: EnumProperty(name="Fighter", description="Whom it is aimed at", items=menus.other_items, options=set())
-    part: fields.text("Part", "One of that fighter's joints. Empty: the fighter itself", search=menus.other_joint_items)
+    part: fields.text("Part", "One of that fighter's joints. Empty: its head", search=menus.other_joint_items)
     pose: fields.text("Pose", "Its rotations and hips, and the size of the fighter that was posed, as JSON")
 
 

@@ -18,6 +18,7 @@ class PaintedFrame(bpy.types.PropertyGroup):
 class PaintSettings(bpy.types.PropertyGroup):
     painter: EnumProperty(
         name="Painter",
+        description="What makes the pictures",
         items=[
             ("embedded", "Embedded", "The pack's own small model. It needs no download", 0),
             ("stills", "Stills", "Stable Diffusion with a depth ControlNet, each frame by itself", 1),
@@ -33,9 +34,9 @@ class PaintSettings(bpy.types.PropertyGroup):
     )
     look: fields.text("Look", "One that the pack's painter has learned. Empty: its first", search=menus.look_items)
     reference: PointerProperty(name="Reference", description="A picture to take the look from", type=bpy.types.Image)
-    prompt: fields.text("Prompt")
-    negative_prompt: fields.text("Negative Prompt")
-    seed: IntProperty(name="Seed", min=0, options=set())
+    prompt: fields.text("Prompt", "What the picture should show")
+    negative_prompt: fields.text("Negative Prompt", "What the picture should not show")
+    seed: IntProperty(name="Seed", description="Another seed gives another picture", min=0, options=set())
     steps: IntProperty(
         name="Steps", description="Of a pretrained model. 0: its usual number", min=0, max=500, options=set()
     )

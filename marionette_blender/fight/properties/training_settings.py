@@ -12,7 +12,10 @@ class MoveSettings(bpy.types.PropertyGroup):
     clip: StringProperty()
     number: IntProperty(description="The action's id")
     role: EnumProperty(
-        name="Role", items=[(role, role.title(), "", n) for n, role in enumerate(("skip", *ROLES))], options=set()
+        name="Role",
+        description="What the move is for in a fight. Skip leaves it out",
+        items=[(role, role.title(), "", n) for n, role in enumerate(("skip", *ROLES))],
+        options=set(),
     )
     seconds: FloatProperty(name="Seconds", description="A shorter time plays it faster", min=0.05, options=set())
     strikes: fields.text("Strikes", "The joint that lands the blow. Empty: have it found")
@@ -21,9 +24,21 @@ class MoveSettings(bpy.types.PropertyGroup):
 
 
 class TrainingSettings(bpy.types.PropertyGroup):
-    rig: PointerProperty(name="Rig", type=bpy.types.Object, poll=lambda _, candidate: candidate.type == "ARMATURE")
+    rig: PointerProperty(
+        name="Rig",
+        description="An armature whose Blender actions are its moves",
+        type=bpy.types.Object,
+        poll=lambda _, candidate: candidate.type == "ARMATURE",
+    )
     body: EnumProperty(name="Body", items=[("monster", "Monster", "", 0), ("hunter", "Hunter", "", 1)], options=set())
     moves: CollectionProperty(type=MoveSettings)
     move_index: IntProperty(min=0, options=set())
     all_feet: fields.rule("Plant Front Feet", "Of a creature on four legs")
-    minutes: FloatProperty(name="Minutes", default=10.0, min=0.01, precision=0, options=set())
+    minutes: FloatProperty(
+        name="Minutes",
+        description="Time for learning; preparing data comes on top",
+        default=10.0,
+        min=0.01,
+        precision=0,
+        options=set(),
+    )

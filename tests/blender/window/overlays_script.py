@@ -24,6 +24,10 @@ def overlays():
     for frame, body, action in ((1, "monster", "idle"), (60, "monster", "bite"), (50, "hunter", "slash")):
         SCENE.frame_set(frame)
         bpy.ops.marionette.key_action(body=body, action=action)
+    for body in ("monster", "hunter"):  # both in one place, for an overlap
+        SCENE.frame_set(400)
+        getattr(fight, body).handle.location = 30, 25, -2
+        bpy.ops.marionette.key_root(body=body, release=True)
     bpy.ops.marionette.simulate()
     yield from until_idle(module("service.jobs"))
     assert fight.take, module("service.jobs").status.error

@@ -108,7 +108,7 @@ class MARIONETTE_PT_simulate(Section, bpy.types.Panel):
         split = column.split(factor=0.72, align=True)
         _draw_simulate(split.row(align=True), context)
         split.prop(fight, "auto", toggle=True)
-        row = column.row(align=True)
+        row = column.split(align=True)
         row.prop(fight, "keep_rest", toggle=True)
         row.popover("MARIONETTE_PT_time")
         row.operator("marionette.drive")

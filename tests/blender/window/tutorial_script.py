@@ -10,7 +10,7 @@ import numpy as np
 from mathutils import Euler
 
 sys.path.append(str(Path(__file__).parent))
-from window import drag, editor, module, open_fight_tab, run, shot
+from window import drag, editor, lane_pixel, module, open_fight_tab, run, shot
 
 WINDOW, SCENE = bpy.context.window_manager.windows[0], bpy.context.scene
 
@@ -33,7 +33,7 @@ def set_stage():
     SCENE.marionette.terrain, SCENE.marionette.terrain_collection = ground, rocks
     view = editor("VIEW_3D").spaces.active.region_3d
     view.view_location, view.view_distance = (0, 3, 0.5), 15
-    view.view_rotation = Euler((math.radians(62), 0, math.radians(70))).to_quaternion()
+    view.view_rotation = Euler((math.radians(52), 0, math.radians(120))).to_quaternion()
     return rock
 
 
@@ -87,12 +87,8 @@ def same(one, other, first, last, bodies=(0, 1)):
 
 def move_dodge():
     """By its strip, in the Timeline."""
-    area = editor("DOPESHEET_EDITOR")
-    region = next(each for each in area.regions if each.type == "WINDOW")
-    with bpy.context.temp_override(window=WINDOW, area=area, region=region):
-        lanes = module("viewport.lane_layout").LaneLayout.of(bpy.context)
-    x, y = round(region.x + lanes.x_of(1175)), round(region.y + lanes.y_of(1, 0.4))
-    yield from drag(WINDOW, x, y, round(lanes.x_of(8) - lanes.x_of(0)), 0)
+    x, y = lane_pixel(1175, 1, 0.4)
+    yield from drag(WINDOW, x, y, lane_pixel(1183, 1, 0.4)[0] - x, 0)
 
 
 def tutorial():

@@ -12,7 +12,7 @@ sys.path.append(str(Path(__file__).parent))
 from window import FOLDER, MORE, editor, module, open_fight_tab, press, run, shot, until_idle
 
 # Pixels from the sidebar's top edge.
-NEW_FIGHT_BUTTON, SIMULATE_BUTTON = 47, 508
+NEW_FIGHT_BUTTON, SIMULATE_BUTTON = 47, 526
 
 
 def animators_path():

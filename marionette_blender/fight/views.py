@@ -46,7 +46,12 @@ def bones_of(scene: Any, depsgraph: Any, body: str, skeleton: Skeleton) -> tuple
     return axes.to_state(world[:, :3, 3]), axes.rotation_to_state(world[:, :3, :3] @ transposed(rest))
 
 
-def reading_views(find_scene: Callable[[], Any], frames: Sequence[int], progress: Progress) -> Task[dict[int, View]]:
+def reading_views(
+    find_scene: Callable[[], Any],
+    frames: Sequence[int],
+    progress: Progress,
+    read: Callable[[Any, Any], View] = read_view,
+) -> Task[dict[int, View]]:
     """Plays through the frames a few at a time. The playhead is back in its place whenever Blender has a turn."""
     views: dict[int, View] = {}
     while len(views) < len(frames):
@@ -56,9 +61,9 @@ def reading_views(find_scene: Callable[[], Any], frames: Sequence[int], progress
         with sweeping(scene):
             for frame in frames[len(views) :]:
                 scene.frame_set(frame)
-                views[frame] = read_view(scene, bpy.context.evaluated_depsgraph_get())
+                views[frame] = read(scene, bpy.context.evaluated_depsgraph_get())
                 if time.monotonic() > deadline:
                     break
-        progress("Reading the armatures", len(views) / len(frames))
+        progress("Reading the scene", len(views) / len(frames))
         yield WORKING
     return views

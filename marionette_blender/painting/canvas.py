@@ -14,12 +14,12 @@ from ...backend.world.geometry.arrays import Array
 from ..data import baking, edits, evaluated
 from ..data.curves import curves_of
 from ..data.images import read_pixels, show_png
-from ..fight import takes, views
+from ..fight import takes
 from ..fight.cameras import follow_cameras, render_aspect, render_size
 from ..fight.fight_objects import objects_of
 from ..fight.ground import scene_terrain
 from ..service.preferences import chosen_models, current_pack
-from . import pictures
+from . import pictures, scenery
 
 _SETTINGS = (
     "painter",
@@ -93,7 +93,7 @@ def refresh(scene: Any, depsgraph: Any) -> bool:
         return False
     before, shown.looked_at, shown.wanted = (shown.wanted, shown.key), state, ""
     with contextlib.suppress(MarionetteError):  # Paint reports it
-        view = views.read_view(scene, depsgraph)
+        view = scenery.read_whole_view(scene, depsgraph)
         shown.wanted = picture_key(digest_of(style_of(scene)), scene_terrain(scene, depsgraph), view)
     entry = fight.paint.frames.get(str(scene.frame_current))
     key = next(filter(pictures.has, (shown.wanted, shown.wanted + pictures.PREVIEW, entry.key if entry else "")), "")
@@ -113,6 +113,7 @@ def on_frame_change(scene: Any, depsgraph: Any) -> None:
 def forget() -> None:
     shown.looked_at, shown.wanted, shown.key = None, "", ""
     _references.clear()
+    scenery.forget()
 
 
 class Marks:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,13 @@ from ...backend.server.protocol import PaintRequest
 from ...backend.world.shots.shot import Shot, View
 from ..fight import takes
 from ..fight.ground import scene_terrain
-from ..fight.views import read_view, reading_views
+from ..fight.views import reading_views
 from ..service import jobs
 from ..service.backend_client import Backend, RemoteBackend
 from ..service.http_client import Address, request
 from ..simulation.tasks import scene_by_id
 from . import canvas, pictures
+from .scenery import pieces, read_whole_view
 
 _QUEUE = jobs.painter
 
@@ -58,6 +60,7 @@ class _Sitting:
             relayed = before & set(views) if self.style.painter in (VIDEO, PAPER) else ()
             painted = {frame: png for frame in relayed if (png := pictures.read(self.keys[frame]))}
             shot = Shot(tuple(body.skeleton for body in self.take.cast), self.terrain, views)
+            self._collected = 0
             body = yield from packing(PaintRequest(shot, missing, self.style, painted).to_arrays())
             yield from jobs.backend(_QUEUE).run("/v1/paint", body, _QUEUE.report, self._collecting, patient=True)
             yield from pictures.pruning()
@@ -85,7 +88,7 @@ class _Sitting:
 def paint_frame(scene: Any, depsgraph: Any) -> None:
     """A preview: it is painted by itself, with no frame before it."""
     sitting, frame = _Sitting(scene, depsgraph), scene.frame_current
-    views, scene.marionette.show_painting = {frame: read_view(scene, depsgraph)}, True
+    views, scene.marionette.show_painting = {frame: read_whole_view(scene, depsgraph)}, True
     jobs.start(sitting.painting(views, range(frame, frame + 1), pictures.PREVIEW), queue=_QUEUE)
 
 
@@ -99,12 +102,14 @@ def paint_range(scene: Any, depsgraph: Any, frames: tuple[int, int] | None = Non
         raise MarionetteError(f"the range {first} to {last} ends before it begins; swap its ends")
     if save_to and save_to.suffix.lower() not in (".mp4", ".png"):
         raise MarionetteError(f"cannot save to {save_to.name}: end the name in .mp4 or .png")
-    lead_in = max(min(chain_start(first), first - RELAYED_FRAMES), int(sitting.take.frames[0]))
     wanted, scene.marionette.show_painting = range(first, last + 1), True
+    parts, find_scene = pieces(scene, depsgraph, wanted), partial(scene_by_id, sitting.scene_id)
 
     def task() -> Task[None]:
-        views = yield from reading_views(lambda: scene_by_id(sitting.scene_id), range(lead_in, last + 1), _QUEUE.report)
-        yield from sitting.painting(views, wanted)
+        for part in parts:
+            lead_in = max(min(chain_start(part.start), part.start - RELAYED_FRAMES), int(sitting.take.frames[0]))
+            views = yield from reading_views(find_scene, range(lead_in, part.stop), _QUEUE.report, read_whole_view)
+            yield from sitting.painting(views, part)
         if save_to:
             yield from _saving(sitting, wanted, save_to)
 

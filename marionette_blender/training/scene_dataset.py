@@ -6,16 +6,16 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...backend.errors import MarionetteError
 from ...backend.training.painter.shots import choose_pairs
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import unit
 from ...backend.world.shots.daylight import SUN
 from ...backend.world.shots.shot import Shot
-from ..fight import properties, takes
+from ..fight import takes
 from ..fight.ground import scene_terrain
 from ..fight.views import read_view
+from ..painting.saved_shots import open_fight
 from .training_renders import prepare, render_through
 
 _MOST_SAMPLES = 16
@@ -23,13 +23,7 @@ _MOST_SAMPLES = 16
 
 def render_scene(blend: Path, pairs: int, seed: int, size: tuple[int, int], folder: Path) -> dict[str, Any]:
     """A shot, its "pictures" and the "sun", with the scene's own engine, lights and materials."""
-    properties.register()
-    try:
-        bpy.ops.wm.open_mainfile(filepath=str(blend), use_scripts=False)
-    except RuntimeError as error:
-        raise MarionetteError(f"cannot open {blend}: {str(error).strip()}; give a .blend file with a fight") from error
-    scene = bpy.context.scene
-    takes.upgrade(scene)
+    scene = open_fight(blend)
     played = Shot.of_take(takes.load(scene))
     chosen, views, pictures = choose_pairs(played, pairs, np.random.default_rng(seed)), [], []
     prepare(scene, size, chosen[0][1].camera, folder)

@@ -110,8 +110,8 @@ class MARIONETTE_PT_simulate(Section, bpy.types.Panel):
         split.prop(fight, "auto", toggle=True)
         row = column.split(align=True)
         row.prop(fight, "keep_rest", toggle=True)
-        row.popover("MARIONETTE_PT_time")
         row.operator("marionette.drive")
+        row.popover("MARIONETTE_PT_time", text="Time")
         if jobs.is_busy() and status.subject == jobs.DRIVING:
             draw_text(layout, context, HELP)
 

@@ -18,7 +18,7 @@ def drive():
     jobs, scene.frame_end = module("service.jobs"), 1200
     bpy.ops.marionette.new_fight()
     yield 2.0
-    yield from press(window, "LEFTMOUSE", sidebar.x + 205, sidebar.y + sidebar.height - DRIVE_BUTTON)
+    yield from press(window, "LEFTMOUSE", sidebar.x + 125, sidebar.y + sidebar.height - DRIVE_BUTTON)
     while scene.frame_current < 5:
         assert jobs.is_busy(), jobs.status.error
         yield 0.1

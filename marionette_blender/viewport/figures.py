@@ -58,7 +58,7 @@ class Moment:
     frame: int
     points: list[Array | None]
     intended: Sequence[Array]  # for each fighter, which capsules (flesh,) are delivering a blow
-    turns_of: Callable[[int], Array]  # a fighter's bones (P, 3, 3), from the rest pose
+    turns_of: Callable[[int], Array] | None = None  # a fighter's bones (P, 3, 3), from the rest pose
 
     @property
     def bodies(self) -> list[tuple[int, Skeleton, Array]]:
@@ -114,7 +114,7 @@ def clearance(figure: Figure, now: Moment, all_joints: bool = True) -> None:
     for (body, skeleton, points), rough in zip(now.bodies, _clearances(now), strict=True):
         if not (all_joints or rough.min() < -SHALLOW or now.take.names[body] in sunk):
             continue
-        room = _surface_clearance(skeleton, points, now.turns_of(body), now.terrain)
+        room = _surface_clearance(skeleton, points, now.turns_of(body), now.terrain) if now.turns_of else rough
         for joint in np.flatnonzero(room < -SHALLOW).tolist():
             figure.faults.append((-room[joint], points[joint], f"{skeleton.names[joint]} {-100 * room[joint]:.0f} cm"))
         if all_joints:

@@ -17,6 +17,7 @@ _SIDE = np.radians(70)  # from the line between the fighters
 _LOOKS_A_SECOND = 4
 _WIDEST = np.tan(np.radians(100) / 2)
 _MARGIN = 1.15  # of the frame, round the fighters' trunks
+_MOST_LIFT = 0.5  # of the level distance. Higher ground is a wall, or a roof over a hole: the detours deal with it
 _AROUND_EXCHANGE = 1.5  # seconds
 _CLEAR = 0.3  # metres kept between the terrain and the lens
 # Each way to leave the usual place: radians round and up, and the share of the distance. None crosses the line.
@@ -103,7 +104,8 @@ def _usual_boom(
     away, lift = (yaw_matrix(yaw)[..., 2] + 0.25 * UP) * level, np.zeros(len(middle))
     for share in (0.4, 0.6, 0.8, 1.0):
         along = middle + share * away
-        lift = np.fmax(lift, (terrain.ground(along, middle[:, 1]).height + 1.0 - along[:, 1]) / share)
+        needed = (terrain.ground(along, middle[:, 1]).height + 1.0 - along[:, 1]) / share
+        lift = np.fmax(lift, np.where(needed < _MOST_LIFT * level[:, 0], needed, 0.0))
     height = (away[:, 1:2] + _smooth(_held(lift, 0.6 * fps)[:, None], 0.3 * fps))[:, 0]
     return _Boom(middle, yaw, np.arctan2(height, level[:, 0]), np.hypot(height, level[:, 0]))
 

@@ -44,6 +44,7 @@ class Part(StrEnum):
     baselines = "baselines"
     bodies = "bodies"
     blows = "blows"
+    notes = "notes"
     drills = "drills"
     loading = "loading"
     pair = "pair"
@@ -51,7 +52,7 @@ class Part(StrEnum):
 
 
 _MOTION = (Part.fights, Part.level, Part.baselines, Part.bodies, Part.blows)
-_USUAL = (Part.speed, Part.painter, Part.motion, Part.drills, Part.loading)
+_USUAL = (Part.speed, Part.painter, Part.motion, Part.notes, Part.drills, Part.loading)
 _WITHOUT_CLIPS = {Part.speed, Part.blender, Part.painter, Part.loading}
 
 

@@ -19,7 +19,7 @@ from ..training.rigs.rig_motion import RigMotion
 from ..world.choreography.choreography import NO_RULES, Rules
 from ..world.state import BODIES
 from ..world.terrain.terrain import Terrain
-from . import blows, bodies, drills, fights, grounds, hits, joins
+from . import blows, bodies, drills, fights, grounds, hits, joins, notes
 from .artists import artists_measures, artists_skate
 from .clip_table import ClipTable
 from .fights import Survey
@@ -41,9 +41,10 @@ class Effort:
     baseline_fights: int = 1  # of each kind, for each body
     group_fights: int = 1  # of each group
     blows: int = 4
+    notes: int = 1  # poses; there are fewer of the other kinds
 
 
-FULL = Effort(12, 60, 600, 1, 11, 3, 30, 100, 15, 4097, baseline_fights=3, group_fights=3, blows=200)
+FULL = Effort(12, 60, 600, 1, 11, 3, 30, 100, 15, 4097, baseline_fights=3, group_fights=3, blows=200, notes=100)
 QUICK = Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
 
 
@@ -115,6 +116,10 @@ class Suite:
             struck[name] = blows.directions(dynamics, name) | blows.knock_back(dynamics, name)
         return {"keyed_blows": keyed, "struck": struck}
 
+    def notes(self) -> Figures:
+        has_rival = all(name in self.dynamics.bodies for name in BODIES)
+        return {"notes": notes.notes(self.dynamics, self.effort.notes, self.progress)} if has_rival else {}
+
     def drills(self) -> Figures:
         dynamics, effort = self.dynamics, self.effort
         figures: Figures = {
@@ -176,6 +181,7 @@ PARTS: dict[str, Callable[[Suite], Figures]] = {
     "baselines": Suite.baselines,
     "bodies": Suite.bodies,
     "blows": Suite.blows,
+    "notes": Suite.notes,
     "drills": Suite.drills,
     "pair": Suite.pair,
     "loading": Suite.loading,

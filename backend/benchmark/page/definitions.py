@@ -52,7 +52,9 @@ SCENE_MEASURES = {
     ),
     "open_contacts": Definition("count", "Contacts while the body is not guarding, dodging, reacting or down"),
     "contacts_answered": Definition(
-        "%", "The share of those that get a reaction within 0.5 s. A shudder does not count"
+        "%",
+        "The share of those that get a reaction within 0.5 s, or a shudder: within 0.3 s the struck joint moves 2 cm "
+        "along the blow, beyond the networks' pose",
     ),
     "correction": Definition(
         "cm", "The mean distance, in the root's frame, from where PoseGPT put the joints to where the take has them"

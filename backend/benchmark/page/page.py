@@ -3,7 +3,7 @@
 import textwrap
 
 from ..targets import Target
-from . import body_sections, motion_sections
+from . import body_sections, motion_sections, note_section
 from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
 from .tables import JUDGED, Blocks, Figures, judged, limit, number, table
 
@@ -20,6 +20,7 @@ def bench_page(figures: Figures) -> str:
         "each_body": body_sections.each_body,
         "groups": body_sections.groups,
         "keyed_blows": body_sections.blows,
+        "notes": note_section.notes,
         "long_fight": motion_sections.drills,
         "joins": motion_sections.joins,
         "hits": motion_sections.hits,
@@ -119,6 +120,10 @@ def _blender(figures: Figures) -> Blocks:
             judged("That, as a share of a full run", edit["share"], "%", Target(0.25)),
             judged(
                 "A full run while a range is painted, over one alone", own["full_run_while_painting"]["times_alone"]
+            ),
+            *(
+                judged(f"A note in the middle of 20 s, until it shows: `{kind}`", each["shown"], "s", Target(1))
+                for kind, each in own.get("notes", {}).items()
             ),
             *(judged(f"The main thread's longest stall: {name}", ms, "ms", Target(50)) for name, ms in stalls),
             *(

@@ -28,7 +28,7 @@ def bench(marionette, monkeypatch):
 
 def test_the_parts_run_alone_and_join(bench, root, tmp_path):
     (tmp_path / "level.obj").write_bytes(write_obj(rolling_arena(1, 10, size=60, cell=2)))
-    motion = ("--only=motion", "--only=drills", "--only=pair", "--terrain", tmp_path / "level.obj")
+    motion = ("--only=motion", "--only=notes", "--only=drills", "--only=pair", "--terrain", tmp_path / "level.obj")
     others = ("--only=speed", "--only=loading", "--only=painter", "--against", root)
     for name, options in (("a.json", motion), ("b.json", others)):
         (tmp_path / name).write_text(bench("--json", *options))
@@ -44,7 +44,8 @@ def test_the_parts_run_alone_and_join(bench, root, tmp_path):
     assert figures["groups"].keys() == {"duel", "hunt"} and figures["terrain"].keys() == {"height_map", "level"}
     assert figures["hunter"].keys() == {"interruptions", "gap_at_range", "paths", "goes_round"}
     assert 0 < figures["speed"]["whole_step"]["networks_share"] < 1
-    assert page.count("\n### ") == 12 and "`level.obj`" in page and "times faster than in checkout" in page
+    assert page.count("\n### ") == 13 and "`level.obj`" in page and "times faster than in checkout" in page
+    assert figures["notes"]["poses"]["degrees"] < 1
     assert "clip table and rules" in bench(*joined)
 
 

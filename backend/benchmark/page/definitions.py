@@ -28,7 +28,8 @@ SCENE_MEASURES = {
     "floating": Definition(
         "%",
         "The share of frames with no part within 3 cm of the ground, outside a flight. In a flight the centre of mass "
-        "stays within 2 cm of an arc that falls at 0.7 to 1.3 g",
+        "stays within 2 cm of an arc that falls at 0.7 to 1.3 g. A blow may change a flight's course, so the 0.1 s "
+        "after one is set aside",
     ),
     "skin_depth": Definition("cm", "The deepest that the surface gets under the ground or into a wall"),
     "sunk_frames": Definition("%", "The share of frames on which that is over 2 cm"),

@@ -28,6 +28,7 @@ _DETOURS = np.array(
         )
     )
 )
+_NEARER = np.array([1.0, 0.85, 0.7, 0.55, 0.4, 0.3])  # shares of a detour's distance
 _UNITS = np.array([np.radians(25), np.radians(16), 0.3])  # of each, that cost the same
 _STAY_COST, _MOVE_COST, _HIDDEN_COST = 0.04, 0.6, 12.0
 
@@ -68,7 +69,9 @@ def follow_cameras(
         wanted[~wanted.any(1)] = True
     boom = _usual_boom(points, wanted, terrain, fps, aspect, np.array(teams or range(len(points))), size)
     trunks = np.stack([_trunk(each) for each in points], axis=1)
-    detours = _detours(boom, trunks, wanted, terrain, fps)
+    near = terrain.cropped(boom.middle, float(boom.distance.max()))
+    sight = Sight(near.vertices.astype(float)[near.triangles])
+    detours = _moved_in(boom, _detours(boom, trunks, wanted, sight, fps), trunks, wanted, sight, fps)
     eyes = boom.eyes(np.arange(len(trunks)), detours)
     axes = Camera.looking(eyes, boom.middle, aspect).axes
     framed = np.where(wanted[..., None, None], trunks, boom.middle[:, None, None])
@@ -110,12 +113,11 @@ def _usual_boom(
     return _Boom(middle, yaw, np.arctan2(height, level[:, 0]), np.hypot(height, level[:, 0]))
 
 
-def _detours(boom: _Boom, trunks: Array, wanted: Array, terrain: Terrain, fps: float) -> Array:
+def _detours(boom: _Boom, trunks: Array, wanted: Array, sight: Sight, fps: float) -> Array:
     """(F, 3) the calmest way round whatever would hide a fighter that is `wanted` (F, N)."""
     frames = np.arange(len(trunks))
     rows = np.unique(np.linspace(0, frames[-1], 2 + int(frames[-1] / fps * _LOOKS_A_SECOND)).round().astype(int))
-    near = terrain.cropped(boom.middle, float(boom.distance.max()))
-    sight, hidden = Sight(near.vertices.astype(float)[near.triangles]), np.zeros((len(rows), len(_DETOURS)))
+    hidden = np.zeros((len(rows), len(_DETOURS)))
     hidden[:, :1] = _hidden(sight, boom.eyes(rows[:, None], _DETOURS[:1]), trunks[rows], wanted[rows])
     if not hidden.any():
         return np.tile(_DETOURS[0], (len(frames), 1))
@@ -127,7 +129,19 @@ def _detours(boom: _Boom, trunks: Array, wanted: Array, terrain: Terrain, fps: f
     )
     early = np.stack([_held(each, 1) for each in (hidden * troubled[:, None]).T], axis=1)  # smoothing cuts corners
     chosen = _DETOURS[_cheapest(_HIDDEN_COST * (hidden + 0.5 * early))]
-    return _smooth(np.stack([np.interp(frames, rows, each) for each in chosen.T], axis=1), 0.2 * fps)
+    return _smooth(np.stack([np.interp(frames, rows, each) for each in chosen.T], axis=1), 0.3 * fps)
+
+
+def _moved_in(boom: _Boom, detours: Array, trunks: Array, wanted: Array, sight: Sight, fps: float) -> Array:
+    """The way from one detour to the next may lead behind a pillar. There the camera passes in front of it."""
+    if not detours[:, :2].any():
+        return detours
+    frames, shares = np.arange(len(trunks)), np.ones(len(trunks))
+    rows = frames[_hidden(sight, boom.eyes(frames, detours)[:, None], trunks, wanted)[:, 0] > 0]
+    nearer = np.c_[np.ones((len(_NEARER), 2)), _NEARER] * detours[rows, None]
+    shares[rows] = _NEARER[_hidden(sight, boom.eyes(rows[:, None], nearer), trunks[rows], wanted[rows]).argmin(1)]
+    eased = 1 - _smooth(_held(1 - shares, 0.5 * fps)[:, None], 0.2 * fps)
+    return np.c_[detours[:, :2], detours[:, 2:] * eased]
 
 
 def _hidden(sight: Sight, eyes: Array, trunks: Array, wanted: Array) -> Array:

@@ -10,13 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..world.body.bodies import Bodies
-from ..world.body.skeleton import Shape
+from ..world.body.skeleton import HIPS, Shape
 from ..world.geometry.arrays import Array
+from ..world.state import HUNTER
 from .conditioning import LABEL, REST
 from .labels import FIRST_BONE
 from .raster import Surfaces
 
 _GAMMA = 2.2
+_GREY = 0.8  # a colour's weakest channel over its strongest
+_PLAIN = Shape(HIPS, (0.0, 1.0, 0.0), (0.0, 1.0, 0.0), (0.1, 0.1), (0.5, 0.5, 0.5))  # for a hunter without shapes
 
 
 @dataclass(frozen=True)
@@ -27,20 +30,15 @@ class Clay:
 
     @classmethod
     def of(cls, pair: Bodies) -> "Clay":
-        """The longest of the pair's shapes that are about grey, or else the greyest."""
+        """The longest of the hunter's shapes that are about grey, or else the greyest."""
 
-        def fitness(entry: tuple[int, Shape]) -> tuple[float, float]:
-            shape = entry[1]
+        def fitness(shape: Shape) -> tuple[float, float]:
             greyness = min(shape.colour) / max(*shape.colour, 1e-6) * (0.1 < max(shape.colour) < 0.8)
-            return min(greyness, 0.8), math.dist(shape.start, shape.end)
+            return min(greyness, _GREY), math.dist(shape.start, shape.end)
 
-        shapes = [
-            (first, shape) for first, body in zip(FIRST_BONE, pair, strict=True) for shape in body.skeleton.shapes
-        ]
-        if not shapes:
-            return cls(FIRST_BONE[0], np.zeros(3), np.full(3, 0.5))
-        first, shape = max(shapes, key=fitness)
-        return cls(first + shape.joint, np.mean([shape.start, shape.end], 0), np.maximum(shape.colour, 0.02))
+        shape = max(pair[HUNTER].skeleton.shapes, key=fitness, default=_PLAIN)
+        middle = np.mean([shape.start, shape.end], 0)
+        return cls(FIRST_BONE[HUNTER] + shape.joint, middle, np.maximum(shape.colour, 0.02))
 
     def in_place_of_scenery(self, conditioning: Array, seen: Surfaces) -> Array:
         """Changes `conditioning`, and returns it."""

@@ -12,6 +12,7 @@ from .backend.progress import Progress, silent
 from .backend.world.body.actions import Action
 from .backend.world.choreography.choreography import Choreography
 from .backend.world.choreography.file import load_choreography, parse_choreography
+from .backend.world.exchange.blender_process import with_files_read
 from .backend.world.planner.fight_files import load_sources
 from .backend.world.planner.locks import Sources
 from .backend.world.report.contacts import ContactResult
@@ -71,7 +72,7 @@ class Simulator:
         """`seed` and `terrain` replace the fight's own. The rows of `base` are kept up to the first that differs."""
         from .backend.dynamics.simulate import simulate
 
-        read = _Read.of(fight, terrain)
+        read = _Read.of(fight, terrain, self._pack.folder)
         choreography = read.choreography if seed is None else replace(read.choreography, seed=_checked(seed))
         options: dict[str, Any] = {"sources": read.sources, "base": base, "snapshots": self._snapshots}
         with explained():
@@ -83,7 +84,7 @@ class Simulator:
         """A take for each seed."""
         from .backend.dynamics.simulate import simulate_variations
 
-        read, checked = _Read.of(fight, terrain), [_checked(seed) for seed in seeds]
+        read, checked = _Read.of(fight, terrain, self._pack.folder), [_checked(seed) for seed in seeds]
         if not checked:
             return []
         with explained():
@@ -119,7 +120,7 @@ class _Read:
     sources: Sources
 
     @classmethod
-    def of(cls, fight: Fight, terrain: Terrain | None) -> "_Read":
+    def of(cls, fight: Fight, terrain: Terrain | None, pack: Path) -> "_Read":
         if isinstance(fight, Mapping):
             choreography, folder = parse_choreography(dict(fight)), Path()
         elif isinstance(fight, str | PathLike):
@@ -129,7 +130,7 @@ class _Read:
         if terrain is not None:
             choreography = replace(choreography, terrain=None)
         ground = terrain or load_terrain(choreography.terrain, folder)
-        return cls(choreography, ground, load_sources(choreography, folder))
+        return cls(with_files_read(choreography, folder, pack), ground, load_sources(choreography, folder))
 
 
 def _checked(seed: int) -> int:

@@ -13,6 +13,7 @@ from ..backend.pack import load_pack
 from ..backend.progress import Progress
 from ..backend.world.choreography.file import load_choreography
 from ..backend.world.choreography.schema import SCHEMA
+from ..backend.world.exchange.blender_process import with_files_read
 from ..backend.world.exchange.export_options import PRESETS, ExportOptions
 from ..backend.world.planner.fight_files import load_sources
 from ..backend.world.planner.planner import plan
@@ -69,6 +70,7 @@ def simulate(
 def simulate_file(fight: Path, folder: Path | None, seed: int | None, device: str, progress: Progress) -> Take:
     choreography, pack = load_choreography(fight), pack_in_use(folder)
     choreography = choreography if seed is None else replace(choreography, seed=seed)
+    choreography = with_files_read(choreography, fight.parent, pack.folder)
     terrain = load_terrain(choreography.terrain, fight.parent, mesh=blender.read_mesh)
     sources = load_sources(choreography, fight.parent)
     plan(

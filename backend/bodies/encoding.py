@@ -7,6 +7,7 @@ import numpy as np
 
 from ..world.body.actions import MAX_LAYERS, ActionSet, Playing
 from ..world.body.bridge import Pose
+from ..world.body.performers.outfit import is_clip
 from ..world.body.skeleton import HIPS, Skeleton
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import length, matrix_from, transposed
@@ -28,13 +29,13 @@ class Knots:
         spans = [math.ceil(action.seconds * per_second) for action in actions]
         firsts = np.cumsum([0, *(span + 1 for span in spans)]).tolist()
         self.places = {action.id: place for action, *place in zip(actions, firsts, spans, strict=False)}
-        self.count = firsts[-1]
+        self.count, self._idle = firsts[-1], self.places[actions.idle.id]
 
     def picks(self, layers: Sequence[tuple[Playing, float]]) -> list[float]:
-        """PICKS row numbers, each followed by its weight."""
+        """PICKS row numbers, each followed by its weight. A clip has the rows of idle."""
         picks: list[float] = []
         for now, share in layers:
-            first, span = self.places[now.action.id]
+            first, span = self._idle if is_clip(now.action) else self.places[now.action.id]
             below = min(int(now.progress * span), span - 1)
             onward = share * (now.progress * span - below)
             picks += (first + below, share - onward, first + below + 1, onward)

@@ -8,13 +8,12 @@ import numpy as np
 
 from ..world.body.bodies import Body
 from ..world.geometry.arrays import Array
-from ..world.motion.awareness import awareness, awareness_row
+from ..world.motion.awareness import Awareness, awareness, awareness_row
 from ..world.motion.features import patch_points
 from ..world.motion.fighter import LiveFighter, RawPose
 from ..world.motion.minds import Minds
 from ..world.planner.commands import Command
 from ..world.solver.stepping import read_pose
-from ..world.solver.ways import heights_round
 from . import compiled
 from .config import BodyConfig
 from .encoding import Knots, blow_inputs, pose_inputs, timing, turning_joints
@@ -45,6 +44,7 @@ class BodyMinds(Minds):
             seen = awareness(fighters, index)
             if own.target is not None and (own.playing.may_choose or own.playing.action.role == "travel"):
                 seen = seen._replace(detour=own.detour(seen.bearing, seen.gap * own.body.scale))
+            seen = self._as_known(own, seen)
             row, picks = _numbers(awareness_row(own, seen)), _numbers(networks.action_knots.picks([(own.playing, 1.0)]))
             own_scores, hidden = compiled.decide(networks.action, networks.choices, picks, row, cache, self._step)
             scores.append(own_scores.astype(float))
@@ -70,14 +70,14 @@ class BodyMinds(Minds):
         poses = []
         for own, networks, (_, cache), times in zip(fighters, self._bodies, self._caches, self._timings, strict=True):
             scale = float(own.body.scale)
-            patch = heights_round(own.solver.floor, tuple(own.root.tolist()), own.yaw, _PATCH, scale)
+            patch = own.ground_round(_PATCH)
             blows = _numbers(blow_inputs(own.playing, own.sway, own.aim, own.gaze))
             given = (
                 _numbers(networks.pose_knots.picks(own.playing.layers)),
                 pose_inputs(patch, own.own_motion, own.last_motion, times, blows),
             )
             numbers = compiled.pose(networks.pose, networks.heads, *given, cache, self._step)
-            poses.append(RawPose(*read_pose(numbers, networks.joints, len(own.skeleton.names), scale)))
+            poses.append(RawPose(*read_pose(numbers, networks.joints, len(networks.body.skeleton.names), scale)))
         self._step += 1
         return poses
 
@@ -89,6 +89,9 @@ class BodyMinds(Minds):
     @property
     def cache_bytes(self) -> int:
         return sum(cache.nbytes for own in self._caches for cache in own)
+
+    def _as_known(self, own: LiveFighter, seen: Awareness) -> Awareness:
+        return seen
 
 
 def _numbers(values: Sequence[float]) -> Array:

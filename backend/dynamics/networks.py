@@ -8,8 +8,10 @@ import torch
 from torch import nn
 
 from ..bodies.minds import BodyMinds, CompiledBody
+from ..bodies.performers import PerformerMinds
 from ..files import write_bytes
 from ..world.body.bodies import Bodies
+from ..world.body.performers.performer import playback_of
 from ..world.choreography.choreography import Choreography
 from ..world.choreography.fighters import cast_from
 from ..world.motion.minds import Minds
@@ -43,7 +45,8 @@ class Dynamics(nn.Module):
 
     def minds_for(self, cast: Bodies) -> Minds:
         if all(body.kind in self.bodies for body in cast):
-            return BodyMinds([self.bodies[body.kind] for body in cast])
+            minds = PerformerMinds if any(map(playback_of, cast)) else BodyMinds
+            return minds([self.bodies[body.kind] for body in cast])
         return PairMinds(self.inference_model(), cast)
 
     def pair_alone(self) -> "Dynamics":

@@ -15,7 +15,7 @@ from .actions import Action, ActionSet
 from .skeleton import Skeleton
 
 _SECTORS = 16
-_ELBOW_ROOM = 0.27  # metres
+ELBOW_ROOM = 0.27  # metres
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,10 @@ class Body:
     of: str = ""  # the body of a fighter that has a name of its own
     scale: float = 1.0
     rival_girth: float | None = None  # of the opponent that its attacks' ranges were measured against
+    # Only a performer has these: digests of its meshes and, by their ids, of its clips; and how it holds its weapon.
+    fit: str = ""
+    clips: tuple[tuple[int, str], ...] = ()
+    two_handed: bool = False
 
     @property
     def kind(self) -> str:
@@ -42,9 +46,24 @@ class Body:
 
     @cached_property
     def described(self) -> str:
+        data = {**self.skeleton.to_json(), "actions": self.actions.to_json(), "reads_ahead": self.reads_ahead}
+        own = {"scale": self.scale, "fit": self.fit, "clips": self.clips, "two_handed": self.two_handed}
+        return json.dumps(data | own if self.fit or self.clips or self.two_handed else data)
+
+    @cached_property
+    def _without_clips(self) -> str:
+        data = json.loads(self.described)
+        data["actions"] = [action for action in data["actions"] if action["id"] not in dict(self.clips)]
         return json.dumps(
-            {**self.skeleton.to_json(), "actions": self.actions.to_json(), "reads_ahead": self.reads_ahead}
+            data | {"scale": float(self.scale), "fit": self.fit, "clips": (), "two_handed": self.two_handed}
         )
+
+    def plays_like(self, other: "Body") -> bool:
+        """A clip that only one of them has makes no difference until it is keyed."""
+        if not (self.clips or other.clips):
+            return self.described == other.described
+        same_clips = all(dict(other.clips).get(identity, own) == own for identity, own in self.clips)
+        return same_clips and self._without_clips == other._without_clips
 
 
 Bodies = tuple[Body, ...]  # a pack's pair in the order of BODIES, or a fight's cast in the order of its fighters
@@ -62,8 +81,8 @@ def _girths(skeleton: Skeleton, height: float, scale: float) -> list[float]:
     """A snout that is over the attacker's head is not in its way."""
     joints = skeleton.torso[skeleton.rest[skeleton.torso, 1] - skeleton.radii[skeleton.torso] < 0.9 * height]
     seen, radii = skeleton.rest[joints] @ yaw_matrix(np.arange(_SECTORS) * math.tau / _SECTORS), skeleton.radii[joints]
-    ahead = np.where(np.abs(seen[..., 0]) < radii + 2 * _ELBOW_ROOM * scale, seen[..., 2] + radii, 0.0)
-    return (ahead.max(1, initial=0.27 * skeleton.leg_length) + _ELBOW_ROOM * scale).tolist()
+    ahead = np.where(np.abs(seen[..., 0]) < radii + 2 * ELBOW_ROOM * scale, seen[..., 2] + radii, 0.0)
+    return (ahead.max(1, initial=0.27 * skeleton.leg_length) + ELBOW_ROOM * scale).tolist()
 
 
 def layout_of(cast: Bodies) -> Layout:
@@ -94,6 +113,10 @@ def bodies_digest(cast: Bodies) -> str:
     return hashlib.sha256("".join(body.described for body in cast).encode()).hexdigest()
 
 
+def play_alike(one: Bodies, other: Bodies) -> bool:
+    return len(one) == len(other) and all(map(Body.plays_like, one, other))
+
+
 def bodies_from_json(data: dict[str, Any]) -> Bodies:
     """Raises KeyError, TypeError or ValueError for a damaged description."""
     cast = tuple(body_from_json(name, data[name]) for name in BODIES)
@@ -112,4 +135,6 @@ def _body(name: str, described: str, of: str, scale: float) -> Body:
     """Takes from one pack share their bodies, and so all that has been worked out about them."""
     data = json.loads(described)
     actions = ActionSet.from_json(name, data["actions"])
-    return Body(name, Skeleton.from_json(data), actions, bool(data.get("reads_ahead")), of, scale)
+    clips = tuple((int(identity), str(digest)) for identity, digest in data.get("clips", ()))
+    own = float(data.get("scale", scale)), None, str(data.get("fit", "")), clips, bool(data.get("two_handed"))
+    return Body(name, Skeleton.from_json(data), actions, bool(data.get("reads_ahead")), of, *own)

@@ -23,6 +23,7 @@ class Linkage:
         freedoms = [
             (joint, axis)
             for joint, below in enumerate(skeleton.children[HIPS:], HIPS)
+            if joint in skeleton.flesh  # a grip is firm
             for axis in range(0 if not len(below) else 1 if joint in hinges else 3 if joint in twisting else 2)
         ]
         self.joints, self._axis = np.array(freedoms).T

@@ -16,7 +16,13 @@ import numpy as np
 from ...errors import suggest
 from .schema import Schema
 
-_TYPE_WORDS = {"object": "{...}", "array": "a list", "string": "text in quotes", "boolean": "true or false"}
+_TYPE_WORDS = {
+    "null": "null",
+    "object": "{...}",
+    "array": "a list",
+    "string": "text in quotes",
+    "boolean": "true or false",
+}
 _SLIPS = {  # by the text before and after the place where the parser stops, with a NUL between them
     r"\A\s*\0\s*\Z": "the file is empty",
     r"\0\s*(//|/\*|#)": "JSON has no comments",
@@ -72,6 +78,8 @@ def checked(value: Any, schema: Schema, where: str = "", whole: str = "the file"
         elif kind in ("number", "integer") and (number := _as_number(value)) is not None:
             if option["minimum"] <= number <= option["maximum"] and (kind == "number" or number == int(number)):
                 return int(number) if kind == "integer" else number
+        elif kind == "null" and value is None:
+            return None
         elif (kind, type(value)) in (("string", str), ("boolean", bool)):
             return unicodedata.normalize("NFC", value) if where.endswith(_NAMES) else value
         elif isinstance(value, str):
@@ -130,8 +138,13 @@ def _checked_fields(value: dict[str, Any], schema: Schema, where: str) -> dict[s
     for name in schema["required"]:
         if value.get(name) is None:
             raise ValueError(f"{prefix}the field {name!r} is missing; add it as {_expected(known[name])}")
-    given = {name: item for name, item in value.items() if item is not None}
+    given = {name: item for name, item in value.items() if item is not None or _may_be_null(known[name])}
     return {name: checked(item, known[name], f"{where}.{name}".lstrip(".")) for name, item in given.items()}
+
+
+def _may_be_null(schema: Schema) -> bool:
+    """Elsewhere a null is the same as no field."""
+    return {"type": "null"} in schema.get("anyOf", ())
 
 
 def _expected(schema: Schema) -> str:

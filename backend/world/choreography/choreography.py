@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..body.performers.outfit import NO_OUTFIT, Outfit
 from ..geometry.arrays import Array
 from ..state import BODIES, STEP_RATE
 from ..terrain.source import TerrainSource
@@ -78,6 +79,7 @@ class Track:
     pins: tuple[Pin, ...] = ()
     looks: tuple[Look, ...] = ()
     jumps: tuple[Jump, ...] = ()
+    outfit: Outfit = NO_OUTFIT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -226,10 +228,14 @@ class Choreography:
             del track["scale"]
         for key in (key for track in tracks for key in track.get("poses", ())):
             key["rotations"] = dict(key.get("rotations", ()))
+        for track, own in zip(tracks, self.tracks, strict=True):
+            del track["outfit"]
+            track.update(own.outfit.to_json())
         if not self.loop:
             del data["loop"]
         newer = any(item.keys() & _SINCE_VERSION_2 for item in (data, *tracks, *data.get("hits", ())))
         newer |= any(hit.reaction in REACTIONS[3:] for hit in self.hits)
+        newer |= any(track.outfit != NO_OUTFIT for track in self.tracks)
         return {"version": CHOREOGRAPHY_VERSION if newer else 1, **data}
 
 

@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...errors import ChoreographyError, suggest
-from ..body.bodies import Bodies, Body, as_fighter
+from ..body.bodies import Bodies, Body
+from ..body.performers.outfit import NO_OUTFIT
+from ..body.performers.performer import outfitted
 from .choreography import BOTH, MAX_FIGHTERS, NEAREST, Choreography, Hit
 
 MAX_NAME = 48  # characters; Blender's objects are named after a fighter, and hold 63 bytes
@@ -90,12 +92,17 @@ def cast_from(choreography: Choreography, bodies: Mapping[str, Body], pair: Bodi
         )
     if lacking := [fighter.body for fighter in roster if fighter.body not in bodies]:
         known = {body.name: body for body in pair}
+        for fighter in (each for each in roster if each.outfit != NO_OUTFIT):
+            raise ChoreographyError(
+                f"{fighter.name}: a rig, a weapon or a clip cannot be simulated beside this pack's {lacking[0]}; "
+                f"use the shipped pack, or give it networks of its own with `marionette train --body {lacking[0]}`"
+            )
         if sorted((each.body, each.scale) for each in roster) != sorted((name, 1) for name in known):
             raise ChoreographyError(
                 f"this pack's {lacking[0]} can only fight as one of a monster and a hunter, both at their own size; "
                 f"use the shipped pack, or give it networks of its own with `marionette train --body {lacking[0]}`"
             )
-    return tuple(as_fighter(known[each.body], each.name, each.scale) for each in roster)
+    return tuple(outfitted(known[each.body], each.name, each.scale, each.outfit) for each in roster)
 
 
 def _target_of(choreography: Choreography, hit: Hit) -> str:

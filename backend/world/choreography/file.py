@@ -31,6 +31,7 @@ from .choreography import (
 )
 from .fighters import check_count, with_checked_names
 from .notes import Aim, Jump, Look, Pin, PoseKey, Slow
+from .outfits import outfit_from
 from .schema import SCHEMA
 
 
@@ -80,7 +81,7 @@ def parse_choreography(data: Any) -> Choreography:
 
 def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:
     kinds = {"actions": ActionKey, "path": PathKey, "headings": HeadingKey, "targets": TargetKey}
-    keys = {
+    keys: dict[str, Any] = {
         name: _in_order((kind(**key) for key in track.get(name, ())), f"{where}.{name}") for name, kind in kinds.items()
     }
     keys["poses"] = _in_order((_pose(key, where) for key in track.get("poses", ())), f"{where}.poses")
@@ -88,6 +89,7 @@ def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:
         notes = (_ranged(note(**each), f"{where}.{name}[{i}]") for i, each in enumerate(track.get(name, ())))
         keys[name] = tuple(sorted(notes, key=lambda each: each.frames))
     team = {"team": str(track["team"])} if "team" in track else {}
+    keys["outfit"] = outfit_from(track, where)
     return {**track, **keys, **team, "start": Start(**track.get("start", {}))}
 
 

@@ -3,6 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
+from ..body.performers.outfit import FIRST_CLIP, MAX_CLIPS, WEAPON_LENGTHS
 from .choreography import (
     CHOREOGRAPHY_VERSION,
     MAX_KNOCK_BACK,
@@ -40,7 +41,22 @@ _NAME = {"type": "string"}
 _ACTION = {"anyOf": [_number(0, 2**31 - 1, "integer"), {"type": "string"}]}
 _POINT = _array(_number(-1e7, 1e7), minItems=3, maxItems=3)
 _AIM: dict[str, Any] = {"frames": _FRAMES, "at": {"anyOf": [_POINT, _NAME]}, "part": _NAME, "along": _array(_POINT)}
+_FLAG = {"type": "boolean"}
+_WEAPON = _object(length=_number(*WEAPON_LENGTHS), file=_NAME, object=_NAME, two_handed=_FLAG, fitted=_NAME)
+_CLIP = _object(
+    ("name",),
+    name=_NAME,
+    id=_number(FIRST_CLIP, FIRST_CLIP + MAX_CLIPS, "integer"),
+    file=_NAME,
+    action=_NAME,
+    impact=_number(_FRAME["minimum"], _FRAME["maximum"]),
+    part=_NAME,
+    loop=_FLAG,
+    motion=_NAME,
+)
+OUTFIT = _object(rig=_NAME, fitted_rig=_NAME, weapon={"anyOf": [_WEAPON, {"type": "null"}]}, clips=_array(_CLIP))
 _TRACK = _object(
+    **OUTFIT["properties"],
     poses=_array(
         _object(
             ("frame",),

@@ -1,4 +1,7 @@
-"""Plays a body's poses on someone else's rig, which keeps its own proportions, with the feet planted again."""
+"""Plays poses on someone else's rig, which keeps its own proportions.
+
+Those of a skeleton that was fitted to the rig are played exactly. For any other, the feet are planted again.
+"""
 
 from collections.abc import Iterator, Mapping
 
@@ -10,7 +13,7 @@ from ..body.rig_tidying import facing_from, up_from
 from ..body.rig_tree import Rig
 from ..body.skeleton import HIPS, ROOT, Leg, Skeleton
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, cross, length, rotate, swing, unit
+from ..geometry.rotations import UP, cross, frame_from, length, quaternion_from, rotate, swing, transposed, unit
 from ..terrain.terrain import Terrain
 from .front_legs import FrontLegs
 from .hands import Forearm, posed_fingers
@@ -20,6 +23,7 @@ from .skin_grounding import SkinGrounding
 _FRAMES_AT_ONCE = 32
 _MAX_CROUCH = 0.4  # of the leg's length, for short legs to reach a long stride
 _NEAR_TOE = 0.1  # of the leg's length
+_SAME = 0.005  # of the leg's length, within which a skeleton's joints are the rig's
 _SOLE = 0.2  # of the thigh's height, under which a bone is a foot
 
 
@@ -37,8 +41,8 @@ class Retargeter:
         self._legs = np.array([[self.bones[j] for j in (leg.upper, leg.middle, leg.end)] for leg in skeleton.legs])
         self.feet = [self.bones.get(leg.foot, self.bones[leg.end]) for leg in skeleton.legs]
         own, theirs = skeleton.rest[skeleton.leg_joints[:3].T], rig.heads[self._legs]
-        self._facing = facing_from(theirs[0, 0] - theirs[1, 0], up_from(theirs[0, 0] - rig.heads[self.feet[0]]))
-        self._standing = rig.turned(self._facing)
+        self.facing = facing_from(theirs[0, 0] - theirs[1, 0], up_from(theirs[0, 0] - rig.heads[self.feet[0]]))
+        self._standing = rig.turned(self.facing)
         self.toe_bones = [self._toe_bone(foot) for foot in self.feet]
         self._sources = {bone: joint for joint, bone in self.bones.items()}
         self.size = float(_limb_length(theirs) / _limb_length(own))  # of the rig's legs, as a share of the body's
@@ -52,12 +56,69 @@ class Retargeter:
             self.size = self.hip_height / skeleton.leg_length
         self.to_rest = self._alignments()
         self.fingers, self.fist, self.forearms = self._hands()
-        self.front_legs = FrontLegs(self._standing, self._facing, self._legs, self.bones, self._floor)
+        self.displaced, self.is_exact = self._displaced(), self._matches()
+        if self.is_exact:
+            self.size = 1.0
+            self._sources = {bone: joint for joint, bone in self.players.items()}
+        self.front_legs = FrontLegs(self._standing, self.facing, self._legs, self.bones, self._floor)
         more = [*(toe for toe in self.toe_bones if toe is not None), *(b for leg in self.front_legs.legs for b in leg)]
         self.joints = sorted({*(bone for joint, bone in self.bones.items() if joint != ROOT), *more})  # that turn
         below = [bone for bone in self.joints if bone in rig.subtree(self.bones[HIPS])]
         feet = [*self.feet, *(leg[2] for leg in self.front_legs.legs)]
         self._grounding = skin and SkinGrounding(rig, skin, below, feet, self.hip_height)
+
+    @property
+    def players(self) -> dict[int, int]:
+        """The bones by the joints that they play in a fitted skeleton, where the last of each leg is its foot."""
+        last = {bone: leg.foot for leg, bone in zip(self._skeleton.legs, self.feet, strict=True)}
+        return {last.get(bone, joint): bone for joint, bone in self.bones.items()}
+
+    @property
+    def unplayed(self) -> str:
+        """Words on the parts of the body that the map leaves out, or puts where they cannot follow the hips."""
+        names, under = self._skeleton.names, self.rig.subtree(self.bones[HIPS])
+        hands = [] if self.front_legs.legs else [names[arm.end] for arm in self._skeleton.arms]
+        missing = [name for name in ("head", *hands) if name in names and names.index(name) not in self.bones]
+        loose = [self.rig.names[bone] for joint, bone in self.bones.items() if joint > HIPS and bone not in under]
+        if loose:
+            return f"{loose[0]} does not hang from the bone that plays the hips, so it stays behind. Correct the map."
+        return f"No bone plays {' or '.join(missing)}. If the rig has one, choose it in the map." if missing else ""
+
+    def fingers_if(self, closed: bool) -> dict[int, Array]:
+        """The turns of both hands' fingers, as fists or relaxed."""
+        hands = zip((arm.end for arm in self._skeleton.arms if has_hands(self._skeleton)), (1, -1), strict=False)
+        posed = (
+            posed_fingers(self.rig, self.bones[hand], side, closed)[0] for hand, side in hands if hand in self.bones
+        )
+        return {bone: turn for turns in posed for bone, turn in turns.items()}
+
+    def pose_from(self, heads: Array, turns: Array, root: Array, others: Array) -> Pose:
+        """The pose that puts the rig's bones there. A joint without a bone bends as in the rotations `others`."""
+        skeleton, others = self._skeleton, frame_from(others[..., 0], others[..., 1])
+        bones, world = {joint: bone for bone, joint in self._sources.items()}, others.copy()
+        elbows = {arm.middle: skeleton.offsets[arm.end] for arm in skeleton.arms}
+        for joint, parent in enumerate(skeleton.parents[HIPS:], HIPS):
+            above, bone = world[parent], bones.get(joint)
+            world[joint] = (
+                above @ others[parent].T @ others[joint] if bone is None else turns[bone] @ self.to_rest[bone].T
+            )
+            if joint in elbows:  # the forearm's share of the roll is the hand's
+                world[joint] = swing(above @ elbows[joint], world[joint] @ elbows[joint]) @ above
+        local = transposed(world[skeleton.parent_index]) @ world
+        local[ROOT], hips = world[ROOT], heads[self.bones[HIPS]] - root
+        if not self.is_exact:
+            thighs = skeleton.rest[skeleton.leg_joints[0]].mean(0) - skeleton.rest[HIPS]
+            hips = (heads[self._legs[:, 0]].mean(0) - root) / [1, self.size, 1] - world[HIPS] @ thighs
+        return Pose(root, hips @ world[ROOT], quaternion_from(local))
+
+    def at_rest(self, to_rest: Mapping[int, Array]) -> RigPose:
+        """The rig with those bones turned and its fingers posed, standing at height 0 on the feet that it had."""
+        turns = self._carried({bone: turn[None] for bone, turn in to_rest.items()}, 1, self.facing)
+        posed = RigPose(
+            self.rig, turns, {top: self._standing.heads[[top]] for top in self.rig.line(self.bones[HIPS])[:1]}
+        )
+        posed.heads[..., 1] += (self._standing.heads[self.feet, 1] - posed.heads[0, self.feet, 1]).mean() - self._floor
+        return posed
 
     def __call__(self, pose: Pose) -> tuple[Array, Array]:
         """Every bone's head (F, B, 3), and its turn (F, B, 3, 3) from the rig's rest pose into the world."""
@@ -79,35 +140,62 @@ class Retargeter:
     def _posed(self, pose: Pose) -> RigPose:
         skeleton, rig = self._skeleton, self.rig
         points, source = pose_points(skeleton, pose), world_rotations(skeleton, pose)
-        turns = np.tile(np.eye(3), (len(points), len(rig.names), 1, 1))
-        for bone, parent in enumerate(rig.parents):
-            if bone in self._sources:
-                turns[:, bone] = source[:, self._sources[bone]] @ self.to_rest[bone]
-            elif bone in self.fingers:
-                turns[:, bone] = turns[:, parent] @ self.fingers[bone]
-            elif parent >= 0:
-                turns[:, bone] = turns[:, parent]
+        given = {bone: source[:, joint] @ self.to_rest[bone] for bone, joint in self._sources.items()}
+        turns = self._carried(given, len(points), np.eye(3))
         for forearm in self.forearms:
             forearm.roll(turns)
+        if self.is_exact:
+            own = (bone for bone, joint in self._sources.items() if joint <= HIPS or bone in self.displaced)
+            return RigPose(rig, turns, {bone: points[:, self._sources[bone]] for bone in own})
         root, middle, hips = points[:, ROOT], points[:, skeleton.leg_joints[0]].mean(1), self.bones[HIPS]
         middle[:, 1] = root[:, 1] + self.size * (middle[:, 1] - root[:, 1])
         placed = {hips: middle + rotate(turns[:, hips], rig.heads[hips] - rig.heads[self._legs[:, 0]].mean(0))}
         posed = RigPose(rig, turns, placed | ({self.bones[ROOT]: root} if ROOT in self.bones else {}))
-        lifts = (self.toes @ self._facing[1] - self._floor) - skeleton.rest[skeleton.toes, 1]
+        lifts = (self.toes @ self.facing[1] - self._floor) - skeleton.rest[skeleton.toes, 1]
         shifts = points[:, skeleton.toes] + lifts[:, None] * UP - posed.carried(self.feet, self.toes)
         reach_with_legs(posed, self._legs, shifts, hips, _MAX_CROUCH * self.size * skeleton.leg_length)
         return posed
 
+    def _carried(self, given: Mapping[int, Array], frames: int, top: Array) -> Array:
+        """Every bone's turn (F, B, 3, 3). One that has none `given` follows its parent."""
+        turns = np.tile(top, (frames, len(self.rig.names), 1, 1))
+        for bone, parent in enumerate(self.rig.parents):
+            if bone in given:
+                turns[:, bone] = given[bone]
+            elif parent >= 0:
+                turns[:, bone] = turns[:, parent] @ self.fingers[bone] if bone in self.fingers else turns[:, parent]
+        return turns
+
+    def _displaced(self) -> set[int]:
+        """The bones that hang elsewhere than their joints do, and so cannot follow those by rotations alone."""
+        skeleton, found = self._skeleton, set()
+        played = skeleton.ancestry[list(self.bones)].any(0)
+        for joint, bone in ((joint, bone) for joint, bone in self.bones.items() if joint > HIPS):
+            above = skeleton.parents[joint]
+            while above not in self.bones and played[skeleton.children[above]].sum() == 1:
+                above = skeleton.parents[above]
+            carriers = [each for each in self.rig.line(bone)[:-1] if each in self._sources]
+            found |= {bone} if carriers[-1:] != [self.bones.get(above)] else set()
+        return found
+
+    def _matches(self) -> bool:
+        """Whether the skeleton has been fitted to this rig."""
+        joints, bones = map(list, zip(*((j, bone) for j, bone in self.players.items() if j != ROOT), strict=True))
+        off = self.at_rest(self.to_rest).heads[0, bones] - self._skeleton.rest[joints]
+        hips, most = off[joints.index(HIPS)], _SAME * self._skeleton.leg_length
+        return bool(length(off - hips).max() < most and abs(hips[1]) < 10 * most)
+
     def _alignments(self) -> dict[int, Array]:
         """What turns each bone into the body's rest pose. Limbs are pointed like its limbs, for an A-pose."""
-        turns, rig, skeleton = dict.fromkeys(self.bones.values(), self._facing), self.rig, self._skeleton
+        turns, rig, skeleton = dict.fromkeys(self.bones.values(), self.facing), self.rig, self._skeleton
         for limb in (limb for limb in skeleton.limbs if {limb.upper, limb.middle, limb.end} <= set(self.bones)):
             upper, middle, end = (self.bones[joint] for joint in (limb.upper, limb.middle, limb.end))
             first, second = unit(np.diff(self._standing.heads[[upper, middle, end]], axis=0))
-            if limb in skeleton.legs and cross(first, second)[0] < -0.2:
+            own = cross(*unit(skeleton.offsets[[limb.middle, limb.end]]))[0]
+            if limb in skeleton.legs and cross(first, second)[0] < -0.2 and own > -0.15:
                 self._sources[middle] = limb.upper  # a bird's leg bends backwards, and only to reach the ground
                 continue
-            turn = self._facing
+            turn = self.facing
             for joint, after in ((limb.upper, limb.middle), (limb.middle, limb.end)):
                 bone = rig.heads[self.bones[after]] - rig.heads[self.bones[joint]]
                 turn = turns[self.bones[joint]] = swing(turn @ bone, skeleton.offsets[after]) @ turn
@@ -116,11 +204,11 @@ class Retargeter:
         return turns
 
     def _hands(self) -> tuple[dict[int, Array], Array | None, list[Forearm]]:
-        """Only a body with a weapon has hands; a creature's claws are left as they rest."""
+        """Without a weapon both are fists."""
         skeleton, fingers, fist, forearms = self._skeleton, dict[int, Array](), None, []
-        for arm, side in zip(skeleton.arms if skeleton.weapon_points else (), (1, -1), strict=False):
+        for arm, side in zip(skeleton.arms if has_hands(skeleton) else (), (1, -1), strict=False):
             if arm.middle in self.bones and arm.end in self.bones:
-                grips = skeleton.parents[-skeleton.weapon_points] == arm.end
+                grips = not skeleton.weapon_points or skeleton.parents[-skeleton.weapon_points] == arm.end
                 turns, middle = posed_fingers(self.rig, self.bones[arm.end], side, grips)
                 fingers, fist = fingers | turns, middle if grips else fist
                 forearms.append(Forearm(self.rig, self.bones[arm.middle], self.bones[arm.end], side))
@@ -140,17 +228,22 @@ class Retargeter:
             return self.rig.heads[bones[np.maximum(off, _NEAR_TOE).argmin()]]
         # An importer points the tail of a last bone just anywhere.
         _, up, ahead = self._standing.tails[foot] - self._standing.heads[foot]
-        usual = self.size * (self._skeleton.rest[leg.toe] - self._skeleton.rest[leg.foot]) @ self._facing
+        usual = self.size * (self._skeleton.rest[leg.toe] - self._skeleton.rest[leg.foot]) @ self.facing
         return self.rig.tails[foot] if ahead > max(up, 0) else self.rig.heads[foot] + usual
 
     def _floor_under(self, skin: RigSkin | None, origin: Array | None) -> float:
         """The height of the soles at rest."""
-        up = self._facing[1]
+        up = self.facing[1]
         if skin and len(soles := skin.points[np.isin(skin.owners, self.rig.subtree(self._legs[0, 2]))]):
             return float((soles @ up).min())
         toes, likely = float((self.toes @ up).min()), self.size * self._skeleton.rest[self._skeleton.toes[0], 1]
         marks = [self.rig.heads[self.rig.line(self.bones[HIPS])[0]], *([] if origin is None else [origin])]
         return next((float(mark @ up) for mark in marks if 0 <= toes - mark @ up < 2.5 * likely), toes - likely)
+
+
+def has_hands(skeleton: Skeleton) -> bool:
+    """A creature's claws are left as they rest."""
+    return bool(skeleton.weapon_points) or "fist.R" in skeleton.names
 
 
 def _numbered(skeleton: Skeleton, rig: Rig, bone_map: Mapping[str, str]) -> dict[int, int]:

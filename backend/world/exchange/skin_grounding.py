@@ -14,9 +14,10 @@ from .rig_poses import RigPose, RigSkin, outermost
 
 _ROUNDS = 12
 # As shares of the hips' height:
-_TOLERANCE = 0.003  # the depth that is left alone
+_TOLERANCE = 0.003  # the depth that is left alone, up to _DEEPEST
 _NEAR = 0.25  # from the ground, beyond which a point is not looked at again
 _STANDING = 0.08  # from the ground, at which a foot is no longer held
+_DEEPEST = 0.004  # metres
 _HIPS_GIVE = 0.8  # how far the hips move, for each radian that a joint turns
 _DAMPING = 0.3  # with less, a nearly straight limb can fold another way on the next frame
 _MOST_TURN = 0.25  # radians a round
@@ -26,6 +27,7 @@ class SkinGrounding:
     def __init__(self, rig: Rig, skin: RigSkin, joints: list[int], feet: list[int], hip_height: float) -> None:
         """`joints` may turn, and the first of them, the hips, may move too. They are in order, and include the feet."""
         self._joints, self._feet, self._size = joints, feet, hip_height
+        self._tolerance = min(_TOLERANCE * hip_height, _DEEPEST)
         self._moves = np.array([np.isin(joints, rig.line(bone)) for bone in joints], float)
         # Each point belongs to the part of the lowest joint above its bone.
         parts = np.full(len(rig.names), -1)
@@ -43,17 +45,17 @@ class SkinGrounding:
         feet = [joints.index(foot) for foot in self._feet]
         soles = np.array([np.where(members @ moves[:, foot] > 0, heights, np.inf).min(1) for foot in feet]).T
         standing, places = np.clip(1 - soles / (_STANDING * self._size), 0, 1), posed.heads[:, self._feet].copy()
-        rows = np.flatnonzero(heights.min(1) < -_TOLERANCE * self._size)
+        rows = np.flatnonzero(heights.min(1) < -self._tolerance)
         points, heights, bent = points[rows], heights[rows], rows
         for _ in range(_ROUNDS):
             if not len(rows):
                 break
-            depths = np.maximum(-heights - _TOLERANCE * self._size, 0)
+            depths = np.maximum(-heights - self._tolerance, 0)
             # Each part is pushed at the middle of what has sunk, which moves smoothly where the deepest point jumps.
             shares = depths[..., None] ** 2 * members
             shares /= np.maximum(shares.sum(1, keepdims=True), 1e-30)
             sunk, at = np.einsum("fp,fpj->fj", depths, shares), shares.swapaxes(1, 2) @ points
-            pushed = np.minimum(sunk / (_TOLERANCE * self._size), 1)
+            pushed = np.minimum(sunk / (self._tolerance), 1)
             heads, off = posed.heads[rows][:, joints], places[rows] - posed.heads[rows][:, self._feet]
             tasks = [self._rows(heads, at, UP, moves) * pushed[..., None]]
             wanted = [sunk * pushed]
@@ -67,12 +69,12 @@ class SkinGrounding:
             points = posed.skinned(self._skin, rows)
             heights = ground.heights(points, rows)
             slipped = (length(places[rows] - posed.heads[rows][:, self._feet])[..., 0] * standing[rows]).max(1)
-            going = np.maximum(-heights.min(1) - _TOLERANCE * self._size, slipped) > 0.1 * _TOLERANCE * self._size
+            going = np.maximum(-heights.min(1) - self._tolerance, slipped) > 0.1 * self._tolerance
             rows, points, heights = rows[going], points[going], heights[going]
         if len(bent):  # where bending was not enough, the whole body rises
             points = posed.skinned(self._skin, bent)
             heights = _Ground(terrain, points, members, roots[bent], self._size).heights(points, np.arange(len(bent)))
-            posed.shift(joints[0], np.maximum(-heights.min(1) - 2 * _TOLERANCE * self._size, 0)[:, None] * UP, bent)
+            posed.shift(joints[0], np.maximum(-heights.min(1) - 2 * self._tolerance, 0)[:, None] * UP, bent)
 
     def _rows(self, heads: Array, points: Array, direction: Array, moves: Array) -> Array:
         """(F, N, 3 + 3J) how far the hips' shift and each joint's turn move the points (F, N, 3) in a direction."""

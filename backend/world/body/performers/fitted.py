@@ -1,0 +1,63 @@
+"""A rig or a weapon as the simulation needs it: joints, shapes that fill its mesh, and a light copy of that mesh."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from ...geometry.arrays import Array
+from ..skeleton import Shape
+from .packed import packed, unpacking
+from .skins import Skin
+
+_LARGEST = 1000.0  # metres
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """In metres, standing at the origin in the body's rest pose. A weapon has its grip there instead."""
+
+    names: tuple[str, ...]  # of the body's joints
+    bones: tuple[str, ...]  # that play them; empty for none
+    rest: Array
+    radii: Array
+    shapes: tuple[Shape, ...]
+    skin: Skin | None
+
+    def sized(self, scale: float) -> "Fitted":
+        skin = self.skin and replace(self.skin, points=scale * self.skin.points)
+        shapes = tuple(moved_shape(shape, shape.joint, scale) for shape in self.shapes)
+        return replace(self, rest=scale * self.rest, radii=scale * self.radii, shapes=shapes, skin=skin)
+
+    def to_text(self) -> str:
+        rows = [(s.joint, *s.start, *s.end, *s.radii, *s.colour, *s.squash) for s in self.shapes]
+        arrays = {"names": self.names, "bones": self.bones, "rest": self.rest.round(7), "radii": self.radii.round(5)}
+        return packed({**arrays, "shapes": np.round(rows, 5), **(self.skin.to_arrays() if self.skin else {})})
+
+
+@lru_cache(maxsize=32)
+def read_fitted(text: str, what: str) -> Fitted:
+    with unpacking(text, what) as arrays:
+        names, bones = (tuple(map(str, arrays[key])) for key in ("names", "bones"))
+        rest, radii = (
+            arrays["rest"].astype(float).reshape(len(names), 3),
+            arrays["radii"].astype(float).reshape(len(bones)),
+        )
+        rows = arrays["shapes"].astype(float).reshape(-1, 15)
+        sizes = np.abs(rows[:, 1:]).max(), np.abs(rest).max(), radii.max()
+        in_range = (
+            max(sizes) < _LARGEST and rows[:, 7:9].min() > 0 and 0 <= rows[:, 0].min() <= rows[:, 0].max() < len(names)
+        )
+        if len(names) != len(bones) or not in_range:
+            raise ValueError("its shapes are out of range")
+        shapes = tuple(
+            Shape(int(row[0]), *(tuple(row[a:b]) for a, b in ((1, 4), (4, 7), (7, 9), (9, 12), (12, 15))))
+            for row in rows.tolist()
+        )
+        skin = Skin.from_arrays(arrays, len(names)) if "points" in arrays else None
+        return Fitted(names, bones, rest, radii, shapes, skin)
+
+
+def moved_shape(shape: Shape, joint: int, scale: float, shift: Array | float = 0.0) -> Shape:
+    start, end = map(tuple, (scale * np.array([shape.start, shape.end]) + shift).tolist())
+    return replace(shape, joint=joint, start=start, end=end, radii=(scale * shape.radii[0], scale * shape.radii[1]))

@@ -1,0 +1,49 @@
+"""Carries poses over to a skeleton with the same joints and other lengths."""
+
+import numpy as np
+
+from ...geometry.arrays import Array
+from ...geometry.rotations import dot, rotate, smoothstep, yaw_matrix
+from ..skeleton import HIPS, Skeleton
+from .postures import Posture, leg_hinges
+
+
+def size_against(own: Skeleton, other: Skeleton) -> float:
+    """How many times as long its legs are, from the hips down to the feet. Strides go with that."""
+    return _stride(own) / _stride(other)
+
+
+class Transfer:
+    """Bones keep their rotations. While the body is on its feet, those go where the source's do, at the new size."""
+
+    def __init__(self, source: Skeleton, target: Skeleton) -> None:
+        self._source, self._target, self.size = source, target, size_against(target, source)
+        self._tops, self._ends = target.leg_joints[0], target.leg_joints[2]
+        self._feet = [leg.foot for leg in target.legs]
+        shifts = target.rest - self.size * source.rest[: len(target.names)]
+        self._top_shift, self._foot_shifts = shifts[self._tops].mean(0), shifts[self._feet]
+        self._alike = (dot(leg_hinges(source), leg_hinges(target)) > 0) * 1.0  # a bird's leg bends the other way
+        self._is_same = np.abs(shifts[target.flesh]).max() < 1e-5 * target.leg_length
+
+    def __call__(self, posture: Posture) -> Posture:
+        result = Posture(self._target, self.size * posture.hips, posture.turns.copy())
+        if self._is_same:
+            return result
+        theirs, own = self.size * posture.points[:, : len(self._target.names)], result.points
+        standing = smoothstep((posture.turns[:, HIPS, 1, 1:2] - 0.1) / 0.4)
+        shift = (theirs - own)[:, self._tops].mean(1) + standing * self._top_shift
+        result.hips, own = result.hips + shift, own + shift[:, None]
+        # A foot's own heading stays the same while it stands, so its shift cannot make it slip.
+        goals = theirs[:, self._feet] + rotate(_headings(posture.turns[:, self._feet]), self._foot_shifts)
+        goals = own[:, self._ends] + standing[:, None] * (goals - own[:, self._feet])
+        result.reach(self._target.legs, own, goals, result.hinges(self._target.legs, own, self._alike))
+        return result
+
+
+def _stride(skeleton: Skeleton) -> float:
+    return float(np.mean([skeleton.rest[leg.upper, 1] - skeleton.rest[leg.foot, 1] for leg in skeleton.legs]))
+
+
+def _headings(turns: Array) -> Array:
+    """Read from the side, which a foot does not tip as it rolls."""
+    return yaw_matrix(np.arctan2(-turns[..., 2, 0], turns[..., 0, 0]))

@@ -1,0 +1,112 @@
+"""A skeleton with another weapon, or with none. A weapon of the animator's has its base in the middle of the fist."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....errors import MarionetteError
+from ...geometry.arrays import Array
+from ...geometry.rotations import length, unit
+from ..skeleton import Limb, Shape, Skeleton
+from .fitted import Fitted, moved_shape
+from .outfit import WEAPON_LENGTHS
+from .shape_fitting import ALL_WAYS, cones_through, tips, within
+from .skins import Skin, scattered
+
+_NAMES = ("weapon_base", "weapon_tip")
+_STEEL, _BRASS, _LEATHER, _WOOD = (0.88, 0.90, 0.94), (0.75, 0.48, 0.08), (0.09, 0.045, 0.02), (0.22, 0.11, 0.04)
+_FLAT = (1.0, 0.45, 1.0)
+_SPEAR = 1.0  # of the fighter's height, from which a generated weapon is a spear
+_TWO_HANDED = 0.85  # of the fighter's height
+_MOST_POINTS = 600
+
+
+def base_of(skeleton: Skeleton) -> int:
+    return len(skeleton.names) - skeleton.weapon_points
+
+
+def weapon_arm(skeleton: Skeleton) -> Limb:
+    return next(arm for arm in skeleton.arms if skeleton.ancestry[-1, arm.end])
+
+
+def grip_of(skeleton: Skeleton) -> Array:
+    """The middle of the fist at rest: the place on the weapon's line that is nearest to the hand."""
+    base, along = base_of(skeleton), unit(skeleton.offsets[-1])
+    return skeleton.rest[base] - along * (skeleton.offsets[base] @ along)
+
+
+def span_of(skeleton: Skeleton) -> tuple[float, float]:
+    """Metres that the weapon reaches behind its base, and ahead of it."""
+    base, along = base_of(skeleton), unit(skeleton.offsets[-1])
+    ends = [end for shape in skeleton.shapes if shape.joint >= base for end in (shape.start, shape.end)]
+    reach = (np.array([*ends, *skeleton.rest[base:]]) - skeleton.rest[base]) @ along
+    return float(-reach.min()), float(reach.max())
+
+
+def needs_two_hands(skeleton: Skeleton) -> bool:
+    return sum(span_of(skeleton)) >= _TWO_HANDED * skeleton.height
+
+
+def holding(skeleton: Skeleton, weapon: Fitted) -> Skeleton:
+    base, grip = base_of(skeleton), grip_of(skeleton)
+    own = [shape for shape in skeleton.shapes if shape.joint < base]
+    shapes = (*own, *(moved_shape(shape, base, 1.0, grip) for shape in weapon.shapes))
+    rest, radii = np.vstack([skeleton.rest[:base], grip + weapon.rest]), np.r_[skeleton.radii[:base], weapon.radii]
+    return replace(skeleton, rest=rest, radii=radii, shapes=shapes)
+
+
+def unarmed(skeleton: Skeleton) -> Skeleton:
+    base, hand = base_of(skeleton), weapon_arm(skeleton).end
+    return Skeleton(
+        skeleton.names[:base],
+        skeleton.parents[:base],
+        skeleton.rest[:base],
+        skeleton.radii[:base],
+        skeleton.legs,
+        skeleton.arms,
+        tuple(joint for joint in skeleton.swings if joint < base),
+        tuple(joint if joint < base else hand for joint in skeleton.key_joints),
+        tuple(shape for shape in skeleton.shapes if shape.joint < base),
+    )
+
+
+def generated(skeleton: Skeleton, metres: float) -> Fitted:
+    """A dagger, a sword or a spear of that length, with a grip for the skeleton's hand."""
+    along, across = unit(skeleton.offsets[-1]), unit(skeleton.offsets[weapon_arm(skeleton).end])
+    size, shapes = min(skeleton.height / 1.7, metres / 0.3), list[Shape]()
+
+    def add(start: Array, end: Array, radii: tuple[float, float], *look: tuple[float, float, float]) -> None:
+        shapes.append(Shape(0, tuple(start.tolist()), tuple(end.tolist()), (size * radii[0], size * radii[1]), *look))
+
+    if metres >= _SPEAR * skeleton.height:
+        back, tip = -0.25 * metres, 0.75 * metres
+        neck = tip - 0.3 * size
+        add((back + 0.018 * size) * along, neck * along, (0.018, 0.016), _WOOD)
+        add((neck - 0.05 * size) * along, neck * along, (0.02, 0.022), _BRASS)
+        add((neck + 0.05 * size) * along, (tip - 0.004 * size) * along, (0.045, 0.004), _STEEL, _FLAT)
+    else:
+        back, guard = -min(0.17 * metres, 0.19 * size), 0.065 * size
+        tip, wide = back + metres, min(0.09 * size, 0.09 * metres) * across
+        add((back + 0.02 * size) * along, guard * along, (0.02, 0.016), _LEATHER)
+        add(guard * along - wide, guard * along + wide, (0.015, 0.015), _BRASS)
+        add((guard + 0.035 * size) * along, (tip - 0.12 * size) * along, (0.033, 0.026), _STEEL, _FLAT)
+        add((tip - 0.12 * size) * along, (tip - 0.004 * size) * along, (0.026, 0.004), _STEEL, _FLAT)
+    rest = np.array([np.zeros(3), (tip - 0.02 * size) * along])
+    return Fitted(_NAMES, ("", ""), rest, size * np.array([0.02, 0.02]), tuple(shapes), None)
+
+
+def fit_weapon(points: Array, triangles: Array) -> Fitted:
+    """For a mesh in metres, as it lies in the fist at rest, with the grip at the origin."""
+    size = float(np.ptp(points, axis=0).max()) if len(triangles) else 0.0
+    if not WEAPON_LENGTHS[0] <= size <= WEAPON_LENGTHS[1]:
+        raise MarionetteError(
+            "its faces span {:.3g} m, and a weapon measures {:g} to {:g} m; scale it".format(size, *WEAPON_LENGTHS)
+        )
+    cones = cones_through(scattered(points, triangles, 800)[0], 0.005 * size, 6)
+    cones = [within(cone, points, 0.004 * size) for cone in cones]
+    cones += tips(points, cones, ALL_WAYS, 0.004 * size, 0.01 * size, 4)
+    far = points[length(points)[:, 0] > 0.9 * length(points).max()]
+    tip = far[far @ far[length(far).argmax()] > 0].mean(0)
+    radius = min(float(np.median([cone.radii for cone in cones])), 0.03 * size)
+    shapes, skin = tuple(cone.as_shape(0, _STEEL) for cone in cones), Skin.rigid(points, triangles)
+    return Fitted(_NAMES, ("", ""), np.array([0 * tip, tip]), np.full(2, radius), shapes, skin.simplified(_MOST_POINTS))

@@ -79,7 +79,7 @@ class Suite:
         if not self.level:
             return {}
         name, terrain = self.level
-        survey = self._survey(self.dynamics, self.effort.fights, Rules(), terrain)
+        survey = self._survey(self.dynamics, self.effort.fights, Rules(), _centred(terrain))
         return {"level": {"file": name, **self._figures(survey, self.effort.fights)}}
 
     def baselines(self) -> Figures:
@@ -192,6 +192,13 @@ def run_suite(dynamics: Dynamics, rigs: list[RigMotion], effort: Effort, progres
     """Every part."""
     suite = Suite(dynamics, rigs, effort, progress)
     return {"effort": asdict(effort)} | {name: each for part in PARTS.values() for name, each in part(suite).items()}
+
+
+def _centred(level: Terrain) -> Terrain:
+    """The fights begin round the origin, and a scripted one up to 20 m from it."""
+    middle = (level.vertices.min(0) + level.vertices.max(0)) / 2
+    middle[1] = np.nan_to_num(level.lowest_floor(middle))
+    return Terrain(level.vertices - middle, level.triangles)
 
 
 def _drills(dynamics: Dynamics, library: Library, body: int, effort: Effort) -> Figures:

@@ -42,7 +42,7 @@ def free_fights(figures: Figures) -> Blocks:
 def level(figures: Figures) -> Blocks:
     own = figures["level"]
     yield "### On a level"
-    yield f"Each body has {_sample(own)} on `{own['file']}`."
+    yield f"Each body has {_sample(own)} on `{own['file']}`, beginning round its middle."
     yield _by_body(own, _MOTION, FIGHT_TARGETS)
 
 

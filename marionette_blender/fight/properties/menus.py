@@ -108,7 +108,7 @@ def held_joints(body: Body) -> list[str]:
     """What is usually pinned: hands, feet and the jaw."""
     names = body.skeleton.names
     jaws = [name for name in names if name.startswith("jaw")][-1:]
-    return [*(names[limb.end] for limb in (*body.skeleton.arms, *body.skeleton.legs)), *jaws]
+    return [*(names[arm.end] for arm in body.skeleton.arms), *(names[leg.foot] for leg in body.skeleton.legs), *jaws]
 
 
 def own_joint_items(note: Any, context: Any, typed: str) -> list[str]:

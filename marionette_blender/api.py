@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ..backend.errors import MarionetteError, suggest
+from ..backend.world.body.performers.outfit import UNARMED, Weapon
 from ..backend.world.choreography.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit, TargetKey
 from ..backend.world.choreography.fighters import find_fighter
 from ..backend.world.exchange.export_options import ExportOptions
@@ -19,7 +20,7 @@ from ..backend.world.terrain.source import TerrainSource
 from .data import units
 from .data.curves import remove_keys
 from .export import exporting
-from .fight import cameras, fighters, inspection, roster, takes
+from .fight import cameras, fighters, inspection, outfit_edits, playback, roster, takes, user_rigs
 from .fight.fight_objects import create_fight, drop_to_ground, wait_at_starts
 from .fight.ground import scene_terrain
 from .fight.properties import HEADINGS
@@ -95,6 +96,38 @@ class Fight:
     def bring_back(self, name: str) -> None:
         """A removed fighter, with its keys, its locks and the hits on it."""
         fighter_edits.bring_back(self._scene, name)
+
+    def use_rig(self, body: str, armature: Any, fit_size: bool | None = None) -> None:
+        """The fighter is simulated with your armature's size, build and mesh, and played on it."""
+        user_rigs.assign(self._scene, keying.body_named(body), armature, fit_size)
+        playback.show_on_target(self._scene, keying.body_named(body).name)
+        user_rigs.dress(self._scene, keying.body_named(body))
+
+    def set_weapon(self, body: str, weapon: Any, two_handed: bool | None = None) -> None:
+        """`weapon` is an object, a length in metres, "own" for the body's own, or None."""
+        if isinstance(weapon, bpy.types.Object):
+            user_rigs.attach_weapon(self._scene, keying.body_named(body), weapon)
+            chosen: Weapon | None = Weapon(two_handed=two_handed)
+        else:
+            chosen = UNARMED if weapon is None else None if weapon == "own" else Weapon(weapon, two_handed=two_handed)
+        outfit_edits.set_weapon(self._scene, body, chosen)
+
+    def add_clip(
+        self,
+        body: str,
+        action: Any,
+        name: str = "",
+        file: str | os.PathLike[str] = "",
+        impact: float | None = None,
+        part: str | None = None,
+        loop: bool = False,
+    ) -> str:
+        """`action` is a Blender action, or the name of one in the scene or the `file`. Returns the move's name."""
+        path = Path(bpy.path.abspath(os.fspath(file))) if file else None
+        return outfit_edits.add_clip(self._scene, body, action, name, path, impact, part, loop)
+
+    def remove_clip(self, body: str, name: str) -> None:
+        outfit_edits.remove_clip(self._scene, body, name)
 
     def import_terrain(
         self,

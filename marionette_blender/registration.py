@@ -16,11 +16,11 @@ from .fight import (
     picking,
     playback,
     properties,
-    rig_reading,
     roster,
     takes,
     user_rigs,
 )
+from .fight.own import rig_reading
 from .painting import canvas, paint_tasks
 from .service import jobs
 from .simulation import auto_simulate, take_list

@@ -1,15 +1,23 @@
 # mypy: disable-error-code="valid-type"
-"""Play the fight on the animator's own rigs."""
+"""Play the fight with the animator's own rigs, weapons and clips."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
-from ..marionette_blender.fight import playback, rig_reading, user_rigs
+from ..backend.errors import MarionetteError
+from ..backend.world.body.performers.outfit import ANY_PART, UNARMED, WEAPON_LENGTHS, Weapon
+from ..marionette_blender.data import baking, outfits
+from ..marionette_blender.fight import fighters, outfit_edits, playback, user_rigs
 from ..marionette_blender.fight.fight_objects import objects_of
+from ..marionette_blender.fight.own import rig_reading
+from ..marionette_blender.timeline import fighter_edits
 from ..marionette_blender.timeline.keying import body_named
-from .base import ForFighter, NeedsFight
+from .base import RELATIVE_PATHS, ForFighter, NeedsFight
+
+_GRIPS = {"AUTO": None, "ONE": False, "TWO": True}
 
 
 class ForBody(ForFighter):
@@ -18,19 +26,23 @@ class ForBody(ForFighter):
     def show(self, scene: Any) -> None:
         name = body_named(self.body).name
         playback.show_on_target(scene, name)
-        user_rigs.show_generated(scene, name, user_rigs.target_of(scene, name) is None)
+        user_rigs.dress(scene, body_named(name))
         if warning := objects_of(scene, name).warning:
             self.report({"WARNING"}, warning)
+        elif nearest := objects_of(scene, name).outfit.nearest:
+            self.report(
+                {"INFO"}, f"This rig is built more like the {nearest}; click Play as {nearest.title()} to try it"
+            )
 
 
 class UseRig(ForBody, bpy.types.Operator):
-    """Play this fighter on the active armature, from now on"""
+    """Simulate this fighter with the active armature's size, build and mesh, and play it on that armature"""
 
     bl_idname = "marionette.use_rig"
     bl_label = "Use Active Armature"
 
     fit_size: BoolProperty(
-        name="Fit Size", description="Scale it, if its legs are far from this body's length", default=True
+        name="Fit Size", description="Scale it, if its legs are far from this body's length", options={"SKIP_SAVE"}
     )
 
     by_hand: BoolProperty(
@@ -39,13 +51,40 @@ class UseRig(ForBody, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         active = context.view_layer.objects.active
-        user_rigs.assign(context.scene, body_named(self.body), active, self.fit_size, self.by_hand)
+        fit_size = self.fit_size if self.properties.is_property_set("fit_size") else None
+        user_rigs.assign(context.scene, body_named(self.body), _armature_of(active), fit_size, self.by_hand)
         if not self.by_hand:
             self.show(context.scene)
 
 
+class UseNearestBody(ForBody, bpy.types.Operator):
+    """Give the fighter the body that its rig is built most like, with that body's actions"""
+
+    bl_idname = "marionette.use_nearest_body"
+    bl_label = "Play as the Nearest Body"
+
+    def run(self, context: Any) -> None:
+        scene, objects = context.scene, objects_of(context.scene, body_named(self.body).name)
+        if not ((target := user_rigs.target_of(scene, self.body)) and objects.outfit.nearest):
+            raise MarionetteError(f"{self.body} has the body that is nearest to its rig already, or has no rig")
+        fighter_edits.change_body(scene, self.body, objects.outfit.nearest)
+        user_rigs.assign(scene, body_named(self.body), target)
+        self.show(scene)
+
+
+class FitSize(ForBody, bpy.types.Operator):
+    """Scale the rig until its legs are as long as the body's. Clearing the rig gives it its own size back"""
+
+    bl_idname = "marionette.fit_rig_size"
+    bl_label = "Scale to the Body's Size"
+
+    def run(self, context: Any) -> None:
+        user_rigs.assign(context.scene, body_named(self.body), user_rigs.target_of(context.scene, self.body), True)
+        self.show(context.scene)
+
+
 class ApplyMap(ForBody, bpy.types.Operator):
-    """Key the rig again, with the map as it is now"""
+    """Read the rig and its weights again, and key it with the map as it is now"""
 
     bl_idname = "marionette.apply_map"
     bl_label = "Apply Map"
@@ -64,20 +103,145 @@ class ClearRig(ForBody, bpy.types.Operator):
     bl_label = "Clear Rig"
 
     def run(self, context: Any) -> None:
-        user_rigs.clear(context.scene, body_named(self.body))
+        user_rigs.give_back(context.scene, fighters.find(context.scene, self.body).name)
 
 
-class AttachWeapon(NeedsFight, bpy.types.Operator):
-    """Put the active object into the fighter's hand. Its origin is the grip"""
-
-    bl_idname = "marionette.attach_weapon"
-    bl_label = "Attach Active Object as Weapon"
+class ForHunter(NeedsFight):
     bl_options = {"UNDO"}
 
     body: StringProperty(description="A fighter's name", default="hunter", options={"HIDDEN", "SKIP_SAVE"})
+
+
+class AttachWeapon(ForHunter, bpy.types.Operator):
+    """Put the active object into the fighter's hand. Its origin is the grip, and its shape sets the reach"""
+
+    bl_idname = "marionette.attach_weapon"
+    bl_label = "Attach Active Object as Weapon"
 
     def run(self, context: Any) -> None:
         user_rigs.attach_weapon(context.scene, body_named(self.body), context.view_layer.objects.active)
 
 
-CLASSES = (UseRig, ApplyMap, ClearRig, AttachWeapon)
+class SetWeapon(ForHunter, bpy.types.Operator):
+    """Choose what the fighter holds, and with how many hands"""
+
+    bl_idname = "marionette.set_weapon"
+    bl_label = "Set Weapon"
+
+    kind: EnumProperty(
+        name="Weapon",
+        items=[
+            ("KEEP", "As It Is", "Only change the grip"),
+            ("LENGTH", "By Length", "A generated dagger, sword or spear"),
+            ("OWN", "The Body's Own", "The sword that its actions were made with"),
+            ("NONE", "Unarmed", "It gets a jab, a cross, a hook and a kick"),
+        ],
+        default="LENGTH",
+    )
+    length: FloatProperty(name="Length (m)", default=1.2, min=WEAPON_LENGTHS[0], max=WEAPON_LENGTHS[1], soft_max=4)
+    grip: EnumProperty(
+        name="Grip",
+        items=[
+            ("AUTO", "By Length", "Two hands, if it is nearly as long as the fighter is tall"),
+            ("ONE", "One Hand", ""),
+            ("TWO", "Two Hands", ""),
+        ],
+    )
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        weapon = outfits.read(objects_of(context.scene, self.body)).weapon or Weapon()
+        self.kind, self.length = "KEEP" if weapon.fitted else "LENGTH", weapon.length or self.length
+        self.grip = next(name for name, value in _GRIPS.items() if value is weapon.two_handed)
+        return context.window_manager.invoke_props_dialog(self)
+
+    def draw(self, context: Any) -> None:
+        self.layout.use_property_split = True
+        for name in ("kind", *["length"] * (self.kind == "LENGTH"), *["grip"] * (self.kind in ("KEEP", "LENGTH"))):
+            self.layout.prop(self, name)
+
+    def run(self, context: Any) -> None:
+        held = Weapon(round(self.length, 4) if self.kind == "LENGTH" else None, two_handed=_GRIPS[self.grip])
+        outfit_edits.set_weapon(context.scene, self.body, {"OWN": None, "NONE": UNARMED}.get(self.kind, held))
+
+
+def _action_names(operator: Any, context: Any, typed: str) -> list[str]:
+    return [] if operator.filepath else [each.name for each in bpy.data.actions if not each.get(baking.BAKED)]
+
+
+def _part_names(operator: Any, context: Any, typed: str) -> list[str]:
+    skeleton = body_named(operator.body).skeleton
+    return [skeleton.names[joint] for joint in skeleton.leaves[::-1]]
+
+
+class AddClip(ForHunter, bpy.types.Operator):
+    """Make a Blender action one of this fighter's moves. It can be for any armature in the scene, or in a file"""
+
+    bl_idname = "marionette.add_clip"
+    bl_label = "Add Action as Move"
+
+    action: StringProperty(
+        name="Action", search=_action_names, search_options={"SORT", "SUGGESTION"}, options={"SKIP_SAVE"}
+    )
+    filepath: StringProperty(
+        name="From File", description="Empty: from this file", subtype="FILE_PATH", options=RELATIVE_PATHS
+    )
+    move: StringProperty(name="Name", description="Of the move. Empty: the action's", options={"SKIP_SAVE"})
+    kind: EnumProperty(
+        name="Plays",
+        items=[
+            ("ONCE", "Once", ""),
+            ("LOOP", "In a Loop", "Until the next key"),
+            ("ATTACK", "As an Attack", "It can be keyed as a hit"),
+        ],
+        options={"SKIP_SAVE"},
+    )
+    impact: FloatProperty(
+        name="Impact",
+        description="A frame of the action. 0: where it strikes furthest",
+        step=100,
+        precision=0,
+        options={"SKIP_SAVE"},
+    )
+    part: StringProperty(
+        name="Strikes With",
+        description="Empty: the weapon, or whatever is quickest",
+        search=_part_names,
+        options={"SKIP_SAVE"},
+    )
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self, width=380)
+
+    def draw(self, context: Any) -> None:
+        self.layout.use_property_split = True
+        for name in ("action", "filepath", "move", "kind", *["impact", "part"] * (self.kind == "ATTACK")):
+            self.layout.prop(self, name)
+
+    def run(self, context: Any) -> None:
+        file, attacks = Path(bpy.path.abspath(self.filepath)) if self.filepath else None, self.kind == "ATTACK"
+        blow = (self.impact or None, self.part or (None if self.impact else ANY_PART)) if attacks else (None, None)
+        move = outfit_edits.add_clip(context.scene, self.body, self.action, self.move, file, *blow, self.kind == "LOOP")
+        self.report({"INFO"}, f"{move} is now among {self.body}'s actions")
+
+
+class RemoveClip(ForHunter, bpy.types.Operator):
+    """Take this move away from the fighter. The Blender action stays"""
+
+    bl_idname = "marionette.remove_clip"
+    bl_label = "Remove Move"
+
+    move: StringProperty(options={"HIDDEN"})
+
+    def run(self, context: Any) -> None:
+        outfit_edits.remove_clip(context.scene, self.body, self.move)
+
+
+def _armature_of(item: Any) -> Any:
+    """An importer leaves a character's mesh or its parent active as often as its armature."""
+    if item is None or item.type == "ARMATURE":
+        return item
+    near = (item.find_armature(), item.parent, *item.children_recursive)
+    return next((each for each in near if each and each.type == "ARMATURE"), item)
+
+
+CLASSES = (UseRig, UseNearestBody, FitSize, ApplyMap, ClearRig, AttachWeapon, SetWeapon, AddClip, RemoveClip)

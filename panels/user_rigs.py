@@ -4,10 +4,18 @@ from typing import Any
 
 import bpy
 
+from ..backend.errors import MarionetteError
+from ..backend.world.body.bodies import Body
+from ..backend.world.body.performers.outfit import NO_OUTFIT, Outfit
+from ..backend.world.body.performers.weapons import span_of
+from ..marionette_blender.data import outfits
 from ..marionette_blender.data.rigs import shown_name
 from ..marionette_blender.fight.fight_objects import objects_of
 from ..marionette_blender.fight.user_rigs import target_of
+from ..marionette_blender.timeline.keying import body_named
 from .base import Closed, draw_text
+
+_USUAL_SIZES = (0.4, 2.0)  # beyond these, a file may well have other units than metres
 
 
 class MARIONETTE_PT_targets(Closed, bpy.types.Panel):
@@ -16,14 +24,44 @@ class MARIONETTE_PT_targets(Closed, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         if not (body := context.scene.marionette.fighter):
             return
+        try:
+            outfit, fighter = outfits.read(objects_of(context.scene, body)), body_named(body)
+        except MarionetteError:  # Simulate reports it, and the buttons below undo it
+            outfit, fighter = NO_OUTFIT, None
         if target := target_of(context.scene, body):
             _draw_map(self.layout, context, body, target)
+            if fighter and not _USUAL_SIZES[0] < fighter.scale < _USUAL_SIZES[1]:
+                draw_text(
+                    self.layout, context, f"Its legs are {fighter.scale:.2g} times as long as a {fighter.kind}'s."
+                )
+                self.layout.operator("marionette.fit_rig_size").body = body
         else:
             column, words = self.layout.column(align=True), f"Use Active Armature as {shown_name(body)}"
             column.operator("marionette.use_rig", text=words, translate=False).body = body
             by_hand = column.operator("marionette.use_rig", text="Map by Hand")
             by_hand.body, by_hand.by_hand = body, True
-        self.layout.operator("marionette.attach_weapon").body = body
+            if outfit.fitted_rig or not fighter:
+                column.operator("marionette.clear_rig", text="Back to the Body's Own Build").body = body
+        if not fighter or fighter.skeleton.weapon_points or outfit.weapon:
+            column = self.layout.column(align=True)
+            column.operator("marionette.set_weapon", text=_weapon_words(fighter), translate=False).body = body
+            column.operator("marionette.attach_weapon").body = body
+        _draw_clips(self.layout.column(align=True), body, outfit)
+
+
+def _weapon_words(fighter: Body | None) -> str:
+    if not (fighter and fighter.skeleton.weapon_points):
+        return "Weapon: None" if fighter else "Weapon"
+    return f"Weapon: {sum(span_of(fighter.skeleton)):.2g} m" + ", Two Hands" * fighter.two_handed
+
+
+def _draw_clips(layout: Any, body: str, outfit: Outfit) -> None:
+    layout.operator("marionette.add_clip", icon="ADD").body = body
+    for clip in outfit.clips:
+        row = layout.row(align=True)
+        row.label(text=clip.name, icon="ACTION", translate=False)
+        remove = row.operator("marionette.remove_clip", text="", icon="X", emboss=False)
+        remove.body, remove.move = body, clip.name
 
 
 def _draw_map(layout: Any, context: Any, body: str, target: Any) -> None:
@@ -39,6 +77,9 @@ def _draw_map(layout: Any, context: Any, body: str, target: Any) -> None:
             row.prop_search(entry, "bone", target.data, "bones", text="")
     if objects.warning:
         draw_text(layout, context, objects.warning)
+    if nearest := objects.outfit.nearest:
+        words = f"Play as {shown_name(nearest)}, Which Is Nearer"
+        layout.operator("marionette.use_nearest_body", text=words, icon="INFO", translate=False).body = body
 
 
 CLASSES = (MARIONETTE_PT_targets,)

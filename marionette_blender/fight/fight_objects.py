@@ -15,7 +15,7 @@ from ...backend.world.body.skeleton import ROOT
 from ...backend.world.state import BODIES
 from ...backend.world.terrain.start_place import START_DISTANCE, find_start_place
 from ...backend.world.terrain.terrain import Terrain
-from ..data import baking, rigs, units
+from ..data import baking, held, rigs, units
 from ..data.curves import curves_of
 from . import appending, fighters, takes
 from .ground import scene_terrain
@@ -74,20 +74,28 @@ def create_fight(scene: Any, cast: Bodies = (), to_play: bool = False) -> None:
             and all(in_scene(scene, each) for each in (objects.rig, objects.start, objects.handle))
         ):
             continue
-        body = given if given and (to_play or given.scale == fighters.scale_of(entry)) else fighters.body_of(entry)
+        is_current = given and (to_play or given.fit or given.scale == fighters.scale_of(entry))
+        body = given if given and is_current else fighters.body_of(entry)
         if not entry.removed:
             _add_markers(scene, entry, body)
         may_swap = (to_play and given) or not scene.marionette.take
-        if may_swap and in_scene(scene, objects.rig) and rigs.is_for_another(objects.rig, body.skeleton):
-            _swap_rig(scene, entry, body)
-        if not in_scene(scene, objects.rig):
-            if objects.rig and not objects.rig.users_scene:
-                remove_rig(objects.rig)  # a deleted armature leaves its generated body behind
-            objects.rig = rigs.build_rig(body, scene, scene.marionette.collection)
-            objects.rig.scale = [1 / units.metres(scene)] * 3
-            _stand_at_start(entry)
-            for mesh in generated_meshes(objects.rig):
-                mesh.hide_viewport = mesh.hide_render = in_scene(scene, objects.target)
+        if not in_scene(scene, objects.rig) or (may_swap and rigs.is_for_another(objects.rig, body.skeleton)):
+            with held.carried_over(objects):
+                _give_rig(scene, entry, body)
+
+
+def _give_rig(scene: Any, entry: Any, body: Body) -> None:
+    objects = fighters.objects(entry)
+    if in_scene(scene, objects.rig):
+        _swap_rig(scene, entry, body)
+    if not in_scene(scene, objects.rig):
+        if objects.rig and not objects.rig.users_scene:
+            remove_rig(objects.rig)  # a deleted armature leaves its generated body behind
+        objects.rig = rigs.build_rig(body, scene, scene.marionette.collection)
+        objects.rig.scale = [1 / units.metres(scene)] * 3
+        _stand_at_start(entry)
+    for mesh in generated_meshes(objects.rig):
+        mesh.hide_viewport = mesh.hide_render = in_scene(scene, objects.target)
 
 
 def frame_range(scene: Any) -> tuple[int, int]:
@@ -231,7 +239,9 @@ def _stand_at_start(entry: Any) -> None:
     rig, start = fighters.objects(entry).rig, fighters.objects(entry).start
     if not (start and rig.pose and rig.pose.bones):
         return
-    size = fighters.scale_of(entry) / rig.get(rigs.BUILT_AT, 1.0) / units.metres(entry.id_data)
+    built_at = rig.get(rigs.BUILT_AT, 1.0)
+    wanted = built_at if fighters.outfit_of(entry).fitted_rig else fighters.scale_of(entry)
+    size = wanted / built_at / units.metres(entry.id_data)
     if not np.allclose(rig.scale, size):
         rig.scale = size, size, size
     bone, ring = rig.pose.bones[ROOT], start.matrix_world if start.parent else start.matrix_basis
@@ -252,5 +262,5 @@ def _swap_rig(scene: Any, entry: Any, body: Body) -> None:
         rig[_SPARE] = tag if rig == old else ""
         for item in (rig, *rig.children_recursive):
             item.hide_viewport = item.hide_render = rig == old
-    if old.get(rigs.BUILT_AT, 1.0) != body.scale and not has_animators_work(old):
-        remove_rig(old)  # or trying out sizes would fill the file
+    if (old.get(rigs.BUILT_AT, 1.0) != body.scale or objects.outfit.digest) and not has_animators_work(old):
+        remove_rig(old)  # or trying out sizes and weapons would fill the file

@@ -8,10 +8,13 @@ from typing import Any
 import bpy
 
 from ...backend.errors import ChoreographyError, MarionetteError, suggest
-from ...backend.world.body.bodies import Bodies, Body, as_fighter
+from ...backend.world.body.bodies import Bodies, Body
+from ...backend.world.body.performers.outfit import NO_OUTFIT, Outfit
+from ...backend.world.body.performers.performer import outfitted
 from ...backend.world.choreography.choreography import Fighter
 from ...backend.world.choreography.fighters import MAX_NAME, check_name, find_fighter
 from ...backend.world.state import BODIES
+from ..data import outfits
 from ..service.preferences import current_pack
 
 MAX_ID = 2**31 - 1  # of Blender's integers
@@ -69,7 +72,17 @@ def scale_of(entry: Any) -> float:
 
 
 def body_of(entry: Any) -> Body:
-    return as_fighter(kind_named(entry.body, f"{entry.name}: "), entry.name, scale_of(entry))
+    return outfitted(kind_named(entry.body, f"{entry.name}: "), entry.name, scale_of(entry), outfit_of(entry))
+
+
+def outfit_of(entry: Any) -> Outfit:
+    own = objects(entry)
+    return outfits.read(own) if own.outfit.digest and takes_outfits(entry.id_data) else NO_OUTFIT
+
+
+def takes_outfits(scene: Any) -> bool:
+    """Networks that play a pair together know only their own skeletons, so a rig can only be dressed on."""
+    return current_pack().bodies.keys() >= {entry.body for entry in listed(scene)}
 
 
 def cast_of(scene: Any) -> Bodies:

@@ -127,6 +127,7 @@ def show_on_target(scene: Any, body: str) -> None:
 
 def _on_target(find_scene: FindScene, take: Take, place: int) -> Task[None]:
     scene, name = find_scene(), take.names[place]
+    user_rigs.prepare(scene, take, place)
     if user_rigs.target_of(scene, name):
         identity, number = scene.marionette.take["id"], scene.marionette.fighters[name].number
         keys = yield from user_rigs.keying(

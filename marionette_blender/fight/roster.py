@@ -11,7 +11,7 @@ from ...backend.errors import MarionetteError
 from ...backend.world.choreography.choreography import BOTH, Choreography
 from ...backend.world.choreography.fighters import check_name
 from ...backend.world.take.take import Take
-from ..data import baking, rigs
+from ..data import baking, outfits, rigs
 from ..data.curves import clear_animation, curves_of
 from ..service import jobs
 from . import fighters, takes, user_rigs
@@ -92,6 +92,7 @@ def enlist(scene: Any, choreography: Choreography) -> None:
         _set_name(entry, fighter.name)
         entry.id, entry.team, entry.scale = (fighter.id or 0) & fighters.MAX_ID, fighter.team or "", fighter.scale
         entry.removed = False
+        outfits.replace(fighters.objects(entry), fighter.outfit)
         if in_scene(scene, rig := fighters.objects(entry).rig) and rig.hide_render:
             _show(entry, True)
         known.move(known.find(fighter.name), place)

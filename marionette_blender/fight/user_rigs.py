@@ -1,5 +1,7 @@
 """The animator's own rigs: their bone maps, their keys, and a weapon in the hand."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -8,56 +10,95 @@ from mathutils import Matrix
 
 from ...backend.errors import MarionetteError
 from ...backend.progress import Task, at_once
+from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import Body
 from ...backend.world.body.bone_maps import guess_map
 from ...backend.world.body.bridge import Pose
+from ...backend.world.body.performers.outfit import Weapon
+from ...backend.world.body.performers.performer import check_size, outfitted
 from ...backend.world.body.skeleton import HIPS, ROOT
 from ...backend.world.exchange.retargeting import Retargeter
-from ...backend.world.geometry import axes
-from ...backend.world.geometry.rotations import frame_from
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
-from ..data import baking, rigs, units
-from . import fighters, rig_check, rig_handover, rig_keys, rig_reading
+from ..data import baking, held, outfits, rigs
+from ..data.curves import curves_of
+from ..service.preferences import current_pack
+from . import fighters
 from .fight_objects import in_scene, objects_of
+from .own import rig_check, rig_fits, rig_handover, rig_keys, rig_reading, rig_weapons
+from .properties.menus import ANY
+from .views import bones_of
 
-_SIZES = (0.75, 1.3)  # of its legs against the body's, beyond which a rig is scaled to fit
+_SIZES = (0.75, 1.3)  # of its legs against the body's, beyond which Fit Size scales a rig
+_ACTION_KEYS = ("marionette.action", "marionette.hit")
 
 
-def assign(scene: Any, body: Body, target: Any, fit_size: bool = True, by_hand: bool = False) -> None:
-    """Map its bones, and set its own animation aside. A rig that is refused is left as it was."""
-    objects, names = objects_of(scene, body.name), body.skeleton.names
+def assign(scene: Any, body: Body, target: Any, fit_size: bool | None = None, by_hand: bool = False) -> None:
+    """Map its bones, fit the body to it, and set its own animation aside. A rig that is refused is left as it was.
+
+    It keeps its size unless `fit_size` says otherwise, or the pack cannot play any size but its own.
+    """
     _check(scene, body, target)
     rig_reading.forget()
-    own, size, found = rig_reading.read(scene, target), 1.0, {}
+    entry, simulated = fighters.find(scene, body.name), fighters.takes_outfits(scene)
+    kind, objects = fighters.kind_named(entry.body), fighters.objects(entry)
+    own, found, factor = rig_reading.read(scene, target), {}, 1.0
+    better = rig_fits.better_body(current_pack().kinds, kind.name, own) if simulated else ""
     if not by_hand:
         try:
-            found = guess_map(body.skeleton, own.rig)
-            size = Retargeter(body.skeleton, own.rig, found, own.skin, own.origin).size
+            found = guess_map(kind.skeleton, own.rig)
+            size = Retargeter(kind.skeleton, own.rig, found, own.skin, own.origin).size
         except MarionetteError as error:
-            raise MarionetteError(f"{target.name}: {error}; click Map by Hand to choose its bones yourself") from error
+            remedy = (
+                f"make the fighter a {better}, or " * bool(better) + "click Map by Hand to choose its bones yourself"
+            )
+            raise MarionetteError(f"{target.name}: {error}; {remedy}") from error
+        size /= rig_handover.factor_of(objects) if target == objects.target else 1.0
+        fits = not simulated if fit_size is None else fit_size
+        factor = entry.scale / size if fits and not _SIZES[0] < size / entry.scale < _SIZES[1] else 1.0
+        check_size(target.name, kind, size * factor)
+    weapons = held.on_generated(objects.rig) if in_scene(scene, objects.rig) and found else []
+    take_over(scene, kind if kind.name == body.name else replace(kind, name=body.name), target, found, factor)
+    entry.scale, objects.outfit.nearest = 1.0, better
+    if found and simulated:
+        rig_fits.refresh_one(scene, entry)
+    for item in (
+        item for item in weapons if held.WEAPON in item and objects.bones.get("hand.R", objects.bones[0]).bone
+    ):
+        attach_weapon(scene, fighters.body_of(entry), item)
+
+
+def take_over(scene: Any, body: Body, target: Any, bone_map: Mapping[str, str], factor: float = 1.0) -> None:
+    objects, names, found = objects_of(scene, body.name), body.skeleton.names, dict(bone_map)
+    if found:
+        rig_fits.mapped(body.skeleton, target, rig_reading.read(scene, target), found)
         if found.get(names[ROOT]) == rig_keys.carrier_of(target, found[names[HIPS]]):
             del found[names[ROOT]]  # it has to carry the hips, so an export gives the root motion a bone of its own
-    scale = target.scale[0]
     clear(scene, body)
-    size *= target.scale[0] / scale
     objects.target = target
     for name in (name for name, below in zip(names, body.skeleton.children, strict=True) if len(below)):
         entry = objects.bones.add()
         entry.name, entry.bone = name, found.get(name, "")
-    rig_handover.take_over(objects, 1 / size if fit_size and found and not _SIZES[0] < size < _SIZES[1] else 1.0)
+    rig_handover.take_over(objects, factor)
     if found:
-        apply_map(scene, body)
+        _free_bones(scene, body)
 
 
 def apply_map(scene: Any, body: Body) -> None:
-    """Make the rig ready for the keys of its map as that is now."""
+    """Make the rig ready for the keys of its map as that is now, and fit the body to it again."""
+    _free_bones(scene, body)
+    if fighters.takes_outfits(scene):
+        objects_of(scene, body.name).outfit.state = "old"
+        rig_fits.refresh_one(scene, fighters.find(scene, body.name))
+
+
+def _free_bones(scene: Any, body: Body) -> None:
     objects = objects_of(scene, body.name)
     own, mover = _read(scene, body)
     keyed = {own.rig.names[bone] for bone in rig_keys.keyed_bones(objects.target, own, mover)}
     rig_handover.free_bones(objects, own.rig, keyed, own.rig.names[mover.bones[HIPS]])
-    rig_keys.pose_fingers(scene, objects.target, own, mover)
-    objects.warning, objects.unchecked = rig_check.unplayed(body.skeleton, mover), True
+    rig_keys.pose_fingers(scene, objects.target, own, mover, body)
+    objects.warning, objects.unchecked = mover.unplayed, True
 
 
 def clear(scene: Any, body: Body) -> None:
@@ -68,6 +109,11 @@ def give_back(scene: Any, name: str) -> None:
     """The fighter's rig is again as it was. It keeps the take's keys, in a muted NLA track."""
     objects = objects_of(scene, name)
     rig_handover.give_back(objects)
+    rig_weapons.remove_stand_in(objects.target)
+    old = outfits.read(objects)
+    weapon = None if objects.target and objects.outfit.holds_object else old.weapon
+    outfits.write(objects, replace(old, rig=None, fitted_rig=None, weapon=weapon))
+    objects.outfit.state, objects.outfit.nearest, objects.outfit.holds_object = "", "", False
     objects.target, objects.warning, objects.target_gone = None, "", False
     objects.bones.clear()
     show_generated(scene, name, True)
@@ -90,10 +136,42 @@ def on_depsgraph_update(scene: Any, *_: Any) -> None:
         if len(objects.bones) and (gone := target_of(scene, body) is None) != objects.target_gone:
             objects.target_gone = gone
             show_generated(scene, body, gone)
+            for item in (item for item in scene.objects if held.STAND_IN in item):
+                item.hide_viewport = item.hide_render = not in_scene(scene, item.parent)
 
 
 def retargeter(scene: Any, body: Body) -> Retargeter:
     return _read(scene, body)[1]
+
+
+def prepare(scene: Any, take: Take, place: int) -> None:
+    """Before a take is keyed: the rig gets the size, the weapon and the fists that its fighter has there."""
+    fighter, body = take.choreography.roster[place], take.cast[place]
+    if target_of(scene, body.name) and fighter.outfit.fitted_rig:
+        rig_handover.resize(objects_of(scene, body.name), fighter.scale)
+    dress(scene, body)
+
+
+def dress(scene: Any, body: Body) -> None:
+    objects, target = objects_of(scene, body.name), target_of(scene, body.name)
+    if in_scene(scene, objects.rig):
+        held.show_generated_weapon(objects.rig)
+    if target:
+        own, mover = _read(scene, body)
+        show_generated(scene, body.name, False)
+        rig_keys.pose_fingers(scene, target, own, mover, body)
+        if objects.outfit.holds_object or any(held.WEAPON in item and not item.hide_render for item in target.children):
+            rig_weapons.remove_stand_in(target)
+        else:
+            rig_weapons.show_stand_in(scene, f"{rigs.shown_name(body.name)} Weapon", body.skeleton, target, mover)
+
+
+def pose_of(scene: Any, depsgraph: Any, body: Body) -> Pose:
+    """One pose of the fighter, as its rig is evaluated now. A joint without a bone is as on the generated armature."""
+    target = objects_of(scene, body.name).target
+    points, turns = bones_of(scene, depsgraph, body.name, body.skeleton)
+    own, mover = _read(scene, body)
+    return mover.pose_from(*rig_reading.posed(scene, target.evaluated_get(depsgraph), own), points[ROOT], turns)
 
 
 def keys_for(scene: Any, body: Body, pose: Pose) -> baking.RigKeys:
@@ -122,45 +200,81 @@ def check_once(scene: Any, take: Take, index: int) -> None:
 
 def _read(scene: Any, body: Body) -> tuple[rig_reading.OwnRig, Retargeter]:
     objects = objects_of(scene, body.name)
-    own, bone_map = (
-        rig_reading.read(scene, objects.target),
-        {each.name: each.bone for each in objects.bones if each.bone},
-    )
-    try:
-        return own, Retargeter(body.skeleton, own.rig, bone_map, own.skin, own.origin)
-    except MarionetteError as error:
-        raise MarionetteError(f"{objects.target.name}: {error}") from error
+    own = rig_reading.read(scene, objects.target)
+    return own, rig_fits.mapped(body.skeleton, objects.target, own, rig_fits.map_of(objects))
 
 
 def attach_weapon(scene: Any, body: Body, weapon: Any) -> None:
-    """Its origin goes to the grip, and the axis along which it reaches furthest goes along the blade."""
-    skeleton, objects = body.skeleton, objects_of(scene, body.name)
-    base, target = len(skeleton.names) - skeleton.weapon_points, target_of(scene, body.name)
-    if not skeleton.weapon_points:
+    """Its origin goes into the fist, and the axis along which it reaches furthest goes along the blade."""
+    entry, simulated = fighters.find(scene, body.name), fighters.takes_outfits(scene)
+    kind, objects = fighters.kind_named(entry.body), fighters.objects(entry)
+    if not kind.skeleton.weapon_points:
         raise MarionetteError(f"{body.name} is a {body.kind}, which holds no weapon; choose a fighter that does")
-    if weapon in (None, objects.rig, target) or rigs.BODY_OF in weapon:
+    if (
+        weapon is None
+        or weapon.type == "ARMATURE"
+        or any(mark in weapon for mark in (rigs.BODY_OF, rigs.MARKER, held.STAND_IN))
+        or weapon.find_armature()
+    ):
         raise MarionetteError(f"the {body.name} cannot hold that; select a weapon's object")
-    hand, holder, name = skeleton.parents[base], objects.rig, skeleton.names[base]
-    grip, back, size = np.zeros(3), np.eye(3), 1.0
+    bpy.context.view_layer.update()
+    weapon.hide_viewport = weapon.hide_render = False
+    place = rig_weapons.in_fist(scene, kind.skeleton, weapon)
+    if simulated:
+        rig_weapons.fitted({weapon: place})
+        rig_fits.refresh_one(scene, entry)
+        old = outfits.read(objects)
+        grip = Weapon(two_handed=old.weapon.two_handed) if old.weapon and old.weapon.two_handed is not None else None
+        body = outfitted(
+            kind, entry.name, rig_handover.size_of(objects) if objects.target else 1.0, replace(old, weapon=grip)
+        )
+        check_keys(entry, body)
+    put_in_hand(scene, body, weapon, place)
+    if simulated:
+        outfits.write(objects, replace(old, weapon=grip))
+        objects.outfit.state = "old"
+        rig_fits.refresh_one(scene, entry)
+    dress(scene, fighters.body_of(entry))
+
+
+def put_in_hand(scene: Any, body: Body, item: Any, place: Matrix) -> None:
+    """`place` is as from `in_fist`. What the fighter was given before is let go."""
+    objects, target = objects_of(scene, body.name), target_of(scene, body.name)
+    item.pop(held.WEAPON, None)
     if target:
-        mover = retargeter(scene, body)
-        if hand not in mover.bones:
-            raise MarionetteError(f"{skeleton.names[hand]} has no bone on {target.name}; choose it in the map")
-        holder, name = target, mover.rig.names[mover.bones[hand]]
-        grip, back, size = skeleton.offsets[base], mover.to_rest[mover.bones[hand]].T, mover.size
-        if mover.fist is not None:
-            grip = back.T @ (mover.fist - mover.rig.heads[mover.bones[hand]]) / size
-    corners = np.array(weapon.bound_box) * weapon.scale
-    reach = corners[np.abs(corners).argmax(0), range(3)]
-    longest, widest, _ = np.argsort(-np.abs(reach))
-    own = frame_from(np.eye(3)[longest] * (np.sign(reach[longest]) or 1), np.eye(3)[widest])
-    held = back @ frame_from(skeleton.offsets[base + 1], -skeleton.offsets[hand])
-    bone, world = holder.data.bones[name], np.eye(4)
-    rest = np.array(holder.matrix_world @ bone.matrix_local @ Matrix.Translation((0, bone.length, 0)))
-    world[:3, :3] = axes.to_blender(held.T).T @ own.T * np.array(weapon.matrix_world.to_scale())
-    world[:3, 3] = np.array(holder.matrix_world @ bone.head_local) + units.from_state(scene, size * back @ grip)
-    weapon.parent, weapon.parent_type, weapon.parent_bone = holder, "BONE", name
-    weapon.matrix_parent_inverse, weapon.matrix_basis = Matrix(), Matrix((np.linalg.inv(rest) @ world).tolist())
+        rig_weapons.put_in_hand(scene, item, place, body.skeleton, target, retargeter(scene, body))
+    else:
+        held.put_in_generated(item, objects.rig, Matrix.Scale(1 / objects.rig.get(rigs.BUILT_AT, 1.0), 4) @ place)
+    rig_weapons.let_go(target or objects.rig)
+    item[held.WEAPON] = True
+    bpy.context.view_layer.update()
+
+
+def hide_held(scene: Any, name: str, body: Body | None = None) -> list[str]:
+    """Hides the objects that are the fighter's weapon, and returns their names."""
+    objects, target = objects_of(scene, name), target_of(scene, name)
+    if target:
+        kind = body or fighters.kind_named(fighters.find(scene, name).body)
+        pieces = rig_fits.fit(scene, kind, target, rig_fits.map_of(objects)).held_pieces
+        items = [item for number, item in enumerate(rig_reading.meshes_of(scene, target), 1) if number in pieces]
+    else:
+        items = [each for item in held.on_generated(objects.rig) for each in held.meshes_of(item)]
+    for item in items:
+        item.hide_viewport = item.hide_render = True
+    return [item.name for item in items]
+
+
+def check_keys(entry: Any, new: Body) -> None:
+    """Refuses a change of weapon or clips that would take away a move which is keyed."""
+    handle, kept = fighters.objects(entry).handle, {action.id for action in new.actions}
+    gone = {action.id + 1: action.name for action in fighters.body_of(entry).actions if action.id not in kept}
+    for curve in (curve for curve in curves_of(handle) if curve.data_path in _ACTION_KEYS):
+        for frame, value in (point.co for point in curve.keyframe_points if round(point.co.y) in gone):
+            raise MarionetteError(
+                f"{entry.name} has {gone[round(value)]!r} keyed on frame {frame:.0f}; remove that key first"
+            )
+    if handle and gone:
+        handle.marionette.action, handle.marionette.hit = FREE, ANY
 
 
 def _check(scene: Any, body: Body, target: Any) -> None:
@@ -172,6 +286,10 @@ def _check(scene: Any, body: Body, target: Any) -> None:
     ]
     if target is None or target.type != "ARMATURE" or target in others or not in_scene(scene, target):
         raise MarionetteError("choose an armature of your own, in this scene, that plays no other fighter")
+    check_armature(target)
+
+
+def check_armature(target: Any) -> None:
     if not target.data.bones or target.mode == "EDIT":
         raise MarionetteError(f"{target.name!r} has no bones, or is in Edit Mode; finish it, and leave that mode")
     if target.library:

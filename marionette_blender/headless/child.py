@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import NoReturn
 
 from ...backend.archives import pack_arrays
-from ...backend.errors import MarionetteError, explained
+from ...backend.errors import MarionetteError, explained, warnings_to
 from ...backend.files import protecting
+from ...backend.pack import load_pack
 from ...backend.training.painter.shots import Shots
+from ...backend.world.choreography.file import parse_choreography
 from ...backend.world.exchange.export_options import ExportOptions
 from ...backend.world.take.take import load_take
 from ...backend.world.terrain.formats.height_images import read_image
@@ -36,6 +38,12 @@ def _render_scene(source: Path, target: Path) -> None:
     target.write_bytes(pack_arrays(render_scene(Path(blend), pairs, seed, tuple(size), target.parent)))
 
 
+def _read_shots(source: Path, target: Path) -> None:
+    from ..painting.saved_shots import write_shots
+
+    target.write_text(json.dumps(write_shots(*json.loads(source.read_bytes()))))
+
+
 def _bench(source: Path, target: Path) -> None:
     from .benchmark import measure
 
@@ -48,9 +56,21 @@ def _export(source: Path, target: Path) -> None:
     take, output, options = json.loads(source.read_bytes())
     chosen = ExportOptions(**{**options, "frames": options["frames"] and tuple(options["frames"])})
     warnings: list[str] = []
-    with protecting([Path(take)]):
-        export_take(load_take(Path(take)), Path(output), chosen, warnings.append)
+    loaded, folder = load_take(Path(take)), Path(take).parent
+    named = [Path(file) for track in loaded.choreography.tracks for file in track.outfit.files]
+    with protecting([Path(take), *named, *(folder / each.name for each in named)]), warnings_to(warnings.append):
+        export_take(loaded, Path(output), chosen, warnings.append, folder)
     target.write_text(json.dumps(warnings))
+
+
+def _read_outfits(source: Path, target: Path) -> None:
+    from .standalone import read_outfits
+
+    choreography, folder, pack = json.loads(source.read_bytes())
+    warnings: list[str] = []
+    with warnings_to(warnings.append):
+        read = read_outfits(parse_choreography(choreography), Path(folder), load_pack(Path(pack)))
+    target.write_text(json.dumps([read.to_json(), warnings]))
 
 
 def _read_mesh(source: Path, target: Path) -> None:
@@ -76,8 +96,10 @@ _TASKS: dict[str, Callable[[Path, Path], None]] = {
     "read_rig": _read_rig,
     "render": _render,
     "render_scene": _render_scene,
+    "read_shots": _read_shots,
     "bench": _bench,
     "export": _export,
+    "read_outfits": _read_outfits,
 }
 
 

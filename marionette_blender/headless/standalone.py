@@ -1,4 +1,4 @@
-"""Builds a whole scene from a take, for `marionette export`."""
+"""Builds a whole scene from a take, for `marionette export`, and reads the files that a choreography names."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,31 +8,43 @@ import bpy
 
 from ...backend.errors import MarionetteError
 from ...backend.files import staged
+from ...backend.pack import Pack
+from ...backend.world.choreography.choreography import Choreography
 from ...backend.world.exchange.export_options import FORMATS, ExportOptions
 from ...backend.world.take.take import Take
 from ..export.exporting import export
 from ..export.reading_back import check_blend, fail, last_words
-from ..fight import appending, lighting, properties
+from ..fight import appending, lighting, outfit_files, properties
 from ..fight.cameras import bake_follow_camera
-from ..fight.fight_objects import create_fight
+from ..fight.fight_objects import create_fight, objects_of
 from ..fight.playback import show_take
 from ..fight.roster import enlist
 from ..timeline.writing import set_timing, write_choreography
 
 
-def export_take(
-    take: Take, path: Path, options: ExportOptions | None = None, warn: Callable[[str], None] = print
-) -> None:
+def read_outfits(choreography: Choreography, folder: Path, pack: Pack) -> Choreography:
     """Replaces the open file, so it belongs in a process of its own."""
+    return outfit_files.with_files_read(_empty_scene(), choreography, folder, pack)
+
+
+def export_take(
+    take: Take,
+    path: Path,
+    options: ExportOptions | None = None,
+    warn: Callable[[str], None] = print,
+    folder: Path | None = None,
+) -> None:
+    """Replaces the open file too. A rig or a weapon that has moved is looked for in the take's `folder`."""
     formats, options = (*FORMATS, ".blend"), options or ExportOptions()
     if path.suffix.lower() not in formats:
         raise MarionetteError(f"cannot export to {path.name}: end the name in one of {', '.join(formats)}")
-    bpy.ops.wm.read_homefile(use_empty=True)
-    properties.register()
-    scene = bpy.context.scene
+    scene = _empty_scene()
+    set_timing(scene, take.choreography)
+    enlist(scene, take.choreography)
+    create_fight(scene, take.cast, to_play=True)
+    outfit_files.bring_in(scene, take.choreography, take.cast, folder)
     if path.suffix.lower() != ".blend":
-        set_timing(scene, take.choreography)
-        show_take(scene, take)
+        _show(scene, take, warn)
         if options.with_terrain and not take.terrain.is_flat:
             scene.marionette.terrain = lighting.add_ground(scene, take.terrain)
         if options.with_camera:
@@ -41,8 +53,6 @@ def export_take(
         return
     if options != ExportOptions():
         raise MarionetteError("a .blend holds the whole fight as it is; leave out the other options")
-    enlist(scene, take.choreography)
-    create_fight(scene, take.cast)
     _dress(scene, take)
     write_choreography(
         scene,
@@ -51,7 +61,7 @@ def export_take(
         take.terrain,
         dict.fromkeys((k.take for k in take.choreography.locks), take),
     )
-    show_take(scene, take)
+    _show(scene, take, warn)
     scene.frame_set(take.choreography.frames[0])
     appending.pack()
     with staged(path) as scratch:
@@ -60,6 +70,19 @@ def export_take(
         except RuntimeError as error:
             fail(scratch, last_words(error))
         check_blend(scratch)
+
+
+def _empty_scene() -> Any:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    if not hasattr(bpy.types.Scene, "marionette"):
+        properties.register()
+    return bpy.context.scene
+
+
+def _show(scene: Any, take: Take, warn: Callable[[str], None]) -> None:
+    show_take(scene, take)
+    for name in (name for name in take.names if objects_of(scene, name).warning):
+        warn(f"{name}: {objects_of(scene, name).warning}")
 
 
 def _dress(scene: Any, take: Take) -> None:

@@ -8,7 +8,7 @@ import bpy
 from ...backend.world.choreography.file import load_choreography
 from ...backend.world.planner.fight_files import load_sources, save_fight
 from ...backend.world.planner.planner import plan
-from ..fight import roster
+from ..fight import outfit_files, roster
 from ..fight.fight_objects import create_fight, look_at_starts
 from ..service import jobs
 from ..service.preferences import current_pack
@@ -27,6 +27,7 @@ def save(scene: Any, depsgraph: Any, path: Path) -> None:
 def load(scene: Any, path: Path, simulate: bool = True) -> None:
     """Replace the fight's fighters, keys and terrain. Its takes stay, and the result becomes a new one."""
     choreography, fight = load_choreography(path), scene.marionette
+    choreography = outfit_files.with_files_read(scene, choreography, path.parent, current_pack())
     cast = current_pack().cast_of(choreography)
     terrain, sources = read_terrain_file(choreography.terrain, path.parent), load_sources(choreography, path.parent)
     plan(choreography, cast, terrain, sources)
@@ -36,6 +37,7 @@ def load(scene: Any, path: Path, simulate: bool = True) -> None:
     use_terrain(scene, terrain)
     fight.terrain_collection = None
     write_choreography(scene, choreography, cast, terrain, sources)
+    outfit_files.bring_in(scene, choreography, cast)
     scene.frame_set(choreography.frames[0])
     look_at_starts(scene)
     if simulate:

@@ -9,9 +9,10 @@ from mathutils import Vector
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import as_fighter
+from ...backend.world.body.performers.outfit import NO_OUTFIT
 from ...backend.world.choreography.choreography import SCALES
 from ...backend.world.choreography.fighters import check_count, check_name
-from ..data import units
+from ..data import outfits, units
 from ..data.curves import assign, curves_of, remove_keys
 from ..fight import fighters, roster, user_rigs
 from ..fight.fight_objects import create_fight, in_scene, settle_on_terrain, wait_at_starts
@@ -53,6 +54,8 @@ def duplicate(scene: Any, body: str, name: str = "") -> str:
     team, girth = own.team.strip() or own.name, fighters.body_of(own).skeleton.girth
     name = add(scene, own.body, name or fighters.free_name(own.name, scene.marionette.fighters.keys()), team, own.scale)
     fighters.find(scene, body).team = team
+    kept = replace(fighters.outfit_of(fighters.find(scene, body)), rig=None, fitted_rig=None)  # a rig plays only one
+    outfits.write(fighters.objects(fighters.find(scene, name)), kept)
     aside = start.matrix_basis.to_quaternion() @ Vector((max(_APART * girth, 1.5) / units.metres(scene), 0, 0))
     others = [fighters.objects(each).start for each in fighters.listed(scene) if each.name != name]
     places = (start.location + times * aside for step in range(1, len(others) + 1) for times in (step, -step))
@@ -102,6 +105,8 @@ def change_body(scene: Any, body: str, kind: str) -> None:
     try:
         for lock in (lock for lock in scene.marionette.locks if lock.body == entry.name):
             raise ChoreographyError(f"it is locked on frames {lock.first} to {lock.last}; remove that lock")
+        for clip in fighters.outfit_of(entry).clips:
+            raise ChoreographyError(f"its clip {clip.name!r} was read for a {entry.body}; remove that clip")
         for key in keys[place].actions.values():
             new.actions.keyed(key.action, f", frame {key.frame}")
         for hit in (hit for each in keys for hit in each.hits.values()):
@@ -140,6 +145,7 @@ def _give_body(scene: Any, name: str, kind: str) -> None:
     known = scene.marionette.fighters
     if fighters.objects(known[name]).target:
         user_rigs.give_back(scene, name)
+    outfits.write(fighters.objects(known[name]), NO_OUTFIT)
     former = fighters.free_name(f"{name[:30]} as {known[name].body[:12]}", known.keys())
     fighters.add_entry(scene, former, known[name].body, known[name].id, removed=True).scale = known[name].scale
     known[name].id, known[name].body, objects = fighters.unused_id(scene), kind, fighters.objects(known[name])

@@ -35,6 +35,7 @@ from ...backend.world.terrain.terrain import Terrain
 from ..data import units
 from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range, in_scene
+from ..fight.own import rig_fits
 from ..fight.properties import HEADINGS
 from ..fight.properties.menus import FREE_NUMBER
 from .channels import (
@@ -61,6 +62,7 @@ _LEAST_CAP = 2.0  # metres
 
 def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
     """Keys and locks that concern a removed fighter are left out. `cast` overrules the pack for its fighters."""
+    rig_fits.refresh(scene)
     fight, roster, hits, (first, last) = scene.marionette, [], [], frame_range(scene)
     listed, given = fighters.listed(scene), {(body.name, body.kind): body for body in cast}
     cast = tuple(given.get((entry.name, entry.body)) or fighters.body_of(entry) for entry in listed)
@@ -81,6 +83,7 @@ def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
             body=entry.body,
             id=entry.id,
             **track_fields(scene, entry),
+            outfit=fighters.outfit_of(entry),
         )
         roster.append(fighter)
         hits += hit_keys(handle, body, cast)

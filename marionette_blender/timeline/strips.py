@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE, Action
 from ...backend.world.body.bodies import Body
+from ...backend.world.body.performers.outfit import is_clip
 from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit
 from ...backend.world.report.spans import Span
 from ...backend.world.state import STEP_RATE
@@ -45,7 +46,8 @@ class Strip:
 
     @property
     def label(self) -> str:
-        return f"{self.action.name if self.action else ''} {self.note}".replace("_", " ").strip()
+        played = f"{self.action.name}{' (clip)' * is_clip(self.action)}" if self.action else ""
+        return f"{played} {self.note}".replace("_", " ").strip()
 
 
 @dataclass(frozen=True)

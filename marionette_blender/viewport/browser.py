@@ -3,7 +3,7 @@
 
 import contextlib
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import bpy
@@ -123,7 +123,9 @@ def _play(key: tuple[Body, Action]) -> Task[None]:
     if key not in _preview.poses:
         (body, action), pack = key, current_pack()
         steps = round(action.seconds * STEP_RATE * (1 + action.loops))
-        cast = [Fighter(Start((0, 0), 0), (ActionKey(0, action.name),), scale=body.scale, name="own", body=body.kind)]
+        own = Fighter(Start((0, 0), 0), (ActionKey(0, action.name),), name="own", body=body.kind)
+        entry = bpy.context.scene.marionette.fighters.get(body.name)
+        cast = [replace(own, scale=fighters.scale_of(entry), outfit=fighters.outfit_of(entry)) if entry else own]
         for other in (each for each in pack.cast if each.kind != body.kind and body.kind not in pack.bodies):
             # Networks that play a pair together need the other of the two, far away.
             cast.append(

@@ -8,6 +8,7 @@ from .fight_settings import FightSettings, OverlaySettings, RuleSettings
 from .fighter_settings import BodyObjects, FighterSettings, MappedBone
 from .handle_settings import HEADINGS, HandleSettings
 from .note_settings import NoteSettings, SlowSettings
+from .outfit_settings import ClipSource, OutfitSettings
 from .paint_settings import PaintedFrame, PaintSettings
 from .take_settings import LockSettings, RangeSettings, RerollSettings, TakeSlot, free_take_name
 from .training_settings import MoveSettings, TrainingSettings
@@ -26,6 +27,8 @@ _CLASSES = (
     LockSettings,
     RerollSettings,
     MappedBone,
+    ClipSource,
+    OutfitSettings,
     BodyObjects,
     FighterSettings,
     RuleSettings,

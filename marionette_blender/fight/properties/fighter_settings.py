@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProper
 
 from ....backend.world.choreography.choreography import SCALES
 from . import fields, menus
+from .outfit_settings import OutfitSettings
 from .updates import callbacks
 
 
@@ -33,6 +34,7 @@ class BodyObjects(bpy.types.PropertyGroup):
     warning: StringProperty(description="What is wrong with how it plays")
     unchecked: BoolProperty(description="It has not been compared with a take since its map was applied")
     target_gone: BoolProperty(description="It is no longer in the scene")
+    outfit: PointerProperty(type=OutfitSettings)
 
 
 class FighterSettings(bpy.types.PropertyGroup):

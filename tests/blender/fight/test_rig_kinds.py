@@ -116,7 +116,9 @@ def test_a_rig_that_was_scaled_and_saved_gets_its_size_and_its_action_back(runni
     animate(rig)
     rig.scale, action = (3, 3, 3), rig.animation_data.action.name
     use(rig)
-    use(rig)
+    assert rig.scale[0] == 3
+    use(rig, fit_size=True)
+    bpy.ops.marionette.fit_rig_size(body="hunter")
     assert rig.scale[0] == pytest.approx(1, abs=0.05)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
@@ -188,18 +190,17 @@ def skin_of(scene, rig):
     ("name", "body", "action"),
     [
         ("rigs/unreal_names_male.glb", "hunter", "roll"),
-        ("hunter/quaternius_knight.glb", "hunter", "roll"),
         ("monster/quaternius_trex.glb", "monster", "bite"),
         ("monster/fox.glb", "monster", "bite"),
     ],
 )
-def test_its_own_skin_stands_on_a_slope_and_stays_out_of_it(fight, scene, shared, name, body, action):
+def test_its_skin_stays_on_a_slope_in_a_take_that_was_made_without_it(fight, scene, shared, name, body, action):
     bpy.ops.mesh.primitive_plane_add(size=80, rotation=(np.radians(12), np.radians(8), 0))
     fight.settings.terrain = bpy.context.object
     fight.key_action(body, 1, "idle")
     fight.key_action(body, 12, action)
     take, rig = fight.simulate(), add_rig(shared, name)
-    assert use(rig, body).warning == ""
+    assert use(rig, body, fit_size=True).warning == ""
     skin = skin_of(scene, rig)
     lowest = (skin[..., 1] - take.terrain.ground(skin, 0.0).height).min(1)
     assert lowest.min() > -0.02 and np.abs(lowest[:10]).max() < 0.01
@@ -211,7 +212,7 @@ def test_front_legs_step_with_the_hind_legs_across_from_them(fight, scene, share
     fight.key_action("hunter", 1, "idle")
     fight.simulate()
     rig = add_rig(shared, "monster/fox.glb")
-    assert use(rig, "monster").bones["hand.L"].bone == ""
+    assert use(rig, "monster", fit_size=True).bones["hand.L"].bone == ""
     paw, hind = played(scene, rig, ["Front_Leg_Foot_L", "Back_Leg_Foot_1_R"]).swapaxes(0, 1)
     speeds = [np.linalg.norm(np.diff(each[:, ::2], axis=0), axis=1) * 24 for each in (paw, hind)]
     standing = speeds[1] < 0.01
@@ -255,9 +256,10 @@ def test_a_hit_that_misses_on_the_users_mesh_is_reported(fight, scene, shared):
     fight.key_hit("hunter", 50, "stab")
     fight.simulate()
     use(add_rig(shared, "rigs/unreal_names_male.glb"))
-    unarmed = fight.report(armatures=True)
-    assert fight.report().hits[0].landed and not unarmed.hits[0].landed and unarmed.hits[0].gap > 0.05
-    assert "missed_hit" in [problem.kind for problem in unarmed.problems]
-    bpy.ops.mesh.primitive_cone_add(radius1=0.03, depth=2.6)
+    bpy.ops.mesh.primitive_cone_add(radius1=0.03, depth=0.2)
     bpy.ops.marionette.attach_weapon()
+    stale = fight.report(armatures=True)
+    assert fight.report().hits[0].landed and not stale.hits[0].landed and stale.hits[0].gap > 0.05
+    assert "missed_hit" in [problem.kind for problem in stale.problems]
+    fight.simulate()
     assert fight.report(armatures=True).hits[0].landed

@@ -56,8 +56,8 @@ def test_a_take_plays_on_a_strangers_rig(fight, scene, shared, name):
         names = [bones[skeleton.names[joint]] for joint in joints]
         theirs = played(scene, rig, [f"DEF-{n.replace('_fk', '')}" for n in names] if name == "rigify" else names)
         alike = (unit(np.diff(theirs, axis=1)) * unit(np.diff(points[:, joints], axis=1))).sum(-1)
-        assert alike.min() > (0.999 if limb in skeleton.arms else 0.75)
-        assert np.linalg.norm(theirs[:, 0] - points[:, limb.upper], axis=1).max() < 0.6 * skeleton.leg_length
+        assert alike.min() > 0.99
+        assert np.linalg.norm(theirs - points[:, joints], axis=-1).max() < 0.03 * skeleton.leg_length
 
 
 @pytest.mark.parametrize("legs", [0.8, 1.2])
@@ -99,7 +99,7 @@ def test_an_override_with_an_edited_map_and_a_weapon_is_saved_and_exported(addon
         bpy.ops.marionette.use_rig(body="hunter")
     rig = bpy.context.view_layer.objects.active = linked.objects[0].override_create(remap_local_usages=True)
     bpy.ops.marionette.use_rig(body="hunter")
-    take = fight.simulate()
+    fight.simulate()
     fight.settings.hunter.bones["shin.L"].bone = "head"
     with pytest.raises(RuntimeError, match="two joints are mapped to one bone"):
         bpy.ops.marionette.apply_map(body="hunter")
@@ -110,9 +110,10 @@ def test_an_override_with_an_edited_map_and_a_weapon_is_saved_and_exported(addon
     sword.data.vertices[0].co.z = 1.0
     bpy.context.view_layer.update()
     bpy.ops.marionette.attach_weapon()
+    take = fight.simulate()
     scene.frame_set(9)
     base, tip = take.bodies[1].scene_points[8, -2:]
-    assert np.linalg.norm(axes.to_state(sword.matrix_world.translation) - base) < 0.15
+    assert np.linalg.norm(axes.to_state(sword.matrix_world.translation) - base) < 0.03
     assert unit(axes.to_state(sword.matrix_world.col[2].xyz)) @ unit(tip - base) > 0.98
 
     hand = played(scene, rig, ["hand_r"])
@@ -138,7 +139,7 @@ def test_a_pack_is_trained_from_the_panel_and_fights_in_the_scene(addon, fight, 
     assert (settings.moves["attack"].role, settings.moves["attack"].strikes) == ("attack", "head_tip")
     settings.moves["attack"].name, settings.moves["jump"].role = "chomp", "skip"
     bpy.ops.marionette.train_pack(directory=str(tmp_path / "pack"))
-    assert "Joint error" in addon.jobs.trainer.subject and (set(bpy.data.objects), rig.animation_data.action) == before
+    assert "To use it" in addon.jobs.trainer.subject and (set(bpy.data.objects), rig.animation_data.action) == before
     preferences = bpy.context.preferences.addons[addon.package].preferences
     preferences.pack = str(tmp_path / "pack")
     try:

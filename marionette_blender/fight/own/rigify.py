@@ -33,6 +33,11 @@ def control_tree(target: Any) -> dict[str, str]:
     return tree
 
 
+def originals_of(target: Any) -> dict[str, str]:
+    """For each FK control, the first of the metarig's bones that it moves."""
+    return {control: name for name, control in reversed(controls_of(target).items()) if name.startswith("ORG-")}
+
+
 def in_the_way(target: Any) -> set[str]:
     """The spine's pivot turns half as far as the chest. So would any limbs that hang from it."""
     pivot = target.pose.bones.get("MCH-pivot")

@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Set
+from functools import lru_cache
 from typing import Any
 
 import bpy
 from mathutils import Matrix
 
-from ...backend.world.body.rig_tree import Rig
-from ..data import baking
-from ..data.curves import curves_of
+from ....backend.world.body.rig_tree import Rig
+from ...data import baking
+from ...data.curves import curves_of
 from . import rigify
 
 _POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
@@ -59,6 +60,30 @@ def take_over(objects: Any, scale: float) -> None:
     bpy.context.view_layer.update()
 
 
+def size_of(objects: Any) -> float:
+    """The fighter's Size that the rig has been scaled by."""
+    return _before(objects.before).get("size", 1.0)
+
+
+def factor_of(objects: Any) -> float:
+    """All that the rig has been scaled by since it was taken over."""
+    return size_of(objects) * _before(objects.before).get("scale", 1.0)
+
+
+def resize(objects: Any, size: float) -> None:
+    if objects.before and size != size_of(objects):
+        objects.target.scale *= size / size_of(objects)
+        objects.before = json.dumps({**_before(objects.before), "size": size})
+        bpy.context.view_layer.update()
+
+
+def as_it_was(twin: Any, before: str) -> None:
+    """Gives a copy of a rig the constraints and the switches that the rig's own Blender actions were made with."""
+    for name, was in _before(before).get("bones", {}).items():
+        if bone := twin.pose.bones.get(name):
+            _restore(bone, was)
+
+
 def free_bones(objects: Any, rig: Rig, keyed: Set[str], hips: str) -> None:
     """Mutes the constraints that would overrule the keys, and resets the bones that have keys no longer.
 
@@ -100,16 +125,25 @@ def give_back(objects: Any) -> None:
     for name, value in before["playing"].items():
         setattr(animation, name, value)
     for bone in (bone for bone in target.pose.bones if bone.name in before["bones"]):
-        was = before["bones"][bone.name]
-        bone.rotation_mode = was["mode"]
-        for name, value in was["pose"].items():
-            setattr(bone, name, value)
-        for name, value in was["switches"].items():
-            bone[name] = value
-        for constraint in (each for each in bone.constraints if each.name in was["constraints"]):
-            constraint.mute = False
-    target.data.pose_position, target.scale = before["position"], target.scale / before["scale"]
+        _restore(bone, before["bones"][bone.name])
+    target.data.pose_position = before["position"]
+    target.scale /= before["scale"] * before.get("size", 1.0)
     bpy.context.view_layer.update()
+
+
+@lru_cache(maxsize=32)
+def _before(text: str) -> dict[str, Any]:
+    return json.loads(text or "{}")
+
+
+def _restore(bone: Any, was: dict[str, Any]) -> None:
+    bone.rotation_mode = was["mode"]
+    for name, value in was["pose"].items():
+        setattr(bone, name, value)
+    for name, value in was["switches"].items():
+        bone[name] = value
+    for constraint in (each for each in bone.constraints if each.name in was["constraints"]):
+        constraint.mute = False
 
 
 def _holds_take(track: Any) -> bool:

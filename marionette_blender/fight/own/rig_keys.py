@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix, Quaternion
 
-from ...backend.progress import WORKING, Task
-from ...backend.world.body.bridge import Pose
-from ...backend.world.body.skeleton import HIPS, ROOT
-from ...backend.world.exchange.retargeting import Retargeter
-from ...backend.world.exchange.rig_poses import RigPose
-from ...backend.world.geometry import axes
-from ...backend.world.geometry.arrays import Array
-from ...backend.world.geometry.rotations import quaternion_from, rotate, transposed, without_flips
-from ...backend.world.terrain.terrain import Terrain
-from ..data import baking
+from ....backend.progress import WORKING, Task
+from ....backend.world.body.bodies import Body
+from ....backend.world.body.bridge import Pose
+from ....backend.world.body.skeleton import HIPS, ROOT
+from ....backend.world.exchange.retargeting import Retargeter
+from ....backend.world.exchange.rig_poses import RigPose
+from ....backend.world.geometry import axes
+from ....backend.world.geometry.arrays import Array
+from ....backend.world.geometry.rotations import quaternion_from, rotate, transposed, without_flips
+from ....backend.world.terrain.terrain import Terrain
+from ...data import baking
 from .rig_reading import OwnRig, world_of
 
 
@@ -46,7 +47,7 @@ def keyed_bones(target: Any, own: OwnRig, mover: Retargeter) -> dict[int, bool]:
     keyed = dict.fromkeys([*mover.joints, *(bone for arm in mover.forearms for bone in arm.twists)], False)
     for bone in rig.subtree(hips):
         name, parent = rig.names[bone], rig.parents[bone]
-        if own.parents[name] != (rig.names[parent] if parent >= 0 else ""):
+        if bone in mover.displaced or own.parents[name] != (rig.names[parent] if parent >= 0 else ""):
             keyed[bone] = True
         elif not target.data.bones[name].use_inherit_rotation and keyed.keys() & rig.subtree(bone):
             keyed.setdefault(bone, False)
@@ -55,12 +56,20 @@ def keyed_bones(target: Any, own: OwnRig, mover: Retargeter) -> dict[int, bool]:
     )
 
 
-def pose_fingers(scene: Any, target: Any, own: OwnRig, mover: Retargeter) -> None:
+def pose_fingers(scene: Any, target: Any, own: OwnRig, mover: Retargeter, body: Body) -> None:
     """They get a pose and no keys, so that the animator can pose them anew. One that has been posed is left alone."""
-    for bone, turn in mover.fingers.items():
-        if (posed := target.pose.bones[own.rig.names[bone]]).matrix_basis == Matrix():
-            own_axes = _described(target, world_of(scene, target), own, bone, False).own_axes
-            posed.matrix_basis = Matrix((np.linalg.inv(own_axes) @ turn @ own_axes).tolist()).to_4x4()
+    ours = [mover.fingers_if(closed) for closed in (False, True)]
+    for bone, turn in (ours[True] if body.two_handed else mover.fingers).items():
+        posed, own_axes = (
+            target.pose.bones[own.rig.names[bone]],
+            _described(target, world_of(scene, target), own, bone, False).own_axes,
+        )
+        wanted, *known = (
+            np.linalg.inv(own_axes) @ each @ own_axes for each in (turn, np.eye(3), *(each[bone] for each in ours))
+        )
+        now = np.array(posed.matrix_basis.to_3x3())
+        if not np.allclose(now, wanted, atol=1e-4) and any(np.allclose(now, each, atol=1e-3) for each in known):
+            posed.matrix_basis = Matrix(wanted.tolist()).to_4x4()
 
 
 def keying(

@@ -5,30 +5,17 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...backend.world.body.skeleton import HIPS, Skeleton
-from ...backend.world.exchange.retargeting import Retargeter
-from ...backend.world.geometry import axes
-from ...backend.world.geometry.arrays import Array
-from ...backend.world.geometry.rotations import length
-from ..data import baking, evaluated
-from ..data.sampling import revealed
+from ....backend.world.body.skeleton import HIPS
+from ....backend.world.exchange.retargeting import Retargeter
+from ....backend.world.geometry import axes
+from ....backend.world.geometry.arrays import Array
+from ....backend.world.geometry.rotations import length
+from ...data import baking, evaluated
+from ...data.sampling import revealed
 from .rig_reading import world_of
 
 _FRAMES = 5
 _OFF = 0.05  # of the hips' height
-
-
-def unplayed(skeleton: Skeleton, mover: Retargeter) -> str:
-    """The parts of the body that the map leaves out, or puts where they cannot follow the hips."""
-    hands = [] if mover.front_legs.legs else [skeleton.names[arm.end] for arm in skeleton.arms]
-    missing = [
-        name for name in ("head", *hands) if name in skeleton.names and skeleton.names.index(name) not in mover.bones
-    ]
-    under = mover.rig.subtree(mover.bones[HIPS])
-    loose = [mover.rig.names[bone] for joint, bone in mover.bones.items() if joint > HIPS and bone not in under]
-    if loose:
-        return f"{loose[0]} does not hang from the bone that plays the hips, so it stays behind. Correct the map."
-    return f"No bone plays {' or '.join(missing)}. If the rig has one, choose it in the map." if missing else ""
 
 
 def checked_rows(frames: Array) -> Array:

@@ -1,0 +1,101 @@
+"""Objects in a fighter's hand."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from ...backend.world.geometry.arrays import Array
+from .meshes import read_mesh
+from .rigs import BODY_OF, BUILT_AT
+
+WEAPON = "marionette_weapon"  # on an object that was attached as a weapon
+STAND_IN = "marionette_stand_in"  # on the weapon that is generated for the animator's rig: what it was made from
+_BASE, _TIP, _FIST = "weapon_base", "weapon_tip", "fist.R"
+_MASK = "Without Weapon"
+
+
+def on_generated(rig: Any) -> list[Any]:
+    """The animator's objects on a generated armature's weapon."""
+    children = (item for item in rig.children if BODY_OF not in item and item.parent_type == "BONE")
+    return [item for item in children if WEAPON in item or item.parent_bone in (_BASE, _TIP)]
+
+
+def from_grip(item: Any) -> Matrix:
+    """Where an object on a generated armature lies at rest: from the grip, in metres for a fighter of size 1."""
+    rig = item.parent
+    return _grip(rig).inverted() @ _tail(rig, item.parent_bone) @ item.matrix_parent_inverse @ item.matrix_basis
+
+
+def put_in_generated(item: Any, rig: Any, place: Matrix) -> None:
+    """`place` is as from `from_grip`."""
+    bone = _BASE if _BASE in rig.data.bones else _FIST
+    hang(item, rig, bone, _grip(rig) @ place)
+
+
+def hang(item: Any, rig: Any, bone: str, at_rest: Matrix) -> None:
+    """Makes it an ordinary child of the bone. `at_rest` is in the armature's own space."""
+    item.parent, item.parent_type, item.parent_bone = rig, "BONE", bone
+    item.matrix_parent_inverse, item.matrix_basis = Matrix(), _tail(rig, bone).inverted() @ at_rest
+
+
+@contextmanager
+def carried_over(objects: Any) -> Iterator[None]:
+    """While a fighter's generated armature is replaced, its weapon goes from the old one to the new."""
+    old, places = objects.rig, {item: from_grip(item) for item in on_generated(objects.rig)} if objects.rig else {}
+    for item in places:
+        item.parent = None
+    try:
+        yield
+    finally:
+        for item, place in places.items():
+            put_in_generated(item, objects.rig or old, place)
+
+
+def show_generated_weapon(rig: Any) -> None:
+    """The generated body keeps its own weapon unless it holds one of the animator's."""
+    replaced = any(not item.hide_render for item in on_generated(rig))
+    for mesh in (item for item in rig.children if BODY_OF in item and _BASE in item.vertex_groups):
+        if replaced and _MASK not in mesh.modifiers:
+            mask = mesh.modifiers.new(_MASK, "MASK")
+            mask.vertex_group, mask.invert_vertex_group = _BASE, True
+        elif not replaced and _MASK in mesh.modifiers:
+            mesh.modifiers.remove(mesh.modifiers[_MASK])
+
+
+def meshes_of(item: Any) -> list[Any]:
+    return [each for each in (item, *item.children_recursive) if each.type == "MESH" and not each.hide_render]
+
+
+def surface_of(item: Any) -> tuple[Array, Array]:
+    """The points and the triangles of an object with its children, in its own space."""
+    depsgraph, points, triangles = bpy.context.evaluated_depsgraph_get(), [np.zeros((0, 3))], [np.zeros((0, 3), int)]
+    for each in meshes_of(item):
+        (own, faces), into, link = read_mesh(each.evaluated_get(depsgraph)), Matrix(), each
+        while link != item:
+            into, link = link.matrix_parent_inverse @ link.matrix_basis @ into, link.parent
+        triangles.append(faces + sum(map(len, points)))
+        points.append(moved(own, into))
+    return np.concatenate(points), np.concatenate(triangles)
+
+
+def moved(points: Array, matrix: Any) -> Array:
+    return points @ np.array(matrix)[:3, :3].T + np.array(matrix)[:3, 3]
+
+
+def _tail(rig: Any, name: str) -> Matrix:
+    bone = rig.data.bones[name]
+    return bone.matrix_local @ Matrix.Translation((0, bone.length, 0))
+
+
+def _grip(rig: Any) -> Matrix:
+    bones = rig.data.bones
+    if base := bones.get(_BASE):
+        along: Vector = (bones[_TIP].head_local - base.head_local).normalized()
+        place = base.head_local - along * (base.head_local - base.parent.head_local).dot(along)
+    else:
+        place = bones[_FIST].head_local
+    return Matrix.Translation(place) @ Matrix.Scale(rig.get(BUILT_AT, 1.0), 4)

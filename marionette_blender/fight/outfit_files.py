@@ -1,0 +1,134 @@
+"""The files that a choreography names for its fighters: reading them, and putting their objects into the scene."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from mathutils import Matrix
+
+from ...backend.errors import MarionetteError, warn, warnings_to
+from ...backend.files import named_in
+from ...backend.pack import Pack
+from ...backend.world.body.bodies import Bodies, Body
+from ...backend.world.body.performers.fitted import read_fitted
+from ...backend.world.body.performers.outfit import Clip, Outfit, Weapon
+from ...backend.world.body.performers.performer import check_size
+from ...backend.world.choreography.choreography import Choreography, Fighter
+from ...backend.world.choreography.outfits import with_files
+from ..data import outfits
+from . import user_rigs
+from .fight_objects import objects_of
+from .own import rig_fits, rig_handover, rig_reading, rig_weapons
+from .own.rig_imports import importing
+
+
+def with_files_read(scene: Any, choreography: Choreography, folder: Path, pack: Pack) -> Choreography:
+    """Their files are then named in full. The scene is left as it was."""
+    known: dict[tuple[str, Outfit], Outfit] = {}
+    rate = scene.render.fps, scene.render.fps_base
+    for place, fighter in enumerate(choreography.roster):
+        if fighter.outfit.files and fighter.body in pack.kinds:
+            outfit = with_files(fighter.outfit, lambda file: str(named_in(folder, file).resolve()))
+            try:
+                scene.render.fps, scene.render.fps_base = (
+                    round(choreography.fps),
+                    round(choreography.fps) / choreography.fps,
+                )
+                key = fighter.body, outfit
+                known[key] = known.get(key) or _read(scene, pack, replace(fighter, outfit=outfit))
+            except MarionetteError as error:
+                raise MarionetteError(f"{fighter.name}: {error}") from error
+            finally:
+                scene.render.fps, scene.render.fps_base = rate
+            choreography = choreography.with_track(place, outfit=known[key])
+    return choreography
+
+
+def bring_in(scene: Any, choreography: Choreography, cast: Bodies, beside: Path | None = None) -> None:
+    """Each fighter gets the rig and the weapon of its files. One that has moved is looked for `beside`, a folder."""
+    for fighter, body in zip(choreography.roster, cast, strict=True):
+        outfit, objects = fighter.outfit, objects_of(scene, fighter.name)
+        weapon = outfit.weapon or Weapon()
+        if outfit.rig and outfit.fitted_rig:
+            _bring_rig(scene, fighter, body, _found(outfit.rig, beside))
+        if weapon.file:
+            with importing(scene, _found(weapon.file, beside)) as found, warnings_to(lambda _: None):
+                item = found.weapon(weapon.object)
+                place = rig_weapons.in_fist(scene, body.skeleton, item, weapon.length)
+                user_rigs.put_in_hand(scene, body, item, Matrix.Scale(fighter.scale, 4) @ place)
+                found.kept = [item, *item.children_recursive]
+        if outfit.rig or weapon.file:
+            outfits.write(objects, outfit)
+            objects.outfit.holds_object = bool(weapon.fitted)
+            rig_fits.accept(scene, objects)
+
+
+def _read(scene: Any, pack: Pack, fighter: Fighter) -> Outfit:
+    outfit, body, weapon = fighter.outfit, pack.kinds[fighter.body], fighter.outfit.weapon or Weapon()
+    if weapon.file and body.skeleton.weapon_points:
+        with importing(scene, Path(weapon.file)) as found:
+            item = found.weapon(weapon.object)
+            place = rig_weapons.in_fist(scene, body.skeleton, item, weapon.length)
+            outfit = replace(outfit, weapon=replace(weapon, fitted=rig_weapons.fitted({item: place}).to_text()))
+    elif weapon.file:
+        raise MarionetteError(f"a {body.name} holds no weapon; remove its `weapon`")
+    sources = {clip: clip.file or (outfit.rig if clip.motion is None else None) for clip in outfit.clips}
+    for file in dict.fromkeys(filter(None, (outfit.rig, *sources.values()))):
+        with importing(scene, Path(file)) as found:
+            if file == outfit.rig:
+                outfit = _with_rig(scene, pack, fighter, found.armature(), outfit)
+            own = {clip: _with_motion(scene, body, clip, found) for clip, source in sources.items() if source == file}
+            outfit = replace(outfit, clips=tuple(own.get(clip, clip) for clip in outfit.clips))
+    return outfit
+
+
+def _with_rig(scene: Any, pack: Pack, fighter: Fighter, rig: Any, outfit: Outfit) -> Outfit:
+    body, weapon = pack.kinds[fighter.body], outfit.weapon or Weapon()
+    user_rigs.check_armature(rig)
+    better = rig_fits.better_body(pack.kinds, body.name, rig_reading.read(scene, rig))
+    try:
+        fit = rig_fits.fit(scene, body, rig)
+    except MarionetteError as error:
+        remedy = f"make it a {better}, which it is built like" if better else "map it by hand in Blender"
+        raise MarionetteError(f"{error}; {remedy}") from error
+    check_size(rig.name, body, fit.size * fighter.scale)
+    for message in filter(
+        None, (fit.unplayed, better and f"Its rig is built more like the {better} than the {body.name}.")
+    ):
+        warn(f"{fighter.name}: {message}")
+    if weapon.length is None and not weapon.fitted and (held := fit.weapon()):
+        grip = False if weapon.two_handed is None and fit.has_other_hand_full() else weapon.two_handed
+        outfit = replace(outfit, weapon=replace(weapon, two_handed=grip, fitted=held.to_text()))
+    return replace(outfit, fitted_rig=fit.rig().to_text())
+
+
+def _with_motion(scene: Any, body: Body, clip: Clip, found: Any) -> Clip:
+    action = found.action(clip.action or ("" if len(found.actions) == 1 else clip.name))
+    return replace(clip, motion=rig_fits.read_action(scene, body, action, found.armature(), found.fps).to_text())
+
+
+def _bring_rig(scene: Any, fighter: Fighter, body: Body, path: Path) -> None:
+    outfit, objects = fighter.outfit, objects_of(scene, fighter.name)
+    fitted = read_fitted(outfit.fitted_rig or "", f"{fighter.name}'s fitted rig")
+    with importing(scene, path) as found:
+        rig, old = found.armature(), user_rigs.target_of(scene, fighter.name)
+        user_rigs.take_over(
+            scene, body, rig, {joint: bone for joint, bone in zip(fitted.names, fitted.bones, strict=True) if bone}
+        )
+        found.keep(rig)
+    for item in (old, *old.children_recursive) if old else ():
+        item.hide_viewport = item.hide_render = True
+    rig_handover.resize(objects, fighter.scale)
+    if outfit.weapon and (outfit.weapon.file or outfit.weapon.length is not None):
+        user_rigs.hide_held(scene, fighter.name, body)
+    if not user_rigs.retargeter(scene, body).is_exact:
+        warn(f"{path.name} has changed since {fighter.name} was simulated, so it only follows the take; simulate again")
+
+
+def _found(file: str, beside: Path | None) -> Path:
+    places = [Path(file), *([beside / Path(file.replace("\\", "/")).name] if beside else [])]
+    for path in (path for path in places if path.is_file()):
+        return path
+    raise MarionetteError(
+        f"cannot read {file}: there is no such file; put it back" + ", or beside the take" * bool(beside)
+    )

@@ -1,0 +1,158 @@
+"""Keeps what is stored of a fighter's rig, weapon and clips up to date with the scene."""
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....backend.errors import MarionetteError
+from ....backend.world.body.bodies import Body
+from ....backend.world.body.bone_maps import guess_map, nearest_body
+from ....backend.world.body.performers.fitted import Fitted
+from ....backend.world.body.performers.moves import Motion
+from ....backend.world.body.performers.outfit import Outfit, Weapon
+from ....backend.world.body.performers.packed import digest
+from ....backend.world.body.performers.performer import check_size
+from ....backend.world.body.skeleton import Skeleton
+from ....backend.world.exchange.retargeting import Retargeter
+from ....backend.world.exchange.rig_fitting import RigFit
+from ...data import held, outfits
+from ...data.sampling import revealed
+from .. import fighters
+from ..fight_objects import in_scene
+from . import rig_actions, rig_handover, rig_reading, rig_weapons
+
+
+def refresh(scene: Any) -> None:
+    """Whatever has changed is read again. That waits while something is being dragged, or a panel is drawn."""
+    running = bpy.context.window.modal_operators if bpy.context.window else ()
+    if not any(each.bl_idname.startswith("TRANSFORM_OT") for each in running):
+        with contextlib.suppress(AttributeError):
+            for entry in fighters.listed(scene) if fighters.takes_outfits(scene) else ():
+                refresh_one(scene, entry)
+
+
+def refresh_one(scene: Any, entry: Any) -> None:
+    objects, body = fighters.objects(entry), fighters.kind_named(entry.body, f"{entry.name}: ")
+    outfit, state = outfits.read(objects), _state(scene, objects)
+    if state != objects.outfit.state:
+        objects.outfit.state = ""  # which fails at once where nothing may be written
+        outfit = _with_rig_and_weapon(scene, objects, body, outfit)
+        outfits.write(objects, outfit)
+        objects.outfit.state = state
+    for source in (each for each in objects.outfit.clips if each.action and in_scene(scene, each.rig)):
+        if (state := action_state(scene, source.action)) != source.state:
+            source.state = ""
+            motion = read_action(scene, body, source.action, source.rig).to_text()
+            clips = (replace(clip, motion=motion) if clip.name == source.name else clip for clip in outfit.clips)
+            outfits.write(objects, outfit := replace(outfit, clips=tuple(clips)))
+            source.state = state
+
+
+def action_state(scene: Any, action: Any) -> str:
+    return digest(rig_actions.state_of(action), _fps(scene))
+
+
+def accept(scene: Any, objects: Any) -> None:
+    """What is stored was read from the very files that the fighter's rig and weapon have come from."""
+    bpy.context.view_layer.update()
+    objects.outfit.state = _state(scene, objects)
+
+
+def mapped(
+    skeleton: Skeleton, rig: Any, own: rig_reading.OwnRig, bone_map: Mapping[str, str] | None = None
+) -> Retargeter:
+    try:
+        bone_map = guess_map(skeleton, own.rig) if bone_map is None else bone_map
+        return Retargeter(skeleton, own.rig, bone_map, own.skin, own.origin)
+    except MarionetteError as error:
+        raise MarionetteError(f"{rig.name}: {error}") from error
+
+
+def map_of(objects: Any) -> dict[str, str]:
+    return {each.name: each.bone for each in objects.bones if each.bone}
+
+
+def fit(scene: Any, body: Body, rig: Any, bone_map: Mapping[str, str] | None = None) -> RigFit:
+    own = rig_reading.read(scene, rig)
+    return RigFit(body.skeleton, mapped(body.skeleton, rig, own, bone_map), rig_reading.mesh_of(scene, rig, own))
+
+
+def better_body(kinds: Mapping[str, Body], chosen: str, own: rig_reading.OwnRig) -> str:
+    """The body that the rig is built most like, unless that is the `chosen` one."""
+    nearest = nearest_body({name: body.skeleton for name, body in kinds.items()}, own.rig)
+    return nearest if nearest != chosen else ""
+
+
+def read_action(scene: Any, body: Body, action: Any, rig: Any, fps: float | None = None) -> Motion:
+    """A rig that plays a fighter of that body keeps its map, and a generated one has the body's own joints."""
+    bone_map, before, skeleton = None, "", body.skeleton
+    for objects in (fighters.objects(entry) for entry in scene.marionette.fighters if entry.body == body.kind):
+        if objects.rig == rig:
+            bone_map = {
+                skeleton.names[joint]: skeleton.names[joint]
+                for joint in skeleton.flesh
+                if len(skeleton.children[joint])
+            }
+        bone_map = map_of(objects) if objects.target == rig else bone_map
+    for objects in map(fighters.objects, scene.marionette.fighters):
+        before = objects.before if objects.target == rig else before
+    own = rig_reading.read(scene, rig)
+    return rig_actions.read_action(scene, action, rig, own, fit(scene, body, rig, bone_map), fps or _fps(scene), before)
+
+
+def _with_rig_and_weapon(scene: Any, objects: Any, body: Body, outfit: Outfit) -> Outfit:
+    found: Fitted | None = None
+    grip: bool | None = None
+    if in_scene(scene, objects.target):
+        if not (bone_map := map_of(objects)):
+            raise MarionetteError(f"{objects.target.name}: no bone is mapped yet; choose them, and click Apply Map")
+        fitted, size = fit(scene, body, objects.target, bone_map), rig_handover.size_of(objects)
+        check_size(objects.target.name, body, fitted.size)
+        grip = False if fitted.has_other_hand_full() else None
+        outfit = replace(outfit, fitted_rig=fitted.rig().sized(1 / size).to_text())
+        try:
+            found = (weapon := fitted.weapon()) and weapon.sized(1 / size)
+        except MarionetteError as error:
+            raise MarionetteError(f"what {objects.target.name} holds cannot be a weapon: {error}") from error
+    else:
+        outfit = replace(outfit, rig=None, fitted_rig=None) if len(objects.bones) else outfit
+        if items := _held(scene, objects):
+            with revealed(scene, items):
+                found = rig_weapons.fitted({item: held.from_grip(item) for item in items})
+    old = outfit.weapon or Weapon()
+    if found and (old.length is None or old.fitted):
+        outfit = replace(
+            outfit, weapon=Weapon(two_handed=grip if old.two_handed is None else old.two_handed, fitted=found.to_text())
+        )
+    elif objects.outfit.holds_object and old.fitted:
+        outfit = replace(outfit, weapon=None)
+    objects.outfit.holds_object = bool(found and outfit.weapon and outfit.weapon.fitted)
+    return outfit
+
+
+def _held(scene: Any, objects: Any) -> list[Any]:
+    if not in_scene(scene, objects.rig) or objects.rig.hide_render:
+        return []
+    return [item for item in held.on_generated(objects.rig) if in_scene(scene, item) and held.meshes_of(item)]
+
+
+def _state(scene: Any, objects: Any) -> str:
+    if in_scene(scene, target := objects.target):
+        size = np.linalg.norm(rig_reading.world_of(scene, target)[:3, 0]) / rig_handover.size_of(objects)
+        return digest(rig_reading.state_of(scene, target), f"{size:.4g}", map_of(objects))
+    meshes = [
+        (
+            np.round(np.array(held.from_grip(item)) + 1e-5 / 3, 3).tolist(),
+            [*map(rig_reading.shape_of, held.meshes_of(item))],
+        )
+        for item in _held(scene, objects)
+    ]
+    return digest(meshes, len(objects.bones)) if meshes or len(objects.bones) else ""
+
+
+def _fps(scene: Any) -> float:
+    return scene.render.fps / scene.render.fps_base

@@ -1,0 +1,199 @@
+"""The animator's armature and its meshes, as a plain skeleton with a skin."""
+
+import zlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....backend.world.body.bone_names import is_helper
+from ....backend.world.body.performers.packed import digest
+from ....backend.world.body.performers.skins import Skin, clustered
+from ....backend.world.body.rig_tidying import tidied
+from ....backend.world.body.rig_tree import Rig
+from ....backend.world.exchange.rig_fitting import RigMesh
+from ....backend.world.exchange.rig_poses import RigSkin, outermost
+from ....backend.world.exchange.transforms import rigid
+from ....backend.world.geometry import axes
+from ....backend.world.geometry.arrays import Array
+from ...data import evaluated, held, units
+from ...data.meshes import read_mesh
+from ...data.sampling import revealed
+from . import rigify
+
+_MOST_VERTICES = 10_000  # of one mesh, whose weights are read
+_FLESHY = 0.3  # the weight from which a bone moves a vertex
+
+
+@dataclass(frozen=True)
+class OwnRig:
+    rig: Rig  # its limbs are in one piece, however the armature's bones hang
+    parents: dict[str, str]  # the bone that each really follows in Blender
+    skin: RigSkin | None
+    origin: Array
+
+
+@dataclass(frozen=True)
+class _Flesh:
+    points: Array  # (P, 3) in the armature's own space
+    weights: Array  # (P, B) in the order of the armature's bones
+    fleshy: frozenset[str]
+    whole: RigMesh  # in that space and that order too
+
+
+_known: dict[int, tuple[object, _Flesh | None]] = {}  # by armature: what it was read from, and its flesh
+
+
+def forget() -> None:
+    _known.clear()
+
+
+def world_of(scene: Any, target: Any) -> Array:
+    return np.diag([*[units.metres(scene)] * 3, 1.0]) @ np.array(target.matrix_world)
+
+
+def read(scene: Any, target: Any) -> OwnRig:
+    bones, world, flesh = target.data.bones, world_of(scene, target), _flesh_of(scene, target)
+
+    def placed(points: Any) -> Array:
+        return axes.to_state(np.reshape(points, (-1, 3)) @ world[:3, :3].T + world[:3, 3])
+
+    generated = rigify.is_rigify(target)
+    tree = rigify.control_tree(target) if generated else {b.name: b.parent.name if b.parent else "" for b in bones}
+    numbers = {"": -1} | {name: number for number, name in enumerate(tree)}
+    heads, tails = (placed([getattr(bones[name], end) for name in tree]) for end in ("head_local", "tail_local"))
+    rig = Rig(tuple(tree), (), heads, tails).with_parents([numbers[parent] for parent in tree.values()])
+    if not generated:
+        deforming = frozenset(bone.name for bone in bones if bone.use_deform and not is_helper(bone.name))
+        rig = tidied(replace(rig, fleshy=each) for each in (*([flesh.fleshy] if flesh else ()), deforming, None))
+    if flesh is None:
+        return OwnRig(rig, tree, None, placed(np.zeros(3))[0])
+    movers = rigify.controls_of(target) if generated else {name: name for name in tree}
+    weights = np.zeros((len(flesh.points), len(rig.names)))
+    for bone, column in zip(bones, flesh.weights.T, strict=True):
+        weights[:, rig.names.index(movers[bone.name])] += column
+    return OwnRig(rig, tree, RigSkin(placed(flesh.points), weights), placed(np.zeros(3))[0])
+
+
+def mesh_of(scene: Any, target: Any, own: OwnRig) -> RigMesh | None:
+    """On the bones of `own`, in metres and the state's axes."""
+    if (flesh := _flesh_of(scene, target)) is None:
+        return None
+    movers, skin = rigify.controls_of(target) if rigify.is_rigify(target) else {}, flesh.whole.skin
+    bones = np.array([own.rig.names.index(movers.get(bone.name, bone.name)) for bone in target.data.bones])
+    points = axes.to_state(held.moved(skin.points, world_of(scene, target)))
+    return replace(flesh.whole, skin=replace(skin, points=points, joints=bones[skin.joints]))
+
+
+def posed(scene: Any, played: Any, own: OwnRig) -> tuple[Array, Array]:
+    """For the evaluated rig: each bone's head (B, 3), and its turn from rest (B, 3, 3)."""
+    world, bones = world_of(scene, played), [played.pose.bones[name] for name in own.rig.names]
+    now, rest = (
+        rigid(world @ np.array(each)) for each in ([b.matrix for b in bones], [b.bone.matrix_local for b in bones])
+    )
+    return axes.to_state(now[:, :3, 3]), axes.rotation_to_state(now[:, :3, :3] @ rest[:, :3, :3].swapaxes(1, 2))
+
+
+def meshes_of(scene: Any, target: Any) -> list[Any]:
+    """In the order of their pieces' numbers."""
+    near = (item for item in scene.objects if item.type == "MESH" and (item.parent or item.modifiers))
+    shown = (item for item in near if not item.hide_render and held.STAND_IN not in item)
+    return sorted(
+        (item for item in shown if _holder(item, target) or item.find_armature() == target), key=lambda item: item.name
+    )
+
+
+def state_of(scene: Any, target: Any) -> str:
+    """It changes with the bones and the meshes, but not with the pose or the weights. It outlasts saving."""
+    bones, meshes = target.data.bones, []
+    for item in meshes_of(scene, target):
+        line = [item]
+        while _holder(item, target) and line[-1].parent != target:
+            line.append(line[-1].parent)
+        places = [
+            np.array(each.matrix_basis).tolist()
+            for each in line
+            if not (each.animation_data and each.animation_data.action)
+        ]
+        meshes.append((_holder(item, target), _is_weapon(item), places, shape_of(item)))
+    return digest(evaluated.matrices(bones, "matrix_local").tobytes(), bones.keys(), meshes)
+
+
+def shape_of(item: Any) -> tuple[object, ...]:
+    shown = [each.type for each in item.modifiers if each.show_viewport]
+    return zlib.crc32(_points(item.data).tobytes()), shown
+
+
+def _flesh_of(scene: Any, target: Any) -> _Flesh | None:
+    if _known.get(target.session_uid, (None,))[0] != (state := state_of(scene, target)):
+        meshes = meshes_of(scene, target)
+        _known[target.session_uid] = state, _read_flesh(scene, target, meshes) if meshes else None
+    return _known[target.session_uid][1]
+
+
+def _is_weapon(item: Any) -> bool:
+    return bool(item) and (held.WEAPON in item or _is_weapon(item.parent))
+
+
+def _holder(item: Any, target: Any) -> str:
+    """The bone that it, or one of its parents, is a child of."""
+    while item.parent and item.parent != target:
+        item = item.parent
+    return item.parent_bone if item.parent and item.parent_type == "BONE" else ""
+
+
+def _read_flesh(scene: Any, target: Any, meshes: list[Any]) -> _Flesh | None:
+    """As the meshes are evaluated at rest, so that a mirrored half counts too."""
+    shown = target.data.pose_position
+    with revealed(scene, [target, *meshes]):
+        target.data.pose_position = "REST"
+        try:
+            depsgraph = bpy.context.evaluated_depsgraph_get()
+            parts = [_weighted(item, target, depsgraph) for item in meshes]
+        finally:
+            target.data.pose_position = shown
+    points, weights = (np.concatenate([part[column] for part in parts]) for column in (0, 2))
+    if not len(points):
+        return None
+    numbers = [
+        0 if item.find_armature() == target else -n if _is_weapon(item) else n for n, item in enumerate(meshes, 1)
+    ]
+    pieces = np.repeat(numbers, [len(part[0]) for part in parts])
+    whole = RigMesh(Skin.joined([Skin.weighted(*part) for part in parts]), pieces)
+    fleshy = frozenset(
+        bone.name for bone, most in zip(target.data.bones, weights.max(0), strict=True) if most > _FLESHY
+    )
+    kept = outermost(points, weights.argmax(1))
+    return _Flesh(points[kept], weights[kept], fleshy, whole)
+
+
+def _weighted(item: Any, target: Any, depsgraph: Any) -> tuple[Array, Array, Array]:
+    """Its points, triangles and weights."""
+    played, bones = item.evaluated_get(depsgraph), target.data.bones
+    into = np.array(target.evaluated_get(depsgraph).matrix_world.inverted_safe() @ played.matrix_world)
+    points, triangles = read_mesh(played)
+    kept, triangles = (
+        clustered(points.astype(float), triangles, _MOST_VERTICES) if len(points) else (np.zeros(0, int), triangles)
+    )
+    points, vertices = held.moved(points[kept], into), played.data.vertices
+    weights = np.zeros((len(points), len(bones) + 1), np.float32)  # the last column takes the other groups
+    if item.find_armature() == target:
+        columns = [
+            bones.find(g.name) if g.name in bones and bones[g.name].use_deform else -1 for g in item.vertex_groups
+        ]
+        for row, number in enumerate(kept.tolist()):
+            for group in (group for group in vertices[number].groups if group.group < len(columns)):
+                weights[row, columns[group.group]] = group.weight
+    else:
+        weights[:, bones.find(_holder(item, target))] = 1.0
+    totals = weights[:, :-1].sum(1)
+    moved = Skin.rigid(points, triangles).only(totals > 0)
+    return moved.points, moved.triangles, weights[totals > 0, :-1] / totals[totals > 0, None]
+
+
+def _points(mesh: Any) -> Array:
+    points = np.zeros((len(mesh.vertices), 3), np.float32)
+    if len(points):
+        mesh.attributes["position"].data.foreach_get("vector", points.ravel())
+    return points

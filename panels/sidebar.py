@@ -104,11 +104,11 @@ class MARIONETTE_PT_simulate(Section, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         layout, fight, status = self.layout, context.scene.marionette, jobs.status
-        column = layout.column(align=True)
-        split = column.split(factor=0.72, align=True)
+        column = layout.column()  # aligned with the row above, Blender squeezes the last button away
+        split = column.split(factor=2 / 3, align=True)
         _draw_simulate(split.row(align=True), context)
         split.prop(fight, "auto", toggle=True)
-        row = column.split(align=True)
+        row = column.row(align=True)
         row.prop(fight, "keep_rest", toggle=True)
         row.operator("marionette.drive")
         row.popover("MARIONETTE_PT_time", text="Time")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...backend.world.body.bodies import Bodies
+from ...backend.world.body.bodies import Bodies, bodies_digest
 from ...backend.world.choreography.choreography import NOTES, Choreography
 from ...backend.world.planner.changes import last_edited_step
 from ...backend.world.state import STEP_RATE
@@ -20,7 +20,7 @@ def rejoining(timing: Choreography, frame: int) -> int:
 def last_edited_frame(base: Take, now: Choreography, cast: Bodies) -> int | None:
     """Of keys, notes, locks and slow motion. None if nothing was edited, or something that bears on every frame."""
     old = base.choreography
-    if _for_every_frame(old) != _for_every_frame(now):
+    if _for_every_frame(old) != _for_every_frame(now) or bodies_digest(base.cast) != bodies_digest(cast):
         return None
     ends = [frames[1] for frames, *_ in set(_ranges(old)) ^ set(_ranges(now))]
     if set(_clock_ranges(old)) != set(_clock_ranges(now)):  # every later key is then on another step, but not edited

@@ -103,7 +103,7 @@ def _posed(scene: Any, body: Body, rig: Any) -> tuple[Pose, float, list[str]]:
     """The pose with an upright root, the size of the fighter that the armature shows, and warnings."""
     depsgraph, warnings = bpy.context.evaluated_depsgraph_get(), []
     if rig != objects_of(scene, body.name).rig:
-        raise MarionetteError(f"{rig.name!r} cannot be keyed as a pose; enter Pose Mode on the generated armature")
+        pose, size = user_rigs.pose_of(scene, depsgraph, body), body.scale
     else:
         points, turns = bones_of(scene, depsgraph, body.name, body.skeleton)
         pose = inspection.pose_from(body.skeleton, points[None], turns[None])[0]

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...backend.errors import MarionetteError
 from ...backend.world.body.actions import FREE
+from ...backend.world.body.performers.outfit import Outfit
 from ...backend.world.report.report import Report
 from ...backend.world.take.take import Take
 from ..data import baking
@@ -107,7 +108,7 @@ def _later(value: Any, by: int) -> Any:
     """All of a choreography's keys and ranges call their time `frame` or `frames`."""
     if isinstance(value, tuple):
         return tuple(_later(each, by) for each in value) if value and is_dataclass(value[0]) else value
-    if not is_dataclass(value) or isinstance(value, type):
+    if not is_dataclass(value) or isinstance(value, type | Outfit):  # a clip's frames are its own
         return value
     changes = {each.name: _later(getattr(value, each.name), by) for each in fields(value) if each.init}
     changes |= {"frame": changes["frame"] + by} if "frame" in changes else {}

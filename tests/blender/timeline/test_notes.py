@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Quaternion
+from own_rigs import add_rig
 from timers import look
 
 from marionette_fights.backend.world.choreography.file import load_choreography
@@ -193,6 +194,28 @@ def test_key_pose_takes_the_armature_as_it_is_posed_over_a_take(addon, fight, sc
     assert "hand.L was moved" in fight.key_pose("hunter", 40)[0]
     bpy.ops.marionette.pose_fighter(body="hunter")
     assert rig.mode == "OBJECT"
+
+
+def test_a_pose_of_the_animators_own_rig_is_played_back_on_it(fight, scene, shared):
+    def bones():
+        bpy.context.view_layer.update()
+        return np.array([rig.pose.bones[name].head - rig.pose.bones["pelvis"].head for name in ("hand_l", "foot_r")])
+
+    fight.use_rig("hunter", rig := add_rig(shared, "rigs/unreal_names_male.glb"))
+    fight.simulate()
+    scene.frame_set(40)
+    bpy.ops.marionette.pose_fighter(body="hunter")
+    before, arm = bones(), rig.pose.bones["upperarm_l"]
+    arm.matrix_basis = arm.matrix_basis @ Quaternion((1, 0, 0), 0.8).to_matrix().to_4x4()
+    posed = bones()
+    assert rig.mode == "POSE" and fight.key_pose("hunter", 40, place=True) == []
+    bpy.ops.marionette.pose_fighter(body="hunter")
+    fight.settings.seed = 3
+    fight.simulate()
+    fight.lock(35, 45)
+    fight.insert_time(20, 5, keep_rest=True)
+    scene.frame_set(45)
+    assert np.abs(posed - before).max() > 0.1 and np.abs(bones() - posed).max() < 0.005
 
 
 def test_a_pose_that_auto_keying_has_keyed_is_not_played_twice(addon, fight, scene):

@@ -41,7 +41,7 @@ def crowd():
     take, view, SCENE.marionette.fighter = fight.take(), editor("VIEW_3D").spaces.active.region_3d, "hunter"
     fight.lock(300, 400, "hunter")
     contact = take.contacts[len(take.contacts) // 2]
-    view.view_location, view.view_distance = module("data.units").from_state(SCENE, contact.point), 11
+    view.view_location, view.view_distance = module("data.units").from_state(SCENE, contact.point), 19
     view.view_rotation = Euler((math.radians(60), 0, math.radians(70))).to_quaternion()
     SCENE.frame_set(round(take.choreography.frame_at(contact.step)))
     yield from shot("1_crowd")

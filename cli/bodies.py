@@ -63,7 +63,7 @@ def print_actions(body: Body) -> None:
 
 
 def body_source(name: str, file: Path, moves: Path | None, start: Pack) -> tuple["Recipe", "RigMotion", "Suggestions"]:
-    from ..backend.training.bodies.fitting import body_recipe
+    from ..backend.training.bodies.recipe_choice import body_recipe
     from ..backend.training.clips.suggesting import read_suggestions
 
     name, chosen = _checked_name(name), read_suggestions(moves) if moves else None

@@ -25,7 +25,7 @@ class SuggestMoves(Reporting, bpy.types.Operator):
 
 
 class TrainPack(Reporting, bpy.types.Operator):
-    """Train a pack into a new or empty folder. Choosing the same folder again resumes"""
+    """Train the body, into a copy of the pack in a new or empty folder. Choosing the same folder again resumes"""
 
     bl_idname = "marionette.train_pack"
     bl_label = "Train"

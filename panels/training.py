@@ -22,7 +22,7 @@ class MARIONETTE_PT_training(Sidebar, bpy.types.Panel):
         layout, settings, queue = self.layout, context.scene.marionette.training, jobs.trainer
         row = layout.row(align=True)
         row.prop(settings, "rig", text="", placeholder="Armature")
-        row.prop(settings, "body", text="")
+        row.prop(settings, "body_name", text="", placeholder=settings.body)
         layout.operator("marionette.suggest_moves")
         if settings.moves:
             layout.template_list("MARIONETTE_UL_moves", "", settings, "moves", settings, "move_index")

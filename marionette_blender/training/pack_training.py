@@ -1,4 +1,4 @@
-"""Trains a pack on an armature of the scene, in a process of its own."""
+"""Trains a body on an armature of the scene, in a process of its own."""
 
 import tempfile
 from dataclasses import asdict
@@ -7,10 +7,11 @@ from typing import Any
 
 from ...backend.archives import pack_arrays
 from ...backend.errors import MarionetteError
+from ...backend.pack import BODY_NAME
 from ...backend.progress import Task
-from ...backend.training.clips.suggesting import Suggestion, Suggestions, measured, recipe_for
+from ...backend.training.bodies.recipe_choice import body_recipe
+from ...backend.training.clips.suggesting import Suggestion, Suggestions, measured
 from ...backend.training.rigs.rig_motion import RigMotion
-from ...backend.world.state import BODIES
 from ..fight.fight_objects import in_scene
 from ..service import jobs
 from ..service.commands import commanding, local_python
@@ -23,21 +24,22 @@ _QUEUE = jobs.trainer
 def suggest(scene: Any) -> None:
     """Fill the list of moves, for the animator to correct."""
     settings = scene.marionette.training
-    body = BODIES.index(settings.body)
-    recipe, motion, chosen = recipe_for(_sampled(scene), body, "", known=current_pack().cast[body])
+    name = _name(settings)
+    recipe, motion, chosen = body_recipe(name, _sampled(scene), "", None, current_pack().kinds.get(name))
     settings.moves.clear()
     settings.all_feet = True
     for move in measured(recipe, motion, chosen).moves:
         entry = settings.moves.add()
-        for name, value in asdict(move).items():
+        for field, value in asdict(move).items():
             if value is not None:
-                setattr(entry, "number" if name == "id" else name, value)
+                setattr(entry, "number" if field == "id" else field, value)
 
 
 def train(scene: Any, folder: Path) -> None:
     """The same settings and folder again resume an interrupted run."""
     local_python("training")
-    settings, motion = scene.marionette.training, _sampled(scene)
+    settings = scene.marionette.training
+    body, motion = _name(settings), _sampled(scene)
     moves = tuple(
         Suggestion(
             m.clip,
@@ -50,19 +52,26 @@ def train(scene: Any, folder: Path) -> None:
         )
         for m in settings.moves
     )
-    chosen, body = Suggestions(None, () if settings.all_feet else ("toe.L",), moves), settings.body
-    options = ["-o", folder, f"--minutes={settings.minutes:.2f}", "--only=dynamics", f"--pack={current_pack().folder}"]
+    chosen = Suggestions(None, () if settings.all_feet else ("toe.L",), moves)
+    options = ["-o", folder, f"--minutes={settings.minutes:.2f}", f"--pack={current_pack().folder}"]
 
     def task() -> Task[None]:
         with tempfile.TemporaryDirectory(prefix="marionette-") as scratch:
             rig, listed = Path(scratch, "rig.npz"), Path(scratch, "moves.json")
             rig.write_bytes(pack_arrays(motion.to_arrays()))
             listed.write_text(chosen.to_text(), encoding="utf-8")
-            given = [f"--{body}={rig}", *[f"--{body}-moves={listed}"] * bool(moves), "--exit-with-parent"]
+            given = ["--body", body, rig, *[f"--moves={listed}"] * bool(moves), "--exit-with-parent"]
             lines = yield from commanding("training", ["train", *options, *given], _QUEUE)
         _QUEUE.subject = f"{lines[-1]}. To use it, set Pack in the preferences to {folder}"
 
     jobs.start(task(), queue=_QUEUE)
+
+
+def _name(settings: Any) -> str:
+    """Scripts of an earlier release choose the monster or the hunter in `body`."""
+    if not BODY_NAME.fullmatch(name := settings.body_name.strip().lower() or settings.body):
+        raise MarionetteError(f"{name!r} is no name for a body; use a letter, then up to 31 letters, digits or _")
+    return name
 
 
 def _sampled(scene: Any) -> RigMotion:

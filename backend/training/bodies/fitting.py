@@ -1,4 +1,4 @@
-"""Makes a body of any name from a rig: its recipe, its clips, and how far its attacks reach."""
+"""Makes a body of any name from a rig and its recipe: its clips, and how far its attacks reach."""
 
 from dataclasses import replace
 
@@ -8,25 +8,9 @@ from ...world.body.bodies import Body, girth_towards
 from ...world.state import HUNTER, MONSTER
 from ..clips.library import Library, build_library, with_ranges_against
 from ..clips.replay import replay_clip
-from ..clips.suggesting import Suggestions, is_source_of, recipe_for
 from ..recipes import BODY_RECIPES
-from ..rigs.normalising import normalised
 from ..rigs.recipe import Recipe
 from ..rigs.rig_motion import RigMotion
-
-
-def body_recipe(
-    name: str, rig: RigMotion, credit: str, chosen: Suggestions | None, known: Body | None
-) -> tuple[Recipe, RigMotion, Suggestions]:
-    """A shipped body's file has a recipe. Any other is fitted as a swordsman if it stands upright, else as a beast."""
-    for written in BODY_RECIPES.values():
-        if chosen is None and is_source_of(written, rig):
-            return written, rig, Suggestions()
-    heads = normalised(rig, "monster")[0].heads
-    upright = name == "hunter" or (
-        name != "monster" and heads[:, 2].max() - heads[:, 2].min() < 0.4 * heads[:, 1].max()
-    )
-    return recipe_for(rig, HUNTER if upright else MONSTER, credit, chosen, known)
 
 
 def body_library(name: str, recipe: Recipe, rig: RigMotion, shipped: Dynamics) -> Library:

@@ -152,6 +152,13 @@ def _item(entry: Any) -> tuple[str, str, str, int]:
     return entry.name, shown_name(entry.name) + " (removed)" * entry.removed, "", entry.number
 
 
+def body_items(settings: Any, context: Any, typed: str) -> list[str]:
+    try:
+        return sorted(current_pack().kinds)
+    except MarionetteError:
+        return []
+
+
 def look_items(settings: Any, context: Any, typed: str) -> list[str]:
     try:
         return look_names(current_pack().painter_folder)

@@ -5,7 +5,7 @@ import bpy
 from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
 from ....backend.world.body.actions import ROLES
-from . import fields
+from . import fields, menus
 
 
 class MoveSettings(bpy.types.PropertyGroup):
@@ -31,6 +31,9 @@ class TrainingSettings(bpy.types.PropertyGroup):
         poll=lambda _, candidate: candidate.type == "ARMATURE",
     )
     body: EnumProperty(name="Body", items=[("monster", "Monster", "", 0), ("hunter", "Hunter", "", 1)], options=set())
+    body_name: fields.text(
+        "Body", "A new name adds a body to the pack. That of one of its bodies replaces it", search=menus.body_items
+    )
     moves: CollectionProperty(type=MoveSettings)
     move_index: IntProperty(min=0, options=set())
     all_feet: fields.rule("Plant Front Feet", "Of a creature on four legs")

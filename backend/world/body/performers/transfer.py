@@ -3,9 +3,11 @@
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...geometry.rotations import dot, rotate, smoothstep, yaw_matrix
+from ...geometry.rotations import dot, matrix_from, quaternion_from, rotate, slerp, smoothstep, yaw_matrix
 from ..skeleton import HIPS, Skeleton
 from .postures import Posture, leg_hinges
+
+_ALIKE = 0.85  # the ratio of two feet that tip alike
 
 
 def size_against(own: Skeleton, other: Skeleton) -> float:
@@ -23,6 +25,8 @@ class Transfer:
         shifts = target.rest - self.size * source.rest[: len(target.names)]
         self._top_shift, self._foot_shifts = shifts[self._tops].mean(0), shifts[self._feet]
         self._alike = (dot(leg_hinges(source), leg_hinges(target)) > 0) * 1.0  # a bird's leg bends the other way
+        # A foot that is long for its leg tips less, or its heel would rise to the knee.
+        self._tipping = np.minimum(self.size * _sole_lengths(source) / _sole_lengths(target), 1.0)[:, None]
         self._is_same = np.abs(shifts[target.flesh]).max() < 1e-5 * target.leg_length
 
     def __call__(self, posture: Posture) -> Posture:
@@ -34,7 +38,13 @@ class Transfer:
         shift = (theirs - own)[:, self._tops].mean(1) + standing * self._top_shift
         result.hips, own = result.hips + shift, own + shift[:, None]
         # A foot's own heading stays the same while it stands, so its shift cannot make it slip.
-        goals = theirs[:, self._feet] + rotate(_headings(posture.turns[:, self._feet]), self._foot_shifts)
+        headings = _headings(posture.turns[:, self._feet])
+        goals = theirs[:, self._feet] + rotate(headings, self._foot_shifts)
+        if self._tipping.min() < _ALIKE:
+            level, tipped = quaternion_from(np.stack([headings, posture.turns[:, self._feet]]))
+            turns = matrix_from(slerp(tipped, level, standing[:, None] * (1 - self._tipping)))
+            for number, foot in enumerate(self._feet):
+                result.turns[:, self._target.subtrees[foot]] = turns[:, [number]]
         goals = own[:, self._ends] + standing[:, None] * (goals - own[:, self._feet])
         result.reach(self._target.legs, own, goals, result.hinges(self._target.legs, own, self._alike))
         return result
@@ -42,6 +52,10 @@ class Transfer:
 
 def _stride(skeleton: Skeleton) -> float:
     return float(np.mean([skeleton.rest[leg.upper, 1] - skeleton.rest[leg.foot, 1] for leg in skeleton.legs]))
+
+
+def _sole_lengths(skeleton: Skeleton) -> Array:
+    return np.array([np.ptp(skeleton.rest[skeleton.subtrees[leg.foot], 2]) + 1e-6 for leg in skeleton.legs])
 
 
 def _headings(turns: Array) -> Array:

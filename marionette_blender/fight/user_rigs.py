@@ -12,7 +12,6 @@ from ...backend.errors import MarionetteError
 from ...backend.progress import Task, at_once
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import Body
-from ...backend.world.body.bone_maps import guess_map
 from ...backend.world.body.bridge import Pose
 from ...backend.world.body.performers.outfit import Weapon
 from ...backend.world.body.performers.performer import check_size, outfitted
@@ -46,7 +45,7 @@ def assign(scene: Any, body: Body, target: Any, fit_size: bool | None = None, by
     better = rig_fits.better_body(current_pack().kinds, kind.name, own) if simulated else ""
     if not by_hand:
         try:
-            found = guess_map(kind.skeleton, own.rig)
+            found = rig_fits.guessed_map(kind.skeleton, own)
             size = Retargeter(kind.skeleton, own.rig, found, own.skin, own.origin).size
         except MarionetteError as error:
             remedy = (

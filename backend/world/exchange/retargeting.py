@@ -24,6 +24,7 @@ _FRAMES_AT_ONCE = 32
 _MAX_CROUCH = 0.4  # of the leg's length, for short legs to reach a long stride
 _NEAR_TOE = 0.1  # of the leg's length
 _SAME = 0.005  # of the leg's length, within which a skeleton's joints are the rig's
+_ON_GROUND = 0.04  # of the thigh's height
 _SOLE = 0.2  # of the thigh's height, under which a bone is a foot
 
 
@@ -83,6 +84,18 @@ class Retargeter:
         if loose:
             return f"{loose[0]} does not hang from the bone that plays the hips, so it stays behind. Correct the map."
         return f"No bone plays {' or '.join(missing)}. If the rig has one, choose it in the map." if missing else ""
+
+    def down_to_the_soles(self, skin: RigSkin | None) -> dict[str, str]:
+        """The map, with each leg ending at the first bone whose flesh is on the ground: a heel may be there too."""
+        skeleton, bones = self._skeleton, dict(self.bones)
+        ground = self._floor + _ON_GROUND * self.hip_height
+        low = set(skin.owners[skin.points @ self.facing[1] < ground]) if skin else set()
+        for leg in skeleton.legs:
+            sole = next((j for j in skeleton.subtrees[leg.end] if bones.get(j) in low), leg.foot)
+            if sole != leg.foot:
+                bones = {joint: bone for joint, bone in bones.items() if joint not in skeleton.subtrees[sole][1:]}
+                bones |= {leg.foot: bones.pop(sole)} if sole != leg.end else {}
+        return {skeleton.names[joint]: self.rig.names[bone] for joint, bone in bones.items()}
 
     def fingers_if(self, closed: bool) -> dict[int, Array]:
         """The turns of both hands' fingers, as fists or relaxed."""

@@ -62,11 +62,15 @@ def accept(scene: Any, objects: Any) -> None:
     objects.outfit.state = _state(scene, objects)
 
 
+def guessed_map(skeleton: Skeleton, own: rig_reading.OwnRig) -> dict[str, str]:
+    return Retargeter(skeleton, own.rig, guess_map(skeleton, own.rig), own.skin, own.origin).down_to_the_soles(own.skin)
+
+
 def mapped(
     skeleton: Skeleton, rig: Any, own: rig_reading.OwnRig, bone_map: Mapping[str, str] | None = None
 ) -> Retargeter:
     try:
-        bone_map = guess_map(skeleton, own.rig) if bone_map is None else bone_map
+        bone_map = guessed_map(skeleton, own) if bone_map is None else bone_map
         return Retargeter(skeleton, own.rig, bone_map, own.skin, own.origin)
     except MarionetteError as error:
         raise MarionetteError(f"{rig.name}: {error}") from error

@@ -67,11 +67,16 @@ def pack_in_use(folder: Path | None) -> Pack:
     return pack
 
 
-def chosen_frames(take: Take, text: str | None) -> range:
-    found = re.fullmatch(r"(-?\d{1,9})(?:-(-?\d{1,9}))?", text or f"{take.frames[0]}-{take.frames[-1]}")
+def typed_frames(text: str) -> range:
+    found = re.fullmatch(r"(-?\d{1,9})(?:-(-?\d{1,9}))?", text)
     frames = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
     if not frames:
         raise MarionetteError(f"--frames {text}: write the first and the last frame, such as 10-40")
+    return frames
+
+
+def chosen_frames(take: Take, text: str | None) -> range:
+    frames = typed_frames(text or f"{take.frames[0]}-{take.frames[-1]}")
     for end in (frames[0], frames[-1]):
         take.row_of(end)
     return frames

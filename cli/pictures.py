@@ -2,12 +2,17 @@
 
 import re
 import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import typer
 
+from ..backend.archives import unpack_arrays
 from ..backend.errors import MarionetteError
 from ..backend.files import protecting
 from ..backend.observation.style import EMBEDDED, PAINTERS, Models, Style, describe_needs, painter_digest
@@ -15,6 +20,7 @@ from ..backend.progress import Progress
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.world.shots.shot import Shot, following
 from ..backend.world.take.take import Take, load_take
+from . import blender
 from .common import (
     ControlNetOption,
     DeviceOption,
@@ -28,14 +34,18 @@ from .common import (
     chosen_frames,
     pack_in_use,
     shown_progress,
+    typed_frames,
 )
 from .inputs import pack_inputs
+
+if TYPE_CHECKING:
+    from ..backend.observation.paint_job import Painter
 
 _STILL = (320, 200)
 
 
 def paint(
-    take: TakeArgument,
+    take: Annotated[Path, typer.Argument(metavar="TAKE.npz|SCENE.blend")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.mp4|DIR")],
     painter: Annotated[str, typer.Option(metavar="NAME", help=", ".join(PAINTERS))] = EMBEDDED,
     frames: FramesOption = None,
@@ -54,7 +64,7 @@ def paint(
     device: DeviceOption = "auto",
     paper_model: PaperOption = Models.paper,
 ) -> None:
-    """Paint a take through the follow camera, as a video or as a folder of PNG frames. Run it again to resume."""
+    """Paint a take or a saved scene, as a video or as a folder of PNG frames. Run it again to resume."""
     from ..backend.observation.movies import read_picture
 
     if output.suffix.lower() not in ("", ".mp4") and not output.is_dir():
@@ -62,14 +72,21 @@ def paint(
     sides = re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size or "")
     if size and not sides:
         raise MarionetteError(f"--size {size}: write the width and the height, such as 640x360")
-    loaded, picture = load_take(take), read_picture(reference) if reference else None
-    seed, shape = loaded.choreography.seed if seed is None else seed, (int(sides[1]), int(sides[2])) if sides else None
-    style = Style(painter, look, prompt, negative_prompt, seed, steps, shape, picture)
+    loaded = None if take.suffix.lower() == ".blend" else load_take(take)
+    picture, shape = read_picture(reference) if reference else None, (int(sides[1]), int(sides[2])) if sides else None
+    seed = loaded.choreography.seed if loaded and seed is None else seed
+    style = Style(painter, look, prompt, negative_prompt, seed or 0, steps, shape, picture)
     models = Models(stills_model, controlnet, video_model, not offline, paper_model)
     # A movie's frames wait in this folder, which is removed afterwards with all that is in it.
     waiting = Path(f"{output}.work").rglob("*")
     with protecting([take, reference, *pack_inputs(pack)], output, *waiting), shown_progress() as progress:
-        paint_take(loaded, chosen_frames(loaded, frames), output, style, pack, device, progress, models)
+        if loaded:
+            paint_take(loaded, chosen_frames(loaded, frames), output, style, pack, device, progress, models)
+        else:
+            span = typed_frames(frames) if frames else None
+            _paint_scene(
+                take, span, output, style, seed is None, partial(_painter, pack, device, progress, models), progress
+            )
 
 
 def paint_take(
@@ -82,16 +99,48 @@ def paint_take(
     progress: Progress,
     models: Models | None = None,
 ) -> None:
+    painter, digest = _painter(pack, device, progress, models or Models(), style)
+    from ..backend.painting.sequences import paint_to
+
+    paint_to(output, painter, digest, take, frames, style, progress)
+
+
+def _paint_scene(
+    blend: Path,
+    frames: range | None,
+    output: Path,
+    style: Style,
+    takes_seed: bool,
+    load: Callable[[Style], tuple["Painter", bytes]],
+    progress: Progress,
+) -> None:
+    from ..backend.painting.sequences import paint_shots, picture_size
+
+    with tempfile.TemporaryDirectory(prefix="marionette-") as name:
+        progress("Reading the scene", 0.0)
+        span = (frames[0], frames[-1]) if frames else None
+        found = blender.read_shots(blend, Path(name), span, style.painter, picture_size(style))
+        style = replace(style, seed=found["seed"]) if takes_seed else style
+        shots = (
+            (Shot.from_arrays(unpack_arrays(Path(name, f"{start}.npz").read_bytes())), range(start, stop))
+            for start, stop in found["ranges"]
+        )
+        paint_shots(output, *load(style), shots, found["fps"], style, progress)
+
+
+def _painter(
+    pack: Path | None, device: str, progress: Progress, models: Models, style: Style
+) -> tuple["Painter", bytes]:
+    """With its digest."""
     require_libraries(GRAPHICS_LIBRARIES)
     from ..backend.devices import pick_device
     from ..backend.painting.painters import load_painter, painter_needs
-    from ..backend.painting.sequences import paint_to
 
-    models, chosen, loaded = models or Models(), pick_device(device), pack_in_use(pack)
+    chosen, loaded = pick_device(device), pack_in_use(pack)
     if needs := painter_needs(style.painter, models, chosen, loaded):
         print(f"{' with '.join(models.of(style.painter))}: {describe_needs(vars(needs))}", file=sys.stderr)
     painter = load_painter(style.painter, loaded, chosen, models, progress)
-    paint_to(output, painter, painter_digest(style, models, loaded.painter_folder), take, frames, style, progress)
+    return painter, painter_digest(style, models, loaded.painter_folder)
 
 
 def sheet(

@@ -15,9 +15,10 @@ import typer
 from ..backend.archives import unpack_arrays
 from ..backend.errors import MarionetteError
 from ..backend.files import protecting
-from ..backend.observation.style import EMBEDDED, PAINTERS, Models, Style, describe_needs, painter_digest
+from ..backend.observation.style import EMBEDDED, PAINTERS, PAPER, Models, Style, describe_needs, painter_digest
 from ..backend.progress import Progress
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
+from ..backend.world.exchange.export_options import ExportOptions
 from ..backend.world.shots.shot import Shot, following
 from ..backend.world.take.take import Take, load_take
 from . import blender
@@ -63,6 +64,8 @@ def paint(
     pack: PackOption = None,
     device: DeviceOption = "auto",
     paper_model: PaperOption = Models.paper,
+    guidance: Annotated[float | None, typer.Option(help="Towards the prompt. Default: the model's usual.")] = None,
+    control_strength: Annotated[float, typer.Option(help="How firmly depth holds a pretrained model.")] = 1.0,
 ) -> None:
     """Paint a take or a saved scene, as a video or as a folder of PNG frames. Run it again to resume."""
     from ..backend.observation.movies import read_picture
@@ -75,18 +78,25 @@ def paint(
     loaded = None if take.suffix.lower() == ".blend" else load_take(take)
     picture, shape = read_picture(reference) if reference else None, (int(sides[1]), int(sides[2])) if sides else None
     seed = loaded.choreography.seed if loaded and seed is None else seed
-    style = Style(painter, look, prompt, negative_prompt, seed or 0, steps, shape, picture)
+    style = Style(painter, look, prompt, negative_prompt, seed or 0, steps, shape, picture, guidance, control_strength)
     models = Models(stills_model, controlnet, video_model, not offline, paper_model)
     # A movie's frames wait in this folder, which is removed afterwards with all that is in it.
     waiting = Path(f"{output}.work").rglob("*")
-    with protecting([take, reference, *pack_inputs(pack)], output, *waiting), shown_progress() as progress:
-        if loaded:
+    worn = _worn_files(loaded) if loaded and painter not in (PAPER, "bones") else []  # those two draw only bones
+    with protecting([take, reference, *worn, *pack_inputs(pack)], output, *waiting), shown_progress() as progress:
+        if loaded and not worn:
             paint_take(loaded, chosen_frames(loaded, frames), output, style, pack, device, progress, models)
-        else:
-            span = typed_frames(frames) if frames else None
-            _paint_scene(
-                take, span, output, style, seed is None, partial(_painter, pack, device, progress, models), progress
-            )
+            return
+        span = chosen_frames(loaded, frames) if loaded else typed_frames(frames) if frames else None
+        _paint_scene(
+            take, span, output, style, seed is None, partial(_painter, pack, device, progress, models), progress
+        )
+
+
+def _worn_files(take: Take) -> list[Path]:
+    """Of the fighters' own rigs and weapons."""
+    outfits = [track.outfit for track in take.choreography.tracks]
+    return [Path(file) for each in outfits for file in (each.rig, each.weapon and each.weapon.file) if file]
 
 
 def paint_take(
@@ -106,7 +116,7 @@ def paint_take(
 
 
 def _paint_scene(
-    blend: Path,
+    file: Path,
     frames: range | None,
     output: Path,
     style: Style,
@@ -114,11 +124,15 @@ def _paint_scene(
     load: Callable[[Style], tuple["Painter", bytes]],
     progress: Progress,
 ) -> None:
+    """A take is first made a scene, in which its fighters wear their rigs."""
     from ..backend.painting.sequences import paint_shots, picture_size
 
     with tempfile.TemporaryDirectory(prefix="marionette-") as name:
         progress("Reading the scene", 0.0)
         span = (frames[0], frames[-1]) if frames else None
+        blend = file if file.suffix.lower() == ".blend" else Path(name, "take.blend")
+        if blend != file:
+            blender.export(file, blend, ExportOptions())
         found = blender.read_shots(blend, Path(name), span, style.painter, picture_size(style))
         style = replace(style, seed=found["seed"]) if takes_seed else style
         shots = (

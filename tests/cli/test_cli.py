@@ -78,6 +78,7 @@ def test_bad_input_exits_2_and_keeps_the_last_take(marionette, stored, tmp_path,
         (("paint", "-o", "a.mp4", "--frames", "5-20"), "frames from 11 to 190"),
         (("paint", "-o", "a.mp4", "--frames", "30-20"), "such as"),
         (("paint", "-o", "a.mp4", "--painter", "embeded"), "did you mean 'embedded'"),
+        (("paint", "-o", "a.mp4", "--guidance", "99"), "guidance must be a number from 0 to 30"),
         (("paint", "-o", "a.mp4", "--pack", "nowhere"), "cannot read the pack"),
     ],
 )

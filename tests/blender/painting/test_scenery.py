@@ -1,6 +1,7 @@
 """Painters see what the camera sees. Blender's own rays are the judge."""
 
 import importlib
+import json
 
 import bpy
 import numpy as np
@@ -116,6 +117,19 @@ def test_textures_ground_and_what_makes_a_picture_stale(addon, staged, scene, tm
     assert is_stale()
     bpy.context.object.hide_render = True
     assert not is_stale()
+
+
+def test_a_take_is_painted_with_the_rig_that_its_choreography_names(marionette, shared, tmp_path):
+    """The generated monster is red, and this one's texture is teal."""
+    fighter = {"body": "monster", "rig": str(shared("monster/kaiju_trex_skin.glb"))}
+    (tmp_path / "a.json").write_text(json.dumps({"frames": [1, 2], "fighters": [fighter]}))
+    assert marionette("simulate", tmp_path / "a.json", "-o", tmp_path / "a.npz")[0] == 0
+    status, _, errors = marionette(
+        "paint", tmp_path / "a.npz", "-o", tmp_path / "frames", "--look=desert", "--frames=1"
+    )
+    assert status == 0, errors
+    red, green, blue = np.array(Image.open(tmp_path / "frames" / "frame_0001.png"), int)[90:].T
+    assert ((blue > red + 20) & (green > red + 20)).sum() > 200 and not (red > 2 * green + 20).sum() > 50
 
 
 def test_a_file_without_a_fight_is_refused(marionette, addon, tmp_path):

@@ -31,4 +31,5 @@ def test_links(root):
             assert (page.parent / file).exists(), f"{page.name}: {file}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", (page.parent / file).read_text(encoding="utf-8"), re.MULTILINE)
-                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], f"{page.name}: {anchor}"
+                anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]  # as on GitHub
+                assert anchor in anchors, f"{page.name}: {anchor}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...backend.world.geometry.arrays import Array
@@ -31,7 +32,8 @@ def base_colour(material: Any) -> BaseColour | None:
     if material is None:
         return BaseColour(_PLAIN)
     plain = BaseColour(tuple(material.diffuse_color[:3]))
-    output = material.node_tree and material.use_nodes and material.node_tree.get_output_node("ALL")
+    tree = material.node_tree if bpy.app.version >= (5, 0) or material.use_nodes else None
+    output = tree and (tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE"))
     if not output:
         return plain
     if not output.inputs["Surface"].is_linked:

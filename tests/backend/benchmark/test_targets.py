@@ -22,7 +22,7 @@ MISSED = {
     "slide": "the hunter's soles skim the ground as he runs",
     "floating": "some strides leave the ground too slowly to count as flights",
     "crowded_frames": "tails and heads still pass into others",
-    "contacts_answered": "a shudder does not count as a reaction",
+    "contacts_answered": "some contacts on a heavy body hardly move it",
     "attacks_connected": "the monster and the wolf mostly miss",
     "correction": "the solver moves the monster far from PoseGPT's pose",
     "penetrating_frames_2cm": "the solver clears the surface, and the tails' capsules stand out of that",

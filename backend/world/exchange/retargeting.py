@@ -66,7 +66,7 @@ class Retargeter:
         self.joints = sorted({*(bone for joint, bone in self.bones.items() if joint != ROOT), *more})  # that turn
         below = [bone for bone in self.joints if bone in rig.subtree(self.bones[HIPS])]
         feet = [*self.feet, *(leg[2] for leg in self.front_legs.legs)]
-        self._grounding = skin and SkinGrounding(rig, skin, below, feet, self.hip_height)
+        self._grounding = skin and SkinGrounding(rig, skin, below, feet, self.hip_height, self.is_exact)
 
     @property
     def players(self) -> dict[int, int]:
@@ -147,8 +147,19 @@ class Retargeter:
             if paws is not None:
                 front.step(posed, paws[piece])
             if terrain and self._grounding:
-                self._grounding.lift(posed, terrain, pose.root[piece])
+                heads, turns = posed.heads.copy(), posed.turns.copy()
+                sunk = self._grounding.lift(posed, terrain, pose.root[piece])[:, : len(self.feet)]
+                if self.is_exact and not np.array_equal(heads, posed.heads):
+                    self._put_feet_back(posed, heads[:, self._legs[:, 2]] + sunk[..., None] * UP, turns)
             yield posed
+
+    def _put_feet_back(self, posed: RigPose, places: Array, turns: Array) -> None:
+        """The solver has planted these very soles, so bending the rest of the skin out of the ground leaves them."""
+        for bone in (
+            bone for end in self._legs[:, 2].tolist() for bone in self.rig.subtree(end) if bone in self.joints
+        ):
+            posed.turn(bone, turns[:, bone] @ transposed(posed.turns[:, bone]))
+        reach_with_legs(posed, self._legs, places - posed.heads[:, self._legs[:, 2]], self.bones[HIPS], 0.0)
 
     def _posed(self, pose: Pose) -> RigPose:
         skeleton, rig = self._skeleton, self.rig

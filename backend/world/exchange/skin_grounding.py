@@ -17,17 +17,19 @@ _ROUNDS = 12
 _TOLERANCE = 0.003  # the depth that is left alone, up to _DEEPEST
 _NEAR = 0.25  # from the ground, beyond which a point is not looked at again
 _STANDING = 0.08  # from the ground, at which a foot is no longer held
-_DEEPEST = 0.004  # metres
+_DEEPEST = 0.007  # metres. That much is left of a skin whose fitted shapes the solver has kept clear already
 _HIPS_GIVE = 0.8  # how far the hips move, for each radian that a joint turns
 _DAMPING = 0.3  # with less, a nearly straight limb can fold another way on the next frame
 _MOST_TURN = 0.25  # radians a round
 
 
 class SkinGrounding:
-    def __init__(self, rig: Rig, skin: RigSkin, joints: list[int], feet: list[int], hip_height: float) -> None:
+    def __init__(
+        self, rig: Rig, skin: RigSkin, joints: list[int], feet: list[int], hip_height: float, fitted: bool = False
+    ) -> None:
         """`joints` may turn, and the first of them, the hips, may move too. They are in order, and include the feet."""
         self._joints, self._feet, self._size = joints, feet, hip_height
-        self._tolerance = min(_TOLERANCE * hip_height, _DEEPEST)
+        self._tolerance = _DEEPEST if fitted else min(_TOLERANCE * hip_height, _DEEPEST)
         self._moves = np.array([np.isin(joints, rig.line(bone)) for bone in joints], float)
         # Each point belongs to the part of the lowest joint above its bone.
         parts = np.full(len(rig.names), -1)
@@ -37,7 +39,8 @@ class SkinGrounding:
         self._skin = RigSkin(skin.points[kept], skin.weights[kept])
         self._members = (parts[self._skin.owners, None] == np.arange(len(joints))).astype(float)
 
-    def lift(self, posed: RigPose, terrain: Terrain, roots: Array) -> None:
+    def lift(self, posed: RigPose, terrain: Terrain, roots: Array) -> Array:
+        """Returns the metres (F, feet) by which each foot had sunk too far."""
         joints, moves, members = self._joints, self._moves, self._members
         points = posed.skinned(self._skin)
         ground = _Ground(terrain, points, members, roots, self._size)
@@ -75,6 +78,7 @@ class SkinGrounding:
             points = posed.skinned(self._skin, bent)
             heights = _Ground(terrain, points, members, roots[bent], self._size).heights(points, np.arange(len(bent)))
             posed.shift(joints[0], np.maximum(-heights.min(1) - 2 * self._tolerance, 0)[:, None] * UP, bent)
+        return np.maximum(-soles - self._tolerance, 0)
 
     def _rows(self, heads: Array, points: Array, direction: Array, moves: Array) -> Array:
         """(F, N, 3 + 3J) how far the hips' shift and each joint's turn move the points (F, N, 3) in a direction."""

@@ -1,5 +1,6 @@
 """Draws the lanes in the Timeline and the Dope Sheet. Their picture is worked out once for each edit and view."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from ...backend.world.geometry.arrays import Array
 from ..data.rigs import shown_name
 from ..fight import fighters
-from .figures import BODY_COLOURS
+from .figures import BODY_COLOURS, Colour
 from .lane_layout import OVER_ALL, ROOT_BAND, STRIP_BAND, LaneLayout, gesture
 from .lane_marks import BACKDROP, Mark, marks
 from .shapes import Boxes
@@ -27,10 +28,12 @@ class Picture:
 
 
 _known: list[Any] = []  # the last picture, after what it was made of
+_tabled: list[Any] = []  # the last marks, and their numbers
 
 
 def forget() -> None:
     _known.clear()
+    _tabled.clear()
 
 
 def picture_of(scene: Any, layout: LaneLayout) -> Picture:
@@ -64,20 +67,19 @@ def _picture(every: tuple[Mark, ...], names: list[str], active: int, layout: Lan
     backdrops = [
         Mark(own, view, (-rows[own], 0.97), _ACTIVE if own == active else BACKDROP, pad=0) for own in layout.shown
     ]
-    shown = [*backdrops, *(mark for mark in every if mark.frames[1] >= view[0] and mark.frames[0] <= view[1])]
-    boxes = _boxes_of(shown, layout)
-    texts = []
-    for mark, ((start, end), (bottom, top)) in zip(shown, boxes.tolist(), strict=True):
+    if not (_tabled and _tabled[0] is every):
+        _tabled[:] = every, _table_of(every)
+    table, shown = np.concatenate([_table_of(backdrops), _tabled[1]]), (*backdrops, *every)
+    boxes, texts = _boxes_of(table[:, :7], layout), []
+    seen = (table[:, 1] >= view[0]) & (table[:, 0] <= view[1]) & (boxes[:, 1, 1] > boxes[:, 1, 0])
+    labelled = np.flatnonzero(seen & (table[:, -1] > 0) & layout.has_room).tolist()
+    for index, ((start, end), (bottom, top)) in zip(labelled, boxes[labelled].tolist(), strict=True):
+        mark = shown[index]
         is_clear = mark.body == OVER_ALL or mark.heights[1] < 0 or (layout.is_tall and mark.heights == STRIP_BAND)
         start = max(start, 0.0 if is_clear else named) + 3 * scale
-        if (
-            mark.label
-            and layout.has_room
-            and top > bottom
-            and (words := _fitting(mark.label, min(end, layout.width) - start))
-        ):
+        if words := _fitting(mark.label, min(end, layout.width) - start):
             texts.append((start, (bottom + top) / 2 - 3.5 * scale, words, 1.0 if mark.colour[3] in (0, 1) else 0.7))
-    plates, colours = list[Any](), [mark.colour for mark in shown]
+    plates, colours = list[Any](), list[Colour]()
     for own in layout.shown if layout.has_room else ():
         low, high = layout.y_of(own, ROOT_BAND[0] - 0.02 if layout.is_tall else 0.0), layout.y_of(own, 0.97)
         plates += [((0, named), (low, high)), ((0, 4 * scale), (low, high))]
@@ -86,13 +88,20 @@ def _picture(every: tuple[Mark, ...], names: list[str], active: int, layout: Lan
     if len(layout.shown) < layout.count:
         plates.append(_thumb(layout, named))
         colours.append(_THUMB)
-    return Picture(Boxes(np.concatenate([boxes, np.reshape(plates, (-1, 2, 2))]), colours), texts)
+    tints = np.concatenate([table[seen, 7:11], np.reshape(colours, (-1, 4))])
+    return Picture(Boxes(np.concatenate([boxes[seen], np.reshape(plates, (-1, 2, 2))]), tints), texts)
 
 
-def _boxes_of(shown: list[Mark], layout: LaneLayout) -> Array:
+def _table_of(some: Sequence[Mark]) -> Array:
+    """(N, 12): frames, heights, pad, the lanes of its foot and its top, colour, and whether it has a label."""
+    lanes = ((mark.body, mark.body if mark.up_to is None else mark.up_to) for mark in some)
+    rows = [(*m.frames, *m.heights, m.pad, *own, *m.colour, bool(m.label)) for m, own in zip(some, lanes, strict=True)]
+    return np.array(rows, float).reshape(-1, 12)
+
+
+def _boxes_of(table: Array, layout: LaneLayout) -> Array:
     """(N, 2, 2) pixels. What lies in lanes that are out of view has no height."""
-    rows = [(*m.frames, *m.heights, m.pad, m.body, m.body if m.up_to is None else m.up_to) for m in shown]
-    frames, shares, pads, lanes = np.split(np.reshape(rows, (-1, 7)), [2, 4, 5], axis=1)
+    frames, shares, pads, lanes = np.split(table, [2, 4, 5], axis=1)
     heights = layout.y_of(lanes.astype(int), shares)
     heights = np.where(lanes == OVER_ALL, heights, np.clip(heights, layout.foot, layout.top))
     return np.stack([layout.x_of(frames) + layout.scale * pads * [-1, 1], heights], axis=1)

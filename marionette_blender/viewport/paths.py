@@ -65,10 +65,8 @@ def figure_of(scene: Any, terrain: Terrain) -> Figure:
     figure, timing, selected = Figure(), reading.timing_of(scene), fighters.selected_place(scene)
     for fighter, (entry, (keys, placed)) in enumerate(zip(fighters.listed(scene), _paths_of(scene), strict=True)):
         if keys:
-            path, top_speed = (
-                Path(tuple(_as_dragged(fighter, key) for key in keys), placed),
-                fighters.body_of(entry).actions.top_speed,
-            )
+            path = Path(tuple(_as_dragged(fighter, key) for key in keys), placed)
+            top_speed = fighters.body_of(entry).actions.top_speed
             own = _figure(fighter, path, terrain, timing, top_speed, fighter == selected)
             figure.lines += own.lines
             figure.knobs += own.knobs

@@ -16,7 +16,7 @@ _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)])
 class Boxes:
     """`boxes` (N, 2, 2) are the two ends along x, and then along y. They go to the graphics card once."""
 
-    def __init__(self, boxes: Array, colours: Sequence[Colour]) -> None:
+    def __init__(self, boxes: Array, colours: Sequence[Colour] | Array) -> None:
         corners = boxes[:, None, :, 0] + _SQUARE * (boxes[..., 1] - boxes[..., 0])[:, None]
         self._arrays = {
             "pos": np.pad(corners.reshape(-1, 2), ((0, 0), (0, 1))).astype(np.float32),

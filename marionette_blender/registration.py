@@ -70,6 +70,7 @@ _HANDLERS = {
     _after_load: ("load_post",),
     _after_undo: ("undo_post", "redo_post"),
     _restore_rigs: ("save_pre",),
+    takes.compact_all: ("save_pre",),
     appending.pack: ("save_pre",),
     appending.unpack: ("save_post", "save_post_fail", "load_post"),
     picking.on_depsgraph_update: ("depsgraph_update_post",),

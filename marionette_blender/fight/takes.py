@@ -17,12 +17,15 @@ from ...backend.world.planner.hits import sides_of
 from ...backend.world.report.report import Report, problem_report
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
+from ..data.compact_takes import compacted, expanded
 from . import fighters
 from .properties import SCENE_VERSION, free_take_name
 
 _HOLDERS = (".Marionette Take", ".Marionette Terrain")
+_COMPACT = "compact"  # in place of a holder's "data", once it has been saved
+_DAMAGE = (KeyError, TypeError, ValueError, IndexError)
 _KEPT_IN_MEMORY = 10
-_loaded: OrderedDict[str, Take] = OrderedDict()  # by id; a holder never changes, so undo cannot make these stale
+_loaded: OrderedDict[str, Take] = OrderedDict()  # by id; a holder's take never changes, so undo cannot make these stale
 _named_reports: dict[Any, tuple[Report, Report]] = {}  # at most one, with its original
 
 
@@ -87,7 +90,20 @@ def drop_unused() -> None:
 
 def stored_bytes(scene: Any) -> bytes:
     """The selected take without its terrain."""
-    return bytes(_selected(scene)["data"])
+    holder = _selected(scene)
+    return bytes(holder["data"]) if "data" in holder else pack_arrays(expanded(bytes(holder[_COMPACT])), compress=True)
+
+
+@bpy.app.handlers.persistent
+def compact_all(*_: Any) -> None:
+    """Before saving. It takes a moment, so it is not spent on takes that the next edit replaces."""
+    for holder in bpy.data.texts:
+        if holder.name.startswith(_HOLDERS[0]) and holder.users and "data" in holder and not holder.library:
+            with contextlib.suppress(MarionetteError, *_DAMAGE):  # such a take is saved as it is
+                data = compacted(unpack_arrays(bytes(holder["data"])), read(holder))
+                expanded(data)  # the original goes only once the copy is known to be whole
+                holder[_COMPACT] = data
+                del holder["data"]
 
 
 def load(scene: Any) -> Take:
@@ -127,9 +143,12 @@ def read(holder: Any) -> Take:
         take = _loaded.get(holder["id"])
         if take is None:
             terrain = Terrain.from_arrays(unpack_arrays(bytes(holder["terrain"]["data"])))
-            data = bytes(holder["data"])
-            take = Take.from_bytes(data, "the take in this file", terrain).stored_as(data)
-    except (KeyError, TypeError, ValueError) as error:
+            if "data" in holder:
+                data = bytes(holder["data"])
+                take = Take.from_bytes(data, "the take in this file", terrain).stored_as(data)
+            else:
+                take = Take.from_arrays(expanded(bytes(holder[_COMPACT])), "the take in this file", terrain)
+    except _DAMAGE as error:
         raise TakeError("the take in this file is damaged; click Simulate to make a new one") from error
     _remember(holder["id"], take)
     return take

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...world.body.actions import Action
+from ...world.body.actions import Action, Playing
 from ...world.body.bridge import Pose, pose_points
 from ...world.body.skeleton import Skeleton
 from ...world.choreography.choreography import Rules
 from ...world.geometry.arrays import Array
-from ...world.geometry.rotations import UP, length, smoothstep
+from ...world.geometry.rotations import UP, length, smoothstep, unit, without_flips
 from ...world.measures.surface import runs_of
 from ...world.solver.footwork import GRAVITY, STEPPING
 from ...world.solver.solver import NO_EXTRAS, Extras, Solver
@@ -20,6 +20,7 @@ _SLIDING = 0.035  # leg lengths a step, at which a foot that a cross-fade drags 
 _AIM_SECONDS = 0.5  # either side of an impact
 _MOST_DIP, _MOST_RISE = 0.6, 0.4  # leg lengths
 _SOFT = 0.05
+_EASING_STEPS, _BRISK = 9, 2.5  # after a change of action; and metres a second
 
 
 def solved(
@@ -50,7 +51,22 @@ def solved(
         result = solver.correct(Rules(), pose[row], *given, memory)[0]
         pose.hips[row], pose.rotations[row] = result.hips, result.rotations
         contacts[row] *= np.where(memory.feet[:, STEPPING] > 1, 0.3, 1.0)
-    return pose, contacts
+    return _rounded(pose, np.array([_ease(now) for now in bout.playing[1:]])), contacts
+
+
+def _ease(now: Playing) -> float:
+    """How far a step belongs to a change of action. A blow must stay sharp, and a run needs its feet."""
+    sharp = now.action.role in ("reaction", "fall") or now.action.speed > _BRISK
+    return float(smoothstep((_EASING_STEPS - now.age) / 3)) * (0.4 if sharp else 1.0)
+
+
+def _rounded(pose: Pose, shares: Array) -> Pose:
+    """A fade and the steps that it causes have corners. The teacher can see ahead, and rounds them by `shares` (T,)."""
+    turns, shares = without_flips(pose.rotations), np.maximum(shares, np.roll(shares, -1) / 2)[1:-1] / 4
+    for _ in range(2):
+        turns[1:-1] += shares[:, None, None] * np.diff(turns, 2, axis=0)
+        pose.hips[1:-1] += shares[:, None] * np.diff(pose.hips, 2, axis=0)
+    return Pose(pose.root, pose.hips, unit(turns))
 
 
 def _unless_dragged(skeleton: Skeleton, points: Array, contacts: Array) -> Array:

@@ -14,7 +14,7 @@ from ..take.take import Take
 from .blows import TOUCHING, Swing, answers, blow_depths, find_swings
 from .correction import corrections
 from .depths import Overlaps, find_overlaps
-from .floating import floating_heights
+from .floating import floating_heights, struck_frames
 from .jolt import contact_frames, jolts
 from .skin import skin_depth
 from .slide import slide, sole_speeds
@@ -33,7 +33,10 @@ class MeasuredTake:
 
     @cached_property
     def floating(self) -> list[Array]:
-        return [floating_heights(motion, self.take.terrain) for motion in self.motions]
+        take = self.take
+        return [
+            floating_heights(each, take.terrain, struck_frames(take, body)) for body, each in enumerate(self.motions)
+        ]
 
     def others(self, body: int) -> list[int]:
         return [other for other in range(len(self.motions)) if other != body]

@@ -24,6 +24,7 @@ from ..solver.footwork import GRAVITY
 from ..solver.ground import ground_height
 from ..solver.solver import Extras
 from ..solver.stepping import Memory
+from ..solver.tasks import LOOSE
 from ..state import Layout
 from .awareness import Combatant
 from .gaze import Gaze
@@ -33,6 +34,7 @@ from .notes.posing import DOWN, stepping, towards
 from .parts import parts_of, striking_cones
 from .recoil import SWAY_SIZE, Recoil
 
+_THROWN_FEET = 0.08  # leg lengths by which they clear the ground
 _AT_REST = 0.01  # metres a step
 
 
@@ -236,7 +238,10 @@ class LiveFighter(Mover):
         solver, rules = self.solver if self._keyed is None else self.solver.stiffened(self._keyed), self.rules
         layer = next((each for each in notes.poses[::-1] if each.stepped is not None), None)
         if self.flight or self._height:
-            pose, down = solver.stand(rules, raw, np.zeros((len(contacts), 8)), extras), contacts > 1
+            feet = self.solver.feet(raw)
+            lift = np.maximum(_THROWN_FEET * self.skeleton.leg_length - feet[:, 7], 0) * bool(self._height)
+            feet[:, 5], feet[:, 7] = feet[:, 5] + lift, LOOSE * (lift > 0)
+            pose, down = solver.stand(rules, raw, feet, extras), contacts > 1
             raw = Pose(raw.root, *self._given[:2]) if self.flight else raw  # so that what is left fades on landing
         elif layer and layer.stepped and self._shown and math.dist(self.root, self.last_root) < _AT_REST:
             if not self._setting_out or layer.stepped < self._setting_out[0]:

@@ -116,7 +116,8 @@ def choose_feet(
             feet[leg, STEPPING] = _STEP_STEPS * math.sqrt(leg_length)
         elif running and contacts[leg] < 0.5:  # the stride has taken over
             feet[leg, STEPPING] = 0.0
-        standing[leg] = contacts[leg] > 0.5 and heights[leg] - sunk < _REACH_DOWN * leg_length
+        landed = running and feet[leg, PLANTED] > 0 and feet[leg, SPEED + 1] < 0  # no stride pushes for only an instant
+        standing[leg] = (contacts[leg] > 0.5 or landed) and heights[leg] - sunk < _REACH_DOWN * leg_length
         standing[leg] = standing[leg] and feet[leg, STEPPING] <= 1
         down += standing[leg]
     worst, settled = np.argmax(lags), down > legs / 2 and down > 1
@@ -193,5 +194,5 @@ def _swing(
     rise = speed[1] + clamp(rise - speed[1], -agility, agility)
     speed, height = level(add(speed, _limited(level(sub(wanted, speed)), agility))), max(feet[leg, HEIGHT] + rise, 0.0)
     if size(speed) > 0.6 * _AGILITY:  # too fast to stop dead; the faster it goes, the more room it leaves
-        height = max(height, 1.3 * clear * math.tanh(size(speed) / clear))
+        height = max(height, 1.3 * clear * math.tanh(0.7 * size(speed) / clear))
     return add(last, speed), height * (height > 1e-4)

@@ -8,7 +8,6 @@ from ...geometry.rotations import unit
 from ...solver.footwork import GRAVITY
 
 _OFF_GROUND = 0.012  # metres
-_MOST_CHANGE = 0.16  # leg lengths; a body that is further from any arc is left as it is, and reported
 
 
 def curved(steps: Pose, before: Array, shares: Array) -> Pose:
@@ -21,17 +20,16 @@ def curved(steps: Pose, before: Array, shares: Array) -> Pose:
     return Pose(root, hips, unit((weights[..., None, None] * turns).sum(0)))
 
 
-def flight_lifts(positions: Array, weights: Array, leg_length: float) -> Array:
-    """Metres (F,) that put the centre of mass on gravity's arc in each flight.
+def flight_lifts(steps: Array, frames: Array, before: Array, shares: Array) -> Array:
+    """Metres (F,) that keep the centre of mass on its arc between two steps, and until it meets the ground.
 
-    `weights` (F, 2) are its height and the metres under the body, on frames that lie at these fractional steps.
+    `steps` (T, 2) and `frames` (F, 2) have its height, and the metres under the body. No later step counts.
     """
-    (centres, gaps), lifts = weights.T, np.zeros(len(positions))
-    edges = np.flatnonzero(np.diff((gaps > _OFF_GROUND) & np.isfinite(gaps), prepend=False, append=False))
-    for first, stop in edges.reshape(-1, 2).tolist():
-        times, rows = positions[first:stop] - positions[first], slice(first, stop)
-        if times[-1] > 1 and len(np.unique(times)) > 2:
-            unfallen = centres[rows] + GRAVITY * times**2 / 2
-            lift = np.polyval(np.polyfit(times, unfallen, 1), times) - unfallen
-            lifts[rows] = np.maximum(lift, -gaps[rows]) * (np.abs(lift).max() < _MOST_CHANGE * leg_length)
-    return lifts
+    (earlier, _), (last, was_clear), (then, is_clear) = (
+        steps[np.clip(before + k, 0, len(steps) - 1)].T for k in (-1, 0, 1)
+    )
+    between = last + shares * (then - last) + GRAVITY * shares * (1 - shares) / 2
+    onwards = last + shares * (last - earlier) - GRAVITY * shares * (1 + shares) / 2
+    lifts = np.where(is_clear > _OFF_GROUND, between - frames[:, 0], np.minimum(onwards - frames[:, 0], 0))
+    flying = (was_clear > _OFF_GROUND) & np.isfinite(was_clear) & (shares > 0)
+    return np.where(flying, np.maximum(lifts, -np.maximum(frames[:, 1], 0)), 0.0)

@@ -62,6 +62,7 @@ class Finisher:
             np.full((len(frames), len(skeleton.legs)), self._rules.feet),
         )
         self._track = Track(feet, np.ascontiguousarray(steps.planted), np.c_[before, after], shares, held)
+        weights = np.zeros((len(steps.points), 2))
         slowed = _slowed(choreography, frames) & (shares > 0)
         held[slowed] &= steps.planted[before[slowed]] | steps.planted[after[slowed]]
         for rows in chunks(len(frames)):
@@ -73,12 +74,14 @@ class Finisher:
             pose.put(rows, stepped[early].blended(stepped[late], shares[rows]))
             pose.put(rows.start + slow, curved(stepped, early[slow], shares[rows][slow]))
             feet[taken] = self.solver.feet_of(stepped)
+            if len(aloft := np.flatnonzero(np.convolve(~steps.planted[taken].any(1), np.ones(3))[1:-1])):
+                weights[first + aloft] = self.solver.weights_of(stepped[aloft])
         self.pose = _through_keys(pose, frames, self._keys(), terrain, choreography.fps / STEP_RATE)
         for rows in chunks(len(frames)):
             progress("Finishing", 1.0)
             self.settle(np.arange(rows.start, rows.stop))
         if self._rules.feet:
-            self._follow_flights()
+            self._follow_flights(weights, np.flatnonzero(~steps.planted[before].any(1) & ~slowed))
         self.free = np.ones(len(frames), bool)
         for span in locked:
             self.free[(frames >= span.frames[0]) & (frames <= span.frames[1])] = False
@@ -153,10 +156,11 @@ class Finisher:
         solver = self.solver if stiff is None else self.solver.stiffened(stiff)
         solver.settle(self._rules, self.pose, self._track, rows, extras)
 
-    def _follow_flights(self) -> None:
-        lifts = flight_lifts(self.positions, self.solver.weights_of(self.pose), self._skeleton.leg_length)
-        self.pose.hips[:, 1] += lifts
-        self._track.held[lifts != 0] = False
+    def _follow_flights(self, steps: Array, rows: Array) -> None:
+        frames, track = self.solver.weights_of(self.pose[rows]), self._track
+        lifts = flight_lifts(steps, frames, track.between[rows, 0], track.shares[rows])
+        self.pose.hips[rows, 1] += lifts
+        track.held[rows[lifts != 0]] = False
 
     def free_limb(self, rows: Array, joint: int) -> None:
         """A leg that strikes leaves its track."""

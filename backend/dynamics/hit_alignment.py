@@ -47,7 +47,7 @@ def align_hit(
             break
         needed, (shifts, turns) = size, _spread(cast[own], correction, rows, own, free)
         attempt = [
-            _again(commands[step], row, cast, own, shifts[step], turns[step]) if step >= free.start else commands[step]
+            _again(commands[step], row, cast, strike, shifts[step], turns[step]) if step >= free.start else commands[step]
             for step, row in enumerate(rows)
         ]
     return rollout, rows
@@ -86,18 +86,18 @@ def _spread(body: Body, correction: RootCorrection, rows: list[Row], own: int, f
 
 
 def _again(
-    commands: tuple[Command, ...], row: Row, cast: Bodies, own: int, shift: Array, turn: float
+    commands: tuple[Command, ...], row: Row, cast: Bodies, strike: PlannedHit, shift: Array, turn: float
 ) -> tuple[Command, ...]:
-    """The attacker's root goes where it went, plus the change. The others do exactly what they did."""
+    """The attacker's root goes where it went, plus the change. The target does exactly what it did."""
     again = []
     for body, command in enumerate(commands):
         goal, yaw = row.points[body][ROOT], float(yaw_of(root_rotation(row.state, body, layout_of(cast))))
         exact = command.goal is not None and command.steps == 1
         tracked = replace(command, goal=goal, heading=yaw, standoff=None, steps=1, turn_share=1.0, exact=exact)
-        if body == own:
+        if body == strike.attacker:
             again.append(replace(tracked, goal=goal + shift, heading=yaw + float(turn), errand=True))
         else:
-            again.append(command if command.recorded else _repeating(tracked, row.playing[body]))
+            again.append(command if command.recorded or body != strike.target else _repeating(tracked, row.playing[body]))
     return tuple(again)
 
 

@@ -65,6 +65,7 @@ def blows_of_step(fighters: Sequence[LiveFighter], commands: Sequence[Command], 
             if meant and not (keyed or command.blow or command.recorded):
                 own.stop_swing(touch.share)
                 touch = _guarded(own, other) or touch
+            own.stalled |= bool(keyed)
             outcome, way = _strike(own, other, commands[on], touch, keyed, meant)
             if meant:
                 other.struck(by)
@@ -144,7 +145,8 @@ def _strike(
             part_name(skeleton, other.cones[touch.cone], np.array(touch.point), other.posed_points)
         )
         give = min(0.03 + 0.004 * force, 0.1) * skeleton.leg_length * (1 if meant else 0.4)
-        other.blow = Blow(0, joint, give * way, reaction)
+        start = other.posed_points[joint] if reaction and reaction.role == "reaction" else None
+        other.blow = Blow(0, joint, give * way, reaction, start)
     other.meeting = (
         near_cones(other.cones[other.parts.weapon], own.cones[own.striking], 1.0) if on_weapon and not keyed else None
     )
@@ -195,4 +197,6 @@ def answer_blow(own: LiveFighter, command: Command) -> Command:
     if not (blow and due):
         return command
     own.blow = blow._replace(reaction=None)
+    if own.stalled:  # its own blow has been turned, and goes no further as it fades
+        own.playing = replace(own.playing, speed=0.01)
     return replace(command, start=own.recoil.playing(due) if own.recoil else Playing(due), held=True)

@@ -19,6 +19,7 @@ from .fighter import LiveFighter
 
 _SOFT = 0.05
 _LEANING, _STOOPING = 0.15, 0.75  # leg lengths that a pin may lie beyond a limb's reach, and more below it
+_STRAYING = 0.25  # leg lengths by which a struck part is drawn back on to the line of the blow
 _WATCHING = 0.4  # seconds either side of an impact, in which a guard follows the striking part
 _GUARD_OUT, _GUARD_MOVE = 0.55, 0.35  # leg lengths: from the chest, and at most from the guard's own place
 
@@ -30,7 +31,11 @@ def demands_on(fighters: Sequence[LiveFighter], index: int, notes: StepNotes) ->
         return Extras(np.array(pins)) if pins else NO_EXTRAS
     if (blow := own.blow) and blow.age < SHUDDER_STEPS:
         share = math.sin(math.pi * ((blow.age + 0.5) / (SHUDDER_STEPS + 0.5)) ** 0.7) ** 2
-        pins.append([*(own.posed_points[blow.joint] + share * blow.push), blow.joint, 4 * _SOFT / max(share, 1e-3)])
+        here, push = own.posed_points[blow.joint], blow.push
+        if blow.start is not None:
+            astray = blow.start - here - unit(push) * min((blow.start - here) @ unit(push), 0.0)
+            push = push + limited(astray, _STRAYING * own.skeleton.leg_length)
+        pins.append([*(here + share * push), blow.joint, _SOFT / max(share, 1e-3)])
     near = [other for other in fighters if other is not own and own.is_near(other)]
     threats = [
         each for each in near if each.target == index and each.playing.action.impact and own.guards_against(each)
@@ -39,7 +44,7 @@ def demands_on(fighters: Sequence[LiveFighter], index: int, notes: StepNotes) ->
         pins += _guard_pins(own, min(threats, key=lambda each: abs(each.seconds_to_impact)))
     flesh = NO_CONES
     if near and len(own.striking):
-        bodies = [other.cones[other.parts.flesh] for other in near]
+        bodies = [each.cones if each.guards_against(own) else each.cones[each.parts.flesh] for each in near]
         flesh = near_cones(own.cones[own.striking], np.concatenate(bodies), 0.15 * own.skeleton.leg_length)
     if not (pins or len(flesh) or own.meeting is not None):
         return NO_EXTRAS

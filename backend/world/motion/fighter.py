@@ -54,6 +54,7 @@ class Blow(NamedTuple):
     joint: int
     push: Array  # metres that the struck part gives way
     reaction: Action | None  # that it is still to answer with
+    start: Array | None = None  # where the part was, if it is to go the way of the blow alone
 
 
 class LiveFighter(Mover):
@@ -110,8 +111,8 @@ class LiveFighter(Mover):
 
     def play(self, now: Playing, command: Command, fighters: Sequence["LiveFighter"]) -> None:
         """Go on to this step's action. A swing that has met a body rests there for a step."""
-        self._last_progress, self._stalled = self.playing.progress, self._stalled and now.age > self.playing.age
-        self.playing = replace(now, progress=self._last_progress) if self._stalled else now
+        self._last_progress, self.stalled = self.playing.progress, self.stalled and now.age > self.playing.age
+        self.playing = replace(now, progress=self._last_progress) if self.stalled else now
         if not now.age and now.action.role in ("reaction", "fall", "death") and self.recoil and self.recoil.age > 4:
             self.recoil = None  # a key has begun it, and not that blow
         attack = next((each.action for each, _ in now.layers if each.action.impact), None)
@@ -181,7 +182,7 @@ class LiveFighter(Mover):
         poses = (Pose(self.root, each.hips, each.rotations) for each in (self._last_raw, self._raw))
         held = next(poses).blended(next(poses), np.array(share))
         held.rotations[ROOT], last = self._raw.rotations[ROOT], self._last_progress
-        self._raw, self._stalled = self._raw._replace(hips=held.hips, rotations=held.rotations), True
+        self._raw, self.stalled = self._raw._replace(hips=held.hips, rotations=held.rotations), True
         self.playing = replace(self.playing, progress=last + share * (self.playing.progress - last))
         self._place()
 

@@ -37,7 +37,7 @@ class Mover(Combatant):
         self.skeleton, self._steering = body.skeleton, Steering(body)
         self.last_root, self.last_yaw, self.last_motion = self.root, self.yaw, self.own_motion
         self.points = root + self.skeleton.rest @ yaw_matrix(yaw).T
-        self.pinned, self._stalled, self._height = False, False, 0.0  # metres up, of a body that has been thrown
+        self.pinned, self.stalled, self._height = False, False, 0.0  # metres up, of a body that has been thrown
         self.recoil: Recoil | None = None
         self.flight: Flight | None = None
         self._last_flight: Flight | None = None
@@ -94,14 +94,14 @@ class Mover(Combatant):
         self.last_root, self.last_yaw, self.last_motion = self.root, self.yaw, self.own_motion
         self._steps_from_lock, fallen, self._height = self._steps_from_lock + 1, self._height, 0.0
         self._last_flight, self.flight, self._landing = self.flight, None, (self._landing[0] + 1, self._landing[1])
-        x, z, turn = (predicted * (own * 0.3 if self._stalled else own)).tolist()
+        x, z, turn = (predicted * (own * 0.3 if self.stalled else own)).tolist()
         if self.recoil and self.is_reeling:
             x, z, turn = (
                 0.0,
                 0.0,
                 self.recoil.turn(self.skeleton, self.yaw) + 0.4 * self.motion[3] * (self.recoil.age < 4),
             )
-        pushed, self._stalled = [own * each for each in self.recoil.step] if self.recoil else [0.0, 0.0], False
+        pushed, self.stalled = [own * each for each in self.recoil.step] if self.recoil else [0.0, 0.0], False
         self.yaw = override.yaw if override and override.turns else self.yaw + turn
         self.pinned, cos, sin = bool(override and override.exact) or not own, math.cos(self.yaw), math.sin(self.yaw)
         if command.recorded:

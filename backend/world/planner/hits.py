@@ -146,6 +146,8 @@ def hit_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
         for step in range(begins, math.ceil(choreography.step_at(hit.frame)) + 1):
             cues.pop(step, None)
         cues[begins] = start
+        if hit.reaction == "parry" and (thrown := body.actions.reaction("stagger")):
+            cues[reaction_step(choreography, hit)] = Playing(thrown)
     return cues
 
 

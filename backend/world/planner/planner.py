@@ -113,7 +113,8 @@ def _aim_at_targets(commands: list[Command], choreography: Choreography, track: 
 
 def _await_blows(commands: list[Command], choreography: Choreography, strikes: Sequence[PlannedHit], body: int) -> None:
     keyed = {math.floor(choreography.step_at(key.frame)) for key in choreography.tracks[body].actions}
-    for first in (reaction_step(choreography, each.hit) for each in strikes if each.target == body):
+    taken = (each for each in strikes if (each.attacker if each.hit.reaction == "parry" else each.target) == body)
+    for first in (reaction_step(choreography, each.hit) for each in taken):
         start = commands[first].start if first < len(commands) and first not in keyed else None
         for step in range(first, len(commands)) if start and start.action.role in ("reaction", "fall", "death") else ():
             if step > first and (commands[step].start or not commands[step].held):

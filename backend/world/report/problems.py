@@ -12,14 +12,15 @@ from ..choreography.paths import place
 from ..geometry.arrays import Array
 from ..geometry.rotations import length, matrix_from, wrap, yaw_of
 from ..measures.blows import hit_depth
+from ..measures.slide import sole_speeds
 from ..measures.summary import MeasuredTake
-from ..measures.surface import runs_of, steps_of
+from ..measures.surface import Motion, runs_of, steps_of
 from ..planner.commands import LOOK_AHEAD
 from ..planner.hits import attack_of, reaction_step, reaction_to, sides_of
 from ..planner.locks import EASE_STEPS
 from ..state import STEP_RATE
 from ..take.take import Take
-from .contact_problems import foot_drags, intended_contacts, larger_and_smaller
+from .contact_problems import intended_contacts, larger_and_smaller
 from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap
 from .motion_problems import meant_abruptly, motion_problems
 from .note_problems import note_problems, with_cause
@@ -30,6 +31,7 @@ __all__ = ["LANDED", "HitResult", "Problem", "describe", "find_problems"]
 LANDED, SUNK_IN = 0.03, 0.05  # metres of gap, and of depth
 TOO_FAST = 1.1  # of the fastest gait
 _SLIDE, _STANCE_SECONDS = 0.03, 0.1  # a foot slides if it moves this many metres while on the ground for this long
+_RESTING = 0.68  # the weight of a sole that is 1 cm over the ground
 _CREEP = 0.01  # metres a second, below which a foot is still
 _SEEN_STEPS = 3
 _LYING, _DRAGGED = 0.6, 0.6  # the progress of a fall or a get-up, and leg lengths a second
@@ -41,10 +43,10 @@ def find_problems(
     take: Take, clearances: list[Array], overlap: Array | None = None, measured: MeasuredTake | None = None
 ) -> tuple[list[Problem], list[HitResult]]:
     """`overlap` is the `scene_overlap` of a fight of two, if that is at hand."""
-    problems, results = list[Problem](), []
+    problems, results, measured = list[Problem](), [], measured or MeasuredTake(take)
     for pair in larger_and_smaller(take):
-        problems += _overlaps(take, *pair, scene_overlap(take, *pair) if overlap is None else overlap)
-    problems += motion_problems(measured or MeasuredTake(take))
+        problems += _overlaps(measured, *pair, scene_overlap(take, *pair) if overlap is None else overlap)
+    problems += motion_problems(measured)
     for index in range(len(take.cast)):
         problems += _penetrations(take, index, clearances[index])
         finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground, note_problems)
@@ -75,8 +77,10 @@ def _penetrations(take: Take, body: int, clearance: Array) -> Iterator[Problem]:
 
 
 def _slides(take: Take, body: int) -> Iterator[Problem]:
-    skeleton, (resting, drags) = take.cast[body].skeleton, foot_drags(take, body)
-    fps = take.choreography.fps
+    """A foot that rolls does not slide."""
+    skeleton, fps = take.cast[body].skeleton, take.choreography.fps
+    speeds, weights = (np.pad(each, ((1, 0), (0, 0))) for each in sole_speeds(Motion.of(take, body), take.terrain))
+    resting, drags = weights > _RESTING, speeds / fps
     for leg, toe in enumerate(skeleton.toes):
         standing = np.zeros(len(resting), bool)
         for rows in runs_of(resting[:, leg]):
@@ -94,9 +98,13 @@ def _in_walls(take: Take, body: int) -> Iterator[Problem]:
         yield problem_on(take, rows, body, joint, "wall", through[rows].max(1))
 
 
-def _overlaps(take: Take, larger: int, smaller: int, overlap: Array) -> Iterator[Problem]:
+def _overlaps(measured: MeasuredTake, larger: int, smaller: int, overlap: Array) -> Iterator[Problem]:
+    """Capsules stand out of the surface here and there, so that must overlap too."""
     if overlap.max() <= INSIDE:
         return
+    take, pairs = measured.take, measured.overlaps_of(smaller, larger)
+    inside = pairs.deepest(np.isin(pairs.joints[0], take.cast[smaller].skeleton.torso), len(overlap))[0]
+    overlap = np.minimum(overlap, inside[:, None])
     skeleton, overlap = take.cast[larger].skeleton, np.where(intended_contacts(take, larger), 0.0, overlap)
     for rows in runs_of(overlap.max(1) > INSIDE):
         joint = skeleton.names[skeleton.flesh[overlap[rows].max(0).argmax()]]

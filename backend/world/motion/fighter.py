@@ -12,6 +12,7 @@ from ..body.actions import Action, Playing
 from ..body.bodies import Body, girth_towards
 from ..body.bridge import Pose, fit_pose
 from ..body.neck import neck_of
+from ..body.performers.outfit import plays_clip
 from ..body.skeleton import ROOT
 from ..choreography.choreography import TRAVEL
 from ..geometry.arrays import Array
@@ -20,7 +21,7 @@ from ..planner.commands import Command
 from ..planner.locks import EASE_STEPS
 from ..planner.step_notes import NO_NOTES, StepNotes
 from ..solver.figure import figure_of
-from ..solver.footwork import GRAVITY
+from ..solver.footwork import AIR, GRAVITY
 from ..solver.ground import ground_height
 from ..solver.solver import Extras
 from ..solver.stepping import Memory
@@ -255,7 +256,9 @@ class LiveFighter(Mover):
             self._setting_out = None
             for pin in (pin for pin in notes.pins if pin.share > 0.05):
                 contacts = contacts * (self.skeleton.ancestry[pin.joint, self.skeleton.leg_joints[0]] == 0)
-            return solver.correct(rules, raw, contacts, self.is_running, extras, self._memory)
+            if clip := plays_clip(self.playing):  # its flights are the animator's, whatever gravity says
+                self._memory.weight[AIR] = 0
+            return solver.correct(rules, raw, contacts, clip or self.is_running, extras, self._memory)
         self.solver.adopt(raw, pose, down, self._memory)
         return pose, self.solver.points(pose), down
 

@@ -16,6 +16,7 @@ from .aiming import bend
 from .frames.finisher import Finisher, Stepped
 from .frames.landing import land_blows
 from .frames.notes import close_loop, meet_looks, meet_pins, meet_poses
+from .frames.performers import finish_performers
 
 _RUN_IN_SECONDS = 2.0  # finished again before an edit, because a hit or a lock there may still be fading out
 _AIMING_ROUNDS = 3  # the ground, and a hit that the target lands at the same time, can undo part of a bend
@@ -57,6 +58,7 @@ def finish_take(
     if choreography.rules.bodies:
         progress("Finishing", 1.0)
         land_blows(bodies, cast, actions, contacts, plan.strikes)
+    finish_performers(bodies, cast, actions, plan.strikes)
     for index, track in enumerate(choreography.tracks):
         meet_poses(bodies[index], cast[index], track.poses)
     for index, track in enumerate(choreography.tracks):

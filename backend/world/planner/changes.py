@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from ...errors import MarionetteError
-from ..body.bodies import Bodies, bodies_digest
+from ..body.bodies import Bodies, play_alike
 from ..body.skeleton import ROOT
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
@@ -29,7 +29,7 @@ _MIX = np.random.default_rng(0).integers(1, 2**63, 9, np.uint64) | np.uint64(1)
 def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, terrain: Terrain, planned: Plan) -> int:
     """For a run of `choreography`, whose plan is `planned`. It is the number of steps if `base` needs no change."""
     old = base.choreography
-    if _settings(old) != _settings(choreography) or bodies_digest(base.cast) != bodies_digest(cast):
+    if _settings(old) != _settings(choreography) or not play_alike(base.cast, cast):
         return 0
     try:
         before = plan(replace(old, locks=()), _renamed(cast, old), base.terrain)
@@ -59,7 +59,7 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, te
 def last_edited_step(base: Take, choreography: Choreography, cast: Bodies) -> int | None:
     """The last step whose commands differ from those of `base`. None if none do, or if more than keys has changed."""
     old = replace(base.choreography, locks=())
-    if _settings(old) != _settings(choreography) or bodies_digest(base.cast) != bodies_digest(cast):
+    if _settings(old) != _settings(choreography) or not play_alike(base.cast, cast):
         return None
     if old.slow != choreography.slow:
         return None

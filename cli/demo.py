@@ -18,14 +18,14 @@ from .fights import simulate_file
 from .inputs import fight_inputs
 from .pictures import paint_take
 
-DEMO_FIGHT = ROOT / "scenes" / "ambush.json"
+DEMO_FIGHT = ROOT / "scenes" / "showdown.json"
 _FILES = ("fight.blend", "fight.glb", "take.npz", "report.json", "painted.mp4")
 
 
 def demo(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR")] = Path("demo"),
     fight: Annotated[
-        Path, typer.Option(metavar="FIGHT.json", help="Default: a 20 s ambush.", show_default=False)
+        Path, typer.Option(metavar="FIGHT.json", help="Default: two hunters and a monster, 18 s.", show_default=False)
     ] = DEMO_FIGHT,
     device: DeviceOption = "auto",
 ) -> None:

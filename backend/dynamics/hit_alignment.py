@@ -29,28 +29,32 @@ _PROGRESS = 0.8  # a try that leaves more than this share of the change still to
 def align_hit(
     start: Rollout, cast: Bodies, terrain: Terrain, strike: PlannedHit, commands: Commands
 ) -> Play[tuple[Rollout, list[Row]]]:
-    """`commands` are those of the strike's steps. Returns the rollout after them, and their rows."""
+    """`commands` are those of the strike's steps. Returns the rollout after them and their rows, of a try that lands."""
     own = strike.attacker
     pinned = [step for step, row in enumerate(commands) if row[own].goal is not None or row[own].recorded]
     free = range(max(pinned, default=-1) + 1, min(int(strike.at) - strike.first + 1, len(commands)))
     may_turn = not any(isinstance(row[own].heading, float) for row in commands[free.start :])
-    attempt, needed = commands, np.inf
+    attempt, needed, touched = commands, np.inf, None
     for retries in range(_RETRIES, -1, -1):
         rollout, rows = start.copy(), []
         for row in attempt:
             rows.append((yield rollout, row))
+        if any(each.by == own and abs(each.step - strike.at) < 1e-6 for each in rows[-1].contacts):
+            touched = rollout, rows
         if not (retries and len(free) > 1 and rows[free[-1]].playing[own].action.id == strike.action.id):
             break
         correction = _correction(cast, terrain, strike, rows, may_turn)
         size = float(length(correction.shift)[0]) + abs(correction.turn)
-        if not _NO_CHANGE < size < _PROGRESS * needed:
+        if not _NO_CHANGE < size < (_PROGRESS * needed if touched or strike.hit.reaction == "miss" else np.inf):
             break
         needed, (shifts, turns) = size, _spread(cast[own], correction, rows, own, free)
         attempt = [
-            _again(commands[step], row, cast, strike, shifts[step], turns[step]) if step >= free.start else commands[step]
+            _again(commands[step], row, cast, strike, shifts[step], turns[step])
+            if step >= free.start
+            else commands[step]
             for step, row in enumerate(rows)
         ]
-    return rollout, rows
+    return touched or (rollout, rows)
 
 
 def _correction(cast: Bodies, terrain: Terrain, strike: PlannedHit, rows: list[Row], may_turn: bool) -> RootCorrection:
@@ -97,7 +101,9 @@ def _again(
         if body == strike.attacker:
             again.append(replace(tracked, goal=goal + shift, heading=yaw + float(turn), errand=True))
         else:
-            again.append(command if command.recorded or body != strike.target else _repeating(tracked, row.playing[body]))
+            again.append(
+                command if command.recorded or body != strike.target else _repeating(tracked, row.playing[body])
+            )
     return tuple(again)
 
 

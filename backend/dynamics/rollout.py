@@ -16,8 +16,8 @@ from ..world.motion.awareness import pick_target
 from ..world.motion.blows import answer_blow, blows_of_step
 from ..world.motion.choosing import choose
 from ..world.motion.demands import demands_on
+from ..world.motion.errands import in_phase, with_errand
 from ..world.motion.fighter import LiveFighter
-from ..world.motion.notes.errands import in_phase, with_errand
 from ..world.motion.spacing import keep_apart
 from ..world.motion.steering import RootOverride
 from ..world.planner.commands import Command, Plan

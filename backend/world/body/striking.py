@@ -17,8 +17,10 @@ def striking_bones(skeleton: Skeleton, joint: int) -> Array:
         return np.array([start, joint])
     bases = [neck_of(skeleton).head, *(limb.end for limb in skeleton.limbs)]
     base = next((each for each in bases if skeleton.ancestry[joint, each]), None)
-    if base is None and joint in skeleton.torso and start != HIPS and skeleton.rest[start, 2] < skeleton.rest[HIPS, 2]:
-        base = start
-    return np.union1d(
-        [start, joint], np.intersect1d(skeleton.subtrees[base or joint], skeleton.flesh) if base else [joint]
-    )
+    behind = [
+        each for each in (skeleton.capsule_starts[start], start) if skeleton.rest[each, 2] < skeleton.rest[HIPS, 2]
+    ]
+    if base is None and joint in skeleton.torso and behind:
+        base = behind[0]
+    whole = [joint] if base is None else np.intersect1d(skeleton.subtrees[base], skeleton.flesh)
+    return np.union1d([start, joint], whole)

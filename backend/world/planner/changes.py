@@ -39,9 +39,7 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, te
     step = min(_first_new_command(before, after), _first_new_ground(base, terrain))
     if old.frames[1] != choreography.frames[1]:
         step = min(step, old.steps - 1, choreography.steps - 1)
-    step = min(
-        step, _first_new_time(old, choreography), *(closing_step(each) for each in (old, choreography) if each.loop)
-    )
+    step = min(step, _first_new_time(old, choreography))
 
     was_locked = _locked_frames(old)
     if unlocked := was_locked - _locked_frames(choreography):
@@ -53,6 +51,8 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, te
     for span in planned.locked:
         if span.approach < step < span.steps.start and (span.frames[0], span.body) not in was_locked:
             step = span.approach
+    if old.loop != choreography.loop or (old.loop and step < choreography.steps):
+        step = min(step, closing_step(old), closing_step(choreography))
     return outside_hits(step, before, after)
 
 

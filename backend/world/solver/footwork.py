@@ -138,6 +138,8 @@ def choose_feet(
             sunk = min(falling, room) if flying else max(sunk, min(falling, room))
             arrived = heights[lowest] < min(gap, sunk + 0.02 * leg_length * (not running) + 1e-6)
             standing[lowest] = arrived and lags[lowest] <= _STRANDED
+    if not feet[:, PLANTED].any():  # with nothing to stand on, a foot cannot take its time to land
+        feet[:, STEPPING] *= ~standing
     weight[SUNK + 1], weight[SUNK] = weight[SUNK], sunk
     weight[CENTRE + 1], weight[CENTRE] = weight[CENTRE], centre - sunk
     return standing, heights - sunk

@@ -1,10 +1,13 @@
+import copy
 import shutil
 from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
+from marionette_fights.backend.bodies.minds import CompiledBody
 from marionette_fights.backend.devices import pick_device
 from marionette_fights.backend.dynamics.cached_model import NetworkInputs
 from marionette_fights.backend.dynamics.config import PRESETS, TransformerConfig
@@ -83,31 +86,14 @@ def test_the_fused_cached_step_equals_the_uncached_networks(dynamics, replayed, 
                 assert abs(ours - theirs[:, -1].cpu().numpy()).max() < 1e-4
 
 
-def test_variations_follow_their_seeds_whatever_steps_beside_them_and_land_their_hits(dynamics, hills, monkeypatch):
-    """A batch rounds differently on each processor, and a closed loop magnifies that without limit.
-
-    So every step in the batch is compared with the same step played alone from the same state.
-    """
-    fight = parse_choreography({"frames": [1, 190], "hits": [{"frame": 170, "by": "hunter", "action": "slash"}]})
-    advance, apart = Rollout.advance_together, []
-
-    def compared(requests):
-        alone = [advance([(rollout.copy(), commands)])[0] for rollout, commands in requests]
-        rows = advance(requests)
-        for row, own in zip(rows, alone, strict=True):
-            assert [each.action for each in row.playing] == [each.action for each in own.playing]
-            apart.extend([abs(row.state - own.state).mean()] * (len(requests) > 1))
-        return rows
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Rollout, "advance_together", staticmethod(compared))
-        together = simulate_variations(dynamics, fight, hills, [3, 4, 5])
-    assert len(apart) > 3 * 120 and sum(apart) / len(apart) < 1e-4
-    assert [take.choreography for take in together] == [replace(fight, seed=seed) for seed in (3, 4, 5)]
+def test_a_variation_is_bit_for_bit_the_fight_that_its_seed_gives_alone(dynamics, hills):
+    fight = parse_choreography({"frames": [1, 130], "hits": [{"frame": 120, "by": "hunter", "action": "slash"}]})
+    together = simulate_variations(dynamics, fight, hills, [3, 4])
+    assert [take.choreography for take in together] == [replace(fight, seed=seed) for seed in (3, 4)]
     assert all(problem_report(take).hits[0].landed for take in together)
-    assert len({take.actions[:80].tobytes() for take in together}) > 1
-    [single] = simulate_variations(dynamics, fight, hills, [4])
-    assert single.state.tobytes() == simulate(dynamics, replace(fight, seed=4), hills).state.tobytes()
+    alone = simulate(dynamics, replace(fight, seed=4), hills)
+    assert together[0].state.tobytes() != together[1].state.tobytes() == alone.state.tobytes()
+    assert together[1].bodies[1].scene_points.tobytes() == alone.bodies[1].scene_points.tobytes()
 
 
 def test_a_job_can_be_cancelled_on_every_step_of_a_rehearsal(dynamics, monkeypatch):
@@ -131,15 +117,37 @@ def test_the_paper_preset_is_saved_loaded_and_runs(cast, tmp_path):
 
 @pytest.mark.parametrize(("network", "columns"), [("action_gpt", slice(0, 3)), ("pose_gpt", slice(3, 162))])
 def test_the_motion_comes_from_the_weights(dynamics, network, columns):
-    changed = load_dynamics(load_pack(), CPU)
+    changed, dynamics = load_dynamics(load_pack(), CPU).pair_alone(), dynamics.pair_alone()
     with torch.no_grad():
         getattr(changed, network).transformer.norm.weight.neg_()
     states = [simulate(each, Choreography((1, 40)), Terrain.flat()).state[:, columns] for each in (dynamics, changed)]
     assert abs(states[0] - states[1]).max() > 0.01
 
 
+def with_weights(dynamics, name, change):
+    """The hunter's own networks, with one of their tensors changed."""
+    weights = {key: each.float().numpy() for key, each in load_file(load_pack().weights_of("hunter")).items()}
+    changed, own = copy.copy(dynamics), dynamics.bodies["hunter"]
+    hunter = CompiledBody(own.body, own.config, weights | {name: change(weights[name])})
+    changed.bodies = dynamics.bodies | {"hunter": hunter}
+    return changed
+
+
+@pytest.mark.parametrize("name", ["action.root_out.weight", "pose.head.weight"])
+def test_a_bodys_motion_comes_from_its_own_weights(dynamics, name):
+    one, other = (
+        simulate(each, Choreography((1, 40)), Terrain.flat()).bodies[1].points
+        for each in (dynamics, with_weights(dynamics, name, lambda weight: -weight))
+    )
+    assert abs(one - other).max() > 0.05
+    with pytest.raises(PackError, match="not finite"):
+        simulate(
+            with_weights(dynamics, name, lambda weight: weight * float("nan")), Choreography((1, 4)), Terrain.flat()
+        )
+
+
 def test_output_that_is_not_finite_is_refused():
-    broken = load_dynamics(load_pack(), CPU)
+    broken = load_dynamics(load_pack(), CPU).pair_alone()
     broken.pose_gpt.pose_head.bias.data[0] = float("nan")
     with pytest.raises(PackError, match="not finite"):
         simulate(broken, Choreography((1, 4)), Terrain.flat())

@@ -15,7 +15,8 @@ from ...take.take import Contact
 from ..parts import cones_at, parts_of, striking_cones
 from .finisher import Finisher
 
-_INSIDE = -0.02  # metres of gap
+_INSIDE, _MET = -0.02, 0.005  # metres of gap
+_PASSES, _STILL = 3, (0.0, 0.0, 0.0)
 _FADING_STEPS = 5  # after an attack, in which its striking part is still out
 _FURTHEST = 0.6  # leg lengths; straining after a mark beyond this only looks wrong
 
@@ -80,8 +81,13 @@ def _stop(
     touched, reach = NO_CONES, _FURTHEST * skeleton.leg_length
     if mark:
         touched = cones[mark[0]][cones_at(cast[mark[0]].skeleton, mark[1])]
-        if least_gap(cones[own][striking], touched, (0.0, 0.0, 0.0), reach)[1] < 0:
+        if least_gap(cones[own][striking], touched, _STILL, reach)[1] < 0:
             return
-    near = near_cones(cones[own][striking], np.concatenate(flesh), reach / 2)
     body.free_limb(rows := np.array([row]), joint)
-    body.settle(rows, Extras(striking=striking, flesh=near, mark=touched))
+    ours, others = cones[own][striking], np.concatenate(flesh)
+    for marked in (touched,) * _PASSES + (NO_CONES,) * bool(mark):  # if it cannot do both, it stays out of the flesh
+        body.settle(rows, Extras(striking=striking, flesh=near_cones(ours, others, reach / 2), mark=marked))
+        ours = body.solver.posed(body.pose[row])[1][striking]
+        is_clear = least_gap(ours, others, _STILL, 1.5 * _INSIDE)[1] < 0
+        if is_clear and not (mark and least_gap(ours, touched, _STILL, _MET)[1] < 0):
+            break

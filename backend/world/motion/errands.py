@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...body.actions import Playing
-from ...body.skeleton import Skeleton
-from ...geometry.arrays import Array
-from ...geometry.rotations import LEVEL, bearing, unit, wrap, yaw_matrix
-from ...planner.commands import Command
-from ...planner.step_notes import Holding, Leap, Phase
-from ...rules.bodies import turn_limit, turning_size
-from ...state import STEP_RATE
-from ..fighter import LiveFighter
-from .flight import PUSH_STEPS
+from ..body.actions import Playing
+from ..body.skeleton import Skeleton
+from ..geometry.arrays import Array
+from ..geometry.rotations import LEVEL, bearing, unit, wrap, yaw_matrix
+from ..planner.commands import Command
+from ..planner.step_notes import Holding, Leap, Phase
+from ..rules.bodies import turn_limit, turning_size
+from ..state import STEP_RATE
+from .fighter import LiveFighter
+from .notes.flight import PUSH_STEPS
 
 _AT_EASE = 0.12  # leg lengths from the best stance, within which a fighter stays where it is
 _OUT = 0.7  # of an arm's length, at which a hand is held

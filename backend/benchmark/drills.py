@@ -118,8 +118,9 @@ def walk(dynamics: Dynamics, body: int, speed: float, degrees: float) -> dict[st
     end = (4 * speed * math.sin(direction), -4 * speed * math.cos(direction))
     path = (PathKey(0, (0.0, 0.0), 0.0), PathKey(last, end, 0.0 if speed else 170.0))
     take = _duel(dynamics, body, Track(path=path), 500.0, last)
-    planted, slide = take.bodies[body].planted, build_report(take).measures["planted_slide"][BODIES[body]]
-    return {"planted_slide": slide, "fewest_footfalls": float((planted[1:] & ~planted[:-1]).sum(0).min())}
+    planted, measures = take.bodies[body].planted, build_report(take).measures
+    slides = {name: measures[name][BODIES[body]] for name in ("slide", "planted_slide")}
+    return {**slides, "fewest_footfalls": float((planted[1:] & ~planted[:-1]).sum(0).min())}
 
 
 def goes_round(dynamics: Dynamics, body: int, rise: float, seed: int) -> bool:

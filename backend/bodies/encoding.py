@@ -19,7 +19,7 @@ PICKS = 2 * MAX_LAYERS  # rows of a knot table that one step weighs
 TIMING_SIZE = 4
 POSE_INPUTS = PATCH_SIZE + 8 + TIMING_SIZE + SWAY_SIZE + 4
 _HIGHEST_AIM = 2.5  # metres
-_STEEPEST = 0.15 + 0.75 * length(patch_points(np.zeros(3), np.zeros(())))[:, 0]
+_STEEPEST = 0.15 + 1.0 * length(patch_points(np.zeros(3), np.zeros(())))[:, 0]
 
 
 class Knots:

@@ -29,7 +29,7 @@ _PROGRESS = 0.8  # a try that leaves more than this share of the change still to
 def align_hit(
     start: Rollout, cast: Bodies, terrain: Terrain, strike: PlannedHit, commands: Commands
 ) -> Play[tuple[Rollout, list[Row]]]:
-    """`commands` are those of the strike's steps. Returns the rollout after them and their rows, of a try that lands."""
+    """`commands` are those of the strike's steps. Returns the best try's rollout after them, and its rows."""
     own = strike.attacker
     pinned = [step for step, row in enumerate(commands) if row[own].goal is not None or row[own].recorded]
     free = range(max(pinned, default=-1) + 1, min(int(strike.at) - strike.first + 1, len(commands)))

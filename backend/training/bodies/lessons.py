@@ -53,7 +53,7 @@ def record_lessons(
     rows: list[dict[str, Array]] = []
     while len(rows) < bouts:
         if (seed - first_seed) % _FIGHTS_PER_ARENA == 0:
-            slope = float(np.clip(np.random.default_rng(seed).uniform(-5, 36), 0, 32))
+            slope = float(np.clip(np.random.default_rng(seed).uniform(-8, 62), 0, 55))
             ground = rolling_arena(seed, slope, size=120.0, cell=1.0)
         rows += [_arrays(library, config, bout, ground) for bout in spar(library.body, tactics, seed, BOUT_STEPS)]
         progress("Sparring", min(len(rows) / bouts, 1.0))

@@ -76,9 +76,14 @@ def _reach(own: LiveFighter, command: Command, pins: list[Holding], points: list
     miss, due = way - yaw_matrix(own.yaw) @ held * LEVEL, min(pin.due for pin in pins)
     if math.hypot(*miss) < _AT_EASE * size * (1 + (not due)):
         return replace(command, notes=replace(command.notes, calm=max(1 - due / 14, 0.0)))
-    steps = max(due - _CATCH_UP_STEPS, _CATCH_UP_STEPS)
+    steps = max(
+        due - _CATCH_UP_STEPS,
+        _CATCH_UP_STEPS,
+        math.ceil(math.hypot(*miss) * STEP_RATE / max(own.body.actions.top_speed, 0.1)),
+    )
     goal = (own.root + miss) * [1, np.nan, 1]
-    return replace(command, goal=goal, steps=steps, arrival=np.zeros(3), exact=False, errand=True)
+    close = any(not pin.mark.point for pin in pins)  # to hold another fighter, it must come nearer than is polite
+    return replace(command, goal=goal, steps=steps, arrival=np.zeros(3), exact=close, errand=True)
 
 
 def _held_at(skeleton: Skeleton, joint: int, height: float) -> Array:

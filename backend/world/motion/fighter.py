@@ -194,10 +194,13 @@ class LiveFighter(Mover):
         """Lift the root so that the centre of mass keeps to its arc, until that meets the ground."""
         centre, (height, speed) = self.solver.centre_height(self.pose), self._thrown
         if recoil.age == 1:
-            x, y, z = self.last_root + recoil.distance * yaw_matrix(recoil.bearing)[:, 2]
-            lying = np.nan_to_num(ground_height(self.solver.floor, x, z, y), nan=y) + self.skeleton.radii.max()
+            # It is thrown up a slope, but not on to the top of a wall.
+            y, way = self.last_root[1], recoil.distance * yaw_matrix(recoil.bearing)[:, 2]
+            places = ((share, *(self.last_root + share * way).tolist()) for share in (0.15, 0.5, 1.0))
+            rises = [(ground_height(self.solver.floor, x, z, y) - y) / share for share, x, _, z in places]
+            lying = y + np.nan_to_num(rises).min() + self.skeleton.radii.max()
             height = centre - self.motion[1]
-            rise = min(lying - height, recoil.distance / 2)
+            rise = min(max(lying - height, -recoil.distance / 2), recoil.distance / 2)
             speed = max(rise / recoil.steps + GRAVITY * (recoil.steps + 1) / 2, 3 * GRAVITY + max(self.motion[1], 0))
         height, speed = height + speed - GRAVITY, speed - GRAVITY
         self._thrown = (height, speed) if height > centre or recoil.age < 3 else (-math.inf, 0.0)

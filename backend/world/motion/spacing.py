@@ -13,7 +13,7 @@ _MOST_SHOVE = 0.3  # metres a step, at scale 1
 _KEPT = 0.7  # of a shove, on the next step
 _CUSHION, _CUSHION_SHARE = 0.2, 0.08  # metres from which bodies begin to make room, and how much of that in a step
 _GENTLE = 0.02  # metres a step, each step, by which a shove may grow while the bodies only touch
-_HARDEST = 0.05  # and at most
+_HARDEST = 0.05  # and at most, unless that is under half of what is needed
 _TOUCHING = -0.025  # metres of gap
 _FAR_HEAVIER = 5.0  # times the mass, at which a body is not moved at all, and its limbs shove too
 
@@ -44,7 +44,7 @@ def keep_apart(fighters: Sequence[LiveFighter]) -> None:
             shoves[heavy] = shoves[heavy] - out * gives[1] / sum(gives)
     for fighter, shove in zip(fighters, shoves, strict=True):
         change = shove - _KEPT * fighter.shoved
-        shove = shove - change * max(1 - _HARDEST / max(math.hypot(change[0], change[2]), 1e-9), 0.0)
+        shove = shove - change * min(max(1 - _HARDEST / max(math.hypot(change[0], change[2]), 1e-9), 0.0), 0.5)
         size = math.hypot(shove[0], shove[2])
         if size > 1e-4 and not fighter.pinned:
             fighter.shove(shove * min(1.0, _MOST_SHOVE * max(fighter.body.scale, 1) / size), fighters)

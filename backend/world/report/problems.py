@@ -12,6 +12,7 @@ from ..choreography.paths import place
 from ..geometry.arrays import Array
 from ..geometry.rotations import length, matrix_from, wrap, yaw_of
 from ..measures.blows import hit_depth
+from ..measures.notes import rows_of
 from ..measures.slide import sole_speeds
 from ..measures.summary import MeasuredTake
 from ..measures.surface import Motion, runs_of, steps_of
@@ -121,7 +122,9 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     looping = np.isin(take.actions[steps, body], [action.id for action in actions if action.loops])
     for rows in runs_of(speed > actions.top_speed * np.where(looping, TOO_FAST, 2.0)):
         yield problem_on(take, rows, body, "root", "too_fast", speed[rows])
-    rise = np.abs(np.diff(roots[:, 1], prepend=roots[0, 1])) * ~thrown
+    rise = np.diff(roots[:, 1], prepend=roots[0, 1])
+    for jump in take.choreography.tracks[body].jumps:
+        rise[rows_of(take, jump.frames)] = 0.0
     for rows in runs_of(rise > _WALL_RISE + _WALL_SLOPE * speed / fps):
         yield _summed(take, rows, body, "wall", rise)
     down = [action.id for action in actions.with_role("fall", "death")], [each.id for each in actions.with_role("rise")]

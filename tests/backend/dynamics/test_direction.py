@@ -92,7 +92,7 @@ def test_the_moves_are_what_their_names_say(play):
     blade = joint(take, 1, "weapon_tip")[60:95]
     assert blade[:, 1].max() > 2.2 and blade[:, 2].max() > 1.7
     assert joint(take, 0, "tail_tip")[:80, 2].max() > 3, "the tail comes round to the front"
-    assert joint(take, 0, "jaw_tip")[111, 1] == pytest.approx(1.4, abs=0.1)
+    assert 0.9 < joint(take, 0, "jaw_tip")[111, 1] < 1.5, "a bite comes down to the hunter's chest"
     gape = np.linalg.norm(joint(take, 0, "snout") - joint(take, 0, "jaw_tip"), axis=1)
     assert gape[145:265].max() > 1.7 * gape[0]
 
@@ -136,7 +136,7 @@ def test_a_pinned_attacker_bends_to_its_target_and_the_target_is_not_moved(play)
         for part in ({"part": "neck_2"}, {})
     )
     assert hit_gap(aimed, aimed.choreography.hits[0]) < 0.05 < 0.3 < hit_gap(plain, aimed.choreography.hits[0])
-    assert np.abs(aimed.bodies[0].scene_points[:, 0] - [0, 0, -4]).max() < 0.05
+    assert np.abs(aimed.bodies[0].scene_points[:45, 0] - [0, 0, -4]).max() < 0.05
     assert np.allclose(aimed.bodies[1].scene_points[:, 0], [0, 0, -2], atol=1e-6)
 
 

@@ -9,7 +9,7 @@ from marionette_fights.backend.benchmark import drills, fights
 from marionette_fights.backend.benchmark.targets import FIGHT_TARGETS
 from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.progress import silent
-from marionette_fights.backend.world.choreography.choreography import Rules
+from marionette_fights.backend.world.choreography.choreography import NO_RULES, Choreography, Rules
 from marionette_fights.backend.world.report.measures import scene_overlap
 from marionette_fights.backend.world.report.report import LANDED, build_report
 from marionette_fights.backend.world.terrain.terrain import Terrain
@@ -37,10 +37,25 @@ def fenced(*corners):
 
 @pytest.mark.parametrize(
     ("rule", "measure"),
-    [("rigid", "bone_stretch"), ("ground", "penetrating_frames_2cm"), ("feet", "planted_slide"), ("inertia", "pops")],
+    [("ground", "sunk_frames"), ("feet", "slide")],
 )
 def test_each_switch_matters(measures, measures_with, rule, measure):
     assert sum(measures_with(**{rule: False})[measure].values()) > 1.1 * sum(measures[measure].values()) + 1e-3
+
+
+def test_the_rigid_switch_matters_to_networks_that_place_points(dynamics):
+    fights = (Choreography((0, 20), rules=replace(NO_RULES, rigid=on)) for on in (True, False))
+    on, off = (build_report(simulate(dynamics.pair_alone(), each, Terrain.flat())).measures for each in fights)
+    assert on["bone_stretch"]["hunter"] < 1e-4 < off["bone_stretch"]["hunter"]
+
+
+def test_with_inertia_a_correction_fades_and_without_it_ends_at_once(play):
+    """The tail leaves a fence, on a path that is quicker than its swing."""
+    path = [{"frame": frame, "at": [x, 4], "heading": 0} for frame, x in ((0, 0), (60, 5))]
+    fields = {"frames": [0, 60], "fps": 20, "hunter": {**IDLE, "start": {"at": [-9, -9]}}, "monster": {"path": path}}
+    takes = (play(fenced((-9, -6), (1, -6)), **fields, rules={"inertia": on}) for on in (True, False))
+    on, off = (np.abs(np.diff(take.bodies[0].points[:, 23], 2, axis=0)).max() for take in takes)
+    assert on < 0.8 * off
 
 
 @pytest.mark.parametrize("on", [True, False])
@@ -104,7 +119,7 @@ def test_drills(dynamics, replayed, body):
     assert max(drills.strikes(dynamics, body).values()) <= LANDED
     for speed, degrees in (drills.PATHS[body][0], drills.PATHS[body][-1]):
         walked = drills.walk(dynamics, body, speed, degrees)
-        assert FIGHT_TARGETS["planted_slide"].is_met(walked["planted_slide"]) and walked["fewest_footfalls"] >= 1
+        assert FIGHT_TARGETS["slide"].is_met(walked["slide"]) and walked["fewest_footfalls"] >= 1
     assert drills.goes_round(dynamics, body, 3.0, seed=0)
     interrupted = drills.interruptions(dynamics, replayed[body], body, stride=29)
     assert interrupted["on_time"] == interrupted["recognised"] == 1
@@ -119,5 +134,5 @@ def test_feet_are_planted_on_stairs(play):
     take = play(stairs, frames=[0, 150], hunter={"path": path}, monster={**IDLE, "start": {"at": [5, 12]}})
     measures = build_report(take).measures
     assert take.bodies[1].points[-1, 0, 1] == pytest.approx(1.8)
-    assert measures["penetrating_frames"]["hunter"] == 0 and measures["planted_slide"]["hunter"] < 0.03
+    assert measures["penetrating_frames"]["hunter"] == 0 and measures["slide"]["hunter"] < 0.03
     assert measures["planted_share"]["hunter"] >= 0.6

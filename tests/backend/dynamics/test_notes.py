@@ -31,7 +31,7 @@ def told(take):
 
 
 def test_whole_poses_from_other_takes_are_met_without_sliding(dynamics):
-    found = notes.poses(dynamics, 2)
+    found = notes.poses(dynamics, 4)
     assert found["degrees"] < 1 and found["metres"] < 0.005 and found["slide"] < 0.03
 
 

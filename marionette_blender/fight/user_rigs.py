@@ -56,6 +56,8 @@ def assign(scene: Any, body: Body, target: Any, fit_size: bool | None = None, by
         fits = not simulated if fit_size is None else fit_size
         factor = entry.scale / size if fits and not _SIZES[0] < size / entry.scale < _SIZES[1] else 1.0
         check_size(target.name, kind, size * factor)
+        if simulated and factor == 1:
+            rig_fits.fit(scene, kind, target, found).weapon()  # what it holds may be refused too
     weapons = held.on_generated(objects.rig) if in_scene(scene, objects.rig) and found else []
     take_over(scene, kind if kind.name == body.name else replace(kind, name=body.name), target, found, factor)
     entry.scale, objects.outfit.nearest = 1.0, better

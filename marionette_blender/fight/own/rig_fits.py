@@ -1,6 +1,5 @@
 """Keeps what is stored of a fighter's rig, weapon and clips up to date with the scene."""
 
-import contextlib
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -30,22 +29,19 @@ def refresh(scene: Any) -> None:
     """Whatever has changed is read again. That waits while something is being dragged, or a panel is drawn."""
     running = bpy.context.window.modal_operators if bpy.context.window else ()
     if not any(each.bl_idname.startswith("TRANSFORM_OT") for each in running):
-        with contextlib.suppress(AttributeError):
-            for entry in fighters.listed(scene) if fighters.takes_outfits(scene) else ():
-                refresh_one(scene, entry)
+        for entry in fighters.listed(scene) if fighters.takes_outfits(scene) else ():
+            refresh_one(scene, entry)
 
 
 def refresh_one(scene: Any, entry: Any) -> None:
     objects, body = fighters.objects(entry), fighters.kind_named(entry.body, f"{entry.name}: ")
     outfit, state = outfits.read(objects), _state(scene, objects)
-    if state != objects.outfit.state:
-        objects.outfit.state = ""  # which fails at once where nothing may be written
+    if state != objects.outfit.state and _begins_reading(objects.outfit):
         outfit = _with_rig_and_weapon(scene, objects, body, outfit)
         outfits.write(objects, outfit)
         objects.outfit.state = state
     for source in (each for each in objects.outfit.clips if each.action and in_scene(scene, each.rig)):
-        if (state := action_state(scene, source.action)) != source.state:
-            source.state = ""
+        if (state := action_state(scene, source.action)) != source.state and _begins_reading(source):
             motion = read_action(scene, body, source.action, source.rig).to_text()
             clips = (replace(clip, motion=motion) if clip.name == source.name else clip for clip in outfit.clips)
             outfits.write(objects, outfit := replace(outfit, clips=tuple(clips)))
@@ -108,16 +104,25 @@ def read_action(scene: Any, body: Body, action: Any, rig: Any, fps: float | None
     return rig_actions.read_action(scene, action, rig, own, fit(scene, body, rig, bone_map), fps or _fps(scene), before)
 
 
+def _begins_reading(settings: Any) -> bool:
+    try:
+        settings.state = "unread"
+    except AttributeError:  # nothing may be written while a panel is drawn
+        return False
+    return True
+
+
 def _with_rig_and_weapon(scene: Any, objects: Any, body: Body, outfit: Outfit) -> Outfit:
     found: Fitted | None = None
     grip: bool | None = None
+    is_object = True  # a weapon that is part of the skin cannot be hidden, so another that was chosen overrules it
     if in_scene(scene, objects.target):
         if not (bone_map := map_of(objects)):
             raise MarionetteError(f"{objects.target.name}: no bone is mapped yet; choose them, and click Apply Map")
         fitted, size = fit(scene, body, objects.target, bone_map), rig_handover.size_of(objects)
         check_size(objects.target.name, body, fitted.size)
-        grip = False if fitted.has_other_hand_full() else None
-        outfit = replace(outfit, fitted_rig=fitted.rig().sized(1 / size).to_text())
+        grip, is_object = False if fitted.has_other_hand_full() else None, bool(fitted.held_pieces - {0})
+        outfit = replace(outfit, rig=None, fitted_rig=fitted.rig().sized(1 / size).to_text())
         try:
             found = (weapon := fitted.weapon()) and weapon.sized(1 / size)
         except MarionetteError as error:
@@ -128,7 +133,7 @@ def _with_rig_and_weapon(scene: Any, objects: Any, body: Body, outfit: Outfit) -
             with revealed(scene, items):
                 found = rig_weapons.fitted({item: held.from_grip(item) for item in items})
     old = outfit.weapon or Weapon()
-    if found and (old.length is None or old.fitted):
+    if found and (is_object or old.length is None):
         outfit = replace(
             outfit, weapon=Weapon(two_handed=grip if old.two_handed is None else old.two_handed, fitted=found.to_text())
         )

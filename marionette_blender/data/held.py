@@ -8,6 +8,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from ...backend.world.body.performers.weapons import blade_line
+from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from .meshes import read_mesh
 from .rigs import BODY_OF, BUILT_AT
@@ -94,7 +96,8 @@ def _tail(rig: Any, name: str) -> Matrix:
 def _grip(rig: Any) -> Matrix:
     bones = rig.data.bones
     if base := bones.get(_BASE):
-        along: Vector = (bones[_TIP].head_local - base.head_local).normalized()
+        ways = np.diff([bone.head_local for bone in (base.parent, base, bones[_TIP])], axis=0)
+        along = Vector(axes.to_blender(blade_line(*axes.to_state(ways))))
         place = base.head_local - along * (base.head_local - base.parent.head_local).dot(along)
     else:
         place = bones[_FIST].head_local

@@ -33,7 +33,7 @@ def in_fist(scene: Any, skeleton: Skeleton, item: Any, metres: float | None = No
     reach = points[np.abs(points).argmax(0), range(3)]
     longest, widest, _ = np.argsort(-np.abs(reach), kind="stable")
     own = frame_from(np.eye(3)[longest] * (np.sign(reach[longest]) or 1), np.eye(3)[widest])
-    wanted = frame_from(skeleton.offsets[-1], -skeleton.offsets[weapons.weapon_arm(skeleton).end])
+    wanted = frame_from(weapons.blade_line(*skeleton.offsets[-2:]), -skeleton.offsets[weapons.weapon_arm(skeleton).end])
     scale *= metres / max(np.ptp(points[:, longest]), 1e-9) if metres else 1.0
     return Matrix((axes.to_blender(wanted.T).T @ own.T * scale).tolist()).to_4x4()
 

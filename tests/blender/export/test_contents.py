@@ -148,8 +148,9 @@ def dress(rig):
 
 def test_a_character_arrives_whole_however_its_meshes_are_attached(short, scene, tmp_path):
     parts = dress(rig := unreal_rig())
-    short.simulate()
     use(rig)
+    short.set_weapon("hunter", None)
+    short.simulate()
     shown = {row: triangles_on(FIRST + row, parts) for row in (2, 7)}
     parts[0].hide_viewport = True
     bpy.data.objects["Dropped"].hide_set(True)

@@ -72,13 +72,14 @@ def test_an_attached_object_is_the_weapon_of_a_generated_body(fight, scene):
     fight.simulate()
     bpy.ops.mesh.primitive_cone_add(radius1=0.03, depth=0.8)
     knife = bpy.context.object
+    knife.data.vertices[-1].co.x = 0.1  # its tip is off the line through the fist
     bpy.ops.marionette.attach_weapon()
     assert fight.stale_frame == 1
     take = fight.simulate()
     assert knife.parent == fight.settings.hunter.rig and knife.visible_get() and fight.stale_frame is None
     scene.frame_set(55)
     grip, tip = point_of(take, "weapon_base")[54], point_of(take, "weapon_tip")[54]
-    assert length(tip - grip) == pytest.approx(0.4, abs=0.02)
+    assert length(tip - grip) == pytest.approx(0.41, abs=0.02)
     assert length(axes.to_state(knife.matrix_world.translation) - grip) < 1e-3
     report = fight.report(armatures=True)
     assert report.hits[0].landed

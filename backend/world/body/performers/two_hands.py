@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...geometry.rotations import dot, frame_from, length, matrix_from, quaternion_from, rotate, slerp, transposed, unit
+from ...geometry.rotations import dot, frame_from, length, matrix_from, quaternion_from, rotate, slerp, transposed
 from ..skeleton import Skeleton
 from .postures import Posture
-from .weapons import base_of, span_of, weapon_arm
+from .weapons import base_of, blade_line, span_of, weapon_arm
 
 HELD_IN = ("idle", "travel", "guard", "turn", "attack", "display")  # roles; in the others the second hand lets go
 
@@ -21,7 +21,7 @@ class TwoHands:
         self._main, self._base = weapon_arm(skeleton), base_of(skeleton)
         self._second = next(arm for arm in skeleton.arms if arm != self._main)
         self._arm = float(skeleton.lengths[[self._second.middle, self._second.end]].sum())
-        self._along, grip = unit(skeleton.offsets[-1]), skeleton.offsets[self._base]
+        self._along, grip = blade_line(*skeleton.offsets[-2:]), skeleton.offsets[self._base]
         is_polearm = span_of(skeleton)[0] > _HAFT * self._arm
         self._place = grip + self._along * self._arm * (_AHEAD if is_polearm else -_BEHIND)  # from the main wrist
         self._fist = (grip - self._along * (grip @ self._along)) * [-1, 1, 1]  # from the second wrist

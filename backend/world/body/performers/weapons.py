@@ -19,6 +19,7 @@ _FLAT = (1.0, 0.45, 1.0)
 _SPEAR = 1.0  # of the fighter's height, from which a generated weapon is a spear
 _TWO_HANDED = 0.85  # of the fighter's height
 _MOST_POINTS = 600
+_LEVEL = 1e-4  # metres
 
 
 def base_of(skeleton: Skeleton) -> int:
@@ -29,9 +30,17 @@ def weapon_arm(skeleton: Skeleton) -> Limb:
     return next(arm for arm in skeleton.arms if skeleton.ancestry[-1, arm.end])
 
 
+def blade_line(base: Array, tip: Array) -> Array:
+    """The way through the fist at rest, for a weapon's base from the wrist and its tip from that base.
+
+    A weapon of the animator's has its base level with the wrist, and its tip anywhere: an axe's is off to one side.
+    """
+    return np.array([0.0, 0.0, 1.0]) if abs(base[2]) < _LEVEL else unit(tip)
+
+
 def grip_of(skeleton: Skeleton) -> Array:
     """The middle of the fist at rest: the place on the weapon's line that is nearest to the hand."""
-    base, along = base_of(skeleton), unit(skeleton.offsets[-1])
+    base, along = base_of(skeleton), blade_line(*skeleton.offsets[-2:])
     return skeleton.rest[base] - along * (skeleton.offsets[base] @ along)
 
 

@@ -2,17 +2,42 @@
 
 import os
 import tempfile
-from pathlib import Path
 
-import av
 import bpy
+import numpy as np
+from PIL import Image
 
+from marionette_fights.backend.world.body.skeleton import HIPS
+from marionette_fights.backend.world.geometry.rotations import UP, bearing, yaw_matrix
+from marionette_fights.backend.world.planner.hits import sides_of
+from marionette_fights.backend.world.shots.camera import Camera
+from marionette_fights.backend.world.take.take import Take
 from marionette_fights.cli.demo import DEMO_FIGHT
 from marionette_fights.marionette_blender import registration
 from marionette_fights.marionette_blender.api import Fight
+from marionette_fights.marionette_blender.fight.cameras import add_camera
 
-HERE = Path(__file__).resolve().parent
-SIZE, EVERY, QUALITY = (640, 360), 2, 40  # pixels; one frame in so many is kept
+TARGET = DEMO_FIGHT.parents[1] / "docs" / "images" / "fight.webp"
+WIDTH, HEIGHT, EVERY, QUALITY = 560, 315, 2, 55  # pixels; one frame in so many is kept
+CALM_FRAMES = 18  # over which the camera's moves are smoothed
+
+
+def cameras_for(take: Take) -> list[Camera]:
+    """From hit to hit, each seen from the side on which the camera already is."""
+    shots, yaw = [], 0.0
+    for hit in take.choreography.hits:
+        sides = sides_of(hit, take.cast)
+        by, on = (take.bodies[each].scene_points[take.row_of(hit.frame), HIPS] for each in sides)
+        yaw += float(bearing(on - by) - yaw) % np.pi - np.pi / 2
+        distance = 2.5 + 1.7 * max(take.cast[each].skeleton.height for each in sides) + (hit.knock_back or 0) / 2
+        shots.append([hit.frame, *(by + on) / 2 + 0.3 * UP, yaw, distance])
+    frames, *columns = np.array(shots).T
+    weights = np.exp(-0.5 * ((take.frames[:, None] - take.frames) / CALM_FRAMES) ** 2)
+    moves = weights @ np.array([np.interp(take.frames, frames, each) for each in columns]).T / weights.sum(1)[:, None]
+    middles, yaws, distances = moves[:, :3], moves[:, 3], moves[:, 4:]
+    eyes = middles + distances * (yaw_matrix(yaws)[..., 2] + 0.25 * UP)
+    eyes[:, 1] = np.fmax(eyes[:, 1], take.terrain.ground(eyes, middles[:, 1]).height + 1.5)
+    return [Camera.looking(eye, middle, WIDTH / HEIGHT) for eye, middle in zip(eyes, middles, strict=True)]
 
 
 def main() -> None:
@@ -20,16 +45,18 @@ def main() -> None:
     registration.register()
     scene, fight = bpy.context.scene, Fight()
     fight.load(DEMO_FIGHT)
-    scene.render.resolution_x, scene.render.resolution_y = SIZE
-    scene.display.shading.show_shadows, scene.world = True, bpy.data.worlds.new("Sky")
-    scene.world.color = (0.45, 0.6, 0.8)
-    fight.bake_camera()
+    take, render = fight.take(), scene.render
+    scene.camera, scene.world = add_camera(scene.collection, take.frames, cameras_for(take)), bpy.data.worlds.new("Sky")
+    render.engine, render.resolution_x, render.resolution_y = "BLENDER_WORKBENCH", WIDTH, HEIGHT
+    scene.display.shading.show_shadows, scene.display.render_aa, scene.frame_step = True, "FXAA", EVERY
+    scene.view_settings.view_transform, scene.view_settings.exposure = "Standard", 0.6
+    scene.world.color, render.dither_intensity = (0.3, 0.42, 0.6), 0.0
     with tempfile.TemporaryDirectory() as folder:
-        bpy.ops.marionette.playblast(filepath=f"{folder}/fight.mp4")
-        with av.open(f"{folder}/fight.mp4") as movie:
-            first, *rest = [frame.to_image() for frame in movie.decode()][::EVERY]
-    milliseconds = round(1000 * EVERY / fight.choreography.fps)
-    first.save(HERE / "fight.webp", save_all=True, append_images=rest, duration=milliseconds, quality=QUALITY)
+        render.filepath = f"{folder}/"
+        bpy.ops.render.render(animation=True)
+        first, *rest = (Image.open(f"{folder}/{name}").convert("RGB") for name in sorted(os.listdir(folder)))
+    milliseconds = round(1000 * EVERY / take.choreography.fps)
+    first.save(TARGET, save_all=True, append_images=rest, duration=milliseconds, quality=QUALITY, kmax=1)
     registration.unregister()
 
 

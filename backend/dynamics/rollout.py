@@ -26,6 +26,7 @@ from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
 from .networks import Dynamics
 
+_TOO_LATE = 0.25  # seconds before a blow, from which no dodge would clear it
 _LEAD_IN = 8  # unrecorded steps, which give the networks a past
 
 
@@ -139,6 +140,8 @@ class Rollout:
             scores = logits + timing.temperature * np.random.default_rng(seeds).gumbel(size=len(logits))
         if fighter.target is not None and before.may_choose and not self._minds.imitates_reactions:
             scores = np.where(fruitless(fighter.body, self._fighters[fighter.target].body), -np.inf, scores)
+            if any(each.target == index and 0 < each.seconds_to_impact < _TOO_LATE for each in self._fighters):
+                scores = np.where([action.role == "dodge" for action in actions], -np.inf, scores)
         motion = override.motion_from(fighter.root, fighter.yaw) if override and override.moves else None
         if before.action.loops and before.age < BLEND_STEPS and not self._minds.imitates_reactions:
             # A loop that is left as soon as it has faded in is a twitch.

@@ -34,6 +34,15 @@ class Combatant:
         self.grudge = 0.0
 
     @property
+    def root(self) -> Array:
+        return self._root
+
+    @root.setter
+    def root(self, root: Array) -> None:
+        """`place` is its (x, z) in plain numbers, for the many sums that are done for every pair of fighters."""
+        self._root, self.place = root, root[::2].tolist()
+
+    @property
     def pace(self) -> float:
         return foot_pace(self.motion, self.body.skeleton.leg_length)
 
@@ -165,8 +174,8 @@ def awareness_row(own: Combatant, seen: Awareness) -> list[float]:
 
 
 def _distance(one: Combatant, other: Combatant) -> float:
-    return math.hypot(other.root[0] - one.root[0], other.root[2] - one.root[2])
+    return math.dist(one.place, other.place)
 
 
 def _line(one: Combatant, other: Combatant) -> float:
-    return math.atan2(other.root[0] - one.root[0], other.root[2] - one.root[2])
+    return math.atan2(other.place[0] - one.place[0], other.place[1] - one.place[1])

@@ -86,7 +86,7 @@ class LiveFighter(Mover):
         return girth_towards(self.body, other.body, angle)
 
     def is_near(self, other: "LiveFighter") -> bool:
-        return math.dist(self.root, other.root) < self.parts.extent + other.parts.extent
+        return math.dist(self.place, other.place) < self.parts.extent + other.parts.extent
 
     def guards_against(self, other: "LiveFighter") -> bool:
         guarding = self.playing.action.role == "guard" and len(self.parts.weapon) > 0

@@ -47,7 +47,7 @@ def finish_take(
         locked = [span for span in plan.locked if span.body == index]
         bodies.append(Finisher(choreography, index, body.skeleton, terrain, steps[index], frames, locked, progress))
     for index, track in enumerate(choreography.tracks):
-        meet_looks(bodies, cast, index, track.looks)
+        meet_looks(bodies, cast, index, track)
     struck = {(contact.by, round(contact.step, 6)) for contact in contacts}
     for strike in [each for each in plan.strikes if (each.attacker, round(each.at, 6)) in struck] * _AIMING_ROUNDS:
         progress("Finishing", 1.0)
@@ -64,7 +64,7 @@ def finish_take(
     for index, track in enumerate(choreography.tracks):
         meet_pins(bodies, cast, index, track.pins, track.poses)
     for index, track in enumerate(choreography.tracks):
-        meet_looks(bodies, cast, index, track.looks, track)
+        meet_looks(bodies, cast, index, track, again=True)
         if choreography.loop:
             opening = base.bodies[index].scene_pose if base and kept > 1 else bodies[index].pose
             close_loop(bodies[index], opening[np.arange(min(2, len(every)))], travels(choreography, index))

@@ -126,11 +126,10 @@ class Mover(Combatant):
         """From the last step's root, as far as others and walls allow, and stepping or falling to the ground."""
         start, last = self.last_root, self._last_flight
         for index, other in enumerate(() if self.pinned else fighters):
-            if other is not self:
-                nearest, furthest = (self.girth + other.girth) * self.rules.bodies, math.inf
-                wanted = within_range(
-                    start, wanted, other.root, nearest, self._furthest if index == self.target else furthest
-                )
+            nearest = (self.girth + other.girth) * self.rules.bodies
+            furthest = self._furthest if index == self.target else math.inf
+            if other is not self and not nearest < math.dist(wanted[::2].tolist(), other.place) < furthest:
+                wanted = within_range(start, wanted, other.root, nearest, furthest)
         (x, layer, z), (from_x, from_y, from_z) = wanted.tolist(), start.tolist()
         if self.rules.walls and not self.pinned and not self.terrain.is_flat:
             ground = self.solver.floor, self.solver.walls_near(start), (from_x, from_y, from_z)

@@ -26,22 +26,18 @@ _LAST_REACH = 0.15  # leg lengths; a pin that the loop has left further off is o
 _LOOK_ROUNDS = 4  # a head moves as it turns
 
 
-def meet_looks(
-    bodies: Sequence[Finisher], cast: Bodies, own: int, looks: Sequence[Look], again: Track | None = None
-) -> None:
-    """The head alone does so `again`, once that track's other notes have moved it, unless one of them holds it."""
-    body, skeleton, joints = bodies[own], cast[own].skeleton, int(again is not None)
-    head = neck_of(skeleton).head
-    taken = [key.frames for key in (again.poses if again else ()) if head in keyed(cast[own], key).joints]
-    taken += [
-        pin.frames
-        for pin in (again.pins if again else ())
-        if skeleton.ancestry[joint_of(cast[own], pin.joint, ""), head]
-    ]
-    for look in looks:
+def meet_looks(bodies: Sequence[Finisher], cast: Bodies, own: int, track: Track, again: bool = False) -> None:
+    """The head alone does so `again`, once the track's other notes have moved it, unless one of them holds it."""
+    body, skeleton, head = bodies[own], cast[own].skeleton, neck_of(cast[own].skeleton).head
+    taken = [key.frames for key in track.poses if again and head in keyed(cast[own], key).joints]
+    taken += [pin.frames for pin in track.pins if again and skeleton.ancestry[joint_of(cast[own], pin.joint, ""), head]]
+    for look in track.looks:
+        # While a pin holds, the spine is busy with that.
+        busy = any(pin.frames[0] <= look.frames[1] and look.frames[0] <= pin.frames[1] for pin in track.pins)
+        joints = 1 if again else 2 * busy
         rows = np.setdiff1d(body.rows_of(look.frames), [row for each in taken for row in body.rows_of(each)])
         shares = np.ones(len(rows))
-        if len(rows) and not joints:
+        if len(rows) and not again:
             fades = body.fading(rows[0], -1, _GLANCE_SECONDS), body.fading(rows[-1], 1, _GLANCE_SECONDS)
             rows, shares = (np.concatenate(each) for each in zip((rows, shares), *fades, strict=True))
         if not len(rows):
@@ -59,7 +55,7 @@ def meet_looks(
         # What is behind it, or more than a neck can do while it rolls or lies, is let go.
         asked = 2 * np.arccos(np.clip(np.abs((pose.rotations * start.rotations).sum(-1)), 0, 1)).sum(1)
         shares = shares * smoothstep((np.pi - np.abs(yaws)) / (np.pi - MOST_YAW)) * smoothstep(3.2 - asked)
-        body.pose.put(rows, start.blended(pose, shares * smoothstep(2 - 3 * asked) if joints else shares))
+        body.pose.put(rows, start.blended(pose, shares * smoothstep(2 - 3 * asked) if again else shares))
 
 
 def meet_pins(bodies: Sequence[Finisher], cast: Bodies, own: int, pins: Sequence[Pin], keys: Sequence[PoseKey]) -> None:

@@ -129,12 +129,16 @@ def _source_of(lock: Lock, sources: Sources, body: Body, timing: Choreography, p
     if (index := place_in(source, timing, place)) < 0:
         raise ChoreographyError(f"{where}: its take has no {body.kind} called {body.name!r}; remove the lock")
     theirs = source.cast[index]
+    alike = theirs.skeleton.names == body.skeleton.names and np.allclose(theirs.skeleton.rest, body.skeleton.rest)
+    flesh = [each.skeleton.rest[each.skeleton.flesh] for each in (theirs, body)]
+    if not alike and (theirs.fit != body.fit or (flesh[0].shape == flesh[1].shape and np.allclose(*flesh))):
+        problem = f"its take has {body.name!r} with another rig or weapon"
+        raise ChoreographyError(f"{where}: {problem}; use those, or remove the lock")
     if theirs.scale != body.scale:
         raise ChoreographyError(
             f"{where}: its take has {body.name!r} at size {theirs.scale:g}; use that, or remove the lock"
         )
     known = {action.id for action in body.actions}
-    alike = theirs.skeleton.names == body.skeleton.names and np.allclose(theirs.skeleton.rest, body.skeleton.rest)
     if not alike or not known >= set(source.actions[:, index].tolist()):
         raise ChoreographyError(f"{where}: its take has another pack's {body.name}; use that pack, or remove the lock")
     return source

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..body.performers.outfit import is_clip
 from ..body.skeleton import ROOT, Skeleton
 from ..geometry.arrays import Array
 from ..measures.jolt import velocity_changes
@@ -23,7 +24,10 @@ _THROWING, _THROW_STEPS = ("stagger", "knock_down", "death"), 8
 
 def motion_problems(measured: MeasuredTake) -> Iterator[Problem]:
     for body in range(len(measured.motions)):
-        for rows in runs_of(measured.floating[body] > 0):
+        # A clip of the animator's own flies as they made it.
+        clips = [action.id for action in measured.take.cast[body].actions if is_clip(action)]
+        as_made = np.isin(measured.take.actions[steps_of(measured.take).astype(int), body], clips)
+        for rows in runs_of((measured.floating[body] > 0) & ~as_made):
             yield problem_on(measured.take, rows, body, "hips", "floating", measured.floating[body][rows])
         yield from _leaps(measured, body)
     dealing = [_dealing(measured, body) for body in range(len(measured.motions))]

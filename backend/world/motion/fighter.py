@@ -10,13 +10,13 @@ import numpy as np
 
 from ..body.actions import Action, Playing
 from ..body.bodies import Body, girth_towards
-from ..body.bridge import Pose, fit_pose
+from ..body.bridge import Pose, fit_pose, world_rotations
 from ..body.neck import neck_of
 from ..body.performers.outfit import plays_clip
 from ..body.skeleton import ROOT
 from ..choreography.choreography import TRAVEL
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, length, smoothstep, yaw_matrix
+from ..geometry.rotations import UP, length, matrix_from, quaternion_from, smoothstep, transposed, yaw_matrix
 from ..planner.commands import Command
 from ..planner.locks import EASE_STEPS
 from ..planner.step_notes import NO_NOTES, StepNotes
@@ -261,9 +261,18 @@ class LiveFighter(Mover):
                 contacts = contacts * (self.skeleton.ancestry[pin.joint, self.skeleton.leg_joints[0]] == 0)
             if clip := plays_clip(self.playing):  # its flights are the animator's, whatever gravity says
                 self._memory.weight[AIR] = 0
+            if self._given.points is not None and rules.feet:
+                raw = self._with_feet_as_they_stand(raw, self.planted & (contacts > 0.5))
             return solver.correct(rules, raw, contacts, clip or self.is_running, extras, self._memory)
         self.solver.adopt(raw, pose, down, self._memory)
         return pose, self.solver.points(pose), down
+
+    def _with_feet_as_they_stand(self, raw: Pose, standing: Array) -> Pose:
+        """Networks that place points leave a foot's turn unsteady, and rolling with that would drag it."""
+        feet, rotations = np.array([leg.foot for leg in self.skeleton.legs])[standing], raw.rotations.copy()
+        parents = world_rotations(self.skeleton, raw)[self.skeleton.parent_index[feet]]
+        rotations[feet] = quaternion_from(transposed(parents) @ matrix_from(self._memory.feet[standing, :4]))
+        return replace(raw, rotations=rotations)
 
     def write(self, state: Array, layout: Layout, index: int) -> None:
         state[layout.root_step[index]], state[layout.rotation[index]] = self._stored_step, self._stored_rotation

@@ -48,7 +48,11 @@ def plan_notes(commands: list[Command], choreography: Choreography, cast: Bodies
 
 
 def plan_poses(
-    commands: list[Command], choreography: Choreography, body: Body, keys: Sequence[PoseKey], earliest: int = 0
+    commands: list[Command],
+    choreography: Choreography,
+    body: Body,
+    keys: Sequence[PoseKey],
+    earliest: int = -READY_STEPS,
 ) -> None:
     """Between keys that are close, the joints that both have go straight from one to the other."""
     easing, spans = _steps(body, _POSE_STEPS), [steps_of(choreography, key.frames) for key in keys]
@@ -62,7 +66,9 @@ def plan_poses(
                 begins[later] = min(max(begins[later], span.stop - 1), spans[later].start - 1)
         way_in = span.start - begins[index]
         for part, until in [*parts, (left, None)] if left.rotations or left.hips else parts:
-            for step in _within(commands, begins[index] + 1, span.stop + easing if until is None else until):
+            for step in _within(
+                commands, min(begins[index] + 1, span.start), span.stop + easing if until is None else until
+            ):
                 share = _share(step, span, way_in, easing if until is None else math.inf)
                 _note(commands, step, poses=(*commands[step].notes.poses, Posing(part, share)))
         _stand_for(commands, body, key, range(begins[index], span.stop), way_in, earliest)

@@ -46,6 +46,15 @@ def test_a_pose_of_some_joints_is_held_between_steps_and_leaves_the_rest_free(pl
     assert np.abs(np.diff(turns[:, names.index("forearm.L")], axis=0)).max() < 0.2
 
 
+def test_a_fight_can_open_in_a_pose_and_go_straight_to_the_next(play):
+    lowered = {"upper_arm.L": [0.924, 0, 0, -0.383]}
+    take = play(
+        **alone(30, actions=IDLE, poses=[{"frame": 0, "rotations": RAISED}, {"frame": 20, "rotations": lowered}])
+    )
+    arm = take.bodies[0].scene_pose.rotations[:21, take.cast[0].skeleton.names.index("upper_arm.L")]
+    assert (np.diff(arm[:, 3] * np.sign(arm[:, 0])) < 0.01).all() and "missed_pose" not in told(take)
+
+
 @pytest.mark.parametrize("trial", [notes.pins, notes.looks])
 def test_pins_and_looks_hold_on_every_body(dynamics, trial):
     found = trial(dynamics, 4)

@@ -93,9 +93,6 @@ def test_keys_paths_hits_and_rules_work(directed):
         assert measures["planted_share"] > 0.3
 
 
-@pytest.mark.xfail(
-    reason="a planted foot turns with the networks' pose, which is noise here", raises=AssertionError, strict=False
-)
 def test_planted_feet_hold(directed):
     assert max(directed[1].measures["planted_slide"].values()) < 0.05
 

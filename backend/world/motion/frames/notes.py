@@ -11,7 +11,7 @@ from ...body.neck import MOST_PITCH, MOST_YAW, neck_of, turn_neck
 from ...body.offsets import stacked
 from ...body.skeleton import ROOT
 from ...choreography.choreography import Track
-from ...choreography.notes import Aim, Look, Pin, PoseKey
+from ...choreography.notes import Aim, Pin, PoseKey
 from ...geometry.arrays import Array
 from ...geometry.rotations import bearing, length, matrix_from, smoothstep, unit, wrap, yaw_of
 from ...planner.loops import before_first

@@ -23,7 +23,7 @@ def cone(start, end, *radii):
 
 
 def bent(skeleton, random):
-    turns = unit([1, 0, 0, 0] + random.normal(0, 0.05, (len(skeleton.names), 4)))
+    turns = unit(np.array([1, 0, 0, 0]) + random.normal(0, 0.05, (len(skeleton.names), 4)))
     return Pose(np.zeros(3), skeleton.rest[1].copy(), turns)
 
 

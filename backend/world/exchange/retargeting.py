@@ -25,6 +25,7 @@ _MAX_CROUCH = 0.4  # of the leg's length, for short legs to reach a long stride
 _NEAR_TOE = 0.1  # of the leg's length
 _SAME = 0.005  # of the leg's length, within which a skeleton's joints are the rig's
 _ON_GROUND = 0.04  # of the thigh's height
+_ASTRAY = 0.002  # metres that a sole is left off its place
 _SOLE = 0.2  # of the thigh's height, under which a bone is a foot
 
 
@@ -125,8 +126,10 @@ class Retargeter:
         return Pose(root, hips @ world[ROOT], quaternion_from(local))
 
     def at_rest(self, to_rest: Mapping[int, Array]) -> RigPose:
-        """The rig with those bones turned and its fingers posed, standing at height 0 on the feet that it had."""
-        turns = self._carried({bone: turn[None] for bone, turn in to_rest.items()}, 1, self.facing)
+        """The rig with those bones turned and its fists closed, standing at height 0 on the feet that it had."""
+        turns = self._carried(
+            {bone: turn[None] for bone, turn in to_rest.items()}, 1, self.facing, self.fingers_if(True)
+        )
         posed = RigPose(
             self.rig, turns, {top: self._standing.heads[[top]] for top in self.rig.line(self.bones[HIPS])[:1]}
         )
@@ -147,11 +150,22 @@ class Retargeter:
             if paws is not None:
                 front.step(posed, paws[piece])
             if terrain and self._grounding:
+                if self.is_exact:
+                    self._follow_soles(posed, self._grounding, terrain, pose.root[piece])
                 heads, turns = posed.heads.copy(), posed.turns.copy()
                 sunk = self._grounding.lift(posed, terrain, pose.root[piece])[:, : len(self.feet)]
                 if self.is_exact and not np.array_equal(heads, posed.heads):
                     self._put_feet_back(posed, heads[:, self._legs[:, 2]] + sunk[..., None] * UP, turns)
             yield posed
+
+    def _follow_soles(self, posed: RigPose, grounding: SkinGrounding, terrain: Terrain, roots: Array) -> None:
+        """The solver plants a sole as if it were rigid, but a heel may be weighted to the shin."""
+        ends = self._legs[:, 2]
+        places = posed.heads[:, ends]
+        for _ in range(2):
+            astray = grounding.soles_astray(posed, terrain, roots)
+            astray *= np.maximum(1 - _ASTRAY / np.maximum(length(astray), _ASTRAY), 0)
+            reach_with_legs(posed, self._legs, places - astray - posed.heads[:, ends], self.bones[HIPS], 0.0)
 
     def _put_feet_back(self, posed: RigPose, places: Array, turns: Array) -> None:
         """The solver has planted these very soles, so bending the rest of the skin out of the ground leaves them."""
@@ -165,7 +179,7 @@ class Retargeter:
         skeleton, rig = self._skeleton, self.rig
         points, source = pose_points(skeleton, pose), world_rotations(skeleton, pose)
         given = {bone: source[:, joint] @ self.to_rest[bone] for bone, joint in self._sources.items()}
-        turns = self._carried(given, len(points), np.eye(3))
+        turns = self._carried(given, len(points), np.eye(3), self.fingers)
         for forearm in self.forearms:
             forearm.roll(turns)
         if self.is_exact:
@@ -180,14 +194,14 @@ class Retargeter:
         reach_with_legs(posed, self._legs, shifts, hips, _MAX_CROUCH * self.size * skeleton.leg_length)
         return posed
 
-    def _carried(self, given: Mapping[int, Array], frames: int, top: Array) -> Array:
+    def _carried(self, given: Mapping[int, Array], frames: int, top: Array, fingers: Mapping[int, Array]) -> Array:
         """Every bone's turn (F, B, 3, 3). One that has none `given` follows its parent."""
         turns = np.tile(top, (frames, len(self.rig.names), 1, 1))
         for bone, parent in enumerate(self.rig.parents):
             if bone in given:
                 turns[:, bone] = given[bone]
             elif parent >= 0:
-                turns[:, bone] = turns[:, parent] @ self.fingers[bone] if bone in self.fingers else turns[:, parent]
+                turns[:, bone] = turns[:, parent] @ fingers[bone] if bone in fingers else turns[:, parent]
         return turns
 
     def _displaced(self) -> set[int]:

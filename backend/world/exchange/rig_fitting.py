@@ -205,6 +205,7 @@ class RigFit:
             cones += tips(own, cones, DOWNWARDS, _SOLE_TIP, _SOLE_TIP / 2, 10)
         elif cones:
             cones += tips(own, cones, ALL_WAYS, thinnest, _STICKING_OUT * self._leg, 3)
+            cones += tips(own, cones, ALL_WAYS, thinnest, 2 * _STICKING_OUT * self._leg, 8)  # a shield, or a cape
         colour = next((tuple(shape.colour) for shape in body.shapes if shape.joint == joint), _COLOUR)
         return [cone.as_shape(joint, colour) for cone in cones]  # type: ignore[arg-type]
 

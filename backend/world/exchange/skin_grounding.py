@@ -16,6 +16,7 @@ _ROUNDS = 12
 # As shares of the hips' height:
 _TOLERANCE = 0.003  # the depth that is left alone, up to _DEEPEST
 _NEAR = 0.25  # from the ground, beyond which a point is not looked at again
+_SOLE_DEPTH = 0.01  # over the lowest point, within which others count as touching
 _STANDING = 0.08  # from the ground, at which a foot is no longer held
 _DEEPEST = 0.007  # metres. That much is left of a skin whose fitted shapes the solver has kept clear already
 _HIPS_GIVE = 0.8  # how far the hips move, for each radian that a joint turns
@@ -79,6 +80,25 @@ class SkinGrounding:
             heights = _Ground(terrain, points, members, roots[bent], self._size).heights(points, np.arange(len(bent)))
             posed.shift(joints[0], np.maximum(-heights.min(1) - 2 * self._tolerance, 0)[:, None] * UP, bent)
         return np.maximum(-soles - self._tolerance, 0)
+
+    def soles_astray(self, posed: RigPose, terrain: Terrain, roots: Array) -> Array:
+        """(F, feet, 3) how far a sole that is near the ground has been pulled off its foot by its other weights."""
+        found = []
+        for foot in self._feet:
+            own = self._members @ self._moves[:, self._joints.index(foot)] > 0
+            if not own.any():
+                return np.zeros((len(roots), len(self._feet), 3))
+            skin = RigSkin(self._skin.points[own], self._skin.weights[own])
+            real, rigid = posed.skinned(skin), posed.carried([foot] * len(skin.points), skin.points)
+            lows, heights = (
+                np.minimum(walkable_heights(terrain, each, np.zeros(1), roots), self._size) for each in (real, rigid)
+            )
+            lowest = heights.min(1, keepdims=True)
+            touching = np.exp((lowest - heights) / (_SOLE_DEPTH * self._size))
+            astray = np.einsum("fp,fpk->fk", touching / touching.sum(1, keepdims=True), real - rigid)
+            astray[:, 1] = lows.min(1) - lowest[:, 0]
+            found.append(astray * np.clip(1 - lowest / (_STANDING * self._size), 0, 1))
+        return np.stack(found, axis=1)
 
     def _rows(self, heads: Array, points: Array, direction: Array, moves: Array) -> Array:
         """(F, N, 3 + 3J) how far the hips' shift and each joint's turn move the points (F, N, 3) in a direction."""

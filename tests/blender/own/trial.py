@@ -74,7 +74,7 @@ FIGHTS = {
 }
 
 
-def choreography(data, first, second, size=1, hits=8):
+def choreography(data, first, second, size=1, hits=6):
     """They close in, dodge, and then take turns to hit."""
     pace, fighters, keyed = size**0.5, [], []
     for side, own in zip((-1, 1), (first, second), strict=True):

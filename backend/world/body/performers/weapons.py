@@ -113,7 +113,7 @@ def fit_weapon(points: Array, triangles: Array) -> Fitted:
         )
     cones = cones_through(scattered(points, triangles, 800)[0], 0.005 * size, 6)
     cones = [within(cone, points, 0.004 * size) for cone in cones]
-    cones += tips(points, cones, ALL_WAYS, 0.004 * size, 0.01 * size, 4)
+    cones += tips(points, cones, ALL_WAYS, 0.004 * size, 0.01 * size, 8)
     far = points[length(points)[:, 0] > 0.9 * length(points).max()]
     tip = far[far @ far[length(far).argmax()] > 0].mean(0)
     radius = min(float(np.median([cone.radii for cone in cones])), 0.03 * size)

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -17,7 +18,7 @@ from marionette_fights.marionette_blender import registration
 from marionette_fights.marionette_blender.api import Fight
 from marionette_fights.marionette_blender.fight.cameras import add_camera
 
-TARGET = DEMO_FIGHT.parents[1] / "docs" / "images" / "fight.webp"
+TARGET = Path(__file__).with_name("fight.webp")
 WIDTH, HEIGHT, EVERY, QUALITY = 560, 315, 2, 55  # pixels; one frame in so many is kept
 CALM_FRAMES = 18  # over which the camera's moves are smoothed
 
@@ -54,7 +55,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         render.filepath = f"{folder}/"
         bpy.ops.render.render(animation=True)
-        first, *rest = (Image.open(f"{folder}/{name}").convert("RGB") for name in sorted(os.listdir(folder)))
+        first, *rest = (Image.open(path).convert("RGB") for path in sorted(Path(folder).iterdir()))
     milliseconds = round(1000 * EVERY / take.choreography.fps)
     first.save(TARGET, save_all=True, append_images=rest, duration=milliseconds, quality=QUALITY, kmax=1)
     registration.unregister()

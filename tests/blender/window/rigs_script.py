@@ -33,7 +33,7 @@ def retargeting():
     view.view_location, view.view_distance = rig.matrix_world @ rig.pose.bones[0].head, 16
     area.spaces.active.overlay.show_bones = False
     yield from shot("1_rigs")
-    yield from press(window, "LEFTMOUSE", 1056, 664)  # the arrow of the selected fighter's map
+    yield from press(window, "LEFTMOUSE", 1056, 708)  # the arrow of the selected fighter's map
     yield from shot("2_map")
     for panel in reversed(above):
         bpy.utils.register_class(panel)

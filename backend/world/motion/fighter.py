@@ -118,7 +118,8 @@ class LiveFighter(Mover):
             self.recoil = None  # a key has begun it, and not that blow
         attack = next((each.action for each, _ in now.layers if each.action.impact), None)
         part = attack and attack.impact and self.skeleton.names.index(attack.impact.part)
-        self.striking = striking_cones(self.skeleton, part) if part else self.parts.weapon
+        if part or len(self.parts.weapon):  # jaws that have bitten stay out of the others afterwards too
+            self.striking = striking_cones(self.skeleton, part) if part else self.parts.weapon
         self.gaze = self.gaze.towards(*self._sight(command, fighters), now)
         if now.action.impact and self.target is not None:
             target, keyed = fighters[self.target], command.blow.parts if command.blow else ()

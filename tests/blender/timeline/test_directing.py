@@ -59,9 +59,13 @@ def test_a_hit_is_keyed_from_the_panel_and_one_out_of_reach_is_flagged(addon, fi
     fight.key_root("hunter", 40, (0, -9))
     fight.key_root("hunter", 45, (9, -9), release=True)
     fight.simulate()
-    problems = {problem.kind: problem for problem in addon.takes.report_of(fight.settings.take).problems}
-    assert problems["missed_hit"].size > 3 and 38 <= problems["too_fast"].frames[0] <= 42
-    assert {mark.frames for mark in addon.lanes.marks(scene)} >= {(20, 20), problems["too_fast"].frames}
+    problems = addon.takes.report_of(fight.settings.take).problems
+    [missed] = (each for each in problems if each.kind == "missed_hit")
+    [fast] = (
+        each for each in problems if (each.kind, each.body) == ("too_fast", "hunter") and 43 in range(*each.frames)
+    )
+    assert missed.size > 3 and 38 <= fast.frames[0] <= 42
+    assert {mark.frames for mark in addon.lanes.marks(scene)} >= {(20, 20), fast.frames}
 
 
 def test_a_curve_is_followed_to_its_arrival_frames_under_a_heading_of_its_own(fight, scene):

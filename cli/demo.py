@@ -25,7 +25,7 @@ _FILES = ("fight.blend", "fight.glb", "take.npz", "report.json", "painted.mp4")
 def demo(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR")] = Path("demo"),
     fight: Annotated[
-        Path, typer.Option(metavar="FIGHT.json", help="Default: two hunters and a monster, 18 s.", show_default=False)
+        Path, typer.Option(metavar="FIGHT.json", help="Default: two hunters and a monster, 19 s.", show_default=False)
     ] = DEMO_FIGHT,
     device: DeviceOption = "auto",
 ) -> None:

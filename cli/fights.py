@@ -1,6 +1,7 @@
 """Commands that make and read takes."""
 
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +18,7 @@ from ..backend.world.exchange.blender_process import with_files_read
 from ..backend.world.exchange.export_options import PRESETS, ExportOptions
 from ..backend.world.planner.fight_files import load_sources
 from ..backend.world.planner.planner import plan
+from ..backend.world.planner.reach import out_of_reach
 from ..backend.world.report.page import report_page
 from ..backend.world.report.problem import advice
 from ..backend.world.report.report import Report, build_report, describe
@@ -73,9 +75,10 @@ def simulate_file(fight: Path, folder: Path | None, seed: int | None, device: st
     choreography = with_files_read(choreography, fight.parent, pack.folder)
     terrain = load_terrain(choreography.terrain, fight.parent, mesh=blender.read_mesh)
     sources = load_sources(choreography, fight.parent)
-    plan(
-        choreography, pack.cast_of(choreography), terrain, sources
-    )  # a bad key is refused before the networks are loaded
+    cast = pack.cast_of(choreography)
+    plan(choreography, cast, terrain, sources)  # a bad key is refused before the networks are loaded
+    for warning in filter(None, (out_of_reach(hit, cast) for hit in choreography.hits)):
+        print(f"warning: {warning}", file=sys.stderr)
 
     from ..backend.devices import pick_device
     from ..backend.dynamics.simulate import simulate

@@ -156,7 +156,9 @@ def quaternion_from(matrix: Array) -> Array:
 def slerp(start: Array, end: Array, share: Array) -> Array:
     """Quaternions `share` of the short way from `start` to `end`. `share` has a last axis of length 1."""
     cosine = dot(start, end)
-    angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1.0)), 1e-6)
+    angle = np.minimum(np.abs(cosine), 1.0)
+    # In place: numpy 1.26 rounds differently if a new output happens to lie near its input in memory.
+    angle = np.maximum(np.arccos(angle, out=angle), 1e-6)
     return unit(np.sin((1 - share) * angle) * start + np.sin(share * angle) * np.where(cosine < 0, -end, end))
 
 

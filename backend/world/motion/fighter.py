@@ -158,7 +158,7 @@ class LiveFighter(Mover):
         if metres or self.flight or notes.poses:
             self._shape(notes, metres)
         self.last_cones = self.cones if last_cones is None else last_cones
-        if self.recoil and self.recoil.thrown and self.is_reeling and not self.pinned:
+        if self.recoil and self.recoil.thrown and self.is_reeling and not (self.pinned or self.flight):
             self._fly(self.recoil, fighters)
 
     def _shape(self, notes: StepNotes, crouch: float) -> None:

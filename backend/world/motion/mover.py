@@ -38,6 +38,7 @@ class Mover(Combatant):
         self.last_root, self.last_yaw, self.last_motion = self.root, self.yaw, self.own_motion
         self.points = root + self.skeleton.rest @ yaw_matrix(yaw).T
         self.pinned, self.stalled, self._height = False, False, 0.0  # metres up, of a body that has been thrown
+        self._last_height = 0.0
         self.recoil: Recoil | None = None
         self.flight: Flight | None = None
         self._last_flight: Flight | None = None
@@ -92,7 +93,7 @@ class Mover(Combatant):
         """To where a jump or the override wants it or, where they leave that open, the model's (x, z, turn)."""
         velocity, leap, own = self.root - self.last_root, command.notes.leap, 1 - command.notes.calm
         self.last_root, self.last_yaw, self.last_motion = self.root, self.yaw, self.own_motion
-        self._steps_from_lock, fallen, self._height = self._steps_from_lock + 1, self._height, 0.0
+        self._steps_from_lock, self._last_height, self._height = self._steps_from_lock + 1, self._height, 0.0
         self._last_flight, self.flight, self._landing = self.flight, None, (self._landing[0] + 1, self._landing[1])
         x, z, turn = (predicted * (own * 0.3 if self.stalled else own)).tolist()
         if self.recoil and self.is_reeling:
@@ -120,7 +121,7 @@ class Mover(Combatant):
         if self._last_flight and not self.flight:
             speed = GRAVITY - self._last_flight.rise
             self._landing = max(1 + self.motion[1] / speed, 0.0) if speed > 0 else 0.0, speed
-        self.motion[1] = 0.0 if self.flight or self._last_flight else self.motion[1] + fallen
+        self.motion[1] = 0.0 if self.flight or self._last_flight else self.motion[1] + self._last_height
 
     def step_to(self, wanted: Array, fighters: Sequence["Mover"]) -> None:
         """From the last step's root, as far as others and walls allow, and stepping or falling to the ground."""
@@ -140,7 +141,7 @@ class Mover(Combatant):
         x, z, falls = x - from_x, z - from_z, (last.rise if last else 0.0) - GRAVITY
         ledge = -falls if last else _LEDGE * self.body.scale + _STEEPEST * math.hypot(x, z)
         self.flight = None
-        if rise < -ledge and not (self.recoil and self.recoil.thrown and self.is_reeling):
+        if rise < -ledge and not (self._last_height or self._height):
             last = last or Flight(0, 0.0, 0.0)
             tuck = 0.6 * math.tanh(min(falls - rise, GRAVITY * last.age**2) / self.skeleton.leg_length) ** 2
             self.flight, rise = Flight(last.age + 1, falls, tuck, last.centre), falls

@@ -135,6 +135,7 @@ def choose_feet(
         falling, room = centre - (2 * weight[CENTRE] - weight[CENTRE + 1] - GRAVITY), min(gap, heights[lowest])
         if room < math.inf:
             flying = room - sunk > 0.02 * leg_length and weight[AIR] > 2  # nor does it fall any faster
+            flying = flying and (running or room > 0.1 * leg_length)  # a body that only straightens up does not hop
             sunk = min(falling, room) if flying else max(sunk, min(falling, room))
             arrived = heights[lowest] < min(gap, sunk + 0.02 * leg_length * (not running) + 1e-6)
             standing[lowest] = arrived and lags[lowest] <= _STRANDED

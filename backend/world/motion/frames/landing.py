@@ -16,7 +16,7 @@ from ..parts import cones_at, parts_of, striking_cones
 from .finisher import Finisher
 
 _INSIDE, _MET = -0.02, 0.005  # metres of gap
-_PASSES, _STILL = 3, (0.0, 0.0, 0.0)
+_PASSES, _SHAPES, _STILL = 3, 6, (0.0, 0.0, 0.0)
 _FADING_STEPS = 5  # after an attack, in which its striking part is still out
 _FURTHEST = 0.6  # leg lengths; straining after a mark beyond this only looks wrong
 
@@ -86,10 +86,21 @@ def _stop(
         if least_gap(cones[own][striking], touched, _STILL, reach)[1] < 0:
             return
     body.free_limb(rows := np.array([row]), joint)
-    ours, others = cones[own][striking], np.concatenate(flesh)
-    for marked in (touched,) * _PASSES + (NO_CONES,) * bool(mark):  # if it cannot do both, it stays out of the flesh
-        body.settle(rows, Extras(striking=striking, flesh=near_cones(ours, others, reach / 2), mark=marked))
+    start, others = body.pose[rows], np.concatenate(flesh)
+
+    def reaches(marked: Array) -> bool:
         ours = body.solver.posed(body.pose[row])[1][striking]
-        is_clear = least_gap(ours, others, _STILL, 1.5 * _INSIDE)[1] < 0
-        if is_clear and not (mark and least_gap(ours, touched, _STILL, _MET)[1] < 0):
-            break
+        for _ in range(_PASSES):
+            body.settle(rows, Extras(striking=striking, flesh=near_cones(ours, others, reach / 2), mark=marked))
+            ours = body.solver.posed(body.pose[row])[1][striking]
+            is_clear = least_gap(ours, others, _STILL, 1.5 * _INSIDE)[1] < 0
+            if is_clear and (not len(marked) or least_gap(ours, marked, _STILL, _MET)[1] >= 0):
+                return True
+        return False
+
+    # The nearest of the mark's shapes may lie under another part. If none can be reached, it stays out of the flesh.
+    for marked in (touched, *touched[: _SHAPES * (len(touched) > 1), None], *[touched] * bool(mark)):
+        body.pose.put(rows, start)
+        if reaches(marked):
+            return
+    reaches(NO_CONES)

@@ -120,7 +120,7 @@ def clearance(floor: Floor, centre: Vec, radii: Vec, turn: Quat, root: Vec) -> t
         return (outside - 1) * away - radii[0], unit(level(sub(root, centre)))
     above = centre[1] - height
     # High over a cliff's face, its plane runs on through the air.
-    return max(above * normal[1] - reach_along(radii, turn, normal), 0.5 * above - 2 * max(radii)), normal
+    return max(above * normal[1] - reach_along(radii, turn, normal), min(0.5 * above, above) - 2 * max(radii)), normal
 
 
 @compiled

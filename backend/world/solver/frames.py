@@ -13,7 +13,7 @@ from .footwork import centre_and_gap
 from .ground import Floor
 from .solve import Demands, solve
 from .tasks import FIRM, LOOSE
-from .vectors import Vec, eased, mix, product, put, quat, spin_between, times, turn_by, vec
+from .vectors import Vec, add, eased, mix, product, put, quat, spin_between, sub, times, turn_by, turned, vec
 
 _FAR_UP = 0.4  # of the leg's length, above which a foot is simply carried by its leg
 Poses = tuple[Array, Array, Array]  # roots, hips and rotations
@@ -109,11 +109,15 @@ def _settle(
             continue
         along = rise = share
         if was_down[leg] != is_down[leg]:  # a foot leaves the ground before it travels, and arrives before it lands
-            late, early = share * share, 1 - (1 - share) ** 2
+            late, early = share**3, 1 - (1 - share) ** 3
             along, rise = (late, early) if was_down[leg] else (early, late)
         first, last = (before[leg, 4], before[leg, 5], before[leg, 6]), (after[leg, 4], after[leg, 5], after[leg, 6])
         turn = product(turn_by(times(spin_between(quat(before, leg), quat(after, leg)), along)), quat(before, leg))
         at = mix(first, last, along)
+        if was_down[leg] or is_down[leg]:  # it rolls about the point that touches, and not about its ankle
+            touch = sole(figure, floor, leg, points, world, at, turn)[1]
+            arms = mix(turned(quat(before, leg), touch), turned(quat(after, leg), touch), along)
+            at = add(at, sub(arms, turned(turn, touch)))
         room = sole(figure, floor, leg, points, world, at, turn)[0]
         if room < math.inf:
             wanted = max(before[leg, 7] + rise * (after[leg, 7] - before[leg, 7]), 0.0)

@@ -171,7 +171,8 @@ def _outcome(
     if role == "dodge" and force < _FELLS:
         return "grazed", None
     kind = "knock_down" if force > _FELLS else "stagger" if force > _STAGGERS else "flinch"
-    directed = command.held or command.recorded or (command.goal is not None and command.due is None) or command.errand
+    held = command.held and not command.yields
+    directed = held or command.recorded or (command.goal is not None and command.due is None) or command.errand
     if (
         directed
         or command.notes.calm

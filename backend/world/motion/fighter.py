@@ -129,10 +129,10 @@ class LiveFighter(Mover):
             self.aim = self.aim[0] + share * (low - self.aim[0]), self.aim[1] + share * (high - self.aim[1])
 
     def _sight(self, command: Command, fighters: Sequence["LiveFighter"]) -> tuple[float, float]:
-        """The yaw and pitch of what it is told to look at or, if it is free, of its target's head."""
+        """The yaw and pitch of what it is told to look at or, unless a path leads it, of its target's head."""
         if command.notes.look:
             seen = command.notes.look.among([each.points for each in fighters])
-        elif self.target is None or command.held or (command.goal is not None and command.heading == TRAVEL):
+        elif self.target is None or (command.goal is not None and command.heading == TRAVEL):
             return 0.0, 0.0
         else:
             seen = fighters[self.target].points[neck_of(fighters[self.target].skeleton).head]

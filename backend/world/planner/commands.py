@@ -53,6 +53,7 @@ class Command:
     target: int | None = None  # the fighter to face; otherwise it picks its own
     if_struck: bool = False  # the action is a reaction to a blow, and gives way if that has missed
     blow: KeyedBlow | None = None
+    yields: bool = False  # a reaction is keyed on the next step, so a blow on this one may direct it
     notes: StepNotes = NO_NOTES
 
     @property

@@ -131,7 +131,7 @@ def _source_of(lock: Lock, sources: Sources, body: Body, timing: Choreography, p
     theirs = source.cast[index]
     alike = theirs.skeleton.names == body.skeleton.names and np.allclose(theirs.skeleton.rest, body.skeleton.rest)
     flesh = [each.skeleton.rest[each.skeleton.flesh] for each in (theirs, body)]
-    if not alike and (theirs.fit != body.fit or (flesh[0].shape == flesh[1].shape and np.allclose(*flesh))):
+    if not alike and (theirs.fit != body.fit or (flesh[0].shape == flesh[1].shape and np.allclose(flesh[0], flesh[1]))):
         problem = f"its take has {body.name!r} with another rig or weapon"
         raise ChoreographyError(f"{where}: {problem}; use those, or remove the lock")
     if theirs.scale != body.scale:

@@ -101,6 +101,9 @@ def _action_commands(choreography: Choreography, cues: Cues) -> list[Command]:
         else:
             keyed = keyed.advanced(0.0) if keyed and not keyed.finished else None
             commands.append(_HELD if keyed else _FREE)
+    for step, cue in cues.items():
+        if cue and cue.action.role in ("reaction", "fall") and 0 < step < len(commands):
+            commands[step - 1] = replace(commands[step - 1], yields=True)
     return commands
 
 

@@ -108,9 +108,13 @@ class Finisher:
         if bent is now or not self.free[row]:
             return
         wanted = fit_pose(self._skeleton, bent, matrix_from(self.pose.rotations[row, ROOT]))
-        self.change(np.array([row]), stacked(wanted), AIM_SECONDS)
+        self.reach(row, stacked(wanted), strike.striking)
+
+    def reach(self, row: int, wanted: Pose, striking: int) -> None:
+        """Bend into a run of one pose for a blow, and out of it again."""
+        self.change(np.array([row]), wanted, AIM_SECONDS)
         rows = np.r_[self.fading(row, -1, AIM_SECONDS)[0], row, self.fading(row, 1, AIM_SECONDS)[0]]
-        self.free_limb(rows, strike.striking)
+        self.free_limb(rows, striking)
         self.settle(rows)
 
     def fighter_motion(self, every: Array, base: Take | None, kept: int) -> FighterMotion:

@@ -18,7 +18,8 @@ from .finisher import Finisher
 _INSIDE, _MET = -0.02, 0.005  # metres of gap
 _PASSES, _SHAPES, _STILL = 3, 6, (0.0, 0.0, 0.0)
 _FADING_STEPS = 5  # after an attack, in which its striking part is still out
-_FURTHEST = 0.6  # leg lengths; straining after a mark beyond this only looks wrong
+_FURTHEST, _KEYED = 0.6, 1.2  # leg lengths; straining after a mark beyond this only looks wrong
+_SEEN = 0.05  # of a quaternion
 
 
 def land_blows(
@@ -28,6 +29,16 @@ def land_blows(
     striking = [
         _striking_joints(body, actions[:, index])[np.ceil(positions).astype(int)] for index, body in enumerate(cast)
     ]
+    keyed = {(strike.attacker, round(strike.at, 6)): strike for strike in strikes}
+    for strike in filter(None, (keyed.get((contact.by, round(contact.step, 6))) for contact in contacts)):
+        body = bodies[strike.attacker]
+        if len(rows := body.rows_of((strike.hit.frame, strike.hit.frame))):
+            start = body.pose[rows]
+            _stop(bodies, cast, strike.attacker, rows[0], strike.striking, (strike.target, strike.parts), _KEYED)
+            wanted = body.pose[rows]
+            body.pose.put(rows, start)
+            if np.abs(wanted.rotations - start.rotations).max() > _SEEN:  # the way there must then be eased too
+                body.reach(rows[0], wanted, strike.striking)
     inside: list[set[int]] = [set() for _ in cast]
     for own, other in permutations(range(len(cast)), 2):
         reach = parts_of(cast[own].skeleton).extent + parts_of(cast[other].skeleton).extent
@@ -41,7 +52,6 @@ def land_blows(
     for own, found in enumerate(inside):
         for row in sorted(found):
             _stop(bodies, cast, own, row, int(striking[own][row]))
-    keyed = {(strike.attacker, round(strike.at, 6)): strike for strike in strikes}
     for contact in (each for each in contacts if positions[0] - 1e-6 <= each.step <= positions[-1] + 1e-6):
         first, strike = np.searchsorted(positions, contact.step - 1e-6), keyed.get((contact.by, round(contact.step, 6)))
         for row in range(first, np.searchsorted(positions, positions[first], "right")):
@@ -73,6 +83,7 @@ def _stop(
     row: int,
     joint: int,
     mark: tuple[int, tuple[int, ...]] | None = None,
+    furthest: float = _FURTHEST,
 ) -> None:
     """On one frame. A `mark` is a fighter, and those of its joints of which one must be touched."""
     body, skeleton = bodies[own], cast[own].skeleton
@@ -80,7 +91,7 @@ def _stop(
         return
     cones, striking = [each.solver.posed(each.pose[row])[1] for each in bodies], striking_cones(skeleton, joint)
     flesh = [cones[other][parts_of(each.skeleton).flesh] for other, each in enumerate(cast) if other != own]
-    touched, reach = NO_CONES, _FURTHEST * skeleton.leg_length
+    touched, reach = NO_CONES, furthest * skeleton.leg_length
     if mark:
         touched = cones[mark[0]][cones_at(cast[mark[0]].skeleton, mark[1])]
         if least_gap(cones[own][striking], touched, _STILL, reach)[1] < 0:

@@ -81,7 +81,7 @@ class Finisher:
             progress("Finishing", 1.0)
             self.settle(np.arange(rows.start, rows.stop))
         if self._rules.feet:
-            self._follow_flights(weights, np.flatnonzero(~steps.planted[before].any(1) & ~slowed))
+            self._follow_flights(weights, np.flatnonzero(~steps.planted[before].any(1)))
         self.free = np.ones(len(frames), bool)
         for span in locked:
             self.free[(frames >= span.frames[0]) & (frames <= span.frames[1])] = False

@@ -9,7 +9,7 @@ from ..world.body.bodies import Bodies, Body, layout_of
 from ..world.body.bridge import fit_pose, pose_points
 from ..world.body.skeleton import ROOT
 from ..world.geometry.arrays import Array
-from ..world.geometry.rotations import dot, length, smoothstep, unit, yaw_of
+from ..world.geometry.rotations import LEVEL, dot, length, smoothstep, unit, yaw_of
 from ..world.motion.aiming import RootCorrection, best_correction, miss_correction, strike_gap
 from ..world.planner.commands import Command, PlannedHit
 from ..world.rules.bodies import turn_limit, turning_size
@@ -22,6 +22,7 @@ Commands = list[tuple[Command, ...]]
 _RETRIES = 3
 _WAY_IN = np.array([-5, -3.5, -2.5, -1.75, -1, 0])  # steps from an impact
 _NEAR_ENOUGH = (-0.2, 0.08)  # metres of gap that the finishing pass closes with a bend that nobody sees
+_NEARER = 0.15  # metres, after a try that seemed near enough and did not land
 _NO_CHANGE = 0.05  # metres plus radians
 _PROGRESS = 0.8  # a try that leaves more than this share of the change still to make is blocked, so it is the last
 
@@ -45,6 +46,9 @@ def align_hit(
             break
         correction = _correction(cast, terrain, strike, rows, may_turn)
         size = float(length(correction.shift)[0]) + abs(correction.turn)
+        if not touched and strike.hit.reaction != "miss" and size < _NEARER:  # capsules are thicker than the surface
+            way = rows[-1].points[strike.target][list(strike.parts)].mean(0) - rows[-1].points[own][ROOT]
+            correction, size = RootCorrection(_NEARER * unit(way * LEVEL), 0.0), _NEARER
         if not _NO_CHANGE < size < (_PROGRESS * needed if touched or strike.hit.reaction == "miss" else np.inf):
             break
         needed, (shifts, turns) = size, _spread(cast[own], correction, rows, own, free)

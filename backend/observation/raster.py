@@ -249,7 +249,7 @@ class Rasteriser:
         suns = []
         for index, (skeleton, points) in enumerate(zip(self._skeletons, view.points, strict=True)):
             own = [each for each in objects if each.owner == index]
-            suns.append(fitted(points, 2 * skeleton.radii.max() + 0.5 * skeleton.leg_length * bool(own)))
+            suns.append(fitted(points, 2 * skeleton.radii.max() + (0.5 * skeleton.leg_length if own else 0.0)))
             self._context.viewport = (index * _SHADOW_SIDE, 0, _SHADOW_SIDE, _SHADOW_SIDE)
             if index in bodies:
                 self._caster["clip_from_eye"].write(_columns(suns[-1]))

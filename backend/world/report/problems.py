@@ -105,7 +105,7 @@ def _overlaps(measured: MeasuredTake, larger: int, smaller: int, overlap: Array)
         return
     take, pairs = measured.take, measured.overlaps_of(smaller, larger)
     inside = pairs.deepest(np.isin(pairs.joints[0], take.cast[smaller].skeleton.torso), len(overlap))[0]
-    overlap = np.minimum(overlap, inside[:, None])
+    overlap = overlap * (inside > INSIDE)[:, None]
     skeleton, overlap = take.cast[larger].skeleton, np.where(intended_contacts(take, larger), 0.0, overlap)
     for rows in runs_of(overlap.max(1) > INSIDE):
         joint = skeleton.names[skeleton.flesh[overlap[rows].max(0).argmax()]]

@@ -10,7 +10,7 @@ from marionette_fights.backend.benchmark.targets import FIGHT_TARGETS
 from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.progress import silent
 from marionette_fights.backend.world.choreography.choreography import NO_RULES, Choreography, Rules
-from marionette_fights.backend.world.report.measures import scene_overlap
+from marionette_fights.backend.world.measures.summary import MeasuredTake
 from marionette_fights.backend.world.report.report import LANDED, build_report
 from marionette_fights.backend.world.terrain.terrain import Terrain
 
@@ -62,9 +62,9 @@ def test_with_inertia_a_correction_fades_and_without_it_ends_at_once(play):
 def test_a_falling_monster_shoves_the_hunter_aside(play, on):
     monster = {"actions": [{"frame": 0, "action": "topple"}]}
     take = play(frames=[0, 62], hunter={**IDLE, "start": {"at": [0, 2.2]}}, monster=monster, rules={"bodies": on})
-    depth = scene_overlap(take).max(1)
+    depth = MeasuredTake(take).samples(1).trunk_depths
     # Inertia holds the hunter back for a few frames, so the shove limits the overlap before it clears it.
-    assert (depth.max() < 0.15, depth[-10:].max() <= 0) == (on, on)
+    assert (depth.max() < 0.1, depth[-10:].max() <= 0) == (on, on)
 
 
 @pytest.mark.parametrize("on", [True, False])

@@ -53,10 +53,10 @@ def land_blows(
         for row in sorted(found):
             _stop(bodies, cast, own, row, int(striking[own][row]))
     for contact in (each for each in contacts if positions[0] - 1e-6 <= each.step <= positions[-1] + 1e-6):
-        first, strike = np.searchsorted(positions, contact.step - 1e-6), keyed.get((contact.by, round(contact.step, 6)))
+        first, hit = np.searchsorted(positions, contact.step - 1e-6), keyed.get((contact.by, round(contact.step, 6)))
         for row in range(first, np.searchsorted(positions, positions[first], "right")):
             own, other, joint = contact.by, contact.on, int(striking[contact.by][row])
-            parts = strike.parts if strike else (cast[other].skeleton.names.index(contact.part),)
+            parts = hit.parts if hit else (cast[other].skeleton.names.index(contact.part),)
             if joint and parts[0] not in cast[other].skeleton.flesh:  # the guard's weapon does its share
                 _stop(bodies, cast, other, row, parts[0], (own, (joint,)))
             if joint and contact.outcome != "brushed":

@@ -132,6 +132,7 @@ def test_the_page_has_its_plots_and_keeps_text_as_text(clean, marionette, tmp_pa
 def test_a_keyed_reaction_that_loses_to_another_key_is_reported(play, hit, rival, body):
     def lost(hits=(), **keys):
         take = play(frames=[0, 90], fps=20, hits=[{"frame": 66, **hit}, *hits], **keys)
+        assert keys or hits or problem_report(take).hits[0].landed
         return [(each.body, each.frames) for each in problem_report(take).problems if each.kind == "lost_key"]
 
     assert lost(**rival) == [(body, (66, 66))] and lost() == []

@@ -43,6 +43,10 @@ class _Touch(NamedTuple):
     normal: tuple[float, ...]
     moved: tuple[float, ...]  # by the striking part in a step
 
+    @property
+    def speed(self) -> float:
+        return math.hypot(*self.moved) * STEP_RATE
+
 
 def blows_of_step(fighters: Sequence[LiveFighter], commands: Sequence[Command], step: int) -> tuple[Contact, ...]:
     """On the networks' poses, before the solver stops the striking parts."""
@@ -58,7 +62,7 @@ def blows_of_step(fighters: Sequence[LiveFighter], commands: Sequence[Command], 
             if on == by or (on, swinging) in own.has_struck or not own.is_near(other):
                 continue
             touch = _keyed_touch(own, other, keyed) if keyed else _swept_touch(own, other)
-            if touch is None or (not keyed and math.hypot(*touch.moved) * STEP_RATE < _SLOWEST):
+            if touch is None or (not keyed and touch.speed < _SLOWEST):
                 continue
             own.has_struck |= {(on, swinging), (on, False)}
             meant = swinging and (other.team != own.team or on == own.target)
@@ -66,11 +70,11 @@ def blows_of_step(fighters: Sequence[LiveFighter], commands: Sequence[Command], 
                 own.stop_swing(touch.share)
                 touch = _guarded(own, other) or touch
             own.stalled |= bool(keyed)
-            outcome, way = _strike(own, other, commands[on], touch, keyed, meant)
+            part = part_name(other.skeleton, other.cones[touch.cone], np.array(touch.point), other.posed_points)
+            outcome, way = _strike(own, other, commands[on], touch, part, keyed, meant)
             if meant:
                 other.struck(by)
-            part = part_name(other.skeleton, other.cones[touch.cone], np.array(touch.point), other.posed_points)
-            at, speed = step - keyed.early if keyed else float(step), math.hypot(*touch.moved) * STEP_RATE
+            at, speed = step - keyed.early if keyed else float(step), touch.speed
             contacts.append(Contact(at, by, on, part, touch.point, touch.normal, speed, outcome, tuple(way.tolist())))
     return tuple(contacts)
 
@@ -119,10 +123,16 @@ def _nearest(own: LiveFighter, other: LiveFighter, cones: Array, within: float, 
 
 
 def _strike(
-    own: LiveFighter, other: LiveFighter, command: Command, touch: _Touch, keyed: KeyedBlow | None, meant: bool
+    own: LiveFighter,
+    other: LiveFighter,
+    command: Command,
+    touch: _Touch,
+    part: str,
+    keyed: KeyedBlow | None,
+    meant: bool,
 ) -> tuple[str, Array]:
     """Sets both fighters' answers. Returns the outcome, and the way that the blow goes."""
-    speed, skeleton = math.hypot(*touch.moved) * STEP_RATE / math.sqrt(own.body.scale), other.skeleton
+    speed, skeleton = touch.speed / math.sqrt(own.body.scale), other.skeleton
     force = min(speed, _FASTEST) * math.sqrt(own.skeleton.volume / skeleton.volume)
     force = max(force, _KEYED_FORCE.get(keyed.reaction or "", 0.0)) if keyed else force
     way = unit(unit(np.array(touch.moved)) - 0.5 * np.array(touch.normal))
@@ -141,9 +151,7 @@ def _strike(
         strength = min(0.25 + 0.3 * bool(reaction) + force / 25, 1.5) * bool(force)
         other.recoil = Recoil.of(skeleton, float(bearing(way)), strength, height, distance, reaction)
     if force:
-        joint = skeleton.names.index(
-            part_name(skeleton, other.cones[touch.cone], np.array(touch.point), other.posed_points)
-        )
+        joint = skeleton.names.index(part)
         give = min(0.03 + 0.004 * force, 0.1) * skeleton.leg_length * (1 if meant else 0.4)
         start = other.posed_points[joint] if reaction and reaction.role == "reaction" else None
         other.blow = Blow(0, joint, give * way, reaction, start)

@@ -11,7 +11,7 @@ from ..body.skeleton import Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, bearing, unit, wrap, yaw_matrix
 from ..planner.commands import Command
-from ..planner.step_notes import Holding, Leap, Phase
+from ..planner.step_notes import NO_NOTES, Holding, Leap, Phase
 from ..rules.bodies import turn_limit, turning_size
 from ..state import STEP_RATE
 from .fighter import LiveFighter
@@ -25,9 +25,9 @@ _CATCH_UP_STEPS = 5
 
 
 def with_errand(own: LiveFighter, command: Command, fighters: Sequence[LiveFighter]) -> Command:
-    notes, points = command.notes, [each.points for each in fighters]
-    if command.recorded or command.goal is not None:
+    if command.notes is NO_NOTES or command.recorded or command.goal is not None:
         return command
+    notes, points = command.notes, [each.points for each in fighters]
     if notes.leap and notes.leap.age <= 0:
         return _run_up(own, command, notes.leap)
     pins = [pin for pin in notes.pins if pin.due >= 0]
@@ -57,7 +57,7 @@ def _run_up(own: LiveFighter, command: Command, leap: Leap) -> Command:
         command = _turning(own, command, float(bearing(way)))
     if left < 1 or (run <= 0 and left > 14):
         return replace(command, standoff=None)
-    goal = own.root + unit(way) * max(run, 0.0) if run > 0 else own.root + (own.root - own.last_root) * min(left / 2, 2)
+    goal = own.root + unit(way) * run if run > 0 else own.root + (own.root - own.last_root) * min(left / 2, 2)
     arrival = unit(way) * speed * (run > 0)
     return replace(
         command, goal=goal * [1, np.nan, 1], standoff=None, steps=left, arrival=arrival, exact=False, errand=True

@@ -26,7 +26,9 @@ def encode_mp4(file: BinaryIO, pictures: Iterable[Array], fps: float, lossless: 
     """A `lossless` file keeps a control frame's ids, but few players show it. Otherwise odd sides are padded."""
     codec, quality, layout = ("libx264rgb", "0", "rgb24") if lossless else ("libx264", "16", "yuv420p")
     with av.open(file, "w", format="mp4") as movie:
-        stream = movie.add_stream(codec, Fraction(fps).limit_denominator(1001), options={"crf": quality})
+        # With AVX-512, x264 otherwise reads memory that it has not written, and equal pictures give unequal files.
+        options = {"crf": quality, "x264-params": "cpu-independent=1"}
+        stream = movie.add_stream(codec, Fraction(fps).limit_denominator(1001), options=options)
         assert isinstance(stream, av.VideoStream)
         stream.pix_fmt = layout
         for index, picture in enumerate(pictures):

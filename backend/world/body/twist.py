@@ -1,9 +1,7 @@
 """How far each bone is turned about its own length."""
 
-import numpy as np
-
 from ..geometry.arrays import Array
-from ..geometry.rotations import unit
+from ..geometry.rotations import angle_of, unit
 from .bridge import Pose
 from .skeleton import Skeleton
 
@@ -16,4 +14,4 @@ def twist_axes(skeleton: Skeleton) -> Array:
 def twist_angles(skeleton: Skeleton, pose: Pose) -> Array:
     """Radians (..., P) by which each bone is turned about itself, in its parent's frame."""
     along = (pose.rotations[..., 1:] * twist_axes(skeleton)).sum(-1)
-    return 2 * np.arctan2(along, pose.rotations[..., 0])
+    return 2 * angle_of(along, pose.rotations[..., 0])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.rotations import rotate, transposed
+from ..geometry.rotations import angle_of, rotate, transposed
 
 _STILL = 1e-4  # metres
 _NOT_IN_NAMES = re.compile(r"[\s{}:/\[\]]")  # the first three end a name in BVH, and the rest in three.js
@@ -67,11 +67,11 @@ def bvh_text(names: Sequence[str], parents: Sequence[int], rest: Array, points: 
 
 def _zxy_degrees(matrices: Array) -> Array:
     """(F, B, 3), without jumps of a whole turn between frames. Y is found last, so it makes up for a doubtful Z."""
-    z = np.arctan2(-matrices[..., 0, 1], matrices[..., 1, 1])
+    z = angle_of(-matrices[..., 0, 1], matrices[..., 1, 1])
     cos, sin = np.cos(z), np.sin(z)
-    x = np.arctan2(matrices[..., 2, 1], cos * matrices[..., 1, 1] - sin * matrices[..., 0, 1])
+    x = angle_of(matrices[..., 2, 1], cos * matrices[..., 1, 1] - sin * matrices[..., 0, 1])
     top = cos[..., None] * matrices[..., 0, :] + sin[..., None] * matrices[..., 1, :]
-    return np.degrees(np.unwrap(np.stack([z, x, np.arctan2(top[..., 2], top[..., 0])], -1), axis=0))
+    return np.degrees(np.unwrap(np.stack([z, x, angle_of(top[..., 2], top[..., 0])], -1), axis=0))
 
 
 def _numbers(values: Array) -> str:

@@ -11,7 +11,7 @@ from ..body.rig_tidying import without_helpers
 from ..body.rig_tree import Rig
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, UP, length, rotate, smoothstep, swing, unit, yaw_matrix, yaw_of
+from ..geometry.rotations import LEVEL, UP, angle_of, length, rotate, smoothstep, swing, unit, yaw_matrix, yaw_of
 from ..geometry.rows import Rows
 from ..terrain.terrain import Terrain
 from .rig_poses import RigPose, reach_with_legs
@@ -57,7 +57,7 @@ class FrontLegs:
         facing = yaw_matrix(
             np.where(
                 length(across)[:, 0] > 0.05 * skeleton.leg_length,
-                np.arctan2(-across[:, 2], across[:, 0]),
+                angle_of(-across[:, 2], across[:, 0]),
                 yaw_of(turns[:, ROOT]),
             )
         )

@@ -5,7 +5,7 @@ import numpy as np
 from ..body.bone_names import is_helper, is_twist, words_of
 from ..body.rig_tree import Rig
 from ..geometry.arrays import Array
-from ..geometry.rotations import about_axis, cross, length, smoothstep, swing, transposed, unit, wrap
+from ..geometry.rotations import about_axis, angle_of, cross, length, smoothstep, swing, transposed, unit, wrap
 
 # Degrees at each knuckle: of a finger, and of the thumb.
 _GRIP, _RELAXED = ((62, 85, 50), (0, 25, 35)), ((14, 26, 14), (4, 8, 10))
@@ -36,7 +36,7 @@ def posed_fingers(rig: Rig, hand: int, side: int, grips: bool) -> tuple[dict[int
         axis = unit(cross(ways[0], palm - unit(to_thumb)) if line == thumb else cross(along, palm))
         # A rest pose may have the fingers bent already.
         ways = np.vstack([ways[:1] if line == thumb else along[None], ways, ways[-1:]])
-        bent = np.arctan2(cross(ways[:-1], ways[1:]) @ axis, (ways[:-1] * ways[1:]).sum(1))
+        bent = angle_of(cross(ways[:-1], ways[1:]) @ axis, (ways[:-1] * ways[1:]).sum(1))
         turns |= {bone: about_axis(axis, max(a - b, 0.0)) for bone, a, b in zip(line, wanted, bent, strict=False)}
     if not grips:
         return turns, None
@@ -93,7 +93,7 @@ class Forearm:
         """Changes its bones among all the rig's `turns` (F, B, 3, 3)."""
         wrist = transposed(turns[:, self._forearm]) @ turns[:, self._hand]
         sine = (wrist - transposed(wrist))[:, [2, 0, 1], [1, 2, 0]] @ self._axis
-        off = wrap(2 * np.arctan2(sine, 1 + np.trace(wrist, axis1=1, axis2=2)) - self._middle)
+        off = wrap(2 * angle_of(sine, 1 + np.trace(wrist, axis1=1, axis2=2)) - self._middle)
         # Half a turn from the middle, where no wrist goes, the share fades so that the arm cannot flip.
         roll = (self._middle + off) * smoothstep(np.minimum((np.pi - np.abs(off)) / np.radians(35), 1))
         turns[:, self._bones] = turns[:, [self._forearm]] @ about_axis(self._axis, roll[:, None] * self._shares)

@@ -90,9 +90,15 @@ def yaw_matrix(yaw: ArrayLike) -> Array:
     return matrix
 
 
+def angle_of(sines: Array, cosines: Array) -> Array:
+    """np.arctan2 of equal shapes. In place: numpy 1.26 rounds otherwise if a new output happens to follow its input."""
+    both = np.array([sines, cosines], np.result_type(sines, cosines, np.float16))
+    return np.arctan2(both[:1], both[1:], out=both[:1])[0]
+
+
 def bearing(vector: Array) -> Array:
     """The yaw that faces along a vector."""
-    return np.arctan2(vector[..., 0], vector[..., 2])
+    return angle_of(vector[..., 0], vector[..., 2])
 
 
 def yaw_of(matrix: Array) -> Array:
@@ -157,8 +163,7 @@ def slerp(start: Array, end: Array, share: Array) -> Array:
     """Quaternions `share` of the short way from `start` to `end`. `share` has a last axis of length 1."""
     cosine = dot(start, end)
     angle = np.minimum(np.abs(cosine), 1.0)
-    # In place: numpy 1.26 rounds differently if a new output happens to lie near its input in memory.
-    angle = np.maximum(np.arccos(angle, out=angle), 1e-6)
+    angle = np.maximum(np.arccos(angle, out=angle), 1e-6)  # in place, as in `angle_of`
     return unit(np.sin((1 - share) * angle) * start + np.sin(share * angle) * np.where(cosine < 0, -end, end))
 
 

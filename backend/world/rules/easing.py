@@ -9,7 +9,7 @@ from ..body.linkage import Linkage
 from ..body.skeleton import ROOT, Skeleton
 from ..body.twist import twist_axes
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, clamp, cross, dot, length, transposed, unit, wrap
+from ..geometry.rotations import UP, angle_of, clamp, cross, dot, length, transposed, unit, wrap
 from ..geometry.rows import Rows
 from ..terrain.clearance import walkable_heights
 from ..terrain.terrain import Terrain
@@ -63,7 +63,7 @@ class Easer:
         """As `twist_angles` but for whole turns, of the joints that can twist, and without making quaternions."""
         turns = bone_turns(self._skeleton, points, facing, rigid=True).take(self._linkage.twisted, 1)
         sine, cosine = dot(turns.reshape(*turns.shape[:2], 9) @ _SKEW, self._twist_axes), 1 + turns.trace(0, 2, 3)
-        return 2 * np.arctan2(sine[..., 0], cosine)
+        return 2 * angle_of(sine[..., 0], cosine)
 
     def _eased(self, task: "_Task", twists: Array) -> tuple[Array, Array]:
         points, lowest = task.start.copy(), self._lowest(task.start, task.planted)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...geometry.rotations import dot, matrix_from, quaternion_from, rotate, slerp, smoothstep, yaw_matrix
+from ...geometry.rotations import angle_of, dot, matrix_from, quaternion_from, rotate, slerp, smoothstep, yaw_matrix
 from ..skeleton import HIPS, Skeleton
 from .postures import Posture, leg_hinges
 
@@ -60,4 +60,4 @@ def _sole_lengths(skeleton: Skeleton) -> Array:
 
 def _headings(turns: Array) -> Array:
     """Read from the side, which a foot does not tip as it rolls."""
-    return yaw_matrix(np.arctan2(-turns[..., 2, 0], turns[..., 0, 0]))
+    return yaw_matrix(angle_of(-turns[..., 2, 0], turns[..., 0, 0]))

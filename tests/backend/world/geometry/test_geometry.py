@@ -122,3 +122,11 @@ def test_bodies_are_closed_and_face_outwards(cast, body, height):
     assert all((b, a) in edges for a, b in edges)
     assert np.linalg.det(mesh.vertices[mesh.triangles]).sum() > 0
     assert mesh.vertices[:, 1].max() == pytest.approx(height, abs=0.1)
+
+
+def test_a_yaw_does_not_depend_on_where_its_array_lies_in_memory():
+    random = np.random.default_rng(0)
+    for count in range(1, 300):
+        turns = rotations.yaw_matrix(random.uniform(-3, 3, count))
+        kept = [(copy := turns.copy(), rotations.yaw_of(copy)) for _ in range(6)]
+        assert len({yaws.tobytes() for _, yaws in kept}) == 1

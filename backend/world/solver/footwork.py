@@ -9,9 +9,28 @@ from ..geometry.arrays import Array
 from ..state import STEP_RATE
 from .compiling import compiled
 from .figure import Figure, clearance, sole
-from .ground import Floor
+from .ground import Floor, ground_height
 from .tasks import FIRM, LOOSE, centre_of
-from .vectors import Quat, Vec, add, clamp, inverse, level, product, put, quat, size, sub, times, turn_by, turned, vec
+from .vectors import (
+    Quat,
+    Vec,
+    add,
+    clamp,
+    cross,
+    eased,
+    inverse,
+    level,
+    product,
+    put,
+    quat,
+    size,
+    sub,
+    times,
+    turn_by,
+    turned,
+    unit,
+    vec,
+)
 
 # What is remembered of a foot, after its turn and its place. In a speed, the middle number is that of the HEIGHT over
 # the ground. POSED is where the networks had the foot, and TWIST its yaw from there, on the last two steps.
@@ -27,11 +46,14 @@ SETTLING = 0.6  # an offset dies away with this double pole: critically damped, 
 GRAVITY = 9.81 / STEP_RATE**2
 _LAG_SETTLING = 0.35
 _AGILITY = 1.3 * GRAVITY  # the acceleration that a foot may have beyond the pose's own
+_DROP = 1.3  # times that, the height from which a foot lands in one step
+_TIPTOE = 0.5  # radians from the ground's slope, beyond which a sole keeps the pose's tilt
 _CLEAR = 0.06  # metres under a foot that is travelling, for a leg of a metre
 # As shares of the leg's length.
 _UNTIDY, _STRANDED = 0.08, 0.4  # lags at which a foot steps if it may, and at which it must
 _OVERSTRETCHED = 0.04
 _REACH_DOWN = 0.25
+_FLAT_FROM = 0.2  # the height under which a foot begins to follow the slope
 _TWIST_LEVER = 0.3  # a foot that is turned a radian from the pose counts as this far from it
 _STEP_STEPS = 4.5  # for a leg of a metre
 
@@ -151,9 +173,11 @@ def place_feet(
     figure: Figure, floor: Floor, points: Array, world: Array, standing: Array, heights: Array, sunk: float, feet: Array
 ) -> None:
     """Writes each foot's task into `feet`."""
+    is_held = (feet[:, PLANTED] * standing).any()
     for leg in range(len(feet)):
         foot = figure.legs[leg, 3]
-        posed, posed_turn = sub(vec(points, foot), (0.0, sunk, 0.0)), quat(world, foot)
+        posed = sub(vec(points, foot), (0.0, sunk, 0.0))
+        posed_turn = _laid_flat(figure, floor, posed, quat(world, foot), heights[leg], points[ROOT, 1])
         last, last_turn = _triple(feet, leg, PLACE), quat(feet, leg)
         surge = size(sub(sub(posed, _triple(feet, leg, POSED)), _triple(feet, leg, POSED_SPEED)))
         feet[leg, SURGE] = max(surge, 0.5 * feet[leg, SURGE])
@@ -166,7 +190,7 @@ def place_feet(
             twist = _yaw_between(posed_turn, last_turn) if standing[leg] and feet[leg, STEPPING] else twist
             turn = product(turn_by((0.0, twist, 0.0)), posed_turn)
             turning = _TWIST_LEVER * figure.leg_length * abs(_yaw_between(last_turn, turn))
-            at, height = _swing(figure, feet, leg, posed, heights[leg], turning, standing[leg])
+            at, height = _swing(figure, feet, leg, posed, heights[leg], turning, standing[leg], is_held)
             at = sub(at, level(_overreach(figure, points, leg, at)))
         room = sole(figure, floor, leg, points, world, (at[0], posed[1], at[2]), turn)[0]
         # High over a step's edge, it keeps the pose's height and not its clearance.
@@ -178,24 +202,48 @@ def place_feet(
 
 
 @compiled
+def _laid_flat(figure: Figure, floor: Floor, at: Vec, turn: Quat, height: float, layer: float) -> Quat:
+    """A sole that is nearly flat on the ground is laid flat, so that it does not rock on an edge."""
+    near, reach = 1 - eased(height / (_FLAT_FROM * figure.leg_length)), 0.1 * figure.leg_length
+    if near <= 0:
+        return turn
+    # The slope over the foot's length, since a triangle's own changes at once at its edge.
+    across = ground_height(floor, at[0] - reach, at[2], layer) - ground_height(floor, at[0] + reach, at[2], layer)
+    along = ground_height(floor, at[0], at[2] - reach, layer) - ground_height(floor, at[0], at[2] + reach, layer)
+    if math.isnan(across + along):
+        return turn
+    up = turned(turn, (0.0, 1.0, 0.0))
+    tilt = sub(unit((across, 2 * reach, along)), up)
+    return product(turn_by(times(cross(up, tilt), near * (1 - eased(size(tilt) / _TIPTOE)))), turn)
+
+
+@compiled
 def _swing(
-    figure: Figure, feet: Array, leg: int, posed: Vec, posed_height: float, turning: float, landing: bool
+    figure: Figure, feet: Array, leg: int, posed: Vec, posed_height: float, turning: float, landing: bool, is_held: bool
 ) -> tuple[Vec, float]:
-    """A free foot's place and height. It makes for the pose, or for the ground, with no more than its agility."""
+    """A free foot's place and height. It makes for the pose, or for the ground, with no more than its agility.
+
+    It takes its time to land only while the body `is_held` by another foot.
+    """
     last, speed, clear = _triple(feet, leg, PLACE), _triple(feet, leg, SPEED), _CLEAR * math.sqrt(figure.leg_length)
     lag = level(sub(last, _triple(feet, leg, POSED)))
     earlier = sub(lag, level(sub(speed, _triple(feet, leg, POSED_SPEED))))
     wanted = add(level(sub(posed, last)), sub(times(lag, 2 * _LAG_SETTLING), times(earlier, _LAG_SETTLING**2)))
-    if landing and feet[leg, STEPPING] == 0:  # as the pose has it
-        moved = level(sub(posed, _triple(feet, leg, POSED)))
-        return add(last, _limited(wanted, max(size(moved), _AGILITY))), 0.0
     agility, posed_height = math.hypot(_AGILITY, feet[leg, SURGE]), posed_height if posed_height < math.inf else 0.0
-    if landing:
+    if (
+        landing and feet[leg, STEPPING] == 0 and (feet[leg, HEIGHT] < _DROP * agility or not is_held)
+    ):  # as the pose has it
+        moved = level(sub(posed, _triple(feet, leg, POSED)))
+        most = min(max(size(moved), _AGILITY), 1.5 * feet[leg, HEIGHT] ** 2 / clear + 1e-6)  # a low foot is not dragged
+        return add(last, _limited(wanted, most)), 0.0
+    if landing and feet[leg, STEPPING] == 0:  # it comes down in two steps
+        rise = -feet[leg, HEIGHT] / 2
+    elif landing:
         wanted, rise = _limited(wanted, 0.5 * _AGILITY), -min(feet[leg, HEIGHT], _AGILITY)
     else:
         rise = max(posed_height, clear * math.tanh(2 * (size(wanted) + turning) / clear)) - feet[leg, HEIGHT]
     rise = speed[1] + clamp(rise - speed[1], -agility, agility)
     speed, height = level(add(speed, _limited(level(sub(wanted, speed)), agility))), max(feet[leg, HEIGHT] + rise, 0.0)
     if size(speed) > 0.6 * _AGILITY:  # too fast to stop dead; the faster it goes, the more room it leaves
-        height = max(height, 1.3 * clear * math.tanh(0.7 * size(speed) / clear))
+        height = max(height, 1.7 * clear * math.tanh(0.54 * size(speed) / clear))
     return add(last, speed), height * (height > 1e-4)

@@ -1,4 +1,4 @@
-"""The solver on scene frames. It remembers nothing, so a frame depends only on the two steps either side of it."""
+"""The solver on scene frames. It remembers nothing, so a frame depends on no step beyond the next."""
 
 import math
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from .tasks import FIRM, LOOSE
 from .vectors import Vec, add, eased, mix, product, put, quat, spin_between, sub, times, turn_by, turned, vec
 
 _FAR_UP = 0.4  # of the leg's length, above which a foot is simply carried by its leg
+_LINGERING = 0.4  # of a step, for which a foot stays down between two flights, so that a frame shows its push
 Poses = tuple[Array, Array, Array]  # roots, hips and rotations
 
 
@@ -83,8 +84,10 @@ def settle(figure: Figure, floor: Floor, demands: Demands, track: Track, rows: A
     feet, planted, between, shares, held = track
     for row in rows:
         before, after = between[row, 0], between[row, 1]
-        steps = feet[before], feet[after], planted[before], planted[after]
-        _settle(figure, floor, demands, steps, shares[row], held[row], vec(poses[0], row), poses[1][row], poses[2][row])
+        steps, share = (feet[before], feet[after], planted[before], planted[after]), shares[row]
+        if planted[before].any() and not (planted[max(before - 1, 0)].any() or planted[after].any()):
+            share = max(share - _LINGERING, 0.0) / (1 - _LINGERING)
+        _settle(figure, floor, demands, steps, share, held[row], vec(poses[0], row), poses[1][row], poses[2][row])
 
 
 @compiled

@@ -64,16 +64,14 @@ def land_blows(
 
 
 def _striking_joints(body: Body, ids: Array) -> Array:
-    """(T,) that of each step's attack or, without one, the weapon's tip, or else the last attack's."""
+    """(T,) that of each step's attack or, without one, the weapon's tip or 0."""
     skeleton = body.skeleton
     joints = np.zeros(len(ids), int)
     for action in (action for action in body.actions if action.impact):
         joints[ids == action.id] = skeleton.names.index(action.impact.part) if action.impact else 0
-    if not skeleton.weapon_points:
-        return joints[np.maximum.accumulate(np.arange(len(joints)) * (joints > 0))]
     for _ in range(_FADING_STEPS):
         joints[1:] = np.where(joints[1:], joints[1:], joints[:-1])
-    return np.where(joints, joints, len(skeleton.names) - 1)
+    return np.where(joints, joints, len(skeleton.names) - 1) if skeleton.weapon_points else joints
 
 
 def _stop(

@@ -27,6 +27,8 @@ _SWING = 0.3  # seconds either side of an impact in which a touch is the blow; a
 _SLOWEST = 0.5  # metres a second, below which a part only leans on another
 # In leg lengths: how far an attacker bends to land a keyed blow, and a guard moves its weapon to take one.
 _AIMED, _GUARDED = 0.9, 0.45
+_WIDE = 0.4  # leg lengths in a step, from which a swing is swept in two halves
+_LEAST_GIVE = 0.045  # metres that a part which is only brushed gives way, for a leg of a metre
 _PARRY_STEPS = 10  # a guard that was raised this late throws the blade aside
 # A blow's force is its speed, up to a limit, times the root of the ratio of the masses.
 _FASTEST, _STAGGERS, _FELLS = 14.0, 20.0, 45.0
@@ -83,9 +85,18 @@ def _swept_touch(own: LiveFighter, other: LiveFighter) -> _Touch | None:
     """A weapon stops a blow if it is guarding, or is a blade that meets another in its own swing."""
     clashing = other.playing.action.impact and own.strikes_with_weapon and abs(other.seconds_to_impact) < _SWING
     solid = np.arange(len(other.cones)) if other.guards_against(own) or clashing else other.parts.flesh
-    swept = own.last_cones[own.striking], own.cones[own.striking], other.last_cones[solid], other.cones[solid]
-    row, share, point, normal, moved = first_touch(*swept, _TOUCH)
-    return _Touch(solid[row], share, point, normal, moved) if row >= 0 else None
+    ours, theirs = (
+        [own.last_cones[own.striking], own.cones[own.striking]],
+        [other.last_cones[solid], other.cones[solid]],
+    )
+    if np.abs(ours[1] - ours[0]).max() > _WIDE * own.skeleton.leg_length:  # a straight way would cut the arc's corner
+        ours.insert(1, own.solver.posed(own.part_way(0.5))[1][own.striking])
+        theirs.insert(1, (theirs[0] + theirs[1]) / 2)
+    for piece in range(pieces := len(ours) - 1):
+        row, share, point, normal, moved = first_touch(*ours[piece : piece + 2], *theirs[piece : piece + 2], _TOUCH)
+        if row >= 0:
+            return _Touch(solid[row], (piece + share) / pieces, point, normal, tuple(pieces * each for each in moved))
+    return None
 
 
 def _keyed_touch(own: LiveFighter, other: LiveFighter, keyed: KeyedBlow) -> _Touch | None:
@@ -152,7 +163,8 @@ def _strike(
         other.recoil = Recoil.of(skeleton, float(bearing(way)), strength, height, distance, reaction)
     if force:
         joint = skeleton.names.index(part)
-        give = min(0.03 + 0.004 * force, 0.1) * skeleton.leg_length * (1 if meant else 0.4)
+        give = min(0.03 + 0.004 * force, 0.1) * skeleton.leg_length * meant
+        give = max(give, _LEAST_GIVE * math.sqrt(skeleton.leg_length))
         start = other.posed_points[joint] if reaction and reaction.role == "reaction" else None
         other.blow = Blow(0, joint, give * way, reaction, start)
     other.meeting = (

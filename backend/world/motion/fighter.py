@@ -179,10 +179,13 @@ class LiveFighter(Mover):
         """Before the solver."""
         return Pose(self.root, self._raw.hips, self._raw.rotations)
 
+    def part_way(self, share: float) -> Pose:
+        """From the last step's pose to this one's, before the solver."""
+        return Pose(self.last_root, *self._last_raw[:2]).blended(self.pose, np.array(share))
+
     def stop_swing(self, share: float) -> None:
         """Take the swing back to where it was when `share` of this step had passed."""
-        poses = (Pose(self.root, each.hips, each.rotations) for each in (self._last_raw, self._raw))
-        held = next(poses).blended(next(poses), np.array(share))
+        held = self.part_way(share)
         held.rotations[ROOT], last = self._raw.rotations[ROOT], self._last_progress
         self._raw, self.stalled = self._raw._replace(hips=held.hips, rotations=held.rotations), True
         self.playing = replace(self.playing, progress=last + share * (self.playing.progress - last))

@@ -29,22 +29,24 @@ from ..world.state import STEP_RATE
 from ..world.take.take import Take
 from ..world.terrain.arena import rolling_arena
 from ..world.terrain.terrain import Terrain
-from .fights import FPS, bodies_of, duel
+from .fights import FPS, bodies_of
 
 _KEY, _LAST = 90, 150  # frames
 _LEDGE = 3.0  # metres
 _REJOIN_SECONDS = 2.5  # as the add-on's Keep Rest has it
 
 
-def notes(dynamics: Dynamics, count: int, progress: Progress) -> dict[str, dict[str, float]]:
-    """`count` poses, and fewer of the others."""
+def notes(
+    dynamics: Dynamics, count: int, progress: Progress, own: Fighter | None = None
+) -> dict[str, dict[str, float]]:
+    """`count` poses, and fewer of the others. An `own` fighter, with its rig, takes the place of the pack's bodies."""
     trials: dict[str, Callable[[], dict[str, float]]] = {
-        "poses": lambda: poses(dynamics, count),
-        "pins": lambda: pins(dynamics, max(2 * count // 5, 1)),
-        "looks": lambda: looks(dynamics, max(2 * count // 5, 1)),
-        "jumps": lambda: jumps(dynamics, max(2 * count // 5, 1)) | {"plunge_gap": plunge(dynamics)},
-        "loops": lambda: loops(dynamics, max(count // 6, 1)),
-        "edits": lambda: edits(dynamics, max(2 * count // 5, 1)),
+        "poses": lambda: poses(dynamics, count, own),
+        "pins": lambda: pins(dynamics, max(2 * count // 5, 1), own),
+        "looks": lambda: looks(dynamics, max(2 * count // 5, 1), own),
+        "jumps": lambda: jumps(dynamics, max(2 * count // 5, 1), own) | {"plunge_gap": plunge(dynamics, own)},
+        "loops": lambda: loops(dynamics, max(count // 6, 1), own),
+        "edits": lambda: edits(dynamics, max(2 * count // 5, 1), own),
     }
     figures: dict[str, dict[str, float]] = {}
     for name, trial in trials.items():
@@ -53,9 +55,9 @@ def notes(dynamics: Dynamics, count: int, progress: Progress) -> dict[str, dict[
     return figures
 
 
-def noted(dynamics: Dynamics, seed: int, terrain: Terrain | None = None, **keys: Any) -> Take:
+def noted(dynamics: Dynamics, seed: int, own: Fighter | None, terrain: Terrain | None = None, **keys: Any) -> Take:
     """Each body in turn has the keys. It is free otherwise, and has an idle hunter 6 m in front of it."""
-    own = Fighter(name="a", body=_body(dynamics, seed).name, start=Start((0, 0)), **keys)
+    own = replace(_fighter(dynamics, seed, own), start=Start((0, 0)), **keys)
     other = Fighter(name="b", body="hunter", start=Start((0, -6)), actions=(ActionKey(0, "idle"),))
     return simulate(dynamics, Choreography((0, _LAST), FPS, seed, fighters=(own, other)), terrain or Terrain.flat())
 
@@ -66,37 +68,37 @@ def pose_from(take: Take, body: int, row: int, frame: int, hold: int = 0) -> Pos
     return PoseKey(frame, tuple(turns), tuple(pose.hips.tolist()), hold)
 
 
-def poses(dynamics: Dynamics, count: int) -> dict[str, float]:
+def poses(dynamics: Dynamics, count: int, own: Fighter | None = None) -> dict[str, float]:
     """Whole-body poses from any frame of a free duel, half of them held."""
-    bodies, degrees, metres, takes = list(bodies_of(dynamics).values()), [], [], []
-    pairs = [(body, bodies[place - 1]) for place, body in enumerate(bodies)][:count]
-    sources = [simulate(dynamics, duel(pair, 20, 0, keyed=False), Terrain.flat()) for pair in pairs]
+    bodies, degrees, metres, takes = bodies_of(dynamics), [], [], []
+    duels = [_duel(dynamics, place, -1, 20, 0, own) for place in range(min(len(bodies), count))]
+    sources = [simulate(dynamics, each, Terrain.flat()) for each in duels]
     for seed in range(count):
         random, source = np.random.default_rng(seed), sources[seed % len(bodies)]
         row = int(random.integers(len(source.frames)))
         key = pose_from(source, 0, row, _KEY + seed % 3, 8 * int(random.random() < 0.5))
-        takes.append(noted(dynamics, seed, poses=(key,)))
+        takes.append(noted(dynamics, seed, own, poses=(key,)))
         degrees.append(pose_misses(takes[-1], 0, key)[0].max())
         metres.append(length(_local(takes[-1], key.frame) - _local(source, row)).max())
     return {"count": float(count), "degrees": float(max(degrees)), "metres": float(max(metres))} | _ways(takes)
 
 
-def pins(dynamics: Dynamics, count: int) -> dict[str, float]:
+def pins(dynamics: Dynamics, count: int, own: Fighter | None = None) -> dict[str, float]:
     """A hand, foot or jaw, near the height that it rests at and up to 2 m away. One in three moves."""
     takes, misses = [], []
     for seed in range(count):
-        random, skeleton = np.random.default_rng(seed), _body(dynamics, seed).skeleton
+        random, skeleton = np.random.default_rng(seed), _body(dynamics, _fighter(dynamics, seed, own)).skeleton
         name = str(random.choice([each for each in ("hand.L", "foot.R", "jaw_tip") if each in skeleton.names]))
         rest, size = skeleton.rest[skeleton.names.index(name), 1], skeleton.leg_length
         at = np.array([*random.uniform(-2, 2, 2), max(rest + random.uniform(-0.3, 0.2) * size, 0.25 * size)])
         along = at + np.linspace(0, 1, 31)[:, None] * [0.3 * size, 0, 0] * (seed % 3 == 0)
         pin = Pin(frames=(_KEY, _KEY + 30), joint=name, along=tuple(map(tuple, along.tolist())))
-        takes.append(noted(dynamics, seed, pins=(pin,)))
+        takes.append(noted(dynamics, seed, own, pins=(pin,)))
         misses.append(pin_misses(takes[-1], 0, pin).max())
     return _met(takes, np.array(misses), PIN_METRES) | _ways(takes)
 
 
-def looks(dynamics: Dynamics, count: int) -> dict[str, float]:
+def looks(dynamics: Dynamics, count: int, own: Fighter | None = None) -> dict[str, float]:
     """On hills, at a point in any direction 8 m from the start and up to 4 m high, or at the other fighter."""
     takes, misses = [], []
     for seed in range(count):
@@ -105,18 +107,18 @@ def looks(dynamics: Dynamics, count: int) -> dict[str, float]:
         look = Look(
             frames=(_KEY, _KEY + 30), at=(8 * math.cos(angle), 8 * math.sin(angle), height) if seed % 3 else "b"
         )
-        takes.append(noted(dynamics, seed, terrain, looks=(look,)))
+        takes.append(noted(dynamics, seed, own, terrain, looks=(look,)))
         misses.append(look_misses(takes[-1], 0, look).max())
     return _met(takes, np.array(misses), LOOK_DEGREES) | _ways(takes)
 
 
-def jumps(dynamics: Dynamics, count: int) -> dict[str, float]:
+def jumps(dynamics: Dynamics, count: int, own: Fighter | None = None) -> dict[str, float]:
     """Of 0.6 to 1.1 s on hills, to anywhere up to 4 m behind or beside the start."""
     misses, falls = [], []
     for seed in range(count):
         random = np.random.default_rng(seed)
         jump = Jump((_KEY, _KEY + int(random.integers(18, 34))), (random.uniform(-4, 4), random.uniform(-1, 4)))
-        take = noted(dynamics, seed, rolling_arena(HELD_OUT + seed % 8, slope=15), jumps=(jump,))
+        take = noted(dynamics, seed, own, rolling_arena(HELD_OUT + seed % 8, slope=15), jumps=(jump,))
         misses.append(jump_miss(take, 0, jump))
         falls.append((jump_arc(take, 0, jump) or (0.0,))[0])
     return {"count": float(count), "metres": max(misses), "least_gravity": min(falls), "most_gravity": max(falls)}
@@ -128,28 +130,27 @@ def ledge() -> Terrain:
     return Terrain.from_heights(_LEDGE * (z < 0), (24, 24))
 
 
-def plunging() -> Choreography:
+def plunging(own: Fighter | None = None) -> Choreography:
     jump, idle = Jump((60, 96), (0.0, -2.6)), (ActionKey(0, "idle"),)
     fighters = (
-        Fighter(name="a", body="hunter", start=Start((0, 2)), jumps=(jump,)),
+        replace(own or Fighter(name="a", body="hunter"), name="a", start=Start((0, 2)), jumps=(jump,)),
         Fighter(name="b", body="monster", start=Start((0, -5.5)), actions=idle),
     )
     return Choreography((0, _LAST), FPS, fighters=fighters, hits=(Hit(90, "a", "heavy", "head", "flinch", "b"),))
 
 
-def plunge(dynamics: Dynamics) -> float:
+def plunge(dynamics: Dynamics, own: Fighter | None = None) -> float:
     """The gap in metres of a hit on the monster's head, keyed in a jump from the ledge."""
-    return build_report(simulate(dynamics, plunging(), ledge())).hits[0].gap
+    return build_report(simulate(dynamics, plunging(own), ledge())).hits[0].gap
 
 
-def looping(dynamics: Dynamics, seed: int) -> Choreography:
+def looping(dynamics: Dynamics, seed: int, own: Fighter | None = None) -> Choreography:
     """A free duel of 6 s or, every other time, a cycle of 2 s along a straight path."""
-    bodies = list(bodies_of(dynamics).values())
-    body = bodies[seed // 2 % len(bodies)]
     if seed % 2 == 0:
-        return replace(duel((body, bodies[(seed // 2 + 1) % len(bodies)]), 6, seed, keyed=False), loop=True)
+        return replace(_duel(dynamics, seed // 2, 1, 6, seed, own), loop=True)
+    body = _body(dynamics, own := _fighter(dynamics, seed // 2, own))
     path = PathKey(-FPS, (0.0, 0.0)), PathKey(3 * FPS, (0.0, -body.actions.top_speed * (1 + seed // 8 % 2)))
-    return Choreography((0, 2 * FPS), FPS, seed, fighters=(Fighter(name="a", body=body.name, path=path),), loop=True)
+    return Choreography((0, 2 * FPS), FPS, seed, fighters=(replace(own, path=path),), loop=True)
 
 
 def seam(take: Take, body: int) -> float:
@@ -159,24 +160,25 @@ def seam(take: Take, body: int) -> float:
     return float(bends[[0, -1]].max() / bends[1:-1].max())
 
 
-def loops(dynamics: Dynamics, count: int) -> dict[str, float]:
-    takes = [simulate(dynamics, looping(dynamics, seed), Terrain.flat()) for seed in range(count)]
+def loops(dynamics: Dynamics, count: int, own: Fighter | None = None) -> dict[str, float]:
+    takes = [simulate(dynamics, looping(dynamics, seed, own), Terrain.flat()) for seed in range(count)]
     worst = max(seam(take, body) for take in takes for body in range(len(take.cast)))
     return {"count": float(count), "seam": worst, "slide": _slide(takes, 0)}
 
 
-def edits(dynamics: Dynamics, count: int) -> dict[str, float]:
+def edits(dynamics: Dynamics, count: int, own: Fighter | None = None) -> dict[str, float]:
     """One random one-shot is keyed in the middle of a free duel of 16 s, and the rest is kept."""
     bodies, local, clean, bases = list(bodies_of(dynamics).values()), [], [], dict[int, tuple[Take, Snapshots]]()
     for seed in range(count):
         random, number = np.random.default_rng(seed), seed % len(bodies)
         terrain, fight = (
             rolling_arena(HELD_OUT + number, slope=15),
-            duel((bodies[number], bodies[number - 1]), 16, number, False),
+            _duel(dynamics, number, -1, 16, number, own),
         )
         if number not in bases:
             bases[number] = simulate(dynamics, fight, terrain, snapshots=(kept := Snapshots())), kept
-        base, options = bases[number][0], bodies[number].actions.with_role("attack", "dodge", "reaction", "fall")
+        base = bases[number][0]
+        options = base.cast[0].actions.with_role("attack", "dodge", "reaction", "fall")
         action, frame = options[random.integers(len(options))], int(random.integers(4 * FPS, 8 * FPS))
         edited = fight.with_track(0, actions=(ActionKey(frame, action.name),))
         rest = edited.key_frame(last_edited_step(base, edited, base.cast) or 0) + round(_REJOIN_SECONDS * FPS)
@@ -189,9 +191,19 @@ def edits(dynamics: Dynamics, count: int) -> dict[str, float]:
     return {"count": float(count), "local": float(np.mean(local)), "joined": float(np.mean(clean))}
 
 
-def _body(dynamics: Dynamics, seed: int) -> Body:
-    bodies = list(bodies_of(dynamics).values())
-    return bodies[seed % len(bodies)]
+def _fighter(dynamics: Dynamics, place: int, own: Fighter | None) -> Fighter:
+    names = list(bodies_of(dynamics))
+    return replace(own, name="a") if own else Fighter(name="a", body=names[place % len(names)])
+
+
+def _body(dynamics: Dynamics, fighter: Fighter) -> Body:
+    return dynamics.cast_of(Choreography((0, 1), FPS, fighters=(fighter,)))[0]
+
+
+def _duel(dynamics: Dynamics, place: int, onward: int, seconds: int, seed: int, own: Fighter | None) -> Choreography:
+    """A free one, against the body that comes `onward` places after this in the pack."""
+    fighters = _fighter(dynamics, place, own), replace(_fighter(dynamics, place + onward, None), name="b")
+    return Choreography((0, seconds * FPS), FPS, seed, fighters=fighters)
 
 
 def _local(take: Take, rows: int | slice, body: int = 0) -> Array:

@@ -89,7 +89,9 @@ def _swept_touch(own: LiveFighter, other: LiveFighter) -> _Touch | None:
         [own.last_cones[own.striking], own.cones[own.striking]],
         [other.last_cones[solid], other.cones[solid]],
     )
-    if np.abs(ours[1] - ours[0]).max() > _WIDE * own.skeleton.leg_length:  # a straight way would cut the arc's corner
+    if (
+        np.abs(ours[1] - ours[0])[:, :6].max() > _WIDE * own.skeleton.leg_length
+    ):  # a straight way would cut the arc's corner
         ours.insert(1, own.solver.posed(own.part_way(0.5))[1][own.striking])
         theirs.insert(1, (theirs[0] + theirs[1]) / 2)
     for piece in range(pieces := len(ours) - 1):

@@ -21,7 +21,7 @@ from ..planner.commands import Command
 from ..planner.locks import EASE_STEPS
 from ..planner.step_notes import NO_NOTES, StepNotes
 from ..solver.figure import figure_of
-from ..solver.footwork import AIR, GRAVITY
+from ..solver.footwork import AIR, BUSY, GRAVITY
 from ..solver.ground import ground_height
 from ..solver.solver import Extras
 from ..solver.stepping import Memory
@@ -262,7 +262,7 @@ class LiveFighter(Mover):
         else:
             self._setting_out = None
             for pin in (pin for pin in notes.pins if pin.share > 0.05):
-                contacts = contacts * (self.skeleton.ancestry[pin.joint, self.skeleton.leg_joints[0]] == 0)
+                contacts = np.where(self.skeleton.ancestry[pin.joint, self.skeleton.leg_joints[0]], BUSY, contacts)
             if clip := plays_clip(self.playing):  # its flights are the animator's, whatever gravity says
                 self._memory.weight[AIR] = 0
             if self._given.points is not None and rules.feet:

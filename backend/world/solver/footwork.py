@@ -44,6 +44,7 @@ WEIGHT_SIZE = 5
 
 SETTLING = 0.6  # an offset dies away with this double pole: critically damped, in about six steps
 GRAVITY = 9.81 / STEP_RATE**2
+BUSY = -9.0
 _LAG_SETTLING = 0.35
 _AGILITY = 1.3 * GRAVITY  # the acceleration that a foot may have beyond the pose's own
 _DROP = 1.3  # times that, the height from which a foot lands in one step
@@ -120,7 +121,10 @@ def choose_feet(
     feet: Array,
     weight: Array,
 ) -> tuple[Array, Array]:
-    """Which feet stand, and the metres under each in the pose. A body that nothing holds up sinks, by `weight`."""
+    """Which feet stand, and the metres under each in the pose. A body that nothing holds up sinks, by `weight`.
+
+    A foot whose contact is BUSY never stands.
+    """
     legs, leg_length = len(feet), figure.leg_length
     standing, heights, lags = np.zeros(legs, np.bool_), np.zeros(legs), np.zeros(legs)
     sunk, down = 2 * SETTLING * weight[SUNK] - SETTLING**2 * weight[SUNK + 1], 0
@@ -139,6 +143,7 @@ def choose_feet(
         elif running and contacts[leg] < 0.5:  # the stride has taken over
             feet[leg, STEPPING] = 0.0
         landed = running and feet[leg, PLANTED] > 0 and feet[leg, SPEED + 1] < 0  # no stride pushes for only an instant
+        landed = landed and contacts[leg] != BUSY
         standing[leg] = (contacts[leg] > 0.5 or landed) and heights[leg] - sunk < _REACH_DOWN * leg_length
         standing[leg] = standing[leg] and feet[leg, STEPPING] <= 1
         down += standing[leg]
@@ -153,14 +158,14 @@ def choose_feet(
     unheld = weight[AIR] > 2 * running  # a stride's push shows in the weight's speed only once it is in the air
     centre, gap = centre_and_gap(figure, floor, points, world, unheld)
     if unheld and not math.isnan(weight[CENTRE + 1]):
-        lowest = np.argmin(heights + leg_length * (lags > _STRANDED))
+        lowest = np.argmin(heights + leg_length * ((lags > _STRANDED) + 2.0 * (contacts == BUSY)))
         falling, room = centre - (2 * weight[CENTRE] - weight[CENTRE + 1] - GRAVITY), min(gap, heights[lowest])
         if room < math.inf:
             flying = room - sunk > 0.02 * leg_length and weight[AIR] > 2  # nor does it fall any faster
             flying = flying and (running or room > 0.1 * leg_length)  # a body that only straightens up does not hop
             sunk = min(falling, room) if flying else max(sunk, min(falling, room))
             arrived = heights[lowest] < min(gap, sunk + 0.02 * leg_length * (not running) + 1e-6)
-            standing[lowest] = arrived and lags[lowest] <= _STRANDED
+            standing[lowest] = arrived and lags[lowest] <= _STRANDED and contacts[lowest] != BUSY
     if not feet[:, PLANTED].any():  # with nothing to stand on, a foot cannot take its time to land
         feet[:, STEPPING] *= ~standing
     weight[SUNK + 1], weight[SUNK] = weight[SUNK], sunk

@@ -19,6 +19,7 @@ from ...solver.tasks import FIRM
 
 DOWN = 0.02  # metres under a sole that is on the ground
 _CLEAR = 0.09  # metres under a foot that steps, for a leg of a metre
+_LIFTING = 0.15  # leg lengths that a step counts as, besides its way
 _SHIFT = 0.35  # of the way to over the standing feet, that the weight goes before the others lift
 
 
@@ -50,7 +51,7 @@ def towards(body: Body, pose: Pose, layers: tuple[Posing, ...]) -> tuple[Pose, A
 def stepping(body: Body, solver: Solver, pose: Pose, layer: Posing, start: Array) -> tuple[Array, Array, Array]:
     """On the way from the feet at `start`: their tasks, which are down, and how far the weight shifts in the world.
 
-    The feet go in two turns, each with the one that is diagonally across.
+    The feet go in two turns, each with the one that is diagonally across. The longer way gets more of the time.
     """
     skeleton, (joints, _, hips) = body.skeleton, keyed(body, layer.key)
     goal = solver.feet(towards(body, pose, (layer._replace(share=1.0),))[0])
@@ -62,10 +63,12 @@ def stepping(body: Body, solver: Solver, pose: Pose, layer: Posing, start: Array
     second = left ^ (along > along.mean() + 0.1 * skeleton.leg_length)
     rising = room - np.nan_to_num(start[:, 7], posinf=0.0)
     second ^= bool(rising[second].sum() < rising[~second].sum())
-    done = np.clip(2 * (layer.stepped or 0.0) - second, 0, 1)[:, None]
     turned = 1 - np.abs((goal[:, :4] * start[:, :4]).sum(1, keepdims=True))
-    far = np.tanh((length(goal[:, 4:7] - start[:, 4:7]) / skeleton.leg_length + 0.6 * np.sqrt(np.abs(turned))) / 0.03)
-    lift, along = far * np.sin(np.pi * done) ** 2, smoothstep((done - 0.12) / 0.76)
+    ways = length(goal[:, 4:7] - start[:, 4:7]) / skeleton.leg_length + 0.6 * np.sqrt(np.abs(turned))
+    early, late = (math.sqrt(_LIFTING + ways[turn].max(initial=0.0)) for turn in (~second, second))
+    elapsed = (layer.stepped or 0.0) * (early + late)
+    done = np.clip(np.where(second, (elapsed - early) / late, elapsed / early), 0, 1)[:, None]
+    lift, along = np.tanh(ways / 0.03) * np.sin(np.pi * done) ** 2, smoothstep((done - 0.12) / 0.76)
     places = (
         start[:, 4:7] + along * (goal[:, 4:7] - start[:, 4:7]) + _CLEAR * math.sqrt(skeleton.leg_length) * lift * UP
     )

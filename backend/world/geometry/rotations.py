@@ -92,7 +92,7 @@ def yaw_matrix(yaw: ArrayLike) -> Array:
 
 def angle_of(sines: Array, cosines: Array) -> Array:
     """np.arctan2 of equal shapes. In place: numpy 1.26 rounds otherwise if a new output happens to follow its input."""
-    both = np.array([sines, cosines], np.result_type(sines, cosines, np.float16))
+    both = np.array([sines, cosines]) * 1.0
     return np.arctan2(both[:1], both[1:], out=both[:1])[0]
 
 

@@ -22,6 +22,7 @@ from ..rigs.recipe import Cut, Move, Recipe
 from ..rigs.rig_motion import SAMPLE_RATE, RigMotion
 from ..rigs.rigging import build_skeleton, clip_points
 from .gestures import with_gesture
+from .turning import with_turn
 
 _TOUCHING = 0.035  # of the leg's length: a sole this low may be in contact
 _CUT_FADE = 0.45  # seconds
@@ -110,6 +111,9 @@ def make_clip(skeleton: Skeleton, action: Action, points: Array, yaws: Array, co
 
 def _build(recipe: Recipe, rig: RigMotion, skeleton: Skeleton, move: Move) -> tuple[Action, Clip]:
     points, yaws, seconds = source_points(recipe, rig, skeleton, move)
+    if move.role == "turn" and not move.gesture:
+        points, yaws = with_turn(skeleton, points)
+        move = move if yaws.any() else replace(move, role="display")
     if move.role in LOOP_ROLES:
         points = _closed(points)
     collide(skeleton, Terrain.flat(), points)

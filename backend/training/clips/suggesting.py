@@ -35,6 +35,7 @@ _WORDS = {
     "dodge": r"dodge|roll|evade",
     "guard": r"guarding|blocking",
     "travel": r"walk|run|trot|gallop|sprint|jog|sneak|strafe|crawl",
+    "turn": r"(^|_)(turn|pivot|rotate)",
     "idle": r"idle|stand|breath",
 }
 _STRIKES_WITH = {"kick|stomp": "thigh", "tail": "tail", "head.?but": "head", "punch|claw": "upper_arm|front_thigh"}

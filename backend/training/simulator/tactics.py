@@ -14,6 +14,7 @@ from ...world.terrain.terrain import Terrain
 from ..clips.library import Library
 
 _IN_RANGE = 0.6  # metres either side of an attack's range
+_SLOWEST_TURN = 25.0  # degrees a second; walking round is quicker than a slower one
 _FACING = 0.55  # radians
 _WARNING = 0.75  # seconds before an impact in which a fighter sees it coming
 _ACCELERATION = 0.022  # metres a step, each step: about 9 m/s²
@@ -136,7 +137,8 @@ class Tactics:
             case "dodge" if action.velocity[1] < 0:
                 return 3.0 * threatened + 0.25 * crowded
             case "turn":
-                return 4.0 * (1.2 < view.bearing * math.copysign(1, action.turn) < 2.6)
+                brisk = abs(action.turn) > _SLOWEST_TURN * action.seconds
+                return 4.0 * brisk * (1.2 < view.bearing * math.copysign(1, action.turn) < 2.6)
             case "dodge":
                 return 0.25 * facing * (2.5 < view.distance - action.speed * action.seconds < 4.5)
             case "guard":

@@ -13,6 +13,7 @@ from marionette_fights.backend.dynamics.networks import Dynamics
 from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.training.clips.library import build_library
 from marionette_fights.backend.training.clips.suggesting import recipe_for
+from marionette_fights.backend.training.clips.turning import with_turn
 from marionette_fights.backend.training.inheriting import inherit
 from marionette_fights.backend.training.rigs.normalising import _moved
 from marionette_fights.backend.world.body.actions import ActionSet
@@ -156,12 +157,24 @@ def test_two_processes_learn_one_network(tmp_path):
     assert first == second == pytest.approx([1, 1], abs=0.2)
 
 
-def test_a_horse_kicks_with_a_hoof_butts_with_its_head_and_gets_up(shared):
-    horse = read_rig(shared("monster/horse.glb"))
-    recipe, _, suggested = recipe_for(horse, 0, "")
+def test_a_horse_kicks_with_a_hoof_butts_with_its_head_gets_up_and_turns(shared):
+    recipe, horse, suggested = recipe_for(read_rig(shared("monster/horse.glb")), 0, "")
     moves = {move.name: move for move in suggested.moves}
     assert moves["kick"].strikes in ("toe.L", "toe.R", "heel.L", "heel.R") and moves["head_but"].strikes == "head_leaf"
     assert moves["lay_to_idle"].role == "rise" and len(recipe.more_legs) == 1
+    chosen = (replace(move, role="turn") if move.name == "eating" else move for move in recipe.moves)
+    actions = build_library(replace(recipe, moves=tuple(chosen)), horse).body.actions
+    left, right = actions.with_role("turn")
+    assert left.name == "turn_left" and 30 < left.turn < 60 and right.turn == pytest.approx(-left.turn, abs=5)
+    assert actions.find("eating").role == "display", "it does not turn, whatever it is called"
+
+
+@pytest.mark.parametrize("degrees", [90, -170])
+def test_a_clip_that_goes_round_by_itself_keeps_its_points_and_gives_its_yaw(cast, degrees):
+    yaws = np.linspace(0, np.radians(degrees), 40)
+    points = cast[1].skeleton.rest @ about_axis([0, 1, 0], yaws).swapaxes(1, 2)
+    found = with_turn(cast[1].skeleton, points)
+    assert found[0] is points and np.allclose(found[1], yaws)
 
 
 def test_a_rest_pose_that_is_tipped_over_gives_the_same_body(fox):

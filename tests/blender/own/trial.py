@@ -3,6 +3,7 @@
     python tests/blender/own/trial.py DATA [FIGHT ...]
 
 DATA is the folder of characters that MARIONETTE_TEST_DATA has under `data`. It prints the table in docs/rigs.md.
+With `notes` for a fight, it runs the bench's trials of notes on one of the characters, for docs/notes.md.
 """
 
 import json
@@ -17,8 +18,14 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from marionette_fights import api
+from marionette_fights.backend.benchmark import notes
+from marionette_fights.backend.devices import pick_device
+from marionette_fights.backend.loading import load_dynamics
+from marionette_fights.backend.pack import load_pack
+from marionette_fights.backend.progress import silent
 from marionette_fights.backend.world.body.performers.fitted import read_fitted
 from marionette_fights.backend.world.body.striking import striking_bones
+from marionette_fights.backend.world.choreography.notes import Jump, Pin
 from marionette_fights.backend.world.exchange.export_options import ExportOptions
 from marionette_fights.backend.world.geometry import axes
 from marionette_fights.backend.world.planner.hits import attack_of, sides_of
@@ -150,14 +157,18 @@ class Figures:
         return f"| {' | '.join((name, *cells))} |"
 
 
-def measured(take, folder):
-    """By each fighter's name."""
+def _exported(take, folder):
     api.save_take(take, folder / "take.npz")
     blender.export(folder / "take.npz", folder / "a.glb", ExportOptions(separate=True, with_events=True))
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.render.fps = round(take.choreography.fps)
     files = json.loads((folder / "a.events.json").read_bytes())["clips"][0]["files"]
-    cast = [Character(folder / files[name]) for name in take.names]
+    return [Character(folder / files[name]) for name in take.names]
+
+
+def measured(take, folder):
+    """By each fighter's name."""
+    cast = _exported(take, folder)
     bones = [_bones(take, place) for place in range(len(cast))]
     feet = [
         [own.under(_bone_of(body.skeleton, names, leg.foot)) for leg in body.skeleton.legs]
@@ -240,9 +251,29 @@ def _figures(take, place, lowest, soles, gaps):
     return Figures(float((np.array(lowest) < -0.02).mean()), np.concatenate(standing), slide, gaps)
 
 
+def noted(simulator, data):
+    """Also how far the exported file's bones are from the take's joints, through a pose, a pin and a jump."""
+    dynamics, rigged = load_dynamics(load_pack(), pick_device("cpu")), fighter("a", "hunter", str(data / MALE))
+    source = simulator.simulate({"frames": [0, 150], "fighters": [rigged, fighter("b", "monster")]})
+    own, pin = source.choreography.roster[0], Pin(frames=(80, 100), joint="hand.L", at=(0.5, -0.5, 1.0))
+    keys = {"poses": (notes.pose_from(source, 0, 120, 40),), "pins": (pin,), "jumps": (Jump((120, 140), (2, 0)),)}
+    take, worst = notes.noted(dynamics, 0, own, **keys), 0.0
+    with tempfile.TemporaryDirectory() as scratch:
+        rig = _exported(take, Path(scratch))[0].rig
+    bones = {joint: rig.pose.bones[name] for joint, name in enumerate(_bones(take, 0)) if name and joint}
+    for row, points in enumerate(take.bodies[0].scene_points):
+        bpy.context.scene.frame_set(row)
+        heads = axes.to_state(np.array([rig.matrix_world @ bone.head for bone in bones.values()]))
+        worst = max(worst, np.linalg.norm(heads - points[list(bones)], axis=1).max())
+    return notes.notes(dynamics, 100, silent, own) | {"exported_metres": worst}
+
+
 if __name__ == "__main__":
     simulator = api.Simulator(device="cpu")
     for chosen in sys.argv[2:] or FIGHTS:
+        if chosen == "notes":
+            print(json.dumps(noted(simulator, Path(sys.argv[1])), indent=1), flush=True)
+            continue
         with tempfile.TemporaryDirectory() as scratch:
             fought = simulator.simulate(choreography(Path(sys.argv[1]), *FIGHTS[chosen]))
             for each, figures in zip(fought.choreography.roster, measured(fought, Path(scratch)).values(), strict=True):

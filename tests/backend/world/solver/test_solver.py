@@ -5,12 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from marionette_fights.backend.world.body.bridge import Pose, pose_points
+from marionette_fights.backend.world.body.bridge import Pose, pose_points, world_rotations
 from marionette_fights.backend.world.choreography.choreography import Rules
-from marionette_fights.backend.world.geometry.rotations import unit
+from marionette_fights.backend.world.geometry.rotations import about_axis, quaternion_from, unit
 from marionette_fights.backend.world.solver.cones import least_gap
+from marionette_fights.backend.world.solver.footwork import BUSY
 from marionette_fights.backend.world.solver.ground import floor_of, ground_height
 from marionette_fights.backend.world.solver.solver import Extras, Solver
+from marionette_fights.backend.world.solver.stepping import Memory
 from marionette_fights.backend.world.solver.tasks import FIRM
 from marionette_fights.backend.world.solver.touching import first_touch
 from marionette_fights.backend.world.terrain.terrain import Terrain
@@ -65,3 +67,27 @@ def test_a_pin_is_met_with_the_feet_held_and_stiff_joints_left_alone(cast, seed)
     after = pose_points(skeleton, solved)
     assert np.abs(after[hand] - goal).max() < 0.002 and np.abs(after - before)[skeleton.toes].max() < 0.01
     assert np.array_equal(solved.rotations[stiff > 0], pose.rotations[stiff > 0])
+
+
+def stood(skeleton, pose, contacts):
+    """Each of twenty steps' pose and planted feet."""
+    solver = Solver(skeleton, Terrain.flat())
+    memory = Memory.empty(solver.figure)
+    return [solver.correct(Rules(), pose, np.array(contacts), False, Extras(), memory)[::2] for _ in range(20)]
+
+
+@pytest.mark.parametrize(("degrees", "left"), [(4, 0), (40, 40)])
+def test_a_sole_that_is_nearly_flat_is_laid_flat_and_a_lifted_heel_is_left(cast, degrees, left):
+    skeleton = cast[1].skeleton
+    pose, foot = Pose(np.zeros(3), skeleton.rest[1] - [0, 0.05, 0], np.zeros((34, 4))), skeleton.legs[0].foot
+    pose.rotations[:, 0], pose.rotations[foot] = 1, quaternion_from(about_axis([1, 0, 0], np.radians(degrees)))
+    solved, planted = stood(skeleton, pose, [1.0, 1.0])[-1]
+    assert np.degrees(np.arccos(world_rotations(skeleton, solved)[foot, 1, 1])) == pytest.approx(left, abs=1)
+    assert planted.all()
+
+
+@pytest.mark.parametrize("busy", [0, 1])
+def test_a_body_that_nothing_holds_up_does_not_stand_on_a_busy_foot(cast, busy):
+    pose = bent(cast[1].skeleton, np.random.default_rng(0))
+    planted = np.array([feet for _, feet in stood(cast[1].skeleton, pose, np.roll([BUSY, 0.0], busy))])
+    assert not planted[:, busy].any() and planted[-1, 1 - busy]

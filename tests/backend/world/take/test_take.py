@@ -73,7 +73,7 @@ def test_a_planted_penetration_is_reported_at_its_frames_and_size(take):
     points[5:8, 1:, 1] -= 0.3
     report = build_report(with_hunter(take, scene_points=points))
     [problem] = [problem for problem in report.problems if problem.kind == "penetration"]
-    assert (problem.frames, problem.body) == ((16, 18), "hunter") and problem.joint.startswith(("foot", "toe"))
+    assert (problem.frames, problem.body) == ((16, 18), "hunter") and problem.joint.startswith(("foot", "toe", "heel"))
     slope = take.terrain.ground(points[5:8, 0], 0.0).normal[:, 1].mean()  # depth is taken square to the ground
     assert problem.size == pytest.approx(0.3 * slope, abs=0.01)
     assert report.measures["penetrating_frames"] == {"monster": 0, "hunter": pytest.approx(3 / 180)}

@@ -10,7 +10,7 @@ from ..world.body.bridge import fit_pose, pose_points
 from ..world.body.skeleton import ROOT
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import LEVEL, dot, length, smoothstep, unit, yaw_of
-from ..world.motion.aiming import RootCorrection, best_correction, miss_correction, strike_gap
+from ..world.motion.aiming import RootCorrection, best_correction, landed, miss_correction, strike_gap
 from ..world.planner.commands import Command, PlannedHit
 from ..world.rules.bodies import turn_limit, turning_size
 from ..world.state import STEP_RATE, root_rotation
@@ -40,7 +40,7 @@ def align_hit(
         rollout, rows = start.copy(), []
         for row in attempt:
             rows.append((yield rollout, row))
-        if any(each.by == own and abs(each.step - strike.at) < 1e-6 for each in rows[-1].contacts):
+        if landed([strike], rows[-1].contacts):
             touched = rollout, rows
         if not (retries and len(free) > 1 and rows[free[-1]].playing[own].action.id == strike.action.id):
             break

@@ -7,11 +7,12 @@ import numpy as np
 from ...errors import MarionetteError
 from ...world.body.skeleton import Leg, Limb, Shape, Skeleton, Vector
 from ...world.geometry.arrays import Array
-from ...world.geometry.rotations import rotate
+from ...world.geometry.rotations import cross, dot, length, rotate, unit
 from .recipe import Joint, Ornament, Recipe, other_side
 from .rig_motion import ROOT_BONE, RigMotion
 
 _FORWARD, _BACKWARD = (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
+_STRAIGHT, _BENT = 0.2, 0.05  # sines: of a knee at rest, and on average in the clips
 
 
 def build_skeleton(recipe: Recipe, rig: RigMotion) -> Skeleton:
@@ -49,7 +50,21 @@ def build_skeleton(recipe: Recipe, rig: RigMotion) -> Skeleton:
     )
     flesh = [_flesh(skeleton, index, joint) for index, joint in enumerate(joints) if joint.colour]
     ornaments = [shape for item in recipe.ornaments for shape in _ornaments(names, item, recipe.scale)]
-    return replace(skeleton, shapes=(*flesh, *ornaments))
+    legs = _bending_as_in_clips(skeleton, recipe, rig) if recipe.has_both_sides else skeleton.legs
+    return replace(skeleton, legs=legs, shapes=(*flesh, *ornaments))
+
+
+def _bending_as_in_clips(skeleton: Skeleton, recipe: Recipe, rig: RigMotion) -> tuple[Leg, ...]:
+    """A leg that is straight at rest does not show its way: a dog's front leg folds back, and a horse's forwards."""
+    points, legs = np.concatenate([clip_points(recipe, rig, clip) for clip in rig.clips]), list[Leg]()
+    for pair in zip(skeleton.legs[::2], skeleton.legs[1::2], strict=True):
+        joints = [(leg.upper, leg.middle, leg.end) for leg in pair]
+        at_rest, played = (unit(np.diff(each[..., joints, :], axis=-2)) for each in (skeleton.rest, points))
+        across = unit(points[:, pair[0].upper] - points[:, pair[1].upper])
+        forwards = dot(cross(played[:, :, 0], played[:, :, 1]), across[:, None]).mean()
+        is_shown = length(cross(at_rest[:, 0], at_rest[:, 1])).min() >= _STRAIGHT or abs(forwards) < _BENT
+        legs += pair if is_shown else (replace(leg, pole=_FORWARD if forwards > 0 else _BACKWARD) for leg in pair)
+    return tuple(legs)
 
 
 def clip_points(recipe: Recipe, rig: RigMotion, clip: str, mirrored: bool = False) -> Array:

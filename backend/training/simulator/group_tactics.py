@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from ...world.body.actions import Action, Playing
+from ...world.body.bridge import pose_points
 from ...world.geometry.arrays import Array
+from ...world.geometry.rotations import length
 from ...world.motion.awareness import Awareness, Combatant
 from ...world.rules.bodies import turn_limit, turning_size
 from ..clips.library import Library
@@ -14,6 +16,7 @@ from .tactics import Tactics, View
 _STAMINA = 1.5  # seconds of recent attacking at which the urge to go on is halved
 _RIVAL_HEIGHT = 1.7  # metres; a snout above this is in nobody's way
 _CIRCLING = 1.35  # radians off the line to the target, for a body that cannot strafe
+_POSTURE = 0.7  # leg lengths by which some joint begins a clip away from its place in idle
 
 
 class GroupTactics(Tactics):
@@ -29,6 +32,12 @@ class GroupTactics(Tactics):
         self._turn_limit = turn_limit(turning_size(body))
         self._spin_up = 0.55 * self._turn_limit**1.7
         self._strafes = any(abs(gait.velocity[0]) > abs(gait.velocity[1]) for gait in body.actions.with_role("travel"))
+        # Sleeping or grazing is there to be keyed. Nobody drops into it in the middle of a fight.
+        starts = np.array([pose_points(body.skeleton, clip.pose[0]) for clip in library.clips])
+        apart = length(starts - starts[body.actions.index(body.actions.idle)]).max((1, 2)) / body.skeleton.leg_length
+        self._postures = {
+            a.id for a, far in zip(body.actions, apart > _POSTURE, strict=True) if far and a.role == "display"
+        }
 
     def odds(self, own: Combatant, seen: Awareness) -> Array:
         """The chance of each action, for a fighter that may choose."""
@@ -54,6 +63,8 @@ class GroupTactics(Tactics):
         return View(now, Playing(self._actions.idle), seen.gap + self._rival, seen.bearing, seen.exposure, seen.detour)
 
     def _urge(self, action: Action, view: View) -> float:
+        if action.id in self._postures:
+            return 0.0
         if self._seen.role == "death":
             return {"idle": 1.0, "display": 0.01}.get(action.role, 0.0)
         return self._appeal(action, view)

@@ -3,6 +3,7 @@
 Both are searched for on the poses that were really played, so no attack, pack or slope needs a table of its own.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, dot, length, transposed, unit, yaw_matrix
 from ..planner.commands import PlannedHit
 from ..rules.bodies import personal_space
+from ..take.take import Contact
 from ..terrain.terrain import Terrain
 
 NEAR_MISS = 0.25  # metres
@@ -138,3 +140,9 @@ def _along(skeleton: Skeleton, points: Array, joints: list[int], shares: tuple[f
     """Points (joints, shares, 3) on the axes of the capsules that end at those joints."""
     starts = points[skeleton.capsule_starts[joints], None]
     return starts + np.array(shares)[:, None] * (points[joints, None] - starts)
+
+
+def landed(strikes: Sequence[PlannedHit], contacts: Sequence[Contact]) -> dict[Contact, PlannedHit]:
+    """Those of the contacts that are keyed hits."""
+    keyed = {(strike.attacker, round(strike.at, 6)): strike for strike in strikes}
+    return {each: strike for each in contacts if (strike := keyed.get((each.by, round(each.step, 6))))}

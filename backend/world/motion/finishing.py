@@ -12,7 +12,7 @@ from ..planner.commands import Plan
 from ..planner.loops import travels
 from ..take.take import Contact, FighterMotion, Take
 from ..terrain.terrain import Terrain
-from .aiming import bend
+from .aiming import bend, landed
 from .frames.finisher import Finisher, Stepped
 from .frames.landing import land_blows
 from .frames.notes import close_loop, meet_looks, meet_pins, meet_poses
@@ -48,8 +48,7 @@ def finish_take(
         bodies.append(Finisher(choreography, index, body.skeleton, terrain, steps[index], frames, locked, progress))
     for index, track in enumerate(choreography.tracks):
         meet_looks(bodies, cast, index, track)
-    struck = {(contact.by, round(contact.step, 6)) for contact in contacts}
-    for strike in [each for each in plan.strikes if (each.attacker, round(each.at, 6)) in struck] * _AIMING_ROUNDS:
+    for strike in list(landed(plan.strikes, contacts).values()) * _AIMING_ROUNDS:
         progress("Finishing", 1.0)
         swinging = actions[int(strike.at), strike.attacker] == strike.action.id
         if swinging and strike.hit.reaction != "miss" and strike.hit.frame >= frames[0]:

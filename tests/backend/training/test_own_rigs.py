@@ -16,9 +16,12 @@ from marionette_fights.backend.training.clips.suggesting import recipe_for
 from marionette_fights.backend.training.clips.turning import with_turn
 from marionette_fights.backend.training.inheriting import inherit
 from marionette_fights.backend.training.rigs.normalising import _moved
+from marionette_fights.backend.training.simulator.group_tactics import GroupTactics
 from marionette_fights.backend.world.body.actions import ActionSet
+from marionette_fights.backend.world.body.twist import twist_angles
 from marionette_fights.backend.world.choreography.file import parse_choreography
-from marionette_fights.backend.world.geometry.rotations import about_axis
+from marionette_fights.backend.world.geometry.rotations import about_axis, wrap
+from marionette_fights.backend.world.motion.awareness import Combatant, awareness
 from marionette_fights.backend.world.terrain.terrain import Terrain
 from marionette_fights.cli.blender import read_rig
 
@@ -163,7 +166,14 @@ def test_a_horse_kicks_with_a_hoof_butts_with_its_head_gets_up_and_turns(shared)
     assert moves["kick"].strikes in ("toe.L", "toe.R", "heel.L", "heel.R") and moves["head_but"].strikes == "head_leaf"
     assert moves["lay_to_idle"].role == "rise" and len(recipe.more_legs) == 1
     chosen = (replace(move, role="turn") if move.name == "eating" else move for move in recipe.moves)
-    actions = build_library(replace(recipe, moves=tuple(chosen)), horse).body.actions
+    library = build_library(replace(recipe, moves=tuple(chosen)), horse)
+    actions, skeleton = library.body.actions, library.body.skeleton
+    twists = twist_angles(skeleton, library.clips[actions.index(actions.find("walk"))].pose)
+    assert np.abs(wrap(twists[:, skeleton.leg_joints[0]])).max() < np.radians(45), "no thigh is wrung"
+    own = Combatant(library.body, 0, np.zeros(3), 0.0)
+    own.playing = replace(own.playing, age=60)
+    odds = GroupTactics(library).odds(own, awareness([own], 0))
+    assert odds[actions.index(actions.find("sleep"))] < 1e-5 < odds[actions.index(actions.find("rear"))]
     left, right = actions.with_role("turn")
     assert left.name == "turn_left" and 30 < left.turn < 60 and right.turn == pytest.approx(-left.turn, abs=5)
     assert actions.find("eating").role == "display", "it does not turn, whatever it is called"

@@ -17,7 +17,7 @@ def retargeting():
     bpy.ops.marionette.load_choreography(filepath=str(MORE[0]))
     yield from until_idle(jobs)
     names = []
-    for body, file in zip(("hunter", "monster"), MORE[1:], strict=True):
+    for body, file in zip(("hunter", "monster"), MORE[1:3], strict=True):
         before = set(bpy.data.objects)
         with bpy.context.temp_override(window=window, area=area):
             bpy.ops.import_scene.gltf(filepath=str(file))
@@ -35,10 +35,19 @@ def retargeting():
     yield from shot("1_rigs")
     yield from press(window, "LEFTMOUSE", 1056, 708)  # the arrow of the selected fighter's map
     yield from shot("2_map")
+    clip = {"action": "Backflip", "filepath": str(MORE[3]), "kind": "ATTACK"}
+    for name, typed in (("set_weapon", {}), ("add_clip", clip)):
+        yield from press(window, "ESC", area.x + 400, area.y + 400)
+        with bpy.context.temp_override(window=window, area=area):
+            getattr(bpy.ops.marionette, name)("INVOKE_DEFAULT", body="hunter", **typed)
+        yield from shot(f"3_{name}")
+        yield from press(window, "RET", area.x + 400, area.y + 400)
+    outfit = module("data.outfits").read(module("fight.fight_objects").objects_of(bpy.context.scene, "hunter"))
     for panel in reversed(above):
         bpy.utils.register_class(panel)
     targets = [module("fight.user_rigs").target_of(bpy.context.scene, body).name for body in ("hunter", "monster")]
-    return {"errors": jobs.status.error, "imported": names, "targets": targets}
+    dialogs = [outfit.weapon.length, *(each.name for each in outfit.clips)]
+    return {"errors": jobs.status.error, "imported": names, "targets": targets, "dialogs": dialogs}
 
 
 run(retargeting(), 280)

@@ -105,5 +105,5 @@ def test_importing_the_papers_release(in_window, published):
 def test_a_take_plays_on_the_users_rigs(in_window, shared):
     scene = Path(__file__).parents[3] / "scenes" / "ambush.json"
     rigs = shared("rigs/unreal_names_male.glb"), shared("monster/kaiju_trex_skin.glb")
-    result = in_window("rigs_script.py", scene, *rigs)
-    assert not result["errors"] and result["targets"] == result["imported"]
+    result = in_window("rigs_script.py", scene, *rigs, shared("rigs/unreal_names_mannequin.glb"))
+    assert not result["errors"] and result["targets"] == result["imported"] and result["dialogs"] == [1.2, "backflip"]

@@ -12,6 +12,7 @@ from ...solver.cones import NO_CONES, least_gap
 from ...solver.solver import Extras
 from ...solver.touching import near_cones
 from ...take.take import Contact
+from ..aiming import landed
 from ..parts import cones_at, parts_of, striking_cones
 from .finisher import Finisher
 
@@ -29,8 +30,8 @@ def land_blows(
     striking = [
         _striking_joints(body, actions[:, index])[np.ceil(positions).astype(int)] for index, body in enumerate(cast)
     ]
-    keyed = {(strike.attacker, round(strike.at, 6)): strike for strike in strikes}
-    for strike in filter(None, (keyed.get((contact.by, round(contact.step, 6))) for contact in contacts)):
+    keyed = landed(strikes, contacts)
+    for strike in keyed.values():
         body = bodies[strike.attacker]
         if len(rows := body.rows_of((strike.hit.frame, strike.hit.frame))):
             start = body.pose[rows]
@@ -53,7 +54,7 @@ def land_blows(
         for row in sorted(found):
             _stop(bodies, cast, own, row, int(striking[own][row]))
     for contact in (each for each in contacts if positions[0] - 1e-6 <= each.step <= positions[-1] + 1e-6):
-        first, hit = np.searchsorted(positions, contact.step - 1e-6), keyed.get((contact.by, round(contact.step, 6)))
+        first, hit = np.searchsorted(positions, contact.step - 1e-6), keyed.get(contact)
         for row in range(first, np.searchsorted(positions, positions[first], "right")):
             own, other, joint = contact.by, contact.on, int(striking[contact.by][row])
             parts = hit.parts if hit else (cast[other].skeleton.names.index(contact.part),)

@@ -1,13 +1,14 @@
 """How the teacher's fighters behave among any others. They know only what ActionGPT is told."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
 from ...world.body.actions import Action, Playing
 from ...world.body.bridge import pose_points
+from ...world.body.neck import neck_of
 from ...world.geometry.arrays import Array
-from ...world.geometry.rotations import length
 from ...world.motion.awareness import Awareness, Combatant
 from ...world.rules.bodies import turn_limit, turning_size
 from ..clips.library import Library
@@ -16,7 +17,7 @@ from .tactics import Tactics, View
 _STAMINA = 1.5  # seconds of recent attacking at which the urge to go on is halved
 _RIVAL_HEIGHT = 1.7  # metres; a snout above this is in nobody's way
 _CIRCLING = 1.35  # radians off the line to the target, for a body that cannot strafe
-_POSTURE = 0.7  # leg lengths by which some joint begins a clip away from its place in idle
+_POSTURE = 0.6  # leg lengths by which the head is lower than in idle, as a clip begins
 
 
 class GroupTactics(Tactics):
@@ -34,10 +35,9 @@ class GroupTactics(Tactics):
         self._strafes = any(abs(gait.velocity[0]) > abs(gait.velocity[1]) for gait in body.actions.with_role("travel"))
         # Sleeping or grazing is there to be keyed. Nobody drops into it in the middle of a fight.
         starts = np.array([pose_points(body.skeleton, clip.pose[0]) for clip in library.clips])
-        apart = length(starts - starts[body.actions.index(body.actions.idle)]).max((1, 2)) / body.skeleton.leg_length
-        self._postures = {
-            a.id for a, far in zip(body.actions, apart > _POSTURE, strict=True) if far and a.role == "display"
-        }
+        lower = (starts[body.actions.index(body.actions.idle)] - starts)[:, neck_of(body.skeleton).head, 1]
+        postures = compress(body.actions, lower > _POSTURE * body.skeleton.leg_length)
+        self._postures = {action.id for action in postures if action.role == "display"}
 
     def odds(self, own: Combatant, seen: Awareness) -> Array:
         """The chance of each action, for a fighter that may choose."""

@@ -171,7 +171,7 @@ def test_a_horse_kicks_with_a_hoof_butts_with_its_head_gets_up_and_turns(shared)
     twists = twist_angles(skeleton, library.clips[actions.index(actions.find("walk"))].pose)
     assert np.abs(wrap(twists[:, skeleton.leg_joints[0]])).max() < np.radians(45), "no thigh is wrung"
     own = Combatant(library.body, 0, np.zeros(3), 0.0)
-    own.playing = replace(own.playing, age=60)
+    own.playing = replace(own.playing, age=59)
     odds = GroupTactics(library).odds(own, awareness([own], 0))
     assert odds[actions.index(actions.find("sleep"))] < 1e-5 < odds[actions.index(actions.find("rear"))]
     left, right = actions.with_role("turn")

@@ -28,6 +28,7 @@ from .networks import Dynamics
 
 _TOO_LATE = 0.25  # seconds before a blow, from which no dodge would clear it
 _LEAD_IN = 8  # unrecorded steps, which give the networks a past
+_RUN_IN = 20  # and those in which a gait settles into its stride
 
 
 @dataclass(frozen=True)
@@ -57,16 +58,17 @@ class Rollout:
         self, dynamics: Dynamics, choreography: Choreography, terrain: Terrain, plan: Plan, first_step: int = 0
     ) -> None:
         cast = dynamics.cast_of(choreography)
-        self._layout, self._minds, self._step = layout_of(cast), dynamics.minds_for(cast), first_step - _LEAD_IN
         # One that opens on a path is already going at its speed.
         speeds = np.zeros_like(plan.roots)
         for index, command in enumerate(plan.commands[0] if plan.commands else ()):
             speeds[index] = command.arrival if command.arrival is not None and command.steps == 1 else 0.0
-        places = zip(cast, choreography.teams, plan.roots - (_LEAD_IN + 1) * speeds, plan.yaws.tolist(), strict=True)
+        lead_in = _RUN_IN if speeds.any() else _LEAD_IN
+        self._layout, self._minds, self._step = layout_of(cast), dynamics.minds_for(cast), first_step - lead_in
+        places = zip(cast, choreography.teams, plan.roots - (lead_in + 1) * speeds, plan.yaws.tolist(), strict=True)
         self._fighters = [LiveFighter(*each) for each in places]
         self._adopt(choreography, terrain)
         self._minds.begin(self._fighters)
-        for left in range(_LEAD_IN, 0, -1):
+        for left in range(lead_in, 0, -1):
             ways = zip(plan.roots - left * speeds, speeds, plan.yaws.tolist(), strict=True)
             self.advance(tuple(Command(held=not speed.any(), goal=goal, heading=yaw) for goal, speed, yaw in ways))
         self.origins = np.array([fighter.root for fighter in self._fighters])

@@ -12,6 +12,8 @@ from marionette_fights.backend.errors import MarionetteError
 from marionette_fights.backend.world.choreography.choreography import Lock
 from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.choreography.notes import Slow
+from marionette_fights.backend.world.measures.slide import slide, sole_speeds
+from marionette_fights.backend.world.measures.surface import Motion
 from marionette_fights.backend.world.planner.changes import first_affected_step
 from marionette_fights.backend.world.planner.planner import plan
 from marionette_fights.backend.world.report.problem import describe
@@ -121,6 +123,11 @@ def test_slow_motion_plays_the_same_fight_smoothly(play):
     blade = slowed.bodies[0].scene_points[19:78, -1]
     speeds, bends = (np.linalg.norm(np.diff(blade, order, axis=0), axis=1) for order in (1, 2))
     assert bends.max() < 0.2 * speeds.max()
+
+
+def test_the_feet_of_a_walk_cycle_step_into_its_seam_and_do_not_slide(dynamics):
+    take = simulate(dynamics, notes.looping(dynamics, 5), Terrain.flat())
+    assert slide(*sole_speeds(Motion.of(take, 0)[-20:], take.terrain)) < 0.03
 
 
 @pytest.mark.parametrize("seed", [0, 3])

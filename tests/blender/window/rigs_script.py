@@ -41,7 +41,7 @@ def retargeting():
         with bpy.context.temp_override(window=window, area=area):
             getattr(bpy.ops.marionette, name)("INVOKE_DEFAULT", body="hunter", **typed)
         yield from shot(f"3_{name}")
-        yield from press(window, "RET", area.x + 400, area.y + 400)
+        yield from press(window, "RET", 200, 520)  # over the title, since over a field it would edit that
     outfit = module("data.outfits").read(module("fight.fight_objects").objects_of(bpy.context.scene, "hunter"))
     for panel in reversed(above):
         bpy.utils.register_class(panel)

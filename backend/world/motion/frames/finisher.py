@@ -12,7 +12,16 @@ from ...body.skeleton import ROOT, Skeleton
 from ...choreography.choreography import UNPINNED, Choreography, HeadingKey, PathKey
 from ...choreography.paths import pinned_spans, place
 from ...geometry.arrays import Array
-from ...geometry.rotations import matrix_from, quaternion_from, smoothstep, without_flips, wrap, yaw_matrix, yaw_of
+from ...geometry.rotations import (
+    LEVEL,
+    matrix_from,
+    quaternion_from,
+    smoothstep,
+    without_flips,
+    wrap,
+    yaw_matrix,
+    yaw_of,
+)
 from ...geometry.rows import chunks
 from ...planner.commands import LockedSpan, PlannedHit
 from ...planner.hits import AIM_SECONDS
@@ -102,6 +111,16 @@ class Finisher:
             fading, shares = self.fading(rows[end], side, seconds, after if side < 0 else -1)
             self.pose.put(fading, offset_like(self.pose[fading], self.pose[rows[end]], wanted[end], shares))
         self.pose.put(rows, wanted)
+
+    def step_towards(self, row: int, wanted: Pose, seconds: float, after: int) -> None:
+        """Go into a run of one pose as `change` does, but let each foot make up its miss while it is in the air."""
+        rows, track = np.r_[self.fading(row, -1, seconds, after)[0][::-1], row], self._track
+        misses = (self.solver.feet_of(wanted) - self.solver.feet_of(self.pose[rows[-1:]]))[0, :, 4:7] * LEVEL
+        first, last = track.between[rows[0], 1], track.between[row, 1]
+        lifted = np.cumsum(~track.planted[first:last] * 1.0 + ~track.planted[first + 1 : last + 1], 0)
+        track.feet[first + 1 : last + 1, :, 4:7] += (lifted / np.maximum(lifted[-1:], 1))[..., None] * misses
+        self.change(rows[-1:], wanted, seconds, after)
+        self.settle(rows)
 
     def aim(self, strike: PlannedHit, now: Array, bent: Array) -> None:
         row = strike.hit.frame - int(self.frames[0])

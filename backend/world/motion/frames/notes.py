@@ -22,6 +22,7 @@ from ..notes.posing import keyed
 from .finisher import Finisher
 
 _FADE_SECONDS, _GLANCE_SECONDS, _SEAM_SECONDS = 0.4, 0.45, 0.6
+_STRIDE_SECONDS = 2.0  # before a seam, in which each foot has been in the air
 _LAST_REACH = 0.15  # leg lengths; a pin that the loop has left further off is out of reach
 _LOOK_ROUNDS = 4  # a head moves as it turns
 
@@ -107,6 +108,8 @@ def close_loop(body: Finisher, opening: Pose, travels: bool) -> None:
             now, wanted = body.pose[np.array([row])], stacked(before_first(opening, last + 1 - row))
             if travels:
                 wanted.root[:], wanted.rotations[:, ROOT] = now.root, now.rotations[:, ROOT]
+            if row == last and np.ptp(body.pose.root[-2:], axis=0).any():
+                body.step_towards(row, wanted, _STRIDE_SECONDS, 1)
             body.change(np.array([row]), wanted, seconds, 1)
             body.free[row] = False
 

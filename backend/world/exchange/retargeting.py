@@ -163,7 +163,7 @@ class Retargeter:
         ends = self._legs[:, 2]
         places = posed.heads[:, ends]
         for _ in range(2):
-            astray = grounding.soles_astray(posed, terrain, roots)
+            astray = grounding.soles_astray(posed, terrain, roots)[:, : len(ends)]  # front legs step by themselves
             astray *= np.maximum(1 - _ASTRAY / np.maximum(length(astray), _ASTRAY), 0)
             reach_with_legs(posed, self._legs, places - astray - posed.heads[:, ends], self.bones[HIPS], 0.0)
 

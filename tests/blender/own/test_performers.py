@@ -142,6 +142,14 @@ def test_a_rigs_own_jump_attack_lands_a_hit_and_follows_an_edit(fight, scene, sh
         fight.add_clip("hunter", action, "roll")
 
 
+def test_a_rig_with_more_legs_than_its_body_stays_out_of_the_ground(fight, scene, shared):
+    scene.frame_end = 40
+    fight.use_rig("monster", add_rig(shared, "monster/fox.glb"))
+    fight.key_action("monster", 1, "bite")
+    assert len(fight.simulate().cast[0].skeleton.legs) == 2
+    assert not [each for each in fight.report(armatures=True).problems if each.kind == "penetration"]
+
+
 def test_a_creature_is_offered_the_nearest_body(fight, scene, shared):
     fight.use_rig("monster", rig := add_rig(shared, "monster/horse.glb"))
     assert fight.settings.monster.outfit.nearest == "wolf"

@@ -3,7 +3,7 @@
 import json
 import os
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,13 +17,16 @@ from ..backend.benchmark.page.page import bench_page
 from ..backend.benchmark.page.tables import Figures, pair
 from ..backend.errors import MarionetteError
 from ..backend.files import read_bytes
+from ..backend.observation.style import EMBEDDED
 from ..backend.pack import Pack, load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.recipes import RECIPES
+from ..backend.world.shots.shot import Shot
 from ..backend.world.terrain.formats.loading import load_terrain
 from ..backend.world.terrain.source import TerrainSource
 from . import blender
 from .common import DeviceOption, JsonOption, PackOption, shown_progress
+from .pictures import scene_shots
 from .train import skins_from
 
 if TYPE_CHECKING:
@@ -65,6 +68,7 @@ class _Order:
     level: Path | None
     against: Path | None
     sheet: Path | None
+    shot: Path | None
 
 
 def bench(
@@ -90,6 +94,9 @@ def bench(
     against: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Another checkout, to time beside this one in `speed`.")
     ] = None,
+    shot: Annotated[
+        Path | None, typer.Option(metavar="TAKE.npz|SCENE.blend", help="Two characters, to judge the painter on.")
+    ] = None,
 ) -> None:
     """Measure speed, motion and painting on terrain that the pack was not trained on."""
     if as_json and markdown:
@@ -111,12 +118,11 @@ def bench(
         raise MarionetteError("--terrain is for the part `level`; add --only level")
     if against and (Part.speed not in parts or pack):
         raise MarionetteError("--against times each checkout's shipped pack; add --only speed, and leave out --pack")
+    if shot and Part.painter not in parts:
+        raise MarionetteError("--shot is for the part `painter`; add --only painter")
     rigs = [file for file in (monster, hunter, *(source or ())) if file]
-    print(
-        _shown(
-            _run(_Order(parts, quick, rigs, bool(monster), terrain, against, sheet), pack, device), as_json, markdown
-        )
-    )
+    order = _Order(parts, quick, rigs, bool(monster), terrain, against, sheet, shot)
+    print(_shown(_run(order, pack, device), as_json, markdown))
 
 
 def _joined(files: list[Path]) -> Figures:
@@ -201,20 +207,41 @@ def _speed(order: _Order, trials: "Suite", pack: Pack) -> Figures:
 
 
 def _painter(order: _Order, trials: "Suite", pack: Pack) -> Figures:
-    from ..backend.benchmark import pictures
+    from ..backend.benchmark import pictures, stage_pictures
     from ..backend.observation.movies import write_png
+    from ..backend.observation.shading.storage import painter_version
     from ..backend.observation.sheet import contact_sheet
     from ..backend.painting.painters import load_painter
 
-    painter, effort = load_painter("embedded", pack, trials.dynamics.device), trials.effort
+    painter, effort = load_painter(EMBEDDED, pack, trials.dynamics.device), trials.effort
     skins = skins_from([*zip(RECIPES, trials.rigs, strict=False)], pack.cast) if order.has_pair else []
     trial = pictures.Trial(trials.dynamics, painter, skins, blender.render, trials.progress)
+    is_first = painter_version(pack.painter_folder) == 1
+    if order.shot and is_first:
+        raise MarionetteError("a painter of version 1 knows only its pair; give --monster and --hunter, not --shot")
+    shot = _judged_shot(order.shot) if order.shot else None
     figures: Figures = {"seconds_per_painted_frame": pictures.seconds_per_frame(trial, effort.painted_frames)}
-    if skins:
+    if not (shot or skins):
+        return figures
+    if is_first:
         figures["painter"], stills = pictures.likeness(trial, 3 if order.quick else 12, effort.seconds)
-        if order.sheet:
-            write_png(order.sheet, contact_sheet(stills, columns=3))
+    else:
+        shot = shot or stage_pictures.wearing(Shot.of_take(trial.fight(1, 10)), skins)
+        judged, stills = stage_pictures.likeness(
+            trial, shot, stage_pictures.QUICK if order.quick else stage_pictures.FULL
+        )
+        figures |= judged
+    if order.sheet:
+        write_png(order.sheet, contact_sheet(stills, columns=3))
     return figures
+
+
+def _judged_shot(file: Path) -> Shot:
+    from ..backend.observation.embedded import SIZE
+
+    with scene_shots(file, None, EMBEDDED, SIZE) as (pieces, _):
+        shots = [shot for shot, _ in pieces]
+    return replace(shots[0], views={frame: view for shot in shots for frame, view in shot.views.items()})
 
 
 def _lines(results: dict[str, Any], indent: str = "") -> list[str]:

@@ -4,14 +4,16 @@ import json
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from ..backend.files import protecting, staged
 from ..backend.observation.style import Style
 from ..backend.system import BLENDER_LIBRARIES, GRAPHICS_LIBRARIES, require_libraries
 from ..backend.world.exchange.export_options import ExportOptions
+from ..backend.world.measures.surface import steps_of
 from ..backend.world.report.report import build_report
-from ..backend.world.take.take import save_take
+from ..backend.world.take.take import Take, save_take
 from . import blender
 from .common import ROOT, DeviceOption, shown_progress
 from .fights import simulate_file
@@ -20,6 +22,7 @@ from .pictures import paint_take
 
 DEMO_FIGHT = ROOT / "scenes" / "showdown.json"
 _FILES = ("fight.blend", "fight.glb", "take.npz", "report.json", "painted.mp4")
+_MARGINS = (0.08, 0.8)  # the part of the painted frames in which blows count, so that each has a run-up and an effect
 
 
 def demo(
@@ -28,6 +31,7 @@ def demo(
         Path, typer.Option(metavar="FIGHT.json", help="Default: two hunters and a monster, 19 s.", show_default=False)
     ] = DEMO_FIGHT,
     device: DeviceOption = "auto",
+    painted_seconds: Annotated[float, typer.Option(min=0.1, help="Paint this much, where most blows land.")] = 6.0,
 ) -> None:
     """Run the whole job: write fight.blend, fight.glb, take.npz, report.json and painted.mp4."""
     require_libraries(BLENDER_LIBRARIES | GRAPHICS_LIBRARIES)
@@ -41,10 +45,9 @@ def demo(
             for done, name in enumerate(("fight.blend", "fight.glb")):
                 progress(f"Exporting: {name}", done / 2)
                 blender.export(stored, stored.with_name(name), ExportOptions())
-            frames = range(take.frames[0], take.frames[-1] + 1)
             paint_take(
                 take,
-                frames,
+                busiest_frames(take, painted_seconds),
                 stored.with_name("painted.mp4"),
                 Style(seed=take.choreography.seed),
                 None,
@@ -52,3 +55,17 @@ def demo(
                 progress,
             )
     print(f"Wrote fight.blend, fight.glb, take.npz, report.json and painted.mp4 to {output.resolve()}")
+
+
+def busiest_frames(take: Take, seconds: float) -> range:
+    """The stretch of that length with the most contacts. Of several, the middle one."""
+    count = max(round(min(seconds * take.choreography.fps, len(take.frames))), 1)
+    rows, starts = (
+        steps_of(take).searchsorted([each.step for each in take.contacts]),
+        np.arange(len(take.frames) - count + 1),
+    )
+    shares = (rows - starts[:, None]) / count
+    blows = ((shares >= _MARGINS[0]) & (shares <= _MARGINS[1])).sum(1)
+    best = np.flatnonzero(blows == blows.max())
+    first = int(take.frames[best[len(best) // 2]])
+    return range(first, first + count)

@@ -3,11 +3,12 @@
 import re
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import typer
@@ -124,22 +125,30 @@ def _paint_scene(
     load: Callable[[Style], tuple["Painter", bytes]],
     progress: Progress,
 ) -> None:
-    """A take is first made a scene, in which its fighters wear their rigs."""
     from ..backend.painting.sequences import paint_shots, picture_size
 
+    progress("Reading the scene", 0.0)
+    with scene_shots(file, frames, style.painter, picture_size(style)) as (shots, found):
+        style = replace(style, seed=found["seed"]) if takes_seed else style
+        paint_shots(output, *load(style), shots, found["fps"], style, progress)
+
+
+@contextmanager
+def scene_shots(
+    file: Path, frames: range | None, painter: str, size: tuple[int, int] | None
+) -> Iterator[tuple[Iterator[tuple[Shot, range]], dict[str, Any]]]:
+    """Its shots, and its "fps" and "seed". A take is first made a scene, in which its fighters wear their rigs."""
     with tempfile.TemporaryDirectory(prefix="marionette-") as name:
-        progress("Reading the scene", 0.0)
         span = (frames[0], frames[-1]) if frames else None
         blend = file if file.suffix.lower() == ".blend" else Path(name, "take.blend")
         if blend != file:
             blender.export(file, blend, ExportOptions())
-        found = blender.read_shots(blend, Path(name), span, style.painter, picture_size(style))
-        style = replace(style, seed=found["seed"]) if takes_seed else style
+        found = blender.read_shots(blend, Path(name), span, painter, size)
         shots = (
             (Shot.from_arrays(unpack_arrays(Path(name, f"{start}.npz").read_bytes())), range(start, stop))
             for start, stop in found["ranges"]
         )
-        paint_shots(output, *load(style), shots, found["fps"], style, progress)
+        yield shots, found
 
 
 def _painter(

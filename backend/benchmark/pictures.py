@@ -1,4 +1,4 @@
-"""The embedded painter against Blender's renders of fights and terrain that it was not trained on."""
+"""A painter of version 1 against Blender's renders of unseen fights, and what `stage_pictures` shares with that."""
 
 import time
 from collections.abc import Sequence
@@ -31,6 +31,7 @@ from ..world.terrain.arena import rolling_arena
 
 _FPS, _SAMPLES = 30, 32
 _SEGMENTER_STEPS = 2500  # with fewer, it takes grey ground for a grey monster even in true renders
+_REVIEW_STEPS = 600
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,9 @@ class Trial:
             return {**self.render(shots), "labels": np.array([rasteriser.draw(view).labels for view in views])}
 
     def painted(self, shot: Shot, frames: Sequence[int], look: str) -> Array:
-        return np.array([picture for _, picture in paint(self.painter, PaintJob(shot, frames, Style(look=look)))])
+        return np.array(
+            [picture for _, picture in paint(self.painter, PaintJob(shot, frames, Style(look=look, size=SIZE)))]
+        )
 
 
 def likeness(trial: Trial, stills: int, seconds: int) -> tuple[dict[str, dict[str, float]], list[tuple[str, Array]]]:
@@ -67,12 +70,12 @@ def likeness(trial: Trial, stills: int, seconds: int) -> tuple[dict[str, dict[st
         between = np.linspace(_FPS, (seconds - 1) * _FPS, stills + 2)[1:-1]
         frames = np.concatenate([seconds_apart[0], between, seconds_apart[1]]).astype(int).tolist()
         truth, painted = trial.truth(judged, frames, look), trial.painted(judged, frames, look)
-        segmenter = _segmenter(rendered["pictures"], rendered["masks"])
-        found = [_segments(segmenter, each) for each in (painted, truth["pictures"])]
+        segmenter = fitted_segmenter(rendered["pictures"], rendered["masks"])
+        found = [segments(segmenter, each) for each in (painted, truth["pictures"])]
         flat = mean_colours(truth["pictures"], truth["labels"])[truth["labels"]]
         figures[look] = {
-            **{f"iou_{body}": _iou(found[0], truth["masks"], index) for index, body in enumerate(BODIES, 1)},
-            **{f"renders_iou_{body}": _iou(found[1], truth["masks"], index) for index, body in enumerate(BODIES, 1)},
+            **{f"iou_{body}": iou(found[0], truth["masks"], index) for index, body in enumerate(BODIES, 1)},
+            **{f"renders_iou_{body}": iou(found[1], truth["masks"], index) for index, body in enumerate(BODIES, 1)},
             "psnr": decibels(painted, truth["pictures"]),
             "baseline_psnr": decibels(flat, truth["pictures"]),
             "first_second_psnr": decibels(painted[:3], truth["pictures"][:3]),
@@ -123,17 +126,26 @@ def mean_colours(pictures: Array, labels: Array) -> Array:
     return np.stack(sums, 1) / np.maximum(np.bincount(labels.ravel(), minlength=LABELS), 1)[:, None]
 
 
-def _segmenter(pictures: Array, masks: Array) -> nn.Module:
-    """A small convolutional network. It sees only true renders."""
+def fitted_segmenter(pictures: Array, masks: Array, steps: int = _SEGMENTER_STEPS, wide: bool = False) -> nn.Module:
+    """A small convolutional network. It sees only true renders.
+
+    A `wide` one is for larger pictures in several looks: it sees farther, and practises where it errs.
+    """
     random, side = np.random.default_rng(0), 48
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         layers = [nn.Conv2d(3, 24, 3, padding=1), nn.SiLU(), nn.Conv2d(24, 16, 3, padding=2, dilation=2), nn.SiLU()]
-        network = nn.Sequential(*layers, nn.Conv2d(16, 16, 3, padding=4, dilation=4), nn.SiLU(), nn.Conv2d(16, 3, 1))
-    places = [np.argwhere(masks == kind) for kind in (0, 0, 1, 1, 2, 2)]
+        for reach in (4, 8, 1) if wide else (4,):
+            layers += [nn.Conv2d(16, 16, 3, padding=reach, dilation=reach), nn.SiLU()]
+        network = nn.Sequential(*layers, nn.Conv2d(16, 3, 1))
+    places = [np.argwhere(masks == kind) for kind in range(3)]
+    places = [places[kind] for kind in (0, 0, 1, 1, 2, 2)]
     optimiser, inputs = torch.optim.Adam(network.parameters()), 3 * signed(torch.from_numpy(pictures))
-    for step in range(_SEGMENTER_STEPS):
-        optimiser.param_groups[0]["lr"] = 0.006 * (1 - step / _SEGMENTER_STEPS)
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = 0.006 * (1 - step / steps)
+        if wide and step and step % _REVIEW_STEPS == 0:
+            wrong = np.argwhere(segments(network, pictures) != masks)
+            places[1::2] = [wrong] * 3 if len(wrong) else places[::2]
         centres = np.array([each[random.integers(len(each))] for each in places])
         corners = np.clip(centres[:, 1:] - side // 2, 0, np.array(masks.shape[1:]) - side)
         crops = [
@@ -142,14 +154,16 @@ def _segmenter(pictures: Array, masks: Array) -> nn.Module:
         wanted = torch.from_numpy(np.array([masks[crop] for crop in crops])).long()
         optimiser.zero_grad()
         functional.cross_entropy(network(torch.stack([inputs[crop] for crop in crops])), wanted).backward()
+        if wide:
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
     return network
 
 
 @torch.inference_mode()
-def _segments(segmenter: nn.Module, pictures: Array) -> Array:
-    return segmenter(3 * signed(torch.from_numpy(pictures))).argmax(1).numpy()
+def segments(segmenter: nn.Module, pictures: Array) -> Array:
+    return np.array([segmenter(3 * signed(torch.from_numpy(each)[None]))[0].max(0)[1].numpy() for each in pictures])
 
 
-def _iou(found: Array, masks: Array, kind: int) -> float:
+def iou(found: Array, masks: Array, kind: int) -> float:
     return float(((found == kind) & (masks == kind)).sum() / max(((found == kind) | (masks == kind)).sum(), 1))

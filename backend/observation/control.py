@@ -6,7 +6,8 @@ from ..world.body.skeleton import HIPS, Skeleton
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import length
 from ..world.shots.shot import Shot, View
-from .labels import GROUND, SKY, first_labels, label_count, part_in_pair
+from ..world.shots.stage import part_in_pair
+from .labels import GROUND, SKY, first_labels, label_count
 from .paint_job import PaintJob, Pictures, RasteriserCache
 from .raster import Rasteriser, Surfaces
 

@@ -1,65 +1,71 @@
-"""The embedded painter: each frame is painted from its geometry, the reference and the frame before it."""
+"""The embedded painter: each frame is painted from its geometry, a look and the frame before it."""
 
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from ..errors import MarionetteError, PackError, suggest
-from ..pack import MANIFEST_FILE, load_pack
-from ..world.geometry.arrays import Array
-from .clay import Clay
-from .conditioning import carried, conditioning_of
-from .embedded_network import SIZE, PainterNetwork, signed, small_reference
-from .labels import StandIns
-from .movies import read_picture
-from .paint_job import PaintJob, Pictures, RasteriserCache
-from .style import LOOKS_FOLDER, SCENE_LOOK, Style, chain_start, look_names
+from ..errors import PackError
+from ..world.shots.looks import Look
+from .paint_job import Painter, PaintJob, Pictures, RasteriserCache
+from .shading.conditioning import Frame, carried, flow_between, frame_of
+from .shading.dust_drawing import draw_dust
+from .shading.layers import NEARNESS
+from .shading.network import detail_of
+from .shading.reference import look_of
+from .shading.storage import load_look, load_network, painter_version
+from .style import Style, chain_start, look_file
+
+SIZE = (768, 432)  # its usual one
 
 
 class EmbeddedPainter:
+    """The painter in a pack's `folder`, of either version."""
+
     def __init__(self, folder: Path, device: torch.device) -> None:
-        self._folder, self._device, self._network = folder, device, PainterNetwork.load(folder, device)
-        self._pair = load_pack(folder.parent if (folder.parent / MANIFEST_FILE).is_file() else None).cast
-        self._clay = Clay.of(self._pair)
+        self._painter: Painter
+        if painter_version(folder) == 1:
+            from .pair_painter import PairPainter  # diffusers takes seconds to import
+
+            self._painter = PairPainter(folder, device)
+        else:
+            self._painter = StagePainter(folder, device)
+
+    def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
+        """A frame is painted the same whichever others are asked for, if the shot reaches back to its restart."""
+        return self._painter.paint(work, rasterisers)
+
+
+class StagePainter:
+    """Version 2, which paints any character."""
+
+    def __init__(self, folder: Path, device: torch.device) -> None:
+        self._folder, self._device, self._network = folder, device, load_network(folder, device)
 
     @torch.inference_mode()
     def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
-        """A frame is painted the same whichever others are asked for, if the shot reaches back to its restart."""
-        shot, network, own_sun = work.shot, self._network, self._network.sun.cpu().numpy().astype(float)
-        if look_names(self._folder) == [SCENE_LOOK]:  # it has learned to paint that scene from the generated bodies
-            shot = shot.without_scenery()
-        rasteriser = rasterisers.rasteriser(shot, work.style.size_for(shot.aspect, SIZE[0] * SIZE[1]))
-        style, wanted = network.style(self._tensor(small_reference(self._reference(work.style)))), set(work.frames)
-        chain = sorted({each for frame in wanted for each in range(chain_start(frame), frame + 1)} & set(shot.views))
-        stand_ins = StandIns.of(shot.skeletons, self._pair)
-        last: tuple[int, Array, Array] | None = None
-        for done, frame in enumerate(chain):
+        shot, look, chain = work.shot, self._look(work.style), work.chain()
+        width, height = size = work.style.size_for(shot.aspect, SIZE[0] * SIZE[1])
+        shader, wanted = rasterisers.shader(shot, size), set(work.frames)
+        last: tuple[int, Frame, torch.Tensor] | None = None
+        for done, number in enumerate(chain):
             work.progress("Painting", done / len(chain))
-            view = shot.views[frame]
-            seen = rasteriser.draw(view, sun=(sun := np.array(view.scenery.sun or own_sun)))
-            before = np.zeros((*seen.labels.shape, 4), np.uint8)
-            if last and last[0] == frame - 1 and frame != chain_start(frame):
-                before = carried(shot, seen, view, shot.views[last[0]], *last[1:])
-            planes = self._clay.in_place_of_scenery(conditioning_of(seen, view.camera, sun, stand_ins), seen)
-            conditioning = torch.from_numpy(planes)[None].to(self._device)
-            painted = network.sample(conditioning, style, self._tensor(before), work.generator(frame))[0]
-            if not painted.isfinite().all():
+            view = shot.views[number]
+            frame = frame_of(layers := shader.draw(view, look), view, look, self._device)
+            before = frame.points.new_zeros(1, 4, *frame.points.shape[2:])
+            if last and last[0] == number - 1 and number != chain_start(number):
+                before = carried(last[2], flow_between(frame, last[1]))
+            # Every frame has the same noise, so that none of it flickers.
+            painted = self._network.sample(frame.light, frame.cells, before, work.generator(0))
+            if not painted.sum().isfinite():
                 raise PackError("the painter gave a value that is not finite; copy or train the pack again")
-            picture = (127.5 * (painted.clamp(-1, 1) + 1)).round().byte().permute(1, 2, 0).contiguous().cpu().numpy()
-            last = frame, seen.labels, picture
-            if frame in wanted:
-                yield frame, self._clay.coloured(picture, seen)
+            last = number, frame, detail_of(painted, frame.light)
+            if number in wanted:
+                picture = painted[0, :, :height, :width].clamp(0, 1).permute(1, 2, 0).contiguous().cpu().numpy()
+                draw_dust(picture, layers[NEARNESS][0], view, look)
+                yield number, (255 * picture + 0.5).astype(np.uint8)
 
-    def _reference(self, style: Style) -> Array:
+    def _look(self, style: Style) -> Look:
         if style.reference is not None:
-            return style.reference
-        names = look_names(self._folder)
-        if not names:
-            raise PackError(f"the painter in {self._folder} has no looks; give it a reference picture")
-        if style.look and style.look not in names:
-            raise MarionetteError(f"no look {style.look!r}; {suggest(style.look, names)}")
-        return read_picture(self._folder / LOOKS_FOLDER / f"{style.look or names[0]}.png")
-
-    def _tensor(self, picture: Array) -> torch.Tensor:
-        return signed(torch.from_numpy(picture)[None].to(self._device))
+            return look_of(style.reference)
+        return load_look(look_file(self._folder, style.look, ".json"))

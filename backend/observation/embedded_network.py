@@ -1,4 +1,4 @@
-"""The embedded painter's network: a small conditional diffusion model that ships in the pack."""
+"""The network of an embedded painter of version 1: a small diffusion model that is conditioned on bones."""
 
 import json
 from pathlib import Path
@@ -17,6 +17,7 @@ from ..world.geometry.arrays import Array
 from ..world.shots.daylight import SUN
 from .conditioning import CONDITIONING_CHANNELS, LABEL, REST
 from .raster import LABELS
+from .shading.storage import painter_version
 
 PAINTER_VERSION = 1
 SIZE = (384, 216)  # what it is trained at
@@ -141,11 +142,10 @@ class PainterNetwork(nn.Module):
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "PainterNetwork":
-        if not (folder / _WEIGHTS_FILE).is_file() or not (folder / _SETTINGS_FILE).is_file():
-            raise PackError(f"the pack {folder.parent} has no painter; train one with: marionette train --only painter")
+        painter_version(folder)  # the shipped painter's folder holds this network too, for programs that load it
+        if not (folder / _WEIGHTS_FILE).is_file():
+            raise PackError(f"the pack {folder.parent} has no painter of version 1; copy or train the pack again")
         try:
-            if json.loads((folder / _SETTINGS_FILE).read_bytes())["version"] > PAINTER_VERSION:
-                raise PackError(f"the painter in {folder} is newer than this release; update Marionette Fights")
             unet, scheduler = (kind.from_config(kind.load_config(folder)) for kind in (UNet2DModel, DDIMScheduler))
             network = cls(unet, scheduler)
             network.load_state_dict(safetensors.torch.load(read_bytes(folder / _WEIGHTS_FILE, "painter", PackError)))

@@ -9,7 +9,7 @@ from ..world.body.bodies import Bodies
 from ..world.body.skeleton import HIPS, Skeleton
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import length
-from ..world.state import HUNTER, MONSTER
+from ..world.shots.stage import part_in_pair
 
 SKY, GROUND = 0, 1
 FIRST_BONE = (2, 66)  # of the first two fighters: a pixel's label is this plus the number of the joint that moves it
@@ -24,11 +24,6 @@ def first_labels(skeletons: Sequence[Skeleton]) -> list[int]:
 
 def label_count(skeletons: Sequence[Skeleton]) -> int:
     return max(first_labels(skeletons)[-1] + len(skeletons[-1].names), LABELS)
-
-
-def part_in_pair(skeleton: Skeleton) -> int:
-    """What a fighter is to encodings and painters that know only two: an armed one is a hunter."""
-    return HUNTER if skeleton.weapon_points else MONSTER
 
 
 @dataclass(frozen=True)

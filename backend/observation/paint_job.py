@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -13,7 +13,8 @@ from ..progress import Progress, silent
 from ..world.geometry.arrays import Array
 from ..world.shots.shot import Shot
 from .raster import Rasteriser
-from .style import Style
+from .shading.layers import PlainShader
+from .style import Style, chain_start
 
 Pictures = Iterator[tuple[int, Array]]  # scene frames in order, each with its 8-bit RGB picture
 
@@ -29,6 +30,11 @@ class PaintJob:
     def report(self, done: float) -> None:
         self.progress("Painting", done / len(self.frames))
 
+    def chain(self) -> list[int]:
+        """What the embedded painter paints: the frames, and those that the shot has since their restarts."""
+        led_in = {each for frame in self.frames for each in range(chain_start(frame), frame + 1)}
+        return sorted(led_in & set(self.shot.views))
+
     def generator(self, frame: int) -> torch.Generator:
         """Noise is a function of the seed and the frame. It is drawn on the CPU, so the device does not change it."""
         return torch.Generator().manual_seed(
@@ -40,13 +46,20 @@ class RasteriserCache:
     """Use it on one thread, and release it."""
 
     def __init__(self) -> None:
-        self._held: tuple[object, Rasteriser] | None = None
+        self._held: tuple[object, Rasteriser | PlainShader] | None = None
 
     def rasteriser(self, shot: Shot, size: tuple[int, int]) -> Rasteriser:
-        key = shot.terrain.digest, size, [(each.rest.tobytes(), repr(each.shapes)) for each in shot.skeletons]
+        return self._kept(Rasteriser, shot, size)
+
+    def shader(self, shot: Shot, size: tuple[int, int]) -> PlainShader:
+        """It takes the place of any rasteriser, and the other way round."""
+        return self._kept(PlainShader, shot, size)
+
+    def _kept(self, kind: type[Rasteriser | PlainShader], shot: Shot, size: tuple[int, int]) -> Any:
+        key = kind, shot.terrain.digest, size, [(each.rest.tobytes(), repr(each.shapes)) for each in shot.skeletons]
         if self._held is None or self._held[0] != key:
             self.release()
-            self._held = key, Rasteriser(shot.skeletons, shot.terrain, size)
+            self._held = key, kind(shot.skeletons, shot.terrain, size)
         return self._held[1]
 
     def release(self) -> None:

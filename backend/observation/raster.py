@@ -16,11 +16,12 @@ from ..system import graphics_error
 from ..world.body.body_mesh import build_mesh, placed
 from ..world.body.skeleton import ROOT, Skeleton
 from ..world.geometry.arrays import Array
-from ..world.geometry.rotations import UP, cross, length, rotate, swing, unit
-from ..world.shots.camera import FAR, Camera
+from ..world.geometry.rotations import UP, length, rotate, swing
+from ..world.shots.camera import Camera
 from ..world.shots.daylight import SUN
 from ..world.shots.scenery import NOBODY, SceneObject
 from ..world.shots.shot import View
+from ..world.shots.stage import ground_mesh, upward_normals
 from ..world.terrain.terrain import Terrain
 from . import scenery_drawing
 from .labels import FIRST_BONE, GROUND, LABELS, SKY, first_labels, label_count
@@ -106,18 +107,7 @@ class Rasteriser:
     """Owns an OpenGL context; use it in a `with` block, on one thread."""
 
     def __init__(self, skeletons: Sequence[Skeleton], terrain: Terrain, size: tuple[int, int]) -> None:
-        if importlib.util.find_spec("triton"):
-            # CUDA builds of torch bring it, and diffusers imports it. That crashes once Mesa has loaded its own LLVM.
-            with contextlib.suppress(ImportError):
-                importlib.import_module("triton")
-        try:
-            options: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
-            self._context = context = moderngl.create_standalone_context(**options)
-        except Exception as error:  # moderngl raises plain Exception
-            raise graphics_error(error) from error
-        if max(size) > (most := context.info["GL_MAX_RENDERBUFFER_SIZE"]):
-            context.release()
-            raise MarionetteError(f"OpenGL draws at most {most} pixels each way here; choose a smaller size")
+        self._context = context = new_context(size)
         context.provoking_vertex = moderngl.FIRST_VERTEX_CONVENTION  # whose colour and label a triangle has
         self.size, self._skeletons, self._endless = size, skeletons, terrain.is_flat
         maps = max(len(skeletons), 1)
@@ -143,7 +133,7 @@ class Rasteriser:
         # float32 on the card: keep coordinates small, so that an arena far from the origin stays sharp.
         self._centre = vertices.mean(0)
         self._ground = self._upload(0 * vertices, triangles, GROUND, ground_shade)
-        self._ground.place(vertices - self._centre, _normals(vertices, triangles))
+        self._ground.place(vertices - self._centre, upward_normals(vertices, triangles))
 
     def __enter__(self) -> "Rasteriser":
         return self
@@ -224,9 +214,9 @@ class Rasteriser:
 
     def _aim(self, view: View, suns: Sequence[Array], prop_sun: Array, ground_from: float) -> None:
         for program in self._programs:
-            program["suns"].write(b"".join(map(_columns, suns)))
-            program["prop_sun"].write(_columns(prop_sun))
-            program["clip_from_eye"].write(_columns(_clip_from_eye(view.camera)))
+            program["suns"].write(b"".join(map(columns, suns)))
+            program["prop_sun"].write(columns(prop_sun))
+            program["clip_from_eye"].write(columns(clip_from_eye(view.camera)))
             program["nearest"].value = (*-view.camera.axes[:, 2], -ground_from)
 
     def _cast_shadows(
@@ -252,7 +242,7 @@ class Rasteriser:
             suns.append(fitted(points, 2 * skeleton.radii.max() + (0.5 * skeleton.leg_length if own else 0.0)))
             self._context.viewport = (index * _SHADOW_SIDE, 0, _SHADOW_SIDE, _SHADOW_SIDE)
             if index in bodies:
-                self._caster["clip_from_eye"].write(_columns(suns[-1]))
+                self._caster["clip_from_eye"].write(columns(suns[-1]))
                 bodies[index].casting.render()
             for each in own:
                 self._scenery.cast(each, eye, suns[-1])
@@ -310,27 +300,28 @@ class _Drawable:
         self.shape.write(np.concatenate([vertices, normals], axis=1, dtype="f4").tobytes())
 
 
-def ground_mesh(terrain: Terrain) -> tuple[Array, Array]:
-    """Vertices and triangles to draw; endless flat ground becomes a sheet that reaches the horizon."""
-    if terrain.is_flat:
-        terrain = Terrain.from_heights(np.zeros((9, 9)), (FAR, FAR))
-    return terrain.vertices.astype(float), terrain.triangles
+def new_context(size: tuple[int, int]) -> moderngl.Context:
+    """One without a window, for pictures of this size."""
+    if importlib.util.find_spec("triton"):
+        # CUDA builds of torch bring it, and diffusers imports it. That crashes once Mesa has loaded its own LLVM.
+        with contextlib.suppress(ImportError):
+            importlib.import_module("triton")
+    try:
+        options: dict[str, Any] = {"backend": "egl"} if sys.platform == "linux" else {}
+        context = moderngl.create_standalone_context(**options)
+    except Exception as error:  # moderngl raises plain Exception
+        raise graphics_error(error) from error
+    if max(size) > (most := context.info["GL_MAX_RENDERBUFFER_SIZE"]):
+        context.release()
+        raise MarionetteError(f"OpenGL draws at most {most} pixels each way here; choose a smaller size")
+    return context
 
 
-def _clip_from_eye(camera: Camera) -> Array:
+def clip_from_eye(camera: Camera) -> Array:
     view = np.eye(4)
     view[:3, :3] = camera.axes.T
     return camera.projection @ view
 
 
-def _columns(matrix: Array) -> bytes:
+def columns(matrix: Array) -> bytes:
     return matrix.T.astype("f4").tobytes()
-
-
-def _normals(vertices: Array, triangles: Array) -> Array:
-    """Smooth normals that point upwards, whichever way the faces are wound."""
-    corners = vertices[triangles]
-    faces = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    faces = np.repeat(np.where(faces[:, 1:2] < 0, -faces, faces), 3, axis=0)
-    sums = np.stack([np.bincount(triangles.ravel(), axis, len(vertices)) for axis in faces.T], axis=1)
-    return unit(sums + 1e-9 * UP)

@@ -9,7 +9,7 @@ import numpy as np
 from ..world.body.skeleton import HIPS, Skeleton
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import cross, length
-from ..world.shots.scenery import Faces, Mesh, SceneObject
+from ..world.shots.scenery import Mesh, SceneObject
 
 VERTEX_SHADER = """#version 330
 uniform mat4 clip_from_eye;
@@ -80,7 +80,7 @@ class SceneryDrawer:
     def _upload(self, mesh: Mesh) -> list[tuple[Any, Any, Any]]:
         context, held = self._context, []
         for faces in mesh.faces:
-            buffer = context.buffer(_corners(mesh.vertices, faces).tobytes())
+            buffer = context.buffer(faces.corners(mesh.vertices).tobytes())
             seen = context.vertex_array(self._program, [(buffer, *_LAYOUT)])
             held.append((buffer, seen, context.vertex_array(self._caster, [(buffer, *_CASTER_LAYOUT)])))
         return held
@@ -102,16 +102,6 @@ def nearest_bones(skeleton: Skeleton, points: Array, seen: Array) -> Array:
         nearer = gaps < least
         joints[nearer], least[nearer] = start, gaps[nearer]
     return joints
-
-
-def _corners(vertices: Array, faces: Faces) -> Array:
-    corners, places = np.empty((len(faces.triangles), 3, 11), "f4"), vertices[faces.triangles]
-    squares = np.repeat(cross(places[:, 1] - places[:, 0], places[:, 2] - places[:, 0]), 3, axis=0)
-    sums = np.stack([np.bincount(faces.triangles.ravel(), axis, len(vertices)) for axis in squares.T], axis=1)
-    normals = sums / np.maximum(length(sums), 1e-30)
-    corners[..., :3], corners[..., 3:6] = places, normals[faces.triangles] * faces.smooth[:, None, None]
-    corners[..., 6:8], corners[..., 8:] = faces.uvs, faces.colours
-    return corners
 
 
 def _from_eye(place: Array, eye: Array) -> Array:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import MarionetteError, suggest
+from ..errors import MarionetteError, PackError, suggest
 from ..pack import VIDEO_FOLDER
 from ..progress import gigabytes
 from ..world.geometry.arrays import Array
@@ -107,8 +107,9 @@ def painter_digest(style: Style, models: Models, painter_folder: Path) -> bytes:
     digest.update(json.dumps(models.of(style.painter)).encode())
     if style.reference is not None and style.painter in (EMBEDDED, VIDEO, PAPER):
         digest.update(style.reference.tobytes())
-    for weights in painter_folder.glob("*.safetensors") if style.painter in (EMBEDDED, PAPER) else ():
-        digest.update(_file_digest(weights, weights.stat().st_mtime_ns))
+    patterns = ("*.safetensors", f"{LOOKS_FOLDER}/*.json") if style.painter in (EMBEDDED, PAPER) else ()
+    for file in (file for pattern in patterns for file in sorted(painter_folder.glob(pattern))):
+        digest.update(_file_digest(file, file.stat().st_mtime_ns))
     for weights in painter_folder.with_name(VIDEO_FOLDER).glob("*.safetensors") if style.painter == PAPER else ():
         digest.update(_file_digest(weights, weights.stat().st_mtime_ns, _ENOUGH_BYTES))
     return digest.digest()
@@ -137,7 +138,20 @@ def chain_start(frame: int) -> int:
 
 def look_names(painter_folder: Path) -> list[str]:
     """The first is the default."""
-    names = sorted(path.stem for path in (painter_folder / LOOKS_FOLDER).glob("*.png"))
+    return _looks(painter_folder, ".json") or _looks(painter_folder, ".png")
+
+
+def look_file(painter_folder: Path, name: str, suffix: str) -> Path:
+    """Of the default look, if `name` is empty. A look is a ".png" in version 1 of a painter, and a ".json" in 2."""
+    if not (names := _looks(painter_folder, suffix)):
+        raise PackError(f"the painter in {painter_folder} has no looks; give it a reference picture")
+    if name and name not in names:
+        raise MarionetteError(f"no look {name!r}; {suggest(name, names)}")
+    return painter_folder / LOOKS_FOLDER / f"{name or names[0]}{suffix}"
+
+
+def _looks(painter_folder: Path, suffix: str) -> list[str]:
+    names = sorted(path.stem for path in (painter_folder / LOOKS_FOLDER).glob(f"*{suffix}"))
     return sorted(names, key=lambda name: name != DEFAULT_LOOK)
 
 
@@ -148,7 +162,7 @@ def _amount(name: str, value: object, most: float) -> float:
     return round(float(value), 4)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=64)
 def _file_digest(path: Path, changed: int, most: int = -1) -> bytes:
     with path.open("rb") as file:
         return hashlib.sha256(file.read(most)).digest()

@@ -13,7 +13,7 @@ from transformers import AutoTokenizer, UMT5EncoderModel
 from ..errors import ModelError
 from ..observation.control import bone_ids, papers_encoding
 from ..observation.embedded import EmbeddedPainter
-from ..observation.labels import first_labels, part_in_pair
+from ..observation.labels import first_labels
 from ..observation.models import WORKING_BYTES, ModelFiles, Needs, fetch, loading, needs_of, place
 from ..observation.paint_job import PaintJob, Pictures, RasteriserCache, eight_bit, nearest_multiples, resized
 from ..observation.raster import Rasteriser
@@ -24,6 +24,7 @@ from ..progress import Progress
 from ..world.body.skeleton import HIPS, Skeleton
 from ..world.geometry.arrays import Array
 from ..world.shots.shot import Shot
+from ..world.shots.stage import part_in_pair
 from .video_files import CONFIG_FILE, WEIGHTS_FILE
 from .video_model import GUIDANCE, STEPS, VideoModel, denoising, schedule
 

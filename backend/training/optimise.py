@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import safetensors.torch
@@ -29,22 +29,30 @@ def optimise(
     checkpoint: Path,
     progress: Progress,
     table_rate: float | None = None,
+    kernels: Sequence[nn.Parameter] = (),
 ) -> None:
-    """Train for `seconds` in all, counting those already spent on `checkpoint`."""
+    """Train for `seconds` in all, counting those already spent on `checkpoint`.
+
+    `kernels` are the weights of convolutions, with channels last, that Muon trains in place of AdamW.
+    """
     spent = workers.agreed(_resume(network, checkpoint))
-    parameters = list(network.named_parameters())
+    parameters = [each for each in network.named_parameters() if all(each[1] is not kernel for kernel in kernels)]
     groups = [
         {"params": [value for key, value in parameters if key.endswith("_table") == table], "peak": peak}
         for table, peak in ((False, rate), (True, _TABLE_BOOST * (table_rate or rate)))
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+    matrices = [_as_matrix(kernel.detach()) for kernel in kernels]
+    optimisers: list[torch.optim.Optimizer] = [optimiser]
+    if kernels:
+        optimisers.append(torch.optim.Muon([{"params": matrices, "peak": rate}], adjust_lr_fn="match_rms_adamw"))
     network.train()
     began, saved, step, average = time.monotonic() - spent, spent, 0, 0.0
     with workers.sharing(network, next_loss) as shared_loss:
         while spent < seconds:
             step += 1
             scale = min(step / _WARM_UP_STEPS, 1.0, (1 - spent / seconds) / 0.7)
-            for group in optimiser.param_groups:
+            for group in (group for each in optimisers for group in each.param_groups):
                 group["lr"] = group["peak"] * scale
             loss = shared_loss()
             average += (loss.item() - average) * max(1 / step, 0.02)
@@ -52,16 +60,24 @@ def optimise(
                 raise MarionetteError(
                     f"training {name} diverged; run the command again to resume from the last checkpoint"
                 )
-            optimiser.zero_grad()
+            network.zero_grad()
             workers.backward(loss)
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.step()
+            for matrix, kernel in zip(matrices, kernels, strict=True):
+                matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
+            for each in optimisers:
+                each.step()
             spent = workers.agreed(time.monotonic() - began)
             if workers.is_first() and (spent - saved > _CHECKPOINT_SECONDS or spent >= seconds):
                 _save(network, spent, checkpoint)
                 saved = spent
             progress(f"Training {name}: step {step}, loss {average:.4f}", min(spent / seconds, 1.0))
     network.eval()
+
+
+def _as_matrix(kernel: Tensor) -> Tensor:
+    """It shares the kernel's memory."""
+    return kernel.movedim(1, -1).view(len(kernel), -1)
 
 
 def _save(network: nn.Module, spent: float, checkpoint: Path) -> None:

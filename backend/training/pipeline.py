@@ -16,12 +16,14 @@ from ..dynamics.networks import Dynamics
 from ..files import write_bytes
 from ..loading import load_dynamics
 from ..observation.embedded_network import PainterNetwork
+from ..observation.shading.network import LightNetwork
+from ..observation.shading.storage import load_network, painter_version, save_painter
 from ..observation.style import LOOKS_FOLDER, SCENE_LOOK
 from ..pack import MANIFEST_FILE, PAINTER_FOLDER, Pack, TrainedBody, load_pack, save_pack
 from ..paper.download import LICENCE
 from ..progress import Progress
 from ..world.body.bodies import bodies_to_json
-from ..world.shots.looks import LOOKS
+from ..world.shots.looks import LOOKS, STAGE_LOOKS
 from ..world.state import BODIES
 from . import workers
 from .bodies.learning import learn
@@ -29,7 +31,9 @@ from .bodies.lessons import record_lessons
 from .clips.library import Library
 from .evaluate import Accuracy, accuracy_on, evaluate
 from .painter.dataset import Renderer, SceneRenderer, fight_dataset, scene_dataset
+from .painter.light_dataset import Example, scene_examples, stage_examples
 from .painter.skins import Skin, generated_skin
+from .painter.train_light import train_light
 from .painter.train_painter import save_looks, train_painter
 from .recordings.recordings import Recordings, held_out
 from .simulator.record import Record, record_fights, record_pieces
@@ -37,6 +41,8 @@ from .train_dynamics import train_dynamics
 
 _DYNAMICS_SHARE = 0.6  # of the time, when both parts are trained
 _PAIRS_PER_MINUTE, _MOST_PAIRS = 8, 600
+_CROPS_PER_PAIR = 2  # random stages are rendered at about half the size
+_FIRST_RATE, _FURTHER_RATE = 2e-3, 1e-3  # of learning, for a new painter and for one that is trained further
 _BOUTS_PER_MINUTE, _MOST_BOUTS = 40, 2000
 
 
@@ -150,22 +156,32 @@ def retrain_painter(run: Run, render: Renderer, skins: Sequence[Skin] = ()) -> N
 def teach_scene(run: Run, pack: Pack, render: SceneRenderer, digest: str) -> None:
     """Copy `pack` to `run.output`, with its painter trained further on the scene that has this `digest`."""
     work = _work_folder(run, [bodies_to_json(pack.cast), digest])
-    dataset, sun = scene_dataset(render, _pairs(run), work, run.progress, pack.cast)
-    network, rate = _first_painter(pack, run.device)
-    network.sun.copy_(torch.from_numpy(sun))
-    train_painter(network, dataset, 60 * run.minutes, rate, work, run.progress)
     _copy_pack(pack, work / "pack")
-    shutil.rmtree(work / "pack" / PAINTER_FOLDER, ignore_errors=True)
-    network.save(work / "pack" / PAINTER_FOLDER)
-    save_looks(dataset, [SCENE_LOOK], work / "pack" / PAINTER_FOLDER)
+    shutil.rmtree(folder := work / "pack" / PAINTER_FOLDER, ignore_errors=True)
+    if _painter_version(pack) == 1:
+        dataset, sun = scene_dataset(render, _pairs(run), work, run.progress, pack.cast)
+        old = PainterNetwork.load(pack.painter_folder, run.device)
+        old.sun.copy_(torch.from_numpy(sun))
+        train_painter(old, dataset, 60 * run.minutes, _FURTHER_RATE, work, run.progress)
+        old.save(folder)
+        save_looks(dataset, [SCENE_LOOK], folder)
+    else:
+        examples, look = scene_examples(render, _pairs(run), work, run.progress)
+        save_painter(_trained_light(run, pack, examples, work, vary=False), {SCENE_LOOK: look}, folder)
     _publish(work, run.output)
 
 
-def _first_painter(start: Pack | None, device: torch.device) -> tuple[PainterNetwork, float]:
-    """And the learning rate that suits it."""
-    if start and start.painter_folder.exists():
-        return PainterNetwork.load(start.painter_folder, device), 1e-3
-    return PainterNetwork.untrained().to(device), 2e-3
+def _painter_version(pack: Pack | None) -> int:
+    """0 if it has no painter."""
+    return painter_version(pack.painter_folder) if pack and pack.painter_folder.exists() else 0
+
+
+def _trained_light(run: Run, start: Pack | None, examples: Sequence[Example], work: Path, vary: bool) -> LightNetwork:
+    network, rate = LightNetwork().to(run.device), _FIRST_RATE
+    if start and _painter_version(start):
+        network, rate = load_network(start.painter_folder, run.device), _FURTHER_RATE
+    train_light(network, examples, 60 * run.minutes, rate, work, run.progress, vary)
+    return network
 
 
 def _pairs(run: Run) -> int:
@@ -173,12 +189,17 @@ def _pairs(run: Run) -> int:
 
 
 def _paint(run: Run, dynamics: Dynamics, skins: Sequence[Skin], render: Renderer, work: Path) -> None:
-    skins = skins or [generated_skin(body.skeleton) for body in dynamics.cast]
-    dataset = fight_dataset(dynamics, skins, render, _pairs(run), work, run.progress)
-    network, rate = _first_painter(run.start, run.device)
-    train_painter(network, dataset, 60 * run.minutes, rate, work, run.progress)
-    network.save(work / "pack" / PAINTER_FOLDER)
-    save_looks(dataset, list(LOOKS), work / "pack" / PAINTER_FOLDER)
+    """A painter that is trained further keeps its version."""
+    skins, folder = skins or [generated_skin(body.skeleton) for body in dynamics.cast], work / "pack" / PAINTER_FOLDER
+    if run.start and _painter_version(run.start) == 1:
+        dataset = fight_dataset(dynamics, skins, render, _pairs(run), work, run.progress)
+        network = PainterNetwork.load(run.start.painter_folder, run.device)
+        train_painter(network, dataset, 60 * run.minutes, _FURTHER_RATE, work, run.progress)
+        network.save(folder)
+        save_looks(dataset, list(LOOKS), folder)
+    else:
+        examples = stage_examples(dynamics, skins, render, _CROPS_PER_PAIR * _pairs(run), work, run.progress)
+        save_painter(_trained_light(run, run.start, examples, work, vary=True), STAGE_LOOKS, folder)
 
 
 def _work_folder(run: Run, inputs: object) -> Path:
@@ -189,7 +210,7 @@ def _work_folder(run: Run, inputs: object) -> Path:
 
 def _publish(work: Path, output: Path) -> None:
     if (work / "pack" / PAINTER_FOLDER).exists():
-        for look in (output / PAINTER_FOLDER / LOOKS_FOLDER).glob("*.png"):  # the last painter's
+        for look in (output / PAINTER_FOLDER / LOOKS_FOLDER).glob("*.*"):  # the last painter's
             look.unlink()
     for path in sorted((work / "pack").rglob("*.*"), key=lambda each: each.name == MANIFEST_FILE):
         write_bytes(output / path.relative_to(work / "pack"), path.read_bytes())

@@ -26,9 +26,11 @@ def _read_rig(source: Path, target: Path) -> None:
 
 
 def _render(source: Path, target: Path) -> None:
+    from ..training.stage_renders import render_stage
     from ..training.training_renders import render_shots
 
-    target.write_bytes(pack_arrays(render_shots(Shots.from_bytes(source.read_bytes()), target.parent)))
+    shots = Shots.from_bytes(source.read_bytes())
+    target.write_bytes(pack_arrays((render_stage if shots.whole_stage else render_shots)(shots, target.parent)))
 
 
 def _render_scene(source: Path, target: Path) -> None:

@@ -13,6 +13,7 @@ from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import unit
 from ...backend.world.shots.daylight import SUN
+from ...backend.world.shots.dust import dust_on
 from ...backend.world.shots.scenery import NOBODY, Faces, Mesh, SceneObject, Scenery
 from ...backend.world.shots.shot import View
 from ..data import edits, units
@@ -46,7 +47,8 @@ _cache = _Cache()
 
 
 def read_whole_view(scene: Any, depsgraph: Any) -> View:
-    return replace(read_view(scene, depsgraph), scenery=read_scenery(scene, depsgraph))
+    view, dust = read_view(scene, depsgraph), dust_on(takes.load(scene), scene.frame_current)
+    return replace(view, scenery=read_scenery(scene, depsgraph), dust=dust)
 
 
 def read_scenery(scene: Any, depsgraph: Any) -> Scenery:

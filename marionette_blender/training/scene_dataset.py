@@ -1,5 +1,6 @@
 """Renders a user's own scene for the painter to learn from. It replaces the open file: use a process of its own."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..fight import takes
 from ..fight.ground import scene_terrain
 from ..fight.views import read_view
 from ..painting.saved_shots import open_fight
+from ..painting.scenery import read_scenery
 from .training_renders import prepare, render_through
 
 _MOST_SAMPLES = 16
@@ -31,7 +33,8 @@ def render_scene(blend: Path, pairs: int, seed: int, size: tuple[int, int], fold
     scene.eevee.taa_render_samples = min(scene.eevee.taa_render_samples, _MOST_SAMPLES)
     for frame, view in chosen:
         scene.frame_set(frame)
-        views.append(read_view(scene, bpy.context.evaluated_depsgraph_get(), view.camera))
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        views.append(replace(read_view(scene, depsgraph, view.camera), scenery=read_scenery(scene, depsgraph)))
         pictures.append(render_through(scene, view.camera))
     shot = Shot(played.skeletons, scene_terrain(scene, bpy.context.evaluated_depsgraph_get()), dict(enumerate(views)))
     return {**shot.to_arrays(), "pictures": np.array(pictures), "sun": _sun(scene)}

@@ -8,7 +8,10 @@ import torch
 
 from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.loading import load_dynamics
+from marionette_fights.backend.observation.embedded import EmbeddedPainter
+from marionette_fights.backend.observation.style import Style
 from marionette_fights.backend.pack import load_pack
+from marionette_fights.backend.painting.painters import paint_frames
 from marionette_fights.backend.world.body.bridge import pose_points
 from marionette_fights.backend.world.choreography.choreography import Choreography
 from marionette_fights.backend.world.choreography.file import load_choreography
@@ -50,3 +53,11 @@ def test_released_actions_and_bones_keep_their_names_and_ids(cast):
     for released, body in zip(load_pack(HERE / "pack_1").cast, cast, strict=True):
         assert {(a.id, a.name) for a in released.actions} <= {(a.id, a.name) for a in body.actions}
         assert released.skeleton.names == body.skeleton.names
+
+
+def test_painter_2():
+    """It has a tiny network, trained for a few seconds, and one look, whose ground is blue."""
+    painter, take = EmbeddedPainter(HERE / "painter_2", torch.device("cpu")), load_take(HERE / "take_1.npz")
+    [picture] = paint_frames(painter, take, [1], style=Style(look="sample", size=(64, 36)))
+    red, green, blue = np.median(picture[-4:], (0, 1))
+    assert picture.shape == (36, 64, 3) and blue > 1.5 * max(red, green)

@@ -5,7 +5,8 @@ import textwrap
 from ..targets import Target
 from . import body_sections, motion_sections, note_section
 from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
-from .tables import JUDGED, Blocks, Figures, judged, limit, number, table
+from .painter_section import painter_section
+from .tables import JUDGED, Blocks, Figures, judged, number, table
 
 _COLUMNS = 120
 
@@ -28,7 +29,7 @@ def bench_page(figures: Figures) -> str:
         "speed": _speed,
         "blender": _blender,
         "terrain": _terrain,
-        "painter": _painter,
+        "painter": painter_section,
         "takes": _takes,
     }
     parts = [_opening, *(write for key, write in sections.items() if key in figures)]
@@ -47,13 +48,14 @@ def _opening(figures: Figures) -> Blocks:
     yield (
         "```sh\nmarionette bench --json --terrain recast_undulating.obj --against ../release \\\n"
         "    --monster kaiju.glb --hunter prisbrey_melee.glb --source quaternius_velociraptor.glb --source fox.glb \\\n"
-        "    > docs/measures.json\n"
+        "    --shot unseen.npz > docs/measures.json\n"
         "marionette bench --from docs/measures.json --markdown > docs/measures.md\n```"
     )
     yield (
         "Without the [source files](training.md), the comparisons with the artists' work are left out. The terrain is "
         "`RecastDemo/Bin/Meshes/undulating.obj` in GitHub's recastnavigation/recastnavigation, and `../release` is a "
-        "checkout of commit b6ea584. `--only` runs [one part](commands.md#the-parts-of-the-bench), and `--from` can be "
+        "checkout of commit b6ea584. `unseen.npz` is [this fight](painting.md#judge-a-painter). "
+        "`--only` runs [one part](commands.md#the-parts-of-the-bench), and `--from` can be "
         "repeated to join parts. A figure in **bold** misses its target."
     )
     yield "## Definitions"
@@ -100,7 +102,7 @@ def _speed(figures: Figures) -> Blocks:
         words = f"Reading and planning {each['keys']:,} keys in `{kind}`, over a tenth as many"
         rows.append(judged(words, each["times_few"], target=Target(12)))
     if "seconds_per_painted_frame" in figures:
-        rows.append(judged("A frame of the embedded painter", figures["seconds_per_painted_frame"], "s"))
+        rows.append(judged("A frame of the embedded painter", figures["seconds_per_painted_frame"], "s", Target(0.6)))
     yield "### Speed"
     yield "Each baseline is timed in the same run. Fights are on hills, with all rules and the finishing pass."
     yield table(JUDGED, rows)
@@ -146,44 +148,6 @@ def _terrain(figures: Figures) -> Blocks:
     )
     yield "### Large terrain"
     yield table(("File", "From the file to the first query", "Peak memory by `tracemalloc`"), rows)
-
-
-def _painter(figures: Figures) -> Blocks:
-    looks = figures["painter"]
-
-    def row(label: str, name: str, unit: str = "ratio", target: Target | None = None) -> tuple[str, ...]:
-        return label, *(number(each[name], unit, target) for each in looks.values()), limit(target, unit)
-
-    def against(label: str, name: str, other: str, decibels: float, words: str) -> tuple[str, ...]:
-        return (
-            label,
-            *(number(each[name], "dB", Target(each[other] + decibels, True)) for each in looks.values()),
-            words,
-        )
-
-    yield "### Painting"
-    yield (
-        "Each look has a fight on unseen ground, whose frames are compared with Cycles renders of the artists' "
-        "meshes. The segmenter is a small network fitted on true renders of another fight. The baseline fills each "
-        "control id with its mean colour in the very renders that are judged. Flicker is the mean change from frame "
-        "to frame with a still camera. The bodies start far apart and small, which makes the first second easier to "
-        "paint."
-    )
-    yield table(
-        ("Figure", *(look.title() for look in looks), "Target"),
-        (
-            row("The monster's IoU", "iou_monster", target=Target(0.8, True)),
-            row("The same on the true renders", "renders_iou_monster"),
-            row("The hunter's IoU", "iou_hunter", target=Target(0.65, True)),
-            row("The same on the true renders", "renders_iou_hunter"),
-            against("PSNR", "psnr", "baseline_psnr", 3, "3 dB over the baseline"),
-            row("The baseline's", "baseline_psnr", "dB"),
-            row("PSNR of the first second", "first_second_psnr", "dB"),
-            against("Of the last second", "last_second_psnr", "first_second_psnr", -1, "within 1 dB of the first"),
-            row("Of the last second's views, painted as a first", "last_second_as_first_psnr", "dB"),
-            row("Flicker, over the renders'", "flicker", target=Target(1.5)),
-        ),
-    )
 
 
 def _takes(figures: Figures) -> Blocks:

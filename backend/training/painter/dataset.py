@@ -59,7 +59,7 @@ def scene_dataset(
 
     def part(seed: int, count: int) -> dict[str, Array]:
         arrays = render(count, seed, SIZE)
-        shot, looks, sun = Shot.from_arrays(arrays), np.zeros(2 * count, int), arrays["sun"]
+        shot, looks, sun = Shot.from_arrays(arrays).without_scenery(), np.zeros(2 * count, int), arrays["sun"]
         stand_ins = StandIns.of(shot.skeletons, cast or load_pack().cast)
         return dataset_of(shot, arrays["pictures"], looks, sun, stand_ins) | {"sun": sun}
 

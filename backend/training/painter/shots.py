@@ -2,15 +2,19 @@
 
 import json
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ...archives import pack_arrays, unpack_arrays
+from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import UP, yaw_matrix
 from ...world.shots.camera import Camera
-from ...world.shots.looks import Look
+from ...world.shots.looks import Look, look_from_json
 from ...world.shots.shot import Shot, View
 from .skins import Skin
+
+_OF_STAGES = ("whole_stage", "roughness", "quick_denoiser", "seed")
 
 
 @dataclass(frozen=True)
@@ -23,19 +27,30 @@ class Shots:
     skins: tuple[Skin, ...] = ()  # per body
     samples: int = 8
     with_masks: bool = False  # also which body each pixel shows
+    # What follows is for painters of version 2, which learn the whole stage: scenery, sky, ground detail and bounces.
+    whole_stage: bool = False
+    roughness: tuple[float, ...] = ()  # per view, of everything but the ground; by default, what the painter assumes
+    quick_denoiser: bool = False  # its quickest settings, in place of Blender's usual ones
+    seed: int = 0
 
     def to_bytes(self) -> bytes:
-        settings = {name: getattr(self, name) for name in ("size", "samples", "with_masks")}
+        return pack_arrays(self.to_arrays())
+
+    def to_arrays(self) -> dict[str, Any]:
+        settings = {name: getattr(self, name) for name in ("size", "samples", "with_masks", *_OF_STAGES)}
         arrays = {f"skin_{i}_{name}": value for i, skin in enumerate(self.skins) for name, value in vars(skin).items()}
         described = json.dumps({**settings, "looks": [asdict(look) for look in self.looks], "skins": len(self.skins)})
-        return pack_arrays({**self.shot.to_arrays(), **arrays, "shots": described})
+        return {**self.shot.to_arrays(), **arrays, "shots": described}
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Shots":
-        arrays = unpack_arrays(data)
+        return cls.from_arrays(unpack_arrays(data))
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "Shots":
         shots = json.loads(str(arrays["shots"]))
         skins = [Skin(*(arrays[f"skin_{i}_{name}"] for name in Skin.__annotations__)) for i in range(shots["skins"])]
-        looks = tuple(Look(**look) for look in shots["looks"])
+        looks = tuple(look_from_json(look) for look in shots["looks"])
         return cls(
             Shot.from_arrays(arrays),
             tuple(shots["size"]),
@@ -43,6 +58,7 @@ class Shots:
             tuple(skins),
             shots["samples"],
             shots["with_masks"],
+            **{name: shots[name] for name in _OF_STAGES if name in shots},
         )
 
 

@@ -1,6 +1,7 @@
 """Looks: the colours of sky, ground and bodies in which the painter's training pictures are rendered. Linear RGB."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,9 @@ class Look:
     rock: Vector  # of steep ground
     # Per body, what replaces the colour that covers most of it, and the next two. None keeps the pack's own.
     bodies: tuple[tuple[Vector, Vector, Vector], ...] | None = None
+    clouds: float = 0.45  # about the share of the sky that they cover
+    haze: float = 1 / 130  # the share of the light that a metre of air replaces
+    relief: float = 1.0  # how rough and stony the ground is
 
 
 LOOKS = {
@@ -44,6 +48,44 @@ LOOKS = {
     ),
 }  # fmt: skip
 DEFAULT_LOOK = "meadow"
+# The same for painters of version 2, in whose bounced light and finer ground those colours would glare.
+STAGE_LOOKS = {
+    "meadow": replace(
+        LOOKS["meadow"], horizon=(0.62, 0.72, 0.82), sunlight=(3.8, 3.4, 2.8), rock=(0.22, 0.20, 0.17),
+        ground=((0.05, 0.10, 0.025), (0.12, 0.17, 0.04), (0.24, 0.21, 0.09)), haze=1 / 170,
+    ),
+    "desert": replace(
+        LOOKS["desert"], ground=((0.30, 0.16, 0.07), (0.40, 0.25, 0.12), (0.48, 0.35, 0.20)), rock=(0.22, 0.10, 0.06),
+        clouds=0.3, haze=1 / 110, relief=0.9,
+    ),
+    "snow": replace(
+        LOOKS["snow"], horizon=(0.52, 0.60, 0.72), zenith=(0.14, 0.24, 0.46), sunlight=(2.5, 2.25, 1.9),
+        ground=((0.54, 0.60, 0.68), (0.62, 0.66, 0.71), (0.68, 0.69, 0.71)), rock=(0.12, 0.13, 0.15),
+        clouds=0.55, haze=1 / 90, relief=0.7,
+    ),
+    "volcano": replace(
+        LOOKS["volcano"], ground=((0.11, 0.03, 0.012), (0.05, 0.043, 0.045), (0.10, 0.09, 0.09)),
+        clouds=0.55, haze=1 / 130, relief=1.3,
+    ),
+}  # fmt: skip
+
+
+def look_from_json(data: dict[str, Any]) -> Look:
+    """From what `asdict` gives. Raises KeyError, TypeError or ValueError if it does not fit."""
+
+    def amounts(value: Any, *shape: int) -> Array:
+        array = np.array(value, float)
+        if array.shape != shape or not (np.isfinite(array) & (array >= 0)).all():
+            raise ValueError(f"a look has {value!r} where it needs {shape or 'a number'}, and none negative")
+        return array
+
+    horizon, zenith, sunlight, rock = vectors(
+        amounts([data[name] for name in ("horizon", "zenith", "sunlight", "rock")], 4, 3)
+    )
+    bodies: Any = data.get("bodies") and tuple(map(vectors, amounts(data["bodies"], 2, 3, 3)))
+    ground: Any = vectors(amounts(data["ground"], 3, 3))
+    numbers = {name: float(amounts(data[name])) for name in ("clouds", "haze", "relief") if name in data}
+    return Look(horizon, zenith, sunlight, ground, rock, bodies or None, **numbers)
 
 
 def mixed_look(random: np.random.Generator) -> Look:
@@ -55,10 +97,10 @@ def mixed_look(random: np.random.Generator) -> Look:
     sky, land = (list(LOOKS.values())[index] for index in random.integers(len(LOOKS), size=2))
     hides = 0.75 * random.random((2, 1, 3)) ** 2.5 + 0.02
     bodies = np.clip(hides * np.exp(random.normal(0, 0.7, (2, 3, 1)) + random.normal(0, 0.4, (2, 3, 3))), 0.01, 0.85)
-    *ground, rock = _vectors(tinted((*land.ground, land.rock), 0.4))
-    horizon, zenith = _vectors(tinted((sky.horizon, sky.zenith), 0.3))
+    *ground, rock = vectors(tinted((*land.ground, land.rock), 0.4))
+    horizon, zenith = vectors(tinted((sky.horizon, sky.zenith), 0.3))
     return replace(
-        sky, horizon=horizon, zenith=zenith, ground=tuple(ground), rock=rock, bodies=tuple(map(_vectors, bodies))
+        sky, horizon=horizon, zenith=zenith, ground=tuple(ground), rock=rock, bodies=tuple(map(vectors, bodies))
     )  # type: ignore[arg-type]
 
 
@@ -72,5 +114,5 @@ def recoloured(colours: Array, areas: Array, look: Look, body: int) -> Array:
     return palette[numbers.ravel()]
 
 
-def _vectors(rows: Array) -> tuple[Vector, ...]:
+def vectors(rows: Array) -> tuple[Vector, ...]:
     return tuple((r, g, b) for r, g, b in rows.tolist())

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...errors import TakeError
 from ..geometry.arrays import Array
+from ..geometry.rotations import cross, length
 
 NOBODY = -1  # owns the props and the ground
 
@@ -28,6 +29,16 @@ class Faces:
     @cached_property
     def digest(self) -> bytes:
         return _digest(*(getattr(self, name).tobytes() for name in _FACES))
+
+    def corners(self, vertices: Array) -> Array:
+        """(N, 3, 11): place, smooth normal, UV and colour. The normal is 0 on a face that is shaded flat."""
+        corners, places = np.empty((len(self.triangles), 3, 11), "f4"), vertices[self.triangles]
+        squares = np.repeat(cross(places[:, 1] - places[:, 0], places[:, 2] - places[:, 0]), 3, axis=0)
+        sums = np.stack([np.bincount(self.triangles.ravel(), axis, len(vertices)) for axis in squares.T], axis=1)
+        normals = sums / np.maximum(length(sums), 1e-30)
+        corners[..., :3], corners[..., 3:6] = places, normals[self.triangles] * self.smooth[:, None, None]
+        corners[..., 6:8], corners[..., 8:] = self.uvs, self.colours
+        return corners
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from ..state import BODIES
 from ..take.take import Take
 from ..terrain.terrain import Terrain
 from .camera import Camera
+from .dust import NO_DUST, PUFF_NUMBERS, dust_on
 from .follow_camera import follow_cameras
 from .scenery import Scenery, scenery_from_arrays, scenery_to_arrays
 from .shoulder_camera import shoulder_cameras
@@ -36,10 +37,11 @@ class View:
     turns: tuple[Array, ...]  # per body (P, 3, 3), from the rest pose into the world
     camera: Camera
     scenery: Scenery = field(default_factory=Scenery)
+    dust: Array = field(default_factory=NO_DUST.copy)  # (K, PUFF_NUMBERS)
 
     def to_bytes(self) -> bytes:
         """Equal for views that differ by no more than rounding."""
-        parts = (*self.points, *self.turns, *vars(self.camera).values())
+        parts = (*self.points, *self.turns, *vars(self.camera).values(), self.dust)
         rounded = np.round(np.concatenate([part.ravel() for part in parts]) * 1e4).astype(np.int64)
         return rounded.tobytes() + self.scenery.to_bytes()
 
@@ -63,7 +65,10 @@ class Shot:
             world_rotations(skeleton, body.scene_pose[rows])
             for skeleton, body in zip(skeletons, take.bodies, strict=True)
         )
-        views = map(View, points, zip(*turns, strict=True), (cameras[row] for row in rows))
+        views = (
+            View(own, turned, cameras[row], dust=dust_on(take, frame))
+            for frame, row, own, turned in zip(frames, rows, points, zip(*turns, strict=True), strict=True)
+        )
         return cls(skeletons, take.terrain, dict(zip(frames, views, strict=True)))
 
     @property
@@ -88,6 +93,8 @@ class Shot:
             arrays[f"points_{name}"] = np.array([view.points[index] for view in views])
             arrays[f"turns_{name}"] = np.array([view.turns[index] for view in views], np.float32)
         arrays |= scenery_to_arrays([view.scenery for view in views])
+        if any(counts := [len(view.dust) for view in views]):
+            arrays |= {"dust": np.concatenate([view.dust for view in views]), "dust_counts": np.array(counts)}
         skeletons = json.dumps([skeleton.to_json() for skeleton in self.skeletons])
         return {**arrays, **self.terrain.to_arrays(), "frames": np.array(list(self.views)), "skeletons": skeletons}
 
@@ -110,7 +117,8 @@ class Shot:
         points = zip(*(array(f"points_{name}", count, 3) for name, count in bodies), strict=True)
         turns = zip(*(array(f"turns_{name}", count, 3, 3) for name, count in bodies), strict=True)
         cameras = map(Camera, *(array(name, *shape) for name, shape in CAMERA_SHAPES.items()))
-        views = map(View, points, turns, cameras, scenery_from_arrays(arrays, len(frames), len(skeletons)))
+        scenery = scenery_from_arrays(arrays, len(frames), len(skeletons))
+        views = map(View, points, turns, cameras, scenery, _dust_from(arrays, len(frames)))
         return cls(skeletons, Terrain.from_arrays(arrays), dict(zip(frames, views, strict=True)))
 
 
@@ -148,6 +156,15 @@ def _over_the_shoulder(take: Take) -> tuple[Array, Array]:
     ahead = roots[own] + _AHEAD * matrix_from(take.bodies[own].scene_pose.rotations[:, ROOT])[..., 2]
     enemies = (root for root, team in zip(roots, teams, strict=True) if team != teams[own])
     return min(enemies, key=lambda root: length(root - roots[own]).mean(), default=ahead), roots[own]
+
+
+def _dust_from(arrays: dict[str, Array], frames: int) -> list[Array]:
+    if "dust" not in arrays:
+        return [NO_DUST] * frames
+    puffs, counts = arrays["dust"].astype(float).reshape(-1, PUFF_NUMBERS), arrays["dust_counts"].reshape(frames)
+    if counts.min() < 0 or counts.sum() != len(puffs) or not np.isfinite(puffs).all() or (puffs[:, 3:] < 0).any():
+        raise ValueError("the dust does not fit the frames, or has a size that is negative or not finite")
+    return np.split(puffs, counts.cumsum()[:-1])
 
 
 def _array_names(count: int) -> list[str]:

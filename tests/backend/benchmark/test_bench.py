@@ -55,6 +55,7 @@ def test_the_parts_run_alone_and_join(bench, root, tmp_path):
         (("--only=level",), "give it with --terrain"),
         (("--only=level", "--terrain=gone.obj"), "gone.obj"),
         (("--only=blows", "--terrain=a.obj"), "add --only level"),
+        (("--only=blows", "--shot=a.npz"), "add --only painter"),
         (("--only=blows", "--against=."), "add --only speed"),
         (("--only=speed", "--against=nowhere"), "nowhere is not a checkout"),
     ],

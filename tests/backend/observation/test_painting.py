@@ -1,6 +1,7 @@
 """Control frames and the embedded painter."""
 
 from dataclasses import replace
+from shutil import copytree
 
 import av
 import numpy as np
@@ -11,6 +12,7 @@ from PIL import Image
 from marionette_fights.backend.benchmark.pictures import decibels, mean_colours
 from marionette_fights.backend.observation.conditioning import carried
 from marionette_fights.backend.observation.control import control_frame
+from marionette_fights.backend.observation.embedded import EmbeddedPainter
 from marionette_fights.backend.observation.embedded_network import SIZE
 from marionette_fights.backend.observation.paint_job import PaintJob
 from marionette_fights.backend.observation.raster import GROUND, Rasteriser
@@ -94,7 +96,10 @@ def test_the_follow_camera_keeps_both_bodies_in_view_and_stays_above_the_ground(
             assert 0 < x < SIZE[0] and 0 < y < SIZE[1]
 
 
-def test_each_look_resembles_blenders_render_of_an_unseen_fight(take, shot, painter, shared):
+def test_a_painter_of_version_1_resembles_blenders_render_in_each_look(take, shot, shared, tmp_path):
+    folder = copytree(load_pack().painter_folder, tmp_path / "painter", ignore=lambda *_: ["light.safetensors"])
+    (folder / "painter.json").write_text('{"version": 1}\n')  # with that, it is the released painter
+    painter = EmbeddedPainter(folder, torch.device("cpu"))
     skins = skins_from(read_rigs(shared("monster/kaiju.glb"), shared("hunter/prisbrey_melee.glb")), take.cast)
     shots = Shots(shot.with_views([shot.views[60]] * len(LOOKS)), SIZE, tuple(LOOKS.values()), tuple(skins))
     truth = render(shots)["pictures"]

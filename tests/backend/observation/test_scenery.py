@@ -15,6 +15,7 @@ from marionette_fights.backend.observation.style import Style
 from marionette_fights.backend.pack import load_pack
 from marionette_fights.backend.painting.painters import load_painter, paint
 from marionette_fights.backend.world.body.body_mesh import build_mesh, placed
+from marionette_fights.backend.world.shots.dust import NO_DUST
 from marionette_fights.backend.world.shots.scenery import Faces, Mesh, SceneObject, Scenery
 from marionette_fights.backend.world.shots.shot import Shot
 
@@ -33,7 +34,7 @@ def figure(shot, view, colour, shift=0.0, **options):
 @pytest.fixture(scope="module")
 def shots(take):
     bare = Shot.of_take(take, [FRAME])
-    view = bare.views[FRAME]
+    view = bare.views[FRAME] = replace(bare.views[FRAME], dust=NO_DUST)
     scenery = Scenery((figure(bare, view, (0.8, 0.0, 0.8), owner=0),), replaced=(0,))
     return bare, replace(bare, views={FRAME: replace(view, scenery=scenery)})
 
@@ -66,8 +67,10 @@ def test_a_prop_hides_what_is_behind_it_and_casts_a_shadow(shots, rasteriser):
 def test_a_magenta_character_stays_magenta(shots, rasteriser):
     painter, on = load_painter("embedded", load_pack(), torch.device("cpu")), rasteriser.draw(shots[1].views[FRAME])
     [(_, picture)] = paint(painter, PaintJob(shots[1], [FRAME], Style(size=SIZE)))
-    red, green, blue = picture[on.is_scenery].T.astype(float)
-    assert green.max() == 0 and 0.8 < red.mean() / blue.mean() < 1.25 and red.mean() > 80 and red.std() > 10
+    inside = np.lib.stride_tricks.sliding_window_view(np.pad(on.is_scenery, 1), (3, 3)).all((2, 3))  # edges are blended
+    red, green, blue = picture[inside].T.astype(float)
+    assert 0.8 < red.mean() / blue.mean() < 1.25 and red.mean() > 80 and red.std() > 10
+    assert (green < 0.5 * np.minimum(red, blue)).all()  # only its gloss has any, as in Cycles
 
 
 def test_it_travels_whole_and_what_frames_share_is_sent_once(shots):

@@ -64,7 +64,7 @@ def test_simulate_and_paint(call, take):
     served = Take.from_bytes(call("GET", f"/v1/jobs/{job['id']}/result")[1])
     assert np.array_equal(served.state, take.state)
     job = follow(call, "/v1/paint", paint_request(served.to_bytes(), served.terrain, 40, None))
-    assert unpack_arrays(call("GET", f"/v1/jobs/{job['id']}/result")[1])["picture"].shape == (216, 384, 3)
+    assert unpack_arrays(call("GET", f"/v1/jobs/{job['id']}/result")[1])["picture"].shape == (432, 768, 3)
 
 
 def test_the_manuals_example(call, root, tmp_path, monkeypatch):

@@ -135,7 +135,7 @@ def test_one_command_teaches_the_painter_a_scene(addon, simulated, scene, marion
         marionette("paint", tmp_path / "take.npz", "-o", tmp_path, "--frames", 12, "--pack", tmp_path / "pack")[0] == 0
     )
     assert np.abs(np.array(Image.open(tmp_path / "frame_0012.png")).mean((0, 1)) - (255, 0, 255)).max() < 45
-    assert [path.name for path in (tmp_path / "pack/painter/looks").iterdir()] == ["scene.png"]
+    assert [path.name for path in (tmp_path / "pack/painter/looks").iterdir()] == ["scene.json"]
 
 
 def test_guidance_and_control_strength_count_only_once_they_are_set(addon, scene):

@@ -83,7 +83,7 @@ def test_characters_weapons_and_props_across_a_cut(addon, staged, scene, shared,
         mask, painted = (np.array(Image.open(tmp_path / f"{each}_{frame:04}.png")) for each in ("mask", "embedded"))
         assert iou(mask[..., 1] > 0, np.isin(names, body)) > 0.9 and iou(mask[..., 2] > 0, names == club.name) > 0.9
         assert iou(mask[..., 0] > 0, names == "Monster Body") > 0.9
-        assert iou((painted[..., 1] == 0) & (painted[..., 0] > 0), names == rock.name) > 0.9
+        assert iou(painted[..., 1] < 0.65 * painted[..., ::2].min(-1), names == rock.name) > 0.9
 
     bpy.ops.wm.save_as_mainfile(filepath=str(blend := tmp_path / "shot.blend"), copy=True)
     options = ("--painter=mask", "--frames=14", "--size=128x72")

@@ -42,7 +42,7 @@ from .train_dynamics import train_dynamics
 _DYNAMICS_SHARE = 0.6  # of the time, when both parts are trained
 _PAIRS_PER_MINUTE, _MOST_PAIRS = 8, 600
 _CROPS_PER_PAIR = 2  # random stages are rendered at about half the size
-_FIRST_RATE, _FURTHER_RATE = 2e-3, 1e-3  # of learning, for a new painter and for one that is trained further
+_FIRST_RATE, _FURTHER_RATE = 1.5e-3, 1e-3  # of learning, for a new painter and for one that is trained further
 _BOUTS_PER_MINUTE, _MOST_BOUTS = 40, 2000
 
 

@@ -66,6 +66,7 @@ def train_light(
         return loss + more + _STEADINESS * _loss((next_detail - next_wanted) * before[:, 3:], before[:, :3])
 
     checkpoint = work / "light.safetensors"
+    # Under AdamW, nearly all of the deeper units stopped firing.
     kernels = [each for each in network.parameters() if each.ndim == 4 and each is not network.leave.weight]
     optimise(
         network,

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ..devices import threads_for
 from ..errors import PackError
 from ..world.shots.looks import Look
 from .paint_job import Painter, PaintJob, Pictures, RasteriserCache
@@ -47,21 +48,26 @@ class StagePainter:
         shot, look, chain = work.shot, self._look(work.style), work.chain()
         width, height = size = work.style.size_for(shot.aspect, SIZE[0] * SIZE[1])
         shader, wanted = rasterisers.shader(shot, size), set(work.frames)
-        last: tuple[int, Frame, torch.Tensor] | None = None
+        last: dict[int, tuple[Frame, torch.Tensor]] = {}
         for done, number in enumerate(chain):
             work.progress("Painting", done / len(chain))
             view = shot.views[number]
-            frame = frame_of(layers := shader.draw(view, look), view, look, self._device)
-            before = frame.points.new_zeros(1, 4, *frame.points.shape[2:])
-            if last and last[0] == number - 1 and number != chain_start(number):
-                before = carried(last[2], flow_between(frame, last[1]))
-            # Every frame has the same noise, so that none of it flickers.
-            painted = self._network.sample(frame.light, frame.cells, before, work.generator(0))
-            if not painted.sum().isfinite():
-                raise PackError("the painter gave a value that is not finite; copy or train the pack again")
-            last = number, frame, detail_of(painted, frame.light)
-            if number in wanted:
+            layers, goes_on = shader.draw(view, look), number - 1 in last and number != chain_start(number)
+            with threads_for(
+                self._network
+            ):  # on several threads, it is four times slower while Blender keeps a core busy
+                frame = frame_of(layers, view, look, self._device)
+                before = frame.points.new_zeros(1, 4, *frame.points.shape[2:])
+                if goes_on:
+                    earlier, detail = last[number - 1]
+                    before = carried(detail, flow_between(frame, earlier))
+                # Every frame has the same noise, so that none of it flickers.
+                painted = self._network.sample(frame.light, frame.cells, before, work.generator(0))
+                last = {number: (frame, detail_of(painted, frame.light))}
                 picture = painted[0, :, :height, :width].clamp(0, 1).permute(1, 2, 0).contiguous().cpu().numpy()
+            if not np.isfinite(picture).all():
+                raise PackError("the painter gave a value that is not finite; copy or train the pack again")
+            if number in wanted:
                 draw_dust(picture, layers[NEARNESS][0], view, look)
                 yield number, (255 * picture + 0.5).astype(np.uint8)
 

@@ -31,7 +31,7 @@ def demo(
         Path, typer.Option(metavar="FIGHT.json", help="Default: two hunters and a monster, 19 s.", show_default=False)
     ] = DEMO_FIGHT,
     device: DeviceOption = "auto",
-    painted_seconds: Annotated[float, typer.Option(min=0.1, help="Paint this much, where most blows land.")] = 6.0,
+    painted_seconds: Annotated[float, typer.Option(min=0.1, help="Paint this much, where most blows land.")] = 3.0,
 ) -> None:
     """Run the whole job: write fight.blend, fight.glb, take.npz, report.json and painted.mp4."""
     require_libraries(BLENDER_LIBRARIES | GRAPHICS_LIBRARIES)

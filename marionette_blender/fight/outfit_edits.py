@@ -48,8 +48,10 @@ def add_clip(
     entry, rig = _entry(scene, name), None
     body, objects = fighters.kind_named(entry.body), fighters.objects(entry)
     if file:
+        typed = getattr(action, "name", action)
+        move = move or move_name(typed)  # some Blenders' importers add the armature's name to an action's
         with importing(scene, file) as found:
-            action = found.action(getattr(action, "name", action))
+            action = found.action(typed)
             title, motion = action.name, rig_fits.read_action(scene, body, action, found.armature(), found.fps)
     else:
         action = _blender_action(action)

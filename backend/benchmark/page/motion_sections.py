@@ -42,7 +42,10 @@ def free_fights(figures: Figures) -> Blocks:
 def level(figures: Figures) -> Blocks:
     own = figures["level"]
     yield "### On a level"
-    yield f"Each body has {_sample(own)} on `{own['file']}`, beginning round its middle."
+    yield (
+        f"Each body has {_sample(own)} on `{own['file']}`, beginning round its middle. The scripted paths are drawn "
+        "blind, so some lead through a wall or end inside a pillar, and those frames count too."
+    )
     yield _by_body(own, _MOTION, FIGHT_TARGETS)
 
 

@@ -95,7 +95,8 @@ def _swept_touch(own: LiveFighter, other: LiveFighter) -> _Touch | None:
         ours.insert(1, own.solver.posed(own.part_way(0.5))[1][own.striking])
         theirs.insert(1, (theirs[0] + theirs[1]) / 2)
     for piece in range(pieces := len(ours) - 1):
-        row, share, point, normal, moved = first_touch(*ours[piece : piece + 2], *theirs[piece : piece + 2], _TOUCH)
+        swept = ours[piece], ours[piece + 1], theirs[piece], theirs[piece + 1]
+        row, share, point, normal, moved = first_touch(*swept, _TOUCH)
         if row >= 0:
             return _Touch(solid[row], (piece + share) / pieces, point, normal, tuple(pieces * each for each in moved))
     return None

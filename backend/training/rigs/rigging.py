@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import MarionetteError
-from ...world.body.skeleton import Leg, Limb, Shape, Skeleton, Vector
+from ...world.body.skeleton import STRAIGHT, Leg, Limb, Shape, Skeleton, Vector
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import cross, dot, length, rotate, unit
 from .recipe import Joint, Ornament, Recipe, other_side
 from .rig_motion import ROOT_BONE, RigMotion
 
 _FORWARD, _BACKWARD = (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
-_STRAIGHT, _BENT = 0.2, 0.05  # sines: of a knee at rest, and on average in the clips
+_BENT = 0.05  # the sine of a knee's mean bend in the clips, from which they show its way
 
 
 def build_skeleton(recipe: Recipe, rig: RigMotion) -> Skeleton:
@@ -62,7 +62,7 @@ def _bending_as_in_clips(skeleton: Skeleton, recipe: Recipe, rig: RigMotion) -> 
         at_rest, played = (unit(np.diff(each[..., joints, :], axis=-2)) for each in (skeleton.rest, points))
         across = unit(points[:, pair[0].upper] - points[:, pair[1].upper])
         forwards = dot(cross(played[:, :, 0], played[:, :, 1]), across[:, None]).mean()
-        is_shown = length(cross(at_rest[:, 0], at_rest[:, 1])).min() >= _STRAIGHT or abs(forwards) < _BENT
+        is_shown = length(cross(at_rest[:, 0], at_rest[:, 1])).min() >= STRAIGHT or abs(forwards) < _BENT
         legs += pair if is_shown else (replace(leg, pole=_FORWARD if forwards > 0 else _BACKWARD) for leg in pair)
     return tuple(legs)
 

@@ -24,10 +24,9 @@ from ..geometry.rotations import (
     unit_swing,
 )
 from ..state import PAIR, Layout, local_points, root_rotation
-from .skeleton import HIPS, ROOT, Skeleton
+from .skeleton import HIPS, ROOT, STRAIGHT, Skeleton
 
 # Below about this sine of its bend, a limb is too straight to show its hinge and takes its twist from its parent.
-_STRAIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def bone_turns(skeleton: Skeleton, points: Array, root_rotation: Array, rigid: b
         if len(level.limbs):
             upper, lower = along.take(level.middles, -2), along.take(level.ends, -2)
             # A thigh or an upper arm twists so that the knee or elbow bends about its own axis.
-            axes = cross(upper, lower) + _STRAIGHT * rotate(turns.take(level.limbs, -3), level.hinges)
+            axes = cross(upper, lower) + STRAIGHT * rotate(turns.take(level.limbs, -3), level.hinges)
             turns[..., level.limbs, :, :] = frame_from(upper, axes) @ level.from_rest
         world[..., level.joints, :, :] = turns
     world[..., skeleton.leaves, :, :] = world.take(skeleton.parent_index[skeleton.leaves], -3)
@@ -191,7 +190,7 @@ def _levels(skeleton: Skeleton) -> list[_Level]:
         places, middles, ends = rows.reshape(-1, 3).T
         upper, lower = unit(skeleton.offsets[middles]), unit(skeleton.offsets[ends])
         poles, bent = np.array([limb.pole for limb in limbs]).reshape(-1, 3), cross(upper, lower)
-        axes = np.where(length(bent) < _STRAIGHT, cross(poles, upper), bent)
+        axes = np.where(length(bent) < STRAIGHT, cross(poles, upper), bent)
         chain = (joints, skeleton.parent_index[joints], tips, unit(skeleton.offsets[tips]))
         levels.append(_Level(*chain, places, middles, ends, unit(axes), transposed(frame_from(upper, axes))))
     return levels

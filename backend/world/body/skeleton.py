@@ -10,6 +10,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import length
 
 ROOT, HIPS = 0, 1
+STRAIGHT = 0.2  # the sine of a bend that is too slight to show a limb's hinge
 Vector = tuple[float, float, float]
 
 

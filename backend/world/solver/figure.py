@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.skeleton import HIPS, ROOT, Shape, Skeleton
+from ..body.skeleton import HIPS, ROOT, STRAIGHT, Shape, Skeleton
 from ..geometry import rotations
 from ..geometry.arrays import Array
 from .compiling import compiled
@@ -15,7 +15,6 @@ from .vectors import Quat, Vec, add, inverse, level, mix, product, put, quat, si
 
 _BALL_SPACING = 0.16  # of the leg's length, at most, along a shape
 _HIPS_GIVE = 0.2  # against a move that would shift the joints as much on average
-_STRAIGHT = 0.2
 
 
 class Figure(NamedTuple):
@@ -41,7 +40,7 @@ def figure_of(skeleton: Skeleton) -> Figure:
     for limb in skeleton.limbs:
         upper, lower = rotations.unit(skeleton.offsets[[limb.middle, limb.end]])
         bent = np.cross(upper, lower)
-        hinges[limb.middle] = rotations.unit(bent if np.linalg.norm(bent) >= _STRAIGHT else np.cross(limb.pole, upper))
+        hinges[limb.middle] = rotations.unit(bent if np.linalg.norm(bent) >= STRAIGHT else np.cross(limb.pole, upper))
     joints, centres, radii = map(np.array, zip(*_balls(skeleton), strict=True))
     soles = np.full(len(joints), -1)
     for index, leg in enumerate(skeleton.legs):

@@ -235,13 +235,12 @@ def _swing(
     earlier = sub(lag, level(sub(speed, _triple(feet, leg, POSED_SPEED))))
     wanted = add(level(sub(posed, last)), sub(times(lag, 2 * _LAG_SETTLING), times(earlier, _LAG_SETTLING**2)))
     agility, posed_height = math.hypot(_AGILITY, feet[leg, SURGE]), posed_height if posed_height < math.inf else 0.0
-    if (
-        landing and feet[leg, STEPPING] == 0 and (feet[leg, HEIGHT] < _DROP * agility or not is_held)
-    ):  # as the pose has it
+    with_pose = landing and feet[leg, STEPPING] == 0  # and not at the end of a step that the solver added
+    if with_pose and (feet[leg, HEIGHT] < _DROP * agility or not is_held):
         moved = level(sub(posed, _triple(feet, leg, POSED)))
         most = min(max(size(moved), _AGILITY), 1.5 * feet[leg, HEIGHT] ** 2 / clear + 1e-6)  # a low foot is not dragged
         return add(last, _limited(wanted, most)), 0.0
-    if landing and feet[leg, STEPPING] == 0:  # it comes down in two steps
+    if with_pose:  # it comes down in two steps
         rise = -feet[leg, HEIGHT] / 2
     elif landing:
         wanted, rise = _limited(wanted, 0.5 * _AGILITY), -min(feet[leg, HEIGHT], _AGILITY)

@@ -19,9 +19,8 @@ from ...geometry.rotations import (
     unit,
     unit_swing,
 )
-from ..skeleton import HIPS, ROOT, Limb, Skeleton
+from ..skeleton import HIPS, ROOT, STRAIGHT, Limb, Skeleton
 
-_STRAIGHT = 0.2  # the sine of a bend that is too slight to show a limb's hinge
 _LONGEST = 0.99  # of a limb's length
 
 
@@ -55,7 +54,7 @@ class Posture:
         """(F, N, 3) the axes about which the limbs bend. Where a bend is not `trusted` (N, 1), the upper bone tells."""
         (upper, middle, end), rest = _joints(limbs), hinges_at_rest(self.skeleton, tuple(map(_key, limbs)))
         bent = cross(unit(points[:, middle] - points[:, upper]), unit(points[:, end] - points[:, middle]))
-        return unit(trusted * bent + _STRAIGHT * rotate(self.turns[:, upper], rest))
+        return unit(trusted * bent + STRAIGHT * rotate(self.turns[:, upper], rest))
 
     def reach(self, limbs: Sequence[Limb], points: Array, goals: Array, hinges: Array) -> None:
         """Two-bone IK, from the present `points`: each limb's end goes as near to its goal (F, N, 3) as it can."""
@@ -88,7 +87,7 @@ def hinges_at_rest(skeleton: Skeleton, limbs: tuple[tuple[int, int, tuple[float,
     middles, ends, poles = map(np.array, zip(*limbs, strict=True))
     upper, lower = unit(skeleton.offsets[middles]), unit(skeleton.offsets[ends])
     bent = cross(upper, lower)
-    return unit(np.where(length(bent) < _STRAIGHT, cross(poles, upper), bent))
+    return unit(np.where(length(bent) < STRAIGHT, cross(poles, upper), bent))
 
 
 @lru_cache(maxsize=128)

@@ -1,4 +1,8 @@
-"""Vectors, rotation matrices and (w, x, y, z) quaternions. Every function broadcasts over leading axes."""
+"""Vectors, rotation matrices and (w, x, y, z) quaternions. Every function broadcasts over leading axes.
+
+A row's result must not depend on the rows beside it, or a partial run would not equal a full one. So nothing here
+multiplies a matrix by a vector with `@`: some BLAS kernels add those products in an order that follows their address.
+"""
 
 from typing import Any
 
@@ -11,10 +15,10 @@ UP = np.array([0.0, 1.0, 0.0])
 LEVEL = np.array([1.0, 0.0, 1.0])  # a factor that drops a vector's height
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 _IDENTITY = np.eye(3)
-_ONES = np.ones((3, 1))
 _FEW = 3000  # numbers
 # A step of a fight works on a few dozen vectors, so its time goes into the number of calls and not their arithmetic.
 # These tables turn an outer product into a cross product, or into a rotation matrix less the identity, in one call.
+# Each result is the sum of two exact terms, which is the same in any order.
 _CROSS = np.cross(_IDENTITY[:, None], _IDENTITY).reshape(9, 3)
 
 
@@ -30,8 +34,11 @@ _MATRIX = _matrix_table()
 
 def dot(a: Array, b: Array) -> Array:
     """Dot product that keeps a last axis of length 1."""
-    product = a * b
-    return product @ _ONES if product.shape[-1] == 3 else np.add.reduce(product, -1, keepdims=True)
+    products = a * b
+    total = products[..., :1]
+    for axis in range(1, products.shape[-1]):
+        total = total + products[..., axis : axis + 1]
+    return total
 
 
 def length(vector: Array) -> Array:
@@ -51,7 +58,7 @@ def cross(a: Array, b: Array) -> Array:
 
 
 def rotate(matrix: Array, vector: Array) -> Array:
-    return (matrix @ vector[..., None])[..., 0]
+    return dot(matrix, vector[..., None, :])[..., 0]
 
 
 def transposed(matrix: Array) -> Array:

@@ -131,20 +131,26 @@ def test_slices_and_resumed_runs_equal_an_uninterrupted_run(marionette, stored, 
     def files(folder):
         return {path.name: path.read_bytes() for path in (tmp_path / folder).iterdir()}
 
+    def decoded(name):
+        with av.open(tmp_path / name) as movie:
+            return np.array([frame.to_ndarray(format="rgb24") for frame in movie.decode()], float)
+
     assert run("whole", "11-30") == run("farm", "19-30") == run("farm", "11-18") == run("whole.mp4", "11-30") == 0
     assert files("whole") == files("farm") and len(files("whole")) == 20
-    write, written = sequences.write_png, []
+    write, written, resumed = sequences.write_png, [], {}
 
     def interrupted(path, *rest):
         written.append(path.name)
         if len(written) == 7:
             raise KeyboardInterrupt
         write(path, *rest)
+        resumed[path.name] = path.read_bytes()
 
     monkeypatch.setattr(sequences, "write_png", interrupted)
     assert run("resumed.mp4", "11-30") != 0 and not (tmp_path / "resumed.mp4").exists()
     assert run("resumed.mp4", "11-30") == 0 and len(written) == 21 and not list(tmp_path.glob("*.work"))
-    assert (tmp_path / "resumed.mp4").read_bytes() == (tmp_path / "whole.mp4").read_bytes()
+    assert resumed == files("whole")
+    assert np.abs(decoded("resumed.mp4") - decoded("whole.mp4")).mean((1, 2, 3)).max() < 1, "the encoder is not ours"
     assert run("farm", "11-12", "--look", "snow") == 0 and len(written) == 23, "other settings paint them again"
 
 

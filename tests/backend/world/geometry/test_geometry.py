@@ -130,3 +130,18 @@ def test_a_yaw_does_not_depend_on_where_its_array_lies_in_memory():
         turns = rotations.yaw_matrix(random.uniform(-3, 3, count))
         kept = [(copy := turns.copy(), rotations.yaw_of(copy)) for _ in range(6)]
         assert len({yaws.tobytes() for _, yaws in kept}) == 1
+
+
+@given(seeds, bodies)
+def test_a_poses_result_does_not_depend_on_the_poses_beside_it(cast, random, body):
+    skeleton = cast[body].skeleton
+    poses, first = random_pose(skeleton, random, rows=40), int(random.integers(1, 39))
+
+    def results(pose):
+        points, turns = bridge.pose_points(skeleton, pose), rotations.matrix_from(pose.rotations[:, 0])
+        fitted = bridge.fit_pose(skeleton, bridge.fit_rigid(skeleton, points), turns, rigid=True)
+        blended = fitted.blended(pose, np.full(len(points), 0.3))
+        return points, blended.hips, blended.rotations, rotations.length(pose.root), rotations.yaw_of(turns)
+
+    for together, apart in zip(results(poses), results(poses[first:]), strict=True):
+        assert together[first:].tobytes() == apart.tobytes()

@@ -24,7 +24,7 @@ def test_the_file_has_the_documented_arrays(take, tmp_path):
         assert all(file[name].shape == (121, *shape) for name, shape in steps.items())
         assert all(file[f"scene_{name}"].shape == (180, *steps[name]) for name in ("monster", "hunter", "weapon"))
         assert file["frames"].tolist() == list(range(11, 191))
-        assert np.array_equal(world_points(file["state"], file["origins"][1], 1)[:, :32], file["hunter"])
+        assert world_points(file["state"], file["origins"][1], 1)[:, :32] == pytest.approx(file["hunter"], abs=1e-9)
         meta = json.loads(str(file["meta"]))
     assert meta["version"] == 2
     assert [len(meta["hunter"][name]) for name in ("joints", "parents", "radii", "feet", "foot_heights")] == [

@@ -1,9 +1,6 @@
 """Marionette Fights: a Blender add-on, its neural backend and the `marionette` command, in one tree."""
 
 from .backend.version import __version__ as __version__
-from .compat import finder
-
-finder.install()
 
 
 def register() -> None:

@@ -28,7 +28,7 @@ from .common import (
 )
 
 _EXTENSION_FILES = ("blender_manifest.toml", "LICENSE", "__init__.py", "__main__.py", "api.py")
-_EXTENSION_FOLDERS = ("backend", "cli", "compat", "marionette_blender", "operators", "panels", "scenes")
+_EXTENSION_FOLDERS = ("backend", "cli", "marionette_blender", "operators", "panels", "scenes")
 
 
 def serve(

@@ -1,7 +1,6 @@
 """One tree is the checkout, the extension zip and the wheel."""
 
 import ast
-import os
 import shutil
 import subprocess
 import sys
@@ -14,7 +13,7 @@ import pytest
 import marionette_fights
 from marionette_fights.backend.pack import DEFAULT_PACK
 
-SOURCE = ("backend", "cli", "compat", "marionette_blender", "operators", "panels")
+SOURCE = ("backend", "cli", "marionette_blender", "operators", "panels")
 BLENDER = {"bpy", "bpy_extras", "mathutils", "gpu", "gpu_extras", "blf"}
 
 
@@ -82,26 +81,3 @@ def test_the_wheel_is_one_package_that_holds_the_whole_extension(marionette, whe
 def test_no_source_folder_is_a_heap(root):
     folders = Counter(path.parent for top in SOURCE for path in (root / top).rglob("*.py"))
     assert len(folders) > 30 and max(folders.values()) <= 20, folders.most_common(1)
-
-
-@pytest.mark.parametrize("installed_as", ["wheel", "extension"])
-def test_every_released_name_still_resolves(marionette, root, wheel, tmp_path, installed_as):
-    checker, package, set_up = root / "tests" / "formats" / "released_names.py", "marionette_fights", ""
-    if installed_as == "wheel":
-        zipfile.ZipFile(wheel).extractall(tmp_path)
-    else:
-        assert marionette("extension", "-o", tmp_path / "a.zip")[0] == 0
-        package = "bl_ext.user_default.marionette_fights"
-        set_up = (
-            "bpy.ops.extensions.package_install_files("
-            "filepath=os.path.abspath('a.zip'), repo='user_default', enable_on_install=True)"
-        )
-    script = f"""import bpy, importlib, os, runpy, sys
-{set_up}
-assert os.path.realpath(importlib.import_module({package!r}).__file__).startswith(os.getcwd())
-runpy.run_path(sys.argv.pop(1), run_name="__main__")"""
-    environment = {**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path / "profile")}
-    for names in checker.parent.glob("names_*.json"):
-        command = [sys.executable, "-c", script, checker, "check", package, names]
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600)
-        assert done.stdout.endswith("\n0 broken\n") or done.stdout == "0 broken\n", done.stdout + done.stderr

@@ -188,12 +188,6 @@ PARTS: dict[str, Callable[[Suite], Figures]] = {
 }
 
 
-def run_suite(dynamics: Dynamics, rigs: list[RigMotion], effort: Effort, progress: Progress) -> Figures:
-    """Every part."""
-    suite = Suite(dynamics, rigs, effort, progress)
-    return {"effort": asdict(effort)} | {name: each for part in PARTS.values() for name, each in part(suite).items()}
-
-
 def _centred(level: Terrain) -> Terrain:
     """The fights begin round the origin, and a scripted one up to 20 m from it."""
     middle = (level.vertices.min(0) + level.vertices.max(0)) / 2

@@ -60,7 +60,7 @@ class _Table:
         self.size = 2 * _BODIES * self._picks
 
     def picks(self, clocks: Array) -> Array:
-        """For clocks (N, 2, CLOCK_SIZE): each fight's row numbers, and then their weights."""
+        """For clocks (N, 2, 7): each fight's row numbers, and then their weights."""
         picks = []
         for clock in clocks.tolist():
             rows: list[float] = []

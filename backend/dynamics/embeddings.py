@@ -30,7 +30,7 @@ class ActionEmbedding(nn.Module):
         self.timing = nn.Linear(4, width, bias=False)
 
     def forward(self, clock: Tensor, blended: bool = True) -> Tensor:
-        """(..., CLOCK_SIZE) to (..., width). Unless `blended`, the action that is fading out is left out."""
+        """(..., 7) to (..., width). Unless `blended`, the action that is fading out is left out."""
         blend, age, speed = clock[..., BLEND], clock[..., AGE], clock[..., SPEED]
         vector = self._at(clock[..., ACTION], clock[..., PROGRESS])
         if blended:

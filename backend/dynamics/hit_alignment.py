@@ -1,5 +1,6 @@
 """Plays the steps up to a hit, and plays them again with the attacker's footing changed until the swing arrives."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..world.planner.commands import Command, PlannedHit
 from ..world.rules.bodies import turn_limit, turning_size
 from ..world.state import STEP_RATE, root_rotation
 from ..world.terrain.terrain import Terrain
-from .rollout import Play, Rollout, Row
+from .rollout import Rollout, Row
 
 Commands = list[tuple[Command, ...]]
 
@@ -28,8 +29,13 @@ _PROGRESS = 0.8  # a try that leaves more than this share of the change still to
 
 
 def align_hit(
-    start: Rollout, cast: Bodies, terrain: Terrain, strike: PlannedHit, commands: Commands
-) -> Play[tuple[Rollout, list[Row]]]:
+    start: Rollout,
+    cast: Bodies,
+    terrain: Terrain,
+    strike: PlannedHit,
+    commands: Commands,
+    before_step: Callable[[], None],
+) -> tuple[Rollout, list[Row]]:
     """`commands` are those of the strike's steps. Returns the best try's rollout after them, and its rows."""
     own = strike.attacker
     pinned = [step for step, row in enumerate(commands) if row[own].goal is not None or row[own].recorded]
@@ -39,7 +45,8 @@ def align_hit(
     for retries in range(_RETRIES, -1, -1):
         rollout, rows = start.copy(), []
         for row in attempt:
-            rows.append((yield rollout, row))
+            before_step()
+            rows.append(rollout.advance(row))
         if landed([strike], rows[-1].contacts):
             touched = rollout, rows
         if not (retries and len(free) > 1 and rows[free[-1]].playing[own].action.id == strike.action.id):

@@ -1,9 +1,8 @@
 """The closed loop: ActionGPT, overrides, PoseGPT, the solver and contacts, for any number of fighters."""
 
 import copy
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -44,13 +43,6 @@ class Row:
     contacts: tuple[Contact, ...] = ()
 
 
-Result = TypeVar("Result")
-Request = tuple["Rollout", tuple[Command, ...]]
-# Work that needs steps played: it yields each one's rollout and commands, and is sent the row. So whoever plays it can
-# report progress or cancel between any two steps, even while a hit is being aligned.
-Play = Generator[Request, Row, Result]
-
-
 class Rollout:
     """One fight in progress. Nothing in it looks ahead, so a change of commands cannot reach back."""
 
@@ -85,15 +77,8 @@ class Rollout:
     def cache_bytes(self) -> int:
         return self._minds.cache_bytes
 
-    def advance(self, commands: tuple[Command, ...]) -> Row:
-        return self.advance_together([(self, commands)])[0]
-
-    @staticmethod
-    def advance_together(requests: Sequence[Request]) -> list[Row]:
-        """One step of each rollout."""
-        return [rollout._advanced(commands) for rollout, commands in requests]
-
-    def _advanced(self, commands: Sequence[Command]) -> Row:
+    def advance(self, commands: Sequence[Command]) -> Row:
+        """Play one step, with a command for each fighter."""
         fighters, minds, layout = self._fighters, self._minds, self._layout
         for index, (fighter, command) in enumerate(zip(fighters, commands, strict=True)):
             fighter.target = pick_target(fighters, index) if command.target is None else command.target
@@ -163,19 +148,3 @@ class Rollout:
                 f"the networks gave a value that is not finite on frame {frame}; copy or train the pack again"
             )
         return outputs
-
-
-def play_together(plays: Sequence[Play[Result]], between: Callable[[], None] = lambda: None) -> list[Result]:
-    """Carry the plays through to their results. Each round plays the next step of all that want one."""
-    results: dict[int, Result] = {}
-    rows: dict[int, Row | None] = dict.fromkeys(range(len(plays)))
-    while rows:
-        between()
-        requests = {}
-        for index, row in rows.items():
-            try:
-                requests[index] = next(plays[index]) if row is None else plays[index].send(row)
-            except StopIteration as stop:
-                results[index] = stop.value
-        rows = dict(zip(requests, Rollout.advance_together(list(requests.values())), strict=True)) if requests else {}
-    return [results[index] for index in range(len(plays))]

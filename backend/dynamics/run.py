@@ -1,8 +1,7 @@
 """A plan being played, from the start or from part of the way through an earlier take."""
 
-import copy
 import math
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
@@ -17,11 +16,15 @@ from ..world.take.take import Take
 from ..world.terrain.terrain import Terrain
 from .hit_alignment import align_hit
 from .networks import Dynamics
-from .rollout import Play, Rollout, Row, play_together
+from .rollout import Rollout, Row
 from .snapshots import History, Snapshots
 
 _SNAPSHOT_STEPS, _SNAPSHOTS_PER_RUN = 5, 100
 _REPLAYED_STEPS = 24  # at least, so that the rules have settled too
+
+
+def _nothing() -> None:
+    pass
 
 
 class Run:
@@ -67,12 +70,9 @@ class Run:
     def done(self) -> bool:
         return self.step >= self.choreography.steps
 
-    def advance(self) -> None:
-        """Play one step, or all that lead up to a hit."""
-        play_together([self.advancing()])
-
-    def advancing(self) -> Play[None]:
-        self._rollout, rows = yield from self._play(self._rollout, self.step)
+    def advance(self, before_step: Callable[[], None] = _nothing) -> None:
+        """Play one step, or all that lead up to a hit. `before_step` is called for each, and may raise to cancel."""
+        self._rollout, rows = self._play(self._rollout, self.step, before_step)
         for row in rows:
             self._history.add(row.state)
         self.rows += rows
@@ -81,25 +81,18 @@ class Run:
             self._snapshots.keep(self._history, self._rollout)
             self._last_snapshot = self.step
 
-    def reseeded(self, seed: int) -> "Run":
-        """Another run like this one, which has not begun, with another seed."""
-        twin = copy.copy(self)
-        twin.replan(replace(self.choreography, seed=seed))
-        twin.rows, twin._rollout = [], self._rollout.copy(twin.choreography)
-        twin._history = History(twin.choreography, self.origins)
-        return twin
-
     def replan(self, choreography: Choreography) -> None:
         """Go on under action keys that differ only from the next step on."""
         self.choreography = choreography
         self.plan = plan(choreography, self.cast, self._terrain, self._sources)
 
-    def _play(self, rollout: Rollout, step: int) -> Play[tuple[Rollout, list[Row]]]:
+    def _play(self, rollout: Rollout, step: int, before_step: Callable[[], None]) -> tuple[Rollout, list[Row]]:
         strike = self.plan.strikes_by_first_step.get(step)
         if strike is None:
-            return rollout, [(yield rollout, self.plan.commands[step])]
+            before_step()
+            return rollout, [rollout.advance(self.plan.commands[step])]
         commands = self.plan.commands[step : strike.last + 1]
-        return (yield from align_hit(rollout, self.cast, self._terrain, strike, commands))
+        return align_hit(rollout, self.cast, self._terrain, strike, commands, before_step)
 
     def _from_snapshot(self, base: Take, keys: list[bytes]) -> Rollout | None:
         """The last snapshot, played on to `first`; None if there is none, or it no longer leads to the stored rows."""
@@ -116,7 +109,7 @@ class Run:
             # So near the start, playing from there costs no more than replaying the rows.
             step, rollout = 0, Rollout(self._dynamics, self.choreography, self._terrain, self.plan)
         while step < self.first:
-            [(rollout, rows)] = play_together([self._play(rollout, step)])
+            rollout, rows = self._play(rollout, step, _nothing)
             if not np.array_equal([row.state for row in rows], base.state[step : step + len(rows)]):
                 return None
             step += len(rows)

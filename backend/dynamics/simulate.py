@@ -13,7 +13,7 @@ from ..world.body.bodies import layout_of
 from ..world.body.bridge import world_points
 from ..world.choreography.choreography import Choreography, Lock
 from ..world.geometry.arrays import Array
-from ..world.motion.finishing import Stepped, finish_take, scene_frames
+from ..world.motion.finishing import Stepped, finish_take
 from ..world.planner.locks import KEPT, Sources, with_locked_contacts
 from ..world.planner.loops import OPENING
 from ..world.solver.compiling import compiling_reported
@@ -21,7 +21,6 @@ from ..world.state import root_rotation
 from ..world.take.take import LIKELIEST, NetworkOutputs, Take, near_terrain
 from ..world.terrain.terrain import Terrain
 from .networks import Dynamics
-from .rollout import play_together
 from .run import Run
 from .snapshots import Snapshots
 
@@ -61,7 +60,7 @@ def _played(
 ) -> Take:
     steps = run.choreography.steps - run.first
     while not run.done:
-        play_together([run.advancing()], lambda: progress("Simulating", len(run.rows) / steps))
+        run.advance(lambda: progress("Simulating", len(run.rows) / steps))
         if watch:
             watch(run)
     return _take_of(run, terrain, base, progress)
@@ -132,7 +131,7 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         run.origins,
         actions.astype(np.int32),
         shares,
-        scene_frames(run.choreography),
+        run.choreography.scene_frames,
         finish_take(run.choreography, cast, terrain, run.plan, steps, actions, base, run.first, progress, contacts),
         outputs,
         contacts,

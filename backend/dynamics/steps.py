@@ -22,7 +22,7 @@ class Tensors:
 
 @dataclass(frozen=True)
 class Steps(Tensors):
-    clock: Tensor  # (2, CLOCK_SIZE) see clock_row
+    clock: Tensor  # (2, 7) see clock_row
     motion: Tensor  # (2, 4) each root's step in its own frame, and its turn
     opponent: Tensor  # (2, 7)
     patch: Tensor  # (2, 121)
@@ -31,11 +31,10 @@ class Steps(Tensors):
 
 
 ACTION, PROGRESS, OUTGOING, OUTGOING_PROGRESS, BLEND, AGE, SPEED = range(7)
-CLOCK_SIZE = 7
 
 
 def clock_row(cast: Bodies, playing: Sequence[Playing]) -> Array:
-    """Both bodies' places in their actions, as numbers (2, CLOCK_SIZE)."""
+    """Both bodies' places in their actions, as numbers (2, 7)."""
     rows = []
     for body, now in zip(cast, playing, strict=True):
         outgoing, index = now.outgoing or now, body.actions.index

@@ -17,7 +17,6 @@ from ..world.geometry.arrays import Array
 from ..world.shots.daylight import SUN
 from .conditioning import CONDITIONING_CHANNELS, LABEL, REST
 from .raster import LABELS
-from .shading.storage import painter_version
 
 PAINTER_VERSION = 1
 SIZE = (384, 216)  # what it is trained at
@@ -25,8 +24,7 @@ REFERENCE_SIZE = (128, 72)
 _SHUFFLE = 4  # pixels along each side of one UNet cell
 _MULTIPLE = 16  # of the sizes that the UNet takes
 _HIDDEN, _FEATURES = 32, 6  # per pixel; the first three features are the underpainting
-_WIDTHS = (48, 64, 64)
-_STYLE, _SWATCHES = 4 * _WIDTHS[0], 12
+_STYLE, _SWATCHES = 192, 12
 _DETAIL_GAIN = 4.0  # brings the difference from the underpainting to the scale that the noise schedule expects
 # The control frame leaves little open, so sampling stays at the noisy end of the schedule. Lower levels add grain
 # that changes from frame to frame.
@@ -68,22 +66,6 @@ class PainterNetwork(nn.Module):
         self.first, self.second = nn.Linear(CONDITIONING_CHANNELS + 2, _HIDDEN), nn.Linear(_HIDDEN, _HIDDEN)
         self.palette = nn.Linear(_STYLE, (_HIDDEN + 1) * _FEATURES)  # the last layer's weights come from the reference
         self.palette.weight.data *= 0.2
-
-    @classmethod
-    def untrained(cls) -> "PainterNetwork":
-        unet = UNet2DModel(
-            in_channels=(3 + _FEATURES) * _SHUFFLE**2 + 4 * (_SHUFFLE // 2) ** 2,
-            out_channels=3 * _SHUFFLE**2,
-            block_out_channels=_WIDTHS,
-            down_block_types=("DownBlock2D",) * 3,
-            up_block_types=("UpBlock2D",) * 3,
-            layers_per_block=1,
-            norm_num_groups=4,
-            add_attention=False,
-            class_embed_type="identity",
-        )
-        nn.init.zeros_(unet.conv_out.weight)
-        return cls(unet, DDIMScheduler(beta_schedule="squaredcos_cap_v2", prediction_type="sample", clip_sample=False))
 
     def loss(self, conditioning: Tensor, reference: Tensor, last: Tensor, picture: Tensor, weights: Tensor) -> Tensor:
         style = self.style(reference)
@@ -142,7 +124,6 @@ class PainterNetwork(nn.Module):
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "PainterNetwork":
-        painter_version(folder)  # the shipped painter's folder holds this network too, for programs that load it
         if not (folder / _WEIGHTS_FILE).is_file():
             raise PackError(f"the pack {folder.parent} has no painter of version 1; copy or train the pack again")
         try:

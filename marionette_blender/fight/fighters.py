@@ -50,7 +50,7 @@ def selected_place(scene: Any) -> int:
 
 
 def objects(entry: Any) -> Any:
-    """Scripts and earlier files have those of the first monster and hunter in properties of their own."""
+    """A .blend keeps those of its first monster and hunter in properties of their own."""
     return getattr(entry.id_data.marionette, entry.stock) if entry.stock else entry.objects
 
 

@@ -38,11 +38,6 @@ def on_depsgraph_update(scene: Any, *_: Any) -> None:
             scene.marionette.fighter = body
 
 
-def part_along(scene: Any, depsgraph: Any, body: Body, origin: Any, direction: Any) -> str:
-    """The joint whose flesh is nearest to where a ray meets the fighter's mesh; empty if it does not."""
-    return spot_along(scene, depsgraph, (body,), origin, direction)[1]
-
-
 def spot_along(scene: Any, depsgraph: Any, cast: Bodies, origin: Any, direction: Any) -> tuple[str, str]:
     """The first of those fighters that a ray meets, and its part there."""
     for _ in range(_LAYERS):

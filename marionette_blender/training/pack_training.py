@@ -68,7 +68,7 @@ def train(scene: Any, folder: Path) -> None:
 
 
 def _name(settings: Any) -> str:
-    """Scripts of an earlier release choose the monster or the hunter in `body`."""
+    """A .blend of version 2 has its choice of the monster or the hunter in `body`."""
     if not BODY_NAME.fullmatch(name := settings.body_name.strip().lower() or settings.body):
         raise MarionetteError(f"{name!r} is no name for a body; use a letter, then up to 31 letters, digits or _")
     return name

@@ -1,10 +1,12 @@
 """Files that earlier releases wrote. They must go on opening, so they are never rewritten."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.loading import load_dynamics
@@ -14,7 +16,7 @@ from marionette_fights.backend.pack import load_pack
 from marionette_fights.backend.painting.painters import paint_frames
 from marionette_fights.backend.world.body.bridge import pose_points
 from marionette_fights.backend.world.choreography.choreography import Choreography
-from marionette_fights.backend.world.choreography.file import load_choreography
+from marionette_fights.backend.world.choreography.file import load_choreography, parse_choreography
 from marionette_fights.backend.world.planner.fight_files import load_sources
 from marionette_fights.backend.world.report.report import build_report
 from marionette_fights.backend.world.take.take import load_take
@@ -35,7 +37,7 @@ def test_choreography_and_take_1():
 def test_a_choreography_with_a_lock_and_a_take_with_network_outputs():
     choreography = load_choreography(HERE / "locked_1.json")
     [source] = load_sources(choreography, HERE).values()
-    assert (choreography.locks[0].bodies, choreography.rerolls[0].seed) == (("monster",), 7)
+    assert (choreography.locks[0].body, choreography.rerolls[0].seed) == ("monster", 7)
     assert choreography.monster.headings[0].heading == 20 and source.network_outputs.raw_pose.shape == (
         len(source.state),
         258,
@@ -61,3 +63,39 @@ def test_painter_2():
     [picture] = paint_frames(painter, take, [1], style=Style(look="sample", size=(64, 36)))
     red, green, blue = np.median(picture[-4:], (0, 1))
     assert picture.shape == (36, 64, 3) and blue > 1.5 * max(red, green)
+
+
+def test_painter_1():
+    """Its UNet is tiny and untrained. The picture beside it is what the release painted with it."""
+    painter, take = EmbeddedPainter(HERE / "painter_1", torch.device("cpu")), load_take(HERE / "take_1.npz")
+    [picture] = paint_frames(painter, take, [1], style=Style(look="sample", size=(128, 72)))
+    assert np.abs(picture - np.array(Image.open(HERE / "painter_1_frame.png"), float)).mean() < 1
+
+
+def test_take_2():
+    take = load_take(HERE / "take_2.npz")
+    assert take.names == ("Ada", "Fang") and take.action_names(30) == ["slash", "flinch"]
+    assert [(each.part, each.outcome) for each in take.contacts] == [("snout", "flinch")]
+    assert build_report(take).hits[0].landed
+    for body, played in zip(take.cast, take.bodies, strict=True):
+        assert np.allclose(pose_points(body.skeleton, played.scene_pose), played.scene_points)
+
+
+@pytest.mark.parametrize("name", ["locked_1.json", "locked_2.json"])
+def test_a_released_lock_plays_exactly(dynamics, name):
+    choreography = load_choreography(HERE / name)
+    sources = load_sources(choreography, HERE)
+    take = simulate(dynamics, choreography, Terrain.flat(), sources=sources)
+    [lock], [source] = choreography.locks, sources.values()
+    held = [place for place, fighter in enumerate(take.names) if lock.holds(fighter)]
+    assert held
+    for place, frame in product(held, range(lock.frames[0], lock.frames[1] + 1)):
+        ours, theirs = (each.bodies[place].scene_points[each.row_of(frame)] for each in (take, source))
+        assert np.array_equal(ours, theirs)
+
+
+def test_pack_2():
+    """It has the pair of `pack_1`, and one body with tiny untrained networks of its own."""
+    dynamics = load_dynamics(load_pack(HERE / "pack_2"), torch.device("cpu"))
+    fight = parse_choreography({"frames": [1, 4], "fighters": [{"body": "dog"}]})
+    assert simulate(dynamics, fight, Terrain.flat()).state.shape == (3, 126)

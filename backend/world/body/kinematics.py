@@ -60,43 +60,6 @@ def place_feet(skeleton: Skeleton, points: Array, shifts: Array, max_drop: float
     move_feet(skeleton, points, shifts + _lower_hips(points, ankle + shifts - hip, reach, 1.0, max_drop))
 
 
-def stand_on(skeleton: Skeleton, points: Array, shifts: Array, standing: Array, knees: Array, max_drop: Array) -> None:
-    """As `place_feet`, for motion that has to stay smooth, with a `max_drop` (N, 1) for each row.
-
-    A knee moves fastest just before it locks, so here a leg eases into its full reach: the hips come down early for
-    the `standing` (N, legs) feet, and the others fall a little short. Each knee leans towards `knees` (N, legs, 3).
-    """
-    hip, knee, ankle, _ = _parts(points, skeleton.leg_joints)
-    wanted, full = ankle + shifts - hip, length(knee - hip) + length(ankle - knee)
-    spare = _MAX_EXTENSION - _EASY_EXTENSION
-    stretch = length(wanted) / full
-    reach = full * np.minimum(
-        stretch, _EASY_EXTENSION + spare * np.tanh(np.maximum(stretch - _EASY_EXTENSION, 0) / spare)
-    )
-    wanted = wanted + _lower_hips(points, wanted, reach, standing[..., None], max_drop)
-    move_feet(skeleton, points, hip + wanted * np.minimum(1.0, reach / length(wanted)) - ankle, knees)
-
-
-def knee_directions(skeleton: Skeleton, points: Array) -> Array:
-    """Vectors (N, legs, 3) along which the knees point; for a straight leg, where its foot does."""
-    hip, knee, ankle, toe = _parts(points, skeleton.leg_joints)
-    return _across(knee - hip + 2 * _CLEAR_BEND * unit(toe - ankle), unit(ankle - hip))
-
-
-def point_elbows(skeleton: Skeleton, points: Array, like: Array, before: Array) -> Array:
-    """Swivel each elbow to point as it does in `like` (N, P, 3). Returns those directions (N, arms, 3).
-
-    Joints that lag by different amounts can bend an arm backwards, which would twist it by half a turn. Where the arm
-    of `like` is too straight to tell, the direction of the step `before` counts.
-    """
-    (shoulder, elbow, wrist), theirs = _parts(points, skeleton.arm_joints), _parts(like, skeleton.arm_joints)
-    line, their_line = unit(wrist - shoulder), unit(theirs[2] - theirs[0])
-    pointing = rotate(unit_swing(their_line, line), _across(theirs[1] - theirs[0], their_line))
-    pointing, bend = unit(_across(pointing + _CLEAR_BEND * before, line)), _across(elbow - shoulder, line)
-    points[:, skeleton.arm_joints[1]] = elbow - bend + length(bend) * pointing
-    return pointing
-
-
 def _lower_hips(points: Array, wanted: Array, reach: Array, counts: Array | float, most: Array | float) -> Array:
     """Until the legs that count reach what is `wanted` (N, legs, 3) from their hips. Returns the drop (N, 1, 3)."""
     drops = -wanted[..., 1:2] - np.sqrt(np.maximum(reach**2 - dot(wanted * LEVEL, wanted), 0))

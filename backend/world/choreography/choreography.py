@@ -107,10 +107,6 @@ class Lock:
     take: str  # in a file, a path relative to it
     body: str = BOTH
 
-    @property
-    def bodies(self) -> tuple[str, ...]:
-        return BODIES if self.body == BOTH else (self.body,)
-
     def holds(self, name: str) -> bool:
         return self.body in (BOTH, name)
 

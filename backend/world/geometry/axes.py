@@ -21,7 +21,3 @@ def to_blender(points: ArrayLike) -> Array:
 
 def rotation_to_state(matrices: Array) -> Array:
     return _TO_STATE @ matrices @ _TO_STATE.T
-
-
-def rotation_to_blender(matrices: Array) -> Array:
-    return _TO_STATE.T @ matrices @ _TO_STATE

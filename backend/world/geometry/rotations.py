@@ -49,6 +49,11 @@ def unit(vector: Array) -> Array:
     return vector / np.maximum(length(vector), 1e-12)
 
 
+def limited(vectors: Array, most: Array | float) -> Array:
+    """The vectors, shortened where they are longer than `most`."""
+    return vectors * np.minimum(1.0, most / np.maximum(length(vectors), 1e-12))
+
+
 def cross(a: Array, b: Array) -> Array:
     """np.cross without its overhead, which dominates on single vectors."""
     if max(a.size, b.size) > _FEW:

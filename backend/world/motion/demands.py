@@ -7,9 +7,8 @@ import numpy as np
 
 from ..body.skeleton import HIPS
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, smoothstep, unit
+from ..geometry.rotations import UP, limited, smoothstep, unit
 from ..planner.step_notes import Holding, StepNotes
-from ..rules.inertia import limited
 from ..solver.cones import NO_CONES
 from ..solver.solver import NO_EXTRAS, Extras
 from ..solver.tasks import FIRM

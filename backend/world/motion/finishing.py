@@ -22,10 +22,6 @@ _RUN_IN_SECONDS = 2.0  # finished again before an edit, because a hit or a lock 
 _AIMING_ROUNDS = 3  # the ground, and a hit that the target lands at the same time, can undo part of a bend
 
 
-def scene_frames(choreography: Choreography) -> Array:
-    return choreography.scene_frames
-
-
 def finish_take(
     choreography: Choreography,
     cast: Bodies,
@@ -39,7 +35,7 @@ def finish_take(
     contacts: Sequence[Contact] = (),
 ) -> tuple[FighterMotion, ...]:
     """Every fighter on every scene frame. The frames that lie before `first_step` are those of `base`."""
-    every = scene_frames(choreography)
+    every = choreography.scene_frames
     kept = sum(choreography.step_at(frame) <= first_step - 1 for frame in base.frames[: len(every)]) if base else 0
     frames = every[max(kept - round(_RUN_IN_SECONDS * choreography.fps), 0) :]
     bodies = []

@@ -10,10 +10,9 @@ from ..body.bodies import Body
 from ..body.skeleton import ROOT
 from ..choreography.choreography import OPPONENT
 from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, bearing, length, unit, wrap, yaw_matrix
+from ..geometry.rotations import LEVEL, bearing, length, limited, unit, wrap, yaw_matrix
 from ..planner.commands import Command
 from ..rules.bodies import AROUND, turn_limit, turning_size
-from ..rules.inertia import limited
 from ..state import STEP_RATE
 
 _LAST_CALL = 14  # steps before a goal, from which the body makes for it however near it is

@@ -32,12 +32,11 @@ from ..state import STEP_RATE
 from ..terrain.start_place import default_starts, team_starts
 from ..terrain.terrain import Terrain
 from .commands import LOOK_AHEAD, Command, LockedSpan, Plan, PlannedHit
-from .hits import Cues, attack_of, hit_cues, last_before, plan_hits, prepare, reaction_step, sides_of, steps_after
+from .hits import Cues, hit_cues, last_before, plan_hits, prepare, reaction_step, steps_after
 from .locks import Sources, lock_body
 from .loops import OPENING, plan_loop
 from .notes import plan_notes
 
-__all__ = ["LOOK_AHEAD", "Command", "Plan", "attack_of", "keyed_cues", "plan", "sides_of", "start_places"]
 # Most steps share these, which makes a plan quick to build and to compare on Blender's main thread.
 _FREE, _HELD = Command(), Command(held=True)
 

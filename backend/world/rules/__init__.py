@@ -1,1 +1,1 @@
-"""Corrections without weights, inside the loop: a file for each switch, and their order in `pose_rules`."""
+"""Limits on a root's motion, and a ground collider on joint positions for the teachers."""

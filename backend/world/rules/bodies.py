@@ -6,7 +6,7 @@ import numpy as np
 
 from ..body.bodies import Bodies, Body
 from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, length, unit, yaw_matrix
+from ..geometry.rotations import unit, yaw_matrix
 from ..terrain.terrain import Terrain
 
 _PROBE = 0.3  # metres between the samples that look for a wall
@@ -39,14 +39,6 @@ def open_distances(terrain: Terrain, root: Array, directions: Array, reach: floa
     A roof under `tall` metres bars the way too, unless the root is under one as low already.
     """
     return _open_distances(terrain, root[None], directions, np.array([reach]), tall)[0]
-
-
-def near_walls(terrain: Terrain, starts: Array, wanted: Array, leg_length: float, tall: float = 0.0) -> Array:
-    """(N,) whether `along_walls` has anything to avoid, for steps between points (N, 3)."""
-    if terrain.is_flat:
-        return np.zeros(len(starts), bool)
-    reach = _wall_reach(leg_length) + length((wanted - starts) * LEVEL)[:, 0]
-    return (_open_distances(terrain, starts, AROUND, reach, tall) < reach[:, None]).any(1)
 
 
 def _open_distances(terrain: Terrain, roots: Array, directions: Array, reach: Array, tall: float) -> Array:

@@ -6,8 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, bearing, length, wrap
-from ..rules.inertia import limited
+from ..geometry.rotations import UP, bearing, length, limited, wrap
 from ..terrain.terrain import Terrain
 from .camera import Camera
 

@@ -3,7 +3,6 @@
 import bpy
 from bpy.props import PointerProperty
 
-from ....backend.world.choreography.choreography import BOTH
 from .fight_settings import FightSettings, OverlaySettings, RuleSettings
 from .fighter_settings import BodyObjects, FighterSettings, MappedBone
 from .handle_settings import HEADINGS, HandleSettings
@@ -17,7 +16,6 @@ from .updates import callbacks
 __all__ = ["HEADINGS", "RangeSettings", "callbacks", "free_take_name"]
 
 SCENE_VERSION = 3
-BODY_ITEMS = [(BOTH, "Both", "", 0), ("hunter", "Hunter", "", 1), ("monster", "Monster", "", 2)]  # of the stock pair
 
 _CLASSES = (
     NoteSettings,

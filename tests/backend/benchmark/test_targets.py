@@ -1,4 +1,4 @@
-"""The shipped pack against the documented targets. Its misses are expected failures: remove each when it is mended."""
+"""The shipped pack against the documented targets. Where it misses one, it may get no worse than it is."""
 
 import numpy as np
 import pytest
@@ -16,25 +16,37 @@ from marionette_fights.backend.world.report.report import build_report
 from marionette_fights.backend.world.state import BODIES, HUNTER, local_points
 from marionette_fights.backend.world.terrain.terrain import Terrain
 
-MISSED = {
-    "jolt": "changes of action still jolt",
-    "worst_jolt": "changes of action still jolt",
-    "floating": "some strides leave the ground too slowly to count as flights",
-    "crowded_frames": "one sweep of a tail is much of so small a sample",
-    "contacts_answered": "some contacts on a heavy body hardly move it",
-    "attacks_connected": "the wolf mostly misses",
-    "correction": "the monster's tail sweeps weigh heavily in so small a sample",
-    "penetrating_frames_2cm": "the solver clears the surface, and the tails' capsules stand out of that",
-    "overlapping_frames": "the solver parts the surfaces, and capsules stand out of those",
-    "planted_slide": "a foot rolls on its sole, which moves its toe",
-    "pops": "feet and tails jerk in calm clips",
+# The measured value, rounded away from the target, of each body that misses one.
+CEILINGS = {
+    # Changes of action still jolt.
+    "jolt": {"monster": 1.26, "hunter": 1.26},
+    "worst_jolt": {"hunter": 1.61, "raptor": 1.57, "wolf": 3.89},
+    # Some strides leave the ground too slowly to count as flights.
+    "floating": {"monster": 0.002},
+    # The monster's tail sweeps weigh heavily in so small a sample.
+    "correction": {"monster": 0.03},
+    # The solver clears and parts the surfaces, and these two measure capsules, which stand out of those.
+    "penetrating_frames_2cm": {"monster": 0.19, "raptor": 0.026, "wolf": 0.015},
+    "overlapping_frames": {"monster": 0.012, "raptor": 0.036, "wolf": 0.041},
+    # A foot rolls on its sole, which moves its toe.
+    "planted_slide": {"hunter": 0.077},
+    # Feet and tails jerk in calm clips.
+    "pops": {"monster": 0.34, "hunter": 0.22, "raptor": 0.2, "wolf": 0.34},
+    # With so few attacks, one more or less is a tenth.
+    "attacks_connected": {"monster": 0.89, "hunter": 0.88},
+}
+FLOORS = {
+    "attacks_connected": {"raptor": 0.33},
+    # Some contacts hardly move the part that they touch.
+    "contacts_answered": {"raptor": 0.83},
 }
 
 
-def cases(targets):
-    """A small sample can meet a target by chance, so the expected failures are not strict."""
-    marks = {name: pytest.mark.xfail(reason=why, raises=AssertionError, strict=False) for name, why in MISSED.items()}
-    return [pytest.param(name, target, marks=marks.get(name, ()), id=name) for name, target in targets.items()]
+def check(name, target, measured):
+    assert len(measured) == 4
+    for body, value in measured.items():
+        least, most = (target.limit, target.up_to) if target.at_least else (0, target.limit)
+        assert FLOORS.get(name, {}).get(body, least) <= value <= CEILINGS.get(name, {}).get(body, most), measured
 
 
 @pytest.fixture(scope="module")
@@ -42,14 +54,14 @@ def survey(dynamics):
     return fights.survey(dynamics, 2, 20, Rules(), silent)
 
 
-@pytest.mark.parametrize(("name", "target"), cases(FIGHT_TARGETS))
-def test_whole_fights_on_hills(survey, name, target):
-    assert all(map(target.is_met, survey.measures[name].values())), survey.measures[name]
+@pytest.mark.parametrize("name", FIGHT_TARGETS)
+def test_whole_fights_on_hills(survey, name):
+    check(name, FIGHT_TARGETS[name], survey.measures[name])
 
 
-@pytest.mark.parametrize(("name", "target"), cases(FREE_FIGHT_TARGETS))
-def test_blows_in_free_fights(survey, name, target):
-    assert all(map(target.is_met, survey.free[name].values())), survey.free[name]
+@pytest.mark.parametrize("name", FREE_FIGHT_TARGETS)
+def test_blows_in_free_fights(survey, name):
+    check(name, FREE_FIGHT_TARGETS[name], survey.free[name])
 
 
 def test_from_idle_into_guard_the_hunter_stays_on_the_ground(play):

@@ -97,10 +97,8 @@ def test_a_variation_is_bit_for_bit_the_fight_that_its_seed_gives_alone(dynamics
 
 
 def test_a_job_can_be_cancelled_on_every_step_of_a_rehearsal(dynamics, monkeypatch):
-    events, advance = [], Rollout.advance_together
-    monkeypatch.setattr(
-        Rollout, "advance_together", staticmethod(lambda each: (events.append("step"), advance(each))[1])
-    )
+    events, advance = [], Rollout.advance
+    monkeypatch.setattr(Rollout, "advance", lambda *given: (events.append("step"), advance(*given))[1])
     fight = parse_choreography({"frames": [1, 100], "hits": [{"frame": 90, "by": "hunter", "action": "slash"}]})
     simulate(dynamics, fight, Terrain.flat(), lambda stage, share: events.append(stage))
     assert ("step", "step") not in pairwise(events[events.index("Simulating") :]) and "Finishing" in events

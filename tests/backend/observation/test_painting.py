@@ -1,7 +1,6 @@
 """Control frames and the embedded painter."""
 
 from dataclasses import replace
-from shutil import copytree
 
 import av
 import numpy as np
@@ -9,10 +8,8 @@ import pytest
 import torch
 from PIL import Image
 
-from marionette_fights.backend.benchmark.pictures import decibels, mean_colours
 from marionette_fights.backend.observation.conditioning import carried
 from marionette_fights.backend.observation.control import control_frame
-from marionette_fights.backend.observation.embedded import EmbeddedPainter
 from marionette_fights.backend.observation.embedded_network import SIZE
 from marionette_fights.backend.observation.paint_job import PaintJob
 from marionette_fights.backend.observation.raster import GROUND, Rasteriser
@@ -20,15 +17,11 @@ from marionette_fights.backend.observation.sheet import shade
 from marionette_fights.backend.observation.style import Style
 from marionette_fights.backend.pack import load_pack
 from marionette_fights.backend.painting import sequences
-from marionette_fights.backend.painting.painters import load_painter, paint, paint_frames
-from marionette_fights.backend.training.painter.shots import Shots
+from marionette_fights.backend.painting.painters import load_painter, paint
 from marionette_fights.backend.world.shots.camera import Camera
-from marionette_fights.backend.world.shots.looks import LOOKS
 from marionette_fights.backend.world.shots.shot import Shot, following
 from marionette_fights.backend.world.take.take import save_take
 from marionette_fights.backend.world.terrain.terrain import Terrain
-from marionette_fights.cli.blender import render
-from marionette_fights.cli.train import read_rigs, skins_from
 
 SMALL = (96, 54)
 
@@ -94,23 +87,6 @@ def test_the_follow_camera_keeps_both_bodies_in_view_and_stays_above_the_ground(
         for played in take.bodies:
             y, x = pixel_of(played.scene_points[row, 1], camera)
             assert 0 < x < SIZE[0] and 0 < y < SIZE[1]
-
-
-def test_a_painter_of_version_1_resembles_blenders_render_in_each_look(take, shot, shared, tmp_path):
-    folder = copytree(load_pack().painter_folder, tmp_path / "painter", ignore=lambda *_: ["light.safetensors"])
-    (folder / "painter.json").write_text('{"version": 1}\n')  # with that, it is the released painter
-    painter = EmbeddedPainter(folder, torch.device("cpu"))
-    skins = skins_from(read_rigs(shared("monster/kaiju.glb"), shared("hunter/prisbrey_melee.glb")), take.cast)
-    shots = Shots(shot.with_views([shot.views[60]] * len(LOOKS)), SIZE, tuple(LOOKS.values()), tuple(skins))
-    truth = render(shots)["pictures"]
-    with Rasteriser(shot.skeletons, shot.terrain, SIZE) as drawing:
-        labels = drawing.draw(shot.views[60]).labels
-    for index, look in enumerate(LOOKS):
-        [picture] = paint_frames(painter, take, [60], style=Style(look=look))
-        scores, flat = [decibels(picture, each) for each in truth], mean_colours(truth[index], labels)[labels]
-        assert scores.pop(index) > max(24, decibels(flat, truth[index]) + 3, max(scores) + 8)
-    [borrowed] = paint_frames(painter, take, [60], style=Style(reference=truth[2]))
-    assert decibels(borrowed, truth[2]) > 24
 
 
 def test_a_frame_depends_on_its_seed_and_on_the_frame_before_until_a_restart(shot, painter):

@@ -39,13 +39,9 @@ def test_the_shipped_pack_follows_held_out_fights(accuracy):
     for part, target in JOINT_ERROR.items():
         assert target.is_met(getattr(accuracy.forced_actions_and_roots, part)), part
     assert JOINT_ERROR["hunter"].is_met(accuracy.forced_actions.hunter)
-    assert accuracy.forced_actions.monster < 0.06  # until it meets its target, it may get no worse
+    # A miss, held at its measured value: the monster's tail answers to other ground than the record's.
+    assert accuracy.forced_actions.monster < 0.052
     assert accuracy.action_authority > 5
-
-
-@pytest.mark.xfail(reason="its tail answers to other ground than the record's", raises=AssertionError, strict=False)
-def test_the_monster_follows_them_on_a_route_of_its_own(accuracy):
-    assert JOINT_ERROR["monster"].is_met(accuracy.forced_actions.monster)
 
 
 def test_a_library_replayed_from_the_pack_matches_the_artists(artists, replayed):

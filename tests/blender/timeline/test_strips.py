@@ -223,7 +223,7 @@ def test_a_click_on_the_target_aims_a_hit_and_selects_a_fighter(addon, fight, sc
     )
     knee, ankle = (rig.matrix_world @ rig.pose.bones[name].head for name in ("shin.L", "hock.L"))
     rays = [(place + Vector((6, 0, 0)), Vector((-1, 0, 0))) for place in (knee.lerp(ankle, 0.5), Vector((0, 0, 30)))]
-    assert [addon.picking.part_along(scene, depsgraph, monster, *ray) for ray in rays] == ["hock.L", ""]
+    assert [addon.picking.spot_along(scene, depsgraph, (monster,), *ray)[1] for ray in rays] == ["hock.L", ""]
     fight.key_hit("hunter", 50, "slash", reaction="flinch")
     scene.frame_set(47)
     assert edits.aim(scene, "hunter", "hock.L") == 50

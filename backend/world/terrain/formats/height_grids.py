@@ -1,4 +1,4 @@
-"""Height maps in raw and text files: .r16 and .raw, ESRI's .asc, tables of heights, and lists of points."""
+"""Height maps in text files: ESRI's .asc, tables of heights, and lists of points."""
 
 import math
 import re
@@ -13,7 +13,6 @@ from .georeference import CoordinateSystem, Placement, placed
 from .height_maps import Doubt, HeightMap, check_size
 from .point_lists import PointColumns, gridded, looks_like_points, named_columns
 from .projections import read_projection
-from .raw_heights import raw_height_map
 from .table_grids import grid_of
 from .tables import Table, read_table
 from .voids import without_voids
@@ -33,18 +32,6 @@ def read_text_grid(suffix: str, data: bytes, projection: str = "") -> HeightMap:
     if suffix == ".asc" or (suffix == ".txt" and _ASC_START.search(text, 0, _HEADER_CHARACTERS)):
         return _from_asc(text, projection)
     return _from_table(read_table(text), projection, suffix == ".xyz")
-
-
-def read_raw(data: bytes) -> HeightMap:
-    return raw_height_map(data)
-
-
-def read_asc(data: bytes, projection: str = "") -> HeightMap:
-    return read_text_grid(".asc", data, projection)
-
-
-def read_csv(data: bytes) -> HeightMap:
-    return read_text_grid(".csv", data)
 
 
 def _from_asc(text: str, projection: str) -> HeightMap:

@@ -10,12 +10,13 @@ from ..source import TerrainSource
 from ..terrain import Terrain
 from .chunks import chunk_files, read_chunks
 from .gdal import projection_text
-from .height_grids import TEXT_GRIDS, read_raw, read_text_grid
+from .height_grids import TEXT_GRIDS, read_text_grid
 from .height_images import read_image
 from .height_maps import HeightMap
 from .obj_files import read_obj
 from .plausibility import warn_of_mesh_size
 from .polygons import Cutter, earcut
+from .raw_heights import raw_height_map
 
 IMAGES = (".png", ".tif", ".tiff", ".exr", ".hgt")
 GRIDS = (".r16", ".raw", *TEXT_GRIDS)
@@ -69,7 +70,7 @@ def _from_height_map(path: Path, data: bytes, source: TerrainSource, image: Call
     suffix = path.suffix.lower()
     if suffix in IMAGES or (suffix in TEXT_GRIDS and projection_text(path)):
         return image(path).terrain(source)
-    return (read_text_grid(suffix, data) if suffix in TEXT_GRIDS else read_raw(data)).terrain(source)
+    return (read_text_grid(suffix, data) if suffix in TEXT_GRIDS else raw_height_map(data)).terrain(source)
 
 
 def _from_mesh(

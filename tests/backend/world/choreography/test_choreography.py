@@ -13,7 +13,8 @@ from marionette_fights.backend.world.choreography.choreography import PathKey
 from marionette_fights.backend.world.choreography.file import load_choreography, parse_choreography
 from marionette_fights.backend.world.choreography.paths import path_positions
 from marionette_fights.backend.world.choreography.schema import SCHEMA
-from marionette_fights.backend.world.planner.planner import Command, plan
+from marionette_fights.backend.world.planner.commands import Command
+from marionette_fights.backend.world.planner.planner import plan
 from marionette_fights.backend.world.terrain.terrain import Terrain
 
 FULL = {

@@ -18,10 +18,10 @@ from rasterio.transform import Affine
 from marionette_fights.backend.archives import pack_arrays, unpack_arrays
 from marionette_fights.backend.errors import MarionetteWarning, TerrainError, warnings_to
 from marionette_fights.backend.world.geometry import axes
-from marionette_fights.backend.world.terrain.formats.height_grids import read_raw
 from marionette_fights.backend.world.terrain.formats.height_images import read_image
 from marionette_fights.backend.world.terrain.formats.height_maps import HeightMap
 from marionette_fights.backend.world.terrain.formats.loading import load_terrain
+from marionette_fights.backend.world.terrain.formats.raw_heights import raw_height_map
 from marionette_fights.backend.world.terrain.source import TerrainSource
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
@@ -242,13 +242,13 @@ def test_raw_heights_are_read_in_either_byte_order(seed, order, levels):
     y, x = np.indices([random.integers(17, 90)] * 2) / 20
     hills = np.sin(random.uniform(0.5, 3) * x) + np.cos(random.uniform(0.5, 3) * y + x)
     values = np.rint(levels[0] + levels[1] * (hills - hills.min()) / np.ptp(hills))
-    assert np.array_equal(read_raw(values.astype(order + "ui"[levels[0] < 0] + "2").tobytes()).values, values)
+    assert np.array_equal(raw_height_map(values.astype(order + "ui"[levels[0] < 0] + "2").tobytes()).values, values)
 
 
 def test_spikes_and_walls_leave_a_raw_file_as_it_is():
     values = np.add.outer(np.arange(33), np.arange(33)).astype("<u2")
     values[9, 9] = 65535
-    assert np.array_equal(read_raw(values.tobytes()).values, values)
+    assert np.array_equal(raw_height_map(values.tobytes()).values, values)
 
 
 @pytest.mark.parametrize(

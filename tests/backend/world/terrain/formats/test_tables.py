@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rasterio.crs import CRS
 
 from marionette_fights.backend.errors import TerrainError
-from marionette_fights.backend.world.terrain.formats.height_grids import read_asc, read_csv, read_text_grid
+from marionette_fights.backend.world.terrain.formats.height_grids import read_text_grid
 from marionette_fights.backend.world.terrain.formats.height_images import read_image
 
 SEEDS, SEPARATORS = st.integers(0, 2**32 - 1), st.sampled_from(",;\t ")
@@ -58,14 +58,14 @@ LAYOUTS = {
 def test_labels_are_not_heights(layout, seed, separator, base, quoted):
     values = ground(seed, base)
     data = written(LAYOUTS[layout](values.tolist()), separator, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL)
-    assert np.array_equal(read_csv(data).values, values)
+    assert np.array_equal(read_text_grid(".csv", data).values, values)
 
 
 @given(SEEDS, st.sampled_from(",;\t"), st.sampled_from(["", ",", ".", " ", "\u00a0", "'"]), st.sampled_from(".,"))
 def test_numbers_are_read_in_every_spelling(seed, separator, thousands, point):
     values, marks = ground(seed, 995), {ord(","): thousands.replace(point, ""), ord("."): point}
     rows = [[f"{value:,.2f}".translate(marks) for value in row] for row in values]
-    assert np.array_equal(read_csv(written(rows, separator)).values, values)
+    assert np.array_equal(read_text_grid(".csv", written(rows, separator)).values, values)
 
 
 @pytest.mark.parametrize(
@@ -75,51 +75,51 @@ def test_numbers_are_read_in_every_spelling(seed, separator, thousands, point):
 def test_what_could_be_thousands_or_decimals_is_refused(separator, mark, base):
     data = written([[f"{value + base:,}".replace(",", mark) for value in row] for row in GRID], separator)
     with pytest.raises(TerrainError, match=r"line 1: '1.[02]00' could be 1[02]00 or 1.[02], .*thousands separator"):
-        read_csv(data)
+        read_text_grid(".csv", data)
     if separator == " ":
         with pytest.raises(TerrainError, match=r"line 4: .*thousands separator"):
-            read_asc(b"ncols 7\nnrows 6\ncellsize 1\n" + data)
+            read_text_grid(".asc", b"ncols 7\nnrows 6\ncellsize 1\n" + data)
 
 
 @pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ","), (";", "."), ("\t", ","), (" ", ",")])
 def test_three_decimals_are_decimals(separator, mark):
     rows = [[f"{value / 8:.3f}".replace(".", mark) for value in row] for row in GRID]
-    assert np.array_equal(read_csv(written(rows, separator)).values, GRID / 8)
+    assert np.array_equal(read_text_grid(".csv", written(rows, separator)).values, GRID / 8)
 
 
 @given(st.integers(0, 1), st.integers(-3, 3), st.integers(3, 9), st.integers(3, 9), st.booleans())
 def test_a_ramp_that_counts_is_ground(start, rise, rows, columns, turned):
     values = start + np.add.outer(rise * np.arange(rows), np.arange(columns))
     values = values.T if turned else values
-    assert np.array_equal(read_csv(written(values.tolist())).values, values)
+    assert np.array_equal(read_text_grid(".csv", written(values.tolist())).values, values)
 
 
 @pytest.mark.parametrize("title", [list("ABCDEFGHIJKLMNOPQRSTUVWXY"), ["Heights", "m", ""], ["", "Heights", "m"]])
 def test_a_title_takes_no_column_with_it(title):
     values = np.random.default_rng(0).uniform(0, 9, (5, len(title))).round(2)
-    assert np.array_equal(read_csv(written([title, *values.tolist()])).values, values)
+    assert np.array_equal(read_text_grid(".csv", written([title, *values.tolist()])).values, values)
 
 
 def test_pandas_labels_with_gaps_are_not_heights():
     rows = labelled(GRID.tolist(), ["", *(n * n for n in range(7))], lambda n: n**3)
-    assert np.array_equal(read_csv(written(rows)).values, GRID)
+    assert np.array_equal(read_text_grid(".csv", written(rows)).values, GRID)
 
 
 def test_a_wavy_ramp_is_ground():
     values = np.add.outer(np.arange(9), np.sin(np.arange(3))).round(2)
-    assert np.array_equal(read_csv(written(values.tolist())).values, values)
+    assert np.array_equal(read_text_grid(".csv", written(values.tolist())).values, values)
 
 
 def test_a_hole_in_the_corner_is_no_header():
     values = 1200.0 + np.add.outer(np.arange(5), 2 * np.arange(6))
-    found = read_csv(written(values.tolist()).replace(b"1200.0", b"", 1)).values
+    found = read_text_grid(".csv", written(values.tolist()).replace(b"1200.0", b"", 1)).values
     assert np.isnan(found[0, 0]) and np.array_equal(found.ravel()[1:], values.ravel()[1:])
 
 
 @pytest.mark.parametrize("corner", ["", "y", "y\\x"])
 def test_coordinates_in_the_margins_place_the_grid(corner):
     rows = labelled(GRID[::-1].tolist(), [corner, *(5e5 + 2.5 * np.arange(7))], lambda n: 4e6 + 2 * n)
-    found = read_csv(written(rows))
+    found = read_text_grid(".csv", written(rows))
     assert np.array_equal(found.values, GRID) and found.cell == (2.5, 2)
 
 
@@ -167,7 +167,7 @@ def test_the_units_of_points_count(tmp_path, header, step, cell, up):
 def test_scattered_points_are_refused(digits):
     points = np.unique(np.random.default_rng(0).uniform(0, 100, (900, 2)).round(digits), axis=0)
     with pytest.raises(TerrainError, match="regular grid"):
-        read_csv(written([["x", "y", "z"], *([*point, 5] for point in points)]))
+        read_text_grid(".csv", written([["x", "y", "z"], *([*point, 5] for point in points)]))
 
 
 @pytest.mark.parametrize(
@@ -186,9 +186,9 @@ def test_scattered_points_are_refused(digits):
 )
 def test_what_is_unclear_is_named(text, words):
     with pytest.raises(TerrainError, match=words):
-        read_csv(text.encode())
+        read_text_grid(".csv", text.encode())
 
 
 def test_an_untagged_void_is_a_hole_and_is_mentioned():
-    found = read_csv(written(GRID.tolist()).replace(b"1201", b"-9999", 1))
+    found = read_text_grid(".csv", written(GRID.tolist()).replace(b"1201", b"-9999", 1))
     assert np.isnan(found.values[0, 1]) and np.nanmin(found.values) == 1200 and "-9999" in found.doubts[0].text

@@ -92,6 +92,9 @@ def set_up(
     problem = torch_builds.platform_problem(computer)
     if problem:
         fail(problem)
+    problem = torch_builds.path_problem(computer, venv)
+    if problem:
+        fail(f"{problem}, or move the checkout to a shorter path")
     print(f"Setting up {venv.name}. This happens once, and takes a few minutes.", file=sys.stderr, flush=True)
     if version_of([python_in(venv)]) not in versions:
         create_venv(venv, versions)

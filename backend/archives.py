@@ -5,6 +5,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Mapping
+from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
@@ -16,6 +17,8 @@ from numpy.typing import NDArray
 from .progress import Task
 from .threads import in_thread
 
+_ALWAYS_UNPACKED, _MOST_UNPACKED = 512 * 2**20, 16 * 2**30  # bytes
+_LARGEST_RATIO = 50  # of unpacked to packed size, between those two
 _HEADER_BYTES = 1024  # more than an array's header and its two entries in the zip file take
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 # What zipfile, and numpy's reader of headers, raise for damaged bytes besides ValueError.
@@ -36,12 +39,16 @@ def pack_arrays(arrays: Mapping[str, Any], compress: bool = False) -> bytes:
 
 
 def unpack_arrays(data: bytes, most: int | None = None) -> dict[str, NDArray[Any]]:
-    """Raises ValueError for anything but an archive, for pickled objects, and if it unpacks to over `most` bytes."""
+    """Raises ValueError for anything but an archive, for pickled objects, and for one that unpacks to too much.
+
+    That is more than `check_unpacked_size` allows, or than `most` bytes.
+    """
     if not data.startswith(b"PK"):
         raise ValueError("it is not an .npz archive")
     try:
         with NpzFile(io.BytesIO(data), allow_pickle=False) as archive:  # type: ignore[arg-type]
-            return {name.removesuffix(".npy"): archive[name] for name in _checked_members(archive.zip, most)}
+            check_unpacked_size(archive.zip, len(data), most)
+            return {name.removesuffix(".npy"): archive[name] for name in _checked_members(archive.zip)}
     except _DAMAGE as error:
         raise ValueError(f"the archive is damaged ({error})") from error
 
@@ -55,10 +62,22 @@ def unpacking(data: bytes, most: int | None = None) -> Task[dict[str, NDArray[An
     return in_thread(lambda: unpack_arrays(data, most))
 
 
-def _checked_members(archive: Any, most: int | None) -> list[str]:
+def check_unpacked_size(archive: Any, packed: int, most: int | None = None) -> None:
+    """Raises ValueError if a zip file of `packed` bytes lists too much. zipfile never reads more than is listed."""
+    limit = min(max(_ALWAYS_UNPACKED, _LARGEST_RATIO * packed), most or _MOST_UNPACKED)
+    if sum(entry.file_size for entry in archive.infolist()) > limit:
+        raise ValueError(f"it unpacks to over {limit >> 20} MiB")
+
+
+def check_zip_file(path: Path) -> None:
+    """For a file that another library will unpack, if it is a zip file at all."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            check_unpacked_size(archive, path.stat().st_size)
+
+
+def _checked_members(archive: Any) -> list[str]:
     """The arrays' file names. numpy allocates whatever a header claims, so each claim is checked first."""
-    if most is not None and sum(entry.file_size for entry in archive.infolist()) > most:
-        raise ValueError(f"it unpacks to over {most >> 20} MiB")
     entries = [entry for entry in archive.infolist() if entry.filename.endswith(".npy")]
     for entry in entries:
         with archive.open(entry) as member:

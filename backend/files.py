@@ -86,8 +86,11 @@ def write_bytes(target: Path, data: bytes) -> None:
         scratch.write_bytes(data)
 
 
-def read_bytes(path: Path, what: str, error_type: type[MarionetteError]) -> bytes:
+def read_bytes(path: Path, what: str, error_type: type[MarionetteError], most: int | None = None) -> bytes:
+    """A file of over `most` bytes is refused unread."""
     try:
+        if most is not None and path.stat().st_size > most:
+            raise error_type(f"the {what} {path} is over {most >> 20} MiB, which is the limit; split it")
         return path.read_bytes()
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error

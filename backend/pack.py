@@ -11,6 +11,7 @@ from .dynamics.config import DynamicsConfig, TransformerConfig
 from .errors import PackError
 from .files import read_bytes, write_bytes
 from .world.body.bodies import Bodies, Body, bodies_digest, bodies_from_json, bodies_to_json, body_from_json
+from .world.choreography.checked_json import decoded
 from .world.choreography.choreography import Choreography
 from .world.choreography.fighters import cast_from
 from .world.motion.paper_features import PaperFeatures
@@ -82,7 +83,7 @@ def load_pack(folder: Path | None = None) -> Pack:
     folder = folder or DEFAULT_PACK
     path = folder / MANIFEST_FILE
     try:
-        data = json.loads(read_bytes(path, "pack", PackError))
+        data = decoded(read_bytes(path, "pack", PackError))
         if data["version"] > PACK_VERSION:
             raise PackError(f"{path} has version {data['version']}, newer than this release; update Marionette Fights")
         sizes = {network: TransformerConfig(**size) for network, size in data["dynamics"].items()}
@@ -99,7 +100,7 @@ def _load_body(folder: Path, name: str) -> TrainedBody:
         raise ValueError(f"{name!r} is no name for a body")
     path = folder / BODIES_FOLDER / f"{name}.json"
     try:
-        data = json.loads(read_bytes(path, "body", PackError))
+        data = decoded(read_bytes(path, "body", PackError))
         config = BodyConfig(**{network: NetworkSize(**size) for network, size in data["networks"].items()})
         body = replace(body_from_json(name, data["body"]), rival_girth=float(data["rival_girth"]))
         return TrainedBody(body, config, str(data["credit"]))
@@ -108,10 +109,7 @@ def _load_body(folder: Path, name: str) -> TrainedBody:
 
 
 def save_pack(pack: Pack) -> None:
-    """Writes the manifest; the trainers write the weights."""
-    for name, each in pack.bodies.items():
-        own = {"credit": each.credit, "networks": asdict(each.config), "rival_girth": each.body.rival_girth}
-        _write_json(pack.folder / BODIES_FOLDER / f"{name}.json", {**own, "body": json.loads(each.body.described)})
+    """Writes the manifest alone. The trainers write the weights, and `save_body` a body's description."""
     data = {
         "version": PACK_VERSION if pack.bodies else 1,  # an earlier release still reads a pack of the pair alone
         **({"bodies": list(pack.bodies)} if pack.bodies else {}),
@@ -124,10 +122,25 @@ def save_pack(pack: Pack) -> None:
     _write_json(pack.folder / MANIFEST_FILE, data)
 
 
+def save_body(pack: Pack, name: str) -> None:
+    trained = pack.bodies[name]
+    data = {
+        "credit": trained.credit,
+        "networks": asdict(trained.config),
+        "rival_girth": trained.body.rival_girth,
+        "body": json.loads(trained.body.described),
+    }
+    _write_json(pack.folder / BODIES_FOLDER / f"{name}.json", data)
+
+
+def is_pack(folder: Path) -> bool:
+    return (folder / MANIFEST_FILE).exists()
+
+
 def _write_json(path: Path, data: object) -> None:
     write_bytes(path, json.dumps(data, separators=(",", ":")).encode() + b"\n")
 
 
 def check_output(output: Path) -> None:
-    if output.exists() and not (output / MANIFEST_FILE).exists() and (output.is_file() or any(output.iterdir())):
+    if output.exists() and not is_pack(output) and (output.is_file() or any(output.iterdir())):
         raise PackError(f"{output} exists and is not a pack; choose a new or empty folder")

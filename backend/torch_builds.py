@@ -11,11 +11,15 @@ import platform
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass, field
+from pathlib import PurePath, PureWindowsPath
 
 TORCH = "torch==2.13.0"
 INDEX_VARIABLE = "MARIONETTE_TORCH_INDEX"  # for a studio's mirror; empty for pip's own index
 SUPPORTED = "64-bit Windows, Linux on x86-64 or ARM64 with glibc 2.28 or later, and macOS 14 or later on Apple silicon"
+LONGEST_IN_WHEELS = 167  # characters, of a licence in torch's wheel; tests/windows_paths.py measures it
+LONGEST_ON_WINDOWS = 259
 
 _INDEX = "https://download.pytorch.org/whl/"
 _BYTES_WITH_CUDA, _BYTES_WITHOUT = 7e9, 1.6e9  # on disk, roughly
@@ -102,6 +106,34 @@ def platform_problem(computer: Computer) -> str:
         f"torch does not run on {system} ({computer.machine}). It runs on {SUPPORTED}; "
         "use `marionette serve` on one of those"
     )
+
+
+def longest_path(environment: PurePath) -> int:
+    """The characters of the longest path that installing into that environment writes on Windows."""
+    return len(str(PureWindowsPath(environment, "Lib", "site-packages"))) + 1 + LONGEST_IN_WHEELS
+
+
+def path_problem(computer: Computer, environment: PurePath) -> str:
+    """Why the packages would not fit into that folder; empty if they would."""
+    excess = longest_path(environment) - LONGEST_ON_WINDOWS
+    if computer.system != "Windows" or excess <= 0 or _has_long_paths():
+        return ""
+    return (
+        f"the path {environment} is {excess} characters too long for torch's files, as Windows is set up; "
+        "have long paths turned on (LongPathsEnabled)"
+    )
+
+
+def _has_long_paths() -> bool:
+    if sys.platform != "win32":
+        return False
+    import winreg
+
+    try:
+        with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, r"SYSTEM\CurrentControlSet\Control\FileSystem") as key:
+            return bool(winreg.QueryValueEx(key, "LongPathsEnabled")[0])
+    except OSError:
+        return False
 
 
 def nvidia_driver() -> Driver | None:

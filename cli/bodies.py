@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..backend.errors import MarionetteError
 from ..backend.files import protecting
-from ..backend.pack import BODY_NAME, MANIFEST_FILE, Pack, check_output, load_pack
+from ..backend.pack import BODY_NAME, Pack, check_output, is_pack, load_pack
 from ..backend.world.body.bodies import Body
 from . import blender
 from .common import shown_progress
@@ -35,7 +35,7 @@ def train_bodies(
     if moves and len(names) > 1:
         raise MarionetteError("--moves describes one body; train the others with a command each")
     check_output(output)
-    start = load_pack(output if (output / MANIFEST_FILE).exists() else pack)
+    start = load_pack(output if is_pack(output) else pack)
     if start.senses:
         raise MarionetteError(f"{start.folder} is an imported pack, which takes no bodies; choose another")
     from ..backend.devices import pick_device

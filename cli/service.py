@@ -15,6 +15,7 @@ from ..backend.errors import MarionetteError
 from ..backend.files import staged, write_bytes
 from ..backend.observation.style import Models
 from ..backend.server.protocol import LOOPBACK, TOKEN_VARIABLE
+from ..backend.user_folder import offer_this_python
 from .common import (
     ROOT,
     ControlNetOption,
@@ -57,10 +58,13 @@ def serve(
     key: Annotated[
         Path | None, typer.Option(metavar="FILE.pem", help="Its private key. Default: in the certificate's file.")
     ] = None,
+    no_tls: Annotated[bool, typer.Option("--no-tls", help="Plain HTTP even off loopback, behind a proxy.")] = False,
 ) -> None:
     """Run the backend. The token comes from MARIONETTE_TOKEN, or is made up and printed."""
     if key and not certificate:
         raise MarionetteError("a key alone cannot serve HTTPS; give its certificate with --certificate")
+    if certificate and no_tls:
+        raise MarionetteError("--no-tls would leave the certificate unused; give one or the other")
     if exit_with_parent:
         system.exit_with_parent()
     if low_priority:
@@ -72,6 +76,12 @@ def serve(
     from ..backend.server.engine import Engine
 
     tls = server.Certificate(certificate, key or certificate) if certificate else None
+    if tls is None and host not in LOOPBACK and not no_tls:
+        from ..backend.server.own_certificate import issue
+
+        own, authority = issue(host, allow_host or ())
+        tls = server.Certificate(own, own)
+        print(f"Copy {authority} to each computer that calls, and choose it as Certificate there", file=sys.stderr)
     choice, models = choose_device(device), Models(stills_model, controlnet, video_model, not offline, paper_model)
     if choice.note:
         print(choice.note, file=sys.stderr, flush=True)
@@ -91,9 +101,9 @@ def serve(
 
 def extension(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.zip")],
-    portable: Annotated[bool, typer.Option("--portable", help="Leave out the path of this Python.")] = False,
+    portable: Annotated[bool, typer.Option("--portable", help="Do not offer this Python to the add-on.")] = False,
 ) -> None:
-    """Build the zip to install in Blender. By default its backend runs on this Python."""
+    """Build the zip to install in Blender. On this computer, its backend then runs on this Python."""
     if output.suffix.lower() != ".zip":
         raise MarionetteError(f"cannot build {output}: Blender needs a name that ends in .zip")
     found = (path for folder in _EXTENSION_FOLDERS for path in sorted((ROOT / folder).rglob("*")) if path.is_file())
@@ -105,5 +115,5 @@ def extension(
         for name in names:
             if not any(part == "__pycache__" or part.startswith(".") or part.endswith(".work") for part in name.parts):
                 archive.write(ROOT / name, name.as_posix())
-        if not portable:
-            archive.writestr("backend_python.txt", os.fsencode(sys.executable))
+    if not portable:
+        offer_this_python()

@@ -13,7 +13,7 @@ from ..backend import system
 from ..backend.dynamics.config import PRESETS
 from ..backend.errors import MarionetteError, suggest
 from ..backend.files import protecting, read_bytes, write_bytes
-from ..backend.pack import Pack, check_output, load_pack
+from ..backend.pack import Pack, check_output, is_pack, load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.clips.library import Library, build_library, with_ranges
 from ..backend.training.clips.suggesting import Suggestions, measured, read_suggestions, recipe_for
@@ -188,7 +188,7 @@ def train_painter(
     pack: PackOption = None,
     device: DeviceOption = "auto",
 ) -> None:
-    """Copy a pack, and teach its painter the look of your own scene. Run it again to resume."""
+    """Teach a pack's painter the look of your own scene. Run it again to resume."""
     digest = hashlib.sha256(read_bytes(scene, "scene", MarionetteError)).hexdigest()
     blender.require_blender()
     require_libraries(GRAPHICS_LIBRARIES)
@@ -198,7 +198,8 @@ def train_painter(
     check_output(output)
     with protecting([scene], *pack_inputs(output)), shown_progress() as progress:
         run = pipeline.Run(output, minutes, pick_device(device), progress)
-        pipeline.teach_scene(run, load_pack(pack), partial(blender.render_scene, scene), digest)
+        start = load_pack(pack or (output if is_pack(output) else None))
+        pipeline.teach_scene(run, start, partial(blender.render_scene, scene), digest)
     print(f"Paint with it: set Pack in the add-on's preferences to {output.resolve()}, or pass --pack")
 
 

@@ -21,7 +21,7 @@ from .data import units
 from .data.curves import remove_keys
 from .export import exporting
 from .fight import cameras, fighters, inspection, outfit_edits, playback, roster, takes, user_rigs
-from .fight.fight_objects import create_fight, drop_to_ground, wait_at_starts
+from .fight.fight_objects import create_fight, drop_to_ground, wait_at_starts, walk_to
 from .fight.ground import scene_terrain
 from .fight.properties import HEADINGS
 from .fight.properties.note_settings import NOTE_KINDS
@@ -30,7 +30,7 @@ from .service import jobs
 from .simulation import choreography_files, range_edits, take_list, tasks, terrain_import
 from .timeline import fighter_edits, keying, note_edits, posing, strip_edits
 from .timeline import writing as writing
-from .timeline.channels import ALONG
+from .timeline.channels import ALONG, TARGET, Channels
 from .timeline.reach_warnings import reach_warnings
 from .timeline.reading import read_choreography
 
@@ -47,6 +47,7 @@ class Fight:
     def __init__(self) -> None:
         self._scene_id = bpy.context.scene.session_uid
         create_fight(bpy.context.scene)
+        playback.reclaim(bpy.context.scene)
 
     @property
     def settings(self) -> Any:
@@ -176,7 +177,8 @@ class Fight:
     ) -> None:
         handle, terrain = self._handle(body), scene_terrain(self._scene, _depsgraph())
         _face(handle, heading, HEADINGS[1:])
-        units.place(self._scene, handle, at)
+        keying.set_out(self._scene, body, frame)
+        walk_to(self._scene, handle, at, terrain)
         drop_to_ground(self._scene, handle, terrain)
         writing.key_root(handle, frame, in_force=not release)
 
@@ -254,7 +256,9 @@ class Fight:
         kinds |= {"target": writing.TARGET_CHANNELS, **dict.fromkeys(NOTE_KINDS, ())}
         if kind is not None and kind not in kinds:
             raise MarionetteError(f"there are no {kind!r} keys; choose one of: {', '.join(kinds)}")
+        had_target = bool(Channels(self._handle(body)).keys(TARGET))
         remove_keys(self._handle(body), kinds[kind] if kind else sum(kinds.values(), ()), first, last)
+        keying.forget_unkeyed_target(self._handle(body), had_target)
         note_edits.remove(self._scene, body, [kind] if kind else NOTE_KINDS, (first, last))
 
     def move_keys(self, body: str, first: int, last: int, by: int, keep_rest: bool = False) -> None:
@@ -371,6 +375,7 @@ class Fight:
             raise MarionetteError(
                 "this fight's scene is no longer the current one; go back to it, or call Fight() again"
             )
+        playback.reclaim(bpy.context.scene)
         return bpy.context.scene
 
     def _handle(self, body: str) -> Any:

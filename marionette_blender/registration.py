@@ -8,11 +8,12 @@ import bpy
 from .. import operators, panels
 from ..backend.errors import MarionetteError
 from . import keymaps
-from .data import edits, object_paths
+from .data import edits, evaluated, object_paths
 from .fight import (
     appending,
     fight_objects,
     ground,
+    markers,
     picking,
     playback,
     properties,
@@ -50,6 +51,7 @@ def _after_load(*_: Any) -> None:
     for scene in (scene for scene in bpy.data.scenes if not scene.library):
         with contextlib.suppress(MarionetteError):  # a newer release's fight is refused when it is used
             takes.upgrade(scene)
+            markers.keep_copies(scene)
 
 
 @bpy.app.handlers.persistent
@@ -60,8 +62,16 @@ def _after_undo(*_: Any) -> None:
 
 @bpy.app.handlers.persistent
 def _restore_rigs(*_: Any) -> None:
-    for scene in bpy.data.scenes:
+    """Of scenes that share their armatures, the current one comes last and so has its take on them."""
+    for scene in sorted(bpy.data.scenes, key=lambda scene: scene == bpy.context.scene):
         playback.restore(scene)
+
+
+@bpy.app.handlers.persistent
+def _before_render(scene: Any, *_: Any) -> None:
+    """In a window a render has a thread of its own, which may change no data, and the timer has already done this."""
+    if bpy.app.background:
+        playback.reclaim(scene)
 
 
 _CLASSES = (*operators.CLASSES, *panels.CLASSES)
@@ -70,10 +80,12 @@ _HANDLERS = {
     _after_load: ("load_post",),
     _after_undo: ("undo_post", "redo_post"),
     _restore_rigs: ("save_pre",),
+    _before_render: ("render_init",),
     takes.compact_all: ("save_pre",),
     appending.pack: ("save_pre",),
     appending.unpack: ("save_post", "save_post_fail", "load_post"),
     picking.on_depsgraph_update: ("depsgraph_update_post",),
+    markers.on_depsgraph_update: ("depsgraph_update_post",),
     ground.on_depsgraph_update: ("depsgraph_update_post",),
     user_rigs.on_depsgraph_update: ("depsgraph_update_post",),
     auto_simulate.on_depsgraph_update: ("depsgraph_update_post",),
@@ -102,7 +114,13 @@ def register() -> None:
     properties.callbacks.take = take_list.on_index_change
     properties.callbacks.name = roster.on_name_change
     properties.callbacks.auto = auto_simulate.look_again
-    auto_simulate.when_idle[:] = [paint_tasks.follow_playhead, handles.follow_fighters, fight_objects.wait_at_starts]
+    auto_simulate.when_idle[:] = [
+        lambda scene, _: playback.reclaim(scene),
+        ground.keep_up,
+        paint_tasks.follow_playhead,
+        handles.follow_fighters,
+        fight_objects.wait_at_starts,
+    ]
     properties.register()
     browser.register()
     problems.register()
@@ -113,7 +131,8 @@ def register() -> None:
     for handler, events in _HANDLERS.items():
         for event in events:
             getattr(bpy.app.handlers, event).append(handler)
-    _drawing.extend((space, space.draw_handler_add(draw, (), "WINDOW", stage)) for space, draw, stage in _DRAWN)
+    for space, draw, stage in _DRAWN:
+        _drawing.append((space, space.draw_handler_add(evaluated.only_looking()(draw), (), "WINDOW", stage)))
     bpy.app.timers.register(auto_simulate.tick, persistent=True)
 
 

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..backend.errors import MarionetteError, explained
-from ..marionette_blender.fight import fighters
+from ..marionette_blender.fight import fighters, playback
 from ..marionette_blender.service import jobs
 from ..marionette_blender.timeline.reach_warnings import reach_warnings
 
@@ -28,6 +28,7 @@ class Reporting:
         try:
             self.queue.error = ""
             with explained():
+                playback.reclaim(context.scene)
                 self.run(context)
         except MarionetteError as error:
             self.queue.error = str(error)

@@ -13,6 +13,8 @@ from ..marionette_blender.export.last_warnings import keep_warnings
 from ..marionette_blender.export.playblast import render_playblast
 from .base import NeedsTake, Saving
 
+_PRESET_NOTES = {"godot": "For Godot 4.4 or later"}
+
 
 def _on_preset(options: Any, context: Any) -> None:
     if (browser := context.space_data) and browser.type == "FILE_BROWSER" and browser.params.filename:
@@ -35,7 +37,11 @@ class Export(Saving, NeedsTake, bpy.types.Operator):
     suffix = ".glb"
 
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in FORMATS), options={"HIDDEN"})
-    preset: EnumProperty(name="Engine", items=[(name, name.title(), "") for name in PRESETS], update=_on_preset)
+    preset: EnumProperty(
+        name="Engine",
+        items=[(name, name.title(), _PRESET_NOTES.get(name, "")) for name in PRESETS],
+        update=_on_preset,
+    )
     separate: BoolProperty(name="A File Each", description="They share their origin and their start time")
     in_place: BoolProperty(name="In Place", description="Hold each root at the origin, with no root motion")
     with_camera: BoolProperty(name="Include Cameras", description="With those bound to markers, and their cuts")

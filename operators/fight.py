@@ -6,7 +6,7 @@ import bpy
 
 from ..marionette_blender.fight import inspection, takes
 from ..marionette_blender.fight.cameras import bake_follow_camera
-from ..marionette_blender.fight.fight_objects import create_fight
+from ..marionette_blender.fight.fight_objects import repair_fight
 from ..marionette_blender.simulation import tasks
 from ..marionette_blender.viewport.workspace import open_workspace
 from .base import NeedsFight, NeedsTake, Reporting
@@ -20,7 +20,7 @@ class NewFight(Reporting, bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     def run(self, context: Any) -> None:
-        create_fight(context.scene)
+        repair_fight(context.scene)
 
     def invoke(self, context: Any, event: Any) -> set[str]:
         is_new, ended = not context.scene.marionette.version, self.execute(context)

@@ -8,7 +8,7 @@ import bpy
 from ..backend.world.choreography.choreography import Rules
 from ..marionette_blender.export.last_warnings import last_warnings
 from ..marionette_blender.fight.appending import appended
-from ..marionette_blender.fight.fight_objects import is_complete
+from ..marionette_blender.fight.fight_objects import has_spoiled_bones, is_complete
 from ..marionette_blender.fight.inspection import shown_report
 from ..marionette_blender.fight.properties.menus import title
 from ..marionette_blender.service import jobs
@@ -46,7 +46,7 @@ class MARIONETTE_PT_fight(Sidebar, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         layout, fight = self.layout, context.scene.marionette
         layout.use_property_split, layout.use_property_decorate = True, False
-        if not is_complete(context.scene):
+        if not is_complete(context.scene) or (jobs.status.error and has_spoiled_bones(context.scene)):
             words = "Use Appended Fight" if appended(context.scene) else "New Fight"
             layout.operator("marionette.new_fight", text="Repair Fight" if fight.version else words, icon="ADD")
         if fight.version:

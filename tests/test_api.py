@@ -56,3 +56,12 @@ def test_variations_on_terrain_that_is_given(simulator):
 def test_mistakes_name_their_cause(simulator, fight, options, cause):
     with pytest.raises(api.MarionetteError, match=re.escape(cause)):
         simulator.simulate(fight, **options)
+
+
+def test_a_take_names_no_folder_of_this_computer(simulator, root, tmp_path):
+    terrain = {"file": str(root / "scenes" / "hills.png"), "size": [96, 96], "height": 4.5}
+    api.save_take(simulator.simulate({"frames": [1, 5], "terrain": terrain}), tmp_path / "a.npz")
+    locked = {"frames": [1, 5], "terrain": terrain, "locks": [{"frames": [1, 2], "take": str(tmp_path / "a.npz")}]}
+    api.save_take(simulator.simulate(locked), tmp_path / "b.npz")
+    stored = api.load_take(tmp_path / "b.npz").choreography
+    assert (stored.terrain.file, stored.locks[0].take) == ("hills.png", "a.npz")

@@ -1,6 +1,7 @@
 """One tree is the checkout, the extension zip and the wheel."""
 
 import ast
+import os
 import shutil
 import subprocess
 import sys
@@ -9,12 +10,14 @@ import zipfile
 from collections import Counter
 
 import pytest
+from packaging.requirements import Requirement
 
 import marionette_fights
 from marionette_fights.backend.pack import DEFAULT_PACK
+from marionette_fights.backend.user_folder import offered_python
 
 SOURCE = ("backend", "cli", "marionette_blender", "operators", "panels")
-BLENDER = {"bpy", "bpy_extras", "mathutils", "gpu", "gpu_extras", "blf"}
+BLENDER = {"bpy", "bmesh", "bpy_extras", "mathutils", "gpu", "gpu_extras", "blf"}
 
 
 def absolute_imports(folder):
@@ -28,7 +31,12 @@ def absolute_imports(folder):
 
 @pytest.mark.parametrize("folder", ["marionette_blender", "operators", "panels"])
 def test_the_add_on_imports_only_what_blender_ships(root, folder):
-    assert set(absolute_imports(root / folder)) - sys.stdlib_module_names <= BLENDER | {"numpy", "requests", "certifi"}
+    assert set(absolute_imports(root / folder)) - sys.stdlib_module_names <= BLENDER | {
+        "numpy",
+        "pxr",
+        "requests",
+        "certifi",
+    }
 
 
 @pytest.mark.parametrize("folder", ["backend", "cli"])
@@ -81,3 +89,19 @@ def test_the_wheel_is_one_package_that_holds_the_whole_extension(marionette, whe
 def test_no_source_folder_is_a_heap(root):
     folders = Counter(path.parent for top in SOURCE for path in (root / top).rglob("*.py"))
     assert len(folders) > 30 and max(folders.values()) <= 20, folders.most_common(1)
+
+
+def test_the_zip_holds_no_path_and_this_computer_still_finds_its_python(marionette, root, tmp_path, monkeypatch):
+    monkeypatch.setenv("MARIONETTE_HOME", str(tmp_path / "home"))
+    assert marionette("extension", "-o", tmp_path / "a.zip", "--portable")[0] == 0 and offered_python() == ""
+    assert marionette("extension", "-o", tmp_path / "a.zip")[0] == 0 and offered_python() == sys.executable
+    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
+        contents = b"".join(map(archive.read, archive.namelist()))
+    assert os.fsencode(sys.executable) not in contents and os.fsencode(f"{root}{os.sep}") not in contents
+
+
+@pytest.mark.parametrize(("machine", "count"), [("x86_64", 1), ("arm64", 1), ("aarch64", 0)])
+def test_bpy_is_asked_for_only_where_it_exists(root, machine, count):
+    listed = tomllib.loads((root / "pyproject.toml").read_text())["project"]["optional-dependencies"]["blender"]
+    computer = {"platform_machine": machine, "python_version": "3.11"}
+    assert sum(Requirement(each).marker.evaluate(computer) for each in listed) == count

@@ -8,31 +8,30 @@ import tempfile
 import time
 from pathlib import Path
 
+from ..archives import pack_arrays
 from ..errors import MarionetteError
 from ..training.simulator.record import HELD_OUT
+from ..world.terrain.arena import rolling_arena
 
 _ROOT = Path(__file__).resolve().parents[2]
 _PATIENCE = 180.0  # seconds for a backend to start
-# Every checkout runs this same program, so it has only the names of the first release.
+# Every checkout runs this same program, so it keeps to the documented API. The hills come in a file.
 _STOCK_PAIR = """
-import importlib, importlib.util, sys, time, torch
-folder, ground, seed, seconds = sys.argv[1], *map(int, sys.argv[2:])
+import importlib.util, sys, time, numpy
+folder, ground, seed, seconds = *sys.argv[1:3], *map(int, sys.argv[3:])
 spec = importlib.util.spec_from_file_location("marionette_fights", folder + "/__init__.py")
 spec.loader.exec_module(sys.modules.setdefault(spec.name, importlib.util.module_from_spec(spec)))
-def named(module, name):
-    return getattr(importlib.import_module("marionette_fights.backend." + module), name)
-dynamics = named("dynamics.networks", "Dynamics").load(named("pack", "load_pack")(), torch.device("cpu"))
-simulate, fight = named("dynamics.simulate", "simulate"), named("world.choreography", "Choreography")
-terrain = named("world.arena", "rolling_arena")(ground, slope=15, size=160)
-simulate(dynamics, fight((0, 60), 30, seed), terrain)
+from marionette_fights import api
+simulator, terrain = api.Simulator(device="cpu"), api.Terrain(**numpy.load(ground))
+simulator.simulate({"frames": [0, 60]}, seed, terrain)
 began = time.perf_counter()
-simulate(dynamics, fight((0, 30 * seconds), 30, seed), terrain)
+simulator.simulate({"frames": [0, 30 * seconds]}, seed, terrain)
 print(time.perf_counter() - began)
 """
 
 
 def check_checkout(folder: Path) -> None:
-    if not (folder / "backend" / "dynamics" / "simulate.py").is_file():
+    if not (folder / "api.py").is_file():
         raise MarionetteError(f"{folder} is not a checkout of Marionette Fights; make one with `git worktree add`")
 
 
@@ -59,7 +58,11 @@ def starts(pack: Path, device: str, count: int) -> dict[str, float]:
 
 
 def _stock_pair(folder: Path, seed: int, seconds: int) -> float:
-    return float(_output("-c", _STOCK_PAIR, *map(str, (folder, HELD_OUT - 1, seed, seconds))).split()[-1])
+    hills = rolling_arena(HELD_OUT - 1, slope=15, size=160)
+    with tempfile.TemporaryDirectory() as name:
+        ground = Path(name, "hills.npz")
+        ground.write_bytes(pack_arrays({"vertices": hills.vertices, "triangles": hills.triangles}))
+        return float(_output("-c", _STOCK_PAIR, *map(str, (folder, ground, seed, seconds))).split()[-1])
 
 
 def _until_serving(options: list[str], ready: Path) -> float:

@@ -14,6 +14,7 @@ from ..world.geometry.arrays import Array
 from ..world.motion.awareness import pick_target
 from ..world.motion.blows import answer_blow, blows_of_step
 from ..world.motion.choosing import choose
+from ..world.motion.death import if_dead
 from ..world.motion.demands import demands_on
 from ..world.motion.errands import in_phase, with_errand
 from ..world.motion.fighter import LiveFighter
@@ -82,9 +83,7 @@ class Rollout:
         fighters, minds, layout = self._fighters, self._minds, self._layout
         for index, (fighter, command) in enumerate(zip(fighters, commands, strict=True)):
             fighter.target = pick_target(fighters, index) if command.target is None else command.target
-        commands = [
-            answer_blow(own, with_errand(own, each, fighters)) for own, each in zip(fighters, commands, strict=True)
-        ]
+        commands = [_as_it_stands(own, each, fighters) for own, each in zip(fighters, commands, strict=True)]
         overrides = [fighter.steer(command, fighters) for fighter, command in zip(fighters, commands, strict=True)]
         with minds.stepping():
             scores = self._finite(minds.decide(fighters, commands))
@@ -148,3 +147,11 @@ class Rollout:
                 f"the networks gave a value that is not finite on frame {frame}; copy or train the pack again"
             )
         return outputs
+
+
+def _as_it_stands(own: LiveFighter, command: Command, fighters: Sequence[LiveFighter]) -> Command:
+    """The planner's command, with what only the fight itself shows: where the fighter is, and what has struck it."""
+    command = own.with_landing(command)
+    if not own.is_dead:
+        command = with_errand(own, command, fighters)
+    return if_dead(own, answer_blow(own, command))

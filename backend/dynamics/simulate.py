@@ -122,7 +122,8 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
             points[: run.first] = base.bodies[index].points[: run.first]
         for step, held in locked[index].items():
             points[step] = held
-        steps.append(Stepped(points, root_rotation(state, index, layout_of(cast)), planted[index]))
+        dead = np.isin(actions[:, index], [action.id for action in cast[index].actions.with_role("death")])
+        steps.append(Stepped(points, root_rotation(state, index, layout_of(cast)), planted[index], dead))
     return Take(
         run.choreography,
         cast,

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import av
 import numpy as np
+from av.video.reformatter import ColorRange, Colorspace
 from PIL import Image, ImageOps, PngImagePlugin
 
 from ..errors import MarionetteError
@@ -15,6 +16,7 @@ from ..files import staged
 from ..world.geometry.arrays import Array
 
 _KEY = "marionette"
+_BT709 = 1  # its number among the primaries, the transfer curves and the matrices of ITU-T H.273
 
 
 def write_mp4(path: Path, pictures: Iterable[Array], fps: float, lossless: bool = False) -> None:
@@ -31,6 +33,10 @@ def encode_mp4(file: BinaryIO, pictures: Iterable[Array], fps: float, lossless: 
         stream = movie.add_stream(codec, Fraction(fps).limit_denominator(1001), options=options)
         assert isinstance(stream, av.VideoStream)
         stream.pix_fmt = layout
+        context = stream.codec_context
+        context.color_primaries = context.color_trc = _BT709
+        if not lossless:
+            context.colorspace, context.color_range = _BT709, ColorRange.MPEG
         for index, picture in enumerate(pictures):
             even = (
                 picture
@@ -39,7 +45,10 @@ def encode_mp4(file: BinaryIO, pictures: Iterable[Array], fps: float, lossless: 
             )
             if index == 0:
                 stream.height, stream.width = even.shape[:2]
-            movie.mux(stream.encode(av.VideoFrame.from_ndarray(even, format="rgb24")))
+            frame = av.VideoFrame.from_ndarray(even, format="rgb24")
+            if not lossless:  # left to itself, the encoder would convert as for BT.601
+                frame = frame.reformat(format=layout, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG)
+            movie.mux(stream.encode(frame))
         movie.mux(stream.encode())
 
 

@@ -152,7 +152,7 @@ def look_file(painter_folder: Path, name: str, suffix: str) -> Path:
 
 def _looks(painter_folder: Path, suffix: str) -> list[str]:
     names = sorted(path.stem for path in (painter_folder / LOOKS_FOLDER).glob(f"*{suffix}"))
-    return sorted(names, key=lambda name: name != DEFAULT_LOOK)
+    return sorted(names, key=lambda name: (name != SCENE_LOOK, name != DEFAULT_LOOK))
 
 
 def _amount(name: str, value: object, most: float) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..archives import check_zip_file
 from ..dynamics.config import DynamicsConfig, TransformerConfig
 from ..world.motion.paper_features import PaperFeatures
 from ..world.state import ROOT_STEP
@@ -36,6 +37,7 @@ def read_networks(release: Release, seeds: Seeds, senses: PaperFeatures) -> Netw
     sizes, weights = [], {"mean": torch.tensor(seeds.mean), "spread": torch.tensor(seeds.spread)}
     for name, network, outputs in zip(CHECKPOINTS, ("action", "pose"), _OUTPUTS, strict=True):
         with release.reading(name) as path:
+            check_zip_file(path)
             try:
                 checkpoint = torch.load(path, map_location="cpu", weights_only=True)
             except (pickle.UnpicklingError, RuntimeError) as error:

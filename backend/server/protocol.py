@@ -11,6 +11,7 @@ import numpy as np
 from ..archives import pack_arrays, unpack_arrays
 from ..errors import BackendError
 from ..observation.style import Style
+from ..world.choreography.checked_json import decoded
 from ..world.choreography.choreography import Choreography
 from ..world.choreography.file import parse_choreography
 from ..world.geometry.arrays import Array
@@ -113,7 +114,7 @@ def read_simulate_request(data: bytes) -> SimulateRequest:
             lean=bool(arrays.get("lean", False)),
             driven=str(arrays["driven"]) if "driven" in arrays else None,
         )
-        return parse_choreography(json.loads(str(arrays["choreography"]))), terrain, revision
+        return parse_choreography(decoded(str(arrays["choreography"]))), terrain, revision
 
 
 def paint_request(take: bytes, terrain: Terrain, frame: int, camera: Camera | None) -> bytes:

@@ -89,7 +89,7 @@ def _resume(network: nn.Module, checkpoint: Path) -> float:
     if not checkpoint.exists():
         return 0.0
     try:
-        weights = safetensors.torch.load_file(checkpoint)
+        weights = safetensors.torch.load(checkpoint.read_bytes())  # a mapped file could not be replaced on Windows
         spent = float(weights.pop("seconds"))
         network.load_state_dict(weights)
     except (safetensors.SafetensorError, RuntimeError, KeyError) as error:

@@ -13,13 +13,14 @@ import torch
 from ..bodies.config import BodyConfig
 from ..dynamics.config import DynamicsConfig
 from ..dynamics.networks import Dynamics
-from ..files import write_bytes
+from ..errors import warn
+from ..files import staged, write_bytes
 from ..loading import load_dynamics
 from ..observation.embedded_network import PainterNetwork
 from ..observation.shading.network import LightNetwork
 from ..observation.shading.storage import load_network, painter_version, save_painter
 from ..observation.style import LOOKS_FOLDER, SCENE_LOOK
-from ..pack import MANIFEST_FILE, PAINTER_FOLDER, Pack, TrainedBody, load_pack, save_pack
+from ..pack import MANIFEST_FILE, PAINTER_FOLDER, Pack, TrainedBody, is_pack, load_pack, save_body, save_pack
 from ..paper.download import LICENCE
 from ..progress import Progress
 from ..world.body.bodies import bodies_to_json
@@ -80,23 +81,29 @@ def train_pack(
 
 
 def train_body(run: Run, library: Library, source: Pack) -> None:
-    """Make `run.output` a copy of `source` that has this body too, in place of any of its name."""
+    """Add this body to `run.output`, in place of any of its name. A new pack begins as a copy of `source`."""
     body, config = library.body, BodyConfig()
     work = _work_folder(run, [body.name, body.described, asdict(config)])
     bouts = min(max(round(_BOUTS_PER_MINUTE * run.minutes), 4), _MOST_BOUTS)
     lessons = record_lessons(library, config, bouts, progress=run.progress)
     known = run.start.bodies.get(body.name) if run.start else None
     fits = run.start and known and (known.body.described, known.config) == (body.described, config)
-    start = safetensors.torch.load_file(run.start.weights_of(body.name)) if run.start and fits else None
+    start = _weights_in(run.start.weights_of(body.name)) if run.start and fits else None
     networks = learn(library, config, lessons, 60 * run.minutes, work, run.device, run.progress, start)
-    source = load_pack(source.folder)  # another run may have added a body meanwhile
-    if source.folder.resolve() != run.output.resolve():
+    source = load_pack(run.output if is_pack(run.output) else source.folder)  # another run may have added a body
+    if not is_pack(run.output):
         _copy_pack(source, work / "pack")
     bodies = {**source.bodies, body.name: TrainedBody(body, config, library.credit)}
     save_pack(pack := replace(source, folder=work / "pack", bodies=bodies))
+    save_body(pack, body.name)
     weights = {name: tensor.detach().cpu().half().contiguous() for name, tensor in networks.state_dict().items()}
     write_bytes(pack.weights_of(body.name), safetensors.torch.save(weights))
     _publish(work, run.output)
+
+
+def _weights_in(path: Path) -> dict[str, torch.Tensor]:
+    """Read, not mapped: Windows cannot replace a file while it is mapped into memory."""
+    return safetensors.torch.load(path.read_bytes())
 
 
 def _copy_pack(pack: Pack, folder: Path) -> None:
@@ -129,15 +136,20 @@ def _trained(run: Run, pack: Pack, recording: Callable[[], Record]) -> Dynamics 
     workers.part()
     if not workers.is_first():
         return None
-    save_pack(replace(pack, bodies=_other_bodies(run.output)))
+    save_pack(replace(pack, bodies=_kept_bodies(run.output)))
     dynamics.save(pack.folder)
     return load_dynamics(pack, device)
 
 
-def _other_bodies(output: Path) -> dict[str, TrainedBody]:
-    """Those that stay when a pack gets a new pair. Its own monster and hunter go: they would hide that pair."""
-    bodies = load_pack(output).bodies if (output / MANIFEST_FILE).exists() else {}
-    return {name: each for name, each in bodies.items() if name not in BODIES}
+def _kept_bodies(output: Path) -> dict[str, TrainedBody]:
+    """A pack that gets a new pair keeps all its bodies."""
+    bodies = dict(load_pack(output).bodies) if is_pack(output) else {}
+    if bodies.keys() >= set(BODIES):
+        warn(
+            f"{output} has a monster and a hunter with networks of their own, which play in place of the new pair; "
+            "to fight with the pair, train it into a new folder, or replace one of them with --body"
+        )
+    return bodies
 
 
 def _keep_painter(source: Pack, output: Path, pack: Pack) -> None:
@@ -154,9 +166,14 @@ def retrain_painter(run: Run, render: Renderer, skins: Sequence[Skin] = ()) -> N
 
 
 def teach_scene(run: Run, pack: Pack, render: SceneRenderer, digest: str) -> None:
-    """Copy `pack` to `run.output`, with its painter trained further on the scene that has this `digest`."""
+    """Give `run.output` the painter of `pack`, trained further on the scene that has this `digest`.
+
+    A new pack is otherwise a copy of `pack`. One that exists keeps all else that it has.
+    """
     work = _work_folder(run, [bodies_to_json(pack.cast), digest])
-    _copy_pack(pack, work / "pack")
+    shutil.rmtree(work / "pack", ignore_errors=True)
+    if not is_pack(run.output):
+        _copy_pack(pack, work / "pack")
     shutil.rmtree(folder := work / "pack" / PAINTER_FOLDER, ignore_errors=True)
     if _painter_version(pack) == 1:
         dataset, sun = scene_dataset(render, _pairs(run), work, run.progress, pack.cast)
@@ -209,9 +226,13 @@ def _work_folder(run: Run, inputs: object) -> Path:
 
 
 def _publish(work: Path, output: Path) -> None:
-    if (work / "pack" / PAINTER_FOLDER).exists():
-        for look in (output / PAINTER_FOLDER / LOOKS_FOLDER).glob("*.*"):  # the last painter's
-            look.unlink()
-    for path in sorted((work / "pack").rglob("*.*"), key=lambda each: each.name == MANIFEST_FILE):
-        write_bytes(output / path.relative_to(work / "pack"), path.read_bytes())
+    """All that was made arrives, or none of it. The pack's looks stay as they are, but for that of a taught scene."""
+    made = work / "pack"
+    with staged(output / MANIFEST_FILE) as manifest:
+        for path in filter(Path.is_file, made.rglob("*")):
+            place = path.relative_to(made)
+            is_stock_look = place.parent.name == LOOKS_FOLDER and place.stem != SCENE_LOOK
+            if not (is_stock_look and (output / place).exists()):
+                (manifest.parent / place).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, manifest.parent / place)
     shutil.rmtree(work)

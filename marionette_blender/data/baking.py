@@ -17,6 +17,7 @@ from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import without_flips
 from . import units
 from .curves import assign, channels_of, clear_animation, curves_of, new_action, write_curve
+from .rigs import has_joints_of
 
 BAKED = "marionette_baked"  # on our Blender actions: the id of the take that they hold
 UNFINISHED = "unfinished"  # in place of an id, while frames are still arriving
@@ -32,14 +33,11 @@ class RigKeys:
 
 def keys_for(rig: Any, skeleton: Skeleton, pose: Pose, location: Array | None = None) -> RigKeys:
     """What plays poses (F) on the rig: a rotation for every bone, and locations for the root and hips."""
-    bones = [rig.data.bones.get(name) for name in skeleton.names]
-    rest = np.array([bone.matrix_local if bone else np.full((4, 4), np.nan) for bone in bones])
-    if not np.allclose(rest[:, :3, 3], axes.to_blender(skeleton.rest), atol=1e-4):
+    if not has_joints_of(rig, skeleton):
         raise MarionetteError(
-            f"the bones of {rig.name!r} were edited or come from another pack; "
-            "delete that armature, then simulate again to rebuild it"
+            f"the bones of {rig.name!r} were moved or deleted in Edit Mode; click Repair Fight to put them back"
         )
-    own = rest[:, :3, :3]
+    own = np.array([rig.data.bones[name].matrix_local for name in skeleton.names])[:, :3, :3]
     # Seen from a bone's own axes, a rotation keeps its angle and only its axis is turned.
     turned = (pose.rotations[..., 1:].swapaxes(0, 1) @ (axes.to_blender(np.eye(3)) @ own)).swapaxes(0, 1)
     rotations = without_flips(np.concatenate([pose.rotations[..., :1], turned], axis=-1))

@@ -65,12 +65,12 @@ def write_curve(curves: Any, path: str, index: int, frames: Array, values: Array
         curve.update()
 
 
-def assign(player: Any, action: Any) -> None:
-    """Make an object's animation data, or an NLA strip, play one of our Blender actions."""
+def assign(player: Any, action: Any, slot: int | None = None) -> None:
+    """Make animation data, or an NLA strip, play a Blender action. `slot` is a handle; by default, the first's."""
     if player.action != action:
         player.action = action
-    if bpy.app.version >= (4, 4):
-        player.action_slot = action.slots[0]
+    if bpy.app.version >= (4, 4) and action.slots:
+        player.action_slot = next((each for each in action.slots if each.handle == slot), action.slots[0])
 
 
 def animate(owner: Any, name: str, frames: Array, channels: dict[str, Array]) -> Any:

@@ -10,6 +10,7 @@ from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import transposed
 
 _sweeps: list[bool] = []
+_looks: list[bool] = []
 
 
 def is_sweeping() -> bool:
@@ -27,6 +28,20 @@ def sweeping(scene: Any) -> Iterator[None]:
     finally:
         scene.frame_set(shown)
         _sweeps.pop()
+
+
+def is_only_looking() -> bool:
+    """While this holds, Blender is drawing or evaluating, and no data may be changed."""
+    return bool(_looks)
+
+
+@contextmanager
+def only_looking() -> Iterator[None]:
+    _looks.append(True)
+    try:
+        yield
+    finally:
+        _looks.pop()
 
 
 def matrices(items: Any, name: str) -> Array:

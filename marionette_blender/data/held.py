@@ -11,12 +11,14 @@ from mathutils import Matrix, Vector
 from ...backend.world.body.performers.weapons import blade_line
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
+from .body_meshes import WEAPON_JOINTS
 from .meshes import read_mesh
 from .rigs import BODY_OF, BUILT_AT
 
 WEAPON = "marionette_weapon"  # on an object that was attached as a weapon
 STAND_IN = "marionette_stand_in"  # on the weapon that is generated for the animator's rig: what it was made from
-_BASE, _TIP, _FIST = "weapon_base", "weapon_tip", "fist.R"
+_BASE, _TIP = WEAPON_JOINTS
+_FIST = "fist.R"
 _MASK = "Without Weapon"
 
 
@@ -45,16 +47,24 @@ def hang(item: Any, rig: Any, bone: str, at_rest: Matrix) -> None:
 
 
 @contextmanager
-def carried_over(objects: Any) -> Iterator[None]:
-    """While a fighter's generated armature is replaced, its weapon goes from the old one to the new."""
-    old, places = objects.rig, {item: from_grip(item) for item in on_generated(objects.rig)} if objects.rig else {}
-    for item in places:
-        item.parent = None
-    try:
-        yield
-    finally:
-        for item, place in places.items():
-            put_in_generated(item, objects.rig or old, place)
+def carried_along(rig: Any) -> Iterator[None]:
+    """While a generated armature is laid out anew, its children keep their places on it and grow with it.
+
+    Only their parent inverses change, so their own transforms and keys stay as the animator set them.
+    """
+    children = [item for item in rig.children if BODY_OF not in item]
+    before = {item: _anchor(item) for item in children}
+    yield
+    for item, anchor in before.items():
+        item.matrix_parent_inverse = _anchor(item) @ anchor.inverted() @ item.matrix_parent_inverse
+
+
+def _anchor(item: Any) -> Matrix:
+    """The frame in which a child of a generated armature stays put, seen from where Blender hangs it."""
+    rig = item.parent
+    if item.parent_bone in rig.data.bones and item in on_generated(rig):
+        return _tail(rig, item.parent_bone).inverted() @ _grip(rig)
+    return Matrix.Scale(rig.get(BUILT_AT, 1.0), 4)
 
 
 def show_generated_weapon(rig: Any) -> None:

@@ -1,49 +1,85 @@
 """Generated armatures with skinned bodies, one for each of a pack's skeletons."""
 
 import hashlib
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...backend.errors import MarionetteError
 from ...backend.world.body.bodies import Body
-from ...backend.world.body.body_mesh import build_mesh
-from ...backend.world.body.skeleton import ROOT, Skeleton
+from ...backend.world.body.skeleton import Skeleton
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
-from ...backend.world.geometry.rotations import unit
-from .meshes import new_body_mesh
+from . import body_meshes, rig_bones
 
 BODY_OF = "marionette_rig"  # on a generated mesh: its armature, even after that is deleted from the scene
 MARKER = "marionette_marker"  # on starts and handles, which are neither paths nor terrain
 BUILT_AT = "marionette_scale"  # on a generated armature: the size of its fighter
 _BUILT_FOR = "marionette_skeleton"
+_JOINTS = "marionette_joints"  # on a generated armature: the names of the bones that are its skeleton's
 
 
-def build_rig(body: Body, scene: Any, collection: Any) -> Any:
+def build_rig(body: Body, collection: Any) -> Any:
     """An armature with one bone per joint, whose head is that joint, and a mesh skinned to it."""
-    skeleton, title = body.skeleton, shown_name(body.name)
-    rig = bpy.data.objects.new(title, bpy.data.armatures.new(title))
+    title = shown_name(body.name)
+    armature = bpy.data.armatures.new(title)
+    armature.display_type = "STICK"
+    with rig_bones.nothing_selected():
+        rig_bones.lay_out(armature, body.skeleton)
+    rig = bpy.data.objects.new(title, armature)
     collection.objects.link(rig)
     # Takes are baked in the world's frame, so the object is not for moving.
     rig.lock_location = rig.lock_rotation = rig.lock_scale = (True, True, True)
-    rig.data.display_type = "STICK"
-    _add_bones(rig, skeleton, scene)
-    rig[_BUILT_FOR], rig[BUILT_AT] = _digest(skeleton), body.scale
+    _record(rig, body)
 
-    surface = build_mesh(skeleton)
-    skin = bpy.data.objects.new(f"{title} Body", new_body_mesh(f"{title} Body", surface))
+    skin = bpy.data.objects.new(f"{title} Body", body_meshes.generate(f"{title} Body", body))
     collection.objects.link(skin)
     skin.parent = skin[BODY_OF] = rig
     skin.modifiers.new("Armature", "ARMATURE").object = rig
-    bones, weights = surface.influences
-    for joint in np.unique(bones[weights > 0]):
-        group = skin.vertex_groups.new(name=skeleton.names[joint])
-        for weight in np.unique(weights[own := (bones == joint) & (weights > 0)]):
-            group.add(np.flatnonzero((own & (weights == weight)).any(1)).tolist(), float(weight), "REPLACE")
+    bpy.context.view_layer.update()  # which gives the armature its pose
     return rig
+
+
+def refit_rig(rig: Any, body: Body, known_joints: Collection[str]) -> None:
+    """Give the same armature and meshes another body, size or weapon.
+
+    An armature from .blend data 3 does not list its joints, so `known_joints` tells them from added bones.
+    """
+    size = rig.get(BUILT_AT, 1.0)
+    with rig_bones.nothing_selected():
+        listed = rig.get(_JOINTS, known_joints)
+        joints = {bone.name: axes.to_state(bone.head_local) for bone in rig.data.bones if bone.name in listed}
+        rig_bones.lay_out(rig.data, body.skeleton, joints, body.scale / size)
+        for mesh in generated_meshes(rig):
+            body_meshes.refit(mesh, body, body_meshes.Build.from_joints(joints, size))
+    _record(rig, body)
+    rig.update_tag()
+    bpy.context.view_layer.update()
+
+
+def generated_meshes(rig: Any) -> list[Any]:
+    return [item for item in bpy.data.objects if item.get(BODY_OF) == rig and item.type == "MESH"]
+
+
+def own_bones(rig: Any) -> list[str]:
+    """Those that the animator has added."""
+    joints = rig.get(_JOINTS, rig.data.bones.keys())
+    return [bone.name for bone in rig.data.bones if bone.name not in joints and not rig_bones.is_idle(bone)]
+
+
+def plays_joints_of(rig: Any, skeleton: Skeleton) -> bool:
+    """Whether it is laid out for a body with these joints, at whatever size and with whatever weapon."""
+    flesh = set(skeleton.names) - set(body_meshes.WEAPON_JOINTS)
+    return flesh <= set(rig.get(_JOINTS, rig.data.bones.keys()))
+
+
+def has_joints_of(rig: Any, skeleton: Skeleton) -> bool:
+    """Whether each joint has a bone that rests where it does. An edit in Edit Mode can spoil that."""
+    bones = [rig.data.bones.get(name) for name in skeleton.names]
+    heads = [bone.head_local for bone in bones if bone]
+    return all(bones) and np.allclose(heads, axes.to_blender(skeleton.rest), atol=1e-4)
 
 
 def shown_name(name: str) -> str:
@@ -52,7 +88,7 @@ def shown_name(name: str) -> str:
 
 
 def is_for_another(rig: Any, skeleton: Skeleton) -> bool:
-    """Whether it was generated for another pack's body, or for another size."""
+    """Whether it is laid out for another body, size or weapon."""
     return rig.get(_BUILT_FOR, _digest(skeleton)) != _digest(skeleton)
 
 
@@ -69,38 +105,10 @@ def _places(bones: tuple[str, ...], skeleton: Skeleton) -> Array | None:
     return np.array([*map(bones.index, skeleton.names)]) if set(bones) >= set(skeleton.names) else None
 
 
-def _add_bones(rig: Any, skeleton: Skeleton, scene: Any) -> None:
-    if bpy.context.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    layer = bpy.context.view_layer
-    if bpy.context.scene != scene or rig.name not in layer.objects or not rig.visible_get():
-        bpy.data.objects.remove(rig)
-        raise MarionetteError("an armature can only be built in a visible collection; show the fight's and try again")
-    for selected in list(layer.objects.selected):
-        selected.select_set(False)
-    layer.objects.active = rig
-    bpy.ops.object.mode_set(mode="EDIT")
-    bones: list[Any] = []
-    for joint, name in enumerate(skeleton.names):
-        bone = rig.data.edit_bones.new(name)
-        bone.head, bone.tail = axes.to_blender([skeleton.rest[joint], _tail(skeleton, joint)])
-        bone.parent = bones[skeleton.parents[joint]] if joint else None
-        bones.append(bone)
-    # A bone with no children only marks a tip or fixes a twist; it is keyed like the rest, but would clutter the view.
-    moving, markers = (rig.data.collections.new(name) for name in ("Body", "Markers"))
-    for bone, below in zip(bones, skeleton.children, strict=True):
-        (moving if len(below) else markers).assign(bone)
-    bpy.ops.object.mode_set(mode="OBJECT")
-    markers.is_visible = False
-
-
-def _tail(skeleton: Skeleton, joint: int) -> Array:
-    below = skeleton.children[joint]
-    if joint == ROOT:
-        return skeleton.rest[ROOT] + [0.0, 0.0, 0.4 * skeleton.leg_length]
-    if len(below) == 0:
-        return skeleton.rest[joint] + 0.04 * unit(skeleton.offsets[joint])
-    return skeleton.rest[max(below, key=lambda child: len(skeleton.subtrees[child]))]
+def _record(rig: Any, body: Body) -> None:
+    rig[_BUILT_FOR] = _digest(body.skeleton)
+    rig[BUILT_AT] = float(body.scale)
+    rig[_JOINTS] = list(body.skeleton.names)
 
 
 def _digest(skeleton: Skeleton) -> str:

@@ -22,11 +22,14 @@ class Sampled:
     item: Any
     world: Array  # (F, 4, 4)
     bones: Array  # (F, B, 4, 4) in the world, in the order of the pose's; B is 0 for anything but an armature
-    values: Array | None = None  # (F, K) of a mesh's shape keys, or (F, 1) a camera's focal length
+    values: Array | None = (
+        None  # (F, K) of a mesh's shape keys, or (F, 1) a camera's focal length or orthographic width
+    )
     vertices: Array | None = None  # (F, V, 3) the `watched_vertices` of a mesh that can deform, in its own space
     attached: tuple["Sampled", ...] = ()  # the objects that go with it
     root_motion: Array | None = None  # (F, 4, 4) for a rig that may have no bone to carry it
     bone_map: Mapping[str, str] = field(default_factory=dict)  # from the joints of the body that it plays
+    is_left_out: bool = False  # of an export
 
     def __getitem__(self, rows: slice) -> "Sampled":
         arrays = {name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
@@ -126,7 +129,9 @@ def _now(item: Any, depsgraph: Any, size: Array) -> tuple[Any, ...]:
     played = item.evaluated_get(depsgraph)
     world = size @ np.array(played.matrix_world)
     bones = world @ evaluated.matrices(played.pose.bones, "matrix") if played.pose else np.zeros((0, 4, 4))
-    values, vertices = [played.data.lens] if item.type == "CAMERA" else None, None
+    values = vertices = None
+    if item.type == "CAMERA":
+        values = [size[0, 0] * played.data.ortho_scale if played.data.type == "ORTHO" else played.data.lens]
     if item.type == "MESH":
         if keys := item.data.shape_keys:
             values = [0.0 if key.mute else key.value for key in keys.evaluated_get(depsgraph).key_blocks]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...backend.world.exchange.transforms import rigid
 from ...backend.world.geometry.arrays import Array
+from ..data.rig_bones import is_idle
 from ..data.sampling import Sampled
 from .attachments import holding_bone
 
@@ -74,6 +75,8 @@ def _read(armature: Sampled, to_bind: Array) -> Iterator[tuple[Source, _Bone]]:
     rest = rigid(scaled)
     poses = armature.bones @ np.linalg.pinv(scaled) @ rest  # so that each moves its skin as it did
     for number, bone in enumerate(armature.item.pose.bones):
+        if is_idle(bone.bone):
+            continue
         length = bone.bone.length * float(np.linalg.norm(scaled[number, :3, 1]))
         yield (armature.item, bone.name), _Bone(rest[number], length, poses[:, number])
 

@@ -10,29 +10,30 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ...backend.errors import MarionetteError
 from ...backend.files import protecting, staged
 from ...backend.progress import Progress
 from ...backend.world.exchange import godot
-from ...backend.world.exchange.export_options import FORMATS, GLTF, Z_UP, ExportOptions
+from ...backend.world.exchange.export_options import FORMATS, Z_UP, ExportOptions
 from ...backend.world.report.events import EVENTS_VERSION, events_of
+from ...backend.world.report.problem import HitResult
 from ...backend.world.take.take import Take
 from ..data import units
 from ..data.baking import take_player
 from ..data.rigs import BODY_OF
 from ..data.sampling import Sampled, sample
-from ..fight import fighters, takes
+from ..fight import fighters, playback, takes
 from ..fight.fight_objects import in_scene, objects_of
 from ..fight.ground import terrain_objects
-from ..fight.inspection import shown_report
 from ..fight.user_rigs import target_of
 from ..service import jobs
 from .attachments import attached_to
 from .clips import Section, cameras_of, cuts_in, sections
+from .corrections import as_corrected
 from .formats import write_file
 from .freshness import require_same_rate, staleness
+from .hidden import left_out
 from .scratch import object_mode
 
 Clip = tuple[str, tuple[int, int]]  # a name, empty for the only one, and its first and last frame
@@ -49,6 +50,7 @@ def export(
 
     `warn` hears of whatever differs from the scene. Unless the scene is `keyed`, its take cannot be stale.
     """
+    playback.reclaim(scene)
     take = _checked_take(scene, path, options)
     clips, warnings = sections(scene, take, options), list[str]()
     first, last = clips[0].frames[0], clips[-1].frames[1]
@@ -56,23 +58,29 @@ def export(
         warnings.append(stale)
     if any(min(clip.handles) < options.handles for clip in clips):
         warnings.append(f"handles are shorter than {options.handles} frames where the take begins or ends")
+    names = _shown_in(scene, take)
     used = [bpy.data.filepath, *bpy.utils.blend_paths(absolute=True)]
-    with jobs.blocking() as progress, object_mode(), protecting(map(Path, filter(None, used))), staged(path) as scratch:
+    with (
+        jobs.blocking() as progress,
+        object_mode(),
+        units.as_baked(scene),
+        protecting(map(Path, filter(None, used))),
+        staged(path) as scratch,
+    ):
         parts = _sampled(
             scene,
-            _shown_in(scene, take),
+            names,
             range(first, last + 1),
             options,
             lambda at, share: progress(at, _SAMPLING_SHARE * share),
         )
-        if path.suffix.lower() in GLTF and any(np.ptp(np.array(each.values)) for each in parts.get(_CAMERA, ())):
-            warnings.append("glTF keeps each camera's first focal length; export the cameras as FBX or USD for a zoom")
+        played, hits = as_corrected(scene, take, {name: _rig_that_plays(scene, name) for name in names})
         listed, endings = [], _endings(parts)
         for done, clip in enumerate(clips):
             progress("Writing", _SAMPLING_SHARE + (1 - _SAMPLING_SHARE) * done / len(clips))
             rows, events = (
                 slice(clip.frames[0] - first, clip.frames[1] - first + 1),
-                _events(scene, take, clip, options, path.suffix.lower() in Z_UP),
+                _events(scene, played, hits, clip, options, path.suffix.lower() in Z_UP),
             )
             name, files = clip.name or path.stem, {}
             for part, moving in _files(parts, rows, options.splits(path.suffix.lower())):
@@ -141,7 +149,7 @@ def _listed_as(part: str, parts: Parts) -> str:
 
 def _sampled(scene: Any, names: list[str], frames: range, options: ExportOptions, progress: Progress) -> Parts:
     generated = {body: objects_of(scene, body).rig for body in names}
-    shown = {body: target_of(scene, body) or generated[body] for body in names}
+    shown = {body: _rig_that_plays(scene, body) for body in names}
     belonging = attached_to(scene, [*generated.values(), *shown.values()])
     cameras, ground = cameras_of(scene) if options.with_camera else [], terrain_objects(scene)
     elsewhere, attached = {*cameras, *ground}, {}
@@ -149,12 +157,17 @@ def _sampled(scene: Any, names: list[str], frames: range, options: ExportOptions
         # What the user hung on the generated armature still follows the fight when their own rig takes over.
         kept = [item for item in belonging[generated[body]] if BODY_OF not in item and not item.hide_render]
         attached[body] = [item for item in dict.fromkeys([*belonging[shown[body]], *kept]) if item not in elsewhere]
-    sets = {_CAMERA: cameras, _TERRAIN: [item for item in ground if options.with_terrain and not item.pose]}
+    hidden = {item for body in names for item in left_out(attached[body], shown[body])}
+    ground = [item for item in ground if options.with_terrain and not item.pose]
+    hidden_ground = left_out(ground)
+    sets = {_CAMERA: cameras, _TERRAIN: [item for item in ground if item not in hidden_ground]}
     items = shown | {f" generated {body}": rig for body, rig in generated.items()}
     items |= {f"{part} {number}": item for part, group in sets.items() for number, item in enumerate(group)}
     sampled, parts = sample(scene, items, frames, progress, attached), Parts()
     for body in names:
         rig, own = sampled[body], sampled[f" generated {body}"]
+        # A hidden mesh is still read, since one that is bound to it needs its weights.
+        rig = replace(rig, attached=tuple(replace(each, is_left_out=each.item in hidden) for each in rig.attached))
         if shown[body] == generated[body]:
             rig = replace(rig, bone_map={"root": rig.item.pose.bones[0].name})
         else:
@@ -164,11 +177,19 @@ def _sampled(scene: Any, names: list[str], frames: range, options: ExportOptions
     return parts | {part: [sampled[f"{part} {n}"] for n in range(len(group))] for part, group in sets.items() if group}
 
 
+def _rig_that_plays(scene: Any, body: str) -> Any:
+    target, entry = target_of(scene, body), scene.marionette.fighters[body]
+    is_as_simulated = any((each.name, each.kind) == (body, entry.body) for each in takes.load(scene).cast)
+    return target if target and is_as_simulated else fighters.objects(entry).rig
+
+
 def _files(parts: Parts, rows: slice, splits: bool) -> Iterator[tuple[str, list[Sampled]]]:
     files = parts if splits else {"": [each for group in parts.values() for each in group]}
     return ((part, [each[rows] for each in group]) for part, group in files.items())
 
 
-def _events(scene: Any, take: Take, clip: Section, options: ExportOptions, z_up: bool) -> list[dict[str, Any]]:
+def _events(
+    scene: Any, take: Take, hits: list[HitResult], clip: Section, options: ExportOptions, z_up: bool
+) -> list[dict[str, Any]]:
     cuts = {frame: camera.name for frame, camera in cuts_in(scene, clip.frames).items() if options.with_camera}
-    return events_of(take, shown_report(scene).hits, clip.frames, cuts, z_up)
+    return events_of(take, hits, clip.frames, cuts, z_up)

@@ -9,7 +9,7 @@ import bpy
 
 from ...backend.errors import MarionetteError
 from ...backend.world.exchange.bvh import bvh_text
-from ...backend.world.exchange.export_options import GLTF
+from ...backend.world.exchange.export_options import GLTF, USD
 from ...backend.world.exchange.transforms import rigid
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.rotations import transposed
@@ -23,6 +23,7 @@ from .textures import texture_nodes, use_copies
 from .twins import at_rest
 
 _CENTIMETRE = 0.01  # metres
+_Y_UP_ENGINES = ("unity", "godot")
 _UNTRIED_WITH_TILES = ((4, 3), (4, 4))  # between these, the USD exporter changed how it names a UDIM texture
 _PICTURE_SHAPE = ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y")  # a camera's angles depend on it
 
@@ -47,7 +48,14 @@ def write_file(
             fail(path, "it reads back as something else")
         return
     unit = _CENTIMETRE if (preset, suffix) == ("unreal", ".fbx") else 1.0
-    rules = Rules(unit, even_scale=preset in ("unity", "unreal"), all_bones=all_bones, warn=warn)
+    rules = Rules(
+        unit,
+        even_scale=preset in ("unity", "unreal"),
+        upright_root=preset in _Y_UP_ENGINES and suffix not in USD,
+        y_up=preset in _Y_UP_ENGINES and suffix == ".fbx",
+        all_bones=all_bones,
+        warn=warn,
+    )
     # Unreal would make the armature object one more root bone, unless it has this name.
     with scratch_scene(name, moving, still, metres, "Armature" * (preset == "unreal"), rules) as scene:
         scene.render.fps, scene.render.fps_base = render.fps, 1.0 if suffix in GLTF else render.fps_base
@@ -76,6 +84,7 @@ def _gltf(path: Path, preset: str, textures: list[Any]) -> None:
         export_animations=_is_animated(),
         # Godot's cuts need an animation to be in, even if no camera moves.
         export_optimize_animation_keep_anim_object=all(item.type == "CAMERA" for item in bpy.context.scene.objects),
+        export_pointer_animation=any(camera.animation_data for camera in _cameras()),
         export_animation_mode="SCENE",
         export_anim_scene_split_object=False,
         export_frame_range=True,
@@ -89,6 +98,7 @@ def _fbx(path: Path, preset: str, textures: list[Any]) -> None:
             bpy.ops.export_scene.fbx,
             path,
             apply_scale_options="FBX_SCALE_NONE" if preset == "unreal" else "FBX_SCALE_ALL",  # no object is scaled
+            use_space_transform=preset not in _Y_UP_ENGINES,  # or it would turn every top node
             mesh_smooth_type="FACE",
             add_leaf_bones=False,
             bake_anim=_is_animated(),
@@ -105,6 +115,10 @@ def _usd(path: Path, preset: str, textures: list[Any]) -> None:
     with temporary() as kept:
         use_copies(textures, path.with_name("textures"), kept)
         _run(bpy.ops.wm.usd_export, path, export_animation=_is_animated(), export_armatures=True, **as_they_are)
+
+
+def _cameras() -> list[Any]:
+    return [item.data for item in bpy.context.scene.objects if item.type == "CAMERA"]
 
 
 def _is_animated() -> bool:

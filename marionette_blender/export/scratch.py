@@ -10,12 +10,14 @@ import numpy as np
 from mathutils import Matrix
 
 from ...backend.world.exchange.transforms import Keys, bone_keys
+from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import quaternion_from, without_flips
 from ..data.curves import assign, new_action
 from ..data.sampling import Sampled, watched_vertices
 from .attachments import holding_bone
 from .bones import Bones
+from .engine_axes import turned_y_up, with_upright_root
 from .surfaces import transform
 from .temporary import Temporary, temporary
 from .twins import Group, Twin, make_groups
@@ -33,6 +35,8 @@ class Rules:
 
     unit: float = 1.0  # metres in one of the file's units
     even_scale: bool = False  # bones may not stretch along one axis
+    upright_root: bool = False  # the root bone rests with no turn in a file whose Y is up
+    y_up: bool = False  # the scene is built lying on its back, so that the exporter need not turn it
     all_bones: bool = False
     warn: Callable[[str], None] = print
 
@@ -54,11 +58,12 @@ def scratch_scene(
         groups = make_groups(
             [*moving, *(each for each in fixed if not each.item.pose)], metres, rules.all_bones, kept, rules.warn
         )
+        groups = [with_upright_root(group) for group in groups] if rules.upright_root else groups
         scene = kept.own(bpy.data.scenes.new("Marionette Export"), name)
         scene.frame_start, scene.frame_end, scene.unit_settings.scale_length = 0, frames - 1, rules.unit
         with _shown(scene):
             for group in groups:
-                _Builder(scene, name, kept, rules).add(group, rig_name)
+                _Builder(scene, name, kept, rules).add(turned_y_up(group) if rules.y_up else group, rig_name)
             _compare([twin for group in groups for twin in group.twins], scene, rules)
             kept.take_names()
             scene.frame_set(0)
@@ -132,9 +137,10 @@ class _Builder:
                 setattr(item.data, name, getattr(item.data, name) / unit)
             item.data.dof.focus_distance /= unit
             if values is not None:
-                item.data.lens = values[0, 0]
+                zoom, values = ("ortho_scale", values / unit) if item.data.type == "ORTHO" else ("lens", values)
+                setattr(item.data, zoom, values[0, 0])
                 if np.ptp(values):
-                    self._key(item.data, {"lens": values}, "CAMERA")
+                    self._key(item.data, {zoom: values}, "CAMERA")
 
     def _add_rig(self, name: str, bones: Bones) -> tuple[Any, Bones]:
         """Also returns the bones as they are on it."""
@@ -215,6 +221,7 @@ def _compare(twins: list[Twin], scene: Any, rules: Rules) -> None:
             played = twin.item.evaluated_get(bpy.context.evaluated_depsgraph_get())
             ours = rules.unit * _in_world(watched_vertices(played.data), np.array(played.matrix_world))
             theirs = _in_world(twin.source.vertices[row], twin.source.world[row])
+            theirs = axes.to_state(theirs) if rules.y_up else theirs
             worst[number] = max(worst[number], np.linalg.norm(ours - theirs, axis=1).max())
     for twin, metres in zip(watched, worst, strict=True):
         if metres > _NOTICED:

@@ -70,7 +70,7 @@ def make_groups(
             for each in (each for each in members if each.item not in done):
                 made = _solid(each, *meshes[each.item], metres, kept)
                 twins += [twin for twin in made if twin.item.data or holding_bone(each.item)]  # sockets, not groups
-            groups.append(Group(top.item.name, bones, twins))
+            groups.append(Group(top.item.name, bones, [twin for twin in twins if not twin.source.is_left_out]))
     return groups
 
 

@@ -6,10 +6,10 @@ import bpy
 
 from ...backend.errors import MarionetteError
 from . import fighters
-from .properties import SCENE_VERSION
+from .properties import SCENE_VERSION, copies
 
 _COPY = "marionette_fight"
-_STAYS = {"rna_type", "collection", "training", "painting", "frames", "synced", "fighter"}
+_STAYS = {"collection", "training", "painting", "frames", "synced", "fighter"}
 _TIMING = ("frame_end", "frame_start")
 
 
@@ -18,7 +18,7 @@ def pack(*_: Any) -> None:
     for scene in _own_fights():
         timing = {name: getattr(scene, name) for name in _TIMING}
         rate = {"fps": scene.render.fps, "fps_base": scene.render.fps_base}
-        scene.marionette.collection[_COPY] = {"fight": _values(scene.marionette), **timing, **rate}
+        scene.marionette.collection[_COPY] = {"fight": copies.values_of(scene.marionette, _STAYS), **timing, **rate}
 
 
 @bpy.app.handlers.persistent
@@ -43,10 +43,10 @@ def adopt(scene: Any, collection: Any) -> None:
         setattr(scene, name, copy[name])
     scene.render.fps, scene.render.fps_base = copy["fps"], copy["fps_base"]
     # While the fight has no objects, choosing its terrain moves none.
-    _fill(scene.marionette, {name: copy["fight"].get(name) for name in ("terrain", "terrain_collection")})
+    copies.fill(scene.marionette, {name: copy["fight"].get(name) for name in ("terrain", "terrain_collection")})
     if "fighters" not in copy["fight"]:
         fighters.list_stock_pair(scene)
-    _fill(scene.marionette, copy["fight"])
+    copies.fill(scene.marionette, copy["fight"])
     scene.marionette.collection = collection
     del collection[_COPY]
 
@@ -54,26 +54,3 @@ def adopt(scene: Any, collection: Any) -> None:
 def _own_fights() -> list[Any]:
     scenes = (scene for scene in bpy.data.scenes if scene.marionette.version and scene.marionette.collection)
     return [scene for scene in scenes if not scene.marionette.collection.library]
-
-
-def _values(group: Any) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for name, kind in group.bl_rna.properties.items():
-        if name not in _STAYS and (value := getattr(group, name)) is not None:
-            if kind.type == "COLLECTION":
-                value = {str(number): _values(item) for number, item in enumerate(value)}
-            found[name] = _values(value) if isinstance(value, bpy.types.PropertyGroup) else value
-    return found
-
-
-def _fill(group: Any, values: Any) -> None:
-    for name, kind in group.bl_rna.properties.items():
-        if (value := values.get(name)) is None:
-            continue
-        if kind.type == "COLLECTION":
-            for number in range(len(value)):
-                _fill(getattr(group, name).add(), value[str(number)])
-        elif isinstance(getattr(group, name), bpy.types.PropertyGroup):
-            _fill(getattr(group, name), value)
-        elif getattr(group, name) != value:
-            setattr(group, name, value)

@@ -2,12 +2,12 @@
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from ...backend.errors import MarionetteError, TerrainError
 from ...backend.world.body.bodies import Bodies, Body
@@ -15,13 +15,12 @@ from ...backend.world.body.skeleton import ROOT
 from ...backend.world.state import BODIES
 from ...backend.world.terrain.start_place import START_DISTANCE, find_start_place
 from ...backend.world.terrain.terrain import Terrain
-from ..data import baking, held, rigs, units
+from ..data import baking, rigs, units
 from ..data.curves import curves_of
-from . import appending, fighters, takes
+from . import appending, armatures, fighters, markers, takes
 from .ground import scene_terrain
 from .properties import SCENE_VERSION
 
-_SPARE = "marionette_spare"  # on an armature that is hidden while another pack or size plays: its fighter
 _BEARINGS, _ELBOW_ROOM = 48, 3.5  # that are tried for a new fighter, and metres between neighbours on that ring
 _HANDLE_AHEAD = 2.0  # metres in front of the start, so that the two can be told apart and picked
 
@@ -59,43 +58,72 @@ def open_fight(scene: Any) -> None:
 def create_fight(scene: Any, cast: Bodies = (), to_play: bool = False) -> None:
     """Add whatever the scene's fight lacks, around the 3D cursor. `cast` overrules the pack for its fighters.
 
-    Armatures of another pack or size make way only if they play no take, or if a take of this cast is `to_play`.
+    An armature is fitted to its fighter's changes only if it plays no take, or if a take of this cast is `to_play`.
     """
+    if not scene.marionette.version:
+        scene.marionette.keep_rest = True
     open_fight(scene)
     scene.marionette.version = SCENE_VERSION
     for entry in fighters.entries(scene):
-        given = next((each for each in cast if (each.name, each.kind) == (entry.name, entry.body)), None)
-        if entry.removed and not (given and to_play):
+        given = next((each for each in cast if each.name == entry.name and (to_play or each.kind == entry.body)), None)
+        is_played = to_play and given is not None
+        if entry.removed and not is_played:
             continue
         objects = fighters.objects(entry)
-        if (
-            given is None
-            and to_play
-            and all(in_scene(scene, each) for each in (objects.rig, objects.start, objects.handle))
-        ):
+        _put_back_deleted(scene, objects)
+        if to_play and not is_played and objects.rig and objects.start and objects.handle:
             continue
         is_current = given and (to_play or given.fit or given.scale == fighters.scale_of(entry))
         body = given if given and is_current else fighters.body_of(entry)
         if not entry.removed:
             _add_markers(scene, entry, body)
-        may_swap = (to_play and given) or not scene.marionette.take
-        if not in_scene(scene, objects.rig) or (may_swap and rigs.is_for_another(objects.rig, body.skeleton)):
-            with held.carried_over(objects):
-                _give_rig(scene, entry, body)
+        _fit_rig(scene, entry, body, is_played)
 
 
-def _give_rig(scene: Any, entry: Any, body: Body) -> None:
+def repair_fight(scene: Any) -> None:
+    """As `create_fight`. Bones that were moved or deleted in Edit Mode are put back too."""
+    create_fight(scene)
+    for entry in fighters.listed(scene):
+        rig, body = fighters.objects(entry).rig, fighters.body_of(entry)
+        if _has_spoiled_bones(scene, entry):
+            armatures.refit(scene, rig, body)
+            _stand_at_start(entry)
+
+
+def has_spoiled_bones(scene: Any) -> bool:
+    with contextlib.suppress(MarionetteError):  # a body that the pack lacks
+        return any(_has_spoiled_bones(scene, entry) for entry in fighters.listed(scene))
+    return False
+
+
+def _has_spoiled_bones(scene: Any, entry: Any) -> bool:
+    rig, skeleton = fighters.objects(entry).rig, fighters.body_of(entry).skeleton
+    return in_scene(scene, rig) and not (rigs.is_for_another(rig, skeleton) or rigs.has_joints_of(rig, skeleton))
+
+
+def _put_back_deleted(scene: Any, objects: Any) -> None:
+    """An object that was deleted in the viewport has only left the scene, and still has all that was on it."""
+    meshes = rigs.generated_meshes(objects.rig) if objects.rig and not in_scene(scene, objects.rig) else []
+    for item in (objects.rig, objects.start, objects.handle, *meshes):
+        if item and not in_scene(scene, item):
+            scene.marionette.collection.objects.link(item)
+    for mesh in (mesh for mesh in meshes if mesh.parent is None):
+        mesh.parent, mesh.matrix_basis = objects.rig, Matrix()
+
+
+def _fit_rig(scene: Any, entry: Any, body: Body, is_played: bool) -> None:
     objects = fighters.objects(entry)
-    if in_scene(scene, objects.rig):
-        _swap_rig(scene, entry, body)
-    if not in_scene(scene, objects.rig):
-        if objects.rig and not objects.rig.users_scene:
-            remove_rig(objects.rig)  # a deleted armature leaves its generated body behind
-        objects.rig = rigs.build_rig(body, scene, scene.marionette.collection)
-        objects.rig.scale = [1 / units.metres(scene)] * 3
-        _stand_at_start(entry)
-    for mesh in generated_meshes(objects.rig):
-        mesh.hide_viewport = mesh.hide_render = in_scene(scene, objects.target)
+    if objects.rig is None:
+        objects.rig = rigs.build_rig(body, scene.marionette.collection)
+    elif rigs.is_for_another(objects.rig, body.skeleton) and (is_played or not baking.take_player(objects.rig)):
+        armatures.refit(scene, objects.rig, body)
+    else:
+        return
+    objects.rig.scale = [1 / units.metres(scene)] * 3
+    _stand_at_start(entry)
+    if in_scene(scene, objects.target):
+        for mesh in rigs.generated_meshes(objects.rig):
+            mesh.hide_viewport = mesh.hide_render = True
 
 
 def frame_range(scene: Any) -> tuple[int, int]:
@@ -111,13 +139,13 @@ def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
     if not is_complete(scene):
         return
     bodies = [fighters.objects(entry) for entry in fighters.listed(scene)]
-    markers = [marker for objects in bodies for marker in (objects.start, objects.handle)]
-    loose = [m for m in markers if m.parent is None and all(c.data_path != "location" for c in curves_of(m))]
+    every = [marker for objects in bodies for marker in (objects.start, objects.handle)]
+    loose = [m for m in every if m.parent is None and all(c.data_path != "location" for c in curves_of(m))]
     # An unusable terrain is reported by Simulate; a property's callback has no way to.
     with contextlib.suppress(TerrainError):
         terrain = scene_terrain(scene, depsgraph)
         starts = units.to_state(scene, [objects.start.location for objects in bodies])
-        stranded = loose == markers and np.isnan(terrain.ground(starts, 0.0).height).any()
+        stranded = loose == every and np.isnan(terrain.ground(starts, 0.0).height).any()
         shift = units.from_state(scene, find_start_place(terrain) - starts.mean(0)) if stranded else np.zeros(3)
         for marker in loose:
             marker.location = np.array(marker.location) + shift
@@ -150,21 +178,13 @@ def drop_to_ground(scene: Any, marker: Any, terrain: Terrain) -> None:
         marker.location.z = height / units.metres(scene)
 
 
-def generated_meshes(rig: Any) -> list[Any]:
-    return [item for item in bpy.data.objects if item.get(rigs.BODY_OF) == rig]
-
-
-def remove_rig(rig: Any) -> None:
-    """With its generated body. What the animator has keyed on it or hung on it stays in the file."""
-    remains, take = generated_meshes(rig), baking.take_player(rig)
-    owned = [*(item.data for item in remains), rig.data, *([take.action] if take else [])]
-    for action in baking.corrections(rig):
-        action.use_fake_user = True
-    bpy.data.batch_remove([*remains, rig, *(data for data in owned if data.users == 1)])
-
-
-def has_animators_work(rig: Any) -> bool:
-    return bool(baking.correctors(rig)) or any(rigs.BODY_OF not in item for item in rig.children_recursive)
+def walk_to(scene: Any, marker: Any, at: Sequence[float], terrain: Terrain) -> None:
+    """Move a marker to (x, y, z) in metres. For (x, y), it keeps to its floor on the way there."""
+    start = units.to_state(scene, marker.location)
+    units.place(scene, marker, at)
+    if len(at) == 2 and marker.parent is None:
+        height = terrain.floor_towards(start, units.to_state(scene, marker.location))
+        marker.location.z = marker.location.z if math.isnan(height) else height / units.metres(scene)
 
 
 def _starts(scene: Any) -> Iterator[Any]:
@@ -178,15 +198,17 @@ def _middle(places: list[Any]) -> Any:
 
 def _add_markers(scene: Any, entry: Any, body: Body) -> None:
     objects = fighters.objects(entry)
-    if in_scene(scene, objects.start) and in_scene(scene, objects.handle):
+    if objects.start and objects.handle:
         return
     place, heading = _start_for(scene, entry, body)
-    if not in_scene(scene, objects.start):
-        objects.start = _marker(scene, body, "Start", place, heading)
-    if not in_scene(scene, objects.handle):
+    if not objects.start:
+        objects.start = markers.new_marker(scene, body, "start", place, heading)
+        markers.restore_copy(objects, "start")
+    if not objects.handle:
         ahead = Vector((math.sin(heading), -math.cos(heading), 0)) * _HANDLE_AHEAD / units.metres(scene)
-        objects.handle = _marker(scene, body, "Handle", place + ahead, heading)
+        objects.handle = markers.new_marker(scene, body, "handle", place + ahead, heading)
         objects.handle.marionette.body = entry.body
+        markers.restore_copy(objects, "handle")
 
 
 def _start_for(scene: Any, entry: Any, body: Body) -> tuple[Any, float]:
@@ -207,33 +229,6 @@ def _start_for(scene: Any, entry: Any, body: Body) -> tuple[Any, float]:
     return Vector(places[best]), float(angles[best])
 
 
-def _marker(scene: Any, body: Body, kind: str, place: Any, heading: float) -> Any:
-    """An outline on the ground that points where the body faces: a ring for a start, an arrow for a handle."""
-    if kind == "Start":
-        angles = np.linspace(0.5, 2 * np.pi - 0.5, 24)
-        outline = np.array([(0.0, -1.0), *zip(0.7 * np.sin(angles), -0.7 * np.cos(angles), strict=True)])
-    else:
-        half = np.array([(0.45, -0.3), (0.2, -0.3), (0.2, 0.5)])
-        outline = np.array([(0.0, -0.9), *half, *(half[::-1] * [-1, 1])])
-    name, count = f"{rigs.shown_name(body.name)} {kind}", len(outline)
-    curve = bpy.data.curves.new(name, "CURVE")
-    curve.dimensions = "3D"
-    spline = curve.splines.new("POLY")
-    spline.points.add(count - 1)
-    spline.points.foreach_set(
-        "co", np.c_[outline * body.skeleton.leg_length / units.metres(scene), np.zeros(count), np.ones(count)].ravel()
-    )
-    spline.use_cyclic_u = True
-
-    marker = bpy.data.objects.new(name, curve)
-    marker[rigs.MARKER] = True
-    marker.location, marker.rotation_euler.z = place, heading
-    marker.show_in_front = marker.hide_render = True
-    marker.lock_rotation, marker.lock_scale = (True, True, False), (True, True, True)
-    scene.marionette.collection.objects.link(marker)
-    return marker
-
-
 def _stand_at_start(entry: Any) -> None:
     """Until it is simulated at a new size, the armature is only scaled to that."""
     rig, start = fighters.objects(entry).rig, fighters.objects(entry).start
@@ -249,18 +244,3 @@ def _stand_at_start(entry: Any) -> None:
     pose = rest.inverted() @ (rig.matrix_basis.inverted() @ ring).normalized() @ rest
     if not np.allclose(bone.matrix_basis, pose, atol=1e-3):  # each change makes Blender evaluate the scene
         bone.matrix_basis = pose
-
-
-def _swap_rig(scene: Any, entry: Any, body: Body) -> None:
-    """Hide the armature, with all the animator's work on it, and bring back this body's if it has one."""
-    objects, tag = fighters.objects(entry), entry.stock or f"fighter {entry.number}"
-    spares = (
-        item for item in scene.objects if item.get(_SPARE) == tag and not rigs.is_for_another(item, body.skeleton)
-    )
-    old, objects.rig = objects.rig, next(spares, None)
-    for rig in filter(None, (old, objects.rig)):
-        rig[_SPARE] = tag if rig == old else ""
-        for item in (rig, *rig.children_recursive):
-            item.hide_viewport = item.hide_render = rig == old
-    if (old.get(rigs.BUILT_AT, 1.0) != body.scale or objects.outfit.digest) and not has_animators_work(old):
-        remove_rig(old)  # or trying out sizes and weapons would fill the file

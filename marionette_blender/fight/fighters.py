@@ -15,9 +15,9 @@ from ...backend.world.choreography.choreography import Fighter
 from ...backend.world.choreography.fighters import MAX_NAME, check_name, find_fighter
 from ...backend.world.state import BODIES
 from ..data import outfits
+from ..data.integers import to_stored
 from ..service.preferences import current_pack
 
-MAX_ID = 2**31 - 1  # of Blender's integers
 _STOCK_NUMBERS = {"hunter": 1, "monster": 2}  # as the locks of version 2 store them
 
 
@@ -111,7 +111,7 @@ def add_entry(scene: Any, name: str, body: str, identity: int | None = None, rem
     known = scene.marionette.fighters
     is_stock = name == body and name in BODIES and all(each.stock != name for each in known)
     number = _STOCK_NUMBERS[name] if is_stock else max([*_STOCK_NUMBERS.values(), *(e.number for e in known)]) + 1
-    identity, place = unused_id(scene) if identity is None else identity & MAX_ID, sum(not e.removed for e in known)
+    identity, place = unused_id(scene) if identity is None else to_stored(identity), sum(not e.removed for e in known)
     entry = known.add()
     set_name(entry, name)
     entry.body, entry.id, entry.number, entry.stock, entry.removed = body, identity, number, name * is_stock, removed
@@ -150,16 +150,25 @@ def free_name(wanted: str, taken: Iterable[str]) -> str:
     return wanted if is_free(wanted, names) else next(name for name in numbered if is_free(name, names))
 
 
+def set_body(entry: Any, body: str) -> None:
+    """The fighter stays the one that plays its earlier takes."""
+    entry.former_bodies = " ".join(sorted({entry.body, *entry.former_bodies.split()} - {body}))
+    entry.body = body
+    if handle := objects(entry).handle:
+        handle.marionette.body = body
+
+
 def matching(scene: Any, roster: Sequence[Fighter]) -> list[Any]:
-    """The entry of each fighter of a choreography, or None. It has the same body, and the same id or else name."""
-    known = [(entry, entry.body, entry.id, entry.name) for entry in entries(scene)]
+    """The entry of each fighter of a choreography, or None. It has or had that body, and its id or else its name."""
+    unmatched = entries(scene)
     found: list[Any] = [None] * len(roster)
-    for by_id, by_name in ((True, True), (True, False), (False, True)):
-        for place, each in enumerate(roster):
-            for row in known if found[place] is None else ():
-                same_id, same_name = row[2] == (each.id or 0) & MAX_ID, row[3] == each.name
-                if row[1] == each.body and same_id >= by_id and same_name >= by_name:
-                    found[place] = row[0]
-                    known.remove(row)
+    for needs_id, needs_name in ((True, True), (True, False), (False, True)):
+        for place, fighter in enumerate(roster):
+            for entry in unmatched if found[place] is None else ():
+                has_id, has_name = entry.id == to_stored(fighter.id or 0), entry.name == fighter.name
+                has_body = fighter.body in (entry.body, *entry.former_bodies.split())
+                if has_body and (has_id or not needs_id) and (has_name or not needs_name):
+                    found[place] = entry
+                    unmatched.remove(entry)
                     break
     return found

@@ -1,5 +1,6 @@
 """The scene's terrain as it is evaluated, read once and kept until one of its objects changes."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -12,15 +13,17 @@ from ...backend.errors import TerrainError
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.terrain.terrain import Terrain, check_triangles
-from ..data import units
+from ..data import evaluated, units
 from ..data.meshes import read_mesh
 from ..data.rigs import BODY_OF, MARKER
+from ..data.sampling import revealed
 from ..service import jobs
 
 _FIELD = "marionette_heights"  # on an object whose mesh only stands for a larger height map: all of that terrain
 _edits: dict[int, int] = {}  # by session_uid, how often an object's geometry has changed
 _FLAT = Terrain.flat()  # always the same one, since what is drawn on a terrain is kept by it
 _terrains: dict[int, tuple[Any, Terrain]] = {}  # by the scene's session_uid, with the signature that it was read at
+_wanted: set[int] = set()  # the scenes whose terrain `keep_up` is to read
 
 
 def terrain_objects(scene: Any) -> list[Any]:
@@ -38,8 +41,18 @@ def terrain_signature(scene: Any, depsgraph: Any) -> list[Any]:
     for item in items:  # it grows: what is instanced counts too
         instanced = item.instance_collection.all_objects if item.instance_collection else ()
         items += [each for each in instanced if each not in items]
-    states = ((item.session_uid, item.evaluated_get(depsgraph).matrix_world.copy()) for item in items)
-    return [units.metres(scene), *((uid, _edits.get(uid), matrix) for uid, matrix in states)]
+    return [
+        units.metres(scene),
+        *((item.session_uid, _edits.get(item.session_uid), _place(item, depsgraph)) for item in items),
+    ]
+
+
+def _place(item: Any, depsgraph: Any) -> Any:
+    """Blender does not evaluate a disabled or excluded object, so only its own transform shows that it has moved."""
+    played = item.evaluated_get(depsgraph)
+    if played.is_evaluated and not item.hide_viewport:
+        return played.matrix_world.copy()
+    return item.matrix_basis.copy(), item.parent and _place(item.parent, depsgraph)
 
 
 def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
@@ -52,15 +65,45 @@ def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
         return _FLAT
     signature = terrain_signature(scene, depsgraph)
     if _terrains.get(scene.session_uid, (None,))[0] != signature:
-        name = (fight.terrain or fight.terrain_collection).name
+        name, items = (fight.terrain or fight.terrain_collection).name, terrain_objects(scene)
+        hidden = [item for item in items if not item.visible_get()]
+        if hidden and evaluated.is_only_looking():
+            return _last_terrain(scene)
         with jobs.blocking() as progress:
-            terrain = read_objects(terrain_objects(scene), depsgraph, units.metres(scene))
+            terrain = _read_all(scene, depsgraph, items, hidden)
+            signature = terrain_signature(scene, depsgraph)  # showing an object counts as an edit of it
             progress("Indexing", 0.4)
             terrain.index()
         if terrain.is_flat:
             raise TerrainError(f"the terrain {name!r} has no faces; pick something with a surface, or clear the field")
         _terrains[scene.session_uid] = signature, terrain
     return _terrains[scene.session_uid][1]
+
+
+def keep_up(scene: Any, depsgraph: Any) -> None:
+    """A timer calls this. What is drawn cannot read hidden terrain itself, and asks for that to be done."""
+    if scene.session_uid in _wanted:
+        _wanted.discard(scene.session_uid)
+        with contextlib.suppress(TerrainError):  # Simulate reports it
+            scene_terrain(scene, depsgraph)
+            jobs.redraw()
+
+
+def _last_terrain(scene: Any) -> Terrain:
+    _wanted.add(scene.session_uid)
+    if scene.session_uid not in _terrains:
+        raise TerrainError("the terrain has not been read yet")
+    return _terrains[scene.session_uid][1]
+
+
+def _read_all(scene: Any, depsgraph: Any, items: list[Any], hidden: list[Any]) -> Terrain:
+    """Hidden ones are shown meanwhile. A hidden collision mesh is a usual way to keep the terrain simple."""
+    if not hidden:
+        return read_objects(items, depsgraph, units.metres(scene))
+    with revealed(scene, hidden):
+        terrain = read_objects(items, bpy.context.evaluated_depsgraph_get(), units.metres(scene))
+    bpy.context.view_layer.update()
+    return terrain
 
 
 def read_objects(items: list[Any], depsgraph: Any, metres: float) -> Terrain:
@@ -80,6 +123,11 @@ def keep_field(item: Any, terrain: Terrain, origin: Array) -> None:
     item[_FIELD] = pack_arrays(replace(terrain, vertices=terrain.vertices - origin, field=field).to_arrays())
 
 
+def geometry_edits(item: Any) -> int:
+    """How often Blender has reported a change of the object's geometry."""
+    return _edits.get(item.session_uid, 0)
+
+
 def forget_terrains() -> None:
     _terrains.clear()
     _edits.clear()
@@ -94,24 +142,17 @@ def on_depsgraph_update(scene: Any, depsgraph: Any) -> None:
 
 def _surfaces(items: list[Any], depsgraph: Any) -> Iterator[tuple[Any, tuple[Array, Array], Array]]:
     """Curves, text and geometry nodes all come as meshes here. Each is read once, however often it is instanced."""
-    meshes, unseen = {}, dict.fromkeys(items)
-    wanted = set(items)
+    meshes, wanted = {}, set(items)
     for instance in depsgraph.object_instances:
         owner = (instance.parent if instance.is_instance else instance.object).original
-        if owner in wanted:
-            unseen.pop(owner, None)
-            if instance.object.type == "MESH":
-                if (key := instance.object.data.as_pointer()) not in meshes:
-                    meshes[key] = read_mesh(instance.object)
-                yield owner, meshes[key], np.array(instance.matrix_world)
-    # Hidden objects are not listed, and a hidden collision mesh is a usual way to keep the terrain simple.
-    for item in (item for item in unseen if item.type == "MESH"):
-        evaluated = item.evaluated_get(depsgraph)
-        yield item, read_mesh(evaluated), np.array(evaluated.matrix_world)
+        if owner in wanted and instance.object.type == "MESH":
+            if (key := instance.object.data.as_pointer()) not in meshes:
+                meshes[key] = read_mesh(instance.object)
+            yield owner, meshes[key], np.array(instance.matrix_world)
 
 
 def _with_field(owner: Any, part: Terrain) -> Terrain:
-    """The full height map counts while its mesh has only been moved. Once that is edited, the mesh is the terrain."""
+    """The full height map counts while its mesh has only been moved, scaled or mirrored. Otherwise the mesh does."""
     if _FIELD not in owner:
         return part
     try:
@@ -120,8 +161,17 @@ def _with_field(owner: Any, part: Terrain) -> Terrain:
         raise TerrainError(f"the height map kept with {owner.name!r} is damaged; import it again") from error
     if not whole.field or whole.vertices.shape != part.vertices.shape:
         return part
-    shifts = part.vertices - whole.vertices
-    if np.ptp(shifts, axis=0).max() > 1e-3 + 1e-6 * np.abs(whole.vertices).max():
+    scales, shifts = _stretch_between(whole.vertices, part.vertices)
+    misfit = np.abs(whole.vertices * scales + shifts - part.vertices).max()
+    if misfit > 1e-3 + 1e-6 * np.abs(part.vertices).max() or not scales[::2].all():
         return part
-    field = replace(whole.field, corner=whole.field.corner + shifts.mean(0).round(4))
-    return replace(whole, vertices=part.vertices, field=field)
+    return replace(whole, vertices=part.vertices, field=whole.field.stretched(scales, shifts))
+
+
+def _stretch_between(before: Array, after: Array) -> tuple[Array, Array]:
+    """The factors (3,) and then the shifts (3,) that best take one set of points to the other, axis by axis."""
+    middle, new_middle = before.mean(0, dtype=float), after.mean(0, dtype=float)
+    spread = ((before - middle) ** 2).sum(0)
+    together = ((before - middle) * (after - new_middle)).sum(0)
+    scales = np.divide(together, spread, out=np.ones(3), where=spread > 0).round(7)
+    return scales, (new_middle - scales * middle).round(4)

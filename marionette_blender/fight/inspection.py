@@ -38,6 +38,11 @@ def posed(scene: Any, depsgraph: Any, take: Take) -> list[Array | None]:
 
 def measure_armatures(scene: Any) -> Report:
     """Play through the take. Its problems and hits are then these, until the take changes."""
+    with units.as_baked(scene):
+        return _measure_armatures(scene)
+
+
+def _measure_armatures(scene: Any) -> Report:
     take = takes.load(scene)
     terrain, rows = scene_terrain(scene, bpy.context.evaluated_depsgraph_get()), []
     with jobs.blocking() as progress, evaluated.sweeping(scene):

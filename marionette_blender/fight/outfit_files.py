@@ -15,6 +15,7 @@ from ...backend.world.body.performers.outfit import Clip, Outfit, Weapon
 from ...backend.world.body.performers.performer import check_size
 from ...backend.world.choreography.choreography import Choreography, Fighter
 from ...backend.world.choreography.outfits import with_files
+from ...backend.world.choreography.shared_names import place_of, remembered
 from ..data import outfits
 from . import user_rigs
 from .fight_objects import objects_of
@@ -23,12 +24,13 @@ from .own.rig_imports import importing
 
 
 def with_files_read(scene: Any, choreography: Choreography, folder: Path, pack: Pack) -> Choreography:
-    """Their files are then named in full. The scene is left as it was."""
+    """The scene is left as it was."""
     known: dict[tuple[str, Outfit], Outfit] = {}
     rate = scene.render.fps, scene.render.fps_base
     for place, fighter in enumerate(choreography.roster):
         if fighter.outfit.files and fighter.body in pack.kinds:
-            outfit = with_files(fighter.outfit, lambda file: str(named_in(folder, file).resolve()))
+            places = {name: str(_to_read(fighter.outfit, name, folder)) for name in fighter.outfit.files}
+            outfit = with_files(fighter.outfit, places.__getitem__)
             try:
                 scene.render.fps, scene.render.fps_base = (
                     round(choreography.fps),
@@ -40,7 +42,8 @@ def with_files_read(scene: Any, choreography: Choreography, folder: Path, pack: 
                 raise MarionetteError(f"{fighter.name}: {error}") from error
             finally:
                 scene.render.fps, scene.render.fps_base = rate
-            choreography = choreography.with_track(place, outfit=known[key])
+            typed = {place: name for name, place in places.items()}
+            choreography = choreography.with_track(place, outfit=remembered(known[key], typed))
     return choreography
 
 
@@ -50,9 +53,9 @@ def bring_in(scene: Any, choreography: Choreography, cast: Bodies, beside: Path 
         outfit, objects = fighter.outfit, objects_of(scene, fighter.name)
         weapon = outfit.weapon or Weapon()
         if outfit.rig and outfit.fitted_rig:
-            _bring_rig(scene, fighter, body, _found(outfit.rig, beside))
+            _bring_rig(scene, fighter, body, _found(outfit, outfit.rig, beside))
         if weapon.file:
-            with importing(scene, _found(weapon.file, beside)) as found, warnings_to(lambda _: None):
+            with importing(scene, _found(outfit, weapon.file, beside)) as found, warnings_to(lambda _: None):
                 item = found.weapon(weapon.object)
                 place = rig_weapons.in_fist(scene, body.skeleton, item, weapon.length)
                 user_rigs.put_in_hand(scene, body, item, Matrix.Scale(fighter.scale, 4) @ place)
@@ -125,10 +128,16 @@ def _bring_rig(scene: Any, fighter: Fighter, body: Body, path: Path) -> None:
         warn(f"{path.name} has changed since {fighter.name} was simulated, so it only follows the take; simulate again")
 
 
-def _found(file: str, beside: Path | None) -> Path:
-    places = [Path(file), *([beside / Path(file.replace("\\", "/")).name] if beside else [])]
-    for path in (path for path in places if path.is_file()):
-        return path
-    raise MarionetteError(
-        f"cannot read {file}: there is no such file; put it back" + ", or beside the take" * bool(beside)
-    )
+def _to_read(outfit: Outfit, name: str, folder: Path) -> Path:
+    """A choreography that was saved from a take may name a file that lies elsewhere."""
+    path = named_in(folder, name).resolve()
+    was_read = outfit.fitted_rig or (outfit.weapon and outfit.weapon.fitted) or any(c.motion for c in outfit.clips)
+    return place_of(outfit, name, folder) if was_read and not path.is_file() else path
+
+
+def _found(outfit: Outfit, name: str, beside: Path | None) -> Path:
+    path = place_of(outfit, name, beside)
+    if not path.is_file():
+        remedy = "put it back, or beside the take" if beside else "put it back"
+        raise MarionetteError(f"cannot read {name}: there is no such file; {remedy}")
+    return path

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...backend.errors import MarionetteError
@@ -18,10 +19,11 @@ from ...backend.world.geometry.rotations import transposed
 from ...backend.world.report.report import Report
 from ...backend.world.state import local_points, root_rotation
 from ...backend.world.take.take import Take
-from ..data import baking
+from ..data import baking, units
 from ..data.rigs import is_for_another
 from ..data.unkeyed_poses import keeping_pose
-from . import fighters, roster, takes, user_rigs
+from ..service import jobs
+from . import armatures, fighters, roster, takes, user_rigs
 from .fight_objects import create_fight, in_scene, wait_at_starts
 
 FindScene = Callable[[], Any]  # undo replaces Blender's data, so a task asks for it again after each turn
@@ -41,9 +43,30 @@ def showing_take(find_scene: FindScene, take: Take, found: Report | None, new_na
 
 def show_holder(scene: Any, holder: Any) -> None:
     take = takes.read(holder)
+    for entry, body in zip(fighters.matching(scene, take.choreography.roster), take.cast, strict=True):
+        if entry:
+            armatures.bring_back_spare(scene, entry, body)
     keys = _ready_for(scene, take)
     scene.marionette.take = holder
     at_once(_baking(lambda: scene, take, keys))
+
+
+def reclaim(scene: Any) -> None:
+    """A Linked Copy of a scene shares its armatures, but not its takes. Make them play this scene's."""
+    fight = scene.marionette
+    is_shared = any(other != scene and other.marionette.collection == fight.collection for other in bpy.data.scenes)
+    if fight.take and is_shared and not jobs.is_busy():
+        with contextlib.suppress(MarionetteError):  # Simulate reports a damaged take or edited bones
+            if any(_shown_on(scene, name) != fight.take.get("id") for name in takes.load(scene).names):
+                show_holder(scene, fight.take)
+
+
+def _shown_on(scene: Any, name: str) -> Any:
+    """The id of the take that a fighter's armature plays."""
+    entry = scene.marionette.fighters.get(name)
+    rig = entry and fighters.objects(entry).rig
+    player = baking.take_player(rig) if in_scene(scene, rig) else None
+    return player and player.action[baking.BAKED]
 
 
 def restore(scene: Any) -> None:
@@ -111,6 +134,7 @@ def _ready_for(scene: Any, take: Take) -> dict[int, baking.RigKeys]:
 
 def _baking(find_scene: FindScene, take: Take, keys: dict[int, baking.RigKeys]) -> Task[None]:
     identity = find_scene().marionette.take["id"]
+    find_scene().marionette.baked_unit = units.metres(find_scene())
     roster.show_only(find_scene(), takes.named(find_scene(), take).names)
     wait_at_starts(find_scene())
     for number, values in keys.items():
@@ -127,6 +151,8 @@ def show_on_target(scene: Any, body: str) -> None:
 
 def _on_target(find_scene: FindScene, take: Take, place: int) -> Task[None]:
     scene, name = find_scene(), take.names[place]
+    if user_rigs.stands_aside(scene, take.cast[place]):
+        return
     user_rigs.prepare(scene, take, place)
     if user_rigs.target_of(scene, name):
         identity, number = scene.marionette.take["id"], scene.marionette.fighters[name].number

@@ -8,16 +8,19 @@ from typing import Any
 import bpy
 
 from ...backend.errors import MarionetteError
+from ...backend.world.body.performers.outfit import NO_OUTFIT
 from ...backend.world.choreography.choreography import BOTH, Choreography
 from ...backend.world.choreography.fighters import check_name
 from ...backend.world.take.take import Take
 from ..data import baking, outfits, rigs
 from ..data.curves import clear_animation, curves_of
+from ..data.integers import to_stored
 from ..service import jobs
-from . import fighters, takes, user_rigs
-from .fight_objects import generated_meshes, has_animators_work, in_scene, open_fight, remove_rig
+from . import armatures, fighters, takes, user_rigs
+from .fight_objects import in_scene, open_fight
 from .properties import SCENE_VERSION
 
+_WAS_HIDDEN = "marionette_was_hidden"  # on a removed fighter's object: its two switches before that
 _REFERRING = ("marionette.target", "marionette.hit_on")  # the channels whose keys are fighters' numbers
 
 
@@ -68,12 +71,12 @@ def put_back(scene: Any, name: str) -> None:
     known.move(known.find(name), len(listed))
 
 
-def hand_over_rig(entry: Any, removed: Any) -> None:
-    """A fighter's armature becomes a removed fighter's."""
-    objects = fighters.objects(entry)
-    fighters.objects(removed).rig, objects.rig = objects.rig, None
-    _rename_objects(removed, entry.name)
-    _show(removed, False)
+def change_body(scene: Any, entry: Any, body: str) -> None:
+    """Its own rig, weapon and clips were read for the old body, so it gives them up."""
+    if fighters.objects(entry).target:
+        user_rigs.give_back(scene, entry.name)
+    outfits.write(fighters.objects(entry), NO_OUTFIT)
+    fighters.set_body(entry, body)
 
 
 def enlist(scene: Any, choreography: Choreography) -> None:
@@ -90,8 +93,10 @@ def enlist(scene: Any, choreography: Choreography) -> None:
         free_up(scene, fighter.name, own)
         entry = own or fighters.add_entry(scene, fighter.name, fighter.body)
         _set_name(entry, fighter.name)
-        entry.id, entry.team, entry.scale = (fighter.id or 0) & fighters.MAX_ID, fighter.team or "", fighter.scale
+        entry.id, entry.team, entry.scale = to_stored(fighter.id or 0), fighter.team or "", fighter.scale
         entry.removed = False
+        if entry.body != fighter.body:
+            change_body(scene, entry, fighter.body)
         outfits.replace(fighters.objects(entry), fighter.outfit)
         if in_scene(scene, rig := fighters.objects(entry).rig) and rig.hide_render:
             _show(entry, True)
@@ -132,7 +137,7 @@ def is_in_a_take(entry: Any) -> bool:
 
 
 def drop_unneeded(scene: Any) -> None:
-    """Delete the removed fighters that have no keys, and that no take, lock or key refers to."""
+    """Delete the removed fighters that carry none of the animator's work, and that no take, lock or key needs."""
     for place in reversed(range(len(fighters.entries(scene)))):
         entry = scene.marionette.fighters[place]
         if entry.removed and not (_is_keyed(entry) or is_in_a_take(entry)):
@@ -146,7 +151,7 @@ def _is_keyed(entry: Any) -> bool:
     curves = (curve for handle in handles for curve in curves_of(handle) if curve.data_path in _REFERRING)
     return (
         any(curve.keyframe_points for curve in curves_of(own.handle))
-        or bool(own.rig and has_animators_work(own.rig))
+        or armatures.has_animators_work(own)
         or any(round(point.co.y) == entry.number for curve in curves for point in curve.keyframe_points)
         or any(entry.name in (handle.marionette.target, handle.marionette.hit_on) for handle in handles)
         or bool(own.handle and own.handle.marionette.notes)
@@ -157,7 +162,7 @@ def _is_keyed(entry: Any) -> bool:
 
 def _delete_objects(objects: Any) -> None:
     if objects.rig:
-        remove_rig(objects.rig)
+        armatures.remove(objects.rig)
     for marker in filter(None, (objects.start, objects.handle)):
         clear_animation(marker)
         bpy.data.batch_remove([marker, *[marker.data] * (marker.data.users == 1)])
@@ -172,7 +177,7 @@ def _set_name(entry: Any, name: str) -> None:
 def _rename_objects(entry: Any, old: str) -> None:
     """Those that the animator has named keep their names."""
     objects = fighters.objects(entry)
-    meshes = generated_meshes(objects.rig) if objects.rig else []
+    meshes = rigs.generated_meshes(objects.rig) if objects.rig else []
     for item in filter(None, (objects.rig, objects.start, objects.handle, *meshes)):
         if ours := re.fullmatch(re.escape(rigs.shown_name(old)) + r"( Start| Handle| Body|)(\.\d+)?", item.name):
             item.name = item.data.name = rigs.shown_name(entry.name) + ours[1]
@@ -189,7 +194,17 @@ def _show_rig(scene: Any, rig: Any, shown: bool) -> None:
     """The armature is still evaluated, since the selected take may have the fighter."""
     if in_scene(scene, rig) and rig.hide_render == shown:
         for item in rig.children_recursive:
-            item.hide_viewport = item.hide_render = not shown
+            _show_child(item, shown)
         rig.hide_render = not shown
         with contextlib.suppress(RuntimeError):  # it is not in the view layer
             rig.hide_set(not shown)
+
+
+def _show_child(item: Any, shown: bool) -> None:
+    """One that the animator had hidden stays so when its fighter comes back."""
+    if shown:
+        item.hide_viewport, item.hide_render = map(bool, item.get(_WAS_HIDDEN, (False, False)))
+        item.pop(_WAS_HIDDEN, None)
+    else:
+        item[_WAS_HIDDEN] = [item.hide_viewport, item.hide_render]
+        item.hide_viewport = item.hide_render = True

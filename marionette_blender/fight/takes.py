@@ -12,12 +12,15 @@ import bpy
 
 from ...backend.archives import pack_arrays, unpack_arrays
 from ...backend.errors import MarionetteError, TakeError
+from ...backend.world.body.bodies import Bodies
 from ...backend.world.choreography.choreography import Track
 from ...backend.world.planner.hits import sides_of
 from ...backend.world.report.report import Report, problem_report
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
+from ..data import units
 from ..data.compact_takes import compacted, expanded
+from ..data.curves import curves_of
 from . import fighters
 from .properties import SCENE_VERSION, free_take_name
 
@@ -30,13 +33,18 @@ _named_reports: dict[Any, tuple[Report, Report]] = {}  # at most one, with its o
 
 
 def upgrade(scene: Any) -> None:
-    """Version 1 had a single take, with no name. Version 2 had no list of fighters, and its takes may share a name."""
+    """Version 1 had a single take, with no name. Version 2 had no list of fighters, and its takes may share a name.
+
+    Version 3 did not record the unit scale of its take, and a handle with no keys could hold its fighter.
+    """
     fight = scene.marionette
     if fight.version > SCENE_VERSION:
         raise MarionetteError("this fight was saved by a newer release; update Marionette Fights")
     if fight.version:
         if fight.version < SCENE_VERSION:
             fight.version = SCENE_VERSION
+            fight.baked_unit = units.metres(scene) if fight.take else 0.0
+            _key_held_handles(scene)
         fighters.entries(scene)
         if fight.take and not fight.takes:
             add_slot(scene, fight.take)
@@ -44,6 +52,14 @@ def upgrade(scene: Any) -> None:
         for index, name in enumerate(names):
             if not name or name in names[:index]:
                 fight.takes[index].name = free_take_name(name, fight.takes.keys())
+
+
+def _key_held_handles(scene: Any) -> None:
+    first = scene.marionette.frame_start if scene.marionette.own_range else scene.frame_start
+    for handle in filter(None, (fighters.objects(entry).handle for entry in fighters.entries(scene))):
+        keyed = {curve.data_path for curve in curves_of(handle) if curve.keyframe_points and not curve.mute}
+        if handle.marionette.in_force and not keyed & {"location", "marionette.in_force"}:
+            handle.keyframe_insert("marionette.in_force", frame=first, group="Root")
 
 
 def hold(take: Take, found: Report | None = None) -> Any:
@@ -109,6 +125,14 @@ def compact_all(*_: Any) -> None:
 def load(scene: Any) -> Take:
     """The selected take, under today's names."""
     return named(scene, read(_selected(scene)))
+
+
+def selected_cast(scene: Any) -> Bodies:
+    """Empty if there is no take, or it is damaged."""
+    try:
+        return read(_selected(scene)).cast
+    except TakeError:
+        return ()
 
 
 def named(scene: Any, take: Take) -> Take:

@@ -125,6 +125,16 @@ def target_of(scene: Any, body: str) -> Any:
     return target if in_scene(scene, target) else None
 
 
+def stands_aside(scene: Any, body: Body) -> bool:
+    """A rig is mapped to its fighter's present body. In a take of an earlier one, the generated mesh plays instead."""
+    target = target_of(scene, body.name)
+    if not target or body.kind == scene.marionette.fighters[body.name].body:
+        return False
+    baking.drop_take(target)
+    show_generated(scene, body.name, True)
+    return True
+
+
 def uses_own_rigs(scene: Any) -> bool:
     return any(target_of(scene, body) for body in fighters.names_of(scene))
 

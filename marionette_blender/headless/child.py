@@ -14,6 +14,8 @@ from ...backend.files import protecting
 from ...backend.pack import load_pack
 from ...backend.training.painter.shots import Shots
 from ...backend.world.choreography.file import parse_choreography
+from ...backend.world.choreography.shared_names import place_of
+from ...backend.world.exchange.blender_process import WARNINGS_FILE
 from ...backend.world.exchange.export_options import ExportOptions
 from ...backend.world.take.take import load_take
 from ...backend.world.terrain.formats.height_images import read_image
@@ -59,8 +61,9 @@ def _export(source: Path, target: Path) -> None:
     chosen = ExportOptions(**{**options, "frames": options["frames"] and tuple(options["frames"])})
     warnings: list[str] = []
     loaded, folder = load_take(Path(take)), Path(take).parent
-    named = [Path(file) for track in loaded.choreography.tracks for file in track.outfit.files]
-    with protecting([Path(take), *named, *(folder / each.name for each in named)]), warnings_to(warnings.append):
+    outfits = [track.outfit for track in loaded.choreography.tracks]
+    named = [place_of(outfit, name, folder) for outfit in outfits for name in outfit.files]
+    with protecting([Path(take), *named]), warnings_to(warnings.append):
         export_take(loaded, Path(output), chosen, warnings.append, folder)
     target.write_text(json.dumps(warnings))
 
@@ -69,10 +72,8 @@ def _read_outfits(source: Path, target: Path) -> None:
     from .standalone import read_outfits
 
     choreography, folder, pack = json.loads(source.read_bytes())
-    warnings: list[str] = []
-    with warnings_to(warnings.append):
-        read = read_outfits(parse_choreography(choreography), Path(folder), load_pack(Path(pack)))
-    target.write_text(json.dumps([read.to_json(), warnings]))
+    read = read_outfits(parse_choreography(choreography), Path(folder), load_pack(Path(pack)))
+    target.write_text(json.dumps(read.to_json()))
 
 
 def _read_mesh(source: Path, target: Path) -> None:
@@ -106,11 +107,12 @@ _TASKS: dict[str, Callable[[Path, Path], None]] = {
 
 
 def run(task: str, source: Path, target: Path, message: Path) -> NoReturn:
-    """Exits 0, or 2 with the cause in the file `message`."""
-    status = 0
+    """Exits 0, or 2 with the cause in the file `message`. Its warnings go into a file beside that."""
+    status, warnings = 0, list[str]()
     try:
-        with explained():
+        with explained(), warnings_to(warnings.append):
             _TASKS[task](source, target)
+        message.with_name(WARNINGS_FILE).write_text(json.dumps(warnings))
     except MarionetteError as error:
         message.write_text(str(error), encoding="utf-8", errors="surrogateescape")
         status = 2

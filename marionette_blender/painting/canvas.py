@@ -11,15 +11,14 @@ import numpy as np
 from ...backend.errors import MarionetteError
 from ...backend.observation.style import Style, painter_digest, picture_key
 from ...backend.world.geometry.arrays import Array
-from ..data import baking, edits, evaluated
+from ...backend.world.shots.dust import dust_on
+from ..data import edits, evaluated
 from ..data.curves import curves_of
 from ..data.images import read_pixels, show_png
 from ..fight import takes
 from ..fight.cameras import follow_cameras, render_aspect, render_size
-from ..fight.fight_objects import objects_of
-from ..fight.ground import scene_terrain
 from ..service.preferences import chosen_models, current_pack
-from . import pictures, scenery
+from . import pictures, scenery, set_digests
 
 _SETTINGS = (
     "painter",
@@ -94,7 +93,7 @@ def refresh(scene: Any, depsgraph: Any) -> bool:
     before, shown.looked_at, shown.wanted = (shown.wanted, shown.key), state, ""
     with contextlib.suppress(MarionetteError):  # Paint reports it
         view = scenery.read_whole_view(scene, depsgraph)
-        shown.wanted = picture_key(digest_of(style_of(scene)), scene_terrain(scene, depsgraph), view)
+        shown.wanted = picture_key(digest_of(style_of(scene)), scenery.painted_terrain(scene, depsgraph), view)
     entry = fight.paint.frames.get(str(scene.frame_current))
     key = next(filter(pictures.has, (shown.wanted, shown.wanted + pictures.PREVIEW, entry.key if entry else "")), "")
     if key and (key != shown.key or not fight.painting) and (png := pictures.read(key)):
@@ -107,31 +106,29 @@ def refresh(scene: Any, depsgraph: Any) -> bool:
 @bpy.app.handlers.persistent
 def on_frame_change(scene: Any, depsgraph: Any) -> None:
     if scene == bpy.context.scene and not evaluated.is_sweeping() and not bpy.app.is_job_running("RENDER"):
-        refresh(scene, depsgraph)
+        with evaluated.only_looking():
+            refresh(scene, depsgraph)
 
 
 def forget() -> None:
     shown.looked_at, shown.wanted, shown.key = None, "", ""
     _references.clear()
     scenery.forget()
+    set_digests.forget()
 
 
 class Marks:
     """Stand-ins for the keys that need no frame to be evaluated, so that the timeline can show what is stale.
 
-    They know the take frame by frame. Corrections and the scene's camera count as a whole.
+    They know the take frame by frame. The set, corrections and the scene's camera count as a whole.
     """
 
     def __init__(self, scene: Any, depsgraph: Any) -> None:
         self.take, follows = takes.load(scene), scene.marionette.paint_camera == "FOLLOW"
         self._cameras = follow_cameras(scene, self.take) if follows else None
-        digest = hashlib.sha256(digest_of(style_of(scene)) + scene_terrain(scene, depsgraph).digest.encode())
-        owners = [
-            player
-            for body in self.take.names
-            if (rig := objects_of(scene, body).rig)
-            for player in baking.correctors(rig)
-        ]
+        terrain = scenery.painted_terrain(scene, depsgraph)
+        digest = hashlib.sha256(digest_of(style_of(scene)) + terrain.digest.encode() + set_digests.set_digest(scene))
+        owners = []
         if not follows and (camera := scene.camera) and camera.type == "CAMERA":
             owners += [camera, camera.data]
             lens = [getattr(camera.data, name) for name in ("lens", "shift_x", "shift_y", "ortho_scale")]
@@ -150,9 +147,9 @@ class Marks:
         if not 0 <= (row := frame - int(self.take.frames[0])) < len(self.take.frames):
             return ""
         eye = self._cameras[row].eye.round(4).tobytes() if self._cameras else b""
-        return hashlib.sha256(
-            b"".join([self.digest, eye, *(body.scene_points[row].tobytes() for body in self.take.bodies)])
-        ).hexdigest()[:16]
+        joints = (body.scene_points[row].tobytes() for body in self.take.bodies)
+        dust = dust_on(self.take, frame).round(4).tobytes()
+        return hashlib.sha256(b"".join([self.digest, eye, dust, *joints])).hexdigest()[:16]
 
 
 _spans: dict[Any, list[tuple[int, int, bool]]] = {}

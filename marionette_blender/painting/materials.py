@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -57,12 +58,19 @@ def texture_of(base: BaseColour, edits: int) -> Array:
     """See `Faces.texture`. An image that has been painted on is read again whenever `edits` changes."""
     if (image := base.image) is None or not all(image.size):
         return _WHITE  # the picture then shows the rest of the colour, where Blender's would be pink
-    key = image.session_uid, image.filepath, *image.size, base.has_holes, base.uv_map is None
-    if (key := (*key, edits if image.is_dirty else None)) not in _textures:
+    key = image.session_uid, base.has_holes, base.uv_map is None
+    if (key := (*key, (image_state(image), edits if image.is_dirty else None))) not in _textures:
         for old in [each for each in _textures if each[:-1] == key[:-1]]:
             del _textures[old]
         _textures[key] = _read(image, base.has_holes, base.uv_map is None)
     return _textures[key]
+
+
+def image_state(image: Any) -> tuple[Any, ...]:
+    """Differs when the image is another, or its file has been written again."""
+    file = Path(bpy.path.abspath(image.filepath, library=image.library))
+    written = file.stat().st_mtime_ns if not image.packed_file and file.is_file() else None
+    return image.name, image.filepath, *image.size, written, image.is_dirty
 
 
 def forget_textures() -> None:

@@ -17,14 +17,13 @@ from ...backend.progress import WORKING, Task
 from ...backend.server.protocol import PaintRequest
 from ...backend.world.shots.shot import Shot, View
 from ..fight import takes
-from ..fight.ground import scene_terrain
 from ..fight.views import reading_views
 from ..service import jobs
 from ..service.backend_client import Backend, RemoteBackend
 from ..service.http_client import Address, request
 from ..simulation.tasks import scene_by_id
 from . import canvas, pictures
-from .scenery import pieces, read_whole_view
+from .scenery import painted_terrain, pieces, read_whole_view
 
 _QUEUE = jobs.painter
 
@@ -43,7 +42,7 @@ class _Sitting:
 
     def __init__(self, scene: Any, depsgraph: Any) -> None:
         self.scene_id, self.take = scene.session_uid, takes.load(scene)
-        self.style, self.terrain = canvas.style_of(scene, fresh=True), scene_terrain(scene, depsgraph)
+        self.style, self.terrain = canvas.style_of(scene, fresh=True), painted_terrain(scene, depsgraph)
         self._digest, self._marks = canvas.digest_of(self.style), canvas.Marks(scene, depsgraph)
         self.keys: dict[int, str] = {}
         self._collected = 0

@@ -6,12 +6,12 @@ from typing import Any
 import bpy
 
 from ...backend.archives import pack_arrays
-from ...backend.errors import MarionetteError
+from ...backend.errors import MarionetteError, warn
 from ...backend.observation.style import LEAD_IN
 from ...backend.world.shots.shot import Shot
-from ..fight import properties, takes
-from ..fight.ground import scene_terrain
-from .scenery import pieces, read_whole_view
+from ..data.datablocks import used_by
+from ..fight import playback, properties, takes
+from .scenery import painted_terrain, pieces, read_whole_view
 
 
 def open_fight(blend: Path) -> Any:
@@ -22,7 +22,22 @@ def open_fight(blend: Path) -> Any:
     except RuntimeError as error:
         raise MarionetteError(f"cannot open {blend}: {str(error).strip()}; give a .blend file with a fight") from error
     takes.upgrade(bpy.context.scene)
+    playback.reclaim(bpy.context.scene)
+    _warn_of_drivers(bpy.context.scene)
     return bpy.context.scene
+
+
+def _warn_of_drivers(scene: Any) -> None:
+    """Blender marks a driver invalid once it has refused its expression."""
+    scene.frame_set(scene.frame_current)
+    for block in used_by(scene):
+        for curve in block.animation_data.drivers if getattr(block, "animation_data", None) else ():
+            driver = curve.driver
+            if driver.type == "SCRIPTED" and not (curve.mute or driver.is_valid or driver.is_simple_expression):
+                warn(
+                    f"the driver on {curve.data_path}[{curve.array_index}] of {block.name!r} was not run, since a "
+                    "file's scripts never are; bake it to keyframes, or paint in Blender"
+                )
 
 
 def write_shots(
@@ -38,7 +53,7 @@ def write_shots(
     scene.frame_set(int(take.frames[0]))  # a marker may bring the camera
     scene.marionette.paint.painter, scene.marionette.paint_camera = painter, "SCENE" if scene.camera else "FOLLOW"
     depsgraph, skeletons = bpy.context.evaluated_depsgraph_get(), tuple(body.skeleton for body in take.cast)
-    terrain, ranges = scene_terrain(scene, depsgraph), pieces(scene, depsgraph, range(first, last + 1))
+    terrain, ranges = painted_terrain(scene, depsgraph), pieces(scene, depsgraph, range(first, last + 1))
     for frames in ranges:
         views = {}
         for frame in range(max(frames.start - LEAD_IN, int(take.frames[0])), frames.stop):

@@ -16,12 +16,13 @@ from ...backend.world.shots.daylight import SUN
 from ...backend.world.shots.dust import dust_on
 from ...backend.world.shots.scenery import NOBODY, Faces, Mesh, SceneObject, Scenery
 from ...backend.world.shots.shot import View
+from ...backend.world.terrain.terrain import Terrain
 from ..data import edits, units
 from ..data.rigs import BODY_OF, MARKER
 from ..export.attachments import attached_to, holding_bone
 from ..fight import takes
 from ..fight.fight_objects import objects_of
-from ..fight.ground import terrain_objects
+from ..fight.ground import scene_terrain, terrain_objects
 from ..fight.views import read_view
 from .materials import BaseColour, base_colour, forget_textures, is_the_looks, texture_of
 
@@ -47,8 +48,14 @@ _cache = _Cache()
 
 
 def read_whole_view(scene: Any, depsgraph: Any) -> View:
-    view, dust = read_view(scene, depsgraph), dust_on(takes.load(scene), scene.frame_current)
-    return replace(view, scenery=read_scenery(scene, depsgraph), dust=dust)
+    with units.as_baked(scene):
+        view, dust = read_view(scene, depsgraph), dust_on(takes.load(scene), scene.frame_current)
+        return replace(view, scenery=read_scenery(scene, depsgraph), dust=dust)
+
+
+def painted_terrain(scene: Any, depsgraph: Any) -> Terrain:
+    with units.as_baked(scene):
+        return scene_terrain(scene, depsgraph)
 
 
 def read_scenery(scene: Any, depsgraph: Any) -> Scenery:

@@ -174,11 +174,11 @@ class RemoteBackend(Backend):
 
 
 def _parse_address(address: str) -> tuple[bool, str, int]:
-    """Whether it is secure, its host and its port."""
+    """Whether it is secure, its host and its port. Only http:// sends the token to another computer in the clear."""
     with contextlib.suppress(ValueError):
         parts = urlsplit(address if "//" in address else f"//{address}")
-        secure = parts.scheme == "https"
-        port = HTTPS_PORT if secure and parts.port is None else parts.port
+        secure = parts.scheme == "https" or (not parts.scheme and parts.hostname not in LOOPBACK)
+        port = HTTPS_PORT if parts.scheme == "https" and parts.port is None else parts.port
         if parts.hostname and port and parts.scheme in ("", "http", "https"):
             return secure, parts.hostname, port
     raise BackendError(

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import secrets
 import shutil
 import sys
 from functools import cache
@@ -44,7 +43,9 @@ def installing(progress: Progress) -> Task[None]:
         raise BackendError(
             f"installing needs {gigabytes(1.5 * build.size)} in {home}, which has {gigabytes(free)}; free some space"
         )
-    folder, log = home / secrets.token_hex(3), home / "install.log"  # a short name, for Windows' limit on paths
+    folder, log = storage.new_environment(), home / "install.log"
+    if problem := torch_builds.path_problem(torch_builds.this_computer(), folder):
+        raise BackendError(f"{problem}, or set Backend Python to an environment with a shorter path")
     python = storage.python_in(folder)
     pip = [python, "-m", "pip", "install", "--no-input", "--only-binary=:all:", f"--cache-dir={home / 'downloads'}"]
     steps: list[tuple[str, float, list[Any]]] = [

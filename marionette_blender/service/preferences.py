@@ -10,12 +10,10 @@ import bpy
 from ...backend.errors import MarionetteError
 from ...backend.observation.style import Models
 from ...backend.pack import DEFAULT_PACK, MANIFEST_FILE, Pack, load_pack
+from ...backend.user_folder import offered_python
 from . import storage
 
 ADDON = __name__.rpartition(".marionette_blender.")[0]
-# `marionette extension` leaves the path of its own Python here, so that a zip built on this computer just works.
-_BUILDER_PYTHON = Path(__file__).resolve().parents[2] / "backend_python.txt"
-
 _packs: dict[tuple[Path, int], Pack] = {}
 
 
@@ -25,8 +23,8 @@ def backend_python() -> str:
         return str(storage.python_in(Path(chosen))) if Path(chosen).is_dir() else chosen
     if installed := storage.installed():
         return installed["python"]
-    if _BUILDER_PYTHON.exists() and Path(builder := os.fsdecode(_BUILDER_PYTHON.read_bytes().strip())).exists():
-        return builder
+    if offered := offered_python():
+        return offered
     return sys.executable if importlib.util.find_spec("torch") else ""
 
 

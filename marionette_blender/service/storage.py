@@ -1,8 +1,11 @@
 """Where the add-on keeps things on this computer. Blender deletes an extension's own folders when it is removed."""
 
 import hashlib
+import itertools
 import json
 import os
+import platform
+import secrets
 import sys
 from pathlib import Path
 
@@ -17,7 +20,18 @@ def data_folder() -> Path:
 
 
 def environments() -> Path:
-    return data_folder() / "backend"
+    """On Windows, Blender's own folder lies too deep for torch's files. An install that has worked there stays."""
+    own = data_folder() / "backend"
+    if platform.system() != "Windows" or (own / READY_FILE).exists():
+        return own
+    local = os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local"
+    return Path(local, "Marionette", "{}.{}".format(*bpy.app.version))
+
+
+def new_environment() -> Path:
+    """A folder with a short name that no environment has yet."""
+    folders = (environments() / secrets.token_hex(2) for _ in itertools.count())
+    return next(folder for folder in folders if not folder.exists())
 
 
 def imported_pack() -> Path:

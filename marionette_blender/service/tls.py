@@ -27,5 +27,5 @@ def handshake_problem(error: OSError) -> str:
             "It must be in date and name that host, and Certificate in the preferences must be it or its authority's"
         )
     if isinstance(error, ssl.SSLError) and error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
-        return "does not speak HTTPS; start `marionette serve` there with --certificate and --key"
+        return "does not speak HTTPS; start `marionette serve` there without --no-tls, or with --certificate and --key"
     return ""

@@ -37,7 +37,7 @@ def load(scene: Any, path: Path, simulate: bool = True) -> None:
     use_terrain(scene, terrain)
     fight.terrain_collection = None
     write_choreography(scene, choreography, cast, terrain, sources)
-    outfit_files.bring_in(scene, choreography, cast)
+    outfit_files.bring_in(scene, choreography, cast, path.parent)
     scene.frame_set(choreography.frames[0])
     look_at_starts(scene)
     if simulate:

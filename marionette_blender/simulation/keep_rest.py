@@ -1,7 +1,10 @@
 """Where an edit ends, and so from which frame the old take can be kept."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+
+import numpy as np
 
 from ...backend.world.body.bodies import Bodies, bodies_digest
 from ...backend.world.choreography.choreography import NOTES, Choreography
@@ -22,6 +25,8 @@ def last_edited_frame(base: Take, now: Choreography, cast: Bodies) -> int | None
     old = base.choreography
     if _for_every_frame(old) != _for_every_frame(now) or bodies_digest(base.cast) != bodies_digest(cast):
         return None
+    if set(_deaths(old, cast)) != set(_deaths(now, cast)):
+        return None
     ends = [frames[1] for frames, *_ in set(_ranges(old)) ^ set(_ranges(now))]
     if set(_clock_ranges(old)) != set(_clock_ranges(now)):  # every later key is then on another step, but not edited
         base, now = replace(base, choreography=_at_full_speed(old)), _at_full_speed(now)
@@ -29,10 +34,33 @@ def last_edited_frame(base: Take, now: Choreography, cast: Bodies) -> int | None
     return max(ends if step is None else [*ends, now.key_frame(step)], default=None)
 
 
+def loses_a_death(base: Take, stale_frame: int | None, rejoins: int) -> bool:
+    """Whether someone dies on the frames that are simulated again. The body could not get to where `base` has it."""
+    if stale_frame is None:
+        return False
+    before, after = (math.floor(base.choreography.step_at(frame)) for frame in (stale_frame, rejoins))
+    for body, played in zip(base.cast, base.actions.T, strict=True):
+        is_dead = np.isin(played, [action.id for action in body.actions.with_role("death")])
+        was_alive = before < 1 or not is_dead[min(before - 1, len(is_dead) - 1)]
+        if was_alive and after < len(is_dead) and is_dead[after]:
+            return True
+    return False
+
+
 def _for_every_frame(timing: Choreography) -> tuple[object, ...]:
     fighters = timing.teams, [(each.id, each.body, each.scale) for each in timing.roster]
     settings = timing.fps, timing.seed, timing.temperature, timing.rules, timing.separation_cap, timing.loop
     return timing.frames[0], fighters, settings
+
+
+def _deaths(timing: Choreography, cast: Bodies) -> Iterator[object]:
+    """The keys that kill or raise a fighter. Each bears on every later frame."""
+    for place, (track, body) in enumerate(zip(timing.tracks, cast, strict=True)):
+        for key in track.actions:
+            action = body.actions.keyed(key.action)
+            if action and action.role in ("death", "rise"):
+                yield place, key
+    yield from (hit.frame for hit in timing.hits if hit.reaction == "death")
 
 
 def _ranges(timing: Choreography) -> Iterator[tuple[tuple[int, int], object]]:

@@ -8,16 +8,15 @@ from ...backend.errors import MarionetteError
 from ...backend.progress import Task
 from ...backend.world.choreography.choreography import BOTH, Lock
 from ...backend.world.planner.locks import KEPT
+from ..data.integers import from_stored, to_stored
 from ..fight import fighters, takes
 from ..service import jobs
 from ..timeline import time_edits
+from ..timeline.cuts import Cut, Frames
 from ..timeline.range_drags import LOOP, RangeId, frames_of
-from ..timeline.writing import MAX_SEED
-from .keep_rest import rejoining
+from .keep_rest import loses_a_death, rejoining
 from .take_list import index_of
 from .tasks import Order, simulating, take_for
-
-Frames = tuple[int, int]
 
 
 def lock(scene: Any, depsgraph: Any, frames: Frames, body: str = BOTH, take: str = "") -> Order:
@@ -42,11 +41,11 @@ def roll_again(
     """Draw the free choices on these frames from a seed of their own. The same range again moves on to the next."""
     fight, before, body = scene.marionette, Order.of(scene, depsgraph), _spelled(scene, body)
     if seed is None:
-        seed = max([fight.seed, *(each.seed for each in fight.rerolls)]) + 1
+        seed = max(from_stored(each.seed) for each in (fight, *fight.rerolls)) + 1
     for index in reversed(range(len(fight.rerolls))):
         if (fight.rerolls[index].first, fight.rerolls[index].last, fight.rerolls[index].body) == (*frames, body):
             fight.rerolls.remove(index)
-    after = _add(scene, depsgraph, fight.rerolls, frames, body, lambda added: setattr(added, "seed", seed & MAX_SEED))
+    after = _add(scene, depsgraph, fight.rerolls, frames, body, lambda added: setattr(added, "seed", to_stored(seed)))
     _start(before, after, frames, keep_rest, "Roll Again")
 
 
@@ -85,11 +84,12 @@ def change_time(scene: Any, depsgraph: Any, frame: int, count: int, remove: bool
     return gone
 
 
-def _closing_up(before: Order, after: Order, cut: time_edits.Cut) -> Task[None]:
+def _closing_up(before: Order, after: Order, cut: Cut) -> Task[None]:
     base = before.revision.base if before.stale_frame is None else (yield from take_for(before))[0]
     assert base
     frames = rejoining(after.choreography, cut.frame + max(cut.by, 0)), after.choreography.frames[1]
-    rest = (Lock(frames, KEPT), time_edits.shifted(base, cut.by)) if frames[0] <= frames[1] else None
+    keeps = frames[0] <= frames[1] and not loses_a_death(base, cut.frame, frames[0] - cut.by)
+    rest = (Lock(frames, KEPT), time_edits.shifted(base, cut.by)) if keeps else None
     yield from simulating(replace(after.revised(base=base), rest=rest), None)
 
 
@@ -121,6 +121,12 @@ def _add(scene: Any, depsgraph: Any, ranges: Any, frames: Frames, body: str, fil
 
 def _start(before: Order, after: Order, frames: Frames, keep_rest: bool, name: str) -> None:
     keep_from = rejoining(after.choreography, frames[1]) if keep_rest else None
+    base = before.revision.base
+    if base and keep_from is not None and loses_a_death(base, frames[0], keep_from):
+        keep_from = None
+    fight = after.scene.marionette
+    if keep_rest and not fight.is_property_set("keep_rest"):
+        fight.keep_rest = True  # or the next edit before the range would simulate the kept rest again
     jobs.start(_revising(before, after.revised(keep_from=keep_from), name), after.digest)
 
 

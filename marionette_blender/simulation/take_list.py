@@ -8,12 +8,13 @@ from ...backend.archives import unpacking
 from ...backend.errors import MarionetteError, TakeError, suggest
 from ...backend.progress import Task
 from ...backend.server.protocol import MAX_SEEDS
+from ..data.integers import from_stored, to_stored
 from ..fight import playback, roster, takes
 from ..fight.ground import scene_terrain
 from ..service import jobs
 from ..service.preferences import current_pack
 from ..timeline.reading import digest_of, read_choreography
-from ..timeline.writing import MAX_SEED, write_choreography
+from ..timeline.writing import write_choreography
 from .tasks import Order, push_undo, restoring
 
 
@@ -34,7 +35,7 @@ def switch(scene: Any, index: int) -> None:
     if (holder := fight.takes[index].holder) != fight.take:
         jobs.cancel()
         playback.show_holder(scene, holder)
-        fight.seed = takes.read(holder).choreography.seed & MAX_SEED
+        fight.seed = to_stored(takes.read(holder).choreography.seed)
         _leave_as_it_is(scene)
     if fight.take_index != index:
         fight.take_index = index
@@ -81,7 +82,7 @@ def start_variations(scene: Any, depsgraph: Any, count: int) -> None:
     order = Order.of(scene, depsgraph).revised(base=None)
     used = [takes.read(slot.holder).choreography.seed for slot in scene.marionette.takes]
     first = max([order.choreography.seed - (not used), *used]) + 1
-    jobs.start(_variations(order, [seed & MAX_SEED for seed in range(first, first + count)]), order.digest)
+    jobs.start(_variations(order, [from_stored(seed) for seed in range(first, first + count)]), order.digest)
 
 
 def _variations(order: Order, seeds: list[int]) -> Task[None]:

@@ -28,7 +28,7 @@ from ..service.backend_client import Backend, Meanwhile, RemoteBackend
 from ..service.http_client import Address, request
 from ..service.preferences import current_pack
 from ..timeline.reading import digest_of, lock_sources, read_choreography
-from .keep_rest import last_edited_frame, rejoining
+from .keep_rest import last_edited_frame, loses_a_death, rejoining
 
 _LOOK_SECONDS = 0.05  # between looks at how far a simulation is
 _SHOW_SECONDS = 0.25  # between the batches of frames that appear while a fight is simulated
@@ -82,7 +82,9 @@ class Order:
         if base is None or near_terrain(self.terrain, [b.points for b in base.bodies]).digest != base.terrain.digest:
             return self
         frame = last_edited_frame(base, timing, self.cast)
-        return self if frame is None else self.revised(keep_from=rejoining(timing, frame))
+        if frame is None or loses_a_death(base, self.stale_frame, rejoining(timing, frame)):
+            return self
+        return self.revised(keep_from=rejoining(timing, frame))
 
     def running(self, route: str, meanwhile: Meanwhile | None = None, **options: Any) -> Task[bytes]:
         backend = jobs.backend()

@@ -1,6 +1,5 @@
 """Terrain files, read from inside Blender."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -89,12 +88,12 @@ def read_mesh_file(path: Path) -> Terrain:
 
 
 def _usd_metres(path: Path) -> float:
-    """Older importers ignore the file's unit. Only a text file shows it without the USD library."""
+    """Metres in one of the imported units. Before Blender 4.4 the importer ignores the file's unit."""
     if "apply_unit_conversion_scale" in bpy.ops.wm.usd_import.get_rna_type().properties:
         return 1.0
-    with path.open("rb") as file:
-        stated = re.match(rb"#usda.*?metersPerUnit\s*=\s*(\d*\.?\d+(e-?\d+)?)", file.read(65536), re.DOTALL)
-    return float(stated[1]) if stated else 1.0
+    from pxr import Usd, UsdGeom  # Blender ships it with its importer
+
+    return float(UsdGeom.GetStageMetersPerUnit(Usd.Stage.Open(str(path), Usd.Stage.LoadNone)))
 
 
 def _tessellated(outline: Array) -> Array:

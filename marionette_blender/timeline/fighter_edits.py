@@ -9,12 +9,11 @@ from mathutils import Vector
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import as_fighter
-from ...backend.world.body.performers.outfit import NO_OUTFIT
 from ...backend.world.choreography.choreography import SCALES
 from ...backend.world.choreography.fighters import check_count, check_name
 from ..data import outfits, units
 from ..data.curves import assign, curves_of, remove_keys
-from ..fight import fighters, roster, user_rigs
+from ..fight import fighters, roster
 from ..fight.fight_objects import create_fight, in_scene, settle_on_terrain, wait_at_starts
 from ..fight.properties.menus import ANY
 from ..fight.properties.note_settings import JUMP, PIN, POSE
@@ -120,7 +119,8 @@ def change_body(scene: Any, body: str, kind: str) -> None:
     except ChoreographyError as error:
         raise ChoreographyError(f"{entry.name!r} cannot become a {new.kind} yet: {error}") from error
     _pin_victims(scene)
-    _give_body(scene, new.name, new.kind)
+    roster.change_body(scene, entry, new.kind)
+    create_fight(scene)
     remove_keys(handles[place], (*writing.ACTION_CHANNELS, *writing.HIT_CHANNELS), -LAST_FRAME, LAST_FRAME)
     handles[place].marionette.action, handles[place].marionette.hit = FREE, ANY
     for key in keys[place].actions.values():
@@ -138,21 +138,6 @@ def check_scale(scale: float) -> None:
 
 def _concerning(keys: KeySet, name: str, is_own: bool) -> KeySet:
     return keys if is_own else replace(keys, hits={at: hit for at, hit in keys.hits.items() if hit.on == name})
-
-
-def _give_body(scene: Any, name: str, kind: str) -> None:
-    """The armature goes to a removed fighter, which plays the takes that there are."""
-    known = scene.marionette.fighters
-    if fighters.objects(known[name]).target:
-        user_rigs.give_back(scene, name)
-    outfits.write(fighters.objects(known[name]), NO_OUTFIT)
-    former = fighters.free_name(f"{name[:30]} as {known[name].body[:12]}", known.keys())
-    fighters.add_entry(scene, former, known[name].body, known[name].id, removed=True).scale = known[name].scale
-    known[name].id, known[name].body, objects = fighters.unused_id(scene), kind, fighters.objects(known[name])
-    roster.hand_over_rig(known[name], known[former])
-    objects.handle.marionette.body = kind
-    roster.drop_unneeded(scene)
-    create_fight(scene)
 
 
 def _beside(note: Note, shift: Any) -> Note:

@@ -19,8 +19,8 @@ from ..fight.fight_objects import drop_to_ground, in_scene
 from ..fight.ground import scene_terrain
 from ..fight.properties.menus import ANY
 from . import writing as writing
-from .channels import LOCATION, Channels
-from .reading import hit_keys, read_choreography
+from .channels import LOCATION, TARGET, Channels
+from .reading import hit_keys, path_of, read_choreography
 
 
 def body_named(name: str) -> Body:
@@ -107,6 +107,21 @@ def key_root_now(context: Any, body: str, release: bool) -> None:
     drop_to_ground(scene, handle, scene_terrain(scene, context.evaluated_depsgraph_get()))
     writing.key_root(handle, scene.frame_current, in_force=not release)
     _show_keys(context, handle)
+
+
+def set_out(scene: Any, body: str, frame: int) -> None:
+    """Put the handle on the last position key before that frame, or else on the start."""
+    handle = marker_of(scene, body)
+    earlier = [key.at for key in path_of(scene, handle) if key.frame < frame and len(key.at) > 2]
+    start = Channels(marker_of(scene, body, "start"), units.metres(scene)).placement(frame)[0]
+    if handle.parent is None:
+        units.place(scene, handle, earlier[-1] if earlier else start)
+
+
+def forget_unkeyed_target(handle: Any, had_keys: bool) -> None:
+    """Once its last key has gone, a target would otherwise hold for the whole fight."""
+    if had_keys and not Channels(handle).keys(TARGET):
+        handle.marionette.target = NEAREST
 
 
 def key_heading_now(context: Any, body: str, release: bool) -> None:

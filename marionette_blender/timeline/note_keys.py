@@ -13,6 +13,7 @@ from ...backend.errors import ChoreographyError, suggest
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.choreography.notes import PoseKey
 from ..data.rigs import shown_name
+from ..fight import markers
 from ..fight.properties.menus import ANY
 from ..fight.properties.note_settings import FIGHTER, JUMP, OBJECT, PIN, POINT, POSE
 
@@ -79,6 +80,7 @@ def write_notes(handle: Any, notes: Iterable[Note]) -> None:
         stored.item, stored.on = items.get(note.item), note.on or ANY
     settings.note_index = next((ordered.index(note) for note in shown if note in ordered), 0)
     handle.update_tag()
+    markers.keep_copy(handle)
 
 
 def check_note(note: Note, body: Body, cast: Bodies) -> None:

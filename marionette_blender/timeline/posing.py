@@ -75,6 +75,8 @@ def key_pose(
 ) -> list[str]:
     """Of the whole body, or of some `joints`, which then join a pose on that frame. Returns warnings."""
     own, rig = body_named(body), armature_of(scene, body)
+    if rig == objects_of(scene, own.name).rig and not rigs.plays_joints_of(rig, own.skeleton):
+        raise MarionetteError(f"the armature still shows a take in which {own.name} had another body; click Simulate")
     names, (pose, size, warnings) = own.skeleton.names, _posed(scene, own, rig)
     for joint in (joint for joint in joints or () if joint not in names[HIPS:]):
         raise MarionetteError(f"the {own.name} has no joint {joint!r} to pose; {suggest(joint, names[HIPS:])}")

@@ -33,6 +33,7 @@ from ...backend.world.state import BODIES
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
 from ..data import units
+from ..data.integers import from_stored
 from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range, in_scene
 from ..fight.own import rig_fits
@@ -81,7 +82,7 @@ def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
             fighters.scale_of(entry),
             name=entry.name,
             body=entry.body,
-            id=entry.id,
+            id=from_stored(entry.id),
             **track_fields(scene, entry),
             outfit=fighters.outfit_of(entry),
         )
@@ -91,14 +92,14 @@ def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
     choreography = Choreography(
         frames=(first, last),
         fps=rate_of(scene),
-        seed=fight.seed,
+        seed=from_stored(fight.seed),
         temperature=round(fight.temperature, 5),
         rules=Rules(**{rule.name: getattr(fight.rules, rule.name) for rule in fields(Rules)}),
         fighters=tuple(roster),
         hits=tuple(hits),
         separation_cap=max(round(fight.separation_cap, 4), _LEAST_CAP) if fight.separation_cap else None,
         locks=tuple(Lock((k.first, k.last), k.holder.get("id", "") if k.holder else "", k.body) for k in locks),
-        rerolls=tuple(Reroll((each.first, each.last), each.seed, each.body) for each in rerolls),
+        rerolls=tuple(Reroll((each.first, each.last), from_stored(each.seed), each.body) for each in rerolls),
         slow=slow_of(scene),
         loop=fight.loop,
     )
@@ -162,7 +163,7 @@ def _is_listed(entry: Any) -> bool:
 
 def path_of(scene: Any, handle: Any) -> tuple[PathKey, ...]:
     channels = Channels(handle, units.metres(scene))
-    return with_curve(scene, _path_keys(channels, *frame_range(scene)), channels, rate_of(scene))
+    return with_curve(scene, _path_keys(channels, frame_range(scene)[1]), channels, rate_of(scene))
 
 
 def lock_sources(scene: Any) -> dict[str, Take]:
@@ -229,7 +230,7 @@ def _heading_keys(handle: Channels, last: int) -> tuple[HeadingKey, ...]:
     return (*keys, HeadingKey(last, keys[-1].heading, True)) if held else tuple(keys)
 
 
-def _path_keys(handle: Channels, first: int, last: int) -> tuple[PathKey, ...]:
+def _path_keys(handle: Channels, last: int) -> tuple[PathKey, ...]:
     """The root follows the handle from its first key, for as long as it is in force."""
     placed = set(handle.keys(LOCATION)) | (set(handle.keys(*ROTATIONS)) - set(handle.keys(TURN_IN_FORCE)))
     switched = set(handle.keys(IN_FORCE))
@@ -239,7 +240,7 @@ def _path_keys(handle: Channels, first: int, last: int) -> tuple[PathKey, ...]:
 
     path: dict[int, PathKey] = {}
     pinned = False
-    for frame in sorted(placed | switched) or [first]:
+    for frame in sorted(placed | switched):
         on = bool(handle.held(IN_FORCE, frame, handle.settings.in_force))
         if on and (frame in placed or not pinned):
             path[frame] = key(frame, release=False)

@@ -1,53 +1,23 @@
 """Insert Time and Remove Time: every later key, note, lock and marker moves."""
 
 import contextlib
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
-
-import numpy as np
 
 from ...backend.errors import MarionetteError
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.performers.outfit import Outfit
 from ...backend.world.report.report import Report
 from ...backend.world.take.take import Take
-from ..data import baking
 from ..data.curves import curves_of
 from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range
 from ..fight.properties.note_settings import JUMP, POSE
 from . import channels, reading, writing
+from .cuts import Cut, Frames
 from .key_sets import LAST_FRAME
 from .note_keys import read_notes, write_notes
-
-Frames = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class Cut:
-    """`by` frames are put in before `frame` or, if it is negative, taken out from that frame on."""
-
-    frame: int
-    by: int
-
-    @property
-    def resumes(self) -> int:
-        """The first frame that moves."""
-        return self.frame - min(self.by, 0)
-
-    def removes(self, frame: Any) -> Any:
-        return (self.frame <= frame) & (frame < self.resumes)
-
-    def first(self, frame: int) -> int:
-        return frame if frame < self.frame else max(frame + self.by, self.frame)
-
-    def last(self, frame: int) -> int:
-        return frame if frame < self.frame else max(frame + self.by, self.frame - 1)
-
-    def range(self, first: int, last: int) -> Frames | None:
-        """What is left of it. One that spans the cut is stretched or shortened."""
-        return (self.first(first), self.last(last)) if self.first(first) <= self.last(last) else None
+from .scene_time import move_scene
 
 
 def cut_of(scene: Any, frame: int, count: int, remove: bool) -> Cut:
@@ -74,7 +44,7 @@ def apply(scene: Any, cut: Cut) -> int:
         writing.pin_victims(handle)
         _carry_over(handle, cut)
         gone += _move_notes(handle, cut)
-    gone += _move_animation([*scene.objects, *handles], cut)
+    gone += move_scene(scene, cut)
     for ranges in (fight.rerolls, fight.slow):
         for index in reversed(range(len(ranges))):
             if frames := cut.range(ranges[index].first, ranges[index].last):
@@ -161,45 +131,3 @@ def _carry_over(handle: Any, cut: Cut) -> None:
         elif curve.data_path in (channels.IN_FORCE, channels.TURN_IN_FORCE) and not round(points[-1].co.y):
             for point in [point for point in points if round(point.co.x) < cut.frame][-1:]:
                 point.co.y = 0.0
-
-
-def _animated(objects: list[Any]) -> Iterator[Any]:
-    owners = (each for item in objects for each in (item, item.data, getattr(item.data, "shape_keys", None)))
-    return (each for each in dict.fromkeys(owners) if each and each.is_editable and each.animation_data)
-
-
-def _move_animation(objects: list[Any], cut: Cut) -> int:
-    """Of all the scene's objects, so that cameras, props and corrections stay in step. Takes are simulated again."""
-    done, gone = set[int](), 0
-    for owner in _animated(objects):
-        animation, removed = owner.animation_data, set[int]()
-        if animation.action and animation.action.is_editable and not animation.action.get(baking.BAKED):
-            for curve in (curve for curve in curves_of(owner) if curve.as_pointer() not in done):
-                done.add(curve.as_pointer())
-                removed |= _move_keys(curve, cut)
-            animation.action.update_tag()
-        for track in animation.nla_tracks:
-            later = [
-                s for s in track.strips if s.frame_start >= cut.frame and not (s.action and s.action.get(baking.BAKED))
-            ]
-            for strip in reversed(later) if cut.by > 0 else later:
-                strip.frame_start_ui = max(strip.frame_start + cut.by, cut.frame)
-        gone += len(removed)
-    return gone
-
-
-def _move_keys(curve: Any, cut: Cut) -> set[int]:
-    """Returns the frames of those that it removed."""
-    points = curve.keyframe_points
-    places = np.empty((len(points), 2), np.float32)
-    points.foreach_get("co", places.ravel())
-    frames = np.rint(places[:, 0]).astype(int)
-    for index in np.flatnonzero(removed := cut.removes(frames))[::-1].tolist():
-        points.remove(points[index], fast=True)
-    for name in ("co", "handle_left", "handle_right"):
-        places = np.empty((len(points), 2), np.float32)
-        points.foreach_get(name, places.ravel())
-        places[frames[~removed] >= cut.frame, 0] += cut.by
-        points.foreach_set(name, places.ravel())
-    curve.update()
-    return set(frames[removed].tolist())

@@ -27,14 +27,14 @@ from ...backend.world.planner.planner import plan, start_places
 from ...backend.world.terrain.terrain import Terrain
 from ..data import units
 from ..data.curves import clear_animation
-from ..fight import roster, takes
-from ..fight.fight_objects import create_fight, drop_to_ground, objects_of, wait_at_starts
+from ..data.integers import to_stored
+from ..fight import markers, roster, takes
+from ..fight.fight_objects import create_fight, objects_of, wait_at_starts, walk_to
 from ..fight.properties import HEADINGS
 from ..fight.properties.menus import ANY, parts_of, reactions_of
 from . import channels, note_tracks
 from .note_keys import write_notes
 
-MAX_SEED = 2**31 - 1  # of Blender's integers
 HIT_CHANNELS = (
     channels.HIT,
     channels.HIT_PART,
@@ -181,7 +181,7 @@ def write_choreography(
     roster.enlist(scene, choreography)
     create_fight(scene, cast)
     set_timing(scene, choreography)
-    fight.seed, fight.temperature = choreography.seed & MAX_SEED, choreography.temperature
+    fight.seed, fight.temperature = to_stored(choreography.seed), choreography.temperature
     fight.separation_cap = choreography.separation_cap or 0.0
     for name, on in asdict(choreography.rules).items():
         setattr(fight.rules, name, on)
@@ -218,9 +218,7 @@ def _write_track(scene: Any, handle: Any, body: Body, track: Track, terrain: Ter
         write_action(handle, body, key)
     for span in pinned_spans(track.path):
         for point in span:
-            units.place(scene, handle, point.at)
-            if len(point.at) == 2:
-                drop_to_ground(scene, handle, terrain)
+            walk_to(scene, handle, point.at, terrain)
             face(handle, point.heading)
             key_root(handle, point.frame, in_force=point is not span[-1])
     for turns in pinned_spans(track.headings):
@@ -239,7 +237,7 @@ def _write_ranges(fight: Any, choreography: Choreography, sources: Sources) -> N
     fight.rerolls.clear()
     for reroll in choreography.rerolls:
         added = fight.rerolls.add()
-        (added.first, added.last), added.body, added.seed = reroll.frames, reroll.body, reroll.seed & MAX_SEED
+        (added.first, added.last), added.body, added.seed = reroll.frames, reroll.body, to_stored(reroll.seed)
     takes.drop_unused()
 
 
@@ -250,3 +248,4 @@ def _rotation(handle: Any) -> str:
 def _insert(handle: Any, frame: int, group: str, *paths: str) -> None:
     for path in paths:
         handle.keyframe_insert(path, frame=frame, group=group)
+    markers.keep_copy(handle)

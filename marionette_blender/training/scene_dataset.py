@@ -13,6 +13,7 @@ from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import unit
 from ...backend.world.shots.daylight import SUN
 from ...backend.world.shots.shot import Shot
+from ..data import units
 from ..fight import takes
 from ..fight.ground import scene_terrain
 from ..fight.views import read_view
@@ -26,6 +27,11 @@ _MOST_SAMPLES = 16
 def render_scene(blend: Path, pairs: int, seed: int, size: tuple[int, int], folder: Path) -> dict[str, Any]:
     """A shot, its "pictures" and the "sun", with the scene's own engine, lights and materials."""
     scene = open_fight(blend)
+    with units.as_baked(scene):
+        return _rendered(scene, pairs, seed, size, folder)
+
+
+def _rendered(scene: Any, pairs: int, seed: int, size: tuple[int, int], folder: Path) -> dict[str, Any]:
     played = Shot.of_take(takes.load(scene))
     chosen, views, pictures = choose_pairs(played, pairs, np.random.default_rng(seed)), [], []
     prepare(scene, size, chosen[0][1].camera, folder)

@@ -72,6 +72,10 @@ def prepare(scene: Any, size: tuple[int, int], camera: Camera, folder: Path) -> 
         render.image_settings.media_type = "IMAGE"
     render.image_settings.file_format, render.image_settings.color_depth = "PNG", "8"
     render.filepath = str(folder / "shot.png")
+    render.use_multiview = False
+    for tree in filter(None, (getattr(scene, "node_tree", None), *bpy.data.node_groups)):
+        for node in [node for node in tree.nodes if node.type == "OUTPUT_FILE"]:
+            tree.nodes.remove(node)  # it would write over the scene's final frames
 
 
 def render_through(scene: Any, camera: Camera) -> Array:

@@ -19,6 +19,7 @@ from ..timeline.strips import Lane, Strip
 STRIP_BAND, ROOT_BAND, RANGE_BAND = (0.1, 0.62), (0.66, 0.82), (0.85, 0.97)  # shares of a lane's height
 _THINNEST, _USABLE, _LEGIBLE, _TALL, _TALLEST = 2, 14, 22, 30, 44  # pixels of a lane
 _FOOT, _ABOVE = 14, 44  # pixels left for the scroll bar, and for the ruler with a row of keys
+_MARKER_BAND = 42  # pixels at the foot, in which Blender draws the markers and takes their clicks
 _ROW, _THIN_ROW = 14, 2  # pixels of a row of notes
 TIME_BAND = (0.3, 1.3)  # in rows, above the top lane
 OVER_ALL = -1  # in place of a fighter: above the top lane
@@ -64,13 +65,15 @@ class LaneLayout:
         # In a low editor the lanes get thin, so that the ruler and a row of keys stay in view.
         rows = tuple(row_count(fighters.objects(entry).handle) for entry in fighters.listed(context.scene))
         room, count = region.height / scale - _ABOVE, len(rows)
-        row = _ROW if room - _FOOT >= 2 * _LEGIBLE else _THIN_ROW
+        has_markers = bool(context.scene.timeline_markers) and context.space_data.show_markers
+        below = _MARKER_BAND if has_markers else _FOOT
+        row = _ROW if room - below >= 2 * _LEGIBLE else _THIN_ROW
         room -= row * TIME_BAND[1] * bool(fight.loop or fight.slow)
         heights = [_LEGIBLE + row * each for each in rows]
-        shown = _scrolled(context.scene, heights, room - _FOOT) if row == _ROW else range(count)
+        shown = _scrolled(context.scene, heights, room - below) if row == _ROW else range(count)
         room -= row * sum(rows[shown.start : shown.stop])
-        lane = min(max((room - _FOOT) / max(len(shown), 1), _THINNEST), _TALLEST)
-        foot = min(max(room - len(shown) * _THINNEST, 0), _FOOT)
+        lane = min(max((room - below) / max(len(shown), 1), _THINNEST), _TALLEST)
+        foot = below if has_markers else min(max(room - len(shown) * _THINNEST, 0), below)
         return cls(left, right, region.width, scale * foot, scale * lane, scale, shown, count, rows, scale * row)
 
     @cached_property

@@ -1,5 +1,6 @@
 import contextlib
 import io
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -8,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from marionette_fights.backend.archives import pack_arrays, packing, unpack_arrays, unpacking
+from marionette_fights.backend.archives import check_zip_file, pack_arrays, packing, unpack_arrays, unpacking
+from marionette_fights.backend.errors import TakeError
 from marionette_fights.backend.progress import at_once
+from marionette_fights.backend.world.take.take import load_take
 
 ARRAYS = arrays.arrays(st.sampled_from(["f2", ">f8", "i4", "?", "U3"]), arrays.array_shapes(min_dims=0, min_side=0))
 
@@ -57,3 +60,21 @@ def test_the_tasks_give_the_same_arrays_and_errors():
     assert np.array_equal(at_once(unpacking(data))["a"], np.arange(10**6))
     with pytest.raises(ValueError, match="unpacks to over"):
         at_once(unpacking(data, 2**20))
+
+
+def test_a_small_file_that_unpacks_to_much_is_refused_before_it_is_read(tmp_path):
+    with (
+        zipfile.ZipFile(tmp_path / "a.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("state.npy", "w") as member,
+    ):
+        np.lib.format.write_array_header_1_0(member, {"descr": "|u1", "fortran_order": False, "shape": (520 << 20,)})
+        for _ in range(520):
+            member.write(bytes(1 << 20))
+    tracemalloc.start()
+    with pytest.raises(TakeError, match="unpacks to over 512 MiB"):
+        load_take(tmp_path / "a.npz")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 << 20
+    with pytest.raises(ValueError, match="unpacks to over 512 MiB"):
+        check_zip_file(tmp_path / "a.npz")

@@ -4,8 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
+
+from marionette_fights.backend.world.solver.cache_files import prune
 
 FIGHTS = """
 import marionette_fights
@@ -53,3 +56,27 @@ def test_other_code_gets_another_cache_and_none_is_needed(copy, tmp_path):
     (tmp_path / "file").touch()
     other, *rest = run(copy, ONE_FUNCTION, NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"))[0].split()
     assert other != folder and (cached, *rest) == ("True", "False", "6.0")
+
+
+@pytest.mark.parametrize(("suffix", "damage"), [("nbi", "empty"), ("nbc", "empty"), ("nbi", "hole"), ("nbc", "hole")])
+def test_a_damaged_cache_is_compiled_again(copy, tmp_path, suffix, damage):
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    run(copy, ONE_FUNCTION, **cache)
+    [file] = (tmp_path / "cache").rglob(f"*.{suffix}")
+    data = file.read_bytes()
+    third = len(data) // 3
+    damaged = b"" if damage == "empty" else data[:third] + bytes(third) + data[2 * third :]
+    file.write_bytes(damaged)
+    assert run(copy, ONE_FUNCTION, **cache)[0].endswith("True 6.0") and file.read_bytes() != damaged
+
+
+def test_only_old_versions_of_the_cache_are_deleted(tmp_path):
+    days = {"00000000000a": 1, "00000000000b": 2, "00000000000c": 3, "00000000000d": 4, "mine": 90}
+    for name, age in days.items():
+        (tmp_path / name).mkdir()
+        os.utime(tmp_path / name, (0, time.time() - age * 86400))
+    prune(tmp_path / "ffffffffffff")
+    assert {each.name for each in tmp_path.iterdir()} == {*days, "ffffffffffff"} - {"00000000000d"}
+    os.utime(tmp_path / "00000000000a", (0, time.time() - 31 * 86400))
+    prune(tmp_path / "ffffffffffff")
+    assert not (tmp_path / "00000000000a").exists() and (tmp_path / "00000000000b").exists()

@@ -14,7 +14,7 @@ from ...files import decode_text, read_bytes
 from ...world.body.actions import FREE, ROLES
 from ...world.body.bodies import Body
 from ...world.body.bone_names import words_of
-from ...world.choreography.checked_json import checked, decoded, keyword, syntax_mistake
+from ...world.choreography.checked_json import check_extent, checked, decoded, keyword, syntax_mistake
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import LEVEL, length, unit
 from ..recipes import RECIPES
@@ -91,11 +91,12 @@ def read_suggestions(path: Path) -> Suggestions:
         data = decoded(decode_text(read_bytes(path, "moves", MarionetteError)))
         if isinstance(data, dict) and isinstance(version := data.get("version"), int) and version > MOVES_VERSION:
             raise MarionetteError(f"{path} is from a newer release; update Marionette Fights")
+        check_extent(data)
         fields = checked(data, _SCHEMA)
         moves = tuple(_read_move(move, f"moves[{index}]") for index, move in enumerate(fields["moves"]))
     except json.JSONDecodeError as error:
         raise MarionetteError(f"{path}, {syntax_mistake(error)}") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise MarionetteError(f"{path} is not a list of moves as `marionette suggest` writes it: {error}") from error
     return Suggestions(fields.get("scale"), fields.get("feet", ()), moves)
 

@@ -1,6 +1,5 @@
 """Recordings from a game or a capture stage: takes that have only states, action ids and the joints' names."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +10,7 @@ from ...errors import TakeError, suggest
 from ...world.body.actions import FREE, OTHER, ROLES, Action, ActionSet, numbered
 from ...world.body.bodies import Bodies, Body
 from ...world.body.skeleton import Skeleton
+from ...world.choreography.checked_json import decoded
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import length
 from ...world.state import BODIES, JOINTS, STATE_SIZE, STEP_RATE
@@ -34,7 +34,7 @@ class BareTake:
     def from_arrays(cls, arrays: dict[str, Array]) -> "BareTake":
         """Raises ValueError, KeyError or TypeError for one that is malformed."""
         meta, state, origins, ids = (
-            json.loads(str(arrays["meta"])),
+            decoded(str(arrays["meta"])),
             arrays["state"],
             arrays["origins"],
             arrays["actions"],

@@ -44,12 +44,33 @@ _NAMES = (
     ".team",
     ".body",
 )  # one spelling of an accent is kept for these, but a path stays as it is
+MAX_KEYS, MAX_NESTING = 250_000, 16
+_NESTING = Mapping | list | tuple
+_TOO_DEEP = f"its brackets nest more than {MAX_NESTING} deep; remove those that are too many"
 _SHOWN = 60  # characters of a wrong value
 
 
-def decoded(text: str) -> Any:
-    """Raises json.JSONDecodeError, or ValueError for a field that is given twice."""
-    return json.loads(text, object_pairs_hook=_unique_fields)
+def decoded(text: str | bytes) -> Any:
+    """Raises json.JSONDecodeError, or ValueError for a field that is given twice and for too deep a nesting."""
+    try:
+        return json.loads(text, object_pairs_hook=_unique_fields)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+
+
+def check_extent(data: Any) -> None:
+    """Raises ValueError if lists and objects nest too deeply, or hold too many objects. It stops at the limit."""
+    level, objects = [data], 0
+    for _ in range(MAX_NESTING):
+        objects += sum(isinstance(each, Mapping) for each in level)
+        if objects > MAX_KEYS:
+            raise ValueError(f"it has over {MAX_KEYS:,} keys, hits and notes; split it into shots")
+        contents = (
+            each.values() if isinstance(each, Mapping) else each for each in level if isinstance(each, _NESTING)
+        )
+        level = [item for content in contents for item in content if isinstance(item, _NESTING)]
+    if level:
+        raise ValueError(_TOO_DEEP)
 
 
 def syntax_mistake(error: json.JSONDecodeError) -> str:

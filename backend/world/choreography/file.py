@@ -12,7 +12,7 @@ from ...errors import ChoreographyError
 from ...files import decode_text, read_bytes
 from ..state import BODIES, STEP_RATE
 from ..terrain.source import TerrainSource
-from .checked_json import checked, decoded, syntax_mistake
+from .checked_json import check_extent, checked, decoded, syntax_mistake
 from .choreography import (
     CHOREOGRAPHY_VERSION,
     MAX_SECONDS,
@@ -34,14 +34,16 @@ from .notes import Aim, Jump, Look, Pin, PoseKey, Slow
 from .outfits import outfit_from
 from .schema import SCHEMA
 
+MAX_FILE_BYTES = 256 * 2**20
+
 
 def load_choreography(path: Path) -> Choreography:
-    text = decode_text(read_bytes(path, "choreography", ChoreographyError))
+    text = decode_text(read_bytes(path, "choreography", ChoreographyError, MAX_FILE_BYTES))
     try:
         return parse_choreography(decoded(text))
     except json.JSONDecodeError as error:
         raise ChoreographyError(f"{path}, {syntax_mistake(error)}") from error
-    except (ChoreographyError, RecursionError, ValueError) as error:
+    except (ChoreographyError, ValueError) as error:
         raise ChoreographyError(f"{path}: {error}") from error
 
 
@@ -51,6 +53,7 @@ def parse_choreography(data: Any) -> Choreography:
     if isinstance(version, numbers.Integral) and int(version) > CHOREOGRAPHY_VERSION:
         raise ChoreographyError(f"version {version} is newer than this release; update Marionette Fights")
     try:
+        check_extent(data)
         values = checked(data, SCHEMA, whole="the choreography")
     except ValueError as error:
         raise ChoreographyError(str(error)) from None

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import platform
 import subprocess
 import sys
 import tempfile
@@ -14,11 +15,17 @@ from ..choreography.choreography import Choreography
 from ..choreography.file import parse_choreography
 
 CHILD_COMMAND = "blender-task"
+WARNINGS_FILE = "warnings.json"  # beside the child's message
 _MAIN = Path(__file__).resolve().parents[3] / "__main__.py"
 
 
 def require_blender() -> None:
     if importlib.util.find_spec("bpy") is None:
+        if platform.machine() == "aarch64":
+            raise MarionetteError(
+                "this command needs Blender's bpy module, and there is none for Linux on ARM64; "
+                "use the add-on in Blender, or run the command on another computer"
+            )
         raise MarionetteError(
             "this command needs Blender's bpy module; with Python 3.11 or 3.13, install the project's `blender` extra: "
             'pip install ".[blender]"'
@@ -44,6 +51,9 @@ def run_task(task: str, source: Path, target: Path) -> None:
         result = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace", check=False)
         if message.exists():
             raise MarionetteError(message.read_text(encoding="utf-8", errors="surrogateescape"))
+        if not result.returncode:
+            for warning in json.loads(message.with_name(WARNINGS_FILE).read_bytes()):
+                warn(warning)
     if result.returncode:
         cause = (result.stderr.strip().splitlines() or ["no message"])[-1]
         raise MarionetteError(f"Blender stopped with status {result.returncode} ({cause}); run: marionette doctor")
@@ -63,11 +73,8 @@ def as_utf8(path: Path) -> str:
 
 
 def with_files_read(choreography: Choreography, folder: Path, pack: Path) -> Choreography:
-    """With what Blender finds in its fighters' rigs, weapons and clips. Their files are then named in full."""
+    """With what Blender finds in its fighters' rigs, weapons and clips."""
     if not any(track.outfit.files for track in choreography.tracks):
         return choreography
     order = json.dumps([choreography.to_json(), as_utf8(folder), as_utf8(pack)]).encode()
-    read, warnings = json.loads(exchange("read_outfits", order))
-    for message in warnings:
-        warn(message)
-    return parse_choreography(read)
+    return parse_choreography(json.loads(exchange("read_outfits", order)))

@@ -184,6 +184,8 @@ def _outcome(
     attacker: LiveFighter, own: LiveFighter, command: Command, force: float, on_weapon: bool, keyed: KeyedBlow | None
 ) -> tuple[str, Action | None]:
     role, actions, wanted = own.playing.action.role, own.body.actions, keyed and keyed.reaction
+    if own.is_dead:
+        return "shudder", None
     if wanted in ("guard", "parry", "none"):
         return {"guard": "guarded", "parry": "parried"}.get(wanted, "none"), None
     if wanted:

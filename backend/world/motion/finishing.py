@@ -63,4 +63,6 @@ def finish_take(
         if choreography.loop:
             opening = base.bodies[index].scene_pose if base and kept > 1 else bodies[index].pose
             close_loop(bodies[index], opening[np.arange(min(2, len(every)))], travels(choreography, index))
+    for finisher in bodies:
+        finisher.hold_still()
     return tuple(body.fighter_motion(every, base, kept) for body in bodies)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from ..solver.footwork import GRAVITY
 from ..solver.ground import ground_height
 from ..solver.solver import Solver
 from ..take.recording import Recorded
-from ..terrain.terrain import Terrain
+from ..terrain.terrain import Terrain, floor_for
 from .awareness import Combatant
 from .notes.flight import PUSH_STEPS, Flight, crouch, leap_step, skid_step, tuck_of
 from .recoil import Recoil
@@ -43,6 +44,7 @@ class Mover(Combatant):
         self.flight: Flight | None = None
         self._last_flight: Flight | None = None
         self._landing = math.inf, 0.0  # steps since, and metres a step
+        self._take_off_height = float(root[1])
         # A lock keeps its height when the ground under it is edited. The steps either side ease to and from that.
         self._locked_lift, self._steps_from_lock = 0.0, EASE_STEPS
 
@@ -55,9 +57,25 @@ class Mover(Combatant):
         return self.playing.action.role not in ("fall", "rise", "death")
 
     @property
+    def is_dead(self) -> bool:
+        return self.playing.action.role == "death"
+
+    @property
     def is_reeling(self) -> bool:
         """Its root goes with a blow, and nowhere of its own."""
         return self.recoil is not None and self.playing.action.role in ("reaction", "fall", "death")
+
+    def with_landing(self, command: Command) -> Command:
+        """A jump to a point without a height lands on the floor that it sets off from, if that reaches so far."""
+        leap = command.notes.leap
+        if leap is None or len(leap.floors) < 2:
+            return command
+        if leap.age <= 1:
+            self._take_off_height = float(self.root[1])
+        to = leap.to[0], floor_for(leap.floors, self._take_off_height), leap.to[2]
+        is_flying_there = command.goal is not None and 0 < leap.age < leap.steps + 1 and not command.recorded
+        goal = np.array(to) if is_flying_there else command.goal
+        return replace(command, goal=goal, notes=replace(command.notes, leap=leap._replace(to=to)))
 
     def steer(self, command: Command, fighters: Sequence["Mover"]) -> RootOverride | None:
         """With nobody to face, it faces the way that it does."""

@@ -113,8 +113,9 @@ def _stand_for(commands: list[Command], body: Body, key: PoseKey, steps: range, 
 def _plan_jump(commands: list[Command], choreography: Choreography, body: Body, jump: Jump, terrain: Terrain) -> None:
     to, (leaves, lands) = landing_of(jump, terrain, body), map(choreography.step_at, jump.frames)
     leaves = min(math.ceil(leaves), math.floor(lands) - 1)
+    floors = terrain.open_floors(to) if len(jump.to) == 2 else ()
     for step in _within(commands, leaves - READY_STEPS, math.floor(lands) + _steps(body, _LANDING_STEPS)):
-        now, leap = commands[step], Leap(tuple(to.tolist()), step - leaves, lands - leaves)
+        now, leap = commands[step], Leap(tuple(to.tolist()), step - leaves, lands - leaves, floors)
         if leap.age <= 0 and (before := now.notes.leap) and before.age < before.steps + 1:
             continue  # an earlier jump comes first
         _note(commands, step, max(-leap.age, 0), leap=leap)

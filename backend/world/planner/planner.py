@@ -79,11 +79,11 @@ def keyed_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
 
 
 def _action_commands(choreography: Choreography, cues: Cues) -> list[Command]:
-    earlier = [step for step in cues if step < 0]
-    keyed = cues[max(earlier)] if earlier else None
-    if keyed:
+    earlier = _last_before_start(cues)
+    keyed = cues[earlier] if earlier else None
+    if earlier and keyed:
         # A key before the range is already under way on the first frame.
-        progress = keyed.progress - (max(earlier) + keyed.delay) * keyed.speed / (keyed.action.seconds * STEP_RATE)
+        progress = keyed.progress - (earlier + keyed.delay) * keyed.speed / (keyed.action.seconds * STEP_RATE)
         if keyed.action.loops or progress < 1 or keyed.action.role == "death":
             cues = {
                 0: replace(keyed, progress=progress % 1 if keyed.action.loops else min(progress, 1.0), delay=0.0),
@@ -104,6 +104,17 @@ def _action_commands(choreography: Choreography, cues: Cues) -> list[Command]:
         if cue and cue.action.role in ("reaction", "fall") and 0 < step < len(commands):
             commands[step - 1] = replace(commands[step - 1], yields=True)
     return commands
+
+
+def _last_before_start(cues: Cues) -> int | None:
+    """The step of the last cue before step 0 that plays. After a death, only a get-up does."""
+    last, is_dead = None, False
+    for step in sorted(step for step in cues if step < 0):
+        cue = cues[step]
+        role = cue.action.role if cue else None
+        if not is_dead or role == "rise":
+            last, is_dead = step, role == "death"
+    return last
 
 
 def _aim_at_targets(commands: list[Command], choreography: Choreography, track: Track) -> None:

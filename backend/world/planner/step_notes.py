@@ -39,6 +39,7 @@ class Leap(NamedTuple):
     to: Point  # in the state's axes
     age: int  # steps since the last one on the ground
     steps: float  # in the air
+    floors: tuple[float, ...] = ()  # the heights that it may land at, if its key leaves that open
 
 
 class Phase(NamedTuple):

@@ -19,6 +19,7 @@ from .problem import Problem, problem_on
 
 _LEAP = 5.0  # metres a second that a root gains or loses within a step. A roll sets off with less.
 _IN_THE_AIR = 0.1  # metres under the root
+_OFF_THE_GROUND = 0.001  # metres under the root
 _THROWING, _THROW_STEPS = ("stagger", "knock_down", "death"), 8
 
 
@@ -27,12 +28,25 @@ def motion_problems(measured: MeasuredTake) -> Iterator[Problem]:
         # A clip of the animator's own flies as they made it.
         clips = [action.id for action in measured.take.cast[body].actions if is_clip(action)]
         as_made = np.isin(measured.take.actions[steps_of(measured.take).astype(int), body], clips)
-        for rows in runs_of((measured.floating[body] > 0) & ~as_made):
+        for rows in runs_of((measured.floating[body] > 0) & ~as_made & ~_in_keyed_flight(measured.take, body)):
             yield problem_on(measured.take, rows, body, "hips", "floating", measured.floating[body][rows])
         yield from _leaps(measured, body)
     dealing = [_dealing(measured, body) for body in range(len(measured.motions))]
     for larger, smaller in larger_and_smaller(measured.take):
         yield from _inside(measured, dealing, larger, smaller)
+
+
+def _in_keyed_flight(take: Take, body: int) -> Array:
+    """(F,) whether it jumps, or its root is still in the air after a blow has thrown it."""
+    roots, steps = take.bodies[body].scene_points[:, ROOT], steps_of(take)
+    flying = np.zeros(len(roots), bool)
+    for jump in take.choreography.tracks[body].jumps:
+        flying[rows_of(take, jump.frames)] = True
+    blows = np.array([each.step for each in take.contacts if each.on == body and each.outcome in _THROWING])
+    for rows in runs_of(roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height > _OFF_THE_GROUND):
+        since = steps[rows.start] - blows
+        flying[rows] |= ((since >= 0) & (since < _THROW_STEPS)).any()
+    return flying
 
 
 def meant_abruptly(take: Take, body: int) -> Array:

@@ -10,6 +10,7 @@ from ..body.skeleton import ROOT
 from ..choreography.paths import pinned_spans
 from ..geometry.arrays import Array
 from ..measures.notes import jump_arc, jump_miss, look_misses, pin_misses, pose_misses, rows_of
+from ..measures.surface import runs_of
 from ..take.take import Take
 from .problem import Problem, problem_on
 
@@ -21,9 +22,9 @@ _CAUSES = {
     "missed_pose": ("lock", "pose"),
     "missed_pin": ("lock", "pose", "pin", "jump", "path", "hit", "action"),
     "missed_look": ("lock", "pose", "look", "pin", "path", "heading", "hit", "action"),
-    "missed_jump": ("lock", "jump"),
+    "missed_jump": ("lock", "death", "jump"),
     "missed_hit": ("pose", "pin", "jump", "path"),
-    "lost_key": ("jump", "hit", "pose", "action"),
+    "lost_key": ("death", "jump", "hit", "pose", "action"),
     "locked_key": ("lock",),
 }
 
@@ -85,6 +86,9 @@ def _keys(take: Take, body: int) -> Iterator[tuple[str, int, int, str]]:
         for first, last in own:
             frames = f"frame {first}" if first == last else f"frames {first} to {last}"
             yield kind, first - {"lock": 3 * second, "look": second // 2}.get(kind, 0), last, f"the {kind} on {frames}"
+    for steps in runs_of(np.isin(take.actions[:, body], [action.id for action in actions.with_role("death")])):
+        first, last = timing.key_frame(steps.start), timing.key_frame(steps.stop)
+        yield "death", first, last, f"its death on frame {first}"
     for hit in (hit for hit in timing.hits if hit.by == name):
         yield "hit", hit.frame - second, hit.frame + second // 2, f"the hit on frame {hit.frame}"
     for key in track.actions:

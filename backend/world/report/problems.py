@@ -22,6 +22,7 @@ from ..planner.locks import EASE_STEPS
 from ..state import STEP_RATE
 from ..take.take import Take
 from .contact_problems import intended_contacts, larger_and_smaller
+from .key_problems import key_problems
 from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap
 from .motion_problems import meant_abruptly, motion_problems
 from .note_problems import note_problems, with_cause
@@ -50,8 +51,9 @@ def find_problems(
     problems += motion_problems(measured)
     for index in range(len(take.cast)):
         problems += _penetrations(take, index, clearances[index])
-        finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground, note_problems)
-        problems += [problem for find in finders for problem in find(take, index)]
+        finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground)
+        for find in (*finders, key_problems, note_problems):
+            problems += find(take, index)
     for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
         gap, attack, (body, target) = hit_gap(take, hit), attack_of(hit, take.cast), sides_of(hit, take.cast)
         swinging = take.action_names(hit.frame)[body] == attack.name

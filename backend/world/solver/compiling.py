@@ -15,6 +15,7 @@ from numba.core import caching, event
 from ...progress import Progress
 from ..state import STEP_RATE
 from ..terrain.terrain import STEP_UP
+from .cache_files import CheckedFiles, prune
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 STAGE = "Compiling"
@@ -33,8 +34,11 @@ def cache_folder() -> Path:
     digest = hashlib.sha256(repr((__name__, numba.__version__, STEP_RATE, STEP_UP)).encode())
     for file in _SOURCES:
         digest.update(file.read_bytes())
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("marionette-fights") / "compiled"
-    return Path(root) / digest.hexdigest()[:12]
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    root = Path(chosen, "marionette-fights") if chosen else platformdirs.user_cache_path("marionette-fights")
+    folder = root / "compiled" / digest.hexdigest()[:12]
+    prune(folder)
+    return folder
 
 
 class SharedLocator(caching.UserWideCacheLocator):
@@ -57,9 +61,12 @@ def compiled(function: Function) -> Function:
     _functions.add(function)
     others, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, f"{__name__}.SharedLocator"
     try:
-        return numba.njit(cache=is_cached(), nogil=True, error_model="numpy")(function)
+        dispatcher: Any = numba.njit(cache=is_cached(), nogil=True, error_model="numpy")(function)
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = others
+    if is_cached():
+        dispatcher._cache._cache_file.__class__ = CheckedFiles  # numba has no setting for how its files are read
+    return dispatcher
 
 
 class _Reporter(event.Listener):

@@ -15,8 +15,10 @@ from ...files import read_bytes, write_bytes
 from ..body.bodies import Bodies, body_from_json, layout_of
 from ..body.bridge import Pose
 from ..body.skeleton import ROOT
+from ..choreography.checked_json import decoded
 from ..choreography.choreography import Choreography
 from ..choreography.file import parse_choreography
+from ..choreography.shared_names import with_shared_names
 from ..geometry.arrays import Array
 from ..state import BODIES, HUNTER, Layout
 from ..terrain.terrain import Terrain
@@ -102,7 +104,7 @@ class Take:
         listed = zip(timing.roster, ids, strict=True)
         meta = {
             "version": TAKE_VERSION,
-            "choreography": timing.to_json(),
+            "choreography": with_shared_names(timing).to_json(),
             "fighters": [{"name": each.name, "id": key, "body": each.body, "team": each.team} for each, key in listed],
             "contacts": [asdict(contact) for contact in self.contacts],
         }
@@ -132,7 +134,7 @@ class Take:
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], source: str = "the take", terrain: Terrain | None = None) -> "Take":
         with _reading(source):
-            meta = json.loads(str(arrays["meta"]))
+            meta = decoded(str(arrays["meta"]))
             if meta["version"] > TAKE_VERSION:
                 raise TakeError(
                     f"{source} has version {meta['version']}, newer than this release; update Marionette Fights"

@@ -72,6 +72,16 @@ class HeightField:
         if not (np.isfinite([*self.corner, *self.cell]).all() and (self.cell > 0).all()):
             raise TerrainError("the terrain's height field has no place or no size; export it again")
 
+    def stretched(self, scales: Array, shifts: Array) -> "HeightField":
+        """Multiplied by `scales` (3,) along each axis, and then moved. A negative one mirrors it."""
+        heights, corner = self.heights * float(scales[1]), self.corner * scales + shifts
+        cell = self.cell * scales[::2]
+        for side, axis in ((0, 1), (1, 0)):  # columns run along X, and rows along Z
+            if cell[side] < 0:
+                heights = np.flip(heights, axis)
+                corner[2 * side] += cell[side] * (heights.shape[axis] - 1)
+        return HeightField(np.ascontiguousarray(heights), corner, np.abs(cell))
+
     def crossings(self, points: Array) -> Crossings:
         at, last = (points - self.corner)[:, ::2] / self.cell, np.array(self.heights.shape[::-1]) - 1
         cells = np.minimum(np.maximum(np.floor(at), 0), last - 1).astype(int)

@@ -1,6 +1,7 @@
 """Layered terrain: exact vertical queries on the source triangles, in the state's axes."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ from .walls import Walls
 MAX_TRIANGLES = 4_000_000
 _MESHED_CELLS, _STAND_IN_SIDE = 1024**2, 513  # a larger height map stays a field, and is drawn with fewer vertices
 STEP_UP = 1.0  # metres: a floor this far above the reference height still belongs to its layer
+_STRIDE, _MOST_STRIDES = 0.5, 400  # metres between the looks at the ground along a walk, and their number
 HEADROOM = 2.0  # metres that a start needs above its floor
 _FIELD_ARRAYS = ("heights", "corner", "cell")
 _ALL_ROUND = 10 * yaw_matrix(0.1 + np.arange(8) * np.pi / 4)[..., 2]
@@ -120,15 +122,28 @@ class Terrain:
 
     def lowest_floor(self, point: Array) -> float:
         """Height of the lowest floor with headroom under or over `point`; NaN if there is no ground."""
+        return next(iter(self.open_floors(point)), float("nan"))
+
+    def open_floors(self, point: Array) -> tuple[float, ...]:
+        """The heights of the floors with headroom under or over `point`, lowest first. Failing those, the top one."""
         if self.is_flat:
-            return 0.0
+            return (0.0,)
         _, hit, _, is_ceiling = self._crossings(point[None])
-        for floor in np.sort(hit[~is_ceiling]):
+        floors = []
+        for floor in np.unique(hit[~is_ceiling]):
             above = hit > floor + 1e-4
             # Ground that runs on under a solid is inside it: what comes next is then a floor, but walls shut it in.
             if not (above & (hit < floor + HEADROOM)).any() and not self._shut_in(point, floor, is_ceiling[above]):
-                return float(floor)
-        return float(hit.max()) if len(hit) else float("nan")
+                floors.append(float(floor))
+        return tuple(floors or np.sort(hit)[-1:].tolist())
+
+    def floor_towards(self, start: Array, end: Array) -> float:
+        """The height at which a walk in a straight line from `start` gets to `end`; NaN if there is no ground there."""
+        height, strides = float(start[1]), math.ceil(math.hypot(*(end - start)[::2]) / _STRIDE)
+        for point in np.linspace(start, end, min(strides, _MOST_STRIDES) + 1):
+            found = float(self.ground(point, height).height)
+            height = height if math.isnan(found) else found
+        return found
 
     def cropped(self, points: Array, margin: float) -> "Terrain":
         """The triangles within `margin` metres, seen from above, of the box around `points`."""
@@ -200,3 +215,8 @@ class Terrain:
 def check_triangles(count: int) -> None:
     if count > MAX_TRIANGLES:
         raise TerrainError(f"the terrain has over {MAX_TRIANGLES:,} triangles; crop or decimate it")
+
+
+def floor_for(floors: Sequence[float], height: float) -> float:
+    """Of floors in rising order, the one that a body at that height belongs on, as in `Terrain.ground`."""
+    return max((floor for floor in floors if floor <= height + STEP_UP), default=floors[0])

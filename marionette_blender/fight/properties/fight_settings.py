@@ -90,7 +90,7 @@ class FightSettings(bpy.types.PropertyGroup):
         poll=_can_be_terrain,
         update=_on_terrain,
     )
-    seed: IntProperty(name="Seed", description="Another seed gives other free choices", min=0, options=set())
+    seed: IntProperty(name="Seed", description="Another seed gives other free choices", soft_min=0, options=set())
     temperature: FloatProperty(
         name="Temperature",
         description="How adventurous free choices are; 0 always takes the likeliest",
@@ -148,6 +148,7 @@ class FightSettings(bpy.types.PropertyGroup):
         options=set(),
     )
     take: PointerProperty(description="The data of the selected take", type=bpy.types.Text)
+    baked_unit: FloatProperty(description="Metres in a unit when the take was put on the armatures", options={"HIDDEN"})
     takes: CollectionProperty(type=TakeSlot)
     take_index: IntProperty(
         name="Take", description="Click to show a take, and double-click to rename it", update=_on_take, options=set()

@@ -41,6 +41,7 @@ class FighterSettings(bpy.types.PropertyGroup):
     name: fields.text("Name", "Double-click to rename. Keys, locks and takes follow", update=_on_name)
     accepted_name: StringProperty(description="The name to go back to if a new one is refused", options={"HIDDEN"})
     body: StringProperty(description="One of the pack's bodies", options={"HIDDEN"})
+    former_bodies: StringProperty(description="Those that it had before, with spaces between", options={"HIDDEN"})
     team: fields.text("Team", "Fighters of one team are allies. Empty: it fights alone", search=menus.team_items)
     scale: FloatProperty(
         name="Size",

@@ -52,4 +52,4 @@ class LockSettings(RangeSettings, bpy.types.PropertyGroup):
 
 
 class RerollSettings(RangeSettings, bpy.types.PropertyGroup):
-    seed: IntProperty(name="Seed", description="Of the free choices on these frames", min=0, options=set())
+    seed: IntProperty(name="Seed", description="Of the free choices on these frames", soft_min=0, options=set())

@@ -44,11 +44,5 @@ with workers.sharing(network, loss) as shared_loss:
     workers.backward(shared_loss())
 findings["shared"] = weight_and_gradient(network)
 
-network, loss = unlike_network()
-workers.share_weights(network)
-loss().backward()
-workers.average_gradients(network)
-findings["released"] = weight_and_gradient(network)
-
 pipeline.train_dynamics = train_and_record
 cli.main()

@@ -7,7 +7,7 @@ import torch
 from marionette_fights.backend.benchmark.targets import JOINT_ERROR
 from marionette_fights.backend.dynamics.config import DynamicsConfig, TransformerConfig
 from marionette_fights.backend.dynamics.networks import Dynamics
-from marionette_fights.backend.pack import DEFAULT_PACK
+from marionette_fights.backend.pack import DEFAULT_PACK, load_pack
 from marionette_fights.backend.progress import silent
 from marionette_fights.backend.training.evaluate import evaluate
 from marionette_fights.backend.training.optimise import optimise
@@ -80,3 +80,18 @@ def test_train_refuses_a_rig_without_clips_and_keeps_the_old_pack(marionette, sh
     status, _, errors = marionette("train", "--monster", shared("monster/kaiju_trex_skin.glb"), "-o", pack)
     assert status == 2 and "together with its clips" in errors
     assert (pack / "pack.json").read_bytes() == (DEFAULT_PACK / "pack.json").read_bytes()
+
+
+def test_a_new_pair_leaves_the_packs_bodies_and_looks_as_they_are(marionette, take, tmp_path):
+    pack = shutil.copytree(DEFAULT_PACK, tmp_path / "pack")
+    (pack / "bodies" / "monster.json").write_text((pack / "bodies" / "monster.json").read_text() + "\n")
+    (tmp_path / "take.npz").write_bytes(take.to_bytes())
+
+    def files():
+        return {path.relative_to(pack).as_posix(): path.read_bytes() for path in pack.rglob("*") if path.is_file()}
+
+    before = files()
+    status, _, said = marionette("train", "--takes", tmp_path / "take.npz", "-o", pack, "--minutes", 0.01)
+    assert status == 0 and "play in place of the new pair" in said
+    assert {name for name, _ in files().items() ^ before.items()} == {"pack.json", "dynamics.safetensors"}
+    assert load_pack(pack).bodies.keys() == load_pack().bodies.keys()

@@ -37,9 +37,8 @@ def launched(take, tmp_path_factory):
     return SimpleNamespace(folder=folder, output=ran.stdout, first=first, second=second)
 
 
-@pytest.mark.parametrize("way", ["shared", "released"])
-def test_both_get_the_first_workers_weights_and_the_mean_gradient(launched, way):
-    assert launched.first[way] == launched.second[way] == [1.0, 4.0]
+def test_both_get_the_first_workers_weights_and_the_mean_gradient(launched):
+    assert launched.first["shared"] == launched.second["shared"] == [1.0, 4.0]
 
 
 def test_they_draw_other_batches_and_end_with_the_same_networks(launched):

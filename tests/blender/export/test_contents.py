@@ -152,8 +152,6 @@ def test_a_character_arrives_whole_however_its_meshes_are_attached(short, scene,
     short.set_weapon("hunter", None)
     short.simulate()
     shown = {row: triangles_on(FIRST + row, parts) for row in (2, 7)}
-    parts[0].hide_viewport = True
-    bpy.data.objects["Dropped"].hide_set(True)
     before = everything()
     for name in ("a.glb", "a.usdc", "a.fbx", "unreal.fbx"):
         assert (

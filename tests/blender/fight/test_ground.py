@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -142,13 +143,16 @@ def test_every_mesh_format_gives_the_same_ramp(addon, fight, marionette, tmp_pat
         assert [height(terrain, *at) for at in ((3, 1), (12, 1), (3, -8))] == pytest.approx([2, 2.9, -0.25], abs=1e-5)
 
 
-def test_a_usd_file_in_centimetres_with_y_up(addon, fight, tmp_path):
+@pytest.mark.parametrize("name", ["a.usda", "a.usdc"])
+def test_a_usd_file_in_centimetres_with_y_up(addon, fight, tmp_path, name):
     (tmp_path / "a.usda").write_text(
         '#usda 1.0\n(\n metersPerUnit = 0.01\n upAxis = "Y"\n)\ndef Mesh "Ramp" {\n int[] faceVertexCounts = [4]\n'
         " int[] faceVertexIndices = [0, 1, 2, 3]\n"
         " point3f[] points = [(-900, 0, 900), (900, 0, 900), (900, 200, -900), (-900, 200, -900)]\n}\n"
     )
-    fight.import_terrain(tmp_path / "a.usda")
+    to_binary = "from pxr import Sdf; Sdf.Layer.FindOrOpen('a.usda').Export('a.usdc')"
+    subprocess.run([sys.executable, "-c", to_binary], cwd=tmp_path, check=True)  # bpy has another copy of USD
+    fight.import_terrain(tmp_path / name)
     assert [height(terrain_of(addon), 0, y) for y in (-4.5, 4.5)] == pytest.approx([0.5, 1.5], abs=1e-4)
 
 
@@ -188,7 +192,8 @@ def test_a_large_height_map_keeps_its_cells_until_its_mesh_is_edited(addon, figh
     ground = fight.import_terrain(tmp_path / "a.png", (109.9, 109.9), 0.65535)
     ground.location.z = 2
     assert height(terrain_of(addon), 0.15, -0.15) == pytest.approx(2 + levels[551, 551] / 1e5, abs=1e-4)
-    ground.scale.z = 3
+    fight.settings.terrain.data.vertices[0].co.z += 1
+    fight.settings.terrain.data.update()
     assert terrain_of(addon).field is None
 
 
@@ -261,3 +266,43 @@ def test_a_fight_under_an_overhang_stays_on_the_floor(play, shared):
     covered = np.isfinite(terrain.headroom(roots))
     assert covered[:, 0].all() and covered.mean() > 0.3 and np.abs(roots[..., 1] - roots[0, 0, 1])[covered].max() < 0.5
     assert deepest_joint(take, terrain)[0] < 0.15
+
+
+def height_at(addon, x, y):
+    return height(terrain_of(addon), x, y)
+
+
+@pytest.mark.parametrize("how", ["eye", "disabled", "excluded"])
+def test_hidden_instances_are_terrain_and_stay_hidden(addon, scene, how):
+    bpy.ops.mesh.primitive_cube_add(size=2)
+    rock, kit, level = bpy.context.object, bpy.data.collections.new("Kit"), bpy.data.collections.new("Level")
+    rock.users_collection[0].objects.unlink(rock)
+    kit.objects.link(rock)
+    placed = bpy.data.objects.new("Placed", None)
+    placed.instance_type, placed.instance_collection, placed.location = "COLLECTION", kit, (20, 0, 2)
+    level.objects.link(placed)
+    scene.collection.children.link(level)
+    bpy.context.view_layer.update()
+    if how == "eye":
+        placed.hide_set(True)
+    placed.hide_viewport = how == "disabled"
+    bpy.context.view_layer.layer_collection.children["Level"].exclude = how == "excluded"
+    scene.marionette.terrain_collection = level
+    assert height_at(addon, 20, 0) == pytest.approx(3) and terrain_of(addon) is terrain_of(addon)
+    placed.location.z = 4
+    assert height_at(addon, 20, 0) == pytest.approx(5)
+    assert not placed.visible_get() and placed.users_collection == (level,)
+
+
+@pytest.mark.parametrize("scale", [(2, 0.5, 3), (-1, 1, 1), (0.1, -0.1, 0.1)])
+def test_a_scaled_height_map_keeps_all_its_samples(addon, fight, tmp_path, scale):
+    """Its pit lies between the vertices of the mesh that is drawn."""
+    heights = np.full((1101, 1101), 30000, "<u2")
+    heights[301, 201], heights[0, 0] = 0, 60000
+    (tmp_path / "a.r16").write_bytes(heights.tobytes())
+    ground = fight.import_terrain(tmp_path / "a.r16", size=(110, 110), height=2)
+    ground.scale = scale
+    bpy.context.view_layer.update()
+    x, y, _ = ground.matrix_world @ (Vector((-55 + 20.1, 55 - 30.1, 0)) - ground.location)
+    assert terrain_of(addon).field.heights.shape == heights.shape
+    assert height_at(addon, x + 1, y) - height_at(addon, x, y) == pytest.approx(scale[2], rel=0.01)

@@ -179,6 +179,11 @@ def test_a_choreographys_files_reach_the_exported_files_and_the_scene(addon, mar
     fight = addon.api.Fight()
     fight.load(tmp_path / "fight.json", simulate=False)
     take = api.load_take(tmp_path / "take.npz")
+    assert take.choreography.fighters[0].outfit.files == ["ada.glb", "prisbrey_weapons.glb"]
+    fight.save(folder / "saved.json")
+    for text in (str(np.load(tmp_path / "take.npz")["meta"]), (folder / "saved.json").read_text()):
+        assert str(tmp_path) not in text and str(shared("hunter")) not in text
+    assert marionette("simulate", folder / "saved.json", "-o", folder / "again.npz")[0] == 0
     assert fight.choreography.fighters[0].outfit.to_json() == take.choreography.fighters[0].outfit.to_json()
     assert bpy.data.objects["Ax"].parent == fight.objects("Ada").target and "Shield" not in bpy.data.objects
 

@@ -1,5 +1,7 @@
 """Painting from Blender's armatures and cameras."""
 
+import shutil
+
 import av
 import bpy
 import numpy as np
@@ -7,6 +9,8 @@ import pytest
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 from PIL import Image
+
+from marionette_fights.backend.pack import DEFAULT_PACK
 
 
 @pytest.fixture
@@ -136,6 +140,79 @@ def test_one_command_teaches_the_painter_a_scene(addon, simulated, scene, marion
     )
     assert np.abs(np.array(Image.open(tmp_path / "frame_0012.png")).mean((0, 1)) - (255, 0, 255)).max() < 45
     assert [path.name for path in (tmp_path / "pack/painter/looks").iterdir()] == ["scene.json"]
+
+
+def test_teaching_a_pack_changes_only_its_painter_and_no_render(simulated, scene, marionette, tmp_path):
+    scene.render.engine = "BLENDER_WORKBENCH"
+    if bpy.app.version < (5, 0):
+        scene.use_nodes = True
+        tree = scene.node_tree
+        output = tree.nodes.new("CompositorNodeOutputFile")
+        output.base_path = "//renders/"
+    else:
+        tree = scene.compositing_node_group = bpy.data.node_groups.new("Compositor", "CompositorNodeTree")
+        output = tree.nodes.new("CompositorNodeOutputFile")
+        output.directory = "//renders/"
+    tree.links.new(tree.nodes.new("CompositorNodeRLayers").outputs["Image"], output.inputs[0])
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "mine.blend"))
+    pack = shutil.copytree(DEFAULT_PACK, tmp_path / "pack")
+    shutil.copy(pack / "painter/looks/snow.json", pack / "painter/looks/mine.json")
+    for edited in ("bodies/wolf.json", "pack.json", "painter/looks/snow.json"):
+        (pack / edited).write_text((pack / edited).read_text() + "\n\n")
+
+    def files():
+        return {
+            path.relative_to(tmp_path).as_posix(): path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()
+        }
+
+    before = files()
+    assert marionette("train-painter", tmp_path / "mine.blend", "-o", pack, "--minutes", 0.01)[0] == 0
+    changed = {name for name, _ in files().items() ^ before.items()}
+    assert changed == {"pack/painter/light.safetensors", "pack/painter/looks/scene.json"}
+
+
+def test_paint_names_the_drivers_that_it_could_not_run(simulated, marionette, tmp_path):
+    bpy.ops.mesh.primitive_cube_add()
+    for axis, expression in enumerate(("noise.noise((frame, 0.3, 0.1))", "frame * 2", "frame ** 2 % 7")):
+        bpy.context.object.driver_add("location", axis).driver.expression = expression
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    status, _, said = marionette("paint", tmp_path / "a.blend", "-o", tmp_path, "--painter", "depth", "--frames", 5)
+    assert status == 0 and said.count("driver") == 1 and "location[0] of 'Cube' was not run" in said
+
+
+def test_painted_frames_go_stale_when_a_prop_or_its_material_changes(addon, simulated, scene):
+    bpy.ops.mesh.primitive_cube_add()
+    prop, paint = bpy.context.object, bpy.data.materials.new("Paint")
+    prop.data.materials.append(paint)
+    colour = addon.meshes.node_of(paint, "BSDF_PRINCIPLED").inputs["Base Color"]
+    for frame in (1, 20):
+        prop.rotation_euler.z = frame
+        prop.keyframe_insert("rotation_euler", frame=frame)
+    simulated.settings.paint.painter = "depth"
+
+    def is_stale():
+        [(_, _, stale)] = addon.canvas.painted_spans(scene, bpy.context.evaluated_depsgraph_get())
+        return stale
+
+    def sculpt():
+        prop.data.vertices[0].co.z += 0.5
+        prop.data.update()
+
+    for change in (
+        lambda: setattr(prop, "location", (1, 0, 0)),
+        lambda: setattr(colour, "default_value", (1, 0, 0, 1)),
+        lambda: prop.keyframe_insert("rotation_euler", frame=9),
+        lambda: prop.modifiers.new("More", "ARRAY"),
+        sculpt,
+        lambda: setattr(prop, "hide_render", True),
+    ):
+        simulated.paint(3, 4)
+        scene.frame_set(scene.frame_current + 1)
+        prop.select_set(not prop.select_get())
+        prop.update_tag()
+        assert not is_stale(), "neither another frame nor a click is a change"
+        change()
+        assert is_stale()
 
 
 def test_guidance_and_control_strength_count_only_once_they_are_set(addon, scene):

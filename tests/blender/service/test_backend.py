@@ -1,7 +1,6 @@
 """The backend's life beside Blender's: installing it, finding it, and leaving nothing behind."""
 
 import contextlib
-import importlib
 import json
 import os
 import subprocess
@@ -142,18 +141,6 @@ def test_a_backend_of_an_older_version_is_explained(fight, preferences):
         preferences.address = f"127.0.0.1:{server.server_port}"
         with pytest.raises(Exception, match=r"backend is version 0\.0\.9 .* update Marionette Fights on the backend's"):
             fight.simulate()
-
-
-@pytest.mark.parametrize(
-    ("computer", "index"),
-    [
-        (("Windows", "AMD64", 13), "cu130"), (("Windows", "AMD64", None), ""), (("Linux", "x86_64", 12), "cu126"),
-        (("Linux", "x86_64", 11), "cpu"), (("Darwin", "arm64", None), ""),
-    ],
-)  # fmt: skip
-def test_the_released_choice_of_torch_by_driver_alone(addon, computer, index):
-    installer = importlib.import_module(f"{addon.package}.marionette_blender.installer")
-    assert installer.torch_build(*computer).index.rpartition("/")[2] == index
 
 
 def wheel(folder, name, version, files):

@@ -1,10 +1,12 @@
 """The real backend behind a studio's own certificate."""
 
 import os
+import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
 
+import bpy
 import pytest
 from certificates import NEEDS_OPENSSL, make_certificate
 
@@ -78,3 +80,22 @@ def test_an_address_without_https_is_explained(fight, studio, connected):
     connected.certificate = ""
     with pytest.raises(Exception, match="should begin with https://"):
         fight.simulate()
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS has only one loopback address")
+def test_off_loopback_both_sides_use_tls_unasked_and_the_authority_lasts(fight, preferences, tmp_path):
+    """127.0.0.2 is this computer too, but not one of the names that count as loopback."""
+    command = [sys.executable, "-m", "marionette_fights", "serve", "--exit-with-parent", "--host=127.0.0.2"]
+    environment = {**os.environ, "MARIONETTE_TOKEN": "secret", "MARIONETTE_HOME": str(tmp_path / "farm")}
+    bpy.context.preferences.system.use_online_access = True
+    for seed in range(2):
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, text=True
+        ) as farm:
+            scheme, address = farm.stdout.readline().split()[-1].split("://")
+            if not seed:
+                preferences.certificate = str(shutil.copy(tmp_path / "farm" / "authority.pem", tmp_path))
+            preferences.address, preferences.token, fight.settings.seed = address, "secret", seed
+            assert scheme == "https" and fight.simulate().choreography.seed == seed
+    assert "PRIVATE" not in (tmp_path / "authority.pem").read_text()
+    assert os.name == "nt" or (tmp_path / "farm" / "keys").stat().st_mode & 0o077 == 0

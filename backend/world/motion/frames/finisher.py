@@ -43,6 +43,7 @@ class Stepped:
     points: Array  # (T, P, 3)
     turns: Array  # (T, 3, 3) the root's rotations
     planted: Array
+    dead: Array  # (T,)
 
 
 class Finisher:
@@ -85,7 +86,7 @@ class Finisher:
             feet[taken] = self.solver.feet_of(stepped)
             if len(aloft := np.flatnonzero(np.convolve(~steps.planted[taken].any(1), np.ones(3))[1:-1])):
                 weights[first + aloft] = self.solver.weights_of(stepped[aloft])
-        self.pose = _through_keys(pose, frames, self._keys(), terrain, choreography.fps / STEP_RATE)
+        self.pose = _through_keys(pose, frames, self._keys(), terrain, positions)
         for rows in chunks(len(frames)):
             progress("Finishing", 1.0)
             self.settle(np.arange(rows.start, rows.stop))
@@ -161,12 +162,13 @@ class Finisher:
         """Those that are in force: a lock beats all, and a heading key beats the path's heading."""
         track, step_at = self._choreography.tracks[self._body], self._choreography.step_at
         turning = [(span[0].frame, span[-1].frame) for span in pinned_spans(track.headings)]
+        jumps = [jump for jump in track.jumps if not self._is_dead_on(jump.frames[0])]
         path = [
             replace(key, heading=UNPINNED) if any(first <= key.frame <= last for first, last in turning) else key
             for key in track.path
-            if not any(jump.frames[0] < key.frame <= jump.frames[1] for jump in track.jumps)
+            if not any(jump.frames[0] < key.frame <= jump.frames[1] for jump in jumps)
         ]
-        landings = (PathKey(jump.frames[1], jump.to, UNPINNED) for jump in track.jumps)
+        landings = (PathKey(jump.frames[1], jump.to, UNPINNED) for jump in jumps)
         keys: list[PathKey | HeadingKey] = [*path, *landings, *track.headings]
         return [
             key
@@ -174,6 +176,16 @@ class Finisher:
             if self.frames[0] <= key.frame <= self.frames[-1]
             and not any(span.approach - 1 < step_at(key.frame) < span.steps.stop for span in self._locked)
         ]
+
+    def _is_dead_on(self, frame: int) -> bool:
+        dead = self._steps.dead
+        return bool(dead[np.clip(math.ceil(self._choreography.step_at(frame)), 0, len(dead) - 1)])
+
+    def hold_still(self) -> None:
+        """While the fight's clock stands, every frame gets the pose of the first."""
+        firsts = np.searchsorted(self.positions, self.positions)
+        rows = np.flatnonzero(self.free & (firsts < np.arange(len(firsts))))
+        self.pose.put(rows, self.pose[firsts[rows]])
 
     def settle(self, rows: Array, extras: Extras = NO_EXTRAS, stiff: Array | None = None) -> None:
         solver = self.solver if stiff is None else self.solver.stiffened(stiff)
@@ -217,12 +229,14 @@ def _slowed(choreography: Choreography, frames: Array) -> Array:
     return slowed
 
 
-def _through_keys(pose: Pose, frames: Array, keys: list[PathKey | HeadingKey], terrain: Terrain, reach: float) -> Pose:
-    """The root nudged onto each key, which usually falls between two steps. A nudge fades over `reach` frames."""
+def _through_keys(
+    pose: Pose, frames: Array, keys: list[PathKey | HeadingKey], terrain: Terrain, positions: Array
+) -> Pose:
+    """The root nudged onto each key, which usually falls between two steps. `positions` are the frames' steps."""
     yaws, roots = yaw_of(matrix_from(pose.rotations[:, ROOT])), pose.root
     moves, turns = {}, {}
     for key in keys:
-        row = key.frame - int(frames[0])
+        row = int(np.searchsorted(positions, positions[key.frame - int(frames[0])]))  # the first of a standstill
         if isinstance(key, PathKey):
             moves[row] = place(key.at) - roots[row]
             rise = np.nan_to_num(terrain.ground(place(key.at), roots[row, 1]).height - roots[row, 1])
@@ -230,15 +244,16 @@ def _through_keys(pose: Pose, frames: Array, keys: list[PathKey | HeadingKey], t
             moves[row][1] = 0.0 if falling else rise
         if not isinstance(key.heading, str):
             turns[row] = np.array([wrap(math.radians(key.heading) - yaws[row])])
-    pose.rotations[:, ROOT] = quaternion_from(yaw_matrix(yaws + _nudges(turns, len(frames), reach)[:, 0]))
-    return replace(pose, root=roots + _nudges(moves, len(frames), reach))
+    pose.rotations[:, ROOT] = quaternion_from(yaw_matrix(yaws + _nudges(turns, positions)[:, 0]))
+    return replace(pose, root=roots + _nudges(moves, positions))
 
 
-def _nudges(misses: dict[int, Array], count: int, reach: float) -> Array:
-    """Each row takes its nearest key's miss, less with distance, so a key reaches no further than `reach` rows."""
+def _nudges(misses: dict[int, Array], positions: Array) -> Array:
+    """Each row takes its nearest key's miss, less with distance, so that a key reaches no further than one step."""
     if not misses:
-        return np.zeros((count, 1))
-    rows, every = np.array(sorted(misses)), np.arange(count)
-    nearest = np.rint(np.interp(every, rows, np.arange(len(rows)))).astype(int)
-    shares = np.maximum(1 - np.abs(every - rows[nearest]) / reach, 0)
-    return shares[:, None] * np.array([misses[row] for row in rows.tolist()])[nearest]
+        return np.zeros((len(positions), 1))
+    rows = sorted(misses)
+    keyed = positions[rows]
+    nearest = np.searchsorted((keyed[1:] + keyed[:-1]) / 2, positions)
+    shares = np.maximum(1 - np.abs(positions - keyed[nearest]), 0)
+    return shares[:, None] * np.array([misses[row] for row in rows])[nearest]

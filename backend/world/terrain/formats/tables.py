@@ -19,6 +19,7 @@ _WIDEST_POINT_LIST = 16  # columns
 _COMMENT = re.compile(r'[\s"]*(//|```|#(?![A-Z/0#\u00a1\u00bf]{2,}[!?]?["\s]*[,;|\s][\s"]*([-+.,;\d#]|$)))')
 _SPREADSHEET_ERROR = re.compile(r"\s*#[A-Z#\u00a1\u00bf]")
 _SUMMARY = re.compile(r"(?i)[\s;]*((grand )?totals?|sum|mean|average|min|max)\s*:?;")
+_SPACED_THOUSANDS = re.compile(r"[-+\u2212]?\d{1,3}( \d{3})*\.\d+")  # such as 1 002.5
 _SPLIT_THOUSANDS = re.compile(r"\s*(-?\d,\d{3}(\.\d+)?,\s*)+-?\d,\d{3}(\.\d+)?\s*")
 
 
@@ -91,6 +92,7 @@ def _separator(line: str) -> str:
     """Where semicolons, tabs or spaces separate the cells, a comma belongs to a number."""
     bare = re.sub(r'"[^"]*"', "0", line)
     spaced = re.search(r"\d +[-+\u2212]?[.,]?\d", bare) and not re.search(r", |,[^-+\d]", bare.strip())
+    spaced = spaced and not all(map(_SPACED_THOUSANDS.fullmatch, bare.strip().split(",")))
     return next((mark for mark in ";\t|" if mark in bare), " " if spaced or "," not in bare else ",")
 
 

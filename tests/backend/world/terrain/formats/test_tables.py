@@ -61,7 +61,10 @@ def test_labels_are_not_heights(layout, seed, separator, base, quoted):
     assert np.array_equal(read_text_grid(".csv", data).values, values)
 
 
-@given(SEEDS, st.sampled_from(",;\t"), st.sampled_from(["", ",", ".", " ", "\u00a0", "'"]), st.sampled_from(".,"))
+@pytest.mark.parametrize("point", ".,")
+@pytest.mark.parametrize("thousands", ["", ",", ".", " ", "\u00a0", "'"])
+@pytest.mark.parametrize("separator", ",;\t")
+@given(seed=SEEDS)
 def test_numbers_are_read_in_every_spelling(seed, separator, thousands, point):
     values, marks = ground(seed, 995), {ord(","): thousands.replace(point, ""), ord("."): point}
     rows = [[f"{value:,.2f}".translate(marks) for value in row] for row in values]

@@ -74,7 +74,8 @@ def _draw_map(layout: Any, context: Any, body: str, target: Any) -> None:
         for entry in objects.bones:
             row = column.split(factor=0.33, align=True)  # wide enough to show a name's side
             row.label(text=entry.name, translate=False)
-            row.prop_search(entry, "bone", target.data, "bones", text="")
+            is_made_up = bool(entry.bone) and entry.bone.rpartition(" (")[0] in target.data.bones
+            row.prop_search(entry, "bone", target.data, "bones", text="", results_are_suggestions=is_made_up)
     if objects.warning:
         draw_text(layout, context, objects.warning)
     if nearest := objects.outfit.nearest:

@@ -46,6 +46,13 @@ def hang(item: Any, rig: Any, bone: str, at_rest: Matrix) -> None:
     item.matrix_parent_inverse, item.matrix_basis = Matrix(), _tail(rig, bone).inverted() @ at_rest
 
 
+def move_to_bone(item: Any, bone: str) -> None:
+    """Of the same armature. It keeps its place at rest, and its own transform and keys."""
+    if bone != item.parent_bone:
+        between = _tail(item.parent, bone).inverted() @ _tail(item.parent, item.parent_bone)
+        item.parent_bone, item.matrix_parent_inverse = bone, between @ item.matrix_parent_inverse
+
+
 @contextmanager
 def carried_along(rig: Any) -> Iterator[None]:
     """While a generated armature is laid out anew, its children keep their places on it and grow with it.

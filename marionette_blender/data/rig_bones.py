@@ -22,7 +22,7 @@ _TIP_LENGTH = 0.04  # metres
 
 def lay_out(armature: Any, skeleton: Skeleton, old_joints: Collection[str] = (), growth: float = 1.0) -> None:
     """`old_joints` are the bones that were generated before. All other bones grow by `growth`, with their parents."""
-    with _editing(armature) as bones:
+    with editing(armature) as bones:
         _carry_along(bones, skeleton, growth)
         _place_joints(bones, skeleton)
         for bone in (bone for bone in bones if bone.name in old_joints and bone.name not in skeleton.names):
@@ -78,7 +78,7 @@ def _move_to(armature: Any, bone: Any, name: str) -> None:
 
 
 @contextmanager
-def _editing(armature: Any) -> Iterator[Any]:
+def editing(armature: Any) -> Iterator[Any]:
     """Its edit bones. A stand-in object goes into Edit Mode, since the armature's own may be hidden."""
     stand_in = bpy.data.objects.new("Marionette", armature)
     bpy.context.scene.collection.objects.link(stand_in)

@@ -21,12 +21,13 @@ from ...backend.world.report.problem import HitResult
 from ...backend.world.take.take import Take
 from ..data import units
 from ..data.baking import take_player
+from ..data.held import STAND_IN
 from ..data.rigs import BODY_OF
 from ..data.sampling import Sampled, sample
 from ..fight import fighters, playback, takes
 from ..fight.fight_objects import in_scene, objects_of
 from ..fight.ground import terrain_objects
-from ..fight.user_rigs import target_of
+from ..fight.user_rigs import target_of, weapon_objects
 from ..service import jobs
 from .attachments import attached_to
 from .clips import Section, cameras_of, cuts_in, sections
@@ -147,6 +148,12 @@ def _listed_as(part: str, parts: Parts) -> str:
     return part if part.strip() in parts else part.strip() or "all"
 
 
+def _hidden_of(scene: Any, body: str, items: list[Any], rig: Any) -> set[Any]:
+    """The weapon that its hits land with is exported even if it is hidden."""
+    hidden = {item for item in left_out(items, rig) if STAND_IN not in item}
+    return hidden and hidden - set(weapon_objects(scene, body))
+
+
 def _sampled(scene: Any, names: list[str], frames: range, options: ExportOptions, progress: Progress) -> Parts:
     generated = {body: objects_of(scene, body).rig for body in names}
     shown = {body: _rig_that_plays(scene, body) for body in names}
@@ -157,7 +164,7 @@ def _sampled(scene: Any, names: list[str], frames: range, options: ExportOptions
         # What the user hung on the generated armature still follows the fight when their own rig takes over.
         kept = [item for item in belonging[generated[body]] if BODY_OF not in item and not item.hide_render]
         attached[body] = [item for item in dict.fromkeys([*belonging[shown[body]], *kept]) if item not in elsewhere]
-    hidden = {item for body in names for item in left_out(attached[body], shown[body])}
+    hidden = {item for body in names for item in _hidden_of(scene, body, attached[body], shown[body])}
     ground = [item for item in ground if options.with_terrain and not item.pose]
     hidden_ground = left_out(ground)
     sets = {_CAMERA: cameras, _TERRAIN: [item for item in ground if item not in hidden_ground]}

@@ -13,7 +13,7 @@ from ...backend.world.body.performers.performer import outfitted
 from ...backend.world.choreography.outfits import parse_outfit
 from ..data import baking, outfits
 from . import fighters, user_rigs
-from .own import rig_actions, rig_fits
+from .own import rig_actions, rig_clips, rig_fits
 from .own.rig_imports import importing
 
 
@@ -50,9 +50,11 @@ def add_clip(
     if file:
         typed = getattr(action, "name", action)
         move = move or move_name(typed)  # some Blenders' importers add the armature's name to an action's
+        rigs = filter(None, (user_rigs.target_of(scene, each) for each in (entry.name, *fighters.names_of(scene))))
+        models = [rig_clips.rest_of(scene, each) for each in rigs]
         with importing(scene, file) as found:
             action = found.action(typed)
-            title, motion = action.name, rig_fits.read_action(scene, body, action, found.armature(), found.fps)
+            title, motion = action.name, rig_clips.read_imported(scene, body, action, found, models)
     else:
         action = _blender_action(action)
         title, motion = action.name, rig_fits.read_action(scene, body, action, rig := rig_for(scene, objects, action))
@@ -96,21 +98,19 @@ def move_name(action: str) -> str:
 def rig_for(scene: Any, objects: Any, action: Any) -> Any:
     """The armature that a Blender action was made for. The fighter's own comes first among equals."""
     rigs = [item for item in scene.objects if item.type == "ARMATURE"]
-    own = (objects.target, objects.rig)
-    best = max(
-        rigs,
-        key=lambda rig: (round(rig_actions.share_of(action, rig), 1), _has(rig, action), rig == own[0], rig == own[1]),
-        default=None,
-    )
+
+    def claim(rig: Any) -> tuple[float, bool, bool, bool]:
+        is_own = rig == objects.target
+        plays = action in baking.corrections(rig) or (is_own and action == objects.before_action)
+        has_it = plays or rig_actions.has_slot(action, rig)
+        return round(rig_actions.share_of(action, rig), 1), has_it, is_own, rig == objects.rig
+
+    best = max(rigs, key=claim, default=None)
     if best is None or rig_actions.share_of(action, best) <= 0.5:
         raise MarionetteError(
             f"no armature in the scene has the bones that {action.name!r} moves; add the rig that it was made for"
         )
     return best
-
-
-def _has(rig: Any, action: Any) -> bool:
-    return action in baking.corrections(rig)
 
 
 def _blender_action(action: Any) -> Any:

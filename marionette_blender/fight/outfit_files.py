@@ -13,37 +13,39 @@ from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.body.performers.fitted import read_fitted
 from ...backend.world.body.performers.outfit import Clip, Outfit, Weapon
 from ...backend.world.body.performers.performer import check_size
-from ...backend.world.choreography.choreography import Choreography, Fighter
+from ...backend.world.choreography.choreography import SCALES, Choreography, Fighter
 from ...backend.world.choreography.outfits import with_files
 from ...backend.world.choreography.shared_names import place_of, remembered
+from ...backend.world.exchange.true_rest import RestPose
 from ..data import outfits
 from . import user_rigs
 from .fight_objects import objects_of
-from .own import rig_fits, rig_handover, rig_reading, rig_weapons
-from .own.rig_imports import importing
+from .own import rig_clips, rig_fits, rig_handover, rig_reading, rig_weapons
+from .own.rig_imports import Imported, importing
 
 
 def with_files_read(scene: Any, choreography: Choreography, folder: Path, pack: Pack) -> Choreography:
     """The scene is left as it was."""
-    known: dict[tuple[str, Outfit], Outfit] = {}
+    known: dict[tuple[str, Outfit, float], Outfit] = {}
     rate = scene.render.fps, scene.render.fps_base
     for place, fighter in enumerate(choreography.roster):
         if fighter.outfit.files and fighter.body in pack.kinds:
             places = {name: str(_to_read(fighter.outfit, name, folder)) for name in fighter.outfit.files}
             outfit = with_files(fighter.outfit, places.__getitem__)
+            scale, unit = _scale_and_unit(fighter)
             try:
                 scene.render.fps, scene.render.fps_base = (
                     round(choreography.fps),
                     round(choreography.fps) / choreography.fps,
                 )
-                key = fighter.body, outfit
-                known[key] = known.get(key) or _read(scene, pack, replace(fighter, outfit=outfit))
+                key = fighter.body, outfit, unit
+                known[key] = known.get(key) or _read(scene, pack, replace(fighter, outfit=outfit, scale=scale), unit)
             except MarionetteError as error:
                 raise MarionetteError(f"{fighter.name}: {error}") from error
             finally:
                 scene.render.fps, scene.render.fps_base = rate
             typed = {place: name for name, place in places.items()}
-            choreography = choreography.with_track(place, outfit=remembered(known[key], typed))
+            choreography = choreography.with_track(place, outfit=remembered(known[key], typed), scale=scale)
     return choreography
 
 
@@ -66,7 +68,15 @@ def bring_in(scene: Any, choreography: Choreography, cast: Bodies, beside: Path 
             rig_fits.accept(scene, objects)
 
 
-def _read(scene: Any, pack: Pack, fighter: Fighter) -> Outfit:
+def _scale_and_unit(fighter: Fighter) -> tuple[float, float]:
+    """A `scale` that no fighter can have is its rig's unit. From then on, the fitted rig remembers that."""
+    if not SCALES[0] <= fighter.scale <= SCALES[1]:
+        return 1.0, fighter.scale
+    fitted = fighter.outfit.fitted_rig
+    return fighter.scale, read_fitted(fitted, f"{fighter.name}'s fitted rig").unit if fitted else 1.0
+
+
+def _read(scene: Any, pack: Pack, fighter: Fighter, unit: float) -> Outfit:
     outfit, body, weapon = fighter.outfit, pack.kinds[fighter.body], fighter.outfit.weapon or Weapon()
     if weapon.file and body.skeleton.weapon_points:
         with importing(scene, Path(weapon.file)) as found:
@@ -76,16 +86,20 @@ def _read(scene: Any, pack: Pack, fighter: Fighter) -> Outfit:
     elif weapon.file:
         raise MarionetteError(f"a {body.name} holds no weapon; remove its `weapon`")
     sources = {clip: clip.file or (outfit.rig if clip.motion is None else None) for clip in outfit.clips}
+    models = []
     for file in dict.fromkeys(filter(None, (outfit.rig, *sources.values()))):
         with importing(scene, Path(file)) as found:
             if file == outfit.rig:
-                outfit = _with_rig(scene, pack, fighter, found.armature(), outfit)
-            own = {clip: _with_motion(scene, body, clip, found) for clip, source in sources.items() if source == file}
+                found.convert(scene, unit)
+                outfit = _with_rig(scene, pack, fighter, found.armature(), outfit, unit)
+                models = [] if found.may_rest_in_a_pose else [rig_clips.rest_of(scene, found.armature())]
+            clips = (clip for clip, source in sources.items() if source == file)
+            own = {clip: _with_motion(scene, body, clip, found, models) for clip in clips}
             outfit = replace(outfit, clips=tuple(own.get(clip, clip) for clip in outfit.clips))
     return outfit
 
 
-def _with_rig(scene: Any, pack: Pack, fighter: Fighter, rig: Any, outfit: Outfit) -> Outfit:
+def _with_rig(scene: Any, pack: Pack, fighter: Fighter, rig: Any, outfit: Outfit, unit: float) -> Outfit:
     body, weapon = pack.kinds[fighter.body], outfit.weapon or Weapon()
     user_rigs.check_armature(rig)
     better = rig_fits.better_body(pack.kinds, body.name, rig_reading.read(scene, rig))
@@ -102,18 +116,19 @@ def _with_rig(scene: Any, pack: Pack, fighter: Fighter, rig: Any, outfit: Outfit
     if weapon.length is None and not weapon.fitted and (held := fit.weapon()):
         grip = False if weapon.two_handed is None and fit.has_other_hand_full() else weapon.two_handed
         outfit = replace(outfit, weapon=replace(weapon, two_handed=grip, fitted=held.to_text()))
-    return replace(outfit, fitted_rig=fit.rig().to_text())
+    return replace(outfit, fitted_rig=replace(fit.rig(), unit=unit).to_text())
 
 
-def _with_motion(scene: Any, body: Body, clip: Clip, found: Any) -> Clip:
+def _with_motion(scene: Any, body: Body, clip: Clip, found: Imported, models: list[RestPose]) -> Clip:
     action = found.action(clip.action or ("" if len(found.actions) == 1 else clip.name))
-    return replace(clip, motion=rig_fits.read_action(scene, body, action, found.armature(), found.fps).to_text())
+    return replace(clip, motion=rig_clips.read_imported(scene, body, action, found, models).to_text())
 
 
 def _bring_rig(scene: Any, fighter: Fighter, body: Body, path: Path) -> None:
     outfit, objects = fighter.outfit, objects_of(scene, fighter.name)
     fitted = read_fitted(outfit.fitted_rig or "", f"{fighter.name}'s fitted rig")
     with importing(scene, path) as found:
+        found.convert(scene, fitted.unit)
         rig, old = found.armature(), user_rigs.target_of(scene, fighter.name)
         user_rigs.take_over(
             scene, body, rig, {joint: bone for joint, bone in zip(fitted.names, fitted.bones, strict=True) if bone}

@@ -15,6 +15,7 @@ from ...backend.world.body.bodies import Body
 from ...backend.world.body.bridge import Pose
 from ...backend.world.body.performers.outfit import Weapon
 from ...backend.world.body.performers.performer import check_size, outfitted
+from ...backend.world.body.performers.weapons import weapon_arm
 from ...backend.world.body.skeleton import HIPS, ROOT
 from ...backend.world.exchange.retargeting import Retargeter
 from ...backend.world.take.take import Take
@@ -24,7 +25,7 @@ from ..data.curves import curves_of
 from ..service.preferences import current_pack
 from . import fighters
 from .fight_objects import in_scene, objects_of
-from .own import rig_check, rig_fits, rig_handover, rig_keys, rig_reading, rig_weapons
+from .own import rig_check, rig_fits, rig_handover, rig_keys, rig_reading, rig_sockets, rig_weapons
 from .properties.menus import ANY
 from .views import bones_of
 
@@ -95,6 +96,9 @@ def apply_map(scene: Any, body: Body) -> None:
 
 def _free_bones(scene: Any, body: Body) -> None:
     objects = objects_of(scene, body.name)
+    if (kind := fighters.kind_named(fighters.find(scene, body.name).body).skeleton).weapon_points:
+        hand = objects.bones[kind.names[weapon_arm(kind).end]].bone
+        rig_sockets.lend_hand(scene, objects.target, rig_reading.read(scene, objects.target), hand)
     own, mover = _read(scene, body)
     keyed = {own.rig.names[bone] for bone in rig_keys.keyed_bones(objects.target, own, mover)}
     rig_handover.free_bones(objects, own.rig, keyed, own.rig.names[mover.bones[HIPS]])
@@ -111,6 +115,8 @@ def give_back(scene: Any, name: str) -> None:
     objects = objects_of(scene, name)
     rig_handover.give_back(objects)
     rig_weapons.remove_stand_in(objects.target)
+    if in_scene(scene, objects.target):
+        rig_sockets.take_back(objects.target)
     old = outfits.read(objects)
     weapon = None if objects.target and objects.outfit.holds_object else old.weapon
     outfits.write(objects, replace(old, rig=None, fitted_rig=None, weapon=weapon))
@@ -171,6 +177,8 @@ def dress(scene: Any, body: Body) -> None:
         own, mover = _read(scene, body)
         show_generated(scene, body.name, False)
         rig_keys.pose_fingers(scene, target, own, mover, body)
+        if body.skeleton.weapon_points and rig_weapons.can_hold(body.skeleton, target, mover):
+            rig_weapons.move_to_holder(body.skeleton, target, mover)
         if objects.outfit.holds_object or any(held.WEAPON in item and not item.hide_render for item in target.children):
             rig_weapons.remove_stand_in(target)
         else:
@@ -261,15 +269,19 @@ def put_in_hand(scene: Any, body: Body, item: Any, place: Matrix) -> None:
     bpy.context.view_layer.update()
 
 
-def hide_held(scene: Any, name: str, body: Body | None = None) -> list[str]:
-    """Hides the objects that are the fighter's weapon, and returns their names."""
+def weapon_objects(scene: Any, name: str, body: Body | None = None) -> list[Any]:
+    """The animator's meshes that are the fighter's weapon."""
     objects, target = objects_of(scene, name), target_of(scene, name)
     if target:
         kind = body or fighters.kind_named(fighters.find(scene, name).body)
         pieces = rig_fits.fit(scene, kind, target, rig_fits.map_of(objects)).held_pieces
-        items = [item for number, item in enumerate(rig_reading.meshes_of(scene, target), 1) if number in pieces]
-    else:
-        items = [each for item in held.on_generated(objects.rig) for each in held.meshes_of(item)]
+        return [item for number, item in enumerate(rig_reading.meshes_of(scene, target), 1) if number in pieces]
+    return [each for item in held.on_generated(objects.rig) for each in held.meshes_of(item)]
+
+
+def hide_held(scene: Any, name: str, body: Body | None = None) -> list[str]:
+    """Hides the objects that are the fighter's weapon, and returns their names."""
+    items = weapon_objects(scene, name, body)
     for item in items:
         item.hide_viewport = item.hide_render = True
     return [item.name for item in items]

@@ -23,6 +23,7 @@ from ..export.attachments import attached_to, holding_bone
 from ..fight import takes
 from ..fight.fight_objects import objects_of
 from ..fight.ground import scene_terrain, terrain_objects
+from ..fight.own.rig_sockets import holder_of
 from ..fight.views import read_view
 from .materials import BaseColour, base_colour, forget_textures, is_the_looks, texture_of
 
@@ -152,7 +153,7 @@ def _is_weapon(item: Any, skeleton: Skeleton, objects: Any) -> bool:
         return False
     hand = skeleton.names[skeleton.parents[-skeleton.weapon_points]]
     if held[0] == objects.target and hand in objects.bones:
-        hand = objects.bones[hand].bone
+        hand = holder_of(objects.target, objects.bones[hand].bone)
     return hand in [each.name for each in (bone, *bone.parent_recursive)]
 
 

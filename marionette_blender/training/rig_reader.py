@@ -16,6 +16,7 @@ from ..data import evaluated, units
 from ..data.baking import BAKED
 from ..data.curves import curves_of
 from ..data.meshes import read_mesh
+from ..fight.own.rig_actions import slot_for
 
 _GLTF: tuple[str, str, dict[str, Any]] = ("import_scene", "gltf", {})
 _IMPORTERS = {
@@ -64,7 +65,7 @@ def sample_rig(scene: Any, rig: Any, progress: Progress = silent) -> RigMotion:
             twin.hide_viewport, twin.animation_data_create().use_nla = False, False
             for done, action in enumerate(actions := [each for each in bpy.data.actions if not each.get(BAKED)]):
                 progress("Reading the clips", done / len(actions))
-                if _plays(twin, action):
+                if _plays(twin, action, slot_for(action, rig)):
                     first, last = (round(frame) for frame in action.frame_range)
                     frames = first + stride * np.arange(round((last - first) / stride) + 1)
                     moved = (
@@ -80,7 +81,7 @@ def sample_rig(scene: Any, rig: Any, progress: Progress = silent) -> RigMotion:
     return RigMotion(names, axes.to_state(rest[:, :3, 3]), clips, parents, _surface(scene, rig))
 
 
-def _plays(rig: Any, action: Any) -> bool:
+def _plays(rig: Any, action: Any, slot: Any) -> bool:
     """Assigns it, and returns whether it is meant for this rig."""
 
     def fits() -> bool:
@@ -92,9 +93,8 @@ def _plays(rig: Any, action: Any) -> bool:
     for bone in rig.pose.bones:
         bone.matrix_basis.identity()
     rig.animation_data.action = action
-    for slot in action.slots if bpy.app.version >= (4, 4) else ():
-        if slot.target_id_type in ("OBJECT", "UNSPECIFIED") and not fits():
-            rig.animation_data.action_slot = slot
+    if slot and slot.target_id_type in ("OBJECT", "UNSPECIFIED"):
+        rig.animation_data.action_slot = slot
     return fits()
 
 

@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import MarionetteError
+from ...world.body.anatomy import faces_backwards
 from ...world.body.bone_maps import Rig, find_legs, side_of
+from ...world.body.rig_tidying import ABOUT_TURN
+from ...world.body.rig_tree import middles_of
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import LEVEL, UP, cross, length, rotate, unit
 from .rig_motion import RigMotion
@@ -20,6 +23,8 @@ def normalised(rig: RigMotion, body: str, scale: float | None = None) -> tuple[R
         raise MarionetteError(f"the {body}'s file has no clips; export the rig together with its actions")
     rig = _resting_as_it_plays(rig)
     rig = _with_feet_on_legs(_moved(rig, _facing(rig), np.zeros(3)))
+    if faces_backwards(anatomy_of(rig)):
+        rig = _moved(rig, ABOUT_TURN, np.zeros(3))
     legs = find_legs(anatomy_of(rig))
     if not legs:
         raise MarionetteError(
@@ -36,7 +41,9 @@ def normalised(rig: RigMotion, body: str, scale: float | None = None) -> tuple[R
 
 
 def anatomy_of(rig: RigMotion) -> Rig:
-    return Rig(rig.bones, rig.parents, rig.heads, rig.heads)
+    surface = rig.surface
+    flesh = middles_of(rig.bones, surface.vertices, surface.weights.argmax(1)) if surface else {}
+    return Rig(rig.bones, rig.parents, rig.heads, rig.heads, flesh=flesh)
 
 
 def bone_path(rig: RigMotion, clip: str, bone: int, at: Array | None = None) -> Array:

@@ -10,6 +10,8 @@ from .rig_tree import Rig
 Chain = list[int]  # bones, from the top down
 
 _LOW = 0.15  # of the rig's height, under which a bone is near the ground
+_CLEARLY_AHEAD = 0.2  # of the rig's size, by which a head lies off its middle if the body is a long one
+_POINTING = 0.01  # of the rig's size, by which a foot reaches further one way than the other
 
 
 def find_legs(rig: Rig) -> list[Chain]:
@@ -25,8 +27,28 @@ def find_arms(rig: Rig, hips: int, legs: list[Chain], *, strict: bool = False) -
     return named_limbs(rig, ("upper_arm", "forearm", "hand")) or _arms(rig, hips, legs, strict)
 
 
+def faces_backwards(rig: Rig) -> bool:
+    """Whether its shape clearly says that it faces -Z: by a head at one end of a long body, or else by every foot."""
+    heads = [bone for bone, name in enumerate(rig.names) if part_of(name) == "head"]
+    ahead = rig.heads[heads[0], 2] - rig.heads[:, 2].mean() if heads else 0.0
+    if abs(ahead) > _CLEARLY_AHEAD * rig.size:
+        return bool(ahead < 0)
+    low = _is_low(rig) & (sideways(rig) != 0)
+    ankles = [bone for bone in np.flatnonzero(low).tolist() if len(rig.line(bone)) > 3 and not low[rig.parents[bone]]]
+    reaches = [reach for ankle in ankles if abs(reach := _reach_of_foot(rig, ankle)) > _POINTING * rig.size]
+    return len(reaches) > 1 and max(reaches) < 0
+
+
+def _reach_of_foot(rig: Rig, ankle: int) -> float:
+    """Metres by which its bones and its flesh reach further ahead of the ankle than behind it."""
+    bones = rig.subtree(ankle)
+    flesh = [rig.flesh[rig.names[bone]] for bone in bones if rig.names[bone] in rig.flesh]
+    ahead = np.vstack([rig.heads[bones], *flesh])[:, 2] - rig.heads[ankle, 2]
+    return float(ahead.max() + ahead.min())
+
+
 def named_limbs(rig: Rig, parts: tuple[str, str, str]) -> list[Chain]:
-    """The left and the right limb's three bones, if both have these names."""
+    """The left and the right limb's three bones, if both have these names. Their places say which is which."""
     limbs = []
     for side in (1, -1):
         own = [
@@ -38,7 +60,7 @@ def named_limbs(rig: Rig, parts: tuple[str, str, str]) -> list[Chain]:
             if 0 <= bones[0] < bones[1] < bones[2]:
                 limbs.append(bones)
                 break
-    return limbs if len(limbs) == 2 else []
+    return sorted(limbs, key=lambda limb: -rig.heads[limb[0], 0]) if len(limbs) == 2 else []
 
 
 def other_legs(rig: Rig, legs: list[Chain]) -> list[Chain]:
@@ -47,7 +69,7 @@ def other_legs(rig: Rig, legs: list[Chain]) -> list[Chain]:
     floor = min(heights[rig.subtree(leg[0])].min() for leg in legs)
     near = floor + _LOW * (heights[legs[0][0]] - floor)
     for tip in sorted(np.flatnonzero((sides != 0) & (heights < near)).tolist(), key=lambda bone: -len(rig.line(bone))):
-        line = _plain(rig, [bone for bone in rig.line(tip) if sides[bone] == sides[tip]])
+        line = plain_bones(rig, [bone for bone in rig.line(tip) if sides[bone] == sides[tip]])
         is_new = not any(limb[0] in rig.line(tip) for limb in (*legs, *found))
         if is_new and len(line) >= 3 and heights[line].max() > 2 * near and "wing" not in words_of(rig.names[tip]):
             sole = next(number for number, bone in enumerate(line) if heights[bone] < near)
@@ -61,7 +83,7 @@ def down_to_the_sole(rig: Rig, leg: Chain) -> Chain:
     """The leg, continued or cut so that it ends with the first bone from the ankle down that is near the ground."""
     heights = heights_of(rig)
     lowest = min(rig.subtree(leg[2]), key=lambda bone: heights[bone])
-    line = _plain(rig, [leg[2], *rig.below(leg[2], lowest)])
+    line = plain_bones(rig, [leg[2], *rig.below(leg[2], lowest)])
     near = heights[lowest] + 0.16 * (heights[leg[0]] - heights[lowest])
     return [*leg[:2], *line[: 1 + next((n for n, bone in enumerate(line) if heights[bone] <= near), len(line))]]
 
@@ -128,9 +150,11 @@ def _legs(rig: Rig) -> list[Chain]:
             return []
         hindmost = min(low, key=lambda bone: rig.heads[bone, 2])
         line = rig.line(max((b for b in low if hindmost in rig.line(b)), key=lambda b: len(rig.line(b))))
-        line = _plain(rig, [bone for bone in line if sides[bone] == side])
+        line = plain_bones(rig, [bone for bone in line if sides[bone] == side])
         steep = -np.diff(heights[line], append=0) > 0.2 * heights[line].max()
-        legs.append(line[int(np.argmax(steep)) :])
+        first = int(np.argmax(steep))
+        is_arched = heights[line[first]] > heights[line[0]]  # as a spider's: it rises from the body to its knee
+        legs.append(line[min(first, max(len(line) - 3, 0)) if is_arched else first :])
     return legs if min(map(len, legs)) >= 3 else []
 
 
@@ -138,8 +162,8 @@ def _arms(rig: Rig, hips: int, legs: list[Chain], strict: bool) -> list[Chain]:
     """The longest other pair."""
     arms, sides = [], sideways(rig)
     for side, leg in zip((1, -1), legs, strict=True):
-        lines = [_plain(rig, [b for b in rig.below(hips, end) if sides[b] == side]) for end in rig.subtree(hips)]
-        lines = [line for line in lines if len(line) >= 3 and leg[0] not in line]
+        lines = [plain_bones(rig, [b for b in rig.below(hips, end) if sides[b] == side]) for end in rig.subtree(hips)]
+        lines = [line for line in lines if len(line) >= 3 and leg[0] not in rig.line(line[-1])]
         if not lines:
             return []
         wingless = [line for line in lines if "wing" not in words_of(rig.names[line[0]])]
@@ -161,7 +185,7 @@ def _hinge(rig: Rig, line: Chain) -> Chain:
     return line[first : first + 3]
 
 
-def _plain(rig: Rig, line: Chain) -> Chain:
+def plain_bones(rig: Rig, line: Chain) -> Chain:
     """Without twist bones, and without the second halves of bones that are cut in two."""
     names = [rig.names[bone] for bone in line]
     halves = {f"{name}.001" for name in names if name.endswith((".L", ".R"))} if len(line) > 5 else set()

@@ -7,18 +7,28 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, UP, bearing, cross, length, yaw_matrix
-from .anatomy import find_legs, heights_of, sideways
+from .anatomy import faces_backwards, find_legs, heights_of, sideways
 from .bone_names import is_helper, part_of, side_of
+from .limb_ends import missing_ends
 from .rig_tree import Rig
 
 _TOUCHING = 0.01  # of the rig's size
+ABOUT_TURN = np.diag([-1.0, 1.0, -1.0])
 
 
 def tidied(readings: Iterable[Rig]) -> Rig:
-    """The first of several readings of a rig in which it has legs, or else the last, with its limbs joined."""
-    for rig in map(with_limbs_joined, readings):
+    """The first of several readings of a rig in which it has legs, or else the last, with whole limbs."""
+    for rig in map(with_limb_ends, map(with_limbs_joined, readings)):
         if find_legs(without_helpers(rig.turned(upright(rig)))):
             break
+    return rig
+
+
+def with_limb_ends(rig: Rig) -> Rig:
+    """With a bone added at the end of each arm that has no hand, and of each leg that has no foot."""
+    turn = upright(rig)
+    for end in missing_ends(without_helpers(rig.turned(turn))):
+        rig = rig.with_bone(end.name, rig.names.index(end.parent), end.head @ turn, end.tail @ turn)
     return rig
 
 
@@ -29,7 +39,7 @@ def with_limbs_joined(rig: Rig) -> Rig:
     """
     counted, parents = set(_counted(rig)), list(rig.parents)
     standing = rig.turned(upright(rig))
-    heights, sides = heights_of(standing), [side_of(n) or s for n, s in zip(rig.names, sideways(standing), strict=True)]
+    heights, sides = heights_of(standing), _sides(standing)
     grounded = {bone for bone in range(len(parents)) if heights[rig.line(bone)].max() < 0.15 * heights.max()}
     roots = {bone for bone in grounded if not sides[bone]}
     loose = [bone for bone in sorted(counted - roots) if not (counted - roots).intersection(rig.line(bone)[:-1])]
@@ -57,15 +67,17 @@ def without_helpers(rig: Rig) -> Rig:
 
 
 def upright(rig: Rig) -> Array:
-    """The turn that stands a rig on its feet, facing +Z."""
+    """The turn that stands a rig on its feet, facing +Z. Sides may be named as a viewer sees them, so shape decides."""
     counted = _counted(rig)
     heads, names = rig.heads[counted], [rig.names[bone] for bone in counted]
     feet, thighs = ([part_of(name) == part for name in names] for part in ("foot", "thigh"))
     up = up_from(heads[thighs].mean(0) - heads[feet].mean(0)) if any(feet) and any(thighs) else UP
     sides = np.array([side_of(name) for name in names])
     if {1, -1} <= set(sides.tolist()):
-        return facing_from(heads[sides > 0].mean(0) - heads[sides < 0].mean(0), up)
-    return _facing_by_shape(rig.only(sorted(rig.with_ancestors(counted))))
+        turn = facing_from(heads[sides > 0].mean(0) - heads[sides < 0].mean(0), up)
+    else:
+        turn = _facing_by_shape(rig.only(sorted(rig.with_ancestors(counted))))
+    return ABOUT_TURN @ turn if faces_backwards(without_helpers(rig).turned(turn)) else turn
 
 
 def up_from(leg: Array) -> Array:
@@ -110,6 +122,13 @@ def _facing_by_shape(rig: Rig) -> Array:
     if length(toes)[0] < _TOUCHING * rig.size:
         toes = (rig.tails[feet] - rig.heads[feet]).sum(0) + np.array([0.0, 0.0, 1e-6])
     return yaw_matrix(-bearing(forward * (np.sign(forward @ toes) or 1)))
+
+
+def _sides(standing: Rig) -> list[int]:
+    """+1 for each bone on the left, -1 on the right, and 0 in the middle. A name also places a bone near the middle."""
+    named, placed = np.array([side_of(name) for name in standing.names]), sideways(standing)
+    named *= -1 if named @ placed < 0 else 1
+    return np.where(named, named, placed).astype(int).tolist()
 
 
 def _counted(rig: Rig) -> list[int]:

@@ -1,7 +1,7 @@
 """The bones of someone else's rig, as a tree."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,7 @@ class Rig:
     heads: Array  # (B, 3)
     tails: Array
     fleshy: frozenset[str] | None = None  # the bones that move a mesh, if that is known
+    flesh: Mapping[str, Array] = field(default_factory=dict)  # by bone: the middle of the flesh that it moves most
 
     @cached_property
     def children(self) -> list[list[int]]:
@@ -58,7 +59,12 @@ class Rig:
         return {above for bone in bones for above in self.line(bone)}
 
     def turned(self, turn: Array) -> "Rig":
-        return replace(self, heads=self.heads @ turn.T, tails=self.tails @ turn.T)
+        flesh = {name: turn @ middle for name, middle in self.flesh.items()}
+        return replace(self, heads=self.heads @ turn.T, tails=self.tails @ turn.T, flesh=flesh)
+
+    def with_bone(self, name: str, parent: int, head: Array, tail: Array) -> "Rig":
+        heads, tails = np.vstack([self.heads, head]), np.vstack([self.tails, tail])
+        return replace(self, names=(*self.names, name), parents=(*self.parents, parent), heads=heads, tails=tails)
 
     def only(self, bones: Iterable[int]) -> "Rig":
         """These bones, which must include their ancestors, in this order."""
@@ -71,3 +77,9 @@ class Rig:
         """The bones are put in order again."""
         moved = replace(self, parents=tuple(parents))
         return moved.only(sorted(range(len(parents)), key=lambda bone: len(moved.line(bone))))
+
+
+def middles_of(names: Sequence[str], points: Array, owners: Array) -> dict[str, Array]:
+    """For `Rig.flesh`. `owners` has the number of the bone that moves each point most."""
+    flesh = {names[bone]: points[owners == bone] for bone in np.unique(owners).tolist()}
+    return {name: (own.min(0) + own.max(0)) / 2 for name, own in flesh.items()}

@@ -18,6 +18,7 @@ from .notes import Jump, Look, Pin, PoseKey, Slow
 CHOREOGRAPHY_VERSION = 2
 MAX_FIGHTERS = 16
 SCALES = (0.25, 4.0)
+RIG_UNITS = (1e-4, 1e4)  # a `scale` beyond SCALES gives the metres in one unit of its rig's file
 MAX_SECONDS = 1800
 TRAVEL, OPPONENT, UNPINNED = "travel", "opponent", "free"  # headings
 BOTH = "both"  # in place of a name: every fighter

@@ -16,6 +16,7 @@ from .checked_json import check_extent, checked, decoded, syntax_mistake
 from .choreography import (
     CHOREOGRAPHY_VERSION,
     MAX_SECONDS,
+    SCALES,
     ActionKey,
     Choreography,
     Fighter,
@@ -93,6 +94,10 @@ def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:
         keys[name] = tuple(sorted(notes, key=lambda each: each.frames))
     team = {"team": str(track["team"])} if "team" in track else {}
     keys["outfit"] = outfit_from(track, where)
+    if not (keys["outfit"].rig or SCALES[0] <= track.get("scale", 1.0) <= SCALES[1]):
+        raise ChoreographyError(
+            f"{where}.scale: found {track['scale']:g}; without a `rig`, write one from {SCALES[0]:g} to {SCALES[1]:g}"
+        )
     return {**track, **keys, **team, "start": Start(**track.get("start", {}))}
 
 

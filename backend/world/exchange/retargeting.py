@@ -23,6 +23,7 @@ from .skin_grounding import SkinGrounding
 _FRAMES_AT_ONCE = 32
 _MAX_CROUCH = 0.4  # of the leg's length, for short legs to reach a long stride
 _NEAR_TOE = 0.1  # of the leg's length
+_LONGEST_FOOT = 1.5  # against the body's
 _SAME = 0.005  # of the leg's length, within which a skeleton's joints are the rig's
 _ON_GROUND = 0.04  # of the thigh's height
 _ASTRAY = 0.002  # metres that a sole is left off its place
@@ -264,16 +265,18 @@ class Retargeter:
             ahead = self._standing.heads[bones, 2] - self._standing.heads[self.bones[leg.upper], 2]
             off = np.abs(ahead / self.size - rest[leg.toe, 2] + rest[leg.upper, 2]) / self._skeleton.leg_length
             return self.rig.heads[bones[np.maximum(off, _NEAR_TOE).argmin()]]
-        # An importer points the tail of a last bone just anywhere.
-        _, up, ahead = self._standing.tails[foot] - self._standing.heads[foot]
+        # An importer points the tail of a last bone just anywhere, and may make it as long as the shin.
+        _, up, ahead = way = self._standing.tails[foot] - self._standing.heads[foot]
         usual = self.size * (self._skeleton.rest[leg.toe] - self._skeleton.rest[leg.foot]) @ self.facing
-        return self.rig.tails[foot] if ahead > max(up, 0) else self.rig.heads[foot] + usual
+        is_likely = ahead > max(up, 0) and length(way)[0] < _LONGEST_FOOT * length(usual)[0]
+        return self.rig.tails[foot] if is_likely else self.rig.heads[foot] + usual
 
     def _floor_under(self, skin: RigSkin | None, origin: Array | None) -> float:
         """The height of the soles at rest."""
         up = self.facing[1]
-        if skin and len(soles := skin.points[np.isin(skin.owners, self.rig.subtree(self._legs[0, 2]))]):
-            return float((soles @ up).min())
+        for top in self._legs[0, :0:-1] if skin else ():  # a leg without a foot stands on its shin
+            if skin and len(soles := skin.points[np.isin(skin.owners, self.rig.subtree(top))]):
+                return float((soles @ up).min())
         toes, likely = float((self.toes @ up).min()), self.size * self._skeleton.rest[self._skeleton.toes[0], 1]
         marks = [self.rig.heads[self.rig.line(self.bones[HIPS])[0]], *([] if origin is None else [origin])]
         return next((float(mark @ up) for mark in marks if 0 <= toes - mark @ up < 2.5 * likely), toes - likely)

@@ -2,14 +2,13 @@
 
 import hashlib
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from ....backend.errors import MarionetteError
-from ....backend.world.body.performers.moves import LONGEST, SAMPLE_RATE, Motion
-from ....backend.world.exchange.rig_fitting import RigFit
+from ....backend.world.body.performers.moves import LONGEST, SAMPLE_RATE
 from ....backend.world.exchange.transforms import rigid
 from ....backend.world.geometry import axes
 from ....backend.world.geometry.arrays import Array
@@ -19,6 +18,13 @@ from . import rig_handover, rigify
 from .rig_reading import OwnRig, world_of
 
 _BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
+
+
+class Played(NamedTuple):
+    heads: Array  # (F, B, 3)
+    turns: Array  # (F, B, 3, 3) from rest
+    frames: tuple[float, float]
+    seconds: float
 
 
 def curves_by_slot(action: Any) -> dict[Any, list[Any]]:
@@ -43,7 +49,28 @@ def state_of(action: Any) -> str:
     return found.hexdigest()[:16]
 
 
-def read_action(scene: Any, action: Any, rig: Any, own: OwnRig, fit: RigFit, fps: float, before: str = "") -> Motion:
+def slot_for(action: Any, rig: Any, before: str = "") -> Any:
+    """The slot that suits the rig's bones best. Among equals, as in a paired move, the one that is the rig's own."""
+    slots = curves_by_slot(action)
+    return max(slots, key=lambda slot: (round(_share(slots[slot], rig), 1), _claim(rig, slot, before)), default=None)
+
+
+def has_slot(action: Any, rig: Any, before: str = "") -> bool:
+    """Whether one of its slots is the rig's own."""
+    return any(any(_claim(rig, slot, before)) for slot in curves_by_slot(action))
+
+
+def _claim(rig: Any, slot: Any, before: str) -> tuple[bool, ...]:
+    """The signs that a slot is the rig's own, the surest first."""
+    if slot is None:
+        return ()
+    animation = rig.animation_data
+    strips = [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
+    is_playing = any(player.action_slot == slot for player in filter(None, (animation, *strips)))
+    return is_playing, slot.identifier == rig_handover.slot_of(before), slot.name_display == rig.name
+
+
+def read_action(scene: Any, action: Any, rig: Any, own: OwnRig, fps: float, before: str = "") -> Played:
     """`before` is how the rig was before it played a fighter, if it does."""
     first, last = action.frame_range
     seconds = max((last - first) / fps, 3 / SAMPLE_RATE)
@@ -54,13 +81,13 @@ def read_action(scene: Any, action: Any, rig: Any, own: OwnRig, fit: RigFit, fps
     frames = np.linspace(first, last, round(seconds * SAMPLE_RATE) + 1)
     # A control that IK overrules stays behind, so the bone that it would move is read instead.
     read = rigify.originals_of(rig) if rigify.is_rigify(rig) else {}
-    bones = [rig.data.bones[read.get(name, name)] for name in own.rig.names]
+    bones = [rig.data.bones[read.get(name, name)] for name in own.real_names]
     world = world_of(scene, rig)
     poses = world @ _played(rig, action, frames, before)[:, [rig.pose.bones.find(bone.name) for bone in bones]]
     rest = world @ np.array([bone.matrix_local for bone in bones])
     turns = axes.rotation_to_state(rigid(poses)[..., :3, :3] @ transposed(rigid(rest)[:, :3, :3]))
     heads = axes.to_state(poses[..., :3, 3]) + rotate(turns, own.rig.heads - axes.to_state(rest[:, :3, 3]))
-    return fit.motion(heads, turns, (first, last), seconds)
+    return Played(heads, turns, (first, last), seconds)
 
 
 def _played(rig: Any, action: Any, frames: Array, before: str) -> Array:
@@ -70,14 +97,14 @@ def _played(rig: Any, action: Any, frames: Array, before: str) -> Array:
     try:
         stage.collection.objects.link(twin)
         rig_handover.as_it_was(twin, before)
-        animation, slots = twin.animation_data_create(), curves_by_slot(action)
+        animation, slot = twin.animation_data_create(), slot_for(action, rig, before)
         if data != rig.data:
             data.pose_position = "POSE"
         twin.hide_viewport, animation.use_tweak_mode, animation.use_nla = False, False, False
         animation.action, animation.action_blend_type, animation.action_influence = action, "REPLACE", 1.0
-        if slot := max(slots, key=lambda slot: _share(slots[slot], rig)):
+        if slot:
             animation.action_slot = slot
-        _rotate_as_keyed(twin, slots[slot])
+        _rotate_as_keyed(twin, curves_by_slot(action)[slot])
         with evaluated.sweeping(stage):
             for frame in frames.tolist():
                 stage.frame_set(int(frame // 1), subframe=frame % 1)

@@ -28,7 +28,8 @@ def misplayed(scene: Any, target: Any, mover: Retargeter, frames: Array, heads: 
     tracks = [track for track in target.animation_data.nla_tracks if not track.mute]
     if target.animation_data.action or any(strip != player for track in tracks for strip in track.strips):
         return ""  # the animator's corrections move it on purpose
-    bones, seen = [bone for bone in mover.joints if bone != mover.bones[HIPS]], []
+    bones = [bone for bone in mover.joints if bone != mover.bones[HIPS] and mover.rig.names[bone] in target.pose.bones]
+    seen = []
     with evaluated.sweeping(scene), revealed(scene, [target]):
         for frame in frames.tolist():
             scene.frame_set(frame)
@@ -42,5 +43,5 @@ def misplayed(scene: Any, target: Any, mover: Retargeter, frames: Array, heads: 
     row, first = np.unravel_index(off.argmax(), off.shape)[0], int((off.max(0) > _OFF * mover.hip_height).argmax())
     return (
         f"{mover.rig.names[bones[first]]} does not follow the take, and a bone is {100 * off.max():.0f} cm off "
-        f"on frame {frames[row]}. Look for a driver, a constraint or an animated parent above it."
+        f"on frame {frames[row]}. Look for a driver, a constraint or a parent that was added since you chose the rig."
     )

@@ -15,6 +15,7 @@ from ....backend.world.body.performers.moves import Motion
 from ....backend.world.body.performers.outfit import Outfit, Weapon
 from ....backend.world.body.performers.packed import digest
 from ....backend.world.body.performers.performer import check_size
+from ....backend.world.body.performers.weapons import weapon_arm
 from ....backend.world.body.skeleton import Skeleton
 from ....backend.world.exchange.retargeting import Retargeter
 from ....backend.world.exchange.rig_fitting import RigFit
@@ -100,8 +101,8 @@ def read_action(scene: Any, body: Body, action: Any, rig: Any, fps: float | None
         bone_map = map_of(objects) if objects.target == rig else bone_map
     for objects in map(fighters.objects, scene.marionette.fighters):
         before = objects.before if objects.target == rig else before
-    own = rig_reading.read(scene, rig)
-    return rig_actions.read_action(scene, action, rig, own, fit(scene, body, rig, bone_map), fps or _fps(scene), before)
+    played = rig_actions.read_action(scene, action, rig, rig_reading.read(scene, rig), fps or _fps(scene), before)
+    return fit(scene, body, rig, bone_map).motion(*played)
 
 
 def _begins_reading(settings: Any) -> bool:
@@ -122,7 +123,8 @@ def _with_rig_and_weapon(scene: Any, objects: Any, body: Body, outfit: Outfit) -
         fitted, size = fit(scene, body, objects.target, bone_map), rig_handover.size_of(objects)
         check_size(objects.target.name, body, fitted.size)
         grip, is_object = False if fitted.has_other_hand_full() else None, bool(fitted.held_pieces - {0})
-        outfit = replace(outfit, rig=None, fitted_rig=fitted.rig().sized(1 / size).to_text())
+        rig = _without_empty_hand(body.skeleton, fitted.rig(), objects.target)
+        outfit = replace(outfit, rig=None, fitted_rig=rig.sized(1 / size).to_text())
         try:
             found = (weapon := fitted.weapon()) and weapon.sized(1 / size)
         except MarionetteError as error:
@@ -141,6 +143,13 @@ def _with_rig_and_weapon(scene: Any, objects: Any, body: Body, outfit: Outfit) -
         outfit = replace(outfit, weapon=None)
     objects.outfit.holds_object = bool(found and outfit.weapon and outfit.weapon.fitted)
     return outfit
+
+
+def _without_empty_hand(skeleton: Skeleton, rig: Fitted, target: Any) -> Fitted:
+    """A weapon hand that was made up, and could not be lent to the armature, can hold nothing."""
+    hand = weapon_arm(skeleton).end if skeleton.weapon_points else None
+    bones = ("" if joint == hand and name not in target.data.bones else name for joint, name in enumerate(rig.bones))
+    return replace(rig, bones=tuple(bones))
 
 
 def _held(scene: Any, objects: Any) -> list[Any]:

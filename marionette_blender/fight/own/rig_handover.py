@@ -11,7 +11,7 @@ from mathutils import Matrix
 from ....backend.world.body.rig_tree import Rig
 from ...data import baking
 from ...data.curves import curves_of
-from . import rigify
+from . import rig_parents, rigify
 
 _POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 _PLAYING = {"use_nla": True, "action_blend_type": "COMBINE", "action_influence": 1.0}
@@ -42,6 +42,7 @@ def take_over(objects: Any, scale: float) -> None:
         "position": target.data.pose_position,
         "slot": slot and slot.identifier,
         "scale": scale,
+        "drivers": [_channel(each) for each in animation.drivers if _drives_transform(each) and not each.mute],
     }
     objects.before, objects.before_action = json.dumps(before), action
     if action:
@@ -52,6 +53,9 @@ def take_over(objects: Any, scale: float) -> None:
             track.is_solo = False
     for name, value in _PLAYING.items():
         setattr(animation, name, value)
+    for driver in _own_drivers(target, objects.before):
+        driver.mute = not _owner_path(driver)
+    rig_parents.free(target)
     for bone in target.pose.bones:
         bone.matrix_basis = Matrix()
         for name in bones[bone.name]["switches"]:
@@ -63,6 +67,11 @@ def take_over(objects: Any, scale: float) -> None:
 def size_of(objects: Any) -> float:
     """The fighter's Size that the rig has been scaled by."""
     return _before(objects.before).get("size", 1.0)
+
+
+def slot_of(before: str) -> str | None:
+    """The identifier of the slot that the rig played before it was taken over."""
+    return _before(before).get("slot")
 
 
 def factor_of(objects: Any) -> float:
@@ -78,16 +87,18 @@ def resize(objects: Any, size: float) -> None:
 
 
 def as_it_was(twin: Any, before: str) -> None:
-    """Gives a copy of a rig the constraints and the switches that the rig's own Blender actions were made with."""
+    """Gives a copy of a rig the constraints, drivers and switches that the rig's own Blender actions were made with."""
+    for driver in _own_drivers(twin, before):
+        driver.mute = False
     for name, was in _before(before).get("bones", {}).items():
         if bone := twin.pose.bones.get(name):
             _restore(bone, was)
 
 
 def free_bones(objects: Any, rig: Rig, keyed: Set[str], hips: str) -> None:
-    """Mutes the constraints that would overrule the keys, and resets the bones that have keys no longer.
+    """Mutes the constraints and drivers that would overrule the keys, and resets the bones that have keys no longer.
 
-    A constraint that was added after `take_over` is the animator's correction, and stays.
+    One that was added after `take_over` is the animator's correction, and stays.
     """
     target, player = objects.target, baking.take_player(objects.target)
     paths = {curve.data_path.rpartition(".")[0] for curve in curves_of(player)} if player else set()
@@ -103,6 +114,7 @@ def free_bones(objects: Any, rig: Rig, keyed: Set[str], hips: str) -> None:
         for each in bone.constraints:
             if each.name in recorded.get(bone.name, {}).get("constraints", ()):
                 each.mute = bone.name in held or (not generated and _strays(bone, each, rig, held, played))
+    _mute_drivers(target, objects.before, held)
 
 
 def give_back(objects: Any) -> None:
@@ -111,6 +123,8 @@ def give_back(objects: Any) -> None:
     objects.before, objects.before_action = "", None
     if not (target and target.pose and before):
         return
+    for driver in _own_drivers(target, before):
+        driver.mute = False
     before, animation = json.loads(before), target.animation_data_create()
     animation.use_tweak_mode = False
     for track in animation.nla_tracks:
@@ -128,6 +142,7 @@ def give_back(objects: Any) -> None:
         _restore(bone, before["bones"][bone.name])
     target.data.pose_position = before["position"]
     target.scale /= before["scale"] * before.get("size", 1.0)
+    rig_parents.tie_again(target)
     bpy.context.view_layer.update()
 
 
@@ -144,6 +159,36 @@ def _restore(bone: Any, was: dict[str, Any]) -> None:
         bone[name] = value
     for constraint in (each for each in bone.constraints if each.name in was["constraints"]):
         constraint.mute = False
+
+
+def _mute_drivers(target: Any, before: str, held: Set[str]) -> None:
+    """Those of the `held` bones, which then go back to rest. The other bones' play."""
+    bones = {bone.path_from_id(): bone for bone in target.pose.bones}
+    for driver in _own_drivers(target, before):
+        if bone := bones.get(_owner_path(driver)):
+            driver.mute = bone.name in held
+            if driver.mute:
+                bone.matrix_basis = Matrix()
+
+
+def _own_drivers(target: Any, before: str) -> list[Any]:
+    """Those that moved it or its bones when it was taken over."""
+    recorded = set(_before(before).get("drivers", ()))
+    drivers = target.animation_data.drivers if target.animation_data else ()
+    return [each for each in drivers if _channel(each) in recorded]
+
+
+def _drives_transform(driver: Any) -> bool:
+    return driver.data_path.rpartition(".")[2].removeprefix("delta_") in _POSE
+
+
+def _channel(driver: Any) -> str:
+    return f"{driver.data_path}[{driver.array_index}]"
+
+
+def _owner_path(driver: Any) -> str:
+    """Empty for the object itself."""
+    return str(driver.data_path.rpartition(".")[0])
 
 
 def _holds_take(track: Any) -> bool:

@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 
 from ....backend.errors import MarionetteError, suggest, warn
-from ...data import held
+from ...data import baking, held
 
 _GLTF: tuple[str, str, dict[str, Any]] = ("import_scene", "gltf", {"disable_bone_shape": True})
 _IMPORTERS = {
@@ -21,6 +21,7 @@ _IMPORTERS = {
     ".bvh": ("import_anim", "bvh", {"use_fps_scale": True}),
     ".obj": ("wm", "obj_import", {}),
 }
+_RESTING_BY_SKIN = (".glb", ".gltf", ".fbx")
 _KINDS = (
     "objects",
     "collections",
@@ -43,12 +44,12 @@ class Imported:
     fps: float  # that its Blender actions' frames count in
     kept: list[Any] = field(default_factory=list)  # the objects that stay in the scene
 
-    def armature(self) -> Any:
-        """The one with the most bones."""
+    def armature(self, action: Any = None) -> Any:
+        """The one with the most bones, among those that play the `action` if any does."""
         rigs = [item for item in self.objects if item.type == "ARMATURE"]
         if not rigs:
             raise MarionetteError(f"{self.path} has no armature; export the character together with its rig")
-        return max(rigs, key=lambda rig: len(rig.data.bones))
+        return max(rigs, key=lambda rig: (action in baking.corrections(rig), len(rig.data.bones)))
 
     def action(self, name: str) -> Any:
         """An exporter's prefix, and an importer's suffix, may be left out. With no name, its only one."""
@@ -80,6 +81,24 @@ class Imported:
             warn(f"{longest.name!r} is the longest object in {self.path.name}, so it is the weapon; see `object`")
         return longest
 
+    def convert(self, scene: Any, unit: float) -> None:
+        """Scales all of it from that many metres to a unit. A new parent does so, since keys may hold its own scale."""
+        if unit != 1:
+            holder = bpy.data.objects.new(self.path.stem, None)
+            holder.scale = unit, unit, unit
+            scene.collection.objects.link(holder)
+            for item in (item for item in self.objects if not item.parent):
+                item.parent = holder
+                item.matrix_parent_inverse.identity()
+            self.objects.append(holder)
+            bpy.context.view_layer.update()
+
+    @property
+    def may_rest_in_a_pose(self) -> bool:
+        """Without a skin, glTF and FBX have no rest pose but the one that the file was saved in."""
+        has_skin = any(item.type == "MESH" and item.find_armature() for item in self.objects)
+        return self.path.suffix.lower() in _RESTING_BY_SKIN and not has_skin
+
     def keep(self, item: Any) -> None:
         """With its parents, and all that hangs on it or is skinned to it."""
         skinned = (each for each in self.objects if each.type == "MESH" and each.find_armature() == item)
@@ -102,6 +121,7 @@ def importing(scene: Any, path: Path) -> Iterator[Imported]:
     was = layer.objects.active, list(layer.objects.selected), render.fps, render.fps_base
     found = Imported(path, [], [], 0.0)
     try:
+        render.fps_base = 1.0  # the importers disagree on what any other means
         _import(scene, path, suffix)
         found.objects, found.actions = (
             [each for each in _blocks([kind]) if each not in before] for kind in ("objects", "actions")
@@ -128,12 +148,26 @@ def _import(scene: Any, path: Path, suffix: str) -> None:
             shapes = {bone.custom_shape for item in ours.objects if item and item.pose for bone in item.pose.bones}
             for item in (item for item in ours.objects if item and item not in shapes):
                 scene.collection.objects.link(item)
+            _take_frame_rate(scene, path)
         else:
             group, name, options = _IMPORTERS[suffix]
             getattr(getattr(bpy.ops, group), name)(filepath=str(path), **options)
     except (RuntimeError, OSError) as error:
         cause = (str(error).strip().splitlines() or ["no message"])[-1]
         raise MarionetteError(f"cannot read {path} ({cause}); export it again") from error
+
+
+def _take_frame_rate(scene: Any, path: Path) -> None:
+    """From a .blend's scene that has an armature, as the FBX importer takes its file's."""
+    with bpy.data.temp_data() as data:
+        with data.libraries.load(str(path)) as (theirs, ours):
+            ours.scenes = theirs.scenes
+        if own := max(filter(None, ours.scenes), key=_has_armature, default=None):
+            scene.render.fps, scene.render.fps_base = own.render.fps, own.render.fps_base
+
+
+def _has_armature(scene: Any) -> bool:
+    return any(item.type == "ARMATURE" for item in scene.objects)
 
 
 def _blocks(kinds: Iterable[str]) -> list[Any]:

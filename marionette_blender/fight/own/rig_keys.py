@@ -44,8 +44,9 @@ def carrier_of(target: Any, hips: str) -> str:
 def keyed_bones(target: Any, own: OwnRig, mover: Retargeter) -> dict[int, bool]:
     """The bones that get keys, each with whether its location does too."""
     rig, hips = own.rig, mover.bones[HIPS]
-    keyed = dict.fromkeys([*mover.joints, *(bone for arm in mover.forearms for bone in arm.twists)], False)
-    for bone in rig.subtree(hips):
+    turning = [*mover.joints, *(bone for arm in mover.forearms for bone in arm.twists)]
+    keyed = dict.fromkeys(filter(own.is_real, turning), False)
+    for bone in filter(own.is_real, rig.subtree(hips)):
         name, parent = rig.names[bone], rig.parents[bone]
         if bone in mover.displaced or own.parents[name] != (rig.names[parent] if parent >= 0 else ""):
             keyed[bone] = True

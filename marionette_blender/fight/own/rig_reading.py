@@ -11,12 +11,13 @@ from ....backend.world.body.bone_names import is_helper
 from ....backend.world.body.performers.packed import digest
 from ....backend.world.body.performers.skins import Skin, clustered
 from ....backend.world.body.rig_tidying import tidied
-from ....backend.world.body.rig_tree import Rig
+from ....backend.world.body.rig_tree import Rig, middles_of
 from ....backend.world.exchange.rig_fitting import RigMesh
 from ....backend.world.exchange.rig_poses import RigSkin, outermost
 from ....backend.world.exchange.transforms import rigid
 from ....backend.world.geometry import axes
 from ....backend.world.geometry.arrays import Array
+from ....backend.world.geometry.rotations import rotate
 from ...data import evaluated, held, units
 from ...data.meshes import read_mesh
 from ...data.sampling import revealed
@@ -32,6 +33,16 @@ class OwnRig:
     parents: dict[str, str]  # the bone that each really follows in Blender
     skin: RigSkin | None
     origin: Array
+
+    def is_real(self, bone: int) -> bool:
+        """False for the hand or foot that was made up for a limb that has none."""
+        return self.rig.names[bone] in self.parents
+
+    @property
+    def real_names(self) -> list[str]:
+        """For each bone, the armature's bone that it is, or else that carries it."""
+        names, parents = self.rig.names, self.rig.parents
+        return [name if self.is_real(bone) else names[parents[bone]] for bone, name in enumerate(names)]
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,8 @@ def read(scene: Any, target: Any) -> OwnRig:
     numbers = {"": -1} | {name: number for number, name in enumerate(tree)}
     heads, tails = (placed([getattr(bones[name], end) for name in tree]) for end in ("head_local", "tail_local"))
     rig = Rig(tuple(tree), (), heads, tails).with_parents([numbers[parent] for parent in tree.values()])
+    if flesh:
+        rig = replace(rig, flesh=middles_of(bones.keys(), placed(flesh.points), flesh.weights.argmax(1)))
     if not generated:
         deforming = frozenset(bone.name for bone in bones if bone.use_deform and not is_helper(bone.name))
         rig = tidied(replace(rig, fleshy=each) for each in (*([flesh.fleshy] if flesh else ()), deforming, None))
@@ -88,11 +101,12 @@ def mesh_of(scene: Any, target: Any, own: OwnRig) -> RigMesh | None:
 
 def posed(scene: Any, played: Any, own: OwnRig) -> tuple[Array, Array]:
     """For the evaluated rig: each bone's head (B, 3), and its turn from rest (B, 3, 3)."""
-    world, bones = world_of(scene, played), [played.pose.bones[name] for name in own.rig.names]
+    world, bones = world_of(scene, played), [played.pose.bones[name] for name in own.real_names]
     now, rest = (
         rigid(world @ np.array(each)) for each in ([b.matrix for b in bones], [b.bone.matrix_local for b in bones])
     )
-    return axes.to_state(now[:, :3, 3]), axes.rotation_to_state(now[:, :3, :3] @ rest[:, :3, :3].swapaxes(1, 2))
+    turns = axes.rotation_to_state(now[:, :3, :3] @ rest[:, :3, :3].swapaxes(1, 2))
+    return axes.to_state(now[:, :3, 3]) + rotate(turns, own.rig.heads - axes.to_state(rest[:, :3, 3])), turns
 
 
 def meshes_of(scene: Any, target: Any) -> list[Any]:

@@ -20,6 +20,7 @@ from ....backend.world.geometry.rotations import frame_from
 from ...data import held, units
 from ...data.meshes import new_body_mesh
 from .rig_reading import world_of
+from .rig_sockets import holder_of
 
 
 def in_fist(scene: Any, skeleton: Skeleton, item: Any, metres: float | None = None) -> Matrix:
@@ -54,16 +55,29 @@ def fitted(items: dict[Any, Matrix]) -> Fitted:
 def put_in_hand(scene: Any, item: Any, place: Matrix, skeleton: Skeleton, target: Any, mover: Retargeter) -> None:
     """Of the animator's rig. `place` is as from `in_fist`."""
     hand = weapons.weapon_arm(skeleton).end
-    if hand not in mover.bones:
+    if not can_hold(skeleton, target, mover):
         raise MarionetteError(f"{skeleton.names[hand]} has no bone on {target.name}; choose it in the map")
     bone, world = mover.bones[hand], np.eye(4)
     back = mover.to_rest[bone].T
     grip = mover.rig.heads[bone] + mover.size * back @ (weapons.grip_of(skeleton) - skeleton.rest[hand])
     world[:3, :3] = axes.to_blender(axes.to_state(np.eye(3)) @ back.T).T
     world[:3, 3] = axes.to_blender(grip if mover.is_exact or mover.fist is None else mover.fist)
-    held.hang(
-        item, target, mover.rig.names[bone], Matrix((np.linalg.inv(world_of(scene, target)) @ world).tolist()) @ place
-    )
+    at_rest = Matrix((np.linalg.inv(world_of(scene, target)) @ world).tolist()) @ place
+    held.hang(item, target, holder_of(target, mover.rig.names[bone]), at_rest)
+
+
+def can_hold(skeleton: Skeleton, target: Any, mover: Retargeter) -> bool:
+    """Whether a bone of the armature plays the weapon hand."""
+    bone = mover.bones.get(weapons.weapon_arm(skeleton).end)
+    return bone is not None and mover.rig.names[bone] in target.data.bones
+
+
+def move_to_holder(skeleton: Skeleton, target: Any, mover: Retargeter) -> None:
+    """A weapon that hangs from the hand's control goes to the bone that deforms the hand, and keeps its place."""
+    hand = mover.rig.names[mover.bones[weapons.weapon_arm(skeleton).end]]
+    for item in target.children:
+        if item.parent_bone == hand and (held.WEAPON in item or held.STAND_IN in item):
+            held.move_to_bone(item, holder_of(target, hand))
 
 
 def let_go(rig: Any) -> None:
@@ -83,7 +97,7 @@ def show_stand_in(scene: Any, name: str, skeleton: Skeleton, target: Any, mover:
     if [item[held.STAND_IN] for item in target.children if held.STAND_IN in item] == [made_from]:
         return
     remove_stand_in(target)
-    if shapes and weapons.weapon_arm(skeleton).end in mover.bones:
+    if shapes and can_hold(skeleton, target, mover):
         mesh = build_mesh(replace(skeleton, shapes=shapes))
         item = bpy.data.objects.new(
             name, new_body_mesh(name, replace(mesh, vertices=mesh.vertices - weapons.grip_of(skeleton)))

@@ -38,6 +38,13 @@ def originals_of(target: Any) -> dict[str, str]:
     return {control: name for name, control in reversed(controls_of(target).items()) if name.startswith("ORG-")}
 
 
+def deformer_of(target: Any, control: str) -> str:
+    """The deforming bone that begins nearest to a control, among those that it moves. Without one, the control."""
+    bones = target.data.bones
+    moved = (name for name, leader in controls_of(target).items() if leader == control and name.startswith("DEF-"))
+    return min(moved, key=lambda name: (bones[name].head_local - bones[control].head_local).length, default=control)
+
+
 def in_the_way(target: Any) -> set[str]:
     """The spine's pivot turns half as far as the chest. So would any limbs that hang from it."""
     pivot = target.pose.bones.get("MCH-pivot")

@@ -83,7 +83,36 @@ def animate(rig):
     rig.pose.bones["head"].rotation_quaternion = (0.8, 0.6, 0, 0)
 
 
+def drive(rig):
+    rig.driver_add("location", 0).driver.expression = "frame - 1"
+    rig.pose.bones["pelvis"].driver_add("location", 1).driver.expression = "0.3"
+    rig.pose.bones["spine_01"].driver_add("location", 0).driver.expression = "0.3"
+    rig.pose.bones["thigh_l"].driver_add("rotation_quaternion", 1).driver.expression = "0.6"
+
+
+def cart():
+    item = bpy.data.objects.new("Cart", None)
+    bpy.context.scene.collection.objects.link(item)
+    for frame in (40, 1):
+        item.location.x = item.rotation_euler.z = frame / 10
+        item.keyframe_insert("location", frame=frame)
+        item.keyframe_insert("rotation_euler", frame=frame)
+    return item
+
+
+def ride(rig):
+    seat = bpy.data.objects.new("Seat", None)
+    bpy.context.scene.collection.objects.link(seat)
+    rig.parent, seat.parent, seat.location.y = seat, cart(), 2
+
+
+def follow(rig):
+    rig.constraints.new("CHILD_OF").target = cart()
+
+
 def state_of(rig):
+    bpy.context.scene.frame_set(20)
+    world = np.round(np.array(rig.matrix_world) + 1e-5, 3).tolist()
     bpy.context.scene.frame_set(1)
     animation = rig.animation_data
     bones = [
@@ -96,10 +125,10 @@ def state_of(rig):
         else []
     )
     playing = (animation.action, animation.action_influence) if animation and animation.action else None
-    return bones, tracks, playing, rig.data.pose_position, np.round(rig.scale, 5).tolist()
+    return bones, tracks, playing, rig.data.pose_position, np.round(rig.scale, 5).tolist(), rig.parent, world
 
 
-@pytest.mark.parametrize("change", [connect_the_hips, switch_options_off, constrain, animate])
+@pytest.mark.parametrize("change", [connect_the_hips, switch_options_off, constrain, animate, drive, ride, follow])
 def test_a_rig_plays_the_same_whatever_else_it_has_and_gets_all_of_it_back(running, change):
     use(plain := built())
     wanted, rig = mapped_joints(plain), built()
@@ -156,10 +185,9 @@ def test_a_bone_that_leaves_the_map_goes_back_to_rest(scene, running):
 
 
 def test_a_rig_that_cannot_follow_says_so_after_its_first_take(fight):
-    rig = built()
+    objects = use(rig := built())
     rig.pose.bones["pelvis"].driver_add("location", 1).driver.expression = "0"
     rig.pose.bones["pelvis"].driver_add("rotation_quaternion", 1).driver.expression = "0.6"
-    objects = use(rig)
     fight.simulate()
     assert "does not follow the take" in objects.warning and "driver" in objects.warning
 

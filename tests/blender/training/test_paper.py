@@ -38,7 +38,7 @@ def test_from_import_to_keys_armatures_paint_and_export(addon, fight, scene, pre
     take, rig = fight.simulate(), fight.settings.hunter.rig
     controls = addon.driving._controls(take.cast[1].actions)
     assert [controls[name] for name in ("walk", "roll", "slash", "heavy")] == ["run", "dodge", "attack", "heavy"]
-    assert take.action_names(20) == ["roar", "dodge"] and rig != shipped and shipped.hide_viewport
+    assert take.action_names(20) == ["roar", "dodge"] and rig == shipped
     scene.frame_set(30)
     joints = addon.rigs.joint_positions(rig, take.cast[1].skeleton)
     assert np.allclose(joints, take.bodies[1].scene_points[29], atol=1e-3) and joints[0, 0] < 0 < joints[0, 2]

@@ -23,6 +23,7 @@ class Fitted:
     radii: Array
     shapes: tuple[Shape, ...]
     skin: Skin | None
+    unit: float = 1.0  # metres in one unit of the file that it was read from
 
     def sized(self, scale: float) -> "Fitted":
         skin = self.skin and replace(self.skin, points=scale * self.skin.points)
@@ -31,7 +32,13 @@ class Fitted:
 
     def to_text(self) -> str:
         rows = [(s.joint, *s.start, *s.end, *s.radii, *s.colour, *s.squash) for s in self.shapes]
-        arrays = {"names": self.names, "bones": self.bones, "rest": self.rest.round(7), "radii": self.radii.round(5)}
+        arrays: dict[str, object] = {
+            "names": self.names,
+            "bones": self.bones,
+            "rest": self.rest.round(7),
+            "radii": self.radii.round(5),
+        }
+        arrays |= {"unit": self.unit} if self.unit != 1 else {}
         return packed({**arrays, "shapes": np.round(rows, 5), **(self.skin.to_arrays() if self.skin else {})})
 
 
@@ -55,7 +62,9 @@ def read_fitted(text: str, what: str) -> Fitted:
             for row in rows.tolist()
         )
         skin = Skin.from_arrays(arrays, len(names)) if "points" in arrays else None
-        return Fitted(names, bones, rest, radii, shapes, skin)
+        if (unit := float(arrays.get("unit", 1.0))) <= 0:
+            raise ValueError("it has no size")
+        return Fitted(names, bones, rest, radii, shapes, skin, unit)
 
 
 def moved_shape(shape: Shape, joint: int, scale: float, shift: Array | float = 0.0) -> Shape:

@@ -122,6 +122,8 @@ def _figure(body: Body, name: str, scale: float, fitted_rig: str | None, weapon:
         skeleton, flesh = fitted_skeleton(body.skeleton, rig), rig.skin
         size = float(f"{size_against(skeleton, body.skeleton):.6g}")
         check_size(name, body, size)
+        if skeleton.weapon_points and not rig.bones[weapons.weapon_arm(skeleton).end]:
+            weapon = UNARMED  # no bone could hold one
     held = None
     if weapon and weapon != UNARMED and not skeleton.weapon_points:
         raise ChoreographyError(f"{name} is a {body.name}, which holds no weapon; remove its `weapon`")

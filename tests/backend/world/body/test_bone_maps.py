@@ -37,6 +37,26 @@ def test_limbs_and_head_are_found_at_any_facing_and_size(convention):
         assert not any(lines[joint][-1] in lines["thigh.L"] for joint in found if joint.startswith(("spine", "chest")))
 
 
+@pytest.mark.parametrize("convention", [each for each in CONVENTIONS if each != "feet_and_hands_on_ik"])
+def test_the_toes_say_where_the_front_is_whatever_the_sides_are_called(convention):
+    mirrored = {name: (parent, (-x, y, z)) for name, (parent, (x, y, z)) in bones_of(convention).items()}
+    for yaw in (0.0, 2.0, np.pi):
+        found = guess_map(HUNTER, tidied([rig_of(mirrored).turned(yaw_matrix(yaw))]))
+        assert {joint: mirrored[found[joint]][1] for joint in JOINTS} == {joint: place_of(joint) for joint in JOINTS}
+
+
+@pytest.mark.parametrize("convention", ["mixamo", "vroid", "biped", "nameless"])
+@pytest.mark.parametrize("lacking", [("hand",), ("foot",), ("hand", "foot")])
+def test_a_limb_without_its_last_bone_is_given_one(convention, lacking):
+    ends = [*lacking, *({"hand": "finger", "foot": "toe"}[each] for each in lacking)]
+    gone = {place_of(f"{part}.{side}") for part in ends for side in "LR"}
+    rig = tidied([rig_of({name: bone for name, bone in bones_of(convention).items() if bone[1] not in gone})])
+    found = guess_map(HUNTER, rig)
+    for joint in JOINTS:
+        off = np.linalg.norm(rig.heads[rig.names.index(found[joint])] - axes.to_state(place_of(joint)))
+        assert off < (0.07 if joint.startswith(lacking) else 1e-9), joint
+
+
 def test_bones_that_move_the_mesh_win_over_their_twins():
     bones = bones_of("mmd")
     twins = {

@@ -70,6 +70,22 @@ def test_a_quadruped_in_any_unit_and_orientation(fox):
     assert np.allclose(odd.skeleton.rest / 1.5, body.skeleton.rest / body.skeleton.leg_length, atol=0.02)
 
 
+def test_a_creature_whose_sides_are_named_as_a_viewer_sees_them_still_faces_forwards(fox):
+    swapped = tuple(name[:-1] + {"L": "R", "R": "L"}.get(name[-1], name[-1]) for name in fox.bones)
+    bodies = [body_of(replace(fox, bones=names, clips={"Walk": fox.clips["Walk"]})) for names in (fox.bones, swapped)]
+    assert swapped != fox.bones and np.allclose(bodies[0].skeleton.rest, bodies[1].skeleton.rest, atol=1e-6)
+
+
+def test_a_spider_that_hangs_low_between_level_knees_stands_on_its_legs(shared):
+    rig = read_rig(shared("more/spider.glb"))
+    heads = rig.heads.copy()
+    for bone in (bone for bone, name in enumerate(rig.bones) if "Leg3" in name):
+        heads[bone, 1] = 0.95 * heads[rig.parents[bone], 1]  # only the last bone of each leg comes down
+    body = body_of(replace(rig, heads=heads))
+    assert len(body.skeleton.legs) == 4 and body.skeleton.rest[body.skeleton.toes, 1].max() < 0.1
+    assert body.actions.find("walk").velocity[1] > 1
+
+
 def test_feet_that_hang_from_the_root_are_put_on_the_legs(shared):
     body = body_of(read_rig(shared("monster/quaternius_trex.glb")))
     assert body.skeleton.leg_length == pytest.approx(1.5, abs=0.01) and len(body.skeleton.arms) == 2

@@ -58,8 +58,8 @@ def texture_of(base: BaseColour, edits: int) -> Array:
     """See `Faces.texture`. An image that has been painted on is read again whenever `edits` changes."""
     if (image := base.image) is None or not all(image.size):
         return _WHITE  # the picture then shows the rest of the colour, where Blender's would be pink
-    key = image.session_uid, base.has_holes, base.uv_map is None
-    if (key := (*key, (image_state(image), edits if image.is_dirty else None))) not in _textures:
+    state = image_state(image), edits if image.is_dirty else None
+    if (key := (image.session_uid, base.has_holes, base.uv_map is None, state)) not in _textures:
         for old in [each for each in _textures if each[:-1] == key[:-1]]:
             del _textures[old]
         _textures[key] = _read(image, base.has_holes, base.uv_map is None)

@@ -298,3 +298,18 @@ def test_a_version_3_file_with_an_armature_for_each_size_plays_each_take_as_it_d
     fight.simulate()
     assert fight.objects("hunter").rig == large and not in_group(body, "weapon_base")
     assert body.data.vertices[0].co[:] == pytest.approx(2 * bump, abs=1e-4)
+
+
+def test_a_version_4_file_keeps_what_its_fighters_have_set_aside(addon, root):
+    """The hunter's mesh got a bump, and then it became a wolf. Ada's rig rode a cart, and her seed has 32 bits."""
+    bpy.ops.wm.open_mainfile(filepath=str(root / "tests" / "formats" / "fight_4.blend"))
+    fight = addon.api.Fight()
+    assert fight.choreography == fight.take().choreography and fight.choreography.seed == 4_000_000_000
+    fight.change_fighter("hunter", body="hunter")
+    fight.simulate()
+    [body] = addon.rigs.generated_meshes(fight.objects("hunter").rig)
+    assert body.data.vertices[0].co.z == pytest.approx(3)
+    doll = fight.objects("Ada").target
+    assert doll.parent is None and "RightForeArm (hand)" in doll.data.bones
+    bpy.ops.marionette.clear_rig(body="Ada")
+    assert doll.parent.name == "Cart" and "RightForeArm (hand)" not in doll.data.bones

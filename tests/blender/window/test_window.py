@@ -54,6 +54,11 @@ def test_notes_are_dragged_in_the_lanes_and_the_viewport_and_their_settings_open
     assert pin["at"][2] > 1.25 and jump["to"][:2] != [1.5, -2] and jump["to"][2] == 0
 
 
+def test_lanes_leave_markers_their_names_and_their_drags(in_window):
+    result = in_window("markers_script.py")
+    assert result["marker"] > 105 and result["keys"] == [40, 160] and result["lowest_lane"] >= 42
+
+
 def test_key_presses_drive_the_hunter(in_window):
     result = in_window("drive_script.py")
     assert [name for name in result["keys"] if name not in ("idle", "free")] == [

@@ -11,6 +11,7 @@ import bpy
 
 from ...backend.errors import MarionetteError
 from ...backend.files import staged
+from ...backend.world.exchange.movie_tags import tag_colours
 from ..data import evaluated
 from ..fight import playback, takes
 from ..fight.cameras import render_size
@@ -92,6 +93,8 @@ def _render(scene: Any, path: Path, frames: tuple[int, int], size: tuple[int, in
     for written in set(path.parent.iterdir()) - before:
         written.replace(path)
     check_movie(path, frames[1] - frames[0] + 1)
+    if bpy.app.version < (4, 4):
+        tag_colours(path)
 
 
 def _change(undo: ExitStack, owner: Any, **values: Any) -> None:

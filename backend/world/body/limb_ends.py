@@ -62,7 +62,8 @@ def _is_short_limb(rig: Rig, line: Chain) -> bool:
 
 def _end_of(rig: Rig, line: Chain) -> End:
     """It lies where the last bone's flesh ends, or else at that bone's tail if that is likely, or else straight on."""
-    name, head = rig.names[line[-1]], rig.heads[line[-1]]
+    name = rig.names[line[-1]]
+    head = rig.heads[line[-1]]
     before = head - rig.heads[line[-2]]
     ways = [_INTO_FLESH * (rig.flesh[name] - head)] if name in rig.flesh else []
     ways.append(rig.tails[line[-1]] - head)

@@ -43,7 +43,8 @@ def rested(rig: Rig, turns: Array) -> Rig:
 
 def turns_like(model: RestPose, saved: RestPose) -> Array | None:
     """To the rest pose of the `model`, if that is the same rig. An importer may have given all its bones other axes."""
-    rig, numbers = saved.rig, {words_of(name): bone for bone, name in enumerate(model.rig.names)}
+    rig = saved.rig
+    numbers = {words_of(name): bone for bone, name in enumerate(model.rig.names)}
     twins = {bone: numbers[words_of(name)] for bone, name in enumerate(rig.names) if words_of(name) in numbers}
     linked = [bone for bone, twin in twins.items() if twins.get(rig.parents[bone]) == model.rig.parents[twin]]
     linked = [bone for bone in linked if _is_long(rig, rig.parents[bone], bone)]
@@ -68,13 +69,12 @@ def turns_to_neutral(skeleton: Skeleton, saved: RestPose, bones: Mapping[int, in
     if _is_neutral(skeleton, rig, bones):
         return _inherited(rig, {})
     turns = _trunk_turns(skeleton, saved, bones)
-    for leg in skeleton.legs:
+    for leg in () if skeleton.is_long else skeleton.legs:
         line = [bones[joint] for joint in (leg.upper, leg.middle, leg.end)]
-        if not skeleton.is_long:
-            turn = turns[bones[HIPS]]
-            for bone, below in pairwise(line):
-                turn = turns[bone] = swing(turn @ (rig.heads[below] - rig.heads[bone]), -UP) @ turn
-            turns[line[-1]] = _foot_turn(rig, line[-1], turn)
+        turn = turns[bones[HIPS]]
+        for bone, below in pairwise(line):
+            turn = turns[bone] = swing(turn @ (rig.heads[below] - rig.heads[bone]), -UP) @ turn
+        turns[line[-1]] = _foot_turn(rig, line[-1], turn)
     return _inherited(rig, turns)
 
 
@@ -83,7 +83,9 @@ def _trunk_turns(skeleton: Skeleton, saved: RestPose, bones: Mapping[int, int]) 
     rig, hips = saved.rig, bones[HIPS]
     head = bones.get(skeleton.names.index("head"), hips) if "head" in skeleton.names else hips
     left, right = (rig.heads[bones[leg.upper]] for leg in skeleton.legs[:2])
-    across, rising, turns = left - right, UP, {}
+    across = left - right
+    rising = UP
+    turns = {}
     own_across = saved.axes[hips].T @ unit(across)
     own_rising = saved.axes[hips].T @ rising
     line = [hips, *rig.below(hips, head)]

@@ -56,7 +56,8 @@ def _gap(take: Take, contact: Contact) -> float:
     attacker, target = take.cast[contact.by], take.cast[contact.on]
     impact = attacker.actions.find(int(take.actions[math.ceil(contact.step), contact.by])).impact
     striking = attacker.skeleton.names.index(impact.part) if impact else len(attacker.skeleton.names) - 1
-    ends, radii = [], 0.0
+    ends = []
+    radii = 0.0
     for place, joint in ((contact.by, striking), (contact.on, target.skeleton.names.index(contact.part))):
         skeleton, points = take.cast[place].skeleton, take.bodies[place].scene_points[_row_of(take, contact)]
         ends += [points[skeleton.capsule_starts[joint]], points[joint]]

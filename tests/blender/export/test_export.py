@@ -161,3 +161,18 @@ def test_a_playblast_names_its_takes_and_shows_two_side_by_side(fight, scene, tm
     assert max(np.abs(left - second).mean(), np.abs(right - first).mean()) < 0.5 * np.abs(first - second).mean()
     fight.rename("Take 1", "The director's favourite")
     assert np.abs(blast() - first)[:, :40].max() > 100 and len(bpy.data.scenes) == 1
+
+
+def test_a_playblast_has_its_true_colours_in_a_player_that_reads_its_tags(fight, scene, tmp_path):
+    scene.frame_end, scene.render.resolution_percentage = 2, 10
+    fight.simulate()
+    fight.bake_camera()
+    scene.view_settings.view_transform, scene.world = "Standard", bpy.data.worlds.new("Red")
+    scene.world.color = 0.8, 0.05, 0.05
+    bpy.ops.marionette.playblast(filepath=str(tmp_path / "a.mp4"))
+    with av.open(tmp_path / "a.mp4") as movie:
+        stream, frame = movie.streams.video[0].codec_context, next(movie.decode(video=0))
+    assert (stream.color_primaries, stream.color_trc) == (1, 1)
+    luma = {1: (0.2126, 0.7152, 0.0722), 6: (0.299, 0.587, 0.114)}[stream.colorspace]
+    wanted = 16 + 219 * np.dot(luma, (231, 63, 63)) / 255
+    assert np.median(frame.to_ndarray()[: frame.height]) == pytest.approx(wanted, abs=3)

@@ -117,7 +117,10 @@ def _blender_action(action: Any) -> Any:
     if not isinstance(action, str):
         return action
     own = {each.name: each for each in bpy.data.actions if not each.get(baking.BAKED)}
-    found = own.get(action) or next((each for name, each in own.items() if move_name(name) == move_name(action)), None)
+    # Blender 4.2's glTF importer ends each name with that of its armature.
+    endings = ["", *(f"_{item.name}" for item in bpy.data.objects if item.type == "ARMATURE")]
+    moves = ((move_name(name.removesuffix(ending)), each) for ending in endings for name, each in own.items())
+    found = own.get(action) or next((each for move, each in moves if move == move_name(action)), None)
     if found is None:
         raise MarionetteError(
             f"there is no Blender action {action!r}; {suggest(action, own) if own else 'import one first'}"

@@ -27,18 +27,26 @@ def free(target: Any) -> None:
 
 
 def tie_again(target: Any) -> None:
-    """What the animator has moved or scaled it by in the meantime stays."""
-    for item in (item for item in (*target.children, target) if _TIES in item):
-        ties = item[_TIES]
-        item.parent = ties.get("parent")
-        if item.parent:
-            item.parent_type, item.parent_bone = ties["type"], ties["bone"]
-        item.matrix_parent_inverse = _matrix(ties["inverse"])
-        if item == target:
-            item.matrix_basis = _matrix(ties["carried"]).inverted_safe() @ item.matrix_basis
-        for constraint in (each for each in item.constraints if each.name in ties["constraints"]):
-            constraint.mute = False
-        del item[_TIES]
+    """What the animator has moved or scaled it by in the meantime stays, and so does a parent that they gave it."""
+    for skin in (item for item in target.children if _TIES in item):
+        _restore_parent(skin)
+        del skin[_TIES]
+    if (ties := target.get(_TIES)) is None:
+        return
+    if target.parent is None:
+        _restore_parent(target)
+        target.matrix_basis = _matrix(ties["carried"]).inverted_safe() @ target.matrix_basis
+    for constraint in (each for each in target.constraints if each.name in ties["constraints"]):
+        constraint.mute = False
+    del target[_TIES]
+
+
+def _restore_parent(item: Any) -> None:
+    ties = item[_TIES]
+    item.parent = ties.get("parent")
+    if item.parent:
+        item.parent_type, item.parent_bone = ties["type"], ties["bone"]
+    item.matrix_parent_inverse = _matrix(ties["inverse"])
 
 
 def _record(item: Any, carried: Matrix, constraints: list[Any]) -> None:

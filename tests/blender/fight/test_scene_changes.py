@@ -92,6 +92,7 @@ def test_time_edits_move_all_that_the_scene_has_keyed(addon, fight, scene, by):
         assert cube.location.x == pytest.approx(x)
 
 
+@pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="this bpy was built without sound")
 @pytest.mark.parametrize("by", [10, -10])
 def test_time_edits_keep_sound_in_step(addon, fight, scene, tmp_path, by):
     with wave.open(str(tmp_path / "a.wav"), "wb") as file:

@@ -60,7 +60,7 @@ def test_from_import_to_keys_armatures_paint_and_export(addon, fight, scene, pre
     exported = (tmp_path / "fight.glb").read_bytes()
     assert b"figure_core" in exported and b"upper_arm" not in exported
     fight.switch(first)
-    assert fight.settings.hunter.rig == shipped and not shipped.hide_viewport and rig.hide_viewport
+    assert fight.settings.hunter.rig == shipped and addon.rigs.plays_joints_of(shipped, fight.take().cast[1].skeleton)
 
 
 def test_the_papers_camera_is_baked_with_its_changing_lens(fight, scene, tmp_path):

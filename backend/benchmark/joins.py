@@ -8,17 +8,17 @@ from ..dynamics.networks import Dynamics
 from ..dynamics.simulate import simulate
 from ..progress import Progress
 from ..training.simulator.record import HELD_OUT
-from ..world.body.bridge import fit_pose, world_points
+from ..world.body.bridge import world_points
 from ..world.choreography.choreography import ActionKey, Choreography, Lock, Track
 from ..world.report.pops import jolt_ratios
-from ..world.state import BODIES, root_rotation
+from ..world.state import BODIES
 from ..world.take.take import Take
 from ..world.terrain.arena import rolling_arena
 
 
 def join_jolt(take: Take, body: int, step: int) -> float:
     """The worst jolt between `step` and the one before it, as a share of what counts as a pop."""
-    pose = fit_pose(take.cast[body].skeleton, take.bodies[body].points, root_rotation(take.state, body))
+    pose = take.bodies[body].pose
     return float(jolt_ratios(take.cast[body], pose, take.actions[:, body], np.array([step]))[0])
 
 

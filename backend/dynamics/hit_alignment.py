@@ -7,7 +7,7 @@ import numpy as np
 
 from ..world.body.actions import Playing
 from ..world.body.bodies import Bodies, Body, layout_of
-from ..world.body.bridge import fit_pose, pose_points
+from ..world.body.bridge import Pose, pose_points
 from ..world.body.skeleton import ROOT
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import LEVEL, dot, length, smoothstep, unit, yaw_of
@@ -83,9 +83,8 @@ def _correction(cast: Bodies, terrain: Terrain, strike: PlannedHit, rows: list[R
 
 def _between(cast: Bodies, index: int, rows: list[Row], moments: Array) -> Array:
     """The body's points at fractional row numbers, as the finishing pass will interpolate them."""
-    body, turns = cast[index], root_rotation(np.stack([row.state for row in rows]), index, layout_of(cast))
-    pose = fit_pose(body.skeleton, np.stack([row.points[index] for row in rows]), turns)
-    return pose_points(body.skeleton, pose.resampled(np.clip(moments, 0, len(rows) - 1)))
+    pose = Pose.stacked([row.poses[index] for row in rows])
+    return pose_points(cast[index].skeleton, pose.resampled(np.clip(moments, 0, len(rows) - 1)))
 
 
 def _spread(body: Body, correction: RootCorrection, rows: list[Row], own: int, free: range) -> tuple[Array, Array]:

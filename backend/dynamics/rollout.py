@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import PackError
 from ..world.body.actions import BLEND_STEPS, Playing
 from ..world.body.bodies import layout_of
+from ..world.body.bridge import Pose
 from ..world.choreography.choreography import Choreography
 from ..world.geometry.arrays import Array
 from ..world.motion.awareness import pick_target
@@ -38,6 +39,7 @@ class Row:
     state: Array
     playing: tuple[Playing, ...]
     planted: tuple[Array, ...]
+    poses: tuple[Pose, ...]
     points: tuple[Array, ...]
     raw_pose: Array
     chances: tuple[Array, ...]  # per fighter and action; all 0 unless an action could end on this step
@@ -108,7 +110,9 @@ class Rollout:
         minds.observe(fighters, state)
         self._step += 1
         playing, planted, points = zip(*((each.playing, each.planted, each.points) for each in fighters), strict=True)
-        return Row(state, playing, planted, points, raw[layout.pose_columns].astype(np.float16), chances, contacts)
+        solved = tuple(each.step_pose for each in fighters)
+        raw_pose = raw[layout.pose_columns].astype(np.float16)
+        return Row(state, playing, planted, solved, points, raw_pose, chances, contacts)
 
     def _adopt(self, choreography: Choreography, terrain: Terrain) -> None:
         self._choreography, self._terrain = choreography, terrain

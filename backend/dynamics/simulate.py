@@ -10,14 +10,14 @@ import numpy as np
 from ..devices import threads_for
 from ..progress import Progress, silent
 from ..world.body.bodies import layout_of
-from ..world.body.bridge import world_points
+from ..world.body.bridge import Pose, world_points
+from ..world.body.skeleton import ROOT
 from ..world.choreography.choreography import Choreography, Lock
 from ..world.geometry.arrays import Array
 from ..world.motion.finishing import Stepped, finish_take
 from ..world.planner.locks import KEPT, Sources, with_locked_contacts
 from ..world.planner.loops import OPENING
 from ..world.solver.compiling import compiling_reported
-from ..world.state import root_rotation
 from ..world.take.take import LIKELIEST, NetworkOutputs, Take, near_terrain
 from ..world.terrain.terrain import Terrain
 from .networks import Dynamics
@@ -99,6 +99,14 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         joined(base and base.bodies[index].planted, [row.planted[index] for row in run.rows])
         for index in range(len(cast))
     ]
+    hips = [
+        joined(base and base.bodies[index].pose.hips, [row.poses[index].hips for row in run.rows])
+        for index in range(len(cast))
+    ]
+    rotations = [
+        joined(base and base.bodies[index].pose.rotations, [row.poses[index].rotations for row in run.rows])
+        for index in range(len(cast))
+    ]
     locked = [
         {
             step: row.points[index]
@@ -123,7 +131,7 @@ def _take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) 
         for step, held in locked[index].items():
             points[step] = held
         dead = np.isin(actions[:, index], [action.id for action in cast[index].actions.with_role("death")])
-        steps.append(Stepped(points, root_rotation(state, index, layout_of(cast)), planted[index], dead))
+        steps.append(Stepped(Pose(points[:, ROOT], hips[index], rotations[index]), points, planted[index], dead))
     return Take(
         run.choreography,
         cast,

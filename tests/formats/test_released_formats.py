@@ -78,6 +78,7 @@ def test_take_2():
     assert [(each.part, each.outcome) for each in take.contacts] == [("snout", "flinch")]
     assert build_report(take).hits[0].landed
     for body, played in zip(take.cast, take.bodies, strict=True):
+        assert pose_points(body.skeleton, played.pose) == pytest.approx(played.points, abs=1e-5)
         assert np.allclose(pose_points(body.skeleton, played.scene_pose), played.scene_points)
 
 

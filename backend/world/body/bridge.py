@@ -3,6 +3,7 @@
 A bone's rotation is its turn away from the rest pose, so every rotation is the identity at rest.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -26,8 +27,6 @@ from ..geometry.rotations import (
 from ..state import PAIR, Layout, local_points, root_rotation
 from .skeleton import HIPS, ROOT, STRAIGHT, Skeleton
 
-# Below about this sine of its bend, a limb is too straight to show its hinge and takes its twist from its parent.
-
 
 @dataclass(frozen=True)
 class Pose:
@@ -39,6 +38,21 @@ class Pose:
 
     def __getitem__(self, rows: int | slice | Array) -> "Pose":
         return Pose(self.root[rows], self.hips[rows], self.rotations[rows])
+
+    @classmethod
+    def stacked(cls, poses: Sequence["Pose"]) -> "Pose":
+        """Single poses, as one run of poses."""
+        roots = np.array([each.root for each in poses])
+        hips = np.array([each.hips for each in poses])
+        return cls(roots, hips, np.array([each.rotations for each in poses]))
+
+    def as_stored(self) -> "Pose":
+        """With its rotations rounded to the single precision that a take keeps."""
+        return Pose(self.root, self.hips, self.rotations.astype(np.float32))
+
+    def widened(self) -> "Pose":
+        """A copy in double precision, which the solver needs."""
+        return Pose(self.root.astype(float), self.hips.astype(float), self.rotations.astype(float))
 
     def put(self, rows: slice | Array, poses: "Pose") -> None:
         self.root[rows], self.hips[rows], self.rotations[rows] = poses.root, poses.hips, poses.rotations

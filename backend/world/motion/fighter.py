@@ -10,7 +10,7 @@ import numpy as np
 
 from ..body.actions import Action, Playing
 from ..body.bodies import Body, girth_towards
-from ..body.bridge import Pose, fit_pose, world_rotations
+from ..body.bridge import Pose, world_rotations
 from ..body.neck import neck_of
 from ..body.performers.outfit import plays_clip
 from ..body.skeleton import ROOT
@@ -218,10 +218,11 @@ class LiveFighter(Mover):
         raw, contacts = Pose(self.root - lift, self._raw.hips, self._raw.rotations), self._raw.contacts
         self._stored_pose, aimed = None, raw
         if recorded:
-            wanted = replace(fit_pose(self.skeleton, recorded.points, self.facing), root=raw.root)
+            wanted = replace(recorded.pose, root=raw.root)
             if command.locked:
                 self.solver.adopt(raw, wanted, recorded.planted, self._memory)
                 self._shown = wanted
+                self.step_pose = recorded.pose.as_stored()
                 self.points, self.planted = recorded.points, recorded.planted
                 self._stored_pose = recorded.state[recorded.columns[1]]
                 return
@@ -232,13 +233,16 @@ class LiveFighter(Mover):
         if not (rules.rigid or rules.feet or rules.ground or rules.walls):
             self.points, self.planted = self.root + self.raw_points @ self.facing.T, contacts > 0.5
             self.points = self.points if self._raw is self._given else self.posed_points
+            self.step_pose = self.pose.as_stored()
             return
         pose, points, self.planted = self._solved(command.notes, aimed, contacts, extras)
         self._shown = pose
         if recorded and (closeness := float(smoothstep(2.2 * eased - 1.2))):
-            solved, points = points, self.solver.points(pose.blended(wanted, np.array(closeness)))
+            pose = pose.blended(wanted, np.array(closeness))
+            solved, points = points, self.solver.points(pose)
             self.planted &= length(points - solved)[self.skeleton.toes, 0] < 2 * GROUNDED
         self.points = points
+        self.step_pose = replace(pose, root=self.root).as_stored()
         if self._lift:
             self.points, self.planted = points + lift, np.zeros_like(self.planted)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..body.bridge import fit_pose
 from ..body.capsules import may_overlap, torso_overlap
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..choreography.choreography import Hit
@@ -15,7 +14,7 @@ from ..measures.blows import part_gap
 from ..measures.skin import balls_of, nearest_to_ground
 from ..measures.surface import Motion, cones_of
 from ..planner.hits import attack_of, sides_of, struck_part
-from ..state import HUNTER, MONSTER, STEP_RATE, root_rotation
+from ..state import HUNTER, MONSTER, STEP_RATE
 from ..take.take import Take
 from ..terrain.clearance import joint_clearance, sole_clearance
 from ..terrain.terrain import Terrain
@@ -86,8 +85,7 @@ def measure_body(take: Take, body: int, clearance: Array, overlap: Array) -> dic
     resting = np.abs(sole_clearance(skeleton, take.terrain, played.points)) < RESTING
     planted = played.planted | _for_three_steps(resting)
     bones = length(played.points - played.points[:, skeleton.parent_index])[:, HIPS + 1 :, 0]
-    pose = fit_pose(skeleton, played.points, root_rotation(take.state, body, take.layout))
-    _, popped = find_pops(take.cast[body], pose, take.actions[:, body], played.planted)
+    _, popped = find_pops(take.cast[body], played.pose, take.actions[:, body], played.planted)
     return {
         "penetrating_frames": _mean(deepest > DEEP),
         "penetrating_frames_2cm": _mean(deepest > SHALLOW),

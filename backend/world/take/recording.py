@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..body.actions import Action, ActionSet, Playing
-from ..body.bridge import pose_points
+from ..body.bridge import Pose, pose_points
 from ..body.skeleton import ROOT
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
@@ -21,6 +21,7 @@ class Recorded:
     """One body on one step."""
 
     state: Array  # of the take's layout; this body's columns count
+    pose: Pose
     points: Array  # (P, 3)
     yaw: float
     planted: Array
@@ -33,7 +34,8 @@ def recorded_steps(take: Take, body: int, timing: Choreography, steps: range) ->
     own, played, clock = take.choreography, take.bodies[body], clock_of(take, body)
     at = np.array([own.step_at(timing.frame_at(step)) for step in steps]).round(6)
     rows = np.clip(np.floor(at).astype(int), 0, own.steps - 1)
-    state, points = take.state[rows], played.points[rows]
+    state = take.state[rows]
+    pose, points = played.pose[rows].widened(), played.points[rows]
     layout = take.layout
     if own.fps != timing.fps or (at % 1).any():
         frames = np.array([timing.frame_at(step) for step in steps]) - take.frames[0]
@@ -44,7 +46,8 @@ def recorded_steps(take: Take, body: int, timing: Choreography, steps: range) ->
     yaws = yaw_of(root_rotation(state, body, layout)).tolist()
     columns = layout.root_step[body], layout.pose[body], layout.rotation[body]
     return [
-        Recorded(state[i], points[i], yaws[i], played.planted[row], clock[row], columns) for i, row in enumerate(rows)
+        Recorded(state[i], pose[i], points[i], yaws[i], played.planted[row], clock[row], columns)
+        for i, row in enumerate(rows)
     ]
 
 

@@ -13,17 +13,18 @@ from ...archives import pack_arrays, unpack_arrays
 from ...errors import MarionetteError, TakeError
 from ...files import read_bytes, write_bytes
 from ..body.bodies import Bodies, body_from_json, layout_of
-from ..body.bridge import Pose
+from ..body.bridge import Pose, fit_pose, fit_rigid
 from ..body.skeleton import ROOT
 from ..choreography.checked_json import decoded
 from ..choreography.choreography import Choreography
 from ..choreography.file import parse_choreography
 from ..choreography.shared_names import with_shared_names
 from ..geometry.arrays import Array
-from ..state import BODIES, HUNTER, Layout
+from ..state import BODIES, HUNTER, Layout, root_rotation
 from ..terrain.terrain import Terrain
 
-TAKE_VERSION = 2
+TAKE_VERSION = 3
+_FIRST_WITH_ROTATIONS = 3  # earlier versions stored a step as joint positions alone
 LIKELIEST = 4
 TERRAIN_MARGIN = 100.0  # metres of terrain kept around the fight
 
@@ -32,7 +33,8 @@ TERRAIN_MARGIN = 100.0  # metres of terrain kept around the fight
 class FighterMotion:
     """One body's part of a take. Points include the weapon's."""
 
-    points: Array  # (T, P, 3) per step
+    pose: Pose  # on each of T steps
+    points: Array  # (T, P, 3) where that puts the joints
     planted: Array  # (T, legs)
     scene_points: Array  # (F, P, 3) per scene frame
     scene_pose: Pose
@@ -113,6 +115,8 @@ class Take:
             meta[key], joints = json.loads(body.described), len(body.skeleton.flesh) + 1
             arrays |= {
                 key: played.points[:, :joints],
+                f"hips_{key}": played.pose.hips,
+                f"rotations_{key}": played.pose.rotations,
                 f"planted_{key}": played.planted,
                 f"scene_{key}": played.scene_points[:, :joints],
                 f"scene_hips_{key}": played.scene_pose.hips,
@@ -203,13 +207,23 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         weapon = [array(f"{prefix}weapon{suffix}", rows, armed, 3)] if armed else []
         return np.concatenate([array(prefix + ids[body], rows, layout.points[body] - armed, 3), *weapon], axis=1)
 
+    def step_poses(body: int, joints: Array) -> Pose:
+        if meta["version"] < _FIRST_WITH_ROTATIONS:
+            skeleton = cast[body].skeleton
+            facing = root_rotation(array("state", steps, layout.size), body, layout)
+            fitted = fit_pose(skeleton, fit_rigid(skeleton, joints), facing, rigid=True)
+            return fitted.as_stored()
+        hips = array(f"hips_{ids[body]}", steps, 3)
+        return Pose(joints[:, ROOT], hips, array(f"rotations_{ids[body]}", steps, layout.points[body], 4))
+
     bodies = []
     for index, (key, body) in enumerate(zip(ids, cast, strict=True)):
+        joints = points("", index, steps)
         scene = points("scene_", index, frames)
         hips = array(f"scene_hips_{key}", frames, 3)
         pose = Pose(scene[:, ROOT], hips, array(f"scene_rotations_{key}", frames, layout.points[index], 4))
         planted = array(f"planted_{key}", steps, len(body.skeleton.legs)).astype(bool)
-        bodies.append(FighterMotion(points("", index, steps), planted, scene, pose))
+        bodies.append(FighterMotion(step_poses(index, joints), joints, planted, scene, pose))
     choices = (array(name, steps, count, LIKELIEST) for name in ("likeliest", "chances"))
     contacts = [Contact(**each) for each in meta.get("contacts", ())]
     if not all(each.by in range(count) and each.on in range(count) for each in contacts):

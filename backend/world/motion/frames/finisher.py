@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....progress import Progress
-from ...body.bridge import Pose, fit_pose, fit_rigid, neighbours, pose_points
+from ...body.bridge import Pose, fit_pose, neighbours, pose_points
 from ...body.offsets import offset_like, stacked
 from ...body.skeleton import ROOT, Skeleton
 from ...choreography.choreography import UNPINNED, Choreography, HeadingKey, PathKey
@@ -40,8 +40,8 @@ _SEAM_SECONDS = 0.4  # either side of a lock
 class Stepped:
     """One body on every step."""
 
+    pose: Pose
     points: Array  # (T, P, 3)
-    turns: Array  # (T, 3, 3) the root's rotations
     planted: Array
     dead: Array  # (T,)
 
@@ -79,8 +79,8 @@ class Finisher:
             progress("Finishing", 1.0)
             first = max(before[rows.start] - 1, 0)
             taken, slow = slice(first, after[rows.stop - 1] + 2), np.flatnonzero(slowed[rows])
-            points, early, late = fit_rigid(skeleton, steps.points[taken]), before[rows] - first, after[rows] - first
-            stepped = fit_pose(skeleton, points, steps.turns[taken], rigid=True)
+            early, late = before[rows] - first, after[rows] - first
+            stepped = steps.pose[taken].widened()
             pose.put(rows, stepped[early].blended(stepped[late], shares[rows]))
             pose.put(rows.start + slow, curved(stepped, early[slow], shares[rows][slow]))
             feet[taken] = self.solver.feet_of(stepped)
@@ -156,7 +156,7 @@ class Finisher:
         for rows, played, theirs in sources:
             pose.put(rows, played.scene_pose[theirs])  # again, for the signs of its quaternions
             points[rows] = played.scene_points[theirs]
-        return FighterMotion(self._steps.points, self._steps.planted, points, pose)
+        return FighterMotion(self._steps.pose, self._steps.points, self._steps.planted, points, pose)
 
     def _keys(self) -> list[PathKey | HeadingKey]:
         """Those that are in force: a lock beats all, and a heading key beats the path's heading."""

@@ -26,7 +26,7 @@ def test_the_file_has_the_documented_arrays(take, tmp_path):
         assert file["frames"].tolist() == list(range(11, 191))
         assert world_points(file["state"], file["origins"][1], 1)[:, :32] == pytest.approx(file["hunter"], abs=1e-9)
         meta = json.loads(str(file["meta"]))
-    assert meta["version"] == 2
+    assert meta["version"] == 3
     assert [len(meta["hunter"][name]) for name in ("joints", "parents", "radii", "feet", "foot_heights")] == [
         32
     ] * 3 + [2] * 2
@@ -36,10 +36,18 @@ def test_the_file_has_the_documented_arrays(take, tmp_path):
         assert np.allclose(pose_points(body.skeleton, played.scene_pose), played.scene_points, atol=1e-9)
 
 
+def test_a_step_is_a_pose_in_rotations_and_the_state_follows_from_it(brawl):
+    again = Take.from_bytes(brawl.to_bytes())
+    for index, (body, played) in enumerate(zip(again.cast, again.bodies, strict=True)):
+        joints = pose_points(body.skeleton, played.pose)
+        assert np.array_equal(played.pose.rotations, brawl.bodies[index].pose.rotations)
+        assert world_points(again.state, again.origins[index], index, again.layout) == pytest.approx(joints, abs=1e-5)
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"meta": '{"version": 3}'}, "newer"),
+        ({"meta": '{"version": 99}'}, "newer"),
         ({"meta": "{}"}, "lacks 'version'"),
         ({"state": np.zeros((3, 276))}, "'state' is not 121 x 276"),
         ({"origins": np.full((2, 3), np.nan)}, "finite"),
@@ -95,5 +103,6 @@ def test_sliding_stretching_and_popping_show_in_the_measures(play):
         0.01, rel=0.02
     )
     planted[30:, 0] = False
-    jumping = points + (np.arange(61) >= 30)[:, None, None] * np.array([0.2, 0, 0])
-    assert (measured("pops", planted=planted), measured("pops", planted=planted, points=jumping)) == (0, 1)
+    pose = still.bodies[1].pose
+    jumping = replace(pose, root=pose.root + (np.arange(61) >= 30)[:, None] * np.array([0.2, 0, 0]))
+    assert (measured("pops", planted=planted), measured("pops", planted=planted, pose=jumping)) == (0, 1)

@@ -48,7 +48,7 @@ def bind_space(rig: Any, metres: float) -> Array:
 
 
 def export_bones(rig: Sampled, to_bind: Array, all_bones: bool) -> Bones:
-    """Of the rig and of the armatures that are attached to it, all of which must be in their rest position."""
+    """Return one skeleton for the rig and the armatures attached to it, all of which must be in their rest position."""
     every = {source: bone for each in (rig, *rig.attached) if each.item.pose for source, bone in _read(each, to_bind)}
     root = _root_of(rig)
     if root not in every:
@@ -59,7 +59,8 @@ def export_bones(rig: Sampled, to_bind: Array, all_bones: bool) -> Bones:
     kept = set(every) if all_bones else {root, *_that_matter(rig, [each for each in every if each != root])}
     parents = _parents([each for each in every if each in kept and each != root], root)
     order = list(_from_the_top(root, parents))
-    numbers, bones = {source: number for number, source in enumerate(order)}, [every[source] for source in order]
+    numbers = {source: number for number, source in enumerate(order)}
+    bones = [every[source] for source in order]
     return Bones(
         _unique_names(order, rig.item),
         [-1, *(numbers[parents[source]] for source in order[1:])],

@@ -19,13 +19,19 @@ class Section:
 
 
 def sections(scene: Any, take: Take, options: ExportOptions) -> list[Section]:
-    """Neighbours share a frame, so that they join without a gap. Handles end where the take does."""
+    """Divide the exported range into sections.
+
+    Neighbours share a frame, so that they join without a gap. Handles end where the take does.
+    """
     first, last = options.frames or take.choreography.frames
     if take.row_of(first) > take.row_of(last):
         raise MarionetteError(f"the range {first} to {last} ends before it begins; swap its ends")
-    found, (earliest, latest) = [], take.choreography.frames
-    for name, start, end in _between_markers(scene, first, last) if options.at_markers else [("", first, last)]:
-        before, after = min(options.handles, start - earliest), min(options.handles, latest - end)
+    earliest, latest = take.choreography.frames
+    spans = _between_markers(scene, first, last) if options.at_markers else [("", first, last)]
+    found = []
+    for name, start, end in spans:
+        before = min(options.handles, start - earliest)
+        after = min(options.handles, latest - end)
         found.append(Section(name, (start - before, end + after), (before, after)))
     return found
 

@@ -47,14 +47,17 @@ _SAMPLING_SHARE = 1 / 3  # of the time
 def export(
     scene: Any, path: Path, options: ExportOptions, warn: Callable[[str], None] = print, keyed: bool = True
 ) -> list[str]:
-    """Every file starts at time 0, and the scene is left as it was. Returns the files' names.
+    """Write the fight's files and return their names. Every file starts at time 0, and the scene is left as it was.
 
     `warn` hears of whatever differs from the scene. Unless the scene is `keyed`, its take cannot be stale.
     """
     playback.reclaim(scene)
     take = _checked_take(scene, path, options)
-    clips, warnings = sections(scene, take, options), list[str]()
-    first, last = clips[0].frames[0], clips[-1].frames[1]
+    suffix = path.suffix.lower()
+    clips = sections(scene, take, options)
+    warnings: list[str] = []
+    first = clips[0].frames[0]
+    last = clips[-1].frames[1]
     if keyed and (stale := staleness(scene, options.frames and (first, last))):
         warnings.append(stale)
     if any(min(clip.handles) < options.handles for clip in clips):
@@ -76,20 +79,28 @@ def export(
             lambda at, share: progress(at, _SAMPLING_SHARE * share),
         )
         played, hits = as_corrected(scene, take, {name: _rig_that_plays(scene, name) for name in names})
-        listed, endings = [], _endings(parts)
+        endings = _endings(parts)
+        listed = []
         for done, clip in enumerate(clips):
             progress("Writing", _SAMPLING_SHARE + (1 - _SAMPLING_SHARE) * done / len(clips))
-            rows, events = (
-                slice(clip.frames[0] - first, clip.frames[1] - first + 1),
-                _events(scene, played, hits, clip, options, path.suffix.lower() in Z_UP),
-            )
-            name, files = clip.name or path.stem, {}
-            for part, moving in _files(parts, rows, options.splits(path.suffix.lower())):
-                target = scratch.with_name(
-                    "_".join(filter(None, (path.stem, clip.name, endings.get(part)))) + path.suffix
+            rows = slice(clip.frames[0] - first, clip.frames[1] - first + 1)
+            events = _events(scene, played, hits, clip, options, suffix in Z_UP)
+            name = clip.name or path.stem
+            files = {}
+            for part, moving in _files(parts, rows, options.splits(suffix)):
+                stem = "_".join(filter(None, (path.stem, clip.name, endings.get(part))))
+                target = scratch.with_name(stem + path.suffix)
+                write_file(
+                    target,
+                    name,
+                    moving,
+                    still=[],
+                    metres=units.metres(scene),
+                    render=scene.render,
+                    preset=options.preset,
+                    all_bones=options.all_bones,
+                    warn=warnings.append,
                 )
-                given = units.metres(scene), scene.render, options.preset, options.all_bones, warnings.append
-                write_file(target, name, moving, [], *given)
                 files[_listed_as(part, parts)] = target.name
                 if options.preset == "godot":
                     own = [event for event in events if (event["body"] or _CAMERA) == part]
@@ -133,12 +144,13 @@ def _is_hidden(rig: Any) -> bool:
 
 
 def _endings(parts: Parts) -> dict[str, str]:
-    """Of the names of the parts' own files. They differ even where a file system ignores case."""
+    """Return how the name of each part's own file ends. The endings differ even where a file system ignores case."""
     endings = {part: part.strip() for part in (_CAMERA, _TERRAIN) if part in parts}
     for part in (part for part in parts if part not in endings):
         plain = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", part)).strip("_")
         plain = plain.encode()[:_LONGEST_ENDING].decode(errors="ignore") or "fighter"
-        taken, numbered = {each.casefold() for each in endings.values()}, (f"{plain}_{n}" for n in count(2))
+        taken = {each.casefold() for each in endings.values()}
+        numbered = (f"{plain}_{n}" for n in count(2))
         endings[part] = next(each for each in chain([plain], numbered) if each.casefold() not in taken)
     return endings
 

@@ -39,7 +39,7 @@ def write_file(
     all_bones: bool = False,
     warn: Callable[[str], None] = print,
 ) -> None:
-    """`name` is the animation's, and `render` has the frame rate."""
+    """Write one file in the format of its suffix. `name` is the animation's, and `render` has the frame rate."""
     named = path.with_suffix(suffix := path.suffix.lower())  # an exporter would add a second suffix to ".GLB"
     if suffix == ".bvh":
         text = _bvh(moving[0], metres, all_bones, render.fps / render.fps_base)
@@ -57,14 +57,21 @@ def write_file(
         warn=warn,
     )
     # Unreal would make the armature object one more root bone, unless it has this name.
-    with scratch_scene(name, moving, still, metres, "Armature" * (preset == "unreal"), rules) as scene:
-        scene.render.fps, scene.render.fps_base = render.fps, 1.0 if suffix in GLTF else render.fps_base
+    rig_name = "Armature" if preset == "unreal" else ""
+    with scratch_scene(name, moving, still, metres, rig_name, rules) as scene:
+        scene.render.fps = render.fps
+        scene.render.fps_base = 1.0 if suffix in GLTF else render.fps_base
         for setting in _PICTURE_SHAPE:
             setattr(scene.render, setting, getattr(render, setting))
         holds_tiles = suffix in GLTF or (suffix != ".fbx" and bpy.app.version[:2] not in _UNTRIED_WITH_TILES)
         textures = texture_nodes(scene, holds_tiles, warn)
         try:
-            (_gltf if suffix in GLTF else _fbx if suffix == ".fbx" else _usd)(named, preset, textures)
+            if suffix in GLTF:
+                _gltf(named, preset, textures)
+            elif suffix == ".fbx":
+                _fbx(named, preset, textures)
+            else:
+                _usd(named, preset, textures)
         except RuntimeError as error:
             fail(named, last_words(error))
         if suffix in GLTF and render.fps_base != 1:

@@ -29,10 +29,17 @@ class Contents:
 
 
 def check_export(path: Path, wanted: Contents) -> None:
-    """A USD file is imported into the current scene for a moment, so that had better be a scratch scene."""
-    reader = _gltf if path.suffix in GLTF else _fbx if path.suffix == ".fbx" else _usd
+    """Fail unless the file can be read and holds at least the `wanted` bones and meshes.
+
+    A USD file is imported into the current scene for a moment, so that had better be a scratch scene.
+    """
     try:
-        found = reader(path)
+        if path.suffix in GLTF:
+            found = _gltf(path)
+        elif path.suffix == ".fbx":
+            found = _fbx(path)
+        else:
+            found = _usd(path)
     except Exception as error:  # a parser may raise anything at a damaged file
         fail(path, f"it cannot be read back: {last_words(error)}")
     if found.bones < wanted.bones or found.meshes < wanted.meshes:

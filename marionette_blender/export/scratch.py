@@ -50,8 +50,12 @@ def scratch_scene(
     rig_name: str = "",
     rules: Rules | None = None,
 ) -> Iterator[Any]:
-    """It is the window's scene meanwhile. The twins have their originals' names, or `rig_name` for an armature."""
-    rules, frames = rules or Rules(), max((len(each.world) for each in moving), default=1)
+    """Yield a scene of twins of the objects, which is the window's scene meanwhile.
+
+    The twins have their originals' names, or `rig_name` for an armature.
+    """
+    rules = rules or Rules()
+    frame_count = max((len(each.world) for each in moving), default=1)
     placed = (np.diag([metres, metres, metres, 1.0]) @ np.array(item.matrix_world) for item in still)
     fixed = [Sampled(item, world[None], np.zeros((1, 0, 4, 4))) for item, world in zip(still, placed, strict=True)]
     with object_mode(), temporary() as kept:
@@ -60,7 +64,9 @@ def scratch_scene(
         )
         groups = [with_upright_root(group) for group in groups] if rules.upright_root else groups
         scene = kept.own(bpy.data.scenes.new("Marionette Export"), name)
-        scene.frame_start, scene.frame_end, scene.unit_settings.scale_length = 0, frames - 1, rules.unit
+        scene.frame_start = 0
+        scene.frame_end = frame_count - 1
+        scene.unit_settings.scale_length = rules.unit
         with _shown(scene):
             for group in groups:
                 _Builder(scene, name, kept, rules).add(turned_y_up(group) if rules.y_up else group, rig_name)
@@ -143,8 +149,9 @@ class _Builder:
                     self._key(item.data, {zoom: values}, "CAMERA")
 
     def _add_rig(self, name: str, bones: Bones) -> tuple[Any, Bones]:
-        """Also returns the bones as they are on it."""
-        unit, armature = self._rules.unit, self._kept.own(bpy.data.armatures.new("Marionette Export"), name)
+        """Add a keyed armature to the scene. Return it, and the bones as they are on it."""
+        unit = self._rules.unit
+        armature = self._kept.own(bpy.data.armatures.new("Marionette Export"), name)
         rig = self._kept.own(bpy.data.objects.new("Marionette Export", armature), name)
         self._scene.collection.objects.link(rig)
         bpy.context.view_layer.objects.active = rig
@@ -201,13 +208,18 @@ def _in_units(matrices: Array, factor: float) -> Array:
 
 
 def _carrier(twin: Twin, bones: Bones) -> int:
-    """The bone that holds it, if that is exported. Else the one it moves least against; of equals, the nearest."""
+    """Return the number of the bone that is to carry the twin.
+
+    That is the bone that holds it, if exported. Else it is the one it moves least against; of equals, the nearest.
+    """
     if (held := holding_bone(twin.source.item)) in bones.numbers:
         return bones.numbers[held]
     assert twin.world is not None
     local = np.linalg.inv(bones.poses) @ twin.world[:, None]
-    wander, distance = np.ptp(local, axis=0).max((1, 2)), np.linalg.norm(local[0, :, :3, 3], axis=1)
-    return int(np.where(wander < wander.min() + _STEADY, distance, np.inf).argmin())
+    wander = np.ptp(local, axis=0).max((1, 2))
+    distance = np.linalg.norm(local[0, :, :3, 3], axis=1)
+    is_steady = wander < wander.min() + _STEADY
+    return int(np.where(is_steady, distance, np.inf).argmin())
 
 
 def _compare(twins: list[Twin], scene: Any, rules: Rules) -> None:

@@ -127,7 +127,8 @@ def _joined(mesh: Any, matrices: list[Matrix], kept: Temporary) -> Any:
     if len(matrices) == 1:
         transform(single := kept.own(mesh.copy()), matrices[0])
         return single
-    places, model = np.array(matrices), kept.own(bpy.data.objects.new("Marionette Export", kept.own(mesh.copy())))
+    places = np.array(matrices)
+    model = kept.own(bpy.data.objects.new("Marionette Export", kept.own(mesh.copy())))
     if np.linalg.det(places[0]) < 0:
         transform(model.data, _MIRROR)
         places = places @ _MIRROR

@@ -19,10 +19,13 @@ _KEY_SECONDS = 0.2  # between the path keys that stand for the curve
 
 
 def with_curve(scene: Any, path: tuple[PathKey, ...], handle: Channels, fps: float) -> tuple[PathKey, ...]:
-    curve, arrivals = handle.settings.curve, handle.keys(ALONG)
+    """Return the `path` with keys along the handle's curve, from its first arrival key to its last."""
+    curve = handle.settings.curve
+    arrivals = handle.keys(ALONG)
     if curve is None or not arrivals:
         return path
-    times, body = list(arrivals), handle.fighter.name if handle.fighter else handle.settings.body
+    times = list(arrivals)
+    body = handle.fighter.name if handle.fighter else handle.settings.body
     if not in_scene(scene, curve):
         raise ChoreographyError(f"the {body}'s curve {curve.name!r} is no longer in the scene; clear the field")
     for span in pinned_spans(path):
@@ -32,8 +35,10 @@ def with_curve(scene: Any, path: tuple[PathKey, ...], handle: Channels, fps: flo
                 "release the root before the curve's first arrival, or key it after the last"
             )
     between = [np.linspace(a, b, int((b - a) / (_KEY_SECONDS * fps)) + 2) for a, b in pairwise(times)]
-    frames, shares = np.unique(np.rint(np.concatenate([times, *between]))), np.array(list(arrivals.values())) / 100
-    shares = without_reversing(np.array(times, float), shares, frames) if between else shares
+    frames = np.unique(np.rint(np.concatenate([times, *between])))
+    shares = np.array(list(arrivals.values())) / 100  # of the curve's length
+    if between:
+        shares = without_reversing(np.array(times, float), shares, frames)
     line = _polyline(curve) * handle.metres
     distance = np.concatenate([[0.0], np.cumsum(length(np.diff(line[:, :2], axis=0)))])
     places = np.stack([np.interp(shares * distance[-1], distance, axis) for axis in line.T[:2]], axis=1).round(5)
@@ -46,6 +51,7 @@ def with_curve(scene: Any, path: tuple[PathKey, ...], handle: Channels, fps: flo
 
 
 def _polyline(curve: Any) -> Array:
+    """Return the curve's points (N, 3) in the world. A closed curve ends with its first point again."""
     data = curve.data
     if len(data.splines) != 1 or data.bevel_depth or data.extrude or data.bevel_object:
         raise ChoreographyError(f"{curve.name!r} cannot be a path; give it one spline, with no bevel or extrusion")
@@ -55,5 +61,7 @@ def _polyline(curve: Any) -> Array:
         curve.to_mesh_clear()
     if len(line) < 2:
         raise ChoreographyError(f"{curve.name!r} has no length; give it at least two points")
-    line, world = np.vstack([line, line[: int(data.splines[0].use_cyclic_u)]]), np.array(curve.matrix_world)
+    if data.splines[0].use_cyclic_u:
+        line = np.vstack([line, line[:1]])
+    world = np.array(curve.matrix_world)
     return line @ world[:3, :3].T + world[:3, 3]

@@ -94,41 +94,49 @@ def bring_back(scene: Any, name: str) -> None:
 
 
 def change_body(scene: Any, body: str, kind: str) -> None:
-    """Keys go on by their names. One that the new body lacks, or a lock, refuses the change."""
-    place, entry, cast = fighters.place_of(scene, body), fighters.find(scene, body), fighters.cast_of(scene)
+    """Give the fighter called `body` another kind of body.
+
+    Its keys carry over by their names. A key that the new body cannot play, or a lock, refuses the change.
+    """
+    place = fighters.place_of(scene, body)
+    entry = fighters.find(scene, body)
+    cast = fighters.cast_of(scene)
     new = as_fighter(fighters.kind_named(kind.strip().lower()), entry.name, fighters.scale_of(entry))
     if new.kind == entry.body:
         return
-    handles, after = [marker_of(scene, each.name) for each in cast], (*cast[:place], new, *cast[place + 1 :])
+    handles = [marker_of(scene, each.name) for each in cast]
+    after = (*cast[:place], new, *cast[place + 1 :])
     keys = [_concerning(read_keys(handle, cast, own), entry.name, own == place) for own, handle in enumerate(handles)]
     try:
-        for lock in (lock for lock in scene.marionette.locks if lock.body == entry.name):
-            raise ChoreographyError(f"it is locked on frames {lock.first} to {lock.last}; remove that lock")
+        for lock in scene.marionette.locks:
+            if lock.body == entry.name:
+                raise ChoreographyError(f"it is locked on frames {lock.first} to {lock.last}; remove that lock")
         for clip in fighters.outfit_of(entry).clips:
             raise ChoreographyError(f"its clip {clip.name!r} was read for a {entry.body}; remove that clip")
         for key in keys[place].actions.values():
             new.actions.keyed(key.action, f", frame {key.frame}")
-        for hit in (hit for each in keys for hit in each.hits.values()):
-            writing.check_hit(after, hit)
-        for note in (note for note in keys[place].notes.values() if note.kind == POSE):
-            raise ChoreographyError(f"its pose on frame {note.first} is a {entry.body}'s; delete that")
-        for owner, note in (
-            (owner, note) for owner, each in zip(after, keys, strict=True) for note in each.notes.values()
-        ):
-            check_note(note, owner, after)
+        for each in keys:
+            for hit in each.hits.values():
+                writing.check_hit(after, hit)
+        for note in keys[place].notes.values():
+            if note.kind == POSE:
+                raise ChoreographyError(f"its pose on frame {note.first} is a {entry.body}'s; delete that")
+        for owner, each in zip(after, keys, strict=True):
+            for note in each.notes.values():
+                check_note(note, owner, after)
     except ChoreographyError as error:
         raise ChoreographyError(f"{entry.name!r} cannot become a {new.kind} yet: {error}") from error
     _pin_victims(scene)
     roster.change_body(scene, entry, new.kind)
     create_fight(scene)
     remove_keys(handles[place], (*writing.ACTION_CHANNELS, *writing.HIT_CHANNELS), -LAST_FRAME, LAST_FRAME)
-    handles[place].marionette.action, handles[place].marionette.hit = FREE, ANY
+    handles[place].marionette.action = FREE
+    handles[place].marionette.hit = ANY
     for key in keys[place].actions.values():
         writing.write_action(handles[place], new, key)
-    for handle, hit in (
-        (handle, hit) for handle, each in zip(handles, keys, strict=True) for hit in each.hits.values()
-    ):
-        writing.write_hit(handle, after, hit)
+    for handle, each in zip(handles, keys, strict=True):
+        for hit in each.hits.values():
+            writing.write_hit(handle, after, hit)
 
 
 def check_scale(scale: float) -> None:

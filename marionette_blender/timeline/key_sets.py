@@ -55,9 +55,15 @@ class KeySet:
         return replace(self, actions={**self.actions, key.frame: key})
 
     def moved(self, which: Collection[KeyId], by: int, copy: bool = False) -> "KeySet":
-        """No key is lost under another, except for a Free key where an action begins anyway."""
+        """Return the set with those keys moved, or copied, `by` so many frames.
+
+        No key is lost under another, except for a Free key where an action begins anyway.
+        """
         stay = self if copy else self.without(which)
-        actions, hits, roots, notes = dict(stay.actions), dict(stay.hits), dict(stay.roots), dict(stay.notes)
+        actions = dict(stay.actions)
+        hits = dict(stay.hits)
+        roots = dict(stay.roots)
+        notes = dict(stay.notes)
         for kind, frame in sorted(which):
             to = frame + by
             note = self.notes.get(KeyId(kind, frame))

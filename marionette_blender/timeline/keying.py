@@ -157,12 +157,17 @@ def replace_actions(scene: Any, body: str, first: int, last: int, keys: list[Act
 
 def key_choices(scene: Any, which: str = BOTH) -> int:
     """Key every action of the take that the model chose, outside locks. Returns how many."""
-    take, count = takes.load(scene), 0
-    timing, now = take.choreography, read_choreography(scene)
+    take = takes.load(scene)
+    timing = take.choreography
+    now = read_choreography(scene)
+    count = 0
     for name in now.names if which == BOTH else [fighters.find(scene, which).name]:
-        handle, index = marker_of(scene, name), take.names.index(name) if name in take.names else -1
+        handle = marker_of(scene, name)
         keyed = {math.floor(timing.step_at(key.frame)): key for key in now.tracks[now.names.index(name)].actions}
-        for span in action_spans(take, index) if index >= 0 else ():
+        if name not in take.names:
+            continue
+        index = take.names.index(name)
+        for span in action_spans(take, index):
             old = keyed.get(round(timing.step_at(span.first)))
             if not (span.keyed or span.locked or (old and old.action != FREE)):
                 frame = old.frame if old else span.key_frame

@@ -66,9 +66,11 @@ def note_of(stored: Any) -> Note:
 
 
 def write_notes(handle: Any, notes: Iterable[Note]) -> None:
-    """In place of those that it has. The one that the panel shows stays so, or else a new one takes its place."""
-    settings, before, ordered = handle.marionette, read_notes(handle), sorted(notes, key=lambda n: (n.first, n.slot))
-    if sorted(before, key=lambda note: (note.first, note.slot)) == ordered:
+    """Replace the handle's notes. The panel then shows a new note if there is one, or else the one that it showed."""
+    settings = handle.marionette
+    before = read_notes(handle)
+    ordered = sorted(notes, key=_place_in_list)
+    if sorted(before, key=_place_in_list) == ordered:
         return
     items = {item.name_full: item for item in bpy.data.objects} if any(note.item for note in ordered) else {}
     shown = [note for note in ordered if note not in before] + before[settings.note_index : settings.note_index + 1]
@@ -77,15 +79,29 @@ def write_notes(handle: Any, notes: Iterable[Note]) -> None:
         stored = settings.notes.add()
         for name in _PLAIN:
             setattr(stored, name, getattr(note, name))
-        stored.item, stored.on = items.get(note.item), note.on or ANY
+        stored.item = items.get(note.item)
+        stored.on = note.on or ANY
     settings.note_index = next((ordered.index(note) for note in shown if note in ordered), 0)
     handle.update_tag()
     markers.keep_copy(handle)
 
 
+def _place_in_list(note: Note) -> tuple[int, str]:
+    return note.first, note.slot
+
+
+def _joints_in(note: Note) -> list[str]:
+    """Return the names of its own fighter's joints that the note pins or poses."""
+    if note.kind == PIN:
+        return [note.joint]
+    if note.pose:
+        return [name for name, _ in pose_of(note, 1).rotations]
+    return []
+
+
 def check_note(note: Note, body: Body, cast: Bodies) -> None:
-    """Its joints are those of its fighter, and its part is one of the other's."""
-    joints = [note.joint] if note.kind == PIN else [name for name, _ in pose_of(note, 1).rotations] if note.pose else []
+    """Refuse a note that names a joint which its fighter lacks, or a part which the fighter it aims at lacks."""
+    joints = _joints_in(note)
     others = [each for each in cast if note.aim == FIGHTER and each.name == note.on and note.part]
     for owner, name in [*((body, name) for name in joints), *((other, note.part) for other in others)]:
         if name not in (names := owner.skeleton.names):

@@ -24,11 +24,12 @@ Followed = tuple[Any, str]  # an object, and its bone
 
 
 def track_fields(scene: Any, entry: Any) -> dict[str, tuple[Any, ...]]:
-    """A note that is aimed at a removed fighter is left out."""
+    """Return a fighter's notes as its poses, pins, looks and jumps. One aimed at a removed fighter is left out."""
     found: dict[str, list[Any]] = {name: [] for name in NOTES}
     for stored in fighters.objects(entry).handle.marionette.notes:
         note = note_of(stored)
-        frames, where = (note.first, note.last), f"{entry.name}, {note.kind} on frame {note.first}"
+        frames = (note.first, note.last)
+        where = f"{entry.name}, {note.kind} on frame {note.first}"
         if note.kind == POSE:
             found["poses"].append(pose_of(note, fighters.scale_of(entry)))
         elif note.kind == JUMP:

@@ -55,11 +55,11 @@ def begin_posing(context: Any, body: str) -> None:
 
 
 def selected_joints(context: Any, body: str) -> list[str]:
-    rig, name = armature_of(context.scene, body), fighters.find(context.scene, body).name
-    bones, objects = (
-        {b.name for b in context.selected_pose_bones or () if b.id_data == rig},
-        objects_of(context.scene, name),
-    )
+    """Return the names of the fighter's joints that the selected pose bones play."""
+    rig = armature_of(context.scene, body)
+    name = fighters.find(context.scene, body).name
+    bones = {bone.name for bone in context.selected_pose_bones or () if bone.id_data == rig}
+    objects = objects_of(context.scene, name)
     played = {joint: joint for joint in body_named(name).skeleton.names[HIPS:]}
     if rig != objects.rig:
         played = {each.name: each.bone for each in objects.bones if each.name in played}
@@ -139,14 +139,18 @@ def _key_place(scene: Any, body: str, frames: tuple[int, int], pose: Pose) -> No
 
 
 def _take_in_corrections(rig: Any, frame: int, whole: bool) -> list[str]:
-    """Auto Keying leaves the pose in the animator's own Blender action too, where it would be added to the new take."""
+    """Clear the animator's bone keys if they hold only this `whole` pose. Return a warning if any keys stay.
+
+    Auto Keying leaves the pose in the animator's own Blender action too, where it would be added to the new take.
+    """
     own = [curve for player in baking.correctors(rig) for curve in _bone_curves(curves_of(player))]
-    if whole and own and all(round(point.co.x) == frame for curve in own for point in curve.keyframe_points):
+    if not own:
+        return []
+    if whole and all(round(point.co.x) == frame for curve in own for point in curve.keyframe_points):
         for curve in own:
             curve.keyframe_points.clear()
         return []
-    words = f"your own keys on {rig.name!r} are part of this pose, and will be added to it again; remove those"
-    return [words] * bool(own)
+    return [f"your own keys on {rig.name!r} are part of this pose, and will be added to it again; remove those"]
 
 
 def _bone_curves(curves: Iterable[Any]) -> list[Any]:

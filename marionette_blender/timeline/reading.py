@@ -62,11 +62,18 @@ _LEAST_CAP = 2.0  # metres
 
 
 def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
-    """Keys and locks that concern a removed fighter are left out. `cast` overrules the pack for its fighters."""
+    """Read the scene's fight as a choreography.
+
+    Keys and locks that concern a removed fighter are left out. `cast` overrules the pack for its fighters.
+    """
     rig_fits.refresh(scene)
-    fight, roster, hits, (first, last) = scene.marionette, [], [], frame_range(scene)
-    listed, given = fighters.listed(scene), {(body.name, body.kind): body for body in cast}
+    fight = scene.marionette
+    first, last = frame_range(scene)
+    listed = fighters.listed(scene)
+    given = {(body.name, body.kind): body for body in cast}
     cast = tuple(given.get((entry.name, entry.body)) or fighters.body_of(entry) for entry in listed)
+    roster = []
+    hits = []
     for entry, body in zip(listed, cast, strict=True):
         objects = fighters.objects(entry)
         if not (in_scene(scene, objects.start) and in_scene(scene, objects.handle)):
@@ -88,7 +95,8 @@ def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
         )
         roster.append(fighter)
         hits += hit_keys(handle, body, cast)
-    locks, rerolls = in_force(scene, fight.locks), in_force(scene, fight.rerolls)
+    locks = in_force(scene, fight.locks)
+    rerolls = in_force(scene, fight.rerolls)
     choreography = Choreography(
         frames=(first, last),
         fps=rate_of(scene),
@@ -192,14 +200,19 @@ def action_keys(handle: Channels, body: Body) -> tuple[ActionKey, ...]:
 
 
 def hit_keys(handle: Channels, body: Body, cast: Bodies) -> list[Hit]:
-    """A knock-back and a stop count only on their own frames, so a hit of an earlier release borrows none."""
-    hits, targets = [], {each.name: each for each in cast}
+    """Read the hits that are keyed on a handle.
+
+    A knock-back and a stop count only on their own frames, so a hit of an earlier release borrows none.
+    """
+    hits = []
+    targets = {each.name: each for each in cast}
     knocks, distances, stops = (handle.keys(path) for path in (KNOCKS_BACK, KNOCK_BACK, STOP))
     for frame, value in handle.keys(HIT).items():
         part, reaction = (handle.held(path, frame, 0) for path in (HIT_PART, HIT_REACTION))
         if round(value) and (victim := handle.victim(frame)) and (target := targets.get(victim.name)):
             parts = dict(enumerate(target.skeleton.names))
-            where, how = parts.get(part, str(part)) if part else None, dict(enumerate(REACTIONS, 1)).get(reaction)
+            where = parts.get(part, str(part)) if part else None
+            how = dict(enumerate(REACTIONS, 1)).get(reaction)
             metres = round(distances[frame], 4) if round(knocks.get(frame, 0)) and frame in distances else None
             stop = round(stops.get(frame, 0)) or None
             hits.append(Hit(frame, body.name, _named(body, round(value)), where, how, target.name, metres, stop))

@@ -52,8 +52,9 @@ def selected_strips(lanes: Iterable[Lane]) -> list[Strip]:
 
 
 def show_note(scene: Any, lane: Lane, strip: Strip) -> None:
-    """In the panel."""
-    settings, place = marker_of(scene, lane.body.name).marionette, list(lane.keys.notes).index(KeyId(*strip.id[1:]))
+    """Make the panel show the note that a strip stands for."""
+    settings = marker_of(scene, lane.body.name).marionette
+    place = list(lane.keys.notes).index(KeyId(strip.kind, strip.frame))
     if settings.note_index != place:
         settings.note_index = place
 

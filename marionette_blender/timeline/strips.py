@@ -76,9 +76,12 @@ class Lane:
         return [*self._choices(keyed), *keyed, *roots, *notes]
 
     def with_note_edge(self, strip: Strip, first_by: int, last_by: int) -> tuple["Lane", int]:
-        """And the note's first frame then. A jump lands after it takes off."""
-        note, least = self.keys.notes[key := KeyId(strip.kind, strip.frame)], int(strip.kind == JUMP)
-        first, last = min(note.first + first_by, note.last - least), max(note.last + last_by, note.first + least)
+        """Move a note's edges by so many frames. Return the new lane, and the note's first frame in it."""
+        key = KeyId(strip.kind, strip.frame)
+        note = self.keys.notes[key]
+        shortest = 1 if strip.kind == JUMP else 0  # frames; a jump lands after it takes off
+        first = min(note.first + first_by, note.last - shortest)
+        last = max(note.last + last_by, note.first + shortest)
         keys = self.keys.moved({key}, first - note.first)
         notes = {**keys.notes, KeyId(key.kind, first): replace(note, first=first, last=last)}
         return self.with_keys(replace(keys, notes=notes)), first
@@ -87,23 +90,26 @@ class Lane:
         return replace(self, keys=keys)
 
     def adopting(self, strip: Strip) -> tuple["Lane", Strip]:
-        """A choice of the model's becomes a key. Any other strip stays as it is."""
+        """Turn a choice of the model's into a key, and return the lane and strip then. Any other stays as it is."""
         if strip.kind != CHOICE:
             return self, strip
         assert strip.action
-        keys, end = self.keys.with_key(ActionKey(strip.frame, strip.action.name)), math.ceil(strip.end)
+        keys = self.keys.with_key(ActionKey(strip.frame, strip.action.name))
+        end = math.ceil(strip.end)
         if strip.action.loops and strip.frame < end < self._next_start(strip.frame) - 1:
             keys = keys.with_key(ActionKey(end, FREE))
         lane = self.with_keys(keys)
         return lane, next(each for each in lane._keyed() if each.id == (self.fighter, ACTION, strip.frame))
 
     def with_first(self, strip: Strip, first: int) -> "Lane":
-        """A loop begins there. A one-shot changes its speed too, to end where it did."""
+        """Make a strip begin on frame `first`. A one-shot changes its speed too, to end where it did."""
         assert strip.action
-        key, first = self.keys.actions[strip.frame], min(first, math.ceil(strip.end) - 1)
+        key = self.keys.actions[strip.frame]
+        first = min(first, math.ceil(strip.end) - 1)
         if not strip.action.loops:
-            end, usual = self._after(strip.first, strip.action.seconds / key.speed), strip.action.seconds
-            slowest, fastest = (self._after(end, -usual / speed) for speed in _SPEEDS)
+            usual_seconds = strip.action.seconds
+            end = self._after(strip.first, usual_seconds / key.speed)
+            slowest, fastest = (self._after(end, -usual_seconds / speed) for speed in _SPEEDS)
             first = min(max(first, math.ceil(slowest)), math.floor(fastest))
             key = replace(key, speed=self._speed(strip.action, first, end))
         return self.with_keys(self.keys.with_key(key).moved({KeyId(ACTION, key.frame)}, first - key.frame))
@@ -157,20 +163,25 @@ class Lane:
         return min(starts[bisect_right(starts, frame)], self.last + 1)
 
     def _keyed(self) -> list[Strip]:
-        starts, known = self._starts(), self._known([*self.keys.hits.values(), *self.keys.actions.values()])
+        """Return a strip for each hit key and action key whose action the body has."""
+        starts = self._starts()
+        known = self._known([*self.keys.hits.values(), *self.keys.actions.values()])
         return [self._strip(key, action, starts[bisect_right(starts, key.frame)]) for key, action in known]
 
     def _strip(self, key: ActionKey | Hit, action: Action, cut: float) -> Strip:
-        """`cut` is where the next key takes over."""
+        """Return the strip of one key. `cut` is the frame on which the next key takes over."""
         if isinstance(key, Hit):
-            first, note = self._after(key.frame, -_wind_up(action)), _hit_words(key)
+            first = self._after(key.frame, -_wind_up(action))
+            note = _hit_words(key)
             end = min(self._after(first, action.seconds), cut)
             return Strip(
                 self.fighter, HIT, key.frame, first, end, action, key.frame, note=f"> {note or 'hit'}", on=key.on
             )
         end = self._after(key.frame, action.seconds / key.speed)
-        if action.loops:
-            end = cut if cut < math.inf else self.last + 1 if key.frame <= self.last else end
+        if action.loops and cut < math.inf:
+            end = cut
+        elif action.loops and key.frame <= self.last:
+            end = self.last + 1
         free = int(cut) if cut <= end and self.keys.frees(int(cut)) else None
         strip = Strip(self.fighter, ACTION, key.frame, key.frame, min(end, cut), action, free=free)
         impact = self._after(key.frame, _wind_up(action) / key.speed)
@@ -202,4 +213,5 @@ def _wind_up(action: Action) -> float:
 
 def _hit_words(hit: Hit) -> str:
     thrown = "" if hit.knock_back is None else f"{hit.knock_back:.2g} m"
-    return " ".join(filter(None, (hit.part, hit.reaction, thrown, f"stop {hit.stop}" * bool(hit.stop))))
+    stop = f"stop {hit.stop}" if hit.stop else ""
+    return " ".join(filter(None, (hit.part, hit.reaction, thrown, stop)))

@@ -25,7 +25,8 @@ def cut_of(scene: Any, frame: int, count: int, remove: bool) -> Cut:
         raise MarionetteError(
             f"time changes by 1 or more whole frames, at a whole frame, and not by {count} at {frame}"
         )
-    cut, (first, last) = Cut(int(frame), int(-count if remove else count)), frame_range(scene)
+    cut = Cut(int(frame), int(-count if remove else count))
+    first, last = frame_range(scene)
     if not first <= frame <= last:
         raise MarionetteError(f"frame {frame} is outside the fight; choose one from {first} to {last}")
     if cut.last(last) <= first:

@@ -104,7 +104,8 @@ def previewed() -> tuple[str, Pose] | None:
     if _preview.playing not in _preview.poses:
         return None
     assert _preview.playing is not None
-    poses, step = _preview.poses[_preview.playing], int((time.monotonic() - _preview.began) * STEP_RATE)
+    poses = _preview.poses[_preview.playing]
+    step = int((time.monotonic() - _preview.began) * STEP_RATE)
     if step > max(_PREVIEW_SECONDS * STEP_RATE, 2 * len(poses.root)):
         return None
     return _preview.playing[0].name, poses[step % len(poses.root)]

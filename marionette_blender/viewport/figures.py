@@ -105,7 +105,10 @@ def contacts(figure: Figure, now: Moment, selected: str) -> None:
 
 
 def clearance(figure: Figure, now: Moment, all_joints: bool = True) -> None:
-    """Of the visible surface. That is slower, so faults are only sought where a capsule or the report has one."""
+    """Mark the joints whose visible surface sinks into the ground and, with `all_joints`, dot the others.
+
+    Measuring the surface is slow, so faults alone are only sought where a capsule or the report has one.
+    """
     sunk = {
         each.body
         for each in now.report.problems
@@ -118,7 +121,9 @@ def clearance(figure: Figure, now: Moment, all_joints: bool = True) -> None:
         for joint in np.flatnonzero(room < -SHALLOW).tolist():
             figure.faults.append((-room[joint], points[joint], f"{skeleton.names[joint]} {-100 * room[joint]:.0f} cm"))
         if all_joints:
-            clear, near = room[HIPS:] >= _NEAR, (room[HIPS:] >= -SHALLOW) & (room[HIPS:] < _NEAR)
+            joint_room = room[HIPS:]
+            clear = joint_room >= _NEAR
+            near = (joint_room >= -SHALLOW) & (joint_room < _NEAR)
             figure.dots += [(points[HIPS:][clear], BLUE), (points[HIPS:][near], YELLOW)]
 
 
@@ -143,7 +148,8 @@ def feet(figure: Figure, now: Moment) -> None:
     for body, skeleton, points in now.bodies:
         sliding = {each.joint: each.size for each in slides if each.body == now.take.cast[body].name}
         for leg, height in zip(skeleton.legs, sole_clearance(skeleton, now.terrain, points[None])[0], strict=True):
-            name, middle = skeleton.names[leg.toe], (points[leg.toe] + points[leg.foot]) / 2
+            name = skeleton.names[leg.toe]
+            middle = (points[leg.toe] + points[leg.foot]) / 2
             if name in sliding:
                 figure.faults.append((sliding[name], points[leg.toe], f"{name} slides {100 * sliding[name]:.0f} cm"))
             if height < RESTING or name in sliding:
@@ -168,12 +174,10 @@ def blade(figure: Figure, now: Moment) -> None:
 
 
 def patches(figure: Figure, now: Moment) -> None:
-    """The heights as the networks get them: a hole is a pit, and a wall is a cliff."""
+    """Add a grid round each fighter with the heights as the networks get them: a hole is a pit, a wall a cliff."""
     for body, played in enumerate(now.take.bodies):
-        root, yaw = (
-            played.points[now.step, ROOT],
-            yaw_of(layout.root_rotation(now.take.state[now.step], body, now.take.layout)),
-        )
+        root = played.points[now.step, ROOT]
+        yaw = yaw_of(layout.root_rotation(now.take.state[now.step], body, now.take.layout))
         grid = patch_points(root, yaw) + height_patch(now.terrain, root, yaw)[:, None] * UP + _RAISED
         grid = grid.reshape(PATCH_SIDE, PATCH_SIDE, 3)
         figure.lines += [(_chain(rows), BODY_COLOURS[body]) for rows in (grid, grid.swapaxes(0, 1))]
@@ -197,15 +201,20 @@ def trails(take: Take) -> Figure:
 
 
 def ground(terrain: Terrain, around: Array) -> Figure:
-    """The layer that `around` is on, sampled as the backend samples it. Walls and missing ground are tinted too."""
+    """Return the layer that `around` is on as tinted cells, sampled as the backend samples it.
+
+    The tints show how steep it is, and also walls and missing ground.
+    """
     side = np.arange(-_GROUND_REACH, _GROUND_REACH + _GROUND_CELL, _GROUND_CELL)
     grid = around + np.stack(np.broadcast_arrays(side, 0.0, side[:, None]), axis=-1)
     found = terrain.ground(grid, around[1])
     known = np.isfinite(found.height)
     grid[..., 1] = np.where(known, found.height, around[1])
     grid += _RAISED
-    corners = (np.s_[:-1, :-1], np.s_[1:, :-1], np.s_[1:, 1:], np.s_[:-1, 1:])
-    quads, whole = np.stack([grid[each] for each in corners], axis=2), np.min([known[each] for each in corners], axis=0)
+    low, high = np.s_[:-1], np.s_[1:]  # along one axis of the grid, each cell's first and second edge
+    corners = ((low, low), (high, low), (high, high), (low, high))
+    quads = np.stack([grid[each] for each in corners], axis=2)
+    whole = np.min([known[each] for each in corners], axis=0)  # there is ground under all four corners
     quads[~whole, :, 1] = around[1]
     level = np.min([found.normal[each][..., 1] for each in corners], axis=0)
     barred = (level < _BARRED) | (np.ptp(quads[..., 1], axis=2) > 2 * _GROUND_CELL * np.tan(np.arccos(_BARRED)))
@@ -252,9 +261,11 @@ def _surface_clearance(skeleton: Skeleton, points: Array, turns: Array, terrain:
 
 @lru_cache(maxsize=MAX_FIGHTERS)
 def _surface_of(skeleton: Skeleton) -> tuple[Cones, Balls, Array]:
-    """With the joint that each ball counts for: the nearest of those on its bone."""
-    cones, balls = cones_of(skeleton), balls_of(skeleton)
-    carriers, (starts, ends) = cones.joints[balls.cones, None], cones.ends[balls.cones].swapaxes(0, 1)
+    """Return a body's cones and balls, and the joint that each ball counts for: the nearest of those on its bone."""
+    cones = cones_of(skeleton)
+    balls = balls_of(skeleton)
+    carriers = cones.joints[balls.cones, None]
+    starts, ends = cones.ends[balls.cones].swapaxes(0, 1)
     centres = skeleton.rest[carriers] + (starts + balls.shares[:, None] * (ends - starts))[:, None]
     on_bone = (np.arange(len(skeleton.names)) == carriers) | (skeleton.parent_index == carriers)
     return cones, balls, np.where(on_bone, length(centres - skeleton.rest)[..., 0], np.inf).argmin(1)

@@ -55,9 +55,10 @@ def draw() -> None:
     context = bpy.context
     if not (context.scene.marionette.version and context.space_data.overlay.show_overlays):
         return
-    shader, towards = gpu.shader.from_builtin("SMOOTH_COLOR"), np.array(context.region_data.view_matrix)[2, :3]
+    shader = gpu.shader.from_builtin("SMOOTH_COLOR")
+    towards_viewer = np.array(context.region_data.view_matrix)[2, :3]
     for skeleton, vertices, normals, colour in ghosts(context.scene):
-        light = 0.45 + 0.55 * np.abs(normals @ towards)[:, None]
+        light = 0.45 + 0.55 * np.abs(normals @ towards_viewer)[:, None]
         colours = np.hstack([light * colour, np.full_like(light, _OPACITY)]).astype(np.float32)
         arrays = {"pos": np.ascontiguousarray(vertices, np.float32), "color": colours}
         batch = batch_for_shader(shader, "TRIS", arrays, indices=_mesh_of(skeleton).triangles.astype(np.int32))

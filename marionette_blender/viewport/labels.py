@@ -13,11 +13,13 @@ Labels = Iterable[tuple[Sequence[float], str]]  # words at pixels
 
 
 def without_overlaps(context: Any, labels: Labels) -> Labels:
-    """The most important come first. One that would cover an earlier one is left out."""
-    scale, kept = context.preferences.system.ui_scale, []
+    """Leave out the labels that are off screen or would cover an earlier one. Give the most important first."""
+    scale = context.preferences.system.ui_scale
+    kept = []
     taken: dict[int, list[tuple[float, float, float]]] = defaultdict(list)  # by line of the screen
     for (x, y), words in labels:
-        end, line = x + len(words) * _CHARACTER_PIXELS * scale, y / (_LINE_PIXELS * scale)
+        end = x + len(words) * _CHARACTER_PIXELS * scale
+        line = y / (_LINE_PIXELS * scale)
         near = (box for row in range(int(line) - 1, int(line) + 2) for box in taken[row])
         visible = end > 0 and x < context.region.width and 0 < y < context.region.height
         if visible and not any(abs(line - other) < 1 and x < right and left < end for left, right, other in near):

@@ -57,18 +57,22 @@ class LaneLayout:
 
     @classmethod
     def of(cls, context: Any) -> "LaneLayout | None":
-        """None where the editor shows no lanes."""
-        fight, region, scale = context.scene.marionette, context.region, context.preferences.system.ui_scale
+        """Lay the lanes out in the context's editor. Return None where it shows no lanes."""
+        fight = context.scene.marionette
+        region = context.region
+        scale = context.preferences.system.ui_scale
         left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
         if not (fight.version and fight.show_spans and region.type == "WINDOW" and left < right):
             return None
         # In a low editor the lanes get thin, so that the ruler and a row of keys stay in view.
         rows = tuple(row_count(fighters.objects(entry).handle) for entry in fighters.listed(context.scene))
-        room, count = region.height / scale - _ABOVE, len(rows)
+        count = len(rows)
+        room = region.height / scale - _ABOVE
         has_markers = bool(context.scene.timeline_markers) and context.space_data.show_markers
         below = _MARKER_BAND if has_markers else _FOOT
         row = _ROW if room - below >= 2 * _LEGIBLE else _THIN_ROW
-        room -= row * TIME_BAND[1] * bool(fight.loop or fight.slow)
+        if fight.loop or fight.slow:
+            room -= row * TIME_BAND[1]
         heights = [_LEGIBLE + row * each for each in rows]
         shown = _scrolled(context.scene, heights, room - below) if row == _ROW else range(count)
         room -= row * sum(rows[shown.start : shown.stop])
@@ -127,7 +131,9 @@ class LaneLayout:
         return None, None
 
     def band_of(self, strip: Strip) -> tuple[float, float]:
-        return note_band(strip.row) if strip.row is not None else ROOT_BAND if strip.kind == ROOT else STRIP_BAND
+        if strip.row is not None:
+            return note_band(strip.row)
+        return ROOT_BAND if strip.kind == ROOT else STRIP_BAND
 
     def range_at(self, scene: Any, fighter: int, x: float, y: float) -> tuple[RangeId | None, str | None]:
         """The lock or the reroll, and which of its edges is there. An edge is also caught from just below."""
@@ -141,8 +147,9 @@ class LaneLayout:
         return None, None
 
     def strip_at(self, lane: Lane, x: float, y: float) -> tuple[Strip | None, str | None]:
-        """And which of its edges is there, if any."""
-        frame, strips = self.frame_at(x), [each for each in lane.strips() if each.row is None]
+        """Return the strip at that pixel, if any, and which of its edges is there, if any."""
+        frame = self.frame_at(x)
+        strips = [each for each in lane.strips() if each.row is None]
         if (below := self.y_of(lane.fighter) - y) > 0:
             return self._note_at([each for each in lane.strips() if each.row == below // self.row], frame)
         if y > self.y_of(lane.fighter, (STRIP_BAND[1] + ROOT_BAND[0]) / 2):
@@ -152,7 +159,11 @@ class LaneLayout:
         if strip is None or strip.kind == HIT:
             return strip, None
         grip = min(self.grip, (strip.end - strip.first) / 4)
-        return strip, FIRST if frame < strip.first + grip else END if frame > strip.end - grip else None
+        if frame < strip.first + grip:
+            return strip, FIRST
+        if frame > strip.end - grip:
+            return strip, END
+        return strip, None
 
     def _note_at(self, notes: list[Strip], frame: float) -> tuple[Strip | None, str | None]:
         """One that is too short to have a middle is only moved."""

@@ -123,10 +123,8 @@ def _unkeyed(settings: Any, signature: list[Any]) -> list[Any]:
 
 
 def _all_marks(scene: Any) -> Iterator[Mark]:
-    places, problems = (
-        {name: place for place, name in enumerate(fighters.names_of(scene))},
-        shown_report(scene).problems,
-    )
+    places = {name: place for place, name in enumerate(fighters.names_of(scene))}
+    problems = shown_report(scene).problems
     failed = {(problem.body, problem.frames[0]) for problem in problems if problem.kind in _FAILED}
     with contextlib.suppress(MarionetteError):  # no take, or a damaged one
         if (stale := auto_simulate.stale_frame(scene)) is not None:
@@ -134,7 +132,8 @@ def _all_marks(scene: Any) -> Iterator[Mark]:
             yield from (Mark(place, frames, (0.0, 1.0), _STALE, pad=0) for place in places.values())
     with contextlib.suppress(MarionetteError):  # a pack or keys that cannot be read, which Simulate reports
         drag = gesture.drag
-        lanes, selected = (drag.lanes, drag.ids) if drag else (strip_edits.lanes_of(scene), strip_edits.selected)
+        lanes = drag.lanes if drag else strip_edits.lanes_of(scene)
+        selected = drag.ids if drag else strip_edits.selected
         unreachable = warnings_for(scene, (hit for lane in lanes for hit in lane.keys.hits.values()))
         failed |= {(hit.by, hit.frame) for hit in unreachable}
         yield from _path_marks(scene)
@@ -185,14 +184,17 @@ def _strip_marks(strip: Strip, is_selected: bool) -> Iterator[Mark]:
 
 
 def _note_marks(lane: Lane, strip: Strip, notes: list[Strip], is_selected: bool) -> Iterator[Mark]:
-    """A pose has no length of its own, so its label goes on beside it."""
+    """Yield the marks of one note. A pose has no length of its own, so its label goes on beside it."""
     assert strip.row is not None
-    kind, frames, band = lane.keys.notes[KeyId(*strip.id[1:])].kind, (strip.first, strip.end), note_band(strip.row)
-    pad, colour = 3 if kind == POSE or strip.first == strip.end else 0, (*_NOTE_COLOURS[kind], 1.0)
+    kind = lane.keys.notes[KeyId(strip.kind, strip.frame)].kind
+    frames = (strip.first, strip.end)
+    band = note_band(strip.row)
+    pad = 3 if kind == POSE or strip.first == strip.end else 0
+    colour = (*_NOTE_COLOURS[kind], 1.0)
     if is_selected:
         yield Mark(strip.fighter, frames, band, WHITE, pad=pad + 1.5)
         band = band[0] + 0.08, band[1] - 0.08
-    yield Mark(strip.fighter, frames, band, colour, strip.label * (kind != POSE), pad)
+    yield Mark(strip.fighter, frames, band, colour, "" if kind == POSE else strip.label, pad)
     if kind == POSE:
         later = (each.first for each in notes if each.row == strip.row and each.first > strip.first)
         end = min([max(strip.end, strip.first + _POSE_LABEL_SECONDS * lane.timing.fps), *later])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import blf
 import bpy
@@ -19,6 +19,9 @@ from .shapes import Boxes
 __all__ = ["Mark", "draw", "marks", "picture_of"]
 _ACTIVE, _BOX, _THUMB = (0.19, 0.19, 0.22, 0.96), (1.0, 1.0, 1.0, 0.15), (0.75, 0.75, 0.75, 1.0)
 _POINTS, _WIDEST_NAME = 10.5, 110  # of the text, and pixels
+_LANE_TOP = 0.97  # the share of a lane's height at which its backdrop ends
+_BASELINE_DROP = 3.5  # pixels from the middle of a box down to the baseline of its text
+_DIM = 0.7  # the opacity of a text that matters less
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,22 @@ class Picture:
     texts: list[tuple[float, float, str, float]]  # where each begins, its words and its opacity
 
 
+class _MarkTable(NamedTuple):
+    """Marks as arrays, so that all of them are laid out at once."""
+
+    frames: Array  # (N, 2)
+    heights: Array  # (N, 2) shares of a lane
+    pads: Array  # (N, 1) pixels
+    lanes: Array  # (N, 2) the fighters in whose lanes its foot and its top are
+    colours: Array  # (N, 4)
+    has_label: Array  # (N,)
+
+    def followed_by(self, other: "_MarkTable") -> "_MarkTable":
+        return _MarkTable(*(np.concatenate(pair) for pair in zip(self, other, strict=True)))
+
+
 _known: list[Any] = []  # the last picture, after what it was made of
-_tabled: list[Any] = []  # the last marks, and their numbers
+_tabled: list[Any] = []  # the last marks, and their table
 
 
 def forget() -> None:
@@ -59,52 +76,74 @@ def draw() -> None:
 
 
 def _picture(every: tuple[Mark, ...], names: list[str], active: int, layout: LaneLayout) -> Picture:
-    scale, view = layout.scale, (layout.left, layout.right)
+    """Lay out the lanes' backdrops, the marks that are in view with their labels, and a plate for each name."""
+    scale = layout.scale
     blf.size(0, _POINTS * scale)
     labels = [_fitting(shown_name(name), _WIDEST_NAME * scale) for name in names]
-    named = max((blf.dimensions(0, label)[0] for label in labels), default=0) + 16 * scale if layout.has_room else 0.0
+    widest_label = max((blf.dimensions(0, label)[0] for label in labels), default=0)
+    plate_width = widest_label + 16 * scale if layout.has_room else 0.0
+
     rows = layout.rows or [0] * layout.count
+    view = (layout.left, layout.right)
     backdrops = [
-        Mark(own, view, (-rows[own], 0.97), _ACTIVE if own == active else BACKDROP, pad=0) for own in layout.shown
+        Mark(own, view, (-rows[own], _LANE_TOP), _ACTIVE if own == active else BACKDROP, pad=0) for own in layout.shown
     ]
     if not (_tabled and _tabled[0] is every):
         _tabled[:] = every, _table_of(every)
-    table, shown = np.concatenate([_table_of(backdrops), _tabled[1]]), (*backdrops, *every)
-    boxes, texts = _boxes_of(table[:, :7], layout), []
-    seen = (table[:, 1] >= view[0]) & (table[:, 0] <= view[1]) & (boxes[:, 1, 1] > boxes[:, 1, 0])
-    labelled = np.flatnonzero(seen & (table[:, -1] > 0) & layout.has_room).tolist()
+    shown = (*backdrops, *every)
+    table = _table_of(backdrops).followed_by(_tabled[1])
+    boxes = _boxes_of(table, layout)
+    firsts, ends = table.frames.T
+    bottoms, tops = boxes[:, 1].T
+    seen = (ends >= layout.left) & (firsts <= layout.right) & (tops > bottoms)
+
+    texts = []
+    labelled = np.flatnonzero(seen & table.has_label & layout.has_room).tolist()
     for index, ((start, end), (bottom, top)) in zip(labelled, boxes[labelled].tolist(), strict=True):
         mark = shown[index]
         is_clear = mark.body == OVER_ALL or mark.heights[1] < 0 or (layout.is_tall and mark.heights == STRIP_BAND)
-        start = max(start, 0.0 if is_clear else named) + 3 * scale
+        start = max(start, 0.0 if is_clear else plate_width) + 3 * scale
         if words := _fitting(mark.label, min(end, layout.width) - start):
-            texts.append((start, (bottom + top) / 2 - 3.5 * scale, words, 1.0 if mark.colour[3] in (0, 1) else 0.7))
-    plates, colours = list[Any](), list[Colour]()
+            is_translucent = mark.colour[3] not in (0, 1)
+            texts.append((start, (bottom + top) / 2 - _BASELINE_DROP * scale, words, _DIM if is_translucent else 1.0))
+
+    plates: list[Any] = []
+    colours: list[Colour] = []
     for own in layout.shown if layout.has_room else ():
-        low, high = layout.y_of(own, ROOT_BAND[0] - 0.02 if layout.is_tall else 0.0), layout.y_of(own, 0.97)
-        plates += [((0, named), (low, high)), ((0, 4 * scale), (low, high))]
+        low = layout.y_of(own, ROOT_BAND[0] - 0.02 if layout.is_tall else 0.0)
+        high = layout.y_of(own, _LANE_TOP)
+        plates += [((0, plate_width), (low, high)), ((0, 4 * scale), (low, high))]
         colours += [(*(_ACTIVE if own == active else BACKDROP)[:3], 0.85), BODY_COLOURS[own]]
-        texts.append((9 * scale, (low + high) / 2 - 3.5 * scale, labels[own], 1.0 if own == active else 0.7))
+        baseline = (low + high) / 2 - _BASELINE_DROP * scale
+        texts.append((9 * scale, baseline, labels[own], 1.0 if own == active else _DIM))
     if len(layout.shown) < layout.count:
-        plates.append(_thumb(layout, named))
+        plates.append(_thumb(layout, plate_width))
         colours.append(_THUMB)
-    tints = np.concatenate([table[seen, 7:11], np.reshape(colours, (-1, 4))])
+    tints = np.concatenate([table.colours[seen], np.reshape(colours, (-1, 4))])
     return Picture(Boxes(np.concatenate([boxes[seen], np.reshape(plates, (-1, 2, 2))]), tints), texts)
 
 
-def _table_of(some: Sequence[Mark]) -> Array:
-    """(N, 12): frames, heights, pad, the lanes of its foot and its top, colour, and whether it has a label."""
-    lanes = ((mark.body, mark.body if mark.up_to is None else mark.up_to) for mark in some)
-    rows = [(*m.frames, *m.heights, m.pad, *own, *m.colour, bool(m.label)) for m, own in zip(some, lanes, strict=True)]
-    return np.array(rows, float).reshape(-1, 12)
+def _table_of(some: Sequence[Mark]) -> _MarkTable:
+    lanes = [(mark.body, mark.body if mark.up_to is None else mark.up_to) for mark in some]
+    return _MarkTable(
+        frames=np.array([mark.frames for mark in some], float).reshape(-1, 2),
+        heights=np.array([mark.heights for mark in some], float).reshape(-1, 2),
+        pads=np.array([mark.pad for mark in some], float).reshape(-1, 1),
+        lanes=np.array(lanes, int).reshape(-1, 2),
+        colours=np.array([mark.colour for mark in some], float).reshape(-1, 4),
+        has_label=np.array([bool(mark.label) for mark in some], bool),
+    )
 
 
-def _boxes_of(table: Array, layout: LaneLayout) -> Array:
-    """(N, 2, 2) pixels. What lies in lanes that are out of view has no height."""
-    frames, shares, pads, lanes = np.split(table, [2, 4, 5], axis=1)
-    heights = layout.y_of(lanes.astype(int), shares)
-    heights = np.where(lanes == OVER_ALL, heights, np.clip(heights, layout.foot, layout.top))
-    return np.stack([layout.x_of(frames) + layout.scale * pads * [-1, 1], heights], axis=1)
+def _boxes_of(table: _MarkTable, layout: LaneLayout) -> Array:
+    """Return each mark's left and right, then its bottom and top, as (N, 2, 2) pixels.
+
+    What lies in lanes that are out of view has no height.
+    """
+    sides = layout.x_of(table.frames) + layout.scale * table.pads * [-1, 1]
+    heights = layout.y_of(table.lanes, table.heights)
+    heights = np.where(table.lanes == OVER_ALL, heights, np.clip(heights, layout.foot, layout.top))
+    return np.stack([sides, heights], axis=1)
 
 
 def _thumb(layout: LaneLayout, right: float) -> tuple[tuple[float, float], tuple[float, float]]:

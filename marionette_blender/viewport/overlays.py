@@ -119,10 +119,12 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
 def _path_sheets(scene: Any, terrain: Terrain, scale: float) -> list[_Sheet]:
     selected = scene.marionette.fighter_index
     if (key := (scene.session_uid, edits.without_frames(), terrain, selected, *paths.dragged)) != _paths.key:
-        drawn, notes = paths.figure_of(scene, terrain), note_points.figure_of(scene, terrain)
+        drawn = paths.figure_of(scene, terrain)
+        notes = note_points.figure_of(scene, terrain)
         drawn.knobs += notes.knobs
         drawn.names += notes.names
-        _paths.key, _paths.sheets = key, [_Sheet(drawn, scale)] * bool(drawn.lines or drawn.knobs)
+        _paths.sheets = [_Sheet(drawn, scale)] if drawn.lines or drawn.knobs else []
+        _paths.key = key
     return _paths.sheets
 
 
@@ -154,7 +156,8 @@ def draw_in_space() -> None:
 
 def draw_on_screen() -> None:
     context = bpy.context
-    size, shown = context.preferences.system.ui_scale, _shown(context)
+    size = context.preferences.system.ui_scale
+    shown = _shown(context)
     faults = sorted((fault for sheet in shown for fault in sheet.figure.faults), key=lambda fault: -fault[0])
     knobs = [each for sheet in shown for each in sheet.figure.knobs]
     layers = [(dots, tint, _DOT_PIXELS) for sheet in shown for dots, tint in sheet.figure.dots]
@@ -166,9 +169,11 @@ def draw_on_screen() -> None:
     if any(counts := [len(dots) for dots, _, _ in layers]):
         middles = _pixels(context, shown[0], np.concatenate([dots for dots, _, _ in layers]))
         radii = size * np.repeat([radius for _, _, radius in layers], counts)
-        flat, shader = np.zeros((len(radii), 6, 3), np.float32), gpu.shader.from_builtin("SMOOTH_COLOR")
+        shader = gpu.shader.from_builtin("SMOOTH_COLOR")
+        flat = np.zeros((len(radii), len(_DIAMOND), 3), np.float32)
         flat[..., :2] = middles[:, None] + radii[:, None, None] * _DIAMOND
-        _batch(shader, "TRIS", flat.reshape(-1, 3), [(6 * len(dots), tint) for dots, tint, _ in layers]).draw(shader)
+        tints = [(len(_DIAMOND) * len(dots), tint) for dots, tint, _ in layers]
+        _batch(shader, "TRIS", flat.reshape(-1, 3), tints).draw(shader)
     labelled = [(place, words) for _, place, words in faults[:_LABELLED]]
     if labelled := labelled + [each for sheet in shown for each in sheet.figure.names]:
         pixels = _pixels(context, shown[0], np.array([place for place, _ in labelled])) + size * np.array([9, -3])

@@ -21,19 +21,21 @@ _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)], np.float32)
 
 
 def draw() -> None:
-    context, fight, shown = bpy.context, bpy.context.scene.marionette, canvas.shown
+    context = bpy.context
+    fight = context.scene.marionette
+    shown = canvas.shown
     if not (fight.show_painting and fight.painting and all(fight.painting.size)):
         return
-    margin, current = (
-        _MARGIN_PIXELS * context.preferences.system.ui_scale,
-        fight.painted_frame == context.scene.frame_current,
-    )
-    notes = ["not the current frame"] if not current else ["stale"] if shown.stale else []
-    notes += ["preview"] * shown.key.endswith(pictures.PREVIEW)
-    caption, tint = (
-        ", ".join([f"Painted frame {fight.painted_frame}", *notes]),
-        _STALE_TINT if current and shown.stale else (1, 1, 1),
-    )
+    margin = _MARGIN_PIXELS * context.preferences.system.ui_scale
+    current = fight.painted_frame == context.scene.frame_current
+    caption = f"Painted frame {fight.painted_frame}"
+    if not current:
+        caption += ", not the current frame"
+    elif shown.stale:
+        caption += ", stale"
+    if shown.key.endswith(pictures.PREVIEW):
+        caption += ", preview"
+    tint = _STALE_TINT if current and shown.stale else (1, 1, 1)
     if (frame := _camera_frame(context)) is not None:
         corner, size = frame
         if current:  # another frame's picture would not line up
@@ -42,7 +44,8 @@ def draw() -> None:
             context, [((max(corner[0], 0) + margin, max(corner[1], 0) + margin), caption if current else "Not painted")]
         )
         return
-    size, region = np.array(fight.painting.size), context.region
+    region = context.region
+    size = np.array(fight.painting.size)
     size = size * _INSET_SHARE * min(region.width / size[0], region.height / size[1])
     corner = np.array([margin + next((each.width for each in context.area.regions if each.type == "TOOLS"), 0), margin])
     _draw_image(fight.painting, corner, size, 1.0, (*tint, 1.0))
@@ -69,7 +72,9 @@ def _camera_frame(context: Any) -> tuple[Array, Array] | None:
 
 
 def _draw_image(image: Any, corner: Array, size: Array, wipe: float, colour: tuple[float, ...]) -> None:
-    shader, part = gpu.shader.from_builtin(_SHADER), _SQUARE * np.array([wipe, 1], np.float32)
+    """Draw the share `wipe` of the image, from its left. `corner` and `size` are the whole image's, in pixels."""
+    shader = gpu.shader.from_builtin(_SHADER)
+    part = _SQUARE * np.array([wipe, 1], np.float32)
     shader.uniform_sampler("image", gpu.texture.from_image(image))
     shader.uniform_float("color", colour)
     gpu.state.blend_set("ALPHA")

@@ -155,10 +155,13 @@ def _course(span: tuple[PathKey, ...], terrain: Terrain, fps: float) -> tuple[Ar
     frames = np.linspace(
         span[0].frame, span[-1].frame, min(math.ceil(span[-1].frame - span[0].frame), 10 * MAX_SECONDS) + 1
     )
-    plan, heights = path_positions(span, frames), np.array([place(key.at)[1] for key in span])
+    plan = path_positions(span, frames)
+    heights = np.array([place(key.at)[1] for key in span])
     layers = np.interp(frames, [key.frame for key in span], np.nan_to_num(heights))
     points = on_ground(terrain, np.column_stack([plan[:, 0], layers, plan[:, 1]]), layers) + _RAISED
-    return np.stack([points[:-1], points[1:]], axis=1), length(np.diff(plan, axis=0))[:, 0] * fps / np.diff(frames)
+    segments = np.stack([points[:-1], points[1:]], axis=1)
+    speeds = length(np.diff(plan, axis=0))[:, 0] * fps / np.diff(frames)
+    return segments, speeds
 
 
 def on_ground(terrain: Terrain, points: Array, layers: Any) -> Array:

@@ -109,8 +109,12 @@ class Fight:
         if isinstance(weapon, bpy.types.Object):
             user_rigs.attach_weapon(self._scene, keying.body_named(body), weapon)
             chosen: Weapon | None = Weapon(two_handed=two_handed)
+        elif weapon is None:
+            chosen = UNARMED
+        elif weapon == "own":
+            chosen = None
         else:
-            chosen = UNARMED if weapon is None else None if weapon == "own" else Weapon(weapon, two_handed=two_handed)
+            chosen = Weapon(weapon, two_handed=two_handed)
         outfit_edits.set_weapon(self._scene, body, chosen)
 
     def add_clip(

@@ -104,13 +104,20 @@ class Dragging(OverLanes):
             context.window.cursor_modal_restore()
 
     def _follow(self, context: Any, event: Any) -> None:
-        now, layout, drag = _mouse(event), self._layout, self._drag or self._held
+        now = _mouse(event)
+        layout = self._layout
+        drag = self._drag or self._held
         far = max(abs(a - b) for a, b in zip(now, self._from, strict=True))
         self._moved |= far >= context.preferences.inputs.drag_threshold_mouse * layout.scale
         if self._moved and drag:
             drag.to(layout.frame_at(now[0]) - layout.frame_at(self._from[0]), 0.0 if event.ctrl else layout.grip)
             context.window.cursor_modal_set("MOVE_X")
-            doing = "Trim" if drag.edge else "Duplicate" if self._drag and self._drag.copy else "Move"
+            if drag.edge:
+                doing = "Trim"
+            elif self._drag and self._drag.copy:
+                doing = "Duplicate"
+            else:
+                doing = "Move"
             context.area.header_text_set(f"{doing} by {drag.by:+d} frames.   Ctrl: no snapping   Esc: cancel")
         elif self._moved:
             gesture.box = self._from, now

@@ -218,9 +218,15 @@ class AddClip(ForHunter, bpy.types.Operator):
             self.layout.prop(self, name)
 
     def run(self, context: Any) -> None:
-        file, attacks = Path(bpy.path.abspath(self.filepath)) if self.filepath else None, self.kind == "ATTACK"
-        blow = (self.impact or None, self.part or (None if self.impact else ANY_PART)) if attacks else (None, None)
-        move = outfit_edits.add_clip(context.scene, self.body, self.action, self.move, file, *blow, self.kind == "LOOP")
+        file = Path(bpy.path.abspath(self.filepath)) if self.filepath else None
+        impact: float | None = None
+        part: str | None = None
+        if self.kind == "ATTACK":
+            impact = self.impact or None
+            part = self.part or (None if impact else ANY_PART)
+        move = outfit_edits.add_clip(
+            context.scene, self.body, self.action, self.move, file, impact, part, loop=self.kind == "LOOP"
+        )
         self.report({"INFO"}, f"{move} is now among {self.body}'s actions")
 
 

@@ -47,10 +47,12 @@ class MARIONETTE_MT_body(bpy.types.Menu):
 
 class MARIONETTE_UL_fighters(bpy.types.UIList):
     def draw_item(self, context: Any, layout: Any, fight: Any, entry: Any, icon: int, active: Any, name: str) -> None:
-        split, size = layout.split(factor=0.45), f"x{entry.scale:.3g}" * (entry.scale != 1)
+        split = layout.split(factor=0.45)
         split.prop(entry, "name", text="", emboss=False)
         about = split.row()
-        about.alignment, about.active = "RIGHT", False
+        about.alignment = "RIGHT"
+        about.active = False
+        size = f"x{entry.scale:.3g}" if entry.scale != 1 else ""
         about.label(text=", ".join(filter(None, (f"{entry.body} {size}".strip(), entry.team))), translate=False)
 
     def draw_filter(self, context: Any, layout: Any) -> None:

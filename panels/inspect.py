@@ -26,7 +26,8 @@ class MARIONETTE_PT_problems(AfterTake, bpy.types.Panel):
     bl_label = "Problems"
 
     def draw(self, context: Any) -> None:
-        report, listing = inspection.shown_report(context.scene), context.window_manager.marionette_problems
+        report = inspection.shown_report(context.scene)
+        listing = context.window_manager.marionette_problems
         problems.refresh_soon(context)
         if report.problems:
             self.layout.template_list(
@@ -37,7 +38,8 @@ class MARIONETTE_PT_problems(AfterTake, bpy.types.Panel):
                 draw_text(self.layout, context, f"{row.name}. {row.advice}.")
         summary = "On the armatures" if inspection.is_measured(context.scene) else "In the take"
         summary += f": {len(report.problems) or 'none'}."
-        summary += f" Hits: {hits_as_keyed(report)} of {len(report.hits)}" * bool(report.hits)
+        if report.hits:
+            summary += f" Hits: {hits_as_keyed(report)} of {len(report.hits)}"
         row = self.layout.row()
         row.label(text=summary)
         row.operator("marionette.measure_armatures", text="", icon="ARMATURE_DATA")

@@ -19,17 +19,23 @@ class MARIONETTE_PT_training(Sidebar, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, settings, queue = self.layout, context.scene.marionette.training, jobs.trainer
+        layout = self.layout
+        settings = context.scene.marionette.training
+        queue = jobs.trainer
         row = layout.row(align=True)
         row.prop(settings, "rig", text="", placeholder="Armature")
         row.prop(settings, "body_name", text="", placeholder=settings.body)
         layout.operator("marionette.suggest_moves")
         if settings.moves:
             layout.template_list("MARIONETTE_UL_moves", "", settings, "moves", settings, "move_index")
-            move, column = settings.moves[min(settings.move_index, len(settings.moves) - 1)], layout.column(align=True)
-            column.label(text=move.clip + f", {move.speed:.1f} m/s" * (move.role == "travel"), translate=False)
-            for name in ("seconds", "strikes", "impact")[: 3 if move.role == "attack" else 1]:
-                column.prop(move, name)
+            move = settings.moves[min(settings.move_index, len(settings.moves) - 1)]
+            speed = f", {move.speed:.1f} m/s" if move.role == "travel" else ""
+            column = layout.column(align=True)
+            column.label(text=move.clip + speed, translate=False)
+            column.prop(move, "seconds")
+            if move.role == "attack":
+                column.prop(move, "strikes")
+                column.prop(move, "impact")
             layout.prop(settings, "all_feet")
         if jobs.is_busy(queue):
             draw_progress(layout, queue, "marionette.cancel_training")

@@ -24,19 +24,22 @@ CALM_FRAMES = 18  # over which the camera's moves are smoothed
 
 
 def cameras_for(take: Take) -> list[Camera]:
-    """From hit to hit, each seen from the side on which the camera already is."""
-    shots, yaw = [], 0.0
+    """Return a camera for each frame. It moves from hit to hit, and sees each from the side on which it already is."""
+    shots = []
+    yaw = 0.0
     for hit in take.choreography.hits:
         sides = sides_of(hit, take.cast)
         by, on = (take.bodies[each].scene_points[take.row_of(hit.frame), HIPS] for each in sides)
         yaw += float(bearing(on - by) - yaw) % np.pi - np.pi / 2
         distance = 2.5 + 1.7 * max(take.cast[each].skeleton.height for each in sides) + (hit.knock_back or 0) / 2
         shots.append([hit.frame, *(by + on) / 2 + 0.3 * UP, yaw, distance])
-    frames, *columns = np.array(shots).T
+    hit_frames, *channels = np.array(shots).T
+    per_frame = np.array([np.interp(take.frames, hit_frames, each) for each in channels]).T
     weights = np.exp(-0.5 * ((take.frames[:, None] - take.frames) / CALM_FRAMES) ** 2)
-    moves = weights @ np.array([np.interp(take.frames, frames, each) for each in columns]).T / weights.sum(1)[:, None]
-    middles, yaws, distances = moves[:, :3], moves[:, 3], moves[:, 4:]
-    eyes = middles + distances * (yaw_matrix(yaws)[..., 2] + 0.25 * UP)
+    smoothed = weights @ per_frame / weights.sum(1)[:, None]
+    *middle_xyz, yaws, distances = smoothed.T
+    middles = np.column_stack(middle_xyz)
+    eyes = middles + distances[:, None] * (yaw_matrix(yaws)[..., 2] + 0.25 * UP)
     eyes[:, 1] = np.fmax(eyes[:, 1], take.terrain.ground(eyes, middles[:, 1]).height + 1.5)
     return [Camera.looking(eye, middle, WIDTH / HEIGHT) for eye, middle in zip(eyes, middles, strict=True)]
 
@@ -44,14 +47,25 @@ def cameras_for(take: Take) -> list[Camera]:
 def main() -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     registration.register()
-    scene, fight = bpy.context.scene, Fight()
+    scene = bpy.context.scene
+    fight = Fight()
     fight.load(DEMO_FIGHT)
-    take, render = fight.take(), scene.render
-    scene.camera, scene.world = add_camera(scene.collection, take.frames, cameras_for(take)), bpy.data.worlds.new("Sky")
-    render.engine, render.resolution_x, render.resolution_y = "BLENDER_WORKBENCH", WIDTH, HEIGHT
-    scene.display.shading.show_shadows, scene.display.render_aa, scene.frame_step = True, "FXAA", EVERY
-    scene.view_settings.view_transform, scene.view_settings.exposure = "Standard", 0.6
-    scene.world.color, render.dither_intensity = (0.3, 0.42, 0.6), 0.0
+    take = fight.take()
+    scene.camera = add_camera(scene.collection, take.frames, cameras_for(take))
+    scene.world = bpy.data.worlds.new("Sky")
+    scene.world.color = (0.3, 0.42, 0.6)
+
+    render = scene.render
+    render.engine = "BLENDER_WORKBENCH"
+    render.resolution_x = WIDTH
+    render.resolution_y = HEIGHT
+    render.dither_intensity = 0.0
+    scene.display.shading.show_shadows = True
+    scene.display.render_aa = "FXAA"
+    scene.frame_step = EVERY
+    scene.view_settings.view_transform = "Standard"
+    scene.view_settings.exposure = 0.6
+
     with tempfile.TemporaryDirectory() as folder:
         render.filepath = f"{folder}/"
         bpy.ops.render.render(animation=True)

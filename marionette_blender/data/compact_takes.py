@@ -22,22 +22,23 @@ _LEAST_BYTES = 4096  # of an array that is worth rearranging
 
 
 def compacted(arrays: Mapping[str, Array], take: Take) -> bytes:
-    """`arrays` are those of the take's archive."""
-    stored, fighters, predicted = dict(arrays), {}, {}
+    """Return the `arrays` of the take's archive as compact bytes, which `expanded` reads back."""
+    stored = dict(arrays)
+    fighters = {}
+    predicted = {}
     for place, (key, body, played) in enumerate(
         zip(fighter_ids(take.choreography), take.cast, take.bodies, strict=True)
     ):
         columns = take.layout.rotation[place], take.layout.pose[place]
         fighters[key] = {"parents": body.skeleton.parents, "columns": [(each.start, each.stop) for each in columns]}
         stored[f"offsets {key}"] = body.skeleton.offsets
-        stored[f"steps {key}"], stored[f"frames {key}"] = played.points[:, ROOT], played.scene_points[:, ROOT]
+        stored[f"steps {key}"] = played.points[:, ROOT]
+        stored[f"frames {key}"] = played.scene_points[:, ROOT]
         for kind, points in (("steps", played.points), ("frames", played.scene_points)):
             prediction = _prediction(stored, key, kind, **fighters[key])
             for name, part in _parts_of(points, arrays, len(body.skeleton.flesh) + 1):
-                stored[name], predicted[name] = (
-                    _difference(arrays[name], prediction[:, part]),
-                    (key, kind, part.start, part.stop),
-                )
+                stored[name] = _difference(arrays[name], prediction[:, part])
+                predicted[name] = (key, kind, part.start, part.stop)
     large = {name: each for name, each in stored.items() if each.nbytes >= _LEAST_BYTES and each.dtype.kind in "fiu"}
     manifest = {
         "names": list(arrays),
@@ -51,9 +52,10 @@ def compacted(arrays: Mapping[str, Array], take: Take) -> bytes:
 
 
 def expanded(data: bytes) -> dict[str, Array]:
-    """Raises ValueError, KeyError, TypeError or IndexError if the data is damaged."""
+    """Return the arrays that were compacted. Damaged data raises ValueError, KeyError, TypeError or IndexError."""
     stored = unpack_arrays(data)
-    manifest, predictions = json.loads(str(stored[_MANIFEST])), dict[tuple[str, str], Array]()
+    manifest = json.loads(str(stored[_MANIFEST]))
+    predictions: dict[tuple[str, str], Array] = {}
     for name, (kind, shape) in manifest["planes"].items():
         numbers = np.ascontiguousarray(stored[name].T).view(kind).reshape(shape[::-1])
         stored[name] = np.ascontiguousarray(numbers.T)
@@ -112,8 +114,11 @@ def _prediction(stored: Mapping[str, Array], key: str, kind: str, parents: Any, 
 def _in_the_roots_frame(axes: Array, local: Array) -> Array:
     x = _unit(axes[:, :3])
     z = _unit(_cross(x, axes[:, 3:]))
-    x, y, z = x[:, None], _cross(z, x)[:, None], z[:, None]
-    return x * local[..., :1] + y * local[..., 1:2] + z * local[..., 2:]
+    y = _cross(z, x)
+    along_x = x[:, None] * local[..., :1]
+    along_y = y[:, None] * local[..., 1:2]
+    along_z = z[:, None] * local[..., 2:]
+    return along_x + along_y + along_z
 
 
 def _posed(roots: Array, hips: Array, rotations: Array, offsets: Array, parents: Any) -> Array:

@@ -91,13 +91,18 @@ def meshes_of(item: Any) -> list[Any]:
 
 def surface_of(item: Any) -> tuple[Array, Array]:
     """The points and the triangles of an object with its children, in its own space."""
-    depsgraph, points, triangles = bpy.context.evaluated_depsgraph_get(), [np.zeros((0, 3))], [np.zeros((0, 3), int)]
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    points = [np.zeros((0, 3))]
+    triangles = [np.zeros((0, 3), int)]
     for each in meshes_of(item):
-        (own, faces), into, link = read_mesh(each.evaluated_get(depsgraph)), Matrix(), each
+        vertices, faces = read_mesh(each.evaluated_get(depsgraph))
+        into_item = Matrix()
+        link = each
         while link != item:
-            into, link = link.matrix_parent_inverse @ link.matrix_basis @ into, link.parent
+            into_item = link.matrix_parent_inverse @ link.matrix_basis @ into_item
+            link = link.parent
         triangles.append(faces + sum(map(len, points)))
-        points.append(moved(own, into))
+        points.append(moved(vertices, into_item))
     return np.concatenate(points), np.concatenate(triangles)
 
 

@@ -58,12 +58,18 @@ def _sources(scene: Any, item: Any) -> list[Any]:
 
 
 def _played(scene: Any, item: Any, bone: str, frames: range) -> Points:
-    stage, probe, metres = bpy.data.scenes.new("Path"), bpy.data.objects.new("Probe", None), units.metres(scene)
+    """Return where the object, or its `bone`, is on each frame, in metres. An empty follows it in a scratch scene."""
+    stage = bpy.data.scenes.new("Path")
+    probe = bpy.data.objects.new("Probe", None)
+    metres = units.metres(scene)
     try:
-        stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
+        stage.render.fps = scene.render.fps
+        stage.render.fps_base = scene.render.fps_base
         stage.collection.objects.link(probe)
         follow = probe.constraints.new("COPY_LOCATION")
-        follow.target, follow.subtarget, points = item, bone, []
+        follow.target = item
+        follow.subtarget = bone
+        points = []
         for frame in frames:
             stage.frame_set(frame)
             place = probe.evaluated_get(stage.view_layers[0].depsgraph).matrix_world.translation

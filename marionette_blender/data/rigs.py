@@ -94,8 +94,10 @@ def is_for_another(rig: Any, skeleton: Skeleton) -> bool:
 
 def joint_positions(rig: Any, skeleton: Skeleton, metres: float = 1.0) -> Array | None:
     """The evaluated joints (P, 3) in the state's axes, for so many `metres` a unit; None if a bone is gone."""
-    bones, world = rig.pose.bones, np.array(rig.matrix_world)
-    order, heads = _places(tuple(bones.keys()), skeleton), np.empty((len(bones), 3), np.float32)
+    bones = rig.pose.bones
+    world = np.array(rig.matrix_world)
+    order = _places(tuple(bones.keys()), skeleton)
+    heads = np.empty((len(bones), 3), np.float32)
     bones.foreach_get("head", heads.ravel())
     return None if order is None else metres * axes.to_state(heads[order] @ world[:3, :3].T + world[:3, 3])
 

@@ -73,19 +73,24 @@ def sample(
     progress: Progress,
     attached: Mapping[str, Sequence[Any]] | None = None,
 ) -> dict[str, Sampled]:
-    """`attached` lists, by the same names, the objects that go with an item. By default they are its children."""
+    """Play the frames, and return how each of the `items` moves on them.
+
+    `attached` lists, by the same names, the objects that go with an item. By default they are its children.
+    """
     if attached is None:
         present = set(scene.objects)
         attached = {name: [c for c in item.children_recursive if c in present] for name, item in items.items()}
     rows: dict[Any, list[Any]] = {item: [] for group in (items.values(), *attached.values()) for item in group}
-    size, camera = np.diag([*[units.metres(scene)] * 3, 1.0]), scene.camera
+    metres = units.metres(scene)
+    to_metres = np.diag([metres, metres, metres, 1.0])
+    camera = scene.camera
     try:
         with evaluated.sweeping(scene), revealed(scene, rows):
             for done, frame in enumerate(frames, 1):
                 scene.frame_set(frame)
                 depsgraph = bpy.context.evaluated_depsgraph_get()
                 for item, seen in rows.items():
-                    seen.append(_now(item, depsgraph, size))
+                    seen.append(_now(item, depsgraph, to_metres))
                 progress("Reading the armatures", done / len(frames))
     finally:
         if scene.camera != camera:  # markers switch it

@@ -212,19 +212,25 @@ def _add_markers(scene: Any, entry: Any, body: Body) -> None:
 
 
 def _start_for(scene: Any, entry: Any, body: Body) -> tuple[Any, float]:
-    """A place and a heading: either side of the 3D cursor for the stock pair, else the roomiest round the others."""
-    size, others = 1 / units.metres(scene), list(_starts(scene))
+    """Return a place and a heading for a new fighter.
+
+    The stock pair start on either side of the 3D cursor. Any other takes the roomiest place round the others.
+    """
+    size = 1 / units.metres(scene)  # scene units in a metre
+    others = list(_starts(scene))
     if not others or (entry.stock and len(fighters.listed(scene)) == len(BODIES)):
         side = -1 if entry.stock == BODIES[1] else 1
         return scene.cursor.location + Vector((0, side * START_DISTANCE * size, 0)), 0.0 if side > 0 else math.pi
-    middle, angles = _middle(others), np.linspace(0, 2 * np.pi, _BEARINGS, endpoint=False)
+    middle = _middle(others)
+    angles = np.linspace(0, 2 * np.pi, _BEARINGS, endpoint=False)
     radius = size * max(START_DISTANCE + 2 * body.skeleton.girth, _ELBOW_ROOM * (len(others) + 1) / (2 * np.pi))
     places = np.array(middle) + radius * np.c_[-np.sin(angles), np.cos(angles), 0 * angles]
     room = np.linalg.norm(places[:, None, :2] - np.array(others)[:, :2], axis=2).min(1)
     with contextlib.suppress(MarionetteError):  # an unusable terrain is reported by Simulate
         points = units.to_state(scene, places)
         heights = scene_terrain(scene, bpy.context.evaluated_depsgraph_get()).ground(points, points[0, 1]).height
-        places[:, 2], room = np.where(np.isnan(heights), middle.z, size * heights), room * np.isfinite(heights)
+        places[:, 2] = np.where(np.isnan(heights), middle.z, size * heights)
+        room = np.where(np.isfinite(heights), room, 0.0)
     best = room.round(3).argmax()
     return Vector(places[best]), float(angles[best])
 

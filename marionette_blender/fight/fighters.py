@@ -96,25 +96,33 @@ def position_of(marker: Any) -> Any:
 
 def opponent_of(entry: Any, target: str = "") -> Any:
     """The fighter called `target`, or else the enemy that starts nearest, or else an ally. None if it is alone."""
-    others, start = [each for each in listed(entry.id_data) if each != entry], objects(entry).start
+    others = [each for each in listed(entry.id_data) if each != entry]
+    start = objects(entry).start
+    team = entry.team.strip().casefold()
 
     def remoteness(other: Any) -> tuple[bool, bool, float]:
-        team, theirs = entry.team.strip().casefold(), objects(other).start
-        apart = (position_of(start) - position_of(theirs)).xy.length if start and theirs else 0
-        return other.name != target, bool(team) and team == other.team.strip().casefold(), apart
+        their_start = objects(other).start
+        apart = (position_of(start) - position_of(their_start)).xy.length if start and their_start else 0
+        is_ally = bool(team) and team == other.team.strip().casefold()
+        return other.name != target, is_ally, apart
 
     return min(others, key=remoteness, default=None)
 
 
 def add_entry(scene: Any, name: str, body: str, identity: int | None = None, removed: bool = False) -> Any:
-    """It has no objects yet."""
+    """Add an entry to the list, ahead of the removed ones, and return it. It has no objects yet."""
     known = scene.marionette.fighters
     is_stock = name == body and name in BODIES and all(each.stock != name for each in known)
     number = _STOCK_NUMBERS[name] if is_stock else max([*_STOCK_NUMBERS.values(), *(e.number for e in known)]) + 1
-    identity, place = unused_id(scene) if identity is None else to_stored(identity), sum(not e.removed for e in known)
+    identity = unused_id(scene) if identity is None else to_stored(identity)
+    place = sum(not each.removed for each in known)
     entry = known.add()
     set_name(entry, name)
-    entry.body, entry.id, entry.number, entry.stock, entry.removed = body, identity, number, name * is_stock, removed
+    entry.body = body
+    entry.id = identity
+    entry.number = number
+    entry.stock = name if is_stock else ""
+    entry.removed = removed
     known.move(len(known) - 1, place)
     return known[place]
 
@@ -159,13 +167,19 @@ def set_body(entry: Any, body: str) -> None:
 
 
 def matching(scene: Any, roster: Sequence[Fighter]) -> list[Any]:
-    """The entry of each fighter of a choreography, or None. It has or had that body, and its id or else its name."""
+    """Return the entry of each fighter of a choreography, or None.
+
+    An entry matches if it has or had the fighter's body, and has its id or else its name.
+    """
     unmatched = entries(scene)
     found: list[Any] = [None] * len(roster)
     for needs_id, needs_name in ((True, True), (True, False), (False, True)):
         for place, fighter in enumerate(roster):
-            for entry in unmatched if found[place] is None else ():
-                has_id, has_name = entry.id == to_stored(fighter.id or 0), entry.name == fighter.name
+            if found[place] is not None:
+                continue
+            for entry in unmatched:
+                has_id = entry.id == to_stored(fighter.id or 0)
+                has_name = entry.name == fighter.name
                 has_body = fighter.body in (entry.body, *entry.former_bodies.split())
                 if has_body and (has_id or not needs_id) and (has_name or not needs_name):
                     found[place] = entry

@@ -41,24 +41,31 @@ def add_clip(
     part: str | None = None,
     loop: bool = False,
 ) -> str:
-    """`action` is a Blender action, or the name of one in the scene or the `file`. Returns the move's name.
+    """Give a fighter a clip as a new move, and return the move's name.
 
-    A clip of that name is replaced, and its keys stay.
+    `action` is a Blender action, or the name of one in the scene or the `file`.
+    A clip with the move's name is replaced, and its keys stay.
     """
-    entry, rig = _entry(scene, name), None
-    body, objects = fighters.kind_named(entry.body), fighters.objects(entry)
+    entry = _entry(scene, name)
+    body = fighters.kind_named(entry.body)
+    objects = fighters.objects(entry)
     if file:
+        rig = None
         typed = getattr(action, "name", action)
         move = move or move_name(typed)  # some Blenders' importers add the armature's name to an action's
         rigs = filter(None, (user_rigs.target_of(scene, each) for each in (entry.name, *fighters.names_of(scene))))
         models = [rig_clips.rest_of(scene, each) for each in rigs]
         with importing(scene, file) as found:
             action = found.action(typed)
-            title, motion = action.name, rig_clips.read_imported(scene, body, action, found, models)
+            title = action.name
+            motion = rig_clips.read_imported(scene, body, action, found, models)
     else:
         action = _blender_action(action)
-        title, motion = action.name, rig_fits.read_action(scene, body, action, rig := rig_for(scene, objects, action))
-    outfit, move = outfits.read(objects), (move or move_name(title)).strip().lower()
+        title = action.name
+        rig = rig_for(scene, objects, action)
+        motion = rig_fits.read_action(scene, body, action, rig)
+    outfit = outfits.read(objects)
+    move = (move or move_name(title)).strip().lower()
     others = [clip for clip in outfit.clips if clip.name != move]
     identity = next(
         (clip.id for clip in outfit.clips if clip.name == move),
@@ -67,7 +74,9 @@ def add_clip(
     clip = Clip(move, identity, None, title, impact, part or None, loop or None, motion.to_text())
     change(entry, replace(outfit, clips=tuple(sorted([*others, clip], key=lambda each: each.id))))
     source = objects.outfit.clips.get(clip.name) or objects.outfit.clips.add()
-    source.name, source.action, source.rig = clip.name, rig and action, rig
+    source.name = clip.name
+    source.action = action if rig else None
+    source.rig = rig
     source.state = rig_fits.action_state(scene, action) if rig else ""
     return clip.name
 

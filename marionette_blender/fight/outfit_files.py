@@ -77,7 +77,10 @@ def _scale_and_unit(fighter: Fighter) -> tuple[float, float]:
 
 
 def _read(scene: Any, pack: Pack, fighter: Fighter, unit: float) -> Outfit:
-    outfit, body, weapon = fighter.outfit, pack.kinds[fighter.body], fighter.outfit.weapon or Weapon()
+    """Return the fighter's outfit with its weapon, rig and clips read from the files that it names."""
+    outfit = fighter.outfit
+    body = pack.kinds[fighter.body]
+    weapon = outfit.weapon or Weapon()
     if weapon.file and body.skeleton.weapon_points:
         with importing(scene, Path(weapon.file)) as found:
             item = found.weapon(weapon.object)

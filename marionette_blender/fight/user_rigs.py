@@ -40,18 +40,22 @@ def assign(scene: Any, body: Body, target: Any, fit_size: bool | None = None, by
     """
     _check(scene, body, target)
     rig_reading.forget()
-    entry, simulated = fighters.find(scene, body.name), fighters.takes_outfits(scene)
-    kind, objects = fighters.kind_named(entry.body), fighters.objects(entry)
-    own, found, factor = rig_reading.read(scene, target), {}, 1.0
+    entry = fighters.find(scene, body.name)
+    simulated = fighters.takes_outfits(scene)
+    kind = fighters.kind_named(entry.body)
+    objects = fighters.objects(entry)
+    own = rig_reading.read(scene, target)
+    found = {}
+    factor = 1.0
     better = rig_fits.better_body(current_pack().kinds, kind.name, own) if simulated else ""
     if not by_hand:
         try:
             found = rig_fits.guessed_map(kind.skeleton, own)
             size = Retargeter(kind.skeleton, own.rig, found, own.skin, own.origin).size
         except MarionetteError as error:
-            remedy = (
-                f"make the fighter a {better}, or " * bool(better) + "click Map by Hand to choose its bones yourself"
-            )
+            remedy = "click Map by Hand to choose its bones yourself"
+            if better:
+                remedy = f"make the fighter a {better}, or {remedy}"
             raise MarionetteError(f"{target.name}: {error}; {remedy}") from error
         size /= rig_handover.factor_of(objects) if target == objects.target else 1.0
         fits = not simulated if fit_size is None else fit_size
@@ -61,13 +65,13 @@ def assign(scene: Any, body: Body, target: Any, fit_size: bool | None = None, by
             rig_fits.fit(scene, kind, target, found).weapon()  # what it holds may be refused too
     weapons = held.on_generated(objects.rig) if in_scene(scene, objects.rig) and found else []
     take_over(scene, kind if kind.name == body.name else replace(kind, name=body.name), target, found, factor)
-    entry.scale, objects.outfit.nearest = 1.0, better
+    entry.scale = 1.0
+    objects.outfit.nearest = better
     if found and simulated:
         rig_fits.refresh_one(scene, entry)
-    for item in (
-        item for item in weapons if held.WEAPON in item and objects.bones.get("hand.R", objects.bones[0]).bone
-    ):
-        attach_weapon(scene, fighters.body_of(entry), item)
+    for item in weapons:
+        if held.WEAPON in item and objects.bones.get("hand.R", objects.bones[0]).bone:
+            attach_weapon(scene, fighters.body_of(entry), item)
 
 
 def take_over(scene: Any, body: Body, target: Any, bone_map: Mapping[str, str], factor: float = 1.0) -> None:

@@ -93,18 +93,24 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
 
 
 def _notes(fight: Fight, simulate: Callable[[], None]) -> dict[str, dict[str, float]]:
-    """Each kind by itself, in the middle of a fight of 20 s. The scene is left at its own length, with no note."""
-    scene, last = bpy.context.scene, bpy.context.scene.frame_end
-    scene.frame_end, middle = _NOTED_SECONDS * _FPS, _NOTED_SECONDS * _FPS // 2
+    """Time each kind of note by itself, in the middle of a fight of 20 s.
+
+    The scene is left at its own length, with no note.
+    """
+    scene = bpy.context.scene
+    last = scene.frame_end
+    scene.frame_end = _NOTED_SECONDS * _FPS
+    middle = _NOTED_SECONDS * _FPS // 2
+    end = middle + _FPS
     fight.remove_keys("hunter", 0, last)
     fight.key_action("hunter", middle + 2 * _FPS, "roll")  # for Insert Time to move
-    take, end = fight.simulate(), middle + _FPS
-    plain, names, hunter = scene.marionette.take, take.cast[1].skeleton.names, take.bodies[1]
+    take = fight.simulate()
+    plain = scene.marionette.take
+    names = take.cast[1].skeleton.names
+    hunter = take.bodies[1]
     fight.duplicate()
-    pose, (root, hand) = (
-        hunter.scene_pose[_FPS],
-        axes.to_blender(hunter.scene_points[middle, [0, names.index("hand.L")]]),
-    )
+    pose = hunter.scene_pose[_FPS]
+    root, hand = axes.to_blender(hunter.scene_points[middle, [0, names.index("hand.L")]])
     notes: dict[str, Callable[[], None]] = {
         "pose": lambda: fight.key_rotations(
             "hunter", end, dict(zip(names[1:], pose.rotations[1:], strict=True)), pose.hips

@@ -102,7 +102,10 @@ def _is_group(node: Any) -> bool:
 
 
 def _colour_of(socket: Any) -> BaseColour | None:
-    """Nodes that only adjust a colour are passed over. None for one that is made up, such as a noise."""
+    """Return the base colour that feeds a socket, or None for one that is made up, such as a noise.
+
+    Nodes that only adjust a colour are passed over.
+    """
     if not socket.is_linked or not socket.links[0].is_valid:
         return BaseColour(tuple(socket.default_value[:3])) if hasattr(socket, "default_value") else None
     node = socket.links[0].from_node
@@ -118,7 +121,8 @@ def _colour_of(socket: Any) -> BaseColour | None:
     parts = [part for part in map(_colour_of, inputs) if part]
     if len(parts) < 2:
         return parts[0] if parts else None
-    one, other, factor = *parts[:2], next((each for each in node.inputs if each.enabled and each.type == "VALUE"), None)
+    one, other = parts[:2]
+    factor = next((each for each in node.inputs if each.enabled and each.type == "VALUE"), None)
     share = factor.default_value if factor and not factor.is_linked and node.type in ("MIX", "MIX_RGB") else 0.5
     main = other if other.image and not one.image else one
     attribute = other.attribute if one.attribute is None else one.attribute
@@ -131,12 +135,16 @@ def _colour_of(socket: Any) -> BaseColour | None:
 
 
 def _laid_on(base: BaseColour, vector: Any) -> BaseColour:
+    """Return `base` with the UV map, scale and shift that feed its picture's `vector` socket."""
     if not vector.is_linked:
         return base
-    node, output = vector.links[0].from_node, vector.links[0].from_socket
+    link = vector.links[0]
+    node = link.from_node
     if node.type == "MAPPING":
         scale, shift = (tuple(node.inputs[name].default_value[:2]) for name in ("Scale", "Location"))
         return _laid_on(replace(base, uv_scale=scale, uv_shift=shift), node.inputs["Vector"])
     if node.type == "REROUTE":
         return _laid_on(base, node.inputs[0])
-    return replace(base, uv_map=node.uv_map if node.type == "UVMAP" else "" if output.identifier == "UV" else None)
+    if node.type == "UVMAP":
+        return replace(base, uv_map=node.uv_map)
+    return replace(base, uv_map="" if link.from_socket.identifier == "UV" else None)

@@ -60,10 +60,11 @@ def painted_terrain(scene: Any, depsgraph: Any) -> Terrain:
 
 
 def read_scenery(scene: Any, depsgraph: Any) -> Scenery:
-    """Of the objects that are shown in the viewport and enabled in renders."""
+    """Read the scenery from the objects that are shown in the viewport and enabled in renders."""
     if _cache.made_at != (now := (scene.session_uid, edits.without_frames())):
         _cache.renew(now)
-    ground, rigs = set(terrain_objects(scene)), [objects_of(scene, name).rig for name in takes.load(scene).names]
+    ground = set(terrain_objects(scene))
+    rigs = [objects_of(scene, name).rig for name in takes.load(scene).names]
     survey = [(owner, _materials(each.object)) for owner, each in _instances(depsgraph)]
     shown_ground = [materials for owner, materials in survey if owner in ground]
     own_ground = not all(is_the_looks(material) for materials in shown_ground for material in materials)
@@ -104,8 +105,10 @@ def _materials(evaluated: Any) -> list[Any]:
 
 
 def _objects(scene: Any, depsgraph: Any, wanted: set[Any], ground: set[Any]) -> Iterator[SceneObject]:
+    """Yield each mesh of the `wanted` objects once, with all the places at which it is shown."""
     meshes: dict[tuple[Any, ...], Mesh] = {}
-    places, counts = defaultdict[tuple[Any, ...], list[Array]](list), defaultdict[int, int](int)
+    places: dict[tuple[Any, ...], list[Array]] = defaultdict(list)
+    counts: dict[int, int] = defaultdict(int)  # of each owner's meshes
     for owner, each in _instances(depsgraph):
         if owner not in wanted:
             continue
@@ -176,10 +179,8 @@ def _mesh(evaluated: Any, name: tuple[int, int], deforms: bool) -> Mesh:
 def _faces(data: Any, bases: list[BaseColour | None]) -> Iterator[Faces]:
     faces = data.loop_triangles
     triangles, loops = (_read(faces, name, np.int32, 3) for name in ("vertices", "loops"))
-    slots, smooth = (
-        np.minimum(_read(faces, "material_index", np.int32), len(bases) - 1),
-        _read(faces, "use_smooth", bool),
-    )
+    slots = np.minimum(_read(faces, "material_index", np.int32), len(bases) - 1)
+    smooth = _read(faces, "use_smooth", bool)
     for slot, base in enumerate(bases):
         if base and (own := slots == slot).any():
             colours = np.array(base.colour, "f4") * _painted(data, base.attribute, triangles[own], loops[own])

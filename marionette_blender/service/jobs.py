@@ -122,7 +122,8 @@ def cancel(queue: Queue = status) -> None:
 
 def poll() -> float | None:
     """Step the tasks. Returns the seconds until the next poll, or None when there are none left."""
-    eager, deadline = False, time.monotonic() + _TURN_SECONDS
+    deadline = time.monotonic() + _TURN_SECONDS
+    eager = False
     for task in list(_aside):
         try:
             eager |= _turn(task, deadline)
@@ -133,7 +134,9 @@ def poll() -> float | None:
             status.error = status.error or ("" if status.task else str(error))
     for queue in _QUEUES:
         eager |= _step(queue, deadline)
-    return (0.0 if eager else _POLL_SECONDS) if _aside or any(queue.task for queue in _QUEUES) else None
+    if not _aside and not any(queue.task for queue in _QUEUES):
+        return None
+    return 0.0 if eager else _POLL_SECONDS
 
 
 def _step(queue: Queue, deadline: float) -> bool:

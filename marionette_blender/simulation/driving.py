@@ -53,14 +53,16 @@ class Driver:
     """One drive, from the current frame. Unless a `body` is named, it is of the selected fighter."""
 
     def __init__(self, scene: Any, depsgraph: Any, body: str = "") -> None:
-        order, self._place = Order.of(scene, depsgraph), fighters.place_of(scene, body or scene.marionette.fighter)
+        order = Order.of(scene, depsgraph)
+        self._place = fighters.place_of(scene, body or scene.marionette.fighter)
         self._order = order.revised(drive_from=scene.frame_current, driven=order.choreography.names[self._place])
         self._known = _controls(order.cast[self._place].actions)
         self._arrivals = Arrivals(self._order, seconds=0.0)
         self._down: list[str] = []
         self._pressed: list[str] = []
         self._sent: dict[str, Any] = {}
-        self._stop, self._shown = False, scene.frame_current
+        self._stop = False
+        self._shown = scene.frame_current
         self._input: tuple[Address, str] | None = None
         self._sending: Task[bytes] | None = None
         self._failure: Exception | None = None
@@ -108,9 +110,15 @@ class Driver:
 
     @property
     def _stance(self) -> str:
+        """Return the name of the looping action that the keys which are held down ask for."""
+        idle = self._known["idle"]
+        if _GUARD in self._down:
+            return self._known.get("guard", idle)
+        if not self._direction:
+            return idle
+        gait, gait_with_shift, _ = _MOVES[self._direction]
         running = any(shift in self._down for shift in _SHIFTS)
-        stance = "guard" if _GUARD in self._down else _MOVES[self._direction][running] if self._direction else None
-        return self._known.get(stance or "", self._known["idle"])
+        return self._known.get(gait_with_shift if running else gait, idle)
 
     def _meanwhile(self, address: Address, job: dict[str, Any]) -> Task[None]:
         self._input = address, f"/v1/jobs/{job['id']}/input"

@@ -57,13 +57,12 @@ def read_terrain_file(source: TerrainSource | None, folder: Path) -> Terrain:
 
 
 def read_mesh_file(path: Path) -> Terrain:
-    """With Blender's own importers, into a scratch scene in metres. All that they add is removed again."""
+    """Read a terrain with Blender's own importers, in a scratch scene in metres. All that they add is removed again."""
     kinds = [getattr(bpy.data, kind) for kind in (*_DATA, *_CONTAINERS)]
-    before, window = (
-        {item for kind in kinds for item in kind},
-        bpy.context.window or bpy.context.window_manager.windows[0],
-    )
-    shown, (group, name) = window.scene, _IMPORTERS.get(path.suffix.lower(), _USD)
+    before = {item for kind in kinds for item in kind}
+    window = bpy.context.window or bpy.context.window_manager.windows[0]
+    shown = window.scene
+    group, name = _IMPORTERS.get(path.suffix.lower(), _USD)
     try:
         window.scene = scratch = bpy.data.scenes.new("Marionette Import")
         with bpy.context.temp_override(window=window):

@@ -36,10 +36,11 @@ def suggest(scene: Any) -> None:
 
 
 def train(scene: Any, folder: Path) -> None:
-    """The same settings and folder again resume an interrupted run."""
+    """Start training a pack in `folder`. The same settings and folder again resume an interrupted run."""
     local_python("training")
     settings = scene.marionette.training
-    body, motion = _name(settings), _sampled(scene)
+    body = _name(settings)
+    motion = _sampled(scene)
     moves = tuple(
         Suggestion(
             m.clip,
@@ -57,10 +58,12 @@ def train(scene: Any, folder: Path) -> None:
 
     def task() -> Task[None]:
         with tempfile.TemporaryDirectory(prefix="marionette-") as scratch:
-            rig, listed = Path(scratch, "rig.npz"), Path(scratch, "moves.json")
+            rig = Path(scratch, "rig.npz")
+            listed = Path(scratch, "moves.json")
             rig.write_bytes(pack_arrays(motion.to_arrays()))
             listed.write_text(chosen.to_text(), encoding="utf-8")
-            given = ["--body", body, rig, *[f"--moves={listed}"] * bool(moves), "--exit-with-parent"]
+            moves_option = [f"--moves={listed}"] if moves else []
+            given = ["--body", body, rig, *moves_option, "--exit-with-parent"]
             lines = yield from commanding("training", ["train", *options, *given], _QUEUE)
         _QUEUE.subject = f"{lines[-1]}. To use it, set Pack in the preferences to {folder}"
 

@@ -54,24 +54,30 @@ def read_rig(path: Path) -> RigMotion:
 
 
 def sample_rig(scene: Any, rig: Any, progress: Progress = silent) -> RigMotion:
-    """The Blender actions that move its bones are played on a copy, so the rig itself is not touched."""
-    size, twin, clips = np.diag([*[units.metres(scene)] * 3, 1.0]), rig.copy(), {}
-    world, names = size @ np.array(rig.matrix_world), tuple(rig.pose.bones.keys())
+    """Sample every Blender action that moves the rig's bones. They play on a copy, so the rig is not touched."""
+    metres = units.metres(scene)
+    to_metres = np.diag([metres, metres, metres, 1.0])
+    twin = rig.copy()
+    clips = {}
+    world = to_metres @ np.array(rig.matrix_world)
+    names = tuple(rig.pose.bones.keys())
     rest = world @ np.array([bone.bone.matrix_local for bone in rig.pose.bones])
     stride = scene.render.fps / scene.render.fps_base / SAMPLE_RATE  # frames between samples
     with evaluated.sweeping(scene):
         try:
             scene.collection.objects.link(twin)
-            twin.hide_viewport, twin.animation_data_create().use_nla = False, False
-            for done, action in enumerate(actions := [each for each in bpy.data.actions if not each.get(BAKED)]):
+            twin.hide_viewport = False
+            twin.animation_data_create().use_nla = False
+            actions = [each for each in bpy.data.actions if not each.get(BAKED)]
+            for done, action in enumerate(actions):
                 progress("Reading the clips", done / len(actions))
                 if _plays(twin, action, slot_for(action, rig)):
                     first, last = (round(frame) for frame in action.frame_range)
                     frames = first + stride * np.arange(round((last - first) / stride) + 1)
-                    moved = (
-                        size @ np.array([_posed(scene, twin, frame) for frame in frames.tolist()]) @ np.linalg.inv(rest)
-                    )
-                    turns, shifts = axes.rotation_to_state(moved[..., :3, :3]), axes.to_state(moved[..., :3, 3])
+                    poses = np.array([_posed(scene, twin, frame) for frame in frames.tolist()])
+                    moved = to_metres @ poses @ np.linalg.inv(rest)
+                    turns = axes.rotation_to_state(moved[..., :3, :3])
+                    shifts = axes.to_state(moved[..., :3, 3])
                     clips[action.name] = np.concatenate([turns, shifts[..., None]], axis=-1)
         finally:
             bpy.data.objects.remove(twin)

@@ -87,9 +87,10 @@ def sky(pattern: Any) -> Any:
 
 
 def ground(pattern: Any, origin: Array) -> Any:
-    """`origin` is the world point that lies at Blender's."""
+    """Return the ground's material. `origin` is the world point that lies at Blender's origin."""
     material, nodes = _new_material()
-    shape, relief = nodes.add("NewGeometry"), nodes.number("relief")
+    shape = nodes.add("NewGeometry")
+    relief = nodes.number("relief")
 
     place = nodes.vector("ADD", shape["Position"], tuple(axes.to_blender(origin % outdoors.PERIOD)))
     x, z, y = nodes.add("SeparateXYZ", {0: nodes.vector("MULTIPLY", place, (1, -1, 1))})
@@ -99,18 +100,21 @@ def ground(pattern: Any, origin: Array) -> Any:
     spot = nodes.mix(upright, level, nodes.math("GREATER_THAN", square[2], outdoors.WALL_FROM))
 
     def sampled(tiles: Array) -> tuple[Any, ...]:
-        turn, scale = np.arctan2(tiles[1, 0], tiles[0, 0]), np.hypot(*tiles[0])
+        turn = np.arctan2(tiles[1, 0], tiles[0, 0])
+        scale = np.hypot(*tiles[0])
         mapped = nodes.add("Mapping", {0: spot, "Rotation": (0, 0, turn), "Scale": (scale, scale, 1)})[0]
         colour, alpha = nodes.add("TexImage", {0: mapped}, image=pattern)
         return *nodes.add("SeparateXYZ", {0: colour}), alpha
 
-    broad, fine = sampled(outdoors.BROAD), sampled(outdoors.FINE)
+    broad = sampled(outdoors.BROAD)
+    fine = sampled(outdoors.FINE)
 
     def weighed(channel: int, weights: tuple[float, ...], middle: float) -> Any:
         first = nodes.math("MULTIPLY_ADD", broad[channel], weights[0], middle - sum(weights) / 2)
         return nodes.math("MULTIPLY_ADD", fine[channel], weights[1], first)
 
-    tone, colour = weighed(0, outdoors.TONES, 0.5), nodes.colour("ground_0")
+    tone = weighed(0, outdoors.TONES, 0.5)
+    colour = nodes.colour("ground_0")
     for stop in (1, 2):
         colour = nodes.mix(
             colour, nodes.colour(f"ground_{stop}"), nodes.ramp(tone, outdoors.STOPS[stop - 1], outdoors.STOPS[stop])

@@ -99,8 +99,11 @@ class _BuiltStage:
         self._light(view, look, roughness)
 
     def render(self, view: View) -> Array:
-        lens, data = view.camera.projection, self._scene.camera.data
-        data.shift_x, data.shift_y = lens[0, 2] / 2 * lens[1, 1] / lens[0, 0], lens[1, 2] / 2  # in picture heights
+        projection = view.camera.projection
+        camera = self._scene.camera.data
+        # Both shifts are in picture heights.
+        camera.shift_x = projection[0, 2] / 2 * projection[1, 1] / projection[0, 0]
+        camera.shift_y = projection[1, 2] / 2
         return render_through(self._scene, replace(view.camera, eye=view.camera.eye - self._origin))
 
     def _light(self, view: View, look: Look, roughness: float) -> None:

@@ -23,7 +23,10 @@ def checked_rows(frames: Array) -> Array:
 
 
 def misplayed(scene: Any, target: Any, mover: Retargeter, frames: Array, heads: Array) -> str:
-    """`heads` (F, B, 3) are where the take puts the bones on those frames."""
+    """Return a warning if the evaluated rig strays from the take, or else "".
+
+    `heads` (F, B, 3) are where the take puts the bones on those frames.
+    """
     player = baking.take_player(target)
     tracks = [track for track in target.animation_data.nla_tracks if not track.mute]
     if target.animation_data.action or any(strip != player for track in tracks for strip in track.strips):
@@ -38,10 +41,13 @@ def misplayed(scene: Any, target: Any, mover: Retargeter, frames: Array, heads: 
             own = np.array([played.pose.bones[mover.rig.names[bone]].head for bone in bones])
             seen.append(axes.to_state(own @ world[:3, :3].T + world[:3, 3]))
     off = length(np.array(seen) - heads[:, bones])[..., 0]
-    if off.max() < _OFF * mover.hip_height:
+    tolerance = _OFF * mover.hip_height
+    if off.max() < tolerance:
         return ""
-    row, first = np.unravel_index(off.argmax(), off.shape)[0], int((off.max(0) > _OFF * mover.hip_height).argmax())
+    worst_row, _ = np.unravel_index(off.argmax(), off.shape)
+    first_astray = bones[int((off.max(0) > tolerance).argmax())]
     return (
-        f"{mover.rig.names[bones[first]]} does not follow the take, and a bone is {100 * off.max():.0f} cm off "
-        f"on frame {frames[row]}. Look for a driver, a constraint or a parent that was added since you chose the rig."
+        f"{mover.rig.names[first_astray]} does not follow the take, and a bone is {100 * off.max():.0f} cm off "
+        f"on frame {frames[worst_row]}. "
+        "Look for a driver, a constraint or a parent that was added since you chose the rig."
     )

@@ -58,16 +58,18 @@ def keyed_bones(target: Any, own: OwnRig, mover: Retargeter) -> dict[int, bool]:
 
 
 def pose_fingers(scene: Any, target: Any, own: OwnRig, mover: Retargeter, body: Body) -> None:
-    """They get a pose and no keys, so that the animator can pose them anew. One that has been posed is left alone."""
-    ours = [mover.fingers_if(closed) for closed in (False, True)]
-    for bone, turn in (ours[True] if body.two_handed else mover.fingers).items():
-        posed, own_axes = (
-            target.pose.bones[own.rig.names[bone]],
-            _described(target, world_of(scene, target), own, bone, False).own_axes,
-        )
-        wanted, *known = (
-            np.linalg.inv(own_axes) @ each @ own_axes for each in (turn, np.eye(3), *(each[bone] for each in ours))
-        )
+    """Pose the rig's fingers, with no keys, so that the animator can pose them anew.
+
+    A finger that the animator has posed is left alone.
+    """
+    relaxed = mover.fingers_if(closed=False)
+    fists = mover.fingers_if(closed=True)
+    for bone, turn in (fists if body.two_handed else mover.fingers).items():
+        posed = target.pose.bones[own.rig.names[bone]]
+        own_axes = _described(target, world_of(scene, target), own, bone, moves=False).own_axes
+        to_own_axes = np.linalg.inv(own_axes)
+        wanted = to_own_axes @ turn @ own_axes
+        known = [to_own_axes @ each @ own_axes for each in (np.eye(3), relaxed[bone], fists[bone])]
         now = np.array(posed.matrix_basis.to_3x3())
         if not np.allclose(now, wanted, atol=1e-4) and any(np.allclose(now, each, atol=1e-3) for each in known):
             posed.matrix_basis = Matrix(wanted.tolist()).to_4x4()
@@ -118,8 +120,13 @@ def _described(target: Any, world: Array, own: OwnRig, number: int, moves: bool)
 
 
 def _local(posed: RigPose, keyed: _Keyed) -> tuple[Array, Array]:
-    """Its quaternions (F, 4), and how far (F, 3) it is from where its parent would carry it, as seen at rest."""
-    rest, heads, turns = posed.rig.heads, posed.heads[:, keyed.bone], posed.turns[:, keyed.bone]
+    """Return a bone's quaternions (F, 4), and how far (F, 3) it is from where its parent would carry it.
+
+    Both are as seen at rest.
+    """
+    rest = posed.rig.heads
+    heads = posed.heads[:, keyed.bone]
+    turns = posed.turns[:, keyed.bone]
     if keyed.parent >= 0:
         back = transposed(posed.turns[:, keyed.parent])
         heads = rotate(back, heads - posed.heads[:, keyed.parent]) + rest[keyed.parent]

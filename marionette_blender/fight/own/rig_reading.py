@@ -2,7 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -100,11 +100,11 @@ def mesh_of(scene: Any, target: Any, own: OwnRig) -> RigMesh | None:
 
 
 def posed(scene: Any, played: Any, own: OwnRig) -> tuple[Array, Array]:
-    """For the evaluated rig: each bone's head (B, 3), and its turn from rest (B, 3, 3)."""
-    world, bones = world_of(scene, played), [played.pose.bones[name] for name in own.real_names]
-    now, rest = (
-        rigid(world @ np.array(each)) for each in ([b.matrix for b in bones], [b.bone.matrix_local for b in bones])
-    )
+    """Return each bone's head (B, 3) and its turn from rest (B, 3, 3), for the evaluated rig `played`."""
+    world = world_of(scene, played)
+    bones = [played.pose.bones[name] for name in own.real_names]
+    now = rigid(world @ np.array([each.matrix for each in bones]))
+    rest = rigid(world @ np.array([each.bone.matrix_local for each in bones]))
     turns = axes.rotation_to_state(now[:, :3, :3] @ rest[:, :3, :3].swapaxes(1, 2))
     return axes.to_state(now[:, :3, 3]) + rotate(turns, own.rig.heads - axes.to_state(rest[:, :3, 3])), turns
 
@@ -158,7 +158,7 @@ def _holder(item: Any, target: Any) -> str:
 
 
 def _read_flesh(scene: Any, target: Any, meshes: list[Any]) -> _Flesh | None:
-    """As the meshes are evaluated at rest, so that a mirrored half counts too."""
+    """Read the meshes as they are evaluated at rest, so that a mirrored half counts too. None if they are empty."""
     shown = target.data.pose_position
     with revealed(scene, [target, *meshes]):
         target.data.pose_position = "REST"
@@ -167,13 +167,12 @@ def _read_flesh(scene: Any, target: Any, meshes: list[Any]) -> _Flesh | None:
             parts = [_weighted(item, target, depsgraph) for item in meshes]
         finally:
             target.data.pose_position = shown
-    points, weights = (np.concatenate([part[column] for part in parts]) for column in (0, 2))
+    points = np.concatenate([part.points for part in parts])
+    weights = np.concatenate([part.weights for part in parts])
     if not len(points):
         return None
-    numbers = [
-        0 if item.find_armature() == target else -n if _is_weapon(item) else n for n, item in enumerate(meshes, 1)
-    ]
-    pieces = np.repeat(numbers, [len(part[0]) for part in parts])
+    numbers = [_piece_number(item, target, number) for number, item in enumerate(meshes, 1)]
+    pieces = np.repeat(numbers, [len(part.points) for part in parts])
     whole = RigMesh(Skin.joined([Skin.weighted(*part) for part in parts]), pieces)
     fleshy = frozenset(
         bone.name for bone, most in zip(target.data.bones, weights.max(0), strict=True) if most > _FLESHY
@@ -182,8 +181,21 @@ def _read_flesh(scene: Any, target: Any, meshes: list[Any]) -> _Flesh | None:
     return _Flesh(points[kept], weights[kept], fleshy, whole)
 
 
-def _weighted(item: Any, target: Any, depsgraph: Any) -> tuple[Array, Array, Array]:
-    """Its points, triangles and weights."""
+def _piece_number(item: Any, target: Any, number: int) -> int:
+    """Return 0 for a mesh that is skinned to the rig. One that hangs on a bone has `number`, negated for a weapon."""
+    if item.find_armature() == target:
+        return 0
+    return -number if _is_weapon(item) else number
+
+
+class _WeightedMesh(NamedTuple):
+    points: Array  # (V, 3)
+    triangles: Array  # (T, 3)
+    weights: Array  # (V, B)
+
+
+def _weighted(item: Any, target: Any, depsgraph: Any) -> _WeightedMesh:
+    """Read the part of a mesh that the rig's bones move, in the rig's space."""
     played, bones = item.evaluated_get(depsgraph), target.data.bones
     into = np.array(target.evaluated_get(depsgraph).matrix_world.inverted_safe() @ played.matrix_world)
     points, triangles = read_mesh(played)
@@ -203,7 +215,7 @@ def _weighted(item: Any, target: Any, depsgraph: Any) -> tuple[Array, Array, Arr
         weights[:, bones.find(_holder(item, target))] = 1.0
     totals = weights[:, :-1].sum(1)
     moved = Skin.rigid(points, triangles).only(totals > 0)
-    return moved.points, moved.triangles, weights[totals > 0, :-1] / totals[totals > 0, None]
+    return _WeightedMesh(moved.points, moved.triangles, weights[totals > 0, :-1] / totals[totals > 0, None])
 
 
 def _points(mesh: Any) -> Array:

@@ -12,6 +12,7 @@ Chain = list[int]  # bones, from the top down
 _LOW = 0.15  # of the rig's height, under which a bone is near the ground
 _CLEARLY_AHEAD = 0.2  # of the rig's size, by which a head lies off its middle if the body is a long one
 _POINTING = 0.01  # of the rig's size, by which a foot reaches further one way than the other
+_SHORTEST_TAIL = 0.3  # of the rig's height
 
 
 def find_legs(rig: Rig) -> list[Chain]:
@@ -89,12 +90,13 @@ def down_to_the_sole(rig: Rig, leg: Chain) -> Chain:
 
 
 def find_head(rig: Rig, chest: int, limbs: list[int]) -> int:
-    """By its name, or else the last fork on the longest way up the middle. -1 if there is none."""
+    """Find the head by its name, or else as the last fork on the longest way up the middle. Return -1 for none."""
     taken = {bone for limb in limbs for bone in rig.subtree(limb)}
     above = [bone for bone in rig.subtree(chest)[1:] if bone not in taken]
     if named := [bone for bone in above if part_of(rig.names[bone]) == "head"]:
         return named[0]
-    sides, ahead = sideways(rig), (rig.heads - rig.heads[chest]) @ [0.0, 1.0, 1.0]
+    sides = sideways(rig)
+    ahead = (rig.heads - rig.heads[chest]) @ [0.0, 1.0, 1.0]
     lines = (rig.below(chest, bone) for bone in above if not sides[bone] and ahead[bone] > 0)
     line = max(lines, key=lambda line: _lengths(rig, [chest, *line]).sum(), default=[-1])
     forks = (bone for bone in reversed(line[:-1]) if len(rig.children[bone]) > 1)
@@ -111,15 +113,18 @@ def find_jaw(rig: Rig, head: int) -> Chain:
 
 
 def find_tail(rig: Rig, hips: int) -> Chain:
-    """The bones, without the last tip, of a chain that reaches well behind the hips."""
+    """Return the bones, without the last tip, of a chain that reaches well behind the hips."""
     sides = sideways(rig)
     end = min((bone for bone in rig.subtree(hips) if not sides[bone]), key=lambda b: rig.heads[b, 2], default=hips)
     line = rig.below(hips, end)
-    behind = bool(line) and rig.heads[[hips, *line], 2].max() - rig.heads[end, 2] > 0.3 * np.ptp(rig.heads[:, 1])
+    if not line:
+        return []
+    reach_behind = rig.heads[[hips, *line], 2].max() - rig.heads[end, 2]
+    is_long_enough = reach_behind > _SHORTEST_TAIL * np.ptp(rig.heads[:, 1])
     # A spine may run backwards to the legs before the tail begins.
     feet = sides * _is_low(rig)
     legs = [number for number, bone in enumerate(line) if feet[rig.subtree(bone)].any()]
-    return line[max(legs, default=-1) + 1 : -1] if behind else []
+    return line[max(legs, default=-1) + 1 : -1] if is_long_enough else []
 
 
 def sideways(rig: Rig) -> Array:

@@ -78,9 +78,14 @@ def girth_towards(body: Body, attacker: Body, angle: float = 0.0) -> float:
 
 @lru_cache(maxsize=512)
 def _girths(skeleton: Skeleton, height: float, scale: float) -> list[float]:
-    """A snout that is over the attacker's head is not in its way."""
+    """Return the metres that an attacker of that `height` keeps from the body's root, in each sector round it.
+
+    A snout that is over the attacker's head is not in its way.
+    """
     joints = skeleton.torso[skeleton.rest[skeleton.torso, 1] - skeleton.radii[skeleton.torso] < 0.9 * height]
-    seen, radii = skeleton.rest[joints] @ yaw_matrix(np.arange(_SECTORS) * math.tau / _SECTORS), skeleton.radii[joints]
+    radii = skeleton.radii[joints]
+    bearings = np.arange(_SECTORS) * math.tau / _SECTORS
+    seen = skeleton.rest[joints] @ yaw_matrix(bearings)
     ahead = np.where(np.abs(seen[..., 0]) < radii + 2 * ELBOW_ROOM * scale, seen[..., 2] + radii, 0.0)
     return (ahead.max(1, initial=0.27 * skeleton.leg_length) + ELBOW_ROOM * scale).tolist()
 

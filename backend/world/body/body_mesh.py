@@ -76,9 +76,13 @@ def placed(skeleton: Skeleton, mesh: BodyMesh, points: Array, turns: Array) -> t
 
 
 def _chains(skeleton: Skeleton) -> list[list[Shape]]:
-    """Every shape once. A foot stays rigid, so that its sole is exactly where the solver has put it."""
+    """Sort the shapes into chains, each of which becomes a tube.
+
+    A foot stays rigid, so that its sole is exactly where the solver has put it.
+    """
     feet = {int(joint) for leg in skeleton.legs for joint in skeleton.subtrees[leg.foot]}
-    left, chains = sorted(skeleton.shapes, key=lambda shape: shape.joint), list[list[Shape]]()
+    left = sorted(skeleton.shapes, key=lambda shape: shape.joint)
+    chains: list[list[Shape]] = []
     while left:
         chain = [left.pop(0)]
         while onward := [each for each in left if each.joint not in feet and _runs_on(skeleton, chain[-1], each)]:
@@ -119,20 +123,31 @@ def _tube(chain: Sequence[Shape]) -> BodyMesh:
 
     grid = np.arange(len(rings) * sides).reshape(-1, sides)
     grid[0], grid[-1] = grid[0, 0], grid[-1, 0]  # each pole is one vertex
-    a, b, c, d = grid[:-1], np.roll(grid[:-1], -1, 1), np.roll(grid[1:], -1, 1), grid[1:]
-    faces = np.concatenate([np.stack([c, a, b], -1)[1:], np.stack([c, d, a], -1)[:-1]])
+    # The four corners of each quad between one ring and the next.
+    here = grid[:-1]
+    beside = np.roll(here, -1, 1)
+    onward = grid[1:]
+    opposite = np.roll(onward, -1, 1)
+    first_halves = np.stack([opposite, here, beside], -1)[1:]
+    second_halves = np.stack([opposite, onward, here], -1)[:-1]
+    faces = np.concatenate([first_halves, second_halves])
     used, triangles = np.unique(faces, return_inverse=True)
-    vertices, triangles = np.concatenate([ring.vertices for ring in rings])[used], triangles.reshape(-1, 3)
+    vertices = np.concatenate([ring.vertices for ring in rings])[used]
+    triangles = triangles.reshape(-1, 3)
     columns = zip(*((ring.shape.joint, ring.shape.colour, ring.partner, ring.share) for ring in rings), strict=True)
     by_vertex = (np.array(column)[used // sides] for column in columns)
     return BodyMesh(vertices, _normals(vertices, triangles), triangles, *by_vertex)
 
 
 def _cap(shape: Shape, end: int, circle: Array) -> list[_Ring]:
-    """Between the pole of one end's ball and where the cone touches that. `circle` is square to the shape's axis."""
+    """Return the rings from the pole of one end's ball to where the cone touches that ball.
+
+    `end` is 0 for the shape's start and 1 for its end. `circle` is square to the shape's axis.
+    """
     seam = np.arcsin(np.clip((shape.radii[0] - shape.radii[1]) / (_length(shape) + 1e-9), -0.9, 0.9))
     latitudes = np.linspace(seam if end else -np.pi / 2, np.pi / 2 if end else seam, _CAP_RINGS + 1)
-    centre, size = np.array((shape.start, shape.end)[end]), shape.radii[end] * np.array(shape.squash)
+    centre = np.array(shape.end if end else shape.start)
+    size = shape.radii[end] * np.array(shape.squash)
     if end and not _length(shape):
         latitudes = latitudes[1:]  # a ball's halves share their equator
     rings = (centre + size * (np.cos(up) * circle + np.sin(up) * _axis(shape)) for up in latitudes)
@@ -141,12 +156,15 @@ def _cap(shape: Shape, end: int, circle: Array) -> list[_Ring]:
 
 def _bend(one: Shape, other: Shape, circle: Array) -> list[_Ring]:
     """The rings round the joint of two shapes. `circle` is square to the first."""
-    joint, halfway = np.array(one.end), unit(_axis(one) + _axis(other))
+    joint = np.array(one.end)
+    halfway = unit(_axis(one) + _axis(other))
     across = circle @ swing(_axis(one), halfway).T
     reaches = [_to_surface(shape, joint, across) for shape in (one, other)]
-    middle, sides = np.mean(reaches, 0), []
+    middle = np.mean(reaches, 0)
+    sides = []
     for shape, partner, reach, way in ((one, other, reaches[0], -1), (other, one, reaches[1], 1)):
-        stretch, far = min(_BEND_RADII * middle.mean(), _BEND_LENGTHS * _length(shape)), np.array(_BEND_RINGS)
+        stretch = min(_BEND_RADII * middle.mean(), _BEND_LENGTHS * _length(shape))
+        far = np.array(_BEND_RINGS)
         centres = joint + way * stretch * far[:, None, None] * _axis(shape)
         rays = np.array([across @ swing(halfway, unit(halfway + each * (_axis(shape) - halfway))).T for each in far])
         near = (1 - far[:, None, None]) ** 2
@@ -160,8 +178,10 @@ def _bend(one: Shape, other: Shape, circle: Array) -> list[_Ring]:
 def _to_surface(shape: Shape, centres: Array, rays: Array) -> Array:
     """Metres (..., 1) along unit `rays` (..., 3) from `centres` inside the shape."""
     start, end = np.array([shape.start, shape.end]) / shape.squash
-    span, (first, last) = length(end - start)[0], shape.radii
-    axis, taper = (end - start) / span, np.tan(np.arcsin(np.clip((last - first) / span, -0.99, 0.99)))
+    span = length(end - start)[0]
+    first, last = shape.radii
+    axis = (end - start) / span
+    taper = np.tan(np.arcsin(np.clip((last - first) / span, -0.99, 0.99)))
     reach = step = np.full((*rays.shape[:-1], 1), 2 * max(shape.radii) * max(shape.squash))
     for _ in range(_HALVINGS):
         points = (centres + reach * rays) / shape.squash - start

@@ -108,13 +108,16 @@ def _more_legs(rig: Rig, hind: list[list[int]], count: int) -> list[list[int]]:
 
 
 def _trunk(own: Rig, shoulders: list[int], rig: Rig, hips: int, chest: int, head: int) -> dict[int, int]:
-    """The spine, neck, head and jaw. The rig may lack a `chest` or a `head`, which is then -1."""
+    """Map the joints of the spine, neck, head and jaw to bones. A `chest` or a `head` that the rig lacks is -1."""
     own_chest = own.fork(*shoulders)
-    own_head, spine = find_head(own, own_chest, shoulders), rig.below(hips, chest)
+    own_head = find_head(own, own_chest, shoulders)
+    spine = rig.below(hips, chest)
     found = _along(own.below(HIPS, own_chest), spine)
     if min(own_head, head) >= 0:
-        tops = (own_chest, chest) if spine else (HIPS, hips)
-        neck, bones = own.below(tops[0], own_head)[:-1], rig.below(tops[1], head)[:-1]
+        own_base = own_chest if spine else HIPS
+        rig_base = chest if spine else hips
+        neck = own.below(own_base, own_head)[:-1]
+        bones = rig.below(rig_base, head)[:-1]
         found |= _along(neck, bones[:1] if len(neck) == 1 and spine else bones)  # a neck bends at its base
         found |= {own_head: head, **dict(zip(find_jaw(own, own_head), find_jaw(rig, head), strict=False))}
     return found

@@ -12,8 +12,12 @@ _MAX_SHOVE = 0.3  # metres a step
 
 def closest_between(a0: Array, a1: Array, b0: Array, b1: Array) -> Array:
     """The shortest vectors (..., 3) from segments b0-b1 to segments a0-a1."""
-    a, b, apart = a1 - a0, b1 - b0, a0 - b0
-    aa, bb, ab = np.maximum(dot(a, a), 1e-12), np.maximum(dot(b, b), 1e-12), dot(a, b)
+    a = a1 - a0
+    b = b1 - b0
+    apart = a0 - b0
+    aa = np.maximum(dot(a, a), 1e-12)
+    bb = np.maximum(dot(b, b), 1e-12)
+    ab = dot(a, b)
     on_a = clamp((ab * dot(b, apart) - bb * dot(a, apart)) / np.maximum(aa * bb - ab**2, 1e-12), 0, 1)
     on_b = clamp((ab * on_a + dot(b, apart)) / bb, 0, 1)
     on_a = clamp((ab * on_b - dot(a, apart)) / aa, 0, 1)
@@ -44,13 +48,15 @@ def may_overlap(one: Skeleton, one_points: Array, other: Skeleton, other_points:
 
 def shove(one: Skeleton, one_points: Array, other: Skeleton, other_points: Array) -> Array:
     """The level move (3,) that takes one body's torso out of the other body, as far as one step allows."""
-    away, move = unit((one_points[ROOT] - other_points[ROOT]) * LEVEL), np.zeros(3)
+    away = unit((one_points[ROOT] - other_points[ROOT]) * LEVEL)
+    move = np.zeros(3)
     for _ in range(4):
         overlap = torso_overlap(one, one_points + move, other, other_points) - _GIVE
         if overlap.max() <= 0:
             break
         own, theirs = np.unravel_index(overlap.argmax(), overlap.shape)
-        a, b = one.torso[own], other.flesh[theirs]
+        a = one.torso[own]
+        b = other.flesh[theirs]
         ends = (one_points[[one.capsule_starts[a], a]] + move, other_points[[other.capsule_starts[b], b]])
         # Leaning away from the other's root decides the matter when a capsule comes down from straight above.
         out = unit(closest_between(*ends[0], *ends[1])) * LEVEL + 0.4 * away

@@ -38,7 +38,9 @@ def move_feet(skeleton: Skeleton, points: Array, shifts: Array, leans: Array | f
     if not moving.any():
         return
     hip, knee, ankle, toe = _parts(points, skeleton.leg_joints)
-    thigh, shin, span = length(knee - hip), length(ankle - knee), length(ankle - hip)
+    thigh = length(knee - hip)
+    shin = length(ankle - knee)
+    span = length(ankle - hip)
     line = (ankle - hip) / span
     bend = _across(knee - hip, line) + leans
     bend += np.maximum(_CLEAR_BEND - length(bend), 0) * unit(toe - ankle)

@@ -35,10 +35,18 @@ def neck_of(skeleton: Skeleton) -> Neck:
 
 
 def turn_neck(skeleton: Skeleton, poses: Pose, yaws: Array, pitches: Array, joints: int = 0) -> None:
-    """Turns the head of each pose (T) up by `pitches` and then left by `yaws`, in place. It may use fewer `joints`."""
-    neck, world = Neck(*(each[-joints:] for each in neck_of(skeleton))), world_rotations(skeleton, poses)
-    left, done = unit(cross(UP, rotate(world[:, neck.head], np.array([0.0, 0.0, 1.0])))), world[:, ROOT] * 0 + np.eye(3)
+    """Turn the head of each pose (T) up by `pitches` and then left by `yaws`, in place.
+
+    The turn is spread over the last `joints` of the neck, or over all of them if that is 0.
+    """
+    neck = Neck(*(each[-joints:] for each in neck_of(skeleton)))
+    world = world_rotations(skeleton, poses)
+    gaze = rotate(world[:, neck.head], np.array([0.0, 0.0, 1.0]))
+    left = unit(cross(UP, gaze))
+    parent_turn = np.zeros_like(world[:, ROOT]) + np.eye(3)  # what the joints before this one have turned
     for joint, share in zip(neck.joints.tolist(), np.cumsum(neck.shares) / neck.shares.sum(), strict=True):
-        turn, parent = about_axis(UP, share * yaws) @ about_axis(left, -share * pitches), skeleton.parents[joint]
-        own = transposed(done @ world[:, parent]) @ turn @ world[:, parent] @ matrix_from(poses.rotations[:, joint])
-        poses.rotations[:, joint], done = quaternion_from(own), turn
+        turn = about_axis(UP, share * yaws) @ about_axis(left, -share * pitches)
+        parent = world[:, skeleton.parents[joint]]
+        own = transposed(parent_turn @ parent) @ turn @ parent @ matrix_from(poses.rotations[:, joint])
+        poses.rotations[:, joint] = quaternion_from(own)
+        parent_turn = turn

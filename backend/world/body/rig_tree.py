@@ -63,14 +63,16 @@ class Rig:
         return replace(self, heads=self.heads @ turn.T, tails=self.tails @ turn.T, flesh=flesh)
 
     def with_bone(self, name: str, parent: int, head: Array, tail: Array) -> "Rig":
-        heads, tails = np.vstack([self.heads, head]), np.vstack([self.tails, tail])
+        heads = np.vstack([self.heads, head])
+        tails = np.vstack([self.tails, tail])
         return replace(self, names=(*self.names, name), parents=(*self.parents, parent), heads=heads, tails=tails)
 
     def only(self, bones: Iterable[int]) -> "Rig":
-        """These bones, which must include their ancestors, in this order."""
+        """Return the rig with only these bones, in this order. They must include their ancestors."""
         order = list(bones)
         numbers = {-1: -1} | {bone: number for number, bone in enumerate(order)}
-        names, parents = tuple(self.names[b] for b in order), tuple(numbers[self.parents[b]] for b in order)
+        names = tuple(self.names[bone] for bone in order)
+        parents = tuple(numbers[self.parents[bone]] for bone in order)
         return replace(self, names=names, parents=parents, heads=self.heads[order], tails=self.tails[order])
 
     def with_parents(self, parents: Sequence[int]) -> "Rig":

@@ -199,7 +199,8 @@ class Skeleton:
     @cached_property
     def volume(self) -> float:
         """Cubic metres of its capsules, which stand for its mass."""
-        radii, lengths = self.radii[self.flesh], length(self.rest - self.rest[self.capsule_starts])[self.flesh, 0]
+        radii = self.radii[self.flesh]
+        lengths = length(self.rest - self.rest[self.capsule_starts])[self.flesh, 0]
         return float(np.pi * (radii**2 * (lengths + radii / 3)).sum())
 
     def sized(self, scale: float) -> "Skeleton":

@@ -48,9 +48,11 @@ def find_overlaps(one: Motion, other: Motion, within: float) -> Overlaps:
 
 
 def signed_depth(one: Motion, joints: Array, other: Motion, parts: Array | None = None) -> float:
-    """Metres that the cones on `joints` get into the other's flesh or `parts`, or minus their least gap."""
+    """Return the metres that the cones on `joints` get into the other's flesh or `parts`, or minus the least gap."""
     own = np.isin(cones_of(one.skeleton).joints, joints)
-    flesh, deepest = np.isin(cones_of(other.skeleton).joints, other.skeleton.flesh if parts is None else parts), -_FAR
+    target_joints = other.skeleton.flesh if parts is None else parts
+    flesh = np.isin(cones_of(other.skeleton).joints, target_joints)
+    deepest = -_FAR
     for ours, theirs in zip(one.surfaces(), other.surfaces(), strict=True):
         pairs = np.broadcast_to(own[:, None] & flesh, (len(ours.points), len(own), len(flesh)))
         deepest = float(_depths(ours, theirs, *np.nonzero(pairs)).max(initial=deepest))
@@ -68,12 +70,19 @@ def _may_be_within(ours: Surface, theirs: Surface, within: float) -> Array:
 
 
 def _depths(ours: Surface, theirs: Surface, frames: Array, own: Array, others: Array) -> Array:
-    """For N pairs. A cone is a row of balls: ours is searched, and the nearest of theirs follows from its taper."""
-    (a, a_end), (b, b_end) = ours.ends[frames, own].swapaxes(0, 1), theirs.ends[frames, others].swapaxes(0, 1)
-    (a_radius, a_last), (b_radius, b_last) = ours.cones.radii[own].T, theirs.cones.radii[others].T
-    axis, size = unit(b_end - b), np.maximum(length(b_end - b)[:, 0], 1e-9)
+    """Return the metres (N,) by which our cones `own` are inside their cones `others` on `frames`.
+
+    A cone is a row of balls: ours (a) is searched, and the nearest ball of theirs (b) follows from its taper.
+    """
+    a, a_end = ours.ends[frames, own].swapaxes(0, 1)
+    b, b_end = theirs.ends[frames, others].swapaxes(0, 1)
+    a_radius, a_last = ours.cones.radii[own].T
+    b_radius, b_last = theirs.cones.radii[others].T
+    axis = unit(b_end - b)
+    size = np.maximum(length(b_end - b)[:, 0], 1e-9)
     taper = np.clip((b_last - b_radius) / size, -0.9, 0.9)
-    pairs, shares = np.arange(len(frames)), np.full(len(frames), 0.5)
+    pairs = np.arange(len(frames))
+    shares = np.full(len(frames), 0.5)
     for closer in range(_ROUNDS):
         tried = np.clip(shares + _TRIES[:, None] / 3**closer, 0, 1)
         centres = a - b + tried[..., None] * (a_end - a)
@@ -84,7 +93,8 @@ def _depths(ours: Surface, theirs: Surface, frames: Array, own: Array, others: A
         radii = np.array([a_radius + tried * (a_last - a_radius), b_radius + along / size * (b_last - b_radius)])
         best = (radii.sum(0) - length(apart)[..., 0]).argmax(0)
         shares = tried[best, pairs]
-    apart, radii = apart[best, pairs], radii[:, best, pairs]
+    apart = apart[best, pairs]
+    radii = radii[:, best, pairs]
     direction = unit(apart + 1e-9)  # axes that cross have none of their own
     reach = [
         dot(each.outermost(frames, cones, direction), direction)[:, 0]

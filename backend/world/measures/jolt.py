@@ -39,8 +39,12 @@ def _between(points: Array, rows: Array) -> Array:
 
 
 def jolt(motion: Motion, accelerations: Array, first: int, own_peaks: Array) -> float:
-    """For the window from row `first`. `own_peaks` (P,) are the joints' accelerations in the actions played alone."""
-    last, points = min(first + round(WINDOW * motion.fps), len(motion.points) - 1), motion.points
+    """Return the largest ratio of a joint's acceleration to what it is allowed, in the window from row `first`.
+
+    `own_peaks` (P,) are the joints' accelerations in the actions played alone.
+    """
+    points = motion.points
+    last = min(first + round(WINDOW * motion.fps), len(points) - 1)
     covered = length((points[last] - points[last, ROOT]) - (points[first] - points[first, ROOT]))[:, 0]
     before = points[first, ROOT] - points[max(first - 1, 0), ROOT]
     speed_up = length(points[last, ROOT] - points[max(last - 1, 0), ROOT] - before)[0] * motion.fps
@@ -57,10 +61,14 @@ def contact_frames(take: Take, body: int) -> Array:
 
 
 def jolts(take: Take, body: int, aside: Array | None = None) -> Array:
-    """One for each change of action within the take. Frames (F,) may be set `aside`."""
-    motion, steps = Motion.of(take, body), steps_of(take)
+    """Return the jolt at each change of action within the take, without the frames (F,) that are set `aside`."""
+    motion = Motion.of(take, body)
+    steps = steps_of(take)
     changes, seconds = velocity_changes(motion.points, motion.fps)
-    accelerations, found = changes / seconds * (1 if aside is None else ~aside[:, None]), []
+    accelerations = changes / seconds
+    if aside is not None:
+        accelerations[aside] = 0.0
+    found = []
     blows = [*(() if aside is None else np.flatnonzero(aside[1:] & ~aside[:-1]) + 1), len(steps) + 1]
     for start in action_starts(take, body)[1:].tolist():
         if start <= steps[-1]:

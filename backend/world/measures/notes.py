@@ -39,8 +39,10 @@ def pin_misses(take: Take, body: int, pin: Pin) -> Array:
 
 
 def look_misses(take: Take, body: int, look: Look) -> Array:
-    """Degrees (F,)."""
-    played, skeleton, rows = take.bodies[body], take.cast[body].skeleton, rows_of(take, look.frames)
+    """Return the degrees (F,) between the head's gaze and the look's target."""
+    played = take.bodies[body]
+    skeleton = take.cast[body].skeleton
+    rows = rows_of(take, look.frames)
     head = neck_of(skeleton).head
     gaze = world_rotations(skeleton, played.scene_pose[rows])[:, head, :, 2]
     cosines = dot(unit(gaze), unit(_aimed_at(take, look) - played.scene_points[rows, head]))[:, 0]
@@ -48,8 +50,9 @@ def look_misses(take: Take, body: int, look: Look) -> Array:
 
 
 def jump_miss(take: Take, body: int, jump: Jump) -> float:
-    """Metres on the landing's frame, from the root to the ground at the jump's goal."""
-    root, goal = take.bodies[body].scene_points[take.row_of(jump.frames[1]), ROOT], axes.to_state([*jump.to, 0.0][:3])
+    """Return the metres from the root to the ground at the jump's goal, on the frame of the landing."""
+    root = take.bodies[body].scene_points[take.row_of(jump.frames[1]), ROOT]
+    goal = axes.to_state([*jump.to, 0.0][:3])
     goal[1] = take.terrain.ground(goal, goal[1] if len(jump.to) > 2 else root[1]).height
     return float(length(np.nan_to_num(root - goal))[0])
 

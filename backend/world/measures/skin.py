@@ -31,11 +31,12 @@ class Balls:
 
 @lru_cache(maxsize=8)
 def balls_of(skeleton: Skeleton, joints: tuple[int, ...] | None = None) -> Balls:
-    """Of the whole body, or of the cones that `joints` carry."""
+    """Space balls along the cones of the whole body, or along those that `joints` carry."""
     cones = cones_of(skeleton)
     wanted = np.flatnonzero(np.isin(cones.joints, cones.joints if joints is None else joints))
     counts = np.ceil(cones.lengths[wanted] / _BALL_SPACING).astype(int) + 1
-    index, shares = np.repeat(wanted, counts), np.concatenate([np.zeros(0), *(np.linspace(0, 1, n) for n in counts)])
+    index = np.repeat(wanted, counts)
+    shares = np.concatenate([np.zeros(0), *(np.linspace(0, 1, n) for n in counts)])
     return Balls(index, shares, (1 - shares) * cones.radii[index, 0] + shares * cones.radii[index, 1])
 
 
@@ -59,14 +60,17 @@ def wall_depth(motion: Motion, terrain: Terrain) -> Array:
     """Metres (F,) by which the body reaches through a wall, seen from its hips."""
     if not terrain.walls:
         return np.zeros(len(motion.points))
-    balls, depths = balls_of(motion.skeleton), []
+    balls = balls_of(motion.skeleton)
+    depths = []
     for surface in motion.surfaces():
-        centres, frames = balls.centres(surface), np.arange(len(surface.points))[:, None, None]
+        centres = balls.centres(surface)
+        frames = np.arange(len(surface.points))[:, None, None]
         rims = balls.radii[:, None, None] * surface.outermost(frames, balls.cones[:, None], _SIDEWAYS)
         found = _beyond(terrain, centres[:, :, None], centres[:, :, None] + rims).max(2)
         past = _past_walls(motion.skeleton, surface, balls, terrain)
         # The way back out is shorter than the way along the bones, unless they meet the wall square on.
-        inside, furthest = centres[past > 0, None], past[past > 0, None]
+        inside = centres[past > 0, None]
+        furthest = past[past > 0, None]
         back = furthest - _beyond(terrain, inside, inside + furthest[..., None] * _SIDEWAYS)
         found[past > 0] = back.min(1) + np.broadcast_to(balls.radii, past.shape)[past > 0]
         depths.append(found.max(1))
@@ -91,8 +95,10 @@ def skin_depth(motion: Motion, terrain: Terrain) -> Array:
 def _beyond(terrain: Terrain, starts: Array, ends: Array) -> Array:
     """Metres of each segment (...,) that lie past the first wall on it."""
     starts, ends = np.broadcast_arrays(starts, ends)
-    crossed, metres = terrain.walls.crossed(starts, ends), np.zeros(starts.shape[:-1])
-    start, along = starts[crossed], (ends - starts)[crossed]
+    crossed = terrain.walls.crossed(starts, ends)
+    metres = np.zeros(starts.shape[:-1])
+    start = starts[crossed]
+    along = (ends - starts)[crossed]
     share = np.full((len(start), 1), 0.5)
     for halving in range(2, _HALVINGS + 2):
         share += np.where(terrain.walls.crossed(start, start + share * along), -1, 1)[:, None] / 2**halving

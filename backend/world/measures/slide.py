@@ -25,8 +25,10 @@ def sole_speeds(motion: Motion, terrain: Terrain) -> tuple[Array, Array]:
 
 
 def _sole(surface: Surface, balls: Balls, terrain: Terrain) -> tuple[Array, Array]:
+    """Return how far a sole moves along the ground between frames, in metres, and how firmly it stands, 0 to 1."""
     lowest, heights = nearest_to_ground(surface, balls, terrain)
-    turns, anchors = surface.turns[:, balls.cones], surface.ends[:, balls.cones, 0]
+    turns = surface.turns[:, balls.cones]
+    anchors = surface.ends[:, balls.cones, 0]
     moved = anchors[1:] + rotate(turns[1:] @ transposed(turns[:-1]), (lowest - anchors)[:-1]) - lowest[:-1]
     weights = 2 - 2 ** np.clip((heights[:-1] + heights[1:]) / 2 / FADE_HEIGHT, 0, 1)
     metres = (length(moved[..., ::2])[..., 0] * weights).sum(1) / np.maximum(weights.sum(1), 1e-12)

@@ -28,7 +28,8 @@ class MeasuredTake:
     """What both measures and problems need, worked out once. Lists are by body."""
 
     def __init__(self, take: Take) -> None:
-        self.take, self.motions = take, [Motion.of(take, body) for body in range(len(take.cast))]
+        self.take = take
+        self.motions = [Motion.of(take, body) for body in range(len(take.cast))]
         self._overlaps: dict[tuple[int, int], Overlaps] = {}
 
     @cached_property

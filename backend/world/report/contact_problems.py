@@ -17,10 +17,13 @@ _BLOW_SECONDS = 0.3  # either side of an impact
 
 def foot_drags(take: Take, body: int) -> tuple[Array, Array]:
     """Whether each foot rests on the ground (F, legs), and the metres that it has been dragged since the last frame."""
-    skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
-    resting, toes = sole_clearance(skeleton, take.terrain, points) < RESTING, points[:, skeleton.toes, ::2]
+    skeleton = take.cast[body].skeleton
+    points = take.bodies[body].scene_points
+    resting = sole_clearance(skeleton, take.terrain, points) < RESTING
+    was_resting = np.vstack([resting[:1], resting[:-1]])
+    toes = points[:, skeleton.toes, ::2]
     moved = length(np.diff(toes, axis=0, prepend=toes[:1]))[..., 0]
-    return resting, moved * (resting & np.vstack([resting[:1], resting[:-1]]))
+    return resting, np.where(resting & was_resting, moved, 0.0)
 
 
 def larger_and_smaller(take: Take) -> list[tuple[int, int]]:

@@ -59,7 +59,8 @@ def _gap(take: Take, contact: Contact) -> float:
     ends = []
     radii = 0.0
     for place, joint in ((contact.by, striking), (contact.on, target.skeleton.names.index(contact.part))):
-        skeleton, points = take.cast[place].skeleton, take.bodies[place].scene_points[_row_of(take, contact)]
+        skeleton = take.cast[place].skeleton
+        points = take.bodies[place].scene_points[_row_of(take, contact)]
         ends += [points[skeleton.capsule_starts[joint]], points[joint]]
         radii += skeleton.radii[joint]
     return float(length(closest_between(*ends))[0]) - radii

@@ -38,8 +38,11 @@ def surface_clearance(take: Take, body: int) -> Array:
     That is what the solver keeps clear. A capsule has one radius, and stands out where a tail or a limb tapers.
     """
     motion = Motion.of(take, body)
-    skeleton, cones, balls = motion.skeleton, cones_of(motion.skeleton), balls_of(motion.skeleton)
-    carriers, (starts, ends) = cones.joints[balls.cones], cones.ends[balls.cones].swapaxes(0, 1)
+    skeleton = motion.skeleton
+    cones = cones_of(skeleton)
+    balls = balls_of(skeleton)
+    carriers = cones.joints[balls.cones]
+    starts, ends = cones.ends[balls.cones].swapaxes(0, 1)
     centres = skeleton.rest[carriers] + starts + balls.shares[:, None] * (ends - starts)
     on_bone = (np.arange(len(skeleton.names)) == carriers[:, None]) | (skeleton.parent_index == carriers[:, None])
     nearest = np.where(on_bone, length(centres[:, None] - skeleton.rest)[..., 0], np.inf).argmin(1)

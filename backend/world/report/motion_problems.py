@@ -51,7 +51,9 @@ def _in_keyed_flight(take: Take, body: int) -> Array:
 
 def meant_abruptly(take: Take, body: int) -> Array:
     """(F,) whether the root is thrown, jumps or falls, or the fight's clock stops or starts."""
-    timing, roots, steps = take.choreography, take.bodies[body].scene_points[:, ROOT], steps_of(take)
+    timing = take.choreography
+    roots = take.bodies[body].scene_points[:, ROOT]
+    steps = steps_of(take)
     meant = roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height > _IN_THE_AIR
     meant |= np.abs(np.diff(steps, 2, prepend=steps[0], append=steps[-1])) * timing.fps / STEP_RATE > 0.3
     meant[[0, -1]] = False
@@ -71,13 +73,19 @@ def _leaps(measured: MeasuredTake, body: int) -> Iterator[Problem]:
 
 
 def _inside(measured: MeasuredTake, dealing: list[Array], larger: int, smaller: int) -> Iterator[Problem]:
-    """The smaller one's torso in the larger is an `overlap`. This is every other pair of parts, each told once."""
-    take, pairs = measured.take, measured.overlaps_of(smaller, larger)
-    own, theirs = dealing[smaller][pairs.rows, pairs.joints[0]], dealing[larger][pairs.rows, pairs.joints[1]]
-    limbs = ~np.isin(pairs.joints[0], take.cast[smaller].skeleton.torso) & ~own & ~theirs
+    """Find limbs and blows that are deep in the other fighter, and tell of each pair of parts once.
+
+    The smaller fighter's torso in the larger is left out, since that is an `overlap`.
+    """
+    take = measured.take
+    pairs = measured.overlaps_of(smaller, larger)
+    smaller_joints, larger_joints = pairs.joints
+    smaller_strikes = dealing[smaller][pairs.rows, smaller_joints]
+    larger_strikes = dealing[larger][pairs.rows, larger_joints]
+    limbs = ~np.isin(smaller_joints, take.cast[smaller].skeleton.torso) & ~smaller_strikes & ~larger_strikes
     for body, other, kind, chosen in (
-        (larger, smaller, "deep_blow", theirs),
-        (smaller, larger, "deep_blow", own),
+        (larger, smaller, "deep_blow", larger_strikes),
+        (smaller, larger, "deep_blow", smaller_strikes),
         (smaller, larger, "limb_inside", limbs),
     ):
         overlaps = measured.overlaps_of(body, other)

@@ -30,7 +30,8 @@ _CAUSES = {
 
 
 def note_problems(take: Take, body: int) -> Iterator[Problem]:
-    track, skeleton = take.choreography.tracks[body], take.cast[body].skeleton
+    track = take.choreography.tracks[body]
+    skeleton = take.cast[body].skeleton
 
     def missed(frames: tuple[int, int], joint: str, kind: str, sizes: Array, limit: float) -> Iterator[Problem]:
         if (sizes > limit).any():
@@ -48,7 +49,8 @@ def note_problems(take: Take, body: int) -> Iterator[Problem]:
         head = skeleton.names[neck_of(skeleton).head]
         yield from missed(look.frames, head, "missed_look", look_misses(take, body, look), LOOK_DEGREES)
     for jump in (jump for jump in track.jumps if take.frames[0] <= jump.frames[1] <= take.frames[-1]):
-        name, roots = take.names[body], take.bodies[body].scene_points[rows_of(take, jump.frames), ROOT]
+        name = take.names[body]
+        roots = take.bodies[body].scene_points[rows_of(take, jump.frames), ROOT]
         if (miss := jump_miss(take, body, jump)) > JUMP_METRES:
             yield Problem(jump.frames, name, "root", "missed_jump", miss, jump.frames[1])
         if (arc := jump_arc(take, body, jump)) and arc[1] < _THROWN_DOWN:

@@ -23,7 +23,8 @@ svg{width:100%;font-size:11px}polyline{fill:none;stroke-width:1.4}h2{margin:1.2e
 
 
 def report_page(take: Take, report: Report, title: str) -> str:
-    bodies, roots = range(len(take.cast)), [body.scene_points[:, ROOT] for body in take.bodies]
+    bodies = range(len(take.cast))
+    roots = [body.scene_points[:, ROOT] for body in take.bodies]
     apart = [separation(roots, body) for body in (bodies if len(bodies) > 2 else bodies[1:])]
     clearance = [100 * np.minimum(surface_clearance(take, body).min(1), 1.0) for body in bodies]
     slide = [take.choreography.fps * foot_drags(take, body)[1].max(1) for body in bodies]

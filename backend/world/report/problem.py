@@ -85,7 +85,11 @@ class HitResult:
 
 def describe(problem: Problem) -> str:
     words = _WORDS.get(problem.kind, "").format(size=problem.size, cm=100 * problem.size) or problem.kind
-    return words + f" ({problem.other})" * bool(problem.other) + f", against {problem.against}" * bool(problem.against)
+    if problem.other:
+        words += f" ({problem.other})"
+    if problem.against:
+        words += f", against {problem.against}"
+    return words
 
 
 def advice(problem: Problem) -> str:
@@ -96,7 +100,8 @@ def advice(problem: Problem) -> str:
 def problem_on(
     take: Take, rows: slice, body: int, joint: str, kind: str, sizes: Array, other: int | None = None
 ) -> Problem:
-    """`sizes` are those of its rows."""
-    frames, inside = take.frames[rows].tolist(), take.names[other] if other is not None and len(take.cast) > 2 else None
+    """Make the problem that lasts for `rows` of the take. `sizes` has its size on each of those rows."""
+    frames = take.frames[rows].tolist()
+    inside = take.names[other] if other is not None and len(take.cast) > 2 else None
     worst = frames[sizes.argmax()]
     return Problem((frames[0], frames[-1]), take.names[body], joint, kind, float(sizes.max()), worst, inside)

@@ -44,8 +44,13 @@ _WALL_RISE, _WALL_SLOPE = 0.3, 1.5  # a root that rises more than this in a fram
 def find_problems(
     take: Take, clearances: list[Array], overlap: Array | None = None, measured: MeasuredTake | None = None
 ) -> tuple[list[Problem], list[HitResult]]:
-    """`overlap` is the `scene_overlap` of a fight of two, if that is at hand."""
-    problems, results, measured = list[Problem](), [], measured or MeasuredTake(take)
+    """List the take's problems, worst first, and how each keyed hit turned out.
+
+    `overlap` is the `scene_overlap` of a fight of two, if that is at hand.
+    """
+    problems: list[Problem] = []
+    results = []
+    measured = measured or MeasuredTake(take)
     for pair in larger_and_smaller(take):
         problems += _overlaps(measured, *pair, scene_overlap(take, *pair) if overlap is None else overlap)
     problems += motion_problems(measured)
@@ -55,14 +60,21 @@ def find_problems(
         for find in (*finders, key_problems, note_problems):
             problems += find(take, index)
     for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
-        gap, attack, (body, target) = hit_gap(take, hit), attack_of(hit, take.cast), sides_of(hit, take.cast)
+        gap = hit_gap(take, hit)
+        attack = attack_of(hit, take.cast)
+        body, target = sides_of(hit, take.cast)
         swinging = take.action_names(hit.frame)[body] == attack.name
         assert attack.impact is not None
         depth = hit_depth(take, body, attack.impact.part, hit.frame, target)
         as_keyed = swinging and (gap > LANDED) == (hit.reaction == "miss")
         results.append(HitResult(hit.frame, swinging and gap <= LANDED, gap, depth, as_keyed))
         if not as_keyed:
-            kind = ("unwanted_hit" if hit.reaction == "miss" else "missed_hit") if swinging else "lost_key"
+            if not swinging:
+                kind = "lost_key"
+            elif hit.reaction == "miss":
+                kind = "unwanted_hit"
+            else:
+                kind = "missed_hit"
             problems.append(_lost(take, body, hit.frame, kind, gap, attack.impact.part))
         elif depth > SUNK_IN:
             problems.append(Problem((hit.frame, hit.frame), take.names[body], attack.impact.part, "deep_hit", depth))
@@ -102,13 +114,18 @@ def _in_walls(take: Take, body: int) -> Iterator[Problem]:
 
 
 def _overlaps(measured: MeasuredTake, larger: int, smaller: int, overlap: Array) -> Iterator[Problem]:
-    """Capsules stand out of the surface here and there, so that must overlap too."""
+    """Find where the smaller fighter's torso is in the larger fighter.
+
+    Capsules stand out of the surface here and there, so the surfaces must overlap too.
+    """
     if overlap.max() <= INSIDE:
         return
-    take, pairs = measured.take, measured.overlaps_of(smaller, larger)
+    take = measured.take
+    pairs = measured.overlaps_of(smaller, larger)
     inside = pairs.deepest(np.isin(pairs.joints[0], take.cast[smaller].skeleton.torso), len(overlap))[0]
     overlap = overlap * (inside > INSIDE)[:, None]
-    skeleton, overlap = take.cast[larger].skeleton, np.where(intended_contacts(take, larger), 0.0, overlap)
+    overlap = np.where(intended_contacts(take, larger), 0.0, overlap)
+    skeleton = take.cast[larger].skeleton
     for rows in runs_of(overlap.max(1) > INSIDE):
         joint = skeleton.names[skeleton.flesh[overlap[rows].max(0).argmax()]]
         yield problem_on(take, rows, larger, joint, "overlap", overlap[rows].max(1), smaller)
@@ -186,10 +203,11 @@ def _under_lock(take: Take, body: int, frame: int, early: int = LOOK_AHEAD) -> b
 
 
 def _locked_off_ground(take: Take, body: int) -> Iterator[Problem]:
-    """Where the ground under a lock has moved since."""
-    roots, locked = take.bodies[body].scene_points[:, ROOT], np.zeros(len(take.frames), bool)
+    """Find locked frames on which the root is off the ground, because the ground has moved since they were locked."""
+    roots = take.bodies[body].scene_points[:, ROOT]
+    locked = np.zeros(len(take.frames), bool)
     for lock in (lock for lock in take.choreography.locks if lock.holds(take.names[body])):
         locked |= (take.frames >= lock.frames[0]) & (take.frames <= lock.frames[1])
-    off = np.abs(np.nan_to_num(roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height)) * locked
-    for rows in runs_of(off > INSIDE):
+    off = np.abs(np.nan_to_num(roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height))
+    for rows in runs_of(locked & (off > INSIDE)):
         yield problem_on(take, rows, body, "root", "locked_ground", off[rows])

@@ -23,12 +23,15 @@ class Span:
 
 
 def action_spans(take: Take, body: int) -> list[Span]:
-    timing, cues = take.choreography, keyed_cues(take.choreography, take.cast, take.cast[body])
+    timing = take.choreography
+    cues = keyed_cues(take.choreography, take.cast, take.cast[body])
     locks = [lock.frames for lock in timing.locks if lock.holds(take.names[body])]
     starts = sorted({*action_starts(take, body).tolist(), *(step for step in cues if 0 <= step < timing.steps)})
-    cued, spans = sorted(cues), list[Span]()
+    cued = sorted(cues)
+    spans: list[Span] = []
     for start, end in zip(starts, [*starts[1:], timing.steps], strict=True):
-        action, progress = take.cast[body].actions.find(int(take.actions[start, body])), take.progress[start:end, body]
+        action = take.cast[body].actions.find(int(take.actions[start, body]))
+        progress = take.progress[start:end, body]
         latest = bisect_right(cued, start) - 1
         cue = cues[cued[latest]] if latest >= 0 else None
         keyed = cue is not None and cue.action.id == action.id and (action.loops or start in (0, cued[latest]))

@@ -11,6 +11,13 @@ from .packed import packed, unpacking
 from .skins import Skin
 
 _LARGEST = 1000.0  # metres
+# A shape is stored as a row of numbers: its joint, and then its other fields in their order.
+_JOINT = 0
+_START = slice(1, 4)
+_END = slice(4, 7)
+_RADII = slice(7, 9)
+_COLOUR = slice(9, 12)
+_SQUASH = slice(12, 15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +53,17 @@ class Fitted:
 def read_fitted(text: str, what: str) -> Fitted:
     with unpacking(text, what) as arrays:
         names, bones = (tuple(map(str, arrays[key])) for key in ("names", "bones"))
-        rest, radii = (
-            arrays["rest"].astype(float).reshape(len(names), 3),
-            arrays["radii"].astype(float).reshape(len(bones)),
-        )
-        rows = arrays["shapes"].astype(float).reshape(-1, 15)
-        sizes = np.abs(rows[:, 1:]).max(), np.abs(rest).max(), radii.max()
-        in_range = (
-            max(sizes) < _LARGEST and rows[:, 7:9].min() > 0 and 0 <= rows[:, 0].min() <= rows[:, 0].max() < len(names)
-        )
+        rest = arrays["rest"].astype(float).reshape(len(names), 3)
+        radii = arrays["radii"].astype(float).reshape(len(bones))
+        rows = arrays["shapes"].astype(float).reshape(-1, _SQUASH.stop)
+        joints = rows[:, _JOINT]
+        largest = max(np.abs(rows[:, _START.start :]).max(), np.abs(rest).max(), radii.max())
+        joints_exist = 0 <= joints.min() <= joints.max() < len(names)
+        in_range = largest < _LARGEST and rows[:, _RADII].min() > 0 and joints_exist
         if len(names) != len(bones) or not in_range:
             raise ValueError("its shapes are out of range")
         shapes = tuple(
-            Shape(int(row[0]), *(tuple(row[a:b]) for a, b in ((1, 4), (4, 7), (7, 9), (9, 12), (12, 15))))
+            Shape(int(row[_JOINT]), *(tuple(row[field]) for field in (_START, _END, _RADII, _COLOUR, _SQUASH)))
             for row in rows.tolist()
         )
         skin = Skin.from_arrays(arrays, len(names)) if "points" in arrays else None

@@ -25,6 +25,7 @@ LONGEST = 120.0  # seconds
 _TOUCHING, _SLIDING = 0.04, 1.5  # the height of a sole that stands, and its speed each second
 _BITE = 0.2  # that a blow at its range would go in
 _ROOT_SECONDS = 0.15  # over which the root follows the hips
+_RUN_UP = 4  # samples before an impact, in which the quickest part is looked for
 _LEAST_TURN, _ASKEW = math.radians(35), math.radians(60)  # of the whole clip, and of its first pose
 
 
@@ -82,13 +83,17 @@ def read_motion(text: str, what: str) -> Motion:
 
 
 def move_from(clip: Clip, where: str, body: Skeleton, own: Skeleton) -> Move:
-    """For the performer's skeleton `own`. An attack's range is from the root to the surface that it strikes."""
+    """Make a move of a clip, for the performer's skeleton `own`.
+
+    An attack's range is from the root to the surface that it strikes.
+    """
     if clip.motion is None:
         raise ChoreographyError(f"{where} has no motion; give it a `file`, or give the fighter a `rig`")
     motion = read_motion(clip.motion, f"the motion of {where}")
     if motion.rest.shape != body.rest.shape:
         raise ChoreographyError(f"{where} was read for another body; remove it, and add it again")
-    (first, last), source = motion.frames, replace(body, rest=motion.rest, radii=motion.radii, shapes=())
+    first, last = motion.frames
+    source = replace(body, rest=motion.rest, radii=motion.radii, shapes=())
     if clip.impact is not None and not first < clip.impact <= last:
         raise ChoreographyError(
             f"{where}: its impact is on frame {clip.impact:g}; choose one after {first:g}, up to {last:g}"
@@ -101,8 +106,13 @@ def move_from(clip: Clip, where: str, body: Skeleton, own: Skeleton) -> Move:
     )
     if clip.loop:
         posture.hips = posture.hips + _pace_of_feet(posture, motion.seconds)
-    strikes = clip.impact is not None or clip.part is not None
-    action = Action(clip.name, clip.id, "attack" if strikes else OTHER if clip.loop else "display", motion.seconds)
+    if clip.impact is not None or clip.part is not None:
+        role = "attack"
+    elif clip.loop:
+        role = OTHER
+    else:
+        role = "display"
+    action = Action(clip.name, clip.id, role, motion.seconds)
     moment = None if clip.impact is None else (clip.impact - first) / (last - first)
     return make_move(
         action,
@@ -114,23 +124,23 @@ def move_from(clip: Clip, where: str, body: Skeleton, own: Skeleton) -> Move:
 
 
 def make_move(action: Action, posture: Posture, contacts: Array, moment: float | None, part: str | None) -> Move:
-    """`posture` has the travel in its hips. An attack without a `moment` or a `part` has them found."""
-    skeleton, points, count = posture.skeleton, posture.points, len(posture.hips)
-    under = (
-        _smoothed(
-            points[:, skeleton.leg_joints[0]].mean(1) - skeleton.rest[skeleton.leg_joints[0]].mean(0), action.seconds
-        )
-        * LEVEL
-    )
+    """Make a move of a `posture` that has the travel in its hips.
+
+    For an attack without a `moment` or a `part`, those are found from its motion.
+    """
+    skeleton = posture.skeleton
+    points = posture.points
+    count = len(posture.hips)
+    thighs = skeleton.leg_joints[0]
+    hips_travel = points[:, thighs].mean(1) - skeleton.rest[thighs].mean(0)
+    under = _smoothed(hips_travel, action.seconds) * LEVEL
     turn = float(wrap(_heading(posture, -1) - _heading(posture, 0))) if not action.loops else 0.0
     yaws = turn * (abs(turn) > _LEAST_TURN) * smoothstep(np.linspace(0, 1, count))
     back = yaw_matrix(-yaws)
     in_place = Posture(skeleton, rotate(back, posture.hips - under), back[:, None] @ posture.turns)
     in_place.turns[:, 0] = np.eye(3)
-    pose, (x, _, z) = (
-        Pose(0 * under, in_place.hips, in_place.rotations),
-        ((under[-1] - under[0]) / action.seconds).tolist(),
-    )
+    pose = Pose(0 * under, in_place.hips, in_place.rotations)
+    x, _, z = ((under[-1] - under[0]) / action.seconds).tolist()
     twists = np.degrees(np.unwrap(twist_angles(skeleton, pose), axis=0))
     action = replace(
         action,
@@ -153,28 +163,29 @@ def standing_feet(posture: Posture, seconds: float) -> Array:
 
 
 def _impact(skeleton: Skeleton, points: Array, moment: float | None, part: str | None) -> Impact:
-    """By default the weapon strikes, or else the end of the body that is quickest; and it does so far ahead."""
+    """Find when an attack strikes, with which part, and how far from the root.
+
+    By default the weapon strikes, or else the end of the body that is quickest; and it does so far ahead.
+    """
     speeds = length(np.gradient(points, axis=0))[..., 0]
-    rows = (
-        slice(None)
-        if moment is None
-        else slice(max(round(moment * (len(points) - 1)) - 4, 0), round(moment * (len(points) - 1)) + 1)
-    )
-    ends = skeleton.leaves[skeleton.leaves < len(skeleton.names) - skeleton.weapon_points]
-    quickest = int(
-        ends[
-            (
-                speeds[rows][:, ends].max(0) * (1 + points[rows][:, ends, 2].max(0).clip(0) / skeleton.leg_length)
-            ).argmax()
-        ]
-    )
-    joint = skeleton.names.index(part) if part else len(skeleton.names) - 1 if skeleton.weapon_points else quickest
+    rows = slice(None)
+    if moment is not None:
+        impact_row = round(moment * (len(points) - 1))
+        rows = slice(max(impact_row - _RUN_UP, 0), impact_row + 1)
+    if part:
+        joint = skeleton.names.index(part)
+    elif skeleton.weapon_points:
+        joint = len(skeleton.names) - 1
+    else:
+        ends = skeleton.leaves
+        top_speeds = speeds[rows][:, ends].max(0)
+        ahead = points[rows][:, ends, 2].max(0).clip(0) / skeleton.leg_length
+        joint = int(ends[(top_speeds * (1 + ahead)).argmax()])
     if moment is None:
         fast = np.convolve(speeds[:, joint] > 0.4 * speeds[:, joint].max(), np.ones(3), "same") > 0
         moment = max(int(np.where(fast, points[:, joint, 2], -np.inf).argmax()), 1) / (len(points) - 1)
-    reach = float(length(_at(points[:, joint], moment) * LEVEL)[0]) - _BITE * min(
-        skeleton.leg_length, skeleton.lengths[joint]
-    )
+    bite = _BITE * min(skeleton.leg_length, skeleton.lengths[joint])
+    reach = float(length(_at(points[:, joint], moment) * LEVEL)[0]) - bite
     return Impact(round(moment, 5), skeleton.names[joint], round(reach, 3))
 
 

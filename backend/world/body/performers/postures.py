@@ -58,12 +58,11 @@ class Posture:
 
     def reach(self, limbs: Sequence[Limb], points: Array, goals: Array, hinges: Array) -> None:
         """Two-bone IK, from the present `points`: each limb's end goes as near to its goal (F, N, 3) as it can."""
-        (upper, middle, end), skeleton = _joints(limbs), self.skeleton
-        first, second, now = (
-            skeleton.lengths[middle, None],
-            skeleton.lengths[end, None],
-            points[:, end] - points[:, upper],
-        )
+        upper, middle, end = _joints(limbs)
+        skeleton = self.skeleton
+        first = skeleton.lengths[middle, None]
+        second = skeleton.lengths[end, None]
+        now = points[:, end] - points[:, upper]
         aim = unit(goals - points[:, upper])
         longest = np.maximum(_LONGEST * (first + second), length(now))
         span = clamp(

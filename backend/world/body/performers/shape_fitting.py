@@ -13,8 +13,11 @@ _WORTH_A_CUT = 0.7  # of the error, at most, must be left after a cut
 
 
 def _directions(count: int) -> Array:
-    heights, angles = np.linspace(-1, 1, count), np.arange(count) * np.pi * (3 - 5**0.5)
-    return np.array([np.sqrt(1 - heights**2) * np.cos(angles), heights, np.sqrt(1 - heights**2) * np.sin(angles)]).T
+    """Spread unit vectors (count, 3) evenly over a sphere, in a spiral from the bottom up."""
+    heights = np.linspace(-1, 1, count)
+    angles = np.arange(count) * np.pi * (3 - 5**0.5)  # steps of the golden angle
+    radii = np.sqrt(1 - heights**2)
+    return np.array([radii * np.cos(angles), heights, radii * np.sin(angles)]).T
 
 
 ALL_WAYS = _directions(120)
@@ -58,13 +61,16 @@ def cones_through(points: Array, tolerance: float, most: int) -> list[Cone]:
 
 
 def within(cone: Cone, points: Array, thinnest: float) -> Cone:
-    """Moved and thinned until it is inside the points' convex hull."""
-    hull, ends, radii = (points @ ALL_WAYS.T).max(0), cone.ends.copy(), np.maximum(cone.radii, thinnest)
+    """Move and thin the cone until it is inside the points' convex hull."""
+    hull = (points @ ALL_WAYS.T).max(0)
+    ends = cone.ends.copy()
+    radii = np.maximum(cone.radii, thinnest)
     for _ in range(8):
         beyond = Cone(ends, radii).reach(ALL_WAYS) - hull
         out = np.maximum(beyond.max(1), 0)
         thinner = np.minimum(0.4 * out, radii - thinnest)
-        ends, radii = ends - (out - thinner)[:, None] * ALL_WAYS[beyond.argmax(1)], radii - thinner
+        ends = ends - (out - thinner)[:, None] * ALL_WAYS[beyond.argmax(1)]
+        radii = radii - thinner
     return Cone(ends, radii)
 
 
@@ -96,15 +102,20 @@ def _cone(points: Array) -> tuple[Cone, float]:
 
 
 def _cone_along(points: Array, axis: Array) -> tuple[Cone, float]:
+    """Fit a cone along `axis` to the points. Return it with the sum of their squared distances from its surface."""
     middle = points.mean(0)
     along = (points - middle) @ axis
     out = length(points - middle - along[:, None] * axis)[:, 0]
-    taper, spans = (along @ out) / max(along @ along, 1e-18), np.array([along.min(), along.max()])
+    taper = (along @ out) / max(along @ along, 1e-18)
+    spans = np.array([along.min(), along.max()])
     radii = np.clip(out.mean() + taper * spans, 0.2 * out.mean(), out.max())
     # An end with no points across it is open, and runs on into the next piece.
     closed = [(out[np.abs(along - end) < 0.3 * r] < 0.5 * r).any() for end, r in zip(spans, radii, strict=True)]
     spans += np.array([1, -1]) * radii * np.where(closed, 1.0, 0.3)
     spans = spans if spans[0] < spans[1] else np.full(2, spans.mean())
-    shares = np.clip((along - spans[0]) / max(spans[1] - spans[0], 1e-9), 0, 1)
-    off = np.hypot(along - spans[0] - shares * (spans[1] - spans[0]), out) - radii[0] - shares * (radii[1] - radii[0])
+    from_start = along - spans[0]
+    cone_length = spans[1] - spans[0]
+    shares = np.clip(from_start / max(cone_length, 1e-9), 0, 1)
+    from_axis = np.hypot(from_start - shares * cone_length, out)
+    off = from_axis - radii[0] - shares * (radii[1] - radii[0])
     return Cone(middle + spans[:, None] * axis, radii), float(off @ off)

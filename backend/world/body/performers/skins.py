@@ -83,9 +83,11 @@ class Skin:
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array], joint_count: int) -> "Skin":
-        """Raises ValueError."""
-        points, weights = arrays["points"].astype(float).reshape(-1, 3), arrays["weights"].astype(float)
-        triangles, joints = arrays["triangles"].astype(np.uint16).reshape(-1, 3), arrays["joints"].astype(np.uint8)
+        """Read what `to_arrays` wrote. Raise ValueError if the arrays do not fit together."""
+        points = arrays["points"].astype(float).reshape(-1, 3)
+        weights = arrays["weights"].astype(float)
+        triangles = arrays["triangles"].astype(np.uint16).reshape(-1, 3)
+        joints = arrays["joints"].astype(np.uint8)
         fits = joints.shape == weights.shape == (len(points), _WEIGHTS) and (weights.sum(1) > 0).all()
         if not (fits and triangles.max() < len(points) and joints.max() < joint_count):
             raise ValueError("its mesh does not fit together")
@@ -141,7 +143,9 @@ def shortest_way(points: Array, corners: Array) -> Array:
 
 
 def _to_triangles(points: Array, corners: Array, normals: Array) -> Array:
-    edges, seen = np.roll(corners, -1, axis=1) - corners, points[:, None] - corners
+    """Return the shortest vector (N, 3) from each point to its own triangle of `corners` (N, 3, 3)."""
+    edges = np.roll(corners, -1, axis=1) - corners
+    seen = points[:, None] - corners
     to_edges = edges * np.clip(dot(seen, edges) / np.maximum(dot(edges, edges), 1e-18), 0, 1) - seen
     to_edge = to_edges[np.arange(len(points)), length(to_edges)[..., 0].argmin(1)]
     over_face = (dot(cross(edges, seen), normals[:, None]) > 0).all(1)

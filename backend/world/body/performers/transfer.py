@@ -33,10 +33,12 @@ class Transfer:
         result = Posture(self._target, self.size * posture.hips, posture.turns.copy())
         if self._is_same:
             return result
-        theirs, own = self.size * posture.points[:, : len(self._target.names)], result.points
+        theirs = self.size * posture.points[:, : len(self._target.names)]
+        own = result.points
         standing = smoothstep((posture.turns[:, HIPS, 1, 1:2] - 0.1) / 0.4)
         shift = (theirs - own)[:, self._tops].mean(1) + standing * self._top_shift
-        result.hips, own = result.hips + shift, own + shift[:, None]
+        result.hips = result.hips + shift
+        own = own + shift[:, None]
         # A foot's own heading stays the same while it stands, so its shift cannot make it slip.
         headings = _headings(posture.turns[:, self._feet])
         goals = theirs[:, self._feet] + rotate(headings, self._foot_shifts)

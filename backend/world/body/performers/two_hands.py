@@ -18,10 +18,12 @@ _OFF_THE_CHEST = 0.45
 
 class TwoHands:
     def __init__(self, skeleton: Skeleton) -> None:
-        self._main, self._base = weapon_arm(skeleton), base_of(skeleton)
+        self._main = weapon_arm(skeleton)
+        self._base = base_of(skeleton)
         self._second = next(arm for arm in skeleton.arms if arm != self._main)
         self._arm = float(skeleton.lengths[[self._second.middle, self._second.end]].sum())
-        self._along, grip = blade_line(*skeleton.offsets[-2:]), skeleton.offsets[self._base]
+        self._along = blade_line(*skeleton.offsets[-2:])
+        grip = skeleton.offsets[self._base]
         is_polearm = span_of(skeleton)[0] > _HAFT * self._arm
         self._place = grip + self._along * self._arm * (_AHEAD if is_polearm else -_BEHIND)  # from the main wrist
         self._fist = (grip - self._along * (grip @ self._along)) * [-1, 1, 1]  # from the second wrist
@@ -31,10 +33,13 @@ class TwoHands:
         self._chest = int(np.flatnonzero(tops)[-1])
 
     def hold(self, posture: Posture, shares: Array, draw_in: bool = True) -> None:
-        """Changes the poses, each by its share (F, 1). The weapon keeps its direction."""
-        points, arms = posture.points, [self._main, self._second]
-        turn, wrist = posture.turns[:, self._main.end], points[:, self._main.end]
-        place, shoulders = rotate(turn, self._place), points[:, [arm.upper for arm in arms]]
+        """Put both hands on the weapon, in each pose by its share (F, 1). The weapon keeps its direction."""
+        points = posture.points
+        arms = [self._main, self._second]
+        turn = posture.turns[:, self._main.end]
+        wrist = points[:, self._main.end]
+        place = rotate(turn, self._place)
+        shoulders = points[:, [arm.upper for arm in arms]]
         moved = wrist + shares * (self._drawn_in(posture, shoulders, wrist, place) - wrist) if draw_in else wrist
         outwards = moved + place - shoulders[:, 1] + 0.3 * self._arm * posture.turns[:, self._chest, :, 2]
         hand = frame_from(rotate(turn, self._along), outwards) @ self._from_rest

@@ -15,6 +15,11 @@ from .postures import Posture
 
 Keys = dict[str, tuple[float, ...]]
 
+_PLACE = slice(0, 3)  # in the key of a fist or a foot
+_ELBOW_LIFT = 3  # in the key of a fist
+_HEADING, _PITCH = 3, 4  # in the key of a foot
+_MOST_ELBOW_LIFT = 1.3  # radians from straight down
+
 # The hips and the feet are in leg lengths from where they rest. A foot also has a heading and a pitch, in degrees.
 # A fist is in arm lengths from its shoulder, and has its elbow's lift from 0 (down) to 1 (out to the side).
 # The body has the headings of the hips and of the chest, and how far it leans forwards and to the left.
@@ -134,7 +139,8 @@ def _move(skeleton: Skeleton, strike: _Strike, identity: int, slower: float) -> 
     seconds = max(strike.keys)
     times = np.linspace(0, seconds, round(seconds * slower * SAMPLE_RATE) + 1)
     posture = _posed(skeleton, {name: _channel(strike, name, times) for name in _STANCE})
-    side, action = "LR".index(strike.limb[-1]), Action(strike.name, identity, "attack", seconds * slower)
+    side = "LR".index(strike.limb[-1])
+    action = Action(strike.name, identity, "attack", seconds * slower)
     part = skeleton.legs[side].toe if strike.limb.startswith("foot") else skeleton.children[skeleton.arms[side].end][0]
     return make_move(
         action, posture, standing_feet(posture, action.seconds), strike.impact / seconds, skeleton.names[part]
@@ -142,12 +148,13 @@ def _move(skeleton: Skeleton, strike: _Strike, identity: int, slower: float) -> 
 
 
 def _channel(strike: _Strike, name: str, times: Array) -> Array:
-    """A cubic through its keys that overshoots none."""
+    """Sample the channel `name` at `times`, on a cubic through its keys that overshoots none."""
     keys = {0.0: _STANCE[name], max(strike.keys): _STANCE[name]} | {
         at: own[name] for at, own in strike.keys.items() if name in own
     }
     at, values = (np.array(column, float) for column in zip(*sorted(keys.items()), strict=True))
-    slopes, tangents = np.diff(values, axis=0) / np.diff(at)[:, None], np.zeros_like(values)
+    slopes = np.diff(values, axis=0) / np.diff(at)[:, None]
+    tangents = np.zeros_like(values)
     onwards = slopes[:-1] * slopes[1:] > 0
     tangents[1:-1] = 2 * onwards * slopes[:-1] * slopes[1:] / np.where(onwards, slopes[:-1] + slopes[1:], 1)
     row = np.minimum(np.searchsorted(at, times, "right"), len(at) - 1) - 1
@@ -158,9 +165,11 @@ def _channel(strike: _Strike, name: str, times: Array) -> Array:
 
 
 def _posed(skeleton: Skeleton, keys: dict[str, Array]) -> Posture:
-    size, (hips_yaw, chest_yaw, lean, tilt) = skeleton.leg_length, np.radians(keys["body"]).T
+    size = skeleton.leg_length
+    hips_yaw, chest_yaw, lean, tilt = np.radians(keys["body"]).T
     chest = int(np.flatnonzero(skeleton.ancestry[skeleton.arm_joints[0]].all(0))[-1])
-    spine, head = np.flatnonzero(skeleton.ancestry[chest])[HIPS:], neck_of(skeleton).head
+    spine = np.flatnonzero(skeleton.ancestry[chest])[HIPS:]
+    head = neck_of(skeleton).head
     turns = np.tile(np.eye(3), (len(lean), len(skeleton.names), 1, 1))
     for share, joint in zip(np.linspace(0, 1, len(spine)), spine, strict=True):
         leaning = about_axis((1, 0, 0), (0.5 + 0.5 * share) * lean) @ about_axis((0, 0, -1), share * tilt)
@@ -171,15 +180,19 @@ def _posed(skeleton: Skeleton, keys: dict[str, Array]) -> Posture:
         )[:, None]
     posture = Posture(skeleton, skeleton.rest[HIPS] + size * keys["hips"], turns)
     for limb, side, outwards in zip(skeleton.arms, "LR", (1, -1), strict=True):
-        fist, reach = keys[f"fist.{side}"], skeleton.lengths[[limb.middle, limb.end]].sum()
-        elbow = np.sin(1.3 * fist[:, 3:]) * [outwards, 0, 0] - np.cos(1.3 * fist[:, 3:]) * UP - [0, 0, 0.2]
-        _reach(posture, limb, posture.points[:, limb.upper] + reach * fist[:, :3], elbow)
+        fist = keys[f"fist.{side}"]
+        reach = skeleton.lengths[[limb.middle, limb.end]].sum()
+        lift = _MOST_ELBOW_LIFT * fist[:, _ELBOW_LIFT, None]
+        elbow = np.sin(lift) * [outwards, 0, 0] - np.cos(lift) * UP - [0, 0, 0.2]
+        _reach(posture, limb, posture.points[:, limb.upper] + reach * fist[:, _PLACE], elbow)
         turns[:, skeleton.subtrees[limb.end]] = turns[:, [limb.middle]]
     for leg, side in zip(skeleton.legs, "LR", strict=True):
         foot = keys[f"foot.{side}"]
-        heading = yaw_matrix(np.radians(foot[:, 3]))
-        turns[:, skeleton.subtrees[leg.end]] = (heading @ about_axis((1, 0, 0), np.radians(foot[:, 4])))[:, None]
-        _reach(posture, leg, skeleton.rest[leg.end] + size * foot[:, :3], rotate(heading, np.array([0.0, 0.6, 1.0])))
+        heading = yaw_matrix(np.radians(foot[:, _HEADING]))
+        pitch = about_axis((1, 0, 0), np.radians(foot[:, _PITCH]))
+        turns[:, skeleton.subtrees[leg.end]] = (heading @ pitch)[:, None]
+        knee = rotate(heading, np.array([0.0, 0.6, 1.0]))
+        _reach(posture, leg, skeleton.rest[leg.end] + size * foot[:, _PLACE], knee)
     return posture
 
 

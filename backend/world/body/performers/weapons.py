@@ -57,10 +57,12 @@ def needs_two_hands(skeleton: Skeleton) -> bool:
 
 
 def holding(skeleton: Skeleton, weapon: Fitted) -> Skeleton:
-    base, grip = base_of(skeleton), grip_of(skeleton)
+    base = base_of(skeleton)
+    grip = grip_of(skeleton)
     own = [shape for shape in skeleton.shapes if shape.joint < base]
     shapes = (*own, *(moved_shape(shape, base, 1.0, grip) for shape in weapon.shapes))
-    rest, radii = np.vstack([skeleton.rest[:base], grip + weapon.rest]), np.r_[skeleton.radii[:base], weapon.radii]
+    rest = np.vstack([skeleton.rest[:base], grip + weapon.rest])
+    radii = np.r_[skeleton.radii[:base], weapon.radii]
     return replace(skeleton, rest=rest, radii=radii, shapes=shapes)
 
 
@@ -81,8 +83,10 @@ def unarmed(skeleton: Skeleton) -> Skeleton:
 
 def generated(skeleton: Skeleton, metres: float) -> Fitted:
     """A dagger, a sword or a spear of that length, with a grip for the skeleton's hand."""
-    along, across = unit(skeleton.offsets[-1]), unit(skeleton.offsets[weapon_arm(skeleton).end])
-    size, shapes = min(skeleton.height / 1.7, metres / 0.3), list[Shape]()
+    along = unit(skeleton.offsets[-1])
+    across = unit(skeleton.offsets[weapon_arm(skeleton).end])
+    size = min(skeleton.height / 1.7, metres / 0.3)
+    shapes: list[Shape] = []
 
     def add(start: Array, end: Array, radii: tuple[float, float], *look: tuple[float, float, float]) -> None:
         shapes.append(Shape(0, tuple(start.tolist()), tuple(end.tolist()), (size * radii[0], size * radii[1]), *look))
@@ -94,8 +98,10 @@ def generated(skeleton: Skeleton, metres: float) -> Fitted:
         add((neck - 0.05 * size) * along, neck * along, (0.02, 0.022), _BRASS)
         add((neck + 0.05 * size) * along, (tip - 0.004 * size) * along, (0.045, 0.004), _STEEL, _FLAT)
     else:
-        back, guard = -min(0.17 * metres, 0.19 * size), 0.065 * size
-        tip, wide = back + metres, min(0.09 * size, 0.09 * metres) * across
+        back = -min(0.17 * metres, 0.19 * size)
+        guard = 0.065 * size
+        tip = back + metres
+        wide = min(0.09 * size, 0.09 * metres) * across
         add((back + 0.02 * size) * along, guard * along, (0.02, 0.016), _LEATHER)
         add(guard * along - wide, guard * along + wide, (0.015, 0.015), _BRASS)
         add((guard + 0.035 * size) * along, (tip - 0.12 * size) * along, (0.033, 0.026), _STEEL, _FLAT)
@@ -117,5 +123,6 @@ def fit_weapon(points: Array, triangles: Array) -> Fitted:
     far = points[length(points)[:, 0] > 0.9 * length(points).max()]
     tip = far[far @ far[length(far).argmax()] > 0].mean(0)
     radius = min(float(np.median([cone.radii for cone in cones])), 0.03 * size)
-    shapes, skin = tuple(cone.as_shape(0, _STEEL) for cone in cones), Skin.rigid(points, triangles)
+    shapes = tuple(cone.as_shape(0, _STEEL) for cone in cones)
+    skin = Skin.rigid(points, triangles)
     return Fitted(_NAMES, ("", ""), np.array([0 * tip, tip]), np.full(2, radius), shapes, skin.simplified(_MOST_POINTS))

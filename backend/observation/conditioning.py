@@ -71,7 +71,11 @@ def _planes(vectors: Array) -> Array:
 
 def _rays(camera: Camera, chosen: Array) -> Array:
     """World directions (N, 3) through the chosen pixels."""
-    (rows, columns), (height, width), lens = chosen.nonzero(), chosen.shape, camera.projection
+    rows, columns = chosen.nonzero()
+    height, width = chosen.shape
+    lens = camera.projection
     x = ((2 * columns + 1) / width - 1 + lens[0, 2]) / lens[0, 0]
     y = (1 - (2 * rows + 1) / height + lens[1, 2]) / lens[1, 1]
-    return (np.stack([x, y, -np.ones(len(x))], 1) / np.sqrt(x * x + y * y + 1)[:, None]) @ camera.axes.T
+    in_camera = np.stack([x, y, -np.ones(len(x))], 1)
+    lengths = np.sqrt(x * x + y * y + 1)
+    return (in_camera / lengths[:, None]) @ camera.axes.T

@@ -45,17 +45,20 @@ class StagePainter:
 
     @torch.inference_mode()
     def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
-        shot, look, chain = work.shot, self._look(work.style), work.chain()
+        shot = work.shot
+        look = self._look(work.style)
+        chain = work.chain()
         width, height = size = work.style.size_for(shot.aspect, SIZE[0] * SIZE[1])
-        shader, wanted = rasterisers.shader(shot, size), set(work.frames)
+        shader = rasterisers.shader(shot, size)
+        wanted = set(work.frames)
         last: dict[int, tuple[Frame, torch.Tensor]] = {}
         for done, number in enumerate(chain):
             work.progress("Painting", done / len(chain))
             view = shot.views[number]
-            layers, goes_on = shader.draw(view, look), number - 1 in last and number != chain_start(number)
-            with threads_for(
-                self._network
-            ):  # on several threads, it is four times slower while Blender keeps a core busy
+            layers = shader.draw(view, look)
+            goes_on = number - 1 in last and number != chain_start(number)
+            # On several threads, it is four times slower while Blender keeps a core busy.
+            with threads_for(self._network):
                 frame = frame_of(layers, view, look, self._device)
                 before = frame.points.new_zeros(1, 4, *frame.points.shape[2:])
                 if goes_on:

@@ -25,12 +25,16 @@ class PairPainter:
 
     @torch.inference_mode()
     def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
-        shot, network, own_sun = work.shot, self._network, self._network.sun.cpu().numpy().astype(float)
+        shot = work.shot
+        network = self._network
+        own_sun = self._network.sun.cpu().numpy().astype(float)
         if look_names(self._folder) == [SCENE_LOOK]:  # it has learned to paint that scene from the generated bodies
             shot = shot.without_scenery()
         rasteriser = rasterisers.rasteriser(shot, work.style.size_for(shot.aspect, SIZE[0] * SIZE[1]))
-        style, wanted = network.style(self._tensor(small_reference(self._reference(work.style)))), set(work.frames)
-        chain, stand_ins = work.chain(), StandIns.of(shot.skeletons, self._pair)
+        style = network.style(self._tensor(small_reference(self._reference(work.style))))
+        wanted = set(work.frames)
+        chain = work.chain()
+        stand_ins = StandIns.of(shot.skeletons, self._pair)
         last: tuple[int, Array, Array] | None = None
         for done, frame in enumerate(chain):
             work.progress("Painting", done / len(chain))

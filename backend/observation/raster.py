@@ -33,6 +33,7 @@ _GROUND_COLOUR = (0.2, 0.24, 0.16)
 _SHADOW_SIDE, _SHADOW_DEPTH = 256, 60.0  # pixels of each body's shadow map, and the metres that it reaches
 _UNDER_FLOORS = 0.002  # metres by which the terrain sinks among props, so that a floor laid on it does not flicker
 _PROP_SHADOW_SIDE, _PROP_SHADOW_MARGIN = 1024, 20.0  # pixels of the props' map, and its metres beyond the fighters
+_FIXED_VERTEX = np.dtype([("rest", "f4", 3), ("label", "f4"), ("shade", "f4")])  # the shader's `rest` and `marks`
 
 _VERTEX_SHADER = """#version 330
 uniform mat4 clip_from_eye;
@@ -226,10 +227,12 @@ class Rasteriser:
 
         Returns the matrices from the eye's frame into them.
         """
-        axes, eye = swing(np.array([0.0, 0.0, 1.0]), -sun).T, view.camera.eye
+        axes = swing(np.array([0.0, 0.0, 1.0]), -sun).T
+        eye = view.camera.eye
 
         def fitted(points: Array, margin: float) -> Array:
-            middle, matrix = (points.min(0) + points.max(0)) / 2, np.eye(4)
+            middle = (points.min(0) + points.max(0)) / 2
+            matrix = np.eye(4)
             radius = length(points - middle).max() + margin
             matrix[:3] = np.c_[axes, axes @ (eye - middle)] / [[radius], [radius], [_SHADOW_DEPTH]]
             return matrix
@@ -257,15 +260,19 @@ class Rasteriser:
         return suns, prop_sun
 
     def _with_bones(self, seen: Surfaces, view: View) -> Surfaces:
-        """A user's character is labelled like a generated body, by the bones that it is nearest."""
-        labels, rest = seen.labels.copy(), seen.rest.copy()
+        """Label the pixels of a user's character like those of a generated body, by the bones that they are nearest."""
+        labels = seen.labels.copy()
+        rest = seen.rest.copy()
         for index, (skeleton, first) in enumerate(zip(self._skeletons, first_labels(self._skeletons), strict=True)):
             on = seen.is_scenery & (seen.labels >= first) & (seen.labels < first + len(skeleton.names))
             if not on.any():
                 continue
-            points, places, joints = view.points[index] - view.camera.eye, seen.offsets[on], labels[on] - first
+            points = view.points[index] - view.camera.eye
+            places = seen.offsets[on]
+            joints = labels[on] - first
             joints = np.where(joints, joints, scenery_drawing.nearest_bones(skeleton, points, places))
-            labels[on], unturn = first + joints, np.linalg.pinv(view.turns[index])
+            labels[on] = first + joints
+            unturn = np.linalg.pinv(view.turns[index])
             rest[on] = skeleton.rest[joints] + rotate(unturn[joints], places - points[joints])
         return replace(seen, labels=labels, rest=rest)
 
@@ -277,9 +284,12 @@ class Rasteriser:
         return first + (len(skeleton.flesh) + 1 if item.is_weapon and skeleton.weapon_points else ROOT)
 
     def _upload(self, rest: Array, triangles: Array, labels: Array | int, shades: Array | int) -> "_Drawable":
-        fixed = np.empty((len(rest), 5), "f4")
-        fixed[:, :3], fixed[:, 3], fixed[:, 4] = rest, labels, shades
-        context, indices = self._context, self._context.buffer(triangles.astype("i4").tobytes())
+        fixed = np.empty(len(rest), _FIXED_VERTEX)
+        fixed["rest"] = rest
+        fixed["label"] = labels
+        fixed["shade"] = shades
+        context = self._context
+        indices = context.buffer(triangles.astype("i4").tobytes())
         shape = context.buffer(reserve=24 * len(rest))
         layout = [(shape, "3f 3f", "position", "normal"), (context.buffer(fixed.tobytes()), "3f 2f", "rest", "marks")]
         seen = context.vertex_array(self._program, layout, indices)

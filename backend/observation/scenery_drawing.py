@@ -93,14 +93,17 @@ class SceneryDrawer:
 
 def nearest_bones(skeleton: Skeleton, points: Array, seen: Array) -> Array:
     """For places (K, 3) on a posed character, the joint that moves the nearest capsule."""
-    joints, least = np.full(len(seen), HIPS), np.full(len(seen), np.inf)
+    joints = np.full(len(seen), HIPS)
+    least = np.full(len(seen), np.inf)
     for end in skeleton.flesh[skeleton.flesh > HIPS].tolist():
         start = skeleton.parents[end]
-        along, away = points[end] - points[start], seen - points[start]
+        along = points[end] - points[start]
+        away = seen - points[start]
         shares = np.clip(away @ along / max(along @ along, 1e-12), 0, 1)
         gaps = length(away - shares[:, None] * along)[:, 0] - skeleton.radii[end]
         nearer = gaps < least
-        joints[nearer], least[nearer] = start, gaps[nearer]
+        joints[nearer] = start
+        least[nearer] = gaps[nearer]
     return joints
 
 

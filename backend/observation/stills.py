@@ -95,9 +95,11 @@ class StillsPainter:
 
 def _notice(message: str, size: tuple[int, int]) -> Array:
     """A black picture that says why it is black, wherever it is shown: in Blender, in a folder or in a movie."""
-    picture, (width, height) = Image.new("RGB", size), size
-    lines, letters = textwrap.fill(message, _NOTICE_COLUMNS), max(min(width / 20, height / 6), 1)
+    width, height = size
+    picture = Image.new("RGB", size)
+    lines = textwrap.fill(message, _NOTICE_COLUMNS)
+    font_size = max(min(width / 20, height / 6), 1)
     pen = ImageDraw.Draw(picture)
     pen.rectangle((0, 0, width - 1, height - 1), outline=_NOTICE_COLOUR, width=max(height // 60, 1))
-    pen.multiline_text((width / 2, height / 2), lines, "white", anchor="mm", align="center", font_size=letters)
+    pen.multiline_text((width / 2, height / 2), lines, "white", anchor="mm", align="center", font_size=font_size)
     return np.array(picture)

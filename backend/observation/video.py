@@ -58,10 +58,12 @@ class VideoPainter:
             relayed = [each for each in earlier if each is not None]
             while frames:
                 relayed = relayed if len(relayed) == RELAYED_FRAMES else []
-                chunk, frames = frames[: CHUNK_FRAMES - len(relayed)], frames[CHUNK_FRAMES - len(relayed) :]
+                room = CHUNK_FRAMES - len(relayed)
+                chunk, frames = frames[:room], frames[room:]
                 pictures = self._chunk(work, rasterisers, chunk, relayed, done)
                 yield from zip(chunk, pictures, strict=True)
-                relayed, done = [*relayed, *pictures][-RELAYED_FRAMES:], done + len(chunk)
+                relayed = [*relayed, *pictures][-RELAYED_FRAMES:]
+                done += len(chunk)
 
     def _chunk(
         self, work: PaintJob, rasterisers: RasteriserCache, frames: list[int], relayed: list[Array], done: int

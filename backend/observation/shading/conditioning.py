@@ -22,6 +22,7 @@ LIGHT_PLANES = AMBIENT.stop  # the layers that it weighs anew
 _RINGS = (1, 2, 4, 8, 16, 32)  # cells from a point to the neighbours that may hide the sky from it
 _DIRECTIONS = 8
 _FINE_PLANES = 11  # at half size
+_NORMAL_RIGHT = 6  # the fine plane that has the normal's part towards the right of the picture
 _GROUPS = (CELL**2, 4 * _FINE_PLANES, len(_RINGS) + 1, 3, 2, 4)  # shadow, those, occlusion, bounce, scales, and the sun
 CHANNELS = sum(_GROUPS)
 _SAME_SURFACE = 0.02  # of the distance, between a point and what the last frame showed in its place
@@ -39,16 +40,19 @@ class Frame:
 
 
 def frame_of(layers: Array, view: View, look: Look, device: torch.device) -> Frame:
-    (height, width), camera = layers.shape[1:], view.camera
+    height, width = layers.shape[1:]
+    camera = view.camera
     planes = torch.from_numpy(layers).to(device).float().nan_to_num_(0.0, 0.0, 0.0)[None]
     if width % MULTIPLE or height % MULTIPLE:
         planes = functional.pad(planes, (0, -width % MULTIPLE, 0, -height % MULTIPLE), "replicate")
     half = (planes[..., ::2, :] + planes[..., 1::2, :]).unflatten(3, (-1, 2))
     half = (half[..., 0] + half[..., 1]) / 4
     depth = 1 / half[:, NEARNESS].clamp(min=1 / FAR)
-    points, lens = _points(depth, camera, (width, height)), camera.projection
+    points = _points(depth, camera, (width, height))
+    lens = camera.projection
     pixel = (float(lens[3, 3]) - float(lens[3, 2]) * depth) * float(2 / height / lens[1, 1])  # metres across
-    normals, upwards = _turned(half[:, NORMAL], camera.axes.T), half[:, NORMAL][:, 1:2]
+    normals = _turned(half[:, NORMAL], camera.axes.T)
+    upwards = half[:, NORMAL][:, 1:2]
     hollow = depth - functional.avg_pool2d(depth, 3, 1, 1, count_include_pad=False)
     penumbra = half[:, GAP] * math.radians(outdoors.SUN_DEGREES) / pixel
     fine = [
@@ -83,10 +87,14 @@ def frame_of(layers: Array, view: View, look: Look, device: torch.device) -> Fra
 def varied(cells: Tensor, hues: list[int], mirror: bool) -> Tensor:
     """The cells of a frame whose colour channels are in the order `hues`, and which may be flipped left to right."""
     shadow, fine, hidden, bounced, scales, sun = cells.split(_GROUPS, 1)
-    shadow, fine = shadow.unflatten(1, (-1, CELL)), fine.unflatten(1, (-1, 2, 2))[:, [*hues, *range(3, _FINE_PLANES)]]
+    shadow = shadow.unflatten(1, (-1, CELL))
+    fine = fine.unflatten(1, (-1, 2, 2))
+    fine = fine[:, [*hues, *range(3, _FINE_PLANES)]]
     if mirror:
-        shadow, fine, sun = shadow.flip(2), fine.flip(3), sun * sun.new_tensor([-1, 1, 1, 1])[:, None, None]
-        fine[:, 6] *= -1  # the normal, towards the right
+        shadow = shadow.flip(2)
+        fine = fine.flip(3)
+        fine[:, _NORMAL_RIGHT] *= -1
+        sun = sun * sun.new_tensor([-1, 1, 1, 1])[:, None, None]
     cells = torch.cat([shadow.flatten(1, 2), fine.flatten(1, 3), hidden, bounced[:, hues], scales, sun], 1)
     return cells.flip(3) if mirror else cells
 
@@ -96,7 +104,8 @@ def flow_between(now: Frame, before: Frame) -> Tensor:
 
     What has moved far fails that test, and is painted without its past.
     """
-    turn, shift = before.camera.axes.T @ now.camera.axes, (now.camera.eye - before.camera.eye) @ before.camera.axes
+    turn = before.camera.axes.T @ now.camera.axes
+    shift = (now.camera.eye - before.camera.eye) @ before.camera.axes
     points = _turned(now.points, turn) + now.points.new_tensor(shift)[:, None, None]
     lens = before.camera.projection[[0, 1, 3]]
     clip = _turned(points, lens[:, :3]) + points.new_tensor(lens[:, 3])[:, None, None]

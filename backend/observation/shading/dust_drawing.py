@@ -15,22 +15,25 @@ _NEAREST = 0.5  # metres from the eye
 
 
 def draw_dust(picture: Array, nearness: Array, view: View, look: Look) -> None:
-    """Changes `picture` (H, W, 3), which is sRGB from 0 to 1. `nearness` (H, W) is the layer of that name."""
+    """Draw the dust into `picture` (H, W, 3), which is sRGB from 0 to 1. `nearness` (H, W) is that layer of it."""
     if not len(view.dust):
         return
-    camera, size, sun = view.camera, np.array(nearness.shape[::-1]), sun_of(view) @ view.camera.axes
+    camera = view.camera
+    size = np.array(nearness.shape[::-1])
+    sun = sun_of(view) @ camera.axes
     colour = np.maximum(look.ground[2], look.ground[2] + _PALENESS * (_GREY - look.ground[2]))
-    from_sky, from_sun = colour * outdoors.ambient_light(look, sun_of(view)).sum(0), colour * look.sunlight / np.pi
-    tones, centres = outdoors.pattern()[..., 0], (view.dust[:, :3] - camera.eye) @ camera.axes
+    from_sky = colour * outdoors.ambient_light(look, sun_of(view)).sum(0)
+    from_sun = colour * look.sunlight / np.pi
+    tones = outdoors.pattern()[..., 0]
+    centres = (view.dust[:, :3] - camera.eye) @ camera.axes
     for index in np.argsort(centres[:, 2], kind="stable"):
-        (radius, thickness, shape), depth = view.dust[index, 3:], -centres[index, 2]
+        radius, thickness, shape = view.dust[index, 3:]
+        depth = -centres[index, 2]
         x, y, _, w = camera.projection @ [*centres[index], 1]
         if depth < _NEAREST or radius <= 0:
             continue
-        middle, reach = (
-            (np.array([x, -y]) / w + 1) / 2 * size,
-            np.abs(radius * camera.projection.diagonal()[:2] / w) * size / 2,
-        )
+        middle = (np.array([x, -y]) / w + 1) / 2 * size  # pixels
+        reach = np.abs(radius * camera.projection.diagonal()[:2] / w) * size / 2  # pixels, across and down
         low, high = (np.clip(each, 0, size).astype(int) for each in (middle - reach, middle + reach + 1))
         across, down = ((np.arange(low[n], high[n], dtype="f4") + 0.5 - middle[n]) / reach[n] for n in (0, 1))
         window = np.s_[low[1] : high[1], low[0] : high[0]]
@@ -46,8 +49,9 @@ def draw_dust(picture: Array, nearness: Array, view: View, look: Look) -> None:
 
 
 def _sampled(tile: Array, columns: Array, rows: Array) -> Array:
-    """Bilinear, on the grid of those places."""
+    """Sample the repeating `tile` bilinearly, on the grid of `rows` and `columns`."""
     for axis, places in enumerate((rows, columns)):
-        first, share = np.floor(places).astype(int), np.expand_dims(places % 1, 1 - axis).astype("f4")
+        first = np.floor(places).astype(int)
+        share = np.expand_dims(places % 1, 1 - axis).astype("f4")
         tile = tile.take(first, axis, mode="wrap") * (1 - share) + tile.take(first + 1, axis, mode="wrap") * share
     return tile

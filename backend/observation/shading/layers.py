@@ -124,8 +124,12 @@ class PlainShader:
             self._ground_caster.render()
 
     def _aim(self, view: View) -> None:
-        camera, maps, lens = view.camera, (self._near, self._far), view.camera.projection
-        rays = np.array([[1, 0, lens[0, 2]], [0, 1, lens[1, 2]], [0, 0, -1]]) / [[lens[0, 0]], [lens[1, 1]], [1]]
+        camera = view.camera
+        lens = camera.projection
+        maps = (self._near, self._far)
+        shifted = np.array([[1, 0, lens[0, 2]], [0, 1, lens[1, 2]], [0, 0, -1]])
+        focal_lengths = [[lens[0, 0]], [lens[1, 1]], [1]]
+        rays = shifted / focal_lengths
         if not lens[3, 2]:  # orthographic
             rays[:2] = 0
         self._set(

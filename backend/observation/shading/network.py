@@ -22,7 +22,8 @@ class Block(nn.Module):
 
     def __init__(self, width: int, dilation: int = 1) -> None:
         super().__init__()
-        self.first, self.second = nn.Conv2d(width, width, 3, 1, dilation, dilation), nn.Conv2d(width, width, 3, 1, 1)
+        self.first = nn.Conv2d(width, width, 3, 1, dilation, dilation)
+        self.second = nn.Conv2d(width, width, 3, 1, 1)
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.second(functional.relu(self.first(x)))
@@ -60,8 +61,10 @@ class LightNetwork(nn.Module):
         return _lit(light, self._denoise(self._read(cells, last), detail, torch.randn_like(detail), signal))
 
     def sample(self, light: Tensor, cells: Tensor, last: Tensor, generator: torch.Generator) -> Tensor:
-        features, half = self._read(cells, last), functional.avg_pool2d(light, 2)
-        noise, plain = torch.randn(half[:, PLAIN].shape, generator=generator).to(light.device), encoded(half[:, PLAIN])
+        features = self._read(cells, last)
+        half = functional.avg_pool2d(light, 2)
+        noise = torch.randn(half[:, PLAIN].shape, generator=generator).to(light.device)
+        plain = encoded(half[:, PLAIN])
         detail = torch.zeros_like(noise)
         for signal in noise.new_tensor(_SIGNALS).view(-1, 1, 1, 1, 1):
             weights = self._denoise(features, detail, noise, signal)
@@ -108,7 +111,11 @@ def _lit(light: Tensor, weights: Tensor) -> Tensor:
 def _sag(planes: Tensor) -> Tensor:
     """The mean of each pixel's four neighbours, less the pixel."""
     wide = functional.pad(planes, (1, 1, 1, 1), "replicate")
-    return (wide[..., :-2, 1:-1] + wide[..., 2:, 1:-1] + wide[..., 1:-1, :-2] + wide[..., 1:-1, 2:]) / 4 - planes
+    above = wide[..., :-2, 1:-1]
+    below = wide[..., 2:, 1:-1]
+    left = wide[..., 1:-1, :-2]
+    right = wide[..., 1:-1, 2:]
+    return (above + below + left + right) / 4 - planes
 
 
 def _doubled(planes: Tensor) -> Tensor:

@@ -19,12 +19,15 @@ _ON_BODIES = 0.7  # of the light on level ground, that an upright body gets
 
 
 def look_of(reference: Array) -> Look:
-    """From 8-bit RGB. The sky is taken to be at the top, and the ground at the bottom."""
+    """Read a look from a picture in 8-bit RGB. The sky is taken to be at the top, and the ground at the bottom."""
     colours = (np.array(Image.fromarray(reference).resize(_SIZE, Image.Resampling.BOX)) / 255) ** _GAMMA + 1e-3
     skyline = _skyline(np.median(colours, 1) ** (1 / _GAMMA))
-    sky, ground = colours[:skyline], colours[(2 * skyline + len(colours)) // 3 :].reshape(-1, 3)
-    low, top = np.median(sky[skyline // 2 :], (0, 1)), _bands(sky[: skyline // 3 + 1].reshape(-1, 3))[0]
-    horizon, zenith = np.minimum(low * (low / top) ** 0.4, 1), top * np.minimum(top / low, 1.5) ** 1.5
+    sky = colours[:skyline]
+    ground = colours[(2 * skyline + len(colours)) // 3 :].reshape(-1, 3)
+    low = np.median(sky[skyline // 2 :], (0, 1))
+    top = _bands(sky[: skyline // 3 + 1].reshape(-1, 3))[0]
+    horizon = np.minimum(low * (low / top) ** 0.4, 1)
+    zenith = top * np.minimum(top / low, 1.5) ** 1.5
     tint = horizon**0.12 * [1.08, 1.0, 0.88]
     low_sky, high_sky, sunlight = vectors(np.array([horizon, zenith, _SUNLIGHT * tint / tint.max()]))
     look = Look(low_sky, high_sky, sunlight, (low_sky, low_sky, low_sky), low_sky, clouds=0.3)  # its ground follows

@@ -20,10 +20,8 @@ class Clock:
         end = min(max([first, *(each.frames[1] for each in slow), *(last for _, last in stops)]), frames[1] + _BEYOND)
         rates = np.ones(end - first)  # from each frame to the next
         for each in slow:
-            (begins, ends), ramp = (
-                each.frames,
-                (each.frames[1] - each.frames[0]) / 4 if each.ramp is None else each.ramp,
-            )
+            begins, ends = each.frames
+            ramp = (ends - begins) / 4 if each.ramp is None else each.ramp
             rows = np.arange(max(begins, first), min(ends, end))
             inside = np.minimum(rows + 0.5 - begins, ends - rows - 0.5)
             rates[rows - first] *= each.rate ** smoothstep(inside / max(min(ramp, (ends - begins - 1) / 2), 1e-9))

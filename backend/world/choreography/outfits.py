@@ -22,16 +22,19 @@ def parse_outfit(data: Any, where: str) -> Outfit:
 
 
 def outfit_from(fields: dict[str, Any], where: str) -> Outfit:
-    """Takes its own out of a fighter's checked `fields`."""
+    """Build the outfit from a fighter's checked `fields`, and remove from them the fields that it uses."""
     weapon = fields.pop("weapon", {})
     if weapon and "object" in weapon and "file" not in weapon:
         raise ChoreographyError(f"{where}.weapon: it has an `object` but no `file`; name the file that has it")
-    listed, clips = fields.pop("clips", ()), list[Clip]()
+    listed = fields.pop("clips", ())
+    clips: list[Clip] = []
     unused = (each for each in count(FIRST_CLIP) if each not in {clip.get("id") for clip in listed})
     for place, clip in enumerate(listed):
         own = {**clip, "name": clip["name"].strip().lower(), "id": clip.get("id") or next(unused)}
         clips.append(_checked_clip(Clip(**own), clips, f"{where}.clips[{place}]"))
-    held = UNARMED if weapon is None else Weapon(**weapon) if weapon else None
+    held = Weapon(**weapon) if weapon else None
+    if weapon is None:  # an explicit null, whereas a missing field leaves the body its own weapon
+        held = UNARMED
     return Outfit(fields.pop("rig", None), fields.pop("fitted_rig", None), held, tuple(clips))
 
 

@@ -20,12 +20,18 @@ def bvh_text(names: Sequence[str], parents: Sequence[int], rest: Array, points: 
     that leaves its offset hangs from a joint that carries the difference.
     """
     above = np.maximum(parents, 0)
-    offsets, places = rest - rest[above], rotate(transposed(turns[:, above]), points - points[:, above])
+    offsets = rest - rest[above]
+    places = rotate(transposed(turns[:, above]), points - points[:, above])
     local = transposed(turns[:, above]) @ turns
-    offsets[0], places[:, 0], local[:, 0] = 0.0, points[:, 0], turns[:, 0]
-    moves, angles = np.abs(places - offsets).max((0, 2)) > _STILL, _zxy_degrees(local)
+    offsets[0] = 0.0
+    places[:, 0] = points[:, 0]
+    local[:, 0] = turns[:, 0]
+    moves = np.abs(places - offsets).max((0, 2)) > _STILL
+    angles = _zxy_degrees(local)
     below = [[each for each in range(1, len(names)) if above[each] == bone] for bone in range(len(names))]
-    lines, columns, taken = ["HIERARCHY"], [], set[str]()
+    lines = ["HIERARCHY"]
+    columns: list[Array] = []
+    taken: set[str] = set()
 
     def size(bone: int) -> int:
         return 1 + sum(map(size, below[bone]))
@@ -45,8 +51,9 @@ def bvh_text(names: Sequence[str], parents: Sequence[int], rest: Array, points: 
 
     def write(bone: int, outer: str) -> None:
         placed = bone == 0 or (bone == hips and moves[bone])
-        indent = outer + "\t" * bool(moves[bone] and not placed)
-        if indent != outer:
+        needs_shift_joint = moves[bone] and not placed
+        indent = outer + "\t" if needs_shift_joint else outer
+        if needs_shift_joint:
             shifts = places[:, bone] - offsets[bone]
             open_joint(f"{names[bone]}_shift", outer, np.zeros(3), [shifts, np.zeros_like(shifts)])
         if placed:

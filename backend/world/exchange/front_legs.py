@@ -50,9 +50,14 @@ class FrontLegs:
         self._neck = next((bone for bone in standing.subtree(spine[-1])[1:] if bone in taken), None) if spine else None
 
     def paths(self, skeleton: Skeleton, pose: Pose, size: float, terrain: Terrain) -> Paws:
-        """While a hind foot stands, so does its partner, at the mean of the places where it would hang."""
-        points, turns = pose_points(skeleton, pose), world_rotations(skeleton, pose)
-        root, middle = points[:, ROOT], points[:, skeleton.leg_joints[0]].mean(1)
+        """Plan where the extra feet go on each frame.
+
+        While a hind foot stands, so does its partner, at the mean of the places where it would hang.
+        """
+        points = pose_points(skeleton, pose)
+        turns = world_rotations(skeleton, pose)
+        root = points[:, ROOT]
+        middle = points[:, skeleton.leg_joints[0]].mean(1)
         across = (points[:, skeleton.leg_joints[0, 0]] - points[:, skeleton.leg_joints[0, 1]]) * LEVEL
         facing = yaw_matrix(
             np.where(
@@ -63,7 +68,8 @@ class FrontLegs:
         )
         rest = self._standing.heads[[leg[2] for leg in self.legs]]
         under = (middle[:, None] + rotate(facing[:, None], rest - self._middle)) * LEVEL
-        ankles, floors = np.empty_like(under), np.empty(under.shape[:2])
+        ankles = np.empty_like(under)
+        floors = np.empty(under.shape[:2])
         for number, (leg, hind) in enumerate(zip(self.legs, self._follows, strict=True)):
             toe = points[:, skeleton.toes[hind]]
             away = _stepping(under[:, number], toe, _STILL * skeleton.leg_length) - under[:, number]

@@ -17,14 +17,15 @@ class Gltf:
 
 
 def read_gltf(path: Path) -> Gltf:
-    """Raises ValueError if any of it is missing."""
+    """Read a .glb, or a .gltf with its .bin. Raise ValueError if any of it is missing."""
     data = path.read_bytes()
     if path.suffix.lower() == ".glb":
         start = _FILE.size + _CHUNK.size
         if len(data) < start or _FILE.unpack_from(data) != (b"glTF", 2, len(data)):
             raise ValueError("it is not as long as its header says")
         end = start + _CHUNK.unpack_from(data, _FILE.size)[0]
-        fields, buffer = json.loads(data[start:end]), data[end + _CHUNK.size :]
+        fields = json.loads(data[start:end])
+        buffer = data[end + _CHUNK.size :]
     else:
         fields = json.loads(data)
         buffer = _buffer_file(path, fields).read_bytes() if fields.get("buffers") else b""

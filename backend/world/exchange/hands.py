@@ -25,11 +25,13 @@ def posed_fingers(rig: Rig, hand: int, side: int, grips: bool) -> tuple[dict[int
     if thumb is None or not (fingers := [line for line in lines if line != thumb]):
         return {}, None
     knuckles = rig.heads[[line[0] for line in fingers]]
-    along, to_thumb = unit(knuckles.mean(0) - rig.heads[hand]), rig.heads[thumb[-1]] - rig.heads[hand]
+    along = unit(knuckles.mean(0) - rig.heads[hand])
+    to_thumb = rig.heads[thumb[-1]] - rig.heads[hand]
     if len(fingers) > 1:  # the row of knuckles lies in the palm's plane, where a thumb may hang below it
         row = knuckles[np.argsort(knuckles @ (to_thumb - along * (to_thumb @ along)))]
         to_thumb = row[-1] - row[0]
-    palm, turns = side * unit(cross(along, to_thumb)), dict[int, Array]()
+    palm = side * unit(cross(along, to_thumb))
+    turns: dict[int, Array] = {}
     for line in lines:
         wanted = np.radians((_GRIP if grips else _RELAXED)[line == thumb])
         ways = unit(np.diff(rig.heads[line], axis=0))
@@ -49,8 +51,10 @@ def posed_fingers(rig: Rig, hand: int, side: int, grips: bool) -> tuple[dict[int
 
 
 def _curled(rig: Rig, line: list[int], turns: dict[int, Array]) -> Array:
-    """Where a finger's knuckles go, and its tip."""
-    bones, turn, places = np.diff(rig.heads[line], axis=0), np.eye(3), [rig.heads[line[0]]]
+    """Return where a finger's knuckles and its tip go, when its bones take their `turns`."""
+    bones = np.diff(rig.heads[line], axis=0)
+    turn = np.eye(3)
+    places = [rig.heads[line[0]]]
     for bone, way in zip(line, (*bones, 0.8 * bones[-1]), strict=True):
         turn = turn @ turns[bone]
         places.append(places[-1] + turn @ way)
@@ -79,8 +83,12 @@ class Forearm:
     """It and its twist bones each take a share of the hand's roll, so that the wrist does not pinch."""
 
     def __init__(self, rig: Rig, forearm: int, hand: int, side: int) -> None:
-        reach, under = rig.heads[hand] - rig.heads[forearm], set(rig.subtree(hand))
-        self._forearm, self._hand, self._axis, self._middle = forearm, hand, unit(reach), -side * _MIDDLE_ROLL
+        reach = rig.heads[hand] - rig.heads[forearm]
+        under = set(rig.subtree(hand))
+        self._forearm = forearm
+        self._hand = hand
+        self._axis = unit(reach)
+        self._middle = -side * _MIDDLE_ROLL
         self._bones = [bone for bone in rig.subtree(forearm) if bone not in under]
         self.twists = [bone for bone in self._bones[1:] if is_twist(rig.names[bone])]
         shares = {forearm: 0.3 if self.twists else 0.55}

@@ -98,10 +98,16 @@ class RigFit:
         return Motion(self.rest, self._radii({}), places, posture.rotations, frames, seconds)
 
     def _own_stance(self) -> list[int]:
-        """A creature's legs stay as it stands. A person's are straightened, as out of an A-pose."""
+        """Return the leg bones that stay as the rig stands.
+
+        A creature's bent legs do. A person's are straightened, as out of an A-pose.
+        """
         body = self._body
-        bent = length(cross(*unit(body.offsets[body.leg_joints[1:3]])))[:, 0].max() > _BENT
-        return [self._mover.bones[joint] for leg in body.legs * bool(bent) for joint in (leg.upper, leg.middle)]
+        thighs, shins = unit(body.offsets[body.leg_joints[1:3]])
+        is_bent = length(cross(thighs, shins))[:, 0].max() > _BENT
+        if not is_bent:
+            return []
+        return [self._mover.bones[joint] for leg in body.legs for joint in (leg.upper, leg.middle)]
 
     def _skins(self) -> tuple[Skin | None, Skin | None]:
         """The flesh and the weapon, on the body's joints. A mesh that leaves the feet bare says too little."""
@@ -124,18 +130,18 @@ class RigFit:
 
     def _in_hand(self, mesh: RigMesh, points: Array) -> Array:
         """(V,) the points of objects, and of bones other than fingers, that reach far out of the weapon hand."""
-        arm = (
-            weapons.weapon_arm(self._body)
-            if self._body.weapon_points
-            else self._body.arms[-1]
-            if has_hands(self._body)
-            else None
-        )
-        hand = self._bones.get(arm.end) if arm else None
+        if self._body.weapon_points:
+            arm = weapons.weapon_arm(self._body)
+        elif has_hands(self._body):
+            arm = self._body.arms[-1]
+        else:
+            return np.zeros(len(points), bool)
+        hand = self._bones.get(arm.end)
         if hand is None:
             return np.zeros(len(points), bool)
         under = np.isin(mesh.skin.owners, self._mover.rig.subtree(hand))
-        held, tall = under & (mesh.pieces < 0), self._posed.heads[0, list(self._bones.values()), 1].max()
+        held = under & (mesh.pieces < 0)
+        tall = self._posed.heads[0, list(self._bones.values()), 1].max()
         groups = np.where(mesh.pieces, -mesh.pieces, mesh.skin.owners)
         for group in [] if held.any() else np.unique(groups[under & (groups != hand)]):
             own = under & (groups == group)
@@ -161,8 +167,12 @@ class RigFit:
         return rest
 
     def _marker(self, joint: int, above: Array) -> Array:
-        """It lies in the rig's flesh as it does in the body's. A part that the rig lacks shrinks to next to nothing."""
-        body, parent = self._body, self._body.parents[joint]
+        """Place a joint that no bone plays, so that it lies in the rig's flesh as it does in the body's.
+
+        `above` is its parent's place. A part that the rig lacks shrinks to next to nothing.
+        """
+        body = self._body
+        parent = self._body.parents[joint]
         is_sole = any(parent == leg.foot for leg in body.legs)
         own = self._skin.points[self._skin.owners == parent] if self._skin else ()
         shapes = [shape for shape in body.shapes if shape.joint == parent]
@@ -170,8 +180,10 @@ class RigFit:
             1.0 if parent in self._bones and (len(own) or not self._skin) else 0.05
         )
         if len(own) > 3 and shapes and not len(body.children[joint]):
-            ends, radii = np.array([(s.start, s.end) for s in shapes]), np.array([s.radii for s in shapes])[..., None]
-            low, high = (ends - radii).min((0, 1)), (ends + radii).max((0, 1))
+            ends = np.array([(shape.start, shape.end) for shape in shapes])
+            radii = np.array([shape.radii for shape in shapes])[..., None]
+            low = (ends - radii).min((0, 1))
+            high = (ends + radii).max((0, 1))
             inside = np.min(own, 0) + np.clip((body.rest[joint] - low) / (high - low), 0, 1) * np.ptp(own, axis=0)
             place = inside if length(inside - above)[0] > 2 * _THINNEST * self._leg else place
         elif self._skin and len(body.children[joint]):

@@ -32,7 +32,8 @@ def outermost(points: Array, owners: Array) -> Array:
     if len(points) <= _FEW:
         return np.arange(len(points))
     heights = np.linspace(-1, 1, _DIRECTIONS)
-    angles, radii = np.arange(_DIRECTIONS) * np.pi * (3 - 5**0.5), np.sqrt(1 - heights**2)
+    angles = np.arange(_DIRECTIONS) * np.pi * (3 - 5**0.5)  # steps of the golden angle
+    radii = np.sqrt(1 - heights**2)
     directions = np.array([radii * np.cos(angles), heights, radii * np.sin(angles)])
     groups = (np.flatnonzero(owners == owner) for owner in np.unique(owners))
     return np.unique(np.concatenate([group[(points[group] @ directions).argmax(0)] for group in groups]))

@@ -53,7 +53,8 @@ def dust_on(take: Take, frame: int) -> Array:
 
 def _puffs(cloud: _Cloud, age: float) -> Array:
     chance = np.random.default_rng(cloud.row).random((4, _PUFFS))
-    spread, angles = 1 - 0.8 * np.exp(-age / _BURST_SECONDS), 2 * np.pi * (np.arange(_PUFFS) + chance[0]) / _PUFFS
+    spread = 1 - 0.8 * np.exp(-age / _BURST_SECONDS)
+    angles = 2 * np.pi * (np.arange(_PUFFS) + chance[0]) / _PUFFS
     ways = np.c_[np.sin(angles), (1 - cloud.flatness) * (2 * chance[1] - 1), np.cos(angles)]
     radii = cloud.size * (0.35 + 0.3 * chance[2]) * (spread + 0.4 * age)
     centres = cloud.place + cloud.size * spread * (0.3 + 0.6 * chance[3, :, None]) * ways
@@ -63,10 +64,12 @@ def _puffs(cloud: _Cloud, age: float) -> Array:
 
 @lru_cache(maxsize=2)
 def _clouds(take: Take) -> tuple[list[_Cloud], Array, Array]:
-    """With the row on which each begins, and the fight's seconds on every row."""
-    seconds, clouds = steps_of(take) / STEP_RATE, []
+    """Return the take's clouds, the row on which each begins, and the fight's seconds on every row."""
+    seconds = steps_of(take) / STEP_RATE
+    clouds = []
     for contact in take.contacts:
-        force, row = min(contact.speed / _FASTEST_BLOW, 1), int(seconds.searchsorted(contact.step / STEP_RATE - 1e-3))
+        force = min(contact.speed / _FASTEST_BLOW, 1)
+        row = int(seconds.searchsorted(contact.step / STEP_RATE - 1e-3))
         if row < len(seconds):
             size = (0.25 + 0.3 * force) * take.cast[contact.on].skeleton.leg_length
             clouds.append(_Cloud(row, np.array(contact.point), size, 0.4 + 0.4 * force, 0.0))
@@ -80,18 +83,26 @@ def _clouds(take: Take) -> tuple[list[_Cloud], Array, Array]:
 
 
 def _landings(skeleton: Skeleton, points: Array, seconds: Array, joints: Array, kind: _Landing) -> list[_Cloud]:
-    """A landing is a fall that ends at once, by a joint that is about as low as the fighter's root and lowest part."""
-    flesh, gaps = slice(HIPS, len(skeleton.names) - skeleton.weapon_points), np.diff(seconds)[:, None]
-    bottoms, leg = points[..., 1] - skeleton.radii, skeleton.leg_length
+    """Return a cloud for each hard landing of `joints`.
+
+    A landing is a fall that ends at once, by a joint that is about as low as the fighter's root and lowest part.
+    """
+    flesh = slice(HIPS, len(skeleton.names) - skeleton.weapon_points)
+    gaps = np.diff(seconds)[:, None]
+    bottoms = points[..., 1] - skeleton.radii
+    leg = skeleton.leg_length
     floors = np.minimum(bottoms[:, flesh].min(1) + 0.2 * leg, points[:, ROOT, 1] + 0.3 * leg)
     falls = -np.diff(bottoms[:, joints], axis=0) / np.maximum(gaps, 1e-6)
     before = np.maximum(falls, np.r_[falls[:1], falls[:-1]])[:-1]  # an eased landing takes two frames
     stopped = (falls[1:] < _STOPPED * before) & (gaps[1:] > 1e-6) & (bottoms[:, joints] < floors[:, None])[2:]
-    speeds, clouds = before * stopped, list[_Cloud]()
+    speeds = before * stopped
+    clouds: list[_Cloud] = []
     for row in (2 + np.flatnonzero(speeds.max(1, initial=0) > kind.least_speed)).tolist():
         if clouds and seconds[row] - seconds[clouds[-1].row] < _PAUSE_SECONDS:
             continue
-        joint, force = joints[speeds[row - 2].argmax()], min(speeds[row - 2].max() / _HARDEST, 1)
-        place, size = points[row, joint] - skeleton.radii[joint] * UP, kind.size * (0.4 + force) * leg
+        joint = joints[speeds[row - 2].argmax()]
+        force = min(speeds[row - 2].max() / _HARDEST, 1)
+        place = points[row, joint] - skeleton.radii[joint] * UP
+        size = kind.size * (0.4 + force) * leg
         clouds.append(_Cloud(row, place, size, kind.thickness * (0.4 + force), 1.0))
     return clouds

@@ -104,7 +104,8 @@ def _usual_boom(
     apart = np.maximum(length(roots - centre[:, None]) + 2.5 * size, reach)
     spread = _smooth((apart * wanted[..., None]).max(1), 0.7 * fps)
     level = spread / (np.tan(np.radians(FIELD_OF_VIEW) / 2) * min(aspect, 1.45) * np.hypot(1, 0.25))
-    away, lift = (yaw_matrix(yaw)[..., 2] + 0.25 * UP) * level, np.zeros(len(middle))
+    away = (yaw_matrix(yaw)[..., 2] + 0.25 * UP) * level
+    lift = np.zeros(len(middle))
     for share in (0.4, 0.6, 0.8, 1.0):
         along = middle + share * away
         needed = (terrain.ground(along, middle[:, 1]).height + 1.0 - along[:, 1]) / share

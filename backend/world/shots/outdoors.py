@@ -70,7 +70,8 @@ def cloud_threshold(look: Look) -> float:
 def ambient_light(look: Look, sun: Array) -> Array:
     """Rows a, b and c (3, 3): white in the open reflects a + b y + c y² of sky and ground, by its normal's y."""
     heights = (np.arange(200) + 0.5) / 100 - 1
-    up, above = np.maximum(heights + SKY_DIP, 0)[:, None], np.maximum(heights, 0)[:, None]
+    up = np.maximum(heights + SKY_DIP, 0)[:, None]
+    above = np.maximum(heights, 0)[:, None]
     sky = look.zenith + np.subtract(look.horizon, look.zenith) * np.exp(-SKY_FALL * up)
     cover = smoothstep((pattern()[::8, ::8, 0] / 255 - cloud_threshold(look)) / CLOUD_SOFTNESS).mean()
     sky += (cloud_colour(look) - sky) * cover * smoothstep(up / CLOUD_RISE)

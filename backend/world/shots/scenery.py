@@ -14,6 +14,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import cross, length
 
 NOBODY = -1  # owns the props and the ground
+_PLACE, _NORMAL, _UV, _COLOUR = slice(0, 3), slice(3, 6), slice(6, 8), slice(8, 11)  # the numbers of a face's corner
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +33,15 @@ class Faces:
 
     def corners(self, vertices: Array) -> Array:
         """(N, 3, 11): place, smooth normal, UV and colour. The normal is 0 on a face that is shaded flat."""
-        corners, places = np.empty((len(self.triangles), 3, 11), "f4"), vertices[self.triangles]
+        places = vertices[self.triangles]
         squares = np.repeat(cross(places[:, 1] - places[:, 0], places[:, 2] - places[:, 0]), 3, axis=0)
         sums = np.stack([np.bincount(self.triangles.ravel(), axis, len(vertices)) for axis in squares.T], axis=1)
         normals = sums / np.maximum(length(sums), 1e-30)
-        corners[..., :3], corners[..., 3:6] = places, normals[self.triangles] * self.smooth[:, None, None]
-        corners[..., 6:8], corners[..., 8:] = self.uvs, self.colours
+        corners = np.empty((len(self.triangles), 3, _COLOUR.stop), "f4")
+        corners[..., _PLACE] = places
+        corners[..., _NORMAL] = normals[self.triangles] * self.smooth[:, None, None]
+        corners[..., _UV] = self.uvs
+        corners[..., _COLOUR] = self.colours
         return corners
 
 
@@ -110,12 +114,15 @@ def scenery_to_arrays(frames: Sequence[Scenery]) -> dict[str, Any]:
 
 
 def scenery_from_arrays(arrays: dict[str, Array], frames: int, fighters: int) -> list[Scenery]:
-    """Raises KeyError, TypeError or ValueError for arrays that do not fit."""
+    """Read each frame's scenery. Raise KeyError, TypeError or ValueError for arrays that do not fit."""
     if "scenery" not in arrays:
         return [Scenery()] * frames
-    described, places = json.loads(str(arrays["scenery"])), _finite(arrays["scenery_places"]).reshape(-1, 3, 4)
+    described = json.loads(str(arrays["scenery"]))
+    places = _finite(arrays["scenery_places"]).reshape(-1, 3, 4)
     faces = dict(enumerate(_checked(Faces(*(arrays[name] for name in names))) for names in described["faces"]))
-    meshes, found, used = {}, [], 0
+    meshes = {}
+    found = []
+    used = 0
     for place, (name, numbers) in enumerate(described["meshes"]):
         mesh = meshes[place] = Mesh(_finite(arrays[name]).reshape(-1, 3), tuple(faces[each] for each in numbers))
         if any(each.triangles.max() >= len(mesh.vertices) for each in mesh.faces):
@@ -125,7 +132,8 @@ def scenery_from_arrays(arrays: dict[str, Array], frames: int, fighters: int) ->
         for mesh_number, count, owner, is_weapon, is_ground in each["objects"]:
             if owner not in range(NOBODY, fighters) or count not in range(len(places) - used + 1):
                 raise ValueError("an object of the scenery has no such owner, or too many instances")
-            own, used = places[used : used + count], used + count
+            own = places[used : used + count]
+            used += count
             objects.append(SceneObject(meshes[mesh_number], own, int(owner), bool(is_weapon), bool(is_ground)))
         sun = each["sun"] and tuple(_finite(np.array(each["sun"], float)).reshape(3).tolist())
         found.append(

@@ -56,9 +56,10 @@ class Shot:
     def of_take(
         cls, take: Take, frames: Sequence[int] | None = None, cameras: Sequence[Camera] | None = None
     ) -> "Shot":
-        """With a camera for each of the take's frames, or else the follow camera."""
+        """Make a shot of the take's `frames`. `cameras` has one for every frame of the take; by default they follow."""
         frames = take.frames.tolist() if frames is None else frames
-        rows, cameras = np.array([take.row_of(frame) for frame in frames]), cameras or following(take)
+        rows = np.array([take.row_of(frame) for frame in frames])
+        cameras = cameras or following(take)
         skeletons = tuple(body.skeleton for body in take.cast)
         points = zip(*(body.scene_points[rows] for body in take.bodies), strict=True)
         turns = (
@@ -151,7 +152,8 @@ def _engaged(take: Take) -> Array | None:
 
 def _over_the_shoulder(take: Take) -> tuple[Array, Array]:
     """The roots (F, 3) of the enemy that stays nearest to the first armed fighter, and of that fighter."""
-    roots, teams = [body.scene_points[:, ROOT] for body in take.bodies], take.choreography.teams
+    roots = [body.scene_points[:, ROOT] for body in take.bodies]
+    teams = take.choreography.teams
     own = max(range(len(roots)), key=lambda place: bool(take.cast[place].skeleton.weapon_points))
     ahead = roots[own] + _AHEAD * matrix_from(take.bodies[own].scene_pose.rotations[:, ROOT])[..., 2]
     enemies = (root for root, team in zip(roots, teams, strict=True) if team != teams[own])
@@ -161,7 +163,8 @@ def _over_the_shoulder(take: Take) -> tuple[Array, Array]:
 def _dust_from(arrays: dict[str, Array], frames: int) -> list[Array]:
     if "dust" not in arrays:
         return [NO_DUST] * frames
-    puffs, counts = arrays["dust"].astype(float).reshape(-1, PUFF_NUMBERS), arrays["dust_counts"].reshape(frames)
+    puffs = arrays["dust"].astype(float).reshape(-1, PUFF_NUMBERS)
+    counts = arrays["dust_counts"].reshape(frames)
     if counts.min() < 0 or counts.sum() != len(puffs) or not np.isfinite(puffs).all() or (puffs[:, 3:] < 0).any():
         raise ValueError("the dust does not fit the frames, or has a size that is negative or not finite")
     return np.split(puffs, counts.cumsum()[:-1])

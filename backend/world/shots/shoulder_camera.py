@@ -14,7 +14,9 @@ _ARM, _PIVOT, _AIM, _LEAD = 6.15, 2.41, 1.68, 3.0  # metres
 _TOO_CLOSE, _CUT = 1.5, 20.0  # metres: within the first the bearing holds, and a jump of the second begins anew
 _DEAD_ZONE, _TURN_RATE = math.radians(12), math.radians(150)  # the second is per second
 _EYE_LIMITS, _TARGET_LIMITS = (40.0, 80.0), (30.0, 60.0)  # metres a second, and a second squared
-_SWERVES, _CLIMB, _STEEPEST = np.radians(np.arange(15, 91, 15)), np.radians(np.arange(10, 91, 10)), math.radians(40)
+_SWERVES = np.radians(np.arange(15, 91, 15))
+_CLIMB = np.radians(np.arange(10, 91, 10))
+_STEEPEST = math.radians(40)
 _SIGHT_LINE = np.linspace(0.2, 1, 5)[:, None]
 _ROOM = 0.3  # metres between the ground and a clear line of sight
 

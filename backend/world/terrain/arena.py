@@ -25,13 +25,17 @@ def rolling_arena(seed: int, slope: float, size: float = 96.0, cell: float = 0.7
 
 def with_obstacles(terrain: Terrain, seed: int, count: int = 150) -> Terrain:
     """An arena with rocks, walls and pits around its middle, far enough apart that there is always a way round."""
-    random, vertices = np.random.default_rng(seed), terrain.vertices.copy()
+    random = np.random.default_rng(seed)
+    vertices = terrain.vertices.copy()
     placed: list[tuple[Array, float]] = []
     for _ in range(count):
-        centre, radius, half = random.uniform(-26, 26, 2), random.uniform(0.6, 1.6), max(random.uniform(-1.5, 3.5), 0)
+        centre = random.uniform(-26, 26, 2)
+        radius = random.uniform(0.6, 1.6)
+        half = max(random.uniform(-1.5, 3.5), 0)  # metres from the centre to each end of a wall; 0 makes it round
         if all(np.hypot(*(centre - other)) > size + radius + half + 3.5 for other, size in placed):
             placed.append((centre, radius + half))
-            along, offset = unit(random.normal(size=2)), vertices[:, ::2] - centre
+            along = unit(random.normal(size=2))
+            offset = vertices[:, ::2] - centre
             inside = length(offset - np.clip(offset @ along, -half, half)[:, None] * along)[:, 0] < radius
             vertices[inside, 1] += random.uniform(1.8, 4.0) * random.choice([1, 1, -1])
     return Terrain(vertices, terrain.triangles)

@@ -21,7 +21,9 @@ class Sight:
     def blocked(self, starts: Array, ends: Array) -> Array:
         """Whether each segment (...,) passes through a face, from either side."""
         starts, ends = np.broadcast_arrays(starts, ends)
-        shape, starts, ends = starts.shape[:-1], starts.reshape(-1, 3), ends.reshape(-1, 3)
+        shape = starts.shape[:-1]
+        starts = starts.reshape(-1, 3)
+        ends = ends.reshape(-1, 3)
         found = np.zeros(len(starts), bool)
         for first in range(0, len(starts) if self._columns else 0, _BATCH):
             found[first + self._blocked(starts[first : first + _BATCH], ends[first : first + _BATCH])] = True

@@ -22,11 +22,17 @@ def default_starts(terrain: Terrain) -> Array:
 
 def team_starts(teams: Sequence[int], girths: Sequence[float]) -> Array:
     """Places (N, 3) round the origin: teams evenly on a ring, and each side by side. Two stand as `default_starts`."""
-    sides, places = list(dict.fromkeys(teams)), np.zeros((len(teams), 3))
+    sides = list(dict.fromkeys(teams))
+    places = np.zeros((len(teams), 3))
     widths = [max(3.2 * girth, 1.0) for girth in girths]
-    radius = max(START_DISTANCE, max(widths), sum(widths) / 4 * (len(sides) > 2)) * (len(sides) > 1)
+    radius = 0.0  # a single team stands in the middle
+    if len(sides) > 1:
+        radius = max(START_DISTANCE, max(widths))
+    if len(sides) > 2:
+        radius = max(radius, sum(widths) / 4)
     for number, side in enumerate(sides):
-        members, angle = np.flatnonzero(np.equal(teams, side)), 2 * np.pi * number / len(sides)
+        members = np.flatnonzero(np.equal(teams, side))
+        angle = 2 * np.pi * number / len(sides)
         edges = np.cumsum([0, *(widths[member] for member in members)])
         across = (edges[:-1] + edges[1:] - edges[-1]) / 2
         places[members] = (np.c_[across, 0 * across, 0 * across - radius] @ yaw_matrix(angle).T).round(6)

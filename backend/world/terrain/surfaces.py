@@ -33,7 +33,8 @@ class Facets:
         area = normals[:, 1]
         self._is_ceiling = area * outside(corners, area) < 0
         self._normals = np.ascontiguousarray(unit(normals) * np.sign(area)[:, None])
-        first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+        first = corners[:, 1] - corners[:, 0]
+        second = corners[:, 2] - corners[:, 0]
         inverse = np.stack([-second[:, 2], second[:, 0], first[:, 2], -first[:, 0]], 1) / area[:, None]
         self._table = np.ascontiguousarray(np.column_stack([corners[:, 0], inverse, first[:, 1], second[:, 1]]))
         self._columns = Columns(*bounds(corners[:, :, ::2]))
@@ -49,11 +50,18 @@ class Facets:
 
     def crossings(self, points: Array) -> Crossings:
         owner, triangle = self._columns.at(points[:, ::2])
-        row, at = self._table.take(triangle, 0).T, points.take(owner, 0).T
-        x, z = at[0] - row[0], at[2] - row[2]
-        u, v = row[3] * x + row[4] * z, row[5] * x + row[6] * z
+        # A row of the table has a triangle's first corner, the matrix that takes an offset from that corner to shares
+        # u and v of its two edges, and how far each edge rises.
+        rows = self._table.take(triangle, 0).T
+        corner_x, corner_y, corner_z, u_per_x, u_per_z, v_per_x, v_per_z, u_rise, v_rise = rows
+        point_x, _, point_z = points.take(owner, 0).T
+        x = point_x - corner_x
+        z = point_z - corner_z
+        u = u_per_x * x + u_per_z * z
+        v = v_per_x * x + v_per_z * z
         (inside,) = ((np.minimum(u, v) >= -1e-9) & (u + v <= 1 + 1e-9)).nonzero()
-        heights, triangle = (row[1] + u * row[7] + v * row[8]).take(inside), triangle.take(inside)
+        heights = (corner_y + u * u_rise + v * v_rise).take(inside)
+        triangle = triangle.take(inside)
         return Crossings(owner.take(inside), heights, self._normals.take(triangle, 0), self._is_ceiling.take(triangle))
 
 
@@ -73,8 +81,9 @@ class HeightField:
             raise TerrainError("the terrain's height field has no place or no size; export it again")
 
     def stretched(self, scales: Array, shifts: Array) -> "HeightField":
-        """Multiplied by `scales` (3,) along each axis, and then moved. A negative one mirrors it."""
-        heights, corner = self.heights * float(scales[1]), self.corner * scales + shifts
+        """Return the field multiplied by `scales` (3,) along each axis, and then moved. A negative scale mirrors it."""
+        heights = self.heights * float(scales[1])
+        corner = self.corner * scales + shifts
         cell = self.cell * scales[::2]
         for side, axis in ((0, 1), (1, 0)):  # columns run along X, and rows along Z
             if cell[side] < 0:
@@ -83,13 +92,17 @@ class HeightField:
         return HeightField(np.ascontiguousarray(heights), corner, np.abs(cell))
 
     def crossings(self, points: Array) -> Crossings:
-        at, last = (points - self.corner)[:, ::2] / self.cell, np.array(self.heights.shape[::-1]) - 1
+        at = (points - self.corner)[:, ::2] / self.cell
+        last = np.array(self.heights.shape[::-1]) - 1
         cells = np.minimum(np.maximum(np.floor(at), 0), last - 1).astype(int)
-        (x, z), (column, row) = (at - cells).T, cells.T
+        x, z = (at - cells).T
+        column, row = cells.T
         far = x + z > 1  # in the cell's second triangle
-        right, below = self.heights[row, column + 1].astype(float), self.heights[row + 1, column].astype(float)
+        right = self.heights[row, column + 1].astype(float)
+        below = self.heights[row + 1, column].astype(float)
         apex = self.heights[row + far, column + far].astype(float)
-        along_x, along_z = np.where(far, apex - below, right - apex), np.where(far, apex - right, below - apex)
+        along_x = np.where(far, apex - below, right - apex)
+        along_z = np.where(far, apex - right, below - apex)
         heights = self.corner[1] + apex + along_x * (x - far) + along_z * (z - far)
         owner = np.flatnonzero(np.isfinite(heights) & ((at >= -1e-9) & (at <= last + 1e-9)).all(1))
         normals = unit(np.stack([-along_x / self.cell[0], np.ones(len(at)), -along_z / self.cell[1]], axis=1)[owner])

@@ -97,7 +97,8 @@ class Terrain:
 
         That is the highest floor at most STEP_UP above the reference or, failing that, the lowest one above it.
         """
-        shape, count = points.shape[:-1], points.size // 3
+        shape = points.shape[:-1]
+        count = points.size // 3
         if self.is_flat:
             return Ground(np.zeros(shape), np.zeros(points.shape) + UP)
         owner, heights, normals, is_ceiling = self._crossings(points.reshape(-1, 3))
@@ -107,13 +108,17 @@ class Terrain:
             best = order[np.diff(owner[order], prepend=-1) > 0]
             owner, heights, normals = owner[best], heights[best], normals[best]
         if len(owner) < count:
-            found, heights, normals = (heights, normals), np.full(count, np.nan), np.zeros((count, 3)) + UP
-            heights[owner], normals[owner] = found
+            all_heights = np.full(count, np.nan)
+            all_heights[owner] = heights
+            all_normals = np.zeros((count, 3)) + UP
+            all_normals[owner] = normals
+            heights, normals = all_heights, all_normals
         return Ground(heights.reshape(shape), normals.reshape(points.shape))
 
     def headroom(self, points: Array) -> Array:
         """Metres (...,) from `points` (..., 3) on a floor up to whatever is above them; infinite under the sky."""
-        room, flat = np.full(points.shape[:-1], np.inf), points.reshape(-1, 3)
+        room = np.full(points.shape[:-1], np.inf)
+        flat = points.reshape(-1, 3)
         if not self.is_flat:
             owner, heights, _, _ = self._crossings(flat)
             rise = heights - flat[owner, 1]
@@ -139,7 +144,8 @@ class Terrain:
 
     def floor_towards(self, start: Array, end: Array) -> float:
         """The height at which a walk in a straight line from `start` gets to `end`; NaN if there is no ground there."""
-        height, strides = float(start[1]), math.ceil(math.hypot(*(end - start)[::2]) / _STRIDE)
+        height = float(start[1])
+        strides = math.ceil(math.hypot(*(end - start)[::2]) / _STRIDE)
         for point in np.linspace(start, end, min(strides, _MOST_STRIDES) + 1):
             found = float(self.ground(point, height).height)
             height = height if math.isnan(found) else found
@@ -156,7 +162,8 @@ class Terrain:
         if near.all() or not near.any():
             return self
         used, triangles = np.unique(self.triangles[near], return_inverse=True)
-        field, stand_ins = self.field and self.field.cropped(first, last), int(near[: self.stand_ins].sum())
+        field = self.field and self.field.cropped(first, last)
+        stand_ins = int(near[: self.stand_ins].sum())
         return Terrain(self.vertices[used], triangles.reshape(-1, 3).astype(np.int32), field, stand_ins)
 
     def to_arrays(self) -> dict[str, Array]:

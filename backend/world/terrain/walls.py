@@ -35,13 +35,17 @@ class Walls:
         starts, ends = np.broadcast_arrays(starts, ends)
         if not self or not starts.size:
             return np.zeros(starts.shape[:-1], bool)
-        shape, starts, ends = starts.shape[:-1], starts.reshape(-1, 3), ends.reshape(-1, 3)
-        low, high = np.minimum(starts, ends).min(0), np.maximum(starts, ends).max(0)
+        shape = starts.shape[:-1]
+        starts = starts.reshape(-1, 3)
+        ends = ends.reshape(-1, 3)
+        low = np.minimum(starts, ends).min(0)
+        high = np.maximum(starts, ends).max(0)
         faces = self._columns.within(low[::2], high[::2]) if self._columns else np.arange(len(self._low))
         return self._crossed(starts, ends, faces).reshape(shape)
 
     def _crossed(self, starts: Array, ends: Array, faces: Array) -> Array:
-        low, high = np.minimum(starts, ends).min(0), np.maximum(starts, ends).max(0)
+        low = np.minimum(starts, ends).min(0)
+        high = np.maximum(starts, ends).max(0)
         faces = faces[((self._low[faces] <= high) & (self._high[faces] >= low)).all(1)]
         if len(starts) > 1 and len(starts) * len(faces) > _BATCH:
             halves = (slice(len(starts) // 2), slice(len(starts) // 2, None))

@@ -51,10 +51,12 @@ class Chunks:
         """Each layer spans a quad to the nearest layers of the next cells. One that no quad touches is a flat plate."""
         heights = _merged(self.heights, self.hits)
         row, column, layer = cells = np.isfinite(heights).nonzero()
-        numbers, own = np.zeros(heights.shape, np.int32), heights[cells]
+        numbers = np.zeros(heights.shape, np.int32)
+        own = heights[cells]
         numbers[cells] = np.arange(len(own))
         vertices = np.stack([(column + self.first[0]) * self.cell, own, (row + self.first[1]) * self.cell], 1)
-        corners, whole = [numbers[row, column, layer]], np.ones(len(own), bool)
+        corners = [numbers[row, column, layer]]
+        whole = np.ones(len(own), bool)
         for down, across in ((0, 1), (1, 0), (1, 1)):
             gaps = np.nan_to_num(np.abs(heights[row + down, column + across] - own[:, None]), nan=np.inf)
             corners.append(numbers[row + down, column + across, gaps.argmin(1)])
@@ -89,16 +91,22 @@ def read_chunks(files: Sequence[Path]) -> Chunks:
     places, cells, grids = zip(*map(_read, files), strict=True)
     if len(set(cells)) > 1 or len({grid.shape for grid in grids}) > 1:
         raise TerrainError(f"the chunks in {files[0].parent} differ in size; keep those of one stage in a folder")
-    side, layers, low = len(grids[0]), grids[0].shape[2], np.min(places, 0)
+    side = len(grids[0])
+    layers = grids[0].shape[2]
+    low = np.min(places, 0)
     columns, rows = ((np.max(places, 0) - low + 1) * side + 2).tolist()
     if rows * columns * layers > _MAX_RECORDS:
         raise TerrainError(f"the chunks in {files[0].parent} cover too much ground; import fewer of them")
-    heights, hits = np.full((rows, columns, layers), np.nan, np.float32), np.zeros((rows, columns, layers), np.uint16)
+    heights = np.full((rows, columns, layers), np.nan, np.float32)
+    hits = np.zeros((rows, columns, layers), np.uint16)
     scanned = np.zeros((rows, columns), bool)
     for (x, z), grid in zip((np.array(places) - low) * side + 1, grids, strict=True):
-        at, valid = np.s_[z : z + side, x : x + side], (grid["flags"] & 1 > 0) & np.isfinite(grid["height"])
-        order = (found := np.where(valid, grid["height"], np.nan)).argsort(2)
-        heights[at], hits[at] = (np.take_along_axis(each, order, 2) for each in (found, grid["hits"]))
+        at = np.s_[z : z + side, x : x + side]
+        valid = (grid["flags"] & 1 > 0) & np.isfinite(grid["height"])
+        found = np.where(valid, grid["height"], np.nan)
+        order = found.argsort(2)
+        heights[at] = np.take_along_axis(found, order, 2)
+        hits[at] = np.take_along_axis(grid["hits"], order, 2)
         scanned[at] = True
     for _ in range(_FILL_PASSES):
         _fill(heights[..., 0], hits[..., 0], scanned)
@@ -107,9 +115,10 @@ def read_chunks(files: Sequence[Path]) -> Chunks:
 
 
 def metres_to(file: Path, point: Array) -> float:
-    """From a point to a chunk, seen from above."""
+    """Return the metres from a point to the chunk in `file`, seen from above."""
     place, cell, grid = _read(file)
-    low, size = np.multiply(place, cell * len(grid)), cell * len(grid)
+    size = cell * len(grid)
+    low = np.multiply(place, size)
     return float(np.hypot(*(point[::2] - np.clip(point[::2], low, low + size))))
 
 

@@ -53,8 +53,12 @@ def placed(
     up: float | None = None,
     doubts: tuple[Doubt, ...] = (),
 ) -> HeightMap:
-    """`up` is the heights' unit in metres, if the file gives one apart from its coordinate system."""
-    steps, (x, y) = np.array([placement.next_column, placement.next_row], float), placement.middle
+    """Make a height map in metres, with north up, of a grid that lies on a map.
+
+    `up` is the heights' unit in metres, if the file gives one apart from its coordinate system.
+    """
+    steps = np.array([placement.next_column, placement.next_row], float)
+    x, y = placement.middle
     if not np.isfinite(steps).all() or not np.linalg.det(steps):
         raise ValueError("its cells have no size")
     if system is None:
@@ -71,7 +75,8 @@ def placed(
         steps = steps @ stretch
     up = math.copysign(up, system.up or 1) if up else system.up
     if up is None and not system.geographic and math.isclose(system.unit, FOOT, rel_tol=1e-4):
-        up, relief = system.unit, np.fmax.reduce(values, None) - float(np.fmin.reduce(values, None))
+        up = system.unit
+        relief = np.fmax.reduce(values, None) - float(np.fmin.reduce(values, None))
         guess = "it gives no unit for its heights, so they were taken to be feet, as its map is"
         doubts += (Doubt(f'{guess}; if they are metres, give "height": {relief:.6g}', "height"),)
     return _north_up(values if up in (None, 1) else values * up, steps, doubts)

@@ -93,8 +93,10 @@ def check_size(rows: float, columns: float) -> None:
 
 
 def degrees_to_metres(cell: tuple[float, float], latitude: float) -> tuple[float, float]:
-    """A cell's sides in metres east and north."""
-    squared, phi = _FLATTENING * (2 - _FLATTENING), math.radians(latitude)
-    bulge = 1 - squared * math.sin(phi) ** 2
-    east, north = EQUATOR_RADIUS * math.cos(phi) / math.sqrt(bulge), EQUATOR_RADIUS * (1 - squared) / bulge**1.5
-    return math.radians(cell[0]) * east, math.radians(cell[1]) * north
+    """Convert a cell's sides from degrees to metres east and north, on the ellipsoid of WGS 84."""
+    eccentricity_squared = _FLATTENING * (2 - _FLATTENING)
+    phi = math.radians(latitude)
+    bulge = 1 - eccentricity_squared * math.sin(phi) ** 2
+    parallel_radius = EQUATOR_RADIUS * math.cos(phi) / math.sqrt(bulge)
+    meridian_radius = EQUATOR_RADIUS * (1 - eccentricity_squared) / bulge**1.5
+    return math.radians(cell[0]) * parallel_radius, math.radians(cell[1]) * meridian_radius

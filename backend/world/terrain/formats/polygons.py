@@ -64,11 +64,13 @@ def _folded(parts: Array, normals: Array, fans: Array, up: int) -> Array:
 
 
 def _cut_face(points: Array, normal: Array, cut: Cutter) -> tuple[Array, bool]:
-    """Its triangles, wound as it is, and whether their area is its own."""
+    """Cut a face into triangles that are wound as it is, and tell whether their areas add up to its own."""
     across = unit(cross(normal, np.eye(3)[np.abs(normal).argmin()]))
     outline = (points - points[0]) @ np.transpose([across, cross(unit(normal), across)])
     found = cut(outline).astype(int)
-    first, second = outline[found[:, 1]] - outline[found[:, 0]], outline[found[:, 2]] - outline[found[:, 0]]
+    origins = outline[found[:, 0]]
+    first = outline[found[:, 1]] - origins
+    second = outline[found[:, 2]] - origins
     areas = first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]
     whole = float(length(normal)[0])
     return np.where(areas[:, None] < 0, found[:, ::-1], found), abs(np.abs(areas).sum() - whole) <= _SAME_AREA * whole

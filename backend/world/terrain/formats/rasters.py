@@ -66,15 +66,19 @@ def _mask_beside(path: Path, shape: tuple[int, int]) -> Array | None:
 
 
 def _height_map(dataset: Any, masked: Array | None, system: CoordinateSystem | None) -> HeightMap:
-    grid, kind = dataset.transform, np.dtype(dataset.dtypes[0].replace("complex_int16", "complex64")).kind
+    grid = dataset.transform
+    kind = np.dtype(dataset.dtypes[0].replace("complex_int16", "complex64")).kind
     if kind == "c" or dataset.count > _MOST_BANDS:
         raise ValueError("it has many bands or complex numbers, and a height map has one plain band")
     on_a_map = not grid.is_identity
     values, is_picture, doubts = _band(dataset, on_a_map)
     for holes in (masked, _own_mask(dataset)):
         values = values if holes is None else np.where(holes, np.nan, values)
-    scale, offset, unit = dataset.scales[0], dataset.offsets[0], dataset.units[0] or ""
-    scaled, up = (scale, offset) != (1, 0), unit_metres(unit)
+    scale = dataset.scales[0]
+    offset = dataset.offsets[0]
+    unit = dataset.units[0] or ""
+    scaled = (scale, offset) != (1, 0)
+    up = unit_metres(unit)
     in_metres = not is_picture and (on_a_map or scaled or kind != "u" or up is not None)
     if in_metres:
         values, more = without_voids(values, on_a_map)
@@ -86,8 +90,10 @@ def _height_map(dataset: Any, masked: Array | None, system: CoordinateSystem | N
     if not on_a_map:
         return HeightMap(values * up if up else values, in_metres, doubts=doubts)
     rows, columns = dataset.shape
-    middle = grid.c + grid.a * columns / 2 + grid.b * rows / 2, grid.f + grid.d * columns / 2 + grid.e * rows / 2
-    found = placed(values, Placement(middle, (grid.a, grid.d), (grid.b, grid.e)), system, up, doubts)
+    middle_x = grid.c + grid.a * columns / 2 + grid.b * rows / 2
+    middle_y = grid.f + grid.d * columns / 2 + grid.e * rows / 2
+    placement = Placement((middle_x, middle_y), next_column=(grid.a, grid.d), next_row=(grid.b, grid.e))
+    found = placed(values, placement, system, up, doubts)
     return replace(found, in_metres=in_metres)
 
 

@@ -44,7 +44,8 @@ def grid_of(table: Table) -> tuple[Array, Array | None, Array | None, tuple[Doub
         )
     if named_corner:
         parse_number(corner, table.lines[0])  # it is a bad cell after all, and this refuses it
-    has_row_names, doubts = columns[0] > 0 and any(table.column(columns[0] - 1, 2)), list[Doubt]()
+    has_row_names = columns[0] > 0 and any(table.column(columns[0] - 1, 2))
+    doubts: list[Doubt] = []
     if not names and _is_numbering(values, f"line {table.lines[0]}"):
         values = values[1:]
         doubts.append(Doubt(f"line {table.lines[0]} was taken to number the columns, and was left out"))

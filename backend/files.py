@@ -15,7 +15,7 @@ import charset_normalizer
 
 from .errors import MarionetteError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # in order of preference
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _inputs: ContextVar[tuple[Path, ...]] = ContextVar("inputs", default=())
 
 
@@ -107,9 +107,9 @@ def named_in(folder: Path, name: str) -> Path:
 
 
 def decode_text(data: bytes) -> str:
-    """Text as editors and spreadsheets save it."""
-    # No reading is ruled out for how its text looks: that would take "€5" in UTF-8 for Windows-1252.
+    """Decode text as editors and spreadsheets save it: UTF-8, UTF-16 with its byte order mark, or Windows-1252."""
+    # A sample of one byte leaves only validity to go by. By how the text looks, "€5" in UTF-8 is Windows-1252.
     readings = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     )
-    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=""))
+    return str(readings.best())

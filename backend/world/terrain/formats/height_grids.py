@@ -52,9 +52,8 @@ def _from_asc(text: str, projection: str) -> HeightMap:
     for name in ("ncols", "nrows", "cellsize"):
         if not 0 < header.get(name, 0) < math.inf:
             raise ValueError(f"its header has no positive {name}")
-    doubts: tuple[Doubt, ...] = ()
     if any("," in row for row in rows):
-        rows, doubts = with_decimal_points([";".join(row.split()) for row in rows], lines, " ")
+        rows = with_decimal_points([";".join(row.split()) for row in rows], lines, " ")
         rows = [row.replace(";", " ") for row in rows]
     values = np.concatenate([[], *(parse_row(row.split(), line) for row, line in zip(rows, lines, strict=True))])
     shape = int(header["nrows"]), int(header["ncols"])
@@ -64,7 +63,7 @@ def _from_asc(text: str, projection: str) -> HeightMap:
     east, north = header.get("dx", header["cellsize"]), header.get("dy", header["cellsize"])
     x, y = (header.get(f"{axis}llcorner", header.get(f"{axis}llcenter", 0.0)) for axis in "xy")
     placement = Placement((x + east * shape[1] / 2, y + north * shape[0] / 2), (east, 0.0), (0.0, -north))
-    return _on_the_map(values.reshape(shape), placement, projection, doubts)
+    return _on_the_map(values.reshape(shape), placement, projection, doubts=())
 
 
 def _from_table(table: Table, projection: str, is_list: bool) -> HeightMap:

@@ -20,6 +20,9 @@ _COMMENT = re.compile(r'[\s"]*(//|```|#(?![A-Z/0#\u00a1\u00bf]{2,}[!?]?["\s]*[,;
 _SPREADSHEET_ERROR = re.compile(r"\s*#[A-Z#\u00a1\u00bf]")
 _SUMMARY = re.compile(r"(?i)[\s;]*((grand )?totals?|sum|mean|average|min|max)\s*:?;")
 _SPACED_THOUSANDS = re.compile(r"[-+\u2212]?\d{1,3}( \d{3})*\.\d+")  # such as 1 002.5
+_SPACES_OR_COMMAS = re.compile(r"(-?\d{1,3} \d{3},)+-?\d{1,3} \d{3}")  # such as 1 200,1 201
+_TWO_NUMBERS = re.compile(r"\d[\s,;|]+[-+\u2212]?[.,]?\d")
+_SPACED_NUMBERS = re.compile(r"\d +[-+\u2212]?[.,]?\d")
 _SPLIT_THOUSANDS = re.compile(r"\s*(-?\d,\d{3}(\.\d+)?,\s*)+-?\d,\d{3}(\.\d+)?\s*")
 
 
@@ -62,9 +65,9 @@ def read_table(text: str) -> Table:
     plain = [number for number in lines if not _COMMENT.match(every[number - 1])]
     if not plain:
         raise ValueError("it has no heights")
-    sample = [every[number - 1] for number in plain[-min(_SAMPLED, len(plain) // 2 + 1) :]]
-    votes = Counter(_separator(line) for line in reversed(sample) if re.search(r"[\s,;|]", line.strip()))
-    separator = max(votes, key=votes.__getitem__, default=" ")
+    sampled = plain[-min(_SAMPLED, len(plain) // 2 + 1) :]
+    sample = [every[number - 1] for number in sampled]
+    separator = _separator(dict(zip(sampled, sample, strict=True)))
     usual = [_joined(line, separator).split(";") for line in sample]
     filled = max(sum(bool(cell.strip()) for cell in cells) for cells in usual)
     check_size(len(plain), filled if filled > _WIDEST_POINT_LIST else 1)
@@ -78,22 +81,54 @@ def read_table(text: str) -> Table:
         )
     titles = [_title_cells(every[number - 1], separator) for number in lines[: lines.index(first)]]
     lines = plain[plain.index(first) :]
-    rows, doubts = with_decimal_points([_joined(every[n - 1], separator) for n in lines], lines, separator)
+    rows = with_decimal_points([_joined(every[n - 1], separator) for n in lines], lines, separator)
     if summary := _SUMMARY.match(rows[-1]):
         raise TerrainError(f"line {lines[-1]}: {summary[1]!r} is not a number; remove that row")
     rows = _of_one_width(rows, lines)
     if ";" not in rows[0]:
         raise ValueError(f"line {lines[0]} has one cell; separate the cells with commas, semicolons, tabs or spaces")
-    doubts += _empty_rows(every, lines)
-    return Table(titles, rows, lines, rows[0].count(";") + 1, doubts)
+    return Table(titles, rows, lines, rows[0].count(";") + 1, _empty_rows(every, lines))
 
 
-def _separator(line: str) -> str:
-    """Where semicolons, tabs or spaces separate the cells, a comma belongs to a number."""
-    bare = re.sub(r'"[^"]*"', "0", line)
-    spaced = re.search(r"\d +[-+\u2212]?[.,]?\d", bare) and not re.search(r", |,[^-+\d]", bare.strip())
-    spaced = spaced and not all(map(_SPACED_THOUSANDS.fullmatch, bare.strip().split(",")))
-    return next((mark for mark in ";\t|" if mark in bare), " " if spaced or "," not in bare else ",")
+def _separator(sample: dict[int, str]) -> str:
+    """Return the separator that all rows of numbers share. `sample` has lines of the file, by their numbers."""
+    unquoted = {number: re.sub(r'"[^"]*"', "0", line) for number, line in sample.items()}
+    rows = {number: line for number, line in unquoted.items() if _TWO_NUMBERS.search(line)} or unquoted
+    last = max(rows)
+    if all(_SPACES_OR_COMMAS.fullmatch(row.strip()) for row in rows.values()):
+        raise TerrainError(
+            f"line {last}: in {sample[last].strip()[:30]!r}, either the commas or the spaces could separate the cells; "
+            "save it with semicolons or tabs between the cells"
+        )
+    if shared := _shared_separator(list(rows.values())):
+        return shared
+    for number, row in rows.items():
+        if _TWO_NUMBERS.search(row) and _shared_separator([row]) != _shared_separator([rows[last]]):
+            raise TerrainError(
+                f"lines {number} and {last} have different separators between their cells; use the same one throughout"
+            )
+    return _shared_separator([rows[last]]) or " "
+
+
+def _shared_separator(rows: list[str]) -> str | None:
+    """Return the separator that every row has. Beside semicolons, tabs or spaces, a comma belongs to a number."""
+    for mark in ";\t|":
+        if all(mark in row for row in rows):
+            return mark
+    rows = [row.strip() for row in rows]
+    has_spaced_numbers = any(map(_SPACED_NUMBERS.search, rows))
+    if has_spaced_numbers and all(map(_spaces_can_separate, rows)):
+        return " "
+    if all("," in row for row in rows):
+        return ","
+    return " " if all(len(row.split()) > 1 for row in rows) else None
+
+
+def _spaces_can_separate(row: str) -> bool:
+    """Tell whether the row has spaces outside its numbers, and commas only inside them."""
+    if len(row.split()) < 2 or re.search(r", |,[^-+\d]", row):
+        return False
+    return not all(map(_SPACED_THOUSANDS.fullmatch, row.split(",")))
 
 
 def _joined(line: str, separator: str) -> str:

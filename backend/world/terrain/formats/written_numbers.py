@@ -8,13 +8,12 @@ import numpy as np
 
 from ....errors import TerrainError
 from ...geometry.arrays import Array
-from .height_maps import Doubt
 
 _NO_VALUE = {"", "na", "n/a", "<na>", "null", "none", "#n/a", "nodata", "1.#qnan", "-1.#ind"}
 _NAMES = {".": "point", ",": "comma"}
 _SPACED = re.compile(r"[-+]?\d{1,3}([ '\u2019\u00a0\u202f\u2009]\d{3})+(\.\d*)?")  # never anything but thousands
-_HIGHEST_THOUSANDS = 9  # no ground is 9,000 m high
-_RULED_OUT, _CONCEIVABLE, _LIKELY = range(3)
+_TOO_MANY_THOUSANDS = 30  # no ground is 30,000 high, in metres or in feet
+_COORDINATES = 2  # cells in a row that may be larger than any height: a point's x and y
 
 
 def _cells_like(pattern: str) -> re.Pattern[str]:
@@ -35,7 +34,6 @@ _DECIMAL = {  # cells that show the mark to be the decimal one
     )
     for mark, other in _OTHER.items()
 }
-_HUNDREDS = _cells_like(r"\d{3}")
 _NUMBER_LIKE = re.compile(r"[-+\u2212(]?[.,]?\d[\d\s.,'\u2019]*([eE][-+]?\d+)?[-)]?|[-+]?(?i:nan|inf|infinity)")
 
 
@@ -48,56 +46,53 @@ def is_word(cell: str) -> bool:
     return not is_missing(cell) and not _NUMBER_LIKE.fullmatch(cell.strip())
 
 
-def with_decimal_points(rows: list[str], lines: Sequence[int], separator: str) -> tuple[list[str], tuple[Doubt, ...]]:
-    """Without commas or points between thousands. A cell such as 1,234 is read as the file's other cells suggest."""
+def with_decimal_points(rows: list[str], lines: Sequence[int], separator: str) -> list[str]:
+    """Rewrite the rows with decimal points, and without commas or points between thousands.
+
+    A cell such as 1,234 is refused unless other cells prove what its mark is.
+    """
     text = "\n".join(rows)
     if "," not in text and (separator in ", " or "." not in text):
-        return rows, ()
+        return rows
     marks = [mark for mark in _NAMES if mark in text]
-    decimal = [mark for mark in marks if _DECIMAL[mark].search(text)]
-    doubts = []
-    if not decimal and len(marks) == 1 and _DECIMAL[_OTHER[marks[0]]].search(text):
-        decimal = [_OTHER[marks[0]]]
+    decimal_marks = _proven_decimal_marks(text, marks)
     for mark in marks:
-        if decimal == [_OTHER[mark]]:
+        if decimal_marks == [mark]:
+            continue
+        if decimal_marks == [_OTHER[mark]]:
             text = _without_thousands(text, mark)
-        elif decimal != [mark] and (first := _EITHER[mark].search(text)):
-            line, cell = lines[text.count("\n", 0, first.start())], first[0].strip()
-            problem = (
-                f"line {line}: {cell!r} could be {cell.replace(mark, '')} or {float(first[1].replace(',', '.'))}, as "
+        elif ambiguous := _EITHER[mark].search(text):
+            line = lines[text.count("\n", 0, ambiguous.start())]
+            cell = ambiguous[0].strip()
+            as_decimal = float(cell.replace("\u2212", "-").replace(",", "."))
+            raise TerrainError(
+                f"line {line}: {cell!r} could be {cell.replace(mark, '')} or {as_decimal}, as "
                 f"its {_NAMES[mark]} could be a thousands separator or a decimal mark; "
                 "save the numbers without thousands separators, or with more or fewer than three decimals"
             )
-            likelihood = _LIKELY if len(decimal) > 1 else _thousands_likelihood(text, mark, separator)
-            if likelihood == _LIKELY:
-                raise TerrainError(problem)
-            if likelihood == _CONCEIVABLE:
-                doubts.append(Doubt(f"{problem}. It was taken as a decimal mark"))
-    return text.replace(",", ".").split("\n"), tuple(doubts)
+    return text.replace(",", ".").split("\n")
+
+
+def _proven_decimal_marks(text: str, marks: list[str]) -> list[str]:
+    """Return each mark that some cell proves to be a decimal one. `marks` are those that occur in the text."""
+    if spelled := [mark for mark in marks if _DECIMAL[mark].search(text)]:
+        return spelled
+    if len(marks) == 1 and _DECIMAL[_OTHER[marks[0]]].search(text):  # such as 1,234,567
+        return [_OTHER[marks[0]]]
+    return [mark for mark in marks if _too_high_for_thousands(text, mark)]
 
 
 def _without_thousands(text: str, mark: str) -> str:
     return _THOUSANDS[mark].sub(lambda cell: cell[0].replace(mark, ""), text)
 
 
-def _thousands_likelihood(text: str, mark: str, separator: str) -> int:
-    """For a file in which exactly three digits follow every mark."""
-    if separator == mark:  # a spreadsheet that separates cells with commas has decimal points
-        return _LIKELY
-    sizes = [float(cell.replace(",", ".")) for cell in _EITHER[mark].findall(text)]
-    if min(sizes) < 2 and _columns_with(_HUNDREDS, text) & _columns_with(_EITHER[mark], text):  # 998 above 1,002
-        return _LIKELY
-    if max(sizes) >= _HIGHEST_THOUSANDS:
-        return _RULED_OUT
-    # As decimals the ground would be all but flat. Programs write points between tabs too, so those must be flatter.
-    if max(sizes) - min(sizes) < (0.1 if (mark, separator) == (".", "\t") else 1):
-        return _LIKELY
-    return _RULED_OUT if (mark, separator) == (",", ";") else _CONCEIVABLE
-
-
-def _columns_with(pattern: re.Pattern[str], text: str) -> set[int]:
-    rows = (row.split(";") for row in text.split("\n") if pattern.search(row))
-    return {column for cells in rows for column, cell in enumerate(cells) if pattern.match(cell)}
+def _too_high_for_thousands(text: str, mark: str) -> bool:
+    """Tell whether some row would hold a height that no ground has, if `mark` separated thousands."""
+    for row in text.split("\n"):
+        thousands = [int(cell.partition(mark)[0]) for cell in _EITHER[mark].findall(row)]
+        if sum(count >= _TOO_MANY_THOUSANDS for count in thousands) > _COORDINATES:
+            return True
+    return False
 
 
 def parse_row(cells: Sequence[str], line: int) -> Array:

@@ -66,7 +66,8 @@ def test_labels_are_not_heights(layout, seed, separator, base, quoted):
 @pytest.mark.parametrize("separator", ",;\t")
 @given(seed=SEEDS)
 def test_numbers_are_read_in_every_spelling(seed, separator, thousands, point):
-    values, marks = ground(seed, 995), {ord(","): thousands.replace(point, ""), ord("."): point}
+    values = ground(seed, 995)
+    marks = {ord(","): thousands.replace(point, ""), ord("."): point}
     rows = [[f"{value:,.2f}".translate(marks) for value in row] for row in values]
     assert np.array_equal(read_text_grid(".csv", written(rows, separator)).values, values)
 
@@ -88,6 +89,39 @@ def test_what_could_be_thousands_or_decimals_is_refused(separator, mark, base):
 def test_three_decimals_are_decimals(separator, mark):
     rows = [[f"{value / 8:.3f}".replace(".", mark) for value in row] for row in GRID]
     assert np.array_equal(read_text_grid(".csv", written(rows, separator)).values, GRID / 8)
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(";", ","), (";", "."), ("\t", ","), ("\t", "."), (" ", ",")])
+def test_low_ground_with_three_decimals_is_refused_until_a_cell_settles_it(separator, mark):
+    rows = [[cell.replace(".", mark) for cell in row.split()] for row in ("1.250 4.500 9.125", "2.750 12.500 3.375")]
+    with pytest.raises(TerrainError, match=r"line 1: '1.250' could be 1250 or 1\.25, .*three decimals"):
+        read_text_grid(".csv", written(rows, separator))
+    rows[1][2] = f"0{mark}375"
+    assert read_text_grid(".csv", written(rows, separator)).values.tolist() == [[1.25, 4.5, 9.125], [2.75, 12.5, 0.375]]
+
+
+def test_large_coordinates_do_not_settle_a_mark():
+    points = [[f"{500_000 + x:,}", f"{400_000 - y:,}", z - 1000] for (y, x), z in np.ndenumerate(GRID)]
+    with pytest.raises(TerrainError, match="line 1: '500,000' could be 500000 or 500"):
+        read_text_grid(".xyz", written(points, "\t"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_every_encoding_gives_the_same_heights(encoding):
+    text = "Höhe über NN\r\n\r\n1\u00a0200,5;1\u00a0203\r\n1\u00a0207;998,25\r\n"
+    assert read_text_grid(".csv", text.encode(encoding)).values.tolist() == [[1200.5, 1203], [1207, 998.25]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,B,C,Remarks\n7,1,5,ok\n2,9,4,ok\n8,3,6,wet; soft",
+        "7,0 1,0 5,0\n2,0 9,0 4,0\n8 3 6",
+        "7\t1\t5\n2 9 4\n8\t3\t6",
+    ],
+)
+def test_the_separator_is_the_one_that_every_row_has(text):
+    assert read_text_grid(".csv", text.encode()).values.tolist() == [[7, 1, 5], [2, 9, 4], [8, 3, 6]]
 
 
 @given(st.integers(0, 1), st.integers(-3, 3), st.integers(3, 9), st.integers(3, 9), st.booleans())
@@ -180,6 +214,8 @@ def test_scattered_points_are_refused(digits):
         ("x,y,z\n0,0,1\n,0,2\n0,1,3\n1,1,4", "line 3 has no x"),
         ("x,y,a,b\n0,0,1,2\n1,0,2,3", "name the one with the heights z"),
         ("1,200,1,201\n1,202,1,203", "commas between thousands"),
+        ("1 200,1 201\n1 202,1 203", "line 2: .* either the commas or the spaces"),
+        ("1;2\n3;4\n5,6", "lines 2 and 3 have different separators"),
         (",A,B\nr1,1,2\nr2,3,4\nTotal,4,6", "line 4: 'Total'"),
         ("12 m,13 m\n14,15\n16,17", "line 1: '1. m' is not a number"),
         ("1;2\n#NV;3\n4;5", "line 2: '#NV' is not a number"),

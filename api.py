@@ -1,4 +1,4 @@
-"""Simulating fights without Blender. docs/scripting.md describes it. torch is imported when it is first needed."""
+"""Simulating fights without Blender. docs/scripting.md describes it. Only a pair's networks import torch."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -47,12 +47,11 @@ class Simulator:
     """A pack's networks, loaded once for any number of fights. Use it on one thread."""
 
     def __init__(self, pack: File | None = None, device: str = "auto") -> None:
-        from .backend.devices import pick_device
-        from .backend.dynamics.snapshots import Snapshots
         from .backend.loading import load_dynamics
+        from .backend.simulation.snapshots import Snapshots
 
         self._pack = load_pack(None if pack is None else Path(pack))
-        self._dynamics = load_dynamics(self._pack, pick_device(device))
+        self._dynamics = load_dynamics(self._pack, device)
         self._snapshots = Snapshots()
 
     @property
@@ -70,7 +69,7 @@ class Simulator:
         progress: Progress = silent,
     ) -> Take:
         """`seed` and `terrain` replace the fight's own. The rows of `base` are kept up to the first that differs."""
-        from .backend.dynamics.simulate import simulate
+        from .backend.simulation.simulate import simulate
 
         read = _Read.of(fight, terrain, self._pack.folder)
         choreography = read.choreography if seed is None else replace(read.choreography, seed=_checked(seed))
@@ -82,7 +81,7 @@ class Simulator:
         self, fight: Fight, seeds: Iterable[int], *, terrain: Terrain | None = None, progress: Progress = silent
     ) -> list[Take]:
         """A take for each seed."""
-        from .backend.dynamics.simulate import simulate_variations
+        from .backend.simulation.simulate import simulate_variations
 
         read, checked = _Read.of(fight, terrain, self._pack.folder), [_checked(seed) for seed in seeds]
         if not checked:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 
 import torch
-from threadpoolctl import ThreadpoolController
 
 from .errors import MarionetteError
+from .hardware import AUTO, one_numpy_thread
 
 _SMALL_NETWORK = 10_000_000  # parameters
 _log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def choose_device(name: str | None = None) -> DeviceChoice:
     A device that was asked for by name and does not work is an error: nobody wants a long job on the CPU unawares.
     """
     present = _present()
-    if not name or name == "auto":
+    if not name or name == AUTO:
         return _first_that_works(present)
     wanted = "cuda:0" if name == "cuda" else name
     if wanted not in present:
@@ -87,20 +87,12 @@ def has_quick_bfloat16() -> bool:
 
 
 @contextmanager
-def threads_for(network: torch.nn.Module) -> Iterator[int]:
-    """Keeps numpy, and torch if the network is small, to one thread. Yields how many there were.
-
-    Handing small products to other threads costs more than it saves, and their spinning slows Blender down.
-    """
+def threads_for(network: torch.nn.Module) -> Iterator[None]:
+    """Keep numpy to one thread, and torch too if the network is too small to gain from more."""
     before = torch.get_num_threads()
     torch.set_num_threads(1 if sum(map(torch.numel, network.parameters())) < _SMALL_NETWORK else before)
     try:
-        with _pools().limit(limits=1, user_api="blas"):
-            yield before
+        with one_numpy_thread():
+            yield
     finally:
         torch.set_num_threads(before)
-
-
-@cache
-def _pools() -> ThreadpoolController:
-    return ThreadpoolController()

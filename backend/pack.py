@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from .bodies.config import BodyConfig, NetworkSize
-from .dynamics.config import DynamicsConfig, TransformerConfig
 from .errors import PackError
 from .files import read_bytes, write_bytes
+from .networks.bodies.config import BodyConfig, NetworkSize
+from .networks.pair.config import DynamicsConfig, TransformerConfig
+from .networks.pair.paper.features import PaperFeatures
 from .world.body.bodies import Bodies, Body, bodies_digest, bodies_from_json, bodies_to_json, body_from_json
 from .world.choreography.checked_json import decoded
 from .world.choreography.choreography import Choreography
 from .world.choreography.fighters import cast_from
-from .world.motion.paper_features import PaperFeatures
 
 PACK_VERSION = 2
 DEFAULT_PACK = Path(__file__).resolve().parent / "packs" / "default"

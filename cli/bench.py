@@ -169,7 +169,7 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
     if file := order.level:
         level = file.name, load_terrain(TerrainSource(file.name), file.parent, mesh=blender.read_mesh)
     rigs, dynamics = [*map(blender.read_rig, order.rigs)], load_dynamics(loaded, pick_device(device))
-    machine = f"{platform.machine()}, {os.cpu_count()} cores, {dynamics.device}, {torch.get_num_threads()} threads"
+    machine = f"{platform.machine()}, {os.cpu_count()} cores, {dynamics.pair.device}, {torch.get_num_threads()} threads"
     figures: Figures = {"machine": machine}
     with shown_progress() as progress:
         trials = suite.Suite(dynamics, rigs, suite.QUICK if order.quick else suite.FULL, progress, level)
@@ -199,7 +199,7 @@ def _speed(order: _Order, trials: "Suite", pack: Pack) -> Figures:
     figures: Figures = {"paper_preset": speed.paper_preset(dynamics, order.quick)}
     figures |= speed.speeds(dynamics, seconds, min(10 * seconds, trials.effort.long_seconds), trials.progress)
     trials.progress("Other processes", 0.0)
-    figures["start"] = processes.starts(pack.folder, str(dynamics.device), rounds)
+    figures["start"] = processes.starts(pack.folder, str(dynamics.pair.device), rounds)
     if order.against:
         figures["against"] = processes.against(order.against, seconds, rounds)
     trials.progress("Planning", 0.0)
@@ -213,7 +213,7 @@ def _painter(order: _Order, trials: "Suite", pack: Pack) -> Figures:
     from ..backend.observation.sheet import contact_sheet
     from ..backend.painting.painters import load_painter
 
-    painter, effort = load_painter(EMBEDDED, pack, trials.dynamics.device), trials.effort
+    painter, effort = load_painter(EMBEDDED, pack, trials.dynamics.pair.device), trials.effort
     skins = skins_from([*zip(RECIPES, trials.rigs, strict=False)], pack.cast) if order.has_pair else []
     trial = pictures.Trial(trials.dynamics, painter, skins, blender.render, trials.progress)
     is_first = painter_version(pack.painter_folder) == 1

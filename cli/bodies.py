@@ -47,7 +47,7 @@ def train_bodies(
         raise MarionetteError("--body trains in one process; run it without accelerate or torchrun, once for each body")
     with protecting(with_companions(*files, moves), *pack_inputs(output)), shown_progress() as progress:
         progress("Reading the rigs", 0.0)
-        shipped = load_dynamics(replace(load_pack(), bodies={}), pick_device("cpu"))
+        shipped = load_dynamics(replace(load_pack(), bodies={}), "cpu")
         sources = [body_source(name, file, moves, start)[:2] for name, file in zip(names, files, strict=True)]
         libraries = [body_library(name, *source, shipped) for name, source in zip(names, sources, strict=True)]
         for library in libraries:

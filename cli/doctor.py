@@ -47,12 +47,11 @@ def doctor(
 
 def compile_ahead() -> None:
     """Compile the solver and the networks now, and not in the first fight. It is needed once for each version."""
-    from ..backend.devices import pick_device
-    from ..backend.dynamics.warm_up import compile_loop
     from ..backend.loading import load_dynamics
+    from ..backend.simulation.warm_up import compile_loop
 
     with shown_progress(every=1.0) as progress:
-        compile_loop(load_dynamics(load_pack(), pick_device("cpu")), progress)
+        compile_loop(load_dynamics(load_pack(), "cpu"), progress)
     if folder := _cache_folder():
         print(f"Compiled into {folder}")
 
@@ -70,19 +69,20 @@ def _networks(pack: Path | None, device: str) -> str:
     import torch
 
     from ..backend.devices import choose_device
-    from ..backend.dynamics.warm_up import compile_loop
     from ..backend.loading import load_dynamics
     from ..backend.server import serve  # noqa: F401
+    from ..backend.simulation.warm_up import compile_loop
 
     choice = choose_device(device)
     loaded = load_dynamics(load_pack(pack), choice.device)
+    pair = loaded.pair  # a damaged file should be found now, and not in the first fight that needs it
     with shown_progress() as progress:
         compile_loop(loaded, progress)
     _cache_folder()
-    card = f", {torch.cuda.get_device_name(loaded.device)}" if loaded.device.type == "cuda" else ""
+    card = f", {torch.cuda.get_device_name(pair.device)}" if pair.device.type == "cuda" else ""
     if choice.note:
         print(f"Device: {choice.note}")
-    return f"{_versions('torch', 'numba', 'numpy')} on {loaded.device}{card}"
+    return f"{_versions('torch', 'numba', 'numpy')} on {pair.device}{card}"
 
 
 def _painting(pack: Path | None, device: str) -> str:

@@ -80,11 +80,10 @@ def simulate_file(fight: Path, folder: Path | None, seed: int | None, device: st
     for warning in filter(None, (out_of_reach(hit, cast) for hit in choreography.hits)):
         print(f"warning: {warning}", file=sys.stderr)
 
-    from ..backend.devices import pick_device
-    from ..backend.dynamics.simulate import simulate
     from ..backend.loading import load_dynamics
+    from ..backend.simulation.simulate import simulate
 
-    return simulate(load_dynamics(pack, pick_device(device)), choreography, terrain, progress, sources=sources)
+    return simulate(load_dynamics(pack, device), choreography, terrain, progress, sources=sources)
 
 
 def report(

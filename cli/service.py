@@ -71,7 +71,6 @@ def serve(
         import psutil
 
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
-    from ..backend.devices import choose_device
     from ..backend.server import serve as server
     from ..backend.server.engine import Engine
 
@@ -82,16 +81,15 @@ def serve(
         own, authority = issue(host, allow_host or ())
         tls = server.Certificate(own, own)
         print(f"Copy {authority} to each computer that calls, and choose it as Certificate there", file=sys.stderr)
-    choice, models = choose_device(device), Models(stills_model, controlnet, video_model, not offline, paper_model)
-    if choice.note:
-        print(choice.note, file=sys.stderr, flush=True)
-    engine = Engine(pack_in_use(pack), choice.device, models)
-    engine.health["device_note"] = choice.note
+    models = Models(stills_model, controlnet, video_model, not offline, paper_model)
+    engine = Engine(pack_in_use(pack), device, models)
+    if note := engine.health["device_note"]:
+        print(note, file=sys.stderr, flush=True)
     token = (given := os.environ.get(TOKEN_VARIABLE)) or secrets.token_hex(16)
 
     def announce(bound: int) -> None:
         if ready_file:
-            write_bytes(ready_file, json.dumps({"port": bound, "device": str(engine.device)}).encode())
+            write_bytes(ready_file, json.dumps({"port": bound, "device": engine.health["device"]}).encode())
         if not ready_file or not given:
             address = f"{'https' if tls else 'http'}://{host}:{bound}"
             print(f"Serving on {address}" + ("" if given else f" with token {token}"), flush=True)

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..backend import system
-from ..backend.dynamics.config import PRESETS
 from ..backend.errors import MarionetteError, suggest
 from ..backend.files import protecting, read_bytes, write_bytes
+from ..backend.networks.pair.config import PRESETS
 from ..backend.pack import Pack, check_output, is_pack, load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.clips.library import Library, build_library, with_ranges
@@ -28,7 +28,7 @@ from .common import DeviceOption, PackOption, shown_progress
 from .inputs import pack_inputs, with_companions
 
 if TYPE_CHECKING:
-    from ..backend.training.evaluate import JointError
+    from ..backend.training.pair.evaluate import JointError
 
 MonsterOption = Annotated[Path | None, typer.Option("--monster", metavar="FILE", help="The monster's rig and clips.")]
 HunterOption = Annotated[
@@ -136,7 +136,7 @@ def _train_on_takes(
     check_output(output)
     from ..backend.devices import pick_device
     from ..backend.training import pipeline
-    from ..backend.training.recordings.recordings import held_out, read_recordings
+    from ..backend.training.pair.recordings.recordings import held_out, read_recordings
 
     with protecting(paths, *pack_inputs(output)), shown_progress() as progress:
         run, config = pipeline.Run(output, minutes, pick_device(device), progress, start), PRESETS[preset]
@@ -215,7 +215,6 @@ def skins_from(sources: Sequence[Source | None], cast: Bodies) -> list[Skin]:
 
 def libraries_from(sources: Sequence[Source | None], pack: Pack | None = None) -> tuple[Library, ...]:
     """Each body's clips, from its rig or else played back by a pack."""
-    from ..backend.devices import pick_device
     from ..backend.loading import load_dynamics
     from ..backend.training.clips.replay import replay_library
 
@@ -223,6 +222,6 @@ def libraries_from(sources: Sequence[Source | None], pack: Pack | None = None) -
         if source:
             return build_library(*source)
         known = pack or load_pack()
-        return replay_library(load_dynamics(known, pick_device("cpu")), body, known.credits[body])
+        return replay_library(load_dynamics(known, "cpu"), body, known.credits[body])
 
     return with_ranges(tuple(library(body, source) for body, source in enumerate(sources)))

@@ -56,11 +56,9 @@ def cast():
 
 @pytest.fixture(scope="session")
 def dynamics():
-    import torch
-
     from marionette_fights.backend.loading import load_dynamics
 
-    return load_dynamics(load_pack(), torch.device("cpu"))
+    return load_dynamics(load_pack(), "cpu")
 
 
 @pytest.fixture(scope="session")
@@ -79,7 +77,7 @@ def hills():
 @pytest.fixture(scope="session")
 def play(dynamics):
     """Simulates a choreography given as its JSON fields."""
-    from marionette_fights.backend.dynamics.simulate import simulate
+    from marionette_fights.backend.simulation.simulate import simulate
 
     return lambda terrain=None, **fields: simulate(dynamics, parse_choreography(fields), terrain or Terrain.flat())
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate
+from ..networks.dynamics import Dynamics
+from ..simulation.simulate import simulate
 from ..training.simulator.record import HELD_OUT
 from ..world.body.bodies import Body
 from ..world.choreography.choreography import ActionKey, Choreography, Fighter, PathKey, Start

@@ -1,21 +1,24 @@
 """The baseline for PoseGPT: the same loop, choices and rules, with each pose looked up in a table of clips."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from ..bodies.minds import BodyMinds, CompiledBody
-from ..dynamics.cached_model import Batch, CachedModel, NetworkInputs
-from ..dynamics.interface import InferenceModel
-from ..dynamics.networks import Dynamics
-from ..dynamics.steps import ACTION, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS
-from ..dynamics.transformer import Cache
+from ..networks.bodies.player import BodyPlayer, CompiledBody
+from ..networks.dynamics import Dynamics
+from ..networks.interface import Networks
+from ..networks.pair.cached_model import Batch, CachedModel, NetworkInputs
+from ..networks.pair.inference import InferenceModel
+from ..networks.pair.networks import PairNetworks
+from ..networks.pair.player import PairPlayer
+from ..networks.pair.steps import ACTION, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS
+from ..networks.pair.transformer import Cache
 from ..training.clips.library import Library
 from ..world.body.bodies import Bodies
 from ..world.body.bridge import pose_points
 from ..world.geometry.arrays import Array
 from ..world.motion.fighter import LiveFighter, RawPose
-from ..world.motion.minds import Minds
 
 
 class ClipTable(Dynamics):
@@ -25,22 +28,21 @@ class ClipTable(Dynamics):
     """
 
     def __init__(self, dynamics: Dynamics, libraries: Sequence[Library]) -> None:
-        super().__init__(dynamics.config, dynamics.cast)
-        self.action_gpt, self.pose_gpt, self._libraries = dynamics.action_gpt, dynamics.pose_gpt, libraries
-        self.bodies = dynamics.bodies
+        super().__init__(dynamics.config, dynamics.cast, dynamics.bodies, lambda: dynamics.pair)
+        self._libraries = libraries
 
-    def minds_for(self, cast: Bodies) -> Minds:
-        if not all(body.kind in self.bodies for body in cast):
-            return super().minds_for(cast)
-        return _TableMinds(
-            [self.bodies[body.kind] for body in cast], {each.body.name: each for each in self._libraries}
-        )
+    def networks_for(self, cast: Bodies) -> Networks:
+        if self.needs_pair(cast):
+            return PairPlayer(self._pair_model, cast)
+        bodies = [self.bodies[body.kind] for body in cast]
+        return _TablePlayer(bodies, {each.body.name: each for each in self._libraries})
 
-    def _arranged(self) -> InferenceModel:
-        return _Model(self, self._libraries[: len(self.cast)])
+    @cached_property
+    def _pair_model(self) -> InferenceModel:
+        return _Model(self.pair, self._libraries[: len(self.cast)])
 
 
-class _TableMinds(BodyMinds):
+class _TablePlayer(BodyPlayer):
     def __init__(self, bodies: Sequence[CompiledBody], libraries: dict[str, Library]) -> None:
         super().__init__(bodies)
         self._libraries = libraries
@@ -64,8 +66,8 @@ class _TableMinds(BodyMinds):
 
 
 class _Model(CachedModel):
-    def __init__(self, dynamics: Dynamics, libraries: Sequence[Library]) -> None:
-        super().__init__(dynamics.action_gpt, dynamics.pose_gpt, dynamics.cast)
+    def __init__(self, pair: PairNetworks, libraries: Sequence[Library]) -> None:
+        super().__init__(pair.action_gpt, pair.pose_gpt, pair.cast)
         self._libraries = libraries
 
     def _new_batch(self, count: int) -> Batch:

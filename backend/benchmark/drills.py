@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate
+from ..networks.dynamics import Dynamics
+from ..simulation.simulate import simulate
 from ..training.clips.library import Library
 from ..world.body.actions import Action
 from ..world.body.bridge import pose_points

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate
+from ..networks.dynamics import Dynamics
 from ..progress import Progress
+from ..simulation.simulate import simulate
 from ..training.simulator.record import HELD_OUT
 from ..world.body.bodies import Bodies, Body
 from ..world.choreography.choreography import (

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate
+from ..networks.dynamics import Dynamics
 from ..progress import Progress
+from ..simulation.simulate import simulate
 from ..training.simulator.record import HELD_OUT
 from ..world.body.bodies import Bodies
 from ..world.choreography.choreography import ActionKey, Choreography, Hit, Start, Track

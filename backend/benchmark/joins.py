@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate
+from ..networks.dynamics import Dynamics
 from ..progress import Progress
+from ..simulation.simulate import simulate
 from ..training.simulator.record import HELD_OUT
 from ..world.body.bridge import world_points
 from ..world.choreography.choreography import ActionKey, Choreography, Lock, Track

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate
-from ..dynamics.snapshots import Snapshots
+from ..networks.dynamics import Dynamics
 from ..progress import Progress
+from ..simulation.simulate import simulate
+from ..simulation.snapshots import Snapshots
 from ..training.simulator.record import HELD_OUT
 from ..world.body.bodies import Body
 from ..world.body.skeleton import HIPS, ROOT

@@ -9,14 +9,14 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate
+from ..networks.dynamics import Dynamics
 from ..observation.embedded_network import SIZE, signed
 from ..observation.paint_job import Painter, PaintJob
 from ..observation.raster import LABELS, Rasteriser
 from ..observation.style import RESTART_FRAMES, Style, chain_start
 from ..painting.painters import paint
 from ..progress import Progress
+from ..simulation.simulate import simulate
 from ..training.painter.dataset import Renderer
 from ..training.painter.shots import Shots
 from ..training.painter.skins import Skin

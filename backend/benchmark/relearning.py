@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate
 from ..loading import load_dynamics
+from ..networks.dynamics import Dynamics
 from ..pack import load_pack
 from ..progress import Progress
+from ..simulation.simulate import simulate
+from ..training.pair.recordings.recordings import read_recordings
 from ..training.pipeline import Run, train_on_takes
-from ..training.recordings.recordings import read_recordings
 from ..training.simulator.record import HELD_OUT
 from ..world.body.bodies import Body
 from ..world.choreography.choreography import ActionKey, Choreography, Start, Track
@@ -30,8 +30,8 @@ def relearned(teacher: Dynamics, takes: int, minutes: float, progress: Progress)
         folder, output = Path(scratch, "takes"), Path(scratch, "pack")
         record_takes(teacher, folder, takes, progress)
         recordings = read_recordings([folder], teacher.config.pose.window, progress=progress)
-        train_on_takes(Run(output, minutes, teacher.device, progress), recordings, teacher.config)
-        errors = keyed_errors(teacher, load_dynamics(load_pack(output), teacher.device))
+        train_on_takes(Run(output, minutes, teacher.pair.device, progress), recordings, teacher.config)
+        errors = keyed_errors(teacher, load_dynamics(load_pack(output), teacher.pair.device))
     return {
         name: {"actions": float(len(own)), "mean": float(np.mean(list(own.values()))), "worst": max(own.values())}
         for name, own in zip(BODIES, errors, strict=True)

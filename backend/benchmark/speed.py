@@ -11,19 +11,21 @@ import numpy as np
 import torch
 
 from ..devices import threads_for
-from ..dynamics.cached_model import NetworkInputs
-from ..dynamics.config import PRESETS
-from ..dynamics.networks import Dynamics
-from ..dynamics.simulate import simulate, simulate_variations
-from ..dynamics.steps import Steps, clock_row
+from ..networks.dynamics import Dynamics
+from ..networks.interface import Networks
+from ..networks.pair.cached_model import NetworkInputs
+from ..networks.pair.config import PRESETS
+from ..networks.pair.features import KEY_JOINTS, MOTION_SIZE, OPPONENT_SIZE, marked_patch
+from ..networks.pair.networks import PairNetworks
+from ..networks.pair.steps import Steps, clock_row
 from ..progress import Progress
+from ..simulation.simulate import simulate, simulate_variations
 from ..training.simulator.record import HELD_OUT
 from ..world.body.actions import Playing
 from ..world.body.bodies import Bodies
 from ..world.choreography.choreography import Choreography, Fighter
 from ..world.choreography.file import parse_choreography
-from ..world.motion.features import KEY_JOINTS, MOTION_SIZE, OPPONENT_SIZE, PATCH_SIZE, marked_patch
-from ..world.motion.minds import Minds
+from ..world.motion.features import PATCH_SIZE
 from ..world.planner.planner import plan
 from ..world.state import BODIES, HUNTER, POSE_SIZE
 from ..world.take.take import Take
@@ -43,7 +45,7 @@ def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progre
         return simulate(by, choreography, terrain, lambda _, at: progress("Speed", at))
 
     fight(1)
-    watched, networks = _with_stopwatch(dynamics)
+    watched, spent = _with_stopwatch(dynamics)
     singles = [_seconds(partial(fight, seconds, seed, by=watched)) for seed in range(_VARIATIONS)]
     crowd = {}
     if all(name in dynamics.bodies for name in BODIES):
@@ -60,7 +62,7 @@ def speeds(dynamics: Dynamics, seconds: int, long_seconds: int, progress: Progre
     progress("Memory", 0.0)
     (short_peak, short_take), (long_peak, long_take) = (_megabytes(fight, length) for length in lengths)
     return {
-        "whole_step": {"times_real_time": seconds / one, "networks_share": sum(networks) / sum(singles)},
+        "whole_step": {"times_real_time": seconds / one, "networks_share": sum(spent) / sum(singles)},
         **crowd,
         "eight_variations": {"seconds": several, "one": one, "times_one": several / one},
         "ten_times_as_long": {
@@ -101,19 +103,20 @@ def paper_preset(like: Dynamics, quick: bool) -> dict[str, float]:
 
     The weights are random, and rounded as a pack stores them.
     """
-    dynamics = Dynamics(PRESETS["paper"], like.cast).half().float().to(like.device).eval()
+    device = like.pair.device
+    pair = PairNetworks(PRESETS["paper"], like.cast).half().float().to(device).eval()
     window, clock = (
-        dynamics.config.pose.window,
+        pair.config.pose.window,
         clock_row(like.cast, [Playing(b.actions.idle) for b in like.cast])[None],
     )
     sizes = ((2, MOTION_SIZE), (2, OPPONENT_SIZE), (2, PATCH_SIZE), (2, KEY_JOINTS), (POSE_SIZE,))
     motion, opponent, patch, clearance, pose = (np.random.default_rng(0).normal(0, 0.1, (1, *size)) for size in sizes)
     seen, inference_model = (
         NetworkInputs(clock, motion, opponent, marked_patch(patch), clearance, pose),
-        dynamics.inference_model(),
+        pair.inference_model(),
     )
     steps = Steps(*(
-        torch.tensor(each, dtype=torch.float32, device=like.device)[:, None].repeat_interleave(window, 1)
+        torch.tensor(each, dtype=torch.float32, device=device)[:, None].repeat_interleave(window, 1)
         for each in (clock, motion, opponent, patch, clearance, pose)
     ))  # fmt: skip
     networks, caches = inference_model.batch(1), inference_model.new_caches()
@@ -125,12 +128,12 @@ def paper_preset(like: Dynamics, quick: bool) -> dict[str, float]:
             networks.pose(seen, clock, motion, seen.patch, caches[1:])
 
     def recomputed() -> None:
-        summary, last = dynamics.action_gpt(steps)[:, -1:], steps.map(lambda each: each[:, -1:])
-        dynamics.action_gpt.logits(summary)[0].cpu()
-        dynamics.action_gpt.root_motion(summary, last, last.clock).cpu()
-        dynamics.pose_gpt(steps, steps.clock, steps.motion, steps.patch)[0][:, -1].cpu()
+        summary, last = pair.action_gpt(steps)[:, -1:], steps.map(lambda each: each[:, -1:])
+        pair.action_gpt.logits(summary)[0].cpu()
+        pair.action_gpt.root_motion(summary, last, last.clock).cpu()
+        pair.pose_gpt(steps, steps.clock, steps.motion, steps.patch)[0][:, -1].cpu()
 
-    with threads_for(dynamics):
+    with threads_for(pair):
         if not quick:
             cached()  # this also captures the graphs
         for cache in caches:
@@ -149,13 +152,13 @@ def _with_stopwatch(dynamics: Dynamics) -> tuple[Dynamics, list[float]]:
         spent.append(time.perf_counter() - began)
         return result
 
-    def minds_for(cast: Bodies) -> Minds:
-        minds = dynamics.minds_for(cast)
+    def networks_for(cast: Bodies) -> Networks:
+        networks = dynamics.networks_for(cast)
         for name in ("decide", "move", "pose"):
-            setattr(minds, name, partial(timed, getattr(minds, name)))
-        return minds
+            setattr(networks, name, partial(timed, getattr(networks, name)))
+        return networks
 
-    twin.minds_for = minds_for  # type: ignore[method-assign]
+    twin.networks_for = networks_for  # type: ignore[method-assign]
     return twin, spent
 
 

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..dynamics.networks import Dynamics
 from ..errors import MarionetteError
+from ..networks.dynamics import Dynamics
 from ..progress import Progress
 from ..training.clips.library import Library, build_library, with_ranges
 from ..training.clips.replay import replay_body, replay_library
 from ..training.clips.suggesting import is_source_of
-from ..training.evaluate import evaluate, on_flat_ground
+from ..training.pair.evaluate import evaluate, on_flat_ground
 from ..training.recipes import BODY_RECIPES
 from ..training.rigs.recipe import Recipe
 from ..training.rigs.rig_motion import RigMotion

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from ..archives import check_zip_file
-from ..dynamics.config import DynamicsConfig, TransformerConfig
-from ..world.motion.paper_features import PaperFeatures
+from ..networks.pair.config import DynamicsConfig, TransformerConfig
+from ..networks.pair.paper.features import PaperFeatures
+from ..networks.pair.paper.networks import PaperNetworks
 from ..world.state import ROOT_STEP
 from .download import Release
-from .networks import Networks
 from .seeds import Seeds
 
 CHECKPOINTS = ("weights/dynamics/action_gpt.pt", "weights/dynamics/pose_gpt.pt")
@@ -33,7 +33,7 @@ _NAMES = {
 _OUTPUTS = (("m_action_head", "n_action_head", "hp_head"), ("body_head",))  # the other heads only served training
 
 
-def read_networks(release: Release, seeds: Seeds, senses: PaperFeatures) -> Networks:
+def read_networks(release: Release, seeds: Seeds, senses: PaperFeatures) -> PaperNetworks:
     sizes, weights = [], {"mean": torch.tensor(seeds.mean), "spread": torch.tensor(seeds.spread)}
     for name, network, outputs in zip(CHECKPOINTS, ("action", "pose"), _OUTPUTS, strict=True):
         with release.reading(name) as path:
@@ -48,7 +48,7 @@ def read_networks(release: Release, seeds: Seeds, senses: PaperFeatures) -> Netw
             if network == "pose" and config.get("data", {}).get("zero_center_root"):
                 weights["mean"][ROOT_STEP[0]] = weights["mean"][ROOT_STEP[1]] = 0.0
     with release.reading(CHECKPOINTS[1]):
-        return Networks(DynamicsConfig(sizes[0], replace(sizes[1], window=sizes[0].window)), senses, weights)
+        return PaperNetworks(DynamicsConfig(sizes[0], replace(sizes[1], window=sizes[0].window)), senses, weights)
 
 
 def _weights(checkpoint: dict[str, Any]) -> dict[str, Tensor]:

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from ..errors import PackError
+from ..networks.pair.paper.features import PaperFeatures
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import length
-from ..world.motion.paper_features import PaperFeatures
 from ..world.state import JOINTS
 from .download import SEEDS, SKELETONS, Release
 

@@ -13,8 +13,11 @@ import numpy as np
 import torch
 
 from ..errors import PackError
+from ..networks.dynamics import Dynamics
+from ..networks.pair.paper.adapter import OPENINGS, PaperPair
+from ..networks.pair.paper.exact import Seed, seed_rows
+from ..networks.pair.paper.networks import PaperNetworks
 from ..pack import DEFAULT_PACK, MANIFEST_FILE, PAINTER_FOLDER, VIDEO_FOLDER, Pack, check_output, load_pack, save_pack
-from ..paper.adapter import OPENINGS, PaperDynamics
 from ..paper.checkpoints import CHECKPOINTS, read_networks
 from ..paper.download import (
     CREDIT,
@@ -26,8 +29,6 @@ from ..paper.download import (
     scratch_of,
     terrain_folder,
 )
-from ..paper.exact import Seed, seed_rows
-from ..paper.networks import Networks
 from ..paper.seeds import (
     METADATA,
     TERRAIN_METADATA,
@@ -40,7 +41,7 @@ from ..paper.seeds import (
 )
 from ..paper.video_files import CONFIG_FILE, WEIGHTS_FILE, transformer_sizes
 from ..progress import Progress, silent
-from ..training.recordings.observed_bodies import observed_skeleton
+from ..training.pair.recordings.observed_bodies import observed_skeleton
 from ..world.body.actions import OTHER
 from ..world.body.bodies import Bodies, Body
 from ..world.geometry import axes
@@ -79,13 +80,14 @@ def import_release(folder: Path, output: Path, video: bool = True, progress: Pro
     steps = min(_SEED_STEPS, networks.config.action.window // 2, *(len(segment.state) for segment in segments))
     openings = np.array([_opening(networks, segment, steps, chunks) for segment in segments])
     weights = {**networks.state_dict(), OPENINGS: torch.from_numpy(openings)}
-    dynamics = PaperDynamics(networks.config, tuple(bodies), senses, weights)
+    pair = PaperPair(networks.config, tuple(bodies), senses, weights)
+    dynamics = Dynamics.of_pair(pair)
     known = ([action.id for action in body.actions if action.role != OTHER] for body in bodies)
     cast = _with_earlier_actions(tuple(performed(dynamics, *each) for each in enumerate(known)), earlier)
 
     with _building(output) as work:
         save_pack(Pack(work, cast, networks.config, (CREDIT,) * 2, LICENCE, senses))
-        dynamics.save(work)
+        pair.save(work)
         if not (output / PAINTER_FOLDER).exists():
             shutil.copytree(DEFAULT_PACK / PAINTER_FOLDER, work / PAINTER_FOLDER, copy_function=shutil.copyfile)
         for terms in (path for path in folder.glob("LICEN[CS]E*") if path.is_file()):
@@ -117,7 +119,7 @@ def _with_earlier_actions(cast: Bodies, earlier: Pack | None) -> Bodies:
     )
 
 
-def _opening(networks: Networks, segment: Segment, steps: int, chunks: Chunks | None) -> Array:
+def _opening(networks: PaperNetworks, segment: Segment, steps: int, chunks: Chunks | None) -> Array:
     def level(points: Array, reference: Array) -> Array:
         return np.broadcast_to(reference, points.shape[:-1])
 

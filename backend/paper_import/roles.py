@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import torch
-
 from ..errors import MarionetteError, suggest
 from ..loading import load_dynamics
 from ..pack import Pack
@@ -23,4 +21,4 @@ def with_role(pack: Pack, body: int, key: str | int, role: str, seconds: float |
     if not any(each.role == "idle" for each in actions):
         raise MarionetteError(f"the {own.name} needs an idle action; give that role to another one first")
     changed = with_body(pack, replace(own, actions=ActionSet(own.name, actions)))
-    return performed(load_dynamics(changed, torch.device("cpu")), body, [action.id])
+    return performed(load_dynamics(changed, "cpu"), body, [action.id])

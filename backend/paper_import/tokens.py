@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..dynamics.networks import Dynamics
-from ..dynamics.rollout import Rollout
-from ..paper.adapter import REST_STEPS
+from ..networks.dynamics import Dynamics
+from ..networks.pair.paper.adapter import REST_STEPS
 from ..paper.seeds import Segment
-from ..training.recordings.observed_actions import Stretch, limits, observed, runs
+from ..simulation.rollout import Rollout
+from ..training.pair.recordings.observed_actions import Stretch, limits, observed, runs
 from ..world.body.actions import LOOP_ROLES, OTHER, Action, ActionSet, Playing, numbered
 from ..world.body.bodies import Body
 from ..world.body.skeleton import Skeleton

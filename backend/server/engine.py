@@ -1,5 +1,6 @@
 """The backend's loaded models, and the work that jobs do with them."""
 
+import importlib.metadata
 import io
 import json
 import math
@@ -11,19 +12,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from ..archives import pack_arrays
-from ..devices import threads_for
-from ..dynamics.drive import drive, driven_place, without_keys_from
-from ..dynamics.run import Run
-from ..dynamics.simulate import simulate, simulate_variations
-from ..dynamics.snapshots import Snapshots
 from ..errors import BackendError
+from ..hardware import AUTO, CPU, is_surely_cpu, one_numpy_thread
 from ..loading import load_dynamics
 from ..observation.style import Models
 from ..pack import Pack
 from ..progress import Progress
+from ..simulation.drive import drive, driven_place, without_keys_from
+from ..simulation.run import Run
+from ..simulation.simulate import simulate, simulate_variations
+from ..simulation.snapshots import Snapshots
 from ..system import GRAPHICS_LIBRARIES, require_libraries
 from ..version import __version__
 from ..world.geometry.arrays import Array
@@ -35,23 +35,32 @@ from .feed import Feed
 from .protocol import PROTOCOL, MovieRequest, PaintRequest, SimulateRequest
 
 if TYPE_CHECKING:
+    import torch
+
     from .painter_pool import PainterPool
 
 
 class Engine:
-    def __init__(self, pack: Pack, device: torch.device, models: Models | None = None) -> None:
-        self.pack, self.device, self._models = pack, device, models or Models()
+    """It imports torch only to paint, to play a pair's networks, or to find out whether a graphics card works."""
+
+    def __init__(self, pack: Pack, device: str = AUTO, models: Models | None = None) -> None:
+        self.pack = pack
+        self._device_name = device
+        self._models = models or Models()
         self._dynamics = load_dynamics(pack, device)
         self._snapshots, self._terrain = Snapshots(), Terrain.flat()
         self.health: dict[str, Any] = {
             "version": __version__,
             "protocol": PROTOCOL,
-            "device": str(device),
+            "device": CPU,
+            "device_note": "",
             "python": platform.python_version(),
-            "torch": torch.__version__,
+            "torch": _torch_version(),
             "cast": pack.digest,
             "bodies": list(pack.kinds),
         }
+        if not is_surely_cpu(device):
+            self._choose_device()
 
     def simulate(self, request: SimulateRequest, progress: Progress, feed: Feed | None = None) -> bytes:
         choreography, terrain, revision = self._indexed(request)
@@ -75,7 +84,7 @@ class Engine:
         takes = simulate_variations(
             self._dynamics, choreography, terrain, revision.seeds, progress, sources=revision.sources
         )
-        with threads_for(self._dynamics) as threads, ThreadPoolExecutor(threads) as pool:
+        with one_numpy_thread() as threads, ThreadPoolExecutor(threads) as pool:
             replies = pool.map(lambda take: _reply(take, revision.lean, progress), takes)
             return pack_arrays({f"take_{index}": np.frombuffer(each, np.uint8) for index, each in enumerate(replies)})
 
@@ -97,7 +106,7 @@ class Engine:
             feed.follow(run)
             progress("Driving" if run.step >= first else "Catching up", run.step / choreography.steps)
 
-        with threads_for(self._dynamics), compiling_reported(progress):
+        with self._dynamics.threads_for(keyless), compiling_reported(progress):
             run = Run(self._dynamics, keyless, terrain, revision.sources, revision.base, self._snapshots, first)
             keys = drive(run, frame, feed.pad, watch, revision.driven)
         frames = [choreography.key_frame(first), choreography.key_frame(run.step)]
@@ -123,7 +132,15 @@ class Engine:
         require_libraries(GRAPHICS_LIBRARIES)
         from .painter_pool import PainterPool  # its libraries take seconds to import; Simulate need not wait
 
-        return PainterPool(self.pack, self.device, self._models)
+        return PainterPool(self.pack, self._choose_device(), self._models)
+
+    def _choose_device(self) -> "torch.device":
+        """Ask torch for the device, and record its answer in `health`."""
+        from ..devices import choose_device
+
+        choice = choose_device(self._device_name)
+        self.health |= {"device": str(choice.device), "device_note": choice.note}
+        return choice.device
 
     def _indexed(self, request: SimulateRequest) -> SimulateRequest:
         """Most edits leave the ground as it was, so its index is kept."""
@@ -132,6 +149,13 @@ class Engine:
         if revision.base and revision.base.terrain is terrain:
             revision = replace(revision, base=replace(revision.base, terrain=self._terrain))
         return choreography, self._terrain, revision
+
+
+def _torch_version() -> str:
+    try:
+        return importlib.metadata.version("torch")
+    except importlib.metadata.PackageNotFoundError:
+        return "not installed"
 
 
 def _reply(take: Take, lean: bool, progress: Progress) -> bytes:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..archives import pack_arrays
-from ..dynamics.drive import Pad
-from ..dynamics.run import Run
 from ..errors import BackendError
+from ..simulation.drive import Pad
+from ..simulation.run import Run
 from ..world.body.actions import ActionSet
 from ..world.body.bodies import Bodies
 from ..world.body.skeleton import ROOT

@@ -10,12 +10,13 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
-from ..bodies.config import BodyConfig
-from ..dynamics.config import DynamicsConfig
-from ..dynamics.networks import Dynamics
 from ..errors import warn
 from ..files import staged, write_bytes
-from ..loading import load_dynamics
+from ..loading import load_dynamics, load_pair
+from ..networks.bodies.config import BodyConfig
+from ..networks.dynamics import Dynamics
+from ..networks.pair.config import DynamicsConfig
+from ..networks.pair.networks import PairNetworks
 from ..observation.embedded_network import PainterNetwork
 from ..observation.shading.network import LightNetwork
 from ..observation.shading.storage import load_network, painter_version, save_painter
@@ -30,15 +31,15 @@ from . import workers
 from .bodies.learning import learn
 from .bodies.lessons import record_lessons
 from .clips.library import Library
-from .evaluate import Accuracy, accuracy_on, evaluate
 from .painter.dataset import Renderer, SceneRenderer, fight_dataset, scene_dataset
 from .painter.light_dataset import Example, scene_examples, stage_examples
 from .painter.skins import Skin, generated_skin
 from .painter.train_light import train_light
 from .painter.train_painter import save_looks, train_painter
-from .recordings.recordings import Recordings, held_out
+from .pair.evaluate import Accuracy, accuracy_on, evaluate
+from .pair.learning import train_pair
+from .pair.recordings.recordings import Recordings, held_out
 from .simulator.record import Record, record_fights, record_pieces
-from .train_dynamics import train_dynamics
 
 _DYNAMICS_SHARE = 0.6  # of the time, when both parts are trained
 _PAIRS_PER_MINUTE, _MOST_PAIRS = 8, 600
@@ -73,7 +74,7 @@ def train_pack(
         return None
     accuracy = evaluate(dynamics, libraries, min(max(round(minutes), 1), 7), run.progress)
     if render:
-        _paint(replace(run, minutes=run.minutes - minutes, device=dynamics.device), dynamics, skins, render, work)
+        _paint(replace(run, minutes=run.minutes - minutes, device=dynamics.pair.device), dynamics, skins, render, work)
     elif run.start:
         _keep_painter(run.start, run.output, pack)
     _publish(work, run.output)
@@ -130,15 +131,16 @@ def train_on_takes(run: Run, recordings: Recordings, config: DynamicsConfig) -> 
 def _trained(run: Run, pack: Pack, recording: Callable[[], Record]) -> Dynamics | None:
     """The networks as they have been stored in `pack`; None for all workers but the first."""
     device = workers.joined(run.device)
-    dynamics, record = Dynamics(pack.dynamics, pack.cast).to(device), recording()
-    start = load_dynamics(run.start, device) if run.start and run.start.dynamics == pack.dynamics else None
-    train_dynamics(dynamics, record, 60 * run.minutes, pack.folder.parent, run.progress, start)
+    pair = PairNetworks(pack.dynamics, pack.cast).to(device)
+    record = recording()
+    start = load_pair(run.start, device) if run.start and run.start.dynamics == pack.dynamics else None
+    train_pair(pair, record, 60 * run.minutes, pack.folder.parent, run.progress, start)
     workers.part()
     if not workers.is_first():
         return None
     save_pack(replace(pack, bodies=_kept_bodies(run.output)))
-    dynamics.save(pack.folder)
-    return load_dynamics(pack, device)
+    pair.save(pack.folder)
+    return Dynamics.of_pair(load_pair(pack, device))
 
 
 def _kept_bodies(output: Path) -> dict[str, TrainedBody]:

@@ -51,7 +51,7 @@ def test_a_copy_compiles_nothing_and_writes_nothing_into_itself(marionette, copy
 
 def test_other_code_gets_another_cache_and_none_is_needed(copy, tmp_path):
     folder, cached, _ = run(copy, ONE_FUNCTION)[0].split()
-    with (copy / "backend" / "bodies" / "compiled.py").open("a") as file:
+    with (copy / "backend" / "networks" / "bodies" / "compiled.py").open("a") as file:
         file.write("# changed\n")
     (tmp_path / "file").touch()
     other, *rest = run(copy, ONE_FUNCTION, NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"))[0].split()

@@ -8,12 +8,12 @@ import pytest
 import torch
 from PIL import Image
 
-from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.loading import load_dynamics
 from marionette_fights.backend.observation.embedded import EmbeddedPainter
 from marionette_fights.backend.observation.style import Style
 from marionette_fights.backend.pack import load_pack
 from marionette_fights.backend.painting.painters import paint_frames
+from marionette_fights.backend.simulation.simulate import simulate
 from marionette_fights.backend.world.body.bridge import pose_points
 from marionette_fights.backend.world.choreography.choreography import Choreography
 from marionette_fights.backend.world.choreography.file import load_choreography, parse_choreography

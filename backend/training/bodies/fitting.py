@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...dynamics.networks import Dynamics
+from ...networks.dynamics import Dynamics
 from ...world.body.actions import Action, ActionSet
 from ...world.body.bodies import Body, girth_towards
 from ...world.state import HUNTER, MONSTER

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...bodies.config import BodyConfig
-from ...bodies.encoding import Knots, pose_levers, pose_numbers
-from ...bodies.networks import ActionGPT, BodyNetworks, PoseGPT
+from ...networks.bodies.config import BodyConfig
+from ...networks.bodies.encoding import Knots, pose_levers, pose_numbers
+from ...networks.bodies.networks import ActionGPT, BodyNetworks, PoseGPT
 from ...progress import Progress
 from ..clips.library import Library
 from ..optimise import optimise

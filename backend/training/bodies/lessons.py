@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...bodies.config import BodyConfig
-from ...bodies.encoding import Knots, blow_inputs, pose_inputs, pose_numbers, timing
-from ...dynamics.steps import Tensors
+from ...networks.bodies.config import BodyConfig
+from ...networks.bodies.encoding import Knots, blow_inputs, pose_inputs, pose_numbers, timing
+from ...networks.pair.steps import Tensors
 from ...progress import Progress, silent
 from ...world.body.bridge import fit_pose, pose_points
 from ...world.body.neck import turn_neck

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ...dynamics.networks import Dynamics
-from ...dynamics.rollout import Rollout
+from ...networks.dynamics import Dynamics
+from ...simulation.rollout import Rollout
 from ...world.body.actions import BLEND_STEPS, Action, Playing
 from ...world.body.bodies import layout_of
 from ...world.choreography.choreography import Choreography, Fighter, Rules

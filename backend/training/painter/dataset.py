@@ -10,15 +10,15 @@ import torch
 from torch import Tensor
 
 from ...archives import pack_arrays, unpack_arrays
-from ...dynamics.networks import Dynamics
-from ...dynamics.simulate import simulate
 from ...files import write_bytes
+from ...networks.dynamics import Dynamics
 from ...observation.conditioning import carried, conditioning_of
 from ...observation.embedded_network import SIZE, small_reference
 from ...observation.labels import StandIns
 from ...observation.raster import Rasteriser
 from ...pack import load_pack
 from ...progress import Progress
+from ...simulation.simulate import simulate
 from ...world.body.bodies import Bodies
 from ...world.choreography.choreography import Choreography
 from ...world.geometry.arrays import Array

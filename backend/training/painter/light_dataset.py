@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...archives import pack_arrays, unpack_arrays
-from ...dynamics.networks import Dynamics
 from ...files import write_bytes
+from ...networks.dynamics import Dynamics
 from ...observation.shading.conditioning import flow_between, frame_of
 from ...observation.shading.layers import PLAIN, PlainShader
 from ...observation.shading.network import encoded

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...dynamics.networks import Dynamics
-from ...dynamics.simulate import simulate
+from ...networks.dynamics import Dynamics
+from ...simulation.simulate import simulate
 from ...world.body.skeleton import HIPS, Skeleton
 from ...world.choreography.choreography import Choreography
 from ...world.choreography.file import parse_choreography

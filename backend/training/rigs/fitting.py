@@ -7,11 +7,11 @@ from itertools import chain, cycle
 import numpy as np
 
 from ...errors import MarionetteError
+from ...networks.pair.features import KEY_JOINTS
 from ...world.body.bone_maps import find_arms, find_legs
 from ...world.body.capsules import closest_between
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import UP, cross, length, unit
-from ...world.motion.features import KEY_JOINTS
 from ...world.state import BODIES, JOINTS
 from .normalising import anatomy_of
 from .recipe import Joint, Ornament, Recipe

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...dynamics.steps import Steps, clock_row
+from ...networks.pair.features import key_clearance, opponent_view
+from ...networks.pair.steps import Steps, clock_row
 from ...progress import Progress, silent
 from ...world.body.bodies import Bodies
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import yaw_matrix
-from ...world.motion.features import height_patch, key_clearance, opponent_view
+from ...world.motion.features import height_patch
 from ...world.terrain.arena import rolling_arena, with_obstacles
 from ...world.terrain.terrain import Terrain
 from ..clips.library import Library

@@ -20,7 +20,7 @@ from .cache_files import CheckedFiles, prune
 Function = TypeVar("Function", bound=Callable[..., Any])
 STAGE = "Compiling"
 _HERE = Path(__file__).parent
-_SOURCES = (*sorted(_HERE.glob("*.py")), _HERE.parents[1] / "bodies" / "compiled.py")
+_SOURCES = (*sorted(_HERE.glob("*.py")), _HERE.parents[1] / "networks" / "bodies" / "compiled.py")
 _functions: set[Callable[..., Any]] = set()
 
 

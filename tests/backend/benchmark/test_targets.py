@@ -6,8 +6,8 @@ import pytest
 from marionette_fights.backend.benchmark import fights
 from marionette_fights.backend.benchmark.clip_table import ClipTable
 from marionette_fights.backend.benchmark.targets import FIGHT_TARGETS, FREE_FIGHT_TARGETS, HIT_DEPTH
-from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.progress import silent
+from marionette_fights.backend.simulation.simulate import simulate
 from marionette_fights.backend.training.clips.replay import replay_body
 from marionette_fights.backend.world.body.bridge import pose_points
 from marionette_fights.backend.world.choreography.choreography import NO_RULES, Rules

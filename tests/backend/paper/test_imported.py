@@ -8,13 +8,13 @@ import pytest
 import torch
 from tiny_release import Sizes, write_release
 
-from marionette_fights.backend.dynamics.simulate import simulate, simulate_variations
-from marionette_fights.backend.dynamics.snapshots import Snapshots
 from marionette_fights.backend.loading import load_dynamics
+from marionette_fights.backend.networks.pair.paper import caching
+from marionette_fights.backend.networks.pair.paper.networks import GOALS, TOKENS
 from marionette_fights.backend.pack import load_pack
-from marionette_fights.backend.paper import caching
-from marionette_fights.backend.paper.networks import GOALS, TOKENS
 from marionette_fights.backend.paper_import.importing import import_release
+from marionette_fights.backend.simulation.simulate import simulate, simulate_variations
+from marionette_fights.backend.simulation.snapshots import Snapshots
 from marionette_fights.backend.world.choreography.choreography import NO_RULES
 from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.report.report import build_report
@@ -110,8 +110,8 @@ def test_goals_are_the_next_keys_and_a_one_shot_rests_before_it_starts_again(row
 def test_without_rules_a_take_has_posegpts_own_pose_and_root(imported, rows):
     """Its last step is worked out again with no cache, from a seed, the 8 steps of lead-in and its own."""
     take, _, pose = rows(frames=[0, 12], lead_in=8)
-    networks, errors, columns = imported.networks, [], np.r_[POSE_COLUMNS, 0, 2, 162, 164]
-    for seed in imported.openings.numpy().copy():
+    networks, errors, columns = imported.pair.networks, [], np.r_[POSE_COLUMNS, 0, 2, 162, 164]
+    for seed in imported.pair.openings.numpy().copy():
         seed[:, TOKENS] = np.concatenate([seed[1:, TOKENS], [[body.actions.idle.id for body in imported.cast]]])
         outputs = networks.pose(torch.from_numpy(np.concatenate([seed, pose])[None])).detach().numpy()
         errors.append(np.abs(networks.restored(networks.posed(outputs))[0] - take.state[-1])[columns].max())

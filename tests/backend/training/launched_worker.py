@@ -26,12 +26,12 @@ def unlike_network():
     return network, lambda: (2.0 + 4.0 * RANK) * network.weight.sum()
 
 
-def train_and_record(dynamics, *arguments, train=pipeline.train_dynamics):
+def train_and_record(pair, *arguments, train=pipeline.train_pair):
     def digest():
-        return hashlib.sha256(torch.nn.utils.parameters_to_vector(dynamics.parameters()).detach().numpy()).hexdigest()
+        return hashlib.sha256(torch.nn.utils.parameters_to_vector(pair.parameters()).detach().numpy()).hexdigest()
 
     findings["before"], findings["draw"] = digest(), torch.rand(4).tolist()
-    train(dynamics, *arguments)
+    train(pair, *arguments)
     findings["after"] = digest()
     (FOLDER / f"{RANK}.json").write_text(json.dumps(findings))
 
@@ -44,5 +44,5 @@ with workers.sharing(network, loss) as shared_loss:
     workers.backward(shared_loss())
 findings["shared"] = weight_and_gradient(network)
 
-pipeline.train_dynamics = train_and_record
+pipeline.train_pair = train_and_record
 cli.main()

@@ -9,12 +9,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from marionette_fights.backend.dynamics.networks import Dynamics
-from marionette_fights.backend.dynamics.simulate import simulate
+from marionette_fights.backend.networks.dynamics import Dynamics
+from marionette_fights.backend.networks.pair.networks import PairNetworks
+from marionette_fights.backend.simulation.simulate import simulate
 from marionette_fights.backend.training.clips.library import build_library
 from marionette_fights.backend.training.clips.suggesting import recipe_for
 from marionette_fights.backend.training.clips.turning import with_turn
-from marionette_fights.backend.training.inheriting import inherit
+from marionette_fights.backend.training.pair.inheriting import inherit
 from marionette_fights.backend.training.rigs.normalising import _moved
 from marionette_fights.backend.training.simulator.group_tactics import GroupTactics
 from marionette_fights.backend.world.body.actions import ActionSet
@@ -148,16 +149,16 @@ def test_corrected_suggestions_become_a_pack_that_fights_and_paints(marionette, 
 
 def test_networks_that_inherit_play_the_old_actions_as_before(dynamics, cast):
     added = replace(cast[0].actions.find("roar"), name="yawn", id=99, seconds=1.0)
-    grown = Dynamics(
+    grown = PairNetworks(
         dynamics.config, (replace(cast[0], actions=ActionSet("monster", (added, *cast[0].actions))), cast[1])
     )
-    inherit(grown, dynamics)
+    inherit(grown, dynamics.pair)
     keys = {
         body: {"actions": [{"frame": 1, "action": name}]} for body, name in (("monster", "bite"), ("hunter", "heavy"))
     }
     states = [
-        simulate(each.eval(), parse_choreography({"frames": [1, 30], **keys}), Terrain.flat()).state
-        for each in (grown, dynamics.pair_alone())
+        simulate(each, parse_choreography({"frames": [1, 30], **keys}), Terrain.flat()).state
+        for each in (Dynamics.of_pair(grown.eval()), dynamics.pair_alone())
     ]
     assert abs(states[0] - states[1]).max() < 1e-3
 

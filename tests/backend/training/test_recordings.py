@@ -10,16 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from marionette_fights.backend.benchmark.relearning import keyed_errors
-from marionette_fights.backend.dynamics.config import DynamicsConfig, TransformerConfig
-from marionette_fights.backend.dynamics.networks import Dynamics
-from marionette_fights.backend.dynamics.simulate import simulate
 from marionette_fights.backend.errors import MarionetteError
+from marionette_fights.backend.networks.dynamics import Dynamics
+from marionette_fights.backend.networks.pair.config import DynamicsConfig, TransformerConfig
+from marionette_fights.backend.networks.pair.networks import PairNetworks
 from marionette_fights.backend.pack import load_pack
-from marionette_fights.backend.training.recordings.observed_bodies import observed_skeleton
-from marionette_fights.backend.training.recordings.recordings import read_recordings
+from marionette_fights.backend.simulation.simulate import simulate
+from marionette_fights.backend.training.pair.learning import action_loss, pose_loss, windows
+from marionette_fights.backend.training.pair.recordings.observed_bodies import observed_skeleton
+from marionette_fights.backend.training.pair.recordings.recordings import read_recordings
 from marionette_fights.backend.training.simulator.record import record_pieces
 from marionette_fights.backend.training.simulator.simulator import FREE, KEYED, PINNED
-from marionette_fights.backend.training.train_dynamics import action_loss, pose_loss, windows
 from marionette_fights.backend.world.body.bridge import fit_pose, fit_rigid, pose_points
 from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.take.take import save_take
@@ -64,17 +65,20 @@ def test_new_networks_learn_keyed_actions_from_a_take_alone(recorded, dynamics, 
     torch.manual_seed(0)
     save_take(recorded, tmp_path / "a.npz")
     found, size = read_recordings([tmp_path], 4), TransformerConfig(1, 64, 2, 4, 2)
-    student, record = Dynamics(DynamicsConfig(size, size), found.cast), record_pieces(found.cast, found.fights, 4)
+    student, record = PairNetworks(DynamicsConfig(size, size), found.cast), record_pieces(found.cast, found.fights, 4)
     student.pose_gpt.mean.copy_(record.pose.mean((0, 1)))
     student.pose_gpt.spread.copy_(record.pose.std((0, 1)).clamp(min=0.05))
-    untrained, optimiser = keyed_errors(dynamics.pair_alone(), student), torch.optim.AdamW(student.parameters())
+    untrained, optimiser = (
+        keyed_errors(dynamics.pair_alone(), Dynamics.of_pair(student)),
+        torch.optim.AdamW(student.parameters()),
+    )
     for step in range(400):
         optimiser.param_groups[0]["lr"] = 0.012 * min(step / 20, 1 - step / 400)
         batch = windows(record, 4, student.device)
         optimiser.zero_grad()
         (pose_loss(student, *batch) + action_loss(student, *batch)).backward()
         optimiser.step()
-    monster, hunter = keyed_errors(dynamics.pair_alone(), student.eval())
+    monster, hunter = keyed_errors(dynamics.pair_alone(), Dynamics.of_pair(student.eval()))
     assert set(hunter) == {"idle", "slash", "walk"} and untrained[1]["slash"] > 0.1
     errors = monster["bite"], hunter["slash"], hunter["walk"]
     assert max(errors) < 0.05, errors

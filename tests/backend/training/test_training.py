@@ -5,14 +5,14 @@ import pytest
 import torch
 
 from marionette_fights.backend.benchmark.targets import JOINT_ERROR
-from marionette_fights.backend.dynamics.config import DynamicsConfig, TransformerConfig
-from marionette_fights.backend.dynamics.networks import Dynamics
+from marionette_fights.backend.networks.pair.config import DynamicsConfig, TransformerConfig
+from marionette_fights.backend.networks.pair.networks import PairNetworks
 from marionette_fights.backend.pack import DEFAULT_PACK, load_pack
 from marionette_fights.backend.progress import silent
-from marionette_fights.backend.training.evaluate import evaluate
 from marionette_fights.backend.training.optimise import optimise
+from marionette_fights.backend.training.pair.evaluate import evaluate
+from marionette_fights.backend.training.pair.learning import pose_loss, windows
 from marionette_fights.backend.training.simulator.record import record_fights
-from marionette_fights.backend.training.train_dynamics import pose_loss, windows
 from marionette_fights.backend.world.body.bridge import pose_points
 from marionette_fights.cli.train import libraries_from, read_rigs
 
@@ -55,7 +55,7 @@ def test_a_library_replayed_from_the_pack_matches_the_artists(artists, replayed)
 def test_a_new_network_learns_from_the_simulator(replayed, cast):
     torch.manual_seed(0)
     size = TransformerConfig(layers=1, width=64, heads=2, window=8)
-    student, record = Dynamics(DynamicsConfig(size, size), cast), record_fights(replayed, 1)
+    student, record = PairNetworks(DynamicsConfig(size, size), cast), record_fights(replayed, 1)
     optimiser, losses = torch.optim.AdamW(student.pose_gpt.parameters(), 5e-3), []
     for _ in range(80):
         loss = pose_loss(student, *windows(record, 8, student.device))

@@ -1,1 +1,0 @@
-"""The two transformers that decide the world, and the loop that runs them."""

@@ -1,0 +1,87 @@
+"""What a body's networks read and write, as numbers. Training and playing both go through these."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...world.body.actions import MAX_LAYERS, ActionSet, Playing
+from ...world.body.bridge import Pose
+from ...world.body.performers.outfit import is_clip
+from ...world.body.skeleton import HIPS, Skeleton
+from ...world.geometry.arrays import Array
+from ...world.geometry.rotations import length, matrix_from, transposed
+from ...world.motion.features import PATCH_SIZE, patch_points
+from ...world.motion.gaze import Gaze
+from ...world.motion.recoil import SWAY_SIZE
+
+PICKS = 2 * MAX_LAYERS  # rows of a knot table that one step weighs
+TIMING_SIZE = 4
+ROOT_OUTPUTS = 9  # for each of x, z and turn: a steady part, a part by stride, and how much of the last step is kept
+POSE_INPUTS = PATCH_SIZE + 8 + TIMING_SIZE + SWAY_SIZE + 4
+_HIGHEST_AIM = 2.5  # metres
+_STEEPEST = 0.15 + 1.0 * length(patch_points(np.zeros(3), np.zeros(())))[:, 0]
+
+
+class Knots:
+    """Where each action's evenly spaced knots lie in a network's table."""
+
+    def __init__(self, actions: ActionSet, per_second: int) -> None:
+        spans = [math.ceil(action.seconds * per_second) for action in actions]
+        firsts = np.cumsum([0, *(span + 1 for span in spans)]).tolist()
+        self.places = {action.id: place for action, *place in zip(actions, firsts, spans, strict=False)}
+        self.count, self._idle = firsts[-1], self.places[actions.idle.id]
+
+    def picks(self, layers: Sequence[tuple[Playing, float]]) -> list[float]:
+        """PICKS row numbers, each followed by its weight. A clip has the rows of idle."""
+        picks: list[float] = []
+        for now, share in layers:
+            first, span = self._idle if is_clip(now.action) else self.places[now.action.id]
+            below = min(int(now.progress * span), span - 1)
+            onward = share * (now.progress * span - below)
+            picks += (first + below, share - onward, first + below + 1, onward)
+        return picks + [0.0] * (2 * PICKS - len(picks))
+
+
+def timing(now: Playing) -> list[float]:
+    return [now.stride, 1 - now.blend, math.log(now.speed), now.age == 0]
+
+
+def blow_inputs(now: Playing, sway: Sequence[float], aim: tuple[float, float], gaze: Gaze) -> list[float]:
+    """The blow that it has taken, the lowest and highest that its own should land, and where it looks."""
+    attacking = sum(share for each, share in now.layers if each.action.impact)
+    low, high = (min(max(each, 0.0), _HIGHEST_AIM) for each in aim)
+    aiming = attacking * low, attacking * (_HIGHEST_AIM - high)
+    return [*(2 * each for each in sway), *aiming, 3 * gaze.yaw, 5 * gaze.pitch]
+
+
+def pose_inputs(patch: Array, motion: Array, last_motion: Array, timings: Array, blows: Array) -> Array:
+    """(..., POSE_INPUTS). A rock or a pit is no footing, so the heights are kept to a steep slope's."""
+    patch = np.minimum(np.maximum(patch, -_STEEPEST), _STEEPEST)
+    parts = patch, 8 * motion, 25 * (motion - last_motion), timings, blows
+    return np.minimum(np.maximum(np.concatenate(parts, -1, dtype=np.float32), -5), 5)
+
+
+def turning_joints(skeleton: Skeleton) -> Array:
+    """Those that PoseGPT gives a rotation: all that carry another, but for the root."""
+    return np.array([joint for joint, below in enumerate(skeleton.children) if joint >= HIPS and len(below)])
+
+
+def pose_size(skeleton: Skeleton) -> int:
+    return 3 + 6 * len(turning_joints(skeleton)) + len(skeleton.legs)
+
+
+def pose_numbers(skeleton: Skeleton, pose: Pose, contacts: Array) -> Array:
+    """(T, pose_size): the hips' place, two columns of each joint's rotation, and each foot's contact from 0 to 1."""
+    columns = transposed(matrix_from(pose.rotations[:, turning_joints(skeleton)]))[:, :, :2]
+    return np.concatenate([pose.hips, columns.reshape(len(columns), -1), contacts], 1, dtype=np.float32)
+
+
+def pose_levers(skeleton: Skeleton) -> Array:
+    """(pose_size,) about how many metres the joints move for an error of 1 in each number. Feet count most."""
+    joints, counts = turning_joints(skeleton), np.ones(len(skeleton.names))
+    counts[skeleton.feet] = counts[len(counts) - skeleton.weapon_points :] = 4.0
+    arms = length(skeleton.rest[:, None] - skeleton.rest[joints])[..., 0] + skeleton.radii[:, None]
+    levers = np.sqrt(counts @ (skeleton.ancestry[:, joints] * arms**2) / counts.sum() / 2)
+    least = 0.02 * skeleton.leg_length
+    return np.r_[np.ones(3), np.repeat(np.maximum(levers, least), 6), np.full(len(skeleton.legs), 1.5 * least)]

@@ -1,4 +1,7 @@
-"""`marionette bench`: the figures in docs/measures.md."""
+"""`marionette bench`: the figures in docs/measures.md.
+
+The extension leaves out backend/benchmark, so it is imported only once the command has found it.
+"""
 
 import json
 import os
@@ -11,10 +14,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..backend.benchmark.page.definitions import SCENE_MEASURES
-from ..backend.benchmark.page.motion_sections import COMPARED
-from ..backend.benchmark.page.page import bench_page
-from ..backend.benchmark.page.tables import Figures, pair
 from ..backend.errors import MarionetteError
 from ..backend.files import read_bytes
 from ..backend.observation.style import EMBEDDED
@@ -25,13 +24,14 @@ from ..backend.world.shots.shot import Shot
 from ..backend.world.terrain.formats.loading import load_terrain
 from ..backend.world.terrain.source import TerrainSource
 from . import blender
-from .common import DeviceOption, JsonOption, PackOption, shown_progress
+from .common import ROOT, DeviceOption, JsonOption, PackOption, shown_progress
 from .pictures import scene_shots
 from .train import skins_from
 
 if TYPE_CHECKING:
     from ..backend.benchmark.suite import Suite
 
+Figures = dict[str, Any]  # as --json prints them
 SourceOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="With both source files, the pack is compared with their clips too.")
 ]
@@ -99,6 +99,8 @@ def bench(
     ] = None,
 ) -> None:
     """Measure speed, motion and painting on terrain that the pack was not trained on."""
+    if not (ROOT / "backend" / "benchmark" / "__init__.py").is_file():
+        raise MarionetteError("the extension has no bench; run this command from a checkout of Marionette Fights")
     if as_json and markdown:
         raise MarionetteError("--json and --markdown are two ways to print the figures; give one")
     if saved:
@@ -132,12 +134,18 @@ def _joined(files: list[Path]) -> Figures:
 
 
 def _shown(figures: Figures, as_json: bool, markdown: bool) -> str:
+    from ..backend.benchmark.page.page import bench_page
+
     if as_json:
         return json.dumps(figures, indent=2)
     return bench_page(figures) if markdown else "\n".join([*_side_by_side(figures), *_lines(figures)])
 
 
 def _side_by_side(figures: Figures) -> list[str]:
+    from ..backend.benchmark.page.definitions import SCENE_MEASURES
+    from ..backend.benchmark.page.motion_sections import COMPARED
+    from ..backend.benchmark.page.tables import pair
+
     if not {"rules_on", "clip_table"} <= figures.keys():
         return []
     artists = figures.get("artists_clips", {})

@@ -30,6 +30,7 @@ from .common import (
 
 _EXTENSION_FILES = ("blender_manifest.toml", "LICENSE", "__init__.py", "__main__.py", "api.py")
 _EXTENSION_FOLDERS = ("backend", "cli", "marionette_blender", "operators", "panels", "scenes")
+_BENCH_FOLDER = Path("backend", "benchmark")  # only developers need it; blender_manifest.toml leaves it out too
 
 
 def serve(
@@ -111,7 +112,14 @@ def extension(
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
     ):
         for name in names:
-            if not any(part == "__pycache__" or part.startswith(".") or part.endswith(".work") for part in name.parts):
+            if _ships(name):
                 archive.write(ROOT / name, name.as_posix())
     if not portable:
         offer_this_python()
+
+
+def _ships(name: Path) -> bool:
+    """Tell whether the file at this path from the checkout's root belongs in the extension."""
+    if name.is_relative_to(_BENCH_FOLDER):
+        return False
+    return not any(part == "__pycache__" or part.startswith(".") or part.endswith(".work") for part in name.parts)

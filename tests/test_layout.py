@@ -86,6 +86,22 @@ def test_the_wheel_is_one_package_that_holds_the_whole_extension(marionette, whe
     assert {f"marionette_fights/{name}" for name in extension} <= set(built)
 
 
+def test_the_extension_runs_without_the_bench_and_says_where_that_is(marionette, tmp_path):
+    assert marionette("extension", "-o", tmp_path / "a.zip", "--portable")[0] == 0
+    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
+        assert not [name for name in archive.namelist() if name.startswith("backend/benchmark")]
+        archive.extractall(tmp_path / "marionette_fights")
+
+    def run(*arguments):
+        command = [sys.executable, "-P", tmp_path / "marionette_fights" / "__main__.py", *arguments]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    assert "slash" in run("actions").stdout
+    for arguments in (["--quick"], ["--from", "figures.json"]):
+        refused = run("bench", *arguments)
+        assert refused.returncode == 2 and "from a checkout" in refused.stderr and "Traceback" not in refused.stderr
+
+
 def test_no_source_folder_is_a_heap(root):
     folders = Counter(path.parent for top in SOURCE for path in (root / top).rglob("*.py"))
     assert len(folders) > 30 and max(folders.values()) <= 20, folders.most_common(1)

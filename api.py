@@ -83,7 +83,8 @@ class Simulator:
         """A take for each seed."""
         from .backend.simulation.simulate import simulate_variations
 
-        read, checked = _Read.of(fight, terrain, self._pack.folder), [_checked(seed) for seed in seeds]
+        read = _Read.of(fight, terrain, self._pack.folder)
+        checked = [_checked(seed) for seed in seeds]
         if not checked:
             return []
         with explained():

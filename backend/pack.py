@@ -87,10 +87,11 @@ def load_pack(folder: Path | None = None) -> Pack:
         if data["version"] > PACK_VERSION:
             raise PackError(f"{path} has version {data['version']}, newer than this release; update Marionette Fights")
         sizes = {network: TransformerConfig(**size) for network, size in data["dynamics"].items()}
-        senses, terms = PaperFeatures(**data["senses"]) if data.get("senses") else None, str(data.get("licence", ""))
+        senses = PaperFeatures(**data["senses"]) if data.get("senses") else None
+        licence = str(data.get("licence", ""))
         bodies = {name: _load_body(folder, name) for name in data.get("bodies", ())}
         cast = bodies_from_json(data)
-        return Pack(folder, cast, DynamicsConfig(**sizes), tuple(data["credits"]), terms, senses, bodies)
+        return Pack(folder, cast, DynamicsConfig(**sizes), tuple(data["credits"]), licence, senses, bodies)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise PackError(f"{path} is damaged ({error!r}); copy or train the pack again") from error
 

@@ -13,12 +13,13 @@ _NAME = re.compile(r"[^\W\d]\w{0,39}")
 
 
 def renamed(pack: Pack, body: str, action: str, name: str) -> Body:
-    """`action` is its name or its number."""
+    """Return the body with one action given this `name`. `action` is its present name or its number."""
     if body not in BODIES:
         raise MarionetteError(f"no body {body!r}; {suggest(body, BODIES)}")
     if not pack.senses:
         raise MarionetteError(f"{pack.folder} is not an imported pack; name a trained pack's moves before training")
-    own, name = pack.cast[BODIES.index(body)], name.strip().lower().replace(" ", "_")
+    own = pack.cast[BODIES.index(body)]
+    name = name.strip().lower().replace(" ", "_")
     old = own.actions.find(int(action) if re.fullmatch(r"\s*[0-9]{1,9}\s*", action) else action)
     if not _NAME.fullmatch(name):
         raise MarionetteError(f"{name!r} is no name for an action; use up to 40 letters and digits, a letter first")

@@ -111,7 +111,7 @@ def bench(
         return
     if (monster is None) != (hunter is None):
         raise MarionetteError("comparing with the clips needs both bodies' files; give --monster and --hunter")
-    parts = set(only or (*_USUAL, *[Part.blender] * bool(find_spec("bpy"))))
+    parts = set(only or _usual_parts())
     if Part.level in parts and not terrain:
         raise MarionetteError("the part `level` needs a mesh to fight on; give it with --terrain")
     if Part.motion in parts:
@@ -125,6 +125,11 @@ def bench(
     rigs = [file for file in (monster, hunter, *(source or ())) if file]
     order = _Order(parts, quick, rigs, bool(monster), terrain, against, sheet, shot)
     print(_shown(_run(order, pack, device), as_json, markdown))
+
+
+def _usual_parts() -> tuple[Part, ...]:
+    """Return the parts that run when none is named. That of Blender is among them only where bpy is installed."""
+    return (*_USUAL, Part.blender) if find_spec("bpy") else _USUAL
 
 
 def _joined(files: list[Path]) -> Figures:
@@ -149,12 +154,13 @@ def _side_by_side(figures: Figures) -> list[str]:
     if not {"rules_on", "clip_table"} <= figures.keys():
         return []
     artists = figures.get("artists_clips", {})
-    rows = [(" / ".join(figures["rules_on"]["jolt"]), "networks and rules", "clip table and rules", "artists' clips")]
+    bodies = " / ".join(figures["rules_on"]["jolt"])
+    rows: list[tuple[str, ...]] = [(bodies, "networks and rules", "clip table and rules", "artists' clips")]
     for name in COMPARED:
-        clips, unit = {body: own[name] for body, own in artists.items() if name in own}, SCENE_MEASURES[name].unit
-        rows.append(
-            (name, pair(figures["rules_on"][name], unit), pair(figures["clip_table"][name], unit), pair(clips, unit))
-        )
+        unit = SCENE_MEASURES[name].unit
+        of_artists = {body: own[name] for body, own in artists.items() if name in own}
+        columns = (figures["rules_on"][name], figures["clip_table"][name], of_artists)
+        rows.append((name, *(pair(column, unit) for column in columns)))
     widths = [max(map(len, column)) + 3 for column in zip(*rows, strict=True)]
     return [*("".join(map(str.ljust, row, widths)).rstrip() for row in rows), ""]
 
@@ -176,7 +182,8 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
         processes.check_checkout(order.against)
     if file := order.level:
         level = file.name, load_terrain(TerrainSource(file.name), file.parent, mesh=blender.read_mesh)
-    rigs, dynamics = [*map(blender.read_rig, order.rigs)], load_dynamics(loaded, pick_device(device))
+    rigs = [blender.read_rig(file) for file in order.rigs]
+    dynamics = load_dynamics(loaded, pick_device(device))
     machine = f"{platform.machine()}, {os.cpu_count()} cores, {dynamics.pair.device}, {torch.get_num_threads()} threads"
     figures: Figures = {"machine": machine}
     with shown_progress() as progress:

@@ -60,11 +60,9 @@ def demo(
 def busiest_frames(take: Take, seconds: float) -> range:
     """The stretch of that length with the most contacts. Of several, the middle one."""
     count = max(round(min(seconds * take.choreography.fps, len(take.frames))), 1)
-    rows, starts = (
-        steps_of(take).searchsorted([each.step for each in take.contacts]),
-        np.arange(len(take.frames) - count + 1),
-    )
-    shares = (rows - starts[:, None]) / count
+    contact_rows = steps_of(take).searchsorted([each.step for each in take.contacts])
+    starts = np.arange(len(take.frames) - count + 1)
+    shares = (contact_rows - starts[:, None]) / count  # how far through each stretch each contact lies
     blows = ((shares >= _MARGINS[0]) & (shares <= _MARGINS[1])).sum(1)
     best = np.flatnonzero(blows == blows.max())
     first = int(take.frames[best[len(best) // 2]])

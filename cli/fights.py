@@ -21,7 +21,7 @@ from ..backend.world.planner.planner import plan
 from ..backend.world.planner.reach import out_of_reach
 from ..backend.world.report.page import report_page
 from ..backend.world.report.problem import advice
-from ..backend.world.report.report import Report, build_report, describe
+from ..backend.world.report.report import HitResult, Report, build_report, describe
 from ..backend.world.take.take import Take, load_take, save_take
 from ..backend.world.terrain.formats.loading import load_terrain
 from . import blender
@@ -38,6 +38,7 @@ from .common import (
 from .inputs import fight_inputs, pack_inputs
 
 _SHOWN = 20  # problems, and contacts
+_MORE = "  ... --json lists them all"
 
 
 def actions(pack: PackOption = None, as_json: JsonOption = False) -> None:
@@ -129,26 +130,54 @@ def schema() -> None:
 
 
 def _as_text(found: Report, names: tuple[str, ...]) -> str:
+    """Lay the report out for a terminal. `names` are the fighters'."""
+    lines = [*_measure_lines(found, names), "", *_problem_lines(found)]
+    lines += [_hit_line(hit) for hit in found.hits]
+    lines += ["", *_contact_lines(found)]
+    return "\n".join(lines)
+
+
+def _measure_lines(found: Report, names: tuple[str, ...]) -> list[str]:
     widths = {name: max(10, len(name) + 2) for name in names}
     lines = [f"{'measure':24}" + "".join(name.rjust(width) for name, width in widths.items())]
     for measure, row in found.measures.items():
         lines.append(f"{measure:24}" + "".join(f"{row[name]:{width}.4f}" for name, width in widths.items()))
-    lines += ["", f"{len(found.problems)} problems" + ", worst first:" * bool(found.problems)]
+    return lines
+
+
+def _problem_lines(found: Report) -> list[str]:
+    if not found.problems:
+        return ["0 problems"]
+    lines = [f"{len(found.problems)} problems, worst first:"]
     for problem in found.problems[:_SHOWN]:
         frames = "{} to {}".format(*problem.frames)
         lines.append(f"  frames {frames}: {problem.body} {problem.joint}, {describe(problem)} ({problem.kind})")
     if len(found.problems) > _SHOWN:
-        lines.append("  ... --json lists them all")
-    lines += dict.fromkeys(f"for {problem.kind}: {advice(problem)}" for problem in found.problems)
-    for hit in found.hits:
-        result = "landed" if hit.landed else f"{hit.gap:.2f} m from its target" + ", as keyed" * bool(hit.as_keyed)
-        inside = f", and goes {100 * hit.depth:.0f} cm into the body" if hit.depth and hit.depth > 0 else ""
-        lines.append(f"hit on frame {hit.frame}: {result}{inside}")
-    lines += ["", f"{len(found.contacts)} contacts" + ":" * bool(found.contacts)]
+        lines.append(_MORE)
+    remedies = [f"for {problem.kind}: {advice(problem)}" for problem in found.problems]
+    return [*lines, *dict.fromkeys(remedies)]
+
+
+def _hit_line(hit: HitResult) -> str:
+    if hit.landed:
+        result = "landed"
+    elif hit.as_keyed:
+        result = f"{hit.gap:.2f} m from its target, as keyed"
+    else:
+        result = f"{hit.gap:.2f} m from its target"
+    if hit.depth and hit.depth > 0:
+        result += f", and goes {100 * hit.depth:.0f} cm into the body"
+    return f"hit on frame {hit.frame}: {result}"
+
+
+def _contact_lines(found: Report) -> list[str]:
+    if not found.contacts:
+        return ["0 contacts"]
+    lines = [f"{len(found.contacts)} contacts:"]
     for each in found.contacts[:_SHOWN]:
         lines.append(
             f"  frame {each.frame:.1f}: {each.by} on {each.on} {each.part}, {each.speed:.1f} m/s ({each.outcome})"
         )
     if len(found.contacts) > _SHOWN:
-        lines.append("  ... --json lists them all")
-    return "\n".join(lines)
+        lines.append(_MORE)
+    return lines

@@ -77,7 +77,8 @@ def paint(
     if size and not sides:
         raise MarionetteError(f"--size {size}: write the width and the height, such as 640x360")
     loaded = None if take.suffix.lower() == ".blend" else load_take(take)
-    picture, shape = read_picture(reference) if reference else None, (int(sides[1]), int(sides[2])) if sides else None
+    picture = read_picture(reference) if reference else None
+    shape = (int(sides[1]), int(sides[2])) if sides else None
     seed = loaded.choreography.seed if loaded and seed is None else seed
     style = Style(painter, look, prompt, negative_prompt, seed or 0, steps, shape, picture, guidance, control_strength)
     models = Models(stills_model, controlnet, video_model, not offline, paper_model)
@@ -88,7 +89,11 @@ def paint(
         if loaded and not worn:
             paint_take(loaded, chosen_frames(loaded, frames), output, style, pack, device, progress, models)
             return
-        span = chosen_frames(loaded, frames) if loaded else typed_frames(frames) if frames else None
+        span = None  # all of a scene's frames
+        if loaded:
+            span = chosen_frames(loaded, frames)
+        elif frames:
+            span = typed_frames(frames)
         _paint_scene(
             take, span, output, style, seed is None, partial(_painter, pack, device, progress, models), progress
         )
@@ -183,11 +188,12 @@ def sheet(
     loaded = load_take(take)
     span = chosen_frames(loaded, frames)
     chosen = np.unique(np.linspace(span[0], span[-1], stills).round().astype(int)).tolist()
-    shot, drawn = Shot.of_take(loaded, chosen, following(loaded, _STILL[0] / _STILL[1])), []
+    aspect = _STILL[0] / _STILL[1]
+    shot = Shot.of_take(loaded, chosen, following(loaded, aspect))
+    drawn = []
     with Rasteriser(shot.skeletons, shot.terrain, _STILL) as rasteriser:
         for frame, view in shot.views.items():
-            drawn.append(
-                (f"{frame}  {' / '.join(loaded.action_names(frame))}", shade(rasteriser.draw(view), view.camera))
-            )
+            caption = f"{frame}  {' / '.join(loaded.action_names(frame))}"
+            drawn.append((caption, shade(rasteriser.draw(view), view.camera)))
     with protecting([take]):
         write_png(output, contact_sheet(drawn, columns=6))

@@ -29,28 +29,34 @@ _SIZES = (0.7, 1.0, 1.0, 1.4)
 # What an animator would name, of which each body has some.
 _PARTS = ("head", "snout", "neck", "neck_1", "chest", "belly", "spine", "spine_1", "hips", "forearm.L", "upper_arm.R")
 _PARTS_BELOW = ("thigh.L", "shin.L", "shin.R", "hock.L", "tail_2", "tail_4")
-_DIRECTIONS, _SOON = 8, 0.2
+_DIRECTIONS = 8
+_SOON = 0.2  # seconds after a blow, at which the struck part's way is read
+_STAB_FRAME = 90
 _THROW = 4.0  # metres
 
 
 def random_blow(bodies: list[Body], seed: int) -> Choreography:
     """One hit, 3.5 to 5 s into a duel that starts 4 to 8 m apart. Half name a part; a third have a keyed target."""
     random = np.random.default_rng([seed, 2])
-    own, other, fps = bodies[seed % len(bodies)], bodies[random.integers(len(bodies))], _RATES[seed % len(_RATES)]
-    attacks, frame = own.actions.with_role("attack"), round(random.uniform(3.5, 5) * fps)
+    own = bodies[seed % len(bodies)]
+    other = bodies[random.integers(len(bodies))]
+    fps = _RATES[seed % len(_RATES)]
+    attacks = own.actions.with_role("attack")
+    frame = round(random.uniform(3.5, 5) * fps)
     parts = [name for name in (*_PARTS, *_PARTS_BELOW) if name in other.skeleton.names]
     part = str(random.choice(parts)) if random.random() < 0.5 else None
-    reactions = [None, "flinch", "stagger", *["guard"] * bool(other.actions.with_role("guard"))]
-    hit = Hit(
-        frame, "a", attacks[random.integers(len(attacks))].name, part, reactions[random.integers(len(reactions))], "b"
-    )
+    reactions = [None, "flinch", "stagger"]
+    if other.actions.with_role("guard"):
+        reactions.append("guard")
+    attack = attacks[random.integers(len(attacks))]
+    reaction = reactions[random.integers(len(reactions))]
+    hit = Hit(frame, "a", attack.name, part, reaction, "b")
     angle, apart = random.uniform(0, math.tau), random.uniform(4, 8)
     keyed = [action for action in other.actions if action.name in ("idle", "walk", "roar", "strafe_left")]
-    keys = (ActionKey(frame - round(1.5 * fps), keyed[random.integers(len(keyed))].name),) * (random.random() < 1 / 3)
-    start, (size, their_size) = (
-        Start((apart * math.cos(angle), apart * math.sin(angle))),
-        random.choice(_SIZES, 2).tolist(),
-    )
+    key = ActionKey(frame - round(1.5 * fps), keyed[random.integers(len(keyed))].name)
+    keys = (key,) if random.random() < 1 / 3 else ()
+    start = Start((apart * math.cos(angle), apart * math.sin(angle)))
+    size, their_size = random.choice(_SIZES, 2).tolist()
     fighters = (
         Fighter(name="a", body=own.name, start=start, scale=size),
         Fighter(name="b", body=other.name, start=Start((0, 0)), actions=keys, scale=their_size),
@@ -60,10 +66,13 @@ def random_blow(bodies: list[Body], seed: int) -> Choreography:
 
 def keyed_blows(dynamics: Dynamics, count: int, progress: Progress) -> dict[str, float]:
     """Until `count` have been within reach."""
-    bodies, seed, results = list(bodies_of(dynamics).values()), 0, list[tuple[float, float, bool]]()
+    bodies = list(bodies_of(dynamics).values())
+    results: list[tuple[float, float, bool]] = []  # each hit's gap and depth, and whether a problem was reported
+    seed = 0
     while len(results) < count:
         progress("Keyed blows", len(results) / count)
-        choreography, seed = random_blow(bodies, seed), seed + 1
+        choreography = random_blow(bodies, seed)
+        seed += 1
         if out_of_reach(choreography.hits[0], dynamics.cast_of(choreography)):
             continue
         report = build_report(simulate(dynamics, choreography, rolling_arena(HELD_OUT + seed % 8, slope=15)))
@@ -82,13 +91,13 @@ def keyed_blows(dynamics: Dynamics, count: int, progress: Progress) -> dict[str,
 
 
 def struck_from(dynamics: Dynamics, body: str, degrees: float, **hit: object) -> Take:
-    """A hunter stabs an idle body on frame 90, from `degrees` off its heading."""
+    """A hunter stabs an idle body on `_STAB_FRAME`, from `degrees` off its heading."""
     at = 4 * math.sin(math.radians(degrees)), -4 * math.cos(math.radians(degrees))
     fighters = (
         Fighter(name="a", body="hunter", start=Start(at), actions=(ActionKey(0, "idle"),)),
         Fighter(name="b", body=body, start=Start((0, 0), 0.0), actions=(ActionKey(0, "idle"),)),
     )
-    hits = (Hit(90, "a", "stab", on="b", **hit),)  # type: ignore[arg-type]
+    hits = (Hit(_STAB_FRAME, "a", "stab", on="b", **hit),)  # type: ignore[arg-type]
     return simulate(dynamics, Choreography((0, 150), FPS, fighters=fighters, hits=hits), Terrain.flat())
 
 
@@ -98,8 +107,10 @@ def directions(dynamics: Dynamics, body: str) -> dict[str, float]:
     for turn in range(_DIRECTIONS):
         take = struck_from(dynamics, body, 360 * turn / _DIRECTIONS, reaction="flinch")
         contact = next(each for each in take.contacts if each.outcome == "flinch")
-        points, joint = take.bodies[1].scene_points, take.cast[1].skeleton.names.index(contact.part)
-        moved, blow = points[90 + round(_SOON * FPS)] - points[90], np.array(contact.direction)
+        points = take.bodies[1].scene_points
+        joint = take.cast[1].skeleton.names.index(contact.part)
+        moved = points[_STAB_FRAME + round(_SOON * FPS)] - points[_STAB_FRAME]
+        blow = np.array(contact.direction)
         angles.append((_degrees(moved[joint], blow), _degrees(moved[HIPS] * LEVEL, blow * LEVEL)))
     return dict(zip(("part", "hips"), np.max(angles, axis=0).tolist(), strict=True))
 

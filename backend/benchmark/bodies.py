@@ -73,10 +73,8 @@ def floating_pairs(dynamics: Dynamics, body: Body, stride: int = 1) -> dict[str,
 def slopes_and_turns(dynamics: Dynamics, body: Body) -> dict[str, dict[str, float]]:
     """At a walk and at a run: up, across and down a slope, and round a circle each way on flat ground."""
     x, _ = np.meshgrid(*[np.linspace(-40, 40, 41)] * 2)
-    hill, times = (
-        Terrain.from_heights(x * math.tan(math.radians(_SLOPE)), (80, 80)),
-        np.arange(0, _PATH_SECONDS + 0.1, 0.25),
-    )
+    hill = Terrain.from_heights(x * math.tan(math.radians(_SLOPE)), (80, 80))
+    times = np.arange(0, _PATH_SECONDS + 0.1, 0.25)
     takes: dict[str, list[Take]] = {"slopes": [], "turns": []}
     for speed in (0.2 * body.actions.top_speed, 0.5 * body.actions.top_speed):
         radius, way = max(1.5 * body.skeleton.leg_length, 0.7 * speed), speed * times

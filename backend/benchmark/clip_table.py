@@ -54,11 +54,9 @@ class _TablePlayer(BodyPlayer):
     def _blended(self, library: Library, own: LiveFighter) -> RawPose:
         pose, contacts, shown = None, np.zeros(len(own.skeleton.legs)), 0.0
         for now, share in own.playing.layers[::-1]:
-            clip, at, shown = (
-                library.clips[library.body.actions.index(now.action)],
-                np.array([now.progress]),
-                shown + share,
-            )
+            clip = library.clips[library.body.actions.index(now.action)]
+            at = np.array([now.progress])
+            shown += share
             pose = pose.blended(clip.pose_at(at), np.array([share / shown])) if pose else clip.pose_at(at)
             contacts += share * clip.at(clip.contacts, at)[0]
         assert pose is not None

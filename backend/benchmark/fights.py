@@ -65,7 +65,8 @@ def survey(
                 samples[body.name].append((index % 2 == 0, measured.samples(place)))
                 reports[body.name].append(measure_body(take, place, scene_clearance(take, place), overlaps[place]))
                 steps[body.name].update(take.actions[:, place].tolist())
-    measures, free = dict[str, dict[str, float]](), dict[str, dict[str, float]]()
+    measures: dict[str, dict[str, float]] = {}  # by measure, then by body
+    free: dict[str, dict[str, float]] = {}  # the same, of the fights without keys
     for name, own in samples.items():
         means = {key: float(np.mean([each[key] for each in reports[name]])) for key in reports[name][0]}
         for key, value in (Samples.joined([each for _, each in own]).figures() | means).items():

@@ -63,7 +63,8 @@ def noted(dynamics: Dynamics, seed: int, own: Fighter | None, terrain: Terrain |
 
 
 def pose_from(take: Take, body: int, row: int, frame: int, hold: int = 0) -> PoseKey:
-    pose, names = take.bodies[body].scene_pose[row], take.cast[body].skeleton.names
+    pose = take.bodies[body].scene_pose[row]
+    names = take.cast[body].skeleton.names
     turns = zip(names[HIPS:], map(tuple, pose.rotations[HIPS:].tolist()), strict=True)
     return PoseKey(frame, tuple(turns), tuple(pose.hips.tolist()), hold)
 
@@ -87,7 +88,8 @@ def pins(dynamics: Dynamics, count: int, own: Fighter | None = None) -> dict[str
     """A hand, foot or jaw, near the height that it rests at and up to 2 m away. One in three moves."""
     takes, misses = [], []
     for seed in range(count):
-        random, skeleton = np.random.default_rng(seed), _body(dynamics, _fighter(dynamics, seed, own)).skeleton
+        random = np.random.default_rng(seed)
+        skeleton = _body(dynamics, _fighter(dynamics, seed, own)).skeleton
         name = str(random.choice([each for each in ("hand.L", "foot.R", "jaw_tip") if each in skeleton.names]))
         rest, size = skeleton.rest[skeleton.names.index(name), 1], skeleton.leg_length
         at = np.array([*random.uniform(-2, 2, 2), max(rest + random.uniform(-0.3, 0.2) * size, 0.25 * size)])
@@ -103,7 +105,8 @@ def looks(dynamics: Dynamics, count: int, own: Fighter | None = None) -> dict[st
     takes, misses = [], []
     for seed in range(count):
         random, terrain = np.random.default_rng(seed), rolling_arena(HELD_OUT + seed % 8, slope=10)
-        angle, height = random.uniform(0, math.tau), random.uniform(0, 4) + float(terrain.lowest_floor(np.zeros(3)))
+        angle = random.uniform(0, math.tau)
+        height = random.uniform(0, 4) + float(terrain.lowest_floor(np.zeros(3)))
         look = Look(
             frames=(_KEY, _KEY + 30), at=(8 * math.cos(angle), 8 * math.sin(angle), height) if seed % 3 else "b"
         )
@@ -168,18 +171,20 @@ def loops(dynamics: Dynamics, count: int, own: Fighter | None = None) -> dict[st
 
 def edits(dynamics: Dynamics, count: int, own: Fighter | None = None) -> dict[str, float]:
     """One random one-shot is keyed in the middle of a free duel of 16 s, and the rest is kept."""
-    bodies, local, clean, bases = list(bodies_of(dynamics).values()), [], [], dict[int, tuple[Take, Snapshots]]()
+    bodies = list(bodies_of(dynamics).values())
+    bases: dict[int, tuple[Take, Snapshots]] = {}  # each body's duel before the edit
+    local = []  # for each edit, whether it changed only the frames near it
+    clean = []  # and whether it joined the rest without a problem
     for seed in range(count):
         random, number = np.random.default_rng(seed), seed % len(bodies)
-        terrain, fight = (
-            rolling_arena(HELD_OUT + number, slope=15),
-            _duel(dynamics, number, -1, 16, number, own),
-        )
+        terrain = rolling_arena(HELD_OUT + number, slope=15)
+        fight = _duel(dynamics, number, -1, 16, number, own)
         if number not in bases:
             bases[number] = simulate(dynamics, fight, terrain, snapshots=(kept := Snapshots())), kept
         base = bases[number][0]
         options = base.cast[0].actions.with_role("attack", "dodge", "reaction", "fall")
-        action, frame = options[random.integers(len(options))], int(random.integers(4 * FPS, 8 * FPS))
+        action = options[random.integers(len(options))]
+        frame = int(random.integers(4 * FPS, 8 * FPS))
         edited = fight.with_track(0, actions=(ActionKey(frame, action.name),))
         rest = edited.key_frame(last_edited_step(base, edited, base.cast) or 0) + round(_REJOIN_SECONDS * FPS)
         take = simulate(dynamics, edited, terrain, base=base, keep_from=rest, snapshots=bases[number][1])
@@ -208,7 +213,8 @@ def _duel(dynamics: Dynamics, place: int, onward: int, seconds: int, seed: int, 
 
 def _local(take: Take, rows: int | slice, body: int = 0) -> Array:
     played = take.bodies[body]
-    points, facing = played.scene_points[rows], matrix_from(played.scene_pose.rotations[rows, ROOT].astype(float))
+    points = played.scene_points[rows]
+    facing = matrix_from(played.scene_pose.rotations[rows, ROOT].astype(float))
     return (points - points[..., ROOT, None, :]) @ facing
 
 

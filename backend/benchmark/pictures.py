@@ -140,7 +140,8 @@ def fitted_segmenter(pictures: Array, masks: Array, steps: int = _SEGMENTER_STEP
         network = nn.Sequential(*layers, nn.Conv2d(16, 3, 1))
     places = [np.argwhere(masks == kind) for kind in range(3)]
     places = [places[kind] for kind in (0, 0, 1, 1, 2, 2)]
-    optimiser, inputs = torch.optim.Adam(network.parameters()), 3 * signed(torch.from_numpy(pictures))
+    optimiser = torch.optim.Adam(network.parameters())
+    inputs = 3 * signed(torch.from_numpy(pictures))
     for step in range(steps):
         optimiser.param_groups[0]["lr"] = 0.006 * (1 - step / steps)
         if wide and step and step % _REVIEW_STEPS == 0:

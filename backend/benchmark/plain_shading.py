@@ -19,7 +19,8 @@ def best_plain(layers: Array, truth: Array) -> Array:
     light, in and out of shadow and by the normal, and the pixel filter are fitted to the very pictures that are judged,
     for each channel, and for fighters apart from the rest.
     """
-    planes, wanted = torch.from_numpy(layers).float(), torch.tensor(truth).permute(0, 3, 1, 2) / 255
+    planes = torch.from_numpy(layers).float()
+    wanted = torch.tensor(truth).permute(0, 3, 1, 2) / 255
     channels = [_fitted(_terms(planes, channel), wanted[:, channel].flatten()) for channel in range(3)]
     return (255 * torch.stack(channels, -1).clamp(0, 1)).round().byte().view(truth.shape).numpy()
 
@@ -27,7 +28,8 @@ def best_plain(layers: Array, truth: Array) -> Array:
 def _terms(planes: Tensor, channel: int) -> Tensor:
     """(pixels, terms). The first is the painter's own plain shading."""
     plain, sunlit, ambient = (planes[:, each][:, channel, None] for each in (PLAIN, SUNLIT, AMBIENT))
-    seen, upwards = planes[:, SEEN], planes[:, NORMAL][:, 1:2]
+    seen = planes[:, SEEN]
+    upwards = planes[:, NORMAL][:, 1:2]
     blurred = functional.avg_pool2d(plain, 3, 1, 1, count_include_pad=False)
     lights = [sunlit, sunlit * seen, ambient, ambient * seen, ambient * upwards, ambient * upwards**2]
     terms = torch.cat([plain, blurred, *lights, torch.ones_like(plain)], 1)
@@ -39,7 +41,8 @@ def _fitted(terms: Tensor, wanted: Tensor) -> Tensor:
     linear, tried = decoded(wanted), [encoded(terms[:, 0])]
     for _ in range(_ROUNDS):
         slopes = 1.055 / 2.4 * linear.clamp(min=0.0031308) ** (1 / 2.4 - 1) * ((linear < 1) | (wanted < 1))
-        rows, sides = (terms * slopes[:, None]).double(), (wanted - encoded(linear) + slopes * linear).double()
-        weights = np.linalg.lstsq((rows.T @ rows).numpy(), (rows.T @ sides).numpy(), rcond=1e-10)[0]
+        jacobian = (terms * slopes[:, None]).double()
+        targets = (wanted - encoded(linear) + slopes * linear).double()
+        weights = np.linalg.lstsq((jacobian.T @ jacobian).numpy(), (jacobian.T @ targets).numpy(), rcond=1e-10)[0]
         tried.append(encoded(linear := terms @ torch.from_numpy(weights).float()))
     return min(tried, key=lambda each: float((each.clamp(0, 1) - wanted).square().mean()))

@@ -54,10 +54,8 @@ def keyed_errors(teacher: Dynamics, student: Dynamics) -> list[dict[str, float]]
     errors: list[dict[str, float]] = [{}, {}]
     for index, body in enumerate(student.cast):
         for action in body.actions:
-            idle, steps = (
-                (ActionKey(0, each.actions.idle.id) for each in student.cast),
-                round(action.seconds * STEP_RATE),
-            )
+            idle = [ActionKey(0, each.actions.idle.id) for each in student.cast]
+            steps = round(action.seconds * STEP_RATE)
             tracks = {
                 name: Track(Start((0.0, y)), (key,)) for name, y, key in zip(BODIES, (6.0, -6.0), idle, strict=True)
             }

@@ -105,16 +105,12 @@ def paper_preset(like: Dynamics, quick: bool) -> dict[str, float]:
     """
     device = like.pair.device
     pair = PairNetworks(PRESETS["paper"], like.cast).half().float().to(device).eval()
-    window, clock = (
-        pair.config.pose.window,
-        clock_row(like.cast, [Playing(b.actions.idle) for b in like.cast])[None],
-    )
+    window = pair.config.pose.window
+    clock = clock_row(like.cast, [Playing(b.actions.idle) for b in like.cast])[None]
     sizes = ((2, MOTION_SIZE), (2, OPPONENT_SIZE), (2, PATCH_SIZE), (2, KEY_JOINTS), (POSE_SIZE,))
     motion, opponent, patch, clearance, pose = (np.random.default_rng(0).normal(0, 0.1, (1, *size)) for size in sizes)
-    seen, inference_model = (
-        NetworkInputs(clock, motion, opponent, marked_patch(patch), clearance, pose),
-        pair.inference_model(),
-    )
+    seen = NetworkInputs(clock, motion, opponent, marked_patch(patch), clearance, pose)
+    inference_model = pair.inference_model()
     steps = Steps(*(
         torch.tensor(each, dtype=torch.float32, device=device)[:, None].repeat_interleave(window, 1)
         for each in (clock, motion, opponent, patch, clearance, pose)
@@ -128,7 +124,8 @@ def paper_preset(like: Dynamics, quick: bool) -> dict[str, float]:
             networks.pose(seen, clock, motion, seen.patch, caches[1:])
 
     def recomputed() -> None:
-        summary, last = pair.action_gpt(steps)[:, -1:], steps.map(lambda each: each[:, -1:])
+        summary = pair.action_gpt(steps)[:, -1:]
+        last = steps.map(lambda each: each[:, -1:])
         pair.action_gpt.logits(summary)[0].cpu()
         pair.action_gpt.root_motion(summary, last, last.clock).cpu()
         pair.pose_gpt(steps, steps.clock, steps.motion, steps.patch)[0][:, -1].cpu()

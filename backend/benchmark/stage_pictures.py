@@ -115,7 +115,8 @@ class _Judge:
     def flicker(self, near: int, look: str) -> float:
         """Mean change from frame to frame with a still camera, over the renders'. One of the two is a restart."""
         restart = max(chain_start(near), chain_start(self.shot.first) + 2 * RESTART_FRAMES)
-        frames, camera = range(restart - 2, restart + 1), self.shot.views[restart].camera
+        frames = range(restart - 2, restart + 1)
+        camera = self.shot.views[restart].camera
         views = {frame: replace(view, camera=camera) for frame, view in self.shot.views.items()}
         still = replace(self, shot=replace(self.shot, views=views))
         true = still.rendered([(frame, look) for frame in frames], self.sample.samples // 2)["pictures"]
@@ -133,7 +134,8 @@ class _Judge:
         for is_quick in (True, False):
             for samples in _RACED_SAMPLES:
                 result = self.rendered([stills[-1], *stills], samples, quick_denoiser=is_quick, seed=1)
-                psnr, seconds = decibels(result["pictures"][1:], truth), float(result["seconds"][1:].mean())
+                psnr = decibels(result["pictures"][1:], truth)
+                seconds = float(result["seconds"][1:].mean())
                 tries.append({"samples": samples, "quick_denoiser": is_quick, "psnr": psnr, "seconds": seconds})
                 if any(each["psnr"] >= wanted and each["seconds"] <= seconds for each in tries):
                     break

@@ -84,10 +84,11 @@ class Suite:
 
     def baselines(self) -> Figures:
         count = self.effort.baseline_fights
-        table, off = self._survey(self._table, count, Rules()), self._survey(self.dynamics, count, NO_RULES)
+        table = self._survey(self._table, count, Rules())
+        rules_off = self._survey(self.dynamics, count, NO_RULES)
         return {
             "clip_table": self._figures(table, count) | {"from_sources": list(self._sources)},
-            "rules_off": self._figures(off, count),
+            "rules_off": self._figures(rules_off, count),
         }
 
     def bodies(self) -> Figures:

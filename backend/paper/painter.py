@@ -87,7 +87,8 @@ class PaperPainter:
 
     @torch.no_grad()
     def paint(self, work: PaintJob, rasterisers: RasteriserCache) -> Pictures:
-        style, size = work.style, work.style.size_for(work.shot.aspect, PAPER_SIZE[0] * PAPER_SIZE[1])
+        style = work.style
+        size = style.size_for(work.shot.aspect, PAPER_SIZE[0] * PAPER_SIZE[1])
         texts = self._read(style.negative_prompt or NEGATIVE_PROMPT), self._read(style.prompt or PROMPT)
         multiple = self._parts.vae.config.scale_factor_spatial * self._model.transformer.config.patch_size[1]
         done = 0

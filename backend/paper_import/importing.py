@@ -123,7 +123,9 @@ def _opening(networks: PaperNetworks, segment: Segment, steps: int, chunks: Chun
     def level(points: Array, reference: Array) -> Array:
         return np.broadcast_to(reference, points.shape[:-1])
 
-    rows, tokens = segment.engaged(steps), np.where(segment.tokens < networks.vocabularies, segment.tokens, 0)
+    rows = segment.engaged(steps)
+    is_known = segment.tokens < networks.vocabularies
+    tokens = np.where(is_known, segment.tokens, 0)
     seed = Seed(segment.state[rows], tokens[rows], segment.roots[rows.start])
     return seed_rows(networks, seed, recorded_goals(tokens)[rows], chunks.network if chunks else level)
 

@@ -60,10 +60,13 @@ def _compared(name: str, ours: Array, theirs: Array, tolerance: float) -> Compar
 
 
 def _rollouts(release: Release, expected: Expected) -> Iterator[Comparison]:
-    (senses, stage), seeds = read_features(release), read_seeds(release)
-    networks, heights = read_networks(release, seeds, senses), release.chunks(stage).network
+    senses, stage = read_features(release)
+    seeds = read_seeds(release)
+    networks = read_networks(release, seeds, senses)
+    heights = release.chunks(stage).network
     seed = _seed(seeds, expected)
-    goals, patch = np.stack([expected["goal_m"], expected["goal_n"]], 1), senses.side**2
+    goals = np.stack([expected["goal_m"], expected["goal_n"]], 1)
+    patch_size = senses.side**2
     for kind, forced in (("free", None), ("forced", expected["forced_n"])):
         played = roll_out(networks, seed, goals, heights, forced)
         hunter = played.points[HUNTER]
@@ -75,9 +78,11 @@ def _rollouts(release: Release, expected: Expected) -> Iterator[Comparison]:
             "hunter": (hunter[:, : JOINTS[HUNTER]], _METRES),
             "weapon": (hunter[:, [0, -2, -1]], _METRES),
         }
-        optional = {"patch": played.ground[:, :patch], "clearance": played.ground[:, patch:], "hp": played.health}
-        used = (networks.action.terrain or networks.pose.terrain,) * 2 + (networks.action.reads_health,)
-        arrays |= {name: (ours, _FEATURES) for (name, ours), on in zip(optional.items(), used, strict=True) if on}
+        if networks.action.terrain or networks.pose.terrain:
+            arrays["patch"] = (played.ground[:, :patch_size], _FEATURES)
+            arrays["clearance"] = (played.ground[:, patch_size:], _FEATURES)
+        if networks.action.reads_health:
+            arrays["hp"] = (played.health, _FEATURES)
         for name, (ours, tolerance) in arrays.items():
             yield _compared(f"{kind} rollout: {name}", ours, expected[f"{kind}_{name}"], tolerance)
         if forced is None:

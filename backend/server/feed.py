@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,23 +19,37 @@ from ..world.state import BODIES, HUNTER, STATE_SIZE
 _BATCH = 16  # pictures
 
 
+class FedRow(NamedTuple):
+    """What a client is told of one step while the job runs."""
+
+    state: Array
+    roots: Array  # (fighters, 3) in the world
+
+
 @dataclass
 class Feed:
     first: int = 0  # the step of the first row
-    rows: list[tuple[Array, Array]] = field(default_factory=list)  # the state, and every root
+    rows: list[FedRow] = field(default_factory=list)
     pictures: list[tuple[int, bytes] | None] = field(default_factory=list)  # None once they have been collected
     pad: Pad = field(default_factory=Pad)
     actions: ActionSet | None = None  # those of the fighter that is driven
 
     def follow(self, run: Run) -> None:
         self.first = run.first
-        self.rows += [(row.state, np.array([p[ROOT] for p in row.points])) for row in run.rows[len(self.rows) :]]
+        for row in run.rows[len(self.rows) :]:
+            roots = np.array([points[ROOT] for points in row.points])
+            self.rows.append(FedRow(row.state, roots))
 
     def rows_since(self, count: int) -> bytes:
-        rows, (size, fighters) = self.rows[count:], map(len, self.rows[0]) if self.rows else (STATE_SIZE, len(BODIES))
-        state, roots = ([row[part] for row in rows] for part in range(2))
-        shaped = {"state": np.reshape(state, (-1, size)), "roots": np.reshape(roots, (-1, fighters, 3))}
-        return pack_arrays({"first": self.first + count, **shaped})
+        """Pack the rows that follow the first `count`. Before any has arrived, the arrays are shaped for a pair."""
+        rows = self.rows[count:]
+        state_size, fighters = STATE_SIZE, len(BODIES)
+        if self.rows:
+            state_size = len(self.rows[0].state)
+            fighters = len(self.rows[0].roots)
+        state = np.reshape([row.state for row in rows], (-1, state_size))
+        roots = np.reshape([row.roots for row in rows], (-1, fighters, 3))
+        return pack_arrays({"first": self.first + count, "state": state, "roots": roots})
 
     def pictures_since(self, count: int) -> bytes:
         """The next few PNG files, named by frame. Asking shows that those before have arrived, so they are dropped."""

@@ -93,7 +93,8 @@ def simulate_arrays(choreography: Choreography, terrain: Terrain, revision: Revi
 def read_simulate_request(data: bytes) -> SimulateRequest:
     with _request(data) as arrays:
         terrain = Terrain.from_arrays(arrays) if "terrain_vertices" in arrays else Terrain.flat()
-        names, seeds = json.loads(str(arrays.get("source_names", "[]"))), tuple(map(int, arrays.get("seeds", ())))
+        names = json.loads(str(arrays.get("source_names", "[]")))
+        seeds = tuple(map(int, arrays.get("seeds", ())))
         if len(seeds) > MAX_SEEDS or not all(0 <= seed < 2**32 for seed in seeds):
             raise ValueError(f"it may have up to {MAX_SEEDS} seeds, from 0 to {2**32 - 1}")
 
@@ -143,7 +144,8 @@ def read_paint_request(data: bytes) -> PaintRequest:
 
 def read_movie_request(data: bytes) -> MovieRequest:
     with _request(data) as arrays:
-        count, fps = max(sum(name.startswith("picture_") for name in arrays), 1), float(arrays["fps"])
+        count = max(sum(name.startswith("picture_") for name in arrays), 1)
+        fps = float(arrays["fps"])
         if not 1 <= fps <= 1000:
             raise ValueError("its fps is not from 1 to 1000")
         return MovieRequest([arrays[f"picture_{n}"].tobytes() for n in range(count)], fps, bool(arrays.get("lossless")))

@@ -45,6 +45,7 @@ _DYNAMICS_SHARE = 0.6  # of the time, when both parts are trained
 _PAIRS_PER_MINUTE, _MOST_PAIRS = 8, 600
 _CROPS_PER_PAIR = 2  # random stages are rendered at about half the size
 _FIRST_RATE, _FURTHER_RATE = 1.5e-3, 1e-3  # of learning, for a new painter and for one that is trained further
+_FIGHTS_PER_MINUTE, _FEWEST_FIGHTS, _MOST_FIGHTS = 12, 4, 900  # that the teacher records for a pair's networks
 _BOUTS_PER_MINUTE, _MOST_BOUTS = 40, 2000
 
 
@@ -65,10 +66,12 @@ def train_pack(
     skins: Sequence[Skin] = (),
 ) -> Accuracy | None:
     """Train both networks and, given a renderer, the painter. Of several workers, only the first goes on to that."""
-    cast, credits = tuple(library.body for library in libraries), tuple(library.credit for library in libraries)
+    cast = tuple(library.body for library in libraries)
+    credits = tuple(library.credit for library in libraries)
     work = _work_folder(run, [bodies_to_json(cast), asdict(config), bool(run.start)])
     minutes = run.minutes * (_DYNAMICS_SHARE if render else 1.0)
-    pack, count = Pack(work / "pack", cast, config, credits), min(max(round(12 * minutes), 4), 900)
+    pack = Pack(work / "pack", cast, config, credits)
+    count = min(max(round(_FIGHTS_PER_MINUTE * minutes), _FEWEST_FIGHTS), _MOST_FIGHTS)
     dynamics = _trained(replace(run, minutes=minutes), pack, lambda: record_fights(libraries, count, run.progress))
     if dynamics is None:
         return None
@@ -118,7 +121,8 @@ def train_on_takes(run: Run, recordings: Recordings, config: DynamicsConfig) -> 
     work = _work_folder(run, [recordings.digest, asdict(config), bool(run.start)])
     pack = Pack(work / "pack", cast, config, ("Learned from takes",) * len(cast), LICENCE * recordings.imported)
     held = held_out(fights)
-    learned, window = [fight for fight in fights if not any(fight is each for each in held)], config.pose.window
+    learned = [fight for fight in fights if not any(fight is each for each in held)]
+    window = config.pose.window
     dynamics = _trained(run, pack, lambda: record_pieces(cast, learned, window, run.progress))
     if dynamics is None:
         return None
@@ -209,7 +213,8 @@ def _pairs(run: Run) -> int:
 
 def _paint(run: Run, dynamics: Dynamics, skins: Sequence[Skin], render: Renderer, work: Path) -> None:
     """A painter that is trained further keeps its version."""
-    skins, folder = skins or [generated_skin(body.skeleton) for body in dynamics.cast], work / "pack" / PAINTER_FOLDER
+    skins = skins or [generated_skin(body.skeleton) for body in dynamics.cast]
+    folder = work / "pack" / PAINTER_FOLDER
     if run.start and _painter_version(run.start) == 1:
         dataset = fight_dataset(dynamics, skins, render, _pairs(run), work, run.progress)
         network = PainterNetwork.load(run.start.painter_folder, run.device)

@@ -55,25 +55,30 @@ def baselines(figures: Figures) -> Blocks:
 
     def row(name: str) -> tuple[str, ...]:
         unit = _MEASURES[name].unit
-        cells = (number(artists[body][name], unit) if name in artists.get(body, ()) else "-" for body in bodies)
-        others = [pair(each[name], unit) for each in (clips, figures["rules_off"])]
-        return f"`{name}`", *others, *[" / ".join(cells)] * bool(artists)
+        cells = [f"`{name}`", pair(clips[name], unit), pair(figures["rules_off"][name], unit)]
+        if artists:
+            of_artists = (
+                number(artists[body][name], unit) if name in artists.get(body, ()) else "-" for body in bodies
+            )
+            cells.append(" / ".join(of_artists))
+        return tuple(cells)
 
     recovered = ", ".join(body for body in bodies if body not in clips["from_sources"])
+    remark = f"These bodies' clips were recovered from the pack instead: {recovered}. " if recovered else ""
+    columns = ["Measure", "Clip table and rules", "Networks alone"]
     yield "### Baselines"
     yield (
         f"Figures are {' / '.join(bodies)}, over {_sample(clips)} for each. The first column plays them through the "
         "same loop, but in place of PoseGPT it looks each pose up in the cleaned source clips and cross-fades them. "
-        + f"These bodies' clips were recovered from the pack instead: {recovered}. " * bool(recovered)
-        + "The second has every rule off."
+        f"{remark}The second has every rule off."
     )
     if artists:
+        columns.append("Artists' clips")
         yield (
             "The artists' clips are measured uncleaned, each alone on flat ground, and count for as long as the whole "
             "fights played them. They include the gestures that the recipes add. A clip has no change of action, so "
             "its jolts are those of 0.3 s windows laid end to end."
         )
-    columns = ("Measure", "Clip table and rules", "Networks alone", *["Artists' clips"] * bool(artists))
     yield table(columns, map(row, COMPARED))
 
 

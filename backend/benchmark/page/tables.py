@@ -22,14 +22,20 @@ _UNITS = {
 _SMALLEST = 0.005  # in the unit shown; less is written as 0
 
 
+def _decimal_places(shown: float, unit: str) -> int:
+    """Return how many decimals give a number, in the unit that it is shown in, two or three digits."""
+    if unit == "count" or not _SMALLEST <= abs(shown) < 100:
+        return 0
+    if unit == "ratio" or abs(shown) < 1:
+        return 2
+    return 1
+
+
 def number(value: float, unit: str = "ratio", target: Target | None = None) -> str:
     """With two or three digits, in bold if it misses its target. A unit that is not listed is written as it is."""
     factor, suffix = _UNITS.get(unit, (1, f" {unit}"))
     shown = value * factor
-    places = (
-        0 if unit == "count" or not _SMALLEST <= abs(shown) < 100 else 2 if abs(shown) < 1 or unit == "ratio" else 1
-    )
-    text = f"{shown:.{places}f}{suffix}"
+    text = f"{shown:.{_decimal_places(shown, unit)}f}{suffix}"
     return f"**{text}**" if target and not target.is_met(value) else text
 
 

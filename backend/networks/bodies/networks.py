@@ -17,8 +17,10 @@ class Block(nn.Module):
         super().__init__()
         self.size = size
         self.lag_table = nn.Parameter(-torch.linspace(0.1, 1.0, size.heads)[:, None] * torch.arange(size.window))
-        self.qkv, self.out = nn.Linear(size.width, 3 * size.width), nn.Linear(size.width, size.width)
-        self.up, self.down = nn.Linear(size.width, 2 * size.width), nn.Linear(2 * size.width, size.width)
+        self.qkv = nn.Linear(size.width, 3 * size.width)
+        self.out = nn.Linear(size.width, size.width)
+        self.up = nn.Linear(size.width, 2 * size.width)
+        self.down = nn.Linear(2 * size.width, size.width)
 
     def forward(self, x: Tensor) -> Tensor:
         batch, steps, _ = x.shape
@@ -54,7 +56,8 @@ class ActionGPT(Trunk):
         super().__init__(size, body, AWARENESS_SIZE)
         self.choices = nn.Linear(size.width, len(body.actions))
         self.root_in = nn.Linear(2 * size.width + AWARENESS_SIZE + TIMING_SIZE, 2 * size.width)
-        self.root_middle, self.root_out = nn.Linear(2 * size.width, size.width), nn.Linear(size.width, ROOT_OUTPUTS)
+        self.root_middle = nn.Linear(2 * size.width, size.width)
+        self.root_out = nn.Linear(size.width, ROOT_OUTPUTS)
 
     def forward(self, before: Tensor, seen: Tensor, chosen: Tensor, timings: Tensor, last: Tensor) -> list[Tensor]:
         """Scores (B, T, actions) and each root's (x, z, turn), which builds on its `last`."""

@@ -17,6 +17,7 @@ from ...world.planner.commands import Command
 from .player import BodyPlayer
 
 _NEVER = -1e6  # a score
+_UNSEEN = 1e-6  # a share of the pose that is too small to show
 _LEEWAY = 0.15  # metres beyond its range from which a punch is still thrown, at size 1
 
 
@@ -40,22 +41,33 @@ class PerformerPlayer(BodyPlayer):
 
 
 def _own_scores(own: LiveFighter, fighters: Sequence[LiveFighter], learned: Array) -> Array:
-    if not (playback := playback_of(own.body)):
+    """Extend ActionGPT's scores to the fighter's clips, and rule out the attacks that do not suit its weapon.
+
+    Those attacks' chance is shared among their stand-ins, such as punches, that can reach the target.
+    """
+    playback = playback_of(own.body)
+    if not playback:
         return learned
-    actions, scores = own.body.actions, np.r_[learned, np.full(len(playback.moves), _NEVER)]
-    if not (unfit := [actions.index(actions.find(each)) for each in sorted(playback.unfit)]):
+    actions = own.body.actions
+    scores = np.r_[learned, np.full(len(playback.moves), _NEVER)]
+    unfit = [actions.index(actions.find(each)) for each in sorted(playback.unfit)]
+    if not unfit:
         return scores
     if playback.stand_ins and own.target is not None:
-        target, attacking = fighters[own.target], np.logaddexp.reduce(learned[unfit])
-        gap = float(np.linalg.norm((target.root - own.root)[::2])) - girth_towards(target.body, own.body)
+        target = fighters[own.target]
+        attack_score = np.logaddexp.reduce(learned[unfit])
+        distance = float(np.linalg.norm((target.root - own.root)[::2]))
+        gap = distance - girth_towards(target.body, own.body)
         for action in map(actions.find, playback.stand_ins):
-            if gap < action.range - (own.body.rival_girth or 0.0) + _LEEWAY * own.body.scale:
-                scores[actions.index(action)] = attacking - np.log(len(playback.stand_ins))
+            reach = action.range - (own.body.rival_girth or 0.0) + _LEEWAY * own.body.scale
+            if gap < reach:
+                scores[actions.index(action)] = attack_score - np.log(len(playback.stand_ins))
     scores[unfit] = _NEVER
     return scores
 
 
 def _clips(playback: Playback, now: Playing) -> list[tuple[Playing, float]]:
+    """Return the fighter's own clips among the actions that show, each with its share of the pose."""
     return [(each, share) for each, share in now.layers if each.action.id in playback.moves and share > 0]
 
 
@@ -66,26 +78,38 @@ def _own_step(own: LiveFighter, learned: Array) -> Array:
 
 
 def _own_pose(own: LiveFighter, raw: RawPose) -> RawPose:
-    if not (playback := playback_of(own.body)):
+    """Carry PoseGPT's pose over to the fighter's own skeleton, and blend in the clips that are playing."""
+    playback = playback_of(own.body)
+    if not playback:
         return raw
-    clips, hips, rotations = (
-        _clips(playback, own.playing),
-        raw.hips[None],
-        raw.rotations[None, : len(own.skeleton.names)],
-    )
-    shown = 1 - sum(share for _, share in clips)
-    rotations[:, len(own.skeleton.names) - own.skeleton.weapon_points :] = 1, 0, 0, 0  # a grip is firm
-    if shown > 1e-6 and (playback.transfer or playback.two_hands):
-        if playback.transfer:
-            posture = playback.transfer(Posture.of(playback.source, hips, raw.rotations[None]))
-        else:
-            posture = Posture.of(own.skeleton, hips, rotations)
-        learned = [each for each in own.playing.layers if each[0].action.id not in playback.moves]
-        if playback.two_hands and (held := sum(share for each, share in learned if each.action.role in HELD_IN)):
-            playback.two_hands.hold(posture, np.array([[held / shown]]))
-        hips, rotations = posture.hips, posture.rotations
-    pose, contacts = Pose(0 * hips, hips, rotations), shown * raw.contacts
-    for each, share in clips:
-        (clip, standing), shown = playback.moves[each.action.id].pose_at(each.progress), shown + share
-        pose, contacts = pose.blended(clip, np.array([min(share / shown, 1.0)])), contacts + share * standing
+    clips = _clips(playback, own.playing)
+    shown = 1 - sum(share for _, share in clips)  # the share of the pose that has been blended so far
+    pose = _learned_pose(own, playback, raw, shown)
+    contacts = shown * raw.contacts
+    for playing, share in clips:
+        clip_pose, clip_contacts = playback.moves[playing.action.id].pose_at(playing.progress)
+        shown += share
+        weight = min(share / shown, 1.0)
+        pose = pose.blended(clip_pose, np.array([weight]))
+        contacts = contacts + share * clip_contacts
     return RawPose(np.ascontiguousarray(pose.hips[0]), np.ascontiguousarray(pose.rotations[0]), contacts)
+
+
+def _learned_pose(own: LiveFighter, playback: Playback, raw: RawPose, shown: float) -> Pose:
+    """Fit PoseGPT's pose to the fighter's skeleton and grip. `shown` is its share of the final pose."""
+    joints = len(own.skeleton.names)
+    hips = raw.hips[None]
+    rotations = raw.rotations[None, :joints]
+    rotations[:, joints - own.skeleton.weapon_points :] = 1, 0, 0, 0  # a grip is firm
+    if shown <= _UNSEEN or not (playback.transfer or playback.two_hands):
+        return Pose(0 * hips, hips, rotations)
+    if playback.transfer:
+        posture = playback.transfer(Posture.of(playback.source, hips, raw.rotations[None]))
+    else:
+        posture = Posture.of(own.skeleton, hips, rotations)
+    if playback.two_hands:
+        learned = [(each, share) for each, share in own.playing.layers if each.action.id not in playback.moves]
+        held = sum(share for each, share in learned if each.action.role in HELD_IN)
+        if held:
+            playback.two_hands.hold(posture, np.array([[held / shown]]))
+    return Pose(0 * posture.hips, posture.hips, posture.rotations)

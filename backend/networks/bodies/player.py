@@ -45,7 +45,8 @@ class BodyPlayer(Networks):
             if own.target is not None and (own.playing.may_choose or own.playing.action.role == "travel"):
                 seen = seen._replace(detour=own.detour(seen.bearing, seen.gap * own.body.scale))
             seen = self._as_known(own, seen)
-            row, picks = _numbers(awareness_row(own, seen)), _numbers(networks.action_knots.picks([(own.playing, 1.0)]))
+            row = _numbers(awareness_row(own, seen))
+            picks = _numbers(networks.action_knots.picks([(own.playing, 1.0)]))
             own_scores, hidden = compiled.decide(networks.action, networks.choices, picks, row, cache, self._step)
             scores.append(own_scores.astype(float))
             self._thoughts.append((hidden, row))

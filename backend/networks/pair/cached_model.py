@@ -30,6 +30,7 @@ from .steps import SPEED
 from .transformer import Cache
 
 _BODIES = 2
+_ACTION_GPT, _POSE_GPT = range(2)  # their places in the lists of decoders, slots and terrain layers
 _TIMINGS = 4
 _GROUND_SIZE = 2 * PATCH_SIZE + KEY_JOINTS
 
@@ -94,7 +95,9 @@ class CachedModel(InferenceModel):
     @torch.inference_mode()
     def __init__(self, action: ActionGPT, pose: PoseGPT, cast: Bodies) -> None:
         super().__init__(action.transformer, pose.transformer)
-        self.tables = _Table(action.actions, False), _Table(action.chosen, False), _Table(pose.actions, True)
+        self.deciding_table = _Table(action.actions, blended=False)
+        self.moving_table = _Table(action.chosen, blended=False)
+        self.posing_table = _Table(pose.actions, blended=True)
         self.terrain = [_per_body(each.mlp for each in network.terrain) for network in (action, pose)]
         self.numbers, self.roots = Dense.of(action.numbers), _per_body(action.root_heads)
         heads: list[Any] = list(action.choice_heads)
@@ -127,8 +130,10 @@ class Batch(StepBatch):
         super().__init__(weights, count)
         self._weights = weights
         self._slots = [CacheSlots(decoder.transformer, count) for decoder in weights.decoders]
-        self._calls = [DeviceCall(call, weights.device) for call in (self._decide, self._move, self._pose)]
-        width = weights.decoders[0].transformer.config.width
+        self._decide_call = DeviceCall(self._decide, weights.device)
+        self._move_call = DeviceCall(self._move, weights.device)
+        self._pose_call = DeviceCall(self._pose, weights.device)
+        width = weights.decoders[_ACTION_GPT].transformer.config.width
         self._summary = torch.zeros(count, _BODIES, width + MOTION_SIZE + OPPONENT_SIZE + TERRAIN_WIDTH).to(
             weights.device
         )
@@ -137,7 +142,8 @@ class Batch(StepBatch):
     def decide(
         self, before: NetworkInputs, caches: Sequence[Cache], commands: Sequence[Sequence[Command]] = ()
     ) -> list[Array]:
-        positions, picks = self._slots[0].advance(caches), self._weights.tables[0].picks(before.clock)
+        positions = self._slots[_ACTION_GPT].advance(caches)
+        picks = self._weights.deciding_table.picks(before.clock)
         given = (
             picks,
             np.concatenate([before.patch, before.clearance], 2),
@@ -145,12 +151,13 @@ class Batch(StepBatch):
             2 * before.opponent,
             before.pose[:, -WEAPON_SIZE:],
         )
-        scores, split = self._calls[0](self._packed(np.array(positions), *given)), self._weights.monster_actions
-        return [scores[:, :split], scores[:, split:]]
+        scores = self._decide_call(self._packed(np.array(positions), *given))
+        first_of_hunter = self._weights.monster_actions
+        return [scores[:, :first_of_hunter], scores[:, first_of_hunter:]]
 
     @timed
     def move(self, clock: Array, caches: Sequence[Cache] = ()) -> Array:
-        motion = 0.1 * self._calls[1](self._packed(self._weights.tables[1].picks(clock)))
+        motion = 0.1 * self._move_call(self._packed(self._weights.moving_table.picks(clock)))
         motion[..., :2] *= clock[..., SPEED, None]
         return motion
 
@@ -158,9 +165,10 @@ class Batch(StepBatch):
     def pose(
         self, before: NetworkInputs, clock: Array, motion: Array, patch: Array, caches: Sequence[Cache]
     ) -> list[Array]:
-        positions, picks = self._slots[1].advance(caches), self._weights.tables[2].picks(clock)
+        positions = self._slots[_POSE_GPT].advance(caches)
+        picks = self._weights.posing_table.picks(clock)
         given = (picks, np.concatenate([patch, before.clearance], 2), motion, before.motion, before.pose)
-        result = self._calls[2](self._packed(np.array(positions), *given))
+        result = self._pose_call(self._packed(np.array(positions), *given))
         return [result[:, :POSE_SIZE], result[:, POSE_SIZE:]]
 
     def _packed(self, *parts: Array) -> Array:
@@ -168,29 +176,30 @@ class Batch(StepBatch):
 
     def _decide(self, inputs: Tensor) -> Tensor:
         weights, sizes = self._weights, (_BODIES * MOTION_SIZE, _BODIES * OPPONENT_SIZE, WEAPON_SIZE)
-        positions, actions, terrain, (motion, opponent, weapon) = self._read(inputs, 0, sizes)
+        positions, actions, terrain, (motion, opponent, weapon) = self._read(inputs, _ACTION_GPT, sizes)
         motion, ground = scaled_motion(motion[:, None]), terrain.flatten(1)
         tokens = weights.numbers(torch.cat([motion, opponent, weapon, ground], 1)) + actions
-        hidden = weights.decoders[0](tokens, positions, self._slots[0])
+        hidden = weights.decoders[_ACTION_GPT](tokens, positions, self._slots[_ACTION_GPT])
         own = (each.view(self._count, _BODIES, -1) for each in (motion, opponent))
         torch.cat([(0.25 * hidden)[:, None].expand(-1, _BODIES, -1), *own, terrain], 2, out=self._summary)
         return weights.choices(torch.cat([hidden, ground], 1))
 
     def _move(self, picks: Tensor) -> Tensor:
-        chosen = self._weights.tables[1](picks)
+        chosen = self._weights.moving_table(picks)
         width = chosen.shape[2]
         inputs = torch.cat([self._summary[..., :width], chosen, self._summary[..., width:]], 2)
         return self._weights.roots(inputs.transpose(0, 1)).transpose(0, 1)
 
     def _pose(self, inputs: Tensor) -> Tensor:
         weights = self._weights
-        positions, actions, terrain, (motions, pose) = self._read(inputs, 1, (2 * _BODIES * MOTION_SIZE, POSE_SIZE))
+        sizes = (2 * _BODIES * MOTION_SIZE, POSE_SIZE)
+        positions, actions, terrain, (motions, pose) = self._read(inputs, _POSE_GPT, sizes)
         tokens = weights.pose_in(torch.cat([scaled_motion(motions[:, None]), terrain.flatten(1), pose], 1)) + actions
-        return weights.pose_out(weights.decoders[1](tokens, positions, self._slots[1]))
+        return weights.pose_out(weights.decoders[_POSE_GPT](tokens, positions, self._slots[_POSE_GPT]))
 
     def _read(self, inputs: Tensor, network: int, sizes: Sequence[int]) -> tuple[Tensor, Tensor, Tensor, list[Tensor]]:
         """What both networks begin with: positions, action vectors and terrain features. Then the rest, by `sizes`."""
-        table = self._weights.tables[2 * network]
+        table = self._weights.posing_table if network == _POSE_GPT else self._weights.deciding_table
         positions, picks, ground, *rest = inputs.split_with_sizes([1, table.size, _BODIES * _GROUND_SIZE, *sizes], 1)
         terrain = self._weights.terrain[network](ground.view(self._count, _BODIES, -1).transpose(0, 1))
         return positions[:, 0].long(), table(picks).sum(1), terrain.transpose(0, 1), rest

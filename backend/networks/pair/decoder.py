@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from .transformer import Cache, Transformer
 
+Layer = Callable[[Tensor], Tensor]
 _LARGE = 2**18  # weights
 
 
@@ -51,7 +52,7 @@ class Mlp:
         return x
 
 
-def _large(layer: nn.Linear) -> Callable[[Tensor], Tensor]:
+def _large(layer: nn.Linear) -> Layer:
     """On a CPU, the time of a large layer goes into reading its weights."""
     weight, bias = layer.weight.detach(), layer.bias.detach()
     if torch.equal(weight, weight.half().float()):  # as in any trained pack, so half the bytes lose nothing
@@ -109,22 +110,39 @@ class Decoder:
         slots.memory.tokens.scatter_(1, positions.view(count, 1, 1).expand(count, 1, width), tokens[:, None])
         places = positions.view(1, count, 1, 1, 1).expand(2, count, self._heads, 1, width // self._heads)
         x, mask = tokens + self._positions.index_select(0, positions), self._masks.index_select(0, positions)
-        for (before, qkv, out, between, mlp), (both, keys, values) in zip(self._blocks, slots.layers, strict=True):
-            new = qkv(torch.layer_norm(x, *before)).view(count, 3, self._heads, 1, -1).transpose(0, 1)
+        for block, (both, keys, values) in zip(self._blocks, slots.layers, strict=True):
+            new = block.qkv(torch.layer_norm(x, *block.attention_norm))
+            new = new.view(count, 3, self._heads, 1, -1).transpose(0, 1)
             both.scatter_(3, places, new[1:])
-            x = x + out(functional.scaled_dot_product_attention(new[0], keys, values, mask).reshape(count, width))
-            x = x + mlp(torch.layer_norm(x, *between))
+            attended = functional.scaled_dot_product_attention(new[0], keys, values, mask)
+            x = x + block.attention_out(attended.reshape(count, width))
+            x = x + block.mlp(torch.layer_norm(x, *block.mlp_norm))
         return torch.layer_norm(x, *self._norm)
 
 
-def _arranged(block: Any) -> tuple:
+class _FastBlock(NamedTuple):
+    """One block of a transformer, with its weights in the form that is quickest for a single step."""
+
+    attention_norm: tuple  # the arguments of `torch.layer_norm`
+    qkv: Layer
+    attention_out: Layer
+    mlp_norm: tuple
+    mlp: Layer
+
+
+def _arranged(block: Any) -> _FastBlock:
     norm, up, _, down = block.mlp
-    layers, before, between = (block.qkv, block.attention_out, up, down), _norm(block.attention_norm), _norm(norm)
-    if up.weight.device.type != "cpu" or up.weight.numel() < _LARGE:
-        qkv, out, *mlp = map(Dense.of, layers)
-        return before, qkv, out, between, Mlp(mlp)
-    *attention, widen, narrow = map(_large, layers)
-    return before, *attention, between, lambda x: narrow(functional.gelu(widen(x)))
+    if up.weight.device.type == "cpu" and up.weight.numel() >= _LARGE:
+        qkv, attention_out = _large(block.qkv), _large(block.attention_out)
+        mlp = _with_gelu_between(_large(up), _large(down))
+    else:
+        qkv, attention_out = Dense.of(block.qkv), Dense.of(block.attention_out)
+        mlp = Mlp([Dense.of(up), Dense.of(down)])
+    return _FastBlock(_norm(block.attention_norm), qkv, attention_out, _norm(norm), mlp)
+
+
+def _with_gelu_between(first: Layer, second: Layer) -> Layer:
+    return lambda x: second(functional.gelu(first(x)))
 
 
 def _norm(layer: nn.LayerNorm) -> tuple:

@@ -32,7 +32,9 @@ class ActionEmbedding(nn.Module):
 
     def forward(self, clock: Tensor, blended: bool = True) -> Tensor:
         """(..., 7) to (..., width). Unless `blended`, the action that is fading out is left out."""
-        blend, age, speed = clock[..., BLEND], clock[..., AGE], clock[..., SPEED]
+        blend = clock[..., BLEND]
+        age = clock[..., AGE]
+        speed = clock[..., SPEED]
         vector = self._at(clock[..., ACTION], clock[..., PROGRESS])
         if blended:
             outgoing = self._at(clock[..., OUTGOING], clock[..., OUTGOING_PROGRESS])

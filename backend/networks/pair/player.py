@@ -92,8 +92,6 @@ class PairPlayer(Networks):
         return marked_patch(height_patch(fighters[0].terrain, *self._placed(fighters)[:2]))
 
     def _moment(self, fighters: Sequence[LiveFighter], pose: Array) -> Moment:
-        (roots, yaws, motion), points = (
-            self._placed(fighters),
-            tuple(each.points[None] for each in self._swapped(fighters)),
-        )
+        roots, yaws, motion = self._placed(fighters)
+        points = tuple(each.points[None] for each in self._swapped(fighters))
         return Moment(fighters[0].terrain, self._clock, roots, yaws, motion, self._patch, pose[None], points)

@@ -73,7 +73,9 @@ def _size(error: Tensor) -> Tensor:
 def _windows(lessons: Lessons, device: torch.device) -> Lessons:
     bouts, steps = lessons.pose.shape[:2]
     batch = _BATCH * (1 if device.type == "cpu" else 8)
-    bout, rows = torch.randint(bouts, (batch, 1)), torch.randint(steps - _STEPS, (batch, 1)) + torch.arange(_STEPS)
+    bout = torch.randint(bouts, (batch, 1))
+    first_row = torch.randint(steps - _STEPS, (batch, 1))
+    rows = first_row + torch.arange(_STEPS)
     return lessons.map(lambda values: values[bout, rows].to(device))
 
 
@@ -90,7 +92,8 @@ def _start_from_clips(network: PoseGPT, library: Library, config: BodyConfig) ->
     left, sizes, right = torch.linalg.svd(numbers - numbers.mean(0), full_matrices=False)
     count = min(len(sizes), config.pose.width)
     shares = sizes[:count].sqrt().clamp(min=1e-3)
-    knots, mixing = left[:, :count] * shares, torch.linalg.qr(torch.randn(config.pose.width, count)).Q.T
+    knots = left[:, :count] * shares
+    mixing = torch.linalg.qr(torch.randn(config.pose.width, count)).Q.T  # spreads the components over the whole width
     gain = 0.7 / (knots @ mixing).std()
     network.spread.copy_(spread)
     network.knot_table.copy_(gain * knots @ mixing)

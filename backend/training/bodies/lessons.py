@@ -67,7 +67,9 @@ def _arrays(library: Library, config: BodyConfig, bout: Bout, ground: Terrain) -
     roots[:, 1] = np.nan_to_num(ground.ground(roots, 0.0).height)
     steps = rotate(transposed(facing), np.diff(roots, axis=0, prepend=roots[:1]))
     motion = np.c_[steps, np.diff(yaws, prepend=yaws[0])]
-    last, layers = np.roll(motion, 1, 0) * (np.arange(len(motion)) > 0)[:, None], [now.layers for now in playing]
+    last = np.roll(motion, 1, 0)
+    last[0] *= 0  # no step comes before the first
+    layers = [now.layers for now in playing]
     blows = zip(bout.recoils, yaws.tolist(), playing, strict=True)
     sway = np.array([each.sway(body.skeleton, yaw, now) if each else [0.0] * SWAY_SIZE for each, yaw, now in blows])
     points, contacts = animate_layers(library, ground, layers, roots, yaws, motion, sway)
@@ -79,7 +81,8 @@ def _arrays(library: Library, config: BodyConfig, bout: Bout, ground: Terrain) -
         bool(each) and now.action.role in ("reaction", "fall") for each, now in zip(bout.recoils, playing, strict=True)
     ]
     deciding, posing = (Knots(body.actions, size.knots_per_second) for size in (config.action, config.pose))
-    own, timings = np.array([deciding.picks([(now, 1.0)]) for now in bout.playing]), np.array([*map(timing, playing)])
+    own = np.array([deciding.picks([(now, 1.0)]) for now in bout.playing])
+    timings = np.array([timing(now) for now in playing])
     arrays = {
         "before": own[:-1],
         "seen": bout.seen,

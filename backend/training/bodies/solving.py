@@ -29,7 +29,8 @@ def solved(
     """Changes `pose` (T), whose `points` are given too. Returns it with each foot's contact."""
     skeleton, solver = library.body.skeleton, Solver(library.body.skeleton, ground)
     pose = Pose(*map(np.ascontiguousarray, vars(pose).values()))
-    fading, memory = np.array([now.outgoing is not None for now in bout.playing[1:]]), Memory.empty(solver.figure)
+    fading = np.array([now.outgoing is not None for now in bout.playing[1:]])
+    memory = Memory.empty(solver.figure)
     contacts = np.where(fading[:, None], _unless_dragged(skeleton, points, contacts), contacts)
     _leap(solver, pose, (contacts < 0.5).all(1) & np.array(bout.running))
     heights = {action.id: _impact_height(library, action) for action in library.body.actions if action.impact}
@@ -62,7 +63,9 @@ def _ease(now: Playing) -> float:
 
 def _rounded(pose: Pose, shares: Array) -> Pose:
     """A fade and the steps that it causes have corners. The teacher can see ahead, and rounds them by `shares` (T,)."""
-    turns, shares = without_flips(pose.rotations), np.maximum(shares, np.roll(shares, -1) / 2)[1:-1] / 4
+    turns = without_flips(pose.rotations)
+    shares = np.maximum(shares, np.roll(shares, -1) / 2)  # the rounding begins a step early
+    shares = shares[1:-1] / 4  # a quarter of the second difference is a full smoothing
     for _ in range(2):
         turns[1:-1] += shares[:, None, None] * np.diff(turns, 2, axis=0)
         pose.hips[1:-1] += shares[:, None] * np.diff(pose.hips, 2, axis=0)

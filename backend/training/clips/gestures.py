@@ -21,7 +21,8 @@ def with_gesture(skeleton: Skeleton, points: Array, seconds: float, gesture: Ges
             turns[:, joint] = about_axis(axis, angles) @ turns[:, joint]
     yaws = np.radians(_eased(gesture.heading, times)[:, 1])
     turns[:, ROOT] = yaw_matrix(yaws)
-    root, hips = pose.root + _eased(gesture.travel, times), pose.hips + _eased(gesture.hips, times)
+    root = pose.root + _eased(gesture.travel, times)
+    hips = pose.hips + _eased(gesture.hips, times)
     root = root + (times / seconds)[:, None] * gesture.steady
     moved = pose_points(skeleton, Pose(root, hips, quaternion_from(turns)))
 

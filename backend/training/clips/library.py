@@ -123,7 +123,8 @@ def _build(recipe: Recipe, rig: RigMotion, skeleton: Skeleton, move: Move) -> tu
 
     x, _, z = ((points[-1, ROOT] - points[0, ROOT]) / seconds).round(4).tolist()
     marks = tuple("".join("01"[int(flag)] for flag in foot) for foot in contacts.T)
-    turn, impact = round(float(np.degrees(yaws[-1])), 1), _impact(skeleton, points, seconds, move)
+    turn = round(float(np.degrees(yaws[-1])), 1)
+    impact = _impact(skeleton, points, seconds, move)
     action = Action(move.name, move.id, move.role, seconds, (x, z), turn, impact, marks)
     clip = make_clip(skeleton, action, points, yaws, contacts)
     return _with_jolts(skeleton, action, clip), clip

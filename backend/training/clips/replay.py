@@ -25,8 +25,9 @@ def replay_library(dynamics: Dynamics, body: int, credit: str) -> Library:
 
 
 def replay_body(dynamics: Dynamics, name: str) -> Library:
-    """Of one that has networks of its own."""
-    own, fighters = dynamics.bodies[name].body, tuple(Fighter(name=each, body=name) for each in "ab")
+    """Recover the clips of a body that has networks of its own, by having them play each action."""
+    own = dynamics.bodies[name].body
+    fighters = tuple(Fighter(name=each, body=name) for each in "ab")
     return Library(own, tuple(replay_clip(dynamics, 0, action, fighters) for action in own.actions), "")
 
 

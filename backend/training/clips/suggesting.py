@@ -167,12 +167,14 @@ def _guessed(recipe: Recipe, rig: RigMotion, known: Body | None) -> tuple[Sugges
         words = {clip: each[1:] for clip, each in words.items()}  # a prefix that all share, such as the creature's name
     moves: list[Suggestion] = []
     for clip, parts in words.items():
-        name, seconds = "_".join(parts) or "move", round((len(rig.clips[clip]) - 1) / SAMPLE_RATE, 3)
+        name = "_".join(parts) or "move"
+        seconds = round((len(rig.clips[clip]) - 1) / SAMPLE_RATE, 3)
         role = next((role for role, pattern in _WORDS.items() if re.search(pattern, name)), None) or _by_motion(
             recipe, rig, clip
         )
         role = SKIP if seconds < 0.2 or (role == "travel" and not _way_of(recipe, rig, clip).any()) else role
-        name += f"_{len(moves)}" * (name in (FREE, *(move.name for move in moves)))
+        if name in (FREE, *(move.name for move in moves)):
+            name += f"_{len(moves)}"
         strikes = _striker(recipe, rig, clip) if role == "attack" else None
         moves.append(
             Suggestion(clip, name, role, _id_for(name, [move.id for move in moves], known), max(seconds, 0.05), strikes)
@@ -216,7 +218,8 @@ def _by_motion(recipe: Recipe, rig: RigMotion, clip: str) -> str:
     if len(rig.clips[clip]) < 3:
         return SKIP
     paths = np.stack([_path(recipe, rig, clip, joint.name) for joint in recipe.joints], 1)
-    local, size = paths - paths[:, :1] * LEVEL, paths[0, 0, 1]
+    local = paths - paths[:, :1] * LEVEL
+    size = paths[0, 0, 1]  # the hips' height on the first frame
     loops = length(local[0] - local[-1]).max() < 0.05 * size
     if loops and length(_way_of(recipe, rig, clip))[0] > 0.4 * size and np.ptp(paths[:, 0, 1]) < 0.3 * size:
         return "travel"
@@ -232,7 +235,8 @@ def _striker(recipe: Recipe, rig: RigMotion, clip: str) -> str:
         lines[joint.name] = f"{lines[joint.parent]} {joint.name}"
     hard = [joint for joint in recipe.joints if joint.colour and not _SOFT.intersection(words_of(lines[joint.name]))]
     ends = [joint.name for joint in hard if joint.name not in {each.parent for each in hard}]
-    paths, hips = {name: _path(recipe, rig, clip, name) for name in ends}, _path(recipe, rig, clip, "hips")
+    paths = {name: _path(recipe, rig, clip, name) for name in ends}
+    hips = _path(recipe, rig, clip, "hips")
     for words, part in _STRIKES_WITH.items():
         if re.search(words, clip.lower()) and (named := [name for name in ends if re.search(part, lines[name])]):
             return max(named, key=lambda name: length(np.ptp(paths[name] - hips, axis=0))[0])
@@ -278,12 +282,21 @@ def _checked(recipe: Recipe, rig: RigMotion, moves: list[Suggestion]) -> list[Su
     ]
 
 
+def _hip_height(recipe: Recipe) -> float:
+    """Return the height in metres at which the recipe places the hips, or 1 if it leaves that to the rig."""
+    hips = recipe.joints[0]
+    return hips.at[1] if hips.at else 1.0
+
+
 def _with_root(recipe: Recipe, rig: RigMotion, gaits: set[str]) -> RigMotion:
     """A bone on the ground that carries each clip's travel. A gait that plays in place is set moving."""
-    clips, size = {}, recipe.joints[0].at[1] if recipe.joints[0].at else 1.0
+    clips = {}
+    size = _hip_height(recipe)
     for name, transforms in rig.clips.items():
-        hips, share = _path(recipe, rig, name, "hips") * LEVEL, np.linspace(0, 1, len(transforms))[:, None]
-        net, transforms = hips[-1] - hips[0], np.concatenate([transforms, transforms[:, :1]], 1)
+        hips = _path(recipe, rig, name, "hips") * LEVEL
+        share = np.linspace(0, 1, len(transforms))[:, None]
+        net = hips[-1] - hips[0]
+        transforms = np.concatenate([transforms, transforms[:, :1]], 1)  # room for the new bone
         if name in gaits:
             travel = share * _way_of(recipe, rig, name) * (len(hips) - 1) / SAMPLE_RATE
             transforms[..., 3] += (travel - share * net - (hips - share * net).mean(0))[:, None]
@@ -298,14 +311,16 @@ def _with_root(recipe: Recipe, rig: RigMotion, gaits: set[str]) -> RigMotion:
 
 def _missing(recipe: Recipe, rig: RigMotion, moves: list[Move], known: Body | None) -> list[Move]:
     """Plain stand-ins for the roles that a fight needs, made on the idle clip or on a held pose."""
-    roles, size = {move.role for move in moves}, recipe.joints[0].at[1] if recipe.joints[0].at else 1.0
+    roles = {move.role for move in moves}
+    size = _hip_height(recipe)
     calm = next((move.sources[0] for move in moves if move.role == "idle"), next(iter(rig.clips)))
     legs, made = range(2 + 2 * len(recipe.more_legs)), list[Move]()
 
     def add(
         name: str, role: str, seconds: float, gesture: Gesture | None = None, clip: Any = None, **more: Any
     ) -> None:
-        name += "_made" * any(move.name == name for move in moves)
+        if any(move.name == name for move in moves):
+            name += "_made"
         identity = _id_for(name, [move.id for move in (*moves, *made)], known)
         made.append(
             Move(identity, name, role, clip or (Cut(calm, (0.0, 0.0), seconds),), seconds, gesture=gesture, **more)

@@ -59,7 +59,9 @@ def scene_dataset(
 
     def part(seed: int, count: int) -> dict[str, Array]:
         arrays = render(count, seed, SIZE)
-        shot, looks, sun = Shot.from_arrays(arrays).without_scenery(), np.zeros(2 * count, int), arrays["sun"]
+        shot = Shot.from_arrays(arrays).without_scenery()
+        looks = np.zeros(2 * count, int)
+        sun = arrays["sun"]
         stand_ins = StandIns.of(shot.skeletons, cast or load_pack().cast)
         return dataset_of(shot, arrays["pictures"], looks, sun, stand_ins) | {"sun": sun}
 
@@ -111,7 +113,9 @@ def _fight(dynamics: Dynamics, skins: Sequence[Skin], render: Renderer, seed: in
     shot = Shot.of_take(take)
     shot = shot.with_views([view for _, view in choose_pairs(shot, pairs, random)])
     looks = [*LOOKS.values(), *(mixed_look(random) for _ in range(_MIXED_LOOKS_PER_FIGHT))]
-    named, mixed = np.arange(max(pairs // 2, min(pairs, len(LOOKS)))) + seed, np.arange(pairs) % _MIXED_LOOKS_PER_FIGHT
+    named_count = max(pairs // 2, min(pairs, len(LOOKS)))
+    named = np.arange(named_count) + seed
+    mixed = np.arange(pairs) % _MIXED_LOOKS_PER_FIGHT
     numbers = np.sort(np.r_[named % len(LOOKS), len(LOOKS) + mixed][:pairs]).repeat(2)
     pictures = render(Shots(shot, SIZE, tuple(looks[number] for number in numbers), tuple(skins)))["pictures"]
     return dataset_of(shot, pictures, numbers + (numbers >= len(LOOKS)) * seed * _MIXED_LOOKS_PER_FIGHT)

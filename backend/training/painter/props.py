@@ -44,9 +44,15 @@ def random_mesh(random: np.random.Generator) -> Mesh:
     if outline is _BALL and sides < 12:
         rings[1:-1] += random.normal(0, 0.08, rings[1:-1].shape)
     grid = np.arange(len(outline) * sides).reshape(-1, sides)
-    a, b, c, d = grid[:-1], np.roll(grid[:-1], -1, 1), np.roll(grid[1:], -1, 1), grid[1:]
-    lower, upper = np.stack([a, b, c], -1)[outline[:-1, 0] > 1e-6], np.stack([a, c, d], -1)[outline[1:, 0] > 1e-6]
-    vertices, triangles = rings.reshape(-1, 3).astype(np.float32), np.concatenate([lower, upper]).reshape(-1, 3)
+    below, above = grid[:-1], grid[1:]
+    next_below = np.roll(below, -1, 1)
+    next_above = np.roll(above, -1, 1)
+    # Each quad between two rings is two triangles. One whose edge lies on a ring that is a point would have no area.
+    has_width = outline[:, 0] > 1e-6
+    lower = np.stack([below, next_below, next_above], -1)[has_width[:-1]]
+    upper = np.stack([below, next_above, above], -1)[has_width[1:]]
+    vertices = rings.reshape(-1, 3).astype(np.float32)
+    triangles = np.concatenate([lower, upper]).reshape(-1, 3)
     smooth = outline is _BALL and random.random() < 0.5
     return Mesh(vertices, (random_faces(random, vertices, triangles, np.zeros(len(triangles), int), smooth),))
 

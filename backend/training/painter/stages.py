@@ -36,7 +36,10 @@ def random_stages(dynamics: Dynamics, skins: Sequence[Skin], seed: int, pairs: i
     is_pair = seed % 3 == 0 or not dynamics.bodies
     fight = Choreography(frames, seed=seed) if is_pair else _group(random, list(dynamics.bodies), frames, seed)
     terrain = rolling_arena(seed, slope=3.0 + 5 * (seed % 7))
-    terrain = with_obstacles(terrain, seed) if seed % 4 == 1 else Terrain.flat() if seed % 10 == 4 else terrain
+    if seed % 4 == 1:
+        terrain = with_obstacles(terrain, seed)
+    elif seed % 10 == 4:
+        terrain = Terrain.flat()
     shot = Shot.of_take(simulate(dynamics, fight, terrain))
     worn = skins if is_pair and skins else [generated_skin(each) for each in shot.skeletons]
     chosen, views, looks = [view for _, view in choose_pairs(shot, pairs, random)], [], []

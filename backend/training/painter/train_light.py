@@ -36,7 +36,9 @@ def train_light(
     With `vary`, examples are also mirrored and given other hues. That does not suit the light of one scene.
     """
     random, device = np.random.default_rng(), network.leave.weight.device
-    needs = np.array([each.needs.numpy() * bool(each.picture.max() > _BLACK) for each in examples], float)
+    needs = np.array([each.needs.numpy() for each in examples], float)
+    is_lit = np.array([bool(each.picture.max() > _BLACK) for each in examples])
+    needs[~is_lit] = 0.0
     needs = needs.clip(max=_GREATEST_NEED) + 1e-4
     shares = needs.cumsum() / needs.sum()
 

@@ -40,7 +40,9 @@ def train_painter(
         picture, last, reference = map(signed, (picture, last, dataset.references[others].to(device)))
         if len(set(looks.tolist())) > 1 and random.random() < 0.25:
             order = random.permutation(3).tolist()  # other hues, for nothing
-            picture, last, reference = picture[:, order], last[:, [*order, 3]], reference[:, order]
+            picture = picture[:, order]
+            last = last[:, [*order, 3]]  # its fourth channel is no colour
+            reference = reference[:, order]
         return network.loss(
             conditioning.float(), reference, _spoiled(last), picture, _weights(conditioning[:, None, ..., LABEL])
         )
@@ -71,24 +73,31 @@ def _reference(looks: np.ndarray, index: int, random: np.random.Generator) -> in
 
 def _spoiled(last: Tensor) -> Tensor:
     """When it paints, the last picture is the network's own. If it trusted that as it can a render, it would drift."""
-    each, coarse = (len(last), 1, 1, 1), torch.randn(len(last), 3, 6, 6, device=last.device)
+    each = (len(last), 1, 1, 1)  # the shape of one number for each picture
+    coarse = torch.randn(len(last), 3, 6, 6, device=last.device)
     errors = 0.06 * functional.interpolate(coarse, last.shape[2:], mode="bilinear")
     errors += 0.35 * torch.rand(each, device=last.device) * torch.randn_like(errors)
     return torch.cat([last[:, :3] + errors, last[:, 3:] * (torch.rand(each, device=last.device) < 0.4)], 1)
 
 
 def _weights(labels: Tensor) -> Tensor:
-    monster, hunter = (labels >= FIRST_BONE[0]) & (labels < FIRST_BONE[1]), labels >= FIRST_BONE[1]
-    near = (
-        functional.max_pool2d(functional.max_pool2d(each.float(), (1, 7), 1, (0, 3)), (7, 1), 1, (3, 0))
-        for each in (monster, hunter)
-    )
-    return 1 + _BODY_WEIGHTS[0] * next(near) + _BODY_WEIGHTS[1] * next(near)
+    """Return how much each pixel's error counts, which is more on and round the bodies."""
+    on_monster = (labels >= FIRST_BONE[0]) & (labels < FIRST_BONE[1])
+    on_hunter = labels >= FIRST_BONE[1]
+    monster_weight, hunter_weight = _BODY_WEIGHTS
+    return 1 + monster_weight * _widened(on_monster) + hunter_weight * _widened(on_hunter)
+
+
+def _widened(mask: Tensor) -> Tensor:
+    """Return 1 within three pixels of the mask, and 0 elsewhere."""
+    across = functional.max_pool2d(mask.float(), (1, 7), 1, (0, 3))
+    return functional.max_pool2d(across, (7, 1), 1, (3, 0))
 
 
 def _window(conditioning: Tensor, size: tuple[int, int], random: np.random.Generator) -> tuple[int, slice, slice]:
     """A random crop of a random frame, usually around a body."""
-    index, frame = int(random.integers(len(conditioning))), np.array(conditioning.shape[1:3])
+    index = int(random.integers(len(conditioning)))
+    frame = np.array(conditioning.shape[1:3])
     on_body = np.argwhere(conditioning[index, ::3, ::3, LABEL].numpy() >= FIRST_BONE[int(random.random() < 0.35)]) * 3
     centre = random.choice(on_body) if len(on_body) and random.random() < 0.75 else random.integers(frame)
     top, left = np.clip(centre - np.array(size) // 2 + random.integers(-24, 25, 2), 0, frame - size)

@@ -21,7 +21,8 @@ def inherit(new: PairNetworks, old: PairNetworks) -> None:
         ours[name].copy_(theirs[name])
     first = 0
     for index, (body, before) in enumerate(zip(new.cast, old.cast, strict=True)):
-        columns, first = slice(first, first + 3 * (POINTS[index] - 1)), first + 3 * (POINTS[index] - 1)
+        columns = slice(first, first + 3 * (POINTS[index] - 1))  # this body's, in a pose
+        first = columns.stop
         if not same_skeleton(body, before) or len(body.skeleton.legs) != len(before.skeleton.legs):
             new.pose_gpt.pose_head.weight[columns] = new.pose_gpt.last_pose.weight[:, columns] = 0.0
             continue

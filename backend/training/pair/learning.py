@@ -20,6 +20,8 @@ from ..simulator.simulator import FREE, PINNED
 from .inheriting import inherit, new_moves, same_skeleton
 
 _BATCH_STEPS, _RATE = 512, 2e-3
+_TUNING_SLOWER = 6  # divides the rate, for networks that start from a pack with the same skeletons
+_REFITTING_SLOWER = 1.5  # and from a pack with other skeletons
 _POSE_SHARE = 0.7  # of the time
 _FAVOURED_SHARE = 0.3  # of each batch, for moves that are being added
 _BLIND_SHARE = 0.3  # of the windows hide the last pose. A move that is seen once would be copied from that, and stall
@@ -42,7 +44,9 @@ def train_pair(
     if start:
         inherit(pair, start)
     tuning = start is not None and all(map(same_skeleton, pair.cast, start.cast))
-    rate = _RATE / (6 if tuning else 1.5 if start else 1)
+    rate = _RATE
+    if start:
+        rate /= _TUNING_SLOWER if tuning else _REFITTING_SLOWER
     favoured = _steps_with(record, new_moves(pair, start)) if start and tuning else None
     for network, name, loss, window, share in (
         (pair.action_gpt, "ActionGPT", action_loss, config.action.window, 1 - _POSE_SHARE),
@@ -82,10 +86,14 @@ def windows(record: Record, window: int, device: torch.device, favoured: Tensor 
     """Random windows, and the same one step later. A share of them lie round `favoured` (K, 2) fights and steps."""
     fights, steps = record.pose.shape[:2]
     batch = max(_BATCH_STEPS // window, 1) * (1 if device.type == "cpu" else 8)
-    fight, first = torch.randint(fights, (batch, 1)), torch.randint(steps - window, (batch, 1))
+    fight = torch.randint(fights, (batch, 1))
+    first = torch.randint(steps - window, (batch, 1))
     if favoured is not None:
-        chosen = favoured[torch.randint(len(favoured), (count := round(_FAVOURED_SHARE * batch),))]
-        fight[:count], first[:count] = chosen[:, :1], (chosen[:, 1:] - window // 2).clamp(0, steps - window - 1)
+        count = round(_FAVOURED_SHARE * batch)
+        chosen = favoured[torch.randint(len(favoured), (count,))]
+        chosen_fights, chosen_steps = chosen.split(1, dim=1)
+        fight[:count] = chosen_fights
+        first[:count] = (chosen_steps - window // 2).clamp(0, steps - window - 1)
     rows = first + torch.arange(window + 1)
     both = record.map(lambda values: values[fight, rows].to(device))
     return both.map(lambda values: values[:, :-1]), both.map(lambda values: values[:, 1:])

@@ -55,7 +55,8 @@ def fit_recipe(rig: RigMotion, body: str, credit: str) -> Recipe:
     top = tree.fork(legs[0][0], legs[1][0])
     if top < 0:
         raise MarionetteError(f"the {body}'s legs do not hang from one bone; parent them to its hips")
-    size, arms = float(rig.heads[legs[0][0], 1]), find_arms(tree, top, legs)
+    size = float(rig.heads[legs[0][0], 1])
+    arms = find_arms(tree, top, legs)
     hips = _Node("hips", top, rig.heads[[leg[0] for leg in legs]].mean(0), needed=True)
     nodes = {top: hips}
     for bone in (bone for bone in range(len(rig.bones)) if tree.below(top, bone)):
@@ -77,13 +78,13 @@ def fit_recipe(rig: RigMotion, body: str, credit: str) -> Recipe:
             node.drop()
     _to_count(rig, hips, JOINTS[BODIES.index(body)] - 1, size)
 
-    ordered, walking = (
-        hips.subtree(),
-        [node for node in hips.subtree() if re.fullmatch(r"(front_)?thigh\.[LR]", node.name)],
-    )
+    ordered = hips.subtree()
+    walking = [node for node in ordered if re.fullmatch(r"(front_)?thigh\.[LR]", node.name)]
     for index, node in enumerate(ordered):
-        node.name += f"_{index}" * (node.name in ("root", *(each.name for each in ordered[:index])))
-    in_legs, radii = {each for leg in walking for each in leg.subtree()}, _radii(rig, ordered, size)
+        if node.name in ("root", *(each.name for each in ordered[:index])):
+            node.name += f"_{index}"
+    in_legs = {each for leg in walking for each in leg.subtree()}
+    radii = _radii(rig, ordered, size)
     joints = tuple(
         Joint(
             node.name,
@@ -148,13 +149,16 @@ def _make_leg(rig: RigMotion, three: list[_Node], prefix: str, side: str, size: 
     while foot.at[1] > 0.16 * size and foot.children:
         foot.children = [min(foot.children, key=lambda child: min(each.at[1] for each in child.subtree()))]
         foot = foot.children[0]
-        foot.name, foot.needed = f"{prefix}foot_{len(three[2].subtree()) - len(foot.subtree())}.{side}", True
+        joints_above = len(three[2].subtree()) - len(foot.subtree())
+        foot.name = f"{prefix}foot_{joints_above}.{side}"
+        foot.needed = True
     below = foot.subtree()
     sole = np.vstack([_flesh(rig, [node.bone for node in below]), *(node.at for node in below)])
     radius, foot.children = 0.04 * size, []
     foot.at = foot.at + max(radius - foot.at[1], 0) * UP
-    ends = max(sole[:, 2].max() - radius, foot.at[2] + 2 * radius), min(sole[:, 2].min() + radius, foot.at[2] - radius)
-    for name, z in zip(("toe", "heel"), ends, strict=True):
+    toe_z = max(sole[:, 2].max() - radius, foot.at[2] + 2 * radius)
+    heel_z = min(sole[:, 2].min() + radius, foot.at[2] - radius)
+    for name, z in (("toe", toe_z), ("heel", heel_z)):
         foot.add(_Node(f"{prefix}{name}.{side}", foot.bone, np.array([foot.at[0], radius, z]), needed=True))
 
 
@@ -224,7 +228,8 @@ def _armed(recipe: Recipe, rig: RigMotion, ordered: list[_Node]) -> Recipe:
     hand = next((node for node in ordered if node.name == "hand.R"), None)
     if hand is None or hand.parent is None:
         raise MarionetteError("no arms were found on the hunter; it needs a right hand for the weapon")
-    grip, bone = hand.at + 0.08 * unit(hand.at - hand.parent.at) + 0.08 * _FORWARD, rig.bones[hand.bone]
+    grip = hand.at + 0.08 * unit(hand.at - hand.parent.at) + 0.08 * _FORWARD
+    bone = rig.bones[hand.bone]
     base, tip = tuple(grip.tolist()), tuple((grip + _BLADE * _FORWARD).tolist())
     weapon = (
         Joint("weapon_base", hand.name, bone, 0.02, at=base),

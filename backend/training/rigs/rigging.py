@@ -56,7 +56,8 @@ def build_skeleton(recipe: Recipe, rig: RigMotion) -> Skeleton:
 
 def _bending_as_in_clips(skeleton: Skeleton, recipe: Recipe, rig: RigMotion) -> tuple[Leg, ...]:
     """A leg that is straight at rest does not show its way: a dog's front leg folds back, and a horse's forwards."""
-    points, legs = np.concatenate([clip_points(recipe, rig, clip) for clip in rig.clips]), list[Leg]()
+    points = np.concatenate([clip_points(recipe, rig, clip) for clip in rig.clips])
+    legs: list[Leg] = []
     for pair in zip(skeleton.legs[::2], skeleton.legs[1::2], strict=True):
         joints = [(leg.upper, leg.middle, leg.end) for leg in pair]
         at_rest, played = (unit(np.diff(each[..., joints, :], axis=-2)) for each in (skeleton.rest, points))

@@ -18,6 +18,7 @@ from ..clips.library import Library
 from .momentum import follow_through, give_way, tail_of, trail
 
 _MAX_WARP = 0.55  # of the leg's length
+_SET_ASIDE = 4  # the column of `Recoil.sway` that says how far a flinch gives way to the idle pose, from 0 to 1
 
 
 def animate(
@@ -56,12 +57,10 @@ def animate_layers(
         warp[rows] += blend[:, None, None] * (new_warp - warp[rows])
     if sway is not None:
         idle = library.clips[library.body.actions.index(library.body.actions.idle)].pose_at(np.zeros(1))
-        upright, arms = (
-            pose.blended(idle, sway[:, 4]),
-            [j for arm in skeleton.arms for j in skeleton.subtrees[arm.upper]],
-        )
+        upright = pose.blended(idle, sway[:, _SET_ASIDE])
+        arms = [j for arm in skeleton.arms for j in skeleton.subtrees[arm.upper]]
         upright.rotations[:, arms] = pose.rotations[:, arms]
-        pose, contacts = upright, contacts + sway[:, 4:] * (1 - contacts)
+        pose, contacts = upright, contacts + sway[:, _SET_ASIDE, None] * (1 - contacts)
         tails = tail_of(skeleton)
         sweeps = {a.id for a in library.body.actions if a.impact and skeleton.names.index(a.impact.part) in tails}
         trail(

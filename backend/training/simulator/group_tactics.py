@@ -74,7 +74,8 @@ class GroupTactics(Tactics):
 
     def _fit(self, action: Action, view: View) -> float:
         seen, fit = self._seen, super()._fit(action, view)
-        near, crowded = view.distance < self._longest + 1.0, max(abs(seen.spread) - 0.15, 0.0)
+        near = view.distance < self._longest + 1.0
+        crowded = max(abs(seen.spread) - 0.15, 0.0)
         keen = self._fresh * (0.03 if seen.waiting else 1.0) * (0.3 if seen.role in ("fall", "rise") else 1.0)
         if action.role == "attack":
             return 1.5 * fit * keen

@@ -20,7 +20,8 @@ def follow_through(skeleton: Skeleton, points: Array, motion: Array, leaning: Ar
 
     `leaning` (T,) is how much of the lean counts: an attack or a roll has its own.
     """
-    toes, velocity = points[:, skeleton.toes], motion[:, :3] * [1.0, 0.0, 1.0]
+    toes = points[:, skeleton.toes]
+    velocity = motion[:, :3] * [1.0, 0.0, 1.0]
     change = np.diff(velocity, axis=0, prepend=velocity[:1]) + motion[:, 3:] * cross(UP, velocity)
     push: Array = _lagging(_lagging(change * leaning[:, None], _LEAN_STEPS / 2), _LEAN_STEPS / 2) * STEP_RATE**2
     push[:, 2] *= 0.3 if skeleton.is_long else 1.0  # a level body that pitches drives its nose into the ground

@@ -75,7 +75,8 @@ def record_fights(libraries: tuple[Library, ...], count: int, progress: Progress
 
 def record_pieces(cast: Bodies, played: Sequence[SimulatedFight], window: int, progress: Progress = silent) -> Record:
     """Fights of any length over `window` steps, cut into pieces of one length that overlap by a window."""
-    steps, columns = min(8 * window, *(len(fight.roots) for fight in played)), defaultdict(list)
+    steps = min(8 * window, *(len(fight.roots) for fight in played))
+    columns = defaultdict(list)
     for index, fight in enumerate(played):
         last = len(fight.roots) - steps
         rows = np.r_[0 : last : steps - window, last][:, None] + np.arange(steps)

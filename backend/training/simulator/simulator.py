@@ -45,7 +45,9 @@ def simulate_fight(
     tactics = [Tactics(libraries[index], libraries[1 - index], space) for index in range(2)]
     directors = [Director(body, random) for body in cast]
 
-    roots, yaws, motion = np.zeros((steps, 2, 3)), np.zeros((steps, 2)), np.zeros((steps, 2, 4))
+    roots = np.zeros((steps, 2, 3))
+    yaws = np.zeros((steps, 2))
+    motion = np.zeros((steps, 2, 4))
     walled = terrain is not ground
     while True:
         line = random.uniform(-np.pi, np.pi)
@@ -64,7 +66,8 @@ def simulate_fight(
             last_yaws = bearing(last_roots[::-1] - last_roots) + random.normal(0, 0.3, 2)
             roots[step] = last_roots
         for index, body in enumerate(cast):
-            view, last = _view(playing[-1], last_roots, last_yaws, index), motion[step - 1, index]
+            view = _view(playing[-1], last_roots, last_yaws, index)
+            last = motion[step - 1, index]
             size = body.skeleton.leg_length
             pace = foot_pace(last, size)
             if walled and (view.own.may_choose or view.own.action.role == "travel"):
@@ -115,7 +118,8 @@ def _across_obstacle(ground: Terrain, terrain: Terrain, seeker: Array, random: n
 def _view(playing: tuple[Playing, ...], roots: Array, yaws: Array, index: int) -> View:
     x, _, z = roots[1 - index] - roots[index]
     line = math.atan2(x, z)
-    turn, exposure = wrap(line - yaws[index]), wrap(line + math.pi - yaws[1 - index])
+    turn = wrap(line - yaws[index])
+    exposure = wrap(line + math.pi - yaws[1 - index])
     return View(playing[index], playing[1 - index], math.hypot(x, z), turn, exposure, None)
 
 
@@ -154,7 +158,8 @@ class Director:
             home = wrap(math.atan2(-root[0], -root[2]) - yaw - math.atan2(wanted[0], wanted[1]))
             wanted[2] = np.clip(0.2 * home, -turn_limit(size), turn_limit(size))
         move = last[[0, 2, 3]] + self._ease * (wanted - last[[0, 2, 3]])
-        motion, pace = np.array([move[0], 0.0, move[1], move[2]]), foot_pace(last, size)
+        motion = np.array([move[0], 0.0, move[1], move[2]])
+        pace = foot_pace(last, size)
         if self._keyed:
             return self.keyed(playing, pace), move
         standing = foot_pace(motion, size) < STANDING_PACE

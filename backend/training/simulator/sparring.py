@@ -45,7 +45,8 @@ def spar(body: Body, tactics: GroupTactics, seed: int, steps: int) -> list[Bout]
         fighter.girth *= math.exp(random.uniform(-1.3, 1.3))
     kinds = random.choice([FREE, KEYED, PINNED], len(teams), p=[0.5, 0.3, 0.2]).tolist()
     bouts = [Bout(kind, [fighter.playing]) for kind, fighter in zip(kinds, fighters, strict=True)]
-    directors, detours = [Director(body, random) for _ in teams], [(0.0, 0)] * len(teams)
+    directors = [Director(body, random) for _ in teams]
+    detours = [(0.0, 0)] * len(teams)
     glances = np.zeros((len(teams), 2))
     for step in range(steps):
         for index, (own, bout, director) in enumerate(zip(fighters, bouts, directors, strict=True)):
@@ -71,8 +72,11 @@ def spar(body: Body, tactics: GroupTactics, seed: int, steps: int) -> list[Bout]
             own.playing = now
             if recoil and now.action.role in ("reaction", "fall"):
                 (x, z), turn = recoil.step, recoil.turn(body.skeleton, own.yaw)
-                cos, sin = math.cos(own.yaw + turn), math.sin(own.yaw + turn)
-                move, odds = np.array([cos * x - sin * z, sin * x + cos * z, turn]), None if now.age < 2 else odds
+                heading = own.yaw + turn
+                cos, sin = math.cos(heading), math.sin(heading)
+                move = np.array([cos * x - sin * z, sin * x + cos * z, turn])
+                if now.age < 2:
+                    odds = None  # the blow chose this action, so there is no choice to learn
             _move(own, move, [] if bout.directed == PINNED else fighters)
             bout.recoils.append(recoil)
             bout.aims.append(_some_aim(random) if not step or (now.action.impact and not now.age) else bout.aims[-1])

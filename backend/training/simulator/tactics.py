@@ -150,7 +150,12 @@ class Tactics:
             case "travel" if sideways:
                 return (0.3 if action.speed < 1.5 else 0.15) * (beyond < 1.0) + 0.01
             case "travel" if action.velocity[1] < 0:
-                urge = (1.5 if self._nimble else 0.4) if crowded else 0.25 * (view.own.action.role == "attack")
+                if crowded:
+                    urge = 1.5 if self._nimble else 0.4
+                elif view.own.action.role == "attack":
+                    urge = 0.25
+                else:
+                    urge = 0.0
                 return urge * (abs(view.bearing) < 1.2) * (1.0 if action.speed < 2 else 0.3)
             case "travel":
                 wanted = min(max(1.0 + 1.1 * beyond, 1.0), self._actions.top_speed / 1.4) if facing else 1.0
@@ -171,7 +176,8 @@ def find_detour(
     # Each obstruction also rules out the directions that would graze it.
     shadows = np.where(free < sight - 0.3, np.arctan2(width, free + 0.3), -1.0)
     blocked = (np.abs(_FAN[:, None] - _FAN) <= shadows).any(1)
-    ahead, goal = len(_FAN) // 2, int(np.abs(_FAN - bearing).argmin())
+    ahead = len(_FAN) // 2
+    goal = int(np.abs(_FAN - bearing).argmin())
     if blocked[ahead]:
         # Left, unless the right is far shorter. A network that regresses an even choice would walk straight on.
         return float(_FAN[np.where(blocked, 9.0, np.abs(_FAN) + 0.9 * (_FAN < 0)).argmin()])

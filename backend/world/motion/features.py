@@ -28,6 +28,7 @@ def height_patch(terrain: Terrain, roots: Array, yaws: Array) -> Array:
     heights = terrain.ground(points, roots[..., 1:2]).height - roots[..., 1:2]
     heights = np.minimum(np.fmax(heights, -HEIGHT_RANGE), HEIGHT_RANGE)
     if terrain.walls:
-        eyes, seen = roots[..., None, :] + _EYE_HEIGHT * UP, points + (heights[..., None] + _EYE_HEIGHT) * UP
+        eyes = roots[..., None, :] + _EYE_HEIGHT * UP
+        seen = points + (heights[..., None] + _EYE_HEIGHT) * UP
         heights[terrain.walls.crossed(eyes, seen)] = HEIGHT_RANGE
     return heights

@@ -52,7 +52,9 @@ def roll_out(
 
     Unless `cached`, both networks compute their whole window for each step.
     """
-    rows, first, scores = seed_rows(networks, seed, goals, heights), len(seed.state), list[Array]()
+    rows = seed_rows(networks, seed, goals, heights)
+    first = len(seed.state)
+    first_scores: list[Array] = []
     action, pose = (_Windows(each, cached) for each in (networks.action, networks.pose))
     for step in range(first, len(goals)):
         logits, health = networks.decided(action(rows))
@@ -62,10 +64,10 @@ def roll_out(
         normalised = networks.posed(pose(with_tokens(rows, np.concatenate([rows[1:, TOKENS], tokens]))))
         ground = _ground(networks, np.concatenate([rows[:, STATE], normalised]), seed, heights, slice(-1, None))
         rows = np.concatenate([rows, rows_of(normalised, tokens, goals[step, None], health, ground)])
-        scores = scores or [each[0] for each in logits]
+        first_scores = first_scores or [each[0] for each in logits]
     state = networks.restored(rows[:, STATE])
     points = _anchored(state, seed, MONSTER)[first:], _anchored(state[first:], seed, HUNTER)
-    return Played(state, rows[:, TOKENS].astype(int), rows[:, GROUND], rows[:, HEALTH], points, scores)
+    return Played(state, rows[:, TOKENS].astype(int), rows[:, GROUND], rows[:, HEALTH], points, first_scores)
 
 
 class _Windows:

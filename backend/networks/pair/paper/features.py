@@ -26,11 +26,25 @@ class PaperFeatures:
         return self.side**2 + len(self.key_joints)
 
     def read(self, heights: Heights, points: Array, turns: Array) -> Array:
-        """The patch and then the clearances (N, size), for the monster's points (N, P, 3) and root rotations."""
-        along, patch = self.cell * (np.arange(self.side) - self.side // 2), np.zeros((self.side, self.side, 3))
-        patch[..., 0], patch[..., 2] = along[:, None], along
-        patch[..., self.bias_axis] += self.bias
-        roots, keys = points[:, ROOT, None], points.take(self.key_joints, 1)
-        ground = heights(np.concatenate([roots + patch.reshape(-1, 3) @ transposed(turns), keys], 1), roots[..., 1])
-        rises = np.clip(ground[:, : self.side**2] - roots[..., 1], -_RANGE, _RANGE)
-        return np.nan_to_num(np.concatenate([rises, keys[..., 1] - ground[:, self.side**2 :]], 1))
+        """Return the patch's heights and then the key joints' clearances (N, size), in metres.
+
+        `points` (N, P, 3) are the monster's, and `turns` (N, 3, 3) the rotations of its root.
+        """
+        roots = points[:, ROOT, None]
+        key_points = points.take(self.key_joints, 1)
+        patch_points = roots + self._patch_offsets() @ transposed(turns)
+        root_heights = roots[..., 1]
+        ground = heights(np.concatenate([patch_points, key_points], 1), root_heights)
+        under_patch, under_keys = np.split(ground, [self.side**2], axis=1)
+        rises = np.clip(under_patch - root_heights, -_RANGE, _RANGE)
+        clearances = key_points[..., 1] - under_keys
+        return np.nan_to_num(np.concatenate([rises, clearances], 1))
+
+    def _patch_offsets(self) -> Array:
+        """Return where the patch's samples lie (side * side, 3), in the root's frame."""
+        along = self.cell * (np.arange(self.side) - self.side // 2)
+        grid = np.zeros((self.side, self.side, 3))
+        grid[..., 0] = along[:, None]
+        grid[..., 2] = along
+        grid[..., self.bias_axis] += self.bias
+        return grid.reshape(-1, 3)

@@ -37,20 +37,22 @@ class Network(nn.Module):
                 nn.Linear(self._patch, hidden), nn.SiLU(), nn.Linear(hidden, code), nn.LayerNorm(code)
             )
             ground = code + len(senses.key_joints)
-        inputs, pair = (
-            weights["project.0.weight"].shape[1],
-            sum(weights[f"actions.{b}.weight"].shape[1] for b in range(2)),
-        )
+        inputs = weights["project.0.weight"].shape[1]
+        action_width = sum(weights[f"actions.{b}.weight"].shape[1] for b in range(2))
         self.project = nn.Sequential(nn.Linear(inputs, config.width), nn.LayerNorm(config.width))
-        self.transformer, self.head = Transformer(config), nn.Linear(config.width, len(weights["head.bias"]))
+        self.transformer = Transformer(config)
+        self.head = nn.Linear(config.width, len(weights["head.bias"]))
         # The state's columns that go before the embeddings, and after them.
         first, second = (_BODY_THEN_ROOTS, _WEAPON[:0]) if poses else (_ROOTS, _WEAPON)
         self.register_buffer("first", torch.tensor(first), persistent=False)
         self.register_buffer("second", torch.tensor(second), persistent=False)
-        spare = inputs - len(first) - len(second) - pair - ground
-        self.reads_goals = not poses and spare >= pair
-        self.reads_health = not poses and spare - pair * self.reads_goals == 2
-        if spare != pair * self.reads_goals + 2 * self.reads_health:
+        # Only ActionGPT may have more inputs: each body's next action, and then each body's health.
+        spare = inputs - len(first) - len(second) - action_width - ground
+        self.reads_goals = not poses and spare >= action_width
+        if self.reads_goals:
+            spare -= action_width
+        self.reads_health = not poses and spare == HEALTH.stop - HEALTH.start
+        if spare and not self.reads_health:
             raise ValueError(f"a network reads {inputs} numbers, which does not fit its embeddings and the key joints")
 
     def embed(self, rows: Tensor) -> Tensor:
@@ -59,7 +61,9 @@ class Network(nn.Module):
         parts = [rows.index_select(-1, self.first), *actions, rows.index_select(-1, self.second)]
         if self.terrain:
             parts += [self.terrain(rows[..., GROUND][..., : self._patch]), rows[..., GROUND][..., self._patch :]]
-        return self.project(torch.cat(parts + [rows[..., HEALTH]] * self.reads_health, -1))
+        if self.reads_health:
+            parts.append(rows[..., HEALTH])
+        return self.project(torch.cat(parts, -1))
 
     def forward(self, rows: Tensor) -> Tensor:
         """The outputs (N, size) for the last of a window's rows (N, T, ...), all of which are computed again."""

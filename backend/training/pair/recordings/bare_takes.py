@@ -33,12 +33,10 @@ class BareTake:
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> "BareTake":
         """Raises ValueError, KeyError or TypeError for one that is malformed."""
-        meta, state, origins, ids = (
-            decoded(str(arrays["meta"])),
-            arrays["state"],
-            arrays["origins"],
-            arrays["actions"],
-        )
+        meta = decoded(str(arrays["meta"]))
+        state = arrays["state"]
+        origins = arrays["origins"]
+        ids = arrays["actions"]
         if meta["version"] > TAKE_VERSION:
             raise ValueError("it is from a newer release")
         if state.shape[1:] != (STATE_SIZE,) or origins.shape != (2, 3) or not np.isfinite(state.sum() + origins.sum()):

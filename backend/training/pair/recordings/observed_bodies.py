@@ -90,8 +90,14 @@ def _limbs(tree: Skeleton, body: int) -> tuple[tuple[Leg, ...], tuple[Limb, ...]
             found += [max(opposite or apart, key=score.__getitem__)] if apart else []
         return sorted(found, key=lambda limb: -rest[limb.end, 0]) if len(found) == 2 else []
 
+    def likeness_to_leg(limb: Limb) -> float:
+        """Score a limb by how far it drops, how long and even its two bones are, and how near the ground it ends."""
+        drop = rest[limb.upper, 1] - rest[limb.end, 1]
+        tip_height = rest[lowest(limb.end), 1]
+        return drop + strength(limb) - 2 * tip_height
+
     hinges = _hinges(tree)
-    downward = {h: rest[h.upper, 1] - rest[h.end, 1] + strength(h) - 2 * rest[lowest(h.end), 1] for h in hinges}
+    downward = {hinge: likeness_to_leg(hinge) for hinge in hinges}
     legs = pair({hinge: score for hinge, score in downward.items() if rest[hinge.upper, 1] > 0.2 * tree.height}, ())
     arms = pair({hinge: strength(hinge) + abs(rest[hinge.upper, 0]) for hinge in hinges}, legs)
     if body != HUNTER and arms and max(rest[lowest(arm.end), 1] for arm in arms) < _STANDS * tree.height:
@@ -111,7 +117,8 @@ def _hinges(tree: Skeleton) -> list[Limb]:
         middle = tree.parents[end]
         upper = tree.parents[middle]
         if upper > HIPS and len(tree.children[upper]) == len(tree.children[middle]) == 1:
-            thigh, line = tree.offsets[middle], unit(tree.rest[end] - tree.rest[upper])
+            thigh = tree.offsets[middle]
+            line = unit(tree.rest[end] - tree.rest[upper])
             pole = unit(thigh - dot(thigh, line) * line + [0.0, 0.0, _SHORTEST])
             hinges.append(Limb(upper, middle, end, _vector(pole)))
     return hinges

@@ -16,6 +16,7 @@ from ....world.body.bodies import Bodies
 from ....world.body.skeleton import ROOT, Skeleton
 from ....world.geometry.arrays import Array
 from ....world.geometry.rotations import length
+from ....world.planner.commands import Command
 from ....world.planner.planner import plan
 from ....world.state import POSE_COLUMNS, STEP_RATE
 from ....world.take.recording import clock_from
@@ -53,7 +54,8 @@ def read_recordings(
         takes.append(take := _read(data, file))
         if len(take.actions) <= shortest:
             raise TakeError(f"{file} lasts {shortest / STEP_RATE:.1f} s or less, too short to learn from; leave it out")
-    whole, bare = [t for t in takes if isinstance(t, Take)], [t for t in takes if isinstance(t, BareTake)]
+    whole = [take for take in takes if isinstance(take, Take)]
+    bare = [take for take in takes if isinstance(take, BareTake)]
     if whole and bare:
         raise TakeError("some files are whole takes and some are bare recordings; train on one kind")
     known, shares = (
@@ -106,7 +108,9 @@ def _fight(cast: Bodies, take: Take | BareTake, progress: Array) -> SimulatedFig
         bodies = _before_rules(take)
         directed, planted = _directed(take), [own.planted for own in take.bodies]
     else:
-        bodies, directed, planted = take.bodies, np.full(take.actions.shape, FREE), [np.zeros(1, bool)] * len(cast)
+        bodies = take.bodies
+        directed = np.full(take.actions.shape, FREE)
+        planted = [np.zeros(1, bool)] * len(cast)
     clocks = [clock_from(body.actions, take.actions[:, b], progress[:, b]) for b, body in enumerate(cast)]
     for index, (body, clock) in enumerate(zip(cast, clocks, strict=True)):
         for step in np.flatnonzero(directed[1:, index] == FREE):
@@ -135,6 +139,15 @@ def _before_rules(take: Take) -> tuple[Stretch, ...]:
     return tuple(Stretch.of(state, body, origin) for body, origin in enumerate(take.origins))
 
 
+def _who_decides(command: Command) -> int:
+    """Return PINNED if the animator steers the root on this step, KEYED if only the action, and otherwise FREE."""
+    if command.goal is not None or command.standoff is not None or command.heading is not None:
+        return PINNED
+    if command.held or command.release or command.due is not None:
+        return KEYED
+    return FREE
+
+
 def _directed(take: Take) -> Array:
     """Who decided each step (T, 2). The networks must not learn an animator's keys as choices of their own."""
     timing, directed = take.choreography, np.full(take.actions.shape, KEYED)
@@ -144,10 +157,7 @@ def _directed(take: Take) -> Array:
         return directed  # a key lies beyond the ground that the take has kept
     for step, commands in enumerate(planned.commands):
         for body, now in enumerate(commands):
-            steered = now.goal is not None or now.standoff is not None or now.heading is not None
-            directed[step, body] = (
-                PINNED if steered else KEYED if now.held or now.release or now.due is not None else FREE
-            )
+            directed[step, body] = _who_decides(now)
     for strike in planned.strikes:
         directed[strike.first : strike.last + 1, strike.attacker] = PINNED
     frames = timing.frame_at(np.arange(len(directed)))

@@ -14,11 +14,13 @@ from ..networks.pair.networks import PairNetworks
 from ..networks.pair.player import PairPlayer
 from ..networks.pair.steps import ACTION, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS
 from ..networks.pair.transformer import Cache
+from ..training.clips.cross_fading import cross_faded
 from ..training.clips.library import Library
 from ..world.body.bodies import Bodies
 from ..world.body.bridge import pose_points
+from ..world.fighters.setting import Setting
+from ..world.fighters.state import Fighters, RawPose
 from ..world.geometry.arrays import Array
-from ..world.motion.fighter import LiveFighter, RawPose
 
 
 class ClipTable(Dynamics):
@@ -47,20 +49,10 @@ class _TablePlayer(BodyPlayer):
         super().__init__(bodies)
         self._libraries = libraries
 
-    def pose(self, fighters: Sequence[LiveFighter]) -> list[RawPose]:
+    def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         self._step += 1
-        return [self._blended(self._libraries[own.body.kind], own) for own in fighters]
-
-    def _blended(self, library: Library, own: LiveFighter) -> RawPose:
-        pose, contacts, shown = None, np.zeros(len(own.skeleton.legs)), 0.0
-        for now, share in own.playing.layers[::-1]:
-            clip = library.clips[library.body.actions.index(now.action)]
-            at = np.array([now.progress])
-            shown += share
-            pose = pose.blended(clip.pose_at(at), np.array([share / shown])) if pose else clip.pose_at(at)
-            contacts += share * clip.at(clip.contacts, at)[0]
-        assert pose is not None
-        return RawPose(pose.hips[0] * own.body.scale, np.ascontiguousarray(pose.rotations[0]), contacts)
+        playing = zip(setting.bodies, fighters.actions.playing, strict=True)
+        return [cross_faded(self._libraries[body.kind], now, body.scale) for body, now in playing]
 
 
 class _Model(CachedModel):

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 from ..progress import Progress
-from ..world.motion.features import height_patch
 from ..world.terrain.formats.loading import load_terrain
 from ..world.terrain.formats.obj_files import write_obj
+from ..world.terrain.patch import height_patch
 from ..world.terrain.source import TerrainSource
 from ..world.terrain.start_place import default_starts
 from ..world.terrain.terrain import Terrain

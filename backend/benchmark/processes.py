@@ -23,9 +23,9 @@ spec = importlib.util.spec_from_file_location("marionette_fights", folder + "/__
 spec.loader.exec_module(sys.modules.setdefault(spec.name, importlib.util.module_from_spec(spec)))
 from marionette_fights import api
 simulator, terrain = api.Simulator(device="cpu"), api.Terrain(**numpy.load(ground))
-simulator.simulate({"frames": [0, 60]}, seed, terrain)
+simulator.simulate({"frames": [0, 60]}, seed=seed, terrain=terrain)
 began = time.perf_counter()
-simulator.simulate({"frames": [0, 30 * seconds]}, seed, terrain)
+simulator.simulate({"frames": [0, 30 * seconds]}, seed=seed, terrain=terrain)
 print(time.perf_counter() - began)
 """
 

@@ -25,11 +25,11 @@ from ..world.body.actions import Playing
 from ..world.body.bodies import Bodies
 from ..world.choreography.choreography import Choreography, Fighter
 from ..world.choreography.file import parse_choreography
-from ..world.motion.features import PATCH_SIZE
 from ..world.planner.planner import plan
 from ..world.state import BODIES, HUNTER, POSE_SIZE
 from ..world.take.take import Take
 from ..world.terrain.arena import rolling_arena
+from ..world.terrain.patch import PATCH_SIZE
 from ..world.terrain.terrain import Terrain
 from .fights import FPS
 

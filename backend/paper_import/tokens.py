@@ -14,7 +14,7 @@ from ..world.body.actions import LOOP_ROLES, OTHER, Action, ActionSet, Playing, 
 from ..world.body.bodies import Body
 from ..world.body.skeleton import Skeleton
 from ..world.choreography.choreography import NO_RULES, Choreography
-from ..world.planner.commands import Command, Plan
+from ..world.planner.commands import HELD, ActionCue, Command, Plan
 from ..world.state import BODIES, HUNTER, STEP_RATE
 from ..world.terrain.terrain import Terrain
 
@@ -81,8 +81,8 @@ def _played(dynamics: Dynamics, body: int, action: Action) -> Stretch:
     rollout = Rollout(dynamics, Choreography((0, 0), temperature=0, rules=NO_RULES), Terrain.flat(), plan)
     states = []
     for step in range(round(action.seconds * STEP_RATE)):
-        own = Command(start=None if step else Playing(action), held=True)
-        states.append(rollout.advance(tuple(own if each == body else Command(held=True) for each in range(2))).state)
+        own = Command(ActionCue(start=None if step else Playing(action), held=True))
+        states.append(rollout.advance(tuple(own if each == body else HELD for each in range(2))).state)
     return Stretch.of(np.array(states), body)
 
 

@@ -52,7 +52,7 @@ def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None], fighter:
             time.sleep(0.2 / STEP_RATE)
             continue
         if step >= first and math.floor(start.step_at(key_frame)) == step:
-            busy = held is not None and not held.loops and run.plan.commands[step][body].held
+            busy = held is not None and not held.loops and run.plan.commands[step][body].action.held
             wanted = (
                 None if busy else actions.find(pad.pressed.popleft() if pad.pressed else pad.stance or actions.idle.id)
             )

@@ -1,4 +1,4 @@
-"""The closed loop: ActionGPT, overrides, PoseGPT, the solver and contacts, for any number of fighters."""
+"""The closed loop, for any number of fighters: ActionGPT, overrides, physics, PoseGPT, contacts and the solver."""
 
 import copy
 from collections.abc import Sequence
@@ -7,155 +7,210 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import PackError
-from ..networks.dynamics import Dynamics
-from ..world.body.actions import BLEND_STEPS, Playing
+from ..networks.interface import Casting
+from ..world.body.actions import Playing
 from ..world.body.bodies import layout_of
 from ..world.body.bridge import Pose
+from ..world.body.skeleton import HIPS
 from ..world.choreography.choreography import Choreography
+from ..world.contacts.blows import contacts_of_step
+from ..world.contacts.outcomes import age_impacts, with_reaction
+from ..world.fighters.attention import pick_target, tire
+from ..world.fighters.setting import Setting
+from ..world.fighters.state import Fighters
 from ..world.geometry.arrays import Array
-from ..world.motion.awareness import pick_target
-from ..world.motion.blows import answer_blow, blows_of_step
-from ..world.motion.choosing import choose
-from ..world.motion.death import if_dead
-from ..world.motion.demands import demands_on
-from ..world.motion.errands import in_phase, with_errand
-from ..world.motion.fighter import LiveFighter
-from ..world.motion.spacing import keep_apart
-from ..world.motion.steering import RootOverride
-from ..world.planner.commands import Command, Plan
-from ..world.planner.reach import fruitless
+from ..world.overrides.acting import act
+from ..world.overrides.death import for_the_dead
+from ..world.overrides.note_goals import with_landing, with_note_goal
+from ..world.overrides.steering import RootOverride, steer
+from ..world.physics.roots import begin_step, move_root
+from ..world.physics.spacing import keep_apart
+from ..world.planner.commands import ActionCue, Command, Goal, Heading, Plan
+from ..world.steps.settling import Footing, settle
+from ..world.steps.shaping import take_pose
+from ..world.steps.step_solve import Solved
 from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
 
-_TOO_LATE = 0.25  # seconds before a blow, from which no dodge would clear it
-_LEAD_IN = 8  # unrecorded steps, which give the networks a past
-_RUN_IN = 20  # and those in which a gait settles into its stride
+_LEAD_IN = 8  # unrecorded steps before the first, which give the networks a past
+_RUN_IN = 20  # as many if anyone opens at speed, so that its gait settles into its stride
 
 
 @dataclass(frozen=True)
 class Row:
-    """The result of one step."""
+    """The result of one step. Its tuples are by fighter."""
 
     state: Array
     playing: tuple[Playing, ...]
     planted: tuple[Array, ...]
     poses: tuple[Pose, ...]
     points: tuple[Array, ...]
-    raw_pose: Array
-    chances: tuple[Array, ...]  # per fighter and action; all 0 unless an action could end on this step
-    contacts: tuple[Contact, ...] = ()
+    raw_pose: Array  # the state's columns of joints, as the networks proposed them
+    chances: tuple[Array, ...]  # of each action; all 0 unless an action could end on this step
+    contacts: tuple[Contact, ...]
 
 
 class Rollout:
     """One fight in progress. Nothing in it looks ahead, so a change of commands cannot reach back."""
 
     def __init__(
-        self, dynamics: Dynamics, choreography: Choreography, terrain: Terrain, plan: Plan, first_step: int = 0
+        self, casting: Casting, choreography: Choreography, terrain: Terrain, plan: Plan, first_step: int = 0
     ) -> None:
-        cast = dynamics.cast_of(choreography)
-        # One that opens on a path is already going at its speed.
-        speeds = np.zeros_like(plan.roots)
-        for index, command in enumerate(plan.commands[0] if plan.commands else ()):
-            speeds[index] = command.arrival if command.arrival is not None and command.steps == 1 else 0.0
+        """Play the lead-in, after which the fighters stand at the plan's roots and `first_step` is the next."""
+        speeds = _opening_speeds(plan)
         lead_in = _RUN_IN if speeds.any() else _LEAD_IN
-        self._layout, self._networks, self._step = layout_of(cast), dynamics.networks_for(cast), first_step - lead_in
-        places = zip(cast, choreography.teams, plan.roots - (lead_in + 1) * speeds, plan.yaws.tolist(), strict=True)
-        self._fighters = [LiveFighter(*each) for each in places]
-        self._adopt(choreography, terrain)
-        self._networks.begin(self._fighters)
-        for left in range(lead_in, 0, -1):
-            ways = zip(plan.roots - left * speeds, speeds, plan.yaws.tolist(), strict=True)
-            self.advance(tuple(Command(held=not speed.any(), goal=goal, heading=yaw) for goal, speed, yaw in ways))
-        self.origins = np.array([fighter.root for fighter in self._fighters])
+        cast = casting.cast_of(choreography)
+        self._networks = casting.networks_for(cast)
+        self._choreography = choreography
+        self._layout = layout_of(cast)
+        self._step = first_step - lead_in
+        self._setting = Setting.of(cast, choreography, terrain)
+        self._fighters = Fighters.standing(self._setting, plan.roots - (lead_in + 1) * speeds, plan.yaws)
+        self._footing = Footing.fresh(self._setting)
+        self._networks.begin(self._setting, self._fighters)
+        for steps_left in range(lead_in, 0, -1):
+            ways = zip(plan.roots - steps_left * speeds, speeds, plan.yaws.tolist(), strict=True)
+            self.advance(
+                [Command(ActionCue(held=not speed.any()), Goal.on(at), Heading(yaw)) for at, speed, yaw in ways]
+            )
+        self.origins = self._fighters.roots.place.copy()
 
     def copy(self, choreography: Choreography | None = None, terrain: Terrain | None = None) -> "Rollout":
         """A rollout that goes on exactly as this one would, if need be under edited keys or on edited ground."""
         twin = copy.copy(self)
-        twin._fighters, twin._networks = [fighter.copy() for fighter in self._fighters], self._networks.copy()
+        twin._networks = self._networks.copy()
+        twin._fighters = self._fighters.copy()
+        twin._footing = self._footing.copy()
         if choreography or terrain:
-            twin._adopt(choreography or self._choreography, terrain or self._terrain)
+            twin._choreography = choreography or self._choreography
+            twin._setting = Setting.of(self._setting.bodies, twin._choreography, terrain or self._setting.terrain)
         return twin
 
     @property
     def cache_bytes(self) -> int:
         return self._networks.cache_bytes
 
-    def advance(self, commands: Sequence[Command]) -> Row:
+    def advance(self, planned: Sequence[Command]) -> Row:
         """Play one step, with a command for each fighter."""
-        fighters, networks, layout = self._fighters, self._networks, self._layout
-        for index, (fighter, command) in enumerate(zip(fighters, commands, strict=True)):
-            fighter.target = pick_target(fighters, index) if command.target is None else command.target
-        commands = [_as_it_stands(own, each, fighters) for own, each in zip(fighters, commands, strict=True)]
-        overrides = [fighter.steer(command, fighters) for fighter, command in zip(fighters, commands, strict=True)]
-        with networks.stepping():
-            scores = self._finite(networks.decide(fighters, commands))
-            chances = tuple(map(self._choose, range(len(fighters)), commands, overrides, scores))
-            moves = self._finite(networks.move(fighters))
-            for fighter, command, override, move in zip(fighters, commands, overrides, moves, strict=True):
-                fighter.move_root(command, override, move, fighters)
-            poses = networks.pose(fighters)
-        for fighter, pose, command in zip(fighters, poses, commands, strict=True):
-            fighter.take_pose(pose, fighters, command.notes)
-        raw, state = np.zeros((2, layout.size), np.float32)
-        for index, fighter in enumerate(fighters):
-            raw[layout.pose[index]] = fighter.raw_points[1:].ravel()
-        self._finite([raw])
-        if self._choreography.rules.bodies:
-            keep_apart(fighters)
-        contacts = blows_of_step(fighters, commands, self._step)
-        for index, (fighter, command) in enumerate(zip(fighters, commands, strict=True)):
-            fighter.settle(command, demands_on(fighters, index, command.notes))
-            fighter.write(state, layout, index)
-            fighter.tire()
-        networks.observe(fighters, state)
+        setting, fighters = self._setting, self._fighters
+        self._pick_targets(planned)
+        age_impacts(fighters.impacts)
+        commands = [self._as_it_stands(index, command) for index, command in enumerate(planned)]
+        overrides = [self._steer(index, command) for index, command in enumerate(commands)]
+
+        with self._networks.stepping():
+            chances = self._choose_actions(commands, overrides)
+            self._move_roots(commands, overrides)
+            raw_pose = self._take_poses(commands)
+        if setting.rules.bodies:
+            keep_apart(setting, fighters)
+        contacts = contacts_of_step(setting, fighters, commands, self._step)
+        solved = [settle(setting, fighters, self._footing, index, command) for index, command in enumerate(commands)]
+
+        fighters.postures.points = [each.points for each in solved]
+        state = self._state_of(solved, commands)
+        tire(setting, fighters.actions.playing, fighters.attention)
+        self._networks.observe(setting, fighters, state)
         self._step += 1
-        playing, planted, points = zip(*((each.playing, each.planted, each.points) for each in fighters), strict=True)
-        solved = tuple(each.step_pose for each in fighters)
-        raw_pose = raw[layout.pose_columns].astype(np.float16)
-        return Row(state, playing, planted, solved, points, raw_pose, chances, contacts)
+        return Row(
+            state=state,
+            playing=tuple(fighters.actions.playing),
+            planted=tuple(each.planted for each in solved),
+            poses=tuple(each.pose.as_stored() for each in solved),
+            points=tuple(each.points for each in solved),
+            raw_pose=raw_pose,
+            chances=chances,
+            contacts=tuple(contacts),
+        )
 
-    def _adopt(self, choreography: Choreography, terrain: Terrain) -> None:
-        self._choreography, self._terrain = choreography, terrain
-        for fighter in self._fighters:
-            fighter.adopt(choreography, terrain)
+    def _pick_targets(self, commands: Sequence[Command]) -> None:
+        fighters = self._fighters
+        for index, command in enumerate(commands):
+            target = command.target
+            if target is None:
+                target = pick_target(self._setting, fighters.roots, fighters.actions.playing, fighters.attention, index)
+            fighters.attention.target[index] = target
 
-    def _choose(self, index: int, command: Command, override: RootOverride | None, logits: Array) -> Array:
-        """Sets the fighter's action. Returns the chances that the model gave each, whatever overruled it."""
-        fighter, timing = self._fighters[index], self._choreography
-        before, actions = fighter.playing, fighter.body.actions
-        scores = logits = logits if self._networks.imitates_reactions else np.where(actions.forced, -np.inf, logits)
-        if before.may_choose or command.release or self._networks.imitates_reactions:
-            seed = timing.seed if command.seed is None else command.seed
-            seeds = [seed, max(self._step, 0), timing.roster[index].id or 0]
-            scores = logits + timing.temperature * np.random.default_rng(seeds).gumbel(size=len(logits))
-        if fighter.target is not None and before.may_choose and not self._networks.imitates_reactions:
-            scores = np.where(fruitless(fighter.body, self._fighters[fighter.target].body), -np.inf, scores)
-            if any(each.target == index and 0 < each.seconds_to_impact < _TOO_LATE for each in self._fighters):
-                scores = np.where([action.role == "dodge" for action in actions], -np.inf, scores)
-        motion = override.motion_from(fighter.root, fighter.yaw) if override and override.moves else None
-        if before.action.loops and before.age < BLEND_STEPS and not self._networks.imitates_reactions:
-            # A loop that is left as soon as it has faded in is a twitch.
-            scores = scores + 1e3 * (np.arange(len(scores)) == actions.index(before.action)) * (not command.release)
-        now = choose(fighter.body, command, before, fighter.pace, motion, scores)
-        fighter.play(in_phase(now, command.notes.phase, fighter.pace), command, self._fighters)
-        if not before.may_choose:
-            return np.zeros(len(logits))
-        logits = np.where(actions.choices(before), logits, -np.inf)
-        odds = np.exp((logits - logits.max()) / max(timing.temperature, 1e-3))
-        return odds / odds.sum()
+    def _as_it_stands(self, index: int, command: Command) -> Command:
+        """The planner's command, with what only the fight shows: where the fighter is, and what has struck it."""
+        fighters, body = self._fighters, self._setting.bodies[index]
+        now = fighters.actions.playing[index]
+        command = with_landing(fighters.roots, fighters.air, index, command)
+        if now.action.role == "death":
+            command = with_reaction(fighters.actions, fighters.impacts, index, command)
+            return for_the_dead(command, is_flying=fighters.air.flight[index] is not None)
+        command = with_note_goal(body, fighters.roots, fighters.postures.points, index, now, command)
+        return with_reaction(fighters.actions, fighters.impacts, index, command)
+
+    def _steer(self, index: int, command: Command) -> RootOverride:
+        fighters, body = self._fighters, self._setting.bodies[index]
+        target, now = fighters.attention.target[index], fighters.actions.playing[index]
+        return steer(body, fighters.roots, fighters.postures.points, target, index, now, command)
+
+    def _choose_actions(self, commands: Sequence[Command], overrides: Sequence[RootOverride]) -> tuple[Array, ...]:
+        """Returns the chances that ActionGPT gave each fighter's actions."""
+        setting, fighters = self._setting, self._fighters
+        scores = self._finite(self._networks.decide(setting, fighters, commands))
+        imitates = self._networks.imitates_reactions
+        return tuple(
+            act(
+                setting,
+                fighters,
+                index,
+                commands[index],
+                overrides[index],
+                scores[index],
+                self._choreography,
+                self._step,
+                imitates,
+            )
+            for index in setting.indices
+        )
+
+    def _move_roots(self, commands: Sequence[Command], overrides: Sequence[RootOverride]) -> None:
+        setting, fighters = self._setting, self._fighters
+        moves = self._finite(self._networks.move(setting, fighters))
+        velocities = begin_step(fighters.roots, fighters.air)
+        for index in setting.indices:
+            move_root(setting, fighters, index, commands[index], overrides[index], moves[index], velocities[index])
+
+    def _take_poses(self, commands: Sequence[Command]) -> Array:
+        """Returns PoseGPT's joints, as the state's columns of those would hold them."""
+        setting, fighters, layout = self._setting, self._fighters, self._layout
+        raw = np.zeros(layout.size, np.float32)
+        for index, pose in enumerate(self._networks.pose(setting, fighters)):
+            raw[layout.pose[index]] = take_pose(setting, fighters, index, pose, commands[index].notes)[HIPS:].ravel()
+        self._finite([raw])
+        return raw[layout.pose_columns].astype(np.float16)
+
+    def _state_of(self, solved: Sequence[Solved], commands: Sequence[Command]) -> Array:
+        """The step's row of the state, derived from its roots and poses. A locked fighter's joints are copied."""
+        roots, layout = self._fighters.roots, self._layout
+        state = np.zeros(layout.size, np.float32)
+        for index, command in enumerate(commands):
+            state[layout.root_step[index]] = roots.stored_step[index]
+            state[layout.rotation[index]] = roots.stored_rotation[index]
+            if command.replay and command.locked:
+                state[layout.pose[index]] = command.replay.recorded.local_points
+            else:
+                local = (solved[index].points[HIPS:] - roots.place[index]) @ roots.facing[index]
+                state[layout.pose[index]] = local.ravel()
+        return state
 
     def _finite(self, outputs: list[Array]) -> list[Array]:
+        """The networks' `outputs`, unless they hold a NaN or an infinity."""
         if not np.isfinite(np.concatenate(outputs)).all():
             frame = round(self._choreography.frame_at(max(self._step, 0)))
-            raise PackError(
-                f"the networks gave a value that is not finite on frame {frame}; copy or train the pack again"
-            )
+            problem = f"the networks gave a value that is not finite on frame {frame}"
+            raise PackError(f"{problem}; copy or train the pack again")
         return outputs
 
 
-def _as_it_stands(own: LiveFighter, command: Command, fighters: Sequence[LiveFighter]) -> Command:
-    """The planner's command, with what only the fight itself shows: where the fighter is, and what has struck it."""
-    command = own.with_landing(command)
-    if not own.is_dead:
-        command = with_errand(own, command, fighters)
-    return if_dead(own, answer_blow(own, command))
+def _opening_speeds(plan: Plan) -> Array:
+    """Metres a step (N, 3). A fighter that opens on a path is already going at its speed."""
+    speeds = np.zeros_like(plan.roots)
+    for index, command in enumerate(plan.commands[0] if plan.commands else ()):
+        goal = command.goal
+        if isinstance(goal, Goal) and goal.arrival is not None and goal.steps == 1:
+            speeds[index] = goal.arrival
+    return speeds

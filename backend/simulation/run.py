@@ -9,7 +9,7 @@ from ..networks.dynamics import Dynamics
 from ..world.body.skeleton import ROOT
 from ..world.choreography.choreography import Choreography
 from ..world.planner.changes import first_affected_step, outside_hits
-from ..world.planner.commands import Command, Plan
+from ..world.planner.commands import Command, Plan, Replay
 from ..world.planner.locks import Sources
 from ..world.planner.planner import plan
 from ..world.take.recording import recorded_steps
@@ -19,7 +19,8 @@ from .hit_alignment import align_hit
 from .rollout import Rollout, Row
 from .snapshots import History, Snapshots
 
-_SNAPSHOT_STEPS, _SNAPSHOTS_PER_RUN = 5, 100
+_SNAPSHOT_STEPS = 5  # between two snapshots, at least
+_SNAPSHOTS_PER_RUN = 100  # at most
 _REPLAYED_STEPS = 24  # at least, so that the rules have settled too
 
 
@@ -41,17 +42,22 @@ class Run:
         latest: int | None = None,
     ) -> None:
         """With `latest`, the run begins no later than that step, whatever is affected."""
-        self._dynamics, self._terrain, self._sources, self._snapshots = dynamics, terrain, sources, snapshots
+        self._dynamics = dynamics
+        self._terrain = terrain
+        self._sources = sources
+        self._snapshots = snapshots
         self.cast = dynamics.cast_of(choreography)
-        self.choreography, self.plan = choreography, plan(choreography, self.cast, terrain, sources)
+        self.choreography = choreography
+        self.plan = plan(choreography, self.cast, terrain, sources)
         self.first = first_affected_step(base, choreography, self.cast, terrain, self.plan) if base else 0
         if latest is not None:
             self.first = outside_hits(max(min(self.first, latest), 0), self.plan)
         self.rows: list[Row] = []
         self._last_snapshot = self.first
         if base and self.first:
-            self.origins, self._history = base.origins, History(choreography, base.origins)
-            keys = []
+            self.origins = base.origins
+            self._history = History(choreography, self.origins)
+            keys = []  # under which a snapshot after each of the kept steps would be found
             for state in base.state[: self.first]:
                 self._history.add(state)
                 keys.append(self._history.key)
@@ -59,7 +65,8 @@ class Run:
                 self._rollout = self._from_snapshot(base, keys) or self._from_rows(base)
         else:
             self._rollout = Rollout(dynamics, choreography, terrain, self.plan)
-            self.origins, self._history = self._rollout.origins, History(choreography, self._rollout.origins)
+            self.origins = self._rollout.origins
+            self._history = History(choreography, self.origins)
 
     @property
     def step(self) -> int:
@@ -87,6 +94,7 @@ class Run:
         self.plan = plan(choreography, self.cast, self._terrain, self._sources)
 
     def _play(self, rollout: Rollout, step: int, before_step: Callable[[], None]) -> tuple[Rollout, list[Row]]:
+        """Play a step, or all the steps of a hit that begins on it. Returns the rollout after them, and their rows."""
         strike = self.plan.strikes_by_first_step.get(step)
         if strike is None:
             before_step()
@@ -96,13 +104,7 @@ class Run:
 
     def _from_snapshot(self, base: Take, keys: list[bytes]) -> Rollout | None:
         """The last snapshot, played on to `first`; None if there is none, or it no longer leads to the stored rows."""
-        step, rollout = self.first, None
-        while (
-            self._snapshots
-            and step
-            and not (rollout := self._snapshots.find(keys[step - 1], self.choreography, self._terrain))
-        ):
-            step -= 1
+        step, rollout = self._last_snapshot_among(keys)
         if rollout is None:
             if self.first > _REPLAYED_STEPS:
                 return None
@@ -115,6 +117,13 @@ class Run:
             step += len(rows)
         return rollout if step == self.first else None
 
+    def _last_snapshot_among(self, keys: list[bytes]) -> tuple[int, Rollout | None]:
+        """The latest rollout that is kept under one of the steps' `keys`, and the step that it plays next."""
+        for step in range(len(keys), 0, -1) if self._snapshots else ():
+            if self._snapshots and (rollout := self._snapshots.find(keys[step - 1], self.choreography, self._terrain)):
+                return step, rollout
+        return 0, None
+
     def _from_rows(self, base: Take) -> Rollout:
         """A rollout whose networks and rules have just seen the stored rows before `first`."""
         window = max(self._dynamics.config.action.window, self._dynamics.config.pose.window)
@@ -124,5 +133,5 @@ class Run:
         start = Plan(roots, np.array([track[0].yaw for track in tracks]), [])
         rollout = Rollout(self._dynamics, self.choreography, self._terrain, start, steps.start)
         for row in zip(*tracks, strict=True):
-            rollout.advance(tuple(Command(recorded=recorded) for recorded in row))
+            rollout.advance(tuple(Command(replay=Replay(recorded)) for recorded in row))
         return rollout

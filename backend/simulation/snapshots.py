@@ -35,7 +35,8 @@ class History:
     """A digest of a fight so far."""
 
     def __init__(self, choreography: Choreography, origins: Array) -> None:
-        fighters = choreography.teams, [(each.body, each.scale, each.outfit.to_json()) for each in choreography.roster]
+        bodies = [(each.body, each.scale, each.outfit.to_json()) for each in choreography.roster]
+        fighters = choreography.teams, bodies
         self._digest = hashlib.sha256(repr((choreography.rules, fighters)).encode() + origins.tobytes())
 
     def add(self, state: Array) -> None:

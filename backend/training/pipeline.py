@@ -28,8 +28,8 @@ from ..world.body.bodies import bodies_to_json
 from ..world.shots.looks import LOOKS, STAGE_LOOKS
 from ..world.state import BODIES
 from . import workers
+from .bodies.dataset import record_dataset
 from .bodies.learning import learn
-from .bodies.lessons import record_lessons
 from .clips.library import Library
 from .painter.dataset import Renderer, SceneRenderer, fight_dataset, scene_dataset
 from .painter.light_dataset import Example, scene_examples, stage_examples
@@ -89,11 +89,11 @@ def train_body(run: Run, library: Library, source: Pack) -> None:
     body, config = library.body, BodyConfig()
     work = _work_folder(run, [body.name, body.described, asdict(config)])
     bouts = min(max(round(_BOUTS_PER_MINUTE * run.minutes), 4), _MOST_BOUTS)
-    lessons = record_lessons(library, config, bouts, progress=run.progress)
+    dataset = record_dataset(library, config, bouts, progress=run.progress)
     known = run.start.bodies.get(body.name) if run.start else None
     fits = run.start and known and (known.body.described, known.config) == (body.described, config)
     start = _weights_in(run.start.weights_of(body.name)) if run.start and fits else None
-    networks = learn(library, config, lessons, 60 * run.minutes, work, run.device, run.progress, start)
+    networks = learn(library, config, dataset, 60 * run.minutes, work, run.device, run.progress, start)
     source = load_pack(run.output if is_pack(run.output) else source.folder)  # another run may have added a body
     if not is_pack(run.output):
         _copy_pack(source, work / "pack")

@@ -13,6 +13,7 @@ from .geometry.arrays import Array
 from .geometry.rotations import frame_from, transposed
 
 STEP_RATE = 20  # steps per second
+GRAVITY = 9.81 / STEP_RATE**2  # metres a step, each step
 STATE_SIZE = 276
 POSE_SIZE = 258
 

@@ -23,7 +23,8 @@ from ...backend.world.choreography.notes import Slow
 from ...backend.world.choreography.paths import pinned_spans
 from ...backend.world.planner.hits import attack_of, sides_of
 from ...backend.world.planner.locks import Sources
-from ...backend.world.planner.planner import plan, start_places
+from ...backend.world.planner.planner import plan
+from ...backend.world.planner.starts import start_places
 from ...backend.world.terrain.terrain import Terrain
 from ..data import units
 from ..data.curves import clear_animation

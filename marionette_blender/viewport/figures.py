@@ -14,12 +14,12 @@ from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import UP, frame_from, length, transposed, yaw_of
 from ...backend.world.measures.skin import Balls, balls_of, nearest_to_ground
 from ...backend.world.measures.surface import Cones, Surface, cones_of
-from ...backend.world.motion.features import PATCH_SIDE, height_patch, patch_points
 from ...backend.world.report.contact_problems import RESTING, larger_and_smaller
 from ...backend.world.report.measures import INSIDE, SHALLOW
 from ...backend.world.report.report import Report
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.clearance import heights_over_ground, sole_clearance
+from ...backend.world.terrain.patch import PATCH_SIDE, height_patch, patch_points
 from ...backend.world.terrain.terrain import Terrain
 from ..data.rigs import shown_name
 

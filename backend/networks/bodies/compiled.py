@@ -11,6 +11,7 @@ import numpy as np
 
 from ...world.geometry.arrays import Array
 from ...world.solver.compiling import compiled
+from ...world.solver.vectors import as_vec, put, turn_from
 from .config import NetworkSize
 
 Weights = Mapping[str, Array]
@@ -171,3 +172,16 @@ def pose(network: Trunk, layers: tuple[Array, ...], picks: Array, numbers: Array
     """PoseGPT's output, from its direct layer and its head."""
     embedded = _embedded(network.knots, picks)
     return _added(_linear(layers[0], embedded), _linear(layers[1], _hidden(network, embedded, numbers, cache, step)))
+
+
+@compiled
+def read_pose(numbers: Array, joints: Array, count: int) -> tuple[Array, Array, Array]:
+    """The hips, the rotations (`count`, 4) and the feet's contacts in PoseGPT's output, which turns these `joints`."""
+    numbers = numbers.astype(np.float64)
+    rotations = np.zeros((count, 4))
+    rotations[:, 0] = 1.0
+    at = 3
+    for joint in joints:  # each has the first two columns of its matrix
+        put(rotations, joint, turn_from(as_vec(numbers[at:]), as_vec(numbers[at + 3 :])))
+        at += 6
+    return numbers[:3], rotations, numbers[at:]

@@ -4,19 +4,21 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...world.body.actions import MAX_LAYERS, ActionSet, Playing
 from ...world.body.bridge import Pose
 from ...world.body.performers.outfit import is_clip
 from ...world.body.skeleton import HIPS, Skeleton
+from ...world.fighters.gaze import Gaze
+from ...world.fighters.recoil import SWAY_SIZE
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import length, matrix_from, transposed
-from ...world.motion.features import PATCH_SIZE, patch_points
-from ...world.motion.gaze import Gaze
-from ...world.motion.recoil import SWAY_SIZE
+from ...world.terrain.patch import PATCH_SIZE, patch_points
 
 PICKS = 2 * MAX_LAYERS  # rows of a knot table that one step weighs
 TIMING_SIZE = 4
+MOVE_UNIT = 0.1  # metres or radians a step, for an output of 1 from the root's head
 ROOT_OUTPUTS = 9  # for each of x, z and turn: a steady part, a part by stride, and how much of the last step is kept
 POSE_INPUTS = PATCH_SIZE + 8 + TIMING_SIZE + SWAY_SIZE + 4
 _HIGHEST_AIM = 2.5  # metres
@@ -47,7 +49,7 @@ def timing(now: Playing) -> list[float]:
     return [now.stride, 1 - now.blend, math.log(now.speed), now.age == 0]
 
 
-def blow_inputs(now: Playing, sway: Sequence[float], aim: tuple[float, float], gaze: Gaze) -> list[float]:
+def blow_inputs(now: Playing, sway: Sequence[float], aim: Sequence[float], gaze: Gaze) -> list[float]:
     """The blow that it has taken, the lowest and highest that its own should land, and where it looks."""
     attacking = sum(share for each, share in now.layers if each.action.impact)
     low, high = (min(max(each, 0.0), _HIGHEST_AIM) for each in aim)
@@ -55,7 +57,7 @@ def blow_inputs(now: Playing, sway: Sequence[float], aim: tuple[float, float], g
     return [*(2 * each for each in sway), *aiming, 3 * gaze.yaw, 5 * gaze.pitch]
 
 
-def pose_inputs(patch: Array, motion: Array, last_motion: Array, timings: Array, blows: Array) -> Array:
+def pose_inputs(patch: Array, motion: Array, last_motion: Array, timings: ArrayLike, blows: ArrayLike) -> Array:
     """(..., POSE_INPUTS). A rock or a pit is no footing, so the heights are kept to a steep slope's."""
     patch = np.minimum(np.maximum(patch, -_STEEPEST), _STEEPEST)
     parts = patch, 8 * motion, 25 * (motion - last_motion), timings, blows

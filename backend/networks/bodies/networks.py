@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...world.body.bodies import Body
-from ...world.motion.awareness import AWARENESS_SIZE
+from ...world.fighters.awareness import AWARENESS_SIZE
 from .config import BodyConfig, NetworkSize
-from .encoding import PICKS, POSE_INPUTS, ROOT_OUTPUTS, TIMING_SIZE, Knots, pose_size
+from .encoding import MOVE_UNIT, PICKS, POSE_INPUTS, ROOT_OUTPUTS, TIMING_SIZE, Knots, pose_size
 
 
 class Block(nn.Module):
@@ -64,7 +64,7 @@ class ActionGPT(Trunk):
         hidden = self.hidden(self.embedded(before), seen)
         x = functional.silu(self.root_in(torch.cat([0.25 * hidden, self.embedded(chosen), seen, timings], -1)))
         steady, timed, kept = self.root_out(functional.silu(self.root_middle(x))).chunk(3, -1)
-        return [self.choices(hidden), 0.1 * (steady + timed * timings[..., :1]) + kept.sigmoid() * last]
+        return [self.choices(hidden), MOVE_UNIT * (steady + timed * timings[..., :1]) + kept.sigmoid() * last]
 
 
 class PoseGPT(Trunk):

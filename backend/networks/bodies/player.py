@@ -3,97 +3,117 @@
 import copy
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from ...world.body.actions import Playing
 from ...world.body.bodies import Body
+from ...world.fighters.awareness import Awareness
+from ...world.fighters.setting import Setting
+from ...world.fighters.state import Fighters, RawPose
 from ...world.geometry.arrays import Array
-from ...world.motion.awareness import Awareness, awareness, awareness_row
-from ...world.motion.features import patch_points
-from ...world.motion.fighter import LiveFighter, RawPose
 from ...world.planner.commands import Command
-from ...world.solver.stepping import read_pose
 from ..interface import Networks
 from . import compiled
 from .config import BodyConfig
-from .encoding import Knots, blow_inputs, pose_inputs, timing, turning_joints
-
-_PATCH = patch_points(np.zeros(3), np.zeros(()))
+from .encoding import MOVE_UNIT, Knots, timing, turning_joints
+from .senses import action_inputs, own_motion, posing_inputs, seen_by
 
 
 class CompiledBody:
     """One body's weights, arranged for playing."""
 
     def __init__(self, body: Body, config: BodyConfig, weights: compiled.Weights) -> None:
-        self.body, self.config, self.joints = body, config, turning_joints(body.skeleton)
-        self.action_knots, self.pose_knots = (Knots(body.actions, n.knots_per_second) for n in vars(config).values())
-        self.action, self.pose = (compiled.trunk(weights, name, size) for name, size in vars(config).items())
+        self.body = body
+        self.config = config
+        self.joints = turning_joints(body.skeleton)
+        self.action_knots = Knots(body.actions, config.action.knots_per_second)
+        self.pose_knots = Knots(body.actions, config.pose.knots_per_second)
+        self.action = compiled.trunk(weights, "action", config.action)
+        self.pose = compiled.trunk(weights, "pose", config.pose)
         self.choices = compiled.layer(weights, "action.choices")
         self.root = tuple(compiled.layer(weights, f"action.root_{name}") for name in ("in", "middle", "out"))
         self.heads = tuple(compiled.layer(weights, f"pose.{n}") * weights["pose.spread"] for n in ("direct", "head"))
 
+    def action_picks(self, now: Playing) -> Array:
+        """The rows of ActionGPT's table for one place in an action, with their weights."""
+        return np.array(self.action_knots.picks([(now, 1.0)]), np.float32)
+
+
+class _Decision(NamedTuple):
+    """What ActionGPT's root head needs from its choice of action on the same step."""
+
+    hidden: Array
+    inputs: Array
+
 
 class BodyPlayer(Networks):
     def __init__(self, bodies: Sequence[CompiledBody]) -> None:
-        self._bodies, self._step = bodies, 0
-        self._caches = [[compiled.empty_cache(size) for size in vars(each.config).values()] for each in bodies]
+        self._bodies = bodies
+        self._step = 0
+        self._action_caches = [compiled.empty_cache(each.config.action) for each in bodies]
+        self._pose_caches = [compiled.empty_cache(each.config.pose) for each in bodies]
+        self._decisions: list[_Decision] = []
 
-    def decide(self, fighters: Sequence[LiveFighter], commands: Sequence[Command]) -> list[Array]:
-        scores, self._thoughts = [], []
-        for index, (own, networks, (cache, _)) in enumerate(zip(fighters, self._bodies, self._caches, strict=True)):
-            seen = awareness(fighters, index)
-            if own.target is not None and (own.playing.may_choose or own.playing.action.role == "travel"):
-                seen = seen._replace(detour=own.detour(seen.bearing, seen.gap * own.body.scale))
-            seen = self._as_known(own, seen)
-            row = _numbers(awareness_row(own, seen))
-            picks = _numbers(networks.action_knots.picks([(own.playing, 1.0)]))
-            own_scores, hidden = compiled.decide(networks.action, networks.choices, picks, row, cache, self._step)
-            scores.append(own_scores.astype(float))
-            self._thoughts.append((hidden, row))
-        return scores
+    def decide(self, setting: Setting, fighters: Fighters, commands: Sequence[Command]) -> list[Array]:
+        all_scores = []
+        self._decisions = []
+        for index, (own, cache) in enumerate(zip(self._bodies, self._action_caches, strict=True)):
+            seen = self._as_known(setting.bodies[index], seen_by(setting, fighters, index))
+            inputs = action_inputs(setting, fighters, index, seen)
+            picks = own.action_picks(fighters.actions.playing[index])
+            scores, hidden = compiled.decide(own.action, own.choices, picks, inputs, cache, self._step)
+            all_scores.append(scores.astype(float))
+            self._decisions.append(_Decision(hidden, inputs))
+        return all_scores
 
-    def move(self, fighters: Sequence[LiveFighter]) -> list[Array]:
-        moves, self._timings = [], [_numbers(timing(own.playing)) for own in fighters]
-        for own, networks, (hidden, row), times in zip(
-            fighters, self._bodies, self._thoughts, self._timings, strict=True
-        ):
-            picks = _numbers(networks.action_knots.picks([(own.playing, 1.0)]))
-            parts = compiled.move(networks.action.knots, networks.root, hidden, picks, row, times).tolist()
-            (x, _, z, turn), stride, slower = own.own_motion.tolist(), own.playing.stride, math.sqrt(own.body.scale)
-            x, z, turn = (
-                0.1 * (parts[axis] + parts[3 + axis] * stride) + last * (0.5 + 0.5 * math.tanh(parts[6 + axis] / 2))
-                for axis, last in enumerate((x, z, turn))
+    def move(self, setting: Setting, fighters: Fighters) -> list[Array]:
+        moves = []
+        for index, (own, decision) in enumerate(zip(self._bodies, self._decisions, strict=True)):
+            now = fighters.actions.playing[index]
+            timings = np.array(timing(now), np.float32)
+            outputs = compiled.move(
+                own.action.knots, own.root, decision.hidden, own.action_picks(now), decision.inputs, timings
             )
+            x, z, turn = _root_move(outputs, now.stride, own_motion(setting, fighters, index))
+            slower = math.sqrt(setting.bodies[index].scale)
             moves.append(np.array([x * slower, z * slower, turn / slower]))
         return moves
 
-    def pose(self, fighters: Sequence[LiveFighter]) -> list[RawPose]:
+    def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         poses = []
-        for own, networks, (_, cache), times in zip(fighters, self._bodies, self._caches, self._timings, strict=True):
-            scale = float(own.body.scale)
-            patch = own.ground_round(_PATCH)
-            blows = _numbers(blow_inputs(own.playing, own.sway, own.aim, own.gaze))
-            given = (
-                _numbers(networks.pose_knots.picks(own.playing.layers)),
-                pose_inputs(patch, own.own_motion, own.last_motion, times, blows),
+        for index, (own, cache) in enumerate(zip(self._bodies, self._pose_caches, strict=True)):
+            picks = np.array(own.pose_knots.picks(fighters.actions.playing[index].layers), np.float32)
+            numbers = compiled.pose(
+                own.pose, own.heads, picks, posing_inputs(setting, fighters, index), cache, self._step
             )
-            numbers = compiled.pose(networks.pose, networks.heads, *given, cache, self._step)
-            poses.append(RawPose(*read_pose(numbers, networks.joints, len(networks.body.skeleton.names), scale)))
+            hips, rotations, contacts = compiled.read_pose(numbers, own.joints, len(own.body.skeleton.names))
+            poses.append(RawPose(hips * setting.bodies[index].scale, rotations, contacts))
         self._step += 1
         return poses
 
     def copy(self) -> "BodyPlayer":
         twin = copy.copy(self)
-        twin._caches = [[cache.copy() for cache in own] for own in self._caches]
+        twin._action_caches = [cache.copy() for cache in self._action_caches]
+        twin._pose_caches = [cache.copy() for cache in self._pose_caches]
         return twin
 
     @property
     def cache_bytes(self) -> int:
-        return sum(cache.nbytes for own in self._caches for cache in own)
+        return sum(cache.nbytes for cache in (*self._action_caches, *self._pose_caches))
 
-    def _as_known(self, own: LiveFighter, seen: Awareness) -> Awareness:
+    def _as_known(self, body: Body, seen: Awareness) -> Awareness:
+        """What the networks are told that a fighter sees. A subclass may bend the truth."""
         return seen
 
 
-def _numbers(values: Sequence[float]) -> Array:
-    return np.array(values, np.float32)
+def _root_move(outputs: Array, stride: float, last_motion: Array) -> list[float]:
+    """The root's (x, z, turn) from its head's outputs: a steady part, one by the stride, and a share of the last."""
+    x, _, z, turn = last_motion.tolist()
+    steady, timed, kept = outputs.reshape(3, 3).tolist()
+    move = []
+    for axis, last in enumerate((x, z, turn)):
+        share = 0.5 + 0.5 * math.tanh(kept[axis] / 2)  # the sigmoid
+        move.append(MOVE_UNIT * (steady[axis] + timed[axis] * stride) + last * share)
+    return move

@@ -4,8 +4,8 @@ import numpy as np
 import safetensors.numpy
 
 from ...world.body.bodies import Body
+from ...world.fighters.awareness import AWARENESS_SIZE
 from ...world.geometry.arrays import Array
-from ...world.motion.awareness import AWARENESS_SIZE
 from .config import BodyConfig, NetworkSize
 from .encoding import POSE_INPUTS, ROOT_OUTPUTS, TIMING_SIZE, Knots, pose_size
 

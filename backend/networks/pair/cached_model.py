@@ -16,9 +16,9 @@ from torch.nn import functional
 from ...world.body.bodies import Bodies
 from ...world.geometry.arrays import Array
 from ...world.geometry.rows import Rows
-from ...world.motion.features import PATCH_SIZE
 from ...world.planner.commands import Command
 from ...world.state import POSE_SIZE
+from ...world.terrain.patch import PATCH_SIZE
 from .action_gpt import WEAPON_SIZE, ActionGPT
 from .decoder import CacheSlots, Dense, Mlp
 from .embeddings import AGE_STEPS, TERRAIN_WIDTH, scaled_motion

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...world.body.actions import ActionSet
-from ...world.motion.features import PATCH_SIZE
+from ...world.terrain.patch import PATCH_SIZE
 from .features import KEY_JOINTS, marked_patch
 from .steps import ACTION, AGE, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS, SPEED
 

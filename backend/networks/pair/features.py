@@ -5,8 +5,8 @@ import numpy as np
 from ...world.body.skeleton import ROOT, Skeleton
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import clamp, length, wrap, yaw_matrix
-from ...world.motion.features import HEIGHT_RANGE, PATCH_SIDE
 from ...world.terrain.clearance import heights_over_ground
+from ...world.terrain.patch import HEIGHT_RANGE, PATCH_SIDE
 from ...world.terrain.terrain import Terrain
 
 KEY_JOINTS = 11

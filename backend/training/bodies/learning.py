@@ -1,4 +1,4 @@
-"""Trains one body's ActionGPT and PoseGPT on its lessons."""
+"""Trains one body's ActionGPT and PoseGPT on its dataset."""
 
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from ...networks.bodies.networks import ActionGPT, BodyNetworks, PoseGPT
 from ...progress import Progress
 from ..clips.library import Library
 from ..optimise import optimise
-from .lessons import Lessons
+from .dataset import Dataset
 
 _BATCH, _STEPS = 16, 32
 _POSE_SHARE = 0.72  # of the time
@@ -23,7 +23,7 @@ _UNIT = 0.02  # of the leg's length: the joint error that is 1 in PoseGPT's last
 def learn(
     library: Library,
     config: BodyConfig,
-    lessons: Lessons,
+    dataset: Dataset,
     seconds: float,
     work: Path,
     device: torch.device,
@@ -41,7 +41,7 @@ def learn(
     ):
         optimise(
             network,
-            partial(lambda loss, network: loss(network, _windows(lessons, device)), loss, network),
+            partial(lambda loss, network: loss(network, _windows(dataset, device)), loss, network),
             name=f"the {library.body.name}'s {name}",
             seconds=seconds * share,
             rate=rate,
@@ -52,7 +52,7 @@ def learn(
     return networks
 
 
-def action_loss(network: ActionGPT, batch: Lessons) -> Tensor:
+def action_loss(network: ActionGPT, batch: Dataset) -> Tensor:
     scores, move = network(batch.before, batch.seen, batch.chosen, batch.timings, batch.last)
     choosing = batch.odds.sum(-1) > 0
     odds, surprise = batch.odds[choosing], -scores[choosing].log_softmax(-1)
@@ -60,7 +60,7 @@ def action_loss(network: ActionGPT, batch: Lessons) -> Tensor:
     return 0.5 * choice + 20 * ((move - batch.move).abs().sum(-1) * batch.free).mean()
 
 
-def pose_loss(network: PoseGPT, batch: Lessons) -> Tensor:
+def pose_loss(network: PoseGPT, batch: Dataset) -> Tensor:
     """About the joints' error in leg lengths. Errors that change from step to step show as jitter, and count again."""
     error = (network(batch.picks, batch.inputs) - batch.pose)[:, 2:] / network.spread * _UNIT
     return 10 * (_size(error) + 0.6 * _size(error.diff(dim=1)) + 0.4 * _size(error.diff(2, dim=1)))
@@ -70,13 +70,13 @@ def _size(error: Tensor) -> Tensor:
     return (error.square().sum(-1) + 1e-6).sqrt().mean()
 
 
-def _windows(lessons: Lessons, device: torch.device) -> Lessons:
-    bouts, steps = lessons.pose.shape[:2]
+def _windows(dataset: Dataset, device: torch.device) -> Dataset:
+    bouts, steps = dataset.pose.shape[:2]
     batch = _BATCH * (1 if device.type == "cpu" else 8)
     bout = torch.randint(bouts, (batch, 1))
     first_row = torch.randint(steps - _STEPS, (batch, 1))
     rows = first_row + torch.arange(_STEPS)
-    return lessons.map(lambda values: values[bout, rows].to(device))
+    return dataset.map(lambda values: values[bout, rows].to(device))
 
 
 @torch.no_grad()

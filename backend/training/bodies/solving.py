@@ -9,50 +9,62 @@ from ...world.choreography.choreography import Rules
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import UP, length, smoothstep, unit, without_flips
 from ...world.measures.surface import runs_of
-from ...world.solver.footwork import GRAVITY, STEPPING
-from ...world.solver.solver import NO_EXTRAS, Extras, Solver
-from ...world.solver.stepping import Memory
+from ...world.solver.constraints import PIN, Pin
+from ...world.solver.solver import Solver
+from ...world.state import GRAVITY
+from ...world.steps.memory import Memory
+from ...world.steps.standing import DOWN
+from ...world.steps.step_solve import adopt, solve_step
 from ...world.terrain.terrain import Terrain
 from ..clips.library import Library
-from ..simulator.sparring import Bout
+from .teacher import Bout
 
 _SLIDING = 0.035  # leg lengths a step, at which a foot that a cross-fade drags is not standing
 _AIM_SECONDS = 0.5  # either side of an impact
 _MOST_DIP, _MOST_RISE = 0.6, 0.4  # leg lengths
 _SOFT = 0.05
+_STEPPING_CONTACT = 0.3  # of its own, that a foot keeps while the solver has it take a step
 _EASING_STEPS, _BRISK = 9, 2.5  # after a change of action; and metres a second
 
 
 def solved(
     library: Library, ground: Terrain, bout: Bout, pose: Pose, points: Array, contacts: Array
 ) -> tuple[Pose, Array]:
-    """Changes `pose` (T), whose `points` are given too. Returns it with each foot's contact."""
+    """Solve a bout's `pose` (T), whose `points` are given too. Returns the result, with each foot's contact."""
     skeleton, solver = library.body.skeleton, Solver(library.body.skeleton, ground)
-    pose = Pose(*map(np.ascontiguousarray, vars(pose).values()))
-    fading = np.array([now.outgoing is not None for now in bout.playing[1:]])
-    memory = Memory.empty(solver.figure)
-    contacts = np.where(fading[:, None], _unless_dragged(skeleton, points, contacts), contacts)
-    _leap(solver, pose, (contacts < 0.5).all(1) & np.array(bout.running))
+    pose = pose.widened()
+    is_fading = np.array([now.outgoing is not None for now in bout.playing])
+    contacts = np.where(is_fading[:, None], _unless_dragged(skeleton, points, contacts), contacts)
+    _leap(solver, pose, (contacts < DOWN).all(1) & np.array(bout.running))
     heights = {action.id: _impact_height(library, action) for action in library.body.actions if action.impact}
-    for row, (now, recoil, (low, high)) in enumerate(zip(bout.playing[1:], bout.recoils, bout.aims, strict=True)):
+    memory = Memory.empty(solver.figure)
+    for row, (now, recoil) in enumerate(zip(bout.playing, bout.recoils, strict=True)):
         if recoil and recoil.flying:
             contacts[row] = 0.0
-            solver.adopt(pose[row], pose[row], contacts[row] > 0, memory)
+            adopt(solver, pose[row], pose[row], contacts[row] > 0, memory)
             continue
-        shifts: dict[int, float] = {}
-        for layer, share in now.layers:
-            if impact := layer.action.impact:
-                share *= smoothstep(1 - abs(layer.progress - impact.progress) * layer.action.seconds / _AIM_SECONDS)
-                own, size = heights[layer.action.id], skeleton.leg_length
-                shift = share * np.clip(np.clip(own, low, high) - own, -_MOST_DIP * size, _MOST_RISE * size)
-                for joint in _aimed(skeleton, impact.part) if shift else ():
-                    shifts[joint] = shifts.get(joint, 0.0) + shift
-        pins = [[*(points[row, joint] + shift * UP), joint, _SOFT] for joint, shift in shifts.items()]
-        given = contacts[row], bout.running[row], Extras(np.array(pins)) if pins else NO_EXTRAS
-        result = solver.correct(Rules(), pose[row], *given, memory)[0]
-        pose.hips[row], pose.rotations[row] = result.hips, result.rotations
-        contacts[row] *= np.where(memory.feet[:, STEPPING] > 1, 0.3, 1.0)
-    return _rounded(pose, np.array([_ease(now) for now in bout.playing[1:]])), contacts
+        lifts = _aiming_lifts(skeleton, now, heights, bout.aims[row])
+        pins = [Pin(0, joint, points[row, joint] + lift * UP, _SOFT) for joint, lift in lifts.items()]
+        constraints = solver.out_of_terrain(Rules(), pose.root[row])._replace(pins=np.array(pins, PIN))
+        pose.put(
+            row, solve_step(solver, Rules(), pose[row], contacts[row], bout.running[row], constraints, memory).pose
+        )
+        contacts[row] *= np.where(memory.feet["stepping"] > 1, _STEPPING_CONTACT, 1.0)
+    return _rounded(pose, np.array([_ease(now) for now in bout.playing])), contacts
+
+
+def _aiming_lifts(skeleton: Skeleton, now: Playing, heights: dict[int, float], aim: list[float]) -> dict[int, float]:
+    """Metres by which to raise each striking joint, so that impacts at these `heights` land within the `aim`."""
+    lifts: dict[int, float] = {}
+    for layer, share in now.layers:
+        if not (impact := layer.action.impact):
+            continue
+        height, size = heights[layer.action.id], skeleton.leg_length
+        whole = np.clip(np.clip(height, *aim) - height, -_MOST_DIP * size, _MOST_RISE * size)
+        lift = whole * share * smoothstep(1 - abs(layer.seconds_to_impact) / _AIM_SECONDS)
+        for joint in _aimed(skeleton, impact.part) if lift else ():
+            lifts[joint] = lifts.get(joint, 0.0) + lift
+    return lifts
 
 
 def _ease(now: Playing) -> float:

@@ -12,9 +12,8 @@ from ...world.body.kinematics import move_foot
 from ...world.body.skeleton import ROOT, Skeleton
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import UP, length, quaternion_from, smoothstep, unit, yaw_matrix
+from ...world.physics.ranges import personal_space
 from ...world.report.pops import jolts
-from ...world.rules.bodies import personal_space
-from ...world.rules.ground import collide
 from ...world.state import STEP_RATE
 from ...world.terrain.clearance import sole_clearance
 from ...world.terrain.terrain import Terrain
@@ -22,6 +21,7 @@ from ..rigs.recipe import Cut, Move, Recipe
 from ..rigs.rig_motion import SAMPLE_RATE, RigMotion
 from ..rigs.rigging import build_skeleton, clip_points
 from .gestures import with_gesture
+from .grounding import collide
 from .turning import with_turn
 
 _TOUCHING = 0.035  # of the leg's length: a sole this low may be in contact

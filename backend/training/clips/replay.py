@@ -10,7 +10,7 @@ from ...world.body.actions import BLEND_STEPS, Action, Playing
 from ...world.body.bodies import layout_of
 from ...world.choreography.choreography import Choreography, Fighter, Rules
 from ...world.geometry.rotations import smoothstep, yaw_matrix
-from ...world.planner.planner import Command, Plan
+from ...world.planner.commands import HELD, ActionCue, Command, Goal, Heading, Plan
 from ...world.state import STEP_RATE, local_points
 from ...world.terrain.terrain import Terrain
 from .library import Clip, Library, make_clip
@@ -42,8 +42,10 @@ def replay_clip(dynamics: Dynamics, body: int, action: Action, fighters: tuple[F
     rows = []
     for step, share in enumerate([0.0] * BLEND_STEPS + progress.tolist(), 1):
         start = Playing(action, share, age=step, speed=1.0 if action.loops else _SLOW)
-        own = Command(start, goal=velocity * step / STEP_RATE, heading=0.0) if action.loops else Command(start)
-        rows.append(rollout.advance(tuple(own if index == body else Command(held=True) for index in range(2))).state)
+        own = Command(ActionCue(start))
+        if action.loops:
+            own = Command(own.action, Goal.on(velocity * step / STEP_RATE), Heading(0.0))
+        rows.append(rollout.advance(tuple(own if index == body else HELD for index in range(2))).state)
     states = np.stack(rows[BLEND_STEPS:])
     if action.loops:
         travel = progress[:, None] * action.seconds * velocity

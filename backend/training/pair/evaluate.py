@@ -12,7 +12,7 @@ from ...world.body.actions import Playing
 from ...world.choreography.choreography import NO_RULES, Choreography
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import length
-from ...world.planner.planner import Command, Plan
+from ...world.planner.commands import ActionCue, Command, Goal, Heading, Plan
 from ...world.state import JOINTS, MONSTER, POSE_COLUMNS, STEP_RATE
 from ..clips.library import Library
 from ..simulator.record import HELD_OUT, fights, local_pose
@@ -66,11 +66,10 @@ def _errors(dynamics: Dynamics, fight: SimulatedFight, playing: Sequence[tuple[P
     rollout = Rollout(dynamics.pair_alone(), choreography, fight.terrain, Plan(fight.roots[0], fight.yaws[0], []))
     states = []
     for row, roots, yaws in zip(playing, fight.roots, fight.yaws, strict=True):
-        commands = [Command(start=now, held=True) for now in row]
+        commands = [Command(ActionCue(start=now, held=True)) for now in row]
         if pinned:
-            commands = [
-                replace(c, goal=root, heading=float(yaw)) for c, root, yaw in zip(commands, roots, yaws, strict=True)
-            ]
+            placed = zip(commands, roots, yaws.tolist(), strict=True)
+            commands = [replace(each, goal=Goal.on(root), heading=Heading(yaw)) for each, root, yaw in placed]
         states.append(rollout.advance(tuple(commands)).state)
     error = np.stack(states)[:, POSE_COLUMNS] - local_pose(fight)
     return length(error.reshape(len(error), -1, 3)).mean(0)[:, 0]

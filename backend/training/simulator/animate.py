@@ -10,10 +10,10 @@ from ...world.body.kinematics import place_feet, turn_subtree
 from ...world.body.skeleton import HIPS, ROOT, Skeleton
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import UP, about_axis, cross, length, swing, transposed, yaw_matrix
-from ...world.rules.ground import collide
 from ...world.state import STEP_RATE
 from ...world.terrain.clearance import sole_clearance
 from ...world.terrain.terrain import Terrain
+from ..clips.grounding import collide
 from ..clips.library import Library
 from .momentum import follow_through, give_way, tail_of, trail
 

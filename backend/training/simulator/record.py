@@ -14,8 +14,8 @@ from ...progress import Progress, silent
 from ...world.body.bodies import Bodies
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import yaw_matrix
-from ...world.motion.features import height_patch
 from ...world.terrain.arena import rolling_arena, with_obstacles
+from ...world.terrain.patch import height_patch
 from ...world.terrain.terrain import Terrain
 from ..clips.library import Library
 from .simulator import FREE, KEYED, PINNED, SimulatedFight, simulate_fight

@@ -7,14 +7,16 @@ import numpy as np
 
 from ...world.body.actions import STANDING_PACE, Playing, foot_pace
 from ...world.body.bodies import Body
+from ...world.body.turning import turn_limit
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import bearing, length, wrap, yaw_matrix
-from ...world.rules.bodies import along_walls, personal_space, turn_limit, within_range
+from ...world.physics.ranges import personal_space, within_range
 from ...world.state import STEP_RATE
 from ...world.terrain.terrain import Terrain
 from ..clips.library import Library
 from .animate import animate
 from .tactics import Tactics, View, find_detour
+from .walls import along_walls
 
 # Who directs a body. Animators key any action at any moment and pin any path, so the record must hold those too.
 FREE, KEYED, PINNED = range(3)

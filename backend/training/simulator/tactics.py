@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...world.body.actions import Action, Playing
+from ...world.body.turning import turn_limit
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import yaw_matrix
-from ...world.rules.bodies import open_distances, turn_limit
 from ...world.state import STEP_RATE
 from ...world.terrain.terrain import Terrain
 from ..clips.library import Library
+from .walls import open_distances
 
 _IN_RANGE = 0.6  # metres either side of an attack's range
 _SLOWEST_TURN = 25.0  # degrees a second; walking round is quicker than a slower one

@@ -18,6 +18,7 @@ OTHER = "other"  # the role of a recorded action of which nothing is known
 LOOP_ROLES = ("idle", "travel", "guard", OTHER)
 # A .blend stores a role by its place here.
 ROLES = ("idle", "travel", "guard", "turn", "attack", "dodge", "display", "reaction", "fall", "rise", "death", OTHER)
+_INVOLUNTARY = ("reaction", "fall", "death")
 
 DECISION_STEPS = 6  # a loop is reconsidered this often; choosing at every step would never leave it at temperature 0
 BLEND_STEPS = 6
@@ -52,6 +53,16 @@ class Action:
     @property
     def loops(self) -> bool:
         return self.role in LOOP_ROLES
+
+    @property
+    def is_involuntary(self) -> bool:
+        """Whether only a blow or a key brings it about."""
+        return self.role in _INVOLUNTARY
+
+    @property
+    def is_down(self) -> bool:
+        """Whether the body is on the ground in it, or on its way there or back."""
+        return self.role in ("fall", "rise", "death")
 
     @property
     def kind(self) -> str:
@@ -112,6 +123,12 @@ class Playing:
     @property
     def steps_left(self) -> float:
         return (1 - self.progress) * self.action.seconds * STEP_RATE / self.speed
+
+    @property
+    def seconds_to_impact(self) -> float:
+        """At the action's own speed. It is negative after the impact, and infinite for an action without one."""
+        impact = self.action.impact
+        return (impact.progress - self.progress) * self.action.seconds if impact else math.inf
 
     @property
     def finished(self) -> bool:
@@ -270,7 +287,7 @@ class ActionSet:
     @cached_property
     def forced(self) -> Array:
         """Which actions only a blow or a key brings about."""
-        return self._having("reaction", "fall", "death")
+        return self._having(*_INVOLUNTARY)
 
     @cached_property
     def top_speed(self) -> float:

@@ -36,7 +36,7 @@ class Pose:
     hips: Array  # (..., 3) in the root's frame
     rotations: Array  # (..., P, 4) quaternions, each in its parent's frame; the root's is in the world's
 
-    def __getitem__(self, rows: int | slice | Array) -> "Pose":
+    def __getitem__(self, rows: int | slice | Array | None) -> "Pose":
         return Pose(self.root[rows], self.hips[rows], self.rotations[rows])
 
     @classmethod
@@ -54,7 +54,7 @@ class Pose:
         """A copy in double precision, which the solver needs."""
         return Pose(self.root.astype(float), self.hips.astype(float), self.rotations.astype(float))
 
-    def put(self, rows: slice | Array, poses: "Pose") -> None:
+    def put(self, rows: int | slice | Array, poses: "Pose") -> None:
         self.root[rows], self.hips[rows], self.rotations[rows] = poses.root, poses.hips, poses.rotations
 
     def blended(self, other: "Pose", share: Array) -> "Pose":

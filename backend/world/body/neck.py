@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, about_axis, cross, matrix_from, quaternion_from, rotate, transposed, unit
+from ..geometry.rotations import UP, about_axis, cross, matrix_from, quaternion_from, transposed, unit
 from .bridge import Pose, world_rotations
-from .skeleton import HIPS, ROOT, Skeleton
+from .skeleton import HIPS, Skeleton
 
 MOST_YAW, MOST_PITCH = np.radians(100), np.radians(65)  # from the way that the body faces
 _FALLING = 0.55  # each joint's share of a look, over that of the one nearer the head
@@ -34,19 +34,14 @@ def neck_of(skeleton: Skeleton) -> Neck:
     return Neck(joints, shares / shares.sum())
 
 
-def turn_neck(skeleton: Skeleton, poses: Pose, yaws: Array, pitches: Array, joints: int = 0) -> None:
-    """Turn the head of each pose (T) up by `pitches` and then left by `yaws`, in place.
-
-    The turn is spread over the last `joints` of the neck, or over all of them if that is 0.
-    """
-    neck = Neck(*(each[-joints:] for each in neck_of(skeleton)))
-    world = world_rotations(skeleton, poses)
-    gaze = rotate(world[:, neck.head], np.array([0.0, 0.0, 1.0]))
-    left = unit(cross(UP, gaze))
-    parent_turn = np.zeros_like(world[:, ROOT]) + np.eye(3)  # what the joints before this one have turned
-    for joint, share in zip(neck.joints.tolist(), np.cumsum(neck.shares) / neck.shares.sum(), strict=True):
+def turn_neck(skeleton: Skeleton, poses: Pose, yaws: Array, pitches: Array) -> None:
+    """Turn the head of each pose (T) up by `pitches` and then left by `yaws`, in place, with its whole neck."""
+    neck, world = neck_of(skeleton), world_rotations(skeleton, poses)
+    left = unit(cross(UP, world[:, neck.head, :, 2]))
+    done = np.eye(3)  # the turn that the joints nearer the body have made
+    for joint, share in zip(neck.joints.tolist(), np.cumsum(neck.shares), strict=True):
         turn = about_axis(UP, share * yaws) @ about_axis(left, -share * pitches)
         parent = world[:, skeleton.parents[joint]]
-        own = transposed(parent_turn @ parent) @ turn @ parent @ matrix_from(poses.rotations[:, joint])
+        own = transposed(done @ parent) @ turn @ parent @ matrix_from(poses.rotations[:, joint])
         poses.rotations[:, joint] = quaternion_from(own)
-        parent_turn = turn
+        done = turn

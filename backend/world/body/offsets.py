@@ -18,8 +18,3 @@ def offset_like(poses: Pose, before: Pose, after: Pose, shares: Array) -> Pose:
         poses.hips + shares[:, None] * (after.hips - before.hips),
         quaternion_from(turns @ matrix_from(poses.rotations)),
     )
-
-
-def stacked(pose: Pose) -> Pose:
-    """One pose as a run of one."""
-    return Pose(pose.root[None], pose.hips[None], pose.rotations[None])

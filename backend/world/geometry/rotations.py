@@ -4,6 +4,7 @@ A row's result must not depend on the rows beside it, or a partial run would not
 multiplies a matrix by a vector with `@`: some BLAS kernels add those products in an order that follows their address.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,11 @@ def smoothstep(x: Any) -> Any:
     return x * x * (3 - 2 * x)
 
 
+def ramp(value: float, begins: float, ends: float) -> float:
+    """Eases from 0 to 1 as the value goes from `begins` to `ends`."""
+    return float(smoothstep((value - begins) / (ends - begins)))
+
+
 def turn_share(step: int, begins: int, ends: int) -> float:
     """The share of the remaining turn to make on `step`, if it eases in after `begins` and out at `ends`."""
     if step >= ends:
@@ -100,6 +106,11 @@ def yaw_matrix(yaw: ArrayLike) -> Array:
     matrix[..., 0, 0] = matrix[..., 2, 2] = cos
     matrix[..., 0, 2], matrix[..., 2, 0], matrix[..., 1, 1] = sin, -sin, 1.0
     return matrix
+
+
+def yaw_quaternion(yaw: float) -> Array:
+    """The same rotation as a quaternion, for one yaw."""
+    return np.array([math.cos(yaw / 2), 0.0, math.sin(yaw / 2), 0.0])
 
 
 def angle_of(sines: Array, cosines: Array) -> Array:

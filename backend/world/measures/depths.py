@@ -34,11 +34,14 @@ class Overlaps:
         return depths, joints
 
 
-def find_overlaps(one: Motion, other: Motion, within: float) -> Overlaps:
-    """Every pair with a gap under `within` metres."""
+def find_overlaps(one: Motion, other: Motion, within: float, bones: Array | None = None) -> Overlaps:
+    """Every pair of cones with a gap under `within` metres. `bones` (P, P') may say which bones' cones count."""
     parts, start = [], 0
     for ours, theirs in zip(one.surfaces(), other.surfaces(), strict=True):
-        frames, own, others = np.nonzero(_may_be_within(ours, theirs, within))
+        near = _may_be_within(ours, theirs, within)
+        if bones is not None:
+            near &= bones[np.ix_(ours.cones.joints, theirs.cones.joints)]
+        frames, own, others = np.nonzero(near)
         joints = np.array([ours.cones.joints[own], theirs.cones.joints[others]])
         parts.append((start + frames, joints, _depths(ours, theirs, frames, own, others)))
         start += len(ours.points)

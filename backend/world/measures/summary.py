@@ -16,6 +16,7 @@ from .correction import corrections
 from .depths import Overlaps, find_overlaps
 from .floating import floating_heights, struck_frames
 from .jolt import contact_frames, jolts
+from .limbs import INSIDE, own_depths
 from .skin import skin_depth
 from .slide import slide, sole_speeds
 from .surface import Motion
@@ -97,6 +98,7 @@ class MeasuredTake:
             np.array(
                 [len(a.contacts) + len(b.contacts) > 0 for a, b in zip(self.swings[body], parried, strict=True)], bool
             ),
+            np.maximum(own_depths(motion), self.depths_in_others(body, _every_joint(skeleton), _every_joint)),
         )
 
 
@@ -117,6 +119,7 @@ class Samples(Rows):
     trunk_depths: Array
     all_jolts: Array  # per change of action, with the frames of contacts
     connected: Array  # per attack
+    limb_depths: Array  # per frame: of any part, in another fighter or in its own body
 
     def figures(self) -> dict[str, float]:
         """docs/measures.md defines each. With nothing to count, a figure is at its best."""
@@ -132,6 +135,7 @@ class Samples(Rows):
             "worst_blow_depth": _percentile(self.blow_depths, 100),
             "deep_blow_frames": _mean(self.striking_depths > DEEP),
             "crowded_frames": _mean(self.trunk_depths > CROWDED),
+            "limbs_inside": _mean(self.limb_depths > INSIDE),
             "attacks": float(len(self.connected)),
             "attacks_connected": _mean(self.connected),
             "reactions": float(len(self.reactions_caused)),
@@ -140,6 +144,10 @@ class Samples(Rows):
             "contacts_answered": 1 - _mean(~self.contacts_answered),
         }
         return figures | ({"correction": _mean(self.corrections)} if len(self.corrections) else {})
+
+
+def _every_joint(skeleton: Skeleton) -> Array:
+    return np.arange(len(skeleton.names))
 
 
 def _percentile(values: Array, percent: float) -> float:

@@ -1,6 +1,7 @@
 """Which step an edit first affects. Everything before it is kept from the last take."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -11,12 +12,10 @@ from ..body.bodies import Bodies, play_alike
 from ..body.skeleton import ROOT
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
-from ..state import STEP_RATE
 from ..take.take import TERRAIN_MARGIN, Take
 from ..terrain.columns import bounds
 from ..terrain.terrain import Terrain
 from .commands import Plan, PlannedHit
-from .hits import AIM_SECONDS
 from .locks import has_rows_of
 from .loops import closing_step
 from .planner import plan
@@ -69,17 +68,15 @@ def last_edited_step(base: Take, choreography: Choreography, cast: Bodies) -> in
         )
     except MarionetteError:
         return None
-    rows = enumerate(zip(before.commands, after.commands, strict=False))
-    changed = [step for step, (old, new) in rows if not all(a.same_as(b) for a, b in zip(old, new, strict=True))]
-    changed += [strike.last for strike in _changed_hits(before, after)]
+    changed = [*_changed_steps(before, after), *(strike.last for strike in _changed_hits(before, after))]
     return max(changed, default=None)
 
 
 def outside_hits(step: int, *plans: Plan) -> int:
-    """`step`, moved back to before any hit that it would interrupt: a hit is aligned and aimed as a whole."""
+    """`step`, moved back to before any hit that it would interrupt: a hit is aligned as a whole."""
     for strike in sorted((strike for each in plans for strike in each.strikes), key=lambda strike: -strike.last):
-        first = max(min(strike.first, math.floor(strike.at - AIM_SECONDS * STEP_RATE)), 0)
-        step = first if first < step <= strike.last else step
+        if strike.first < step <= strike.last:
+            step = strike.first
     return step
 
 
@@ -91,8 +88,14 @@ def _locked_frames(choreography: Choreography) -> set[tuple[int, int]]:
     return locked
 
 
+def _changed_steps(before: Plan, after: Plan) -> Iterator[int]:
+    """Of the steps that both plans have, those on which a command differs."""
+    rows = enumerate(zip(before.commands, after.commands, strict=False))
+    return (step for step, (old, new) in rows if old != new)
+
+
 def _changed_hits(*plans: Plan) -> set[PlannedHit]:
-    """Whatever the fighters are called."""
+    """The hits that only one of two plans has, whatever the fighters are called."""
     before, after = ({replace(each, hit=replace(each.hit, by="", on="")) for each in own.strikes} for own in plans)
     return before ^ after
 
@@ -116,9 +119,7 @@ def _first_new_time(old: Choreography, new: Choreography) -> int:
 def _first_new_command(before: Plan, after: Plan) -> int:
     if not (np.array_equal(before.roots, after.roots) and np.array_equal(before.yaws, after.yaws)):
         return 0
-    rows = enumerate(zip(before.commands, after.commands, strict=False))
-    changed = (step for step, (old, new) in rows if not all(a.same_as(b) for a, b in zip(old, new, strict=True)))
-    step = next(changed, min(len(before.commands), len(after.commands)))
+    step = next(_changed_steps(before, after), min(len(before.commands), len(after.commands)))
     return min([step, *(math.floor(strike.at) for strike in _changed_hits(before, after))])
 
 

@@ -1,10 +1,8 @@
-"""What the planner hands to the rollout."""
+"""What the planner hands to the loop: one command for each fighter on each step."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from ..body.actions import Action, Playing
 from ..choreography.choreography import Hit
@@ -15,6 +13,69 @@ from ..take.take import Take
 from .step_notes import NO_NOTES, StepNotes
 
 LOOK_AHEAD = 3 * STEP_RATE  # steps before a hit, a lock or a first path key in which the body may set off for it
+
+
+class ActionCue(NamedTuple):
+    """What the keys say about a fighter's action. The default leaves that to the model."""
+
+    start: Playing | None = None  # an action to begin or, if it has an age, to go on with from exactly there
+    held: bool = False  # a keyed action is playing, so the model does not choose
+    release: bool = False  # the model chooses now, even in the middle of a one-shot
+    loop: Action | None = None  # the keyed loop that holds
+    if_struck: bool = False  # the action is a reaction to a blow, and gives way if that has missed
+    yields: bool = False  # a reaction is keyed on the next step, so a blow on this one may direct it
+    seed: int | None = None  # for the model's choice, instead of the choreography's
+    upcoming: tuple[int, ...] = ()  # for a body that reads ahead: the ids of the actions keyed from this step on
+
+
+class Goal(NamedTuple):
+    """Where a root must be in so many steps."""
+
+    at: tuple[float, float]  # x and z
+    floor: float | None = None  # a height that picks among several floors
+    steps: int = 1
+    arrival: tuple[float, ...] | None = None  # metres a step at which the root passes there
+    exact: bool = True  # no rule may keep the root from it
+    must_walk: bool = False  # a keyed loop that stands still gives way to a gait, and a fallen body gets up
+
+    @classmethod
+    def on(cls, place: Array) -> "Goal":
+        """To be exactly at a place (3,) on this step."""
+        x, y, z = place.tolist()
+        return cls((x, z), y)
+
+    @classmethod
+    def on_any_floor(cls, place: Array, steps: int, arrival: Array | None = None, exact: bool = True) -> "Goal":
+        """To walk to a place (3,), whatever its height."""
+        x, _, z = place.tolist()
+        return cls((x, z), None, steps, None if arrival is None else tuple(arrival.tolist()), exact, must_walk=True)
+
+
+class Approach(NamedTuple):
+    """To be at a distance from the target in so many steps, wherever that then is."""
+
+    standoff: float  # metres
+    part: int | None  # the target's joint that this counts from, instead of its root
+    steps: int
+
+
+class Heading(NamedTuple):
+    towards: float | str  # radians, TRAVEL or OPPONENT
+    share: float = 1.0  # of the remaining turn to so many radians, that is made on this step
+
+
+class Deadline(NamedTuple):
+    """A hit, a note or a lock is coming, so the model starts nothing that would still be playing then."""
+
+    steps: int
+    still: bool = False  # nor anything that leaves the spot
+
+
+class Replay(NamedTuple):
+    """A stored step to play."""
+
+    recorded: Recorded
+    early: int = 0  # steps until the lock begins; until then the body only eases towards it
 
 
 class KeyedBlow(NamedTuple):
@@ -29,44 +90,42 @@ class KeyedBlow(NamedTuple):
 
 @dataclass(frozen=True)
 class Command:
-    """Overrides for one body on one step. The default leaves everything to the model."""
+    """Overrides for one fighter on one step. The default leaves everything to the model."""
 
-    start: Playing | None = None  # an action to begin or, if it has an age, to go on with from exactly there
-    held: bool = False  # a keyed action is playing, so the model does not choose
-    release: bool = False  # the model chooses now, even in the middle of a one-shot
-    goal: Array | None = None  # where the root must be `steps` from now; a height other than NaN picks the layer
-    standoff: float | None = None  # instead of a goal: metres from the opponent
-    steps: int = 1
-    heading: float | str | None = None  # radians, TRAVEL or OPPONENT; it also counts without a goal
-    turn_share: float = 1.0  # of the remaining turn to a heading in radians, to make on this step
-    arrival: Array | None = None  # metres a step at which the root passes the goal
-    exact: bool = True  # no rule may keep the root from the goal
-    part: int | None = None  # the opponent's joint that `standoff` counts from, instead of its root
-    loop: Action | None = None  # the keyed loop that holds
-    errand: bool = False  # the body must get somewhere, so a keyed loop that stands still gives way to a gait
-    due: int | None = None  # steps until a hit or a lock; the model starts nothing that would still be playing then
-    still: bool = False  # the model stays on the spot
-    seed: int | None = None  # instead of the choreography's
-    recorded: Recorded | None = None  # a stored step to play
-    early: int = 0  # steps until `recorded` is binding; until then the body only eases towards it
-    upcoming: tuple[int, ...] = ()  # for a body that reads ahead: the ids of the actions keyed from this step on
+    action: ActionCue = ActionCue()  # noqa: RUF009
+    goal: Goal | Approach | None = None
+    heading: Heading | None = None
+    deadline: Deadline | None = None
     target: int | None = None  # the fighter to face; otherwise it picks its own
-    if_struck: bool = False  # the action is a reaction to a blow, and gives way if that has missed
     blow: KeyedBlow | None = None
-    yields: bool = False  # a reaction is keyed on the next step, so a blow on this one may direct it
     notes: StepNotes = NO_NOTES
+    replay: Replay | None = None
 
     @property
     def locked(self) -> bool:
-        return self.recorded is not None and self.early == 0
+        return self.replay is not None and self.replay.early == 0
 
-    def same_as(self, other: "Command") -> bool:
-        return self is other or all(map(_same, vars(self).values(), vars(other).values()))
+    @property
+    def has_place(self) -> bool:
+        """Whether its goal is a fixed place, and not the target."""
+        return isinstance(self.goal, Goal)
+
+    @property
+    def has_fixed_heading(self) -> bool:
+        return self.heading is not None and not isinstance(self.heading.towards, str)
+
+    @property
+    def must_walk(self) -> bool:
+        return isinstance(self.goal, Approach) or (self.goal is not None and self.goal.must_walk)
+
+
+FREE = Command()
+HELD = Command(ActionCue(held=True))
 
 
 @dataclass(frozen=True)
 class PlannedHit:
-    """A hit in steps. From `first` to `last` the rollout tries it out, and moves the attacker until it lands."""
+    """A hit in steps. From `first` to `last` the loop tries it out, and moves the attacker until it lands."""
 
     hit: Hit
     attacker: int
@@ -76,46 +135,31 @@ class PlannedHit:
     at: float
     first: int
     last: int
-    on: int | None = None
-
-    @property
-    def target(self) -> int:
-        return 1 - self.attacker if self.on is None else self.on
+    target: int
 
 
 @dataclass(frozen=True, eq=False)
 class LockedSpan:
-    """One body's share of a lock."""
+    """One fighter's share of a lock."""
 
     body: int
     frames: tuple[int, int]
     source: Take
     approach: int  # the first step on which the lock may overrule a key
     steps: range
-    place: int | None = None  # the fighter's in the source, if that is another
-
-    @property
-    def theirs(self) -> int:
-        return self.body if self.place is None else self.place
+    theirs: int  # the fighter's place in the source
 
 
 @dataclass(frozen=True)
 class Plan:
     roots: Array  # (N, 3) before the first step
     yaws: Array  # (N,)
-    commands: list[tuple[Command, ...]]  # per step and body
+    commands: list[tuple[Command, ...]]  # by step and fighter
     strikes: tuple[PlannedHit, ...] = ()
     locked: tuple[LockedSpan, ...] = ()
+    opening: Take | None = None  # of a loop: the same fight without its way back
 
     @cached_property
     def strikes_by_first_step(self) -> dict[int, PlannedHit]:
         """A hit whose steps all belong to the one before it is left out."""
         return {strike.first: strike for strike in self.strikes if strike.first <= strike.last}
-
-
-def _same(one: Any, other: Any) -> bool:
-    if one is other:
-        return True
-    if isinstance(one, np.ndarray) and isinstance(other, np.ndarray):
-        return one.tobytes() == other.tobytes()
-    return type(one) is type(other) and one == other

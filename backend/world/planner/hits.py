@@ -10,17 +10,20 @@ from ..body.bodies import Bodies, Body
 from ..choreography.choreography import OPPONENT, Choreography, Hit
 from ..choreography.fighters import find_fighter
 from ..state import BODIES, STEP_RATE
-from .commands import LOOK_AHEAD, Command, KeyedBlow, PlannedHit
+from .commands import LOOK_AHEAD, Approach, Command, Deadline, Heading, KeyedBlow, PlannedHit
+from .editing import steps_within
 
 Cues = dict[int, Playing | None]  # step to the action that begins there; None frees the body
 
-AIM_SECONDS = 0.4  # either side of a hit, over which its bend fades in and out
 _GUARD_STEPS = 8  # either side of a guarded hit
 _RUN_UP = 16  # steps before the wind-up in which the attacker's footing is still adjusted
 _FOLLOW_THROUGH = 3  # steps after a near miss in which the swing must stay clear too
 _PARRY_STEPS = 5  # before the blades meet
 _CANCEL_STEPS = 2  # after an impact, from which the next attack of a combo may begin
 _MISS_BY = 0.6  # metres further off, as a first guess
+_TO_THE_PART = 0.6  # of the target's leg length: how much nearer an attacker stands to a named part than to a root
+_BEHIND = 0.5  # of that length behind its root, from which a part is struck from behind
+_THROWN = 1.5  # of that length, beyond which a knock-back is a knock-down
 
 
 def attack_of(hit: Hit, cast: Bodies) -> Action:
@@ -47,27 +50,31 @@ def sides_of(hit: Hit, cast: Bodies = ()) -> tuple[int, int]:
 
 
 def struck_part(hit: Hit, target: Body) -> str | None:
-    """A guard or a parry takes the blow on the weapon."""
-    return (
-        target.skeleton.names[-1] if hit.reaction in ("guard", "parry") and target.skeleton.weapon_points else hit.part
-    )
+    """The name of the joint that a hit must touch, if any. A guard or a parry takes the blow on the weapon."""
+    if hit.reaction in ("guard", "parry") and target.skeleton.weapon_points:
+        return target.skeleton.names[-1]
+    return hit.part
 
 
 def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...]:
     """The hits within the frame range. Their steps never overlap: a later one waits for the one before."""
-    strikes, free_from = [], 0
+    strikes = []
+    free_from = 0
     for hit in choreography.hits:
-        action, (attacker, target) = attack_of(hit, cast), sides_of(hit, cast)
-        if choreography.frames[0] <= hit.frame <= choreography.frames[1]:
-            assert action.impact is not None
-            at, victim = choreography.step_at(hit.frame), cast[target].skeleton
-            part = struck_part(hit, cast[target])
-            parts = (victim.names.index(part),) if part else tuple(victim.flesh.tolist())
-            first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, math.ceil(at) - LOOK_AHEAD, free_from)
-            last = min(math.ceil(at) + _FOLLOW_THROUGH * (hit.reaction == "miss"), choreography.steps - 1)
-            striking = cast[attacker].skeleton.names.index(action.impact.part)
-            strikes.append(PlannedHit(hit, attacker, action, striking, parts, at, first, last, target))
-            free_from = max(free_from, last + 1)
+        action = attack_of(hit, cast)
+        if not choreography.frames[0] <= hit.frame <= choreography.frames[1]:
+            continue
+        assert action.impact is not None
+        attacker, target = sides_of(hit, cast)
+        at = choreography.step_at(hit.frame)
+        victim, part = cast[target].skeleton, struck_part(hit, cast[target])
+        parts = (victim.names.index(part),) if part else tuple(victim.flesh.tolist())
+        first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, math.ceil(at) - LOOK_AHEAD, free_from)
+        last = math.ceil(at) + (_FOLLOW_THROUGH if hit.reaction == "miss" else 0)
+        last = min(last, choreography.steps - 1)
+        striking = cast[attacker].skeleton.names.index(action.impact.part)
+        strikes.append(PlannedHit(hit, attacker, action, striking, parts, at, first, last, target))
+        free_from = max(free_from, last + 1)
     return tuple(strikes)
 
 
@@ -100,32 +107,33 @@ def wind_up(choreography: Choreography, cast: Bodies, hit: Hit) -> tuple[int, Pl
 
 def reaction_to(hit: Hit, body: Body) -> Action | None:
     """The action with which the target answers a keyed hit; None if the hit leaves that open, or wants none."""
-    actions, kind = body.actions, reaction_kind(hit, body)
-    if kind in (None, "miss", "none"):
+    kind = reaction_kind(hit, body)
+    if kind is None or kind in ("miss", "none"):
         return None
-    if kind in ("guard", "parry"):
-        named = [action for action in actions if action.name == kind]
-        found = (
-            next(iter(named + actions.with_role("guard")), None)
-            if kind == "guard" or body.skeleton.weapon_points
-            else None
-        )
-    else:
-        found = actions.reaction(str(kind))
+    found = _defence(body, kind) if kind in ("guard", "parry") else body.actions.reaction(kind)
     if found is None:
         raise ChoreographyError(f"hit on frame {hit.frame}: the {body.name} cannot {kind}; remove the reaction")
     return found
 
 
+def _defence(body: Body, kind: str) -> Action | None:
+    """The action called guard or parry, or else any guard. A parry needs a weapon."""
+    if kind == "parry" and not body.skeleton.weapon_points:
+        return None
+    named = [action for action in body.actions if action.name == kind]
+    return next(iter(named + body.actions.with_role("guard")), None)
+
+
 def reaction_kind(hit: Hit, body: Body) -> str | None:
-    """A knock-back with no reaction keyed has the one that goes with its length."""
+    """The reaction that a hit asks for. A knock-back with none keyed has the one that goes with its length."""
     if hit.reaction or not hit.knock_back:
         return hit.reaction
-    thrown = hit.knock_back > 1.5 * body.skeleton.leg_length and body.actions.reaction("knock_down")
+    thrown = hit.knock_back > _THROWN * body.skeleton.leg_length and body.actions.reaction("knock_down")
     return "knock_down" if thrown else "stagger"
 
 
 def reaction_step(choreography: Choreography, hit: Hit) -> int:
+    """The step on which the answer to a hit begins."""
     return math.ceil(choreography.step_at(hit.frame)) + 1
 
 
@@ -153,29 +161,47 @@ def hit_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
 
 def prepare(commands: list[Command], choreography: Choreography, cast: Bodies, strike: PlannedHit, body: int) -> None:
     """Before a hit the attacker makes for its range, and a free target does nothing that would spoil it."""
-    hit, struck, victim = strike.hit, math.ceil(strike.at), cast[strike.target].skeleton
-    if body not in (strike.attacker, strike.target):
-        return
-    begins = wind_up(choreography, cast, hit)[0]
-    part = strike.parts[0] if hit.part and strike.parts[0] in victim.flesh else None
-    reach = cast[strike.attacker].range_of(strike.action, cast[strike.target])
-    standoff = reach + _MISS_BY * (hit.reaction == "miss") - 0.6 * victim.leg_length * bool(part)
-    # A target that went on turning to face its attacker would never show its tail.
-    from_behind = part is not None and victim.rest[part, 2] < -0.5 * victim.leg_length
-    for step in range(max(struck - LOOK_AHEAD, 0), min(struck + 1, len(commands))):
+    if body == strike.attacker:
+        _prepare_attacker(commands, choreography, cast, strike)
+    elif body == strike.target:
+        _prepare_target(commands, cast, strike)
+
+
+def _named_part(strike: PlannedHit, cast: Bodies) -> int | None:
+    """The one joint of the target's own body that the hit names, if it does."""
+    is_flesh = strike.parts[0] in cast[strike.target].skeleton.flesh
+    return strike.parts[0] if strike.hit.part and is_flesh else None
+
+
+def _prepare_attacker(commands: list[Command], choreography: Choreography, cast: Bodies, strike: PlannedHit) -> None:
+    hit, target = strike.hit, cast[strike.target]
+    struck = math.ceil(strike.at)
+    begins, _ = wind_up(choreography, cast, hit)
+    part = _named_part(strike, cast)
+    standoff = cast[strike.attacker].range_of(strike.action, target)
+    if hit.reaction == "miss":
+        standoff += _MISS_BY
+    if part is not None:
+        standoff -= _TO_THE_PART * target.skeleton.leg_length
+    for step in steps_within(commands, struck - LOOK_AHEAD, struck + 1):
         now = commands[step]
-        if body == strike.attacker and step >= begins and hit.reaction != "miss":
+        if step >= begins and hit.reaction != "miss":
             early = 1.0 if step < struck else struck - strike.at
-            keyed = KeyedBlow(
-                strike.target, strike.parts, early, reaction_kind(hit, cast[strike.target]), hit.knock_back
-            )
-            now = commands[step] = replace(now, blow=keyed, target=strike.target)
-        if now.due is not None:
-            continue  # an earlier hit comes first
-        if body != strike.attacker:
-            commands[step] = replace(now, due=struck - step, still=from_behind, target=strike.attacker)
-        elif step < begins:
-            closing = replace(now, standoff=standoff, part=part, steps=begins - step, heading=OPPONENT, errand=True)
-            commands[step] = replace(closing, due=begins - step, target=strike.target)
-        else:
-            commands[step] = replace(now, due=0, target=strike.target)
+            blow = KeyedBlow(strike.target, strike.parts, early, reaction_kind(hit, target), hit.knock_back)
+            now = replace(now, blow=blow, target=strike.target)
+        if now.deadline is None:  # otherwise an earlier hit comes first
+            now = replace(now, deadline=Deadline(max(begins - step, 0)), target=strike.target)
+            if step < begins:
+                now = replace(now, goal=Approach(standoff, part, begins - step), heading=Heading(OPPONENT))
+        commands[step] = now
+
+
+def _prepare_target(commands: list[Command], cast: Bodies, strike: PlannedHit) -> None:
+    skeleton, part = cast[strike.target].skeleton, _named_part(strike, cast)
+    struck = math.ceil(strike.at)
+    # A target that went on turning to face its attacker would never show its tail.
+    from_behind = part is not None and bool(skeleton.rest[part, 2] < -_BEHIND * skeleton.leg_length)
+    for step in steps_within(commands, struck - LOOK_AHEAD, struck + 1):
+        if commands[step].deadline is None:
+            deadline = Deadline(struck - step, still=from_behind)
+            commands[step] = replace(commands[step], deadline=deadline, target=strike.attacker)

@@ -10,13 +10,14 @@ import numpy as np
 from ...errors import ChoreographyError
 from ..body.bodies import Bodies, Body
 from ..body.skeleton import ROOT
+from ..body.turning import turning_size, turning_steps
 from ..choreography.choreography import BOTH, TRAVEL, Choreography, Lock
-from ..geometry.rotations import LEVEL, length, turn_share
-from ..rules.bodies import turning_size, turning_steps
+from ..geometry.rotations import LEVEL, turn_share
 from ..state import STEP_RATE
 from ..take.recording import Recorded, recorded_steps
 from ..take.take import Contact, Take
-from .commands import LOOK_AHEAD, Command, LockedSpan, PlannedHit
+from .commands import LOOK_AHEAD, Command, Goal, Heading, LockedSpan, PlannedHit, Replay
+from .editing import change_cue, send_to
 from .hits import last_before, steps_after
 
 Sources = Mapping[str, Take]  # by the name in each lock's `take`
@@ -24,6 +25,8 @@ KEPT = ""  # the name of a lock that only fills what other locks leave
 
 EASE_STEPS = 12  # before a lock, on which the body is already on the take's track and eases into its pose
 _DETOUR_STEPS = 10  # at least, to get from a path onto that track
+_DETOUR_PACE = 0.6  # of its top speed, at which it may have to do so
+_ON_TRACK = 0.01  # metres
 
 
 def lock_body(
@@ -34,49 +37,67 @@ def lock_body(
     sources: Sources,
     strikes: tuple[PlannedHit, ...],
 ) -> list[LockedSpan]:
-    """Write one body's locks over its commands."""
-    spans, free_from, landed = [], 0, steps_after(strikes, body)
+    """Write one fighter's locks over its commands."""
+    spans = []
+    free_from = 0
+    after_hits = steps_after(strikes, body)
     for frames, source in sorted(_pieces(timing, cast, body, sources), key=lambda piece: piece[0]):
         theirs = place_in(source, timing, body)
-        first, last = math.floor(timing.step_at(frames[0])), math.ceil(timing.step_at(frames[1]))
-        first = max(first, free_from)
+        first = max(math.floor(timing.step_at(frames[0])), free_from)
+        last = math.ceil(timing.step_at(frames[1]))
         early = max(first - LOOK_AHEAD, free_from)
         track = dict(enumerate(recorded_steps(source, theirs, timing, range(early, last + 1)), early))
         joins = max(first - EASE_STEPS, early)
-        sets_off = max(early, last_before(landed, joins - _DETOUR_STEPS + 1))
+        sets_off = max(early, last_before(after_hits, joins - _DETOUR_STEPS + 1))
         approach = _approach(commands, cast[body], track, range(sets_off, joins))
         for step in range(joins, last + 1):
-            commands[step] = Command(recorded=track[step], early=max(first - step, 0))
-        for step in range(last + 1, len(commands)):
-            if commands[step].start or commands[step].loop or not commands[step].held:
-                break
-            commands[step] = replace(commands[step], held=False)  # the lock has replaced the one-shot that was keyed
+            commands[step] = Command(replay=Replay(track[step], early=max(first - step, 0)))
+        _drop_one_shot(commands, last + 1)
         spans.append(LockedSpan(body, frames, source, approach, range(first, last + 1), theirs))
         free_from = last + 1
     return spans
 
 
+def _drop_one_shot(commands: list[Command], first: int) -> None:
+    """Free a fighter from the step `first` on, if it is still held for a keyed one-shot that a lock has replaced."""
+    for step in range(first, len(commands)):
+        cue = commands[step].action
+        if cue.start or cue.loop or not cue.held:
+            return
+        change_cue(commands, step, held=False)
+
+
 def place_in(take: Take, timing: Choreography, body: int) -> int:
     """Where a take has one of a choreography's fighters: by its name or, if it has been renamed, by its id. Else -1."""
     own, roster = timing.roster[body], take.choreography.roster
-    same = [place for place, each in enumerate(roster) if (each.name, each.body) == (own.name, own.body)]
-    renamed = [place for place, each in enumerate(roster) if (each.id, each.body) == (own.id, own.body)]
-    return [*(place for place in same if place in renamed), *same, *renamed, -1][0]
+    alike = [place for place, each in enumerate(roster) if each.body == own.body]
+    same_name = [place for place in alike if roster[place].name == own.name]
+    same_id = [place for place in alike if roster[place].id == own.id]
+    both = [place for place in same_name if place in same_id]
+    return next(iter(both + same_name + same_id), -1)
 
 
 def with_locked_contacts(
     found: list[Contact], locked: Sequence[LockedSpan], timing: Choreography, first_step: int
 ) -> list[Contact]:
-    """Where two fighters are locked to one take, their contacts are that take's too."""
+    """The contacts that a run has `found` from `first_step` on, in order.
+
+    Where two fighters are locked to one take, their contacts are that take's instead.
+    """
     for one, other in permutations(locked, 2):
-        first, last = max(one.frames[0], other.frames[0]), min(one.frames[1], other.frames[1])
-        if one.source is other.source and one.body != other.body and first <= last:
-            steps, pair = (timing.step_at(first), timing.step_at(last)), (one.body, other.body)
-            found = [each for each in found if (each.by, each.on) != pair or not steps[0] <= each.step <= steps[1]]
-            for each in (each for each in one.source.contacts if (each.by, each.on) == (one.theirs, other.theirs)):
-                step = round(timing.step_at(one.source.choreography.frame_at(each.step)), 6)
-                if steps[0] <= step <= steps[1] and math.ceil(step) >= first_step:
-                    found.append(replace(each, step=step, by=one.body, on=other.body))
+        first_frame = max(one.frames[0], other.frames[0])
+        last_frame = min(one.frames[1], other.frames[1])
+        if one.source is not other.source or one.body == other.body or first_frame > last_frame:
+            continue
+        first, last = timing.step_at(first_frame), timing.step_at(last_frame)
+        found = [
+            each for each in found if (each.by, each.on) != (one.body, other.body) or not first <= each.step <= last
+        ]
+        for each in one.source.contacts:
+            step = round(timing.step_at(one.source.choreography.frame_at(each.step)), 6)
+            is_theirs = (each.by, each.on) == (one.theirs, other.theirs)
+            if is_theirs and first <= step <= last and math.ceil(step) >= first_step:
+                found.append(replace(each, step=step, by=one.body, on=other.body))
     return sorted(found, key=lambda each: (math.ceil(each.step), each.by, each.on))
 
 
@@ -114,11 +135,13 @@ def _pieces(timing: Choreography, cast: Bodies, body: int, sources: Sources) -> 
 
 
 def _without(frames: tuple[int, int], taken: tuple[int, int]) -> Iterator[tuple[int, int]]:
+    """What is left of a range of frames before the `taken` ones, and after them."""
     parts = (frames[0], min(frames[1], taken[0] - 1)), (max(frames[0], taken[1] + 1), frames[1])
     return (part for part in parts if part[0] <= part[1])
 
 
 def _source_of(lock: Lock, sources: Sources, body: Body, timing: Choreography, place: int) -> Take:
+    """The take that a lock names, once it is known to have those frames and this very fighter."""
     where = f"lock on frames {lock.frames[0]} to {lock.frames[1]}"
     if lock.take not in sources:
         raise ChoreographyError(f"{where}: its take {lock.take!r} was not supplied; supply it, or remove the lock")
@@ -145,31 +168,32 @@ def _source_of(lock: Lock, sources: Sources, body: Body, timing: Choreography, p
 
 
 def _approach(commands: list[Command], body: Body, track: dict[int, Recorded], steps: range) -> int:
-    """Send the body to where `track` is after `steps`. A path keeps it for as long as there is still time."""
+    """Send the body to where `track` is after `steps`, and return the step on which it sets off.
+
+    A path keeps it for as long as there is still time.
+    """
     if not steps:
         return steps.stop
-    meeting, pace = track[steps[-1]], 0.6 * body.actions.top_speed / STEP_RATE
+    meeting = track[steps[-1]]
+    pace = _DETOUR_PACE * body.actions.top_speed / STEP_RATE
 
     def may_stay(step: int) -> bool:
-        goal, left = commands[step].goal, steps[-1] - step
-        if goal is None or commands[step].steps > 1:
+        """Whether a path has the root on this step, at a place from which the meeting can still be made."""
+        goal = commands[step].goal
+        if not isinstance(goal, Goal) or goal.steps > 1:
             return False
-        off_track, away = (length((goal - each.points[ROOT])[::2])[0] for each in (track[step], meeting))
-        return bool(off_track < 0.01 or (left >= _DETOUR_STEPS and away <= pace * left))
+        steps_left = steps[-1] - step
+        off_track = math.dist(goal.at, track[step].points[ROOT, ::2])
+        away = math.dist(goal.at, meeting.points[ROOT, ::2])
+        return off_track < _ON_TRACK or (steps_left >= _DETOUR_STEPS and away <= pace * steps_left)
 
     first = next((step + 1 for step in reversed(steps) if may_stay(step)), steps.start)
     arrival = (track[steps.stop].points[ROOT] - meeting.points[ROOT]) * LEVEL
-    turning = max(steps[-1] - turning_steps(turning_size(body)), first - 1)
+    turns_after = max(steps[-1] - turning_steps(turning_size(body)), first - 1)
     for step in range(first, steps.stop):
-        commands[step] = replace(
-            commands[step],
-            goal=meeting.points[ROOT] * [1.0, np.nan, 1.0],
-            standoff=None,
-            steps=steps.stop - step,
-            arrival=arrival,
-            heading=meeting.yaw if step > turning else TRAVEL,
-            turn_share=turn_share(step, turning, steps[-1]) if step > turning else 1.0,
-            errand=True,
-            due=steps.stop - step,
-        )
+        due = steps.stop - step
+        heading = Heading(TRAVEL)
+        if step > turns_after:
+            heading = Heading(meeting.yaw, turn_share(step, turns_after, steps[-1]))
+        send_to(commands, step, due, goal=Goal.on_any_floor(meeting.points[ROOT], due, arrival), heading=heading)
     return first

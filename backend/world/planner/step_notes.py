@@ -10,6 +10,8 @@ from ..body.actions import Action
 from ..choreography.notes import Point, PoseKey
 from ..geometry.arrays import Array
 
+PUSH_STEPS = 3  # before a take-off, in which the root gathers its speed
+
 
 class Mark(NamedTuple):
     """A point in the state's axes, or else a fighter's joint."""
@@ -19,16 +21,21 @@ class Mark(NamedTuple):
     joint: int = 0
 
     def among(self, points: Sequence[Array]) -> Array:
+        """Where it is, given every fighter's joints."""
         return np.array(self.point) if self.point else points[self.fighter][self.joint]
 
 
 class Posing(NamedTuple):
+    """A pose key, laid over the networks' pose."""
+
     key: PoseKey
     share: float
     stepped: float | None = None  # from 0 to 1, while the feet make their way to the pose and then stay there
 
 
 class Holding(NamedTuple):
+    """A pin, which draws a joint its `share` of the way to a mark."""
+
     joint: int
     mark: Mark
     share: float
@@ -36,10 +43,17 @@ class Holding(NamedTuple):
 
 
 class Leap(NamedTuple):
+    """A keyed jump, from before its take-off until after its landing."""
+
     to: Point  # in the state's axes
     age: int  # steps since the last one on the ground
     steps: float  # in the air
     floors: tuple[float, ...] = ()  # the heights that it may land at, if its key leaves that open
+
+    @property
+    def is_in_the_air(self) -> bool:
+        """Whether this is a step of the flight, or the one on which it lands."""
+        return 0 < self.age < self.steps + 1
 
 
 class Phase(NamedTuple):

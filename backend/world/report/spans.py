@@ -5,7 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 
 from ..body.actions import Action
-from ..planner.planner import keyed_cues
+from ..planner.action_keys import keyed_cues
 from ..state import STEP_RATE
 from ..take.recording import action_starts, speed_and_delay
 from ..take.take import Take

@@ -19,8 +19,15 @@ from .cache_files import CheckedFiles, prune
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 STAGE = "Compiling"
-_HERE = Path(__file__).parent
-_SOURCES = (*sorted(_HERE.glob("*.py")), _HERE.parents[1] / "networks" / "bodies" / "compiled.py")
+_BACKEND = Path(__file__).parents[2]
+_WITH_COMPILED_CODE = (
+    "world/solver/**/*.py",
+    "world/physics/routes.py",
+    "world/steps/*.py",
+    "world/finish/*.py",
+    "networks/bodies/compiled.py",
+)
+_SOURCES = [file for pattern in _WITH_COMPILED_CODE for file in sorted(_BACKEND.glob(pattern))]
 _functions: set[Callable[..., Any]] = set()
 
 
@@ -58,10 +65,26 @@ def is_cached() -> bool:
 
 
 def compiled(function: Function) -> Function:
+    """Compile a function with numba when it is first called."""
+    return _dispatcher(function, counts_references=True)
+
+
+def compiled_in_place(function: Function) -> Function:
+    """The same for a function that makes no array or list, and returns none.
+
+    It need not count references to the arrays that it is given, which in a small function takes most of the time.
+    """
+    return _dispatcher(function, counts_references=False)
+
+
+def _dispatcher(function: Function, counts_references: bool) -> Function:
     _functions.add(function)
-    others, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, f"{__name__}.SharedLocator"
+    others = numba.config.CACHE_LOCATOR_CLASSES
+    numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.SharedLocator"
     try:
-        dispatcher: Any = numba.njit(cache=is_cached(), nogil=True, error_model="numpy")(function)
+        dispatcher: Any = numba.njit(cache=is_cached(), nogil=True, error_model="numpy", _nrt=counts_references)(
+            function
+        )
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = others
     if is_cached():

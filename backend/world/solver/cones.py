@@ -1,97 +1,169 @@
-"""A body's visible shapes, which are cones with round ends, as rows of numbers; and the gap between two of them."""
+"""The collision geometry: a body is made of cones with round ends. Each is a row of numbers."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.arrays import Array
-from .compiling import compiled
-from .figure import Figure, reach_along
-from .vectors import Quat, Vec, add, clamp, dot, mix, nearest_points, put, quat, size, sub, times, turned, unit, vec
+from .compiling import compiled, compiled_in_place
+from .vectors import (
+    ZERO,
+    Quat,
+    Vec,
+    add,
+    clamp,
+    dot,
+    inverse,
+    mix,
+    nearest_points,
+    quat,
+    raised,
+    size,
+    sub,
+    times,
+    turned,
+    unit,
+    vec,
+)
 
-# A row's columns, after the centre of its first end. In a figure the centres are from the joint, and there is no turn.
-END, RADII, SQUASH, JOINT, TURN = 3, 6, 8, 11, 12
-CONE_SIZE = 16
+# A row's columns.
+START = 0  # (3) the centre of one end
+END = 3  # (3) that of the other
+RADII = 6  # (2) at those ends
+SQUASH = 8  # (3) scales the thickness along the bone's own x, y and z
+JOINT = 11  # that carries it
+TURN = 12  # (4) that joint's rotation in the world
+THICKEST = 16  # metres from its axis, which no part of it passes
+BOUND = 17  # and from the middle of that
+FIRMNESS = 18  # of two cones that meet, the less firm gives way
+MARKED = 19  # 1 on another fighter's cone that must be touched
+CONE_SIZE = 20
+
 NO_CONES = np.zeros((0, CONE_SIZE))
+_STEEPEST_TAPER = 0.9  # a cone that tapers faster is nearly its larger ball
 
 
-@compiled
-def _triple(cones: Array, row: int, first: int) -> Vec:
-    return cones[row, first], cones[row, first + 1], cones[row, first + 2]
+class Gap(NamedTuple):
+    """Where one of our cones comes nearest to one of theirs."""
+
+    metres: float  # negative where they overlap
+    ours: int  # the rows of the two cones; -1 if none is near enough
+    theirs: int
+    point: Vec  # on their surface
+    normal: Vec  # out of their surface
 
 
-@compiled
-def _turn(cones: Array, row: int) -> Quat:
+@compiled_in_place
+def vec_at(cones: Array, row: int, column: int) -> Vec:
+    return cones[row, column], cones[row, column + 1], cones[row, column + 2]
+
+
+@compiled_in_place
+def put_at(cones: Array, row: int, column: int, values: tuple[float, ...]) -> None:
+    for index in range(len(values)):
+        cones[row, column + index] = values[index]
+
+
+@compiled_in_place
+def _turn_of(cones: Array, row: int) -> Quat:
     return cones[row, TURN], cones[row, TURN + 1], cones[row, TURN + 2], cones[row, TURN + 3]
 
 
+@compiled_in_place
+def middle_of(cones: Array, row: int) -> Vec:
+    return mix(vec_at(cones, row, START), vec_at(cones, row, END), 0.5)
+
+
 @compiled
-def placed_cones(figure: Figure, chosen: Array, points: Array, world: Array) -> Array:
-    """The figure's `chosen` cones, in the world."""
-    cones = np.empty((len(chosen), CONE_SIZE))
-    for row in range(len(chosen)):
-        own = chosen[row]
-        joint = int(figure.cones[own, JOINT])
-        at, turn = vec(points, joint), quat(world, joint)
-        ends = (*add(at, turned(turn, vec(figure.cones, own))), *add(at, turned(turn, _triple(figure.cones, own, END))))
-        radii = figure.cones[own, RADII], figure.cones[own, RADII + 1]
-        put(cones, row, (*ends, *radii, *_triple(figure.cones, own, SQUASH), 1.0 * joint, *turn))
+def placed_cones(at_rest: Array, points: Array, turns: Array) -> Array:
+    """Move cones whose ends are given from their joints into the world, for those joints' `points` and `turns`."""
+    cones = at_rest.copy()
+    for row in range(len(cones)):
+        joint = int(cones[row, JOINT])
+        turn = quat(turns, joint)
+        for column in (START, END):
+            put_at(cones, row, column, add(vec(points, joint), turned(turn, vec_at(at_rest, row, column))))
+        put_at(cones, row, TURN, turn)
     return cones
 
 
-@compiled
-def ends_of(cones: Array, row: int) -> tuple[Vec, Vec]:
-    return vec(cones, row), _triple(cones, row, END)
+@compiled_in_place
+def reach_along(radii: Vec, turn: Quat, direction: Vec) -> float:
+    """Metres from a squashed ball's centre to its furthest side in a direction."""
+    x, y, z = turned(inverse(turn), direction)
+    return size((x * radii[0], y * radii[1], z * radii[2]))
 
 
-@compiled
-def bound_of(cones: Array, row: int) -> tuple[Vec, float]:
-    """A ball round the cone."""
-    start, end = ends_of(cones, row)
-    widest = max(cones[row, RADII], cones[row, RADII + 1]) * max(_triple(cones, row, SQUASH))
-    return mix(start, end, 0.5), size(sub(end, start)) / 2 + widest
-
-
-@compiled
-def _nearest_ball(cones: Array, row: int, ends: tuple[Vec, Vec], point: Vec) -> tuple[Vec, float]:
-    """Of the row of balls that a cone is."""
-    axis, span = unit(sub(ends[1], ends[0])), max(size(sub(ends[1], ends[0])), 1e-9)
-    near, far = cones[row, RADII], cones[row, RADII + 1]
-    taper, along = clamp((far - near) / span, -0.9, 0.9), dot(sub(point, ends[0]), axis)
-    across = size(sub(sub(point, ends[0]), times(axis, along)))
+@compiled_in_place
+def _nearest_ball(cones: Array, row: int, point: Vec) -> tuple[Vec, float]:
+    """A cone is a row of balls. Find the centre and the radius of the one whose surface is nearest to a point."""
+    start = vec_at(cones, row, START)
+    end = vec_at(cones, row, END)
+    axis = unit(sub(end, start))
+    span = max(size(sub(end, start)), 1e-9)
+    growth = cones[row, RADII + 1] - cones[row, RADII]
+    taper = clamp(growth / span, -_STEEPEST_TAPER, _STEEPEST_TAPER)
+    along = dot(sub(point, start), axis)
+    across = size(sub(sub(point, start), times(axis, along)))
     share = clamp((along + across * taper / math.sqrt(1 - taper * taper)) / span, 0.0, 1.0)
-    return mix(ends[0], ends[1], share), near + share * (far - near)
+    return mix(start, end, share), cones[row, RADII] + share * growth
 
 
-@compiled
-def gap_between(
-    ours: Array, own: int, ends: tuple[Vec, Vec], theirs: Array, other: int, their_ends: tuple[Vec, Vec]
-) -> tuple[float, Vec, Vec]:
-    """For two cones with these ends: metres between them, the nearest point of the other's, and its normal there."""
-    here = nearest_points(ends[0], ends[1], their_ends[0], their_ends[1])[0]
-    there, their_radius = _nearest_ball(theirs, other, their_ends, here)
-    here, radius = _nearest_ball(ours, own, ends, there)
-    normal = unit(add(sub(here, there), (0.0, 1e-9, 0.0)))
-    radius *= reach_along(_triple(ours, own, SQUASH), _turn(ours, own), normal)
-    their_radius *= reach_along(_triple(theirs, other, SQUASH), _turn(theirs, other), normal)
-    return size(sub(here, there)) - radius - their_radius, add(there, times(normal, their_radius)), normal
+@compiled_in_place
+def may_be_within(ours: Array, own: int, theirs: Array, other: int, metres: float) -> bool:
+    """A quick test, which is false only if the gap between two cones is surely wider than `metres`."""
+    apart = sub(middle_of(ours, own), middle_of(theirs, other))
+    reach = ours[own, BOUND] + theirs[other, BOUND] + metres
+    return reach > 0 and dot(apart, apart) < reach * reach
 
 
-@compiled
-def least_gap(ours: Array, theirs: Array, shift: Vec, within: float) -> tuple[float, int, int, Vec, Vec]:
-    """With ours moved by `shift`: the least gap, both rows, its point and normal. Rows are -1 beyond `within`."""
-    best = within, -1, -1, shift, shift
-    bounds = np.empty((len(theirs), 4))
-    for other in range(len(theirs)):
-        centre, radius = bound_of(theirs, other)
-        put(bounds, other, (*centre, radius))
+@compiled_in_place
+def nearer_gap(ours: Array, own: int, theirs: Array, other: int, least: Gap) -> Gap:
+    """The gap between our cone in row `own` and theirs in row `other`, or the `least` so far if that is less."""
+    here, there = nearest_points(
+        vec_at(ours, own, START), vec_at(ours, own, END), vec_at(theirs, other, START), vec_at(theirs, other, END)
+    )
+    if size(sub(here, there)) - ours[own, THICKEST] - theirs[other, THICKEST] >= least.metres:
+        return least
+    there, their_radius = _nearest_ball(theirs, other, here)
+    here, radius = _nearest_ball(ours, own, there)
+    normal = unit(raised(sub(here, there), 1e-9))  # axes that cross part upwards
+    radius *= reach_along(vec_at(ours, own, SQUASH), _turn_of(ours, own), normal)
+    their_radius *= reach_along(vec_at(theirs, other, SQUASH), _turn_of(theirs, other), normal)
+    metres = size(sub(here, there)) - radius - their_radius
+    if metres >= least.metres:
+        return least
+    return Gap(metres, own, other, add(there, times(normal, their_radius)), normal)
+
+
+@compiled_in_place
+def no_gap(within: float) -> Gap:
+    """What a search for gaps under `within` metres starts from, and returns if it finds none."""
+    return Gap(within, -1, -1, ZERO, ZERO)
+
+
+@compiled_in_place
+def least_gap(ours: Array, theirs: Array, within: float) -> Gap:
+    """The least gap between any of our cones and any of theirs, if it is under `within` metres."""
+    least = no_gap(within)
     for own in range(len(ours)):
-        (centre, radius), (start, end) = bound_of(ours, own), ends_of(ours, own)
         for other in range(len(theirs)):
-            apart, reach = sub(add(centre, shift), vec(bounds, other)), radius + bounds[other, 3] + best[0]
-            if reach > 0 and dot(apart, apart) < reach * reach:
-                ends = add(start, shift), add(end, shift)
-                gap, point, normal = gap_between(ours, own, ends, theirs, other, ends_of(theirs, other))
-                if gap < best[0]:
-                    best = gap, own, other, point, normal
-    return best
+            if may_be_within(ours, own, theirs, other, least.metres):
+                least = nearer_gap(ours, own, theirs, other, least)
+    return least
+
+
+@compiled
+def near_cones(ours: Array, theirs: Array, within: float) -> Array:
+    """Those of their cones that may be `within` metres of one of ours."""
+    near = np.empty_like(theirs)
+    count = 0
+    for other in range(len(theirs)):
+        for own in range(len(ours)):
+            if may_be_within(ours, own, theirs, other, within):
+                for column in range(CONE_SIZE):
+                    near[count, column] = theirs[other, column]
+                count += 1
+                break
+    return near[:count]

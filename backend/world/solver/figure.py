@@ -1,4 +1,4 @@
-"""A skeleton as the solver holds it: joints that give, and balls that fill its visible surface."""
+"""A skeleton as the solver holds it: joints that give, and the collision geometry that they carry."""
 
 import math
 from functools import lru_cache
@@ -9,135 +9,125 @@ import numpy as np
 from ..body.skeleton import HIPS, ROOT, STRAIGHT, Shape, Skeleton
 from ..geometry import rotations
 from ..geometry.arrays import Array
-from .compiling import compiled
-from .ground import Floor, probe
-from .vectors import Quat, Vec, add, inverse, level, mix, product, put, quat, size, sub, turned, unit, vec
+from . import cones
 
-_BALL_SPACING = 0.16  # of the leg's length, at most, along a shape
+NO_LEG = -1
+LEG = np.dtype([("hip", int), ("knee", int), ("ankle", int), ("foot", int)])  # `foot` carries the sole
+# The cones, filled with balls. Those are what is tested against the ground and the walls.
+BALL = np.dtype(
+    [
+        ("joint", int),
+        ("leg", int),  # whose sole it belongs to, or NO_LEG
+        ("centre", float, 3),  # from the joint, at rest
+        ("radii", float, 3),
+        ("mass", float),  # its share of the body's
+    ]
+)
+
+_BALL_SPACING = 0.16  # leg lengths, at most, along a shape
 _HIPS_GIVE = 0.2  # against a move that would shift the joints as much on average
+_LEAST_ARM = 0.25  # leg lengths. A joint that carries little is as stiff as one with a point this far out
+_SAME_PLACE = 1e-4  # metres
 
 
 class Figure(NamedTuple):
+    """For P joints."""
+
     parents: Array
-    offsets: Array  # (P, 3) at rest
+    offsets: Array  # (P, 3) from the parents, at rest
     give: Array  # (P,) how readily each joint turns. The root's is for moving the hips
     hinges: Array  # (P, 3) a knee's or an elbow's axis, about which it bends further; otherwise 0
-    legs: Array  # (legs, 4) hip, knee, ankle and the joint that carries the sole
-    carriers: Array  # (B, 2) each ball's joint, and the leg whose sole it belongs to or -1
-    balls: Array  # (B, 3) from their joints, at rest
-    radii: Array  # (B, 4) along x, y and z, and then the ball's share of the mass
+    legs: Array  # of LEG
+    balls: Array  # of BALL, in the order of their joints
+    cones: Array  # at rest, with their ends given from their joints
     leg_length: float
-    cones: Array  # (S, 12) its shapes; see `cones`
 
 
 @lru_cache(maxsize=64)
 def figure_of(skeleton: Skeleton) -> Figure:
-    rest, count = skeleton.rest, len(skeleton.names)
-    arms = rotations.length(rest[:, None] - rest)[..., 0] ** 2 + skeleton.radii[:, None] ** 2
-    give = 1 / ((skeleton.ancestry * arms).sum(0) + (0.25 * skeleton.leg_length) ** 2)
-    give[skeleton.leaves], give[ROOT], hinges = 0.0, _HIPS_GIVE / count, np.zeros((count, 3))
+    legs = [(leg.upper, leg.middle, leg.end, leg.foot) for leg in skeleton.legs]
+    return Figure(
+        parents=skeleton.parent_index.astype(np.int64),
+        offsets=skeleton.offsets,
+        give=_give(skeleton),
+        hinges=_hinges(skeleton),
+        legs=np.array(legs, LEG),
+        balls=_balls(skeleton),
+        cones=np.array([_cone(skeleton, shape) for shape in _shapes(skeleton)]),
+        leg_length=skeleton.leg_length,
+    )
+
+
+def _give(skeleton: Skeleton) -> Array:
+    """The less a joint carries, the more readily it turns: this is one over its moment of inertia."""
+    count = len(skeleton.names)
+    distances = rotations.length(skeleton.rest[:, None] - skeleton.rest)[..., 0]
+    squared_arms = distances**2 + skeleton.radii[:, None] ** 2
+    inertia = (skeleton.ancestry * squared_arms).sum(0)
+    give = 1 / (inertia + (_LEAST_ARM * skeleton.leg_length) ** 2)
+    give[skeleton.leaves] = 0.0
     give[count - skeleton.weapon_points :] = 0.0  # a grip is firm
+    give[ROOT] = _HIPS_GIVE / count
+    return give
+
+
+def _hinges(skeleton: Skeleton) -> Array:
+    hinges = np.zeros((len(skeleton.names), 3))
     for limb in skeleton.limbs:
         upper, lower = rotations.unit(skeleton.offsets[[limb.middle, limb.end]])
-        bent = np.cross(upper, lower)
-        hinges[limb.middle] = rotations.unit(bent if np.linalg.norm(bent) >= STRAIGHT else np.cross(limb.pole, upper))
-    joints, centres, radii = map(np.array, zip(*_balls(skeleton), strict=True))
-    soles = np.full(len(joints), -1)
-    for index, leg in enumerate(skeleton.legs):
-        joints[rotations.length(centres - rest[leg.foot])[:, 0] < 1e-4] = leg.foot
-        soles[skeleton.ancestry[joints, leg.foot] > 0] = index
-    radii[:, 3] /= radii[:, 3].sum()
-    legs = np.array([(leg.upper, leg.middle, leg.end, leg.foot) for leg in skeleton.legs], np.int64)
-    order, parents = np.argsort(joints, kind="stable"), skeleton.parent_index.astype(np.int64)
-    balls = np.c_[joints, soles].astype(np.int64), centres - rest[joints], radii
-    cones = [
-        np.r_[(np.array([s.start, s.end]) - rest[s.joint]).ravel(), s.radii, s.squash, s.joint]
-        for s in _shapes(skeleton)
-    ]
-    carriers, centres, radii = (each[order] for each in balls)
-    return Figure(
-        parents, skeleton.offsets, give, hinges, legs, carriers, centres, radii, skeleton.leg_length, np.array(cones)
-    )
+        axis = np.cross(upper, lower)
+        if np.linalg.norm(axis) < STRAIGHT:
+            axis = np.cross(limb.pole, upper)
+        hinges[limb.middle] = rotations.unit(axis)
+    return hinges
 
 
 def _shapes(skeleton: Skeleton) -> tuple[Shape, ...]:
     """A skeleton without shapes has those of its capsules."""
-    rest, starts = skeleton.rest, skeleton.capsule_starts
-    return skeleton.shapes or tuple(
-        Shape(int(starts[joint]), tuple(rest[starts[joint]]), tuple(rest[joint]), (radius, radius), (0, 0, 0))
-        for joint, radius in enumerate(skeleton.radii[HIPS:], HIPS)
-    )
+    if skeleton.shapes:
+        return skeleton.shapes
+    shapes = []
+    for joint, radius in enumerate(skeleton.radii[HIPS:], HIPS):
+        start = int(skeleton.capsule_starts[joint])
+        ends = tuple(skeleton.rest[start]), tuple(skeleton.rest[joint])
+        shapes.append(Shape(start, *ends, (radius, radius), colour=(0, 0, 0)))
+    return tuple(shapes)
 
 
-def _balls(skeleton: Skeleton) -> list[tuple[int, Array, Array]]:
-    found = []
-    for shape in _shapes(skeleton):
-        start, along = np.array(shape.start), np.subtract(shape.end, shape.start)
-        span = float(np.linalg.norm(along))
-        count = max(math.ceil(span / max(_BALL_SPACING * skeleton.leg_length, min(shape.radii))), 1) + 1
-        for share in np.linspace(0, 1, count):
-            radius = shape.radii[0] + share * (shape.radii[1] - shape.radii[0])
-            mass = radius**2 * (span + 4 * radius / 3) * math.prod(shape.squash) / count
-            found.append((shape.joint, start + share * along, np.r_[radius * np.array(shape.squash), mass]))
-    return found
+def _cone(skeleton: Skeleton, shape: Shape) -> Array:
+    row = np.zeros(cones.CONE_SIZE)
+    row[cones.START : cones.START + 3] = shape.start - skeleton.rest[shape.joint]
+    row[cones.END : cones.END + 3] = shape.end - skeleton.rest[shape.joint]
+    row[cones.RADII : cones.RADII + 2] = shape.radii
+    row[cones.SQUASH : cones.SQUASH + 3] = shape.squash
+    row[cones.JOINT] = shape.joint
+    row[cones.THICKEST] = max(shape.radii) * max(shape.squash)
+    row[cones.BOUND] = math.dist(shape.start, shape.end) / 2 + row[cones.THICKEST]
+    row[cones.FIRMNESS] = math.inf
+    return row
 
 
-@compiled
-def place(figure: Figure, root: Vec, hips: Array, turns: Array, points: Array, world: Array) -> None:
-    """Forward kinematics, into `points` (P, 3) and `world` (P, 4)."""
-    put(points, ROOT, root)
-    put(world, ROOT, quat(turns, ROOT))
-    for joint in range(HIPS, len(turns)):
-        parent = figure.parents[joint]
-        offset = (hips[0], hips[1], hips[2]) if joint == HIPS else vec(figure.offsets, joint)
-        put(points, joint, add(vec(points, parent), turned(quat(world, parent), offset)))
-        put(world, joint, product(quat(world, parent), quat(turns, joint)))
+def _balls(skeleton: Skeleton) -> Array:
+    balls = np.array([ball for shape in _shapes(skeleton) for ball in _balls_along(skeleton, shape)], BALL)
+    for index, leg in enumerate(skeleton.legs):
+        # The lower end of a shin can be part of the sole, and then it goes with the foot.
+        is_at_foot = rotations.length(balls["centre"] - skeleton.rest[leg.foot])[:, 0] < _SAME_PLACE
+        balls["joint"][is_at_foot] = leg.foot
+        balls["leg"][skeleton.ancestry[balls["joint"], leg.foot] > 0] = index
+    balls["centre"] -= skeleton.rest[balls["joint"]]
+    balls["mass"] /= balls["mass"].sum()
+    return balls[np.argsort(balls["joint"], kind="stable")]
 
 
-@compiled
-def reach_along(radii: Vec, turn: Quat, direction: Vec) -> float:
-    """Metres from a squashed ball's centre to its furthest side in a direction."""
-    x, y, z = turned(inverse(turn), direction)
-    return size((x * radii[0], y * radii[1], z * radii[2]))
-
-
-@compiled
-def clearance(floor: Floor, centre: Vec, radii: Vec, turn: Quat, root: Vec) -> tuple[float, Vec]:
-    """Metres from a ball to the ground, negative inside it, and the way out. Infinite over a hole."""
-    height, normal, _ = probe(floor, centre[0], centre[2], root[1])
-    if math.isnan(height):
-        return math.inf, normal
-    away = size(level(sub(centre, root)))
-    if height > centre[1] and height - root[1] > 0.6 + away:  # inside a cliff, whose top is no way out
-        outside, inside = 0.0, 1.0
-        for _ in range(8):
-            x, _, z = mix(root, centre, (outside + inside) / 2)
-            if probe(floor, x, z, root[1])[0] > max(centre[1], root[1] + 0.3):
-                inside = (outside + inside) / 2
-            else:
-                outside = (outside + inside) / 2
-        return (outside - 1) * away - radii[0], unit(level(sub(root, centre)))
-    above = centre[1] - height
-    # High over a cliff's face, its plane runs on through the air.
-    return max(above * normal[1] - reach_along(radii, turn, normal), min(0.5 * above, above) - 2 * max(radii)), normal
-
-
-@compiled
-def sole(figure: Figure, floor: Floor, leg: int, points: Array, world: Array, at: Vec, turn: Quat) -> tuple[float, Vec]:
-    """For a foot moved to `at` and `turn`: metres that it can sink, and where it would touch, in its own frame."""
-    foot, root = figure.legs[leg, 3], vec(points, ROOT)
-    change = product(turn, inverse(quat(world, foot)))
-    lowest, touch, weight, softness = math.inf, (0.0, 0.0, 0.0), 0.0, 0.01 * figure.leg_length
-    for ball in range(len(figure.balls)):
-        if figure.carriers[ball, 1] == leg:
-            joint, radii = figure.carriers[ball, 0], vec(figure.radii, ball)
-            arm = add(sub(vec(points, joint), vec(points, foot)), turned(quat(world, joint), vec(figure.balls, ball)))
-            arm = turned(change, arm)
-            gap, normal = clearance(floor, add(at, arm), radii, product(change, quat(world, joint)), root)
-            if normal[1] > 0.5 and gap < math.inf:
-                room = gap / normal[1]
-                weight, lowest = weight * math.exp(min(room - lowest, 0.0) / softness), min(lowest, room)
-                own = math.exp((lowest - room) / softness)
-                weight += own
-                touch = mix(touch, mix(arm, sub(arm, normal), radii[1]), own / weight)
-    return lowest, turned(inverse(turn), touch)
+def _balls_along(skeleton: Skeleton, shape: Shape) -> list[tuple]:
+    """Records of BALL, with their centres in the rest pose and their masses in cubic metres over pi."""
+    along = np.subtract(shape.end, shape.start)
+    span = float(np.linalg.norm(along))
+    spacing = max(_BALL_SPACING * skeleton.leg_length, min(shape.radii))
+    count = max(math.ceil(span / spacing), 1) + 1
+    balls = []
+    for share in np.linspace(0, 1, count):
+        radius = shape.radii[0] + share * (shape.radii[1] - shape.radii[0])
+        mass = radius**2 * (span + 4 * radius / 3) * math.prod(shape.squash) / count
+        balls.append((shape.joint, NO_LEG, shape.start + share * along, radius * np.array(shape.squash), mass))
+    return balls

@@ -1,4 +1,8 @@
-"""Damped least squares on the hips' place and the joints' rotations: the least change that meets all the tasks."""
+"""The whole-body solver: the least change of the hips' place and the joints' rotations that meets all constraints.
+
+Each round turns the constraints into a linear system for each frame, and moves by its solution (Gauss-Newton).
+`solve_frame` does that for a frame alone. `solve_window` does it for a run of frames, with smoothness as one more task.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,131 +11,239 @@ import numpy as np
 
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
-from . import tasks
-from .compiling import compiled
+from .compiling import compiled, compiled_in_place
 from .cones import placed_cones
-from .figure import Figure, place
+from .constraints import LOOSE, Constraints
+from .figure import Figure
 from .ground import Floor
-from .tasks import ABOUT, ALONG, EXACT, JOINT, KIND, KNEE, ROW_SIZE, SOFTNESS, WANTED
-from .vectors import Vec, add, cross, dot, inverse, product, put, quat, size, sub, times, turn_by, turned, vec
+from .placing import Placed, place
+from .projection import System, project, system_of
+from .smoothing import SMOOTHING_SECONDS, factorise, smooth
+from .tasks import bodies, feet, targets, terrain
+from .tasks.rows import Row, no_rows
+from .vectors import put, quat, size, spin_between, spun, times, vec
 
-_ROUNDS, _MOST_ROWS = 12, 96
-_MET = 2e-4  # of the leg's length
+_FRAME_ROUNDS = 12
+_MET = 2e-4  # leg lengths of error that a frame may be left with
 _MOST_TURN = 0.3  # radians in one round, beyond which the linear model does not hold
+_WINDOW_PASSES = 12  # between smoothing and projecting, in one round
+_OVERSHOOT = 1.6  # each pass goes this many times as far as the smoothing asks, which saves a third of them
 
 
-class Demands(NamedTuple):
-    """Besides the feet. Empty arrays switch their tasks off."""
+class Poses(NamedTuple):
+    """F poses, as a `Pose` has them."""
 
-    ground: bool
-    walls: Array  # (K, 3, 3)
-    pins: Array  # (K, 5)
-    striking: Array  # which of its cones are the blade or the jaw
-    flesh: Array  # the others' cones, which those must stay out of
-    mark: Array  # and those of which they must touch one
+    roots: Array  # (F, 3)
+    hips: Array  # (F, 3)
+    rotations: Array  # (F, P, 4)
 
 
 @compiled
-def solve(
-    figure: Figure, floor: Floor, demands: Demands, feet: Array, root: Vec, hips: Array, turns: Array, points: Array
-) -> None:
-    """Changes `hips` and `turns` in place, and leaves their `points`."""
-    world, rows = np.empty((len(turns), 4)), np.empty((_MOST_ROWS, ROW_SIZE))
-    gaps = np.zeros(len(figure.balls))
-    for done in range(_ROUNDS + 1):
-        place(figure, root, hips, turns, points, world)
-        if done == _ROUNDS:
+def rows_of(
+    figure: Figure, floor: Floor, constraints: Constraints, frame: int, placed: Placed, soft: bool
+) -> list[Row]:
+    """Every task's rows for one frame. Unless `soft`, the tasks that only part limbs are not even asked."""
+    rows = no_rows()
+    feet.hold_feet(figure, placed, constraints.feet[frame], rows)
+    targets.meet_pins(placed, constraints.pins, frame, rows)
+    targets.meet_looks(figure, placed, constraints.looks, frame, rows)
+    targets.follow_flight(figure, placed, constraints.centre_heights[frame], rows)
+    if constraints.ground:
+        terrain.clear_ground(figure, floor, placed, constraints.feet[frame], rows)
+    if len(constraints.walls):
+        terrain.clear_walls(figure, constraints.walls, placed, rows)
+    obstacles = constraints.obstacles[frame]
+    parts_limbs = soft and len(constraints.own_pairs) > 0
+    if len(obstacles) or parts_limbs:
+        ours = placed_cones(figure.cones, placed.points, placed.turns)
+        firmness = constraints.firmness[frame]
+        bodies.stop_blow(ours, firmness, obstacles, vec(placed.points, HIPS), rows)
+        bodies.meet_mark(ours, firmness, obstacles, rows)
+        if soft:
+            bodies.clear_others(ours, firmness, obstacles, rows)
+            bodies.clear_own_body(ours, firmness, constraints.own_pairs, rows)
+    return rows
+
+
+@compiled
+def solve_frame(figure: Figure, floor: Floor, constraints: Constraints, poses: Poses, frame: int, soft: bool) -> Placed:
+    """Change one of the `poses` in place until it meets its constraints, and return where its joints then are.
+
+    Unless `soft`, the rows that are softer than LOOSE are left out.
+    """
+    give = _give_on(figure, constraints, frame)
+    placed = place(figure, poses.roots[frame], poses.hips[frame], poses.rotations[frame])
+    for _ in range(_FRAME_ROUNDS):
+        rows = rows_of(figure, floor, constraints, frame, placed, soft)
+        if not soft:
+            rows = [row for row in rows if row.softness <= LOOSE]
+        if _worst_error(rows) < _MET * figure.leg_length:
             break
-        count = tasks.hold_feet(figure, points, world, feet, rows, int(np.int64(0)))  # a literal would compile it twice
-        count = tasks.meet_pins(figure, points, demands.pins, rows, count)
-        if demands.ground:
-            count = tasks.clear_ground(figure, floor, points, world, feet, gaps, rows, count)
-        if len(demands.walls):
-            count = tasks.clear_walls(figure, demands.walls, points, world, rows, count)
-        if len(demands.flesh) or len(demands.mark):
-            ours = placed_cones(figure, demands.striking, points, world)
-            count = tasks.stop_blow(ours, demands.flesh, vec(points, HIPS), rows, count)
-            count = tasks.meet_mark(ours, demands.mark, rows, count)
-        worst = 0.0
-        for row in range(count):
-            worst = max(worst, abs(rows[row, WANTED]) if rows[row, KIND] == EXACT else rows[row, WANTED])
-        if worst < _MET * figure.leg_length:
-            break
-        effects = _effects(figure, points, world, rows, count)
-        if _move(figure, world, effects, _forces(effects, rows, count), hips, turns) > _MOST_TURN / 2:
-            gaps[:] = 0.0
+        change = np.zeros((len(give), 3))
+        project(system_of(figure, placed, give, rows), change)
+        largest = _largest_turn(figure, change)
+        _apply(change, _MOST_TURN / max(largest, _MOST_TURN), constraints.freedom[frame], poses, frame)
+        placed = place(figure, poses.roots[frame], poses.hips[frame], poses.rotations[frame])
+    return placed
 
 
 @compiled
-def _effects(figure: Figure, points: Array, world: Array, rows: Array, count: int) -> Array:
-    """(3 P, rows): what each freedom does for each row, times the root of its give. The first three move the hips."""
-    effects = np.zeros((3 * len(points), count))
-    for row in range(count):
-        point, joint = vec(rows, row), int(rows[row, JOINT])
-        along = (rows[row, ALONG], rows[row, ALONG + 1], rows[row, ALONG + 2])
-        about = (rows[row, ABOUT], rows[row, ABOUT + 1], rows[row, ABOUT + 2])
-        while joint >= HIPS:
-            effect, hinge = add(cross(sub(point, vec(points, joint)), along), about), vec(figure.hinges, joint)
-            if size(hinge) > 0:
-                hinge = turned(quat(world, figure.parents[joint]), hinge)
-                effect = times(hinge, dot(hinge, effect))
-            for axis in range(3):
-                effects[3 * joint + axis, row] = effect[axis] * math.sqrt(figure.give[joint])
-            joint = ROOT if rows[row, KIND] == KNEE else figure.parents[joint]
-        for axis in range(3):
-            effects[axis, row] = along[axis] * math.sqrt(figure.give[ROOT])
-    return effects
+def solve_frames(figure: Figure, floor: Floor, constraints: Constraints, poses: Poses) -> None:
+    """Solve each of the `poses` alone and in place, for the constraints that are not soft."""
+    for frame in range(len(poses.roots)):
+        if _is_free(constraints, frame):
+            solve_frame(figure, floor, constraints, poses, frame, np.False_)
 
 
 @compiled
-def _forces(effects: Array, rows: Array, count: int) -> Array:
-    """How hard each row pushes. One that asks for "at least" and would pull is dropped, and the rest solved again."""
-    coupling, active = np.zeros((count, count)), np.ones(count, np.bool_)
-    for freedom in range(len(effects)):
-        for row in range(count):
-            if effects[freedom, row] != 0:
-                for other in range(row + 1):
-                    coupling[row, other] += effects[freedom, row] * effects[freedom, other]
-    lower, forces = np.zeros((count, count)), np.zeros(count)
-    while True:
-        for row in range(count):  # Cholesky's factor, and the forward substitution with it
-            for other in range(row + 1):
-                rest = coupling[row, other] * (active[row] and active[other]) + rows[row, SOFTNESS] * (row == other)
-                for inner in range(other):
-                    rest -= lower[row, inner] * lower[other, inner]
-                lower[row, other] = math.sqrt(rest) if row == other else rest / lower[other, other]
-            rest = rows[row, WANTED] * active[row]
-            for other in range(row):
-                rest -= lower[row, other] * forces[other]
-            forces[row] = rest / lower[row, row]
-        for row in range(count - 1, -1, -1):
-            for other in range(row + 1, count):
-                forces[row] -= lower[other, row] * forces[other]
-            forces[row] /= lower[row, row]
-        settled = True
-        for row in range(count):
-            if active[row] and rows[row, KIND] != EXACT and forces[row] < 0:
-                active[row] = settled = False
-        if settled:
-            return forces
+def solve_window(
+    figure: Figure, floor: Floor, constraints: Constraints, seconds: Array, reference: Poses, poses: Poses, debts: Array
+) -> float:
+    """Do one round on a run of frames at these `seconds`. Returns the largest turn that it asked for, in radians.
 
+    It changes the `poses` in place, so that they meet the constraints and differ little and smoothly from the
+    `reference`. Smoothing couples the frames and the constraints couple the joints, so it alternates between those two
+    (the alternating direction method of multipliers). `debts` (F, P, 3) are the multipliers: all that the constraints
+    have added so far. They start at 0, and are carried from one round to the next.
+    """
+    systems: list[System] = []
+    for frame in range(len(seconds)):
+        placed = place(figure, poses.roots[frame], poses.hips[frame], poses.rotations[frame])
+        rows = no_rows()
+        if _is_free(constraints, frame):
+            rows = rows_of(figure, floor, constraints, frame, placed, np.True_)
+        systems.append(system_of(figure, placed, _give_on(figure, constraints, frame), rows))
 
-@compiled
-def _move(figure: Figure, world: Array, effects: Array, forces: Array, hips: Array, turns: Array) -> float:
-    """Returns the largest turn that was asked for."""
-    moves, largest = np.zeros((len(turns), 3)), 0.0
-    for joint in range(len(turns)):
-        for axis in range(3):
-            for row in range(len(forces)):
-                moves[joint, axis] += effects[3 * joint + axis, row] * forces[row]
-            moves[joint, axis] *= math.sqrt(figure.give[joint])
-        largest = max(largest, size(vec(moves, joint)) / (figure.leg_length if joint == ROOT else 1.0))
+    pull = _pull(seconds)
+    factor = factorise(seconds, constraints.freedom, pull)
+    present = corrections_of(reference, poses)
+    changes = np.zeros_like(present)
+    smoothed = np.empty_like(present)
+    for _ in range(_WINDOW_PASSES):
+        _want(present, changes, debts, smoothed)
+        smooth(factor, constraints.freedom, pull, smoothed)
+        _propose(present, smoothed, changes, debts)
+        for frame, system in enumerate(systems):
+            project(system, changes[frame])
+        _owe(changes, debts)
+
+    largest = 0.0
+    for frame in range(len(seconds)):
+        largest = max(largest, _largest_turn(figure, changes[frame]))
     share = _MOST_TURN / max(largest, _MOST_TURN)
-    shift = turned(inverse(quat(world, ROOT)), times(vec(moves, ROOT), share))
-    for axis in range(3):
-        hips[axis] += shift[axis]
-    for joint in range(HIPS, len(turns)):
-        if size(vec(moves, joint)) > 0:
-            spin = turned(inverse(quat(world, figure.parents[joint])), times(vec(moves, joint), share))
-            put(turns, joint, product(turn_by(spin), quat(turns, joint)))
+    for frame in range(len(seconds)):
+        _apply(changes[frame], share, constraints.freedom[frame], poses, frame)
     return largest
+
+
+@compiled
+def ease_towards_held(seconds: Array, freedom: Array, reference: Poses, poses: Poses) -> None:
+    """Give the free joints the smoothest corrections that lead to those of the held ones, as a first guess.
+
+    On entry the `poses` are the `reference`, except for the joints with no `freedom`.
+    """
+    corrections = corrections_of(reference, poses)
+    smooth(factorise(seconds, freedom, 0.0), freedom, 0.0, corrections)
+    apply_corrections(corrections, freedom, poses)
+
+
+@compiled_in_place
+def apply_corrections(corrections: Array, freedom: Array, poses: Poses) -> None:
+    """Make a change (F, P, 3) to each of the `poses` in place, except to the joints that have no `freedom`."""
+    for frame in range(len(corrections)):
+        _apply(corrections[frame], np.float64(1), freedom[frame], poses, frame)
+
+
+@compiled
+def corrections_of(reference: Poses, poses: Poses) -> Array:
+    """The change (F, P, 3) that takes each pose of the reference to one of the `poses`."""
+    frames, joints, _ = poses.rotations.shape
+    corrections = np.empty((frames, joints, 3))
+    for frame in range(frames):
+        for axis in range(3):
+            corrections[frame, ROOT, axis] = poses.hips[frame, axis] - reference.hips[frame, axis]
+        before, after = reference.rotations[frame], poses.rotations[frame]
+        for joint in range(HIPS, joints):
+            put(corrections[frame], joint, spin_between(quat(before, joint), quat(after, joint)))
+    return corrections
+
+
+@compiled_in_place
+def _pull(seconds: Array) -> float:
+    """How hard each half of a pass pulls the other: the mean of the smoothing's least and greatest stiffness."""
+    if len(seconds) < 2:
+        return 1.0
+    spacing = (seconds[-1] - seconds[0]) / (len(seconds) - 1)
+    greatest = 1 + (2 * SMOOTHING_SECONDS / spacing) ** 4
+    return math.sqrt(greatest)
+
+
+@compiled_in_place
+def _want(present: Array, changes: Array, debts: Array, wanted: Array) -> None:
+    """Write the corrections that the smoothing is drawn towards."""
+    for index in range(present.size):
+        wanted.flat[index] = present.flat[index] + changes.flat[index] - debts.flat[index]
+
+
+@compiled_in_place
+def _propose(present: Array, smoothed: Array, changes: Array, debts: Array) -> None:
+    """Write the changes that are to be projected into both `changes` and `debts`."""
+    for index in range(present.size):
+        asked = smoothed.flat[index] - present.flat[index]
+        last = changes.flat[index]
+        debts.flat[index] += last + _OVERSHOOT * (asked - last)
+        changes.flat[index] = debts.flat[index]
+
+
+@compiled_in_place
+def _owe(changes: Array, debts: Array) -> None:
+    """Leave in `debts` what the projection has taken from the proposed changes."""
+    for index in range(changes.size):
+        debts.flat[index] -= changes.flat[index]
+
+
+@compiled_in_place
+def _is_free(constraints: Constraints, frame: int) -> bool:
+    """Whether anything may move on a frame."""
+    for joint in range(constraints.freedom.shape[1]):  # noqa: SIM110
+        if constraints.freedom[frame, joint]:
+            return True
+    return False
+
+
+@compiled
+def _give_on(figure: Figure, constraints: Constraints, frame: int) -> Array:
+    give = figure.give.copy()
+    for joint in range(len(give)):
+        give[joint] *= constraints.freedom[frame, joint] ** 2
+    return give
+
+
+@compiled
+def _worst_error(rows: list[Row]) -> float:
+    worst = 0.0
+    for row in rows:
+        worst = max(worst, row.error if row.at_least else abs(row.error))
+    return worst
+
+
+@compiled_in_place
+def _largest_turn(figure: Figure, change: Array) -> float:
+    """Radians. A shift of the hips by a leg's length counts as one."""
+    largest = size(vec(change, ROOT)) / figure.leg_length
+    for joint in range(HIPS, len(change)):
+        largest = max(largest, size(vec(change, joint)))
+    return largest
+
+
+@compiled_in_place
+def _apply(change: Array, share: float, freedom: Array, poses: Poses, frame: int) -> None:
+    """Make a share of a change (P, 3) to one of the poses, except to the joints that have no freedom."""
+    if freedom[ROOT]:
+        for axis in range(3):
+            poses.hips[frame, axis] += share * change[ROOT, axis]
+    rotations = poses.rotations[frame]
+    for joint in range(HIPS, len(change)):
+        spin = times(vec(change, joint), share)
+        if freedom[joint] and size(spin) > 0:
+            put(rotations, joint, spun(quat(rotations, joint), spin))

@@ -1,110 +1,88 @@
 """The compiled solver, set up for one skeleton on one terrain."""
 
-import copy
-from typing import NamedTuple
-
 import numpy as np
 
 from ..body.bridge import Pose
-from ..body.offsets import stacked
 from ..body.skeleton import HIPS, Skeleton
 from ..choreography.choreography import Rules
 from ..geometry.arrays import Array
 from ..terrain.terrain import Terrain
-from . import frames, stepping
-from .cones import NO_CONES
+from . import placing
+from .cones import CONE_SIZE
+from .constraints import NO_LOOKS, NO_PAIRS, NO_PINS, NO_WALLS, UNYIELDING, Constraints, free_feet
 from .figure import figure_of
 from .ground import floor_of
-from .solve import Demands, solve
-from .vectors import Vec
-
-NO_WALLS = np.zeros((0, 3, 3))
-
-
-class Extras(NamedTuple):
-    """What a blow asks of a pose."""
-
-    pins: Array = np.zeros((0, 5))  # a place, the joint that must be there, and a softness
-    striking: Array = np.zeros(0, np.int64)  # which of its cones are a blade or a jaw
-    flesh: Array = NO_CONES  # that those must stay out of
-    mark: Array = NO_CONES  # and of which they must touch one
-
-
-NO_EXTRAS = Extras()
+from .solve import Poses, solve_frame
 
 
 class Solver:
+    """Its methods take one pose, or a run of them where they say so."""
+
     def __init__(self, skeleton: Skeleton, terrain: Terrain) -> None:
-        self.figure, self.floor, self._walls = figure_of(skeleton), floor_of(terrain), terrain.walls
+        self.figure = figure_of(skeleton)
+        self.floor = floor_of(terrain)
+        self._walls = terrain.walls
         self._reach = float(skeleton.reach.max() + skeleton.rest[HIPS, 1] + skeleton.radii.max())
+        self._unconstrained = self.unconstrained(frames=1)
 
-    def stiffened(self, shares: Array) -> "Solver":
-        """One that leaves each joint alone by its share (P,). The root's is for the hips' place."""
-        twin = copy.copy(self)
-        twin.figure = self.figure._replace(give=self.figure.give * (1 - shares) ** 2)
-        return twin
+    def unconstrained(self, frames: int) -> Constraints:
+        """New constraints for so many frames, which ask for nothing yet."""
+        return Constraints(
+            freedom=np.ones((frames, len(self.figure.parents))),
+            feet=free_feet(frames, len(self.figure.legs)),
+            pins=NO_PINS,
+            looks=NO_LOOKS,
+            centre_heights=np.full(frames, np.nan),
+            ground=False,
+            walls=NO_WALLS,
+            firmness=np.full((frames, len(self.figure.cones)), UNYIELDING),
+            obstacles=np.zeros((frames, 0, CONE_SIZE)),
+            own_pairs=NO_PAIRS,
+        )
 
-    def walls_near(self, root: Array) -> Array:
-        return self._walls.near(root, self._reach) if self._walls else NO_WALLS
+    def out_of_terrain(self, rules: Rules, root: Array) -> Constraints:
+        """Constraints for one pose, which keep it out of the ground and the walls as far as the rules ask."""
+        walls = self.walls_near(root) if rules.walls else NO_WALLS
+        return self._unconstrained._replace(ground=rules.ground, walls=walls)
+
+    def walls_near(self, root: Array, further: float = 0.0) -> Array:
+        """The triangles (K, 3, 3) that the body could touch with its root there, or up to `further` metres away."""
+        return self._walls.near(root, self._reach + further) if self._walls else NO_WALLS
+
+    def solved(self, pose: Pose, constraints: Constraints) -> Pose:
+        """The pose that meets the constraints of one frame with the least change."""
+        solved = pose.widened()
+        solve_frame(self.figure, self.floor, constraints, arrays_of(solved[None]), 0, True)
+        return solved
 
     def points(self, pose: Pose) -> Array:
-        return self.posed(pose)[0]
+        """The joints (P, 3) in the world."""
+        return self.points_and_cones(pose)[0]
 
-    def posed(self, pose: Pose) -> tuple[Array, Array]:
-        """The points and the cones."""
-        return stepping.posed(self.figure, tuple(pose.root.tolist()), pose.hips, pose.rotations)
+    def points_and_cones(self, pose: Pose) -> tuple[Array, Array]:
+        return placing.points_and_cones(self.figure, pose.root, pose.hips, pose.rotations)
 
     def centre_height(self, pose: Pose) -> float:
-        return stepping.centre_height(self.figure, self.floor, tuple(pose.root.tolist()), pose.hips, pose.rotations)
+        """The height of the centre of mass."""
+        return float(self.centres_and_gaps(pose[None])[0][0])
 
-    def correct(
-        self, rules: Rules, raw: Pose, contacts: Array, running: bool, extras: Extras, memory: stepping.Memory
-    ) -> tuple[Pose, Array, Array]:
-        """One step's pose, its points, and which feet are planted."""
-        root: Vec = tuple(raw.root.tolist())
-        given = self._demands(rules, raw.root, extras), (rules.feet, rules.inertia, running), root
-        hips, turns, points, planted = stepping.correct(
-            self.figure, self.floor, *given, raw.hips, raw.rotations, contacts, memory
-        )
-        return Pose(raw.root, hips, turns), points, planted
+    def centres_and_gaps(self, poses: Pose) -> tuple[Array, Array]:
+        """For a run of poses: the heights of the centre of mass, and the metres under the lowest part."""
+        return placing.centres_and_gaps(self.figure, self.floor, *arrays_of(poses))
 
-    def stand(self, rules: Rules, raw: Pose, feet: Array, extras: Extras) -> Pose:
-        """The pose with its `feet` (legs, 8) where they are told: each has a turn, a place and a softness."""
-        pose, demands = Pose(raw.root, raw.hips.copy(), raw.rotations.copy()), self._demands(rules, raw.root, extras)
-        points = np.empty((len(raw.rotations), 3))
-        solve(self.figure, self.floor, demands, feet, tuple(raw.root.tolist()), pose.hips, pose.rotations, points)
-        return pose
+    def footprints(self, pose: Pose) -> Array:
+        """A FOOTPRINT for each leg."""
+        return self.footprints_of(pose[None])[0]
 
-    def weights_of(self, poses: Pose) -> Array:
-        return frames.weights_of(self.figure, self.floor, _arrays(poses))
-
-    def adopt(self, raw: Pose, shown: Pose, planted: Array, memory: stepping.Memory) -> None:
-        """Make `shown` the result of a step that the solver did not have the last word on."""
-        was, now = ((np.ascontiguousarray(each.hips), np.ascontiguousarray(each.rotations)) for each in (raw, shown))
-        stepping.adopt(self.figure, self.floor, tuple(raw.root.tolist()), was, now, np.array(planted), memory)
-
-    def feet(self, pose: Pose) -> Array:
-        """(legs, 8): each foot's turn, its place, and the metres under it."""
-        return self.feet_of(stacked(pose))[0]
-
-    def feet_of(self, steps: Pose) -> Array:
-        return frames.feet_of(self.figure, self.floor, *map(np.ascontiguousarray, vars(steps).values()))
-
-    def settle(self, rules: Rules, poses: Pose, track: frames.Track, rows: Array, extras: Extras = NO_EXTRAS) -> None:
-        """Changes the poses of these scene frames in place."""
-        for run in rows[:, None] if rules.walls and self._walls else [rows] * bool(len(rows)):
-            demands = self._demands(rules, poses.root[run[0]], extras)
-            frames.settle(self.figure, self.floor, demands, track, np.ascontiguousarray(run), _arrays(poses))
-
-    def gaps(
-        self, chosen: Array, poses: Pose, other: "Solver", theirs: Array, their_poses: Pose, within: float
-    ) -> Array:
-        """Metres from the `chosen` cones to the other's in each pair of poses, up to `within`."""
-        return frames.gaps_of(self.figure, chosen, _arrays(poses), other.figure, theirs, _arrays(their_poses), within)
-
-    def _demands(self, rules: Rules, root: Array, extras: Extras) -> Demands:
-        return Demands(rules.ground, self.walls_near(root) if rules.walls else NO_WALLS, *extras)
+    def footprints_of(self, poses: Pose) -> Array:
+        """For a run of T poses, a FOOTPRINT (T, legs) for each leg."""
+        return placing.footprints(self.figure, self.floor, *arrays_of(poses))
 
 
-def _arrays(poses: Pose) -> frames.Poses:
-    return poses.root, poses.hips, poses.rotations
+def arrays_of(poses: Pose) -> Poses:
+    """A run of poses as compiled code takes it. The arrays are shared, if they are already laid out for that."""
+    return Poses(
+        np.ascontiguousarray(poses.root, float),
+        np.ascontiguousarray(poses.hips, float),
+        np.ascontiguousarray(poses.rotations, float),
+    )

@@ -1,79 +1,90 @@
 """Bodies against each other: how far a trunk must move to get out of another, and where a swing first touches."""
 
 import math
-
-import numpy as np
+from typing import NamedTuple
 
 from ..geometry.arrays import Array
-from .compiling import compiled
-from .cones import END, bound_of, ends_of, least_gap
-from .vectors import Vec, add, level, mix, nearest_points, put, size, sub, times, unit
+from .compiling import compiled, compiled_in_place
+from .cones import END, START, least_gap, put_at, vec_at
+from .vectors import ZERO, Vec, add, level, mix, nearest_points, size, sub, times, unit
 
+_PUSHES = 4  # each gets out of the cone that is deepest then
+_CLEAR_ENOUGH = 1e-3  # metres short of the margin
+_LEAN_AWAY = 0.4  # decides the way out when a part comes down from straight above
 _SWEEP = 0.05  # metres that a striking part moves between two looks
-_STILL = (0.0, 0.0, 0.0)
+_MOST_LOOKS = 64
+
+
+class Touch(NamedTuple):
+    """Where a moving part meets another fighter."""
+
+    cone: int  # the other's; -1 if they do not meet
+    share: float  # of the step that has passed
+    point: Vec
+    normal: Vec
+    moved: Vec  # how far our part moves there in a step
+
+
+@compiled
+def _shifted(cones: Array, shift: Vec) -> Array:
+    moved = cones.copy()
+    for row in range(len(cones)):
+        for column in (START, END):
+            put_at(moved, row, column, add(vec_at(cones, row, column), shift))
+    return moved
 
 
 @compiled
 def way_out(ours: Array, theirs: Array, shift: Vec, away: Vec, margin: float) -> Vec:
-    """The level move, beyond `shift`, that leaves `margin` metres between our cones and theirs."""
-    move = _STILL
-    for _ in range(4):
-        gap, own, _, _, normal = least_gap(ours, theirs, add(shift, move), margin - 1e-3)
-        if own < 0:
+    """The level move, beyond `shift`, that leaves `margin` metres between our cones and theirs. It leans `away`."""
+    move = ZERO
+    for _ in range(_PUSHES):
+        gap = least_gap(_shifted(ours, add(shift, move)), theirs, margin - _CLEAR_ENOUGH)
+        if gap.ours < 0:
             break
-        # Leaning `away` decides the matter when a part comes down from straight above.
-        move = add(move, times(unit(add(level(normal), times(away, 0.4))), margin - gap))
+        direction = unit(add(level(gap.normal), times(away, _LEAN_AWAY)))
+        move = add(move, times(direction, margin - gap.metres))
     return move
 
 
-@compiled
-def near_cones(ours: Array, theirs: Array, within: float) -> Array:
-    """Those of theirs that may be `within` metres of one of ours."""
-    near = np.zeros(len(theirs), np.bool_)
-    for other in range(len(theirs)):
-        centre, radius = bound_of(theirs, other)
-        for own in range(len(ours)):
-            own_centre, own_radius = bound_of(ours, own)
-            near[other] |= size(sub(centre, own_centre)) < radius + own_radius + within
-    return theirs[near]
-
-
-@compiled
-def _between(was: Array, now: Array, share: float, cones: Array) -> None:
-    """A cone keeps its length as it swings."""
+@compiled_in_place
+def _swing_part_way(was: Array, now: Array, share: float, cones: Array) -> None:
+    """Put into `cones` where they are `share` of the way through a step. A cone keeps its length as it swings."""
     for row in range(len(now)):
-        (start, end), (last_start, last_end) = ends_of(was, row), ends_of(now, row)
-        along = times(unit(mix(sub(end, start), sub(last_end, last_start), share)), size(sub(last_end, last_start)))
-        start = mix(start, last_start, share)
-        put(cones, row, (*start, *add(start, along)))
+        earlier = sub(vec_at(was, row, END), vec_at(was, row, START))
+        later = sub(vec_at(now, row, END), vec_at(now, row, START))
+        along = times(unit(mix(earlier, later, share)), size(later))
+        start = mix(vec_at(was, row, START), vec_at(now, row, START), share)
+        put_at(cones, row, START, start)
+        put_at(cones, row, END, add(start, along))
 
 
 @compiled
-def first_touch(
-    was: Array, now: Array, theirs_was: Array, theirs: Array, within: float
-) -> tuple[int, float, Vec, Vec, Vec]:
-    """Sweeps our cones from where they were on the last step to where they are now.
-
-    Returns the row of theirs that they first touch, or -1; the share of the step that has passed; the point and the
-    normal there; and how far our part moves there in a step.
-    """
-    ours, others, travel = now.copy(), theirs.copy(), 0.0
+def first_touch(was: Array, now: Array, theirs_was: Array, theirs_now: Array, within: float) -> Touch:
+    """Sweep both fighters' cones from the last step to this one, until they come `within` metres of each other."""
+    travel = 0.0
     for row in range(len(now)):
-        travel = max(travel, size(sub(ends_of(now, row)[1], ends_of(was, row)[1])))
-    looks = min(math.ceil(travel / _SWEEP) + 1, 64)
+        travel = max(travel, size(sub(vec_at(now, row, END), vec_at(was, row, END))))
+    looks = min(math.ceil(travel / _SWEEP) + 1, _MOST_LOOKS)
+    ours = now.copy()
+    theirs = theirs_now.copy()
     for look in range(1, looks + 1):
-        _between(was, now, look / looks, ours)
-        _between(theirs_was, theirs, look / looks, others)
-        _, own, other, point, normal = least_gap(ours, others, _STILL, within)
-        if own >= 0:
-            return other, look / looks, point, normal, movement(was, now, own, ends_of(ours, own), point)
-    return -1, 1.0, _STILL, _STILL, _STILL
+        share = look / looks
+        _swing_part_way(was, now, share, ours)
+        _swing_part_way(theirs_was, theirs_now, share, theirs)
+        gap = least_gap(ours, theirs, within)
+        if gap.ours >= 0:
+            return Touch(gap.theirs, share, gap.point, gap.normal, movement(was, now, ours, gap.ours, gap.point))
+    return Touch(-1, 1.0, ZERO, ZERO, ZERO)
 
 
-@compiled
-def movement(was: Array, now: Array, row: int, ends: tuple[Vec, Vec], point: Vec) -> Vec:
-    """How far a cone moves in a step, where it is nearest to a point when it has these ends."""
-    out = size(sub(nearest_points(ends[0], ends[1], point, point)[0], ends[0])) / max(size(sub(ends[1], ends[0])), 1e-9)
-    first = (now[row, 0] - was[row, 0], now[row, 1] - was[row, 1], now[row, 2] - was[row, 2])
-    last = (now[row, END] - was[row, END], now[row, END + 1] - was[row, END + 1], now[row, END + 2] - was[row, END + 2])
-    return mix(first, last, out)
+@compiled_in_place
+def movement(was: Array, now: Array, then: Array, row: int, point: Vec) -> Vec:
+    """How far a cone moves from `was` to `now`, at the place along it that is nearest to a point as it lies `then`."""
+    start = vec_at(then, row, START)
+    end = vec_at(then, row, END)
+    nearest, _ = nearest_points(start, end, point, point)
+    along = size(sub(nearest, start)) / max(size(sub(end, start)), 1e-9)
+    at_start = sub(vec_at(now, row, START), vec_at(was, row, START))
+    at_end = sub(vec_at(now, row, END), vec_at(was, row, END))
+    return mix(at_start, at_end, along)

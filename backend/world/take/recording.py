@@ -20,40 +20,50 @@ from .take import Take
 class Recorded:
     """One body on one step."""
 
-    state: Array  # of the take's layout; this body's columns count
     pose: Pose
     points: Array  # (P, 3)
     yaw: float
     planted: Array
     playing: Playing
-    columns: tuple[slice, ...] = ()  # of its root's step, its pose and its root's rotation
+    # Its columns of the state:
+    root_step: Array
+    root_rotation: Array
+    local_points: Array
 
 
 def recorded_steps(take: Take, body: int, timing: Choreography, steps: range) -> list[Recorded]:
     """The body on the `steps` of another choreography. They are the take's own rows if both step on the same frames."""
-    own, played, clock = take.choreography, take.bodies[body], clock_of(take, body)
-    at = np.array([own.step_at(timing.frame_at(step)) for step in steps]).round(6)
+    own, played, layout = take.choreography, take.bodies[body], take.layout
+    frames = np.array([timing.frame_at(step) for step in steps])
+    at = np.array([own.step_at(frame) for frame in frames.tolist()]).round(6)
     rows = np.clip(np.floor(at).astype(int), 0, own.steps - 1)
     state = take.state[rows]
     pose, points = played.pose[rows].widened(), played.points[rows]
-    layout = take.layout
     if own.fps != timing.fps or (at % 1).any():
-        frames = np.array([timing.frame_at(step) for step in steps]) - take.frames[0]
-        pose = played.scene_pose.resampled(np.clip(frames, 0, len(take.frames) - 1))
+        pose = played.scene_pose.resampled(np.clip(frames - take.frames[0], 0, len(take.frames) - 1))
         points = pose_points(take.cast[body].skeleton, pose)
         write_root(state, body, yaw_matrix(yaw_of(matrix_from(pose.rotations[:, ROOT]))), np.zeros(3), layout)
         write_points(state, body, points, layout=layout)
     yaws = yaw_of(root_rotation(state, body, layout)).tolist()
-    columns = layout.root_step[body], layout.pose[body], layout.rotation[body]
+    clock = clock_of(take, body)
     return [
-        Recorded(state[i], pose[i], points[i], yaws[i], played.planted[row], clock[row], columns)
-        for i, row in enumerate(rows)
+        Recorded(
+            pose=pose[index],
+            points=points[index],
+            yaw=yaws[index],
+            planted=played.planted[row],
+            playing=clock[row],
+            root_step=state[index, layout.root_step[body]],
+            root_rotation=state[index, layout.rotation[body]],
+            local_points=state[index, layout.pose[body]],
+        )
+        for index, row in enumerate(rows)
     ]
 
 
 def action_starts(take: Take, body: int) -> Array:
     """The steps on which the body begins an action, or begins a one-shot again."""
-    return _starts(take.cast[body].actions, take.actions[:, body], take.progress[:, body])
+    return starts_of_actions(take.cast[body].actions, take.actions[:, body], take.progress[:, body])
 
 
 @lru_cache(maxsize=32)
@@ -63,7 +73,7 @@ def clock_of(take: Take, body: int) -> list[Playing]:
 
 def clock_from(actions: ActionSet, ids: Array, shares: Array) -> list[Playing]:
     """Where a body is in its actions on each step. Ages, speeds and fades follow from the stored progress."""
-    starts, progress = _starts(actions, ids, shares).tolist(), shares.tolist()
+    starts, progress = starts_of_actions(actions, ids, shares).tolist(), shares.tolist()
     clock: list[Playing] = []
     for first, end in zip(starts, [*starts[1:], len(progress)], strict=True):
         action = actions.find(int(ids[first]))
@@ -83,6 +93,7 @@ def speed_and_delay(action: Action, progress: Sequence[float]) -> tuple[float, f
     return speed, round(1 - gains[0] / speed, 5) % 1 if gains else 0.0
 
 
-def _starts(actions: ActionSet, ids: Array, progress: Array) -> Array:
+def starts_of_actions(actions: ActionSet, ids: Array, progress: Array) -> Array:
+    """The steps on which an action begins, or a one-shot begins again, given each step's id and progress."""
     once = np.isin(ids, [action.id for action in actions if not action.loops])
     return np.flatnonzero((np.diff(ids, prepend=-1) != 0) | (once & (np.diff(progress, prepend=0.0) < 0)))

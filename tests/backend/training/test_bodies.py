@@ -31,11 +31,11 @@ def test_a_new_body_fights_the_others_and_leaves_them_as_they_were(marionette, s
     assert take.action_names(10)[0] == attack
 
 
-def test_a_new_pair_in_a_pack_plays_and_keeps_its_other_bodies(marionette, take, tmp_path):
+def test_a_new_pair_in_a_pack_keeps_all_its_bodies(marionette, take, tmp_path):
     pack = shutil.copytree(DEFAULT_PACK, tmp_path / "pack")
     save_take(take, tmp_path / "take.npz")
     assert marionette("train", "--takes", tmp_path / "take.npz", "-o", pack, "--minutes", 0.01)[0] == 0
-    assert sorted(load_pack(pack).bodies) == ["raptor", "wolf"]
+    assert sorted(load_pack(pack).bodies) == ["hunter", "monster", "raptor", "wolf"]
     for fight in ({}, {"fighters": [{"body": "wolf"}, {"body": "raptor"}]}):
         assert len(api.simulate({"frames": [1, 3], **fight}, pack=pack, device="cpu").frames) == 3
 

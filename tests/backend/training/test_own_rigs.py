@@ -12,17 +12,17 @@ import pytest
 from marionette_fights.backend.networks.dynamics import Dynamics
 from marionette_fights.backend.networks.pair.networks import PairNetworks
 from marionette_fights.backend.simulation.simulate import simulate
+from marionette_fights.backend.training.bodies.tactics import GroupTactics
 from marionette_fights.backend.training.clips.library import build_library
 from marionette_fights.backend.training.clips.suggesting import recipe_for
 from marionette_fights.backend.training.clips.turning import with_turn
 from marionette_fights.backend.training.pair.inheriting import inherit
 from marionette_fights.backend.training.rigs.normalising import _moved
-from marionette_fights.backend.training.simulator.group_tactics import GroupTactics
-from marionette_fights.backend.world.body.actions import ActionSet
+from marionette_fights.backend.world.body.actions import ActionSet, Playing
 from marionette_fights.backend.world.body.twist import twist_angles
 from marionette_fights.backend.world.choreography.file import parse_choreography
+from marionette_fights.backend.world.fighters.awareness import Awareness
 from marionette_fights.backend.world.geometry.rotations import about_axis, wrap
-from marionette_fights.backend.world.motion.awareness import Combatant, awareness
 from marionette_fights.backend.world.terrain.terrain import Terrain
 from marionette_fights.cli.blender import read_rig
 
@@ -187,9 +187,8 @@ def test_a_horse_kicks_with_a_hoof_butts_with_its_head_gets_up_and_turns(shared)
     actions, skeleton = library.body.actions, library.body.skeleton
     twists = twist_angles(skeleton, library.clips[actions.index(actions.find("walk"))].pose)
     assert np.abs(wrap(twists[:, skeleton.leg_joints[0]])).max() < np.radians(45), "no thigh is wrung"
-    own = Combatant(library.body, 0, np.zeros(3), 0.0)
-    own.playing = replace(own.playing, age=59)
-    odds = GroupTactics(library).odds(own, awareness([own], 0))
+    alone = Awareness(10.0, 0.0, 0.0, 0.0, 0.0, "death", 0.0, 0.0, False)
+    odds = GroupTactics(library).odds(Playing(actions.idle, age=59), 0.0, alone)
     assert odds[actions.index(actions.find("sleep"))] < 1e-5 < odds[actions.index(actions.find("rear"))]
     left, right = actions.with_role("turn")
     assert left.name == "turn_left" and 30 < left.turn < 60 and right.turn == pytest.approx(-left.turn, abs=5)

@@ -180,7 +180,7 @@ class _Batch(StepBatch):
 
 def _goal(token: int, command: Command) -> int:
     """The release reads the next different action from a recording. We have the animator's keys, or else no change."""
-    return next((each for each in command.upcoming if each != token), token)
+    return next((each for each in command.action.upcoming if each != token), token)
 
 
 def _yaws(state: Array) -> Array:

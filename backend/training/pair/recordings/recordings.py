@@ -141,9 +141,9 @@ def _before_rules(take: Take) -> tuple[Stretch, ...]:
 
 def _who_decides(command: Command) -> int:
     """Return PINNED if the animator steers the root on this step, KEYED if only the action, and otherwise FREE."""
-    if command.goal is not None or command.standoff is not None or command.heading is not None:
+    if command.goal is not None or command.heading is not None:
         return PINNED
-    if command.held or command.release or command.due is not None:
+    if command.action.held or command.action.release or command.deadline:
         return KEYED
     return FREE
 

@@ -142,13 +142,13 @@ def test_a_path_passes_through_its_keys_and_holds_between_equal_ones(rows):
 
 def test_a_key_takes_the_last_step_at_or_before_its_frame(cast):
     planned = commands(cast, 1, hunter={"actions": [{"frame": 12, "action": "Roll"}, {"frame": 91, "action": "guard"}]})
-    assert [step for step, command in enumerate(planned) if command.start] == [7, 60]
+    assert [step for step, command in enumerate(planned) if command.action.start] == [7, 60]
     assert planned[:7] == [Command()] * 7
-    assert planned[20].held and not planned[40].held and planned[-1].held
+    assert [planned[step].action.held for step in (20, 40, -1)] == [True, False, True]
 
 
 def test_keys_before_the_range_are_already_under_way(cast):
-    assert commands(cast, 0, monster={"actions": [{"frame": -59, "action": "roar"}]})[0].start.progress == 0.5
+    assert commands(cast, 0, monster={"actions": [{"frame": -59, "action": "roar"}]})[0].action.start.progress == 0.5
     assert commands(cast, 0, monster={"actions": [{"frame": -500, "action": "roar"}]})[0] == Command()
 
 

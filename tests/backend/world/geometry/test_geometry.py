@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from marionette_fights.backend.training.clips.grounding import collide
 from marionette_fights.backend.world import state
 from marionette_fights.backend.world.body import bridge
 from marionette_fights.backend.world.body.body_mesh import build_mesh
 from marionette_fights.backend.world.body.capsules import closest_between
 from marionette_fights.backend.world.body.kinematics import move_foot
 from marionette_fights.backend.world.geometry import axes, rotations
-from marionette_fights.backend.world.rules.ground import collide
 from marionette_fights.backend.world.terrain.clearance import joint_clearance
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from marionette_fights.backend.training.simulator.walls import along_walls
 from marionette_fights.backend.world.geometry import axes
-from marionette_fights.backend.world.rules.bodies import along_walls
 from marionette_fights.backend.world.terrain.surfaces import HeightField
 from marionette_fights.backend.world.terrain.terrain import Terrain
 from marionette_fights.backend.world.terrain.walls import Walls

@@ -1,0 +1,52 @@
+"""What a body's networks are told about a running fight. The player and the teacher both read it from here."""
+
+import numpy as np
+
+from ...world.fighters.awareness import Awareness, awareness, awareness_row
+from ...world.fighters.recoil import NO_SWAY
+from ...world.fighters.setting import Setting
+from ...world.fighters.state import NOBODY, Fighters, at_own_size
+from ...world.geometry.arrays import Array
+from ...world.physics.stepping import detour, ground_round
+from ...world.terrain.patch import patch_points
+from .encoding import blow_inputs, pose_inputs, timing
+
+_PATCH = patch_points(np.zeros(3), np.zeros(()))
+
+
+def seen_by(setting: Setting, fighters: Fighters, index: int) -> Awareness:
+    """What a fighter knows of the others. It looks for a way round walls only if it is walking, or may choose to."""
+    playing, targets = fighters.actions.playing, fighters.attention.target.tolist()
+    seen = awareness(setting, fighters.roots, playing, targets, index)
+    if targets[index] == NOBODY or not (playing[index].may_choose or playing[index].action.role == "travel"):
+        return seen
+    metres = seen.gap * setting.bodies[index].scale
+    return seen._replace(detour=detour(setting, fighters.roots, index, seen.bearing, metres))
+
+
+def own_motion(setting: Setting, fighters: Fighters, index: int) -> Array:
+    """A root's last step and turn (4,), at its body's own size."""
+    return at_own_size(fighters.roots.motion[index], setting.bodies[index].scale)
+
+
+def action_inputs(setting: Setting, fighters: Fighters, index: int, seen: Awareness) -> Array:
+    """ActionGPT's numbers for a fighter that has `seen` this."""
+    now, effort = fighters.actions.playing[index], fighters.attention.effort[index]
+    return np.array(awareness_row(seen, now, own_motion(setting, fighters, index), effort), np.float32)
+
+
+def sway_of(setting: Setting, fighters: Fighters, index: int) -> tuple[float, ...]:
+    """How the last blow sways a fighter on this step."""
+    recoil = fighters.impacts.recoil[index]
+    if recoil is None:
+        return NO_SWAY
+    return recoil.sway(setting.skeletons[index], fighters.roots.yaw[index], fighters.actions.playing[index])
+
+
+def posing_inputs(setting: Setting, fighters: Fighters, index: int) -> Array:
+    """PoseGPT's numbers for a fighter whose root has just moved."""
+    now, attention = fighters.actions.playing[index], fighters.attention
+    patch = ground_round(setting, fighters.roots, fighters.air, index, _PATCH)
+    last_motion = at_own_size(fighters.roots.last_motion[index], setting.bodies[index].scale)
+    blows = blow_inputs(now, sway_of(setting, fighters, index), attention.aim[index].tolist(), attention.gaze[index])
+    return pose_inputs(patch, own_motion(setting, fighters, index), last_motion, timing(now), blows)

@@ -1,0 +1,60 @@
+"""Sets up a body's sparring: it fights copies of itself of any size, alone and in teams, free or under random keys."""
+
+import math
+
+import numpy as np
+
+from ...simulation.rollout import Rollout
+from ...world.body.bodies import Body
+from ...world.choreography.choreography import Choreography, Fighter
+from ...world.geometry.arrays import Array
+from ...world.planner.commands import Plan
+from ...world.state import STEP_RATE
+from ...world.terrain.terrain import Terrain
+from ..clips.library import Library
+from .animator import Animator
+from .tactics import GroupTactics
+from .teacher import Bout, Teacher
+
+_TEAMS = ((0, 1), (0, 0, 1), (0, 1), (0, 0, 0, 1), (0, 0, 1, 1), (0, 1, 2))
+_RIVAL_SCALES = (0.3, 0.45, 0.65, 1.5, 2.2, 3.3)
+_RIVAL_CHANCE = 0.6  # that a fighter outside the first team has one of those sizes
+_START_RANGE = 8.0  # metres either way from the middle
+_START_ROOM = 2.0  # metres round a start that must be open ground
+_START_TRIES = 100
+_LEVEL = 0.01  # metres by which open ground may differ from the bare hills
+
+
+def spar(library: Library, tactics: GroupTactics, hills: Terrain, arena: Terrain, seed: int, steps: int) -> list[Bout]:
+    """Play one fight in an `arena`, which is the `hills` with obstacles. Returns the bouts at the body's own size."""
+    random = np.random.default_rng(seed)
+    fighters = [_fighter(library.body, place, team, random) for place, team in enumerate(_TEAMS[seed % len(_TEAMS)])]
+    choreography = Choreography((0, steps), STEP_RATE, seed, temperature=1.0, fighters=tuple(fighters))
+    starts = np.array([_open_place(hills, arena, random) for _ in fighters])
+    teacher = Teacher(library, tactics)
+    rollout = Rollout(teacher, choreography, arena, Plan(starts, random.uniform(-math.pi, math.pi, len(starts)), []))
+
+    animators = [Animator(library.body, each.scale == 1, random) for each in fighters]
+    playing = [bout.playing[-1] for bout in teacher.bouts]
+    for _ in range(steps):
+        row = rollout.advance(list(map(Animator.command, animators, playing, teacher.bouts)))
+        playing = list(row.playing)
+    return [bout.last_steps(steps) for bout, each in zip(teacher.bouts, fighters, strict=True) if each.scale == 1]
+
+
+def _fighter(body: Body, place: int, team: int, random: np.random.Generator) -> Fighter:
+    is_rival = team > 0 and random.random() < _RIVAL_CHANCE
+    scale = float(random.choice(_RIVAL_SCALES)) if is_rival else 1.0
+    return Fighter(name=f"fighter {place}", body=body.name, team=f"team {team}", scale=scale)
+
+
+def _open_place(hills: Terrain, arena: Terrain, random: np.random.Generator) -> Array:
+    """A place on the ground near the middle, with no obstacle close by if one can be found."""
+    around = _START_ROOM * np.array([(x, 0.0, z) for x in (0, -1, 1) for z in (0, -1, 1)])
+    for _ in range(_START_TRIES):
+        x, z = random.uniform(-_START_RANGE, _START_RANGE, 2)
+        places = np.array([x, 0.0, z]) + around
+        heights = arena.ground(places, 0.0).height
+        if np.abs(heights - hills.ground(places, 0.0).height).max() < _LEVEL:
+            break
+    return np.array([x, heights[0], z])

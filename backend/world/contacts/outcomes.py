@@ -1,0 +1,237 @@
+"""What a blow does: its force, the reaction that follows, and how far the struck fighter gives way."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.actions import Action, Playing
+from ..fighters.recoil import Recoil
+from ..fighters.setting import Setting
+from ..fighters.state import Actions, Fighters, Impacts, Wound
+from ..geometry.arrays import Array
+from ..geometry.rotations import LEVEL, bearing, unit
+from ..planner.commands import Command, KeyedBlow
+from ..solver.cones import near_cones
+from ..solver.touching import Touch
+from ..state import STEP_RATE
+from .swings import strikes_with_weapon, striking_joint
+
+
+class _ByForce(NamedTuple):
+    """An amount that grows with a blow's force."""
+
+    least: float
+    per_force: float
+    most: float
+
+    def at(self, force: float) -> float:
+        return min(self.least + self.per_force * force, self.most)
+
+
+SHUDDER_STEPS = 8  # for which a struck part gives way
+_ANSWER_STEPS = 4  # after a blow, in which its reaction may still begin
+_PARRY_STEPS = 10  # a guard that was raised this late throws the blade aside
+_FROZEN = 0.01  # the speed of an attack that has been parried, as it fades out
+
+# A blow's force is its speed, up to a limit, times the root of the ratio of the masses.
+_FASTEST = 14.0
+_SHRUGS_OFF = 5.0  # a body that is attacking is not interrupted by less
+_STAGGERS = 20.0
+_FELLS = 45.0
+_KEYED_FORCE = {"flinch": 8.0, "stagger": 25.0, "knock_down": 50.0, "death": 15.0}  # at least
+_UNANSWERED_SHARE = 1 / 2  # of the force, that moves a body which plays no reaction
+_BRUSH_SHARE = 1 / 6
+_INTO_SURFACE = 0.5  # how much a blow goes along the surface's normal, against 1 for the swing's own way
+_CHOP_AWAY = 0.5  # how much of its steepness a blow from above drives its target away
+
+_STAGGER = _ByForce(0.0, 1 / 30, 1.4)  # leg lengths that the root gives way
+_THROW = _ByForce(1.2, 1 / 50, 3.5)  # the same in a knock-down
+_LEAST_STEP_BACK = 0.14  # and at least, with any reaction
+_GIVE = _ByForce(0.03, 0.004, 0.1)  # leg lengths that the struck part gives way
+_LEAST_GIVE = 0.045  # metres, for a leg of a metre. A part that is only brushed gives this much
+_SHUDDER_SWAY = _ByForce(0.25, 1 / 25, 1.5)  # a recoil's strength
+_REACTION_SWAY = _ByForce(0.55, 1 / 25, 1.5)
+
+# What a parry does to the attacker.
+_PARRIED_SWAY = 0.5
+_PARRIED_HEIGHT = 0.8  # of its own
+_PARRIED_STEP = 0.5  # leg lengths
+_PARRIED_GIVE = 0.3
+_NEAR_BLADE = 1.0  # metres
+
+_KEYED_OUTCOMES = {"guard": "guarded", "parry": "parried", "none": "none"}  # that have no reaction of their own
+
+
+class Blow(NamedTuple):
+    """One fighter's striking part has touched another."""
+
+    by: int
+    on: int
+    touch: Touch
+    part: str  # the struck joint
+    keyed: KeyedBlow | None
+    is_meant: bool  # otherwise it is a brush
+
+
+def speed_of(touch: Touch) -> float:
+    """Metres a second of the striking part, where it touches."""
+    return math.hypot(*touch.moved) * STEP_RATE
+
+
+def strike(setting: Setting, fighters: Fighters, their_command: Command, blow: Blow) -> tuple[str, Array]:
+    """Set both fighters' answers to a blow. Returns its outcome, and the direction in which it pushes."""
+    force = _force(setting, blow)
+    way = _way(fighters.roots.place, blow)
+    on_weapon = blow.touch.cone in setting.parts[blow.on].weapon
+    outcome, reaction = "brushed", None
+    if blow.is_meant:
+        outcome, reaction = _outcome(setting, fighters, their_command, blow, force, on_weapon)
+    if outcome == "none":
+        force = 0.0
+    elif reaction is None:
+        force = min(force, _STAGGERS) * (_UNANSWERED_SHARE if blow.is_meant else _BRUSH_SHARE)
+
+    impacts, action = fighters.impacts, fighters.actions.playing[blow.on].action
+    is_reeling = impacts.recoil[blow.on] is not None and action.is_involuntary
+    if not action.is_down and (reaction or not is_reeling):
+        root = fighters.roots.place[blow.on]
+        impacts.recoil[blow.on] = _recoil(setting, root, blow, way, force, outcome, reaction)
+    if force:
+        impacts.wound[blow.on] = _wound(setting, fighters.postures.shaped_points[blow.on], blow, way, force, reaction)
+    impacts.guarded[blow.on] = None
+    if on_weapon and not blow.keyed:
+        cones = fighters.postures.cones
+        blade = cones[blow.by][fighters.actions.striking[blow.by]]
+        impacts.guarded[blow.on] = near_cones(cones[blow.on][setting.parts[blow.on].weapon], blade, _NEAR_BLADE)
+    if outcome == "parried":
+        _throw_aside(setting, fighters, blow)
+    return outcome, way
+
+
+def _force(setting: Setting, blow: Blow) -> float:
+    speed = speed_of(blow.touch) / math.sqrt(setting.bodies[blow.by].scale)
+    masses = setting.skeletons[blow.by].volume / setting.skeletons[blow.on].volume
+    least = _KEYED_FORCE.get(blow.keyed.reaction or "", 0.0) if blow.keyed else 0.0
+    return max(min(speed, _FASTEST) * math.sqrt(masses), least)
+
+
+def _way(roots: Array, blow: Blow) -> Array:
+    """The direction in which a blow pushes, given everyone's `roots` (N, 3)."""
+    way = unit(unit(np.array(blow.touch.moved)) - _INTO_SURFACE * np.array(blow.touch.normal))
+    away = unit((roots[blow.on] - roots[blow.by]) * LEVEL)
+    return unit(way + _CHOP_AWAY * abs(way[1]) * away)
+
+
+def _outcome(
+    setting: Setting, fighters: Fighters, command: Command, blow: Blow, force: float, on_weapon: bool
+) -> tuple[str, Action | None]:
+    """The name of what happens to the struck fighter, whose `command` this is, and the action that it answers with."""
+    now, actions = fighters.actions.playing[blow.on], setting.bodies[blow.on].actions
+    role = now.action.role
+    wanted = blow.keyed.reaction if blow.keyed else None
+    if role == "death":
+        return "shudder", None
+    if wanted in _KEYED_OUTCOMES:
+        return _KEYED_OUTCOMES[wanted], None
+    if wanted:
+        return wanted, actions.reaction(wanted)
+    if on_weapon and force < _FELLS:
+        if role == "attack":
+            return "clashed", None
+        is_blade = strikes_with_weapon(setting.skeletons[blow.by], fighters.actions.playing[blow.by])
+        is_parry = role == "guard" and now.age < _PARRY_STEPS and is_blade
+        return "parried" if is_parry else "guarded", None
+    if role == "dodge" and force < _FELLS:
+        return "grazed", None
+    shrugs_off = role == "attack" and force < _SHRUGS_OFF
+    if _is_directed(command) or fighters.air.flight[blow.on] or now.action.is_down or shrugs_off:
+        return "shudder", None
+    for kind in (_kind_for(force), "stagger"):
+        if reaction := actions.reaction(kind):
+            return kind, reaction
+    return "shudder", None
+
+
+def _kind_for(force: float) -> str:
+    if force > _FELLS:
+        return "knock_down"
+    return "stagger" if force > _STAGGERS else "flinch"
+
+
+def _is_directed(command: Command) -> bool:
+    """Whether a key, a path, a lock or a note has the fighter, so that no blow may interrupt it."""
+    is_held = command.action.held and not command.action.yields
+    is_on_path = command.has_place and command.deadline is None
+    has_note = bool(command.notes.calm or command.notes.pins)
+    return is_held or command.replay is not None or is_on_path or command.must_walk or has_note
+
+
+def _recoil(
+    setting: Setting, root: Array, blow: Blow, way: Array, force: float, outcome: str, reaction: Action | None
+) -> Recoil:
+    """How the struck fighter's root and balance give way."""
+    skeleton = setting.skeletons[blow.on]
+    legs = (_THROW if outcome == "knock_down" else _STAGGER).at(force)
+    distance = skeleton.leg_length * (max(legs, _LEAST_STEP_BACK) if reaction else legs)
+    if blow.keyed and blow.keyed.knock_back is not None:
+        distance = blow.keyed.knock_back
+    strength = (_REACTION_SWAY if reaction else _SHUDDER_SWAY).at(force) if force else 0.0
+    height = min(max((blow.touch.point[1] - root[1]) / skeleton.height, 0.0), 1.0)
+    return Recoil.of(skeleton, float(bearing(way)), strength, float(height), distance, reaction)
+
+
+def _wound(setting: Setting, points: Array, blow: Blow, way: Array, force: float, reaction: Action | None) -> Wound:
+    """How the struck part gives way. `points` are the struck fighter's."""
+    skeleton = setting.skeletons[blow.on]
+    joint = skeleton.names.index(blow.part)
+    give = _GIVE.at(force) * skeleton.leg_length if blow.is_meant else 0.0
+    give = max(give, _LEAST_GIVE * math.sqrt(skeleton.leg_length))
+    start = points[joint] if reaction and reaction.role == "reaction" else None
+    return Wound(0, joint, give * way, reaction, start)
+
+
+def _throw_aside(setting: Setting, fighters: Fighters, blow: Blow) -> None:
+    """A parry throws the attacker's blade aside, and makes it stagger back."""
+    skeleton = setting.skeletons[blow.by]
+    reactions = setting.bodies[blow.by].actions.with_role("reaction")
+    if not reactions:
+        return
+    stagger, size = reactions[-1], skeleton.leg_length
+    back = fighters.roots.bearing(blow.on, blow.by)
+    recoil = Recoil.of(skeleton, back, _PARRIED_SWAY, _PARRIED_HEIGHT, _PARRIED_STEP * size, stagger)
+    joint = striking_joint(skeleton, fighters.actions.playing[blow.by])
+    fighters.impacts.recoil[blow.by] = recoil
+    fighters.impacts.wound[blow.by] = Wound(0, joint, _PARRIED_GIVE * size * np.array(blow.touch.normal), stagger)
+
+
+def age_impacts(impacts: Impacts) -> None:
+    """Let one step pass for every fighter's recoil and wound."""
+    for index, (recoil, wound) in enumerate(zip(impacts.recoil, impacts.wound, strict=True)):
+        impacts.recoil[index] = recoil.advanced() if recoil else None
+        impacts.wound[index] = wound._replace(age=wound.age + 1) if wound and wound.age < SHUDDER_STEPS else None
+        impacts.guarded[index] = None
+
+
+def with_reaction(actions: Actions, impacts: Impacts, index: int, command: Command) -> Command:
+    """A fighter's command, with the reaction to its last blow in it if no key forbids that.
+
+    A reaction that was keyed for a blow which has missed is taken out.
+    """
+    cue = command.action
+    wound, recoil = impacts.wound[index], impacts.recoil[index]
+    reaction = wound.reaction if wound and wound.age <= _ANSWER_STEPS else None
+    if cue.if_struck:
+        was_struck = reaction is not None if cue.start else actions.playing[index].action.is_involuntary
+        if not was_struck:
+            return replace(command, action=cue._replace(start=None, held=False))
+    elif cue.held or cue.start or command.replay or command.must_walk or command.deadline:
+        return command
+    if not (wound and reaction):
+        return command
+    impacts.wound[index] = wound._replace(reaction=None)
+    if actions.stalled[index]:  # its own blow has been turned, and goes no further as it fades
+        actions.playing[index] = replace(actions.playing[index], speed=_FROZEN)
+    start = recoil.playing(reaction) if recoil else Playing(reaction)
+    return replace(command, action=cue._replace(start=start, held=True))

@@ -1,0 +1,1 @@
+"""All fighters of a running fight, as records of arrays, and what each knows of the others."""

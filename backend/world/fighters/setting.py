@@ -1,0 +1,44 @@
+"""What stays the same from one step of a fight to the next."""
+
+import math
+from dataclasses import dataclass
+
+from ..body.bodies import Bodies
+from ..body.skeleton import Skeleton
+from ..choreography.choreography import Choreography, Rules
+from ..solver.parts import Parts, parts_of
+from ..solver.solver import Solver
+from ..terrain.terrain import Terrain
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Who fights, on what ground and under which rules. Its tuples are by fighter."""
+
+    bodies: Bodies
+    skeletons: tuple[Skeleton, ...]
+    parts: tuple[Parts, ...]
+    solvers: tuple[Solver, ...]
+    teams: tuple[int, ...]
+    terrain: Terrain
+    rules: Rules
+    leash: float  # metres that a free fighter may get from its target
+
+    @classmethod
+    def of(cls, bodies: Bodies, choreography: Choreography, terrain: Terrain) -> "Setting":
+        skeletons = tuple(body.skeleton for body in bodies)
+        return cls(
+            bodies=bodies,
+            skeletons=skeletons,
+            parts=tuple(parts_of(each) for each in skeletons),
+            solvers=tuple(Solver(each, terrain) for each in skeletons),
+            teams=tuple(choreography.teams),
+            terrain=terrain,
+            rules=choreography.rules,
+            leash=choreography.separation_cap or math.inf,
+        )
+
+    @property
+    def indices(self) -> range:
+        """Each fighter's place in every array."""
+        return range(len(self.bodies))

@@ -1,0 +1,293 @@
+"""The state of a running fight. Each record has one array, or one list, over all N fighters for each of its fields.
+
+The functions of a step change these in place. What a list holds is replaced and never written to, so that a copy of
+the fight need not copy it.
+"""
+
+import copy
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..body.actions import Action, Playing, foot_pace
+from ..body.bridge import Pose
+from ..body.skeleton import HIPS, ROOT
+from ..geometry.arrays import Array
+from ..geometry.rotations import yaw_matrix, yaw_quaternion
+from .gaze import Gaze
+from .recoil import Recoil
+from .setting import Setting
+
+NOBODY = -1  # in place of a fighter's index
+TURN = 3  # the column of a root's motion that follows its step (x, y, z)
+
+
+class RawPose(NamedTuple):
+    """A pose before the solver, in the root's frame."""
+
+    hips: Array
+    rotations: Array  # (P, 4); the root's is filled in by the loop
+    contacts: Array  # (legs,) from 0 to 1
+    points: Array | None = None  # from networks that place points, which need not be rigid
+
+
+class Flight(NamedTuple):
+    """Of a body that has jumped, or gone over an edge."""
+
+    age: int  # steps
+    rise: float  # metres, on this step
+    tuck: float  # from 0 to 1
+    centre: float = math.nan  # the centre of mass's height over the root, which is kept from the first step on
+
+
+class Wound(NamedTuple):
+    """The last blow that a fighter took."""
+
+    age: int  # steps
+    joint: int
+    push: Array  # metres that the struck part gives way
+    reaction: Action | None  # that it is still to answer with
+    start: Array | None = None  # where the part was, if it is to go the way of the blow alone
+
+
+class _Record:
+    def copy(self) -> Self:
+        """A twin whose arrays and lists are its own."""
+        twin = copy.copy(self)
+        vars(twin).update({name: value.copy() for name, value in vars(self).items()})
+        return twin
+
+
+@dataclass
+class Roots(_Record):
+    """Each fighter's root: the point on the ground, or in a flight under the body, that carries the pose."""
+
+    place: Array  # (N, 3)
+    yaw: Array
+    facing: Array  # (N, 3, 3) the same as a matrix
+    motion: Array  # (N, 4) the last step (x, y, z) in its own frame, and its turn
+    last_place: Array
+    last_yaw: Array
+    last_motion: Array
+    stored_step: Array  # (N, 3) and
+    stored_rotation: Array  # (N, 6): the single-precision numbers that the take gets
+    pinned: Array  # a key has put it there, so no rule may move it
+    reeling: Array  # it goes with a blow, and nowhere of its own
+    under_way: Array  # it has set off for its goal
+    shove: Array  # (N, 3) by the other bodies, on the last step
+    lock_lift: Array  # metres by which the nearest lock has it over the ground, which has been edited since
+    steps_from_lock: Array
+
+    @classmethod
+    def at(cls, places: Array, yaws: Array) -> "Roots":
+        count = len(places)
+        return cls(
+            place=places.astype(float),
+            yaw=yaws.astype(float),
+            facing=yaw_matrix(yaws),
+            motion=np.zeros((count, 4)),
+            last_place=places.astype(float),
+            last_yaw=yaws.astype(float),
+            last_motion=np.zeros((count, 4)),
+            stored_step=np.zeros((count, 3), np.float32),
+            stored_rotation=np.zeros((count, 6), np.float32),
+            pinned=np.zeros(count, bool),
+            reeling=np.zeros(count, bool),
+            under_way=np.zeros(count, bool),
+            shove=np.zeros((count, 3)),
+            lock_lift=np.zeros(count),
+            steps_from_lock=np.full(count, math.inf),
+        )
+
+    def distance(self, one: int, other: int) -> float:
+        """Metres between two roots, seen from above."""
+        return math.hypot(*self._way(one, other))
+
+    def bearing(self, one: int, other: int) -> float:
+        """The yaw in which one root would face the other."""
+        return math.atan2(*self._way(one, other))
+
+    def _way(self, one: int, other: int) -> tuple[float, float]:
+        coordinate = self.place.item
+        return coordinate(other, 0) - coordinate(one, 0), coordinate(other, 2) - coordinate(one, 2)
+
+
+@dataclass
+class Air(_Record):
+    """Who is off the ground. A flight takes the root along its arc. A throw only lifts it over the ground."""
+
+    flight: list[Flight | None]
+    last_flight: list[Flight | None]
+    take_off_height: Array
+    steps_since_landing: Array
+    landing_speed: Array  # metres a step
+    thrown_lift: Array  # metres
+    last_thrown_lift: Array
+    thrown_height: Array  # of the centre of mass, on its arc
+    thrown_speed: Array  # metres a step, upwards
+
+    @classmethod
+    def grounded(cls, places: Array) -> "Air":
+        count = len(places)
+        return cls(
+            flight=[None] * count,
+            last_flight=[None] * count,
+            take_off_height=places[:, 1].astype(float),
+            steps_since_landing=np.full(count, math.inf),
+            landing_speed=np.zeros(count),
+            thrown_lift=np.zeros(count),
+            last_thrown_lift=np.zeros(count),
+            thrown_height=np.zeros(count),
+            thrown_speed=np.zeros(count),
+        )
+
+
+@dataclass
+class Actions(_Record):
+    """What each fighter is doing."""
+
+    playing: list[Playing]
+    last_progress: Array  # through it, on the last step
+    stalled: Array  # its swing has met a body, and rests there for a step
+    striking: list[Array]  # its cones that stop at other bodies: those of its last attack, or else its weapon
+    touched: list[frozenset[tuple[int, bool]]]  # in this attack: whom, and whether that was the swing itself
+
+    @classmethod
+    def idle(cls, setting: Setting) -> "Actions":
+        count = len(setting.bodies)
+        return cls(
+            playing=[Playing(body.actions.idle) for body in setting.bodies],
+            last_progress=np.zeros(count),
+            stalled=np.zeros(count, bool),
+            striking=[parts.weapon for parts in setting.parts],
+            touched=[frozenset()] * count,
+        )
+
+
+@dataclass
+class Attention(_Record):
+    """Whom each fighter minds, and how keen it is."""
+
+    target: Array  # a fighter, or NOBODY
+    gaze: list[Gaze]
+    aim: Array  # (N, 2) the lowest and the highest that its blow should land, in metres at its own size
+    effort: Array  # seconds of recent attacking
+    struck_by: Array  # a fighter, or NOBODY
+    grudge: Array  # metres nearer that this fighter seems
+
+    @classmethod
+    def fresh(cls, count: int) -> "Attention":
+        return cls(
+            target=np.full(count, NOBODY),
+            gaze=[Gaze()] * count,
+            aim=np.zeros((count, 2)),
+            effort=np.zeros(count),
+            struck_by=np.full(count, NOBODY),
+            grudge=np.zeros(count),
+        )
+
+
+@dataclass
+class Impacts(_Record):
+    """What blows have done to each fighter."""
+
+    recoil: list[Recoil | None]
+    wound: list[Wound | None]
+    guarded: list[Array | None]  # the cones of a blow that its guard takes on this step
+
+    @classmethod
+    def none(cls, count: int) -> "Impacts":
+        return cls([None] * count, [None] * count, [None] * count)
+
+
+@dataclass
+class Postures(_Record):
+    """Each fighter's pose on its way through a step."""
+
+    proposed: list[RawPose]  # by the networks
+    shaped: list[RawPose]  # then by crouches, flights and pose keys
+    last_shaped: list[RawPose]
+    keyed: list[Array | None]  # each joint's share (P,) that a pose key has
+    shaped_points: list[Array]  # (P, 3) in the world
+    cones: list[Array]  # of the shaped pose, in the world
+    last_cones: list[Array]
+    points: list[Array]  # (P, 3) as the solver last left them
+
+    @classmethod
+    def at_rest(cls, setting: Setting, roots: Roots) -> "Postures":
+        poses, all_points, all_cones = [], [], []
+        for index, skeleton in enumerate(setting.skeletons):
+            hips = skeleton.rest[HIPS].copy()
+            rotations = np.tile(yaw_quaternion(0.0), (len(skeleton.names), 1))
+            rotations[ROOT] = yaw_quaternion(roots.yaw[index])
+            points, cones = setting.solvers[index].points_and_cones(Pose(roots.place[index], hips, rotations))
+            poses.append(RawPose(hips, rotations, np.zeros(len(skeleton.legs))))
+            all_points.append(points)
+            all_cones.append(cones)
+        return cls(
+            proposed=poses,
+            shaped=poses.copy(),
+            last_shaped=poses.copy(),
+            keyed=[None] * len(poses),
+            shaped_points=all_points,
+            cones=all_cones,
+            last_cones=all_cones.copy(),
+            points=all_points.copy(),
+        )
+
+
+@dataclass
+class Fighters(_Record):
+    """All of those records."""
+
+    roots: Roots
+    air: Air
+    actions: Actions
+    attention: Attention
+    impacts: Impacts
+    postures: Postures
+
+    @classmethod
+    def standing(cls, setting: Setting, places: Array, yaws: Array) -> "Fighters":
+        roots = Roots.at(places, yaws)
+        return cls(
+            roots=roots,
+            air=Air.grounded(places),
+            actions=Actions.idle(setting),
+            attention=Attention.fresh(len(places)),
+            impacts=Impacts.none(len(places)),
+            postures=Postures.at_rest(setting, roots),
+        )
+
+
+def shaped_pose(roots: Roots, postures: Postures, index: int) -> Pose:
+    """A fighter's pose before the solver, in the world."""
+    shaped = postures.shaped[index]
+    return Pose(roots.place[index].copy(), shaped.hips, shaped.rotations)
+
+
+def place_shaped_pose(setting: Setting, roots: Roots, postures: Postures, index: int) -> None:
+    """Work out the shaped pose's points and cones again, after it or its root has changed."""
+    points, cones = setting.solvers[index].points_and_cones(shaped_pose(roots, postures, index))
+    postures.shaped_points[index] = points
+    postures.cones[index] = cones
+
+
+def are_near(setting: Setting, roots: Roots, one: int, other: int) -> bool:
+    """Whether two fighters could touch."""
+    return roots.distance(one, other) < setting.parts[one].extent + setting.parts[other].extent
+
+
+def pace_of(setting: Setting, roots: Roots, index: int) -> float:
+    """Metres a second that a fighter's feet covered on the last step."""
+    return foot_pace(roots.motion[index], setting.skeletons[index].leg_length)
+
+
+def at_own_size(motion: Array, scale: float) -> Array:
+    """A root's motion (4,), as the body would have made it at its own size and speed."""
+    if scale == 1:
+        return motion
+    slower = math.sqrt(scale)
+    return motion * (1 / slower, 1 / slower, 1 / slower, slower)

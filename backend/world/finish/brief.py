@@ -1,0 +1,103 @@
+"""The brief: everything that the plan and the loop ask of the scene frames, gathered before any of them is solved."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..choreography.choreography import Choreography, Rules
+from ..geometry.arrays import Array
+from ..planner.commands import Plan
+from ..planner.loops import travels
+from ..take.take import Contact
+from ..terrain.terrain import Terrain
+from .blows import Touching, striking_joints, touches_of
+from .drafts import Draft, draft_of
+from .holds import SEAM_ROWS, hold_locks, hold_pose_keys, hold_seam
+from .moments import Moments
+from .notes import Aimed, looks_of, pins_of
+from .performers import close_grip
+from .root_keys import keys_in_force, through_keys
+from .steps import Steps
+
+_KICK_SECONDS = 0.4  # either side of a keyed kick, for which that foot leaves its track
+
+
+@dataclass(frozen=True)
+class Brief:
+    """Its lists are by fighter, except for the touches."""
+
+    rules: Rules
+    moments: Moments
+    drafts: list[Draft]
+    pins: list[list[Aimed]]
+    looks: list[list[Aimed]]
+    grips: list[Array]  # (M,) whether a second hand holds the weapon
+    striking: list[Array]  # (M,) the joint that names the striking part
+    touches: dict[int, list[Touching]]  # by row
+
+
+def brief_of(
+    choreography: Choreography,
+    terrain: Terrain,
+    plan: Plan,
+    steps: Sequence[Steps],
+    contacts: Sequence[Contact],
+    moments: Moments,
+) -> Brief:
+    """The brief for these moments, which run to the end of the take."""
+    drafts, grips = [], []
+    for index, (own, track) in enumerate(zip(steps, choreography.tracks, strict=True)):
+        locks = [span for span in plan.locked if span.body == index]
+        draft = draft_of(choreography, terrain, moments, own, index, contacts)
+        through_keys(draft.reference, moments, keys_in_force(choreography, track, own, locks), terrain)
+        grips.append(close_grip(draft, moments, own))
+        draft.poses.put(slice(None), draft.reference)
+        hold_pose_keys(draft, moments, track.poses)
+        hold_locks(draft, moments, locks)
+        if plan.opening:
+            has_start = moments.frames[0] == choreography.frames[0]
+            hold_seam(draft, moments, plan.opening.bodies[index].scene_pose, has_start, travels(choreography, index))
+        drafts.append(draft)
+
+    striking = [striking_joints(own, moments) for own in steps]
+    cast = tuple(own.body for own in steps)
+    touches: dict[int, list[Touching]] = {}
+    for touch in touches_of(cast, moments, striking, contacts, plan.strikes, only_keyed=not choreography.rules.bodies):
+        touches.setdefault(touch.row, []).append(touch)
+        drafts[touch.by].free_leg(_rows_round(moments, touch), touch.joint)
+    return Brief(
+        rules=choreography.rules,
+        moments=moments,
+        drafts=drafts,
+        pins=[pins_of(drafts, moments, index, track) for index, track in enumerate(choreography.tracks)],
+        looks=[looks_of(draft, moments, track) for draft, track in zip(drafts, choreography.tracks, strict=True)],
+        grips=grips,
+        striking=striking,
+        touches=touches,
+    )
+
+
+def _rows_round(moments: Moments, touch: Touching) -> Array:
+    """The rows on which a leg that deals this blow is free of its track."""
+    if not touch.is_keyed:
+        return np.array([touch.row])
+    before, _ = moments.fade(touch.row, -1, _KICK_SECONDS)
+    after, _ = moments.fade(touch.row, 1, _KICK_SECONDS)
+    return np.r_[before, touch.row, after]
+
+
+def exact_rows(choreography: Choreography, plan: Plan, contacts: Sequence[Contact], moments: Moments) -> Iterator[int]:
+    """The rows on which something exact begins or ends. The solve must have a knot on each."""
+    ranges = [span.frames for span in plan.locked]
+    for track in choreography.tracks:
+        ranges += [key.frames for key in (*track.poses, *track.pins, *track.looks)]
+    for frames in ranges:
+        if rows := moments.rows_of(frames):
+            yield from (rows[0], rows[-1])
+    for contact in contacts:
+        if (row := moments.row_at(contact.step)) is not None:
+            yield row
+    if plan.opening:
+        every = range(len(moments))
+        yield from (*every[:SEAM_ROWS], *every[-SEAM_ROWS:])

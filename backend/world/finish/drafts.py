@@ -1,0 +1,106 @@
+"""One fighter's draft: the motion that the solve starts from, and what is asked of it alone on each moment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..body.bodies import Body
+from ..body.bridge import Pose
+from ..body.performers.outfit import is_clip
+from ..body.skeleton import Skeleton
+from ..choreography.choreography import Choreography
+from ..geometry.arrays import Array
+from ..solver.constraints import free_feet
+from ..solver.solver import Solver, arrays_of
+from ..take.take import Contact
+from ..terrain.terrain import Terrain
+from .curves import blended, cubic_weights, linear_weights
+from .flights import flight_heights
+from .foot_tracks import StepFeet, foot_tracks, swing_clearance
+from .moments import Moments
+from .rounding import SHARP, rounding_weights
+from .steps import Steps
+from .swings import eased_swings
+
+_MARGIN_STEPS = 6  # before the first moment, that curves and easing read
+_SLOW = 0.25  # steps between two moments, under which a root that went in straight lines would show its corners
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Its arrays have a row for each of M moments, and are changed in place."""
+
+    body: Body
+    solver: Solver
+    reference: Pose  # what the solve departs from as little and as smoothly as it can
+    poses: Pose  # the result. Until a moment is solved, only the joints that are held count
+    freedom: Array  # (M, P) 1, or 0 for a joint that is held. The root's is that of the hips' place
+    feet: Array  # (M, legs) their constraints
+    centre_heights: Array  # (M,) in a flight, and otherwise NaN
+    plays_clip: Array  # (M,) whether the motion is the animator's own
+
+    @property
+    def skeleton(self) -> Skeleton:
+        return self.body.skeleton
+
+    def hold(self, rows: Array, poses: Pose) -> None:
+        """Make these the poses of those rows, whatever else is asked."""
+        self.poses.put(rows, poses)
+        self.reference.root[rows] = poses.root
+        self.reference.rotations[rows, 0] = poses.rotations[:, 0]
+        self.freedom[rows] = 0.0
+
+    def free_leg(self, rows: Array | slice, joint: int) -> None:
+        """If a joint is part of a leg, let that foot leave its track on these rows."""
+        for index, leg in enumerate(self.skeleton.legs):
+            if self.skeleton.ancestry[joint, leg.upper]:
+                self.feet[rows, index] = free_feet()
+
+
+def draft_of(
+    choreography: Choreography,
+    terrain: Terrain,
+    moments: Moments,
+    steps: Steps,
+    index: int,
+    contacts: Sequence[Contact],
+) -> Draft:
+    """The fighter's steps, rounded and interpolated, with its feet and its flights. It knows no keys yet."""
+    rules, solver = choreography.rules, Solver(steps.body.skeleton, terrain)
+    first = max(int(moments.steps[0]) - _MARGIN_STEPS, 0)
+    poses, planted = steps.pose[first:].widened(), steps.planted[first:]
+    places = moments.steps - first
+    rounded = poses
+    if rules.inertia:
+        weights = rounding_weights(steps, index, contacts)[first:]
+        firsts = np.arange(len(weights)) - len(SHARP) // 2
+        rounded = blended(poses, firsts, weights, np.tile(SHARP, (len(weights), 1)))
+    reference = _interpolated(rounded, moments.steps, first)
+
+    is_clips = steps.playing([action for action in steps.body.actions if is_clip(action)])[first:]
+    feet = free_feet(len(moments), len(solver.figure.legs))
+    centre_heights = np.full(len(moments), np.nan)
+    if rules.feet:
+        prints = solver.footprints_of(poses)
+        if rules.inertia:
+            prints = eased_swings(prints, planted, swing_clearance(solver.figure))
+        step_feet = StepFeet(prints, np.ascontiguousarray(planted))
+        feet = foot_tracks(solver.figure, solver.floor, step_feet, places, arrays_of(reference))
+        centre_heights = flight_heights(solver, poses, ~planted.any(1) & ~is_clips, places, reference)
+    freedom = np.ones(reference.rotations.shape[:2], np.float32)
+    return Draft(
+        steps.body, solver, reference, reference.widened(), freedom, feet, centre_heights, is_clips[places.astype(int)]
+    )
+
+
+def _interpolated(poses: Pose, steps: Array, first: int) -> Pose:
+    """The poses at fractional `steps`, from those of the whole steps from `first` on.
+
+    The joints follow a curve. The root goes in straight lines, which never overshoot a stop, except in slow motion.
+    """
+    before = steps.astype(int)
+    shares = steps - before
+    curve = cubic_weights(shares)
+    is_slow = np.diff(steps, append=np.inf) < _SLOW
+    return blended(poses, before - first - 1, curve, np.where(is_slow[:, None], curve, linear_weights(shares)))

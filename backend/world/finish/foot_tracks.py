@@ -1,0 +1,106 @@
+"""What is asked of the feet between steps: one that stands stays where it is, and one that swings clears the ground."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..solver.compiling import compiled, compiled_in_place
+from ..solver.constraints import FIRM, FOOT, FREE
+from ..solver.figure import Figure
+from ..solver.ground import Floor
+from ..solver.placing import Placed, place, sole
+from ..solver.solve import Poses
+from ..solver.vectors import add, as_quat, as_vec, eased, level, mix, raised, size, slerp, store, sub, turned
+
+_LINGERING = 0.4  # of a step, for which a foot stays down between two flights, so that a frame shows its push
+_CLEARANCE = 0.055  # metres, for a leg of a metre
+_SHUFFLE = 0.5  # of that, a step: the travel under which a foot lifts and lands at its own pace
+_LOW_SOFTNESS = 0.004  # of a swinging foot that is just over the ground, where it would be seen to slide
+_HIGH_SOFTNESS = 1.0  # and of one that is well clear of the ground
+
+
+class StepFeet(NamedTuple):
+    """A fighter's feet on T steps."""
+
+    prints: Array  # (T, legs) of FOOTPRINT
+    planted: Array  # (T, legs)
+
+
+@compiled_in_place
+def swing_clearance(figure: Figure) -> float:
+    """Metres under a swinging foot, down to which it may be rounded if the steps have it higher."""
+    return _CLEARANCE * math.sqrt(figure.leg_length)
+
+
+@compiled
+def foot_tracks(figure: Figure, floor: Floor, feet: StepFeet, places: Array, poses: Poses) -> Array:
+    """The constraints (F, legs) on the feet of F `poses`, which lie at these fractional `places` among the steps."""
+    tracks = np.empty((len(places), len(figure.legs)), FOOT)
+    for frame in range(len(places)):
+        before = int(places[frame])
+        share = places[frame] - before
+        if _is_only_step_down(feet.planted, before):
+            share = max(share - _LINGERING, 0.0) / (1 - _LINGERING)
+        after = min(before + 1, len(feet.planted) - 1) if share else before
+        placed = place(figure, poses.roots[frame], poses.hips[frame], poses.rotations[frame])
+        for leg in range(len(figure.legs)):
+            _track(figure, floor, placed, feet, leg, before, after, share, tracks[frame])
+    return tracks
+
+
+@compiled_in_place
+def _is_only_step_down(planted: Array, step: int) -> bool:
+    """Whether a foot is down on this step, and none on the steps either side."""
+    if step == 0 or step + 1 == len(planted):
+        return False
+    return planted[step].any() and not (planted[step - 1].any() or planted[step + 1].any())
+
+
+@compiled_in_place
+def _track(
+    figure: Figure,
+    floor: Floor,
+    placed: Placed,
+    feet: StepFeet,
+    leg: int,
+    before: int,
+    after: int,
+    share: float,
+    track: Array,
+) -> None:
+    """Write one foot's constraint into `track` (legs,), for a frame `share` of the way between two steps."""
+    first, last = feet.prints[before, leg], feet.prints[after, leg]
+    was_down, is_down = feet.planted[before, leg], feet.planted[after, leg]
+    clearance = swing_clearance(figure)
+    along = rise = share
+    if was_down != is_down:  # a foot leaves the ground before it travels, and arrives before it lands
+        late = share**3
+        early = 1 - (1 - share) ** 3
+        along = late if was_down else early
+        travel = size(level(sub(as_vec(last.place), as_vec(first.place))))
+        haste = eased(travel / (_SHUFFLE * clearance))  # one that hardly travels need not hurry off the ground
+        rise += haste * ((early if was_down else late) - share)
+    turn = slerp(as_quat(first.turn), as_quat(last.turn), along)
+    at = mix(as_vec(first.place), as_vec(last.place), along)
+    if was_down or is_down:  # it rolls about the point that touches, and not about its ankle
+        _, touch = sole(figure, floor, leg, placed, at, turn)
+        arm = mix(turned(as_quat(first.turn), touch), turned(as_quat(last.turn), touch), along)
+        at = add(at, sub(arm, turned(turn, touch)))
+    room, _ = sole(figure, floor, leg, placed, at, turn)
+    height = max(first.gap + rise * (last.gap - first.gap), 0.0)
+
+    foot = track[leg]
+    foot.softness = FREE
+    foot.clearance = 0.0
+    if max(room, first.gap, last.gap) < math.inf:
+        at = raised(at, height - room)
+        foot.clearance = min(height, clearance)
+        lifted = eased(min(first.gap, last.gap) / (1.5 * clearance))
+        foot.softness = min(_LOW_SOFTNESS / max(1 - lifted, 1e-3) ** 2, _HIGH_SOFTNESS)
+        if was_down and is_down:
+            foot.softness = FIRM
+            foot.clearance = 0.0
+    store(foot.turn, turn)
+    store(foot.place, at)

@@ -1,0 +1,125 @@
+"""All fighters on some moments while those are solved, and each one's constraints as the others then stand."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..body.bridge import Pose
+from ..geometry.arrays import Array
+from ..geometry.rotations import length
+from ..solver.cones import CONE_SIZE, FIRMNESS, MARKED, least_gap
+from ..solver.constraints import INTANGIBLE, LOOK, NO_PAIRS, NO_WALLS, PIN, STRIKING, UNYIELDING, Constraints, Pin
+from ..solver.parts import cones_at, own_pairs, parts_of, striking_cones
+from .blows import Touching
+from .brief import Brief
+from .notes import look_constraints, pin_constraints
+from .obstacles import as_obstacles, firmness_of
+from .performers import grip_pins, pairs_outside_grip
+
+
+class Scene:
+    """Its frames are numbered from 0, in the order of its `rows`. Call `moved` after changing a fighter's poses."""
+
+    def __init__(self, brief: Brief, rows: Array, poses: Sequence[Pose], freedoms: Sequence[Array]) -> None:
+        self.brief = brief
+        self.rows = rows
+        self.poses = poses
+        self.freedoms = freedoms
+        # Where the mesh has the last word on a touch: the pins that stand in for it.
+        self.refined: dict[Touching, list[Pin]] = {}
+        indices = range(len(poses))
+        self.neighbours = [
+            [other for other in indices if other != index and self._are_near(index, other)] for index in indices
+        ]
+        self._firmness = [
+            firmness_of(brief.drafts[index], index, rows, brief.striking[index][rows]) for index in indices
+        ]
+        self._obstacles: dict[int, Array] = {}
+        listed = (touch for row in rows.tolist() for touch in brief.touches.get(row, ()))
+        self.touches = [touch for touch in listed if self._is_in_reach(touch)]
+
+    def moved(self, index: int) -> None:
+        self._obstacles.pop(index, None)
+
+    def frame_of(self, row: int) -> int:
+        return int(np.searchsorted(self.rows, row))
+
+    def follows_others(self, index: int) -> bool:
+        """Whether something exact is asked of a fighter that depends on where the others are."""
+        aims = (*self.brief.pins[index], *self.brief.looks[index])
+        aims_at_fighter = any(isinstance(aim.key.at, str) and np.isin(self.rows, aim.rows).any() for aim in aims)
+        return aims_at_fighter or any(touch.by == index for touch in self.touches)
+
+    def constraints(self, index: int) -> Constraints:
+        brief, draft = self.brief, self.brief.drafts[index]
+        pins = pin_constraints(brief.drafts, brief.moments, brief.pins[index], self.rows, self.poses)
+        looks = look_constraints(brief.drafts, brief.moments, index, brief.looks[index], self.rows, self.poses)
+        pairs = own_pairs(draft.skeleton)
+        gripping = np.flatnonzero(brief.grips[index][self.rows])
+        if len(gripping):
+            pins += grip_pins(draft, self.rows, gripping)
+            pairs = pairs_outside_grip(draft.skeleton)
+        for touch, refined in self.refined.items():
+            if touch.by == index:
+                pins += [pin._replace(frame=self.frame_of(touch.row)) for pin in refined]
+        firmness, obstacles = self._among_others(index)
+        return Constraints(
+            freedom=self.freedoms[index],
+            feet=draft.feet[self.rows],
+            pins=np.array(pins, PIN),
+            looks=np.array(looks, LOOK),
+            centre_heights=draft.centre_heights[self.rows],
+            ground=brief.rules.ground,
+            walls=self._walls(index) if brief.rules.walls else NO_WALLS,
+            firmness=firmness,
+            obstacles=obstacles,
+            own_pairs=pairs if brief.rules.bodies else NO_PAIRS,
+        )
+
+    def _among_others(self, index: int) -> tuple[Array, Array]:
+        """A fighter's firmness (F, S), and its neighbours' cones (F, C) with those marked that it must touch."""
+        drafts, neighbours = self.brief.drafts, self.neighbours[index]
+        firmness = self._firmness[index].copy()
+        blocks = [self._cones(other) for other in neighbours]
+        obstacles = np.concatenate([np.zeros((len(self.rows), 0, CONE_SIZE)), *blocks], axis=1)
+        firsts = np.cumsum([0, *(block.shape[1] for block in blocks)])
+        if not self.brief.rules.bodies:
+            obstacles[..., FIRMNESS] = INTANGIBLE
+        for touch in self.touches:
+            if touch.by != index:
+                continue
+            frame = self.frame_of(touch.row)
+            obstacles[frame, :, MARKED] = 0.0
+            firmness[frame, firmness[frame] == STRIKING] = UNYIELDING
+            striking = striking_cones(drafts[index].skeleton, touch.joint)
+            firmness[frame, striking] = UNYIELDING if touch in self.refined else STRIKING
+            marks = firsts[neighbours.index(touch.on)] + cones_at(drafts[touch.on].skeleton, touch.parts)
+            obstacles[frame, marks, MARKED] = 1.0
+        return firmness, obstacles
+
+    def _cones(self, index: int) -> Array:
+        if index not in self._obstacles:
+            skeleton = self.brief.drafts[index].skeleton
+            self._obstacles[index] = as_obstacles(skeleton, self.poses[index], self._firmness[index])
+        return self._obstacles[index]
+
+    def _are_near(self, one: int, other: int) -> bool:
+        """Whether two fighters could touch on any frame."""
+        reach = sum(parts_of(self.brief.drafts[each].skeleton).extent for each in (one, other))
+        return bool(length(self.poses[one].root - self.poses[other].root).min() < reach)
+
+    def gap_of(self, touch: Touching) -> float:
+        """Metres from a touch's striking part to its mark, or its reach if that is less."""
+        drafts, frame = self.brief.drafts, self.frame_of(touch.row)
+        ours = self._cones(touch.by)[frame, striking_cones(drafts[touch.by].skeleton, touch.joint)]
+        theirs = self._cones(touch.on)[frame, cones_at(drafts[touch.on].skeleton, touch.parts)]
+        return least_gap(ours, theirs, touch.reach).metres
+
+    def _is_in_reach(self, touch: Touching) -> bool:
+        may_move = self.freedoms[touch.by][self.frame_of(touch.row)].any()
+        return may_move and touch.on in self.neighbours[touch.by] and self.gap_of(touch) < touch.reach
+
+    def _walls(self, index: int) -> Array:
+        roots = self.poses[index].root
+        low, high = roots.min(0), roots.max(0)
+        return self.brief.drafts[index].solver.walls_near((low + high) / 2, further=float((high - low).max()) / 2)

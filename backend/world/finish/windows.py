@@ -1,0 +1,129 @@
+"""Solves one window for all fighters, and makes its first moments final."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..body.bridge import Pose
+from ..geometry.arrays import Array
+from ..solver.solve import apply_corrections, corrections_of, ease_towards_held, solve_frames, solve_window
+from ..solver.solver import arrays_of
+from ..state import STEP_RATE
+from .brief import Brief
+from .drafts import Draft
+from .holds import start_from_reference
+from .moments import Window
+from .performers import has_own_mesh, pins_to_skin
+from .scenes import Scene
+
+_MOST_ROUNDS = 8
+_SETTLED = 0.15  # radians. After a round that turns no joint further, the linear model is good to a few millimetres
+_SKIN_ROUNDS = 3
+
+
+def finish_window(brief: Brief, window: Window) -> None:
+    """Write the window's final poses into the drafts."""
+    seconds = brief.moments.steps[window.knots] / STEP_RATE
+    references = [draft.reference[window.knots] for draft in brief.drafts]
+    scene = _opening_scene(brief, window, seconds, references)
+    debts = [np.zeros((*freedom.shape, 3)) for freedom in scene.freedoms]
+    _settle(scene, seconds, references, debts, set(range(len(brief.drafts))))
+    for _ in range(_SKIN_ROUNDS):
+        _settle(scene, seconds, references, debts, _refine_touches(scene))
+
+    poses = []
+    for draft, reference, solved in zip(brief.drafts, references, scene.poses, strict=True):
+        poses.append(_between_knots(draft, window, brief.moments.steps, reference, solved))
+    freedoms = [draft.freedom[window.final].astype(float) for draft in brief.drafts]
+    final = Scene(brief, window.final, poses, freedoms)
+    final.refined = {touch: pins for touch, pins in scene.refined.items() if touch in final.touches}
+    _make_exact(final)
+    for draft, solved in zip(brief.drafts, final.poses, strict=True):
+        draft.poses.put(window.final, solved.as_stored())  # so that a run can start again from the take's own poses
+
+
+def _opening_scene(brief: Brief, window: Window, seconds: Array, references: Sequence[Pose]) -> Scene:
+    """The knots, with the fixed ones as they were made final, and the others eased towards all that is held."""
+    poses, freedoms = [], []
+    for draft, reference in zip(brief.drafts, references, strict=True):
+        start = start_from_reference(draft, window.knots)
+        start.put(slice(window.fixed), draft.poses[window.knots[: window.fixed]])
+        freedom = draft.freedom[window.knots].astype(float)
+        freedom[: window.fixed] = 0.0
+        ease_towards_held(seconds, freedom, arrays_of(reference), arrays_of(start))
+        poses.append(start)
+        freedoms.append(freedom)
+    return Scene(brief, window.knots, poses, freedoms)
+
+
+def _settle(
+    scene: Scene, seconds: Array, references: Sequence[Pose], debts: Sequence[Array], unsettled: set[int]
+) -> None:
+    """Solve the `unsettled` fighters round by round, each against the others as they stand, until none moves much."""
+    for _ in range(_MOST_ROUNDS):
+        for index in _lightest_first(scene):
+            if index not in unsettled or not scene.freedoms[index].any():
+                continue
+            solver, poses = scene.brief.drafts[index].solver, arrays_of(scene.poses[index])
+            reference, constraints = arrays_of(references[index]), scene.constraints(index)
+            largest = solve_window(solver.figure, solver.floor, constraints, seconds, reference, poses, debts[index])
+            scene.moved(index)
+            if largest < _SETTLED:
+                unsettled.remove(index)
+            else:
+                unsettled.update(other for other in scene.neighbours[index] if scene.follows_others(other))
+        if not unsettled:
+            return
+
+
+def _lightest_first(scene: Scene) -> list[int]:
+    drafts = scene.brief.drafts
+    return sorted(range(len(drafts)), key=lambda index: drafts[index].skeleton.volume)
+
+
+def _refine_touches(scene: Scene) -> set[int]:
+    """Where a keyed hit involves a user's mesh, aim it at that mesh. Returns the attackers that must move for it."""
+    attackers = set()
+    for touch in scene.touches:
+        attacker, target = scene.brief.drafts[touch.by].body, scene.brief.drafts[touch.on].body
+        if not (touch.is_keyed and (has_own_mesh(attacker) or has_own_mesh(target))):
+            continue
+        frame = scene.frame_of(touch.row)
+        if pins := pins_to_skin(
+            attacker, scene.poses[touch.by][frame], target, scene.poses[touch.on][frame], touch, frame
+        ):
+            scene.refined[touch] = pins
+            attackers.add(touch.by)
+    return attackers
+
+
+def _between_knots(draft: Draft, window: Window, steps: Array, reference: Pose, solved: Pose) -> Pose:
+    """The poses of the window's final rows: the draft's, with corrections on a curve through those of the knots."""
+    places = np.searchsorted(window.knots, window.final)
+    if np.array_equal(window.knots[places], window.final):
+        return solved[places]
+    corrections = corrections_of(arrays_of(reference), arrays_of(solved))
+    poses = start_from_reference(draft, window.final)
+    between = _on_curve(steps[window.knots], corrections, steps[window.final])
+    apply_corrections(between, draft.freedom[window.final].astype(float), arrays_of(poses))
+    return poses
+
+
+def _on_curve(times: Array, values: Array, wanted: Array) -> Array:
+    """Hermite's cubic through `values` (K, P, 3) at these `times`, read at the `wanted` times."""
+    slopes = np.gradient(values, times, axis=0)
+    before = np.clip(np.searchsorted(times, wanted) - 1, 0, len(times) - 2)
+    span = np.diff(times)[before, None, None]
+    t = (wanted - times[before])[:, None, None] / span
+    rise = values[before + 1] - values[before]
+    bend = (1 - t) * (span * slopes[before] - rise) - t * (span * slopes[before + 1] - rise)
+    return values[before] + t * rise + t * (1 - t) * bend
+
+
+def _make_exact(scene: Scene) -> None:
+    """Solve each frame alone for what is firm. Fighters that follow others go again, once those have moved."""
+    order = _lightest_first(scene)
+    for index in [*order, *(each for each in order if scene.follows_others(each))]:
+        solver = scene.brief.drafts[index].solver
+        solve_frames(solver.figure, solver.floor, scene.constraints(index), arrays_of(scene.poses[index]))
+        scene.moved(index)

@@ -1,1 +1,0 @@
-"""The parts of the finishing pass, which works on scene frames."""

@@ -1,1 +1,0 @@
-"""A director's notes inside the loop."""

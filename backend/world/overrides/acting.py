@@ -1,0 +1,69 @@
+"""Moves a fighter on to this step's action, from ActionGPT's scores and its command."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..body.actions import Playing
+from ..choreography.choreography import Choreography
+from ..fighters.attention import take_aim, turn_gaze
+from ..fighters.setting import Setting
+from ..fighters.state import Fighters, pace_of
+from ..geometry.arrays import Array
+from ..planner.commands import Command
+from ..solver.parts import striking_cones
+from .choosing import choose, in_phase
+from .sampling import chances_of, sensible, with_noise
+from .steering import RootOverride, motion_to
+
+_OLD_BLOW = 4  # steps, after which a reaction that begins is a key's and not that blow's
+
+
+def act(
+    setting: Setting,
+    fighters: Fighters,
+    index: int,
+    command: Command,
+    override: RootOverride,
+    scores: Array,
+    choreography: Choreography,
+    step: int,
+    imitates_reactions: bool,
+) -> Array:
+    """Choose and begin a fighter's action for a step. Returns the chances that the model gave each.
+
+    Networks that imitate reactions may begin one on any step. With any others, only a blow or a key does.
+    """
+    body, roots, playing = setting.bodies[index], fighters.roots, fighters.actions.playing
+    before, cue = playing[index], command.action
+    if not imitates_reactions:
+        scores = np.where(body.actions.forced, -np.inf, scores)
+    drawn = scores
+    if before.may_choose or cue.release or imitates_reactions:
+        seed = choreography.seed if cue.seed is None else cue.seed
+        drawn = with_noise(scores, choreography.temperature, [seed, max(step, 0), choreography.roster[index].id or 0])
+    if not imitates_reactions:
+        drawn = sensible(setting, playing, fighters.attention.target.tolist(), index, drawn, cue.release)
+    pace = pace_of(setting, roots, index)
+    motion = motion_to(override, roots.place[index], roots.yaw[index])
+    chosen = choose(body, command, before, pace, motion, drawn)
+    _play(setting, fighters, index, in_phase(chosen, command.notes.phase, pace))
+    turn_gaze(setting, fighters, index, command)
+    take_aim(setting, fighters, index, command)
+    return chances_of(body.actions, before, scores, choreography.temperature)
+
+
+def _play(setting: Setting, fighters: Fighters, index: int, now: Playing) -> None:
+    """Make `now` what a fighter is playing. A swing that has met a body stays where it was, for this one step."""
+    actions, skeleton = fighters.actions, setting.skeletons[index]
+    before, recoil = actions.playing[index], fighters.impacts.recoil[index]
+    actions.last_progress[index] = before.progress
+    actions.stalled[index] &= now.age > before.age
+    actions.playing[index] = replace(now, progress=before.progress) if actions.stalled[index] else now
+    if not now.age and now.action.is_involuntary and recoil and recoil.age > _OLD_BLOW:
+        fighters.impacts.recoil[index] = None
+    impact = next((each.action.impact for each, _ in now.layers if each.action.impact), None)
+    if impact:
+        actions.striking[index] = striking_cones(skeleton, skeleton.names.index(impact.part))
+    elif skeleton.weapon_points:  # without one, jaws that have bitten stay out of the others afterwards too
+        actions.striking[index] = setting.parts[index].weapon

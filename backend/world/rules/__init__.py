@@ -1,1 +1,0 @@
-"""Limits on a root's motion, and a ground collider on joint positions for the teachers."""

@@ -1,0 +1,56 @@
+"""Tasks that bring something to a target: a pinned joint, the gaze, or the centre of mass of a body in flight."""
+
+import math
+
+from ...body.skeleton import ROOT
+from ...geometry.arrays import Array
+from ..compiling import compiled
+from ..constraints import FIRM, LOOSE
+from ..figure import Figure
+from ..placing import Placed, carried, centre_of_mass
+from ..vectors import AHEAD, AXES, UP, ZERO, as_vec, cross, dot, quat, size, sub, times, turned, unit, vec
+from .rows import CENTRE_OF_MASS, Row
+
+_LOOK_LEVER = 0.25  # leg lengths: a head that is turned a radian from its target counts as this far off
+_LOOK_SOFTNESS = 10 * FIRM
+
+
+@compiled
+def meet_pins(placed: Placed, pins: Array, frame: int, rows: list[Row]) -> None:
+    """Add three rows for each of the `pins` that is on this frame."""
+    for pin in pins:
+        if pin.frame != frame:
+            continue
+        here = vec(placed.points, pin.joint)
+        goal = as_vec(pin.place)
+        if pin.base != ROOT:
+            goal = carried(placed, pin.base, goal)
+        move = sub(goal, here)
+        for axis in AXES:
+            rows.append(Row(pin.joint, pin.base, here, axis, ZERO, dot(move, axis), pin.softness, False))
+
+
+@compiled
+def meet_looks(figure: Figure, placed: Placed, looks: Array, frame: int, rows: list[Row]) -> None:
+    """Add two rows, for yaw and pitch, for each of the `looks` that is on this frame. The head's roll is left free."""
+    lever = _LOOK_LEVER * figure.leg_length
+    for look in looks:
+        if look.frame != frame:
+            continue
+        eye = vec(placed.points, look.head)
+        head = quat(placed.turns, look.head)
+        gaze = turned(head, AHEAD)
+        wanted = unit(sub(as_vec(look.target), eye))
+        axis = cross(gaze, wanted)
+        spin = times(unit(axis), math.atan2(size(axis), dot(gaze, wanted)))
+        for own_axis in AXES[:2]:
+            about = times(turned(head, own_axis), lever)
+            rows.append(Row(look.head, look.base, eye, ZERO, about, dot(spin, about), _LOOK_SOFTNESS, False))
+
+
+@compiled
+def follow_flight(figure: Figure, placed: Placed, height: float, rows: list[Row]) -> None:
+    """Add a row that brings the centre of mass to a height, unless that is NaN."""
+    if not math.isnan(height):
+        centre = centre_of_mass(figure, placed)
+        rows.append(Row(CENTRE_OF_MASS, ROOT, centre, UP, ZERO, height - centre[1], LOOSE / 10, False))

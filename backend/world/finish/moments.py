@@ -15,7 +15,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import smoothstep
 from ..state import STEP_RATE
 
-WINDOW_STEPS = 9  # that each window makes final
+WINDOW_STEPS = 8  # that each window makes final
 LOOK_AHEAD_STEPS = 8  # beyond those, that it solves too
 # From a window's start to the last step that can change it. Curves, rounding and fades read 4 beyond its moments.
 REACH_STEPS = WINDOW_STEPS + LOOK_AHEAD_STEPS + 4

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..body.bridge import Pose
 from ..geometry.arrays import Array
-from ..solver.solve import apply_corrections, corrections_of, ease_towards_held, solve_frames, solve_window
+from ..solver.solve import MOST_TURN, apply_corrections, corrections_of, ease_towards_held, solve_frames, solve_window
 from ..solver.solver import arrays_of
 from ..state import STEP_RATE
 from .brief import Brief
@@ -16,7 +16,8 @@ from .moments import Window
 from .performers import has_own_mesh, pins_to_skin
 from .scenes import Scene
 
-_MOST_ROUNDS = 8
+# Radians that each round may turn a joint. The last are less, so that a blade between two limbs comes to rest.
+_ROUND_TURNS = MOST_TURN * np.array([1, 1, 1, 1, 1 / 2, 1 / 2, 1 / 4, 1 / 8])
 _SETTLED = 0.15  # radians. After a round that turns no joint further, the linear model is good to a few millimetres
 _SKIN_ROUNDS = 3
 
@@ -60,13 +61,21 @@ def _settle(
     scene: Scene, seconds: Array, references: Sequence[Pose], debts: Sequence[Array], unsettled: set[int]
 ) -> None:
     """Solve the `unsettled` fighters round by round, each against the others as they stand, until none moves much."""
-    for _ in range(_MOST_ROUNDS):
+    for most_turn in _ROUND_TURNS.tolist():
         for index in _lightest_first(scene):
             if index not in unsettled or not scene.freedoms[index].any():
                 continue
-            solver, poses = scene.brief.drafts[index].solver, arrays_of(scene.poses[index])
-            reference, constraints = arrays_of(references[index]), scene.constraints(index)
-            largest = solve_window(solver.figure, solver.floor, constraints, seconds, reference, poses, debts[index])
+            solver = scene.brief.drafts[index].solver
+            largest = solve_window(
+                solver.figure,
+                solver.floor,
+                scene.constraints(index),
+                seconds,
+                arrays_of(references[index]),
+                arrays_of(scene.poses[index]),
+                debts[index],
+                most_turn,
+            )
             scene.moved(index)
             if largest < _SETTLED:
                 unsettled.remove(index)

@@ -25,7 +25,7 @@ from .vectors import put, quat, size, spin_between, spun, times, vec
 
 _FRAME_ROUNDS = 12
 _MET = 2e-4  # leg lengths of error that a frame may be left with
-_MOST_TURN = 0.3  # radians in one round, beyond which the linear model does not hold
+MOST_TURN = 0.3  # radians in one round, beyond which the linear model does not hold
 _WINDOW_PASSES = 12  # between smoothing and projecting, in one round
 _OVERSHOOT = 1.6  # each pass goes this many times as far as the smoothing asks, which saves a third of them
 
@@ -73,16 +73,22 @@ def solve_frame(figure: Figure, floor: Floor, constraints: Constraints, poses: P
     """
     give = _give_on(figure, constraints, frame)
     placed = place(figure, poses.roots[frame], poses.hips[frame], poses.rotations[frame])
+    most_turn = MOST_TURN
+    last_error = math.inf
     for _ in range(_FRAME_ROUNDS):
         rows = rows_of(figure, floor, constraints, frame, placed, soft)
         if not soft:
             rows = [row for row in rows if row.softness <= LOOSE]
-        if _worst_error(rows) < _MET * figure.leg_length:
+        error = _worst_error(rows)
+        if error < _MET * figure.leg_length:
             break
+        if error > last_error:  # it overshot, as a blade does that is pushed out of one limb and into the next
+            most_turn /= 2
+        last_error = error
         change = np.zeros((len(give), 3))
         project(system_of(figure, placed, give, rows), change)
         largest = _largest_turn(figure, change)
-        _apply(change, _MOST_TURN / max(largest, _MOST_TURN), constraints.freedom[frame], poses, frame)
+        _apply(change, most_turn / max(largest, most_turn), constraints.freedom[frame], poses, frame)
         placed = place(figure, poses.roots[frame], poses.hips[frame], poses.rotations[frame])
     return placed
 
@@ -97,9 +103,18 @@ def solve_frames(figure: Figure, floor: Floor, constraints: Constraints, poses: 
 
 @compiled
 def solve_window(
-    figure: Figure, floor: Floor, constraints: Constraints, seconds: Array, reference: Poses, poses: Poses, debts: Array
+    figure: Figure,
+    floor: Floor,
+    constraints: Constraints,
+    seconds: Array,
+    reference: Poses,
+    poses: Poses,
+    debts: Array,
+    most_turn: float,
 ) -> float:
     """Do one round on a run of frames at these `seconds`. Returns the largest turn that it asked for, in radians.
+
+    No joint is turned by more than `most_turn` radians.
 
     It changes the `poses` in place, so that they meet the constraints and differ little and smoothly from the
     `reference`. Smoothing couples the frames and the constraints couple the joints, so it alternates between those two
@@ -130,7 +145,7 @@ def solve_window(
     largest = 0.0
     for frame in range(len(seconds)):
         largest = max(largest, _largest_turn(figure, changes[frame]))
-    share = _MOST_TURN / max(largest, _MOST_TURN)
+    share = most_turn / max(largest, most_turn)
     for frame in range(len(seconds)):
         _apply(changes[frame], share, constraints.freedom[frame], poses, frame)
     return largest

@@ -13,7 +13,7 @@ from marionette_fights.backend.world.solver.cones import least_gap
 from marionette_fights.backend.world.solver.constraints import FIRM, PIN, Pin, feet_held_at
 from marionette_fights.backend.world.solver.ground import floor_of, ground_height
 from marionette_fights.backend.world.solver.smoothing import SMOOTHING_SECONDS, factorise, smooth
-from marionette_fights.backend.world.solver.solve import solve_window
+from marionette_fights.backend.world.solver.solve import MOST_TURN, solve_window
 from marionette_fights.backend.world.solver.solver import Solver, arrays_of
 from marionette_fights.backend.world.solver.touching import first_touch
 from marionette_fights.backend.world.steps.memory import Memory
@@ -112,7 +112,7 @@ def test_a_window_leads_smoothly_into_a_pin_on_one_frame(cast):
     poses, debts = reference.widened(), np.zeros((frames, len(skeleton.names), 3))
     given = solver.figure, solver.floor, solver.unconstrained(frames)._replace(pins=pins), np.arange(frames) / 30
     for _ in range(4):
-        solve_window(*given, arrays_of(reference), arrays_of(poses), debts)
+        solve_window(*given, arrays_of(reference), arrays_of(poses), debts, MOST_TURN)
     ahead = (pose_points(skeleton, poses)[:, hand] - start)[:, 2]
     assert ahead[12] == pytest.approx(0.2, abs=0.002) and np.abs(ahead[[0, -1]]).max() < 0.03
     assert np.all(np.diff(ahead[6:13]) > 0) and np.abs(np.diff(ahead, 2)).max() < 0.2 / (30 * SMOOTHING_SECONDS) ** 2

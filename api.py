@@ -1,4 +1,4 @@
-"""Simulating fights without Blender. docs/scripting.md describes it. Only a pair's networks import torch."""
+"""Simulating fights without Blender. docs/reference/scripting.md describes it. Only a pair's networks import torch."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace

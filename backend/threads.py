@@ -1,7 +1,7 @@
 """Runs a library call that blocks on a thread, as a task that Blender's timer can step.
 
 Blender does not support threads that use bpy, or that still run when it exits. So a call gets only plain data, its
-thread ends with it, and the add-on waits for all of them when it is disabled. docs/backend.md gives the reasons.
+thread ends with it, and the add-on waits for all of them when it is disabled. docs/reference/backend.md says why.
 """
 
 import threading

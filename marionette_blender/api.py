@@ -1,4 +1,4 @@
-"""Directing a fight from a script. docs/scripting.md describes it."""
+"""Directing a fight from a script. docs/reference/scripting.md describes it."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -354,7 +354,7 @@ class Fight:
         return cameras.bake_follow_camera(self._scene, self.take())
 
     def export(self, path: str | os.PathLike[str], **options: Any) -> Exported:
-        """`options` are the fields of `ExportOptions`, which docs/export.md lists."""
+        """`options` are the fields of `ExportOptions`, which docs/reference/exports.md lists."""
         if unknown := options.keys() - (known := [each.name for each in fields(ExportOptions)]):
             raise MarionetteError(f"there is no export option {min(unknown)!r}; {suggest(min(unknown), known)}")
         target, warnings = Path(bpy.path.abspath(os.fspath(path))), list[str]()

@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The docs' examples run, and their links lead somewhere."""
 
 import re
 import shutil
@@ -8,7 +8,7 @@ from marionette_fights.backend.world.take.take import load_take
 
 
 def example(root, page, language, number=0):
-    text = (root / "docs" / page).read_text(encoding="utf-8")
+    text = (root / "docs" / "reference" / page).read_text(encoding="utf-8")
     return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)[number]
 
 
@@ -25,11 +25,18 @@ def test_the_choreography_example_lands_its_hit(marionette, root, tmp_path):
     assert build_report(load_take(tmp_path / "take.npz")).hits[0].landed
 
 
+def anchors_of(page):
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
 def test_links(root):
-    for page in (root / "README.md", *(root / "docs").glob("*.md")):
-        for file, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-            assert (page.parent / file).exists(), f"{page.name}: {file}"
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", (page.parent / file).read_text(encoding="utf-8"), re.MULTILINE)
-                anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]  # as on GitHub
-                assert anchor in anchors, f"{page.name}: {anchor}"
+    broken = []
+    for page in (root / "README.md", root / "CHANGELOG.md", *(root / "docs").rglob("*.md")):
+        for link in re.findall(r"\]\(([^)]+)\)", page.read_text(encoding="utf-8")):
+            file, _, anchor = link.partition("#")
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.relative_to(root)}: {link}")
+    assert not broken, "\n".join(broken)

@@ -1,4 +1,4 @@
-"""The HTTP routes. docs/backend.md describes them."""
+"""The HTTP routes. docs/reference/backend.md describes them."""
 
 import asyncio
 from collections.abc import Callable, Collection

@@ -80,7 +80,7 @@ class Engine:
     def variations(self, request: SimulateRequest, progress: Progress, feed: Feed | None = None) -> bytes:
         choreography, terrain, revision = self._indexed(request)
         if not revision.seeds:
-            raise BackendError("the request has no seeds; see docs/backend.md for its arrays")
+            raise BackendError("the request has no seeds; see docs/reference/backend.md for its arrays")
         takes = simulate_variations(
             self._dynamics, choreography, terrain, revision.seeds, progress, sources=revision.sources
         )

@@ -157,4 +157,4 @@ def _request(data: bytes) -> Iterator[dict[str, Array]]:
         yield unpack_arrays(data, MAX_REQUEST_BYTES)
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise BackendError(f"the request is malformed: {cause}; see docs/backend.md for its arrays") from error
+        raise BackendError(f"the request is malformed: {cause}; docs/reference/backend.md lists its arrays") from error

@@ -68,7 +68,8 @@ def test_simulate_and_paint(call, take):
 
 
 def test_the_manuals_example(call, root, tmp_path, monkeypatch):
-    example = re.search("```python\n(.*?)```", (root / "docs" / "backend.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    page = (root / "docs" / "reference" / "backend.md").read_text(encoding="utf-8")
+    example = re.search("```python\n(.*?)```", page, re.DOTALL)[1]
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     exec(example.replace("http://127.0.0.1:8765", call.address), {})

@@ -2,8 +2,8 @@
 
     python tests/blender/own/trial.py DATA [FIGHT ...]
 
-DATA is the folder of characters that MARIONETTE_TEST_DATA has under `data`. It prints the table in docs/rigs.md.
-With `notes` for a fight, it runs the bench's trials of notes on one of the characters, for docs/notes.md.
+DATA is the folder of characters that MARIONETTE_TEST_DATA has under `data`. It prints a table for docs/measures.md.
+With `notes` for a fight, it runs the bench's trials of notes on one of the characters, for the same page.
 """
 
 import json

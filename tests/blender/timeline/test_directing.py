@@ -253,5 +253,6 @@ def test_the_manuals_script(addon, root, tmp_path):
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     names = {}
-    exec((root / "docs" / "scripting.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0], names)
+    page = (root / "docs" / "reference" / "scripting.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], names)
     assert names["fight"].report().hits[0].landed and (tmp_path / "fight.glb").exists()

@@ -1,4 +1,4 @@
-"""The job of docs/tutorial.md in a real Blender window, with that page's screenshots."""
+"""The job of docs/manual/tutorial.md in a real Blender window, with that page's screenshots."""
 
 import math
 import sys

@@ -89,7 +89,7 @@ def _read(data: bytes, file: Path) -> Take | BareTake:
         )
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise TakeError(f"{file} is not a take or a recording: {cause}; see docs/training.md") from error
+        raise TakeError(f"{file} is not a take or a recording: {cause}; see docs/reference/training.md") from error
 
 
 def _shared_bodies(takes: Sequence[Take], files: Sequence[Path]) -> Bodies:

@@ -37,7 +37,9 @@ def _path(name: str, description: str, subtype: str = "DIR_PATH") -> Any:
 class Preferences(bpy.types.AddonPreferences):
     bl_idname = ADDON
 
-    device: EnumProperty(name="Device", description="Where this computer simulates, paints and trains", items=_DEVICES)
+    device: EnumProperty(
+        name="Device", description="Where this computer paints, trains and plays a pair's networks", items=_DEVICES
+    )
     card: IntProperty(name="Card", description="Which of several NVIDIA cards, counted from 0", min=0, soft_max=7)
     python: _path("Backend Python", "An environment with the backend's packages, or its python", "FILE_PATH")
     address: StringProperty(

@@ -1,1 +1,1 @@
-"""The paper's published release: its files, its networks and its quirks. None of its data is shipped."""
+"""The paper's published release: its files, its exact mode and its painter. None of its data is shipped."""

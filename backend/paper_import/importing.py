@@ -15,7 +15,6 @@ import torch
 from ..errors import PackError
 from ..networks.dynamics import Dynamics
 from ..networks.pair.paper.adapter import OPENINGS, PaperPair
-from ..networks.pair.paper.exact import Seed, seed_rows
 from ..networks.pair.paper.networks import PaperNetworks
 from ..pack import DEFAULT_PACK, MANIFEST_FILE, PAINTER_FOLDER, VIDEO_FOLDER, Pack, check_output, load_pack, save_pack
 from ..paper.checkpoints import CHECKPOINTS, read_networks
@@ -29,6 +28,7 @@ from ..paper.download import (
     scratch_of,
     terrain_folder,
 )
+from ..paper.exact import Seed, seed_rows
 from ..paper.seeds import (
     METADATA,
     TERRAIN_METADATA,

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 
 from ..errors import PackError
-from ..networks.pair.paper.exact import Played, Seed, roll_out
 from ..paper.checkpoints import read_networks
 from ..paper.download import VIDEO_WEIGHTS, Release
+from ..paper.exact import Played, Seed, roll_out
 from ..paper.seeds import Seeds, read_features, read_seeds, read_trees
 from ..paper.video_files import transformer_sizes
 from ..training.pair.recordings.observed_bodies import plain_skeleton

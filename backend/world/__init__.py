@@ -1,1 +1,1 @@
-"""The world and its weightless geometry. Only numpy is imported, so Blender and the backend share it."""
+"""The world and its weightless geometry. Blender shares all that lies outside the solver and the stages on it."""

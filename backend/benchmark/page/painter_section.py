@@ -18,7 +18,7 @@ def _second_version(looks: Figures, race: Figures) -> Blocks:
     row, cycles = partial(_row, looks), race["cycles"]
     gains = {look: {"gain": each["psnr"] - each["baseline_psnr"]} for look, each in looks.items()}
     yield (
-        f"Each look is judged on {race['stills']} frames of [one shot](painting.md#judge-a-painter), at "
+        f"Each look is judged on {race['stills']} frames of [one shot](reference/painters.md#judge-a-painter), at "
         f"{race['width']} \u00d7 {race['height']}, against denoised Cycles renders with {race['samples']} "
         "samples. Neither has dust. "
         "The baseline is the painter's own plain shading, with its sky, ground, haze, gloss and hard shadows, "

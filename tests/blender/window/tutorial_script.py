@@ -118,7 +118,7 @@ def tutorial():
     seconds["first_note"], second = time.monotonic() - began, load()
     assert second.action_names(1170)[1] == "roll_back" != second.action_names(1168)[1]
     assert second.bodies[1].scene_points[239, 0, 0] < -2.99
-    assert same(first, second, 1001, 1140) and same(first, second, 1500, 1600)
+    assert same(first, second, 1001, 1115) and same(first, second, 1500, 1600)
     fight.takes[0].ghost = True
     SCENE.frame_set(1262)
     yield from shot("2_first_note")

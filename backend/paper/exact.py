@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ....world.body.bridge import world_points
-from ....world.geometry.arrays import Array
-from ....world.geometry.rotations import rotate
-from ....world.state import HUNTER, MONSTER, ROOT_STEP, root_rotation
-from ..decoder import Decoder
-from ..transformer import Cache
-from .caching import Cached, prime
-from .features import Heights
-from .networks import GROUND, HEALTH, STATE, TOKENS, Network, PaperNetworks, rows_of, with_tokens
+from ..networks.pair.decoder import Decoder
+from ..networks.pair.paper.caching import Cached, prime
+from ..networks.pair.paper.features import Heights
+from ..networks.pair.paper.networks import GROUND, HEALTH, STATE, TOKENS, Network, PaperNetworks, rows_of, with_tokens
+from ..networks.pair.transformer import Cache
+from ..world.body.bridge import world_points
+from ..world.geometry.arrays import Array
+from ..world.geometry.rotations import rotate
+from ..world.state import HUNTER, MONSTER, ROOT_STEP, root_rotation
 
 
 @dataclass(frozen=True, eq=False)

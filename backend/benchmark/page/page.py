@@ -52,7 +52,8 @@ def _opening(figures: Figures) -> Blocks:
         "marionette bench --from docs/measures.json --markdown > docs/measures.md\n```"
     )
     yield (
-        "Without the [source files](reference/training.md), the comparisons with the artists' work are left out. The terrain is "
+        "Without the [source files](reference/training.md), the comparisons with the artists' work are left out. "
+        "The terrain is "
         "`RecastDemo/Bin/Meshes/undulating.obj` in GitHub's recastnavigation/recastnavigation, and `../release` is a "
         "checkout of commit b6ea584. `unseen.npz` is [this fight](reference/painters.md#judge-a-painter). "
         "`--only` runs [one part](reference/commands.md#the-parts-of-the-bench), and `--from` can be "

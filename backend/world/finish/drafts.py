@@ -16,7 +16,7 @@ from ..solver.solver import Solver, arrays_of
 from ..take.take import Contact
 from ..terrain.terrain import Terrain
 from .curves import blended, cubic_weights, linear_weights
-from .flights import flight_heights
+from .flights import Flights, flights_of, unplanted_steps
 from .foot_tracks import StepFeet, foot_tracks, swing_clearance
 from .moments import Moments
 from .rounding import SHARP, rounding_weights
@@ -37,7 +37,7 @@ class Draft:
     poses: Pose  # the result. Until a moment is solved, only the joints that are held count
     freedom: Array  # (M, P) 1, or 0 for a joint that is held. The root's is that of the hips' place
     feet: Array  # (M, legs) their constraints
-    centre_heights: Array  # (M,) in a flight, and otherwise NaN
+    flights: Flights
     plays_clip: Array  # (M,) whether the motion is the animator's own
 
     @property
@@ -80,18 +80,18 @@ def draft_of(
 
     is_clips = steps.playing([action for action in steps.body.actions if is_clip(action)])[first:]
     feet = free_feet(len(moments), len(solver.figure.legs))
-    centre_heights = np.full(len(moments), np.nan)
+    flights = Flights.none(len(moments))
     if rules.feet:
         prints = solver.footprints_of(poses)
         if rules.inertia:
             prints = eased_swings(prints, planted, swing_clearance(solver.figure))
-        step_feet = StepFeet(prints, np.ascontiguousarray(planted))
+        unplanted = unplanted_steps(solver, poses, ~planted.any(1) & ~is_clips)
+        flights = flights_of(solver, unplanted, first, moments.steps, reference)
+        step_feet = StepFeet(prints, np.ascontiguousarray(planted), unplanted.is_lying)
         feet = foot_tracks(solver.figure, solver.floor, step_feet, places, arrays_of(reference))
-        centre_heights = flight_heights(solver, poses, ~planted.any(1) & ~is_clips, places, reference)
     freedom = np.ones(reference.rotations.shape[:2], np.float32)
-    return Draft(
-        steps.body, solver, reference, reference.widened(), freedom, feet, centre_heights, is_clips[places.astype(int)]
-    )
+    plays_clip = is_clips[places.astype(int)]
+    return Draft(steps.body, solver, reference, reference.widened(), freedom, feet, flights, plays_clip)
 
 
 def _interpolated(poses: Pose, steps: Array, first: int) -> Pose:

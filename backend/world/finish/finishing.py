@@ -15,7 +15,7 @@ from ..planner.commands import Plan
 from ..take.take import Contact, FighterMotion, Take
 from ..terrain.terrain import Terrain
 from .brief import brief_of, exact_rows
-from .moments import REACH_STEPS, Moments, windows_of
+from .moments import Moments, Window, windows_of
 from .steps import Steps
 from .windows import finish_window
 
@@ -50,8 +50,8 @@ def finish_take(
     every = Moments.of(choreography)
     windows = [
         window
-        for first_step, window in windows_of(every, exact_rows(choreography, plan, contacts, every))
-        if _may_have_changed(first_step, choreography, earlier)
+        for window in windows_of(every, exact_rows(choreography, plan, contacts, every))
+        if _may_have_changed(window, choreography, earlier)
     ]
     frames = choreography.scene_frames
     kept = int(every.frames[windows[0].final[0]] - frames[0]) if windows else len(frames)
@@ -79,12 +79,12 @@ def finish_take(
     return tuple(motions)
 
 
-def _may_have_changed(first_step: int, choreography: Choreography, earlier: Earlier | None) -> bool:
-    """Whether the window that starts on this step can come out otherwise than in the earlier take."""
+def _may_have_changed(window: Window, choreography: Choreography, earlier: Earlier | None) -> bool:
+    """Whether a window can come out otherwise than in the earlier take."""
     if earlier is None:
         return True
     is_unchanged = earlier.first_step >= choreography.steps
-    return not is_unchanged and first_step + REACH_STEPS >= earlier.first_step
+    return not is_unchanged and window.last_step >= earlier.first_step
 
 
 def _locked_frames(plan: Plan, index: int, frames: Array) -> list[_Copied]:

@@ -1,43 +1,86 @@
 """Where the centre of mass must be while no foot holds a body up: on an arc, or low enough for it to lie or roll."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from ..body.bridge import Pose, neighbours
 from ..geometry.arrays import Array
 from ..solver.solver import Solver
 from ..state import GRAVITY
+from .foot_tracks import LINGERING
+from .moments import REACH_STEPS, WINDOW_STEPS
 
 _OFF_GROUND = 0.012  # metres
-_HOP_STEPS = 4  # from take-off to landing. The loop cannot aim so short a flight, so it gets one whole arc here
+# From take-off to landing. A window sees the end of any such hop that it makes final, so a hop gets one whole arc.
+_HOP_STEPS = REACH_STEPS - WINDOW_STEPS
+_MOST_AMENDED = 0.25  # leg lengths. If that arc is further from the steps, something else holds the body up
 
 
-def flight_heights(solver: Solver, poses: Pose, may_fly: Array, places: Array, reference: Pose) -> Array:
-    """The centre of mass's height (F,) at fractional `places` among the steps' `poses`, and NaN where a foot is down.
+class Flights(NamedTuple):
+    """For each of F frames."""
 
-    `may_fly` (T,) says on which steps no foot is planted. The `reference` has the poses at those places.
-    """
-    count = len(may_fly)
-    centres = np.zeros(count)
-    gaps = np.zeros(count)
-    needed = np.flatnonzero(np.convolve(may_fly, np.ones(3))[1:-1])
-    centres[needed], gaps[needed] = solver.centres_and_gaps(poses[needed])
+    heights: Array  # of the centre of mass, and NaN where nothing is asked of it
+    horizons: Array  # for a frame in a flight, the last step that decides its height; otherwise 0
+
+    @classmethod
+    def none(cls, frames: int) -> "Flights":
+        return cls(np.full(frames, np.nan), np.zeros(frames))
+
+    def known_by(self, step: int, rows: Array) -> Array:
+        """The heights on these rows, with NaN for those that a later step than this one decides."""
+        return np.where(self.horizons[rows] <= step, self.heights[rows], np.nan)
+
+
+class Unplanted(NamedTuple):
+    """For each of T steps. Where a foot is planted, the body is neither clear nor lying."""
+
+    is_clear: Array  # of the ground
+    is_lying: Array  # on it
+    centres: Array  # the height of the centre of mass, on those steps and on the ones beside them
+
+
+def unplanted_steps(solver: Solver, poses: Pose, may_fly: Array) -> Unplanted:
+    """What the body does on those of the steps' `poses` on which it `may_fly`, since no foot is planted."""
+    centres = np.zeros(len(may_fly))
+    gaps = np.zeros(len(may_fly))
+    is_beside = np.convolve(may_fly, np.ones(3))[1:-1] > 0
+    centres[is_beside], gaps[is_beside] = solver.centres_and_gaps(poses[is_beside])
     is_clear = may_fly & (gaps > _OFF_GROUND) & np.isfinite(gaps)
+    return Unplanted(is_clear, may_fly & ~is_clear, centres)
 
-    heights = _from_step_to_step(centres, is_clear, places)
-    takes_off = np.flatnonzero(~is_clear[:-1] & is_clear[1:])
-    lands = np.flatnonzero(is_clear[:-1] & ~is_clear[1:]) + 1
-    lands = lands[lands > takes_off[0]] if len(takes_off) else lands[:0]
-    for first, last in zip(takes_off.tolist(), lands.tolist(), strict=False):
-        if last - first <= _HOP_STEPS:
-            rows = slice(np.searchsorted(places, first, "right"), np.searchsorted(places, last))
-            heights[rows] = _arc(centres[first], centres[last], places[rows] - first, last - first)
+
+def flights_of(solver: Solver, unplanted: Unplanted, first: int, steps: Array, reference: Pose) -> Flights:
+    """The flights at fractional `steps`, where the `reference` has its poses. The `unplanted` begin at step `first`."""
+    is_clear, is_lying, centres = unplanted
+    places = steps - first
+    flights = Flights(_from_step_to_step(centres, is_clear, places), np.zeros(len(places)))
+    for take_off, landing in _take_offs_and_landings(is_clear):
+        rows = slice(np.searchsorted(places, take_off, "right"), np.searchsorted(places, landing))
+        flights.horizons[rows] = first + min(landing, take_off + _HOP_STEPS)
+        duration = landing - take_off
+        if duration > _HOP_STEPS or landing == len(centres):
+            continue
+        on_steps = _arc(centres[take_off], centres[landing], np.arange(duration), duration)
+        if np.abs(on_steps - centres[take_off:landing]).max() < _MOST_AMENDED * solver.figure.leg_length:
+            flights.heights[rows] = _arc(centres[take_off], centres[landing], places[rows] - take_off, duration)
 
     # A mean of two poses that lie on the ground does not: a rolling body would skip from one step to the next.
-    before, after, _ = neighbours(places, count)
-    rolling = np.flatnonzero(may_fly[before] & may_fly[after] & ~is_clear[before] & ~is_clear[after])
+    before, after, shares = neighbours(places, len(centres))
+    rolling = np.flatnonzero(is_lying[before] & (is_lying[after] | (shares < LINGERING)))
     own_centres, own_gaps = solver.centres_and_gaps(reference[rolling])
-    heights[rolling] = np.where(np.isfinite(own_gaps) & (own_gaps > _OFF_GROUND), own_centres - own_gaps, np.nan)
-    return heights
+    is_skipping = np.isfinite(own_gaps) & (own_gaps > _OFF_GROUND)
+    flights.heights[rolling] = np.where(is_skipping, own_centres - own_gaps, np.nan)
+    return flights
+
+
+def _take_offs_and_landings(is_clear: Array) -> Iterator[tuple[int, int]]:
+    """For each run of steps that are clear of the ground, the step before it and the step after it."""
+    edges = np.diff(is_clear.astype(int), prepend=0, append=0)
+    for start, stop in zip(np.flatnonzero(edges > 0).tolist(), np.flatnonzero(edges < 0).tolist(), strict=True):
+        if start:
+            yield start - 1, stop
 
 
 def _arc(start: Array, end: Array, elapsed: Array, steps: int) -> Array:

@@ -12,11 +12,14 @@ from ..solver.figure import Figure
 from ..solver.ground import Floor
 from ..solver.placing import Placed, place, sole
 from ..solver.solve import Poses
-from ..solver.vectors import add, as_quat, as_vec, eased, level, mix, raised, size, slerp, store, sub, turned
+from ..solver.vectors import add, as_quat, as_vec, clamp, eased, level, mix, raised, size, slerp, store, sub, turned
 
-_LINGERING = 0.4  # of a step, for which a foot stays down between two flights, so that a frame shows its push
+LINGERING = 0.4  # of a step, for which a touch of the ground lasts at least, so that a frame shows it
 _CLEARANCE = 0.055  # metres, for a leg of a metre
 _SHUFFLE = 0.5  # of that, a step: the travel under which a foot lifts and lands at its own pace
+# The power of time by which a foot's travel follows its lift: for a leg of up to a metre, and for a long, heavy one.
+_BRISK = 4.0
+_PONDEROUS = 2.0
 _LOW_SOFTNESS = 0.004  # of a swinging foot that is just over the ground, where it would be seen to slide
 _HIGH_SOFTNESS = 1.0  # and of one that is well clear of the ground
 
@@ -26,6 +29,7 @@ class StepFeet(NamedTuple):
 
     prints: Array  # (T, legs) of FOOTPRINT
     planted: Array  # (T, legs)
+    lying: Array  # (T,) whether the body touches the ground with no foot planted
 
 
 @compiled_in_place
@@ -41,21 +45,38 @@ def foot_tracks(figure: Figure, floor: Floor, feet: StepFeet, places: Array, pos
     for frame in range(len(places)):
         before = int(places[frame])
         share = places[frame] - before
-        if _is_only_step_down(feet.planted, before):
-            share = max(share - _LINGERING, 0.0) / (1 - _LINGERING)
-        after = min(before + 1, len(feet.planted) - 1) if share else before
+        after = min(before + 1, len(feet.planted) - 1)
         placed = place(figure, poses.roots[frame], poses.hips[frame], poses.rotations[frame])
         for leg in range(len(figure.legs)):
-            _track(figure, floor, placed, feet, leg, before, after, share, tracks[frame])
+            own_share = _retimed(feet, leg, before, share)
+            start = after if own_share == 1 else before
+            end = before if own_share == 0 else after
+            _track(figure, floor, placed, feet, leg, start, end, own_share, tracks[frame])
     return tracks
 
 
 @compiled_in_place
-def _is_only_step_down(planted: Array, step: int) -> bool:
-    """Whether a foot is down on this step, and none on the steps either side."""
-    if step == 0 or step + 1 == len(planted):
-        return False
-    return planted[step].any() and not (planted[step - 1].any() or planted[step + 1].any())
+def _retimed(feet: StepFeet, leg: int, step: int, share: float) -> float:
+    """How far a foot has come, `share` of the way to the next step, if the frames are to show what holds the body up.
+
+    After a step that is down for an instant only, the feet linger. One that takes over from a lying body hurries.
+    """
+    if step == 0 or step + 1 == len(feet.planted) or _stays_down(feet.planted, step):
+        return share
+    if feet.planted[step].any() and not _stays_down(feet.planted, step - 1):
+        return max(share - LINGERING, 0.0) / (1 - LINGERING)
+    if feet.lying[step] and feet.planted[step + 1, leg]:
+        return min(share / (1 - LINGERING), 1.0)
+    return share
+
+
+@compiled_in_place
+def _stays_down(planted: Array, step: int) -> bool:
+    """Whether any foot is planted on both this step and the next."""
+    for leg in range(planted.shape[1]):  # noqa: SIM110
+        if planted[step, leg] and planted[step + 1, leg]:
+            return True
+    return False
 
 
 @compiled_in_place
@@ -76,8 +97,9 @@ def _track(
     clearance = swing_clearance(figure)
     along = rise = share
     if was_down != is_down:  # a foot leaves the ground before it travels, and arrives before it lands
-        late = share**3
-        early = 1 - (1 - share) ** 3
+        power = clamp(_BRISK / figure.leg_length**2, _PONDEROUS, _BRISK)
+        late = share**power
+        early = 1 - (1 - share) ** power
         along = late if was_down else early
         travel = size(level(sub(as_vec(last.place), as_vec(first.place))))
         haste = eased(travel / (_SHUFFLE * clearance))  # one that hardly travels need not hurry off the ground

@@ -36,7 +36,7 @@ def hold_pose_keys(draft: Draft, moments: Moments, keys: Sequence[PoseKey]) -> N
             continue
         draft.poses.hips[rows] = keyed.hips
         draft.freedom[rows, ROOT] = 0.0
-        draft.centre_heights[rows] = np.nan
+        draft.flights.heights[rows] = np.nan
         for leg in draft.skeleton.legs:
             if leg.upper in keyed.joints:
                 draft.free_leg(rows, leg.upper)

@@ -73,13 +73,14 @@ class Window(NamedTuple):
     knots: Array  # those that are solved together
     fixed: int  # how many of the first knots are final already
     final: Array  # those that this window makes final, whether they are knots or not
+    last_step: int  # that can change its result
 
     def shifted(self, rows: int) -> "Window":
-        return Window(self.knots + rows, self.fixed, self.final + rows)
+        return Window(self.knots + rows, self.fixed, self.final + rows, self.last_step)
 
 
-def windows_of(moments: Moments, exact_rows: Iterable[int]) -> Iterator[tuple[int, Window]]:
-    """Each window of a whole take, after the step at which it starts. The `exact_rows` are made knots."""
+def windows_of(moments: Moments, exact_rows: Iterable[int]) -> Iterator[Window]:
+    """Each window of a whole take. The `exact_rows` are made knots."""
     cells = np.floor(moments.steps / WINDOW_STEPS + _ROUNDING)
     starts = np.flatnonzero(np.diff(cells, prepend=-1))
     ticks = np.floor(moments.steps * _KNOT_RATE / STEP_RATE + _ROUNDING)
@@ -93,4 +94,5 @@ def windows_of(moments: Moments, exact_rows: Iterable[int]) -> Iterator[tuple[in
         first_free, stop = np.searchsorted(knots, [first_final, max(horizon, end + 1)])
         fixed = min(int(first_free), _FIXED_KNOTS)
         if first_final <= end:
-            yield first_step, Window(knots[first_free - fixed : stop], fixed, np.arange(first_final, end + 1))
+            final = np.arange(first_final, end + 1)
+            yield Window(knots[first_free - fixed : stop], fixed, final, first_step + REACH_STEPS)

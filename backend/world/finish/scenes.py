@@ -20,11 +20,14 @@ from .performers import grip_pins, pairs_outside_grip
 class Scene:
     """Its frames are numbered from 0, in the order of its `rows`. Call `moved` after changing a fighter's poses."""
 
-    def __init__(self, brief: Brief, rows: Array, poses: Sequence[Pose], freedoms: Sequence[Array]) -> None:
+    def __init__(
+        self, brief: Brief, rows: Array, poses: Sequence[Pose], freedoms: Sequence[Array], last_step: int
+    ) -> None:
         self.brief = brief
         self.rows = rows
         self.poses = poses
         self.freedoms = freedoms
+        self._last_step = last_step  # that may have a say in these frames
         # Where the mesh has the last word on a touch: the pins that stand in for it.
         self.refined: dict[Touching, list[Pin]] = {}
         indices = range(len(poses))
@@ -68,7 +71,7 @@ class Scene:
             feet=draft.feet[self.rows],
             pins=np.array(pins, PIN),
             looks=np.array(looks, LOOK),
-            centre_heights=draft.centre_heights[self.rows],
+            centre_heights=draft.flights.known_by(self._last_step, self.rows),
             ground=brief.rules.ground,
             walls=self._walls(index) if brief.rules.walls else NO_WALLS,
             firmness=firmness,

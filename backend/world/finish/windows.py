@@ -36,7 +36,7 @@ def finish_window(brief: Brief, window: Window) -> None:
     for draft, reference, solved in zip(brief.drafts, references, scene.poses, strict=True):
         poses.append(_between_knots(draft, window, brief.moments.steps, reference, solved))
     freedoms = [draft.freedom[window.final].astype(float) for draft in brief.drafts]
-    final = Scene(brief, window.final, poses, freedoms)
+    final = Scene(brief, window.final, poses, freedoms, window.last_step)
     final.refined = {touch: pins for touch, pins in scene.refined.items() if touch in final.touches}
     _make_exact(final)
     for draft, solved in zip(brief.drafts, final.poses, strict=True):
@@ -54,7 +54,7 @@ def _opening_scene(brief: Brief, window: Window, seconds: Array, references: Seq
         ease_towards_held(seconds, freedom, arrays_of(reference), arrays_of(start))
         poses.append(start)
         freedoms.append(freedom)
-    return Scene(brief, window.knots, poses, freedoms)
+    return Scene(brief, window.knots, poses, freedoms, window.last_step)
 
 
 def _settle(

@@ -47,7 +47,9 @@ class Animator:
         """Nothing, an action, or an action and a path."""
         if self._kind == FREE:
             return commands.FREE
-        motion, root, yaw = bout.motions[-1], bout.roots[-1], bout.yaws[-1]
+        motion = bout.motions[-1]
+        root = bout.roots[-1]
+        yaw = bout.yaws[-1]
         if self._kind == KEYED:
             now = self._director.keyed(before, foot_pace(motion, self._body.skeleton.leg_length))
             if not now.age and self._random.random() < _BETWEEN_STEPS:

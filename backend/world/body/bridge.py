@@ -203,7 +203,8 @@ def _levels(skeleton: Skeleton) -> list[_Level]:
         rows = np.array([(joints.tolist().index(limb.upper), limb.middle, limb.end) for limb in limbs], int)
         places, middles, ends = rows.reshape(-1, 3).T
         upper, lower = unit(skeleton.offsets[middles]), unit(skeleton.offsets[ends])
-        poles, bent = np.array([limb.pole for limb in limbs]).reshape(-1, 3), cross(upper, lower)
+        poles = np.array([limb.pole for limb in limbs]).reshape(-1, 3)
+        bent = cross(upper, lower)
         axes = np.where(length(bent) < STRAIGHT, cross(poles, upper), bent)
         chain = (joints, skeleton.parent_index[joints], tips, unit(skeleton.offsets[tips]))
         levels.append(_Level(*chain, places, middles, ends, unit(axes), transposed(frame_from(upper, axes))))

@@ -18,7 +18,7 @@ from ..terrain.terrain import Terrain
 from .front_legs import FrontLegs
 from .hands import Forearm, posed_fingers
 from .rig_poses import RigPose, RigSkin, reach_with_legs
-from .skin_grounding import SkinGrounding
+from .skin_clearance import SkinClearance
 
 _FRAMES_AT_ONCE = 32
 _MAX_CROUCH = 0.4  # of the leg's length, for short legs to reach a long stride
@@ -43,7 +43,8 @@ class Retargeter:
         self._skeleton, self.rig, self.bones = skeleton, rig, _numbered(skeleton, rig, bone_map)
         self._legs = np.array([[self.bones[j] for j in (leg.upper, leg.middle, leg.end)] for leg in skeleton.legs])
         self.feet = [self.bones.get(leg.foot, self.bones[leg.end]) for leg in skeleton.legs]
-        own, theirs = skeleton.rest[skeleton.leg_joints[:3].T], rig.heads[self._legs]
+        own = skeleton.rest[skeleton.leg_joints[:3].T]
+        theirs = rig.heads[self._legs]
         self.facing = facing_from(theirs[0, 0] - theirs[1, 0], up_from(theirs[0, 0] - rig.heads[self.feet[0]]))
         self._standing = rig.turned(self.facing)
         self.toe_bones = [self._toe_bone(foot) for foot in self.feet]
@@ -67,8 +68,8 @@ class Retargeter:
         more = [*(toe for toe in self.toe_bones if toe is not None), *(b for leg in self.front_legs.legs for b in leg)]
         self.joints = sorted({*(bone for joint, bone in self.bones.items() if joint != ROOT), *more})  # that turn
         below = [bone for bone in self.joints if bone in rig.subtree(self.bones[HIPS])]
-        feet = [*self.feet, *(leg[2] for leg in self.front_legs.legs)]
-        self._grounding = skin and SkinGrounding(rig, skin, below, feet, self.hip_height, self.is_exact)
+        all_legs = np.array([*self._legs, *self.front_legs.legs])
+        self._clearance = skin and SkinClearance(rig, skin, below, all_legs, self.hip_height, self.is_exact)
 
     @property
     def players(self) -> dict[int, int]:
@@ -150,31 +151,20 @@ class Retargeter:
             posed = self._posed(pose[piece])
             if paws is not None:
                 front.step(posed, paws[piece])
-            if terrain and self._grounding:
+            if terrain and self._clearance:
                 if self.is_exact:
-                    self._follow_soles(posed, self._grounding, terrain, pose.root[piece])
-                heads, turns = posed.heads.copy(), posed.turns.copy()
-                sunk = self._grounding.lift(posed, terrain, pose.root[piece])[:, : len(self.feet)]
-                if self.is_exact and not np.array_equal(heads, posed.heads):
-                    self._put_feet_back(posed, heads[:, self._legs[:, 2]] + sunk[..., None] * UP, turns)
+                    self._follow_soles(posed, self._clearance, terrain, pose.root[piece])
+                self._clearance.lift(posed, terrain, pose.root[piece])
             yield posed
 
-    def _follow_soles(self, posed: RigPose, grounding: SkinGrounding, terrain: Terrain, roots: Array) -> None:
+    def _follow_soles(self, posed: RigPose, clearance: SkinClearance, terrain: Terrain, roots: Array) -> None:
         """The solver plants a sole as if it were rigid, but a heel may be weighted to the shin."""
         ends = self._legs[:, 2]
         places = posed.heads[:, ends]
         for _ in range(2):
-            astray = grounding.soles_astray(posed, terrain, roots)[:, : len(ends)]  # front legs step by themselves
+            astray = clearance.soles_astray(posed, self.feet, terrain, roots)
             astray *= np.maximum(1 - _ASTRAY / np.maximum(length(astray), _ASTRAY), 0)
             reach_with_legs(posed, self._legs, places - astray - posed.heads[:, ends], self.bones[HIPS], 0.0)
-
-    def _put_feet_back(self, posed: RigPose, places: Array, turns: Array) -> None:
-        """The solver has planted these very soles, so bending the rest of the skin out of the ground leaves them."""
-        for bone in (
-            bone for end in self._legs[:, 2].tolist() for bone in self.rig.subtree(end) if bone in self.joints
-        ):
-            posed.turn(bone, turns[:, bone] @ transposed(posed.turns[:, bone]))
-        reach_with_legs(posed, self._legs, places - posed.heads[:, self._legs[:, 2]], self.bones[HIPS], 0.0)
 
     def _posed(self, pose: Pose) -> RigPose:
         skeleton, rig = self._skeleton, self.rig
@@ -186,7 +176,9 @@ class Retargeter:
         if self.is_exact:
             own = (bone for bone, joint in self._sources.items() if joint <= HIPS or bone in self.displaced)
             return RigPose(rig, turns, {bone: points[:, self._sources[bone]] for bone in own})
-        root, middle, hips = points[:, ROOT], points[:, skeleton.leg_joints[0]].mean(1), self.bones[HIPS]
+        root = points[:, ROOT]
+        hips = self.bones[HIPS]
+        middle = points[:, skeleton.leg_joints[0]].mean(1)
         middle[:, 1] = root[:, 1] + self.size * (middle[:, 1] - root[:, 1])
         placed = {hips: middle + rotate(turns[:, hips], rig.heads[hips] - rig.heads[self._legs[:, 0]].mean(0))}
         posed = RigPose(rig, turns, placed | ({self.bones[ROOT]: root} if ROOT in self.bones else {}))
@@ -277,7 +269,8 @@ class Retargeter:
         for top in self._legs[0, :0:-1] if skin else ():  # a leg without a foot stands on its shin
             if skin and len(soles := skin.points[np.isin(skin.owners, self.rig.subtree(top))]):
                 return float((soles @ up).min())
-        toes, likely = float((self.toes @ up).min()), self.size * self._skeleton.rest[self._skeleton.toes[0], 1]
+        toes = float((self.toes @ up).min())
+        likely = self.size * self._skeleton.rest[self._skeleton.toes[0], 1]
         marks = [self.rig.heads[self.rig.line(self.bones[HIPS])[0]], *([] if origin is None else [origin])]
         return next((float(mark @ up) for mark in marks if 0 <= toes - mark @ up < 2.5 * likely), toes - likely)
 

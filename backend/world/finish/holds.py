@@ -84,7 +84,8 @@ def hold_seam(draft: Draft, moments: Moments, opening: Pose, has_start: bool, tr
     if has_start:
         draft.hold(np.arange(SEAM_ROWS), opening[:SEAM_ROWS].widened())
     is_free = draft.freedom[fading].any(1)
-    fading, shares = np.r_[fading[is_free], last], np.r_[shares[is_free], 1.0]
+    fading = np.append(fading[is_free], last)
+    shares = np.append(shares[is_free], 1.0)
     if has_start and fading[0] == SEAM_ROWS:  # in a short loop the fade must still begin at 0
         shares = (shares - shares[0]) / max(1 - shares[0], 1e-9)
     _lead_feet(draft, fading, shares, wanted[-1])

@@ -38,9 +38,11 @@ class Aimed:
 
 def pins_of(drafts: Sequence[Draft], moments: Moments, index: int, track: Track) -> list[Aimed]:
     """A fighter's pins, on the rows on which they are in reach. A pinned foot is let off its track there."""
-    draft, pins = drafts[index], []
+    draft = drafts[index]
+    pins = []
     for key in track.pins:
-        rows, joint = np.array(moments.rows_of(key.frames), int), joint_of(draft.body, key.joint, "")
+        rows = np.array(moments.rows_of(key.frames), int)
+        joint = joint_of(draft.body, key.joint, "")
         marks = _marks(_cast(drafts), key, moments.frames[rows], [each.reference[rows] for each in drafts])
         misses = length(pose_points(draft.skeleton, draft.reference[rows])[:, joint] - marks)[:, 0]
         rows = rows[misses < _LAST_REACH * draft.skeleton.leg_length]

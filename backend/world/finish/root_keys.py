@@ -73,7 +73,8 @@ def through_keys(poses: Pose, moments: Moments, keys: Sequence[RootKey], terrain
 
 def _move_to(goal: Array, roots: Array, row: int, terrain: Terrain) -> Array:
     """From the root on one row to the ground at a goal. A root that is falling past it keeps its height."""
-    root, later = roots[row], roots[min(row + _LATER, len(roots) - 1)]
+    root = roots[row]
+    later = roots[min(row + _LATER, len(roots) - 1)]
     rise = np.nan_to_num(terrain.ground(goal, root[1]).height - root[1])
     is_falling = -rise > _FALLING and later[1] > root[1] + rise + _STILL_FALLING
     return np.array([goal[0] - root[0], 0.0 if is_falling else rise, goal[2] - root[2]])

@@ -94,7 +94,8 @@ def _refine_touches(scene: Scene) -> set[int]:
     """Where a keyed hit involves a user's mesh, aim it at that mesh. Returns the attackers that must move for it."""
     attackers = set()
     for touch in scene.touches:
-        attacker, target = scene.brief.drafts[touch.by].body, scene.brief.drafts[touch.on].body
+        attacker = scene.brief.drafts[touch.by].body
+        target = scene.brief.drafts[touch.on].body
         if not (touch.is_keyed and (has_own_mesh(attacker) or has_own_mesh(target))):
             continue
         frame = scene.frame_of(touch.row)

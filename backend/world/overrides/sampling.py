@@ -8,7 +8,7 @@ from ..body.actions import BLEND_STEPS, ActionSet, Playing
 from ..fighters.setting import Setting
 from ..fighters.state import NOBODY
 from ..geometry.arrays import Array
-from ..planner.reach import fruitless
+from ..planner.reach import too_high_attacks
 
 _TOO_LATE = 0.25  # seconds before a blow, from which no dodge would clear it
 _DECISIVE = 1e3  # a score that outweighs any other
@@ -29,7 +29,7 @@ def sensible(
     """
     body, before = setting.bodies[index], playing[index]
     if targets[index] != NOBODY and before.may_choose:
-        scores = np.where(fruitless(body, setting.bodies[targets[index]]), -np.inf, scores)
+        scores = np.where(too_high_attacks(body, setting.bodies[targets[index]]), -np.inf, scores)
         threats = (each for each, target in zip(playing, targets, strict=True) if target == index)
         if any(0 < each.seconds_to_impact < _TOO_LATE for each in threats):
             scores = np.where([action.role == "dodge" for action in body.actions], -np.inf, scores)

@@ -142,7 +142,9 @@ def heights_round(floor: Floor, root: Vec, yaw: float, places: Array, scale: flo
     sin = scale * math.sin(yaw)
     for index in range(len(places)):
         x, z = places[index, 0], places[index, 2]
-        height, _, _ = probe(floor, root[0] + cos * x + sin * z, root[2] + cos * z - sin * x, root[1])
+        world_x = root[0] + cos * x + sin * z
+        world_z = root[2] + cos * z - sin * x
+        height, _, _ = probe(floor, world_x, world_z, root[1])
         if not math.isnan(height):
             heights[index] = (height - root[1]) / scale
     return heights

@@ -105,7 +105,8 @@ def ground_round(setting: Setting, roots: Roots, air: Air, index: int, places: A
     """The ground's heights at `places` (K, 3) in a root's frame, at the body's own size. In the air it is level."""
     if air.flight[index]:
         return np.zeros(len(places))
-    place, yaw = tuple(roots.place[index].tolist()), float(roots.yaw[index])
+    place = tuple(roots.place[index].tolist())
+    yaw = float(roots.yaw[index])
     return routes.heights_round(setting.solvers[index].floor, place, yaw, places, float(setting.bodies[index].scale))
 
 

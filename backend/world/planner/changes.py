@@ -125,7 +125,8 @@ def _first_new_command(before: Plan, after: Plan) -> int:
 
 def _first_new_ground(base: Take, terrain: Terrain) -> int:
     """The first step on which either body comes near a triangle that was added, moved or removed."""
-    steps, roots = len(base.state), np.concatenate([body.points[:, ROOT] for body in base.bodies])
+    steps = len(base.state)
+    roots = np.concatenate([body.points[:, ROOT] for body in base.bodies])
     if base.terrain.digest == terrain.digest:
         return steps
     if base.terrain.is_flat or terrain.is_flat:

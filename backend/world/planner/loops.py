@@ -79,7 +79,9 @@ def _go_back(
         place, arrival = last.root, np.zeros(3)
     else:
         arrives = len(commands) - 1
-        place, arrival = last.root + velocity * (arrives - choreography.step_at(choreography.frames[1])), velocity
+        beyond_last_frame = arrives - choreography.step_at(choreography.frames[1])
+        place = last.root + velocity * beyond_last_frame
+        arrival = velocity
     yaw = float(yaw_of(matrix_from(last.rotations[ROOT])))
     turns_after = max(arrives - turning_steps(turning_size(body)), first - 1)
     for step in range(first, len(commands)):

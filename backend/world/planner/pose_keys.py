@@ -73,7 +73,8 @@ def plan_poses(
     easings = [_easing_steps(body, key) for key in keys]
     begins = [max(span.start - easing, min(earliest, span.start)) for span, easing in zip(spans, easings, strict=True)]
     for index, (key, span, easing) in enumerate(zip(keys, spans, easings, strict=True)):
-        first, way_in = min(begins[index] + 1, span.start), span.start - begins[index]
+        first = min(begins[index] + 1, span.start)
+        way_in = span.start - begins[index]
         left = key
         for later in range(index + 1, len(keys)):
             if spans[later].start > span.stop + easing + _LONGEST_WAY_IN:

@@ -74,10 +74,16 @@ def own_pairs(skeleton: Skeleton) -> Array:
     for one, other in combinations(np.unique(joints).tolist(), 2):
         if skeleton.parents[other] in (one, skeleton.parents[one]):
             continue
-        if any(skeleton.ancestry[one, leg.upper] and skeleton.ancestry[other, leg.foot] for leg in skeleton.legs):
+        if _is_leg_and_its_foot(skeleton, one, other):
             continue
         ours = np.flatnonzero(joints == one)
         theirs = np.flatnonzero(joints == other)
         if least_gap(at_rest[ours], at_rest[theirs], 0.0).ours < 0:
             pairs += product(ours.tolist(), theirs.tolist())
     return np.array(pairs, np.int64).reshape(-1, 2)
+
+
+def _is_leg_and_its_foot(skeleton: Skeleton, one: int, other: int) -> bool:
+    """Whether one joint is part of a leg, and the other is part of the foot of that leg."""
+    is_under = skeleton.ancestry
+    return any(is_under[one, leg.upper] and is_under[other, leg.foot] for leg in skeleton.legs)

@@ -20,6 +20,7 @@ from ..world.terrain.arena import rolling_arena
 from ..world.terrain.terrain import Terrain
 from .drills import every_pair
 from .fights import FPS
+from .targets import CHANGE_MEASURES
 
 GROUPS = {
     "duel": (("hunter", None), ("hunter", None)),
@@ -27,6 +28,9 @@ GROUPS = {
 }
 _SLOPE = 25  # degrees
 _PATH_SECONDS = 6
+_LOOP_SECONDS = (0.6, 1.5)  # for which a keyed loop plays
+_ONE_SHOT_SHARE = (0.4, 1.0)  # of a keyed one-shot that plays
+_SHORTEST_KEY = 12  # frames
 
 
 def group_fight(name: str, seconds: int, seed: int) -> Choreography:
@@ -68,6 +72,26 @@ def floating_pairs(dynamics: Dynamics, body: Body, stride: int = 1) -> dict[str,
     frames = np.flatnonzero(floating_heights(Motion.of(take, 0), take.terrain))
     floated = set(np.searchsorted([key.frame for key in keys], frames, "right").tolist())
     return {"pairs": len(keys) - 1.0, "floating": float(len(floated))}
+
+
+def keyed_changes(dynamics: Dynamics, body: Body, count: int) -> dict[str, float]:
+    """The measures over so many changes to a random action on flat ground. After a fall the next action is to rise."""
+    random = np.random.default_rng(0)
+    choices = [action for action in body.actions if action.role not in ("rise", "death")]
+    rises = body.actions.with_role("rise")
+    keys = []
+    frame = 0
+    has_fallen = False
+    for _ in range(count + 1):
+        action = choices[random.integers(len(choices))]
+        if has_fallen and rises:
+            action = rises[0]
+        keys.append(ActionKey(frame, action.name))
+        has_fallen = action.role == "fall"
+        seconds = random.uniform(*_LOOP_SECONDS) if action.loops else action.seconds * random.uniform(*_ONE_SHOT_SHARE)
+        frame += max(round(seconds * FPS), _SHORTEST_KEY)
+    figures = MeasuredTake(_alone(dynamics, body, frame, Terrain.flat(), actions=tuple(keys))).samples(0).figures()
+    return {"count": float(count)} | {name: figures[name] for name in CHANGE_MEASURES}
 
 
 def slopes_and_turns(dynamics: Dynamics, body: Body) -> dict[str, dict[str, float]]:

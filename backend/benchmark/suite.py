@@ -41,10 +41,13 @@ class Effort:
     baseline_fights: int = 1  # of each kind, for each body
     group_fights: int = 1  # of each group
     blows: int = 4
+    changes: int = 10  # of action, for each body
     notes: int = 1  # poses; there are fewer of the other kinds
 
 
-FULL = Effort(12, 60, 600, 1, 11, 3, 30, 100, 15, 4097, baseline_fights=3, group_fights=3, blows=200, notes=100)
+FULL = Effort(
+    12, 60, 600, 1, 11, 3, 30, 100, 15, 4097, baseline_fights=3, group_fights=3, blows=200, changes=200, notes=100
+)
 QUICK = Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
 
 
@@ -97,6 +100,7 @@ class Suite:
             self.progress("Each body alone", place / len(dynamics.bodies))
             each_body[name] = {
                 "pairs": bodies.floating_pairs(dynamics, own.body, effort.pair_stride),
+                "changes": bodies.keyed_changes(dynamics, own.body, effort.changes),
                 "networks": bodies.slopes_and_turns(dynamics, own.body),
                 "clip_table": bodies.slopes_and_turns(self._table, own.body),
             }

@@ -17,11 +17,12 @@ class Target:
 FIGHT_TARGETS = {
     "jolt": Target(1.1),
     "worst_jolt": Target(1.5),
-    "slide": Target(0.03),
+    "slide": Target(0.02),
     "floating": Target(0.0),
     "sunk_frames": Target(0.01),
     "deep_blow_frames": Target(0.001),
     "crowded_frames": Target(0.005),
+    "limbs_inside": Target(0.01),
     "correction": Target(0.025),
     "penetrating_frames": Target(0.0),
     "penetrating_frames_2cm": Target(0.01),
@@ -31,6 +32,7 @@ FIGHT_TARGETS = {
     "bone_stretch": Target(0.001),
     "overlapping_frames": Target(0.01),
 }
+CHANGE_MEASURES = ("jolt", "worst_jolt", "slide", "limbs_inside")  # that are taken over random changes of action
 # Where reactions and attacks are keyed at random, these say nothing.
 FREE_FIGHT_TARGETS = {
     "reactions_caused": Target(1.0, at_least=True),

@@ -1,6 +1,7 @@
 """The sections of the bench's page that are about each body, about groups, and about blows."""
 
-from ..targets import BLOW_TARGETS, FIGHT_TARGETS, Target
+from ..targets import BLOW_TARGETS, CHANGE_MEASURES, FIGHT_TARGETS, Target
+from .definitions import SCENE_MEASURES
 from .tables import JUDGED, Blocks, Figures, judged, limit, number, table
 
 _GROUPS = {"duel": "Two hunters", "hunt": "Two hunters against a monster and three raptors"}
@@ -14,16 +15,26 @@ def each_body(figures: Figures) -> Blocks:
         cells = (f"{number(ours, unit, Target(theirs))} ({number(theirs, unit)})" for ours, theirs in both)
         return f"`{name}` {'on slopes' if kind == 'slopes' else 'in turns'}", *cells, "under the clip table's"
 
+    def changes(name: str) -> tuple[str, ...]:
+        unit = SCENE_MEASURES[name].unit
+        target = FIGHT_TARGETS[name]
+        cells = (number(own["changes"][name], unit, target) for own in bodies.values())
+        return f"`{name}` over random changes", *cells, limit(target, unit)
+
+    count = next(iter(bodies.values()))["changes"]["count"]
     pairs = [own["pairs"] for own in bodies.values()]
     yield "### Each body alone"
     yield (
-        "Ordered pairs of actions are keyed on flat ground, the second midway through the first. Then the body follows "
+        f"On flat ground, {count:.0f} random changes of action are keyed: a loop plays for 0.6 to 1.5 s, and a "
+        "one-shot for 40 to 100% of its length. "
+        "Ordered pairs of actions are keyed there too, the second midway through the first. Then the body follows "
         "paths of 6 s at a walk and at a run: up, across and down a slope of 25°, and round a circle each way. The "
         "figure in brackets is that of the clip table in PoseGPT's place."
     )
     yield table(
         ("Figure", *map(str.title, bodies), "Target"),
         (
+            *map(changes, CHANGE_MEASURES),
             ("Ordered pairs", *(number(each["pairs"], "count") for each in pairs), ""),
             ("Those that float", *(number(each["floating"], "count", Target(0)) for each in pairs), "0"),
             *(

@@ -43,6 +43,11 @@ SCENE_MEASURES = {
         "%", "The share of frames with an attack's striking part, or a weapon at any time, over 10 cm inside anyone"
     ),
     "crowded_frames": Definition("%", "The share of frames with the trunk, head or tail over 5 cm inside another's"),
+    "limbs_inside": Definition(
+        "%",
+        "The share of frames with any part over 3 cm inside another fighter, or inside a part of its own that is not "
+        "its neighbour. Neighbours meet at a joint, or overlap in the rest pose",
+    ),
     "attacks": Definition("count", "How often the body begins an attack"),
     "attacks_connected": Definition("%", "The share of those that come within 3 cm of another body or its weapon"),
     "reactions": Definition("count", "How often the body begins a reaction, a fall or a death, keyed ones included"),

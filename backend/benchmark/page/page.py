@@ -55,7 +55,7 @@ def _opening(figures: Figures) -> Blocks:
         "Without the [source files](reference/training.md), the comparisons with the artists' work are left out. "
         "The terrain is "
         "`RecastDemo/Bin/Meshes/undulating.obj` in GitHub's recastnavigation/recastnavigation, and `../release` is a "
-        "checkout of commit b6ea584. `unseen.npz` is [this fight](reference/painters.md#judge-a-painter). "
+        "checkout of commit 3a25389. `unseen.npz` is [this fight](reference/painters.md#judge-a-painter). "
         "`--only` runs [one part](reference/commands.md#the-parts-of-the-bench), and `--from` can be "
         "repeated to join parts. A figure in **bold** misses its target."
     )

@@ -108,7 +108,7 @@ def reroll(commands: list[Command], choreography: Choreography, body: Body) -> N
         if each.body not in (BOTH, body.name):
             continue
         first, last = (choreography.step_at(frame) for frame in each.frames)
-        # It starts after the frame's own step, since the frames before it are interpolated towards that step.
+        # It starts after the frame's own step, so that the steps which that frame lies between are kept.
         begins = math.ceil(first) + 1 if first > 0 else 0
         for step in steps_within(commands, begins, math.floor(last) + 1):
             change_cue(commands, step, seed=each.seed)

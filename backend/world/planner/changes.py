@@ -56,7 +56,7 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, te
 
 
 def last_edited_step(base: Take, choreography: Choreography, cast: Bodies) -> int | None:
-    """The last step whose commands differ from those of `base`. None if none do, or if more than keys has changed."""
+    """The last step whose commands differ from those of `base`. None if none do, or if the settings differ."""
     old = replace(base.choreography, locks=())
     if _settings(old) != _settings(choreography) or not play_alike(base.cast, cast):
         return None

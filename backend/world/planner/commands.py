@@ -81,7 +81,7 @@ class Replay(NamedTuple):
 class KeyedBlow(NamedTuple):
     """On each step of a hit's attack, up to the first one at or after its frame."""
 
-    on: int
+    on: int  # the target
     parts: tuple[int, ...]  # the target's joints that count
     early: float  # 1 on the steps before the last; on that, how much of a step earlier the blow really lands
     reaction: str | None
@@ -132,7 +132,7 @@ class PlannedHit:
     action: Action
     striking: int  # the attacker's joint
     parts: tuple[int, ...]  # the target's joints that count
-    at: float
+    at: float  # the fractional step of the impact
     first: int
     last: int
     target: int

@@ -52,6 +52,9 @@ def get_ready(commands: list[Command], step: int, due: int) -> None:
 
 
 def send_to(commands: list[Command], step: int, due: int, **fields: Any) -> None:
-    """Give a step a goal and a heading, as `fields`, for an arrival that is `due` in so many more."""
+    """Give a step a goal and a heading, as `fields`, for an arrival that is `due` in so many more.
+
+    That deadline replaces any other, since the arrival overrules whatever was planned before it.
+    """
     earlier = commands[step].deadline
     commands[step] = replace(commands[step], deadline=Deadline(due, bool(earlier and earlier.still)), **fields)

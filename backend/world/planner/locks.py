@@ -21,7 +21,7 @@ from .editing import change_cue, send_to
 from .hits import last_before, steps_after
 
 Sources = Mapping[str, Take]  # by the name in each lock's `take`
-KEPT = ""  # the name of a lock that only fills what other locks leave
+KEPT = ""  # the name of a lock that is listed last, and only fills what the others leave
 
 EASE_STEPS = 12  # before a lock, on which the body is already on the take's track and eases into its pose
 _DETOUR_STEPS = 10  # at least, to get from a path onto that track

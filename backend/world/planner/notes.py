@@ -42,7 +42,7 @@ def _plan_pin(commands: list[Command], choreography: Choreography, cast: Bodies,
     span = steps_of(choreography, pin.frames)
     easing = steps_for(body, _REACH_STEPS)
     for step in steps_within(commands, span.start - READY_STEPS, span.stop + easing):
-        due = -1
+        due = -1  # the pin is letting go
         if step < span.stop:
             due = max(span.start - step, 0)
             get_ready(commands, step, due)

@@ -21,7 +21,7 @@ def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: So
     """`sources` are the locks' takes. Each layer overrules the last: actions, hits, paths, notes, a loop, locks."""
     sources = sources or {}
     strikes = plan_hits(choreography, cast)
-    opening = sources.get(OPENING) if choreography.loop else None
+    opening = sources.get(OPENING) if choreography.loop else None  # a loop's first pass has none yet
     columns = []
     locked: list[LockedSpan] = []
     for index, (body, track) in enumerate(zip(cast, choreography.tracks, strict=True)):

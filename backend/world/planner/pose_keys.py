@@ -25,7 +25,7 @@ from .step_notes import Posing
 _POSE_STEPS = 18  # into a pose and out of it, at least
 _CALMING_STEPS = 8  # in which the root comes to rest before that
 _EASY_STRIDE = 0.3  # leg lengths that a foot can go in that time. The time grows with the root of a longer way
-_LONGEST_WAY_IN = 36  # steps, for any body, so that the planner looks no further ahead than it may
+_LONGEST_WAY_IN = 36  # steps, to which a long stride may stretch that time
 
 
 class KeyedPose(NamedTuple):
@@ -71,17 +71,18 @@ def plan_poses(
     """
     spans = [steps_of(choreography, key.frames) for key in keys]
     easings = [_easing_steps(body, key) for key in keys]
+    longest = max(easings, default=0)
     begins = [max(span.start - easing, min(earliest, span.start)) for span, easing in zip(spans, easings, strict=True)]
     for index, (key, span, easing) in enumerate(zip(keys, spans, easings, strict=True)):
         first = min(begins[index] + 1, span.start)
         way_in = span.start - begins[index]
         left = key
         for later in range(index + 1, len(keys)):
-            if spans[later].start > span.stop + easing + _LONGEST_WAY_IN:
+            if spans[later].start > span.stop + easing + longest:
                 break
             if spans[later].start > span.stop + easing + easings[later]:
                 continue
-            shared, left = _parted(left, keys[later])
+            shared, left = _parted(body, left, keys[later])
             if shared.rotations or shared.hips:  # it holds until the later key has taken over
                 _lay_over(commands, shared, range(first, spans[later].start), span, way_in, math.inf)
                 begins[later] = min(max(begins[later], span.stop - 1), spans[later].start - 1)
@@ -112,11 +113,12 @@ def _lay_over(commands: list[Command], key: PoseKey, steps: range, span: range, 
         change_notes(commands, step, poses=(*commands[step].notes.poses, layer))
 
 
-def _parted(key: PoseKey, other: PoseKey) -> tuple[PoseKey, PoseKey]:
+def _parted(body: Body, key: PoseKey, other: PoseKey) -> tuple[PoseKey, PoseKey]:
     """A key in two parts: what the other key has too, and the rest."""
-    theirs = dict(other.rotations)
-    shared = tuple(each for each in key.rotations if each[0] in theirs)
-    rest = tuple(each for each in key.rotations if each[0] not in theirs)
+    theirs = {joint_of(body, name, f"pose on frame {other.frame}") for name, _ in other.rotations}
+    where = f"pose on frame {key.frame}"
+    shared = tuple((name, turn) for name, turn in key.rotations if joint_of(body, name, where) in theirs)
+    rest = tuple(each for each in key.rotations if each not in shared)
     if other.hips:
         return replace(key, rotations=shared), replace(key, rotations=rest, hips=None)
     return replace(key, rotations=shared, hips=None), replace(key, rotations=rest)

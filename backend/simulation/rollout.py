@@ -15,7 +15,7 @@ from ..world.body.skeleton import HIPS
 from ..world.choreography.choreography import Choreography
 from ..world.contacts.blows import contacts_of_step
 from ..world.contacts.outcomes import age_impacts, with_reaction
-from ..world.fighters.attention import pick_target, tire
+from ..world.fighters.attention import age_effort_and_grudges, pick_target
 from ..world.fighters.setting import Setting
 from ..world.fighters.state import Fighters
 from ..world.geometry.arrays import Array
@@ -26,8 +26,8 @@ from ..world.overrides.steering import RootOverride, steer
 from ..world.physics.roots import begin_step, move_root
 from ..world.physics.spacing import keep_apart
 from ..world.planner.commands import ActionCue, Command, Goal, Heading, Plan
-from ..world.steps.settling import Footing, settle
 from ..world.steps.shaping import take_pose
+from ..world.steps.solving import Footing, solve_pose
 from ..world.steps.step_solve import Solved
 from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
@@ -105,11 +105,13 @@ class Rollout:
         if setting.rules.bodies:
             keep_apart(setting, fighters)
         contacts = contacts_of_step(setting, fighters, commands, self._step)
-        solved = [settle(setting, fighters, self._footing, index, command) for index, command in enumerate(commands)]
+        solved = [
+            solve_pose(setting, fighters, self._footing, index, command) for index, command in enumerate(commands)
+        ]
 
         fighters.postures.points = [each.points for each in solved]
         state = self._state_of(solved, commands)
-        tire(setting, fighters.actions.playing, fighters.attention)
+        age_effort_and_grudges(setting, fighters.actions.playing, fighters.attention)
         self._networks.observe(setting, fighters, state)
         self._step += 1
         return Row(

@@ -9,12 +9,16 @@ from ..world.solver.compiling import compiling_reported
 from ..world.terrain.arena import rolling_arena
 from .simulate import simulate
 
-_FRAMES, _LOCKED, _HIT_FRAME = (1, 60), (1, 10), 50
+_FRAMES = (1, 120)
+_LOCKED = (1, 10)
+_HIT_FRAME = 100
+_FPS = 60  # high enough for frames that lie between the finish's knots
 
 
 def compile_loop(dynamics: Dynamics, progress: Progress) -> None:
-    """It reports only while it compiles, and takes a moment if the cache is complete."""
-    free, hills = Choreography(_FRAMES), rolling_arena(0, slope=10, size=32)
+    """Play a free fight, and then one with a hit and a lock. Progress is reported only while something compiles."""
+    free = Choreography(_FRAMES, _FPS)
+    hills = rolling_arena(0, slope=10, size=32)
     attacks = ((body.name, attack) for body in dynamics.cast_of(free) for attack in body.actions if attack.impact)
     hits = [Hit(_HIT_FRAME, name, attack.name) for name, attack in attacks][-1:]
     with compiling_reported(progress):

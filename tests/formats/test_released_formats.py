@@ -14,7 +14,8 @@ from marionette_fights.backend.observation.style import Style
 from marionette_fights.backend.pack import load_pack
 from marionette_fights.backend.painting.painters import paint_frames
 from marionette_fights.backend.simulation.simulate import simulate
-from marionette_fights.backend.world.body.bridge import pose_points
+from marionette_fights.backend.world.body.bodies import layout_of
+from marionette_fights.backend.world.body.bridge import pose_points, world_points
 from marionette_fights.backend.world.choreography.choreography import Choreography
 from marionette_fights.backend.world.choreography.file import load_choreography, parse_choreography
 from marionette_fights.backend.world.planner.fight_files import load_sources
@@ -100,3 +101,14 @@ def test_pack_2():
     dynamics = load_dynamics(load_pack(HERE / "pack_2"), torch.device("cpu"))
     fight = parse_choreography({"frames": [1, 4], "fighters": [{"body": "dog"}]})
     assert simulate(dynamics, fight, Terrain.flat()).state.shape == (3, 126)
+
+
+def test_take_3():
+    """Its steps are stored as poses, and the state is derived from them."""
+    take = load_take(HERE / "take_3.npz")
+    assert take.names == ("Ada", "Fang") and take.action_names(30)[0] == "slash"
+    assert {"rotations_fighter_0", "hips_fighter_0"} <= set(np.load(HERE / "take_3.npz").files)
+    for index, (body, played) in enumerate(zip(take.cast, take.bodies, strict=True)):
+        assert pose_points(body.skeleton, played.pose) == pytest.approx(played.points, abs=1e-5)
+        rebuilt = world_points(take.state, take.origins[index], index, layout_of(take.cast))
+        assert rebuilt == pytest.approx(played.points, abs=1e-4)

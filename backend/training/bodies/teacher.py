@@ -20,7 +20,7 @@ from ...world.fighters.setting import Setting
 from ...world.fighters.state import Fighters, RawPose, pace_of
 from ...world.geometry.arrays import Array
 from ...world.planner.commands import Command
-from ...world.steps.settling import is_running
+from ...world.steps.solving import is_running
 from ..clips.cross_fading import cross_faded
 from ..clips.library import Library
 from .tactics import GroupTactics

@@ -22,7 +22,10 @@ _AIM_SHARE = 0.3  # of the way to a new height, that the aim goes in a step
 
 
 def pick_target(setting: Setting, roots: Roots, playing: Sequence[Playing], attention: Attention, index: int) -> int:
-    """The nearest living enemy. The present target, and one who is attacking it or has just struck it, seem nearer."""
+    """The nearest enemy, and a dead one only if none lives.
+
+    The present target, and one who is attacking the fighter or has just struck it, seem nearer.
+    """
     targets = attention.target.tolist()
     own = playing[index]
     if targets[index] != NOBODY and own.action.role == "attack" and not own.finished:
@@ -51,7 +54,7 @@ def bear_grudge(attention: Attention, index: int, attacker: int) -> None:
     attention.grudge[index] = _GRUDGE
 
 
-def tire(setting: Setting, playing: Sequence[Playing], attention: Attention) -> None:
+def age_effort_and_grudges(setting: Setting, playing: Sequence[Playing], attention: Attention) -> None:
     """Let one step pass for everyone: attacking takes effort, and both effort and grudges fade."""
     for index, now in enumerate(playing):
         seconds = 1 / (STEP_RATE * math.sqrt(setting.bodies[index].scale))

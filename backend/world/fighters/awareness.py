@@ -23,7 +23,7 @@ _DOWN = ("reaction", "fall", "rise")
 
 
 class Awareness(NamedTuple):
-    """Lengths and times are in the units of the fighter's body at its own size."""
+    """Lengths and speeds are in the units of the fighter's body at its own size."""
 
     gap: float  # metres from the root to the target's girth
     bearing: float  # radians to turn to face it

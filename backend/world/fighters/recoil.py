@@ -42,7 +42,7 @@ class Recoil:
         """The recoil from a blow that is answered with `action`, which decides how long it takes."""
         size = skeleton.leg_length
         if action and action.role in ("fall", "death") and distance > _THROWN * size:
-            flight_steps = round(math.sqrt(2 * _CLIMB * distance / GRAVITY))
+            flight_steps = round(math.sqrt(2 * _CLIMB * distance / GRAVITY))  # GRAVITY is per step, each step
             return cls(bearing, strength, height, distance, max(flight_steps, _SHORTEST_THROW), thrown=True)
         steps = (_STAGGER_STEPS + _STEPS_PER_LEG * distance / size) * math.sqrt(size)
         if action:

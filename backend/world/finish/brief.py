@@ -15,8 +15,8 @@ from .blows import Touching, striking_joints, touches_of
 from .drafts import Draft, draft_of
 from .holds import SEAM_ROWS, hold_locks, hold_pose_keys, hold_seam
 from .moments import Moments
-from .notes import Aimed, looks_of, pins_of
 from .performers import close_grip
+from .pins_and_looks import Aimed, looks_of, pins_of
 from .root_keys import keys_in_force, through_keys
 from .steps import Steps
 

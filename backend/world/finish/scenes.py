@@ -12,9 +12,9 @@ from ..solver.constraints import INTANGIBLE, LOOK, NO_PAIRS, NO_WALLS, PIN, STRI
 from ..solver.parts import cones_at, own_pairs, parts_of, striking_cones
 from .blows import Touching
 from .brief import Brief
-from .notes import look_constraints, pin_constraints
 from .obstacles import as_obstacles, firmness_of
 from .performers import grip_pins, pairs_outside_grip
+from .pins_and_looks import look_constraints, pin_constraints
 
 
 class Scene:

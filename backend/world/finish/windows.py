@@ -28,9 +28,9 @@ def finish_window(brief: Brief, window: Window) -> None:
     references = [draft.reference[window.knots] for draft in brief.drafts]
     scene = _opening_scene(brief, window, seconds, references)
     debts = [np.zeros((*freedom.shape, 3)) for freedom in scene.freedoms]
-    _settle(scene, seconds, references, debts, set(range(len(brief.drafts))))
+    _solve_rounds(scene, seconds, references, debts, set(range(len(brief.drafts))))
     for _ in range(_SKIN_ROUNDS):
-        _settle(scene, seconds, references, debts, _refine_touches(scene))
+        _solve_rounds(scene, seconds, references, debts, _refine_touches(scene))
 
     poses = []
     for draft, reference, solved in zip(brief.drafts, references, scene.poses, strict=True):
@@ -57,7 +57,7 @@ def _opening_scene(brief: Brief, window: Window, seconds: Array, references: Seq
     return Scene(brief, window.knots, poses, freedoms, window.last_step)
 
 
-def _settle(
+def _solve_rounds(
     scene: Scene, seconds: Array, references: Sequence[Pose], debts: Sequence[Array], unsettled: set[int]
 ) -> None:
     """Solve the `unsettled` fighters round by round, each against the others as they stand, until none moves much."""

@@ -123,8 +123,9 @@ def test_keys_that_beat_the_rules_are_reported(play):
 
 @pytest.mark.parametrize(("by", "action"), [("hunter", "slash"), ("monster", "bite")])
 def test_a_near_miss_stays_just_clear_for_its_whole_swing(play, by, action):
-    take = play(frames=[1, 215], fps=60, hits=[{"frame": 200, "by": by, "action": action, "reaction": "miss"}])
-    gaps = [hit_gap(take, replace(take.choreography.hits[0], frame=frame)) for frame in range(192, 209)]
+    """At a lower frame rate, a blade passes its nearest place between two frames."""
+    take = play(frames=[4, 860], fps=240, hits=[{"frame": 800, "by": by, "action": action, "reaction": "miss"}])
+    gaps = [hit_gap(take, replace(take.choreography.hits[0], frame=frame)) for frame in range(768, 833)]
     assert 0.1 < min(gaps) < 0.45 and not any("hit" in problem.kind for problem in build_report(take).problems)
 
 

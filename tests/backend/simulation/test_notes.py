@@ -119,7 +119,9 @@ def test_a_path_over_an_edge_is_a_fall_and_a_jump_too_short_for_it_is_reported(p
 def test_slow_motion_plays_the_same_fight_smoothly(play):
     slash = alone(last=90, actions=[{"frame": 0, "action": "heavy_spin"}])
     plain, slowed = play(**slash), play(**slash, slow=[{"frames": [18, 78], "rate": 0.1, "ramp": 0}])
-    assert np.allclose(slowed.bodies[0].scene_points[78], plain.bodies[0].scene_points[24], atol=1e-5)
+    assert np.array_equal(slowed.state, plain.state[: len(slowed.state)])
+    # The finish solves other frames round this one, so only the steps are the same to the last bit.
+    assert np.allclose(slowed.bodies[0].scene_points[78], plain.bodies[0].scene_points[24], atol=1e-3)
     blade = slowed.bodies[0].scene_points[19:78, -1]
     speeds, bends = (np.linalg.norm(np.diff(blade, order, axis=0), axis=1) for order in (1, 2))
     assert bends.max() < 0.2 * speeds.max()
@@ -157,7 +159,10 @@ def test_after_a_note_a_partial_run_equals_a_full_one(dynamics, edit):
     after = replace(before, slow=(edit,)) if isinstance(edit, Slow) else parse_choreography(alone(120, **edit))
     base = simulate(dynamics, before, flat, snapshots=snapshots)
     partial, full = simulate(dynamics, after, flat, base=base, snapshots=snapshots), simulate(dynamics, after, flat)
-    assert np.array_equal(partial.bodies[0].scene_points[:15], base.bodies[0].scene_points[:15])
+    step = first_affected_step(base, after, base.cast, flat, plan(after, base.cast, flat))
+    assert step >= 15 and np.array_equal(partial.state[:step], base.state[:step])
+    unreached = slice(max(int(after.frame_at(step) - after.fps), 0))
+    assert np.array_equal(partial.bodies[0].scene_points[unreached], base.bodies[0].scene_points[unreached])
     assert np.allclose(partial.bodies[0].scene_points, full.bodies[0].scene_points, atol=1e-6)
     assert not np.allclose(partial.bodies[0].scene_points, base.bodies[0].scene_points, atol=1e-3)
 

@@ -34,6 +34,7 @@ FIGHT = parse_choreography(
 )
 LATER = replace(FIGHT, hunter=Track(actions=(ActionKey(1158, "roll_left"),)))
 LOCK = (1121, 1160)
+REACH = 30  # frames before the first step that changes, which the finish may change too
 
 
 @pytest.fixture(scope="module")
@@ -84,10 +85,23 @@ def test_from_a_snapshot_a_partial_run_equals_a_full_one(dynamics, hills, first,
 
 def test_without_a_snapshot_it_goes_on_from_the_stored_rows(dynamics, hills, first):
     take, begun = counted(dynamics, LATER, hills, base=first)
-    assert begun == 99 and same(take, first, (1001, 1148)) and take.action_names(1158)[1] == "roll_left"
+    assert begun == 99 and same(take, first, (1001, 1148 - REACH)) and take.action_names(1158)[1] == "roll_left"
+    assert take.state[:begun].tobytes() == first.state[:begun].tobytes()
     for body in range(2):
         assert join_jolt(take, body, begun) < 1
         assert np.abs(world_points(take.state, take.origins[body], body) - take.bodies[body].points).max() < 1e-4
+
+
+@pytest.mark.parametrize("frame", range(1100, 1112))
+def test_an_edit_changes_no_frame_over_a_second_before_its_first_step(dynamics, hills, frame):
+    """Both are full runs, so nothing is copied. The edits fall on each step of one of the finish's windows."""
+    leaping = ActionKey(1088, "heavy_spin")
+    plain = replace(FIGHT, frames=(1040, 1130), hits=(), hunter=Track(actions=(leaping,)))
+    edited = replace(plain, hunter=Track(actions=(leaping, ActionKey(frame, "roll_left"))))
+    one, other = simulate(dynamics, plain, hills), simulate(dynamics, edited, hills)
+    first_changed = int(np.flatnonzero((one.state != other.state).any(1))[0])
+    assert same(one, other, (1040, int(plain.frame_at(first_changed)) - REACH))
+    assert not same(one, other, (1040, frame - 1))
 
 
 def test_only_ground_that_a_body_comes_near_counts(dynamics, hills, first):
@@ -137,7 +151,8 @@ def test_the_other_body_responds_to_a_locked_one(dynamics, hills, first):
 def test_a_range_is_rolled_again_and_the_rest_is_kept(dynamics, hills, first):
     fight = replace(FIGHT, rerolls=(Reroll((1090, 1140), 11),))
     take = simulate(dynamics, fight, hills, base=first, keep_from=1185)
-    assert same(take, first, (1001, 1090)) and same(take, first, (1185, 1200)) and take.choreography == fight
+    assert same(take, first, (1001, 1090 - REACH)) and same(take, first, (1185, 1200)) and take.choreography == fight
+    assert take.state[:60].tobytes() == first.state[:60].tobytes()
     assert (take.actions[60:93] != first.actions[60:93]).any()
 
 

@@ -62,7 +62,7 @@ class Footing:
         return Footing([each.copy() for each in self.memories], self.solved.copy(), self.setting_out.copy())
 
 
-def settle(setting: Setting, fighters: Fighters, footing: Footing, index: int, command: Command) -> Solved:
+def solve_pose(setting: Setting, fighters: Fighters, footing: Footing, index: int, command: Command) -> Solved:
     """A fighter's result for this step."""
     rules = setting.rules
     shaped = shaped_pose(fighters.roots, fighters.postures, index)

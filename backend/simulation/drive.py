@@ -42,7 +42,7 @@ def without_keys_from(choreography: Choreography, frame: int, fighter: str | Non
 
 
 def drive(run: Run, frame: int, pad: Pad, watch: Callable[[Run], None], fighter: str | None = None) -> list[ActionKey]:
-    """Play from `frame` until the pad stops or the fight ends. The last key frees the fighter again."""
+    """Play from `frame` until the pad stops or the fight ends. Returns the keys, which leave the fighter free."""
     start = run.choreography
     body = driven_place(start, fighter)
     first = math.floor(start.step_at(frame))

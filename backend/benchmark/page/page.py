@@ -105,7 +105,7 @@ def _speed(figures: Figures) -> Blocks:
     if "seconds_per_painted_frame" in figures:
         rows.append(judged("A frame of the embedded painter", figures["seconds_per_painted_frame"], "s", Target(0.6)))
     yield "### Speed"
-    yield "Each baseline is timed in the same run. Fights are on hills, with all rules and the finishing pass."
+    yield "Each baseline is timed in the same run. Fights are on hills, with all rules and the finish."
     yield table(JUDGED, rows)
 
 

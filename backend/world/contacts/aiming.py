@@ -125,7 +125,10 @@ def _stances(cast: Bodies, strike: PlannedHit, terrain: Terrain, points: Sequenc
 
 
 def miss_correction(cast: Bodies, strike: PlannedHit, swing: Sequence[Array]) -> RootCorrection:
-    """The step towards or from the target after which a whole `swing` (N, P, 3) clears it by NEAR_MISS."""
+    """The step towards or from the target after which a whole `swing` (N, P, 3) clears it by NEAR_MISS.
+
+    If none does, it is the longest step back that is tried.
+    """
     own, other = strike.attacker, strike.target
     towards = unit((swing[other][-1, ROOT] - swing[own][-1, ROOT]) * LEVEL)
     shifts = _MISS_SHIFTS[:, None] * towards

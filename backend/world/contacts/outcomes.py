@@ -217,7 +217,8 @@ def age_impacts(impacts: Impacts) -> None:
 def with_reaction(actions: Actions, impacts: Impacts, index: int, command: Command) -> Command:
     """A fighter's command, with the reaction to its last blow in it if no key forbids that.
 
-    A reaction that was keyed for a blow which has missed is taken out.
+    A reaction that was keyed for a blow which has missed is taken out. One that is put in is cleared from the wound,
+    and freezes a swing of the fighter's own that had stalled.
     """
     cue = command.action
     wound, recoil = impacts.wound[index], impacts.recoil[index]

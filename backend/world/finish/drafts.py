@@ -103,4 +103,5 @@ def _interpolated(poses: Pose, steps: Array, first: int) -> Pose:
     shares = steps - before
     curve = cubic_weights(shares)
     is_slow = np.diff(steps, append=np.inf) < _SLOW
+    is_slow[-1] = is_slow[-2:].any()  # the last goes as the one before it
     return blended(poses, before - first - 1, curve, np.where(is_slow[:, None], curve, linear_weights(shares)))

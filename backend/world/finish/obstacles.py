@@ -25,7 +25,7 @@ _LEAST = 1e-12  # the firmness of a striking part as an obstacle: it stops other
 def firmness_of(draft: Draft, index: int, rows: Array, striking: Array) -> Array:
     """How firm each of a fighter's cones is on these rows (F, S), on which these joints (F,) are `striking`.
 
-    Nothing moves a foot that stands or a pose that is held, and a clip stays as the animator made it.
+    A foot that stands and a clip of the animator's give way only where they strike. A held pose never does.
     """
     skeleton = draft.skeleton
     firmness = np.tile(_carried_volumes(skeleton) * (1 + _TIE_BREAK * index), (len(rows), 1))

@@ -87,7 +87,7 @@ def pin_constraints(
 def look_constraints(
     drafts: Sequence[Draft], moments: Moments, index: int, looks: Sequence[Aimed], rows: Array, poses: Sequence[Pose]
 ) -> list[Look]:
-    """The same for its `looks`. Where two are on one row, it looks at a point between them."""
+    """The same for its `looks`. Of two on one row, the later turns the gaze its share of the way from the earlier."""
     skeleton = drafts[index].skeleton
     base = skeleton.parents[neck_of(skeleton).joints[0]]
     targets: dict[int, Look] = {}

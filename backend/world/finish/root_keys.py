@@ -26,7 +26,11 @@ _LATER = 2
 
 
 def keys_in_force(choreography: Choreography, track: Track, steps: Steps, locks: Sequence[LockedSpan]) -> list[RootKey]:
-    """A lock beats every key, a jump beats the path, and a heading key beats the path's heading. Later ones win."""
+    """The keys that a root must meet. Of two on one frame, the later in the list wins.
+
+    A lock and its approach beat path and heading keys, a jump beats the path, and a heading key beats the path's
+    heading. A pose key that has the root counts as a heading key on each of its frames.
+    """
     is_dead = steps.playing(steps.body.actions.with_role("death"))
 
     def is_dead_on(frame: int) -> bool:

@@ -2,7 +2,7 @@
 
 Every step loses the jitter that alternates from one step to the next. Round a change of action, where cross-fades and
 the footsteps that they cause leave the sharpest corners, the steps are blurred too. So are those of a fighter that
-idles. A blow is left as sharp as it is.
+idles. A blow is left as sharp as it is, and so is the middle of a clip of the animator's.
 """
 
 from collections.abc import Sequence

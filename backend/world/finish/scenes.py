@@ -92,7 +92,7 @@ class Scene:
             if touch.by != index:
                 continue
             frame = self.frame_of(touch.row)
-            obstacles[frame, :, MARKED] = 0.0
+            obstacles[frame, :, MARKED] = 0.0  # of two touches on one frame, only the later is made
             firmness[frame, firmness[frame] == STRIKING] = UNYIELDING
             striking = striking_cones(drafts[index].skeleton, touch.joint)
             firmness[frame, striking] = UNYIELDING if touch in self.refined else STRIKING

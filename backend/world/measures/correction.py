@@ -1,4 +1,4 @@
-"""Correction: how far the rules and the finishing pass move the joints that PoseGPT placed."""
+"""Correction: how far the rules and the finish move the joints that PoseGPT placed."""
 
 from collections.abc import Iterator
 

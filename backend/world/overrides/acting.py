@@ -54,7 +54,10 @@ def act(
 
 
 def _play(setting: Setting, fighters: Fighters, index: int, now: Playing) -> None:
-    """Make `now` what a fighter is playing. A swing that has met a body stays where it was, for this one step."""
+    """Make `now` what a fighter is playing. A swing that is `stalled` on a body stays where it was.
+
+    That lasts for this one step, since moving the root then clears the flag.
+    """
     actions, skeleton = fighters.actions, setting.skeletons[index]
     before, recoil = actions.playing[index], fighters.impacts.recoil[index]
     actions.last_progress[index] = before.progress

@@ -17,8 +17,8 @@ from ..state import GRAVITY
 
 _SKID = 0.6  # of the speed, on each step after a landing
 _CROUCH_STEPS = 30  # before a take-off and after a landing, beyond which no crouch is left
-_SPRING_STEPS = 5.0  # to the bottom of a crouch, for a leg of a metre
-_DEEPEST = 0.42  # leg lengths, of that crouch
+_SPRING_STEPS = 5.0  # for a leg of a metre. A crouch is deepest after 0.7 of this time
+_DEEPEST = 0.42  # leg lengths. After a hard landing the time is cut, so that the crouch is about this deep
 _LONG_BODY_DEPTH = 0.7  # of that, for a body whose spine is level
 _BOW = 1.5  # radians that an upright spine bends for a crouch of a leg's length
 _FULL_TUCK_APEX = 1 / 1.5  # leg lengths; a lower jump draws its feet up less

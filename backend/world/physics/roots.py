@@ -57,7 +57,7 @@ def move_root(
     x, z, turn = _own_motion(setting, fighters, index, proposed, freedom)
     roots.yaw[index] = roots.yaw[index] + turn if override.yaw is None else override.yaw
 
-    if command.replay:
+    if command.replay:  # in a lock, or easing into one
         follow_replay(setting, roots, index, command.replay)
     elif leap and -PUSH_STEPS < leap.age < leap.steps + (1 if roots.pinned[index] else _SKID_STEPS):
         _leap(setting, roots, air, index, target, leap, velocity)

@@ -45,7 +45,7 @@ def fly(setting: Setting, fighters: Fighters, index: int) -> None:
 
 
 def _landing_height(floor: Floor, start: Array, recoil: Recoil) -> float:
-    """The ground's height at the end of a throw, by its gentlest slope: up a hill, but not on to the top of a wall."""
+    """The ground's height at the end of a throw, by the least of its rises: up a hill, but not on top of a wall."""
     way = recoil.distance * yaw_matrix(recoil.bearing)[:, 2]
     rises = []
     for share in _PROBES:

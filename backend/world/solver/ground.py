@@ -48,7 +48,7 @@ def floor_of(terrain: Terrain) -> Floor:
 
 @compiled_in_place
 def probe(floor: Floor, x: float, z: float, reference: float) -> tuple[float, Vec, float]:
-    """The ground's height on the layer of `reference`, or NaN; its normal; and the height of what is next above."""
+    """The ground's height on the layer of `reference`, or NaN; its normal; and the lowest surface over `reference`."""
     if not len(floor.triangles) and not len(floor.field):
         return 0.0, UP, math.inf
     height, normal = _on_field(floor.field, floor.field_place, x, z)

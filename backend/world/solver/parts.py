@@ -78,7 +78,8 @@ def own_pairs(skeleton: Skeleton) -> Array:
             continue
         ours = np.flatnonzero(joints == one)
         theirs = np.flatnonzero(joints == other)
-        if least_gap(at_rest[ours], at_rest[theirs], 0.0).ours < 0:
+        overlap_at_rest = least_gap(at_rest[ours], at_rest[theirs], 0.0).metres < 0
+        if not overlap_at_rest:
             pairs += product(ours.tolist(), theirs.tolist())
     return np.array(pairs, np.int64).reshape(-1, 2)
 

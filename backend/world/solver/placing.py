@@ -79,6 +79,7 @@ def carried(placed: Placed, joint: int, offset: Vec) -> Vec:
 
 @compiled_in_place
 def centre_of_mass(figure: Figure, placed: Placed) -> Vec:
+    """The balls' masses are shares, which add up to 1."""
     centre = ZERO
     for ball in figure.balls:
         centre = add(centre, times(carried(placed, ball.joint, as_vec(ball.centre)), ball.mass))

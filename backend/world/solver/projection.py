@@ -57,7 +57,10 @@ def system_of(figure: Figure, placed: Placed, give: Array, rows: list[Row]) -> S
 
 @compiled_in_place
 def project(system: System, change: Array) -> None:
-    """Add to `change` (P, 3) the least that makes it meet the rows, as far as their softness asks."""
+    """Add to `change` (P, 3) the least that makes it meet the rows, as far as their softness asks.
+
+    An "at least" row that _MOST_GUESSES have not taken up is left to the solver's next round.
+    """
     for row in range(len(system.errors)):
         system.shortfalls[row] = system.errors[row] - effect_of(system.jacobian, row, change)
     _substitute(system.factor, system.active, system.shortfalls, system.forces)

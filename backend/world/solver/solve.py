@@ -119,7 +119,7 @@ def solve_window(
     It changes the `poses` in place, so that they meet the constraints and differ little and smoothly from the
     `reference`. Smoothing couples the frames and the constraints couple the joints, so it alternates between those two
     (the alternating direction method of multipliers). `debts` (F, P, 3) are the multipliers: all that the constraints
-    have added so far. They start at 0, and are carried from one round to the next.
+    have taken back so far. They start at 0, and are carried from one round to the next.
     """
     systems: list[System] = []
     for frame in range(len(seconds)):

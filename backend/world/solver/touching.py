@@ -61,7 +61,10 @@ def _swing_part_way(was: Array, now: Array, share: float, cones: Array) -> None:
 
 @compiled
 def first_touch(was: Array, now: Array, theirs_was: Array, theirs_now: Array, within: float) -> Touch:
-    """Sweep both fighters' cones from the last step to this one, until they come `within` metres of each other."""
+    """Sweep both fighters' cones from the last step to this one, until they come `within` metres of each other.
+
+    How often it looks on the way goes by our cones' tips, which are what moves fastest in a blow.
+    """
     travel = 0.0
     for row in range(len(now)):
         travel = max(travel, size(sub(vec_at(now, row, END), vec_at(was, row, END))))

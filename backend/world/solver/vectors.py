@@ -109,7 +109,7 @@ def unit(a: Vec) -> Vec:
 @compiled_in_place
 def limited(a: Vec, longest: float) -> Vec:
     """The vector, shortened if it is longer than `longest`."""
-    return times(a, longest / max(size(a), longest))
+    return times(a, longest / max(size(a), longest, _TINY))
 
 
 @compiled_in_place

@@ -76,7 +76,7 @@ def _giving_way(skeleton: Skeleton, points: Array, wound: Wound) -> Pin:
 
 
 def _guard_pins(setting: Setting, fighters: Fighters, index: int, near: Sequence[int]) -> list[Pin]:
-    """A guarding weapon moves between the chest and the striking part of the attack that lands soonest."""
+    """A guarding weapon moves between the chest and the striking part of the attack that is nearest its impact."""
     playing, points = fighters.actions.playing, fighters.postures.shaped_points
     threats = [
         each

@@ -70,8 +70,9 @@ def flights_of(solver: Solver, unplanted: Unplanted, first: int, steps: Array, r
     before, after, shares = neighbours(places, len(centres))
     rolling = np.flatnonzero(is_lying[before] & (is_lying[after] | (shares < LINGERING)))
     own_centres, own_gaps = solver.centres_and_gaps(reference[rolling])
-    is_skipping = np.isfinite(own_gaps) & (own_gaps > _OFF_GROUND)
-    flights.heights[rolling] = np.where(is_skipping, own_centres - own_gaps, np.nan)
+    is_beside_flight = np.convolve(is_clear, np.ones(3))[1:-1][before[rolling]] > 0  # whose arc would lift it too
+    is_held_down = np.isfinite(own_gaps) & ((own_gaps > _OFF_GROUND) | is_beside_flight)
+    flights.heights[rolling] = np.where(is_held_down, own_centres - np.maximum(own_gaps, 0), np.nan)
     return flights
 
 

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..backend.errors import MarionetteError, explained, warnings_to
-from . import bench, blender, demo, doctor, fights, packs, pictures, service, train
+from . import beats, bench, blender, demo, doctor, fights, packs, pictures, service, train
 
 app = typer.Typer(
     help="Simulate, inspect, paint and export fights between hunters, monsters and beasts.",
@@ -18,6 +18,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     fights.actions,
+    beats.draft,
     fights.simulate,
     fights.report,
     fights.export,

@@ -129,7 +129,8 @@ def judge(take: Take, expected: Sequence[Expected], warnings: Sequence[str] = ()
 
 def _runs(take: Take, place: int) -> list[_Run]:
     """List a fighter's plays. A one-shot whose progress falls back has begun again."""
-    ids, progress = take.actions[:, place].tolist(), take.progress[:, place].tolist()
+    ids = take.actions[:, place].tolist()
+    progress = take.progress[:, place].tolist()
     runs = []
     for identity, group in groupby(range(len(ids)), key=ids.__getitem__):
         action, steps = take.cast[place].actions.find(identity), list(group)

@@ -124,7 +124,8 @@ class _Scene:
     def turn_on(self, name: str, frame: int, old: Camera, new: Camera) -> float:
         """Return the degrees between the directions from which a fighter is seen before a cut and after it."""
         place = self._take.names.index(name)
-        before, after = old.eye - self._hips(place, frame - 1), new.eye - self._hips(place, frame)
+        before = old.eye - self._hips(place, frame - 1)
+        after = new.eye - self._hips(place, frame)
         return float(np.degrees(np.arctan2(np.linalg.norm(np.cross(before, after)), before @ after)))
 
     def _sides_of(self, hit: Hit) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Who is in a beat list: the fighters that exist already, those that its cast adds, or else the bodies that it names."""
+"""Who is in a beat list: the fighters that exist already, those that its cast adds, or else the bodies it names."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,8 @@ _LINK = (
 _ENTRY = re.compile(
     rf"(?P<names>.+?)(?:{_LINK})(?P<body>\w+)\)?\s*(?:[,;.]\s*(?:and\s)?|(?:and|vs\.?|versus|&)\s|$)\s*", re.IGNORECASE
 )
-_PLAIN_ENTRY = re.compile(r"[^,]+\s(?:is\s+an?)\s+\w+\W*", re.IGNORECASE)
+_SENTENCE = re.compile(r"(?:(?!\bwho\b).)+\s(?:is\s+an?|are)\s+\w+\W*", re.IGNORECASE)
+_ON_A_BODY = re.compile(r"\w\s+\w+\s+the\s+\w+\W*$", re.IGNORECASE)  # "Ada stabs the wolf" is no "Ada the wolf"
 _BETWEEN_NAMES = re.compile(r"\s*,\s*(?:and\s+)?|\s+(?:and|&)\s+", re.IGNORECASE)
 _EXAMPLE = "'Cast: Ada is a hunter, Rex is a monster'"
 
@@ -55,18 +56,18 @@ class Cast:
         return self.fighters[place].name
 
 
-def is_cast_line(line: Line, kinds: Mapping[str, Body]) -> bool:
-    """Say whether a line has the label "Cast:", reads "Ada is a ...", or is all names with their bodies."""
-    if _LABEL.match(line.text) or _PLAIN_ENTRY.fullmatch(line.text):
-        return True
-    entries = list(_ENTRY.finditer(line.text))
-    if not entries or entries[-1].end() < len(line.text):
-        return False
-    # "Ada stabs the wolf" has the form of an entry too, but not a name of one word.
-    names = [name for entry in entries for name in _BETWEEN_NAMES.split(entry["names"])]
-    has_verb = re.search(r"\s(?:is|are)\s", line.text, re.IGNORECASE)
-    is_named = has_verb or all(name.strip().isalpha() for name in names)
-    return bool(is_named) and all(_kind(entry["body"], kinds) for entry in entries)
+def cast_lines(lines: Sequence[Line], kinds: Mapping[str, Body]) -> list[bool]:
+    """Say which lines are of the cast: those labelled "Cast:", a list under that label, and "Ada is a hunter"."""
+    found = []
+    is_listing = False
+    for line in lines:
+        label, entry = _LABEL.match(line.text), _ENTRY.fullmatch(line.text)
+        has_body = entry is not None and _kind(entry["body"], kinds) is not None
+        is_listed = is_listing and has_body and not _ON_A_BODY.search(line.text)
+        is_sentence = _SENTENCE.fullmatch(line.text) and (has_body or " are " not in line.text.casefold())
+        found.append(bool(label or is_listed or is_sentence))
+        is_listing = label.end() == len(line.text) if label else is_listing and found[-1]
+    return found
 
 
 def with_cast_line(fighters: Sequence[Fighter], line: Line, kinds: Mapping[str, Body]) -> list[Fighter]:

@@ -25,7 +25,7 @@ _TAIL = 0.5  # seconds that the fight goes on after its last action
 class Draft:
     choreography: Choreography  # every fighter, with only the keys that the beats make
     beats: tuple[Beat, ...]  # as they were understood, each with its frame
-    warnings: tuple[str, ...]  # each names its line
+    warnings: tuple[str, ...]  # each about a beat begins with its line
 
     def described(self, beat: Beat) -> str:
         """Return a beat in the words of its keys, for the animator to check."""
@@ -68,7 +68,9 @@ def draft_fight(
             bare = replace(bare, actions=actions, targets=target_keys(stretches, cast, first_frame, fps))
         keyed.append(bare)
     choreography = Choreography(frames, fps, fighters=tuple(keyed), hits=hit_keys(beats, cast))
-    warnings = (*read.notes, *fall_notes, *schedule.warnings, *_unreachable(beats, choreography.hits, cast))
+    added = range(len(fighters), len(keyed))
+    idle = [f"{cast.name(place)} is in no beat, and only waits" for place in added if place not in named]
+    warnings = (*read.notes, *idle, *fall_notes, *schedule.warnings, *_unreachable(beats, choreography.hits, cast))
     return Draft(choreography, tuple(beats), warnings)
 
 

@@ -131,7 +131,7 @@ def _with_target(cursor: Cursor, cast: Cast, beat: Beat, is_past: bool = False) 
     if on is not None:
         return replace(beat, on=on, part=_part(cursor, cast, on))
     if has_preposition or (cursor.rest and not (cursor.pause() or cursor.take(_JOINERS) or cursor.take(_WITH))):
-        if "by" in cursor.rest:
+        if not has_preposition and ("by" in cursor.rest or cursor.rest[:1] in verbs_of(cast.bodies[beat.by])):
             raise refusals.left_over(cursor.rest, cast)
         raise refusals.unknown_fighter(cursor.rest, cast)
     cursor.place = began
@@ -165,6 +165,8 @@ def _rest_of_hit(cursor: Cursor, cast: Cast, beat: Beat) -> Beat:
     if has_joiner and cursor.take(_MISSES):
         return replace(beat, reaction="miss")
     names_target = (has_pause or has_joiner) and cursor.look_up(cast.places) == beat.on
+    if names_target and not cursor.rest:
+        return beat
     if not names_target:
         cursor.place = began
         cursor.pause()

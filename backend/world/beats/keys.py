@@ -42,7 +42,7 @@ def action_keys(stretches: Sequence[Stretch], idle: str, frames: tuple[int, int]
 
 
 def target_keys(stretches: Sequence[Stretch], cast: Cast, first_frame: int, fps: float) -> tuple[TargetKey, ...]:
-    """Return the keys that turn a fighter to its next opponent once it has done with the last. Two fighters need none."""
+    """Return the keys that turn a fighter to its next opponent once it has done with the last. A pair needs none."""
     if len(cast.fighters) <= 2:
         return ()
     targets: dict[int, str] = {}

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from ...errors import ChoreographyError
 from ..body.bodies import Body
 from ..choreography.choreography import MAX_SECONDS, Fighter
 from .beat import Beat
-from .cast import Cast, fighters_by_body, is_cast_line, with_cast_line
+from .cast import Cast, cast_lines, fighters_by_body, with_cast_line
 from .grammar import read_as_answer, read_beat
 from .lines import Line, NotUnderstood
 from .times import split_time
@@ -18,6 +19,7 @@ from .words import POSSESSIVE, Cursor, words_of
 _MOST_REFUSALS = 10  # after which reading stops
 _SHOWN = 60  # characters of a refused line
 _ANSWERS_WITHIN = 0.5  # seconds after a hit, in which a timed line can be its reaction
+_FASTEST_RATE = 240  # frames a second, at which any timecode can be read
 _TITLE_LINKS = {"vs", "v", "versus", "against", "and", "&", POSSESSIVE}
 
 
@@ -35,7 +37,7 @@ def read_list(
     if not lines:
         raise ChoreographyError("the beat list has no beats; write one a line, such as 'The monster roars'")
     refused: list[str] = []
-    in_cast = [is_cast_line(line, kinds) for line in lines]
+    in_cast = cast_lines(lines, kinds)
     fighters = list(existing)
     for line in (line for line, is_cast in zip(lines, in_cast, strict=True) if is_cast):
         with _refusing(line, refused):
@@ -43,14 +45,11 @@ def read_list(
     _raise_any(refused)
     cast = Cast.of(fighters or fighters_by_body(lines, kinds), kinds)
 
-    cast_begins = in_cast.index(True) if any(in_cast) else 0
+    titles = _titles(lines, in_cast, cast)
     beats: list[Beat] = []
-    notes = []
+    notes = [f"{line.where}: {line.text!r} is taken as a title" for line in lines[:titles]]
     for number, line in enumerate(lines):
-        if in_cast[number]:
-            continue
-        if not (beats or refused) and _is_title(line, cast, is_above_cast=number < cast_begins):
-            notes.append(f"{line.where}: {line.text!r} is taken as a title")
+        if in_cast[number] or number < titles:
             continue
         with _refusing(line, refused):
             text, frame = split_time(line, first_frame, fps)
@@ -60,6 +59,8 @@ def read_list(
                 beats[-1] = answered
             else:
                 beats.append(replace(read_beat(text, cast), frame=frame, where=line.where))
+        if refused and number == 0:
+            refused[0] += "; if it is a title, begin it with #"
     _raise_any(refused)
     if not beats:
         raise ChoreographyError("; ".join(["the beat list has no beats", *notes, "write one a line below the cast"]))
@@ -83,19 +84,34 @@ def _raise_any(refused: Sequence[str]) -> None:
         raise ChoreographyError("\n".join(refused)) from None
 
 
-def _is_title(line: Line, cast: Cast, is_above_cast: bool) -> bool:
-    """Say whether a line above the beats is a title. One that might be a beat with a mistake in it is not."""
-    cursor = Cursor(words_of(line.text))
-    words = cursor.rest
+def _titles(lines: Sequence[Line], in_cast: Sequence[bool], cast: Cast) -> int:
+    """Return how many lines at the top are titles: all that stand above a cast which comes before the beats.
+
+    Without such a cast, it is only those that cannot be a beat with a mistake in it.
+    """
+    above_cast = lines[: in_cast.index(True)] if any(in_cast) else None
+    if above_cast is not None and not any(line.is_item or _is_beat(line, cast) for line in above_cast):
+        return len(above_cast)
+    return len(list(takewhile(lambda line: _is_title(line, cast), lines[:-1] if above_cast is None else above_cast)))
+
+
+def _is_beat(line: Line, cast: Cast) -> bool:
+    try:
+        read_beat(split_time(line, 0, _FASTEST_RATE)[0], cast)
+    except NotUnderstood:
+        return False
+    return True
+
+
+def _is_title(line: Line, cast: Cast) -> bool:
+    """Say whether a line has no action and no time, and names fighters only as "Ada vs Rex" or "Ada's day" does."""
+    words = Cursor(words_of(line.text)).rest
     if line.is_item or not words or words[0][0].isdigit():
         return False
-    has_verb = any((word,) in verbs_of(body) for body in cast.bodies for word in words[1:])
-    if cursor.take(cast.places):
-        return not has_verb and bool(cursor.rest) and cursor.rest[0] in _TITLE_LINKS
-    has_name = any((word,) in cast.places for word in words)
-    if is_above_cast:
-        return not (has_verb and has_name)
-    return not has_verb and not (has_name and _TITLE_LINKS.isdisjoint(words))
+    if any((word,) in verbs_of(body) for body in cast.bodies for word in words):
+        return False
+    names = {word for name in cast.places for word in name} - {"the"}
+    return names.isdisjoint(words) or not _TITLE_LINKS.isdisjoint(words)
 
 
 def _check_time(frame: int | None, beats: Sequence[Beat], first_frame: int, fps: float) -> None:

@@ -50,6 +50,8 @@ def unknown_action(words: Phrase, cast: Cast, by: int) -> NotUnderstood:
         return found
     if words[0] in ("is", "was", "gets", "got"):
         return _passive(cast)
+    if words[0].endswith("ly"):
+        return _manner(words[0])
     if words[:1] in _OUTCOMES:
         return unnamed_attack(cast, by)
     remedy = _nearest_action(words, body) or f"choose one of: {', '.join(actions)}"
@@ -83,6 +85,8 @@ def unknown_answer(words: Phrase, cast: Cast, on: int) -> NotUnderstood:
 
 def left_over(words: Phrase, cast: Cast) -> NotUnderstood:
     """Return the refusal of a line that has words after a whole beat."""
+    if words[0] == "with":
+        return NotUnderstood(f"the action does not go {' '.join(words)!r}; remove that, or choose another action")
     if found := _by_grammar(words, cast):
         return found
     for length in range(1, _LONGEST_GUESS + 1):
@@ -93,7 +97,7 @@ def left_over(words: Phrase, cast: Cast) -> NotUnderstood:
             f"{' '.join(words)!r} is a second beat; give it a line of its own, with its fighter's name"
         )
     if words[0].endswith("ly"):
-        return NotUnderstood(f"fights have no manners, such as {words[0]!r}; remove the word")
+        return _manner(words[0])
     return NotUnderstood(f"{' '.join(words)!r} is not understood; remove it, or put it after ' # ' as a comment")
 
 
@@ -115,6 +119,10 @@ def _by_grammar(words: Phrase, cast: Cast) -> NotUnderstood | None:
         if word in _AT_ONCE:
             return NotUnderstood(f"{word!r} is not understood; for two beats at once, give two lines the same time")
     return None
+
+
+def _manner(adverb: str) -> NotUnderstood:
+    return NotUnderstood(f"fights have no manners, such as {adverb!r}; remove the word")
 
 
 def _passive(cast: Cast) -> NotUnderstood:

@@ -127,9 +127,9 @@ class Schedule:
         if stretch.action.role != "rise":
             self._let_rise(place)
         own = self.stretches[place]
-        if own and not own[-1].action.loops and own[-1].action.role != "death":
+        if own and own[-1].action.role != "death":
             early = own[-1].ends - stretch.begins
-            if early > max(_TOLERANCE, (1 - _SHOWN) * own[-1].action.seconds):
+            if early > max(_TOLERANCE, (1 - _SHOWN) * (own[-1].ends - own[-1].begins)):
                 cut = f"{self._cast.name(place)}'s {own[-1].action.name} of {own[-1].where}"
                 self.warnings.append(f"{stretch.where}: it cuts {early:.1f} s off {cut}; give it a later time")
         own.append(stretch)

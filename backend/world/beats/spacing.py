@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-
 from dataclasses import replace
 from itertools import accumulate
 

@@ -37,8 +37,9 @@ class Candidates:
 
     def at(self, rows: Array, cameras: Array | slice = slice(None)) -> tuple[Array, Array]:
         """Return some cameras' eyes and aims (R, C, 3), on a quadratic B-spline of their keys."""
-        last = len(self.eyes) - 1
-        along = np.interp(rows, self.exchange.edges, np.arange(last + 1))
+        edges, last = self.exchange.edges, len(self.eyes) - 1
+        slots = np.searchsorted(edges, rows, side="right") - 1
+        along = slots + (rows - edges[slots]) / (edges[slots + 1] - edges[slots])
         nearest = np.rint(along).astype(int)
         beyond = (along - nearest)[:, None]
         weights = np.c_[(0.5 - beyond) ** 2 / 2, 0.75 - beyond**2, (0.5 + beyond) ** 2 / 2]
@@ -167,7 +168,8 @@ def _fitted(setup: Setup, framed: _Framed, half_frame: Array, room: float) -> tu
     for axis, slope in zip((right, cross(back, right)), half_frame, strict=True):
         across = framed.centres @ axis.T
         padded = slope * depths + framed.radii[:, None] * np.hypot(1, slope)
-        one_edge, other_edge = _held((padded + across).max(1)), _held((padded - across).max(1))
+        one_edge = _held((padded + across).max(1))
+        other_edge = _held((padded - across).max(1))
         backs.append((one_edge + other_edge) / (2 * slope))
         middle += axis * ((one_edge - other_edge) / 2)[..., None]
     eyes = middle + back * np.max(backs, axis=0)[..., None]

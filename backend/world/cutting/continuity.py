@@ -54,7 +54,8 @@ def cut_costs(stage: Stage, row: int, outgoing: Side, incoming: Side) -> Array:
 
     for pair in _lines(stage, row, outgoing, incoming):
         one, other = (stage.figures[each] for each in pair)
-        old_sides, new_sides = _sides(one, other, row - 1, old_eyes), _sides(one, other, row, new_eyes)
+        old_sides = _sides(one, other, row - 1, old_eyes)
+        new_sides = _sides(one, other, row, new_eyes)
         costs += FAULT * (np.outer(old_sides, new_sides) < 0)
         costs += _UNCLEAR_SIDE * np.logical_or.outer(np.abs(old_sides) < _ON_THE_LINE, np.abs(new_sides) < _ON_THE_LINE)
     costs += _SAME_SETUP * np.equal.outer(_LOOK_OF[outgoing.cameras], _LOOK_OF[incoming.cameras])

@@ -81,7 +81,9 @@ def unseen(stage: Stage, candidates: Candidates, blow: Moment, cameras: Array) -
     size = min(stage.figures[each].size for each in blow.pair)
     (bulk,) = bulks_on(stage.figures, rows)
     point = _seen_at(blow, bulk, stage.figures[blow.by].hips[blow.first], size)
-    covered = bulk.in_front_of(point, eyes) / size
+    # A contact's point lies a little under the surface. No camera is to blame for that much.
+    sunk = np.clip(-bulk.metres_from(point[None]) / size, 0.0, _AT_THE_BLOW)
+    covered = bulk.in_front_of(point, eyes) / size - sunk
     by_bodies = np.clip((covered - _AT_THE_BLOW) / (_OVER_THE_BLOW - _AT_THE_BLOW), 0.0, _WORST)
     beside = eyes[:, None] + np.outer([-_BESIDE, 0.0, _BESIDE], [0.0, 1.0, 0.0])
     by_terrain = stage.sight.blocked(point, beside).any(1)

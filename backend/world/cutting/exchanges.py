@@ -1,6 +1,7 @@
 """Divides frames into exchanges, each of which is about the same fighters, and into the slots between possible cuts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -22,7 +23,7 @@ class Exchange:
     pair: tuple[int, int]  # the two between whom the line of action runs. A fighter that is alone is both
     subjects: tuple[int, ...]  # the pair, and any others whose blows come too soon to be cut to
 
-    @property
+    @cached_property
     def middles(self) -> Array:
         """The row by which each slot is judged."""
         return (self.edges[:-1] + self.edges[1:]) // 2

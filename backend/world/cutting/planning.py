@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import MarionetteError
 from ...progress import Progress, silent
 from ..geometry.arrays import Array
-from ..geometry.rotations import length
+from ..geometry.rotations import LEVEL, length, yaw_matrix
 from ..take.take import Take
 from ..terrain.sight import Sight
 from ..terrain.terrain import Terrain
@@ -53,7 +53,7 @@ def plan_cuts(
     roots = np.concatenate([figure.roots for figure in figures])
     reach = _SURROUNDINGS * max(figure.skeleton.height for figure in figures) + 2 * np.ptp(roots, axis=0).max()
     near = (terrain or take.terrain).cropped(roots, reach)
-    stage = Stage(figures, Moments(take), Sight(_faces(near)), take.choreography.fps)
+    stage = Stage(figures, Moments(take), Sight(_faces(near, roots[0], reach)), take.choreography.fps)
     shots: list[CameraShot] = []
     warnings: list[str] = []
     for rows in _open_rows(take, covered):
@@ -104,6 +104,8 @@ class _Stretch:
         subjects = np.flatnonzero(part.subjects[run.camera])
         half_frame = part.half_frames[run.camera]
         kind = SETUPS[SETUP_OF[run.camera]].kind
+        if kind is Kind.LOW and (eyes - aims)[:, 1].mean() > 0:  # a slope has lifted it
+            kind = Kind.MEDIUM
         shown = 2 * half_frame.min() * length(aims - eyes).mean()
         if kind is Kind.MEDIUM and shown > _WIDE_FROM * max(take.cast[each].skeleton.height for each in subjects):
             kind = Kind.WIDE
@@ -114,7 +116,9 @@ class _Stretch:
     def faults_of(self, runs: Sequence[Run], first_frame: int) -> Iterator[str]:
         """Yield a warning for each rule that even the best edit breaks."""
         for before, run in zip([None, *runs], runs, strict=False):
-            part, rows, camera = self._part_of[run.slots[0]], self._rows_of(run), np.array([run.camera])
+            part = self._part_of[run.slots[0]]
+            rows = self._rows_of(run)
+            camera = np.array([run.camera])
             if before and self._cut_costs(run.slots[0], np.array([before.camera]), camera).item() >= FAULT:
                 yield f"frame {first_frame + rows[0]}: the cut crosses the line or jumps; move one of its cameras"
             if len(unsafe := first_frame + self._unsafe_rows(run)):
@@ -147,8 +151,14 @@ def _open_rows(take: Take, covered: Sequence[tuple[int, int]]) -> list[range]:
     return [range(begin, end) for begin, end in changes.reshape(-1, 2).tolist()]
 
 
-def _faces(terrain: Terrain) -> Array:
-    """Return the triangles (N, 3, 3) that can be in the way. A large height map is meshed finely round the fight."""
+def _faces(terrain: Terrain, middle: Array, reach: float) -> Array:
+    """Return the triangles (N, 3, 3) that can be in the way. A large height map is meshed finely round the fight.
+
+    Endless flat ground is one triangle, which extends `reach` metres from the `middle` of the fight.
+    """
+    if terrain.is_flat:
+        corners = yaw_matrix(np.radians([0, 120, 240]))[..., 2]
+        return (middle * LEVEL + 2 * reach * corners)[None]
     faces = terrain.vertices.astype(float)[terrain.triangles]
     if terrain.field is None:
         return faces

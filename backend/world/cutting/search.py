@@ -44,7 +44,8 @@ def cheapest_edit(costs: Array, times: Array, must_cut: Array, cut_costs: CutCos
         ending = totals.min(0)
         if end == slots:
             break
-        outgoing, incoming = np.flatnonzero(np.isfinite(ending)), np.flatnonzero(np.isfinite(costs[end]))
+        outgoing = np.flatnonzero(np.isfinite(ending))
+        incoming = np.flatnonzero(np.isfinite(costs[end]))
         ways = ending[outgoing, None] + cut_costs(end, outgoing, incoming)
         entering[end, incoming] = ways.min(0)
         cut_from[end, incoming] = outgoing[ways.argmin(0)]

@@ -51,6 +51,7 @@ SETUPS = (
     Setup(Kind.LOW, Framing.SINGLE, pitch=-17, degrees=48, fill=0.85, featured=0),
     Setup(Kind.LOW, Framing.SINGLE, pitch=-17, degrees=48, fill=0.85, featured=1),
     Setup(Kind.CLOSE, Framing.IMPACT, pitch=2, degrees=28, fill=0.9),
+    Setup(Kind.CLOSE, Framing.IMPACT, pitch=-18, degrees=42, fill=0.9, last_resort=0.4),
     Setup(Kind.CLOSE, Framing.IMPACT, pitch=25, degrees=42, fill=0.9, last_resort=0.8),
 )
 

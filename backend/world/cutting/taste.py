@@ -46,11 +46,11 @@ _COSTS = {
 }
 _OPENING_SECONDS = 1.4
 _DECISIVE_SECONDS = (-0.3, 0.3)  # from the blow
-_CLOSE_SECONDS = (-0.6, 0.5)  # within which the close shot may run on
+_CLOSE_SECONDS = (-1.3, 1.3)  # within which the close shot may run on, to meet a cut that cannot move
 _BLOW_SECONDS = (-0.8, 0.5)
 _FALL_SECONDS = 1.2  # after the last blow, from which the fight is over
 _APART = 3.2  # heights of the taller of the pair
-_CLOSE_RUNS_ON = 1.0
+_CLOSE_RUNS_ON = 12.0  # for each second by which it has overrun the decisive moment
 _WRONG_FIGHTER = 1.5  # a shot that features one while the other displays
 _LEVEL_WITH_A_GIANT = 0.5  # a big creature that is not seen from below
 _BEAST_SHOULDER = 0.3  # a long body has no shoulder to look over
@@ -129,7 +129,7 @@ def _close_costs(exchange: Exchange, moments: Moments, fps: float) -> Array:
     """Return the cost of the close shot in each slot. It is only for the decisive blow, and never opens the fight."""
     assert moments.decisive
     seconds = (exchange.middles - moments.decisive.first) / fps
-    costs = np.where(_outside(seconds, _DECISIVE_SECONDS) > 0, _CLOSE_RUNS_ON, 0.0)
+    costs = _CLOSE_RUNS_ON * _outside(seconds, _DECISIVE_SECONDS)
     costs[(_outside(seconds, _CLOSE_SECONDS) > 0) | (exchange.middles < _OPENING_SECONDS * fps)] = np.inf
     return costs
 

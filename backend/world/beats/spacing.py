@@ -37,7 +37,8 @@ def spaced(beats: Sequence[Beat], cast: Cast, first_frame: int, fps: float) -> t
 def _comfortable_gaps(beats: Sequence[Beat], cast: Cast, fps: float) -> list[int]:
     """Return the frames from each beat's predecessor to itself, if none had a time."""
     schedule = Schedule(cast)
-    gaps, elapsed = [], 0
+    gaps: list[int] = []
+    elapsed = 0
     for beat in beats:
         gap = max(math.ceil(schedule.earliest(beat) * fps) - elapsed, min(len(gaps), 1))
         elapsed += gap

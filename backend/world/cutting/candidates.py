@@ -74,7 +74,7 @@ def candidates_for(
         fighters = _subjects(setup, exchange, figures, moments)
         if not fighters:
             continue
-        subjects[np.ix_(own, fighters)] = True
+        subjects[np.ix_(own, np.array(fighters))] = True
         framed = _framed(setup, exchange, fighters, figures, moments, rows, fps)
         places, aims[:, own] = _fitted(setup, framed, setup.fill * half_frame, _room_behind(setup, exchange, figures))
         floors = np.mean([figures[each].roots[rows, 1] for each in fighters], axis=0)

@@ -60,7 +60,7 @@ def _aiming_lifts(skeleton: Skeleton, now: Playing, heights: dict[int, float], a
         if not (impact := layer.action.impact):
             continue
         height, size = heights[layer.action.id], skeleton.leg_length
-        whole = np.clip(np.clip(height, *aim) - height, -_MOST_DIP * size, _MOST_RISE * size)
+        whole = np.clip(np.clip(height, aim[0], aim[1]) - height, -_MOST_DIP * size, _MOST_RISE * size)
         lift = whole * share * smoothstep(1 - abs(layer.seconds_to_impact) / _AIM_SECONDS)
         for joint in _aimed(skeleton, impact.part) if lift else ():
             lifts[joint] = lifts.get(joint, 0.0) + lift

@@ -38,7 +38,7 @@ def turn_neck(skeleton: Skeleton, poses: Pose, yaws: Array, pitches: Array) -> N
     """Turn the head of each pose (T) up by `pitches` and then left by `yaws`, in place, with its whole neck."""
     neck, world = neck_of(skeleton), world_rotations(skeleton, poses)
     left = unit(cross(UP, world[:, neck.head, :, 2]))
-    done = np.eye(3)  # the turn that the joints nearer the body have made
+    done: Array = np.eye(3)  # the turn that the joints nearer the body have made
     for joint, share in zip(neck.joints.tolist(), np.cumsum(neck.shares), strict=True):
         turn = about_axis(UP, share * yaws) @ about_axis(left, -share * pitches)
         parent = world[:, skeleton.parents[joint]]

@@ -91,7 +91,8 @@ def exact_rows(choreography: Choreography, plan: Plan, contacts: Sequence[Contac
     """The rows on which something exact begins or ends. The solve must have a knot on each."""
     ranges = [span.frames for span in plan.locked]
     for track in choreography.tracks:
-        ranges += [key.frames for key in (*track.poses, *track.pins, *track.looks)]
+        ranges += [key.frames for key in track.poses]
+        ranges += [key.frames for key in (*track.pins, *track.looks)]
     for frames in ranges:
         if rows := moments.rows_of(frames):
             yield from (rows[0], rows[-1])

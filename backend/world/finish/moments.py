@@ -89,7 +89,7 @@ def windows_of(moments: Moments, exact_rows: Iterable[int]) -> Iterator[Window]:
     knots = np.flatnonzero(is_knot)
     for start, end in zip(starts.tolist(), [*starts[1:].tolist(), len(moments) - 1], strict=True):
         first_step = int(cells[start]) * WINDOW_STEPS
-        horizon = np.searchsorted(moments.steps, first_step + WINDOW_STEPS + LOOK_AHEAD_STEPS - _ROUNDING)
+        horizon = int(np.searchsorted(moments.steps, first_step + WINDOW_STEPS + LOOK_AHEAD_STEPS - _ROUNDING))
         first_final = start + 1 if start else 0
         first_free, stop = np.searchsorted(knots, [first_final, max(horizon, end + 1)])
         fixed = min(int(first_free), _FIXED_KNOTS)

@@ -66,7 +66,8 @@ def find_problems(
         swinging = take.action_names(hit.frame)[body] == attack.name
         assert attack.impact is not None
         depth = hit_depth(take, body, attack.impact.part, hit.frame, target)
-        as_keyed = swinging and (gap > LANDED) == (hit.reaction == "miss")
+        swings_clear = gap > LANDED and depth < 0
+        as_keyed = swinging and (swings_clear if hit.reaction == "miss" else gap <= LANDED)
         results.append(HitResult(hit.frame, swinging and gap <= LANDED, gap, depth, as_keyed))
         if not as_keyed:
             if not swinging:

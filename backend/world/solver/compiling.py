@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import caching, event
 
@@ -19,6 +20,10 @@ from .cache_files import CheckedFiles, prune
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 STAGE = "Compiling"
+# To pass in place of 0, True and False. numba would compile a function once more for each such literal.
+FIRST = cast(int, np.int64(0))
+YES = cast(bool, np.True_)
+NO = cast(bool, np.False_)
 _BACKEND = Path(__file__).parents[2]
 _WITH_COMPILED_CODE = (
     "world/solver/**/*.py",

@@ -108,7 +108,7 @@ def _cone(skeleton: Skeleton, shape: Shape) -> Array:
 
 
 def _balls(skeleton: Skeleton) -> Array:
-    balls = np.array([ball for shape in _shapes(skeleton) for ball in _balls_along(skeleton, shape)], BALL)
+    balls: Array = np.array([ball for shape in _shapes(skeleton) for ball in _balls_along(skeleton, shape)], BALL)
     for index, leg in enumerate(skeleton.legs):
         # The lower end of a shin can be part of the sole, and then it goes with the foot.
         is_at_foot = rotations.length(balls["centre"] - skeleton.rest[leg.foot])[:, 0] < _SAME_PLACE

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
-from .compiling import compiled, compiled_in_place
+from .compiling import NO, YES, compiled, compiled_in_place
 from .cones import placed_cones
 from .constraints import LOOSE, Constraints
 from .figure import Figure
@@ -98,7 +98,7 @@ def solve_frames(figure: Figure, floor: Floor, constraints: Constraints, poses: 
     """Solve each of the `poses` alone and in place, for the constraints that are not soft."""
     for frame in range(len(poses.roots)):
         if _is_free(constraints, frame):
-            solve_frame(figure, floor, constraints, poses, frame, np.False_)
+            solve_frame(figure, floor, constraints, poses, frame, NO)
 
 
 @compiled
@@ -126,7 +126,7 @@ def solve_window(
         placed = place(figure, poses.roots[frame], poses.hips[frame], poses.rotations[frame])
         rows = no_rows()
         if _is_free(constraints, frame):
-            rows = rows_of(figure, floor, constraints, frame, placed, np.True_)
+            rows = rows_of(figure, floor, constraints, frame, placed, YES)
         systems.append(system_of(figure, placed, _give_on(figure, constraints, frame), rows))
 
     pull = _pull(seconds)
@@ -166,7 +166,7 @@ def ease_towards_held(seconds: Array, freedom: Array, reference: Poses, poses: P
 def apply_corrections(corrections: Array, freedom: Array, poses: Poses) -> None:
     """Make a change (F, P, 3) to each of the `poses` in place, except to the joints that have no `freedom`."""
     for frame in range(len(corrections)):
-        _apply(corrections[frame], np.float64(1), freedom[frame], poses, frame)
+        _apply(corrections[frame], 1.0, freedom[frame], poses, frame)
 
 
 @compiled

@@ -9,7 +9,7 @@ from ..body.bridge import Pose
 from ..body.skeleton import HIPS, ROOT
 from ..choreography.choreography import Rules
 from ..geometry.arrays import Array
-from ..solver.compiling import compiled, compiled_in_place
+from ..solver.compiling import FIRST, YES, compiled, compiled_in_place
 from ..solver.constraints import FIRM, FOOT, FREE, LOOSE, Constraints
 from ..solver.figure import Figure
 from ..solver.ground import Floor
@@ -73,7 +73,7 @@ def _solve(
     uncorrected = Poses(poses.roots, poses.hips.copy(), poses.rotations.copy())
     if with_inertia:
         _add_fading_corrections(poses, memory)
-    placed = solve_frame(figure, floor, _with_feet(constraints, memory.feet, with_feet), poses, np.int64(0), np.True_)
+    placed = solve_frame(figure, floor, _with_feet(constraints, memory.feet, with_feet), poses, FIRST, YES)
     _remember_corrections(uncorrected, poses, memory)
 
     planted = np.empty(len(contacts), np.bool_)

@@ -156,3 +156,10 @@ def test_no_limb_flies_off_when_a_calm_action_follows_a_fast_one(play):
     for name in ("toe.L", "toe.R", "claw.R", "snout"):
         path = joint(take, 0, name)
         assert np.linalg.norm(path[[*range(40, 50), *range(78, 90), *range(119, 130)]] - path[-1], axis=1).max() < 0.8
+
+
+def test_a_near_miss_that_touches_on_another_frame_of_its_swing_is_a_problem(play):
+    take = play(frames=[1, 115], hits=[{"frame": 100, "by": "hunter", "action": "slash"}])
+    early = replace(take.choreography.hits[0], frame=97, reaction="miss")
+    report = build_report(replace(take, choreography=replace(take.choreography, hits=(early,))))
+    assert report.hits[0].gap > 0.1 and "unwanted_hit" in {problem.kind for problem in report.problems}

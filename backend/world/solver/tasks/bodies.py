@@ -2,11 +2,9 @@
 
 import math
 
-import numpy as np
-
 from ...body.skeleton import ROOT
 from ...geometry.arrays import Array
-from ..compiling import compiled, compiled_in_place
+from ..compiling import FIRST, compiled, compiled_in_place
 from ..cones import FIRMNESS, JOINT, MARKED, Gap, may_be_within, nearer_gap, no_gap
 from ..constraints import FIRM, STRIKING, UNYIELDING
 from ..vectors import ZERO, Vec, add, dot, sub, times, unit
@@ -87,7 +85,7 @@ def _nearest_firmer(ours: Array, own: int, firmness: float, obstacles: Array) ->
 @compiled
 def clear_own_body(ours: Array, firmness: Array, pairs: Array, rows: list[Row]) -> None:
     """Add a row for each two bones that are in each other or nearly so, among those `pairs` of cones."""
-    index = np.int64(0)
+    index = FIRST
     while index < len(pairs):
         gap, index = _next_close_bones(ours, firmness, pairs, index)
         if gap.ours >= 0:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...body.skeleton import HIPS, ROOT
 from ...geometry.arrays import Array
-from ..compiling import compiled, compiled_in_place
+from ..compiling import FIRST, compiled, compiled_in_place
 from ..cones import reach_along
 from ..constraints import FIRM, LOOSE
 from ..figure import NO_LEG, Figure
@@ -43,7 +43,7 @@ def _ends_bone(figure: Figure, index: int) -> bool:
 def clear_ground(figure: Figure, floor: Floor, placed: Placed, feet: Array, rows: list[Row]) -> None:
     """Add a row for each bone that is in the ground or near it, and one for a swinging foot that is too low."""
     near = NEAR * figure.leg_length
-    first = np.int64(0)
+    first = FIRST
     while first < len(figure.balls):
         joint = figure.balls[first].joint
         gap, centre, way_out, wanted, first = _lowest_ball(figure, floor, placed, feet, first)

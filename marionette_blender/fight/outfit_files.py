@@ -20,7 +20,7 @@ from ...backend.world.exchange.true_rest import RestPose
 from ..data import outfits
 from . import user_rigs
 from .fight_objects import objects_of
-from .own import rig_clips, rig_fits, rig_handover, rig_reading, rig_weapons
+from .own import rig_clips, rig_fits, rig_reading, rig_takeover, rig_weapons
 from .own.rig_imports import Imported, importing
 
 
@@ -139,7 +139,7 @@ def _bring_rig(scene: Any, fighter: Fighter, body: Body, path: Path) -> None:
         found.keep(rig)
     for item in (old, *old.children_recursive) if old else ():
         item.hide_viewport = item.hide_render = True
-    rig_handover.resize(objects, fighter.scale)
+    rig_takeover.resize(objects, fighter.scale)
     if outfit.weapon and (outfit.weapon.file or outfit.weapon.length is not None):
         user_rigs.hide_held(scene, fighter.name, body)
     if not user_rigs.retargeter(scene, body).is_exact:

@@ -25,7 +25,7 @@ from ..data.curves import curves_of
 from ..service.preferences import current_pack
 from . import fighters
 from .fight_objects import in_scene, objects_of
-from .own import rig_check, rig_fits, rig_handover, rig_keys, rig_reading, rig_sockets, rig_weapons
+from .own import rig_check, rig_fits, rig_keys, rig_reading, rig_sockets, rig_takeover, rig_weapons
 from .properties.menus import ANY
 from .views import bones_of
 
@@ -57,7 +57,7 @@ def assign(scene: Any, body: Body, target: Any, fit_size: bool | None = None, by
             if better:
                 remedy = f"make the fighter a {better}, or {remedy}"
             raise MarionetteError(f"{target.name}: {error}; {remedy}") from error
-        size /= rig_handover.factor_of(objects) if target == objects.target else 1.0
+        size /= rig_takeover.factor_of(objects) if target == objects.target else 1.0
         fits = not simulated if fit_size is None else fit_size
         factor = entry.scale / size if fits and not _SIZES[0] < size / entry.scale < _SIZES[1] else 1.0
         check_size(target.name, kind, size * factor)
@@ -85,7 +85,7 @@ def take_over(scene: Any, body: Body, target: Any, bone_map: Mapping[str, str], 
     for name in (name for name, below in zip(names, body.skeleton.children, strict=True) if len(below)):
         entry = objects.bones.add()
         entry.name, entry.bone = name, found.get(name, "")
-    rig_handover.take_over(objects, factor)
+    rig_takeover.take_over(objects, factor)
     if found:
         _free_bones(scene, body)
 
@@ -105,7 +105,7 @@ def _free_bones(scene: Any, body: Body) -> None:
         rig_sockets.lend_hand(scene, objects.target, rig_reading.read(scene, objects.target), hand)
     own, mover = _read(scene, body)
     keyed = {own.rig.names[bone] for bone in rig_keys.keyed_bones(objects.target, own, mover)}
-    rig_handover.free_bones(objects, own.rig, keyed, own.rig.names[mover.bones[HIPS]])
+    rig_takeover.free_bones(objects, own.rig, keyed, own.rig.names[mover.bones[HIPS]])
     rig_keys.pose_fingers(scene, objects.target, own, mover, body)
     objects.warning, objects.unchecked = mover.unplayed, True
 
@@ -117,7 +117,7 @@ def clear(scene: Any, body: Body) -> None:
 def give_back(scene: Any, name: str) -> None:
     """The fighter's rig is again as it was. It keeps the take's keys, in a muted NLA track."""
     objects = objects_of(scene, name)
-    rig_handover.give_back(objects)
+    rig_takeover.give_back(objects)
     rig_weapons.remove_stand_in(objects.target)
     if in_scene(scene, objects.target):
         rig_sockets.take_back(objects.target)
@@ -169,7 +169,7 @@ def prepare(scene: Any, take: Take, place: int) -> None:
     """Before a take is keyed: the rig gets the size, the weapon and the fists that its fighter has there."""
     fighter, body = take.choreography.roster[place], take.cast[place]
     if target_of(scene, body.name) and fighter.outfit.fitted_rig:
-        rig_handover.resize(objects_of(scene, body.name), fighter.scale)
+        rig_takeover.resize(objects_of(scene, body.name), fighter.scale)
     dress(scene, body)
 
 
@@ -249,7 +249,7 @@ def attach_weapon(scene: Any, body: Body, weapon: Any) -> None:
         old = outfits.read(objects)
         grip = Weapon(two_handed=old.weapon.two_handed) if old.weapon and old.weapon.two_handed is not None else None
         body = outfitted(
-            kind, entry.name, rig_handover.size_of(objects) if objects.target else 1.0, replace(old, weapon=grip)
+            kind, entry.name, rig_takeover.size_of(objects) if objects.target else 1.0, replace(old, weapon=grip)
         )
         check_keys(entry, body)
     put_in_hand(scene, body, weapon, place)

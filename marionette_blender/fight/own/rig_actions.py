@@ -14,7 +14,7 @@ from ....backend.world.geometry import axes
 from ....backend.world.geometry.arrays import Array
 from ....backend.world.geometry.rotations import rotate, transposed
 from ...data import evaluated
-from . import rig_handover, rigify
+from . import rig_takeover, rigify
 from .rig_reading import OwnRig, world_of
 
 _BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
@@ -67,7 +67,7 @@ def _claim(rig: Any, slot: Any, before: str) -> tuple[bool, ...]:
     animation = rig.animation_data
     strips = [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
     is_playing = any(player.action_slot == slot for player in filter(None, (animation, *strips)))
-    return is_playing, slot.identifier == rig_handover.slot_of(before), slot.name_display == rig.name
+    return is_playing, slot.identifier == rig_takeover.slot_of(before), slot.name_display == rig.name
 
 
 def read_action(scene: Any, action: Any, rig: Any, own: OwnRig, fps: float, before: str = "") -> Played:
@@ -96,7 +96,7 @@ def _played(rig: Any, action: Any, frames: Array, before: str) -> Array:
     data = twin.data = rig.data.copy() if rig.data.pose_position == "REST" else rig.data
     try:
         stage.collection.objects.link(twin)
-        rig_handover.as_it_was(twin, before)
+        rig_takeover.as_it_was(twin, before)
         animation, slot = twin.animation_data_create(), slot_for(action, rig, before)
         if data != rig.data:
             data.pose_position = "POSE"

@@ -23,7 +23,7 @@ from ...data import held, outfits
 from ...data.sampling import revealed
 from .. import fighters
 from ..fight_objects import in_scene
-from . import rig_actions, rig_handover, rig_reading, rig_weapons
+from . import rig_actions, rig_reading, rig_takeover, rig_weapons
 
 
 def refresh(scene: Any) -> None:
@@ -120,7 +120,7 @@ def _with_rig_and_weapon(scene: Any, objects: Any, body: Body, outfit: Outfit) -
     if in_scene(scene, objects.target):
         if not (bone_map := map_of(objects)):
             raise MarionetteError(f"{objects.target.name}: no bone is mapped yet; choose them, and click Apply Map")
-        fitted, size = fit(scene, body, objects.target, bone_map), rig_handover.size_of(objects)
+        fitted, size = fit(scene, body, objects.target, bone_map), rig_takeover.size_of(objects)
         check_size(objects.target.name, body, fitted.size)
         grip, is_object = False if fitted.has_other_hand_full() else None, bool(fitted.held_pieces - {0})
         rig = _without_empty_hand(body.skeleton, fitted.rig(), objects.target)
@@ -160,7 +160,7 @@ def _held(scene: Any, objects: Any) -> list[Any]:
 
 def _state(scene: Any, objects: Any) -> str:
     if in_scene(scene, target := objects.target):
-        size = np.linalg.norm(rig_reading.world_of(scene, target)[:3, 0]) / rig_handover.size_of(objects)
+        size = np.linalg.norm(rig_reading.world_of(scene, target)[:3, 0]) / rig_takeover.size_of(objects)
         return digest(rig_reading.state_of(scene, target), f"{size:.4g}", map_of(objects))
     meshes = [
         (

@@ -20,7 +20,7 @@ from ..backend.world.terrain.source import TerrainSource
 from .data import units
 from .data.curves import remove_keys
 from .export import exporting
-from .fight import cameras, fighters, inspection, outfit_edits, playback, roster, takes, user_rigs
+from .fight import cameras, fighters, hand_over, inspection, outfit_edits, playback, played, roster, takes, user_rigs
 from .fight.fight_objects import create_fight, drop_to_ground, wait_at_starts, walk_to
 from .fight.ground import scene_terrain
 from .fight.properties import HEADINGS
@@ -334,8 +334,30 @@ class Fight:
     def spans(self, body: str) -> list[Span]:
         return action_spans(self.take(), find_fighter(body, self.take().names, "the take has "))
 
-    def report(self, armatures: bool = False) -> Report:
-        """With `armatures`, of the fight as the scene plays it: with corrections, and on the terrain as it is now."""
+    def hand_over(
+        self, body: str, tolerance: float = 0.01, first: int | None = None, last: int | None = None, blend: int = 0
+    ) -> Any:
+        """Key the take on the rig's controls, within `tolerance` metres, and return that Blender action.
+
+        Keys outside the frames `first` to `last` are kept, and the new motion eases out of them over `blend` frames.
+        """
+        return hand_over.hand_over(self._scene, body, tolerance, first, last, blend)
+
+    def changed_since_hand_over(self, body: str) -> tuple[int, int] | None:
+        """The first and the last handed-over frame on which the take has changed since; None if it has on none."""
+        return hand_over.changed_frames(self._scene, fighters.find(self._scene, body).name)
+
+    def take_back(self, body: str) -> None:
+        """The rig plays the take again. The Blender action stays in the file."""
+        hand_over.take_back(self._scene, body)
+
+    def report(self, armatures: bool | None = None) -> Report:
+        """With `armatures`, of the fight as the scene plays it: with corrections, and on the terrain as it is now.
+
+        That is the default once a fighter has been handed over.
+        """
+        if armatures is None:
+            armatures = bool(played.handed_over(self._scene))
         return inspection.measure_armatures(self._scene) if armatures else build_report(self.take())
 
     @property

@@ -52,6 +52,17 @@ def channels_of(action: Any) -> Any:
     return action.layers[0].strips[0].channelbag(action.slots[0], ensure=True).fcurves
 
 
+def new_curve(player: Any, path: str, index: int, group: str) -> Any:
+    """Add an empty F-curve, in a named group, to what animation data or an NLA strip plays."""
+    action = player.action
+    if bpy.app.version < (4, 4):
+        return action.fcurves.new(path, index=index, action_group=group)
+    bag = action.layers[0].strips[0].channelbag(player.action_slot, ensure=True)
+    curve = bag.fcurves.new(path, index=index)
+    curve.group = bag.groups.get(group) or bag.groups.new(group)
+    return curve
+
+
 def write_curve(curves: Any, path: str, index: int, frames: Array, values: Array) -> None:
     curve = curves.find(path, index=index) or curves.new(path, index=index)
     points = curve.keyframe_points

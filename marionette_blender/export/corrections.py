@@ -13,10 +13,9 @@ from ...backend.world.report.report import problem_report
 from ...backend.world.take.take import Take
 from ..data import baking, evaluated
 from ..data.sampling import revealed
-from ..fight import user_rigs
 from ..fight.fight_objects import objects_of
 from ..fight.inspection import pose_from, shown_report
-from ..fight.views import bones_of
+from ..fight.played import bones_of, own_rig_pose
 
 
 def as_corrected(scene: Any, take: Take, rigs: dict[str, Any]) -> tuple[Take, list[HitResult]]:
@@ -52,7 +51,7 @@ def _is_corrected(rig: Any) -> bool:
 def _pose_now(scene: Any, body: Body, rig: Any) -> Pose:
     depsgraph = bpy.context.evaluated_depsgraph_get()
     if rig != objects_of(scene, body.name).rig:
-        return user_rigs.pose_of(scene, depsgraph, body)
+        return own_rig_pose(scene, depsgraph, body)
     points, turns = bones_of(scene, depsgraph, body.name, body.skeleton)
     return pose_from(body.skeleton, points[None], turns[None])[0]
 

@@ -27,7 +27,8 @@ from ..data.sampling import Sampled, sample
 from ..fight import fighters, playback, takes
 from ..fight.fight_objects import in_scene, objects_of
 from ..fight.ground import terrain_objects
-from ..fight.user_rigs import target_of, weapon_objects
+from ..fight.played import shown_rig
+from ..fight.user_rigs import weapon_objects
 from ..service import jobs
 from .attachments import attached_to
 from .clips import Section, cameras_of, cuts_in, sections
@@ -78,7 +79,7 @@ def export(
             options,
             lambda at, share: progress(at, _SAMPLING_SHARE * share),
         )
-        played, hits = as_corrected(scene, take, {name: _rig_that_plays(scene, name) for name in names})
+        played, hits = as_corrected(scene, take, {name: shown_rig(scene, name) for name in names})
         endings = _endings(parts)
         listed = []
         for done, clip in enumerate(clips):
@@ -168,7 +169,7 @@ def _hidden_of(scene: Any, body: str, items: list[Any], rig: Any) -> set[Any]:
 
 def _sampled(scene: Any, names: list[str], frames: range, options: ExportOptions, progress: Progress) -> Parts:
     generated = {body: objects_of(scene, body).rig for body in names}
-    shown = {body: _rig_that_plays(scene, body) for body in names}
+    shown = {body: shown_rig(scene, body) for body in names}
     belonging = attached_to(scene, [*generated.values(), *shown.values()])
     cameras, ground = cameras_of(scene) if options.with_camera else [], terrain_objects(scene)
     elsewhere, attached = {*cameras, *ground}, {}
@@ -194,12 +195,6 @@ def _sampled(scene: Any, names: list[str], frames: range, options: ExportOptions
             rig = replace(rig, root_motion=own.travel, bone_map=bone_map)
         parts[body] = [rig.in_place(own) if options.in_place else rig]
     return parts | {part: [sampled[f"{part} {n}"] for n in range(len(group))] for part, group in sets.items() if group}
-
-
-def _rig_that_plays(scene: Any, body: str) -> Any:
-    target, entry = target_of(scene, body), scene.marionette.fighters[body]
-    is_as_simulated = any((each.name, each.kind) == (body, entry.body) for each in takes.load(scene).cast)
-    return target if target and is_as_simulated else fighters.objects(entry).rig
 
 
 def _files(parts: Parts, rows: slice, splits: bool) -> Iterator[tuple[str, list[Sampled]]]:

@@ -9,12 +9,14 @@ import bpy
 import numpy as np
 
 from ...backend.errors import MarionetteError
+from ...backend.world.body.bodies import Body
 from ...backend.world.body.bridge import Pose
 from ...backend.world.body.skeleton import HIPS, ROOT, Skeleton
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import frame_from, quaternion_from, rotate, transposed
 from ...backend.world.report.report import Report, build_report
 from ...backend.world.take.take import FighterMotion, Take
+from ..controls import handing, layers
 from ..data import evaluated, units
 from ..data.rigs import joint_positions
 from ..service import jobs
@@ -22,18 +24,22 @@ from . import takes
 from .fight_objects import in_scene, objects_of
 from .ground import scene_terrain
 from .mesh_hits import on_own_meshes
-from .views import bones_of
+from .played import handed_over, is_polished_on_own_rig, shown_bones, shown_rig
 
 
 def posed(scene: Any, depsgraph: Any, take: Take) -> list[Array | None]:
     """Each body's joints (P, 3) now, in the state's axes; None where its armature is hidden or gone, or a bone is."""
-    rigs = [objects_of(scene, body.name).rig for body in take.cast]
-    return [
-        joint_positions(rig.evaluated_get(depsgraph), body.skeleton, units.metres(scene))
-        if in_scene(scene, rig) and not rig.hide_render
-        else None
-        for rig, body in zip(rigs, take.cast, strict=True)
-    ]
+    return [_joints_now(scene, depsgraph, body) for body in take.cast]
+
+
+def _joints_now(scene: Any, depsgraph: Any, body: Body) -> Array | None:
+    rig = objects_of(scene, body.name).rig
+    if not in_scene(scene, rig) or rig.hide_render:
+        return None
+    points = joint_positions(rig.evaluated_get(depsgraph), body.skeleton, units.metres(scene))
+    if points is not None and is_polished_on_own_rig(scene, body.name):
+        return shown_bones(scene, depsgraph, body)[0]
+    return points
 
 
 def measure_armatures(scene: Any) -> Report:
@@ -49,12 +55,13 @@ def _measure_armatures(scene: Any) -> Report:
         for frame in take.frames.tolist():
             scene.frame_set(frame)
             depsgraph = bpy.context.evaluated_depsgraph_get()
-            rows.append([bones_of(scene, depsgraph, body.name, body.skeleton) for body in take.cast])
+            rows.append([shown_bones(scene, depsgraph, body) for body in take.cast])
             progress("Measuring", len(rows) / len(take.frames))
     bodies = [_as_played(take, body, [row[body] for row in rows]) for body in range(len(take.cast))]
     report = on_own_meshes(scene, take, build_report(replace(take, terrain=terrain, bodies=tuple(bodies))))
     scene.marionette.measured = json.dumps({"take": scene.marionette.take["id"], **report.to_json()})
     scene.marionette.measured_names = json.dumps(take.names)
+    scene.marionette.measured_keys = _handed_over_keys(scene)
     return report
 
 
@@ -77,6 +84,16 @@ def pose_from(skeleton: Skeleton, points: Array, turns: Array) -> Pose:
 def is_measured(scene: Any) -> bool:
     fight = scene.marionette
     return fight.take is not None and fight.measured.startswith(f'{{"take": "{fight.take.get("id")}"')
+
+
+def lags_behind_polish(scene: Any) -> bool:
+    """Whether a fighter is handed over, and its keys are not those that the listed problems were found on."""
+    keys = _handed_over_keys(scene)
+    return keys != scene.marionette.measured_keys if is_measured(scene) else bool(keys)
+
+
+def _handed_over_keys(scene: Any) -> str:
+    return " ".join(handing.keys_digest(layers.player_of(shown_rig(scene, name))) for name in handed_over(scene))
 
 
 def shown_report(scene: Any) -> Report:

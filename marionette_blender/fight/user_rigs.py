@@ -20,6 +20,7 @@ from ...backend.world.body.skeleton import HIPS, ROOT
 from ...backend.world.exchange.retargeting import Retargeter
 from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
+from ..controls import layers
 from ..data import baking, held, outfits, rigs
 from ..data.curves import curves_of
 from ..service.preferences import current_pack
@@ -27,7 +28,6 @@ from . import fighters
 from .fight_objects import in_scene, objects_of
 from .own import rig_check, rig_fits, rig_keys, rig_reading, rig_sockets, rig_takeover, rig_weapons
 from .properties.menus import ANY
-from .views import bones_of
 
 _SIZES = (0.75, 1.3)  # of its legs against the body's, beyond which Fit Size scales a rig
 _ACTION_KEYS = ("marionette.action", "marionette.hit")
@@ -81,6 +81,7 @@ def take_over(scene: Any, body: Body, target: Any, bone_map: Mapping[str, str], 
         if found.get(names[ROOT]) == rig_keys.carrier_of(target, found[names[HIPS]]):
             del found[names[ROOT]]  # it has to carry the hips, so an export gives the root motion a bone of its own
     clear(scene, body)
+    layers.take_back(objects.rig)
     objects.target = target
     for name in (name for name, below in zip(names, body.skeleton.children, strict=True) if len(below)):
         entry = objects.bones.add()
@@ -103,7 +104,7 @@ def _free_bones(scene: Any, body: Body) -> None:
     if (kind := fighters.kind_named(fighters.find(scene, body.name).body).skeleton).weapon_points:
         hand = objects.bones[kind.names[weapon_arm(kind).end]].bone
         rig_sockets.lend_hand(scene, objects.target, rig_reading.read(scene, objects.target), hand)
-    own, mover = _read(scene, body)
+    own, mover = read(scene, body)
     keyed = {own.rig.names[bone] for bone in rig_keys.keyed_bones(objects.target, own, mover)}
     rig_takeover.free_bones(objects, own.rig, keyed, own.rig.names[mover.bones[HIPS]])
     rig_keys.pose_fingers(scene, objects.target, own, mover, body)
@@ -162,7 +163,7 @@ def on_depsgraph_update(scene: Any, *_: Any) -> None:
 
 
 def retargeter(scene: Any, body: Body) -> Retargeter:
-    return _read(scene, body)[1]
+    return read(scene, body)[1]
 
 
 def prepare(scene: Any, take: Take, place: int) -> None:
@@ -178,7 +179,7 @@ def dress(scene: Any, body: Body) -> None:
     if in_scene(scene, objects.rig):
         held.show_generated_weapon(objects.rig)
     if target:
-        own, mover = _read(scene, body)
+        own, mover = read(scene, body)
         show_generated(scene, body.name, False)
         rig_keys.pose_fingers(scene, target, own, mover, body)
         if body.skeleton.weapon_points and rig_weapons.can_hold(body.skeleton, target, mover):
@@ -189,21 +190,13 @@ def dress(scene: Any, body: Body) -> None:
             rig_weapons.show_stand_in(scene, f"{rigs.shown_name(body.name)} Weapon", body.skeleton, target, mover)
 
 
-def pose_of(scene: Any, depsgraph: Any, body: Body) -> Pose:
-    """One pose of the fighter, as its rig is evaluated now. A joint without a bone is as on the generated armature."""
-    target = objects_of(scene, body.name).target
-    points, turns = bones_of(scene, depsgraph, body.name, body.skeleton)
-    own, mover = _read(scene, body)
-    return mover.pose_from(*rig_reading.posed(scene, target.evaluated_get(depsgraph), own), points[ROOT], turns)
-
-
 def keys_for(scene: Any, body: Body, pose: Pose) -> baking.RigKeys:
     """A rotation for each bone that plays, in its own mode, and a location where that is needed."""
     return at_once(keying(scene, body, pose, None))
 
 
 def keying(scene: Any, body: Body, pose: Pose, terrain: Terrain | None) -> Task[baking.RigKeys]:
-    return rig_keys.keying(scene, objects_of(scene, body.name).target, *_read(scene, body), pose, terrain)
+    return rig_keys.keying(scene, objects_of(scene, body.name).target, *read(scene, body), pose, terrain)
 
 
 def ground_for(take: Take) -> Terrain | None:
@@ -221,7 +214,8 @@ def check_once(scene: Any, take: Take, index: int) -> None:
         objects.warning, objects.unchecked = f"{objects.warning} {found}".strip(), False
 
 
-def _read(scene: Any, body: Body) -> tuple[rig_reading.OwnRig, Retargeter]:
+def read(scene: Any, body: Body) -> tuple[rig_reading.OwnRig, Retargeter]:
+    """The structure of the fighter's rig, and what plays the body's poses on it."""
     objects = objects_of(scene, body.name)
     own = rig_reading.read(scene, objects.target)
     return own, rig_fits.mapped(body.skeleton, objects.target, own, rig_fits.map_of(objects))

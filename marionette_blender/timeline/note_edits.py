@@ -17,8 +17,8 @@ from ...backend.world.geometry.rotations import LEVEL, unit
 from ..fight import fighters
 from ..fight.fight_objects import frame_range
 from ..fight.ground import scene_terrain
+from ..fight.played import shown_bones
 from ..fight.properties.note_settings import JUMP, LOOK, OBJECT, PIN
-from ..fight.views import bones_of
 from . import note_tracks, strip_edits
 from .key_sets import KeyId
 from .keying import body_named, marker_of
@@ -42,7 +42,7 @@ def pin(scene: Any, body: str, frames: Frames, joint: str, at: Any = None, part:
     if at is None:
         own = body_named(body)
         check_note(Note(PIN, *frames, joint), own, ())
-        points, _ = bones_of(scene, bpy.context.evaluated_depsgraph_get(), own.name, own.skeleton)
+        points, _ = shown_bones(scene, bpy.context.evaluated_depsgraph_get(), own)
         at = axes.to_blender(points[own.skeleton.names.index(joint)])
     _aimed(scene, body, PIN, {"frames": frames, "joint": joint}, at, part)
 
@@ -55,7 +55,7 @@ def jump(scene: Any, body: str, frames: Frames, to: Any = None) -> None:
     """Without `to`, it lands some way ahead of where the armature is now."""
     if to is None:
         own, depsgraph = body_named(body), bpy.context.evaluated_depsgraph_get()
-        points, turns = bones_of(scene, depsgraph, own.name, own.skeleton)
+        points, turns = shown_bones(scene, depsgraph, own)
         to = points[ROOT] + _JUMP_LEGS * own.skeleton.leg_length * unit(turns[ROOT][:, 2] * LEVEL)
         height = float(scene_terrain(scene, depsgraph).ground(to, to[1]).height)
         to = axes.to_blender(np.array([to[0], to[1] if math.isnan(height) else height, to[2]]))

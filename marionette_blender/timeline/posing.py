@@ -14,12 +14,13 @@ from ...backend.world.choreography.notes import PoseKey
 from ...backend.world.choreography.paths import pinned_spans
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.rotations import length, matrix_from, quaternion_from, yaw_matrix, yaw_of
+from ..controls import layers
 from ..data import baking, rigs, units
 from ..data.curves import curves_of, remove_keys
 from ..fight import fighters, inspection, user_rigs
 from ..fight.fight_objects import in_scene, objects_of
+from ..fight.played import bones_of, own_rig_pose
 from ..fight.properties.note_settings import POSE
-from ..fight.views import bones_of
 from . import note_edits, writing
 from .keying import body_named, marker_of
 from .note_keys import pose_note, pose_of, read_notes
@@ -105,7 +106,7 @@ def _posed(scene: Any, body: Body, rig: Any) -> tuple[Pose, float, list[str]]:
     """The pose with an upright root, the size of the fighter that the armature shows, and warnings."""
     depsgraph, warnings = bpy.context.evaluated_depsgraph_get(), []
     if rig != objects_of(scene, body.name).rig:
-        pose, size = user_rigs.pose_of(scene, depsgraph, body), body.scale
+        pose, size = own_rig_pose(scene, depsgraph, body), body.scale
     else:
         points, turns = bones_of(scene, depsgraph, body.name, body.skeleton)
         pose = inspection.pose_from(body.skeleton, points[None], turns[None])[0]
@@ -143,7 +144,8 @@ def _take_in_corrections(rig: Any, frame: int, whole: bool) -> list[str]:
 
     Auto Keying leaves the pose in the animator's own Blender action too, where it would be added to the new take.
     """
-    own = [curve for player in baking.correctors(rig) for curve in _bone_curves(curves_of(player))]
+    players = [player for player in baking.correctors(rig) if not layers.is_ours(player.action)]
+    own = [curve for player in players for curve in _bone_curves(curves_of(player))]
     if not own:
         return []
     if whole and all(round(point.co.x) == frame for curve in own for point in curve.keyframe_points):

@@ -19,7 +19,7 @@ from ..data import edits, units
 from ..fight import inspection, takes
 from ..fight.fight_objects import objects_of
 from ..fight.ground import scene_terrain
-from ..fight.views import bones_of
+from ..fight.played import shown_bones
 from . import figures, note_points, paths
 from .figures import FAULT, WHITE, Colour, Figure, Moment
 from .labels import without_overlaps, write
@@ -95,7 +95,7 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
             scene.frame_current,
             points,
             [each[row] for each in _intended(take)] if "overlap" in on else (),
-            lambda body: bones_of(scene, depsgraph, take.names[body], take.cast[body].skeleton)[1],
+            lambda body: shown_bones(scene, depsgraph, take.cast[body])[1],
         )
         for name in (name for name in on if name in PER_FRAME):
             getattr(figures, name)(figure, now)

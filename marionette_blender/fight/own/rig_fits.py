@@ -1,6 +1,7 @@
 """Keeps what is stored of a fighter's rig, weapon and clips up to date with the scene."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -57,6 +58,18 @@ def accept(scene: Any, objects: Any) -> None:
     """What is stored was read from the very files that the fighter's rig and weapon have come from."""
     bpy.context.view_layer.update()
     objects.outfit.state = _state(scene, objects)
+
+
+@contextmanager
+def unchanged_by_controls(scene: Any, name: str) -> Iterator[None]:
+    """Adding or removing controls changes nothing that is simulated, so the rig need not be read again afterwards."""
+    objects = fighters.objects(fighters.find(scene, name))
+    was_current = objects.outfit.state == _state(scene, objects)
+    try:
+        yield
+    finally:
+        if was_current:
+            accept(scene, objects)
 
 
 def guessed_map(skeleton: Skeleton, own: rig_reading.OwnRig) -> dict[str, str]:

@@ -18,6 +18,7 @@ from ....backend.world.exchange.transforms import rigid
 from ....backend.world.geometry import axes
 from ....backend.world.geometry.arrays import Array
 from ....backend.world.geometry.rotations import rotate
+from ...controls import added_bones
 from ...data import evaluated, held, units
 from ...data.meshes import read_mesh
 from ...data.sampling import revealed
@@ -71,7 +72,7 @@ def read(scene: Any, target: Any) -> OwnRig:
         return axes.to_state(np.reshape(points, (-1, 3)) @ world[:3, :3].T + world[:3, 3])
 
     generated = rigify.is_rigify(target)
-    tree = rigify.control_tree(target) if generated else {b.name: b.parent.name if b.parent else "" for b in bones}
+    tree = rigify.control_tree(target) if generated else added_bones.own_parents(target)
     numbers = {"": -1} | {name: number for number, name in enumerate(tree)}
     heads, tails = (placed([getattr(bones[name], end) for name in tree]) for end in ("head_local", "tail_local"))
     rig = Rig(tuple(tree), (), heads, tails).with_parents([numbers[parent] for parent in tree.values()])
@@ -85,7 +86,8 @@ def read(scene: Any, target: Any) -> OwnRig:
     movers = rigify.controls_of(target) if generated else {name: name for name in tree}
     weights = np.zeros((len(flesh.points), len(rig.names)))
     for bone, column in zip(bones, flesh.weights.T, strict=True):
-        weights[:, rig.names.index(movers[bone.name])] += column
+        if bone.name in movers:
+            weights[:, rig.names.index(movers[bone.name])] += column
     return OwnRig(rig, tree, RigSkin(placed(flesh.points), weights), placed(np.zeros(3))[0])
 
 
@@ -94,15 +96,25 @@ def mesh_of(scene: Any, target: Any, own: OwnRig) -> RigMesh | None:
     if (flesh := _flesh_of(scene, target)) is None:
         return None
     movers, skin = rigify.controls_of(target) if rigify.is_rigify(target) else {}, flesh.whole.skin
-    bones = np.array([own.rig.names.index(movers.get(bone.name, bone.name)) for bone in target.data.bones])
+    numbers = {name: number for number, name in enumerate(own.rig.names)}  # an added control has none, and no flesh
+    bones = np.array([numbers.get(movers.get(bone.name, bone.name), 0) for bone in target.data.bones])
     points = axes.to_state(held.moved(skin.points, world_of(scene, target)))
     return replace(flesh.whole, skin=replace(skin, points=points, joints=bones[skin.joints]))
 
 
-def posed(scene: Any, played: Any, own: OwnRig) -> tuple[Array, Array]:
-    """Return each bone's head (B, 3) and its turn from rest (B, 3, 3), for the evaluated rig `played`."""
+def showing_bones(target: Any, own: OwnRig) -> list[str]:
+    """Return the armature's bone that shows the pose of each. An FK control that IK overrules does not show its own."""
+    shown = rigify.shown_by(target) if rigify.is_rigify(target) else {}
+    return [shown.get(name, name) for name in own.real_names]
+
+
+def posed(scene: Any, played: Any, own: OwnRig, showing: list[str]) -> tuple[Array, Array]:
+    """Return each bone's head (B, 3) and its turn from rest (B, 3, 3), for the evaluated rig `played`.
+
+    They are read from the `showing_bones`.
+    """
     world = world_of(scene, played)
-    bones = [played.pose.bones[name] for name in own.real_names]
+    bones = [played.pose.bones[name] for name in showing]
     now = rigid(world @ np.array([each.matrix for each in bones]))
     rest = rigid(world @ np.array([each.bone.matrix_local for each in bones]))
     turns = axes.rotation_to_state(now[:, :3, :3] @ rest[:, :3, :3].swapaxes(1, 2))

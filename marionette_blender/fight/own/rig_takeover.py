@@ -9,6 +9,7 @@ import bpy
 from mathutils import Matrix
 
 from ....backend.world.body.rig_tree import Rig
+from ...controls import layers
 from ...data import baking
 from ...data.curves import curves_of
 from . import rig_parents, rigify
@@ -74,6 +75,12 @@ def slot_of(before: str) -> str | None:
     return _before(before).get("slot")
 
 
+def constraints_of(before: str) -> frozenset[tuple[str, str]]:
+    """The constraints that were on before the rig was taken over, each as its bone's name and its own."""
+    bones = _before(before).get("bones", {})
+    return frozenset((bone, name) for bone, was in bones.items() for name in was["constraints"])
+
+
 def factor_of(objects: Any) -> float:
     """All that the rig has been scaled by since it was taken over."""
     return size_of(objects) * _before(objects.before).get("scale", 1.0)
@@ -88,6 +95,7 @@ def resize(objects: Any, size: float) -> None:
 
 def as_it_was(twin: Any, before: str) -> None:
     """Gives a copy of a rig the constraints, drivers and switches that the rig's own Blender actions were made with."""
+    layers.switch_to_take(twin)
     for driver in _own_drivers(twin, before):
         driver.mute = False
     for name, was in _before(before).get("bones", {}).items():
@@ -120,6 +128,7 @@ def free_bones(objects: Any, rig: Rig, keyed: Set[str], hips: str) -> None:
 def give_back(objects: Any) -> None:
     """The take stays on the rig, in a muted track."""
     target, action, before = objects.target, objects.before_action, objects.before
+    layers.take_back(target)
     objects.before, objects.before_action = "", None
     if not (target and target.pose and before):
         return

@@ -38,6 +38,14 @@ def originals_of(target: Any) -> dict[str, str]:
     return {control: name for name, control in reversed(controls_of(target).items()) if name.startswith("ORG-")}
 
 
+def shown_by(target: Any) -> dict[str, str]:
+    """For the torso and the limbs' FK controls, the metarig's bone that has their pose whatever else moves it."""
+    originals = originals_of(target)
+    in_limbs = (name for name in originals if f"ORG-{name.replace('_fk', '')}" == originals[name] != f"ORG-{name}")
+    switched = [name for name in in_limbs if len(target.pose.bones[originals[name]].constraints) > 1]
+    return {name: originals[name] for name in ("torso", *switched) if name in originals}
+
+
 def deformer_of(target: Any, control: str) -> str:
     """The deforming bone that begins nearest to a control, among those that it moves. Without one, the control."""
     bones = target.data.bones

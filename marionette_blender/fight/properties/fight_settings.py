@@ -172,6 +172,21 @@ class FightSettings(bpy.types.PropertyGroup):
     overlays: PointerProperty(type=OverlaySettings)
     measured: StringProperty(description="The report of Measure Armatures, as JSON", options={"HIDDEN"})
     measured_names: StringProperty(description="The fighters' names in that report, as JSON", options={"HIDDEN"})
+    measured_keys: StringProperty(description="A digest of the handed-over keys that it was of", options={"HIDDEN"})
+    hand_over_tolerance: FloatProperty(
+        name="Within",
+        description="Centimetres that a joint may stray from the take. More gives fewer keys",
+        default=1.0,
+        min=0.1,
+        max=20.0,
+        options=set(),
+    )
+    hand_over_blend: IntProperty(
+        name="Blend",
+        description="Frames inside a range over which the new motion eases out of the keys that are kept",
+        min=0,
+        options=set(),
+    )
     show_spans: BoolProperty(
         name="Show in Timeline", description="Draw actions, hits, locks and problems there", default=True, options=set()
     )

@@ -48,7 +48,7 @@ def test_a_rig_is_simulated_at_its_own_size_and_any_change_of_it_makes_the_take_
     assert fight.report(armatures=True).hits[0].landed
 
     scene.frame_set(40)
-    pose = addon.user_rigs.pose_of(scene, bpy.context.evaluated_depsgraph_get(), take.cast[1])
+    pose = addon.played.own_rig_pose(scene, bpy.context.evaluated_depsgraph_get(), take.cast[1])
     assert np.abs(pose_points(take.cast[1].skeleton, pose) - take.bodies[1].scene_points[39]).max() < 0.01
 
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))

@@ -1,6 +1,6 @@
 """Panels only draw. They appear in the order of the animator's work."""
 
-from . import fighters, inspect, keys, notes, paint, paper, preferences, sidebar, takes, training, user_rigs
+from . import fighters, hand_over, inspect, keys, notes, paint, paper, preferences, sidebar, takes, training, user_rigs
 
 CLASSES = (
     *sidebar.OPENING,
@@ -13,6 +13,7 @@ CLASSES = (
     *inspect.FIRST,
     sidebar.MARIONETTE_PT_output,
     *paint.CLASSES,
+    *hand_over.CLASSES,
     *user_rigs.CLASSES,
     *keys.LATER,
     *inspect.LATER,

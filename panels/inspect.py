@@ -43,7 +43,11 @@ class MARIONETTE_PT_problems(AfterTake, bpy.types.Panel):
         row = self.layout.row()
         row.label(text=summary)
         row.operator("marionette.measure_armatures", text="", icon="ARMATURE_DATA")
-        if report.hits and not inspection.is_measured(context.scene) and uses_own_rigs(context.scene):
+        if inspection.lags_behind_polish(context.scene):
+            draw_text(
+                self.layout, context, "This list has not seen your handed-over keys. Click the icon to check them."
+            )
+        elif report.hits and not inspection.is_measured(context.scene) and uses_own_rigs(context.scene):
             draw_text(
                 self.layout, context, "These hits are the pack's bodies'. Click the icon to try them on your meshes."
             )

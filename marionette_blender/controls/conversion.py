@@ -19,7 +19,8 @@ from .tracks import Track, without_scale
 PLANTED_TOLERANCE = 0.002  # metres
 _AIM = 0.95  # of a tolerance that is used, since the controls' effects are only estimates
 _PASSES = 0.98  # of a tolerance: a joint that is found further off gets more keys. The rest is for rounding
-_MOST_CHECKS = 5
+_MOST_CHECKS = 6
+_UNCHANGED = 1e-5  # in any channel: a frame whose values have changed by less is not played again
 _TIGHTENING = 0.8  # of that limit, so that one more check is nearly always enough
 _LEAST_AIM = 0.05  # of a tolerance
 
@@ -34,7 +35,7 @@ class Converted:
 
 
 class UnmatchedLimbsError(Exception):
-    """The rig's own IK cannot be made to play these limbs."""
+    """The controls that were found cannot be made to play these limbs."""
 
     def __init__(self, names: set[str]) -> None:
         super().__init__(names)
@@ -85,17 +86,27 @@ def _thin_and_check(
     """Play the thinned keys, and add more wherever a joint strays. Return the joints' last gaps (F, P) in metres."""
     wanted = points.on(reference)
     aimed = _AIM * allowed
-    gaps = last_gaps = np.full(allowed.shape, np.inf)
+    gaps = np.zeros(allowed.shape)
+    checked: Array | float = np.inf  # the values (F, C) that the gaps are of
+    has_strayed = np.zeros(len(allowed), bool)
     for _ in range(_MOST_CHECKS):
-        played = stage.play({**fixed, **thinner.thin(aimed)})
-        gaps = metres * length(points.on(played) - wanted)[..., 0] * points.is_joint
+        thinned = thinner.thin(aimed)
+        values = np.column_stack(list(thinned.values()))
+        rows = np.abs(values - checked).max(1) > _UNCHANGED
+        if rows.any():
+            checked = np.where(rows[:, None], values, checked)
+            places = points.on(stage.play({**fixed, **thinned}, rows))
+            gaps[rows] = metres * length(places - wanted[rows])[..., 0] * points.is_joint
         strays = (gaps > _PASSES * allowed) & ~seams.is_eased[:, None]
-        if not strays.any() or np.allclose(gaps[strays], last_gaps[strays]):
+        if not strays.any():
             break
-        last_gaps = gaps
         # An estimate that was too low by some factor is held to a limit that is lower by that factor.
         limits = _TIGHTENING * thinner.estimates * allowed / np.maximum(gaps, allowed)
         aimed = np.where(strays, np.clip(limits, _LEAST_AIM * allowed, aimed), aimed)
+        # Where that has not helped, the estimates are of no use, and the whole pose is keyed almost exactly.
+        is_stubborn = has_strayed & strays.any(1)
+        aimed[is_stubborn] = _LEAST_AIM * allowed[is_stubborn]
+        has_strayed |= strays.any(1)
     return gaps
 
 
@@ -104,7 +115,8 @@ def _allowed(layout: ControlRig, points: Points, timing: Timing, tolerance: floa
     allowed = np.tile(tolerance * points.slack, (len(timing.impacts), 1))
     for limb in (limb for limb in layout.limbs if limb.chain.is_leg):
         is_planted = timing.stances[limb.chain.name].is_planted
-        allowed[np.ix_(is_planted, points.of_foot(limb))] = min(tolerance, PLANTED_TOLERANCE)
+        is_down = np.convolve(is_planted, np.ones(3))[1:-1] > 0  # it arrives and leaves between two frames
+        allowed[np.ix_(is_down, points.of_foot(limb))] = min(tolerance, PLANTED_TOLERANCE)
     return allowed
 
 

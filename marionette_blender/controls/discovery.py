@@ -1,6 +1,7 @@
 """Decides which controls play each part of a rig: Rigify's, those of its IK constraints, or ones that are added."""
 
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Mapping
 
 from mathutils import Vector
 
@@ -10,12 +11,13 @@ from .layout import TORSO, ControlRig, IkLimb, TakeRig, control_rig, keyed_above
 _ROOT_RING, _TORSO_RING, _HEAD_RING = 10.0, 6.0, 3.5  # times the flesh round a limb
 
 
-def find_controls(take: TakeRig, rigify_switches: Mapping[str, float], left_out: Collection[str]) -> ControlRig:
-    """Return the rig's controls, after adding those that it lacks.
+def find_controls(take: TakeRig, rigify_switches: Mapping[str, float], failures: Counter[str]) -> ControlRig:
+    """Return the rig's controls, after adding those that it lacks. Only Rigify's rigs have `rigify_switches`.
 
-    `rigify_switches` are set by data path, and only Rigify has any. The limbs that are `left_out` get no IK of the rig's.
+    `failures` counts, by a limb's name, how often its controls could not play it. After once it gets added ones, and
+    after twice it stays in FK.
     """
-    chains = [chain for chain in take.chains if chain.name not in left_out]
+    chains = [chain for chain in take.chains if not failures[chain.name]]
     if rigify_switches:
         found = [limb for chain in chains if (limb := rigify_limbs.limb_of(take, chain))]
         return control_rig(take, found, rigify_switches, {})
@@ -25,7 +27,8 @@ def find_controls(take: TakeRig, rigify_switches: Mapping[str, float], left_out:
     if added_bones.can_add_to(take.rig):
         if not limbs:
             _show_trunk(take)
-        limbs += simple_limbs.build(take, [chain for chain in take.chains if chain.name not in with_ik])
+        lacking = [chain for chain in take.chains if chain.name not in with_ik and failures[chain.name] < 2]
+        limbs += simple_limbs.build(take, lacking)
     return control_rig(take, limbs, switches, trunk)
 
 

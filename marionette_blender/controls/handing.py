@@ -1,6 +1,7 @@
 """Hands frames of a take over to a rig's controls: finds those, converts the motion, and writes the Blender action."""
 
 import zlib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -42,6 +43,12 @@ def span_of(rig: Any) -> tuple[int, int] | None:
     return round(first), round(last)
 
 
+def fit_to_take(rig: Any, frames: Array) -> None:
+    """Let a take with these frames play wherever the rig's hand-over, if it has one, does not reach."""
+    if span := span_of(rig):
+        layers.show_take_outside(rig, span[0] > frames[0] or span[1] < frames[-1])
+
+
 def seams_for(rig: Any, first: int, last: int, bounds: tuple[int, int], blend: int) -> Seams:
     """Return the frames to work on, within the take's `bounds`.
 
@@ -78,6 +85,7 @@ def hand_over(request: Request, progress: Progress) -> Any:
         layers.begin(rig, request.name, layout.switches, first)
     player = layers.player_of(rig)
     _keep_copy_if_polished(player)
+    layers.set_playing(rig, True)
     _write(player, layout, converted, request.seams)
     player.action[layers.HANDED_OVER]["keys"] = keys_digest(player)
     player.action.update_tag()
@@ -95,25 +103,29 @@ def keys_digest(player: Any) -> str:
 
 
 def _converted(request: Request, progress: Progress) -> tuple[ControlRig, Converted]:
-    left_out: set[str] = set()
+    failures: Counter[str] = Counter()
     take = request.take
     while True:
-        layout = find_controls(take, request.rigify_switches, left_out)
+        layout = find_controls(take, request.rigify_switches, failures)
         if layers.player_of(take.rig):
             layers.keep_switches(take.rig, layout.switches, int(request.seams.frames[0]))
         try:
             converted = convert(layout, request.timing, request.seams, request.tolerance, request.fps, progress)
         except UnmatchedLimbsError as error:
-            if error.names <= left_out:
-                raise
-            left_out |= error.names
-            continue
-        with_ik = {limb.chain.name for limb in layout.limbs}
-        if without := [chain.name for chain in take.chains if chain.name not in with_ik]:
-            warn(f"{take.rig.name} has no IK that plays {', '.join(without)}, and cannot be given any; those are in FK")
-        elif left_out:
-            warn(f"the IK of {take.rig.name} cannot play {', '.join(sorted(left_out))}, so those got new controls")
-        return layout, converted
+            failures.update(error.names)
+        else:
+            _warn_of_limbs(layout, set(failures))
+            return layout, converted
+
+
+def _warn_of_limbs(layout: ControlRig, failed: set[str]) -> None:
+    rig = layout.take.rig
+    with_ik = {limb.chain.name for limb in layout.limbs}
+    if in_fk := ", ".join(chain.name for chain in layout.take.chains if chain.name not in with_ik):
+        cause = "no IK was found that plays them" if added_bones.can_add_to(rig) else "a linked armature gets no bones"
+        warn(f"these limbs of {rig.name} are keyed in FK, since {cause}: {in_fk}")
+    if replaced := ", ".join(sorted(failed & with_ik)):
+        warn(f"these limbs of {rig.name} got new controls, since its own IK cannot play the take: {replaced}")
 
 
 def _keep_copy_if_polished(player: Any) -> None:

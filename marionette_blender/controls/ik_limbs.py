@@ -111,11 +111,7 @@ def _limb(take: TakeRig, chain: Chain, control: str) -> IkLimb:
         controls.append(Control(held, chain.name, role, control, held in take.located))
     if pole:
         controls.append(Control(pole, chain.name, Role.POLE, take.root, moves=True, turns=False))
-    # IK starts from the bones' own rotations. Those of the take give it the twist, and the side to bend to.
-    for place, bone in enumerate(chain.bones[: solver.place]):
-        is_aimed = place == 0 and bool(pole) and bone not in take.located
-        role = Role.RESTING if is_aimed or bone not in solver.bones else Role.COPIED
-        controls.append(Control(bone, chain.name, role, moves=bone in take.located))
+    controls += _steering(take, chain, solver)
 
     angle = solver.constraint.pole_angle
     top_axes = np.array(rig.data.bones[solver.bones[0]].matrix_local)[:3, :3]
@@ -130,6 +126,26 @@ def _limb(take: TakeRig, chain: Chain, control: str) -> IkLimb:
         switches=switches | _ik_switches(take, chain, solver),
         pole=pole,
     )
+
+
+def _steering(take: TakeRig, chain: Chain, solver: _Solver) -> list[Control]:
+    """IK starts from its bones' own rotations. Those of the take give it the twist, and the side to bend to.
+
+    A pole aims the top bone, which then needs none.
+    """
+    played = chain.bones[: solver.place]
+    controls = [Control(bone, chain.name, Role.RESTING) for bone in played if bone not in solver.bones]
+    if len(solver.bones) == len(played):
+        sources = dict(zip(solver.bones, played, strict=True))
+    else:
+        sources = {bone: bone for bone in solver.bones if bone in played}
+    for bone, source in sources.items():
+        moves = source in take.located
+        is_aimed = source == played[0] and bool(solver.constraint.pole_subtarget) and not moves
+        controls.append(
+            Control(bone, chain.name, Role.RESTING if is_aimed else Role.COPIED, moves=moves, source=source)
+        )
+    return controls
 
 
 def _required_solver(take: TakeRig, chain: Chain) -> _Solver:

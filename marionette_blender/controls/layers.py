@@ -4,8 +4,9 @@ From the bottom, its NLA tracks hold the take, the animator's corrections of tha
 take needs them. The handed-over Blender action lies on top, and replaces what it keys.
 """
 
+import contextlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -18,6 +19,7 @@ HANDED_OVER = "marionette_handed_over"  # on the Blender action
 _SWITCHES = "marionette_switches"  # on the Blender action that holds the take's switches
 _CORRECTIONS = "marionette_corrections"  # on the Blender action that was the active one before
 _BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
+_CUSTOM = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')  # the path of a custom property: its owner's, and its name
 _TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler")
 
 
@@ -30,8 +32,25 @@ def bone_in(path: str) -> str:
 def player_of(rig: Any) -> Any:
     """Return the animation data or the NLA strip that plays the rig's hand-over, or None."""
     animation = rig.animation_data if rig else None
-    players = [animation, *_strips(animation)] if animation else []
+    if animation is None:
+        return None
+    players = [animation, *(strip for track in animation.nla_tracks if not track.mute for strip in track.strips)]
     return next((each for each in players if each.action and HANDED_OVER in each.action), None)
+
+
+def is_playing(rig: Any) -> bool:
+    """Whether the rig's hand-over is on, and not set aside to show the take."""
+    player = player_of(rig)
+    return bool(player.action_influence > 0 if player == rig.animation_data else not player.mute)
+
+
+def set_playing(rig: Any, is_on: bool) -> None:
+    player = player_of(rig)
+    if player == rig.animation_data:
+        player.action_influence = float(is_on)
+    else:
+        player.mute = not is_on
+    rig.update_tag(refresh={"TIME"})
 
 
 def is_ours(action: Any) -> bool:
@@ -110,7 +129,7 @@ def keep_switches(rig: Any, paths: Iterable[str], frame: int) -> None:
     action = strip.action if strip else new_action(f"{rig.name} Take Switches", np.zeros(0), {})
     curves = channels_of(action)
     for path in (path for path in paths if not curves.find(path)):
-        write_curve(curves, path, 0, np.array([frame]), np.array([float(rig.path_resolve(path))]))
+        write_curve(curves, path, 0, np.array([frame]), np.array([float(_switch(rig, path))]))
     if strip is None:
         action[_SWITCHES] = True
         track = animation.nla_tracks.new()
@@ -121,23 +140,29 @@ def keep_switches(rig: Any, paths: Iterable[str], frame: int) -> None:
 def switch_to_take(rig: Any) -> None:
     """Set the rig's switches as the take needs them."""
     strip = _strip_with(rig.animation_data, _SWITCHES) if rig.animation_data else None
-    values = {curve.data_path: curve.evaluate(0) for curve in curves_of(strip)} if strip else {}
-    _set_values(rig, values)
+    for curve in curves_of(strip) if strip else ():
+        with contextlib.suppress(ValueError, KeyError):  # the animator has deleted that bone or constraint
+            _set_switch(rig, curve.data_path, curve.evaluate(0))
 
 
-def _set_values(rig: Any, values: Mapping[str, float]) -> None:
-    for path, value in values.items():
-        is_custom = path.endswith('"]')
-        owner_path, _, name = path.removesuffix('"]').rpartition('["' if is_custom else ".")
-        try:
-            owner = rig.path_resolve(owner_path) if owner_path else rig
-            kind = type(rig.path_resolve(path))
-        except ValueError:  # the animator has deleted that bone or constraint
-            continue
-        if is_custom:
-            owner[bpy.utils.unescape_identifier(name)] = kind(value)
-        else:
-            setattr(owner, name, kind(value))
+def _switch(rig: Any, path: str) -> Any:
+    """Return the number or the truth value at a data path. Blender itself would give a menu's choice by name."""
+    if custom := _CUSTOM.fullmatch(path):
+        return _owner(rig, custom[1])[bpy.utils.unescape_identifier(custom[2])]
+    return rig.path_resolve(path)
+
+
+def _set_switch(rig: Any, path: str, number: float) -> None:
+    value = type(_switch(rig, path))(number)
+    if custom := _CUSTOM.fullmatch(path):
+        _owner(rig, custom[1])[bpy.utils.unescape_identifier(custom[2])] = value
+    else:
+        owner, _, name = path.rpartition(".")
+        setattr(_owner(rig, owner), name, value)
+
+
+def _owner(rig: Any, path: str) -> Any:
+    return rig.path_resolve(path) if path else rig
 
 
 def take_back(rig: Any) -> None:

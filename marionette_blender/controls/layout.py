@@ -43,7 +43,7 @@ class TakeRig:
 class Role(Enum):
     """How a control gets its values."""
 
-    COPIED = auto()  # it keeps those of the take
+    COPIED = auto()  # it keeps those of the take, or gets those of its `source`
     RESTING = auto()  # it stays at rest, since IK moves it
     MATCHED = auto()  # it is moved until its `watched` bone is where the take has that
     TWISTING = auto()  # as matched, but it turns only about its own length

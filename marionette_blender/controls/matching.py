@@ -6,14 +6,14 @@ repeated until the limbs are in place.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...backend.world.exchange.sparse_keys import limbs
 from ...backend.world.exchange.sparse_keys.limbs import Joints
 from ...backend.world.geometry.arrays import Array
-from ...backend.world.geometry.rotations import about_axis, length, limited, quaternion_from, rotate, transposed
+from ...backend.world.geometry.rotations import about_axis, length, limited, quaternion_from, rotate, transposed, unit
 from .layout import Control, ControlRig, IkLimb, Role
 from .stage import Channel, Played, Stage
 from .tracks import Track, by_channel, without_scale
@@ -61,7 +61,10 @@ class Matcher:
         tracks = {}
         for control in self._layout.controls:
             own = transforms[control.bone]
-            if control.role == Role.RESTING or control.bone not in take.parts:
+            if control.role == Role.COPIED and control.source:
+                offset = np.linalg.inv(self._rest(control.source)) @ self._rest(control.bone)
+                own = np.linalg.inv(offset) @ transforms[control.source] @ offset
+            elif control.role == Role.RESTING or control.bone not in take.parts:
                 own = np.broadcast_to(np.eye(4), own.shape)
             tracks[control.bone] = Track.of(control, take.rig.pose.bones[control.bone], own)
         for limb in (limb for limb in self._layout.limbs if limb.roll):
@@ -73,7 +76,8 @@ class Matcher:
     def matched(self, stage: Stage, tracks: dict[str, Track], switches: Mapping[Channel, Array]) -> Matched:
         """The root's track is left as it is."""
         for number in range(_MOST_ROUNDS):
-            played = stage.play({**switches, **by_channel(tracks)})
+            play = stage.play if number else stage.play_roughly
+            played = play({**switches, **by_channel(tracks)})
             is_last = number == _MOST_ROUNDS - 1 or (number > 0 and self._limbs_are_in_place(played))
             if number > 0 and not is_last:
                 self._note_swivels(played)
@@ -96,14 +100,20 @@ class Matcher:
         return np.arctan2(normals @ np.cross(up, axis), normals @ up)
 
     def _knee_direction(self, limb: IkLimb) -> Array:
+        """Return the way (F, 3) that IK should point a limb's knee."""
         joints = joints_of(limb, self._reference)
-        natural = self._turn_from_rest(limb.joints[0]) @ limb.bend
-        is_led_by_upper = any(each.bone == limb.joints[1] and each.role == Role.COPIED for each in limb.controls)
-        if is_led_by_upper:  # the lower bone's own keys bend the limb, so the pole only has to turn the upper one
-            return joints.across(natural) / length(joints.across(natural))
+        if not limb.tweak:
+            return joints.bend
+        at_rest = Joints(*(self._rest(bone)[:3, 3] for bone in limb.joints))
+        hinge = self._turn_from_rest(limb.joints[0]) @ np.cross(limb.bend, at_rest.line)
+        return limbs.knee_direction(joints, np.cross(joints.line, hinge))
+
+    def _pole_direction(self, limb: IkLimb) -> Array:
+        """Without a tweak, the lower bone's own keys bend the limb, and the pole only has to turn the upper one."""
+        joints = joints_of(limb, self._reference)
         if limb.tweak:
-            return limbs.knee_direction(joints, natural)
-        return limbs.knee_direction(joints, joints.bend + limited(natural, self._tolerance))
+            return limbs.pole_side(joints) * self._knee_direction(limb)
+        return unit(joints.across(self._turn_from_rest(limb.joints[0]) @ limb.bend))
 
     def _limbs_are_in_place(self, played: Played) -> bool:
         """Knees that bend backwards are set aside, since only their tweaks can place those."""
@@ -118,14 +128,14 @@ class Matcher:
         for limb in (limb for limb in self._layout.limbs if limb.pole):
             joints, wanted = joints_of(limb, played), joints_of(limb, self._reference)
             is_reached = length(joints.end - wanted.end)[:, 0] < self._tolerance
-            missed = limbs.swivel_towards(joints, self._knee_direction(limb) if limb.tweak else wanted.bend)
+            missed = limbs.swivel_towards(joints, self._knee_direction(limb))
             self._swivels[limb.pole] = self._swivels.get(limb.pole, 0.0) + missed * is_reached
 
     def _pole_place(self, pole: str) -> Array:
         limb = next(limb for limb in self._layout.limbs if limb.pole == pole)
         joints = joints_of(limb, self._reference)
         swivel = about_axis(joints.line, self._swivels.get(pole, np.zeros(len(joints.top))))
-        return limbs.pole_place(joints, rotate(swivel, self._knee_direction(limb)))
+        return limbs.pole_place(joints, rotate(swivel, self._pole_direction(limb)))
 
     def _corrected(
         self, tracks: dict[str, Track], played: Played, is_last: bool
@@ -209,6 +219,6 @@ def joints_of(limb: IkLimb, played: Played) -> Joints:
     return Joints(*(played[bone][:, :3, 3] for bone in limb.joints))
 
 
-def shown_sole(limb: IkLimb) -> Any:
+def shown_sole(limb: IkLimb) -> str:
     """Return the bone that shows the pose of the limb's hand, or of what carries its sole."""
     return limb.replaced.get(limb.chain.bones[-1], limb.chain.bones[-1])

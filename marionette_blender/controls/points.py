@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,12 @@ from ...backend.world.exchange.sparse_keys.limbs import knee_responses
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import transposed
 from . import added_bones
-from .layout import ControlRig, IkLimb, Role
+from .layout import ControlRig, IkLimb, Role, TakeRig
 from .matching import Matched, joints_of, shown_sole
 from .stage import Played
 from .tracks import Track
 
-_MOST_PER_BONE = 4  # of the joints that one bone carries. The outermost stand for the rest
+_MOST_PER_BONE = 10  # of the joints that one bone carries. The outermost stand for the rest
 _NUDGE = 1e-5  # of a rotation's channel, to see how it turns the bone
 _POLE_SLACK = 10  # times the tolerance, by which a pole may stray in ways that move nothing
 
@@ -56,7 +57,7 @@ class Points:
         """Return which of them (P,) are joints of a limb's foot."""
         take = self._layout.take
         bones = {shown_sole(limb)}
-        for name in (name for name in take.parts if limb.chain.bones[-1] in _line(take.follows, name)):
+        for name in (name for name in (*take.parts, *limb.replaced) if limb.chain.bones[-1] in _line(take.follows, name)):
             bones.add(limb.replaced.get(name, name))
         return self.is_joint & np.array([point.bone in bones for point in self.listed])
 
@@ -122,9 +123,10 @@ class Points:
         bones = [bone for bone in take.rig.data.bones if bone.use_deform and not added_bones.is_added(bone)]
         joints = [(bone.name, np.array(bone.head_local)) for bone in bones] + ([take.blade] if take.blade else [])
         joints += [(name, np.array(take.rig.data.bones[name].head_local)) for name in take.parts]
+        carriers = {*take.parts, *shown, *(bone.name for bone in take.rig.pose.bones if _copies_a_keyed_bone(bone, take))}
         carried = defaultdict(list)
         for name, place in joints:
-            carrier = next((each for each in _line(take.follows, name) if each in take.parts), "")
+            carrier = next((each for each in _line(take.follows, name) if each in carriers), "")
             if carrier and shown.get(carrier, carrier) not in in_hinges:
                 carried[carrier].append(place)
         for carrier, places in carried.items():
@@ -147,6 +149,13 @@ def _line(above: Mapping[str, str], name: str) -> Iterator[str]:
     while name:
         yield name
         name = above.get(name, "")
+
+
+def _copies_a_keyed_bone(bone: Any, take: TakeRig) -> bool:
+    """Whether a constraint bends it on from the keyed bone that it hangs on, as at the tip of Rigify's tails."""
+    above = take.follows.get(bone.name)
+    copies_it = any(getattr(each, "subtarget", "") == above and not each.mute for each in bone.constraints)
+    return copies_it and above in take.parts and bone.parent is not None and bone.parent.name == above
 
 
 def _outermost(places: Array) -> list[Array]:

@@ -26,8 +26,9 @@ def limb_of(take: TakeRig, chain: Chain) -> IkLimb | None:
 
     settings, socket, pole = (named(each, 0) for each in ("{}_parent", "MCH-{}_ik_target", "{}_ik_target"))
     end, heel = named("{}_ik", 2), named("{}_heel_ik", 2)
-    if not (settings and socket and pole and end):
+    if not (settings and socket and pole and end and named("{}_ik", 0)):
         return None
+    stems = stems if heel else stems[:3]  # an arm ends at its hand
     originals = [f"ORG-{stem}" for stem in stems]
     paw_socket = named("MCH-{}_ik_socket", 3)
     pivots = _roll_pivots(bones[socket])
@@ -51,6 +52,7 @@ def limb_of(take: TakeRig, chain: Chain) -> IkLimb | None:
 
     wanted = {**_LIMB_SWITCHES, "IK_parent": _NO_PARENT if chain.is_leg else _ROOT_PARENT}
     switches = {property_path(bones[settings], name): wanted[name] for name in wanted if name in bones[settings]}
+    switches |= dict.fromkeys(_stretches(bones[named("{}_ik", 0)]), 0.0)
     heads = Joints(*(np.array(bones[name].bone.head_local) for name in originals[:3]))
     return IkLimb(
         chain=chain,
@@ -80,15 +82,21 @@ def _stems_of(bones: Any, chain: Chain) -> list[str]:
 
 
 def _copying_line(top: Any) -> list[Any]:
-    """Return a limb's original bones: those that are joined to the top one, and copy a control."""
+    """Return the first four of the original bones that hang from each other, and that copy a control."""
     line = [top]
-    while below := [each for each in line[-1].children if each.bone.use_connect and _copies_a_control(each)]:
+    while len(line) < 4 and (below := [each for each in line[-1].children if _copies_a_control(each)]):
         line.append(below[0])
-    return line[:4]
+    return line
 
 
 def _copies_a_control(bone: Any) -> bool:
     return bone.name.startswith("ORG-") and any(each.type == "COPY_TRANSFORMS" for each in bone.constraints)
+
+
+def _stretches(top: Any) -> list[str]:
+    """Return the data paths that let IK stretch the bones under this one. It would shrink a bent limb too."""
+    solved = (bone for bone in top.children_recursive if any(each.type == "IK" for each in bone.constraints))
+    return [each.path_from_id("ik_stretch") for bone in solved for each in (bone, bone.parent)]
 
 
 def _roll_pivots(socket: Any) -> tuple[str, ...]:

@@ -78,7 +78,7 @@ class Seams:
 
 
 def _rewriting(track: Track, rotation: Array, like: Array) -> tuple[float, Array]:
-    """Return the factor and the shifts that write the same rotation with numbers nearest to those it should be `like`."""
+    """Return the factor and the shifts that write the same rotation with the numbers nearest to `like`."""
     if track.mode == QUATERNION:
         return (-1.0 if rotation @ like < 0 else 1.0), np.zeros(len(rotation))
     return 1.0, _TURN * np.round((like - rotation) / _TURN)

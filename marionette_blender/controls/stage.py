@@ -1,5 +1,6 @@
 """Plays a copy of a rig in a scene of its own. That is quick, and leaves the animator's scene as it is."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,11 +10,12 @@ import bpy
 import numpy as np
 
 from ...backend.world.geometry.arrays import Array
-from ..data import evaluated, rig_bones
+from ..data import baking, evaluated, rig_bones
 from ..data.curves import assign, channels_of, new_action, write_curve
 from . import layers
 
 Channel = tuple[str, int]  # a data path and an index
+_TARGETS = ("subtarget", "pole_subtarget", "space_subtarget")  # the settings by which a constraint names a bone
 
 
 @dataclass(frozen=True)
@@ -37,27 +39,40 @@ class Stage:
 
     def play_take(self) -> tuple[Played, Played]:
         """Return the bones' poses, and their own transforms as their channels give them."""
-        poses, transforms = self._sweep("matrix", "matrix_basis")
+        poses, transforms = self._sweep(self.frames, "matrix", "matrix_basis")
         return poses, transforms
 
-    def play(self, channels: Mapping[Channel, Array]) -> Played:
-        """Return the bones' poses with these values (F,) laid over the take."""
+    def play(self, channels: Mapping[Channel, Array], rows: Array | slice = slice(None)) -> Played:
+        """Return the bones' poses with these values (F,) in place of the take, on all frames or on those `rows`."""
         animation = self.twin.animation_data
         if animation.action is None:
+            for track in animation.nla_tracks:
+                track.mute |= baking.take_player(self.twin) in track.strips[:]
             assign(animation, new_action(".Marionette Controls", self.frames, {}))
             layers.play_over(animation)
         for (path, index), values in channels.items():
             write_curve(channels_of(animation.action), path, index, self.frames, values)
         animation.action.update_tag()
-        return self._sweep("matrix")[0]
+        return self._sweep(self.frames[rows], "matrix")[0]
+
+    def play_roughly(self, channels: Mapping[Channel, Array]) -> Played:
+        """As `play`, but IK is hardly solved. It would take long to give up on targets that are far away."""
+        solvers = [each for bone in self.twin.pose.bones for each in bone.constraints if each.type == "IK"]
+        iterations = [each.iterations for each in solvers]
+        for each in solvers:
+            each.iterations = 1
+        played = self.play(channels)
+        for each, count in zip(solvers, iterations, strict=True):
+            each.iterations = count
+        return played
 
     def evaluated(self) -> Any:
         """Return the copy as it was on the last frame that was played."""
         return self.twin.evaluated_get(self._scene.view_layers[0].depsgraph)
 
-    def _sweep(self, *matrices: str) -> list[Played]:
+    def _sweep(self, frames: Array, *matrices: str) -> list[Played]:
         rows = []
-        for frame in self.frames.tolist():
+        for frame in frames.tolist():
             self._scene.frame_set(frame)
             bones = self.evaluated().pose.bones
             rows.append([evaluated.matrices(bones, name) for name in matrices])
@@ -87,30 +102,31 @@ def staged(rig: Any, frames: Array, needed: Collection[str]) -> Iterator[Stage]:
 
 def _with_dependencies(rig: Any, needed: Collection[str]) -> set[str]:
     bones = rig.pose.bones
-    read_by_drivers: dict[str, set[str]] = {}
+    moved_by: dict[str, set[str]] = defaultdict(set)  # by a bone's name; "" stands for the object itself
     for curve in rig.animation_data.drivers:
         sources = [target for variable in curve.driver.variables for target in variable.targets]
         read = {each.bone_target or layers.bone_in(each.data_path) for each in sources}
-        read_by_drivers.setdefault(layers.bone_in(curve.data_path), set()).update(read)
+        moved_by[layers.bone_in(curve.data_path)] |= read
+    for bone in bones:
+        moved_by[bone.name].add(bone.parent.name if bone.parent else "")
+        for constraint in bone.constraints:
+            moved_by[bone.name].update(getattr(constraint, setting, "") for setting in _TARGETS)
+            moved_by[bone.name].update(each.subtarget for each in getattr(constraint, "targets", ()))
+            if hasattr(constraint, "chain_count"):  # IK turns the bones above its owner too
+                for above in bone.parent_recursive[: constraint.chain_count - 1 if constraint.chain_count else None]:
+                    moved_by[above.name].add(bone.name)
     kept: set[str] = set()
-    waiting = [*needed, *read_by_drivers.get("", ())]
+    waiting = {"", *needed}
     while waiting:
-        name = waiting.pop()
-        if name in kept or name not in bones:
-            continue
-        kept.add(name)
-        waiting += read_by_drivers.get(name, ())
-        waiting += [bones[name].parent.name] if bones[name].parent else []
-        for constraint in bones[name].constraints:
-            waiting += [getattr(constraint, each, "") for each in ("subtarget", "pole_subtarget", "space_subtarget")]
-            waiting += [each.subtarget for each in getattr(constraint, "targets", ())]
+        kept |= waiting
+        waiting = {name for each in waiting for name in moved_by[each]} - kept
     return kept
 
 
 def _keep_bones(twin: Any, kept: set[str]) -> None:
     twin.data.animation_data_clear()
     drivers = twin.animation_data.drivers
-    for curve in [curve for curve in drivers if layers.bone_in(curve.data_path) not in {*kept, ""}]:
+    for curve in [curve for curve in drivers if layers.bone_in(curve.data_path) not in kept]:
         drivers.remove(curve)
     with rig_bones.nothing_selected(), rig_bones.editing(twin.data) as bones:
         for bone in [bone for bone in bones if bone.name not in kept]:

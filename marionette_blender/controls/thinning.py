@@ -12,7 +12,8 @@ from ...backend.world.exchange.sparse_keys import landmarks
 from ...backend.world.exchange.sparse_keys.reduction import Allowance, Landmarks, reduced, repaired
 from ...backend.world.exchange.sparse_keys.splines import Spline
 from ...backend.world.geometry.arrays import Array
-from .layout import ControlRig, IkLimb, Role
+from . import layers
+from .layout import ControlRig, IkLimb
 from .matching import Matched, Stance
 from .points import Points
 from .stage import Channel
@@ -120,7 +121,7 @@ def parts_of(
         part.effects *= metres
         exact = part.values.copy()
         if name in legs:
-            _hold_foot(part, legs[name], own, points, timing, _HOLD_SHARE * planted_tolerance)
+            _hold_foot(part, legs[name], points, timing, _HOLD_SHARE * planted_tolerance)
         _hold_still_channels(part, _STILL * planted_tolerance)
         part.given = np.einsum("fpxc,fc->fpx", part.effects, part.values - exact)
         parts.append(part)
@@ -141,19 +142,19 @@ def _part(name: str, tracks: list[Track], moves: list[tuple[Array, Array]], timi
     return Part(name, channels, values, numbers, np.concatenate(blocks, axis=3), given, timing.impacts.copy(), is_held)
 
 
-def _hold_foot(part: Part, limb: IkLimb, tracks: list[Track], points: Points, timing: Timing, within: float) -> None:
+def _hold_foot(part: Part, limb: IkLimb, points: Points, timing: Timing, within: float) -> None:
     """Hold the foot's control still where it stands, and its roll too where that hardly changes."""
     is_planted = timing.stances[part.name].is_planted
-    foot = points.of_foot(limb)[part.points]
-    standing = [track for track in tracks if track.control.bone == limb.end]
-    standing += [track for track in tracks if track.control.role == Role.ROLL]
-    columns = [part.channels.index(channel) for channel in standing[0].channels]
-    effects = part.effects[:, foot]
-    for hold in landmarks.holds_in(
-        part.values[:, columns], effects[..., columns], is_planted & ~timing.is_kept, within
-    ):
+    effects = part.effects[:, points.of_foot(limb)[part.points]]
+    bones = [layers.bone_in(path) for path, _ in part.channels]
+    of_foot = np.isin(bones, [limb.end])
+    with_roll = np.isin(bones, [limb.end, limb.roll])
+    may_hold = is_planted & ~timing.is_kept
+    for hold in landmarks.holds_in(part.values[:, of_foot], effects[..., of_foot], may_hold, within):
         rows = slice(hold.start, hold.stop)
-        part.values[rows, columns] = landmarks.held_value(part.values[rows][:, columns])
+        is_roll_still = landmarks.is_still(part.values[rows, with_roll], effects[rows][..., with_roll], within)
+        columns = with_roll if is_roll_still else of_foot
+        part.values[rows, columns] = landmarks.held_value(part.values[rows, columns])
         part.is_held[rows, columns] = True
         part.is_contact[[hold[0], hold[-1]]] = True
     for row in np.flatnonzero(_ends_of_runs(is_planted)):

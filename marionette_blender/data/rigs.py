@@ -75,11 +75,12 @@ def plays_joints_of(rig: Any, skeleton: Skeleton) -> bool:
     return flesh <= set(rig.get(_JOINTS, rig.data.bones.keys()))
 
 
-def has_joints_of(rig: Any, skeleton: Skeleton) -> bool:
+def has_joints_of(rig: Any, skeleton: Skeleton, with_weapon: bool = True) -> bool:
     """Whether each joint has a bone that rests where it does. An edit in Edit Mode can spoil that."""
-    bones = [rig.data.bones.get(name) for name in skeleton.names]
+    count = len(skeleton.names) - (0 if with_weapon else skeleton.weapon_points)
+    bones = [rig.data.bones.get(name) for name in skeleton.names[:count]]
     heads = [bone.head_local for bone in bones if bone]
-    return all(bones) and np.allclose(heads, axes.to_blender(skeleton.rest), atol=1e-4)
+    return all(bones) and np.allclose(heads, axes.to_blender(skeleton.rest[:count]), atol=1e-4)
 
 
 def shown_name(name: str) -> str:

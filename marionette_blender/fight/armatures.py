@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ...backend.world.body.bodies import Body
+from ..controls import layers
 from ..data import baking, body_meshes, held, rigs
 from ..service.preferences import current_pack
 from . import fighters, takes
@@ -14,7 +15,12 @@ _OUR_MODIFIERS = ("ARMATURE", "MASK")
 
 
 def refit(scene: Any, rig: Any, body: Body) -> None:
-    """Its take goes, since that was keyed for the old bones. The animator's own keys stay."""
+    """Its take goes, since that was keyed for the old bones. The animator's own keys stay.
+
+    A hand-over outlasts a change of weapon. For another body or size it is taken back, since its controls do not fit.
+    """
+    if not rigs.has_joints_of(rig, body.skeleton, with_weapon=False):
+        layers.take_back(rig)
     bodies = [*current_pack().kinds.values(), *takes.selected_cast(scene)]
     known_joints = {name for each in bodies for name in each.skeleton.names}
     baking.drop_take(rig)

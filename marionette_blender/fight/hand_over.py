@@ -26,6 +26,7 @@ from . import fighters, take_rigs, takes, user_rigs
 from .own import rig_fits, rig_reading
 from .played import shown_rig
 
+ALL, RANGE, CHANGED = "ALL", "RANGE", "CHANGED"  # the frames that a button hands over
 TOLERANCES = (0.001, 0.2)  # metres: the least and the most
 _DIGITS = 4  # of a joint's place in metres, by which a frame of the take is recognised
 
@@ -54,21 +55,44 @@ def hand_over(
         request = handing.Request(take_rig, switches, seams, timing, tolerance, take.choreography.fps, name)
         action = handing.hand_over(request, progress)
     _record_frames(action, take, place, seams.frames[~seams.is_kept])
-    span = handing.span_of(rig)
-    layers.show_take_outside(rig, span is not None and (span[0] > bounds[0] or span[1] < bounds[1]))
+    handing.fit_to_take(rig, take.frames)
     bpy.context.view_layer.update()
     return action
 
 
+def hand_over_as_set(scene: Any, body: str, frames: str) -> None:
+    """Hand over ALL frames, the scene's RANGE or the CHANGED ones, with the settings in the sidebar."""
+    fight = scene.marionette
+    ends = (fight.note_first, fight.note_last) if frames == RANGE else (None, None)
+    if frames == CHANGED:
+        _handed_over_rig(scene, body)
+        if (changed := changed_frames(scene, fighters.find(scene, body).name)) is None:
+            raise MarionetteError(f"the take has not changed since {body} was handed over")
+        ends = changed
+    tolerance = round(fight.hand_over_tolerance / 100, 6)
+    hand_over(scene, body, tolerance, ends[0], ends[1], fight.hand_over_blend)
+
+
 def take_back(scene: Any, body: str) -> None:
     """The fighter's rig plays the take again. The Blender action stays in the file."""
+    rig = _handed_over_rig(scene, body)
+    _check_mode(rig)
+    with rig_fits.unchanged_by_controls(scene, body):
+        layers.take_back(rig)
+
+
+def toggle_take(scene: Any, body: str) -> None:
+    """Set the fighter's hand-over aside, so that the take under it is seen, or play it again."""
+    rig = _handed_over_rig(scene, body)
+    layers.set_playing(rig, not layers.is_playing(rig))
+
+
+def _handed_over_rig(scene: Any, body: str) -> Any:
     name = fighters.find(scene, body).name
     rig = shown_rig(scene, name)
     if layers.player_of(rig) is None:
-        raise MarionetteError(f"{name} has not been handed over, so there is nothing to take back")
-    _check_mode(rig)
-    with rig_fits.unchanged_by_controls(scene, name):
-        layers.take_back(rig)
+        raise MarionetteError(f"{name} has not been handed over; click Hand Over first")
+    return rig
 
 
 def changed_frames(scene: Any, body: str) -> tuple[int, int] | None:

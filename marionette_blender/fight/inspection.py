@@ -17,7 +17,7 @@ from ...backend.world.geometry.rotations import frame_from, quaternion_from, rot
 from ...backend.world.report.report import Report, build_report
 from ...backend.world.take.take import FighterMotion, Take
 from ..controls import handing, layers
-from ..data import evaluated, units
+from ..data import edits, evaluated, units
 from ..data.rigs import joint_positions
 from ..service import jobs
 from . import takes
@@ -25,6 +25,8 @@ from .fight_objects import in_scene, objects_of
 from .ground import scene_terrain
 from .mesh_hits import on_own_meshes
 from .played import handed_over, is_polished_on_own_rig, shown_bones, shown_rig
+
+_last_keys: dict[tuple[int, int], str] = {}  # at most one digest, by its scene and the count of edits
 
 
 def posed(scene: Any, depsgraph: Any, take: Take) -> list[Array | None]:
@@ -61,6 +63,7 @@ def _measure_armatures(scene: Any) -> Report:
     report = on_own_meshes(scene, take, build_report(replace(take, terrain=terrain, bodies=tuple(bodies))))
     scene.marionette.measured = json.dumps({"take": scene.marionette.take["id"], **report.to_json()})
     scene.marionette.measured_names = json.dumps(take.names)
+    _last_keys.clear()
     scene.marionette.measured_keys = _handed_over_keys(scene)
     return report
 
@@ -88,8 +91,13 @@ def is_measured(scene: Any) -> bool:
 
 def lags_behind_polish(scene: Any) -> bool:
     """Whether a fighter is handed over, and its keys are not those that the listed problems were found on."""
-    keys = _handed_over_keys(scene)
-    return keys != scene.marionette.measured_keys if is_measured(scene) else bool(keys)
+    if not is_measured(scene):
+        return bool(handed_over(scene))
+    now = scene.session_uid, edits.without_frames()
+    if now not in _last_keys:
+        _last_keys.clear()
+        _last_keys[now] = _handed_over_keys(scene)
+    return _last_keys[now] != scene.marionette.measured_keys
 
 
 def _handed_over_keys(scene: Any) -> str:

@@ -19,6 +19,7 @@ from ...backend.world.geometry.rotations import transposed
 from ...backend.world.report.report import Report
 from ...backend.world.state import local_points, root_rotation
 from ...backend.world.take.take import Take
+from ..controls import handing
 from ..data import baking, units
 from ..data.rigs import is_for_another
 from ..data.unkeyed_poses import keeping_pose
@@ -140,6 +141,7 @@ def _baking(find_scene: FindScene, take: Take, keys: dict[int, baking.RigKeys]) 
     for number, values in keys.items():
         find_rig = partial(_rig, find_scene, number)
         yield from keeping_pose(find_rig, baking.baking(find_rig, take.frames, values, identity))
+        handing.fit_to_take(find_rig(), take.frames)
     for place in range(len(keys)):
         yield from _on_target(find_scene, takes.named(find_scene(), take), place)
 
@@ -161,6 +163,7 @@ def _on_target(find_scene: FindScene, take: Take, place: int) -> Task[None]:
         )
         find_rig = partial(_rig, find_scene, number, "target")
         yield from keeping_pose(find_rig, baking.baking(find_rig, take.frames, keys, identity))
+        handing.fit_to_take(find_rig(), take.frames)
         user_rigs.check_once(find_scene(), takes.named(find_scene(), take), place)
 
 

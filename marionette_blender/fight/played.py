@@ -13,26 +13,29 @@ from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import transposed
 from ..controls import layers
-from ..data import edits, units
+from ..data import units
 from ..data.evaluated import matrices
 from . import fighters, takes, user_rigs
 from .fight_objects import in_scene, objects_of
-from .own import rig_reading
+from .own import rig_fits, rig_reading
 
-_readers: dict[tuple[Any, ...], Callable[[Any], Pose]] = {}  # they last until the next edit
+_Reader = Callable[[Any, Any], Pose]  # takes the scene and its dependency graph
+_readers: dict[str, tuple[object, _Reader]] = {}  # by a fighter's name, each with what it was made from
 
 
 def shown_rig(scene: Any, body: str) -> Any:
     """Return the armature that shows a fighter in the selected take, or None if it has been deleted."""
     entry = scene.marionette.fighters[body]
-    is_as_simulated = any((each.name, each.kind) == (body, entry.body) for each in _selected_cast(scene))
-    target = user_rigs.target_of(scene, body)
-    rig = target if target and is_as_simulated else fighters.objects(entry).rig
+    rig = user_rigs.target_of(scene, body)
+    if rig is None or _was_another_body(scene, entry):
+        rig = fighters.objects(entry).rig
     return rig if in_scene(scene, rig) else None
 
 
-def _selected_cast(scene: Any) -> tuple[Body, ...]:
-    return takes.load(scene).cast if scene.marionette.take else ()
+def _was_another_body(scene: Any, entry: Any) -> bool:
+    """In the selected take. The animator's rig is mapped to the present one."""
+    cast = takes.load(scene).cast if takes.selected_cast(scene) else ()
+    return any(each.name == entry.name and each.kind != entry.body for each in cast)
 
 
 def handed_over(scene: Any) -> list[str]:
@@ -71,22 +74,21 @@ def shown_bones(scene: Any, depsgraph: Any, body: Body) -> tuple[Array, Array]:
 
 def own_rig_pose(scene: Any, depsgraph: Any, body: Body) -> Pose:
     """Return the fighter's pose on the animator's rig. A joint without a bone is as on the generated armature."""
-    made_at = scene.session_uid, edits.without_frames()
-    if any(key[0] != made_at for key in _readers):
-        _readers.clear()
-    key = made_at, body.name, body.skeleton, units.metres(scene)
-    if key not in _readers:
-        _readers[key] = _reader(scene, body)
-    return _readers[key](depsgraph)
+    objects = objects_of(scene, body.name)
+    rests = matrices(objects.target.data.bones, "matrix_local").tobytes()
+    world = rig_reading.world_of(scene, objects.target).tobytes()
+    state = objects.target.session_uid, rests, world, objects.outfit.state, rig_fits.map_of(objects), body.skeleton
+    if body.name not in _readers or _readers[body.name][0] != state:
+        _readers[body.name] = state, _reader(scene, body)
+    return _readers[body.name][1](scene, depsgraph)
 
 
-def _reader(scene: Any, body: Body) -> Callable[[Any], Pose]:
-    """Reading a rig's structure takes far longer than reading one of its poses."""
+def _reader(scene: Any, body: Body) -> _Reader:
+    """Reading a rig's structure takes far longer than reading one of its poses, so that is done once."""
     own, mover = user_rigs.read(scene, body)
     showing = rig_reading.showing_bones(objects_of(scene, body.name).target, own)
 
-    def pose_now(depsgraph: Any) -> Pose:
-        scene = depsgraph.scene
+    def pose_now(scene: Any, depsgraph: Any) -> Pose:
         points, turns = bones_of(scene, depsgraph, body.name, body.skeleton)
         played = objects_of(scene, body.name).target.evaluated_get(depsgraph)
         return mover.pose_from(*rig_reading.posed(scene, played, own, showing), points[ROOT], turns)

@@ -28,6 +28,7 @@ _HOLDERS = (".Marionette Take", ".Marionette Terrain")
 _COMPACT = "compact"  # in place of a holder's "data", once it has been saved
 _DAMAGE = (KeyError, TypeError, ValueError, IndexError)
 _KEPT_IN_MEMORY = 10
+_FIRST_WITH_UNIT = 4  # of the versions of a scene's data
 _loaded: OrderedDict[str, Take] = OrderedDict()  # by id; a holder's take never changes, so undo cannot make these stale
 _named_reports: dict[Any, tuple[Report, Report]] = {}  # at most one, with its original
 
@@ -36,15 +37,17 @@ def upgrade(scene: Any) -> None:
     """Version 1 had a single take, with no name. Version 2 had no list of fighters, and its takes may share a name.
 
     Version 3 did not record the unit scale of its take, and a handle with no keys could hold its fighter.
+    Version 4 had no hand-overs, and needs no change.
     """
     fight = scene.marionette
     if fight.version > SCENE_VERSION:
         raise MarionetteError("this fight was saved by a newer release; update Marionette Fights")
     if fight.version:
-        if fight.version < SCENE_VERSION:
-            fight.version = SCENE_VERSION
+        if fight.version < _FIRST_WITH_UNIT:
             fight.baked_unit = units.metres(scene) if fight.take else 0.0
             _key_held_handles(scene)
+        if fight.version < SCENE_VERSION:
+            fight.version = SCENE_VERSION
         fighters.entries(scene)
         if fight.take and not fight.takes:
             add_slot(scene, fight.take)

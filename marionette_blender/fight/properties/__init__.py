@@ -15,7 +15,7 @@ from .updates import callbacks
 
 __all__ = ["HEADINGS", "RangeSettings", "callbacks", "free_take_name"]
 
-SCENE_VERSION = 4
+SCENE_VERSION = 5
 
 _CLASSES = (
     NoteSettings,

@@ -174,8 +174,8 @@ class FightSettings(bpy.types.PropertyGroup):
     measured_names: StringProperty(description="The fighters' names in that report, as JSON", options={"HIDDEN"})
     measured_keys: StringProperty(description="A digest of the handed-over keys that it was of", options={"HIDDEN"})
     hand_over_tolerance: FloatProperty(
-        name="Within",
-        description="Centimetres that a joint may stray from the take. More gives fewer keys",
+        name="Tolerance (cm)",
+        description="How far a joint may stray from the take. More gives fewer keys",
         default=1.0,
         min=0.1,
         max=20.0,

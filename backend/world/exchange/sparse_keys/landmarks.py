@@ -20,25 +20,27 @@ def holds_in(values: Array, effects: Array, may_hold: Array, within: float) -> l
     `effects` (F, P, 3, C) are how the channels move the points. Only frames that `may_hold` are used, and the
     longest hold is taken first.
     """
-
-    def is_still(run: range) -> bool:
-        change = held_value(values[run]) - values[run]
-        moved = np.einsum("fpxc,fc->fpx", effects[run], change)
-        return bool(np.linalg.norm(moved, axis=-1).max() <= within)
-
     holds = []
     waiting = runs_of(may_hold)
     while waiting:
         run = waiting.pop()
         longest = range(0)
         for start in run:
-            while start + len(longest) < run.stop and is_still(longer := range(start, start + len(longest) + 1)):
-                longest = longer
+            for stop in range(start + len(longest) + 1, run.stop + 1):
+                if not is_still(values[start:stop], effects[start:stop], within):
+                    break
+                longest = range(start, stop)
         if len(longest) >= _SHORTEST_HOLD:
             holds.append(longest)
             waiting.append(range(run.start, longest.start - _BETWEEN_HOLDS))
             waiting.append(range(longest.stop + _BETWEEN_HOLDS, run.stop))
     return sorted(holds, key=lambda hold: hold.start)
+
+
+def is_still(values: Array, effects: Array, within: float) -> bool:
+    """Whether `held_value` in place of `values` (F, C) moves no point by more than `within`."""
+    moved = np.einsum("fpxc,fc->fpx", effects, held_value(values) - values)
+    return bool(np.linalg.norm(moved, axis=-1).max() <= within)
 
 
 def held_value(values: Array) -> Array:

@@ -50,6 +50,14 @@ def knee_direction(joints: Joints, natural: Array) -> Array:
     return unit(aside + forward * np.hypot(np.maximum(ahead, 0), _NEARLY_STRAIGHT * joints.reach))
 
 
+def pole_side(joints: Joints) -> Array:
+    """Return 1 (F, 1) where the pole goes on the knee's side, or else -1.
+
+    Blender points the front of the upper bone at the pole. In a limb that is folded tightly, that faces backwards.
+    """
+    return np.where(dot(joints.knee - joints.top, joints.line) < 0, -1.0, 1.0)
+
+
 def pole_place(joints: Joints, direction: Array) -> Array:
     """Return a place (F, 3) for the pole: a limb's length from the middle of its line."""
     return (joints.top + joints.end) / 2 + joints.reach * direction

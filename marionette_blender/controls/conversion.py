@@ -114,8 +114,7 @@ def _allowed(layout: ControlRig, points: Points, timing: Timing, tolerance: floa
     """Return the metres (F, P) that each point may be from its place in the take."""
     allowed = np.tile(tolerance * points.slack, (len(timing.impacts), 1))
     for limb in (limb for limb in layout.limbs if limb.chain.is_leg):
-        is_planted = timing.stances[limb.chain.name].is_planted
-        is_down = np.convolve(is_planted, np.ones(3))[1:-1] > 0  # it arrives and leaves between two frames
+        is_down = timing.stances[limb.chain.name].is_down
         allowed[np.ix_(is_down, points.of_foot(limb))] = min(tolerance, PLANTED_TOLERANCE)
     return allowed
 

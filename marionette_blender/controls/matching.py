@@ -28,6 +28,7 @@ class Stance(NamedTuple):
     """How a foot meets the ground on F frames."""
 
     is_planted: Array  # (F,)
+    is_down: Array  # (F,) those frames, and the ones on which it is only just arriving or leaving
     normals: Array  # (F, 3) of the ground under it, in the armature's own space
 
 

@@ -57,7 +57,9 @@ class Points:
         """Return which of them (P,) are joints of a limb's foot."""
         take = self._layout.take
         bones = {shown_sole(limb)}
-        for name in (name for name in (*take.parts, *limb.replaced) if limb.chain.bones[-1] in _line(take.follows, name)):
+        for name in (
+            name for name in (*take.parts, *limb.replaced) if limb.chain.bones[-1] in _line(take.follows, name)
+        ):
             bones.add(limb.replaced.get(name, name))
         return self.is_joint & np.array([point.bone in bones for point in self.listed])
 
@@ -123,7 +125,11 @@ class Points:
         bones = [bone for bone in take.rig.data.bones if bone.use_deform and not added_bones.is_added(bone)]
         joints = [(bone.name, np.array(bone.head_local)) for bone in bones] + ([take.blade] if take.blade else [])
         joints += [(name, np.array(take.rig.data.bones[name].head_local)) for name in take.parts]
-        carriers = {*take.parts, *shown, *(bone.name for bone in take.rig.pose.bones if _copies_a_keyed_bone(bone, take))}
+        carriers = {
+            *take.parts,
+            *shown,
+            *(bone.name for bone in take.rig.pose.bones if _copies_a_keyed_bone(bone, take)),
+        }
         carried = defaultdict(list)
         for name, place in joints:
             carrier = next((each for each in _line(take.follows, name) if each in carriers), "")

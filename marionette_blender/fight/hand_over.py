@@ -163,22 +163,27 @@ def _timing(scene: Any, take: Take, place: int, take_rig: TakeRig, legs: dict[st
 
 
 def _stance(take: Take, place: int, leg: int | None, frames: Array) -> Stance:
-    """A foot is planted on a frame if it is on the step before or after. A leg that the body lacks never is."""
+    """A foot is planted between two steps on which it is, and down within half a step of one.
+
+    A leg that the body lacks is neither.
+    """
     normals = np.tile(UP, (len(frames), 1))
     if leg is None:
-        return Stance(np.zeros(len(frames), bool), normals)
+        return Stance(np.zeros(len(frames), bool), np.zeros(len(frames), bool), normals)
     motion = take.bodies[place]
     steps = np.array([take.choreography.step_at(frame) for frame in frames.tolist()])
-    before, after = (
-        np.minimum(each, len(motion.planted) - 1).astype(int) for each in (np.floor(steps), np.ceil(steps))
-    )
-    is_planted = motion.planted[before, leg] & motion.planted[after, leg]
+
+    def planted_on(rows: Array) -> Array:
+        return motion.planted[:, leg].take(rows.astype(int), mode="clip")
+
+    is_planted = planted_on(np.floor(steps)) & planted_on(np.ceil(steps))
+    is_down = planted_on(np.floor(steps + 0.5)) | planted_on(np.ceil(steps - 0.5))
     toes = motion.scene_points[frames - take.frames[0], take.cast[place].skeleton.toes[leg]]
     ground = take.terrain.ground(toes, toes[:, 1])
     for run in runs_of(is_planted):
         if np.isfinite(ground.height[run]).all():
             normals[run] = ground.normal[run].mean(0)
-    return Stance(is_planted, normals)
+    return Stance(is_planted, is_down, normals)
 
 
 @lru_cache(maxsize=4)

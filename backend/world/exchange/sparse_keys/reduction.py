@@ -12,7 +12,10 @@ from ...geometry.arrays import Array
 from .splines import Spline, fitted, misfit_matrix, segments_of
 
 _LENGTHS = (*range(2, 17), 18, 20, 23, 26, 30, 36, 44, 56, 72, 96, 128)  # in frames, of the segments that are tried
-_RESERVE = 1.25  # errors count so much more while keys are chosen, which leaves room to make those smooth
+_SHORT = 6  # frames. In a segment up to this long, a handle is broken rather than another key added
+_RESERVE = 1.25  # errors count so much more in a longer one while keys are chosen, which leaves room to smooth those
+_CORNER = 3.0  # times as much as on the frames round it, that a channel's speed changes at a corner
+_NEARLY_WORST = 0.7  # of the greatest harm that smoothness does a channel, from which another is broken with it
 _PREFERRED_COST = 0.6  # of a key on a preferred frame, where any other costs 1
 _ERROR_COST = 0.1  # of a segment that uses all of its allowance. It only decides between equally few keys
 _WATCHED_POINTS = 8  # that are looked at while keys are chosen. All are checked afterwards
@@ -55,8 +58,9 @@ def reduced(values: Array, allowance: Allowance, landmarks: Landmarks) -> Spline
 
 
 def repaired(values: Array, allowance: Allowance, spline: Spline) -> Spline:
-    """Return the spline within the allowance: with handles broken where that is enough, or else with more keys."""
+    """Return the spline within the allowance: with broken handles at corners and in quick moves, or more keys."""
     strengths = np.linalg.norm(allowance.effects, axis=2).max(1)
+    is_corner = _corners_of(values)
     while True:
         rows = spline.rows
         errors = spline.sampled() - values
@@ -73,25 +77,29 @@ def repaired(values: Array, allowance: Allowance, spline: Spline) -> Spline:
             start, end = rows[segment : segment + 2]
             worst = start + used[start:end].argmax()
             is_hopeless = free_used[start:end].max() > 1
-            if is_hopeless or not _break_a_key(is_broken, (start, end), worst, harm[worst]):
+            near, far = sorted((start, end), key=lambda row: abs(row - worst))
+            may_break = is_corner[[near, far]] | (end - start <= _SHORT)
+            if is_hopeless or not _break_a_key(is_broken, (near, far), may_break, harm[worst]):
                 added.append(worst)
         rows = np.union1d(rows, np.array(added, int))
         spline = fitted(values, rows, is_broken[rows])
 
 
-def _break_a_key(is_broken: Array, ends: tuple[int, int], worst: int, harm: Array) -> bool:
-    """Break the most harmful channels of a segment, at the end nearer to its `worst` frame if they are smooth there.
+def _corners_of(values: Array) -> Array:
+    """Return where (F, C) a channel's speed changes far more suddenly than it does two frames before and after."""
+    changes = np.abs(np.diff(np.pad(values, ((3, 3), (0, 0)), mode="edge"), 2, axis=0))
+    return changes[2:-2] > _CORNER * np.maximum(changes[:-4], changes[4:])
 
-    Return whether there was anything to break.
+
+def _break_a_key(is_broken: Array, ends: tuple[int, int], may_break: Array, harm: Array) -> bool:
+    """Break the channels that smoothness does most `harm` (C,), each at the first of the two `ends` where it can be.
+
+    `may_break` (2, C) says where that is allowed. Return whether anything was broken.
     """
-    near, far = sorted(ends, key=lambda row: abs(row - worst))
-    is_smooth = ~(is_broken[near] & is_broken[far])
-    if not is_smooth.any():
-        return False
-    chosen = is_smooth & (harm >= 0.7 * harm[is_smooth].max())
-    is_broken[far] |= chosen & is_broken[near]
-    is_broken[near] |= chosen
-    return True
+    at_first, at_second = may_break & ~is_broken[list(ends)] & (harm >= _NEARLY_WORST * harm.max())
+    is_broken[ends[0]] |= at_first
+    is_broken[ends[1]] |= at_second & ~at_first
+    return bool((at_first | at_second).any())
 
 
 def _most_telling(allowance: Allowance) -> Allowance:
@@ -140,7 +148,8 @@ def _worst_use(values: Array, allowance: Allowance, length: int) -> Array:
     """For each frame on which a segment of this length can start, return the most of its allowance that it uses."""
     count, points = allowance.given.shape[:2]
     starts = count - length
-    errors = sliding_window_view(values, length + 1, axis=0) @ (_RESERVE * misfit_matrix(length).T)
+    reserve = _RESERVE if length > _SHORT else 1.0
+    errors = sliding_window_view(values, length + 1, axis=0) @ (reserve * misfit_matrix(length).T)
     # Sorted by the frame that they fall on, the errors of all segments need one product with that frame's effects.
     by_frame = np.zeros((count, values.shape[1], length - 1))
     for inner in range(length - 1):

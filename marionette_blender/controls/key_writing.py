@@ -14,6 +14,7 @@ _FREE, _AUTOMATIC, _VECTOR, _ALIGNED, _CLAMPED = 0, 1, 2, 3, 4
 _KEYFRAME, _EXTREME, _BREAKDOWN = 0, 1, 2
 _POINTS = ("co", "handle_left", "handle_right")
 _SIDES = ("handle_left_type", "handle_right_type")
+_SELECTIONS = ("select_control_point", "select_left_handle", "select_right_handle")
 KEY = np.dtype(
     [(name, np.float32, 2) for name in _POINTS]
     + [(name, np.int32) for name in (*_SIDES, "interpolation", "easing", "type")]
@@ -75,6 +76,8 @@ def write_keys(curve: Any, keys: Array) -> None:
     points = curve.keyframe_points
     points.clear()
     points.add(len(keys))
+    for name in _SELECTIONS:  # or the animator's first grab would move every key
+        points.foreach_set(name, np.zeros(len(keys), bool))
     while True:
         for name in KEY.names or ():
             points.foreach_set(name, keys[name].copy().ravel())

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,13 @@ import numpy as np
 from ...backend.world.exchange.sparse_keys.limbs import knee_responses
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import transposed
-from . import added_bones
 from .layout import ControlRig, IkLimb, Role, TakeRig
 from .matching import Matched, joints_of, shown_sole
 from .stage import Played
 from .tracks import Track
 
 _MOST_PER_BONE = 10  # of the joints that one bone carries. The outermost stand for the rest
+_DETOUR = 0.001  # of a bone's length, by which a way through a point on that bone may be longer
 _NUDGE = 1e-5  # of a rotation's channel, to see how it turns the bone
 _POLE_SLACK = 10  # times the tolerance, by which a pole may stray in ways that move nothing
 
@@ -111,7 +112,8 @@ class Points:
         """Return the nearest control that carries a bone of the take."""
         for name in _line(self._layout.take.follows, bone):
             for limb in (limb for limb in self._layout.limbs if name in limb.replaced):
-                return limb.movers.get(limb.replaced[name], "")
+                turning = (each.bone for each in limb.controls if name in (each.bone, each.watched))
+                return limb.movers.get(limb.replaced[name]) or next(turning, "")
             for control in self._controls.values():
                 if name in (control.bone, control.source):
                     return control.bone
@@ -121,10 +123,9 @@ class Points:
         """Yield the joints of the deforming bones and a blade's tip, each on the keyed bone that carries it."""
         take = self._layout.take
         shown = {bone: played for limb in self._layout.limbs for bone, played in limb.replaced.items()}
-        in_hinges = {bone for limb in self._layout.limbs for bone in limb.joints[:2]}
-        bones = [bone for bone in take.rig.data.bones if bone.use_deform and not added_bones.is_added(bone)]
+        next_joints = dict(pair for limb in self._layout.limbs for pair in pairwise(limb.joints))
+        bones = (bone for bone in take.rig.data.bones if bone.use_deform or bone.name in take.parts)
         joints = [(bone.name, np.array(bone.head_local)) for bone in bones] + ([take.blade] if take.blade else [])
-        joints += [(name, np.array(take.rig.data.bones[name].head_local)) for name in take.parts]
         carriers = {
             *take.parts,
             *shown,
@@ -133,7 +134,9 @@ class Points:
         carried = defaultdict(list)
         for name, place in joints:
             carrier = next((each for each in _line(take.follows, name) if each in carriers), "")
-            if carrier and shown.get(carrier, carrier) not in in_hinges:
+            bone = shown.get(carrier, carrier)
+            # What lies on a limb's line is no further off than the joints at its ends.
+            if carrier and not (bone in next_joints and _lies_between(place, take.rig, bone, next_joints[bone])):
                 carried[carrier].append(place)
         for carrier, places in carried.items():
             bone = shown.get(carrier, carrier)
@@ -162,6 +165,13 @@ def _copies_a_keyed_bone(bone: Any, take: TakeRig) -> bool:
     above = take.follows.get(bone.name)
     copies_it = any(getattr(each, "subtarget", "") == above and not each.mute for each in bone.constraints)
     return copies_it and above in take.parts and bone.parent is not None and bone.parent.name == above
+
+
+def _lies_between(place: Array, rig: Any, one: str, other: str) -> bool:
+    """Whether a place is on the straight line from one bone's head to another's, at rest."""
+    start, end = (np.array(rig.data.bones[name].head_local) for name in (one, other))
+    detour = np.linalg.norm(place - start) + np.linalg.norm(end - place)
+    return bool(detour < (1 + _DETOUR) * np.linalg.norm(end - start))
 
 
 def _outermost(places: Array) -> list[Array]:

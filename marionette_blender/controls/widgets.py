@@ -38,12 +38,16 @@ def put_ring_on(bone: Any, width: float, axis: Any) -> None:
     if bone.custom_shape is None:
         own_axis = bone.bone.matrix_local.to_3x3().transposed() @ axis
         bone.custom_shape = widget(RING)
+        if bone.color.palette == "DEFAULT":
+            bone.color.palette = _MIDDLE_COLOUR
         bone.custom_shape_scale_xyz = [width / bone.bone.length] * 3
         bone.custom_shape_rotation_euler = own_axis.to_track_quat("Y", "Z").to_euler()
 
 
 def take_off(bone: Any) -> None:
     bone.custom_shape = None
+    if bone.color.palette == _MIDDLE_COLOUR:
+        bone.color.palette = "DEFAULT"
     bone.custom_shape_scale_xyz = (1.0, 1.0, 1.0)
     bone.custom_shape_rotation_euler = (0.0, 0.0, 0.0)
 

@@ -27,8 +27,8 @@ def retargeting():
         names.append(rig.name)
     bpy.context.scene.frame_set(200)
     panels = {name.removeprefix("MARIONETTE_PT_") for name in dir(bpy.types) if name.startswith("MARIONETTE_PT_")}
-    children_first = sorted(panels - {"fight", "targets"}, key=lambda name: name not in CHILDREN)
-    above = open_panels(("targets",), hiding=children_first)
+    children_first = sorted(panels - {"fight", "targets", "hand_over"}, key=lambda name: name not in CHILDREN)
+    above = open_panels(("targets", "hand_over"), hiding=children_first)
     view = area.spaces.active.region_3d
     view.view_location, view.view_distance = rig.matrix_world @ rig.pose.bones[0].head, 16
     area.spaces.active.overlay.show_bones = False
@@ -42,12 +42,17 @@ def retargeting():
             getattr(bpy.ops.marionette, name)("INVOKE_DEFAULT", body="hunter", **typed)
         yield from shot(f"3_{name}")
         yield from press(window, "RET", 200, 520)  # over the title, since over a field it would edit that
+    with bpy.context.temp_override(window=window, area=area):
+        bpy.ops.marionette.hand_over(body="hunter")
+    yield from shot("4_handed_over")
+    handed_over = module("fight.played").handed_over(bpy.context.scene)
     outfit = module("data.outfits").read(module("fight.fight_objects").objects_of(bpy.context.scene, "hunter"))
     for panel in reversed(above):
         bpy.utils.register_class(panel)
     targets = [module("fight.user_rigs").target_of(bpy.context.scene, body).name for body in ("hunter", "monster")]
     dialogs = [outfit.weapon.length, *(each.name for each in outfit.clips)]
-    return {"errors": jobs.status.error, "imported": names, "targets": targets, "dialogs": dialogs}
+    found = {"imported": names, "targets": targets, "dialogs": dialogs, "handed_over": handed_over}
+    return {"errors": jobs.status.error, **found}
 
 
 run(retargeting(), 280)

@@ -112,3 +112,4 @@ def test_a_take_plays_on_the_users_rigs(in_window, shared):
     rigs = shared("rigs/unreal_names_male.glb"), shared("monster/kaiju_trex_skin.glb")
     result = in_window("rigs_script.py", scene, *rigs, shared("rigs/unreal_names_mannequin.glb"))
     assert not result["errors"] and result["targets"] == result["imported"] and result["dialogs"] == [1.2, "backflip"]
+    assert result["handed_over"] == ["hunter"]

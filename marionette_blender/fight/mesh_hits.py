@@ -11,6 +11,7 @@ from ...backend.world.planner.hits import sides_of
 from ...backend.world.report.report import LANDED, Problem, Report
 from ...backend.world.take.take import Take
 from ..data import evaluated, units
+from ..data.held import STAND_IN
 from ..data.meshes import read_mesh
 from .picking import fighter_of
 from .user_rigs import uses_own_rigs
@@ -36,10 +37,13 @@ def on_own_meshes(scene: Any, take: Take, report: Report) -> Report:
 
 
 def _gap(scene: Any, frame: int, attacker: str, target: str) -> float:
-    """Metres between the two fighters' meshes and all that they carry; 0 where either shows none."""
+    """Metres between the two fighters' meshes and all that they carry; 0 where either shows none.
+
+    A target that shows only a generated weapon shows no body to hit.
+    """
     scene.frame_set(frame)
     (points, faces), other = _surface(scene, attacker), _surface(scene, target)
-    if not (faces and other[1]):
+    if not (faces and other[1]) or all(STAND_IN in item for item in _meshes(scene, target)):
         return 0.0
     own, theirs = BVHTree.FromPolygons(points, faces), BVHTree.FromPolygons(*other)
     if own.overlap(theirs):
@@ -51,12 +55,16 @@ def _gap(scene: Any, frame: int, attacker: str, target: str) -> float:
     return float(min(nearest)) * units.metres(scene)
 
 
+def _meshes(scene: Any, body: str) -> list[Any]:
+    shown = (item for item in scene.objects if item.type == "MESH" and item.visible_get())
+    return [item for item in shown if fighter_of(scene, item) == body]
+
+
 def _surface(scene: Any, body: str) -> tuple[list[Any], list[Any]]:
     points, faces = list[Any](), list[Any]()
-    for item in scene.objects:
-        if item.type == "MESH" and item.visible_get() and fighter_of(scene, item) == body:
-            played = item.evaluated_get(bpy.context.evaluated_depsgraph_get())
-            (vertices, triangles), world = read_mesh(played), np.array(played.matrix_world)
-            faces += (triangles + len(points)).tolist()
-            points += (vertices @ world[:3, :3].T + world[:3, 3]).tolist()
+    for item in _meshes(scene, body):
+        played = item.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        (vertices, triangles), world = read_mesh(played), np.array(played.matrix_world)
+        faces += (triangles + len(points)).tolist()
+        points += (vertices @ world[:3, :3].T + world[:3, 3]).tolist()
     return points, faces

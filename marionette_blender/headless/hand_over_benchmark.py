@@ -80,7 +80,7 @@ def _joints(rig: Any, names: list[str], take: Take) -> Array:
     """Return the heads (F, B, 3) of these bones in the world."""
     frames = range(int(take.frames[0]), int(take.frames[-1]) + 1)
     played = sample(bpy.context.scene, {"rig": rig}, frames, silent, {})["rig"]
-    return played.bones[:, [rig.pose.bones.find(name) for name in names], :3, 3]
+    return played.bones[..., :3, 3][:, [rig.pose.bones.find(name) for name in names]]
 
 
 def _on_planted_feet(fight: Fight, fighter: str, names: list[str]) -> Array:

@@ -5,6 +5,7 @@ import numpy as np
 from mathutils import Vector
 from own.dolls import doll
 
+SPINE = ("Hips", "Spine", "Spine2")
 SIDES = ("Left", "Right")
 LIMBS = (("UpLeg", "Leg", "Foot", -0.6), ("Arm", "ForeArm", "Hand", 0.6))  # each with the y of its pole
 
@@ -35,22 +36,31 @@ def pole_angle(rig, upper, pole):
 
 
 def ik_doll(name="Puppet", poles=True, feet_copy=True, switched=False, euler=False):
-    """Its controls hang on a root. With `switched`, IK solves a second chain, which a property blends in at 0."""
+    """Its controls hang on a root.
+
+    With `switched`, the spine copies controls too, and IK solves a second chain, which a property blends in at 0.
+    """
     rig = doll(name)
     bpy.context.view_layer.objects.active = rig
     bpy.ops.object.mode_set(mode="EDIT")
     bones = rig.data.edit_bones
     root = bones["Hips"].parent = add_bone(bones, "Root", (0, 0, 0), (0, 0.3, 0))
+    above = root
+    for bone in SPINE if switched else ():
+        above = copy_of(bones, f"{bone} Control", bones[bone], above)
     limbs = [(side + a, side + b, side + c, way) for side in SIDES for a, b, c, way in LIMBS]
     for upper, lower, end, way in limbs:
         copy_of(bones, f"{end} IK", bones[end], root)
         place = bones[lower].head + Vector((0, way, 0))
         add_bone(bones, f"{lower} Pole", place, place + Vector((0, 0, 0.1)), root)
         if switched:
-            second = copy_of(bones, f"{upper} Solved", bones[upper], bones[upper].parent)
+            parent = bones.get(f"{bones[upper].parent.name} Control", bones[upper].parent)
+            second = copy_of(bones, f"{upper} Solved", bones[upper], parent)
             copy_of(bones, f"{lower} Solved", bones[lower], second)
     bpy.ops.object.mode_set(mode="OBJECT")
     rig.pose.bones["Root"]["FK"] = 1.0
+    for bone in SPINE if switched else ():
+        constrain(rig, bone, "COPY_TRANSFORMS", f"{bone} Control")
     ending = " Solved" * switched
     for upper, lower, end, _ in limbs:
         solver = constrain(rig, lower + ending, "IK", f"{end} IK", chain_count=2)

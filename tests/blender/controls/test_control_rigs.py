@@ -19,7 +19,7 @@ KINDS = {
     "deform only": (doll, "hunter", "Hips", "IK foot.L", DOLL_FEET),
     "plain IK": (ik_doll, "hunter", "Hips", "LeftFoot IK", DOLL_FEET),
     "no poles": (lambda: ik_doll(poles=False, feet_copy=False, euler=True), "hunter", "Hips", "LeftFoot IK", DOLL_FEET),
-    "switched IK": (lambda: ik_doll(switched=True), "hunter", "Hips", "LeftFoot IK", DOLL_FEET),
+    "switched IK": (lambda: ik_doll(switched=True), "hunter", "Hips Control", "LeftFoot IK", DOLL_FEET),
     "Rigify human": (
         lambda: add_rig(None, "rigify"),
         "hunter",

@@ -188,6 +188,16 @@ def test_problems_painting_and_export_see_the_polish(addon, fight, scene, tmp_pa
     assert joints[bone] == pytest.approx([x, z, -y], abs=1e-3) and foot not in joints
 
 
+def test_a_blow_on_a_rig_that_has_no_skin_still_lands(fight):
+    fight.use_rig("hunter", doll(skinned=False))
+    fight.key_action("hunter", 1, "idle")
+    fight.settings.hunter.start.location.y = 0
+    fight.key_hit("monster", 50, "bite", part="head")
+    fight.simulate()
+    fight.hand_over("hunter", first=45, last=55)
+    assert fight.report().hits[0].landed
+
+
 def test_a_weapon_keeps_the_hand_over_and_another_size_takes_it_back(fight, rig):
     action = fight.hand_over("hunter")
     before = poses(rig, ["foot.L", "hand.R"])

@@ -105,7 +105,7 @@ def _limb(take: TakeRig, chain: Chain, control: str) -> IkLimb:
     solver = _required_solver(take, chain)  # Blender makes a pose anew when it gets a bone
     socket, pole = solver.constraint.subtarget, solver.constraint.pole_subtarget
     carrier = "" if chain.is_leg else take.root
-    controls = [Control(control, chain.name, Role.MATCHED, carrier, True, True, socket, held)]
+    controls = [Control(control, chain.name, Role.MATCHED, carrier, moves=True, watched=socket, source=held)]
     if held != control:
         role = Role.RESTING if is_turned else Role.MATCHED
         controls.append(Control(held, chain.name, role, control, held in take.located))

@@ -97,7 +97,9 @@ class _Plan:
             carrier = self._add("MCH Toe", last, at_heel, frame_at(toe, back, left), size)
             self._pivots = at_heel, carrier
         sole = self._add_copied(last, carrier)
-        self._controls.append(Control(control, chain.name, Role.MATCHED, "", True, True, sole, chain.bones[last]))
+        self._controls.append(
+            Control(control, chain.name, Role.MATCHED, moves=True, watched=sole, source=chain.bones[last])
+        )
         if self._roll:
             self._controls.append(Control(self._roll, chain.name, Role.ROLL, control))
         self._movers[chain.bones[last]] = mover

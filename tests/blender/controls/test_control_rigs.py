@@ -112,6 +112,18 @@ def test_a_rig_with_its_own_ik_is_as_it_was_when_it_is_given_back(fight, scene):
     assert [track.name for track in rig.animation_data.nla_tracks] == ["Take"] and not rig.animation_data.action
 
 
+@pytest.mark.filterwarnings("error:.*limbs of|.*the controls of")
+def test_a_rigify_horse_gets_ik_on_its_legs_of_five_bones(addon, fight, scene):
+    scene.frame_end = 20
+    fight.change_fighter("monster", body="wolf")
+    fight.use_rig("monster", rig := add_rig(None, "rigify:horse"))
+    fight.key_action("monster", 1, "walk")
+    fight.simulate()
+    before = poses(rig)
+    fight.hand_over("monster")
+    assert gaps(before, poses(rig)).max() < 0.01 and curves(addon, rig, "forefoot_ik.L")
+
+
 def test_ik_that_cannot_reach_the_take_is_replaced_with_a_warning(fight):
     rig = ik_doll()
     limit = rig.pose.bones["LeftHand IK"].constraints.new("LIMIT_LOCATION")

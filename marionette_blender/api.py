@@ -20,12 +20,13 @@ from ..backend.world.terrain.source import TerrainSource
 from .data import units
 from .data.curves import remove_keys
 from .export import exporting
-from .fight import cameras, fighters, hand_over, inspection, outfit_edits, playback, played, roster, takes, user_rigs
+from .fight import cameras, fighters, inspection, outfit_edits, playback, played, roster, takes, user_rigs
 from .fight.fight_objects import create_fight, drop_to_ground, wait_at_starts, walk_to
 from .fight.ground import scene_terrain
 from .fight.properties import HEADINGS
 from .fight.properties.note_settings import NOTE_KINDS
 from .painting import paint_tasks
+from .polishing import hand_over
 from .service import jobs
 from .simulation import choreography_files, range_edits, take_list, tasks, terrain_import
 from .timeline import fighter_edits, keying, note_edits, posing, strip_edits

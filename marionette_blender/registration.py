@@ -16,6 +16,7 @@ from .fight import (
     markers,
     picking,
     playback,
+    played,
     properties,
     roster,
     takes,
@@ -117,6 +118,7 @@ def register() -> None:
     auto_simulate.when_idle[:] = [
         lambda scene, _: playback.reclaim(scene),
         ground.keep_up,
+        played.keep_up,
         paint_tasks.follow_playhead,
         handles.follow_fighters,
         fight_objects.wait_at_starts,

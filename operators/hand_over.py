@@ -7,7 +7,7 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ..backend.errors import warnings_to
-from ..marionette_blender.fight import hand_over
+from ..marionette_blender.polishing import hand_over
 from .base import NeedsFight, NeedsTake
 
 _FRAMES = [

@@ -8,8 +8,8 @@ import bpy
 from ..backend.errors import MarionetteError
 from ..marionette_blender.controls import handing, layers
 from ..marionette_blender.data.rigs import shown_name
-from ..marionette_blender.fight import hand_over
 from ..marionette_blender.fight.played import shown_rig
+from ..marionette_blender.polishing import hand_over
 from .base import AfterTake, draw_text
 
 

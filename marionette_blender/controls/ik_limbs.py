@@ -93,7 +93,7 @@ def _control_above(take: TakeRig, socket: str, sockets: set[str]) -> str:
 
 def _limb(take: TakeRig, chain: Chain, control: str) -> IkLimb:
     rig = take.rig
-    switches = {}
+    switches: dict[str, float] = {}
     if chain.is_leg and added_bones.can_add_to(rig):
         switches |= _free_from_parent(rig, control)
     held = chain.bones[_required_solver(take, chain).place]

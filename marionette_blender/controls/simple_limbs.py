@@ -20,6 +20,7 @@ from .layout import Chain, Control, IkLimb, Role, TakeRig
 
 _REST_BEND = np.radians(30)  # of the hidden hinge, which tells IK the way to bend
 _HAND_SIZE, _POLE_SIZE, _TWEAK_SIZE = 0.25, 0.1, 0.2  # of the limb's length
+_PIVOT_RANGES = ((-np.pi, 0.0), (0.0, np.pi))  # radians of the roll that the heel takes, and the toe
 _LOCAL = {"owner_space": "LOCAL", "target_space": "LOCAL"}
 
 
@@ -145,7 +146,8 @@ class _Plan:
         bones[self._lower].lock_ik_x = bones[self._lower].lock_ik_y = True
         added_bones.constrain(rig, self._twist, "DAMPED_TRACK", self._tweak)
         added_bones.constrain(rig, self._tweak, "DAMPED_TRACK", self._lower, head_tail=1.0)
-        for pivot, limits in zip(self._pivots, ({"min_x": -np.pi}, {"max_x": np.pi}), strict=False):
+        for pivot, (least, most) in zip(self._pivots, _PIVOT_RANGES, strict=False):
+            limits: dict[str, Any] = {"min_x": least, "max_x": most}
             added_bones.constrain(rig, pivot, "COPY_ROTATION", self._roll, use_y=False, use_z=False, **_LOCAL)
             added_bones.constrain(rig, pivot, "LIMIT_ROTATION", owner_space="LOCAL", use_limit_x=True, **limits)
         controls = list(self._controls)

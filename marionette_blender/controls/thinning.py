@@ -67,7 +67,7 @@ class Thinner:
         """
         moved = np.zeros((*allowed.shape, 3))
         waiting = np.bincount(np.concatenate([part.points for part in self.parts]), minlength=allowed.shape[1])
-        played = {}
+        played: dict[Channel, Array] = {}
         for part in self.parts:
             waiting[part.points] -= 1
             shares = np.take(_SHARES, waiting[part.points], mode="clip")

@@ -15,6 +15,7 @@ from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import unit
 
+EDITING = "marionette_editing"  # on the object that is active for a moment while bones are edited
 _MOVING, _MARKERS, _IDLE = "Body", "Markers", "Other Bodies"  # bone collections
 _ROOT_LENGTH = 0.4  # leg lengths
 _TIP_LENGTH = 0.04  # metres
@@ -81,6 +82,7 @@ def _move_to(armature: Any, bone: Any, name: str) -> None:
 def editing(armature: Any) -> Iterator[Any]:
     """Its edit bones. A stand-in object goes into Edit Mode, since the armature's own may be hidden."""
     stand_in = bpy.data.objects.new("Marionette", armature)
+    stand_in[EDITING] = True
     bpy.context.scene.collection.objects.link(stand_in)
     mirrors, armature.use_mirror_x = armature.use_mirror_x, False
     try:

@@ -8,6 +8,7 @@ import numpy as np
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.geometry.rotations import dot, length
 from ..data import units
+from ..data.rig_bones import EDITING
 from ..data.rigs import joint_positions
 from . import fighters
 from .fight_objects import in_scene, objects_of
@@ -32,7 +33,7 @@ def fighter_of(scene: Any, item: Any) -> str | None:
 def on_depsgraph_update(scene: Any, *_: Any) -> None:
     """Clicking any object of a fighter's selects that fighter."""
     item = bpy.context.view_layer.objects.active if scene.marionette.version and bpy.context.view_layer else None
-    if item and _active != [item.session_uid]:
+    if item and EDITING not in item and _active != [item.session_uid]:
         _active[:] = [item.session_uid]
         if (body := fighter_of(scene, item)) in fighters.names_of(scene) and scene.marionette.fighter != body:
             scene.marionette.fighter = body

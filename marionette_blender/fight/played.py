@@ -1,8 +1,10 @@
 """A fighter's pose as the scene plays it now, on its generated armature or on the animator's own rig."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...backend.errors import MarionetteError
@@ -13,7 +15,7 @@ from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import transposed
 from ..controls import layers
-from ..data import units
+from ..data import evaluated, units
 from ..data.evaluated import matrices
 from . import fighters, takes, user_rigs
 from .fight_objects import in_scene, objects_of
@@ -65,27 +67,50 @@ def is_polished_on_own_rig(scene: Any, body: str) -> bool:
 
 
 def shown_bones(scene: Any, depsgraph: Any, body: Body) -> tuple[Array, Array]:
-    """Return the same as `bones_of`, but from the animator's own rig once that has been handed over."""
-    if not is_polished_on_own_rig(scene, body.name):
+    """Return the same as `bones_of`, but from the animator's own rig once that has been handed over.
+
+    While Blender draws, a rig that has not been read yet cannot be. The take then stands in until `keep_up` has run.
+    """
+    if not is_polished_on_own_rig(scene, body.name) or (evaluated.is_only_looking() and not _is_read(scene, body)):
         return bones_of(scene, depsgraph, body.name, body.skeleton)
     pose = own_rig_pose(scene, depsgraph, body)
     return pose_points(body.skeleton, pose), world_rotations(body.skeleton, pose)
 
 
+def keep_up(scene: Any, *_: Any) -> None:
+    """Read the structure of the animator's handed-over rigs, so that overlays can follow them."""
+    with contextlib.suppress(MarionetteError):  # Simulate reports a damaged take or a wrong map
+        for body in takes.load(scene).cast if scene.marionette.take else ():
+            if is_polished_on_own_rig(scene, body.name) and objects_of(scene, body.name).target.mode != "EDIT":
+                _current_reader(scene, body)
+
+
 def own_rig_pose(scene: Any, depsgraph: Any, body: Body) -> Pose:
     """Return the fighter's pose on the animator's rig. A joint without a bone is as on the generated armature."""
+    return _current_reader(scene, body)(scene, depsgraph)
+
+
+def _structure_of(scene: Any, body: Body) -> object:
     objects = objects_of(scene, body.name)
     rests = matrices(objects.target.data.bones, "matrix_local").tobytes()
     world = rig_reading.world_of(scene, objects.target).tobytes()
-    state = objects.target.session_uid, rests, world, objects.outfit.state, rig_fits.map_of(objects), body.skeleton
-    if body.name not in _readers or _readers[body.name][0] != state:
-        _readers[body.name] = state, _reader(scene, body)
-    return _readers[body.name][1](scene, depsgraph)
+    return objects.target.session_uid, rests, world, objects.outfit.state, rig_fits.map_of(objects), body.skeleton
+
+
+def _is_read(scene: Any, body: Body) -> bool:
+    return body.name in _readers and _readers[body.name][0] == _structure_of(scene, body)
+
+
+def _current_reader(scene: Any, body: Body) -> _Reader:
+    if not _is_read(scene, body):
+        _readers[body.name] = _structure_of(scene, body), _reader(scene, body)
+    return _readers[body.name][1]
 
 
 def _reader(scene: Any, body: Body) -> _Reader:
     """Reading a rig's structure takes far longer than reading one of its poses, so that is done once."""
     own, mover = user_rigs.read(scene, body)
+    bpy.context.view_layer.update()  # its skin is read in the rest position, in which it was last evaluated
     showing = rig_reading.showing_bones(objects_of(scene, body.name).target, own)
 
     def pose_now(scene: Any, depsgraph: Any) -> Pose:

@@ -174,7 +174,11 @@ def test_problems_painting_and_export_see_the_polish(addon, fight, scene, tmp_pa
     fight.key_action("hunter", 1, "idle")
     fight.simulate()
     rig, before = fight.objects("hunter").target or fight.objects("hunter").rig, painted_foot()
+    bpy.context.view_layer.objects.active = fight.objects("monster").rig
+    bpy.context.view_layer.update()
+    fight.settings.fighter = "hunter"
     fight.hand_over("hunter")
+    assert painted_foot() == pytest.approx(before, abs=0.01) and fight.settings.fighter == "hunter"
     assert not sunk() and not addon.inspection.lags_behind_polish(scene)
     shift_keys(addon, rig, "Hips" if make is doll else "torso" if make else "hips", -0.2)
     shift_keys(addon, rig, foot, -0.15)

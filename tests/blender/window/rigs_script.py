@@ -42,9 +42,11 @@ def retargeting():
             getattr(bpy.ops.marionette, name)("INVOKE_DEFAULT", body="hunter", **typed)
         yield from shot(f"3_{name}")
         yield from press(window, "RET", 200, 520)  # over the title, since over a field it would edit that
+    bpy.context.scene.marionette.fighter = "hunter"
     with bpy.context.temp_override(window=window, area=area):
-        bpy.ops.marionette.hand_over(body="hunter")
+        bpy.ops.marionette.hand_over()
     yield from shot("4_handed_over")
+    assert bpy.context.scene.marionette.fighter == "hunter"
     handed_over = module("fight.played").handed_over(bpy.context.scene)
     outfit = module("data.outfits").read(module("fight.fight_objects").objects_of(bpy.context.scene, "hunter"))
     for panel in reversed(above):

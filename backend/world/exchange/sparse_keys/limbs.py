@@ -46,7 +46,7 @@ def knee_direction(joints: Joints, natural: Array) -> Array:
     """Return the way (F, 3) that the knee points, which stays on its `natural` side if the limb bends backwards."""
     forward = unit(joints.across(natural))
     ahead = dot(joints.bend, forward)
-    aside = joints.bend - ahead * forward
+    aside: Array = joints.bend - ahead * forward
     return unit(aside + forward * np.hypot(np.maximum(ahead, 0), _NEARLY_STRAIGHT * joints.reach))
 
 

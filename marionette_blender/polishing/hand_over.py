@@ -21,10 +21,11 @@ from ..controls.matching import Stance
 from ..controls.seams import Seams
 from ..controls.thinning import Timing
 from ..data import baking, rigs, units
+from ..fight import fighters, takes, user_rigs
+from ..fight.own import rig_fits, rig_reading
+from ..fight.played import shown_rig
 from ..service import jobs
-from . import fighters, take_rigs, takes, user_rigs
-from .own import rig_fits, rig_reading
-from .played import shown_rig
+from . import take_rigs
 
 ALL, RANGE, CHANGED = "ALL", "RANGE", "CHANGED"  # the frames that a button hands over
 TOLERANCES = (0.001, 0.2)  # metres: the least and the most

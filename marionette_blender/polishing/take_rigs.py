@@ -15,9 +15,9 @@ from ..controls import added_bones, layers
 from ..controls.layout import HEAD, TORSO, Chain, TakeRig, property_path
 from ..data import baking
 from ..data.curves import curves_of
-from . import user_rigs
-from .fight_objects import objects_of
-from .own import rig_reading, rig_takeover, rigify
+from ..fight import user_rigs
+from ..fight.fight_objects import objects_of
+from ..fight.own import rig_reading, rig_takeover, rigify
 
 _FLESH = 0.1  # of the leg's length
 _HEEL = 0.25  # of the way from the ankle to the toe, by which the heel lies behind the ankle

@@ -15,7 +15,7 @@ from .moments import REACH_STEPS, WINDOW_STEPS
 _OFF_GROUND = 0.012  # metres
 # From take-off to landing. A window sees the end of any such hop that it makes final, so a hop gets one whole arc.
 _HOP_STEPS = REACH_STEPS - WINDOW_STEPS
-_MOST_AMENDED = 0.25  # leg lengths. If that arc is further from the steps, something else holds the body up
+_MOST_AMENDED = 0.25  # leg lengths by which a height may differ from that of the steps
 
 
 class Flights(NamedTuple):
@@ -71,7 +71,8 @@ def flights_of(solver: Solver, unplanted: Unplanted, first: int, steps: Array, r
     rolling = np.flatnonzero(is_lying[before] & (is_lying[after] | (shares < LINGERING)))
     own_centres, own_gaps = solver.centres_and_gaps(reference[rolling])
     is_beside_flight = np.convolve(is_clear, np.ones(3))[1:-1][before[rolling]] > 0  # whose arc would lift it too
-    is_held_down = np.isfinite(own_gaps) & ((own_gaps > _OFF_GROUND) | is_beside_flight)
+    is_near_ground = own_gaps < _MOST_AMENDED * solver.figure.leg_length  # and not past the edge of a drop
+    is_held_down = is_near_ground & ((own_gaps > _OFF_GROUND) | is_beside_flight)
     flights.heights[rolling] = np.where(is_held_down, own_centres - np.maximum(own_gaps, 0), np.nan)
     return flights
 

@@ -17,9 +17,11 @@ from ..solver.vectors import add, as_quat, as_vec, clamp, eased, level, mix, rai
 LINGERING = 0.4  # of a step, for which a touch of the ground lasts at least, so that a frame shows it
 _CLEARANCE = 0.055  # metres, for a leg of a metre
 _SHUFFLE = 0.5  # of that, a step: the travel under which a foot lifts and lands at its own pace
-# The power of time by which a foot's travel follows its lift: for a leg of up to a metre, and for a long, heavy one.
-_BRISK = 4.0
-_PONDEROUS = 2.0
+# Powers of time, for a foot that lifts or lands:
+_BRISK = 4.0  # on a leg of up to a metre
+_UNHURRIED = 3.0  # where frames are so close that they show how it does so
+_PONDEROUS = 2.0  # on a long, heavy leg
+_SPARSE = 0.3  # steps between frames, from which they do not show that
 _LOW_SOFTNESS = 0.004  # of a swinging foot that is just over the ground, where it would be seen to slide
 _HIGH_SOFTNESS = 1.0  # and of one that is well clear of the ground
 
@@ -46,13 +48,23 @@ def foot_tracks(figure: Figure, floor: Floor, feet: StepFeet, places: Array, pos
         before = int(places[frame])
         share = places[frame] - before
         after = min(before + 1, len(feet.planted) - 1)
+        power = _lift_power(figure, places, frame)
         placed = place(figure, poses.roots[frame], poses.hips[frame], poses.rotations[frame])
         for leg in range(len(figure.legs)):
             own_share = _retimed(feet, leg, before, share)
             start = after if own_share == 1 else before
             end = before if own_share == 0 else after
-            _track(figure, floor, placed, feet, leg, start, end, own_share, tracks[frame])
+            _track(figure, floor, placed, feet, leg, start, end, own_share, power, tracks[frame])
     return tracks
+
+
+@compiled_in_place
+def _lift_power(figure: Figure, places: Array, frame: int) -> float:
+    """The power of time by which a foot's travel follows its lift. It is gentler for long legs, and in slow motion."""
+    later = min(frame + 1, len(places) - 1)
+    spacing = places[later] - places[max(later - 1, 0)]
+    briskest = _UNHURRIED + (_BRISK - _UNHURRIED) * eased(spacing / _SPARSE)
+    return clamp(_BRISK / figure.leg_length**2, _PONDEROUS, briskest)
 
 
 @compiled_in_place
@@ -89,15 +101,18 @@ def _track(
     before: int,
     after: int,
     share: float,
+    power: float,
     track: Array,
 ) -> None:
-    """Write one foot's constraint into `track` (legs,), for a frame `share` of the way between two steps."""
+    """Write one foot's constraint into `track` (legs,), for a frame `share` of the way between two steps.
+
+    The higher the `power`, the more strictly a foot lifts before it travels.
+    """
     first, last = feet.prints[before, leg], feet.prints[after, leg]
     was_down, is_down = feet.planted[before, leg], feet.planted[after, leg]
     clearance = swing_clearance(figure)
     along = rise = share
     if was_down != is_down:  # a foot leaves the ground before it travels, and arrives before it lands
-        power = clamp(_BRISK / figure.leg_length**2, _PONDEROUS, _BRISK)
         late = share**power
         early = 1 - (1 - share) ** power
         along = late if was_down else early

@@ -7,7 +7,7 @@ import numpy as np
 from ..body.bridge import Pose
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
-from ..solver.cones import CONE_SIZE, FIRMNESS, MARKED, least_gap
+from ..solver.cones import CONE_SIZE, FIRMNESS, MARKED, Gap, least_gap
 from ..solver.constraints import INTANGIBLE, LOOK, NO_PAIRS, NO_WALLS, PIN, STRIKING, UNYIELDING, Constraints, Pin
 from ..solver.parts import cones_at, own_pairs, parts_of, striking_cones
 from .blows import Touching
@@ -15,6 +15,8 @@ from .brief import Brief
 from .obstacles import as_obstacles, firmness_of
 from .performers import grip_pins, pairs_outside_grip
 from .pins_and_looks import look_constraints, pin_constraints
+
+_LANDED = 0.01  # metres of gap
 
 
 class Scene:
@@ -30,6 +32,8 @@ class Scene:
         self._last_step = last_step  # that may have a say in these frames
         # Where the mesh has the last word on a touch: the pins that stand in for it.
         self.refined: dict[Touching, list[Pin]] = {}
+        # Where an attacker cannot reach: the pin that brings the struck part to it.
+        self.leaning: dict[Touching, Pin] = {}
         indices = range(len(poses))
         self.neighbours = [
             [other for other in indices if other != index and self._are_near(index, other)] for index in indices
@@ -65,6 +69,9 @@ class Scene:
         for touch, refined in self.refined.items():
             if touch.by == index:
                 pins += [pin._replace(frame=self.frame_of(touch.row)) for pin in refined]
+        for touch, pin in self.leaning.items():
+            if touch.on == index:
+                pins.append(pin._replace(frame=self.frame_of(touch.row)))
         firmness, obstacles = self._among_others(index)
         return Constraints(
             freedom=self.freedoms[index],
@@ -111,16 +118,22 @@ class Scene:
         reach = sum(parts_of(self.brief.drafts[each].skeleton).extent for each in (one, other))
         return bool(length(self.poses[one].root - self.poses[other].root).min() < reach)
 
-    def gap_of(self, touch: Touching) -> float:
-        """Metres from a touch's striking part to its mark, or its reach if that is less."""
+    def missed_hits(self, index: int) -> dict[Touching, Gap]:
+        """A fighter's keyed hits that do not touch their marks, each with its gap. One that a mesh decides is left out."""
+        keyed = (touch for touch in self.touches if touch.by == index and touch.is_keyed and touch not in self.refined)
+        gaps = {touch: self._gap_of(touch) for touch in keyed}
+        return {touch: gap for touch, gap in gaps.items() if gap.metres > _LANDED}
+
+    def _gap_of(self, touch: Touching) -> Gap:
+        """From a touch's striking part to its mark. It is no wider than the touch's reach."""
         drafts, frame = self.brief.drafts, self.frame_of(touch.row)
         ours = self._cones(touch.by)[frame, striking_cones(drafts[touch.by].skeleton, touch.joint)]
         theirs = self._cones(touch.on)[frame, cones_at(drafts[touch.on].skeleton, touch.parts)]
-        return least_gap(ours, theirs, touch.reach).metres
+        return least_gap(ours, theirs, touch.reach)
 
     def _is_in_reach(self, touch: Touching) -> bool:
         may_move = self.freedoms[touch.by][self.frame_of(touch.row)].any()
-        return may_move and touch.on in self.neighbours[touch.by] and self.gap_of(touch) < touch.reach
+        return may_move and touch.on in self.neighbours[touch.by] and self._gap_of(touch).metres < touch.reach
 
     def _walls(self, index: int) -> Array:
         roots = self.poses[index].root

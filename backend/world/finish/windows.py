@@ -6,6 +6,8 @@ import numpy as np
 
 from ..body.bridge import Pose
 from ..geometry.arrays import Array
+from ..geometry.rotations import length
+from ..solver.constraints import FIRM, Pin
 from ..solver.solve import MOST_TURN, apply_corrections, corrections_of, ease_towards_held, solve_frames, solve_window
 from ..solver.solver import arrays_of
 from ..state import STEP_RATE
@@ -20,6 +22,8 @@ from .scenes import Scene
 _ROUND_TURNS = MOST_TURN * np.array([1, 1, 1, 1, 1 / 2, 1 / 2, 1 / 4, 1 / 8])
 _SETTLED = 0.15  # radians. After a round that turns no joint further, the linear model is good to a few millimetres
 _SKIN_ROUNDS = 3
+_MOST_LEAN = 0.15  # leg lengths that a struck part comes to meet a blow
+_LEAN_SOFTNESS = 20 * FIRM
 
 
 def finish_window(brief: Brief, window: Window) -> None:
@@ -29,6 +33,7 @@ def finish_window(brief: Brief, window: Window) -> None:
     scene = _opening_scene(brief, window, seconds, references)
     debts = [np.zeros((*freedom.shape, 3)) for freedom in scene.freedoms]
     _solve_rounds(scene, seconds, references, debts, set(range(len(brief.drafts))))
+    _solve_rounds(scene, seconds, references, debts, _lean_into_hits(scene))
     for _ in range(_SKIN_ROUNDS):
         _solve_rounds(scene, seconds, references, debts, _refine_touches(scene))
 
@@ -38,6 +43,7 @@ def finish_window(brief: Brief, window: Window) -> None:
     freedoms = [draft.freedom[window.final].astype(float) for draft in brief.drafts]
     final = Scene(brief, window.final, poses, freedoms, window.last_step)
     final.refined = {touch: pins for touch, pins in scene.refined.items() if touch in final.touches}
+    final.leaning = {touch: pin for touch, pin in scene.leaning.items() if touch in final.touches}
     _make_exact(final)
     for draft, solved in zip(brief.drafts, final.poses, strict=True):
         draft.poses.put(window.final, solved.as_stored())  # so that a run can start again from the take's own poses
@@ -77,7 +83,7 @@ def _solve_rounds(
                 most_turn,
             )
             scene.moved(index)
-            if largest < _SETTLED:
+            if largest < _SETTLED and not scene.missed_hits(index):
                 unsettled.remove(index)
             else:
                 unsettled.update(other for other in scene.neighbours[index] if scene.follows_others(other))
@@ -88,6 +94,24 @@ def _solve_rounds(
 def _lightest_first(scene: Scene) -> list[int]:
     drafts = scene.brief.drafts
     return sorted(range(len(drafts)), key=lambda index: drafts[index].skeleton.volume)
+
+
+def _lean_into_hits(scene: Scene) -> set[int]:
+    """Where an attacker at full stretch falls short of a keyed hit, bring the struck part the rest of the way.
+
+    Returns the fighters that must move for it.
+    """
+    moving = set()
+    for attacker in range(len(scene.poses)):
+        for touch, gap in scene.missed_hits(attacker).items():
+            target = scene.brief.drafts[touch.on]
+            frame = scene.frame_of(touch.row)
+            points = target.solver.points(scene.poses[touch.on][frame])
+            joint = touch.parts[int(length(points[list(touch.parts)] - gap.point).argmin())]
+            metres = min(gap.metres, _MOST_LEAN * target.skeleton.leg_length)
+            scene.leaning[touch] = Pin(frame, joint, points[joint] + metres * np.array(gap.normal), _LEAN_SOFTNESS)
+            moving |= {attacker, touch.on}
+    return moving
 
 
 def _refine_touches(scene: Scene) -> set[int]:

@@ -99,3 +99,9 @@ def test_the_demo_lands_every_hit(dynamics, root):
     take = simulate(dynamics, fight, load_terrain(fight.terrain, root / "scenes"))
     assert len(take.cast) == 3 and all(hit.landed for hit in build_report(take).hits)
     assert {"parried", "guarded", "knock_down", "death"} <= {contact.outcome for contact in take.contacts}
+
+
+def test_a_part_that_is_just_out_of_reach_leans_into_the_hit(dynamics, root):
+    """The example's uppercut has to reach the snout of a monster that stands tall."""
+    take = simulate(dynamics, load_choreography(root / "scenes" / "duel.json"), Terrain.flat())
+    assert all(hit.as_keyed for hit in build_report(take).hits)

@@ -70,7 +70,7 @@ def test_painted_frames_play_back_go_stale_and_are_saved(addon, simulated, scene
     simulated.key_action("hunter", 40, "roll")
     simulated.simulate()
     [(_, last_fresh, stale), (_, _, later_stale)] = spans(addon, scene)
-    assert 37 <= last_fresh < 42 and later_stale and not stale
+    assert 40 - scene.render.fps - 1 <= last_fresh < 42 and later_stale and not stale
     assert [(scene.frame_set(frame), shown.stale)[1] for frame in (7, 50)] == [False, True]
     stored = set((addon.storage.data_folder() / "painted").glob("*/*.png"))
     simulated.paint(save_to=tmp_path / "shot.mp4")

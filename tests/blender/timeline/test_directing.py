@@ -115,7 +115,7 @@ def test_takes_are_varied_switched_spliced_and_deleted(addon, fight, scene, tmp_
     fight.rename(fight.duplicate(), 'Mix "é"')
     mix = fight.splice("Take 1", 85, 100, "monster")
     assert played(mix, 85, 100, 0) == played(first, 85, 100, 0) != played(other, 85, 100, 0)
-    assert played(mix, 1, 10) == played(other, 1, 10) and played(mix, 160, 170) == played(other, 160, 170)
+    assert mix.state[:7].tobytes() == other.state[:7].tobytes() and played(mix, 160, 170) == played(other, 160, 170)
     with pytest.raises(Exception, match="different motion on frames 90 to 100"):
         fight.splice("Seed 1", 90, 110)
     fight.delete("Take 1")
@@ -142,7 +142,9 @@ def test_a_range_is_rolled_again_with_the_next_seed(fight, scene):
     second = fight.take()
     bpy.ops.marionette.roll_again()
     assert [each.seed for each in fight.choreography.rerolls] == [2]
-    assert len({played(take, 1, 30) for take in (first, second, fight.take())}) == 1
+    before = int(first.choreography.step_at(30)) + 1
+    assert len({take.state[:before].tobytes() for take in (first, second, fight.take())}) == 1
+    assert len({played(take, 1, 30 - scene.render.fps) for take in (first, second, fight.take())}) == 1
     assert len({played(take, 31, 100) for take in (first, second, fight.take())}) == 3
 
 
@@ -205,7 +207,7 @@ def test_the_timeline_and_a_file_convert_both_ways(addon, fight, scene, marionet
 def test_an_example_lands_its_hits_and_the_camera_sees_both_bodies(addon, fight, scene, name):
     fight.load(addon.choreography_files.EXAMPLES / f"{name}.json")
     take = fight.take()
-    # tests/backend/benchmark/test_targets.py has the faults of the motion itself as expected failures.
+    # tests/backend/benchmark/test_targets.py has ceilings for the faults of the motion itself.
     of_motion = {"overlap", "slide", "floating", "deep_blow", "limb_inside", "leap"}
     assert {problem.kind for problem in addon.takes.report_of(fight.settings.take).problems} <= of_motion
     assert fight.bake_camera() == fight.bake_camera() == scene.camera

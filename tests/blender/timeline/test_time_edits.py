@@ -84,7 +84,8 @@ def test_keep_rest_holds_for_time_slow_motion_and_locks(fight, scene):
     first = fight.simulate()
     fight.insert_time(20, 7, keep_rest=True)
     longer = fight.take()
-    assert motion(longer, 100, 157) == motion(first, 93, 150) and motion(longer, 1, 8) == motion(first, 1, 8)
+    assert motion(longer, 100, 157) == motion(first, 93, 150)
+    assert longer.state[:6].tobytes() == first.state[:6].tobytes()
     assert fight.stale_frame is None and not longer.choreography.locks
 
     fight.slow(10, 24, 0.25)

@@ -50,6 +50,7 @@ class Part(StrEnum):
     notes = "notes"
     drills = "drills"
     loading = "loading"
+    hand_over = "hand_over"
     pair = "pair"
     takes = "takes"
 
@@ -78,7 +79,7 @@ def bench(
     hunter: SourceOption = None,
     only: Annotated[
         list[Part] | None,
-        typer.Option(help="Run only these. `motion` is the five after it. `pair` and `takes` run only if named."),
+        typer.Option(help="Run only these. `motion` is the five after it. The last three run only if named."),
     ] = None,
     sheet: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw painted frames beside renders.")] = None,
     pack: PackOption = None,
@@ -90,7 +91,7 @@ def bench(
     source: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Another shipped body's source file. May be repeated.")
     ] = None,
-    terrain: Annotated[Path | None, typer.Option(metavar="FILE", help="A mesh for the part `level`.")] = None,
+    terrain: Annotated[Path | None, typer.Option(metavar="FILE", help="A mesh for `level` and `hand_over`.")] = None,
     against: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Another checkout, to time beside this one in `speed`.")
     ] = None,
@@ -116,8 +117,8 @@ def bench(
         raise MarionetteError("the part `level` needs a mesh to fight on; give it with --terrain")
     if Part.motion in parts:
         parts = {*parts, *_MOTION} - {Part.motion}
-    if terrain and Part.level not in parts:
-        raise MarionetteError("--terrain is for the part `level`; add --only level")
+    if terrain and not parts & {Part.level, Part.hand_over}:
+        raise MarionetteError("--terrain is for the parts `level` and `hand_over`; add --only level")
     if against and (Part.speed not in parts or pack):
         raise MarionetteError("--against times each checkout's shipped pack; add --only speed, and leave out --pack")
     if shot and Part.painter not in parts:
@@ -166,7 +167,7 @@ def _side_by_side(figures: Figures) -> list[str]:
 
 
 def _run(order: _Order, pack: Path | None, device: str) -> Figures:
-    if order.parts & {Part.painter, Part.blender}:
+    if order.parts & {Part.painter, Part.blender, Part.hand_over}:
         require_libraries(GRAPHICS_LIBRARIES)
     import torch
 
@@ -194,6 +195,8 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
             progress("In Blender", 0.0)
             timed = json.dumps([_timed_seconds(order), HELD_OUT]).encode()
             figures["blender"] = json.loads(blender.exchange("bench", timed))
+        if Part.hand_over in order.parts:
+            figures["hand_over"] = _hand_over(order, trials)
         if Part.painter in order.parts:
             figures |= _painter(order, trials, loaded)
         for name, part in suite.PARTS.items():
@@ -219,6 +222,27 @@ def _speed(order: _Order, trials: "Suite", pack: Pack) -> Figures:
         figures["against"] = processes.against(order.against, seconds, rounds)
     trials.progress("Planning", 0.0)
     return {"speed": figures, "planning": speed.planning(dynamics.cast, 5 if order.quick else 500)}
+
+
+def _hand_over(order: _Order, trials: "Suite") -> Figures:
+    from ..backend.benchmark.hand_over.beats import beats_played
+    from ..backend.benchmark.hand_over.cuts import cuts_checked
+    from ..backend.training.simulator.record import HELD_OUT
+
+    count = 1 if order.quick else 20
+    cuts = {"hills": cuts_checked(trials.dynamics, trials.progress, count)}
+    if trials.level:
+        name, terrain = trials.level
+        cuts[name] = cuts_checked(trials.dynamics, trials.progress, count, terrain)
+    trials.progress("Hand Over", 0.0)
+    seconds = _timed_seconds(order)
+    rigs = json.loads(blender.exchange("bench_hand_over", json.dumps([seconds, HELD_OUT]).encode()))
+    return {
+        "seconds": seconds,
+        "rigs": rigs,
+        "beats": beats_played(trials.dynamics, trials.progress, count),
+        "cuts": cuts,
+    }
 
 
 def _painter(order: _Order, trials: "Suite", pack: Pack) -> Figures:

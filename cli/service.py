@@ -30,7 +30,8 @@ from .common import (
 
 _EXTENSION_FILES = ("blender_manifest.toml", "LICENSE", "__init__.py", "__main__.py", "api.py")
 _EXTENSION_FOLDERS = ("backend", "cli", "marionette_blender", "operators", "panels", "scenes")
-_BENCH_FOLDER = Path("backend", "benchmark")  # only developers need it; blender_manifest.toml leaves it out too
+# Only developers need them. blender_manifest.toml leaves them out too.
+_BENCH_FOLDERS = (Path("backend", "benchmark"), Path("marionette_blender", "headless", "benchmark"))
 
 
 def serve(
@@ -120,6 +121,6 @@ def extension(
 
 def _ships(name: Path) -> bool:
     """Tell whether the file at this path from the checkout's root belongs in the extension."""
-    if name.is_relative_to(_BENCH_FOLDER):
+    if any(name.is_relative_to(folder) for folder in _BENCH_FOLDERS):
         return False
     return not any(part == "__pycache__" or part.startswith(".") or part.endswith(".work") for part in name.parts)

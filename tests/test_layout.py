@@ -89,7 +89,7 @@ def test_the_wheel_is_one_package_that_holds_the_whole_extension(marionette, whe
 def test_the_extension_runs_without_the_bench_and_says_where_that_is(marionette, tmp_path):
     assert marionette("extension", "-o", tmp_path / "a.zip", "--portable")[0] == 0
     with zipfile.ZipFile(tmp_path / "a.zip") as archive:
-        assert not [name for name in archive.namelist() if name.startswith("backend/benchmark")]
+        assert not [name for name in archive.namelist() if "benchmark" in name]
         archive.extractall(tmp_path / "marionette_fights")
 
     def run(*arguments):

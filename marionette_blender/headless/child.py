@@ -49,7 +49,13 @@ def _read_shots(source: Path, target: Path) -> None:
 
 
 def _bench(source: Path, target: Path) -> None:
-    from .benchmark import measure
+    from .benchmark.editing import measure
+
+    target.write_text(json.dumps(measure(*json.loads(source.read_bytes()))))
+
+
+def _bench_hand_over(source: Path, target: Path) -> None:
+    from .benchmark.hand_over import measure
 
     target.write_text(json.dumps(measure(*json.loads(source.read_bytes()))))
 
@@ -101,6 +107,7 @@ _TASKS: dict[str, Callable[[Path, Path], None]] = {
     "render_scene": _render_scene,
     "read_shots": _read_shots,
     "bench": _bench,
+    "bench_hand_over": _bench_hand_over,
     "export": _export,
     "read_outfits": _read_outfits,
 }

@@ -119,7 +119,7 @@ class Scene:
         return bool(length(self.poses[one].root - self.poses[other].root).min() < reach)
 
     def missed_hits(self, index: int) -> dict[Touching, Gap]:
-        """A fighter's keyed hits that do not touch their marks, each with its gap. One that a mesh decides is left out."""
+        """A fighter's keyed hits that do not touch their marks, each with its gap, but for those a mesh decides."""
         keyed = (touch for touch in self.touches if touch.by == index and touch.is_keyed and touch not in self.refined)
         gaps = {touch: self._gap_of(touch) for touch in keyed}
         return {touch: gap for touch, gap in gaps.items() if gap.metres > _LANDED}

@@ -44,7 +44,11 @@ def test_the_parts_run_alone_and_join(bench, root, tmp_path):
     assert figures["groups"].keys() == {"duel", "hunt"} and figures["terrain"].keys() == {"height_map", "level"}
     assert figures["hunter"].keys() == {"interruptions", "gap_at_range", "paths", "goes_round"}
     assert 0 < figures["speed"]["whole_step"]["networks_share"] < 1
-    assert page.count("\n### ") == 13 and "`level.obj`" in page and "times faster than in checkout" in page
+    assert (
+        page.partition("\n## Figures from outside")[0].count("\n### ") == 13
+        and "`level.obj`" in page
+        and "times faster than in checkout" in page
+    )
     assert figures["notes"]["poses"]["degrees"] < 1
     assert "clip table and rules" in bench(*joined)
 

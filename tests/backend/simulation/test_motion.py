@@ -114,7 +114,7 @@ def test_left_free_they_fight_and_nobody_dies(dynamics):
 
 
 # Ceilings at the measured values. In short steps, a foot is still low as it begins to travel.
-DRILL_SLIDE = (0.03, 0.03)
+DRILL_SLIDE = (0.023, 0.022)
 
 
 @pytest.mark.parametrize("body", [0, 1])
@@ -122,7 +122,6 @@ def test_drills(dynamics, replayed, body):
     assert max(drills.strikes(dynamics, body).values()) <= LANDED
     for speed, degrees in (drills.PATHS[body][0], drills.PATHS[body][-1]):
         walked = drills.walk(dynamics, body, speed, degrees)
-        print(walked["slide"])
         assert walked["slide"] <= DRILL_SLIDE[body] and walked["fewest_footfalls"] >= 1
     assert drills.goes_round(dynamics, body, 3.0, seed=0)
     interrupted = drills.interruptions(dynamics, replayed[body], body, stride=29)

@@ -32,7 +32,9 @@ def crowd():
     yield from open_fight_tab()
     SCENE.render.fps, SCENE.frame_end, package = 30, 600, module("fight").__package__.rpartition(".")[0]
     fight = importlib.import_module(f"{package}.api").Fight()
-    importlib.import_module(f"{package}.headless.interface_benchmark").fill_crowd(fight, 600)
+    checkout = Path(__file__).parents[3] / "marionette_blender" / "headless"  # the extension has no bench
+    importlib.import_module(f"{package}.headless").__path__.append(str(checkout))
+    importlib.import_module(f"{package}.headless.benchmark.interface").fill_crowd(fight, 600)
     with bpy.context.temp_override(window=WINDOW):
         bpy.ops.marionette.open_workspace()
     yield 4.0

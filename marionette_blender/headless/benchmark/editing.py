@@ -9,18 +9,18 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...backend.world.geometry import axes
-from ...backend.world.terrain.arena import rolling_arena
-from .. import registration
-from ..api import Fight
-from ..data.baking import take_player
-from ..data.curves import curves_of
-from ..fight import takes
-from ..painting import paint_tasks
-from ..service import jobs
-from ..simulation import auto_simulate, take_list, tasks
-from ..simulation.terrain_import import use_terrain
-from .interface_benchmark import redraws, saved_megabytes
+from ....backend.world.geometry import axes
+from ....backend.world.terrain.arena import rolling_arena
+from ... import registration
+from ...api import Fight
+from ...data.baking import take_player
+from ...data.curves import curves_of
+from ...fight import takes
+from ...painting import paint_tasks
+from ...service import jobs
+from ...simulation import auto_simulate, take_list, tasks
+from ...simulation.terrain_import import use_terrain
+from .interface import redraws, saved_megabytes
 
 _FPS, _EDITS, _VARIATIONS, _PAINTED = 30, 5, 8, 48
 _NOTED_SECONDS = 20

@@ -6,18 +6,18 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...backend.progress import silent
-from ...backend.world.geometry.arrays import Array
-from ...backend.world.take.take import Take
-from ...backend.world.terrain.arena import rolling_arena
-from .. import registration
-from ..api import Fight
-from ..controls import key_writing
-from ..data.curves import curves_of
-from ..data.sampling import sample
-from ..fight.played import shown_rig
-from ..service import jobs
-from ..simulation.terrain_import import use_terrain
+from ....backend.progress import silent
+from ....backend.world.geometry.arrays import Array
+from ....backend.world.take.take import Take
+from ....backend.world.terrain.arena import rolling_arena
+from ... import registration
+from ...api import Fight
+from ...controls import key_writing
+from ...data.curves import curves_of
+from ...data.sampling import sample
+from ...fight.played import shown_rig
+from ...service import jobs
+from ...simulation.terrain_import import use_terrain
 
 _FPS = 30
 _HITS = ((0.2, "hunter", "slash"), (0.45, "monster", "bite"), (0.7, "hunter", "stab"))  # by their share of the time

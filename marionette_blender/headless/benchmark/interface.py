@@ -10,12 +10,12 @@ from typing import Any
 
 import bpy
 
-from ..api import Fight
-from ..timeline import strip_edits
-from ..timeline.key_sets import ACTION, HIT
-from ..timeline.keying import body_named
-from ..viewport import lanes, overlays
-from ..viewport.lane_layout import LaneLayout, gesture
+from ...api import Fight
+from ...timeline import strip_edits
+from ...timeline.key_sets import ACTION, HIT
+from ...timeline.keying import body_named
+from ...viewport import lanes, overlays
+from ...viewport.lane_layout import LaneLayout, gesture
 
 _FIGHTERS, _REDRAWS = 8, 21
 _KEY_FRAMES = 60  # between a fighter's action keys

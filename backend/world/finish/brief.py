@@ -49,7 +49,7 @@ def brief_of(
     drafts, grips = [], []
     for index, (own, track) in enumerate(zip(steps, choreography.tracks, strict=True)):
         locks = [span for span in plan.locked if span.body == index]
-        draft = draft_of(choreography, terrain, moments, own, index, contacts)
+        draft = draft_of(choreography, terrain, moments, own, index, contacts, _posing_steps(plan, index))
         through_keys(draft.reference, moments, keys_in_force(choreography, track, own, locks), terrain)
         grips.append(close_grip(draft, moments, own))
         draft.poses.put(slice(None), draft.reference)
@@ -76,6 +76,11 @@ def brief_of(
         striking=striking,
         touches=touches,
     )
+
+
+def _posing_steps(plan: Plan, index: int) -> Array:
+    """(T,) whether a fighter is on its way into a pose key that has a leg, in one, or on its way out."""
+    return np.array([bool(row[index].notes.poses) and row[index].notes.calm > 0 for row in plan.commands])
 
 
 def _rows_round(moments: Moments, touch: Touching) -> Array:

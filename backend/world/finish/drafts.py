@@ -65,8 +65,12 @@ def draft_of(
     steps: Steps,
     index: int,
     contacts: Sequence[Contact],
+    is_posing: Array,
 ) -> Draft:
-    """The fighter's steps, rounded and interpolated, with its feet and its flights. It knows no keys yet."""
+    """The fighter's steps, rounded and interpolated, with its feet and its flights. It knows no keys yet.
+
+    On the steps (T,) on which it `is_posing`, a pose key has its legs, and so nothing there is a flight.
+    """
     rules, solver = choreography.rules, Solver(steps.body.skeleton, terrain)
     first = max(int(moments.steps[0]) - _MARGIN_STEPS, 0)
     poses, planted = steps.pose[first:].widened(), steps.planted[first:]
@@ -85,7 +89,8 @@ def draft_of(
         prints = solver.footprints_of(poses)
         if rules.inertia:
             prints = eased_swings(prints, planted, swing_clearance(solver.figure))
-        unplanted = unplanted_steps(solver, poses, ~planted.any(1) & ~is_clips)
+        may_fly = ~(planted.any(1) | is_clips | is_posing[first:])
+        unplanted = unplanted_steps(solver, poses, may_fly)
         flights = flights_of(solver, unplanted, first, moments.steps, reference)
         step_feet = StepFeet(prints, np.ascontiguousarray(planted), unplanted.is_lying)
         feet = foot_tracks(solver.figure, solver.floor, step_feet, places, arrays_of(reference))

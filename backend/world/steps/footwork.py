@@ -10,7 +10,6 @@ from ..solver.ground import Floor, ground_height
 from ..solver.placing import Placed, sole
 from ..solver.vectors import (
     UP,
-    ZERO,
     Quat,
     Vec,
     add,
@@ -18,7 +17,6 @@ from ..solver.vectors import (
     as_vec,
     clamp,
     cross,
-    dot,
     eased,
     level,
     limited,
@@ -35,7 +33,7 @@ from ..solver.vectors import (
 )
 from ..state import GRAVITY
 from .memory import FootPose, Memory, remember_foot, settled
-from .standing import TWIST_LEVER, Stance, overreach
+from .standing import TWIST_LEVER, Stance, aside, overreach
 
 _LAG_SETTLING = 0.35  # the double pole with which a swinging foot catches up with the pose
 _AGILITY = 1.3 * GRAVITY  # the acceleration that a foot may have beyond the pose's own, in metres a step each step
@@ -52,9 +50,6 @@ _AWAITING_GROUND = 0.5  # in place of the steps that are left of a footstep, whi
 _TIPTOE = 0.5  # radians from the ground's slope, beyond which a sole keeps the pose's tilt
 _FLAT_FROM = 0.2  # leg lengths of height, under which a foot begins to follow the slope
 _HALF_SOLE = 0.1  # leg lengths
-_FOOT_WIDTH = 0.14  # leg lengths that a swinging foot keeps to its own side of one that stands
-_FOOT_LENGTH = 0.2  # leg lengths from that foot, beyond which it begins to be free to cross over
-_ON_ITS_SIDE = 0.6  # the sine of the hips' roll at which a body lies, and its feet have no sides
 
 
 @compiled_in_place
@@ -80,7 +75,7 @@ def place_feet(figure: Figure, floor: Floor, placed: Placed, stance: Stance, mem
             height = 0.0
         else:
             turn = _swing_turn(feet, leg, posed.turn, stance.standing[leg])
-            goal = FootPose(add(posed.place, _aside(figure, placed, feet, leg, posed.place)), turn)
+            goal = FootPose(add(posed.place, aside(figure, placed, feet, leg, posed.place)), turn)
             at, height = _swing(figure, feet, leg, goal, posed_height, stance.standing[leg], is_held)
             at = sub(at, level(overreach(figure, placed, leg, at)))
 
@@ -138,23 +133,6 @@ def _swing_turn(feet: Array, leg: int, posed_turn: Quat, landing: bool) -> Quat:
     if landing and foot.stepping:
         twist = yaw_between(posed_turn, as_quat(foot.turn))
     return spun(posed_turn, times(UP, twist))
-
-
-@compiled_in_place
-def _aside(figure: Figure, placed: Placed, feet: Array, leg: int, at: Vec) -> Vec:
-    """The level move that keeps a swinging foot at `at` from treading on the planted one beside it."""
-    own_hip = vec(placed.points, figure.legs[leg].hip)
-    move = ZERO
-    for other in range(len(feet)):
-        if other == leg or not feet[other].planted:
-            continue
-        own_side = unit(sub(own_hip, vec(placed.points, figure.legs[other].hip)))
-        uprightness = 1 - eased(abs(own_side[1]) / _ON_ITS_SIDE)
-        apart = times(level(sub(at, as_vec(feet[other].place))), 1 / figure.leg_length)
-        nearness = 1 - eased(size(apart) / _FOOT_LENGTH - 1)
-        too_close = max(_FOOT_WIDTH - dot(apart, own_side), 0.0) * figure.leg_length
-        move = add(move, times(level(own_side), uprightness * nearness * too_close))
-    return move
 
 
 @compiled_in_place

@@ -10,7 +10,24 @@ from ..solver.compiling import compiled, compiled_in_place
 from ..solver.figure import Figure
 from ..solver.ground import Floor
 from ..solver.placing import Placed, centre_of_mass, gap_under_body, gap_under_foot
-from ..solver.vectors import Vec, add, as_quat, as_vec, level, limited, quat, size, sub, vec, yaw_between
+from ..solver.vectors import (
+    ZERO,
+    Vec,
+    add,
+    as_quat,
+    as_vec,
+    dot,
+    eased,
+    level,
+    limited,
+    quat,
+    size,
+    sub,
+    times,
+    unit,
+    vec,
+    yaw_between,
+)
 from ..state import GRAVITY
 from .memory import Memory, settled
 
@@ -23,6 +40,9 @@ _SURELY_UP = 0.25  # one that does more than waver in a cross-fade
 _FOOTSTEP_STEPS = 4.5  # for a leg of a metre
 _LONGEST_LEG = 0.97  # of a leg that is quite straight
 _FLIGHT_STEPS = 2  # in the air, after which a stride's push shows in the speed of the weight
+_FOOT_WIDTH = 0.14  # leg lengths that a swinging foot keeps to its own side of one that stands
+_FOOT_LENGTH = 0.2  # leg lengths from that foot, beyond which it begins to be free to cross over
+_ON_ITS_SIDE = 0.6  # the sine of the hips' roll at which a body lies, and its feet have no sides
 # In leg lengths:
 _UNTIDY = 0.08  # the lag at which a foot steps if it may
 _STRANDED = 0.4  # and that at which it must
@@ -51,6 +71,23 @@ def overreach(figure: Figure, placed: Placed, leg: int, at: Vec) -> Vec:
     longest = max(_LONGEST_LEG * straight, size(posed))
     wanted = add(posed, level(sub(at, vec(placed.points, joints.foot))))
     return sub(wanted, limited(wanted, longest))
+
+
+@compiled_in_place
+def aside(figure: Figure, placed: Placed, feet: Array, leg: int, at: Vec) -> Vec:
+    """The level move that keeps a swinging foot at `at` from treading on the planted one beside it."""
+    own_hip = vec(placed.points, figure.legs[leg].hip)
+    move = ZERO
+    for other in range(len(feet)):
+        if other == leg or not feet[other].planted:
+            continue
+        own_side = unit(sub(own_hip, vec(placed.points, figure.legs[other].hip)))
+        uprightness = 1 - eased(abs(own_side[1]) / _ON_ITS_SIDE)
+        apart = times(level(sub(at, as_vec(feet[other].place))), 1 / figure.leg_length)
+        nearness = 1 - eased(size(apart) / _FOOT_LENGTH - 1)
+        too_close = max(_FOOT_WIDTH - dot(apart, own_side), 0.0) * figure.leg_length
+        move = add(move, times(level(own_side), uprightness * nearness * too_close))
+    return move
 
 
 @compiled
@@ -107,12 +144,17 @@ def _stands_alone(feet: Array, leg: int) -> bool:
 
 @compiled_in_place
 def _lag(figure: Figure, placed: Placed, feet: Array, leg: int) -> float:
-    """Leg lengths by which a planted foot is away from where the pose has it. It is 0 for a foot in the air."""
+    """Leg lengths by which a planted foot is away from where the pose has it, or from `aside` of that.
+
+    It is 0 for a foot in the air.
+    """
     foot = feet[leg]
     if not foot.planted:
         return 0.0
     joint = figure.legs[leg].foot
-    away = size(level(sub(as_vec(foot.place), vec(placed.points, joint)))) / figure.leg_length
+    posed = vec(placed.points, joint)
+    off = level(sub(as_vec(foot.place), posed))
+    away = min(size(off), size(sub(off, aside(figure, placed, feet, leg, posed)))) / figure.leg_length
     lag = away + TWIST_LEVER * abs(yaw_between(quat(placed.turns, joint), as_quat(foot.turn)))
     if size(overreach(figure, placed, leg, as_vec(foot.place))) > _OVERSTRETCHED * figure.leg_length:
         return lag + _TORN

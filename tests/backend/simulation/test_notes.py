@@ -191,3 +191,12 @@ def test_a_fallen_body_gets_up_before_it_travels_to_a_lock(dynamics):
 def test_a_note_that_makes_no_sense_is_refused(play, keys, words):
     with pytest.raises(MarionetteError, match=words):
         play(notes.ledge(), **alone(10, **keys))
+
+
+def test_the_way_into_a_pose_with_no_foot_down_is_not_taken_for_a_hop(dynamics, play):
+    """An arc for the centre of mass would fling the arms up, since the key has the legs."""
+    rolling = play(**alone(last=30, actions=[{"frame": 0, "action": "roll"}]))
+    for row in (6, 10, 14):
+        take = notes.noted(dynamics, 1, None, poses=(notes.pose_from(rolling, 0, row, 90),))
+        played = take.bodies[0]
+        assert np.abs(played.scene_points[60:91:3] - played.points[40:61:2]).max() < 0.15

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..backend.errors import MarionetteError, explained, warnings_to
-from . import beats, bench, blender, demo, doctor, fights, packs, pictures, service, train
+from . import beats, bench, blender, demo, doctor, editing, fights, packs, pictures, service, train
 
 app = typer.Typer(
     help="Simulate, inspect, paint and export fights between hunters, monsters and beasts.",
@@ -23,6 +23,7 @@ for command in (
     fights.report,
     fights.export,
     pictures.paint,
+    editing.edit,
     pictures.sheet,
     train.train,
     train.train_painter,
@@ -36,6 +37,7 @@ for command in (
 app.add_typer(packs.app, name="pack")
 app.command("compile")(doctor.compile_ahead)
 app.command("suggest")(train.suggest_moves)
+app.command("edit-footage", hidden=True)(editing.edit_footage)
 app.command(blender.CHILD_COMMAND, hidden=True)(blender.child)
 
 

@@ -43,8 +43,9 @@ def read_mesh(path: Path) -> Terrain:
         return Terrain.from_arrays(unpack_arrays(target.read_bytes()))
 
 
-def export(take: Path, output: Path, options: ExportOptions) -> None:
-    order = json.dumps([*map(as_utf8, (take, output)), asdict(options)]).encode()
+def export(take: Path, output: Path, options: ExportOptions, cut: bool = False) -> None:
+    """With `cut`, a .blend gets cameras and markers that cut between them."""
+    order = json.dumps([*map(as_utf8, (take, output)), asdict(options), cut]).encode()
     for warning in json.loads(exchange("export", order)):
         print(f"Warning: {warning}", file=sys.stderr)
 
@@ -63,6 +64,11 @@ def read_shots(
     return json.loads(
         exchange("read_shots", json.dumps([*map(as_utf8, (blend, folder)), span, painter, size]).encode())
     )
+
+
+def film(blend: Path, folder: Path, name: str, handles: int, pace: float | None, size: tuple[int, int] | None) -> None:
+    """Write a scene's footage into `folder`, for a timeline called `name`. `size` overrules the scene's."""
+    exchange("film", json.dumps([as_utf8(blend), as_utf8(folder), name, handles, pace, size]).encode())
 
 
 def child(task: str, source: Path, target: Path, message: Path) -> None:

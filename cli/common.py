@@ -75,6 +75,15 @@ def typed_frames(text: str) -> range:
     return frames
 
 
+def typed_size(text: str | None) -> tuple[int, int] | None:
+    if not text:
+        return None
+    sides = re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", text)
+    if not sides:
+        raise MarionetteError(f"--size {text}: write the width and the height, such as 640x360")
+    return int(sides[1]), int(sides[2])
+
+
 def chosen_frames(take: Take, text: str | None) -> range:
     frames = typed_frames(text or f"{take.frames[0]}-{take.frames[-1]}")
     for end in (frames[0], frames[-1]):

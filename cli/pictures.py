@@ -1,6 +1,5 @@
 """Commands that make pictures of a take."""
 
-import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ from ..backend.observation.style import EMBEDDED, PAINTERS, PAPER, Models, Style
 from ..backend.progress import Progress
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.world.exchange.export_options import ExportOptions
+from ..backend.world.exchange.footage import sound_in
 from ..backend.world.shots.shot import Shot, following
 from ..backend.world.take.take import Take, load_take
 from . import blender
@@ -37,6 +37,7 @@ from .common import (
     pack_in_use,
     shown_progress,
     typed_frames,
+    typed_size,
 )
 from .inputs import pack_inputs
 
@@ -73,12 +74,9 @@ def paint(
 
     if output.suffix.lower() not in ("", ".mp4") and not output.is_dir():
         raise MarionetteError(f"cannot paint to {output}: give a file that ends in .mp4, or a folder")
-    sides = re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size or "")
-    if size and not sides:
-        raise MarionetteError(f"--size {size}: write the width and the height, such as 640x360")
+    shape = typed_size(size)
     loaded = None if take.suffix.lower() == ".blend" else load_take(take)
     picture = read_picture(reference) if reference else None
-    shape = (int(sides[1]), int(sides[2])) if sides else None
     seed = loaded.choreography.seed if loaded and seed is None else seed
     style = Style(painter, look, prompt, negative_prompt, seed or 0, steps, shape, picture, guidance, control_strength)
     models = Models(stills_model, controlnet, video_model, not offline, paper_model)
@@ -94,8 +92,8 @@ def paint(
             span = chosen_frames(loaded, frames)
         elif frames:
             span = typed_frames(frames)
-        _paint_scene(
-            take, span, output, style, seed is None, partial(_painter, pack, device, progress, models), progress
+        paint_scene(
+            take, span, output, style, seed is None, partial(loaded_painter, pack, device, progress, models), progress
         )
 
 
@@ -115,13 +113,13 @@ def paint_take(
     progress: Progress,
     models: Models | None = None,
 ) -> None:
-    painter, digest = _painter(pack, device, progress, models or Models(), style)
+    painter, digest = loaded_painter(pack, device, progress, models or Models(), style)
     from ..backend.painting.sequences import paint_to
 
     paint_to(output, painter, digest, take, frames, style, progress)
 
 
-def _paint_scene(
+def paint_scene(
     file: Path,
     frames: range | None,
     output: Path,
@@ -135,14 +133,14 @@ def _paint_scene(
     progress("Reading the scene", 0.0)
     with scene_shots(file, frames, style.painter, picture_size(style)) as (shots, found):
         style = replace(style, seed=found["seed"]) if takes_seed else style
-        paint_shots(output, *load(style), shots, found["fps"], style, progress)
+        paint_shots(output, *load(style), shots, found["fps"], style, progress, found["sound"])
 
 
 @contextmanager
 def scene_shots(
     file: Path, frames: range | None, painter: str, size: tuple[int, int] | None
 ) -> Iterator[tuple[Iterator[tuple[Shot, range]], dict[str, Any]]]:
-    """Its shots, and its "fps" and "seed". A take is first made a scene, in which its fighters wear their rigs."""
+    """Its shots, and its "fps", "seed" and "sound". A take is first made a scene, where fighters wear their rigs."""
     with tempfile.TemporaryDirectory(prefix="marionette-") as name:
         span = (frames[0], frames[-1]) if frames else None
         blend = file if file.suffix.lower() == ".blend" else Path(name, "take.blend")
@@ -153,11 +151,11 @@ def scene_shots(
             (Shot.from_arrays(unpack_arrays(Path(name, f"{start}.npz").read_bytes())), range(start, stop))
             for start, stop in found["ranges"]
         )
-        yield shots, found
+        yield shots, {**found, "sound": sound_in(Path(name))}
 
 
-def _painter(
-    pack: Path | None, device: str, progress: Progress, models: Models, style: Style
+def loaded_painter(
+    pack: Path | None, device: str, progress: Progress, models: Models, style: Style, may_download: bool = True
 ) -> tuple["Painter", bytes]:
     """With its digest."""
     require_libraries(GRAPHICS_LIBRARIES)
@@ -167,7 +165,7 @@ def _painter(
     chosen, loaded = pick_device(device), pack_in_use(pack)
     if needs := painter_needs(style.painter, models, chosen, loaded):
         print(f"{' with '.join(models.of(style.painter))}: {describe_needs(vars(needs))}", file=sys.stderr)
-    painter = load_painter(style.painter, loaded, chosen, models, progress)
+    painter = load_painter(style.painter, loaded, chosen, models, progress, may_download)
     return painter, painter_digest(style, models, loaded.painter_folder)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from ..backend.errors import MarionetteError, suggest
+from ..backend.errors import MarionetteError, suggest, warn
 from ..backend.world.body.performers.outfit import UNARMED, Weapon
 from ..backend.world.choreography.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit, TargetKey
 from ..backend.world.choreography.fighters import find_fighter
@@ -19,7 +19,10 @@ from ..backend.world.take.take import Take
 from ..backend.world.terrain.source import TerrainSource
 from .data import units
 from .data.curves import remove_keys
+from .editing import cutting, sending, shot_cameras
 from .export import exporting
+from .export.clips import cuts_in
+from .export.last_warnings import last_warnings
 from .fight import cameras, fighters, inspection, outfit_edits, playback, played, roster, takes, user_rigs
 from .fight.fight_objects import create_fight, drop_to_ground, wait_at_starts, walk_to
 from .fight.ground import scene_terrain
@@ -28,7 +31,7 @@ from .fight.properties.note_settings import NOTE_KINDS
 from .painting import paint_tasks
 from .polishing import hand_over
 from .service import jobs
-from .simulation import choreography_files, range_edits, take_list, tasks, terrain_import
+from .simulation import beat_lists, choreography_files, range_edits, take_list, tasks, terrain_import
 from .timeline import fighter_edits, keying, note_edits, posing, strip_edits
 from .timeline import writing as writing
 from .timeline.channels import ALONG, TARGET, Channels
@@ -280,6 +283,22 @@ class Fight:
     def key_choices(self, body: str = BOTH) -> int:
         return keying.key_choices(self._scene, body)
 
+    def key_beats(
+        self,
+        text: Any = None,
+        file: str | os.PathLike[str] = "",
+        markers: bool = False,
+        first: int | None = None,
+        replace: bool = False,
+    ) -> beat_lists.KeyedBeats:
+        """Key a beat list from a string or a Blender `text`, from a `file`, or from the names of the `markers`.
+
+        It begins on the frame `first`. Keys that are in its way refuse it, unless it is to `replace` them.
+        """
+        path = Path(bpy.path.abspath(os.fspath(file))) if file else None
+        lines = beat_lists.lines_from(self._scene, text, path, markers)
+        return beat_lists.key_beats(self._scene, lines, first, replace)
+
     def simulate(self, keep_rest: bool | None = None) -> Take:
         """With `keep_rest` the fight comes back to the selected take after the edits. Default: the setting."""
         tasks.start_simulation(tasks.Order.of(self._scene, _depsgraph()), keep_rest=keep_rest)
@@ -375,6 +394,28 @@ class Fight:
 
     def bake_camera(self) -> Any:
         return cameras.bake_follow_camera(self._scene, self.take())
+
+    def cut_cameras(self, pace: float | None = None) -> list[Any]:
+        """Add cameras, and markers that cut between them. Returns the camera of each of the take's shots, in order.
+
+        `pace` is the usual seconds of a shot, by default the setting. Shots that you have made or changed stay.
+        """
+        jobs.start(cutting.cutting(self._scene, jobs.cutter.report, pace), queue=jobs.cutter)
+        jobs.wait(jobs.cutter)
+        for warning in self.settings.cuts.notes.splitlines():
+            warn(warning)
+        return list(cuts_in(self._scene, self.take().choreography.frames).values())
+
+    def remove_cuts(self) -> None:
+        """Remove the cameras and markers of `cut_cameras`, except for those that you have changed."""
+        shot_cameras.remove_shots(self._scene)
+
+    def send_to_editor(self, folder: str | os.PathLike[str]) -> None:
+        """Write a movie for each shot, the whole cut and edit.otio, with `settings.cuts.handles` and `painted`."""
+        sending.start_sending(self._scene, bpy.path.abspath(os.fspath(folder)))
+        jobs.wait(jobs.editor)
+        for warning in last_warnings(self._scene):
+            warn(warning)
 
     def export(self, path: str | os.PathLike[str], **options: Any) -> Exported:
         """`options` are the fields of `ExportOptions`, which docs/reference/exports.md lists."""

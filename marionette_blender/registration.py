@@ -34,6 +34,7 @@ from .viewport import browser, ghosts, lanes, overlays, painting_overlay, proble
 def _before_another_state(*_: Any) -> None:
     """A job's answer belongs to the data that it was asked about."""
     jobs.cancel()
+    jobs.cancel(jobs.cutter)
     jobs.status.error = ""
     handles.forget()
     object_paths.forget()
@@ -47,8 +48,9 @@ def _after_load(*_: Any) -> None:
     auto_simulate.forget()
     rig_reading.forget()
     strip_edits.select(())
-    jobs.cancel(jobs.painter)
-    jobs.painter.error = ""
+    for queue in (jobs.painter, jobs.drafter, jobs.cutter, jobs.editor):
+        jobs.cancel(queue)
+        queue.error = queue.subject = ""
     for scene in (scene for scene in bpy.data.scenes if not scene.library):
         with contextlib.suppress(MarionetteError):  # a newer release's fight is refused when it is used
             takes.upgrade(scene)

@@ -2,7 +2,9 @@
 
 from . import (
     backend,
+    beats,
     drive,
+    editing,
     export,
     fight,
     fighters,
@@ -22,6 +24,7 @@ from . import (
 _MODULES = (
     fight,
     fighters,
+    beats,
     keys,
     notes,
     strips,
@@ -32,6 +35,7 @@ _MODULES = (
     training,
     paper,
     paint,
+    editing,
     export,
     files,
     drive,

@@ -64,7 +64,7 @@ class Export(Saving, NeedsTake, bpy.types.Operator):
 
 
 class Playblast(Saving, NeedsTake, bpy.types.Operator):
-    """Render the take through the scene's camera, in solid shading, with its name and frame numbers"""
+    """Render the take through the scene's cameras, in solid shading, with its name, frame numbers and sound"""
 
     bl_idname = "marionette.playblast"
     bl_label = "Playblast"

@@ -1,6 +1,21 @@
 """Panels only draw. They appear in the order of the animator's work."""
 
-from . import fighters, hand_over, inspect, keys, notes, paint, paper, preferences, sidebar, takes, training, user_rigs
+from . import (
+    beats,
+    editing,
+    fighters,
+    hand_over,
+    inspect,
+    keys,
+    notes,
+    paint,
+    paper,
+    preferences,
+    sidebar,
+    takes,
+    training,
+    user_rigs,
+)
 
 CLASSES = (
     *sidebar.OPENING,
@@ -13,6 +28,8 @@ CLASSES = (
     *inspect.FIRST,
     sidebar.MARIONETTE_PT_output,
     *paint.CLASSES,
+    *editing.CLASSES,
+    *beats.CLASSES,
     *hand_over.CLASSES,
     *user_rigs.CLASSES,
     *keys.LATER,

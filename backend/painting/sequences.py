@@ -9,6 +9,7 @@ from ..observation.movies import has_key, read_picture, write_mp4, write_png
 from ..observation.paint_job import Painter, PaintJob
 from ..observation.style import EXACT, LEAD_IN, PAPER, PAPER_SIZE, Style, picture_key
 from ..progress import Progress
+from ..world.exchange.sound import Sound
 from ..world.geometry.arrays import Array
 from ..world.shots.shot import WIDESCREEN, Shot, following
 from ..world.take.take import Take
@@ -39,6 +40,7 @@ def paint_shots(
     fps: float,
     style: Style,
     progress: Progress,
+    sound: Sound | None = None,
 ) -> None:
     """`output` is a folder or an MP4, whose frames wait in a folder beside it. `digest` is the `painter_digest`.
 
@@ -49,7 +51,7 @@ def paint_shots(
     for shot, frames in shots:
         files += _paint_missing(folder, painter, digest, PaintJob(shot, frames, style, progress=progress))
     if movie:
-        write_mp4(output, map(read_picture, files), fps, lossless=style.painter in EXACT)
+        write_mp4(output, map(read_picture, files), fps, lossless=style.painter in EXACT, sound=sound)
         shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -124,7 +124,7 @@ class Engine:
                 progress("Encoding", done / len(request.pictures))
                 yield read_png(png)
 
-        encode_mp4(file := io.BytesIO(), pictures(), request.fps, request.lossless)
+        encode_mp4(file := io.BytesIO(), pictures(), request.fps, request.lossless, request.sound)
         return file.getvalue()
 
     @cached_property

@@ -14,6 +14,7 @@ from ..observation.style import Style
 from ..world.choreography.checked_json import decoded
 from ..world.choreography.choreography import Choreography
 from ..world.choreography.file import parse_choreography
+from ..world.exchange.sound import Sound
 from ..world.geometry.arrays import Array
 from ..world.shots.camera import Camera
 from ..world.shots.shot import CAMERA_SHAPES, Shot
@@ -67,6 +68,7 @@ class MovieRequest:
     pictures: Sequence[bytes]  # PNG files
     fps: float
     lossless: bool
+    sound: Sound | None = None
 
 
 def simulate_request(choreography: Choreography, terrain: Terrain, revision: Revision | None = None) -> bytes:
@@ -148,7 +150,9 @@ def read_movie_request(data: bytes) -> MovieRequest:
         fps = float(arrays["fps"])
         if not 1 <= fps <= 1000:
             raise ValueError("its fps is not from 1 to 1000")
-        return MovieRequest([arrays[f"picture_{n}"].tobytes() for n in range(count)], fps, bool(arrays.get("lossless")))
+        pictures = [arrays[f"picture_{n}"].tobytes() for n in range(count)]
+        sound = Sound.from_wav(arrays["sound"].tobytes()) if "sound" in arrays else None
+        return MovieRequest(pictures, fps, bool(arrays.get("lossless")), sound)
 
 
 @contextmanager

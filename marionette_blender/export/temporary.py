@@ -42,3 +42,16 @@ def temporary() -> Iterator[Temporary]:
                 yield kept
         finally:
             bpy.data.batch_remove(list(kept.made))
+
+
+def change_settings(undo: ExitStack, owner: Any, **values: Any) -> None:
+    """Change settings until `undo` closes.
+
+    They are set in order, and back in the same order: an image format needs its media type to be set first.
+    """
+    names = [name for name in values if hasattr(owner, name)]
+    for name in reversed(names):
+        old = getattr(owner, name)
+        undo.callback(setattr, owner, name, old[:] if isinstance(old, bpy.types.bpy_prop_array) else old)
+    for name in names:
+        setattr(owner, name, values[name])

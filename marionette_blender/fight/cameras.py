@@ -22,11 +22,12 @@ _BAKED_LENS = "marionette_lens"  # on a Blender action: it is ours, not the anim
 _following = lru_cache(maxsize=2)(following)
 
 
-def read_camera(scene: Any, depsgraph: Any) -> Camera:
-    """The scene's camera on the current frame."""
-    if scene.camera is None or scene.camera.type != "CAMERA":
+def read_camera(scene: Any, depsgraph: Any, item: Any = None) -> Camera:
+    """The camera object `item`, or else the scene's camera, on the current frame."""
+    item = item or scene.camera
+    if item is None or item.type != "CAMERA":
         raise MarionetteError("the scene has no camera; add one, or paint through the follow camera")
-    camera, render = scene.camera.evaluated_get(depsgraph), scene.render
+    camera, render = item.evaluated_get(depsgraph), scene.render
     projection = camera.calc_matrix_camera(
         depsgraph,
         x=render.resolution_x,
@@ -68,9 +69,9 @@ def bake_follow_camera(scene: Any, take: Take) -> Any:
     return fight.camera
 
 
-def add_camera(collection: Any, frames: Array, cameras: list[Camera]) -> Any:
+def add_camera(collection: Any, frames: Array, cameras: list[Camera], name: str = "Follow Camera") -> Any:
     """An ordinary camera that is keyed to match `cameras` on those frames."""
-    lens = bpy.data.cameras.new("Follow Camera")
+    lens = bpy.data.cameras.new(name)
     camera = bpy.data.objects.new(lens.name, lens)
     collection.objects.link(camera)
     _key_camera(camera, frames, cameras)

@@ -221,6 +221,12 @@ def _start_for(scene: Any, entry: Any, body: Body) -> tuple[Any, float]:
     if not others or (entry.stock and len(fighters.listed(scene)) == len(BODIES)):
         side = -1 if entry.stock == BODIES[1] else 1
         return scene.cursor.location + Vector((0, side * START_DISTANCE * size, 0)), 0.0 if side > 0 else math.pi
+    return roomiest_place(scene, others, body)
+
+
+def roomiest_place(scene: Any, others: list[Any], body: Body) -> tuple[Any, float]:
+    """Return the place on a ring round the `others` that is farthest from them, and a heading towards their middle."""
+    size = 1 / units.metres(scene)  # scene units in a metre
     middle = _middle(others)
     angles = np.linspace(0, 2 * np.pi, _BEARINGS, endpoint=False)
     radius = size * max(START_DISTANCE + 2 * body.skeleton.girth, _ELBOW_ROOM * (len(others) + 1) / (2 * np.pi))

@@ -39,7 +39,7 @@ def reading_views(
     while len(views) < len(frames):
         scene, deadline = find_scene(), time.monotonic() + _SLICE_SECONDS
         if scene != bpy.context.scene:
-            raise MarionetteError("the scene was changed while its frames were read; go back to it, and paint again")
+            raise MarionetteError("the scene was changed while its frames were read; go back to it, and try again")
         with sweeping(scene):
             for frame in frames[len(views) :]:
                 scene.frame_set(frame)

@@ -48,6 +48,14 @@ def _read_shots(source: Path, target: Path) -> None:
     target.write_text(json.dumps(write_shots(*json.loads(source.read_bytes()))))
 
 
+def _film(source: Path, target: Path) -> None:
+    from .standalone import film_file
+
+    blend, folder, *settings = json.loads(source.read_bytes())
+    film_file(Path(blend), Path(folder), *settings)
+    target.touch()
+
+
 def _bench(source: Path, target: Path) -> None:
     from .benchmark.editing import measure
 
@@ -63,14 +71,14 @@ def _bench_hand_over(source: Path, target: Path) -> None:
 def _export(source: Path, target: Path) -> None:
     from .standalone import export_take
 
-    take, output, options = json.loads(source.read_bytes())
+    take, output, options, cut = json.loads(source.read_bytes())
     chosen = ExportOptions(**{**options, "frames": options["frames"] and tuple(options["frames"])})
     warnings: list[str] = []
     loaded, folder = load_take(Path(take)), Path(take).parent
     outfits = [track.outfit for track in loaded.choreography.tracks]
     named = [place_of(outfit, name, folder) for outfit in outfits for name in outfit.files]
     with protecting([Path(take), *named]), warnings_to(warnings.append):
-        export_take(loaded, Path(output), chosen, warnings.append, folder)
+        export_take(loaded, Path(output), chosen, warnings.append, folder, cut)
     target.write_text(json.dumps(warnings))
 
 
@@ -106,6 +114,7 @@ _TASKS: dict[str, Callable[[Path, Path], None]] = {
     "render": _render,
     "render_scene": _render_scene,
     "read_shots": _read_shots,
+    "film": _film,
     "bench": _bench,
     "bench_hand_over": _bench_hand_over,
     "export": _export,

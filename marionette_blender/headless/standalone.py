@@ -1,4 +1,4 @@
-"""Builds a whole scene from a take, for `marionette export`, and reads the files that a choreography names."""
+"""The commands' work on whole files: a scene from a take, footage from a scene, and a choreography's outfits."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,12 +6,16 @@ from typing import Any
 
 import bpy
 
+from ...backend import errors
 from ...backend.errors import MarionetteError
 from ...backend.files import staged
 from ...backend.pack import Pack
+from ...backend.progress import at_once, silent
 from ...backend.world.choreography.choreography import Choreography
 from ...backend.world.exchange.export_options import FORMATS, ExportOptions
 from ...backend.world.take.take import Take
+from ..editing.cutting import cutting
+from ..editing.filming import filming
 from ..export.exporting import export
 from ..export.reading_back import check_blend, fail, last_words
 from ..fight import appending, lighting, outfit_files, properties
@@ -19,6 +23,7 @@ from ..fight.cameras import bake_follow_camera
 from ..fight.fight_objects import create_fight, objects_of
 from ..fight.playback import show_take
 from ..fight.roster import enlist
+from ..painting.saved_shots import open_fight
 from ..timeline.writing import set_timing, write_choreography
 
 
@@ -33,8 +38,12 @@ def export_take(
     options: ExportOptions | None = None,
     warn: Callable[[str], None] = print,
     folder: Path | None = None,
+    cut: bool = False,
 ) -> None:
-    """Replaces the open file too. A rig or a weapon that has moved is looked for in the take's `folder`."""
+    """Replaces the open file too. A rig or a weapon that has moved is looked for in the take's `folder`.
+
+    With `cut`, a .blend gets cameras and markers that cut between them.
+    """
     formats, options = (*FORMATS, ".blend"), options or ExportOptions()
     if path.suffix.lower() not in formats:
         raise MarionetteError(f"cannot export to {path.name}: end the name in one of {', '.join(formats)}")
@@ -63,6 +72,10 @@ def export_take(
     )
     _show(scene, take, warn)
     scene.frame_set(take.choreography.frames[0])
+    if cut:
+        at_once(cutting(scene, silent))
+        for warning in scene.marionette.cuts.notes.splitlines():
+            warn(warning)
     appending.pack()
     with staged(path) as scratch:
         try:
@@ -70,6 +83,16 @@ def export_take(
         except RuntimeError as error:
             fail(scratch, last_words(error))
         check_blend(scratch)
+
+
+def film_file(blend: Path, folder: Path, name: str, handles: int, pace: float | None, size: list[int] | None) -> None:
+    """Write the footage of a saved scene into `folder`. It replaces the open file, and never saves it."""
+    scene = open_fight(blend)
+    if size:
+        scene.render.resolution_x, scene.render.resolution_y = size
+        scene.render.pixel_aspect_x = scene.render.pixel_aspect_y = 1
+    for warning in at_once(filming(scene.session_uid, folder, name, handles, silent, pace)):
+        errors.warn(warning)
 
 
 def _empty_scene() -> Any:

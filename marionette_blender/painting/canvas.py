@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from ...backend.world.shots.dust import dust_on
 from ..data import edits, evaluated
 from ..data.curves import curves_of
 from ..data.images import read_pixels, show_png
+from ..export.clips import cuts_in
 from ..fight import takes
 from ..fight.cameras import follow_cameras, render_aspect, render_size
 from ..service.preferences import chosen_models, current_pack
@@ -120,28 +122,19 @@ def forget() -> None:
 class Marks:
     """Stand-ins for the keys that need no frame to be evaluated, so that the timeline can show what is stale.
 
-    They know the take frame by frame. The set, corrections and the scene's camera count as a whole.
+    They know the take frame by frame. The set, corrections and each shot's camera count as a whole.
     """
 
     def __init__(self, scene: Any, depsgraph: Any) -> None:
         self.take, follows = takes.load(scene), scene.marionette.paint_camera == "FOLLOW"
         self._cameras = follow_cameras(scene, self.take) if follows else None
         terrain = scenery.painted_terrain(scene, depsgraph)
-        digest = hashlib.sha256(digest_of(style_of(scene)) + terrain.digest.encode() + set_digests.set_digest(scene))
-        owners = []
-        if not follows and (camera := scene.camera) and camera.type == "CAMERA":
-            owners += [camera, camera.data]
-            lens = [getattr(camera.data, name) for name in ("lens", "shift_x", "shift_y", "ortho_scale")]
-            fixed = [
-                None if curves_of(camera) else camera.matrix_basis.copy(),
-                None if curves_of(camera.data) else lens,
-            ]
-            digest.update(repr((fixed, render_aspect(scene))).encode())
-        for curve in (curve for owner in owners for curve in curves_of(owner)):
-            keys = np.empty(2 * len(curve.keyframe_points), np.float32)
-            curve.keyframe_points.foreach_get("co", keys)
-            digest.update(keys.tobytes())
-        self.digest = digest.digest()
+        setting = digest_of(style_of(scene)) + terrain.digest.encode() + set_digests.set_digest(scene)
+        frames = self.take.choreography.frames
+        cuts = {frames[0]: None} if follows else cuts_in(scene, frames) or {frames[0]: scene.camera}
+        self._cut_frames = list(cuts)
+        self._digests = [hashlib.sha256(setting + _camera_state(scene, each)).digest() for each in cuts.values()]
+        self.digest = repr(self._cut_frames).encode() + b"".join(self._digests)
 
     def of(self, frame: int) -> str:
         if not 0 <= (row := frame - int(self.take.frames[0])) < len(self.take.frames):
@@ -149,7 +142,22 @@ class Marks:
         eye = self._cameras[row].eye.round(4).tobytes() if self._cameras else b""
         joints = (body.scene_points[row].tobytes() for body in self.take.bodies)
         dust = dust_on(self.take, frame).round(4).tobytes()
-        return hashlib.sha256(b"".join([self.digest, eye, dust, *joints])).hexdigest()[:16]
+        shot = self._digests[bisect_right(self._cut_frames, frame) - 1]
+        return hashlib.sha256(b"".join([shot, eye, dust, *joints])).hexdigest()[:16]
+
+
+def _camera_state(scene: Any, camera: Any) -> bytes:
+    """Return bytes that change with a camera's keys, and with its place and lens where those have none."""
+    if camera is None or camera.type != "CAMERA":
+        return b""
+    lens = [getattr(camera.data, name) for name in ("lens", "shift_x", "shift_y", "ortho_scale")]
+    fixed = [None if curves_of(camera) else camera.matrix_basis.copy(), None if curves_of(camera.data) else lens]
+    state = repr((fixed, render_aspect(scene))).encode()
+    for curve in (*curves_of(camera), *curves_of(camera.data)):
+        keys = np.empty(2 * len(curve.keyframe_points), np.float32)
+        curve.keyframe_points.foreach_get("co", keys)
+        state += keys.tobytes()
+    return state
 
 
 _spans: dict[Any, list[tuple[int, int, bool]]] = {}

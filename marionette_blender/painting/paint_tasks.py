@@ -15,7 +15,9 @@ from ...backend.files import staged, write_bytes
 from ...backend.observation.style import EXACT, PAPER, RELAYED_FRAMES, VIDEO, chain_start, picture_key
 from ...backend.progress import WORKING, Task
 from ...backend.server.protocol import PaintRequest
+from ...backend.world.exchange.sound import Sound
 from ...backend.world.shots.shot import Shot, View
+from ..export.mixdown import mixed_down
 from ..fight import takes
 from ..fight.views import reading_views
 from ..service import jobs
@@ -103,6 +105,8 @@ def paint_range(scene: Any, depsgraph: Any, frames: tuple[int, int] | None = Non
         raise MarionetteError(f"cannot save to {save_to.name}: end the name in .mp4 or .png")
     wanted, scene.marionette.show_painting = range(first, last + 1), True
     parts, find_scene = pieces(scene, depsgraph, wanted), partial(scene_by_id, sitting.scene_id)
+    is_movie = save_to is not None and save_to.suffix.lower() == ".mp4"
+    sound = mixed_down(scene, (first, last)) if is_movie else None
 
     def task() -> Task[None]:
         for part in parts:
@@ -110,7 +114,7 @@ def paint_range(scene: Any, depsgraph: Any, frames: tuple[int, int] | None = Non
             views = yield from reading_views(find_scene, range(lead_in, part.stop), _QUEUE.report, read_whole_view)
             yield from sitting.painting(views, part)
         if save_to:
-            yield from _saving(sitting, wanted, save_to)
+            yield from _saving(sitting, wanted, save_to, sound)
 
     jobs.start(task(), queue=_QUEUE)
 
@@ -154,7 +158,7 @@ def unload() -> None:
         jobs.stop_queue(_QUEUE)
 
 
-def _saving(sitting: _Sitting, frames: range, path: Path) -> Task[None]:
+def _saving(sitting: _Sitting, frames: range, path: Path, sound: Sound | None) -> Task[None]:
     files = {}
     for frame in frames:
         if (png := pictures.read(sitting.keys[frame])) is None:
@@ -169,6 +173,8 @@ def _saving(sitting: _Sitting, frames: range, path: Path) -> Task[None]:
                 yield WORKING
         return
     arrays = {f"picture_{index}": np.frombuffer(png, np.uint8) for index, png in enumerate(files.values())}
+    if sound:
+        arrays["sound"] = np.frombuffer(sound.to_wav(), np.uint8)
     body = yield from packing(
         {**arrays, "fps": sitting.take.choreography.fps, "lossless": sitting.style.painter in EXACT}
     )

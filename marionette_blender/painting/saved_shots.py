@@ -8,8 +8,10 @@ import bpy
 from ...backend.archives import pack_arrays
 from ...backend.errors import MarionetteError, warn
 from ...backend.observation.style import LEAD_IN
+from ...backend.world.exchange.footage import SOUND_FILE
 from ...backend.world.shots.shot import Shot
 from ..data.datablocks import used_by
+from ..export.mixdown import mixed_down
 from ..fight import playback, properties, takes
 from .scenery import painted_terrain, pieces, read_whole_view
 
@@ -60,5 +62,7 @@ def write_shots(
             scene.frame_set(frame)
             views[frame] = read_whole_view(scene, bpy.context.evaluated_depsgraph_get())
         Path(folder, f"{frames.start}.npz").write_bytes(pack_arrays(Shot(skeletons, terrain, views).to_arrays()))
+    if sound := mixed_down(scene, (first, last)):
+        Path(folder, SOUND_FILE).write_bytes(sound.to_wav())
     timing = take.choreography
     return {"fps": timing.fps, "seed": timing.seed, "ranges": [[each.start, each.stop] for each in ranges]}

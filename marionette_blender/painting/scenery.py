@@ -12,6 +12,7 @@ from ...backend.world.body.skeleton import Skeleton
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import unit
+from ...backend.world.shots.camera import Camera
 from ...backend.world.shots.daylight import SUN
 from ...backend.world.shots.dust import dust_on
 from ...backend.world.shots.scenery import NOBODY, Faces, Mesh, SceneObject, Scenery
@@ -48,9 +49,9 @@ class _Cache:
 _cache = _Cache()
 
 
-def read_whole_view(scene: Any, depsgraph: Any) -> View:
+def read_whole_view(scene: Any, depsgraph: Any, camera: Camera | None = None) -> View:
     with units.as_baked(scene):
-        view, dust = read_view(scene, depsgraph), dust_on(takes.load(scene), scene.frame_current)
+        view, dust = read_view(scene, depsgraph, camera), dust_on(takes.load(scene), scene.frame_current)
         return replace(view, scenery=read_scenery(scene, depsgraph), dust=dust)
 
 

@@ -28,7 +28,7 @@ class Queue:
     stage: str = ""
     progress: float = 0.0
     error: str = ""
-    subject: str = ""  # a digest of keys and ground, or DRIVING; after training or importing, its report
+    subject: str = ""  # a digest of keys and ground, or DRIVING; after training, importing or sending, its report
     backend: Backend | None = None
     task: Task[None] | None = None
 
@@ -37,7 +37,9 @@ class Queue:
 
 
 # Painting has a process of its own: it cannot slow a simulation, and a model that exhausts memory takes only itself.
-status, painter, setup, trainer, importer = _QUEUES = Queue(), Queue(), Queue(), Queue(), Queue()
+status, painter, setup, trainer, importer = Queue(), Queue(), Queue(), Queue(), Queue()
+drafter, cutter, editor = Queue(), Queue(), Queue()  # of the Beats panel, of Cut Cameras, and of Send to Editor
+_QUEUES = (status, painter, setup, trainer, importer, drafter, cutter, editor)
 report_progress = status.report
 _aside: list[Task[None]] = []  # those that nobody waits for: cancels still to be sent, and previews
 _stepped_by_caller: list[bool] = []

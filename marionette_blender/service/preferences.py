@@ -47,14 +47,22 @@ def device_option() -> str:
 
 
 def serve_options(for_painting: bool) -> tuple[str, ...]:
-    options = [f"--pack={pack_folder()}"] * (pack_folder() is not None)
-    options.append(device_option())
-    if for_painting:
-        models = chosen_models()
-        options += [f"--stills-model={models.stills}", f"--controlnet={models.controlnet}"]
-        options += [f"--video-model={models.video}", f"--paper-model={models.paper}"]
-        options += ["--low-priority", *["--offline"] * (not models.online)]
-    return tuple(options)
+    return (*painter_options(), "--low-priority") if for_painting else _pack_options()
+
+
+def painter_options() -> tuple[str, ...]:
+    """The preferences that decide how to paint, as the commands take them."""
+    models = chosen_models()
+    options = [f"--stills-model={models.stills}", f"--controlnet={models.controlnet}"]
+    options += [f"--video-model={models.video}", f"--paper-model={models.paper}"]
+    if not models.online:
+        options.append("--offline")
+    return (*_pack_options(), *options)
+
+
+def _pack_options() -> tuple[str, ...]:
+    folder = pack_folder()
+    return (f"--pack={folder}", device_option()) if folder else (device_option(),)
 
 
 def chosen_models() -> Models:

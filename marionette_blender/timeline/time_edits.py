@@ -9,6 +9,7 @@ from ...backend.world.body.actions import FREE
 from ...backend.world.body.performers.outfit import Outfit
 from ...backend.world.report.report import Report
 from ...backend.world.take.take import Take
+from ..data import cut_shots
 from ..data.curves import curves_of
 from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range
@@ -45,7 +46,9 @@ def apply(scene: Any, cut: Cut) -> int:
         writing.pin_victims(handle)
         _carry_over(handle, cut)
         gone += _move_notes(handle, cut)
-    gone += move_scene(scene, cut)
+    with cut_shots.moving_in_time(scene):
+        gone += move_scene(scene, cut)
+        gone += _move_markers(scene, cut)
     for ranges in (fight.rerolls, fight.slow):
         for index in reversed(range(len(ranges))):
             if frames := cut.range(ranges[index].first, ranges[index].last):
@@ -57,16 +60,22 @@ def apply(scene: Any, cut: Cut) -> int:
     for name, body, frames, holder in locks:
         added = fight.locks.add()
         added.name, added.body, (added.first, added.last), added.holder = name, body, frames, holder
+    for owner in (scene, fight) if fight.own_range else (scene,):
+        owner.frame_end = cut.last(owner.frame_end)
+    takes.drop_unused()
+    scene.update_tag()
+    return gone
+
+
+def _move_markers(scene: Any, cut: Cut) -> int:
+    """Returns how many were removed."""
+    gone = 0
     for marker in list(scene.timeline_markers):
         if cut.removes(marker.frame):
             scene.timeline_markers.remove(marker)
             gone += 1
         else:
             marker.frame = cut.first(marker.frame)
-    for owner in (scene, fight) if fight.own_range else (scene,):
-        owner.frame_end = cut.last(owner.frame_end)
-    takes.drop_unused()
-    scene.update_tag()
     return gone
 
 

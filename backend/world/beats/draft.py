@@ -1,7 +1,7 @@
 """Drafts a fight from the lines of a beat list. It needs only numpy, so Blender's process can call it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, groupby
 
@@ -43,14 +43,17 @@ def draft_fight(
     fighters: Sequence[Fighter] = (),
     first_frame: int = 1,
     fps: float = 30,
+    newcomers: Collection[str] = (),
 ) -> Draft:
     """Turn lines into keys. Raises ChoreographyError, which names each refused line.
 
     `kinds` are the pack's bodies. `fighters` are those that the scene has already: their keys are not read, and their
     starts should say where they stand on `first_frame`. One of them that no beat names gets no keys.
+    `newcomers` names those of them that were placed for this list. They are treated as if its cast added them.
     """
     read = read_list(lines, kinds, fighters, first_frame, fps)
-    cast = read.cast if fighters else _in_teams(read.cast, read.beats)
+    existing = {fighter.name for fighter in fighters} - set(newcomers)
+    cast = read.cast if existing else _in_teams(read.cast, read.beats)
     settled, fall_notes = with_reactions(read.beats, cast)
     beats, schedule = spaced(settled, cast, first_frame, fps)
     _check_one_at_a_time(beats, cast)
@@ -63,12 +66,12 @@ def draft_fight(
     keyed = []
     for place, (fighter, stretches) in enumerate(zip(cast.fighters, schedule.stretches, strict=True)):
         bare = _without_keys(fighter)
-        if place in named or place >= len(fighters):
+        if place in named or fighter.name not in existing:
             actions = action_keys(stretches, cast.bodies[place].actions.idle.name, frames, fps)
             bare = replace(bare, actions=actions, targets=target_keys(stretches, cast, first_frame, fps))
         keyed.append(bare)
     choreography = Choreography(frames, fps, fighters=tuple(keyed), hits=hit_keys(beats, cast))
-    added = range(len(fighters), len(keyed))
+    added = [place for place, fighter in enumerate(keyed) if fighter.name not in existing]
     idle = [f"{cast.name(place)} is in no beat, and only waits" for place in added if place not in named]
     warnings = (*read.notes, *idle, *fall_notes, *schedule.warnings, *_unreachable(beats, choreography.hits, cast))
     return Draft(choreography, tuple(beats), warnings)

@@ -13,7 +13,7 @@ _COLOURS = b"nclx" + struct.pack(">HHHB", _BT709, _BT709, _BT601, 0)
 
 
 def tag_colours(path: Path) -> None:
-    """For a silent H.264 movie of Blender's. Its description comes after its pictures, so those do not move."""
+    """For an H.264 movie of Blender's. Its description comes after its pictures and sound, so those do not move."""
     movie = bytearray(path.read_bytes())
     box = _HEADER.pack(_HEADER.size + len(_COLOURS), b"colr") + _COLOURS
     place = end = 0

@@ -21,6 +21,7 @@ from . import fields, menus
 from .fighter_settings import BodyObjects, FighterSettings
 from .note_settings import SlowSettings
 from .paint_settings import PaintSettings
+from .story_settings import BeatSettings, CutSettings
 from .take_settings import LockSettings, RerollSettings, TakeSlot
 from .training_settings import TrainingSettings
 from .updates import callbacks
@@ -169,6 +170,8 @@ class FightSettings(bpy.types.PropertyGroup):
         options=set(),
     )
     camera: PointerProperty(type=bpy.types.Object)
+    beats: PointerProperty(type=BeatSettings)
+    cuts: PointerProperty(type=CutSettings)
     overlays: PointerProperty(type=OverlaySettings)
     measured: StringProperty(description="The report of Measure Armatures, as JSON", options={"HIDDEN"})
     measured_names: StringProperty(description="The fighters' names in that report, as JSON", options={"HIDDEN"})

@@ -24,6 +24,7 @@ _MASKED_AT_BLOW = 4.0  # of each fighter of a blow that another hides just then
 # Costs a second.
 _WALLED = 12.0  # of subjects that the terrain hides
 _MASKED = 8.0  # of subjects that other fighters hide
+_ECLIPSED = 40.0  # more, if they hide the head and the hips of everyone whom the shot is meant to show
 _CROPPED = 8.0  # of subjects whose heads leave the frame
 _CLUTTERED = 2.0  # of terrain that fills the foreground
 _UPSTAGED = 2.0  # of each fighter who stands there, and whom the shot is not of
@@ -39,6 +40,8 @@ _FOREGROUND = np.array([-0.6, 0.6])  # places across the picture at which the fo
 _FOREGROUND_DEPTH = 0.6  # of the way to the aim
 _UPSTAGE_DEPTH = 0.8  # the same, for a fighter
 _IS_CLOSE = np.array([setup.framing is Framing.IMPACT for setup in SETUPS])[SETUP_OF]
+_IS_SHOULDER = np.array([setup.framing is Framing.SHOULDER for setup in SETUPS])[SETUP_OF]
+_FEATURED = np.array([setup.featured for setup in SETUPS])[SETUP_OF]
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,7 @@ def _slot_costs(stage: Stage, candidates: Candidates, slot: int, cameras: Array,
     half_frames = candidates.half_frames[cameras]
     faults, weights, upstaging = np.zeros((3, len(cameras)))
     is_shut_off = np.ones(len(cameras), bool)
+    is_eclipsed = np.ones(len(cameras), bool)
     for place, figure in enumerate(stage.figures):
         own = candidates.subjects[cameras, place]
         (trunk,) = figure.trunk(rows)
@@ -146,12 +150,14 @@ def _slot_costs(stage: Stage, candidates: Candidates, slot: int, cameras: Array,
         faults[own] += weight * (_WALLED * walled.mean(1) + _MASKED * masked + _CROPPED * cropped)
         weights[own] += weight
         is_shut_off[own] &= walled.all(1)
+        is_looked_past = _IS_SHOULDER[cameras[own]] & (np.take(exchange.pair, _FEATURED[cameras[own]]) != place)
+        is_eclipsed[own] &= (masked == 1) | is_looked_past
 
     seconds = (exchange.edges[slot + 1] - exchange.edges[slot]) / stage.fps
     travel = length(candidates.eyes[slot + 1, cameras] - candidates.eyes[slot, cameras])[:, 0]
     calm = _CALM * max(stage.figures[each].skeleton.height for each in exchange.subjects)
     hurry = np.maximum(travel / seconds / calm - 1, 0.0)
-    per_second = faults / weights + _HURRIED * hurry**2 + _UPSTAGED * upstaging
+    per_second = faults / weights + _HURRIED * hurry**2 + _UPSTAGED * upstaging + _ECLIPSED * is_eclipsed
     per_second += _CLUTTERED * _clutter(stage.sight, eyes, aims, half_frames)
     is_unsafe = is_shut_off | touches_terrain(stage.sight, eyes) | touches_bodies(bulk, eyes)
     return seconds * per_second + UNSAFE * is_unsafe

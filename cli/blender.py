@@ -66,9 +66,14 @@ def read_shots(
     )
 
 
-def film(blend: Path, folder: Path, name: str, handles: int, pace: float | None, size: tuple[int, int] | None) -> None:
-    """Write a scene's footage into `folder`, for a timeline called `name`. `size` overrules the scene's."""
-    exchange("film", json.dumps([as_utf8(blend), as_utf8(folder), name, handles, pace, size]).encode())
+def film(
+    blend: Path, folder: Path, name: str, handles: int, pace: float | None, size: tuple[int, int] | None, keyed: bool
+) -> None:
+    """Write a scene's footage into `folder`, for a timeline called `name`. `size` overrules the scene's.
+
+    A scene that was made from a take is not `keyed`, and is never called stale.
+    """
+    exchange("film", json.dumps([as_utf8(blend), as_utf8(folder), name, handles, pace, size, keyed]).encode())
 
 
 def child(task: str, source: Path, target: Path, message: Path) -> None:

@@ -133,7 +133,7 @@ def _film(source: Path, folder: Path, handles: int, pace: float | None, style: S
         blend = folder / "take.blend"
         blender.export(source, blend, ExportOptions())
     size = style.size or (PAPER_SIZE if style.painter == PAPER else None)
-    blender.film(blend, folder, source.stem, handles, pace, size)
+    blender.film(blend, folder, source.stem, handles, pace, size, keyed=blend == source)
 
 
 def _painting(

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ..backend.errors import warnings_to
 from ..marionette_blender.fight import inspection, takes
 from ..marionette_blender.fight.cameras import bake_follow_camera
 from ..marionette_blender.fight.fight_objects import repair_fight
@@ -61,7 +62,8 @@ class BakeCamera(NeedsTake, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: Any) -> None:
-        bake_follow_camera(context.scene, takes.load(context.scene))
+        with warnings_to(lambda words: self.report({"WARNING"}, words)):
+            bake_follow_camera(context.scene, takes.load(context.scene))
 
 
 class MeasureArmatures(NeedsTake, bpy.types.Operator):

@@ -20,9 +20,9 @@ class MARIONETTE_PT_beats(Closed, bpy.types.Panel):
         row = column.row(align=True)
         row.operator("marionette.key_beats_from_file", text="From File...")
         row.operator("marionette.key_beats_from_markers", text="From Markers")
-        row = layout.row(align=True)
-        row.prop(settings, "from_playhead", toggle=True)
-        row.prop(settings, "replace_keys", toggle=True)
+        column = layout.column(align=True)
+        column.prop(settings, "from_playhead")
+        column.prop(settings, "replace_keys")
         refusal = jobs.drafter.error
         for line in (refusal or settings.notes).splitlines():
             draw_text(layout, context, line, alert=bool(refusal))

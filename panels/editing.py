@@ -46,9 +46,8 @@ def _draw_sending(layout: Any, context: Any) -> None:
         draw_progress(column, queue, "marionette.cancel_sending")
     else:
         column.operator("marionette.send_to_editor", text="Send to Editor...", icon="SEQUENCE")
-    row = column.row(align=True)
-    row.prop(cuts, "handles")
-    row.prop(cuts, "painted", toggle=True)
+    column.prop(cuts, "handles")
+    layout.prop(cuts, "painted")
     if words := queue.error or queue.subject:
         draw_text(layout, context, words, alert=bool(queue.error))
 

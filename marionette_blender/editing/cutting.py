@@ -30,15 +30,18 @@ def start_cutting(scene: Any) -> None:
     jobs.start(cutting(scene, jobs.cutter.report), queue=jobs.cutter)
 
 
-def cutting(scene: Any, progress: Progress, pace: float | None = None) -> Task[None]:
-    """Read the scene now, and return the task that cuts it. `pace` overrules the scene's, in seconds a shot."""
+def cutting(scene: Any, progress: Progress, pace: float | None = None, keyed: bool = True) -> Task[None]:
+    """Read the scene now, and return the task that cuts it. `pace` overrules the scene's, in seconds a shot.
+
+    Unless the scene is `keyed`, it was built from its take, which then cannot be stale.
+    """
     take = takes.load(scene)
     require_same_rate(scene, take)
     frames = take.choreography.frames
     scene_id = scene.session_uid
     take_id = scene.marionette.take["id"]
     covered = covered_ranges(scene, frames)
-    stale = staleness(scene)
+    stale = staleness(scene) if keyed else ""
     pace = round(scene.marionette.cuts.pace, 4) if pace is None else pace
     with units.as_baked(scene):
         terrain = scene_terrain(scene, bpy.context.evaluated_depsgraph_get())
@@ -48,8 +51,7 @@ def cutting(scene: Any, progress: Progress, pace: float | None = None) -> Task[N
     def task() -> Task[None]:
         edit = yield from _planning(plan, progress)
         now = scene_by_id(scene_id)
-        has_same_take = now.marionette.take is not None and now.marionette.take["id"] == take_id
-        if not has_same_take or covered_ranges(now, frames) != covered:
+        if not shows_take(now, take_id) or covered_ranges(now, frames) != covered:
             raise MarionetteError("the take or its markers changed while it was cut; click Cut Cameras again")
         if not edit.shots:
             raise MarionetteError(
@@ -70,10 +72,15 @@ def rigs_of(scene: Any, take: Take) -> dict[str, Any]:
     return {name: shown_rig(scene, name) for name in take.names}
 
 
+def shows_take(scene: Any, take_id: str) -> bool:
+    holder = scene.marionette.take
+    return holder is not None and holder.get("id") == take_id
+
+
 def is_for_another_take(scene: Any) -> bool:
     """Whether the take has changed since the scene's cameras were cut."""
-    fight = scene.marionette
-    return bool(fight.cuts.shots and fight.take and fight.cuts.take_id != fight.take.get("id"))
+    cuts = scene.marionette.cuts
+    return bool(cuts.shots) and not shows_take(scene, cuts.take_id)
 
 
 def _planning(plan: Callable[[Progress], Edit], progress: Progress) -> Task[Edit]:

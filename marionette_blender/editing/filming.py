@@ -23,21 +23,31 @@ from ..fight.cameras import read_camera
 from ..fight.views import reading_views
 from ..painting.scenery import painted_terrain, pieces, read_whole_view
 from ..simulation.tasks import scene_by_id
-from .cutting import cutting, is_for_another_take, rigs_of
+from .cutting import cutting, is_for_another_take, rigs_of, shows_take
 
 
 def filming(
-    scene_id: int, folder: Path, name: str, handles: int, progress: Progress, pace: float | None = None
+    scene_id: int,
+    folder: Path,
+    name: str,
+    handles: int,
+    progress: Progress,
+    pace: float | None = None,
+    keyed: bool = True,
 ) -> Task[list[str]]:
-    """Write the footage of a timeline called `name`, and return warnings. A scene without cuts is cut first."""
+    """Write the footage of a timeline called `name`, and return warnings. A scene without cuts is cut first.
+
+    `pace` and `keyed` are as for `cutting`.
+    """
     find_scene = partial(scene_by_id, scene_id)
     take = takes.load(find_scene())
+    take_id = find_scene().marionette.take["id"]
     require_same_rate(find_scene(), take)
     frames = take.choreography.frames
     if cuts_in(find_scene(), frames):
         warnings = [staleness(find_scene())]
     else:
-        yield from cutting(find_scene(), progress, pace)
+        yield from cutting(find_scene(), progress, pace, keyed)
         warnings = find_scene().marionette.cuts.notes.splitlines()
 
     scene = find_scene()
@@ -62,7 +72,7 @@ def filming(
             views = yield from reading_views(find_scene, part, report, read)
             shot.files.append(f"{number}_{part.start}.npz")
             (folder / shot.files[-1]).write_bytes((yield from packing(Shot(skeletons, terrain, views).to_arrays())))
-    if takes.load(find_scene()) is not take:
+    if not shows_take(find_scene(), take_id):
         raise MarionetteError("the take changed while its shots were read; try again")
     Footage(name, take.choreography.fps, take.choreography.seed, shots, events, inputs).save(folder)
     return [warning for warning in warnings if warning]

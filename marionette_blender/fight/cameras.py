@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...backend.errors import MarionetteError
+from ...backend.errors import MarionetteError, warn
 from ...backend.observation.style import PAPER
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
@@ -66,6 +66,8 @@ def bake_follow_camera(scene: Any, take: Take) -> Any:
     else:
         fight.camera = add_camera(scene.collection, take.frames, views)
     scene.camera = fight.camera
+    if any(marker.camera not in (None, fight.camera) for marker in scene.timeline_markers):
+        warn("markers cut to other cameras, and overrule the follow camera; remove those cuts to see through it")
     return fight.camera
 
 

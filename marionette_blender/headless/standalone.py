@@ -73,7 +73,7 @@ def export_take(
     _show(scene, take, warn)
     scene.frame_set(take.choreography.frames[0])
     if cut:
-        at_once(cutting(scene, silent))
+        at_once(cutting(scene, silent, keyed=False))
         for warning in scene.marionette.cuts.notes.splitlines():
             warn(warning)
     appending.pack()
@@ -85,13 +85,15 @@ def export_take(
         check_blend(scratch)
 
 
-def film_file(blend: Path, folder: Path, name: str, handles: int, pace: float | None, size: list[int] | None) -> None:
+def film_file(
+    blend: Path, folder: Path, name: str, handles: int, pace: float | None, size: list[int] | None, keyed: bool
+) -> None:
     """Write the footage of a saved scene into `folder`. It replaces the open file, and never saves it."""
     scene = open_fight(blend)
     if size:
         scene.render.resolution_x, scene.render.resolution_y = size
         scene.render.pixel_aspect_x = scene.render.pixel_aspect_y = 1
-    for warning in at_once(filming(scene.session_uid, folder, name, handles, silent, pace)):
+    for warning in at_once(filming(scene.session_uid, folder, name, handles, silent, pace, keyed)):
         errors.warn(warning)
 
 

@@ -191,7 +191,8 @@ def _rivals(merged: Choreography, named: Collection[str], span: tuple[int, int])
     warnings = []
     for fighter in merged.roster:
         held = [lock.frames for lock in merged.locks if lock.holds(fighter.name)]
-        held += [note.frames for note in (*fighter.poses, *fighter.pins, *fighter.jumps)]
+        notes: tuple[Any, ...] = (*fighter.poses, *fighter.pins, *fighter.jumps)
+        held += [note.frames for note in notes]
         held += [(key.frame, key.frame) for key in fighter.path]
         if fighter.name not in named:
             warnings.append(f"{fighter.name} is in no beat, and may join in by itself")

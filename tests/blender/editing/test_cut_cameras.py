@@ -62,6 +62,13 @@ def test_a_second_run_leaves_nothing_of_the_first_and_the_pace_counts(fight):
     assert not markers() and not bpy.data.cameras and fight.settings.paint_camera == "FOLLOW"
 
 
+def test_the_follow_camera_says_that_cuts_overrule_it(fight):
+    with pytest.warns(UserWarning, match="overrule the follow camera"):
+        follower = fight.bake_camera()
+    fight.remove_cuts()
+    assert bpy.context.scene.camera == follower
+
+
 def change_lens(marker):
     marker.camera.data.lens += 5
 

@@ -22,7 +22,6 @@ from .data.curves import remove_keys
 from .editing import cutting, sending, shot_cameras
 from .export import exporting
 from .export.clips import cuts_in
-from .export.last_warnings import last_warnings
 from .fight import cameras, fighters, inspection, outfit_edits, playback, played, roster, takes, user_rigs
 from .fight.fight_objects import create_fight, drop_to_ground, wait_at_starts, walk_to
 from .fight.ground import scene_terrain
@@ -31,6 +30,7 @@ from .fight.properties.note_settings import NOTE_KINDS
 from .painting import paint_tasks
 from .polishing import hand_over
 from .service import jobs
+from .service.last_warnings import last_warnings
 from .simulation import beat_lists, choreography_files, range_edits, take_list, tasks, terrain_import
 from .timeline import fighter_edits, keying, note_edits, posing, strip_edits
 from .timeline import writing as writing

@@ -9,8 +9,8 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..backend.world.exchange.export_options import FORMATS, PRESETS, ExportOptions
 from ..marionette_blender.export.exporting import export
-from ..marionette_blender.export.last_warnings import keep_warnings
 from ..marionette_blender.export.playblast import render_playblast
+from ..marionette_blender.service.last_warnings import keep_warnings
 from .base import NeedsTake, Saving
 
 _PRESET_NOTES = {"godot": "For Godot 4.4 or later"}

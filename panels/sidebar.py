@@ -6,12 +6,12 @@ from typing import Any
 import bpy
 
 from ..backend.world.choreography.choreography import Rules
-from ..marionette_blender.export.last_warnings import last_warnings
 from ..marionette_blender.fight.appending import appended
 from ..marionette_blender.fight.fight_objects import has_spoiled_bones, is_complete
 from ..marionette_blender.fight.inspection import shown_report
 from ..marionette_blender.fight.properties.menus import title
 from ..marionette_blender.service import jobs
+from ..marionette_blender.service.last_warnings import last_warnings
 from ..marionette_blender.service.preferences import backend_python, imported_pack, remote_backend
 from ..marionette_blender.simulation import auto_simulate
 from ..marionette_blender.simulation.choreography_files import EXAMPLES

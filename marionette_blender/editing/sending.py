@@ -13,11 +13,11 @@ from ...backend.files import protecting, staged
 from ...backend.observation.style import Style
 from ...backend.progress import Task
 from ...backend.world.exchange.footage import STYLE_FILE, TIMELINE_FILE, Footage, leftovers, outputs_of
-from ..export.last_warnings import keep_warnings
 from ..fight import takes
 from ..painting.canvas import style_of
 from ..service import jobs
 from ..service.commands import commanding, local_python
+from ..service.last_warnings import keep_warnings
 from ..service.preferences import painter_options
 from ..simulation.tasks import scene_by_id
 from .filming import filming

@@ -1,6 +1,7 @@
 """`marionette demo`."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import numpy as np
 import typer
 
 from ..backend.files import protecting, staged
-from ..backend.observation.style import Style
+from ..backend.observation.style import Models, Style
 from ..backend.system import BLENDER_LIBRARIES, GRAPHICS_LIBRARIES, require_libraries
 from ..backend.world.exchange.export_options import ExportOptions
 from ..backend.world.measures.surface import steps_of
@@ -18,7 +19,7 @@ from . import blender
 from .common import ROOT, DeviceOption, shown_progress
 from .fights import simulate_file
 from .inputs import fight_inputs
-from .pictures import paint_take
+from .pictures import loaded_painter, paint_scene
 
 DEMO_FIGHT = ROOT / "scenes" / "showdown.json"
 _FILES = ("fight.blend", "fight.glb", "take.npz", "report.json", "painted.mp4")
@@ -33,7 +34,7 @@ def demo(
     device: DeviceOption = "auto",
     painted_seconds: Annotated[float, typer.Option(min=0.1, help="Paint this much, where most blows land.")] = 3.0,
 ) -> None:
-    """Run the whole job: write fight.blend, fight.glb, take.npz, report.json and painted.mp4."""
+    """Run the whole job: write fight.blend with its cuts, fight.glb, take.npz, report.json and painted.mp4."""
     require_libraries(BLENDER_LIBRARIES | GRAPHICS_LIBRARIES)
     blender.require_blender()
     with protecting(fight_inputs(fight), *(output / name for name in _FILES)), shown_progress() as progress:
@@ -44,15 +45,15 @@ def demo(
             stored.with_name("report.json").write_text(json.dumps(build_report(take).to_json(), indent=2) + "\n")
             for done, name in enumerate(("fight.blend", "fight.glb")):
                 progress(f"Exporting: {name}", done / 2)
-                blender.export(stored, stored.with_name(name), ExportOptions())
-            paint_take(
-                take,
+                blender.export(stored, stored.with_name(name), ExportOptions(), cut=name.endswith(".blend"))
+            paint_scene(
+                stored.with_name("fight.blend"),
                 busiest_frames(take, painted_seconds),
                 stored.with_name("painted.mp4"),
-                Style(seed=take.choreography.seed),
-                None,
-                device,
-                progress,
+                Style(),
+                takes_seed=True,
+                load=partial(loaded_painter, None, device, progress, Models()),
+                progress=progress,
             )
     print(f"Wrote fight.blend, fight.glb, take.npz, report.json and painted.mp4 to {output.resolve()}")
 

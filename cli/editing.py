@@ -52,7 +52,7 @@ def edit(
         float | None, typer.Option(min=PACES[0], max=PACES[1], help="Seconds a shot, if there are no cuts yet.")
     ] = None,
     painter: Annotated[str, typer.Option(metavar="NAME", help=", ".join((PLAIN, *PAINTERS)))] = PLAIN,
-    size: Annotated[str | None, typer.Option(metavar="WxH", help="Default: 960x540, or the painter's own.")] = None,
+    size: Annotated[str | None, typer.Option(metavar="WxH", help="Default: 768x432, or the painter's own.")] = None,
     look: Annotated[str, typer.Option(help="One of the embedded painter's.")] = "",
     reference: Annotated[Path | None, typer.Option(metavar="PICTURE", help="To take the look from.")] = None,
     prompt: str = "",

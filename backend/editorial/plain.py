@@ -10,7 +10,7 @@ from ..world.geometry.arrays import Array
 from ..world.shots.looks import DEFAULT_LOOK, STAGE_LOOKS
 from ..world.shots.shot import Shot
 
-_USUAL_PIXELS = 960 * 540
+_USUAL_PIXELS = 768 * 432  # as the embedded painter's, so that its movies can replace plain ones
 _GAMMA = 2.2
 
 

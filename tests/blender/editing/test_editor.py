@@ -9,7 +9,7 @@ import numpy as np
 import opentimelineio as otio
 import pytest
 
-FIRST, LAST, CUT, BEEP, HIT = 101, 148, 121, 124, 140  # frames
+FIRST, LAST, CUT, BEEP, HIT = 101, 136, 117, 120, 132  # frames
 RATE = Fraction(24000, 1001)
 SIZE = (96, 54)
 ODD_NAME = 'B/../"é" $(x)'
@@ -114,15 +114,6 @@ def test_each_shots_movie_has_its_frames_and_its_sound(marionette, saved, tmp_pa
     [hit] = [marker for marker in clips[1].markers if marker.name == "hit: hunter on monster"]
     assert clips[1].transformed_time(hit.marked_range.start_time, clips[1].parent()).value == HIT - FIRST
 
-    bpy.ops.wm.open_mainfile(filepath=str(saved))  # a handle is what the shot would show if its cut were moved
-    bpy.context.scene.timeline_markers[ODD_NAME].frame -= 5
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "earlier.blend"))
-    span = f"{CUT - 5}-{CUT - 1}"
-    assert (
-        marionette("paint", tmp_path / "earlier.blend", "-o", tmp_path / "head.mp4", "--frames", span, *options)[0] == 0
-    )
-    assert np.array_equal(pictures(tmp_path / "head.mp4"), pictures(folder / "shot_002.mp4")[:5])
-
 
 def test_a_take_is_cut_first_and_shaded_plainly(marionette, fight, tmp_path):
     (tmp_path / "take.npz").write_bytes(fight.take().to_bytes())
@@ -151,6 +142,9 @@ def test_the_sidebar_sends_the_same_and_spares_the_scenes_files(addon, fight, tm
     assert beep_frame(tmp_path / "painted.mp4") == pytest.approx(BEEP - FIRST, abs=0.05)
     assert len(tiled_clips(tmp_path / "edit", FIRST, LAST)) == 2
     assert (scene.frame_start, scene.frame_end, scene.frame_current, scene.camera.name) == (FIRST, LAST, FIRST, "A")
+    scene.timeline_markers[ODD_NAME].frame -= 8  # a handle is what the shot would show if its cut were moved
+    fight.paint(CUT - 8, CUT - 1, save_to=tmp_path / "head.mp4")
+    assert np.array_equal(pictures(tmp_path / "head.mp4"), pictures(tmp_path / "edit" / "shot_002.mp4")[:8])
     add_beep(tmp_path / "edit" / "cut.wav")
     before = {path: path.read_bytes() for path in (tmp_path / "edit").iterdir()}
     with pytest.raises(addon.api.MarionetteError, match=r"cut\.wav: it is an input"):

@@ -1,6 +1,7 @@
 """The commands' work on whole files: a scene from a take, footage from a scene, and a choreography's outfits."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from ...backend.pack import Pack
 from ...backend.progress import at_once, silent
 from ...backend.world.choreography.choreography import Choreography
 from ...backend.world.exchange.export_options import FORMATS, ExportOptions
-from ...backend.world.take.take import Take
+from ...backend.world.take.take import Take, near_terrain
 from ..editing.cutting import cutting
 from ..editing.filming import filming
 from ..export.exporting import export
@@ -21,9 +22,11 @@ from ..export.reading_back import check_blend, fail, last_words
 from ..fight import appending, lighting, outfit_files, properties
 from ..fight.cameras import bake_follow_camera
 from ..fight.fight_objects import create_fight, objects_of
+from ..fight.ground import scene_terrain
 from ..fight.playback import show_take
 from ..fight.roster import enlist
 from ..painting.saved_shots import open_fight
+from ..timeline.reading import read_choreography
 from ..timeline.writing import set_timing, write_choreography
 
 
@@ -70,7 +73,7 @@ def export_take(
         take.terrain,
         dict.fromkeys((k.take for k in take.choreography.locks), take),
     )
-    _show(scene, take, warn)
+    _show(scene, _as_the_scene_reads(scene, take), warn)
     scene.frame_set(take.choreography.frames[0])
     if cut:
         at_once(cutting(scene, silent, keyed=False))
@@ -102,6 +105,21 @@ def _empty_scene() -> Any:
     if not hasattr(bpy.types.Scene, "marionette"):
         properties.register()
     return bpy.context.scene
+
+
+def _as_the_scene_reads(scene: Any, take: Take) -> Take:
+    """The take with the keys and the ground that the scene gives back, so that it does not open as stale.
+
+    Blender keeps those in single precision. A height field, or a body of another pack, is not given back at all.
+    """
+    if take.terrain.field:
+        return take
+    try:
+        choreography = read_choreography(scene)
+    except MarionetteError:
+        return take
+    ground = scene_terrain(scene, bpy.context.evaluated_depsgraph_get())
+    return replace(take, choreography=choreography, terrain=near_terrain(ground, [each.points for each in take.bodies]))
 
 
 def _show(scene: Any, take: Take, warn: Callable[[str], None]) -> None:

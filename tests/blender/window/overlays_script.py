@@ -28,6 +28,7 @@ def overlays():
         SCENE.frame_set(400)
         getattr(fight, body).handle.location = 30, 25, -2
         bpy.ops.marionette.key_root(body=body, release=True)
+    fight.rules.bodies = False  # or the hunter would duck out of it
     bpy.ops.marionette.simulate()
     yield from until_idle(module("service.jobs"))
     assert fight.take, module("service.jobs").status.error

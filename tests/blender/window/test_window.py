@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 pytestmark = pytest.mark.skipif("BLENDER" not in os.environ, reason="set BLENDER to a Blender that can open a window")
+long = pytest.mark.skipif("MARIONETTE_TEST_LONG" not in os.environ, reason="it takes minutes; set MARIONETTE_TEST_LONG")
 
 
 @pytest.fixture
@@ -31,16 +32,19 @@ def in_window(extension_zip, tmp_path):
     return run
 
 
+@long
 def test_the_tutorial(in_window):
     """Its checks are in the script. The seconds that each note took are for the manual, not for a test to judge."""
     assert set(in_window("tutorial_script.py")["seconds"]) == {"blocking", "first_note", "second_note"}
 
 
+@long
 def test_a_fight_is_edited_with_the_mouse(in_window):
     """Its checks are in the script."""
     assert in_window("mouse_script.py", real_input=True)["workspaces"] == ["Fight"]
 
 
+@long
 def test_six_of_eight_lanes_are_in_view_and_they_scroll_and_a_lock_is_dragged(in_window):
     """The milliseconds are for the manual, not for a test to judge."""
     result = in_window("crowd_script.py")
@@ -91,6 +95,7 @@ def test_the_animators_path_in_a_real_window(in_window, shared, tmp_path):
     assert grass[0] > grass[1] + 10_000 and magenta[1] > magenta[0] + 200
 
 
+@long
 def test_the_painting_lies_over_the_camera_view(in_window, tmp_path):
     assert in_window("paint_script.py")["stale"]
     whole, wiped, snow = (

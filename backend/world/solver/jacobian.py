@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.skeleton import HIPS, ROOT
+from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from .compiling import compiled, compiled_in_place
 from .figure import Figure
-from .placing import Placed, carried
-from .tasks.rows import CENTRE_OF_MASS, Row
-from .vectors import Vec, add, as_vec, cross, dot, inverse, put, quat, size, sub, times, turned, vec
+from .placing import Placed
+from .tasks.rows import Row
+from .vectors import Vec, add, cross, dot, inverse, put, quat, size, sub, times, turned, vec
 
 
 class Jacobian(NamedTuple):
@@ -29,11 +29,7 @@ def jacobian_of(figure: Figure, placed: Placed, rows: list[Row]) -> Jacobian:
     most = len(rows) * len(figure.parents)
     jacobian = Jacobian(np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int64), np.empty((most, 3)))
     for index, row in enumerate(rows):
-        start = jacobian.starts[index]
-        if row.joint == CENTRE_OF_MASS:
-            jacobian.starts[index + 1] = _add_centre_entries(figure, placed, row, jacobian, start)
-        else:
-            jacobian.starts[index + 1] = _add_bone_entries(figure, placed, row, jacobian, start)
+        jacobian.starts[index + 1] = _add_bone_entries(figure, placed, row, jacobian, jacobian.starts[index])
     return jacobian
 
 
@@ -61,28 +57,6 @@ def _add_bone_entries(figure: Figure, placed: Placed, row: Row, jacobian: Jacobi
     jacobian.joints[entry] = ROOT
     put(jacobian.effects, entry, turned(inverse(quat(placed.turns, ROOT)), row.along))
     return entry + 1
-
-
-@compiled
-def _add_centre_entries(figure: Figure, placed: Placed, row: Row, jacobian: Jacobian, entry: int) -> int:
-    """Write the entries of a row about the centre of mass, from `entry` on. Returns the next entry that is free."""
-    count = len(figure.parents)
-    masses = np.zeros(count)  # of all that each joint carries
-    moments = np.zeros((count, 3))  # those masses times their places
-    for ball in figure.balls:
-        centre = carried(placed, ball.joint, as_vec(ball.centre))
-        masses[ball.joint] += ball.mass
-        put(moments, ball.joint, add(vec(moments, ball.joint), times(centre, ball.mass)))
-    for joint in range(count - 1, HIPS - 1, -1):
-        lever = sub(vec(moments, joint), times(vec(placed.points, joint), masses[joint]))
-        jacobian.joints[entry + joint] = joint
-        put(jacobian.effects, entry + joint, _as_joint_turns(figure, placed, joint, cross(lever, row.along)))
-        parent = figure.parents[joint]
-        masses[parent] += masses[joint]
-        put(moments, parent, add(vec(moments, parent), vec(moments, joint)))
-    jacobian.joints[entry] = ROOT
-    put(jacobian.effects, entry, turned(inverse(quat(placed.turns, ROOT)), row.along))
-    return entry + count
 
 
 @compiled_in_place

@@ -6,7 +6,6 @@ from ...body.skeleton import ROOT
 from ..compiling import compiled
 from ..vectors import ZERO, Vec
 
-CENTRE_OF_MASS = -1  # in place of a row's joint
 NEAR = 0.02  # leg lengths. What is this close to a surface gets a row, so that no other task pushes it in
 
 

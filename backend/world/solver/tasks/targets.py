@@ -2,14 +2,14 @@
 
 import math
 
-from ...body.skeleton import ROOT
+from ...body.skeleton import HIPS, ROOT
 from ...geometry.arrays import Array
 from ..compiling import compiled
 from ..constraints import FIRM, LOOSE
 from ..figure import Figure
 from ..placing import Placed, carried, centre_of_mass
 from ..vectors import AHEAD, AXES, UP, ZERO, as_vec, cross, dot, quat, size, sub, times, turned, unit, vec
-from .rows import CENTRE_OF_MASS, Row
+from .rows import Row
 
 _LOOK_LEVER = 0.25  # leg lengths: a head that is turned a radian from its target counts as this far off
 _LOOK_SOFTNESS = 10 * FIRM
@@ -50,7 +50,10 @@ def meet_looks(figure: Figure, placed: Placed, looks: Array, frame: int, rows: l
 
 @compiled
 def follow_flight(figure: Figure, placed: Placed, height: float, rows: list[Row]) -> None:
-    """Add a row that brings the centre of mass to a height, unless that is NaN."""
+    """Add a row that lifts the hips by what the centre of mass lacks of a height, unless that is NaN.
+
+    Only the hips answer for it. A row on the centre itself would be met by flinging the arms up too.
+    """
     if not math.isnan(height):
-        centre = centre_of_mass(figure, placed)
-        rows.append(Row(CENTRE_OF_MASS, ROOT, centre, UP, ZERO, height - centre[1], LOOSE / 10, False))
+        lacking = height - centre_of_mass(figure, placed)[1]
+        rows.append(Row(HIPS, ROOT, vec(placed.points, HIPS), UP, ZERO, lacking, LOOSE / 10, False))

@@ -166,6 +166,8 @@ def test_a_rows_jacobian_is_the_slope_of_its_error(cast, task, seed):
     trial = Trial(cast[1].skeleton, seed, bend=0.15)
     constraints = task(trial)
     change = trial.random.normal(size=(len(trial.skeleton.names), 3))
+    if task is flight:  # only the hips' place answers for it
+        change[1:] = 0.0
     before, now, after = (trial.rows(constraints, change, share) for share in (-STEP, 0.0, STEP))
     assert len(now) and np.array_equal(before[:, [JOINT, BASE]], after[:, [JOINT, BASE]])
     slopes = (before[:, ERROR] - after[:, ERROR]) / (2 * STEP)

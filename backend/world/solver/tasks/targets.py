@@ -13,6 +13,7 @@ from .rows import Row
 
 _LOOK_LEVER = 0.25  # leg lengths: a head that is turned a radian from its target counts as this far off
 _LOOK_SOFTNESS = 10 * FIRM
+_FLIGHT_SOFTNESS = LOOSE / 2  # the ground wins over it
 
 
 @compiled
@@ -56,4 +57,4 @@ def follow_flight(figure: Figure, placed: Placed, height: float, rows: list[Row]
     """
     if not math.isnan(height):
         lacking = height - centre_of_mass(figure, placed)[1]
-        rows.append(Row(HIPS, ROOT, vec(placed.points, HIPS), UP, ZERO, lacking, LOOSE / 10, False))
+        rows.append(Row(HIPS, ROOT, vec(placed.points, HIPS), UP, ZERO, lacking, _FLIGHT_SOFTNESS, False))

@@ -9,7 +9,7 @@ from ..progress import Progress
 from ..simulation.simulate import simulate
 from ..training.simulator.record import HELD_OUT
 from ..world.body.bodies import Body
-from ..world.body.skeleton import HIPS, ROOT
+from ..world.body.skeleton import HIPS
 from ..world.choreography.choreography import ActionKey, Choreography, Fighter, Hit, Start
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import LEVEL, length, unit
@@ -116,13 +116,13 @@ def directions(dynamics: Dynamics, body: str) -> dict[str, float]:
 
 
 def knock_back(dynamics: Dynamics, body: str) -> dict[str, float]:
-    """How far from the keyed distance the root ends, and the fall of the longest flight over gravity."""
+    """How far from the keyed distance the hips end, and the fall of the longest flight over gravity."""
     take = struck_from(dynamics, body, 0.0, knock_back=_THROW)
     motion = Motion.of(take, 1)[90:]
     flight = max(runs_of(ground_distance(motion, take.terrain) > AIRBORNE), key=lambda rows: rows.stop - rows.start)
     heights = mass_heights(motion[flight])
     falling = -2 * np.polyfit(np.arange(len(heights)) / FPS, heights, 2)[0]
-    covered = length((motion.points[round(1.2 * FPS), ROOT] - motion.points[0, ROOT]) * LEVEL)[0]
+    covered = length((motion.points[round(1.5 * FPS), HIPS] - motion.points[0, HIPS]) * LEVEL)[0]
     return {"miss": abs(float(covered) - _THROW), "gravity": float(falling / GRAVITY), "seconds": len(heights) / FPS}
 
 

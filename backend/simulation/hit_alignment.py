@@ -129,7 +129,8 @@ def _spread(body: Body, correction: RootCorrection, rows: list[Row], own: int, f
     bell = np.where(np.isin(steps, free), np.sin(np.pi * (steps - free.start + 0.5) / len(free)), 0.0)
     speeds = dot(np.diff(roots, axis=0, prepend=roots[:1]), unit(correction.shift))[:, 0]
     spare = np.maximum(body.actions.top_speed / STEP_RATE - speeds, 0)
-    room = bell * spare * [1.0 if row.playing[own].action.loops else _IN_THE_SWING for row in rows]
+    playing = [row.playing[own] for row in rows]
+    room = bell * spare * [1.0 if now.action.loops else _IN_THE_SWING * now.unheld for now in playing]
     shifts = np.cumsum(room)[:, None] * correction.shift / max(room.sum(), length(correction.shift)[0], 1e-9)
     most = turn_limit(turning_size(body)) * len(free) / _PEAK_OF_EASING
     return shifts, smoothstep((steps - free.start + 1) / len(free)) * np.clip(correction.turn, -most, most)

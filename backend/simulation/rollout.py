@@ -15,11 +15,12 @@ from ..world.body.skeleton import HIPS
 from ..world.choreography.choreography import Choreography
 from ..world.contacts.blows import contacts_of_step
 from ..world.contacts.outcomes import age_impacts, with_reaction
+from ..world.falls.falling import play_fall, with_fall
 from ..world.fighters.attention import age_effort_and_grudges, pick_target
 from ..world.fighters.setting import Setting
 from ..world.fighters.state import Fighters
 from ..world.geometry.arrays import Array
-from ..world.overrides.acting import act
+from ..world.overrides.acting import act, seed_of
 from ..world.overrides.death import for_the_dead
 from ..world.overrides.note_goals import with_landing, with_note_goal
 from ..world.overrides.steering import RootOverride, steer
@@ -102,6 +103,8 @@ class Rollout:
             chances = self._choose_actions(commands, overrides)
             self._move_roots(commands, overrides)
             raw_pose = self._take_poses(commands)
+        for index, command in enumerate(commands):
+            play_fall(setting, fighters, index, command, seed_of(self._choreography, index, command, self._step))
         if setting.rules.bodies:
             keep_apart(setting, fighters)
         contacts = contacts_of_step(setting, fighters, commands, self._step)
@@ -110,6 +113,8 @@ class Rollout:
         ]
 
         fighters.postures.points = [each.points for each in solved]
+        fighters.postures.last_shown = fighters.postures.shown
+        fighters.postures.shown = [each.pose for each in solved]
         state = self._state_of(solved, commands)
         age_effort_and_grudges(setting, fighters.actions.playing, fighters.attention)
         self._networks.observe(setting, fighters, state)
@@ -140,9 +145,10 @@ class Rollout:
         command = with_landing(fighters.roots, fighters.air, index, command)
         if now.action.role == "death":
             command = with_reaction(fighters.actions, fighters.impacts, index, command)
-            return for_the_dead(command, is_flying=fighters.air.flight[index] is not None)
+            command = for_the_dead(command, is_flying=fighters.air.flight[index] is not None)
+            return with_fall(fighters, index, command)
         command = with_note_goal(body, fighters.roots, fighters.postures.points, index, now, command)
-        return with_reaction(fighters.actions, fighters.impacts, index, command)
+        return with_fall(fighters, index, with_reaction(fighters.actions, fighters.impacts, index, command))
 
     def _steer(self, index: int, command: Command) -> RootOverride:
         fighters, body = self._fighters, self._setting.bodies[index]

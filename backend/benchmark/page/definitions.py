@@ -31,6 +31,15 @@ SCENE_MEASURES = {
         "stays within 2 cm of an arc that falls at 0.7 to 1.3 g. A blow may change a flight's course, so the 0.1 s "
         "after one is set aside",
     ),
+    "unsupported": Definition(
+        "weights",
+        "The mean share of the body's weight that nothing accounts for. The segments' centres are smoothed by a "
+        "Gaussian of 1/15 s. Their accelerations need a force, and a torque about the centre of mass, which is taken "
+        "over 1 m. This is the distance from those six numbers to the nearest that the supports can give with friction "
+        "1. A support is a square of 10 cm under each part that is within 6 cm of the ground, 1/15 s either way. The "
+        "frames within 1/6 s of a contact or of either end are set aside",
+    ),
+    "unsupported_frames": Definition("%", "The share of frames on which that is over 0.1"),
     "skin_depth": Definition("cm", "The deepest that the surface gets under the ground or into a wall"),
     "sunk_frames": Definition("%", "The share of frames on which that is over 2 cm"),
     "blow_depth": Definition(

@@ -16,6 +16,7 @@ _UNITS = {
     "cm/s": (100, " cm/s"),
     "%": (100, "%"),
     "ratio": (1, ""),
+    "weights": (1, ""),
     "count": (1, ""),
     "°": (1, "°"),
 }
@@ -24,6 +25,8 @@ _SMALLEST = 0.005  # in the unit shown; less is written as 0
 
 def _decimal_places(shown: float, unit: str) -> int:
     """Return how many decimals give a number, in the unit that it is shown in, two or three digits."""
+    if unit == "weights":
+        return 3
     if unit == "count" or not _SMALLEST <= abs(shown) < 100:
         return 0
     if unit == "ratio" or abs(shown) < 1:

@@ -45,7 +45,8 @@ def spar(library: Library, tactics: GroupTactics, hills: Terrain, arena: Terrain
 def _fighter(body: Body, place: int, team: int, random: np.random.Generator) -> Fighter:
     is_rival = team > 0 and random.random() < _RIVAL_CHANCE
     scale = float(random.choice(_RIVAL_SCALES)) if is_rival else 1.0
-    return Fighter(name=f"fighter {place}", body=body.name, team=f"team {team}", scale=scale)
+    # With no weight it falls by its clips, which PoseGPT must learn: a rag doll's muscles follow them.
+    return Fighter(name=f"fighter {place}", body=body.name, team=f"team {team}", scale=scale, weight=0.0)
 
 
 def _open_place(hills: Terrain, arena: Terrain, random: np.random.Generator) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from ...errors import ChoreographyError, suggest
 from ..geometry.arrays import Array
 from ..state import STEP_RATE
+from .holds import Hold
 
 FREE = "free"  # the key that hands a body back to the model
 OTHER = "other"  # the role of a recorded action of which nothing is known
@@ -97,6 +98,7 @@ class Playing:
     outgoing: "Playing | None" = None  # the action that is still fading out
     delay: float = 0.0  # the share of a step after its first at which it really begins: frames fall between steps
     under: "Playing | None" = field(default=None, repr=False)  # all that played before, with its own fades
+    hold: Hold | None = None
 
     @property
     def blend(self) -> float:
@@ -117,12 +119,18 @@ class Playing:
     def stride(self) -> float:
         """Steps of the action at its own speed that this step has covered. A delayed start covers fewer."""
         if self.age:
-            return self.speed * (1 - self.delay * (self.age == 1))
+            return self.speed * self.unheld * (1 - self.delay * (self.age == 1))
         return min(self.progress * self.action.seconds * STEP_RATE, self.speed)
 
     @property
+    def unheld(self) -> float:
+        """The share of its speed that a hold has left it on this step."""
+        return self.hold.speed_at(self.age - 1) if self.hold else 1.0
+
+    @property
     def steps_left(self) -> float:
-        return (1 - self.progress) * self.action.seconds * STEP_RATE / self.speed
+        held = self.hold.steps - self.hold.lost_by(self.age) if self.hold else 0.0
+        return (1 - self.progress) * self.action.seconds * STEP_RATE / self.speed + held
 
     @property
     def seconds_to_impact(self) -> float:
@@ -146,12 +154,14 @@ class Playing:
     def advanced(self, pace: float) -> "Playing":
         """The same action one step later."""
         steps = self.rate(pace) * (1 if self.age else 1 - self.delay)
+        if self.hold:
+            steps *= self.hold.speed_at(self.age)
         progress = self.progress + steps / (self.action.seconds * STEP_RATE)
         progress = progress % 1.0 if self.action.loops else min(progress, 1.0)
         fading = self.age + 2 - self.delay < BLEND_STEPS
         outgoing = self.outgoing.advanced(pace) if self.outgoing and fading else None
         under = self.under.advanced(pace) if self.under and fading else None
-        return Playing(self.action, progress, self.age + 1, self.speed, outgoing, self.delay, under)
+        return Playing(self.action, progress, self.age + 1, self.speed, outgoing, self.delay, under, self.hold)
 
     def cut_to(self, start: "Playing", pace: float) -> "Playing":
         """One step later, beginning `start`, while whichever action shows most fades out."""

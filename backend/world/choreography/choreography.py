@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -15,18 +15,22 @@ from ..terrain.source import TerrainSource
 from .clock import Clock
 from .notes import Jump, Look, Pin, PoseKey, Slow
 
-CHOREOGRAPHY_VERSION = 2
+CHOREOGRAPHY_VERSION = 3
 MAX_FIGHTERS = 16
 SCALES = (0.25, 4.0)
 RIG_UNITS = (1e-4, 1e4)  # a `scale` beyond SCALES gives the metres in one unit of its rig's file
+LEAST_FALLING_WEIGHT = 0.5  # of a fighter whose falls are simulated
 MAX_SECONDS = 1800
 TRAVEL, OPPONENT, UNPINNED = "travel", "opponent", "free"  # headings
 BOTH = "both"  # in place of a name: every fighter
 NEAREST = "nearest"  # in place of a target
 REACTIONS = ("flinch", "guard", "miss", "stagger", "knock_down", "parry", "death", "none")
-MAX_KNOCK_BACK, MAX_STOP = 30.0, 120  # metres, and frames
+DISPLACING = ("flinch", "stagger", "knock_down", "death")  # the reactions that a landing can go with
+MAX_KNOCK_BACK = 30.0  # metres
+MAX_STOP = MAX_HOLD = 120  # frames
 NOTES = ("poses", "pins", "looks", "jumps")
 _SINCE_VERSION_2 = {"name", "targets", "team", "scale", "on", "knock_back", "stop", "slow", "loop", *NOTES}
+_SINCE_VERSION_3 = {"weight", "to", "hold"}
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,7 @@ class Track:
     looks: tuple[Look, ...] = ()
     jumps: tuple[Jump, ...] = ()
     outfit: Outfit = NO_OUTFIT
+    weight: float = 1.0  # from 0, the networks' motion as it is, to 1, where physics holds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +105,8 @@ class Hit:
     on: str | None = None  # a fight of two needs none
     knock_back: float | None = None  # metres along the ground; default: by the force of the blow
     stop: int | None = None  # frames after this one, for which the fight stands still
+    to: tuple[float, ...] | None = None  # where the target's hips come down: (x, y), or (x, y, z) to pick a floor
+    hold: int | None = None  # frames for which the top of the wind-up is held
 
 
 @dataclass(frozen=True)
@@ -174,6 +181,11 @@ class Choreography:
         teams = [(each.team or "").strip().casefold() or place for place, each in enumerate(self.roster)]
         return tuple(map(teams.index, teams))
 
+    @property
+    def weights(self) -> tuple[float, ...]:
+        """Each fighter's weight. Physics needs the rules for the feet and for inertia, and without them it is 0."""
+        return tuple(track.weight if self.rules.feet and self.rules.inertia else 0.0 for track in self.tracks)
+
     def with_track(self, fighter: int, **changes: Any) -> "Choreography":
         tracks = [replace(each, **changes) if place == fighter else each for place, each in enumerate(self.tracks)]
         changed: dict[str, Any] = (
@@ -216,13 +228,14 @@ class Choreography:
         return math.ceil(round(self.frame_at(step), 6))
 
     def to_json(self) -> dict[str, Any]:
-        """As version 1 if that can hold it, so that an earlier release still reads a fight of the stock pair."""
+        """As the earliest version that can hold it, so that an earlier release still reads what it can play."""
         data = _plain(asdict(self))
         for name in BODIES if self.fighters else ():
             del data[name]
         tracks = data["fighters"] if self.fighters else [data[name] for name in BODIES]
-        for track in (track for track in tracks if track["scale"] == 1):
-            del track["scale"]
+        for track, name in product(tracks, ("scale", "weight")):
+            if track[name] == 1:
+                del track[name]
         for key in (key for track in tracks for key in track.get("poses", ())):
             key["rotations"] = dict(key.get("rotations", ()))
         for track, own in zip(tracks, self.tracks, strict=True):
@@ -230,10 +243,13 @@ class Choreography:
             track.update(own.outfit.to_json())
         if not self.loop:
             del data["loop"]
-        newer = any(item.keys() & _SINCE_VERSION_2 for item in (data, *tracks, *data.get("hits", ())))
+        used = {name for item in (data, *tracks, *data.get("hits", ())) for name in item}
+        if used & _SINCE_VERSION_3:
+            return {"version": 3, **data}
+        newer = bool(used & _SINCE_VERSION_2)
         newer |= any(hit.reaction in REACTIONS[3:] for hit in self.hits)
         newer |= any(track.outfit != NO_OUTFIT for track in self.tracks)
-        return {"version": CHOREOGRAPHY_VERSION if newer else 1, **data}
+        return {"version": 2 if newer else 1, **data}
 
 
 def _plain(value: Any) -> Any:

@@ -15,6 +15,7 @@ from ..terrain.source import TerrainSource
 from .checked_json import check_extent, checked, decoded, syntax_mistake
 from .choreography import (
     CHOREOGRAPHY_VERSION,
+    DISPLACING,
     MAX_SECONDS,
     SCALES,
     ActionKey,
@@ -68,6 +69,8 @@ def parse_choreography(data: Any) -> Choreography:
     for body in BODIES:
         values[body] = Track(**_track_fields(values.get(body, {}), body))
     values["hits"] = tuple(sorted((Hit(**hit) for hit in values.get("hits", ())), key=lambda hit: hit.frame))
+    for hit in values["hits"]:
+        check_landing(hit)
     values["locks"] = tuple(Lock(**lock) for lock in values.get("locks", ()))
     values["rerolls"] = tuple(Reroll(**reroll) for reroll in values.get("rerolls", ()))
     values["slow"] = tuple(Slow(**each) for each in values.get("slow", ()))
@@ -81,6 +84,16 @@ def parse_choreography(data: Any) -> Choreography:
     if last - first > MAX_SECONDS * choreography.fps or choreography.step_at(last) > MAX_SECONDS * STEP_RATE:
         raise ChoreographyError(f"frames: a fight can last {MAX_SECONDS // 60} minutes at most; split it into shots")
     return with_checked_names(choreography)
+
+
+def check_landing(hit: Hit) -> None:
+    """Refuse a hit whose `to` contradicts its other fields."""
+    where = f"hit on frame {hit.frame}"
+    if hit.to and hit.knock_back is not None:
+        raise ChoreographyError(f"{where}: `to` and `knock_back` both say how far the target goes; remove one")
+    if hit.to and hit.reaction not in (None, *DISPLACING):
+        remedy = f"remove it, or choose one of: {', '.join(DISPLACING)}"
+        raise ChoreographyError(f"{where}: `to` cannot move a target whose reaction is {hit.reaction!r}; {remedy}")
 
 
 def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 from ..body.performers.outfit import FIRST_CLIP, MAX_CLIPS, WEAPON_LENGTHS
 from .choreography import (
     CHOREOGRAPHY_VERSION,
+    MAX_HOLD,
     MAX_KNOCK_BACK,
     MAX_STOP,
     OPPONENT,
@@ -71,6 +72,7 @@ _TRACK = _object(
     jumps=_array(_object(("frames", "to"), frames=_FRAMES, to=_AT)),
     team={"anyOf": [_NAME, _number(0, 2**31 - 1, "integer")]},
     scale=_number(*RIG_UNITS),
+    weight=_number(0, 1),
     targets=_array(_object(("frame", "target"), frame=_FRAME, target=_NAME)),
     start=_object(at=_AT, heading=_DEGREES),
     actions=_array(_object(("frame", "action"), frame=_FRAME, action=_ACTION, speed=_number(0.25, 4))),
@@ -124,6 +126,8 @@ SCHEMA: Schema = {
                 reaction={"enum": list(REACTIONS)},
                 knock_back=_number(0, MAX_KNOCK_BACK),
                 stop={"type": "integer", "minimum": 0, "maximum": MAX_STOP},
+                to=_AT,
+                hold=_number(0, MAX_HOLD, "integer"),
             )
         ),
         locks=_array(_object(("frames", "take"), frames=_FRAMES, body=_NAME, take={"type": "string"})),

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.actions import Action, Playing
+from ..choreography.paths import place
 from ..fighters.recoil import Recoil
 from ..fighters.setting import Setting
-from ..fighters.state import Actions, Fighters, Impacts, Wound
+from ..fighters.state import Actions, Fighters, Impacts, Roots, Wound
 from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, bearing, unit
+from ..geometry.rotations import LEVEL, bearing, unit, yaw_matrix
 from ..planner.commands import Command, KeyedBlow
 from ..solver.cones import near_cones
 from ..solver.touching import Touch
@@ -44,6 +45,8 @@ _KEYED_FORCE = {"flinch": 8.0, "stagger": 25.0, "knock_down": 50.0, "death": 15.
 _UNANSWERED_SHARE = 1 / 2  # of the force, that moves a body which plays no reaction
 _BRUSH_SHARE = 1 / 6
 _INTO_SURFACE = 0.5  # how much a blow goes along the surface's normal, against 1 for the swing's own way
+_MOST_ASIDE = math.radians(40)  # from straight away from the attacker, that a body is thrown
+_FELLING = ("knock_down", "death")
 _CHOP_AWAY = 0.5  # how much of its steepness a blow from above drives its target away
 
 _STAGGER = _ByForce(0.0, 1 / 30, 1.4)  # leg lengths that the root gives way
@@ -88,6 +91,8 @@ def strike(setting: Setting, fighters: Fighters, their_command: Command, blow: B
     outcome, reaction = "brushed", None
     if blow.is_meant:
         outcome, reaction = _outcome(setting, fighters, their_command, blow, force, on_weapon)
+    if outcome in _FELLING or (blow.keyed and blow.keyed.knock_back):
+        way = _away_from_attacker(fighters.roots, blow, way)
     if outcome == "none":
         force = 0.0
     elif reaction is None:
@@ -122,6 +127,12 @@ def _way(roots: Array, blow: Blow) -> Array:
     way = unit(unit(np.array(blow.touch.moved)) - _INTO_SURFACE * np.array(blow.touch.normal))
     away = unit((roots[blow.on] - roots[blow.by]) * LEVEL)
     return unit(way + _CHOP_AWAY * abs(way[1]) * away)
+
+
+def _away_from_attacker(roots: Roots, blow: Blow, way: Array) -> Array:
+    """The `way` of a blow that throws a body, turned until it leads away: a hooking swing must not pull it in."""
+    aside = math.remainder(float(bearing(way)) - roots.bearing(blow.by, blow.on), math.tau)
+    return yaw_matrix(min(max(aside, -_MOST_ASIDE), _MOST_ASIDE) - aside) @ way
 
 
 def _outcome(
@@ -175,11 +186,17 @@ def _recoil(
     skeleton = setting.skeletons[blow.on]
     legs = (_THROW if outcome == "knock_down" else _STAGGER).at(force)
     distance = skeleton.leg_length * (max(legs, _LEAST_STEP_BACK) if reaction else legs)
-    if blow.keyed and blow.keyed.knock_back is not None:
-        distance = blow.keyed.knock_back
+    knock_back, to = (blow.keyed.knock_back, blow.keyed.to) if blow.keyed else (None, None)
+    if knock_back is not None:
+        distance = knock_back
+    if to is not None:
+        to = tuple(np.nan_to_num(place(to), nan=root[1]).tolist())
+        way = (np.array(to) - root) * LEVEL
+        distance = math.hypot(*way)
     strength = (_REACTION_SWAY if reaction else _SHUDDER_SWAY).at(force) if force else 0.0
     height = min(max((blow.touch.point[1] - root[1]) / skeleton.height, 0.0), 1.0)
-    return Recoil.of(skeleton, float(bearing(way)), strength, float(height), distance, reaction)
+    recoil = Recoil.of(skeleton, float(bearing(way)), strength, float(height), distance, reaction)
+    return replace(recoil, is_keyed=knock_back is not None, to=to)
 
 
 def _wound(setting: Setting, points: Array, blow: Blow, way: Array, force: float, reaction: Action | None) -> Wound:

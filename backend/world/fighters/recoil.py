@@ -34,6 +34,8 @@ class Recoil:
     steps: int  # that it takes over that, or that it flies
     thrown: bool = False
     age: int = 0
+    is_keyed: bool = False  # whether a key gave the distance
+    to: tuple[float, ...] | None = None  # the place that a key gave instead
 
     @classmethod
     def of(

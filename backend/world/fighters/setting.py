@@ -20,6 +20,7 @@ class Setting:
     parts: tuple[Parts, ...]
     solvers: tuple[Solver, ...]
     teams: tuple[int, ...]
+    weights: tuple[float, ...]  # how far physics holds, from 0 to 1
     terrain: Terrain
     rules: Rules
     leash: float  # metres that a free fighter may get from its target
@@ -33,6 +34,7 @@ class Setting:
             parts=tuple(parts_of(each) for each in skeletons),
             solvers=tuple(Solver(each, terrain) for each in skeletons),
             teams=tuple(choreography.teams),
+            weights=choreography.weights,
             terrain=terrain,
             rules=choreography.rules,
             leash=choreography.separation_cap or math.inf,

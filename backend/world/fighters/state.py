@@ -42,6 +42,27 @@ class Flight(NamedTuple):
     centre: float = math.nan  # the centre of mass's height over the root, which is kept from the first step on
 
 
+class Fall(NamedTuple):
+    """Of a body that a rag doll plays, or that is on its way back from one."""
+
+    positions: Array  # the rag doll's
+    speeds: Array
+    first_rotations: Array  # (P, 4) of the pose from which it fell
+    frailty: Array  # (P,) how fast each joint weakens, against 1 on average
+    way: Array  # the level unit vector along which it falls
+    landing: Array | None  # where a key wants its hips to come down
+    flight_seconds: float  # for which it was thrown
+    awaits_lock: bool  # it stays down, because a lock begins with it lying at that landing
+    root: Array  # where the fall last put that
+    age: int = 0  # steps that it has moved for
+    grounded_steps: int = 0  # of those, on which it touched anything
+    is_grounded: bool = False
+    is_resting: bool = False
+    recovered: float = 0.0  # the share of the way back to PoseGPT's pose
+    recovery_steps: int = 0  # for all of that way
+    rolling: float = 0.0  # half turns that its hips make on it
+
+
 class Wound(NamedTuple):
     """The last blow that a fighter took."""
 
@@ -116,7 +137,10 @@ class Roots(_Record):
 
 @dataclass
 class Air(_Record):
-    """Who is off the ground. A flight takes the root along its arc. A throw only lifts it over the ground."""
+    """Who is off their feet.
+
+    A flight takes the root along its arc. A fall is a rag doll's. Where there is none, a throw lifts PoseGPT's pose.
+    """
 
     flight: list[Flight | None]
     last_flight: list[Flight | None]
@@ -127,6 +151,8 @@ class Air(_Record):
     last_thrown_lift: Array
     thrown_height: Array  # of the centre of mass, on its arc
     thrown_speed: Array  # metres a step, upwards
+    fall: list[Fall | None]
+    has_recovered: Array  # from the knock-down that it is still playing
 
     @classmethod
     def grounded(cls, places: Array) -> "Air":
@@ -141,6 +167,8 @@ class Air(_Record):
             last_thrown_lift=np.zeros(count),
             thrown_height=np.zeros(count),
             thrown_speed=np.zeros(count),
+            fall=[None] * count,
+            has_recovered=np.zeros(count, bool),
         )
 
 
@@ -214,15 +242,18 @@ class Postures(_Record):
     cones: list[Array]  # of the shaped pose, in the world
     last_cones: list[Array]
     points: list[Array]  # (P, 3) as the solver last left them
+    shown: list[Pose]  # the poses of those points
+    last_shown: list[Pose]
 
     @classmethod
     def at_rest(cls, setting: Setting, roots: Roots) -> "Postures":
-        poses, all_points, all_cones = [], [], []
+        poses, shown, all_points, all_cones = [], [], [], []
         for index, skeleton in enumerate(setting.skeletons):
             hips = skeleton.rest[HIPS].copy()
             rotations = np.tile(yaw_quaternion(0.0), (len(skeleton.names), 1))
             rotations[ROOT] = yaw_quaternion(roots.yaw[index])
-            points, cones = setting.solvers[index].points_and_cones(Pose(roots.place[index], hips, rotations))
+            shown.append(Pose(roots.place[index].copy(), hips, rotations))
+            points, cones = setting.solvers[index].points_and_cones(shown[-1])
             poses.append(RawPose(hips, rotations, np.zeros(len(skeleton.legs))))
             all_points.append(points)
             all_cones.append(cones)
@@ -235,6 +266,8 @@ class Postures(_Record):
             cones=all_cones,
             last_cones=all_cones.copy(),
             points=all_points.copy(),
+            shown=shown,
+            last_shown=shown.copy(),
         )
 
 

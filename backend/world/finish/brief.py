@@ -13,8 +13,9 @@ from ..take.take import Contact
 from ..terrain.terrain import Terrain
 from .blows import Touching, striking_joints, touches_of
 from .drafts import Draft, draft_of
-from .holds import SEAM_ROWS, hold_locks, hold_pose_keys, hold_seam
+from .holds import SEAM_ROWS, hold_locks, hold_pose_keys, hold_seam, hold_still
 from .moments import Moments
+from .momentum import Momentum, momentum_of
 from .performers import close_grip
 from .pins_and_looks import Aimed, looks_of, pins_of
 from .root_keys import keys_in_force, through_keys
@@ -30,6 +31,7 @@ class Brief:
     rules: Rules
     moments: Moments
     drafts: list[Draft]
+    momenta: list[Momentum | None]
     pins: list[list[Aimed]]
     looks: list[list[Aimed]]
     grips: list[Array]  # (M,) whether a second hand holds the weapon
@@ -53,6 +55,7 @@ def brief_of(
         through_keys(draft.reference, moments, keys_in_force(choreography, track, own, locks), terrain)
         grips.append(close_grip(draft, moments, own))
         draft.poses.put(slice(None), draft.reference)
+        hold_still(draft, moments, own)
         hold_pose_keys(draft, moments, track.poses)
         hold_locks(draft, moments, locks)
         if plan.opening:
@@ -66,11 +69,19 @@ def brief_of(
     for touch in touches_of(cast, moments, striking, contacts, plan.strikes, only_keyed=not choreography.rules.bodies):
         touches.setdefault(touch.row, []).append(touch)
         drafts[touch.by].free_leg(_rows_round(moments, touch), touch.joint)
+    pins = [pins_of(drafts, moments, index, track) for index, track in enumerate(choreography.tracks)]
+    momenta: list[Momentum | None] = [None] * len(drafts)
+    for index, weight in enumerate(choreography.weights):
+        if weight:
+            own_contacts = [each for each in contacts if index in (each.by, each.on)]
+            pinned = [pin.rows for pin in pins[index]]
+            momenta[index] = momentum_of(drafts[index], moments, steps[index], weight, own_contacts, pinned)
     return Brief(
         rules=choreography.rules,
         moments=moments,
         drafts=drafts,
-        pins=[pins_of(drafts, moments, index, track) for index, track in enumerate(choreography.tracks)],
+        momenta=momenta,
+        pins=pins,
         looks=[looks_of(draft, moments, track) for draft, track in zip(drafts, choreography.tracks, strict=True)],
         grips=grips,
         striking=striking,

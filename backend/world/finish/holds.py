@@ -1,4 +1,4 @@
-"""What a draft must have exactly: pose keys, locked frames, and the frames either side of a loop's seam."""
+"""What a draft must have exactly: a body at rest, pose keys, locked frames, and the frames either side of a loop's seam."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,7 @@ from ..planner.pose_keys import keyed_pose
 from ..solver.constraints import FIRM
 from .drafts import Draft
 from .moments import Moments
+from .steps import Steps
 
 SEAM_ROWS = 2  # at either end of a loop: enough for both the pose and its speed to match
 _LOCK_FADE_SECONDS = 0.4  # either side of a lock, over which the root makes up any difference
@@ -23,6 +24,18 @@ _SEAM_FADE_SECONDS = 0.6  # the same for the whole pose, before the seam of a fi
 _STRIDE_FADE_SECONDS = 2.0  # and of one that is moving, so that each foot is in the air at some time
 _SLIDING = 1e-3  # how readily a foot makes up its miss on the ground, against 1 in the air
 _NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
+
+
+def hold_still(draft: Draft, moments: Moments, steps: Steps) -> None:
+    """Hold a body that lies at rest exactly as its steps have it. Solving it window by window would make it twitch."""
+    first = max(int(moments.steps[0]) - 1, 0)
+    poses = steps.pose[first:]
+    numbers = np.hstack([poses.root, poses.hips, poses.rotations.reshape(len(poses.root), -1)])
+    has_stayed = np.r_[False, (numbers[1:] == numbers[:-1]).all(1)]
+    has_stayed &= steps.playing(steps.body.actions.with_role("fall", "death"))[first:]
+    before = moments.steps.astype(int) - first
+    rows = np.flatnonzero(has_stayed[before] & has_stayed[np.minimum(before + 1, len(has_stayed) - 1)])
+    draft.hold(rows, poses[before[rows]].widened())
 
 
 def hold_pose_keys(draft: Draft, moments: Moments, keys: Sequence[PoseKey]) -> None:

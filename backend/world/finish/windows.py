@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..body.bridge import Pose
+from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
 from ..solver.constraints import FIRM, Pin
@@ -15,6 +16,7 @@ from .brief import Brief
 from .drafts import Draft
 from .holds import start_from_reference
 from .moments import Window
+from .momentum import balanced_hips
 from .performers import has_own_mesh, pins_to_skin
 from .scenes import Scene
 
@@ -29,8 +31,7 @@ _LEAN_SOFTNESS = 20 * FIRM
 def finish_window(brief: Brief, window: Window) -> None:
     """Write the window's final poses into the drafts."""
     seconds = brief.moments.steps[window.knots] / STEP_RATE
-    references = [draft.reference[window.knots] for draft in brief.drafts]
-    scene = _opening_scene(brief, window, seconds, references)
+    scene, references = _opening_scene(brief, window, seconds)
     debts = [np.zeros((*freedom.shape, 3)) for freedom in scene.freedoms]
     _solve_rounds(scene, seconds, references, debts, set(range(len(brief.drafts))))
     _solve_rounds(scene, seconds, references, debts, _lean_into_hits(scene))
@@ -38,8 +39,8 @@ def finish_window(brief: Brief, window: Window) -> None:
         _solve_rounds(scene, seconds, references, debts, _refine_touches(scene))
 
     poses = []
-    for draft, reference, solved in zip(brief.drafts, references, scene.poses, strict=True):
-        poses.append(_between_knots(draft, window, brief.moments.steps, reference, solved))
+    for draft, solved in zip(brief.drafts, scene.poses, strict=True):
+        poses.append(_between_knots(draft, window, brief.moments.steps, solved))
     freedoms = [draft.freedom[window.final].astype(float) for draft in brief.drafts]
     final = Scene(brief, window.final, poses, freedoms, window.last_step)
     final.refined = {touch: pins for touch, pins in scene.refined.items() if touch in final.touches}
@@ -49,18 +50,27 @@ def finish_window(brief: Brief, window: Window) -> None:
         draft.poses.put(window.final, solved.as_stored())  # so that a run can start again from the take's own poses
 
 
-def _opening_scene(brief: Brief, window: Window, seconds: Array, references: Sequence[Pose]) -> Scene:
-    """The knots, with the fixed ones as they were made final, and the others eased towards all that is held."""
-    poses, freedoms = [], []
-    for draft, reference in zip(brief.drafts, references, strict=True):
+def _opening_scene(brief: Brief, window: Window, seconds: Array) -> tuple[Scene, list[Pose]]:
+    """The knots, with the fixed ones as they were made final, and the others eased towards all that is held.
+
+    Each fighter's reference on those knots comes too, with its hips shifted for balance.
+    """
+    poses, freedoms, references = [], [], []
+    for draft, momentum in zip(brief.drafts, brief.momenta, strict=True):
+        reference = draft.reference[window.knots]
         start = start_from_reference(draft, window.knots)
         start.put(slice(window.fixed), draft.poses[window.knots[: window.fixed]])
         freedom = draft.freedom[window.knots].astype(float)
         freedom[: window.fixed] = 0.0
+        if momentum:
+            is_held = freedom[:, ROOT] == 0
+            reference.hips[:] = balanced_hips(momentum, draft, window.knots, start, is_held)
+            start.hips[~is_held] = reference.hips[~is_held]
         ease_towards_held(seconds, freedom, arrays_of(reference), arrays_of(start))
         poses.append(start)
         freedoms.append(freedom)
-    return Scene(brief, window.knots, poses, freedoms, window.last_step)
+        references.append(reference)
+    return Scene(brief, window.knots, poses, freedoms, window.last_step), references
 
 
 def _solve_rounds(
@@ -131,12 +141,12 @@ def _refine_touches(scene: Scene) -> set[int]:
     return attackers
 
 
-def _between_knots(draft: Draft, window: Window, steps: Array, reference: Pose, solved: Pose) -> Pose:
+def _between_knots(draft: Draft, window: Window, steps: Array, solved: Pose) -> Pose:
     """The poses of the window's final rows: the draft's, with corrections on a curve through those of the knots."""
     places = np.searchsorted(window.knots, window.final)
     if np.array_equal(window.knots[places], window.final):
         return solved[places]
-    corrections = corrections_of(arrays_of(reference), arrays_of(solved))
+    corrections = corrections_of(arrays_of(draft.reference[window.knots]), arrays_of(solved))
     poses = start_from_reference(draft, window.final)
     between = _on_curve(steps[window.knots], corrections, steps[window.final])
     apply_corrections(between, draft.freedom[window.final].astype(float), arrays_of(poses))

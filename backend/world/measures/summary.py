@@ -19,6 +19,7 @@ from .jolt import contact_frames, jolts
 from .limbs import INSIDE, own_depths
 from .skin import skin_depth
 from .slide import slide, sole_speeds
+from .support import NOTICED, unsupported_in
 from .surface import Motion
 
 SUNK, DEEP = 0.02, 0.1  # metres of skin under the ground, and of a part in another body, for the shares of frames
@@ -39,6 +40,10 @@ class MeasuredTake:
         return [
             floating_heights(each, take.terrain, struck_frames(take, body)) for body, each in enumerate(self.motions)
         ]
+
+    @cached_property
+    def unsupported(self) -> list[Array]:
+        return [unsupported_in(self.take, body) for body in range(len(self.motions))]
 
     def others(self, body: int) -> list[int]:
         return [other for other in range(len(self.motions)) if other != body]
@@ -99,6 +104,7 @@ class MeasuredTake:
                 [len(a.contacts) + len(b.contacts) > 0 for a, b in zip(self.swings[body], parried, strict=True)], bool
             ),
             np.maximum(own_depths(motion), self.depths_in_others(body, _every_joint(skeleton), _every_joint)),
+            self.unsupported[body][~np.isnan(self.unsupported[body])],
         )
 
 
@@ -120,6 +126,7 @@ class Samples(Rows):
     all_jolts: Array  # per change of action, with the frames of contacts
     connected: Array  # per attack
     limb_depths: Array  # per frame: of any part, in another fighter or in its own body
+    unsupported: Array  # per frame that is not set aside
 
     def figures(self) -> dict[str, float]:
         """docs/measures.md defines each. With nothing to count, a figure is at its best."""
@@ -129,6 +136,8 @@ class Samples(Rows):
             "jolt_with_contacts": _percentile(self.all_jolts, 95),
             "slide": slide(self.sole_speeds, self.sole_weights),
             "floating": _mean(self.floating),
+            "unsupported": _mean(self.unsupported),
+            "unsupported_frames": _mean(self.unsupported > NOTICED),
             "skin_depth": _percentile(self.skin_depths, 100),
             "sunk_frames": _mean(self.skin_depths > SUNK),
             "blow_depth": _percentile(self.blow_depths, 50),

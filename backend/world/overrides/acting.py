@@ -40,8 +40,7 @@ def act(
         scores = np.where(body.actions.forced, -np.inf, scores)
     drawn = scores
     if before.may_choose or cue.release or imitates_reactions:
-        seed = choreography.seed if cue.seed is None else cue.seed
-        drawn = with_noise(scores, choreography.temperature, [seed, max(step, 0), choreography.roster[index].id or 0])
+        drawn = with_noise(scores, choreography.temperature, seed_of(choreography, index, command, step))
     if not imitates_reactions:
         drawn = sensible(setting, playing, fighters.attention.target.tolist(), index, drawn, cue.release)
     pace = pace_of(setting, roots, index)
@@ -51,6 +50,12 @@ def act(
     turn_gaze(setting, fighters, index, command)
     take_aim(setting, fighters, index, command)
     return chances_of(body.actions, before, scores, choreography.temperature)
+
+
+def seed_of(choreography: Choreography, index: int, command: Command, step: int) -> list[int]:
+    """What a fighter's chances on one step are drawn from."""
+    seed = choreography.seed if command.action.seed is None else command.action.seed
+    return [seed, max(step, 0), choreography.roster[index].id or 0]
 
 
 def _play(setting: Setting, fighters: Fighters, index: int, now: Playing) -> None:

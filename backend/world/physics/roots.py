@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ..body.performers.outfit import plays_clip
 from ..fighters.setting import Setting
 from ..fighters.state import TURN, Air, Fighters, Flight, Roots
 from ..geometry.arrays import Array
@@ -16,6 +17,7 @@ from ..state import GRAVITY
 from .flight import leap_step, skid_step, tuck_of
 from .routes import STEP_HEIGHT
 from .stepping import follow_replay, step_by, step_to
+from .traction import within_grip
 
 _SKID_STEPS = 4  # after a landing
 _STALLED = 0.3  # of the model's motion, that a fighter keeps while its swing rests on a body
@@ -66,6 +68,8 @@ def move_root(
     elif air.last_flight[index]:
         step_to(setting, roots, air, index, target, roots.place[index] + velocity * LEVEL)
     else:
+        if not (roots.reeling[index] or plays_clip(fighters.actions.playing[index])):
+            x, z = within_grip(roots, index, x, z, setting.skeletons[index].leg_length, setting.weights[index])
         push_x, push_z = recoil.step if recoil else (0.0, 0.0)
         _walk(setting, roots, air, index, target, (x, z), (freedom * push_x, freedom * push_z))
     _note_landing(roots, air, index)
@@ -73,6 +77,7 @@ def move_root(
 
 def _own_motion(setting: Setting, fighters: Fighters, index: int, proposed: Array, freedom: float) -> list[float]:
     """The (x, z, turn) that a root makes by itself. This uses up a stall."""
+    freedom *= fighters.actions.playing[index].unheld
     if fighters.actions.stalled[index]:
         freedom *= _STALLED
         fighters.actions.stalled[index] = False

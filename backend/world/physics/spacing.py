@@ -48,8 +48,10 @@ def _part(setting: Setting, fighters: Fighters, light: int, heavy: int, shoves: 
     roots, cones, playing = fighters.roots, fighters.postures.cones, fighters.actions.playing
     ratio = setting.skeletons[heavy].volume / setting.skeletons[light].volume
     is_far_heavier = ratio >= _FAR_HEAVIER
-    light_gives = 0.0 if roots.pinned[light] else ratio
-    heavy_gives = 0.0 if roots.pinned[heavy] or is_far_heavier else 1.0
+    falls = fighters.air.fall
+    lies_firm = falls[light] and (falls[heavy] or not is_far_heavier)  # a rag doll meets the others by itself
+    light_gives = 0.0 if roots.pinned[light] or lies_firm else ratio
+    heavy_gives = 0.0 if roots.pinned[heavy] or falls[heavy] or is_far_heavier else 1.0
     if not (light_gives or heavy_gives):
         return
     ours = cones[light][setting.parts[light].torso]

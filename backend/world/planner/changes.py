@@ -107,7 +107,7 @@ def _renamed(cast: Bodies, choreography: Choreography) -> Bodies:
 
 def _settings(choreography: Choreography) -> tuple[object, ...]:
     names = ("fps", "seed", "temperature", "rules", "separation_cap")
-    fighters = choreography.teams, [(each.id, each.body, each.scale) for each in choreography.roster]
+    fighters = choreography.teams, [(each.id, each.body, each.scale, each.weight) for each in choreography.roster]
     return choreography.frames[0], fighters, *(getattr(choreography, name) for name in names)
 
 

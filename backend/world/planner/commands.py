@@ -86,6 +86,7 @@ class KeyedBlow(NamedTuple):
     early: float  # 1 on the steps before the last; on that, how much of a step earlier the blow really lands
     reaction: str | None
     knock_back: float | None
+    to: tuple[float, ...] | None = None  # where the target's hips come down, as the hit has that
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ class Command:
     blow: KeyedBlow | None = None
     notes: StepNotes = NO_NOTES
     replay: Replay | None = None
+    lying_at: tuple[float, ...] | None = None  # a lock begins with it down and its hips there, so a fall is aimed there
 
     @property
     def locked(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...errors import ChoreographyError, suggest
 from ..body.actions import Action, Playing
 from ..body.bodies import Bodies, Body
+from ..body.holds import Hold
 from ..choreography.choreography import OPPONENT, Choreography, Hit
 from ..choreography.fighters import find_fighter
 from ..state import BODIES, STEP_RATE
@@ -20,6 +21,7 @@ _RUN_UP = 16  # steps before the wind-up in which the attacker's footing is stil
 _FOLLOW_THROUGH = 3  # steps after a near miss in which the swing must stay clear too
 _PARRY_STEPS = 5  # before the blades meet
 _CANCEL_STEPS = 2  # after an impact, from which the next attack of a combo may begin
+_STRIKE_STEPS = 5.0  # from the top of a wind-up to the impact, for a leg of a metre
 _MISS_BY = 0.6  # metres further off, as a first guess
 _TO_THE_PART = 0.6  # of the target's leg length: how much nearer an attacker stands to a named part than to a root
 _BEHIND = 0.5  # of that length behind its root, from which a part is struck from behind
@@ -69,7 +71,7 @@ def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...
         at = choreography.step_at(hit.frame)
         victim, part = cast[target].skeleton, struck_part(hit, cast[target])
         parts = (victim.names.index(part),) if part else tuple(victim.flesh.tolist())
-        first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, math.ceil(at) - LOOK_AHEAD, free_from)
+        first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, _sets_off(choreography, hit), free_from)
         last = math.ceil(at) + (_FOLLOW_THROUGH if hit.reaction == "miss" else 0)
         last = min(last, choreography.steps - 1)
         striking = cast[attacker].skeleton.names.index(action.impact.part)
@@ -92,17 +94,32 @@ def last_before(steps: list[int], limit: float) -> int:
 def wind_up(choreography: Choreography, cast: Bodies, hit: Hit) -> tuple[int, Playing]:
     """The step on which a hit's attack begins, a fraction of a step into it so that the impact is on its frame.
 
-    In a combo it begins once the attack before may be cancelled, with as much less of its wind-up.
+    In a combo it begins once the attack before may be cancelled, with as much less of its hold and its wind-up.
     """
     action = attack_of(hit, cast)
     assert action.impact is not None
     steps = action.seconds * STEP_RATE
-    begins = choreography.step_at(hit.frame) - action.impact.progress * steps
+    to_impact = action.impact.progress * steps
+    held = _held_steps(choreography, hit)
+    begins = choreography.step_at(hit.frame) - to_impact - held
     first = math.ceil(begins)
     if before := choreography.hits_before.get(hit):
         cancels = math.ceil(choreography.step_at(before.frame)) + _CANCEL_STEPS
         first = max(first, min(cancels, math.floor(choreography.step_at(hit.frame)) - 1))
-    return first, Playing(action, (first - begins) / steps)
+    skipped = first - begins
+    if skipped >= held:
+        return first, Playing(action, (skipped - held) / steps)
+    striking = min(_STRIKE_STEPS * math.sqrt(cast[sides_of(hit, cast)[0]].skeleton.leg_length), to_impact)
+    return first, Playing(action, hold=Hold(to_impact - striking, held - skipped))
+
+
+def _held_steps(choreography: Choreography, hit: Hit) -> float:
+    return (hit.hold or 0) * STEP_RATE / choreography.fps
+
+
+def _sets_off(choreography: Choreography, hit: Hit) -> int:
+    """The first step on which a hit may direct its attacker."""
+    return math.ceil(choreography.step_at(hit.frame)) - LOOK_AHEAD - math.ceil(_held_steps(choreography, hit))
 
 
 def reaction_to(hit: Hit, body: Body) -> Action | None:
@@ -125,7 +142,9 @@ def _defence(body: Body, kind: str) -> Action | None:
 
 
 def reaction_kind(hit: Hit, body: Body) -> str | None:
-    """The reaction that a hit asks for. A knock-back with none keyed has the one that goes with its length."""
+    """The reaction that a hit asks for. With none keyed, a landing has a fall and a knock-back goes by its length."""
+    if hit.to and not hit.reaction:
+        return "knock_down" if body.actions.reaction("knock_down") else "stagger"
     if hit.reaction or not hit.knock_back:
         return hit.reaction
     thrown = hit.knock_back > _THROWN * body.skeleton.leg_length and body.actions.reaction("knock_down")
@@ -183,11 +202,12 @@ def _prepare_attacker(commands: list[Command], choreography: Choreography, cast:
         standoff += _MISS_BY
     if part is not None:
         standoff -= _TO_THE_PART * target.skeleton.leg_length
-    for step in steps_within(commands, struck - LOOK_AHEAD, struck + 1):
+    reaction = reaction_kind(hit, target)
+    for step in steps_within(commands, _sets_off(choreography, hit), struck + 1):
         now = commands[step]
         if step >= begins and hit.reaction != "miss":
             early = 1.0 if step < struck else struck - strike.at
-            blow = KeyedBlow(strike.target, strike.parts, early, reaction_kind(hit, target), hit.knock_back)
+            blow = KeyedBlow(strike.target, strike.parts, early, reaction, hit.knock_back, hit.to)
             now = replace(now, blow=blow, target=strike.target)
         if now.deadline is None:  # otherwise an earlier hit comes first
             now = replace(now, deadline=Deadline(max(begins - step, 0)), target=strike.target)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import ChoreographyError
 from ..body.bodies import Bodies, Body
-from ..body.skeleton import ROOT
+from ..body.skeleton import HIPS, ROOT
 from ..body.turning import turning_size, turning_steps
 from ..choreography.choreography import BOTH, TRAVEL, Choreography, Lock
 from ..geometry.rotations import LEVEL, turn_share
@@ -50,12 +50,28 @@ def lock_body(
         joins = max(first - EASE_STEPS, early)
         sets_off = max(early, last_before(after_hits, joins - _DETOUR_STEPS + 1))
         approach = _approach(commands, cast[body], track, range(sets_off, joins))
+        if track[first].playing.action.role in ("fall", "death"):
+            approach = min(approach, _aim_fall(commands, track[first], range(free_from, joins), early))
         for step in range(joins, last + 1):
             commands[step] = Command(replay=Replay(track[step], early=max(first - step, 0)))
         _drop_one_shot(commands, last + 1)
         spans.append(LockedSpan(body, frames, source, approach, range(first, last + 1), theirs))
         free_from = last + 1
     return spans
+
+
+def _aim_fall(commands: list[Command], lying: Recorded, steps: range, early: int) -> int:
+    """Aim a fall on any of the `steps` from `early` on at where a fighter is `lying`. Returns the first such step.
+
+    A keyed death is aimed there however long before it is, since the dead cannot walk there.
+    """
+    starts = ((step, commands[step].action.start) for step in reversed(steps))
+    last_down = next(((step, start) for step, start in starts if start and start.action.is_down), None)
+    first = min(early, last_down[0]) if last_down and last_down[1].action.role == "death" else early
+    x, _, z = lying.points[HIPS].tolist()
+    for step in range(first, steps.stop):
+        commands[step] = replace(commands[step], lying_at=(x, float(lying.points[ROOT, 1]), z))
+    return first
 
 
 def _drop_one_shot(commands: list[Command], first: int) -> None:

@@ -21,6 +21,9 @@ def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: So
     """`sources` are the locks' takes. Each layer overrules the last: actions, hits, paths, notes, a loop, locks."""
     sources = sources or {}
     strikes = plan_hits(choreography, cast)
+    for hit in choreography.hits:
+        if hit.to and math.isnan(terrain.lowest_floor(place(hit.to))):
+            raise TerrainError(f"hit on frame {hit.frame}: {no_ground_at(hit.to)}; move its `to` onto the terrain")
     opening = sources.get(OPENING) if choreography.loop else None  # a loop's first pass has none yet
     columns = []
     locked: list[LockedSpan] = []

@@ -1,4 +1,4 @@
-"""Problems that the measures find: floating, a root that leaps, and a blow or a limb deep in another fighter."""
+"""Problems that the measures find: floating, leaps, unsupported motion, and a blow or a limb deep in another."""
 
 import math
 from collections.abc import Iterator
@@ -7,17 +7,22 @@ import numpy as np
 
 from ..body.performers.outfit import is_clip
 from ..body.skeleton import ROOT, Skeleton
+from ..choreography.choreography import LEAST_FALLING_WEIGHT
+from ..choreography.paths import pinned_spans
 from ..geometry.arrays import Array
 from ..measures.jolt import velocity_changes
 from ..measures.notes import rows_of
 from ..measures.summary import DEEP, MeasuredTake
 from ..measures.surface import runs_of, steps_of
+from ..planner.commands import LOOK_AHEAD
 from ..state import STEP_RATE
 from ..take.take import Take
 from .contact_problems import larger_and_smaller, limb_of
 from .problem import Problem, problem_on
 
 _LEAP = 5.0  # metres a second that a root gains or loses within a step. A roll sets off with less.
+_PLAINLY_UNSUPPORTED = 0.25  # body weights
+_LONG_SECONDS = 0.5
 _IN_THE_AIR = 0.1  # metres under the root
 _OFF_THE_GROUND = 0.001  # metres under the root
 _THROWING, _THROW_STEPS = ("stagger", "knock_down", "death"), 8
@@ -31,9 +36,20 @@ def motion_problems(measured: MeasuredTake) -> Iterator[Problem]:
         for rows in runs_of((measured.floating[body] > 0) & ~as_made & ~_in_keyed_flight(measured.take, body)):
             yield problem_on(measured.take, rows, body, "hips", "floating", measured.floating[body][rows])
         yield from _leaps(measured, body)
+        yield from _unsupported(measured, body, as_made)
     dealing = [_dealing(measured, body) for body in range(len(measured.motions))]
     for larger, smaller in larger_and_smaller(measured.take):
         yield from _inside(measured, dealing, larger, smaller)
+
+
+def _unsupported(measured: MeasuredTake, body: int, as_made: Array) -> Iterator[Problem]:
+    """Long runs of motion that physics forbids. A fighter whose weight is turned down is meant to have some."""
+    take, found = measured.take, measured.unsupported[body]
+    if take.choreography.weights[body] < 1:
+        return
+    for rows in runs_of((found > _PLAINLY_UNSUPPORTED) & ~as_made):
+        if np.ptp(measured.motions[body].seconds[rows]) >= _LONG_SECONDS:
+            yield problem_on(take, rows, body, "hips", "unsupported", found[rows])
 
 
 def _in_keyed_flight(take: Take, body: int) -> Array:
@@ -49,6 +65,20 @@ def _in_keyed_flight(take: Take, body: int) -> Array:
     return flying
 
 
+def in_simulated_fall(take: Take, body: int) -> Array:
+    """(F,) whether the body is falling or dead, with no path or lock to move it: what it does then is physics."""
+    timing, steps = take.choreography, steps_of(take)
+    if timing.weights[body] < LEAST_FALLING_WEIGHT:
+        return np.zeros(len(steps), bool)
+    falls = [action.id for action in take.cast[body].actions.with_role("fall", "death")]
+    is_falling = np.isin(take.actions[np.ceil(steps).astype(int), body], falls)
+    keyed = [(span[0].frame, span[-1].frame) for span in pinned_spans(timing.tracks[body].path)]
+    keyed += [(lock.frames[0], lock.frames[0]) for lock in timing.locks if lock.holds(take.names[body])]
+    for first, last in keyed:
+        is_falling &= (steps < timing.step_at(first) - LOOK_AHEAD) | (steps > timing.step_at(last))
+    return is_falling
+
+
 def meant_abruptly(take: Take, body: int) -> Array:
     """(F,) whether the root is thrown, jumps or falls, or the fight's clock stops or starts."""
     timing = take.choreography
@@ -61,6 +91,7 @@ def meant_abruptly(take: Take, body: int) -> Array:
         meant[rows_of(take, jump.frames)] = True
     for contact in (each for each in take.contacts if each.on == body and each.outcome in _THROWING):
         meant[slice(*np.searchsorted(steps, contact.step + np.array([0, _THROW_STEPS])))] = True
+    meant |= in_simulated_fall(take, body)
     margin = math.ceil(0.1 * timing.fps)
     return np.convolve(meant, np.ones(2 * margin + 1))[margin:-margin] > 0
 

@@ -13,6 +13,8 @@ _WORDS = {
     "no_ground": "off the terrain for {size:.1f} m",
     "no_floor": "keyed {size:.1f} m from any floor",
     "short_knock_back": "thrown {size:.1f} m short",
+    "missed_landing": "comes down {size:.1f} m from its mark",
+    "unsupported": "unsupported, {size:.1f} of its weight",
     "lost_key": "ignores a key",
     "locked_key": "is locked against a key",
     "locked_ground": "locked {cm:.0f} cm off ground",
@@ -41,6 +43,8 @@ _ADVICE = {
     "no_ground": "Move the path's points so that the whole path is on the terrain",
     "no_floor": "Move the key down or up to the floor that the fighter should be on",
     "short_knock_back": "Throw it away from walls and other fighters, and free it from its path and its keys there",
+    "missed_landing": "Move the mark away from walls and other fighters, and free the target from its keys there",
+    "unsupported": f"Give the move more time, or spread its keys further apart, {_ROLL}",
     "lost_key": "Move this key or its neighbour, so that they do not overlap. After a death, key Get Up first",
     "locked_key": "Shorten or remove the lock, or move the key out of it",
     "locked_ground": "Put the ground back, or remove the lock",
@@ -68,7 +72,7 @@ class Problem:
     body: str
     joint: str
     kind: str
-    size: float  # metres, or metres a second for a speed, or degrees for a pose or a look
+    size: float  # metres, or metres a second for a speed, degrees for a pose or a look, or body weights
     worst: int | None = None  # the frame to look at, if not the first
     other: str | None = None  # the fighter that it is inside, in a fight of more than two
     against: str | None = None  # the key that contradicts it, in words

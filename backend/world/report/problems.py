@@ -24,7 +24,7 @@ from ..take.take import Take
 from .contact_problems import intended_contacts, larger_and_smaller
 from .key_problems import key_problems
 from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap
-from .motion_problems import meant_abruptly, motion_problems
+from .motion_problems import in_simulated_fall, meant_abruptly, motion_problems
 from .note_problems import note_problems, with_cause
 from .problem import HitResult, Problem, describe, problem_on
 
@@ -37,6 +37,7 @@ _RESTING = 0.68  # the weight of a sole that is 1 cm over the ground
 _CREEP = 0.01  # metres a second, below which a foot is still
 _SEEN_STEPS = 3
 _LYING, _DRAGGED = 0.6, 0.6  # the progress of a fall or a get-up, and leg lengths a second
+_PER_BODY_WEIGHT = 0.1  # metres of any other problem, that rank as high as this much unsupported motion
 _ON_KEY = 0.01  # metres, and radians
 _WALL_RISE, _WALL_SLOPE = 0.3, 1.5  # a root that rises more than this in a frame, in metres and per metre, met a wall
 
@@ -83,6 +84,8 @@ def find_problems(
 
 
 def _weight(problem: Problem) -> float:
+    if problem.kind == "unsupported":
+        return _PER_BODY_WEIGHT * problem.size
     return math.radians(problem.size) if problem.kind in ("missed_pose", "missed_look") else problem.size
 
 
@@ -93,10 +96,11 @@ def _penetrations(take: Take, body: int, clearance: Array) -> Iterator[Problem]:
 
 
 def _slides(take: Take, body: int) -> Iterator[Problem]:
-    """A foot that rolls does not slide."""
+    """A foot that rolls does not slide, and one that skids in a fall is meant to."""
     skeleton, fps = take.cast[body].skeleton, take.choreography.fps
     speeds, weights = (np.pad(each, ((1, 0), (0, 0))) for each in sole_speeds(Motion.of(take, body), take.terrain))
-    resting, drags = weights > _RESTING, speeds / fps
+    resting = (weights > _RESTING) & ~in_simulated_fall(take, body)[:, None]
+    drags = speeds / fps
     for leg, toe in enumerate(skeleton.toes):
         standing = np.zeros(len(resting), bool)
         for rows in runs_of(resting[:, leg]):
@@ -150,6 +154,7 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     down = [action.id for action in actions.with_role("fall", "death")], [each.id for each in actions.with_role("rise")]
     ids, progress = take.actions[steps, body], take.progress[steps, body]
     lying = (np.isin(ids, down[0]) & (progress > _LYING)) | (np.isin(ids, down[1]) & (progress < _LYING))
+    lying &= ~in_simulated_fall(take, body)
     for rows in runs_of(lying & (speed > _DRAGGED * take.cast[body].skeleton.leg_length)):
         if speed[rows].sum() / fps > 0.75 * take.cast[body].skeleton.leg_length:
             yield _summed(take, rows, body, "dragged", speed / fps)

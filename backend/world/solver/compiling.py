@@ -29,6 +29,8 @@ _WITH_COMPILED_CODE = (
     "world/solver/**/*.py",
     "world/physics/routes.py",
     "world/steps/*.py",
+    "world/falls/surroundings.py",
+    "world/balance/*.py",
     "world/finish/*.py",
     "networks/bodies/compiled.py",
 )

@@ -61,26 +61,32 @@ def part_name(skeleton: Skeleton, cone: Array, point: Array, points: Array) -> s
 
 
 @lru_cache(maxsize=64)
-def own_pairs(skeleton: Skeleton) -> Array:
-    """The pairs of cones (N, 2) that must stay out of each other, with those of the same two bones together.
-
-    Bones that meet at a joint, or that overlap at rest, are meant to run into each other. A foot that a pose folds
-    through its own leg is left there too, since pushing it out would flick it from one side to the other.
-    """
+def neighbouring_bones(skeleton: Skeleton) -> tuple[tuple[int, int], ...]:
+    """The pairs of bones that are meant to run into each other: they meet at a joint, or overlap at rest."""
     joints = joints_of_cones(skeleton)
     unturned = np.tile([1.0, 0.0, 0.0, 0.0], (len(skeleton.names), 1))
     _, at_rest = points_and_cones(figure_of(skeleton), np.zeros(3), skeleton.rest[HIPS].copy(), unturned)
+    pairs = []
+    for one, other in combinations(np.unique(joints).tolist(), 2):
+        meet = skeleton.parents[other] in (one, skeleton.parents[one])
+        if meet or least_gap(at_rest[joints == one], at_rest[joints == other], 0.0).metres < 0:
+            pairs.append((one, other))
+    return tuple(pairs)
+
+
+@lru_cache(maxsize=64)
+def own_pairs(skeleton: Skeleton) -> Array:
+    """The pairs of cones (N, 2) that must stay out of each other, with those of the same two bones together.
+
+    A foot that a pose folds through its own leg is left there, since pushing it out would flick it from one side to
+    the other.
+    """
+    joints = joints_of_cones(skeleton)
+    neighbours = set(neighbouring_bones(skeleton))
     pairs: list[tuple[int, int]] = []
     for one, other in combinations(np.unique(joints).tolist(), 2):
-        if skeleton.parents[other] in (one, skeleton.parents[one]):
-            continue
-        if _is_leg_and_its_foot(skeleton, one, other):
-            continue
-        ours = np.flatnonzero(joints == one)
-        theirs = np.flatnonzero(joints == other)
-        overlap_at_rest = least_gap(at_rest[ours], at_rest[theirs], 0.0).metres < 0
-        if not overlap_at_rest:
-            pairs += product(ours.tolist(), theirs.tolist())
+        if (one, other) not in neighbours and not _is_leg_and_its_foot(skeleton, one, other):
+            pairs += product(np.flatnonzero(joints == one).tolist(), np.flatnonzero(joints == other).tolist())
     return np.array(pairs, np.int64).reshape(-1, 2)
 
 

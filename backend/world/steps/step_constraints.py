@@ -39,7 +39,7 @@ def step_constraints(setting: Setting, fighters: Fighters, index: int, notes: St
     if setting.rules.bodies:
         near = [each for each in setting.indices if each != index and are_near(setting, fighters.roots, index, each)]
         wound = fighters.impacts.wound[index]
-        if wound and wound.age < SHUDDER_STEPS:
+        if wound and wound.age < SHUDDER_STEPS and not fighters.air.fall[index]:
             pins.append(_giving_way(skeleton, points[index], wound))
         pins += _guard_pins(setting, fighters, index, near)
         constraints = _stopping_at_others(setting, fighters, index, near, constraints)

@@ -61,7 +61,7 @@ def test_a_version_1_file_opens_with_its_keys_and_its_take(addon, root, cast):
     assert (found.seed, found.temperature, found.rules.walls) == (3, 0.5, False)
     assert addon.takes.load(scene).action_names(4) == ["roar", "roll"]
     fight = addon.api.Fight()
-    assert (fight.settings.version, fight.fighters, fight.takes) == (4, ["monster", "hunter"], ["Take 1"])
+    assert (fight.settings.version, fight.fighters, fight.takes) == (5, ["monster", "hunter"], ["Take 1"])
     fight.lock(2, 4)
     locked = [body.scene_points[1:4].tobytes() for body in fight.take().bodies]
     fight.settings.seed = 4
@@ -87,7 +87,7 @@ def test_a_version_2_file_opens_with_its_takes_locks_and_hits(addon, root, tmp_p
     locked = fight.take("Take 1").bodies[0].scene_points[1:4].tobytes()
     fight.settings.seed = 4
     assert fight.simulate().bodies[0].scene_points[1:4].tobytes() == locked
-    assert (fight.settings.version, fight.fighters) == (4, ["monster", "hunter"])
+    assert (fight.settings.version, fight.fighters) == (5, ["monster", "hunter"])
 
     fight.rename_fighter("monster", "Rex")
     fight.add_fighter("wolf")

@@ -1,0 +1,200 @@
+"""The loop's stage for falls: when a rag doll takes a fighter over, and how it hands the fighter back."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..body.bridge import Pose
+from ..body.skeleton import HIPS, ROOT, Skeleton
+from ..choreography.choreography import LEAST_FALLING_WEIGHT
+from ..fighters.setting import Setting
+from ..fighters.state import Fall, Fighters, RawPose, are_near, place_shaped_pose, shaped_pose
+from ..geometry.arrays import Array
+from ..geometry.rotations import LEVEL, length, quaternion_from, slerp, smoothstep, unit, yaw_matrix
+from ..planner.commands import Command
+from ..solver.cones import NO_CONES, least_gap
+from ..solver.constraints import NO_WALLS
+from ..state import STEP_RATE
+from .carrying import carry_root
+from .joints import angles_of, pointing
+from .launch import Blow, launched, own_speeds
+from .ragdoll import HIPS_PLACE, HIPS_SPEED, ragdoll_of
+from .surroundings import Surroundings
+from .tumbling import tumbled, woken
+
+_FRESH = 0.15  # the progress of a fall, up to which it has only just begun
+_FRAILTY = 0.3  # the standard deviation of the logarithm of how fast each joint weakens
+_CLEAR_OF_BLOW = 4  # steps, until which the other fighters are not in the way: one has just struck into it
+_TOUCHING = 0.02  # metres from another fighter
+_UNBENDING_STEPS = 4  # over which knees and elbows come on to their hinges
+_LYING = 0.7  # the progress of a knock-down, from which PoseGPT's pose lies on the ground
+_CALM = 0.5  # metres a second of the hips, under which the living begin to gather themselves
+_RECOVERY_STEPS = 6  # from the rag doll's pose to PoseGPT's, for a leg of a metre
+_ROLLING_OVER_STEPS = 12  # more, for one that lies the wrong way up
+_DRAWN_IN = np.array([0.1, -1.0, 0.15])  # the way that a left arm or leg points while a body rolls over
+_READY = 0.6  # of its recovery, from which it may get up
+
+
+def with_fall(fighters: Fighters, index: int, command: Command) -> Command:
+    """A fighter's command, so that it does not get up or set off until its fall is over."""
+    fall, cue = fighters.air.fall[index], command.action
+    if fall is None or cue.start or command.replay or fighters.actions.playing[index].action.role == "rise":
+        return command
+    if command.lying_at and fall.awaits_lock:
+        return replace(command, action=cue._replace(held=True), goal=None, heading=None)
+    if fall.recovered < _READY and not command.deadline:
+        return replace(command, action=cue._replace(held=True))
+    return command
+
+
+def play_fall(setting: Setting, fighters: Fighters, index: int, command: Command, seed: list[int]) -> None:
+    """If a fighter is falling or has just fallen, put the rag doll's pose in place of its shaped one."""
+    air, now = fighters.air, fighters.actions.playing[index]
+    fall = None if command.locked else air.fall[index]
+    is_limp = _is_limp(setting, fighters, index, command)
+    is_fresh = now.age == 0 and now.progress < _FRESH
+    if is_limp and (fall is None or (fall.recovered and is_fresh)):
+        may_begin = is_fresh or (now.blend == 1 and not air.has_recovered[index])
+        fall = _begun(setting, fighters, index, command, is_fresh, seed) if may_begin else None
+    air.has_recovered[index] &= now.age > 0
+    if fall and is_limp and not fall.recovered and not _is_gathering_itself(fighters, index, fall):
+        fall = _played(setting, fighters, index, fall)
+    elif fall:
+        fall = _recovering(setting, fighters, index, fall)
+        air.has_recovered[index] = now.action.role == "fall"
+    air.fall[index] = fall if fall and fall.recovered < 1 else None
+    if air.fall[index]:
+        _show(setting, fighters, index, air.fall[index])
+
+
+def _is_limp(setting: Setting, fighters: Fighters, index: int, command: Command) -> bool:
+    """Whether physics has the fighter. A key that holds its root or its joints wins, and so do a pair's networks."""
+    if fighters.actions.playing[index].action.role not in ("fall", "death") or command.locked:
+        return False
+    if setting.weights[index] < LEAST_FALLING_WEIGHT or fighters.postures.proposed[index].points is not None:
+        return False
+    if command.replay:  # on its way into a lock, a fall goes on but none begins
+        return fighters.air.fall[index] is not None
+    return setting.rules.ground and not (fighters.roots.pinned[index] or command.notes.poses or command.notes.pins)
+
+
+def _begun(setting: Setting, fighters: Fighters, index: int, command: Command, is_fresh: bool, seed: list[int]) -> Fall:
+    """A rag doll as the fighter was last shown. Unless the fall `is_fresh`, it goes on from a lock or a key."""
+    ragdoll, random = ragdoll_of(setting.skeletons[index]), np.random.default_rng(seed)
+    before, shown = (each[index].widened() for each in (fighters.postures.last_shown, fighters.postures.shown))
+    positions, speeds = ragdoll.positions_of(shown), own_speeds(ragdoll, before, shown)
+    blow = _blow(setting, fighters, index, command, positions[HIPS_PLACE], random)
+    seconds = 0.0
+    if is_fresh:
+        speeds, seconds = launched(ragdoll, setting.solvers[index].floor, positions, speeds, blow, random)
+    return Fall(
+        positions=positions,
+        speeds=speeds,
+        first_rotations=shown.rotations,
+        frailty=np.exp(random.normal(0.0, _FRAILTY, len(shown.rotations))),
+        way=blow.way,
+        landing=blow.landing if is_fresh else None,
+        flight_seconds=seconds,
+        awaits_lock=is_fresh and command.lying_at is not None,
+        root=shown.root,
+        is_resting=not is_fresh and np.abs(speeds).max() < _CALM / STEP_RATE,
+    )
+
+
+def _blow(
+    setting: Setting, fighters: Fighters, index: int, command: Command, hips: Array, random: np.random.Generator
+) -> Blow:
+    """With no blow, an upright body falls backwards and any other to one side."""
+    recoil, wound = fighters.impacts.recoil[index], fighters.impacts.wound[index]
+    facing = fighters.roots.facing[index]
+    if recoil:
+        way = yaw_matrix(recoil.bearing)[:, 2]
+    elif setting.skeletons[index].is_long:
+        way = facing[:, 0] * random.choice([-1.0, 1.0])
+    else:
+        way = -facing[:, 2]
+    if place := command.lying_at or (recoil and recoil.to):
+        landing = np.array(place)
+        return Blow(unit((landing - hips) * LEVEL), recoil, wound, landing, clears_hurdles=True)
+    if recoil and recoil.is_keyed:
+        landing = hips + way * recoil.distance
+        landing[1] = fighters.roots.last_place[index, 1]
+        return Blow(way, recoil, wound, landing)
+    return Blow(way, recoil, wound)
+
+
+def _is_gathering_itself(fighters: Fighters, index: int, fall: Fall) -> bool:
+    """Whether a living body has come to lie, and may begin to take the pose from which it gets up."""
+    now = fighters.actions.playing[index]
+    is_calm = fall.is_resting or (fall.is_grounded and length(fall.speeds[HIPS_SPEED])[0] < _CALM)
+    return bool(now.action.role == "fall" and now.progress > _LYING and is_calm and not fall.awaits_lock)
+
+
+def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:
+    """The fall after this step's physics. A body at rest stays so, until another moves against it or shoves it."""
+    near = [each for each in setting.indices if each != index and are_near(setting, fighters.roots, index, each)]
+    if fall.age < _CLEAR_OF_BLOW or not setting.rules.bodies:
+        near = []
+    cones, falls = fighters.postures.last_cones, fighters.air.fall
+    others = {each: cones[each][setting.parts[each].flesh] for each in near}
+    shoved = (fighters.roots.last_place[index] - fall.root) * LEVEL
+    if fall.is_resting and not shoved.any():
+        moving = [theirs for each, theirs in others.items() if not (falls[each] and falls[each].is_resting)]
+        if not any(least_gap(cones[index], theirs, _TOUCHING).theirs >= 0 for theirs in moving):
+            return fall
+    ragdoll = ragdoll_of(setting.skeletons[index])
+    if fall.is_resting:
+        fall = woken(ragdoll, fall)
+
+    positions = fall.positions.copy()
+    positions[HIPS_PLACE] += shoved
+    solver = setting.solvers[index]
+    reach = float(length(fall.speeds[HIPS_SPEED])[0]) / STEP_RATE
+    walls = solver.walls_near(positions[HIPS_PLACE], reach) if setting.rules.walls else NO_WALLS
+    surroundings = Surroundings(solver.floor, walls, np.concatenate([NO_CONES, *others.values()]))
+    now, wanted = fighters.actions.playing[index], shaped_pose(fighters.roots, fighters.postures, index)
+    return tumbled(ragdoll, fall._replace(positions=positions), now, wanted, surroundings)
+
+
+def _recovering(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:
+    """The fall one step further on its way to PoseGPT's pose. One that must roll over takes longer."""
+    skeleton, roots = setting.skeletons[index], fighters.roots
+    if not fall.recovery_steps:
+        lying = ragdoll_of(skeleton).pose_of(fall.positions, roots.place[index], roots.facing[index])
+        alike = lying.rotations[HIPS] @ fighters.postures.shaped[index].rotations[HIPS]
+        rolling = float(angles_of(np.array([alike]))) / math.pi
+        steps = (_RECOVERY_STEPS + _ROLLING_OVER_STEPS * rolling) * math.sqrt(skeleton.leg_length)
+        fall = fall._replace(recovery_steps=round(steps), rolling=rolling)
+    return fall._replace(recovered=fall.recovered + 1 / fall.recovery_steps)
+
+
+def _show(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> None:
+    """Bring the root along, and make the rag doll's pose the shaped one, as far as it has not recovered."""
+    roots, postures, air = fighters.roots, fighters.postures, fighters.air
+    ragdoll = ragdoll_of(setting.skeletons[index])
+    if not roots.pinned[index] and (not fall.recovered or fighters.actions.playing[index].action.role == "fall"):
+        carry_root(setting, fighters, index, fall)
+    air.fall[index] = fall._replace(root=roots.place[index].copy())
+
+    pose = ragdoll.pose_of(fall.positions, roots.place[index], roots.facing[index])
+    if fall.age < _UNBENDING_STEPS:
+        pose = ragdoll.with_leftovers(pose, fall.first_rotations, 1 - fall.age / _UNBENDING_STEPS)
+    shaped = postures.shaped[index]
+    own = Pose(pose.root, shaped.hips, shaped.rotations.copy())
+    own.rotations[ROOT] = pose.rotations[ROOT]
+    share = smoothstep(fall.recovered)
+    pose = pose.blended(own, np.array(share))
+    if fall.rolling and not ragdoll.skeleton.is_long:
+        pose = _with_limbs_drawn_in(ragdoll.skeleton, pose, fall.rolling * math.sin(math.pi * share))
+    postures.shaped[index] = RawPose(pose.hips, pose.rotations, shaped.contacts * (fall.recovered > _READY))
+    place_shaped_pose(setting, roots, postures, index)
+
+
+def _with_limbs_drawn_in(skeleton: Skeleton, pose: Pose, share: float) -> Pose:
+    """The pose with its limbs a `share` of the way to lying along the body, so that it does not vault over them."""
+    drawn_in = pose.rotations.copy()
+    for limb in skeleton.limbs:
+        drawn_in[limb.upper] = quaternion_from(pointing(skeleton, limb, _DRAWN_IN))
+        drawn_in[limb.middle] = (1.0, 0.0, 0.0, 0.0)
+    return replace(pose, rotations=slerp(pose.rotations, drawn_in, np.array(share)))

@@ -1,0 +1,132 @@
+"""Lays a rag doll's planes on what is nearest to each of its balls: the ground, and a wall or another fighter."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.skeleton import HIPS
+from ..geometry.arrays import Array
+from ..solver import cones
+from ..solver.compiling import FIRST, compiled, compiled_in_place
+from ..solver.figure import Figure
+from ..solver.ground import Floor, first_wall, probe
+from ..solver.placing import Placed, carried
+from ..solver.vectors import UP, Quat, Vec, add, as_vec, dot, mix, normalised, put, quat, sub, times, vec
+from ..terrain.terrain import STEP_UP
+
+_FORESEEN = 0.25  # metres beyond a ball's surface, within which it could meet something before the planes move again
+_FAR = 100.0  # metres to a plane that stands for nothing
+_DEEPEST_IN_TERRAIN = 0.05  # metres. A ball that is deeper is pushed out no harder
+_DEEPEST_IN_FIGHTER = 0.005  # the same, so that a foot which is put down on a body does not shoot it away
+_NUDGE = 1e-12  # gives a half turn an axis
+_COMPASS = ((1.0, 0.0, 0.0), (0.0, 0.0, -1.0), (-1.0, 0.0, 0.0), (0.0, 0.0, 1.0))
+
+
+class Surroundings(NamedTuple):
+    floor: Floor
+    walls: Array  # (K, 3, 3) triangles
+    others: Array  # the cones of the other fighters
+
+
+class _Surface(NamedTuple):
+    gap: float  # metres from a ball's own
+    normal: Vec
+
+
+class _Ball(NamedTuple):
+    centre: Vec
+    radii: Vec
+    turn: Quat
+
+
+@compiled
+def lay_planes(figure: Figure, placed: Placed, near: Surroundings, places: Array, turns: Array) -> None:
+    """Write the `places` (2B, 3) and `turns` (2B, 4) of the planes: for each ball its ground, and then its obstacle."""
+    walls = np.empty_like(near.walls)
+    as_cone = np.zeros((1, cones.CONE_SIZE))
+    for index, own in enumerate(figure.balls):
+        ball = _Ball(carried(placed, own.joint, as_vec(own.centre)), as_vec(own.radii), quat(placed.turns, own.joint))
+        ground = _ground(near.floor, ball)
+        wall = _wall(walls[: _gather_walls(near.walls, ball, walls)], ball, vec(placed.points, HIPS))
+        fighter = _fighter(near.others, ball, as_cone)
+        for row, surface in enumerate((ground, wall if wall.gap < fighter.gap else fighter)):
+            put(places, 2 * index + row, sub(ball.centre, times(surface.normal, min(ball.radii) + surface.gap)))
+            put(turns, 2 * index + row, _facing(surface.normal))
+
+
+@compiled_in_place
+def _facing(normal: Vec) -> Quat:
+    """The least turn that takes +z, which is the normal of MuJoCo's planes, to another."""
+    x, y, z = normal
+    return normalised((1 + z, _NUDGE - y, x, 0.0))
+
+
+@compiled_in_place
+def _ground(floor: Floor, ball: _Ball) -> _Surface:
+    """The surface under a ball. One that is far over it is a roof."""
+    x, y, z = ball.centre
+    height, normal, _ = probe(floor, x, z, y + max(ball.radii) - STEP_UP)
+    over_plane = (y - height) * normal[1]
+    if math.isnan(height) or over_plane < -STEP_UP:
+        return _Surface(_FAR, UP)
+    gap = over_plane - cones.reach_along(ball.radii, ball.turn, normal)
+    # High over a cliff's face, its plane runs on through the air. So the height alone gives a second bound.
+    gap = max(gap, min((y - height) / 4, y - height) - 2 * max(ball.radii))
+    return _Surface(max(gap, -_DEEPEST_IN_TERRAIN), normal)
+
+
+@compiled_in_place
+def _gather_walls(walls: Array, ball: _Ball, gathered: Array) -> int:
+    """Copy the `walls` whose boxes are near a ball to the first rows of `gathered`, and return how many there are."""
+    reach = max(ball.radii) + _FORESEEN
+    count = 0
+    for face in range(len(walls)):
+        is_near = True
+        for axis in range(3):
+            along = walls[face, 0, axis], walls[face, 1, axis], walls[face, 2, axis]
+            is_near &= min(along) - reach < ball.centre[axis] < max(along) + reach
+        if is_near:
+            for corner in range(3):
+                put(gathered[count], corner, vec(walls[face], corner))
+            count += 1
+    return count
+
+
+@compiled_in_place
+def _wall(walls: Array, ball: _Ball, hips: Vec) -> _Surface:
+    """The wall between the hips and a ball, or else the nearest one beside it."""
+    nearest = _wall_on(walls, ball, hips, ball.centre)
+    if nearest.gap < _FAR:
+        return nearest
+    for way in _COMPASS:
+        found = _wall_on(walls, ball, ball.centre, add(ball.centre, times(way, max(ball.radii) + _FORESEEN)))
+        if found.gap < nearest.gap:
+            nearest = found
+    return nearest
+
+
+@compiled_in_place
+def _wall_on(walls: Array, ball: _Ball, start: Vec, end: Vec) -> _Surface:
+    """The first wall on a segment, as the ball meets it."""
+    share, normal = first_wall(walls, start, end)
+    if share > 1:
+        return _Surface(_FAR, UP)
+    gap = dot(normal, sub(ball.centre, mix(start, end, share))) - cones.reach_along(ball.radii, ball.turn, normal)
+    return _Surface(max(gap, -_DEEPEST_IN_TERRAIN), normal)
+
+
+@compiled_in_place
+def _fighter(others: Array, ball: _Ball, as_cone: Array) -> _Surface:
+    """The nearest of the `others`' cones. The ball is written to `as_cone`, as one of no length."""
+    for column in (cones.START, cones.END):
+        cones.put_at(as_cone, FIRST, column, ball.centre)
+    cones.put_at(as_cone, FIRST, cones.RADII, (1.0, 1.0))
+    cones.put_at(as_cone, FIRST, cones.SQUASH, ball.radii)
+    cones.put_at(as_cone, FIRST, cones.TURN, ball.turn)
+    as_cone[0, cones.THICKEST] = max(ball.radii)
+    as_cone[0, cones.BOUND] = max(ball.radii)
+    gap = cones.least_gap(as_cone, others, _FORESEEN)
+    if gap.theirs < 0:
+        return _Surface(_FAR, UP)
+    return _Surface(max(gap.metres, -_DEEPEST_IN_FIGHTER), gap.normal)

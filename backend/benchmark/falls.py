@@ -17,7 +17,7 @@ from ..world.falls.joints import angles_of, joints_of
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import LEVEL, length, unit
 from ..world.measures.skin import skin_depth
-from ..world.measures.surface import Motion, steps_of
+from ..world.measures.surface import Motion, falling_frames
 from ..world.planner.reach import out_of_reach
 from ..world.report.key_problems import landing_miss
 from ..world.take.take import Take
@@ -65,8 +65,7 @@ def outcome_of(take: Take) -> Outcome | None:
     if blow is None:
         return None
     body, motion = take.cast[1], Motion.of(take, 1)
-    falling = [action.id for action in body.actions.with_role("fall", "death")]
-    rows = np.flatnonzero(np.isin(take.actions[np.ceil(steps_of(take)).astype(int), 1], falling))
+    rows = np.flatnonzero(falling_frames(take, 1))
     way = unit((motion.points[rows[-1], HIPS] - motion.points[_HIT_FRAME, HIPS]) * LEVEL)
     off_blow = math.degrees(math.acos(np.clip(way @ unit(np.array(blow.direction) * LEVEL), -1, 1)))
     depth = float(skin_depth(motion[rows], take.terrain).max())

@@ -16,11 +16,11 @@ _FPS = 60  # high enough for frames that lie between the finish's knots
 
 
 def compile_loop(dynamics: Dynamics, progress: Progress) -> None:
-    """Play a free fight, and then one with a hit and a lock. Progress is reported only while something compiles."""
+    """Play a free fight, and then one with a kill and a lock. Progress is reported only while something compiles."""
     free = Choreography(_FRAMES, _FPS)
     hills = rolling_arena(0, slope=10, size=32)
     attacks = ((body.name, attack) for body in dynamics.cast_of(free) for attack in body.actions if attack.impact)
-    hits = [Hit(_HIT_FRAME, name, attack.name) for name, attack in attacks][-1:]
+    hits = [Hit(_HIT_FRAME, name, attack.name, reaction="death") for name, attack in attacks][-1:]
     with compiling_reported(progress):
         take = simulate(dynamics, free, hills)
         directed = replace(free, hits=tuple(hits), locks=(Lock(_LOCKED, "take"),))

@@ -25,6 +25,7 @@ SCENE_MEASURES = {
         "point of a foot counts, so a foot that twists round a held toe slides, and one that rolls from heel to toe "
         "does not",
     ),
+    "standing_slide": Definition("cm/s", "The same without knock-downs and deaths, in which a rag doll's feet skid"),
     "floating": Definition(
         "%",
         "The share of frames with no part within 3 cm of the ground, outside a flight. In a flight the centre of mass "

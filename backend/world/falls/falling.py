@@ -1,25 +1,22 @@
 """The loop's stage for falls: when a rag doll takes a fighter over, and how it hands the fighter back."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
-from ..body.bridge import Pose
-from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..choreography.choreography import LEAST_FALLING_WEIGHT
 from ..fighters.setting import Setting
 from ..fighters.state import Fall, Fighters, RawPose, are_near, place_shaped_pose, shaped_pose
 from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, length, quaternion_from, slerp, smoothstep, unit, yaw_matrix
+from ..geometry.rotations import LEVEL, length, unit, yaw_matrix
 from ..planner.commands import Command
 from ..solver.cones import NO_CONES, least_gap
 from ..solver.constraints import NO_WALLS
 from ..state import STEP_RATE
 from .carrying import carry_root
-from .joints import angles_of, pointing
 from .launch import Blow, launched, own_speeds
 from .ragdoll import HIPS_PLACE, HIPS_SPEED, ragdoll_of
+from .recovery import READY, is_gathering_itself, on_way_back, recovering
 from .surroundings import Surroundings
 from .tumbling import tumbled, woken
 
@@ -28,12 +25,7 @@ _FRAILTY = 0.3  # the standard deviation of the logarithm of how fast each joint
 _CLEAR_OF_BLOW = 4  # steps, until which the other fighters are not in the way: one has just struck into it
 _TOUCHING = 0.02  # metres from another fighter
 _UNBENDING_STEPS = 4  # over which knees and elbows come on to their hinges
-_LYING = 0.7  # the progress of a knock-down, from which PoseGPT's pose lies on the ground
-_CALM = 0.5  # metres a second of the hips, under which the living begin to gather themselves
-_RECOVERY_STEPS = 6  # from the rag doll's pose to PoseGPT's, for a leg of a metre
-_ROLLING_OVER_STEPS = 12  # more, for one that lies the wrong way up
-_DRAWN_IN = np.array([0.1, -1.0, 0.15])  # the way that a left arm or leg points while a body rolls over
-_READY = 0.6  # of its recovery, from which it may get up
+_STILL = 0.025  # metres or radians a second, under which a body that a lock has left is at rest
 
 
 def with_fall(fighters: Fighters, index: int, command: Command) -> Command:
@@ -43,7 +35,7 @@ def with_fall(fighters: Fighters, index: int, command: Command) -> Command:
         return command
     if command.lying_at and fall.awaits_lock:
         return replace(command, action=cue._replace(held=True), goal=None, heading=None)
-    if fall.recovered < _READY and not command.deadline:
+    if fall.recovered < READY and not command.deadline:
         return replace(command, action=cue._replace(held=True))
     return command
 
@@ -58,10 +50,10 @@ def play_fall(setting: Setting, fighters: Fighters, index: int, command: Command
         may_begin = is_fresh or (now.blend == 1 and not air.has_recovered[index])
         fall = _begun(setting, fighters, index, command, is_fresh, seed) if may_begin else None
     air.has_recovered[index] &= now.age > 0
-    if fall and is_limp and not fall.recovered and not _is_gathering_itself(fighters, index, fall):
+    if fall and is_limp and not fall.recovered and not is_gathering_itself(now, fall):
         fall = _played(setting, fighters, index, fall)
     elif fall:
-        fall = _recovering(setting, fighters, index, fall)
+        fall = recovering(setting, fighters, index, fall)
         air.has_recovered[index] = now.action.role == "fall"
     air.fall[index] = fall if fall and fall.recovered < 1 else None
     if air.fall[index]:
@@ -98,7 +90,7 @@ def _begun(setting: Setting, fighters: Fighters, index: int, command: Command, i
         flight_seconds=seconds,
         awaits_lock=is_fresh and command.lying_at is not None,
         root=shown.root,
-        is_resting=not is_fresh and np.abs(speeds).max() < _CALM / STEP_RATE,
+        is_resting=not is_fresh and np.abs(speeds).max() < _STILL,
     )
 
 
@@ -122,13 +114,6 @@ def _blow(
         landing[1] = fighters.roots.last_place[index, 1]
         return Blow(way, recoil, wound, landing)
     return Blow(way, recoil, wound)
-
-
-def _is_gathering_itself(fighters: Fighters, index: int, fall: Fall) -> bool:
-    """Whether a living body has come to lie, and may begin to take the pose from which it gets up."""
-    now = fighters.actions.playing[index]
-    is_calm = fall.is_resting or (fall.is_grounded and length(fall.speeds[HIPS_SPEED])[0] < _CALM)
-    return bool(now.action.role == "fall" and now.progress > _LYING and is_calm and not fall.awaits_lock)
 
 
 def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:
@@ -157,18 +142,6 @@ def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fal
     return tumbled(ragdoll, fall._replace(positions=positions), now, wanted, surroundings)
 
 
-def _recovering(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:
-    """The fall one step further on its way to PoseGPT's pose. One that must roll over takes longer."""
-    skeleton, roots = setting.skeletons[index], fighters.roots
-    if not fall.recovery_steps:
-        lying = ragdoll_of(skeleton).pose_of(fall.positions, roots.place[index], roots.facing[index])
-        alike = lying.rotations[HIPS] @ fighters.postures.shaped[index].rotations[HIPS]
-        rolling = float(angles_of(np.array([alike]))) / math.pi
-        steps = (_RECOVERY_STEPS + _ROLLING_OVER_STEPS * rolling) * math.sqrt(skeleton.leg_length)
-        fall = fall._replace(recovery_steps=round(steps), rolling=rolling)
-    return fall._replace(recovered=fall.recovered + 1 / fall.recovery_steps)
-
-
 def _show(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> None:
     """Bring the root along, and make the rag doll's pose the shaped one, as far as it has not recovered."""
     roots, postures, air = fighters.roots, fighters.postures, fighters.air
@@ -180,21 +153,8 @@ def _show(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> None:
     pose = ragdoll.pose_of(fall.positions, roots.place[index], roots.facing[index])
     if fall.age < _UNBENDING_STEPS:
         pose = ragdoll.with_leftovers(pose, fall.first_rotations, 1 - fall.age / _UNBENDING_STEPS)
-    shaped = postures.shaped[index]
-    own = Pose(pose.root, shaped.hips, shaped.rotations.copy())
-    own.rotations[ROOT] = pose.rotations[ROOT]
-    share = smoothstep(fall.recovered)
-    pose = pose.blended(own, np.array(share))
-    if fall.rolling and not ragdoll.skeleton.is_long:
-        pose = _with_limbs_drawn_in(ragdoll.skeleton, pose, fall.rolling * math.sin(math.pi * share))
-    postures.shaped[index] = RawPose(pose.hips, pose.rotations, shaped.contacts * (fall.recovered > _READY))
+    if fall.recovered:
+        pose = on_way_back(ragdoll.skeleton, fall, pose, postures.shaped[index])
+    contacts = postures.shaped[index].contacts * (fall.recovered > READY)
+    postures.shaped[index] = RawPose(pose.hips, pose.rotations, contacts)
     place_shaped_pose(setting, roots, postures, index)
-
-
-def _with_limbs_drawn_in(skeleton: Skeleton, pose: Pose, share: float) -> Pose:
-    """The pose with its limbs a `share` of the way to lying along the body, so that it does not vault over them."""
-    drawn_in = pose.rotations.copy()
-    for limb in skeleton.limbs:
-        drawn_in[limb.upper] = quaternion_from(pointing(skeleton, limb, _DRAWN_IN))
-        drawn_in[limb.middle] = (1.0, 0.0, 0.0, 0.0)
-    return replace(pose, rotations=slerp(pose.rotations, drawn_in, np.array(share)))

@@ -9,7 +9,7 @@ from ..body.bodies import Body
 from ..body.bridge import Pose
 from ..body.performers.outfit import is_clip
 from ..body.skeleton import Skeleton
-from ..choreography.choreography import Choreography
+from ..choreography.choreography import LEAST_FALLING_WEIGHT, Choreography
 from ..geometry.arrays import Array
 from ..solver.constraints import free_feet
 from ..solver.solver import Solver, arrays_of
@@ -89,14 +89,22 @@ def draft_of(
         prints = solver.footprints_of(poses)
         if rules.inertia:
             prints = eased_swings(prints, planted, swing_clearance(solver.figure))
-        may_fly = ~(planted.any(1) | is_clips | is_posing[first:])
+        is_limp = _limp_steps(choreography, steps, index)[first:]
+        may_fly = ~(planted.any(1) | is_clips | is_posing[first:] | is_limp)
         unplanted = unplanted_steps(solver, poses, may_fly)
         flights = flights_of(solver, unplanted, first, moments.steps, reference)
         step_feet = StepFeet(prints, np.ascontiguousarray(planted), unplanted.is_lying)
         feet = foot_tracks(solver.figure, solver.floor, step_feet, places, arrays_of(reference))
+        feet[is_limp[np.ceil(places).astype(int)] & is_limp[places.astype(int)]] = free_feet()
     freedom = np.ones(reference.rotations.shape[:2], np.float32)
     plays_clip = is_clips[places.astype(int)]
     return Draft(steps.body, solver, reference, reference.widened(), freedom, feet, flights, plays_clip)
+
+
+def _limp_steps(choreography: Choreography, steps: Steps, index: int) -> Array:
+    """(T,) whether a rag doll has the fighter. Its feet then have no tracks, and its flights are arcs already."""
+    is_falling = steps.playing(steps.body.actions.with_role("fall", "death")) & ~steps.planted.any(1)
+    return is_falling & (choreography.weights[index] >= LEAST_FALLING_WEIGHT)
 
 
 def _interpolated(poses: Pose, steps: Array, first: int) -> Pose:

@@ -1,4 +1,4 @@
-"""What a draft must have exactly: a body at rest, pose keys, locked frames, and the frames either side of a loop's seam."""
+"""What a draft must have exactly: a body at rest, pose keys, locked frames, and both sides of a loop's seam."""
 
 from collections.abc import Sequence
 

@@ -20,7 +20,7 @@ from .limbs import INSIDE, own_depths
 from .skin import skin_depth
 from .slide import slide, sole_speeds
 from .support import NOTICED, unsupported_in
-from .surface import Motion
+from .surface import Motion, falling_frames
 
 SUNK, DEEP = 0.02, 0.1  # metres of skin under the ground, and of a part in another body, for the shares of frames
 CROWDED = 0.05  # metres of one trunk in another
@@ -90,6 +90,7 @@ class MeasuredTake:
             jolts(take, body, contact_frames(take, body)),
             speeds.ravel(),
             weights.ravel(),
+            falling_frames(take, body)[1:].repeat(len(skeleton.legs)),
             self.floating[body] > 0,
             skin_depth(motion, take.terrain),
             blow_depths(self.swings[body]),
@@ -115,6 +116,7 @@ class Samples(Rows):
     jolts: Array  # per change of action
     sole_speeds: Array  # per frame and foot
     sole_weights: Array
+    soles_falling: Array  # whether the body is in a knock-down or a death then
     floating: Array  # per frame
     skin_depths: Array
     blow_depths: Array  # per swing of this body that enters the other
@@ -135,6 +137,7 @@ class Samples(Rows):
             "worst_jolt": _percentile(self.jolts, 100),
             "jolt_with_contacts": _percentile(self.all_jolts, 95),
             "slide": slide(self.sole_speeds, self.sole_weights),
+            "standing_slide": slide(self.sole_speeds, self.sole_weights * ~self.soles_falling),
             "floating": _mean(self.floating),
             "unsupported": _mean(self.unsupported),
             "unsupported_frames": _mean(self.unsupported > NOTICED),

@@ -107,3 +107,9 @@ def runs_of(flags: Array) -> list[slice]:
 def steps_of(take: Take) -> Array:
     """The fractional step (F,) of each scene frame."""
     return np.array([take.choreography.step_at(frame) for frame in take.frames.tolist()])
+
+
+def falling_frames(take: Take, body: int) -> Array:
+    """(F,) whether a body is being knocked down, or is dead."""
+    falls = [action.id for action in take.cast[body].actions.with_role("fall", "death")]
+    return np.isin(take.actions[np.ceil(steps_of(take)).astype(int), body], falls)

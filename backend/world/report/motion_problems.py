@@ -13,7 +13,7 @@ from ..geometry.arrays import Array
 from ..measures.jolt import velocity_changes
 from ..measures.notes import rows_of
 from ..measures.summary import DEEP, MeasuredTake
-from ..measures.surface import runs_of, steps_of
+from ..measures.surface import falling_frames, runs_of, steps_of
 from ..planner.commands import LOOK_AHEAD
 from ..state import STEP_RATE
 from ..take.take import Take
@@ -70,8 +70,7 @@ def in_simulated_fall(take: Take, body: int) -> Array:
     timing, steps = take.choreography, steps_of(take)
     if timing.weights[body] < LEAST_FALLING_WEIGHT:
         return np.zeros(len(steps), bool)
-    falls = [action.id for action in take.cast[body].actions.with_role("fall", "death")]
-    is_falling = np.isin(take.actions[np.ceil(steps).astype(int), body], falls)
+    is_falling = falling_frames(take, body)
     keyed = [(span[0].frame, span[-1].frame) for span in pinned_spans(timing.tracks[body].path)]
     keyed += [(lock.frames[0], lock.frames[0]) for lock in timing.locks if lock.holds(take.names[body])]
     for first, last in keyed:

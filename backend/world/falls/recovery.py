@@ -1,0 +1,55 @@
+"""The way back from a rag doll's pose to PoseGPT's. A body that lies the wrong way up for its get-up rolls over."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..body.actions import Playing
+from ..body.bridge import Pose
+from ..body.skeleton import HIPS, ROOT, Skeleton
+from ..fighters.setting import Setting
+from ..fighters.state import Fall, Fighters, RawPose
+from ..geometry.rotations import length, quaternion_from, slerp, smoothstep
+from .joints import angles_of, pointing
+from .ragdoll import HIPS_SPEED, ragdoll_of
+
+READY = 0.6  # of the way back, from which a fighter may get up
+_LYING = 0.7  # the progress of a knock-down, from which PoseGPT's pose lies on the ground
+_CALM = 0.5  # metres a second of the hips, under which the living begin to gather themselves
+_LEAST_STEPS = 7  # for the way back, with a leg of a metre
+_ROLLING_STEPS = 12  # more for half a turn of the hips
+_DRAWN_IN = np.array([0.1, -1.0, 0.15])  # the way that a left arm or leg points while a body rolls over
+
+
+def is_gathering_itself(now: Playing, fall: Fall) -> bool:
+    """Whether a living body has come to lie, and may begin to take the pose from which it gets up."""
+    is_calm = fall.is_resting or (fall.is_grounded and length(fall.speeds[HIPS_SPEED])[0] < _CALM)
+    return bool(now.action.role == "fall" and now.progress > _LYING and is_calm and not fall.awaits_lock)
+
+
+def recovering(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:
+    """The fall one step further on its way back."""
+    skeleton, roots = setting.skeletons[index], fighters.roots
+    if not fall.recovery_steps:
+        lying = ragdoll_of(skeleton).pose_of(fall.positions, roots.place[index], roots.facing[index])
+        alike = lying.rotations[HIPS] @ fighters.postures.shaped[index].rotations[HIPS]
+        rolling = float(angles_of(np.array([alike]))) / math.pi
+        steps = (_LEAST_STEPS + _ROLLING_STEPS * rolling) * math.sqrt(skeleton.leg_length)
+        fall = fall._replace(recovery_steps=round(steps), rolling=rolling)
+    return fall._replace(recovered=fall.recovered + 1 / fall.recovery_steps)
+
+
+def on_way_back(skeleton: Skeleton, fall: Fall, limp: Pose, own: RawPose) -> Pose:
+    """The pose between the rag doll's `limp` one and PoseGPT's `own`, on the former's root."""
+    share = smoothstep(fall.recovered)
+    wanted = Pose(limp.root, own.hips, own.rotations.copy())
+    wanted.rotations[ROOT] = limp.rotations[ROOT]
+    pose = limp.blended(wanted, np.array(share))
+    if skeleton.is_long:
+        return pose
+    drawn_in = pose.rotations.copy()  # along the body, so that it does not vault over its limbs
+    for limb in skeleton.limbs:
+        drawn_in[limb.upper] = quaternion_from(pointing(skeleton, limb, _DRAWN_IN))
+        drawn_in[limb.middle] = (1.0, 0.0, 0.0, 0.0)
+    return replace(pose, rotations=slerp(pose.rotations, drawn_in, np.array(fall.rolling * math.sin(math.pi * share))))

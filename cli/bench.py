@@ -4,8 +4,11 @@ The extension leaves out backend/benchmark, so it is imported only once the comm
 """
 
 import json
+import lzma
 import os
 import platform
+import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from importlib.util import find_spec
@@ -18,8 +21,10 @@ from ..backend.errors import MarionetteError
 from ..backend.files import read_bytes
 from ..backend.observation.style import EMBEDDED
 from ..backend.pack import Pack, load_pack
+from ..backend.progress import Progress
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.recipes import RECIPES
+from ..backend.training.rigs.rig_motion import RigMotion
 from ..backend.world.shots.shot import Shot
 from ..backend.world.terrain.formats.loading import load_terrain
 from ..backend.world.terrain.source import TerrainSource
@@ -47,17 +52,20 @@ class Part(StrEnum):
     baselines = "baselines"
     bodies = "bodies"
     blows = "blows"
+    falls = "falls"
     notes = "notes"
     drills = "drills"
     loading = "loading"
     hand_over = "hand_over"
     pair = "pair"
     takes = "takes"
+    capture = "capture"
 
 
-_MOTION = (Part.fights, Part.level, Part.baselines, Part.bodies, Part.blows)
+_LARGEST_TAKE = 64 * 2**20  # bytes of a captured one, unpacked
+_MOTION = (Part.fights, Part.level, Part.baselines, Part.bodies, Part.blows, Part.falls)
 _USUAL = (Part.speed, Part.painter, Part.motion, Part.notes, Part.drills, Part.loading)
-_WITHOUT_CLIPS = {Part.speed, Part.blender, Part.painter, Part.loading}
+_WITHOUT_CLIPS = {Part.speed, Part.blender, Part.painter, Part.loading, Part.capture}
 
 
 @dataclass(frozen=True)
@@ -70,6 +78,7 @@ class _Order:
     against: Path | None
     sheet: Path | None
     shot: Path | None
+    capture: Path | None
 
 
 def bench(
@@ -79,7 +88,7 @@ def bench(
     hunter: SourceOption = None,
     only: Annotated[
         list[Part] | None,
-        typer.Option(help="Run only these. `motion` is the five after it. The last three run only if named."),
+        typer.Option(help="Run only these. `motion` is the six after it. The last four run only if named."),
     ] = None,
     sheet: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw painted frames beside renders.")] = None,
     pack: PackOption = None,
@@ -98,6 +107,7 @@ def bench(
     shot: Annotated[
         Path | None, typer.Option(metavar="TAKE.npz|SCENE.blend", help="Two characters, to judge the painter on.")
     ] = None,
+    capture: Annotated[Path | None, typer.Option(metavar="FOLDER", help="ACCAD's BVH takes, for `capture`.")] = None,
 ) -> None:
     """Measure speed, motion and painting on terrain that the pack was not trained on."""
     if not (ROOT / "backend" / "benchmark" / "__init__.py").is_file():
@@ -123,8 +133,10 @@ def bench(
         raise MarionetteError("--against times each checkout's shipped pack; add --only speed, and leave out --pack")
     if shot and Part.painter not in parts:
         raise MarionetteError("--shot is for the part `painter`; add --only painter")
+    if (Part.capture in parts) != (capture is not None):
+        raise MarionetteError("the part `capture` and its folder go together; give --only capture --capture FOLDER")
     rigs = [file for file in (monster, hunter, *(source or ())) if file]
-    order = _Order(parts, quick, rigs, bool(monster), terrain, against, sheet, shot)
+    order = _Order(parts, quick, rigs, bool(monster), terrain, against, sheet, shot, capture)
     print(_shown(_run(order, pack, device), as_json, markdown))
 
 
@@ -172,6 +184,7 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
     import torch
 
     from ..backend.benchmark import processes, relearning, suite
+    from ..backend.benchmark.capture import captured
     from ..backend.devices import pick_device
     from ..backend.loading import load_dynamics
     from ..backend.training.simulator.record import HELD_OUT
@@ -201,9 +214,27 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
             figures |= _painter(order, trials, loaded)
         for name, part in suite.PARTS.items():
             figures |= part(trials) if name in order.parts else {}
+        if order.capture:
+            figures["capture"] = captured(_captured_takes(order.capture, progress))
         if Part.takes in order.parts:
             figures["takes"] = relearning.relearned(dynamics, *((2, 0.05) if order.quick else (40, 8.0)), progress)
     return figures
+
+
+def _captured_takes(folder: Path, progress: Progress) -> Iterator[RigMotion]:
+    """Its BVH files, which may be compressed with xz."""
+    files = sorted([*folder.glob("*.bvh"), *folder.glob("*.bvh.xz")])
+    if not files:
+        raise MarionetteError(f"{folder} has no .bvh or .bvh.xz file; give a folder of ACCAD's takes")
+    for place, file in enumerate(files):
+        progress("Captured takes", place / len(files))
+        opener = lzma.open if file.suffix == ".xz" else open
+        with tempfile.TemporaryDirectory() as scratch, opener(file, "rb") as source:
+            plain = Path(scratch, "take.bvh")
+            plain.write_bytes(source.read(_LARGEST_TAKE + 1))
+            if plain.stat().st_size > _LARGEST_TAKE:
+                raise MarionetteError(f"{file} holds over {_LARGEST_TAKE >> 20} MB; leave it out")
+            yield blender.read_rig(plain)
 
 
 def _timed_seconds(order: _Order) -> int:

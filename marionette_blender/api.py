@@ -86,14 +86,23 @@ class Fight:
         roster.rename(fighters.find(self._scene, body), name)
 
     def change_fighter(
-        self, name: str, body: str | None = None, team: str | None = None, scale: float | None = None
+        self,
+        name: str,
+        body: str | None = None,
+        team: str | None = None,
+        scale: float | None = None,
+        weight: float | None = None,
     ) -> None:
         """What is left out stays as it is."""
         fighter_edits.check_scale(1.0 if scale is None else scale)
+        if weight is not None and not 0 <= weight <= 1:
+            raise MarionetteError(f"a fighter's weight is {weight!r}; give 0 to 1")
         if body is not None:
             fighter_edits.change_body(self._scene, name, body)
         entry = fighters.find(self._scene, name)
         entry.team, entry.scale = entry.team if team is None else team, scale or entry.scale
+        if weight is not None:
+            entry.weight = weight
 
     def remove_fighter(self, body: str) -> None:
         fighter_edits.remove(self._scene, body)
@@ -161,9 +170,11 @@ class Fight:
         on: str | None = None,
         knock_back: float | None = None,
         stop: int | None = None,
+        to: tuple[float, ...] | None = None,
+        hold: int | None = None,
     ) -> None:
-        """`knock_back` is in metres along the ground, and `stop` in frames for which the fight stands still."""
-        keying.write_hit(self._scene, Hit(frame, by, action, part, reaction, on, knock_back, stop))
+        """`knock_back` and `to`, where the target comes down, are in metres. `stop` and `hold` are in frames."""
+        keying.write_hit(self._scene, Hit(frame, by, action, part, reaction, on, knock_back, stop, to, hold))
 
     def change_hit(self, by: str, frame: int, **changes: Any) -> None:
         """`changes` are arguments of `key_hit`, from `action` on. What is left out stays as it is."""

@@ -30,7 +30,7 @@ def _ray(region: Any, event: Any) -> tuple[Any, Any]:
 
 
 class DragPathPoint(NeedsFight, bpy.types.Operator):
-    """Drag a point of a fighter's path or a jump's landing over the ground, or the point of a pin or a look"""
+    """Drag a point of a fighter's path or a landing over the ground, or the point of a pin or a look"""
 
     bl_idname = "marionette.drag_path_point"
     bl_label = "Drag Path Point"
@@ -86,7 +86,7 @@ class DragPathPoint(NeedsFight, bpy.types.Operator):
     def run(self, context: Any) -> None:
         scene = context.scene
         for point in paths.dragged:
-            if point.note is None:
+            if point.note is None and not point.is_landing:
                 keying.place_root_key(scene, fighters.names_of(scene)[point.fighter], point.frame, point.at)
             else:
                 note_points.place(scene, point)

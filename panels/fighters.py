@@ -93,6 +93,7 @@ class MARIONETTE_PT_body(Popover, bpy.types.Panel):
         split.menu("MARIONETTE_MT_body", text=title(entry.body), translate=False)
         layout.prop(entry, "team", placeholder="Its own")
         layout.prop(entry, "scale")
+        layout.prop(entry, "weight")
 
 
 CLASSES = (

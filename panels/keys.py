@@ -59,7 +59,7 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
 
 
 def _has_force(settings: Any) -> bool:
-    return bool(settings.hit_knocks_back or settings.hit_stop)
+    return bool(settings.hit_knocks_back or settings.hit_stop or settings.hit_lands or settings.hit_hold)
 
 
 def _settings(layout: Any, context: Any, body: str) -> Any:
@@ -86,7 +86,7 @@ class MARIONETTE_PT_fighter(Section, bpy.types.Panel):
 
 class MARIONETTE_PT_hit(Popover, bpy.types.Panel):
     bl_label = "Hit"
-    bl_description = "All of a hit's settings, with its knock-back and hit-stop"
+    bl_description = "All of a hit's settings, with its knock-back, landing, hold and hit-stop"
     bl_ui_units_x = 13
 
     def draw(self, context: Any) -> None:
@@ -98,10 +98,13 @@ class MARIONETTE_PT_hit(Popover, bpy.types.Panel):
         for name in ("hit", "hit_on", "hit_part", "hit_reaction"):
             column.prop(settings, name)
         row = layout.row(align=True, heading="Knock-back")
+        row.active = not settings.hit_lands
         row.prop(settings, "hit_knocks_back", text="")
         distance = row.row()
         distance.active = settings.hit_knocks_back
         distance.prop(settings, "hit_knock_back", text="")
+        layout.prop(settings, "hit_lands")
+        layout.prop(settings, "hit_hold")
         layout.prop(settings, "hit_stop")
         _button(layout, body, "key_hit", "Key Hit")
 

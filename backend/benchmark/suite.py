@@ -19,7 +19,7 @@ from ..training.rigs.rig_motion import RigMotion
 from ..world.choreography.choreography import NO_RULES, Rules
 from ..world.state import BODIES
 from ..world.terrain.terrain import Terrain
-from . import blows, bodies, drills, fights, grounds, hits, joins, notes
+from . import blows, bodies, drills, falls, fights, grounds, hits, joins, notes
 from .artists import artists_measures, artists_skate
 from .clip_table import ClipTable
 from .fights import Survey
@@ -41,12 +41,28 @@ class Effort:
     baseline_fights: int = 1  # of each kind, for each body
     group_fights: int = 1  # of each group
     blows: int = 4
+    falls: int = 4
     changes: int = 10  # of action, for each body
     notes: int = 1  # poses; there are fewer of the other kinds
 
 
 FULL = Effort(
-    12, 60, 600, 1, 11, 3, 30, 100, 15, 4097, baseline_fights=3, group_fights=3, blows=200, changes=200, notes=100
+    12,
+    60,
+    600,
+    1,
+    11,
+    3,
+    30,
+    100,
+    15,
+    4097,
+    baseline_fights=3,
+    group_fights=3,
+    blows=200,
+    falls=100,
+    changes=200,
+    notes=100,
 )
 QUICK = Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
 
@@ -121,6 +137,10 @@ class Suite:
             struck[name] = blows.directions(dynamics, name) | blows.knock_back(dynamics, name)
         return {"keyed_blows": keyed, "struck": struck}
 
+    def falls(self) -> Figures:
+        has_hunter = "hunter" in self.dynamics.bodies
+        return {"falls": falls.falls(self.dynamics, self.effort.falls, self.progress)} if has_hunter else {}
+
     def notes(self) -> Figures:
         has_rival = all(name in self.dynamics.bodies for name in BODIES)
         return {"notes": notes.notes(self.dynamics, self.effort.notes, self.progress)} if has_rival else {}
@@ -186,6 +206,7 @@ PARTS: dict[str, Callable[[Suite], Figures]] = {
     "baselines": Suite.baselines,
     "bodies": Suite.bodies,
     "blows": Suite.blows,
+    "falls": Suite.falls,
     "notes": Suite.notes,
     "drills": Suite.drills,
     "pair": Suite.pair,

@@ -18,6 +18,7 @@ FIGHT_TARGETS = {
     "jolt": Target(1.1),
     "worst_jolt": Target(1.5),
     "slide": Target(0.02),
+    "standing_slide": Target(0.02),
     "floating": Target(0.0),
     "sunk_frames": Target(0.01),
     "deep_blow_frames": Target(0.001),
@@ -39,6 +40,16 @@ FREE_FIGHT_TARGETS = {
     "contacts_answered": Target(1.0, at_least=True),
     "deep_blow_frames": FIGHT_TARGETS["deep_blow_frames"],
     "attacks_connected": Target(0.35, at_least=True, up_to=0.75),
+    "unsupported": Target(0.03),
+    "unsupported_frames": Target(0.06),
+}
+FALL_TARGETS = {
+    "along_blow": Target(0.9, at_least=True),
+    "least_difference": Target(5.0, at_least=True),  # degrees
+    "past_limit": Target(0.0),
+    "depth": Target(0.02),
+    "speed_at_rest": Target(0.0),
+    "worst_landing": Target(0.2),
 }
 BLOW_TARGETS = {
     "clean": Target(0.95, at_least=True),

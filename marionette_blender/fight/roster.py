@@ -94,6 +94,7 @@ def enlist(scene: Any, choreography: Choreography) -> None:
         entry = own or fighters.add_entry(scene, fighter.name, fighter.body)
         _set_name(entry, fighter.name)
         entry.id, entry.team, entry.scale = to_stored(fighter.id or 0), fighter.team or "", fighter.scale
+        entry.weight = fighter.weight
         entry.removed = False
         if entry.body != fighter.body:
             change_body(scene, entry, fighter.body)

@@ -19,6 +19,7 @@ ACTION, SPEED, IN_FORCE, HEADING, TURN_IN_FORCE, ALONG, HIT, HIT_PART, HIT_REACT
 )
 HIT_ON, TARGET = "marionette.hit_on", "marionette.target"
 KNOCKS_BACK, KNOCK_BACK, STOP = (f"marionette.hit_{name}" for name in ("knocks_back", "knock_back", "stop"))
+HOLD, LANDS, TO, ANY_FLOOR = (f"marionette.hit_{name}" for name in ("hold", "lands", "to", "any_floor"))
 LOCATION, ROTATIONS = "location", ("rotation_euler", "rotation_quaternion")
 
 
@@ -72,6 +73,15 @@ class Channels:
         begun = min(self.keys(TARGET), default=frame) <= frame
         target = self.fighter_in(TARGET, frame) if begun else None
         return fighters.opponent_of(self.fighter, target.name if target else "")
+
+    def landings(self) -> dict[int, tuple[float, ...]]:
+        """By frame, the `to` of each hit that has one."""
+        any_floor = self.keys(ANY_FLOOR)
+        found = {}
+        for frame in (frame for frame, is_set in self.keys(LANDS).items() if round(is_set)):
+            axes = range(2 if round(any_floor.get(frame, 0)) else 3)
+            found[frame] = tuple(round(self.value(TO, frame, 0.0, axis), 4) + 0.0 for axis in axes)
+        return found
 
     def heading_kind(self, frame: int) -> str:
         """One of HEADINGS."""

@@ -53,6 +53,7 @@ def duplicate(scene: Any, body: str, name: str = "") -> str:
     team, girth = own.team.strip() or own.name, fighters.body_of(own).skeleton.girth
     name = add(scene, own.body, name or fighters.free_name(own.name, scene.marionette.fighters.keys()), team, own.scale)
     fighters.find(scene, body).team = team
+    fighters.find(scene, name).weight = fighters.find(scene, body).weight
     kept = replace(fighters.outfit_of(fighters.find(scene, body)), rig=None, fitted_rig=None)  # a rig plays only one
     outfits.write(fighters.objects(fighters.find(scene, name)), kept)
     aside = start.matrix_basis.to_quaternion() @ Vector((max(_APART * girth, 1.5) / units.metres(scene), 0, 0))

@@ -22,6 +22,8 @@ from . import writing as writing
 from .channels import LOCATION, TARGET, Channels
 from .reading import hit_keys, path_of, read_choreography
 
+_FIRST_THROW = 2.5  # metres
+
 
 def body_named(name: str) -> Body:
     """That of the current scene's fighter, at its size. Without a fight, the pack's body of that name."""
@@ -57,7 +59,21 @@ def chosen_hit(scene: Any, body: str, frame: int, attack: str = "") -> Hit:
     on = fighters.opponent_of(entry, settings.target if settings.hit_on == NEAREST else settings.hit_on)
     knock_back = round(settings.hit_knock_back, 4) if settings.hit_knocks_back else None
     victim = on and (on.name if settings.hit_on == NEAREST else settings.hit_on)
-    return Hit(frame, entry.name, attack or settings.hit, part, reaction, victim, knock_back, settings.hit_stop or None)
+    hit = Hit(frame, entry.name, attack or settings.hit, part, reaction, victim, knock_back, settings.hit_stop or None)
+    if settings.hit_lands and victim:
+        hit = replace(hit, knock_back=None, to=_chosen_landing(scene, body, victim))
+    return replace(hit, hold=settings.hit_hold or None)
+
+
+def _chosen_landing(scene: Any, body: str, victim: str) -> tuple[float, ...]:
+    """As the panel has it. One that has not been placed yet lies a little beyond the victim."""
+    handle = marker_of(scene, body)
+    if any(handle.marionette.hit_to):
+        return tuple(round(each, 4) for each in handle.marionette.hit_to)[: 2 if handle.marionette.hit_any_floor else 3]
+    here, there = (
+        each.matrix_world.translation.xy * units.metres(scene) for each in (handle, marker_of(scene, victim))
+    )
+    return tuple(round(each, 2) for each in there + _FIRST_THROW * (there - here).normalized())
 
 
 def hit_on_frame(scene: Any, body: str, frame: int) -> Hit:

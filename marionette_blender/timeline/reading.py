@@ -44,6 +44,7 @@ from .channels import (
     HIT,
     HIT_PART,
     HIT_REACTION,
+    HOLD,
     IN_FORCE,
     KNOCK_BACK,
     KNOCKS_BACK,
@@ -92,6 +93,7 @@ def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
             id=from_stored(entry.id),
             **track_fields(scene, entry),
             outfit=fighters.outfit_of(entry),
+            weight=round(entry.weight, 4),
         )
         roster.append(fighter)
         hits += hit_keys(handle, body, cast)
@@ -202,11 +204,12 @@ def action_keys(handle: Channels, body: Body) -> tuple[ActionKey, ...]:
 def hit_keys(handle: Channels, body: Body, cast: Bodies) -> list[Hit]:
     """Read the hits that are keyed on a handle.
 
-    A knock-back and a stop count only on their own frames, so a hit of an earlier release borrows none.
+    A knock-back, a stop, a hold and a landing count only on their own frames, so an older hit borrows none.
     """
     hits = []
     targets = {each.name: each for each in cast}
     knocks, distances, stops = (handle.keys(path) for path in (KNOCKS_BACK, KNOCK_BACK, STOP))
+    holds, landings = handle.keys(HOLD), handle.landings()
     for frame, value in handle.keys(HIT).items():
         part, reaction = (handle.held(path, frame, 0) for path in (HIT_PART, HIT_REACTION))
         if round(value) and (victim := handle.victim(frame)) and (target := targets.get(victim.name)):
@@ -215,7 +218,8 @@ def hit_keys(handle: Channels, body: Body, cast: Bodies) -> list[Hit]:
             how = dict(enumerate(REACTIONS, 1)).get(reaction)
             metres = round(distances[frame], 4) if round(knocks.get(frame, 0)) and frame in distances else None
             stop = round(stops.get(frame, 0)) or None
-            hits.append(Hit(frame, body.name, _named(body, round(value)), where, how, target.name, metres, stop))
+            hit = Hit(frame, body.name, _named(body, round(value)), where, how, target.name, metres, stop)
+            hits.append(replace(hit, to=landings.get(frame), hold=round(holds.get(frame, 0)) or None))
     return hits
 
 

@@ -154,8 +154,12 @@ class Lane:
                 if action := self.body.actions.keyed(key.action):
                     yield key, action
 
+    def _start_of(self, hit: Hit, action: Action) -> float:
+        """The frame on which a hit's wind-up begins."""
+        return self._after(hit.frame, -_wind_up(action) - (hit.hold or 0) / self.timing.fps)
+
     def _starts(self) -> list[float]:
-        wind_ups = (self._after(hit.frame, -_wind_up(action)) for hit, action in self._known(self.keys.hits.values()))
+        wind_ups = (self._start_of(hit, action) for hit, action in self._known(self.keys.hits.values()))
         return [*sorted([*self.keys.actions, *wind_ups]), math.inf]
 
     def _next_start(self, frame: float) -> float:
@@ -171,9 +175,9 @@ class Lane:
     def _strip(self, key: ActionKey | Hit, action: Action, cut: float) -> Strip:
         """Return the strip of one key. `cut` is the frame on which the next key takes over."""
         if isinstance(key, Hit):
-            first = self._after(key.frame, -_wind_up(action))
+            first = self._start_of(key, action)
             note = _hit_words(key)
-            end = min(self._after(first, action.seconds), cut)
+            end = min(self._after(key.frame, action.seconds - _wind_up(action)), cut)
             return Strip(
                 self.fighter, HIT, key.frame, first, end, action, key.frame, note=f"> {note or 'hit'}", on=key.on
             )
@@ -214,4 +218,5 @@ def _wind_up(action: Action) -> float:
 def _hit_words(hit: Hit) -> str:
     thrown = "" if hit.knock_back is None else f"{hit.knock_back:.2g} m"
     stop = f"stop {hit.stop}" if hit.stop else ""
-    return " ".join(filter(None, (hit.part, hit.reaction, thrown, stop)))
+    hold = f"hold {hit.hold}" if hit.hold else ""
+    return " ".join(filter(None, (hit.part, hit.reaction, thrown, "to a mark" if hit.to else "", hold, stop)))

@@ -10,6 +10,7 @@ from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE, Action
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.choreography.choreography import (
+    MAX_HOLD,
     MAX_KNOCK_BACK,
     MAX_STOP,
     NEAREST,
@@ -19,6 +20,7 @@ from ...backend.world.choreography.choreography import (
     TargetKey,
     Track,
 )
+from ...backend.world.choreography.file import check_landing
 from ...backend.world.choreography.notes import Slow
 from ...backend.world.choreography.paths import pinned_spans
 from ...backend.world.planner.hits import attack_of, sides_of
@@ -44,6 +46,10 @@ HIT_CHANNELS = (
     channels.KNOCKS_BACK,
     channels.KNOCK_BACK,
     channels.STOP,
+    channels.HOLD,
+    channels.LANDS,
+    channels.TO,
+    channels.ANY_FLOOR,
 )
 TARGET_CHANNELS = (channels.TARGET,)
 ACTION_CHANNELS = (channels.ACTION, channels.SPEED)
@@ -110,6 +116,10 @@ def show_hit(handle: Any, cast: Bodies, hit: Hit) -> None:
     settings.hit_knocks_back, settings.hit_stop = hit.knock_back is not None, int(hit.stop or 0)
     if hit.knock_back is not None:
         settings.hit_knock_back = hit.knock_back
+    settings.hit_hold = int(hit.hold or 0)
+    settings.hit_lands = hit.to is not None
+    settings.hit_any_floor = len(hit.to or ()) < 3
+    settings.hit_to = (*(hit.to or (0.0, 0.0)), 0.0)[:3]
 
 
 def write_target(handle: Any, key: TargetKey) -> None:
@@ -150,11 +160,13 @@ def check_hit(cast: Bodies, hit: Hit) -> Action:
     for name, value, most, unit in (
         ("knock_back", hit.knock_back, MAX_KNOCK_BACK, "metres"),
         ("stop", hit.stop, MAX_STOP, "whole frames"),
+        ("hold", hit.hold, MAX_HOLD, "whole frames"),
     ):
         if value is not None and not (
-            isinstance(value, Real) and 0 <= float(value) <= most and (name != "stop" or value % 1 == 0)
+            isinstance(value, Real) and 0 <= float(value) <= most and (name == "knock_back" or value % 1 == 0)
         ):
             raise ChoreographyError(f"hit on frame {hit.frame}: {name} is {value!r}; give 0 to {most:g} {unit}")
+    check_landing(hit)
     return attack
 
 

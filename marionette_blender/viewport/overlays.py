@@ -21,11 +21,12 @@ from ..fight.fight_objects import objects_of
 from ..fight.ground import scene_terrain
 from ..fight.played import shown_bones
 from . import figures, note_points, paths
+from .balance import draw_balance
 from .figures import FAULT, WHITE, Colour, Figure, Moment
 from .labels import without_overlaps, write
 
 PER_FRAME = ("skeletons", "names", "clearance", "overlap", "feet", "blade", "patches", "raw_pose")
-SWITCHES = (*PER_FRAME, "trails", "ground")
+SWITCHES = (*PER_FRAME, "balance", "trails", "ground")
 _DOT_PIXELS, _KNOB_PIXELS, _FAULT_PIXELS, _LINE_PIXELS = 3.0, 5.0, 6.0, 1.6
 _LABELLED = 5  # faults; more would hide the body
 _DIAMOND = np.array([(-1, 0), (0, -1), (1, 0), (-1, 0), (1, 0), (0, 1)])
@@ -99,6 +100,8 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
         )
         for name in (name for name in on if name in PER_FRAME):
             getattr(figures, name)(figure, now)
+        if "balance" in on:
+            draw_balance(figure, now)
         if fight.show_penetrations and "clearance" not in on:
             figures.clearance(figure, now, all_joints=False)
         if fight.show_contacts:

@@ -33,12 +33,13 @@ class PathPoint:
     fighter: int
     frame: int
     at: tuple[float, ...]  # metres in Blender's world
-    note: int | None = None  # its place among the fighter's notes, unless it is a position key
+    note: int | None = None  # its place among the fighter's notes, if it is a note's
     in_the_air: bool = False
+    is_landing: bool = False  # of the target of the fighter's hit on that frame
 
     @property
-    def id(self) -> tuple[int, int, int | None]:
-        return self.fighter, self.frame, self.note
+    def id(self) -> tuple[int, int, int | None, bool]:
+        return self.fighter, self.frame, self.note, self.is_landing
 
 
 class Path(NamedTuple):
@@ -146,7 +147,7 @@ def ground_along(terrain: Terrain, origin: Array, direction: Array, layer: float
 
 
 def _as_dragged(fighter: int, key: PathKey) -> PathKey:
-    return next((replace(key, at=p.at) for p in dragged if p.id == (fighter, key.frame, None)), key)
+    return next((replace(key, at=p.at) for p in dragged if p.id == (fighter, key.frame, None, False)), key)
 
 
 @lru_cache(maxsize=64)

@@ -6,6 +6,7 @@ from ...world.state import BODIES
 from ..targets import FIGHT_TARGETS, FREE_FIGHT_TARGETS, HIT_DEPTH, JOINT_ERROR, Target
 from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
 from .tables import JUDGED, Blocks, Figures, judged, limit, number, pair, table
+from .weight_section import weight
 
 COMPARED = ("jolt", "worst_jolt", "slide", "floating", "skin_depth", "sunk_frames", "correction")
 _MEASURES = SCENE_MEASURES | THRESHOLD_MEASURES
@@ -37,6 +38,7 @@ def free_fights(figures: Figures) -> Blocks:
         f"{number(connected / max(sum(attacks.values()), 1), '%', target)} connect or are defended."
     )
     yield _by_body(own, _BLOWS, FREE_FIGHT_TARGETS)
+    yield from weight(figures)
 
 
 def level(figures: Figures) -> Blocks:

@@ -34,7 +34,7 @@ from .choreography import (
 from .fighters import check_count, with_checked_names
 from .notes import Aim, Jump, Look, Pin, PoseKey, Slow
 from .outfits import outfit_from
-from .schema import SCHEMA
+from .schema import PLACE, SCHEMA
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -87,11 +87,17 @@ def parse_choreography(data: Any) -> Choreography:
 
 
 def check_landing(hit: Hit) -> None:
-    """Refuse a hit whose `to` contradicts its other fields."""
+    """Refuse a hit whose `to` is no point, or contradicts its other fields."""
     where = f"hit on frame {hit.frame}"
-    if hit.to and hit.knock_back is not None:
+    if hit.to is None:
+        return
+    try:
+        checked(hit.to, PLACE, whole="`to`")
+    except ValueError as error:
+        raise ChoreographyError(f"{where}: {error}") from None
+    if hit.knock_back is not None:
         raise ChoreographyError(f"{where}: `to` and `knock_back` both say how far the target goes; remove one")
-    if hit.to and hit.reaction not in (None, *DISPLACING):
+    if hit.reaction not in (None, *DISPLACING):
         remedy = f"remove it, or choose one of: {', '.join(DISPLACING)}"
         raise ChoreographyError(f"{where}: `to` cannot move a target whose reaction is {hit.reaction!r}; {remedy}")
 

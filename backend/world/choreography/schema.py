@@ -35,7 +35,7 @@ def _number(low: float, high: float, kind: str = "number") -> Schema:
 
 _FRAME = _number(-1_048_574, 1_048_574, "integer")  # Blender's own limits
 _FRAMES = _array(_FRAME, minItems=2, maxItems=2)
-_AT = _array(_number(-1e7, 1e7), minItems=2, maxItems=3)
+PLACE = _array(_number(-1e7, 1e7), minItems=2, maxItems=3)
 _DEGREES = _number(-1e6, 1e6)
 _SEED = _number(0, 2**32 - 1, "integer")
 _NAME = {"type": "string"}
@@ -69,18 +69,18 @@ _TRACK = _object(
     ),
     pins=_array(_object(("frames", "joint"), joint=_NAME, **_AIM)),
     looks=_array(_object(("frames",), **_AIM)),
-    jumps=_array(_object(("frames", "to"), frames=_FRAMES, to=_AT)),
+    jumps=_array(_object(("frames", "to"), frames=_FRAMES, to=PLACE)),
     team={"anyOf": [_NAME, _number(0, 2**31 - 1, "integer")]},
     scale=_number(*RIG_UNITS),
     weight=_number(0, 1),
     targets=_array(_object(("frame", "target"), frame=_FRAME, target=_NAME)),
-    start=_object(at=_AT, heading=_DEGREES),
+    start=_object(at=PLACE, heading=_DEGREES),
     actions=_array(_object(("frame", "action"), frame=_FRAME, action=_ACTION, speed=_number(0.25, 4))),
     path=_array(
         _object(
             ("frame", "at"),
             frame=_FRAME,
-            at=_AT,
+            at=PLACE,
             heading={"anyOf": [_DEGREES, {"enum": [TRAVEL, OPPONENT, UNPINNED]}]},
             release={"type": "boolean"},
         )
@@ -126,7 +126,7 @@ SCHEMA: Schema = {
                 reaction={"enum": list(REACTIONS)},
                 knock_back=_number(0, MAX_KNOCK_BACK),
                 stop={"type": "integer", "minimum": 0, "maximum": MAX_STOP},
-                to=_AT,
+                to=PLACE,
                 hold=_number(0, MAX_HOLD, "integer"),
             )
         ),

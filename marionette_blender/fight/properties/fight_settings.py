@@ -66,6 +66,7 @@ class OverlaySettings(bpy.types.PropertyGroup):
     blade: fields.switch("Blade Arc", "Where each blade has just been")
     patches: fields.switch("Height Patch", "The heights that the networks read round each body")
     raw_pose: fields.switch("Before Rules", "The pose as the network gave it, in yellow")
+    balance: fields.switch("Balance", "The centre of mass, its path, and in green what holds the body up")
     trails: fields.switch("Root Trails", "Where each root goes in the take")
     ground: fields.switch(
         "Ground", "As the backend sees it: blue is easy, yellow steep, orange barred, chequered missing"

@@ -51,6 +51,15 @@ class FighterSettings(bpy.types.PropertyGroup):
         max=SCALES[1],
         options=set(),
     )
+    weight: FloatProperty(
+        name="Weight",
+        description="How far physics holds. At 0 the motion is the networks' own, and under 0.5 falls are learned clips",
+        default=1.0,
+        min=0.0,
+        max=1.0,
+        subtype="FACTOR",
+        options=set(),
+    )
     id: IntProperty(description="Its id in choreographies and takes", options={"HIDDEN"})
     number: IntProperty(description="What keys and locks store to refer to it", options={"HIDDEN"})
     removed: BoolProperty(description="It has left the fight, but takes or keys still need it", options={"HIDDEN"})

@@ -9,12 +9,13 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 
-from ....backend.world.choreography.choreography import MAX_KNOCK_BACK, MAX_STOP, OPPONENT, TRAVEL, UNPINNED
+from ....backend.world.choreography.choreography import MAX_HOLD, MAX_KNOCK_BACK, MAX_STOP, OPPONENT, TRAVEL, UNPINNED
 from ...data.rigs import MARKER
 from . import menus
 from .note_settings import NoteSettings
@@ -73,6 +74,16 @@ class HandleSettings(bpy.types.PropertyGroup):
     )
     hit_stop: IntProperty(
         name="Hit-stop", description="Frames for which the fight stands still after the blow", min=0, max=MAX_STOP
+    )
+    hit_hold: IntProperty(
+        name="Hold", description="Frames for which the top of the wind-up is held", min=0, max=MAX_HOLD
+    )
+    hit_lands: BoolProperty(
+        name="Set Landing", description="Say where the target comes down. Key the hit, then drag its diamond there"
+    )
+    hit_to: FloatVectorProperty(name="Landing", description="Metres, in the world, where the target's hips come down")
+    hit_any_floor: BoolProperty(
+        name="Own Floor", description="Land on the floor that the target stands on, whatever the height", default=True
     )
     target: EnumProperty(name="Target", description="Whom the fighter faces and attacks", items=menus.target_items)
     notes: CollectionProperty(type=NoteSettings)

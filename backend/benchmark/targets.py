@@ -40,6 +40,7 @@ FREE_FIGHT_TARGETS = {
     "contacts_answered": Target(1.0, at_least=True),
     "deep_blow_frames": FIGHT_TARGETS["deep_blow_frames"],
     "attacks_connected": Target(0.35, at_least=True, up_to=0.75),
+    "blow_speed": Target(35.0),
     "unsupported": Target(0.03),
     "unsupported_frames": Target(0.06),
 }

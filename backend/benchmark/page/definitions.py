@@ -49,6 +49,7 @@ SCENE_MEASURES = {
         "swings that enter it",
     ),
     "worst_blow_depth": Definition("cm", "The largest of those"),
+    "blow_speed": Definition("m/s", "The speed of the striking part where it touches; the 99th percentile of blows"),
     "deep_blow_frames": Definition(
         "%", "The share of frames with an attack's striking part, or a weapon at any time, over 10 cm inside anyone"
     ),

@@ -11,7 +11,7 @@ from .weight_section import weight
 COMPARED = ("jolt", "worst_jolt", "slide", "floating", "skin_depth", "sunk_frames", "correction")
 _MEASURES = SCENE_MEASURES | THRESHOLD_MEASURES
 _CONTACTS = ("attacks", "attacks_connected", "reactions", "reactions_caused", "open_contacts", "contacts_answered")
-_BLOWS = ("blow_depth", "worst_blow_depth", "deep_blow_frames", *_CONTACTS)
+_BLOWS = ("blow_depth", "worst_blow_depth", "blow_speed", "deep_blow_frames", *_CONTACTS)
 _MOTION = [name for name in SCENE_MEASURES if name not in _CONTACTS]
 
 

@@ -196,7 +196,8 @@ def _recoil(
     strength = (_REACTION_SWAY if reaction else _SHUDDER_SWAY).at(force) if force else 0.0
     height = min(max((blow.touch.point[1] - root[1]) / skeleton.height, 0.0), 1.0)
     recoil = Recoil.of(skeleton, float(bearing(way)), strength, float(height), distance, reaction)
-    return replace(recoil, is_keyed=knock_back is not None, to=to)
+    felt = setting.weights[blow.on] if reaction and reaction.role == "reaction" else 0.0
+    return replace(recoil, joint=skeleton.names.index(blow.part), felt=felt, is_keyed=knock_back is not None, to=to)
 
 
 def _wound(setting: Setting, points: Array, blow: Blow, way: Array, force: float, reaction: Action | None) -> Wound:

@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass, replace
 
 from ..body.actions import Action, Playing
-from ..body.skeleton import Skeleton
+from ..body.regions import Region, region_of
+from ..body.skeleton import ROOT, Skeleton
+from ..geometry.rotations import rise_and_fall
 from ..state import GRAVITY, STEP_RATE
 
 SWAY_SIZE = 5
@@ -23,6 +25,7 @@ _BRAKING = 2.2  # the power with which a stagger slows down
 _SWAY_STEPS = 3.5  # after which a body with a leg of a metre has swayed furthest
 _REMEMBERED_STEPS = 3 * STEP_RATE  # after which that sway has died away
 _FROM_BEHIND = 1.2  # how soon a flinch is set aside, as a blow comes round from the front
+_FLINCH_SET_ASIDE = {Region.LEG: 1.0, Region.GUT: 1.0, Region.HEAD: 0.75, Region.OTHER: 0.4}  # for a wound's own answer
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Recoil:
     steps: int  # that it takes over that, or that it flies
     thrown: bool = False
     age: int = 0
+    joint: int = ROOT  # that was struck
+    felt: float = 0.0  # from 0 to 1, how far the body answers as a wound there would make it
     is_keyed: bool = False  # whether a key gave the distance
     to: tuple[float, ...] | None = None  # the place that a key gave instead
 
@@ -82,14 +87,16 @@ class Recoil:
     def sway(self, skeleton: Skeleton, yaw: float, now: Playing) -> tuple[float, ...]:
         """For PoseGPT: the push (x, z) in the body's frame, the same by height, and how far a flinch is set aside."""
         time = self.age / (_SWAY_STEPS * math.sqrt(skeleton.leg_length))
-        push = self.strength * time**1.5 * math.exp(1.5 * (1 - time))  # it rises to the strength at a time of 1
+        push = self.strength * rise_and_fall(time)
         angle = self.bearing - yaw
         x = push * math.sin(angle)
         z = push * math.cos(angle)
         high = 2 * self.height - 1
         reacting = sum(share for each, share in now.layers if each.action.role == "reaction")
-        # A body's own flinch is that of a blow from the front.
+        # A body's own flinch is that of a blow to the chest from the front.
         set_aside = min(_FROM_BEHIND * (1 + math.cos(angle)), 1.0)
+        if self.felt:
+            set_aside = max(set_aside, self.felt * _FLINCH_SET_ASIDE[region_of(skeleton, self.joint)])
         return x, z, x * high, z * high, reacting * set_aside
 
     def _covered(self, age: int) -> float:

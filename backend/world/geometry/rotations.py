@@ -86,6 +86,11 @@ def smoothstep(x: Any) -> Any:
     return x * x * (3 - 2 * x)
 
 
+def rise_and_fall(time: float) -> float:
+    """How a struck body sways: from 0 up to 1 at a `time` of 1, and then slowly back."""
+    return time**1.5 * math.exp(1.5 * (1 - time))
+
+
 def ramp(value: float, begins: float, ends: float) -> float:
     """Eases from 0 to 1 as the value goes from `begins` to `ends`."""
     return float(smoothstep((value - begins) / (ends - begins)))

@@ -106,6 +106,7 @@ class MeasuredTake:
             ),
             np.maximum(own_depths(motion), self.depths_in_others(body, _every_joint(skeleton), _every_joint)),
             self.unsupported[body][~np.isnan(self.unsupported[body])],
+            np.array([each.speed for each in take.contacts if each.by == body and each.outcome != "brushed"]),
         )
 
 
@@ -129,6 +130,7 @@ class Samples(Rows):
     connected: Array  # per attack
     limb_depths: Array  # per frame: of any part, in another fighter or in its own body
     unsupported: Array  # per frame that is not set aside
+    blow_speeds: Array  # per blow that this body lands
 
     def figures(self) -> dict[str, float]:
         """docs/measures.md defines each. With nothing to count, a figure is at its best."""
@@ -145,6 +147,7 @@ class Samples(Rows):
             "sunk_frames": _mean(self.skin_depths > SUNK),
             "blow_depth": _percentile(self.blow_depths, 50),
             "worst_blow_depth": _percentile(self.blow_depths, 100),
+            "blow_speed": _percentile(self.blow_speeds, 99),
             "deep_blow_frames": _mean(self.striking_depths > DEEP),
             "crowded_frames": _mean(self.trunk_depths > CROWDED),
             "limbs_inside": _mean(self.limb_depths > INSIDE),

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...errors import ChoreographyError, suggest
 from ..body.actions import Action, Playing
 from ..body.bodies import Bodies, Body
+from ..body.heft import heft_of
 from ..body.holds import Hold
 from ..choreography.choreography import OPPONENT, Choreography, Hit
 from ..choreography.fighters import find_fighter
@@ -21,7 +22,7 @@ _RUN_UP = 16  # steps before the wind-up in which the attacker's footing is stil
 _FOLLOW_THROUGH = 3  # steps after a near miss in which the swing must stay clear too
 _PARRY_STEPS = 5  # before the blades meet
 _CANCEL_STEPS = 2  # after an impact, from which the next attack of a combo may begin
-_STRIKE_STEPS = 5.0  # from the top of a wind-up to the impact, for a leg of a metre
+_STRIKE_STEPS = 4.8  # for a leg of a metre
 _MISS_BY = 0.6  # metres further off, as a first guess
 _TO_THE_PART = 0.6  # of the target's leg length: how much nearer an attacker stands to a named part than to a root
 _BEHIND = 0.5  # of that length behind its root, from which a part is struck from behind
@@ -109,8 +110,15 @@ def wind_up(choreography: Choreography, cast: Bodies, hit: Hit) -> tuple[int, Pl
     skipped = first - begins
     if skipped >= held:
         return first, Playing(action, (skipped - held) / steps)
-    striking = min(_STRIKE_STEPS * math.sqrt(cast[sides_of(hit, cast)[0]].skeleton.leg_length), to_impact)
-    return first, Playing(action, hold=Hold(to_impact - striking, held - skipped))
+    attacker = sides_of(hit, cast)[0]
+    striking = _strike_steps(cast[attacker], action, choreography.weights[attacker])
+    return first, Playing(action, hold=Hold(max(to_impact - striking, 0.0), held - skipped))
+
+
+def _strike_steps(body: Body, action: Action, weight: float) -> float:
+    """From the top of a wind-up to the impact. A larger body takes longer, and so does a blade with heft."""
+    steps = _STRIKE_STEPS * body.skeleton.leg_length / math.sqrt(body.scale)
+    return steps * (1 + heft_of(body.skeleton, action, weight))
 
 
 def _held_steps(choreography: Choreography, hit: Hit) -> float:

@@ -1,4 +1,4 @@
-"""Takes in the networks' pose for a step, and shapes it for a crouch, a flight or a pose key."""
+"""Takes in the networks' pose for a step, and shapes it for a wound, a crouch, a flight or a pose key."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ..geometry.rotations import yaw_quaternion
 from ..overrides.pose_keys import ON_GROUND, towards_keys
 from ..physics.flight import crouch_of, crouched, in_the_air
 from ..physics.throws import fly
+from ..physics.wounds import wounded
 from ..planner.step_notes import StepNotes
 
 _KEYED_LEG = 0.3  # the share of a leg that a pose key must have, to decide whether its foot is down
@@ -30,11 +31,21 @@ def take_pose(setting: Setting, fighters: Fighters, index: int, proposed: RawPos
     if points is None:
         points = (postures.shaped_points[index] - roots.place[index]) @ roots.facing[index]
 
+    _answer_wound(setting, fighters, index)
     crouch = crouch_of(setting.skeletons[index], fighters.air, index, roots.place[index], notes.leap)
     if crouch or fighters.air.flight[index] or notes.poses:
         _shape(setting, fighters, index, notes, crouch)
     fly(setting, fighters, index)
     return points
+
+
+def _answer_wound(setting: Setting, fighters: Fighters, index: int) -> None:
+    roots, postures, recoil = fighters.roots, fighters.postures, fighters.impacts.recoil[index]
+    if not (recoil and recoil.felt):
+        return
+    if pose := wounded(setting.skeletons[index], shaped_pose(roots, postures, index), recoil):
+        postures.shaped[index] = RawPose(pose.hips, pose.rotations, postures.shaped[index].contacts)
+        place_shaped_pose(setting, roots, postures, index)
 
 
 def _shape(setting: Setting, fighters: Fighters, index: int, notes: StepNotes, crouch: float) -> None:

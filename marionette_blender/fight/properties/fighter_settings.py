@@ -53,7 +53,7 @@ class FighterSettings(bpy.types.PropertyGroup):
     )
     weight: FloatProperty(
         name="Weight",
-        description="How far physics holds. At 0 the motion is the networks' own, and under 0.5 falls are learned clips",
+        description="How far physics holds. At 0 the motion is the networks' own, and under 0.5 falls are clips",
         default=1.0,
         min=0.0,
         max=1.0,

@@ -1,0 +1,48 @@
+"""Heft: a blade that a game's clip flicks round in three frames takes the time that steel needs.
+
+The swing's motion is retimed and its clock is not. It hurries through the wind-up and slows through the strike, so it
+begins, lands and ends on the very same steps.
+"""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+from ..geometry.rotations import ramp
+from ..state import STEP_RATE
+from .actions import Action, Playing
+from .skeleton import Skeleton
+
+_MOST_SLOWED = 0.58  # of its speed, that a blade loses at the impact
+_GENTLE, _FLICKED = 1.0, 2.0  # metres a step, each step, at the tip, between which that comes in
+_LONGEST_STEPS = 14.0  # before the impact and after it, that are retimed
+
+
+def heft_of(skeleton: Skeleton, action: Action, weight: float) -> float:
+    """The share of its speed that an action loses at its impact. Only a blow with a weapon loses any."""
+    if not (action.impact and action.jolts and skeleton.weapon_points and action.impact.part == skeleton.names[-1]):
+        return 0.0
+    is_leap = _share_in_air(action.contacts) * action.seconds > _LEAP_SECONDS
+    return weight * (_SLOWED_IN_LEAP if is_leap else _MOST_SLOWED) * ramp(action.jolts[-1], _GENTLE, _FLICKED)
+
+
+@lru_cache(maxsize=256)
+def _share_in_air(contacts: tuple[str, ...]) -> float:
+    """Of an action whose feet have these `contacts`."""
+    is_in_air = ["1" not in feet for feet in zip(*contacts, strict=True)]
+    return sum(is_in_air) / max(len(is_in_air), 1)
+
+
+def with_heft(skeleton: Skeleton, now: Playing, weight: float) -> Playing:
+    """The place in its action that a fighter shows, and its speed there."""
+    heft = heft_of(skeleton, now.action, weight)
+    if not (heft and now.action.impact):
+        return now
+    impact = now.action.impact.progress
+    since = now.progress - impact
+    span = min(impact if since < 0 else 1 - impact, _LONGEST_STEPS / (now.action.seconds * STEP_RATE))
+    if abs(since) >= span:
+        return now
+    phase = math.pi * since / span
+    progress = now.progress - heft * span / math.pi * math.sin(phase)
+    return replace(now, progress=progress, speed=now.speed * (1 - heft * math.cos(phase)))

@@ -112,3 +112,9 @@ def test_take_3():
         assert pose_points(body.skeleton, played.pose) == pytest.approx(played.points, abs=1e-5)
         rebuilt = world_points(take.state, take.origins[index], index, layout_of(take.cast))
         assert rebuilt == pytest.approx(played.points, abs=1e-4)
+
+
+def test_choreography_3():
+    choreography = load_choreography(HERE / "choreography_3.json")
+    assert (choreography.weights, choreography.hits[0].to, choreography.hits[0].hold) == ((0.6, 1.0), (4, -2), 12)
+    assert choreography.to_json()["version"] == 3 and parse_choreography(choreography.to_json()) == choreography

@@ -14,6 +14,8 @@ from .actions import Action, Playing
 from .skeleton import Skeleton
 
 _MOST_SLOWED = 0.58  # of its speed, that a blade loses at the impact
+_SLOWED_IN_LEAP = 0.35  # more would keep a body in the air for longer than it takes to fall
+_LEAP_SECONDS = 0.45  # in the air
 _GENTLE, _FLICKED = 1.0, 2.0  # metres a step, each step, at the tip, between which that comes in
 _LONGEST_STEPS = 14.0  # before the impact and after it, that are retimed
 

@@ -30,9 +30,11 @@ def carry_root(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> 
     if not fall.is_resting or fall.recovered:
         offset = last[HIPS] - start
         place = hips - offset - _FOLLOWING * (_wanted_offset(fighters, index) - offset)
-        ground = ground_height(setting.solvers[index].floor, place[0], place[2], hips[1] - STEP_UP)
-        dropped = start[1] + min(hips[1] - last[HIPS, 1], 0.0) - _CATCHING_UP
-        place[1] = ground if dropped < ground < hips[1] else min(dropped, hips[1])
+        if not _ground_under(setting, index, place, hips) < hips[1]:  # that place is in a bank, or past an edge
+            place = hips.copy()
+        ground = _ground_under(setting, index, place, hips)
+        lowest = start[1] + min(hips[1] - last[HIPS, 1], 0.0) - _CATCHING_UP
+        place[1] = max(ground, lowest) if ground < hips[1] else min(start[1], hips[1])
         if hips[1] - place[1] < _LOW * skeleton.rest[HIPS, 1]:
             turn = float(np.clip(_turn_to_fit(setting, fighters, index, fall), -_MOST_TURN, _MOST_TURN))
     roots.yaw[index] = roots.last_yaw[index] + turn
@@ -41,6 +43,11 @@ def carry_root(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> 
     air.flight[index] = None
     air.thrown_lift[index] = 0.0
     air.thrown_height[index] = -math.inf
+
+
+def _ground_under(setting: Setting, index: int, place: Array, hips: Array) -> float:
+    """The height at a place of the floor that the `hips` are over, or NaN."""
+    return ground_height(setting.solvers[index].floor, place[0], place[2], hips[1] - STEP_UP)
 
 
 def _wanted_offset(fighters: Fighters, index: int) -> Array:

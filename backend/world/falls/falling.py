@@ -106,14 +106,15 @@ def _blow(
         way = facing[:, 0] * random.choice([-1.0, 1.0])
     else:
         way = -facing[:, 2]
+    footing = float(fighters.roots.last_place[index, 1])
     if place := command.lying_at or (recoil and recoil.to):
         landing = np.array(place)
-        return Blow(unit((landing - hips) * LEVEL), recoil, wound, landing, clears_hurdles=True)
+        return Blow(unit((landing - hips) * LEVEL), footing, recoil, wound, landing, clears_hurdles=True)
     if recoil and recoil.is_keyed:
         landing = hips + way * recoil.distance
-        landing[1] = fighters.roots.last_place[index, 1]
-        return Blow(way, recoil, wound, landing)
-    return Blow(way, recoil, wound)
+        landing[1] = footing
+        return Blow(way, footing, recoil, wound, landing)
+    return Blow(way, footing, recoil, wound)
 
 
 def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:
@@ -137,7 +138,7 @@ def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fal
     solver = setting.solvers[index]
     reach = float(length(fall.speeds[HIPS_SPEED])[0]) / STEP_RATE
     walls = solver.walls_near(positions[HIPS_PLACE], reach) if setting.rules.walls else NO_WALLS
-    surroundings = Surroundings(solver.floor, walls, np.concatenate([NO_CONES, *others.values()]))
+    surroundings = Surroundings(solver.floor, float(fall.root[1]), walls, np.concatenate([NO_CONES, *others.values()]))
     now, wanted = fighters.actions.playing[index], shaped_pose(fighters.roots, fighters.postures, index)
     return tumbled(ragdoll, fall._replace(positions=positions), now, wanted, surroundings)
 

@@ -11,7 +11,7 @@ from ..body.skeleton import HIPS
 from ..fighters.recoil import Recoil
 from ..fighters.state import Wound
 from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, UP, cross, length, limited, unit
+from ..geometry.rotations import LEVEL, UP, cross, length, unit
 from ..solver.ground import Floor, ground_height
 from ..state import STEP_RATE
 from .ragdoll import FALL, HIPS_PLACE, HIPS_SPEED, HIPS_SPIN, Ragdoll
@@ -27,6 +27,7 @@ _SKID_SECONDS = 0.12  # of its speed, that a thrown body covers after it lands
 _SHORTEST_FLIGHT = 0.3  # seconds
 _CLIMB = 0.45  # the slope at which it is thrown over level ground
 _STEEPEST = 0.5  # the slope to its landing, beyond which a throw with no keyed landing falls short
+_SLOPE_SHARES = (0.15, 0.5, 1.0)  # of the way, at which that slope is taken
 _CLEARANCE = 0.9  # leg lengths between its centre and what it is thrown over
 _HIGHEST_HURDLE = 2.0  # leg lengths
 _HURDLE_SHARES = np.linspace(0.2, 0.8, 13)  # of the way, at which those are looked for
@@ -36,6 +37,7 @@ class Blow(NamedTuple):
     """What fells a body. One that is keyed to fall with no blow has only a way."""
 
     way: Array  # a level unit vector
+    footing: float  # the height of the ground that it stood on
     recoil: Recoil | None = None
     wound: Wound | None = None
     landing: Array | None = None  # where the hips must come down
@@ -104,7 +106,7 @@ def _from_wound(ragdoll: Ragdoll, data: mujoco.MjData, wound: Wound) -> Array:
 def _throw(ragdoll: Ragdoll, floor: Floor, centre: Array, hips: Array, blow: Blow) -> tuple[Array, float]:
     """The velocity of the centre of mass with which the hips reach their landing, and the seconds of that flight."""
     skeleton = ragdoll.skeleton
-    footing = hips[1] - skeleton.rest[HIPS, 1]
+    footing = blow.footing
     if blow.landing is None:
         assert blow.recoil is not None
         landing = hips + blow.way * blow.recoil.distance
@@ -113,9 +115,9 @@ def _throw(ragdoll: Ragdoll, floor: Floor, centre: Array, hips: Array, blow: Blo
         landing = blow.landing.copy()
     way = (landing - hips) * LEVEL
     distance = float(length(way)[0])
-    ground = np.nan_to_num(ground_height(floor, landing[0], landing[2], landing[1]), nan=footing)
+    ground = ground_height(floor, landing[0], landing[2], landing[1])
     if not blow.clears_hurdles:
-        ground = footing + limited(np.array([ground - footing]), _STEEPEST * distance)[0]
+        ground = footing + _steady_rise(floor, hips, way, footing)
     rise = ground + skeleton.radii.max() + skeleton.leg_length / 4 - centre[1]
 
     # A flight of t seconds is FALL t² s (1 - s) / 2 over the straight line, a share s of the way along it.
@@ -126,6 +128,16 @@ def _throw(ragdoll: Ragdoll, floor: Floor, centre: Array, hips: Array, blow: Blo
     upwards = max(rise / seconds + FALL * seconds / 2, FALL * _SHORTEST_FLIGHT / 2)
     seconds = (upwards + math.sqrt(max(upwards**2 - 2 * FALL * rise, 0.0))) / FALL
     return way / (seconds + _SKID_SECONDS) + upwards * UP, seconds
+
+
+def _steady_rise(floor: Floor, start: Array, way: Array, footing: float) -> float:
+    """Metres that the ground rises along a `way`, by the gentlest of its slopes: up a hill, but not on to a wall."""
+    rises = []
+    for share in _SLOPE_SHARES:
+        x, _, z = (start + share * way).tolist()
+        rises.append((ground_height(floor, x, z, footing) - footing) / share)
+    most = _STEEPEST * float(length(way)[0])
+    return float(np.clip(min(np.nan_to_num(rises), key=abs), -most, most))
 
 
 def _bulge_over_hurdles(floor: Floor, centre: Array, way: Array, rise: float, footing: float, size: float) -> float:

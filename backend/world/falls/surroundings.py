@@ -25,6 +25,7 @@ _COMPASS = ((1.0, 0.0, 0.0), (0.0, 0.0, -1.0), (-1.0, 0.0, 0.0), (0.0, 0.0, 1.0)
 
 class Surroundings(NamedTuple):
     floor: Floor
+    footing: float  # the height of a level floor that stands in where the terrain has no ground
     walls: Array  # (K, 3, 3) triangles
     others: Array  # the cones of the other fighters
 
@@ -47,7 +48,7 @@ def lay_planes(figure: Figure, placed: Placed, near: Surroundings, places: Array
     as_cone = np.zeros((1, cones.CONE_SIZE))
     for index, own in enumerate(figure.balls):
         ball = _Ball(carried(placed, own.joint, as_vec(own.centre)), as_vec(own.radii), quat(placed.turns, own.joint))
-        ground = _ground(near.floor, ball)
+        ground = _ground(near.floor, near.footing, ball)
         wall = _wall(walls[: _gather_walls(near.walls, ball, walls)], ball, vec(placed.points, HIPS))
         fighter = _fighter(near.others, ball, as_cone)
         for row, surface in enumerate((ground, wall if wall.gap < fighter.gap else fighter)):
@@ -63,12 +64,14 @@ def _facing(normal: Vec) -> Quat:
 
 
 @compiled_in_place
-def _ground(floor: Floor, ball: _Ball) -> _Surface:
+def _ground(floor: Floor, footing: float, ball: _Ball) -> _Surface:
     """The surface under a ball. One that is far over it is a roof."""
     x, y, z = ball.centre
     height, normal, _ = probe(floor, x, z, y + max(ball.radii) - STEP_UP)
+    if math.isnan(height):
+        height, normal = footing, UP
     over_plane = (y - height) * normal[1]
-    if math.isnan(height) or over_plane < -STEP_UP:
+    if over_plane < -STEP_UP:
         return _Surface(_FAR, UP)
     gap = over_plane - cones.reach_along(ball.radii, ball.turn, normal)
     # High over a cliff's face, its plane runs on through the air. So the height alone gives a second bound.

@@ -13,7 +13,8 @@ from ..fighters.state import Fall
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, UP, length, limited, unit
 from ..solver.figure import figure_of
-from ..solver.placing import Placed
+from ..solver.ground import ground_height
+from ..solver.placing import WALKABLE, Placed
 from ..state import STEP_RATE
 from .muscles import tense_muscles
 from .ragdoll import FALL, HIPS_PLACE, HIPS_SPEED, HIPS_SPIN, MASS, SUBSTEPS, Ragdoll
@@ -46,9 +47,9 @@ def tumbled(ragdoll: Ragdoll, fall: Fall, now: Playing, wanted: Pose, near: Surr
     is_grounded = False
     for _ in range(SUBSTEPS // _SUBSTEPS_PER_LAYING):
         lay_planes(figure_of(ragdoll.skeleton), placed, near, data.mocap_pos, data.mocap_quat)
-        model.opt.gravity[:] = _steering(fall, data) - FALL * UP
+        model.opt.gravity[:] = _steering(ragdoll, fall, near, data) - FALL * UP
         mujoco.mj_step(model, data, _SUBSTEPS_PER_LAYING)
-        is_grounded |= bool((data.contact.dim > 1).any())  # its own parts meet with no friction
+        is_grounded |= _lies_on_something(data)
         placed = _placed(ragdoll, data)
     fastest = float(length(placed.points - start.points)[HIPS:].max()) * STEP_RATE
     return fall._replace(
@@ -59,6 +60,11 @@ def tumbled(ragdoll: Ragdoll, fall: Fall, now: Playing, wanted: Pose, near: Surr
         is_grounded=is_grounded,
         is_resting=is_grounded and (fastest < _STILL or _seconds_down(ragdoll, fall) > _DRAG_WINS),
     )
+
+
+def _lies_on_something(data: mujoco.MjData) -> bool:
+    """Its own parts, which meet with no friction, do not count. Nor does a wall."""
+    return bool(((data.contact.dim > 1) & (data.contact.frame[:, 1] > WALKABLE)).any())
 
 
 def _placed(ragdoll: Ragdoll, data: mujoco.MjData) -> Placed:
@@ -83,12 +89,16 @@ def _add_drag(ragdoll: Ragdoll, model: mujoco.MjModel, fall: Fall) -> None:
     model.dof_damping[HIPS_SPIN.start :] += rate * ragdoll.inertias[ragdoll.speed_joints[HIPS_SPIN.start :]]
 
 
-def _steering(fall: Fall, data: mujoco.MjData) -> Array:
-    """The level acceleration that makes a skid end at the fall's landing. In the air there is none."""
+def _steering(ragdoll: Ragdoll, fall: Fall, near: Surroundings, data: mujoco.MjData) -> Array:
+    """The level acceleration that makes a skid end at the fall's landing, or any fall at the terrain's end."""
+    velocity = data.qvel[HIPS_SPEED] * LEVEL
+    ahead = data.qpos[HIPS_PLACE] + velocity / _STEERING_RATE + unit(velocity) * ragdoll.skeleton.girth
+    if math.isnan(ground_height(near.floor, ahead[0], ahead[2], near.footing)):
+        return -_STEERING_RATE * velocity
     since_landing = fall.age / STEP_RATE - fall.flight_seconds
     if fall.landing is None or not (fall.is_grounded and -_SKIDDING_SECONDS / 4 < since_landing < _SKIDDING_SECONDS):
         return np.zeros(3)
     way = (fall.landing - data.qpos[HIPS_PLACE]) * LEVEL
     metres = float(length(way)[0])
     wanted = unit(way) * min(math.sqrt(2 * _BRAKING * metres), _CLOSING_RATE * metres)
-    return limited(_STEERING_RATE * (wanted - data.qvel[HIPS_SPEED] * LEVEL), _MOST_STEERING * FALL)
+    return limited(_STEERING_RATE * (wanted - velocity), _MOST_STEERING * FALL)

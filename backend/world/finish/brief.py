@@ -15,7 +15,7 @@ from .blows import Touching, striking_joints, touches_of
 from .drafts import Draft, draft_of
 from .holds import SEAM_ROWS, hold_locks, hold_pose_keys, hold_seam, hold_still
 from .moments import Moments
-from .momentum import Momentum, momentum_of
+from .momentum import Encounters, Momentum, momentum_of, near_impacts
 from .performers import close_grip
 from .pins_and_looks import Aimed, looks_of, pins_of
 from .root_keys import keys_in_force, through_keys
@@ -75,7 +75,8 @@ def brief_of(
         if weight:
             own_contacts = [each for each in contacts if index in (each.by, each.on)]
             pinned = [pin.rows for pin in pins[index]]
-            momenta[index] = momentum_of(drafts[index], moments, steps[index], weight, own_contacts, pinned)
+            met = Encounters(own_contacts, near_impacts(steps, index), pinned, _posing_steps(plan, index))
+            momenta[index] = momentum_of(drafts[index], moments, steps[index], weight, met)
     return Brief(
         rules=choreography.rules,
         moments=moments,

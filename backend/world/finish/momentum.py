@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from ..balance.shifting import best_shifts
 from ..body.bridge import Pose
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
-from ..solver.compiling import compiled_in_place
+from ..geometry.rotations import length
+from ..solver.compiling import compiled
 from ..solver.constraints import LOOSE
+from ..solver.figure import Figure
 from ..solver.solver import arrays_of
 from ..solver.vectors import inverse, put, quat, turned, vec
 from ..take.take import Contact
@@ -21,9 +24,10 @@ from .moments import Moments
 from .steps import Steps
 
 _STRUCK_STEPS = 2.5  # either side of a blow, in which the other fighter gives force that the ground cannot
-_AIMED_STEPS = 1.0  # either side of a contact, in which the hips stay near to where the blow was aimed from
+_NEAR = 1.5  # leg lengths from a striking part to the nearest joint of another, within which it could touch
+_AIMED_STEPS = 1.5  # either side of an impact, in which the hips stay near to where the blow was aimed from
 # Times as stiff as those of a free fighter, for hips:
-_AIMED = 8.0  # at a contact or under a pin
+_AIMED = 8.0  # at an impact or under a pin
 _UNMOVED = 20.0  # in a fall, or in a clip of the animator's
 _UNFORESEEN = 12.0  # on a window's last knots, so that it leaves no speed for the next one to make good
 _LAST_KNOTS = 3
@@ -40,28 +44,66 @@ class Momentum:
     stiffness: Array  # (M,) of the hips, per metre
 
 
-def momentum_of(
-    draft: Draft, moments: Moments, steps: Steps, weight: float, contacts: Sequence[Contact], pinned: Sequence[Array]
-) -> Momentum:
-    """For a fighter of some `weight`, who has these `contacts`, and pins on the `pinned` rows."""
+class Encounters(NamedTuple):
+    """What else has a say in one fighter's hips."""
+
+    contacts: Sequence[Contact]  # its own
+    impacts: Array  # the fractional steps at which it swings at another, or another at it, whether or not they touch
+    pinned: Sequence[Array]  # rows
+    is_posing: Array  # (T,) whether a pose key has its legs
+
+
+def momentum_of(draft: Draft, moments: Moments, steps: Steps, weight: float, met: Encounters) -> Momentum:
     first = max(int(moments.steps[0]) - REACH - 1, 0)
     loads = loads_of(draft.solver.figure, draft.solver.floor, arrays_of(steps.pose[first:]))
     weights = np.full(len(moments), weight)
     stiffness = np.ones(len(moments))
-    for contact in contacts:
-        stiffness[_rows_near(moments, contact.step, _AIMED_STEPS)] = _AIMED
+    for step in (*met.impacts.tolist(), *(each.step for each in met.contacts)):
+        stiffness[_rows_near(moments, step, _AIMED_STEPS)] = _AIMED
+    for contact in met.contacts:
         if contact.outcome != "brushed":
             weights[_rows_near(moments, contact.step, _STRUCK_STEPS)] = 0.0
-    for rows in pinned:
+    for rows in met.pinned:
         stiffness[rows] = _AIMED
-    is_falling = steps.playing(steps.body.actions.with_role("fall", "death"))[moments.steps.astype(int)]
+    whole_steps = moments.steps.astype(int)
+    is_falling = steps.playing(steps.body.actions.with_role("fall", "death"))[whole_steps]
     stiffness[is_falling | draft.plays_clip] = _UNMOVED
-    weights[is_falling | draft.plays_clip] = 0.0
+    weights[is_falling | draft.plays_clip | met.is_posing[whole_steps]] = 0.0
     return Momentum(loads, moments.steps - first, weights, stiffness / draft.skeleton.leg_length)
+
+
+def near_impacts(fighters: Sequence[Steps], index: int) -> Array:
+    """The steps on which an attack by or at one of the `fighters` has its impact, with the striking part near a body.
+
+    The loop has decided whether each touches, and a shift of the hips must not undo that.
+    """
+    found = []
+    for by, attacker in enumerate(fighters):
+        for action in attacker.body.actions.with_role("attack"):
+            if not action.impact:
+                continue
+            has_struck = (attacker.actions == action.id) & (attacker.progress >= action.impact.progress)
+            steps = np.flatnonzero(np.diff(has_struck.astype(int), prepend=0) > 0)
+            striking = attacker.points[steps, attacker.body.skeleton.names.index(action.impact.part)]
+            for on, target in enumerate(fighters):
+                if on != by and index in (by, on):
+                    gaps = length(target.points[steps] - striking[:, None]).min((1, 2), initial=np.inf)
+                    found += steps[gaps < _NEAR * attacker.body.skeleton.leg_length].tolist()
+    return np.array(found) - 0.5
 
 
 def _rows_near(moments: Moments, step: float, reach: float) -> slice:
     return slice(*np.searchsorted(moments.steps, [step - reach, step + reach]))
+
+
+class _Knots(NamedTuple):
+    """A window's K knots, as the balance solve takes them."""
+
+    places: Array
+    weights: Array
+    standing: Array  # (K, legs)
+    stiffness: Array
+    facings: Array  # (K, 4) the root's rotations
 
 
 def balanced_hips(momentum: Momentum, draft: Draft, knots: Array, start: Pose, is_held: Array) -> Array:
@@ -70,21 +112,23 @@ def balanced_hips(momentum: Momentum, draft: Draft, knots: Array, start: Pose, i
     if len(knots) < _LEAST_KNOTS or is_held.all():
         return reference.hips
     facings = np.ascontiguousarray(reference.rotations[:, ROOT])
-    shifts = np.where(is_held[:, None], start.hips - reference.hips, 0.0)
-    _turn_each(facings, shifts, False)
-    places = momentum.places[knots]
+    held_shifts = np.where(is_held[:, None], start.hips - reference.hips, 0.0)
     standing = draft.feet["softness"][knots] <= LOOSE
-    demands = demands_of(draft.solver.figure, momentum.loads, places, momentum.weights[knots], standing)
     stiffness = momentum.stiffness[knots]
     stiffness[-_LAST_KNOTS:] *= _UNFORESEEN
-    shifts = best_shifts(demands, places, np.where(is_held, np.inf, stiffness), shifts)
-    _turn_each(facings, shifts, True)
-    return reference.hips + shifts
+    stiffness[is_held] = np.inf
+    on_knots = _Knots(momentum.places[knots], momentum.weights[knots], standing, stiffness, facings)
+    return reference.hips + _shifts(draft.solver.figure, momentum.loads, on_knots, held_shifts)
 
 
-@compiled_in_place
-def _turn_each(turns: Array, vectors: Array, back: bool) -> None:
-    """Turn each of the `vectors` (K, 3) in place by its quaternion, or `back` by it."""
-    for row in range(len(vectors)):
-        turn = quat(turns, row)
-        put(vectors, row, turned(inverse(turn) if back else turn, vec(vectors, row)))
+@compiled
+def _shifts(figure: Figure, loads: Loads, knots: _Knots, held: Array) -> Array:
+    """The shifts (K, 3). They and the `held` ones are in the root's frame, and are solved in the world's."""
+    shifts = np.empty_like(held)
+    for row in range(len(held)):
+        put(shifts, row, turned(quat(knots.facings, row), vec(held, row)))
+    demands = demands_of(figure, loads, knots.places, knots.weights, knots.standing)
+    shifts = best_shifts(demands, knots.places, knots.stiffness, shifts)
+    for row in range(len(held)):
+        put(shifts, row, turned(inverse(quat(knots.facings, row)), vec(shifts, row)))
+    return shifts

@@ -53,9 +53,9 @@ def act(
 
 
 def seed_of(choreography: Choreography, index: int, command: Command, step: int) -> list[int]:
-    """What a fighter's chances on one step are drawn from."""
+    """What a fighter's chances on one step are drawn from. At a temperature of 0 no seed matters."""
     seed = choreography.seed if command.action.seed is None else command.action.seed
-    return [seed, max(step, 0), choreography.roster[index].id or 0]
+    return [seed if choreography.temperature else 0, max(step, 0), choreography.roster[index].id or 0]
 
 
 def _play(setting: Setting, fighters: Fighters, index: int, now: Playing) -> None:

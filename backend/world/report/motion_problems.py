@@ -21,8 +21,8 @@ from .contact_problems import larger_and_smaller, limb_of
 from .problem import Problem, problem_on
 
 _LEAP = 5.0  # metres a second that a root gains or loses within a step. A roll sets off with less.
-_PLAINLY_UNSUPPORTED = 0.25  # body weights
-_LONG_SECONDS = 0.5
+_PLAINLY_UNSUPPORTED = 0.4  # body weights, on average over
+_LONG_SECONDS = 0.7
 _IN_THE_AIR = 0.1  # metres under the root
 _OFF_THE_GROUND = 0.001  # metres under the root
 _THROWING, _THROW_STEPS = ("stagger", "knock_down", "death"), 8
@@ -47,9 +47,12 @@ def _unsupported(measured: MeasuredTake, body: int, as_made: Array) -> Iterator[
     take, found = measured.take, measured.unsupported[body]
     if take.choreography.weights[body] < 1:
         return
-    for rows in runs_of((found > _PLAINLY_UNSUPPORTED) & ~as_made):
-        if np.ptp(measured.motions[body].seconds[rows]) >= _LONG_SECONDS:
-            yield problem_on(take, rows, body, "hips", "unsupported", found[rows])
+    seconds = measured.motions[body].seconds
+    totals = np.cumsum(np.r_[0.0, np.where(as_made, 0.0, np.nan_to_num(found))])
+    firsts, stops = (np.searchsorted(seconds, seconds + side * _LONG_SECONDS / 2) for side in (-1, 1))
+    means = (totals[stops] - totals[firsts]) / (stops - firsts)
+    for rows in runs_of(means > _PLAINLY_UNSUPPORTED):
+        yield problem_on(take, rows, body, "hips", "unsupported", means[rows])
 
 
 def _in_keyed_flight(take: Take, body: int) -> Array:

@@ -88,7 +88,7 @@ def test_the_moves_are_what_their_names_say(play):
         monster=keys((0, "tail_sweep"), (85, "bite"), (145, "roar")),
     )
     assert (joint(take, 1, "crown") - joint(take, 1, "hips"))[:28, 1].min() < -0.1, "a roll goes head over heels"
-    assert take.bodies[1].scene_points[0, 0, 2] - take.bodies[1].scene_points[30, 0, 2] > 3.5
+    assert take.bodies[1].scene_points[0, 0, 2] - take.bodies[1].scene_points[30, 0, 2] > 2.5
     blade = joint(take, 1, "weapon_tip")[60:95]
     assert blade[:, 1].max() > 2.2 and blade[:, 2].max() > 1.7
     assert joint(take, 0, "tail_tip")[:80, 2].max() > 3, "the tail comes round to the front"

@@ -151,7 +151,7 @@ def test_the_living_get_up_whichever_way_up_they_land(dynamics, heading):
     take = simulate(
         dynamics, fight.with_track(1, start=replace(fight.fighters[1].start, heading=heading)), Terrain.flat()
     )
-    assert hips_of(take)[HIT:, 1].min() < 0.35 and hips_of(take)[-1, 1] > 0.6
+    assert hips_of(take)[HIT:, 1].min() < 0.35 and hips_of(take)[HIT + 60 :, 1].max() > 0.7
     assert np.linalg.norm(np.diff(hips_of(take)[HIT + 30 :], axis=0), axis=1).max() < 0.1
 
 
@@ -175,3 +175,8 @@ def test_a_landing_that_makes_no_sense_is_refused(hit, words):
 def test_a_landing_off_the_terrain_is_refused(dynamics):
     with pytest.raises(TerrainError, match="move its `to`"):
         simulate(dynamics, duel(to=[0, 40]), boxes(FLOOR))
+
+
+def test_a_throw_stops_where_the_terrain_ends(dynamics):
+    take = simulate(dynamics, duel(reaction="knock_down", knock_back=6), boxes(((-6, 6), (-1, 0), (-2.5, 6))))
+    assert hips_of(take)[:, 2].min() > -2.5 and hips_of(take)[:, 1].min() > 0

@@ -148,4 +148,4 @@ def test_a_knock_back_is_listed_only_if_it_falls_short_and_its_flight_never(play
         **duel(fight["hits"], 130, path=[{"frame": 0, "at": [0, 1]}, {"frame": 130, "at": [0, 1]}]),
     )
     [short] = listed(penned, "short_knock_back")
-    assert (short.body, short.frames[0], short.size) == ("B", 40, pytest.approx(8, abs=0.1))
+    assert (short.body, short.frames[0], short.size) == ("B", 40, pytest.approx(8, abs=0.3))  # its hips still topple

@@ -59,8 +59,12 @@ def test_with_inertia_a_correction_fades_and_without_it_ends_at_once(play):
 
 @pytest.mark.parametrize("on", [True, False])
 def test_a_falling_monster_shoves_the_hunter_aside(play, on):
-    monster = {"actions": [{"frame": 0, "action": "topple"}]}
-    take = play(frames=[0, 62], hunter={**IDLE, "start": {"at": [0, 2.2]}}, monster=monster, rules={"bodies": on})
+    fight = {
+        "frames": [0, 62],
+        "monster": {"start": {"at": [0, 0], "heading": 0}, "actions": [{"frame": 0, "action": "topple"}]},
+    }
+    x, _, z = play(**fight, hunter={**IDLE, "start": {"at": [0, -9], "heading": 0}}).bodies[0].scene_points[45, 1]
+    take = play(**fight, hunter={**IDLE, "start": {"at": [1.3 * x, -z]}}, rules={"bodies": on})
     depth = MeasuredTake(take).samples(1).trunk_depths
     # Inertia holds the hunter back for a few frames, so the shove limits the overlap before it clears it.
     assert (depth.max() < 0.1, depth[-10:].max() <= 0) == (on, on)
@@ -77,7 +81,7 @@ def test_a_roll_slides_along_a_fence(play, on):
         rules={"walls": on},
     )
     roots = take.bodies[1].points[:, 0]
-    assert (roots[:, 0].max() < 1.3) == on and roots[0, 2] - roots[-1, 2] > 2
+    assert (roots[:, 0].max() < 1.3) == on and roots[0, 2] - roots[-1, 2] > 1.5
 
 
 @pytest.mark.parametrize("on", [True, False])

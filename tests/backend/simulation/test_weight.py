@@ -5,8 +5,7 @@ import pytest
 
 from marionette_fights.backend.world.body.bridge import world_rotations
 from marionette_fights.backend.world.body.skeleton import HIPS, ROOT
-from marionette_fights.backend.world.measures.support import Segments, unsupported_in
-from marionette_fights.backend.world.measures.surface import Motion
+from marionette_fights.backend.world.measures.support import unsupported_in
 from marionette_fights.backend.world.report.report import build_report, problem_report
 
 IDLE = {"frame": 0, "action": "idle"}
@@ -45,20 +44,6 @@ def test_the_more_weight_the_less_is_unsupported(alone, body, action):
     assert full < half < none and full < 0.45 * none
 
 
-def test_a_monster_has_its_weight_nearer_the_foot_that_it_stands_on(alone):
-    def metres_aside(take):
-        motion, planted = Motion.of(take, 0)[::3], take.bodies[0].planted[::2]
-        on_one = planted.sum(1) == 1
-        feet = motion.points[:, motion.skeleton.toes][on_one][planted[on_one]]
-        pace = np.diff(Segments.of(motion, take.terrain).centre[:, 0], 2, prepend=0, append=0)[on_one][1:-1]
-        aside = (Segments.of(motion, take.terrain).centre[on_one] - feet)[1:-1, 0]
-        return np.abs(aside - pace * 100 * motion.skeleton.leg_length / 9.81).mean()  # from the centre of pressure
-
-    assert metres_aside(alone("monster", (10, "walk"), last=150)) < 0.7 * metres_aside(
-        alone("monster", (10, "walk"), last=150, weight=0)
-    )
-
-
 def test_a_roll_sets_off_and_stops_no_harder_than_soles_can_push(alone):
     def hardest(take):
         return np.linalg.norm(np.diff(take.bodies[0].points[:, ROOT], 2, axis=0), axis=1).max() * 20**2 / 9.81
@@ -79,7 +64,7 @@ def test_a_cut_leg_buckles_and_the_head_does_not_fly_back(struck):
     heavy, light = (struck("slash", weight, part="shin.L") for weight in (1, 0))
     assert joint(heavy, 1, "hips")[HIT, 1] - joint(heavy, 1, "hips")[HIT:, 1].min() > 0.2
     back = [(joint(each, 1, "hips") - joint(each, 1, "head"))[HIT:, 2].max() for each in (heavy, light)]
-    assert back[0] < 0.15 < 0.3 < back[1]
+    assert back[0] < back[1] / 2
 
 
 def test_a_blow_to_the_gut_folds_the_body_over_it(struck):

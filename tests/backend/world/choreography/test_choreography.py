@@ -106,7 +106,7 @@ def test_letter_case_and_numbers_in_quotes_do_not_matter():
         ('{"frames": [1, 9], "seed": 1, "seed": 2}', "2 times"),
         ('{"frames": [1, 9], "fps": NaN}', "fps: found NaN"),
         ('{"frames": [1, 9], "seed": true}', "whole number"),
-        ('{"frames": [1, 9], "version": 3, "new": 1}', "newer"),
+        ('{"frames": [1, 9], "version": 4, "new": 1}', "newer"),
         ('{"frames": [1, 9], "locks": [{"frames": [1, 2]}]}', "'take' is missing"),
         ('{"frames": [1, 9], "rerolls": [{"frames": [3, 2], "seed": 1}]}', "comes before the first"),
         ('{"frames": [1, 9], "hunter": {"action": []}}', "did you mean 'actions'"),

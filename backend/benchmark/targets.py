@@ -33,13 +33,8 @@ FIGHT_TARGETS = {
     "bone_stretch": Target(0.001),
     "overlapping_frames": Target(0.01),
 }
-CHANGE_MEASURES = (
-    "jolt",
-    "worst_jolt",
-    "slide",
-    "standing_slide",
-    "limbs_inside",
-)  # that are taken over random changes of action
+# These are also taken over random changes of action.
+CHANGE_MEASURES = ("jolt", "worst_jolt", "slide", "standing_slide", "limbs_inside")
 # Where reactions and attacks are keyed at random, these say nothing.
 FREE_FIGHT_TARGETS = {
     "reactions_caused": Target(1.0, at_least=True),

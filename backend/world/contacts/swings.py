@@ -19,6 +19,7 @@ from ..solver.touching import Touch, first_touch, movement
 SWING_SECONDS = 0.3  # either side of an impact, in which a touch is the blow; at other times it is a brush
 _TOUCHING = 0.03  # metres
 _AIMED = 0.9  # leg lengths that an attacker bends, at most, to land a keyed blow
+_LEANING = 0.1  # of its own, that the struck part can be counted on to come and meet it in the finish
 _GUARDED = 0.45  # and that a guard moves its weapon to take a blow
 _WIDE = 0.4  # leg lengths in a step, from which a swing is swept in two halves
 _ENDS = slice(RADII)  # a cone's columns that hold the centres of its ends
@@ -118,7 +119,8 @@ def _can_bend_to(setting: Setting, fighters: Fighters, by: int, on: int, marks: 
     standing = solver.out_of_terrain(setting.rules, pose.root)._replace(feet=feet[None])
     bent = solver.solved(pose, with_blow(standing, striking, theirs[setting.parts[on].flesh], theirs[marks]))
     _, ours = solver.points_and_cones(bent)
-    return least_gap(ours[striking], theirs[marks], _TOUCHING).ours >= 0
+    within = _TOUCHING + _LEANING * setting.skeletons[on].leg_length
+    return least_gap(ours[striking], theirs[marks], within).ours >= 0
 
 
 def _nearest(fighters: Fighters, by: int, on: int, cones: Array, within: float, early: float) -> Touch | None:

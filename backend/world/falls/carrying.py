@@ -18,6 +18,7 @@ from .ragdoll import HIPS_PLACE, ragdoll_of
 _FOLLOWING = 0.5  # of the way to its place under the hips, that a root makes up on each step
 _MOST_TURN = 0.25  # radians a step
 _LOW = 0.6  # of the hips' height at rest, under which the root turns to the way that the body lies
+_LEDGE = 0.3  # leg lengths
 _CATCHING_UP = 0.15  # metres a step by which a root that has gone over an edge drops faster than the hips
 
 
@@ -30,9 +31,9 @@ def carry_root(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> 
     if not fall.is_resting or fall.recovered:
         offset = last[HIPS] - start
         place = hips - offset - _FOLLOWING * (_wanted_offset(fighters, index) - offset)
-        if not _ground_under(setting, index, place, hips) < hips[1]:  # that place is in a bank, or past an edge
-            place = hips.copy()
-        ground = _ground_under(setting, index, place, hips)
+        ground, under_hips = (_ground_under(setting, index, each, hips) for each in (place, hips))
+        if not abs(ground - under_hips) < _LEDGE * skeleton.leg_length:  # that place is in a bank, or past an edge
+            place, ground = hips.copy(), under_hips
         lowest = start[1] + min(hips[1] - last[HIPS, 1], 0.0) - _CATCHING_UP
         place[1] = max(ground, lowest) if ground < hips[1] else min(start[1], hips[1])
         if hips[1] - place[1] < _LOW * skeleton.rest[HIPS, 1]:

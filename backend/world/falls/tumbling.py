@@ -26,6 +26,7 @@ _SKIDDING_SECONDS = 0.9
 _BRAKING = 4.0  # metres a second, each second, at which it is meant to slow down
 _CLOSING_RATE = 7.0  # a second, over the last of the way
 _STEERING_RATE = 14.0  # a second, at which its velocity follows that
+_MOST_OVERSHOOT = 0.3  # leg lengths. A body that has gone further only stops, and is not seen to slide back
 _MOST_STEERING = 1.3  # times gravity
 # A ball rolls for ever, and flesh does not. So a drag grows on a body that has been on the ground for a while:
 _DRAG_BEGINS = 1.7  # seconds, for a leg of a metre
@@ -99,6 +100,7 @@ def _steering(ragdoll: Ragdoll, fall: Fall, near: Surroundings, data: mujoco.MjD
     if fall.landing is None or not (fall.is_grounded and -_SKIDDING_SECONDS / 4 < since_landing < _SKIDDING_SECONDS):
         return np.zeros(3)
     way = (fall.landing - data.qpos[HIPS_PLACE]) * LEVEL
-    metres = float(length(way)[0])
+    has_overshot = way @ fall.way < -_MOST_OVERSHOOT * ragdoll.skeleton.leg_length
+    metres = 0.0 if has_overshot else float(length(way)[0])
     wanted = unit(way) * min(math.sqrt(2 * _BRAKING * metres), _CLOSING_RATE * metres)
     return limited(_STEERING_RATE * (wanted - velocity), _MOST_STEERING * FALL)

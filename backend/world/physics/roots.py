@@ -68,7 +68,8 @@ def move_root(
     elif air.last_flight[index]:
         step_to(setting, roots, air, index, target, roots.place[index] + velocity * LEVEL)
     else:
-        if not (roots.reeling[index] or plays_clip(fighters.actions.playing[index])):
+        now = fighters.actions.playing[index]
+        if not (roots.reeling[index] or plays_clip(now) or now.action.impact):  # a lunge must reach its range
             x, z = within_grip(roots, index, x, z, setting.skeletons[index].leg_length, setting.weights[index])
         push_x, push_z = recoil.step if recoil else (0.0, 0.0)
         _walk(setting, roots, air, index, target, (x, z), (freedom * push_x, freedom * push_z))

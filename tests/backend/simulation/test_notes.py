@@ -196,7 +196,8 @@ def test_a_note_that_makes_no_sense_is_refused(play, keys, words):
 def test_the_way_into_a_pose_with_no_foot_down_is_not_taken_for_a_hop(dynamics, play):
     """An arc for the centre of mass would fling the arms up, since the key has the legs."""
     rolling = play(**alone(last=30, actions=[{"frame": 0, "action": "roll"}]))
+    weightless = Fighter(name="a", body="hunter", weight=0)  # or its balance would shift it too
     for row in (6, 10, 14):
-        take = notes.noted(dynamics, 1, None, poses=(notes.pose_from(rolling, 0, row, 90),))
+        take = notes.noted(dynamics, 1, weightless, poses=(notes.pose_from(rolling, 0, row, 90),))
         played = take.bodies[0]
         assert np.abs(played.scene_points[60:91:3] - played.points[40:61:2]).max() < 0.15

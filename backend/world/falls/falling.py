@@ -23,7 +23,10 @@ from .tumbling import tumbled, woken
 _FRESH = 0.15  # the progress of a fall, up to which it has only just begun
 _FRAILTY = 0.3  # the standard deviation of the logarithm of how fast each joint weakens
 _CLEAR_OF_BLOW = 4  # steps, until which the other fighters are not in the way: one has just struck into it
-_TOUCHING = 0.02  # metres from another fighter
+# Metres from another fighter:
+_TOUCHING = 0.02
+_PRESSED = -0.02
+_PARTED = 0.08
 _UNBENDING_STEPS = 4  # over which knees and elbows come on to their hinges
 _STILL = 0.025  # metres or radians a second, under which a body that a lock has left is at rest
 
@@ -118,20 +121,21 @@ def _blow(
 
 
 def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:
-    """The fall after this step's physics. A body at rest stays so, until another moves against it or shoves it."""
+    """The fall after this step's physics. A body at rest stays so until it is shoved, or what touches it changes."""
     near = [each for each in setting.indices if each != index and are_near(setting, fighters.roots, index, each)]
     if fall.age < _CLEAR_OF_BLOW or not setting.rules.bodies:
         near = []
-    cones, falls = fighters.postures.last_cones, fighters.air.fall
+    cones, ragdoll = fighters.postures.last_cones, ragdoll_of(setting.skeletons[index])
     others = {each: cones[each][setting.parts[each].flesh] for each in near}
+    gaps = {each: least_gap(cones[index], theirs, _PARTED).metres for each, theirs in others.items()}
     shoved = (fighters.roots.last_place[index] - fall.root) * LEVEL
-    if fall.is_resting and not shoved.any():
-        moving = [theirs for each, theirs in others.items() if not (falls[each] and falls[each].is_resting)]
-        if not any(least_gap(cones[index], theirs, _TOUCHING).theirs >= 0 for theirs in moving):
-            return fall
-    ragdoll = ragdoll_of(setting.skeletons[index])
     if fall.is_resting:
+        has_lost_prop = any(gaps.get(each, _PARTED) >= _PARTED for each in fall.touches)
+        is_pressed = any(gap < _PRESSED for each, gap in gaps.items() if each not in fall.touches)
+        if not (has_lost_prop or is_pressed or shoved.any()):
+            return fall
         fall = woken(ragdoll, fall)
+    fall = fall._replace(touches=tuple(each for each, gap in gaps.items() if gap < _TOUCHING))
 
     positions = fall.positions.copy()
     positions[HIPS_PLACE] += shoved

@@ -29,6 +29,7 @@ HIPS_PLACE, HIPS_TURN = slice(0, 3), slice(3, 7)  # in the model's positions
 HIPS_SPEED, HIPS_SPIN = slice(0, 3), slice(3, 6)  # in its speeds. The spin is in the hips' own frame
 _FRICTION = 0.9
 _GIVING_SECONDS = 0.012  # in which a contact or a limit stops a motion
+_LIMIT_MARGIN = math.radians(8)  # before its limit, from which a joint is resisted. A landing pushes it that far on
 _LIMIT_FIRMNESS = 0.995  # of 1. A light bone at its limit may have the whole body lying on it
 _LEAST_MASS = 1e-3  # of the body's, for a bone with no shape
 _LEAST_INERTIA = 1e-4  # of the body's mass times a leg's length squared, for each joint
@@ -117,6 +118,7 @@ def _empty_spec(skeleton: Skeleton) -> mujoco.MjSpec:
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.default.joint.solref_limit = (_GIVING_SECONDS, 1.0)
     spec.default.joint.solimp_limit[:2] = _LIMIT_FIRMNESS
+    spec.default.joint.margin = _LIMIT_MARGIN
     return spec
 
 

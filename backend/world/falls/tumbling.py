@@ -22,9 +22,10 @@ from .surroundings import Surroundings, lay_planes
 
 _SUBSTEPS_PER_LAYING = 2  # of the planes
 # A body with a keyed landing skids to it. That lasts for so many seconds after its flight:
-_SKIDDING_SECONDS = 0.9
+_SKIDDING_SECONDS = 1.8
+_EARLY_SECONDS = 0.22  # before its flight is over, in which a foot that touches may begin it
 _BRAKING = 4.0  # metres a second, each second, at which it is meant to slow down
-_CLOSING_RATE = 7.0  # a second, over the last of the way
+_CLOSING_RATE = 9.0  # a second, over the last of the way
 _STEERING_RATE = 14.0  # a second, at which its velocity follows that
 _MOST_OVERSHOOT = 0.3  # leg lengths. A body that has gone further only stops, and is not seen to slide back
 _MOST_STEERING = 1.3  # times gravity
@@ -97,7 +98,7 @@ def _steering(ragdoll: Ragdoll, fall: Fall, near: Surroundings, data: mujoco.MjD
     if math.isnan(ground_height(near.floor, ahead[0], ahead[2], near.footing)):
         return -_STEERING_RATE * velocity
     since_landing = fall.age / STEP_RATE - fall.flight_seconds
-    if fall.landing is None or not (fall.is_grounded and -_SKIDDING_SECONDS / 4 < since_landing < _SKIDDING_SECONDS):
+    if fall.landing is None or not (fall.is_grounded and -_EARLY_SECONDS < since_landing < _SKIDDING_SECONDS):
         return np.zeros(3)
     way = (fall.landing - data.qpos[HIPS_PLACE]) * LEVEL
     has_overshot = way @ fall.way < -_MOST_OVERSHOOT * ragdoll.skeleton.leg_length

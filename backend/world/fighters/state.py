@@ -58,6 +58,7 @@ class Fall(NamedTuple):
     grounded_steps: int = 0  # of those, on which it touched anything
     is_grounded: bool = False
     is_resting: bool = False
+    touches: tuple[int, ...] = ()  # the fighters that it lies against
     recovered: float = 0.0  # the share of the way back to PoseGPT's pose
     recovery_steps: int = 0  # for all of that way
     rolling: float = 0.0  # half turns that its hips make on it

@@ -9,7 +9,7 @@ from marionette_fights.backend.benchmark import notes
 from marionette_fights.backend.errors import MarionetteError
 from marionette_fights.backend.simulation.simulate import simulate
 from marionette_fights.backend.simulation.snapshots import Snapshots
-from marionette_fights.backend.world.choreography.choreography import Lock
+from marionette_fights.backend.world.choreography.choreography import Fighter, Lock
 from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.choreography.notes import Slow
 from marionette_fights.backend.world.measures.slide import slide, sole_speeds

@@ -1,4 +1,4 @@
-"""Heft: a blade that a game's clip flicks round in three frames takes the time that steel needs.
+"""Heft: a blade or a tail that a game's clip flicks round takes the time that its mass needs.
 
 The swing's motion is retimed and its clock is not. It hurries through the wind-up and slows through the strike, so it
 begins, lands and ends on the very same steps.
@@ -11,19 +11,23 @@ from functools import lru_cache
 from ..geometry.rotations import ramp
 from ..state import STEP_RATE
 from .actions import Action, Playing
-from .skeleton import Skeleton
+from .skeleton import HIPS, Skeleton
 
-_MOST_SLOWED = 0.58  # of its speed, that a blade loses at the impact
-_SLOWED_IN_LEAP = 0.35  # more would keep a body in the air for longer than it takes to fall
+_MOST_SLOWED = 0.68  # of its speed, that a blade loses at the impact
+_SLOWED_IN_LEAP = 0.3  # more would keep a body in the air for longer than it takes to fall
+_SLOWED_IN_SWEEP = 0.35  # of a tail, which the whole body must swing round
 _LEAP_SECONDS = 0.45  # in the air
 _GENTLE, _FLICKED = 1.0, 2.0  # metres a step, each step, at the tip, between which that comes in
-_LONGEST_STEPS = 14.0  # before the impact and after it, that are retimed
+_LONGEST_STEPS = 24.0  # before the impact and after it, that are retimed
 
 
 def heft_of(skeleton: Skeleton, action: Action, weight: float) -> float:
-    """The share of its speed that an action loses at its impact. Only a blow with a weapon loses any."""
-    if not (action.impact and action.jolts and skeleton.weapon_points and action.impact.part == skeleton.names[-1]):
+    """The share of its speed that an action loses at its impact. Only a blow with a weapon or a tail loses any."""
+    if not (action.impact and action.jolts):
         return 0.0
+    if not (skeleton.weapon_points and action.impact.part == skeleton.names[-1]):
+        behind = skeleton.rest[HIPS, 2] - skeleton.rest[skeleton.names.index(action.impact.part), 2]
+        return weight * _SLOWED_IN_SWEEP if behind > skeleton.leg_length else 0.0
     is_leap = _share_in_air(action.contacts) * action.seconds > _LEAP_SECONDS
     return weight * (_SLOWED_IN_LEAP if is_leap else _MOST_SLOWED) * ramp(action.jolts[-1], _GENTLE, _FLICKED)
 
@@ -46,5 +50,7 @@ def with_heft(skeleton: Skeleton, now: Playing, weight: float) -> Playing:
     if abs(since) >= span:
         return now
     phase = math.pi * since / span
-    progress = now.progress - heft * span / math.pi * math.sin(phase)
-    return replace(now, progress=progress, speed=now.speed * (1 - heft * math.cos(phase)))
+    # What is lost, and its slope. Both are 0 at either end of the span, so that the speed has no corner there.
+    lost = span / math.pi * (math.sin(phase) / 2 + math.sin(2 * phase) / 4)
+    slowed = (math.cos(phase) + math.cos(2 * phase)) / 2
+    return replace(now, progress=now.progress - heft * lost, speed=now.speed * (1 - heft * slowed))

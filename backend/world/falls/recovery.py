@@ -18,7 +18,7 @@ READY = 0.6  # of the way back, from which a fighter may get up
 _LYING = 0.7  # the progress of a knock-down, from which PoseGPT's pose lies on the ground
 _CALM = 0.5  # metres a second of the hips, under which the living begin to gather themselves
 _LEAST_STEPS = 7  # for the way back, with a leg of a metre
-_ROLLING_STEPS = 12  # more for half a turn of the hips
+_ROLLING_STEPS = 17  # more for half a turn of the hips
 _DRAWN_IN = np.array([0.1, -1.0, 0.15])  # the way that a left arm or leg points while a body rolls over
 
 

@@ -23,6 +23,7 @@ _FOLLOW_THROUGH = 3  # steps after a near miss in which the swing must stay clea
 _PARRY_STEPS = 5  # before the blades meet
 _CANCEL_STEPS = 2  # after an impact, from which the next attack of a combo may begin
 _STRIKE_STEPS = 4.8  # for a leg of a metre
+_HEFT_STEPS = 0.6  # as many again, for each share of its speed that a blade loses
 _MISS_BY = 0.6  # metres further off, as a first guess
 _TO_THE_PART = 0.6  # of the target's leg length: how much nearer an attacker stands to a named part than to a root
 _BEHIND = 0.5  # of that length behind its root, from which a part is struck from behind
@@ -118,7 +119,7 @@ def wind_up(choreography: Choreography, cast: Bodies, hit: Hit) -> tuple[int, Pl
 def _strike_steps(body: Body, action: Action, weight: float) -> float:
     """From the top of a wind-up to the impact. A larger body takes longer, and so does a blade with heft."""
     steps = _STRIKE_STEPS * body.skeleton.leg_length / math.sqrt(body.scale)
-    return steps * (1 + heft_of(body.skeleton, action, weight))
+    return steps * (1 + _HEFT_STEPS * heft_of(body.skeleton, action, weight))
 
 
 def _held_steps(choreography: Choreography, hit: Hit) -> float:

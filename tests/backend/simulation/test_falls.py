@@ -21,7 +21,6 @@ from marionette_fights.backend.world.terrain.terrain import Terrain
 
 IDLE = {"frame": 0, "action": "idle"}
 HIT = 60
-PAST_LIMIT = 8.0  # degrees. The target is 0, but MuJoCo's limits give a little when a body lands on a joint
 BOX_FACES = [(0, 1, 3), (0, 3, 2), (4, 6, 7), (4, 7, 5), (0, 4, 5), (0, 5, 1), (2, 3, 7), (2, 7, 6), (1, 5, 7), (1, 7, 3), (0, 2, 6), (0, 6, 4)]  # fmt: skip  # noqa: E501
 
 
@@ -61,8 +60,7 @@ def death(dynamics):
 @pytest.mark.parametrize("name", ["monster", "hunter", "raptor", "wolf"])
 def test_falls_go_along_the_blow_differ_and_come_to_rest(dynamics, name):
     found = falls.falls_of(dynamics, dynamics.bodies[name].body, 4)
-    assert found["past_limit"] < PAST_LIMIT
-    for figure in ("along_blow", "least_difference", "depth", "speed_at_rest"):
+    for figure in ("along_blow", "least_difference", "past_limit", "depth", "speed_at_rest"):
         assert FALL_TARGETS[figure].is_met(found[figure]), found
 
 

@@ -51,7 +51,7 @@ def test_a_roll_sets_off_and_stops_no_harder_than_soles_can_push(alone):
     assert hardest(alone("hunter", (20, "roll"))) < 1 < 2 < hardest(alone("hunter", (20, "roll"), weight=0))
 
 
-@pytest.mark.parametrize("action", ["slash", "backhand", "uppercut", "heavy"])
+@pytest.mark.parametrize("action", ["slash", "backhand", "slash_finisher", "heavy"])
 def test_a_blade_keeps_its_frames_and_stays_under_35_metres_a_second(alone, action):
     heavy, light = (alone("hunter", (15, action), weight=weight) for weight in (1, 0))
     speeds = [

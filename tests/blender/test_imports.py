@@ -5,7 +5,7 @@ import sys
 
 SCRIPT = """
 import importlib, os, pkgutil, sys
-sys.modules.update(dict.fromkeys(["torch", "numba", "llvmlite"]))  # importing one of them now fails
+sys.modules.update(dict.fromkeys(["torch", "numba", "llvmlite", "mujoco"]))  # importing one of them now fails
 import bpy, marionette_fights as tree
 for top in ("marionette_blender", "operators", "panels"):
     package = importlib.import_module(f"marionette_fights.{top}")

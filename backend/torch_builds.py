@@ -17,17 +17,18 @@ from pathlib import PurePath, PureWindowsPath
 
 TORCH = "torch==2.13.0"
 INDEX_VARIABLE = "MARIONETTE_TORCH_INDEX"  # for a studio's mirror; empty for pip's own index
-SUPPORTED = "64-bit Windows, Linux on x86-64 or ARM64 with glibc 2.28 or later, and macOS 14 or later on Apple silicon"
+SUPPORTED = (
+    "Windows on x86-64, Linux on x86-64 or ARM64 with glibc 2.28 or later, and macOS 14 or later on Apple silicon"
+)
 LONGEST_IN_WHEELS = 167  # characters, of a licence in torch's wheel; tests/windows_paths.py measures it
 LONGEST_ON_WINDOWS = 259
 
 _INDEX = "https://download.pytorch.org/whl/"
 _BYTES_WITH_CUDA, _BYTES_WITHOUT = 7e9, 1.6e9  # on disk, roughly
 _DRIVER_SECONDS = 10.0  # after which nvidia-smi counts as hung
-# By system and processor, the oldest macOS or glibc that torch has a wheel for.
+# By system and processor, the oldest macOS or glibc that torch and MuJoCo have wheels for.
 _OLDEST: dict[tuple[str, str], tuple[int, ...]] = {
     ("Windows", "AMD64"): (),
-    ("Windows", "ARM64"): (),
     ("Linux", "x86_64"): (2, 28),
     ("Linux", "aarch64"): (2, 28),
     ("Darwin", "arm64"): (14,),
@@ -149,8 +150,8 @@ def choose_build(computer: Computer, driver: Driver | None) -> TorchBuild:
     """PyPI's torch has no CUDA on Windows, and on Linux always brings several gigabytes of it."""
     if computer.system == "Darwin":
         return TorchBuild("Apple silicon", "")
-    cpu_index = "" if (computer.system, computer.machine) == ("Windows", "AMD64") else _INDEX + "cpu"
-    if driver is None or computer.machine == "ARM64":  # Windows on ARM has no CUDA build
+    cpu_index = "" if computer.system == "Windows" else _INDEX + "cpu"
+    if driver is None:
         return TorchBuild("CPU", cpu_index)
     cards = sorted(driver.cards, reverse=True)
 

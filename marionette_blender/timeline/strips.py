@@ -159,7 +159,8 @@ class Lane:
         return self._after(hit.frame, -_wind_up(action) - (hit.hold or 0) / self.timing.fps)
 
     def _starts(self) -> list[float]:
-        wind_ups = (self._start_of(hit, action) for hit, action in self._known(self.keys.hits.values()))
+        known = self._known(self.keys.hits.values())
+        wind_ups = (self._start_of(hit, action) for hit, action in known if isinstance(hit, Hit))
         return [*sorted([*self.keys.actions, *wind_ups]), math.inf]
 
     def _next_start(self, frame: float) -> float:

@@ -63,6 +63,7 @@ def test_the_supported_platforms_pass():
 @pytest.mark.parametrize(
     ("computer", "named"),
     [
+        (Computer("Windows", "ARM64"), "ARM64"),
         (Computer("Darwin", "arm64", "13.6.1"), "macOS 13.6.1"),
         (Computer("Darwin", "x86_64", "15.1"), "x86_64"),
         (Computer("Linux", "x86_64", "2.17"), "glibc 2.17"),

@@ -58,9 +58,9 @@ def play_fall(setting: Setting, fighters: Fighters, index: int, command: Command
     elif fall:
         fall = recovering(setting, fighters, index, fall)
         air.has_recovered[index] = now.action.role == "fall"
-    air.fall[index] = fall if fall and fall.recovered < 1 else None
-    if air.fall[index]:
-        _show(setting, fighters, index, air.fall[index])
+    air.fall[index] = None
+    if fall and fall.recovered < 1:
+        _show(setting, fighters, index, fall)
 
 
 def _is_limp(setting: Setting, fighters: Fighters, index: int, command: Command) -> bool:
@@ -148,7 +148,7 @@ def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fal
 
 
 def _show(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> None:
-    """Bring the root along, and make the rag doll's pose the shaped one, as far as it has not recovered."""
+    """Keep the fall, bring the root along, and show the rag doll's pose as far as the fighter has not recovered."""
     roots, postures, air = fighters.roots, fighters.postures, fighters.air
     ragdoll = ragdoll_of(setting.skeletons[index])
     if not roots.pinned[index] and (not fall.recovered or fighters.actions.playing[index].action.role == "fall"):

@@ -127,7 +127,8 @@ def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fal
         near = []
     cones, ragdoll = fighters.postures.last_cones, ragdoll_of(setting.skeletons[index])
     others = {each: cones[each][setting.parts[each].flesh] for each in near}
-    gaps = {each: least_gap(cones[index], theirs, _PARTED).metres for each, theirs in others.items()}
+    own = cones[index][setting.parts[index].flesh]
+    gaps = {each: least_gap(own, theirs, _PARTED).metres for each, theirs in others.items()}
     shoved = (fighters.roots.last_place[index] - fall.root) * LEVEL
     if fall.is_resting:
         has_lost_prop = any(gaps.get(each, _PARTED) >= _PARTED for each in fall.touches)
@@ -142,7 +143,8 @@ def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fal
     solver = setting.solvers[index]
     reach = float(length(fall.speeds[HIPS_SPEED])[0]) / STEP_RATE
     walls = solver.walls_near(positions[HIPS_PLACE], reach) if setting.rules.walls else NO_WALLS
-    surroundings = Surroundings(solver.floor, float(fall.root[1]), walls, np.concatenate([NO_CONES, *others.values()]))
+    theirs = np.concatenate([NO_CONES, *others.values()])
+    surroundings = Surroundings(solver.floor, float(fall.root[1]), walls, theirs, int(ragdoll.skeleton.flesh[-1]))
     now, wanted = fighters.actions.playing[index], shaped_pose(fighters.roots, fighters.postures, index)
     return tumbled(ragdoll, fall._replace(positions=positions), now, wanted, surroundings)
 

@@ -28,6 +28,7 @@ class Surroundings(NamedTuple):
     footing: float  # the height of a level floor that stands in where the terrain has no ground
     walls: Array  # (K, 3, 3) triangles
     others: Array  # the cones of the other fighters
+    last_flesh: int  # the last joint that meets those. A weapon does not, or the body would hang from it
 
 
 class _Surface(NamedTuple):
@@ -50,7 +51,7 @@ def lay_planes(figure: Figure, placed: Placed, near: Surroundings, places: Array
         ball = _Ball(carried(placed, own.joint, as_vec(own.centre)), as_vec(own.radii), quat(placed.turns, own.joint))
         ground = _ground(near.floor, near.footing, ball)
         wall = _wall(walls[: _gather_walls(near.walls, ball, walls)], ball, vec(placed.points, HIPS))
-        fighter = _fighter(near.others, ball, as_cone)
+        fighter = _fighter(near.others, ball, as_cone) if own.joint <= near.last_flesh else _Surface(_FAR, UP)
         for row, surface in enumerate((ground, wall if wall.gap < fighter.gap else fighter)):
             put(places, 2 * index + row, sub(ball.centre, times(surface.normal, min(ball.radii) + surface.gap)))
             put(turns, 2 * index + row, _facing(surface.normal))

@@ -1,5 +1,6 @@
 """Momentum in the finish: before a window's joints are solved, its hips are shifted until the weight is supported."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -38,8 +39,8 @@ _LEAST_KNOTS = 3  # for an acceleration
 class Momentum:
     """What a fighter's balance is worked out from, for M moments."""
 
-    loads: Loads
-    places: Array  # (M,) fractional rows of those
+    poses: Pose  # on every step of the take
+    places: Array  # (M,) fractional steps
     weights: Array  # (M,) how far physics is to hold, from 0 to 1
     stiffness: Array  # (M,) of the hips, per metre
 
@@ -54,8 +55,6 @@ class Encounters(NamedTuple):
 
 
 def momentum_of(draft: Draft, moments: Moments, steps: Steps, weight: float, met: Encounters) -> Momentum:
-    first = max(int(moments.steps[0]) - REACH - 1, 0)
-    loads = loads_of(draft.solver.figure, draft.solver.floor, arrays_of(steps.pose[first:]))
     weights = np.full(len(moments), weight)
     stiffness = np.ones(len(moments))
     for step in (*met.impacts.tolist(), *(each.step for each in met.contacts)):
@@ -69,7 +68,7 @@ def momentum_of(draft: Draft, moments: Moments, steps: Steps, weight: float, met
     is_falling = steps.playing(steps.body.actions.with_role("fall", "death"))[whole_steps]
     stiffness[is_falling | draft.plays_clip] = _UNMOVED
     weights[is_falling | draft.plays_clip | met.is_posing[whole_steps]] = 0.0
-    return Momentum(loads, moments.steps - first, weights, stiffness / draft.skeleton.leg_length)
+    return Momentum(steps.pose, moments.steps, weights, stiffness / draft.skeleton.leg_length)
 
 
 def near_impacts(fighters: Sequence[Steps], index: int) -> Array:
@@ -117,8 +116,13 @@ def balanced_hips(momentum: Momentum, draft: Draft, knots: Array, start: Pose, i
     stiffness = momentum.stiffness[knots]
     stiffness[-_LAST_KNOTS:] *= _UNFORESEEN
     stiffness[is_held] = np.inf
-    on_knots = _Knots(momentum.places[knots], momentum.weights[knots], standing, stiffness, facings)
-    return reference.hips + _shifts(draft.solver.figure, momentum.loads, on_knots, held_shifts)
+
+    places = momentum.places[knots]
+    first = max(int(places[0]) - REACH, 0)
+    last = math.ceil(places[-1]) + REACH
+    loads = loads_of(draft.solver.figure, draft.solver.floor, arrays_of(momentum.poses[first : last + 1]))
+    on_knots = _Knots(places - first, momentum.weights[knots], standing, stiffness, facings)
+    return reference.hips + _shifts(draft.solver.figure, loads, on_knots, held_shifts)
 
 
 @compiled

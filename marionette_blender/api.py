@@ -172,9 +172,10 @@ class Fight:
         stop: int | None = None,
         to: tuple[float, ...] | None = None,
         hold: int | None = None,
+        speeds: tuple[float, ...] | None = None,
     ) -> None:
         """`knock_back` and `to`, where the target comes down, are in metres. `stop` and `hold` are in frames."""
-        keying.write_hit(self._scene, Hit(frame, by, action, part, reaction, on, knock_back, stop, to, hold))
+        keying.write_hit(self._scene, Hit(frame, by, action, part, reaction, on, knock_back, stop, to, hold, speeds))
 
     def change_hit(self, by: str, frame: int, **changes: Any) -> None:
         """`changes` are arguments of `key_hit`, from `action` on. What is left out stays as it is."""

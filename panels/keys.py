@@ -59,7 +59,8 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
 
 
 def _has_force(settings: Any) -> bool:
-    return bool(settings.hit_knocks_back or settings.hit_stop or settings.hit_lands or settings.hit_hold)
+    is_retimed = settings.hit_hold or any(speed != 1 for speed in settings.hit_speeds)
+    return bool(settings.hit_knocks_back or settings.hit_stop or settings.hit_lands or is_retimed)
 
 
 def _settings(layout: Any, context: Any, body: str) -> Any:
@@ -86,7 +87,7 @@ class MARIONETTE_PT_fighter(Section, bpy.types.Panel):
 
 class MARIONETTE_PT_hit(Popover, bpy.types.Panel):
     bl_label = "Hit"
-    bl_description = "All of a hit's settings, with its knock-back, landing, hold and hit-stop"
+    bl_description = "All of a hit's settings, with its knock-back, landing, timing and hit-stop"
     bl_ui_units_x = 13
 
     def draw(self, context: Any) -> None:
@@ -104,6 +105,9 @@ class MARIONETTE_PT_hit(Popover, bpy.types.Panel):
         distance.active = settings.hit_knocks_back
         distance.prop(settings, "hit_knock_back", text="")
         layout.prop(settings, "hit_lands")
+        speeds = layout.column(align=True)
+        for phase, name in enumerate(("Wind-up Speed", "Strike", "Recovery")):
+            speeds.prop(settings, "hit_speeds", index=phase, text=name)
         layout.prop(settings, "hit_hold")
         layout.prop(settings, "hit_stop")
         _button(layout, body, "key_hit", "Key Hit")

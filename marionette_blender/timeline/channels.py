@@ -9,6 +9,7 @@ import bpy  # noqa: F401  (mathutils can only be imported after it)
 from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...backend.errors import ChoreographyError
+from ...backend.world.body.phases import USUAL_SPEEDS
 from ..data.curves import curves_of
 from ..fight import fighters
 from ..fight.properties import HEADINGS
@@ -20,6 +21,7 @@ ACTION, SPEED, IN_FORCE, HEADING, TURN_IN_FORCE, ALONG, HIT, HIT_PART, HIT_REACT
 HIT_ON, TARGET = "marionette.hit_on", "marionette.target"
 KNOCKS_BACK, KNOCK_BACK, STOP = (f"marionette.hit_{name}" for name in ("knocks_back", "knock_back", "stop"))
 HOLD, LANDS, TO, ANY_FLOOR = (f"marionette.hit_{name}" for name in ("hold", "lands", "to", "any_floor"))
+HIT_SPEEDS = "marionette.hit_speeds"
 LOCATION, ROTATIONS = "location", ("rotation_euler", "rotation_quaternion")
 
 
@@ -81,6 +83,15 @@ class Channels:
         for frame in (frame for frame, is_set in self.keys(LANDS).items() if round(is_set)):
             axes = range(2 if round(any_floor.get(frame, 0)) else 3)
             found[frame] = tuple(round(self.value(TO, frame, 0.0, axis), 4) + 0.0 for axis in axes)
+        return found
+
+    def hit_speeds(self) -> dict[int, tuple[float, ...]]:
+        """By frame, the `speeds` of each hit that is retimed."""
+        found = {}
+        for frame in self.keys(HIT_SPEEDS):
+            speeds = tuple(round(self.value(HIT_SPEEDS, frame, 1.0, phase), 4) for phase in range(len(USUAL_SPEEDS)))
+            if speeds != USUAL_SPEEDS:
+                found[frame] = speeds
         return found
 
     def heading_kind(self, frame: int) -> str:

@@ -10,6 +10,7 @@ from mathutils import Vector
 from ...backend.errors import MarionetteError
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import Body
+from ...backend.world.body.phases import USUAL_SPEEDS
 from ...backend.world.choreography.choreography import BOTH, NEAREST, ActionKey, Hit, TargetKey
 from ...backend.world.report.spans import action_spans
 from ..data import units
@@ -62,7 +63,8 @@ def chosen_hit(scene: Any, body: str, frame: int, attack: str = "") -> Hit:
     hit = Hit(frame, entry.name, attack or settings.hit, part, reaction, victim, knock_back, settings.hit_stop or None)
     if settings.hit_lands and victim:
         hit = replace(hit, knock_back=None, to=_chosen_landing(scene, body, victim))
-    return replace(hit, hold=settings.hit_hold or None)
+    speeds = tuple(round(each, 4) for each in settings.hit_speeds)
+    return replace(hit, hold=settings.hit_hold or None, speeds=None if speeds == USUAL_SPEEDS else speeds)
 
 
 def _chosen_landing(scene: Any, body: str, victim: str) -> tuple[float, ...]:
@@ -70,10 +72,14 @@ def _chosen_landing(scene: Any, body: str, victim: str) -> tuple[float, ...]:
     handle = marker_of(scene, body)
     if any(handle.marionette.hit_to):
         return tuple(round(each, 4) for each in handle.marionette.hit_to)[: 2 if handle.marionette.hit_any_floor else 3]
-    here, there = (
-        each.matrix_world.translation.xy * units.metres(scene) for each in (handle, marker_of(scene, victim))
-    )
+    here, there = (_standing_place(scene, name) for name in (body, victim))
     return tuple(round(each, 2) for each in there + _FIRST_THROW * (there - here).normalized())
+
+
+def _standing_place(scene: Any, body: str) -> Any:
+    """A fighter's (x, y) in metres. Its handle goes with it once there is a take, and until then it is at its start."""
+    marker = marker_of(scene, body, "handle" if scene.marionette.take else "start")
+    return fighters.position_of(marker).xy * units.metres(scene)
 
 
 def hit_on_frame(scene: Any, body: str, frame: int) -> Hit:

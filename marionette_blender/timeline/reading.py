@@ -204,12 +204,12 @@ def action_keys(handle: Channels, body: Body) -> tuple[ActionKey, ...]:
 def hit_keys(handle: Channels, body: Body, cast: Bodies) -> list[Hit]:
     """Read the hits that are keyed on a handle.
 
-    A knock-back, a stop, a hold and a landing count only on their own frames, so an older hit borrows none.
+    A knock-back, a stop, a hold, speeds and a landing count only on their own frames, so an older hit borrows none.
     """
     hits = []
     targets = {each.name: each for each in cast}
     knocks, distances, stops = (handle.keys(path) for path in (KNOCKS_BACK, KNOCK_BACK, STOP))
-    holds, landings = handle.keys(HOLD), handle.landings()
+    holds, landings, speeds = handle.keys(HOLD), handle.landings(), handle.hit_speeds()
     for frame, value in handle.keys(HIT).items():
         part, reaction = (handle.held(path, frame, 0) for path in (HIT_PART, HIT_REACTION))
         if round(value) and (victim := handle.victim(frame)) and (target := targets.get(victim.name)):
@@ -219,7 +219,8 @@ def hit_keys(handle: Channels, body: Body, cast: Bodies) -> list[Hit]:
             metres = round(distances[frame], 4) if round(knocks.get(frame, 0)) and frame in distances else None
             stop = round(stops.get(frame, 0)) or None
             hit = Hit(frame, body.name, _named(body, round(value)), where, how, target.name, metres, stop)
-            hits.append(replace(hit, to=landings.get(frame), hold=round(holds.get(frame, 0)) or None))
+            hold = round(holds.get(frame, 0)) or None
+            hits.append(replace(hit, to=landings.get(frame), hold=hold, speeds=speeds.get(frame)))
     return hits
 
 

@@ -18,6 +18,7 @@ from .strips import CHOICE, Lane, Strip
 
 StripId = tuple[int, str, int]
 FIRST, END = "first", "end"  # a strip's edges
+TOP, IMPACT = "top", "impact"  # the borders inside a hit's strip, which are dragged as edges are
 
 selected: set[StripId] = set()
 _spans = lru_cache(maxsize=2 * MAX_FIGHTERS)(action_spans)
@@ -32,7 +33,7 @@ def lanes_of(scene: Any) -> list[Lane]:
         handle = objects_of(scene, body.name).handle
         keys = read_keys(handle, cast, fighter) if in_scene(scene, handle) else KeySet()
         played = _spans(take, take.names.index(body.name)) if take and body.name in take.names else ()
-        lanes.append(Lane(fighter, body, keys, timing, played))
+        lanes.append(Lane(fighter, body, keys, timing, played, round(fighters.find(scene, body.name).weight, 4)))
     return lanes
 
 
@@ -162,6 +163,8 @@ class Drag:
     def _trimmed(self, lane: Lane, strip: Strip, by: int) -> tuple[Lane, int]:
         if strip.row is not None:
             return lane.with_note_edge(strip, by * (self.edge == FIRST), by * (self.edge == END))
+        if strip.kind == HIT and self.edge:
+            return lane.with_border(strip, self.edge, getattr(strip, self.edge) + by)
         if self.edge == END:
             return lane.with_end(strip, round(self.grabbed.end + by)), strip.frame
         trimmed = lane.with_first(strip, strip.frame + by)

@@ -10,15 +10,17 @@ from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE, Action
 from ...backend.world.body.bodies import Body
 from ...backend.world.body.performers.outfit import is_clip
+from ...backend.world.body.phases import SPEEDS, Phases
 from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit
+from ...backend.world.planner.hits import phases_of
 from ...backend.world.report.spans import Span
 from ...backend.world.state import STEP_RATE
 from ..fight.properties.note_settings import JUMP
+from .hit_borders import Borders, borders_of, with_border
 from .key_sets import ACTION, HIT, ROOT, KeyId, KeySet
 from .note_keys import rows_of
 
 CHOICE = "choice"
-_SPEEDS = (0.25, 4.0)
 _SLIVER = 2.0  # frames; what is left of a choice beside a key is not shown if it is shorter
 
 
@@ -35,6 +37,7 @@ class Strip:
     note: str = ""  # its speed, or a hit's part and reaction
     on: str | None = None  # whom a hit lands on
     row: int | None = None  # under the lane, where notes lie
+    top: float | None = None  # where a hit's strike begins
 
     @property
     def id(self) -> tuple[int, str, int]:
@@ -59,6 +62,7 @@ class Lane:
     keys: KeySet
     timing: Choreography  # for its frames and its clock
     played: Sequence[Span] = ()
+    weight: float = 1.0
 
     @property
     def last(self) -> int:
@@ -109,7 +113,7 @@ class Lane:
         if not strip.action.loops:
             usual_seconds = strip.action.seconds
             end = self._after(strip.first, usual_seconds / key.speed)
-            slowest, fastest = (self._after(end, -usual_seconds / speed) for speed in _SPEEDS)
+            slowest, fastest = (self._after(end, -usual_seconds / speed) for speed in SPEEDS)
             first = min(max(first, math.ceil(slowest)), math.floor(fastest))
             key = replace(key, speed=self._speed(strip.action, first, end))
         return self.with_keys(self.keys.with_key(key).moved({KeyId(ACTION, key.frame)}, first - key.frame))
@@ -124,6 +128,14 @@ class Lane:
             return lane.with_keys(lane.keys.with_key(ActionKey(end, FREE))) if is_cut else lane
         speed = self._speed(strip.action, strip.frame, end)
         return lane.with_keys(lane.keys.with_key(replace(self.keys.actions[strip.frame], speed=speed)))
+
+    def with_border(self, strip: Strip, border: str, frame: float) -> tuple["Lane", int]:
+        """Retime a hit by moving one border of its strip. Return the new lane, and the hit's frame in it."""
+        assert strip.action
+        old = self.keys.hits[strip.frame]
+        new = with_border(old, self._phases(old, strip.action), self.timing, border, frame)
+        keys = self.keys.moved({KeyId(HIT, old.frame)}, new.frame - old.frame)
+        return self.with_keys(keys.with_key(new)), new.frame
 
     def with_move(self, frame: int, name: str, lands: bool, old: Strip | None = None, on: str | None = None) -> "Lane":
         """An action that begins on `frame` or, if it `lands`, a hit `on` someone. It takes an `old` strip's place."""
@@ -146,7 +158,7 @@ class Lane:
     def _speed(self, action: Action, first: float, end: float) -> float:
         """At which it fills those frames."""
         seconds = (self.timing.step_at(end) - self.timing.step_at(first)) / STEP_RATE
-        return round(min(max(action.seconds / max(seconds, 1e-6), _SPEEDS[0]), _SPEEDS[1]), 4)
+        return round(min(max(action.seconds / max(seconds, 1e-6), SPEEDS[0]), SPEEDS[1]), 4)
 
     def _known(self, keys: Iterable[ActionKey | Hit]) -> Iterator[tuple[ActionKey | Hit, Action]]:
         for key in keys:
@@ -154,13 +166,15 @@ class Lane:
                 if action := self.body.actions.keyed(key.action):
                     yield key, action
 
-    def _start_of(self, hit: Hit, action: Action) -> float:
-        """The frame on which a hit's wind-up begins."""
-        return self._after(hit.frame, -_wind_up(action) - (hit.hold or 0) / self.timing.fps)
+    def _phases(self, hit: Hit, action: Action) -> Phases:
+        return phases_of(hit, self.body, action, self.weight)
+
+    def _borders(self, hit: Hit, action: Action) -> Borders:
+        return borders_of(hit, self._phases(hit, action), self.timing)
 
     def _starts(self) -> list[float]:
         known = self._known(self.keys.hits.values())
-        wind_ups = (self._start_of(hit, action) for hit, action in known if isinstance(hit, Hit))
+        wind_ups = (self._borders(hit, action).first for hit, action in known if isinstance(hit, Hit))
         return [*sorted([*self.keys.actions, *wind_ups]), math.inf]
 
     def _next_start(self, frame: float) -> float:
@@ -176,11 +190,10 @@ class Lane:
     def _strip(self, key: ActionKey | Hit, action: Action, cut: float) -> Strip:
         """Return the strip of one key. `cut` is the frame on which the next key takes over."""
         if isinstance(key, Hit):
-            first = self._start_of(key, action)
-            note = _hit_words(key)
-            end = min(self._after(key.frame, action.seconds - _wind_up(action)), cut)
+            first, top, impact, end = self._borders(key, action)
+            note = f"> {_hit_words(key) or 'hit'}"
             return Strip(
-                self.fighter, HIT, key.frame, first, end, action, key.frame, note=f"> {note or 'hit'}", on=key.on
+                self.fighter, HIT, key.frame, first, min(end, cut), action, impact, note=note, on=key.on, top=top
             )
         end = self._after(key.frame, action.seconds / key.speed)
         if action.loops and cut < math.inf:
@@ -220,4 +233,6 @@ def _hit_words(hit: Hit) -> str:
     thrown = "" if hit.knock_back is None else f"{hit.knock_back:.2g} m"
     stop = f"stop {hit.stop}" if hit.stop else ""
     hold = f"hold {hit.hold}" if hit.hold else ""
-    return " ".join(filter(None, (hit.part, hit.reaction, thrown, "to a mark" if hit.to else "", hold, stop)))
+    landing = "to a mark" if hit.to else ""
+    speeds = " ".join(f"x{speed:.2g}" for speed in hit.speeds or ())
+    return " ".join(filter(None, (hit.part, hit.reaction, thrown, landing, hold, speeds, stop)))

@@ -9,6 +9,7 @@ from typing import Any
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE, Action
 from ...backend.world.body.bodies import Bodies, Body
+from ...backend.world.body.phases import USUAL_SPEEDS
 from ...backend.world.choreography.choreography import (
     MAX_HOLD,
     MAX_KNOCK_BACK,
@@ -20,7 +21,7 @@ from ...backend.world.choreography.choreography import (
     TargetKey,
     Track,
 )
-from ...backend.world.choreography.file import check_landing
+from ...backend.world.choreography.file import check_landing, check_speeds
 from ...backend.world.choreography.notes import Slow
 from ...backend.world.choreography.paths import pinned_spans
 from ...backend.world.planner.hits import attack_of, sides_of
@@ -47,6 +48,7 @@ HIT_CHANNELS = (
     channels.KNOCK_BACK,
     channels.STOP,
     channels.HOLD,
+    channels.HIT_SPEEDS,
     channels.LANDS,
     channels.TO,
     channels.ANY_FLOOR,
@@ -117,6 +119,7 @@ def show_hit(handle: Any, cast: Bodies, hit: Hit) -> None:
     if hit.knock_back is not None:
         settings.hit_knock_back = hit.knock_back
     settings.hit_hold = int(hit.hold or 0)
+    settings.hit_speeds = hit.speeds or USUAL_SPEEDS
     settings.hit_lands = hit.to is not None
     settings.hit_any_floor = len(hit.to or ()) < 3
     settings.hit_to = (*(hit.to or (0.0, 0.0)), 0.0)[:3]
@@ -167,6 +170,7 @@ def check_hit(cast: Bodies, hit: Hit) -> Action:
         ):
             raise ChoreographyError(f"hit on frame {hit.frame}: {name} is {value!r}; give 0 to {most:g} {unit}")
     check_landing(hit)
+    check_speeds(hit)
     return attack
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..fight import fighters
 from ..timeline.key_sets import HIT, ROOT
 from ..timeline.note_keys import row_count
 from ..timeline.range_drags import RANGES, RangeDrag, RangeId, frames_of, time_ranges
-from ..timeline.strip_edits import END, FIRST, Drag
+from ..timeline.strip_edits import END, FIRST, IMPACT, TOP, Drag
 from ..timeline.strips import Lane, Strip
 
 STRIP_BAND, ROOT_BAND, RANGE_BAND = (0.1, 0.62), (0.66, 0.82), (0.85, 0.97)  # shares of a lane's height
@@ -156,14 +156,23 @@ class LaneLayout:
             near = (each for each in strips if each.kind == ROOT and abs(each.frame - frame) <= self.grip)
             return min(near, key=lambda each: abs(each.frame - frame), default=None), None
         strip = next((each for each in reversed(strips) if each.first <= frame < each.end), None)
-        if strip is None or strip.kind == HIT:
-            return strip, None
+        if strip is None:
+            return None, None
+        if strip.kind == HIT:
+            return strip, self._border_at(strip, frame)
         grip = min(self.grip, (strip.end - strip.first) / 4)
         if frame < strip.first + grip:
             return strip, FIRST
         if frame > strip.end - grip:
             return strip, END
         return strip, None
+
+    def _border_at(self, hit: Strip, frame: float) -> str | None:
+        """Half of every phase is left for moving the hit as a whole."""
+        borders = {name: getattr(hit, name) for name in (FIRST, TOP, IMPACT, END)}
+        nearest = min(borders, key=lambda name: abs(borders[name] - frame))
+        phase = next(end - first for first, end in pairwise(borders.values()) if frame < end)
+        return nearest if abs(borders[nearest] - frame) < min(self.grip, phase / 4) else None
 
     def _note_at(self, notes: list[Strip], frame: float) -> tuple[Strip | None, str | None]:
         """One that is too short to have a middle is only moved."""

@@ -44,7 +44,7 @@ _ROLE_COLOURS = {
 _HURT = (0.7, 0.38, 0.56)
 BACKDROP, _STALE = (0.08, 0.08, 0.08, 0.94), (0.5, 0.5, 0.5, 0.3)
 _PAINT, _OLD_PAINT = (0.34, 0.7, 0.9, 1.0), (0.84, 0.37, 0.0, 1.0)
-_RECOVERY = (0.0, 0.0, 0.0, 0.3)
+_STRIKE, _RECOVERY = (1.0, 1.0, 1.0, 0.25), (0.0, 0.0, 0.0, 0.3)
 _CHOSEN_OPACITY = 0.3
 _FAILED = ("missed_hit", "unwanted_hit", "lost_key", "locked_key")
 _NOTE_COLOURS = {POSE: (0.5, 0.33, 0.72), PIN: (0.68, 0.47, 0.0), LOOK: (0.1, 0.48, 0.52), JUMP: (0.0, 0.55, 0.4)}
@@ -96,7 +96,8 @@ def _sources(scene: Any) -> list[Any]:
     )
     found += ((each.first, each.last, each.body) for kind in RANGES for each in getattr(fight, kind))
     for entry in fighters.listed(scene):
-        found += entry.name, entry.body, entry.scale, in_scene(scene, handle := fighters.objects(entry).handle)
+        handle = fighters.objects(entry).handle
+        found += entry.name, entry.body, entry.scale, entry.weight, in_scene(scene, handle)
         if handle:
             own, signature = handle.marionette, signature_of(handle)
             found += signature, own.curve and own.curve.name, _unkeyed(own, signature)
@@ -178,6 +179,8 @@ def _strip_marks(strip: Strip, is_selected: bool) -> Iterator[Mark]:
         yield Mark(fighter, frames, (low - 0.04, high + 0.04), WHITE, pad=1)
         yield Mark(fighter, frames, STRIP_BAND, (*BACKDROP[:3], 1.0))
     yield Mark(fighter, frames, STRIP_BAND, (*colour, _CHOSEN_OPACITY if strip.kind == CHOICE else 1.0), strip.label)
+    if strip.top is not None:
+        yield Mark(fighter, (strip.top, strip.frame), STRIP_BAND, _STRIKE)
     if strip.impact is not None:
         yield Mark(fighter, (strip.impact, strip.end), STRIP_BAND, _RECOVERY)
         yield Mark(fighter, (strip.impact, strip.impact), (low, low + 0.16), WHITE, pad=1)

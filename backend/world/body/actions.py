@@ -13,6 +13,7 @@ from ...errors import ChoreographyError, suggest
 from ..geometry.arrays import Array
 from ..state import STEP_RATE
 from .holds import Hold
+from .phases import Phases
 
 FREE = "free"  # the key that hands a body back to the model
 OTHER = "other"  # the role of a recorded action of which nothing is known
@@ -99,6 +100,7 @@ class Playing:
     delay: float = 0.0  # the share of a step after its first at which it really begins: frames fall between steps
     under: "Playing | None" = field(default=None, repr=False)  # all that played before, with its own fades
     hold: Hold | None = None
+    phases: Phases | None = None  # where they have speeds of their own; `speed` then follows them
 
     @property
     def blend(self) -> float:
@@ -130,6 +132,8 @@ class Playing:
     @property
     def steps_left(self) -> float:
         held = self.hold.steps - self.hold.lost_by(self.age) if self.hold else 0.0
+        if self.phases:
+            return self.phases.end - self.phases.skipped - self._without_hold(self.age) + held
         return (1 - self.progress) * self.action.seconds * STEP_RATE / self.speed + held
 
     @property
@@ -153,7 +157,10 @@ class Playing:
 
     def advanced(self, pace: float) -> "Playing":
         """The same action one step later."""
-        steps = self.rate(pace) * (1 if self.age else 1 - self.delay)
+        speed, steps = self.speed, self.rate(pace)
+        if self.phases:
+            speed = steps = self.phases.speed_between(self._without_hold(self.age), self._without_hold(self.age + 1))
+        steps *= 1 if self.age else 1 - self.delay
         if self.hold:
             steps *= self.hold.speed_at(self.age)
         progress = self.progress + steps / (self.action.seconds * STEP_RATE)
@@ -161,7 +168,11 @@ class Playing:
         fading = self.age + 2 - self.delay < BLEND_STEPS
         outgoing = self.outgoing.advanced(pace) if self.outgoing and fading else None
         under = self.under.advanced(pace) if self.under and fading else None
-        return Playing(self.action, progress, self.age + 1, self.speed, outgoing, self.delay, under, self.hold)
+        return Playing(self.action, progress, self.age + 1, speed, outgoing, self.delay, under, self.hold, self.phases)
+
+    def _without_hold(self, age: int) -> float:
+        """The steps since it began, less those that a hold has added."""
+        return age - self.hold.lost_by(age) if self.hold else age
 
     def cut_to(self, start: "Playing", pace: float) -> "Playing":
         """One step later, beginning `start`, while whichever action shows most fades out."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-_EASE_STEPS = 2.0  # over which it slows down, and over which it speeds up again
+EASE_STEPS = 2.0  # over which it slows down, and over which it speeds up again
 _CREEP = 0.08  # of its speed, that it keeps
 _MOST_CREPT = 2.0  # steps of the action, however long the hold
 
@@ -19,12 +19,14 @@ class Hold(NamedTuple):
         """The steps that the hold has added by this `age`."""
         crept = min(_CREEP * self.steps, _MOST_CREPT)
         slow_steps = self.steps + crept
-        begins = max(self.top - (_EASE_STEPS + crept) / 2, 0.0)
-        return self.steps / slow_steps * (_eased_in(age - begins) - _eased_in(age - begins - slow_steps))
+        begins = max(self.top - (EASE_STEPS + crept) / 2, 0.0)
+        return self.steps / slow_steps * (eased_in(age - begins) - eased_in(age - begins - slow_steps))
 
 
-def _eased_in(steps: float) -> float:
-    """How far a clock has run after so many steps, if its speed rises evenly from 0 to 1 and then stays."""
-    if steps < _EASE_STEPS:
-        return max(steps, 0.0) ** 2 / (2 * _EASE_STEPS)
-    return steps - _EASE_STEPS / 2
+def eased_in(steps: float, ease: float = EASE_STEPS) -> float:
+    """How far a clock has run after so many steps, if its speed rises evenly from 0 to 1 in `ease` steps."""
+    if steps <= 0:
+        return 0.0
+    if steps < ease:
+        return steps**2 / (2 * ease)
+    return steps - ease / 2

@@ -30,7 +30,7 @@ MAX_KNOCK_BACK = 30.0  # metres
 MAX_STOP = MAX_HOLD = 120  # frames
 NOTES = ("poses", "pins", "looks", "jumps")
 _SINCE_VERSION_2 = {"name", "targets", "team", "scale", "on", "knock_back", "stop", "slow", "loop", *NOTES}
-_SINCE_VERSION_3 = {"weight", "to", "hold"}
+_SINCE_VERSION_3 = {"weight", "to", "hold", "speeds"}
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,7 @@ class Hit:
     stop: int | None = None  # frames after this one, for which the fight stands still
     to: tuple[float, ...] | None = None  # where the target's hips come down: (x, y), or (x, y, z) to pick a floor
     hold: int | None = None  # frames for which the top of the wind-up is held
+    speeds: tuple[float, ...] | None = None  # of the wind-up, the strike and the recovery
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ from .choreography import (
 from .fighters import check_count, with_checked_names
 from .notes import Aim, Jump, Look, Pin, PoseKey, Slow
 from .outfits import outfit_from
-from .schema import PLACE, SCHEMA
+from .schema import PHASE_SPEEDS, PLACE, SCHEMA
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -92,7 +92,7 @@ def check_landing(hit: Hit) -> None:
     if hit.to is None:
         return
     try:
-        checked(hit.to, PLACE, whole="`to`")
+        checked(hit.to, PLACE, "`to`")
     except ValueError as error:
         raise ChoreographyError(f"{where}: {error}") from None
     if hit.knock_back is not None:
@@ -100,6 +100,16 @@ def check_landing(hit: Hit) -> None:
     if hit.reaction not in (None, *DISPLACING):
         remedy = f"remove it, or choose one of: {', '.join(DISPLACING)}"
         raise ChoreographyError(f"{where}: `to` cannot move a target whose reaction is {hit.reaction!r}; {remedy}")
+
+
+def check_speeds(hit: Hit) -> None:
+    """Refuse a hit whose `speeds` are not three within the limits."""
+    if hit.speeds is None:
+        return
+    try:
+        checked(hit.speeds, PHASE_SPEEDS, "`speeds`")
+    except ValueError as error:
+        raise ChoreographyError(f"hit on frame {hit.frame}: {error}") from None
 
 
 def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:

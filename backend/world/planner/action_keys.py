@@ -59,12 +59,23 @@ def _under_way(cues: Cues) -> Playing | None:
             began, keyed = step, cue
     if keyed is None:
         return None
+    if keyed.hold or keyed.phases:
+        return _played_on(keyed, -began)
     progress = keyed.progress - (began + keyed.delay) * keyed.speed / (keyed.action.seconds * STEP_RATE)
     if keyed.action.loops:
         return replace(keyed, progress=progress % 1, delay=0.0)
     if progress < 1 or keyed.action.role == "death":
         return replace(keyed, progress=min(progress, 1.0), delay=0.0)
     return None
+
+
+def _played_on(attack: Playing, steps: int) -> Playing | None:
+    """An attack whose speed changes, so many steps later. None if it has ended by then."""
+    for _ in range(steps):
+        if attack.finished:
+            return None
+        attack = attack.advanced(0.0)
+    return attack
 
 
 def aim_at_targets(commands: list[Command], choreography: Choreography, track: Track) -> None:

@@ -8,7 +8,8 @@ from ...errors import ChoreographyError, suggest
 from ..body.actions import Action, Playing
 from ..body.bodies import Bodies, Body
 from ..body.heft import heft_of
-from ..body.holds import Hold
+from ..body.holds import EASE_STEPS, Hold
+from ..body.phases import USUAL_SPEEDS, Phases
 from ..choreography.choreography import OPPONENT, Choreography, Hit
 from ..choreography.fighters import find_fighter
 from ..state import BODIES, STEP_RATE
@@ -23,6 +24,7 @@ _FOLLOW_THROUGH = 3  # steps after a near miss in which the swing must stay clea
 _PARRY_STEPS = 5  # before the blades meet
 _CANCEL_STEPS = 2  # after an impact, from which the next attack of a combo may begin
 _STRIKE_STEPS = 4.8  # for a leg of a metre
+_LEAST_WIND_UP = 0.3  # of the time until the impact, however quick the attack
 _HEFT_STEPS = 0.6  # as many again, for each share of its speed that a blade loses
 _MISS_BY = 0.6  # metres further off, as a first guess
 _TO_THE_PART = 0.6  # of the target's leg length: how much nearer an attacker stands to a named part than to a root
@@ -73,7 +75,7 @@ def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...
         at = choreography.step_at(hit.frame)
         victim, part = cast[target].skeleton, struck_part(hit, cast[target])
         parts = (victim.names.index(part),) if part else tuple(victim.flesh.tolist())
-        first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, _sets_off(choreography, hit), free_from)
+        first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, _sets_off(choreography, cast, hit), free_from)
         last = math.ceil(at) + (_FOLLOW_THROUGH if hit.reaction == "miss" else 0)
         last = min(last, choreography.steps - 1)
         striking = cast[attacker].skeleton.names.index(action.impact.part)
@@ -99,21 +101,33 @@ def wind_up(choreography: Choreography, cast: Bodies, hit: Hit) -> tuple[int, Pl
     In a combo it begins once the attack before may be cancelled, with as much less of its hold and its wind-up.
     """
     action = attack_of(hit, cast)
-    assert action.impact is not None
-    steps = action.seconds * STEP_RATE
-    to_impact = action.impact.progress * steps
-    held = _held_steps(choreography, hit)
-    begins = choreography.step_at(hit.frame) - to_impact - held
+    phases = _phases(choreography, cast, hit)
+    held = held_steps(choreography, hit)
+    begins = choreography.step_at(hit.frame) - phases.impact - held
     first = math.ceil(begins)
     if before := choreography.hits_before.get(hit):
         cancels = math.ceil(choreography.step_at(before.frame)) + _CANCEL_STEPS
         first = max(first, min(cancels, math.floor(choreography.step_at(hit.frame)) - 1))
     skipped = first - begins
-    if skipped >= held:
-        return first, Playing(action, (skipped - held) / steps)
+    hold = Hold(min(phases.top, phases.impact - EASE_STEPS), held - skipped) if skipped < held else None
+    phases = phases._replace(skipped=max(skipped - held, 0.0))
+    start = Playing(action, phases.played_by(0) / (action.seconds * STEP_RATE), hold=hold)
+    if phases.speeds == USUAL_SPEEDS:
+        return first, start
+    return first, replace(start, speed=phases.speed_between(0, 1), phases=phases)
+
+
+def phases_of(hit: Hit, body: Body, action: Action, weight: float) -> Phases:
+    """The wind-up, the strike and the recovery of a hit's attack, when this body plays it."""
+    steps = action.seconds * STEP_RATE
+    to_impact = action.impact.progress * steps if action.impact else 0.0
+    top = max(to_impact - _strike_steps(body, action, weight), _LEAST_WIND_UP * to_impact)
+    return Phases(top, to_impact - top, steps - to_impact, hit.speeds or USUAL_SPEEDS)
+
+
+def _phases(choreography: Choreography, cast: Bodies, hit: Hit) -> Phases:
     attacker = sides_of(hit, cast)[0]
-    striking = _strike_steps(cast[attacker], action, choreography.weights[attacker])
-    return first, Playing(action, hold=Hold(max(to_impact - striking, 0.0), held - skipped))
+    return phases_of(hit, cast[attacker], attack_of(hit, cast), choreography.weights[attacker])
 
 
 def _strike_steps(body: Body, action: Action, weight: float) -> float:
@@ -122,13 +136,17 @@ def _strike_steps(body: Body, action: Action, weight: float) -> float:
     return steps * (1 + _HEFT_STEPS * heft_of(body.skeleton, action, weight))
 
 
-def _held_steps(choreography: Choreography, hit: Hit) -> float:
+def held_steps(choreography: Choreography, hit: Hit) -> float:
+    """For which the top of a hit's wind-up is held."""
     return (hit.hold or 0) * STEP_RATE / choreography.fps
 
 
-def _sets_off(choreography: Choreography, hit: Hit) -> int:
-    """The first step on which a hit may direct its attacker."""
-    return math.ceil(choreography.step_at(hit.frame)) - LOOK_AHEAD - math.ceil(_held_steps(choreography, hit))
+def _sets_off(choreography: Choreography, cast: Bodies, hit: Hit) -> int:
+    """The first step on which a hit may direct its attacker. An attack that is held or slowed sets off earlier."""
+    phases = _phases(choreography, cast, hit)
+    slowed = max(phases.impact - (phases.own_wind_up + phases.own_strike), 0.0)
+    added = math.ceil(held_steps(choreography, hit) + slowed)
+    return math.ceil(choreography.step_at(hit.frame)) - LOOK_AHEAD - added
 
 
 def reaction_to(hit: Hit, body: Body) -> Action | None:
@@ -212,7 +230,7 @@ def _prepare_attacker(commands: list[Command], choreography: Choreography, cast:
     if part is not None:
         standoff -= _TO_THE_PART * target.skeleton.leg_length
     reaction = reaction_kind(hit, target)
-    for step in steps_within(commands, _sets_off(choreography, hit), struck + 1):
+    for step in steps_within(commands, _sets_off(choreography, cast, hit), struck + 1):
         now = commands[step]
         if step >= begins and hit.reaction != "miss":
             early = 1.0 if step < struck else struck - strike.at

@@ -4,6 +4,8 @@ import math
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..body.actions import Action
 from ..planner.action_keys import keyed_cues
 from ..state import STEP_RATE
@@ -41,6 +43,8 @@ def action_spans(take: Take, body: int) -> list[Span]:
         impact = None
         if action.impact:
             strikes = start + delay + (action.impact.progress - progress[0]) * action.seconds * STEP_RATE / speed
+            if cue and keyed and (cue.hold or cue.phases):
+                strikes = float(np.interp(action.impact.progress, progress, range(start, end), right=end))
             impact = timing.frame_at(strikes) if start <= strikes < end else None
         locked = any(math.floor(timing.step_at(a)) <= start <= timing.step_at(b) for a, b in locks)
         first = round(timing.frame_at(start + delay), 3) if delay else timing.frame_at(start)

@@ -15,6 +15,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from ....backend.world.body.phases import SPEEDS, USUAL_SPEEDS
 from ....backend.world.choreography.choreography import MAX_HOLD, MAX_KNOCK_BACK, MAX_STOP, OPPONENT, TRAVEL, UNPINNED
 from ...data.rigs import MARKER
 from . import menus
@@ -77,6 +78,13 @@ class HandleSettings(bpy.types.PropertyGroup):
     )
     hit_hold: IntProperty(
         name="Hold", description="Frames for which the top of the wind-up is held", min=0, max=MAX_HOLD
+    )
+    hit_speeds: FloatVectorProperty(
+        name="Speeds",
+        description="Of the wind-up, the strike and the recovery. Dragging a border of the hit's strip sets them too",
+        default=USUAL_SPEEDS,
+        min=SPEEDS[0],
+        max=SPEEDS[1],
     )
     hit_lands: BoolProperty(
         name="Set Landing", description="Say where the target comes down. Key the hit, then drag its diamond there"

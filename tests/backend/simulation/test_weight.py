@@ -7,6 +7,8 @@ from marionette_fights.backend.world.body.bridge import world_rotations
 from marionette_fights.backend.world.body.skeleton import HIPS, ROOT
 from marionette_fights.backend.world.measures.support import unsupported_in
 from marionette_fights.backend.world.report.report import build_report, problem_report
+from marionette_fights.backend.world.report.spans import action_spans
+from marionette_fights.backend.world.state import STEP_RATE
 
 IDLE = {"frame": 0, "action": "idle"}
 HIT = 70
@@ -23,13 +25,13 @@ def alone(play):
 
 @pytest.fixture(scope="module")
 def struck(play):
-    def played(action, weight=1, **hit):
+    def played(action, weight=1, first=0, **hit):
         fighters = [
             {"name": "a", "body": "hunter", "start": {"at": [0, -3]}, "actions": [IDLE]},
             {"name": "b", "body": "hunter", "start": {"at": [0, 0]}, "actions": [IDLE], "weight": weight},
         ]
         hits = [{"frame": HIT, "by": "a", "action": action, "reaction": "flinch", **hit}]
-        return play(frames=[0, HIT + 20], fighters=fighters, hits=hits)
+        return play(frames=[first, HIT + 20], fighters=fighters, hits=hits)
 
     return played
 
@@ -89,6 +91,23 @@ def test_a_hold_keeps_the_wind_up_and_its_root_nearly_still_and_the_hit_on_its_f
     assert np.ptp(still[:, ROOT], axis=0).max() < 0.03
     assert 0 < np.linalg.norm(np.diff(still[:, -1], axis=0), axis=1).max() * 30 < 1.5
     assert build_report(held).hits[0].landed
+
+
+@pytest.mark.parametrize("speeds", [(0.5, 2, 1), (2, 0.5, 0.5), (1, 1, 2)])
+def test_each_phase_of_a_hit_plays_at_its_speed_and_the_blow_lands_on_its_frame(struck, speeds):
+    take = struck("heavy", speeds=speeds)
+    [span] = (each for each in action_spans(take, 0) if each.action.name == "heavy")
+    progress = take.progress[take.actions[:, 0] == span.action.id, 0]
+    played = np.diff(progress) * span.action.seconds * STEP_RATE
+    before_impact = np.searchsorted(progress, span.action.impact.progress) - 2
+    assert played[[0, before_impact, before_impact + 4]] == pytest.approx(speeds, rel=1e-3)
+    assert span.impact == pytest.approx(HIT, abs=0.2) and build_report(take).hits[0].landed
+
+
+def test_a_hold_that_begins_before_the_range_still_lands_on_its_frame(struck):
+    take = struck("heavy", first=45, hold=30)
+    [span] = (each for each in action_spans(take, 0) if each.action.name == "heavy")
+    assert span.first == 45 and span.impact == pytest.approx(HIT, abs=0.2)
 
 
 def test_a_path_that_physics_forbids_is_met_and_listed(alone):

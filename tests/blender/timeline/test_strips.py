@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from mathutils import Vector
 
 from marionette_fights.backend.world.geometry import axes
+from marionette_fights.backend.world.report.spans import action_spans
 
 
 @pytest.fixture
@@ -79,6 +80,34 @@ def test_an_edge_sets_a_one_shots_speed_and_a_loops_length(fight, edits):
     for by, wanted in ((-51, [(150, "free", 1)]), (10, [(160, "free", 1)]), (90, [])):
         drag(edits, strip(edits, "action", 100), by, edge="end")
         assert actions(fight)[2:] == wanted
+
+
+@pytest.mark.parametrize(("border", "by"), [("first", -8), ("top", 3), ("impact", 4), ("end", 10)])
+def test_a_border_of_a_hit_moves_alone_and_the_take_follows(addon, fight, edits, border, by):
+    fight.key_action("monster", 1, "idle")
+    fight.key_hit("hunter", 90, "heavy", hold=4)
+    plain, before = fight.choreography, strip(edits, "hit", 90)
+    assert drag(edits, before, by, edge=border)
+    [hit] = fight.choreography.hits
+    after = strip(edits, "hit", hit.frame)
+    for name in ("first", "top", "impact", "end"):
+        slack = 1.0 if (border, name) == ("top", "end") else 0.01  # the strike's speed eases into the recovery
+        assert getattr(after, name) == pytest.approx(getattr(before, name) + by * (name == border), abs=slack)
+
+    take = fight.simulate()
+    span = next(each for each in action_spans(take, 1) if each.keyed and each.action.name == "heavy")
+    assert (span.first, span.impact) == pytest.approx((after.first, hit.frame), abs=1.2)
+    assert drag(edits, after, -by, edge=border) and fight.choreography == plain
+
+
+def test_a_border_stops_at_the_limits_of_speed_and_others_are_refused(addon, fight, edits):
+    fight.key_hit("hunter", 90, "heavy")
+    drag(edits, strip(edits, "hit", 90), -500, edge="first")
+    drag(edits, strip(edits, "hit", 90), -500, edge="end")
+    assert fight.choreography.hits[0].speeds == (0.25, 1, 4)
+    for speeds in ((1, 1), (1, 9, 1), "fast"):
+        with pytest.raises(addon.api.MarionetteError, match="speeds"):
+            fight.change_hit("hunter", 90, speeds=speeds)
 
 
 def test_strips_snap_to_markers_and_impacts(fight, edits):

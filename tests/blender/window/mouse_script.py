@@ -83,6 +83,11 @@ def lane(frame, fighter=1, share=0.4):
     return own.x + layout.x_of(frame), own.y + layout.y_of(fighter, share)
 
 
+def strip(kind, frame):
+    strips = module("timeline.strip_edits").lanes_of(bpy.context.scene)[1].strips()
+    return next(each for each in strips if each.id == (1, kind, frame))
+
+
 def frames(count):
     return lane(count)[0] - lane(0)[0]
 
@@ -191,13 +196,12 @@ def with_the_mouse():
     assert actions() == [(20, "roll", 1)]
     moved = yield from undone(drag(*lane(28), frames(10), 0))
     assert moved.action_names(28)[1] != "roll" == moved.action_names(31)[1]
-    [roll] = (
-        each
-        for each in module("timeline.strip_edits").lanes_of(bpy.context.scene)[1].strips()
-        if each.id == (1, "action", 20)
-    )
+    roll = strip("action", 20)
     trimmed = yield from undone(drag(lane(roll.end)[0] - 2, lane(0)[1], -frames(8), 0))
     assert trimmed.choreography.tracks[1].actions[0].speed > 1.2
+    retimed = yield from undone(drag(lane(strip("hit", 70).first)[0] + 2, lane(0)[1], -frames(6), 0))
+    [slash] = retimed.choreography.hits
+    assert slash.frame == 70 and slash.speeds[0] < 0.8 and slash.speeds[1:] == (1, 1)
 
     def boxed_and_deleted():
         yield from drag(*lane(12, share=0.75), frames(14), -14)

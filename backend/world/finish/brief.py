@@ -75,7 +75,9 @@ def brief_of(
         if weight:
             own_contacts = [each for each in contacts if index in (each.by, each.on)]
             pinned = [pin.rows for pin in pins[index]]
-            met = Encounters(own_contacts, near_impacts(steps, index), pinned, _posing_steps(plan, index))
+            own_hits = [each for each in plan.strikes if index in (each.attacker, each.target)]
+            misses = [each.at for each in own_hits if each.hit.reaction == "miss"]
+            met = Encounters(own_contacts, near_impacts(steps, index), misses, pinned, _posing_steps(plan, index))
             momenta[index] = momentum_of(drafts[index], moments, steps[index], weight, met)
     return Brief(
         rules=choreography.rules,

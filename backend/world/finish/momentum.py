@@ -27,9 +27,11 @@ from .steps import Steps
 _STRUCK_STEPS = 2.5  # either side of a blow, in which the other fighter gives force that the ground cannot
 _NEAR = 1.5  # leg lengths from a striking part to the nearest joint of another, within which it could touch
 _AIMED_STEPS = 1.5  # either side of an impact, in which the hips stay near to where the blow was aimed from
+_PASSING_STEPS = 3.0  # either side of a near miss
 # Times as stiff as those of a free fighter, for hips:
 _AIMED = 8.0  # at an impact or under a pin
 _UNMOVED = 20.0  # in a fall, or in a clip of the animator's
+_PASSED = 40.0  # while a keyed near miss goes by, whose distance the loop has set
 _UNFORESEEN = 12.0  # on a window's last knots, so that it leaves no speed for the next one to make good
 _LAST_KNOTS = 3
 _LEAST_KNOTS = 3  # for an acceleration
@@ -50,6 +52,7 @@ class Encounters(NamedTuple):
 
     contacts: Sequence[Contact]  # its own
     impacts: Array  # the fractional steps at which it swings at another, or another at it, whether or not they touch
+    misses: Sequence[float]  # those of the keyed near misses among them
     pinned: Sequence[Array]  # rows
     is_posing: Array  # (T,) whether a pose key has its legs
 
@@ -59,6 +62,8 @@ def momentum_of(draft: Draft, moments: Moments, steps: Steps, weight: float, met
     stiffness = np.ones(len(moments))
     for step in (*met.impacts.tolist(), *(each.step for each in met.contacts)):
         stiffness[_rows_near(moments, step, _AIMED_STEPS)] = _AIMED
+    for step in met.misses:
+        stiffness[_rows_near(moments, step, _PASSING_STEPS)] = _PASSED
     for contact in met.contacts:
         if contact.outcome != "brushed":
             weights[_rows_near(moments, contact.step, _STRUCK_STEPS)] = 0.0

@@ -18,7 +18,7 @@ from ..world.measures.surface import Motion
 from ..world.take.take import Take
 from ..world.terrain.arena import rolling_arena
 from ..world.terrain.terrain import Terrain
-from .drills import every_pair
+from .drills import paired_actions
 from .fights import FPS
 from .targets import CHANGE_MEASURES
 
@@ -65,7 +65,7 @@ def _alone(dynamics: Dynamics, body: Body, last: int, terrain: Terrain, **keys: 
 def floating_pairs(dynamics: Dynamics, body: Body, stride: int = 1) -> dict[str, float]:
     """Every `stride`-th ordered pair of actions on flat ground, the second keyed midway through the first."""
     keys, frame = [], 0
-    for action in [body.actions.actions[index] for index in every_pair(len(body.actions))][::stride]:
+    for action in paired_actions(body.actions, stride):
         keys.append(ActionKey(frame, action.name))
         frame += max(round(action.seconds * FPS / 2), FPS // 2)
     take = _alone(dynamics, body, frame, Terrain.flat(), actions=tuple(keys))

@@ -8,7 +8,7 @@ import numpy as np
 from ..networks.dynamics import Dynamics
 from ..simulation.simulate import simulate
 from ..training.clips.library import Library
-from ..world.body.actions import Action
+from ..world.body.actions import Action, ActionSet
 from ..world.body.bridge import pose_points
 from ..world.body.capsules import capsule_gaps
 from ..world.choreography.choreography import ActionKey, Choreography, PathKey, Start, Track
@@ -61,8 +61,8 @@ def interruptions(dynamics: Dynamics, library: Library, body: int, stride: int =
 
     The second is recognised if, 0.3 s later, the pose is nearer its clip than to where the first's would have been.
     """
-    actions, keys, frame = library.body.actions.actions, [], 0
-    order = [actions[index] for index in every_pair(len(actions))][::stride]
+    keys, frame = [], 0
+    order = paired_actions(library.body.actions, stride)
     for action in order:
         keys.append(ActionKey(frame, action.name))
         frame += max(round(action.seconds * STEP_RATE / 2), _RECOGNITION_STEPS + 1)
@@ -87,6 +87,15 @@ def interruptions(dynamics: Dynamics, library: Library, body: int, stride: int =
             recognised.append(errors[-1] < error(first, carried_on, step))
     shares = {"on_time": np.mean(on_time), "recognised": np.mean(recognised), "mean_error": np.mean(errors)}
     return {"pairs": float(len(on_time)), **{name: float(value) for name, value in shares.items()}}
+
+
+def paired_actions(actions: ActionSet, stride: int) -> list[Action]:
+    """Every `stride`-th of a row in which each action follows each other one. Only a get-up can follow a death."""
+    order = []
+    for index in list(every_pair(len(actions)))[::stride]:
+        action = actions.actions[index]
+        order += [action, *actions.with_role("rise")[:1]] if action.role == "death" else [action]
+    return order
 
 
 def every_pair(count: int) -> Iterator[int]:

@@ -73,7 +73,7 @@ def test_the_supported_platforms_pass():
     ],
 )
 def test_another_platform_is_named_beside_the_supported_ones(computer, named):
-    assert all(words in platform_problem(computer) for words in (named, "64-bit Windows", "glibc 2.28", "macOS 14"))
+    assert all(words in platform_problem(computer) for words in (named, "Windows on x86-64", "glibc 2.28", "macOS 14"))
 
 
 @NEEDS_SHELL

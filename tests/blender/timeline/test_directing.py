@@ -208,7 +208,7 @@ def test_an_example_lands_its_hits_and_the_camera_sees_both_bodies(addon, fight,
     fight.load(addon.choreography_files.EXAMPLES / f"{name}.json")
     take = fight.take()
     # tests/backend/benchmark/test_targets.py has ceilings for the faults of the motion itself.
-    of_motion = {"overlap", "slide", "floating", "deep_blow", "limb_inside", "leap"}
+    of_motion = {"overlap", "slide", "floating", "deep_blow", "limb_inside", "leap", "unsupported"}
     assert {problem.kind for problem in addon.takes.report_of(fight.settings.take).problems} <= of_motion
     assert fight.bake_camera() == fight.bake_camera() == scene.camera
     for frame in take.frames[::15].tolist():

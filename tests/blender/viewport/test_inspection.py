@@ -12,8 +12,9 @@ def test_the_armatures_are_measured_by_their_mesh_with_the_animators_corrections
     for name in ("slide", "skin_depth", "correction"):
         assert played[name] == pytest.approx(stored[name], abs=2e-3), name
     fight.settings.hunter.rig.delta_location.z = 0.25
-    [problem] = fight.report(armatures=True).problems
-    assert (problem.kind, problem.frames, problem.size) == ("floating", (1, 60), pytest.approx(0.25, abs=0.02))
+    problems = {problem.kind: problem for problem in fight.report(armatures=True).problems}
+    assert problems.keys() == {"floating", "unsupported"}
+    assert (problems["floating"].frames, problems["floating"].size) == ((1, 60), pytest.approx(0.25, abs=0.02))
 
 
 def test_a_correction_that_sinks_the_hunter_is_found_and_a_click_goes_to_it(addon, fight, scene):

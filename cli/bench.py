@@ -277,7 +277,7 @@ def _hand_over(order: _Order, trials: "Suite") -> Figures:
 
 
 def _painter(order: _Order, trials: "Suite", pack: Pack) -> Figures:
-    from ..backend.benchmark import pictures, stage_pictures
+    from ..backend.benchmark.painter import pictures, stage_pictures
     from ..backend.observation.movies import write_png
     from ..backend.observation.shading.storage import painter_version
     from ..backend.observation.sheet import contact_sheet

@@ -11,8 +11,8 @@ from ...backend.world.planner.locks import KEPT
 from ..data.integers import from_stored, to_stored
 from ..fight import fighters, takes
 from ..service import jobs
-from ..timeline import time_edits
-from ..timeline.cuts import Cut, Frames
+from ..timeline.inserting import time_edits
+from ..timeline.inserting.cuts import Cut, Frames
 from ..timeline.range_drags import LOOP, RangeId, frames_of
 from .keep_rest import loses_a_death, rejoining
 from .take_list import index_of

@@ -13,7 +13,7 @@ from ...errors import MarionetteError, suggest
 from ...files import decode_text, read_bytes
 from ...world.body.actions import FREE, ROLES
 from ...world.body.bodies import Body
-from ...world.body.bone_names import words_of
+from ...world.body.rigs.bone_names import words_of
 from ...world.choreography.checked_json import check_extent, checked, decoded, keyword, syntax_mistake
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import LEVEL, length, unit

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...errors import MarionetteError
 from ...networks.pair.features import KEY_JOINTS
-from ...world.body.bone_maps import find_arms, find_legs
 from ...world.body.capsules import closest_between
+from ...world.body.rigs.bone_maps import find_arms, find_legs
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import UP, cross, length, unit
 from ...world.state import BODIES, JOINTS

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import MarionetteError
-from ...world.body.anatomy import faces_backwards
-from ...world.body.bone_maps import Rig, find_legs, side_of
-from ...world.body.rig_tidying import ABOUT_TURN
-from ...world.body.rig_tree import middles_of
+from ...world.body.rigs.anatomy import faces_backwards
+from ...world.body.rigs.bone_maps import Rig, find_legs, side_of
+from ...world.body.rigs.rig_tidying import ABOUT_TURN
+from ...world.body.rigs.rig_tree import middles_of
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import LEVEL, UP, cross, length, rotate, unit
 from .rig_motion import RigMotion

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..body.anatomy import other_legs, sideways
 from ..body.bridge import Pose, pose_points, world_rotations
-from ..body.rig_tidying import without_helpers
-from ..body.rig_tree import Rig
+from ..body.rigs.anatomy import other_legs, sideways
+from ..body.rigs.rig_tidying import without_helpers
+from ..body.rigs.rig_tree import Rig
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, UP, angle_of, length, rotate, smoothstep, swing, unit, yaw_matrix, yaw_of

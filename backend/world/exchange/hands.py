@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..body.bone_names import is_helper, is_twist, words_of
-from ..body.rig_tree import Rig
+from ..body.rigs.bone_names import is_helper, is_twist, words_of
+from ..body.rigs.rig_tree import Rig
 from ..geometry.arrays import Array
 from ..geometry.rotations import about_axis, angle_of, cross, length, smoothstep, swing, transposed, unit, wrap
 

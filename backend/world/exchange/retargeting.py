@@ -9,8 +9,8 @@ import numpy as np
 
 from ...errors import MarionetteError, suggest
 from ..body.bridge import Pose, pose_points, world_rotations
-from ..body.rig_tidying import facing_from, up_from
-from ..body.rig_tree import Rig
+from ..body.rigs.rig_tidying import facing_from, up_from
+from ..body.rigs.rig_tree import Rig
 from ..body.skeleton import HIPS, ROOT, Leg, Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rotations import UP, cross, frame_from, length, quaternion_from, rotate, swing, transposed, unit

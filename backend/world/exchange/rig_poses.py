@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..body.kinematics import place_feet
-from ..body.rig_tree import Rig
+from ..body.rigs.rig_tree import Rig
 from ..body.skeleton import HIPS, ROOT, Leg, Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rotations import rotate, swing

@@ -6,7 +6,7 @@ this rig. Each frame is treated by itself, so that a locked frame depends on no 
 
 import numpy as np
 
-from ..body.rig_tree import Rig
+from ..body.rigs.rig_tree import Rig
 from ..geometry.arrays import Array
 from ..geometry.rotations import UP, about_axis, cross, dot, length, unit
 from ..terrain.clearance import walkable_heights

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..body.bone_names import words_of
-from ..body.rig_tidying import upright
-from ..body.rig_tree import Rig
+from ..body.rigs.bone_names import words_of
+from ..body.rigs.rig_tidying import upright
+from ..body.rigs.rig_tree import Rig
 from ..body.skeleton import HIPS, Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, UP, bearing, frame_from, length, rotate, swing, transposed, unit, yaw_matrix

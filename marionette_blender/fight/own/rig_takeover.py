@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from ....backend.world.body.rig_tree import Rig
+from ....backend.world.body.rigs.rig_tree import Rig
 from ...controls import layers
 from ...data import baking
 from ...data.curves import curves_of

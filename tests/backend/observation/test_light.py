@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from marionette_fights.backend.benchmark.pictures import decibels
-from marionette_fights.backend.benchmark.plain_shading import best_plain
+from marionette_fights.backend.benchmark.painter.pictures import decibels
+from marionette_fights.backend.benchmark.painter.plain_shading import best_plain
 from marionette_fights.backend.errors import PackError
 from marionette_fights.backend.observation.embedded import EmbeddedPainter
 from marionette_fights.backend.observation.paint_job import PaintJob, RasteriserCache

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import Array
-from ..geometry.rotations import length, unit
+from ...geometry.arrays import Array
+from ...geometry.rotations import length, unit
 from .anatomy import Chain, find_arms, find_legs, plain_bones, sideways
 from .bone_names import is_twist, part_of
 from .rig_tree import Rig

@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import MarionetteError
-from ..observation.embedded import SIZE
-from ..observation.paint_job import PaintJob
-from ..observation.shading.layers import PlainShader
-from ..observation.style import RESTART_FRAMES, Style, chain_start
-from ..painting.painters import paint
-from ..training.painter.shots import Shots
-from ..training.painter.skins import Skin
-from ..world.geometry.arrays import Array
-from ..world.shots.dust import NO_DUST
-from ..world.shots.looks import STAGE_LOOKS
-from ..world.shots.scenery import Mesh, SceneObject, Scenery
-from ..world.shots.shot import Shot, View
-from ..world.shots.stage import moved_to, plain_faces
-from ..world.state import BODIES
-from .page.tables import Figures
+from ...errors import MarionetteError
+from ...observation.embedded import SIZE
+from ...observation.paint_job import PaintJob
+from ...observation.shading.layers import PlainShader
+from ...observation.style import RESTART_FRAMES, Style, chain_start
+from ...painting.painters import paint
+from ...training.painter.shots import Shots
+from ...training.painter.skins import Skin
+from ...world.geometry.arrays import Array
+from ...world.shots.dust import NO_DUST
+from ...world.shots.looks import STAGE_LOOKS
+from ...world.shots.scenery import Mesh, SceneObject, Scenery
+from ...world.shots.shot import Shot, View
+from ...world.shots.stage import moved_to, plain_faces
+from ...world.state import BODIES
+from ..page.tables import Figures
 from .pictures import Trial, decibels, fitted_segmenter, iou, segments
 from .plain_shading import best_plain
 

@@ -5,9 +5,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..observation.shading.layers import AMBIENT, FIGHTER, NORMAL, PLAIN, SEEN, SUNLIT
-from ..observation.shading.network import decoded, encoded
-from ..world.geometry.arrays import Array
+from ...observation.shading.layers import AMBIENT, FIGHTER, NORMAL, PLAIN, SEEN, SUNLIT
+from ...observation.shading.network import decoded, encoded
+from ...world.geometry.arrays import Array
 
 _ROUNDS = 3
 

@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..data import baking
-from ..data.curves import curves_of
-from ..data.datablocks import used_by
+from ...data import baking
+from ...data.curves import curves_of
+from ...data.datablocks import used_by
 from .cuts import Cut
 
 _OF_SEQUENCER = "sequence_editor."  # how such a curve's path begins. Blender moves those keys with their strip

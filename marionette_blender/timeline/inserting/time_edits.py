@@ -4,20 +4,20 @@ import contextlib
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from ...backend.errors import MarionetteError
-from ...backend.world.body.actions import FREE
-from ...backend.world.body.performers.outfit import Outfit
-from ...backend.world.report.report import Report
-from ...backend.world.take.take import Take
-from ..data import cut_shots
-from ..data.curves import curves_of
-from ..fight import fighters, takes
-from ..fight.fight_objects import frame_range
-from ..fight.properties.note_settings import JUMP, POSE
-from . import channels, reading, writing
+from ....backend.errors import MarionetteError
+from ....backend.world.body.actions import FREE
+from ....backend.world.body.performers.outfit import Outfit
+from ....backend.world.report.report import Report
+from ....backend.world.take.take import Take
+from ...data import cut_shots
+from ...data.curves import curves_of
+from ...fight import fighters, takes
+from ...fight.fight_objects import frame_range
+from ...fight.properties.note_settings import JUMP, POSE
+from .. import channels, reading, writing
+from ..key_sets import LAST_FRAME
+from ..note_keys import read_notes, write_notes
 from .cuts import Cut, Frames
-from .key_sets import LAST_FRAME
-from .note_keys import read_notes, write_notes
 from .scene_time import move_scene
 
 

@@ -9,25 +9,25 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..networks.dynamics import Dynamics
-from ..observation.embedded_network import SIZE, signed
-from ..observation.paint_job import Painter, PaintJob
-from ..observation.raster import LABELS, Rasteriser
-from ..observation.style import RESTART_FRAMES, Style, chain_start
-from ..painting.painters import paint
-from ..progress import Progress
-from ..simulation.simulate import simulate
-from ..training.painter.dataset import Renderer
-from ..training.painter.shots import Shots
-from ..training.painter.skins import Skin
-from ..training.simulator.record import HELD_OUT
-from ..world.choreography.choreography import Choreography
-from ..world.geometry.arrays import Array
-from ..world.shots.looks import LOOKS
-from ..world.shots.shot import Shot
-from ..world.state import BODIES
-from ..world.take.take import Take
-from ..world.terrain.arena import rolling_arena
+from ...networks.dynamics import Dynamics
+from ...observation.embedded_network import SIZE, signed
+from ...observation.paint_job import Painter, PaintJob
+from ...observation.raster import LABELS, Rasteriser
+from ...observation.style import RESTART_FRAMES, Style, chain_start
+from ...painting.painters import paint
+from ...progress import Progress
+from ...simulation.simulate import simulate
+from ...training.painter.dataset import Renderer
+from ...training.painter.shots import Shots
+from ...training.painter.skins import Skin
+from ...training.simulator.record import HELD_OUT
+from ...world.choreography.choreography import Choreography
+from ...world.geometry.arrays import Array
+from ...world.shots.looks import LOOKS
+from ...world.shots.shot import Shot
+from ...world.state import BODIES
+from ...world.take.take import Take
+from ...world.terrain.arena import rolling_arena
 
 _FPS, _SAMPLES = 30, 32
 _SEGMENTER_STEPS = 2500  # with fewer, it takes grey ground for a grey monster even in true renders

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import MarionetteError
-from ..geometry.arrays import Array
+from ....errors import MarionetteError
+from ...geometry.arrays import Array
+from ..skeleton import HIPS, ROOT, Skeleton
 from .anatomy import (
     down_to_the_sole,
     find_arms,
@@ -21,7 +22,6 @@ from .anatomy import (
 from .bone_names import side_of
 from .rig_tidying import upright, without_helpers
 from .rig_tree import Rig
-from .skeleton import HIPS, ROOT, Skeleton
 
 __all__ = ["Rig", "find_arms", "find_legs", "guess_map", "nearest_body", "side_of"]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, UP, bearing, cross, length, yaw_matrix
+from ...geometry.arrays import Array
+from ...geometry.rotations import LEVEL, UP, bearing, cross, length, yaw_matrix
 from .anatomy import faces_backwards, find_legs, heights_of, sideways
 from .bone_names import is_helper, part_of, side_of
 from .limb_ends import missing_ends

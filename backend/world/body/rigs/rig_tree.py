@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.arrays import Array
+from ...geometry.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""The trials of a painter, against Blender's renders."""

@@ -1,0 +1,1 @@
+"""Insert Time and Remove Time."""

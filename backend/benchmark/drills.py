@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def _duel(
 ) -> Take:
     """One body plays its track from the origin while the other stands idle, `apart` metres in front of it."""
     other = Track(Start((0.0, -apart)), (ActionKey(0, dynamics.cast[1 - body].actions.idle.name),))
-    own = Track(Start((0.0, 0.0)), own.actions, own.path)
+    own = replace(own, start=Start((0.0, 0.0)))
     monster, hunter = (own, other) if body == MONSTER else (other, own)
     return simulate(
         dynamics, Choreography((0, last), fps, seed, monster=monster, hunter=hunter), terrain or Terrain.flat()
@@ -60,13 +61,14 @@ def interruptions(dynamics: Dynamics, library: Library, body: int, stride: int =
     """Every `stride`-th ordered pair of actions, the second keyed midway through the first.
 
     The second is recognised if, 0.3 s later, the pose is nearer its clip than to where the first's would have been.
+    The fighter has no weight, since a simulated fall has no clip to be compared with.
     """
     keys, frame = [], 0
     order = paired_actions(library.body.actions, stride)
     for action in order:
         keys.append(ActionKey(frame, action.name))
         frame += max(round(action.seconds * STEP_RATE / 2), _RECOGNITION_STEPS + 1)
-    take = _duel(dynamics, body, Track(actions=tuple(keys)), 5000.0, frame)
+    take = _duel(dynamics, body, Track(actions=tuple(keys), weight=0.0), 5000.0, frame)
 
     def error(action: Action, progress: float, step: int) -> float:
         clip = library.clips[library.body.actions.index(action)]

@@ -108,7 +108,7 @@ def drills(figures: Figures) -> Blocks:
 
     free, minutes = figures["long_fight"], figures["long_fight"]["seconds"] / 60
     rows = [
-        ("Ordered pairs of actions, the second keyed midway through the first", keyed("pairs", "count")),
+        ("Ordered pairs of actions at `weight` 0, the second keyed midway through the first", keyed("pairs", "count")),
         ("Of those, the second starts on its step", keyed("on_time", "%")),
         ("0.3 s later the pose is nearer the second clip than the first", keyed("recognised", "%")),
         ("Its mean distance from the second clip", keyed("mean_error", "cm")),

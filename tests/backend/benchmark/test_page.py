@@ -3,7 +3,7 @@ import json
 import pytest
 
 from marionette_fights.backend.benchmark.page.definitions import SCENE_MEASURES, THRESHOLD_MEASURES
-from marionette_fights.backend.benchmark.page.tables import number, pair
+from marionette_fights.backend.benchmark.page.tables import number
 from marionette_fights.backend.benchmark.targets import Target
 from marionette_fights.backend.world.report.report import build_report
 
@@ -13,10 +13,23 @@ def test_the_manuals_page_is_made_from_the_stored_figures(marionette, root):
     assert status == 0 and page == (root / "docs" / "measures.md").read_text(encoding="utf-8")
 
 
-def test_the_readmes_figures_are_those_figures(root):
+@pytest.mark.parametrize(
+    ("name", "worst"),
+    [
+        ("standing_slide", max),
+        ("floating", max),
+        ("sunk_frames", max),
+        ("worst_blow_depth", max),
+        ("contacts_answered", min),
+        ("unsupported_frames", max),
+    ],
+)
+def test_the_readmes_figures_are_those_figures(root, name, worst):
     figures, readme = json.loads((root / "docs" / "measures.json").read_text()), (root / "README.md").read_text("utf-8")
-    for name in ("jolt", "slide", "floating", "worst_blow_depth", "contacts_answered", "correction"):
-        assert f"| {pair(figures['rules_on'][name], SCENE_MEASURES[name].unit)} |" in readme, name
+    hills, level = (
+        number(worst(figures[ground][name].values()), SCENE_MEASURES[name].unit) for ground in ("rules_on", "level")
+    )
+    assert f"| {hills} | {level} |" in readme
 
 
 def test_every_measure_of_a_report_is_defined(take):

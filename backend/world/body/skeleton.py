@@ -188,8 +188,9 @@ class Skeleton:
 
     @cached_property
     def is_long(self) -> bool:
-        """Whether its spine is level, and not upright."""
-        return bool(np.ptp(self.rest[self.flesh, 2]) > 2 * self.leg_length)
+        """Whether its spine is level, and not upright. A cartoon's head can be deeper than its legs are long."""
+        depth = float(np.ptp(self.rest[self.flesh, 2]))
+        return depth > 2 * self.leg_length and (depth > self.height or len(self.legs) > 2)
 
     @cached_property
     def girth(self) -> float:

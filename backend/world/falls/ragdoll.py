@@ -33,6 +33,8 @@ _LIMIT_MARGIN = math.radians(8)  # before its limit, from which a joint is resis
 _LIMIT_FIRMNESS = 0.995  # of 1. A light bone at its limit may have the whole body lying on it
 _LEAST_MASS = 1e-3  # of the body's, for a bone with no shape
 _LEAST_INERTIA = 1e-4  # of the body's mass times a leg's length squared, for each joint
+# Of the inertia that a joint carries. MuJoCo makes a limit as firm as its joint is heavy, so a light bone would buckle.
+_ARMATURE = 0.02
 _MEMORY = 8 * 2**20  # bytes for the contacts of one substep
 
 # Left to itself, MuJoCo writes its warnings to a file in the user's working folder.
@@ -97,14 +99,15 @@ class Ragdoll:
 def ragdoll_of(skeleton: Skeleton) -> Ragdoll:
     figure, joints = figure_of(skeleton), joints_of(skeleton)
     spec = _empty_spec(skeleton)
-    bones = _add_bones(spec, skeleton, joints)
+    inertias = _inertias(skeleton, figure)
+    bones = _add_bones(spec, skeleton, joints, inertias)
     _add_balls(spec, bones, figure)
     _add_own_shapes(spec, bones, skeleton)
     model = spec.compile()
     bone_ids = np.array([model.body(bone.name).id for bone in bones])
     ball_ids = model.body_jntadr[bone_ids[joints.balls]]
     hinge_ids = model.body_jntadr[bone_ids[joints.hinges]]
-    return Ragdoll(skeleton, joints, model, bone_ids, ball_ids, hinge_ids, _inertias(skeleton, figure))
+    return Ragdoll(skeleton, joints, model, bone_ids, ball_ids, hinge_ids, inertias)
 
 
 def _empty_spec(skeleton: Skeleton) -> mujoco.MjSpec:
@@ -122,18 +125,18 @@ def _empty_spec(skeleton: Skeleton) -> mujoco.MjSpec:
     return spec
 
 
-def _add_bones(spec: mujoco.MjSpec, skeleton: Skeleton, joints: Joints) -> list[mujoco.MjsBody]:
+def _add_bones(spec: mujoco.MjSpec, skeleton: Skeleton, joints: Joints, inertias: Array) -> list[mujoco.MjsBody]:
     """A body for each joint of the skeleton, with the world in the root's place."""
     bones = [spec.worldbody]
     for joint in range(HIPS, len(skeleton.names)):
         bones.append(bones[skeleton.parents[joint]].add_body(name=f"bone {joint}", pos=skeleton.offsets[joint]))
     bones[HIPS].add_freejoint()
-    armature = spec.compiler.boundinertia
+    armatures = np.maximum(_ARMATURE * inertias, spec.compiler.boundinertia)
     for joint, middle, cone in zip(joints.balls, joints.middles, joints.cones, strict=True):
         bones[joint].quat = quaternion_from(middle)
-        bones[joint].add_joint(type=mujoco.mjtJoint.mjJNT_BALL, range=(0.0, cone), armature=armature)
+        bones[joint].add_joint(type=mujoco.mjtJoint.mjJNT_BALL, range=(0.0, cone), armature=armatures[joint])
     for joint, axis, limits in zip(joints.hinges, joints.axes, joints.ranges, strict=True):
-        bones[joint].add_joint(type=mujoco.mjtJoint.mjJNT_HINGE, axis=axis, range=limits, armature=armature)
+        bones[joint].add_joint(type=mujoco.mjtJoint.mjJNT_HINGE, axis=axis, range=limits, armature=armatures[joint])
     return bones
 
 

@@ -11,6 +11,7 @@ from own_rigs import add_rig, played
 
 from marionette_fights import api
 from marionette_fights.backend.world.body.bridge import pose_points
+from marionette_fights.backend.world.falls.joints import angles_of, joints_of
 from marionette_fights.backend.world.geometry import axes
 from marionette_fights.backend.world.geometry.rotations import length, unit
 
@@ -148,6 +149,17 @@ def test_a_rig_with_more_legs_than_its_body_stays_out_of_the_ground(fight, scene
     fight.key_action("monster", 1, "bite")
     assert len(fight.simulate().cast[0].skeleton.legs) == 2
     assert not [each for each in fight.report(armatures=True).problems if each.kind == "penetration"]
+
+
+def test_a_cartoon_with_a_huge_head_stands_upright_and_falls_within_its_limits(fight, scene, shared):
+    scene.frame_end = 130
+    fight.use_rig("hunter", add_rig(shared, "hunter/kaykit_knight.glb"))
+    fight.key_action("monster", 1, "idle")
+    fight.key_action("hunter", 10, "death")
+    take = fight.simulate()
+    skeleton = take.cast[1].skeleton
+    joints, rotations = joints_of(skeleton), take.bodies[1].scene_pose.rotations[20:].astype(float)
+    assert not skeleton.is_long and (angles_of(joints.ball_turns(rotations)) <= joints.cones).all()
 
 
 def test_a_creature_is_offered_the_nearest_body(fight, scene, shared):

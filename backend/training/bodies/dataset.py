@@ -84,12 +84,12 @@ def _arrays(library: Library, config: BodyConfig, bout: Bout, hills: Terrain) ->
         "free": bout.is_free,
         "picks": [posing.picks(now.layers) for now in bout.playing],
         "inputs": bout.inputs,
-        "pose": pose_numbers(library.body.skeleton, *_wanted_poses(library, bout, hills)),
+        "pose": pose_numbers(library.body.skeleton, *wanted_poses(library, bout, hills)),
     }
     return {name: np.asarray(values, np.float32) for name, values in arrays.items()}
 
 
-def _wanted_poses(library: Library, bout: Bout, hills: Terrain) -> tuple[Pose, Array]:
+def wanted_poses(library: Library, bout: Bout, hills: Terrain) -> tuple[Pose, Array]:
     """The poses that PoseGPT is to learn, and their feet's contacts.
 
     They stand on the bare `hills`, so that it learns that a rock or a pit beside it is no footing.

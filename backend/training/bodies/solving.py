@@ -1,4 +1,4 @@
-"""Puts the teacher's poses through the solver, so that PoseGPT learns its steps, its aim and its leaps."""
+"""Puts the teacher's poses through the solver, so that PoseGPT learns its steps, its aim, its leaps and its balance."""
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ...world.steps.standing import DOWN
 from ...world.steps.step_solve import adopt, solve_step
 from ...world.terrain.terrain import Terrain
 from ..clips.library import Library
+from .balancing import balanced
 from .teacher import Bout
 
 _SLIDING = 0.035  # leg lengths a step, at which a foot that a cross-fade drags is not standing
@@ -31,7 +32,16 @@ def solved(
     library: Library, ground: Terrain, bout: Bout, pose: Pose, points: Array, contacts: Array
 ) -> tuple[Pose, Array]:
     """Solve a bout's `pose` (T), whose `points` are given too. Returns the result, with each foot's contact."""
-    skeleton, solver = library.body.skeleton, Solver(library.body.skeleton, ground)
+    solver = Solver(library.body.skeleton, ground)
+    stepped, contacts = _stepped(library, solver, bout, pose, points, contacts)
+    return balanced(solver, bout, stepped, contacts > DOWN), contacts
+
+
+def _stepped(
+    library: Library, solver: Solver, bout: Bout, pose: Pose, points: Array, contacts: Array
+) -> tuple[Pose, Array]:
+    """All of `solved` but the balance, one step after another."""
+    skeleton = library.body.skeleton
     pose = pose.widened()
     is_fading = np.array([now.outgoing is not None for now in bout.playing])
     contacts = np.where(is_fading[:, None], _unless_dragged(skeleton, points, contacts), contacts)

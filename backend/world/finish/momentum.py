@@ -7,18 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..balance.demands import demands_of
-from ..balance.loads import REACH, Loads, loads_of
-from ..balance.shifting import best_shifts
+from ..balance.hips import AIMED, UNMOVED, Knots, hips_shifts
+from ..balance.loads import REACH, loads_of
 from ..body.bridge import Pose
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
-from ..solver.compiling import compiled
 from ..solver.constraints import LOOSE
-from ..solver.figure import Figure
 from ..solver.solver import arrays_of
-from ..solver.vectors import inverse, put, quat, turned, vec
 from ..take.take import Contact
 from .drafts import Draft
 from .moments import Moments
@@ -29,8 +25,6 @@ _NEAR = 1.5  # leg lengths from a striking part to the nearest joint of another,
 _AIMED_STEPS = 1.5  # either side of an impact, in which the hips stay near to where the blow was aimed from
 _PASSING_STEPS = 3.0  # either side of a near miss
 # Times as stiff as those of a free fighter, for hips:
-_AIMED = 8.0  # at an impact or under a pin
-_UNMOVED = 20.0  # in a fall, or in a clip of the animator's
 _PASSED = 40.0  # while a keyed near miss goes by, whose distance the loop has set
 _UNFORESEEN = 12.0  # on a window's last knots, so that it leaves no speed for the next one to make good
 _LAST_KNOTS = 3
@@ -61,17 +55,17 @@ def momentum_of(draft: Draft, moments: Moments, steps: Steps, weight: float, met
     weights = np.full(len(moments), weight)
     stiffness = np.ones(len(moments))
     for step in (*met.impacts.tolist(), *(each.step for each in met.contacts)):
-        stiffness[_rows_near(moments, step, _AIMED_STEPS)] = _AIMED
+        stiffness[_rows_near(moments, step, _AIMED_STEPS)] = AIMED
     for step in met.misses:
         stiffness[_rows_near(moments, step, _PASSING_STEPS)] = _PASSED
     for contact in met.contacts:
         if contact.outcome != "brushed":
             weights[_rows_near(moments, contact.step, _STRUCK_STEPS)] = 0.0
     for rows in met.pinned:
-        stiffness[rows] = _AIMED
+        stiffness[rows] = AIMED
     whole_steps = moments.steps.astype(int)
     is_falling = steps.playing(steps.body.actions.with_role("fall", "death"))[whole_steps]
-    stiffness[is_falling | draft.plays_clip] = _UNMOVED
+    stiffness[is_falling | draft.plays_clip] = UNMOVED
     weights[is_falling | draft.plays_clip | met.is_posing[whole_steps]] = 0.0
     return Momentum(steps.pose, moments.steps, weights, stiffness / draft.skeleton.leg_length)
 
@@ -100,16 +94,6 @@ def _rows_near(moments: Moments, step: float, reach: float) -> slice:
     return slice(*np.searchsorted(moments.steps, [step - reach, step + reach]))
 
 
-class _Knots(NamedTuple):
-    """A window's K knots, as the balance solve takes them."""
-
-    places: Array
-    weights: Array
-    standing: Array  # (K, legs)
-    stiffness: Array
-    facings: Array  # (K, 4) the root's rotations
-
-
 def balanced_hips(momentum: Momentum, draft: Draft, knots: Array, start: Pose, is_held: Array) -> Array:
     """The hips (K, 3) of the reference on these `knots`, shifted. Where one `is_held`, they are the `start` pose's."""
     reference = draft.reference[knots]
@@ -126,18 +110,5 @@ def balanced_hips(momentum: Momentum, draft: Draft, knots: Array, start: Pose, i
     first = max(int(places[0]) - REACH, 0)
     last = math.ceil(places[-1]) + REACH
     loads = loads_of(draft.solver.figure, draft.solver.floor, arrays_of(momentum.poses[first : last + 1]))
-    on_knots = _Knots(places - first, momentum.weights[knots], standing, stiffness, facings)
-    return reference.hips + _shifts(draft.solver.figure, loads, on_knots, held_shifts)
-
-
-@compiled
-def _shifts(figure: Figure, loads: Loads, knots: _Knots, held: Array) -> Array:
-    """The shifts (K, 3). They and the `held` ones are in the root's frame, and are solved in the world's."""
-    shifts = np.empty_like(held)
-    for row in range(len(held)):
-        put(shifts, row, turned(quat(knots.facings, row), vec(held, row)))
-    demands = demands_of(figure, loads, knots.places, knots.weights, knots.standing)
-    shifts = best_shifts(demands, knots.places, knots.stiffness, shifts)
-    for row in range(len(held)):
-        put(shifts, row, turned(inverse(quat(knots.facings, row)), vec(shifts, row)))
-    return shifts
+    on_knots = Knots(places - first, momentum.weights[knots], standing, stiffness, facings)
+    return reference.hips + hips_shifts(draft.solver.figure, loads, on_knots, held_shifts)

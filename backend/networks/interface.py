@@ -20,6 +20,7 @@ class Networks(ABC):
     """
 
     imitates_reactions = False  # whether they may begin a reaction that no contact has caused
+    plays_own_falls = False  # whether their poses stay in a fall, so that no rag doll takes over
 
     def stepping(self) -> AbstractContextManager[object]:
         """A context that the loop holds from `decide` to `pose`."""

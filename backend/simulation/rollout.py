@@ -103,8 +103,8 @@ class Rollout:
             chances = self._choose_actions(commands, overrides)
             self._move_roots(commands, overrides)
             raw_pose = self._take_poses(commands)
-        for index, command in enumerate(commands):
-            play_fall(setting, fighters, index, command, seed_of(self._choreography, index, command, self._step))
+        if not self._networks.plays_own_falls:
+            self._play_falls(commands)
         if setting.rules.bodies:
             keep_apart(setting, fighters)
         contacts = contacts_of_step(setting, fighters, commands, self._step)
@@ -129,6 +129,11 @@ class Rollout:
             chances=chances,
             contacts=tuple(contacts),
         )
+
+    def _play_falls(self, commands: Sequence[Command]) -> None:
+        for index, command in enumerate(commands):
+            seed = seed_of(self._choreography, index, command, self._step)
+            play_fall(self._setting, self._fighters, index, command, seed)
 
     def _pick_targets(self, commands: Sequence[Command]) -> None:
         fighters = self._fighters

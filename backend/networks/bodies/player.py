@@ -9,7 +9,6 @@ import numpy as np
 
 from ...world.body.actions import Playing
 from ...world.body.bodies import Body
-from ...world.body.heft import with_heft
 from ...world.fighters.awareness import Awareness
 from ...world.fighters.setting import Setting
 from ...world.fighters.state import Fighters, RawPose
@@ -19,7 +18,7 @@ from ..interface import Networks
 from . import compiled
 from .config import BodyConfig
 from .encoding import MOVE_UNIT, Knots, timing, turning_joints
-from .senses import action_inputs, own_motion, posing_inputs, seen_by
+from .senses import action_inputs, own_motion, posing_inputs, seen_by, shown_by
 
 
 class CompiledBody:
@@ -72,7 +71,7 @@ class BodyPlayer(Networks):
     def move(self, setting: Setting, fighters: Fighters) -> list[Array]:
         moves = []
         for index, (own, decision) in enumerate(zip(self._bodies, self._decisions, strict=True)):
-            now = with_heft(setting.skeletons[index], fighters.actions.playing[index], setting.weights[index])
+            now = shown_by(setting, fighters, index)
             timings = np.array(timing(now), np.float32)
             outputs = compiled.move(
                 own.action.knots, own.root, decision.hidden, own.action_picks(now), decision.inputs, timings
@@ -85,10 +84,7 @@ class BodyPlayer(Networks):
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         poses = []
         for index, (own, cache) in enumerate(zip(self._bodies, self._pose_caches, strict=True)):
-            skeleton, weight = setting.skeletons[index], setting.weights[index]
-            playing = fighters.actions.playing[index]
-            layers = [(with_heft(skeleton, now, weight), share) for now, share in playing.layers]
-            picks = np.array(own.pose_knots.picks(layers), np.float32)
+            picks = np.array(own.pose_knots.picks(shown_by(setting, fighters, index).layers), np.float32)
             numbers = compiled.pose(
                 own.pose, own.heads, picks, posing_inputs(setting, fighters, index), cache, self._step
             )

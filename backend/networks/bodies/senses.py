@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ...world.body.actions import Playing
+from ...world.body.heft import with_heft
 from ...world.fighters.awareness import Awareness, awareness, awareness_row
 from ...world.fighters.recoil import NO_SWAY
 from ...world.fighters.setting import Setting
@@ -41,6 +43,11 @@ def sway_of(setting: Setting, fighters: Fighters, index: int) -> tuple[float, ..
     if recoil is None:
         return NO_SWAY
     return recoil.sway(setting.skeletons[index], fighters.roots.yaw[index], fighters.actions.playing[index])
+
+
+def shown_by(setting: Setting, fighters: Fighters, index: int) -> Playing:
+    """Where in its actions a fighter's root and pose are, which in a heavy swing is not where its clock is."""
+    return with_heft(setting.skeletons[index], fighters.actions.playing[index], setting.weights[index])
 
 
 def posing_inputs(setting: Setting, fighters: Fighters, index: int) -> Array:

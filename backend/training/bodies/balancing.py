@@ -16,6 +16,8 @@ from ...world.solver.constraints import FIRM, FREE, LOOSE, feet_held_at
 from ...world.solver.solver import Solver, arrays_of
 from .teacher import Bout
 
+_FALLING = ("fall", "death")
+_STRUCK_STEPS = 3  # after a blow, in which the other fighter gives force that the ground cannot
 _AIMED_SECONDS = 0.075  # either side of an impact, in which the hips stay where the attack's range was measured
 
 
@@ -32,12 +34,13 @@ def balanced(solver: Solver, bout: Bout, pose: Pose, standing: Array) -> Pose:
 
 
 def _shifts(solver: Solver, bout: Bout, pose: Pose, standing: Array) -> Array:
-    """The shifts (T, 3) in the root's frame. A fighter that reels from a blow needs none."""
-    is_reeling = np.array([now.action.is_involuntary for now in bout.playing])
+    """The shifts (T, 3) in the root's frame. A fighter that falls, or has just been struck, needs none."""
+    is_falling = np.array([now.action.role in _FALLING for now in bout.playing])
+    is_struck = np.array([recoil is not None and recoil.age < _STRUCK_STEPS for recoil in bout.recoils])
     stiffness = np.array([_stiffness(now) for now in bout.playing])
     knots = Knots(
         places=np.arange(len(bout.playing), dtype=float),
-        weights=np.where(is_reeling, 0.0, 1.0),
+        weights=np.where(is_falling | is_struck, 0.0, 1.0),
         standing=np.ascontiguousarray(standing),
         stiffness=stiffness / solver.figure.leg_length,
         facings=np.ascontiguousarray(pose.rotations[:, ROOT]),
@@ -47,6 +50,6 @@ def _shifts(solver: Solver, bout: Bout, pose: Pose, standing: Array) -> Array:
 
 
 def _stiffness(now: Playing) -> float:
-    if now.action.role in ("fall", "death"):
+    if now.action.role in _FALLING:
         return UNMOVED
     return AIMED if abs(now.seconds_to_impact) < _AIMED_SECONDS else 1.0

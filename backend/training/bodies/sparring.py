@@ -19,6 +19,7 @@ from .teacher import Bout, Teacher
 _TEAMS = ((0, 1), (0, 0, 1), (0, 1), (0, 0, 0, 1), (0, 0, 1, 1), (0, 1, 2))
 _RIVAL_SCALES = (0.3, 0.45, 0.65, 1.5, 2.2, 3.3)
 _RIVAL_CHANCE = 0.6  # that a fighter outside the first team has one of those sizes
+_WEIGHTLESS_CHANCE = 0.2  # so that the networks know a stylised fighter too
 _START_RANGE = 8.0  # metres either way from the middle
 _START_ROOM = 2.0  # metres round a start that must be open ground
 _START_TRIES = 100
@@ -45,8 +46,8 @@ def spar(library: Library, tactics: GroupTactics, hills: Terrain, arena: Terrain
 def _fighter(body: Body, place: int, team: int, random: np.random.Generator) -> Fighter:
     is_rival = team > 0 and random.random() < _RIVAL_CHANCE
     scale = float(random.choice(_RIVAL_SCALES)) if is_rival else 1.0
-    # With no weight it falls by its clips, which PoseGPT must learn: a rag doll's muscles follow them.
-    return Fighter(name=f"fighter {place}", body=body.name, team=f"team {team}", scale=scale, weight=0.0)
+    weight = 0.0 if random.random() < _WEIGHTLESS_CHANCE else 1.0
+    return Fighter(name=f"fighter {place}", body=body.name, team=f"team {team}", scale=scale, weight=weight)
 
 
 def _open_place(hills: Terrain, arena: Terrain, random: np.random.Generator) -> Array:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...networks.bodies.senses import action_inputs, own_motion, posing_inputs, seen_by, sway_of
+from ...networks.bodies.senses import action_inputs, own_motion, posing_inputs, seen_by, shown_by, sway_of
 from ...networks.interface import Networks
 from ...world.body.actions import Playing
 from ...world.body.bodies import Bodies, as_fighter
@@ -60,6 +60,8 @@ class Bout:
 class Teacher(Networks):
     """Plays one fight among copies of a library's body, of any sizes. `bouts` then has each one's record."""
 
+    plays_own_falls = True  # PoseGPT must learn the clips' falls, since a rag doll's muscles follow them
+
     def __init__(self, library: Library, tactics: GroupTactics) -> None:
         self._library = library
         self._tactics = tactics
@@ -92,7 +94,7 @@ class Teacher(Networks):
         moves = []
         for index, (bout, seen) in enumerate(zip(self.bouts, self._seen, strict=True)):
             last_motion = own_motion(setting, fighters, index).copy()
-            move = self._tactics.step(self._at_own_size(fighters.actions.playing[index]), last_motion, seen)
+            move = self._tactics.step(self._at_own_size(shown_by(setting, fighters, index)), last_motion, seen)
             bout.last_motions.append(last_motion)
             bout.moves.append(move)
             slower = np.sqrt(setting.bodies[index].scale)
@@ -102,8 +104,8 @@ class Teacher(Networks):
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         for index in setting.indices:
             self._note_step(setting, fighters, index)
-        playing = zip(setting.bodies, fighters.actions.playing, strict=True)
-        return [cross_faded(self._library, now, body.scale) for body, now in playing]
+        own_bouts = zip(setting.bodies, self.bouts, strict=True)
+        return [cross_faded(self._library, bout.playing[-1], body.scale) for body, bout in own_bouts]
 
     def copy(self) -> "Teacher":
         raise NotImplementedError("a fight that is being recorded is played only once")
@@ -115,7 +117,7 @@ class Teacher(Networks):
     def _note_step(self, setting: Setting, fighters: Fighters, index: int) -> None:
         """Add to a fighter's bout how it stands once its root has moved."""
         bout, roots = self.bouts[index], fighters.roots
-        now = fighters.actions.playing[index]
+        now = shown_by(setting, fighters, index)
         bout.is_free.append(self._commands[index].goal is None and not roots.reeling[index])
         bout.playing.append(now)
         bout.targets.append(int(fighters.attention.target[index]))

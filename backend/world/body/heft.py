@@ -40,7 +40,16 @@ def _share_in_air(contacts: tuple[str, ...]) -> float:
 
 
 def with_heft(skeleton: Skeleton, now: Playing, weight: float) -> Playing:
-    """The place in its action that a fighter shows, and its speed there."""
+    """The place in its action that a fighter shows, and its speed there. So it is for the actions that fade out."""
+    shown = _retimed(skeleton, now, weight)
+    if not (now.outgoing or now.under):
+        return shown
+    outgoing = now.outgoing and with_heft(skeleton, now.outgoing, weight)
+    under = now.under and with_heft(skeleton, now.under, weight)
+    return replace(shown, outgoing=outgoing, under=under)
+
+
+def _retimed(skeleton: Skeleton, now: Playing, weight: float) -> Playing:
     heft = heft_of(skeleton, now.action, weight)
     if not (heft and now.action.impact):
         return now

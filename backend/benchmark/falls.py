@@ -13,7 +13,7 @@ from ..training.simulator.record import HELD_OUT
 from ..world.body.bodies import Body
 from ..world.body.skeleton import HIPS
 from ..world.choreography.choreography import ActionKey, Choreography, Fighter, Hit, Start
-from ..world.falls.joints import angles_of, joints_of
+from ..world.falls.joints import angles_between, angles_of, joints_of
 from ..world.geometry.arrays import Array
 from ..world.geometry.rotations import LEVEL, length, unit
 from ..world.measures.skin import skin_depth
@@ -106,7 +106,7 @@ def falls_of(dynamics: Dynamics, body: Body, count: int) -> dict[str, float]:
         if outcome := outcome_of(simulate(dynamics, fight, terrain)):
             outcomes.append(outcome)
     dead = [each.rotations for each in outcomes if each.rotations is not None]
-    apart = [angles_of((one * other).sum(1, keepdims=True)).mean() for one, other in combinations(dead, 2)]
+    apart = [angles_between(one, other).mean() for one, other in combinations(dead, 2)]
     return {
         "falls": float(count),
         "along_blow": float(np.mean([each.off_blow <= ALONG for each in outcomes])),

@@ -1,13 +1,15 @@
 """The borders of a hit's strip, and the speeds that dragging one gives to its wind-up, strike and recovery."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...backend.world.body.phases import SPEEDS, USUAL_SPEEDS, Phases
+from ...backend.world.body.phases import FASTEST, SLOWEST, USUAL_SPEEDS, Phases
 from ...backend.world.choreography.choreography import Choreography, Hit
 from ...backend.world.planner.hits import held_steps
 
 _SAME_SPEED = 0.02  # a speed that is dragged back to within this of 1 is 1
+_HALVINGS = 30
 
 
 class Borders(NamedTuple):
@@ -31,18 +33,40 @@ def with_border(hit: Hit, phases: Phases, timing: Choreography, border: str, fra
 
     Only the phases on either side of that border change their speed.
     """
+    frame = _nearest_allowed(hit, phases, timing, border, frame)
+    impact = hit.frame
+    if border == "impact":
+        frame = impact = hit.frame + math.trunc(frame - hit.frame)
+    speeds = tuple(map(_settled, _speeds_for(hit, phases, timing, border, frame)))
+    return replace(hit, frame=impact, speeds=None if speeds == USUAL_SPEEDS else speeds)
+
+
+def _nearest_allowed(hit: Hit, phases: Phases, timing: Choreography, border: str, frame: float) -> float:
+    """How far a border can go towards a frame before a speed passes its limit. It is found by bisection."""
+    allowed = getattr(borders_of(hit, phases, timing), border)
+    refused = tried = frame
+    for _ in range(_HALVINGS):
+        if all(SLOWEST <= speed <= FASTEST for speed in _speeds_for(hit, phases, timing, border, tried)):
+            allowed = tried
+        else:
+            refused = tried
+        if allowed == frame:
+            break
+        tried = (allowed + refused) / 2
+    return allowed
+
+
+def _speeds_for(hit: Hit, phases: Phases, timing: Choreography, border: str, frame: float) -> list[float]:
+    """The three speeds that would put one border on a frame, within their limits or not."""
     borders = borders_of(hit, phases, timing)._replace(**{border: frame})
     first, top, impact, end = (timing.step_at(each) for each in borders)
     start = first + held_steps(timing, hit)
     wanted = phases.speeds_to_meet(top - start, impact - start, end - start)
     after = Borders._fields.index(border)  # the phase that begins at this border
-    speeds = tuple(
-        _settled(wanted[phase]) if phase in (after - 1, after) else speed for phase, speed in enumerate(phases.speeds)
-    )
-    return replace(hit, frame=round(borders.impact), speeds=None if speeds == USUAL_SPEEDS else speeds)
+    return [wanted[phase] if phase in (after - 1, after) else speed for phase, speed in enumerate(phases.speeds)]
 
 
 def _settled(speed: float) -> float:
     if abs(speed - 1) < _SAME_SPEED:
         return 1.0
-    return round(min(max(speed, SPEEDS[0]), SPEEDS[1]), 4)
+    return round(min(max(speed, SLOWEST), FASTEST), 4)

@@ -10,7 +10,7 @@ from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE, Action
 from ...backend.world.body.bodies import Body
 from ...backend.world.body.performers.outfit import is_clip
-from ...backend.world.body.phases import SPEEDS, Phases
+from ...backend.world.body.phases import FASTEST, SLOWEST, Phases
 from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit
 from ...backend.world.planner.hits import phases_of
 from ...backend.world.report.spans import Span
@@ -113,7 +113,7 @@ class Lane:
         if not strip.action.loops:
             usual_seconds = strip.action.seconds
             end = self._after(strip.first, usual_seconds / key.speed)
-            slowest, fastest = (self._after(end, -usual_seconds / speed) for speed in SPEEDS)
+            slowest, fastest = (self._after(end, -usual_seconds / speed) for speed in (SLOWEST, FASTEST))
             first = min(max(first, math.ceil(slowest)), math.floor(fastest))
             key = replace(key, speed=self._speed(strip.action, first, end))
         return self.with_keys(self.keys.with_key(key).moved({KeyId(ACTION, key.frame)}, first - key.frame))
@@ -158,7 +158,7 @@ class Lane:
     def _speed(self, action: Action, first: float, end: float) -> float:
         """At which it fills those frames."""
         seconds = (self.timing.step_at(end) - self.timing.step_at(first)) / STEP_RATE
-        return round(min(max(action.seconds / max(seconds, 1e-6), SPEEDS[0]), SPEEDS[1]), 4)
+        return round(min(max(action.seconds / max(seconds, 1e-6), SLOWEST), FASTEST), 4)
 
     def _known(self, keys: Iterable[ActionKey | Hit]) -> Iterator[tuple[ActionKey | Hit, Action]]:
         for key in keys:

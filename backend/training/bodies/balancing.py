@@ -5,7 +5,7 @@ The finish sees under a second ahead. Here a whole bout is solved at once.
 
 import numpy as np
 
-from ...world.balance.hips import AIMED, UNMOVED, Knots, hips_shifts
+from ...world.balance.hips import AIMED_STIFFNESS, UNMOVED_STIFFNESS, Knots, hips_shifts
 from ...world.balance.loads import loads_of
 from ...world.body.actions import Playing
 from ...world.body.bridge import Pose
@@ -34,7 +34,7 @@ def balanced(solver: Solver, bout: Bout, pose: Pose, standing: Array) -> Pose:
 
 
 def _shifts(solver: Solver, bout: Bout, pose: Pose, standing: Array) -> Array:
-    """The shifts (T, 3) in the root's frame. A fighter that falls, or has just been struck, needs none."""
+    """The shifts (T, 3) in the root's frame. Balance is not asked of a fighter that falls or has just been struck."""
     is_falling = np.array([now.action.role in _FALLING for now in bout.playing])
     is_struck = np.array([recoil is not None and recoil.age < _STRUCK_STEPS for recoil in bout.recoils])
     stiffness = np.array([_stiffness(now) for now in bout.playing])
@@ -51,5 +51,5 @@ def _shifts(solver: Solver, bout: Bout, pose: Pose, standing: Array) -> Array:
 
 def _stiffness(now: Playing) -> float:
     if now.action.role in _FALLING:
-        return UNMOVED
-    return AIMED if abs(now.seconds_to_impact) < _AIMED_SECONDS else 1.0
+        return UNMOVED_STIFFNESS
+    return AIMED_STIFFNESS if abs(now.seconds_to_impact) < _AIMED_SECONDS else 1.0

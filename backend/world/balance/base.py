@@ -14,12 +14,12 @@ _TOUCHING = 0.05  # metres from the ground, within which a part can bear weight
 
 
 @compiled
-def bearing_places(loads: Loads, place: float) -> tuple[Array, Vec]:
+def bearing_places(loads: Loads, fractional_step: float) -> tuple[Array, Vec]:
     """The places (N, 3) that bear weight round a fractional step, and the mean normal of the ground there.
 
     Loads are blurred over the steps either side, so a part that is down on any of those counts.
     """
-    nearest = round(place)
+    nearest = round(fractional_step)
     steps = range(max(nearest - 1, 0), min(nearest + 2, len(loads.gaps)))
     places = np.empty((loads.gaps.shape[1], 3))
     count = 0

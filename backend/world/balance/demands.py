@@ -42,15 +42,15 @@ class _Load(NamedTuple):
 
 
 @compiled
-def demands_of(figure: Figure, loads: Loads, places: Array, weights: Array, standing: Array) -> list[Demand]:
-    """The demands on K moments at fractional `places` among the steps.
+def demands_of(figure: Figure, loads: Loads, steps: Array, weights: Array, standing: Array) -> list[Demand]:
+    """The demands on K moments at these fractional `steps`.
 
     `weights` (K,) are the shares of each fault of physics that are to be made good. `standing` (K, legs) says which
     feet must stay in reach.
     """
     demands = [Demand(0, 0.0, ZERO, ZERO) for _ in range(0)]
-    for moment, place in enumerate(places):
-        for demand in _physics(figure, loads, moment, place):
+    for moment, step in enumerate(steps):
+        for demand in _physics(figure, loads, moment, step):
             margin = demand.margin * (weights[moment] if demand.margin < 0 else 1.0)
             if weights[moment]:
                 demands.append(Demand(moment, margin, demand.by_shift, demand.by_acceleration))
@@ -59,7 +59,7 @@ def demands_of(figure: Figure, loads: Loads, places: Array, weights: Array, stan
             demands.append(Demand(moment, _REACH_WEIGHT * _FURTHEST, times(vec(_ROUND, way), per_metre), ZERO))
         for index, leg in enumerate(figure.legs):
             if standing[moment, index]:
-                to_hip = vec(loads.legs[round(place)], index)
+                to_hip = vec(loads.legs[round(step)], index)
                 straight = size(vec(figure.offsets, leg.knee)) + size(vec(figure.offsets, leg.ankle))
                 spare = max(_STRETCH * straight - size(to_hip), 0.0)
                 demands.append(Demand(moment, spare * per_metre, times(unit(to_hip), -per_metre), ZERO))
@@ -67,10 +67,10 @@ def demands_of(figure: Figure, loads: Loads, places: Array, weights: Array, stan
 
 
 @compiled
-def _physics(figure: Figure, loads: Loads, moment: int, place: float) -> list[Demand]:
+def _physics(figure: Figure, loads: Loads, moment: int, step: float) -> list[Demand]:
     """In the air nothing pushes. On the ground the soles do not slip, and the body tips over no edge of its base."""
-    load = _load_at(loads, place)
-    bearing, normal = bearing_places(loads, place)
+    load = _load_at(loads, step)
+    bearing, normal = bearing_places(loads, step)
     if not len(bearing):
         return [_on_force(load, moment, times(axis, side)) for axis in AXES for side in (-1.0, 1.0)]
 
@@ -88,10 +88,10 @@ def _physics(figure: Figure, loads: Loads, moment: int, place: float) -> list[De
 
 
 @compiled_in_place
-def _load_at(loads: Loads, place: float) -> _Load:
-    before = int(place)
-    after = math.ceil(place)
-    share = place - before
+def _load_at(loads: Loads, step: float) -> _Load:
+    before = int(step)
+    after = math.ceil(step)
+    share = step - before
     return _Load(
         mix(vec(loads.centres, before), vec(loads.centres, after), share),
         mix(vec(loads.forces, before), vec(loads.forces, after), share),

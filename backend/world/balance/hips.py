@@ -1,4 +1,4 @@
-"""The shift of a fighter's hips over a run of knots, from its loads to the answer. The finish and the teacher ask."""
+"""Solves for the shift of a fighter's hips that keeps a run of its motion balanced."""
 
 from typing import NamedTuple
 
@@ -13,12 +13,12 @@ from .loads import Loads
 from .shifting import best_shifts
 
 # Times as stiff as those of a free fighter, for hips:
-AIMED = 8.0  # at an impact or under a pin
-UNMOVED = 20.0  # in a fall, or in a clip of the animator's
+AIMED_STIFFNESS = 8.0  # at an impact or under a pin
+UNMOVED_STIFFNESS = 20.0  # in a fall, or in a clip of the animator's
 
 
 class Knots(NamedTuple):
-    """The K moments on which the hips are shifted."""
+    """The K moments on which the hips are shifted. An acceleration needs at least three."""
 
     places: Array  # (K,) fractional rows of the loads
     weights: Array  # (K,) how far physics is to hold, from 0 to 1

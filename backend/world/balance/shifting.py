@@ -27,7 +27,7 @@ _SETTLED = 1e-3  # metres
 
 @compiled
 def best_shifts(demands: list[Demand], steps: Array, stiffness: Array, shifts: Array) -> Array:
-    """The shifts (K, 3) in metres on moments at these fractional `steps`.
+    """The shifts (K, 3) in metres on moments at these fractional `steps`, of which there are at least three.
 
     A shift costs more by its moment's `stiffness` (K,), which is per metre. Where that is infinite, it is held as the
     given `shifts` have it.
@@ -42,6 +42,8 @@ def best_shifts(demands: list[Demand], steps: Array, stiffness: Array, shifts: A
             if _cost(values, slopes, firsts, len(wishes), best + change) <= cost:
                 break
             change /= 2
+        else:
+            break
         best += change
         cost = _cost(values, slopes, firsts, len(wishes), best)
         if np.abs(change).max() < _SETTLED:

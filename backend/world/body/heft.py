@@ -17,7 +17,9 @@ _MOST_SLOWED = 0.68  # of its speed, that a blade loses at the impact
 _SLOWED_IN_LEAP = 0.3  # more would keep a body in the air for longer than it takes to fall
 _SLOWED_IN_SWEEP = 0.35  # of a tail, which the whole body must swing round
 _LEAP_SECONDS = 0.45  # in the air
-_GENTLE, _FLICKED = 1.0, 2.0  # metres a step, each step, at the tip, between which that comes in
+# A blade's tip, in metres a step, each step:
+_GENTLE = 1.0  # up to this it is not slowed
+_FLICKED = 2.0  # and from this it is slowed in full
 _LONGEST_STEPS = 24.0  # before the impact and after it, that are retimed
 
 
@@ -25,9 +27,11 @@ def heft_of(skeleton: Skeleton, action: Action, weight: float) -> float:
     """The share of its speed that an action loses at its impact. Only a blow with a weapon or a tail loses any."""
     if not (action.impact and action.jolts):
         return 0.0
-    if not (skeleton.weapon_points and action.impact.part == skeleton.names[-1]):
+    is_with_weapon = skeleton.weapon_points and action.impact.part == skeleton.names[-1]
+    if not is_with_weapon:
         behind = skeleton.rest[HIPS, 2] - skeleton.rest[skeleton.names.index(action.impact.part), 2]
-        return weight * _SLOWED_IN_SWEEP if behind > skeleton.leg_length else 0.0
+        is_with_tail = behind > skeleton.leg_length
+        return weight * _SLOWED_IN_SWEEP if is_with_tail else 0.0
     is_leap = _share_in_air(action.contacts) * action.seconds > _LEAP_SECONDS
     return weight * (_SLOWED_IN_LEAP if is_leap else _MOST_SLOWED) * ramp(action.jolts[-1], _GENTLE, _FLICKED)
 
@@ -40,7 +44,7 @@ def _share_in_air(contacts: tuple[str, ...]) -> float:
 
 
 def with_heft(skeleton: Skeleton, now: Playing, weight: float) -> Playing:
-    """The place in its action that a fighter shows, and its speed there. So it is for the actions that fade out."""
+    """The place in its action that a fighter shows, and its speed there. Actions that fade out are retimed too."""
     shown = _retimed(skeleton, now, weight)
     if not (now.outgoing or now.under):
         return shown

@@ -9,7 +9,7 @@ _MOST_CREPT = 2.0  # steps of the action, however long the hold
 
 class Hold(NamedTuple):
     top: float  # steps from the attack's start to the top of its wind-up, at its own speed
-    steps: float  # that the hold adds
+    steps: float  # that the hold adds, which is more than 0
 
     def speed_at(self, age: int) -> float:
         """The share of its speed that the attack has on the step after this `age`."""

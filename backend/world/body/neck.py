@@ -22,6 +22,18 @@ class Neck(NamedTuple):
     def head(self) -> int:
         return int(self.joints[-1])
 
+    @property
+    def spine(self) -> Array:
+        return self.joints[:-2]
+
+    @property
+    def spine_and_neck(self) -> Array:
+        return self.joints[:-1]
+
+    @property
+    def neck_and_head(self) -> Array:
+        return self.joints[-2:]
+
 
 @lru_cache(maxsize=64)
 def neck_of(skeleton: Skeleton) -> Neck:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from .holds import EASE_STEPS, eased_in
 
-SPEEDS = (0.25, 4.0)  # the lowest and the highest of any key
+SLOWEST = 0.25  # the speed of any key, at least
+FASTEST = 4.0
 USUAL_SPEEDS = (1.0, 1.0, 1.0)
 _SHORTEST = 1e-6  # steps of a phase
 
@@ -63,4 +64,4 @@ class Phases(NamedTuple):
     @property
     def _recovery_ease(self) -> float:
         """Short enough to end inside the recovery, at the highest speed that a key can have."""
-        return min(EASE_STEPS, self.own_recovery / SPEEDS[1])
+        return min(EASE_STEPS, self.own_recovery / FASTEST)

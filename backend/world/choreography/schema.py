@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from ..body.performers.outfit import FIRST_CLIP, MAX_CLIPS, WEAPON_LENGTHS
-from ..body.phases import SPEEDS
+from ..body.phases import FASTEST, SLOWEST
 from .choreography import (
     CHOREOGRAPHY_VERSION,
     MAX_HOLD,
@@ -37,7 +37,7 @@ def _number(low: float, high: float, kind: str = "number") -> Schema:
 _FRAME = _number(-1_048_574, 1_048_574, "integer")  # Blender's own limits
 _FRAMES = _array(_FRAME, minItems=2, maxItems=2)
 PLACE = _array(_number(-1e7, 1e7), minItems=2, maxItems=3)
-PHASE_SPEEDS = _array(_number(*SPEEDS), minItems=3, maxItems=3)
+PHASE_SPEEDS = _array(_number(SLOWEST, FASTEST), minItems=3, maxItems=3)
 _DEGREES = _number(-1e6, 1e6)
 _SEED = _number(0, 2**32 - 1, "integer")
 _NAME = {"type": "string"}
@@ -77,7 +77,7 @@ _TRACK = _object(
     weight=_number(0, 1),
     targets=_array(_object(("frame", "target"), frame=_FRAME, target=_NAME)),
     start=_object(at=PLACE, heading=_DEGREES),
-    actions=_array(_object(("frame", "action"), frame=_FRAME, action=_ACTION, speed=_number(*SPEEDS))),
+    actions=_array(_object(("frame", "action"), frame=_FRAME, action=_ACTION, speed=_number(SLOWEST, FASTEST))),
     path=_array(
         _object(
             ("frame", "at"),

@@ -1,4 +1,7 @@
-"""The loop's stage for falls: when a rag doll takes a fighter over, and how it hands the fighter back."""
+"""The loop's stage for falls: when a rag doll takes a fighter over, and how it hands the fighter back.
+
+A lock is a range of steps that is replayed from an approved take. A fall can lead into one, or go on from one.
+"""
 
 from dataclasses import replace
 
@@ -50,24 +53,23 @@ def play_fall(setting: Setting, fighters: Fighters, index: int, command: Command
     is_limp = _is_limp(setting, fighters, index, command)
     is_fresh = now.age == 0 and now.progress < _FRESH
     if is_limp and (fall is None or (fall.recovered and is_fresh)):
-        may_begin = is_fresh or (now.blend == 1 and not air.has_recovered[index])
+        may_begin = is_fresh or (now.blend == 1 and not air.has_begun_recovery[index])
         fall = _begun(setting, fighters, index, command, is_fresh, seed) if may_begin else None
-    air.has_recovered[index] &= now.age > 0
+    air.has_begun_recovery[index] &= now.age > 0
     if fall and is_limp and not fall.recovered and not is_gathering_itself(now, fall):
         fall = _played(setting, fighters, index, fall)
     elif fall:
         fall = recovering(setting, fighters, index, fall)
-        air.has_recovered[index] = now.action.role == "fall"
-    air.fall[index] = None
-    if fall and fall.recovered < 1:
-        _show(setting, fighters, index, fall)
+        air.has_begun_recovery[index] = now.action.role == "fall"
+    air.fall[index] = _shown(setting, fighters, index, fall) if fall and fall.recovered < 1 else None
 
 
 def _is_limp(setting: Setting, fighters: Fighters, index: int, command: Command) -> bool:
     """Whether physics has the fighter. A key that holds its root or its joints wins, and so do a pair's networks."""
     if fighters.actions.playing[index].action.role not in ("fall", "death") or command.locked:
         return False
-    if setting.weights[index] < LEAST_FALLING_WEIGHT or fighters.postures.proposed[index].points is not None:
+    is_played_by_pair = fighters.postures.proposed[index].points is not None  # only those networks place points
+    if setting.weights[index] < LEAST_FALLING_WEIGHT or is_played_by_pair:
         return False
     if command.replay:  # on its way into a lock, a fall goes on but none begins
         return fighters.air.fall[index] is not None
@@ -149,13 +151,15 @@ def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fal
     return tumbled(ragdoll, fall._replace(positions=positions), now, wanted, surroundings)
 
 
-def _show(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> None:
-    """Keep the fall, bring the root along, and show the rag doll's pose as far as the fighter has not recovered."""
-    roots, postures, air = fighters.roots, fighters.postures, fighters.air
+def _shown(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:
+    """Bring the root along, and show the rag doll's pose as far as the fighter has not recovered.
+
+    Returns the fall with that root.
+    """
+    roots, postures = fighters.roots, fighters.postures
     ragdoll = ragdoll_of(setting.skeletons[index])
     if not roots.pinned[index] and (not fall.recovered or fighters.actions.playing[index].action.role == "fall"):
         carry_root(setting, fighters, index, fall)
-    air.fall[index] = fall._replace(root=roots.place[index].copy())
 
     pose = ragdoll.pose_of(fall.positions, roots.place[index], roots.facing[index])
     if fall.age < _UNBENDING_STEPS:
@@ -165,3 +169,4 @@ def _show(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> None:
     contacts = postures.shaped[index].contacts * (fall.recovered > READY)
     postures.shaped[index] = RawPose(pose.hips, pose.rotations, contacts)
     place_shaped_pose(setting, roots, postures, index)
+    return fall._replace(root=roots.place[index].copy())

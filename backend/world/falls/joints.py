@@ -55,6 +55,11 @@ def angles_of(turns: Array) -> Array:
     return 2 * np.arccos(np.minimum(np.abs(turns[..., 0]), 1.0))
 
 
+def angles_between(one: Array, other: Array) -> Array:
+    """The radians (...,) from some quaternions (..., 4) to others."""
+    return angles_of(dot(one, other))  # that product is the first number of the turn between them
+
+
 @lru_cache(maxsize=64)
 def joints_of(skeleton: Skeleton) -> Joints:
     hinges = np.array([limb.middle for limb in skeleton.limbs])

@@ -14,11 +14,12 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, UP, cross, length, unit
 from ..solver.ground import Floor, ground_height
 from ..state import STEP_RATE
-from .ragdoll import FALL, HIPS_PLACE, HIPS_SPEED, HIPS_SPIN, Ragdoll
+from .ragdoll import GRAVITY_SI, HIPS_PLACE, HIPS_SPEED, HIPS_SPIN, Ragdoll
 
 # Speeds, spins and times are for a body with a leg of a metre.
 _FASTEST_JOINT = 8.0  # radians a second that a joint keeps. A game's clips swing faster than flesh can
-_TOPPLING = 1.5  # metres a second along the blow, for a body that is not thrown
+_TOPPLING_SPEED = 1.5  # metres a second along the blow, for a body that is not thrown
+_TOPPLING_SPIN = 1.5  # radians a second, for the same
 _TIPPED = 1.1  # radians that a thrown body has turned when it lands
 _ROLLING = 1.7  # radians a second on to its side, for a body whose spine is level
 _CHANCE_SPIN = np.array([0.5, 1.3, 0.5])  # the standard deviation about each axis
@@ -26,7 +27,7 @@ _STRUCK_SPEED = 3.0  # metres a second that the struck part gains
 _SKID_SECONDS = 0.12  # of its speed, that a thrown body covers after it lands
 _SHORTEST_FLIGHT = 0.3  # seconds
 _CLIMB = 0.45  # the slope at which it is thrown over level ground
-_STEEPEST = 0.5  # the slope to its landing, beyond which a throw with no keyed landing falls short
+_STEEPEST = 0.5  # the slope of the ground that a throw follows, unless it `clears_hurdles`
 _SLOPE_SHARES = (0.15, 0.5, 1.0)  # of the way, at which that slope is taken
 _CLEARANCE = 0.9  # leg lengths between its centre and what it is thrown over
 _HIGHEST_HURDLE = 2.0  # leg lengths
@@ -41,7 +42,7 @@ class Blow(NamedTuple):
     recoil: Recoil | None = None
     wound: Wound | None = None
     landing: Array | None = None  # where the hips must come down
-    clears_hurdles: bool = False
+    clears_hurdles: bool = False  # whether the arc rises over what stands before the landing, and on to it
 
 
 def own_speeds(ragdoll: Ragdoll, before: Pose, now: Pose) -> Array:
@@ -58,7 +59,7 @@ def launched(
 ) -> tuple[Array, float]:
     """The model's speeds after a blow, and the seconds for which it will fly."""
     model, skeleton = ragdoll.model, ragdoll.skeleton
-    slower = math.sqrt(skeleton.leg_length)
+    time_scale = math.sqrt(skeleton.leg_length)
     data = mujoco.MjData(model)
     data.qpos[:] = positions
     data.qvel[:] = speeds
@@ -74,12 +75,12 @@ def launched(
         spin = over * _TIPPED / seconds * (1.0 if height > 1 / 4 else -1.0)  # a low blow sweeps the legs away
     else:
         own = speeds[HIPS_SPEED]
-        velocity, seconds = own + blow.way * max(_TOPPLING * slower - own @ blow.way, 0.0), 0.0
-        spin = over * _TOPPLING / slower
+        velocity, seconds = own + blow.way * max(_TOPPLING_SPEED * time_scale - own @ blow.way, 0.0), 0.0
+        spin = over * _TOPPLING_SPIN / time_scale
     if skeleton.is_long:
         spine = unit(hips_turn[:, 2] * LEVEL)
-        spin = spine * math.copysign(_ROLLING / slower, spine @ over + random.normal(0.0, 0.2))
-    spin += random.normal(0.0, _CHANCE_SPIN) / slower * (1 / 3 if skeleton.is_long else 1.0)
+        spin = spine * math.copysign(_ROLLING / time_scale, spine @ over + random.normal(0.0, 0.2))
+    spin += random.normal(0.0, _CHANCE_SPIN) / time_scale * (1 / 3 if skeleton.is_long else 1.0)
 
     data.qvel[HIPS_SPIN] += spin @ hips_turn
     mujoco.mj_comVel(model, data)
@@ -90,7 +91,7 @@ def launched(
 
 def _from_wound(ragdoll: Ragdoll, data: mujoco.MjData, wound: Wound) -> Array:
     """The change of the model's speeds from an impulse at the wound."""
-    model, slower = ragdoll.model, math.sqrt(ragdoll.skeleton.leg_length)
+    model, time_scale = ragdoll.model, math.sqrt(ragdoll.skeleton.leg_length)
     mujoco.mj_makeM(model, data)
     mujoco.mj_factorM(model, data)
     jacobian = np.zeros((3, model.nv))
@@ -98,8 +99,8 @@ def _from_wound(ragdoll: Ragdoll, data: mujoco.MjData, wound: Wound) -> Array:
     along = (unit(wound.push) @ jacobian)[None]
     change = np.zeros_like(along)
     mujoco.mj_solveM(model, data, change, along)
-    change = change[0] * _STRUCK_SPEED * slower / (along[0] @ change[0])
-    fastest = _FASTEST_JOINT / slower
+    change = change[0] * _STRUCK_SPEED * time_scale / (along[0] @ change[0])
+    fastest = _FASTEST_JOINT / time_scale
     return change * fastest / max(np.abs(change[HIPS_SPIN.start :]).max(), fastest)
 
 
@@ -116,17 +117,17 @@ def _throw(ragdoll: Ragdoll, floor: Floor, centre: Array, hips: Array, blow: Blo
     way = (landing - hips) * LEVEL
     distance = float(length(way)[0])
     ground = ground_height(floor, landing[0], landing[2], landing[1])
-    if not blow.clears_hurdles:
+    if not blow.clears_hurdles or math.isnan(ground):
         ground = footing + _steady_rise(floor, hips, way, footing)
     rise = ground + skeleton.radii.max() + skeleton.leg_length / 4 - centre[1]
 
-    # A flight of t seconds is FALL t² s (1 - s) / 2 over the straight line, a share s of the way along it.
+    # A flight of t seconds is g t² s (1 - s) / 2 over the straight line, a share s of the way along it.
     bulge = _CLIMB * distance
     if blow.clears_hurdles:
         bulge = max(bulge, _bulge_over_hurdles(floor, centre, way, rise, footing, skeleton.leg_length))
-    seconds = max(math.sqrt(2 * bulge / FALL), _SHORTEST_FLIGHT * math.sqrt(skeleton.leg_length))
-    upwards = max(rise / seconds + FALL * seconds / 2, FALL * _SHORTEST_FLIGHT / 2)
-    seconds = (upwards + math.sqrt(max(upwards**2 - 2 * FALL * rise, 0.0))) / FALL
+    seconds = max(math.sqrt(2 * bulge / GRAVITY_SI), _SHORTEST_FLIGHT * math.sqrt(skeleton.leg_length))
+    upwards = max(rise / seconds + GRAVITY_SI * seconds / 2, GRAVITY_SI * _SHORTEST_FLIGHT / 2)
+    seconds = (upwards + math.sqrt(max(upwards**2 - 2 * GRAVITY_SI * rise, 0.0))) / GRAVITY_SI
     return way / (seconds + _SKID_SECONDS) + upwards * UP, seconds
 
 

@@ -1,6 +1,7 @@
 """A falling body's muscles: springs that draw each joint towards PoseGPT's pose, and that weaken.
 
-The dead go limp within a second. The living stay tense, and put their arms out to break the fall.
+The dead go limp within a second. The living keep half their tone, and put their arms out to break the fall.
+The legs of both give way.
 """
 
 import math
@@ -16,13 +17,13 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import UP, about_axis, quaternion_from, slerp, smoothstep, swing
 from ..state import STEP_RATE
 from .joints import angles_of
-from .ragdoll import FALL, MASS, Ragdoll
+from .ragdoll import GRAVITY_SI, MASS, Ragdoll
 
 # Times and rates are for a body with a leg of a metre.
 _TENSE_RATE = 14.0  # radians a second, at which a tense limb swings about its place
 _DAMPING = 0.7  # of what would just stop such a swing
 _STANCE = 1.0  # body weights times a leg's length: the torque of a tense leg's joint, for each radian
-_DYING_SECONDS = 0.25  # in which the tone of the dead falls to 1 / e
+_WEAKENING_SECONDS = 0.25  # in which the tone falls to 1 / e
 _DEAD_TONE = 0.001
 _LIVING_TONE = 0.5
 _LIMPEST_DAMPING = 0.08  # of a tense joint's, that flesh has by itself
@@ -35,17 +36,17 @@ _CLOSING = 0.15  # radians a step, by which a joint that began beyond its limit 
 def tense_muscles(ragdoll: Ragdoll, model: mujoco.MjModel, fall: Fall, now: Playing, wanted: Pose) -> None:
     """Set the springs, the dampers and the limits of a copy of the rag doll's `model`, for one step."""
     skeleton, joints = ragdoll.skeleton, ragdoll.joints
-    slower = math.sqrt(skeleton.leg_length)
-    seconds = max(now.progress * now.action.seconds / now.speed, fall.age / STEP_RATE) / slower
+    time_scale = math.sqrt(skeleton.leg_length)
+    seconds = max(now.progress * now.action.seconds / now.speed, fall.age / STEP_RATE) / time_scale
     is_dying = now.action.role == "death"
     least = _DEAD_TONE if is_dying else _LIVING_TONE
-    tones = np.maximum(math.exp(-seconds / _DYING_SECONDS) ** fall.frailty, least)
+    tones = np.maximum(math.exp(-seconds / _WEAKENING_SECONDS) ** fall.frailty, least)
     if not is_dying and not skeleton.is_long:
         wanted = _braced(ragdoll, fall, wanted, float(smoothstep(2 - 2 * seconds / _BRACED_SECONDS)))
 
-    rate = _TENSE_RATE / slower
+    rate = _TENSE_RATE / time_scale
     stiffness = tones * ragdoll.inertias * rate**2
-    stiffness += _in_legs(skeleton) * (tones - least) * _STANCE * MASS * FALL * skeleton.leg_length
+    stiffness += _in_legs(skeleton) * (tones - least) * _STANCE * MASS * GRAVITY_SI * skeleton.leg_length
     flesh = _LIMPEST_DAMPING * ragdoll.inertias * rate
     damping = 2 * _DAMPING * np.maximum(np.sqrt(stiffness * ragdoll.inertias), flesh)
     stiffness[HIPS] = damping[HIPS] = 0.0  # nothing holds those
@@ -55,14 +56,15 @@ def tense_muscles(ragdoll: Ragdoll, model: mujoco.MjModel, fall: Fall, now: Play
 
     turned = angles_of(fall.positions[ragdoll.ball_columns])
     bent = fall.positions[ragdoll.hinge_columns]
-    model.jnt_range[ragdoll.ball_ids, 1] = np.maximum(joints.cones, turned - _CLOSING)
+    model.jnt_range[ragdoll.ball_joint_ids, 1] = np.maximum(joints.cones, turned - _CLOSING)
     model.jnt_range[ragdoll.hinge_ids, 0] = np.minimum(joints.ranges[:, 0], bent + _CLOSING)
     model.jnt_range[ragdoll.hinge_ids, 1] = np.maximum(joints.ranges[:, 1], bent - _CLOSING)
 
 
 def _in_legs(skeleton: Skeleton) -> Array:
     """(P,) whether a joint is a hip, a knee or an ankle."""
-    return np.isin(np.arange(len(skeleton.names)), skeleton.leg_joints[:3])
+    hips, knees, ankles, _ = skeleton.leg_joints
+    return np.isin(np.arange(len(skeleton.names)), [hips, knees, ankles])
 
 
 def _braced(ragdoll: Ragdoll, fall: Fall, pose: Pose, share: float) -> Pose:

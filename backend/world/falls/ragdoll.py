@@ -24,7 +24,7 @@ from .joints import Joints, joints_of
 
 SUBSTEPS = 10  # of the physics, in each step of the fight
 MASS = 100.0  # kilograms, for any body. Nothing that it meets gives way, so its real mass would change nothing
-FALL = GRAVITY * STEP_RATE**2  # metres a second, each second
+GRAVITY_SI = GRAVITY * STEP_RATE**2  # metres a second, each second
 HIPS_PLACE, HIPS_TURN = slice(0, 3), slice(3, 7)  # in the model's positions
 HIPS_SPEED, HIPS_SPIN = slice(0, 3), slice(3, 6)  # in its speeds. The spin is in the hips' own frame
 _FRICTION = 0.9
@@ -49,7 +49,7 @@ class Ragdoll:
     joints: Joints
     model: mujoco.MjModel
     bone_ids: Array  # (P,) the model's body for each joint of the skeleton. The root's is the world
-    ball_ids: Array  # (B,) the model's number for each of the `joints`
+    ball_joint_ids: Array  # (B,) the model's number for each of the `joints`
     hinge_ids: Array  # (H,)
     inertias: Array  # (P,) of all that each joint carries, about that joint, at rest
 
@@ -61,7 +61,7 @@ class Ragdoll:
     @cached_property
     def ball_columns(self) -> Array:
         """(B, 4) where the model's positions have the balls' quaternions."""
-        return self.model.jnt_qposadr[self.ball_ids, None] + np.arange(4)
+        return self.model.jnt_qposadr[self.ball_joint_ids, None] + np.arange(4)
 
     @cached_property
     def hinge_columns(self) -> Array:
@@ -101,13 +101,13 @@ def ragdoll_of(skeleton: Skeleton) -> Ragdoll:
     spec = _empty_spec(skeleton)
     inertias = _inertias(skeleton, figure)
     bones = _add_bones(spec, skeleton, joints, inertias)
-    _add_balls(spec, bones, figure)
+    _add_mass_spheres(spec, bones, figure)
     _add_own_shapes(spec, bones, skeleton)
     model = spec.compile()
     bone_ids = np.array([model.body(bone.name).id for bone in bones])
-    ball_ids = model.body_jntadr[bone_ids[joints.balls]]
+    ball_joint_ids = model.body_jntadr[bone_ids[joints.balls]]
     hinge_ids = model.body_jntadr[bone_ids[joints.hinges]]
-    return Ragdoll(skeleton, joints, model, bone_ids, ball_ids, hinge_ids, inertias)
+    return Ragdoll(skeleton, joints, model, bone_ids, ball_joint_ids, hinge_ids, inertias)
 
 
 def _empty_spec(skeleton: Skeleton) -> mujoco.MjSpec:
@@ -117,7 +117,7 @@ def _empty_spec(skeleton: Skeleton) -> mujoco.MjSpec:
     spec.compiler.boundmass = _LEAST_MASS * MASS
     spec.compiler.boundinertia = _LEAST_INERTIA * MASS * skeleton.leg_length**2
     spec.option.timestep = 1 / (STEP_RATE * SUBSTEPS)
-    spec.option.gravity = (0.0, -FALL, 0.0)
+    spec.option.gravity = (0.0, -GRAVITY_SI, 0.0)
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.default.joint.solref_limit = (_GIVING_SECONDS, 1.0)
     spec.default.joint.solimp_limit[:2] = _LIMIT_FIRMNESS
@@ -140,7 +140,7 @@ def _add_bones(spec: mujoco.MjSpec, skeleton: Skeleton, joints: Joints, inertias
     return bones
 
 
-def _add_balls(spec: mujoco.MjSpec, bones: list[mujoco.MjsBody], figure: Figure) -> None:
+def _add_mass_spheres(spec: mujoco.MjSpec, bones: list[mujoco.MjsBody], figure: Figure) -> None:
     """The figure's balls, which have its mass. Ball k meets only the planes of the mocap bodies 2k and 2k + 1."""
     for index, ball in enumerate(figure.balls):
         size = (ball["radii"].min(), 0.0, 0.0)

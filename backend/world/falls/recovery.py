@@ -11,7 +11,7 @@ from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import Fall, Fighters, RawPose
 from ..geometry.rotations import length, quaternion_from, slerp, smoothstep
-from .joints import angles_of, pointing
+from .joints import angles_between, pointing
 from .ragdoll import HIPS_SPEED, ragdoll_of
 
 READY = 0.6  # of the way back, from which a fighter may get up
@@ -33,11 +33,12 @@ def recovering(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> 
     skeleton, roots = setting.skeletons[index], fighters.roots
     if not fall.recovery_steps:
         lying = ragdoll_of(skeleton).pose_of(fall.positions, roots.place[index], roots.facing[index])
-        alike = lying.rotations[HIPS] @ fighters.postures.shaped[index].rotations[HIPS]
-        rolling = float(angles_of(np.array([alike]))) / math.pi
+        rolling = float(angles_between(lying.rotations[HIPS], fighters.postures.shaped[index].rotations[HIPS]))
+        rolling /= math.pi
         steps = (_LEAST_STEPS + _ROLLING_STEPS * rolling) * math.sqrt(skeleton.leg_length)
         fall = fall._replace(recovery_steps=round(steps), rolling=rolling)
-    return fall._replace(recovered=fall.recovered + 1 / fall.recovery_steps)
+    steps_done = round(fall.recovered * fall.recovery_steps) + 1
+    return fall._replace(recovered=steps_done / fall.recovery_steps)
 
 
 def on_way_back(skeleton: Skeleton, fall: Fall, limp: Pose, own: RawPose) -> Pose:

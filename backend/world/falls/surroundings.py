@@ -17,6 +17,7 @@ from ..terrain.terrain import STEP_UP
 
 _FORESEEN = 0.25  # metres beyond a ball's surface, within which it could meet something before the planes move again
 _FAR = 100.0  # metres to a plane that stands for nothing
+_CLIFF_SHARE = 0.25  # of its height over a steep face, that a ball is taken to be away from it at least
 _DEEPEST_IN_TERRAIN = 0.05  # metres. A ball that is deeper is pushed out no harder
 _DEEPEST_IN_FIGHTER = 0.005  # the same, so that a foot which is put down on a body does not shoot it away
 _NUDGE = 1e-12  # gives a half turn an axis
@@ -66,7 +67,7 @@ def _facing(normal: Vec) -> Quat:
 
 @compiled_in_place
 def _ground(floor: Floor, footing: float, ball: _Ball) -> _Surface:
-    """The surface under a ball. One that is far over it is a roof."""
+    """The surface under a ball. One that is over STEP_UP above it is a roof, and is left out."""
     x, y, z = ball.centre
     height, normal, _ = probe(floor, x, z, y + max(ball.radii) - STEP_UP)
     if math.isnan(height):
@@ -76,7 +77,8 @@ def _ground(floor: Floor, footing: float, ball: _Ball) -> _Surface:
         return _Surface(_FAR, UP)
     gap = over_plane - cones.reach_along(ball.radii, ball.turn, normal)
     # High over a cliff's face, its plane runs on through the air. So the height alone gives a second bound.
-    gap = max(gap, min((y - height) / 4, y - height) - 2 * max(ball.radii))
+    over_face = y - height
+    gap = max(gap, min(_CLIFF_SHARE * over_face, over_face) - 2 * max(ball.radii))
     return _Surface(max(gap, -_DEEPEST_IN_TERRAIN), normal)
 
 

@@ -17,7 +17,7 @@ from ..solver.ground import ground_height
 from ..solver.placing import WALKABLE, Placed
 from ..state import STEP_RATE
 from .muscles import tense_muscles
-from .ragdoll import FALL, HIPS_PLACE, HIPS_SPEED, HIPS_SPIN, MASS, SUBSTEPS, Ragdoll
+from .ragdoll import GRAVITY_SI, HIPS_PLACE, HIPS_SPEED, HIPS_SPIN, MASS, SUBSTEPS, Ragdoll
 from .surroundings import Surroundings, lay_planes
 
 _SUBSTEPS_PER_LAYING = 2  # of the planes
@@ -49,7 +49,7 @@ def tumbled(ragdoll: Ragdoll, fall: Fall, now: Playing, wanted: Pose, near: Surr
     is_grounded = False
     for _ in range(SUBSTEPS // _SUBSTEPS_PER_LAYING):
         lay_planes(figure_of(ragdoll.skeleton), placed, near, data.mocap_pos, data.mocap_quat)
-        model.opt.gravity[:] = _steering(ragdoll, fall, near, data) - FALL * UP
+        model.opt.gravity[:] = _steering(ragdoll, fall, near, data) - GRAVITY_SI * UP
         mujoco.mj_step(model, data, _SUBSTEPS_PER_LAYING)
         is_grounded |= _lies_on_something(data)
         placed = _placed(ragdoll, data)
@@ -95,13 +95,18 @@ def _steering(ragdoll: Ragdoll, fall: Fall, near: Surroundings, data: mujoco.MjD
     """The level acceleration that makes a skid end at the fall's landing, or any fall at the terrain's end."""
     velocity = data.qvel[HIPS_SPEED] * LEVEL
     ahead = data.qpos[HIPS_PLACE] + velocity / _STEERING_RATE + unit(velocity) * ragdoll.skeleton.girth
-    if math.isnan(ground_height(near.floor, ahead[0], ahead[2], near.footing)):
-        return -_STEERING_RATE * velocity
     since_landing = fall.age / STEP_RATE - fall.flight_seconds
+    is_crossing = fall.landing is not None and since_landing < 0 and _has_ground(near, fall.landing)
+    if not (is_crossing or _has_ground(near, ahead)):
+        return -_STEERING_RATE * velocity
     if fall.landing is None or not (fall.is_grounded and -_EARLY_SECONDS < since_landing < _SKIDDING_SECONDS):
         return np.zeros(3)
     way = (fall.landing - data.qpos[HIPS_PLACE]) * LEVEL
     has_overshot = way @ fall.way < -_MOST_OVERSHOOT * ragdoll.skeleton.leg_length
     metres = 0.0 if has_overshot else float(length(way)[0])
     wanted = unit(way) * min(math.sqrt(2 * _BRAKING * metres), _CLOSING_RATE * metres)
-    return limited(_STEERING_RATE * (wanted - velocity), _MOST_STEERING * FALL)
+    return limited(_STEERING_RATE * (wanted - velocity), _MOST_STEERING * GRAVITY_SI)
+
+
+def _has_ground(near: Surroundings, place: Array) -> bool:
+    return not math.isnan(ground_height(near.floor, place[0], place[2], near.footing))

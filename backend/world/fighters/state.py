@@ -153,7 +153,7 @@ class Air(_Record):
     thrown_height: Array  # of the centre of mass, on its arc
     thrown_speed: Array  # metres a step, upwards
     fall: list[Fall | None]
-    has_recovered: Array  # from the knock-down that it is still playing
+    has_begun_recovery: Array  # from the knock-down that it is still playing
 
     @classmethod
     def grounded(cls, places: Array) -> "Air":
@@ -169,7 +169,7 @@ class Air(_Record):
             thrown_height=np.zeros(count),
             thrown_speed=np.zeros(count),
             fall=[None] * count,
-            has_recovered=np.zeros(count, bool),
+            has_begun_recovery=np.zeros(count, bool),
         )
 
 

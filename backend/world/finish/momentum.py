@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..balance.hips import AIMED, UNMOVED, Knots, hips_shifts
+from ..balance.hips import AIMED_STIFFNESS, UNMOVED_STIFFNESS, Knots, hips_shifts
 from ..balance.loads import REACH, loads_of
 from ..body.bridge import Pose
 from ..body.skeleton import ROOT
@@ -25,8 +25,8 @@ _NEAR = 1.5  # leg lengths from a striking part to the nearest joint of another,
 _AIMED_STEPS = 1.5  # either side of an impact, in which the hips stay near to where the blow was aimed from
 _PASSING_STEPS = 3.0  # either side of a near miss
 # Times as stiff as those of a free fighter, for hips:
-_PASSED = 40.0  # while a keyed near miss goes by, whose distance the loop has set
-_UNFORESEEN = 12.0  # on a window's last knots, so that it leaves no speed for the next one to make good
+_PASSING_STIFFNESS = 40.0  # while a keyed near miss goes by, whose distance the loop has set
+_CLOSING_STIFFNESS = 12.0  # on a window's last knots, so that it leaves no speed for the next one to make good
 _LAST_KNOTS = 3
 _LEAST_KNOTS = 3  # for an acceleration
 
@@ -55,23 +55,23 @@ def momentum_of(draft: Draft, moments: Moments, steps: Steps, weight: float, met
     weights = np.full(len(moments), weight)
     stiffness = np.ones(len(moments))
     for step in (*met.impacts.tolist(), *(each.step for each in met.contacts)):
-        stiffness[_rows_near(moments, step, _AIMED_STEPS)] = AIMED
-    for step in met.misses:
-        stiffness[_rows_near(moments, step, _PASSING_STEPS)] = _PASSED
+        stiffness[_rows_near(moments, step, _AIMED_STEPS)] = AIMED_STIFFNESS
     for contact in met.contacts:
         if contact.outcome != "brushed":
             weights[_rows_near(moments, contact.step, _STRUCK_STEPS)] = 0.0
     for rows in met.pinned:
-        stiffness[rows] = AIMED
+        stiffness[rows] = AIMED_STIFFNESS
     whole_steps = moments.steps.astype(int)
     is_falling = steps.playing(steps.body.actions.with_role("fall", "death"))[whole_steps]
-    stiffness[is_falling | draft.plays_clip] = UNMOVED
+    stiffness[is_falling | draft.plays_clip] = UNMOVED_STIFFNESS
+    for step in met.misses:  # last, as the stiffest
+        stiffness[_rows_near(moments, step, _PASSING_STEPS)] = _PASSING_STIFFNESS
     weights[is_falling | draft.plays_clip | met.is_posing[whole_steps]] = 0.0
     return Momentum(steps.pose, moments.steps, weights, stiffness / draft.skeleton.leg_length)
 
 
 def near_impacts(fighters: Sequence[Steps], index: int) -> Array:
-    """The steps on which an attack by or at one of the `fighters` has its impact, with the striking part near a body.
+    """The steps on which an attack by or at the fighter `index` has its impact, with the striking part near a body.
 
     The loop has decided whether each touches, and a shift of the hips must not undo that.
     """
@@ -87,7 +87,7 @@ def near_impacts(fighters: Sequence[Steps], index: int) -> Array:
                 if on != by and index in (by, on):
                     gaps = length(target.points[steps] - striking[:, None]).min((1, 2), initial=np.inf)
                     found += steps[gaps < _NEAR * attacker.body.skeleton.leg_length].tolist()
-    return np.array(found) - 0.5
+    return np.array(found) - 0.5  # each fell between that step and the one before
 
 
 def _rows_near(moments: Moments, step: float, reach: float) -> slice:
@@ -103,7 +103,7 @@ def balanced_hips(momentum: Momentum, draft: Draft, knots: Array, start: Pose, i
     held_shifts = np.where(is_held[:, None], start.hips - reference.hips, 0.0)
     standing = draft.feet["softness"][knots] <= LOOSE
     stiffness = momentum.stiffness[knots]
-    stiffness[-_LAST_KNOTS:] *= _UNFORESEEN
+    stiffness[-_LAST_KNOTS:] *= _CLOSING_STIFFNESS
     stiffness[is_held] = np.inf
 
     places = momentum.places[knots]

@@ -16,7 +16,7 @@ from .skin import balls_of, nearest_to_ground
 from .surface import Motion, cones_of, steps_of
 from .wrenches import Supports, distances_from_cones
 
-NOTICED = 0.1  # body weights, for the share of frames
+NOTICED = 0.1  # body weights of unsupported force, above which a frame counts as a fault
 NEAR_GROUND = 0.06  # metres, within which a part is a support
 PAD = 0.1  # metres along the side of the square under it
 _BLUR_SECONDS = 1 / 15  # the standard deviation of the Gaussian that smooths the segments
@@ -65,7 +65,7 @@ class Segments:
 
 
 def unsupported_in(take: Take, body: int) -> Array:
-    """Body weights (F,) on each scene frame, by the fight's own clock. It is NaN on frames that are set aside."""
+    """What the ground cannot give on each scene frame, in body weights (F,). It is NaN on frames that are set aside."""
     motion = Motion.of(take, body)
     segments = Segments.of(motion, take.terrain)
     frames, even_frames = np.arange(len(motion.points)), motion.seconds * motion.fps
@@ -81,7 +81,7 @@ def unsupported_in(take: Take, body: int) -> Array:
 
 
 def unsupported(segments: Segments) -> Array:
-    """Body weights (F,). It is NaN at either end, where the accelerations are not known."""
+    """What the ground cannot give, in body weights (F,). It is NaN at either end, where accelerations are not known."""
     centre, wrenches = needed_wrenches(segments)
     found = distances_from_cones(wrenches, _supports(segments, centre))
     edge = math.ceil(_CONTACT_SECONDS * segments.fps)

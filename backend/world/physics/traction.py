@@ -11,7 +11,7 @@ _GRIP = 0.9  # of gravity, for a body with legs of up to a metre. A larger one i
 def within_grip(roots: Roots, index: int, x: float, z: float, leg_length: float, weight: float) -> tuple[float, float]:
     """The step in a root's present frame that is nearest to (x, z) and can follow its last one.
 
-    A fighter whose `weight` is under 1 makes that share of the change.
+    `weight` says how far that limit holds: at 0 the step stays (x, z), and at 1 it is limited in full.
     """
     last_x, _, last_z = roots.last_motion[index, :TURN].tolist()
     turn = roots.yaw[index] - roots.last_yaw[index]

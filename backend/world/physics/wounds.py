@@ -54,7 +54,7 @@ def _buckled(skeleton: Skeleton, pose: Pose, joint: int, amount: float) -> Pose:
     towards_leg = unit((skeleton.rest[leg.upper] - middle) * LEVEL)
     pose = _bent(skeleton, pose, np.array([HIPS]), cross(UP, towards_leg) * _BUCKLE_TILT * amount)
     if not skeleton.is_long:
-        pose = _bent(skeleton, pose, neck_of(skeleton).joints[:-1], np.array([_BUCKLE_BOW * amount, 0.0, 0.0]))
+        pose = _bent(skeleton, pose, neck_of(skeleton).spine_and_neck, np.array([_BUCKLE_BOW * amount, 0.0, 0.0]))
     return Pose(pose.root, pose.hips - _BUCKLE * amount * skeleton.leg_length * UP, pose.rotations)
 
 
@@ -62,7 +62,7 @@ def _folded(skeleton: Skeleton, pose: Pose, way: Array, amount: float) -> Pose:
     """The `way` of the blow is in the root's frame. A spine folds fully only forwards."""
     forwards = (1 - way[2]) / 2
     radians = _FOLD * amount * (_BACKWARD_FOLD + (1 - _BACKWARD_FOLD) * forwards**2)
-    pose = _bent(skeleton, pose, neck_of(skeleton).joints[:-2], radians * cross(way, UP))
+    pose = _bent(skeleton, pose, neck_of(skeleton).spine, radians * cross(way, UP))
     shift = amount * skeleton.leg_length * (_FOLD_BACK * way - _FOLD_DOWN * UP)
     return Pose(pose.root, pose.hips + shift, pose.rotations)
 
@@ -70,7 +70,7 @@ def _folded(skeleton: Skeleton, pose: Pose, way: Array, amount: float) -> Pose:
 def _snapped(skeleton: Skeleton, pose: Pose, way: Array, amount: float) -> Pose:
     """The `way` of the blow is in the root's frame."""
     spin = _SNAP * cross(UP, way) + _SNAP_ROUND * way[0] * UP
-    return _bent(skeleton, pose, neck_of(skeleton).joints[-2:], spin * amount)
+    return _bent(skeleton, pose, neck_of(skeleton).neck_and_head, spin * amount)
 
 
 def _bent(skeleton: Skeleton, pose: Pose, joints: Array, spin: Array) -> Pose:

@@ -15,7 +15,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ....backend.world.body.phases import SPEEDS, USUAL_SPEEDS
+from ....backend.world.body.phases import FASTEST, SLOWEST, USUAL_SPEEDS
 from ....backend.world.choreography.choreography import MAX_HOLD, MAX_KNOCK_BACK, MAX_STOP, OPPONENT, TRAVEL, UNPINNED
 from ...data.rigs import MARKER
 from . import menus
@@ -83,8 +83,8 @@ class HandleSettings(bpy.types.PropertyGroup):
         name="Speeds",
         description="Of the wind-up, the strike and the recovery. Dragging a border of the hit's strip sets them too",
         default=USUAL_SPEEDS,
-        min=SPEEDS[0],
-        max=SPEEDS[1],
+        min=SLOWEST,
+        max=FASTEST,
     )
     hit_lands: BoolProperty(
         name="Set Landing", description="Say where the target comes down. Key the hit, then drag its diamond there"

@@ -110,6 +110,12 @@ def test_a_target_comes_down_on_its_mark_over_a_table(dynamics, to, reaction):
     assert "missed_landing" not in kinds(take) and skin_depth(Motion.of(take, 1), take.terrain).max() < 0.02
 
 
+def test_a_target_is_thrown_across_a_chasm_to_its_mark(dynamics):
+    banks = boxes(((-6, 6), (-1, 0), (-1, 6)), ((-6, 6), (-1, 0), (-9, -2.5)))
+    down = hips_of(simulate(dynamics, duel(to=[0, 4.5], reaction="death"), banks))[-1]
+    assert np.hypot(down[0], -down[2] - 4.5) < 0.2 and 0 < down[1] < 0.4
+
+
 def test_a_wall_stops_a_throw_and_the_missed_mark_is_listed(dynamics):
     take = simulate(dynamics, duel(to=[0, 5]), boxes(FLOOR, ((-6, 6), (0, 6), (-2.3, -2))))
     assert take.bodies[1].scene_points[:, HIPS:, 2].min() > -2.02 and "missed_landing" in kinds(take)

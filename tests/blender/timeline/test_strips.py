@@ -110,6 +110,17 @@ def test_a_border_stops_at_the_limits_of_speed_and_others_are_refused(addon, fig
             fight.change_hit("hunter", 90, speeds=speeds)
 
 
+@pytest.mark.parametrize("by", [-60, 200])
+def test_an_impact_that_is_dragged_too_far_leaves_the_other_borders_alone(fight, edits, by):
+    fight.key_hit("hunter", 90, "heavy")
+    before = strip(edits, "hit", 90)
+    drag(edits, before, by, edge="impact")
+    [hit] = fight.choreography.hits
+    after = strip(edits, "hit", hit.frame)
+    assert 0 < (hit.frame - 90) / by < 1
+    assert (after.first, after.top, after.end) == pytest.approx((before.first, before.top, before.end), abs=0.01)
+
+
 def test_strips_snap_to_markers_and_impacts(fight, edits):
     fight.key_action("hunter", 10, "roll")
     fight.key_hit("monster", 90, "bite")

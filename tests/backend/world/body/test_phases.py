@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from marionette_fights.backend.world.body.actions import Action, Impact, Playing
 from marionette_fights.backend.world.body.holds import Hold
-from marionette_fights.backend.world.body.phases import SPEEDS, Phases
+from marionette_fights.backend.world.body.phases import FASTEST, SLOWEST, Phases
 
 lengths = st.floats(0.5, 30)
-speeds = st.tuples(*[st.floats(*SPEEDS)] * 3)
+speeds = st.tuples(*[st.floats(SLOWEST, FASTEST)] * 3)
 
 
 @given(lengths, lengths, lengths, speeds)

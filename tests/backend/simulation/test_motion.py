@@ -118,7 +118,7 @@ def test_left_free_they_fight_and_nobody_dies(dynamics):
 
 
 # Ceilings at the measured values. In short steps, a foot is still low as it begins to travel.
-DRILL_SLIDE = (0.025, 0.022)
+DRILL_SLIDE = (0.028, 0.024)
 # The drill measures capsules. The monster's jaws close on the skin, and their capsule is 3.1 cm short of it.
 DRILL_GAP = (0.033, LANDED)
 

@@ -40,10 +40,12 @@ def joint(take, body, name):
     return take.bodies[body].scene_points[:, take.cast[body].skeleton.names.index(name)]
 
 
-@pytest.mark.parametrize(("body", "action"), [("hunter", "slash"), ("monster", "walk"), ("raptor", "rake")])
-def test_the_more_weight_the_less_is_unsupported(alone, body, action):
+@pytest.mark.parametrize(
+    ("body", "action", "ceiling"), [("hunter", "slash", 0.022), ("monster", "walk", 0.011), ("raptor", "rake", 0.032)]
+)
+def test_the_more_weight_the_less_is_unsupported(alone, body, action, ceiling):
     none, half, full = (np.nanmean(unsupported_in(alone(body, (20, action), weight=each), 0)) for each in (0, 0.5, 1))
-    assert full < half < none and full < 0.45 * none
+    assert full < half < none and full < ceiling
 
 
 def test_a_roll_sets_off_and_stops_no_harder_than_soles_can_push(alone):

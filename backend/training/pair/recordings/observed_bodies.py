@@ -70,6 +70,7 @@ def _rest(tree: Skeleton, poses: Array) -> Array:
 def _limbs(tree: Skeleton, body: int) -> tuple[tuple[Leg, ...], tuple[Limb, ...]]:
     """Pairs of hinges, from those that reach down most. The hindmost legs come first, and left before right."""
     rest = tree.rest
+    depths = tree.ancestry.sum(1)  # the two limbs of a pair are equally far down the tree, however each is bent
 
     def lowest(joint: int) -> int:
         return min(np.intersect1d(tree.subtrees[joint], tree.leaves).tolist(), key=lambda leaf: rest[leaf, 1])
@@ -87,7 +88,8 @@ def _limbs(tree: Skeleton, body: int) -> tuple[tuple[Leg, ...], tuple[Limb, ...]
                 if not any(tree.ancestry[a.upper, b.upper] for o in (*taken, *found) for a, b in ((o, limb), (limb, o)))
             ]
             opposite = [limb for limb in apart if not found or rest[limb.end, 0] * rest[found[0].end, 0] < 0]
-            found += [max(opposite or apart, key=score.__getitem__)] if apart else []
+            twins = [limb for limb in opposite if found and depths[limb.upper] == depths[found[0].upper]]
+            found += [max(twins or opposite or apart, key=score.__getitem__)] if apart else []
         return sorted(found, key=lambda limb: -rest[limb.end, 0]) if len(found) == 2 else []
 
     def likeness_to_leg(limb: Limb) -> float:

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..body.actions import Playing
 from ..body.bridge import Pose
+from ..body.performers.weapons import weapon_arm
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import Fall, Fighters, RawPose
-from ..geometry.rotations import length, quaternion_from, slerp, smoothstep
+from ..geometry.rotations import length, quaternion_from, slerp, smoothstep, swing
 from .joints import angles_between, pointing
 from .ragdoll import HIPS_SPEED, ragdoll_of
 
@@ -19,6 +20,7 @@ _LYING = 0.7  # the progress of a knock-down, from which PoseGPT's pose lies on 
 _CALM = 0.5  # metres a second of the hips, under which the living begin to gather themselves
 _LEAST_STEPS = 7  # for the way back, with a leg of a metre
 _ROLLING_STEPS = 17  # more for half a turn of the hips
+_STEPS_FOR_A_METRE = 12  # at least, by the root of the furthest way that a joint or a blade's tip has to go
 _DRAWN_IN = np.array([0.1, -1.0, 0.15])  # the way that a left arm or leg points while a body rolls over
 
 
@@ -36,6 +38,8 @@ def recovering(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> 
         rolling = float(angles_between(lying.rotations[HIPS], fighters.postures.shaped[index].rotations[HIPS]))
         rolling /= math.pi
         steps = (_LEAST_STEPS + _ROLLING_STEPS * rolling) * math.sqrt(skeleton.leg_length)
+        furthest = float(length(setting.solvers[index].points(lying) - fighters.postures.shaped_points[index]).max())
+        steps = max(steps, _STEPS_FOR_A_METRE * math.sqrt(furthest))
         fall = fall._replace(recovery_steps=round(steps), rolling=rolling)
     steps_done = round(fall.recovered * fall.recovery_steps) + 1
     return fall._replace(recovered=steps_done / fall.recovery_steps)
@@ -53,4 +57,7 @@ def on_way_back(skeleton: Skeleton, fall: Fall, limp: Pose, own: RawPose) -> Pos
     for limb in skeleton.limbs:
         drawn_in[limb.upper] = quaternion_from(pointing(skeleton, limb, _DRAWN_IN))
         drawn_in[limb.middle] = (1.0, 0.0, 0.0, 0.0)
+    if skeleton.weapon_points:  # a blade that stood out to the side would sweep through the ground
+        wrist = weapon_arm(skeleton).end
+        drawn_in[wrist] = quaternion_from(swing(skeleton.offsets[-1], skeleton.offsets[wrist]))
     return replace(pose, rotations=slerp(pose.rotations, drawn_in, np.array(fall.rolling * math.sin(math.pi * share))))

@@ -159,6 +159,13 @@ def test_the_living_get_up_whichever_way_up_they_land(dynamics, heading):
     assert np.linalg.norm(np.diff(hips_of(take)[HIT + 30 :], axis=0), axis=1).max() < 0.1
 
 
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_a_sword_does_not_whip_round_as_its_owner_gathers_himself(dynamics, seed):
+    take = simulate(dynamics, falls.felled(dynamics.bodies["hunter"].body, seed, "knock_down"), Terrain.flat())
+    tip = take.bodies[1].scene_points[105:150, -1]  # from 1 s after the blow
+    assert np.linalg.norm(np.diff(tip, 2, axis=0), axis=1).max() * 30**2 < 250
+
+
 def test_a_fall_before_a_lock_is_aimed_at_where_the_lock_has_the_body(dynamics):
     source = simulate(dynamics, duel(last=240, to=[2, 3]), Terrain.flat())
     fight = replace(duel(last=240), locks=(Lock((200, 240), "take", "b"),))

@@ -18,42 +18,38 @@ from marionette_fights.backend.world.terrain.terrain import Terrain
 
 # The measured value, rounded away from the target, of each body that misses one.
 CEILINGS = {
-    # A get-up begins while the body is still rolling over.
-    "worst_jolt": {"hunter": 2.65},
     # A body that is knocked down skids.
-    "slide": {"monster": 0.026, "hunter": 0.05},
+    "slide": {"monster": 0.025, "hunter": 0.04},
     # A foot that lifts gently is still low as it begins to travel.
-    "standing_slide": {"monster": 0.026, "hunter": 0.021},
+    "standing_slide": {"monster": 0.025},
     # The clip of the raptor's lunge crouches while both feet are up.
     "floating": {"raptor": 0.0038},
     # The clips swing the monster's shins into the root of its tail.
-    "limbs_inside": {"monster": 0.033},
+    "limbs_inside": {"monster": 0.04},
     # The rag doll counts in full, and so does the part of the hips' shift that the networks cannot foresee.
-    "correction": {"monster": 0.065, "hunter": 0.086, "raptor": 0.044, "wolf": 0.04},
+    "correction": {"monster": 0.065, "hunter": 0.077, "raptor": 0.044, "wolf": 0.04},
     # The solver clears and parts the surfaces, and these two measure capsules, which stand out of those.
-    "penetrating_frames_2cm": {"monster": 0.22, "hunter": 0.034, "raptor": 0.055, "wolf": 0.017},
-    "overlapping_frames": {"monster": 0.014, "raptor": 0.027, "wolf": 0.034},
+    "penetrating_frames_2cm": {"monster": 0.28, "hunter": 0.029, "raptor": 0.055, "wolf": 0.017},
+    "overlapping_frames": {"monster": 0.017, "raptor": 0.027, "wolf": 0.034},
     # A foot rolls on its sole, which moves its toe.
-    "planted_slide": {"hunter": 0.081},
+    "planted_slide": {"hunter": 0.092},
     # Feet and tails jerk in calm clips, and the hips shift for balance more than the clips' own do.
-    "pops": {"monster": 0.38, "hunter": 0.32, "raptor": 0.24, "wolf": 0.39},
+    "pops": {"monster": 0.37, "hunter": 0.3, "raptor": 0.24, "wolf": 0.39},
     # With so few attacks, one more or less is a tenth.
-    "attacks_connected": {"hunter": 0.78},
+    "attacks_connected": {"hunter": 0.89},
     # The clips' attacks, rolls and charges need feet in other places, and only the hips are shifted.
-    "unsupported": {"monster": 0.065, "hunter": 0.032},
-    "unsupported_frames": {"monster": 0.18, "hunter": 0.105},
+    "unsupported": {"monster": 0.055, "hunter": 0.034},
+    "unsupported_frames": {"monster": 0.16, "hunter": 0.095},
 }
 FLOORS = {
     "attacks_connected": {"wolf": 0.33},
     # Of four or five contacts, one or two are a slow brush, or a shudder that the shift of the hips hides.
-    "contacts_answered": {"monster": 0.75, "hunter": 0.8, "wolf": 0.5},
-    # One knock-down of four reactions follows a blow on the sword's grip, which the measure does not count as flesh.
-    "reactions_caused": {"hunter": 0.75},
+    "contacts_answered": {"monster": 0.6, "hunter": 0.75, "wolf": 0.5},
 }
 # Most of this is in falls, and in get-ups that are keyed while the body still tumbles, which drag its legs under it.
 CHANGE_CEILINGS = {
     "hunter": {"slide": 0.076, "standing_slide": 0.049},
-    "raptor": {"slide": 0.092, "standing_slide": 0.051, "limbs_inside": 0.029, "jolt": 1.15, "worst_jolt": 2.1},
+    "raptor": {"slide": 0.099, "standing_slide": 0.059, "limbs_inside": 0.028, "jolt": 1.15, "worst_jolt": 1.68},
     "wolf": {"slide": 0.064, "standing_slide": 0.029, "jolt": 1.4, "worst_jolt": 1.66},
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import MarionetteError
 from ..training.rigs.rig_motion import SAMPLE_RATE, RigMotion
 from ..world.geometry.arrays import Array
-from ..world.geometry.rotations import LEVEL, UP
+from ..world.geometry.rotations import LEVEL, UP, length
 from ..world.measures.support import NOTICED, Segments, unsupported
 
 _METRES = 0.01  # in one unit of those files
@@ -24,7 +24,9 @@ _LIMBS = (
 )
 _SEGMENTS = (*_TRUNK, *((side + one, side + other, mass) for side in _SIDES for one, other, mass in _LIMBS))
 _RESTING = 0.07  # metres by which a joint other than a toe's is higher than that, when its part is on the floor
-_FLOOR_PERCENTILE = 10  # of the lower toe's height. The floor differs from take to take
+_FLOOR_PERCENTILE = 10  # of the lower toe's height over the floor's slope
+_STANDING = 0.3  # metres a second, under which a toe stands
+_LEVEL_WITHIN = 0.5  # metres. A take that covers no more ground says little about the slope
 
 
 def captured(takes: Iterable[RigMotion]) -> dict[str, float]:
@@ -48,8 +50,23 @@ def _segments(rig: RigMotion, clip: Array) -> Segments:
     ends = [(rig.bones.index(one), rig.bones.index(other)) for one, other, _ in _SEGMENTS]
     masses = np.array([mass for *_, mass in _SEGMENTS])
     toes = [rig.bones.index(f"{side}ToeBase") for side in _SIDES]
-    floor = np.percentile(points[:, toes, 1].min(1), _FLOOR_PERCENTILE)
+    floor = _floor_under(points, toes)
     gaps = points[..., 1] - floor - _RESTING
     gaps[:, toes] += _RESTING
-    places, normals = points * LEVEL + floor * UP, np.broadcast_to(UP, points.shape)
+    places, normals = points * LEVEL + floor[..., None] * UP, np.broadcast_to(UP, points.shape)
     return Segments(masses / masses.sum(), points[:, ends].mean(2), places, normals, gaps, SAMPLE_RATE)
+
+
+def _floor_under(points: Array, toes: list[int]) -> Array:
+    """The floor's height (F, P) under each point. It differs from take to take, and rises by centimetres across one."""
+    lower = np.array(toes)[points[:, toes, 1].argmin(1)]
+    frames = np.arange(len(points))
+    speeds = length(np.gradient(points, axis=0)[frames, lower])[:, 0] * SAMPLE_RATE
+    prints = points[frames, lower][speeds < _STANDING]
+    slope = np.zeros(2)
+    if len(prints):
+        offsets = prints - prints.mean(0)
+        spread = offsets[:, ::2].T @ offsets[:, ::2] + len(prints) * _LEVEL_WITHIN**2 * np.eye(2)
+        slope = np.linalg.solve(spread, offsets[:, ::2].T @ offsets[:, 1])
+    rises = points[..., ::2] @ slope
+    return rises + np.percentile((points[..., 1] - rises)[frames, lower], _FLOOR_PERCENTILE)

@@ -30,7 +30,7 @@ def weight(figures: Figures) -> Blocks:
         yield (
             f"The captured motion is {capture['takes']:.0f} takes of a man who walks, runs, turns and lies down, from "
             "the Open Motion Project of ACCAD, The Ohio State University (CC BY 3.0). His segments have de Leva's "
-            "masses, and his supports lie under his joints."
+            "masses, and his supports lie under his joints, on a plane that is fitted to each take's footprints."
         )
     yield table(("Measure", *map(str.title, free["jolt"]), "Captured", "Target"), map(row, UNSUPPORTED))
 

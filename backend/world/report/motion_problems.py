@@ -56,9 +56,9 @@ def _unsupported(measured: MeasuredTake, body: int, as_made: Array) -> Iterator[
 
 
 def _in_keyed_flight(take: Take, body: int) -> Array:
-    """(F,) whether it jumps, or its root is still in the air after a blow has thrown it."""
+    """(F,) whether it jumps, or is still in the air after a blow has thrown it. A rag doll's root stays below it."""
     roots, steps = take.bodies[body].scene_points[:, ROOT], steps_of(take)
-    flying = np.zeros(len(roots), bool)
+    flying = in_simulated_fall(take, body)
     for jump in take.choreography.tracks[body].jumps:
         flying[rows_of(take, jump.frames)] = True
     blows = np.array([each.step for each in take.contacts if each.on == body and each.outcome in _THROWING])

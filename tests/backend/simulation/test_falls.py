@@ -68,6 +68,13 @@ def test_a_fall_lists_no_problem_for_its_skid(death):
     assert not kinds(death) and hips_of(death)[-1, 1] < 0.3
 
 
+def test_a_long_throw_is_not_listed_as_floating(play):
+    fighters = [{"name": name, "body": "hunter", "start": {"at": [0, y]}} for name, y in (("A", -2), ("B", 1))]
+    hit = {"frame": 40, "by": "A", "action": "slash", "reaction": "knock_down", "knock_back": 8}
+    take = play(frames=[1, 120], fighters=fighters, hits=[hit])
+    assert hips_of(take)[:, 1].max() > 1.2 and "floating" not in kinds(take)
+
+
 def test_roll_again_gives_another_fall_and_the_same_seed_the_same(dynamics, death):
     again = simulate(dynamics, duel(), Terrain.flat())
     other = simulate(dynamics, replace(duel(), rerolls=(Reroll((HIT - 5, 190), 7),)), Terrain.flat())

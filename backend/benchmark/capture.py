@@ -53,7 +53,8 @@ def _segments(rig: RigMotion, clip: Array) -> Segments:
     floor = _floor_under(points, toes)
     gaps = points[..., 1] - floor - _RESTING
     gaps[:, toes] += _RESTING
-    places, normals = points * LEVEL + floor[..., None] * UP, np.broadcast_to(UP, points.shape)
+    places = points * LEVEL + floor[..., None] * UP
+    normals = np.broadcast_to(UP, points.shape)
     return Segments(masses / masses.sum(), points[:, ends].mean(2), places, normals, gaps, SAMPLE_RATE)
 
 

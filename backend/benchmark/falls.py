@@ -72,7 +72,8 @@ def outcome_of(take: Take) -> Outcome | None:
     if blow.outcome != "death":  # the living go on to the get-up's first pose, which is a clip's
         return Outcome(off_blow, 0.0, depth, 0.0, None)
 
-    joints, rotations = joints_of(body.skeleton), motion.pose.rotations[rows[round(_LIMP_FROM * FPS) :]].astype(float)
+    joints = joints_of(body.skeleton)
+    rotations = motion.pose.rotations[rows[round(_LIMP_FROM * FPS) :]].astype(float)
     bends = joints.hinge_angles(rotations)
     past = (angles_of(joints.ball_turns(rotations)) - joints.cones, joints.ranges[:, 0] - bends)
     past_limit = math.degrees(max(0.0, *(each.max() for each in past), (bends - joints.ranges[:, 1]).max()))

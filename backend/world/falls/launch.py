@@ -75,7 +75,8 @@ def launched(
         spin = over * _TIPPED / seconds * (1.0 if height > 1 / 4 else -1.0)  # a low blow sweeps the legs away
     else:
         own = speeds[HIPS_SPEED]
-        velocity, seconds = own + blow.way * max(_TOPPLING_SPEED * time_scale - own @ blow.way, 0.0), 0.0
+        velocity = own + blow.way * max(_TOPPLING_SPEED * time_scale - own @ blow.way, 0.0)
+        seconds = 0.0
         spin = over * _TOPPLING_SPIN / time_scale
     if skeleton.is_long:
         spine = unit(hips_turn[:, 2] * LEVEL)

@@ -34,7 +34,7 @@ from .choreography import (
 from .fighters import check_count, with_checked_names
 from .notes import Aim, Jump, Look, Pin, PoseKey, Slow
 from .outfits import outfit_from
-from .schema import PHASE_SPEEDS, PLACE, SCHEMA
+from .schema import PHASE_SPEEDS, PLACE, SCHEMA, Schema
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -91,10 +91,7 @@ def check_landing(hit: Hit) -> None:
     where = f"hit on frame {hit.frame}"
     if hit.to is None:
         return
-    try:
-        checked(hit.to, PLACE, "`to`")
-    except ValueError as error:
-        raise ChoreographyError(f"{where}: {error}") from None
+    _check_field(hit, "to", PLACE)
     if hit.knock_back is not None:
         raise ChoreographyError(f"{where}: `to` and `knock_back` both say how far the target goes; remove one")
     if hit.reaction not in (None, *DISPLACING):
@@ -104,10 +101,13 @@ def check_landing(hit: Hit) -> None:
 
 def check_speeds(hit: Hit) -> None:
     """Refuse a hit whose `speeds` are not three within the limits."""
-    if hit.speeds is None:
-        return
+    if hit.speeds is not None:
+        _check_field(hit, "speeds", PHASE_SPEEDS)
+
+
+def _check_field(hit: Hit, name: str, schema: Schema) -> None:
     try:
-        checked(hit.speeds, PHASE_SPEEDS, "`speeds`")
+        checked(getattr(hit, name), schema, f"`{name}`")
     except ValueError as error:
         raise ChoreographyError(f"hit on frame {hit.frame}: {error}") from None
 

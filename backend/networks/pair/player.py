@@ -26,6 +26,7 @@ Item = TypeVar("Item")
 
 class PairPlayer(Networks):
     imitates_reactions = True
+    plays_own_falls = True
 
     def __init__(self, model: InferenceModel, cast: Bodies) -> None:
         self._model, self._order = model, layout_of(cast).order

@@ -65,11 +65,10 @@ def play_fall(setting: Setting, fighters: Fighters, index: int, command: Command
 
 
 def _is_limp(setting: Setting, fighters: Fighters, index: int, command: Command) -> bool:
-    """Whether physics has the fighter. A key that holds its root or its joints wins, and so do a pair's networks."""
+    """Whether physics has the fighter. A key that holds its root or its joints wins."""
     if fighters.actions.playing[index].action.role not in ("fall", "death") or command.locked:
         return False
-    is_played_by_pair = fighters.postures.proposed[index].points is not None  # only those networks place points
-    if setting.weights[index] < LEAST_FALLING_WEIGHT or is_played_by_pair:
+    if setting.weights[index] < LEAST_FALLING_WEIGHT:
         return False
     if command.replay:  # on its way into a lock, a fall goes on but none begins
         return fighters.air.fall[index] is not None

@@ -11,7 +11,7 @@ from ..fighters.state import Fall, Fighters
 from ..geometry.arrays import Array
 from ..geometry.rotations import yaw_matrix
 from ..physics.stepping import step_by
-from ..solver.ground import ground_height, probe
+from ..solver.ground import probe
 from ..solver.placing import WALKABLE
 from ..terrain.terrain import STEP_UP
 from .ragdoll import HIPS_PLACE, ragdoll_of
@@ -32,9 +32,10 @@ def carry_root(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> 
     if not fall.is_resting or fall.recovered:
         offset = last[HIPS] - start
         place = hips - offset - _FOLLOWING * (_wanted_offset(fighters, index) - offset)
-        ground, under_hips = (_ground_under(setting, index, each, hips) for each in (place, hips))
+        ground, is_wall = _ground_under(setting, index, place, hips)
+        under_hips, _ = _ground_under(setting, index, hips, hips)
         is_level_with_hips = abs(ground - under_hips) < _LEDGE * skeleton.leg_length
-        if not is_level_with_hips or _is_wall(setting, index, place, hips):
+        if not is_level_with_hips or is_wall:
             place, ground = hips.copy(), under_hips
         lowest = start[1] + min(hips[1] - last[HIPS, 1], 0.0) - _CATCHING_UP
         place[1] = max(ground, lowest) if ground < hips[1] else min(start[1], hips[1])
@@ -48,15 +49,10 @@ def carry_root(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> 
     air.thrown_height[index] = -math.inf
 
 
-def _ground_under(setting: Setting, index: int, place: Array, hips: Array) -> float:
-    """The height at a place of the floor that the `hips` are over, or NaN."""
-    return ground_height(setting.solvers[index].floor, place[0], place[2], hips[1] - STEP_UP)
-
-
-def _is_wall(setting: Setting, index: int, place: Array, hips: Array) -> bool:
-    """Whether the floor that the `hips` are over is too steep at a place to stand on."""
-    _, normal, _ = probe(setting.solvers[index].floor, place[0], place[2], hips[1] - STEP_UP)
-    return normal[1] < WALKABLE
+def _ground_under(setting: Setting, index: int, place: Array, hips: Array) -> tuple[float, bool]:
+    """The height at a place of the floor that the `hips` are over, or NaN, and whether it is too steep to stand on."""
+    height, normal, _ = probe(setting.solvers[index].floor, place[0], place[2], hips[1] - STEP_UP)
+    return height, normal[1] < WALKABLE
 
 
 def _wanted_offset(fighters: Fighters, index: int) -> Array:

@@ -10,9 +10,9 @@ from ...backend.errors import MarionetteError, warn, warnings_to
 from ...backend.files import named_in
 from ...backend.pack import Pack
 from ...backend.world.body.bodies import Bodies, Body
+from ...backend.world.body.performers.equipping import check_size
 from ...backend.world.body.performers.fitted import read_fitted
 from ...backend.world.body.performers.outfit import Clip, Outfit, Weapon
-from ...backend.world.body.performers.performer import check_size
 from ...backend.world.choreography.choreography import SCALES, Choreography, Fighter
 from ...backend.world.choreography.outfits import with_files
 from ...backend.world.choreography.shared_names import place_of, remembered

@@ -13,8 +13,9 @@ from ...backend.progress import Task, at_once
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import Body
 from ...backend.world.body.bridge import Pose
+from ...backend.world.body.performers.equipping import check_size
 from ...backend.world.body.performers.outfit import Weapon
-from ...backend.world.body.performers.performer import check_size, outfitted
+from ...backend.world.body.performers.performer import outfitted
 from ...backend.world.body.performers.weapons import weapon_arm
 from ...backend.world.body.skeleton import HIPS, ROOT
 from ...backend.world.exchange.retargeting import Retargeter

@@ -56,6 +56,7 @@ class Skeleton:
     key_joints: tuple[int, ...]  # the 11 whose clearance the networks read
     shapes: tuple[Shape, ...] = ()
     weapon_points: int = 0
+    shield_joint: int | None = None  # the forearm whose shapes include a shield's
 
     def __post_init__(self) -> None:
         count = len(self.names)
@@ -234,6 +235,7 @@ class Skeleton:
             "swings": list(self.swings),
             "key_joints": list(self.key_joints),
             "shapes": [asdict(shape) for shape in self.shapes],
+            **({} if self.shield_joint is None else {"shield_joint": self.shield_joint}),
         }
 
     @classmethod
@@ -250,4 +252,5 @@ class Skeleton:
             key_joints=tuple(data["key_joints"]),
             shapes=tuple(Shape(**shape) for shape in data["shapes"]),
             weapon_points=len(weapon["joints"]),
+            shield_joint=data.get("shield_joint"),
         )

@@ -14,6 +14,7 @@ from ..state import BODIES, STEP_RATE
 from ..terrain.source import TerrainSource
 from .clock import Clock
 from .notes import Jump, Look, Pin, PoseKey, Slow
+from .story import MannerKey, Outcome
 
 CHOREOGRAPHY_VERSION = 3
 MAX_FIGHTERS = 16
@@ -30,7 +31,7 @@ MAX_KNOCK_BACK = 30.0  # metres
 MAX_STOP = MAX_HOLD = 120  # frames
 NOTES = ("poses", "pins", "looks", "jumps")
 _SINCE_VERSION_2 = {"name", "targets", "team", "scale", "on", "knock_back", "stop", "slow", "loop", *NOTES}
-_SINCE_VERSION_3 = {"weight", "to", "hold", "speeds"}
+_SINCE_VERSION_3 = {"weight", "to", "hold", "speeds", "manners", "outcome", "shield", "only_clips", "kind", "role"}
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class Track:
     jumps: tuple[Jump, ...] = ()
     outfit: Outfit = NO_OUTFIT
     weight: float = 1.0  # from 0, the networks' motion as it is, to 1, where physics holds
+    manners: tuple[MannerKey, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +163,7 @@ class Choreography:
     fighters: tuple[Fighter, ...] = ()  # with none, `monster` and `hunter` are the fighters
     slow: tuple[Slow, ...] = ()
     loop: bool = False  # the last frame runs into the first
+    outcome: Outcome | None = None
 
     @cached_property
     def roster(self) -> tuple[Fighter, ...]:
@@ -244,7 +247,9 @@ class Choreography:
             track.update(own.outfit.to_json())
         if not self.loop:
             del data["loop"]
-        used = {name for item in (data, *tracks, *data.get("hits", ())) for name in item}
+        weapons = [track.get("weapon") or {} for track in tracks]
+        clips = [clip for track in tracks for clip in track.get("clips", ())]
+        used = {name for item in (data, *tracks, *weapons, *clips, *data.get("hits", ())) for name in item}
         if used & _SINCE_VERSION_3:
             return {"version": 3, **data}
         newer = bool(used & _SINCE_VERSION_2)

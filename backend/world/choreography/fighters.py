@@ -77,7 +77,29 @@ def with_checked_names(choreography: Choreography) -> Choreography:
         tuple(replace(each, body=spelled(each.body, f"{field}[{i}].body", BOTH, _ALL)) for i, each in enumerate(ranges))
         for field, ranges in ((name, getattr(choreography, name)) for name in ("locks", "rerolls"))
     )
+    winners_of(choreography)
     return replace(choreography, hits=tuple(hits), locks=locks, rerolls=rerolls)
+
+
+def winners_of(choreography: Choreography) -> list[int]:
+    """The places of the fighters that the outcome lets win. It names their team or, failing that, one of them."""
+    if choreography.outcome is None:
+        return []
+    typed, roster = choreography.outcome.winner, choreography.roster
+    winner = _folded(typed)
+    named = [place for place, each in enumerate(roster) if each.team and _folded(each.team) == winner]
+    named = named or [place for place, each in enumerate(roster) if _folded(each.name) == winner]
+    if not named:
+        known = dict.fromkeys(each.team or each.name for each in roster)
+        raise ChoreographyError(
+            f"outcome: no team or fighter {typed!r}; {suggest(typed, known)}"
+        )
+    winners = [place for place, team in enumerate(choreography.teams) if team == choreography.teams[named[0]]]
+    if len(winners) == len(roster):
+        raise ChoreographyError(
+            f"outcome: {typed!r} has no enemy; add one, or remove the outcome"
+        )
+    return winners
 
 
 def cast_from(choreography: Choreography, bodies: Mapping[str, Body], pair: Bodies) -> Bodies:

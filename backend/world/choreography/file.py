@@ -35,6 +35,7 @@ from .fighters import check_count, with_checked_names
 from .notes import Aim, Jump, Look, Pin, PoseKey, Slow
 from .outfits import outfit_from
 from .schema import PHASE_SPEEDS, PLACE, SCHEMA, Schema
+from .story import MANNERS, MannerKey, Outcome
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -76,6 +77,8 @@ def parse_choreography(data: Any) -> Choreography:
     values["slow"] = tuple(Slow(**each) for each in values.get("slow", ()))
     values["rules"] = Rules(**values.get("rules", {}))
     values["terrain"] = TerrainSource(**values["terrain"]) if "terrain" in values else None
+    if outcome := values.get("outcome"):
+        values["outcome"] = Outcome(str(outcome["winner"]), outcome["frame"])
     choreography = Choreography(**values)
     for name in ("locks", "rerolls", "slow"):
         for place, item in enumerate(values[name]):
@@ -105,6 +108,15 @@ def check_speeds(hit: Hit) -> None:
         _check_field(hit, "speeds", PHASE_SPEEDS)
 
 
+def check_manner(key: MannerKey, where: str) -> None:
+    """Refuse a key that says nothing, or that names a part and no wound."""
+    where = f"{where}, manner on frame {key.frame}"
+    if key.part is not None and key.wounded is None:
+        raise ChoreographyError(f"{where}: it has a `part` but no `wounded`; say how badly, from 0 to 1")
+    if all(getattr(key, name) is None for name in MANNERS):
+        raise ChoreographyError(f"{where}: it keys nothing; give one of: {', '.join(MANNERS)}")
+
+
 def _check_field(hit: Hit, name: str, schema: Schema) -> None:
     try:
         checked(getattr(hit, name), schema, f"`{name}`")
@@ -118,6 +130,9 @@ def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:
         name: _in_order((kind(**key) for key in track.get(name, ())), f"{where}.{name}") for name, kind in kinds.items()
     }
     keys["poses"] = _in_order((_pose(key, where) for key in track.get("poses", ())), f"{where}.poses")
+    keys["manners"] = _in_order((MannerKey(**key) for key in track.get("manners", ())), f"{where}.manners")
+    for key in keys["manners"]:
+        check_manner(key, where)
     for name, note in (("pins", Pin), ("looks", Look), ("jumps", Jump)):
         notes = (_ranged(note(**each), f"{where}.{name}[{i}]") for i, each in enumerate(track.get(name, ())))
         keys[name] = tuple(sorted(notes, key=lambda each: each.frames))

@@ -1,4 +1,4 @@
-"""Reads a fighter's `rig`, `weapon` and `clips`."""
+"""Reads a fighter's `rig`, `weapon`, `shield` and `clips`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,8 +6,8 @@ from itertools import count
 from typing import Any
 
 from ...errors import ChoreographyError
-from ..body.actions import FREE
-from ..body.performers.outfit import FIRST_CLIP, UNARMED, Clip, Outfit, Weapon
+from ..body.actions import FREE, LOOP_ROLES
+from ..body.performers.outfit import FIRST_CLIP, UNARMED, Clip, Outfit, Shield, Weapon
 from .checked_json import checked
 from .schema import OUTFIT
 
@@ -24,8 +24,10 @@ def parse_outfit(data: Any, where: str) -> Outfit:
 def outfit_from(fields: dict[str, Any], where: str) -> Outfit:
     """Build the outfit from a fighter's checked `fields`, and remove from them the fields that it uses."""
     weapon = fields.pop("weapon", {})
-    if weapon and "object" in weapon and "file" not in weapon:
-        raise ChoreographyError(f"{where}.weapon: it has an `object` but no `file`; name the file that has it")
+    shield = fields.pop("shield", False)
+    for name, given in (("weapon", weapon), ("shield", shield)):
+        if isinstance(given, dict) and "object" in given and "file" not in given:
+            raise ChoreographyError(f"{where}.{name}: it has an `object` but no `file`; name the file that has it")
     listed = fields.pop("clips", ())
     clips: list[Clip] = []
     unused = (each for each in count(FIRST_CLIP) if each not in {clip.get("id") for clip in listed})
@@ -35,7 +37,23 @@ def outfit_from(fields: dict[str, Any], where: str) -> Outfit:
     held = Weapon(**weapon) if weapon else None
     if weapon is None:  # an explicit null, whereas a missing field leaves the body its own weapon
         held = UNARMED
-    return Outfit(fields.pop("rig", None), fields.pop("fitted_rig", None), held, tuple(clips))
+    only_clips = fields.pop("only_clips", False)
+    if only_clips and not any(clip.role for clip in clips):
+        raise ChoreographyError(f"{where}.only_clips: none of its clips has a `role`; give them roles, or remove this")
+    return Outfit(
+        rig=fields.pop("rig", None),
+        fitted_rig=fields.pop("fitted_rig", None),
+        weapon=held,
+        clips=tuple(clips),
+        shield=_shield_from(shield),
+        only_clips=only_clips,
+    )
+
+
+def _shield_from(given: bool | dict[str, Any]) -> Shield | None:
+    if isinstance(given, dict):
+        return Shield(**given)
+    return Shield() if given else None
 
 
 def with_files(outfit: Outfit, renamed: Callable[[str], str]) -> Outfit:
@@ -43,8 +61,9 @@ def with_files(outfit: Outfit, renamed: Callable[[str], str]) -> Outfit:
         return file and renamed(file)
 
     weapon = outfit.weapon and replace(outfit.weapon, file=own(outfit.weapon.file))
+    shield = outfit.shield and replace(outfit.shield, file=own(outfit.shield.file))
     clips = tuple(replace(clip, file=own(clip.file)) for clip in outfit.clips)
-    return replace(outfit, rig=own(outfit.rig), weapon=weapon, clips=clips)
+    return replace(outfit, rig=own(outfit.rig), weapon=weapon, shield=shield, clips=clips)
 
 
 def _checked_clip(clip: Clip, others: list[Clip], where: str) -> Clip:
@@ -54,4 +73,9 @@ def _checked_clip(clip: Clip, others: list[Clip], where: str) -> Clip:
         raise ChoreographyError(f"{where}: it has the name or the id of the clip {other.name!r}; change that")
     if clip.loop and (clip.impact is not None or clip.part):
         raise ChoreographyError(f"{where}: an attack cannot loop; remove `loop`, or its `impact` and `part`")
+    if clip.role not in (None, "attack") and (clip.impact is not None or clip.part):
+        raise ChoreographyError(f"{where}: only an attack has an `impact` and a `part`; remove those, or its `role`")
+    if clip.role and clip.loop is not None and clip.loop != (clip.role in LOOP_ROLES):
+        does = "loops" if clip.role in LOOP_ROLES else "plays once"
+        raise ChoreographyError(f"{where}: a clip with the role {clip.role!r} {does}; remove its `loop`")
     return clip

@@ -3,7 +3,8 @@
 from dataclasses import fields
 from typing import Any
 
-from ..body.performers.outfit import FIRST_CLIP, MAX_CLIPS, WEAPON_LENGTHS
+from ..body.actions import OTHER, ROLES
+from ..body.performers.outfit import FIRST_CLIP, MAX_CLIPS, WEAPON_KINDS, WEAPON_LENGTHS
 from ..body.phases import FASTEST, SLOWEST
 from .choreography import (
     CHOREOGRAPHY_VERSION,
@@ -18,6 +19,7 @@ from .choreography import (
     Rules,
 )
 from .notes import RATES
+from .story import MANNERS
 
 Schema = dict[str, Any]
 
@@ -45,7 +47,13 @@ _ACTION = {"anyOf": [_number(0, 2**31 - 1, "integer"), {"type": "string"}]}
 _POINT = _array(_number(-1e7, 1e7), minItems=3, maxItems=3)
 _AIM: dict[str, Any] = {"frames": _FRAMES, "at": {"anyOf": [_POINT, _NAME]}, "part": _NAME, "along": _array(_POINT)}
 _FLAG = {"type": "boolean"}
-_WEAPON = _object(length=_number(*WEAPON_LENGTHS), file=_NAME, object=_NAME, two_handed=_FLAG, fitted=_NAME)
+_SHIELD = _object(file=_NAME, object=_NAME, fitted=_NAME)
+_WEAPON = _object(
+    length=_number(*WEAPON_LENGTHS), two_handed=_FLAG, kind={"enum": list(WEAPON_KINDS)}, **_SHIELD["properties"]
+)
+_SHARE = _number(0, 1)
+MANNER = _object(("frame",), frame=_FRAME, part=_NAME, **dict.fromkeys(MANNERS, _SHARE))
+OUTCOME = _object(("winner", "frame"), winner={"anyOf": [_NAME, _number(0, 2**31 - 1, "integer")]}, frame=_FRAME)
 _CLIP = _object(
     ("name",),
     name=_NAME,
@@ -56,8 +64,16 @@ _CLIP = _object(
     part=_NAME,
     loop=_FLAG,
     motion=_NAME,
+    role={"enum": [role for role in ROLES if role != OTHER]},
 )
-OUTFIT = _object(rig=_NAME, fitted_rig=_NAME, weapon={"anyOf": [_WEAPON, {"type": "null"}]}, clips=_array(_CLIP))
+OUTFIT = _object(
+    rig=_NAME,
+    fitted_rig=_NAME,
+    weapon={"anyOf": [_WEAPON, {"type": "null"}]},
+    shield={"anyOf": [_SHIELD, _FLAG]},
+    clips=_array(_CLIP),
+    only_clips=_FLAG,
+)
 _TRACK = _object(
     **OUTFIT["properties"],
     poses=_array(
@@ -74,7 +90,8 @@ _TRACK = _object(
     jumps=_array(_object(("frames", "to"), frames=_FRAMES, to=PLACE)),
     team={"anyOf": [_NAME, _number(0, 2**31 - 1, "integer")]},
     scale=_number(*RIG_UNITS),
-    weight=_number(0, 1),
+    weight=_SHARE,
+    manners=_array(MANNER),
     targets=_array(_object(("frame", "target"), frame=_FRAME, target=_NAME)),
     start=_object(at=PLACE, heading=_DEGREES),
     actions=_array(_object(("frame", "action"), frame=_FRAME, action=_ACTION, speed=_number(SLOWEST, FASTEST))),
@@ -141,5 +158,6 @@ SCHEMA: Schema = {
             _object(("frames", "rate"), frames=_FRAMES, rate=_number(*RATES), ramp=_number(0, 10_000, "integer"))
         ),
         loop={"type": "boolean"},
+        outcome=OUTCOME,
     ),
 }

@@ -20,7 +20,7 @@ SWING_SECONDS = 0.3  # either side of an impact, in which a touch is the blow; a
 _TOUCHING = 0.03  # metres
 _AIMED = 0.9  # leg lengths that an attacker bends, at most, to land a keyed blow
 _LEANING = 0.1  # of its own, that the struck part can be counted on to come and meet it in the finish
-_GUARDED = 0.45  # and that a guard moves its weapon to take a blow
+_GUARDED = 0.45  # and that a guard moves to take a blow
 _WIDE = 0.4  # leg lengths in a step, from which a swing is swept in two halves
 _ENDS = slice(RADII)  # a cone's columns that hold the centres of its ends
 
@@ -36,8 +36,8 @@ def strikes_with_weapon(skeleton: Skeleton, now: Playing) -> bool:
 
 
 def is_guarding(setting: Setting, fighters: Fighters, index: int, attacker: int) -> bool:
-    """Whether a fighter holds a weapon up as a guard, and has the attacker in front of it."""
-    if fighters.actions.playing[index].action.role != "guard" or not len(setting.parts[index].weapon):
+    """Whether a fighter holds a guard up, and has the attacker in front of it."""
+    if fighters.actions.playing[index].action.role != "guard" or not len(setting.parts[index].guard):
         return False
     roots = fighters.roots
     return bool((roots.place[attacker] - roots.place[index]) @ roots.facing[index, :, 2] > 0)
@@ -81,10 +81,10 @@ def keyed_touch(setting: Setting, fighters: Fighters, by: int, keyed: KeyedBlow)
 
 
 def guarded_touch(setting: Setting, fighters: Fighters, by: int, on: int) -> Touch | None:
-    """The touch on the other's weapon, if it is guarding and can move that far enough to take the blow."""
+    """The touch on the other's guard, if it is guarding and can move that far enough to take the blow."""
     if not is_guarding(setting, fighters, on, by):
         return None
-    return _nearest(fighters, by, on, setting.parts[on].weapon, _GUARDED * setting.skeletons[on].leg_length, 0.0)
+    return _nearest(fighters, by, on, setting.parts[on].guard, _GUARDED * setting.skeletons[on].leg_length, 0.0)
 
 
 def stop_swing(setting: Setting, fighters: Fighters, index: int, share: float) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..body.guarding import guarding_bones
 from ..body.skeleton import HIPS, Skeleton
 from ..body.striking import striking_bones
 from ..geometry.arrays import Array
@@ -22,6 +23,7 @@ class Parts(NamedTuple):
     flesh: Array
     torso: Array
     weapon: Array
+    guard: Array  # that take a blow in a guard
     extent: float  # metres from the root, which no part passes
 
 
@@ -36,7 +38,8 @@ def parts_of(skeleton: Skeleton) -> Parts:
     is_flesh = np.isin(joints, skeleton.flesh)
     torso = np.flatnonzero(np.isin(joints, skeleton.torso))
     extent = (skeleton.reach + skeleton.radii).max() + _HIPS_STRAY * skeleton.leg_length
-    return Parts(np.flatnonzero(is_flesh), torso, np.flatnonzero(~is_flesh), float(extent))
+    guard = np.flatnonzero(np.isin(joints, guarding_bones(skeleton)))
+    return Parts(np.flatnonzero(is_flesh), torso, np.flatnonzero(~is_flesh), guard, float(extent))
 
 
 @lru_cache(maxsize=512)

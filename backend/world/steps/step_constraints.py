@@ -6,28 +6,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..body.skeleton import HIPS, Skeleton
+from ..contacts.guards import guard_pins
 from ..contacts.outcomes import SHUDDER_STEPS
-from ..contacts.swings import is_guarding, striking_joint, with_blow
+from ..contacts.swings import is_guarding, with_blow
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters, Wound, are_near
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, limited, smoothstep, unit
+from ..geometry.rotations import UP, limited, unit
 from ..planner.step_notes import Holding, StepNotes
 from ..solver.cones import NO_CONES, near_cones
 from ..solver.constraints import FIRM, PIN, Constraints, Pin
 
 _SOFT = 0.05  # the softness of a pin that only leads a joint
 _EARLY_PEAK = 0.7  # the power of time that makes a struck part give quickly and come back slowly
-_WATCHING = 0.4  # seconds either side of an impact, in which a guard follows the striking part
-_CHEST = 0.72  # of the body's height
 # In leg lengths:
 _SLACK = 0.1  # that a pin may lie beyond a limb's reach
 _LEANING = 0.15  # and more than that for any limb but a leg
 _STOOPING = 0.75  # and more again straight below
 _FOOT_LIFT = 0.1  # of a pinned foot, on its way
 _STRAYING = 0.25  # by which a struck part is drawn back on to the line of the blow
-_GUARD_OUT = 0.55  # from the chest to a guarding weapon
-_GUARD_MOVE = 0.35  # at most, from where the guard's own pose has that
 _IN_THE_WAY = 0.15  # from a striking part, within which another's flesh counts
 
 
@@ -41,7 +38,7 @@ def step_constraints(setting: Setting, fighters: Fighters, index: int, notes: St
         wound = fighters.impacts.wound[index]
         if wound and wound.age < SHUDDER_STEPS and not fighters.air.fall[index]:
             pins.append(_giving_way(skeleton, points[index], wound))
-        pins += _guard_pins(setting, fighters, index, near)
+        pins += guard_pins(setting, fighters, index, near)
         constraints = _stopping_at_others(setting, fighters, index, near, constraints)
     return constraints._replace(pins=np.array(pins, PIN)) if pins else constraints
 
@@ -73,31 +70,6 @@ def _giving_way(skeleton: Skeleton, points: Array, wound: Wound) -> Pin:
         astray = back - unit(push) * min(back @ unit(push), 0.0)
         push = push + limited(astray, _STRAYING * skeleton.leg_length)
     return Pin(0, wound.joint, here + share * push, _SOFT / max(share, 1e-3))
-
-
-def _guard_pins(setting: Setting, fighters: Fighters, index: int, near: Sequence[int]) -> list[Pin]:
-    """A guarding weapon moves between the chest and the striking part of the attack that is nearest its impact."""
-    playing, points = fighters.actions.playing, fighters.postures.shaped_points
-    threats = [
-        each
-        for each in near
-        if playing[each].action.impact
-        and fighters.attention.target[each] == index
-        and is_guarding(setting, fighters, index, each)
-    ]
-    if not threats:
-        return []
-    attacker = min(threats, key=lambda each: abs(playing[each].seconds_to_impact))
-    share = float(smoothstep(1 - abs(playing[attacker].seconds_to_impact) / _WATCHING))
-    if not share:
-        return []
-    skeleton = setting.skeletons[index]
-    weapon = list(range(len(skeleton.flesh) + 1, len(skeleton.names)))
-    chest = fighters.roots.place[index] + _CHEST * skeleton.height * UP
-    blade = points[attacker][striking_joint(setting.skeletons[attacker], playing[attacker])]
-    wanted = chest + _GUARD_OUT * skeleton.leg_length * unit(blade - chest)
-    shift = share * limited(wanted - points[index][weapon].mean(0), _GUARD_MOVE * skeleton.leg_length)
-    return [Pin(0, joint, points[index][joint] + shift, _SOFT / share) for joint in weapon]
 
 
 def _stopping_at_others(

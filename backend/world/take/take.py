@@ -26,6 +26,7 @@ from ..terrain.terrain import Terrain
 TAKE_VERSION = 3
 _FIRST_WITH_ROTATIONS = 3  # earlier versions stored a step as joint positions alone
 LIKELIEST = 4
+CONDITIONS = ("hurt", "tired", "wounded", "part")  # the first three are from 0 to 1, and the last is the wounded joint
 TERRAIN_MARGIN = 100.0  # metres of terrain kept around the fight
 
 
@@ -77,6 +78,7 @@ class Take:
     bodies: tuple[FighterMotion, ...]
     network_outputs: NetworkOutputs | None = None
     contacts: tuple[Contact, ...] = ()
+    conditions: Array | None = None  # (T, N, CONDITIONS) after each step. Versions 1 and 2 have none
     stored: bytes = field(default=b"", init=False, repr=False)  # an edited copy does not inherit them
 
     @property
@@ -126,6 +128,7 @@ class Take:
                 arrays[f"weapon{suffix}"] = played.points[:, joints:]
                 arrays[f"scene_weapon{suffix}"] = played.scene_points[:, joints:]
         arrays |= vars(self.network_outputs) if self.network_outputs else {}
+        arrays |= {} if self.conditions is None else {"conditions": self.conditions}
         terrain = self.terrain.to_arrays() if with_terrain else {}
         return {**arrays, **terrain, "meta": json.dumps(meta)}
 
@@ -243,4 +246,5 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
             replace(each, point=tuple(each.point), normal=tuple(each.normal), direction=tuple(each.direction))
             for each in contacts
         ),
+        array("conditions", steps, count, len(CONDITIONS)) if "conditions" in arrays else None,
     )

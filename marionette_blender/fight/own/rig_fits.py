@@ -10,11 +10,11 @@ import numpy as np
 
 from ....backend.errors import MarionetteError
 from ....backend.world.body.bodies import Body
+from ....backend.world.body.performers.equipping import check_size
 from ....backend.world.body.performers.fitted import Fitted
 from ....backend.world.body.performers.moves import Motion
 from ....backend.world.body.performers.outfit import Outfit, Weapon
 from ....backend.world.body.performers.packed import digest
-from ....backend.world.body.performers.performer import check_size
 from ....backend.world.body.performers.weapons import weapon_arm
 from ....backend.world.body.rigs.bone_maps import guess_map, nearest_body
 from ....backend.world.body.skeleton import Skeleton

@@ -13,6 +13,7 @@ FIRST_MOVE, FIRST_CLIP = 100_000, 100_100
 MAX_CLIPS = 10_000
 ANY_PART = "any"  # in place of an attack's part: the weapon, or else whatever is quickest
 WEAPON_LENGTHS = (0.05, 20.0)  # metres
+SWORD, GREATSWORD, SPEAR = WEAPON_KINDS = ("sword", "greatsword", "spear")
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,19 @@ class Weapon:
     object: str | None = None  # in that file
     two_handed: bool | None = None  # default: if it is nearly as long as the fighter is tall
     fitted: str | None = field(default=None, repr=False)
+    kind: str | None = None  # one of WEAPON_KINDS. Default: by its shape
 
 
 UNARMED = Weapon(length=0.0)
+
+
+@dataclass(frozen=True)
+class Shield:
+    """Without a file it is a generated one."""
+
+    file: str | None = None
+    object: str | None = None  # in that file
+    fitted: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,7 @@ class Clip:
     part: str | None = None
     loop: bool | None = None
     motion: str | None = field(default=None, repr=False)
+    role: str | None = None  # with one, a free fighter chooses the clip
 
 
 @dataclass(frozen=True)
@@ -47,17 +59,23 @@ class Outfit:
     fitted_rig: str | None = field(default=None, repr=False)
     weapon: Weapon | None = None  # default: the body's own
     clips: tuple[Clip, ...] = ()
+    shield: Shield | None = None
+    only_clips: bool = False  # a free fighter chooses no learned action of a role that one of its clips has
 
     @property
     def files(self) -> list[str]:
-        named = self.rig, self.weapon.file if self.weapon else None, *(clip.file for clip in self.clips)
-        return [file for file in named if file]
+        held = [each.file for each in (self.weapon, self.shield) if each]
+        return [file for file in (self.rig, *held, *(clip.file for clip in self.clips)) if file]
 
     def to_json(self) -> dict[str, Any]:
         """The fields of a fighter in a choreography's file."""
         data = _given(vars(self) | {"clips": [_given(asdict(clip)) for clip in self.clips] or None})
         if self.weapon:
             data["weapon"] = None if self.weapon == UNARMED else _given(asdict(self.weapon))
+        if self.shield:
+            data["shield"] = _given(asdict(self.shield)) or True
+        if not self.only_clips:
+            del data["only_clips"]
         return data
 
 

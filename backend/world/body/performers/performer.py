@@ -8,23 +8,21 @@ from functools import lru_cache
 import numpy as np
 
 from ....errors import ChoreographyError
-from ...geometry.rotations import LEVEL, length, unit
+from ...geometry.rotations import LEVEL, length
 from ..actions import Action, ActionSet, Impact
 from ..bodies import ELBOW_ROOM, Body, as_fighter
-from ..skeleton import HIPS, Leg, Skeleton
+from ..skeleton import HIPS, Skeleton
 from . import weapons
-from .fitted import Fitted, read_fitted
+from .equipping import equipped
 from .moves import Move, move_from
-from .outfit import NO_OUTFIT, UNARMED, Outfit, Weapon
+from .outfit import NO_OUTFIT, Outfit, Weapon
 from .packed import digest
 from .skins import Skin
-from .transfer import Transfer, size_against
+from .transfer import Transfer
 from .two_hands import TwoHands
 from .unarmed import strikes_for
 
-SIZES = (0.02, 120.0)  # of its legs against the body's
 _OUTSTRETCHED = 0.8  # of an arm's and a weapon's length, which a blow uses
-_KNEE = 0.01  # of a leg's length, by which a joint that lies off its line shows how it bends
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +58,7 @@ def outfitted(body: Body, name: str, scale: float, outfit: Outfit) -> Body:
         file for file, read in ((outfit.rig, outfit.fitted_rig), (weapon.file, weapon.fitted)) if file and not read
     ):
         raise ChoreographyError(f"{name}: {unread!r} has not been read; play the fight with `marionette simulate`")
-    figure = _figure(body, name, scale, outfit.fitted_rig, outfit.weapon)
+    figure = equipped(body, name, scale, replace(outfit, clips=(), only_clips=False))
     plain, skeleton = as_fighter(body, name, figure.size), figure.skeleton
     learned = [_adapted(action, plain.skeleton, skeleton) for action in plain.actions]
     is_unarmed = skeleton.weapon_points < body.skeleton.weapon_points
@@ -95,81 +93,6 @@ def outfitted(body: Body, name: str, scale: float, outfit: Outfit) -> Body:
     marks = tuple((clip.id, digest(clip.name, clip.impact, clip.part, clip.loop, clip.motion)) for clip in outfit.clips)
     given = body.reads_ahead, body.name, figure.size, plain.rival_girth, figure.fit, marks, figure.two_handed
     return Performer(name, skeleton, actions, *given, playback)
-
-
-def fitted_skeleton(body: Skeleton, fitted: Fitted) -> Skeleton:
-    skeleton = replace(body, rest=fitted.rest, radii=fitted.radii, shapes=fitted.shapes)
-    return replace(skeleton, legs=tuple(_bending_its_own_way(skeleton, leg) for leg in body.legs))
-
-
-@dataclass(frozen=True, eq=False)
-class _Figure:
-    skeleton: Skeleton
-    size: float
-    two_handed: bool
-    skin: Skin | None
-    fit: str
-
-
-@lru_cache(maxsize=64)
-def _figure(body: Body, name: str, scale: float, fitted_rig: str | None, weapon: Weapon | None) -> _Figure:
-    """It is kept apart from the clips, so that all that has been worked out about a skeleton outlasts a new clip."""
-    skeleton, size, flesh = as_fighter(body, name, scale).skeleton, scale, None
-    if fitted_rig:
-        rig = read_fitted(fitted_rig, f"{name}'s fitted rig").sized(scale)
-        if rig.names != body.skeleton.names:
-            raise ChoreographyError(f"{name}'s rig was fitted to another body than the {body.name}; choose it again")
-        skeleton, flesh = fitted_skeleton(body.skeleton, rig), rig.skin
-        size = float(f"{size_against(skeleton, body.skeleton):.6g}")
-        check_size(name, body, size)
-        if skeleton.weapon_points and not rig.bones[weapons.weapon_arm(skeleton).end]:
-            weapon = UNARMED  # no bone could hold one
-    held = None
-    if weapon and weapon != UNARMED and not skeleton.weapon_points:
-        raise ChoreographyError(f"{name} is a {body.name}, which holds no weapon; remove its `weapon`")
-    if weapon == UNARMED:
-        skeleton = weapons.unarmed(skeleton) if skeleton.weapon_points else skeleton
-    elif weapon and weapon.fitted:
-        held = read_fitted(weapon.fitted, f"{name}'s fitted weapon").sized(scale)
-        if len(held.names) != skeleton.weapon_points or not held.rest[-1].any():
-            raise ChoreographyError(f"{name}'s fitted weapon is damaged; remove it, and name its file instead")
-        skeleton = weapons.holding(skeleton, held)
-    elif weapon and weapon.length:
-        skeleton = weapons.holding(skeleton, weapons.generated(skeleton, weapon.length))
-    two_handed = False
-    if weapon and skeleton.weapon_points:
-        two_handed = weapons.needs_two_hands(skeleton) if weapon.two_handed is None else weapon.two_handed
-    fit = digest(fitted_rig, held and weapon and weapon.fitted) if fitted_rig or held else ""
-    return _Figure(skeleton, size, two_handed, _skin(skeleton, flesh, held.skin if held else None), fit)
-
-
-def check_size(name: str, body: Body, size: float) -> None:
-    if not SIZES[0] <= size <= SIZES[1]:
-        least, most = (each * body.skeleton.leg_length for each in SIZES)
-        raise ChoreographyError(
-            f"{name}: its legs are {size * body.skeleton.leg_length:.3g} m long, and a {body.kind}'s can be "
-            f"{least:.2g} to {most:.2g} m; scale the rig"
-        )
-
-
-def _skin(skeleton: Skeleton, flesh: Skin | None, weapon: Skin | None) -> Skin | None:
-    if not (flesh or weapon):
-        return None
-    base, shapes = weapons.base_of(skeleton), Skin.of_shapes(skeleton)
-    held = weapon and Skin.rigid(weapon.points + skeleton.rest[base], weapon.triangles, base)
-    return Skin.joined([flesh or shapes.only(shapes.owners < base), held or shapes.only(shapes.owners >= base)])
-
-
-def _bending_its_own_way(skeleton: Skeleton, leg: Leg) -> Leg:
-    """A horse's front knee is nearly straight, and folds the other way than a wolf's elbow."""
-    hip, knee, ankle = skeleton.rest[[leg.upper, leg.middle, leg.end]]
-    line = unit(ankle - hip)
-    ahead = (knee - hip - line * ((knee - hip) @ line))[2] / length(ankle - hip)[0]
-    return (
-        replace(leg, pole=(0.0, 0.0, math.copysign(1.0, ahead)))
-        if abs(ahead) > _KNEE and len(skeleton.legs) > 2
-        else leg
-    )
 
 
 def _adapted(action: Action, plain: Skeleton, own: Skeleton) -> Action:

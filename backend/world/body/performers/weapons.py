@@ -9,7 +9,7 @@ from ...geometry.arrays import Array
 from ...geometry.rotations import length, unit
 from ..skeleton import Limb, Shape, Skeleton
 from .fitted import Fitted, moved_shape
-from .outfit import WEAPON_LENGTHS
+from .outfit import GREATSWORD, SPEAR, SWORD, WEAPON_LENGTHS
 from .shape_fitting import ALL_WAYS, cones_through, tips, within
 from .skins import Skin, scattered
 
@@ -54,6 +54,15 @@ def span_of(skeleton: Skeleton) -> tuple[float, float]:
 
 def needs_two_hands(skeleton: Skeleton) -> bool:
     return sum(span_of(skeleton)) >= _TWO_HANDED * skeleton.height
+
+
+def kind_of(skeleton: Skeleton) -> str | None:
+    """The kind of weapon that the shape of a skeleton's suggests, or None if it holds none."""
+    if not skeleton.weapon_points:
+        return None
+    if sum(span_of(skeleton)) >= _SPEAR * skeleton.height:
+        return SPEAR
+    return GREATSWORD if needs_two_hands(skeleton) else SWORD
 
 
 def holding(skeleton: Skeleton, weapon: Fitted) -> Skeleton:

@@ -1,0 +1,97 @@
+"""A fighter's own skeleton and skin: those of its rig, with what it holds."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from ....errors import ChoreographyError
+from ...geometry.rotations import length, unit
+from ..bodies import Body, as_fighter
+from ..skeleton import Leg, Skeleton
+from . import weapons
+from .fitted import Fitted, read_fitted
+from .outfit import UNARMED, Outfit
+from .packed import digest
+from .skins import Skin
+from .transfer import size_against
+
+SIZES = (0.02, 120.0)  # of its legs against the body's
+_KNEE = 0.01  # of a leg's length, by which a joint that lies off its line shows how it bends
+
+
+def fitted_skeleton(body: Skeleton, fitted: Fitted) -> Skeleton:
+    skeleton = replace(body, rest=fitted.rest, radii=fitted.radii, shapes=fitted.shapes)
+    return replace(skeleton, legs=tuple(_bending_its_own_way(skeleton, leg) for leg in body.legs))
+
+
+@dataclass(frozen=True, eq=False)
+class Equipped:
+    skeleton: Skeleton
+    size: float
+    two_handed: bool
+    skin: Skin | None
+    fit: str
+    kind: str | None  # of its weapon, if it holds one
+
+
+@lru_cache(maxsize=64)
+def equipped(body: Body, name: str, scale: float, outfit: Outfit) -> Equipped:
+    """Give it an `outfit` without clips, so that all that has been worked out about a skeleton outlasts a new clip."""
+    fitted_rig, weapon = outfit.fitted_rig, outfit.weapon
+    skeleton, size, flesh = as_fighter(body, name, scale).skeleton, scale, None
+    if fitted_rig:
+        rig = read_fitted(fitted_rig, f"{name}'s fitted rig").sized(scale)
+        if rig.names != body.skeleton.names:
+            raise ChoreographyError(f"{name}'s rig was fitted to another body than the {body.name}; choose it again")
+        skeleton, flesh = fitted_skeleton(body.skeleton, rig), rig.skin
+        size = float(f"{size_against(skeleton, body.skeleton):.6g}")
+        check_size(name, body, size)
+        if skeleton.weapon_points and not rig.bones[weapons.weapon_arm(skeleton).end]:
+            weapon = UNARMED  # no bone could hold one
+    held = None
+    if weapon and weapon != UNARMED and not skeleton.weapon_points:
+        raise ChoreographyError(f"{name} is a {body.name}, which holds no weapon; remove its `weapon`")
+    if weapon == UNARMED:
+        skeleton = weapons.unarmed(skeleton) if skeleton.weapon_points else skeleton
+    elif weapon and weapon.fitted:
+        held = read_fitted(weapon.fitted, f"{name}'s fitted weapon").sized(scale)
+        if len(held.names) != skeleton.weapon_points or not held.rest[-1].any():
+            raise ChoreographyError(f"{name}'s fitted weapon is damaged; remove it, and name its file instead")
+        skeleton = weapons.holding(skeleton, held)
+    elif weapon and weapon.length:
+        skeleton = weapons.holding(skeleton, weapons.generated(skeleton, weapon.length))
+    two_handed = False
+    if weapon and skeleton.weapon_points:
+        two_handed = weapons.needs_two_hands(skeleton) if weapon.two_handed is None else weapon.two_handed
+    fit = digest(fitted_rig, held and weapon and weapon.fitted) if fitted_rig or held else ""
+    kind = (weapon and weapon.kind) or weapons.kind_of(skeleton)
+    return Equipped(skeleton, size, two_handed, _skin(skeleton, flesh, held.skin if held else None), fit, kind)
+
+
+def check_size(name: str, body: Body, size: float) -> None:
+    if not SIZES[0] <= size <= SIZES[1]:
+        least, most = (each * body.skeleton.leg_length for each in SIZES)
+        raise ChoreographyError(
+            f"{name}: its legs are {size * body.skeleton.leg_length:.3g} m long, and a {body.kind}'s can be "
+            f"{least:.2g} to {most:.2g} m; scale the rig"
+        )
+
+
+def _skin(skeleton: Skeleton, flesh: Skin | None, weapon: Skin | None) -> Skin | None:
+    if not (flesh or weapon):
+        return None
+    base, shapes = weapons.base_of(skeleton), Skin.of_shapes(skeleton)
+    held = weapon and Skin.rigid(weapon.points + skeleton.rest[base], weapon.triangles, base)
+    return Skin.joined([flesh or shapes.only(shapes.owners < base), held or shapes.only(shapes.owners >= base)])
+
+
+def _bending_its_own_way(skeleton: Skeleton, leg: Leg) -> Leg:
+    """A horse's front knee is nearly straight, and folds the other way than a wolf's elbow."""
+    hip, knee, ankle = skeleton.rest[[leg.upper, leg.middle, leg.end]]
+    line = unit(ankle - hip)
+    ahead = (knee - hip - line * ((knee - hip) @ line))[2] / length(ankle - hip)[0]
+    return (
+        replace(leg, pole=(0.0, 0.0, math.copysign(1.0, ahead)))
+        if abs(ahead) > _KNEE and len(skeleton.legs) > 2
+        else leg
+    )

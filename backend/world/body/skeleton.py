@@ -1,5 +1,6 @@
 """A body's joints, the capsules around them and the shapes that make it visible."""
 
+import math
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -40,6 +41,24 @@ class Shape:
     radii: tuple[float, float]
     colour: Vector  # linear RGB
     squash: Vector = (1.0, 1.0, 1.0)  # scales the thickness along x, y and z
+    density: float = 1.0  # against that of flesh
+    is_shield: bool = False  # it is part of a shield that its joint carries
+
+    @property
+    def mass(self) -> float:
+        """Cubic metres of flesh that weigh as much."""
+        near, far = self.radii
+        trunk = math.dist(self.start, self.end) * (near**2 + near * far + far**2) / 3
+        ends = 2 * (near**3 + far**3) / 3
+        return self.density * math.pi * (trunk + ends) * math.prod(self.squash)
+
+    def to_json(self) -> dict[str, Any]:
+        data = asdict(self)
+        if self.density == 1:
+            del data["density"]
+        if not self.is_shield:
+            del data["is_shield"]
+        return data
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,7 +253,7 @@ class Skeleton:
             "arms": [asdict(arm) for arm in self.arms],
             "swings": list(self.swings),
             "key_joints": list(self.key_joints),
-            "shapes": [asdict(shape) for shape in self.shapes],
+            "shapes": [shape.to_json() for shape in self.shapes],
             **({} if self.shield_joint is None else {"shield_joint": self.shield_joint}),
         }
 

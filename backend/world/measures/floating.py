@@ -40,8 +40,8 @@ def struck_frames(take: Take, body: int) -> Array:
 
 
 def mass_heights(motion: Motion) -> Array:
-    """The centre of mass's height, for a body of even density."""
-    return np.concatenate([np.average(each.ends[..., 1].mean(2), 1, each.cones.volumes) for each in motion.surfaces()])
+    """The centre of mass's height."""
+    return np.concatenate([np.average(each.ends[..., 1].mean(2), 1, each.cones.masses) for each in motion.surfaces()])
 
 
 def _is_flight(heights: Array, seconds: Array) -> bool:

@@ -40,8 +40,8 @@ class Segments:
 
     @classmethod
     def of(cls, motion: Motion, terrain: Terrain) -> "Segments":
-        """The cones of a body of even density."""
-        balls, volumes = balls_of(motion.skeleton), cones_of(motion.skeleton).volumes
+        """The cones of a body."""
+        balls, masses = balls_of(motion.skeleton), cones_of(motion.skeleton).masses
         runs = []
         for surface in motion.surfaces():
             lowest, gaps = nearest_to_ground(surface, balls, terrain)
@@ -49,7 +49,7 @@ class Segments:
             lowest[..., 1] = np.where(np.isnan(ground.height), lowest[..., 1], ground.height)
             runs.append((surface.ends.mean(2), lowest, ground.normal, gaps))
         centres, places, normals, gaps = (np.concatenate(column) for column in zip(*runs, strict=True))
-        return cls(volumes / volumes.sum(), centres, places, normals, gaps, motion.fps)
+        return cls(masses / masses.sum(), centres, places, normals, gaps, motion.fps)
 
     @property
     def centre(self) -> Array:

@@ -23,6 +23,7 @@ class Cones:
     ends: Array  # (S, 2, 3) the centres of both ends, from that joint in the rest pose
     radii: Array  # (S, 2) metres
     squash: Array  # (S, 3)
+    densities: Array  # (S,) against that of flesh
 
     @property
     def lengths(self) -> Array:
@@ -33,6 +34,10 @@ class Cones:
         near, far = self.radii.T
         trunk = self.lengths * (near**2 + near * far + far**2) / 3
         return np.pi * (trunk + 2 * (near**3 + far**3) / 3) * self.squash.prod(1)
+
+    @property
+    def masses(self) -> Array:
+        return self.volumes * self.densities
 
 
 @lru_cache(maxsize=8)
@@ -45,7 +50,9 @@ def cones_of(skeleton: Skeleton) -> Cones:
     ]
     joints = np.array([shape.joint for shape in shapes])
     ends = np.array([(shape.start, shape.end) for shape in shapes]) - rest[joints, None]
-    return Cones(joints, ends, np.array([each.radii for each in shapes]), np.array([each.squash for each in shapes]))
+    radii = np.array([each.radii for each in shapes])
+    squash = np.array([each.squash for each in shapes])
+    return Cones(joints, ends, radii, squash, np.array([each.density for each in shapes]))
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,7 @@ def _balls(skeleton: Skeleton) -> Array:
 
 
 def _balls_along(skeleton: Skeleton, shape: Shape) -> list[tuple]:
-    """Records of BALL, with their centres in the rest pose and their masses in cubic metres over pi."""
+    """Records of BALL, with their centres in the rest pose and their masses in cubic metres of flesh over pi."""
     along = np.subtract(shape.end, shape.start)
     span = float(np.linalg.norm(along))
     spacing = max(_BALL_SPACING * skeleton.leg_length, min(shape.radii))
@@ -128,6 +128,6 @@ def _balls_along(skeleton: Skeleton, shape: Shape) -> list[tuple]:
     balls = []
     for share in np.linspace(0, 1, count):
         radius = shape.radii[0] + share * (shape.radii[1] - shape.radii[0])
-        mass = radius**2 * (span + 4 * radius / 3) * math.prod(shape.squash) / count
+        mass = shape.density * radius**2 * (span + 4 * radius / 3) * math.prod(shape.squash) / count
         balls.append((shape.joint, NO_LEG, shape.start + share * along, radius * np.array(shape.squash), mass))
     return balls

@@ -8,9 +8,9 @@ from ....errors import ChoreographyError
 from ...geometry.rotations import length, unit
 from ..bodies import Body, as_fighter
 from ..skeleton import Leg, Skeleton
-from . import weapons
+from . import shields, weapons
 from .fitted import Fitted, read_fitted
-from .outfit import UNARMED, Outfit
+from .outfit import GREATSWORD, SPEAR, UNARMED, Outfit, Shield, Weapon
 from .packed import digest
 from .skins import Skin
 from .transfer import size_against
@@ -48,24 +48,75 @@ def equipped(body: Body, name: str, scale: float, outfit: Outfit) -> Equipped:
         check_size(name, body, size)
         if skeleton.weapon_points and not rig.bones[weapons.weapon_arm(skeleton).end]:
             weapon = UNARMED  # no bone could hold one
-    held = None
-    if weapon and weapon != UNARMED and not skeleton.weapon_points:
-        raise ChoreographyError(f"{name} is a {body.name}, which holds no weapon; remove its `weapon`")
+    skeleton, held = _with_weapon(skeleton, body, name, scale, weapon)
+    kind = (weapon and weapon.kind) or weapons.kind_of(skeleton)
+    two_handed = _is_two_handed(skeleton, name, weapon, outfit.shield)
+    skin = _skin(skeleton, flesh, held.skin if held else None)
+    fit = digest(fitted_rig, held and weapon and weapon.fitted) if fitted_rig or held else ""
+    if outfit.shield:
+        shield = _shield_for(skeleton, body, name, scale, outfit.shield)
+        skin = _with_shield_skin(skeleton, skin, shield)
+        skeleton = shields.carrying(skeleton, shield)
+        fit = digest(fit, "shield", outfit.shield.fitted)
+    return Equipped(skeleton, size, two_handed, skin, fit, kind)
+
+
+def _with_weapon(
+    skeleton: Skeleton, body: Body, name: str, scale: float, weapon: Weapon | None
+) -> tuple[Skeleton, Fitted | None]:
+    """The skeleton with that weapon in its hand, and the weapon itself if it is the animator's."""
+    if weapon is None:
+        return skeleton, None
     if weapon == UNARMED:
-        skeleton = weapons.unarmed(skeleton) if skeleton.weapon_points else skeleton
-    elif weapon and weapon.fitted:
+        return (weapons.unarmed(skeleton) if skeleton.weapon_points else skeleton), None
+    if not skeleton.weapon_points:
+        raise ChoreographyError(f"{name} is a {body.name}, which holds no weapon; remove its `weapon`")
+    if weapon.fitted:
         held = read_fitted(weapon.fitted, f"{name}'s fitted weapon").sized(scale)
         if len(held.names) != skeleton.weapon_points or not held.rest[-1].any():
             raise ChoreographyError(f"{name}'s fitted weapon is damaged; remove it, and name its file instead")
-        skeleton = weapons.holding(skeleton, held)
-    elif weapon and weapon.length:
-        skeleton = weapons.holding(skeleton, weapons.generated(skeleton, weapon.length))
-    two_handed = False
-    if weapon and skeleton.weapon_points:
-        two_handed = weapons.needs_two_hands(skeleton) if weapon.two_handed is None else weapon.two_handed
-    fit = digest(fitted_rig, held and weapon and weapon.fitted) if fitted_rig or held else ""
-    kind = (weapon and weapon.kind) or weapons.kind_of(skeleton)
-    return Equipped(skeleton, size, two_handed, _skin(skeleton, flesh, held.skin if held else None), fit, kind)
+        return weapons.holding(skeleton, held), held
+    if metres := weapon.length or weapons.usual_length(skeleton, weapon.kind):
+        return weapons.holding(skeleton, weapons.generated(skeleton, metres, weapon.kind)), None
+    return skeleton, None
+
+
+def _is_two_handed(skeleton: Skeleton, name: str, weapon: Weapon | None, shield: Shield | None) -> bool:
+    if not (weapon and skeleton.weapon_points):
+        return False
+    if shield and weapon.two_handed:
+        raise ChoreographyError(
+            f"{name} cannot hold its weapon in both hands and carry a shield; remove `two_handed`, or the `shield`"
+        )
+    if weapon.two_handed is not None:
+        return weapon.two_handed
+    if shield:
+        return False
+    return weapon.kind in (GREATSWORD, SPEAR) if weapon.kind else weapons.needs_two_hands(skeleton)
+
+
+def _shield_for(skeleton: Skeleton, body: Body, name: str, scale: float, shield: Shield) -> Fitted:
+    if not shields.can_carry(body.skeleton):
+        raise ChoreographyError(f"{name} is a {body.name}, which carries no shield; remove its `shield`")
+    if shield.fitted:
+        fitted = read_fitted(shield.fitted, f"{name}'s fitted shield").sized(scale)
+        if fitted.names != shields.NAMES:
+            raise ChoreographyError(f"{name}'s fitted shield is damaged; remove it, and name its file instead")
+        return fitted
+    if shield.file:
+        raise ChoreographyError(f"{name}: {shield.file!r} has not been read; play the fight with `marionette simulate`")
+    return shields.generated(skeleton)
+
+
+def _with_shield_skin(skeleton: Skeleton, skin: Skin | None, shield: Fitted) -> Skin | None:
+    """The `skin` of a skeleton that has no shield yet, with that shield's. None if no part is the animator's."""
+    if shield.skin:
+        return Skin.joined([skin or Skin.of_shapes(skeleton), shields.carried_skin(skeleton, shield.skin)])
+    if not skin:
+        return None
+    carrier = shields.carrying(skeleton, shield)
+    alone = replace(carrier, shapes=tuple(shape for shape in carrier.shapes if shape.is_shield))
+    return Skin.joined([skin, Skin.of_shapes(alone)])
 
 
 def check_size(name: str, body: Body, size: float) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -62,14 +63,16 @@ def read_fitted(text: str, what: str) -> Fitted:
         in_range = largest < _LARGEST and rows[:, _RADII].min() > 0 and joints_exist
         if len(names) != len(bones) or not in_range:
             raise ValueError("its shapes are out of range")
-        shapes = tuple(
-            Shape(int(row[_JOINT]), *(tuple(row[field]) for field in (_START, _END, _RADII, _COLOUR, _SQUASH)))
-            for row in rows.tolist()
-        )
+        shapes = tuple(map(_shape_from, rows.tolist()))
         skin = Skin.from_arrays(arrays, len(names)) if "points" in arrays else None
         if (unit := float(arrays.get("unit", 1.0))) <= 0:
             raise ValueError("it has no size")
         return Fitted(names, bones, rest, radii, shapes, skin, unit)
+
+
+def _shape_from(row: Any) -> Shape:
+    start, end, radii, colour, squash = (tuple(row[field]) for field in (_START, _END, _RADII, _COLOUR, _SQUASH))
+    return Shape(int(row[_JOINT]), start, end, radii, colour, squash)
 
 
 def moved_shape(shape: Shape, joint: int, scale: float, shift: Array | float = 0.0) -> Shape:

@@ -13,6 +13,7 @@ FIRST_MOVE, FIRST_CLIP = 100_000, 100_100
 MAX_CLIPS = 10_000
 ANY_PART = "any"  # in place of an attack's part: the weapon, or else whatever is quickest
 WEAPON_LENGTHS = (0.05, 20.0)  # metres
+SHIELD_SIZES = (0.05, 20.0)  # metres
 SWORD, GREATSWORD, SPEAR = WEAPON_KINDS = ("sword", "greatsword", "spear")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ....errors import MarionetteError
 from ...geometry.arrays import Array
 from ...geometry.rotations import length, unit
-from ..skeleton import Limb, Shape, Skeleton
+from ..skeleton import Limb, Shape, Skeleton, Vector
 from .fitted import Fitted, moved_shape
 from .outfit import GREATSWORD, SPEAR, SWORD, WEAPON_LENGTHS
 from .shape_fitting import ALL_WAYS, cones_through, tips, within
@@ -15,9 +15,12 @@ from .skins import Skin, scattered
 
 _NAMES = ("weapon_base", "weapon_tip")
 _STEEL, _BRASS, _LEATHER, _WOOD = (0.88, 0.90, 0.94), (0.75, 0.48, 0.08), (0.09, 0.045, 0.02), (0.22, 0.11, 0.04)
+_ROUND = (1.0, 1.0, 1.0)
 _FLAT = (1.0, 0.45, 1.0)
 _SPEAR = 1.0  # of the fighter's height, from which a generated weapon is a spear
 _TWO_HANDED = 0.85  # of the fighter's height
+_USUAL_LENGTHS = {GREATSWORD: 0.9, SPEAR: 1.3}  # of the fighter's height
+_GREATSWORD_BULK = 1.35  # its hilt, guard and blade against a sword's
 _MOST_POINTS = 600
 _LEVEL = 1e-4  # metres
 
@@ -65,6 +68,11 @@ def kind_of(skeleton: Skeleton) -> str | None:
     return GREATSWORD if needs_two_hands(skeleton) else SWORD
 
 
+def usual_length(skeleton: Skeleton, kind: str | None) -> float | None:
+    """Metres for a generated weapon of that kind, or None for the body's own."""
+    return _USUAL_LENGTHS[kind] * skeleton.height if kind in _USUAL_LENGTHS else None
+
+
 def holding(skeleton: Skeleton, weapon: Fitted) -> Skeleton:
     base = base_of(skeleton)
     grip = grip_of(skeleton)
@@ -90,23 +98,27 @@ def unarmed(skeleton: Skeleton) -> Skeleton:
     )
 
 
-def generated(skeleton: Skeleton, metres: float) -> Fitted:
-    """A dagger, a sword or a spear of that length, with a grip for the skeleton's hand."""
+def generated(skeleton: Skeleton, metres: float, kind: str | None = None) -> Fitted:
+    """A weapon of that length, with a grip for the skeleton's hand. Without a `kind`, a long one is a spear."""
     along = unit(skeleton.offsets[-1])
     across = unit(skeleton.offsets[weapon_arm(skeleton).end])
     size = min(skeleton.height / 1.7, metres / 0.3)
     shapes: list[Shape] = []
 
-    def add(start: Array, end: Array, radii: tuple[float, float], *look: tuple[float, float, float]) -> None:
-        shapes.append(Shape(0, tuple(start.tolist()), tuple(end.tolist()), (size * radii[0], size * radii[1]), *look))
+    def add(start: Array, end: Array, radii: tuple[float, float], colour: Vector, squash: Vector = _ROUND) -> None:
+        sized = size * radii[0], size * radii[1]
+        shapes.append(Shape(0, tuple(start.tolist()), tuple(end.tolist()), sized, colour, squash))
 
-    if metres >= _SPEAR * skeleton.height:
+    if kind == SPEAR or (kind is None and metres >= _SPEAR * skeleton.height):
+        size = min(size, metres)  # so that a short one has room for its head
         back, tip = -0.25 * metres, 0.75 * metres
         neck = tip - 0.3 * size
         add((back + 0.018 * size) * along, neck * along, (0.018, 0.016), _WOOD)
         add((neck - 0.05 * size) * along, neck * along, (0.02, 0.022), _BRASS)
         add((neck + 0.05 * size) * along, (tip - 0.004 * size) * along, (0.045, 0.004), _STEEL, _FLAT)
     else:
+        if kind == GREATSWORD:
+            size *= _GREATSWORD_BULK
         back = -min(0.17 * metres, 0.19 * size)
         guard = 0.065 * size
         tip = back + metres

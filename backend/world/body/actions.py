@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..geometry.arrays import Array
 from ..state import STEP_RATE
 from .holds import Hold
 from .phases import Phases
+from .ways import PLAIN_STYLE, SWORD, USUAL
 
 FREE = "free"  # the key that hands a body back to the model
 OTHER = "other"  # the role of a recorded action of which nothing is known
@@ -51,6 +52,9 @@ class Action:
     jolts: tuple[float, ...] = ()  # per joint, the source clip's largest second difference in metres
     twists: tuple[float, ...] = ()  # the same for each bone's twist, in degrees
     decision_steps: int = DECISION_STEPS  # 1 for a loop that is learned from recordings, which change on any step
+    ways: tuple[str, ...] = ()  # of fighting, in which a free fighter chooses it. With none, it does in all
+    performances: tuple[str, ...] = ()  # what each of those that PoseGPT knows is marked with, if there are several
+    like: int | None = None  # of a clip with a role: the id of the learned action that the networks see in its place
 
     @property
     def loops(self) -> bool:
@@ -83,6 +87,11 @@ class Action:
     def range(self) -> float:
         return self.impact.range if self.impact else 0.0
 
+    @property
+    def marks(self) -> tuple[str, ...]:
+        """What each of its performances is marked with. There is at least one."""
+        return self.performances or (USUAL,)
+
     def cadence(self, pace: float) -> float:
         """Playback rate of a gait at `pace` metres a second. Cadence and stride share a change of speed equally."""
         return min(max(math.sqrt(pace / self.speed), CADENCE[0]), CADENCE[1])
@@ -101,6 +110,13 @@ class Playing:
     under: "Playing | None" = field(default=None, repr=False)  # all that played before, with its own fades
     hold: Hold | None = None
     phases: Phases | None = None  # where they have speeds of their own; `speed` then follows them
+    performance: int = 0  # which of the action's
+    style: tuple[float, ...] = PLAIN_STYLE
+
+    @property
+    def mark(self) -> str:
+        """Of its performance."""
+        return self.action.marks[self.performance]
 
     @property
     def blend(self) -> float:
@@ -168,7 +184,8 @@ class Playing:
         fading = self.age + 2 - self.delay < BLEND_STEPS
         outgoing = self.outgoing.advanced(pace) if self.outgoing and fading else None
         under = self.under.advanced(pace) if self.under and fading else None
-        return Playing(self.action, progress, self.age + 1, speed, outgoing, self.delay, under, self.hold, self.phases)
+        timing = self.delay, under, self.hold, self.phases
+        return Playing(self.action, progress, self.age + 1, speed, outgoing, *timing, self.performance, self.style)
 
     def _without_hold(self, age: int) -> float:
         """The steps since it began, less those that a hold has added."""
@@ -199,7 +216,9 @@ class Playing:
         own = self.advanced(pace)
         seconds_apart = abs(math.remainder(own.progress - recorded.progress, 1)) * own.action.seconds
         if own.action.id == recorded.action.id and seconds_apart < 0.08:
-            return replace(own, progress=recorded.progress, speed=recorded.speed)
+            timed = replace(own, progress=recorded.progress, speed=recorded.speed)
+            if own.performance == recorded.performance:
+                return replace(timed, style=recorded.style)
         return self.cut_to(replace(recorded, age=0), pace)
 
 
@@ -219,6 +238,8 @@ class ActionSet:
 
     body: str
     actions: tuple[Action, ...]
+    ways: tuple[str, ...] = (SWORD,)  # in which the fighter fights
+    barred: frozenset[int] = frozenset()  # the ids of actions that only a key plays, whatever its ways
 
     def __post_init__(self) -> None:
         if any(action.role not in ROLES or not action.seconds > 0 or action.decision_steps < 1 for action in self):
@@ -238,9 +259,19 @@ class ActionSet:
     def with_role(self, *roles: str) -> list[Action]:
         return [action for action in self if action.role in roles]
 
-    @property
+    def usable(self, *roles: str) -> list[Action]:
+        """Those of these roles that the fighter plays by itself. Its own clips come first."""
+        return [action for action in self._repertoire if action.role in roles]
+
+    @cached_property
+    def is_usable(self) -> Array:
+        """Which actions the fighter plays by itself."""
+        suits = [not action.ways or bool({*action.ways} & {*self.ways}) for action in self]
+        return np.array(suits) & [action.id not in self.barred for action in self]
+
+    @cached_property
     def idle(self) -> Action:
-        return self.with_role("idle")[0]
+        return self.usable("idle")[0]
 
     def find(self, key: str | int, where: str = "") -> Action:
         """The action with this name or id. One that has been renamed still answers to its `numbered` name."""
@@ -251,7 +282,7 @@ class ActionSet:
 
     def reaction(self, kind: str) -> Action | None:
         """For a flinch, a stagger, a knock_down or a death. With one flinch alone, a body staggers in that."""
-        found = self.with_role({"knock_down": "fall", "death": "death"}.get(kind, "reaction"))
+        found = self.usable({"knock_down": "fall", "death": "death"}.get(kind, "reaction"))
         return found[kind == "stagger" and len(found) > 1] if found else None
 
     def keyed(self, key: str | int, where: str = "") -> Action | None:
@@ -263,7 +294,8 @@ class ActionSet:
         role = playing.action.role
         if playing.may_choose or released:
             fallen = role in ("fall", "death") and self._having("rise").any()
-            return self._having("rise").copy() if fallen else ~self._having("rise", "death")  # nobody dies unless keyed
+            allowed = self._having("rise") if fallen else ~self._having("rise", "death")  # nobody dies unless keyed
+            return allowed & self.is_usable
         allowed = self._having("reaction", "fall") & (role not in ("reaction", "fall", "rise", "death"))
         allowed[self.index(playing.action)] = True
         return allowed
@@ -303,7 +335,7 @@ class ActionSet:
             angle = math.remainder(direction - math.atan2(*gait.velocity), math.tau)
             return 1.5 * abs(angle) + abs(math.log(pace / gait.speed)) - 0.25 * (gait.id == current.id)
 
-        return min(self.with_role("travel"), key=misfit, default=self.idle)
+        return min(self.usable("travel"), key=misfit, default=self.idle)
 
     @cached_property
     def forced(self) -> Array:
@@ -313,7 +345,7 @@ class ActionSet:
     @cached_property
     def top_speed(self) -> float:
         """Metres a second that the fastest gait can be stretched to."""
-        return 1.4 * max((gait.speed for gait in self.with_role("travel")), default=0.0)
+        return 1.4 * max((gait.speed for gait in self.usable("travel")), default=0.0)
 
     def to_json(self) -> list[dict[str, Any]]:
         """Limits that repeat those of the action before are left out: an imported body has a thousand alike."""
@@ -321,7 +353,13 @@ class ActionSet:
         for item, (before, action) in zip(items[1:], pairwise(self), strict=True):
             if (action.jolts, action.twists) == (before.jolts, before.twists):
                 del item["jolts"], item["twists"]
-        return [{name: value for name, value in item.items() if name != "limits"} for item in items]
+        for item in items:
+            for name in ("limits", "like"):
+                item.pop(name, None)
+            for name in ("ways", "performances"):
+                if not item[name]:
+                    del item[name]
+        return items
 
     @classmethod
     def from_json(cls, body: str, data: list[dict[str, Any]]) -> "ActionSet":
@@ -336,6 +374,10 @@ class ActionSet:
     def _by_key(self) -> dict[str | int, Action]:
         keys: dict[str | int, Action] = {numbered(action.id): action for action in self}
         return keys | {action.id: action for action in self} | {action.name: action for action in self}
+
+    @cached_property
+    def _repertoire(self) -> list[Action]:
+        return sorted(compress(self, self.is_usable), key=lambda action: action.like is None)
 
     @cached_property
     def _indices(self) -> dict[int, int]:

@@ -91,14 +91,10 @@ def winners_of(choreography: Choreography) -> list[int]:
     named = named or [place for place, each in enumerate(roster) if _folded(each.name) == winner]
     if not named:
         known = dict.fromkeys(each.team or each.name for each in roster)
-        raise ChoreographyError(
-            f"outcome: no team or fighter {typed!r}; {suggest(typed, known)}"
-        )
+        raise ChoreographyError(f"outcome: no team or fighter {typed!r}; {suggest(typed, known)}")
     winners = [place for place, team in enumerate(choreography.teams) if team == choreography.teams[named[0]]]
     if len(winners) == len(roster):
-        raise ChoreographyError(
-            f"outcome: {typed!r} has no enemy; add one, or remove the outcome"
-        )
+        raise ChoreographyError(f"outcome: {typed!r} has no enemy; add one, or remove the outcome")
     return winners
 
 

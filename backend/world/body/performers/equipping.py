@@ -8,9 +8,10 @@ from ....errors import ChoreographyError
 from ...geometry.rotations import length, unit
 from ..bodies import Body, as_fighter
 from ..skeleton import Leg, Skeleton
+from ..ways import GREATSWORD, SPEAR
 from . import shields, weapons
 from .fitted import Fitted, read_fitted
-from .outfit import GREATSWORD, SPEAR, UNARMED, Outfit, Shield, Weapon
+from .outfit import UNARMED, Outfit, Shield, Weapon
 from .packed import digest
 from .skins import Skin
 from .transfer import size_against

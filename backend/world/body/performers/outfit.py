@@ -8,13 +8,12 @@ from typing import Any
 
 from ..actions import Action, Playing
 
-# The least ids of the actions that no network knows, far above any body's own: unarmed strikes, and clips.
+# The least ids of the punches and kicks, and of clips. Both are far above the ids of a body's other actions.
 FIRST_MOVE, FIRST_CLIP = 100_000, 100_100
 MAX_CLIPS = 10_000
 ANY_PART = "any"  # in place of an attack's part: the weapon, or else whatever is quickest
 WEAPON_LENGTHS = (0.05, 20.0)  # metres
 SHIELD_SIZES = (0.05, 20.0)  # metres
-SWORD, GREATSWORD, SPEAR = WEAPON_KINDS = ("sword", "greatsword", "spear")
 
 
 @dataclass(frozen=True)
@@ -84,8 +83,8 @@ NO_OUTFIT = Outfit()
 
 
 def is_clip(action: Action) -> bool:
-    """Whether it is played back as it is, and not by the networks."""
-    return action.id >= FIRST_MOVE
+    """Whether it is played back as it is, and not by the networks. Punches are, for a body that has learned none."""
+    return action.id >= FIRST_MOVE and not action.performances
 
 
 def plays_clip(now: Playing) -> bool:

@@ -8,8 +8,9 @@ from ....errors import MarionetteError
 from ...geometry.arrays import Array
 from ...geometry.rotations import length, unit
 from ..skeleton import Limb, Shape, Skeleton, Vector
+from ..ways import GREATSWORD, SPEAR, SWORD
 from .fitted import Fitted, moved_shape
-from .outfit import GREATSWORD, SPEAR, SWORD, WEAPON_LENGTHS
+from .outfit import WEAPON_LENGTHS
 from .shape_fitting import ALL_WAYS, cones_through, tips, within
 from .skins import Skin, scattered
 

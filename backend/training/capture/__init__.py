@@ -1,0 +1,1 @@
+"""Uncut motion capture: it is put on a body, searched for moves, and made into performances of the actions."""

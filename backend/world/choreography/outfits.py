@@ -7,11 +7,9 @@ from typing import Any
 
 from ...errors import ChoreographyError
 from ..body.actions import FREE, LOOP_ROLES
-from ..body.performers.outfit import FIRST_CLIP, UNARMED, Clip, Outfit, Shield, Weapon
+from ..body.performers.outfit import FIRST_CLIP, LONGEST_NAME, UNARMED, Clip, Outfit, Shield, Weapon
 from .checked_json import checked
 from .schema import OUTFIT
-
-_LONGEST_NAME = 48
 
 
 def parse_outfit(data: Any, where: str) -> Outfit:
@@ -67,7 +65,7 @@ def with_files(outfit: Outfit, renamed: Callable[[str], str]) -> Outfit:
 
 
 def _checked_clip(clip: Clip, others: list[Clip], where: str) -> Clip:
-    if not (clip.name.isprintable() and 0 < len(clip.name) <= _LONGEST_NAME) or clip.name in (FREE, "any"):
+    if not (clip.name.isprintable() and 0 < len(clip.name) <= LONGEST_NAME) or clip.name in (FREE, "any"):
         raise ChoreographyError(f"{where}: a move cannot be called {clip.name[:60]!r}; give it another name")
     for other in (other for other in others if clip.name == other.name or clip.id == other.id):
         raise ChoreographyError(f"{where}: it has the name or the id of the clip {other.name!r}; change that")

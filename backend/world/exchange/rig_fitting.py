@@ -7,7 +7,7 @@ import numpy as np
 from ..body.capsules import closest_between
 from ..body.performers import weapons
 from ..body.performers.fitted import Fitted
-from ..body.performers.moves import Motion
+from ..body.performers.motions import Motion
 from ..body.performers.postures import Posture
 from ..body.performers.shape_fitting import ALL_WAYS, DOWNWARDS, cones_through, tips, within
 from ..body.performers.skins import Skin, scattered

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ....backend.errors import MarionetteError
-from ....backend.world.body.performers.moves import LONGEST, SAMPLE_RATE
+from ....backend.world.body.performers.motions import LONGEST, SAMPLE_RATE
 from ....backend.world.exchange.transforms import rigid
 from ....backend.world.geometry import axes
 from ....backend.world.geometry.arrays import Array

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....backend.world.body.bodies import Body
-from ....backend.world.body.performers.moves import Motion
+from ....backend.world.body.performers.motions import Motion
 from ....backend.world.exchange.rig_fitting import RigFit
 from ....backend.world.exchange.transforms import rigid
 from ....backend.world.exchange.true_rest import RestPose, rested, turns_like, turns_to_neutral

@@ -12,7 +12,7 @@ from ....backend.errors import MarionetteError
 from ....backend.world.body.bodies import Body
 from ....backend.world.body.performers.equipping import check_size
 from ....backend.world.body.performers.fitted import Fitted
-from ....backend.world.body.performers.moves import Motion
+from ....backend.world.body.performers.motions import Motion
 from ....backend.world.body.performers.outfit import Outfit, Weapon
 from ....backend.world.body.performers.packed import digest
 from ....backend.world.body.performers.weapons import weapon_arm

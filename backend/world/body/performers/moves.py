@@ -2,47 +2,36 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ....errors import ChoreographyError, suggest
 from ...geometry.arrays import Array
-from ...geometry.rotations import LEVEL, UP, length, rotate, smoothstep, wrap, yaw_matrix
+from ...geometry.rotations import LEVEL, UP, length, unit, yaw_matrix
 from ...state import STEP_RATE
-from ..actions import OTHER, Action, Impact, Playing
-from ..bridge import Pose, neighbours
+from ..actions import LOOP_ROLES, OTHER, Action, Impact, Playing
+from ..bridge import Pose, neighbours, pose_points
 from ..skeleton import HIPS, Skeleton
 from ..twist import twist_angles
+from . import cycles
+from .motions import SAMPLE_RATE, Motion, read_motion
 from .outfit import ANY_PART, Clip
-from .packed import packed, unpacking
 from .postures import Posture
+from .root_paths import going_round, heading_of, root_path, turned
 from .transfer import Transfer
 
-SAMPLE_RATE = 2 * STEP_RATE
-LONGEST = 120.0  # seconds
 # In leg lengths.
 _TOUCHING, _SLIDING = 0.04, 1.5  # the height of a sole that stands, and its speed each second
 _BITE = 0.2  # that a blow at its range would go in
-_ROOT_SECONDS = 0.15  # over which the root follows the hips
 _RUN_UP = 4  # samples before an impact, in which the quickest part is looked for
-_LEAST_TURN, _ASKEW = math.radians(35), math.radians(60)  # of the whole clip, and of its first pose
-
-
-@dataclass(frozen=True, eq=False)
-class Motion:
-    """A Blender action on the joints of a body, with the lengths of the rig that it was made for."""
-
-    rest: Array  # (P, 3)
-    radii: Array
-    hips: Array  # (F, 3) evenly spaced from its first frame to its last
-    rotations: Array  # (F, P, 4)
-    frames: tuple[float, float]
-    seconds: float
-
-    def to_text(self) -> str:
-        arrays = {name: np.round(value, 6) for name, value in vars(self).items()}
-        return packed({**arrays, "rotations": np.rint(32767 * self.rotations).astype(np.int16)})
+_WIND_UP = 6  # samples at the start of an attack, in which it cannot strike yet
+_FAST = 0.4  # of its top speed, from which a part is swinging
+_ASKEW = math.radians(60)  # of a clip's first pose, beyond which it was not meant to face ahead
+_GAIT_SLIDING = 0.6  # of a gait's speed, under which a low foot stands
+_FLICKER = 2  # samples. A shorter touch of a gait's foot, or gap in one, does not count
+_LONGEST_STRIDE = 1.4  # times a gait's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +42,20 @@ class Move:
     pose: Pose
     travel: Array  # (F, 4): metres, and radians
     contacts: Array  # (F, legs)
+    skeleton: Skeleton
 
-    def pose_at(self, progress: float) -> tuple[Pose, Array]:
-        """One pose, and its contacts."""
-        return self.pose.resampled(np.array([progress * (len(self.travel) - 1)])), _at(self.contacts, progress)
+    def pose_at(self, progress: float, pace: float | None = None) -> tuple[Pose, Array]:
+        """One pose, and its contacts. A gait's stride suits the `pace` of the feet, in metres a second."""
+        pose = self.pose.resampled(np.array([progress * (len(self.travel) - 1)]))
+        if pace is not None and self.action.role == "travel":
+            pose = self._with_stride_for(pose, pace)
+        return pose, _at(self.contacts, progress)
 
-    def step(self, now: Playing) -> Array:
-        """The root's (x, z, turn) on this step."""
+    def step(self, now: Playing, pace: float | None = None) -> Array:
+        """The root's (x, z, turn) on this step. A gait's follows the cadence that the last step's `pace` gave it."""
+        if self.action.role == "travel":
+            rate = 1.0 if pace is None else now.rate(pace)
+            return np.array([*self.action.velocity, 0.0]) * rate / STEP_RATE
         before = now.progress - now.stride / (self.action.seconds * STEP_RATE)
         start = (
             _at(self.travel, before % 1) - self.travel[-1] * (before < 0)
@@ -70,16 +66,28 @@ class Move:
         x, _, z = (end - start)[:3] @ yaw_matrix(end[3])
         return np.array([x, z, end[3] - start[3]])
 
+    def _with_stride_for(self, pose: Pose, pace: float) -> Pose:
+        """Lengthen or shorten the stride by what the cadence leaves of a change of speed."""
+        stretch = min(pace / (self.action.speed * self.action.cadence(pace)), _LONGEST_STRIDE)
+        direction = unit(self.travel[-1, :3])
+        posture = Posture.of(self.skeleton, pose.hips, pose.rotations)
+        points, legs = posture.points, self.skeleton.legs
+        ankles = points[:, self.skeleton.leg_joints[2]]
+        leads = (ankles - self._mean_ankles) @ direction
+        posture.reach(legs, points, ankles + (stretch - 1) * leads[..., None] * direction, posture.hinges(legs, points))
+        return Pose(pose.root, posture.hips, posture.rotations)
 
-@lru_cache(maxsize=64)
-def read_motion(text: str, what: str) -> Motion:
-    with unpacking(text, what) as arrays:
-        rest, hips = (arrays[name].astype(float).reshape(-1, 3) for name in ("rest", "hips"))
-        rotations = arrays["rotations"].reshape(len(hips), len(rest), 4) / 32767
-        (first, last), seconds = arrays["frames"].astype(float).tolist(), float(arrays["seconds"])
-        if not (len(hips) > 2 and first <= last and 0 < seconds <= LONGEST and length(rotations).min() > 0.9):
-            raise ValueError("it has no length")
-        return Motion(rest, arrays["radii"].astype(float).reshape(len(rest)), hips, rotations, (first, last), seconds)
+    @cached_property
+    def _mean_ankles(self) -> Array:
+        return pose_points(self.skeleton, self.pose)[:-1, self.skeleton.leg_joints[2]].mean(0)
+
+
+class Prepared(NamedTuple):
+    """A clip on the skeleton that it was made for: on the ground, facing ahead, and with its travel in its hips."""
+
+    motion: Motion
+    posture: Posture
+    first_row: int = 0  # of the motion, with which a gait begins
 
 
 def move_from(clip: Clip, where: str, body: Skeleton, own: Skeleton) -> Move:
@@ -87,40 +95,46 @@ def move_from(clip: Clip, where: str, body: Skeleton, own: Skeleton) -> Move:
 
     An attack's range is from the root to the surface that it strikes.
     """
-    if clip.motion is None:
-        raise ChoreographyError(f"{where} has no motion; give it a `file`, or give the fighter a `rig`")
-    motion = read_motion(clip.motion, f"the motion of {where}")
-    if motion.rest.shape != body.rest.shape:
-        raise ChoreographyError(f"{where} was read for another body; remove it, and add it again")
+    motion, posture, _ = prepared(clip, where, body)
     first, last = motion.frames
-    source = replace(body, rest=motion.rest, radii=motion.radii, shapes=())
     if clip.impact is not None and not first < clip.impact <= last:
         raise ChoreographyError(
             f"{where}: its impact is on frame {clip.impact:g}; choose one after {first:g}, up to {last:g}"
         )
     if clip.part is not None and clip.part not in (ANY_PART, *own.names[HIPS:]):
         raise ChoreographyError(f"{where}: no part {clip.part!r}; {suggest(clip.part, own.names[HIPS:])}")
-    posture = _facing_ahead(Posture.of(source, motion.hips, motion.rotations))
-    posture.hips = posture.hips - UP * np.percentile(
-        (posture.points[:, source.flesh, 1] - source.radii[source.flesh]).min(1), 15
-    )
-    if clip.loop:
-        posture.hips = posture.hips + _pace_of_feet(posture, motion.seconds)
-    if clip.impact is not None or clip.part is not None:
-        role = "attack"
-    elif clip.loop:
-        role = OTHER
-    else:
-        role = "display"
-    action = Action(clip.name, clip.id, role, motion.seconds)
+    action = Action(clip.name, clip.id, _role_of(clip), motion.seconds)
+    contacts = _stepping_feet if action.role == "travel" else standing_feet
     moment = None if clip.impact is None else (clip.impact - first) / (last - first)
     return make_move(
         action,
-        Transfer(source, own)(posture),
-        standing_feet(posture, motion.seconds),
+        Transfer(posture.skeleton, own)(posture),
+        contacts(posture, motion.seconds),
         moment,
         None if clip.part == ANY_PART else clip.part,
     )
+
+
+def prepared(clip: Clip, where: str, body: Skeleton) -> Prepared:
+    """Read a clip's motion for a `body`, and make it fit for its role. `where` names the clip in errors."""
+    if clip.motion is None:
+        raise ChoreographyError(f"{where} has no motion; give it a `file`, or give the fighter a `rig`")
+    motion = read_motion(clip.motion, f"the motion of {where}")
+    if motion.rest.shape != body.rest.shape:
+        raise ChoreographyError(f"{where} was read for another body; remove it, and add it again")
+    source = replace(body, rest=motion.rest, radii=motion.radii, shapes=())
+    posture = _facing_ahead(Posture.of(source, motion.hips, motion.rotations), clip.role)
+    lowest = (posture.points[:, source.flesh, 1] - source.radii[source.flesh]).min(1)
+    posture.hips = posture.hips - UP * np.percentile(lowest, 15)
+    if clip.role == "travel":
+        return _as_gait(motion, posture, where)
+    if clip.role in LOOP_ROLES:
+        return Prepared(motion, cycles.closed(posture))
+    if clip.role == "turn":
+        return Prepared(motion, going_round(posture, where))
+    if clip.loop:
+        posture.hips = posture.hips + _pace_of_feet(posture, motion.seconds)
+    return Prepared(motion, posture)
 
 
 def make_move(action: Action, posture: Posture, contacts: Array, moment: float | None, part: str | None) -> Move:
@@ -130,15 +144,8 @@ def make_move(action: Action, posture: Posture, contacts: Array, moment: float |
     """
     skeleton = posture.skeleton
     points = posture.points
-    count = len(posture.hips)
-    thighs = skeleton.leg_joints[0]
-    hips_travel = points[:, thighs].mean(1) - skeleton.rest[thighs].mean(0)
-    under = _smoothed(hips_travel, action.seconds) * LEVEL
-    turn = float(wrap(_heading(posture, -1) - _heading(posture, 0))) if not action.loops else 0.0
-    yaws = turn * (abs(turn) > _LEAST_TURN) * smoothstep(np.linspace(0, 1, count))
-    back = yaw_matrix(-yaws)
-    in_place = Posture(skeleton, rotate(back, posture.hips - under), back[:, None] @ posture.turns)
-    in_place.turns[:, 0] = np.eye(3)
+    under, yaws = root_path(action, posture)
+    in_place = turned(Posture(skeleton, posture.hips - under, posture.turns), -yaws)
     pose = Pose(0 * under, in_place.hips, in_place.rotations)
     x, _, z = ((under[-1] - under[0]) / action.seconds).tolist()
     twists = np.degrees(np.unwrap(twist_angles(skeleton, pose), axis=0))
@@ -151,15 +158,52 @@ def make_move(action: Action, posture: Posture, contacts: Array, moment: float |
         jolts=tuple(length(_bends(points))[..., 0].max(0, initial=0.0).round(3).tolist()),
         twists=tuple(np.abs(_bends(twists)).max(0, initial=0.0).round(1).tolist()),
     )
-    return Move(action, pose, np.c_[under - under[0], yaws], contacts * 1.0)
+    return Move(action, pose, np.c_[under - under[0], yaws], contacts * 1.0, skeleton)
 
 
 def standing_feet(posture: Posture, seconds: float) -> Array:
     """(F, legs)"""
-    skeleton, feet = posture.skeleton, posture.points[:, posture.skeleton.feet]
-    heights = feet[..., 1] - skeleton.rest[skeleton.feet, 1]
-    speeds = length(np.gradient(feet * LEVEL, seconds / (len(feet) - 1), axis=0))[..., 0]
-    return (heights.min(2) < _TOUCHING * skeleton.leg_length) & (speeds.min(2) < _SLIDING * skeleton.leg_length)
+    skeleton = posture.skeleton
+    heights = posture.points[:, skeleton.feet, 1] - skeleton.rest[skeleton.feet, 1]
+    is_low = heights.min(2) < _TOUCHING * skeleton.leg_length
+    return is_low & (_foot_speeds(posture, seconds) < _SLIDING * skeleton.leg_length)
+
+
+def _stepping_feet(posture: Posture, seconds: float) -> Array:
+    """Return a gait's standing feet (F, legs). Each comes down in every cycle, even if the artist's stays too high."""
+    speed = length(posture.hips[-1] - posture.hips[0])[0] / seconds
+    is_slow = _foot_speeds(posture, seconds) < _GAIT_SLIDING * speed
+    contacts = (cycles.low_feet(posture.skeleton, posture.points) & is_slow)[:-1]
+    neighbouring = [np.roll(contacts, shift, axis=0) for shift in range(-_FLICKER, _FLICKER + 1)]
+    steady = np.mean(neighbouring, axis=0) > 0.5
+    steady |= contacts & ~steady.any(0)  # a foot that touches only briefly keeps that touch
+    return np.concatenate([steady, steady[:1]])
+
+
+def _foot_speeds(posture: Posture, seconds: float) -> Array:
+    """Return the metres a second (F, legs) at which the slowest point of each foot moves over the ground."""
+    feet = posture.points[:, posture.skeleton.feet] * LEVEL
+    return length(np.gradient(feet, seconds / (len(feet) - 1), axis=0))[..., 0].min(2)
+
+
+def _role_of(clip: Clip) -> str:
+    """A clip that has none of its own is only keyed, and gets the role that plays as its other fields ask."""
+    if clip.role:
+        return clip.role
+    if clip.impact is not None or clip.part is not None:
+        return "attack"
+    return OTHER if clip.loop else "display"
+
+
+def _as_gait(motion: Motion, posture: Posture, where: str) -> Prepared:
+    velocity = cycles.gait_velocity(posture, motion.seconds)
+    if not velocity.any():
+        raise ChoreographyError(f"{where}: its feet do not step; give it another role than travel")
+    cycle = cycles.closed(posture)
+    row = cycles.left_foot_leading(cycle, velocity)
+    travel = np.linspace(0, motion.seconds, len(cycle.hips))[:, None] * velocity
+    gait = Posture(posture.skeleton, cycles.begun_at(cycle.hips, row) + travel, cycles.begun_at(cycle.turns, row))
+    return Prepared(motion, gait, row)
 
 
 def _impact(skeleton: Skeleton, points: Array, moment: float | None, part: str | None) -> Impact:
@@ -182,26 +226,30 @@ def _impact(skeleton: Skeleton, points: Array, moment: float | None, part: str |
         ahead = points[rows][:, ends, 2].max(0).clip(0) / skeleton.leg_length
         joint = int(ends[(top_speeds * (1 + ahead)).argmax()])
     if moment is None:
-        fast = np.convolve(speeds[:, joint] > 0.4 * speeds[:, joint].max(), np.ones(3), "same") > 0
-        moment = max(int(np.where(fast, points[:, joint, 2], -np.inf).argmax()), 1) / (len(points) - 1)
+        moment = _striking_row(speeds[:, joint], points[:, joint, 2]) / (len(points) - 1)
     bite = _BITE * min(skeleton.leg_length, skeleton.lengths[joint])
     reach = float(length(_at(points[:, joint], moment) * LEVEL)[0]) - bite
     return Impact(round(moment, 5), skeleton.names[joint], round(reach, 3))
 
 
-def _facing_ahead(posture: Posture) -> Posture:
+def _striking_row(speeds: Array, ahead: Array) -> int:
+    """Return where a part is furthest `ahead` in its main swing. The wind-up may be quick and far ahead too."""
+    is_fast = np.convolve(speeds > _FAST * speeds.max(), np.ones(3), "same") > 0
+    is_fast[: min(_WIND_UP, len(speeds) // 3) or 1] = False
+    if not is_fast.any():
+        return max(int(speeds.argmax()), 1)
+    swings = np.cumsum(~is_fast)  # the rows of one swing share a number
+    main = swings[np.where(is_fast, speeds * ahead, -np.inf).argmax()]
+    return int(np.where(is_fast & (swings == main), ahead, -np.inf).argmax())
+
+
+def _facing_ahead(posture: Posture, role: str | None) -> Posture:
     """Captured motion may begin in any direction. A stance that is only half turned is meant so."""
-    heading = _heading(posture, 0)
-    back = yaw_matrix(-heading * (abs(heading) > _ASKEW))
-    turned = Posture(posture.skeleton, posture.hips @ back.T, back @ posture.turns)
-    turned.turns[:, 0] = np.eye(3)
-    return turned
-
-
-def _heading(posture: Posture, row: int) -> float:
-    """Of the hips; 0 while they lie on their side."""
-    x, y, z = posture.turns[row, HIPS, :, 0].tolist()
-    return math.atan2(-z, x) * (abs(y) < 0.7)
+    heading = heading_of(posture, -1 if role == "rise" else 0)
+    names = posture.skeleton.names
+    if role == "travel" and "head" in names:  # a strafe's hips turn along its way, while its head looks ahead
+        heading = min(heading, heading_of(posture, 0, names.index("head")), key=abs)
+    return turned(posture, np.full(len(posture.hips), -heading if abs(heading) > _ASKEW else 0.0))
 
 
 def _pace_of_feet(posture: Posture, seconds: float) -> Array:
@@ -211,15 +259,6 @@ def _pace_of_feet(posture: Posture, seconds: float) -> Array:
     pace = -np.median(np.diff(toes, axis=0)[low], axis=0) * LEVEL if low.any() else np.zeros(3)
     moving = length(pace)[0] * (len(toes) - 1) / seconds > 0.15 * skeleton.leg_length
     return np.arange(len(toes))[:, None] * pace * moving
-
-
-def _smoothed(values: Array, seconds: float) -> Array:
-    """Along the first axis. The ends stay where they are."""
-    sigma = _ROOT_SECONDS * (len(values) - 1) / seconds
-    reach = min(math.ceil(3 * sigma), len(values) - 1)
-    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    padded = np.pad(values, ((reach, reach), (0, 0)), mode="reflect", reflect_type="odd")
-    return np.array([np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T]).T
 
 
 def _bends(values: Array) -> Array:

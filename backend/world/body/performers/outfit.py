@@ -11,6 +11,7 @@ from ..actions import Action, Playing
 # The least ids of the punches and kicks, and of clips. Both are far above the ids of a body's other actions.
 FIRST_MOVE, FIRST_CLIP = 100_000, 100_100
 MAX_CLIPS = 10_000
+LONGEST_NAME = 48  # characters, of a clip
 ANY_PART = "any"  # in place of an attack's part: the weapon, or else whatever is quickest
 WEAPON_LENGTHS = (0.05, 20.0)  # metres
 SHIELD_SIZES = (0.05, 20.0)  # metres

@@ -13,6 +13,7 @@ from ..world.finish.finishing import Earlier, finish_take
 from ..world.finish.steps import Steps
 from ..world.geometry.arrays import Array
 from ..world.planner.locks import with_locked_contacts
+from ..world.take.recording import conditions_of, styles_of
 from ..world.take.take import LIKELIEST, Contact, NetworkOutputs, Take, near_terrain
 from ..world.terrain.terrain import Terrain
 from .run import Run
@@ -28,6 +29,8 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
     steps = [_steps_of(run, base, index, state, actions, shares) for index in range(len(run.cast))]
     contacts = _contacts_of(run, base)
     outputs = _network_outputs(run, state, base)
+    conditions = _joined(run, base and conditions_of(base), [row.conditions for row in rows])
+    styles = _joined(run, base and styles_of(base), [[now.style_row for now in row.playing] for row in rows])
     rows.clear()  # they are nearly as large as the take will be
 
     earlier = Earlier(base, run.first) if base else None
@@ -43,6 +46,8 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
         bodies=finish_take(run.choreography, terrain, run.plan, steps, contacts, earlier, progress),
         network_outputs=outputs,
         contacts=contacts,
+        conditions=conditions.astype(np.float32),
+        styles=styles.astype(np.float32),
     )
 
 

@@ -15,6 +15,7 @@ from ..world.body.skeleton import HIPS
 from ..world.choreography.choreography import Choreography
 from ..world.contacts.blows import contacts_of_step
 from ..world.contacts.outcomes import age_impacts, with_reaction
+from ..world.contacts.wear import follow_keys, stored_conditions, take_blows, tire_and_mend
 from ..world.falls.falling import play_fall, with_fall
 from ..world.fighters.attention import age_effort_and_grudges, pick_target
 from ..world.fighters.setting import Setting
@@ -24,12 +25,15 @@ from ..world.overrides.acting import act, seed_of
 from ..world.overrides.death import for_the_dead
 from ..world.overrides.note_goals import with_landing, with_note_goal
 from ..world.overrides.steering import RootOverride, steer
+from ..world.physics.carriage import carried
 from ..world.physics.roots import begin_step, move_root
 from ..world.physics.spacing import keep_apart
-from ..world.planner.commands import ActionCue, Command, Goal, Heading, Plan
+from ..world.planner.commands import ActionCue, Command, Goal, Heading, Manner, Plan
 from ..world.steps.shaping import take_pose
 from ..world.steps.solving import Footing, solve_pose
 from ..world.steps.step_solve import Solved
+from ..world.tactics.intent import with_intent
+from ..world.tactics.moment import Moment
 from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
 
@@ -49,6 +53,7 @@ class Row:
     raw_pose: Array  # the state's columns of joints, as the networks proposed them
     chances: tuple[Array, ...]  # of each action; all 0 unless an action could end on this step
     contacts: tuple[Contact, ...]
+    conditions: Array  # (N, CONDITIONS)
 
 
 class Rollout:
@@ -69,11 +74,10 @@ class Rollout:
         self._fighters = Fighters.standing(self._setting, plan.roots - (lead_in + 1) * speeds, plan.yaws)
         self._footing = Footing.fresh(self._setting)
         self._networks.begin(self._setting, self._fighters)
+        self._is_opening = True
         for steps_left in range(lead_in, 0, -1):
-            ways = zip(plan.roots - steps_left * speeds, speeds, plan.yaws.tolist(), strict=True)
-            self.advance(
-                [Command(ActionCue(held=not speed.any()), Goal.on(at), Heading(yaw)) for at, speed, yaw in ways]
-            )
+            self.advance(_leading_in(plan, speeds, steps_left))
+        self._is_opening = False
         self.origins = self._fighters.roots.place.copy()
 
     def copy(self, choreography: Choreography | None = None, terrain: Terrain | None = None) -> "Rollout":
@@ -97,6 +101,10 @@ class Rollout:
         self._pick_targets(planned)
         age_impacts(fighters.impacts)
         commands = [self._as_it_stands(index, command) for index, command in enumerate(planned)]
+        has_own_networks = not self._networks.imitates_reactions  # a pair's have learned their own tactics
+        if has_own_networks:
+            commands = [self._with_intent(index, command, planned) for index, command in enumerate(commands)]
+        follow_keys(fighters.conditions, commands, is_opening=self._is_opening)
         overrides = [self._steer(index, command) for index, command in enumerate(commands)]
 
         with self._networks.stepping():
@@ -108,6 +116,9 @@ class Rollout:
         if setting.rules.bodies:
             keep_apart(setting, fighters)
         contacts = contacts_of_step(setting, fighters, commands, self._step)
+        if has_own_networks:
+            take_blows(setting, fighters.conditions, contacts)
+            tire_and_mend(setting, fighters)
         solved = [
             solve_pose(setting, fighters, self._footing, index, command) for index, command in enumerate(commands)
         ]
@@ -128,6 +139,7 @@ class Rollout:
             raw_pose=raw_pose,
             chances=chances,
             contacts=tuple(contacts),
+            conditions=stored_conditions(fighters.conditions),
         )
 
     def _play_falls(self, commands: Sequence[Command]) -> None:
@@ -154,6 +166,10 @@ class Rollout:
             return with_fall(fighters, index, command)
         command = with_note_goal(body, fighters.roots, fighters.postures.points, index, now, command)
         return with_fall(fighters, index, with_reaction(fighters.actions, fighters.impacts, index, command))
+
+    def _with_intent(self, index: int, command: Command, planned: Sequence[Command]) -> Command:
+        seeds = seed_of(self._choreography, index, command, self._step)
+        return with_intent(Moment(self._setting, self._fighters, index, command, seeds), planned)
 
     def _steer(self, index: int, command: Command) -> RootOverride:
         fighters, body = self._fighters, self._setting.bodies[index]
@@ -191,7 +207,8 @@ class Rollout:
         """Returns PoseGPT's joints, as the state's columns of those would hold them."""
         setting, fighters, layout = self._setting, self._fighters, self._layout
         raw = np.zeros(layout.size, np.float32)
-        for index, pose in enumerate(self._networks.pose(setting, fighters)):
+        for index, proposed in enumerate(self._networks.pose(setting, fighters)):
+            pose = carried(setting, fighters, index, proposed, self._step)
             raw[layout.pose[index]] = take_pose(setting, fighters, index, pose, commands[index].notes)[HIPS:].ravel()
         self._finite([raw])
         return raw[layout.pose_columns].astype(np.float16)
@@ -217,6 +234,16 @@ class Rollout:
             problem = f"the networks gave a value that is not finite on frame {frame}"
             raise PackError(f"{problem}; copy or train the pack again")
         return outputs
+
+
+def _leading_in(plan: Plan, speeds: Array, steps_left: int) -> list[Command]:
+    """The commands for a step before the first: each fighter is on its way to its start, in its opening manner."""
+    commands = []
+    for index, speed in enumerate(speeds):
+        goal = Goal.on(plan.roots[index] - steps_left * speed)
+        manner = plan.commands[0][index].manner if plan.commands else Manner()
+        commands.append(Command(ActionCue(held=not speed.any()), goal, Heading(plan.yaws[index].item()), manner=manner))
+    return commands
 
 
 def _opening_speeds(plan: Plan) -> Array:

@@ -132,6 +132,7 @@ class Run:
         roots = np.array([body.points[steps.start - 1, ROOT] for body in base.bodies]) if steps.start else base.origins
         start = Plan(roots, np.array([track[0].yaw for track in tracks]), [])
         rollout = Rollout(self._dynamics, self.choreography, self._terrain, start, steps.start)
-        for row in zip(*tracks, strict=True):
-            rollout.advance(tuple(Command(replay=Replay(recorded)) for recorded in row))
+        for step, row in zip(steps, zip(*tracks, strict=True), strict=True):
+            planned = zip(row, self.plan.commands[step], strict=True)
+            rollout.advance([Command(replay=Replay(recorded), manner=own.manner) for recorded, own in planned])
         return rollout

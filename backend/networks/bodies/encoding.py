@@ -10,6 +10,7 @@ from ...world.body.actions import MAX_LAYERS, ActionSet, Playing
 from ...world.body.bridge import Pose
 from ...world.body.performers.outfit import is_clip
 from ...world.body.skeleton import HIPS, Skeleton
+from ...world.body.ways import STYLE_SIZE
 from ...world.fighters.gaze import Gaze
 from ...world.fighters.recoil import SWAY_SIZE
 from ...world.geometry.arrays import Array
@@ -20,29 +21,38 @@ PICKS = 2 * MAX_LAYERS  # rows of a knot table that one step weighs
 TIMING_SIZE = 4
 MOVE_UNIT = 0.1  # metres or radians a step, for an output of 1 from the root's head
 ROOT_OUTPUTS = 9  # for each of x, z and turn: a steady part, a part by stride, and how much of the last step is kept
-POSE_INPUTS = PATCH_SIZE + 8 + TIMING_SIZE + SWAY_SIZE + 4
+SENSED_SIZE = PATCH_SIZE + 8 + TIMING_SIZE + SWAY_SIZE + 4  # what PoseGPT is told of the fight
 _HIGHEST_AIM = 2.5  # metres
 _STEEPEST = 0.15 + 1.0 * length(patch_points(np.zeros(3), np.zeros(())))[:, 0]
 
 
 class Knots:
-    """Where each action's evenly spaced knots lie in a network's table."""
+    """Where the evenly spaced knots of each action's performances lie in a network's table."""
 
     def __init__(self, actions: ActionSet, per_second: int) -> None:
-        spans = [math.ceil(action.seconds * per_second) for action in actions]
-        firsts = np.cumsum([0, *(span + 1 for span in spans)]).tolist()
-        self.places = {action.id: place for action, *place in zip(actions, firsts, spans, strict=False)}
-        self.count, self._idle = firsts[-1], self.places[actions.idle.id]
+        self.places: dict[tuple[int, int], tuple[int, int]] = {}  # by id and performance: its first row and its spans
+        self.count = 0
+        for action in actions:
+            spans = math.ceil(action.seconds * per_second)
+            for performance in range(len(action.marks)):
+                self.places[action.id, performance] = self.count, spans
+                self.count += spans + 1
+        self._idle = actions.idle.id
 
     def picks(self, layers: Sequence[tuple[Playing, float]]) -> list[float]:
-        """PICKS row numbers, each followed by its weight. A clip has the rows of idle."""
+        """PICKS row numbers, each followed by its weight. A clip has the rows of what it is like, or else of idle."""
         picks: list[float] = []
         for now, share in layers:
-            first, span = self._idle if is_clip(now.action) else self.places[now.action.id]
+            first, span = self.places[self._known_as(now)]
             below = min(int(now.progress * span), span - 1)
             onward = share * (now.progress * span - below)
             picks += (first + below, share - onward, first + below + 1, onward)
         return picks + [0.0] * (2 * PICKS - len(picks))
+
+    def _known_as(self, now: Playing) -> tuple[int, int]:
+        if not is_clip(now.action):
+            return now.action.id, now.performance
+        return self._idle if now.action.like is None else now.action.like, 0
 
 
 def timing(now: Playing) -> list[float]:
@@ -57,10 +67,16 @@ def blow_inputs(now: Playing, sway: Sequence[float], aim: Sequence[float], gaze:
     return [*(2 * each for each in sway), *aiming, 3 * gaze.yaw, 5 * gaze.pitch]
 
 
-def pose_inputs(patch: Array, motion: Array, last_motion: Array, timings: ArrayLike, blows: ArrayLike) -> Array:
-    """(..., POSE_INPUTS). A rock or a pit is no footing, so the heights are kept to a steep slope's."""
+def shown_style(now: Playing) -> list[float]:
+    """The styles of the actions that show, and last how much they lunge, mixed by their shares."""
+    rows = [[share * value for value in (*each.style, 2 * (each.lunge - 1))] for each, share in now.layers]
+    return [sum(column) for column in zip(*rows, strict=True)]
+
+
+def pose_inputs(patch: Array, motion: Array, last_motion: Array, now: Playing, blows: ArrayLike) -> Array:
+    """What is sensed, and then the style. A rock or a pit is no footing, so the heights are kept to a steep slope's."""
     patch = np.minimum(np.maximum(patch, -_STEEPEST), _STEEPEST)
-    parts = patch, 8 * motion, 25 * (motion - last_motion), timings, blows
+    parts = patch, 8 * motion, 25 * (motion - last_motion), timing(now), blows, shown_style(now)
     return np.minimum(np.maximum(np.concatenate(parts, -1, dtype=np.float32), -5), 5)
 
 
@@ -71,6 +87,11 @@ def turning_joints(skeleton: Skeleton) -> Array:
 
 def pose_size(skeleton: Skeleton) -> int:
     return 3 + 6 * len(turning_joints(skeleton)) + len(skeleton.legs)
+
+
+def pose_input_size(skeleton: Skeleton) -> int:
+    """PoseGPT reads its `pose_inputs`, and then the numbers that it gave on the last step."""
+    return SENSED_SIZE + STYLE_SIZE + 1 + pose_size(skeleton)
 
 
 def pose_numbers(skeleton: Skeleton, pose: Pose, contacts: Array) -> Array:

@@ -7,7 +7,7 @@ from torch.nn import functional
 from ...world.body.bodies import Body
 from ...world.fighters.awareness import AWARENESS_SIZE
 from .config import BodyConfig, NetworkSize
-from .encoding import MOVE_UNIT, PICKS, POSE_INPUTS, ROOT_OUTPUTS, TIMING_SIZE, Knots, pose_size
+from .encoding import MOVE_UNIT, PICKS, ROOT_OUTPUTS, TIMING_SIZE, Knots, pose_input_size, pose_size
 
 
 class Block(nn.Module):
@@ -68,19 +68,24 @@ class ActionGPT(Trunk):
 
 
 class PoseGPT(Trunk):
-    """Turns every joint, given the actions that show, how the root moves and the ground round it."""
+    """Turns every joint, given the actions that show, their style, the root's motion, the ground and its last pose."""
 
     spread: Tensor
 
     def __init__(self, size: NetworkSize, body: Body) -> None:
-        super().__init__(size, body, POSE_INPUTS)
+        super().__init__(size, body, pose_input_size(body.skeleton))
         outputs = pose_size(body.skeleton)
         self.register_buffer("spread", torch.ones(outputs))
         self.direct, self.head = nn.Linear(size.width, outputs), nn.Linear(size.width, outputs)
 
-    def forward(self, picks: Tensor, numbers: Tensor) -> Tensor:
+    def forward(self, picks: Tensor, inputs: Tensor, last_poses: Tensor) -> Tensor:
         embedded = self.embedded(picks)
+        numbers = torch.cat([inputs, last_poses - self.spread * self.direct.bias], -1)
         return self.spread * (self.direct(embedded) + self.head(self.hidden(embedded, numbers)))
+
+    def looked_up(self, picks: Tensor) -> Tensor:
+        """The poses that the knots give by themselves."""
+        return self.spread * self.direct(self.embedded(picks))
 
 
 class BodyNetworks(nn.Module):

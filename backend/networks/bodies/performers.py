@@ -1,69 +1,99 @@
 """Plays fighters that have their own rigs, weapons or clips. Their networks go on seeing the body that they know."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from ...world.body.actions import Playing
+from ...world.body.actions import Action, Playing
 from ...world.body.bodies import Body, girth_towards
 from ...world.body.bridge import Pose
 from ...world.body.performers.performer import Playback, playback_of
 from ...world.body.performers.postures import Posture
+from ...world.body.performers.repertoire import unlikeness
 from ...world.body.performers.two_hands import HELD_IN
-from ...world.fighters.awareness import Awareness
 from ...world.fighters.setting import Setting
 from ...world.fighters.state import NOBODY, Fighters, RawPose
 from ...world.geometry.arrays import Array
 from ...world.planner.commands import Command
+from ...world.state import STEP_RATE
 from .player import BodyPlayer
+from .senses import shown_by
 
 _NEVER = -1e6  # a score
 _UNSEEN = 1e-6  # a share of the pose that is too small to show
-_LEEWAY = 0.15  # metres beyond its range from which a punch is still thrown, at size 1
+_SAME_WAY = 1.6  # the unlikeness beyond which a clip cannot stand in for a gait, a dodge or a turn
+_BY_DIRECTION = ("travel", "dodge", "turn")
+_IN_RANGE = 0.3  # metres either side of an attack's range, at size 1
 
 
 class PerformerPlayer(BodyPlayer):
-    """While a clip plays, the networks play idle underneath it."""
+    """While a clip plays, the networks play the learned action that it is like underneath it."""
 
     def decide(self, setting: Setting, fighters: Fighters, commands: Sequence[Command]) -> list[Array]:
         scores = super().decide(setting, fighters, commands)
-        return [_own_scores(setting, fighters, index, each) for index, each in enumerate(scores)]
+        return [own_scores(setting, fighters, index, each) for index, each in enumerate(scores)]
 
     def move(self, setting: Setting, fighters: Fighters) -> list[Array]:
         return list(map(_own_step, setting.bodies, fighters.actions.playing, super().move(setting, fighters)))
 
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
-        return list(map(_own_pose, setting.bodies, fighters.actions.playing, super().pose(setting, fighters)))
-
-    def _as_known(self, body: Body, seen: Awareness) -> Awareness:
-        """To a fighter with a dagger its target seems further off, so it closes in."""
-        playback = playback_of(body)
-        return seen._replace(gap=seen.gap + playback.shortfall / body.scale) if playback else seen
+        shown = [shown_by(setting, fighters, index) for index in setting.indices]
+        return list(map(_own_pose, setting.bodies, shown, super().pose(setting, fighters)))
 
 
-def _own_scores(setting: Setting, fighters: Fighters, index: int, learned: Array) -> Array:
-    """Extend ActionGPT's scores to the fighter's clips, and rule out the attacks that do not suit its weapon.
+def own_scores(setting: Setting, fighters: Fighters, index: int, learned: Array) -> Array:
+    """Extend ActionGPT's scores to a fighter's clips, and to the attacks of a way that it was not taught.
 
-    Those attacks' chance is shared among their stand-ins, such as punches, that can reach the target.
+    The chance of each learned action is shared among those that stand in for it, itself included if it is usable.
     """
-    body, target = setting.bodies[index], fighters.attention.target[index]
+    body = setting.bodies[index]
     playback = playback_of(body)
     if not playback:
         return learned
-    actions = body.actions
-    scores = np.r_[learned, np.full(len(playback.moves), _NEVER)]
-    unfit = [actions.index(actions.find(each)) for each in sorted(playback.unfit)]
-    if not unfit:
-        return scores
-    if playback.stand_ins and target != NOBODY:
-        attack_score = np.logaddexp.reduce(learned[unfit])
+    chances = np.exp(learned - learned.max()) * playback.known.is_usable
+    own = (chances[:, None] * _stand_ins(playback)).sum(0)
+
+    attacks = [body.actions.index(action) for action in body.actions.usable("attack")]
+    target = fighters.attention.target[index]
+    if attacks and target != NOBODY and _has_other_attacks(playback):
         gap = fighters.roots.distance(index, target) - girth_towards(setting.bodies[target], body)
-        for action in map(actions.find, playback.stand_ins):
-            reach = action.range - (body.rival_girth or 0.0) + _LEEWAY * body.scale
-            if gap < reach:
-                scores[actions.index(action)] = attack_score - np.log(len(playback.stand_ins))
-    scores[unfit] = _NEVER
-    return scores
+        ranges = np.array([body.actions.actions[each].range for each in attacks]) - (body.rival_girth or 0.0)
+        misses = (gap - ranges) / (_IN_RANGE * body.scale)
+        fits = np.exp(-(np.where(misses > 0, misses, misses / 2) ** 2))  # too near is better than too far
+        own[attacks] = own[attacks].sum() * fits / max(fits.sum(), 1.0)
+    return np.log(own, out=np.full(len(own), _NEVER), where=own > 0)
+
+
+@lru_cache(maxsize=64)
+def _stand_ins(playback: Playback) -> Array:
+    """(known, own): how the chance of each learned action is shared. What nothing stands in for goes to idle."""
+    known, own = playback.known, playback.own
+    shares = np.zeros((len(known), len(own)))
+    for row, action in enumerate(known):
+        others = own.usable(action.role)
+        if action.role != "attack" or not _has_other_attacks(playback):
+            others = [each for each in others if each.like is not None or each.id == action.id]
+        if action.role in _BY_DIRECTION:
+            others = _likest(action, others)
+        for other in others or [own.idle]:
+            shares[row, own.index(other)] = 1 / max(len(others), 1)
+    return shares
+
+
+def _has_other_attacks(playback: Playback) -> bool:
+    """Whether it attacks with anything but what its networks have learned to, in the same way of fighting."""
+    known, own = ({action.id for action in each.usable("attack")} for each in (playback.known, playback.own))
+    return known != own
+
+
+def _likest(action: Action, others: list[Action]) -> list[Action]:
+    """Of the `others`: the action itself, the clips that are like it, and the likest clip if it goes the same way."""
+    clips = [each for each in others if each.like is not None]
+    likest = sorted(clips, key=lambda clip: unlikeness(clip, action))[:1]
+    near = [clip for clip in likest if unlikeness(clip, action) < _SAME_WAY]
+    return [each for each in others if action.id in (each.id, each.like) or each in near]
 
 
 def _clips(playback: Playback, now: Playing) -> list[tuple[Playing, float]]:
@@ -75,7 +105,22 @@ def _own_step(body: Body, now: Playing, learned: Array) -> Array:
     """The root's (x, z, turn): ActionGPT's, and that of each clip that is playing by its share."""
     if not ((playback := playback_of(body)) and (clips := _clips(playback, now))):
         return learned
-    return learned + sum(share * (playback.moves[each.action.id].step(each) - learned) for each, share in clips)
+    return learned + sum(share * (_clip_step(playback, each, learned) - learned) for each, share in clips)
+
+
+def _clip_step(playback: Playback, now: Playing, learned: Array) -> Array:
+    """A clip with a role is steered by ActionGPT, which also pulls a gait up in front of its target."""
+    action = now.action
+    step = playback.moves[action.id].step(now)
+    if action.like is None:
+        return step
+    like = playback.known.find(action.like)
+    if action.role == like.role == "travel":
+        eagerness = min(math.hypot(*learned[:2]) * STEP_RATE / like.speed, now.speed)
+        step[:2] = np.array(action.velocity) / STEP_RATE * eagerness
+    if not action.turn:
+        step[2] = learned[2]
+    return step
 
 
 def _own_pose(body: Body, now: Playing, raw: RawPose) -> RawPose:
@@ -102,6 +147,10 @@ def _learned_pose(body: Body, now: Playing, playback: Playback, raw: RawPose, sh
     hips = raw.hips[None]
     rotations = raw.rotations[None, :joints]
     rotations[:, joints - body.skeleton.weapon_points :] = 1, 0, 0, 0  # a grip is firm
+    learned = [(each, share) for each, share in now.layers if each.action.id not in playback.moves]
+    if shown > _UNSEEN and playback.shield_hold:
+        held = sum(share * playback.shield_hold.share_in(each) for each, share in learned)
+        playback.shield_hold.hold(raw.rotations, held / shown)
     if shown <= _UNSEEN or not (playback.transfer or playback.two_hands):
         return Pose(0 * hips, hips, rotations)
     if playback.transfer:
@@ -109,7 +158,6 @@ def _learned_pose(body: Body, now: Playing, playback: Playback, raw: RawPose, sh
     else:
         posture = Posture.of(body.skeleton, hips, rotations)
     if playback.two_hands:
-        learned = [(each, share) for each, share in now.layers if each.action.id not in playback.moves]
         held = sum(share for each, share in learned if each.action.role in HELD_IN)
         if held:
             playback.two_hands.hold(posture, np.array([[held / shown]]))

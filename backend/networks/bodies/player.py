@@ -9,7 +9,6 @@ import numpy as np
 
 from ...world.body.actions import Playing
 from ...world.body.bodies import Body
-from ...world.fighters.awareness import Awareness
 from ...world.fighters.setting import Setting
 from ...world.fighters.state import Fighters, RawPose
 from ...world.geometry.arrays import Array
@@ -35,10 +34,17 @@ class CompiledBody:
         self.choices = compiled.layer(weights, "action.choices")
         self.root = tuple(compiled.layer(weights, f"action.root_{name}") for name in ("in", "middle", "out"))
         self.heads = tuple(compiled.layer(weights, f"pose.{n}") * weights["pose.spread"] for n in ("direct", "head"))
+        self.mean_pose = weights["pose.spread"] * weights["pose.direct.bias"]
 
     def action_picks(self, now: Playing) -> Array:
         """The rows of ActionGPT's table for one place in an action, with their weights."""
         return np.array(self.action_knots.picks([(now, 1.0)]), np.float32)
+
+    def pose_after(self, last: Array, now: Playing, inputs: Array, cache: Array, step: int) -> Array:
+        """PoseGPT's numbers for one step, after the `last` that it gave."""
+        picks = np.array(self.pose_knots.picks(now.layers), np.float32)
+        numbers = np.concatenate([inputs, last - self.mean_pose])
+        return compiled.pose(self.pose, self.heads, picks, numbers, cache, step)
 
 
 class _Decision(NamedTuple):
@@ -54,13 +60,14 @@ class BodyPlayer(Networks):
         self._step = 0
         self._action_caches = [compiled.empty_cache(each.config.action) for each in bodies]
         self._pose_caches = [compiled.empty_cache(each.config.pose) for each in bodies]
+        self._last_poses = [each.mean_pose for each in bodies]
         self._decisions: list[_Decision] = []
 
     def decide(self, setting: Setting, fighters: Fighters, commands: Sequence[Command]) -> list[Array]:
         all_scores = []
         self._decisions = []
         for index, (own, cache) in enumerate(zip(self._bodies, self._action_caches, strict=True)):
-            seen = self._as_known(setting.bodies[index], seen_by(setting, fighters, index))
+            seen = seen_by(setting, fighters, index)
             inputs = action_inputs(setting, fighters, index, seen)
             picks = own.action_picks(fighters.actions.playing[index])
             scores, hidden = compiled.decide(own.action, own.choices, picks, inputs, cache, self._step)
@@ -84,10 +91,9 @@ class BodyPlayer(Networks):
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         poses = []
         for index, (own, cache) in enumerate(zip(self._bodies, self._pose_caches, strict=True)):
-            picks = np.array(own.pose_knots.picks(shown_by(setting, fighters, index).layers), np.float32)
-            numbers = compiled.pose(
-                own.pose, own.heads, picks, posing_inputs(setting, fighters, index), cache, self._step
-            )
+            now, inputs = shown_by(setting, fighters, index), posing_inputs(setting, fighters, index)
+            numbers = own.pose_after(self._last_poses[index], now, inputs, cache, self._step)
+            self._last_poses[index] = numbers
             hips, rotations, contacts = compiled.read_pose(numbers, own.joints, len(own.body.skeleton.names))
             poses.append(RawPose(hips * setting.bodies[index].scale, rotations, contacts))
         self._step += 1
@@ -97,15 +103,12 @@ class BodyPlayer(Networks):
         twin = copy.copy(self)
         twin._action_caches = [cache.copy() for cache in self._action_caches]
         twin._pose_caches = [cache.copy() for cache in self._pose_caches]
+        twin._last_poses = self._last_poses.copy()
         return twin
 
     @property
     def cache_bytes(self) -> int:
         return sum(cache.nbytes for cache in (*self._action_caches, *self._pose_caches))
-
-    def _as_known(self, body: Body, seen: Awareness) -> Awareness:
-        """What the networks are told that a fighter sees. A subclass may bend the truth."""
-        return seen
 
 
 def _root_move(outputs: Array, stride: float, last_motion: Array) -> list[float]:

@@ -4,20 +4,29 @@ import numpy as np
 
 from ...world.body.actions import Playing
 from ...world.body.heft import with_heft
+from ...world.body.performers.performer import playback_of
 from ...world.fighters.awareness import Awareness, awareness, awareness_row
 from ...world.fighters.recoil import NO_SWAY
 from ...world.fighters.setting import Setting
 from ...world.fighters.state import NOBODY, Fighters, at_own_size
 from ...world.geometry.arrays import Array
+from ...world.physics.limping import with_limp
 from ...world.physics.stepping import detour, ground_round
 from ...world.terrain.patch import patch_points
-from .encoding import blow_inputs, pose_inputs, timing
+from .encoding import blow_inputs, pose_inputs
 
 _PATCH = patch_points(np.zeros(3), np.zeros(()))
 
 
 def seen_by(setting: Setting, fighters: Fighters, index: int) -> Awareness:
-    """What a fighter knows of the others. It looks for a way round walls only if it is walking, or may choose to."""
+    """What a fighter knows of the others. To one with a dagger its target seems further off, so it closes in."""
+    body, seen = setting.bodies[index], _really_seen_by(setting, fighters, index)
+    playback = playback_of(body)
+    return seen._replace(gap=seen.gap + playback.shortfall / body.scale) if playback else seen
+
+
+def _really_seen_by(setting: Setting, fighters: Fighters, index: int) -> Awareness:
+    """It looks for a way round walls only if it is walking, or may choose to."""
     playing, targets = fighters.actions.playing, fighters.attention.target.tolist()
     seen = awareness(setting, fighters.roots, playing, targets, index)
     if targets[index] == NOBODY or not (playing[index].may_choose or playing[index].action.role == "travel"):
@@ -46,8 +55,10 @@ def sway_of(setting: Setting, fighters: Fighters, index: int) -> tuple[float, ..
 
 
 def shown_by(setting: Setting, fighters: Fighters, index: int) -> Playing:
-    """Where in its actions a fighter's root and pose are, which in a heavy swing is not where its clock is."""
-    return with_heft(setting.skeletons[index], fighters.actions.playing[index], setting.weights[index])
+    """Where in its actions a fighter's root and pose are, which in a heavy swing or a limp is not its clock."""
+    skeleton = setting.skeletons[index]
+    now = with_heft(skeleton, fighters.actions.playing[index], setting.weights[index])
+    return with_limp(skeleton, now, fighters.conditions, index)
 
 
 def posing_inputs(setting: Setting, fighters: Fighters, index: int) -> Array:
@@ -56,4 +67,4 @@ def posing_inputs(setting: Setting, fighters: Fighters, index: int) -> Array:
     patch = ground_round(setting, fighters.roots, fighters.air, index, _PATCH)
     last_motion = at_own_size(fighters.roots.last_motion[index], setting.bodies[index].scale)
     blows = blow_inputs(now, sway_of(setting, fighters, index), attention.aim[index].tolist(), attention.gaze[index])
-    return pose_inputs(patch, own_motion(setting, fighters, index), last_motion, timing(now), blows)
+    return pose_inputs(patch, own_motion(setting, fighters, index), last_motion, now, blows)

@@ -7,9 +7,10 @@ from ...world.body.bodies import Body
 from ...world.fighters.awareness import AWARENESS_SIZE
 from ...world.geometry.arrays import Array
 from .config import BodyConfig, NetworkSize
-from .encoding import POSE_INPUTS, ROOT_OUTPUTS, TIMING_SIZE, Knots, pose_size
+from .encoding import ROOT_OUTPUTS, SENSED_SIZE, TIMING_SIZE, Knots, pose_input_size, pose_size
 
 Shapes = dict[str, tuple[int, ...]]
+_POSE_INPUTS = "pose.numbers.weight"
 
 
 def read_weights(data: bytes, config: BodyConfig, body: Body) -> dict[str, Array]:
@@ -17,11 +18,20 @@ def read_weights(data: bytes, config: BodyConfig, body: Body) -> dict[str, Array
 
     The compiled networks check no bounds, so a wrong shape would make them read outside an array.
     """
-    weights = safetensors.numpy.load(data)
+    weights = _with_all_inputs(safetensors.numpy.load(data), body)
     found = {name: array.shape for name, array in weights.items()}
     if found != weight_shapes(config, body):
         raise ValueError(f"these are not the weights of the {body.name}'s networks")
     return {name: array.astype(np.float32) for name, array in weights.items()}
+
+
+def _with_all_inputs(weights: dict[str, Array], body: Body) -> dict[str, Array]:
+    """The PoseGPT of a version 2 pack reads neither a style nor its last pose. With weights of 0 it plays as it did."""
+    inputs = weights.get(_POSE_INPUTS)
+    if inputs is None or inputs.shape[1:] != (SENSED_SIZE,):
+        return weights
+    added = pose_input_size(body.skeleton) - SENSED_SIZE
+    return {**weights, _POSE_INPUTS: np.pad(inputs, [(0, 0), (0, added)])}
 
 
 def weight_shapes(config: BodyConfig, body: Body) -> Shapes:
@@ -43,7 +53,7 @@ def _action_shapes(size: NetworkSize, body: Body) -> Shapes:
 def _pose_shapes(size: NetworkSize, body: Body) -> Shapes:
     outputs = pose_size(body.skeleton)
     return {
-        **_trunk_shapes("pose", size, body, POSE_INPUTS),
+        **_trunk_shapes("pose", size, body, pose_input_size(body.skeleton)),
         **_linear_shapes("pose.direct", size.width, outputs),
         **_linear_shapes("pose.head", size.width, outputs),
         "pose.spread": (outputs,),

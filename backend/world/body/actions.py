@@ -1,7 +1,7 @@
 """Named actions, and the weightless clock that moves a body through them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, pairwise
@@ -37,6 +37,13 @@ class Impact:
     progress: float
     part: str  # the joint at which the striking capsule ends
     range: float = 0.0  # metres between the roots, at its start, from which it strikes a standing opponent
+    lunge: float = 0.0  # metres that the root has gone by then, if PoseGPT has learned to lunge by more and by less
+
+    def sized(self, scale: float) -> "Impact":
+        return replace(self, range=self.range * scale, lunge=self.lunge * scale)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "lunge" or value}
 
 
 @dataclass(frozen=True)
@@ -112,11 +119,23 @@ class Playing:
     phases: Phases | None = None  # where they have speeds of their own; `speed` then follows them
     performance: int = 0  # which of the action's
     style: tuple[float, ...] = PLAIN_STYLE
+    lunge: float = 1.0  # times an attack's own travel
 
     @property
     def mark(self) -> str:
         """Of its performance."""
         return self.action.marks[self.performance]
+
+    @property
+    def style_row(self) -> list[float]:
+        """Its performance, its lunge and its style, as a take stores them."""
+        return [self.performance, self.lunge, *self.style]
+
+    def styled_as(self, row: Sequence[float]) -> "Playing":
+        """With what a `style_row` says. A performance that the action no longer has becomes its first."""
+        performance, lunge, *style = row
+        performance = int(performance) if 0 <= performance < len(self.action.marks) else 0
+        return replace(self, performance=performance, lunge=lunge, style=tuple(style))
 
     @property
     def blend(self) -> float:
@@ -185,7 +204,8 @@ class Playing:
         outgoing = self.outgoing.advanced(pace) if self.outgoing and fading else None
         under = self.under.advanced(pace) if self.under and fading else None
         timing = self.delay, under, self.hold, self.phases
-        return Playing(self.action, progress, self.age + 1, speed, outgoing, *timing, self.performance, self.style)
+        manner = self.performance, self.style, self.lunge
+        return Playing(self.action, progress, self.age + 1, speed, outgoing, *timing, *manner)
 
     def _without_hold(self, age: int) -> float:
         """The steps since it began, less those that a hold has added."""
@@ -218,7 +238,7 @@ class Playing:
         if own.action.id == recorded.action.id and seconds_apart < 0.08:
             timed = replace(own, progress=recorded.progress, speed=recorded.speed)
             if own.performance == recorded.performance:
-                return replace(timed, style=recorded.style)
+                return replace(timed, style=recorded.style, lunge=recorded.lunge)
         return self.cut_to(replace(recorded, age=0), pace)
 
 
@@ -293,10 +313,10 @@ class ActionSet:
         """Which actions the model may pick for the next step. Only a blow, or a `free` key, interrupts an action."""
         role = playing.action.role
         if playing.may_choose or released:
-            fallen = role in ("fall", "death") and self._having("rise").any()
-            allowed = self._having("rise") if fallen else ~self._having("rise", "death")  # nobody dies unless keyed
+            fallen = role in ("fall", "death") and self.having("rise").any()
+            allowed = self.having("rise") if fallen else ~self.having("rise", "death")  # nobody dies unless keyed
             return allowed & self.is_usable
-        allowed = self._having("reaction", "fall") & (role not in ("reaction", "fall", "rise", "death"))
+        allowed = self.having("reaction", "fall") & (role not in ("reaction", "fall", "rise", "death"))
         allowed[self.index(playing.action)] = True
         return allowed
 
@@ -312,7 +332,7 @@ class ActionSet:
                     action,
                     seconds=action.seconds * slower,
                     velocity=(action.velocity[0] * slower, action.velocity[1] * slower),
-                    impact=action.impact and replace(action.impact, range=action.impact.range * scale),
+                    impact=action.impact and action.impact.sized(scale),
                     twists=tuple(each / scale for each in action.twists),
                 )
                 for action in self
@@ -340,7 +360,12 @@ class ActionSet:
     @cached_property
     def forced(self) -> Array:
         """Which actions only a blow or a key brings about."""
-        return self._having(*_INVOLUNTARY)
+        return self.having(*_INVOLUNTARY)
+
+    @cached_property
+    def longest_range(self) -> float:
+        """Of the attacks that the fighter chooses."""
+        return max((attack.range for attack in self.usable("attack")), default=0.0)
 
     @cached_property
     def top_speed(self) -> float:
@@ -349,7 +374,7 @@ class ActionSet:
 
     def to_json(self) -> list[dict[str, Any]]:
         """Limits that repeat those of the action before are left out: an imported body has a thousand alike."""
-        items = [{**vars(action), "impact": action.impact and vars(action.impact)} for action in self]
+        items = [{**vars(action), "impact": action.impact and action.impact.to_json()} for action in self]
         for item, (before, action) in zip(items[1:], pairwise(self), strict=True):
             if (action.jolts, action.twists) == (before.jolts, before.twists):
                 del item["jolts"], item["twists"]
@@ -383,7 +408,8 @@ class ActionSet:
     def _indices(self) -> dict[int, int]:
         return {action.id: index for index, action in enumerate(self)}
 
-    def _having(self, *roles: str) -> Array:
+    def having(self, *roles: str) -> Array:
+        """Which actions have one of these roles. The array is shared, and must not be changed."""
         if roles not in self._masks:
             self._masks[roles] = np.array([action.role in roles for action in self])
         return self._masks[roles]

@@ -6,10 +6,9 @@ SHIELD = "shield"  # goes with any of those
 
 # A performance is marked with one of the ways, or with one of these:
 USUAL = ""  # it is played where no other suits
-AT_EASE = "at ease"  # with no enemy near, and empty hands
-CARRYING = "carrying"  # the same with a weapon in one hand
+AT_EASE = "at ease"  # with no enemy near
 PUSHED_LEFT, PUSHED_RIGHT = "pushed left", "pushed right"  # a flinch from a blow that goes that way
-RELAXED = (AT_EASE, CARRYING)
 
 STYLE_SIZE = 6  # numbers from -1 to 1, which make one play of a performance differ from the next
 PLAIN_STYLE = (0.0,) * STYLE_SIZE
+STYLE_ROW = 2 + STYLE_SIZE  # with the performance and the lunge before them

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.actions import Action, Playing
+from ..body.regions import Region, region_of
 from ..choreography.paths import place
 from ..fighters.recoil import Recoil
 from ..fighters.setting import Setting
@@ -17,7 +18,7 @@ from ..planner.commands import Command, KeyedBlow
 from ..solver.cones import near_cones
 from ..solver.touching import Touch
 from ..state import STEP_RATE
-from .swings import strikes_with_weapon, striking_joint
+from .swings import is_guarding, strikes_with_weapon, striking_joint
 
 
 class _ByForce(NamedTuple):
@@ -33,14 +34,19 @@ class _ByForce(NamedTuple):
 
 SHUDDER_STEPS = 8  # for which a struck part gives way
 _ANSWER_STEPS = 4  # after a blow, in which its reaction may still begin
-_PARRY_STEPS = 10  # a guard that was raised this late throws the blade aside
+_PARRY_STEPS = 6  # a guard that was raised this late throws the blade aside
 _FROZEN = 0.01  # the speed of an attack that has been parried, as it fades out
 
 # A blow's force is its speed, up to a limit, times the root of the ratio of the masses.
 _FASTEST = 14.0
-_SHRUGS_OFF = 5.0  # a body that is attacking is not interrupted by less
+_SHRUGS_OFF = 5.0  # a heavier body that is attacking is not interrupted by less
+_HEAVIER = 1.5  # times the mass
+_DAZES = 9.0  # a head
 _STAGGERS = 20.0
 _FELLS = 45.0
+_REELS = 0.45  # the hurt from which a blow to the head, the gut or a leg staggers a fighter
+_GOES_DOWN = 0.8  # and that from which any blow fells it
+_LAST_STAND = 0.5  # the fortune, either way, from which nobody is felled: the finishing blow needs both on their feet
 _KEYED_FORCE = {"flinch": 8.0, "stagger": 25.0, "knock_down": 50.0, "death": 15.0}  # at least
 _UNANSWERED_SHARE = 1 / 2  # of the force, that moves a body which plays no reaction
 _BRUSH_SHARE = 1 / 6
@@ -87,10 +93,10 @@ def strike(setting: Setting, fighters: Fighters, their_command: Command, blow: B
     """Set both fighters' answers to a blow. Returns its outcome, and the direction in which it pushes."""
     force = _force(setting, blow)
     way = _way(fighters.roots.place, blow)
-    on_weapon = blow.touch.cone in setting.parts[blow.on].weapon
+    on_guard = _is_on_guard(setting, fighters, blow)
     outcome, reaction = "brushed", None
     if blow.is_meant:
-        outcome, reaction = _outcome(setting, fighters, their_command, blow, force, on_weapon)
+        outcome, reaction = _outcome(setting, fighters, their_command, blow, force, on_guard)
     if outcome in _FELLING or (blow.keyed and blow.keyed.knock_back):
         way = _away_from_attacker(fighters.roots, blow, way)
     if outcome == "none":
@@ -106,20 +112,39 @@ def strike(setting: Setting, fighters: Fighters, their_command: Command, blow: B
     if force:
         impacts.wound[blow.on] = _wound(setting, fighters.postures.shaped_points[blow.on], blow, way, force, reaction)
     impacts.guarded[blow.on] = None
-    if on_weapon and not blow.keyed:
+    if on_guard and not blow.keyed:
         cones = fighters.postures.cones
         blade = cones[blow.by][fighters.actions.striking[blow.by]]
-        impacts.guarded[blow.on] = near_cones(cones[blow.on][setting.parts[blow.on].weapon], blade, _NEAR_BLADE)
+        parts = setting.parts[blow.on]
+        if blow.touch.cone in parts.weapon:
+            impacts.guarded[blow.on] = near_cones(cones[blow.on][parts.weapon], blade, _NEAR_BLADE)
     if outcome == "parried":
         _throw_aside(setting, fighters, blow)
     return outcome, way
 
 
 def _force(setting: Setting, blow: Blow) -> float:
-    speed = speed_of(blow.touch) / math.sqrt(setting.bodies[blow.by].scale)
-    masses = setting.skeletons[blow.by].volume / setting.skeletons[blow.on].volume
     least = _KEYED_FORCE.get(blow.keyed.reaction or "", 0.0) if blow.keyed else 0.0
-    return max(min(speed, _FASTEST) * math.sqrt(masses), least)
+    return max(force_of(setting, blow.by, blow.on, speed_of(blow.touch)), least)
+
+
+def force_of(setting: Setting, by: int, on: int, speed: float) -> float:
+    """Of a blow that one fighter deals another at so many metres a second."""
+    masses = setting.skeletons[by].volume / setting.skeletons[on].volume
+    return min(speed / math.sqrt(setting.bodies[by].scale), _FASTEST) * math.sqrt(masses)
+
+
+def can_be_guarded(setting: Setting, by: int, on: int, attack: Playing) -> bool:
+    """Whether one fighter's guard could take the other's attack. Bare arms stop no blade, and nothing stops a giant."""
+    skeleton = setting.skeletons[on]
+    if not len(setting.parts[on].guard) or force_of(setting, by, on, math.inf) >= _FELLS:
+        return False
+    is_bare = not skeleton.weapon_points and skeleton.shield_joint is None
+    return not (is_bare and strikes_with_weapon(setting.skeletons[by], attack))
+
+
+def _is_heavier(setting: Setting, one: int, other: int) -> bool:
+    return setting.skeletons[one].volume > _HEAVIER * setting.skeletons[other].volume
 
 
 def _way(roots: Array, blow: Blow) -> Array:
@@ -136,7 +161,7 @@ def _away_from_attacker(roots: Roots, blow: Blow, way: Array) -> Array:
 
 
 def _outcome(
-    setting: Setting, fighters: Fighters, command: Command, blow: Blow, force: float, on_weapon: bool
+    setting: Setting, fighters: Fighters, command: Command, blow: Blow, force: float, on_guard: bool
 ) -> tuple[str, Action | None]:
     """The name of what happens to the struck fighter, whose `command` this is, and the action that it answers with."""
     now, actions = fighters.actions.playing[blow.on], setting.bodies[blow.on].actions
@@ -148,35 +173,53 @@ def _outcome(
         return _KEYED_OUTCOMES[wanted], None
     if wanted:
         return wanted, actions.reaction(wanted)
-    if on_weapon and force < _FELLS:
-        if role == "attack":
+    if on_guard and force < _FELLS:
+        if role == "attack" and blow.touch.cone in setting.parts[blow.on].weapon:
             return "clashed", None
         is_blade = strikes_with_weapon(setting.skeletons[blow.by], fighters.actions.playing[blow.by])
         is_parry = role == "guard" and now.age < _PARRY_STEPS and is_blade
         return "parried" if is_parry else "guarded", None
     if role == "dodge" and force < _FELLS:
         return "grazed", None
-    shrugs_off = role == "attack" and force < _SHRUGS_OFF
-    if _is_directed(command) or fighters.air.flight[blow.on] or now.action.is_down or shrugs_off:
+    if command.manner.is_doomed and not command.is_directed:
+        return "death", actions.reaction("death")
+    shrugs_off = role == "attack" and force < _SHRUGS_OFF and _is_heavier(setting, blow.on, blow.by)
+    if command.is_directed or fighters.air.flight[blow.on] or now.action.is_down or shrugs_off:
         return "shudder", None
-    for kind in (_kind_for(force), "stagger"):
+    for kind in (_kind_for(setting, fighters, command, blow, force), "stagger"):
         if reaction := actions.reaction(kind):
             return kind, reaction
     return "shudder", None
 
 
-def _kind_for(force: float) -> str:
-    if force > _FELLS:
+def _kind_for(setting: Setting, fighters: Fighters, command: Command, blow: Blow, force: float) -> str:
+    """The reaction that a blow calls for. It is the worse for where it lands, and for the blows that came before."""
+    hurt, region = fighters.conditions.hurt[blow.on], _region_of(setting, blow)
+    is_telling = region is not Region.OTHER and force > _SHRUGS_OFF
+    is_felling = force > _FELLS or hurt > _GOES_DOWN
+    if is_felling and abs(command.manner.fortune) < _LAST_STAND:
         return "knock_down"
-    return "stagger" if force > _STAGGERS else "flinch"
+    is_in_the_face = region is Region.HEAD and force > _DAZES
+    is_staggering = is_felling or force > _STAGGERS or is_in_the_face or (is_telling and hurt > _REELS)
+    return "stagger" if is_staggering else "flinch"
 
 
-def _is_directed(command: Command) -> bool:
-    """Whether a key, a path, a lock or a note has the fighter, so that no blow may interrupt it."""
-    is_held = command.action.held and not command.action.yields
-    is_on_path = command.has_place and command.deadline is None
-    has_note = bool(command.notes.calm or command.notes.pins)
-    return is_held or command.replay is not None or is_on_path or command.must_walk or has_note
+def _region_of(setting: Setting, blow: Blow) -> Region:
+    skeleton = setting.skeletons[blow.on]
+    return region_of(skeleton, skeleton.names.index(blow.part))
+
+
+def _is_on_guard(setting: Setting, fighters: Fighters, blow: Blow) -> bool:
+    """Whether a blow has met a weapon, a shield, or forearms that are held up against anything but a blade."""
+    parts, skeleton = setting.parts[blow.on], setting.skeletons[blow.on]
+    if blow.touch.cone in parts.weapon:
+        return True
+    if blow.keyed or blow.touch.cone not in parts.guard:
+        return False
+    if skeleton.shield_joint is not None:
+        return not fighters.actions.playing[blow.on].action.is_down
+    attack = fighters.actions.playing[blow.by]
+    return is_guarding(setting, fighters, blow.on, blow.by) and can_be_guarded(setting, blow.by, blow.on, attack)
 
 
 def _recoil(
@@ -213,10 +256,9 @@ def _wound(setting: Setting, points: Array, blow: Blow, way: Array, force: float
 def _throw_aside(setting: Setting, fighters: Fighters, blow: Blow) -> None:
     """A parry throws the attacker's blade aside, and makes it stagger back."""
     skeleton = setting.skeletons[blow.by]
-    reactions = setting.bodies[blow.by].actions.with_role("reaction")
-    if not reactions:
+    stagger, size = setting.bodies[blow.by].actions.reaction("stagger"), skeleton.leg_length
+    if stagger is None:
         return
-    stagger, size = reactions[-1], skeleton.leg_length
     back = fighters.roots.bearing(blow.on, blow.by)
     recoil = Recoil.of(skeleton, back, _PARRIED_SWAY, _PARRIED_HEIGHT, _PARRIED_STEP * size, stagger)
     joint = striking_joint(skeleton, fighters.actions.playing[blow.by])

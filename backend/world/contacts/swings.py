@@ -39,6 +39,8 @@ def is_guarding(setting: Setting, fighters: Fighters, index: int, attacker: int)
     """Whether a fighter holds a guard up, and has the attacker in front of it."""
     if fighters.actions.playing[index].action.role != "guard" or not len(setting.parts[index].guard):
         return False
+    if fighters.attention.is_late[index]:
+        return False
     roots = fighters.roots
     return bool((roots.place[attacker] - roots.place[index]) @ roots.facing[index, :, 2] > 0)
 

@@ -17,7 +17,8 @@ _GRUDGE = 6.0  # metres nearer that an enemy seems after it has struck
 _GRUDGE_SECONDS = 5.0
 _DEAD = 1e6  # metres further off that a dead enemy seems
 _RECOVERY_SECONDS = 6.0  # in which effort fades to a third
-_HIGHEST_AIM = 0.8  # of the target's height
+_HIGHEST_AIM = 0.9  # of the target's height
+_HIGHEST_FLOOR = 0.7  # of the attacker's own height, for the lowest that it aims
 _AIM_SHARE = 0.3  # of the way to a new height, that the aim goes in a step
 
 
@@ -88,15 +89,19 @@ def _angles_to(setting: Setting, roots: Roots, index: int, point: Array) -> tupl
 
 
 def take_aim(setting: Setting, fighters: Fighters, index: int, command: Command) -> None:
-    """In an attack, aim at the height of the one part that a hit names, or else anywhere on the target."""
+    """In an attack, aim at the height of the one part that a hit names, or else at the target's trunk and head."""
     attention, now = fighters.attention, fighters.actions.playing[index]
     target = attention.target[index]
     if not now.action.impact or target == NOBODY:
         return
     named = command.blow.parts if command.blow else ()
-    joints = list(named) or setting.skeletons[target].flesh
+    joints = list(named) if len(named) == 1 else setting.skeletons[target].torso
     heights = fighters.postures.points[target][joints, 1] - fighters.roots.place[index, 1]
     heights /= setting.bodies[index].scale
-    wanted = (heights[0], heights[0]) if len(named) == 1 else (0.0, _HIGHEST_AIM * heights.max())
+    wanted = heights[0], heights[0]
+    if len(named) != 1:
+        own_height = setting.skeletons[index].height / setting.bodies[index].scale
+        highest = _HIGHEST_AIM * heights.max()
+        wanted = min(heights[0], _HIGHEST_FLOOR * own_height, highest), highest  # the first joint is the hips
     share = _AIM_SHARE if now.age else 1.0
     attention.aim[index] += share * (wanted - attention.aim[index])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ..body.actions import Action, Playing
 from ..body.regions import Region, region_of
 from ..body.skeleton import ROOT, Skeleton
+from ..body.ways import PUSHED_LEFT, PUSHED_RIGHT
 from ..geometry.rotations import rise_and_fall
 from ..state import GRAVITY, STEP_RATE
 
@@ -25,6 +26,7 @@ _BRAKING = 2.2  # the power with which a stagger slows down
 _SWAY_STEPS = 3.5  # after which a body with a leg of a metre has swayed furthest
 _REMEMBERED_STEPS = 3 * STEP_RATE  # after which that sway has died away
 _FROM_BEHIND = 1.2  # how soon a flinch is set aside, as a blow comes round from the front
+_SIDE_FLINCH_SET_ASIDE = 0.25
 _FLINCH_SET_ASIDE = {Region.LEG: 1.0, Region.GUT: 1.0, Region.HEAD: 0.75, Region.OTHER: 0.4}  # for a wound's own answer
 
 
@@ -97,6 +99,8 @@ class Recoil:
         set_aside = min(_FROM_BEHIND * (1 + math.cos(angle)), 1.0)
         if self.felt:
             set_aside = max(set_aside, self.felt * _FLINCH_SET_ASIDE[region_of(skeleton, self.joint)])
+        if now.mark in (PUSHED_LEFT, PUSHED_RIGHT):  # which was made for this very blow
+            set_aside *= _SIDE_FLINCH_SET_ASIDE
         return x, z, x * high, z * high, reacting * set_aside
 
     def _covered(self, age: int) -> float:

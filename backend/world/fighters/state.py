@@ -22,6 +22,7 @@ from .setting import Setting
 
 NOBODY = -1  # in place of a fighter's index
 TURN = 3  # the column of a root's motion that follows its step (x, y, z)
+TIRED, WOUNDED, PROUD = range(3)  # the columns of what a condition shows
 
 
 class RawPose(NamedTuple):
@@ -205,6 +206,8 @@ class Attention(_Record):
     effort: Array  # seconds of recent attacking
     struck_by: Array  # a fighter, or NOBODY
     grudge: Array  # metres nearer that this fighter seems
+    is_wary: Array  # an enemy is near, so it is not at ease
+    is_late: Array  # its guard is on its way up against a keyed blow, which is to land all the same
 
     @classmethod
     def fresh(cls, count: int) -> "Attention":
@@ -215,6 +218,8 @@ class Attention(_Record):
             effort=np.zeros(count),
             struck_by=np.full(count, NOBODY),
             grudge=np.zeros(count),
+            is_wary=np.zeros(count, bool),
+            is_late=np.zeros(count, bool),
         )
 
 
@@ -229,6 +234,23 @@ class Impacts(_Record):
     @classmethod
     def none(cls, count: int) -> "Impacts":
         return cls([None] * count, [None] * count, [None] * count)
+
+
+@dataclass
+class Conditions(_Record):
+    """What the fight has done to each fighter, or what its manners say in place of that. Amounts are from 0 to 1."""
+
+    hurt: Array  # blows add up in this, and at 1 it goes down
+    tired: Array
+    wounded: Array
+    part: Array  # the joint that is wounded
+    proud: Array
+    shown: Array  # (N, 3) how tired, wounded and proud it looks, which follows those softly
+
+    @classmethod
+    def fresh(cls, count: int) -> "Conditions":
+        hurt, tired, wounded, proud = np.zeros((4, count))
+        return cls(hurt, tired, wounded, np.full(count, HIPS), proud, np.zeros((count, 3)))
 
 
 @dataclass
@@ -281,6 +303,7 @@ class Fighters(_Record):
     actions: Actions
     attention: Attention
     impacts: Impacts
+    conditions: Conditions
     postures: Postures
 
     @classmethod
@@ -292,6 +315,7 @@ class Fighters(_Record):
             actions=Actions.idle(setting),
             attention=Attention.fresh(len(places)),
             impacts=Impacts.none(len(places)),
+            conditions=Conditions.fresh(len(places)),
             postures=Postures.at_rest(setting, roots),
         )
 

@@ -13,9 +13,12 @@ from ..geometry.arrays import Array
 from ..planner.commands import Command
 from ..solver.parts import striking_cones
 from .choosing import choose, in_phase
+from .leanings import leanings
+from .performing import performed, watch_target
 from .sampling import chances_of, sensible, with_noise
 from .steering import RootOverride, motion_to
 
+_FULL_VARIETY = 0.9  # the temperature from which plays of an action differ as much as they can
 _OLD_BLOW = 4  # steps, after which a reaction that begins is a key's and not that blow's
 
 
@@ -38,15 +41,20 @@ def act(
     before, cue = playing[index], command.action
     if not imitates_reactions:
         scores = np.where(body.actions.forced, -np.inf, scores)
-    drawn = scores
-    if before.may_choose or cue.release or imitates_reactions:
-        drawn = with_noise(scores, choreography.temperature, seed_of(choreography, index, command, step))
+    is_choosing = before.may_choose or cue.release
+    if is_choosing:
+        scores = scores + leanings(setting, fighters, index, command.manner)
+    seeds = seed_of(choreography, index, command, step)
+    drawn = with_noise(scores, choreography.temperature, seeds) if is_choosing or imitates_reactions else scores
     if not imitates_reactions:
         drawn = sensible(setting, playing, fighters.attention.target.tolist(), index, drawn, cue.release)
     pace = pace_of(setting, roots, index)
     motion = motion_to(override, roots.place[index], roots.yaw[index])
     chosen = choose(body, command, before, pace, motion, drawn)
-    _play(setting, fighters, index, in_phase(chosen, command.notes.phase, pace))
+    chosen = in_phase(chosen, command.notes.phase, pace)
+    watch_target(setting, fighters, index)
+    variety = min(choreography.temperature / _FULL_VARIETY, 1.0)
+    _play(setting, fighters, index, performed(setting, fighters, index, command, chosen, pace, seeds, variety))
     turn_gaze(setting, fighters, index, command)
     take_aim(setting, fighters, index, command)
     return chances_of(body.actions, before, scores, choreography.temperature)

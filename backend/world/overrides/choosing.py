@@ -26,7 +26,7 @@ def choose(body: Body, command: Command, playing: Playing, pace: float, motion: 
     cue = command.action
     if command.replay:
         recorded = command.replay.recorded.playing
-        recorded = replace(recorded, action=body.actions.find(recorded.action.id))
+        recorded = _as_own(body, recorded)
         return recorded if command.locked else playing.joining(recorded, pace)
     if cue.start:
         return cue.start if cue.start.age else playing.keyed(cue.start, pace)
@@ -39,6 +39,14 @@ def choose(body: Body, command: Command, playing: Playing, pace: float, motion: 
         playing = replace(playing, speed=1.0)
     chosen = gait or _best_allowed(body.actions, command, playing, scores, stands=motion is not None)
     return playing.followed_by(chosen, pace)
+
+
+def _as_own(body: Body, recorded: Playing) -> Playing:
+    """A take's place in its actions, with the actions as the body has them now. Their performances may have changed."""
+    outgoing = recorded.outgoing and _as_own(body, recorded.outgoing)
+    under = recorded.under and _as_own(body, recorded.under)
+    own = replace(recorded, action=body.actions.find(recorded.action.id), outgoing=outgoing, under=under)
+    return own.styled_as(recorded.style_row)
 
 
 def _gait_for(body: Body, playing: Playing, motion: Array) -> Action | None:

@@ -10,7 +10,8 @@ from ..fighters.state import NOBODY
 from ..geometry.arrays import Array
 from ..planner.reach import too_high_attacks
 
-_TOO_LATE = 0.25  # seconds before a blow, from which no dodge would clear it
+_COMING = 0.75  # seconds before a blow, from which the answer to it is not left to the model
+_OUT_OF_TURN = 2.5  # by which the score of an attack into that blow falls
 _DECISIVE = 1e3  # a score that outweighs any other
 _COLDEST = 1e-3  # a temperature that stands in for 0
 
@@ -23,7 +24,7 @@ def with_noise(scores: Array, temperature: float, seeds: Sequence[int]) -> Array
 def sensible(
     setting: Setting, playing: Sequence[Playing], targets: Sequence[int], index: int, scores: Array, released: bool
 ) -> Array:
-    """The scores without what would look foolish: a swing that cannot reach, a dodge that is too late, or a twitch.
+    """The scores without what would look foolish: a swing that cannot reach, a defence out of turn, or a twitch.
 
     A fighter that a key has just `released` may leave its action at once.
     """
@@ -31,8 +32,10 @@ def sensible(
     if targets[index] != NOBODY and before.may_choose:
         scores = np.where(too_high_attacks(body, setting.bodies[targets[index]]), -np.inf, scores)
         threats = (each for each, target in zip(playing, targets, strict=True) if target == index)
-        if any(0 < each.seconds_to_impact < _TOO_LATE for each in threats):
-            scores = np.where([action.role == "dodge" for action in body.actions], -np.inf, scores)
+        if any(0 < each.seconds_to_impact < _COMING * each.speed for each in threats):
+            scores = np.where(body.actions.having("dodge"), -np.inf, scores)
+            scores = scores - _OUT_OF_TURN * body.actions.having("attack")
+    scores = np.where(body.actions.having("guard"), -np.inf, scores)  # a guard goes up only against a blow
     if before.action.loops and before.age < BLEND_STEPS and not released:  # it has hardly faded in
         scores = scores.copy()
         scores[body.actions.index(before.action)] += _DECISIVE

@@ -84,7 +84,9 @@ def _own_motion(setting: Setting, fighters: Fighters, index: int, proposed: Arra
         fighters.actions.stalled[index] = False
     roots, recoil = fighters.roots, fighters.impacts.recoil[index]
     if not (recoil and roots.reeling[index]):
-        return (proposed * freedom).tolist()
+        now = fighters.actions.playing[index]
+        x, z, turn = (proposed * freedom).tolist()
+        return [x, z * (1 + now.blend * (now.lunge - 1)), turn]
     turn = recoil.turn(setting.skeletons[index], roots.yaw[index])
     if recoil.age < _SPINNING_STEPS:
         turn += _SPIN_KEPT * roots.motion[index, TURN]

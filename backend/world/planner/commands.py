@@ -89,6 +89,18 @@ class KeyedBlow(NamedTuple):
     to: tuple[float, ...] | None = None  # where the target's hips come down, as the hit has that
 
 
+class Manner(NamedTuple):
+    """What the keys and the outcome say about how a fighter carries itself. What is None is left to the fight."""
+
+    aggression: float = 0.5
+    wounded: float | None = None
+    part: int | None = None  # the wounded joint
+    tired: float | None = None
+    proud: float = 0.0
+    fortune: float = 0.0  # from -1, as it is about to lose, to 1, as it is about to win
+    is_doomed: bool = False  # its death is overdue, so any blow that lands kills it
+
+
 @dataclass(frozen=True)
 class Command:
     """Overrides for one fighter on one step. The default leaves everything to the model."""
@@ -102,10 +114,19 @@ class Command:
     notes: StepNotes = NO_NOTES
     replay: Replay | None = None
     lying_at: tuple[float, ...] | None = None  # a lock begins with it down and its hips there, so a fall is aimed there
+    manner: Manner = Manner()  # noqa: RUF009
 
     @property
     def locked(self) -> bool:
         return self.replay is not None and self.replay.early == 0
+
+    @property
+    def is_directed(self) -> bool:
+        """Whether a key, a path, a lock or a note has the fighter, so that no blow may interrupt it."""
+        is_held = self.action.held and not self.action.yields
+        is_on_path = self.has_place and self.deadline is None
+        has_note = bool(self.notes.calm or self.notes.pins)
+        return is_held or self.replay is not None or is_on_path or self.must_walk or has_note
 
     @property
     def has_place(self) -> bool:

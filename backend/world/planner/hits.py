@@ -3,10 +3,12 @@
 import math
 from bisect import bisect_left
 from dataclasses import replace
+from itertools import compress
 
 from ...errors import ChoreographyError, suggest
 from ..body.actions import Action, Playing
 from ..body.bodies import Bodies, Body
+from ..body.guarding import guarding_bones
 from ..body.heft import heft_of
 from ..body.holds import EASE_STEPS, Hold
 from ..body.phases import USUAL_SPEEDS, Phases
@@ -56,10 +58,13 @@ def sides_of(hit: Hit, cast: Bodies = ()) -> tuple[int, int]:
 
 
 def struck_part(hit: Hit, target: Body) -> str | None:
-    """The name of the joint that a hit must touch, if any. A guard or a parry takes the blow on the weapon."""
-    if hit.reaction in ("guard", "parry") and target.skeleton.weapon_points:
+    """The name of the joint that a hit must touch, if any. A guard or a parry takes it on what guards."""
+    guarding = guarding_bones(target.skeleton)
+    if hit.reaction not in ("guard", "parry") or not len(guarding):
+        return hit.part
+    if target.skeleton.shield_joint is None and target.skeleton.weapon_points:
         return target.skeleton.names[-1]
-    return hit.part
+    return hit.part or target.skeleton.names[target.skeleton.children[guarding[0]][0]]
 
 
 def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...]:
@@ -164,8 +169,8 @@ def _defence(body: Body, kind: str) -> Action | None:
     """The action called guard or parry, or else any guard. A parry needs a weapon."""
     if kind == "parry" and not body.skeleton.weapon_points:
         return None
-    named = [action for action in body.actions if action.name == kind]
-    return next(iter(named + body.actions.with_role("guard")), None)
+    named = [action for action in compress(body.actions, body.actions.is_usable) if action.name == kind]
+    return next(iter(named + body.actions.usable("guard") + body.actions.with_role("guard")), None)
 
 
 def reaction_kind(hit: Hit, body: Body) -> str | None:

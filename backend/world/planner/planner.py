@@ -15,11 +15,13 @@ from .loops import OPENING, plan_loop
 from .notes import plan_notes
 from .paths import face, follow
 from .starts import no_ground_at, start_places
+from .story import plan_manners, with_finishing_blows
 
 
 def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: Sources | None = None) -> Plan:
     """`sources` are the locks' takes. Each layer overrules the last: actions, hits, paths, notes, a loop, locks."""
     sources = sources or {}
+    choreography = with_finishing_blows(choreography, cast)
     strikes = plan_hits(choreography, cast)
     for hit in choreography.hits:
         if hit.to and math.isnan(terrain.lowest_floor(place(hit.to))):
@@ -42,6 +44,7 @@ def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: So
         if body.reads_ahead:
             announce(commands, cues)
         locked += lock_body(commands, choreography, cast, index, sources, strikes)
+        plan_manners(commands, choreography, body, index)
         columns.append(commands)
     rows = list(zip(*columns, strict=True))
     roots, yaws = start_places(choreography, terrain, rows[0], cast)

@@ -15,7 +15,8 @@ from .hits import attack_of, sides_of, struck_part
 _UP = 0.25
 _DOWN = 0.85
 _SWUNG = 0.75  # of a limb's length
-_HIGHEST_KICK = 0.5  # leg lengths
+_HIGHEST_STOMP = 0.5  # leg lengths, for a body whose spine is level
+_HIGHEST_KICK = 1.5  # and for an upright one
 _TOO_HIGH = 0.6  # of the target's height. An attack that gets no lower passes over it
 
 
@@ -79,7 +80,7 @@ def _heights(skeleton: Skeleton, joint: int) -> tuple[float, float]:
         is_tail = skeleton.rest[joint, 2] < 0
         return hips - _DOWN * size, hips if is_tail else skeleton.rest[joint, 1] + _UP * size
     if limb in skeleton.legs:
-        return 0.0, _HIGHEST_KICK * size
+        return 0.0, (_HIGHEST_STOMP if skeleton.is_long else _HIGHEST_KICK) * size
     shoulder = skeleton.rest[limb.upper, 1]
     span = _SWUNG * (skeleton.reach[joint] - skeleton.reach[limb.upper])
     return shoulder - span - _DOWN * size, shoulder + span

@@ -8,12 +8,12 @@ import numpy as np
 
 from ..body.actions import Action, ActionSet, Playing
 from ..body.bridge import Pose, pose_points
-from ..body.skeleton import ROOT
+from ..body.skeleton import HIPS, ROOT
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
 from ..geometry.rotations import matrix_from, yaw_matrix, yaw_of
 from ..state import STEP_RATE, root_rotation, write_points, write_root
-from .take import Take
+from .take import CONDITIONS, Take
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,7 @@ class Recorded:
     yaw: float
     planted: Array
     playing: Playing
+    condition: Array | None  # (CONDITIONS,) before the step, if the take has them
     # Its columns of the state:
     root_step: Array
     root_rotation: Array
@@ -53,6 +54,7 @@ def recorded_steps(take: Take, body: int, timing: Choreography, steps: range) ->
             yaw=yaws[index],
             planted=played.planted[row],
             playing=clock[row],
+            condition=None if take.conditions is None else take.conditions[max(row - 1, 0), body],
             root_step=state[index, layout.root_step[body]],
             root_rotation=state[index, layout.rotation[body]],
             local_points=state[index, layout.pose[body]],
@@ -68,10 +70,24 @@ def action_starts(take: Take, body: int) -> Array:
 
 @lru_cache(maxsize=32)
 def clock_of(take: Take, body: int) -> list[Playing]:
-    return clock_from(take.cast[body].actions, take.actions[:, body], take.progress[:, body])
+    styles = None if take.styles is None else take.styles[:, body]
+    return clock_from(take.cast[body].actions, take.actions[:, body], take.progress[:, body], styles)
 
 
-def clock_from(actions: ActionSet, ids: Array, shares: Array) -> list[Playing]:
+def conditions_of(take: Take) -> Array:
+    """The take's own or, for one of an earlier version, those of fighters that are always fresh."""
+    fresh = np.zeros((*take.actions.shape, len(CONDITIONS)))
+    fresh[..., -1] = HIPS
+    return fresh if take.conditions is None else take.conditions
+
+
+def styles_of(take: Take) -> Array:
+    """The take's own or, for one of an earlier version, the plain style of each first performance."""
+    plain = Playing(take.cast[0].actions.idle).style_row
+    return np.tile(plain, (*take.actions.shape, 1)) if take.styles is None else take.styles
+
+
+def clock_from(actions: ActionSet, ids: Array, shares: Array, styles: Array | None = None) -> list[Playing]:
     """Where a body is in its actions on each step. Ages, speeds and fades follow from the stored progress."""
     starts, progress = starts_of_actions(actions, ids, shares).tolist(), shares.tolist()
     clock: list[Playing] = []
@@ -79,10 +95,14 @@ def clock_from(actions: ActionSet, ids: Array, shares: Array) -> list[Playing]:
         action = actions.find(int(ids[first]))
         speed, delay = speed_and_delay(action, progress[first:end])
         now = Playing(action, progress[first], speed=speed, delay=delay)
+        if styles is not None:
+            now = now.styled_as(styles[first].tolist())
         clock.append(clock[-1].cut_to(now, clock[-1].action.speed) if clock else now)
         for step in range(first + 1, end):
             fading = clock[-1].outgoing or clock[-1]
             clock.append(replace(clock[-1].advanced(fading.action.speed), progress=progress[step]))
+            if styles is not None and styles[step, 0] != styles[step - 1, 0]:  # a loop has changed its performance
+                clock[-1] = clock[-1].styled_as(styles[step].tolist())
     return clock
 
 

@@ -15,6 +15,7 @@ from ...files import read_bytes, write_bytes
 from ..body.bodies import Bodies, body_from_json, layout_of
 from ..body.bridge import Pose, fit_pose, fit_rigid
 from ..body.skeleton import ROOT
+from ..body.ways import STYLE_ROW
 from ..choreography.checked_json import decoded
 from ..choreography.choreography import Choreography
 from ..choreography.file import parse_choreography
@@ -79,6 +80,7 @@ class Take:
     network_outputs: NetworkOutputs | None = None
     contacts: tuple[Contact, ...] = ()
     conditions: Array | None = None  # (T, N, CONDITIONS) after each step. Versions 1 and 2 have none
+    styles: Array | None = None  # (T, N, STYLE_ROW) of the action that each is playing. Nor do they have these
     stored: bytes = field(default=b"", init=False, repr=False)  # an edited copy does not inherit them
 
     @property
@@ -128,7 +130,7 @@ class Take:
                 arrays[f"weapon{suffix}"] = played.points[:, joints:]
                 arrays[f"scene_weapon{suffix}"] = played.scene_points[:, joints:]
         arrays |= vars(self.network_outputs) if self.network_outputs else {}
-        arrays |= {} if self.conditions is None else {"conditions": self.conditions}
+        arrays |= {name: getattr(self, name) for name in ("conditions", "styles") if getattr(self, name) is not None}
         terrain = self.terrain.to_arrays() if with_terrain else {}
         return {**arrays, **terrain, "meta": json.dumps(meta)}
 
@@ -247,4 +249,5 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
             for each in contacts
         ),
         array("conditions", steps, count, len(CONDITIONS)) if "conditions" in arrays else None,
+        array("styles", steps, count, STYLE_ROW) if "styles" in arrays else None,
     )

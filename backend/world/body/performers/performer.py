@@ -9,14 +9,17 @@ import numpy as np
 
 from ....errors import ChoreographyError
 from ...geometry.rotations import LEVEL, length
-from ..actions import Action, ActionSet, Impact
+from ..actions import Action, ActionSet
 from ..bodies import ELBOW_ROOM, Body, as_fighter
 from ..skeleton import HIPS, Skeleton
+from ..ways import FISTS, SHIELD
 from . import weapons
 from .equipping import equipped
 from .moves import Move, move_from
-from .outfit import NO_OUTFIT, Outfit, Weapon
+from .outfit import FIRST_MOVE, NO_OUTFIT, Outfit, Weapon
 from .packed import digest
+from .repertoire import barred_in, shortfall_of, ways_known, with_likeness
+from .shield_hold import ShieldHold
 from .skins import Skin
 from .transfer import Transfer
 from .two_hands import TwoHands
@@ -32,9 +35,10 @@ class Playback:
     source: Skeleton  # that the networks pose, at the performer's size
     transfer: Transfer | None
     two_hands: TwoHands | None
+    shield_hold: ShieldHold | None
     moves: Mapping[int, Move]  # by their actions' ids
-    unfit: frozenset[int]  # learned attacks for which it lacks the part. Only a key plays one
-    stand_ins: frozenset[int]  # moves that it plays where its networks would attack
+    known: ActionSet  # the learned actions, with the ways in which its networks think that it fights
+    own: ActionSet  # all that it has
     shortfall: float  # metres by which its attacks reach less far than the networks expect
     skin: Skin | None  # if that is the animator's, in part or whole
 
@@ -61,38 +65,50 @@ def outfitted(body: Body, name: str, scale: float, outfit: Outfit) -> Body:
     figure = equipped(body, name, scale, replace(outfit, clips=(), only_clips=False))
     plain, skeleton = as_fighter(body, name, figure.size), figure.skeleton
     learned = [_adapted(action, plain.skeleton, skeleton) for action in plain.actions]
-    is_unarmed = skeleton.weapon_points < body.skeleton.weapon_points
-    strikes = strikes_for(skeleton, math.sqrt(figure.size)) if is_unarmed and len(skeleton.legs) == 2 else []
-    clips = [move_from(clip, f"{name}'s clip {clip.name!r}", body.skeleton, skeleton) for clip in outfit.clips]
-    for taken in {move.action.name for move in clips} & {
-        each.name for each in (*learned, *(move.action for move in strikes))
-    }:
-        raise ChoreographyError(f"{name} has an action called {taken!r} already; give the clip another name")
-    # A range is to the root of the body's rival, from where an attacker meets that.
-    beyond = (plain.rival_girth or 0.0) - ELBOW_ROOM * figure.size
-    moves = {move.action.id: replace(move, action=_further(move.action, beyond)) for move in (*strikes, *clips)}
-    attacks = [(old, new) for old, new in zip(plain.actions, learned, strict=True) if old.impact and new.impact]
-    unfit = frozenset(new.id for old, new in attacks if _lacks(old, plain.skeleton, skeleton))
-    used = [moves[move.action.id].action for move in strikes] or [new for _, new in attacks]
-    shortfall = (
-        float(np.median([old.range for old, _ in attacks]) - np.median([each.range for each in used]))
-        if attacks
-        else 0.0
-    )
+    ways = (figure.kind or FISTS, *[SHIELD] * (skeleton.shield_joint is not None))
+    known = replace(plain.actions, ways=ways_known(plain.actions, ways))
+    moves = _moves(body, plain, skeleton, outfit, known)
+
+    unfit = {new.id for old, new in zip(plain.actions, learned, strict=True) if _lacks(old, plain.skeleton, skeleton)}
+    every = (*learned, *(move.action for move in moves.values()))
+    actions = ActionSet(name, every, ways, frozenset(unfit | barred_in(every, outfit.only_clips)))
     playback = Playback(
-        plain.skeleton,
-        Transfer(plain.skeleton, skeleton) if outfit.fitted_rig else None,
-        TwoHands(skeleton) if figure.two_handed else None,
-        moves,
-        unfit,
-        frozenset(move.action.id for move in strikes),
-        shortfall,
-        figure.skin,
+        source=plain.skeleton,
+        transfer=Transfer(plain.skeleton, skeleton) if outfit.fitted_rig else None,
+        two_hands=TwoHands(skeleton) if figure.two_handed else None,
+        shield_hold=ShieldHold(skeleton) if SHIELD in ways else None,
+        moves=moves,
+        known=known,
+        own=actions,
+        shortfall=shortfall_of(known, actions),
+        skin=figure.skin,
     )
-    actions = ActionSet(name, (*learned, *(move.action for move in moves.values())))
     marks = tuple((clip.id, digest(clip.name, clip.impact, clip.part, clip.loop, clip.motion)) for clip in outfit.clips)
-    given = body.reads_ahead, body.name, figure.size, plain.rival_girth, figure.fit, marks, figure.two_handed
-    return Performer(name, skeleton, actions, *given, playback)
+    given = body.reads_ahead, body.name, figure.size, plain.rival_girth, _fit(figure.fit, outfit), marks
+    return Performer(name, skeleton, actions, *given, figure.two_handed, playback)
+
+
+def _moves(body: Body, plain: Body, skeleton: Skeleton, outfit: Outfit, known: ActionSet) -> dict[int, Move]:
+    """A fighter's clips, after the punches of one that is unarmed and has learned none. `plain` is at its size."""
+    is_unarmed = skeleton.weapon_points < body.skeleton.weapon_points and len(skeleton.legs) == 2
+    has_punches = any(action.id == FIRST_MOVE for action in known)
+    strikes = strikes_for(skeleton, math.sqrt(plain.scale)) if is_unarmed and not has_punches else []
+    chosen = {move.action.id for move in strikes} | {clip.id for clip in outfit.clips if clip.role}
+    clips = [move_from(clip, f"{plain.name}'s clip {clip.name!r}", body.skeleton, skeleton) for clip in outfit.clips]
+    # A range is to the root of the body's rival, from where an attacker meets that.
+    beyond = (plain.rival_girth or 0.0) - ELBOW_ROOM * plain.scale
+    moves = {}
+    for move in (*strikes, *clips):
+        action = _further(move.action, beyond)
+        moves[action.id] = replace(move, action=with_likeness(action, known) if action.id in chosen else action)
+    return moves
+
+
+def _fit(meshes: str, outfit: Outfit) -> str:
+    """The digest of a fighter's `meshes`, and of whatever else changes what it chooses to do."""
+    kind = outfit.weapon and outfit.weapon.kind
+    roles = [(clip.id, clip.role) for clip in outfit.clips if clip.role]
+    return digest(meshes, kind, roles, outfit.only_clips) if kind or roles else meshes
 
 
 def _adapted(action: Action, plain: Skeleton, own: Skeleton) -> Action:
@@ -107,7 +123,7 @@ def _adapted(action: Action, plain: Skeleton, own: Skeleton) -> Action:
     was = plain.names.index(action.impact.part)
     joint = _striking(own, was if was < count else int(own.children[weapons.weapon_arm(plain).end][0]))
     reach = round(action.range + _reach(own, joint) - _reach(plain, was), 3)
-    return replace(action, impact=Impact(action.impact.progress, own.names[joint], reach))
+    return replace(action, impact=replace(action.impact, part=own.names[joint], range=reach))
 
 
 def _striking(skeleton: Skeleton, joint: int) -> int:
@@ -121,8 +137,9 @@ def _striking(skeleton: Skeleton, joint: int) -> int:
 
 
 def _lacks(attack: Action, plain: Skeleton, own: Skeleton) -> bool:
-    """Whether the weapon, the arm or the tail that it strikes with is missing."""
-    assert attack.impact is not None
+    """Whether the weapon, the arm or the tail that an action strikes with is missing."""
+    if attack.impact is None:
+        return False
     joint = plain.names.index(attack.impact.part)
     if joint >= len(own.names):
         return True

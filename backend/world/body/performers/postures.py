@@ -76,6 +76,13 @@ class Posture:
         self.turns[:, upper] = frame_from(knee, hinges) @ from_rest[0]
         self.turns[:, middle] = frame_from(span * aim - knee, hinges) @ from_rest[1]
 
+    def place_end(self, limb: Limb, goals: Array, pole: Array) -> None:
+        """Put a limb's end on `goals` (F, 3) however it lies now, with its knee or elbow towards the `pole`."""
+        points = self.points
+        way = goals - points[:, limb.upper]
+        points[:, limb.end] = points[:, limb.upper] + 1e-3 * unit(way)
+        self.reach([limb], points, goals[:, None], unit(cross(pole, way))[:, None])
+
 
 def leg_hinges(skeleton: Skeleton) -> Array:
     return hinges_at_rest(skeleton, tuple(map(_key, skeleton.legs)))

@@ -1,14 +1,14 @@
-"""Punches and kicks for a fighter without a weapon. They are key poses, so they fit any upright skeleton."""
+"""Punches and kicks for an unarmed fighter whose body has learned none. As key poses, they fit any upright skeleton."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...geometry.rotations import UP, about_axis, cross, rotate, smoothstep, unit, yaw_matrix
+from ...geometry.rotations import UP, about_axis, rotate, smoothstep, yaw_matrix
 from ..actions import Action
 from ..neck import neck_of
-from ..skeleton import HIPS, Limb, Skeleton
+from ..skeleton import HIPS, Skeleton
 from .moves import SAMPLE_RATE, Move, make_move, standing_feet
 from .outfit import FIRST_MOVE
 from .postures import Posture
@@ -184,7 +184,7 @@ def _posed(skeleton: Skeleton, keys: dict[str, Array]) -> Posture:
         reach = skeleton.lengths[[limb.middle, limb.end]].sum()
         lift = _MOST_ELBOW_LIFT * fist[:, _ELBOW_LIFT, None]
         elbow = np.sin(lift) * [outwards, 0, 0] - np.cos(lift) * UP - [0, 0, 0.2]
-        _reach(posture, limb, posture.points[:, limb.upper] + reach * fist[:, _PLACE], elbow)
+        posture.place_end(limb, posture.points[:, limb.upper] + reach * fist[:, _PLACE], elbow)
         turns[:, skeleton.subtrees[limb.end]] = turns[:, [limb.middle]]
     for leg, side in zip(skeleton.legs, "LR", strict=True):
         foot = keys[f"foot.{side}"]
@@ -192,13 +192,5 @@ def _posed(skeleton: Skeleton, keys: dict[str, Array]) -> Posture:
         pitch = about_axis((1, 0, 0), np.radians(foot[:, _PITCH]))
         turns[:, skeleton.subtrees[leg.end]] = (heading @ pitch)[:, None]
         knee = rotate(heading, np.array([0.0, 0.6, 1.0]))
-        _reach(posture, leg, skeleton.rest[leg.end] + size * foot[:, _PLACE], knee)
+        posture.place_end(leg, skeleton.rest[leg.end] + size * foot[:, _PLACE], knee)
     return posture
-
-
-def _reach(posture: Posture, limb: Limb, goals: Array, pole: Array) -> None:
-    """With the knee or the elbow towards the `pole`."""
-    points = posture.points
-    way = goals - points[:, limb.upper]
-    points[:, limb.end] = points[:, limb.upper] + 1e-3 * unit(way)
-    posture.reach([limb], points, goals[:, None], unit(cross(pole, way))[:, None])

@@ -1,0 +1,76 @@
+"""One free fighter on one step, with what its tactics need to know. They keep no state of their own."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.actions import Action, Playing
+from ..body.bodies import Body
+from ..fighters.setting import Setting
+from ..fighters.state import Fighters
+from ..geometry.arrays import Array
+from ..overrides.leanings import eagerness_of
+from ..planner.commands import Command
+
+_STREAM = 2  # keeps these draws apart from the others of a step
+_DRAWS = 4
+_MARGIN = 0.6  # metres beyond an attack's range, at size 1, within which it is a threat
+_SEEN_SECONDS = 0.75  # before an impact, at size 1
+_PASSED_SECONDS = 0.45  # after it
+
+
+class Threat(NamedTuple):
+    """An attack at a fighter, which is coming or has just gone by."""
+
+    by: int
+    playing: Playing
+    seconds: float  # until its impact, at the threatened fighter's own size. It is negative after that
+
+
+@dataclass(frozen=True)
+class Moment:
+    setting: Setting
+    fighters: Fighters
+    index: int
+    command: Command
+    seeds: list[int]  # of this step: the fight's seed, the step and the fighter's id
+
+    @property
+    def body(self) -> Body:
+        return self.setting.bodies[self.index]
+
+    @property
+    def now(self) -> Playing:
+        return self.fighters.actions.playing[self.index]
+
+    @property
+    def eagerness(self) -> float:
+        return eagerness_of(self.fighters, self.index, self.command.manner)
+
+    def seconds_to_impact(self, playing: Playing) -> float:
+        """Of any fighter's attack, in the time of this fighter's own size."""
+        return playing.seconds_to_impact / playing.speed / math.sqrt(self.body.scale)
+
+    def luck_with(self, playing: Playing) -> Array:
+        """Four numbers from 0 to 1, which are the same on every step of one play of anyone's action."""
+        seed, step, identity = self.seeds
+        began = max(step - playing.age, 0)
+        return np.random.default_rng([seed, began, identity, _STREAM, playing.action.id]).random(_DRAWS)
+
+    def beginning(self, action: Action) -> Command:
+        """The fighter's command, with the start of that action in it. A blow may still interrupt that."""
+        return replace(self.command, action=self.command.action._replace(start=Playing(action)))
+
+    def threats(self) -> list[Threat]:
+        """The attacks that are aimed at the fighter and could reach it, the soonest first."""
+        fighters, found = self.fighters, []
+        for by, playing in enumerate(fighters.actions.playing):
+            if not playing.action.impact or fighters.attention.target[by] != self.index:
+                continue
+            attacker, seconds = self.setting.bodies[by], self.seconds_to_impact(playing)
+            reach = attacker.range_of(playing.action, self.body) + _MARGIN * attacker.scale
+            if -_PASSED_SECONDS < seconds < _SEEN_SECONDS and fighters.roots.distance(by, self.index) < reach:
+                found.append(Threat(by, playing, seconds))
+        return sorted(found, key=lambda threat: threat.seconds)

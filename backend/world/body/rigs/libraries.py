@@ -15,11 +15,11 @@ from ..actions import FREE, LOOP_ROLES
 from ..bodies import Body
 from ..bridge import pose_points
 from ..clip_names import KEYED, SKIP, clip_words, role_by_name, short_names
+from ..performers.cycles import gait_velocity
+from ..performers.moves import Prepared, move_from, prepared, standing_feet
+from ..performers.outfit import ANY_PART, FIRST_CLIP, LONGEST_NAME, Clip
+from ..performers.weapons import weapon_arm
 from ..skeleton import HIPS, Skeleton
-from .cycles import gait_velocity
-from .moves import Prepared, move_from, prepared, standing_feet
-from .outfit import ANY_PART, FIRST_CLIP, LONGEST_NAME, Clip
-from .weapons import weapon_arm
 
 _SHORTEST = 0.2  # seconds
 _SAMPLES_IN_A_FRAME = 2  # at the slowest usual frame rate, rounded up

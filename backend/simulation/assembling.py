@@ -16,6 +16,7 @@ from ..world.planner.locks import with_locked_contacts
 from ..world.take.recording import conditions_of, styles_of
 from ..world.take.take import LIKELIEST, Contact, NetworkOutputs, Take, near_terrain
 from ..world.terrain.terrain import Terrain
+from .dropped_weapons import empty_handed_steps, with_dropped_weapons
 from .run import Run
 
 
@@ -34,6 +35,7 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
     rows.clear()  # they are nearly as large as the take will be
 
     earlier = Earlier(base, run.first) if base else None
+    finished = finish_take(run.choreography, terrain, run.plan, steps, contacts, earlier, progress)
     return Take(
         choreography=run.choreography,
         cast=run.cast,
@@ -43,7 +45,7 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
         actions=actions.astype(np.int32),
         progress=shares,
         frames=run.choreography.scene_frames,
-        bodies=finish_take(run.choreography, terrain, run.plan, steps, contacts, earlier, progress),
+        bodies=with_dropped_weapons(run, terrain, base, steps, finished),
         network_outputs=outputs,
         contacts=contacts,
         conditions=conditions.astype(np.float32),
@@ -70,7 +72,8 @@ def _steps_of(run: Run, base: Take | None, index: int, state: Array, actions: Ar
     rotations = _joined(run, kept.pose.rotations if kept else None, [row.poses[index].rotations for row in run.rows])
     planted = _joined(run, kept.planted if kept else None, [row.planted[index] for row in run.rows])
     pose = Pose(points[:, ROOT], hips, rotations)
-    return Steps(run.cast[index], pose, points, planted, actions[:, index], shares[:, index])
+    is_empty_handed = empty_handed_steps(run, index, actions[:, index], shares[:, index])
+    return Steps(run.cast[index], pose, points, planted, actions[:, index], shares[:, index], is_empty_handed)
 
 
 def _contacts_of(run: Run, base: Take | None) -> tuple[Contact, ...]:

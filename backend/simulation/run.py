@@ -47,6 +47,7 @@ class Run:
         self._sources = sources
         self._snapshots = snapshots
         self.cast = dynamics.cast_of(choreography)
+        self.plays_own_falls = dynamics.needs_pair(self.cast)
         self.choreography = choreography
         self.plan = plan(choreography, self.cast, terrain, sources)
         self.first = first_affected_step(base, choreography, self.cast, terrain, self.plan) if base else 0

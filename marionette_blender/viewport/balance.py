@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...backend.world.body.performers.weapons import empty_handed
 from ...backend.world.measures.support import NEAR_GROUND, Segments
 from ...backend.world.measures.surface import Motion
 from .figures import BODY_COLOURS, FAULT, GREEN, WHITE, Figure, Moment
@@ -22,7 +23,8 @@ def draw_balance(figure: Figure, now: Moment) -> None:
     }
     for body, skeleton, _ in now.bodies:
         played = take.bodies[body]
-        motion = Motion(skeleton, played.scene_points[rows], played.scene_pose[rows], take.choreography.fps)
+        weighed = empty_handed(skeleton) if played.is_weapon_loose[row] else skeleton
+        motion = Motion(weighed, played.scene_points[rows], played.scene_pose[rows], take.choreography.fps)
         segments = Segments.of(motion, now.terrain)
         path, present = segments.centre, row - rows.start
         under = path[present].copy()

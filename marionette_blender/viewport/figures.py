@@ -253,9 +253,8 @@ def _surface_clearance(skeleton: Skeleton, points: Array, turns: Array, terrain:
     (cones, balls, nearest), room = _surface_of(skeleton), np.full(len(points), np.inf)
     turns = turns[cones.joints] / length(turns[ROOT, 0])  # without the armature's scale
     ends = points[cones.joints, None] + cones.ends @ transposed(turns)
-    np.minimum.at(
-        room, nearest, nearest_to_ground(Surface(cones, points[None], turns[None], ends[None]), balls, terrain)[1][0]
-    )
+    surface = Surface(cones, points[None], turns[None], ends[None], np.ones((1, len(ends)), bool))
+    np.minimum.at(room, nearest, nearest_to_ground(surface, balls, terrain)[1][0])
     return room
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ...backend.errors import MarionetteError
-from ...backend.world.body.body_mesh import build_mesh, skin
+from ...backend.world.body.body_mesh import build_mesh, placed, skin
 from ...backend.world.body.skeleton import ROOT, Skeleton
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
@@ -36,9 +36,9 @@ def ghosts(scene: Any) -> Iterator[Ghost]:
             take = takes.read(holder)
             row = int(np.clip(scene.frame_current - take.frames[0], 0, len(take.frames) - 1))
             for body, played in zip(take.cast, take.bodies, strict=True):
-                vertices, normals = map(
-                    axes.to_blender, skin(body.skeleton, _mesh_of(body.skeleton), played.scene_pose[row])
-                )
+                [turns] = played.scene_turns(body.skeleton, slice(row, row + 1))
+                surface = placed(body.skeleton, _mesh_of(body.skeleton), played.scene_points[row], turns)
+                vertices, normals = map(axes.to_blender, surface)
                 yield body.skeleton, vertices / units.metres(scene), normals, _TAKE_COLOURS[number % len(_TAKE_COLOURS)]
     entry = (preview := browser.previewed()) and fight.fighters.get(preview[0])
     if preview and entry and in_scene(scene, rig := fighters.objects(entry).rig):

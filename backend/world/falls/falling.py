@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..body.performers.weapons import empty_handed
 from ..choreography.choreography import LEAST_FALLING_WEIGHT
 from ..fighters.setting import Setting
 from ..fighters.state import Fall, Fighters, RawPose, are_near, place_shaped_pose, shaped_pose
@@ -18,6 +19,7 @@ from ..solver.constraints import NO_WALLS
 from ..state import STEP_RATE
 from .carrying import carry_root
 from .launch import Blow, launched, own_speeds
+from .letting_go import has_let_go
 from .ragdoll import HIPS_PLACE, HIPS_SPEED, ragdoll_of
 from .recovery import READY, is_gathering_itself, on_way_back, recovering
 from .surroundings import Surroundings
@@ -56,6 +58,8 @@ def play_fall(setting: Setting, fighters: Fighters, index: int, command: Command
         may_begin = is_fresh or (now.blend == 1 and not air.has_begun_recovery[index])
         fall = _begun(setting, fighters, index, command, is_fresh, seed) if may_begin else None
     air.has_begun_recovery[index] &= now.age > 0
+    if fall and has_let_go(setting.bodies[index], now.action, now.progress):
+        fall = fall._replace(is_empty_handed=True)
     if fall and is_limp and not fall.recovered and not is_gathering_itself(now, fall):
         fall = _played(setting, fighters, index, fall)
     elif fall:
@@ -126,7 +130,8 @@ def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fal
     near = [each for each in setting.indices if each != index and are_near(setting, fighters.roots, index, each)]
     if fall.age < _CLEAR_OF_BLOW or not setting.rules.bodies:
         near = []
-    cones, ragdoll = fighters.postures.last_cones, ragdoll_of(setting.skeletons[index])
+    cones, skeleton = fighters.postures.last_cones, setting.skeletons[index]
+    ragdoll = ragdoll_of(empty_handed(skeleton) if fall.is_empty_handed else skeleton)
     others = {each: cones[each][setting.parts[each].flesh] for each in near}
     own = cones[index][setting.parts[index].flesh]
     gaps = {each: least_gap(own, theirs, _PARTED).metres for each, theirs in others.items()}

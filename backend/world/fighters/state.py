@@ -59,6 +59,7 @@ class Fall(NamedTuple):
     grounded_steps: int = 0  # of those, on which it touched anything
     is_grounded: bool = False
     is_resting: bool = False
+    is_empty_handed: bool = False  # it has let go of its weapon
     touches: tuple[int, ...] = ()  # the fighters that it lies against
     recovered: float = 0.0  # the share of the way back to PoseGPT's pose
     recovery_steps: int = 0  # for all of that way

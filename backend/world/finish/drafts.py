@@ -39,10 +39,15 @@ class Draft:
     feet: Array  # (M, legs) their constraints
     flights: Flights
     plays_clip: Array  # (M,) whether the motion is the animator's own
+    is_empty_handed: Array  # (M,) whether its weapon is loose
 
     @property
     def skeleton(self) -> Skeleton:
         return self.body.skeleton
+
+    def solver_on(self, rows: Array) -> Solver:
+        """The solver for these rows. If the weapon is loose on any, the terrain does not push it."""
+        return self.solver.without_weapon if self.is_empty_handed[rows].any() else self.solver
 
     def hold(self, rows: Array, poses: Pose) -> None:
         """Make these the poses of those rows, whatever else is asked."""
@@ -98,7 +103,10 @@ def draft_of(
         feet[is_limp[np.ceil(places).astype(int)] & is_limp[places.astype(int)]] = free_feet()
     freedom = np.ones(reference.rotations.shape[:2], np.float32)
     plays_clip = is_clips[places.astype(int)]
-    return Draft(steps.body, solver, reference, reference.widened(), freedom, feet, flights, plays_clip)
+    is_empty_handed = steps.is_empty_handed[moments.steps.astype(int)]
+    return Draft(
+        steps.body, solver, reference, reference.widened(), freedom, feet, flights, plays_clip, is_empty_handed
+    )
 
 
 def _limp_steps(choreography: Choreography, steps: Steps, index: int) -> Array:

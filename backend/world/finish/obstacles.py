@@ -25,7 +25,8 @@ _LEAST = 1e-12  # the firmness of a striking part as an obstacle: it stops other
 def firmness_of(draft: Draft, index: int, rows: Array, striking: Array) -> Array:
     """How firm each of a fighter's cones is on these rows (F, S), on which these joints (F,) are `striking`.
 
-    A foot that stands and a clip of the animator's give way only where they strike. A held pose never does.
+    A foot that stands and a clip of the animator's give way only where they strike. A held pose never does,
+    nor does a hand for a weapon that it has let go of.
     """
     skeleton = draft.skeleton
     firmness = np.tile(_carried_volumes(skeleton) * (1 + _TIE_BREAK * index), (len(rows), 1))
@@ -34,6 +35,7 @@ def firmness_of(draft: Draft, index: int, rows: Array, striking: Array) -> Array
     firmness[draft.plays_clip[rows]] = UNYIELDING
     for joint in set(striking.tolist()) - {NO_JOINT}:
         firmness[np.ix_(striking == joint, striking_cones(skeleton, joint))] = STRIKING
+    firmness[np.ix_(draft.is_empty_handed[rows], parts_of(skeleton).weapon)] = UNYIELDING
     firmness[~draft.freedom[rows].any(1)] = UNYIELDING
     return firmness
 

@@ -66,6 +66,8 @@ class Scene:
         if len(gripping):
             pins += grip_pins(draft, self.rows, gripping)
             pairs = pairs_outside_grip(draft.skeleton)
+        if draft.is_empty_handed[self.rows].any():
+            pairs = pairs[~np.isin(pairs, parts_of(draft.skeleton).weapon).any(1)]
         for touch, refined in self.refined.items():
             if touch.by == index:
                 pins += [pin._replace(frame=self.frame_of(touch.row)) for pin in refined]

@@ -20,6 +20,7 @@ class Steps:
     planted: Array  # (T, legs)
     actions: Array  # (T,) ids
     progress: Array  # (T,) through those
+    is_empty_handed: Array  # (T,) whether its weapon is loose, and so in the way of nothing that the hand does
 
     def playing(self, actions: list[Action]) -> Array:
         """(T,) whether it plays one of these actions."""

@@ -81,7 +81,7 @@ def _solve_rounds(
         for index in _lightest_first(scene):
             if index not in unsettled or not scene.freedoms[index].any():
                 continue
-            solver = scene.brief.drafts[index].solver
+            solver = scene.brief.drafts[index].solver_on(scene.rows)
             largest = solve_window(
                 solver.figure,
                 solver.floor,
@@ -168,6 +168,11 @@ def _make_exact(scene: Scene) -> None:
     """Solve each frame alone for what is firm. Fighters that follow others go again, once those have moved."""
     order = _lightest_first(scene)
     for index in [*order, *(each for each in order if scene.follows_others(each))]:
-        solver = scene.brief.drafts[index].solver
-        solve_frames(solver.figure, solver.floor, scene.constraints(index), arrays_of(scene.poses[index]))
+        draft, constraints = scene.brief.drafts[index], scene.constraints(index)
+        is_empty_handed = draft.is_empty_handed[scene.rows]
+        for chosen in (~is_empty_handed, is_empty_handed):
+            if chosen.any():
+                solver = draft.solver_on(scene.rows[chosen])
+                only_those = constraints._replace(freedom=constraints.freedom * chosen[:, None])
+                solve_frames(solver.figure, solver.floor, only_those, arrays_of(scene.poses[index]))
         scene.moved(index)

@@ -11,7 +11,7 @@ from ..geometry.rotations import length, matrix_from
 from ..geometry.rows import chunks
 from ..state import local_points
 from ..take.take import Take
-from .surface import steps_of
+from .surface import Motion, steps_of
 
 _GIVING_STEPS, _VISIBLE = 6, 0.02  # and metres
 
@@ -39,6 +39,7 @@ def _moves(take: Take, body: int, only: slice | None = None) -> Iterator[Array]:
     """(F, P, 3) in the root's frame, a run of frames at a time."""
     assert take.network_outputs is not None
     skeleton, played, steps = take.cast[body].skeleton, take.bodies[body], steps_of(take)
+    has_joints = Motion.of(take, body).has_joints
     for rows in [only] if only else chunks(len(steps)):
         before, after, share = neighbours(steps[rows], len(take.state))
         states = np.zeros((2, len(share), take.layout.size))
@@ -52,4 +53,4 @@ def _moves(take: Take, body: int, only: slice | None = None) -> Iterator[Array]:
         )
         points = played.scene_points[rows]
         shown = (points - points[:, ROOT, None]) @ matrix_from(played.scene_pose.rotations[rows, ROOT].astype(float))
-        yield shown - wanted
+        yield (shown - wanted) * has_joints[rows, :, None]

@@ -38,7 +38,7 @@ def find_overlaps(one: Motion, other: Motion, within: float, bones: Array | None
     """Every pair of cones with a gap under `within` metres. `bones` (P, P') may say which bones' cones count."""
     parts, start = [], 0
     for ours, theirs in zip(one.surfaces(), other.surfaces(), strict=True):
-        near = _may_be_within(ours, theirs, within)
+        near = _may_be_within(ours, theirs, within) & ours.is_present[:, :, None] & theirs.is_present[:, None]
         if bones is not None:
             near &= bones[np.ix_(ours.cones.joints, theirs.cones.joints)]
         frames, own, others = np.nonzero(near)

@@ -41,7 +41,8 @@ def struck_frames(take: Take, body: int) -> Array:
 
 def mass_heights(motion: Motion) -> Array:
     """The centre of mass's height."""
-    return np.concatenate([np.average(each.ends[..., 1].mean(2), 1, each.cones.masses) for each in motion.surfaces()])
+    runs = (np.average(each.ends[..., 1].mean(2), 1, each.cones.masses * each.is_present) for each in motion.surfaces())
+    return np.concatenate(list(runs))
 
 
 def _is_flight(heights: Array, seconds: Array) -> bool:

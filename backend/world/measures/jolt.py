@@ -65,7 +65,7 @@ def jolts(take: Take, body: int, aside: Array | None = None) -> Array:
     motion = Motion.of(take, body)
     steps = steps_of(take)
     changes, seconds = velocity_changes(motion.points, motion.fps)
-    accelerations = changes / seconds
+    accelerations = changes / seconds * motion.has_joints
     if aside is not None:
         accelerations[aside] = 0.0
     found = []

@@ -41,12 +41,16 @@ def balls_of(skeleton: Skeleton, joints: tuple[int, ...] | None = None) -> Balls
 
 
 def nearest_to_ground(surface: Surface, balls: Balls, terrain: Terrain) -> tuple[Array, Array]:
-    """Each ball's point (F, B, 3) that is nearest the ground, and its distance in metres; infinite over a hole."""
+    """Each ball's point (F, B, 3) that is nearest the ground, and its distance in metres.
+
+    That is infinite over a hole, and for a weapon that is loose.
+    """
     centres = balls.centres(surface)
     ground = terrain.ground(centres, surface.points[:, ROOT, 1:2])
     outwards = balls.radii[:, None] * surface.outermost(np.arange(len(centres))[:, None], balls.cones, -ground.normal)
     distances = (centres[..., 1] - ground.height) * ground.normal[..., 1] + (outwards * ground.normal).sum(-1)
-    return centres + outwards, np.where(np.isnan(distances), np.inf, distances)
+    counts = surface.is_present[:, balls.cones] & ~np.isnan(distances)
+    return centres + outwards, np.where(counts, distances, np.inf)
 
 
 def ground_distance(motion: Motion, terrain: Terrain, joints: tuple[int, ...] | None = None) -> Array:
@@ -73,7 +77,7 @@ def wall_depth(motion: Motion, terrain: Terrain) -> Array:
         furthest = past[past > 0, None]
         back = furthest - _beyond(terrain, inside, inside + furthest[..., None] * _SIDEWAYS)
         found[past > 0] = back.min(1) + np.broadcast_to(balls.radii, past.shape)[past > 0]
-        depths.append(found.max(1))
+        depths.append((found * surface.is_present[:, balls.cones]).max(1))
     return np.concatenate(depths)
 
 

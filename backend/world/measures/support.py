@@ -1,11 +1,12 @@
 """Unsupported motion: how much of the force and torque that a motion needs, neither gravity nor the ground can give."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.bridge import neighbours
+from ..body.bridge import neighbours, pose_points
+from ..body.performers.weapons import empty_handed
 from ..geometry.arrays import Array
 from ..geometry.rotations import UP, cross, unit
 from ..state import STEP_RATE
@@ -67,17 +68,28 @@ class Segments:
 def unsupported_in(take: Take, body: int) -> Array:
     """What the ground cannot give on each scene frame, in body weights (F,). It is NaN on frames that are set aside."""
     motion = Motion.of(take, body)
-    segments = Segments.of(motion, take.terrain)
-    frames, even_frames = np.arange(len(motion.points)), motion.seconds * motion.fps
-    if motion.clock is not None:
-        segments = segments.resampled(np.interp(np.arange(int(even_frames[-1]) + 1), even_frames, frames))
-    found = unsupported(segments)
-    found = found[np.minimum(np.round(even_frames).astype(int), len(found) - 1)]
+    if motion.is_weapon_loose is None:
+        found = _on_frames(motion, take.terrain)
+    else:  # each frame is measured as part of a motion in which the weapon is as on that frame throughout
+        in_hand = replace(motion, points=pose_points(motion.skeleton, motion.pose))
+        found = _on_frames(in_hand, take.terrain)
+        without = _on_frames(replace(in_hand, skeleton=empty_handed(motion.skeleton)), take.terrain)
+        found[motion.is_weapon_loose] = without[motion.is_weapon_loose]
     steps, reach = steps_of(take), _CONTACT_SECONDS * STEP_RATE
     for contact in take.contacts:
         if body in (contact.by, contact.on):
             found[slice(*np.searchsorted(steps, [contact.step - reach, contact.step + reach]))] = np.nan
     return found
+
+
+def _on_frames(motion: Motion, terrain: Terrain) -> Array:
+    """`unsupported` on each frame (F,), where those need not be evenly spaced on the fight's clock."""
+    segments = Segments.of(motion, terrain)
+    frames, even_frames = np.arange(len(motion.points)), motion.seconds * motion.fps
+    if motion.clock is not None:
+        segments = segments.resampled(np.interp(np.arange(int(even_frames[-1]) + 1), even_frames, frames))
+    found = unsupported(segments)
+    return found[np.minimum(np.round(even_frames).astype(int), len(found) - 1)]
 
 
 def unsupported(segments: Segments) -> Array:

@@ -63,6 +63,7 @@ class Surface:
     points: Array  # (F, P, 3) the joints
     turns: Array  # (F, S, 3, 3) from the rest pose
     ends: Array  # (F, S, 2, 3)
+    is_present: Array  # (F, S) false for the cones of a weapon that is loose
 
     def outermost(self, frames: Array, cones: Array, directions: Array) -> Array:
         """From a ball's centre to its furthest point along unit `directions` (..., 3), for a radius of 1."""
@@ -80,12 +81,22 @@ class Motion:
     pose: Pose
     fps: float
     clock: Array | None = None  # the fight's own seconds (F,), where they are not the scene's
+    is_weapon_loose: Array | None = None  # (F,) if it ever is. It is no part of the body then
 
     @classmethod
     def of(cls, take: Take, body: int) -> "Motion":
         played, timing = take.bodies[body], take.choreography
         clock = steps_of(take) / STEP_RATE if timing.slow or any(hit.stop for hit in timing.hits) else None
-        return cls(take.cast[body].skeleton, played.scene_points, played.scene_pose, timing.fps, clock)
+        is_loose = played.weapon.is_loose if played.weapon else None
+        return cls(take.cast[body].skeleton, played.scene_points, played.scene_pose, timing.fps, clock, is_loose)
+
+    @property
+    def has_joints(self) -> Array:
+        """(F, P) whether each joint is part of the body."""
+        has_joints = np.ones(self.points.shape[:2], bool)
+        if self.is_weapon_loose is not None:
+            has_joints[self.is_weapon_loose, -self.skeleton.weapon_points :] = False
+        return has_joints
 
     @property
     def seconds(self) -> Array:
@@ -93,12 +104,14 @@ class Motion:
 
     def __getitem__(self, rows: slice | Array) -> "Motion":
         clock = None if self.clock is None else self.clock[rows]
-        return Motion(self.skeleton, self.points[rows], self.pose[rows], self.fps, clock)
+        is_loose = None if self.is_weapon_loose is None else self.is_weapon_loose[rows]
+        return Motion(self.skeleton, self.points[rows], self.pose[rows], self.fps, clock, is_loose)
 
     def surface(self, rows: slice) -> Surface:
         cones, points = cones_of(self.skeleton), self.points[rows]
         turns = world_rotations(self.skeleton, self.pose[rows])[:, cones.joints]
-        return Surface(cones, points, turns, points[:, cones.joints, None] + cones.ends @ transposed(turns))
+        ends = points[:, cones.joints, None] + cones.ends @ transposed(turns)
+        return Surface(cones, points, turns, ends, self[rows].has_joints[:, cones.joints])
 
     def surfaces(self, overlap: int = 0) -> Iterator[Surface]:
         """A few hundred frames at a time, each run with `overlap` frames of the next."""

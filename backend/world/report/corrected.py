@@ -11,6 +11,7 @@ from ..body.capsules import closest_between
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
+from ..measures.surface import Motion
 from ..take.take import Contact, FighterMotion, Take
 
 _LIFTED = 0.02  # metres by which a correction must raise or lower a foot to change whether it stands
@@ -28,6 +29,8 @@ def with_poses(take: Take, poses: Mapping[int, Pose]) -> Take:
 def _motion(take: Take, place: int, pose: Pose) -> FighterMotion:
     before = take.bodies[place]
     points = pose_points(take.cast[place].skeleton, pose)
+    is_dropped = ~Motion.of(take, place).has_joints
+    points[is_dropped] = before.scene_points[is_dropped]
     frames = take.choreography.frame_at(np.arange(len(before.planted)))
     rows = np.clip(np.ceil(np.round(frames, 6)).astype(int) - take.frames[0], 0, len(take.frames) - 1)
     old, new = (_foot_heights(take, place, each[rows]) for each in (before.scene_points, points))

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..geometry import axes
 from ..planner.hits import sides_of
-from ..take.take import Take
+from ..take.loose import Grip
+from ..take.take import FighterMotion, Take
 from .contacts import contacts_of
 from .problems import HitResult
 from .spans import action_spans
@@ -42,6 +43,8 @@ def events_of(
                 add("impact", span.impact, body.name, action=span.action.name, part=span.action.impact.part)
         for step, leg in np.argwhere(played.planted[1:] & ~played.planted[:-1]).tolist():
             add("footstep", timing.frame_at(step + 1), body.name, foot=body.skeleton.names[body.skeleton.toes[leg]])
+        for kind, row in _weapon_changes(played):
+            add(kind, int(take.frames[row]), body.name, item="weapon")
         track = timing.tracks[index]
         for jump in track.jumps:
             add("take_off", jump.frames[0], body.name)
@@ -63,3 +66,12 @@ def events_of(
     for frame, camera in (cuts or {}).items():
         add("cut", frame, "", camera=camera)
     return sorted(events, key=lambda event: event["time"])
+
+
+def _weapon_changes(played: FighterMotion) -> list[tuple[str, int]]:
+    """Each "drop" and "pick_up" of a fighter's weapon, with the first row that shows it."""
+    if played.weapon is None:
+        return []
+    is_dropped = played.weapon.grips == Grip.DROPPED
+    rows = np.flatnonzero(is_dropped[1:] != is_dropped[:-1]) + 1
+    return [("drop" if is_dropped[row] else "pick_up", row) for row in rows.tolist()]

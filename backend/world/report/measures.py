@@ -27,9 +27,10 @@ _SKATE_HEIGHT, _SKATE_RISE = 0.08, 0.03  # metres, and metres a step
 
 
 def scene_clearance(take: Take, body: int) -> Array:
-    """Metres (F, P) from the ground to each capsule, on every scene frame."""
+    """Metres (F, P) from the ground to each capsule, on every scene frame. It is infinite for a loose weapon."""
     skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
-    return np.concatenate([joint_clearance(skeleton, take.terrain, points[rows]) for rows in chunks(len(points))])
+    runs = [joint_clearance(skeleton, take.terrain, points[rows]) for rows in chunks(len(points))]
+    return np.where(Motion.of(take, body).has_joints, np.concatenate(runs), np.inf)
 
 
 def surface_clearance(take: Take, body: int) -> Array:

@@ -113,6 +113,7 @@ def _slides(take: Take, body: int) -> Iterator[Problem]:
 def _in_walls(take: Take, body: int) -> Iterator[Problem]:
     skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
     through = take.terrain.walls.crossed(points[:, skeleton.capsule_starts], points) * skeleton.lengths
+    through *= Motion.of(take, body).has_joints
     for rows in runs_of(through.any(1)):
         joint = skeleton.names[int(through[rows].sum(0).argmax())]
         yield problem_on(take, rows, body, joint, "wall", through[rows].max(1))

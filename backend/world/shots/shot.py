@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ...errors import TakeError
-from ..body.bridge import world_rotations
 from ..body.skeleton import ROOT, Skeleton
 from ..choreography.choreography import MAX_FIGHTERS
 from ..geometry.arrays import Array
@@ -62,10 +61,7 @@ class Shot:
         cameras = cameras or following(take)
         skeletons = tuple(body.skeleton for body in take.cast)
         points = zip(*(body.scene_points[rows] for body in take.bodies), strict=True)
-        turns = (
-            world_rotations(skeleton, body.scene_pose[rows])
-            for skeleton, body in zip(skeletons, take.bodies, strict=True)
-        )
+        turns = (body.scene_turns(skeleton, rows) for skeleton, body in zip(skeletons, take.bodies, strict=True))
         views = (
             View(own, turned, cameras[row], dust=dust_on(take, frame))
             for frame, row, own, turned in zip(frames, rows, points, zip(*turns, strict=True), strict=True)

@@ -1,8 +1,12 @@
 """The compiled solver, set up for one skeleton on one terrain."""
 
+import copy
+from functools import cached_property
+
 import numpy as np
 
 from ..body.bridge import Pose
+from ..body.performers.weapons import empty_handed
 from ..body.skeleton import HIPS, Skeleton
 from ..choreography.choreography import Rules
 from ..geometry.arrays import Array
@@ -21,9 +25,17 @@ class Solver:
     def __init__(self, skeleton: Skeleton, terrain: Terrain) -> None:
         self.figure = figure_of(skeleton)
         self.floor = floor_of(terrain)
+        self._skeleton = skeleton
         self._walls = terrain.walls
         self._reach = float(skeleton.reach.max() + skeleton.rest[HIPS, 1] + skeleton.radii.max())
         self._unconstrained = self.unconstrained(frames=1)
+
+    @cached_property
+    def without_weapon(self) -> "Solver":
+        """A twin whose weapon has no mass, and meets neither the ground nor walls."""
+        twin = copy.copy(self)
+        twin.figure = self.figure._replace(balls=figure_of(empty_handed(self._skeleton)).balls)
+        return twin
 
     def unconstrained(self, frames: int) -> Constraints:
         """New constraints for so many frames, which ask for nothing yet."""

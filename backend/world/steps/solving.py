@@ -152,7 +152,9 @@ def _in_the_air(
     setting: Setting, fighters: Fighters, memory: Memory, index: int, pose: Pose, constraints: Constraints
 ) -> Solved:
     """Solve a pose with no foot down. The feet of a body that has been thrown are kept well off the ground."""
-    solver = setting.solvers[index]
+    solver, fall = setting.solvers[index], fighters.air.fall[index]
+    if fall and fall.is_empty_handed:
+        solver = solver.without_weapon
     planted = np.zeros(len(solver.figure.legs), bool)
     if fighters.air.thrown_lift[index]:
         prints = solver.footprints(pose)

@@ -13,16 +13,18 @@ from ...archives import pack_arrays, unpack_arrays
 from ...errors import MarionetteError, TakeError
 from ...files import read_bytes, write_bytes
 from ..body.bodies import Bodies, body_from_json, layout_of
-from ..body.bridge import Pose, fit_pose, fit_rigid
-from ..body.skeleton import ROOT
+from ..body.bridge import Pose, fit_pose, fit_rigid, world_rotations
+from ..body.skeleton import ROOT, Skeleton
 from ..body.ways import STYLE_ROW
 from ..choreography.checked_json import decoded
 from ..choreography.choreography import Choreography
 from ..choreography.file import parse_choreography
 from ..choreography.shared_names import with_shared_names
 from ..geometry.arrays import Array
+from ..geometry.rotations import matrix_from
 from ..state import BODIES, HUNTER, Layout, root_rotation
 from ..terrain.terrain import Terrain
+from .loose import TRACK_COLUMNS, TURN, Grip, LooseMotion
 
 TAKE_VERSION = 3
 _FIRST_WITH_ROTATIONS = 3  # earlier versions stored a step as joint positions alone
@@ -39,7 +41,21 @@ class FighterMotion:
     points: Array  # (T, P, 3) where that puts the joints
     planted: Array  # (T, legs)
     scene_points: Array  # (F, P, 3) per scene frame
-    scene_pose: Pose
+    scene_pose: Pose  # in which the weapon stays in the hand
+    weapon: LooseMotion | None = None  # per scene frame, if it is ever loose. Its origin is its grip
+
+    @property
+    def is_weapon_loose(self) -> Array:
+        """(F,)"""
+        return self.weapon.is_loose if self.weapon else np.zeros(len(self.scene_points), bool)
+
+    def scene_turns(self, skeleton: Skeleton, rows: slice | Array) -> Array:
+        """Matrices (F, P, 3, 3) that turn each bone from its rest pose into the world, a loose weapon's included."""
+        turns = world_rotations(skeleton, self.scene_pose[rows])
+        if self.weapon:
+            weapon = self.weapon[rows]
+            turns[weapon.is_loose, -skeleton.weapon_points :] = matrix_from(weapon.track[weapon.is_loose, None, TURN])
+        return turns
 
 
 @dataclass(frozen=True)
@@ -129,6 +145,9 @@ class Take:
             for suffix in _weapon_suffixes(key) if body.skeleton.weapon_points else ():
                 arrays[f"weapon{suffix}"] = played.points[:, joints:]
                 arrays[f"scene_weapon{suffix}"] = played.scene_points[:, joints:]
+            if played.weapon:
+                arrays[f"scene_weapon_track_{key}"] = played.weapon.track
+                arrays[f"scene_weapon_grips_{key}"] = played.weapon.grips
         arrays |= vars(self.network_outputs) if self.network_outputs else {}
         arrays |= {name: getattr(self, name) for name in ("conditions", "styles") if getattr(self, name) is not None}
         terrain = self.terrain.to_arrays() if with_terrain else {}
@@ -221,6 +240,14 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         hips = array(f"hips_{ids[body]}", steps, 3)
         return Pose(joints[:, ROOT], hips, array(f"rotations_{ids[body]}", steps, layout.points[body], 4))
 
+    def loose_weapon(body: int) -> LooseMotion | None:
+        if f"scene_weapon_track_{ids[body]}" not in arrays:
+            return None
+        grips = array(f"scene_weapon_grips_{ids[body]}", frames)
+        if not (cast[body].skeleton.weapon_points and np.isin(grips, list(Grip)).all()):
+            raise ValueError(f"{cast[body].name} has no weapon to drop, or a grip on it that is not known")
+        return LooseMotion(array(f"scene_weapon_track_{ids[body]}", frames, TRACK_COLUMNS), grips)
+
     bodies = []
     for index, (key, body) in enumerate(zip(ids, cast, strict=True)):
         joints = points("", index, steps)
@@ -228,7 +255,7 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         hips = array(f"scene_hips_{key}", frames, 3)
         pose = Pose(scene[:, ROOT], hips, array(f"scene_rotations_{key}", frames, layout.points[index], 4))
         planted = array(f"planted_{key}", steps, len(body.skeleton.legs)).astype(bool)
-        bodies.append(FighterMotion(step_poses(index, joints), joints, planted, scene, pose))
+        bodies.append(FighterMotion(step_poses(index, joints), joints, planted, scene, pose, loose_weapon(index)))
     choices = (array(name, steps, count, LIKELIEST) for name in ("likeliest", "chances"))
     contacts = [Contact(**each) for each in meta.get("contacts", ())]
     if not all(each.by in range(count) and each.on in range(count) for each in contacts):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from fall_sets import FLOOR, HIT, IDLE, boxes, duel
 
 from marionette_fights.backend.benchmark import falls
 from marionette_fights.backend.benchmark.targets import FALL_TARGETS
@@ -12,36 +13,11 @@ from marionette_fights.backend.simulation.simulate import simulate
 from marionette_fights.backend.simulation.snapshots import Snapshots
 from marionette_fights.backend.world.body.skeleton import HIPS
 from marionette_fights.backend.world.choreography.choreography import ActionKey, Lock, Reroll
-from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.measures.depths import find_overlaps
 from marionette_fights.backend.world.measures.skin import skin_depth
 from marionette_fights.backend.world.measures.surface import Motion
 from marionette_fights.backend.world.report.report import problem_report
 from marionette_fights.backend.world.terrain.terrain import Terrain
-
-IDLE = {"frame": 0, "action": "idle"}
-HIT = 60
-BOX_FACES = [(0, 1, 3), (0, 3, 2), (4, 6, 7), (4, 7, 5), (0, 4, 5), (0, 5, 1), (2, 3, 7), (2, 7, 6), (1, 5, 7), (1, 7, 3), (0, 2, 6), (0, 6, 4)]  # fmt: skip  # noqa: E501
-
-
-def duel(last=190, on="hunter", weight=1, **hit):
-    """The blow goes along Blender's +y, which is the state's -z."""
-    fighters = [
-        {"name": "a", "body": "hunter", "start": {"at": [0, -3]}, "actions": [IDLE, {**IDLE, "frame": HIT + 15}]},
-        {"name": "b", "body": on, "start": {"at": [0, 0]}, "actions": [IDLE], "weight": weight},
-    ]
-    hits = [{"frame": HIT, "by": "a", "action": "stab", "reaction": "death", **hit}]
-    return parse_choreography({"frames": [0, last], "fighters": fighters, "hits": hits})
-
-
-def boxes(*spans):
-    """Each is a pair of limits along the state's x, y and z."""
-    corners = [[(x, y, z) for x in xs for y in ys for z in zs] for xs, ys, zs in spans]
-    faces = [np.array(BOX_FACES) + 8 * place for place in range(len(spans))]
-    return Terrain(np.concatenate(corners).astype(float), np.concatenate(faces))
-
-
-FLOOR = (-15, 15), (-1, 0), (-15, 15)
 
 
 def hips_of(take, body=1):

@@ -1,6 +1,7 @@
 """A skeleton with another weapon, or with none. A weapon of the animator's has its base in the middle of the fist."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -97,6 +98,12 @@ def unarmed(skeleton: Skeleton) -> Skeleton:
         tuple(joint if joint < base else hand for joint in skeleton.key_joints),
         tuple(shape for shape in skeleton.shapes if shape.joint < base),
     )
+
+
+@lru_cache(maxsize=64)
+def empty_handed(skeleton: Skeleton) -> Skeleton:
+    """With the weapon's joints, so that it has the same poses, but without the weapon's shapes."""
+    return replace(skeleton, shapes=tuple(shape for shape in skeleton.shapes if shape.joint < base_of(skeleton)))
 
 
 def generated(skeleton: Skeleton, metres: float, kind: str | None = None) -> Fitted:

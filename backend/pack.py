@@ -16,7 +16,7 @@ from .world.choreography.checked_json import decoded
 from .world.choreography.choreography import Choreography
 from .world.choreography.fighters import cast_from
 
-PACK_VERSION = 2
+PACK_VERSION = 3
 DEFAULT_PACK = Path(__file__).resolve().parent / "packs" / "default"
 MANIFEST_FILE = "pack.json"
 PAINTER_FOLDER = "painter"

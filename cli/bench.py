@@ -8,7 +8,6 @@ import lzma
 import os
 import platform
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from importlib.util import find_spec
@@ -21,7 +20,6 @@ from ..backend.errors import MarionetteError
 from ..backend.files import read_bytes
 from ..backend.observation.style import EMBEDDED
 from ..backend.pack import Pack, load_pack
-from ..backend.progress import Progress
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.recipes import RECIPES
 from ..backend.training.rigs.rig_motion import RigMotion
@@ -53,6 +51,7 @@ class Part(StrEnum):
     bodies = "bodies"
     blows = "blows"
     falls = "falls"
+    intent = "intent"
     notes = "notes"
     drills = "drills"
     loading = "loading"
@@ -60,10 +59,11 @@ class Part(StrEnum):
     pair = "pair"
     takes = "takes"
     capture = "capture"
+    likeness = "likeness"
 
 
 _LARGEST_TAKE = 64 * 2**20  # bytes of a captured one, unpacked
-_MOTION = (Part.fights, Part.level, Part.baselines, Part.bodies, Part.blows, Part.falls)
+_MOTION = (Part.fights, Part.level, Part.baselines, Part.bodies, Part.blows, Part.falls, Part.intent)
 _USUAL = (Part.speed, Part.painter, Part.motion, Part.notes, Part.drills, Part.loading)
 _WITHOUT_CLIPS = {Part.speed, Part.blender, Part.painter, Part.loading, Part.capture}
 
@@ -79,6 +79,7 @@ class _Order:
     sheet: Path | None
     shot: Path | None
     capture: Path | None
+    footage: Path | None
 
 
 def bench(
@@ -88,7 +89,7 @@ def bench(
     hunter: SourceOption = None,
     only: Annotated[
         list[Part] | None,
-        typer.Option(help="Run only these. `motion` is the six after it. The last four run only if named."),
+        typer.Option(help="Run only these. `motion` is the seven after it. The last five run only if named."),
     ] = None,
     sheet: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw painted frames beside renders.")] = None,
     pack: PackOption = None,
@@ -108,6 +109,7 @@ def bench(
         Path | None, typer.Option(metavar="TAKE.npz|SCENE.blend", help="Two characters, to judge the painter on.")
     ] = None,
     capture: Annotated[Path | None, typer.Option(metavar="FOLDER", help="ACCAD's BVH takes, for `capture`.")] = None,
+    footage: Annotated[Path | None, typer.Option(metavar="FOLDER", help="CMU's BVH takes, for `likeness`.")] = None,
 ) -> None:
     """Measure speed, motion and painting on terrain that the pack was not trained on."""
     if not (ROOT / "backend" / "benchmark" / "__init__.py").is_file():
@@ -135,8 +137,10 @@ def bench(
         raise MarionetteError("--shot is for the part `painter`; add --only painter")
     if (Part.capture in parts) != (capture is not None):
         raise MarionetteError("the part `capture` and its folder go together; give --only capture --capture FOLDER")
+    if (Part.likeness in parts) != (footage is not None):
+        raise MarionetteError("the part `likeness` and its folder go together; give --only likeness --footage FOLDER")
     rigs = [file for file in (monster, hunter, *(source or ())) if file]
-    order = _Order(parts, quick, rigs, bool(monster), terrain, against, sheet, shot, capture)
+    order = _Order(parts, quick, rigs, bool(monster), terrain, against, sheet, shot, capture, footage)
     print(_shown(_run(order, pack, device), as_json, markdown))
 
 
@@ -215,26 +219,28 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
         for name, part in suite.PARTS.items():
             figures |= part(trials) if name in order.parts else {}
         if order.capture:
-            figures["capture"] = captured(_captured_takes(order.capture, progress))
+            figures["capture"] = captured(_captured_takes(order.capture).values())
+        if order.footage:
+            figures |= trials.likeness(_captured_takes(order.footage))
         if Part.takes in order.parts:
             figures["takes"] = relearning.relearned(dynamics, *((2, 0.05) if order.quick else (40, 8.0)), progress)
     return figures
 
 
-def _captured_takes(folder: Path, progress: Progress) -> Iterator[RigMotion]:
-    """Its BVH files, which may be compressed with xz."""
-    files = sorted([*folder.glob("*.bvh"), *folder.glob("*.bvh.xz")])
+def _captured_takes(folder: Path) -> dict[str, RigMotion]:
+    """Its BVH files at any depth, which may be compressed with xz, by their names."""
+    files = sorted([*folder.rglob("*.bvh"), *folder.rglob("*.bvh.xz")])
     if not files:
-        raise MarionetteError(f"{folder} has no .bvh or .bvh.xz file; give a folder of ACCAD's takes")
-    for place, file in enumerate(files):
-        progress("Captured takes", place / len(files))
-        opener = lzma.open if file.suffix == ".xz" else open
-        with tempfile.TemporaryDirectory() as scratch, opener(file, "rb") as source:
-            plain = Path(scratch, "take.bvh")
-            plain.write_bytes(source.read(_LARGEST_TAKE + 1))
+        raise MarionetteError(f"{folder} has no .bvh or .bvh.xz file; give a folder of captured takes")
+    with tempfile.TemporaryDirectory() as scratch:
+        unpacked = [Path(scratch, f"{place}.bvh") for place in range(len(files))]
+        for file, plain in zip(files, unpacked, strict=True):
+            with (lzma.open if file.suffix == ".xz" else open)(file, "rb") as source:
+                plain.write_bytes(source.read(_LARGEST_TAKE + 1))
             if plain.stat().st_size > _LARGEST_TAKE:
                 raise MarionetteError(f"{file} holds over {_LARGEST_TAKE >> 20} MB; leave it out")
-            yield blender.read_rig(plain)
+        names = [file.name.removesuffix(".xz") for file in files]
+        return dict(zip(names, blender.read_rigs(unpacked), strict=True))
 
 
 def _timed_seconds(order: _Order) -> int:

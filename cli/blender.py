@@ -3,6 +3,7 @@
 import json
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,16 @@ def read_rig(path: Path) -> RigMotion:
         target = Path(folder) / "rig.npz"
         run_task("read_rig", path, target)
         return RigMotion.from_arrays(unpack_arrays(target.read_bytes()))
+
+
+def read_rigs(paths: Sequence[Path]) -> list[RigMotion]:
+    """Many files, in one process."""
+    with tempfile.TemporaryDirectory() as folder:
+        order = Path(folder) / "order.json"
+        order.write_text(json.dumps([as_utf8(path) for path in paths]))
+        run_task("read_rigs", order, Path(folder))
+        results = (Path(folder, f"{number}.npz").read_bytes() for number in range(len(paths)))
+        return [RigMotion.from_arrays(unpack_arrays(data)) for data in results]
 
 
 def read_mesh(path: Path) -> Terrain:

@@ -23,7 +23,7 @@ from ..backend.training.rigs.rig_motion import RigMotion
 from ..backend.world.body.bodies import Bodies
 from ..backend.world.state import BODIES
 from . import blender
-from .bodies import body_source, print_actions, train_bodies
+from .bodies import body_source, print_actions, source_files, train_bodies
 from .common import DeviceOption, PackOption, shown_progress
 from .inputs import pack_inputs, with_companions
 
@@ -64,7 +64,8 @@ def train(
         list[Path] | None, typer.Option(metavar="DIR|TAKE.npz", help="Recorded fights, in place of rigs.")
     ] = None,
     more_takes: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help="A rig for each --body; otherwise as --takes.")
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help="A rig or a folder for each --body; otherwise as --takes."),
     ] = None,
     body: Annotated[
         list[str] | None, typer.Option(metavar="NAME FILE", help="A body that can meet any other. May be repeated.")
@@ -158,18 +159,19 @@ def _print_error(error: "JointError") -> None:
 
 
 def suggest_moves(
-    rig: Annotated[Path, typer.Argument(metavar="FILE")],
+    rig: Annotated[Path, typer.Argument(metavar="FILE|FOLDER")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MOVES.json")],
     body: Annotated[str, typer.Option(help="The name that it will be trained under.")] = BODIES[0],
     pack: PackOption = None,
 ) -> None:
-    """Write what training would make of a rig's clips, for you to correct."""
-    with protecting([*with_companions(rig), *pack_inputs(pack)], output):
-        if body in BODIES:
+    """Write what training would make of a rig's clips and of a folder's takes, for you to correct."""
+    with protecting([*with_companions(*source_files(rig)), *pack_inputs(pack)], output):
+        if body in BODIES and not rig.is_dir():
             recipe, motion, chosen = _source(rig, BODIES.index(body), None, load_pack(pack))
         else:
-            recipe, motion, chosen = body_source(body, rig, None, load_pack(pack))
-    if not chosen.moves:
+            source = body_source(body, rig, None, load_pack(pack))
+            recipe, motion, chosen = source.recipe, source.rig, source.chosen
+    if not chosen.moves and chosen.found is None:
         raise MarionetteError(
             f"{rig.name} is the default {recipe.body}'s source, whose moves are in its recipe; edit that"
         )

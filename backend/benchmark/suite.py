@@ -1,6 +1,6 @@
 """Runs the trials of motion and gathers the figures. Each part stands alone, and states the size of its samples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -9,6 +9,10 @@ import numpy as np
 from ..errors import MarionetteError
 from ..networks.dynamics import Dynamics
 from ..progress import Progress
+from ..training.bodies.fitting import own_library
+from ..training.bodies.likeness import likeness_of
+from ..training.capture.footage import footage_of
+from ..training.capture.teaching import with_capture
 from ..training.clips.library import Library, build_library, with_ranges
 from ..training.clips.replay import replay_body, replay_library
 from ..training.clips.suggesting import is_source_of
@@ -19,7 +23,7 @@ from ..training.rigs.rig_motion import RigMotion
 from ..world.choreography.choreography import NO_RULES, Rules
 from ..world.state import BODIES
 from ..world.terrain.terrain import Terrain
-from . import blows, bodies, drills, falls, fights, grounds, hits, joins, notes
+from . import blows, bodies, drills, falls, fights, grounds, hits, intent, joins, notes
 from .artists import artists_measures, artists_skate
 from .clip_table import ClipTable
 from .fights import Survey
@@ -44,6 +48,8 @@ class Effort:
     falls: int = 4
     changes: int = 10  # of action, for each body
     notes: int = 1  # poses; there are fewer of the other kinds
+    duels: int = 1  # with each weapon
+    outcomes: int = 2
 
 
 FULL = Effort(
@@ -63,6 +69,8 @@ FULL = Effort(
     falls=100,
     changes=200,
     notes=100,
+    duels=24,
+    outcomes=60,
 )
 QUICK = Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
 
@@ -141,6 +149,33 @@ class Suite:
         has_hunter = "hunter" in self.dynamics.bodies
         return {"falls": falls.falls(self.dynamics, self.effort.falls, self.progress)} if has_hunter else {}
 
+    def intent(self) -> Figures:
+        dynamics, effort = self.dynamics, self.effort
+        if "hunter" not in dynamics.bodies:
+            return {}
+        ways = {way: intent.duels(dynamics, way, effort.duels, effort.seconds, self.progress) for way in intent.OUTFITS}
+        self.progress("Limps and plays", 0.0)
+        figures = {
+            "duels": effort.duels,
+            "seconds": effort.seconds,
+            "ways": ways,
+            "outcomes": intent.outcomes(dynamics, effort.outcomes, self.progress),
+            "limps": {name: intent.limps(dynamics, own.body) for name, own in dynamics.bodies.items()},
+            "sameness": {way: intent.samenesses(dynamics, way) for way in intent.OUTFITS},
+        }
+        return {"intent": figures}
+
+    def likeness(self, files: Mapping[str, RigMotion]) -> Figures:
+        """Of the hunter to those of the captured takes that training keeps back."""
+        if "hunter" not in self._sources or "hunter" not in self.dynamics.bodies:
+            raise MarionetteError("the part `likeness` needs the hunter's own networks and its source; give --hunter")
+        networks = self.dynamics.bodies["hunter"]
+        learned, kept_back = footage_of(networks.body.skeleton, files).parted()
+        found = likeness_of(networks, with_capture(own_library(*self._sources["hunter"]), learned), kept_back)
+        if found is None:
+            raise MarionetteError("no take of those is kept back; give the folder that the hunter was trained on")
+        return {"likeness": asdict(found)}
+
     def notes(self) -> Figures:
         has_rival = all(name in self.dynamics.bodies for name in BODIES)
         return {"notes": notes.notes(self.dynamics, self.effort.notes, self.progress)} if has_rival else {}
@@ -162,7 +197,7 @@ class Suite:
         dynamics, count = self.dynamics, self.effort.held_out_fights
         figures: Figures = {"hits": hits.landings(dynamics, self.effort.hits, self.progress)}
         if all(name in self._sources for name in BODIES):
-            libraries = with_ranges(tuple(self._libraries[name] for name in BODIES))
+            libraries = with_ranges(tuple(build_library(*self._sources[name]) for name in BODIES))
             flat = {"forced_actions_on_flat_ground": asdict(on_flat_ground(dynamics, libraries, count))}
             figures["accuracy"] = asdict(evaluate(dynamics, libraries, count, self.progress)) | flat
         return figures
@@ -186,10 +221,11 @@ class Suite:
     @cached_property
     def _libraries(self) -> dict[str, Library]:
         def library(name: str) -> Library:
-            if name in self._sources:
-                return build_library(*self._sources[name])
+            source = self._sources.get(name)
             if name in self.dynamics.bodies:
-                return replay_body(self.dynamics, name)
+                return replay_body(self.dynamics, name, own_library(*source) if source else None)
+            if source:
+                return build_library(*source)
             return replay_library(self.dynamics, BODIES.index(name), "")
 
         self.progress("Clip libraries", 0.0)
@@ -207,6 +243,7 @@ PARTS: dict[str, Callable[[Suite], Figures]] = {
     "bodies": Suite.bodies,
     "blows": Suite.blows,
     "falls": Suite.falls,
+    "intent": Suite.intent,
     "notes": Suite.notes,
     "drills": Suite.drills,
     "pair": Suite.pair,

@@ -68,3 +68,12 @@ JOINT_ERROR = {
     "hunter": Target(0.02),
     "blade_tip": Target(0.08),
 }  # from the teacher, in metres
+DUEL_TARGETS = {
+    "defended": Target(0.5, at_least=True, up_to=0.75),
+    "in_exchanges": Target(0.5, at_least=True),
+    "guard_up": Target(0.8, at_least=True),
+}
+OUTCOMES_ON_TIME = Target(0.95, at_least=True)
+LIMP = Target(0.8)
+SAMENESS = Target(3.0, at_least=True)  # degrees
+NEARER_THAN_TABLE = Target(0.25, at_least=True)

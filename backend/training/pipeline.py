@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import safetensors.torch
 import torch
 
@@ -14,6 +15,7 @@ from ..errors import warn
 from ..files import staged, write_bytes
 from ..loading import load_dynamics, load_pair
 from ..networks.bodies.config import BodyConfig
+from ..networks.bodies.weights import read_weights
 from ..networks.dynamics import Dynamics
 from ..networks.pair.config import DynamicsConfig
 from ..networks.pair.networks import PairNetworks
@@ -24,12 +26,14 @@ from ..observation.style import LOOKS_FOLDER, SCENE_LOOK
 from ..pack import MANIFEST_FILE, PAINTER_FOLDER, Pack, TrainedBody, is_pack, load_pack, save_body, save_pack
 from ..paper.download import LICENCE
 from ..progress import Progress
-from ..world.body.bodies import bodies_to_json
+from ..world.body.bodies import Body, bodies_to_json
 from ..world.shots.looks import LOOKS, STAGE_LOOKS
 from ..world.state import BODIES
 from . import workers
-from .bodies.dataset import record_dataset
+from .bodies.dataset import captured_dataset, record_dataset
+from .bodies.first_weights import Earlier, first_networks
 from .bodies.learning import learn
+from .capture.footage import NO_FOOTAGE, Footage
 from .clips.library import Library
 from .painter.dataset import Renderer, SceneRenderer, fight_dataset, scene_dataset
 from .painter.light_dataset import Example, scene_examples, stage_examples
@@ -47,6 +51,8 @@ _CROPS_PER_PAIR = 2  # random stages are rendered at about half the size
 _FIRST_RATE, _FURTHER_RATE = 1.5e-3, 1e-3  # of learning, for a new painter and for one that is trained further
 _FIGHTS_PER_MINUTE, _FEWEST_FIGHTS, _MOST_FIGHTS = 12, 4, 900  # that the teacher records for a pair's networks
 _BOUTS_PER_MINUTE, _MOST_BOUTS = 40, 2000
+_SEEDS_PER_WORKER = 10_000
+_SAME_REST = 1e-3  # metres
 
 
 @dataclass(frozen=True)
@@ -84,16 +90,22 @@ def train_pack(
     return accuracy
 
 
-def train_body(run: Run, library: Library, source: Pack) -> None:
-    """Add this body to `run.output`, in place of any of its name. A new pack begins as a copy of `source`."""
+def train_body(run: Run, library: Library, source: Pack, footage: Footage = NO_FOOTAGE) -> None:
+    """Add this body to `run.output`, in place of any of its name. A new pack begins as a copy of `source`.
+
+    Of several workers each spars by itself, and only the first writes the pack.
+    """
     body, config = library.body, BodyConfig()
-    work = _work_folder(run, [body.name, body.described, asdict(config)])
+    work = _work_folder(run, [body.name, body.described, asdict(config), bool(run.start)])
+    device = workers.joined(run.device)
     bouts = min(max(round(_BOUTS_PER_MINUTE * run.minutes), 4), _MOST_BOUTS)
-    dataset = record_dataset(library, config, bouts, progress=run.progress)
-    known = run.start.bodies.get(body.name) if run.start else None
-    fits = run.start and known and (known.body.described, known.config) == (body.described, config)
-    start = _weights_in(run.start.weights_of(body.name)) if run.start and fits else None
-    networks = learn(library, config, dataset, 60 * run.minutes, work, run.device, run.progress, start)
+    dataset = record_dataset(library, config, bouts, _SEEDS_PER_WORKER * workers.number(), run.progress)
+    networks = first_networks(library, config, _earlier(run.start, body, config)).to(device)
+    learn(networks, body.name, dataset, captured_dataset(body, config, footage), 60 * run.minutes, work, run.progress)
+    workers.wait()
+    if not workers.is_first():
+        return
+
     source = load_pack(run.output if is_pack(run.output) else source.folder)  # another run may have added a body
     if not is_pack(run.output):
         _copy_pack(source, work / "pack")
@@ -105,9 +117,15 @@ def train_body(run: Run, library: Library, source: Pack) -> None:
     _publish(work, run.output)
 
 
-def _weights_in(path: Path) -> dict[str, torch.Tensor]:
-    """Read, not mapped: Windows cannot replace a file while it is mapped into memory."""
-    return safetensors.torch.load(path.read_bytes())
+def _earlier(start: Pack | None, body: Body, config: BodyConfig) -> Earlier | None:
+    """The pack's body of that name, if it has one with the same skeleton and networks of the same sizes."""
+    known = start.bodies.get(body.name) if start else None
+    if not (start and known and known.config == config and known.body.skeleton.names == body.skeleton.names):
+        return None
+    if not np.allclose(known.body.skeleton.rest, body.skeleton.rest, atol=_SAME_REST):
+        return None
+    weights = read_weights(start.weights_of(body.name).read_bytes(), config, known.body)
+    return Earlier(known.body, {name: torch.from_numpy(array) for name, array in weights.items()})
 
 
 def _copy_pack(pack: Pack, folder: Path) -> None:

@@ -17,7 +17,18 @@ _accelerator: Accelerator | None = None  # from `joined` until `part`
 
 def is_first() -> bool:
     """Only the first worker writes files."""
-    return get_cpu_distributed_information().rank == 0
+    return number() == 0
+
+
+def number() -> int:
+    """This worker's, from 0."""
+    return get_cpu_distributed_information().rank
+
+
+def wait() -> None:
+    """Until all workers are here."""
+    if _accelerator:
+        _accelerator.wait_for_everyone()
 
 
 def is_alone() -> bool:
@@ -29,6 +40,8 @@ def joined(device: torch.device) -> torch.device:
     global _accelerator
     if is_alone():
         return device
+    if _accelerator:
+        return _accelerator.device
     on_cards = device.type == "cuda"
     options = [
         InitProcessGroupKwargs(backend="nccl" if on_cards and distributed.is_nccl_available() else "gloo"),

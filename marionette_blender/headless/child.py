@@ -27,6 +27,11 @@ def _read_rig(source: Path, target: Path) -> None:
     target.write_bytes(pack_arrays(read_rig(source).to_arrays()))
 
 
+def _read_rigs(order: Path, folder: Path) -> None:
+    for number, path in enumerate(json.loads(order.read_bytes())):
+        _read_rig(Path(path), folder / f"{number}.npz")
+
+
 def _render(source: Path, target: Path) -> None:
     from ..training.stage_renders import render_stage
     from ..training.training_renders import render_shots
@@ -111,6 +116,7 @@ _TASKS: dict[str, Callable[[Path, Path], None]] = {
     "read_mesh": _read_mesh,
     "read_image": _read_image,
     "read_rig": _read_rig,
+    "read_rigs": _read_rigs,
     "render": _render,
     "render_scene": _render_scene,
     "read_shots": _read_shots,

@@ -4,7 +4,7 @@ import textwrap
 from pathlib import Path
 
 from ..targets import Target
-from . import body_sections, motion_sections, note_section, weight_section
+from . import body_sections, intent_section, motion_sections, note_section, weight_section
 from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
 from .hand_over_section import hand_over_section
 from .painter_section import painter_section
@@ -25,6 +25,8 @@ def bench_page(figures: Figures) -> str:
         "groups": body_sections.groups,
         "keyed_blows": body_sections.blows,
         "falls": weight_section.falls,
+        "intent": intent_section.intent,
+        "likeness": intent_section.likeness,
         "notes": note_section.notes,
         "hand_over": hand_over_section,
         "long_fight": motion_sections.drills,
@@ -54,7 +56,8 @@ def _opening(figures: Figures) -> Blocks:
         "    --monster kaiju.glb --hunter prisbrey_melee.glb --source quaternius_velociraptor.glb --source fox.glb \\\n"
         "    --shot unseen.npz > figures.json\n"
         "marionette bench --json --only hand_over --terrain recast_nav_test.obj > hand_over.json\n"
-        "marionette bench --json --only capture --capture accad > capture.json\n"
+        "marionette bench --json --only capture --capture accad --only likeness --footage cmu \\\n"
+        "    --monster kaiju.glb --hunter prisbrey_melee.glb > capture.json\n"
         "marionette bench --json --from figures.json --from hand_over.json --from capture.json > docs/measures.json\n"
         "marionette bench --from docs/measures.json --markdown > docs/measures.md\n```"
     )

@@ -40,7 +40,7 @@ class PerformerPlayer(BodyPlayer):
 
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         shown = [shown_by(setting, fighters, index) for index in setting.indices]
-        return list(map(_own_pose, setting.bodies, shown, super().pose(setting, fighters)))
+        return list(map(own_pose, setting.bodies, shown, super().pose(setting, fighters)))
 
 
 def own_scores(setting: Setting, fighters: Fighters, index: int, learned: Array) -> Array:
@@ -123,7 +123,7 @@ def _clip_step(playback: Playback, now: Playing, learned: Array) -> Array:
     return step
 
 
-def _own_pose(body: Body, now: Playing, raw: RawPose) -> RawPose:
+def own_pose(body: Body, now: Playing, raw: RawPose) -> RawPose:
     """Carry PoseGPT's pose over to the fighter's own skeleton, and blend in the clips that are playing."""
     playback = playback_of(body)
     if not playback:

@@ -10,17 +10,19 @@ from ...networks.bodies.config import BodyConfig
 from ...networks.bodies.encoding import Knots, pose_numbers, timing
 from ...networks.pair.steps import Tensors
 from ...progress import Progress, silent
+from ...world.body.bodies import Body
 from ...world.body.bridge import Pose, fit_pose, pose_points
 from ...world.body.neck import turn_neck
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import yaw_matrix
 from ...world.terrain.arena import rolling_arena, with_obstacles
 from ...world.terrain.terrain import Terrain
+from ..capture.footage import Footage
 from ..clips.library import Library
 from ..simulator.animate import animate_layers
+from .captured_bouts import stretches_of
 from .solving import solved
-from .sparring import spar
-from .tactics import GroupTactics
+from .sparring import spar, taught_ways
 from .teacher import Bout
 
 BOUT_STEPS = 400
@@ -32,8 +34,18 @@ _SLOPES = (-8, _STEEPEST + 7)  # are drawn from here and then clipped, so that a
 
 
 @dataclass(frozen=True)
-class Dataset(Tensors):
-    """The leading axes are (bout, step)."""
+class Poses(Tensors):
+    """What PoseGPT learns from. The leading axes are (bout, step)."""
+
+    picks: Tensor
+    inputs: Tensor
+    pose: Tensor
+    weight: Tensor  # how much that pose counts
+
+
+@dataclass(frozen=True)
+class Dataset(Poses):
+    """With what ActionGPT learns from."""
 
     before: Tensor  # ActionGPT's picks for the step before
     seen: Tensor
@@ -43,16 +55,13 @@ class Dataset(Tensors):
     last: Tensor  # the root's last (x, z, turn)
     move: Tensor
     free: Tensor  # whether the root was left to itself
-    picks: Tensor  # PoseGPT's
-    inputs: Tensor
-    pose: Tensor
 
 
 def record_dataset(
     library: Library, config: BodyConfig, bouts: int, first_seed: int = 0, progress: Progress = silent
 ) -> Dataset:
     """Let the teacher spar until there are at least so many bouts."""
-    tactics = GroupTactics(library)
+    tactics = taught_ways(library)
     rows: list[dict[str, Array]] = []
     seed = first_seed
     while len(rows) < bouts:
@@ -66,6 +75,21 @@ def record_dataset(
         progress("Sparring", min(len(rows) / bouts, 1.0))
         seed += 1
     return Dataset(**{name: torch.from_numpy(np.stack([row[name] for row in rows])) for name in rows[0]})
+
+
+def captured_dataset(body: Body, config: BodyConfig, footage: Footage) -> Poses | None:
+    """All of the footage's locomotion as one long bout, or None if it has none."""
+    stretches = list(stretches_of(body, footage))
+    if not stretches:
+        return None
+    knots = Knots(body.actions, config.pose.knots_per_second)
+    arrays = {
+        "picks": [knots.picks(now.layers) for each in stretches for now in each.playing],
+        "inputs": np.concatenate([each.inputs for each in stretches]),
+        "pose": np.concatenate([pose_numbers(body.skeleton, each.pose, each.contacts) for each in stretches]),
+        "weight": np.concatenate([each.weights for each in stretches]),
+    }
+    return Poses(**{name: torch.from_numpy(np.asarray(values, np.float32))[None] for name, values in arrays.items()})
 
 
 def _arrays(library: Library, config: BodyConfig, bout: Bout, hills: Terrain) -> dict[str, Array]:
@@ -85,6 +109,7 @@ def _arrays(library: Library, config: BodyConfig, bout: Bout, hills: Terrain) ->
         "picks": [posing.picks(now.layers) for now in bout.playing],
         "inputs": bout.inputs,
         "pose": pose_numbers(library.body.skeleton, *wanted_poses(library, bout, hills)),
+        "weight": np.ones(len(bout.playing)),
     }
     return {name: np.asarray(values, np.float32) for name, values in arrays.items()}
 

@@ -1,55 +1,94 @@
 """Trains one body's ActionGPT and PoseGPT on its dataset."""
 
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from ...networks.bodies.config import BodyConfig
-from ...networks.bodies.encoding import Knots, pose_levers, pose_numbers
 from ...networks.bodies.networks import ActionGPT, BodyNetworks, PoseGPT
 from ...progress import Progress
-from ..clips.library import Library
 from ..optimise import optimise
-from .dataset import Dataset
+from .dataset import Dataset, Poses
+from .first_weights import UNIT
 
 _BATCH, _STEPS = 16, 32
-_POSE_SHARE = 0.72  # of the time
-_UNIT = 0.02  # of the leg's length: the joint error that is 1 in PoseGPT's last layer
+_CAPTURED_WINDOWS = 3  # more in each batch, where there is capture
+_CARD_BATCHES = 8  # in one, on a GPU
+_POSE_SHARE = 0.75  # of the time
+_WARMING_STEPS = 2  # at the start of a window, that have too little past to be learned
+_RECALL_NOISE = 0.01
+
+
+class Rehearsal:
+    """Poses to learn, with those that PoseGPT last gave for them.
+
+    As it plays it reads its own last pose, faults and all. So it does here: each window reads what the network gave
+    when it last saw those steps, and leaves what it gives now. That costs no second pass.
+    """
+
+    def __init__(self, poses: Poses, network: PoseGPT, windows: int) -> None:
+        self._poses = poses
+        self._windows = windows
+        with torch.no_grad():
+            device = network.spread.device
+            self._given = torch.cat([network.looked_up(bout.to(device)).cpu()[None] for bout in poses.picks])
+        self._last_drawn: tuple[Tensor, Tensor] | None = None
+
+    def draw(self, device: torch.device) -> tuple[Poses, Tensor]:
+        """Some windows, and the poses that were given on the step before each of their steps."""
+        bout, rows = _random_windows(self._poses, self._windows, device)
+        self._last_drawn = bout, rows
+        poses = Poses(*(getattr(self._poses, name)[bout, rows].to(device) for name in Poses.__annotations__))
+        last = self._given[bout, rows - 1].to(device)
+        return poses, last + _RECALL_NOISE * torch.randn_like(last)
+
+    def remember(self, given: Tensor) -> None:
+        """What the network gave for the windows that were last drawn."""
+        assert self._last_drawn is not None
+        bout, rows = self._last_drawn
+        self._given[bout, rows[:, _WARMING_STEPS:]] = given.detach()[:, _WARMING_STEPS:].cpu()
 
 
 def learn(
-    library: Library,
-    config: BodyConfig,
+    networks: BodyNetworks,
+    name: str,
     dataset: Dataset,
+    captured: Poses | None,
     seconds: float,
     work: Path,
-    device: torch.device,
     progress: Progress,
-    start: dict[str, Tensor] | None = None,
-) -> BodyNetworks:
-    networks = BodyNetworks(config, library.body)
-    _start_from_clips(networks.pose, library, config)
-    if start:
-        networks.load_state_dict(start)
-    networks.to(device)
-    for name, network, loss, share, rate, table_rate in (
-        ("ActionGPT", networks.action, action_loss, 1 - _POSE_SHARE, 3e-3, 3e-3),
-        ("PoseGPT", networks.pose, pose_loss, _POSE_SHARE, 2e-3, 3e-4),
-    ):
-        optimise(
-            network,
-            partial(lambda loss, network: loss(network, _windows(dataset, device)), loss, network),
-            name=f"the {library.body.name}'s {name}",
-            seconds=seconds * share,
-            rate=rate,
-            table_rate=table_rate,
-            checkpoint=work / f"{name}.safetensors",
-            progress=progress,
-        )
-    return networks
+) -> None:
+    """Train the networks of the body of that `name`, on the device that they are on."""
+    device = networks.pose.spread.device
+
+    def next_action_loss() -> Tensor:
+        bout, rows = _random_windows(dataset, _BATCH, device)
+        return action_loss(networks.action, dataset.map(lambda values: values[bout, rows].to(device)))
+
+    optimise(
+        networks.action,
+        next_action_loss,
+        name=f"the {name}'s ActionGPT",
+        seconds=seconds * (1 - _POSE_SHARE),
+        rate=3e-3,
+        checkpoint=work / "ActionGPT.safetensors",
+        progress=progress,
+    )
+
+    rehearsals = [Rehearsal(dataset, networks.pose, _BATCH)]
+    if captured and captured.pose.shape[1] > _STEPS + 1:
+        rehearsals.append(Rehearsal(captured, networks.pose, _CAPTURED_WINDOWS))
+    optimise(
+        networks.pose,
+        lambda: pose_loss(networks.pose, rehearsals),
+        name=f"the {name}'s PoseGPT",
+        seconds=seconds * _POSE_SHARE,
+        rate=2e-3,
+        table_rate=3e-4,
+        checkpoint=work / "PoseGPT.safetensors",
+        progress=progress,
+    )
 
 
 def action_loss(network: ActionGPT, batch: Dataset) -> Tensor:
@@ -60,45 +99,28 @@ def action_loss(network: ActionGPT, batch: Dataset) -> Tensor:
     return 0.5 * choice + 20 * ((move - batch.move).abs().sum(-1) * batch.free).mean()
 
 
-def pose_loss(network: PoseGPT, batch: Dataset) -> Tensor:
+def pose_loss(network: PoseGPT, rehearsals: Sequence[Rehearsal]) -> Tensor:
     """About the joints' error in leg lengths. Errors that change from step to step show as jitter, and count again."""
-    error = (network(batch.picks, batch.inputs) - batch.pose)[:, 2:] / network.spread * _UNIT
-    return 10 * (_size(error) + 0.6 * _size(error.diff(dim=1)) + 0.4 * _size(error.diff(2, dim=1)))
+    batches, last_poses = zip(*(each.draw(network.spread.device) for each in rehearsals), strict=True)
+    batch = Poses(*(torch.cat([getattr(each, name) for each in batches]) for name in Poses.__annotations__))
+    given = network(batch.picks, batch.inputs, torch.cat(last_poses))
+    for rehearsal, own in zip(rehearsals, given.split([len(each.pose) for each in batches]), strict=True):
+        rehearsal.remember(own)
+
+    error = (given - batch.pose)[:, _WARMING_STEPS:] / network.spread * UNIT
+    weight = batch.weight[:, _WARMING_STEPS:]
+    speed_weight = torch.minimum(weight[:, 1:], weight[:, :-1])
+    jitter_weight = torch.minimum(weight[:, 2:], weight[:, :-2])
+    sizes = _size(error, weight), _size(error.diff(dim=1), speed_weight), _size(error.diff(2, dim=1), jitter_weight)
+    return 10 * (sizes[0] + 0.6 * sizes[1] + 0.4 * sizes[2])
 
 
-def _size(error: Tensor) -> Tensor:
-    return (error.square().sum(-1) + 1e-6).sqrt().mean()
+def _size(error: Tensor, weight: Tensor) -> Tensor:
+    return ((error.square().sum(-1) + 1e-6).sqrt() * weight).mean()
 
 
-def _windows(dataset: Dataset, device: torch.device) -> Dataset:
-    bouts, steps = dataset.pose.shape[:2]
-    batch = _BATCH * (1 if device.type == "cpu" else 8)
-    bout = torch.randint(bouts, (batch, 1))
-    first_row = torch.randint(steps - _STEPS, (batch, 1))
-    rows = first_row + torch.arange(_STEPS)
-    return dataset.map(lambda values: values[bout, rows].to(device))
-
-
-@torch.no_grad()
-def _start_from_clips(network: PoseGPT, library: Library, config: BodyConfig) -> None:
-    """The knots begin as the clips' principal components, so that the time goes into what a table cannot do."""
-    skeleton, places = library.body.skeleton, Knots(library.body.actions, config.pose.knots_per_second).places
-    spread = torch.from_numpy(_UNIT * skeleton.leg_length / pose_levers(skeleton)).half().float()
-    poses = []
-    for action, clip in zip(library.body.actions, library.clips, strict=True):
-        progress = np.linspace(0, 1, places[action.id][1] + 1)
-        poses.append(pose_numbers(skeleton, clip.pose_at(progress), clip.at(clip.contacts, progress)))
-    numbers = torch.from_numpy(np.concatenate(poses)) / spread
-    left, sizes, right = torch.linalg.svd(numbers - numbers.mean(0), full_matrices=False)
-    count = min(len(sizes), config.pose.width)
-    shares = sizes[:count].sqrt().clamp(min=1e-3)
-    knots = left[:, :count] * shares
-    mixing = torch.linalg.qr(torch.randn(config.pose.width, count)).Q.T  # spreads the components over the whole width
-    gain = 0.7 / (knots @ mixing).std()
-    network.spread.copy_(spread)
-    network.knot_table.copy_(gain * knots @ mixing)
-    network.direct.weight.copy_((mixing.T @ (shares[:, None] * right[:count])).T / gain)
-    network.direct.bias.copy_(numbers.mean(0))
-    network.direct.requires_grad_(False)
-    network.head.weight.zero_()
-    network.head.bias.zero_()
+def _random_windows(poses: Poses, count: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """A bout (B, 1) and its rows (B, STEPS) for each window. None has the first row, which has no pose before it."""
+    bouts, steps = poses.pose.shape[:2]
+    count *= 1 if device.type == "cpu" else _CARD_BATCHES
+    return torch.randint(bouts, (count, 1)), torch.randint(1, steps - _STEPS, (count, 1)) + torch.arange(_STEPS)

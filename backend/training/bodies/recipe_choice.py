@@ -14,8 +14,8 @@ def body_recipe(
 ) -> tuple[Recipe, RigMotion, Suggestions]:
     """A shipped body's file has a recipe. Any other is fitted as a swordsman if it stands upright, else as a beast."""
     for written in BODY_RECIPES.values():
-        if chosen is None and is_source_of(written, rig):
-            return written, rig, Suggestions()
+        if not (chosen and chosen.moves) and is_source_of(written, rig):
+            return written, rig, chosen or Suggestions()
     heads = normalised(rig, "monster")[0].heads
     upright = name == "hunter" or (
         name != "monster" and heads[:, 2].max() - heads[:, 2].min() < 0.4 * heads[:, 1].max()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...world.body.actions import Action, Playing
+from ...world.body.actions import Playing
 from ...world.body.bridge import Pose, pose_points
 from ...world.body.skeleton import Skeleton
 from ...world.choreography.choreography import Rules
@@ -20,6 +20,7 @@ from ..clips.library import Library
 from .balancing import balanced
 from .teacher import Bout
 
+Heights = dict[tuple[int, int], float]  # metres at which attacks strike, by their id and performance
 _SLIDING = 0.035  # leg lengths a step, at which a foot that a cross-fade drags is not standing
 _AIM_SECONDS = 0.5  # either side of an impact
 _MOST_DIP, _MOST_RISE = 0.6, 0.4  # leg lengths
@@ -46,14 +47,16 @@ def _stepped(
     is_fading = np.array([now.outgoing is not None for now in bout.playing])
     contacts = np.where(is_fading[:, None], _unless_dragged(skeleton, points, contacts), contacts)
     _leap(solver, pose, (contacts < DOWN).all(1) & np.array(bout.running))
-    heights = {action.id: _impact_height(library, action) for action in library.body.actions if action.impact}
+    layers = [layer for now in bout.playing for layer, _ in now.layers if layer.action.impact]
+    attacks = {(layer.action.id, layer.performance) for layer in layers}
+    heights = {attack: _impact_height(library, *attack) for attack in attacks}
     memory = Memory.empty(solver.figure)
     for row, (now, recoil) in enumerate(zip(bout.playing, bout.recoils, strict=True)):
         if recoil and recoil.flying:
             contacts[row] = 0.0
             adopt(solver, pose[row], pose[row], contacts[row] > 0, memory)
             continue
-        lifts = _aiming_lifts(skeleton, now, heights, bout.aims[row])
+        lifts = _aiming_lifts(library, now, heights, bout.aims[row])
         pins = [Pin(0, joint, points[row, joint] + lift * UP, _SOFT) for joint, lift in lifts.items()]
         constraints = solver.out_of_terrain(Rules(), pose.root[row])._replace(pins=np.array(pins, PIN))
         pose.put(
@@ -63,13 +66,14 @@ def _stepped(
     return _rounded(pose, np.array([_ease(now) for now in bout.playing])), contacts
 
 
-def _aiming_lifts(skeleton: Skeleton, now: Playing, heights: dict[int, float], aim: list[float]) -> dict[int, float]:
+def _aiming_lifts(library: Library, now: Playing, heights: Heights, aim: list[float]) -> dict[int, float]:
     """Metres by which to raise each striking joint, so that impacts at these `heights` land within the `aim`."""
+    skeleton = library.body.skeleton
     lifts: dict[int, float] = {}
     for layer, share in now.layers:
-        if not (impact := layer.action.impact):
+        if not (impact := library.body.actions.find(layer.action.id).impact):  # with the weapon that it was made for
             continue
-        height, size = heights[layer.action.id], skeleton.leg_length
+        height, size = heights[layer.action.id, layer.performance], skeleton.leg_length
         whole = np.clip(np.clip(height, aim[0], aim[1]) - height, -_MOST_DIP * size, _MOST_RISE * size)
         lift = whole * share * smoothstep(1 - abs(layer.seconds_to_impact) / _AIM_SECONDS)
         for joint in _aimed(skeleton, impact.part) if lift else ():
@@ -118,9 +122,10 @@ def _aimed(skeleton: Skeleton, part: str) -> list[int]:
     return [joint] if joint in skeleton.flesh else [joint, joint - 1]
 
 
-def _impact_height(library: Library, action: Action) -> float:
+def _impact_height(library: Library, identity: int, performance: int) -> float:
+    action = library.body.actions.find(identity)
     assert action.impact is not None
-    pose = library.clips[library.body.actions.index(action)].pose_at(np.array([action.impact.progress]))
+    pose = library.performances(action)[performance].pose_at(np.array([action.impact.progress]))
     return float(
         pose_points(library.body.skeleton, pose)[0, _aimed(library.body.skeleton, action.impact.part), 1].mean()
     )

@@ -16,6 +16,7 @@ from ..simulator.tactics import Tactics, View
 
 _STAMINA = 1.5  # seconds of recent attacking at which the urge to go on is halved
 _RIVAL_HEIGHT = 1.7  # metres; a snout above this is in nobody's way
+_PRESSING, _TAKING_TURNS, _ON_THE_FALLEN = 0.3, 0.03, 0.3  # shares of the urge to attack
 _CIRCLING = 1.35  # radians off the line to the target, for a body that cannot strafe
 _POSTURE = 0.6  # leg lengths by which the head is lower than in idle, as a clip begins
 
@@ -24,6 +25,7 @@ class GroupTactics(Tactics):
     """The pair's tactics, with every target put at the distance of the rival that the ranges were measured on."""
 
     def __init__(self, library: Library) -> None:
+        """The `library` says in which way its body fights."""
         body = library.body
         self._rival = body.rival_girth or body.skeleton.girth
         ahead = body.skeleton.rest[body.skeleton.torso]
@@ -71,17 +73,24 @@ class GroupTactics(Tactics):
         return self._appeal(action, view)
 
     def _is_threatened(self, view: View) -> bool:
-        return self._seen.threat > 0.1
+        """The loop answers a blow by itself, on the very step."""
+        return False
+
+    def _patience(self, seen: Awareness) -> float:
+        """How much of its urge to attack is left while an ally does, or the target is down. Beasts press their prey."""
+        is_beast = self._own.body.skeleton.is_long
+        in_turn = _PRESSING if is_beast else _TAKING_TURNS
+        return (in_turn if seen.waiting else 1.0) * (_ON_THE_FALLEN if seen.role in ("fall", "rise") else 1.0)
 
     def _fit(self, action: Action, view: View) -> float:
         seen, fit = self._seen, super()._fit(action, view)
         near = view.distance < self._longest + 1.0
         crowded = max(abs(seen.spread) - 0.15, 0.0)
-        keen = self._fresh * (0.03 if seen.waiting else 1.0) * (0.3 if seen.role in ("fall", "rise") else 1.0)
+        keen = self._fresh * self._patience(seen)
         if action.role == "attack":
             return 1.5 * fit * keen
         if action.role in ("dodge", "guard"):
-            return 0.35 * fit
+            return 0.35 * fit * (action.role == "dodge")
         if action.role == "idle":
             return fit + 0.35 * (1 - keen) * near * (abs(view.bearing) < 0.7)
         if action.role == "display":

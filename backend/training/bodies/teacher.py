@@ -3,15 +3,17 @@
 It chooses by written tactics, and poses by cross-fading the clips. So contacts, shoves and walls are all real ones.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ...networks.bodies.performers import own_pose, own_scores
 from ...networks.bodies.senses import action_inputs, own_motion, posing_inputs, seen_by, shown_by, sway_of
 from ...networks.interface import Networks
 from ...world.body.actions import Playing
-from ...world.body.bodies import Bodies, as_fighter
+from ...world.body.bodies import Bodies
+from ...world.body.performers.performer import outfitted, playback_of
 from ...world.choreography.choreography import Choreography
 from ...world.fighters.awareness import Awareness
 from ...world.fighters.gaze import Gaze
@@ -62,18 +64,22 @@ class Teacher(Networks):
 
     plays_own_falls = True  # PoseGPT must learn the clips' falls, since a rag doll's muscles follow them
 
-    def __init__(self, library: Library, tactics: GroupTactics) -> None:
+    def __init__(self, library: Library, tactics: Mapping[str, GroupTactics]) -> None:
+        """There are `tactics` for each way of fighting that the body knows."""
         self._library = library
-        self._tactics = tactics
+        self._tactics_by_way = tactics
+        self._tactics: list[GroupTactics] = []
         self._seen: list[Awareness] = []
         self._commands: Sequence[Command] = ()
         self.bouts: list[Bout] = []
 
     def cast_of(self, choreography: Choreography) -> Bodies:
-        return tuple(as_fighter(self._library.body, each.name, each.scale) for each in choreography.roster)
+        return tuple(outfitted(self._library.body, each.name, each.scale, each.outfit) for each in choreography.roster)
 
     def networks_for(self, cast: Bodies) -> Networks:
         self.bouts = [Bout() for _ in cast]
+        known = [playback.known if (playback := playback_of(body)) else body.actions for body in cast]
+        self._tactics = [self._tactics_by_way[actions.ways[0]] for actions in known]
         return self
 
     def decide(self, setting: Setting, fighters: Fighters, commands: Sequence[Command]) -> list[Array]:
@@ -84,17 +90,18 @@ class Teacher(Networks):
             before = self._at_own_size(fighters.actions.playing[index])
             odds = np.zeros(len(self._library.body.actions))
             if before.may_choose:
-                odds = self._tactics.odds(before, fighters.attention.effort[index], seen)
+                odds = self._tactics[index].odds(before, fighters.attention.effort[index], seen)
             bout.before.append(before)
             bout.seen.append(action_inputs(setting, fighters, index, seen))
             bout.odds.append(odds)
-        return [np.log(np.maximum(bout.odds[-1], _NEVER)) for bout in self.bouts]
+        scores = [np.log(np.maximum(bout.odds[-1], _NEVER)) for bout in self.bouts]
+        return [own_scores(setting, fighters, index, each) for index, each in enumerate(scores)]
 
     def move(self, setting: Setting, fighters: Fighters) -> list[Array]:
         moves = []
         for index, (bout, seen) in enumerate(zip(self.bouts, self._seen, strict=True)):
             last_motion = own_motion(setting, fighters, index).copy()
-            move = self._tactics.step(self._at_own_size(shown_by(setting, fighters, index)), last_motion, seen)
+            move = self._tactics[index].step(self._at_own_size(shown_by(setting, fighters, index)), last_motion, seen)
             bout.last_motions.append(last_motion)
             bout.moves.append(move)
             slower = np.sqrt(setting.bodies[index].scale)
@@ -104,8 +111,11 @@ class Teacher(Networks):
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         for index in setting.indices:
             self._note_step(setting, fighters, index)
-        own_bouts = zip(setting.bodies, self.bouts, strict=True)
-        return [cross_faded(self._library, bout.playing[-1], body.scale) for body, bout in own_bouts]
+        poses = []
+        for body, bout in zip(setting.bodies, self.bouts, strict=True):
+            now = bout.playing[-1]
+            poses.append(own_pose(body, now, cross_faded(self._library, now, body.scale)))
+        return poses
 
     def copy(self) -> "Teacher":
         raise NotImplementedError("a fight that is being recorded is played only once")

@@ -1,5 +1,7 @@
 """A pose looked up in a library's clips, with no network: what the teacher plays, and PoseGPT's baseline."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...world.body.actions import Playing
@@ -13,10 +15,16 @@ def cross_faded(library: Library, now: Playing, scale: float) -> RawPose:
     contacts = np.zeros(len(library.body.skeleton.legs))
     shown = 0.0
     for layer, share in reversed(now.layers):
-        clip = library.clips[library.body.actions.index(layer.action)]
+        clip = library.clip_of(layer)
         at = np.array([layer.progress])
         shown += share
         pose = pose.blended(clip.pose_at(at), np.array([share / shown])) if pose else clip.pose_at(at)
         contacts += share * clip.at(clip.contacts, at)[0]
     assert pose is not None
     return RawPose(pose.hips[0] * scale, np.ascontiguousarray(pose.rotations[0]), contacts)
+
+
+def in_first_performance(now: Playing) -> Playing:
+    """The same place in the same actions, for a table that has one clip for each."""
+    outgoing = now.outgoing and in_first_performance(now.outgoing)
+    return replace(now, performance=0, outgoing=outgoing, under=now.under and in_first_performance(now.under))

@@ -1,14 +1,16 @@
 """The clip library: a body's actions as cleaned motion on its own skeleton. Only training reads it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...world.body.actions import LOOP_ROLES, Action, ActionSet, Impact
+from ...world.body.actions import LOOP_ROLES, Action, ActionSet, Impact, Playing
 from ...world.body.bodies import Body
 from ...world.body.bridge import Pose, fit_pose, fit_rigid, pose_points
 from ...world.body.capsules import capsule_gaps
 from ...world.body.kinematics import move_foot
+from ...world.body.performers.postures import Posture
 from ...world.body.skeleton import ROOT, Skeleton
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import UP, length, quaternion_from, smoothstep, unit, yaw_matrix
@@ -39,7 +41,9 @@ class Clip:
     travel: Array  # (F, 3) metres from the first sample
     yaws: Array  # (F, 1) radians that the root has turned
     contacts: Array  # (F, legs)
-    stride: Array  # (F, legs) seconds of travel by which each foot leads its mean place; 0 but for gaits
+    # (F, legs) for a gait, seconds of travel by which each foot leads its mean place. For an attack, metres by which
+    # it leads its first place, which is the share of a longer or shorter lunge that falls to it. Otherwise 0.
+    stride: Array
 
     def pose_at(self, progress: Array) -> Pose:
         return self.pose.resampled(progress * (len(self.travel) - 1))
@@ -53,13 +57,39 @@ class Clip:
 @dataclass(frozen=True)
 class Library:
     body: Body
-    clips: tuple[Clip, ...]  # in the order of the body's actions
+    clips: tuple[Clip, ...]  # the first performance of each of the body's actions, in their order
     credit: str
+    more_clips: Mapping[int, tuple[Clip, ...]] = field(default_factory=dict)  # its other performances, by its id
+
+    def performances(self, action: Action) -> tuple[Clip, ...]:
+        return self.clips[self.body.actions.index(action)], *self.more_clips.get(action.id, ())
+
+    def clip_of(self, now: Playing) -> Clip:
+        return self.performances(now.action)[now.performance]
+
+    def with_action(self, action: Action) -> "Library":
+        """With this description of an action that it has."""
+        actions = tuple(action if each.id == action.id else each for each in self.body.actions)
+        return replace(self, body=replace(self.body, actions=ActionSet(self.body.name, actions)))
+
+    def with_performances(self, action: Action, marked: Sequence[tuple[str, Clip]]) -> "Library":
+        """With more performances of an action, each after its mark. An action that it does not have is added."""
+        marks, clips = zip(*marked, strict=True)
+        library, known = self, next((each for each in self.body.actions if each.id == action.id), None)
+        if known is None:
+            actions = ActionSet(self.body.name, (*self.body.actions, action))
+            library = replace(self, body=replace(self.body, actions=actions), clips=(*self.clips, clips[0]))
+            action, more = replace(action, performances=marks), clips[1:]
+        else:
+            action, more = replace(known, performances=(*known.marks, *marks)), (*self.performances(known)[1:], *clips)
+        for clip in clips:
+            action = _with_jolts(self.body.skeleton, action, clip)
+        return replace(library.with_action(action), more_clips={**self.more_clips, action.id: more})
 
 
 def build_library(recipe: Recipe, rig: RigMotion) -> Library:
     skeleton = build_skeleton(recipe, rig)
-    actions, clips = zip(*(_build(recipe, rig, skeleton, move) for move in recipe.moves), strict=True)
+    actions, clips = zip(*(build_move(recipe, rig, skeleton, move) for move in recipe.moves), strict=True)
     return Library(Body(recipe.body, skeleton, ActionSet(recipe.body, actions)), clips, recipe.credit)
 
 
@@ -71,14 +101,19 @@ def with_ranges(libraries: tuple[Library, ...]) -> tuple[Library, ...]:
 
 def with_ranges_against(own: Library, other: Body, idle: Clip) -> Library:
     actions = tuple(
-        replace(action, impact=_furthest_impact(own, other, idle, action, clip)) if action.impact else action
+        replace(action, impact=furthest_impact(own, other, idle, action, clip)) if action.impact else action
         for action, clip in zip(own.body.actions, own.clips, strict=True)
     )
     return replace(own, body=replace(own.body, actions=ActionSet(own.body.name, actions)))
 
 
-def _furthest_impact(own: Library, other: Body, idle: Clip, action: Action, clip: Clip) -> Impact:
-    """The impact, moved by a few hundredths of a second if it then strikes from further away."""
+def furthest_impact(
+    own: Library, other: Body, idle: Clip, action: Action, clip: Clip, bite: float = _BITE_DEPTH
+) -> Impact:
+    """The impact, moved by a few hundredths of a second if it then strikes from further away.
+
+    At its range it goes `bite` metres into the other.
+    """
     impact, attacker, target = action.impact, own.body.skeleton, other.skeleton
     assert impact is not None
     moments = impact.progress + np.array(sorted(np.linspace(-0.08, 0.08, 33), key=abs)) / action.seconds
@@ -93,9 +128,14 @@ def _furthest_impact(own: Library, other: Body, idle: Clip, action: Action, clip
     gaps = capsule_gaps(attacker, swings[:, None, None], part, target, stance, target.flesh).min((3, 4)).max(2)
     # A lunge stops at the opponent, so what it would strike by going on does not count.
     gaps[distances - swings[:, ROOT, 2:] < personal_space((own.body, other))] = np.inf
-    ranges = np.where(gaps <= max(-_BITE_DEPTH, gaps.min()), distances, 0.0).max(1)
+    ranges = np.where(gaps <= max(-bite, gaps.min()), distances, 0.0).max(1)
     best = int((ranges >= ranges.max() - 0.1).argmax())
-    return Impact(round(float(moments[best]), 4), impact.part, round(float(ranges[best]) - _LOST_LUNGE, 2))
+    return Impact(round(float(moments[best]), 4), impact.part, round(float(ranges[best]) - min(_LOST_LUNGE, bite), 2))
+
+
+def reposed(skeleton: Skeleton, clip: Clip, posture: Posture) -> Clip:
+    """The clip with other poses, whose feet are where they were."""
+    return replace(clip, pose=fit_pose(skeleton, posture.points, np.eye(3)))
 
 
 def make_clip(skeleton: Skeleton, action: Action, points: Array, yaws: Array, contacts: Array) -> Clip:
@@ -106,11 +146,17 @@ def make_clip(skeleton: Skeleton, action: Action, points: Array, yaws: Array, co
     if action.role == "travel":
         lead = in_place[:, skeleton.toes, ::2] @ np.array(action.velocity) / action.speed**2
         stride = lead - lead.mean(0)
+    elif action.impact:
+        stride = in_place[:, skeleton.toes, 2] - in_place[0, skeleton.toes, 2]
     return Clip(fit_pose(skeleton, in_place, np.eye(3)), travel, yaws[:, None], contacts, stride)
 
 
-def _build(recipe: Recipe, rig: RigMotion, skeleton: Skeleton, move: Move) -> tuple[Action, Clip]:
-    points, yaws, seconds = source_points(recipe, rig, skeleton, move)
+def build_move(recipe: Recipe, rig: RigMotion, skeleton: Skeleton, move: Move) -> tuple[Action, Clip]:
+    return cleaned(skeleton, move, *source_points(recipe, rig, skeleton, move))
+
+
+def cleaned(skeleton: Skeleton, move: Move, points: Array, yaws: Array, seconds: float) -> tuple[Action, Clip]:
+    """A move as an action and its clip, from its rigid points (F, P, 3) and the root's yaw (F,)."""
     if move.role == "turn" and not move.gesture:
         points, yaws = with_turn(skeleton, points)
         move = move if yaws.any() else replace(move, role="display")
@@ -157,9 +203,9 @@ def source_points(recipe: Recipe, rig: RigMotion, skeleton: Skeleton, move: Move
 
 
 def _with_jolts(skeleton: Skeleton, action: Action, clip: Clip) -> Action:
-    """Records how abruptly the clip itself moves each joint: the yardstick for pops."""
+    """Records how abruptly the action's clips, this one included, move each joint: the yardstick for pops."""
     steps = action.seconds * STEP_RATE
-    found = []
+    found = [[np.array(action.jolts), np.array(action.twists)]] if action.jolts else []
     for offset in (0.0, 0.25, 0.5, 0.75):
         progress = np.arange(offset, steps) / steps
         pose = replace(clip.pose_at(progress), root=clip.at(clip.travel, progress))

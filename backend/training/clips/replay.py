@@ -24,11 +24,13 @@ def replay_library(dynamics: Dynamics, body: int, credit: str) -> Library:
     return Library(dynamics.cast[body], clips, credit)
 
 
-def replay_body(dynamics: Dynamics, name: str) -> Library:
-    """Recover the clips of a body that has networks of its own, by having them play each action."""
+def replay_body(dynamics: Dynamics, name: str, source: Library | None = None) -> Library:
+    """One clip for each action of a body with networks of its own: its `source`'s, or else what those networks play."""
     own = dynamics.bodies[name].body
     fighters = tuple(Fighter(name=each, body=name) for each in "ab")
-    return Library(own, tuple(replay_clip(dynamics, 0, action, fighters) for action in own.actions), "")
+    known = {action.id: clip for action, clip in zip(source.body.actions, source.clips, strict=True)} if source else {}
+    clips = (known.get(action.id) or replay_clip(dynamics, 0, action, fighters) for action in own.actions)
+    return Library(own, tuple(clips), "")
 
 
 def replay_clip(dynamics: Dynamics, body: int, action: Action, fighters: tuple[Fighter, ...] = ()) -> Clip:

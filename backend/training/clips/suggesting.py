@@ -22,9 +22,10 @@ from ..rigs.fitting import fit_recipe
 from ..rigs.normalising import bone_path, normalised
 from ..rigs.recipe import Cut, Footstep, Gesture, Move, Recipe
 from ..rigs.rig_motion import ROOT_BONE, SAMPLE_RATE, RigMotion
+from .found import Found
 from .library import build_library
 
-MOVES_VERSION = 1
+MOVES_VERSION = 2
 SKIP = "skip"
 _WORDS = {
     SKIP: r"rest.?pose|[ta].?pose|bind|swim|fly|fall|air|ladder|climb",
@@ -52,6 +53,15 @@ _MOVE = {
         "speed": {**_AMOUNT, "minimum": -1e6},
     },
 }
+_FOUND = {
+    "type": "object",
+    "required": ["take", "kind", "begins", "ends"],
+    "properties": {
+        **dict.fromkeys(("take", "kind"), _TEXT),
+        **dict.fromkeys(("begins", "ends", "impact"), _AMOUNT),
+        "mirrored": {"type": "boolean"},
+    },
+}
 _SCHEMA = {
     "type": "object",
     "required": ["moves"],
@@ -60,6 +70,7 @@ _SCHEMA = {
         "scale": _AMOUNT,
         "feet": {"type": "array", "items": _TEXT},
         "moves": {"type": "array", "items": _MOVE},
+        "found": {"type": "array", "items": _FOUND},
     },
 }
 
@@ -81,9 +92,15 @@ class Suggestions:
     scale: float | None = None  # metres per unit of the file
     feet: tuple[str, ...] = ()  # the left toes that are planted
     moves: tuple[Suggestion, ...] = ()
+    found: tuple[Found, ...] | None = None  # in uncut takes. With None they are searched
 
     def to_text(self) -> str:
-        return json.dumps({"version": MOVES_VERSION, **asdict(self)}, indent=1, ensure_ascii=False) + "\n"
+        """As version 1 if that can hold it."""
+        data = {"version": MOVES_VERSION, **asdict(self)}
+        if self.found is None:
+            data["version"] = 1
+            del data["found"]
+        return json.dumps(data, indent=1, ensure_ascii=False) + "\n"
 
 
 def read_suggestions(path: Path) -> Suggestions:
@@ -98,7 +115,8 @@ def read_suggestions(path: Path) -> Suggestions:
         raise MarionetteError(f"{path}, {syntax_mistake(error)}") from error
     except ValueError as error:
         raise MarionetteError(f"{path} is not a list of moves as `marionette suggest` writes it: {error}") from error
-    return Suggestions(fields.get("scale"), fields.get("feet", ()), moves)
+    found = tuple(Found(**{**each, "kind": keyword(each["kind"])}) for each in fields.get("found", ()))
+    return Suggestions(fields.get("scale"), fields.get("feet", ()), moves, found if "found" in fields else None)
 
 
 def _read_move(fields: dict[str, Any], where: str) -> Suggestion:

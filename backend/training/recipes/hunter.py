@@ -1,5 +1,6 @@
 """The default hunter: an armoured figure with a sword, moved by Cat Prisbrey's melee clips."""
 
+from ...world.body.ways import GREATSWORD, SHIELD, SWORD
 from ..rigs.recipe import Cut, Gesture, Joint, Move, Ornament, Recipe, quarter_turn
 
 STEEL = (0.50, 0.54, 0.60)
@@ -94,6 +95,19 @@ _MOVES = (
     Move(31, "get_up", "rise", (Cut("Die1", (1.0, 0.74), 0.6), Cut("LandHard", (0.4, 1.0), 0.9))),
 )
 
+_SHIELD_BASH = Move(32, "shield_bash", "attack", "root-ShieldBash", strikes="hand.L")
+_WITH_SHIELD = (
+    Move(19, "guard", "guard", "Guarding"),
+    Move(20, "parry", "display", "GuardParry"),
+    Move(29, "block", "display", "GuardBlocked"),
+)
+_WAYS = {
+    **dict.fromkeys(("slash", "backhand", "stab", "uppercut"), (SWORD,)),
+    **dict.fromkeys(("slash_finisher", "heavy", "heavy_backhand", "heavy_spin"), (SWORD, GREATSWORD)),
+    **dict.fromkeys(("parry", "block"), (SWORD, GREATSWORD)),
+    "shield_bash": (SHIELD,),
+}
+
 HUNTER_RECIPE = Recipe(
     body="hunter",
     source="prisbrey_melee.glb",
@@ -108,4 +122,7 @@ HUNTER_RECIPE = Recipe(
     key_joints=("hips", "head", "weapon_tip", "hand.L", "shin.L", "toe.L", "heel.L"),
     ornaments=_ORNAMENTS,
     moves=_MOVES,
+    own_moves=(_SHIELD_BASH,),
+    performances=tuple((SHIELD, move) for move in _WITH_SHIELD),
+    ways=_WAYS,
 )

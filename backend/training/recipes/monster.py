@@ -159,6 +159,35 @@ _CHARGE = Gesture(
     hips={0.0: (0.0, -0.06, 0.1)},
 )
 
+_RUN_SECONDS = 0.7
+_RUN_STRIDE = 3.1  # metres
+_IN_THE_AIR = 0.62  # of a cycle, for each foot
+
+
+def _running() -> Gesture:
+    """One cycle of a run with the head down. The hips are lowest over each foot, and the tail swings against the legs."""
+    steps = []
+    for leg, inwards in enumerate((-0.22, 0.22)):
+        # A foot is under the hips half a cycle after the middle of its swing.
+        steps.append(Footstep(leg, (-9.0, -8.0), (inwards, 0.0, (leg / 2 - 1) * _RUN_STRIDE + 0.15), 0.0))
+        for middle in (leg / 2 - 0.5, leg / 2 + 0.5, leg / 2 + 1.5):
+            seconds = ((middle - _IN_THE_AIR / 2) * _RUN_SECONDS, (middle + _IN_THE_AIR / 2) * _RUN_SECONDS)
+            steps.append(Footstep(leg, seconds, (0.0, 0.0, _RUN_STRIDE), 0.36))
+    quarters = [_RUN_SECONDS * each / 4 for each in range(5)]
+    sways = dict(zip(quarters[::2], (1.0, -1.0, 1.0), strict=True))
+    return Gesture(
+        turns={
+            **_CHARGE.turns,
+            "hips": {at: (20.0, 4.0 * side, 0.0) for at, side in sways.items()},
+            "neck_1": _pitch(*((at, 3.0 * (-1) ** number) for number, at in enumerate(quarters))),
+            "tail_1": {at: (-4.0, -9.0 * side, 0.0) for at, side in sways.items()},
+        },
+        hips={at: (0.07 * sways.get(at, 0.0), -0.1 + 0.1 * (number % 2), 0.1) for number, at in enumerate(quarters)},
+        steps=tuple(steps),
+        steady=(0.0, 0.0, _RUN_STRIDE),
+    )
+
+
 _MOVES = (
     Move(0, "idle", "idle", "Idle"),
     Move(1, "walk", "travel", "Walk RM", seconds=2.0),
@@ -195,4 +224,5 @@ MONSTER_RECIPE = Recipe(
     key_joints=("hips", "jaw_tip", "tail_2", "tail_4", "tail_tip", "hand.L", "toe.L", "heel.L"),
     ornaments=_ORNAMENTS,
     moves=_MOVES,
+    own_moves=(Move(2, "charge", "travel", (Cut("Idle", (0.0, 0.0), _RUN_SECONDS),), gesture=_running()),),
 )

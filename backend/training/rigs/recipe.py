@@ -4,6 +4,7 @@ Lengths are in the source file's units, and positions in its rest pose with Y up
 mirrored ".R" twin.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ...world.body.skeleton import Vector
@@ -102,6 +103,10 @@ class Recipe:
     weapon: tuple[Joint, ...] = ()
     more_legs: tuple[tuple[str, ...], ...] = ()
     has_both_sides: bool = False  # it lists its ".R" joints, swings and key joints itself
+    # These are only for a body with networks of its own. A move there replaces the one above that has its id.
+    own_moves: tuple[Move, ...] = ()
+    performances: tuple[tuple[str, Move], ...] = ()  # more of the moves with those ids, each after its mark
+    ways: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by name, where not all choose a move
 
 
 def other_side(name: str) -> str:

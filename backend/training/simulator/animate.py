@@ -15,8 +15,10 @@ from ...world.terrain.clearance import sole_clearance
 from ...world.terrain.terrain import Terrain
 from ..clips.grounding import collide
 from ..clips.library import Library
+from ..clips.styling import styled
 from .momentum import follow_through, give_way, tail_of, trail
 
+_AHEAD = np.array([0.0, 0.0, 1.0])
 _MAX_WARP = 0.55  # of the leg's length
 _SET_ASIDE = 4  # the column of `Recoil.sway` that says how far a flinch gives way to the idle pose, from 0 to 1
 
@@ -56,7 +58,7 @@ def animate_layers(
         contacts[rows] += blend[:, None] * (new_contacts - contacts[rows])
         warp[rows] += blend[:, None, None] * (new_warp - warp[rows])
     if sway is not None:
-        idle = library.clips[library.body.actions.index(library.body.actions.idle)].pose_at(np.zeros(1))
+        idle = _idle_poses(library, [each[0][0] for each in layers])
         upright = pose.blended(idle, sway[:, _SET_ASIDE])
         arms = [j for arm in skeleton.arms for j in skeleton.subtrees[arm.upper]]
         upright.rotations[:, arms] = pose.rotations[:, arms]
@@ -80,25 +82,39 @@ def animate_layers(
     return points, contacts
 
 
+def _idle_poses(library: Library, playing: Sequence[Playing]) -> Pose:
+    """The first pose of idle for each of these, in the performance that has its mark if there is one."""
+    idle = library.body.actions.idle
+    firsts = Pose.stacked([clip.pose[0] for clip in library.performances(idle)])
+    return firsts[np.array([idle.marks.index(now.mark) if now.mark in idle.marks else 0 for now in playing])]
+
+
 def _sample(library: Library, playing: Sequence[Playing], motion: Array) -> tuple[Pose, Array, Array]:
     """Each step's clip pose, its contacts, and how far (T, legs, 3) each foot must move to keep up with the root."""
     skeleton, actions = library.body.skeleton, library.body.actions
     steps, legs = len(playing), len(skeleton.legs)
     index = np.array([actions.index(now.action) for now in playing])
     progress = np.array([now.progress for now in playing])
+    performances = np.array([now.performance for now in playing])
+    styles = np.array([now.style for now in playing])
+    lunges = np.array([now.lunge for now in playing])
     rate = np.array([now.rate(foot_pace(row, skeleton.leg_length)) for now, row in zip(playing, motion, strict=True)])
     spin = cross(UP, skeleton.rest[skeleton.toes] * [1.0, 0.0, float(legs > 2)])
     ground_speed = (motion[:, None, :3] * [1.0, 0.0, 1.0] + motion[:, 3, None, None] * spin) * STEP_RATE
 
     pose = Pose(np.zeros((steps, 3)), np.zeros((steps, 3)), np.zeros((steps, len(skeleton.names), 4)))
     contacts, warp = np.zeros((steps, legs)), np.zeros((steps, legs, 3))
-    for number in np.unique(index):
-        rows, clip, (x, z) = index == number, library.clips[number], actions.actions[number].velocity
-        sampled = clip.pose_at(progress[rows])
+    for number, performance in sorted(set(zip(index.tolist(), performances.tolist(), strict=True))):
+        rows, action = (index == number) & (performances == performance), actions.actions[number]
+        clip = library.performances(action)[performance]
+        sampled, warp[rows] = styled(skeleton, action, clip, progress[rows], styles[rows])
         pose.hips[rows], pose.rotations[rows] = sampled.hips, sampled.rotations
         contacts[rows] = clip.at(clip.contacts, progress[rows])
-        excess = ground_speed[rows] / rate[rows, None, None] - [x, 0.0, z]
-        warp[rows] = clip.at(clip.stride, progress[rows])[..., None] * excess
+        stride = clip.at(clip.stride, progress[rows])[..., None]
+        if action.impact:
+            warp[rows] += stride * (lunges[rows, None, None] - 1) * _AHEAD
+        else:
+            warp[rows] += stride * (ground_speed[rows] / rate[rows, None, None] - clip.travel[-1] / action.seconds)
     return pose, contacts, warp
 
 

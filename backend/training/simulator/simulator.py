@@ -22,6 +22,7 @@ from .walls import along_walls
 FREE, KEYED, PINNED = range(3)
 # Fighters seldom have an obstacle between them by chance, so they are set either side of one this often.
 _CHASE_STEPS = 120
+_UNUSUAL_KEY = 0.25  # how often an action of another way of fighting is keyed, against one of its own
 _ARENA_RADIUS = 25.0  # metres; a pinned body is steered back inside it
 
 
@@ -143,6 +144,7 @@ class Director:
         if self._wait > 0 and not playing.finished:
             return playing.advanced(pace)
         weights = np.array([{"attack": 2.0, "dodge": 2.0, "death": 0.6}.get(action.role, 1.0) for action in actions])
+        weights *= np.where(actions.is_usable, 1.0, _UNUSUAL_KEY)
         action = actions.actions[random.choice(len(actions), p=weights / weights.sum())]
         speed = math.exp(random.uniform(-0.7, 0.7)) if random.random() < 0.25 else 1.0
         whole = random.uniform(10, 45) if action.loops else action.seconds * STEP_RATE / speed + 12

@@ -42,7 +42,7 @@ class Tactics:
         self._actions = own.body.actions
         self._turn_limit = turn_limit(own.body.skeleton.leg_length)
         self._spin_up = 0.55 * self._turn_limit**1.7  # radians a step, each step
-        self._ranges = {a.id: a.range for a in self._actions.with_role("attack")}
+        self._ranges = {a.id: a.range for a in self._actions.usable("attack")}
         self._longest = max(self._ranges.values(), default=space)
         self._nimble = bool(self._actions.with_role("dodge"))
         self._elbow_room = 0.95 if self._nimble else 0.15  # metres
@@ -75,7 +75,7 @@ class Tactics:
             change = 0.35 * (velocity - last[:2])
             step = last[:2] + change * min(1.0, _ACCELERATION / max(math.hypot(*change), 1e-9))
         else:
-            clip = self._own.clips[self._actions.index(action)]
+            clip = self._own.clip_of(now)
             span = np.array([now.progress - now.stride / (action.seconds * STEP_RATE), now.progress])
             step = np.diff(clip.at(clip.travel, span)[:, ::2], axis=0)[0]
             step = step + (1 - now.blend) * (last[:2] - step)
@@ -131,7 +131,7 @@ class Tactics:
         sideways = abs(action.velocity[0]) > abs(action.velocity[1])
         match action.role:
             case "attack":
-                miss = (view.distance - self._ranges[action.id]) / _IN_RANGE
+                miss = (view.distance - action.range) / _IN_RANGE
                 return (1.6 if rested else 0.3) * math.exp(-(miss**2)) * facing * (abs(miss) < 1.3)
             case "dodge" if sideways:
                 return 5.0 * threatened + 0.15 * crowded

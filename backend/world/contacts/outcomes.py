@@ -34,7 +34,7 @@ class _ByForce(NamedTuple):
 
 SHUDDER_STEPS = 8  # for which a struck part gives way
 _ANSWER_STEPS = 4  # after a blow, in which its reaction may still begin
-_PARRY_STEPS = 6  # a guard that was raised this late throws the blade aside
+_PARRY_SECONDS = 0.36  # before the impact. A guard that was raised this late throws the blade aside
 _FROZEN = 0.01  # the speed of an attack that has been parried, as it fades out
 
 # A blow's force is its speed, up to a limit, times the root of the ratio of the masses.
@@ -176,8 +176,9 @@ def _outcome(
     if on_guard and force < _FELLS:
         if role == "attack" and blow.touch.cone in setting.parts[blow.on].weapon:
             return "clashed", None
-        is_blade = strikes_with_weapon(setting.skeletons[blow.by], fighters.actions.playing[blow.by])
-        is_parry = role == "guard" and now.age < _PARRY_STEPS and is_blade
+        attack = fighters.actions.playing[blow.by]
+        lead = now.age / STEP_RATE + attack.seconds_to_impact / attack.speed
+        is_parry = role == "guard" and lead < _PARRY_SECONDS and strikes_with_weapon(setting.skeletons[blow.by], attack)
         return "parried" if is_parry else "guarded", None
     if role == "dodge" and force < _FELLS:
         return "grazed", None

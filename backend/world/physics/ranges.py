@@ -7,7 +7,7 @@ from ..body.ways import FISTS
 from ..geometry.arrays import Array
 
 _SAME_PLACE = 1e-6  # metres
-_BRAWLING = 0.72  # of the usual space, so that a fist can reach
+_BRAWLING = 0.85  # of the usual space, so that a fist can reach
 
 
 def personal_space(cast: Bodies) -> float:

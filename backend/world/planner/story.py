@@ -68,7 +68,7 @@ def _fortunes(choreography: Choreography, index: int) -> list[tuple[int, dict[st
 
 
 def with_finishing_blows(choreography: Choreography, cast: Bodies) -> Choreography:
-    """The choreography with a killing hit on each loser whose death is not keyed. The last is on the outcome's frame."""
+    """The choreography with a killing hit on each loser whose death is not keyed. The last is on its frame."""
     if choreography.outcome is None:
         return choreography
     frame = choreography.outcome.frame

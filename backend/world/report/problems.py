@@ -26,6 +26,7 @@ from .key_problems import key_problems
 from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap
 from .motion_problems import in_simulated_fall, meant_abruptly, motion_problems
 from .note_problems import note_problems, with_cause
+from .outcome_problems import outcome_problems
 from .problem import HitResult, Problem, describe, problem_on
 
 __all__ = ["LANDED", "HitResult", "Problem", "describe", "find_problems"]
@@ -55,6 +56,7 @@ def find_problems(
     for pair in larger_and_smaller(take):
         problems += _overlaps(measured, *pair, scene_overlap(take, *pair) if overlap is None else overlap)
     problems += motion_problems(measured)
+    problems += outcome_problems(take)
     for index in range(len(take.cast)):
         problems += _penetrations(take, index, clearances[index])
         finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground)

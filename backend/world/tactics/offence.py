@@ -29,7 +29,7 @@ _LONGEST_FOLLOWER = 1.5  # of an attack that follows another move
 _DODGED = 0.65  # the progress of a dodge, or of a flinch, from which a counter may begin
 # Metres at size 1, by which the target may be:
 _TOO_FAR = 0.2  # beyond an attack's range
-_TOO_NEAR = 0.3  # inside the range of its shortest lunge
+_TOO_NEAR = 0.22  # inside the range of its shortest lunge
 
 
 def follow_up(moment: Moment, threats: list[Threat]) -> Command | None:

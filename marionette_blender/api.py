@@ -139,10 +139,27 @@ class Fight:
         impact: float | None = None,
         part: str | None = None,
         loop: bool = False,
+        role: str | None = None,
     ) -> str:
         """`action` is a Blender action, or the name of one in the scene or the `file`. Returns the move's name."""
         path = Path(bpy.path.abspath(os.fspath(file))) if file else None
-        return outfit_edits.add_clip(self._scene, body, action, name, path, impact, part, loop)
+        return outfit_edits.add_clip(self._scene, body, action, name, path, impact, part, loop, role)
+
+    def add_all_clips(self, body: str, rig: Any = None, file: str | os.PathLike[str] = "") -> dict[str, str | None]:
+        """Add the Blender actions of an armature, by default the fighter's own, or of a `file`.
+
+        Returns each new move's name with its suggested role.
+        """
+        path = Path(bpy.path.abspath(os.fspath(file))) if file else None
+        return {clip.name: clip.role for clip in outfit_edits.add_all_clips(self._scene, body, rig, path).clips}
+
+    def set_role(self, body: str, clip: str, role: str | None) -> None:
+        """With a role, a free fighter chooses the clip. With None, only a key plays it."""
+        outfit_edits.set_role(self._scene, body, clip, role)
+
+    def only_own_clips(self, body: str, on: bool = True) -> None:
+        """A free fighter then chooses no learned action of a role that one of its clips has."""
+        outfit_edits.set_only_clips(self._scene, body, on)
 
     def remove_clip(self, body: str, name: str) -> None:
         outfit_edits.remove_clip(self._scene, body, name)

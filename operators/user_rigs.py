@@ -8,11 +8,14 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
 from ..backend.errors import MarionetteError
+from ..backend.world.body.clip_names import KEYED
 from ..backend.world.body.performers.outfit import ANY_PART, UNARMED, WEAPON_LENGTHS, Weapon
+from ..backend.world.body.rigs.libraries import Library
 from ..marionette_blender.data import baking, outfits
 from ..marionette_blender.fight import fighters, outfit_edits, playback, user_rigs
 from ..marionette_blender.fight.fight_objects import objects_of
 from ..marionette_blender.fight.own import rig_reading
+from ..marionette_blender.fight.properties.menus import ROLE_WORDS
 from ..marionette_blender.timeline import fighter_edits
 from ..marionette_blender.timeline.keying import body_named
 from .base import RELATIVE_PATHS, ForFighter, NeedsFight
@@ -230,6 +233,61 @@ class AddClip(ForHunter, bpy.types.Operator):
         self.report({"INFO"}, f"{move} is now among {self.body}'s actions")
 
 
+class AddAllClips(ForHunter, bpy.types.Operator):
+    """Make moves of all the Blender actions of this fighter's rig, or else of the active armature, and suggest roles"""
+
+    bl_idname = "marionette.add_all_clips"
+    bl_label = "Add All Actions"
+
+    def run(self, context: Any) -> None:
+        name = body_named(self.body).name
+        rig = user_rigs.target_of(context.scene, name) or _armature_of(context.view_layer.objects.active)
+        _report_library(self, outfit_edits.add_all_clips(context.scene, name, rig))
+
+
+class AddClipsFromFile(ForHunter, bpy.types.Operator):
+    """Make moves of all the Blender actions in a .blend, glTF, FBX or BVH file, and suggest roles"""
+
+    bl_idname = "marionette.add_clips_from_file"
+    bl_label = "Add All Actions from File"
+
+    filepath: StringProperty(subtype="FILE_PATH", options=RELATIVE_PATHS)
+    filter_glob: StringProperty(default="*.blend;*.glb;*.gltf;*.fbx;*.bvh", options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> None:
+        file = Path(bpy.path.abspath(self.filepath))
+        _report_library(self, outfit_edits.add_all_clips(context.scene, self.body, file=file))
+
+
+class SetRole(ForHunter, bpy.types.Operator):
+    """Say what this clip is for. A free fighter chooses among the clips that have a role"""
+
+    bl_idname = "marionette.set_role"
+    bl_label = "Role"
+
+    move: StringProperty(options={"HIDDEN"})
+    role: EnumProperty(name="Role", items=[(role, *words) for role, words in ROLE_WORDS.items()])
+
+    def run(self, context: Any) -> None:
+        outfit_edits.set_role(context.scene, self.body, self.move, None if self.role == KEYED else self.role)
+
+
+class OnlyOwnClips(ForHunter, bpy.types.Operator):
+    """A free fighter chooses no learned action of a role that one of its clips has"""
+
+    bl_idname = "marionette.only_own_clips"
+    bl_label = "Only Own Clips"
+
+    on: BoolProperty(default=True, options={"HIDDEN", "SKIP_SAVE"})
+
+    def run(self, context: Any) -> None:
+        outfit_edits.set_only_clips(context.scene, self.body, self.on)
+
+
 class RemoveClip(ForHunter, bpy.types.Operator):
     """Take this move away from the fighter. The Blender action stays"""
 
@@ -242,6 +300,13 @@ class RemoveClip(ForHunter, bpy.types.Operator):
         outfit_edits.remove_clip(context.scene, self.body, self.move)
 
 
+def _report_library(operator: Any, library: Library) -> None:
+    words = f"Added {len(library.clips)} moves, {sum(bool(clip.role) for clip in library.clips)} of them with a role"
+    if library.skipped:
+        words += f". Left out as poses, or as not about fighting: {', '.join(library.skipped)}"
+    operator.report({"INFO"}, words)
+
+
 def _armature_of(item: Any) -> Any:
     """An importer leaves a character's mesh or its parent active as often as its armature."""
     if item is None or item.type == "ARMATURE":
@@ -250,4 +315,18 @@ def _armature_of(item: Any) -> Any:
     return next((each for each in near if each and each.type == "ARMATURE"), item)
 
 
-CLASSES = (UseRig, UseNearestBody, FitSize, ApplyMap, ClearRig, AttachWeapon, SetWeapon, AddClip, RemoveClip)
+CLASSES = (
+    UseRig,
+    UseNearestBody,
+    FitSize,
+    ApplyMap,
+    ClearRig,
+    AttachWeapon,
+    SetWeapon,
+    AddClip,
+    AddAllClips,
+    AddClipsFromFile,
+    SetRole,
+    OnlyOwnClips,
+    RemoveClip,
+)

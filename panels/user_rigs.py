@@ -6,7 +6,7 @@ import bpy
 
 from ..backend.errors import MarionetteError
 from ..backend.world.body.bodies import Body
-from ..backend.world.body.performers.outfit import NO_OUTFIT, Outfit
+from ..backend.world.body.performers.outfit import NO_OUTFIT, Clip, Outfit
 from ..backend.world.body.performers.weapons import span_of
 from ..marionette_blender.data import outfits
 from ..marionette_blender.data.rigs import shown_name
@@ -46,7 +46,7 @@ class MARIONETTE_PT_targets(Closed, bpy.types.Panel):
             column = self.layout.column(align=True)
             column.operator("marionette.set_weapon", text=_weapon_words(fighter), translate=False).body = body
             column.operator("marionette.attach_weapon").body = body
-        _draw_clips(self.layout.column(align=True), body, outfit)
+        _draw_clips(self.layout, body, outfit)
 
 
 def _weapon_words(fighter: Body | None) -> str:
@@ -56,12 +56,34 @@ def _weapon_words(fighter: Body | None) -> str:
 
 
 def _draw_clips(layout: Any, body: str, outfit: Outfit) -> None:
-    layout.operator("marionette.add_clip", icon="ADD").body = body
-    for clip in outfit.clips:
-        row = layout.row(align=True)
-        row.label(text=clip.name, icon="ACTION", translate=False)
-        remove = row.operator("marionette.remove_clip", text="", icon="X", emboss=False)
-        remove.body, remove.move = body, clip.name
+    column = layout.column(align=True)
+    column.operator("marionette.add_clip", icon="ADD").body = body
+    row = column.row(align=True)
+    row.operator("marionette.add_all_clips", icon="ACTION").body = body
+    row.operator("marionette.add_clips_from_file", text="", icon="FILEBROWSER").body = body
+    if not outfit.clips:
+        return
+    row = layout.row()
+    row.alignment = "LEFT"
+    icon = "CHECKBOX_HLT" if outfit.only_clips else "CHECKBOX_DEHLT"
+    switch = row.operator("marionette.only_own_clips", icon=icon, emboss=False)
+    switch.body, switch.on = body, not outfit.only_clips
+    header, listed = layout.panel("marionette_clips")
+    header.label(text=f"Clips: {len(outfit.clips)}", translate=False)
+    if listed:
+        column = listed.column(align=True)
+        for clip in outfit.clips:
+            _draw_clip(column, body, clip)
+
+
+def _draw_clip(layout: Any, body: str, clip: Clip) -> None:
+    split = layout.split(factor=0.55, align=True)
+    split.label(text=clip.name, translate=False)
+    row = split.row(align=True)
+    menu = row.operator_menu_enum("marionette.set_role", "role", text=clip.role.title() if clip.role else "Keyed")
+    remove = row.operator("marionette.remove_clip", text="", icon="X", emboss=False)
+    for button in (menu, remove):
+        button.body, button.move = body, clip.name
 
 
 def _draw_map(layout: Any, context: Any, body: str, target: Any) -> None:

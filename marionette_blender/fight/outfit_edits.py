@@ -8,12 +8,16 @@ from typing import Any
 import bpy
 
 from ...backend.errors import MarionetteError, suggest, warn
-from ...backend.world.body.performers.outfit import FIRST_CLIP, Clip, Outfit, Weapon
+from ...backend.world.body.actions import LOOP_ROLES
+from ...backend.world.body.performers.outfit import ANY_PART, FIRST_CLIP, Clip, Outfit, Weapon
 from ...backend.world.body.performers.performer import outfitted
+from ...backend.world.body.rigs.libraries import Library, free_name
 from ...backend.world.choreography.outfits import parse_outfit
+from ...backend.world.exchange.true_rest import RestPose
 from ..data import baking, outfits
 from . import fighters, user_rigs
-from .own import rig_actions, rig_clips, rig_fits
+from .fight_objects import in_scene
+from .own import rig_actions, rig_clips, rig_fits, rig_libraries
 from .own.rig_imports import importing
 
 
@@ -40,6 +44,7 @@ def add_clip(
     impact: float | None = None,
     part: str | None = None,
     loop: bool = False,
+    role: str | None = None,
 ) -> str:
     """Give a fighter a clip as a new move, and return the move's name.
 
@@ -52,9 +57,9 @@ def add_clip(
     if file:
         rig = None
         typed = getattr(action, "name", action)
-        move = move or move_name(typed)  # some Blenders' importers add the armature's name to an action's
-        rigs = filter(None, (user_rigs.target_of(scene, each) for each in (entry.name, *fighters.names_of(scene))))
-        models = [rig_clips.rest_of(scene, each) for each in rigs]
+        # Some Blenders' importers add the armature's name to an action's.
+        move = move or free_name(move_name(typed), fighters.body_of(entry), [])
+        models = _rest_poses(scene, entry)
         with importing(scene, file) as found:
             action = found.action(typed)
             title = action.name
@@ -65,30 +70,76 @@ def add_clip(
         rig = rig_for(scene, objects, action)
         motion = rig_fits.read_action(scene, body, action, rig)
     outfit = outfits.read(objects)
-    move = (move or move_name(title)).strip().lower()
+    move = (move or free_name(move_name(title), fighters.body_of(entry), [])).strip().lower()
+    is_new = move not in [clip.name for clip in outfit.clips]
+    if is_new and move in [each.name for each in fighters.body_of(entry).actions]:
+        raise MarionetteError(f"{entry.name} has an action called {move!r} already; give the clip another name")
     others = [clip for clip in outfit.clips if clip.name != move]
     identity = next(
         (clip.id for clip in outfit.clips if clip.name == move),
         max([FIRST_CLIP - 1, *(clip.id for clip in others)]) + 1,
     )
-    clip = Clip(move, identity, None, title, impact, part or None, loop or None, motion.to_text())
-    change(entry, replace(outfit, clips=tuple(sorted([*others, clip], key=lambda each: each.id))))
-    source = objects.outfit.clips.get(clip.name) or objects.outfit.clips.add()
-    source.name = clip.name
-    source.action = action if rig else None
-    source.rig = rig
-    source.state = rig_fits.action_state(scene, action) if rig else ""
+    clip = Clip(move, identity, None, title, impact, part or None, loop or None, motion.to_text(), role)
+    change(entry, _with_clips(outfit, sorted([*others, clip], key=lambda each: each.id)))
+    _follow(scene, objects, clip.name, action if rig else None, rig)
     return clip.name
+
+
+def add_all_clips(scene: Any, name: str, rig: Any = None, file: Path | None = None) -> Library:
+    """Give a fighter all the Blender actions of an armature, by default its own, or of a `file`, with suggested roles.
+
+    Those that it has already stay as they are.
+    """
+    entry = _entry(scene, name)
+    body = fighters.kind_named(entry.body)
+    objects = fighters.objects(entry)
+    if file:
+        models = _rest_poses(scene, entry)
+        with importing(scene, file) as found:
+            motions = rig_libraries.from_file(scene, body, found, models)
+    else:
+        rig = rig or user_rigs.target_of(scene, entry.name)
+        if getattr(rig, "type", None) != "ARMATURE" or not in_scene(scene, rig):
+            raise MarionetteError(f"{entry.name} has no rig of yours; give it one, or choose an armature or a file")
+        motions = rig_libraries.from_scene(scene, body, rig)
+    outfit = outfits.read(objects)
+    library = rig_libraries.library_for(body, entry.name, fighters.scale_of(entry), outfit, motions)
+    change(entry, _with_clips(outfit, [*outfit.clips, *library.clips]))
+    actions = {} if file else rig_libraries.actions_of(rig)
+    for clip in library.clips:
+        _follow(scene, objects, clip.name, actions.get(clip.action or ""), None if file else rig)
+    return library
+
+
+def set_role(scene: Any, name: str, move: str, role: str | None) -> None:
+    """Without a role a clip is only keyed. It then goes on looping, or striking, as it did."""
+    entry = _entry(scene, name)
+    outfit = outfits.read(fighters.objects(entry))
+    old = _clip_named(entry, outfit, move)
+    if role is None and old.role == "attack":
+        new = replace(old, role=None, part=old.part or ANY_PART)
+    elif role is None:
+        new = replace(old, role=None, loop=True if old.role in LOOP_ROLES else old.loop)
+    elif role == "attack":
+        new = replace(old, role=role, loop=None)
+    else:
+        new = replace(old, role=role, loop=None, impact=None, part=None)
+    change(entry, _with_clips(outfit, [new if clip is old else clip for clip in outfit.clips]))
+
+
+def set_only_clips(scene: Any, name: str, on: bool) -> None:
+    entry = _entry(scene, name)
+    outfit = outfits.read(fighters.objects(entry))
+    if on and not any(clip.role for clip in outfit.clips):
+        raise MarionetteError(f"none of {entry.name}'s clips has a role; add its actions, or give a clip a role")
+    change(entry, replace(outfit, only_clips=bool(on)))
 
 
 def remove_clip(scene: Any, name: str, move: str) -> None:
     entry = fighters.find(scene, name)
     outfit = outfits.read(fighters.objects(entry))
-    if move not in (names := [clip.name for clip in outfit.clips]):
-        raise MarionetteError(
-            f"{entry.name} has no clip {move!r}; {suggest(move, names) if names else 'add one first'}"
-        )
-    change(entry, replace(outfit, clips=tuple(clip for clip in outfit.clips if clip.name != move)))
+    gone = _clip_named(entry, outfit, move)
+    change(entry, _with_clips(outfit, [clip for clip in outfit.clips if clip is not gone]))
 
 
 def change(entry: Any, outfit: Outfit) -> None:
@@ -120,6 +171,34 @@ def rig_for(scene: Any, objects: Any, action: Any) -> Any:
             f"no armature in the scene has the bones that {action.name!r} moves; add the rig that it was made for"
         )
     return best
+
+
+def _clip_named(entry: Any, outfit: Outfit, move: str) -> Clip:
+    clips = {clip.name: clip for clip in outfit.clips}
+    if move not in clips:
+        remedy = suggest(move, clips) if clips else "add one first"
+        raise MarionetteError(f"{entry.name} has no clip {move!r}; {remedy}")
+    return clips[move]
+
+
+def _with_clips(outfit: Outfit, clips: list[Clip]) -> Outfit:
+    """Only Own Clips goes off with the last clip that has a role."""
+    return replace(outfit, clips=tuple(clips), only_clips=outfit.only_clips and any(clip.role for clip in clips))
+
+
+def _follow(scene: Any, objects: Any, move: str, action: Any, rig: Any) -> None:
+    """Remember where in the scene a clip comes from, so that it is read again when that changes."""
+    source = objects.outfit.clips.get(move) or objects.outfit.clips.add()
+    source.name = move
+    source.action = action
+    source.rig = rig
+    source.state = rig_fits.action_state(scene, action) if action else ""
+
+
+def _rest_poses(scene: Any, entry: Any) -> list[RestPose]:
+    """Of the fighters' own rigs, that of `entry` first."""
+    rigs = (user_rigs.target_of(scene, each) for each in (entry.name, *fighters.names_of(scene)))
+    return [rig_clips.rest_of(scene, each) for each in rigs if each]
 
 
 def _blender_action(action: Any) -> Any:

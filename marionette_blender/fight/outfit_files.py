@@ -20,7 +20,7 @@ from ...backend.world.exchange.true_rest import RestPose
 from ..data import outfits
 from . import user_rigs
 from .fight_objects import objects_of
-from .own import rig_clips, rig_fits, rig_reading, rig_takeover, rig_weapons
+from .own import rig_clips, rig_fits, rig_libraries, rig_reading, rig_takeover, rig_weapons
 from .own.rig_imports import Imported, importing
 
 
@@ -99,7 +99,7 @@ def _read(scene: Any, pack: Pack, fighter: Fighter, unit: float) -> Outfit:
             clips = (clip for clip, source in sources.items() if source == file)
             own = {clip: _with_motion(scene, body, clip, found, models) for clip in clips}
             outfit = replace(outfit, clips=tuple(own.get(clip, clip) for clip in outfit.clips))
-    return outfit
+    return rig_libraries.with_all_clips(scene, body, replace(fighter, outfit=outfit), unit, models)
 
 
 def _with_rig(scene: Any, pack: Pack, fighter: Fighter, rig: Any, outfit: Outfit, unit: float) -> Outfit:

@@ -158,10 +158,9 @@ def _on_target(find_scene: FindScene, take: Take, place: int) -> Task[None]:
     user_rigs.prepare(scene, take, place)
     if user_rigs.target_of(scene, name):
         identity, number = scene.marionette.take["id"], scene.marionette.fighters[name].number
-        keys = yield from user_rigs.keying(
-            scene, take.cast[place], take.bodies[place].scene_pose, user_rigs.ground_for(take)
-        )
+        keys = yield from user_rigs.keying(scene, take, place)
         find_rig = partial(_rig, find_scene, number, "target")
+        user_rigs.release_unkeyed(find_scene(), find_rig(), take.cast[place], keys)
         yield from keeping_pose(find_rig, baking.baking(find_rig, take.frames, keys, identity))
         handing.fit_to_take(find_rig(), take.frames)
         user_rigs.check_once(find_scene(), takes.named(find_scene(), take), place)

@@ -27,11 +27,12 @@ from ..data.curves import curves_of
 from ..service.preferences import current_pack
 from . import fighters
 from .fight_objects import in_scene, objects_of
-from .own import rig_check, rig_fits, rig_keys, rig_reading, rig_sockets, rig_takeover, rig_weapons
+from .own import played_clips, rig_check, rig_fits, rig_keys, rig_reading, rig_sockets, rig_takeover, rig_weapons
 from .properties.menus import ANY
 
 _SIZES = (0.75, 1.3)  # of its legs against the body's, beyond which Fit Size scales a rig
-_ACTION_KEYS = ("marionette.action", "marionette.hit")
+_HIT_KEYS = "marionette.hit"
+_ACTION_KEYS = ("marionette.action", _HIT_KEYS)
 
 
 def assign(scene: Any, body: Body, target: Any, fit_size: bool | None = None, by_hand: bool = False) -> None:
@@ -193,11 +194,22 @@ def dress(scene: Any, body: Body) -> None:
 
 def keys_for(scene: Any, body: Body, pose: Pose) -> baking.RigKeys:
     """A rotation for each bone that plays, in its own mode, and a location where that is needed."""
-    return at_once(keying(scene, body, pose, None))
+    return at_once(rig_keys.keying(scene, objects_of(scene, body.name).target, *read(scene, body), pose, None, None))
 
 
-def keying(scene: Any, body: Body, pose: Pose, terrain: Terrain | None) -> Task[baking.RigKeys]:
-    return rig_keys.keying(scene, objects_of(scene, body.name).target, *read(scene, body), pose, terrain)
+def keying(scene: Any, take: Take, place: int) -> Task[baking.RigKeys]:
+    """The same for one fighter of a take: on its ground, and with every bone of its clips."""
+    body = take.cast[place]
+    target = objects_of(scene, body.name).target
+    own, mover = read(scene, body)
+    clips = played_clips.clip_bones(scene, target, own, mover, take, place)
+    return rig_keys.keying(scene, target, own, mover, take.bodies[place].scene_pose, ground_for(take), clips)
+
+
+def release_unkeyed(scene: Any, target: Any, body: Body, keys: baking.RigKeys) -> None:
+    """Before `keys` replace the last take's: bones that only its clips moved go back to rest, or to their grip."""
+    if rig_keys.rest_unkeyed(target, keys):
+        rig_keys.pose_fingers(scene, target, *read(scene, body), body)
 
 
 def ground_for(take: Take) -> Terrain | None:
@@ -208,8 +220,10 @@ def check_once(scene: Any, take: Take, index: int) -> None:
     """After a new map's first keys, compare the rig with the take."""
     objects = objects_of(scene, take.cast[index].name)
     if objects.unchecked:
-        mover, rows = retargeter(scene, take.cast[index]), rig_check.checked_rows(take.frames)
-        pieces = mover.in_pieces(take.bodies[index].scene_pose, ground_for(take), rows)
+        own, mover = read(scene, take.cast[index])
+        rows = rig_check.checked_rows(take.frames)
+        clips = played_clips.clip_bones(scene, objects.target, own, mover, take, index)
+        pieces = mover.in_pieces(take.bodies[index].scene_pose, ground_for(take), rows, clips.play if clips else None)
         heads = np.concatenate([posed.heads for posed in pieces])
         found = rig_check.misplayed(scene, objects.target, mover, take.frames[rows], heads)
         objects.warning, objects.unchecked = f"{objects.warning} {found}".strip(), False
@@ -290,6 +304,7 @@ def check_keys(entry: Any, new: Body) -> None:
     """Refuses a change of weapon or clips that would take away a move which is keyed."""
     handle, kept = fighters.objects(entry).handle, {action.id for action in new.actions}
     gone = {action.id + 1: action.name for action in fighters.body_of(entry).actions if action.id not in kept}
+    _check_hits(entry, new)
     for curve in (curve for curve in curves_of(handle) if curve.data_path in _ACTION_KEYS):
         for frame, value in (point.co for point in curve.keyframe_points if round(point.co.y) in gone):
             raise MarionetteError(
@@ -297,6 +312,16 @@ def check_keys(entry: Any, new: Body) -> None:
             )
     if handle and gone:
         handle.marionette.action, handle.marionette.hit = FREE, ANY
+
+
+def _check_hits(entry: Any, new: Body) -> None:
+    """Refuses a change after which a move that is keyed as a hit would be no attack."""
+    harmless = {action.id + 1: action.name for action in new.actions if not action.impact}
+    for curve in (curve for curve in curves_of(fighters.objects(entry).handle) if curve.data_path == _HIT_KEYS):
+        for frame, value in (point.co for point in curve.keyframe_points if round(point.co.y) in harmless):
+            raise MarionetteError(
+                f"{entry.name} hits with {harmless[round(value)]!r} on frame {frame:.0f}; remove that hit first"
+            )
 
 
 def _check(scene: Any, body: Body, target: Any) -> None:

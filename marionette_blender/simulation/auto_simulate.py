@@ -88,7 +88,7 @@ def _respond(scene: Any, depsgraph: Any, simulate: bool) -> None:
 
 def _at_rest(scene: Any, depsgraph: Any) -> bool:
     try:
-        now = read_choreography(scene), terrain_signature(scene, depsgraph)
+        now = read_choreography(scene, at_a_glance=True), terrain_signature(scene, depsgraph)
     except MarionetteError as error:
         now = str(error)  # type: ignore[assignment]
     known, unchanged = _watch.scene_id == scene.session_uid, now == _watch.seen

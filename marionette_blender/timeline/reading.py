@@ -62,12 +62,12 @@ from .note_tracks import track_fields
 _LEAST_CAP = 2.0  # metres
 
 
-def read_choreography(scene: Any, cast: Bodies = ()) -> Choreography:
+def read_choreography(scene: Any, cast: Bodies = (), at_a_glance: bool = False) -> Choreography:
     """Read the scene's fight as a choreography.
 
     Keys and locks that concern a removed fighter are left out. `cast` overrules the pack for its fighters.
     """
-    rig_fits.refresh(scene)
+    rig_fits.refresh(scene, at_a_glance)
     fight = scene.marionette
     first, last = frame_range(scene)
     listed = fighters.listed(scene)

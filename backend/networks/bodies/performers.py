@@ -14,7 +14,7 @@ from ...world.body.performers.postures import Posture
 from ...world.body.performers.repertoire import unlikeness
 from ...world.body.performers.two_hands import HELD_IN
 from ...world.fighters.setting import Setting
-from ...world.fighters.state import NOBODY, Fighters, RawPose
+from ...world.fighters.state import NOBODY, Fighters, RawPose, pace_of
 from ...world.geometry.arrays import Array
 from ...world.planner.commands import Command
 from ...world.state import STEP_RATE
@@ -40,7 +40,8 @@ class PerformerPlayer(BodyPlayer):
 
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         shown = [shown_by(setting, fighters, index) for index in setting.indices]
-        return list(map(own_pose, setting.bodies, shown, super().pose(setting, fighters)))
+        paces = [pace_of(setting, fighters.roots, index) for index in setting.indices]
+        return list(map(own_pose, setting.bodies, shown, super().pose(setting, fighters), paces))
 
 
 def own_scores(setting: Setting, fighters: Fighters, index: int, learned: Array) -> Array:
@@ -123,7 +124,7 @@ def _clip_step(playback: Playback, now: Playing, learned: Array) -> Array:
     return step
 
 
-def own_pose(body: Body, now: Playing, raw: RawPose) -> RawPose:
+def own_pose(body: Body, now: Playing, raw: RawPose, pace: float | None = None) -> RawPose:
     """Carry PoseGPT's pose over to the fighter's own skeleton, and blend in the clips that are playing."""
     playback = playback_of(body)
     if not playback:
@@ -133,7 +134,7 @@ def own_pose(body: Body, now: Playing, raw: RawPose) -> RawPose:
     pose = _learned_pose(body, now, playback, raw, shown)
     contacts = shown * raw.contacts
     for playing, share in clips:
-        clip_pose, clip_contacts = playback.moves[playing.action.id].pose_at(playing.progress)
+        clip_pose, clip_contacts = playback.moves[playing.action.id].pose_at(playing.progress, pace)
         shown += share
         weight = min(share / shown, 1.0)
         pose = pose.blended(clip_pose, np.array([weight]))

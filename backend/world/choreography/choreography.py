@@ -32,6 +32,7 @@ MAX_STOP = MAX_HOLD = 120  # frames
 NOTES = ("poses", "pins", "looks", "jumps")
 _SINCE_VERSION_2 = {"name", "targets", "team", "scale", "on", "knock_back", "stop", "slow", "loop", *NOTES}
 _SINCE_VERSION_3 = {"weight", "to", "hold", "speeds", "manners", "outcome", "shield", "only_clips", "kind", "role"}
+_SINCE_VERSION_3 |= {"all_clips"}
 
 
 @dataclass(frozen=True)

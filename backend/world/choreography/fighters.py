@@ -108,6 +108,8 @@ def cast_from(choreography: Choreography, bodies: Mapping[str, Body], pair: Bodi
         raise ChoreographyError(
             f"{fighter.name}: the pack has no body {fighter.body!r}; {suggest(fighter.body, known)}"
         )
+    for fighter in (fighter for fighter in roster if fighter.outfit.all_clips):
+        raise ChoreographyError(f"{fighter.name}: `all_clips` has not been read; play it with `marionette simulate`")
     if lacking := [fighter.body for fighter in roster if fighter.body not in bodies]:
         known = {body.name: body for body in pair}
         for fighter in (each for each in roster if each.outfit != NO_OUTFIT):

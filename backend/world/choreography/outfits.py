@@ -36,7 +36,10 @@ def outfit_from(fields: dict[str, Any], where: str) -> Outfit:
     if weapon is None:  # an explicit null, whereas a missing field leaves the body its own weapon
         held = UNARMED
     only_clips = fields.pop("only_clips", False)
-    if only_clips and not any(clip.role for clip in clips):
+    all_clips = fields.pop("all_clips", False)
+    if all_clips is True and "rig" not in fields:
+        raise ChoreographyError(f"{where}.all_clips: it has no `rig` to take them from; give it one, or name a file")
+    if only_clips and not all_clips and not any(clip.role for clip in clips):
         raise ChoreographyError(f"{where}.only_clips: none of its clips has a `role`; give them roles, or remove this")
     return Outfit(
         rig=fields.pop("rig", None),
@@ -45,6 +48,7 @@ def outfit_from(fields: dict[str, Any], where: str) -> Outfit:
         clips=tuple(clips),
         shield=_shield_from(shield),
         only_clips=only_clips,
+        all_clips=all_clips,
     )
 
 
@@ -61,7 +65,10 @@ def with_files(outfit: Outfit, renamed: Callable[[str], str]) -> Outfit:
     weapon = outfit.weapon and replace(outfit.weapon, file=own(outfit.weapon.file))
     shield = outfit.shield and replace(outfit.shield, file=own(outfit.shield.file))
     clips = tuple(replace(clip, file=own(clip.file)) for clip in outfit.clips)
-    return replace(outfit, rig=own(outfit.rig), weapon=weapon, shield=shield, clips=clips)
+    all_clips = (
+        renamed(outfit.all_clips) if outfit.all_clips and isinstance(outfit.all_clips, str) else outfit.all_clips
+    )
+    return replace(outfit, rig=own(outfit.rig), weapon=weapon, shield=shield, clips=clips, all_clips=all_clips)
 
 
 def _checked_clip(clip: Clip, others: list[Clip], where: str) -> Clip:

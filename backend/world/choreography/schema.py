@@ -74,6 +74,7 @@ OUTFIT = _object(
     shield={"anyOf": [_SHIELD, _FLAG]},
     clips=_array(_CLIP),
     only_clips=_FLAG,
+    all_clips={"anyOf": [_FLAG, _NAME]},
 )
 _TRACK = _object(
     **OUTFIT["properties"],

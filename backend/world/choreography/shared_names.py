@@ -46,4 +46,4 @@ def _mark(outfit: Outfit, name: str) -> str:
         return f"{name} {outfit.fitted_rig}"
     if weapon and name == weapon.file:
         return f"{name} {weapon.fitted}"
-    return f"{name} {next(clip.motion for clip in outfit.clips if clip.file == name)}"
+    return f"{name} {next((clip.motion for clip in outfit.clips if clip.file == name), None)}"

@@ -3,7 +3,8 @@
 Those of a skeleton that was fitted to the rig are played exactly. For any other, the feet are planted again.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from .front_legs import FrontLegs
 from .hands import Forearm, posed_fingers
 from .rig_poses import RigPose, RigSkin, reach_with_legs
 from .skin_clearance import SkinClearance
+from .toes import Toes
 
 _FRAMES_AT_ONCE = 32
 _MAX_CROUCH = 0.4  # of the leg's length, for short legs to reach a long stride
@@ -70,6 +72,31 @@ class Retargeter:
         below = [bone for bone in self.joints if bone in rig.subtree(self.bones[HIPS])]
         all_legs = np.array([*self._legs, *self.front_legs.legs])
         self._clearance = skin and SkinClearance(rig, skin, below, all_legs, self.hip_height, self.is_exact)
+        self._toes = Toes(rig, skin, self.facing, self.hip_height, self._floor)
+        for bones, foot, toe in zip(self._legs, self.feet, self.toe_bones, strict=True):
+            if toe is not None and toe not in self._sources:
+                self._toes.add_foot(bones, foot, toe)
+
+    @property
+    def hips(self) -> int:
+        return self.bones[HIPS]
+
+    @property
+    def hands(self) -> list[int]:
+        return [self.bones[arm.end] for arm in self._skeleton.arms if arm.end in self.bones]
+
+    @cached_property
+    def limbs(self) -> Array:
+        """The three bones (N, 3) of each leg, and of each arm that has them all."""
+        joints = ((limb.upper, limb.middle, limb.end) for limb in self._skeleton.limbs)
+        limbs = ([self.bones[joint] for joint in own] for own in joints if set(own) <= set(self.bones))
+        return np.array([own for own in limbs if self.rig.below(*own[:2]) and self.rig.below(*own[1:])])
+
+    @cached_property
+    def free_bones(self) -> list[int]:
+        """The bones under the hips that play no joint and share no hand's roll. Parents come before children."""
+        taken = {*self._sources, *(bone for forearm in self.forearms for bone in forearm.twists)}
+        return sorted(set(self.rig.subtree(self.hips)) - taken)
 
     @property
     def players(self) -> dict[int, int]:
@@ -111,6 +138,9 @@ class Retargeter:
     def pose_from(self, heads: Array, turns: Array, root: Array, others: Array) -> Pose:
         """The pose that puts the rig's bones there. A joint without a bone bends as in the rotations `others`."""
         skeleton, others = self._skeleton, frame_from(others[..., 0], others[..., 1])
+        posed = RigPose(self.rig, turns[None].copy(), dict(enumerate(heads[:, None])))
+        self._toes.straighten(posed)
+        heads, turns = posed.heads[0], posed.turns[0]
         bones, world = {joint: bone for bone, joint in self._sources.items()}, others.copy()
         elbows = {arm.middle: skeleton.offsets[arm.end] for arm in skeleton.arms}
         for joint, parent in enumerate(skeleton.parents[HIPS:], HIPS):
@@ -143,17 +173,31 @@ class Retargeter:
         pieces = list(self.in_pieces(pose))
         return np.concatenate([each.heads for each in pieces]), np.concatenate([each.turns for each in pieces])
 
-    def in_pieces(self, pose: Pose, terrain: Terrain | None = None, rows: Array | None = None) -> Iterator[RigPose]:
-        """The poses, or those `rows` of them, a few at a time. With a `terrain`, the skin is kept out of it."""
+    def in_pieces(
+        self,
+        pose: Pose,
+        terrain: Terrain | None = None,
+        rows: Array | None = None,
+        add_clips: Callable[[RigPose, Array], None] | None = None,
+    ) -> Iterator[RigPose]:
+        """The poses, or those `rows` of them, a few at a time.
+
+        With a `terrain`, toes bend on it and the skin is kept out of it.
+        `add_clips` poses the free bones of a piece, whose rows it is given.
+        """
         rows, front = np.arange(len(pose.root)) if rows is None else rows, self.front_legs
         paws = front.paths(self._skeleton, pose, self.size, terrain or Terrain.flat()) if front.legs else None
         for piece in np.array_split(rows, 1 + len(rows) // _FRAMES_AT_ONCE):
             posed = self._posed(pose[piece])
             if paws is not None:
                 front.step(posed, paws[piece])
+            if terrain and self._clearance and self.is_exact:
+                self._follow_soles(posed, self._clearance, terrain, pose.root[piece])
+            if add_clips:
+                add_clips(posed, piece)
+            if terrain:
+                self._toes.bend(posed, terrain, pose.root[piece])
             if terrain and self._clearance:
-                if self.is_exact:
-                    self._follow_soles(posed, self._clearance, terrain, pose.root[piece])
                 self._clearance.lift(posed, terrain, pose.root[piece])
             yield posed
 

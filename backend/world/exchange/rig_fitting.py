@@ -15,6 +15,7 @@ from ..body.performers.transfer import size_against
 from ..body.skeleton import HIPS, ROOT, Shape, Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, cross, length, rotate, transposed, unit
+from .clip_bones import read_tracks
 from .retargeting import Retargeter, has_hands
 
 _MOST_POINTS, _SAMPLES, _FEWEST = 2500, 5000, 12
@@ -49,6 +50,7 @@ class RigFit:
         self._posed.heads += (self.size * body.rest[tops] - rest[tops]).mean(0) * LEVEL
         self._leg = self.size * body.leg_length
         self.held_pieces: set[int] = set()  # the numbers of the objects that are its weapon
+        self.holder: int | None = None  # the bone under the hand, if any, that carries its weapon
         self._skin, self._held = self._skins()
         self.rest, self.unplayed = self._rest(), mover.unplayed
 
@@ -86,6 +88,11 @@ class RigFit:
     def motion(self, heads: Array, turns: Array, frames: tuple[float, float], seconds: float) -> Motion:
         """From each bone's head (F, B, 3) and its turn from rest (F, B, 3, 3), as the rig plays a Blender action."""
         body, facing = self._body, self._mover.facing
+        holding = self.holding_bones()
+        tracks = read_tracks(self._mover, self._to_rest, heads, turns, left_out=holding)
+        if self.holder is not None:  # a grip is firm, so the hand turns the weapon as that bone does
+            turns = turns.copy()
+            turns[:, self._bones[weapons.weapon_arm(body).end]] = turns[:, self.holder]
         world = np.tile(np.eye(3), (len(heads), len(body.names), 1, 1))
         for joint, parent in enumerate(body.parents[HIPS:], HIPS):
             bone = self._bones.get(joint)
@@ -95,7 +102,13 @@ class RigFit:
         hips = self._bones[HIPS]
         places = self.rest[HIPS] + rotate(facing, heads[:, hips] - self._mover.rig.heads[hips])
         posture = Posture(replace(body, rest=self.rest), places, world)
-        return Motion(self.rest, self._radii({}), places, posture.rotations, frames, seconds)
+        return Motion(self.rest, self._radii({}), places, posture.rotations, frames, seconds, tracks)
+
+    def holding_bones(self) -> list[int]:
+        """The bones from the weapon hand down to the one that carries its weapon. No clip moves them."""
+        if self.holder is None:
+            return []
+        return self._mover.rig.below(self._bones[weapons.weapon_arm(self._body).end], self.holder)
 
     def _own_stance(self) -> list[int]:
         """Return the leg bones that stay as the rig stands.
@@ -122,6 +135,10 @@ class RigFit:
         np.add.at(weights, (np.arange(len(points))[:, None], joints[own.joints]), own.weights)
         skin, held = Skin.weighted(points, own.triangles, weights), self._in_hand(self._mesh, points)
         self.held_pieces = set(np.abs(self._mesh.pieces[held]).tolist())
+        if body.weapon_points and held.any():
+            carrier = int(np.bincount(own.owners[held]).argmax())
+            is_own_bone = carrier in self._mover.free_bones and carrier not in self._mover.fingers
+            self.holder = carrier if is_own_bone else None
         # Legs that the body lacks are stepped on the rig alone.
         stepped = [bone for leg in self._mover.front_legs.legs for bone in rig.subtree(leg[0])]
         flesh = skin.only(~held & (self._mesh.pieces >= 0) & ~np.isin(own.owners, stepped))

@@ -20,6 +20,10 @@ from .rig_reading import OwnRig, world_of
 _BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 
 
+class TooLongError(MarionetteError):
+    pass
+
+
 class Played(NamedTuple):
     heads: Array  # (F, B, 3)
     turns: Array  # (F, B, 3, 3) from rest
@@ -75,7 +79,7 @@ def read_action(scene: Any, action: Any, rig: Any, own: OwnRig, fps: float, befo
     first, last = action.frame_range
     seconds = max((last - first) / fps, 3 / SAMPLE_RATE)
     if seconds > LONGEST:
-        raise MarionetteError(
+        raise TooLongError(
             f"{action.name!r} lasts {seconds:.0f} s, and a move {LONGEST:.0f} s at most; give it a Manual Frame Range"
         )
     frames = np.linspace(first, last, round(seconds * SAMPLE_RATE) + 1)

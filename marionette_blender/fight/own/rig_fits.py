@@ -1,6 +1,6 @@
 """Keeps what is stored of a fighter's rig, weapon and clips up to date with the scene."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -27,22 +27,29 @@ from ..fight_objects import in_scene
 from . import rig_actions, rig_reading, rig_takeover, rig_weapons
 
 
-def refresh(scene: Any) -> None:
-    """Whatever has changed is read again. That waits while something is being dragged, or a panel is drawn."""
+def refresh(scene: Any, at_a_glance: bool = False) -> None:
+    """Whatever has changed is read again. That waits while something is being dragged, or a panel is drawn.
+
+    `at_a_glance` looks only at the clips whose Blender actions are open for editing, since a library takes long.
+    """
     running = bpy.context.window.modal_operators if bpy.context.window else ()
     if not any(each.bl_idname.startswith("TRANSFORM_OT") for each in running):
         for entry in fighters.listed(scene) if fighters.takes_outfits(scene) else ():
-            refresh_one(scene, entry)
+            refresh_one(scene, entry, at_a_glance)
 
 
-def refresh_one(scene: Any, entry: Any) -> None:
+def refresh_one(scene: Any, entry: Any, at_a_glance: bool = False) -> None:
     objects, body = fighters.objects(entry), fighters.kind_named(entry.body, f"{entry.name}: ")
     outfit, state = outfits.read(objects), _state(scene, objects)
     if state != objects.outfit.state and _begins_reading(objects.outfit):
         outfit = _with_rig_and_weapon(scene, objects, body, outfit)
         outfits.write(objects, outfit)
         objects.outfit.state = state
-    for source in (each for each in objects.outfit.clips if each.action and in_scene(scene, each.rig)):
+    sources = [each for each in objects.outfit.clips if each.action]
+    if at_a_glance and sources:
+        opened = {item.animation_data.action for item in scene.objects if item.animation_data}
+        sources = [each for each in sources if each.action in opened]
+    for source in (each for each in sources if in_scene(scene, each.rig)):
         if (state := action_state(scene, source.action)) != source.state and _begins_reading(source):
             motion = read_action(scene, body, source.action, source.rig).to_text()
             clips = (replace(clip, motion=motion) if clip.name == source.name else clip for clip in outfit.clips)
@@ -102,7 +109,14 @@ def better_body(kinds: Mapping[str, Body], chosen: str, own: rig_reading.OwnRig)
 
 
 def read_action(scene: Any, body: Body, action: Any, rig: Any, fps: float | None = None) -> Motion:
-    """A rig that plays a fighter of that body keeps its map, and a generated one has the body's own joints."""
+    return action_reader(scene, body, rig, fps)(action)
+
+
+def action_reader(scene: Any, body: Body, rig: Any, fps: float | None = None) -> Callable[[Any], Motion]:
+    """Return what reads the rig's Blender actions for a body.
+
+    A rig that plays a fighter of that body keeps its map, and a generated one has the body's own joints.
+    """
     bone_map, before, skeleton = None, "", body.skeleton
     for objects in (fighters.objects(entry) for entry in scene.marionette.fighters if entry.body == body.kind):
         if objects.rig == rig:
@@ -114,8 +128,8 @@ def read_action(scene: Any, body: Body, action: Any, rig: Any, fps: float | None
         bone_map = map_of(objects) if objects.target == rig else bone_map
     for objects in map(fighters.objects, scene.marionette.fighters):
         before = objects.before if objects.target == rig else before
-    played = rig_actions.read_action(scene, action, rig, rig_reading.read(scene, rig), fps or _fps(scene), before)
-    return fit(scene, body, rig, bone_map).motion(*played)
+    own, fitted = rig_reading.read(scene, rig), fit(scene, body, rig, bone_map)
+    return lambda action: fitted.motion(*rig_actions.read_action(scene, action, rig, own, fps or _fps(scene), before))
 
 
 def _begins_reading(settings: Any) -> bool:

@@ -10,6 +10,7 @@ from ....backend.progress import WORKING, Task
 from ....backend.world.body.bodies import Body
 from ....backend.world.body.bridge import Pose
 from ....backend.world.body.skeleton import HIPS, ROOT
+from ....backend.world.exchange.clip_bones import ClipBones
 from ....backend.world.exchange.retargeting import Retargeter
 from ....backend.world.exchange.rig_poses import RigPose
 from ....backend.world.geometry import axes
@@ -17,6 +18,7 @@ from ....backend.world.geometry.arrays import Array
 from ....backend.world.geometry.rotations import quaternion_from, rotate, transposed, without_flips
 from ....backend.world.terrain.terrain import Terrain
 from ...data import baking
+from ...data.curves import curves_of
 from .rig_reading import OwnRig, world_of
 
 
@@ -41,11 +43,11 @@ def carrier_of(target: Any, hips: str) -> str:
     return str(bone.name)
 
 
-def keyed_bones(target: Any, own: OwnRig, mover: Retargeter) -> dict[int, bool]:
+def keyed_bones(target: Any, own: OwnRig, mover: Retargeter, clips: ClipBones | None = None) -> dict[int, bool]:
     """The bones that get keys, each with whether its location does too."""
     rig, hips = own.rig, mover.bones[HIPS]
     turning = [*mover.joints, *(bone for arm in mover.forearms for bone in arm.twists)]
-    keyed = dict.fromkeys(filter(own.is_real, turning), False)
+    keyed = dict.fromkeys(filter(own.is_real, turning), False) | (clips.moves_location if clips else {})
     for bone in filter(own.is_real, rig.subtree(hips)):
         name, parent = rig.names[bone], rig.parents[bone]
         if bone in mover.displaced or own.parents[name] != (rig.names[parent] if parent >= 0 else ""):
@@ -75,14 +77,33 @@ def pose_fingers(scene: Any, target: Any, own: OwnRig, mover: Retargeter, body: 
             posed.matrix_basis = Matrix(wanted.tolist()).to_4x4()
 
 
+def rest_unkeyed(target: Any, keys: baking.RigKeys) -> bool:
+    """Put back to rest what the rig's last take keyed and the new one does not, such as the fingers of a clip.
+
+    Returns whether there was any such bone.
+    """
+    player = baking.take_player(target)
+    dropped = {curve.data_path for curve in curves_of(player)} - keys.channels.keys() if player else set()
+    owners = {path.rpartition(".")[0] for path in dropped}
+    for bone in (bone for bone in target.pose.bones if bone.path_from_id() in owners):
+        bone.matrix_basis = Matrix()
+    return bool(owners)
+
+
 def keying(
-    scene: Any, target: Any, own: OwnRig, mover: Retargeter, pose: Pose, terrain: Terrain | None
+    scene: Any,
+    target: Any,
+    own: OwnRig,
+    mover: Retargeter,
+    pose: Pose,
+    terrain: Terrain | None,
+    clips: ClipBones | None,
 ) -> Task[baking.RigKeys]:
     """With a `terrain`, the rig's skin is kept out of it."""
     world, rig, hips = world_of(scene, target), own.rig, mover.bones[HIPS]
-    bones = [_described(target, world, own, *each) for each in keyed_bones(target, own, mover).items()]
+    bones = [_described(target, world, own, *each) for each in keyed_bones(target, own, mover, clips).items()]
     carrier, parts = rig.names.index(carrier_of(target, rig.names[hips])), []
-    for posed in mover.in_pieces(pose, terrain):
+    for posed in mover.in_pieces(pose, terrain, add_clips=clips.play if clips else None):
         lift = posed.heads[:, hips] - posed.carried([carrier], rig.heads[[hips]])[:, 0]
         posed.shift(carrier, lift)
         posed.shift(hips, -lift)

@@ -9,6 +9,7 @@ from ....backend.errors import MarionetteError
 from ....backend.observation.style import look_names
 from ....backend.world.body.actions import FREE
 from ....backend.world.body.bodies import Body
+from ....backend.world.body.clip_names import KEYED
 from ....backend.world.choreography.choreography import BOTH, NEAREST, REACTIONS, Hit
 from ....backend.world.planner.hits import reaction_to
 from ...data.rigs import shown_name
@@ -27,6 +28,20 @@ _REACTION_WORDS = {
     "parry": ("Parry", "The target meets the blow with its weapon on this frame, and throws it aside"),
     "death": ("Death", "The target falls, and stays down"),
     "none": ("No Reaction", "The blow lands, and the target goes on with what it is doing"),
+}
+ROLE_WORDS = {
+    KEYED: ("Keyed Only", "A free fighter never chooses it"),
+    "idle": ("Idle", "A loop, for standing"),
+    "travel": ("Travel", "A loop with steps. Its feet set its speed, and paths use it too"),
+    "guard": ("Guard", "A loop, for standing with the guard up"),
+    "turn": ("Turn", "Turns on the spot"),
+    "attack": ("Attack", "Strikes, and can be keyed as a hit"),
+    "dodge": ("Dodge", "Gets out of the way, as far as its hips travel"),
+    "display": ("Display", "A taunt or a roar"),
+    "reaction": ("Reaction", "Answers a blow. The first is the flinch, and the second the stagger"),
+    "fall": ("Fall", "Is knocked down"),
+    "rise": ("Rise", "Gets up from the ground"),
+    "death": ("Death", "Falls, and stays down"),
 }
 
 Items = list[tuple[str, str, str, int]]

@@ -51,11 +51,10 @@ class Move:
             pose = self._with_stride_for(pose, pace)
         return pose, _at(self.contacts, progress)
 
-    def step(self, now: Playing, pace: float | None = None) -> Array:
-        """The root's (x, z, turn) on this step. A gait's follows the cadence that the last step's `pace` gave it."""
+    def step(self, now: Playing) -> Array:
+        """The root's (x, z, turn) on this step. A gait asks for its own speed, and then follows the one it gets."""
         if self.action.role == "travel":
-            rate = 1.0 if pace is None else now.rate(pace)
-            return np.array([*self.action.velocity, 0.0]) * rate / STEP_RATE
+            return np.array([*self.action.velocity, 0.0]) / STEP_RATE
         before = now.progress - now.stride / (self.action.seconds * STEP_RATE)
         start = (
             _at(self.travel, before % 1) - self.travel[-1] * (before < 0)

@@ -62,11 +62,13 @@ class Outfit:
     clips: tuple[Clip, ...] = ()
     shield: Shield | None = None
     only_clips: bool = False  # a free fighter chooses no learned action of a role that one of its clips has
+    all_clips: bool | str = False  # a file, or True for the rig's, whose Blender actions are still to be added as clips
 
     @property
     def files(self) -> list[str]:
         held = [each.file for each in (self.weapon, self.shield) if each]
-        return [file for file in (self.rig, *held, *(clip.file for clip in self.clips)) if file]
+        library = self.all_clips if isinstance(self.all_clips, str) else None
+        return [file for file in (self.rig, *held, library, *(clip.file for clip in self.clips)) if file]
 
     def to_json(self) -> dict[str, Any]:
         """The fields of a fighter in a choreography's file."""
@@ -75,8 +77,9 @@ class Outfit:
             data["weapon"] = None if self.weapon == UNARMED else _given(asdict(self.weapon))
         if self.shield:
             data["shield"] = _given(asdict(self.shield)) or True
-        if not self.only_clips:
-            del data["only_clips"]
+        for name in ("only_clips", "all_clips"):
+            if not data[name]:
+                del data[name]
         return data
 
 

@@ -167,11 +167,13 @@ def _part_by_name(name: str, source: Prepared, own: Skeleton) -> str | None:
 
 
 def _plays(clip: Clip, body: Skeleton, own: Skeleton) -> bool:
-    """Whether its motion bears its role out: a gait steps, a turn turns, and an attack strikes ahead and in time."""
+    """Whether its motion bears its role out: a gait steps, a turn goes the way of its name, an attack strikes ahead."""
     try:
         move = move_from(clip, clip.name, body, own)
     except ChoreographyError:
         return False
+    if clip.role == "turn":
+        return ("right" if move.action.turn > 0 else "left") not in clip.name
     impact = move.action.impact
     if impact is None:
         return True

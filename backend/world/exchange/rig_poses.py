@@ -52,6 +52,9 @@ class RigPose:
                 offset = rig.heads[bone] - rig.heads[parent]
                 self.heads[:, bone] = self.heads[:, parent] + turns[:, parent] @ offset
 
+    def copy(self) -> "RigPose":
+        return RigPose(self.rig, self.turns.copy(), dict(enumerate(self.heads.swapaxes(0, 1))))
+
     def carried(self, bones: Sequence[int], points: Array) -> Array:
         """(F, N, 3) where each of the bones takes its point (N, 3) of the rest pose."""
         own = list(bones)

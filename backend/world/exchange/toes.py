@@ -35,8 +35,10 @@ _OVERTURNED = np.radians((90, 120))  # between these pitches the toes let go, as
 _ON_ITS_SIDE = (0.4, 0.7)  # and between these sines of the foot's roll
 _PUSHING_OFF = np.radians(30)  # the pitch at which the point that counts as the tip is the lowest
 _ROUNDS = 3  # in which a leg that is nearly straight and its foot find their way to the ball
+_GIVING_UP = 0.7  # the power of its excess by which a bend is cut. A leg strays by more than in proportion
 # As shares of the hips' height.
 _RELAXED = 0.09  # over the ground, from which the toes are left as they are
+_LEEWAY = 0.027  # by which a knee or an ankle may leave its place in the take. Long toes bend less for that
 _SHORTEST = 0.02  # from the ball to the tip, for toes that are worth bending
 
 
@@ -79,17 +81,17 @@ class Toes:
             tip = posed.carried([foot.bone], foot.tip[None])[:, 0]
             normal = np.nan_to_num(terrain.ground(tip, roots[:, 1]).normal)
             normal = np.where(length(normal) > 0, normal, UP)
-            turn = posed.turns[:, foot.bone].copy()
-            reached, share = self._bend_for(turn, normal, clearance)
+            reached, share = self._bend_for(posed.turns[:, foot.bone], normal, clearance)
             if not share.any():
                 continue
-            lying = swing(UP, normal) @ swing(turn @ self._up, UP) @ turn  # it keeps its yaw, as a planted foot does
-            flat = _mixed(turn, lying, reached * share)
-            own = transposed(turn) @ posed.turns[:, foot.toe]  # as a clip has bent them
-            ball = self._ball_for(foot, tip, turn, flat, normal)
-            self._bring_ball_to(posed, foot, ball)
-            wanted = _mixed(flat @ own, flat, share)
-            posed.turn(foot.toe, wanted @ transposed(posed.turns[:, foot.toe]))
+            for _ in range(_ROUNDS):
+                tried = posed.copy()
+                self._lay_down(tried, foot, normal, reached * share, share)
+                strays = length(tried.heads[:, foot.leg] - posed.heads[:, foot.leg]).max((1, 2))
+                if strays.max() <= _LEEWAY * self._size:
+                    break
+                reached = reached * (_LEEWAY * self._size / np.maximum(strays, _LEEWAY * self._size)) ** _GIVING_UP
+            self._lay_down(posed, foot, normal, reached * share, share)
             sunk = clearance - self._clearance(posed.skinned(foot.sole), terrain, roots)
             _shift_foot(posed, foot, (np.maximum(sunk, 0) * share)[:, None] * UP)
 
@@ -136,6 +138,16 @@ class Toes:
         share *= 1 - _rise(clearance, 0.0, _RELAXED * self._size)
         tilt = angle_of(np.hypot(side, ahead), up)
         return _MOST_BEND / np.maximum(tilt, _MOST_BEND), share
+
+    def _lay_down(self, posed: RigPose, foot: _Foot, normal: Array, bend: Array, share: Array) -> None:
+        """Turn the toes a part `bend` (F,) of the way to flat. A clip's own bend gives way to that by `share` (F,)."""
+        turn = posed.turns[:, foot.bone].copy()
+        tip = posed.carried([foot.bone], foot.tip[None])[:, 0]
+        lying = swing(UP, normal) @ swing(turn @ self._up, UP) @ turn  # it keeps its yaw, as a planted foot does
+        flat = _mixed(turn, lying, bend)
+        clips_own = transposed(turn) @ posed.turns[:, foot.toe]
+        self._bring_ball_to(posed, foot, self._ball_for(foot, tip, turn, flat, normal))
+        posed.turn(foot.toe, _mixed(flat @ clips_own, flat, share) @ transposed(posed.turns[:, foot.toe]))
 
     def _ball_for(self, foot: _Foot, tip: Array, turn: Array, flat: Array, normal: Array) -> Array:
         """Return the place (F, 3) of the toe bone's head, once the toes have turned about their tip to lie `flat`."""

@@ -70,9 +70,21 @@ def test_exported_toes_lie_flat_and_add_no_slide(shared, tmp_path, terrain):
     heel_is_up = stands & (feet > 15) & (feet < 45)
     is_high = heights.min(2) > 0.15
     relaxed = degrees_between(bends(rig, [f"ball_{side}" for side in SIDES], range(len(feet))))[is_high]
-    assert heel_is_up.sum() > 4 and np.percentile(np.abs(toes[heel_is_up]), 90) < 3
+    print(
+        "FIG",
+        heel_is_up.sum(),
+        np.median(feet[heel_is_up]),
+        np.percentile(np.abs(toes[heel_is_up]), [50, 90, 100]),
+        relaxed.max(),
+        bent.slide,
+        rigid.slide,
+        bent.soles.min(),
+        rigid.soles.min(),
+    )
+    assert heel_is_up.sum() > 4 and np.median(np.abs(toes[heel_is_up])) < 5
+    assert (np.abs(toes) < feet / 2)[heel_is_up].all()  # under a high heel they peel off, to keep the leg near the take
     assert len(relaxed) > 5 and relaxed.max() < 0.5
-    assert bent.slide < rigid.slide + 0.003  # 0.1 mm a frame: flesh that the foot shares moves as the toes bend
+    assert bent.slide < rigid.slide + 0.001
     assert bent.sunk == 0 and bent.soles.min() > rigid.soles.min() - 0.001
 
 

@@ -72,13 +72,13 @@ class Move:
         posture = Posture.of(self.skeleton, pose.hips, pose.rotations)
         points, legs = posture.points, self.skeleton.legs
         ankles = points[:, self.skeleton.leg_joints[2]]
-        leads = (ankles - self._mean_ankles) @ direction
+        leads = (points[:, self.skeleton.toes] - self._mean_toes) @ direction
         posture.reach(legs, points, ankles + (stretch - 1) * leads[..., None] * direction, posture.hinges(legs, points))
         return Pose(pose.root, posture.hips, posture.rotations)
 
     @cached_property
-    def _mean_ankles(self) -> Array:
-        return pose_points(self.skeleton, self.pose)[:-1, self.skeleton.leg_joints[2]].mean(0)
+    def _mean_toes(self) -> Array:
+        return pose_points(self.skeleton, self.pose)[:-1, self.skeleton.toes].mean(0)
 
 
 class Prepared(NamedTuple):

@@ -32,7 +32,7 @@ def draft(
             raise ChoreographyError("\n".join(f"{beats}: {each}" for each in str(error).splitlines())) from None
         loaded.cast_of(drafted.choreography)  # a pack that has only a pair refuses any other cast
         save_fight(output, drafted.choreography, Terrain.flat(), {})
-    for beat in drafted.beats:
-        print(f"frame {beat.frame:5}  {drafted.described(beat)}")
+    for frame, words in drafted.understood:
+        print(f"frame {frame:5}  {words}")
     for warning in drafted.warnings:
         warn(warning)

@@ -12,6 +12,7 @@ from ..backend.errors import MarionetteError, suggest, warn
 from ..backend.world.body.performers.outfit import UNARMED, Weapon
 from ..backend.world.choreography.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit, TargetKey
 from ..backend.world.choreography.fighters import find_fighter
+from ..backend.world.choreography.story import MANNERS
 from ..backend.world.exchange.export_options import ExportOptions
 from ..backend.world.report.report import Report, build_report
 from ..backend.world.report.spans import Span, action_spans
@@ -32,7 +33,7 @@ from .polishing import hand_over
 from .service import jobs
 from .service.last_warnings import last_warnings
 from .simulation import beat_lists, choreography_files, range_edits, take_list, tasks, terrain_import
-from .timeline import fighter_edits, keying, note_edits, posing, strip_edits
+from .timeline import fighter_edits, keying, note_edits, posing, story_edits, strip_edits
 from .timeline import writing as writing
 from .timeline.channels import ALONG, TARGET, Channels
 from .timeline.reach_warnings import reach_warnings
@@ -260,6 +261,27 @@ class Fight:
     def jump(self, body: str, take_off: int, landing: int, to: tuple[float, ...]) -> None:
         note_edits.jump(self._scene, body, (take_off, landing), to)
 
+    def key_manner(
+        self,
+        body: str,
+        frame: int,
+        aggression: float | None = None,
+        wounded: float | None = None,
+        part: str | None = None,
+        tired: float | None = None,
+        proud: float | None = None,
+    ) -> None:
+        """Each amount is from 0 to 1, and holds until its own next key. `part` is the joint that is `wounded`."""
+        amounts = {"aggression": aggression, "wounded": wounded, "tired": tired, "proud": proud}
+        story_edits.key_manner(self._scene, body, frame, part=part, **amounts)
+
+    def set_outcome(self, winner: str, frame: int) -> None:
+        """`winner` is a team, or one of its fighters. Its last enemy dies on about that frame."""
+        story_edits.set_outcome(self._scene, winner, frame)
+
+    def remove_outcome(self) -> None:
+        story_edits.remove_outcome(self._scene)
+
     def slow(self, first: int, last: int, rate: float, ramp: int | None = None) -> None:
         """`ramp` is the frames at either end over which the rate changes."""
         note_edits.slow(self._scene, (first, last), rate, ramp)
@@ -284,19 +306,23 @@ class Fight:
         return gone
 
     def remove_keys(self, body: str, first: int, last: int, kind: str | None = None) -> None:
-        """`kind` is "action", "hit", "root", "target", "pose", "pin", "look" or "jump". Without one, all go."""
+        """Remove the keys of one `kind` on those frames, or else all.
+
+        It is "action", "hit", "root", "target", "pose", "pin", "look", "jump", "outcome", "manner" or a manner's name.
+        """
         kinds: dict[str, tuple[str, ...]] = {
             "action": writing.ACTION_CHANNELS,
             "hit": writing.HIT_CHANNELS,
             "root": writing.ROOT_CHANNELS,
         }
-        kinds |= {"target": writing.TARGET_CHANNELS, **dict.fromkeys(NOTE_KINDS, ())}
+        kinds |= {"target": writing.TARGET_CHANNELS, **dict.fromkeys((*NOTE_KINDS, "manner"), ())}
         if kind is not None and kind not in kinds:
             raise MarionetteError(f"there are no {kind!r} keys; choose one of: {', '.join(kinds)}")
         had_target = bool(Channels(self._handle(body)).keys(TARGET))
         remove_keys(self._handle(body), kinds[kind] if kind else sum(kinds.values(), ()), first, last)
         keying.forget_unkeyed_target(self._handle(body), had_target)
-        note_edits.remove(self._scene, body, [kind] if kind else NOTE_KINDS, (first, last))
+        notes: dict[str | None, tuple[str, ...]] = {None: NOTE_KINDS, "manner": MANNERS}
+        note_edits.remove(self._scene, body, notes.get(kind) or [str(kind)], (first, last))
 
     def move_keys(self, body: str, first: int, last: int, by: int, keep_rest: bool = False) -> None:
         """Move every key on those frames, as dragging their strips does.

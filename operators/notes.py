@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""A director's notes: poses, pins, looks, jumps and time."""
+"""A director's notes: poses, pins, looks, jumps, manners, the outcome and time."""
 
 from typing import Any
 
@@ -8,11 +8,12 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 
 from ..backend.errors import MarionetteError
 from ..backend.world.choreography.notes import RATES
+from ..backend.world.choreography.story import MANNERS
 from ..marionette_blender.data import units
 from ..marionette_blender.fight.properties.note_settings import FIGHTER, JUMP, LOOK, OBJECT, PIN, POINT
 from ..marionette_blender.service import jobs
 from ..marionette_blender.simulation import range_edits
-from ..marionette_blender.timeline import note_edits, posing
+from ..marionette_blender.timeline import note_edits, posing, story_edits
 from .base import ForFighter, NeedsFight
 
 _HERE = "here"
@@ -112,6 +113,44 @@ class KeyJump(ForFighter, bpy.types.Operator):
         jobs.redraw()
 
 
+class KeyManner(ForFighter, bpy.types.Operator):
+    """The fighter has this manner from this frame until its next key, whatever it plays"""
+
+    bl_idname = "marionette.key_manner"
+    bl_label = "Key Manner"
+    bl_options = {"UNDO"}
+
+    manner: EnumProperty(items=[(manner, manner.title(), "") for manner in MANNERS], options={"HIDDEN"})
+
+    def run(self, context: Any) -> None:
+        story_edits.key_manner_as_set(context.scene, self.body, self.manner)
+        jobs.redraw()
+
+
+class KeyOutcome(ForFighter, bpy.types.Operator):
+    """This fighter and its team win. Their last enemy dies on about this frame"""
+
+    bl_idname = "marionette.key_outcome"
+    bl_label = "Key Outcome"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Any) -> None:
+        story_edits.key_victory(context.scene, self.body)
+        jobs.redraw()
+
+
+class RemoveOutcome(NeedsFight, bpy.types.Operator):
+    """Nobody wins, and nobody dies unless keyed"""
+
+    bl_idname = "marionette.remove_outcome"
+    bl_label = "Remove Outcome"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Any) -> None:
+        story_edits.remove_outcome(context.scene)
+        jobs.redraw()
+
+
 class RemoveNote(ForFighter, bpy.types.Operator):
     """Delete this note"""
 
@@ -170,4 +209,17 @@ class RemoveTime(ChangingTime, bpy.types.Operator):
     removes = True
 
 
-CLASSES = (PoseFighter, KeyPose, KeyPin, KeyLook, KeyJump, RemoveNote, SlowMotion, InsertTime, RemoveTime)
+CLASSES = (
+    PoseFighter,
+    KeyPose,
+    KeyPin,
+    KeyLook,
+    KeyJump,
+    KeyManner,
+    KeyOutcome,
+    RemoveOutcome,
+    RemoveNote,
+    SlowMotion,
+    InsertTime,
+    RemoveTime,
+)

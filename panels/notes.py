@@ -6,18 +6,31 @@ from typing import Any
 import bpy
 
 from ..backend.errors import MarionetteError
+from ..backend.world.choreography.story import MANNERS
 from ..marionette_blender.data.rigs import shown_name
 from ..marionette_blender.fight import fighters
 from ..marionette_blender.fight.fight_objects import in_scene, objects_of
 from ..marionette_blender.fight.picking import fighter_of
 from ..marionette_blender.fight.properties.menus import held_joints, title
-from ..marionette_blender.fight.properties.note_settings import FIGHTER, JUMP, LOOK, OBJECT, PIN, POINT, POSE
+from ..marionette_blender.fight.properties.note_settings import (
+    FIGHTER,
+    JUMP,
+    LOOK,
+    OBJECT,
+    OUTCOME,
+    PIN,
+    POINT,
+    POSE,
+    STORY_KINDS,
+    WOUNDED,
+)
 from ..marionette_blender.timeline.keying import body_named
 from ..marionette_blender.timeline.note_keys import note_of
 from ..marionette_blender.timeline.posing import armature_of
 from .base import Closed, Popover
 
 _ICONS = {POSE: "POSE_HLT", PIN: "PINNED", LOOK: "HIDE_OFF", JUMP: "SPHERECURVE"}
+_ICONS |= {**dict.fromkeys(MANNERS, "USER"), OUTCOME: "SOLO_ON"}
 _ENDS = {POSE: ("Frame", "Hold Until"), JUMP: ("Take-off", "Landing")}
 
 
@@ -86,6 +99,22 @@ def _draw_note(layout: Any, body: str, settings: Any) -> None:
     note, column = settings.notes[settings.note_index], layout.column()
     column.use_property_split, column.use_property_decorate = True, False
     column.label(text=f"{note.kind.title()} of {shown_name(body)}", icon=_ICONS[note.kind], translate=False)
+    if note.kind in STORY_KINDS:
+        _draw_story_note(column, note)
+    else:
+        _draw_ranged_note(column, note)
+    column.operator("marionette.remove_note", icon="X").body = body
+
+
+def _draw_story_note(column: Any, note: Any) -> None:
+    column.prop(note, "first", text="Frame")
+    if note.kind in MANNERS:
+        column.prop(note, "amount")
+    if note.kind == WOUNDED:
+        column.prop(note, "wound")
+
+
+def _draw_ranged_note(column: Any, note: Any) -> None:
     ends = column.column(align=True)
     for name, words in zip(("first", "last"), _ENDS.get(note.kind, ("First", "Last")), strict=True):
         ends.prop(note, name, text=words)
@@ -95,7 +124,6 @@ def _draw_note(layout: Any, body: str, settings: Any) -> None:
         column.prop(note, "point", text="Lands At")
     elif note.kind != POSE:
         _draw_aim(column, note)
-    column.operator("marionette.remove_note", icon="X").body = body
 
 
 def _draw_aim(column: Any, note: Any) -> None:
@@ -124,7 +152,7 @@ class MARIONETTE_UL_notes(bpy.types.UIList):
 
 
 class MARIONETTE_PT_note_list(Closed, bpy.types.Panel):
-    bl_label = "Poses, Pins, Looks and Jumps"
+    bl_label = "Poses, Pins, Looks, Jumps and Manners"
 
     @classmethod
     def poll(cls, context: Any) -> bool:

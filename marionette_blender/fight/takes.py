@@ -13,7 +13,9 @@ import bpy
 from ...backend.archives import pack_arrays, unpack_arrays
 from ...backend.errors import MarionetteError, TakeError
 from ...backend.world.body.bodies import Bodies
-from ...backend.world.choreography.choreography import Track
+from ...backend.world.choreography.choreography import Choreography, Track
+from ...backend.world.choreography.fighters import winners_of
+from ...backend.world.choreography.story import Outcome
 from ...backend.world.planner.hits import sides_of
 from ...backend.world.report.report import Report, problem_report
 from ...backend.world.take.take import Take
@@ -221,9 +223,18 @@ def _renamed(take: Take, names: tuple[str, ...]) -> Take:
         hits=each_of(tuple(hits), "by", "on"),
         locks=each_of(timing.locks, "body"),
         rerolls=each_of(timing.rerolls, "body"),
+        outcome=_renamed_outcome(timing, names),
     )
     cast = (replace(body, name=name, of=body.kind) for body, name in zip(take.cast, names, strict=True))
     return replace(take, choreography=choreography, cast=tuple(cast))
+
+
+def _renamed_outcome(timing: Choreography, names: tuple[str, ...]) -> Outcome | None:
+    """It names the winners' team, or else the winner as that is called now."""
+    if timing.outcome is None:
+        return None
+    first = winners_of(timing)[0]
+    return replace(timing.outcome, winner=timing.roster[first].team or names[first])
 
 
 def _start_range(fight: Any, take: Take) -> None:

@@ -21,9 +21,10 @@ from ..timeline.keying import marker_of
 
 def spares_of(now: Choreography) -> list[str]:
     """Return the names of the fighters that are as New Fight made them. A fight that has any key has none."""
-    keys = [now.hits, now.locks, now.rerolls]
+    keys: list[object] = [now.hits, now.locks, now.rerolls, now.outcome]
     for each in now.roster:
         keys += [each.actions, each.path, each.headings, each.targets, each.poses, each.pins, each.looks, each.jumps]
+        keys.append(each.manners)
     if any(keys):
         return []
     return [each.name for each in now.roster if each.name == each.body and each.outfit == NO_OUTFIT]

@@ -14,12 +14,13 @@ from ...backend.world.beats.lines import Line, lines_of_file, lines_of_markers, 
 from ...backend.world.body.actions import FREE
 from ...backend.world.choreography.choreography import Choreography, Fighter, Hit, Track
 from ...backend.world.choreography.file import parse_choreography
+from ...backend.world.choreography.story import MANNERS
 from ...backend.world.planner.planner import plan
 from ..data.curves import remove_keys
 from ..fight import fighters
 from ..fight.ground import scene_terrain
 from ..service.preferences import current_pack
-from ..timeline import keying, writing
+from ..timeline import keying, note_edits, story_edits, story_notes, writing
 from ..timeline.channels import TARGET, Channels
 from ..timeline.key_sets import LAST_FRAME
 from ..timeline.reading import lock_sources, read_choreography
@@ -65,7 +66,7 @@ def key_beats(scene: Any, lines: Sequence[Line], first: int | None = None, repla
     draft = draft_fight(lines, pack.kinds, standing_on(scene, cast, first), first, now.fps, newcomers)
     named = [each.name for each in draft.choreography.fighters if each.actions]
     span = _span_of(scene, draft)
-    in_the_way = _keys_in_the_way(now, named, span)
+    in_the_way = " and ".join(filter(None, (_keys_in_the_way(now, named, span), _story_in_the_way(now, draft, span))))
     if in_the_way and not replaces:
         raise ChoreographyError(
             f"the beats would replace {in_the_way}; tick Replace Keys, or begin the beats on a later frame"
@@ -75,11 +76,12 @@ def key_beats(scene: Any, lines: Sequence[Line], first: int | None = None, repla
 
     recast(scene, casting, merged.roster)
     _write(scene, draft, named, span)
+    _write_story(scene, draft, merged, span)
     warnings = [*draft.warnings, *_changes(now, merged, casting), *_rivals(merged, named, span)]
     if in_the_way:
         warnings.insert(0, f"the beats replaced {in_the_way}")
     scene.marionette.beats.notes = "\n".join(warnings)
-    return KeyedBeats([(beat.frame or 0, draft.described(beat)) for beat in draft.beats], warnings)
+    return KeyedBeats(draft.understood, warnings)
 
 
 def key_beats_as_set(scene: Any, file: Path | None = None, markers: bool = False) -> KeyedBeats:
@@ -125,6 +127,19 @@ def _keys_in_the_way(now: Choreography, named: Collection[str], span: tuple[int,
     return " and ".join(found)
 
 
+def _story_in_the_way(now: Choreography, draft: Draft, span: tuple[int, int]) -> str:
+    """Return words for the outcome, and for the manners in the span, that the draft has new ones for."""
+    restated = {each.name for each in draft.choreography.fighters if each.manners}
+    found = [
+        f"{fighter.name}'s manners"
+        for fighter in now.roster
+        if fighter.name in restated and any(span[0] <= key.frame <= span[1] for key in fighter.manners)
+    ]
+    if now.outcome and draft.choreography.outcome:
+        found.append(f"the outcome on frame {now.outcome.frame}")
+    return " and ".join(found)
+
+
 def _merged(
     now: Choreography, cast: Sequence[Fighter], draft: Draft, named: Collection[str], span: tuple[int, int]
 ) -> Choreography:
@@ -143,11 +158,13 @@ def _merged(
             actions = with_new(fighter.actions, drafted.actions)
             targets = with_new(fighter.targets, drafted.targets)
             fighter = replace(fighter, actions=actions, targets=targets, team=drafted.team)
+        if drafted.manners:
+            fighter = replace(fighter, manners=with_new(fighter.manners, drafted.manners))
         roster.append(fighter)
         hits += own_hits
     frames = now.frames[0], max(now.frames[1], draft.choreography.frames[1])
     merged = replace(now, frames=frames, fighters=tuple(roster), hits=tuple(hits), monster=Track(), hunter=Track())
-    return parse_choreography(merged.to_json())
+    return parse_choreography(replace(merged, outcome=draft.choreography.outcome or now.outcome).to_json())
 
 
 def _with_victim(hit: Hit, now: Choreography) -> Hit:
@@ -175,6 +192,15 @@ def _write(scene: Any, draft: Draft, named: Collection[str], span: tuple[int, in
         owner.frame_end = max(owner.frame_end, last)
     fight.beats.keyed_first = first
     fight.beats.keyed_last = last + 1
+
+
+def _write_story(scene: Any, draft: Draft, merged: Choreography, span: tuple[int, int]) -> None:
+    for fighter in (each for each in draft.choreography.fighters if each.manners):
+        note_edits.remove(scene, fighter.name, MANNERS, span)
+        for note in story_notes.manner_notes(fighter):
+            note_edits.add(scene, fighter.name, note)
+    if draft.choreography.outcome:
+        story_edits.write_outcome(scene, merged)
 
 
 def _changes(now: Choreography, merged: Choreography, casting: Casting) -> list[str]:

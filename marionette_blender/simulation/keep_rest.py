@@ -8,6 +8,7 @@ import numpy as np
 
 from ...backend.world.body.bodies import Bodies, bodies_digest
 from ...backend.world.choreography.choreography import NOTES, Choreography
+from ...backend.world.choreography.fighters import winners_of
 from ...backend.world.planner.changes import last_edited_step
 from ...backend.world.state import STEP_RATE
 from ...backend.world.take.take import Take
@@ -61,6 +62,8 @@ def _deaths(timing: Choreography, cast: Bodies) -> Iterator[object]:
             if action and action.role in ("death", "rise"):
                 yield place, key
     yield from (hit.frame for hit in timing.hits if hit.reaction == "death")
+    if timing.outcome:
+        yield timing.outcome.frame, tuple(winners_of(timing))
 
 
 def _ranges(timing: Choreography) -> Iterator[tuple[tuple[int, int], object]]:

@@ -16,8 +16,8 @@ from ..data.curves import assign, curves_of, remove_keys
 from ..fight import fighters, roster
 from ..fight.fight_objects import create_fight, in_scene, settle_on_terrain, wait_at_starts
 from ..fight.properties.menus import ANY
-from ..fight.properties.note_settings import JUMP, PIN, POSE
-from . import writing
+from ..fight.properties.note_settings import JUMP, OUTCOME, PIN, POSE
+from . import story_edits, writing
 from .channels import LOCATION
 from .key_sets import LAST_FRAME, KeySet, read_keys
 from .keying import marker_of
@@ -67,7 +67,9 @@ def duplicate(scene: Any, body: str, name: str = "") -> str:
     _copy_marker(handle, copy := marker_of(scene, name), shift)
     for setting in _COPIED:
         setattr(copy.marionette, setting, getattr(handle.marionette, setting))
-    write_notes(copy, (_beside(note, shift * units.metres(scene)) for note in read_notes(handle)))
+    write_notes(
+        copy, (_beside(note, shift * units.metres(scene)) for note in read_notes(handle) if note.kind != OUTCOME)
+    )
     settle_on_terrain(scene, bpy.context.evaluated_depsgraph_get())
     return name
 
@@ -78,6 +80,7 @@ def remove(scene: Any, body: str) -> None:
     if len(fighters.listed(scene)) == 1:
         raise ChoreographyError(f"a fight keeps its last fighter; add another before you remove {name!r}")
     _pin_victims(scene)
+    story_edits.leave_outcome_to_ally(scene, name)
     roster.set_aside(scene, name)
     roster.drop_unneeded(scene)
 

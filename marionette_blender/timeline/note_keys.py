@@ -12,13 +12,14 @@ import numpy as np
 from ...backend.errors import ChoreographyError, suggest
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.choreography.notes import PoseKey
+from ...backend.world.choreography.story import MANNERS
 from ..data.rigs import shown_name
 from ..fight import markers
-from ..fight.properties.menus import ANY
-from ..fight.properties.note_settings import FIGHTER, JUMP, OBJECT, PIN, POINT, POSE
+from ..fight.properties.menus import ANY, parts_of
+from ..fight.properties.note_settings import FIGHTER, JUMP, NOTE_KINDS, OBJECT, OUTCOME, PIN, POINT, POSE
 
 MAX_ROWS = 4  # under a lane; notes that would need more share the last
-_PLAIN = ("kind", "first", "last", "joint", "aim", "point", "any_layer", "bone", "part", "pose")
+_PLAIN = ("kind", "first", "last", "joint", "aim", "point", "any_layer", "bone", "part", "pose", "wound", "names_team")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Note:
     on: str = ""
     part: str = ""
     pose: str = ""
+    amount: float = 1.0
+    wound: str = ""
+    names_team: bool = False
 
     @property
     def slot(self) -> str:
@@ -45,6 +49,10 @@ class Note:
 
     @property
     def label(self) -> str:
+        if self.kind == OUTCOME:
+            return "wins"
+        if self.kind in MANNERS:
+            return f"{self.kind} {self.amount:.2g} {self.wound}".rstrip()
         if self.kind in (POSE, JUMP):
             return self.kind + f" {self.last - self.first} f" * (self.kind == POSE and self.last > self.first)
         at = {OBJECT: f"{self.item} {self.bone}", FIGHTER: f"{self.on and shown_name(self.on)} {self.part}"}
@@ -61,6 +69,7 @@ def read_notes(handle: Any) -> list[Note]:
 def note_of(stored: Any) -> Note:
     values = {name: getattr(stored, name) for name in _PLAIN}
     values["point"] = tuple(round(value, 5) + 0.0 for value in stored.point)
+    values["amount"] = round(stored.amount, 5)
     on = stored.on if stored.aim == FIGHTER else ""
     return Note(**values, item=stored.item.name_full if stored.item else "", on="" if on == ANY else on)
 
@@ -79,6 +88,7 @@ def write_notes(handle: Any, notes: Iterable[Note]) -> None:
         stored = settings.notes.add()
         for name in _PLAIN:
             setattr(stored, name, getattr(note, name))
+        stored.amount = note.amount
         stored.item = items.get(note.item)
         stored.on = note.on or ANY
     settings.note_index = next((ordered.index(note) for note in shown if note in ordered), 0)
@@ -101,6 +111,9 @@ def _joints_in(note: Note) -> list[str]:
 
 def check_note(note: Note, body: Body, cast: Bodies) -> None:
     """Refuse a note that names a joint which its fighter lacks, or a part which the fighter it aims at lacks."""
+    if note.wound and note.wound not in (parts := parts_of(body)):
+        problem = f"it has no part {note.wound!r}; {suggest(note.wound, parts)}"
+        raise ChoreographyError(f"{body.name}, wound on frame {note.first}: {problem}")
     joints = _joints_in(note)
     others = [each for each in cast if note.aim == FIGHTER and each.name == note.on and note.part]
     for owner, name in [*((body, name) for name in joints), *((other, note.part) for other in others)]:
@@ -138,15 +151,24 @@ def rows_of(ranges: Sequence[tuple[int, int]]) -> list[int]:
     return rows
 
 
+def rows_of_notes(notes: Sequence[tuple[str, int, int]]) -> list[int]:
+    """The row for each kind, first frame and last frame. Under the other notes, each manner has a row of its own."""
+    plain = rows_of([(first, last) for kind, first, last in notes if kind not in MANNERS])
+    keyed = [manner for manner in MANNERS if any(kind == manner for kind, _, _ in notes)]
+    first_free, plain_rows = max(plain, default=-1) + 1, iter(plain)
+    return [first_free + keyed.index(kind) if kind in MANNERS else next(plain_rows) for kind, _, _ in notes]
+
+
 def row_count(handle: Any) -> int:
     if not (handle and (notes := handle.marionette.notes)):
         return 0
-    frames = np.empty((2, len(notes)), np.int32)
-    notes.foreach_get("first", frames[0])
-    notes.foreach_get("last", frames[1])
-    return _row_count(frames.T.tobytes())
+    columns = np.empty((3, len(notes)), np.int32)
+    for name, column in zip(("kind", "first", "last"), columns, strict=True):
+        notes.foreach_get(name, column)
+    return _row_count(columns.T.tobytes())
 
 
 @lru_cache(maxsize=64)
-def _row_count(frames: bytes) -> int:
-    return max(rows_of([(first, last) for first, last in np.frombuffer(frames, np.int32).reshape(-1, 2).tolist()])) + 1
+def _row_count(columns: bytes) -> int:
+    notes = np.frombuffer(columns, np.int32).reshape(-1, 3).tolist()
+    return max(rows_of_notes([(NOTE_KINDS[kind], first, last) for kind, first, last in notes])) + 1

@@ -15,7 +15,7 @@ from ..data import object_paths, rigs, units
 from ..data.curves import animate, clear_animation
 from ..fight import fighters
 from ..fight.fight_objects import in_scene
-from ..fight.properties.note_settings import FIGHTER, JUMP, LOOK, OBJECT, PIN, POINT, POSE
+from ..fight.properties.note_settings import FIGHTER, JUMP, LOOK, OBJECT, PIN, POINT, POSE, STORY_KINDS
 from .note_keys import Note, note_of, pose_note, pose_of
 
 _MADE_FOR_A_NOTE = "marionette_aim"  # on an empty that carries the moving point of a choreography file
@@ -26,7 +26,7 @@ Followed = tuple[Any, str]  # an object, and its bone
 def track_fields(scene: Any, entry: Any) -> dict[str, tuple[Any, ...]]:
     """Return a fighter's notes as its poses, pins, looks and jumps. One aimed at a removed fighter is left out."""
     found: dict[str, list[Any]] = {name: [] for name in NOTES}
-    for stored in fighters.objects(entry).handle.marionette.notes:
+    for stored in (each for each in fighters.objects(entry).handle.marionette.notes if each.kind not in STORY_KINDS):
         note = note_of(stored)
         frames = (note.first, note.last)
         where = f"{entry.name}, {note.kind} on frame {note.first}"

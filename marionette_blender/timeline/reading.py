@@ -58,14 +58,18 @@ from .channels import (
 )
 from .curve_paths import with_curve
 from .note_tracks import track_fields
+from .story_notes import manners_of, outcome_of
 
 _LEAST_CAP = 2.0  # metres
 
 
-def read_choreography(scene: Any, cast: Bodies = (), at_a_glance: bool = False) -> Choreography:
+def read_choreography(
+    scene: Any, cast: Bodies = (), at_a_glance: bool = False, with_outcome: bool = True
+) -> Choreography:
     """Read the scene's fight as a choreography.
 
     Keys and locks that concern a removed fighter are left out. `cast` overrules the pack for its fighters.
+    `at_a_glance` does not look for changes in clips that are not being edited.
     """
     rig_fits.refresh(scene, at_a_glance)
     fight = scene.marionette
@@ -94,6 +98,7 @@ def read_choreography(scene: Any, cast: Bodies = (), at_a_glance: bool = False) 
             **track_fields(scene, entry),
             outfit=fighters.outfit_of(entry),
             weight=round(entry.weight, 4),
+            manners=manners_of(entry),
         )
         roster.append(fighter)
         hits += hit_keys(handle, body, cast)
@@ -112,6 +117,7 @@ def read_choreography(scene: Any, cast: Bodies = (), at_a_glance: bool = False) 
         rerolls=tuple(Reroll((each.first, each.last), from_stored(each.seed), each.body) for each in rerolls),
         slow=slow_of(scene),
         loop=fight.loop,
+        outcome=outcome_of(scene) if with_outcome else None,
     )
     if not roster:
         raise ChoreographyError("the scene has no fight; click New Fight")

@@ -12,13 +12,14 @@ from ...backend.world.body.bodies import Body
 from ...backend.world.body.performers.outfit import is_clip
 from ...backend.world.body.phases import FASTEST, SLOWEST, Phases
 from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit
+from ...backend.world.choreography.story import MANNERS
 from ...backend.world.planner.hits import phases_of
 from ...backend.world.report.spans import Span
 from ...backend.world.state import STEP_RATE
 from ..fight.properties.note_settings import JUMP
 from .hit_borders import Borders, borders_of, with_border
 from .key_sets import ACTION, HIT, ROOT, KeyId, KeySet
-from .note_keys import rows_of
+from .note_keys import Note, rows_of_notes
 
 CHOICE = "choice"
 _SLIVER = 2.0  # frames; what is left of a choice beside a key is not shown if it is shorter
@@ -42,6 +43,10 @@ class Strip:
     @property
     def id(self) -> tuple[int, str, int]:
         return self.fighter, self.kind, self.frame
+
+    @property
+    def is_manner(self) -> bool:
+        return self.kind.rstrip("+") in MANNERS
 
     @property
     def keys(self) -> set[KeyId]:
@@ -72,9 +77,9 @@ class Lane:
         """Where two overlap, the later in the list lies on top."""
         keyed = self._keyed()
         roots = [Strip(self.fighter, ROOT, frame, frame, frame) for frame in self.keys.roots]
-        rows = rows_of([(note.first, note.last) for note in self.keys.notes.values()])
+        rows = rows_of_notes([(note.kind, note.first, note.last) for note in self.keys.notes.values()])
         notes = (
-            Strip(self.fighter, key.kind, key.frame, note.first, note.last, note=note.label, row=row)
+            Strip(self.fighter, key.kind, key.frame, note.first, self._end_of(note), note=note.label, row=row)
             for (key, note), row in zip(self.keys.notes.items(), rows, strict=True)
         )
         return [*self._choices(keyed), *keyed, *roots, *notes]
@@ -148,6 +153,13 @@ class Lane:
                 keys = keys.with_key(ActionKey(math.ceil(old.end), FREE))
         key = replace(hit, frame=frame, action=name) if lands else ActionKey(frame, name)
         return self.with_keys(keys.with_key(key))
+
+    def _end_of(self, note: Note) -> int:
+        """A manner holds until its own next key."""
+        if note.kind not in MANNERS:
+            return note.last
+        later = (each.first for each in self.keys.notes.values() if each.kind == note.kind and each.first > note.first)
+        return min(later, default=max(self.last + 1, note.first))
 
     def _after(self, frame: float, seconds: float) -> float:
         """The frame that is so much later on the fight's clock, which slow motion and hit-stop hold back."""

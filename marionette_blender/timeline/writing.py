@@ -36,7 +36,7 @@ from ..fight import markers, roster, takes
 from ..fight.fight_objects import create_fight, objects_of, wait_at_starts, walk_to
 from ..fight.properties import HEADINGS
 from ..fight.properties.menus import ANY, parts_of, reactions_of
-from . import channels, note_tracks
+from . import channels, note_tracks, story_notes
 from .note_keys import write_notes
 
 HIT_CHANNELS = (
@@ -216,7 +216,8 @@ def write_choreography(
             units.place(scene, marker, track.start.at or ())
             marker.rotation_euler = 0.0, 0.0, yaw if track.start.heading is None else math.radians(track.start.heading)
         _write_track(scene, objects.handle, body, track, terrain)
-        write_notes(objects.handle, note_tracks.notes_from(scene, body.name, track, followed))
+        story = [*story_notes.manner_notes(track), *story_notes.outcome_notes(choreography, body.name)]
+        write_notes(objects.handle, [*note_tracks.notes_from(scene, body.name, track, followed), *story])
     note_tracks.drop_unused_empties(scene, followed)
     for hit in choreography.hits:
         write_hit(objects_of(scene, hit.by).handle, cast, hit)

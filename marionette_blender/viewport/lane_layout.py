@@ -175,7 +175,10 @@ class LaneLayout:
         return nearest if abs(borders[nearest] - frame) < min(self.grip, phase / 4) else None
 
     def _note_at(self, notes: list[Strip], frame: float) -> tuple[Strip | None, str | None]:
-        """One that is too short to have a middle is only moved."""
+        """A manner, and a note that is too short to have a middle, are only moved."""
+        if notes and notes[0].is_manner:
+            begun = [each for each in notes if each.first - self.grip <= frame <= each.end + self.grip]
+            return max(begun, key=lambda each: each.first, default=None), None
         note = min(notes, key=lambda each: max(each.first - frame, frame - each.end), default=None)
         if note is None or not note.first - self.grip <= frame <= note.end + self.grip:
             return None, None

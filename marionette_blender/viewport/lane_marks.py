@@ -16,7 +16,7 @@ from ..data.rigs import shown_name
 from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range, in_scene
 from ..fight.inspection import shown_report
-from ..fight.properties.note_settings import JUMP, LOOK, PIN, POSE
+from ..fight.properties.note_settings import JUMP, LOOK, OUTCOME, PIN, POSE
 from ..painting import canvas
 from ..service.preferences import current_pack
 from ..simulation import auto_simulate
@@ -27,7 +27,7 @@ from ..timeline.note_keys import read_notes
 from ..timeline.range_drags import LOOP, RANGES, frames_of, time_ranges
 from ..timeline.reach_warnings import warnings_for
 from ..timeline.strips import CHOICE, Lane, Strip
-from . import paths
+from . import conditions, paths
 from .figures import FAULT, SKY, WHITE, YELLOW, Colour
 from .lane_layout import OVER_ALL, RANGE_BAND, ROOT_BAND, STRIP_BAND, TIME_BAND, gesture, note_band
 
@@ -48,6 +48,18 @@ _STRIKE, _RECOVERY = (1.0, 1.0, 1.0, 0.25), (0.0, 0.0, 0.0, 0.3)
 _CHOSEN_OPACITY = 0.3
 _FAILED = ("missed_hit", "unwanted_hit", "lost_key", "locked_key")
 _NOTE_COLOURS = {POSE: (0.5, 0.33, 0.72), PIN: (0.68, 0.47, 0.0), LOOK: (0.1, 0.48, 0.52), JUMP: (0.0, 0.55, 0.4)}
+_NOTE_COLOURS |= {OUTCOME: (0.94, 0.89, 0.26)}
+_MANNER_COLOURS = {
+    "aggression": (0.84, 0.37, 0.0),
+    "wounded": (0.68, 0.55, 0.0),
+    "tired": (0.1, 0.45, 0.75),
+    "proud": (0.5, 0.33, 0.72),
+}
+_FAINTEST_MANNER = 0.3  # the share of its colour that a manner has at 0
+_CONDITION_BAND = (0.64, 0.97)  # shares of a lane, at amounts of 0 and 1
+_HURT_AREA = (0.88, 0.3, 0.28, 0.55)
+_CONDITION_LINES = {"tired": (0.36, 0.67, 0.95, 1.0), "wounded": (0.95, 0.83, 0.3, 1.0)}
+_LINE = 0.045  # of a lane's height
 _SLOW, _LOOP, _CLEAR = (0.5, 0.33, 0.72, 1.0), (0.25, 0.25, 0.3, 1.0), (0.0, 0.0, 0.0, 0.0)
 _POSE_LABEL_SECONDS = 2.0  # for which a pose's label may go on beside it
 
@@ -91,6 +103,7 @@ def _sources(scene: Any) -> list[Any]:
         fight.take and fight.take.get("id"),
         fight.measured,
         fight.show_contacts,
+        fight.story.show_conditions,
         reading.slow_of(scene),
         fight.loop,
     )
@@ -131,6 +144,7 @@ def _all_marks(scene: Any) -> Iterator[Mark]:
         if (stale := auto_simulate.stale_frame(scene)) is not None:
             frames = stale, max(stale, int(takes.load(scene).frames[-1])) + 1
             yield from (Mark(place, frames, (0.0, 1.0), _STALE, pad=0) for place in places.values())
+        yield from _condition_marks(scene, places) if scene.marionette.story.show_conditions else ()
     with contextlib.suppress(MarionetteError):  # a pack or keys that cannot be read, which Simulate reports
         drag = gesture.drag
         lanes = drag.lanes if drag else strip_edits.lanes_of(scene)
@@ -140,6 +154,7 @@ def _all_marks(scene: Any) -> Iterator[Mark]:
         yield from _path_marks(scene)
         yield from (mark for lane in lanes for mark in _lane_marks(lane, selected, places, failed, False))
         yield from (mark for lane in lanes for mark in _lane_marks(lane, selected, places, failed, True))
+        yield from _outcome_marks(lanes)
     yield from (
         Mark(places[each.body], each.frames, (0.0, 0.08), FAULT, pad=2) for each in problems if each.body in places
     )
@@ -187,21 +202,56 @@ def _strip_marks(strip: Strip, is_selected: bool) -> Iterator[Mark]:
 
 
 def _note_marks(lane: Lane, strip: Strip, notes: list[Strip], is_selected: bool) -> Iterator[Mark]:
-    """Yield the marks of one note. A pose has no length of its own, so its label goes on beside it."""
+    """Yield the marks of one note. A pose or the outcome has no length of its own, so its label goes on beside it."""
     assert strip.row is not None
     kind = lane.keys.notes[KeyId(strip.kind, strip.frame)].kind
     frames = (strip.first, strip.end)
     band = note_band(strip.row)
+    if strip.is_manner:
+        yield from _manner_marks(strip, kind, lane.keys.notes[KeyId(strip.kind, strip.frame)].amount, is_selected)
+        return
+    has_label_beside = kind in (POSE, OUTCOME)
     pad = 3 if kind == POSE or strip.first == strip.end else 0
     colour = (*_NOTE_COLOURS[kind], 1.0)
     if is_selected:
         yield Mark(strip.fighter, frames, band, WHITE, pad=pad + 1.5)
         band = band[0] + 0.08, band[1] - 0.08
-    yield Mark(strip.fighter, frames, band, colour, "" if kind == POSE else strip.label, pad)
-    if kind == POSE:
+    yield Mark(strip.fighter, frames, band, colour, "" if has_label_beside else strip.label, pad)
+    if has_label_beside:
         later = (each.first for each in notes if each.row == strip.row and each.first > strip.first)
         end = min([max(strip.end, strip.first + _POSE_LABEL_SECONDS * lane.timing.fps), *later])
         yield Mark(strip.fighter, (strip.first, end), band, _CLEAR, strip.label, pad=-4)
+
+
+def _manner_marks(strip: Strip, manner: str, amount: float, is_selected: bool) -> Iterator[Mark]:
+    """A bar up to the manner's next key, the brighter the more there is of it, and a tick on its own key."""
+    assert strip.row is not None
+    frames, band = (strip.first, strip.end), note_band(strip.row)
+    brightness = _FAINTEST_MANNER + (1 - _FAINTEST_MANNER) * amount
+    red, green, blue = (brightness * each for each in _MANNER_COLOURS[manner])
+    if is_selected:
+        yield Mark(strip.fighter, frames, band, WHITE, pad=1)
+        band = band[0] + 0.08, band[1] - 0.08
+    yield Mark(strip.fighter, frames, band, (red, green, blue, 1.0), strip.label)
+    yield Mark(strip.fighter, (strip.first, strip.first), band, WHITE, pad=1)
+
+
+def _outcome_marks(lanes: list[Lane]) -> Iterator[Mark]:
+    """A line through every lane, since it ends the fight for all."""
+    frames = [note.first for lane in lanes for note in lane.keys.notes.values() if note.kind == OUTCOME]
+    colour = (*_NOTE_COLOURS[OUTCOME], 1.0)
+    return (Mark(len(lanes) - 1, (frame, frame), (0.0, 1.0), colour, pad=1, up_to=0) for frame in frames)
+
+
+def _condition_marks(scene: Any, places: dict[str, int]) -> Iterator[Mark]:
+    """A graph over each fighter's strips: an area for how hurt it is, and lines for how tired and how wounded."""
+    take, (low, high) = takes.load(scene), _CONDITION_BAND
+    for fighter, name in enumerate(take.names):
+        for kind in conditions.AMOUNTS if name in places else ():
+            for first, end, amount in conditions.stretches_of(take, fighter, kind):
+                top = low + amount * (high - low)
+                bottom = top - _LINE if kind in _CONDITION_LINES else low
+                yield Mark(places[name], (first, end), (bottom, top), _CONDITION_LINES.get(kind, _HURT_AREA), pad=0)
 
 
 def _time_marks(scene: Any) -> Iterator[Mark]:

@@ -10,7 +10,7 @@ from ...backend.world.geometry import axes
 from ...backend.world.terrain.terrain import Terrain
 from ..fight import fighters
 from ..fight.fight_objects import in_scene
-from ..fight.properties.note_settings import JUMP, POINT, POSE
+from ..fight.properties.note_settings import JUMP, LOOK, PIN, POINT
 from ..timeline import keying
 from ..timeline.channels import Channels
 from ..timeline.note_keys import note_of
@@ -30,7 +30,7 @@ def points_of(scene: Any, terrain: Terrain) -> list[PathPoint]:
         for index, stored in enumerate(handle.marionette.notes):
             if stored.kind == JUMP:
                 points.append(PathPoint(fighter, stored.last, _on_ground(terrain, stored.point), index))
-            elif stored.kind != POSE and stored.aim == POINT:
+            elif stored.kind in (PIN, LOOK) and stored.aim == POINT:
                 points.append(PathPoint(fighter, stored.first, tuple(stored.point), index, in_the_air=True))
     return [next((each for each in paths.dragged if each.id == point.id), point) for point in points]
 

@@ -8,6 +8,7 @@ from itertools import combinations, groupby
 from ...errors import ChoreographyError
 from ..body.bodies import Body
 from ..choreography.choreography import MAX_SECONDS, Choreography, Fighter, Hit
+from ..choreography.story import MANNERS
 from ..planner.reach import out_of_reach
 from .beat import Beat
 from .cast import Cast
@@ -17,6 +18,7 @@ from .keys import action_keys, hit_keys, target_keys
 from .lines import Line
 from .reading import read_list
 from .spacing import spaced
+from .story_keys import with_story
 
 _TAIL = 0.5  # seconds that the fight goes on after its last action
 
@@ -35,6 +37,18 @@ class Draft:
             words += f" {'on' if beat.is_hit else 'towards'} {names[beat.on]}"
         details = (beat.part, beat.reaction, beat.dodge and beat.dodge.name, beat.seconds and f"{beat.seconds:g} s")
         return ", ".join([words, *(str(each) for each in details if each)])
+
+    @property
+    def understood(self) -> list[tuple[int, str]]:
+        """The frame of each beat, each manner key and the outcome, with its words, in order."""
+        lines = [(beat.frame or 0, self.described(beat)) for beat in self.beats]
+        for fighter in self.choreography.fighters:
+            for key in fighter.manners:
+                amounts = [f"{name} {getattr(key, name):g}" for name in MANNERS if getattr(key, name) is not None]
+                lines.append((key.frame, f"{fighter.name}: {', '.join(filter(None, [*amounts, key.part]))}"))
+        if outcome := self.choreography.outcome:
+            lines.append((outcome.frame, f"{outcome.winner}: wins"))
+        return sorted(lines, key=lambda line: line[0])
 
 
 def draft_fight(
@@ -66,13 +80,14 @@ def draft_fight(
     keyed = []
     for place, (fighter, stretches) in enumerate(zip(cast.fighters, schedule.stretches, strict=True)):
         bare = _without_keys(fighter)
-        if place in named or fighter.name not in existing:
+        if place in named or (beats and fighter.name not in existing):
             actions = action_keys(stretches, cast.bodies[place].actions.idle.name, frames, fps)
             bare = replace(bare, actions=actions, targets=target_keys(stretches, cast, first_frame, fps))
         keyed.append(bare)
     choreography = Choreography(frames, fps, fighters=tuple(keyed), hits=hit_keys(beats, cast))
+    choreography = with_story(choreography, read.statements, beats)
     added = [place for place, fighter in enumerate(keyed) if fighter.name not in existing]
-    idle = [f"{cast.name(place)} is in no beat, and only waits" for place in added if place not in named]
+    idle = [f"{cast.name(place)} is in no beat, and only waits" for place in added if beats and place not in named]
     warnings = (*read.notes, *idle, *fall_notes, *schedule.warnings, *_unreachable(beats, choreography.hits, cast))
     return Draft(choreography, tuple(beats), warnings)
 
@@ -88,7 +103,8 @@ def _in_teams(cast: Cast, beats: Sequence[Beat]) -> Cast:
 
 
 def _without_keys(fighter: Fighter) -> Fighter:
-    return replace(fighter, actions=(), path=(), headings=(), targets=(), poses=(), pins=(), looks=(), jumps=())
+    bare = replace(fighter, actions=(), path=(), headings=(), targets=(), manners=())
+    return replace(bare, poses=(), pins=(), looks=(), jumps=())
 
 
 def _check_one_at_a_time(beats: Sequence[Beat], cast: Cast) -> None:

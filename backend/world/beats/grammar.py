@@ -44,7 +44,7 @@ _DEFENCES = ("guard", "parry", "miss")
 def read_beat(text: str, cast: Cast) -> Beat:
     """Return the beat that a line without its time says. Raises NotUnderstood."""
     cursor = Cursor(words_of(text))
-    by = _subject(cursor, cast)
+    by = read_subject(cursor, cast)
     beat = _deed(cursor, cast, by)
     beat = _rest_of_hit(cursor, cast, beat) if beat.is_hit else _rest_of_action(cursor, cast, beat)
     cursor.take(_AGAIN)
@@ -59,7 +59,7 @@ def read_as_answer(text: str, cast: Cast, hit: Beat) -> Beat | None:
     A guard or a roll may as well be what the target does next, and so stays a beat of its own.
     """
     cursor = Cursor(words_of(text))
-    if _subject(cursor, cast) != hit.on:
+    if read_subject(cursor, cast) != hit.on:
         return None
     if not cursor.rest or cursor.rest[0].startswith(("guard", "roll")):
         return None
@@ -68,7 +68,7 @@ def read_as_answer(text: str, cast: Cast, hit: Beat) -> Beat | None:
     return None if cursor.rest else answered
 
 
-def _subject(cursor: Cursor, cast: Cast) -> int:
+def read_subject(cursor: Cursor, cast: Cast) -> int:
     cursor.pause()
     by = cursor.look_up(cast.places)
     if by is None:

@@ -12,6 +12,7 @@ from .beat import Beat
 from .cast import Cast, cast_lines, fighters_by_body, with_cast_line
 from .grammar import read_as_answer, read_beat
 from .lines import Line, NotUnderstood
+from .statements import Statement, read_statement
 from .times import split_time
 from .vocabulary import verbs_of
 from .words import POSSESSIVE, Cursor, words_of
@@ -28,6 +29,7 @@ class BeatList:
     cast: Cast
     beats: tuple[Beat, ...]  # only those with a written time have a frame
     notes: tuple[str, ...]  # lines that were read as something other than a beat of their own
+    statements: tuple[Statement, ...] = ()
 
 
 def read_list(
@@ -47,6 +49,7 @@ def read_list(
 
     titles = _titles(lines, in_cast, cast)
     beats: list[Beat] = []
+    statements: list[Statement] = []
     notes = [f"{line.where}: {line.text!r} is taken as a title" for line in lines[:titles]]
     for number, line in enumerate(lines):
         if in_cast[number] or number < titles:
@@ -54,7 +57,9 @@ def read_list(
         with _refusing(line, refused):
             text, frame = split_time(line, first_frame, fps)
             _check_time(frame, beats, first_frame, fps)
-            if not refused and (answered := _as_answer(text, frame, beats, cast, fps)):
+            if statement := read_statement(text, cast):
+                statements.append(replace(statement, frame=frame, after=len(beats), where=line.where))
+            elif not refused and (answered := _as_answer(text, frame, beats, cast, fps)):
                 notes.append(f"{line.where}: {line.text!r} is taken as the answer to the blow of {answered.where}")
                 beats[-1] = answered
             else:
@@ -62,9 +67,9 @@ def read_list(
         if refused and number == 0:
             refused[0] += "; if it is a title, begin it with #"
     _raise_any(refused)
-    if not beats:
+    if not beats and not statements:
         raise ChoreographyError("; ".join(["the beat list has no beats", *notes, "write one a line below the cast"]))
-    return BeatList(cast, tuple(beats), tuple(notes))
+    return BeatList(cast, tuple(beats), tuple(notes), tuple(statements))
 
 
 @contextmanager
@@ -97,10 +102,10 @@ def _titles(lines: Sequence[Line], in_cast: Sequence[bool], cast: Cast) -> int:
 
 def _is_beat(line: Line, cast: Cast) -> bool:
     try:
-        read_beat(split_time(line, 0, _FASTEST_RATE)[0], cast)
+        text = split_time(line, 0, _FASTEST_RATE)[0]
+        return bool(read_statement(text, cast) or read_beat(text, cast))
     except NotUnderstood:
         return False
-    return True
 
 
 def _is_title(line: Line, cast: Cast) -> bool:

@@ -19,8 +19,8 @@ _NOT_PLAYED = {
     "grabs": verb_phrases("grab", "seize", "grapple", "choke", "ride", "carry", "pick", "lift", "tackle"),
     "throws": verb_phrases("throw", "hurl", "toss", "fling"),
     "shots": verb_phrases("shoot", "fire"),
-    "manners": verb_phrases("limp", "tire", "wound", "proud", "aggressive", "angry"),
 }
+_MANNER_VERBS = verb_phrases("limp", "tire", "wound", "rage")
 _OUTCOMES = verb_phrases("kill", "slay", "knock", "fell", "finish", "hit", "strike", "attack")
 
 
@@ -46,6 +46,10 @@ def unknown_action(words: Phrase, cast: Cast, by: int) -> NotUnderstood:
     for missing, verbs in _NOT_PLAYED.items():
         if any((word,) in verbs for word in words[:2]):
             return NotUnderstood(f"fights have no {missing}; {name} can do these: {', '.join(actions)}")
+    if words[:1] in _MANNER_VERBS:
+        return NotUnderstood(
+            f"a manner says how a fighter is; write '{name} is tired' or '{name} is wounded in the ...'"
+        )
     if found := _by_grammar(tuple(word for word in words if word not in _PRONOUNS), cast):
         return found
     if words[0] in ("is", "was", "gets", "got"):
@@ -122,7 +126,9 @@ def _by_grammar(words: Phrase, cast: Cast) -> NotUnderstood | None:
 
 
 def _manner(adverb: str) -> NotUnderstood:
-    return NotUnderstood(f"fights have no manners, such as {adverb!r}; remove the word")
+    return NotUnderstood(
+        f"beats have no manners, such as {adverb!r}; remove the word, or add a line like 'Rex is angry'"
+    )
 
 
 def _passive(cast: Cast) -> NotUnderstood:

@@ -82,7 +82,7 @@ class Schedule:
         """Let those who have fallen get up, and return the time at which the last action ends."""
         for place in range(len(self.stretches)):
             self._let_rise(place)
-        return max(own[-1].ends for own in self.stretches if own)
+        return max((own[-1].ends for own in self.stretches if own), default=0.0)
 
     def _add_hit(self, hit: Beat, time: float) -> None:
         begins = time - _wind_up(hit.action)

@@ -9,7 +9,7 @@ from .handle_settings import HEADINGS, HandleSettings
 from .note_settings import NoteSettings, SlowSettings
 from .outfit_settings import ClipSource, OutfitSettings
 from .paint_settings import PaintedFrame, PaintSettings
-from .story_settings import BeatSettings, CutSettings, CutShot
+from .story_settings import BeatSettings, CutSettings, CutShot, StorySettings
 from .take_settings import LockSettings, RangeSettings, RerollSettings, TakeSlot, free_take_name
 from .training_settings import MoveSettings, TrainingSettings
 from .updates import callbacks
@@ -37,6 +37,7 @@ _CLASSES = (
     MoveSettings,
     TrainingSettings,
     BeatSettings,
+    StorySettings,
     CutShot,
     CutSettings,
     FightSettings,

@@ -21,7 +21,7 @@ from . import fields, menus
 from .fighter_settings import BodyObjects, FighterSettings
 from .note_settings import SlowSettings
 from .paint_settings import PaintSettings
-from .story_settings import BeatSettings, CutSettings
+from .story_settings import BeatSettings, CutSettings, StorySettings
 from .take_settings import LockSettings, RerollSettings, TakeSlot
 from .training_settings import TrainingSettings
 from .updates import callbacks
@@ -172,6 +172,7 @@ class FightSettings(bpy.types.PropertyGroup):
     )
     camera: PointerProperty(type=bpy.types.Object)
     beats: PointerProperty(type=BeatSettings)
+    story: PointerProperty(type=StorySettings)
     cuts: PointerProperty(type=CutSettings)
     overlays: PointerProperty(type=OverlaySettings)
     measured: StringProperty(description="The report of Measure Armatures, as JSON", options={"HIDDEN"})

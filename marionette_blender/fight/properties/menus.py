@@ -131,6 +131,18 @@ def own_joint_items(note: Any, context: Any, typed: str) -> list[str]:
     return list(dict.fromkeys((*held_joints(body), *body.skeleton.names[1:]))) if body else []
 
 
+def own_part_items(note: Any, context: Any, typed: str) -> list[str]:
+    body = _body(note.id_data.marionette)
+    return list(parts_of(body)) if body else []
+
+
+def selected_part_items(settings: Any, context: Any, typed: str) -> list[str]:
+    try:
+        return list(parts_of(fighters.body_of(fighters.find(settings.id_data, settings.id_data.marionette.fighter))))
+    except MarionetteError:
+        return []
+
+
 def other_joint_items(note: Any, context: Any, typed: str) -> list[str]:
     try:
         return list(fighters.body_of(fighters.find(bpy.context.scene, note.on)).skeleton.names[1:])

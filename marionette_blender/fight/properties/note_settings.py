@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""A director's notes: a fighter's poses, pins, looks and jumps, and the fight's slow motion."""
+"""A director's notes: a fighter's poses, pins, looks, jumps, manners and victory, and the fight's slow motion."""
 
 from typing import Any
 
@@ -7,14 +7,19 @@ import bpy
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
 
 from ....backend.world.choreography.notes import RATES
+from ....backend.world.choreography.story import MANNERS
 from . import fields, menus
 
-POSE, PIN, LOOK, JUMP = NOTE_KINDS = ("pose", "pin", "look", "jump")  # by stored number
+POSE, PIN, LOOK, JUMP = "pose", "pin", "look", "jump"
+WOUNDED, OUTCOME = "wounded", "outcome"
+NOTE_KINDS = (POSE, PIN, LOOK, JUMP, "aggression", WOUNDED, "tired", "proud", OUTCOME)  # by stored number
+STORY_KINDS = (*MANNERS, OUTCOME)  # they have one frame, and no length
 POINT, OBJECT, FIGHTER = AIMS = ("point", "object", "fighter")
 
 
 def _on_first(note: Any, context: Any) -> None:
-    if note.last < note.first:
+    is_one_frame = getattr(note, "kind", "") in STORY_KINDS
+    if note.last < note.first or (is_one_frame and note.last != note.first):
         note.last = note.first
 
 
@@ -47,6 +52,9 @@ class NoteSettings(_Frames, bpy.types.PropertyGroup):
     bone: fields.text("Bone", "Of that armature. Empty: its origin")
     on: EnumProperty(name="Fighter", description="Whom it is aimed at", items=menus.other_items, options=set())
     part: fields.text("Part", "One of that fighter's joints. Empty: its head", search=menus.other_joint_items)
+    amount: fields.share("Amount", "It holds until this manner's next key")
+    wound: fields.text("Part", "The wounded joint. Empty: as before, or else the hips", search=menus.own_part_items)
+    names_team: fields.switch("Names Team", "A choreography calls the winner by its team, and not by its name")
     pose: fields.text("Pose", "Its rotations and hips, and the size of the fighter that was posed, as JSON")
 
 

@@ -1,12 +1,12 @@
 # mypy: disable-error-code="valid-type"
-"""The two ends of the job: the beat list that a fight begins as, and the shots that it is cut into."""
+"""A fight's story: the beat list that it begins as, its fighters' manners, and the shots that it is cut into."""
 
 import bpy
 from bpy.props import CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
 from ....backend.world.cutting.planning import PACES, USUAL_PACE
 from ....backend.world.exchange.footage import MOST_HANDLES, USUAL_HANDLES
-from . import fields
+from . import fields, menus
 
 
 class BeatSettings(bpy.types.PropertyGroup):
@@ -18,6 +18,17 @@ class BeatSettings(bpy.types.PropertyGroup):
     keyed_first: IntProperty(description="The frame on which the last list began", options={"HIDDEN"})
     keyed_last: IntProperty(description="The frame of the last list's last key", options={"HIDDEN"})
     notes: StringProperty(description="The last list's warnings, one a line", options={"HIDDEN"})
+
+
+class StorySettings(bpy.types.PropertyGroup):
+    """The amounts that the panel's buttons key."""
+
+    aggression: fields.share("Aggression", "At 0 it holds back and defends, and at 1 it presses on. Unkeyed it is 0.5")
+    wounded: fields.share("Wounded", "How much it favours the part. Unkeyed, the blows that it takes decide")
+    part: fields.text("Part", "The wounded joint. Empty: as before, or else the hips", search=menus.selected_part_items)
+    tired: fields.share("Tired", "How spent it is. Unkeyed, its own effort decides")
+    proud: fields.share("Proud", "How upright it carries itself. Unkeyed it is 0")
+    show_conditions: fields.rule("Show Condition in Lanes", "Draw how hurt, tired and wounded each fighter is")
 
 
 class CutShot(bpy.types.PropertyGroup):

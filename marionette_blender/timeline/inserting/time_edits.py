@@ -7,6 +7,7 @@ from typing import Any
 from ....backend.errors import MarionetteError
 from ....backend.world.body.actions import FREE
 from ....backend.world.body.performers.outfit import Outfit
+from ....backend.world.choreography.story import MANNERS
 from ....backend.world.report.report import Report
 from ....backend.world.take.take import Take
 from ...data import cut_shots
@@ -16,7 +17,7 @@ from ...fight.fight_objects import frame_range
 from ...fight.properties.note_settings import JUMP, POSE
 from .. import channels, reading, writing
 from ..key_sets import LAST_FRAME
-from ..note_keys import read_notes, write_notes
+from ..note_keys import Note, read_notes, write_notes
 from .cuts import Cut, Frames
 from .scene_time import move_scene
 
@@ -112,7 +113,7 @@ def _moved_locks(scene: Any, cut: Cut) -> list[tuple[str, str, Frames, Any]]:
 
 def _move_notes(handle: Any, cut: Cut) -> int:
     before, notes = read_notes(handle), []
-    for note in before:
+    for note in _with_manners_carried_over(before, cut):
         frames = cut.range(note.first, note.last)
         if (
             frames
@@ -122,6 +123,17 @@ def _move_notes(handle: Any, cut: Cut) -> int:
             notes.append(replace(note, first=frames[0], last=frames[1]))
     write_notes(handle, notes)
     return len(before) - len(notes)
+
+
+def _with_manners_carried_over(notes: list[Note], cut: Cut) -> list[Note]:
+    """The last key of each manner within removed frames goes to their end, so that what follows is as it was."""
+    carried = list(notes)
+    for manner in MANNERS:
+        within = [note for note in notes if note.kind == manner and cut.frame <= note.first <= cut.resumes]
+        if within and cut.by < 0:
+            last = max(within, key=lambda note: note.first)
+            carried[notes.index(last)] = last.moved(cut.resumes - last.first)
+    return carried
 
 
 def _carry_over(handle: Any, cut: Cut) -> None:

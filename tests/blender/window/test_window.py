@@ -118,3 +118,9 @@ def test_a_take_plays_on_the_users_rigs(in_window, shared):
     result = in_window("rigs_script.py", scene, *rigs, shared("rigs/unreal_names_mannequin.glb"))
     assert not result["errors"] and result["targets"] == result["imported"] and result["dialogs"] == [1.2, "backflip"]
     assert result["handed_over"] == ["hunter"]
+
+
+def test_manners_and_the_outcome_are_dragged_and_their_panels_draw(in_window, shared):
+    result = in_window("story_script.py", shared("hunter/kaykit_knight.glb"))
+    assert [key["frame"] for key in result["manners"]] == [pytest.approx(50, abs=1), 230]
+    assert result["outcome"] == {"winner": "hunter", "frame": pytest.approx(315, abs=1)}

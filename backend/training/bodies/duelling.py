@@ -1,4 +1,4 @@
-"""The teacher's tactics for a body that can side-step: it keeps its weapon's range, circles there, and attacks from it."""
+"""The teacher's tactics for a body that can side-step: it keeps its weapon's range, and circles there."""
 
 import math
 
@@ -23,7 +23,7 @@ _SHORTEST_LUNGE = 0.2  # of its own
 _KEPT_BEYOND = 0.02
 # Urges, against each other:
 _ATTACKING = 0.62
-_FLOURISH = 0.35  # of that, for an attack that takes long
+_FLOURISH = 0.35  # of that, for an attack that takes long, or that leaves the weapon idle
 _CIRCLING = 0.4
 _WAITING = 0.3
 _CLOSING = 1.5
@@ -98,6 +98,9 @@ class Duelling(GroupTactics):
         too_near = max(shortest - beyond, 0.0) / _CRAMPED
         urge = _ATTACKING / math.sqrt(len(self._ranges)) * math.exp(-(too_far**2) - too_near**2)
         if attack.seconds > _LONG_ATTACK * self._quickest:
+            urge *= _FLOURISH
+        skeleton = self._own.body.skeleton
+        if FISTS not in self._actions.ways and skeleton.weapon_points and attack.impact.part != skeleton.names[-1]:
             urge *= _FLOURISH
         return urge * self._fresh * self._patience(self._seen) * (abs(view.bearing) < _FACING)
 

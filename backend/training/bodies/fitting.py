@@ -53,17 +53,17 @@ def body_library(
 
 
 def _against_itself(library: Library, attack: Action, rival_girth: float) -> Action:
-    """With the range of a punch, a kick or a thrust. Those are meant for an equal, and so are measured on one."""
-    body = library.body
-    brawler = replace(library, body=replace(body, actions=replace(body.actions, ways=(FISTS,))))
-    idle, clip = library.performances(body.actions.idle)[0], library.performances(attack)[0]
-    impact = furthest_impact(brawler, body, idle, attack, clip, _SHALLOW_BITE)
+    """With the range of a punch, a kick or a thrust. Those are meant for an equal's head and trunk, in its stance."""
+    body, idle = library.body, library.body.actions.idle
+    stance = library.performances(idle)[idle.marks.index(FISTS) if FISTS in idle.marks else 0]
+    clip = library.performances(attack)[0]
+    impact = furthest_impact(library, body, stance, attack, clip, _SHALLOW_BITE, body.skeleton.torso)
     metres = impact.range + rival_girth - girth_towards(body, body)
     return replace(attack, impact=replace(impact, range=round(metres, 2)))
 
 
 def _with_lunge(library: Library, attack: Action) -> Action:
-    """With how far it has travelled by its impact. A kick or a stomp cannot be shortened, since its foot is the blow."""
+    """With how far it has travelled by its impact. A kick cannot be shortened, since its foot is the blow."""
     skeleton, impact, clip = library.body.skeleton, attack.impact, library.performances(attack)[0]
     if impact is None or skeleton.ancestry[skeleton.names.index(impact.part), skeleton.leg_joints[0]].any():
         return attack

@@ -108,11 +108,17 @@ def with_ranges_against(own: Library, other: Body, idle: Clip) -> Library:
 
 
 def furthest_impact(
-    own: Library, other: Body, idle: Clip, action: Action, clip: Clip, bite: float = _BITE_DEPTH
+    own: Library,
+    other: Body,
+    idle: Clip,
+    action: Action,
+    clip: Clip,
+    bite: float = _BITE_DEPTH,
+    parts: Array | None = None,
 ) -> Impact:
     """The impact, moved by a few hundredths of a second if it then strikes from further away.
 
-    At its range it goes `bite` metres into the other.
+    At its range it goes `bite` metres into these `parts` of the other, or else into any.
     """
     impact, attacker, target = action.impact, own.body.skeleton, other.skeleton
     assert impact is not None
@@ -124,8 +130,9 @@ def furthest_impact(
         0,
         1,
     ]
+    parts = target.flesh if parts is None else parts
     part = np.array([attacker.names.index(impact.part)])
-    gaps = capsule_gaps(attacker, swings[:, None, None], part, target, stance, target.flesh).min((3, 4)).max(2)
+    gaps = capsule_gaps(attacker, swings[:, None, None], part, target, stance, parts).min((3, 4)).max(2)
     # A lunge stops at the opponent, so what it would strike by going on does not count.
     gaps[distances - swings[:, ROOT, 2:] < personal_space((own.body, other))] = np.inf
     ranges = np.where(gaps <= max(-bite, gaps.min()), distances, 0.0).max(1)

@@ -49,6 +49,7 @@ _GOES_DOWN = 0.8  # and that from which any blow fells it
 _LAST_STAND = 0.5  # the fortune, either way, from which nobody is felled: the finishing blow needs both on their feet
 _KEYED_FORCE = {"flinch": 8.0, "stagger": 25.0, "knock_down": 50.0, "death": 15.0}  # at least
 _UNANSWERED_SHARE = 1 / 2  # of the force, that moves a body which plays no reaction
+_GUARDED_SHARE = 0.85  # more, so that a guard gives ground and leaves room for a counter
 _BRUSH_SHARE = 1 / 6
 _INTO_SURFACE = 0.5  # how much a blow goes along the surface's normal, against 1 for the swing's own way
 _MOST_ASIDE = math.radians(40)  # from straight away from the attacker, that a body is thrown
@@ -101,6 +102,8 @@ def strike(setting: Setting, fighters: Fighters, their_command: Command, blow: B
         way = _away_from_attacker(fighters.roots, blow, way)
     if outcome == "none":
         force = 0.0
+    elif outcome == "guarded" and not blow.keyed:
+        force = min(force, _STAGGERS) * _GUARDED_SHARE
     elif reaction is None:
         force = min(force, _STAGGERS) * (_UNANSWERED_SHARE if blow.is_meant else _BRUSH_SHARE)
 

@@ -1,6 +1,8 @@
 """Whether and where one fighter's striking part touches another on a step, before the solver has stopped it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from ..geometry.arrays import Array
 from ..planner.commands import KeyedBlow
 from ..solver.cones import FIRMNESS, MARKED, RADII, least_gap
 from ..solver.constraints import FIRM, FREE, INTANGIBLE, STRIKING, UNYIELDING, Constraints, feet_held_at
-from ..solver.parts import cones_at
+from ..solver.parts import cones_at, joints_of_cones, parts_of
 from ..solver.touching import Touch, first_touch, movement
 
 SWING_SECONDS = 0.3  # either side of an impact, in which a touch is the blow; at other times it is a brush
@@ -54,7 +56,11 @@ def swept_touch(setting: Setting, fighters: Fighters, by: int, on: int) -> Touch
     striking = fighters.actions.striking[by]
     is_swinging = abs(playing[on].seconds_to_impact) < SWING_SECONDS
     may_clash = is_swinging and strikes_with_weapon(setting.skeletons[by], playing[by])
-    solid = setting.parts[on].flesh
+    solid = (
+        setting.parts[on].flesh
+        if _is_cutting_or_biting(setting, playing, by)
+        else _behind_forearms(setting.skeletons[on])
+    )
     if may_clash or is_guarding(setting, fighters, on, by):
         solid = np.arange(len(postures.cones[on]))
     ours = [postures.last_cones[by][striking], postures.cones[by][striking]]
@@ -71,6 +77,18 @@ def swept_touch(setting: Setting, fighters: Fighters, by: int, on: int) -> Touch
             x, y, z = (pieces * each for each in touch.moved)
             return touch._replace(cone=solid[touch.cone], share=(piece + touch.share) / pieces, moved=(x, y, z))
     return None
+
+
+def _is_cutting_or_biting(setting: Setting, playing: Sequence[Playing], by: int) -> bool:
+    """Whether a blow is a blade's or a beast's. A fist or a foot pushes aside the forearms that are not guarding."""
+    return setting.skeletons[by].is_long or strikes_with_weapon(setting.skeletons[by], playing[by])
+
+
+@lru_cache(maxsize=64)
+def _behind_forearms(skeleton: Skeleton) -> Array:
+    """The cones of a body's flesh and shield, without its bare forearms and hands."""
+    bare = [joint for arm in skeleton.arms if arm.middle != skeleton.shield_joint for joint in (arm.middle, arm.end)]
+    return np.setdiff1d(parts_of(skeleton).flesh, np.flatnonzero(np.isin(joints_of_cones(skeleton), bare)))
 
 
 def keyed_touch(setting: Setting, fighters: Fighters, by: int, keyed: KeyedBlow) -> Touch | None:

@@ -3,18 +3,14 @@
 import math
 
 from ..body.bodies import Bodies
-from ..body.ways import FISTS
 from ..geometry.arrays import Array
 
 _SAME_PLACE = 1e-6  # metres
-_BRAWLING = 0.85  # of the usual space, so that a fist can reach
 
 
 def personal_space(cast: Bodies) -> float:
-    """Metres between the roots at which the bodies are chest to chest. A brawler gets nearer to an upright body."""
-    space = sum(body.skeleton.girth for body in cast)
-    is_brawl = any(body.actions.ways[0] == FISTS for body in cast) and not any(body.skeleton.is_long for body in cast)
-    return _BRAWLING * space if is_brawl else space
+    """Metres between the roots at which the bodies are chest to chest."""
+    return sum(body.skeleton.girth for body in cast)
 
 
 def within_range(start: Array, wanted: Array, opponent: Array, nearest: float, furthest: float) -> Array:

@@ -15,7 +15,7 @@ from ..planner.locks import EASE_STEPS
 from ..solver.ground import ground_height
 from ..state import GRAVITY
 from . import routes
-from .ranges import personal_space, within_range
+from .ranges import within_range
 
 GROUNDED = 1e-3  # metres
 _ON_TRACK = 2e-5  # metres within which a recorded root step is taken as it is
@@ -60,10 +60,11 @@ def _falling_on(last: Flight | None, rise: float, metres_left: float, leg_length
 
 def _round_the_others(setting: Setting, roots: Roots, index: int, target: int, wanted: Array) -> Array:
     """`wanted`, moved so that the root neither walks into another fighter nor strays too far from its target."""
+    girth = setting.skeletons[index].girth
     for other, place in enumerate(roots.place.tolist()):
         if other == index:
             continue
-        nearest = personal_space((setting.bodies[index], setting.bodies[other])) if setting.rules.bodies else 0.0
+        nearest = girth + setting.skeletons[other].girth if setting.rules.bodies else 0.0
         furthest = setting.leash if other == target else math.inf
         if not nearest < math.hypot(wanted[0] - place[0], wanted[2] - place[2]) < furthest:
             wanted = within_range(roots.last_place[index], wanted, roots.place[other], nearest, furthest)

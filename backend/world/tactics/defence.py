@@ -12,7 +12,7 @@ from .moment import Moment, Threat
 # Chances:
 _ALERT = 0.8  # that a fresh fighter answers at all
 _ALERT_WITH_NO_GUARD = 0.45  # if it could only dodge
-_DODGES = 0.15  # that it dodges what it could guard
+_DODGES = 0.25  # that it dodges what it could guard
 _PARRIES = 0.2  # that it meets a blade with its own at the last moment
 # Shares of the first, that are lost:
 _TO_WEARINESS = 0.35
@@ -21,7 +21,7 @@ _TO_ILL_FORTUNE = 0.6
 # Seconds before the impact, at size 1:
 _GUARD_LEAD = 0.55
 _PARRY_LEAD = 0.3
-_DODGE_LEAD = 0.42
+_DODGE_LEAD = 0.48
 _LAST_CHANCE = 0.17
 _TOO_LATE_LEAD = 0.2  # for a keyed blow that is to land
 _HELD_AFTER = 0.15  # the impact, for which a guard stays up
@@ -29,6 +29,7 @@ _RECOVERED = 0.12  # after an impact of its own, from which a fighter can give u
 _BEATEN_TO_IT = 0.15  # by which a blow must come before its own, for it to break off a wind-up
 _STEADIED = 0.45  # the progress of a reaction from which it can answer
 _SETTLED_STEPS = 3  # of an attack, before it can be broken off
+_CRAMPED = 0.3  # a lunge that is shorter comes from too near to step away from
 _IN_SIGHT = 1.9  # radians either side of the way that it faces
 _SMALL_DODGE = 2.2  # leg lengths a second
 
@@ -46,7 +47,7 @@ def answer(moment: Moment, threats: list[Threat]) -> Command | None:
         return replace(moment.command, action=moment.command.action._replace(loop=moment.now.action))
 
     dodge = _dodge(moment, guard is not None, way)
-    if dodge and (guard is None or means < _DODGES):
+    if dodge and (guard is None or (means < _DODGES and threat.playing.lunge > _CRAMPED)):
         action, lead = dodge, _DODGE_LEAD
     elif guard:
         action, lead = guard, _PARRY_LEAD if timing < _PARRIES and _has_blade(moment, threat) else _GUARD_LEAD

@@ -17,6 +17,8 @@ _COMBINES = 0.4
 _PRESSES = 0.6  # against a target that is reeling
 _FEINTS = 0.1
 _PER_EAGERNESS = 0.8  # the share by which each grows, up to the most aggression
+_UNARMED_BLOW = 0.2  # the appeal of a kick to one who holds a weapon
+_LEAST_APPEAL = 0.5
 _STAMINA = 3.2  # seconds of recent attacking at which each is halved
 # Seconds, at size 1:
 _COUNTER_AFTER = 0.2  # the other's impact
@@ -89,7 +91,13 @@ def _attack_in_range(moment: Moment, luck: float) -> Action | None:
         return -slack - _TOO_NEAR * body.scale < beyond < _TOO_FAR * body.scale
 
     attacks = [each for each in attacks if each.seconds <= longest and fits(each) and each != moment.now.action]
-    if not attacks:
-        return None
-    weights = np.cumsum([each.seconds**-2 for each in attacks])
-    return attacks[int(np.searchsorted(weights, luck * weights[-1]))]
+    weights = np.cumsum([0.0, *(_appeal(moment, each, quickest) for each in attacks)])
+    drawn = luck * max(weights[-1], _LEAST_APPEAL)  # with only poor attacks in range, it may make none
+    return attacks[int(np.searchsorted(weights, drawn, "right")) - 1] if drawn < weights[-1] else None
+
+
+def _appeal(moment: Moment, attack: Action, quickest: float) -> float:
+    """A quicker attack has more, and one with the weapon that the fighter holds."""
+    skeleton = moment.body.skeleton
+    is_unarmed_blow = skeleton.weapon_points and attack.impact and attack.impact.part != skeleton.names[-1]
+    return (quickest / attack.seconds) ** 2 * (_UNARMED_BLOW if is_unarmed_blow else 1.0)

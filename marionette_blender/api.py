@@ -165,6 +165,9 @@ class Fight:
     def remove_clip(self, body: str, name: str) -> None:
         outfit_edits.remove_clip(self._scene, body, name)
 
+    def remove_all_clips(self, body: str) -> None:
+        outfit_edits.remove_all_clips(self._scene, body)
+
     def import_terrain(
         self,
         path: str | os.PathLike[str],

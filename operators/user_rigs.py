@@ -300,6 +300,16 @@ class RemoveClip(ForHunter, bpy.types.Operator):
         outfit_edits.remove_clip(context.scene, self.body, self.move)
 
 
+class RemoveAllClips(ForHunter, bpy.types.Operator):
+    """Take all of its clips away from the fighter. The Blender actions stay"""
+
+    bl_idname = "marionette.remove_all_clips"
+    bl_label = "Remove All Clips"
+
+    def run(self, context: Any) -> None:
+        outfit_edits.remove_all_clips(context.scene, self.body)
+
+
 def _report_library(operator: Any, library: Library) -> None:
     words = f"Added {len(library.clips)} moves, {sum(bool(clip.role) for clip in library.clips)} of them with a role"
     if library.skipped:
@@ -329,4 +339,5 @@ CLASSES = (
     SetRole,
     OnlyOwnClips,
     RemoveClip,
+    RemoveAllClips,
 )

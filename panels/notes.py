@@ -98,7 +98,7 @@ def _draw_note(layout: Any, body: str, settings: Any) -> None:
         return
     note, column = settings.notes[settings.note_index], layout.column()
     column.use_property_split, column.use_property_decorate = True, False
-    column.label(text=f"{note.kind.title()} of {shown_name(body)}", icon=_ICONS[note.kind], translate=False)
+    column.label(text=f"{shown_name(body)}: {note.kind.title()}", icon=_ICONS[note.kind], translate=False)
     if note.kind in STORY_KINDS:
         _draw_story_note(column, note)
     else:

@@ -16,6 +16,7 @@ from ..marionette_blender.timeline.keying import body_named
 from .base import Closed, draw_text
 
 _USUAL_SIZES = (0.4, 2.0)  # beyond these, a file may well have other units than metres
+_NAME_START, _NAME_END = 4, 14  # characters of a long clip's name that are shown
 
 
 class MARIONETTE_PT_targets(Closed, bpy.types.Panel):
@@ -70,6 +71,7 @@ def _draw_clips(layout: Any, body: str, outfit: Outfit) -> None:
     switch.body, switch.on = body, not outfit.only_clips
     header, listed = layout.panel("marionette_clips")
     header.label(text=f"Clips: {len(outfit.clips)}", translate=False)
+    header.operator("marionette.remove_all_clips", text="", icon="X").body = body
     if listed:
         column = listed.column(align=True)
         for clip in outfit.clips:
@@ -78,12 +80,17 @@ def _draw_clips(layout: Any, body: str, outfit: Outfit) -> None:
 
 def _draw_clip(layout: Any, body: str, clip: Clip) -> None:
     split = layout.split(factor=0.55, align=True)
-    split.label(text=clip.name, translate=False)
+    split.label(text=_shortened(clip.name), translate=False)
     row = split.row(align=True)
     menu = row.operator_menu_enum("marionette.set_role", "role", text=clip.role.title() if clip.role else "Keyed")
     remove = row.operator("marionette.remove_clip", text="", icon="X", emboss=False)
     for button in (menu, remove):
         button.body, button.move = body, clip.name
+
+
+def _shortened(name: str) -> str:
+    """A library's names often begin alike, so it is their middle that goes."""
+    return name if len(name) <= _NAME_START + _NAME_END else f"{name[:_NAME_START]}…{name[-_NAME_END:]}"
 
 
 def _draw_map(layout: Any, context: Any, body: str, target: Any) -> None:

@@ -142,6 +142,11 @@ def remove_clip(scene: Any, name: str, move: str) -> None:
     change(entry, _with_clips(outfit, [clip for clip in outfit.clips if clip is not gone]))
 
 
+def remove_all_clips(scene: Any, name: str) -> None:
+    entry = fighters.find(scene, name)
+    change(entry, _with_clips(outfits.read(fighters.objects(entry)), []))
+
+
 def change(entry: Any, outfit: Outfit) -> None:
     objects, outfit = fighters.objects(entry), parse_outfit(outfit.to_json(), entry.name)
     new = outfitted(fighters.kind_named(entry.body), entry.name, fighters.scale_of(entry), outfit)

@@ -87,6 +87,11 @@ def test_one_button_adds_a_rigs_actions_with_roles(addon, fight, shared, tmp_pat
     clips = clips_of(fight, "hunter")
     assert (clips["2h_melee_attack_chop"].role, clips["blocking"].role) == ("attack", "guard")
     assert clips["walking_c"].loop and not clips["walking_c"].role and fight.choreography.hunter.outfit.only_clips
+    with pytest.raises(Exception, match="keyed on frame 40"):
+        fight.remove_all_clips("hunter")
+    fight.remove_keys("hunter", 40, 40)
+    bpy.ops.marionette.remove_all_clips(body="hunter")
+    assert not clips_of(fight, "hunter") and not fight.choreography.hunter.outfit.only_clips
 
 
 def moves_of(addon, fight, name):

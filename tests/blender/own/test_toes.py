@@ -70,17 +70,6 @@ def test_exported_toes_lie_flat_and_add_no_slide(shared, tmp_path, terrain):
     heel_is_up = stands & (feet > 15) & (feet < 45)
     is_high = heights.min(2) > 0.15
     relaxed = degrees_between(bends(rig, [f"ball_{side}" for side in SIDES], range(len(feet))))[is_high]
-    print(
-        "FIG",
-        heel_is_up.sum(),
-        np.median(feet[heel_is_up]),
-        np.percentile(np.abs(toes[heel_is_up]), [50, 90, 100]),
-        relaxed.max(),
-        bent.slide,
-        rigid.slide,
-        bent.soles.min(),
-        rigid.soles.min(),
-    )
     assert heel_is_up.sum() > 4 and np.median(np.abs(toes[heel_is_up])) < 5
     assert (np.abs(toes) < feet / 2)[heel_is_up].all()  # under a high heel they peel off, to keep the leg near the take
     assert len(relaxed) > 5 and relaxed.max() < 0.5

@@ -10,6 +10,8 @@ sys.path.append(str(Path(__file__).parent))
 from window import MORE, drag, lane_pixel, module, open_fight_tab, open_panels, press, run, shot, until_idle
 
 WINDOW, SCENE = bpy.context.window_manager.windows[0], bpy.context.scene
+IN_THE_WAY = ("notes", "paint_options", "fighters", "fighter", "simulate", "note_list", "takes", "problems", "output")
+IN_THE_WAY += ("paint", "beats", "hand_over", "shots", "browser", "overlays", "state", "settings", "training")
 
 
 def direct(fight):
@@ -36,7 +38,7 @@ def story():
     yield 4.0
     bpy.ops.marionette.simulate()
     yield from until_idle(module("service.jobs"))
-    open_panels(["story"], ["fighters", "keys", "simulate", "note_list"])
+    hidden = open_panels(["story"], IN_THE_WAY)
     SCENE.marionette.fighter = "hunter"
     SCENE.frame_set(250)
     yield from shot("1_story")
@@ -49,8 +51,11 @@ def story():
 
     fight.add_all_clips("hunter", file=MORE[0])
     fight.only_own_clips("hunter")
-    open_panels(["targets"], ["story_open"])
+    hidden += open_panels(["targets"], ["story_open"])
+    yield 3.0
     yield from shot("3_clips")
+    for panel in reversed(hidden):
+        bpy.utils.register_class(panel)
     assert not module("service.jobs").status.error
     keys = fight.choreography.to_json()
     return {"manners": keys["fighters"][1]["manners"], "outcome": keys["outcome"]}

@@ -14,7 +14,7 @@ from ..networks.pair.networks import PairNetworks
 from ..networks.pair.player import PairPlayer
 from ..networks.pair.steps import ACTION, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS
 from ..networks.pair.transformer import Cache
-from ..training.clips.cross_fading import cross_faded, in_first_performance
+from ..training.clips.cross_fading import cross_faded
 from ..training.clips.library import Library
 from ..world.body.bodies import Bodies
 from ..world.body.bridge import pose_points
@@ -51,7 +51,7 @@ class _TablePlayer(BodyPlayer):
 
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         self._step += 1
-        playing = zip(setting.bodies, map(in_first_performance, fighters.actions.playing), strict=True)
+        playing = zip(setting.bodies, fighters.actions.playing, strict=True)
         return [cross_faded(self._libraries[body.kind], now, body.scale) for body, now in playing]
 
 

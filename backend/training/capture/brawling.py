@@ -91,7 +91,7 @@ def punching_arm(made: Made) -> int:
 
 
 def standing(stage: Stage, found: Found, seconds: float) -> Staged:
-    """A captured stance as a loop: its last pose is drawn into its first, and its sway is kept round the mean stance."""
+    """A captured stance as a loop: its last pose is drawn into its first, and it sways round the mean stance."""
     shares = times_in(seconds) / seconds
     pose = stage.cut(found, shares)
     pose = pose.blended(pose[:1], smoothstep((shares - 0.5) / 0.5))

@@ -90,7 +90,7 @@ class Stage:
         return np.clip(ways[..., 1] - highest, 0.0, _MOST_DROP * self.skeleton.leg_length)
 
     def stepping(self, times: Array, way: Array, first: tuple[float, float], second: tuple[float, float]) -> Array:
-        """The ankles (F, legs, 3) in a shuffle by a level `way` (3,). The foot on that side goes at the `first` times."""
+        """The ankles (F, legs, 3) in a shuffle by a level `way`. The foot on that side goes at the `first` times."""
         leading = int(((self.ankles - self.ankles.mean(0)) @ way).argmax())
         ankles = np.tile(self.ankles, (len(times), 1, 1))
         height = _STEP_HEIGHT * self.skeleton.leg_length * bool(way.any())

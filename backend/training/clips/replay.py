@@ -29,8 +29,9 @@ def replay_body(dynamics: Dynamics, name: str, source: Library | None = None) ->
     own = dynamics.bodies[name].body
     fighters = tuple(Fighter(name=each, body=name) for each in "ab")
     known = {action.id: clip for action, clip in zip(source.body.actions, source.clips, strict=True)} if source else {}
-    clips = (known.get(action.id) or replay_clip(dynamics, 0, action, fighters) for action in own.actions)
-    return Library(own, tuple(clips), "")
+    clips = tuple(known.get(action.id) or replay_clip(dynamics, 0, action, fighters) for action in own.actions)
+    again = {action.id: (clip,) * (len(action.marks) - 1) for action, clip in zip(own.actions, clips, strict=True)}
+    return Library(own, clips, "", again)
 
 
 def replay_clip(dynamics: Dynamics, body: int, action: Action, fighters: tuple[Fighter, ...] = ()) -> Clip:

@@ -165,7 +165,7 @@ _IN_THE_AIR = 0.62  # of a cycle, for each foot
 
 
 def _running() -> Gesture:
-    """One cycle of a run with the head down. The hips are lowest over each foot, and the tail swings against the legs."""
+    """One cycle of a run, head down. The hips are lowest over each foot, and the tail swings against the legs."""
     steps = []
     for leg, inwards in enumerate((-0.22, 0.22)):
         # A foot is under the hips half a cycle after the middle of its swing.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..body.skeleton import HIPS
 from ..choreography.fighters import winners_of
 from ..take.take import Take
 from .problem import Problem
@@ -22,6 +23,7 @@ def outcome_problems(take: Take) -> list[Problem]:
         is_killed = (
             any(each.on == index and each.outcome == "death" for each in take.contacts) and last == take.frames[-1]
         )
+        hips = body.skeleton.names[HIPS]
         if index not in winners and not (is_dead or is_killed):
-            problems.append(Problem((timing.outcome.frame, last), take.names[index], "hips", "missed_outcome", 1.0))
+            problems.append(Problem((timing.outcome.frame, last), take.names[index], hips, "missed_outcome", 1.0))
     return problems

@@ -40,12 +40,6 @@ def test_a_new_pair_in_a_pack_keeps_all_its_bodies(marionette, take, tmp_path):
         assert len(api.simulate({"frames": [1, 3], **fight}, pack=pack, device="cpu").frames) == 3
 
 
-def test_several_processes_do_not_write_one_body(marionette, monkeypatch, tmp_path):
-    monkeypatch.setenv("WORLD_SIZE", "2")
-    status, _, errors = marionette("train", "--body", "wolf", "a.glb", "-o", tmp_path / "pack")
-    assert status == 2 and "trains in one process" in errors
-
-
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

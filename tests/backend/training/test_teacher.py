@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from marionette_fights.backend.training.bodies import dataset, solving
-from marionette_fights.backend.training.bodies.sparring import spar
-from marionette_fights.backend.training.bodies.tactics import GroupTactics
+from marionette_fights.backend.training.bodies.sparring import spar, taught_ways
 from marionette_fights.backend.training.clips.replay import replay_body
 from marionette_fights.backend.world.body.bridge import pose_points
 from marionette_fights.backend.world.measures.support import Segments, unsupported
@@ -18,7 +17,7 @@ from marionette_fights.backend.world.terrain.terrain import Terrain
 def test_its_poses_are_balanced_on_the_same_footsteps(dynamics, monkeypatch, name):
     library, ground = replay_body(dynamics, name), Terrain.flat()
     skeleton = library.body.skeleton
-    bout = spar(library, GroupTactics(library), ground, ground, seed=0, steps=300)[0]
+    bout = spar(library, taught_ways(library), ground, ground, seed=0, steps=300)[0]
     balanced, contacts = dataset.wanted_poses(library, bout, ground)
     monkeypatch.setattr(solving, "balanced", lambda solver, bout, pose, standing: pose)
     plain, _ = dataset.wanted_poses(library, bout, ground)

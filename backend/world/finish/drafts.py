@@ -24,6 +24,7 @@ from .steps import Steps
 from .swings import eased_swings
 
 _MARGIN_STEPS = 6  # before the first moment, that curves and easing read
+_FIRMEST_SWING = 0.002  # the least softness of a foot in the air
 _SLOW = 0.25  # steps between two moments, under which a root that went in straight lines would show its corners
 
 
@@ -100,6 +101,7 @@ def draft_of(
         flights = flights_of(solver, unplanted, first, moments.steps, reference)
         step_feet = StepFeet(prints, np.ascontiguousarray(planted), unplanted.is_lying)
         feet = foot_tracks(solver.figure, solver.floor, step_feet, places, arrays_of(reference))
+        _firm_up_swings(feet, steps.body.scale)
         feet[is_limp[np.ceil(places).astype(int)] & is_limp[places.astype(int)]] = free_feet()
     freedom = np.ones(reference.rotations.shape[:2], np.float32)
     plays_clip = is_clips[places.astype(int)]
@@ -107,6 +109,16 @@ def draft_of(
     return Draft(
         steps.body, solver, reference, reference.widened(), freedom, feet, flights, plays_clip, is_empty_handed
     )
+
+
+def _firm_up_swings(feet: Array, scale: float) -> None:
+    """Make the swinging `feet` of a small fighter keep to their tracks as well as those of its body's own size do.
+
+    A foot's miss counts in metres, and its steps are quicker, so smoothing would otherwise drag it along the ground.
+    """
+    is_swinging = feet["softness"] > _FIRMEST_SWING
+    firmer = feet["softness"][is_swinging] * min(scale, 1.0) ** 4
+    feet["softness"][is_swinging] = np.maximum(firmer, _FIRMEST_SWING)
 
 
 def _limp_steps(choreography: Choreography, steps: Steps, index: int) -> Array:

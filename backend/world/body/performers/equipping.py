@@ -4,10 +4,13 @@ import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+import numpy as np
+
 from ....errors import ChoreographyError
+from ...geometry.arrays import Array
 from ...geometry.rotations import length, unit
 from ..bodies import Body, as_fighter
-from ..skeleton import Leg, Skeleton
+from ..skeleton import HIPS, Leg, Shape, Skeleton
 from ..ways import GREATSWORD, SPEAR
 from . import shields, weapons
 from .fitted import Fitted, read_fitted
@@ -21,8 +24,32 @@ _KNEE = 0.01  # of a leg's length, by which a joint that lies off its line shows
 
 
 def fitted_skeleton(body: Skeleton, fitted: Fitted) -> Skeleton:
-    skeleton = replace(body, rest=fitted.rest, radii=fitted.radii, shapes=fitted.shapes)
+    skeleton = replace(body, rest=fitted.rest, radii=fitted.radii, shapes=_weighing_like(body, fitted.shapes))
     return replace(skeleton, legs=tuple(_bending_its_own_way(skeleton, leg) for leg in body.legs))
+
+
+def _weighing_like(body: Skeleton, shapes: tuple[Shape, ...]) -> tuple[Shape, ...]:
+    """A rig's shapes, with densities that give each bone the share of the mass that it has in the `body`.
+
+    The networks balance that body. By its own volumes, a cartoon would carry most of its weight in its head.
+    """
+    own, wanted = _masses(body, shapes), _masses(body, body.shapes)
+    for joint in reversed(range(HIPS + 1, len(wanted))):
+        if not own[joint]:  # the rig has no flesh there, so the bone above carries that share
+            wanted[body.parents[joint]] += wanted[joint]
+    wanted[own == 0] = 0.0
+    if not wanted.any():
+        return shapes
+    densities = np.ones(len(body.names))
+    has_both = np.flatnonzero(wanted)
+    densities[has_both] = wanted[has_both] / own[has_both] * own[has_both].sum() / wanted.sum()
+    return tuple(replace(shape, density=float(f"{densities[shape.joint]:.4g}")) for shape in shapes)
+
+
+def _masses(body: Skeleton, shapes: tuple[Shape, ...]) -> Array:
+    """Of the flesh on each of the body's joints, up to its weapon."""
+    masses = np.bincount([shape.joint for shape in shapes], [shape.mass for shape in shapes], len(body.names))
+    return masses[: weapons.base_of(body)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +78,7 @@ def equipped(body: Body, name: str, scale: float, outfit: Outfit) -> Equipped:
             weapon = UNARMED  # no bone could hold one
     skeleton, held = _with_weapon(skeleton, body, name, scale, weapon)
     kind = (weapon and weapon.kind) or weapons.kind_of(skeleton)
-    two_handed = _is_two_handed(skeleton, name, weapon, outfit.shield)
+    two_handed = _is_two_handed(name, kind, weapon, outfit.shield)
     skin = _skin(skeleton, flesh, held.skin if held else None)
     fit = digest(fitted_rig, held and weapon and weapon.fitted) if fitted_rig or held else ""
     if outfit.shield:
@@ -82,8 +109,8 @@ def _with_weapon(
     return skeleton, None
 
 
-def _is_two_handed(skeleton: Skeleton, name: str, weapon: Weapon | None, shield: Shield | None) -> bool:
-    if not (weapon and skeleton.weapon_points):
+def _is_two_handed(name: str, kind: str | None, weapon: Weapon | None, shield: Shield | None) -> bool:
+    if not (weapon and kind):
         return False
     if shield and weapon.two_handed:
         raise ChoreographyError(
@@ -91,9 +118,7 @@ def _is_two_handed(skeleton: Skeleton, name: str, weapon: Weapon | None, shield:
         )
     if weapon.two_handed is not None:
         return weapon.two_handed
-    if shield:
-        return False
-    return weapon.kind in (GREATSWORD, SPEAR) if weapon.kind else weapons.needs_two_hands(skeleton)
+    return kind in (GREATSWORD, SPEAR) and not shield
 
 
 def _shield_for(skeleton: Skeleton, body: Body, name: str, scale: float, shield: Shield) -> Fitted:

@@ -1,6 +1,7 @@
 """Rigs, weapons and clips as a choreography carries them, without Blender."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,9 +9,11 @@ import pytest
 from marionette_fights import api
 from marionette_fights.backend.errors import ChoreographyError
 from marionette_fights.backend.pack import load_pack
+from marionette_fights.backend.world.body.performers.fitted import read_fitted
 from marionette_fights.backend.world.body.performers.skins import scattered, shortest_way
 from marionette_fights.backend.world.body.performers.weapons import span_of
 from marionette_fights.backend.world.choreography.file import parse_choreography
+from marionette_fights.backend.world.solver.figure import figure_of
 
 
 @pytest.fixture
@@ -59,6 +62,18 @@ def test_a_weapon_has_its_length_and_sets_the_range():
 def test_a_mistake_is_named(fields, message):
     with pytest.raises(ChoreographyError, match=message):
         cast_of(**fields)
+
+
+def test_a_rig_with_a_cartoons_head_weighs_as_its_body_does(sample):
+    rig = read_fitted(sample["fighters"][0]["fitted_rig"], "the rig")
+    head = rig.names.index("head")
+    swollen = [replace(each, radii=(0.4, 0.4)) if each.joint == head else each for each in rig.shapes]
+    [plain], [cartoon] = cast_of(), cast_of(fitted_rig=replace(rig, shapes=tuple(swollen)).to_text())
+    shares = []
+    for balls in (figure_of(each.skeleton).balls for each in (plain, cartoon)):
+        shares.append(np.bincount(balls["joint"], balls["mass"], len(rig.names)))
+    assert max(each.radii[0] for each in cartoon.skeleton.shapes) == 0.4
+    assert np.abs(shares[0] - shares[1]).max() < 0.04
 
 
 def test_a_rig_that_was_fitted_to_another_body_is_refused(sample):

@@ -10,6 +10,7 @@ import bpy
 
 from ..backend.errors import MarionetteError, suggest, warn
 from ..backend.world.body.performers.outfit import UNARMED, Weapon
+from ..backend.world.body.ways import WEAPON_KINDS
 from ..backend.world.choreography.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit, TargetKey
 from ..backend.world.choreography.fighters import find_fighter
 from ..backend.world.choreography.story import MANNERS
@@ -118,18 +119,31 @@ class Fight:
         playback.show_on_target(self._scene, keying.body_named(body).name)
         user_rigs.dress(self._scene, keying.body_named(body))
 
-    def set_weapon(self, body: str, weapon: Any, two_handed: bool | None = None) -> None:
-        """`weapon` is an object, a length in metres, "own" for the body's own, or None."""
+    def set_weapon(self, body: str, weapon: Any, two_handed: bool | None = None, kind: str | None = None) -> None:
+        """`weapon` is an object, a length in metres, a kind, "own" for the body's own, or None."""
+        is_generated = isinstance(weapon, str) and weapon != "own"
+        kind = weapon if is_generated else kind
+        if kind not in (None, *WEAPON_KINDS):
+            raise MarionetteError(f"there is no kind of weapon {kind!r}; {suggest(str(kind), WEAPON_KINDS)}")
         if isinstance(weapon, bpy.types.Object):
             user_rigs.attach_weapon(self._scene, keying.body_named(body), weapon)
-            chosen: Weapon | None = Weapon(two_handed=two_handed)
+            chosen: Weapon | None = Weapon(two_handed=two_handed, kind=kind)
         elif weapon is None:
             chosen = UNARMED
         elif weapon == "own":
             chosen = None
         else:
-            chosen = Weapon(weapon, two_handed=two_handed)
-        outfit_edits.set_weapon(self._scene, body, chosen)
+            chosen = Weapon(None if is_generated else weapon, two_handed=two_handed, kind=kind)
+        outfit_edits.set_weapon(self._scene, body, chosen, is_new=is_generated)
+
+    def set_shield(self, body: str, shield: Any = True) -> None:
+        """`shield` is an object, True for a generated one, or False for none."""
+        if isinstance(shield, bpy.types.Object):
+            outfit_edits.attach_shield(self._scene, body, shield)
+        elif shield in (True, False, None):
+            outfit_edits.set_shield(self._scene, body, bool(shield))
+        else:
+            raise MarionetteError(f"{shield!r} is no shield; give an object, True or False")
 
     def add_clip(
         self,

@@ -11,6 +11,7 @@ from ..backend.errors import MarionetteError
 from ..backend.world.body.clip_names import KEYED
 from ..backend.world.body.performers.outfit import ANY_PART, UNARMED, WEAPON_LENGTHS, Weapon
 from ..backend.world.body.rigs.libraries import Library
+from ..backend.world.body.ways import WEAPON_KINDS
 from ..marionette_blender.data import baking, outfits
 from ..marionette_blender.fight import fighters, outfit_edits, playback, user_rigs
 from ..marionette_blender.fight.fight_objects import objects_of
@@ -107,6 +108,7 @@ class ClearRig(ForBody, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         user_rigs.give_back(context.scene, fighters.find(context.scene, self.body).name)
+        outfit_edits.show_shield(context.scene, self.body)
 
 
 class ForHunter(NeedsFight):
@@ -134,7 +136,8 @@ class SetWeapon(ForHunter, bpy.types.Operator):
     kind: EnumProperty(
         name="Weapon",
         items=[
-            ("KEEP", "As It Is", "Only change the grip"),
+            ("KEEP", "As It Is", "Only change its kind and the grip"),
+            ("USUAL", "By Kind", "A generated weapon of the usual length for its kind"),
             ("LENGTH", "By Length", "A generated dagger, sword or spear"),
             ("OWN", "The Body's Own", "The sword that its actions were made with"),
             ("NONE", "Unarmed", "It gets a jab, a cross, a hook and a kick"),
@@ -142,10 +145,18 @@ class SetWeapon(ForHunter, bpy.types.Operator):
         default="LENGTH",
     )
     length: FloatProperty(name="Length (m)", default=1.2, min=WEAPON_LENGTHS[0], max=WEAPON_LENGTHS[1], soft_max=4)
+    weapon_kind: EnumProperty(
+        name="Kind",
+        description="What it is fought with as",
+        items=[
+            ("AUTO", "By Shape", "Going by its length and its outline"),
+            *((kind.upper(), kind.title(), "") for kind in WEAPON_KINDS),
+        ],
+    )
     grip: EnumProperty(
         name="Grip",
         items=[
-            ("AUTO", "By Length", "Two hands, if it is nearly as long as the fighter is tall"),
+            ("AUTO", "By Kind", "Two hands for a greatsword or a spear, unless the fighter has a shield"),
             ("ONE", "One Hand", ""),
             ("TWO", "Two Hands", ""),
         ],
@@ -154,17 +165,49 @@ class SetWeapon(ForHunter, bpy.types.Operator):
     def invoke(self, context: Any, event: Any) -> set[str]:
         weapon = outfits.read(objects_of(context.scene, self.body)).weapon or Weapon()
         self.kind, self.length = "KEEP" if weapon.fitted else "LENGTH", weapon.length or self.length
+        if weapon.kind and not (weapon.fitted or weapon.length):
+            self.kind = "USUAL"
+        self.weapon_kind = (weapon.kind or "auto").upper()
         self.grip = next(name for name, value in _GRIPS.items() if value is weapon.two_handed)
         return context.window_manager.invoke_props_dialog(self)
 
     def draw(self, context: Any) -> None:
         self.layout.use_property_split = True
-        for name in ("kind", *["length"] * (self.kind == "LENGTH"), *["grip"] * (self.kind in ("KEEP", "LENGTH"))):
-            self.layout.prop(self, name)
+        self.layout.prop(self, "kind")
+        if self.kind == "LENGTH":
+            self.layout.prop(self, "length")
+        if self.kind not in ("OWN", "NONE"):
+            self.layout.prop(self, "weapon_kind")
+            self.layout.prop(self, "grip")
 
     def run(self, context: Any) -> None:
-        held = Weapon(round(self.length, 4) if self.kind == "LENGTH" else None, two_handed=_GRIPS[self.grip])
-        outfit_edits.set_weapon(context.scene, self.body, {"OWN": None, "NONE": UNARMED}.get(self.kind, held))
+        metres = round(self.length, 4) if self.kind == "LENGTH" else None
+        kind = None if self.weapon_kind == "AUTO" else self.weapon_kind.lower()
+        held = Weapon(metres, two_handed=_GRIPS[self.grip], kind=kind)
+        chosen = {"OWN": None, "NONE": UNARMED}.get(self.kind, held)
+        outfit_edits.set_weapon(context.scene, self.body, chosen, is_new=self.kind == "USUAL")
+
+
+class SetShield(ForHunter, bpy.types.Operator):
+    """Give the fighter a round shield on its free arm, or take its shield away"""
+
+    bl_idname = "marionette.set_shield"
+    bl_label = "Set Shield"
+
+    has_shield: BoolProperty(name="Shield", default=True, options={"SKIP_SAVE"})
+
+    def run(self, context: Any) -> None:
+        outfit_edits.set_shield(context.scene, self.body, self.has_shield)
+
+
+class AttachShield(ForHunter, bpy.types.Operator):
+    """Put the active object on the fighter's free forearm. Its shape is what takes the blows"""
+
+    bl_idname = "marionette.attach_shield"
+    bl_label = "Attach Active Object as Shield"
+
+    def run(self, context: Any) -> None:
+        outfit_edits.attach_shield(context.scene, self.body, context.view_layer.objects.active)
 
 
 def _action_names(operator: Any, context: Any, typed: str) -> list[str]:
@@ -333,6 +376,8 @@ CLASSES = (
     ClearRig,
     AttachWeapon,
     SetWeapon,
+    SetShield,
+    AttachShield,
     AddClip,
     AddAllClips,
     AddClipsFromFile,

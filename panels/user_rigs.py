@@ -7,9 +7,11 @@ import bpy
 from ..backend.errors import MarionetteError
 from ..backend.world.body.bodies import Body
 from ..backend.world.body.performers.outfit import NO_OUTFIT, Clip, Outfit
-from ..backend.world.body.performers.weapons import span_of
+from ..backend.world.body.performers.shields import can_carry
+from ..backend.world.body.performers.weapons import kind_of, span_of
 from ..marionette_blender.data import outfits
 from ..marionette_blender.data.rigs import shown_name
+from ..marionette_blender.fight import fighters
 from ..marionette_blender.fight.fight_objects import objects_of
 from ..marionette_blender.fight.user_rigs import target_of
 from ..marionette_blender.timeline.keying import body_named
@@ -45,15 +47,26 @@ class MARIONETTE_PT_targets(Closed, bpy.types.Panel):
                 column.operator("marionette.clear_rig", text="Back to the Body's Own Build").body = body
         if not fighter or fighter.skeleton.weapon_points or outfit.weapon:
             column = self.layout.column(align=True)
-            column.operator("marionette.set_weapon", text=_weapon_words(fighter), translate=False).body = body
+            column.operator("marionette.set_weapon", text=_weapon_words(fighter, outfit), translate=False).body = body
             column.operator("marionette.attach_weapon").body = body
+        if outfit.shield or (fighter and can_carry(fighters.kind_named(fighter.kind).skeleton)):
+            _draw_shield(self.layout.column(align=True), body, outfit)
         _draw_clips(self.layout, body, outfit)
 
 
-def _weapon_words(fighter: Body | None) -> str:
+def _draw_shield(layout: Any, body: str, outfit: Outfit) -> None:
+    icon = "CHECKBOX_HLT" if outfit.shield else "CHECKBOX_DEHLT"
+    switch = layout.operator("marionette.set_shield", text="Shield", icon=icon)
+    switch.body = body
+    switch.has_shield = not outfit.shield
+    layout.operator("marionette.attach_shield").body = body
+
+
+def _weapon_words(fighter: Body | None, outfit: Outfit) -> str:
     if not (fighter and fighter.skeleton.weapon_points):
         return "Weapon: None" if fighter else "Weapon"
-    return f"Weapon: {sum(span_of(fighter.skeleton)):.2g} m" + ", Two Hands" * fighter.two_handed
+    kind = (outfit.weapon and outfit.weapon.kind) or kind_of(fighter.skeleton) or ""
+    return f"Weapon: {kind.title()}, {sum(span_of(fighter.skeleton)):.2g} m" + ", Two Hands" * fighter.two_handed
 
 
 def _draw_clips(layout: Any, body: str, outfit: Outfit) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from ...backend.world.geometry.arrays import Array
 from ..data import baking, evaluated, rig_bones
 from ..data.curves import assign, channels_of, new_action, write_curve
+from ..data.loose import followers
 from . import layers
 
 Channel = tuple[str, int]  # a data path and an index
@@ -89,6 +90,7 @@ def staged(rig: Any, frames: Array, needed: Collection[str]) -> Iterator[Stage]:
     try:
         twin.hide_viewport = False
         twin.data.pose_position = "POSE"
+        followers.release_all(twin)  # a dropped weapon is handed over by itself
         layers.keep_only_the_take(twin)
         _keep_bones(twin, _with_dependencies(twin, needed))
         scene.collection.objects.link(twin)

@@ -17,6 +17,7 @@ from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import without_flips
 from . import units
 from .curves import assign, channels_of, clear_animation, curves_of, new_action, write_curve
+from .loose import followers
 from .rigs import has_joints_of
 
 BAKED = "marionette_baked"  # on our Blender actions: the id of the take that they hold
@@ -96,6 +97,7 @@ def baking(find_rig: Callable[[], Any], frames: Array, keys: RigKeys, take_id: s
 
 def drop_take(rig: Any) -> None:
     """The rig goes back to its rest pose. The animator's own keys stay."""
+    followers.release_all(rig)
     if (player := take_player(rig)) is None:
         return
     animation, action = rig.animation_data, player.action
@@ -106,7 +108,7 @@ def drop_take(rig: Any) -> None:
         animation.action = None
     if action.users == 0:
         bpy.data.actions.remove(action)
-    for bone in rig.pose.bones:
+    for bone in rig.pose.bones if rig.pose else ():
         bone.matrix_basis.identity()
 
 

@@ -18,6 +18,7 @@ from mathutils import Matrix
 
 from ...backend.world.body.bodies import Body
 from ...backend.world.body.body_mesh import build_mesh
+from ...backend.world.body.performers.shields import without_shield
 from ...backend.world.body.skeleton import Skeleton
 from .meshes import new_body_mesh
 
@@ -51,7 +52,7 @@ class Build:
 
 
 def generate(name: str, body: Body) -> Any:
-    mesh = _skinned_mesh(name, body.skeleton)
+    mesh = _skinned_mesh(name, without_shield(body.skeleton))  # which is an object of its own
     mesh[_MATERIALS] = mesh.materials.keys()
     mesh[_AS_GENERATED] = _digest(mesh)
     _record(mesh, Build.of(body))

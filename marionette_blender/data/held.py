@@ -12,11 +12,14 @@ from ...backend.world.body.performers.weapons import blade_line
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from .body_meshes import WEAPON_JOINTS
+from .loose import followers
 from .meshes import read_mesh
 from .rigs import BODY_OF, BUILT_AT
 
 WEAPON = "marionette_weapon"  # on an object that was attached as a weapon
 STAND_IN = "marionette_stand_in"  # on the weapon that is generated for the animator's rig: what it was made from
+SHIELD = "marionette_shield"  # on an object that was attached as a shield
+SHIELD_STAND_IN = "marionette_shield_stand_in"  # on a shield that is generated: what it was made from
 _BASE, _TIP = WEAPON_JOINTS
 _FIST = "fist.R"
 _MASK = "Without Weapon"
@@ -30,8 +33,17 @@ def on_generated(rig: Any) -> list[Any]:
 
 def from_grip(item: Any) -> Matrix:
     """Where an object on a generated armature lies at rest: from the grip, in metres for a fighter of size 1."""
-    rig = item.parent
-    return _grip(rig).inverted() @ _tail(rig, item.parent_bone) @ item.matrix_parent_inverse @ item.matrix_basis
+    return _grip(item.parent).inverted() @ at_rest(item)
+
+
+def at_rest(item: Any) -> Matrix:
+    """Where a child of a bone lies at rest, in its armature's own space."""
+    return _tail(item.parent, item.parent_bone) @ item.matrix_parent_inverse @ item.matrix_basis
+
+
+def is_of_shield(item: Any) -> bool:
+    """Whether it, or one of its parents, is a fighter's shield."""
+    return bool(item) and (SHIELD in item or SHIELD_STAND_IN in item or is_of_shield(item.parent))
 
 
 def put_in_generated(item: Any, rig: Any, place: Matrix) -> None:
@@ -40,10 +52,20 @@ def put_in_generated(item: Any, rig: Any, place: Matrix) -> None:
     hang(item, rig, bone, _grip(rig) @ place)
 
 
-def hang(item: Any, rig: Any, bone: str, at_rest: Matrix) -> None:
-    """Makes it an ordinary child of the bone. `at_rest` is in the armature's own space."""
+def hang(item: Any, rig: Any, bone: str, place: Matrix) -> None:
+    """Makes it an ordinary child of the bone. `place` is at rest, in the armature's own space."""
+    followers.release(item)
     item.parent, item.parent_type, item.parent_bone = rig, "BONE", bone
-    item.matrix_parent_inverse, item.matrix_basis = Matrix(), _tail(rig, bone).inverted() @ at_rest
+    item.matrix_parent_inverse, item.matrix_basis = Matrix(), _tail(rig, bone).inverted() @ place
+
+
+def unhang(item: Any, mark: str) -> None:
+    """It stays in the scene, where it is, and loses the `mark` of what it was attached as."""
+    world = item.matrix_world.copy()
+    followers.release(item)
+    item.parent = None
+    item.matrix_world = world
+    del item[mark]
 
 
 def move_to_bone(item: Any, bone: str) -> None:

@@ -41,6 +41,7 @@ def replace(objects: Any, outfit: Outfit) -> None:
     """With a choreography's. A rig or a weapon that the fighter has in the scene is read again, and overrules it."""
     if (old := read(objects)) != outfit:
         objects.outfit.state, objects.outfit.holds_object = "", False
+        objects.outfit.holds_shield = False
         for clip in (clip for clip in outfit.clips if clip not in old.clips and clip.name in objects.outfit.clips):
             objects.outfit.clips.remove(objects.outfit.clips.find(clip.name))
         write(objects, outfit)

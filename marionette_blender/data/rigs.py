@@ -17,6 +17,7 @@ from . import body_meshes, rig_bones
 BODY_OF = "marionette_rig"  # on a generated mesh: its armature, even after that is deleted from the scene
 MARKER = "marionette_marker"  # on starts and handles, which are neither paths nor terrain
 BUILT_AT = "marionette_scale"  # on a generated armature: the size of its fighter
+DROP = "marionette_drop"  # on a generated armature: the empty that carries its fighter's dropped weapon
 _BUILT_FOR = "marionette_skeleton"
 _JOINTS = "marionette_joints"  # on a generated armature: the names of the bones that are its skeleton's
 

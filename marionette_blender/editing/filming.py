@@ -21,7 +21,7 @@ from ..export.mixdown import missing_sounds, mixed_down
 from ..fight import takes
 from ..fight.cameras import read_camera
 from ..fight.views import reading_views
-from ..painting.scenery import painted_terrain, pieces, read_whole_view
+from ..painting.scenery import painted_skeletons, painted_terrain, pieces, read_whole_view
 from ..simulation.tasks import scene_by_id
 from .cutting import cutting, is_for_another_take, rigs_of, shows_take
 
@@ -62,7 +62,7 @@ def filming(
         events = events_of(*as_corrected(scene, take, rigs_of(scene, take)), frames, z_up=True)
     inputs = [path for path in (bpy.data.filepath, *bpy.utils.blend_paths(absolute=True)) if path]
     terrain = painted_terrain(scene, bpy.context.evaluated_depsgraph_get())
-    skeletons = tuple(body.skeleton for body in take.cast)
+    skeletons = painted_skeletons(take)
     shots = _shots_of(scene, frames, handles)
 
     for number, shot in enumerate(shots):

@@ -12,6 +12,7 @@ from ...backend.world.report.problem import HitResult
 from ...backend.world.report.report import problem_report
 from ...backend.world.take.take import Take
 from ..data import baking, evaluated
+from ..data.loose.followers import other_constraints
 from ..data.sampling import revealed
 from ..fight.fight_objects import objects_of
 from ..fight.inspection import pose_from, shown_report
@@ -40,7 +41,7 @@ def _is_corrected(rig: Any) -> bool:
     """By keys, or by a constraint to another object. A rig's constraints to itself are its own mechanism."""
     if rig is None:
         return False
-    constraints = (each for owner in (rig, *rig.pose.bones) for each in owner.constraints if not each.mute)
+    constraints = (each for owner in (rig, *rig.pose.bones) for each in other_constraints(owner) if not each.mute)
     is_constrained = any(getattr(each, "target", None) not in (None, rig) for each in constraints)
     players = baking.correctors(rig)
     tracks = rig.animation_data.nla_tracks if players else ()

@@ -21,7 +21,7 @@ from ...backend.world.report.problem import HitResult
 from ...backend.world.take.take import Take
 from ..data import units
 from ..data.baking import take_player
-from ..data.held import STAND_IN
+from ..data.held import SHIELD_STAND_IN, STAND_IN, is_of_shield
 from ..data.rigs import BODY_OF
 from ..data.sampling import Sampled, sample
 from ..fight import fighters, playback, takes
@@ -162,8 +162,9 @@ def _listed_as(part: str, parts: Parts) -> str:
 
 
 def _hidden_of(scene: Any, body: str, items: list[Any], rig: Any) -> set[Any]:
-    """The weapon that its hits land with is exported even if it is hidden."""
-    hidden = {item for item in left_out(items, rig) if STAND_IN not in item}
+    """The weapon that its hits land with, and its shield, are exported even if they are hidden."""
+    hidden = {item for item in left_out(items, rig) if STAND_IN not in item and SHIELD_STAND_IN not in item}
+    hidden -= {item for item in hidden if is_of_shield(item) and not item.hide_render}
     return hidden and hidden - set(weapon_objects(scene, body))
 
 

@@ -5,8 +5,9 @@ from typing import Any
 import bpy
 
 from ...backend.world.body.bodies import Body
-from ..controls import layers
+from ..controls import carriers, layers
 from ..data import baking, body_meshes, held, rigs
+from ..data.loose import followers
 from ..service.preferences import current_pack
 from . import fighters, takes
 
@@ -43,7 +44,10 @@ def bring_back_spare(scene: Any, entry: Any, body: Body) -> None:
 
 def remove(rig: Any) -> None:
     """With its generated body."""
-    meshes, take = rigs.generated_meshes(rig), baking.take_player(rig)
+    followers.release_all(rig)
+    if carrier := rig.get(rigs.DROP):
+        carriers.remove(carrier)
+    meshes, take = _generated(rig), baking.take_player(rig)
     owned = [*(item.data for item in meshes), rig.data, *([take.action] if take else [])]
     bpy.data.batch_remove([*meshes, rig, *(data for data in owned if data.users == 1)])
 
@@ -51,16 +55,21 @@ def remove(rig: Any) -> None:
 def has_animators_work(objects: Any) -> bool:
     """Whether anything of the animator's is on a fighter's objects, or points at them."""
     rig = objects.rig
-    meshes = rigs.generated_meshes(rig) if rig else []
+    meshes = _generated(rig) if rig else []
     own = [item for item in (rig, objects.start, objects.handle, *meshes) if item]
     users = set().union(*bpy.data.user_map(subset=own).values())
     outsiders = (user for user in users if not isinstance(user, bpy.types.Scene | bpy.types.Collection))
     return (
         any(user not in own for user in outsiders)
-        or any(item.constraints or (item.animation_data and item.animation_data.drivers) for item in own)
-        or any(map(_is_dressed, meshes))
+        or any(item.constraints or followers.other_drivers(item) for item in own)
+        or any(_is_dressed(mesh) for mesh in meshes if rigs.BODY_OF in mesh)
         or bool(rig and _is_rigged(rig))
     )
+
+
+def _generated(rig: Any) -> list[Any]:
+    """Its body, and the stand-in for its shield."""
+    return [*rigs.generated_meshes(rig), *(item for item in rig.children if held.SHIELD_STAND_IN in item)]
 
 
 def _is_dressed(mesh: Any) -> bool:
@@ -70,4 +79,5 @@ def _is_dressed(mesh: Any) -> bool:
 
 
 def _is_rigged(rig: Any) -> bool:
-    return bool(baking.correctors(rig) or rigs.own_bones(rig)) or any(bone.constraints for bone in rig.pose.bones)
+    is_constrained = any(map(followers.other_constraints, rig.pose.bones))
+    return bool(baking.correctors(rig) or rigs.own_bones(rig)) or is_constrained

@@ -1,4 +1,4 @@
-"""What the buttons for a fighter's weapon and clips do. An edit that cannot be played changes nothing."""
+"""What the buttons for a fighter's weapon, shield and clips do. An edit that cannot be played changes nothing."""
 
 import re
 from dataclasses import replace
@@ -9,30 +9,77 @@ import bpy
 
 from ...backend.errors import MarionetteError, suggest, warn
 from ...backend.world.body.actions import LOOP_ROLES
-from ...backend.world.body.performers.outfit import ANY_PART, FIRST_CLIP, Clip, Outfit, Weapon
+from ...backend.world.body.performers.outfit import ANY_PART, FIRST_CLIP, Clip, Outfit, Shield, Weapon
 from ...backend.world.body.performers.performer import outfitted
 from ...backend.world.body.rigs.libraries import Library, free_name
 from ...backend.world.choreography.outfits import parse_outfit
 from ...backend.world.exchange.true_rest import RestPose
-from ..data import baking, outfits
+from ..data import baking, held, outfits, rigs
 from . import fighters, user_rigs
 from .fight_objects import in_scene
-from .own import rig_actions, rig_clips, rig_fits, rig_libraries
+from .own import rig_actions, rig_clips, rig_fits, rig_libraries, rig_shields
 from .own.rig_imports import importing
 
+_OUR_MARKS = (rigs.BODY_OF, rigs.MARKER, held.STAND_IN, held.SHIELD_STAND_IN)
 
-def set_weapon(scene: Any, name: str, weapon: Weapon | None) -> None:
-    """None is the body's own. One that has no length keeps the object that the fighter holds, and changes the grip."""
+
+def set_weapon(scene: Any, name: str, weapon: Weapon | None, is_new: bool = False) -> None:
+    """None is the body's own.
+
+    Unless it `is_new`, one that has no length keeps what the fighter holds, and changes its grip and its kind.
+    """
     entry = _entry(scene, name)
     objects = fighters.objects(entry)
-    if (old := outfits.read(objects).weapon) and weapon and weapon.length is None:
-        weapon = replace(old if old.length != 0 else Weapon(), two_handed=weapon.two_handed)
+    if (old := outfits.read(objects).weapon) and weapon and weapon.length is None and not is_new:
+        weapon = replace(old if old.length != 0 else Weapon(), two_handed=weapon.two_handed, kind=weapon.kind)
     change(entry, replace(outfits.read(objects), weapon=weapon))
     if not (weapon and weapon.fitted) and objects.outfit.holds_object:
         hidden = user_rigs.hide_held(scene, entry.name)
         objects.outfit.holds_object = False
         if hidden:
             warn(f"{', '.join(hidden)} is hidden, and no longer {entry.name}'s weapon")
+
+
+def set_shield(scene: Any, name: str, has_shield: bool) -> None:
+    """Give the fighter a generated shield, or none. An object that was its shield is hidden."""
+    entry = _entry(scene, name)
+    objects = fighters.objects(entry)
+    change(entry, replace(outfits.read(objects), shield=Shield() if has_shield else None))
+    if item := rig_shields.attached(scene, objects):
+        for each in (item, *item.children_recursive):
+            each.hide_viewport = each.hide_render = True
+        warn(f"{item.name} is hidden, and no longer {entry.name}'s shield")
+    objects.outfit.holds_shield = False
+    rig_fits.accept(scene, objects)
+    show_shield(scene, name)
+
+
+def attach_shield(scene: Any, name: str, item: Any) -> None:
+    """Put an object on the fighter's free forearm, with its bulge outwards and its wider end up."""
+    entry = _entry(scene, name)
+    objects = fighters.objects(entry)
+    is_ours = item is not None and any(mark in item for mark in _OUR_MARKS)
+    if item is None or item.type == "ARMATURE" or is_ours or item.find_armature():
+        raise MarionetteError(f"{entry.name} cannot carry that; select a shield's object")
+    item.hide_viewport = item.hide_render = False
+    bpy.context.view_layer.update()
+    place = rig_shields.on_arm(scene, item)
+    before = outfits.read(objects)
+    change(entry, replace(before, shield=Shield(fitted=rig_shields.fitted(item, place).to_text())))
+    try:
+        rig_shields.attach(scene, entry, item, place)
+    except MarionetteError:
+        outfits.write(objects, before)
+        raise
+    objects.outfit.state = "old"
+    rig_fits.refresh_one(scene, entry)
+    show_shield(scene, name)
+
+
+def show_shield(scene: Any, name: str) -> None:
+    """Show the shield that the fighter has now, without waiting for a take."""
+    entry = fighters.find(scene, name)
+    rig_shields.show(scene, fighters.objects(entry), fighters.body_of(entry))
 
 
 def add_clip(

@@ -12,15 +12,16 @@ from ...backend.pack import Pack
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.body.performers.equipping import check_size
 from ...backend.world.body.performers.fitted import read_fitted
-from ...backend.world.body.performers.outfit import Clip, Outfit, Weapon
+from ...backend.world.body.performers.outfit import Clip, Outfit, Shield, Weapon
+from ...backend.world.body.performers.shields import can_carry
 from ...backend.world.choreography.choreography import SCALES, Choreography, Fighter
 from ...backend.world.choreography.outfits import with_files
 from ...backend.world.choreography.shared_names import place_of, remembered
 from ...backend.world.exchange.true_rest import RestPose
-from ..data import outfits
-from . import user_rigs
+from ..data import held, outfits
+from . import fighters, user_rigs
 from .fight_objects import objects_of
-from .own import rig_clips, rig_fits, rig_libraries, rig_reading, rig_takeover, rig_weapons
+from .own import rig_clips, rig_fits, rig_libraries, rig_reading, rig_shields, rig_takeover, rig_weapons
 from .own.rig_imports import Imported, importing
 
 
@@ -50,10 +51,13 @@ def with_files_read(scene: Any, choreography: Choreography, folder: Path, pack: 
 
 
 def bring_in(scene: Any, choreography: Choreography, cast: Bodies, beside: Path | None = None) -> None:
-    """Each fighter gets the rig and the weapon of its files. One that has moved is looked for `beside`, a folder."""
+    """Each fighter gets the rig, the weapon and the shield of its files.
+
+    A file that has moved is looked for `beside`, a folder.
+    """
     for fighter, body in zip(choreography.roster, cast, strict=True):
         outfit, objects = fighter.outfit, objects_of(scene, fighter.name)
-        weapon = outfit.weapon or Weapon()
+        weapon, shield = outfit.weapon or Weapon(), outfit.shield or Shield()
         if outfit.rig and outfit.fitted_rig:
             _bring_rig(scene, fighter, body, _found(outfit, outfit.rig, beside))
         if weapon.file:
@@ -62,9 +66,17 @@ def bring_in(scene: Any, choreography: Choreography, cast: Bodies, beside: Path 
                 place = rig_weapons.in_fist(scene, body.skeleton, item, weapon.length)
                 user_rigs.put_in_hand(scene, body, item, Matrix.Scale(fighter.scale, 4) @ place)
                 found.kept = [item, *item.children_recursive]
-        if outfit.rig or weapon.file:
+        if shield.file:
+            with importing(scene, _found(outfit, shield.file, beside)) as found:
+                item = _shield_in(found, shield.object)
+                place = Matrix.Scale(fighter.scale, 4) @ rig_shields.on_arm(scene, item)
+                rig_shields.attach(scene, fighters.find(scene, fighter.name), item, place)
+                found.kept = [item, *item.children_recursive]
+        rig_shields.show(scene, objects, body)
+        if outfit.rig or weapon.file or shield.file:
             outfits.write(objects, outfit)
             objects.outfit.holds_object = bool(weapon.fitted)
+            objects.outfit.holds_shield = bool(shield.file)
             rig_fits.accept(scene, objects)
 
 
@@ -77,7 +89,7 @@ def _scale_and_unit(fighter: Fighter) -> tuple[float, float]:
 
 
 def _read(scene: Any, pack: Pack, fighter: Fighter, unit: float) -> Outfit:
-    """Return the fighter's outfit with its weapon, rig and clips read from the files that it names."""
+    """Return the fighter's outfit with its weapon, shield, rig and clips read from the files that it names."""
     outfit = fighter.outfit
     body = pack.kinds[fighter.body]
     weapon = outfit.weapon or Weapon()
@@ -88,6 +100,8 @@ def _read(scene: Any, pack: Pack, fighter: Fighter, unit: float) -> Outfit:
             outfit = replace(outfit, weapon=replace(weapon, fitted=rig_weapons.fitted({item: place}).to_text()))
     elif weapon.file:
         raise MarionetteError(f"a {body.name} holds no weapon; remove its `weapon`")
+    if outfit.shield and outfit.shield.file:
+        outfit = replace(outfit, shield=_read_shield(scene, body, outfit.shield, Path(outfit.shield.file)))
     sources = {clip: clip.file or (outfit.rig if clip.motion is None else None) for clip in outfit.clips}
     models = []
     for file in dict.fromkeys(filter(None, (outfit.rig, *sources.values()))):
@@ -100,6 +114,28 @@ def _read(scene: Any, pack: Pack, fighter: Fighter, unit: float) -> Outfit:
             own = {clip: _with_motion(scene, body, clip, found, models) for clip in clips}
             outfit = replace(outfit, clips=tuple(own.get(clip, clip) for clip in outfit.clips))
     return rig_libraries.with_all_clips(scene, body, replace(fighter, outfit=outfit), unit, models)
+
+
+def _read_shield(scene: Any, body: Body, shield: Shield, path: Path) -> Shield:
+    if not can_carry(body.skeleton):
+        raise MarionetteError(f"a {body.name} carries no shield; remove its `shield`")
+    with importing(scene, path) as found:
+        item = _shield_in(found, shield.object)
+        return replace(shield, fitted=rig_shields.fitted(item, rig_shields.on_arm(scene, item)).to_text())
+
+
+def _shield_in(found: Imported, name: str | None) -> Any:
+    """The object of that name, or else the only one that is called a shield, or else all that the file has."""
+    called = [item for item in found.objects if "shield" in item.name.casefold() and held.meshes_of(item)]
+    tops = [item for item in called if item.parent not in called]
+    if name is None and len(tops) == 1:
+        return tops[0]
+    doubts: list[str] = []
+    with warnings_to(doubts.append):
+        item = found.weapon(name)
+    if doubts:
+        raise MarionetteError(f"{found.path.name} has several objects that could be the shield; name its `object`")
+    return item
 
 
 def _with_rig(scene: Any, pack: Pack, fighter: Fighter, rig: Any, outfit: Outfit, unit: float) -> Outfit:
@@ -149,7 +185,8 @@ def _bring_rig(scene: Any, fighter: Fighter, body: Body, path: Path) -> None:
 def _to_read(outfit: Outfit, name: str, folder: Path) -> Path:
     """A choreography that was saved from a take may name a file that lies elsewhere."""
     path = named_in(folder, name).resolve()
-    was_read = outfit.fitted_rig or (outfit.weapon and outfit.weapon.fitted) or any(c.motion for c in outfit.clips)
+    has_gear = any(each and each.fitted for each in (outfit.weapon, outfit.shield))
+    was_read = outfit.fitted_rig or has_gear or any(c.motion for c in outfit.clips)
     return place_of(outfit, name, folder) if was_read and not path.is_file() else path
 
 

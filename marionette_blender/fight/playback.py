@@ -26,6 +26,7 @@ from ..data.unkeyed_poses import keeping_pose
 from ..service import jobs
 from . import armatures, fighters, roster, takes, user_rigs
 from .fight_objects import create_fight, in_scene, wait_at_starts
+from .own import weapon_drops
 
 FindScene = Callable[[], Any]  # undo replaces Blender's data, so a task asks for it again after each turn
 
@@ -138,6 +139,8 @@ def _baking(find_scene: FindScene, take: Take, keys: dict[int, baking.RigKeys]) 
     find_scene().marionette.baked_unit = units.metres(find_scene())
     roster.show_only(find_scene(), takes.named(find_scene(), take).names)
     wait_at_starts(find_scene())
+    for place in range(len(keys)):
+        weapon_drops.show_take(find_scene(), takes.named(find_scene(), take), place)
     for number, values in keys.items():
         find_rig = partial(_rig, find_scene, number)
         yield from keeping_pose(find_rig, baking.baking(find_rig, take.frames, values, identity))
@@ -158,6 +161,7 @@ def _on_target(find_scene: FindScene, take: Take, place: int) -> Task[None]:
     user_rigs.prepare(scene, take, place)
     if user_rigs.target_of(scene, name):
         identity, number = scene.marionette.take["id"], scene.marionette.fighters[name].number
+        weapon_drops.show_on_target(scene, take, place, partial(user_rigs.retargeter, scene, take.cast[place]))
         keys = yield from user_rigs.keying(scene, take, place)
         find_rig = partial(_rig, find_scene, number, "target")
         user_rigs.release_unkeyed(find_scene(), find_rig(), take.cast[place], keys)

@@ -10,6 +10,7 @@ import numpy as np
 from ...backend.errors import MarionetteError
 from ...backend.world.body.bodies import Body
 from ...backend.world.body.bridge import Pose, pose_points, world_rotations
+from ...backend.world.body.performers.weapons import base_of
 from ...backend.world.body.skeleton import ROOT, Skeleton
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
@@ -17,6 +18,7 @@ from ...backend.world.geometry.rotations import transposed
 from ..controls import layers
 from ..data import evaluated, units
 from ..data.evaluated import matrices
+from ..data.loose import followers
 from . import fighters, takes, user_rigs
 from .fight_objects import in_scene, objects_of
 from .own import rig_fits, rig_reading
@@ -74,7 +76,18 @@ def shown_bones(scene: Any, depsgraph: Any, body: Body) -> tuple[Array, Array]:
     if not is_polished_on_own_rig(scene, body.name) or (evaluated.is_only_looking() and not _is_read(scene, body)):
         return bones_of(scene, depsgraph, body.name, body.skeleton)
     pose = own_rig_pose(scene, depsgraph, body)
-    return pose_points(body.skeleton, pose), world_rotations(body.skeleton, pose)
+    points, turns = pose_points(body.skeleton, pose), world_rotations(body.skeleton, pose)
+    if has_loose_weapon(scene, depsgraph, body):
+        weapon = slice(base_of(body.skeleton), None)
+        points[weapon], turns[weapon] = (each[weapon] for each in bones_of(scene, depsgraph, body.name, body.skeleton))
+    return points, turns
+
+
+def has_loose_weapon(scene: Any, depsgraph: Any, body: Body) -> bool:
+    """Whether the fighter's weapon follows its empty on this frame, and not its hand."""
+    bones = objects_of(scene, body.name).rig.evaluated_get(depsgraph).pose.bones
+    base = bones.get(body.skeleton.names[base_of(body.skeleton)]) if body.skeleton.weapon_points else None
+    return base is not None and followers.is_following(base)
 
 
 def keep_up(scene: Any, *_: Any) -> None:

@@ -18,6 +18,7 @@ from ..data.integers import to_stored
 from ..service import jobs
 from . import armatures, fighters, takes, user_rigs
 from .fight_objects import in_scene, open_fight
+from .own import rig_shields
 from .properties import SCENE_VERSION
 
 _WAS_HIDDEN = "marionette_was_hidden"  # on a removed fighter's object: its two switches before that
@@ -75,6 +76,7 @@ def change_body(scene: Any, entry: Any, body: str) -> None:
     """Its own rig, weapon and clips were read for the old body, so it gives them up."""
     if fighters.objects(entry).target:
         user_rigs.give_back(scene, entry.name)
+    rig_shields.take_off(fighters.objects(entry))
     outfits.write(fighters.objects(entry), NO_OUTFIT)
     fighters.set_body(entry, body)
 

@@ -24,10 +24,22 @@ from ...backend.world.terrain.terrain import Terrain
 from ..controls import layers
 from ..data import baking, held, outfits, rigs
 from ..data.curves import curves_of
+from ..data.loose import followers
 from ..service.preferences import current_pack
 from . import fighters
 from .fight_objects import in_scene, objects_of
-from .own import played_clips, rig_check, rig_fits, rig_keys, rig_reading, rig_sockets, rig_takeover, rig_weapons
+from .own import (
+    played_clips,
+    rig_check,
+    rig_fits,
+    rig_keys,
+    rig_reading,
+    rig_shields,
+    rig_sockets,
+    rig_takeover,
+    rig_weapons,
+    weapon_drops,
+)
 from .properties.menus import ANY
 
 _SIZES = (0.75, 1.3)  # of its legs against the body's, beyond which Fit Size scales a rig
@@ -66,10 +78,14 @@ def assign(scene: Any, body: Body, target: Any, fit_size: bool | None = None, by
         if simulated and factor == 1:
             rig_fits.fit(scene, kind, target, found).weapon()  # what it holds may be refused too
     weapons = held.on_generated(objects.rig) if in_scene(scene, objects.rig) and found else []
+    shield = rig_shields.attached(scene, objects) if found and simulated else None
     take_over(scene, kind if kind.name == body.name else replace(kind, name=body.name), target, found, factor)
     entry.scale = 1.0
     objects.outfit.nearest = better
     if found and simulated:
+        rig_fits.refresh_one(scene, entry)
+    if shield and shield.parent == objects.rig:
+        rig_shields.attach(scene, entry, shield, rig_shields.on_arm(scene, shield))
         rig_fits.refresh_one(scene, entry)
     for item in weapons:
         if held.WEAPON in item and objects.bones.get("hand.R", objects.bones[0]).bone:
@@ -122,15 +138,21 @@ def give_back(scene: Any, name: str) -> None:
     objects = objects_of(scene, name)
     rig_takeover.give_back(objects)
     rig_weapons.remove_stand_in(objects.target)
+    rig_shields.remove_stand_ins(objects)
+    if objects.target:
+        followers.release_all(objects.target)
     if in_scene(scene, objects.target):
         rig_sockets.take_back(objects.target)
     old = outfits.read(objects)
     weapon = None if objects.target and objects.outfit.holds_object else old.weapon
-    outfits.write(objects, replace(old, rig=None, fitted_rig=None, weapon=weapon))
+    shield = None if objects.target and objects.outfit.holds_shield else old.shield
+    outfits.write(objects, replace(old, rig=None, fitted_rig=None, weapon=weapon, shield=shield))
+    objects.outfit.holds_shield = False
     objects.outfit.state, objects.outfit.nearest, objects.outfit.holds_object = "", "", False
     objects.target, objects.warning, objects.target_gone = None, "", False
     objects.bones.clear()
     show_generated(scene, name, True)
+    weapon_drops.follow_hand_over(scene, name)
 
 
 def target_of(scene: Any, body: str) -> Any:
@@ -160,7 +182,7 @@ def on_depsgraph_update(scene: Any, *_: Any) -> None:
         if len(objects.bones) and (gone := target_of(scene, body) is None) != objects.target_gone:
             objects.target_gone = gone
             show_generated(scene, body, gone)
-            for item in (item for item in scene.objects if held.STAND_IN in item):
+            for item in (item for item in scene.objects if held.STAND_IN in item or held.SHIELD_STAND_IN in item):
                 item.hide_viewport = item.hide_render = not in_scene(scene, item.parent)
 
 
@@ -180,6 +202,7 @@ def dress(scene: Any, body: Body) -> None:
     objects, target = objects_of(scene, body.name), target_of(scene, body.name)
     if in_scene(scene, objects.rig):
         held.show_generated_weapon(objects.rig)
+    rig_shields.show(scene, objects, body)
     if target:
         own, mover = read(scene, body)
         show_generated(scene, body.name, False)
@@ -203,7 +226,10 @@ def keying(scene: Any, take: Take, place: int) -> Task[baking.RigKeys]:
     target = objects_of(scene, body.name).target
     own, mover = read(scene, body)
     clips = played_clips.clip_bones(scene, target, own, mover, take, place)
-    return rig_keys.keying(scene, target, own, mover, take.bodies[place].scene_pose, ground_for(take), clips)
+    played = take.bodies[place]
+    return rig_keys.keying(
+        scene, target, own, mover, played.scene_pose, ground_for(take), clips, played.is_weapon_loose
+    )
 
 
 def release_unkeyed(scene: Any, target: Any, body: Body, keys: baking.RigKeys) -> None:
@@ -223,7 +249,8 @@ def check_once(scene: Any, take: Take, index: int) -> None:
         own, mover = read(scene, take.cast[index])
         rows = rig_check.checked_rows(take.frames)
         clips = played_clips.clip_bones(scene, objects.target, own, mover, take, index)
-        pieces = mover.in_pieces(take.bodies[index].scene_pose, ground_for(take), rows, clips.play if clips else None)
+        played, add_clips = take.bodies[index], clips.play if clips else None
+        pieces = mover.in_pieces(played.scene_pose, ground_for(take), rows, add_clips, played.is_weapon_loose)
         heads = np.concatenate([posed.heads for posed in pieces])
         found = rig_check.misplayed(scene, objects.target, mover, take.frames[rows], heads)
         objects.warning, objects.unchecked = f"{objects.warning} {found}".strip(), False
@@ -245,7 +272,7 @@ def attach_weapon(scene: Any, body: Body, weapon: Any) -> None:
     if (
         weapon is None
         or weapon.type == "ARMATURE"
-        or any(mark in weapon for mark in (rigs.BODY_OF, rigs.MARKER, held.STAND_IN))
+        or any(mark in weapon for mark in (rigs.BODY_OF, rigs.MARKER, held.STAND_IN, held.SHIELD_STAND_IN))
         or weapon.find_armature()
     ):
         raise MarionetteError(f"the {body.name} cannot hold that; select a weapon's object")
@@ -273,6 +300,7 @@ def put_in_hand(scene: Any, body: Body, item: Any, place: Matrix) -> None:
     """`place` is as from `in_fist`. What the fighter was given before is let go."""
     objects, target = objects_of(scene, body.name), target_of(scene, body.name)
     item.pop(held.WEAPON, None)
+    item.pop(held.SHIELD, None)
     if target:
         rig_weapons.put_in_hand(scene, item, place, body.skeleton, target, retargeter(scene, body))
     else:

@@ -25,7 +25,7 @@ from ..service.backend_client import Backend, RemoteBackend
 from ..service.http_client import Address, request
 from ..simulation.tasks import scene_by_id
 from . import canvas, pictures
-from .scenery import painted_terrain, pieces, read_whole_view
+from .scenery import painted_skeletons, painted_terrain, pieces, read_whole_view
 
 _QUEUE = jobs.painter
 
@@ -60,7 +60,7 @@ class _Sitting:
             before = {frame - back for frame in missing for back in range(1, RELAYED_FRAMES + 1)} - set(missing)
             relayed = before & set(views) if self.style.painter in (VIDEO, PAPER) else ()
             painted = {frame: png for frame in relayed if (png := pictures.read(self.keys[frame]))}
-            shot = Shot(tuple(body.skeleton for body in self.take.cast), self.terrain, views)
+            shot = Shot(painted_skeletons(self.take), self.terrain, views)
             self._collected = 0
             body = yield from packing(PaintRequest(shot, missing, self.style, painted).to_arrays())
             yield from jobs.backend(_QUEUE).run("/v1/paint", body, _QUEUE.report, self._collecting, patient=True)

@@ -13,7 +13,7 @@ from ...backend.world.shots.shot import Shot
 from ..data.datablocks import used_by
 from ..export.mixdown import mixed_down
 from ..fight import playback, properties, takes
-from .scenery import painted_terrain, pieces, read_whole_view
+from .scenery import painted_skeletons, painted_terrain, pieces, read_whole_view
 
 
 def open_fight(blend: Path) -> Any:
@@ -54,7 +54,7 @@ def write_shots(
         render.resolution_x, render.resolution_y, render.pixel_aspect_x, render.pixel_aspect_y = *size, 1, 1
     scene.frame_set(int(take.frames[0]))  # a marker may bring the camera
     scene.marionette.paint.painter, scene.marionette.paint_camera = painter, "SCENE" if scene.camera else "FOLLOW"
-    depsgraph, skeletons = bpy.context.evaluated_depsgraph_get(), tuple(body.skeleton for body in take.cast)
+    depsgraph, skeletons = bpy.context.evaluated_depsgraph_get(), painted_skeletons(take)
     terrain, ranges = painted_terrain(scene, depsgraph), pieces(scene, depsgraph, range(first, last + 1))
     for frames in ranges:
         views = {}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...backend.observation.style import RESTART_FRAMES
+from ...backend.world.body.performers.shields import without_shield
 from ...backend.world.body.skeleton import Skeleton
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
@@ -17,6 +18,7 @@ from ...backend.world.shots.daylight import SUN
 from ...backend.world.shots.dust import dust_on
 from ...backend.world.shots.scenery import NOBODY, Faces, Mesh, SceneObject, Scenery
 from ...backend.world.shots.shot import View
+from ...backend.world.take.take import Take
 from ...backend.world.terrain.terrain import Terrain
 from ..data import edits, units
 from ..data.rigs import BODY_OF, MARKER
@@ -53,6 +55,11 @@ def read_whole_view(scene: Any, depsgraph: Any, camera: Camera | None = None) ->
     with units.as_baked(scene):
         view, dust = read_view(scene, depsgraph, camera), dust_on(takes.load(scene), scene.frame_current)
         return replace(view, scenery=read_scenery(scene, depsgraph), dust=dust)
+
+
+def painted_skeletons(take: Take) -> tuple[Skeleton, ...]:
+    """Those whose generated bodies are drawn. A shield is an object in the scene, so it is painted with the scenery."""
+    return tuple(without_shield(body.skeleton) for body in take.cast)
 
 
 def painted_terrain(scene: Any, depsgraph: Any) -> Terrain:

@@ -22,7 +22,7 @@ from ..controls.seams import Seams
 from ..controls.thinning import Timing
 from ..data import baking, rigs, units
 from ..fight import fighters, takes, user_rigs
-from ..fight.own import rig_fits, rig_reading
+from ..fight.own import rig_fits, rig_reading, weapon_drops
 from ..fight.played import shown_rig
 from ..service import jobs
 from . import take_rigs
@@ -57,6 +57,7 @@ def hand_over(
         action = handing.hand_over(request, progress)
     _record_frames(action, take, place, seams.frames[~seams.is_kept])
     handing.fit_to_take(rig, take.frames)
+    weapon_drops.hand_over(scene, take, place, seams.frames[~seams.is_kept])
     bpy.context.view_layer.update()
     return action
 
@@ -80,12 +81,14 @@ def take_back(scene: Any, body: str) -> None:
     _check_mode(rig)
     with rig_fits.unchanged_by_controls(scene, body):
         layers.take_back(rig)
+    weapon_drops.follow_hand_over(scene, fighters.find(scene, body).name)
 
 
 def toggle_take(scene: Any, body: str) -> None:
     """Set the fighter's hand-over aside, so that the take under it is seen, or play it again."""
     rig = _handed_over_rig(scene, body)
     layers.set_playing(rig, not layers.is_playing(rig))
+    weapon_drops.follow_hand_over(scene, fighters.find(scene, body).name)
 
 
 def _handed_over_rig(scene: Any, body: str) -> Any:

@@ -19,7 +19,7 @@ from ..data import baking, rigs, units
 from ..data.curves import curves_of, remove_keys
 from ..fight import fighters, inspection, user_rigs
 from ..fight.fight_objects import in_scene, objects_of
-from ..fight.played import bones_of, own_rig_pose
+from ..fight.played import bones_of, has_loose_weapon, own_rig_pose
 from ..fight.properties.note_settings import POSE
 from . import note_edits, writing
 from .keying import body_named, marker_of
@@ -113,6 +113,8 @@ def _posed(scene: Any, body: Body, rig: Any) -> tuple[Pose, float, list[str]]:
         size = rig.get(rigs.BUILT_AT, 1.0) * rig.scale.x * units.metres(scene)
         if not rigs.is_for_another(rig, body.skeleton):
             gaps = length(pose_points(body.skeleton, pose) - points)[:, 0]
+            if has_loose_weapon(scene, depsgraph, body):  # it is no part of the pose
+                gaps = gaps[: -body.skeleton.weapon_points]
             for joint in np.flatnonzero(gaps > _MOVED)[:1].tolist():
                 bone = body.skeleton.names[joint]
                 warnings.append(
@@ -120,6 +122,8 @@ def _posed(scene: Any, body: Body, rig: Any) -> tuple[Pose, float, list[str]]:
                 )
     turn = matrix_from(pose.rotations[ROOT])
     upright, rotations = yaw_matrix(yaw_of(turn)), pose.rotations.copy()
+    if has_loose_weapon(scene, depsgraph, body):
+        rotations[-body.skeleton.weapon_points :] = quaternion_from(np.eye(3))
     lean = upright.T @ turn
     rotations[ROOT], rotations[HIPS] = quaternion_from(np.array([upright, lean @ matrix_from(rotations[HIPS])]))
     return Pose(pose.root, lean @ pose.hips, rotations), size, warnings

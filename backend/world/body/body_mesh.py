@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, cross, length, rotate, swing, unit
+from ..geometry.rotations import UP, angle_of, cross, length, rotate, swing, unit
 from .bridge import Pose, pose_points, world_rotations
 from .skeleton import Shape, Skeleton
 
@@ -24,6 +24,22 @@ _SHARPEST = np.cos(np.radians(100))  # between two shapes of a tube, at rest
 _UNLIKE = 1.35  # the ratio of two radii that are too far apart for one tube
 _HIDDEN = 0.94  # of a ball's radius, for another ball in the same place: two equal surfaces flicker
 _HALVINGS = 14
+_PLATE_SIDES = 28
+_WOOD, _IRON = (0.22, 0.11, 0.04), (0.42, 0.44, 0.48)
+# From the middle of a shield's back to that of its face: each ring's share of the way to the edge, its depth in the
+# radii of the rods, and the colour from the ring before it. None is the rods' own.
+_PLATE_RINGS = (
+    (0.0, -0.5, _WOOD),
+    (0.9, -0.6, _WOOD),
+    (0.99, -0.7, _IRON),
+    (1.0, 0.3, _IRON),
+    (0.91, 0.5, _IRON),
+    (0.89, 0.3, _IRON),
+    (0.24, 0.7, None),
+    (0.22, 0.9, _IRON),
+    (0.13, 1.7, _IRON),
+    (0.0, 1.9, _IRON),
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +72,8 @@ class _Ring(NamedTuple):
 def build_mesh(skeleton: Skeleton) -> BodyMesh:
     chains = _chains(skeleton)
     parts = [_tube(chain) for chain in (*chains, *_knuckles(skeleton, chains))]
+    if rods := [shape for shape in skeleton.shapes if shape.is_shield]:
+        parts.append(_plate(rods))
     starts = np.cumsum([0, *(len(part.vertices) for part in parts[:-1])])
     parts = [replace(part, triangles=part.triangles + start) for part, start in zip(parts, starts, strict=True)]
     return BodyMesh(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
@@ -81,7 +99,7 @@ def _chains(skeleton: Skeleton) -> list[list[Shape]]:
     A foot stays rigid, so that its sole is exactly where the solver has put it.
     """
     feet = {int(joint) for leg in skeleton.legs for joint in skeleton.subtrees[leg.foot]}
-    left = sorted(skeleton.shapes, key=lambda shape: shape.joint)
+    left = sorted((shape for shape in skeleton.shapes if not shape.is_shield), key=lambda shape: shape.joint)
     chains: list[list[Shape]] = []
     while left:
         chain = [left.pop(0)]
@@ -121,6 +139,30 @@ def _tube(chain: Sequence[Shape]) -> BodyMesh:
         circle = circle @ swing(_axis(one), _axis(other)).T
     rings += _cap(chain[-1], 1, circle)
 
+    return _lofted(rings)
+
+
+def _plate(rods: Sequence[Shape]) -> BodyMesh:
+    """A shield over the row of rods as which it collides. Its edge runs round their ends."""
+    ends = np.array([(rod.start, rod.end) for rod in rods])
+    centre, radius = ends.mean((0, 1)), rods[0].radii[0]
+    top = unit((ends[:, 1] - ends[:, 0]).sum(0))
+    facing = unit(cross(ends[-1].mean(0) - ends[0].mean(0), top))
+    left = cross(top, facing)
+    corners = (ends.reshape(-1, 3) - centre) @ np.array([left, top]).T
+    angles = np.arange(_PLATE_SIDES) * 2 * np.pi / _PLATE_SIDES
+    reaches = np.interp(angles, angle_of(corners[:, 1], corners[:, 0]), np.hypot(*corners.T), period=2 * np.pi)
+    edge = (reaches + radius / 2)[:, None] * (np.cos(angles)[:, None] * left + np.sin(angles)[:, None] * top)
+    rings = []
+    for share, depth, colour in _PLATE_RINGS:
+        shape = replace(rods[0], colour=colour or rods[0].colour)
+        rings.append(_Ring(centre + share * edge + depth * radius * facing, shape, shape.joint))
+    return _lofted(rings)
+
+
+def _lofted(rings: Sequence[_Ring]) -> BodyMesh:
+    """The closed surface through rings, of which the first and the last have no width."""
+    sides = len(rings[0].vertices)
     grid = np.arange(len(rings) * sides).reshape(-1, sides)
     grid[0], grid[-1] = grid[0, 0], grid[-1, 0]  # each pole is one vertex
     # The four corners of each quad between one ring and the next.

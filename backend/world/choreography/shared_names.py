@@ -46,4 +46,6 @@ def _mark(outfit: Outfit, name: str) -> str:
         return f"{name} {outfit.fitted_rig}"
     if weapon and name == weapon.file:
         return f"{name} {weapon.fitted}"
+    if outfit.shield and name == outfit.shield.file:
+        return f"{name} {outfit.shield.fitted}"
     return f"{name} {next((clip.motion for clip in outfit.clips if clip.file == name), None)}"

@@ -179,11 +179,13 @@ class Retargeter:
         terrain: Terrain | None = None,
         rows: Array | None = None,
         add_clips: Callable[[RigPose, Array], None] | None = None,
+        is_weapon_loose: Array | None = None,
     ) -> Iterator[RigPose]:
         """The poses, or those `rows` of them, a few at a time.
 
         With a `terrain`, toes bend on it and the skin is kept out of it.
         `add_clips` poses the free bones of a piece, whose rows it is given.
+        The ground does not push the weapon hand in the poses (F,) in which its weapon is loose.
         """
         rows, front = np.arange(len(pose.root)) if rows is None else rows, self.front_legs
         paws = front.paths(self._skeleton, pose, self.size, terrain or Terrain.flat()) if front.legs else None
@@ -198,8 +200,15 @@ class Retargeter:
             if terrain:
                 self._toes.bend(posed, terrain, pose.root[piece])
             if terrain and self._clearance:
-                self._clearance.lift(posed, terrain, pose.root[piece])
+                self._clearance.lift(posed, terrain, pose.root[piece], self._emptied(is_weapon_loose, piece))
             yield posed
+
+    def _emptied(self, is_weapon_loose: Array | None, rows: Array) -> dict[int, Array]:
+        """The bone of the weapon hand, with whether it is empty on each of these rows."""
+        if is_weapon_loose is None or not is_weapon_loose.any():
+            return {}
+        hand = self.bones.get(self._skeleton.parents[-self._skeleton.weapon_points])
+        return {} if hand is None else {hand: is_weapon_loose[rows]}
 
     def _follow_soles(self, posed: RigPose, clearance: SkinClearance, terrain: Terrain, roots: Array) -> None:
         """The solver plants a sole as if it were rigid, but a heel may be weighted to the shin."""
@@ -286,7 +295,8 @@ class Retargeter:
                 grips = not skeleton.weapon_points or skeleton.parents[-skeleton.weapon_points] == arm.end
                 turns, middle = posed_fingers(self.rig, self.bones[arm.end], side, grips)
                 fingers, fist = fingers | turns, middle if grips else fist
-                forearms.append(Forearm(self.rig, self.bones[arm.middle], self.bones[arm.end], side))
+                if arm.middle != skeleton.shield_joint:  # a shield would roll with its forearm
+                    forearms.append(Forearm(self.rig, self.bones[arm.middle], self.bones[arm.end], side))
         return fingers, fist, forearms
 
     def _toe_bone(self, foot: int) -> int | None:

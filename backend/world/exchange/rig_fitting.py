@@ -50,6 +50,7 @@ class RigFit:
         self._posed.heads += (self.size * body.rest[tops] - rest[tops]).mean(0) * LEVEL
         self._leg = self.size * body.leg_length
         self.held_pieces: set[int] = set()  # the numbers of the objects that are its weapon
+        self.held_bones: set[str] = set()  # those that any skinned part of its weapon is weighted to
         self.holder: int | None = None  # the bone under the hand, if any, that carries its weapon
         self._skin, self._held = self._skins()
         self.rest, self.unplayed = self._rest(), mover.unplayed
@@ -135,6 +136,7 @@ class RigFit:
         np.add.at(weights, (np.arange(len(points))[:, None], joints[own.joints]), own.weights)
         skin, held = Skin.weighted(points, own.triangles, weights), self._in_hand(self._mesh, points)
         self.held_pieces = set(np.abs(self._mesh.pieces[held]).tolist())
+        self.held_bones = {rig.names[bone] for bone in np.unique(own.owners[held & (self._mesh.pieces == 0)])}
         if body.weapon_points and held.any():
             carrier = int(np.bincount(own.owners[held]).argmax())
             is_own_bone = carrier in self._mover.free_bones and carrier not in self._mover.fingers

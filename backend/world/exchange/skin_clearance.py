@@ -4,6 +4,8 @@ The solver has cleared the shapes that were fitted to the skin, so little is lef
 this rig. Each frame is treated by itself, so that a locked frame depends on no other.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ..body.rigs.rig_tree import Rig
@@ -42,10 +44,15 @@ class SkinClearance:
         self._carried = {joint: np.isin(self._skin.owners, rig.subtree(joint)) for joint in joints}
         self._limbs = _free_limbs(rig, joints, parts, legs)
 
-    def lift(self, posed: RigPose, terrain: Terrain, roots: Array) -> None:
-        """Swing the free limbs up, and raise the feet and the hips. Where that is not enough, the whole body rises."""
+    def lift(self, posed: RigPose, terrain: Terrain, roots: Array, emptied: Mapping[int, Array]) -> None:
+        """Swing the free limbs up, and raise the feet and the hips. Where that is not enough, the whole body rises.
+
+        `emptied` has hands, each with the frames (F,) on which it has let go of what its skin here includes.
+        """
         points = posed.skinned(self._skin)
         ground = _Ground(terrain, points, self._members, roots, self._size)
+        for hand, frames in emptied.items():
+            ground.leave_out(frames[:, None] & self._carried.get(hand, False))
         depths = self._depths(ground, points)
         for _ in range(_ROUNDS):
             if not depths.any():
@@ -123,11 +130,16 @@ class _Ground:
         apart = length((points - members @ marks)[..., ::2])[..., 0]
         over_floor = points[..., 1] - floors @ members.T
         self._near = (over_floor < _NEAR * size + _STEEPEST * apart) & members.any(1)
-        self._roots = roots[np.nonzero(self._near)[0]]
+        self._roots = roots
+
+    def leave_out(self, points: Array) -> None:
+        """Take these points (F, P) to be far from it."""
+        self._near &= ~points
 
     def heights(self, points: Array) -> Array:
         """Metres (F, P) over the ground; infinite for a point that is far from it."""
         heights = np.full(points.shape[:2], np.inf)
         near = points[self._near][:, None]
-        heights[self._near] = walkable_heights(self._terrain, near, np.zeros(1), self._roots)[:, 0]
+        roots = self._roots[np.nonzero(self._near)[0]]
+        heights[self._near] = walkable_heights(self._terrain, near, np.zeros(1), roots)[:, 0]
         return heights

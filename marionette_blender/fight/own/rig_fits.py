@@ -24,7 +24,7 @@ from ...data import held, outfits
 from ...data.sampling import revealed
 from .. import fighters
 from ..fight_objects import in_scene
-from . import rig_actions, rig_reading, rig_takeover, rig_weapons
+from . import rig_actions, rig_reading, rig_shields, rig_takeover, rig_weapons
 
 
 def refresh(scene: Any, at_a_glance: bool = False) -> None:
@@ -42,7 +42,7 @@ def refresh_one(scene: Any, entry: Any, at_a_glance: bool = False) -> None:
     objects, body = fighters.objects(entry), fighters.kind_named(entry.body, f"{entry.name}: ")
     outfit, state = outfits.read(objects), _state(scene, objects)
     if state != objects.outfit.state and _begins_reading(objects.outfit):
-        outfit = _with_rig_and_weapon(scene, objects, body, outfit)
+        outfit = rig_shields.with_shield_read(scene, entry, _with_rig_and_weapon(scene, objects, body, outfit))
         outfits.write(objects, outfit)
         objects.outfit.state = state
     sources = [each for each in objects.outfit.clips if each.action]
@@ -163,9 +163,9 @@ def _with_rig_and_weapon(scene: Any, objects: Any, body: Body, outfit: Outfit) -
                 found = rig_weapons.fitted({item: held.from_grip(item) for item in items})
     old = outfit.weapon or Weapon()
     if found and (is_object or old.length is None):
-        outfit = replace(
-            outfit, weapon=Weapon(two_handed=grip if old.two_handed is None else old.two_handed, fitted=found.to_text())
-        )
+        two_handed = grip if old.two_handed is None else old.two_handed
+        kind = old.kind if old.fitted or not is_object else None  # that of a generated weapon goes with it
+        outfit = replace(outfit, weapon=Weapon(two_handed=two_handed, fitted=found.to_text(), kind=kind))
     elif objects.outfit.holds_object and old.fitted:
         outfit = replace(outfit, weapon=None)
     objects.outfit.holds_object = bool(found and outfit.weapon and outfit.weapon.fitted)
@@ -186,6 +186,11 @@ def _held(scene: Any, objects: Any) -> list[Any]:
 
 
 def _state(scene: Any, objects: Any) -> str:
+    return _state_of_rig(scene, objects) + rig_shields.state_of(scene, objects)
+
+
+def _state_of_rig(scene: Any, objects: Any) -> str:
+    """With its weapon."""
     if in_scene(scene, target := objects.target):
         size = np.linalg.norm(rig_reading.world_of(scene, target)[:3, 0]) / rig_takeover.size_of(objects)
         return digest(rig_reading.state_of(scene, target), f"{size:.4g}", map_of(objects))

@@ -98,12 +98,13 @@ def keying(
     pose: Pose,
     terrain: Terrain | None,
     clips: ClipBones | None,
+    is_weapon_loose: Array | None = None,
 ) -> Task[baking.RigKeys]:
     """With a `terrain`, the rig's skin is kept out of it."""
     world, rig, hips = world_of(scene, target), own.rig, mover.bones[HIPS]
     bones = [_described(target, world, own, *each) for each in keyed_bones(target, own, mover, clips).items()]
     carrier, parts = rig.names.index(carrier_of(target, rig.names[hips])), []
-    for posed in mover.in_pieces(pose, terrain, add_clips=clips.play if clips else None):
+    for posed in mover.in_pieces(pose, terrain, None, clips.play if clips else None, is_weapon_loose):
         lift = posed.heads[:, hips] - posed.carried([carrier], rig.heads[[hips]])[:, 0]
         posed.shift(carrier, lift)
         posed.shift(hips, -lift)

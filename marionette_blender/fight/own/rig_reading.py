@@ -124,7 +124,7 @@ def posed(scene: Any, played: Any, own: OwnRig, showing: list[str]) -> tuple[Arr
 def meshes_of(scene: Any, target: Any) -> list[Any]:
     """In the order of their pieces' numbers."""
     near = (item for item in scene.objects if item.type == "MESH" and (item.parent or item.modifiers))
-    shown = (item for item in near if not item.hide_render and held.STAND_IN not in item)
+    shown = (item for item in near if not (item.hide_render or held.STAND_IN in item or held.is_of_shield(item)))
     return sorted(
         (item for item in shown if _holder(item, target) or item.find_armature() == target), key=lambda item: item.name
     )

@@ -18,6 +18,7 @@ from ....backend.world.geometry import axes
 from ....backend.world.geometry.arrays import Array
 from ....backend.world.geometry.rotations import frame_from
 from ...data import held, units
+from ...data.loose import followers
 from ...data.meshes import new_body_mesh
 from .rig_reading import world_of
 from .rig_sockets import holder_of
@@ -57,13 +58,25 @@ def put_in_hand(scene: Any, item: Any, place: Matrix, skeleton: Skeleton, target
     hand = weapons.weapon_arm(skeleton).end
     if not can_hold(skeleton, target, mover):
         raise MarionetteError(f"{skeleton.names[hand]} has no bone on {target.name}; choose it in the map")
-    bone, world = mover.bones[hand], np.eye(4)
-    back = mover.to_rest[bone].T
-    grip = mover.rig.heads[bone] + mover.size * back @ (weapons.grip_of(skeleton) - skeleton.rest[hand])
-    world[:3, :3] = axes.to_blender(axes.to_state(np.eye(3)) @ back.T).T
-    world[:3, 3] = axes.to_blender(grip if mover.is_exact or mover.fist is None else mover.fist)
-    at_rest = Matrix((np.linalg.inv(world_of(scene, target)) @ world).tolist()) @ place
-    held.hang(item, target, holder_of(target, mover.rig.names[bone]), at_rest)
+    holder = holder_of(target, mover.rig.names[mover.bones[hand]])
+    held.hang(item, target, holder, grip_on(scene, skeleton, target, mover) @ place)
+
+
+def grip_on(scene: Any, skeleton: Skeleton, target: Any, mover: Retargeter) -> Matrix:
+    """From metres from the skeleton's grip at rest, to the own space of the animator's armature at rest."""
+    hand = weapons.weapon_arm(skeleton).end
+    bone = mover.bones[hand]
+    from_wrist = mover.size * mover.to_rest[bone].T @ (weapons.grip_of(skeleton) - skeleton.rest[hand])
+    grip = mover.rig.heads[bone] + from_wrist if mover.is_exact or mover.fist is None else mover.fist
+    return frame_on(scene, target, mover, bone, grip)
+
+
+def frame_on(scene: Any, target: Any, mover: Retargeter, bone: int, origin: Array) -> Matrix:
+    """The skeleton's axes as a bone has them at rest, at an `origin` in the world, seen from the armature."""
+    world = np.eye(4)
+    world[:3, :3] = axes.to_blender(axes.to_state(np.eye(3)) @ mover.to_rest[bone]).T
+    world[:3, 3] = axes.to_blender(origin)
+    return Matrix((np.linalg.inv(world_of(scene, target)) @ world).tolist())
 
 
 def can_hold(skeleton: Skeleton, target: Any, mover: Retargeter) -> bool:
@@ -83,10 +96,7 @@ def move_to_holder(skeleton: Skeleton, target: Any, mover: Retargeter) -> None:
 def let_go(rig: Any) -> None:
     """The object that was attached before stays in the scene, where it is."""
     for item in [item for item in rig.children if held.WEAPON in item]:
-        world = item.matrix_world.copy()
-        item.parent = None
-        item.matrix_world = world
-        del item[held.WEAPON]
+        held.unhang(item, held.WEAPON)
 
 
 def show_stand_in(scene: Any, name: str, skeleton: Skeleton, target: Any, mover: Retargeter) -> None:
@@ -111,5 +121,7 @@ def remove_stand_in(target: Any) -> None:
     """Those of rigs that have been deleted go too."""
     ours = [item for item in bpy.data.objects if held.STAND_IN in item and not item.library]
     gone = [item for item in ours if item.parent in (target, None) or not item.parent.users_scene]
+    for item in gone:
+        followers.release(item)
     if gone:
         bpy.data.batch_remove([*gone, *(item.data for item in gone if item.data.users == 1)])

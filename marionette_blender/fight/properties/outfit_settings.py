@@ -18,5 +18,6 @@ class OutfitSettings(bpy.types.PropertyGroup):
     digest: StringProperty(description="Of what is stored")
     state: StringProperty(description="A digest of the rig and the weapon as they were read")
     holds_object: BoolProperty(description="The stored weapon was read from an object in the fighter's hand")
+    holds_shield: BoolProperty(description="The stored shield was read from an object on the fighter's arm")
     nearest: StringProperty(description="Another of the pack's bodies, if the rig is built more like that")
     clips: CollectionProperty(type=ClipSource)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ....errors import MarionetteError
 from ...geometry.arrays import Array
-from ...geometry.rotations import UP, cross, unit
+from ...geometry.rotations import UP, cross, length, unit
 from ..skeleton import Limb, Shape, Skeleton
 from .fitted import Fitted
 from .outfit import SHIELD_SIZES
@@ -21,6 +21,7 @@ _WIDTH = 0.33  # of the fighter's height, for a generated shield
 _MASS = 0.035  # of the body's
 _RODS = 7
 _ROD_RADIUS = 0.27  # of the distance between two rods
+_OUTERMOST_ROD = 0.94  # of the way to a round shield's edge
 _PAINT = (0.42, 0.05, 0.03)
 _ALONG_FOREARM = 0.7  # of the way from the elbow to the wrist
 _STAND_OFF = 1.25  # the forearm's radii, from its axis to the shield
@@ -30,6 +31,7 @@ _TOWARDS_HAND = 0.3
 _UPWARDS = 0.55
 _TOWARDS_ELBOW_POINT = 0.78
 _SAMPLES = 2000
+_NOTICED = 0.01  # of its size: the least bulge, or widening towards one end, that shows which way round a shield is
 _MOST_POINTS = 600
 
 
@@ -87,11 +89,44 @@ def generated(skeleton: Skeleton) -> Fitted:
     width = usual_width(skeleton)
     radius = _ROD_RADIUS * width / _RODS
     inner = width / 2 - radius  # from the middle to the rods' ends
+    outermost = _OUTERMOST_ROD * inner
     rods = []
-    for x in np.linspace(-inner, inner, _RODS):
-        y = max(np.sqrt(max(inner**2 - x**2, 0.0)), radius)
+    for x in np.linspace(-outermost, outermost, _RODS):
+        y = np.sqrt(inner**2 - x**2)
         rods.append(_rod(np.array([[x, -y, radius], [x, y, radius]]), radius))
     return _as_fitted(rods, None)
+
+
+def frame_of(points: Array, triangles: Array) -> tuple[Array, Array]:
+    """The origin (3,) and the axes, as columns (3, 3), of the own frame of a shield that lies along any axes.
+
+    It faces the way that it bulges or, if it is flat, away from its mesh's origin. Its top is its wider end.
+    """
+    surface = scattered(points, triangles, _SAMPLES)[0]
+    low, high = surface.min(0), surface.max(0)
+    middle, size = (low + high) / 2, float((high - low).max())
+    thinnest = int((high - low).argmin())
+    # Of two sides that are about as long, the upright one is the height.
+    tallest = int((high - low + _NOTICED * size * UP).argmax())
+    facing, top = np.eye(3)[[thinnest, tallest]]
+    depths = (surface - middle) @ facing
+    from_axis = length(surface - middle - depths[:, None] * facing)[:, 0]
+    is_inner = from_axis < np.median(from_axis)
+    bulge = depths[is_inner].mean() - depths[~is_inner].mean() if is_inner.any() else 0.0
+    if (bulge if abs(bulge) > _NOTICED * size else middle @ facing) < -_NOTICED * size:
+        facing = -facing
+    if (surface.mean(0) - middle) @ top < -_NOTICED * size:
+        top = -top
+    behind = np.quantile((surface - middle)[is_inner] @ facing, 0.1) if is_inner.any() else 0.0
+    return middle + behind * facing, np.column_stack([cross(top, facing), top, facing])
+
+
+def without_shield(skeleton: Skeleton) -> Skeleton:
+    """For a picture in which the shield is an object of its own."""
+    if skeleton.shield_joint is None:
+        return skeleton
+    shapes = tuple(shape for shape in skeleton.shapes if not shape.is_shield)
+    return replace(skeleton, shapes=shapes, shield_joint=None)
 
 
 def fit_shield(points: Array, triangles: Array) -> Fitted:

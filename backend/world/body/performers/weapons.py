@@ -20,6 +20,12 @@ _STEEL, _BRASS, _LEATHER, _WOOD = (0.88, 0.90, 0.94), (0.75, 0.48, 0.08), (0.09,
 _ROUND = (1.0, 1.0, 1.0)
 _FLAT = (1.0, 0.45, 1.0)
 _SPEAR = 1.0  # of the fighter's height, from which a generated weapon is a spear
+_POLEARM = 0.75  # the same for a shaft with a head
+_HEAD = 0.65  # of a weapon's length, beyond which its head lies
+_PLAIN = 1.6  # times its least width, which a bare staff does not pass
+_BROAD = 0.14  # of its length: the half width of an axe's head, which is swung
+_STRETCHES = 8  # into which its length is divided
+_PROFILE_PLACES = 2 * _STRETCHES  # on each shape
 _TWO_HANDED = 0.85  # of the fighter's height
 _USUAL_LENGTHS = {GREATSWORD: 0.9, SPEAR: 1.3}  # of the fighter's height
 _GREATSWORD_BULK = 1.35  # its hilt, guard and blade against a sword's
@@ -62,12 +68,35 @@ def needs_two_hands(skeleton: Skeleton) -> bool:
 
 
 def kind_of(skeleton: Skeleton) -> str | None:
-    """The kind of weapon that the shape of a skeleton's suggests, or None if it holds none."""
+    """The kind of weapon that the shape of a skeleton's suggests, or None if it holds none.
+
+    A polearm is long, and either plain or widest at a narrow head. A blade is widest at its guard, and an axe's head
+    is broad.
+    """
     if not skeleton.weapon_points:
         return None
-    if sum(span_of(skeleton)) >= _SPEAR * skeleton.height:
+    metres = sum(span_of(skeleton))
+    widths = _half_widths(skeleton)
+    is_plain = widths.max() < _PLAIN * widths.min()
+    has_head = widths.argmax() >= _HEAD * len(widths) and not is_plain
+    is_slender = widths.max() < _BROAD * metres
+    shortest = _POLEARM if has_head else _SPEAR
+    if metres >= shortest * skeleton.height and is_slender and (has_head or is_plain):
         return SPEAR
     return GREATSWORD if needs_two_hands(skeleton) else SWORD
+
+
+def _half_widths(skeleton: Skeleton) -> Array:
+    """Metres from the weapon's line to its outline, for each of some equal stretches from its butt to its point."""
+    base = base_of(skeleton)
+    shapes = [shape for shape in skeleton.shapes if shape.joint >= base]
+    places = np.concatenate([np.linspace(shape.start, shape.end, _PROFILE_PLACES) for shape in shapes])
+    radii = np.concatenate([np.linspace(*shape.radii, _PROFILE_PLACES) for shape in shapes])
+    line = blade_line(*skeleton.offsets[-2:])
+    along = (places - skeleton.rest[base]) @ line
+    widths = length(places - skeleton.rest[base] - along[:, None] * line)[:, 0] + radii
+    stretches = np.digitize(along, np.linspace(along.min(), along.max(), _STRETCHES + 1)[1:-1])
+    return np.array([widths[stretches == each].max() for each in np.unique(stretches)])
 
 
 def usual_length(skeleton: Skeleton, kind: str | None) -> float | None:

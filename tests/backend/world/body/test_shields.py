@@ -1,11 +1,16 @@
 """Shields, and the kinds of weapon, as a choreography gives them to a fighter."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from fall_sets import BOX_FACES
 
 from marionette_fights.backend.errors import ChoreographyError
 from marionette_fights.backend.pack import load_pack
-from marionette_fights.backend.world.body.performers.weapons import kind_of, span_of
+from marionette_fights.backend.world.body.body_mesh import build_mesh
+from marionette_fights.backend.world.body.performers.shields import mount_of
+from marionette_fights.backend.world.body.performers.weapons import fit_weapon, kind_of, span_of
 from marionette_fights.backend.world.body.skeleton import Skeleton
 from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.measures.surface import cones_of
@@ -62,3 +67,34 @@ def test_a_kind_has_its_usual_length_and_takes_both_hands_unless_one_has_a_shiel
 def test_a_mistake_is_named(fields, message):
     with pytest.raises(ChoreographyError, match=message):
         fighter(**fields)
+
+
+def test_a_shields_mesh_is_a_round_plate_on_its_rods_that_faces_outwards():
+    skeleton = fighter(shield=True).skeleton
+    mesh = build_mesh(replace(skeleton, shapes=tuple(shape for shape in skeleton.shapes if shape.is_shield)))
+    origin, own_axes = mount_of(skeleton)
+    vertices, normals = (mesh.vertices - origin) @ own_axes, mesh.normals @ own_axes
+    assert np.ptp(vertices, axis=0) == pytest.approx([0.55, 0.55, 0.055], abs=0.02)
+    assert normals[vertices[:, 2].argmax(), 2] > 0.9 and (mesh.joints == skeleton.shield_joint).all()
+
+
+@pytest.mark.parametrize(
+    ("kind", "boxes"),
+    [
+        ("spear", [(-0.4, 0.85, 0.03), (0.85, 1.1, 0.12)]),
+        ("spear", [(-0.6, 1.4, 0.035), (1.0, 1.25, 0.3)]),
+        ("spear", [(-0.9, 0.9, 0.035)]),
+        ("greatsword", [(-0.3, 0.05, 0.03), (0.05, 0.09, 0.2), (0.09, 1.6, 0.1)]),
+        ("greatsword", [(-0.3, 1.2, 0.04), (0.85, 1.2, 0.6)]),
+        ("sword", [(-0.1, 0.7, 0.03), (0.5, 0.75, 0.3)]),
+    ],
+    ids=["short spear", "halberd", "staff", "longer than its bearer", "great axe", "axe"],
+)
+def test_a_meshs_kind_follows_from_its_outline(kind, boxes):
+    """Each box has its ends along the weapon, and its width."""
+    points = [
+        (x, y, z) for *ends, width in boxes for x in (-width / 2, width / 2) for y in (-0.015, 0.015) for z in ends
+    ]
+    triangles = np.concatenate([np.array(BOX_FACES) + 8 * place for place in range(len(boxes))])
+    armed = fighter(weapon={"fitted": fit_weapon(np.array(points), triangles).to_text()})
+    assert kind_of(armed.skeleton) == kind and armed.two_handed == (kind != "sword")

@@ -1,0 +1,1 @@
+"""Things that leave a hand, and then follow an empty in the world."""

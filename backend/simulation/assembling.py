@@ -30,8 +30,8 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
     steps = [_steps_of(run, base, index, state, actions, shares) for index in range(len(run.cast))]
     contacts = _contacts_of(run, base)
     outputs = _network_outputs(run, state, base)
-    conditions = _joined(run, base and conditions_of(base), [row.conditions for row in rows])
-    styles = _joined(run, base and styles_of(base), [[now.style_row for now in row.playing] for row in rows])
+    conditions = _joined(run, conditions_of(base) if base else None, [row.conditions for row in rows])
+    styles = _joined(run, styles_of(base) if base else None, [[now.style_row for now in row.playing] for row in rows])
     rows.clear()  # they are nearly as large as the take will be
 
     earlier = Earlier(base, run.first) if base else None

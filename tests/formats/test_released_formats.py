@@ -14,6 +14,7 @@ from marionette_fights.backend.observation.style import Style
 from marionette_fights.backend.pack import load_pack
 from marionette_fights.backend.painting.painters import paint_frames
 from marionette_fights.backend.simulation.simulate import simulate
+from marionette_fights.backend.training.clips.suggesting import read_suggestions
 from marionette_fights.backend.world.body.bodies import layout_of
 from marionette_fights.backend.world.body.bridge import pose_points, world_points
 from marionette_fights.backend.world.choreography.choreography import Choreography
@@ -119,3 +120,18 @@ def test_choreography_3():
     assert (choreography.weights, choreography.hits[0].to, choreography.hits[0].hold) == ((0.6, 1.0), (4, -2), 12)
     assert choreography.hits[0].speeds == (0.8, 1.5, 1)
     assert choreography.to_json()["version"] == 3 and parse_choreography(choreography.to_json()) == choreography
+
+
+def test_pack_3():
+    """It is `pack_2` with a PoseGPT that reads a style and its last pose, and with three performances of a flinch."""
+    dynamics = load_dynamics(load_pack(HERE / "pack_3"), torch.device("cpu"))
+    dog = {"body": "dog", "actions": [{"frame": 1, "action": "flinch"}]}
+    take = simulate(dynamics, parse_choreography({"frames": [1, 4], "fighters": [dog]}), Terrain.flat())
+    assert take.state.shape == (3, 126) and len(take.cast[0].actions.find("flinch").marks) == 3
+
+
+@pytest.mark.parametrize(("name", "found"), [("moves_1.json", []), ("moves_2.json", ["jab", "steps"])])
+def test_moves(name, found):
+    chosen = read_suggestions(HERE / name)
+    assert [(move.name, move.impact) for move in chosen.moves] == [("idle", None), ("bite", 0.4)]
+    assert [each.kind for each in chosen.found or ()] == found

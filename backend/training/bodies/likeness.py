@@ -60,6 +60,7 @@ def _generated(networks: CompiledBody, stretch: Stretch) -> list[RawPose]:
 
 def _errors(skeleton: Skeleton, stretch: Stretch, poses: list[RawPose]) -> Array:
     """Metres (T, joints) after the lead-in. A weapon is left out, since the actors have none."""
-    hips, rotations = np.array([each.hips for each in poses]), np.array([each.rotations for each in poses])
+    hips = np.array([each.hips for each in poses])
+    rotations = np.array([each.rotations for each in poses])
     apart = pose_points(skeleton, Pose(0 * hips, hips, rotations)) - pose_points(skeleton, stretch.pose)
     return length(apart[LEAD_IN:, skeleton.flesh])[..., 0]

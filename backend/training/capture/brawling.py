@@ -121,7 +121,8 @@ def punching(stage: Stage, made: Made, found: Found) -> Staged:
     if made.name == HOOK and found.kind == CROSS:
         pose = _swung_wide(stage, made, pose, times)
     way = made.step * skeleton.leg_length * _AHEAD
-    first, second = (0.08, made.moment - 0.05), (made.moment + 0.08, made.seconds - 0.08)
+    first = (0.08, made.moment - 0.05)
+    second = (made.moment + 0.08, made.seconds - 0.08)
     return _shuffled(stage, pose, stage.stepping(times, way, first, second))
 
 
@@ -152,7 +153,8 @@ def slipping(stage: Stage, made: Made, way: Array) -> Staged:
         lean = about_axis(np.cross(UP, way), share * _SLIP_LEAN / len(spine))
         posture.turns[:, skeleton.subtrees[joint]] = lean[:, None] @ posture.turns[:, skeleton.subtrees[joint]]
     posture.hips = posture.hips - _SLIP_DIP * skeleton.leg_length * share[:, None] * UP
-    first, second = (0.06, made.moment - 0.05), (made.moment - 0.03, made.seconds - 0.18)
+    first = (0.06, made.moment - 0.05)
+    second = (made.moment - 0.03, made.seconds - 0.18)
     return _shuffled(
         stage, pose_of(posture), stage.stepping(times, made.step * skeleton.leg_length * way, first, second)
     )

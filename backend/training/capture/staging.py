@@ -93,7 +93,7 @@ class Stage:
         """The ankles (F, legs, 3) in a shuffle by a level `way`. The foot on that side goes at the `first` times."""
         leading = int(((self.ankles - self.ankles.mean(0)) @ way).argmax())
         ankles = np.tile(self.ankles, (len(times), 1, 1))
-        height = _STEP_HEIGHT * self.skeleton.leg_length * bool(way.any())
+        height = _STEP_HEIGHT * self.skeleton.leg_length if way.any() else 0.0
         for leg, (begins, ends) in ((leading, first), (1 - leading, second)):
             share = np.clip((times - begins) / (ends - begins), 0, 1)[:, None]
             ankles[:, leg] += smoothstep(share) * way + height * np.sin(np.pi * share) * UP

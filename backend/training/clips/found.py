@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from ...world.body.clip_names import SKIP
 from ..rigs.rig_motion import SAMPLE_RATE
 
 STEPS, START, STOP, TURN, STAND = LOCOMOTION = ("steps", "start", "stop", "turn", "stand")
 JAB, CROSS, HOOK = PUNCHES = ("jab", "cross", "hook")
 KICK, ROUND_KICK, SIDE_KICK = KICKS = ("kick", "round_kick", "side_kick")
 STANCE, DUCK = "stance", "duck"
-SKIP = "skip"
 KINDS = (*LOCOMOTION, *PUNCHES, *KICKS, STANCE, DUCK, SKIP)
 
 

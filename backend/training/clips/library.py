@@ -75,13 +75,15 @@ class Library:
     def with_performances(self, action: Action, marked: Sequence[tuple[str, Clip]]) -> "Library":
         """With more performances of an action, each after its mark. An action that it does not have is added."""
         marks, clips = zip(*marked, strict=True)
-        library, known = self, next((each for each in self.body.actions if each.id == action.id), None)
+        library = self
+        known = next((each for each in self.body.actions if each.id == action.id), None)
         if known is None:
             actions = ActionSet(self.body.name, (*self.body.actions, action))
             library = replace(self, body=replace(self.body, actions=actions), clips=(*self.clips, clips[0]))
             action, more = replace(action, performances=marks), clips[1:]
         else:
-            action, more = replace(known, performances=(*known.marks, *marks)), (*self.performances(known)[1:], *clips)
+            action = replace(known, performances=(*known.marks, *marks))
+            more = (*self.performances(known)[1:], *clips)
         for clip in clips:
             action = _with_jolts(self.body.skeleton, action, clip)
         return replace(library.with_action(action), more_clips={**self.more_clips, action.id: more})

@@ -13,6 +13,7 @@ from ...errors import MarionetteError, suggest
 from ...files import decode_text, read_bytes
 from ...world.body.actions import FREE, ROLES
 from ...world.body.bodies import Body
+from ...world.body.clip_names import KEYED, SKIP, role_by_name, short_names
 from ...world.body.rigs.bone_names import words_of
 from ...world.choreography.checked_json import check_extent, checked, decoded, keyword, syntax_mistake
 from ...world.geometry.arrays import Array
@@ -26,19 +27,7 @@ from .found import Found
 from .library import build_library
 
 MOVES_VERSION = 2
-SKIP = "skip"
-_WORDS = {
-    SKIP: r"rest.?pose|[ta].?pose|bind|swim|fly|fall|air|ladder|climb",
-    "rise": r"get.?up|stand.?up|(lay|lie|lying)_to_",
-    "death": r"death|die|dead",
-    "reaction": r"hit(?!.*attack)|hurt|flinch|damage|stagger|stun",
-    "attack": r"attack|bite|slash|swipe|stab|kick|punch|claw|sweep|smash|chop|slice|heavy\d|uppercut|head.?but",
-    "dodge": r"dodge|roll|evade",
-    "guard": r"guarding|blocking",
-    "travel": r"walk|run|trot|gallop|sprint|jog|sneak|strafe|crawl",
-    "turn": r"(^|_)(turn|pivot|rotate)",
-    "idle": r"idle|stand|breath",
-}
+_AIRBORNE = r"fly|glide|fall|air"  # the teacher fights on the ground
 _STRIKES_WITH = {"kick|stomp": "thigh", "tail": "tail", "head.?but": "head", "punch|claw": "upper_arm|front_thigh"}
 _SOFT = {"ear", "eye", "hair", "whisker", "tongue", "belly", "stomach", "breast", "ribcage"}
 _STILL = (0.0, 0.0, 0.0)
@@ -173,23 +162,10 @@ def measured(recipe: Recipe, rig: RigMotion, chosen: Suggestions) -> Suggestions
 
 
 def _guessed(recipe: Recipe, rig: RigMotion, known: Body | None) -> tuple[Suggestion, ...]:
-    words = {
-        clip: re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", clip.rpartition("|")[2]).lower())
-        for clip in rig.clips
-    }
-    while (
-        len(words) > 1
-        and all(len(each) > 1 for each in words.values())
-        and len({each[0] for each in words.values()}) == 1
-    ):
-        words = {clip: each[1:] for clip, each in words.items()}  # a prefix that all share, such as the creature's name
     moves: list[Suggestion] = []
-    for clip, parts in words.items():
-        name = "_".join(parts) or "move"
+    for clip, name in short_names(rig.clips).items():
         seconds = round((len(rig.clips[clip]) - 1) / SAMPLE_RATE, 3)
-        role = next((role for role, pattern in _WORDS.items() if re.search(pattern, name)), None) or _by_motion(
-            recipe, rig, clip
-        )
+        role = _role_of(recipe, rig, clip, name)
         role = SKIP if seconds < 0.2 or (role == "travel" and not _way_of(recipe, rig, clip).any()) else role
         if name in (FREE, *(move.name for move in moves)):
             name += f"_{len(moves)}"
@@ -198,6 +174,13 @@ def _guessed(recipe: Recipe, rig: RigMotion, known: Body | None) -> tuple[Sugges
             Suggestion(clip, name, role, _id_for(name, [move.id for move in moves], known), max(seconds, 0.05), strikes)
         )
     return tuple(sorted(moves, key=lambda move: (move.role != "idle", len(move.name) * (move.role == "idle"))))
+
+
+def _role_of(recipe: Recipe, rig: RigMotion, clip: str, name: str) -> str:
+    role = role_by_name(name)
+    if role == KEYED and re.search(_AIRBORNE, name):
+        return SKIP
+    return _by_motion(recipe, rig, clip) if role is None or role == KEYED else role
 
 
 def _id_for(name: str, taken: list[int], known: Body | None) -> int:
@@ -224,7 +207,7 @@ def _way_of(recipe: Recipe, rig: RigMotion, clip: str) -> Array:
 def _while_stepping(recipe: Recipe, rig: RigMotion, clip: str) -> Array:
     """A gait without the hold at its end that an exporter adds where some stray key lies after the cycle."""
     transforms = rig.clips[clip]
-    if len(transforms) < 3 or not re.search(_WORDS["travel"], clip.lower()):
+    if len(transforms) < 3 or role_by_name(clip) != "travel":
         return transforms
     steps = length(np.diff(_path(recipe, rig, clip, recipe.leg[-2]) - _path(recipe, rig, clip, "hips"), axis=0))[:, 0]
     frames = int(np.flatnonzero(steps >= 0.02 * steps.max())[-1]) + 2

@@ -39,7 +39,8 @@ def plays_of(take: Take, body: int) -> list[Play]:
 
 def sameness(take: Take, body: int, action: Action) -> Array:
     """For each whole play of a one-shot, the mean degrees between its joints and those of the likest other play."""
-    steps, joints = steps_of(take), [j for j, below in enumerate(take.cast[body].skeleton.children) if len(below)]
+    steps = steps_of(take)
+    joints = [joint for joint, below in enumerate(take.cast[body].skeleton.children) if len(below)]
     plays = []
     for play in plays_of(take, body):
         progress = take.progress[play.first : play.stop, body]

@@ -149,6 +149,32 @@ def test_a_librarys_file_serves_a_generated_body(fight, shared):
         fight.add_all_clips("hunter", file=shared("rigs/unreal_names_male.glb"))
 
 
+def test_a_choreography_names_a_library_and_is_saved_with_its_clips(fight, shared, tmp_path):
+    written = {"frames": [1, 9], "fighters": [{"body": "wolf", "all_clips": str(shared("monster/fox.glb"))}]}
+    (tmp_path / "fight.json").write_text(json.dumps(written))
+    fight.load(tmp_path / "fight.json")
+    fight.save(tmp_path / "saved.json")
+    [saved] = json.loads((tmp_path / "saved.json").read_text())["fighters"]
+    assert "all_clips" not in saved and {clip["file"] for clip in saved["clips"]} == {"fox.glb"}
+    assert {clip["name"]: clip.get("role") for clip in saved["clips"]}["own_bite"] == "attack"
+    written["fighters"][0]["all_clips"] = True
+    (tmp_path / "fight.json").write_text(json.dumps(written))
+    with pytest.raises(Exception, match="it has no `rig` to take them from"):
+        fight.load(tmp_path / "fight.json")
+
+
+def test_a_rigify_rigs_fingers_play_as_they_were_made(fight, scene, shared):
+    rig, tip = add_rig(shared, "rigify:human"), ["DEF-f_index.02.L"]
+    for frame in (1, 30):
+        rig.pose.bones["f_index.01_master.L"].scale.y = 0.75
+        rig.pose.bones["f_index.01_master.L"].keyframe_insert("scale", frame=frame)
+    action, authored = rig.animation_data.action, bends(rig, tip, [10])
+    fight.use_rig("hunter", rig)
+    fight.key_action("hunter", 1, fight.add_clip("hunter", action, "beckon", loop=True))
+    fight.simulate()
+    assert degrees_between(authored).min() > 30 and degrees_between(bends(rig, tip, [20]), authored).max() < 2
+
+
 def test_a_knight_with_only_his_own_clips_fights_a_whole_duel(marionette, shared, tmp_path):
     knight = {"body": "hunter", "rig": str(shared(KNIGHT)), "all_clips": True, "only_clips": True}
     listed = [{"name": "chop", "action": "1H_Melee_Attack_Chop", "role": "attack"}]

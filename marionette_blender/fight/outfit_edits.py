@@ -79,7 +79,10 @@ def attach_shield(scene: Any, name: str, item: Any) -> None:
 def show_shield(scene: Any, name: str) -> None:
     """Show the shield that the fighter has now, without waiting for a take."""
     entry = fighters.find(scene, name)
-    rig_shields.show(scene, fighters.objects(entry), fighters.body_of(entry))
+    if fighters.outfit_of(entry).shield:
+        rig_shields.show(scene, fighters.objects(entry), fighters.body_of(entry))
+    else:
+        rig_shields.remove_stand_ins(fighters.objects(entry))
 
 
 def add_clip(

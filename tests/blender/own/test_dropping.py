@@ -223,3 +223,19 @@ def test_the_formats_with_meshes_have_an_object_on_an_own_rig(dying, scene, tmp_
         for frame, wanted in shown.items():
             gaps = np.linalg.norm(vertices(read, frame - 1)[:, None] - wanted, axis=2).min(0)
             assert gaps.max() < 1e-3, (suffix, frame)
+
+
+def test_a_fighter_that_is_deleted_takes_its_empty_and_its_shield_along(dying):
+    dying.simulate()
+    before, first = set(bpy.data.objects.keys()), dying.takes[0]
+    dying.switch(dying.duplicate())
+    name = dying.add_fighter("hunter", "Bo")
+    dying.set_shield(name)
+    dying.key_action(name, DEATH, "death")
+    dying.simulate()
+    assert {"Bo Dropped Weapon", "Bo Shield"} < set(bpy.data.objects.keys())
+    dying.remove_keys(name, 1, LAST)
+    dying.switch(first)
+    dying.delete(dying.takes[1])
+    dying.remove_fighter(name)
+    assert set(bpy.data.objects.keys()) == before

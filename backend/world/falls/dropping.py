@@ -186,10 +186,10 @@ def _without_hands(skeleton: Skeleton) -> Array:
 def _close_hand(seconds: Array, weapon: LooseMotion, held: Array, rows: range) -> slice:
     """Ease the last of these rows of its track into the `held` one. Returns the rows that have moved."""
     easing = _SETTLING_SECONDS if weapon.grips[rows.start] == Grip.SLACK else _CLOSING_SECONDS
-    track = weapon.track
-    begins = max(seconds[rows.stop] - easing, seconds[rows.start - 1])
+    track, ends = weapon.track, seconds[rows.stop - 1]
+    begins = max(ends - easing, seconds[rows.start - 1])
     moved = slice(max(int(np.searchsorted(seconds, begins, "right")), rows.start), rows.stop)
-    shares = smoothstep((seconds[moved, None] - begins) / max(seconds[rows.stop] - begins, 1e-9))
+    shares = smoothstep((seconds[moved, None] - begins) / max(ends - begins, 1e-9))
     track[moved, PLACE] += shares * (held[moved, PLACE] - track[moved, PLACE])
     track[moved, TURN] = slerp(track[moved, TURN], held[moved, TURN], shares)
     return moved

@@ -16,7 +16,7 @@ from ..geometry.rotations import LEVEL, UP
 from ..state import STEP_RATE
 
 _SLIGHT = 0.01  # a wound that does not show
-_HURRY = 0.45  # of its cadence, that a gait gains over the wounded leg and loses over the other
+_HURRY = 0.6  # of its cadence, that a gait gains over the wounded leg and loses over the other
 _DIP = 0.05  # leg lengths that the hips sink over the wounded leg
 _SHIFT = 0.045  # and that they stay towards the sound one
 _CARRIED = 0.22  # leg lengths that one of four feet is held up

@@ -20,7 +20,7 @@ def with_gesture(skeleton: Skeleton, points: Array, seconds: float, gesture: Ges
         for axis, angles in zip(np.eye(3), np.radians(_eased(keys, times)).T, strict=True):
             turns[:, joint] = about_axis(axis, angles) @ turns[:, joint]
     yaws = np.radians(_eased(gesture.heading, times)[:, 1])
-    turns[:, ROOT] = yaw_matrix(yaws)
+    turns[:, ROOT] = yaw_matrix(yaws + np.radians(_eased(gesture.spin, times)[:, 1]))
     root = pose.root + _eased(gesture.travel, times)
     hips = pose.hips + _eased(gesture.hips, times)
     root = root + (times / seconds)[:, None] * gesture.steady

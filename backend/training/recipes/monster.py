@@ -1,6 +1,7 @@
 """The default monster: a heavy two-legged beast about 3 m tall, moved by Mesh2Motion's kaiju clips."""
 
-from ..rigs.recipe import Cut, Footstep, Gesture, Joint, Move, Ornament, Recipe, quarter_turn
+from ...world.geometry.rotations import smoothstep
+from ..rigs.recipe import Cut, Footstep, Gesture, Joint, Keys, Move, Ornament, Recipe, quarter_turn
 
 HIDE = (0.30, 0.065, 0.03)
 DARK = (0.11, 0.03, 0.02)
@@ -159,32 +160,76 @@ _CHARGE = Gesture(
     hips={0.0: (0.0, -0.06, 0.1)},
 )
 
-_RUN_SECONDS = 0.7
-_RUN_STRIDE = 3.1  # metres
-_IN_THE_AIR = 0.62  # of a cycle, for each foot
+_RUN_SECONDS = 0.75
+_RUN_STRIDE = 3.3  # metres
+_IN_THE_AIR = 0.56  # of a cycle, for each foot
 
 
 def _running() -> Gesture:
-    """One cycle of a run, head down. The hips are lowest over each foot, and the tail swings against the legs."""
+    """One cycle of a run, head down. The hips are lowest over each foot, and roll towards it.
+
+    The tail swings against the legs, which are too heavy for one foot's grip to hold their turning.
+    """
     steps = []
-    for leg, inwards in enumerate((-0.22, 0.22)):
+    for leg, outwards in enumerate((0.08, -0.08)):
         # A foot is under the hips half a cycle after the middle of its swing.
-        steps.append(Footstep(leg, (-9.0, -8.0), (inwards, 0.0, (leg / 2 - 1) * _RUN_STRIDE + 0.15), 0.0))
+        steps.append(Footstep(leg, (-9.0, -8.0), (outwards, 0.0, (leg / 2 - 1) * _RUN_STRIDE + 0.2), 0.0))
         for middle in (leg / 2 - 0.5, leg / 2 + 0.5, leg / 2 + 1.5):
             seconds = ((middle - _IN_THE_AIR / 2) * _RUN_SECONDS, (middle + _IN_THE_AIR / 2) * _RUN_SECONDS)
-            steps.append(Footstep(leg, seconds, (0.0, 0.0, _RUN_STRIDE), 0.36))
+            steps.append(Footstep(leg, seconds, (0.0, 0.0, _RUN_STRIDE), 0.2))
     quarters = [_RUN_SECONDS * each / 4 for each in range(5)]
     sways = dict(zip(quarters[::2], (1.0, -1.0, 1.0), strict=True))
     return Gesture(
         turns={
             **_CHARGE.turns,
-            "hips": {at: (20.0, 4.0 * side, 0.0) for at, side in sways.items()},
+            "hips": {at: (20.0, side, -8.0 * side) for at, side in sways.items()},
             "neck_1": _pitch(*((at, 3.0 * (-1) ** number) for number, at in enumerate(quarters))),
-            "tail_1": {at: (-4.0, -9.0 * side, 0.0) for at, side in sways.items()},
+            "tail_1": {at: (-4.0, -12.0 * side, 0.0) for at, side in sways.items()},
         },
-        hips={at: (0.07 * sways.get(at, 0.0), -0.1 + 0.1 * (number % 2), 0.1) for number, at in enumerate(quarters)},
+        hips={at: (0.04 * sways.get(at, 0.0), 0.11 * (number % 2), 0.1) for number, at in enumerate(quarters)},
         steps=tuple(steps),
         steady=(0.0, 0.0, _RUN_STRIDE),
+    )
+
+
+_SWEEP_SECONDS = 3.0
+_SWEEP_TURNS = (0.35, 2.85)  # seconds at which the turn begins and ends
+_SWEEP_STEPS = 6
+_SWEEP_STEP_SECONDS = 0.3
+
+
+def _stepping_sweep() -> Gesture:
+    """A whole turn in steps, since the source's leap round is too quick for such a mass. The tail lags, then whips."""
+    begins, ends = _SWEEP_TURNS
+    apart = (ends - begins - _SWEEP_STEP_SECONDS) / _SWEEP_STEPS
+    steps, turned = [], [0.0, 0.0]
+    for number in range(_SWEEP_STEPS):
+        leg, lifts = number % 2, begins + (number + 0.6) * apart
+        # The foot lands where the body will face in the middle of its next stance.
+        bears = lifts + _SWEEP_STEP_SECONDS / 2 + apart
+        is_last = number >= _SWEEP_STEPS - 2
+        wanted = 360.0 if is_last else 360 * float(smoothstep((bears - begins) / (ends - begins)))
+        steps.append(Footstep(leg, (lifts, lifts + _SWEEP_STEP_SECONDS), STILL, 0.16, wanted - turned[leg]))
+        turned[leg] = wanted
+
+    def whip(delay: float, rise: float) -> Keys:
+        lagging, leading = (0.6 * rise, -14.0, 0.0), (rise, 11.0, 0.0)
+        return {0.1: STILL, 1.0 + delay: lagging, 1.75 + delay: leading, _SWEEP_SECONDS: STILL}
+
+    watching = {0.0: STILL, 0.8: (-4.0, -16.0, 0.0), 1.3: (-6.0, -18.0, 0.0), 2.1: (-6.0, 18.0, 0.0), 3.0: STILL}
+    return Gesture(
+        turns={
+            "hips": _pitch((0.0, 0), (0.8, 9), (1.9, 11), (_SWEEP_SECONDS, 0)),
+            "spine_2": _pitch((0.0, 0), (0.7, 12), (1.9, 14), (_SWEEP_SECONDS, 0)),
+            **dict.fromkeys(("chest", "neck_1", "head"), watching),
+            "tail_1": whip(0.0, 10.0),
+            "tail_2": whip(0.05, 1.0),
+            "tail_3": whip(0.1, 2.0),
+            "tail_4": whip(0.15, 2.0),
+        },
+        hips={0.0: STILL, 0.6: (0.0, -0.14, 0.12), 2.2: (0.0, -0.12, 0.12), _SWEEP_SECONDS: STILL},
+        spin={begins: STILL, ends: (0.0, 360.0, 0.0)},
+        steps=tuple(steps),
     )
 
 
@@ -208,6 +253,13 @@ _MOVES = (
     Move(16, "get_up", "rise", (Cut("Death", (0.85, 0.5), 1.4), Cut("Roar", (0.72, 1.0), 1.1))),
 )
 
+_STANDING = (Cut("Idle", (0.0, 0.0), _SWEEP_SECONDS),)
+_OWN_MOVES = (
+    Move(2, "charge", "travel", (Cut("Idle", (0.0, 0.0), _RUN_SECONDS),), gesture=_running()),
+    Move(7, "tail_sweep", "attack", _STANDING, gesture=_stepping_sweep(), strikes="tail_5"),
+    Move(8, "tail_sweep_reverse", "attack", _STANDING, mirrored=True, gesture=_stepping_sweep(), strikes="tail_5"),
+)
+
 MONSTER_RECIPE = Recipe(
     body="monster",
     source="kaiju.glb",
@@ -224,5 +276,5 @@ MONSTER_RECIPE = Recipe(
     key_joints=("hips", "jaw_tip", "tail_2", "tail_4", "tail_tip", "hand.L", "toe.L", "heel.L"),
     ornaments=_ORNAMENTS,
     moves=_MOVES,
-    own_moves=(Move(2, "charge", "travel", (Cut("Idle", (0.0, 0.0), _RUN_SECONDS),), gesture=_running()),),
+    own_moves=_OWN_MOVES,
 )

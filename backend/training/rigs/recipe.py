@@ -55,6 +55,7 @@ class Gesture:
     hips: Keys = field(default_factory=dict)
     travel: Keys = field(default_factory=dict)
     heading: Keys = field(default_factory=dict)  # the root's turn, as degrees about y
+    spin: Keys = field(default_factory=dict)  # the body's turn about a root that keeps its heading, in the same way
     steps: tuple[Footstep, ...] = ()
     steady: Vector = (0.0, 0.0, 0.0)  # travel at an even pace, as a gait needs
 

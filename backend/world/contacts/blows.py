@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..body.actions import Playing
 from ..fighters.attention import bear_grudge
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters, are_near
@@ -12,9 +13,10 @@ from ..planner.commands import Command
 from ..solver.parts import part_name
 from ..take.take import Contact
 from .outcomes import Blow, speed_of, strike
-from .swings import SWING_SECONDS, guarded_touch, keyed_touch, stop_swing, swept_touch
+from .swings import SWING_SECONDS, guarded_touch, keyed_touch, stop_swing, strikes_with_weapon, swept_touch
 
 _SLOWEST = 0.5  # metres a second, below which a part only leans on another
+_BLADE_SECONDS = 0.2  # before its impact. Any earlier, a blade is still being drawn back
 
 
 def contacts_of_step(setting: Setting, fighters: Fighters, commands: Sequence[Command], step: int) -> list[Contact]:
@@ -26,7 +28,7 @@ def contacts_of_step(setting: Setting, fighters: Fighters, commands: Sequence[Co
         if not (now.action.impact and now.age):
             actions.touched[by] = frozenset()
             continue
-        in_swing = abs(now.seconds_to_impact) < SWING_SECONDS * math.sqrt(setting.bodies[by].scale)
+        in_swing = _is_in_swing(setting, by, now)
         for on in setting.indices:
             if on == by or (on, in_swing) in actions.touched[by] or not are_near(setting, fighters.roots, by, on):
                 continue
@@ -34,6 +36,11 @@ def contacts_of_step(setting: Setting, fighters: Fighters, commands: Sequence[Co
                 actions.touched[by] |= {(on, in_swing), (on, False)}
                 contacts.append(_contact(setting, fighters, commands[on], blow, step))
     return contacts
+
+
+def _is_in_swing(setting: Setting, by: int, now: Playing) -> bool:
+    before = _BLADE_SECONDS if strikes_with_weapon(setting.skeletons[by], now) else SWING_SECONDS
+    return -SWING_SECONDS < now.seconds_to_impact / math.sqrt(setting.bodies[by].scale) < before
 
 
 def _blow(setting: Setting, fighters: Fighters, command: Command, by: int, on: int, in_swing: bool) -> Blow | None:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..body.guarding import guarding_bones
-from ..body.skeleton import Skeleton
+from ..body.performers.weapons import weapon_arm
+from ..body.skeleton import HIPS, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters
 from ..geometry.arrays import Array
@@ -21,6 +22,7 @@ _WEAPON_OUT = 0.55  # from the chest to a guarding weapon
 _WEAPON_MOVE = 0.35  # at most, from where the guard's own pose has that
 _ARMS_OUT = 0.4  # the same for the wrists, with or without a shield
 _ARMS_MOVE = 0.18
+_FREE_HAND = (0.3, 0.15, -0.12)  # outwards, up and forwards from the hips
 
 
 def guard_pins(setting: Setting, fighters: Fighters, index: int, near: Sequence[int]) -> list[Pin]:
@@ -37,8 +39,9 @@ def guard_pins(setting: Setting, fighters: Fighters, index: int, near: Sequence[
         return []
     attacker = min(threats, key=lambda each: abs(playing[each].seconds_to_impact))
     share = float(smoothstep(1 - abs(playing[attacker].seconds_to_impact) / _WATCHING)) * playing[index].blend
+    pins = _free_hand_pins(setting, fighters, index)
     if not share:
-        return []
+        return pins
 
     skeleton = setting.skeletons[index]
     joints = _led_joints(skeleton)
@@ -48,7 +51,20 @@ def guard_pins(setting: Setting, fighters: Fighters, index: int, near: Sequence[
     striking = points[attacker][striking_joint(setting.skeletons[attacker], playing[attacker])]
     wanted = chest + out * skeleton.leg_length * unit(striking - chest)
     shift = share * limited(wanted - points[index][joints].mean(0), most * skeleton.leg_length)
-    return [Pin(0, joint, points[index][joint] + shift, _SOFT / share) for joint in joints.tolist()]
+    return pins + [Pin(0, joint, points[index][joint] + shift, _SOFT / share) for joint in joints.tolist()]
+
+
+def _free_hand_pins(setting: Setting, fighters: Fighters, index: int) -> list[Pin]:
+    """One who guards with a sword alone keeps the other hand beside its hip, out of the way."""
+    skeleton, points = setting.skeletons[index], fighters.postures.shaped_points[index]
+    if not skeleton.weapon_points or skeleton.shield_joint is not None or setting.bodies[index].two_handed:
+        return []
+    share, pins = fighters.actions.playing[index].blend, []
+    for wrist in (arm.end for arm in skeleton.arms if arm != weapon_arm(skeleton)):
+        offset = skeleton.leg_length * np.array(_FREE_HAND) * [np.sign(skeleton.rest[wrist, 0]), 1, 1]
+        way = points[HIPS] + fighters.roots.facing[index] @ offset - points[wrist]
+        pins.append(Pin(0, wrist, points[wrist] + share * way, _SOFT))
+    return pins
 
 
 def _led_joints(skeleton: Skeleton) -> Array:

@@ -41,6 +41,7 @@ _FROZEN = 0.01  # the speed of an attack that has been parried, as it fades out
 _FASTEST = 14.0
 _SHRUGS_OFF = 5.0  # a heavier body that is attacking is not interrupted by less
 _HEAVIER = 1.5  # times the mass
+_DRIVES_SHIELD_IN = 9.0  # to its bearer, unless it is braced in a guard
 _DAZES = 9.0  # a head
 _STAGGERS = 20.0
 _FELLS = 45.0
@@ -220,7 +221,7 @@ def _is_on_guard(setting: Setting, fighters: Fighters, blow: Blow) -> bool:
         return True
     if blow.keyed or blow.touch.cone not in parts.guard:
         return False
-    if skeleton.shield_joint is not None:
+    if skeleton.shield_joint is not None and _force(setting, blow) < _DRIVES_SHIELD_IN:
         return not fighters.actions.playing[blow.on].action.is_down
     attack = fighters.actions.playing[blow.by]
     return is_guarding(setting, fighters, blow.on, blow.by) and can_be_guarded(setting, blow.by, blow.on, attack)

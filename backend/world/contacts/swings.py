@@ -23,6 +23,7 @@ _TOUCHING = 0.03  # metres
 _AIMED = 0.9  # leg lengths that an attacker bends, at most, to land a keyed blow
 _LEANING = 0.1  # of its own, that the struck part can be counted on to come and meet it in the finish
 _GUARDED = 0.45  # and that a guard moves to take a blow
+_RAISED = 0.9  # the blend from which a guard is up
 _WIDE = 0.4  # leg lengths in a step, from which a swing is swept in two halves
 _ENDS = slice(RADII)  # a cone's columns that hold the centres of its ends
 
@@ -61,10 +62,13 @@ def swept_touch(setting: Setting, fighters: Fighters, by: int, on: int) -> Touch
         if _is_cutting_or_biting(setting, playing, by)
         else _behind_forearms(setting.skeletons[on])
     )
-    if may_clash or is_guarding(setting, fighters, on, by):
+    is_guarded = is_guarding(setting, fighters, on, by)
+    if may_clash or is_guarded:
         solid = np.arange(len(postures.cones[on]))
     ours = [postures.last_cones[by][striking], postures.cones[by][striking]]
     theirs = [postures.last_cones[on][solid], postures.cones[on][solid]]
+    if is_guarded and playing[on].blend >= _RAISED:  # only the solver's pose has the guard moved towards the blow
+        theirs = [setting.solvers[on].points_and_cones(postures.shown[on])[1]] * 2
     travel = np.abs(ours[1][:, _ENDS] - ours[0][:, _ENDS]).max()
     if travel > _WIDE * setting.skeletons[by].leg_length:  # a straight way would cut the corner of its arc
         _, halfway = setting.solvers[by].points_and_cones(_part_way(fighters, by, 0.5))

@@ -4,15 +4,18 @@ import math
 from dataclasses import replace
 
 from ..body.actions import Action
+from ..body.ways import FISTS, SWORD
 from ..contacts.outcomes import can_be_guarded
 from ..contacts.swings import strikes_with_weapon
 from ..planner.commands import Command
 from .moment import Moment, Threat
 
 # Chances:
-_ALERT = 0.8  # that a fresh fighter answers at all
+_ALERT = 0.62  # that a fresh fighter answers at all
+_ALERT_BY_WAYS: dict[tuple[str, ...], float] = {(SWORD,): 0.88, (FISTS,): 0.74}  # these guards are quicker to raise
 _ALERT_WITH_NO_GUARD = 0.45  # if it could only dodge
 _DODGES = 0.25  # that it dodges what it could guard
+_DODGES_BLADE = 0.12  # the same with blade against blade, where a step seldom gets out of reach
 _PARRIES = 0.2  # that it meets a blade with its own at the last moment
 # Shares of the first, that are lost:
 _TO_WEARINESS = 0.35
@@ -47,7 +50,8 @@ def answer(moment: Moment, threats: list[Threat]) -> Command | None:
         return replace(moment.command, action=moment.command.action._replace(loop=moment.now.action))
 
     dodge = _dodge(moment, guard is not None, way)
-    if dodge and (guard is None or (means < _DODGES and threat.playing.lunge > _CRAMPED)):
+    would_rather = means < (_DODGES_BLADE if _has_blade(moment, threat) else _DODGES)
+    if dodge and (guard is None or (would_rather and threat.playing.lunge > _CRAMPED)):
         action, lead = dodge, _DODGE_LEAD
     elif guard:
         action, lead = guard, _PARRY_LEAD if timing < _PARRIES and _has_blade(moment, threat) else _GUARD_LEAD
@@ -74,7 +78,7 @@ def _chance_to_answer(moment: Moment, can_guard: bool) -> float:
     conditions, manner = moment.fighters.conditions, moment.command.manner
     weariness = max(conditions.tired[moment.index], conditions.hurt[moment.index])
     recklessness = max(moment.eagerness, manner.proud, 0.0)
-    chance = _ALERT if can_guard else _ALERT_WITH_NO_GUARD
+    chance = _ALERT_BY_WAYS.get(moment.body.actions.ways, _ALERT) if can_guard else _ALERT_WITH_NO_GUARD
     chance *= (1 - _TO_WEARINESS * weariness) * (1 - _TO_RECKLESSNESS * recklessness)
     return chance * (1 + _TO_ILL_FORTUNE * manner.fortune)
 

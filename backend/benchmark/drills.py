@@ -111,9 +111,10 @@ def every_pair(count: int) -> Iterator[int]:
 
 def strikes(dynamics: Dynamics, body: int) -> dict[str, float]:
     """Per attack, begun at its range: the least gap to the opponent, in metres, within 0.1 s of its impact."""
-    attacker, target = dynamics.cast[body].skeleton, dynamics.cast[1 - body].skeleton
+    cast = dynamics.cast_of(Choreography((0, 1)))
+    attacker, target = cast[body].skeleton, cast[1 - body].skeleton
     gaps = {}
-    for attack in dynamics.cast[body].actions.with_role("attack"):
+    for attack in cast[body].actions.usable("attack"):
         assert attack.impact is not None
         last = round((attack.impact.progress * attack.seconds + 0.1) * 120)
         take = _duel(dynamics, body, Track(actions=(ActionKey(0, attack.name),)), attack.range, last, fps=120)

@@ -52,7 +52,7 @@ def landings(dynamics: Dynamics, count: int, progress: Progress) -> dict[str, fl
     gaps, depths, slides, reported = [], [], [], 0
     for seed in range(count):
         progress("Hits", seed / count)
-        choreography = random_hit(dynamics.cast, seed)
+        choreography = random_hit(dynamics.cast_of(Choreography((0, 1))), seed)
         report = build_report(simulate(dynamics, choreography, rolling_arena(HELD_OUT + seed % 8, slope=15)))
         gaps.append(report.hits[0].gap)
         depths.append(report.hits[0].depth or 0.0)

@@ -27,7 +27,7 @@ from .found import Found
 from .library import build_library
 
 MOVES_VERSION = 2
-_AIRBORNE = r"fly|glide|fall|air"  # the teacher fights on the ground
+_NOT_TAUGHT = r"pose|bind|swim|fly|glide|fall|air|ladder|climb"  # the teacher plays only what moves on the ground
 _STRIKES_WITH = {"kick|stomp": "thigh", "tail": "tail", "head.?but": "head", "punch|claw": "upper_arm|front_thigh"}
 _SOFT = {"ear", "eye", "hair", "whisker", "tongue", "belly", "stomach", "breast", "ribcage"}
 _STILL = (0.0, 0.0, 0.0)
@@ -178,9 +178,9 @@ def _guessed(recipe: Recipe, rig: RigMotion, known: Body | None) -> tuple[Sugges
 
 def _role_of(recipe: Recipe, rig: RigMotion, clip: str, name: str) -> str:
     role = role_by_name(name)
-    if role == KEYED and re.search(_AIRBORNE, name):
-        return SKIP
-    return _by_motion(recipe, rig, clip) if role is None or role == KEYED else role
+    if role and role not in (SKIP, KEYED):
+        return role
+    return SKIP if role and re.search(_NOT_TAUGHT, name) else _by_motion(recipe, rig, clip)
 
 
 def _id_for(name: str, taken: list[int], known: Body | None) -> int:

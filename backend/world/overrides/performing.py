@@ -55,7 +55,8 @@ def performed(
     """
     if command.replay:
         return now
-    if now.age:
+    is_opening = now.age == 1 and now.outgoing is None  # the idle with which a fight begins
+    if now.age and not is_opening:
         may_change = now.action.loops and now.age >= BLEND_STEPS and len(now.action.marks) > 1
         may_change &= command.action.start is None or not command.action.start.age  # which says exactly how it goes on
         if not may_change or now.performance in _suitable(setting, fighters, index, now.action):

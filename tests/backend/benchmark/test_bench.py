@@ -45,7 +45,7 @@ def test_the_parts_run_alone_and_join(bench, root, tmp_path):
     assert figures["hunter"].keys() == {"interruptions", "gap_at_range", "paths", "goes_round"}
     assert 0 < figures["speed"]["whole_step"]["networks_share"] < 1
     assert (
-        page.partition("\n## Figures from outside")[0].count("\n### ") == 15
+        page.partition("\n## Figures from outside")[0].count("\n### ") == 16
         and "`level.obj`" in page
         and "times faster than in checkout" in page
     )

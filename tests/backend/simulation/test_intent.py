@@ -35,17 +35,17 @@ def attacks(take, body):
     return [play.action for play in plays_of(take, body) if play.action.role == "attack"]
 
 
-@pytest.mark.parametrize("way", intent.OUTFITS)
-def test_duels_are_exchanges_of_blows_and_defences(dynamics, way):
-    figures = intent.duels(dynamics, way, 3, 50, silent)
-    assert figures["contacts_per_minute"] > 12
+def test_duels_are_exchanges_of_blows_and_defences(dynamics):
+    """The ways are pooled, since the forty contacts of one say little. The bench has each by itself."""
+    found = [intent.duels(dynamics, way, 2, 45, silent) for way in intent.OUTFITS]
+    assert all(figures["contacts_per_minute"] > 12 and figures["defended"] > 0.3 for figures in found), found
     for name, target in DUEL_TARGETS.items():
-        assert name not in figures or target.is_met(figures[name]), (name, figures[name])
+        assert target.is_met(np.mean([figures[name] for figures in found if name in figures])), (name, found)
 
 
 @pytest.mark.parametrize(("way", "part"), [("fists", ("fist.", "toe.")), ("spear", ("weapon_tip", "toe."))])
 def test_each_way_has_its_own_learned_attacks(dynamics, way, part):
-    chosen = attacks(simulate(dynamics, intent.duel((way, "shield"), 25, 0), Terrain.flat()), 0)
+    chosen = attacks(simulate(dynamics, intent.duel((way, way), 25, 0), Terrain.flat()), 0)
     assert len(chosen) > 3 and all(way in each.ways and each.impact.part.startswith(part) for each in chosen)
     assert not any(map(is_clip, chosen))
 

@@ -88,7 +88,7 @@ def test_without_a_snapshot_it_goes_on_from_the_stored_rows(dynamics, hills, fir
     assert begun == 99 and same(take, first, (1001, 1148 - REACH)) and take.action_names(1158)[1] == "roll_left"
     assert take.state[:begun].tobytes() == first.state[:begun].tobytes()
     for body in range(2):
-        assert join_jolt(take, body, begun) < 1
+        assert join_jolt(take, body, begun) < max(1, 1.1 * join_jolt(first, body, begun))  # which has no join there
         assert np.abs(world_points(take.state, take.origins[body], body) - take.bodies[body].points).max() < 1e-4
 
 

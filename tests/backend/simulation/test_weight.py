@@ -18,7 +18,8 @@ HIT = 70
 def alone(play):
     def played(body, *keys, last=100, **fields):
         actions = [IDLE, *({"frame": frame, "action": action} for frame, action in keys)]
-        return play(frames=[0, last], fighters=[{"body": body, "start": {"at": [0, 0]}, "actions": actions, **fields}])
+        fighter = {"body": body, "start": {"at": [0, 0]}, "actions": actions, **fields}
+        return play(frames=[0, last], temperature=0, fighters=[fighter])
 
     return played
 
@@ -31,7 +32,7 @@ def struck(play):
             {"name": "b", "body": "hunter", "start": {"at": [0, 0]}, "actions": [IDLE], "weight": weight},
         ]
         hits = [{"frame": HIT, "by": "a", "action": action, "reaction": "flinch", **hit}]
-        return play(frames=[first, HIT + 20], fighters=fighters, hits=hits)
+        return play(frames=[first, HIT + 20], temperature=0, fighters=fighters, hits=hits)
 
     return played
 

@@ -33,6 +33,7 @@ def exported_meshes(fight, path):
 
 def test_a_robot_with_swapped_sides_and_no_hands_or_toes_walks_forwards(fight, scene):
     fight.use_rig("hunter", rig := doll(without=("Hand", "Toe"), mirrored=True))
+    fight.key_action("monster", 1, "idle")
     fight.key_action("hunter", 1, "walk")
     take, hips = fight.simulate(), rig.pose.bones["Hips"]
     way = np.diff(played(scene, rig, ["Hips"])[[0, -1], 0], axis=0)[0]

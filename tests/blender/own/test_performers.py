@@ -106,8 +106,8 @@ def test_a_spear_takes_both_hands_and_bare_hands_can_kick(fight, scene, shared):
     take = fight.simulate()
     assert not take.cast[1].skeleton.weapon_points and all(item.parent_type != "BONE" for item in rig.children)
     assert point_of(take, "toe.R")[54, 1] > 0.5 and fight.report(armatures=True).hits[0].landed
-    with pytest.raises(Exception, match="has 'kick' keyed on frame 55"):
-        fight.set_weapon("hunter", 1.0)
+    fight.set_weapon("hunter", 1.0)  # an armed fighter kicks too
+    assert fight.simulate().cast[1].skeleton.weapon_points and fight.report().hits[0].landed
 
 
 def test_a_backflip_from_a_file_plays_on_a_slope(fight, scene, shared):

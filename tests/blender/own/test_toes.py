@@ -68,7 +68,7 @@ def test_exported_toes_lie_flat_and_add_no_slide(shared, tmp_path, terrain):
     planted = take.bodies[0].planted
     stands = planted[np.floor(steps).astype(int)] & planted[np.ceil(steps).astype(int)]
     heel_is_up = stands & (feet > 15) & (feet < 45)
-    is_high = heights.min(2) > 0.15
+    is_high = heights.min(2) > 0.11
     relaxed = degrees_between(bends(rig, [f"ball_{side}" for side in SIDES], range(len(feet))))[is_high]
     assert heel_is_up.sum() > 4 and np.median(np.abs(toes[heel_is_up])) < 5
     assert (np.abs(toes) < feet / 2)[heel_is_up].all()  # under a high heel they peel off, to keep the leg near the take

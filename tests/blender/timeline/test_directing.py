@@ -93,8 +93,9 @@ def test_the_models_choices_become_keys_that_give_the_same_fight(fight, scene):
     before = fight.simulate()
     chosen = [span for body in ("hunter", "monster") for span in fight.spans(body) if not span.keyed]
     assert bpy.ops.marionette.key_choices() == {"FINISHED"} and len(chosen) > 5
-    fight.settings.seed += 1
     assert np.array_equal(fight.simulate().state, before.state)
+    fight.settings.seed += 1  # which now only draws the styles
+    assert np.array_equal(fight.simulate().actions, before.actions)
     assert all(span.keyed for body in ("hunter", "monster") for span in fight.spans(body))
 
 
@@ -242,8 +243,8 @@ def test_the_browser_searches_and_previews(addon, scene):
     state = bpy.context.window_manager.marionette_browser
     state.body, state.search = "monster", "ATTACK tail"
     assert [(entry.action, entry.length) for entry in state.entries] == [
-        ("tail_sweep", "2.7 s"),
-        ("tail_sweep_reverse", "2.7 s"),
+        ("tail_sweep", "3.0 s"),
+        ("tail_sweep_reverse", "3.0 s"),
     ]
     state.index = 0
     [(skeleton, vertices, _, _)] = addon.ghosts.ghosts(scene)

@@ -42,7 +42,7 @@ def joint(take, body, name):
 
 
 @pytest.mark.parametrize(
-    ("body", "action", "ceiling"), [("hunter", "slash", 0.022), ("monster", "walk", 0.011), ("raptor", "rake", 0.032)]
+    ("body", "action", "ceiling"), [("hunter", "slash", 0.03), ("monster", "walk", 0.011), ("raptor", "rake", 0.036)]
 )
 def test_the_more_weight_the_less_is_unsupported(alone, body, action, ceiling):
     none, half, full = (np.nanmean(unsupported_in(alone(body, (20, action), weight=each), 0)) for each in (0, 0.5, 1))

@@ -88,9 +88,9 @@ def test_a_planted_penetration_is_reported_at_its_frames_and_size(take):
 
 
 def test_sliding_stretching_and_popping_show_in_the_measures(play):
-    still = play(
-        frames=[0, 60], fps=20, **{b: {"actions": [{"frame": 0, "action": "idle"}]} for b in ("hunter", "monster")}
-    )
+    idle = {"actions": [{"frame": 0, "action": "idle"}]}
+    wary = {**idle, "start": {"at": [0, -0.5]}}  # at ease he would shift his feet
+    still = play(frames=[0, 60], fps=20, hunter=wary, monster={**idle, "start": {"at": [0, 4]}})
     points, planted = still.bodies[1].points, still.bodies[1].planted.copy()
 
     def measured(name, **changes):

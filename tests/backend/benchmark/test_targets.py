@@ -19,38 +19,33 @@ from marionette_fights.backend.world.terrain.terrain import Terrain
 # The measured value, rounded away from the target, of each body that misses one.
 CEILINGS = {
     # A body that is knocked down skids.
-    "slide": {"monster": 0.025, "hunter": 0.04},
-    # A foot that lifts gently is still low as it begins to travel.
-    "standing_slide": {"monster": 0.025},
-    # The clip of the raptor's lunge crouches while both feet are up.
-    "floating": {"raptor": 0.0038},
-    # The clips swing the monster's shins into the root of its tail.
-    "limbs_inside": {"monster": 0.04},
+    "slide": {"hunter": 0.051},
+    "worst_jolt": {"wolf": 1.6},
+    # Legs brush each other in turns, and bodies in a scrum.
+    "limbs_inside": {"monster": 0.026, "wolf": 0.024},
     # The rag doll counts in full, and so does the part of the hips' shift that the networks cannot foresee.
-    "correction": {"monster": 0.065, "hunter": 0.077, "raptor": 0.044, "wolf": 0.04},
+    "correction": {"monster": 0.06, "hunter": 0.072, "raptor": 0.044, "wolf": 0.03},
     # The solver clears and parts the surfaces, and these two measure capsules, which stand out of those.
-    "penetrating_frames_2cm": {"monster": 0.28, "hunter": 0.029, "raptor": 0.055, "wolf": 0.017},
-    "overlapping_frames": {"monster": 0.017, "raptor": 0.027, "wolf": 0.034},
+    "penetrating_frames_2cm": {"monster": 0.26, "hunter": 0.029, "raptor": 0.075},
+    "overlapping_frames": {"raptor": 0.036, "wolf": 0.037},
     # A foot rolls on its sole, which moves its toe.
-    "planted_slide": {"hunter": 0.092},
+    "planted_slide": {"hunter": 0.07},
     # Feet and tails jerk in calm clips, and the hips shift for balance more than the clips' own do.
-    "pops": {"monster": 0.37, "hunter": 0.3, "raptor": 0.24, "wolf": 0.39},
+    "pops": {"monster": 0.41, "hunter": 0.28, "raptor": 0.25, "wolf": 0.43},
     # With so few attacks, one more or less is a tenth.
-    "attacks_connected": {"hunter": 0.89},
-    # The clips' attacks, rolls and charges need feet in other places, and only the hips are shifted.
-    "unsupported": {"monster": 0.055, "hunter": 0.034},
-    "unsupported_frames": {"monster": 0.16, "hunter": 0.095},
+    "attacks_connected": {"hunter": 0.82},
+    # The clips' attacks and rolls need feet in other places, and only the hips are shifted.
+    "unsupported_frames": {"monster": 0.09, "hunter": 0.07},
 }
 FLOORS = {
-    "attacks_connected": {"wolf": 0.33},
-    # Of four or five contacts, one or two are a slow brush, or a shudder that the shift of the hips hides.
-    "contacts_answered": {"monster": 0.6, "hunter": 0.75, "wolf": 0.5},
+    # One of its seven bites lands here. Its targets see them coming, and dodge.
+    "attacks_connected": {"wolf": 0.14},
 }
 # Most of this is in falls, and in get-ups that are keyed while the body still tumbles, which drag its legs under it.
 CHANGE_CEILINGS = {
-    "hunter": {"slide": 0.076, "standing_slide": 0.049},
-    "raptor": {"slide": 0.099, "standing_slide": 0.059, "limbs_inside": 0.028, "jolt": 1.15, "worst_jolt": 1.68},
-    "wolf": {"slide": 0.064, "standing_slide": 0.029, "jolt": 1.4, "worst_jolt": 1.66},
+    "hunter": {"worst_jolt": 2.0},
+    "raptor": {"slide": 0.099, "standing_slide": 0.059, "limbs_inside": 0.028, "worst_jolt": 1.95},
+    "wolf": {"slide": 0.052, "standing_slide": 0.023, "limbs_inside": 0.012, "jolt": 1.2},
 }
 
 

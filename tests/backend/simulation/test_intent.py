@@ -45,7 +45,8 @@ def test_duels_are_exchanges_of_blows_and_defences(dynamics):
 
 @pytest.mark.parametrize(("way", "part"), [("fists", ("fist.", "toe.")), ("spear", ("weapon_tip", "toe."))])
 def test_each_way_has_its_own_learned_attacks(dynamics, way, part):
-    chosen = attacks(simulate(dynamics, intent.duel((way, way), 25, 0), Terrain.flat()), 0)
+    take = simulate(dynamics, intent.duel((way, way), 25, 0), Terrain.flat())
+    chosen = attacks(take, 0) + attacks(take, 1)
     assert len(chosen) > 3 and all(way in each.ways and each.impact.part.startswith(part) for each in chosen)
     assert not any(map(is_clip, chosen))
 

@@ -9,7 +9,7 @@ from ..body.bodies import Body
 from ..body.bridge import Pose
 from ..body.skeleton import ROOT, Skeleton
 from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, UP, dot, length, slerp, smoothstep, unit
+from ..geometry.rotations import LEVEL, UP, length, slerp, smoothstep
 from ..planner.pose_keys import keyed_pose
 from ..planner.step_notes import Posing
 from ..solver.constraints import FIRM, free_feet
@@ -22,7 +22,8 @@ _TURN_LEVER = 0.6  # leg lengths of way for a foot that must turn right round
 _NO_STEP = 0.03  # leg lengths; a foot with less far to go is hardly lifted
 _IN_PLACE = 0.12  # of a step's time, at either end, in which the foot only rises or sinks
 _SHIFT = 0.35  # of the way to over the standing feet, that the weight goes before the others lift
-_NEAR_REST = 0.7  # the w of a quaternion that turns by a right angle
+_ALOFT = 0.4  # leg lengths under a keyed foot, from which a straight way there could drag the hips after it
+_LET_GO = 20.0  # the softness that such a foot's track ends with
 _FORE = 0.1  # leg lengths in front of the middle of the feet, from which one is a front foot
 
 
@@ -43,25 +44,12 @@ def towards_keys(body: Body, pose: Pose, layers: tuple[Posing, ...]) -> tuple[Po
         if not layer.share:
             continue
         keyed = keyed_pose(body, layer.key)
-        rotations[keyed.joints] = _turned_towards(rotations[keyed.joints], keyed.rotations, layer.share)
+        rotations[keyed.joints] = slerp(rotations[keyed.joints], keyed.rotations, np.array([layer.share]))
         shares[keyed.joints] += layer.share * (1 - shares[keyed.joints])
         if keyed.hips is not None:
             hips = hips + layer.share * (keyed.hips - hips)
             shares[ROOT] += layer.share * (1 - shares[ROOT])
     return Pose(pose.root, hips, rotations), shares
-
-
-def _turned_towards(rotations: Array, keyed: Array, share: float) -> Array:
-    """A joint that is near its rest goes round the way that leads from there.
-
-    The short way would change sides as it sways, if the key is about half a turn off.
-    """
-    start, end = (np.where(each[:, :1] < 0, -each, each) for each in (rotations, keyed))
-    end = np.where((start[:, :1] < _NEAR_REST) & (dot(start, end) < 0), -end, end)
-    halfway = unit(start + end)
-    if share < 0.5:
-        return slerp(start, halfway, np.array([2 * share]))
-    return slerp(halfway, end, np.array([2 * share - 1]))
 
 
 def footsteps(body: Body, solver: Solver, pose: Pose, layer: Posing, start: Array) -> Footsteps:
@@ -85,7 +73,7 @@ def footsteps(body: Body, solver: Solver, pose: Pose, layer: Posing, start: Arra
     feet["turn"] = slerp(start["turn"], goal["turn"], along)
     feet["place"] = start["place"] + along * (goal["place"] - start["place"])
     feet["place"] += _CLEARANCE * math.sqrt(size) * lift[:, None] * UP
-    feet["softness"] = FIRM
+    feet["softness"] = FIRM + _LET_GO * along[:, 0] * (goal["gap"] > _ALOFT * size)
     planted = (lift < 1e-6) & (np.where(done > 0.5, goal["gap"], start["gap"]) < ON_GROUND)
 
     second_has_begun = done[goes_second].max(initial=0.0) > 0

@@ -106,7 +106,13 @@ def _role_by_motion(source: Prepared) -> str:
     speeds = length(np.diff(points, axis=0))[..., 0] * (len(points) - 1) / seconds
     if _closes(source) and speeds.max() < _CALM:
         return "idle"
-    if _closes(source) and _keeps_stepping(speeds[:, skeleton.toes]) and gait_velocity(source.posture, seconds).any():
+    is_carried = speeds[:, skeleton.torso].mean() < speeds[:, skeleton.toes].mean() / 2  # and not thrown about
+    if (
+        _closes(source)
+        and is_carried
+        and _keeps_stepping(speeds[:, skeleton.toes])
+        and gait_velocity(source.posture, seconds).any()
+    ):
         return "travel"
     stays_on_its_feet = standing_feet(source.posture, seconds).any(1).mean() > _ON_ITS_FEET
     top_speed = speeds.max() * skeleton.leg_length / skeleton.reach.max()

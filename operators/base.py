@@ -63,6 +63,16 @@ class NeedsTake(NeedsFight):
         return context.scene.marionette.take is not None
 
 
+class Browsing:
+    """Mixed into an operator that asks for a file."""
+
+    filepath: StringProperty(subtype="FILE_PATH", options=RELATIVE_PATHS)
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
 class Saving:
     """Mixed into an operator that asks where to write a file."""
 

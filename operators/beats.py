@@ -9,7 +9,7 @@ from bpy.props import StringProperty
 
 from ..marionette_blender.service import jobs
 from ..marionette_blender.simulation.beat_lists import KeyedBeats, key_beats_as_set
-from .base import RELATIVE_PATHS, NeedsFight
+from .base import Browsing, NeedsFight
 
 
 class KeyingBeats(NeedsFight):
@@ -35,18 +35,13 @@ class KeyBeats(KeyingBeats, bpy.types.Operator):
         self.tell(key_beats_as_set(context.scene))
 
 
-class KeyBeatsFromFile(KeyingBeats, bpy.types.Operator):
+class KeyBeatsFromFile(Browsing, KeyingBeats, bpy.types.Operator):
     """Turn a text file with one beat a line into keys"""
 
     bl_idname = "marionette.key_beats_from_file"
     bl_label = "Key Beats from File"
 
-    filepath: StringProperty(subtype="FILE_PATH", options=RELATIVE_PATHS)
     filter_glob: StringProperty(default="*.txt;*.md", options={"HIDDEN"})
-
-    def invoke(self, context: Any, event: Any) -> set[str]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
         self.tell(key_beats_as_set(context.scene, file=Path(bpy.path.abspath(self.filepath))))

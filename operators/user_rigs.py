@@ -19,7 +19,7 @@ from ..marionette_blender.fight.own import rig_reading
 from ..marionette_blender.fight.properties.menus import ROLE_WORDS
 from ..marionette_blender.timeline import fighter_edits
 from ..marionette_blender.timeline.keying import body_named
-from .base import RELATIVE_PATHS, ForFighter, NeedsFight
+from .base import RELATIVE_PATHS, Browsing, ForFighter, NeedsFight
 
 _GRIPS = {"AUTO": None, "ONE": False, "TWO": True}
 
@@ -288,18 +288,13 @@ class AddAllClips(ForHunter, bpy.types.Operator):
         _report_library(self, outfit_edits.add_all_clips(context.scene, name, rig))
 
 
-class AddClipsFromFile(ForHunter, bpy.types.Operator):
+class AddClipsFromFile(Browsing, ForHunter, bpy.types.Operator):
     """Make moves of all the Blender actions in a .blend, glTF, FBX or BVH file, and suggest roles"""
 
     bl_idname = "marionette.add_clips_from_file"
     bl_label = "Add All Actions from File"
 
-    filepath: StringProperty(subtype="FILE_PATH", options=RELATIVE_PATHS)
     filter_glob: StringProperty(default="*.blend;*.glb;*.gltf;*.fbx;*.bvh", options={"HIDDEN"})
-
-    def invoke(self, context: Any, event: Any) -> set[str]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
         file = Path(bpy.path.abspath(self.filepath))

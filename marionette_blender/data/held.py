@@ -14,7 +14,7 @@ from ...backend.world.geometry.arrays import Array
 from .body_meshes import WEAPON_JOINTS
 from .loose import followers
 from .meshes import read_mesh
-from .rigs import BODY_OF, BUILT_AT
+from .rigs import BODY_OF, BUILT_AT, MARKER
 
 WEAPON = "marionette_weapon"  # on an object that was attached as a weapon
 STAND_IN = "marionette_stand_in"  # on the weapon that is generated for the animator's rig: what it was made from
@@ -39,6 +39,14 @@ def from_grip(item: Any) -> Matrix:
 def at_rest(item: Any) -> Matrix:
     """Where a child of a bone lies at rest, in its armature's own space."""
     return _tail(item.parent, item.parent_bone) @ item.matrix_parent_inverse @ item.matrix_basis
+
+
+def can_be_held(item: Any) -> bool:
+    """Whether it is an object of the animator's own, and neither an armature nor skinned to one."""
+    if item is None or item.type == "ARMATURE":
+        return False
+    is_ours = any(mark in item for mark in (BODY_OF, MARKER, STAND_IN, SHIELD_STAND_IN))
+    return not (is_ours or item.find_armature())
 
 
 def is_of_shield(item: Any) -> bool:

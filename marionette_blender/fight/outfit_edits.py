@@ -14,13 +14,11 @@ from ...backend.world.body.performers.performer import outfitted
 from ...backend.world.body.rigs.libraries import Library, free_name
 from ...backend.world.choreography.outfits import parse_outfit
 from ...backend.world.exchange.true_rest import RestPose
-from ..data import baking, held, outfits, rigs
+from ..data import baking, held, outfits
 from . import fighters, user_rigs
 from .fight_objects import in_scene
 from .own import rig_actions, rig_clips, rig_fits, rig_libraries, rig_shields
 from .own.rig_imports import importing
-
-_OUR_MARKS = (rigs.BODY_OF, rigs.MARKER, held.STAND_IN, held.SHIELD_STAND_IN)
 
 
 def set_weapon(scene: Any, name: str, weapon: Weapon | None, is_new: bool = False) -> None:
@@ -58,8 +56,7 @@ def attach_shield(scene: Any, name: str, item: Any) -> None:
     """Put an object on the fighter's free forearm, with its bulge outwards and its wider end up."""
     entry = _entry(scene, name)
     objects = fighters.objects(entry)
-    is_ours = item is not None and any(mark in item for mark in _OUR_MARKS)
-    if item is None or item.type == "ARMATURE" or is_ours or item.find_armature():
+    if not held.can_be_held(item):
         raise MarionetteError(f"{entry.name} cannot carry that; select a shield's object")
     item.hide_viewport = item.hide_render = False
     bpy.context.view_layer.update()

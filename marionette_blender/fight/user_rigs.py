@@ -269,12 +269,7 @@ def attach_weapon(scene: Any, body: Body, weapon: Any) -> None:
     kind, objects = fighters.kind_named(entry.body), fighters.objects(entry)
     if not kind.skeleton.weapon_points:
         raise MarionetteError(f"{body.name} is a {body.kind}, which holds no weapon; choose a fighter that does")
-    if (
-        weapon is None
-        or weapon.type == "ARMATURE"
-        or any(mark in weapon for mark in (rigs.BODY_OF, rigs.MARKER, held.STAND_IN, held.SHIELD_STAND_IN))
-        or weapon.find_armature()
-    ):
+    if not held.can_be_held(weapon):
         raise MarionetteError(f"the {body.name} cannot hold that; select a weapon's object")
     bpy.context.view_layer.update()
     weapon.hide_viewport = weapon.hide_render = False

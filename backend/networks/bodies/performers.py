@@ -83,6 +83,7 @@ def _stand_ins(playback: Playback) -> Array:
     return shares
 
 
+@lru_cache(maxsize=64)
 def _has_other_attacks(playback: Playback) -> bool:
     """Whether it attacks with anything but what its networks have learned to, in the same way of fighting."""
     known, own = ({action.id for action in each.usable("attack")} for each in (playback.known, playback.own))

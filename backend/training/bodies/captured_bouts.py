@@ -95,8 +95,4 @@ def _at_ease(now: Playing, action: Action) -> Playing:
 
 def _in_step(now: Playing, progress: float) -> Playing:
     """With every gait that shows at that progress."""
-    outgoing = now.outgoing and _in_step(now.outgoing, progress)
-    under = now.under and _in_step(now.under, progress)
-    return replace(
-        now, progress=progress if now.action.role == "travel" else now.progress, outgoing=outgoing, under=under
-    )
+    return now.with_each(lambda each: replace(each, progress=progress) if each.action.role == "travel" else each)

@@ -1,14 +1,11 @@
 """Small tools for the curves of a captured take. All work along the first axis, at the rate of a rig's samples."""
 
-import math
-
 import numpy as np
 
 from ...world.geometry.arrays import Array
+from ...world.geometry.blurring import blurred
 from ...world.geometry.rotations import length
 from ..rigs.rig_motion import SAMPLE_RATE
-
-_REACH = 3  # standard deviations of a Gaussian
 
 
 def rows_in(seconds: float) -> int:
@@ -16,12 +13,8 @@ def rows_in(seconds: float) -> int:
 
 
 def smoothed(values: Array, seconds: float) -> Array:
-    """Blurred by a Gaussian of that standard deviation. Past either end, the values keep their speed."""
-    deviation = seconds * SAMPLE_RATE
-    reach = min(math.ceil(_REACH * deviation), len(values) - 1)
-    weights = np.exp(-((np.arange(-reach, reach + 1) / deviation) ** 2) / 2)
-    padded = np.pad(values, [(reach, reach), *[(0, 0)] * (values.ndim - 1)], "reflect", reflect_type="odd")
-    return np.lib.stride_tricks.sliding_window_view(padded, len(weights), axis=0) @ (weights / weights.sum())
+    """Blurred by a Gaussian of that standard deviation."""
+    return blurred(values, seconds * SAMPLE_RATE)
 
 
 def velocities(path: Array) -> Array:

@@ -73,10 +73,11 @@ def _punches(take: Captured, side: int) -> list[Found]:
     reach = length(outwards)[:, 0] / size
     speed = speeds(points[:, arm.end] - points[:, skeleton.parents[neck_of(skeleton).head]]) / size
     is_guarded = _is_hand_up(take)[:, 1 - side]
+    is_tall = _is_standing_tall(take)
     found = []
     for row in peaks(reach, _APART):
         rows = _round(take, row, _PUNCH_SPAN)
-        if rows is None or not (is_guarded[rows].mean() > _MOSTLY and _is_standing_tall(take)[rows].all()):
+        if rows is None or not (is_guarded[rows].mean() > _MOSTLY and is_tall[rows].all()):
             continue
         is_quick = speed[row - rows_in(_RUN_UP) : row].max() > _PUNCH_SPEED
         is_long = reach[row] > _PUNCH_REACH and reach[row] - reach[rows.start : row].min() > _PUNCH_TRAVEL
@@ -121,13 +122,15 @@ def _kicks(take: Captured, side: int) -> list[Found]:
 def _ducks(take: Captured) -> list[Found]:
     heights = take.points[:, neck_of(take.skeleton).head, 1] / take.skeleton.leg_length
     is_guarded, found = _is_hand_up(take).any(1), []
+    has_elbows_in = _has_elbows_in(take)
+    towards = _towards_fists(take)
     for row in peaks(-heights, _DUCK_SPAN[0]):
         rows = _round(take, row, _DUCK_SPAN)
         if rows is None or is_guarded[rows].mean() < _MOSTLY or take.pace[rows].max() > _STEPPING:
             continue
         depth = min(heights[rows.start], heights[rows.stop - 1]) - heights[row]
-        if depth > _DUCK_DEPTH and _has_elbows_in(take)[rows].mean() > _MOSTLY:
-            mirrored = _leading_foot(take, row, _towards_fists(take)[row]) == _RIGHT
+        if depth > _DUCK_DEPTH and has_elbows_in[rows].mean() > _MOSTLY:
+            mirrored = _leading_foot(take, row, towards[row]) == _RIGHT
             found.append(Found.on_rows(take.name, DUCK, rows, row, mirrored))
     return found
 

@@ -26,5 +26,4 @@ def cross_faded(library: Library, now: Playing, scale: float) -> RawPose:
 
 def in_first_performance(now: Playing) -> Playing:
     """The same place in the same actions, for a table that has one clip for each."""
-    outgoing = now.outgoing and in_first_performance(now.outgoing)
-    return replace(now, performance=0, outgoing=outgoing, under=now.under and in_first_performance(now.under))
+    return now.with_each(lambda each: replace(each, performance=0))

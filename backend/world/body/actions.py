@@ -1,7 +1,7 @@
 """Named actions, and the weightless clock that moves a body through them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, pairwise
@@ -210,6 +210,14 @@ class Playing:
     def _without_hold(self, age: int) -> float:
         """The steps since it began, less those that a hold has added."""
         return age - self.hold.lost_by(age) if self.hold else age
+
+    def with_each(self, changed: Callable[["Playing"], "Playing"]) -> "Playing":
+        """With one change made to itself, and to every action that is fading out under it."""
+        if not (self.outgoing or self.under):
+            return changed(self)
+        outgoing = self.outgoing and self.outgoing.with_each(changed)
+        under = self.under and self.under.with_each(changed)
+        return replace(changed(self), outgoing=outgoing, under=under)
 
     def cut_to(self, start: "Playing", pace: float) -> "Playing":
         """One step later, beginning `start`, while whichever action shows most fades out."""

@@ -45,12 +45,7 @@ def _share_in_air(contacts: tuple[str, ...]) -> float:
 
 def with_heft(skeleton: Skeleton, now: Playing, weight: float) -> Playing:
     """The place in its action that a fighter shows, and its speed there. Actions that fade out are retimed too."""
-    shown = _retimed(skeleton, now, weight)
-    if not (now.outgoing or now.under):
-        return shown
-    outgoing = now.outgoing and with_heft(skeleton, now.outgoing, weight)
-    under = now.under and with_heft(skeleton, now.under, weight)
-    return replace(shown, outgoing=outgoing, under=under)
+    return now.with_each(lambda each: _retimed(skeleton, each, weight))
 
 
 def _retimed(skeleton: Skeleton, now: Playing, weight: float) -> Playing:

@@ -20,7 +20,7 @@ from ..solver.figure import BALL, LEG, NO_LEG, Figure
 from ..solver.placing import WALKABLE, Placed
 from ..take.loose import PLACE, TURN, carried_by
 from .joints import angles_of
-from .ragdoll import GRAVITY_SI
+from .ragdoll import GRAVITY_SI, add_ball
 from .surroundings import Surroundings, lay_planes
 
 _MASS = 1.0  # kilograms, for any object. Nothing that it meets gives way, so its real mass would change nothing
@@ -108,7 +108,7 @@ def _balls(shapes: Sequence[Shape], spacing: float) -> Array:
 
 
 def _model(balls: Array, reach: float) -> mujoco.MjModel:
-    """Ball k meets the planes of the mocap bodies 2k and 2k + 1. The last mocap body is the hand of the tether."""
+    """After those of the balls' planes, the last mocap body is the hand of the tether."""
     spec = mujoco.MjSpec()
     spec.compiler.boundinertia = _LEAST_INERTIA * _MASS * reach**2
     spec.option.gravity = (0.0, -GRAVITY_SI, 0.0)
@@ -116,16 +116,7 @@ def _model(balls: Array, reach: float) -> mujoco.MjModel:
     body = spec.worldbody.add_body(name="object")
     body.add_freejoint()
     for index, ball in enumerate(balls):
-        sphere = body.add_geom(name=f"ball {index}", pos=ball["centre"], size=(ball["radii"].min(), 0.0, 0.0))
-        sphere.mass = _MASS * ball["mass"]
-        sphere.contype = sphere.conaffinity = 0
-        for kind in ("ground", "obstacle"):
-            carrier = spec.worldbody.add_body(mocap=True)
-            plane = carrier.add_geom(name=f"{kind} {index}", type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0.0, 0.0, 1.0))
-            plane.contype = plane.conaffinity = 0
-            pair = spec.add_pair(geomname1=plane.name, geomname2=sphere.name)
-            pair.solref = _GIVING_SECONDS, _CONTACT_DAMPING
-            pair.friction[:2] = _FRICTION
+        add_ball(spec, body, index, ball, _MASS, (_GIVING_SECONDS, _CONTACT_DAMPING), _FRICTION)
     hand = spec.worldbody.add_body(name="hand", mocap=True)
     tether = spec.add_equality(type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_BODY, active=False)
     tether.name1 = body.name

@@ -141,18 +141,33 @@ def _add_bones(spec: mujoco.MjSpec, skeleton: Skeleton, joints: Joints, inertias
 
 
 def _add_mass_spheres(spec: mujoco.MjSpec, bones: list[mujoco.MjsBody], figure: Figure) -> None:
-    """The figure's balls, which have its mass. Ball k meets only the planes of the mocap bodies 2k and 2k + 1."""
+    """The figure's balls, which have its mass."""
     for index, ball in enumerate(figure.balls):
-        size = (ball["radii"].min(), 0.0, 0.0)
-        sphere = bones[ball["joint"]].add_geom(name=f"ball {index}", pos=ball["centre"], size=size)
-        sphere.mass = MASS * ball["mass"]
-        sphere.contype = sphere.conaffinity = 0
-        for kind in ("ground", "obstacle"):
-            carrier = spec.worldbody.add_body(mocap=True)
-            plane = carrier.add_geom(name=f"{kind} {index}", type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0.0, 0.0, 1.0))
-            plane.contype = plane.conaffinity = 0
-            pair = spec.add_pair(geomname1=plane.name, geomname2=sphere.name, solref=(_GIVING_SECONDS, 1.0))
-            pair.friction[:2] = _FRICTION
+        add_ball(spec, bones[ball["joint"]], index, ball, MASS, (_GIVING_SECONDS, 1.0), _FRICTION)
+
+
+def add_ball(
+    spec: mujoco.MjSpec,
+    body: mujoco.MjsBody,
+    index: int,
+    ball: Array,
+    whole_mass: float,
+    give: tuple[float, float],
+    friction: float,
+) -> None:
+    """Add a record of BALL to a body. Ball k meets only the planes of the mocap bodies 2k and 2k + 1.
+
+    `give` is the seconds in which a contact stops it, and that contact's damping.
+    """
+    sphere = body.add_geom(name=f"ball {index}", pos=ball["centre"], size=(ball["radii"].min(), 0.0, 0.0))
+    sphere.mass = whole_mass * ball["mass"]
+    sphere.contype = sphere.conaffinity = 0
+    for kind in ("ground", "obstacle"):
+        carrier = spec.worldbody.add_body(mocap=True)
+        plane = carrier.add_geom(name=f"{kind} {index}", type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0.0, 0.0, 1.0))
+        plane.contype = plane.conaffinity = 0
+        pair = spec.add_pair(geomname1=plane.name, geomname2=sphere.name, solref=give)
+        pair.friction[:2] = friction
 
 
 def _add_own_shapes(spec: mujoco.MjSpec, bones: list[mujoco.MjsBody], skeleton: Skeleton) -> None:

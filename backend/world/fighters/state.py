@@ -253,6 +253,10 @@ class Conditions(_Record):
         hurt, tired, wounded, proud = np.zeros((4, count))
         return cls(hurt, tired, wounded, np.full(count, HIPS), proud, np.zeros((count, 3)))
 
+    def weariness(self, index: int) -> float:
+        """The worse of how tired and how hurt a fighter is."""
+        return float(max(self.tired[index], self.hurt[index]))
+
 
 @dataclass
 class Postures(_Record):

@@ -43,10 +43,11 @@ def choose(body: Body, command: Command, playing: Playing, pace: float, motion: 
 
 def _as_own(body: Body, recorded: Playing) -> Playing:
     """A take's place in its actions, with the actions as the body has them now. Their performances may have changed."""
-    outgoing = recorded.outgoing and _as_own(body, recorded.outgoing)
-    under = recorded.under and _as_own(body, recorded.under)
-    own = replace(recorded, action=body.actions.find(recorded.action.id), outgoing=outgoing, under=under)
-    return own.styled_as(recorded.style_row)
+
+    def own(now: Playing) -> Playing:
+        return replace(now, action=body.actions.find(now.action.id)).styled_as(now.style_row)
+
+    return recorded.with_each(own)
 
 
 def _gait_for(body: Body, playing: Playing, motion: Array) -> Action | None:

@@ -23,8 +23,7 @@ def eagerness_of(fighters: Fighters, index: int, manner: Manner) -> float:
     """A fighter's aggression as its fortune and its condition leave it: from -1, through 0 for the usual, to 1."""
     if not manner.aggression:
         return -1.0
-    conditions = fighters.conditions
-    weariness = max(conditions.tired[index], conditions.hurt[index])
+    weariness = fighters.conditions.weariness(index)
     aggression = manner.aggression + _FORTUNE * manner.fortune - _WEARINESS * weariness
     return float(np.clip((aggression - _USUAL) / _USUAL, -0.95, 1.0))
 

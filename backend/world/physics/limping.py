@@ -36,14 +36,13 @@ def lame_leg(skeleton: Skeleton, conditions: Conditions, index: int) -> tuple[in
 def with_limp(skeleton: Skeleton, now: Playing, conditions: Conditions, index: int) -> Playing:
     """The place in its gaits that a fighter on two legs shows. Their clocks are not changed."""
     leg, amount = lame_leg(skeleton, conditions, index)
-    return _hurried(now, leg, amount) if amount and len(skeleton.legs) == 2 else now
+    if not (amount and len(skeleton.legs) == 2):
+        return now
+    return now.with_each(lambda each: _hurried(each, leg, amount))
 
 
 def _hurried(now: Playing, leg: int, amount: float) -> Playing:
-    outgoing = now.outgoing and _hurried(now.outgoing, leg, amount)
-    under = now.under and _hurried(now.under, leg, amount)
-    progress = (now.progress + _lead(now, leg, amount)) % 1 if _is_gait(now) else now.progress
-    return replace(now, progress=progress, outgoing=outgoing, under=under)
+    return replace(now, progress=(now.progress + _lead(now, leg, amount)) % 1) if _is_gait(now) else now
 
 
 def limping(skeleton: Skeleton, pose: RawPose, now: Playing, motion: Array, leg: int, amount: float) -> RawPose:

@@ -52,6 +52,12 @@ def too_high_attacks(own: Body, target: Body) -> Array:
     return _too_high(own.skeleton, tuple(striking), target.skeleton)
 
 
+def attacks_on(own: Body, target: Body) -> list[Action]:
+    """Those that a free fighter chooses from, without any that would pass over the target."""
+    too_high = too_high_attacks(own, target)
+    return [each for each in own.actions.usable("attack") if not too_high[own.actions.index(each)]]
+
+
 @lru_cache(maxsize=512)
 def _too_high(own: Skeleton, striking: tuple[int | None, ...], target: Skeleton) -> Array:
     """`striking` has each action's striking joint, or None if it is no attack."""

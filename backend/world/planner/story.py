@@ -14,7 +14,7 @@ from ..state import STEP_RATE
 from .commands import Command, Manner
 from .editing import steps_within
 from .hits import sides_of
-from .reach import out_of_reach, too_high_attacks
+from .reach import attacks_on, out_of_reach
 
 _TURNING_STEPS = 12 * STEP_RATE  # before the outcome, over which the fight turns the winners' way
 _FORTUNE_LEVELS = 10  # in which it does so. Steps of one level share their commands
@@ -105,8 +105,7 @@ def _finishing_blow(choreography: Choreography, cast: Bodies, by: int, on: int, 
     def hit_with(action: Action) -> Hit:
         return Hit(frame, winner.name, action.name, reaction="death", on=loser.name)
 
-    too_high = too_high_attacks(winner, loser)
-    attacks = [each for each in winner.actions.usable("attack") if not too_high[winner.actions.index(each)]]
+    attacks = attacks_on(winner, loser)
     if not attacks:
         raise ChoreographyError(f"outcome: {winner.name} has no attack to win with; choose another winner")
     attacks = [each for each in attacks if not out_of_reach(hit_with(each), cast)] or attacks

@@ -65,7 +65,7 @@ def answer(moment: Moment, threats: list[Threat]) -> Command | None:
 
 
 def late_answer(moment: Moment, threats: list[Threat], attacker: int) -> Command | None:
-    """The command that begins a guard or a dodge too late for that attacker's keyed blow, once it is time for it."""
+    """The command that begins a guard too late for that attacker's keyed blow, once it is time for it."""
     threat = next((each for each in threats if each.by == attacker), None)
     now = moment.now
     if threat is None or not 0 < threat.seconds < _TOO_LATE_LEAD or not _sees(moment, threat):
@@ -75,8 +75,8 @@ def late_answer(moment: Moment, threats: list[Threat], attacker: int) -> Command
 
 
 def _chance_to_answer(moment: Moment, can_guard: bool) -> float:
-    conditions, manner = moment.fighters.conditions, moment.command.manner
-    weariness = max(conditions.tired[moment.index], conditions.hurt[moment.index])
+    manner = moment.command.manner
+    weariness = moment.fighters.conditions.weariness(moment.index)
     recklessness = max(moment.eagerness, manner.proud, 0.0)
     chance = _ALERT_BY_WAYS.get(moment.body.actions.ways, _ALERT) if can_guard else _ALERT_WITH_NO_GUARD
     chance *= (1 - _TO_WEARINESS * weariness) * (1 - _TO_RECKLESSNESS * recklessness)

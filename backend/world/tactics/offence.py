@@ -7,7 +7,7 @@ import numpy as np
 from ..body.actions import Action
 from ..fighters.state import NOBODY
 from ..planner.commands import Command
-from ..planner.reach import too_high_attacks
+from ..planner.reach import attacks_on
 from .moment import Moment, Threat
 
 # Chances, at the usual aggression:
@@ -80,8 +80,7 @@ def _attack_in_range(moment: Moment, luck: float) -> Action | None:
     body, roots = moment.body, moment.fighters.roots
     target = moment.fighters.attention.target[moment.index]
     theirs, distance = moment.setting.bodies[target], roots.distance(moment.index, target)
-    too_high = too_high_attacks(body, theirs)
-    attacks = [each for each in body.actions.usable("attack") if not too_high[body.actions.index(each)]]
+    attacks = attacks_on(body, theirs)
     quickest = min((each.seconds for each in attacks), default=0.0)
     longest = max(_LONGEST_FOLLOWER * math.sqrt(body.scale), _LONGEST_FOLLOWER * quickest)
 

@@ -76,9 +76,11 @@ def clock_of(take: Take, body: int) -> list[Playing]:
 
 def conditions_of(take: Take) -> Array:
     """The take's own or, for one of an earlier version, those of fighters that are always fresh."""
+    if take.conditions is not None:
+        return take.conditions
     fresh = np.zeros((*take.actions.shape, len(CONDITIONS)))
     fresh[..., -1] = HIPS
-    return fresh if take.conditions is None else take.conditions
+    return fresh
 
 
 def styles_of(take: Take) -> Array:

@@ -10,7 +10,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
 
 sys.path.append(str(Path(__file__).parent))
-from window import drag, editor, lane_pixel, module, open_fight_tab, press, run, shot, until_idle
+from window import drag, dragged, editor, lane_pixel, module, open_fight_tab, press, run, shot, until_idle
 
 WINDOW, SCENE = bpy.context.window_manager.windows[0], bpy.context.scene
 
@@ -24,11 +24,6 @@ def direct(fight):
     fight.jump("hunter", 85, 105, (1.5, -2))
     fight.look("Fang", 10, 70, bpy.data.objects["Camera"])
     fight.slow(135, 160, 0.25)
-
-
-def dragged(frame, fighter, share, by):
-    x, y = lane_pixel(frame, fighter, share)
-    yield from drag(WINDOW, x, y, lane_pixel(frame + by, fighter, share)[0] - x, 0)
 
 
 def popup(name, x, y):
@@ -52,9 +47,9 @@ def notes():
     SCENE.frame_set(55)
     yield from shot("1_notes")
 
-    yield from dragged(22, 1, -0.5, 5)
-    yield from dragged(65, 1, -1.5, 8)
-    yield from dragged(148, -1, 0.8, -20)
+    yield from dragged(WINDOW, 22, 1, -0.5, 5)
+    yield from dragged(WINDOW, 65, 1, -1.5, 8)
+    yield from dragged(WINDOW, 148, -1, 0.8, -20)
     region = next(each for each in editor("VIEW_3D").regions if each.type == "WINDOW")
     for point in ((0.5, -3.5, 1.2), (1.5, -2, 0)):
         x, y = location_3d_to_region_2d(region, view, point)

@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 
 sys.path.append(str(Path(__file__).parent))
-from window import MORE, drag, lane_pixel, module, open_fight_tab, open_panels, press, run, shot, until_idle
+from window import MORE, dragged, lane_pixel, module, open_fight_tab, open_panels, press, run, shot, until_idle
 
 WINDOW, SCENE = bpy.context.window_manager.windows[0], bpy.context.scene
 IN_THE_WAY = ("notes", "paint_options", "fighters", "fighter", "simulate", "note_list", "takes", "problems", "output")
@@ -24,11 +24,6 @@ def direct(fight):
     fight.set_outcome("hunter", 340)
 
 
-def dragged(frame, fighter, share, by):
-    x, y = lane_pixel(frame, fighter, share)
-    yield from drag(WINDOW, x, y, lane_pixel(frame + by, fighter, share)[0] - x, 0)
-
-
 def story():
     yield from open_fight_tab()
     SCENE.frame_end, package = 400, module("fight").__package__.rpartition(".")[0]
@@ -43,8 +38,8 @@ def story():
     SCENE.frame_set(250)
     yield from shot("1_story")
 
-    yield from dragged(100, 1, -1.5, 30)
-    yield from dragged(340, 1, -0.5, -25)
+    yield from dragged(WINDOW, 100, 1, -1.5, 30)
+    yield from dragged(WINDOW, 340, 1, -0.5, -25)
     yield from press(WINDOW, "RIGHTMOUSE", *lane_pixel(300, 1, -2.5))
     yield from shot("2_manner")
     yield from press(WINDOW, "ESC", *lane_pixel(300, 1, -2.5))

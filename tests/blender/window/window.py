@@ -79,6 +79,11 @@ def lanes():
         return module("viewport.lane_layout").LaneLayout.of(bpy.context), region
 
 
+def dragged(window, frame, fighter, share, by):
+    x, y = lane_pixel(frame, fighter, share)
+    yield from drag(window, x, y, lane_pixel(frame + by, fighter, share)[0] - x, 0)
+
+
 def lane_pixel(frame, fighter, share):
     layout, region = lanes()
     return round(region.x + layout.x_of(frame)), round(region.y + layout.y_of(fighter, share))

@@ -7,6 +7,7 @@ import numpy as np
 
 from ....errors import ChoreographyError
 from ...geometry.arrays import Array
+from ...geometry.blurring import blurred
 from ...geometry.rotations import LEVEL, cross, dot, rotate, smoothstep, wrap, yaw_matrix
 from ..actions import Action
 from ..skeleton import HIPS, ROOT
@@ -33,7 +34,7 @@ def root_path(action: Action, posture: Posture) -> RootPath:
     if action.role in ("idle", "guard", "travel"):  # the hips sway about a root that stands, or moves steadily
         steady = shares[:, None] * (hips[-1] - hips[0])
         return RootPath(steady + (hips - steady).mean(0), 0 * shares)
-    places = _smoothed(hips, action.seconds)
+    places = blurred(hips, _ROOT_SECONDS * (len(hips) - 1) / action.seconds)
     if action.role == "turn":
         return RootPath(places, _own_turn(posture))
     turn = float(wrap(heading_of(posture, -1) - heading_of(posture, 0)))
@@ -79,12 +80,3 @@ def _own_turn(posture: Posture) -> Array:
     if not net:
         return 0 * headings
     return net * np.maximum.accumulate(np.clip((headings - headings[0]) / net, 0, 1))
-
-
-def _smoothed(values: Array, seconds: float) -> Array:
-    """Along the first axis. The ends stay where they are."""
-    sigma = _ROOT_SECONDS * (len(values) - 1) / seconds
-    reach = min(math.ceil(3 * sigma), len(values) - 1)
-    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    padded = np.pad(values, ((reach, reach), (0, 0)), mode="reflect", reflect_type="odd")
-    return np.array([np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T]).T

@@ -290,7 +290,8 @@ def with_reaction(actions: Actions, impacts: Impacts, index: int, command: Comma
     reaction = wound.reaction if wound and wound.age <= _ANSWER_STEPS else None
     if cue.if_struck:
         was_struck = reaction is not None if cue.start else actions.playing[index].action.is_involuntary
-        if not was_struck:
+        is_killed_after_all = reaction is not None and reaction.role == "death"  # by a later blow, for an outcome
+        if not (was_struck or is_killed_after_all):
             return replace(command, action=cue._replace(start=None, held=False))
     elif cue.held or cue.start or command.replay or command.must_walk or command.deadline:
         return command

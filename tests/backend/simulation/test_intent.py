@@ -157,6 +157,14 @@ def test_an_outcome_that_the_keys_forbid_is_listed(play):
     assert (problem.kind, problem.body, problem.frames) == ("missed_outcome", "Bo", (60, 120))
 
 
+def test_if_the_finishing_blow_misses_the_next_one_that_lands_kills(play):
+    fighters = [hunter("Ada", [0, 0]), hunter("Bo", [0, 6], manners=[{"frame": 1, "aggression": 0}])]
+    take = play(frames=[1, 600], fighters=fighters, outcome={"winner": "Ada", "frame": 3})
+    [kill] = [each for each in take.contacts if each.outcome == "death"]
+    last = plays_of(take, 1)[-1]
+    assert kill.step > 20 and last.action.role == "death" and 0 < last.first - kill.step <= 2
+
+
 def test_a_keyed_death_is_not_dealt_twice(play):
     hit = {"frame": 60, "by": "Ada", "action": "stab", "reaction": "death"}
     fighters = [hunter("Ada", [0, 0]), hunter("Bo", [0, 3])]

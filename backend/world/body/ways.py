@@ -1,6 +1,6 @@
 """Ways of fighting. They say which actions a free fighter chooses, and which performances of those it gives."""
 
-SWORD, GREATSWORD, SPEAR = WEAPON_KINDS = ("sword", "greatsword", "spear")
+SWORD, GREATSWORD, SPEAR, BOW = WEAPON_KINDS = ("sword", "greatsword", "spear", "bow")
 FISTS = "fists"
 SHIELD = "shield"  # goes with any of those
 

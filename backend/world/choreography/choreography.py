@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from ..body.performers.outfit import NO_OUTFIT, Outfit
+from ..body.ranged import OFF_HAND_THROW, SHOOT, THROW, names_action
 from ..geometry.arrays import Array
 from ..state import BODIES, STEP_RATE
 from ..terrain.source import TerrainSource
 from .clock import Clock
 from .notes import Jump, Look, Pin, PoseKey, Slow
+from .props import UNTURNED, Carry, Prop
 from .story import MannerKey, Outcome
 
 CHOREOGRAPHY_VERSION = 3
@@ -32,7 +34,7 @@ MAX_STOP = MAX_HOLD = 120  # frames
 NOTES = ("poses", "pins", "looks", "jumps")
 _SINCE_VERSION_2 = {"name", "targets", "team", "scale", "on", "knock_back", "stop", "slow", "loop", *NOTES}
 _SINCE_VERSION_3 = {"weight", "to", "hold", "speeds", "manners", "outcome", "shield", "only_clips", "kind", "role"}
-_SINCE_VERSION_3 |= {"all_clips"}
+_SINCE_VERSION_3 |= {"all_clips", "props", "carries", "disarmed", "with"}
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ class Track:
     outfit: Outfit = NO_OUTFIT
     weight: float = 1.0  # from 0, the networks' motion as it is, to 1, where physics holds
     manners: tuple[MannerKey, ...] = ()
+    carries: tuple[Carry, ...] = ()
+    disarmed: int | None = None  # the frame on which its weapon leaves its hand for good
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +115,20 @@ class Hit:
     to: tuple[float, ...] | None = None  # where the target's hips come down: (x, y), or (x, y, z) to pick a floor
     hold: int | None = None  # frames for which the top of the wind-up is held
     speeds: tuple[float, ...] | None = None  # of the wind-up, the strike and the recovery
+    prop: str | None = None  # that is swung or thrown. A file calls it `with`
+
+    @property
+    def is_throw(self) -> bool:
+        return names_action(self.action, THROW, OFF_HAND_THROW)
+
+    @property
+    def is_shot(self) -> bool:
+        return names_action(self.action, SHOOT)
+
+    @property
+    def is_ranged(self) -> bool:
+        """Whether something flies to the target, and arrives on the hit's frame."""
+        return self.is_throw or self.is_shot
 
 
 @dataclass(frozen=True)
@@ -165,6 +183,7 @@ class Choreography:
     slow: tuple[Slow, ...] = ()
     loop: bool = False  # the last frame runs into the first
     outcome: Outcome | None = None
+    props: tuple[Prop, ...] = ()
 
     @cached_property
     def roster(self) -> tuple[Fighter, ...]:
@@ -246,6 +265,12 @@ class Choreography:
         for track, own in zip(tracks, self.tracks, strict=True):
             del track["outfit"]
             track.update(own.outfit.to_json())
+        for hit in data.get("hits", ()):
+            if "prop" in hit:
+                hit["with"] = hit.pop("prop")
+        for prop in data.get("props", ()):
+            if tuple(prop["rotation"]) == UNTURNED:
+                del prop["rotation"]
         if not self.loop:
             del data["loop"]
         weapons = [track.get("weapon") or {} for track in tracks]

@@ -24,18 +24,18 @@ def check_count(count: int) -> None:
 def check_name(name: str, others: Sequence[str]) -> None:
     if not name.strip() or len(name) > MAX_NAME or any(unicodedata.category(each) in ("Cc", "Cs") for each in name):
         raise ChoreographyError(f"{name[:60]!r} is no name for a fighter; use 1 to {MAX_NAME} visible characters")
-    if _folded(name) in (*_ALL, NEAREST):
+    if folded(name) in (*_ALL, NEAREST):
         raise ChoreographyError(f"a fighter cannot be called {name!r}, which is a word of the keys; rename it")
-    if _folded(name) in map(_folded, others):
+    if folded(name) in map(folded, others):
         raise ChoreographyError(f"two fighters are called {name!r}; give each a name of its own")
 
 
 def find_fighter(name: str, names: Sequence[str], where: str = "") -> int:
     """Its place. Letter case does not count."""
-    folded = [*map(_folded, names)]
-    if _folded(name) not in folded:
+    known = [*map(folded, names)]
+    if folded(name) not in known:
         raise ChoreographyError(f"{where}no fighter {name!r}; {suggest(name, names)}")
-    return folded.index(_folded(name))
+    return known.index(folded(name))
 
 
 def with_checked_names(choreography: Choreography) -> Choreography:
@@ -47,7 +47,7 @@ def with_checked_names(choreography: Choreography) -> Choreography:
             raise ChoreographyError(f"fighters[{place}].id: two fighters have the id {ids[place]}; change one")
 
     def spelled(name: str, where: str, word: str = "", words: Sequence[str] = (), own: str = "") -> str:
-        found = word if _folded(name) in words else names[find_fighter(name, names, f"{where}: ")]
+        found = word if folded(name) in words else names[find_fighter(name, names, f"{where}: ")]
         if found == own:
             raise ChoreographyError(f"{where}: {own!r} cannot be its own target; name another fighter")
         return found
@@ -86,9 +86,9 @@ def winners_of(choreography: Choreography) -> list[int]:
     if choreography.outcome is None:
         return []
     typed, roster = choreography.outcome.winner, choreography.roster
-    winner = _folded(typed)
-    named = [place for place, each in enumerate(roster) if each.team and _folded(each.team) == winner]
-    named = named or [place for place, each in enumerate(roster) if _folded(each.name) == winner]
+    winner = folded(typed)
+    named = [place for place, each in enumerate(roster) if each.team and folded(each.team) == winner]
+    named = named or [place for place, each in enumerate(roster) if folded(each.name) == winner]
     if not named:
         known = dict.fromkeys(each.team or each.name for each in roster)
         raise ChoreographyError(f"outcome: no team or fighter {typed!r}; {suggest(typed, known)}")
@@ -140,5 +140,6 @@ def _target_of(choreography: Choreography, hit: Hit) -> str:
     ).name
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """A name as it is compared."""
     return unicodedata.normalize("NFC", name).strip().casefold()

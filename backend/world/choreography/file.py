@@ -34,6 +34,8 @@ from .choreography import (
 from .fighters import check_count, with_checked_names
 from .notes import Aim, Jump, Look, Pin, PoseKey, Slow
 from .outfits import outfit_from
+from .prop_checks import check_prop_count, prop_from, with_checked_props
+from .props import Carry
 from .schema import PHASE_SPEEDS, PLACE, SCHEMA, Schema
 from .story import MANNERS, MannerKey, Outcome
 
@@ -69,12 +71,14 @@ def parse_choreography(data: Any) -> Choreography:
         values["fighters"] = tuple(_fighter(_track_fields(each, f"fighters[{place}]")) for place, each in listed)
     for body in BODIES:
         values[body] = Track(**_track_fields(values.get(body, {}), body))
-    values["hits"] = tuple(sorted((Hit(**hit) for hit in values.get("hits", ())), key=lambda hit: hit.frame))
+    values["hits"] = tuple(sorted((_hit(hit) for hit in values.get("hits", ())), key=lambda hit: hit.frame))
     for hit in values["hits"]:
         check_landing(hit)
     values["locks"] = tuple(Lock(**lock) for lock in values.get("locks", ()))
     values["rerolls"] = tuple(Reroll(**reroll) for reroll in values.get("rerolls", ()))
     values["slow"] = tuple(Slow(**each) for each in values.get("slow", ()))
+    check_prop_count(len(values.get("props", ())))
+    values["props"] = tuple(prop_from(each, f"props[{place}]") for place, each in enumerate(values.get("props", ())))
     values["rules"] = Rules(**values.get("rules", {}))
     values["terrain"] = TerrainSource(**values["terrain"]) if "terrain" in values else None
     if outcome := values.get("outcome"):
@@ -86,7 +90,7 @@ def parse_choreography(data: Any) -> Choreography:
     first, last = _check_range(choreography.frames, "")
     if last - first > MAX_SECONDS * choreography.fps or choreography.step_at(last) > MAX_SECONDS * STEP_RATE:
         raise ChoreographyError(f"frames: a fight can last {MAX_SECONDS // 60} minutes at most; split it into shots")
-    return with_checked_names(choreography)
+    return with_checked_props(with_checked_names(choreography))
 
 
 def check_landing(hit: Hit) -> None:
@@ -117,6 +121,12 @@ def check_manner(key: MannerKey, where: str) -> None:
         raise ChoreographyError(f"{where}: it keys nothing; give one of: {', '.join(MANNERS)}")
 
 
+def _hit(fields: dict[str, Any]) -> Hit:
+    own = dict(fields)
+    prop = own.pop("with", None)
+    return Hit(**own, prop=prop)
+
+
 def _check_field(hit: Hit, name: str, schema: Schema) -> None:
     try:
         checked(getattr(hit, name), schema, f"`{name}`")
@@ -136,6 +146,8 @@ def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:
     for name, note in (("pins", Pin), ("looks", Look), ("jumps", Jump)):
         notes = (_ranged(note(**each), f"{where}.{name}[{i}]") for i, each in enumerate(track.get(name, ())))
         keys[name] = tuple(sorted(notes, key=lambda each: each.frames))
+    carries = (Carry(**each) for each in track.get("carries", ()))
+    keys["carries"] = tuple(sorted(carries, key=lambda carry: carry.frames))
     team = {"team": str(track["team"])} if "team" in track else {}
     keys["outfit"] = outfit_from(track, where)
     if not (keys["outfit"].rig or SCALES[0] <= track.get("scale", 1.0) <= SCALES[1]):

@@ -20,6 +20,7 @@ from .choreography import (
     Rules,
 )
 from .notes import RATES
+from .props import HANDS, PROP_MASSES, PROP_SIZES
 from .story import MANNERS
 
 Schema = dict[str, Any]
@@ -55,6 +56,18 @@ _WEAPON = _object(
 _SHARE = _number(0, 1)
 MANNER = _object(("frame",), frame=_FRAME, part=_NAME, **dict.fromkeys(MANNERS, _SHARE))
 OUTCOME = _object(("winner", "frame"), winner={"anyOf": [_NAME, _number(0, 2**31 - 1, "integer")]}, frame=_FRAME)
+_QUATERNION = _array(_number(-2, 2), minItems=4, maxItems=4)
+PROP = _object(
+    ("name", "at"),
+    name=_NAME,
+    at=_POINT,
+    size=_array(_number(*PROP_SIZES), minItems=3, maxItems=3),
+    rotation=_QUATERNION,
+    mass=_number(*PROP_MASSES),
+    file=_NAME,
+    object=_NAME,
+)
+CARRY = _object(("frames", "prop"), frames=_FRAMES, prop=_NAME, hand={"enum": list(HANDS)})
 _CLIP = _object(
     ("name",),
     name=_NAME,
@@ -83,7 +96,7 @@ _TRACK = _object(
             ("frame",),
             frame=_FRAME,
             hold=_number(0, 2 * _FRAME["maximum"], "integer"),
-            rotations={"type": "object", "additionalProperties": _array(_number(-2, 2), minItems=4, maxItems=4)},
+            rotations={"type": "object", "additionalProperties": _QUATERNION},
             hips=_array(_number(-1000, 1000), minItems=3, maxItems=3),
         )
     ),
@@ -94,6 +107,8 @@ _TRACK = _object(
     scale=_number(*RIG_UNITS),
     weight=_SHARE,
     manners=_array(MANNER),
+    carries=_array(CARRY),
+    disarmed=_FRAME,
     targets=_array(_object(("frame", "target"), frame=_FRAME, target=_NAME)),
     start=_object(at=PLACE, heading=_DEGREES),
     actions=_array(_object(("frame", "action"), frame=_FRAME, action=_ACTION, speed=_number(SLOWEST, FASTEST))),
@@ -150,6 +165,7 @@ SCHEMA: Schema = {
                 to=PLACE,
                 hold=_number(0, MAX_HOLD, "integer"),
                 speeds=PHASE_SPEEDS,
+                **{"with": _NAME},
             )
         ),
         locks=_array(_object(("frames", "take"), frames=_FRAMES, body=_NAME, take={"type": "string"})),
@@ -161,5 +177,6 @@ SCHEMA: Schema = {
         ),
         loop={"type": "boolean"},
         outcome=OUTCOME,
+        props=_array(PROP),
     ),
 }

@@ -17,10 +17,11 @@ def shared_name(typed: str) -> str:
 
 
 def with_shared_names(choreography: Choreography) -> Choreography:
-    """Those of its terrain and its locks, whose contents a take holds itself."""
+    """Those of its terrain, its locks and its props, whose contents a take holds itself."""
     terrain = choreography.terrain and replace(choreography.terrain, file=shared_name(choreography.terrain.file))
     locks = tuple(replace(lock, take=shared_name(lock.take)) for lock in choreography.locks)
-    return replace(choreography, terrain=terrain, locks=locks)
+    props = tuple(replace(prop, file=prop.file and shared_name(prop.file)) for prop in choreography.props)
+    return replace(choreography, terrain=terrain, locks=locks, props=props)
 
 
 def remembered(outfit: Outfit, typed: dict[str, str]) -> Outfit:

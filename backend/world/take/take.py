@@ -25,6 +25,7 @@ from ..geometry.rotations import matrix_from
 from ..state import BODIES, HUNTER, Layout, root_rotation
 from ..terrain.terrain import Terrain
 from .loose import TRACK_COLUMNS, TURN, Grip, LooseMotion
+from .props import NO_HOLDER, Launch, PropKind, PropMotion
 
 TAKE_VERSION = 3
 _FIRST_WITH_ROTATIONS = 3  # earlier versions stored a step as joint positions alone
@@ -80,6 +81,8 @@ class Contact:
     speed: float  # metres a second
     outcome: str
     direction: tuple[float, ...] = (0.0, 0.0, 0.0)  # in which the blow pushes
+    item: str | None = None  # the prop that is swung or thrown, or ARROW
+    launched: float | None = None  # the step of its launch, if it has flown
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +100,9 @@ class Take:
     contacts: tuple[Contact, ...] = ()
     conditions: Array | None = None  # (T, N, CONDITIONS) after each step. Versions 1 and 2 have none
     styles: Array | None = None  # (T, N, STYLE_ROW) of the action that each is playing. Nor do they have these
+    props: tuple[PropMotion, ...] = ()  # the choreography's in their order, and then the arrows
+    launches: tuple[Launch, ...] = ()
+    fetched: Array | None = None  # (C, TRACK_COLUMNS) where each carry's prop was expected, in the order of the cast
     stored: bytes = field(default=b"", init=False, repr=False)  # an edited copy does not inherit them
 
     @property
@@ -128,7 +134,9 @@ class Take:
             "version": TAKE_VERSION,
             "choreography": with_shared_names(timing).to_json(),
             "fighters": [{"name": each.name, "id": key, "body": each.body, "team": each.team} for each, key in listed],
-            "contacts": [asdict(contact) for contact in self.contacts],
+            "contacts": [_without_nones(asdict(contact)) for contact in self.contacts],
+            "props": [{"name": each.name, "id": each.id, "kind": each.kind, "size": each.size} for each in self.props],
+            "launches": [asdict(launch) for launch in self.launches],
         }
         arrays = {name: getattr(self, name) for name in ("state", "origins", "actions", "progress", "frames")}
         for key, body, played in zip(ids, self.cast, self.bodies, strict=True):
@@ -148,8 +156,12 @@ class Take:
             if played.weapon:
                 arrays[f"scene_weapon_track_{key}"] = played.weapon.track
                 arrays[f"scene_weapon_grips_{key}"] = played.weapon.grips
+        for prop in self.props:
+            arrays[f"scene_{prop.id}"] = prop.track
+            arrays[f"scene_holders_{prop.id}"] = prop.holders
+            arrays[f"scene_visible_{prop.id}"] = prop.visible
         arrays |= vars(self.network_outputs) if self.network_outputs else {}
-        arrays |= {name: getattr(self, name) for name in ("conditions", "styles") if getattr(self, name) is not None}
+        arrays |= _without_nones({name: getattr(self, name) for name in ("conditions", "styles", "fetched")})
         terrain = self.terrain.to_arrays() if with_terrain else {}
         return {**arrays, **terrain, "meta": json.dumps(meta)}
 
@@ -180,6 +192,10 @@ class Take:
 def fighter_ids(choreography: Choreography) -> tuple[str, ...]:
     """What a take's arrays are named by. A fighter's name is the user's text, and never a key."""
     return tuple(f"fighter_{each.id}" for each in choreography.roster) if choreography.fighters else BODIES
+
+
+def _without_nones(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _weapon_suffixes(key: str) -> tuple[str, ...]:
@@ -248,6 +264,17 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
             raise ValueError(f"{cast[body].name} has no weapon to drop, or a grip on it that is not known")
         return LooseMotion(array(f"scene_weapon_track_{ids[body]}", frames, TRACK_COLUMNS), grips)
 
+    def prop(listed: dict[str, Any]) -> PropMotion:
+        key = str(listed["id"])
+        holders = array(f"scene_holders_{key}", frames)
+        width, height, depth = map(float, listed["size"])
+        if not np.isin(holders, range(NO_HOLDER, count)).all():
+            raise ValueError("a prop is held by a fighter that it does not have")
+        track = array(f"scene_{key}", frames, TRACK_COLUMNS)
+        visible = array(f"scene_visible_{key}", frames).astype(bool)
+        size = width, height, depth
+        return PropMotion(str(listed["name"]), key, PropKind(listed["kind"]), size, track, holders, visible)
+
     bodies = []
     for index, (key, body) in enumerate(zip(ids, cast, strict=True)):
         joints = points("", index, steps)
@@ -260,6 +287,10 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
     contacts = [Contact(**each) for each in meta.get("contacts", ())]
     if not all(each.by in range(count) and each.on in range(count) for each in contacts):
         raise ValueError("a contact is of a fighter that it does not have")
+    launches = [Launch(**{**each, "velocity": tuple(each["velocity"])}) for each in meta.get("launches", ())]
+    if not all(each.by in range(count) for each in launches):
+        raise ValueError("a launch is of a fighter that it does not have")
+    carries = sum(len(track.carries) for track in choreography.tracks)
     return Take(
         choreography,
         cast,
@@ -277,4 +308,7 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         ),
         array("conditions", steps, count, len(CONDITIONS)) if "conditions" in arrays else None,
         array("styles", steps, count, STYLE_ROW) if "styles" in arrays else None,
+        props=tuple(prop(each) for each in meta.get("props", ())),
+        launches=tuple(launches),
+        fetched=array("fetched", carries, TRACK_COLUMNS) if "fetched" in arrays else None,
     )

@@ -11,6 +11,7 @@ from ..progress import Progress
 from ..simulation.simulate import simulate
 from ..training.simulator.record import HELD_OUT
 from ..world.body.bodies import Body
+from ..world.body.performers.outfit import NO_OUTFIT, Outfit
 from ..world.body.skeleton import HIPS
 from ..world.choreography.choreography import ActionKey, Choreography, Fighter, Hit, Start
 from ..world.falls.joints import angles_between, angles_of, joints_of
@@ -44,7 +45,9 @@ class Outcome(NamedTuple):
     rotations: Array | None  # (J, 4) of the dead's joints, as they lie
 
 
-def felled(body: Body, seed: int, reaction: str, to: tuple[float, float] | None = None) -> Choreography:
+def felled(
+    body: Body, seed: int, reaction: str, to: tuple[float, float] | None = None, outfit: Outfit = NO_OUTFIT
+) -> Choreography:
     """A hunter strikes an idle body down from a random side, and then stands still."""
     random = np.random.default_rng([seed, 3])
     angle = random.uniform(0, math.tau)
@@ -53,7 +56,7 @@ def felled(body: Body, seed: int, reaction: str, to: tuple[float, float] | None 
     start = Start((4 * math.sin(angle), -4 * math.cos(angle)))
     fighters = (
         Fighter(name="a", body="hunter", start=start, actions=(idle, ActionKey(_HIT_FRAME + FPS // 2, "idle"))),
-        Fighter(name="b", body=body.name, start=Start((0, 0), 0.0), actions=(idle,)),
+        Fighter(name="b", body=body.name, start=Start((0, 0), 0.0), actions=(idle,), outfit=outfit),
     )
     hit = Hit(_HIT_FRAME, "a", str(random.choice(_ATTACKS)), reaction=reaction, on="b", to=to)
     return Choreography((0, last), FPS, seed, fighters=fighters, hits=(hit,))
@@ -88,18 +91,18 @@ def falls(dynamics: Dynamics, count: int, progress: Progress) -> dict[str, dict[
     for place, (name, body) in enumerate(bodies.items()):
         progress("Falls", place / len(bodies))
         own = falls_of(dynamics, body, math.ceil(count / len(bodies)))
-        own["worst_landing"] = max(_landing_miss(dynamics, body, seed) for seed in range(math.ceil(own["falls"] / 4)))
+        own["worst_landing"] = worst_landing(dynamics, body, math.ceil(own["falls"] / 4))
         for figure, value in own.items():
             figures.setdefault(figure, {})[name] = value
     return figures
 
 
-def falls_of(dynamics: Dynamics, body: Body, count: int) -> dict[str, float]:
+def falls_of(dynamics: Dynamics, body: Body, count: int, outfit: Outfit = NO_OUTFIT) -> dict[str, float]:
     """Deaths and knock-downs take turns, and so do pairs of them on level ground and on hills."""
     outcomes: list[Outcome] = []
     seed = 0
     while len(outcomes) < count:
-        fight = felled(body, seed, "knock_down" if len(outcomes) % 2 else "death")
+        fight = felled(body, seed, "knock_down" if len(outcomes) % 2 else "death", outfit=outfit)
         terrain = rolling_arena(HELD_OUT + seed % 8, slope=_SLOPE) if len(outcomes) % 4 > 1 else Terrain.flat()
         seed += 1
         if out_of_reach(fight.hits[0], dynamics.cast_of(fight)):
@@ -118,13 +121,17 @@ def falls_of(dynamics: Dynamics, body: Body, count: int) -> dict[str, float]:
     }
 
 
-def _landing_miss(dynamics: Dynamics, body: Body, seed: int) -> float:
+def worst_landing(dynamics: Dynamics, body: Body, count: int, outfit: Outfit = NO_OUTFIT) -> float:
+    """Metres from its mark, of so many keyed landings."""
+    return max(_landing_miss(dynamics, body, seed, outfit) for seed in range(count))
+
+
+def _landing_miss(dynamics: Dynamics, body: Body, seed: int, outfit: Outfit) -> float:
     """For a mark that lies beyond the target, and up to 45° to one side."""
     random = np.random.default_rng([seed, 4])
     x, y = felled(body, seed, "death").fighters[0].start.at or ()
     angle = math.atan2(-y, -x) + random.uniform(-1, 1) * math.pi / 4
     metres = random.uniform(*_THROWS) * body.skeleton.leg_length
-    fight = felled(
-        body, seed, "knock_down" if seed % 2 else "death", (metres * math.cos(angle), metres * math.sin(angle))
-    )
+    mark = metres * math.cos(angle), metres * math.sin(angle)
+    fight = felled(body, seed, "knock_down" if seed % 2 else "death", mark, outfit)
     return landing_miss(simulate(dynamics, fight, rolling_arena(HELD_OUT + seed % 8, slope=_SLOPE)), fight.hits[0])

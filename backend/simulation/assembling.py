@@ -13,7 +13,7 @@ from ..world.finish.finishing import Earlier, finish_take
 from ..world.finish.steps import Steps
 from ..world.geometry.arrays import Array
 from ..world.planner.locks import with_locked_contacts
-from ..world.take.recording import conditions_of, styles_of
+from ..world.take.recording import conditions_of, searches_of, styles_of
 from ..world.take.take import LIKELIEST, Contact, NetworkOutputs, Take, near_terrain
 from ..world.terrain.terrain import Terrain
 from .dropped_weapons import empty_handed_steps, with_dropped_weapons
@@ -32,6 +32,7 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
     outputs = _network_outputs(run, state, base)
     conditions = _joined(run, conditions_of(base) if base else None, [row.conditions for row in rows])
     styles = _joined(run, styles_of(base) if base else None, [[now.style_row for now in row.playing] for row in rows])
+    searches = _joined(run, searches_of(base) if base else None, [row.searches for row in rows])
     rows.clear()  # they are nearly as large as the take will be
 
     earlier = Earlier(base, run.first) if base else None
@@ -50,6 +51,7 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
         contacts=contacts,
         conditions=conditions.astype(np.float32),
         styles=styles.astype(np.float32),
+        searches=searches if searches.any() else None,
     )
 
 

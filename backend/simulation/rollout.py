@@ -24,6 +24,7 @@ from ..world.geometry.arrays import Array
 from ..world.overrides.acting import act, seed_of
 from ..world.overrides.death import for_the_dead
 from ..world.overrides.note_goals import with_landing, with_note_goal
+from ..world.overrides.routing import routed, with_route_leap
 from ..world.overrides.steering import RootOverride, steer
 from ..world.physics.carriage import carried
 from ..world.physics.roots import begin_step, move_root
@@ -36,6 +37,7 @@ from ..world.tactics.intent import with_intent
 from ..world.tactics.moment import Moment
 from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
+from .riding import ride
 
 _LEAD_IN = 8  # unrecorded steps before the first, which give the networks a past
 _RUN_IN = 20  # as many if anyone opens at speed, so that its gait settles into its stride
@@ -54,6 +56,7 @@ class Row:
     chances: tuple[Array, ...]  # of each action; all 0 unless an action could end on this step
     contacts: tuple[Contact, ...]
     conditions: Array  # (N, CONDITIONS)
+    searches: Array  # (N, SEARCH_SIZE)
 
 
 class Rollout:
@@ -97,6 +100,7 @@ class Rollout:
 
     def advance(self, planned: Sequence[Command]) -> Row:
         """Play one step, with a command for each fighter."""
+        self._move_set()
         setting, fighters = self._setting, self._fighters
         self._pick_targets(planned)
         age_impacts(fighters.impacts)
@@ -140,7 +144,15 @@ class Rollout:
             chances=chances,
             contacts=tuple(contacts),
             conditions=stored_conditions(fighters.conditions),
+            searches=fighters.ways.searches.copy(),
         )
+
+    def _move_set(self) -> None:
+        """The set stands still through the lead-in, which ends where the first step begins."""
+        if self._setting.terrain.movers:
+            last_frame, frame = (self._choreography.frame_at(max(step, 0)) for step in (self._step - 1, self._step))
+            self._setting = self._setting.on(frame)
+            ride(self._setting, self._fighters, self._footing, last_frame, frame)
 
     def _play_falls(self, commands: Sequence[Command]) -> None:
         for index, command in enumerate(commands):
@@ -165,7 +177,8 @@ class Rollout:
             command = for_the_dead(command, is_flying=fighters.air.flight[index] is not None)
             return with_fall(fighters, index, command)
         command = with_note_goal(body, fighters.roots, fighters.postures.points, index, now, command)
-        return with_fall(fighters, index, with_reaction(fighters.actions, fighters.impacts, index, command))
+        command = with_fall(fighters, index, with_reaction(fighters.actions, fighters.impacts, index, command))
+        return with_route_leap(self._setting, fighters, index, command)
 
     def _with_intent(self, index: int, command: Command, planned: Sequence[Command]) -> Command:
         seeds = seed_of(self._choreography, index, command, self._step)
@@ -173,6 +186,8 @@ class Rollout:
 
     def _steer(self, index: int, command: Command) -> RootOverride:
         fighters, body = self._fighters, self._setting.bodies[index]
+        if not self._is_opening and (override := routed(self._setting, fighters, index, command, self._step)):
+            return override
         target, now = fighters.attention.target[index], fighters.actions.playing[index]
         return steer(body, fighters.roots, fighters.postures.points, target, index, now, command)
 

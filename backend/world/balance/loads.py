@@ -8,7 +8,7 @@ from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..solver.compiling import compiled
 from ..solver.figure import Figure
-from ..solver.ground import Floor
+from ..solver.ground import Floor, on_frame
 from ..solver.placing import carried, clearance, place
 from ..solver.solve import Poses
 from ..solver.vectors import UP, ZERO, Vec, add, as_vec, cross, put, quat, sub, times, vec
@@ -48,10 +48,11 @@ def loads_of(figure: Figure, floor: Floor, poses: Poses) -> Loads:
     masses = np.empty((balls, steps, 3))  # where each ball's is
     for step in range(steps):
         placed = place(figure, poses.roots[step], poses.hips[step], poses.rotations[step])
+        own_floor = on_frame(floor, step)
         for index, ball in enumerate(figure.balls):
             centre = carried(placed, ball.joint, as_vec(ball.centre))
             turn = quat(placed.turns, ball.joint)
-            gap, normal = clearance(floor, centre, as_vec(ball.radii), turn, vec(placed.points, ROOT))
+            gap, normal = clearance(own_floor, centre, as_vec(ball.radii), turn, vec(placed.points, ROOT))
             put(masses[index], step, centre)
             loads.gaps[step, index] = gap
             put(loads.places[step], index, sub(centre, times(normal, ball.radii[1] + gap)))

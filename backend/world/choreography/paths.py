@@ -32,15 +32,33 @@ def pinned_spans(keys: Sequence[Key]) -> list[list[Key]]:
     return [span for span in spans if span]
 
 
-def path_positions(keys: Sequence[PathKey], frames: Array) -> Array:
-    """Plan positions (F, 2), the state's x and z, on a centripetal Catmull-Rom curve through one span's keys."""
-    points = np.array([place(key.at)[::2] for key in keys])
+def path_positions(keys: Sequence[PathKey], frames: Array, detours: Sequence[Array] = ()) -> Array:
+    """Plan positions (F, 2), the state's x and z, on a centripetal Catmull-Rom curve through one span's keys.
+
+    With `detours`, it also goes through those points (K, 2) between each key and the next.
+    """
     if len(keys) == 1:
-        return np.tile(points, (len(frames), 1))
-    curve = np.concatenate([points[:1], *(_segment(points, index)[1:] for index in range(len(points) - 1))])
+        return np.tile(place(keys[0].at)[::2], (len(frames), 1))
+    pieces = curve_pieces(keys, detours)
+    curve = np.concatenate([pieces[0][:1], *(piece[1:] for piece in pieces)])
     distance = np.concatenate([[0.0], np.cumsum(length(np.diff(curve, axis=0)))])
-    travelled = without_reversing(np.array([key.frame for key in keys], float), distance[::_SAMPLES], frames)
+    on_keys = np.cumsum([0, *(len(piece) - 1 for piece in pieces)])
+    travelled = without_reversing(np.array([key.frame for key in keys], float), distance[on_keys], frames)
     return np.stack([np.interp(travelled, distance, axis) for axis in curve.T], axis=1)
+
+
+def curve_pieces(keys: Sequence[PathKey], detours: Sequence[Array] = ()) -> list[Array]:
+    """Plan positions (K, 2) along the curve from each key to the next, both included."""
+    points = [place(keys[0].at)[::2]]
+    on_keys = [0]
+    for index, key in enumerate(keys[1:]):
+        points += [*(detours[index] if detours else ()), place(key.at)[::2]]
+        on_keys.append(len(points) - 1)
+    through = np.array(points)
+    return [
+        np.concatenate([through[first, None], *(_segment(through, index)[1:] for index in range(first, last))])
+        for first, last in pairwise(on_keys)
+    ]
 
 
 def _segment(points: Array, index: int) -> Array:

@@ -1,7 +1,7 @@
 """What stays the same from one step of a fight to the next."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..body.bodies import Bodies
 from ..body.skeleton import Skeleton
@@ -39,6 +39,12 @@ class Setting:
             rules=choreography.rules,
             leash=choreography.separation_cap or math.inf,
         )
+
+    def on(self, frame: float) -> "Setting":
+        """With the set as it is on a fractional scene frame."""
+        if not self.terrain.movers:
+            return self
+        return replace(self, solvers=tuple(each.on(frame) for each in self.solvers), terrain=self.terrain.on(frame))
 
     @property
     def indices(self) -> range:

@@ -16,6 +16,10 @@ from ..body.bridge import Pose
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import yaw_matrix, yaw_quaternion
+from ..planner.step_notes import Leap
+from ..routes.finding import Route
+from ..routes.searches import SEARCH_SIZE
+from ..terrain.movers import STILL
 from .gaze import Gaze
 from .recoil import Recoil
 from .setting import Setting
@@ -103,6 +107,10 @@ class Roots(_Record):
     shove: Array  # (N, 3) by the other bodies, on the last step
     lock_lift: Array  # metres by which the nearest lock has it over the ground, which has been edited since
     steps_from_lock: Array
+    is_routed: Array  # a route leads it, so it may pass nearer to walls
+    mover: Array  # the number of the part of the set that it stands on, or STILL
+    carry: Array  # (N, 3) by which that has moved it on this step
+    barged: Array  # (N, 3) by which it must get out of the way of the other movers
 
     @classmethod
     def at(cls, places: Array, yaws: Array) -> "Roots":
@@ -123,6 +131,10 @@ class Roots(_Record):
             shove=np.zeros((count, 3)),
             lock_lift=np.zeros(count),
             steps_from_lock=np.full(count, math.inf),
+            is_routed=np.zeros(count, bool),
+            mover=np.full(count, STILL),
+            carry=np.zeros((count, 3)),
+            barged=np.zeros((count, 3)),
         )
 
     def distance(self, one: int, other: int) -> float:
@@ -299,6 +311,30 @@ class Postures(_Record):
         )
 
 
+class Journey(NamedTuple):
+    """A route that a fighter follows. On a mover, its places are in that one's own coordinates."""
+
+    route: Route
+    goal: Array
+    mover: int
+    speeds: Array  # metres a step, at most, at each of the route's points
+    metres: float = 0.0  # that it has come along it
+    leap: Leap | None = None  # that it is in
+
+
+@dataclass
+class Ways(_Record):
+    """How each fighter gets about in a set."""
+
+    journey: list[Journey | None]
+    searches: Array  # (N, SEARCH_SIZE) of this step
+    ducked: Array  # (N, 2) metres by which its hips were down under a roof, on the last two steps
+
+    @classmethod
+    def none(cls, count: int) -> "Ways":
+        return cls([None] * count, np.zeros((count, SEARCH_SIZE)), np.zeros((count, 2)))
+
+
 @dataclass
 class Fighters(_Record):
     """All of those records."""
@@ -310,6 +346,7 @@ class Fighters(_Record):
     impacts: Impacts
     conditions: Conditions
     postures: Postures
+    ways: Ways
 
     @classmethod
     def standing(cls, setting: Setting, places: Array, yaws: Array) -> "Fighters":
@@ -322,6 +359,7 @@ class Fighters(_Record):
             impacts=Impacts.none(len(places)),
             conditions=Conditions.fresh(len(places)),
             postures=Postures.at_rest(setting, roots),
+            ways=Ways.none(len(places)),
         )
 
 

@@ -52,7 +52,7 @@ def brief_of(
     for index, (own, track) in enumerate(zip(steps, choreography.tracks, strict=True)):
         locks = [span for span in plan.locked if span.body == index]
         draft = draft_of(choreography, terrain, moments, own, index, contacts, _posing_steps(plan, index))
-        through_keys(draft.reference, moments, keys_in_force(choreography, track, own, locks), terrain)
+        through_keys(draft.reference, moments, keys_in_force(choreography, track, own, locks), draft.solver)
         grips.append(close_grip(draft, moments, own))
         draft.poses.put(slice(None), draft.reference)
         hold_still(draft, moments, own)
@@ -70,6 +70,7 @@ def brief_of(
         touches.setdefault(touch.row, []).append(touch)
         drafts[touch.by].free_leg(_rows_round(moments, touch), touch.joint)
     pins = [pins_of(drafts, moments, index, track) for index, track in enumerate(choreography.tracks)]
+    step_frames = choreography.frame_at(np.arange(choreography.steps))
     momenta: list[Momentum | None] = [None] * len(drafts)
     for index, weight in enumerate(choreography.weights):
         if weight:
@@ -78,7 +79,7 @@ def brief_of(
             own_hits = [each for each in plan.strikes if index in (each.attacker, each.target)]
             misses = [each.at for each in own_hits if each.hit.reaction == "miss"]
             met = Encounters(own_contacts, near_impacts(steps, index), misses, pinned, _posing_steps(plan, index))
-            momenta[index] = momentum_of(drafts[index], moments, steps[index], weight, met)
+            momenta[index] = momentum_of(drafts[index], moments, steps[index], step_frames, weight, met)
     return Brief(
         rules=choreography.rules,
         moments=moments,

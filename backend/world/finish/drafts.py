@@ -46,9 +46,9 @@ class Draft:
     def skeleton(self) -> Skeleton:
         return self.body.skeleton
 
-    def solver_on(self, rows: Array) -> Solver:
-        """The solver for these rows. If the weapon is loose on any, the terrain does not push it."""
-        return self.solver.without_weapon if self.is_empty_handed[rows].any() else self.solver
+    def solver_on(self, frames: Array, is_empty_handed: bool) -> Solver:
+        """The solver for a run of scene frames. A weapon that is loose is not pushed by the terrain."""
+        return (self.solver.without_weapon if is_empty_handed else self.solver).on(frames)
 
     def hold(self, rows: Array, poses: Pose) -> None:
         """Make these the poses of those rows, whatever else is asked."""
@@ -92,15 +92,18 @@ def draft_of(
     feet = free_feet(len(moments), len(solver.figure.legs))
     flights = Flights.none(len(moments))
     if rules.feet:
-        prints = solver.footprints_of(poses)
+        step_frames = choreography.frame_at(np.arange(first, len(steps.planted)))
+        on_steps, on_moments = solver.on(step_frames), solver.on(moments.frames)
+        prints = on_steps.footprints_of(poses)
+        drifts = _drifts(on_steps.terrain, prints, poses, choreography.frame_at(first + 1 + np.arange(len(prints))))
         if rules.inertia:
             prints = eased_swings(prints, planted, swing_clearance(solver.figure))
         is_limp = _limp_steps(choreography, steps, index)[first:]
         may_fly = ~(planted.any(1) | is_clips | is_posing[first:] | is_limp)
-        unplanted = unplanted_steps(solver, poses, may_fly)
-        flights = flights_of(solver, unplanted, first, moments.steps, reference)
-        step_feet = StepFeet(prints, np.ascontiguousarray(planted), unplanted.is_lying)
-        feet = foot_tracks(solver.figure, solver.floor, step_feet, places, arrays_of(reference))
+        unplanted = unplanted_steps(on_steps, poses, may_fly)
+        flights = flights_of(on_moments, unplanted, first, moments.steps, reference)
+        step_feet = StepFeet(prints, np.ascontiguousarray(planted), unplanted.is_lying, drifts)
+        feet = foot_tracks(solver.figure, on_moments.floor, step_feet, places, arrays_of(reference))
         _firm_up_swings(feet, steps.body.scale)
         feet[is_limp[np.ceil(places).astype(int)] & is_limp[places.astype(int)]] = free_feet()
     freedom = np.ones(reference.rotations.shape[:2], np.float32)
@@ -109,6 +112,14 @@ def draft_of(
     return Draft(
         steps.body, solver, reference, reference.widened(), freedom, feet, flights, plays_clip, is_empty_handed
     )
+
+
+def _drifts(terrain: Terrain, prints: Array, poses: Pose, next_frames: Array) -> Array:
+    """Metres (T, legs, 3) that the ground under each footprint moves until the next step."""
+    places = prints["place"]
+    if not terrain.movers:
+        return np.zeros(places.shape)
+    return terrain.carried(places, terrain.ground(places, poses.root[:, 1:2]).mover, next_frames) - places
 
 
 def _firm_up_swings(feet: Array, scale: float) -> None:

@@ -46,7 +46,7 @@ def unplanted_steps(solver: Solver, poses: Pose, may_fly: Array) -> Unplanted:
     centres = np.zeros(len(may_fly))
     gaps = np.zeros(len(may_fly))
     is_beside = np.convolve(may_fly, np.ones(3))[1:-1] > 0
-    centres[is_beside], gaps[is_beside] = solver.centres_and_gaps(poses[is_beside])
+    centres[is_beside], gaps[is_beside] = solver.on_rows(is_beside).centres_and_gaps(poses[is_beside])
     is_clear = may_fly & (gaps > _OFF_GROUND) & np.isfinite(gaps)
     return Unplanted(is_clear, may_fly & ~is_clear, centres)
 
@@ -69,7 +69,7 @@ def flights_of(solver: Solver, unplanted: Unplanted, first: int, steps: Array, r
     # A mean of two poses that lie on the ground does not: a rolling body would skip from one step to the next.
     before, after, shares = neighbours(places, len(centres))
     rolling = np.flatnonzero(is_lying[before] & (is_lying[after] | (shares < LINGERING)))
-    own_centres, own_gaps = solver.centres_and_gaps(reference[rolling])
+    own_centres, own_gaps = solver.on_rows(rolling).centres_and_gaps(reference[rolling])
     is_beside_flight = np.convolve(is_clear, np.ones(3))[1:-1][before[rolling]] > 0  # whose arc would lift it too
     is_near_ground = own_gaps < _MOST_AMENDED * solver.figure.leg_length  # and not past the edge of a drop
     is_held_down = is_near_ground & ((own_gaps > _OFF_GROUND) | is_beside_flight)

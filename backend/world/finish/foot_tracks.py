@@ -5,14 +5,33 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..solver.compiling import compiled, compiled_in_place
 from ..solver.constraints import FIRM, FOOT, FREE
 from ..solver.figure import Figure
-from ..solver.ground import Floor
+from ..solver.ground import Floor, on_frame
+from ..solver.ledges import is_by_ledge
 from ..solver.placing import Placed, place, sole
 from ..solver.solve import Poses
-from ..solver.vectors import add, as_quat, as_vec, clamp, eased, level, mix, raised, size, slerp, store, sub, turned
+from ..solver.vectors import (
+    Vec,
+    add,
+    as_quat,
+    as_vec,
+    clamp,
+    eased,
+    level,
+    mix,
+    raised,
+    size,
+    slerp,
+    store,
+    sub,
+    times,
+    turned,
+    vec,
+)
 
 LINGERING = 0.4  # of a step, for which a touch of the ground lasts at least, so that a frame shows it
 _CLEARANCE = 0.055  # metres, for a leg of a metre
@@ -32,6 +51,12 @@ class StepFeet(NamedTuple):
     prints: Array  # (T, legs) of FOOTPRINT
     planted: Array  # (T, legs)
     lying: Array  # (T,) whether the body touches the ground with no foot planted
+    drifts: Array  # (T, legs, 3) by which moving ground carries each foot until the next step
+
+
+class _Print(NamedTuple):
+    place: Vec
+    step: int
 
 
 @compiled_in_place
@@ -54,7 +79,11 @@ def foot_tracks(figure: Figure, floor: Floor, feet: StepFeet, places: Array, pos
             own_share = _retimed(feet, leg, before, share)
             start = after if own_share == 1 else before
             end = before if own_share == 0 else after
-            _track(figure, floor, placed, feet, leg, start, end, own_share, power, tracks[frame])
+            # The prints are moved to where the ground has carried them, or is still to carry them from.
+            drift = vec(feet.drifts[before], leg)
+            first = _Print(add(as_vec(feet.prints[start, leg].place), times(drift, places[frame] - start)), start)
+            last = _Print(add(as_vec(feet.prints[end, leg].place), times(drift, places[frame] - end)), end)
+            _track(figure, on_frame(floor, frame), placed, feet, leg, first, last, own_share, power, tracks[frame])
     return tracks
 
 
@@ -98,8 +127,8 @@ def _track(
     placed: Placed,
     feet: StepFeet,
     leg: int,
-    before: int,
-    after: int,
+    start: _Print,
+    end: _Print,
     share: float,
     power: float,
     track: Array,
@@ -108,19 +137,19 @@ def _track(
 
     The higher the `power`, the more strictly a foot lifts before it travels.
     """
-    first, last = feet.prints[before, leg], feet.prints[after, leg]
-    was_down, is_down = feet.planted[before, leg], feet.planted[after, leg]
+    first, last = feet.prints[start.step, leg], feet.prints[end.step, leg]
+    was_down, is_down = feet.planted[start.step, leg], feet.planted[end.step, leg]
     clearance = swing_clearance(figure)
     along = rise = share
     if was_down != is_down:  # a foot leaves the ground before it travels, and arrives before it lands
         late = share**power
         early = 1 - (1 - share) ** power
         along = late if was_down else early
-        travel = size(level(sub(as_vec(last.place), as_vec(first.place))))
+        travel = size(level(sub(end.place, start.place)))
         haste = eased(travel / (_SHUFFLE * clearance))  # one that hardly travels need not hurry off the ground
         rise += haste * ((early if was_down else late) - share)
     turn = slerp(as_quat(first.turn), as_quat(last.turn), along)
-    at = mix(as_vec(first.place), as_vec(last.place), along)
+    at = mix(start.place, end.place, along)
     if was_down or is_down:  # it rolls about the point that touches, and not about its ankle
         _, touch = sole(figure, floor, leg, placed, at, turn)
         arm = mix(turned(as_quat(first.turn), touch), turned(as_quat(last.turn), touch), along)
@@ -132,6 +161,10 @@ def _track(
     foot.softness = FREE
     foot.clearance = 0.0
     if max(room, first.gap, last.gap) < math.inf:
+        if not (was_down and is_down) and is_by_ledge(floor, at, placed.points[ROOT, 1], figure.leg_length):
+            # The ground under it may jump between the steps, so it keeps to their heights in the world.
+            lift = (rise - along) * (end.place[1] - start.place[1])
+            height = max(room + lift, 0.0)
         at = raised(at, height - room)
         foot.clearance = min(height, clearance)
         lifted = eased(min(first.gap, last.gap) / (1.5 * clearance))

@@ -36,6 +36,7 @@ class Momentum:
     """What a fighter's balance is worked out from, for M moments."""
 
     poses: Pose  # on every step of the take
+    step_frames: Array  # the scene frames of those
     places: Array  # (M,) fractional steps
     weights: Array  # (M,) how far physics is to hold, from 0 to 1
     stiffness: Array  # (M,) of the hips, per metre
@@ -51,7 +52,9 @@ class Encounters(NamedTuple):
     is_posing: Array  # (T,) whether a pose key has its legs
 
 
-def momentum_of(draft: Draft, moments: Moments, steps: Steps, weight: float, met: Encounters) -> Momentum:
+def momentum_of(
+    draft: Draft, moments: Moments, steps: Steps, step_frames: Array, weight: float, met: Encounters
+) -> Momentum:
     weights = np.full(len(moments), weight)
     stiffness = np.ones(len(moments))
     for step in (*met.impacts.tolist(), *(each.step for each in met.contacts)):
@@ -67,7 +70,7 @@ def momentum_of(draft: Draft, moments: Moments, steps: Steps, weight: float, met
     for step in met.misses:  # last, as the stiffest
         stiffness[_rows_near(moments, step, _PASSING_STEPS)] = _PASSING_STIFFNESS
     weights[is_falling | draft.plays_clip | met.is_posing[whole_steps]] = 0.0
-    return Momentum(steps.pose, moments.steps, weights, stiffness / draft.skeleton.leg_length)
+    return Momentum(steps.pose, step_frames, moments.steps, weights, stiffness / draft.skeleton.leg_length)
 
 
 def near_impacts(fighters: Sequence[Steps], index: int) -> Array:
@@ -109,6 +112,7 @@ def balanced_hips(momentum: Momentum, draft: Draft, knots: Array, start: Pose, i
     places = momentum.places[knots]
     first = max(int(places[0]) - REACH, 0)
     last = math.ceil(places[-1]) + REACH
-    loads = loads_of(draft.solver.figure, draft.solver.floor, arrays_of(momentum.poses[first : last + 1]))
+    solver = draft.solver.on(momentum.step_frames[first : last + 1])
+    loads = loads_of(solver.figure, solver.floor, arrays_of(momentum.poses[first : last + 1]))
     on_knots = Knots(places - first, momentum.weights[knots], standing, stiffness, facings)
     return reference.hips + hips_shifts(draft.solver.figure, loads, on_knots, held_shifts)

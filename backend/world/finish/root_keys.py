@@ -14,7 +14,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import matrix_from, quaternion_from, wrap, yaw_matrix, yaw_of
 from ..planner.commands import LockedSpan
 from ..planner.pose_keys import keyed_pose
-from ..terrain.terrain import Terrain
+from ..solver.solver import Solver
 from .moments import Moments
 from .steps import Steps
 
@@ -58,7 +58,7 @@ def _is_led_by_lock(step: float, locks: Sequence[LockedSpan]) -> bool:
     return any(span.approach - 1 < step < span.steps.stop for span in locks)
 
 
-def through_keys(poses: Pose, moments: Moments, keys: Sequence[RootKey], terrain: Terrain) -> None:
+def through_keys(poses: Pose, moments: Moments, keys: Sequence[RootKey], solver: Solver) -> None:
     """Nudge the roots of the `poses` in place, so that they meet each key on its frame."""
     yaws = yaw_of(matrix_from(poses.rotations[:, ROOT]))
     moves: dict[int, Array] = {}
@@ -68,18 +68,18 @@ def through_keys(poses: Pose, moments: Moments, keys: Sequence[RootKey], terrain
             continue
         row = int(moments.row_of(key.frame))
         if isinstance(key, PathKey):
-            moves[row] = _move_to(place(key.at), poses.root, row, terrain)
+            moves[row] = _move_to(place(key.at), poses.root, row, solver.on(key.frame))
         if not isinstance(key.heading, str):
             turns[row] = np.array([wrap(math.radians(key.heading) - yaws[row])])
     poses.rotations[:, ROOT] = quaternion_from(yaw_matrix(yaws + _nudges(turns, moments.steps)[:, 0]))
     poses.root[:] += _nudges(moves, moments.steps)
 
 
-def _move_to(goal: Array, roots: Array, row: int, terrain: Terrain) -> Array:
+def _move_to(goal: Array, roots: Array, row: int, solver: Solver) -> Array:
     """From the root on one row to the ground at a goal. A root that is falling past it keeps its height."""
     root = roots[row]
     later = roots[min(row + _LATER, len(roots) - 1)]
-    rise = np.nan_to_num(terrain.ground(goal, root[1]).height - root[1])
+    rise = np.nan_to_num(solver.ramp_height(goal[0], goal[2], root[1]) - root[1])
     is_falling = -rise > _FALLING and later[1] > root[1] + rise + _STILL_FALLING
     return np.array([goal[0] - root[0], 0.0 if is_falling else rise, goal[2] - root[2]])
 

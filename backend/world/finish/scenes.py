@@ -27,6 +27,7 @@ class Scene:
     ) -> None:
         self.brief = brief
         self.rows = rows
+        self.frames = brief.moments.frames[rows]  # in the scene
         self.poses = poses
         self.freedoms = freedoms
         self._last_step = last_step  # that may have a say in these frames
@@ -82,7 +83,7 @@ class Scene:
             looks=np.array(looks, LOOK),
             centre_heights=draft.flights.known_by(self._last_step, self.rows),
             ground=brief.rules.ground,
-            walls=self._walls(index) if brief.rules.walls else NO_WALLS,
+            walls=self._walls(index) if brief.rules.walls else NO_WALLS[None],
             firmness=firmness,
             obstacles=obstacles,
             own_pairs=pairs if brief.rules.bodies else NO_PAIRS,
@@ -140,4 +141,5 @@ class Scene:
     def _walls(self, index: int) -> Array:
         roots = self.poses[index].root
         low, high = roots.min(0), roots.max(0)
-        return self.brief.drafts[index].solver.walls_near((low + high) / 2, further=float((high - low).max()) / 2)
+        solver = self.brief.drafts[index].solver.on(self.frames)
+        return solver.walls_on_frames((low + high) / 2, further=float((high - low).max()) / 2)

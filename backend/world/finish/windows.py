@@ -81,7 +81,8 @@ def _solve_rounds(
         for index in _lightest_first(scene):
             if index not in unsettled or not scene.freedoms[index].any():
                 continue
-            solver = scene.brief.drafts[index].solver_on(scene.rows)
+            draft = scene.brief.drafts[index]
+            solver = draft.solver_on(scene.frames, draft.is_empty_handed[scene.rows].any())
             largest = solve_window(
                 solver.figure,
                 solver.floor,
@@ -172,7 +173,7 @@ def _make_exact(scene: Scene) -> None:
         is_empty_handed = draft.is_empty_handed[scene.rows]
         for chosen in (~is_empty_handed, is_empty_handed):
             if chosen.any():
-                solver = draft.solver_on(scene.rows[chosen])
+                solver = draft.solver_on(scene.frames, is_empty_handed[chosen].any())
                 only_those = constraints._replace(freedom=constraints.freedom * chosen[:, None])
                 solve_frames(solver.figure, solver.floor, only_those, arrays_of(scene.poses[index]))
         scene.moved(index)

@@ -53,7 +53,7 @@ def jump_miss(take: Take, body: int, jump: Jump) -> float:
     """Return the metres from the root to the ground at the jump's goal, on the frame of the landing."""
     root = take.bodies[body].scene_points[take.row_of(jump.frames[1]), ROOT]
     goal = axes.to_state([*jump.to, 0.0][:3])
-    goal[1] = take.terrain.ground(goal, goal[1] if len(jump.to) > 2 else root[1]).height
+    goal[1] = take.terrain.on(jump.frames[1]).ground(goal, goal[1] if len(jump.to) > 2 else root[1]).height
     return float(length(np.nan_to_num(root - goal))[0])
 
 

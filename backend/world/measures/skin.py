@@ -1,13 +1,15 @@
 """Skin depth: how far the surface is under the ground, or inside a wall."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
+from ..body.bridge import Pose
 from ..body.skeleton import ROOT, Skeleton
 from ..geometry.arrays import Array
-from ..geometry.rotations import length, yaw_matrix
+from ..geometry.rotations import length, matrix_from, quaternion_from, transposed, yaw_matrix
+from ..terrain.movers import TURN, Mover, out_of_world
 from ..terrain.terrain import Terrain
 from .surface import Motion, Surface, cones_of
 
@@ -46,7 +48,7 @@ def nearest_to_ground(surface: Surface, balls: Balls, terrain: Terrain) -> tuple
     That is infinite over a hole, and for a weapon that is loose.
     """
     centres = balls.centres(surface)
-    ground = terrain.ground(centres, surface.points[:, ROOT, 1:2])
+    ground = surface.set_under(terrain).ground(centres, surface.points[:, ROOT, 1:2])
     outwards = balls.radii[:, None] * surface.outermost(np.arange(len(centres))[:, None], balls.cones, -ground.normal)
     distances = (centres[..., 1] - ground.height) * ground.normal[..., 1] + (outwards * ground.normal).sum(-1)
     counts = surface.is_present[:, balls.cones] & ~np.isnan(distances)
@@ -62,6 +64,21 @@ def ground_distance(motion: Motion, terrain: Terrain, joints: tuple[int, ...] | 
 
 def wall_depth(motion: Motion, terrain: Terrain) -> Array:
     """Metres (F,) by which the body reaches through a wall, seen from its hips."""
+    depths = [_depth_in_still_walls(motion, terrain.still)]
+    depths += [_depth_in_still_walls(_seen_from(mover, motion), mover.shape) for mover in terrain.movers]
+    return np.max(depths, axis=0)
+
+
+def _seen_from(mover: Mover, motion: Motion) -> Motion:
+    """The motion in a mover's own coordinates."""
+    placings = mover.placings(np.zeros(len(motion.points)) if motion.frames is None else motion.frames)
+    points = out_of_world(placings[:, None], motion.points)
+    rotations = motion.pose.rotations.copy()
+    rotations[:, ROOT] = quaternion_from(transposed(matrix_from(placings[:, TURN])) @ matrix_from(rotations[:, ROOT]))
+    return replace(motion, points=points, pose=Pose(points[:, ROOT], motion.pose.hips, rotations))
+
+
+def _depth_in_still_walls(motion: Motion, terrain: Terrain) -> Array:
     if not terrain.walls:
         return np.zeros(len(motion.points))
     balls = balls_of(motion.skeleton)

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import length, rotate, transposed
+from ..terrain.clearance import carried_to_next
 from ..terrain.terrain import Terrain
 from .skin import Balls, balls_of, nearest_to_ground
 from .surface import Motion, Surface
@@ -30,6 +32,8 @@ def _sole(surface: Surface, balls: Balls, terrain: Terrain) -> tuple[Array, Arra
     turns = surface.turns[:, balls.cones]
     anchors = surface.ends[:, balls.cones, 0]
     moved = anchors[1:] + rotate(turns[1:] @ transposed(turns[:-1]), (lowest - anchors)[:-1]) - lowest[:-1]
+    if terrain.movers:
+        moved -= carried_to_next(surface.set_under(terrain), lowest[:-1], surface.points[:-1, ROOT, 1:2]) - lowest[:-1]
     weights = 2 - 2 ** np.clip((heights[:-1] + heights[1:]) / 2 / FADE_HEIGHT, 0, 1)
     metres = (length(moved[..., ::2])[..., 0] * weights).sum(1) / np.maximum(weights.sum(1), 1e-12)
     return metres, weights.max(1, initial=0.0)

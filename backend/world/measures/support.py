@@ -46,7 +46,7 @@ class Segments:
         runs = []
         for surface in motion.surfaces():
             lowest, gaps = nearest_to_ground(surface, balls, terrain)
-            ground = terrain.ground(lowest, surface.points[:, :1, 1])
+            ground = surface.set_under(terrain).ground(lowest, surface.points[:, :1, 1])
             lowest[..., 1] = np.where(np.isnan(ground.height), lowest[..., 1], ground.height)
             runs.append((surface.ends.mean(2), lowest, ground.normal, gaps))
         centres, places, normals, gaps = (np.concatenate(column) for column in zip(*runs, strict=True))

@@ -13,6 +13,7 @@ from ..geometry.rotations import length, rotate, transposed
 from ..geometry.rows import chunks
 from ..state import STEP_RATE
 from ..take.take import Take
+from ..terrain.terrain import Terrain
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,11 @@ class Surface:
     turns: Array  # (F, S, 3, 3) from the rest pose
     ends: Array  # (F, S, 2, 3)
     is_present: Array  # (F, S) false for the cones of a weapon that is loose
+    frames: Array | None = None  # (F,) in the scene
+
+    def set_under(self, terrain: Terrain) -> Terrain:
+        """The terrain on these frames."""
+        return terrain if self.frames is None else terrain.on(self.frames)
 
     def outermost(self, frames: Array, cones: Array, directions: Array) -> Array:
         """From a ball's centre to its furthest point along unit `directions` (..., 3), for a radius of 1."""
@@ -82,13 +88,16 @@ class Motion:
     fps: float
     clock: Array | None = None  # the fight's own seconds (F,), where they are not the scene's
     is_weapon_loose: Array | None = None  # (F,) if it ever is. It is no part of the body then
+    frames: Array | None = None  # (F,) in the scene, for a set that moves
 
     @classmethod
     def of(cls, take: Take, body: int) -> "Motion":
         played, timing = take.bodies[body], take.choreography
         clock = steps_of(take) / STEP_RATE if timing.slow or any(hit.stop for hit in timing.hits) else None
         is_loose = played.weapon.is_loose if played.weapon else None
-        return cls(take.cast[body].skeleton, played.scene_points, played.scene_pose, timing.fps, clock, is_loose)
+        return cls(
+            take.cast[body].skeleton, played.scene_points, played.scene_pose, timing.fps, clock, is_loose, take.frames
+        )
 
     @property
     def has_joints(self) -> Array:
@@ -105,13 +114,15 @@ class Motion:
     def __getitem__(self, rows: slice | Array) -> "Motion":
         clock = None if self.clock is None else self.clock[rows]
         is_loose = None if self.is_weapon_loose is None else self.is_weapon_loose[rows]
-        return Motion(self.skeleton, self.points[rows], self.pose[rows], self.fps, clock, is_loose)
+        frames = None if self.frames is None else self.frames[rows]
+        return Motion(self.skeleton, self.points[rows], self.pose[rows], self.fps, clock, is_loose, frames)
 
     def surface(self, rows: slice) -> Surface:
         cones, points = cones_of(self.skeleton), self.points[rows]
         turns = world_rotations(self.skeleton, self.pose[rows])[:, cones.joints]
         ends = points[:, cones.joints, None] + cones.ends @ transposed(turns)
-        return Surface(cones, points, turns, ends, self[rows].has_joints[:, cones.joints])
+        own = self[rows]
+        return Surface(cones, points, turns, ends, own.has_joints[:, cones.joints], own.frames)
 
     def surfaces(self, overlap: int = 0) -> Iterator[Surface]:
         """A few hundred frames at a time, each run with `overlap` frames of the next."""

@@ -12,10 +12,10 @@ from ..geometry.rotations import LEVEL
 from ..overrides.steering import RootOverride
 from ..planner.commands import Command
 from ..planner.step_notes import PUSH_STEPS, Leap
+from ..routes.walker import STEP_HEIGHT
 from ..solver.ground import ground_height
 from ..state import GRAVITY
 from .flight import leap_step, skid_step, tuck_of
-from .routes import STEP_HEIGHT
 from .stepping import follow_replay, step_by, step_to
 from .traction import within_grip
 

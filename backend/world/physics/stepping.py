@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from ..body.bodies import Body
 from ..body.skeleton import ROOT
 from ..fighters.setting import Setting
 from ..fighters.state import Air, Flight, Roots
@@ -12,9 +11,9 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import UP, smoothstep
 from ..planner.commands import Replay
 from ..planner.locks import EASE_STEPS
-from ..solver.ground import ground_height
+from ..routes.walker import STEP_HEIGHT, walker_of, wall_margin
 from ..state import GRAVITY
-from . import routes
+from . import barriers
 from .ranges import within_range
 
 GROUNDED = 1e-3  # metres
@@ -22,8 +21,7 @@ _ON_TRACK = 2e-5  # metres within which a recorded root step is taken as it is
 _STEEPEST = 1.2  # a drop of more than a step's height and this slope is a fall
 _ANY_DROP = 1e3  # metres
 _FALLING_TUCK = 0.6  # how far the feet are drawn up in a long fall
-_WALL_MARGIN = 0.5  # metres that a body with a leg of a metre keeps from walls
-_GIRTH_MARGIN = 0.85  # of its girth, at least
+_ROUTED_MARGIN = 0.6  # of its radius, that a body on a route keeps from walls if something pushes it off that
 _DETOUR_WIDTH = 1.3  # times its margin, that a way round must be clear by
 
 
@@ -37,12 +35,14 @@ def step_to(setting: Setting, roots: Roots, air: Air, index: int, target: int, w
     if not roots.pinned[index]:
         x, layer, z = _round_the_others(setting, roots, index, target, wanted).tolist()
         may_drop = roots.reeling[index] or falling is not None
-        x, z = _along_walls(setting, index, start, x, z, may_drop)
+        x, z = _along_walls(setting, roots, index, x, z, may_drop)
+        x += roots.barged[index, 0]
+        z += roots.barged[index, 2]
     from_x, from_y, from_z = start.tolist()
-    ground = ground_height(setting.solvers[index].floor, x, z, layer)
+    ground = setting.solvers[index].ramp_height(x, z, layer)
     rise = ground + lock_lift(roots, index) + air.thrown_lift[index] - from_y
     free_fall = (falling.rise if falling else 0.0) - GRAVITY
-    ledge = routes.STEP_HEIGHT * setting.bodies[index].scale + _STEEPEST * math.hypot(x - from_x, z - from_z)
+    ledge = STEP_HEIGHT * setting.bodies[index].scale + _STEEPEST * math.hypot(x - from_x, z - from_z)
     is_thrown = air.last_thrown_lift[index] or air.thrown_lift[index]
     air.flight[index] = None
     if rise < (free_fall if falling else -ledge) and not is_thrown:
@@ -71,23 +71,21 @@ def _round_the_others(setting: Setting, roots: Roots, index: int, target: int, w
     return wanted
 
 
-def _along_walls(setting: Setting, index: int, start: Array, x: float, z: float, may_drop: bool) -> tuple[float, float]:
-    """Where a root gets to on its way from `start` to (x, z). Edges stop it as walls do, unless it `may_drop`."""
+def _along_walls(setting: Setting, roots: Roots, index: int, x: float, z: float, may_drop: bool) -> tuple[float, float]:
+    """Where a root gets to from its last place towards (x, z). Edges stop it as walls do, unless it `may_drop`."""
     if not setting.rules.walls or setting.terrain.is_flat:
         return x, z
     body, solver = setting.bodies[index], setting.solvers[index]
+    start, walker = roots.last_place[index], walker_of(body)
     from_x, from_y, from_z = start.tolist()
-    walker = routes.Walker(body.skeleton.height, float(body.scale), _ANY_DROP if may_drop else 0.0)
+    height, margin = body.skeleton.height, wall_margin(body)
+    if roots.is_routed[index]:
+        height, margin = walker.ducked, _ROUTED_MARGIN * walker.radius
+    fit = barriers.Fit(height, float(body.scale), _ANY_DROP if may_drop else 0.0)
     step = (x - from_x, 0.0, z - from_z)
-    walls = solver.walls_near(start)
-    across, _, along = routes.slide_along(solver.floor, walls, (from_x, from_y, from_z), step, _margin(body), walker)
+    walls = solver.barriers_near(start)
+    across, _, along = barriers.slide_along(solver.floor, walls, (from_x, from_y, from_z), step, margin, fit)
     return from_x + across, from_z + along
-
-
-def _margin(body: Body) -> float:
-    """Metres that a root keeps from walls and edges."""
-    own_leg = body.skeleton.leg_length / body.scale
-    return max(_WALL_MARGIN * own_leg**1.5 * body.scale, _GIRTH_MARGIN * body.skeleton.girth)
 
 
 def detour(setting: Setting, roots: Roots, index: int, bearing: float, distance: float) -> float | None:
@@ -95,9 +93,10 @@ def detour(setting: Setting, roots: Roots, index: int, bearing: float, distance:
     if setting.terrain.is_flat:
         return None
     body, solver, root = setting.bodies[index], setting.solvers[index], roots.place[index]
-    width = _DETOUR_WIDTH * _margin(body)
+    width = _DETOUR_WIDTH * wall_margin(body)
     place, yaw = tuple(root.tolist()), float(roots.yaw[index])
-    turn = routes.detour(solver.floor, solver.walls_near(root), place, yaw, bearing, distance, width, float(body.scale))
+    walls = solver.barriers_near(root)
+    turn = barriers.detour(solver.floor, walls, place, yaw, bearing, distance, width, float(body.scale))
     return None if math.isnan(turn) else turn
 
 
@@ -107,7 +106,8 @@ def ground_round(setting: Setting, roots: Roots, air: Air, index: int, places: A
         return np.zeros(len(places))
     place = tuple(roots.place[index].tolist())
     yaw = float(roots.yaw[index])
-    return routes.heights_round(setting.solvers[index].floor, place, yaw, places, float(setting.bodies[index].scale))
+    solver, scale = setting.solvers[index], float(setting.bodies[index].scale)
+    return barriers.heights_round(solver.floor, place, yaw, places, scale, solver.figure.leg_length)
 
 
 def lock_lift(roots: Roots, index: int) -> float:
@@ -124,7 +124,7 @@ def follow_replay(setting: Setting, roots: Roots, index: int, replay: Replay) ->
     """Put a root where a take had it. If it is on that take's track already, it makes the very same step."""
     recorded = replay.recorded
     root = recorded.points[ROOT]
-    lift = root[1] - ground_height(setting.solvers[index].floor, root[0], root[2], root[1])
+    lift = root[1] - setting.solvers[index].ramp_height(root[0], root[2], root[1])
     roots.lock_lift[index] = lift if abs(lift) > GROUNDED else 0.0
     roots.steps_from_lock[index] = replay.early
     not_yet_lifted = roots.lock_lift[index] - lock_lift(roots, index)
@@ -149,6 +149,10 @@ def _arrive(roots: Roots, index: int, step: Array | tuple, rotation: Array | tup
     turn = math.remainder(roots.yaw[index] - roots.last_yaw[index], math.tau)
     roots.motion[index] = *roots.stored_step[index].tolist(), turn
     roots.place[index] = roots.last_place[index] + roots.facing[index] @ roots.motion[index, :3]
+    if roots.carry[index].any():  # a take's step includes what the ground has carried it
+        roots.stored_step[index] += roots.carry[index] @ roots.facing[index]
+        uncarried = roots.last_place[index] - roots.carry[index]
+        roots.place[index] = uncarried + roots.facing[index] @ roots.stored_step[index].astype(float)
 
 
 def _facing(stored_rotation: Array) -> Array:

@@ -1,7 +1,7 @@
 """Which step an edit first affects. Everything before it is kept from the last take."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -12,8 +12,11 @@ from ..body.bodies import Bodies, play_alike
 from ..body.skeleton import ROOT
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
+from ..routes.searches import has_searched
 from ..take.take import TERRAIN_MARGIN, Take
 from ..terrain.columns import bounds
+from ..terrain.movers import Mover
+from ..terrain.surfaces import hashes_of
 from ..terrain.terrain import Terrain
 from .commands import Plan, PlannedHit
 from .locks import has_rows_of
@@ -22,7 +25,6 @@ from .planner import plan
 
 _SENSED = 1.5  # metres beyond a body's furthest joint at which the networks and the rules still read the ground
 _PATCH_REACH = 4.0  # metres from the root
-_MIX = np.random.default_rng(0).integers(1, 2**63, 9, np.uint64) | np.uint64(1)
 
 
 def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, terrain: Terrain, planned: Plan) -> int:
@@ -124,7 +126,7 @@ def _first_new_command(before: Plan, after: Plan) -> int:
 
 
 def _first_new_ground(base: Take, terrain: Terrain) -> int:
-    """The first step on which either body comes near a triangle that was added, moved or removed."""
+    """The first step on which a body, or its search for a route, comes near a triangle that has changed."""
     steps = len(base.state)
     roots = np.concatenate([body.points[:, ROOT] for body in base.bodies])
     if base.terrain.digest == terrain.digest:
@@ -134,24 +136,37 @@ def _first_new_ground(base: Take, terrain: Terrain) -> int:
     both = base.terrain, terrain.cropped(roots, TERRAIN_MARGIN)
     if len({each.field and each.field.heights.tobytes() for each in both}) > 1:
         return 0
+    steps = min(steps, _first_new_move(base.choreography, base.terrain.movers, terrain.movers))
     old, new = (each.vertices.astype(float)[each.triangles] for each in both)
-    old_marks, new_marks = _marks(old), _marks(new)
+    old_marks, new_marks = hashes_of(old) + both[0].triangle_uses, hashes_of(new) + both[1].triangle_uses
     changed = np.concatenate([old[~np.isin(old_marks, new_marks)], new[~np.isin(new_marks, old_marks)]])[..., ::2]
     if not len(changed):
         return steps
     low, high = bounds(changed)
-    for step in range(steps):
-        for body in base.bodies:
-            joints = body.points[step, :, ::2]
-            near = np.minimum(joints.min(0) - _SENSED, joints[ROOT] - _PATCH_REACH)
-            far = np.maximum(joints.max(0) + _SENSED, joints[ROOT] + _PATCH_REACH)
-            if ((low <= far) & (high >= near)).all(1).any():
-                return step
-    return steps
+    return next((step for step in range(steps) if _has_minded(base, step, low, high)), steps)
 
 
-def _marks(corners: Array) -> Array:
-    """A 64-bit hash of each triangle (N, 3, 3)."""
-    bits = np.ascontiguousarray(corners + 0.0).reshape(-1, 9).view(np.uint64)
-    mixed = (bits ^ (bits >> np.uint64(32))) * _MIX
-    return (mixed ^ (mixed >> np.uint64(29))).sum(1)
+def _has_minded(base: Take, step: int, low: Array, high: Array) -> bool:
+    """Whether any of some rectangles (K, 2) has had a say in one step."""
+    for index, body in enumerate(base.bodies):
+        joints = body.points[step, :, ::2]
+        near = np.minimum(joints.min(0) - _SENSED, joints[ROOT] - _PATCH_REACH)
+        far = np.maximum(joints.max(0) + _SENSED, joints[ROOT] + _PATCH_REACH)
+        if ((low <= far) & (high >= near)).all(1).any():
+            return True
+        if base.searches is not None and has_searched(base.searches[step, index], low, high):
+            return True
+    return False
+
+
+def _first_new_move(timing: Choreography, old: Sequence[Mover], new: Sequence[Mover]) -> int:
+    """The first step on which a part of the set is elsewhere than it was."""
+    if [each.shape.digest for each in old] != [each.shape.digest for each in new]:
+        return 0
+    frames = np.arange(timing.frames[0], timing.frames[1] + 1)
+    has_moved = np.zeros(len(frames), bool)
+    for before, after in zip(old, new, strict=True):
+        has_moved |= (before.placings(frames) != after.placings(frames)).any(1)
+    if not has_moved.any():
+        return timing.steps
+    return max(math.floor(timing.step_at(int(frames[has_moved.argmax()]) - 1)), 0)

@@ -61,6 +61,7 @@ def _plan_look(commands: list[Command], choreography: Choreography, cast: Bodies
 
 def _plan_jump(commands: list[Command], choreography: Choreography, body: Body, jump: Jump, terrain: Terrain) -> None:
     """It leaves the ground on a whole step, and lands on its frame. In the air it idles, unless an action is keyed."""
+    terrain = terrain.on(jump.frames[1])
     to = landing_of(jump, terrain, body)
     lands = choreography.step_at(jump.frames[1])
     leaves = min(math.ceil(choreography.step_at(jump.frames[0])), math.floor(lands) - 1)

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +19,14 @@ from .commands import LOOK_AHEAD, Command, Goal, Heading
 from .editing import steps_within
 
 
-def follow(commands: list[Command], choreography: Choreography, body: Body, span: list[PathKey], free_from: int) -> int:
+def follow(
+    commands: list[Command],
+    choreography: Choreography,
+    body: Body,
+    span: list[PathKey],
+    detours_for: Callable[[list[PathKey]], Sequence[Array]],
+    free_from: int,
+) -> int:
     """Pin the root along one span of keys. Returns the first step after it.
 
     The fighter travels to the first key beforehand, but sets off no sooner than the step `free_from`.
@@ -28,9 +35,10 @@ def follow(commands: list[Command], choreography: Choreography, body: Body, span
     first, last = math.floor(at[0]), math.ceil(at[-1])
     steps = steps_within(commands, max(math.ceil(at[0]) - LOOK_AHEAD, min(free_from, first)), last + 1)
     timed = _on_the_clock(choreography, span)
+    detours = detours_for(timed)
     frames_per_step = choreography.fps / STEP_RATE
-    places = path_positions(timed, choreography.frames[0] + np.array(steps) * choreography.fps / STEP_RATE)
-    setting_off = _first_move(path_positions(timed, timed[0].frame + frames_per_step * np.arange(2.0)))
+    places = path_positions(timed, choreography.frames[0] + np.array(steps) * choreography.fps / STEP_RATE, detours)
+    setting_off = _first_move(path_positions(timed, timed[0].frame + frames_per_step * np.arange(2.0), detours))
     arrivals = [math.floor(step) for step in at]
     floors = {step: place(key.at)[1] for step, key in zip(arrivals, span, strict=True)}
     for step, (x, z) in zip(steps, places.tolist(), strict=True):

@@ -1,6 +1,7 @@
 """Turns keys into one command for each step and fighter. In the loop, only the planner looks ahead."""
 
 import math
+from functools import partial
 
 from ...errors import TerrainError
 from ..body.bodies import Bodies, Body
@@ -9,6 +10,7 @@ from ..choreography.paths import pinned_spans, place
 from ..terrain.terrain import Terrain
 from .action_keys import action_commands, aim_at_targets, announce, await_blows, keyed_cues, reroll
 from .commands import Command, LockedSpan, Plan, PlannedHit
+from .detours import detours_of
 from .hits import last_before, plan_hits, prepare, steps_after
 from .locks import Sources, lock_body
 from .loops import OPENING, plan_loop
@@ -24,7 +26,7 @@ def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: So
     choreography = with_finishing_blows(choreography, cast)
     strikes = plan_hits(choreography, cast)
     for hit in choreography.hits:
-        if hit.to and math.isnan(terrain.lowest_floor(place(hit.to))):
+        if hit.to and math.isnan(terrain.on(hit.frame).lowest_floor(place(hit.to))):
             raise TerrainError(f"hit on frame {hit.frame}: {no_ground_at(hit.to)}; move its `to` onto the terrain")
     opening = sources.get(OPENING) if choreography.loop else None  # a loop's first pass has none yet
     columns = []
@@ -62,16 +64,17 @@ def _plan_root(
     """Write a fighter's paths and headings. It sets off for a path only after the last one, and its last hit."""
     track = choreography.tracks[index]
     after_hits = steps_after(strikes, index)
+    detours_for = partial(detours_of, choreography, terrain, body, index)
     free_from = 0
     for span in pinned_spans(track.path):
         _check_on_ground(terrain, body, span)
         after_hit = last_before(after_hits, choreography.step_at(span[0].frame))
-        free_from = follow(commands, choreography, body, span, max(free_from, after_hit))
+        free_from = follow(commands, choreography, body, span, detours_for, max(free_from, after_hit))
     for turns in pinned_spans(track.headings):
         face(commands, choreography, body, turns)
 
 
 def _check_on_ground(terrain: Terrain, body: Body, span: list[PathKey]) -> None:
     for key in span:
-        if math.isnan(terrain.lowest_floor(place(key.at))):
+        if math.isnan(terrain.on(key.frame).lowest_floor(place(key.at))):
             raise TerrainError(f"{body.name}, frame {key.frame}: {no_ground_at(key.at)}; move the key onto the terrain")

@@ -13,6 +13,8 @@ from ..choreography.paths import path_positions, pinned_spans, place
 from ..geometry import axes
 from ..geometry.arrays import Array
 from ..geometry.rotations import bearing, length
+from ..routes.walker import wall_margin
+from ..terrain.open_ground import nearest_open_place
 from ..terrain.start_place import default_starts, team_starts
 from ..terrain.terrain import Terrain
 from .commands import FREE, Command
@@ -28,10 +30,14 @@ def start_places(
     A fighter that is given no heading faces its nearest enemy.
     """
     teams = choreography.teams
+    terrain = terrain.on(choreography.frames[0])
     girths = [body.skeleton.girth for body in cast] or [1.0] * len(teams)
     needs_defaults = any(track.start.at is None for track in choreography.tracks)
     middle = default_starts(terrain if needs_defaults else Terrain.flat()).mean(0)
-    defaults = axes.to_blender(middle + team_starts(teams, girths))[:, :2]
+    places = middle + team_starts(teams, girths)
+    if not terrain.is_open_country:
+        _move_into_the_open(places, choreography, terrain, cast)
+    defaults = axes.to_blender(places)[:, :2]
     roots, yaws = [], []
     for index, command in enumerate(opening or [FREE] * len(teams)):
         root, yaw = _start_of(choreography, terrain, index, tuple(defaults[index]), command)
@@ -39,6 +45,14 @@ def start_places(
         yaws.append(yaw)
     facing = [_towards_enemy(roots, teams, index) if yaw is None else yaw for index, yaw in enumerate(yaws)]
     return np.array(roots), np.array(facing)
+
+
+def _move_into_the_open(places: Array, choreography: Choreography, terrain: Terrain, cast: Bodies) -> None:
+    """Change the default `places` (N, 3) of those fighters that have no start, until each has room."""
+    for index, body in enumerate(cast):
+        if choreography.tracks[index].start.at is None:
+            others = np.delete(places, index, axis=0)
+            places[index] = nearest_open_place(terrain, places[index], wall_margin(body), body.skeleton.height, others)
 
 
 def no_ground_at(at: Place) -> str:

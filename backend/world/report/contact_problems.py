@@ -4,12 +4,12 @@ from itertools import combinations
 
 import numpy as np
 
-from ..body.skeleton import Skeleton
+from ..body.skeleton import ROOT, Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
 from ..state import MONSTER
 from ..take.take import Take
-from ..terrain.clearance import sole_clearance
+from ..terrain.clearance import moves_over_ground, sole_clearance
 
 RESTING = 0.01  # metres between the ground and a sole that counts as standing on it
 _BLOW_SECONDS = 0.3  # either side of an impact
@@ -19,10 +19,10 @@ def foot_drags(take: Take, body: int) -> tuple[Array, Array]:
     """Whether each foot rests on the ground (F, legs), and the metres that it has been dragged since the last frame."""
     skeleton = take.cast[body].skeleton
     points = take.bodies[body].scene_points
-    resting = sole_clearance(skeleton, take.terrain, points) < RESTING
+    resting = sole_clearance(skeleton, take.scene_terrain, points) < RESTING
     was_resting = np.vstack([resting[:1], resting[:-1]])
-    toes = points[:, skeleton.toes, ::2]
-    moved = length(np.diff(toes, axis=0, prepend=toes[:1]))[..., 0]
+    moves = moves_over_ground(take.scene_terrain, points[:, skeleton.toes], points[:, ROOT, 1:2])
+    moved = np.pad(length(moves[..., ::2])[..., 0], ((1, 0), (0, 0)))
     return resting, np.where(resting & was_resting, moved, 0.0)
 
 

@@ -42,7 +42,7 @@ def _heights_without_floor(take: Take, body: int) -> Iterator[Problem]:
     points += [(hit.frame, hit.to or ()) for hit in take.choreography.hits if sides_of(hit, take.cast)[1] == body]
     for frame, at in ((frame, at) for frame, at in points if len(at) > 2 and first <= frame <= last):
         point = place(at)
-        off = abs(point[1] - float(take.terrain.ground(point, point[1]).height))
+        off = abs(point[1] - float(take.terrain.on(frame).ground(point, point[1]).height))
         if off > STEP_UP:
             yield Problem((frame, frame), take.names[body], "root", "no_floor", off)
 

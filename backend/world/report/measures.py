@@ -16,7 +16,7 @@ from ..measures.surface import Motion, cones_of
 from ..planner.hits import attack_of, sides_of, struck_part
 from ..state import HUNTER, MONSTER, STEP_RATE
 from ..take.take import Take
-from ..terrain.clearance import joint_clearance, sole_clearance
+from ..terrain.clearance import joint_clearance, moves_over_ground, sole_clearance
 from ..terrain.terrain import Terrain
 from .contact_problems import RESTING, larger_and_smaller
 from .pops import find_pops
@@ -29,7 +29,7 @@ _SKATE_HEIGHT, _SKATE_RISE = 0.08, 0.03  # metres, and metres a step
 def scene_clearance(take: Take, body: int) -> Array:
     """Metres (F, P) from the ground to each capsule, on every scene frame. It is infinite for a loose weapon."""
     skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
-    runs = [joint_clearance(skeleton, take.terrain, points[rows]) for rows in chunks(len(points))]
+    runs = [joint_clearance(skeleton, take.terrain.on(take.frames[rows]), points[rows]) for rows in chunks(len(points))]
     return np.where(Motion.of(take, body).has_joints, np.concatenate(runs), np.inf)
 
 
@@ -77,16 +77,16 @@ def separation(roots: Sequence[Array], body: int) -> Array:
 
 def skating(skeleton: Skeleton, terrain: Terrain, points: Array) -> tuple[Array, Array]:
     """Each foot's level speed (T - 1, legs) in metres a second, and which of those samples count as skate."""
-    steps = np.diff(points[:, skeleton.toes], axis=0)
-    low = sole_clearance(skeleton, terrain, points[1:]) < _SKATE_HEIGHT
+    steps = moves_over_ground(terrain, points[:, skeleton.toes], points[:, ROOT, 1:2])
+    low = sole_clearance(skeleton, terrain, points)[1:] < _SKATE_HEIGHT
     return length(steps[..., ::2])[..., 0] * STEP_RATE, low & (np.abs(steps[..., 1]) < _SKATE_RISE)
 
 
 def measure_body(take: Take, body: int, clearance: Array, overlap: Array) -> dict[str, float]:
     skeleton, played = take.cast[body].skeleton, take.bodies[body]
     deepest = np.maximum(-clearance.min(1), 0)
-    speed, low = skating(skeleton, take.terrain, played.points)
-    resting = np.abs(sole_clearance(skeleton, take.terrain, played.points)) < RESTING
+    speed, low = skating(skeleton, take.step_terrain, played.points)
+    resting = np.abs(sole_clearance(skeleton, take.step_terrain, played.points)) < RESTING
     planted = played.planted | _for_three_steps(resting)
     bones = length(played.points - played.points[:, skeleton.parent_index])[:, HIPS + 1 :, 0]
     _, popped = find_pops(take.cast[body], played.pose, take.actions[:, body], played.planted)

@@ -62,7 +62,7 @@ def _in_keyed_flight(take: Take, body: int) -> Array:
     for jump in take.choreography.tracks[body].jumps:
         flying[rows_of(take, jump.frames)] = True
     blows = np.array([each.step for each in take.contacts if each.on == body and each.outcome in _THROWING])
-    for rows in runs_of(roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height > _OFF_THE_GROUND):
+    for rows in runs_of(roots[:, 1] - take.scene_terrain.ground(roots, roots[:, 1]).height > _OFF_THE_GROUND):
         since = steps[rows.start] - blows
         flying[rows] |= ((since >= 0) & (since < _THROW_STEPS)).any()
     return flying
@@ -86,7 +86,7 @@ def meant_abruptly(take: Take, body: int) -> Array:
     timing = take.choreography
     roots = take.bodies[body].scene_points[:, ROOT]
     steps = steps_of(take)
-    meant = roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height > _IN_THE_AIR
+    meant = roots[:, 1] - take.scene_terrain.ground(roots, roots[:, 1]).height > _IN_THE_AIR
     meant |= np.abs(np.diff(steps, 2, prepend=steps[0], append=steps[-1])) * timing.fps / STEP_RATE > 0.3
     meant[[0, -1]] = False
     for jump in timing.tracks[body].jumps:

@@ -21,6 +21,7 @@ from ..planner.hits import attack_of, reaction_step, reaction_to, sides_of
 from ..planner.locks import EASE_STEPS
 from ..state import STEP_RATE
 from ..take.take import Take
+from ..terrain.clearance import moves_over_ground, sole_clearance
 from .contact_problems import intended_contacts, larger_and_smaller
 from .key_problems import key_problems
 from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap
@@ -28,6 +29,7 @@ from .motion_problems import in_simulated_fall, meant_abruptly, motion_problems
 from .note_problems import note_problems, with_cause
 from .outcome_problems import outcome_problems
 from .problem import HitResult, Problem, describe, problem_on
+from .set_problems import set_problems
 
 __all__ = ["LANDED", "HitResult", "Problem", "describe", "find_problems"]
 
@@ -60,7 +62,7 @@ def find_problems(
     for index in range(len(take.cast)):
         problems += _penetrations(take, index, clearances[index])
         finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground)
-        for find in (*finders, key_problems, note_problems):
+        for find in (*finders, set_problems, key_problems, note_problems):
             problems += find(take, index)
     for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
         gap = hit_gap(take, hit)
@@ -114,7 +116,7 @@ def _slides(take: Take, body: int) -> Iterator[Problem]:
 
 def _in_walls(take: Take, body: int) -> Iterator[Problem]:
     skeleton, points = take.cast[body].skeleton, take.bodies[body].scene_points
-    through = take.terrain.walls.crossed(points[:, skeleton.capsule_starts], points) * skeleton.lengths
+    through = take.scene_terrain.walls.crossed(points[:, skeleton.capsule_starts], points) * skeleton.lengths
     through *= Motion.of(take, body).has_joints
     for rows in runs_of(through.any(1)):
         joint = skeleton.names[int(through[rows].sum(0).argmax())]
@@ -142,7 +144,7 @@ def _overlaps(measured: MeasuredTake, larger: int, smaller: int, overlap: Array)
 def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     """Where a path key won over what the body can do."""
     roots, fps = take.bodies[body].scene_points[:, ROOT], take.choreography.fps
-    speed = length(np.diff(roots[:, ::2], axis=0, prepend=roots[:1, ::2]))[:, 0] * fps
+    speed = np.r_[0.0, length(moves_over_ground(take.scene_terrain, roots, roots[:, 1])[:, ::2])[:, 0] * fps]
     actions, thrown = take.cast[body].actions, meant_abruptly(take, body)
     speed *= ~thrown / np.maximum(np.diff(steps_of(take), prepend=0.0) * fps / STEP_RATE, 1.0)
     steps = [int(take.choreography.step_at(frame)) for frame in take.frames]
@@ -161,7 +163,7 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     for rows in runs_of(lying & (speed > _DRAGGED * take.cast[body].skeleton.leg_length)):
         if speed[rows].sum() / fps > 0.75 * take.cast[body].skeleton.leg_length:
             yield _summed(take, rows, body, "dragged", speed / fps)
-    for rows in runs_of(np.isnan(take.terrain.ground(roots, roots[:, 1]).height)):
+    for rows in runs_of(np.isnan(take.scene_terrain.ground(roots, roots[:, 1]).height)):
         yield _summed(take, rows, body, "no_ground", speed / fps)
 
 
@@ -217,6 +219,8 @@ def _locked_off_ground(take: Take, body: int) -> Iterator[Problem]:
     locked = np.zeros(len(take.frames), bool)
     for lock in (lock for lock in take.choreography.locks if lock.holds(take.names[body])):
         locked |= (take.frames >= lock.frames[0]) & (take.frames <= lock.frames[1])
-    off = np.abs(np.nan_to_num(roots[:, 1] - take.terrain.ground(roots, roots[:, 1]).height))
-    for rows in runs_of(locked & (off > INSIDE)):
+    off = np.abs(np.nan_to_num(roots[:, 1] - take.scene_terrain.ground(roots, roots[:, 1]).height))
+    soles = sole_clearance(take.cast[body].skeleton, take.scene_terrain, take.bodies[body].scene_points)
+    is_on_stairs = np.abs(soles.min(1)) < SHALLOW  # where a root is off the ground, and the feet are not
+    for rows in runs_of(locked & (off > INSIDE) & ~is_on_stairs):
         yield problem_on(take, rows, body, "root", "locked_ground", off[rows])

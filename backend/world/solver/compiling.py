@@ -27,7 +27,8 @@ NO = cast(bool, np.False_)
 _BACKEND = Path(__file__).parents[2]
 _WITH_COMPILED_CODE = (
     "world/solver/**/*.py",
-    "world/physics/routes.py",
+    "world/physics/barriers.py",
+    "world/routes/search.py",
     "world/steps/*.py",
     "world/falls/surroundings.py",
     "world/balance/*.py",

@@ -66,7 +66,7 @@ class Constraints(NamedTuple):
     looks: Array  # of LOOK
     centre_heights: Array  # (F,) of the centre of mass, in a flight; otherwise NaN
     ground: bool  # whether the body stays out of it
-    walls: Array  # (K, 3, 3) triangles to stay out of
+    walls: Array  # (F, K, 3, 3) triangles to stay out of, or (1, K, 3, 3) if they are the same on all frames
     firmness: Array  # (F, S) a cone stays out of any obstacle that is firmer
     obstacles: Array  # (F, C) the other fighters' cones. A STRIKING cone must touch one of those that are marked
     own_pairs: Array  # (N, 2) its own cones that stay out of each other, with pairs of the same two bones together

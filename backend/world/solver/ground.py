@@ -7,10 +7,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..terrain.surfaces import Facets
+from ..terrain.movers import PLACING_SIZE
+from ..terrain.surfaces import FacetArrays, Facets
 from ..terrain.terrain import STEP_UP, Terrain
-from .compiling import compiled_in_place
-from .vectors import UP, ZERO, Vec, cross, dot, sub, unit, vec
+from ..terrain.underfoot import Underfoot
+from .compiling import compiled, compiled_in_place
+from .vectors import UP, ZERO, Vec, cross, dot, inverse, sub, times, turned, unit, vec
 
 # The columns of a triangle's row, after its first corner. U and V are its barycentric coordinates.
 _U_PER_X, _U_PER_Z, _V_PER_X, _V_PER_Z, _RISE_PER_U, _RISE_PER_V = range(3, 9)
@@ -21,7 +23,7 @@ _CEILING = 1e7  # and to that of one which faces down
 
 
 class Floor(NamedTuple):
-    """With neither triangles nor a height field, it is level at height 0."""
+    """With no triangles, no height field and no movers, it is level at height 0."""
 
     triangles: Array  # (N, 9), as `Facets` has them
     normals: Array
@@ -31,19 +33,62 @@ class Floor(NamedTuple):
     columns: tuple[float, ...]  # their origin (x, z), their width, and how many there are each way
     field: Array  # of heights
     field_place: tuple[float, ...]  # its corner (x, y, z), and a cell's size (x, z)
+    # The movers' triangles and columns follow those that stand still.
+    mover_columns: Array  # (M, 6) for each: the five numbers of `columns`, and its first column
+    placings: Array  # (F, M, 7) of the movers, on each frame of a run
+    frame: int  # the row of those that counts
 
 
-_floors: WeakKeyDictionary[Terrain, Floor] = WeakKeyDictionary()
+_floors: WeakKeyDictionary[Underfoot, Floor] = WeakKeyDictionary()
+
+
+class _Found(NamedTuple):
+    """What a vertical line has met so far."""
+
+    rank: float  # of the best ground
+    height: float
+    normal: Vec
+    roof: float
 
 
 def floor_of(terrain: Terrain) -> Floor:
-    if terrain not in _floors:
-        field, facets = terrain.field, terrain.facets
+    """On the terrain's own frames."""
+    if not terrain.movers:
+        return _with_movers_anywhere(terrain)
+    frames = np.atleast_1d(terrain.frames)
+    placings = np.stack([mover.placings(frames) for mover in terrain.movers], axis=1)
+    return _with_movers_anywhere(terrain)._replace(placings=placings)
+
+
+def _with_movers_anywhere(terrain: Terrain) -> Floor:
+    shared = terrain.underfoot  # by all views of one terrain
+    if shared not in _floors:
+        field = terrain.field
         heights = np.array(field.heights if field else np.zeros((0, 0)), np.float32, order="C")
-        place = (*field.corner, *field.cell) if field else (0,) * 5
-        triangles = facets.arrays() if facets else Facets.no_arrays()
-        _floors[terrain] = Floor(*triangles, heights, tuple(map(float, place)))
-    return _floors[terrain]
+        place = tuple(map(float, (*field.corner, *field.cell) if field else (0,) * 5))
+        surfaces = [each.underfoot.facets for each in (terrain, *(mover.shape for mover in terrain.movers))]
+        arrays, mover_columns = _end_to_end([each.arrays() if each else Facets.no_arrays() for each in surfaces])
+        _floors[shared] = Floor(*arrays, heights, place, mover_columns, np.zeros((1, 0, PLACING_SIZE)), frame=0)
+    return _floors[shared]
+
+
+def _end_to_end(surfaces: list[FacetArrays]) -> tuple[FacetArrays, Array]:
+    """The arrays of all surfaces with the first one's grid, and a row of `mover_columns` for each of the others."""
+    if len(surfaces) == 1:
+        return surfaces[0], np.zeros((0, 6))
+    tables, normals, ceilings, entries, ends, grids = zip(*surfaces, strict=True)
+    first_faces, first_entries, first_columns = (np.cumsum([0, *map(len, each)]) for each in (tables, entries, ends))
+    all_entries = np.concatenate([own + first for own, first in zip(entries, first_faces, strict=False)])
+    all_ends = np.concatenate([own + first for own, first in zip(ends, first_entries, strict=False)])
+    faces = np.concatenate(tables), np.concatenate(normals), np.concatenate(ceilings)
+    mover_columns = np.column_stack([grids[1:], first_columns[1:-1]])
+    return (*faces, all_entries.astype(np.int32), all_ends, grids[0]), mover_columns
+
+
+@compiled
+def on_frame(floor: Floor, frame: int) -> Floor:
+    """The floor on one of its frames. If it has only one, that stands for all."""
+    return Floor(*floor[:10], min(frame, len(floor.placings) - 1))
 
 
 @compiled_in_place
@@ -51,23 +96,51 @@ def probe(floor: Floor, x: float, z: float, reference: float) -> tuple[float, Ve
     """The ground's height on the layer of `reference`, or NaN; its normal; and the lowest surface over `reference`."""
     if not len(floor.triangles) and not len(floor.field):
         return 0.0, UP, math.inf
+    found = _Found(math.inf, math.nan, UP, math.inf)
     height, normal = _on_field(floor.field, floor.field_place, x, z)
-    best = math.inf if math.isnan(height) else _rank(height - reference)
-    roof = height if height > reference + _OVERHEAD else math.inf
-    if not len(floor.triangles):
-        return height, normal, roof
-    column = _column_at(floor.columns, x, z)
+    if not math.isnan(height):
+        found = _with_surface(found, height, normal, reference, 0.0)
+    if floor.columns[2]:
+        column = _column_at(floor.columns, x, z)
+        for entry in range(floor.ends[column - 1] if column else 0, floor.ends[column]):
+            face = floor.entries[entry]
+            height = _on_triangle(floor.triangles, face, x, z)
+            if not math.isnan(height):
+                penalty = _CEILING if floor.is_ceiling[face] else 0.0
+                found = _with_surface(found, height, vec(floor.normals, face), reference, penalty)
+    for mover in range(len(floor.mover_columns)):
+        found = _with_mover(found, floor, mover, (x, reference, z))
+    return found.height, found.normal, found.roof
+
+
+@compiled_in_place
+def _with_surface(found: _Found, height: float, normal: Vec, reference: float, penalty: float) -> _Found:
+    roof = min(found.roof, height) if height > reference + _OVERHEAD else found.roof
+    rank = _rank(height - reference) + penalty
+    if rank < found.rank:
+        return _Found(rank, height, normal, roof)
+    return _Found(found.rank, found.height, found.normal, roof)
+
+
+@compiled_in_place
+def _with_mover(found: _Found, floor: Floor, mover: int, point: Vec) -> _Found:
+    """Its faces are found along its own vertical through the point, and their planes along the world's."""
+    grid, placing = floor.mover_columns[mover], floor.placings[floor.frame, mover]
+    if not grid[2]:
+        return found
+    turn = placing[3], placing[4], placing[5], placing[6]
+    x, y, z = turned(inverse(turn), sub(point, (placing[0], placing[1], placing[2])))
+    column = int(grid[5]) + _column_at((grid[0], grid[1], grid[2], grid[3], grid[4]), x, z)
     for entry in range(floor.ends[column - 1] if column else 0, floor.ends[column]):
         face = floor.entries[entry]
-        found = _on_triangle(floor.triangles, face, x, z)
-        if math.isnan(found):
+        own_height = _on_triangle(floor.triangles, face, x, z)
+        normal = turned(turn, vec(floor.normals, face))
+        if math.isnan(own_height) or abs(normal[1]) < _EDGE:
             continue
-        rank = _rank(found - reference) + (_CEILING if floor.is_ceiling[face] else 0.0)
-        if rank < best:
-            best, height, normal = rank, found, vec(floor.normals, face)
-        if found > reference + _OVERHEAD:
-            roof = min(roof, found)
-    return height, normal, roof
+        height = point[1] - (y - own_height) * floor.normals[face, 1] / normal[1]
+        penalty = _CEILING if floor.is_ceiling[face] != (normal[1] < 0) else 0.0
+        found = _with_surface(found, height, times(normal, math.copysign(1.0, normal[1])), point[1], penalty)
+    return found
 
 
 @compiled_in_place

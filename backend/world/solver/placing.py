@@ -10,7 +10,7 @@ from ..geometry.arrays import Array
 from .compiling import compiled, compiled_in_place
 from .cones import placed_cones, reach_along
 from .figure import NO_LEG, Figure
-from .ground import Floor, probe
+from .ground import Floor, on_frame, probe
 from .vectors import (
     ZERO,
     Quat,
@@ -183,7 +183,7 @@ def footprints(figure: Figure, floor: Floor, roots: Array, hips: Array, rotation
             foot = figure.legs[leg].foot
             store(prints[row, leg].turn, quat(placed.turns, foot))
             store(prints[row, leg].place, vec(placed.points, foot))
-            prints[row, leg].gap = gap_under_foot(figure, floor, leg, placed)
+            prints[row, leg].gap = gap_under_foot(figure, on_frame(floor, row), leg, placed)
     return prints
 
 
@@ -195,7 +195,8 @@ def centres_and_gaps(figure: Figure, floor: Floor, roots: Array, hips: Array, ro
     for row in range(len(roots)):
         placed = place(figure, roots[row], hips[row], rotations[row])
         heights[row] = centre_of_mass(figure, placed)[1]
-        gaps[row] = gap_under_body(figure, floor, placed)
+        own_floor = on_frame(floor, row)
+        gaps[row] = gap_under_body(figure, own_floor, placed)
         for leg in range(len(figure.legs)):
-            gaps[row] = min(gaps[row], gap_under_foot(figure, floor, leg, placed))
+            gaps[row] = min(gaps[row], gap_under_foot(figure, own_floor, leg, placed))
     return heights, gaps

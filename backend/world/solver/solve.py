@@ -15,7 +15,7 @@ from .compiling import NO, YES, compiled, compiled_in_place
 from .cones import placed_cones
 from .constraints import LOOSE, Constraints
 from .figure import Figure
-from .ground import Floor
+from .ground import Floor, on_frame
 from .placing import Placed, place
 from .projection import System, project, system_of
 from .smoothing import SMOOTHING_SECONDS, factorise, smooth
@@ -49,9 +49,10 @@ def rows_of(
     targets.meet_looks(figure, placed, constraints.looks, frame, rows)
     targets.follow_flight(figure, placed, constraints.centre_heights[frame], rows)
     if constraints.ground:
-        terrain.clear_ground(figure, floor, placed, constraints.feet[frame], rows)
-    if len(constraints.walls):
-        terrain.clear_walls(figure, constraints.walls, placed, rows)
+        terrain.clear_ground(figure, on_frame(floor, frame), placed, constraints.feet[frame], rows)
+    walls = constraints.walls[min(frame, len(constraints.walls) - 1)]
+    if len(walls):
+        terrain.clear_walls(figure, walls, placed, rows)
     obstacles = constraints.obstacles[frame]
     parts_limbs = soft and len(constraints.own_pairs) > 0
     if len(obstacles) or parts_limbs:

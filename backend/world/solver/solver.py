@@ -4,18 +4,20 @@ import copy
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..body.bridge import Pose
 from ..body.performers.weapons import empty_handed
 from ..body.skeleton import HIPS, Skeleton
 from ..choreography.choreography import Rules
 from ..geometry.arrays import Array
-from ..terrain.terrain import Terrain
+from ..terrain.terrain import STEP_UP, Terrain
 from . import placing
 from .cones import CONE_SIZE
 from .constraints import NO_LOOKS, NO_PAIRS, NO_PINS, NO_WALLS, UNYIELDING, Constraints, free_feet
 from .figure import figure_of
 from .ground import floor_of
+from .ledges import ramp_height
 from .solve import Poses, solve_frame
 
 
@@ -26,7 +28,7 @@ class Solver:
         self.figure = figure_of(skeleton)
         self.floor = floor_of(terrain)
         self._skeleton = skeleton
-        self._walls = terrain.walls
+        self.terrain = terrain
         self._reach = float(skeleton.reach.max() + skeleton.rest[HIPS, 1] + skeleton.radii.max())
         self._unconstrained = self.unconstrained(frames=1)
 
@@ -37,6 +39,20 @@ class Solver:
         twin.figure = self.figure._replace(balls=figure_of(empty_handed(self._skeleton)).balls)
         return twin
 
+    def on(self, frames: ArrayLike) -> "Solver":
+        """A twin for one scene frame, or for a run of poses on several. It is itself if nothing in the set moves."""
+        if not self.terrain.movers:
+            return self
+        twin = copy.copy(self)
+        vars(twin).pop("without_weapon", None)
+        twin.terrain = self.terrain.on(frames)
+        twin.floor = floor_of(twin.terrain)
+        return twin
+
+    def on_rows(self, rows: Array | slice) -> "Solver":
+        """A twin for some of its frames."""
+        return self.on(self.terrain.frames[rows]) if self.terrain.movers else self
+
     def unconstrained(self, frames: int) -> Constraints:
         """New constraints for so many frames, which ask for nothing yet."""
         return Constraints(
@@ -46,7 +62,7 @@ class Solver:
             looks=NO_LOOKS,
             centre_heights=np.full(frames, np.nan),
             ground=False,
-            walls=NO_WALLS,
+            walls=NO_WALLS[None],
             firmness=np.full((frames, len(self.figure.cones)), UNYIELDING),
             obstacles=np.zeros((frames, 0, CONE_SIZE)),
             own_pairs=NO_PAIRS,
@@ -54,12 +70,34 @@ class Solver:
 
     def out_of_terrain(self, rules: Rules, root: Array) -> Constraints:
         """Constraints for one pose, which keep it out of the ground and the walls as far as the rules ask."""
-        walls = self.walls_near(root) if rules.walls else NO_WALLS
+        walls = self.walls_on_frames(root) if rules.walls else NO_WALLS[None]
         return self._unconstrained._replace(ground=rules.ground, walls=walls)
 
     def walls_near(self, root: Array, further: float = 0.0) -> Array:
         """The triangles (K, 3, 3) that the body could touch with its root there, or up to `further` metres away."""
-        return self._walls.near(root, self._reach + further) if self._walls else NO_WALLS
+        return self.walls_on_frames(root, further)[0]
+
+    def walls_on_frames(self, root: Array, further: float = 0.0) -> Array:
+        """The same (F, K, 3, 3) on each of the terrain's frames. Ceilings count, but not the underside of a table."""
+        walls, ceilings = self.terrain.walls, self.terrain.ceilings
+        near = walls.near_on_frames(root, self._reach + further) if walls else NO_WALLS[None]
+        if not ceilings:
+            return near
+        over = ceilings.near_on_frames(root, self._reach + further)
+        over = over[:, over[0, :, :, 1].max(1) > root[1] + STEP_UP]
+        frames = max(len(near), len(over))
+        return np.concatenate(
+            [np.broadcast_to(each, (frames, *each.shape[1:])) for each in (near, over)], axis=1
+        ).copy()
+
+    def barriers_near(self, root: Array) -> Array:
+        """The triangles (K, 3, 3) that could stop a root there."""
+        barriers = self.terrain.barriers
+        return barriers.near(root, self._reach) if barriers else NO_WALLS
+
+    def ramp_height(self, x: float, z: float, reference: float) -> float:
+        """The height of a root that stands at a place, or NaN. On stairs it rises evenly."""
+        return ramp_height(self.floor, x, z, reference, self.figure.leg_length)
 
     def solved(self, pose: Pose, constraints: Constraints) -> Pose:
         """The pose that meets the constraints of one frame with the least change."""

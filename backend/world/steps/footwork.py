@@ -6,7 +6,8 @@ from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..solver.compiling import compiled_in_place
 from ..solver.figure import Figure
-from ..solver.ground import Floor, ground_height
+from ..solver.ground import Floor
+from ..solver.ledges import ledge_between, lift_for_ledges, on_ground
 from ..solver.placing import Placed, sole
 from ..solver.vectors import (
     UP,
@@ -57,6 +58,7 @@ def place_feet(figure: Figure, floor: Floor, placed: Placed, stance: Stance, mem
     """Decide where each foot goes on this step, given the networks' `placed` pose, and write that into the `memory`."""
     feet, sunk = memory.feet, memory.weight[0].sunk
     high = 2 * _CLEARANCE * math.sqrt(figure.leg_length)
+    layer = placed.points[ROOT, 1]
     is_held = False  # up, by a foot that stood and still does
     for leg in range(len(feet)):
         is_held |= feet[leg].planted and stance.standing[leg]
@@ -65,7 +67,7 @@ def place_feet(figure: Figure, floor: Floor, placed: Placed, stance: Stance, mem
         posed_height = stance.heights[leg] - sunk
         posed_place = raised(vec(placed.points, joint), -sunk)
         posed_turn = quat(placed.turns, joint)
-        posed_turn = _laid_flat(figure, floor, posed_place, posed_turn, posed_height, placed.points[ROOT, 1])
+        posed_turn = _laid_flat(figure, floor, posed_place, posed_turn, posed_height, layer)
         posed = FootPose(posed_place, posed_turn)
         surge = size(sub(sub(posed.place, as_vec(foot.posed)), as_vec(foot.posed_speed)))
         foot.surge = max(surge, _SURGE_KEPT * foot.surge)
@@ -75,8 +77,9 @@ def place_feet(figure: Figure, floor: Floor, placed: Placed, stance: Stance, mem
             height = 0.0
         else:
             turn = _swing_turn(feet, leg, posed.turn, stance.standing[leg])
-            goal = FootPose(add(posed.place, aside(figure, placed, feet, leg, posed.place)), turn)
-            at, height = _swing(figure, feet, leg, goal, posed_height, stance.standing[leg], is_held)
+            goal = FootPose(add(posed.place, aside(figure, floor, placed, feet, leg, posed.place)), turn)
+            over_ledges = posed_height - lift_for_ledges(figure, floor, placed, leg, posed.place, turn, layer)
+            at, height = _swing(figure, feet, leg, goal, over_ledges, stance.standing[leg], is_held)
             at = sub(at, level(overreach(figure, placed, leg, at)))
 
         at = (at[0], posed.place[1], at[2])
@@ -84,6 +87,8 @@ def place_feet(figure: Figure, floor: Floor, placed: Placed, stance: Stance, mem
         has_ground = room < math.inf
         if has_ground:  # high over the edge of a drop, it keeps the pose's height and not its clearance
             at = raised(at, min(height, max(room, high)) - room)
+        if has_ground and height:
+            at = raised(at, eased(2 * height / high) * lift_for_ledges(figure, floor, placed, leg, at, turn, layer))
         planted = stance.standing[leg] and height == 0 and has_ground
         foot.stepping = 0.0 if planted else _footstep_left(foot.stepping, posed_height < high)
         remember_foot(feet, leg, FootPose(at, turn), posed, height, planted)
@@ -104,16 +109,23 @@ def _laid_flat(figure: Figure, floor: Floor, at: Vec, turn: Quat, height: float,
     if nearness <= 0:
         return turn
     # The slope is taken over the foot's length, since a triangle's own changes at once at its edge.
-    x, _, z = at
     reach = _HALF_SOLE * figure.leg_length
-    across = ground_height(floor, x - reach, z, layer) - ground_height(floor, x + reach, z, layer)
-    along = ground_height(floor, x, z - reach, layer) - ground_height(floor, x, z + reach, layer)
+    across = _fall_of_ground(floor, at, (reach, 0.0, 0.0), layer)
+    along = _fall_of_ground(floor, at, (0.0, 0.0, reach), layer)
     if math.isnan(across + along):
         return turn
     up = turned(turn, UP)
     tilt = sub(unit((across, 2 * reach, along)), up)
     flatness = 1 - eased(size(tilt) / _TIPTOE)
     return spun(turn, times(cross(up, tilt), nearness * flatness))
+
+
+@compiled_in_place
+def _fall_of_ground(floor: Floor, middle: Vec, half: Vec, layer: float) -> float:
+    """Metres that the ground slopes down along a segment. A ledge is no slope."""
+    start = on_ground(floor, sub(middle, half), layer)
+    end = on_ground(floor, add(middle, half), layer)
+    return start[1] - end[1] + ledge_between(floor, start, end)[1]
 
 
 @compiled_in_place

@@ -8,6 +8,7 @@ from ..fighters.state import Fighters, RawPose, place_shaped_pose, shaped_pose
 from ..geometry.arrays import Array
 from ..geometry.rotations import yaw_quaternion
 from ..overrides.pose_keys import ON_GROUND, towards_keys
+from ..physics.ducking import duck
 from ..physics.flight import crouch_of, crouched, in_the_air
 from ..physics.throws import fly
 from ..physics.wounds import wounded
@@ -33,6 +34,8 @@ def take_pose(setting: Setting, fighters: Fighters, index: int, proposed: RawPos
 
     _answer_wound(setting, fighters, index)
     crouch = crouch_of(setting.skeletons[index], fighters.air, index, roots.place[index], notes.leap)
+    if not notes.poses:
+        crouch = max(crouch, duck(setting, fighters.roots, fighters.ways, index))
     if crouch or fighters.air.flight[index] or notes.poses:
         _shape(setting, fighters, index, notes, crouch)
     fly(setting, fighters, index)

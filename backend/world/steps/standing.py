@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..solver.compiling import compiled, compiled_in_place
 from ..solver.figure import Figure
 from ..solver.ground import Floor
+from ..solver.ledges import onto_tread
 from ..solver.placing import Placed, centre_of_mass, gap_under_body, gap_under_foot
 from ..solver.vectors import (
     ZERO,
@@ -74,8 +76,8 @@ def overreach(figure: Figure, placed: Placed, leg: int, at: Vec) -> Vec:
 
 
 @compiled_in_place
-def aside(figure: Figure, placed: Placed, feet: Array, leg: int, at: Vec) -> Vec:
-    """The level move that keeps a swinging foot at `at` from treading on the planted one beside it."""
+def aside(figure: Figure, floor: Floor, placed: Placed, feet: Array, leg: int, at: Vec) -> Vec:
+    """The level move that keeps a swinging foot at `at` off the planted one beside it, and off the edge of a stair."""
     own_hip = vec(placed.points, figure.legs[leg].hip)
     move = ZERO
     for other in range(len(feet)):
@@ -87,7 +89,7 @@ def aside(figure: Figure, placed: Placed, feet: Array, leg: int, at: Vec) -> Vec
         nearness = 1 - eased(size(apart) / _FOOT_LENGTH - 1)
         too_close = max(_FOOT_WIDTH - dot(apart, own_side), 0.0) * figure.leg_length
         move = add(move, times(level(own_side), uprightness * nearness * too_close))
-    return move
+    return add(move, onto_tread(figure, floor, placed, leg, add(at, move), placed.points[ROOT, 1]))
 
 
 @compiled
@@ -104,7 +106,7 @@ def choose_stance(
     for leg in range(len(feet)):
         foot = feet[leg]
         stance.heights[leg] = gap_under_foot(figure, floor, leg, placed)
-        stance.lags[leg] = _lag(figure, placed, feet, leg)
+        stance.lags[leg] = _lag(figure, floor, placed, feet, leg)
         may_wait = not running and _stands_alone(feet, leg) and stance.lags[leg] < _TORN
         if stance.lags[leg] > _STRANDED and not may_wait:
             foot.stepping = _FOOTSTEP_STEPS * math.sqrt(figure.leg_length)
@@ -143,7 +145,7 @@ def _stands_alone(feet: Array, leg: int) -> bool:
 
 
 @compiled_in_place
-def _lag(figure: Figure, placed: Placed, feet: Array, leg: int) -> float:
+def _lag(figure: Figure, floor: Floor, placed: Placed, feet: Array, leg: int) -> float:
     """Leg lengths by which a planted foot is away from where the pose has it, or from `aside` of that.
 
     It is 0 for a foot in the air.
@@ -154,7 +156,7 @@ def _lag(figure: Figure, placed: Placed, feet: Array, leg: int) -> float:
     joint = figure.legs[leg].foot
     posed = vec(placed.points, joint)
     off = level(sub(as_vec(foot.place), posed))
-    away = min(size(off), size(sub(off, aside(figure, placed, feet, leg, posed)))) / figure.leg_length
+    away = min(size(off), size(sub(off, aside(figure, floor, placed, feet, leg, posed)))) / figure.leg_length
     lag = away + TWIST_LEVER * abs(yaw_between(quat(placed.turns, joint), as_quat(foot.turn)))
     if size(overreach(figure, placed, leg, as_vec(foot.place))) > _OVERSTRETCHED * figure.leg_length:
         return lag + _TORN

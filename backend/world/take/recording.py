@@ -12,6 +12,7 @@ from ..body.skeleton import HIPS, ROOT
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
 from ..geometry.rotations import matrix_from, yaw_matrix, yaw_of
+from ..routes.searches import SEARCH_SIZE
 from ..state import STEP_RATE, root_rotation, write_points, write_root
 from .take import CONDITIONS, Take
 
@@ -81,6 +82,10 @@ def conditions_of(take: Take) -> Array:
     fresh = np.zeros((*take.actions.shape, len(CONDITIONS)))
     fresh[..., -1] = HIPS
     return fresh
+
+
+def searches_of(take: Take) -> Array:
+    return np.zeros((*take.actions.shape, SEARCH_SIZE)) if take.searches is None else take.searches
 
 
 def styles_of(take: Take) -> Array:

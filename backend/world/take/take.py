@@ -22,6 +22,7 @@ from ..choreography.file import parse_choreography
 from ..choreography.shared_names import with_shared_names
 from ..geometry.arrays import Array
 from ..geometry.rotations import matrix_from
+from ..routes.searches import SEARCH_SIZE
 from ..state import BODIES, HUNTER, Layout, root_rotation
 from ..terrain.terrain import Terrain
 from .loose import TRACK_COLUMNS, TURN, Grip, LooseMotion
@@ -103,6 +104,7 @@ class Take:
     props: tuple[PropMotion, ...] = ()  # the choreography's in their order, and then the arrows
     launches: tuple[Launch, ...] = ()
     fetched: Array | None = None  # (C, TRACK_COLUMNS) where each carry's prop was expected, in the order of the cast
+    searches: Array | None = None  # (T, N, SEARCH_SIZE) if anyone has looked for a way
     stored: bytes = field(default=b"", init=False, repr=False)  # an edited copy does not inherit them
 
     @property
@@ -112,6 +114,16 @@ class Take:
     @property
     def layout(self) -> Layout:
         return layout_of(self.cast)
+
+    @property
+    def scene_terrain(self) -> Terrain:
+        """For queries whose first axis is that of the scene frames."""
+        return self.terrain.on(self.frames)
+
+    @property
+    def step_terrain(self) -> Terrain:
+        """For those whose first axis is that of the steps."""
+        return self.terrain.on(self.choreography.frame_at(np.arange(len(self.state))))
 
     def row_of(self, frame: int) -> int:
         if not self.frames[0] <= frame <= self.frames[-1]:
@@ -161,7 +173,9 @@ class Take:
             arrays[f"scene_holders_{prop.id}"] = prop.holders
             arrays[f"scene_visible_{prop.id}"] = prop.visible
         arrays |= vars(self.network_outputs) if self.network_outputs else {}
-        arrays |= _without_nones({name: getattr(self, name) for name in ("conditions", "styles", "fetched")})
+        arrays |= _without_nones(
+            {name: getattr(self, name) for name in ("conditions", "styles", "fetched", "searches")}
+        )
         terrain = self.terrain.to_arrays() if with_terrain else {}
         return {**arrays, **terrain, "meta": json.dumps(meta)}
 
@@ -311,4 +325,5 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         props=tuple(prop(each) for each in meta.get("props", ())),
         launches=tuple(launches),
         fetched=array("fetched", carries, TRACK_COLUMNS) if "fetched" in arrays else None,
+        searches=array("searches", steps, count, SEARCH_SIZE) if "searches" in arrays else None,
     )

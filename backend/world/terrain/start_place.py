@@ -41,6 +41,7 @@ def team_starts(teams: Sequence[int], girths: Sequence[float]) -> Array:
 
 def find_start_place(terrain: Terrain) -> Array:
     """The middle of the most level open ground; of equally good places, the nearest to the terrain's centre."""
+    terrain = terrain.frozen()
     used = terrain.vertices[np.bincount(terrain.triangles.ravel(), minlength=len(terrain.vertices)) > 0]
     low, high = used.min(0), used.max(0)
     x, z = np.meshgrid(*(np.linspace(low[axis], high[axis], _CANDIDATES) for axis in (0, 2)))

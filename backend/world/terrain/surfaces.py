@@ -10,6 +10,8 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import cross, length, unit
 from .columns import Columns, bounds
 
+NOTHING_TO_STAND_ON = "the terrain has only vertical faces, so nothing to stand on; check which axis is up"
+_MIX = np.random.default_rng(0).integers(1, 2**63, 9, np.uint64) | np.uint64(1)
 _QUAD = np.array([[[0, 0], [1, 0], [0, 1]], [[0, 1], [1, 0], [1, 1]]])  # a cell's two triangles, as (row, column)
 FacetArrays = tuple[Array, Array, Array, Array, Array, tuple[float, ...]]
 
@@ -21,6 +23,9 @@ class Crossings(NamedTuple):
     is_ceiling: Array
 
 
+NO_CROSSINGS = Crossings(np.zeros(0, int), np.zeros(0), np.zeros((0, 3)), np.zeros(0, bool))
+
+
 class Facets:
     """Triangles (N, 3, 3). Upright ones cannot be crossed, and are left out."""
 
@@ -28,7 +33,7 @@ class Facets:
         normals = face_normals(corners)
         level = np.abs(normals[:, 1]) > 1e-6 * length(normals)[:, 0]
         if not level.any():
-            raise TerrainError("the terrain has only vertical faces, so nothing to stand on; check which axis is up")
+            raise TerrainError(NOTHING_TO_STAND_ON)
         corners, normals = (corners, normals) if level.all() else (corners[level], normals[level])
         area = normals[:, 1]
         self._is_ceiling = area * outside(corners, area) < 0
@@ -130,6 +135,13 @@ class HeightField:
         known = np.isfinite(heights)
         vertices = np.stack([x, np.where(known, heights, 0), z], -1).reshape(-1, 3) + self.corner
         return vertices, triangles if known.all() else triangles[known.ravel()[triangles].all(1)]
+
+
+def hashes_of(corners: Array) -> Array:
+    """A 64-bit hash of each triangle (N, 3, 3)."""
+    bits = np.ascontiguousarray(corners + 0.0).reshape(-1, 9).view(np.uint64)
+    mixed = (bits ^ (bits >> np.uint64(32))) * _MIX
+    return (mixed ^ (mixed >> np.uint64(29))).sum(1)
 
 
 def face_normals(corners: Array) -> Array:

@@ -5,17 +5,31 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..geometry.rotations import cross, dot, length
 from .columns import Columns, bounds
-from .surfaces import face_normals
+from .surfaces import face_normals, outside
 
 _UPRIGHT = 0.1  # a face whose normal rises less than this is a wall; steep ground shows in the heights instead
 _FEW = 2000  # faces, which are quicker to go through than to look up
 _BATCH = 400_000  # segments times faces that are tested at once
 
 
+def upright(corners: Array) -> Array:
+    """Those of the triangles (N, 3, 3) that are walls."""
+    normals = face_normals(corners)
+    return corners[np.abs(normals[:, 1]) < _UPRIGHT * length(normals)[:, 0]]
+
+
+def overhanging(corners: Array) -> Array:
+    """Those that face downwards, and are no walls."""
+    normals = face_normals(corners)
+    rises = normals[:, 1] * outside(corners, normals[:, 1]) if len(corners) else normals[:, 1]
+    return corners[rises < -_UPRIGHT * length(normals)[:, 0]]
+
+
 class Walls:
+    """Triangles (N, 3, 3) that are looked up by place."""
+
     def __init__(self, corners: Array) -> None:
-        normals = face_normals(corners)
-        self._corners = corners[np.abs(normals[:, 1]) < _UPRIGHT * length(normals)[:, 0]]
+        self._corners = corners
         self._low, self._high = bounds(self._corners)
         self._columns = Columns(self._low[:, ::2], self._high[:, ::2]) if len(self._corners) > _FEW else None
 
@@ -29,6 +43,10 @@ class Walls:
         low, high = point - reach, point + reach
         faces = self._columns.within(low[::2], high[::2]) if self._columns else np.arange(len(self._low))
         return self._corners[faces[((self._low[faces] <= high) & (self._high[faces] >= low)).all(1)]]
+
+    def near_on_frames(self, point: Array, reach: float) -> Array:
+        """The same (F, K, 3, 3) on each frame, or on one that stands for all if they do not move."""
+        return self.near(point, reach)[None]
 
     def crossed(self, starts: Array, ends: Array) -> Array:
         """Whether each segment (...,) passes through a wall, from either side."""

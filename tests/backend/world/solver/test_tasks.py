@@ -139,7 +139,7 @@ def walls(trial):
     return trial.free._replace(
         walls=np.array(
             [[[x, -9, -9], [x, -9, 9], [x, 9, 0]], [[x - 0.3, -9, -9], [x - 0.3, -9, 9], [x - 0.3, 9, 0]]], float
-        )
+        )[None]
     )
 
 

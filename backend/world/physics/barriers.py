@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.arrays import Array
+from ..routes.walker import STEP_HEIGHT
 from ..solver.compiling import compiled, compiled_in_place
 from ..solver.ground import Floor, first_wall, probe
+from ..solver.ledges import is_by_ledge, ramp_height
 from ..solver.vectors import ZERO, Vec, add, dot, level, raised, size, sub, times, unit
 
-STEP_HEIGHT = 0.45  # metres up or down between two samples that a body of scale 1 can walk
-_SAMPLE = 0.3  # metres between those samples
+_SAMPLE = 0.3  # metres between two samples of the ground, which may differ by a step
+_ROOF_SAMPLE = 0.08  # metres, so that a beam is not missed
 _SLACK = 0.05  # metres
 _DIRECTIONS = 16  # in which walls are looked for, round a root
 _AHEAD = 0.2  # metres beyond a step that are sampled too
@@ -24,7 +26,7 @@ _LEFT_BIAS = 0.9  # radians by which a way to the right must be shorter, so that
 _BLOCKED_COST = 9.0  # radians
 
 
-class Walker(NamedTuple):
+class Fit(NamedTuple):
     """What decides where a body fits."""
 
     height: float  # metres
@@ -38,17 +40,17 @@ def _direction(yaw: float) -> Vec:
 
 
 @compiled_in_place
-def _open_metres(floor: Floor, walls: Array, root: Vec, way: Vec, reach: float, walker: Walker) -> float:
+def _open_metres(floor: Floor, walls: Array, root: Vec, way: Vec, reach: float, fit: Fit) -> float:
     """How far, up to `reach`, a way is free of walls, cliffs, edges, and roofs lower than the body and than here."""
-    count = max(math.ceil(reach / (_SAMPLE * walker.scale)), 1)
-    step = STEP_HEIGHT * walker.scale
+    count = max(math.ceil(reach / (_SAMPLE * fit.scale)), 1)
+    step = STEP_HEIGHT * fit.scale
     _, _, roof_here = probe(floor, root[0], root[2], root[1])
-    room = min(walker.height, roof_here - root[1] - _SLACK)
+    room = min(fit.height, roof_here - root[1] - _SLACK)
     last = root
     for sample in range(count):
         x, _, z = add(root, times(way, reach * (sample + 1) / count))
         height, _, _ = probe(floor, x, z, last[1])
-        is_barred = not -step - walker.drop <= height - last[1] <= step
+        is_barred = not -step - fit.drop <= height - last[1] <= step
         if height < last[1] - step:  # it goes on through the air
             height = last[1]
         here = (x, height, z)
@@ -63,14 +65,14 @@ def _open_metres(floor: Floor, walls: Array, root: Vec, way: Vec, reach: float, 
 
 
 @compiled_in_place
-def slide_along(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, walker: Walker) -> Vec:
+def slide_along(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, fit: Fit) -> Vec:
     """A level step, less the part that leads to within `margin` metres of a wall or an edge."""
     reach = margin + size(step)
     towards_walls = ZERO
     is_blocked = False
     for turn in range(_DIRECTIONS):
         way = _direction(turn * math.tau / _DIRECTIONS)
-        if _open_metres(floor, walls, root, way, reach, walker) < reach:
+        if _open_metres(floor, walls, root, way, reach, fit) < reach:
             towards_walls = add(towards_walls, way)
             is_blocked = True
     if not is_blocked:
@@ -78,7 +80,7 @@ def slide_along(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float,
     wall = unit(towards_walls)
     step = sub(step, times(wall, max(dot(step, wall), 0.0)))
     # In a corner or a narrow passage the walls have no one direction, so the way ahead itself must be open.
-    if size(step) > 0 and _open_metres(floor, walls, root, unit(step), size(step) + _AHEAD, walker) < size(step):
+    if size(step) > 0 and _open_metres(floor, walls, root, unit(step), size(step) + _AHEAD, fit) < size(step):
         return ZERO
     return level(step)
 
@@ -93,7 +95,7 @@ def _blocked_rays(
         angle = (ray - _RAYS // 2) * _RAY_ANGLE
         sight = scale * (_SIDE_SIGHT + _EXTRA_SIGHT * max(math.cos(angle), 0.0) ** _SIGHT_SHAPE)
         sight = min(sight, distance)
-        free = _open_metres(floor, walls, root, _direction(yaw + angle), sight, Walker(0.0, scale, 0.0))
+        free = _open_metres(floor, walls, root, _direction(yaw + angle), sight, Fit(0.0, scale, 0.0))
         if free < sight - _SAMPLE * scale:
             shadow = int(math.atan2(width, free + _SAMPLE * scale) / _RAY_ANGLE)
             for other in range(max(ray - shadow, 0), min(ray + shadow + 1, _RAYS)):
@@ -134,9 +136,39 @@ def _nearest_open_angle(blocked: Array) -> float:
     return best
 
 
+@compiled_in_place
+def lowest_roof(floor: Floor, root: Vec, way: Vec, behind: float, ahead: float, step: float) -> float:
+    """Metres of headroom along a level way through a root, as far as the ground is within a `step` of it."""
+    lowest = math.inf
+    count = math.ceil((behind + ahead) / _ROOF_SAMPLE)
+    for sample in range(count + 1):
+        x, _, z = add(root, times(way, sample * _ROOF_SAMPLE - behind))
+        height, _, roof = probe(floor, x, z, root[1] + step)
+        if abs(height - root[1]) < step:
+            lowest = min(lowest, roof - height)
+    return lowest
+
+
+@compiled_in_place
+def push_from(walls: Array, knee: Vec, margin: float) -> Vec:
+    """The level move that takes a point `margin` metres away from the nearest of the walls."""
+    deepest, push = 0.0, ZERO
+    for turn in range(_DIRECTIONS):
+        way = times(_direction(turn * math.tau / _DIRECTIONS), margin)
+        share, normal = first_wall(walls, knee, add(knee, way))
+        depth = margin + share * dot(way, normal) if share <= 1 else 0.0
+        if depth > deepest:
+            deepest, push = depth, times(level(normal), depth)
+    return push
+
+
 @compiled
-def heights_round(floor: Floor, root: Vec, yaw: float, places: Array, scale: float) -> Array:
-    """The ground's heights at `places` (K, 3) in the root's frame, at the body's own size. A hole is level."""
+def heights_round(floor: Floor, root: Vec, yaw: float, places: Array, scale: float, leg_length: float) -> Array:
+    """The ground's heights at `places` (K, 3) in the root's frame, at the body's own size. A hole is level.
+
+    Stairs read as the slope that the root follows, which is what the networks have learned to walk on.
+    """
+    is_on_stairs = is_by_ledge(floor, root, root[1], leg_length)
     heights = np.zeros(len(places))
     cos = scale * math.cos(yaw)
     sin = scale * math.sin(yaw)
@@ -144,7 +176,10 @@ def heights_round(floor: Floor, root: Vec, yaw: float, places: Array, scale: flo
         x, z = places[index, 0], places[index, 2]
         world_x = root[0] + cos * x + sin * z
         world_z = root[2] + cos * z - sin * x
-        height, _, _ = probe(floor, world_x, world_z, root[1])
+        if is_on_stairs:
+            height = ramp_height(floor, world_x, world_z, root[1], leg_length)
+        else:
+            height, _, _ = probe(floor, world_x, world_z, root[1])
         if not math.isnan(height):
             heights[index] = (height - root[1]) / scale
     return heights

@@ -1,0 +1,37 @@
+"""An upright fighter ducks under a low roof, and begins to before it gets there."""
+
+import math
+
+from ..fighters.setting import Setting
+from ..fighters.state import Roots, Ways
+from ..routes.walker import walker_of
+from .barriers import lowest_roof
+
+_FORESIGHT_STEPS = 9  # of its present speed, by which it looks ahead
+_BEHIND = 0.25  # leg lengths behind the root that must be clear too
+_AHEAD = 0.45  # and in front of it, where a bowed head is
+_CLEAR = 0.04  # metres over its head
+_BY_HIPS = 0.8  # of what the head must sink, that the hips do. The bow does the rest
+_SETTLING = 0.6  # the double pole with which it follows that: critically damped
+_UPRIGHT = 1e-4  # metres
+
+
+def duck(setting: Setting, roots: Roots, ways: Ways, index: int) -> float:
+    """Metres by which a fighter's hips are down on this step. It notes them in `ways`."""
+    skeleton = setting.skeletons[index]
+    if not setting.terrain.ceilings or skeleton.is_long or not setting.rules.walls:
+        return 0.0
+    walker = walker_of(setting.bodies[index])
+    x, _, z = (roots.place[index] - roots.last_place[index]).tolist()
+    speed = math.hypot(x, z)
+    way = (x / speed, 0.0, z / speed) if speed else tuple(roots.facing[index, :, 2].tolist())
+    behind = _BEHIND * skeleton.leg_length
+    ahead = _AHEAD * skeleton.leg_length + _FORESIGHT_STEPS * speed
+    root = tuple(roots.place[index].tolist())
+    room = lowest_roof(setting.solvers[index].floor, root, way, behind, ahead, walker.step)
+    wanted = _BY_HIPS * max(walker.height + _CLEAR - room, 0.0) if room >= walker.ducked else 0.0
+
+    last, before = ways.ducked[index].tolist()
+    metres = (1 - _SETTLING) ** 2 * wanted + 2 * _SETTLING * last - _SETTLING**2 * before
+    ways.ducked[index] = metres, last
+    return metres if metres > _UPRIGHT else 0.0

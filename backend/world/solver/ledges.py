@@ -1,0 +1,153 @@
+"""Stairs and kerbs: the ramp that hips follow over them, the tread that a foot finds, and the lift that clears them.
+
+A ledge is a break in the ground's height that is low enough to step over. Smooth ground has none, however steep.
+"""
+
+import math
+
+from .compiling import compiled_in_place
+from .figure import Figure
+from .ground import Floor, ground_height
+from .placing import Placed, carried
+from .vectors import (
+    ZERO,
+    Quat,
+    Vec,
+    add,
+    as_vec,
+    dot,
+    inverse,
+    level,
+    mix,
+    product,
+    quat,
+    sub,
+    times,
+    turned,
+    unit,
+    vec,
+)
+
+_LOWEST = 0.03  # metres
+_HIGHEST = 0.5  # leg lengths
+_HALVINGS = 7  # of a segment, in the search for a ledge on it
+_DIRECTIONS = 12  # in which ledges are looked for, round a place
+_SAMPLES = 4  # along each
+# In leg lengths:
+_RAMP = 0.55  # from a ledge, over which the hips rise or sink for it
+_RUN_UP = 0.3  # from one, over which a swinging foot rises to clear it
+_GAP_TO_RISER = 0.025
+_ON_TREAD = 0.7  # of a foot's length, that should be on the tread that bears it
+_UPPER_TREAD_FROM = 0.3  # the share of a foot over the upper tread, from which it takes that one
+
+
+@compiled_in_place
+def ledge_between(floor: Floor, start: Vec, end: Vec) -> tuple[float, float]:
+    """Between two places on the ground: the share of the way at which a ledge lies, and its rise, or else 0."""
+    low, high = 0.0, 1.0
+    before, after = start[1], end[1]
+    for _ in range(_HALVINGS):
+        if not abs(after - before) > _LOWEST:
+            return 0.0, 0.0
+        x, _, z = mix(start, end, (low + high) / 2)
+        height = ground_height(floor, x, z, start[1])
+        if abs(height - before) > abs(after - height):
+            high, after = (low + high) / 2, height
+        else:
+            low, before = (low + high) / 2, height
+    return (low + high) / 2, after - before if abs(after - before) > _LOWEST else 0.0
+
+
+@compiled_in_place
+def on_ground(floor: Floor, point: Vec, reference: float) -> Vec:
+    return point[0], ground_height(floor, point[0], point[2], reference), point[2]
+
+
+@compiled_in_place
+def _ledges_round(floor: Floor, centre: Vec, reach: float, leg_length: float) -> tuple[float, float, bool]:
+    """Of those within `reach` of a place on the ground: the mean and the highest rise, each less with distance.
+
+    Also whether there is any.
+    """
+    mean, highest, has_any = 0.0, 0.0, False
+    for direction in range(_DIRECTIONS if len(floor.triangles) else 0):
+        angle = (direction + 0.5) * math.tau / _DIRECTIONS
+        stride = times((math.sin(angle), 0.0, math.cos(angle)), reach / _SAMPLES)
+        last, climbed = centre, 0.0
+        for sample in range(_SAMPLES):
+            here = on_ground(floor, add(last, stride), last[1])
+            if not abs(here[1] - last[1]) < _HIGHEST * leg_length:
+                break
+            share, rise = ledge_between(floor, last, here)
+            away = (sample + share) / _SAMPLES
+            mean += rise * (1 - away**2) ** 2 / _DIRECTIONS
+            climbed += rise * (1 - away)
+            highest = max(highest, climbed)
+            has_any |= rise != 0
+            last = here
+    return mean, highest, has_any
+
+
+@compiled_in_place
+def ramp_height(floor: Floor, x: float, z: float, reference: float, leg_length: float) -> float:
+    """The ground's height with its ledges evened out, at which a root lies. It is NaN where there is no ground."""
+    centre = on_ground(floor, (x, 0.0, z), reference)
+    return centre[1] + _ledges_round(floor, centre, _RAMP * leg_length, leg_length)[0]
+
+
+@compiled_in_place
+def is_by_ledge(floor: Floor, point: Vec, reference: float, leg_length: float) -> bool:
+    return _ledges_round(floor, on_ground(floor, point, reference), _RAMP * leg_length, leg_length)[2]
+
+
+@compiled_in_place
+def _heel_and_toe(figure: Figure, placed: Placed, leg: int, at: Vec, turn: Quat) -> tuple[Vec, Vec, Vec]:
+    """The two ends of a foot that is moved to `at` and `turn`, and the level way from one to the other."""
+    foot = figure.legs[leg].foot
+    change = product(turn, inverse(quat(placed.turns, foot)))
+    left = turned(turn, (1.0, 0.0, 0.0))
+    forwards = unit((-left[2], 0.0, left[0]))
+    back, front = 0.0, 0.0
+    for ball in figure.balls:
+        if ball.leg == leg:
+            arm = turned(change, sub(carried(placed, ball.joint, as_vec(ball.centre)), vec(placed.points, foot)))
+            back = min(back, dot(arm, forwards) - ball.radii[2])
+            front = max(front, dot(arm, forwards) + ball.radii[2])
+    gap = _GAP_TO_RISER * figure.leg_length
+    return add(at, times(forwards, back - gap)), add(at, times(forwards, front + gap)), forwards
+
+
+@compiled_in_place
+def onto_tread(figure: Figure, floor: Floor, placed: Placed, leg: int, at: Vec, reference: float) -> Vec:
+    """The level move along itself after which a foot at `at` is borne by one tread, and clear of the next riser."""
+    if not len(floor.triangles):
+        return ZERO
+    heel, toe, _ = _heel_and_toe(figure, placed, leg, at, quat(placed.turns, figure.legs[leg].foot))
+    ends = on_ground(floor, heel, reference), on_ground(floor, toe, reference)
+    low, high = (ends[0], ends[1]) if ends[0][1] < ends[1][1] else (ends[1], ends[0])
+    share, rise = ledge_between(floor, low, high)
+    if not 0 < rise < _HIGHEST * figure.leg_length:
+        return ZERO
+    upwards = level(sub(high, low))
+    on_upper = 1 - share
+    return times(upwards, max(_ON_TREAD - on_upper, 0.0) if on_upper > _UPPER_TREAD_FROM else -on_upper)
+
+
+@compiled_in_place
+def lift_for_ledges(
+    figure: Figure, floor: Floor, placed: Placed, leg: int, at: Vec, turn: Quat, reference: float
+) -> float:
+    """Metres over the ground under a swinging foot, at which it clears the ledges that it is near."""
+    if not len(floor.triangles):
+        return 0.0
+    heel, toe, forwards = _heel_and_toe(figure, placed, leg, at, turn)
+    inwards = times(forwards, 2 * _GAP_TO_RISER * figure.leg_length)
+    under, needed = -math.inf, -math.inf
+    for end in (add(heel, inwards), sub(toe, inwards)):
+        ground = on_ground(floor, end, reference)
+        if abs(ground[1] - reference) < _HIGHEST * figure.leg_length + abs(at[1] - reference):
+            under = max(under, ground[1])
+            needed = max(
+                needed, ground[1] + _ledges_round(floor, ground, _RUN_UP * figure.leg_length, figure.leg_length)[1]
+            )
+    return needed - under if needed > under else 0.0

@@ -1,0 +1,70 @@
+"""A mesh as a foot meets it: without its grass, with its narrow gaps bridged, and with fences round its obstacles."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.rotations import length
+from .columns import bounds
+from .foliage import is_foliage, welded
+from .rims import STEEPEST_FLOOR, bridges, fences, rims_of
+from .surfaces import Facets, face_normals, outside
+
+_NO_FACES = np.zeros((0, 3, 3))
+
+
+class Use(IntEnum):
+    """What a triangle has been marked as. Takes store these numbers."""
+
+    UNMARKED = 0  # ground, unless it is grass or a leaf
+    GROUND = 1
+    OBSTACLE = 2  # solid, but nobody chooses to walk on it or to jump over it
+
+
+@dataclass(frozen=True, eq=False)
+class Underfoot:
+    corners: Array  # (N, 3, 3) of all that is solid
+    facets: Facets | None  # None if no vertical line crosses any
+    fences: Array  # (K, 3, 3) that stop a root, and nothing else
+    is_open_country: bool  # it is one rectangle of ground, all of which can be walked on
+
+
+def underfoot(vertices: Array, triangles: Array, uses: Array) -> Underfoot:
+    """`uses` has a Use for each triangle."""
+    corners = vertices.astype(float, copy=False)[triangles]
+    normals = face_normals(corners)
+    if not np.abs(normals[:, 1]).any():
+        return Underfoot(corners, None, _NO_FACES, is_open_country=not len(corners))
+    is_obstacle = uses == Use.OBSTACLE
+    if _covers_its_box_once(corners, normals) and not is_obstacle.any():
+        is_gentle = np.abs(normals[:, 1]) > STEEPEST_FLOOR * length(normals)[:, 0]
+        return Underfoot(corners, Facets(corners), _NO_FACES, bool(is_gentle.all()))
+
+    triangles = welded(vertices, triangles)
+    is_solid = ~(is_foliage(corners, triangles) & (uses == Use.UNMARKED))
+    if np.abs(normals[is_solid, 1]).any():  # otherwise the scraps are all that there is to stand on
+        corners, triangles, normals, is_obstacle = (
+            each[is_solid] for each in (corners, triangles, normals, is_obstacle)
+        )
+    outwards = int(outside(corners, normals[:, 1]))
+    corners = corners[:, ::outwards]
+    triangles = triangles[:, ::outwards]
+
+    facets = Facets(corners)
+    added = bridges(rims_of(corners, triangles), facets)
+    fenced = fences(rims_of(corners[is_obstacle], triangles[is_obstacle]))
+    if not len(added):
+        return Underfoot(corners, facets, fenced, is_open_country=False)
+    bridged = np.concatenate([corners, added])
+    return Underfoot(bridged, Facets(bridged), fenced, is_open_country=False)
+
+
+def _covers_its_box_once(corners: Array, normals: Array) -> bool:
+    """Whether it is a single sheet with no holes, as a height map is."""
+    low, high = bounds(corners[:, :, ::2])
+    box = np.prod(high.max(0) - low.min(0))
+    rises = normals[:, 1] / 2
+    faces_one_way = bool((rises > 0).all() or (rises < 0).all())
+    return faces_one_way and bool(np.isclose(abs(rises.sum()), box, rtol=1e-9))

@@ -45,6 +45,9 @@ def nearest_open_place(terrain: Terrain, place: Array, room: float, height: floa
 
 def _is_open(terrain: Terrain, place: Array, room: float, height: float) -> bool:
     place = place.copy()
+    place[1] = terrain.ground(place, np.nan_to_num(place[1])).height
+    if is_in_solid(terrain, place):  # its lowest open floor would be the top of the pillar
+        return False
     place[1] = terrain.lowest_floor(place)
     if np.isnan(place[1]) or terrain.headroom(place) < height:
         return False

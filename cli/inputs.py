@@ -15,13 +15,14 @@ _SIDECARS = (".prj", ".tfw", ".tifw", ".pgw", ".wld", ".hdr", ".mtl", ".aux.xml"
 
 
 def fight_inputs(fight: Path) -> list[Path]:
-    """A choreography, its terrain, its fighters' files and its locks' takes."""
+    """A choreography, its terrain, its fighters' and its props' files, and its locks' takes."""
     choreography = load_choreography(fight)
     terrain = with_companions(named_in(fight.parent, choreography.terrain.file)) if choreography.terrain else ()
     own = with_companions(
         *(named_in(fight.parent, file) for track in choreography.tracks for file in track.outfit.files)
     )
-    return [fight, *terrain, *own, *(named_in(fight.parent, lock.take) for lock in choreography.locks)]
+    props = with_companions(*(named_in(fight.parent, prop.file) for prop in choreography.props if prop.file))
+    return [fight, *terrain, *own, *props, *(named_in(fight.parent, lock.take) for lock in choreography.locks)]
 
 
 def pack_inputs(folder: Path | None) -> list[Path]:

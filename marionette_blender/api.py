@@ -1,7 +1,7 @@
 """Directing a fight from a script. docs/reference/scripting.md describes it."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -25,15 +25,16 @@ from .editing import cutting, sending, shot_cameras
 from .export import exporting
 from .export.clips import cuts_in
 from .fight import cameras, fighters, inspection, outfit_edits, playback, played, roster, takes, user_rigs
-from .fight.fight_objects import create_fight, drop_to_ground, wait_at_starts, walk_to
+from .fight.fight_objects import create_fight, drop_to_ground, mark_objects, wait_at_starts, walk_to
 from .fight.ground import scene_terrain
 from .fight.properties import HEADINGS
 from .fight.properties.note_settings import NOTE_KINDS
 from .painting import paint_tasks
 from .polishing import hand_over
+from .props import prop_list
 from .service import jobs
 from .service.last_warnings import last_warnings
-from .simulation import beat_lists, choreography_files, range_edits, take_list, tasks, terrain_import
+from .simulation import beat_lists, choreography_files, prop_edits, range_edits, take_list, tasks, terrain_import
 from .timeline import fighter_edits, keying, note_edits, posing, story_edits, strip_edits
 from .timeline import writing as writing
 from .timeline.channels import ALONG, TARGET, Channels
@@ -192,6 +193,31 @@ class Fight:
         terrain_import.import_terrain(self._scene, TerrainSource(bpy.path.abspath(os.fspath(path)), up, size, height))
         return self.settings.terrain
 
+    def mark(self, objects: Any, kind: str) -> None:
+        """Say what an object, or each of several, is to a fighter: "ground", "obstacle", "neither" or "auto"."""
+        mark_objects(
+            self._scene, objects if isinstance(objects, Iterable) and not isinstance(objects, str) else [objects], kind
+        )
+
+    @property
+    def props(self) -> list[str]:
+        return [prop_list.name_of(entry) for entry in prop_list.listed(self._scene)]
+
+    def add_prop(self, item: Any, mass: float | None = None) -> str:
+        """Make an object a prop, or change a prop's `mass`, which is in kilograms. Returns its name."""
+        return prop_edits.add(self._scene, item, mass)
+
+    def remove_prop(self, prop: Any) -> None:
+        """`prop` is its object or its name. The object stays in the scene."""
+        prop_edits.remove(self._scene, prop)
+
+    def carry(self, body: str, first: int, last: int, prop: Any, hand: str | None = None) -> None:
+        """The fighter picks the prop up on the frame `first`, and lets go on `last`. `hand` is "left" or "right"."""
+        prop_edits.carry(self._scene, body, (first, last), prop, hand)
+
+    def disarm(self, body: str, frame: int) -> None:
+        prop_edits.disarm(self._scene, body, frame)
+
     def key_action(self, body: str, frame: int, action: str, speed: float = 1.0) -> None:
         writing.write_action(self._handle(body), keying.body_named(body), ActionKey(frame, action, speed))
 
@@ -208,9 +234,14 @@ class Fight:
         to: tuple[float, ...] | None = None,
         hold: int | None = None,
         speeds: tuple[float, ...] | None = None,
+        prop: Any = None,
     ) -> None:
-        """`knock_back` and `to`, where the target comes down, are in metres. `stop` and `hold` are in frames."""
-        keying.write_hit(self._scene, Hit(frame, by, action, part, reaction, on, knock_back, stop, to, hold, speeds))
+        """`knock_back` and `to`, where the target comes down, are in metres. `stop` and `hold` are in frames.
+
+        `prop` is the carried object that is swung or thrown, or its name.
+        """
+        hit = Hit(frame, by, action, part, reaction, on, knock_back, stop, to, hold, speeds, prop)
+        keying.write_hit(self._scene, hit)
 
     def change_hit(self, by: str, frame: int, **changes: Any) -> None:
         """`changes` are arguments of `key_hit`, from `action` on. What is left out stays as it is."""
@@ -230,7 +261,7 @@ class Fight:
     def key_root(
         self, body: str, frame: int, at: tuple[float, ...], heading: float | str = TRAVEL, release: bool = False
     ) -> None:
-        handle, terrain = self._handle(body), scene_terrain(self._scene, _depsgraph())
+        handle, terrain = self._handle(body), scene_terrain(self._scene, _depsgraph()).on(frame)
         _face(handle, heading, HEADINGS[1:])
         keying.set_out(self._scene, body, frame)
         walk_to(self._scene, handle, at, terrain)
@@ -325,7 +356,8 @@ class Fight:
     def remove_keys(self, body: str, first: int, last: int, kind: str | None = None) -> None:
         """Remove the keys of one `kind` on those frames, or else all.
 
-        It is "action", "hit", "root", "target", "pose", "pin", "look", "jump", "outcome", "manner" or a manner's name.
+        It is "action", "hit", "root", "target", "pose", "pin", "look", "jump", "carry", "disarm", "outcome",
+        "manner" or a manner's name.
         """
         kinds: dict[str, tuple[str, ...]] = {
             "action": writing.ACTION_CHANNELS,

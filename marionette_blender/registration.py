@@ -24,7 +24,9 @@ from .fight import (
 )
 from .fight.own import rig_reading
 from .painting import canvas, paint_tasks
+from .props import showing
 from .service import jobs
+from .sets import object_motion
 from .simulation import auto_simulate, take_list
 from .timeline import handles, strip_edits
 from .viewport import browser, ghosts, lanes, overlays, painting_overlay, problems
@@ -37,6 +39,7 @@ def _before_another_state(*_: Any) -> None:
     jobs.cancel(jobs.cutter)
     jobs.status.error = ""
     handles.forget()
+    object_motion.forget()
     object_paths.forget()
     ground.forget_terrains()
     overlays.forget()
@@ -121,6 +124,7 @@ def register() -> None:
         lambda scene, _: playback.reclaim(scene),
         ground.keep_up,
         played.keep_up,
+        showing.release_copies,
         paint_tasks.follow_playhead,
         handles.follow_fighters,
         fight_objects.wait_at_starts,
@@ -158,6 +162,7 @@ def unregister() -> None:
     browser.unregister()
     properties.unregister()
     lanes.forget()
+    object_motion.forget()
     object_paths.forget()
     ground.forget_terrains()
     overlays.forget()

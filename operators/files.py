@@ -47,7 +47,9 @@ class SaveChoreography(Saving, NeedsFight, bpy.types.Operator):
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def run(self, context: Any) -> None:
-        choreography_files.save(context.scene, context.evaluated_depsgraph_get(), Path(bpy.path.abspath(self.filepath)))
+        path = Path(bpy.path.abspath(self.filepath))
+        with warnings_to(partial(self.report, {"WARNING"})):
+            choreography_files.save(context.scene, context.evaluated_depsgraph_get(), path)
         self.report({"INFO"}, f"Saved {self.filepath}")
 
 

@@ -41,7 +41,7 @@ class DragPathPoint(NeedsFight, bpy.types.Operator):
         if not (scene.marionette.show_paths and context.space_data.overlay.show_overlays and context.region_data):
             return {"PASS_THROUGH"}
         try:
-            self._terrain = scene_terrain(scene, context.evaluated_depsgraph_get())
+            terrain = scene_terrain(scene, context.evaluated_depsgraph_get())
         except MarionetteError:
             return {"PASS_THROUGH"}
 
@@ -51,11 +51,12 @@ class DragPathPoint(NeedsFight, bpy.types.Operator):
             return max(abs(a - b) for a, b in zip(pixel, mouse, strict=True)) if pixel else float("inf")
 
         # Of two in one place, it is the one that is nearer in time.
-        points = [*paths.points_of(scene, self._terrain), *note_points.points_of(scene, self._terrain)]
+        points = [*paths.points_of(scene, terrain), *note_points.points_of(scene, terrain)]
         points.sort(key=lambda each: abs(each.frame - scene.frame_current))
         point = min(points, key=lambda each: round(pixels_from(each), 1), default=None)
         if point is None or pixels_from(point) > _GRIP * context.preferences.system.ui_scale:
             return {"PASS_THROUGH"}
+        self._terrain = terrain.on(point.frame)
         self._point, self._from, scene.marionette.fighter_index = point, mouse, point.fighter
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}

@@ -28,6 +28,8 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
 
     column = layout.column(align=True)
     column.prop(settings, "hit")
+    if context.scene.marionette.props:
+        column.prop(settings, "hit_with")
     if crowd:
         column.prop(settings, "hit_on")
     row = column.row(align=True)
@@ -98,6 +100,8 @@ class MARIONETTE_PT_hit(Popover, bpy.types.Panel):
         column = layout.column(align=True)
         for name in ("hit", "hit_on", "hit_part", "hit_reaction"):
             column.prop(settings, name)
+        if context.scene.marionette.props:
+            column.prop(settings, "hit_with")
         row = layout.row(align=True, heading="Knock-back")
         row.active = not settings.hit_lands
         row.prop(settings, "hit_knocks_back", text="")

@@ -13,6 +13,8 @@ from ..marionette_blender.fight.fight_objects import in_scene, objects_of
 from ..marionette_blender.fight.picking import fighter_of
 from ..marionette_blender.fight.properties.menus import held_joints, title
 from ..marionette_blender.fight.properties.note_settings import (
+    CARRY,
+    DISARM,
     FIGHTER,
     JUMP,
     LOOK,
@@ -30,8 +32,8 @@ from ..marionette_blender.timeline.posing import armature_of
 from .base import Closed, Popover
 
 _ICONS = {POSE: "POSE_HLT", PIN: "PINNED", LOOK: "HIDE_OFF", JUMP: "SPHERECURVE"}
-_ICONS |= {**dict.fromkeys(MANNERS, "USER"), OUTCOME: "SOLO_ON"}
-_ENDS = {POSE: ("Frame", "Hold Until"), JUMP: ("Take-off", "Landing")}
+_ICONS |= {**dict.fromkeys(MANNERS, "USER"), OUTCOME: "SOLO_ON", CARRY: "MESH_CUBE", DISARM: "UNLINKED"}
+_ENDS = {POSE: ("Frame", "Hold Until"), JUMP: ("Take-off", "Landing"), CARRY: ("Picks Up", "Lets Go")}
 
 
 def draw_buttons(layout: Any, body: str) -> None:
@@ -122,6 +124,9 @@ def _draw_ranged_note(column: Any, note: Any) -> None:
         column.prop(note, "joint")
     if note.kind == JUMP:
         column.prop(note, "point", text="Lands At")
+    elif note.kind == CARRY:
+        column.prop(note, "prop")
+        column.row().prop(note, "hand", expand=True)
     elif note.kind != POSE:
         _draw_aim(column, note)
 
@@ -152,7 +157,7 @@ class MARIONETTE_UL_notes(bpy.types.UIList):
 
 
 class MARIONETTE_PT_note_list(Closed, bpy.types.Panel):
-    bl_label = "Poses, Pins, Looks, Jumps and Manners"
+    bl_label = "Notes"
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from ...backend.world.body.body_mesh import BodyMesh
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
+from ...backend.world.shots.prop_meshes import PropMesh
 from ...backend.world.terrain.terrain import check_triangles
 
 
@@ -24,7 +25,7 @@ def new_mesh(name: str, vertices: Array, triangles: Array) -> Any:
     return mesh
 
 
-def new_body_mesh(name: str, body: BodyMesh) -> Any:
+def new_body_mesh(name: str, body: BodyMesh | PropMesh) -> Any:
     mesh = new_mesh(name, body.vertices, body.triangles)
     colours, numbers = np.unique(body.colours[body.triangles[:, 0]], axis=0, return_inverse=True)
     for colour in colours:

@@ -27,6 +27,11 @@ def on_depsgraph_update(scene: Any, depsgraph: Any) -> None:
             _edits[update.id.original.session_uid] += 1
 
 
+def edits_of(item: Any) -> int:
+    """How often Blender has reported a change of the object, since this was first asked."""
+    return _edits.setdefault(item.session_uid, 0)
+
+
 def movers_of(item: Any) -> list[Any]:
     """It, its parents and the targets of their constraints."""
     found = [item]
@@ -52,7 +57,7 @@ def _sources(scene: Any, item: Any) -> list[Any]:
     """Blender reports no edit of a hidden object, so its keys and its place count too."""
     found: list[Any] = [units.metres(scene), scene.render.fps, scene.render.fps_base]
     for each in movers_of(item):
-        found += _edits.setdefault(each.session_uid, 0), signature_of(each)
+        found += edits_of(each), signature_of(each)
         found += [] if each.animation_data else [each.matrix_basis.copy()]
     return found
 

@@ -26,9 +26,10 @@ from ..data.rigs import BODY_OF
 from ..data.sampling import Sampled, sample
 from ..fight import fighters, playback, takes
 from ..fight.fight_objects import in_scene, objects_of
-from ..fight.ground import terrain_objects
+from ..fight.ground import set_objects
 from ..fight.played import shown_rig
 from ..fight.user_rigs import weapon_objects
+from ..props.prop_list import moved_objects
 from ..service import jobs
 from .attachments import attached_to
 from .clips import Section, cameras_of, cuts_in, sections
@@ -39,8 +40,8 @@ from .hidden import left_out
 from .scratch import object_mode
 
 Clip = tuple[str, tuple[int, int]]  # a name, empty for the only one, and its first and last frame
-Parts = dict[str, list[Sampled]]  # by a fighter's name, _CAMERA or _TERRAIN
-_CAMERA, _TERRAIN = " camera", " terrain"  # no fighter's name begins with a space
+Parts = dict[str, list[Sampled]]  # by a fighter's name, _CAMERA, _TERRAIN or _PROPS
+_CAMERA, _TERRAIN, _PROPS = " camera", " terrain", " props"  # no fighter's name begins with a space
 _LONGEST_ENDING = 60  # bytes
 _SAMPLING_SHARE = 1 / 3  # of the time
 
@@ -77,6 +78,7 @@ def export(
             names,
             range(first, last + 1),
             options,
+            _props_for(scene, suffix, options, warnings.append),
             lambda at, share: progress(at, _SAMPLING_SHARE * share),
         )
         played, hits = as_corrected(scene, take, {name: shown_rig(scene, name) for name in names})
@@ -146,7 +148,7 @@ def _is_hidden(rig: Any) -> bool:
 
 def _endings(parts: Parts) -> dict[str, str]:
     """Return how the name of each part's own file ends. The endings differ even where a file system ignores case."""
-    endings = {part: part.strip() for part in (_CAMERA, _TERRAIN) if part in parts}
+    endings = {part: part.strip() for part in (_CAMERA, _TERRAIN, _PROPS) if part in parts}
     for part in (part for part in parts if part not in endings):
         plain = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", part)).strip("_")
         plain = plain.encode()[:_LONGEST_ENDING].decode(errors="ignore") or "fighter"
@@ -168,12 +170,24 @@ def _hidden_of(scene: Any, body: str, items: list[Any], rig: Any) -> set[Any]:
     return hidden and hidden - set(weapon_objects(scene, body))
 
 
-def _sampled(scene: Any, names: list[str], frames: range, options: ExportOptions, progress: Progress) -> Parts:
+def _props_for(scene: Any, suffix: str, options: ExportOptions, warn: Callable[[str], None]) -> list[Any]:
+    """The objects of the props and the arrows that go into the export."""
+    items = [item for item in moved_objects(scene) if not item.pose and item.type != "CAMERA"]
+    if items and (suffix == ".bvh" or options.in_place):
+        cause = "BVH holds only a skeleton" if suffix == ".bvh" else "they do not fit bodies that stay in place"
+        warn(f"props and arrows are left out, because {cause}")
+        return []
+    return [item for item in items if not item.hide_render]
+
+
+def _sampled(
+    scene: Any, names: list[str], frames: range, options: ExportOptions, props: list[Any], progress: Progress
+) -> Parts:
     generated = {body: objects_of(scene, body).rig for body in names}
     shown = {body: shown_rig(scene, body) for body in names}
     belonging = attached_to(scene, [*generated.values(), *shown.values()])
-    cameras, ground = cameras_of(scene) if options.with_camera else [], terrain_objects(scene)
-    elsewhere, attached = {*cameras, *ground}, {}
+    cameras, ground = cameras_of(scene) if options.with_camera else [], set_objects(scene)
+    elsewhere, attached = {*cameras, *ground, *props}, {}
     for body in names:
         # What the user hung on the generated armature still follows the fight when their own rig takes over.
         kept = [item for item in belonging[generated[body]] if BODY_OF not in item and not item.hide_render]
@@ -181,7 +195,7 @@ def _sampled(scene: Any, names: list[str], frames: range, options: ExportOptions
     hidden = {item for body in names for item in _hidden_of(scene, body, attached[body], shown[body])}
     ground = [item for item in ground if options.with_terrain and not item.pose]
     hidden_ground = left_out(ground)
-    sets = {_CAMERA: cameras, _TERRAIN: [item for item in ground if item not in hidden_ground]}
+    sets = {_CAMERA: cameras, _TERRAIN: [item for item in ground if item not in hidden_ground], _PROPS: props}
     items = shown | {f" generated {body}": rig for body, rig in generated.items()}
     items |= {f"{part} {number}": item for part, group in sets.items() for number, item in enumerate(group)}
     sampled, parts = sample(scene, items, frames, progress, attached), Parts()

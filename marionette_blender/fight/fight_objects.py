@@ -2,21 +2,24 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ...backend.errors import MarionetteError, TerrainError
+from ...backend.errors import MarionetteError
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.body.skeleton import ROOT
+from ...backend.world.routes.walker import wall_margin
 from ...backend.world.state import BODIES
+from ...backend.world.terrain.open_ground import is_in_solid, nearest_open_place
 from ...backend.world.terrain.start_place import START_DISTANCE, find_start_place
 from ...backend.world.terrain.terrain import Terrain
 from ..data import baking, rigs, units
 from ..data.curves import curves_of
+from ..sets import marks
 from . import appending, armatures, fighters, markers, takes
 from .ground import scene_terrain
 from .properties import SCENE_VERSION
@@ -131,6 +134,13 @@ def frame_range(scene: Any) -> tuple[int, int]:
     return owner.frame_start, owner.frame_end
 
 
+def mark_objects(scene: Any, items: Iterable[Any], mark: str) -> None:
+    """Say what the objects are to a fighter. New ground is settled on, as a new terrain is."""
+    marks.set_marks(items, mark)
+    if mark == marks.GROUND and not (scene.marionette.terrain or scene.marionette.terrain_collection):
+        settle_on_terrain(scene, bpy.context.evaluated_depsgraph_get())
+
+
 def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
     """Drop the markers that have no keys, and rigs that have no take, onto the terrain.
 
@@ -142,7 +152,7 @@ def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
     every = [marker for objects in bodies for marker in (objects.start, objects.handle)]
     loose = [m for m in every if m.parent is None and all(c.data_path != "location" for c in curves_of(m))]
     # An unusable terrain is reported by Simulate; a property's callback has no way to.
-    with contextlib.suppress(TerrainError):
+    with contextlib.suppress(MarionetteError):
         terrain = scene_terrain(scene, depsgraph)
         starts = units.to_state(scene, [objects.start.location for objects in bodies])
         stranded = loose == every and np.isnan(terrain.ground(starts, 0.0).height).any()
@@ -150,9 +160,25 @@ def settle_on_terrain(scene: Any, depsgraph: Any) -> None:
         for marker in loose:
             marker.location = np.array(marker.location) + shift
             drop_to_ground(scene, marker, terrain)
+        for entry in fighters.listed(scene):
+            if fighters.objects(entry).start in loose:
+                _step_into_the_open(scene, entry, terrain)
         wait_at_starts(scene)
         if stranded:
             look_at_starts(scene)
+
+
+def _step_into_the_open(scene: Any, entry: Any, terrain: Terrain) -> None:
+    """A start that lies inside a pillar or a wall goes to the nearest place with room."""
+    start = fighters.objects(entry).start
+    place = units.to_state(scene, start.location)
+    if terrain.is_open_country or not is_in_solid(terrain, place):
+        return
+    body, others = fighters.body_of(entry), units.to_state(scene, list(_starts(scene)))
+    others = others[(others != place).any(1)]
+    place = nearest_open_place(terrain, place, wall_margin(body), body.skeleton.height, others)
+    start.location = units.from_state(scene, place)
+    drop_to_ground(scene, start, terrain)
 
 
 def wait_at_starts(scene: Any, *_: Any) -> None:
@@ -234,9 +260,12 @@ def roomiest_place(scene: Any, others: list[Any], body: Body) -> tuple[Any, floa
     room = np.linalg.norm(places[:, None, :2] - np.array(others)[:, :2], axis=2).min(1)
     with contextlib.suppress(MarionetteError):  # an unusable terrain is reported by Simulate
         points = units.to_state(scene, places)
-        heights = scene_terrain(scene, bpy.context.evaluated_depsgraph_get()).ground(points, points[0, 1]).height
+        terrain = scene_terrain(scene, bpy.context.evaluated_depsgraph_get())
+        points[:, 1] = heights = terrain.ground(points, points[0, 1]).height
         places[:, 2] = np.where(np.isnan(heights), middle.z, size * heights)
         room = np.where(np.isfinite(heights), room, 0.0)
+        if not terrain.is_open_country:
+            room *= [bool(free) and not is_in_solid(terrain, point) for free, point in zip(room, points, strict=True)]
     best = room.round(3).argmax()
     return Vector(places[best]), float(angles[best])
 

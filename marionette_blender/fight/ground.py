@@ -1,58 +1,95 @@
 """The scene's terrain as it is evaluated, read once and kept until one of its objects changes."""
 
 import contextlib
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ...backend.archives import pack_arrays, unpack_arrays
 from ...backend.errors import TerrainError
-from ...backend.world.geometry import axes
-from ...backend.world.geometry.arrays import Array
-from ...backend.world.terrain.terrain import Terrain, check_triangles
+from ...backend.world.terrain.terrain import Terrain
 from ..data import evaluated, units
-from ..data.meshes import read_mesh
-from ..data.rigs import BODY_OF, MARKER
 from ..data.sampling import revealed
+from ..props import prop_list
 from ..service import jobs
+from ..sets import marks, object_motion
+from ..sets.terrain_reading import read_set, with_floor
 
-_FIELD = "marionette_heights"  # on an object whose mesh only stands for a larger height map: all of that terrain
 _edits: dict[int, int] = {}  # by session_uid, how often an object's geometry has changed
 _FLAT = Terrain.flat()  # always the same one, since what is drawn on a terrain is kept by it
 _terrains: dict[int, tuple[Any, Terrain]] = {}  # by the scene's session_uid, with the signature that it was read at
 _wanted: set[int] = set()  # the scenes whose terrain `keep_up` is to read
 
 
-def terrain_objects(scene: Any) -> list[Any]:
-    """The terrain with its children, and its collection. The fight's own objects never count."""
-    fight, present = scene.marionette, set(scene.objects)
-    listed = [fight.terrain, *fight.terrain.children_recursive] if fight.terrain else []
+def set_objects(scene: Any) -> list[Any]:
+    """The terrain with its children, its collection, and whatever is marked as ground or as an obstacle.
+
+    The fight's own objects, props and arrows never count.
+    """
+    fight, children = scene.marionette, prop_list.children_in(scene)
+    marked = [item for item in scene.objects if marks.own_mark(item) in (marks.GROUND, marks.OBSTACLE)]
+    listed = prop_list.with_children([fight.terrain] if fight.terrain else [], children)
     listed += fight.terrain_collection.all_objects if fight.terrain_collection else ()
-    ours = (BODY_OF, MARKER)
-    return [item for item in dict.fromkeys(listed) if item in present and not any(mark in item for mark in ours)]
+    listed += prop_list.with_children(marked, children)
+    eligible = set(scene.objects) - set(prop_list.moved_objects(scene))
+    return [item for item in dict.fromkeys(listed) if item in eligible and not marks.is_the_fights_own(item)]
+
+
+def terrain_objects(scene: Any) -> list[Any]:
+    """Those of the set's objects that fighters meet."""
+    return [item for item in set_objects(scene) if marks.mark_of(item) != marks.NEITHER]
+
+
+def has_own_ground(items: list[Any]) -> bool:
+    """Whether terrain objects are more than obstacles, which would stand on a level floor."""
+    return any(marks.mark_of(item) != marks.OBSTACLE for item in items)
+
+
+def words_for(scene: Any, item: Any) -> str:
+    """What an object is to a fighter. It is quick enough for a panel."""
+    fight, line = scene.marionette, [item]
+    while line[-1].parent:
+        line.append(line[-1].parent)
+    if any(prop_list.entry_of(scene, each) for each in line):
+        return "a prop"
+    is_listed = fight.terrain in line or bool(
+        fight.terrain_collection and item.name in fight.terrain_collection.all_objects
+    )
+    mark = marks.mark_of(item)
+    if marks.is_the_fights_own(item) or mark == marks.NEITHER or (mark == marks.AUTO and not is_listed):
+        return "not in the way"
+    words = "an obstacle" if mark == marks.OBSTACLE else "ground"
+    return f"{words} that moves" if object_motion.mover_of(item) else words
 
 
 def terrain_signature(scene: Any, depsgraph: Any) -> list[Any]:
-    """Differs whenever the terrain may. A change of frame moves an object unannounced, so transforms are compared."""
+    """Differs whenever the terrain may. It is the same on every frame."""
     items = terrain_objects(scene)
     for item in items:  # it grows: what is instanced counts too
         instanced = item.instance_collection.all_objects if item.instance_collection else ()
         items += [each for each in instanced if each not in items]
-    return [
-        units.metres(scene),
-        *((item.session_uid, _edits.get(item.session_uid), _place(item, depsgraph)) for item in items),
-    ]
+    described = (
+        (item.session_uid, _edits.get(item.session_uid), marks.mark_of(item), _parent_id(item)) for item in items
+    )
+    return [units.metres(scene), *described, *(_place(scene, item, depsgraph) for item in items)]
 
 
-def _place(item: Any, depsgraph: Any) -> Any:
+def _place(scene: Any, item: Any, depsgraph: Any) -> Any:
     """Blender does not evaluate a disabled or excluded object, so only its own transform shows that it has moved."""
+    if object_motion.is_animated(item) or object_motion.changes_shape(item):
+        return _frames_of(scene), scene.render.fps, scene.render.fps_base, object_motion.motion_signature(item)
     played = item.evaluated_get(depsgraph)
     if played.is_evaluated and not item.hide_viewport:
         return played.matrix_world.copy()
-    return item.matrix_basis.copy(), item.parent and _place(item.parent, depsgraph)
+    return item.matrix_basis.copy(), item.parent and _place(scene, item.parent, depsgraph)
+
+
+def _parent_id(item: Any) -> int:
+    return item.parent.session_uid if item.parent else 0
+
+
+def _frames_of(scene: Any) -> range:
+    owner = scene.marionette if scene.marionette.own_range else scene
+    return range(owner.frame_start, max(owner.frame_end, owner.frame_start) + 1)
 
 
 def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
@@ -61,27 +98,20 @@ def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
         raise TerrainError(
             f"the terrain {fight.terrain.name!r} is no longer in the scene; pick another mesh, or clear the field"
         )
-    if fight.terrain is None and fight.terrain_collection is None:
-        return _FLAT
     signature = terrain_signature(scene, depsgraph)
     if _terrains.get(scene.session_uid, (None,))[0] != signature:
-        name, items = (fight.terrain or fight.terrain_collection).name, terrain_objects(scene)
-        hidden = [item for item in items if not item.visible_get()]
-        if hidden and evaluated.is_only_looking():
+        items = terrain_objects(scene)
+        if not (items or fight.terrain or fight.terrain_collection):
+            return _FLAT
+        if evaluated.is_only_looking() and not all(map(_can_be_read_as_it_is, items)):
             return _last_terrain(scene)
-        with jobs.blocking() as progress:
-            terrain = _read_all(scene, depsgraph, items, hidden)
-            signature = terrain_signature(scene, depsgraph)  # showing an object counts as an edit of it
-            progress("Indexing", 0.4)
-            terrain.index()
-        if terrain.is_flat:
-            raise TerrainError(f"the terrain {name!r} has no faces; pick something with a surface, or clear the field")
-        _terrains[scene.session_uid] = signature, terrain
+        terrain = _read(scene, depsgraph, items)
+        _terrains[scene.session_uid] = terrain_signature(scene, depsgraph), terrain  # reading it may count as an edit
     return _terrains[scene.session_uid][1]
 
 
 def keep_up(scene: Any, depsgraph: Any) -> None:
-    """A timer calls this. What is drawn cannot read hidden terrain itself, and asks for that to be done."""
+    """A timer calls this. What is drawn cannot read hidden or animated terrain itself, and asks for that to be done."""
     if scene.session_uid in _wanted:
         _wanted.discard(scene.session_uid)
         with contextlib.suppress(TerrainError):  # Simulate reports it
@@ -96,31 +126,39 @@ def _last_terrain(scene: Any) -> Terrain:
     return _terrains[scene.session_uid][1]
 
 
-def _read_all(scene: Any, depsgraph: Any, items: list[Any], hidden: list[Any]) -> Terrain:
-    """Hidden ones are shown meanwhile. A hidden collision mesh is a usual way to keep the terrain simple."""
-    if not hidden:
-        return read_objects(items, depsgraph, units.metres(scene))
-    with revealed(scene, hidden):
-        terrain = read_objects(items, bpy.context.evaluated_depsgraph_get(), units.metres(scene))
-    bpy.context.view_layer.update()
+def _can_be_read_as_it_is(item: Any) -> bool:
+    return item.visible_get() and not (object_motion.is_animated(item) or object_motion.changes_shape(item))
+
+
+def _read(scene: Any, depsgraph: Any, items: list[Any]) -> Terrain:
+    """Hidden objects are shown meanwhile. A hidden collision mesh is a usual way to keep the terrain simple."""
+    _check_motion(scene, items)
+    with jobs.blocking() as progress:
+        if all(map(_can_be_read_as_it_is, items)):
+            terrain = read_set(scene, items, _frames_of(scene), depsgraph)
+        else:
+            with revealed(scene, items):
+                terrain = read_set(scene, items, _frames_of(scene), bpy.context.evaluated_depsgraph_get())
+            bpy.context.view_layer.update()
+        if terrain.is_flat:
+            named = scene.marionette.terrain or scene.marionette.terrain_collection or items[0]
+            raise TerrainError(
+                f"the terrain {named.name!r} has no faces; pick something with a surface, or clear the field"
+            )
+        terrain = terrain if has_own_ground(items) else with_floor(terrain)
+        progress("Indexing", 0.4)
+        terrain.index()
     return terrain
 
 
-def read_objects(items: list[Any], depsgraph: Any, metres: float) -> Terrain:
-    """Their surfaces and those of their instances, as one terrain. It is flat if they have none."""
-    parts, count = [], 0
-    for owner, (vertices, triangles), matrix in _surfaces(items, depsgraph):
-        if len(triangles):
-            check_triangles(count := count + len(triangles))
-            world = metres * axes.to_state(vertices @ matrix[:3, :3].T + matrix[:3, 3])
-            parts.append(_with_field(owner, Terrain(world, triangles)))
-    return Terrain.joined(parts) if parts else Terrain.flat()
-
-
-def keep_field(item: Any, terrain: Terrain, origin: Array) -> None:
-    assert terrain.field is not None
-    field = replace(terrain.field, corner=terrain.field.corner - origin)
-    item[_FIELD] = pack_arrays(replace(terrain, vertices=terrain.vertices - origin, field=field).to_arrays())
+def _check_motion(scene: Any, items: list[Any]) -> None:
+    """Ground that moved with a take would be other ground after each simulation."""
+    props = {entry.item for entry in scene.marionette.props}
+    for item in (item for item in items if item.parent or item.constraints or item.animation_data):
+        leading_prop = next((each for each in object_motion.leaders_of(item) if each in props), None)
+        if leader := object_motion.fighter_behind(item) or leading_prop:
+            problem = f"{item.name!r} is part of the terrain, but moves with {leader.name!r}"
+            raise TerrainError(f"{problem}; mark it as neither in the Set panel, or unparent it")
 
 
 def geometry_edits(item: Any) -> int:
@@ -138,40 +176,3 @@ def on_depsgraph_update(scene: Any, depsgraph: Any) -> None:
     for update in depsgraph.updates:
         if update.is_updated_geometry:
             _edits[update.id.original.session_uid] = _edits.get(update.id.original.session_uid, 0) + 1
-
-
-def _surfaces(items: list[Any], depsgraph: Any) -> Iterator[tuple[Any, tuple[Array, Array], Array]]:
-    """Curves, text and geometry nodes all come as meshes here. Each is read once, however often it is instanced."""
-    meshes, wanted = {}, set(items)
-    for instance in depsgraph.object_instances:
-        owner = (instance.parent if instance.is_instance else instance.object).original
-        if owner in wanted and instance.object.type == "MESH":
-            if (key := instance.object.data.as_pointer()) not in meshes:
-                meshes[key] = read_mesh(instance.object)
-            yield owner, meshes[key], np.array(instance.matrix_world)
-
-
-def _with_field(owner: Any, part: Terrain) -> Terrain:
-    """The full height map counts while its mesh has only been moved, scaled or mirrored. Otherwise the mesh does."""
-    if _FIELD not in owner:
-        return part
-    try:
-        whole = Terrain.from_arrays(unpack_arrays(bytes(owner[_FIELD])))
-    except (KeyError, TypeError, ValueError) as error:
-        raise TerrainError(f"the height map kept with {owner.name!r} is damaged; import it again") from error
-    if not whole.field or whole.vertices.shape != part.vertices.shape:
-        return part
-    scales, shifts = _stretch_between(whole.vertices, part.vertices)
-    misfit = np.abs(whole.vertices * scales + shifts - part.vertices).max()
-    if misfit > 1e-3 + 1e-6 * np.abs(part.vertices).max() or not scales[::2].all():
-        return part
-    return replace(whole, vertices=part.vertices, field=whole.field.stretched(scales, shifts))
-
-
-def _stretch_between(before: Array, after: Array) -> tuple[Array, Array]:
-    """The factors (3,) and then the shifts (3,) that best take one set of points to the other, axis by axis."""
-    middle, new_middle = before.mean(0, dtype=float), after.mean(0, dtype=float)
-    spread = ((before - middle) ** 2).sum(0)
-    together = ((before - middle) * (after - new_middle)).sum(0)
-    scales = np.divide(together, spread, out=np.ones(3), where=spread > 0).round(7)
-    return scales, (new_middle - scales * middle).round(4)

@@ -11,8 +11,9 @@ from ...backend.world.shots.daylight import SUN, grain
 from ...backend.world.shots.looks import DEFAULT_LOOK, LOOKS, Look
 from ...backend.world.terrain.terrain import Terrain
 from ..data import units
-from ..data.meshes import new_mesh, node_of
-from .ground import keep_field
+from ..data.meshes import node_of
+from ..sets.terrain_objects import new_mover, new_parts
+from ..sets.terrain_reading import keep_field
 
 _PATTERN_STOPS = (0.2, 0.55, 0.85)
 _ROCK_FROM = (0.93, 0.84)  # the height of the ground's normal, at which rock begins to show and covers all
@@ -61,21 +62,24 @@ def _set_ground(material: Any, look: Look) -> None:
 
 
 def add_ground(scene: Any, terrain: Terrain) -> Any:
-    middle = np.round(terrain.vertices.mean(0) / 256) * 256  # Blender's float32 is only exact near an object's origin
-    ground = bpy.data.objects.new("Terrain", new_mesh("Terrain", terrain.vertices - middle, terrain.triangles))
+    """Return a new object for the terrain. Its marked and its moving parts are children of that."""
+    whole = terrain.frozen()
+    middle = np.round(whole.vertices.mean(0) / 256) * 256  # Blender's float32 is only exact near an object's origin
+    ground = new_parts(scene, "Terrain", terrain.still, middle)
     ground.location, ground.scale = units.from_state(scene, middle), [1 / units.metres(scene)] * 3
-    ground.data.set_sharp_from_angle(angle=np.radians(40))
     if terrain.field:
-        keep_field(ground, terrain, middle)
-    scene.collection.objects.link(ground)
+        keep_field(ground, terrain.still, middle)
+    for number, mover in enumerate(terrain.movers, 1):
+        new_mover(scene, f"Terrain Mover {number}", mover, ground, middle)
     material = bpy.data.materials.new("Ground")
     material.diffuse_color = (0.42, 0.55, 0.25, 1.0)  # for solid shading, which is darker than daylight
-    ground.data.materials.append(material)
+    for item in (ground, *ground.children_recursive):
+        item.data.materials.append(material)
 
     output, tree = node_of(material, "OUTPUT_MATERIAL"), material.node_tree
     kinds: tuple[str, ...] = ("TexCoord", "TexImage", "BsdfDiffuse", "Emission", "CameraData", "MapRange", "MixShader")
     place, texture, surface, haze, eye, fade, mix = (tree.nodes.new(f"ShaderNode{kind}") for kind in kinds)
-    texture.image = _ground_image(terrain)
+    texture.image = _ground_image(whole)
     kinds = ("ValToRGB", "NewGeometry", "SeparateXYZ", "MapRange", "MixRGB")
     ramp, shape, parts, steep, rock = (tree.nodes.new(f"ShaderNode{kind}") for kind in kinds)
     ramp.name, rock.name, haze.name = "Pattern", "Rock", "Haze"

@@ -23,6 +23,7 @@ from ..controls import handing
 from ..data import baking, units
 from ..data.rigs import is_for_another
 from ..data.unkeyed_poses import keeping_pose
+from ..props import showing
 from ..service import jobs
 from . import armatures, fighters, roster, takes, user_rigs
 from .fight_objects import create_fight, in_scene, wait_at_starts
@@ -141,6 +142,7 @@ def _baking(find_scene: FindScene, take: Take, keys: dict[int, baking.RigKeys]) 
     wait_at_starts(find_scene())
     for place in range(len(keys)):
         weapon_drops.show_take(find_scene(), takes.named(find_scene(), take), place)
+    showing.show_take(find_scene(), take, identity)
     for number, values in keys.items():
         find_rig = partial(_rig, find_scene, number)
         yield from keeping_pose(find_rig, baking.baking(find_rig, take.frames, values, identity))

@@ -23,6 +23,7 @@ from ...backend.world.terrain.terrain import Terrain
 from ..data import units
 from ..data.compact_takes import compacted, expanded
 from ..data.curves import curves_of
+from ..props import renaming
 from . import fighters
 from .properties import SCENE_VERSION, free_take_name
 
@@ -33,6 +34,7 @@ _KEPT_IN_MEMORY = 10
 _FIRST_WITH_UNIT = 4  # of the versions of a scene's data
 _loaded: OrderedDict[str, Take] = OrderedDict()  # by id; a holder's take never changes, so undo cannot make these stale
 _named_reports: dict[Any, tuple[Report, Report]] = {}  # at most one, with its original
+_with_props_renamed = lru_cache(maxsize=_KEPT_IN_MEMORY)(renaming.renamed_take)
 
 
 def upgrade(scene: Any) -> None:
@@ -141,12 +143,14 @@ def selected_cast(scene: Any) -> Bodies:
 
 
 def named(scene: Any, take: Take) -> Take:
-    """The take with its fighters called as they are in the scene now."""
+    """The take with its fighters and its props called as they are in the scene now."""
     names: list[str] = []
     roster = take.choreography.roster
     for fighter, entry in zip(roster, fighters.matching(scene, roster), strict=True):
         taken = () if entry else [*names, *scene.marionette.fighters.keys()]
         names.append(entry.name if entry else fighters.free_name(fighter.name, taken))
+    if (props := renaming.names_now(scene, take.choreography)) != tuple(each.name for each in take.choreography.props):
+        take = _with_props_renamed(take, props)
     return take if tuple(names) == take.names else _renamed(take, tuple(names))
 
 

@@ -239,7 +239,7 @@ def release_unkeyed(scene: Any, target: Any, body: Body, keys: baking.RigKeys) -
 
 
 def ground_for(take: Take) -> Terrain | None:
-    return take.terrain if take.choreography.rules.ground else None
+    return take.terrain.on(take.frames) if take.choreography.rules.ground else None
 
 
 def check_once(scene: Any, take: Take, index: int) -> None:

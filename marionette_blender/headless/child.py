@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from ...backend.archives import pack_arrays
 from ...backend.errors import MarionetteError, explained, warnings_to
-from ...backend.files import protecting
+from ...backend.files import named_in, protecting
 from ...backend.pack import load_pack
 from ...backend.training.painter.shots import Shots
 from ...backend.world.choreography.file import parse_choreography
@@ -82,6 +82,7 @@ def _export(source: Path, target: Path) -> None:
     loaded, folder = load_take(Path(take)), Path(take).parent
     outfits = [track.outfit for track in loaded.choreography.tracks]
     named = [place_of(outfit, name, folder) for outfit in outfits for name in outfit.files]
+    named += [named_in(folder, prop.file) for prop in loaded.choreography.props if prop.file]
     with protecting([Path(take), *named]), warnings_to(warnings.append):
         export_take(loaded, Path(output), chosen, warnings.append, folder, cut)
     target.write_text(json.dumps(warnings))

@@ -23,6 +23,7 @@ from ..fight import appending, lighting, outfit_files, properties
 from ..fight.cameras import bake_follow_camera
 from ..fight.fight_objects import create_fight, objects_of
 from ..fight.ground import scene_terrain
+from ..fight.own import prop_files
 from ..fight.playback import show_take
 from ..fight.roster import enlist
 from ..painting.saved_shots import open_fight
@@ -32,7 +33,8 @@ from ..timeline.writing import set_timing, write_choreography
 
 def read_outfits(choreography: Choreography, folder: Path, pack: Pack) -> Choreography:
     """Replaces the open file, so it belongs in a process of its own."""
-    return outfit_files.with_files_read(_empty_scene(), choreography, folder, pack)
+    scene = _empty_scene()
+    return prop_files.with_sizes_read(scene, outfit_files.with_files_read(scene, choreography, folder, pack), folder)
 
 
 def export_take(
@@ -55,6 +57,7 @@ def export_take(
     enlist(scene, take.choreography)
     create_fight(scene, take.cast, to_play=True)
     outfit_files.bring_in(scene, take.choreography, take.cast, folder)
+    prop_files.bring_in(scene, take.choreography, folder)
     if path.suffix.lower() != ".blend":
         _show(scene, take, warn)
         if options.with_terrain and not take.terrain.is_flat:

@@ -142,8 +142,9 @@ class Marks:
         eye = self._cameras[row].eye.round(4).tobytes() if self._cameras else b""
         joints = (body.scene_points[row].tobytes() for body in self.take.bodies)
         dust = dust_on(self.take, frame).round(4).tobytes()
+        props = (prop.track[row].tobytes() for prop in self.take.props if prop.visible[row])
         shot = self._digests[bisect_right(self._cut_frames, frame) - 1]
-        return hashlib.sha256(b"".join([shot, eye, dust, *joints])).hexdigest()[:16]
+        return hashlib.sha256(b"".join([shot, eye, dust, *joints, *props])).hexdigest()[:16]
 
 
 def _camera_state(scene: Any, camera: Any) -> bytes:

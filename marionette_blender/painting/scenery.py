@@ -25,13 +25,15 @@ from ..data.rigs import BODY_OF, MARKER
 from ..export.attachments import attached_to, holding_bone
 from ..fight import takes
 from ..fight.fight_objects import objects_of
-from ..fight.ground import scene_terrain, terrain_objects
+from ..fight.ground import has_own_ground, scene_terrain, terrain_objects
 from ..fight.own.rig_sockets import holder_of
 from ..fight.views import read_view
+from ..sets.object_motion import mover_of
 from .materials import BaseColour, base_colour, forget_textures, is_the_looks, texture_of
 
 _PIECE_BYTES = 96 * 2**20  # of deformed vertices in one request
 _MAKING = ("NODES", "BOOLEAN", "REMESH", "DECIMATE", "FLUID", "MESH_SEQUENCE_CACHE")  # modifiers
+_LEVEL = Terrain.flat()
 _UNSEEN = ("WIRE", "BOUNDS")  # ways to display a cutter or a cage
 
 
@@ -63,20 +65,25 @@ def painted_skeletons(take: Take) -> tuple[Skeleton, ...]:
 
 
 def painted_terrain(scene: Any, depsgraph: Any) -> Terrain:
+    """The ground that a painter draws by itself. What moves, and obstacles on a level floor, are scenery."""
     with units.as_baked(scene):
-        return scene_terrain(scene, depsgraph)
+        terrain = scene_terrain(scene, depsgraph)
+    return terrain.still if terrain.is_flat or has_own_ground(terrain_objects(scene)) else _LEVEL
 
 
 def read_scenery(scene: Any, depsgraph: Any) -> Scenery:
     """Read the scenery from the objects that are shown in the viewport and enabled in renders."""
     if _cache.made_at != (now := (scene.session_uid, edits.without_frames())):
         _cache.renew(now)
-    ground = set(terrain_objects(scene))
+    solid = terrain_objects(scene)
+    ground = set(solid if has_own_ground(solid) else ())
+    moving = {item for item in ground if mover_of(item)}
     rigs = [objects_of(scene, name).rig for name in takes.load(scene).names]
     survey = [(owner, _materials(each.object)) for owner, each in _instances(depsgraph)]
-    shown_ground = [materials for owner, materials in survey if owner in ground]
+    shown_ground = [materials for owner, materials in survey if owner in ground and owner not in moving]
     own_ground = not all(is_the_looks(material) for materials in shown_ground for material in materials)
     wanted = {owner for owner, _ in survey if BODY_OF not in owner and (own_ground or owner not in ground)}
+    wanted |= moving
     objects = tuple(_objects(scene, depsgraph, wanted, ground)) if wanted else ()
     generated = {rigs.index(owner[BODY_OF]) for owner, _ in survey if BODY_OF in owner and owner[BODY_OF] in rigs}
     dressed = {each.owner for each in objects if not each.is_weapon}

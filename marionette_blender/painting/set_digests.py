@@ -55,7 +55,8 @@ def _describe(item: Any) -> Iterator[Any]:
     if BUILT_AT in item:
         return  # the take places a generated armature, and that counts frame by frame
     yield item.parent_bone, np.array(item.matrix_parent_inverse).tolist()
-    yield from _unkeyed(item, (*_PLACING, *_SHOWING))
+    is_placed_by_take = not item.pose and baking.take_player(item)  # an arrow, or the empty that a loose thing follows
+    yield from _unkeyed(item, _SHOWING if is_placed_by_take else (*_PLACING, *_SHOWING))
     for each in (*item.modifiers, *item.constraints):
         yield from _unkeyed(each, _settings_of(each))
     if item.type == "MESH":

@@ -29,6 +29,7 @@ def last_edited_frame(base: Take, now: Choreography, cast: Bodies) -> int | None
     if set(_deaths(old, cast)) != set(_deaths(now, cast)):
         return None
     ends = [frames[1] for frames, *_ in set(_ranges(old)) ^ set(_ranges(now))]
+    ends += _last_carries(old, now)
     if set(_clock_ranges(old)) != set(_clock_ranges(now)):  # every later key is then on another step, but not edited
         base, now = replace(base, choreography=_at_full_speed(old)), _at_full_speed(now)
     step = last_edited_step(base, now, cast)
@@ -51,12 +52,13 @@ def loses_a_death(base: Take, stale_frame: int | None, rejoins: int) -> bool:
 def _for_every_frame(timing: Choreography) -> tuple[object, ...]:
     fighters = timing.teams, [(each.id, each.body, each.scale) for each in timing.roster]
     settings = timing.fps, timing.seed, timing.temperature, timing.rules, timing.separation_cap, timing.loop
-    return timing.frames[0], fighters, settings
+    return timing.frames[0], fighters, settings, timing.props
 
 
 def _deaths(timing: Choreography, cast: Bodies) -> Iterator[object]:
-    """The keys that kill or raise a fighter. Each bears on every later frame."""
+    """The keys that kill, raise or disarm a fighter. Each bears on every later frame."""
     for place, (track, body) in enumerate(zip(timing.tracks, cast, strict=True)):
+        yield place, track.disarmed
         for key in track.actions:
             action = body.actions.keyed(key.action)
             if action and action.role in ("death", "rise"):
@@ -64,6 +66,19 @@ def _deaths(timing: Choreography, cast: Bodies) -> Iterator[object]:
     yield from (hit.frame for hit in timing.hits if hit.reaction == "death")
     if timing.outcome:
         yield timing.outcome.frame, tuple(winners_of(timing))
+
+
+def _last_carries(old: Choreography, now: Choreography) -> list[int]:
+    """The ends of the carries of each prop that is used otherwise. It then lies elsewhere for whoever takes it next."""
+    changed = {name for name, _ in set(_uses_of_props(old)) ^ set(_uses_of_props(now))}
+    carries = (carry for timing in (old, now) for track in timing.tracks for carry in track.carries)
+    return [carry.frames[1] for carry in carries if carry.prop in changed]
+
+
+def _uses_of_props(timing: Choreography) -> Iterator[tuple[str, object]]:
+    for place, track in enumerate(timing.tracks):
+        yield from ((carry.prop, (place, carry)) for carry in track.carries)
+    yield from ((hit.prop, replace(hit, by="", on=None)) for hit in timing.hits if hit.prop)
 
 
 def _ranges(timing: Choreography) -> Iterator[tuple[tuple[int, int], object]]:

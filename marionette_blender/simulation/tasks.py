@@ -23,6 +23,7 @@ from ...backend.world.take.take import Take, near_terrain
 from ...backend.world.terrain.terrain import Terrain
 from ..fight import playback, takes
 from ..fight.ground import scene_terrain
+from ..props import prop_list
 from ..service import jobs
 from ..service.backend_client import Backend, Meanwhile, RemoteBackend
 from ..service.http_client import Address, request
@@ -48,6 +49,7 @@ class Order:
     @classmethod
     def of(cls, scene: Any, depsgraph: Any) -> "Order":
         takes.upgrade(scene)
+        prop_list.remember_names(scene)
         choreography, terrain = read_choreography(scene), scene_terrain(scene, depsgraph)
         revision = Revision(lock_sources(scene), lean=True)
         cast = current_pack().cast_of(choreography)

@@ -16,10 +16,10 @@ from ...backend.world.terrain.source import TerrainSource
 from ...backend.world.terrain.terrain import Terrain
 from ..fight import lighting
 from ..fight.fight_objects import create_fight, in_scene
-from ..fight.ground import read_objects
 from ..service import jobs
 from ..service.backend_process import convert
 from ..service.preferences import backend_python, current_pack
+from ..sets.terrain_reading import read_objects
 
 _LOADED = "marionette_loaded"  # on a terrain that came from a file
 _USD = ("wm", "usd_import")

@@ -10,9 +10,12 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.phases import USUAL_SPEEDS
+from ..data import units
 from ..data.curves import curves_of
 from ..fight import fighters
 from ..fight.properties import HEADINGS
+from ..props import prop_list
+from ..sets import object_motion
 
 ACTION, SPEED, IN_FORCE, HEADING, TURN_IN_FORCE, ALONG, HIT, HIT_PART, HIT_REACTION = (
     f"marionette.{name}"
@@ -21,7 +24,7 @@ ACTION, SPEED, IN_FORCE, HEADING, TURN_IN_FORCE, ALONG, HIT, HIT_PART, HIT_REACT
 HIT_ON, TARGET = "marionette.hit_on", "marionette.target"
 KNOCKS_BACK, KNOCK_BACK, STOP = (f"marionette.hit_{name}" for name in ("knocks_back", "knock_back", "stop"))
 HOLD, LANDS, TO, ANY_FLOOR = (f"marionette.hit_{name}" for name in ("hold", "lands", "to", "any_floor"))
-HIT_SPEEDS = "marionette.hit_speeds"
+HIT_SPEEDS, HIT_WITH = "marionette.hit_speeds", "marionette.hit_with"
 LOCATION, ROTATIONS = "location", ("rotation_euler", "rotation_quaternion")
 
 
@@ -94,6 +97,13 @@ class Channels:
                 found[frame] = speeds
         return found
 
+    def hit_props(self) -> dict[int, str]:
+        """By frame, the name of the prop of each hit that has one."""
+        numbers = {frame: round(number) for frame, number in self.keys(HIT_WITH).items()}
+        entries = self.fighter.id_data.marionette.props if any(numbers.values()) else ()
+        names = {entry.number: prop_list.name_of(entry) for entry in entries}
+        return {frame: names[number] for frame, number in numbers.items() if number in names}
+
     def heading_kind(self, frame: int) -> str:
         """One of HEADINGS."""
         return HEADINGS[self.held(HEADING, frame, HEADINGS.index(self.settings.heading)) % len(HEADINGS)]
@@ -114,10 +124,21 @@ class Channels:
         )
         world = Matrix.LocRotScale(location, turn, None)
         if owner.parent:
-            world = owner.parent.matrix_world @ owner.matrix_parent_inverse @ world
+            world = _parent_on(owner, frame) @ owner.matrix_parent_inverse @ world
         facing = world.to_3x3() @ Vector((0, -1, 0))
         # Rounded to less than Blender's precision, so that a value that is written and read again is the same.
         degrees = round(math.degrees(math.atan2(facing.x, -facing.y)), 3)
         return tuple(
             round(value * self.metres, 5) + 0.0 for value in world.translation
         ), 180.0 if degrees == -180 else degrees + 0.0
+
+
+def _parent_on(marker: Any, frame: int) -> Matrix:
+    """The world matrix of its parent. That of an animated one, such as a deck, is the frame's own."""
+    parent = marker.parent
+    if not (marker.users_scene and object_motion.is_animated(parent)):
+        return parent.matrix_world
+    scene = marker.users_scene[0]
+    matrix = object_motion.matrix_on(scene, parent, frame).copy()
+    matrix[:3] /= units.metres(scene)
+    return Matrix(matrix.tolist())

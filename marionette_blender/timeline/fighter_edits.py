@@ -16,9 +16,9 @@ from ..data.curves import assign, curves_of, remove_keys
 from ..fight import fighters, roster
 from ..fight.fight_objects import create_fight, in_scene, settle_on_terrain, wait_at_starts
 from ..fight.properties.menus import ANY
-from ..fight.properties.note_settings import JUMP, OUTCOME, PIN, POSE
+from ..fight.properties.note_settings import CARRY, DISARM, JUMP, OUTCOME, PIN, POSE
 from . import story_edits, writing
-from .channels import LOCATION
+from .channels import LOCATION, Channels
 from .key_sets import LAST_FRAME, KeySet, read_keys
 from .keying import marker_of
 from .note_keys import Note, check_note, read_notes, write_notes
@@ -48,7 +48,7 @@ def add(scene: Any, body: str, name: str = "", team: str = "", scale: float = 1.
 
 
 def duplicate(scene: Any, body: str, name: str = "") -> str:
-    """An ally with the same keys, which starts and walks beside it. Returns its name."""
+    """An ally with the same keys, which starts and walks beside it. Props stay with the first. Returns its name."""
     start, handle, own = marker_of(scene, body, "start"), marker_of(scene, body), fighters.find(scene, body)
     team, girth = own.team.strip() or own.name, fighters.body_of(own).skeleton.girth
     name = add(scene, own.body, name or fighters.free_name(own.name, scene.marionette.fighters.keys()), team, own.scale)
@@ -67,9 +67,10 @@ def duplicate(scene: Any, body: str, name: str = "") -> str:
     _copy_marker(handle, copy := marker_of(scene, name), shift)
     for setting in _COPIED:
         setattr(copy.marionette, setting, getattr(handle.marionette, setting))
-    write_notes(
-        copy, (_beside(note, shift * units.metres(scene)) for note in read_notes(handle) if note.kind != OUTCOME)
-    )
+    notes = (note for note in read_notes(handle) if note.kind not in (OUTCOME, CARRY))
+    write_notes(copy, (_beside(note, shift * units.metres(scene)) for note in notes))
+    for frame in Channels(copy).hit_props():
+        remove_keys(copy, writing.HIT_CHANNELS, frame, frame)
     settle_on_terrain(scene, bpy.context.evaluated_depsgraph_get())
     return name
 
@@ -123,6 +124,10 @@ def change_body(scene: Any, body: str, kind: str) -> None:
             for hit in each.hits.values():
                 writing.check_hit(after, hit)
         for note in keys[place].notes.values():
+            if note.kind == CARRY and not new.skeleton.arms:
+                raise ChoreographyError(f"it carries {note.prop!r} on frame {note.first}; delete that carry")
+            if note.kind == DISARM and not new.skeleton.weapon_points:
+                raise ChoreographyError(f"it is disarmed on frame {note.first}; delete that")
             if note.kind == POSE:
                 raise ChoreographyError(f"its pose on frame {note.first} is a {entry.body}'s; delete that")
         for owner, each in zip(after, keys, strict=True):

@@ -18,7 +18,8 @@ from ..data.curves import remove_keys
 from ..fight import fighters, takes
 from ..fight.fight_objects import drop_to_ground, in_scene
 from ..fight.ground import scene_terrain
-from ..fight.properties.menus import ANY
+from ..fight.properties.menus import ANY, NO_PROP
+from ..props import prop_list
 from . import writing as writing
 from .channels import LOCATION, TARGET, Channels
 from .reading import hit_keys, path_of, read_choreography
@@ -63,7 +64,9 @@ def chosen_hit(scene: Any, body: str, frame: int, attack: str = "") -> Hit:
     hit = Hit(frame, entry.name, attack or settings.hit, part, reaction, victim, knock_back, settings.hit_stop or None)
     if settings.hit_lands and victim:
         hit = replace(hit, knock_back=None, to=_chosen_landing(scene, body, victim))
-    speeds = tuple(round(each, 4) for each in settings.hit_speeds)
+    if settings.hit_with not in (NO_PROP, "") and not hit.is_shot:
+        hit = replace(hit, prop=settings.hit_with)
+    speeds = USUAL_SPEEDS if hit.is_ranged else tuple(round(each, 4) for each in settings.hit_speeds)
     return replace(hit, hold=settings.hit_hold or None, speeds=None if speeds == USUAL_SPEEDS else speeds)
 
 
@@ -99,9 +102,10 @@ def show_hit(scene: Any, body: str, frame: int) -> None:
 
 
 def write_hit(scene: Any, hit: Hit) -> None:
-    """Without `on`, it lands on the attacker's target."""
+    """Without `on`, it lands on the attacker's target. Its prop may be given as an object."""
     on = hit.on or opponent_on(scene, hit.by, hit.frame)
-    writing.write_hit(marker_of(scene, hit.by), fighters.cast_of(scene), replace(hit, on=on))
+    prop = None if hit.prop is None else prop_list.name_of(prop_list.find(scene, hit.prop))
+    writing.write_hit(marker_of(scene, hit.by), fighters.cast_of(scene), replace(hit, on=on, prop=prop))
 
 
 def opponent_on(scene: Any, body: str, frame: int) -> str:
@@ -126,7 +130,7 @@ def write_target(scene: Any, body: str, key: TargetKey) -> None:
 
 def key_root_now(context: Any, body: str, release: bool) -> None:
     scene, handle = context.scene, marker_of(context.scene, body)
-    drop_to_ground(scene, handle, scene_terrain(scene, context.evaluated_depsgraph_get()))
+    drop_to_ground(scene, handle, scene_terrain(scene, context.evaluated_depsgraph_get()).on(scene.frame_current))
     writing.key_root(handle, scene.frame_current, in_force=not release)
     _show_keys(context, handle)
 

@@ -18,7 +18,7 @@ from ..fight import fighters
 from ..fight.fight_objects import frame_range
 from ..fight.ground import scene_terrain
 from ..fight.played import shown_bones
-from ..fight.properties.note_settings import JUMP, LOOK, OBJECT, PIN
+from ..fight.properties.note_settings import CARRY, JUMP, LOOK, OBJECT, PIN
 from . import note_tracks, strip_edits
 from .key_sets import KeyId
 from .keying import body_named, marker_of
@@ -27,7 +27,7 @@ from .reading import rate_of
 from .writing import write_slow
 
 Frames = tuple[int, int]
-_SECONDS = {PIN: 1.0, LOOK: 2.0, JUMP: 0.8, "slow": 1.0}  # of a note that a button adds
+_SECONDS = {PIN: 1.0, LOOK: 2.0, JUMP: 0.8, CARRY: 3.0, "slow": 1.0}  # of a note that a button adds
 _JUMP_LEGS = 3.0  # leg lengths ahead at which such a jump lands
 
 
@@ -57,7 +57,7 @@ def jump(scene: Any, body: str, frames: Frames, to: Any = None) -> None:
         own, depsgraph = body_named(body), bpy.context.evaluated_depsgraph_get()
         points, turns = shown_bones(scene, depsgraph, own)
         to = points[ROOT] + _JUMP_LEGS * own.skeleton.leg_length * unit(turns[ROOT][:, 2] * LEVEL)
-        height = float(scene_terrain(scene, depsgraph).ground(to, to[1]).height)
+        height = float(scene_terrain(scene, depsgraph).on(frames[1]).ground(to, to[1]).height)
         to = axes.to_blender(np.array([to[0], to[1] if math.isnan(height) else height, to[2]]))
     [note] = note_tracks.notes_from(scene, body, checked(scene, body, jumps=[{"frames": frames, "to": to}]))
     add(scene, body, note)

@@ -15,8 +15,20 @@ from ...backend.world.choreography.notes import PoseKey
 from ...backend.world.choreography.story import MANNERS
 from ..data.rigs import shown_name
 from ..fight import markers
-from ..fight.properties.menus import ANY, parts_of
-from ..fight.properties.note_settings import FIGHTER, JUMP, NOTE_KINDS, OBJECT, OUTCOME, PIN, POINT, POSE
+from ..fight.properties.menus import ANY, NO_PROP, parts_of
+from ..fight.properties.note_settings import (
+    CARRY,
+    DISARM,
+    FIGHTER,
+    FREE_HAND,
+    JUMP,
+    NOTE_KINDS,
+    OBJECT,
+    OUTCOME,
+    PIN,
+    POINT,
+    POSE,
+)
 
 MAX_ROWS = 4  # under a lane; notes that would need more share the last
 _PLAIN = ("kind", "first", "last", "joint", "aim", "point", "any_layer", "bone", "part", "pose", "wound", "names_team")
@@ -41,16 +53,22 @@ class Note:
     amount: float = 1.0
     wound: str = ""
     names_team: bool = False
+    prop: str = ""  # its name
+    hand: str = FREE_HAND
 
     @property
     def slot(self) -> str:
         """A frame has one note of each."""
-        return f"{self.kind} {self.joint}".strip()
+        return f"{self.kind} {self.joint or self.prop}".strip()
 
     @property
     def label(self) -> str:
         if self.kind == OUTCOME:
             return "wins"
+        if self.kind == DISARM:
+            return "disarmed"
+        if self.kind == CARRY:
+            return self.slot if self.hand == FREE_HAND else f"{self.slot}, {self.hand} hand"
         if self.kind in MANNERS:
             return f"{self.kind} {self.amount:.2g} {self.wound}".rstrip()
         if self.kind in (POSE, JUMP):
@@ -70,6 +88,9 @@ def note_of(stored: Any) -> Note:
     values = {name: getattr(stored, name) for name in _PLAIN}
     values["point"] = tuple(round(value, 5) + 0.0 for value in stored.point)
     values["amount"] = round(stored.amount, 5)
+    if stored.kind == CARRY:
+        values["prop"] = "" if stored.prop == NO_PROP else stored.prop
+        values["hand"] = stored.hand
     on = stored.on if stored.aim == FIGHTER else ""
     return Note(**values, item=stored.item.name_full if stored.item else "", on="" if on == ANY else on)
 
@@ -91,6 +112,8 @@ def write_notes(handle: Any, notes: Iterable[Note]) -> None:
         stored.amount = note.amount
         stored.item = items.get(note.item)
         stored.on = note.on or ANY
+        stored.prop = note.prop or NO_PROP
+        stored.hand = note.hand
     settings.note_index = next((ordered.index(note) for note in shown if note in ordered), 0)
     handle.update_tag()
     markers.keep_copy(handle)

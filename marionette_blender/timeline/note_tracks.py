@@ -1,4 +1,4 @@
-"""Between the notes on a handle and a choreography's poses, pins, looks and jumps."""
+"""Between the notes on a handle and a choreography's poses, pins, looks, jumps, carries and disarming."""
 
 import contextlib
 from collections.abc import Sequence
@@ -11,11 +11,13 @@ import numpy as np
 from ...backend.errors import ChoreographyError, MarionetteError, suggest
 from ...backend.world.choreography.choreography import NOTES, Track
 from ...backend.world.choreography.notes import Aim, Jump, Look, Pin
+from ...backend.world.choreography.props import Carry
 from ..data import object_paths, rigs, units
 from ..data.curves import animate, clear_animation
 from ..fight import fighters
 from ..fight.fight_objects import in_scene
-from ..fight.properties.note_settings import FIGHTER, JUMP, LOOK, OBJECT, PIN, POINT, POSE, STORY_KINDS
+from ..fight.properties.note_settings import CARRY, DISARM, FIGHTER, FREE_HAND, JUMP, LOOK, OBJECT, PIN, POINT, POSE
+from ..props import prop_list
 from .note_keys import Note, note_of, pose_note, pose_of
 
 _MADE_FOR_A_NOTE = "marionette_aim"  # on an empty that carries the moving point of a choreography file
@@ -26,7 +28,7 @@ Followed = tuple[Any, str]  # an object, and its bone
 def track_fields(scene: Any, entry: Any) -> dict[str, tuple[Any, ...]]:
     """Return a fighter's notes as its poses, pins, looks and jumps. One aimed at a removed fighter is left out."""
     found: dict[str, list[Any]] = {name: [] for name in NOTES}
-    for stored in (each for each in fighters.objects(entry).handle.marionette.notes if each.kind not in STORY_KINDS):
+    for stored in _stored(entry, POSE, PIN, LOOK, JUMP):
         note = note_of(stored)
         frames = (note.first, note.last)
         where = f"{entry.name}, {note.kind} on frame {note.first}"
@@ -40,10 +42,30 @@ def track_fields(scene: Any, entry: Any) -> dict[str, tuple[Any, ...]]:
     return {name: tuple(notes) for name, notes in found.items()}
 
 
+def carries_of(scene: Any, entry: Any) -> tuple[Carry, ...]:
+    carries = []
+    for note in map(note_of, _stored(entry, CARRY)):
+        name = prop_list.present_name(scene, note.prop, f"{entry.name}, carry on frame {note.first}")
+        carries.append(Carry((note.first, note.last), name, None if note.hand == FREE_HAND else note.hand))
+    return tuple(carries)
+
+
+def disarming_of(entry: Any) -> int | None:
+    """The frame on which the fighter loses its weapon, if it does."""
+    frames = [stored.first for stored in _stored(entry, DISARM)]
+    if len(frames) > 1:
+        listed = " and ".join(map(str, frames))
+        raise ChoreographyError(f"{entry.name} is disarmed on frames {listed}; delete all but one")
+    return frames[0] if frames else None
+
+
 def notes_from(scene: Any, name: str, track: Track, followed: Sequence[Followed] = ()) -> list[Note]:
     """A point that one of the `followed` gives is aimed at that again. Any other that moves gets an empty."""
     notes = [pose_note(key, track.scale) for key in track.poses]
     notes += [Note(JUMP, *j.frames, point=(*j.to, 0.0)[:3], any_layer=len(j.to) == 2) for j in track.jumps]
+    notes += [Note(CARRY, *each.frames, prop=each.prop, hand=each.hand or FREE_HAND) for each in track.carries]
+    if track.disarmed is not None:
+        notes.append(Note(DISARM, track.disarmed, track.disarmed))
     for each in (*track.pins, *track.looks):
         note = Note(PIN, *each.frames, each.joint) if isinstance(each, Pin) else Note(LOOK, *each.frames)
         if isinstance(each.at, str):
@@ -85,8 +107,16 @@ def check_object(scene: Any, item: Any, bone: str, where: str) -> None:
         if any(each in movers for each in (own.rig, own.target, own.handle)):
             problem = f"{item.name!r} moves with {entry.name!r}, and so with every new take"
             raise ChoreographyError(f"{where}: {problem}; aim at that fighter, and choose its part")
+    if prop := next((each for each in movers if prop_list.entry_of(scene, each) or prop_list.ARROW in each), None):
+        problem = f"{prop.name!r} is a prop, and so moves with every new take"
+        raise ChoreographyError(f"{where}: {problem}; aim at a point, or at the fighter that carries it")
     if any(each.rigid_body and each.rigid_body.type == "ACTIVE" and not each.rigid_body.kinematic for each in movers):
         raise ChoreographyError(f"{where}: {item.name!r} is moved by physics; bake that to keyframes")
+
+
+def _stored(entry: Any, *kinds: str) -> list[Any]:
+    handle = fighters.objects(entry).handle
+    return [each for each in handle.marionette.notes if each.kind in kinds] if handle else []
 
 
 def _aim(scene: Any, note: Note, item: Any, where: str) -> dict[str, Any]:

@@ -39,6 +39,8 @@ from ..fight.fight_objects import frame_range, in_scene
 from ..fight.own import rig_fits
 from ..fight.properties import HEADINGS
 from ..fight.properties.menus import FREE_NUMBER
+from ..props import prop_list
+from ..props.boxes import read_props
 from .channels import (
     ACTION,
     HIT,
@@ -57,7 +59,7 @@ from .channels import (
     Channels,
 )
 from .curve_paths import with_curve
-from .note_tracks import track_fields
+from .note_tracks import carries_of, disarming_of, track_fields
 from .story_notes import manners_of, outcome_of
 
 _LEAST_CAP = 2.0  # metres
@@ -99,9 +101,14 @@ def read_choreography(
             outfit=fighters.outfit_of(entry),
             weight=round(entry.weight, 4),
             manners=manners_of(entry),
+            carries=carries_of(scene, entry),
+            disarmed=disarming_of(entry),
         )
         roster.append(fighter)
         hits += hit_keys(handle, body, cast)
+    for hit in hits:
+        if hit.prop:
+            prop_list.present_name(scene, hit.prop, f"hit on frame {hit.frame}")
     locks = in_force(scene, fight.locks)
     rerolls = in_force(scene, fight.rerolls)
     choreography = Choreography(
@@ -118,6 +125,7 @@ def read_choreography(
         slow=slow_of(scene),
         loop=fight.loop,
         outcome=outcome_of(scene) if with_outcome else None,
+        props=read_props(scene, first),
     )
     if not roster:
         raise ChoreographyError("the scene has no fight; click New Fight")
@@ -210,12 +218,13 @@ def action_keys(handle: Channels, body: Body) -> tuple[ActionKey, ...]:
 def hit_keys(handle: Channels, body: Body, cast: Bodies) -> list[Hit]:
     """Read the hits that are keyed on a handle.
 
-    A knock-back, a stop, a hold, speeds and a landing count only on their own frames, so an older hit borrows none.
+    A knock-back, a stop, a hold, speeds, a landing and a prop count only on their own frames, so no hit borrows one.
     """
     hits = []
     targets = {each.name: each for each in cast}
     knocks, distances, stops = (handle.keys(path) for path in (KNOCKS_BACK, KNOCK_BACK, STOP))
     holds, landings, speeds = handle.keys(HOLD), handle.landings(), handle.hit_speeds()
+    props = handle.hit_props()
     for frame, value in handle.keys(HIT).items():
         part, reaction = (handle.held(path, frame, 0) for path in (HIT_PART, HIT_REACTION))
         if round(value) and (victim := handle.victim(frame)) and (target := targets.get(victim.name)):
@@ -226,7 +235,9 @@ def hit_keys(handle: Channels, body: Body, cast: Bodies) -> list[Hit]:
             stop = round(stops.get(frame, 0)) or None
             hit = Hit(frame, body.name, _named(body, round(value)), where, how, target.name, metres, stop)
             hold = round(holds.get(frame, 0)) or None
-            hits.append(replace(hit, to=landings.get(frame), hold=hold, speeds=speeds.get(frame)))
+            hits.append(
+                replace(hit, to=landings.get(frame), hold=hold, speeds=speeds.get(frame), prop=props.get(frame))
+            )
     return hits
 
 

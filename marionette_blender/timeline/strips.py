@@ -16,7 +16,7 @@ from ...backend.world.choreography.story import MANNERS
 from ...backend.world.planner.hits import phases_of
 from ...backend.world.report.spans import Span
 from ...backend.world.state import STEP_RATE
-from ..fight.properties.note_settings import JUMP
+from ..fight.properties.note_settings import LASTING_KINDS
 from .hit_borders import Borders, borders_of, with_border
 from .key_sets import ACTION, HIT, ROOT, KeyId, KeySet
 from .note_keys import Note, rows_of_notes
@@ -88,7 +88,7 @@ class Lane:
         """Move a note's edges by so many frames. Return the new lane, and the note's first frame in it."""
         key = KeyId(strip.kind, strip.frame)
         note = self.keys.notes[key]
-        shortest = 1 if strip.kind == JUMP else 0  # frames; a jump lands after it takes off
+        shortest = 1 if note.kind in LASTING_KINDS else 0  # frames
         first = min(note.first + first_by, note.last - shortest)
         last = max(note.last + last_by, note.first + shortest)
         keys = self.keys.moved({key}, first - note.first)
@@ -247,4 +247,5 @@ def _hit_words(hit: Hit) -> str:
     hold = f"hold {hit.hold}" if hit.hold else ""
     landing = "to a mark" if hit.to else ""
     speeds = " ".join(f"x{speed:.2g}" for speed in hit.speeds or ())
-    return " ".join(filter(None, (hit.part, hit.reaction, thrown, landing, hold, speeds, stop)))
+    prop = f"with {hit.prop}" if hit.prop else ""
+    return " ".join(filter(None, (hit.part, hit.reaction, prop, thrown, landing, hold, speeds, stop)))

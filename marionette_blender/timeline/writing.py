@@ -35,7 +35,8 @@ from ..data.integers import to_stored
 from ..fight import markers, roster, takes
 from ..fight.fight_objects import create_fight, objects_of, wait_at_starts, walk_to
 from ..fight.properties import HEADINGS
-from ..fight.properties.menus import ANY, parts_of, reactions_of
+from ..fight.properties.menus import ANY, NO_PROP, parts_of, reactions_of
+from ..props import enlisting, renaming
 from . import channels, note_tracks, story_notes
 from .note_keys import write_notes
 
@@ -49,6 +50,7 @@ HIT_CHANNELS = (
     channels.STOP,
     channels.HOLD,
     channels.HIT_SPEEDS,
+    channels.HIT_WITH,
     channels.LANDS,
     channels.TO,
     channels.ANY_FLOOR,
@@ -120,6 +122,7 @@ def show_hit(handle: Any, cast: Bodies, hit: Hit) -> None:
         settings.hit_knock_back = hit.knock_back
     settings.hit_hold = int(hit.hold or 0)
     settings.hit_speeds = hit.speeds or USUAL_SPEEDS
+    settings.hit_with = hit.prop or NO_PROP
     settings.hit_lands = hit.to is not None
     settings.hit_any_floor = len(hit.to or ()) < 3
     settings.hit_to = (*(hit.to or (0.0, 0.0)), 0.0)[:3]
@@ -169,6 +172,8 @@ def check_hit(cast: Bodies, hit: Hit) -> Action:
             isinstance(value, Real) and 0 <= float(value) <= most and (name == "knock_back" or value % 1 == 0)
         ):
             raise ChoreographyError(f"hit on frame {hit.frame}: {name} is {value!r}; give 0 to {most:g} {unit}")
+    if hit.is_throw and hit.prop is None:
+        raise ChoreographyError(f"hit on frame {hit.frame}: it throws nothing; choose the prop that it is with")
     check_landing(hit)
     check_speeds(hit)
     return attack
@@ -192,9 +197,11 @@ def set_timing(scene: Any, choreography: Choreography) -> None:
 def write_choreography(
     scene: Any, choreography: Choreography, cast: Bodies, terrain: Terrain, sources: Sources | None = None
 ) -> None:
-    """Replace the fight's fighters, settings, keys and locks. A choreography that cannot be played changes nothing."""
+    """Replace the fight's fighters, props, settings, keys and locks. One that cannot be played changes nothing."""
     fight = scene.marionette
     plan(choreography, cast, terrain, sources)
+    enlisting.enlist(scene, choreography.props, choreography.frames[0])
+    choreography = renaming.renamed_choreography(choreography, renaming.names_now(scene, choreography))
     roster.enlist(scene, choreography)
     create_fight(scene, cast)
     set_timing(scene, choreography)
@@ -230,13 +237,14 @@ def _write_track(scene: Any, handle: Any, body: Body, track: Track, terrain: Ter
     settings = handle.marionette
     settings.curve, settings.in_force, settings.turn_in_force, settings.speed = None, False, False, 1.0
     settings.target = settings.hit_on = NEAREST
+    settings.hit_with = NO_PROP
     for target in track.targets:
         write_target(handle, target)
     for key in track.actions:
         write_action(handle, body, key)
     for span in pinned_spans(track.path):
         for point in span:
-            walk_to(scene, handle, point.at, terrain)
+            walk_to(scene, handle, point.at, terrain.on(point.frame))
             face(handle, point.heading)
             key_root(handle, point.frame, in_force=point is not span[-1])
     for turns in pinned_spans(track.headings):

@@ -25,7 +25,7 @@ def draw_balance(figure: Figure, now: Moment) -> None:
         played = take.bodies[body]
         weighed = empty_handed(skeleton) if played.is_weapon_loose[row] else skeleton
         motion = Motion(weighed, played.scene_points[rows], played.scene_pose[rows], take.choreography.fps)
-        segments = Segments.of(motion, now.terrain)
+        segments = Segments.of(motion, now.terrain.on(take.frames[rows]))
         path, present = segments.centre, row - rows.start
         under = path[present].copy()
         under[1] = motion.points[present, 0, 1]

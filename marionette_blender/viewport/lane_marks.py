@@ -16,7 +16,7 @@ from ..data.rigs import shown_name
 from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range, in_scene
 from ..fight.inspection import shown_report
-from ..fight.properties.note_settings import JUMP, LOOK, OUTCOME, PIN, POSE
+from ..fight.properties.note_settings import CARRY, DISARM, JUMP, LOOK, OUTCOME, PIN, POSE
 from ..painting import canvas
 from ..service.preferences import current_pack
 from ..simulation import auto_simulate
@@ -48,7 +48,7 @@ _STRIKE, _RECOVERY = (1.0, 1.0, 1.0, 0.25), (0.0, 0.0, 0.0, 0.3)
 _CHOSEN_OPACITY = 0.3
 _FAILED = ("missed_hit", "unwanted_hit", "lost_key", "locked_key")
 _NOTE_COLOURS = {POSE: (0.5, 0.33, 0.72), PIN: (0.68, 0.47, 0.0), LOOK: (0.1, 0.48, 0.52), JUMP: (0.0, 0.55, 0.4)}
-_NOTE_COLOURS |= {OUTCOME: (0.94, 0.89, 0.26)}
+_NOTE_COLOURS |= {OUTCOME: (0.94, 0.89, 0.26), CARRY: (0.55, 0.36, 0.2), DISARM: (0.84, 0.37, 0.0)}
 _MANNER_COLOURS = {
     "aggression": (0.84, 0.37, 0.0),
     "wounded": (0.68, 0.55, 0.0),
@@ -202,7 +202,7 @@ def _strip_marks(strip: Strip, is_selected: bool) -> Iterator[Mark]:
 
 
 def _note_marks(lane: Lane, strip: Strip, notes: list[Strip], is_selected: bool) -> Iterator[Mark]:
-    """Yield the marks of one note. A pose or the outcome has no length of its own, so its label goes on beside it."""
+    """Yield the marks of one note. The label of one that has no length of its own goes on beside it."""
     assert strip.row is not None
     kind = lane.keys.notes[KeyId(strip.kind, strip.frame)].kind
     frames = (strip.first, strip.end)
@@ -210,7 +210,7 @@ def _note_marks(lane: Lane, strip: Strip, notes: list[Strip], is_selected: bool)
     if strip.is_manner:
         yield from _manner_marks(strip, kind, lane.keys.notes[KeyId(strip.kind, strip.frame)].amount, is_selected)
         return
-    has_label_beside = kind in (POSE, OUTCOME)
+    has_label_beside = kind in (POSE, OUTCOME, DISARM)
     pad = 3 if kind == POSE or strip.first == strip.end else 0
     colour = (*_NOTE_COLOURS[kind], 1.0)
     if is_selected:

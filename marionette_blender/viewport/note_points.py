@@ -26,10 +26,10 @@ def points_of(scene: Any, terrain: Terrain) -> list[PathPoint]:
         if not in_scene(scene, handle):
             continue
         for frame, to in Channels(handle).landings().items():
-            points.append(PathPoint(fighter, frame, _on_ground(terrain, (*to, 0.0)[:3]), is_landing=True))
+            points.append(PathPoint(fighter, frame, _on_ground(terrain.on(frame), (*to, 0.0)[:3]), is_landing=True))
         for index, stored in enumerate(handle.marionette.notes):
             if stored.kind == JUMP:
-                points.append(PathPoint(fighter, stored.last, _on_ground(terrain, stored.point), index))
+                points.append(PathPoint(fighter, stored.last, _on_ground(terrain.on(stored.last), stored.point), index))
             elif stored.kind in (PIN, LOOK) and stored.aim == POINT:
                 points.append(PathPoint(fighter, stored.first, tuple(stored.point), index, in_the_air=True))
     return [next((each for each in paths.dragged if each.id == point.id), point) for point in points]

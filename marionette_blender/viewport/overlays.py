@@ -14,19 +14,20 @@ from ...backend.world.body.skeleton import ROOT
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.report.contact_problems import intended_contacts
+from ...backend.world.routes.walker import Walker, walker_of
 from ...backend.world.terrain.terrain import Terrain
 from ..data import edits, units
-from ..fight import inspection, takes
+from ..fight import fighters, inspection, takes
 from ..fight.fight_objects import objects_of
 from ..fight.ground import scene_terrain
 from ..fight.played import shown_bones
-from . import figures, note_points, paths
+from . import figures, note_points, paths, walkable
 from .balance import draw_balance
 from .figures import FAULT, WHITE, Colour, Figure, Moment
 from .labels import without_overlaps, write
 
 PER_FRAME = ("skeletons", "names", "clearance", "overlap", "feet", "blade", "patches", "raw_pose")
-SWITCHES = (*PER_FRAME, "balance", "trails", "ground")
+SWITCHES = (*PER_FRAME, "balance", "trails", "ground", "walkable")
 _DOT_PIXELS, _KNOB_PIXELS, _FAULT_PIXELS, _LINE_PIXELS = 3.0, 5.0, 6.0, 1.6
 _LABELLED = 5  # faults; more would hide the body
 _DIAMOND = np.array([(-1, 0), (0, -1), (1, 0), (-1, 0), (1, 0), (0, 1)])
@@ -53,7 +54,7 @@ _cache, _paths = _Cache(), _Cache()
 
 def forget() -> None:
     _cache.key, _cache.sheets, _paths.key, _paths.sheets = None, [], None, []
-    for cached in (_trails, _ground, _intended):
+    for cached in (_trails, _ground, _walkable, _intended):
         cached.cache_clear()
 
 
@@ -91,7 +92,7 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
         points, report = inspection.posed(scene, depsgraph, take), inspection.shown_report(scene)
         now = Moment(
             take,
-            terrain,
+            terrain.on(scene.frame_current),
             report,
             scene.frame_current,
             points,
@@ -114,8 +115,13 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
             around = take.bodies[take.names.index(selected)].scene_points[row, ROOT]
     if fight.show_paths:
         found += _path_sheets(scene, terrain, scale)
+    middle = tuple(np.round(around / _GROUND_GRID) * _GROUND_GRID)
     if "ground" in on:
-        found.insert(0, _ground(terrain, tuple(np.round(around / _GROUND_GRID) * _GROUND_GRID), scale))
+        found.insert(0, _ground(terrain, scene.frame_current if terrain.movers else 0, middle, scale))
+    if "walkable" in on and selected:
+        walker = walker_of(fighters.body_of(fighters.find(scene, selected)))
+        moving = _Sheet(walkable.on_movers(terrain, walker, scene.frame_current), scale)
+        found[:0] = _walkable(terrain, walker, (middle[0], 0.0, middle[2]), scale), moving
     return found
 
 
@@ -133,7 +139,16 @@ def _path_sheets(scene: Any, terrain: Terrain, scale: float) -> list[_Sheet]:
 
 _intended = lru_cache(maxsize=1)(lambda take: [intended_contacts(take, place) for place in range(len(take.cast))])
 _trails = lru_cache(maxsize=1)(lambda take, scale: _Sheet(figures.trails(take), scale))
-_ground = lru_cache(maxsize=1)(lambda terrain, at, scale: _Sheet(figures.ground(terrain, np.array(at)), scale))
+
+
+@lru_cache(maxsize=1)
+def _ground(terrain: Terrain, frame: int, around: tuple[float, ...], scale: float) -> _Sheet:
+    return _Sheet(figures.ground(terrain.on(frame), np.array(around)), scale)
+
+
+@lru_cache(maxsize=1)
+def _walkable(terrain: Terrain, walker: Walker, around: tuple[float, ...], scale: float) -> _Sheet:
+    return _Sheet(walkable.on_still_ground(terrain, walker, around), scale)
 
 
 def draw_in_space() -> None:

@@ -9,17 +9,29 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...backend.errors import MarionetteError
-from ...backend.world.choreography.choreography import MAX_FIGHTERS, MAX_SECONDS, Choreography, PathKey
+from ...backend.world.body.bodies import Body
+from ...backend.world.choreography.choreography import (
+    MAX_FIGHTERS,
+    MAX_SECONDS,
+    Choreography,
+    Fighter,
+    PathKey,
+    Rules,
+    Start,
+)
+from ...backend.world.choreography.notes import Jump
 from ...backend.world.choreography.paths import path_positions, pinned_spans, place
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import UP, length
+from ...backend.world.planner.detours import detours_of
 from ...backend.world.report.problems import TOO_FAST
 from ...backend.world.terrain.terrain import Terrain
 from ..data import edits, units
 from ..data.curves import signature_of
 from ..fight import fighters
 from ..fight.fight_objects import frame_range, in_scene
+from ..fight.properties.note_settings import JUMP
 from ..timeline import reading
 from ..timeline.channels import HEADING, IN_FORCE, LOCATION, ROTATIONS, Channels
 from .figures import BODY_COLOURS, FAULT, Figure
@@ -67,12 +79,24 @@ def figure_of(scene: Any, terrain: Terrain) -> Figure:
     for fighter, (entry, (keys, placed)) in enumerate(zip(fighters.listed(scene), _paths_of(scene), strict=True)):
         if keys:
             path = Path(tuple(_as_dragged(fighter, key) for key in keys), placed)
-            top_speed = fighters.body_of(entry).actions.top_speed
-            own = _figure(fighter, path, terrain, timing, top_speed, fighter == selected)
+            alone = _alone(scene, entry, timing)
+            own = _figure(fighter, path, terrain, alone, fighters.body_of(entry), fighter == selected)
             figure.lines += own.lines
             figure.knobs += own.knobs
             figure.names += own.names
     return figure
+
+
+def _alone(scene: Any, entry: Any, timing: Choreography) -> Choreography:
+    """The fight's timing, with what else decides this fighter's way round walls: that rule, its start and its jumps."""
+    objects = fighters.objects(entry)
+    start = Start()
+    if in_scene(scene, objects.start):
+        start = Start(Channels(objects.start, units.metres(scene)).placement(timing.frames[0])[0])
+    notes = objects.handle.marionette.notes
+    jumps = tuple(Jump((note.first, note.last), tuple(note.point)) for note in notes if note.kind == JUMP)
+    fighter = Fighter(start, jumps=jumps, name=entry.name, body=entry.body)
+    return replace(timing, fighters=(fighter,), rules=Rules(walls=scene.marionette.rules.walls))
 
 
 def _paths_of(scene: Any) -> list[Path]:
@@ -107,23 +131,22 @@ def _sources(handle: Any, timing: Any) -> list[Any]:
 def _points(fighter: int, path: Path, terrain: Terrain) -> list[PathPoint]:
     keys = [key for key in path.keys if key.frame in path.placed]
     places = np.reshape([place(key.at) for key in keys], (-1, 3))
-    grounded = axes.to_blender(on_ground(terrain, places, places[:, 1])).tolist() if keys else []
+    ground = terrain.on([key.frame for key in keys])
+    grounded = axes.to_blender(on_ground(ground, places, places[:, 1])).tolist() if keys else []
     return [PathPoint(fighter, key.frame, tuple(at)) for key, at in zip(keys, grounded, strict=True)]
 
 
 @lru_cache(maxsize=2 * MAX_FIGHTERS)
-def _figure(
-    fighter: int, path: Path, terrain: Terrain, timing: Choreography, top_speed: float, is_selected: bool
-) -> Figure:
+def _figure(fighter: int, path: Path, terrain: Terrain, timing: Choreography, body: Body, is_selected: bool) -> Figure:
+    """`timing` has this fighter alone."""
     figure = Figure()
     for span in (span for span in pinned_spans(path.keys) if len(span) > 1):
         # Of keys within one hit-stop, the last counts.
         timed = {timing.clock_at(key.frame): key for key in span}
         if len(timed) < 2:
             continue
-        on_the_clock = tuple(replace(key, frame=frame) for frame, key in timed.items())  # type: ignore[arg-type]
-        segments, speeds = _course(on_the_clock, terrain, timing.fps)
-        too_fast = speeds > TOO_FAST * top_speed
+        segments, speeds = _course(tuple(timed.values()), terrain, timing, body)
+        too_fast = speeds > TOO_FAST * body.actions.top_speed
         figure.lines += [(segments[~too_fast], BODY_COLOURS[fighter]), (segments[too_fast], FAULT)]
         if too_fast.any():
             figure.names.append((segments[too_fast][too_fast.sum() // 2, 0], f"too fast, {speeds.max():.1f} m/s"))
@@ -151,18 +174,32 @@ def _as_dragged(fighter: int, key: PathKey) -> PathKey:
 
 
 @lru_cache(maxsize=64)
-def _course(span: tuple[PathKey, ...], terrain: Terrain, fps: float) -> tuple[Array, Array]:
-    """A segment (F, 2, 3) for each frame, and the metres a second along it."""
+def _course(keys: tuple[PathKey, ...], terrain: Terrain, timing: Choreography, body: Body) -> tuple[Array, Array]:
+    """A segment (F, 2, 3) for each frame of the fight's clock, and the metres a second along it."""
+    detours = detours_of(timing, terrain, body, 0, keys)
+    span = [replace(key, frame=timing.clock_at(key.frame)) for key in keys]  # type: ignore[arg-type]
     frames = np.linspace(
         span[0].frame, span[-1].frame, min(math.ceil(span[-1].frame - span[0].frame), 10 * MAX_SECONDS) + 1
     )
-    plan = path_positions(span, frames)
+    plan = path_positions(span, frames, detours)
     heights = np.array([place(key.at)[1] for key in span])
     layers = np.interp(frames, [key.frame for key in span], np.nan_to_num(heights))
-    points = on_ground(terrain, np.column_stack([plan[:, 0], layers, plan[:, 1]]), layers) + _RAISED
+    points = np.column_stack([plan[:, 0], layers, plan[:, 1]])
+    shown_on = np.interp(frames, [key.frame for key in span], [key.frame for key in keys])
+    points = _walked(terrain, points, shown_on) if detours else on_ground(terrain.on(shown_on), points, layers)
+    points += _RAISED
     segments = np.stack([points[:-1], points[1:]], axis=1)
-    speeds = length(np.diff(plan, axis=0))[:, 0] * fps / np.diff(frames)
+    speeds = length(np.diff(plan, axis=0))[:, 0] * timing.fps / np.diff(frames)
     return segments, speeds
+
+
+def _walked(terrain: Terrain, points: Array, frames: Array) -> Array:
+    """Put each point on the floor that is reached from the last, since a detour may lead over another storey."""
+    walked, layer = points.copy(), points[0, 1]
+    for row, frame in enumerate(frames.tolist()):
+        walked[row] = on_ground(terrain.on(frame), points[row], layer)
+        layer = walked[row, 1]
+    return walked
 
 
 def on_ground(terrain: Terrain, points: Array, layers: Any) -> Array:

@@ -17,9 +17,9 @@ from ...training.painter.skins import Skin
 from ...world.geometry.arrays import Array
 from ...world.shots.dust import NO_DUST
 from ...world.shots.looks import STAGE_LOOKS
-from ...world.shots.scenery import Mesh, SceneObject, Scenery
+from ...world.shots.scenery import Mesh, SceneObject, Scenery, plain_faces
 from ...world.shots.shot import Shot, View
-from ...world.shots.stage import moved_to, plain_faces
+from ...world.shots.stage import moved_to
 from ...world.state import BODIES
 from ..page.tables import Figures
 from .pictures import Trial, decibels, fitted_segmenter, iou, segments

@@ -5,8 +5,7 @@ import numpy as np
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import UP, yaw_matrix
 from ...world.shots import outdoors
-from ...world.shots.scenery import Faces, Mesh, SceneObject
-from ...world.shots.stage import plain_faces
+from ...world.shots.scenery import Faces, Mesh, SceneObject, plain_faces
 
 # Outlines that are turned about the vertical: rows of radius and height. Each has its usual numbers of sides.
 _BALL = np.c_[np.sin(np.linspace(0, np.pi, 9)), 0.4 - 0.6 * np.cos(np.linspace(0, np.pi, 9))]

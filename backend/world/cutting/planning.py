@@ -45,14 +45,14 @@ def plan_cuts(
     """Return shots for all of a take's frames but those in the `covered` ranges, which include both ends.
 
     `aspect` is the picture's width over its height, and `pace` the usual seconds of a shot. `terrain` replaces the
-    take's own, for a scene that has more in it which can be in the way.
+    take's own, for a scene that has more in it which can be in the way. Its parts that move are not looked at.
     """
     _check_range("the picture's width over its height", aspect, ASPECTS)
     _check_range("the pace in seconds a shot", pace, PACES)
     figures = [Figure(body, motion) for body, motion in zip(take.cast, take.bodies, strict=True)]
     roots = np.concatenate([figure.roots for figure in figures])
     reach = _SURROUNDINGS * max(figure.skeleton.height for figure in figures) + 2 * np.ptp(roots, axis=0).max()
-    near = (terrain or take.terrain).cropped(roots, reach)
+    near = (terrain or take.terrain).still.cropped(roots, reach)
     stage = Stage(figures, Moments(take), Sight(_faces(near, roots[0], reach)), take.choreography.fps)
     shots: list[CameraShot] = []
     warnings: list[str] = []

@@ -73,8 +73,9 @@ def as_utf8(path: Path) -> str:
 
 
 def with_files_read(choreography: Choreography, folder: Path, pack: Path) -> Choreography:
-    """With what Blender finds in its fighters' rigs, weapons and clips."""
-    if not any(track.outfit.files for track in choreography.tracks):
+    """With what Blender finds in its fighters' rigs, weapons and clips, and in its props' files."""
+    has_unread_props = any(prop.size is None for prop in choreography.props)
+    if not (has_unread_props or any(track.outfit.files for track in choreography.tracks)):
         return choreography
     order = json.dumps([choreography.to_json(), as_utf8(folder), as_utf8(pack)]).encode()
     return parse_choreography(json.loads(exchange("read_outfits", order)))

@@ -72,7 +72,9 @@ class FrontLegs:
         floors = np.empty(under.shape[:2])
         for number, (leg, hind) in enumerate(zip(self.legs, self._follows, strict=True)):
             toe = points[:, skeleton.toes[hind]]
-            away = _stepping(under[:, number], toe, _STILL * skeleton.leg_length) - under[:, number]
+            drift = _drift(terrain, toe, root)
+            hanging = under[:, number] - drift
+            away = _stepping(hanging, toe - drift, _STILL * skeleton.leg_length) - hanging
             most = _STRIDE * (self._standing.heads[leg[0], 1] - self._floor)
             place = under[:, number] + unit(away) * np.minimum(length(away), most)
             floors[:, number], behind = (_ground(terrain, each, root) for each in (place, toe))
@@ -110,6 +112,15 @@ def _ground(terrain: Terrain, points: Array, root: Array) -> Array:
     """Over a hole, or on the top of a wall, it is level with the root."""
     heights = terrain.ground(points, root[:, 1]).height
     return np.where(np.abs(heights - root[:, 1]) <= length((points - root) * LEVEL)[:, 0] + 0.1, heights, root[:, 1])
+
+
+def _drift(terrain: Terrain, points: Array, root: Array) -> Array:
+    """Return how far (F, 3) moving ground under the points has carried them sideways since the first frame."""
+    if not terrain.frames.ndim:
+        return np.zeros_like(points)
+    movers = terrain.ground(points, root[:, 1]).mover
+    steps = (terrain.carried(points, movers, terrain.frames + 1) - points) * LEVEL
+    return np.cumsum(steps, axis=0) - steps
 
 
 def _stepping(under: Array, toe: Array, still: float) -> Array:

@@ -19,7 +19,7 @@ from ..terrain.terrain import Terrain
 from .front_legs import FrontLegs
 from .hands import Forearm, posed_fingers
 from .rig_poses import RigPose, RigSkin, reach_with_legs
-from .skin_clearance import SkinClearance
+from .skin_clearance import SkinClearance, on_rows
 from .toes import Toes
 
 _FRAMES_AT_ONCE = 32
@@ -183,7 +183,7 @@ class Retargeter:
     ) -> Iterator[RigPose]:
         """The poses, or those `rows` of them, a few at a time.
 
-        With a `terrain`, toes bend on it and the skin is kept out of it.
+        With a `terrain`, toes bend on it and the skin is kept out of it. One that moves is on a frame for each pose.
         `add_clips` poses the free bones of a piece, whose rows it is given.
         The ground does not push the weapon hand in the poses (F,) in which its weapon is loose.
         """
@@ -193,14 +193,15 @@ class Retargeter:
             posed = self._posed(pose[piece])
             if paws is not None:
                 front.step(posed, paws[piece])
-            if terrain and self._clearance and self.is_exact:
-                self._follow_soles(posed, self._clearance, terrain, pose.root[piece])
+            ground = terrain and on_rows(terrain, piece)
+            if ground and self._clearance and self.is_exact:
+                self._follow_soles(posed, self._clearance, ground, pose.root[piece])
             if add_clips:
                 add_clips(posed, piece)
-            if terrain:
-                self._toes.bend(posed, terrain, pose.root[piece])
-            if terrain and self._clearance:
-                self._clearance.lift(posed, terrain, pose.root[piece], self._emptied(is_weapon_loose, piece))
+            if ground:
+                self._toes.bend(posed, ground, pose.root[piece])
+            if ground and self._clearance:
+                self._clearance.lift(posed, ground, pose.root[piece], self._emptied(is_weapon_loose, piece))
             yield posed
 
     def _emptied(self, is_weapon_loose: Array | None, rows: Array) -> dict[int, Array]:

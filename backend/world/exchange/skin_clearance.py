@@ -110,6 +110,11 @@ class SkinClearance:
         return astray * np.clip(1 - lowest / (_STANDING * self._size), 0, 1)
 
 
+def on_rows(terrain: Terrain, rows: Array) -> Terrain:
+    """Of a terrain that is on a frame for each pose, return the view for these rows of the poses."""
+    return terrain.on(terrain.frames[rows]) if terrain.frames.ndim else terrain
+
+
 def _free_limbs(rig: Rig, joints: list[int], parts: Array, legs: Array) -> list[int]:
     """The first joint of each branch that has no leg, such as a tail, an arm or the neck. The outermost come first."""
     above = {joint: parts[rig.parents[joint]] for joint in joints[1:]}
@@ -140,6 +145,6 @@ class _Ground:
         """Metres (F, P) over the ground; infinite for a point that is far from it."""
         heights = np.full(points.shape[:2], np.inf)
         near = points[self._near][:, None]
-        roots = self._roots[np.nonzero(self._near)[0]]
-        heights[self._near] = walkable_heights(self._terrain, near, np.zeros(1), roots)[:, 0]
+        rows = np.nonzero(self._near)[0]
+        heights[self._near] = walkable_heights(on_rows(self._terrain, rows), near, np.zeros(1), self._roots[rows])[:, 0]
         return heights

@@ -62,6 +62,7 @@ def follow_cameras(
 
     It keeps to one side of the line from the first fighter's team to the rest. `size` is 1 for a monster's fight.
     It favours those who are `engaged` (F, N), from shortly before until shortly after, and otherwise shows everyone.
+    It keeps above the parts of the `terrain` that move, but does not look for a way past them.
     """
     wanted = np.ones((len(points[0]), len(points)), bool)
     if engaged is not None:

@@ -14,6 +14,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import cross, length
 
 NOBODY = -1  # owns the props and the ground
+_WHITE = np.full((1, 1, 4), 255, np.uint8)  # a texture
 _PLACE, _NORMAL, _UV, _COLOUR = slice(0, 3), slice(3, 6), slice(6, 8), slice(8, 11)  # the numbers of a face's corner
 
 
@@ -85,6 +86,12 @@ class Scenery:
 
 
 _FACES = ("triangles", "smooth", "uvs", "colours", "texture")
+
+
+def plain_faces(triangles: Array, colours: Array, smooth: bool = True) -> Faces:
+    """With one colour (3,), or one for each triangle (N, 3)."""
+    each = np.broadcast_to(np.asarray(colours, np.float32).reshape(-1, 1, 3), (len(triangles), 3, 3)).copy()
+    return Faces(triangles, np.full(len(triangles), smooth), np.zeros((1, 1, 2), np.float32), each, _WHITE)
 
 
 def scenery_to_arrays(frames: Sequence[Scenery]) -> dict[str, Any]:

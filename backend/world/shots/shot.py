@@ -21,6 +21,7 @@ from .dust import NO_DUST, PUFF_NUMBERS, dust_on
 from .follow_camera import follow_cameras
 from .scenery import Scenery, scenery_from_arrays, scenery_to_arrays
 from .shoulder_camera import shoulder_cameras
+from .take_scenery import scenery_on
 
 WIDESCREEN = 16 / 9
 _USUAL_HEIGHT = 2.6  # metres of the tallest fighter, for which the follow camera has its distances
@@ -63,10 +64,10 @@ class Shot:
         points = zip(*(body.scene_points[rows] for body in take.bodies), strict=True)
         turns = (body.scene_turns(skeleton, rows) for skeleton, body in zip(skeletons, take.bodies, strict=True))
         views = (
-            View(own, turned, cameras[row], dust=dust_on(take, frame))
+            View(own, turned, cameras[row], scenery_on(take, frame), dust_on(take, frame))
             for frame, row, own, turned in zip(frames, rows, points, zip(*turns, strict=True), strict=True)
         )
-        return cls(skeletons, take.terrain, dict(zip(frames, views, strict=True)))
+        return cls(skeletons, take.terrain.still, dict(zip(frames, views, strict=True)))
 
     @property
     def first(self) -> int:
@@ -123,10 +124,10 @@ def following(take: Take, aspect: float = WIDESCREEN, shoulder: bool = False) ->
     """The follow camera on every frame of the take: ours or, with `shoulder`, the paper's."""
     timing = take.choreography
     if shoulder:
-        return shoulder_cameras(*_over_the_shoulder(take), take.terrain, timing.fps, aspect)
+        return shoulder_cameras(*_over_the_shoulder(take), take.terrain.still, timing.fps, aspect)
     size = max(body.skeleton.height for body in take.cast) / _USUAL_HEIGHT if timing.fighters else 1.0
     points = tuple(body.scene_points for body in take.bodies)
-    return follow_cameras(points, take.terrain, timing.fps, aspect, timing.teams, size, _engaged(take))
+    return follow_cameras(points, take.terrain.on(take.frames), timing.fps, aspect, timing.teams, size, _engaged(take))
 
 
 def _engaged(take: Take) -> Array | None:

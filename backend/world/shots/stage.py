@@ -14,10 +14,9 @@ from ..terrain.terrain import Terrain
 from .camera import FAR
 from .daylight import SUN
 from .looks import Look, recoloured
-from .scenery import Faces, Mesh, SceneObject
+from .scenery import Faces, Mesh, SceneObject, plain_faces
 from .shot import View
 
-WHITE = np.full((1, 1, 4), 255, np.uint8)
 UNDER_FLOORS = 0.002  # metres by which the terrain sinks among props, so that a floor laid on it does not flicker
 _CLEAR_METRES = 10.0
 _GROUND_CREASE = 0.85  # the cosine between a face's normal and its corners'
@@ -45,12 +44,6 @@ class Stage:
         areas = length(face_normals(mesh.vertices[mesh.triangles]))[:, 0]
         colours = recoloured(mesh.colours[mesh.triangles[:, 0]], areas, look, part_in_pair(self._skeletons[index]))
         return plain_faces(mesh.triangles, colours)
-
-
-def plain_faces(triangles: Array, colours: Array, smooth: bool = True) -> Faces:
-    """With one colour (3,), or one for each triangle (N, 3)."""
-    each = np.broadcast_to(np.asarray(colours, np.float32).reshape(-1, 1, 3), (len(triangles), 3, 3)).copy()
-    return Faces(triangles, np.full(len(triangles), smooth), np.zeros((1, 1, 2), np.float32), each, WHITE)
 
 
 def moved_to(point: Array) -> Array:

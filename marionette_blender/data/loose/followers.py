@@ -4,6 +4,8 @@ A follower has a Copy Transforms constraint to an anchor, which is a hidden chil
 constraint its influence, so the follower needs no keys.
 """
 
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
@@ -15,7 +17,7 @@ _ANCHOR = "marionette_anchor"  # on an anchor
 
 
 def follow(follower: Any, armature: Any, carrier: Any, place: Matrix) -> None:
-    """`place` is in the carrier's own space. While the `armature` shows its rest position, nothing is loose."""
+    """`place` is in the carrier's own space. While any `armature` shows its rest position, nothing is loose."""
     constraint = follower.constraints.get(_NAME)
     if not (constraint and constraint.target and constraint.target.parent == carrier):
         release(follower)
@@ -44,6 +46,29 @@ def followers_on(rig: Any) -> list[Any]:
     """Those among an armature's bones and children."""
     candidates = (*(rig.pose.bones if rig.pose else ()), *rig.children)
     return [each for each in candidates if _NAME in each.constraints]
+
+
+def followers_of(carrier: Any) -> list[Any]:
+    """The objects that follow it."""
+    users = bpy.data.user_map(subset=anchors_of(carrier), value_types={"OBJECT"})
+    return [item for items in users.values() for item in items if carrier_of(item) == carrier]
+
+
+def carrier_of(follower: Any) -> Any:
+    """None if it follows nothing."""
+    constraint = follower.constraints.get(_NAME)
+    return constraint.target.parent if constraint and constraint.target else None
+
+
+@contextmanager
+def held_back(items: Iterable[Any]) -> Iterator[None]:
+    """Meanwhile these objects follow no carrier."""
+    with ExitStack() as undo:
+        for constraint in (item.constraints.get(_NAME) for item in items):
+            if constraint and not constraint.mute:
+                undo.callback(setattr, constraint, "mute", False)
+                constraint.mute = True
+        yield
 
 
 def release_all(rig: Any) -> None:
@@ -91,7 +116,9 @@ def _drive(constraint: Any, armature: Any, carrier: Any) -> None:
     """The expression is one that Blender works out without Python, so it needs no trust in the file."""
     curve = constraint.driver_add("influence")
     curve.keyframe_points.clear()
-    sources = {"loose": ("OBJECT", carrier, f'["{LOOSE}"]'), "resting": ("ARMATURE", armature, "pose_position")}
+    sources = {"loose": ("OBJECT", carrier, f'["{LOOSE}"]')}
+    if armature:
+        sources["resting"] = "ARMATURE", armature, "pose_position"
     for name, (kind, block, path) in sources.items():
         variable = curve.driver.variables.new()
         variable.name = name
@@ -99,4 +126,4 @@ def _drive(constraint: Any, armature: Any, carrier: Any) -> None:
         target.id_type = kind
         target.id = block
         target.data_path = path
-    curve.driver.expression = "loose * (1 - resting)"
+    curve.driver.expression = "loose * (1 - resting)" if armature else "loose"

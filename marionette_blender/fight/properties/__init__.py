@@ -9,6 +9,7 @@ from .handle_settings import HEADINGS, HandleSettings
 from .note_settings import NoteSettings, SlowSettings
 from .outfit_settings import ClipSource, OutfitSettings
 from .paint_settings import PaintedFrame, PaintSettings
+from .prop_settings import PropSettings
 from .story_settings import BeatSettings, CutSettings, CutShot, StorySettings
 from .take_settings import LockSettings, RangeSettings, RerollSettings, TakeSlot, free_take_name
 from .training_settings import MoveSettings, TrainingSettings
@@ -30,6 +31,7 @@ _CLASSES = (
     OutfitSettings,
     BodyObjects,
     FighterSettings,
+    PropSettings,
     RuleSettings,
     OverlaySettings,
     PaintedFrame,

@@ -21,6 +21,7 @@ from . import fields, menus
 from .fighter_settings import BodyObjects, FighterSettings
 from .note_settings import SlowSettings
 from .paint_settings import PaintSettings
+from .prop_settings import PropSettings
 from .story_settings import BeatSettings, CutSettings, StorySettings
 from .take_settings import LockSettings, RerollSettings, TakeSlot
 from .training_settings import TrainingSettings
@@ -71,6 +72,9 @@ class OverlaySettings(bpy.types.PropertyGroup):
     ground: fields.switch(
         "Ground", "As the backend sees it: blue is easy, yellow steep, orange barred, chequered missing"
     )
+    walkable: fields.switch(
+        "Walkable", "Where the selected fighter can walk: green is open, and yellow is under a low roof"
+    )
     block: EnumProperty(
         name="Block",
         description="Which of the state's numbers to list",
@@ -85,6 +89,8 @@ class FightSettings(bpy.types.PropertyGroup):
     monster: PointerProperty(type=BodyObjects)
     hunter: PointerProperty(type=BodyObjects)
     fighters: CollectionProperty(type=FighterSettings)
+    props: CollectionProperty(type=PropSettings)
+    prop_index: IntProperty(name="Prop", description="The prop that is picked up", min=0, options=set())
     terrain: PointerProperty(
         name="Terrain",
         description="The object to fight on, with its children and instances. Empty: flat ground at height 0",

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""What a fighter's handle carries, for the animator to key."""
+"""`Object.marionette`: what a fighter's handle carries for the animator to key, and any other object's mark."""
 
 from typing import Any
 
@@ -18,10 +18,17 @@ from bpy.props import (
 from ....backend.world.body.phases import FASTEST, SLOWEST, USUAL_SPEEDS
 from ....backend.world.choreography.choreography import MAX_HOLD, MAX_KNOCK_BACK, MAX_STOP, OPPONENT, TRAVEL, UNPINNED
 from ...data.rigs import MARKER
+from ...sets.marks import AUTO, GROUND, NEITHER, OBSTACLE
 from . import menus
 from .note_settings import NoteSettings
 
 HEADINGS = ("handle", TRAVEL, OPPONENT, UNPINNED)  # by stored number
+MARK_ITEMS = (
+    (AUTO, "Unmarked", "As its parent. Or else it is ground if it belongs to the terrain, unless it is like grass", 0),
+    (GROUND, "Ground", "Fighters stand on it where they can, and it is a wall elsewhere", 1),
+    (OBSTACLE, "Obstacle", "Fighters go round it, and never stand on it", 2),
+    (NEITHER, "Neither", "Fighters pass through it", 3),
+)
 
 
 def _on_victim(handle: Any, context: Any) -> None:
@@ -63,6 +70,7 @@ class HandleSettings(bpy.types.PropertyGroup):
     hit_part: EnumProperty(name="Part", description="Where on the target it lands", items=menus.part_items)
     hit_reaction: EnumProperty(name="Reaction", description="What the target does about it", items=menus.reaction_items)
     hit_on: EnumProperty(name="On", description="Whom the hit lands on", items=menus.victim_items, update=_on_victim)
+    hit_with: EnumProperty(name="With", description="The carried prop that is swung or thrown", items=menus.prop_items)
     hit_knocks_back: BoolProperty(
         name="Set Knock-back", description="Say how far the target is thrown. Off: the force of the blow decides"
     )
@@ -94,5 +102,6 @@ class HandleSettings(bpy.types.PropertyGroup):
         name="Own Floor", description="Land on the floor that the target stands on, whatever the height", default=True
     )
     target: EnumProperty(name="Target", description="Whom the fighter faces and attacks", items=menus.target_items)
+    mark: EnumProperty(name="Mark", description="What this object is to a fighter", items=MARK_ITEMS, options=set())
     notes: CollectionProperty(type=NoteSettings)
     note_index: IntProperty(name="Note", description="The note whose settings are shown", options=set())

@@ -13,11 +13,13 @@ from ....backend.world.body.clip_names import KEYED
 from ....backend.world.choreography.choreography import BOTH, NEAREST, REACTIONS, Hit
 from ....backend.world.planner.hits import reaction_to
 from ...data.rigs import shown_name
+from ...props import prop_list
 from ...service.preferences import current_pack
 from .. import fighters
 
 FREE_NUMBER = 0  # an action's key stores its id + 1
 ANY = "any"  # a hit's attack, part or reaction that is left open; its stored number is 0
+NO_PROP = " none"  # no prop's name begins with a space
 
 _REACTION_WORDS = {
     "flinch": ("Flinch", "The target flinches just after the blow"),
@@ -117,6 +119,14 @@ def victim_items(handle: Any, context: Any) -> Items:
 
 def other_items(note: Any, context: Any) -> Items:
     return _kept([(ANY, "Nobody", "No fighter is chosen", 0), *_others(note)])
+
+
+def prop_items(owner: Any, context: Any) -> Items:
+    """`owner` is a handle's settings, or one of its notes."""
+    fighter = fighters.owner_of(owner.id_data)
+    entries = fighter.id_data.marionette.props if fighter else ()
+    named = ((prop_list.name_of(entry), entry.number) for entry in entries)
+    return _kept([(NO_PROP, "No Prop", "No prop is chosen", 0), *((name, name, "", number) for name, number in named)])
 
 
 def held_joints(body: Body) -> list[str]:

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""A director's notes: a fighter's poses, pins, looks, jumps, manners and victory, and the fight's slow motion."""
+"""A director's notes: a fighter's poses, pins, looks, jumps, carries, manners and fate, and the fight's slow motion."""
 
 from typing import Any
 
@@ -7,13 +7,29 @@ import bpy
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
 
 from ....backend.world.choreography.notes import RATES
+from ....backend.world.choreography.props import LEFT, RIGHT
 from ....backend.world.choreography.story import MANNERS
 from . import fields, menus
 
 POSE, PIN, LOOK, JUMP = "pose", "pin", "look", "jump"
 WOUNDED, OUTCOME = "wounded", "outcome"
-NOTE_KINDS = (POSE, PIN, LOOK, JUMP, "aggression", WOUNDED, "tired", "proud", OUTCOME)  # by stored number
-STORY_KINDS = (*MANNERS, OUTCOME)  # they have one frame, and no length
+CARRY, DISARM = "carry", "disarm"
+NOTE_KINDS = (
+    POSE,
+    PIN,
+    LOOK,
+    JUMP,
+    "aggression",
+    WOUNDED,
+    "tired",
+    "proud",
+    OUTCOME,
+    CARRY,
+    DISARM,
+)  # by stored number
+STORY_KINDS = (*MANNERS, OUTCOME, DISARM)  # they have one frame, and no length
+LASTING_KINDS = (JUMP, CARRY)  # they end after they begin
+FREE_HAND = "free"
 POINT, OBJECT, FIGHTER = AIMS = ("point", "object", "fighter")
 
 
@@ -55,6 +71,13 @@ class NoteSettings(_Frames, bpy.types.PropertyGroup):
     amount: fields.share("Amount", "It holds until this manner's next key")
     wound: fields.text("Part", "The wounded joint. Empty: as before, or else the hips", search=menus.own_part_items)
     names_team: fields.switch("Names Team", "A choreography calls the winner by its team, and not by its name")
+    prop: EnumProperty(name="Prop", description="What is carried", items=menus.prop_items, options=set())
+    hand: EnumProperty(
+        name="Hand",
+        description="That carries it",
+        items=[(FREE_HAND, "Free", "The one without a weapon", 0), (LEFT, "Left", "", 1), (RIGHT, "Right", "", 2)],
+        options=set(),
+    )
     pose: fields.text("Pose", "Its rotations and hips, and the size of the fighter that was posed, as JSON")
 
 

@@ -14,7 +14,7 @@ from ...data import cut_shots
 from ...data.curves import curves_of
 from ...fight import fighters, takes
 from ...fight.fight_objects import frame_range
-from ...fight.properties.note_settings import JUMP, POSE
+from ...fight.properties.note_settings import DISARM, LASTING_KINDS, POSE
 from .. import channels, reading, writing
 from ..key_sets import LAST_FRAME
 from ..note_keys import Note, read_notes, write_notes
@@ -113,23 +113,23 @@ def _moved_locks(scene: Any, cut: Cut) -> list[tuple[str, str, Frames, Any]]:
 
 def _move_notes(handle: Any, cut: Cut) -> int:
     before, notes = read_notes(handle), []
-    for note in _with_manners_carried_over(before, cut):
+    for note in _with_states_carried_over(before, cut):
         frames = cut.range(note.first, note.last)
         if (
             frames
             and not (note.kind == POSE and cut.removes(note.first))
-            and (note.kind != JUMP or frames[0] < frames[1])
+            and (note.kind not in LASTING_KINDS or frames[0] < frames[1])
         ):
             notes.append(replace(note, first=frames[0], last=frames[1]))
     write_notes(handle, notes)
     return len(before) - len(notes)
 
 
-def _with_manners_carried_over(notes: list[Note], cut: Cut) -> list[Note]:
-    """The last key of each manner within removed frames goes to their end, so that what follows is as it was."""
+def _with_states_carried_over(notes: list[Note], cut: Cut) -> list[Note]:
+    """A disarming, or a manner's last key, within removed frames goes to their end, so what follows is as it was."""
     carried = list(notes)
-    for manner in MANNERS:
-        within = [note for note in notes if note.kind == manner and cut.frame <= note.first <= cut.resumes]
+    for kind in (*MANNERS, DISARM):
+        within = [note for note in notes if note.kind == kind and cut.frame <= note.first <= cut.resumes]
         if within and cut.by < 0:
             last = max(within, key=lambda note: note.first)
             carried[notes.index(last)] = last.moved(cut.resumes - last.first)

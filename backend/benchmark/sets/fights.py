@@ -79,7 +79,9 @@ def rolling_deck(frames: int) -> Terrain:
 
 def deck_fights(dynamics: Dynamics, count: int, seconds: int, progress: Progress) -> dict[str, float]:
     rosters = [(Fighter(name="a", body="hunter"), Fighter(name="b", body=rival)) for rival in _RIVALS]
-    fights = [Choreography((0, seconds * FPS), FPS, seed, fighters=rosters[seed % len(rosters)]) for seed in range(count)]
+    fights = [
+        Choreography((0, seconds * FPS), FPS, seed, fighters=rosters[seed % len(rosters)]) for seed in range(count)
+    ]
     return _figures(dynamics, rolling_deck(seconds * FPS), fights, progress)
 
 

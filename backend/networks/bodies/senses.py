@@ -31,6 +31,8 @@ def _really_seen_by(setting: Setting, fighters: Fighters, index: int) -> Awarene
     seen = awareness(setting, fighters.roots, playing, targets, index)
     if targets[index] == NOBODY or not (playing[index].may_choose or playing[index].action.role == "travel"):
         return seen
+    if fighters.ways.has_open_way[index] and not setting.terrain.movers:
+        return seen
     metres = seen.gap * setting.bodies[index].scale
     return seen._replace(detour=detour(setting, fighters.roots, index, seen.bearing, metres))
 

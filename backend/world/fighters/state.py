@@ -327,12 +327,13 @@ class Ways(_Record):
     """How each fighter gets about in a set."""
 
     journey: list[Journey | None]
+    has_open_way: Array  # to its goal, when it last looked
     searches: Array  # (N, SEARCH_SIZE) of this step
     ducked: Array  # (N, 2) metres by which its hips were down under a roof, on the last two steps
 
     @classmethod
     def none(cls, count: int) -> "Ways":
-        return cls([None] * count, np.zeros((count, SEARCH_SIZE)), np.zeros((count, 2)))
+        return cls([None] * count, np.zeros(count, bool), np.zeros((count, SEARCH_SIZE)), np.zeros((count, 2)))
 
 
 @dataclass

@@ -79,7 +79,8 @@ def journey_for(setting: Setting, fighters: Fighters, index: int, errand: Errand
         return None
     search[searches.START], search[searches.GOAL] = root[::2], goal[::2]
     search[searches.SEARCHED] = direct + 4 * wall_margin(body)
-    if _is_open(ground, body, root, goal, errand.within, is_under_way=last is not None):
+    fighters.ways.has_open_way[index] = _is_open(ground, body, root, goal, errand.within, is_under_way=last is not None)
+    if fighters.ways.has_open_way[index]:
         return None
     if last is None or _is_out_of_date(last, walker, root, goal):
         route = find_route(ground, walker, root, goal, errand.may_jump, _search)

@@ -3,6 +3,7 @@
 That happens before the rest of a step, which then plays as it would on ground that stands still.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,17 @@ from ..world.falls.ragdoll import HIPS_PLACE, HIPS_TURN
 from ..world.fighters.setting import Setting
 from ..world.fighters.state import Fall, Fighters
 from ..world.geometry.arrays import Array
-from ..world.geometry.rotations import UP, bearing, matrix_from, quaternion_from, transposed, yaw_matrix
+from ..world.geometry.rotations import (
+    LEVEL,
+    UP,
+    bearing,
+    cross,
+    matrix_from,
+    quaternion_from,
+    transposed,
+    unit,
+    yaw_matrix,
+)
 from ..world.physics.barriers import push_from
 from ..world.routes.walker import walker_of, wall_margin
 from ..world.solver.cones import END, START
@@ -21,6 +32,10 @@ from ..world.steps.solving import Footing
 from ..world.terrain.movers import STILL, TURN, into_world, out_of_world
 from ..world.terrain.terrain import Terrain
 
+_FORESIGHT_STEPS = 35  # of its present speed, at which a fighter sees a mover coming
+_LEAST_SPEED = 0.01  # metres a step, of one that it minds
+_LANES = np.linspace(-1, 1, 33)  # times the furthest that it steps aside
+_FURTHEST_ASIDE = 8  # wall margins
 _MOST_SHOVE = 0.3  # metres a step
 
 
@@ -40,6 +55,7 @@ def ride(setting: Setting, fighters: Fighters, footing: Footing, last_frame: flo
         _carry_body(fighters, index, shift, float(bearing(turn[:, 2])))
         if setting.rules.walls and not fighters.air.fall[index]:
             roots.barged[index] = _shove(setting, index, roots.place[index], mover, frame)
+            fighters.ways.sidestep[index] = _sidestep(setting, index, roots.place[index], mover, last_frame)
 
 
 def _turn_of(terrain: Terrain, mover: int, frame: float) -> Array:
@@ -102,3 +118,23 @@ def _shove(setting: Setting, index: int, root: Array, own_mover: int, frame: flo
             walls = into_world(placing, mover.shape.barriers.near(out_of_world(placing, knee), margin))
             shove += push_from(np.ascontiguousarray(walls), tuple(knee.tolist()), margin)
     return shove * min(_MOST_SHOVE / max(float(np.linalg.norm(shove)), 1e-9), 1.0)
+
+
+def _sidestep(setting: Setting, index: int, root: Array, own_mover: int, last_frame: float) -> Array:
+    """The way to the nearest lane that is clear of a mover which is coming at a root, or 0 if none is."""
+    body, terrain = setting.bodies[index], setting.terrain
+    knee, margin = root + walker_of(body).step * UP, wall_margin(body)
+    for number, mover in enumerate(terrain.movers):
+        coming = (terrain.carried(knee, own_mover, last_frame) - terrain.carried(knee, number, last_frame)) * LEVEL
+        if math.hypot(*coming) < _LEAST_SPEED:
+            continue
+        aside = unit(cross(coming, UP))
+        starts = knee + _FURTHEST_ASIDE * margin * _LANES[:, None] * aside + margin * unit(coming)
+        ends = starts - _FORESIGHT_STEPS * coming - 2 * margin * unit(coming)
+        placing = mover.placings(terrain.frames)
+        is_swept = mover.shape.barriers.crossed(out_of_world(placing, starts), out_of_world(placing, ends))
+        lanes_in_margin = len(_LANES) // (2 * _FURTHEST_ASIDE)
+        is_tight = np.convolve(is_swept, np.ones(2 * lanes_in_margin + 1), "same") > 0
+        if is_tight[len(_LANES) // 2] and not is_tight.all():
+            return aside * np.sign(_LANES[~is_tight][np.abs(_LANES[~is_tight]).argmin()])
+    return np.zeros(3)

@@ -50,7 +50,7 @@ def set_fight(dynamics: Dynamics, terrain: Terrain, seconds: int, seed: int) -> 
 
 
 def _two_walks(region: Region, spot: int, random: np.random.Generator) -> list[tuple[int, float]] | None:
-    """A spot that is a short walk from this one, and another from there, each with the metres. None if none is found."""
+    """A spot that is a short walk from this one, and another from there, each with the metres; or None."""
     legs = []
     for _ in range(_MOST_TRIES):
         other = int(random.choice(region.spots_near(region.places(np.array(spot)), _APART[1] / 2)))

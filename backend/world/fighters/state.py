@@ -328,12 +328,19 @@ class Ways(_Record):
 
     journey: list[Journey | None]
     has_open_way: Array  # to its goal, when it last looked
+    sidestep: Array  # (N, 3) the level direction out of the path of a mover that bears down on it, or 0
     searches: Array  # (N, SEARCH_SIZE) of this step
     ducked: Array  # (N, 2) metres by which its hips were down under a roof, on the last two steps
 
     @classmethod
     def none(cls, count: int) -> "Ways":
-        return cls([None] * count, np.zeros(count, bool), np.zeros((count, SEARCH_SIZE)), np.zeros((count, 2)))
+        return cls(
+            journey=[None] * count,
+            has_open_way=np.zeros(count, bool),
+            sidestep=np.zeros((count, 3)),
+            searches=np.zeros((count, SEARCH_SIZE)),
+            ducked=np.zeros((count, 2)),
+        )
 
 
 @dataclass

@@ -32,7 +32,8 @@ _BRAKING = 0.35 * GRAVITY
 _BEND_CELLS = 2.0  # over which a route's bends and slopes are averaged
 _STAIRS = 0.4  # the slope from which it climbs at its slowest
 # Metres a step, for a leg of a metre:
-_CLIMBING_SPEED = 0.06
+_CLIMBING_SPEED = 0.043
+_CORNERING_SPEED = 0.06  # at least
 _DUCKING_SPEED = 0.055
 _SQUEEZING_SPEED = 0.1  # through the narrowest door
 _ROOMY_SPEED = 0.35  # and where it has room
@@ -135,7 +136,7 @@ def _speeds_along(route: Route, body: Body) -> Array:
     steepness = np.abs(ways[:, 1]) / lengths
     room = (route.clearances[1:] - RADIUS_CELLS) / (COMFORT_CELLS - RADIUS_CELLS)
     limits = [
-        np.maximum(np.sqrt(_TURNING / np.maximum(bends, 1e-3)), size * _CLIMBING_SPEED),
+        np.maximum(np.sqrt(_TURNING / np.maximum(bends, 1e-3)), size * _CORNERING_SPEED),
         size * _CLIMBING_SPEED / np.clip(steepness / _STAIRS, 1e-3, 1.0) ** 2,
         size * (_SQUEEZING_SPEED + room * (_ROOMY_SPEED - _SQUEEZING_SPEED)),
         np.where(route.must_duck[1:], size * _DUCKING_SPEED, np.inf),

@@ -31,6 +31,7 @@ _TURN_SHARE = 0.45  # of what is left of a turn, that it would like to make in a
 _TURN_RESPONSE = 0.55  # of the way from its last turn to that
 _SQUARING_UP = 1.5  # leg lengths before it arrives, from which it turns to its opponent
 _STRIKING_SHARE = 0.9  # of the range of its shortest attack, at which it has arrived
+_SIDESTEP = 0.28  # of its top speed
 _STOPPED = 0.004  # metres a step
 
 
@@ -57,6 +58,8 @@ def routed(setting: Setting, fighters: Fighters, index: int, command: Command, s
     if setting.terrain.is_open_country or not setting.rules.walls:
         return None
     journey = ways.journey[index]
+    if ways.sidestep[index].any() and _is_free(fighters, index, command):
+        return _stepping_aside(setting.bodies[index], fighters, index)
     if journey is None or journey.leap is None:
         errand = _errand_of(setting, fighters, index, command)
         must_look = step % LOOKING_STEPS == 0 and not fighters.air.flight[index]
@@ -76,6 +79,15 @@ def routed(setting: Setting, fighters: Fighters, index: int, command: Command, s
     )
     roots.is_routed[index] = override.place is not None
     return override
+
+
+def _stepping_aside(body: Body, fighters: Fighters, index: int) -> RootOverride:
+    """Out of the path of something that moves. An upright body goes on facing as it does."""
+    roots, way = fighters.roots, fighters.ways.sidestep[index]
+    velocity = (roots.place[index] - roots.last_place[index]) * LEVEL
+    step = velocity + limited(way * _SIDESTEP * body.actions.top_speed / STEP_RATE - velocity, _ACCELERATION)
+    facing = way if body.skeleton.is_long else roots.facing[index, :, 2]
+    return RootOverride(roots.place[index] + step, _yaw_towards(body, fighters, index, facing))
 
 
 def _is_free(fighters: Fighters, index: int, command: Command) -> bool:

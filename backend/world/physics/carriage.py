@@ -51,8 +51,8 @@ def carried(setting: Setting, fighters: Fighters, index: int, pose: RawPose, ste
     neck, stiffness = neck_of(skeleton), _LONG_SHARE if skeleton.is_long else 1.0
     if skeleton.is_long:
         nod += bow
-    _bend(rotations, neck.spine, stiffness * np.array([bow, 0.0, lean]))
-    _bend(rotations, neck.neck_and_head, np.array([nod, 0.0, -stiffness * lean / 2]))
+    bend(rotations, neck.spine, stiffness * np.array([bow, 0.0, lean]))
+    bend(rotations, neck.neck_and_head, np.array([nod, 0.0, -stiffness * lean / 2]))
     for arm in skeleton.arms:
         if skeleton.ancestry[part, arm.upper] and not skeleton.is_long:
             _favour_arm(skeleton, rotations, arm, wounded * _is_spared(setting, fighters, index, arm))
@@ -69,7 +69,7 @@ def _share_shown(role: str) -> float:
     return _IN_ATTACK if role in ("attack", "dodge", "rise") else 1.0
 
 
-def _bend(rotations: Array, joints: Array, spin: Array) -> None:
+def bend(rotations: Array, joints: Array, spin: Array) -> None:
     """Turn a chain of `joints` by a `spin` in all, in place. That is in radians about each parent's own axes."""
     for joint in joints.tolist():
         rotations[joint] = spun(tuple(rotations[joint].tolist()), tuple((spin / len(joints)).tolist()))

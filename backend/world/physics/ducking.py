@@ -2,22 +2,32 @@
 
 import math
 
+import numpy as np
+
+from ..body.bridge import Pose
+from ..body.neck import neck_of
+from ..body.skeleton import HIPS, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import Roots, Ways
 from ..routes.walker import walker_of
 from .barriers import lowest_roof
+from .carriage import bend
 
 _FORESIGHT_STEPS = 9  # of its present speed, by which it looks ahead
 _BEHIND = 0.25  # leg lengths behind the root that must be clear too
 _AHEAD = 0.45  # and in front of it, where a bowed head is
 _CLEAR = 0.04  # metres over its head
-_BY_HIPS = 0.8  # of what the head must sink, that the hips do. The bow does the rest
+_BY_HIPS = 0.55  # of what the head must sink, that the hips do. The bow does the rest
+_BOWING = 0.85  # of the height over the hips, that a bow swings
+_DEEPEST_BOW = 1.1  # radians
+_LOOKING_UP = 0.35  # of the bow, that the neck takes back
+_HIPS_BACK = 0.5  # of what they sink, to stay over the feet
 _SETTLING = 0.6  # the double pole with which it follows that: critically damped
 _UPRIGHT = 1e-4  # metres
 
 
 def duck(setting: Setting, roots: Roots, ways: Ways, index: int) -> float:
-    """Metres by which a fighter's hips are down on this step. It notes them in `ways`."""
+    """Metres by which a fighter's head must be down on this step. It notes them in `ways`."""
     skeleton = setting.skeletons[index]
     if not setting.terrain.ceilings or skeleton.is_long or not setting.rules.walls:
         return 0.0
@@ -29,9 +39,21 @@ def duck(setting: Setting, roots: Roots, ways: Ways, index: int) -> float:
     ahead = _AHEAD * skeleton.leg_length + _FORESIGHT_STEPS * speed
     root = tuple(roots.place[index].tolist())
     room = lowest_roof(setting.solvers[index].floor, root, way, behind, ahead, walker.step)
-    wanted = _BY_HIPS * max(walker.height + _CLEAR - room, 0.0) if room >= walker.ducked else 0.0
+    wanted = max(walker.height + _CLEAR - room, 0.0) if room >= walker.ducked else 0.0
 
     last, before = ways.ducked[index].tolist()
     metres = (1 - _SETTLING) ** 2 * wanted + 2 * _SETTLING * last - _SETTLING**2 * before
     ways.ducked[index] = metres, last
     return metres if metres > _UPRIGHT else 0.0
+
+
+def ducked(skeleton: Skeleton, pose: Pose, metres: float) -> Pose:
+    """The pose with its head so much lower: the knees give, and the back bows."""
+    sunk = _BY_HIPS * metres
+    swung = _BOWING * (skeleton.height - skeleton.rest[HIPS, 1])
+    setting_in = math.tanh(metres / (2 * _CLEAR))  # gently, since the first degrees hardly lower the head
+    bow = min(setting_in * math.acos(max(1 - (metres - sunk) / swung, 0.0)), _DEEPEST_BOW)
+    neck, rotations = neck_of(skeleton), pose.rotations.copy()
+    bend(rotations, neck.spine[:2], np.array([bow, 0.0, 0.0]))
+    bend(rotations, neck.neck_and_head, np.array([-_LOOKING_UP * bow, 0.0, 0.0]))
+    return Pose(pose.root, pose.hips - sunk * np.array([0.0, 1.0, _HIPS_BACK]), rotations)

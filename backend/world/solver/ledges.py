@@ -10,17 +10,20 @@ from .figure import Figure
 from .ground import Floor, ground_height
 from .placing import Placed, carried
 from .vectors import (
+    UP,
     ZERO,
     Quat,
     Vec,
     add,
     as_vec,
+    cross,
     dot,
     inverse,
     level,
     mix,
     product,
     quat,
+    spun,
     sub,
     times,
     turned,
@@ -36,6 +39,7 @@ _SAMPLES = 4  # along each
 # In leg lengths:
 _RAMP = 0.55  # from a ledge, over which the hips rise or sink for it
 _RUN_UP = 0.3  # from one, over which a swinging foot rises to clear it
+_SLOPE_SPAN = 0.08  # either side of a foot, over which the ramp's slope is taken
 _GAP_TO_RISER = 0.025
 _ON_TREAD = 0.7  # of a foot's length, that should be on the tread that bears it
 _UPPER_TREAD_FROM = 0.3  # the share of a foot over the upper tread, from which it takes that one
@@ -98,6 +102,29 @@ def ramp_height(floor: Floor, x: float, z: float, reference: float, leg_length: 
 @compiled_in_place
 def is_by_ledge(floor: Floor, point: Vec, reference: float, leg_length: float) -> bool:
     return _ledges_round(floor, on_ground(floor, point, reference), _RAMP * leg_length, leg_length)[2]
+
+
+@compiled_in_place
+def off_ramp(floor: Floor, at: Vec, turn: Quat, reference: float, leg_length: float) -> Quat:
+    """A foot's turn without the tilt that the networks have given it for a ramp, where there are only treads."""
+    if not is_by_ledge(floor, at, reference, leg_length):
+        return turn
+    reach = _SLOPE_SPAN * leg_length
+    across = _ramps_own_rise(floor, at, (reach, 0.0, 0.0), reference, leg_length)
+    along = _ramps_own_rise(floor, at, (0.0, 0.0, reach), reference, leg_length)
+    return spun(turn, cross(unit((-across, 2 * reach, -along)), UP))
+
+
+@compiled_in_place
+def _ramps_own_rise(floor: Floor, middle: Vec, half: Vec, reference: float, leg_length: float) -> float:
+    """Metres that the ramp rises along a segment, beyond the ground's slope. It is 0 beside a wall or a drop."""
+    start = on_ground(floor, sub(middle, half), reference)
+    end = on_ground(floor, add(middle, half), reference)
+    if not abs(end[1] - start[1]) < _HIGHEST * leg_length:
+        return 0.0
+    before, _, _ = _ledges_round(floor, start, _RAMP * leg_length, leg_length)
+    after, _, _ = _ledges_round(floor, end, _RAMP * leg_length, leg_length)
+    return after - before + ledge_between(floor, start, end)[1]
 
 
 @compiled_in_place

@@ -7,7 +7,7 @@ from ..geometry.arrays import Array
 from ..solver.compiling import compiled_in_place
 from ..solver.figure import Figure
 from ..solver.ground import Floor
-from ..solver.ledges import ledge_between, lift_for_ledges, on_ground
+from ..solver.ledges import ledge_between, lift_for_ledges, off_ramp, on_ground
 from ..solver.placing import Placed, sole
 from ..solver.vectors import (
     UP,
@@ -67,6 +67,7 @@ def place_feet(figure: Figure, floor: Floor, placed: Placed, stance: Stance, mem
         posed_height = stance.heights[leg] - sunk
         posed_place = raised(vec(placed.points, joint), -sunk)
         posed_turn = quat(placed.turns, joint)
+        posed_turn = off_ramp(floor, posed_place, posed_turn, layer, figure.leg_length)
         posed_turn = _laid_flat(figure, floor, posed_place, posed_turn, posed_height, layer)
         posed = FootPose(posed_place, posed_turn)
         surge = size(sub(sub(posed.place, as_vec(foot.posed)), as_vec(foot.posed_speed)))

@@ -8,7 +8,7 @@ from ..fighters.state import Fighters, RawPose, place_shaped_pose, shaped_pose
 from ..geometry.arrays import Array
 from ..geometry.rotations import yaw_quaternion
 from ..overrides.pose_keys import ON_GROUND, towards_keys
-from ..physics.ducking import duck
+from ..physics.ducking import duck, ducked
 from ..physics.flight import crouch_of, crouched, in_the_air
 from ..physics.throws import fly
 from ..physics.wounds import wounded
@@ -33,9 +33,8 @@ def take_pose(setting: Setting, fighters: Fighters, index: int, proposed: RawPos
         points = (postures.shaped_points[index] - roots.place[index]) @ roots.facing[index]
 
     _answer_wound(setting, fighters, index)
+    _duck_under_roof(setting, fighters, index)
     crouch = crouch_of(setting.skeletons[index], fighters.air, index, roots.place[index], notes.leap)
-    if not notes.poses:
-        crouch = max(crouch, duck(setting, fighters.roots, fighters.ways, index))
     if crouch or fighters.air.flight[index] or notes.poses:
         _shape(setting, fighters, index, notes, crouch)
     fly(setting, fighters, index)
@@ -47,6 +46,14 @@ def _answer_wound(setting: Setting, fighters: Fighters, index: int) -> None:
     if not (recoil and recoil.felt):
         return
     if pose := wounded(setting.skeletons[index], shaped_pose(roots, postures, index), recoil):
+        postures.shaped[index] = RawPose(pose.hips, pose.rotations, postures.shaped[index].contacts)
+        place_shaped_pose(setting, roots, postures, index)
+
+
+def _duck_under_roof(setting: Setting, fighters: Fighters, index: int) -> None:
+    roots, postures = fighters.roots, fighters.postures
+    if metres := duck(setting, roots, fighters.ways, index):
+        pose = ducked(setting.skeletons[index], shaped_pose(roots, postures, index), metres)
         postures.shaped[index] = RawPose(pose.hips, pose.rotations, postures.shaped[index].contacts)
         place_shaped_pose(setting, roots, postures, index)
 

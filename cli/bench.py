@@ -26,6 +26,7 @@ from ..backend.training.rigs.rig_motion import RigMotion
 from ..backend.world.shots.shot import Shot
 from ..backend.world.terrain.formats.loading import load_terrain
 from ..backend.world.terrain.source import TerrainSource
+from ..backend.world.terrain.terrain import Terrain
 from . import blender
 from .common import ROOT, DeviceOption, JsonOption, PackOption, shown_progress
 from .pictures import scene_shots
@@ -53,6 +54,7 @@ class Part(StrEnum):
     falls = "falls"
     intent = "intent"
     notes = "notes"
+    sets = "sets"
     drills = "drills"
     loading = "loading"
     hand_over = "hand_over"
@@ -102,6 +104,9 @@ def bench(
         list[Path] | None, typer.Option(metavar="FILE", help="Another shipped body's source file. May be repeated.")
     ] = None,
     terrain: Annotated[Path | None, typer.Option(metavar="FILE", help="A mesh for `level` and `hand_over`.")] = None,
+    sets: Annotated[
+        list[Path] | None, typer.Option("--set", metavar="FILE", help="A mesh for `sets`. May be repeated.")
+    ] = None,
     against: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Another checkout, to time beside this one in `speed`.")
     ] = None,
@@ -131,6 +136,8 @@ def bench(
         parts = {*parts, *_MOTION} - {Part.motion}
     if terrain and not parts & {Part.level, Part.hand_over}:
         raise MarionetteError("--terrain is for the parts `level` and `hand_over`; add --only level")
+    if sets and Part.sets not in parts:
+        raise MarionetteError("--set is for the part `sets`; add --only sets")
     if against and (Part.speed not in parts or pack):
         raise MarionetteError("--against times each checkout's shipped pack; add --only speed, and leave out --pack")
     if shot and Part.painter not in parts:
@@ -140,7 +147,7 @@ def bench(
     if (Part.likeness in parts) != (footage is not None):
         raise MarionetteError("the part `likeness` and its folder go together; give --only likeness --footage FOLDER")
     rigs = [file for file in (monster, hunter, *(source or ())) if file]
-    order = _Order(parts, quick, rigs, bool(monster), terrain, against, sheet, shot, capture, footage)
+    order = _Order(parts, quick, rigs, bool(monster), terrain, against, sheet, shot, capture, footage, sets or [])
     print(_shown(_run(order, pack, device), as_json, markdown))
 
 
@@ -199,13 +206,14 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
     if order.against:
         processes.check_checkout(order.against)
     if file := order.level:
-        level = file.name, load_terrain(TerrainSource(file.name), file.parent, mesh=blender.read_mesh)
+        level = _named_mesh(file)
+    sets = tuple(map(_named_mesh, order.sets))
     rigs = [blender.read_rig(file) for file in order.rigs]
     dynamics = load_dynamics(loaded, pick_device(device))
     machine = f"{platform.machine()}, {os.cpu_count()} cores, {dynamics.pair.device}, {torch.get_num_threads()} threads"
     figures: Figures = {"machine": machine}
     with shown_progress() as progress:
-        trials = suite.Suite(dynamics, rigs, suite.QUICK if order.quick else suite.FULL, progress, level)
+        trials = suite.Suite(dynamics, rigs, suite.QUICK if order.quick else suite.FULL, progress, level, sets)
         if Part.speed in order.parts:
             figures |= _speed(order, trials, loaded)
         if Part.blender in order.parts:
@@ -225,6 +233,10 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
         if Part.takes in order.parts:
             figures["takes"] = relearning.relearned(dynamics, *((2, 0.05) if order.quick else (40, 8.0)), progress)
     return figures
+
+
+def _named_mesh(file: Path) -> tuple[str, Terrain]:
+    return file.name, load_terrain(TerrainSource(file.name), file.parent, mesh=blender.read_mesh)
 
 
 def _captured_takes(folder: Path) -> dict[str, RigMotion]:

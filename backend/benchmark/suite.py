@@ -1,5 +1,6 @@
 """Runs the trials of motion and gathers the figures. Each part stands alone, and states the size of its samples."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -22,12 +23,18 @@ from ..training.rigs.recipe import Recipe
 from ..training.rigs.rig_motion import RigMotion
 from ..world.choreography.choreography import NO_RULES, Rules
 from ..world.state import BODIES
+from ..world.terrain.tavern import tavern
 from ..world.terrain.terrain import Terrain
 from . import blows, bodies, drills, falls, fights, grounds, hits, intent, joins, notes
 from .artists import artists_measures, artists_skate
 from .clip_table import ClipTable
 from .fights import Survey
 from .page.tables import Figures
+from .sets.chases import chases
+from .sets.fights import deck_fights, set_fights
+from .sets.mapping import mapping
+
+_SET_SECONDS = 20  # of a fight in a set, at most
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,9 @@ class Effort:
     notes: int = 1  # poses; there are fewer of the other kinds
     duels: int = 1  # with each weapon
     outcomes: int = 2
+    chases: int = 1  # in each set
+    set_fights: int = 1  # the same
+    level_side: int = 20  # vertices of the ground that is mapped for routes
 
 
 FULL = Effort(
@@ -71,6 +81,9 @@ FULL = Effort(
     notes=100,
     duels=24,
     outcomes=60,
+    chases=200,
+    set_fights=16,
+    level_side=708,
 )
 QUICK = Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
 
@@ -84,6 +97,7 @@ class Suite:
     effort: Effort
     progress: Progress
     level: tuple[str, Terrain] | None = None  # with its file's name
+    sets: tuple[tuple[str, Terrain], ...] = ()  # the same
 
     def __post_init__(self) -> None:
         if len(self._sources) < len(self.rigs):
@@ -202,6 +216,24 @@ class Suite:
             figures["accuracy"] = asdict(evaluate(dynamics, libraries, count, self.progress)) | flat
         return figures
 
+    def in_sets(self) -> Figures:
+        dynamics, effort, progress = self.dynamics, self.effort, self.progress
+        if "hunter" not in dynamics.bodies:
+            return {}
+        seconds = min(effort.seconds, _SET_SECONDS)
+        grounds = {"Tavern": tavern(), **dict(self.sets)}
+        fought = {
+            name: set_fights(dynamics, each, effort.set_fights, seconds, progress) for name, each in grounds.items()
+        }
+        fought["Deck"] = deck_fights(dynamics, math.ceil(effort.set_fights / 2), seconds, progress)
+        figures = {
+            "seconds": seconds,
+            "chases": {name: chases(dynamics, each, effort.chases, progress) for name, each in grounds.items()},
+            "fights": fought,
+            "mapping": mapping(dynamics, effort.level_side),
+        }
+        return {"sets": figures}
+
     def loading(self) -> Figures:
         side = self.effort.terrain_side
         return {"terrain": {kind: {"side": side, **own} for kind, own in grounds.loading(side, self.progress).items()}}
@@ -246,6 +278,7 @@ PARTS: dict[str, Callable[[Suite], Figures]] = {
     "intent": Suite.intent,
     "notes": Suite.notes,
     "drills": Suite.drills,
+    "sets": Suite.in_sets,
     "pair": Suite.pair,
     "loading": Suite.loading,
 }

@@ -77,3 +77,9 @@ OUTCOMES_ON_TIME = Target(0.95, at_least=True)
 LIMP = Target(0.8)
 SAMENESS = Target(3.0, at_least=True)  # degrees
 NEARER_THAN_TABLE = Target(0.25, at_least=True)
+SET_TARGETS = {
+    "arrived": Target(1.0, at_least=True),
+    "longest_way": Target(1.2),
+    "wall_depth": Target(0.05),
+    "first": Target(5.0),  # seconds
+}

@@ -31,7 +31,7 @@ _SHOWN = ("jolt", "standing_slide", "floating", "unsupported", "unsupported_fram
 
 def set_fight(dynamics: Dynamics, terrain: Terrain, seconds: int, seed: int) -> Choreography:
     """A hunter and a rival, who start where the rival can walk. With an odd seed, the hunter opens on a keyed path."""
-    rival = _RIVALS[seed // 2 % len(_RIVALS)]
+    rival = _rival(dynamics, seed // 2)
     region, random = whole_map(terrain, dynamics, rival), np.random.default_rng([seed, 31])
     legs = None
     while legs is None:
@@ -47,6 +47,11 @@ def set_fight(dynamics: Dynamics, terrain: Terrain, seconds: int, seed: int) -> 
         Fighter(name="b", body=rival, start=start_at(region.places(np.array(theirs)))),
     )
     return Choreography((0, seconds * FPS), FPS, seed, fighters=fighters)
+
+
+def _rival(dynamics: Dynamics, turn: int) -> str:
+    known = [name for name in _RIVALS if name in dynamics.bodies]
+    return known[turn % len(known)]
 
 
 def _two_walks(region: Region, spot: int, random: np.random.Generator) -> list[tuple[int, float]] | None:
@@ -78,10 +83,10 @@ def rolling_deck(frames: int) -> Terrain:
 
 
 def deck_fights(dynamics: Dynamics, count: int, seconds: int, progress: Progress) -> dict[str, float]:
-    rosters = [(Fighter(name="a", body="hunter"), Fighter(name="b", body=rival)) for rival in _RIVALS]
-    fights = [
-        Choreography((0, seconds * FPS), FPS, seed, fighters=rosters[seed % len(rosters)]) for seed in range(count)
-    ]
+    fights = []
+    for seed in range(count):
+        fighters = Fighter(name="a", body="hunter"), Fighter(name="b", body=_rival(dynamics, seed))
+        fights.append(Choreography((0, seconds * FPS), FPS, seed, fighters=fighters))
     return _figures(dynamics, rolling_deck(seconds * FPS), fights, progress)
 
 

@@ -16,6 +16,8 @@ _SAMPLE = 0.3  # metres between two samples of the ground, which may differ by a
 _ROOF_SAMPLE = 0.08  # metres, so that a beam is not missed
 _SLACK = 0.05  # metres
 _DIRECTIONS = 16  # in which walls are looked for, round a root
+_CLOSING = 0.3  # of the room that is left before a wall, that a root may use up in a step
+_HALVINGS = 7  # in the search for that room
 _AHEAD = 0.2  # metres beyond a step that are sampled too
 _RAYS = 21  # of the fan that looks for a way round
 _RAY_ANGLE = math.radians(12)
@@ -65,19 +67,41 @@ def _open_metres(floor: Floor, walls: Array, root: Vec, way: Vec, reach: float, 
 
 
 @compiled_in_place
-def slide_along(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, fit: Fit) -> Vec:
-    """A level step, less the part that leads to within `margin` metres of a wall or an edge."""
-    reach = margin + size(step)
-    towards_walls = ZERO
+def _towards_walls(floor: Floor, walls: Array, root: Vec, reach: float, fit: Fit) -> tuple[bool, Vec]:
+    """Whether any way is blocked within `reach`, and the mean direction of those that are."""
+    total = ZERO
     is_blocked = False
     for turn in range(_DIRECTIONS):
         way = _direction(turn * math.tau / _DIRECTIONS)
         if _open_metres(floor, walls, root, way, reach, fit) < reach:
-            towards_walls = add(towards_walls, way)
+            total = add(total, way)
             is_blocked = True
+    return is_blocked, unit(total)
+
+
+@compiled_in_place
+def braked(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, fit: Fit) -> Vec:
+    """A level step, slowed towards a wall or an edge that lies ahead, so that a lunge does not stop dead at it."""
+    reach = margin + size(step) / _CLOSING
+    if _open_metres(floor, walls, root, unit(step), reach, fit) == reach:
+        return step
+    _, wall = _towards_walls(floor, walls, root, reach, fit)
+    free, blocked = 0.0, reach
+    for _ in range(_HALVINGS):
+        middle = (free + blocked) / 2
+        if _open_metres(floor, walls, root, wall, middle, fit) < middle:
+            blocked = middle
+        else:
+            free = middle
+    return sub(step, times(wall, max(dot(step, wall) - _CLOSING * max(blocked - margin, 0.0), 0.0)))
+
+
+@compiled_in_place
+def slide_along(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, fit: Fit) -> Vec:
+    """A level step, less the part that leads to within `margin` metres of a wall or an edge."""
+    is_blocked, wall = _towards_walls(floor, walls, root, margin + size(step), fit)
     if not is_blocked:
         return level(step)
-    wall = unit(towards_walls)
     step = sub(step, times(wall, max(dot(step, wall), 0.0)))
     # In a corner or a narrow passage the walls have no one direction, so the way ahead itself must be open.
     if size(step) > 0 and _open_metres(floor, walls, root, unit(step), size(step) + _AHEAD, fit) < size(step):

@@ -16,11 +16,11 @@ from .carriage import bend
 _FORESIGHT_STEPS = 9  # of its present speed, by which it looks ahead
 _BEHIND = 0.25  # leg lengths behind the root that must be clear too
 _AHEAD = 0.45  # and in front of it, where a bowed head is
-_CLEAR = 0.04  # metres over its head
-_BY_HIPS = 0.55  # of what the head must sink, that the hips do. The bow does the rest
-_BOWING = 0.85  # of the height over the hips, that a bow swings
+_CLEAR = 0.12  # metres over its head, for the bob of a stride and for a crest
+_BY_HIPS = 0.6  # of what the head must sink, that the hips do. The bow does the rest
+_BOWING = 0.6  # of the height over the hips, that a bow swings
 _DEEPEST_BOW = 1.1  # radians
-_LOOKING_UP = 0.35  # of the bow, that the neck takes back
+_LOOKING_UP = 0.25  # of the bow, that the neck takes back
 _HIPS_BACK = 0.5  # of what they sink, to stay over the feet
 _SETTLING = 0.6  # the double pole with which it follows that: critically damped
 _UPRIGHT = 1e-4  # metres
@@ -51,7 +51,7 @@ def ducked(skeleton: Skeleton, pose: Pose, metres: float) -> Pose:
     """The pose with its head so much lower: the knees give, and the back bows."""
     sunk = _BY_HIPS * metres
     swung = _BOWING * (skeleton.height - skeleton.rest[HIPS, 1])
-    setting_in = math.tanh(metres / (2 * _CLEAR))  # gently, since the first degrees hardly lower the head
+    setting_in = math.tanh(metres / _CLEAR)  # gently, since the first degrees hardly lower the head
     bow = min(setting_in * math.acos(max(1 - (metres - sunk) / swung, 0.0)), _DEEPEST_BOW)
     neck, rotations = neck_of(skeleton), pose.rotations.copy()
     bend(rotations, neck.spine[:2], np.array([bow, 0.0, 0.0]))

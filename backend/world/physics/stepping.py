@@ -84,6 +84,8 @@ def _along_walls(setting: Setting, roots: Roots, index: int, x: float, z: float,
     fit = barriers.Fit(height, float(body.scale), _ANY_DROP if may_drop else 0.0)
     step = (x - from_x, 0.0, z - from_z)
     walls = solver.barriers_near(start)
+    if not (roots.is_routed[index] or roots.reeling[index]):  # a route brakes by itself, and a blow does not
+        step = barriers.braked(solver.floor, walls, (from_x, from_y, from_z), step, margin, fit)
     across, _, along = barriers.slide_along(solver.floor, walls, (from_x, from_y, from_z), step, margin, fit)
     return from_x + across, from_z + along
 

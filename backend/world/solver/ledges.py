@@ -128,7 +128,7 @@ def _ramps_own_rise(floor: Floor, middle: Vec, half: Vec, reference: float, leg_
 
 
 @compiled_in_place
-def _heel_and_toe(figure: Figure, placed: Placed, leg: int, at: Vec, turn: Quat) -> tuple[Vec, Vec, Vec]:
+def heel_and_toe(figure: Figure, placed: Placed, leg: int, at: Vec, turn: Quat) -> tuple[Vec, Vec, Vec]:
     """The two ends of a foot that is moved to `at` and `turn`, and the level way from one to the other."""
     foot = figure.legs[leg].foot
     change = product(turn, inverse(quat(placed.turns, foot)))
@@ -149,7 +149,7 @@ def onto_tread(figure: Figure, floor: Floor, placed: Placed, leg: int, at: Vec, 
     """The level move along itself after which a foot at `at` is borne by one tread, and clear of the next riser."""
     if not len(floor.triangles):
         return ZERO
-    heel, toe, _ = _heel_and_toe(figure, placed, leg, at, quat(placed.turns, figure.legs[leg].foot))
+    heel, toe, _ = heel_and_toe(figure, placed, leg, at, quat(placed.turns, figure.legs[leg].foot))
     ends = on_ground(floor, heel, reference), on_ground(floor, toe, reference)
     low, high = (ends[0], ends[1]) if ends[0][1] < ends[1][1] else (ends[1], ends[0])
     share, rise = ledge_between(floor, low, high)
@@ -167,7 +167,7 @@ def lift_for_ledges(
     """Metres over the ground under a swinging foot, at which it clears the ledges that it is near."""
     if not len(floor.triangles):
         return 0.0
-    heel, toe, forwards = _heel_and_toe(figure, placed, leg, at, turn)
+    heel, toe, forwards = heel_and_toe(figure, placed, leg, at, turn)
     inwards = times(forwards, 2 * _GAP_TO_RISER * figure.leg_length)
     under, needed = -math.inf, -math.inf
     for end in (add(heel, inwards), sub(toe, inwards)):

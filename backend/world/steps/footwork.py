@@ -33,8 +33,9 @@ from ..solver.vectors import (
     yaw_between,
 )
 from ..state import GRAVITY
+from .foot_room import aside
 from .memory import FootPose, Memory, remember_foot, settled
-from .standing import TWIST_LEVER, Stance, aside, overreach
+from .standing import TWIST_LEVER, Stance, overreach
 
 _LAG_SETTLING = 0.35  # the double pole with which a swinging foot catches up with the pose
 _AGILITY = 1.3 * GRAVITY  # the acceleration that a foot may have beyond the pose's own, in metres a step each step
@@ -54,7 +55,7 @@ _HALF_SOLE = 0.1  # leg lengths
 
 
 @compiled_in_place
-def place_feet(figure: Figure, floor: Floor, placed: Placed, stance: Stance, memory: Memory) -> None:
+def place_feet(figure: Figure, floor: Floor, walls: Array, placed: Placed, stance: Stance, memory: Memory) -> None:
     """Decide where each foot goes on this step, given the networks' `placed` pose, and write that into the `memory`."""
     feet, sunk = memory.feet, memory.weight[0].sunk
     high = 2 * _CLEARANCE * math.sqrt(figure.leg_length)
@@ -78,7 +79,7 @@ def place_feet(figure: Figure, floor: Floor, placed: Placed, stance: Stance, mem
             height = 0.0
         else:
             turn = _swing_turn(feet, leg, posed.turn, stance.standing[leg])
-            goal = FootPose(add(posed.place, aside(figure, floor, placed, feet, leg, posed.place)), turn)
+            goal = FootPose(add(posed.place, aside(figure, floor, walls, placed, feet, leg, posed.place)), turn)
             over_ledges = posed_height - lift_for_ledges(figure, floor, placed, leg, posed.place, turn, layer)
             at, height = _swing(figure, feet, leg, goal, over_ledges, stance.standing[leg], is_held)
             at = sub(at, level(overreach(figure, placed, leg, at)))

@@ -5,32 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..solver.compiling import compiled, compiled_in_place
 from ..solver.figure import Figure
 from ..solver.ground import Floor
-from ..solver.ledges import onto_tread
 from ..solver.placing import Placed, centre_of_mass, gap_under_body, gap_under_foot
 from ..solver.vectors import (
-    ZERO,
     Vec,
     add,
     as_quat,
     as_vec,
-    dot,
-    eased,
     level,
     limited,
     quat,
     size,
     sub,
-    times,
-    unit,
     vec,
     yaw_between,
 )
 from ..state import GRAVITY
+from .foot_room import aside
 from .memory import Memory, settled
 
 BUSY = -9.0  # in place of a foot's contact: a pin has it, so it never stands
@@ -42,9 +36,6 @@ _SURELY_UP = 0.25  # one that does more than waver in a cross-fade
 _FOOTSTEP_STEPS = 4.5  # for a leg of a metre
 _LONGEST_LEG = 0.97  # of a leg that is quite straight
 _FLIGHT_STEPS = 2  # in the air, after which a stride's push shows in the speed of the weight
-_FOOT_WIDTH = 0.14  # leg lengths that a swinging foot keeps to its own side of one that stands
-_FOOT_LENGTH = 0.2  # leg lengths from that foot, beyond which it begins to be free to cross over
-_ON_ITS_SIDE = 0.6  # the sine of the hips' roll at which a body lies, and its feet have no sides
 # In leg lengths:
 _UNTIDY = 0.08  # the lag at which a foot steps if it may
 _STRANDED = 0.4  # and that at which it must
@@ -75,26 +66,9 @@ def overreach(figure: Figure, placed: Placed, leg: int, at: Vec) -> Vec:
     return sub(wanted, limited(wanted, longest))
 
 
-@compiled_in_place
-def aside(figure: Figure, floor: Floor, placed: Placed, feet: Array, leg: int, at: Vec) -> Vec:
-    """The level move that keeps a swinging foot at `at` off the planted one beside it, and off the edge of a stair."""
-    own_hip = vec(placed.points, figure.legs[leg].hip)
-    move = ZERO
-    for other in range(len(feet)):
-        if other == leg or not feet[other].planted:
-            continue
-        own_side = unit(sub(own_hip, vec(placed.points, figure.legs[other].hip)))
-        uprightness = 1 - eased(abs(own_side[1]) / _ON_ITS_SIDE)
-        apart = times(level(sub(at, as_vec(feet[other].place))), 1 / figure.leg_length)
-        nearness = 1 - eased(size(apart) / _FOOT_LENGTH - 1)
-        too_close = max(_FOOT_WIDTH - dot(apart, own_side), 0.0) * figure.leg_length
-        move = add(move, times(level(own_side), uprightness * nearness * too_close))
-    return add(move, onto_tread(figure, floor, placed, leg, add(at, move), placed.points[ROOT, 1]))
-
-
 @compiled
 def choose_stance(
-    figure: Figure, floor: Floor, placed: Placed, contacts: Array, running: bool, memory: Memory
+    figure: Figure, floor: Floor, walls: Array, placed: Placed, contacts: Array, running: bool, memory: Memory
 ) -> Stance:
     """Decide which feet stand in the `placed` pose, given the networks' `contacts`, and how far the hips sink.
 
@@ -106,7 +80,7 @@ def choose_stance(
     for leg in range(len(feet)):
         foot = feet[leg]
         stance.heights[leg] = gap_under_foot(figure, floor, leg, placed)
-        stance.lags[leg] = _lag(figure, floor, placed, feet, leg)
+        stance.lags[leg] = _lag(figure, floor, walls, placed, feet, leg)
         may_wait = not running and _stands_alone(feet, leg) and stance.lags[leg] < _TORN
         if stance.lags[leg] > _STRANDED and not may_wait:
             foot.stepping = _FOOTSTEP_STEPS * math.sqrt(figure.leg_length)
@@ -145,7 +119,7 @@ def _stands_alone(feet: Array, leg: int) -> bool:
 
 
 @compiled_in_place
-def _lag(figure: Figure, floor: Floor, placed: Placed, feet: Array, leg: int) -> float:
+def _lag(figure: Figure, floor: Floor, walls: Array, placed: Placed, feet: Array, leg: int) -> float:
     """Leg lengths by which a planted foot is away from where the pose has it, or from `aside` of that.
 
     It is 0 for a foot in the air.
@@ -156,7 +130,7 @@ def _lag(figure: Figure, floor: Floor, placed: Placed, feet: Array, leg: int) ->
     joint = figure.legs[leg].foot
     posed = vec(placed.points, joint)
     off = level(sub(as_vec(foot.place), posed))
-    away = min(size(off), size(sub(off, aside(figure, floor, placed, feet, leg, posed)))) / figure.leg_length
+    away = min(size(off), size(sub(off, aside(figure, floor, walls, placed, feet, leg, posed)))) / figure.leg_length
     lag = away + TWIST_LEVER * abs(yaw_between(quat(placed.turns, joint), as_quat(foot.turn)))
     if size(overreach(figure, placed, leg, as_vec(foot.place))) > _OVERSTRETCHED * figure.leg_length:
         return lag + _TORN

@@ -68,7 +68,9 @@ def _solve(
         if math.isnan(memory.weight[0].centre):
             for _ in range(2):  # twice, so that the feet begin at rest
                 _remember_feet(figure, floor, posed, posed, np.zeros(len(contacts), np.bool_), memory.feet)
-        place_feet(figure, floor, posed, choose_stance(figure, floor, posed, contacts, running, memory), memory)
+        walls = constraints.walls[0]
+        stance = choose_stance(figure, floor, walls, posed, contacts, running, memory)
+        place_feet(figure, floor, walls, posed, stance, memory)
         poses.hips[0, 1] -= memory.weight[0].sunk
     uncorrected = Poses(poses.roots, poses.hips.copy(), poses.rotations.copy())
     if with_inertia:

@@ -82,6 +82,7 @@ class _Order:
     shot: Path | None
     capture: Path | None
     footage: Path | None
+    sets: list[Path]
 
 
 def bench(

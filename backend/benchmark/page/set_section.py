@@ -43,7 +43,7 @@ def sets(figures: Figures) -> Blocks:
     )
     yield _by_set(own["fights"], _FIGHT_ROWS)
     mapping = own["mapping"]
-    yield f"A hunter's map of all of a level of {LEVEL_METRES:g} m each way, with {mapping['triangles']:,.0f} triangles:"
+    yield f"A hunter's map of a whole level of {LEVEL_METRES:g} m each way, with {mapping['triangles']:,.0f} triangles:"
     rows = {
         "indexing": "Indexing the mesh, which any fight on it needs",
         "first": "The whole map",

@@ -14,7 +14,7 @@ from ..geometry.rotations import LEVEL, UP, bearing, length, unit, wrap
 from ..routes import searches
 from ..routes.finding import LONGEST_ROUTE, Route, find_route
 from ..routes.search import cheapest_way
-from ..routes.straight import walked_heights
+from ..routes.straight import ledge_rises, walked_heights
 from ..routes.walker import COMFORT_CELLS, RADIUS_CELLS, Walker, walker_of, wall_margin
 from ..solver.compiling import compiled
 from ..state import GRAVITY
@@ -30,7 +30,9 @@ _CHEST = 0.7  # of its height
 _TURNING = 0.4 * GRAVITY  # the acceleration that it takes a corner with
 _BRAKING = 0.35 * GRAVITY
 _BEND_CELLS = 2.0  # over which a route's bends and slopes are averaged
-_STAIRS = 0.4  # the slope from which it climbs at its slowest
+_STAIRS = 0.4  # the slope of stairs from which it climbs at its slowest
+_FLIGHT_POINTS = 7  # of a route, over which that slope is taken
+_SLOPE_SHARE = 0.35  # of a smooth slope, that counts like that
 # Metres a step, for a leg of a metre:
 _CLIMBING_SPEED = 0.043
 _CORNERING_SPEED = 0.06  # at least
@@ -86,7 +88,7 @@ def journey_for(setting: Setting, fighters: Fighters, index: int, errand: Errand
     if last is None or _is_out_of_date(last, walker, root, goal):
         route = find_route(ground, walker, root, goal, errand.may_jump, _search)
         search[searches.SEARCHED] = route.searched
-        last = Journey(route, goal, mover, _speeds_along(route, body))
+        last = Journey(route, goal, mover, _speeds_along(ground, route, body))
     return last
 
 
@@ -96,9 +98,11 @@ def _is_open(terrain: Terrain, body: Body, root: Array, goal: Array, within: flo
     metres = math.hypot(*way) - within
     end = root + unit(way) * max(metres, 0.0)
     if metres > (0.0 if is_under_way else wall_margin(body)):
-        end[1] = walked_heights(
-            terrain, walker._replace(ducked=walker.height), np.array([root, end]), wall_margin(body)
-        )[-1]
+        line = np.linspace(root, end, math.ceil(metres / (2 * walker.cell)) + 1)
+        line[:, 1] = walked_heights(terrain, walker._replace(ducked=walker.height), line, wall_margin(body))
+        if math.isnan(line[-1, 1]) or np.count_nonzero(ledge_rises(terrain, line)) > 1:  # stairs need a route's pace
+            return False
+        end = line[-1]
     chest = _CHEST * walker.height * UP
     is_on_its_floor = abs(goal[1] - end[1]) < _SAME_FLOOR * walker.height + within / 2
     return bool(
@@ -125,7 +129,7 @@ def _is_out_of_date(journey: Journey, walker: Walker, root: Array, goal: Array) 
     return has_strayed or is_off_route
 
 
-def _speeds_along(route: Route, body: Body) -> Array:
+def _speeds_along(terrain: Terrain, route: Route, body: Body) -> Array:
     """Metres a step (K,): slower in bends and doors, on stairs and under beams, and in time for each of those."""
     size = math.sqrt(body.skeleton.leg_length)
     strides = np.maximum(np.diff(route.distances), 1e-9)
@@ -133,7 +137,10 @@ def _speeds_along(route: Route, body: Body) -> Array:
     ways = np.diff(points, axis=0)
     lengths = np.maximum(length(ways * LEVEL)[:, 0], walker_of(body).cell / 2)
     bends = np.abs(wrap(np.diff(bearing(ways), prepend=bearing(ways[:1])))) / lengths
-    steepness = np.abs(ways[:, 1]) / lengths
+    on_foot = ledge_rises(terrain, route.points) * ~route.is_take_off[:-1]
+    stairs = np.convolve(on_foot, np.ones(_FLIGHT_POINTS), "full")[_FLIGHT_POINTS // 2 :][: len(on_foot)]
+    stairs /= _FLIGHT_POINTS * walker_of(body).cell
+    steepness = np.maximum(stairs, _SLOPE_SHARE * np.abs(ways[:, 1]) / lengths)
     room = (route.clearances[1:] - RADIUS_CELLS) / (COMFORT_CELLS - RADIUS_CELLS)
     limits = [
         np.maximum(np.sqrt(_TURNING / np.maximum(bends, 1e-3)), size * _CORNERING_SPEED),

@@ -9,6 +9,7 @@ from .walker import Walker
 
 _SAMPLE_CELLS = 2.0  # between two places at which the ground is looked at
 _OVER_STEP = 0.05  # metres over a step's height, at which walls are looked for
+_LOWEST_LEDGE = 0.06  # metres
 _WAIST = 0.55  # of its height, at which they are looked for too
 _SEGMENTS_AT_ONCE = 48  # so that only the walls near them are tested
 
@@ -26,6 +27,15 @@ def walked_heights(terrain: Terrain, walker: Walker, points: Array, width: float
     if last:
         last = _before_first_barrier(terrain, walker, way[: last + 1], width)
     return np.where(rows <= last, way[rows, 1], np.nan)
+
+
+def ledge_rises(terrain: Terrain, points: Array) -> Array:
+    """Metres (K - 1,) of height between points (K, 3) on the ground that its slope does not account for, or else 0."""
+    ground = terrain.ground(points, points[:, 1])
+    slopes = length(ground.normal * LEVEL)[:, 0] / ground.normal[:, 1]
+    by_slope = np.maximum(slopes[:-1], slopes[1:]) * length(np.diff(points, axis=0) * LEVEL)[:, 0]
+    breaks = np.abs(np.diff(ground.height)) - by_slope
+    return np.where(breaks > _LOWEST_LEDGE, breaks, 0.0)
 
 
 def _resampled(points: Array, spacing: float) -> tuple[Array, Array]:

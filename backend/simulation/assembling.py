@@ -17,6 +17,7 @@ from ..world.take.recording import conditions_of, searches_of, styles_of
 from ..world.take.take import LIKELIEST, Contact, NetworkOutputs, Take, near_terrain
 from ..world.terrain.terrain import Terrain
 from .dropped_weapons import empty_handed_steps, with_dropped_weapons
+from .handling import expected_places, played_props, with_grasps
 from .run import Run
 
 
@@ -33,10 +34,14 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
     conditions = _joined(run, conditions_of(base) if base else None, [row.conditions for row in rows])
     styles = _joined(run, styles_of(base) if base else None, [[now.style_row for now in row.playing] for row in rows])
     searches = _joined(run, searches_of(base) if base else None, [row.searches for row in rows])
+    kept = [each for each in base.launches if math.ceil(each.step) < run.first] if base else []
+    launches = [*kept, *(each for row in rows for each in row.launches)]
     rows.clear()  # they are nearly as large as the take will be
 
     earlier = Earlier(base, run.first) if base else None
-    finished = finish_take(run.choreography, terrain, run.plan, steps, contacts, earlier, progress)
+    finished = finish_take(with_grasps(run, steps), terrain, run.plan, steps, contacts, earlier, progress)
+    motions = with_dropped_weapons(run, terrain, base, steps, finished, contacts)
+    handled = played_props(run, terrain, steps, motions, launches, contacts)
     return Take(
         choreography=run.choreography,
         cast=run.cast,
@@ -46,9 +51,12 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
         actions=actions.astype(np.int32),
         progress=shares,
         frames=run.choreography.scene_frames,
-        bodies=with_dropped_weapons(run, terrain, base, steps, finished),
+        bodies=motions,
         network_outputs=outputs,
-        contacts=contacts,
+        contacts=tuple(handled.contacts),
+        props=tuple(handled.props),
+        launches=tuple(handled.launches),
+        fetched=expected_places(run),
         conditions=conditions.astype(np.float32),
         styles=styles.astype(np.float32),
         searches=searches if searches.any() else None,

@@ -1,6 +1,7 @@
 """The closed loop, for any number of fighters: ActionGPT, overrides, physics, PoseGPT, contacts and the solver."""
 
 import copy
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from ..networks.interface import Casting
 from ..world.body.actions import Playing
 from ..world.body.bodies import layout_of
 from ..world.body.bridge import Pose
+from ..world.body.performers.performer import without_weapon
+from ..world.body.ranged.names import is_ranged
 from ..world.body.skeleton import HIPS
 from ..world.choreography.choreography import Choreography
 from ..world.contacts.blows import contacts_of_step
@@ -21,6 +24,9 @@ from ..world.fighters.attention import age_effort_and_grudges, pick_target
 from ..world.fighters.setting import Setting
 from ..world.fighters.state import Fighters
 from ..world.geometry.arrays import Array
+from ..world.missiles.loosing import launch_on, with_launch
+from ..world.missiles.postures import handling
+from ..world.missiles.striking import strikes_of_step
 from ..world.overrides.acting import act, seed_of
 from ..world.overrides.death import for_the_dead
 from ..world.overrides.note_goals import with_landing, with_note_goal
@@ -35,6 +41,7 @@ from ..world.steps.solving import Footing, solve_pose
 from ..world.steps.step_solve import Solved
 from ..world.tactics.intent import with_intent
 from ..world.tactics.moment import Moment
+from ..world.take.props import Launch
 from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
 from .riding import ride
@@ -55,6 +62,7 @@ class Row:
     raw_pose: Array  # the state's columns of joints, as the networks proposed them
     chances: tuple[Array, ...]  # of each action; all 0 unless an action could end on this step
     contacts: tuple[Contact, ...]
+    launches: tuple[Launch, ...]
     conditions: Array  # (N, CONDITIONS)
     searches: Array  # (N, SEARCH_SIZE)
 
@@ -71,11 +79,13 @@ class Rollout:
         cast = casting.cast_of(choreography)
         self._networks = casting.networks_for(cast)
         self._choreography = choreography
+        self._cast = cast
         self._layout = layout_of(cast)
         self._step = first_step - lead_in
         self._setting = Setting.of(cast, choreography, terrain)
         self._fighters = Fighters.standing(self._setting, plan.roots - (lead_in + 1) * speeds, plan.yaws)
         self._footing = Footing.fresh(self._setting)
+        self.flying: tuple[Launch, ...] = ()  # the arrows and props that are in the air
         self._networks.begin(self._setting, self._fighters)
         self._is_opening = True
         for steps_left in range(lead_in, 0, -1):
@@ -100,6 +110,7 @@ class Rollout:
 
     def advance(self, planned: Sequence[Command]) -> Row:
         """Play one step, with a command for each fighter."""
+        self._disarm(planned)
         self._move_set()
         setting, fighters = self._setting, self._fighters
         self._pick_targets(planned)
@@ -120,6 +131,9 @@ class Rollout:
         if setting.rules.bodies:
             keep_apart(setting, fighters)
         contacts = contacts_of_step(setting, fighters, commands, self._step)
+        launches = self._launches(commands)
+        self.flying, struck = strikes_of_step(setting, fighters, (*self.flying, *launches), commands, self._step)
+        contacts += struck
         if has_own_networks:
             take_blows(setting, fighters.conditions, contacts)
             tire_and_mend(setting, fighters)
@@ -143,9 +157,26 @@ class Rollout:
             raw_pose=raw_pose,
             chances=chances,
             contacts=tuple(contacts),
+            launches=launches,
             conditions=stored_conditions(fighters.conditions),
             searches=fighters.ways.searches.copy(),
         )
+
+    def _disarm(self, commands: Sequence[Command]) -> None:
+        """Play each fighter with its weapon or without, as its command says."""
+        armed = zip(self._cast, commands, strict=True)
+        bodies = tuple(without_weapon(body) if command.manner.is_disarmed else body for body, command in armed)
+        if any(map(operator.is_not, bodies, self._setting.bodies)):
+            self._setting = Setting.of(bodies, self._choreography, self._setting.terrain)
+
+    def _launches(self, commands: Sequence[Command]) -> tuple[Launch, ...]:
+        """What leaves the fighters' hands on this step."""
+        launches = []
+        for index, (now, command) in enumerate(zip(self._fighters.actions.playing, commands, strict=True)):
+            if is_ranged(now.action):
+                seeds = seed_of(self._choreography, index, command, self._step)
+                launches.append(launch_on(self._setting, self._fighters, self.flying, index, command, seeds))
+        return tuple(filter(None, launches))
 
     def _move_set(self) -> None:
         """The set stands still through the lead-in, which ends where the first step begins."""
@@ -178,6 +209,7 @@ class Rollout:
             return with_fall(fighters, index, command)
         command = with_note_goal(body, fighters.roots, fighters.postures.points, index, now, command)
         command = with_fall(fighters, index, with_reaction(fighters.actions, fighters.impacts, index, command))
+        command = with_launch(self._setting, fighters, self.flying, index, command, self._step)
         return with_route_leap(self._setting, fighters, index, command)
 
     def _with_intent(self, index: int, command: Command, planned: Sequence[Command]) -> Command:
@@ -224,6 +256,7 @@ class Rollout:
         raw = np.zeros(layout.size, np.float32)
         for index, proposed in enumerate(self._networks.pose(setting, fighters)):
             pose = carried(setting, fighters, index, proposed, self._step)
+            pose = handling(setting, fighters, index, pose, commands[index])
             raw[layout.pose[index]] = take_pose(setting, fighters, index, pose, commands[index].notes)[HIPS:].ravel()
         self._finite([raw])
         return raw[layout.pose_columns].astype(np.float16)

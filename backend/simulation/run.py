@@ -8,6 +8,8 @@ import numpy as np
 from ..networks.dynamics import Dynamics
 from ..world.body.skeleton import ROOT
 from ..world.choreography.choreography import Choreography
+from ..world.missiles.striking import still_flying
+from ..world.planner.carries import Fetches
 from ..world.planner.changes import first_affected_step, outside_hits
 from ..world.planner.commands import Command, Plan, Replay
 from ..world.planner.locks import Sources
@@ -15,6 +17,7 @@ from ..world.planner.planner import plan
 from ..world.take.recording import recorded_steps
 from ..world.take.take import Take
 from ..world.terrain.terrain import Terrain
+from .fetching import kept_fetches
 from .hit_alignment import align_hit
 from .rollout import Rollout, Row
 from .snapshots import History, Snapshots
@@ -40,8 +43,12 @@ class Run:
         base: Take | None = None,
         snapshots: Snapshots | None = None,
         latest: int | None = None,
+        fetches: Fetches | None = None,
     ) -> None:
-        """With `latest`, the run begins no later than that step, whatever is affected."""
+        """With `latest`, the run begins no later than that step, whatever is affected.
+
+        `fetches` say where props are picked up. By default they are those of the steps that are kept of `base`.
+        """
         self._dynamics = dynamics
         self._terrain = terrain
         self._sources = sources
@@ -53,6 +60,11 @@ class Run:
         self.first = first_affected_step(base, choreography, self.cast, terrain, self.plan) if base else 0
         if latest is not None:
             self.first = outside_hits(max(min(self.first, latest), 0), self.plan)
+        if fetches is None and base:
+            fetches, self.first = kept_fetches(base, choreography, self.first, self.plan)
+        self.fetches = dict(fetches or {})
+        if self.fetches:
+            self.plan = plan(choreography, self.cast, terrain, sources, self.fetches)
         self.rows: list[Row] = []
         self._last_snapshot = self.first
         if base and self.first:
@@ -92,7 +104,7 @@ class Run:
     def replan(self, choreography: Choreography) -> None:
         """Go on under action keys that differ only from the next step on."""
         self.choreography = choreography
-        self.plan = plan(choreography, self.cast, self._terrain, self._sources)
+        self.plan = plan(choreography, self.cast, self._terrain, self._sources, self.fetches)
 
     def _play(self, rollout: Rollout, step: int, before_step: Callable[[], None]) -> tuple[Rollout, list[Row]]:
         """Play a step, or all the steps of a hit that begins on it. Returns the rollout after them, and their rows."""
@@ -136,4 +148,5 @@ class Run:
         for step, row in zip(steps, zip(*tracks, strict=True), strict=True):
             planned = zip(row, self.plan.commands[step], strict=True)
             rollout.advance([Command(replay=Replay(recorded), manner=own.manner) for recorded, own in planned])
+        rollout.flying = still_flying(base.launches, base.contacts, self.first)
         return rollout

@@ -6,12 +6,14 @@ from dataclasses import replace
 from ..networks.dynamics import Dynamics
 from ..progress import Progress, silent
 from ..world.choreography.choreography import Choreography, Lock
+from ..world.planner.carries import Fetches
 from ..world.planner.locks import KEPT, Sources
 from ..world.planner.loops import OPENING
 from ..world.solver.compiling import compiling_reported
 from ..world.take.take import Take
 from ..world.terrain.terrain import Terrain
 from .assembling import take_of
+from .fetching import with_props_found
 from .run import Run
 from .snapshots import Snapshots
 
@@ -39,13 +41,21 @@ def simulate(
         rest = Lock((max(keep_from, int(base.frames[0])), int(base.frames[-1])), KEPT)
         played = replace(choreography, locks=(*choreography.locks, rest))
         sources[KEPT] = base
+    if played.loop or any(track.carries for track in played.tracks):  # those may be played more than once
+        snapshots = snapshots or Snapshots()
+
+    def take_for(keys: Choreography, earlier: Take | None, watching: Callable[[Run], None] | None) -> Take:
+        def again(take: Take, fetches: Fetches, latest: int) -> Take:
+            rerun = Run(dynamics, keys, terrain, sources, take, snapshots, latest, fetches)
+            return _played(rerun, terrain, take, progress, None)
+
+        run = Run(dynamics, keys, terrain, sources, earlier, snapshots)
+        return with_props_found(_played(run, terrain, earlier, progress, watching), run.fetches, again)
+
     with dynamics.threads_for(played), compiling_reported(progress):
         if played.loop:  # the way back is planned from how the fight opens
-            snapshots = snapshots or Snapshots()
-            run = Run(dynamics, replace(played, loop=False), terrain, sources, base, snapshots)
-            base = sources[OPENING] = _played(run, terrain, base, progress, None)
-        run = Run(dynamics, played, terrain, sources, base, snapshots)
-        return replace(_played(run, terrain, base, progress, watch), choreography=choreography)
+            base = sources[OPENING] = take_for(replace(played, loop=False), base, None)
+        return replace(take_for(played, base, watch), choreography=choreography)
 
 
 def _played(

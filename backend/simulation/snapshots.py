@@ -36,7 +36,7 @@ class History:
 
     def __init__(self, choreography: Choreography, origins: Array) -> None:
         bodies = [(each.body, each.scale, each.outfit.to_json()) for each in choreography.roster]
-        fighters = choreography.teams, bodies
+        fighters = choreography.teams, bodies, bool(choreography.props)  # with props they have more actions
         self._digest = hashlib.sha256(repr((choreography.rules, fighters)).encode() + origins.tobytes())
 
     def add(self, state: Array) -> None:

@@ -119,6 +119,7 @@ def test_choreography_3():
     choreography = load_choreography(HERE / "choreography_3.json")
     assert (choreography.weights, choreography.hits[0].to, choreography.hits[0].hold) == ((0.6, 1.0), (4, -2), 12)
     assert choreography.hits[0].speeds == (0.8, 1.5, 1)
+    assert (choreography.props[0].mass, choreography.hits[1].prop, choreography.tracks[0].disarmed) == (3, "Stool", 90)
     assert choreography.to_json()["version"] == 3 and parse_choreography(choreography.to_json()) == choreography
 
 

@@ -53,6 +53,8 @@ def own_scores(setting: Setting, fighters: Fighters, index: int, learned: Array)
     playback = playback_of(body)
     if not playback:
         return learned
+    if playback.is_plain:
+        return np.r_[learned, np.full(len(playback.moves), _NEVER)]
     chances = np.exp(learned - learned.max()) * playback.known.is_usable
     own = (chances[:, None] * _stand_ins(playback)).sum(0)
 
@@ -131,6 +133,8 @@ def own_pose(body: Body, now: Playing, raw: RawPose, pace: float | None = None) 
     if not playback:
         return raw
     clips = _clips(playback, now)
+    if playback.is_plain and not clips:
+        return raw
     shown = 1 - sum(share for _, share in clips)  # the share of the pose that has been blended so far
     pose = _learned_pose(body, now, playback, raw, shown)
     contacts = shown * raw.contacts
@@ -163,4 +167,7 @@ def _learned_pose(body: Body, now: Playing, playback: Playback, raw: RawPose, sh
         held = sum(share for each, share in learned if each.action.role in HELD_IN)
         if held:
             playback.two_hands.hold(posture, np.array([[held / shown]]))
-    return Pose(0 * posture.hips, posture.hips, posture.rotations)
+    rotations = posture.rotations
+    if body.skeleton.parents != playback.source.parents[:joints]:  # a bow is in the other hand than their weapon
+        rotations[:, joints - body.skeleton.weapon_points :] = 1, 0, 0, 0
+    return Pose(0 * posture.hips, posture.hips, rotations)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..body.performers.outfit import NO_OUTFIT, Outfit
-from ..body.ranged import OFF_HAND_THROW, SHOOT, THROW, names_action
+from ..body.ranged.names import OFF_HAND_THROW, SHOOT, THROW, names_action
 from ..geometry.arrays import Array
 from ..state import BODIES, STEP_RATE
 from ..terrain.source import TerrainSource

@@ -117,12 +117,18 @@ def cast_from(choreography: Choreography, bodies: Mapping[str, Body], pair: Bodi
                 f"{fighter.name}: a rig, a weapon or a clip cannot be simulated beside this pack's {lacking[0]}; "
                 f"use the shipped pack, or give it networks of its own with `marionette train --body {lacking[0]}`"
             )
+        for fighter in (each for each in roster if each.carries or each.disarmed is not None):
+            raise ChoreographyError(
+                f"{fighter.name} cannot carry a prop or be disarmed beside this pack's {lacking[0]}; "
+                f"use the shipped pack, or give it networks of its own with `marionette train --body {lacking[0]}`"
+            )
         if sorted((each.body, each.scale) for each in roster) != sorted((name, 1) for name in known):
             raise ChoreographyError(
                 f"this pack's {lacking[0]} can only fight as one of a monster and a hunter, both at their own size; "
                 f"use the shipped pack, or give it networks of its own with `marionette train --body {lacking[0]}`"
             )
-    return tuple(outfitted(known[each.body], each.name, each.scale, each.outfit) for each in roster)
+    with_props = bool(choreography.props) and not lacking
+    return tuple(outfitted(known[each.body], each.name, each.scale, each.outfit, with_props) for each in roster)
 
 
 def _target_of(choreography: Choreography, hit: Hit) -> str:

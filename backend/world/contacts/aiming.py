@@ -67,7 +67,8 @@ def strike_gap(cast: Bodies, strike: PlannedHit, points: Sequence[Array], parts:
     own, other = strike.attacker, strike.target
     parts = np.array(strike.parts) if parts is None else parts
     edge = np.array([strike.striking])
-    return capsule_gaps(cast[own].skeleton, points[own], edge, cast[other].skeleton, points[other], parts).min((-2, -1))
+    gaps = capsule_gaps(cast[own].skeleton, points[own], edge, cast[other].skeleton, points[other], parts)
+    return gaps.min((-2, -1)) - strike.reach
 
 
 def best_correction(
@@ -107,7 +108,7 @@ def _stances(cast: Bodies, strike: PlannedHit, terrain: Terrain, points: Sequenc
     swung = root + (edge - root) @ transposed(yaw_matrix(turns))
     offsets = (marks - swung[:, :, None]).reshape(-1, 3)
     touching = np.repeat(target.radii[parts], len(_ALONG_MARK)) + attacker.radii[strike.striking] - _BITE
-    touching = np.resize(touching, len(offsets))
+    touching = np.resize(touching, len(offsets)) + strike.reach
     turns = np.repeat(turns, len(offsets) // len(turns))
 
     rises = np.zeros(len(offsets))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..body.actions import Playing
+from ..body.ranged.names import is_ranged
 from ..fighters.attention import bear_grudge
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters, are_near
@@ -25,7 +26,7 @@ def contacts_of_step(setting: Setting, fighters: Fighters, commands: Sequence[Co
     contacts = []
     for by in setting.indices:
         now = actions.playing[by]
-        if not (now.action.impact and now.age):
+        if not (now.action.impact and now.age) or is_ranged(now.action):
             actions.touched[by] = frozenset()
             continue
         in_swing = _is_in_swing(setting, by, now)
@@ -34,7 +35,7 @@ def contacts_of_step(setting: Setting, fighters: Fighters, commands: Sequence[Co
                 continue
             if blow := _blow(setting, fighters, commands[by], by, on, in_swing):
                 actions.touched[by] |= {(on, in_swing), (on, False)}
-                contacts.append(_contact(setting, fighters, commands[on], blow, step))
+                contacts.append(contact_of(setting, fighters, commands[on], blow, step))
     return contacts
 
 
@@ -61,7 +62,7 @@ def _blow(setting: Setting, fighters: Fighters, command: Command, by: int, on: i
     return Blow(by, on, touch, part, keyed, is_meant)
 
 
-def _contact(setting: Setting, fighters: Fighters, their_command: Command, blow: Blow, step: int) -> Contact:
+def contact_of(setting: Setting, fighters: Fighters, their_command: Command, blow: Blow, step: int) -> Contact:
     """Let a blow take effect, and return the record of it that the take keeps."""
     outcome, way = strike(setting, fighters, their_command, blow)
     if blow.is_meant:
@@ -76,4 +77,5 @@ def _contact(setting: Setting, fighters: Fighters, their_command: Command, blow:
         speed=speed_of(blow.touch),
         outcome=outcome,
         direction=tuple(way.tolist()),
+        item=blow.keyed.prop if blow.keyed else None,
     )

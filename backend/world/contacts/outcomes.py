@@ -39,6 +39,7 @@ _FROZEN = 0.01  # the speed of an attack that has been parried, as it fades out
 
 # A blow's force is its speed, up to a limit, times the root of the ratio of the masses.
 _FASTEST = 14.0
+_PROP_LEVERAGE = 2.5  # times the force of the fist, for a prop that it swings
 _SHRUGS_OFF = 5.0  # a heavier body that is attacking is not interrupted by less
 _HEAVIER = 1.5  # times the mass
 _DRIVES_SHIELD_IN = 9.0  # to its bearer, unless it is braced in a guard
@@ -84,6 +85,7 @@ class Blow(NamedTuple):
     part: str  # the struck joint
     keyed: KeyedBlow | None
     is_meant: bool  # otherwise it is a brush
+    flying: float | None = None  # its force, if an arrow or a thrown prop deals it
 
 
 def speed_of(touch: Touch) -> float:
@@ -116,7 +118,7 @@ def strike(setting: Setting, fighters: Fighters, their_command: Command, blow: B
     if force:
         impacts.wound[blow.on] = _wound(setting, fighters.postures.shaped_points[blow.on], blow, way, force, reaction)
     impacts.guarded[blow.on] = None
-    if on_guard and not blow.keyed:
+    if on_guard and not blow.keyed and blow.flying is None:
         cones = fighters.postures.cones
         blade = cones[blow.by][fighters.actions.striking[blow.by]]
         parts = setting.parts[blow.on]
@@ -129,7 +131,10 @@ def strike(setting: Setting, fighters: Fighters, their_command: Command, blow: B
 
 def _force(setting: Setting, blow: Blow) -> float:
     least = _KEYED_FORCE.get(blow.keyed.reaction or "", 0.0) if blow.keyed else 0.0
-    return max(force_of(setting, blow.by, blow.on, speed_of(blow.touch)), least)
+    if blow.flying is not None:
+        return max(blow.flying, least)
+    leverage = _PROP_LEVERAGE if blow.keyed and blow.keyed.reach else 1.0
+    return max(leverage * force_of(setting, blow.by, blow.on, speed_of(blow.touch)), least)
 
 
 def force_of(setting: Setting, by: int, on: int, speed: float) -> float:
@@ -178,6 +183,8 @@ def _outcome(
     if wanted:
         return wanted, actions.reaction(wanted)
     if on_guard and force < _FELLS:
+        if blow.flying is not None:
+            return "guarded", None
         if role == "attack" and blow.touch.cone in setting.parts[blow.on].weapon:
             return "clashed", None
         attack = fighters.actions.playing[blow.by]
@@ -219,6 +226,8 @@ def _is_on_guard(setting: Setting, fighters: Fighters, blow: Blow) -> bool:
     parts, skeleton = setting.parts[blow.on], setting.skeletons[blow.on]
     if blow.touch.cone in parts.weapon:
         return True
+    if blow.flying is not None:
+        return bool(skeleton.shapes) and skeleton.shapes[blow.touch.cone].is_shield
     if blow.keyed or blow.touch.cone not in parts.guard:
         return False
     if skeleton.shield_joint is not None and _force(setting, blow) < _DRIVES_SHIELD_IN:

@@ -21,6 +21,7 @@ from ..solver.touching import Touch, first_touch, movement
 SWING_SECONDS = 0.3  # either side of an impact, in which a touch is the blow; at other times it is a brush
 _TOUCHING = 0.03  # metres
 _AIMED = 0.9  # leg lengths that an attacker bends, at most, to land a keyed blow
+_PROP_STRETCH = 1.45  # times the gap that was planned for a swung prop, across which that still touches
 _LEANING = 0.1  # of its own, that the struck part can be counted on to come and meet it in the finish
 _GUARDED = 0.45  # and that a guard moves to take a blow
 _RAISED = 0.9  # the blend from which a guard is up
@@ -100,6 +101,8 @@ def keyed_touch(setting: Setting, fighters: Fighters, by: int, keyed: KeyedBlow)
     if keyed.early >= 1:
         return None
     marks = cones_at(setting.skeletons[keyed.on], keyed.parts)
+    if keyed.reach:  # the prop is turned in the hand until it touches
+        return _nearest(fighters, by, keyed.on, marks, _PROP_STRETCH * keyed.reach, keyed.early)
     touch = _nearest(fighters, by, keyed.on, marks, _AIMED * setting.skeletons[by].leg_length, keyed.early)
     return touch if touch and _can_bend_to(setting, fighters, by, keyed.on, marks) else None
 

@@ -1,11 +1,11 @@
-"""The weapons of the dead, on scene frames. They are played after the finish, since no fighter answers to them.
+"""Dropped weapons, on scene frames. They are played after the finish, since no fighter answers to them.
 
 One who gets up again keeps a slack hold of the weapon while it is down, and then closes its hand on it. Locked frames
 keep the weapon as their take has it, and the frames before them lead there.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,7 +18,18 @@ from ..body.performers.weapons import base_of, grip_of
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
-from ..geometry.rotations import length, matrix_from, quaternion_from, rotate, slerp, smoothstep, transposed
+from ..geometry.rotations import (
+    UP,
+    cross,
+    length,
+    matrix_from,
+    quaternion_from,
+    rotate,
+    slerp,
+    smoothstep,
+    transposed,
+    unit,
+)
 from ..solver.cones import NO_CONES
 from ..solver.constraints import NO_WALLS
 from ..solver.figure import figure_of
@@ -28,6 +39,7 @@ from ..solver.placing import points_and_cones
 from ..state import STEP_RATE
 from ..take.loose import PLACE, TURN, Grip, LooseMotion, carried_by
 from ..take.take import FighterMotion
+from ..terrain.movers import STILL
 from ..terrain.terrain import STEP_UP, Terrain
 from .loose_objects import LooseObject, Solid, Tether, solid_of
 from .surroundings import Surroundings
@@ -35,6 +47,7 @@ from .surroundings import Surroundings
 _CLEAR_OF_HANDS = 0.3  # seconds after it is let go, from which its owner's hands are in its way too
 _CLOSING_SECONDS = 1.2  # in which a hand closes on a weapon again
 _SETTLING_SECONDS = 0.2  # the last of those, which take up whatever the physics has left
+_KNOCKED_SPIN = 6.0  # radians a second, of a weapon that is knocked out of a hand
 _NO_TURN = np.array([1.0, 0.0, 0.0, 0.0])
 
 
@@ -54,6 +67,7 @@ class Aftermath:
     cast: Bodies
     motions: Sequence[FighterMotion]
     seconds: Array  # (F,) on the fight's clock
+    knocks: Mapping[int, Array] = field(default_factory=dict)  # by fighter: the velocity with which it is disarmed
 
     @classmethod
     def of(
@@ -61,6 +75,9 @@ class Aftermath:
     ) -> "Aftermath":
         steps = np.array([choreography.step_at(frame) for frame in choreography.scene_frames.tolist()])
         return cls(choreography, terrain, cast, motions, steps / STEP_RATE)
+
+    def terrain_on(self, row: int) -> Terrain:
+        return self.terrain.on(self.choreography.frames[0] + row)
 
 
 def with_weapon_dropped(fight: Aftermath, index: int, is_open: Array, given: Sequence[Given]) -> FighterMotion:
@@ -126,7 +143,12 @@ def _played(fight: Aftermath, index: int, held: Array, is_open: Array, given: Se
             moved = _close_hand(fight.seconds, weapon, held, range(start, stop))
         else:
             moved = _lead_to_next(fight.seconds, weapon.track, range(start, stop))
-        _lift_out_of_ground(fight.terrain, _solid(fight.cast[index].skeleton), weapon.track, moved)
+        _lift_out_of_ground(
+            fight.terrain.on(fight.choreography.scene_frames[moved]),
+            _solid(fight.cast[index].skeleton),
+            weapon.track,
+            moved,
+        )
     return weapon
 
 
@@ -135,12 +157,18 @@ def _let_fall(fight: Aftermath, index: int, weapon: LooseMotion, rows: range, ha
     seconds, track, last = fight.seconds, weapon.track, rows.start - 1
     before = max(int(np.searchsorted(seconds, seconds[last])) - 1, 0)  # the last frame that has an earlier time
     elapsed = seconds[last] - seconds[before]
-    loose = LooseObject(_solid(fight.cast[index].skeleton), track[before], track[last], elapsed or 1.0)
+    frames = fight.choreography.scene_frames
+    earlier = riding(fight.terrain, track[before], frames[before], frames[last])
+    loose = LooseObject(_solid(fight.cast[index].skeleton), earlier, track[last], elapsed or 1.0)
+    if index in fight.knocks and hand is None and weapon.grips[last] == Grip.FIRM:
+        loose.set_speeds(fight.knocks[index], _KNOCKED_SPIN * unit(cross(UP, fight.knocks[index])))
     skeleton = fight.cast[index].skeleton
     flesh = parts_of(skeleton).flesh
     if elapsed and weapon.grips[last] != Grip.FIRM and np.array_equal(track[before], track[last]):
         loose.rest(_surroundings(fight, index, last, track[last, PLACE], loose.travel_in(0.0), flesh))
     for row in rows:
+        if fight.terrain.movers and hand is None:
+            loose.put(riding(fight.terrain, track[row - 1], frames[row - 1], frames[row]))
         if interval := seconds[row] - seconds[row - 1]:
             own, tether = flesh, None
             if hand is not None:  # its owner does not push it, or a hand under the body would stand it on end
@@ -162,19 +190,41 @@ def _grip_on(seconds: Array, row: int, end: int, at_end: int) -> float:
 
 def _surroundings(fight: Aftermath, index: int, row: int, place: Array, reach: float, own: Array) -> Surroundings:
     """What is within `reach` metres of a `place` on one frame. Of the fighter `index`, only its `own` cones count."""
-    rules, terrain = fight.choreography.rules, fight.terrain
+    rules = fight.choreography.rules
+    terrain = fight.terrain_on(row)
     flesh = [NO_CONES]
     for other, (body, motion) in enumerate(zip(fight.cast, fight.motions, strict=True)):
-        skeleton, pose = body.skeleton, motion.scene_pose
         apart = length(motion.scene_points[row, HIPS] - place)[0]
-        if not rules.bodies or apart > reach + parts_of(skeleton).extent:
-            continue
-        shown = pose[row].widened()
-        _, cones = points_and_cones(figure_of(skeleton), shown.root, shown.hips, shown.rotations)
-        flesh.append(cones[own if other == index else parts_of(skeleton).flesh])
+        if rules.bodies and apart <= reach + parts_of(body.skeleton).extent:
+            flesh.append(flesh_of(fight, other, row, own if other == index else None))
     walls = terrain.walls.near(place, reach) if rules.walls and terrain.walls else NO_WALLS
     footing = float(fight.motions[index].scene_points[row, ROOT, 1])
     return Surroundings(floor_of(terrain), footing, walls, np.concatenate(flesh), last_flesh=HIPS)
+
+
+def flesh_of(fight: Aftermath, index: int, row: int, chosen: Array | None = None) -> Array:
+    """A fighter's cones on one row: the `chosen` ones, or else those of its flesh."""
+    skeleton = fight.cast[index].skeleton
+    shown = fight.motions[index].scene_pose[row].widened()
+    _, cones = points_and_cones(figure_of(skeleton), shown.root, shown.hips, shown.rotations)
+    return cones[parts_of(skeleton).flesh if chosen is None else chosen]
+
+
+def riding(terrain: Terrain, place: Array, frame: int, later: int) -> Array:
+    """A row of a track, as the ground under it takes it from one frame to a later one."""
+    if not terrain.movers:
+        return place
+    then = terrain.on(frame)
+    return carried_row(then, place, int(then.ground(place[PLACE], place[1] - STEP_UP).mover), later)
+
+
+def carried_row(terrain: Terrain, place: Array, mover: int, later: int) -> Array:
+    """A row of a track, as one of the terrain's movers takes it from the terrain's own frame to a later one."""
+    if mover == STILL:
+        return place
+    axes = np.vstack([np.zeros(3), matrix_from(place[TURN]).T])
+    origin, *ends = terrain.carried(place[PLACE] + axes, mover, later)
+    return np.r_[origin, quaternion_from((np.array(ends) - origin).T)]
 
 
 def _without_hands(skeleton: Skeleton) -> Array:

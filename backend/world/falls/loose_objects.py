@@ -14,7 +14,21 @@ import numpy as np
 
 from ..body.skeleton import HIPS, Shape
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, bearing, length, limited, matrix_from, quaternion_from, transposed, unit, wrap
+from ..geometry.boxes import Box
+from ..geometry.rotations import (
+    UP,
+    bearing,
+    cross,
+    dot,
+    length,
+    limited,
+    matrix_from,
+    quaternion_from,
+    swing,
+    transposed,
+    unit,
+    wrap,
+)
 from ..solver.cones import NO_CONES
 from ..solver.figure import BALL, LEG, NO_LEG, Figure
 from ..solver.placing import WALKABLE, Placed
@@ -47,6 +61,8 @@ _STILL = 0.01  # metres a second, under which every ball must be for it to rest
 _STILL_SECONDS = 0.1  # for which they must be so, since one that is about to topple is still for an instant
 _TOUCHING = 0.005  # metres from an obstacle
 _PARTED = 0.03  # metres from one that it lay against, at which it falls on
+_DEEPEST_IN_BOX = 0.003  # metres. A ball that is deeper is pushed out no harder
+_PLANE_NORMAL = np.array([0.0, 0.0, 1.0])
 _OBSTACLE_PLANES = slice(1, None, 2)
 _SPIN = slice(3, 6)  # among its speeds
 
@@ -73,11 +89,11 @@ class Solid:
         return self.centre + self.figure.balls["centre"]
 
 
-def solid_of(shapes: Sequence[Shape]) -> Solid:
+def solid_of(shapes: Sequence[Shape], friction: float = _FRICTION) -> Solid:
     """The object that these shapes make up. Their joints are ignored."""
     reach = max(math.hypot(*end) + max(shape.radii) for shape in shapes for end in (shape.start, shape.end))
     balls = _balls(shapes, _BALL_SPACING * reach)
-    model = _model(balls, reach)
+    model = _model(balls, reach, friction)
     centre = balls["mass"] @ balls["centre"]
     balls["centre"] -= centre
     joints = HIPS + 1
@@ -107,7 +123,7 @@ def _balls(shapes: Sequence[Shape], spacing: float) -> Array:
     return balls
 
 
-def _model(balls: Array, reach: float) -> mujoco.MjModel:
+def _model(balls: Array, reach: float, friction: float) -> mujoco.MjModel:
     """After those of the balls' planes, the last mocap body is the hand of the tether."""
     spec = mujoco.MjSpec()
     spec.compiler.boundinertia = _LEAST_INERTIA * _MASS * reach**2
@@ -116,7 +132,7 @@ def _model(balls: Array, reach: float) -> mujoco.MjModel:
     body = spec.worldbody.add_body(name="object")
     body.add_freejoint()
     for index, ball in enumerate(balls):
-        add_ball(spec, body, index, ball, _MASS, (_GIVING_SECONDS, _CONTACT_DAMPING), _FRICTION)
+        add_ball(spec, body, index, ball, _MASS, (_GIVING_SECONDS, _CONTACT_DAMPING), friction)
     hand = spec.worldbody.add_body(name="hand", mocap=True)
     tether = spec.add_equality(type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_BODY, active=False)
     tether.name1 = body.name
@@ -142,11 +158,44 @@ class LooseObject:
         self._grounded_seconds = 0.0
         self._airborne_seconds = math.inf
         self._still_seconds = 0.0
+        self._boxes: Sequence[Box] = ()
         self._resting_on: Array | None = None  # while it rests, which of its balls touch an obstacle
 
     @property
     def place(self) -> Array:
         return self._data.qpos.copy()
+
+    @property
+    def is_resting(self) -> bool:
+        return self._resting_on is not None
+
+    @property
+    def may_move(self) -> bool:
+        """Whether it is under way, or rests against something that could go away."""
+        return self._resting_on is None or bool(self._resting_on.any())
+
+    def put(self, place: Array) -> None:
+        """Move it to a row of a track, with its speeds as they are."""
+        self._data.qpos[:] = place
+
+    def set_speeds(self, velocity: Array | None, spin: Array | None = None) -> None:
+        """In metres and radians a second, in the world's axes. What is None stays as it is."""
+        if velocity is not None:
+            self._data.qvel[PLACE] = velocity
+        if spin is not None:
+            self._data.qvel[_SPIN] = spin @ matrix_from(self._data.qpos[TURN])
+
+    def push(self, point: Array, way: Array, speed: float, share: float) -> None:
+        """Wake it, and give it a `share` of the impulse that brings a `point` of it to a `speed` along a unit `way`."""
+        self._resting_on = None
+        self._grounded_seconds = self._still_seconds = 0.0
+        model, data = self._model, self._data
+        mujoco.mj_fwdPosition(model, data)
+        along = np.r_[way, cross(point - data.qpos[PLACE], way) @ matrix_from(data.qpos[TURN])]
+        response = np.zeros((1, len(along)))
+        mujoco.mj_solveM(model, data, response, along[None])
+        lacking = speed - float(dot(along, data.qvel)[0])
+        data.qvel[:] += response[0] * share * max(lacking, 0.0) / float(dot(along, response[0])[0])
 
     def travel_in(self, seconds: float) -> float:
         """Metres from its origin within which it can touch anything in so many seconds."""
@@ -157,7 +206,11 @@ class LooseObject:
         self._data.qvel[:] = 0.0
         self._resting_on = self._obstacle_gaps(near) < _TOUCHING
 
-    def advance(self, seconds: float, near: Surroundings, tether: Tether | None = None) -> None:
+    def advance(
+        self, seconds: float, near: Surroundings, tether: Tether | None = None, boxes: Sequence[Box] = ()
+    ) -> None:
+        """The `boxes` are in its way too."""
+        self._boxes = boxes
         is_pulled = tether is not None and (tether.grip > 0 or not np.array_equal(tether.start, tether.end))
         if self._resting_on is not None:
             if not (is_pulled or self._has_lost_support(near, self._resting_on)):
@@ -238,6 +291,18 @@ class LooseObject:
         centre, turn = self._centre(), self._data.qpos[TURN]
         placed = Placed(np.array([centre, centre]), np.array([turn, turn]))
         lay_planes(self._solid.figure, placed, near, self._data.mocap_pos, self._data.mocap_quat)
+        for box in self._boxes:
+            self._lay_planes_on(box)
+
+    def _lay_planes_on(self, box: Box) -> None:
+        """Move the obstacle planes to a box, for the balls to which that is nearer."""
+        places, turns = self._data.mocap_pos[_OBSTACLE_PLANES], self._data.mocap_quat[_OBSTACLE_PLANES]
+        centres = carried_by(self.place[None], self._solid.ball_centres)[0]
+        distances, normals = box.distances(centres)
+        distances = np.maximum(distances, self._solid.figure.balls["radii"].min(1) - _DEEPEST_IN_BOX)
+        is_nearer = distances < length(centres - places)[:, 0]
+        places[is_nearer] = (centres - distances[:, None] * normals)[is_nearer]
+        turns[is_nearer] = quaternion_from(swing(_PLANE_NORMAL, normals[is_nearer]))
 
     def _obstacle_gaps(self, near: Surroundings) -> Array:
         """Metres (B,) from each ball to the nearest wall or fighter."""

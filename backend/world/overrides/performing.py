@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.actions import BLEND_STEPS, Action, Playing
-from ..body.ways import AT_EASE, PUSHED_LEFT, PUSHED_RIGHT, STYLE_SIZE, USUAL
+from ..body.ways import AT_EASE, BOW, PUSHED_LEFT, PUSHED_RIGHT, STYLE_SIZE, USUAL
 from ..fighters.setting import Setting
 from ..fighters.state import NOBODY, Fighters
 from ..planner.commands import Command
@@ -79,7 +79,8 @@ def _suitable(setting: Setting, fighters: Fighters, index: int, action: Action) 
     """The performances of an action that have the first of the marks that suit the fighter now."""
     body = setting.bodies[index]
     is_running = action.loops and action.speed > _RUNNING * math.sqrt(body.scale)
-    is_at_ease = (is_running or not fighters.attention.is_wary[index]) and not body.two_handed
+    is_archer = BOW in body.actions.ways  # no guard that was learned suits a bow
+    is_at_ease = (is_running or is_archer or not fighters.attention.is_wary[index]) and not body.two_handed
     wanted = [*_sides_of_blow(fighters, index), *[AT_EASE] * is_at_ease, *reversed(body.actions.ways), USUAL]
     mark = next((mark for mark in wanted if mark in action.marks), action.marks[0])
     return [performance for performance, own in enumerate(action.marks) if own == mark]

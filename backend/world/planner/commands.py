@@ -87,6 +87,22 @@ class KeyedBlow(NamedTuple):
     reaction: str | None
     knock_back: float | None
     to: tuple[float, ...] | None = None  # where the target's hips come down, as the hit has that
+    prop: str | None = None  # that is swung or thrown
+    reach: float = 0.0  # metres that the fist stays from the target, because it swings that
+
+
+class KeyedLaunch(NamedTuple):
+    """A hit by a throw or a shot, on each step from before its wind-up until it has arrived."""
+
+    frame: int
+    at: float  # the fractional step of that
+    action: Action
+    blow: KeyedBlow
+    bones: tuple[int, ...]  # the target's joints that carry what it must touch
+    earliest: float  # the step from which its wind-up may begin
+    release: float | None  # the step on which it lets go, if a carry says so
+    held: float  # steps for which the top of its wind-up is held
+    mass: float  # kilograms of the prop
 
 
 class Manner(NamedTuple):
@@ -99,6 +115,7 @@ class Manner(NamedTuple):
     proud: float = 0.0
     fortune: float = 0.0  # from -1, as it is about to lose, to 1, as it is about to win
     is_doomed: bool = False  # its death is overdue, so any blow that lands kills it
+    is_disarmed: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,6 +128,7 @@ class Command:
     deadline: Deadline | None = None
     target: int | None = None  # the fighter to face; otherwise it picks its own
     blow: KeyedBlow | None = None
+    launches: tuple[KeyedLaunch, ...] = ()  # the soonest first
     notes: StepNotes = NO_NOTES
     replay: Replay | None = None
     lying_at: tuple[float, ...] | None = None  # a lock begins with it down and its hips there, so a fall is aimed there
@@ -159,6 +177,7 @@ class PlannedHit:
     first: int
     last: int
     target: int
+    reach: float = 0.0  # metres that a prop adds to the striking part
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,5 +203,5 @@ class Plan:
 
     @cached_property
     def strikes_by_first_step(self) -> dict[int, PlannedHit]:
-        """A hit whose steps all belong to the one before it is left out."""
+        """A hit whose steps all belong to the one before it is left out, and so is a throw or a shot."""
         return {strike.first: strike for strike in self.strikes if strike.first <= strike.last}

@@ -11,10 +11,13 @@ from ..body.bodies import Bodies, Body
 from ..body.guarding import guarding_bones
 from ..body.heft import heft_of
 from ..body.holds import EASE_STEPS, Hold
+from ..body.performers.handling.hands import has_hands
 from ..body.phases import USUAL_SPEEDS, Phases
+from ..body.ways import BOW
 from ..choreography.choreography import OPPONENT, Choreography, Hit
 from ..choreography.fighters import find_fighter
 from ..state import BODIES, STEP_RATE
+from .carries import swung_reach
 from .commands import LOOK_AHEAD, Approach, Command, Deadline, Heading, KeyedBlow, PlannedHit
 from .editing import steps_within
 
@@ -37,6 +40,12 @@ _THROWN = 1.5  # of that length, beyond which a knock-back is a knock-down
 def attack_of(hit: Hit, cast: Bodies) -> Action:
     """The hit's action, once the hit is known to make sense for these bodies."""
     attacker, target = (cast[index] for index in sides_of(hit, cast))
+    if hit.is_shot and BOW not in attacker.actions.ways:
+        remedy = "give it a `weapon` whose `kind` is bow"
+        raise ChoreographyError(f"hit on frame {hit.frame}: {attacker.name} has no bow to shoot; {remedy}")
+    if hit.prop and not has_hands(attacker.skeleton):
+        problem = f"a {attacker.kind} has no hands to carry {hit.prop!r} in"
+        raise ChoreographyError(f"hit on frame {hit.frame}: {problem}; choose another attacker")
     action = attacker.actions.find(hit.action, f", hit on frame {hit.frame}")
     if action.impact is None:
         attacks = ", ".join(attack.name for attack in attacker.actions.with_role("attack"))
@@ -80,13 +89,28 @@ def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...
         at = choreography.step_at(hit.frame)
         victim, part = cast[target].skeleton, struck_part(hit, cast[target])
         parts = (victim.names.index(part),) if part else tuple(victim.flesh.tolist())
+        striking = cast[attacker].skeleton.names.index(action.impact.part)
+        _check_still_armed(choreography, cast, hit, striking)
+        if hit.is_ranged:  # it is aimed as it flies, so none of its steps is played twice
+            last = min(math.ceil(at), choreography.steps - 1)
+            strikes.append(PlannedHit(hit, attacker, action, striking, parts, at, last + 1, last, target))
+            continue
         first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, _sets_off(choreography, cast, hit), free_from)
         last = math.ceil(at) + (_FOLLOW_THROUGH if hit.reaction == "miss" else 0)
         last = min(last, choreography.steps - 1)
-        striking = cast[attacker].skeleton.names.index(action.impact.part)
-        strikes.append(PlannedHit(hit, attacker, action, striking, parts, at, first, last, target))
+        reach = swung_reach(choreography, cast[attacker], hit, action)
+        strikes.append(PlannedHit(hit, attacker, action, striking, parts, at, first, last, target, reach))
         free_from = max(free_from, last + 1)
     return tuple(strikes)
+
+
+def _check_still_armed(choreography: Choreography, cast: Bodies, hit: Hit, striking: int) -> None:
+    attacker = sides_of(hit, cast)[0]
+    disarmed = choreography.tracks[attacker].disarmed
+    needs_weapon = hit.is_shot or striking not in cast[attacker].skeleton.flesh
+    if needs_weapon and disarmed is not None and disarmed < hit.frame:
+        problem = f"{hit.by} has lost its weapon on frame {disarmed}"
+        raise ChoreographyError(f"hit on frame {hit.frame}: {problem}; choose a punch or a kick, or disarm it later")
 
 
 def steps_after(strikes: tuple[PlannedHit, ...], attacker: int) -> list[int]:
@@ -200,7 +224,7 @@ def hit_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
             cues |= {struck + _GUARD_STEPS: None} if action.loops else {}
         else:
             cues[reaction_step(choreography, hit)] = Playing(action)
-    for hit in (hit for hit in choreography.hits if hit.by == body.name):
+    for hit in (hit for hit in choreography.hits if hit.by == body.name and not hit.is_ranged):
         begins, start = wind_up(choreography, cast, hit)
         for step in range(begins, math.ceil(choreography.step_at(hit.frame)) + 1):
             cues.pop(step, None)
@@ -212,7 +236,7 @@ def hit_cues(choreography: Choreography, cast: Bodies, body: Body) -> Cues:
 
 def prepare(commands: list[Command], choreography: Choreography, cast: Bodies, strike: PlannedHit, body: int) -> None:
     """Before a hit the attacker makes for its range, and a free target does nothing that would spoil it."""
-    if body == strike.attacker:
+    if body == strike.attacker and not strike.hit.is_ranged:
         _prepare_attacker(commands, choreography, cast, strike)
     elif body == strike.target:
         _prepare_target(commands, cast, strike)
@@ -229,7 +253,7 @@ def _prepare_attacker(commands: list[Command], choreography: Choreography, cast:
     struck = math.ceil(strike.at)
     begins, _ = wind_up(choreography, cast, hit)
     part = _named_part(strike, cast)
-    standoff = cast[strike.attacker].range_of(strike.action, target)
+    standoff = cast[strike.attacker].range_of(strike.action, target) + strike.reach
     if hit.reaction == "miss":
         standoff += _MISS_BY
     if part is not None:
@@ -239,7 +263,9 @@ def _prepare_attacker(commands: list[Command], choreography: Choreography, cast:
         now = commands[step]
         if step >= begins and hit.reaction != "miss":
             early = 1.0 if step < struck else struck - strike.at
-            blow = KeyedBlow(strike.target, strike.parts, early, reaction, hit.knock_back, hit.to)
+            blow = KeyedBlow(
+                strike.target, strike.parts, early, reaction, hit.knock_back, hit.to, hit.prop, strike.reach
+            )
             now = replace(now, blow=blow, target=strike.target)
         if now.deadline is None:  # otherwise an earlier hit comes first
             now = replace(now, deadline=Deadline(max(begins - step, 0)), target=strike.target)
@@ -256,4 +282,5 @@ def _prepare_target(commands: list[Command], cast: Bodies, strike: PlannedHit) -
     for step in steps_within(commands, struck - LOOK_AHEAD, struck + 1):
         if commands[step].deadline is None:
             deadline = Deadline(struck - step, still=from_behind)
-            commands[step] = replace(commands[step], deadline=deadline, target=strike.attacker)
+            target = commands[step].target if strike.hit.is_ranged else strike.attacker  # it need not see that coming
+            commands[step] = replace(commands[step], deadline=deadline, target=target)

@@ -9,9 +9,11 @@ from ..choreography.choreography import Choreography, PathKey
 from ..choreography.paths import pinned_spans, place
 from ..terrain.terrain import Terrain
 from .action_keys import action_commands, aim_at_targets, announce, await_blows, keyed_cues, reroll
+from .carries import Fetches, plan_carries, size_of
 from .commands import Command, LockedSpan, Plan, PlannedHit
 from .detours import detours_of
 from .hits import last_before, plan_hits, prepare, steps_after
+from .launches import plan_launches
 from .locks import Sources, lock_body
 from .loops import OPENING, plan_loop
 from .notes import plan_notes
@@ -20,9 +22,17 @@ from .starts import no_ground_at, start_places
 from .story import plan_manners, with_finishing_blows
 
 
-def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: Sources | None = None) -> Plan:
+def plan(
+    choreography: Choreography,
+    cast: Bodies,
+    terrain: Terrain,
+    sources: Sources | None = None,
+    fetches: Fetches | None = None,
+) -> Plan:
     """`sources` are the locks' takes. Each layer overrules the last: actions, hits, paths, notes, a loop, locks."""
-    sources = sources or {}
+    sources, fetches = sources or {}, fetches or {}
+    for prop in choreography.props:
+        size_of(prop)  # refuses one whose file has not been read
     choreography = with_finishing_blows(choreography, cast)
     strikes = plan_hits(choreography, cast)
     for hit in choreography.hits:
@@ -46,6 +56,8 @@ def plan(choreography: Choreography, cast: Bodies, terrain: Terrain, sources: So
         if body.reads_ahead:
             announce(commands, cues)
         locked += lock_body(commands, choreography, cast, index, sources, strikes)
+        plan_carries(commands, choreography, body, index, terrain, fetches)
+        plan_launches(commands, choreography, cast, index, strikes, fetches)
         plan_manners(commands, choreography, body, index)
         columns.append(commands)
     rows = list(zip(*columns, strict=True))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..body.actions import Action
 from ..body.bodies import Bodies, Body
+from ..body.ranged.names import IDS
 from ..body.skeleton import HIPS, Skeleton
 from ..choreography.choreography import Hit
 from ..geometry.arrays import Array
@@ -26,7 +27,9 @@ def out_of_reach(hit: Hit, cast: Bodies) -> str | None:
     own, other = (cast[index] for index in sides_of(hit, cast))
     part = struck_part(hit, other)
     joints = [other.skeleton.names.index(part)] if part else other.skeleton.flesh.tolist()
-    if hit.reaction in ("miss", "guard", "parry") or _reaches(own, attack, other.skeleton, joints):
+    if hit.prop or hit.is_ranged or hit.reaction in ("miss", "guard", "parry"):
+        return None
+    if _reaches(own, attack, other.skeleton, joints):
         return None
     what = f"{other.name}'s {part}" if part else other.name
     remedy = ", or ".join(_remedies(own, attack, other.skeleton, joints)) or "bring their sizes closer"
@@ -40,10 +43,15 @@ def _remedies(own: Body, attack: Action, target: Skeleton, joints: list[int]) ->
     if in_reach:
         distances = np.linalg.norm(target.rest[in_reach] - target.rest[joints[0]], axis=1)
         remedies.append(f"aim at {target.names[in_reach[distances.argmin()]]}")
-    attacks = [each for each in own.actions if each.impact and _reaches(own, each, target, joints)]
+    attacks = [each for each in own.actions if _is_blow(each) and _reaches(own, each, target, joints)]
     if attacks:
         remedies.append(f"use {attacks[0].name}")
     return remedies
+
+
+def _is_blow(action: Action) -> bool:
+    """Whether it is an attack that needs neither a prop nor an arrow."""
+    return action.impact is not None and action.id not in IDS.values()
 
 
 def too_high_attacks(own: Body, target: Body) -> Array:

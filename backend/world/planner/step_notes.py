@@ -1,5 +1,6 @@
 """What a director's notes ask of one fighter on one step."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,9 +20,12 @@ class Mark(NamedTuple):
     point: Point = ()
     fighter: int = -1
     joint: int = 0
+    choices: tuple[Point, ...] = ()  # with these, it is whichever of them is nearest to that joint
 
     def among(self, points: Sequence[Array]) -> Array:
         """Where it is, given every fighter's joints."""
+        if self.choices:
+            return np.array(min(self.choices, key=lambda each: math.dist(each, points[self.fighter][self.joint])))
         return np.array(self.point) if self.point else points[self.fighter][self.joint]
 
 

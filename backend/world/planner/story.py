@@ -6,7 +6,10 @@ from dataclasses import replace
 from ...errors import ChoreographyError, suggest
 from ..body.actions import Action
 from ..body.bodies import Bodies, Body
+from ..body.performers.performer import without_weapon
+from ..body.ranged.names import SHOOT
 from ..body.skeleton import HIPS
+from ..body.ways import BOW
 from ..choreography.choreography import Choreography, Hit
 from ..choreography.fighters import winners_of
 from ..choreography.story import MANNERS, MannerKey
@@ -23,13 +26,17 @@ _LONGEST_FINISH = 2.0  # seconds of an attack, at size 1. A longer one is a flou
 
 
 def plan_manners(commands: list[Command], choreography: Choreography, body: Body, index: int) -> None:
-    """Write a fighter's manner keys, and its fortune before and after the outcome."""
+    """Write a fighter's manner keys, its fortune before and after the outcome, and the loss of its weapon."""
     changes: dict[int, dict[str, object]] = {}  # by step, the fields of the manner that change on it
     for key in choreography.tracks[index].manners:
         step = max(math.floor(choreography.step_at(key.frame)), 0)
         changes.setdefault(step, {}).update(_keyed_fields(key, body))
     for step, fields in _fortunes(choreography, index):
         changes.setdefault(max(step, 0), {}).update(fields)
+    if (disarmed := choreography.tracks[index].disarmed) is not None:
+        if not body.skeleton.weapon_points:
+            raise ChoreographyError(f"{body.name} has no weapon to lose on frame {disarmed}; remove `disarmed`")
+        changes.setdefault(max(math.ceil(choreography.step_at(disarmed)) + 1, 0), {}).update(is_disarmed=True)
 
     manner, firsts = Manner(), sorted(changes)
     for first, stop in zip(firsts, [*firsts[1:], len(commands)], strict=False):
@@ -100,11 +107,15 @@ def _is_dead_by(choreography: Choreography, cast: Bodies, index: int, frame: int
 
 def _finishing_blow(choreography: Choreography, cast: Bodies, by: int, on: int, frame: int) -> Hit:
     """One of the winner's attacks that can reach the loser. The seed chooses among the weightier half of those."""
-    winner, loser = cast[by], cast[on]
+    disarmed = choreography.tracks[by].disarmed
+    winner = without_weapon(cast[by]) if disarmed is not None and disarmed < frame else cast[by]
+    loser = cast[on]
 
     def hit_with(action: Action) -> Hit:
         return Hit(frame, winner.name, action.name, reaction="death", on=loser.name)
 
+    if BOW in winner.actions.ways:
+        return hit_with(winner.actions.find(SHOOT))
     attacks = attacks_on(winner, loser)
     if not attacks:
         raise ChoreographyError(f"outcome: {winner.name} has no attack to win with; choose another winner")

@@ -55,7 +55,9 @@ def _row_of(take: Take, contact: Contact) -> int:
 
 
 def _gap(take: Take, contact: Contact) -> float:
-    """Metres between the capsules of the striking part and the struck one."""
+    """Metres between the capsules of the striking part and the struck one. It is 0 for a prop or an arrow."""
+    if contact.item:
+        return 0.0
     attacker, target = take.cast[contact.by], take.cast[contact.on]
     impact = attacker.actions.find(int(take.actions[math.ceil(contact.step), contact.by])).impact
     striking = attacker.skeleton.names.index(impact.part) if impact else len(attacker.skeleton.names) - 1

@@ -1,19 +1,22 @@
 """What happens in a take and when, for a game's sounds, effects and hit boxes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..body.ranged.names import ARROW, is_ranged
 from ..geometry import axes
 from ..planner.hits import sides_of
-from ..take.loose import Grip
+from ..take.loose import PLACE, Grip
+from ..take.props import NO_HOLDER, PropKind, PropMotion
 from ..take.take import FighterMotion, Take
 from .contacts import contacts_of
 from .problems import HitResult
 from .spans import action_spans
 
 EVENTS_VERSION = 1
+_RELEASE_FRAMES = 1.5  # between a launch and the last frame on which its prop is held, at most
 
 
 def events_of(
@@ -39,7 +42,7 @@ def events_of(
             start = max(span.first, first)
             seconds = round((min(span.end, last) - start) / timing.fps, 6)
             add("action", start, body.name, action=span.action.name, seconds=seconds, keyed=span.keyed)
-            if span.impact is not None and span.action.impact:
+            if span.impact is not None and span.action.impact and not is_ranged(span.action):
                 add("impact", span.impact, body.name, action=span.action.name, part=span.action.impact.part)
         for step, leg in np.argwhere(played.planted[1:] & ~played.planted[:-1]).tolist():
             add("footstep", timing.frame_at(step + 1), body.name, foot=body.skeleton.names[body.skeleton.toes[leg]])
@@ -52,6 +55,16 @@ def events_of(
         for kind, notes in (("pose", track.poses), ("pin", track.pins), ("look", track.looks)):
             for begins, ends in (note.frames for note in notes):
                 add(kind, begins, body.name, seconds=round((min(ends, last) - begins) / timing.fps, 6))
+    for kind, frame, fighter, prop in _prop_events(take):
+        point = prop.track[take.row_of(frame), PLACE]
+        item = prop.name if prop.kind is PropKind.BOX else ARROW
+        add(
+            kind,
+            frame,
+            take.names[fighter],
+            item=item,
+            point=(axes.to_blender(point) if z_up else point).round(4).tolist(),
+        )
     for slow in timing.slow:
         seconds = round((min(slow.frames[1], last) - slow.frames[0]) / timing.fps, 6)
         add("slow", slow.frames[0], "", seconds=seconds, rate=slow.rate)
@@ -66,6 +79,23 @@ def events_of(
     for frame, camera in (cuts or {}).items():
         add("cut", frame, "", camera=camera)
     return sorted(events, key=lambda event: event["time"])
+
+
+def _prop_events(take: Take) -> Iterator[tuple[str, int, int, PropMotion]]:
+    """Each "pick_up", "drop", "release" and "impact" of a prop or an arrow, with its frame and its fighter."""
+    frames = take.frames.tolist()
+    for place, prop in enumerate(take.props):
+        launches = [each for each in take.launches if each.track == place]
+        launched = [take.choreography.frame_at(each.step) for each in launches]
+        for row in np.flatnonzero(np.diff(prop.holders)).tolist():
+            before, after = prop.holders[row : row + 2].tolist()
+            if before != NO_HOLDER and any(abs(frame - frames[row]) <= _RELEASE_FRAMES for frame in launched):
+                yield "release", frames[row], before, prop
+            elif before != NO_HOLDER and prop.kind is PropKind.BOX:
+                yield "drop", frames[row], before, prop
+            if after != NO_HOLDER and prop.kind is PropKind.BOX:
+                yield "pick_up", frames[row + 1], after, prop
+        yield from (("impact", each.arrives, each.by, prop) for each in launches if each.arrives is not None)
 
 
 def _weapon_changes(played: FighterMotion) -> list[tuple[str, int]]:

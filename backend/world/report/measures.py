@@ -20,6 +20,7 @@ from ..terrain.clearance import joint_clearance, moves_over_ground, sole_clearan
 from ..terrain.terrain import Terrain
 from .contact_problems import RESTING, larger_and_smaller
 from .pops import find_pops
+from .prop_problems import prop_gap
 
 DEEP, SHALLOW = 0.15, 0.02  # metres under the ground
 INSIDE = 0.05  # metres of a torso in another fighter
@@ -107,6 +108,8 @@ def measure_body(take: Take, body: int, clearance: Array, overlap: Array) -> dic
 
 def hit_gap(take: Take, hit: Hit) -> float:
     """Metres from the striking part's surface to the target's on the hit's frame; 0 where they touch."""
+    if hit.prop or hit.is_ranged:
+        return prop_gap(take, hit)
     impact, (attacker, target) = attack_of(hit, take.cast).impact, sides_of(hit, take.cast)
     assert impact is not None
     return part_gap(take, attacker, impact.part, hit.frame, target, struck_part(hit, take.cast[target]))

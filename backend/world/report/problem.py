@@ -8,6 +8,11 @@ from ..take.take import Take
 _WORDS = {
     "missed_hit": "misses by {size:.2f} m",
     "unwanted_hit": "touches in a near miss",
+    "missed_throw": "flies {size:.2f} m wide or short",
+    "stopped_short": "is stopped {size:.1f} m short",
+    "not_loosed": "is never let fly",
+    "flies_through": "flies through a fighter",
+    "missed_prop": "misses a prop by {size:.2f} m",
     "too_fast": "too fast, {size:.1f} m/s",
     "wall": "in a wall, {size:.2f} m",
     "no_ground": "off the terrain for {size:.1f} m",
@@ -41,6 +46,11 @@ _ROLL = "or Roll Again over these frames"
 _ADVICE = {
     "missed_hit": "Start the attacker nearer, key the hit later, or choose a part or an attack that is in reach",
     "unwanted_hit": "Free the attacker from its path, or key the target to stand still",
+    "missed_throw": "Bring the fighters nearer, or let go earlier: nobody throws that hard",
+    "stopped_short": "Move the fighters until nothing is between them, or let go earlier for a higher arc",
+    "not_loosed": "Leave time to pick up and to wind up, and free the attacker from locks and falls there",
+    "flies_through": "Key that fighter out of the way, or move the hit",
+    "missed_prop": "Give the fighter time and freedom to walk there, or put the prop where a hand can reach it",
     "too_fast": "Move the path's keys further apart in time, or its points closer together",
     "wall": f"Keep its keys further from the wall, or leave it a way round, {_ROLL}",
     "no_ground": "Move the path's points so that the whole path is on the terrain",

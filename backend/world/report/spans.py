@@ -37,6 +37,7 @@ def action_spans(take: Take, body: int) -> list[Span]:
         latest = bisect_right(cued, start) - 1
         cue = cues[cued[latest]] if latest >= 0 else None
         keyed = cue is not None and cue.action.id == action.id and (action.loops or start in (0, cued[latest]))
+        keyed |= any(each.by == body and each.frame is not None and start < each.step < end for each in take.launches)
         speed, delay = speed_and_delay(action, progress[:3].tolist())
         if cue and keyed and cued[latest] == start:
             speed, delay = cue.speed, cue.delay

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..planner.commands import Command
 from ..planner.step_notes import NO_NOTES
+from .archery import answer_to_arrows, archery
 from .bystanders import noticing
 from .defence import answer, late_answer
 from .moment import Moment, Threat
@@ -23,13 +24,16 @@ def with_intent(moment: Moment, planned: Sequence[Command]) -> Command:
     is_keyed = cue.start or cue.held or cue.release or command.replay or command.notes != NO_NOTES
     if is_keyed or now.action.is_down or moment.fighters.air.flight[moment.index]:
         return command
+    if not command.goal and not command.launches and (evading := answer_to_arrows(moment, planned)):
+        return evading
     if command.deadline:
         return _before_keyed_blow(moment, planned)
     if command.goal:
         return command
 
     threats = moment.threats()
-    return answer(moment, threats) or follow_up(moment, threats) or _out_of_guard(moment, threats) or _at_large(moment)
+    first = answer(moment, threats) or archery(moment)
+    return first or follow_up(moment, threats) or _out_of_guard(moment, threats) or _at_large(moment)
 
 
 def _before_keyed_blow(moment: Moment, planned: Sequence[Command]) -> Command:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..body.actions import Action, Playing
 from ..body.bodies import Body
+from ..body.ranged.names import is_ranged
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters
 from ..geometry.arrays import Array
@@ -68,6 +69,8 @@ class Moment:
         fighters, found = self.fighters, []
         for by, playing in enumerate(fighters.actions.playing):
             if not playing.action.impact or fighters.attention.target[by] != self.index:
+                continue
+            if is_ranged(playing.action):
                 continue
             attacker, seconds = self.setting.bodies[by], self.seconds_to_impact(playing)
             reach = attacker.range_of(playing.action, self.body) + _MARGIN * attacker.scale

@@ -33,8 +33,13 @@ class Launch:
     step: float  # fractional
     by: int
     prop: str | None  # its name, or None for an arrow
+    start: tuple[float, ...]
     velocity: tuple[float, ...]  # metres a second, at which it was aimed
+    ends: float  # the step of its hit or, for a free arrow, that on which the terrain stops it
     frame: int | None = None  # of the hit that it is keyed for
+    # Once it has been played on scene frames:
+    track: int | None = None  # its place among the take's props
+    arrives: int | None = None  # the frame on which it first meets anything
 
 
 def prop_id(place: int) -> str:

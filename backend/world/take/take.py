@@ -301,9 +301,10 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
     contacts = [Contact(**each) for each in meta.get("contacts", ())]
     if not all(each.by in range(count) and each.on in range(count) for each in contacts):
         raise ValueError("a contact is of a fighter that it does not have")
-    launches = [Launch(**{**each, "velocity": tuple(each["velocity"])}) for each in meta.get("launches", ())]
-    if not all(each.by in range(count) for each in launches):
-        raise ValueError("a launch is of a fighter that it does not have")
+    props = tuple(prop(each) for each in meta.get("props", ()))
+    launches = [Launch(**each) for each in meta.get("launches", ())]
+    if not all(each.by in range(count) and each.track in (None, *range(len(props))) for each in launches):
+        raise ValueError("a launch is of a fighter or a prop that it does not have")
     carries = sum(len(track.carries) for track in choreography.tracks)
     return Take(
         choreography,
@@ -322,8 +323,8 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         ),
         array("conditions", steps, count, len(CONDITIONS)) if "conditions" in arrays else None,
         array("styles", steps, count, STYLE_ROW) if "styles" in arrays else None,
-        props=tuple(prop(each) for each in meta.get("props", ())),
-        launches=tuple(launches),
+        props=props,
+        launches=tuple(replace(each, start=tuple(each.start), velocity=tuple(each.velocity)) for each in launches),
         fetched=array("fetched", carries, TRACK_COLUMNS) if "fetched" in arrays else None,
         searches=array("searches", steps, count, SEARCH_SIZE) if "searches" in arrays else None,
     )

@@ -11,9 +11,10 @@ from ...geometry.arrays import Array
 from ...geometry.rotations import length, unit
 from ..bodies import Body, as_fighter
 from ..skeleton import HIPS, Leg, Shape, Skeleton
-from ..ways import GREATSWORD, SPEAR
+from ..ways import BOW, GREATSWORD, SPEAR
 from . import shields, weapons
 from .fitted import Fitted, read_fitted
+from .handling import bows
 from .outfit import UNARMED, Outfit, Shield, Weapon
 from .packed import digest
 from .skins import Skin
@@ -99,19 +100,35 @@ def _with_weapon(
         return (weapons.unarmed(skeleton) if skeleton.weapon_points else skeleton), None
     if not skeleton.weapon_points:
         raise ChoreographyError(f"{name} is a {body.name}, which holds no weapon; remove its `weapon`")
+    if weapon.kind == BOW:
+        skeleton = _ready_for_bow(skeleton, body, name)
     if weapon.fitted:
         held = read_fitted(weapon.fitted, f"{name}'s fitted weapon").sized(scale)
         if len(held.names) != skeleton.weapon_points or not held.rest[-1].any():
             raise ChoreographyError(f"{name}'s fitted weapon is damaged; remove it, and name its file instead")
+        held = bows.turned_round(held) if weapon.kind == BOW else held
         return weapons.holding(skeleton, held), held
+    if weapon.kind == BOW:
+        bow = bows.generated(skeleton, weapon.length or bows.USUAL_LENGTH * skeleton.height)
+        return weapons.holding(skeleton, bow), None
     if metres := weapon.length or weapons.usual_length(skeleton, weapon.kind):
         return weapons.holding(skeleton, weapons.generated(skeleton, metres, weapon.kind)), None
     return skeleton, None
 
 
+def _ready_for_bow(skeleton: Skeleton, body: Body, name: str) -> Skeleton:
+    if not shields.can_carry(body.skeleton):
+        raise ChoreographyError(f"{name} is a {body.name}, which cannot draw a bow; choose another kind of weapon")
+    return bows.in_other_hand(skeleton)
+
+
 def _is_two_handed(name: str, kind: str | None, weapon: Weapon | None, shield: Shield | None) -> bool:
     if not (weapon and kind):
         return False
+    if kind == BOW:
+        if shield:
+            raise ChoreographyError(f"{name} cannot draw a bow and carry a shield; remove one")
+        return False  # the second hand holds it only in a shot
     if shield and weapon.two_handed:
         raise ChoreographyError(
             f"{name} cannot hold its weapon in both hands and carry a shield; remove `two_handed`, or the `shield`"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 
 import numpy as np
@@ -11,10 +11,13 @@ from ....errors import ChoreographyError
 from ...geometry.rotations import LEVEL, length
 from ..actions import Action, ActionSet
 from ..bodies import ELBOW_ROOM, Body, as_fighter
+from ..ranged.names import IDS, SHOOT
 from ..skeleton import HIPS, Skeleton
-from ..ways import FISTS, SHIELD
+from ..ways import BOW, FISTS, SHIELD
 from . import weapons
 from .equipping import equipped
+from .handling.hands import has_hands
+from .handling.moves import prop_moves_for, shot_for
 from .moves import Move, move_from
 from .outfit import FIRST_MOVE, NO_OUTFIT, Outfit, Weapon
 from .packed import digest
@@ -41,6 +44,7 @@ class Playback:
     own: ActionSet  # all that it has
     shortfall: float  # metres by which its attacks reach less far than the networks expect
     skin: Skin | None  # if that is the animator's, in part or whole
+    is_plain: bool = False  # it is its body as the networks know it, but for moves that only a key plays
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,11 @@ def playback_of(body: Body) -> Playback | None:
 
 
 @lru_cache(maxsize=64)
-def outfitted(body: Body, name: str, scale: float, outfit: Outfit) -> Body:
-    """One fighter of a body that has networks of its own."""
+def outfitted(body: Body, name: str, scale: float, outfit: Outfit, with_props: bool = False) -> Body:
+    """One fighter of a body that has networks of its own. `with_props`, one that has hands can swing and throw them."""
+    if with_props:
+        fighter = outfitted(body, name, scale, outfit)
+        return _with_prop_moves(fighter) if has_hands(fighter.skeleton) else fighter
     if outfit == NO_OUTFIT:
         return as_fighter(body, name, scale)
     weapon = outfit.weapon or Weapon()
@@ -65,11 +72,15 @@ def outfitted(body: Body, name: str, scale: float, outfit: Outfit) -> Body:
     figure = equipped(body, name, scale, replace(outfit, clips=(), only_clips=False))
     plain, skeleton = as_fighter(body, name, figure.size), figure.skeleton
     learned = [_adapted(action, plain.skeleton, skeleton) for action in plain.actions]
-    ways = (figure.kind or FISTS, *[SHIELD] * (skeleton.shield_joint is not None))
+    is_archer = figure.kind == BOW
+    ways = (FISTS, BOW) if is_archer else (figure.kind or FISTS, *[SHIELD] * (skeleton.shield_joint is not None))
     known = replace(plain.actions, ways=ways_known(plain.actions, ways))
     moves = _moves(body, plain, skeleton, outfit, known)
 
     unfit = {new.id for old, new in zip(plain.actions, learned, strict=True) if _lacks(old, plain.skeleton, skeleton)}
+    if is_archer:
+        moves[IDS[SHOOT]] = shot_for(skeleton, math.sqrt(plain.scale))
+        unfit |= {IDS[SHOOT], *(action.id for action in learned if _needs_bow_arm(action, skeleton))}
     every = (*learned, *(move.action for move in moves.values()))
     actions = ActionSet(name, every, ways, frozenset(unfit | barred_in(every, outfit.only_clips)))
     playback = Playback(
@@ -86,6 +97,46 @@ def outfitted(body: Body, name: str, scale: float, outfit: Outfit) -> Body:
     marks = tuple((clip.id, digest(clip.name, clip.impact, clip.part, clip.loop, clip.motion)) for clip in outfit.clips)
     given = body.reads_ahead, body.name, figure.size, plain.rival_girth, _fit(figure.fit, outfit), marks
     return Performer(name, skeleton, actions, *given, figure.two_handed, playback)
+
+
+@lru_cache(maxsize=64)
+def without_weapon(body: Body) -> Body:
+    """A fighter as the loop plays it once it has been disarmed. It fights on with its fists."""
+    has_shield = body.skeleton.shield_joint is not None
+    guards = [] if has_shield else body.actions.with_role("guard")  # those would hold up the missing blade
+    barred = body.actions.barred | {action.id for action in guards}
+    actions = replace(body.actions, ways=(FISTS, *[SHIELD] * has_shield), barred=barred)
+    bare = replace(body, skeleton=weapons.hidden_in_fist(body.skeleton), actions=actions, two_handed=False)
+    if not (isinstance(bare, Performer) and bare.playback):
+        return bare
+    known = replace(bare.playback.known, ways=(FISTS,))
+    return replace(bare, playback=replace(bare.playback, two_hands=None, known=known, own=actions, shortfall=0.0))
+
+
+def _with_prop_moves(fighter: Body) -> Performer:
+    """It plays exactly as it did, until one of those moves is keyed."""
+    moves = {}
+    for move in prop_moves_for(fighter.skeleton, math.sqrt(fighter.scale)):
+        beyond = (fighter.rival_girth or 0.0) - ELBOW_ROOM * fighter.scale if move.action.range else 0.0
+        moves[move.action.id] = replace(move, action=_further(move.action, beyond))
+    known = fighter.actions
+    every = (*known, *(move.action for move in moves.values()))
+    actions = replace(known, actions=every, barred=known.barred | set(moves))
+    plain = Playback(fighter.skeleton, None, None, None, {}, known, known, shortfall=0.0, skin=None, is_plain=True)
+    playback = playback_of(fighter) or plain
+    return replace(
+        Performer(**{each.name: getattr(fighter, each.name) for each in fields(fighter)}),
+        actions=actions,
+        clips=(*fighter.clips, *((identity, move.action.name) for identity, move in moves.items())),
+        playback=replace(playback, moves={**playback.moves, **moves}, own=actions),
+    )
+
+
+def _needs_bow_arm(action: Action, skeleton: Skeleton) -> bool:
+    """Whether an archer would have to guard or to punch with its bow."""
+    if action.impact is None:
+        return action.role == "guard"
+    return bool(skeleton.ancestry[skeleton.names.index(action.impact.part), weapons.weapon_arm(skeleton).upper])
 
 
 def _moves(body: Body, plain: Body, skeleton: Skeleton, outfit: Outfit, known: ActionSet) -> dict[int, Move]:

@@ -22,6 +22,7 @@ _MOST_ELBOW_LIFT = 1.3  # radians from straight down
 
 # The hips and the feet are in leg lengths from where they rest. A foot also has a heading and a pitch, in degrees.
 # A fist is in arm lengths from its shoulder, and has its elbow's lift from 0 (down) to 1 (out to the side).
+# An elbow has a further way in which it points.
 # The body has the headings of the hips and of the chest, and how far it leans forwards and to the left.
 _STANCE: Keys = {
     "hips": (0.0, -0.07, 0.0),
@@ -30,6 +31,8 @@ _STANCE: Keys = {
     "fist.R": (0.16, 0.0, 0.42, 0.1),
     "foot.L": (0.05, 0.0, 0.2, -10, 0),
     "foot.R": (-0.08, 0.0, -0.22, -40, 0),
+    "elbow.L": (0.0, 0.0, 0.0),
+    "elbow.R": (0.0, 0.0, 0.0),
 }
 _LEAD_STEP: Keys = {"foot.L": (0.05, 0.0, 0.42, -10, 0)}
 _LEAD_IN_AIR: Keys = {"foot.L": (0.05, 0.08, 0.3, -10, 0)}
@@ -38,7 +41,9 @@ _A_STEP_ON: Keys = {"hips": (0.0, -0.07, 0.22), **_LEAD_STEP, "foot.R": (-0.08, 
 
 
 @dataclass(frozen=True)
-class _Strike:
+class Strike:
+    """An attack as key poses."""
+
     name: str
     limb: str
     impact: float  # seconds
@@ -46,7 +51,7 @@ class _Strike:
 
 
 _STRIKES = (
-    _Strike(
+    Strike(
         "jab",
         "fist.L",
         0.45,
@@ -66,7 +71,7 @@ _STRIKES = (
             0.95: _A_STEP_ON,
         },
     ),
-    _Strike(
+    Strike(
         "cross",
         "fist.R",
         0.5,
@@ -92,7 +97,7 @@ _STRIKES = (
             1.05: _A_STEP_ON,
         },
     ),
-    _Strike(
+    Strike(
         "hook",
         "fist.R",
         0.58,
@@ -109,7 +114,7 @@ _STRIKES = (
             1.2: _A_STEP_ON,
         },
     ),
-    _Strike(
+    Strike(
         "kick",
         "foot.R",
         0.62,
@@ -135,10 +140,16 @@ def strikes_for(skeleton: Skeleton, slower: float) -> list[Move]:
     return [_move(skeleton, strike, FIRST_MOVE + number, slower) for number, strike in enumerate(_STRIKES)]
 
 
-def _move(skeleton: Skeleton, strike: _Strike, identity: int, slower: float) -> Move:
+def posture_in(skeleton: Skeleton, strike: Strike, slower: float) -> Posture:
+    """Evenly spaced samples of a strike that lasts `slower` times as long as its keys say."""
     seconds = max(strike.keys)
     times = np.linspace(0, seconds, round(seconds * slower * SAMPLE_RATE) + 1)
-    posture = _posed(skeleton, {name: _channel(strike, name, times) for name in _STANCE})
+    return _posed(skeleton, {name: _channel(strike, name, times) for name in _STANCE})
+
+
+def _move(skeleton: Skeleton, strike: Strike, identity: int, slower: float) -> Move:
+    seconds = max(strike.keys)
+    posture = posture_in(skeleton, strike, slower)
     side = "LR".index(strike.limb[-1])
     action = Action(strike.name, identity, "attack", seconds * slower)
     part = skeleton.legs[side].toe if strike.limb.startswith("foot") else skeleton.children[skeleton.arms[side].end][0]
@@ -147,7 +158,7 @@ def _move(skeleton: Skeleton, strike: _Strike, identity: int, slower: float) -> 
     )
 
 
-def _channel(strike: _Strike, name: str, times: Array) -> Array:
+def _channel(strike: Strike, name: str, times: Array) -> Array:
     """Sample the channel `name` at `times`, on a cubic through its keys that overshoots none."""
     keys = {0.0: _STANCE[name], max(strike.keys): _STANCE[name]} | {
         at: own[name] for at, own in strike.keys.items() if name in own
@@ -183,7 +194,7 @@ def _posed(skeleton: Skeleton, keys: dict[str, Array]) -> Posture:
         fist = keys[f"fist.{side}"]
         reach = skeleton.lengths[[limb.middle, limb.end]].sum()
         lift = _MOST_ELBOW_LIFT * fist[:, _ELBOW_LIFT, None]
-        elbow = np.sin(lift) * [outwards, 0, 0] - np.cos(lift) * UP - [0, 0, 0.2]
+        elbow = np.sin(lift) * [outwards, 0, 0] - np.cos(lift) * UP - [0, 0, 0.2] + keys[f"elbow.{side}"]
         posture.place_end(limb, posture.points[:, limb.upper] + reach * fist[:, _PLACE], elbow)
         turns[:, skeleton.subtrees[limb.end]] = turns[:, [limb.middle]]
     for leg, side in zip(skeleton.legs, "LR", strict=True):

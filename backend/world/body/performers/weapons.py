@@ -30,6 +30,7 @@ _TWO_HANDED = 0.85  # of the fighter's height
 _USUAL_LENGTHS = {GREATSWORD: 0.9, SPEAR: 1.3}  # of the fighter's height
 _GREATSWORD_BULK = 1.35  # its hilt, guard and blade against a sword's
 _MOST_POINTS = 600
+_SHRUNK = 0.01  # of its size, at which a weapon lies hidden in the fist
 _LEVEL = 1e-4  # metres
 
 
@@ -133,6 +134,13 @@ def unarmed(skeleton: Skeleton) -> Skeleton:
 def empty_handed(skeleton: Skeleton) -> Skeleton:
     """With the weapon's joints, so that it has the same poses, but without the weapon's shapes."""
     return replace(skeleton, shapes=tuple(shape for shape in skeleton.shapes if shape.joint < base_of(skeleton)))
+
+
+def hidden_in_fist(skeleton: Skeleton) -> Skeleton:
+    """With the weapon's shapes shrunk until they meet nothing. Their number stays, so a running fight's arrays fit."""
+    base, shift = base_of(skeleton), (1 - _SHRUNK) * grip_of(skeleton)
+    shapes = (moved_shape(each, each.joint, _SHRUNK, shift) if each.joint >= base else each for each in skeleton.shapes)
+    return replace(skeleton, shapes=tuple(shapes))
 
 
 def generated(skeleton: Skeleton, metres: float, kind: str | None = None) -> Fitted:

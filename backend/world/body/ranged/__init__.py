@@ -1,0 +1,1 @@
+"""The names of the actions that shoot, throw and swing."""

@@ -61,6 +61,8 @@ def touches_of(
         row, hit = moments.row_at(contact.step), keyed.get(contact)
         if row is None or (only_keyed and not hit):
             continue
+        if contact.launched is not None or (hit and hit.reach):  # an arrow or a prop touches, and not the fighter
+            continue
         attacker, target = cast[contact.by].skeleton, cast[contact.on].skeleton
         joint = hit.striking if hit else int(striking[contact.by][row])
         parts = hit.parts if hit else (target.names.index(contact.part),)

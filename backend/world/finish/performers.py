@@ -81,6 +81,7 @@ def close_grip(draft: Draft, moments: Moments, steps: Steps) -> Array:
     holding = steps.playing(
         [each for each in draft.body.actions if each.role in HELD_IN and each.id not in playback.moves]
     )
+    holding &= ~steps.is_empty_handed
     # The steps blend the grip in by themselves, so this only takes over once they have.
     padded = np.r_[np.repeat(holding[0], 2 * BLEND_STEPS), holding]
     held_steps = np.convolve(padded, np.ones(2 * BLEND_STEPS + 1), "valid")

@@ -18,6 +18,7 @@ from ..terrain.columns import bounds
 from ..terrain.movers import Mover
 from ..terrain.surfaces import hashes_of
 from ..terrain.terrain import Terrain
+from .carries import first_new_prop_step
 from .commands import Plan, PlannedHit
 from .locks import has_rows_of
 from .loops import closing_step
@@ -40,7 +41,7 @@ def first_affected_step(base: Take, choreography: Choreography, cast: Bodies, te
     step = min(_first_new_command(before, after), _first_new_ground(base, terrain))
     if old.frames[1] != choreography.frames[1]:
         step = min(step, old.steps - 1, choreography.steps - 1)
-    step = min(step, _first_new_time(old, choreography))
+    step = min(step, _first_new_time(old, choreography), first_new_prop_step(old, choreography))
 
     was_locked = _locked_frames(old)
     if unlocked := was_locked - _locked_frames(choreography):

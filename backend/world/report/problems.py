@@ -29,6 +29,7 @@ from .motion_problems import in_simulated_fall, meant_abruptly, motion_problems
 from .note_problems import note_problems, with_cause
 from .outcome_problems import outcome_problems
 from .problem import HitResult, Problem, describe, problem_on
+from .prop_problems import pick_up_problems, prop_hit
 from .set_problems import set_problems
 
 __all__ = ["LANDED", "HitResult", "Problem", "describe", "find_problems"]
@@ -62,9 +63,14 @@ def find_problems(
     for index in range(len(take.cast)):
         problems += _penetrations(take, index, clearances[index])
         finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground)
-        for find in (*finders, set_problems, key_problems, note_problems):
+        for find in (*finders, set_problems, key_problems, note_problems, pick_up_problems):
             problems += find(take, index)
     for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
+        if hit.prop or hit.is_ranged:
+            result, own = prop_hit(take, hit)
+            results.append(result)
+            problems += own
+            continue
         gap = hit_gap(take, hit)
         attack = attack_of(hit, take.cast)
         body, target = sides_of(hit, take.cast)

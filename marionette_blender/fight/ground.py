@@ -7,7 +7,7 @@ import bpy
 
 from ...backend.errors import TerrainError
 from ...backend.world.terrain.terrain import Terrain
-from ..data import evaluated, units
+from ..data import edits, evaluated, units
 from ..data.sampling import revealed
 from ..props import prop_list
 from ..service import jobs
@@ -17,6 +17,7 @@ from ..sets.terrain_reading import read_set, with_floor
 _edits: dict[int, int] = {}  # by session_uid, how often an object's geometry has changed
 _FLAT = Terrain.flat()  # always the same one, since what is drawn on a terrain is kept by it
 _terrains: dict[int, tuple[Any, Terrain]] = {}  # by the scene's session_uid, with the signature that it was read at
+_checked: dict[int, int] = {}  # by the same, the count of edits at which that held. Playback then need not look again
 _wanted: set[int] = set()  # the scenes whose terrain `keep_up` is to read
 
 
@@ -64,27 +65,26 @@ def words_for(scene: Any, item: Any) -> str:
 def terrain_signature(scene: Any, depsgraph: Any) -> list[Any]:
     """Differs whenever the terrain may. It is the same on every frame."""
     items = terrain_objects(scene)
-    for item in items:  # it grows: what is instanced counts too
+    signature: list[Any] = [units.metres(scene), len(items)]
+    seen = set(items)
+    for item in items:  # it grows: parents, and what is instanced, count too
         instanced = item.instance_collection.all_objects if item.instance_collection else ()
-        items += [each for each in instanced if each not in items]
-    described = (
-        (item.session_uid, _edits.get(item.session_uid), marks.mark_of(item), _parent_id(item)) for item in items
-    )
-    return [units.metres(scene), *described, *(_place(scene, item, depsgraph) for item in items)]
+        others = [each for each in (item.parent, *instanced) if each and each not in seen]
+        seen.update(others)
+        items += others
+        signature += item.session_uid, item.parent and item.parent.session_uid, _edits.get(item.session_uid)
+        signature += marks.own_mark(item), _place(scene, item, depsgraph)
+    return signature
 
 
 def _place(scene: Any, item: Any, depsgraph: Any) -> Any:
     """Blender does not evaluate a disabled or excluded object, so only its own transform shows that it has moved."""
-    if object_motion.is_animated(item) or object_motion.changes_shape(item):
+    is_plain = not object_motion.moves_on_its_parent(item)
+    if object_motion.changes_shape(item) or (not is_plain and object_motion.is_animated(item)):
         return _frames_of(scene), scene.render.fps, scene.render.fps_base, object_motion.motion_signature(item)
-    played = item.evaluated_get(depsgraph)
-    if played.is_evaluated and not item.hide_viewport:
+    if not is_plain and (played := item.evaluated_get(depsgraph)).is_evaluated and not item.hide_viewport:
         return played.matrix_world.copy()
-    return item.matrix_basis.copy(), item.parent and _place(scene, item.parent, depsgraph)
-
-
-def _parent_id(item: Any) -> int:
-    return item.parent.session_uid if item.parent else 0
+    return item.matrix_basis.copy(), item.matrix_parent_inverse.copy()
 
 
 def _frames_of(scene: Any) -> range:
@@ -98,6 +98,9 @@ def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
         raise TerrainError(
             f"the terrain {fight.terrain.name!r} is no longer in the scene; pick another mesh, or clear the field"
         )
+    if evaluated.is_only_looking() and _checked.get(scene.session_uid) == edits.without_frames():
+        return _terrains[scene.session_uid][1]
+    _checked.pop(scene.session_uid, None)
     signature = terrain_signature(scene, depsgraph)
     if _terrains.get(scene.session_uid, (None,))[0] != signature:
         items = terrain_objects(scene)
@@ -107,6 +110,7 @@ def scene_terrain(scene: Any, depsgraph: Any) -> Terrain:
             return _last_terrain(scene)
         terrain = _read(scene, depsgraph, items)
         _terrains[scene.session_uid] = terrain_signature(scene, depsgraph), terrain  # reading it may count as an edit
+    _checked[scene.session_uid] = edits.without_frames()
     return _terrains[scene.session_uid][1]
 
 
@@ -168,6 +172,7 @@ def geometry_edits(item: Any) -> int:
 
 def forget_terrains() -> None:
     _terrains.clear()
+    _checked.clear()
     _edits.clear()
 
 

@@ -17,9 +17,11 @@ from .meshes import read_mesh
 from .rigs import BODY_OF, BUILT_AT, MARKER
 
 WEAPON = "marionette_weapon"  # on an object that was attached as a weapon
+IN_BOW_HAND = "marionette_in_bow_hand"  # on such an object, while the animator's rig has it in the left hand
 STAND_IN = "marionette_stand_in"  # on the weapon that is generated for the animator's rig: what it was made from
 SHIELD = "marionette_shield"  # on an object that was attached as a shield
 SHIELD_STAND_IN = "marionette_shield_stand_in"  # on a shield that is generated: what it was made from
+TURNED_ROUND = Matrix.Diagonal((-1, 1, -1, 1))  # from how a weapon lies in the right fist to the left, and back
 _BASE, _TIP = WEAPON_JOINTS
 _FIST = "fist.R"
 _MASK = "Without Weapon"
@@ -29,6 +31,11 @@ def on_generated(rig: Any) -> list[Any]:
     """The animator's objects on a generated armature's weapon."""
     children = (item for item in rig.children if BODY_OF not in item and item.parent_type == "BONE")
     return [item for item in children if WEAPON in item or item.parent_bone in (_BASE, _TIP)]
+
+
+def in_bow_hand(rig: Any) -> list[Any]:
+    """The objects that were attached as a weapon, and that the animator's rig holds as a bow."""
+    return [item for item in rig.children if WEAPON in item and item.get(IN_BOW_HAND)]
 
 
 def from_grip(item: Any) -> Matrix:
@@ -146,6 +153,7 @@ def _tail(rig: Any, name: str) -> Matrix:
 
 
 def _grip(rig: Any) -> Matrix:
+    """From how a weapon lies in the right fist, to the armature's own space at rest."""
     bones = rig.data.bones
     if base := bones.get(_BASE):
         ways = np.diff([bone.head_local for bone in (base.parent, base, bones[_TIP])], axis=0)
@@ -153,4 +161,5 @@ def _grip(rig: Any) -> Matrix:
         place = base.head_local - along * (base.head_local - base.parent.head_local).dot(along)
     else:
         place = bones[_FIST].head_local
-    return Matrix.Translation(place) @ Matrix.Scale(rig.get(BUILT_AT, 1.0), 4)
+    grip = Matrix.Translation(place) @ Matrix.Scale(rig.get(BUILT_AT, 1.0), 4)
+    return grip @ TURNED_ROUND if place.x > 0 else grip  # a bow is in the left hand

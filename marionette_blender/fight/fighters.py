@@ -16,6 +16,7 @@ from ...backend.world.choreography.fighters import MAX_NAME, check_name, find_fi
 from ...backend.world.state import BODIES
 from ..data import outfits
 from ..data.integers import to_stored
+from ..props import prop_list
 from ..service.preferences import current_pack
 
 _STOCK_NUMBERS = {"hunter": 1, "monster": 2}  # as the locks of version 2 store them
@@ -72,7 +73,13 @@ def scale_of(entry: Any) -> float:
 
 
 def body_of(entry: Any) -> Body:
-    return outfitted(kind_named(entry.body, f"{entry.name}: "), entry.name, scale_of(entry), outfit_of(entry))
+    kind = kind_named(entry.body, f"{entry.name}: ")
+    return outfitted(kind, entry.name, scale_of(entry), outfit_of(entry), has_props(entry.id_data))
+
+
+def has_props(scene: Any) -> bool:
+    """Only then can fighters swing and throw them."""
+    return any(map(prop_list.is_present, scene.marionette.props))
 
 
 def outfit_of(entry: Any) -> Outfit:

@@ -196,7 +196,8 @@ def remove_all_clips(scene: Any, name: str) -> None:
 
 def change(entry: Any, outfit: Outfit) -> None:
     objects, outfit = fighters.objects(entry), parse_outfit(outfit.to_json(), entry.name)
-    new = outfitted(fighters.kind_named(entry.body), entry.name, fighters.scale_of(entry), outfit)
+    kind = fighters.kind_named(entry.body)
+    new = outfitted(kind, entry.name, fighters.scale_of(entry), outfit, fighters.has_props(entry.id_data))
     user_rigs.check_keys(entry, new)
     outfits.write(objects, outfit)
 

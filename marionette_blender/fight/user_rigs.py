@@ -208,6 +208,7 @@ def dress(scene: Any, body: Body) -> None:
         show_generated(scene, body.name, False)
         rig_keys.pose_fingers(scene, target, own, mover, body)
         if body.skeleton.weapon_points and rig_weapons.can_hold(body.skeleton, target, mover):
+            rig_weapons.change_hands(scene, body.skeleton, target, mover)
             rig_weapons.move_to_holder(body.skeleton, target, mover)
         if objects.outfit.holds_object or any(held.WEAPON in item and not item.hide_render for item in target.children):
             rig_weapons.remove_stand_in(target)
@@ -279,9 +280,8 @@ def attach_weapon(scene: Any, body: Body, weapon: Any) -> None:
         rig_fits.refresh_one(scene, entry)
         old = outfits.read(objects)
         grip = Weapon(two_handed=old.weapon.two_handed) if old.weapon and old.weapon.two_handed is not None else None
-        body = outfitted(
-            kind, entry.name, rig_takeover.size_of(objects) if objects.target else 1.0, replace(old, weapon=grip)
-        )
+        size = rig_takeover.size_of(objects) if objects.target else 1.0
+        body = outfitted(kind, entry.name, size, replace(old, weapon=grip), fighters.has_props(scene))
         check_keys(entry, body)
     put_in_hand(scene, body, weapon, place)
     if simulated:
@@ -297,7 +297,7 @@ def put_in_hand(scene: Any, body: Body, item: Any, place: Matrix) -> None:
     item.pop(held.WEAPON, None)
     item.pop(held.SHIELD, None)
     if target:
-        rig_weapons.put_in_hand(scene, item, place, body.skeleton, target, retargeter(scene, body))
+        rig_weapons.put_object_in_hand(scene, item, place, body.skeleton, target, retargeter(scene, body))
     else:
         held.put_in_generated(item, objects.rig, Matrix.Scale(1 / objects.rig.get(rigs.BUILT_AT, 1.0), 4) @ place)
     rig_weapons.let_go(target or objects.rig)
@@ -311,7 +311,8 @@ def weapon_objects(scene: Any, name: str, body: Body | None = None) -> list[Any]
     if target:
         kind = body or fighters.kind_named(fighters.find(scene, name).body)
         pieces = rig_fits.fit(scene, kind, target, rig_fits.map_of(objects)).held_pieces
-        return [item for number, item in enumerate(rig_reading.meshes_of(scene, target), 1) if number in pieces]
+        bows = [mesh for item in held.in_bow_hand(target) for mesh in held.meshes_of(item)]
+        return bows + [item for number, item in enumerate(rig_reading.meshes_of(scene, target), 1) if number in pieces]
     return [each for item in held.on_generated(objects.rig) for each in held.meshes_of(item)]
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ...backend.errors import ChoreographyError
+from ...backend.world.body.performers.handling.hands import has_hands
 from ...backend.world.choreography.file import parse_choreography
 from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range
@@ -65,7 +66,7 @@ def carry(scene: Any, body: str, frames: tuple[int, int], prop: Any, hand: str |
     """It replaces the fighter's carry of that prop from the same frame. One that is refused changes nothing."""
     name = prop_list.name_of(prop_list.find(scene, prop))
     own = fighters.find(scene, body)
-    if not body_named(body).skeleton.arms:
+    if not has_hands(body_named(body).skeleton):
         raise ChoreographyError(f"{own.name} is a {own.body}, which has no hands; choose a fighter that has")
     cast = []
     for entry in fighters.listed(scene):

@@ -9,6 +9,7 @@ from mathutils import Vector
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE
 from ...backend.world.body.bodies import as_fighter
+from ...backend.world.body.performers.handling.hands import has_hands
 from ...backend.world.choreography.choreography import SCALES
 from ...backend.world.choreography.fighters import check_count, check_name
 from ..data import outfits, units
@@ -124,7 +125,7 @@ def change_body(scene: Any, body: str, kind: str) -> None:
             for hit in each.hits.values():
                 writing.check_hit(after, hit)
         for note in keys[place].notes.values():
-            if note.kind == CARRY and not new.skeleton.arms:
+            if note.kind == CARRY and not has_hands(new.skeleton):
                 raise ChoreographyError(f"it carries {note.prop!r} on frame {note.first}; delete that carry")
             if note.kind == DISARM and not new.skeleton.weapon_points:
                 raise ChoreographyError(f"it is disarmed on frame {note.first}; delete that")

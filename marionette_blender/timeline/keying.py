@@ -22,6 +22,7 @@ from ..fight.properties.menus import ANY, NO_PROP
 from ..props import prop_list
 from . import writing as writing
 from .channels import LOCATION, TARGET, Channels
+from .note_keys import prop_for, read_notes
 from .reading import hit_keys, path_of, read_choreography
 
 _FIRST_THROW = 2.5  # metres
@@ -64,8 +65,8 @@ def chosen_hit(scene: Any, body: str, frame: int, attack: str = "") -> Hit:
     hit = Hit(frame, entry.name, attack or settings.hit, part, reaction, victim, knock_back, settings.hit_stop or None)
     if settings.hit_lands and victim:
         hit = replace(hit, knock_back=None, to=_chosen_landing(scene, body, victim))
-    if settings.hit_with not in (NO_PROP, "") and not hit.is_shot:
-        hit = replace(hit, prop=settings.hit_with)
+    hit = replace(hit, prop=None if settings.hit_with == NO_PROP else settings.hit_with or None)
+    hit = replace(hit, prop=prop_for(hit, fighters.body_of(entry), read_notes(settings.id_data)))
     speeds = USUAL_SPEEDS if hit.is_ranged else tuple(round(each, 4) for each in settings.hit_speeds)
     return replace(hit, hold=settings.hit_hold or None, speeds=None if speeds == USUAL_SPEEDS else speeds)
 
@@ -104,8 +105,12 @@ def show_hit(scene: Any, body: str, frame: int) -> None:
 def write_hit(scene: Any, hit: Hit) -> None:
     """Without `on`, it lands on the attacker's target. Its prop may be given as an object."""
     on = hit.on or opponent_on(scene, hit.by, hit.frame)
-    prop = None if hit.prop is None else prop_list.name_of(prop_list.find(scene, hit.prop))
-    writing.write_hit(marker_of(scene, hit.by), fighters.cast_of(scene), replace(hit, on=on, prop=prop))
+    handle = marker_of(scene, hit.by)
+    if hit.prop is None:
+        prop = prop_for(hit, fighters.body_of(fighters.find(scene, hit.by)), read_notes(handle))
+    else:
+        prop = prop_list.name_of(prop_list.find(scene, hit.prop))
+    writing.write_hit(handle, fighters.cast_of(scene), replace(hit, on=on, prop=prop))
 
 
 def opponent_on(scene: Any, body: str, frame: int) -> str:

@@ -11,6 +11,8 @@ import numpy as np
 
 from ...backend.errors import ChoreographyError, suggest
 from ...backend.world.body.bodies import Bodies, Body
+from ...backend.world.body.ranged.names import SWING
+from ...backend.world.choreography.choreography import Hit
 from ...backend.world.choreography.notes import PoseKey
 from ...backend.world.choreography.story import MANNERS
 from ..data.rigs import shown_name
@@ -143,6 +145,19 @@ def check_note(note: Note, body: Body, cast: Bodies) -> None:
         if name not in (names := owner.skeleton.names):
             problem = f"the {owner.name} has no joint {name!r}; {suggest(name, names)}"
             raise ChoreographyError(f"{body.name}, {note.kind} on frame {note.first}: {problem}")
+
+
+def prop_for(hit: Hit, body: Body, notes: Iterable[Note]) -> str | None:
+    """Return the prop for a hit's attack. A weapon's has none, and a throw or a swing the last that was picked up."""
+    attack = body.actions.find(hit.action, f", hit on frame {hit.frame}")
+    is_with_weapon = (
+        attack.impact is not None and body.skeleton.names.index(attack.impact.part) not in body.skeleton.flesh
+    )
+    if hit.is_shot or is_with_weapon:
+        return None
+    carries = [note for note in notes if note.kind == CARRY and note.prop and note.first < hit.frame]
+    needs_one = hit.is_throw or attack.name == SWING
+    return hit.prop or (max(carries, key=lambda note: note.first).prop if needs_one and carries else None)
 
 
 def pose_note(key: PoseKey, scale: float) -> Note:

@@ -19,7 +19,7 @@ from ...backend.world.state import STEP_RATE
 from ..fight.properties.note_settings import LASTING_KINDS
 from .hit_borders import Borders, borders_of, with_border
 from .key_sets import ACTION, HIT, ROOT, KeyId, KeySet
-from .note_keys import Note, rows_of_notes
+from .note_keys import Note, prop_for, rows_of_notes
 
 CHOICE = "choice"
 _SLIVER = 2.0  # frames; what is left of a choice beside a key is not shown if it is shorter
@@ -151,8 +151,12 @@ class Lane:
             keys = keys.without({KeyId(old.kind, old.frame)} if action.loops else old.keys)
             if action.loops and old.free is None and math.ceil(old.end) < self.with_keys(keys)._next_start(frame) - 1:
                 keys = keys.with_key(ActionKey(math.ceil(old.end), FREE))
-        key = replace(hit, frame=frame, action=name) if lands else ActionKey(frame, name)
-        return self.with_keys(keys.with_key(key))
+        if not lands:
+            return self.with_keys(keys.with_key(ActionKey(frame, name)))
+        hit = replace(hit, frame=frame, action=name)
+        speeds = None if hit.is_ranged else hit.speeds
+        hit = replace(hit, prop=prop_for(hit, self.body, keys.notes.values()), speeds=speeds)
+        return self.with_keys(keys.with_key(hit))
 
     def _end_of(self, note: Note) -> int:
         """A manner holds until its own next key."""

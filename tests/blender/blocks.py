@@ -7,7 +7,8 @@ import numpy as np
 def block(name, size, at, parent=None):
     bpy.ops.mesh.primitive_cube_add(size=1, location=at)
     item = bpy.context.object
-    item.name, item.scale = name, size
+    item.name = item.data.name = name
+    item.scale = size
     bpy.ops.object.transform_apply(location=False, rotation=False, scale=True)
     item.parent = parent
     return item

@@ -162,6 +162,8 @@ def _with_rig_and_weapon(scene: Any, objects: Any, body: Body, outfit: Outfit) -
             with revealed(scene, items):
                 found = rig_weapons.fitted({item: held.from_grip(item) for item in items})
     old = outfit.weapon or Weapon()
+    if old.fitted and in_scene(scene, objects.target) and held.in_bow_hand(objects.target):
+        return outfit  # a bow keeps the shape that was read in the right hand
     if found and (is_object or old.length is None):
         two_handed = grip if old.two_handed is None else old.two_handed
         kind = old.kind if old.fitted or not is_object else None  # that of a generated weapon goes with it

@@ -11,6 +11,8 @@ from ....backend.errors import MarionetteError
 from ....backend.world.body.body_mesh import build_mesh
 from ....backend.world.body.performers import weapons
 from ....backend.world.body.performers.fitted import Fitted
+from ....backend.world.body.performers.handling import bows
+from ....backend.world.body.performers.handling.hands import is_left
 from ....backend.world.body.performers.packed import digest
 from ....backend.world.body.skeleton import Skeleton
 from ....backend.world.exchange.retargeting import Retargeter
@@ -60,6 +62,30 @@ def put_in_hand(scene: Any, item: Any, place: Matrix, skeleton: Skeleton, target
         raise MarionetteError(f"{skeleton.names[hand]} has no bone on {target.name}; choose it in the map")
     holder = holder_of(target, mover.rig.names[mover.bones[hand]])
     held.hang(item, target, holder, grip_on(scene, skeleton, target, mover) @ place)
+
+
+def put_object_in_hand(
+    scene: Any, item: Any, place: Matrix, skeleton: Skeleton, target: Any, mover: Retargeter
+) -> None:
+    """As `put_in_hand`, for an object of the animator's. `place` is for the right fist, even if it is a bow."""
+    is_bow = _is_in_left_hand(skeleton)
+    put_in_hand(scene, item, held.TURNED_ROUND @ place if is_bow else place, skeleton, target, mover)
+    item.pop(held.IN_BOW_HAND, None)
+    if is_bow:
+        item[held.IN_BOW_HAND] = True
+
+
+def change_hands(scene: Any, skeleton: Skeleton, target: Any, mover: Retargeter) -> None:
+    """An attached object that has become a bow, or has stopped being one, goes to the other hand."""
+    for item in [item for item in target.children if held.WEAPON in item and item.parent_bone in target.data.bones]:
+        was_bow = held.IN_BOW_HAND in item
+        if was_bow != _is_in_left_hand(skeleton):
+            place = grip_on(scene, bows.in_other_hand(skeleton), target, mover).inverted() @ held.at_rest(item)
+            put_object_in_hand(scene, item, held.TURNED_ROUND @ place if was_bow else place, skeleton, target, mover)
+
+
+def _is_in_left_hand(skeleton: Skeleton) -> bool:
+    return is_left(skeleton, weapons.weapon_arm(skeleton))
 
 
 def grip_on(scene: Any, skeleton: Skeleton, target: Any, mover: Retargeter) -> Matrix:

@@ -69,4 +69,5 @@ def posing_inputs(setting: Setting, fighters: Fighters, index: int) -> Array:
     patch = ground_round(setting, fighters.roots, fighters.air, index, _PATCH)
     last_motion = at_own_size(fighters.roots.last_motion[index], setting.bodies[index].scale)
     blows = blow_inputs(now, sway_of(setting, fighters, index), attention.aim[index].tolist(), attention.gaze[index])
-    return pose_inputs(patch, own_motion(setting, fighters, index), last_motion, now, blows)
+    share = fighters.roots.seen_speed[index]
+    return pose_inputs(patch, share * own_motion(setting, fighters, index), share * last_motion, now, blows)

@@ -108,6 +108,7 @@ class Roots(_Record):
     lock_lift: Array  # metres by which the nearest lock has it over the ground, which has been edited since
     steps_from_lock: Array
     is_routed: Array  # a route leads it, so it may pass nearer to walls
+    seen_speed: Array  # the share of its speed that PoseGPT is told. Its steps are shorter and quicker for less
     mover: Array  # the number of the part of the set that it stands on, or STILL
     carry: Array  # (N, 3) by which that has moved it on this step
     barged: Array  # (N, 3) by which it must get out of the way of the other movers
@@ -132,6 +133,7 @@ class Roots(_Record):
             lock_lift=np.zeros(count),
             steps_from_lock=np.full(count, math.inf),
             is_routed=np.zeros(count, bool),
+            seen_speed=np.ones(count),
             mover=np.full(count, STILL),
             carry=np.zeros((count, 3)),
             barged=np.zeros((count, 3)),
@@ -331,6 +333,8 @@ class Ways(_Record):
     sidestep: Array  # (N, 3) the level direction out of the path of a mover that bears down on it, or 0
     searches: Array  # (N, SEARCH_SIZE) of this step
     ducked: Array  # (N, 2) metres by which its hips were down under a roof, on the last two steps
+    hips_height: Array  # over its root, on the last step
+    climbing: Array  # from 0 to 1, how far it walks as on stairs
 
     @classmethod
     def none(cls, count: int) -> "Ways":
@@ -340,6 +344,8 @@ class Ways(_Record):
             sidestep=np.zeros((count, 3)),
             searches=np.zeros((count, SEARCH_SIZE)),
             ducked=np.zeros((count, 2)),
+            hips_height=np.zeros(count),
+            climbing=np.zeros(count),
         )
 
 
@@ -390,8 +396,8 @@ def are_near(setting: Setting, roots: Roots, one: int, other: int) -> bool:
 
 
 def pace_of(setting: Setting, roots: Roots, index: int) -> float:
-    """Metres a second that a fighter's feet covered on the last step."""
-    return foot_pace(roots.motion[index], setting.skeletons[index].leg_length)
+    """Metres a second that a fighter's feet covered on the last step, as far as its cadence goes by that."""
+    return foot_pace(roots.motion[index], setting.skeletons[index].leg_length) / roots.seen_speed.item(index)
 
 
 def at_own_size(motion: Array, scale: float) -> Array:

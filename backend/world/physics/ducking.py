@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..body.bridge import Pose
+from ..body.bridge import Pose, pose_points
 from ..body.neck import neck_of
 from ..body.skeleton import HIPS, Skeleton
 from ..fighters.setting import Setting
@@ -17,6 +17,7 @@ _FORESIGHT_STEPS = 9  # of its present speed, by which it looks ahead
 _BEHIND = 0.25  # leg lengths behind the root that must be clear too
 _AHEAD = 0.45  # and in front of it, where a bowed head is
 _CLEAR = 0.12  # metres over its head, for the bob of a stride and for a crest
+_STOOP = 0.12  # metres under its height, down to which the head of a body that walks may be
 _BY_HIPS = 0.6  # of what the head must sink, that the hips do. The bow does the rest
 _BOWING = 0.6  # of the height over the hips, that a bow swings
 _DEEPEST_BOW = 1.1  # radians
@@ -48,7 +49,9 @@ def duck(setting: Setting, roots: Roots, ways: Ways, index: int) -> float:
 
 
 def ducked(skeleton: Skeleton, pose: Pose, metres: float) -> Pose:
-    """The pose with its head so much lower: the knees give, and the back bows."""
+    """The pose with its head so much lower than when it walks: the knees give, and the back bows."""
+    lowered = skeleton.height - _STOOP - (pose_points(skeleton, pose)[skeleton.flesh, 1].max() - pose.root[1])
+    metres = max(metres - max(lowered, 0.0), 0.0)
     sunk = _BY_HIPS * metres
     swung = _BOWING * (skeleton.height - skeleton.rest[HIPS, 1])
     setting_in = math.tanh(metres / _CLEAR)  # gently, since the first degrees hardly lower the head

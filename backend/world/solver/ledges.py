@@ -5,6 +5,7 @@ A ledge is a break in the ground's height that is low enough to step over. Smoot
 
 import math
 
+from ..body.skeleton import ROOT
 from .compiling import compiled_in_place
 from .figure import Figure
 from .ground import Floor, ground_height
@@ -18,14 +19,17 @@ from .vectors import (
     as_vec,
     cross,
     dot,
+    eased,
     inverse,
     level,
     mix,
     product,
     quat,
+    size,
     spun,
     sub,
     times,
+    turn_by,
     turned,
     unit,
     vec,
@@ -36,9 +40,14 @@ _HIGHEST = 0.5  # leg lengths
 _HALVINGS = 7  # of a segment, in the search for a ledge on it
 _DIRECTIONS = 12  # in which ledges are looked for, round a place
 _SAMPLES = 4  # along each
+_RUN_UP_STEPS = 1.0  # of its speed, that a foot adds to its least run-up
+_EASY_REACH = 0.92  # of a straight leg
+_HIGHEST_HEEL = 0.75  # radians
 # In leg lengths:
 _RAMP = 0.55  # from a ledge, over which the hips rise or sink for it
-_RUN_UP = 0.3  # from one, over which a swinging foot rises to clear it
+_LEAST_RUN_UP, _MOST_RUN_UP = 0.07, 0.3  # from one, over which a swinging foot rises to clear it
+_ANKLE = 0.1  # over a sole that lies flat
+_HEEL_RISE = 0.2  # out of reach, at which a heel is at its highest
 _SLOPE_SPAN = 0.08  # either side of a foot, over which the ramp's slope is taken
 _GAP_TO_RISER = 0.025
 _ON_TREAD = 0.7  # of a foot's length, that should be on the tread that bears it
@@ -161,20 +170,35 @@ def onto_tread(figure: Figure, floor: Floor, placed: Placed, leg: int, at: Vec, 
 
 
 @compiled_in_place
-def lift_for_ledges(
-    figure: Figure, floor: Floor, placed: Placed, leg: int, at: Vec, turn: Quat, reference: float
-) -> float:
-    """Metres over the ground under a swinging foot, at which it clears the ledges that it is near."""
+def lift_for_ledges(figure: Figure, floor: Floor, placed: Placed, leg: int, at: Vec, turn: Quat, speed: float) -> float:
+    """Metres over the ground under a foot that swings at `speed` metres a step, at which it clears the next ledge."""
     if not len(floor.triangles):
         return 0.0
+    leg_length, reference = figure.leg_length, placed.points[ROOT, 1]
     heel, toe, forwards = heel_and_toe(figure, placed, leg, at, turn)
-    inwards = times(forwards, 2 * _GAP_TO_RISER * figure.leg_length)
+    inwards = times(forwards, 2 * _GAP_TO_RISER * leg_length)
+    run_up = min(_LEAST_RUN_UP * leg_length + _RUN_UP_STEPS * speed, _MOST_RUN_UP * leg_length)
     under, needed = -math.inf, -math.inf
     for end in (add(heel, inwards), sub(toe, inwards)):
         ground = on_ground(floor, end, reference)
-        if abs(ground[1] - reference) < _HIGHEST * figure.leg_length + abs(at[1] - reference):
+        if abs(ground[1] - reference) < _HIGHEST * leg_length + abs(at[1] - reference):
+            _, highest, _ = _ledges_round(floor, ground, run_up, leg_length)
             under = max(under, ground[1])
-            needed = max(
-                needed, ground[1] + _ledges_round(floor, ground, _RUN_UP * figure.leg_length, figure.leg_length)[1]
-            )
+            needed = max(needed, ground[1] + highest)
     return needed - under if needed > under else 0.0
+
+
+@compiled_in_place
+def on_tiptoe(figure: Figure, floor: Floor, placed: Placed, leg: int, at: Vec, turn: Quat) -> Quat:
+    """The turn of a foot that stands at `at`, with its heel raised if the hips have climbed out of its reach."""
+    leg_length, joints, reference = figure.leg_length, figure.legs[leg], placed.points[ROOT, 1]
+    if not is_by_ledge(floor, at, reference, leg_length):
+        return turn
+    _, toe, forwards = heel_and_toe(figure, placed, leg, at, turn)
+    is_behind = eased(dot(sub(vec(placed.points, joints.hip), at), forwards) / (_HEEL_RISE * leg_length))
+    tread = min(ground_height(floor, toe[0], toe[2], reference), at[1] - _ANKLE * leg_length)
+    flat_ankle = at[0], max(tread, at[1] - 2 * _ANKLE * leg_length) + _ANKLE * leg_length, at[2]
+    straight = size(vec(figure.offsets, joints.knee)) + size(vec(figure.offsets, joints.ankle))
+    short = size(sub(vec(placed.points, joints.hip), flat_ankle)) - _EASY_REACH * straight
+    pitch = is_behind * _HIGHEST_HEEL * eased(short / (_HEEL_RISE * leg_length))
+    return product(turn, turn_by((pitch, 0.0, 0.0)))

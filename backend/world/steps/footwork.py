@@ -7,7 +7,7 @@ from ..geometry.arrays import Array
 from ..solver.compiling import compiled_in_place
 from ..solver.figure import Figure
 from ..solver.ground import Floor
-from ..solver.ledges import ledge_between, lift_for_ledges, off_ramp, on_ground
+from ..solver.ledges import ledge_between, lift_for_ledges, off_ramp, on_ground, on_tiptoe
 from ..solver.placing import Placed, sole
 from ..solver.vectors import (
     UP,
@@ -51,6 +51,7 @@ _ON_GROUND = 1e-4  # metres
 _AWAITING_GROUND = 0.5  # in place of the steps that are left of a footstep, while its foot is still coming down
 _TIPTOE = 0.5  # radians from the ground's slope, beyond which a sole keeps the pose's tilt
 _FLAT_FROM = 0.2  # leg lengths of height, under which a foot begins to follow the slope
+_FASTEST_LIFT = 0.14  # leg lengths a step, at which a foot rises to clear a stair
 _HALF_SOLE = 0.1  # leg lengths
 
 
@@ -75,12 +76,14 @@ def place_feet(figure: Figure, floor: Floor, walls: Array, placed: Placed, stanc
         foot.surge = max(surge, _SURGE_KEPT * foot.surge)
 
         if stance.standing[leg] and foot.planted:
-            at, turn = _rolled(figure, floor, placed, feet, leg, posed.turn)
+            turn = on_tiptoe(figure, floor, placed, leg, as_vec(foot.place), posed.turn)
+            at, turn = _rolled(figure, floor, placed, feet, leg, turn)
             height = 0.0
         else:
             turn = _swing_turn(feet, leg, posed.turn, stance.standing[leg])
             goal = FootPose(add(posed.place, aside(figure, floor, walls, placed, feet, leg, posed.place)), turn)
-            over_ledges = posed_height - lift_for_ledges(figure, floor, placed, leg, posed.place, turn, layer)
+            speed = size(level(sub(posed.place, as_vec(foot.posed))))
+            over_ledges = posed_height - lift_for_ledges(figure, floor, placed, leg, posed.place, turn, speed)
             at, height = _swing(figure, feet, leg, goal, over_ledges, stance.standing[leg], is_held)
             at = sub(at, level(overreach(figure, placed, leg, at)))
 
@@ -90,7 +93,9 @@ def place_feet(figure: Figure, floor: Floor, walls: Array, placed: Placed, stanc
         if has_ground:  # high over the edge of a drop, it keeps the pose's height and not its clearance
             at = raised(at, min(height, max(room, high)) - room)
         if has_ground and height:
-            at = raised(at, eased(2 * height / high) * lift_for_ledges(figure, floor, placed, leg, at, turn, layer))
+            moved = sub(at, as_vec(foot.place))
+            lift = eased(2 * height / high) * lift_for_ledges(figure, floor, placed, leg, at, turn, size(level(moved)))
+            at = raised(at, clamp(_FASTEST_LIFT * figure.leg_length - moved[1], 0.0, lift))
         planted = stance.standing[leg] and height == 0 and has_ground
         foot.stepping = 0.0 if planted else _footstep_left(foot.stepping, posed_height < high)
         remember_foot(feet, leg, FootPose(at, turn), posed, height, planted)

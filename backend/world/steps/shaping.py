@@ -1,4 +1,4 @@
-"""Takes in the networks' pose for a step, and shapes it for a wound, a crouch, a flight or a pose key."""
+"""Takes in the networks' pose for a step, and shapes it for stairs, a wound, a crouch, a flight or a pose key."""
 
 import numpy as np
 
@@ -6,10 +6,11 @@ from ..body.skeleton import ROOT
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters, RawPose, place_shaped_pose, shaped_pose
 from ..geometry.arrays import Array
-from ..geometry.rotations import yaw_quaternion
+from ..geometry.rotations import UP, yaw_quaternion
 from ..overrides.pose_keys import ON_GROUND, towards_keys
 from ..physics.ducking import duck, ducked
 from ..physics.flight import crouch_of, crouched, in_the_air
+from ..physics.stairs import evened_hips
 from ..physics.throws import fly
 from ..physics.wounds import wounded
 from ..planner.step_notes import StepNotes
@@ -32,6 +33,7 @@ def take_pose(setting: Setting, fighters: Fighters, index: int, proposed: RawPos
     if points is None:
         points = (postures.shaped_points[index] - roots.place[index]) @ roots.facing[index]
 
+    _even_out_stairs(setting, fighters, index)
     _answer_wound(setting, fighters, index)
     _duck_under_roof(setting, fighters, index)
     crouch = crouch_of(setting.skeletons[index], fighters.air, index, roots.place[index], notes.leap)
@@ -39,6 +41,14 @@ def take_pose(setting: Setting, fighters: Fighters, index: int, proposed: RawPos
         _shape(setting, fighters, index, notes, crouch)
     fly(setting, fighters, index)
     return points
+
+
+def _even_out_stairs(setting: Setting, fighters: Fighters, index: int) -> None:
+    postures = fighters.postures
+    if metres := evened_hips(setting, fighters, index):
+        shaped = postures.shaped[index]
+        postures.shaped[index] = RawPose(shaped.hips + metres * UP, shaped.rotations, shaped.contacts)
+        place_shaped_pose(setting, fighters.roots, postures, index)
 
 
 def _answer_wound(setting: Setting, fighters: Fighters, index: int) -> None:

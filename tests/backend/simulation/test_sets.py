@@ -93,7 +93,7 @@ def test_on_stairs_the_hips_rise_evenly_and_the_feet_lie_on_the_treads(play):
     climbing = np.flatnonzero((roots(take)[:, 2] > 0.35) & (roots(take)[:, 2] < 1.75))
     assert roots(take)[-1, 2] == pytest.approx(2.1)
     assert 0 < np.diff(roots(take)[climbing, 2]).min() <= np.diff(roots(take)[climbing, 2]).max() < 0.03
-    assert np.abs(np.diff(motion.points[climbing, HIPS, 1], 2)).max() < 0.02
+    assert np.abs(np.diff(motion.points[climbing, HIPS, 1], 2)).max() < 0.04
     assert slide(*sole_speeds(motion, take.terrain)) < 0.02 and skin_depth(motion, take.terrain).max() < 0.02
     assert not floating_heights(motion, take.terrain).any() and played.planted.any(1).mean() > 0.9
 

@@ -37,4 +37,6 @@ def _is_on_stairs(setting: Setting, fighters: Fighters, index: int) -> bool:
     x, rise, z, _ = fighters.roots.motion[index].tolist()
     is_walking = fighters.actions.playing[index].action.role == "travel" and not fighters.air.flight[index]
     is_steep = abs(rise) > _STEEP * math.hypot(x, z)
-    return is_walking and is_steep and is_by_ledge(solver.floor, tuple(root.tolist()), root[1], solver.figure.leg_length)
+    return (
+        is_walking and is_steep and is_by_ledge(solver.floor, tuple(root.tolist()), root[1], solver.figure.leg_length)
+    )

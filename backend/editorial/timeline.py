@@ -48,7 +48,7 @@ def _marker_of(event: dict[str, Any], shot: FilmedShot, rate: float) -> Any:
 
 def _words_for(event: dict[str, Any]) -> str:
     """Return a marker's name, such as "hit: Ada on Rex" or "action: Rex roar"."""
-    words = [event["body"], event.get("action"), event.get("foot")]
+    words = [event["body"], event.get("action"), event.get("foot"), event.get("item")]
     if "on" in event:
         words += ["on", event["on"]]
     return f"{event['type']}: {' '.join(filter(None, words))}".removesuffix(": ")

@@ -41,7 +41,7 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
     earlier = Earlier(base, run.first) if base else None
     finished = finish_take(with_grasps(run, steps), terrain, run.plan, steps, contacts, earlier, progress)
     motions = with_dropped_weapons(run, terrain, base, steps, finished, contacts)
-    handled = played_props(run, terrain, steps, motions, launches, contacts)
+    handled = played_props(run, terrain, steps, motions, launches, contacts, progress)
     return Take(
         choreography=run.choreography,
         cast=run.cast,

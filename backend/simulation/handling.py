@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..progress import Progress
 from ..world.body.performers.handling.hands import fist_of
 from ..world.body.ways import BOW
 from ..world.choreography.choreography import Choreography
@@ -52,6 +53,7 @@ def played_props(
     motions: Sequence[FighterMotion],
     launches: Sequence[Launch],
     contacts: Sequence[Contact],
+    progress: Progress,
 ) -> Outcome:
     """All of them from the first frame on, whatever a run has kept of an earlier take."""
     unplayed = [replace(each, track=None, arrives=None) for each in launches]
@@ -61,7 +63,7 @@ def played_props(
         return outcome
     fight = Aftermath.of(with_finishing_blows(run.choreography, run.cast), terrain, run.cast, motions)
     if run.choreography.props:
-        play_boxes(fight, _dead_rows(fight, steps), unplayed, contacts, outcome)
+        play_boxes(fight, _dead_rows(fight, steps), unplayed, contacts, outcome, progress)
     for index in archers:
         play_arrows(fight, index, steps[index].actions, steps[index].progress, contacts, outcome)
     return outcome

@@ -158,7 +158,7 @@ class LooseObject:
         self._grounded_seconds = 0.0
         self._airborne_seconds = math.inf
         self._still_seconds = 0.0
-        self._boxes: Sequence[Box] = ()
+        self._boxes: Box | None = None
         self._resting_on: Array | None = None  # while it rests, which of its balls touch an obstacle
 
     @property
@@ -210,7 +210,7 @@ class LooseObject:
         self, seconds: float, near: Surroundings, tether: Tether | None = None, boxes: Sequence[Box] = ()
     ) -> None:
         """The `boxes` are in its way too."""
-        self._boxes = boxes
+        self._boxes = Box.stacked(boxes) if boxes else None
         is_pulled = tether is not None and (tether.grip > 0 or not np.array_equal(tether.start, tether.end))
         if self._resting_on is not None:
             if not (is_pulled or self._has_lost_support(near, self._resting_on)):
@@ -291,14 +291,16 @@ class LooseObject:
         centre, turn = self._centre(), self._data.qpos[TURN]
         placed = Placed(np.array([centre, centre]), np.array([turn, turn]))
         lay_planes(self._solid.figure, placed, near, self._data.mocap_pos, self._data.mocap_quat)
-        for box in self._boxes:
-            self._lay_planes_on(box)
+        if self._boxes:
+            self._lay_planes_on(self._boxes)
 
-    def _lay_planes_on(self, box: Box) -> None:
-        """Move the obstacle planes to a box, for the balls to which that is nearer."""
+    def _lay_planes_on(self, boxes: Box) -> None:
+        """Move each ball's obstacle plane to the nearest of some boxes, if that is nearer."""
         places, turns = self._data.mocap_pos[_OBSTACLE_PLANES], self._data.mocap_quat[_OBSTACLE_PLANES]
         centres = carried_by(self.place[None], self._solid.ball_centres)[0]
-        distances, normals = box.distances(centres)
+        distances, normals = boxes.distances(centres)
+        nearest = distances.argmin(0), np.arange(len(centres))
+        distances, normals = distances[nearest], normals[nearest]
         distances = np.maximum(distances, self._solid.figure.balls["radii"].min(1) - _DEEPEST_IN_BOX)
         is_nearer = distances < length(centres - places)[:, 0]
         places[is_nearer] = (centres - distances[:, None] * normals)[is_nearer]

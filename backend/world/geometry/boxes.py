@@ -1,5 +1,6 @@
 """Boxes: how far a point is from one, and where a hand takes hold of one."""
 
+from collections.abc import Sequence
 from enum import Enum
 from itertools import permutations, product
 from typing import NamedTuple
@@ -28,6 +29,12 @@ class Box(NamedTuple):
     def at(cls, row: Array, size: tuple[float, ...]) -> "Box":
         """From a `row` of a track: a centre and a quaternion."""
         return cls(row[..., :3], matrix_from(row[..., 3:]), np.array(size) / 2)
+
+    @classmethod
+    def stacked(cls, boxes: Sequence["Box"]) -> "Box":
+        """Several of any sizes, for their `distances` alone."""
+        centres, turns, halves = map(np.array, zip(*boxes, strict=True))
+        return cls(centres, turns, halves[:, None])
 
     def placed(self, points: Array) -> Array:
         """Points (K, 3) in its own axes, as (..., K, 3) in the world."""

@@ -18,7 +18,7 @@ from ..state import STEP_RATE
 from .carries import Carrying, Fetches, arm_for, mass_of, prop_named
 from .commands import Command, Deadline, KeyedBlow, KeyedLaunch, PlannedHit
 from .editing import steps_within
-from .hits import held_steps, reaction_kind
+from .hits import held_steps, reaction_kind, sides_of
 
 _LONGEST_SHOT = 1.2  # seconds that an arrow flies, at most
 _READY_STEPS = 24  # before the earliest wind-up, from which the fighter begins nothing else
@@ -34,14 +34,19 @@ def plan_launches(
     fetches: Fetches,
 ) -> None:
     """Tell a fighter of its coming throws and shots, and keep it where it is for them. Locked steps are told too."""
-    for strike in (each for each in strikes if each.attacker == own):
-        carry = carry_for(choreography, strike.hit)
-        fetch = fetches.get(Carrying(own, carry)) if carry else None
-        is_empty_handed = fetch is not None and fetch.is_missed
-        if strike.hit.is_ranged and not is_empty_handed:
-            _await(commands, _launch_for(choreography, cast, strike))
-        elif is_empty_handed:
+    for hit in (each for each in choreography.hits if each.by == cast[own].name and each.is_ranged):
+        if hit.frame >= choreography.frames[0] and not _is_empty_handed(choreography, own, hit, fetches):
+            _await(commands, _launch_for(choreography, cast, hit))
+    for strike in strikes:
+        if strike.attacker == own and _is_empty_handed(choreography, own, strike.hit, fetches):
             _swing_bare_handed(commands, strike)
+
+
+def _is_empty_handed(choreography: Choreography, own: int, hit: Hit, fetches: Fetches) -> bool:
+    """Whether the attacker has missed the prop that a hit needs."""
+    carry = carry_for(choreography, hit)
+    fetch = fetches.get(Carrying(own, carry)) if carry else None
+    return fetch is not None and fetch.is_missed
 
 
 def _swing_bare_handed(commands: list[Command], strike: PlannedHit) -> None:
@@ -61,25 +66,27 @@ def _await(commands: list[Command], launch: KeyedLaunch) -> None:
         commands[step] = now
 
 
-def _launch_for(choreography: Choreography, cast: Bodies, strike: PlannedHit) -> KeyedLaunch:
-    hit, body, target = strike.hit, cast[strike.attacker], cast[strike.target]
+def _launch_for(choreography: Choreography, cast: Bodies, hit: Hit) -> KeyedLaunch:
+    by, on = sides_of(hit, cast)
+    body, target = cast[by], cast[on]
+    at = choreography.step_at(hit.frame)
     action = launching_action(choreography, body, hit)
     held = held_steps(choreography, hit)
     wind_up = wind_up_steps(action) + held
     carry = carry_for(choreography, hit)
     release, mass = None, 0.0
-    earliest = strike.at - wind_up - STEP_RATE * (LONGEST_FLIGHT if carry else _LONGEST_SHOT)
+    earliest = at - wind_up - STEP_RATE * (LONGEST_FLIGHT if carry else _LONGEST_SHOT)
     if carry:
         mass = mass_of(prop_named(choreography, carry.prop))
-        if choreography.step_at(carry.frames[1]) < strike.at:
+        if choreography.step_at(carry.frames[1]) < at:
             release = choreography.step_at(carry.frames[1])
             earliest = release - wind_up
         if carry.frames[0] > choreography.frames[0]:
             earliest = max(earliest, choreography.step_at(carry.frames[0]) + _BARELY_LIFTED)
-    reaction = reaction_kind(hit, target)
-    blow = KeyedBlow(strike.target, strike.parts, 0.0, reaction, hit.knock_back, hit.to, hit.prop)
     bones = tuple(aimed_bones(hit, target.skeleton))
-    return KeyedLaunch(hit.frame, strike.at, action, blow, bones, earliest, release, held, mass)
+    reaction = reaction_kind(hit, target)
+    blow = KeyedBlow(on, bones, 0.0, reaction, hit.knock_back, hit.to, hit.prop)
+    return KeyedLaunch(hit.frame, at, action, blow, bones, earliest, release, held, mass)
 
 
 def launching_action(choreography: Choreography, body: Body, hit: Hit) -> Action:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,11 +42,12 @@ def play_arrows(
     """Add one archer's arrows to the `outcome`, given the id of its action and the `progress` of that on each step."""
     launches = [each for each in outcome.launches if each.by == index and each.prop is None]
     quiver: list[PropMotion] = []
-    for number, (first, stop) in enumerate(_draws(fight, index, actions, progress)):
+    draws = _draws(fight, index, actions, progress)
+    for number, (first, stop) in enumerate(draws):
         if number < QUIVER:
             quiver.append(_unused(fight, index, number))
+        is_last_use = number + QUIVER >= len(draws)
         arrow = quiver[number % QUIVER]
-        arrow.visible[max(first - 1, 0) :] = False
         drawn = fight.seconds[first] * STEP_RATE - 1, fight.seconds[stop - 1] * STEP_RATE + 1
         launch = next((each for each in launches if drawn[0] <= each.step <= drawn[1]), None)
         rows = slice(first, max(release_row(fight, launch), first) + 1 if launch else stop)
@@ -55,7 +57,9 @@ def play_arrows(
         if number < QUIVER:
             arrow.track[:first] = arrow.track[first]
         if launch:
-            arrival = _shoot(fight, arrow, rows.stop - 1, launch, contacts, outcome)
+            until = len(fight.seconds) if is_last_use else draws[number + QUIVER][0] - 1
+            arrival = _shoot(fight, _cut(arrow, until), rows.stop - 1, launch, contacts, outcome)
+            arrow.track[until:] = arrow.track[until - 1]
             outcome.note_flight(launch, len(outcome.props) + number % QUIVER, arrival)
     outcome.props += quiver
 
@@ -82,6 +86,11 @@ def _unused(fight: Aftermath, index: int, number: int) -> PropMotion:
         holders=np.full(rows, NO_HOLDER, np.int8),
         visible=np.zeros(rows, bool),
     )
+
+
+def _cut(arrow: PropMotion, rows: int) -> PropMotion:
+    """The first so many rows of an arrow. What is written to them is written to the arrow."""
+    return replace(arrow, track=arrow.track[:rows], holders=arrow.holders[:rows], visible=arrow.visible[:rows])
 
 
 def _on_string(fight: Aftermath, index: int, rows: slice, size: tuple[float, ...]) -> Array:
@@ -124,11 +133,11 @@ def _shoot(
 def _stick(fight: Aftermath, arrow: PropMotion, row: int, fighter: int, bone: int) -> None:
     """From the row on which it touches a fighter, it goes a little way in, and moves with that bone."""
     motion = fight.motions[fighter]
-    turns = world_rotations(fight.cast[fighter].skeleton, motion.scene_pose[row:])[:, bone]
+    turns = world_rotations(fight.cast[fighter].skeleton, motion.scene_pose[row : len(arrow.track)])[:, bone]
     since = turns[1:] @ transposed(turns[0])
     turn = matrix_from(arrow.track[row, TURN])
     sunk = arrow.track[row, PLACE] + _SUNK * arrow.size[2] * turn[:, 2]
-    joints = motion.scene_points[row:, bone]
+    joints = motion.scene_points[row : len(arrow.track), bone]
     arrow.track[row + 1 :] = np.hstack([joints[1:] + rotate(since, sunk - joints[0]), quaternion_from(since @ turn)])
 
 
@@ -138,7 +147,7 @@ def _glance(fight: Aftermath, arrow: PropMotion, flight: Flight, velocity: Array
     loose = Loose(fight, arrow.size, _MASS, arrow.track)
     spin = _CARTWHEEL * unit(cross(velocity, flight.touched.normal + UP))
     loose.let_go(flight.arrival, rebound(velocity, flight.touched.normal), spin)
-    for row in range(flight.arrival + 1, len(fight.seconds)):
+    for row in range(flight.arrival + 1, len(arrow.track)):
         loose.advance(row, fighters=())
         if loose.is_resting and not fight.terrain.movers:
             arrow.track[row:] = arrow.track[row]
@@ -147,10 +156,11 @@ def _glance(fight: Aftermath, arrow: PropMotion, flight: Flight, velocity: Array
 
 def _fly_into_terrain(fight: Aftermath, arrow: PropMotion, thing: Flying, arc: Arc) -> int | None:
     """It sticks where its point meets a floor or a wall, and rides on with that. One that meets none is lost."""
-    frames = fight.choreography.scene_frames
+    frames = fight.choreography.scene_frames[: len(arrow.track)]
     seconds = arc.seconds_in_the_clear(fight.terrain.on(frames[thing.row]), LONGEST_FREE_FLIGHT)
     end = fight.seconds[thing.row] + min(seconds, LONGEST_FREE_FLIGHT)
     stop = max(int(np.searchsorted(fight.seconds, end - thing.lead / arc.speed)), thing.row + 1)
+    stop = min(stop, len(frames))
     rows = slice(thing.row + 1, stop)
     arrow.track[rows] = track_along(fight, thing, arc, rows)
     arrow.track[stop:] = arrow.track[stop - 1]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...progress import Progress
 from ..body.skeleton import HIPS
 from ..choreography.prop_checks import carry_for
 from ..choreography.props import Prop
@@ -54,7 +55,12 @@ class _Playing:
 
 
 def play_boxes(
-    fight: Aftermath, is_dead: Array, launches: Sequence[Launch], contacts: Sequence[Contact], outcome: Outcome
+    fight: Aftermath,
+    is_dead: Array,
+    launches: Sequence[Launch],
+    contacts: Sequence[Contact],
+    outcome: Outcome,
+    progress: Progress,
 ) -> None:
     """Add each prop's motion to the `outcome`. `is_dead` (F, N) says who can hold nothing on each row."""
     playing = [_begun(fight, prop, place) for place, prop in enumerate(fight.choreography.props)]
@@ -67,6 +73,8 @@ def play_boxes(
         places = np.array([each.loose.track[last, PLACE] for each in playing])
         is_near = length(places[:, None] - hips[row])[..., 0] < reaches[:, None] + extents
         is_all_still = not fight.terrain.movers and all(_lies_still(each, last) for each in playing)
+        if not is_all_still:
+            progress("Finishing", 1.0)
         for each, near in zip(playing, is_near, strict=True):
             if row > each.written and is_all_still and not near.any():
                 each.loose.track[row] = each.loose.track[last]

@@ -37,7 +37,6 @@ _DRAGGED = 0.8  # how much a push goes the way of the limb, against 1 for the wa
 _BOUNCE = 1.2  # times the speed of the limb
 _KICKING = 0.25  # seconds after a push, for which that fighter is no wall to it. It would be wedged between the legs
 _LEANING = 0.02  # metres from another prop, within which it stirs when that does
-_NEAR_PROP = 0.3  # metres
 
 
 @lru_cache(maxsize=64)
@@ -89,7 +88,7 @@ class Loose:
         if not interval:
             return
         reach = self._object.travel_in(interval) if self._object else self._reach
-        near = [each for each in fighters if each in fighters_near(fight, row, self.track[row, PLACE], reach)]
+        near = [each for each in fighters_near(fight, row, self.track[row, PLACE], reach) if each in fighters]
         for index in near:
             self._meet_fighter(index, row, interval)
         neighbours = [each for each in others if each is not self and self._is_near(each, row - 1, reach)]
@@ -102,7 +101,11 @@ class Loose:
             self.track[row] = self._object.place
 
     def _is_near(self, other: "Loose", row: int, reach: float) -> bool:
-        return math.dist(self.track[row, PLACE], other.track[row, PLACE]) < reach + other._reach + _NEAR_PROP
+        """Whether another prop is within so many metres of its centre."""
+        centre = self.track[row, PLACE]
+        if math.dist(centre, other.track[row, PLACE]) > reach + other._reach + _LEANING:
+            return False
+        return bool(other.box_on(row).distances(centre[None])[0][0] < reach + _LEANING)
 
     def _stirred(self, row: int) -> LooseObject:
         if self._object is None:
@@ -135,7 +138,7 @@ class Loose:
         if not interval:
             return
         before = riding(self._fight.terrain, other.track[row - 2], frame - 2, frame - 1)
-        if np.allclose(before, other.track[row - 1], rtol=0.0, atol=_STIR):
+        if np.abs(before - other.track[row - 1]).max() < _STIR:
             return
         own, solid = self.box_on(row - 1), solid_box(self.size)
         was, now = Box.at(before, other.size), other.box_on(row - 1)

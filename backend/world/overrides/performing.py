@@ -59,11 +59,11 @@ def performed(
     if now.age and not is_opening:
         may_change = now.action.loops and now.age >= BLEND_STEPS and len(now.action.marks) > 1
         may_change &= command.action.start is None or not command.action.start.age  # which says exactly how it goes on
-        if not may_change or now.performance in _suitable(setting, fighters, index, now.action):
+        if not may_change or now.performance in _suitable(setting, fighters, index, command, now.action):
             return now
         now = fighters.actions.playing[index].cut_to(Playing(now.action, now.progress, speed=now.speed), pace)
 
-    suitable = _suitable(setting, fighters, index, now.action)
+    suitable = _suitable(setting, fighters, index, command, now.action)
     random = np.random.default_rng([*seeds, _STREAM])
     performance = suitable[random.integers(len(suitable)) if variety else 0]
     is_at_ease = now.action.marks[performance] == AT_EASE
@@ -75,12 +75,12 @@ def performed(
     return now.styled_as(row.tolist())  # in single precision, as a take stores it
 
 
-def _suitable(setting: Setting, fighters: Fighters, index: int, action: Action) -> list[int]:
+def _suitable(setting: Setting, fighters: Fighters, index: int, command: Command, action: Action) -> list[int]:
     """The performances of an action that have the first of the marks that suit the fighter now."""
     body = setting.bodies[index]
     is_running = action.loops and action.speed > _RUNNING * math.sqrt(body.scale)
-    is_archer = BOW in body.actions.ways  # no guard that was learned suits a bow
-    is_at_ease = (is_running or is_archer or not fighters.attention.is_wary[index]) and not body.two_handed
+    has_no_guard = BOW in body.actions.ways or (command.manner.is_laden and not body.skeleton.weapon_points)
+    is_at_ease = (is_running or has_no_guard or not fighters.attention.is_wary[index]) and not body.two_handed
     wanted = [*_sides_of_blow(fighters, index), *[AT_EASE] * is_at_ease, *reversed(body.actions.ways), USUAL]
     mark = next((mark for mark in wanted if mark in action.marks), action.marks[0])
     return [performance for performance, own in enumerate(action.marks) if own == mark]

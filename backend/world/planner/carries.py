@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from ..choreography.prop_checks import carry_for
 from ..choreography.props import LEFT, RIGHT, Carry, Prop
 from ..geometry import axes
 from ..geometry.arrays import Array
-from ..geometry.boxes import Box, grips_of, reach_of
+from ..geometry.boxes import Box, Build, build_of, grips_of, reach_of
 from ..geometry.rotations import matrix_from, quaternion_from
 from ..state import STEP_RATE
 from ..take.loose import PLACE
@@ -32,6 +33,7 @@ FINISH_STEPS = STEP_RATE  # before a step, from which scene frames can depend on
 _REACHING_STEPS = 13
 _LIFTING_STEPS = 14
 _LEAST_STEPS = 24  # for the way to a prop
+_LEAST_WAY_ON = 6  # steps from a pick-up to a later path or hit, for which the fighter sets off only afterwards
 _GLANCE_STEPS = 24  # before a pick-up, from which the fighter looks at the prop
 _DENSITY = 55.0  # kilograms in a cubic metre of a prop's box, most of which is air
 _LEAST_MASS = 0.3  # kilograms, by default
@@ -181,12 +183,24 @@ def _plan_pick_up(
             continue
         due = max(closing.start - step, 0) if step < closing.stop else -1
         get_ready(commands, step, max(due, 0))
+        if (goal := commands[step].goal) and goal.steps > due + _LEAST_WAY_ON and due >= 0:
+            heading = commands[step].heading if commands[step].has_fixed_heading else None
+            commands[step] = replace(commands[step], goal=None, heading=heading)  # it fetches the prop first
         notes = commands[step].notes
         choices = tuple(map(tuple, terrain.carried(grips, mover, choreography.frame_at(step)).tolist()))
         mark = Mark(choices[0], carrying.fighter, arm.upper, choices)
         holding = Holding(fist, mark, share_on(step, closing, reaching, lifting), due)
         look = notes.look or (mark if 0 <= due < _GLANCE_STEPS else None)
         change_notes(commands, step, pins=(*notes.pins, holding), look=look)
+
+
+def laden_steps(choreography: Choreography, own: int) -> Iterator[tuple[int, bool]]:
+    """Each step on which a fighter takes up something bulky, with True, and each on which it is rid of that."""
+    for carry in choreography.tracks[own].carries:
+        if build_of(size_of(prop_named(choreography, carry.prop))) is Build.BULKY:
+            thrown = (hit.frame for hit in choreography.hits if hit.is_throw and carry_for(choreography, hit) == carry)
+            steps = steps_of(choreography, (carry.frames[0], min([carry.frames[1], *thrown])))
+            yield from ((steps.start, True), (steps.stop, False))
 
 
 def first_new_prop_step(old: Choreography, new: Choreography) -> int:

@@ -116,6 +116,7 @@ class Manner(NamedTuple):
     fortune: float = 0.0  # from -1, as it is about to lose, to 1, as it is about to win
     is_doomed: bool = False  # its death is overdue, so any blow that lands kills it
     is_disarmed: bool = False
+    is_laden: bool = False  # it carries something too bulky to put its fists up with
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from ..choreography.choreography import Choreography, Hit
 from ..choreography.fighters import winners_of
 from ..choreography.story import MANNERS, MannerKey
 from ..state import STEP_RATE
+from .carries import laden_steps
 from .commands import Command, Manner
 from .editing import steps_within
 from .hits import sides_of
@@ -26,13 +27,15 @@ _LONGEST_FINISH = 2.0  # seconds of an attack, at size 1. A longer one is a flou
 
 
 def plan_manners(commands: list[Command], choreography: Choreography, body: Body, index: int) -> None:
-    """Write a fighter's manner keys, its fortune before and after the outcome, and the loss of its weapon."""
+    """Write a fighter's manner keys, its fortune round the outcome, what weighs it down, and when it is disarmed."""
     changes: dict[int, dict[str, object]] = {}  # by step, the fields of the manner that change on it
     for key in choreography.tracks[index].manners:
         step = max(math.floor(choreography.step_at(key.frame)), 0)
         changes.setdefault(step, {}).update(_keyed_fields(key, body))
     for step, fields in _fortunes(choreography, index):
         changes.setdefault(max(step, 0), {}).update(fields)
+    for step, is_laden in laden_steps(choreography, index):
+        changes.setdefault(max(step, 0), {}).update(is_laden=is_laden)
     if (disarmed := choreography.tracks[index].disarmed) is not None:
         if not body.skeleton.weapon_points:
             raise ChoreographyError(f"{body.name} has no weapon to lose on frame {disarmed}; remove `disarmed`")

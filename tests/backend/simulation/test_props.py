@@ -167,6 +167,12 @@ def test_a_dropped_prop_is_fetched_from_where_it_lies_and_a_partial_run_equals_a
         assert_same(simulate(dynamics, edited, FLAT, base=base, snapshots=snapshots), simulate(dynamics, edited, FLAT))
 
 
+def test_a_fighter_fetches_a_prop_before_it_sets_off_for_a_later_path(dynamics):
+    ada = {"carries": [carry(55, 120)], "path": [{"frame": 110, "at": [-2, 1]}]}
+    take = simulate(dynamics, fight(110, ada, props=[STOOL]), FLAT)
+    assert (take.props[0].holders[55:] == 0).all() and not kinds(take) & {"missed_prop", "lost_key", "too_fast"}
+
+
 def test_a_prop_out_of_reach_stays_and_is_reported(dynamics):
     keys = fight(100, {"carries": [carry(50, 100)]}, [{**THROW, "frame": 100}], [{**STOOL, "at": [1, 0, 4]}])
     take = simulate(dynamics, keys, FLAT)

@@ -12,12 +12,15 @@ from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import Fall, Fighters, RawPose
 from ..geometry.rotations import length, quaternion_from, slerp, smoothstep, swing
+from ..state import STEP_RATE
 from .joints import angles_between, pointing
-from .ragdoll import HIPS_SPEED, ragdoll_of
+from .ragdoll import HIPS_PLACE, HIPS_SPEED, ragdoll_of
 
 READY = 0.6  # of the way back, from which a fighter may get up
 _LYING = 0.7  # the progress of a knock-down, from which PoseGPT's pose lies on the ground
 _CALM = 0.5  # metres a second of the hips, under which the living begin to gather themselves
+_ON_MARK = 0.06  # metres
+_SKIDDING_SECONDS = 1.2  # after its flight, for which a body may still be on its way there
 _LEAST_STEPS = 7  # for the way back, with a leg of a metre
 _ROLLING_STEPS = 17  # more for half a turn of the hips
 _STEPS_FOR_A_METRE = 12  # at least, by the root of the furthest way that a joint or a blade's tip has to go
@@ -27,7 +30,14 @@ _DRAWN_IN = np.array([0.1, -1.0, 0.15])  # the way that a left arm or leg points
 def is_gathering_itself(now: Playing, fall: Fall) -> bool:
     """Whether a living body has come to lie, and may begin to take the pose from which it gets up."""
     is_calm = fall.is_resting or (fall.is_grounded and length(fall.speeds[HIPS_SPEED])[0] < _CALM)
-    return bool(now.action.role == "fall" and now.progress > _LYING and is_calm and not fall.awaits_lock)
+    return bool(now.action.role == "fall" and now.progress > _LYING and is_calm and not (fall.awaits_lock or _is_short_of_mark(fall)))
+
+
+def _is_short_of_mark(fall: Fall) -> bool:
+    """Whether it is still skidding to a keyed landing."""
+    if fall.landing is None or fall.is_resting or fall.age / STEP_RATE > fall.flight_seconds + _SKIDDING_SECONDS:
+        return False
+    return bool((fall.landing - fall.positions[HIPS_PLACE]) @ fall.way > _ON_MARK)
 
 
 def recovering(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:

@@ -33,6 +33,7 @@ from .page.tables import Figures
 from .sets.chases import chases
 from .sets.fights import deck_fights, set_fights
 from .sets.mapping import mapping
+from .sets.throws import throws_and_shots
 
 _SET_SECONDS = 20  # of a fight in a set, at most
 
@@ -230,6 +231,7 @@ class Suite:
             "seconds": seconds,
             "chases": {name: chases(dynamics, each, effort.chases, progress) for name, each in grounds.items()},
             "fights": fought,
+            "throws": throws_and_shots(dynamics, effort.hits, progress),
             "mapping": mapping(dynamics, effort.level_side),
         }
         return {"sets": figures}

@@ -81,5 +81,7 @@ SET_TARGETS = {
     "arrived": Target(1.0, at_least=True),
     "longest_way": Target(1.2),
     "wall_depth": Target(0.05),
+    "on_their_frame": Target(0.95, at_least=True),
+    "worst_grip": Target(0.01),
     "first": Target(5.0),  # seconds
 }

@@ -1,4 +1,4 @@
-"""The section of the bench's page that is about sets: routes, fights among walls, and a deck that moves."""
+"""The section of the bench's page that is about sets: routes, fights among walls, a deck that moves, and props."""
 
 from collections.abc import Mapping
 
@@ -42,6 +42,7 @@ def sets(figures: Figures) -> Blocks:
         f"{DECK_SPEED:g} m/s and rolls by {DECK_ROLL:g}° either way, and slide is taken against it."
     )
     yield _by_set(own["fights"], _FIGHT_ROWS)
+    yield from _throws(own["throws"])
     mapping = own["mapping"]
     yield f"A hunter's map of a whole level of {LEVEL_METRES:g} m each way, with {mapping['triangles']:,.0f} triangles:"
     rows = {
@@ -51,6 +52,27 @@ def sets(figures: Figures) -> Blocks:
         "again": "Again, with nothing changed",
     }
     yield table(JUDGED, (judged(words, mapping[name], "s", SET_TARGETS.get(name)) for name, words in rows.items()))
+
+
+def _throws(own: Mapping[str, float]) -> Blocks:
+    yield (
+        f"Of {own['trials']:.0f} keyed hits on a named part of a moving target, {own['nearest']:.0f} to "
+        f"{own['furthest']:.0f} m away, half are shots, and half are throws of a prop that is picked up first."
+    )
+    rows = [
+        judged("They touch the part on their frame", own["landed"] / own["trials"], "%", SET_TARGETS["on_their_frame"]),
+        judged("Misses that are not reported", own["trials"] - own["landed"] - own["reported_missed"], "count"),
+        judged("Hits that are reported as too deep", own["too_deep"], "count"),
+        judged("Props that are picked up", own["picked_up"] / own["pick_ups"], "%"),
+        judged(
+            "The furthest that a carried prop's grip is from the fist",
+            own["worst_grip"],
+            "cm",
+            SET_TARGETS["worst_grip"],
+        ),
+        judged("The furthest that one moves on the frame on which it is taken", own["worst_jump"], "cm"),
+    ]
+    yield table(JUDGED, rows)
 
 
 def _by_set(figures: Mapping[str, Mapping[str, float]], rows: Mapping[str, tuple[str, str]]) -> str:

@@ -30,7 +30,12 @@ _DRAWN_IN = np.array([0.1, -1.0, 0.15])  # the way that a left arm or leg points
 def is_gathering_itself(now: Playing, fall: Fall) -> bool:
     """Whether a living body has come to lie, and may begin to take the pose from which it gets up."""
     is_calm = fall.is_resting or (fall.is_grounded and length(fall.speeds[HIPS_SPEED])[0] < _CALM)
-    return bool(now.action.role == "fall" and now.progress > _LYING and is_calm and not (fall.awaits_lock or _is_short_of_mark(fall)))
+    return bool(
+        now.action.role == "fall"
+        and now.progress > _LYING
+        and is_calm
+        and not (fall.awaits_lock or _is_short_of_mark(fall))
+    )
 
 
 def _is_short_of_mark(fall: Fall) -> bool:

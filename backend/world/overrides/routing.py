@@ -24,6 +24,7 @@ _ROUTED_ROLES = ("idle", "travel")
 _CRUISING = 0.52  # of the top speed of an upright body, which is a run and not a sprint
 _LONG_CRUISING = 0.7  # the same for a body whose spine is level
 _ACCELERATION = 0.55 * GRAVITY  # for a leg of up to a metre
+_HURRIED_ACCELERATION = 1.5 * GRAVITY  # of one that must arrive on time
 _LEAD_CELLS = 2.5  # ahead on the route, at which a fighter aims, at least
 _LEAD_STEPS = 4  # and at speed
 _PROGRESS_CELLS = 12  # ahead of where it was, within which its place on the route is looked for
@@ -71,8 +72,10 @@ def routed(setting: Setting, fighters: Fighters, index: int, command: Command, s
     journey = ways.journey[index] = _advanced(setting, roots.place[index], index, journey)
     left = journey.route.distances[-1] - journey.metres
     if not (journey.route.arrives or journey.route.is_escape):
+        if command.has_place:  # a key wins over the walls
+            return None
         ways.searches[index, searches.SHORT_BY] = math.dist(journey.route.points[-1], journey.goal)
-        if command.has_place or left < walker_of(setting.bodies[index]).radius:  # a key wins over the walls
+        if left < walker_of(setting.bodies[index]).radius:
             return None
     override = (_in_time if command.goal and not journey.leap else _at_a_run)(
         setting, fighters, index, command, journey
@@ -100,7 +103,8 @@ def _is_free(fighters: Fighters, index: int, command: Command) -> bool:
 def _errand_of(setting: Setting, fighters: Fighters, index: int, command: Command) -> Errand | None:
     roots, goal, target = fighters.roots, command.goal, fighters.attention.target[index]
     if isinstance(goal, Goal):
-        if goal.steps < 2 or command.notes.leap or command.replay:
+        is_keyed = goal.exact or command.deadline  # and not a tactic's, which only gives a direction
+        if goal.steps < 2 or not is_keyed or command.notes.leap or command.replay:
             return None
         place = np.array([goal.at[0], roots.place[index, 1] if goal.floor is None else goal.floor, goal.at[1]])
         ground = setting.terrain.ground(place, place[1])
@@ -197,7 +201,8 @@ def _in_time(setting: Setting, fighters: Fighters, index: int, command: Command,
     override = steer(body, roots, fighters.postures.points, target, index, now, straightened)
     if override.place is None:
         return override
-    step = way * math.hypot(*(override.place - root)[::2])
+    velocity = (root - roots.last_place[index]) * LEVEL
+    step = velocity + limited(way * math.hypot(*(override.place - root)[::2]) - velocity, _HURRIED_ACCELERATION)
     yaw = override.yaw if command.has_fixed_heading else _yaw_towards(body, fighters, index, way)
     return RootOverride(root + step, yaw, override.exact or journey.route.is_escape)
 

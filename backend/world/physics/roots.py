@@ -16,6 +16,7 @@ from ..routes.walker import STEP_HEIGHT
 from ..solver.ground import ground_height
 from ..state import GRAVITY
 from .flight import leap_step, skid_step, tuck_of
+from .stairs import at_stair_pace
 from .stepping import follow_replay, step_by, step_to
 from .traction import within_grip
 
@@ -69,6 +70,8 @@ def move_root(
         step_to(setting, roots, air, index, target, roots.place[index] + velocity * LEVEL)
     else:
         now = fighters.actions.playing[index]
+        if now.action.role == "travel":
+            x, z = at_stair_pace(setting, fighters, index, x, z)
         if not (roots.reeling[index] or plays_clip(now) or now.action.impact):  # a lunge must reach its range
             x, z = within_grip(roots, index, x, z, setting.skeletons[index].leg_length, setting.weights[index])
         push_x, push_z = recoil.step if recoil else (0.0, 0.0)

@@ -13,6 +13,7 @@ from ..solver.ledges import is_by_ledge
 _SEEN_SPEED = 0.5  # of its own, that PoseGPT is told on stairs. A stride goes with the square root of that
 _FOLLOWING = 0.25  # of the way to the networks' height, that the hips go in a step there
 _EASING = 0.2  # of the way to those, or back, in a step
+_FASTEST = 0.06  # metres a step, for a leg of a metre, of one that no route leads
 _OFF_STAIRS = 1e-3
 _STEEP = 0.2  # the slope of a root's way, from which it is climbing and not only passing a ledge
 
@@ -32,11 +33,18 @@ def evened_hips(setting: Setting, fighters: Fighters, index: int) -> float:
     return float(behind)
 
 
+def at_stair_pace(setting: Setting, fighters: Fighters, index: int, x: float, z: float) -> tuple[float, float]:
+    """A root's own step, slowed as far as it is climbing."""
+    fastest = _FASTEST * math.sqrt(setting.skeletons[index].leg_length)
+    excess = fighters.ways.climbing[index] * (1 - fastest / max(math.hypot(x, z), fastest))
+    return x - excess * x, z - excess * z
+
+
 def _is_on_stairs(setting: Setting, fighters: Fighters, index: int) -> bool:
     solver, root = setting.solvers[index], fighters.postures.shaped_points[index][ROOT]
     x, rise, z, _ = fighters.roots.motion[index].tolist()
     is_walking = fighters.actions.playing[index].action.role == "travel" and not fighters.air.flight[index]
     is_steep = abs(rise) > _STEEP * math.hypot(x, z)
-    return (
-        is_walking and is_steep and is_by_ledge(solver.floor, tuple(root.tolist()), root[1], solver.figure.leg_length)
-    )
+    if not (is_walking and is_steep):
+        return False
+    return is_by_ledge(solver.floor, tuple(root.tolist()), root[1], solver.figure.leg_length)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from fall_sets import FLOOR, IDLE, boxes
 
-from marionette_fights.backend.benchmark.props import grip_errors, throws_and_shots
+from marionette_fights.backend.benchmark.sets.throws import grip_errors, throws_and_shots
 from marionette_fights.backend.errors import ChoreographyError
 from marionette_fights.backend.progress import silent
 from marionette_fights.backend.simulation.simulate import simulate

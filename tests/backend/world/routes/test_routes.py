@@ -16,6 +16,8 @@ from marionette_fights.backend.world.routes.tiles import tile_at
 from marionette_fights.backend.world.routes.walker import walker_of
 from marionette_fights.backend.world.solver.compiling import compiled
 from marionette_fights.backend.world.terrain.blocks import built_of
+from marionette_fights.backend.world.terrain.formats.loading import load_terrain
+from marionette_fights.backend.world.terrain.source import TerrainSource
 from marionette_fights.backend.world.terrain.tavern import tavern
 from marionette_fights.backend.world.terrain.terrain import Terrain
 from marionette_fights.backend.world.terrain.underfoot import Use
@@ -107,3 +109,8 @@ def test_only_the_tiles_near_a_moved_rock_are_made_again(man):
     field = ((1, -11, -0.2), (55, -1, 0))
     before, after = (built_of([field, ((x, -6, 0), (x + 1, -5, 2))]) for x in (48, 50))
     assert [tile_at(before, man, each, 0) is tile_at(after, man, each, 0) for each in range(3)] == [True, True, False]
+
+
+def test_the_tavern_of_the_scenes_is_the_one_that_is_built(root):
+    shipped, built = load_terrain(TerrainSource("tavern.obj"), root / "scenes"), tavern()
+    assert np.allclose(shipped.vertices[shipped.triangles], built.vertices[built.triangles], atol=1e-4)

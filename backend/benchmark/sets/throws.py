@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from ..networks.dynamics import Dynamics
-from ..progress import Progress
-from ..simulation.simulate import simulate
-from ..training.simulator.record import HELD_OUT
-from ..world.body.skeleton import ROOT
-from ..world.choreography.choreography import Choreography
-from ..world.choreography.file import parse_choreography
-from ..world.geometry import axes
-from ..world.geometry.arrays import Array
-from ..world.geometry.boxes import CORNERS, Box, grips_of
-from ..world.geometry.rotations import length
-from ..world.report.prop_problems import prop_hit
-from ..world.take.take import Take
-from ..world.terrain.arena import rolling_arena
-from ..world.terrain.terrain import Terrain
+from ...networks.dynamics import Dynamics
+from ...progress import Progress
+from ...simulation.simulate import simulate
+from ...training.simulator.record import HELD_OUT
+from ...world.body.skeleton import ROOT
+from ...world.choreography.choreography import Choreography
+from ...world.choreography.file import parse_choreography
+from ...world.geometry import axes
+from ...world.geometry.arrays import Array
+from ...world.geometry.boxes import CORNERS, Box, grips_of
+from ...world.geometry.rotations import length
+from ...world.report.prop_problems import prop_hit
+from ...world.take.take import Take
+from ...world.terrain.arena import rolling_arena
+from ...world.terrain.terrain import Terrain
 
 _RATES = (24, 25, 30, 60, 23.976)
 _METRES = (3.0, 30.0)

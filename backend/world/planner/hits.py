@@ -13,7 +13,7 @@ from ..body.heft import heft_of
 from ..body.holds import EASE_STEPS, Hold
 from ..body.performers.handling.hands import has_hands
 from ..body.phases import USUAL_SPEEDS, Phases
-from ..body.ways import BOW
+from ..body.ranged.names import IDS, SHOOT
 from ..choreography.choreography import OPPONENT, Choreography, Hit
 from ..choreography.fighters import find_fighter
 from ..state import BODIES, STEP_RATE
@@ -40,7 +40,7 @@ _THROWN = 1.5  # of that length, beyond which a knock-back is a knock-down
 def attack_of(hit: Hit, cast: Bodies) -> Action:
     """The hit's action, once the hit is known to make sense for these bodies."""
     attacker, target = (cast[index] for index in sides_of(hit, cast))
-    if hit.is_shot and BOW not in attacker.actions.ways:
+    if hit.is_shot and not any(action.id == IDS[SHOOT] for action in attacker.actions):
         remedy = "give it a `weapon` whose `kind` is bow"
         raise ChoreographyError(f"hit on frame {hit.frame}: {attacker.name} has no bow to shoot; {remedy}")
     if hit.prop and not has_hands(attacker.skeleton):

@@ -31,10 +31,8 @@ def borders_of(hit: Hit, phases: Phases, timing: Choreography) -> Borders:
 def with_border(hit: Hit, phases: Phases, timing: Choreography, border: str, frame: float) -> Hit:
     """The hit with one of its `Borders` moved to that frame, or as near as the limits of speed allow.
 
-    Only the phases on either side of that border change their speed. A throw or a shot has none, and moves whole.
+    Only the phases on either side of that border change their speed.
     """
-    if hit.is_ranged:
-        return replace(hit, frame=hit.frame + round(frame - getattr(borders_of(hit, phases, timing), border)))
     frame = _nearest_allowed(hit, phases, timing, border, frame)
     impact = hit.frame
     if border == "impact":

@@ -9,6 +9,7 @@ from typing import Any
 from ...backend.errors import ChoreographyError, MarionetteError
 from ...backend.world.choreography.choreography import MAX_FIGHTERS
 from ...backend.world.report.spans import action_spans
+from ...backend.world.take.take import Take
 from ..fight import fighters, takes
 from ..fight.fight_objects import in_scene, objects_of
 from .key_sets import HIT, KeyId, KeySet, read_keys, write_keys
@@ -32,9 +33,18 @@ def lanes_of(scene: Any) -> list[Lane]:
     for fighter, body in enumerate(cast):
         handle = objects_of(scene, body.name).handle
         keys = read_keys(handle, cast, fighter) if in_scene(scene, handle) else KeySet()
-        played = _spans(take, take.names.index(body.name)) if take and body.name in take.names else ()
-        lanes.append(Lane(fighter, body, keys, timing, played, round(fighters.find(scene, body.name).weight, 4)))
+        lane = Lane(fighter, body, keys, timing, weight=round(fighters.find(scene, body.name).weight, 4))
+        if take and body.name in take.names:
+            place = take.names.index(body.name)
+            lane = replace(lane, played=_spans(take, place), releases=_releases(take, place))
+        lanes.append(lane)
     return lanes
+
+
+def _releases(take: Take, place: int) -> dict[int, float]:
+    """By the frame of each of a fighter's keyed throws and shots, the frame on which that leaves its hand."""
+    launches = (each for each in take.launches if each.by == place)
+    return {each.frame: float(take.choreography.frame_at(each.step)) for each in launches if each.frame is not None}
 
 
 def store(scene: Any, lanes: Iterable[Lane]) -> None:

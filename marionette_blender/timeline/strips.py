@@ -3,14 +3,15 @@
 import contextlib
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ...backend.errors import ChoreographyError
 from ...backend.world.body.actions import FREE, Action
 from ...backend.world.body.bodies import Body
 from ...backend.world.body.performers.outfit import is_clip
 from ...backend.world.body.phases import FASTEST, SLOWEST, Phases
+from ...backend.world.body.ranged.names import IDS
 from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit
 from ...backend.world.choreography.story import MANNERS
 from ...backend.world.planner.hits import phases_of
@@ -54,7 +55,8 @@ class Strip:
 
     @property
     def label(self) -> str:
-        played = f"{self.action.name}{' (clip)' * is_clip(self.action)}" if self.action else ""
+        is_own = self.action is not None and is_clip(self.action) and self.action.id not in IDS.values()
+        played = f"{self.action.name}{' (clip)' * is_own}" if self.action else ""
         return f"{played} {self.note}".replace("_", " ").strip()
 
 
@@ -68,6 +70,7 @@ class Lane:
     timing: Choreography  # for its frames and its clock
     played: Sequence[Span] = ()
     weight: float = 1.0
+    releases: Mapping[int, float] = field(default_factory=dict)  # in the take, by the frame of each throw and shot
 
     @property
     def last(self) -> int:
@@ -138,7 +141,10 @@ class Lane:
         """Retime a hit by moving one border of its strip. Return the new lane, and the hit's frame in it."""
         assert strip.action
         old = self.keys.hits[strip.frame]
-        new = with_border(old, self._phases(old, strip.action), self.timing, border, frame)
+        if old.is_ranged:  # it has no speeds, so it moves whole
+            new = replace(old, frame=old.frame + round(frame - getattr(strip, border)))
+        else:
+            new = with_border(old, self._phases(old, strip.action), self.timing, border, frame)
         keys = self.keys.moved({KeyId(HIT, old.frame)}, new.frame - old.frame)
         return self.with_keys(keys.with_key(new)), new.frame
 
@@ -186,7 +192,12 @@ class Lane:
         return phases_of(hit, self.body, action, self.weight)
 
     def _borders(self, hit: Hit, action: Action) -> Borders:
-        return borders_of(hit, self._phases(hit, action), self.timing)
+        """Once the take shows when a throw or a shot is released, the middle of its strip is the flight."""
+        borders = borders_of(hit, self._phases(hit, action), self.timing)
+        if not (hit.is_ranged and hit.frame in self.releases):
+            return borders
+        flight = hit.frame - self.releases[hit.frame]
+        return Borders(borders.first - flight, hit.frame - flight, hit.frame, max(borders.end - flight, hit.frame + 1))
 
     def _starts(self) -> list[float]:
         known = self._known(self.keys.hits.values())

@@ -11,11 +11,13 @@ from ...backend.world.routes.regions import region_over
 from ...backend.world.routes.walker import Walker
 from ...backend.world.terrain.movers import into_world
 from ...backend.world.terrain.terrain import Terrain
+from ...backend.world.terrain.underfoot import Use
 from .figures import GREEN, YELLOW, Figure
 
 _REACH_CELLS = 130  # round the fighter, which is about 18 m for a hunter
 _RAISED = 0.03 * UP
 _OPEN, _LOW = (*GREEN[:3], 0.45), (*YELLOW[:3], 0.55)
+_SAME_HEIGHT = 0.05  # metres
 _LEAST_RISE = 0.5  # of a normal that a cell is tilted to
 _SQUARE = 0.5 * np.array([(-1, -1), (-1, 1), (1, 1), (-1, -1), (1, 1), (1, -1)])  # as two triangles
 
@@ -48,6 +50,7 @@ def _cells(terrain: Terrain, walker: Walker, low: Array, high: Array) -> Figure:
     region = region_over(terrain, walker, low, high)
     places = region.places(slice(None))
     is_near = ((places[:, ::2] >= low) & (places[:, ::2] <= high)).all(1)
+    is_near[is_near] = ~_is_on_obstacle(terrain, places[is_near])
     places, must_duck = places[is_near], region.must_duck[is_near].astype(bool)
     normals = terrain.ground(places, places[:, 1]).normal
     slopes = -normals[:, ::2] / np.maximum(normals[:, 1:2], _LEAST_RISE)
@@ -56,3 +59,11 @@ def _cells(terrain: Terrain, walker: Walker, low: Array, high: Array) -> Figure:
     return Figure(
         faces=[(corners[own].reshape(-1, 3, 3), tint) for own, tint in ((~must_duck, _OPEN), (must_duck, _LOW))]
     )
+
+
+def _is_on_obstacle(terrain: Terrain, places: Array) -> Array:
+    """The map has the tops of obstacles, so that a fighter can get off one. No route leads on to them."""
+    obstacles = Terrain(terrain.vertices, terrain.triangles[terrain.triangle_uses == Use.OBSTACLE])
+    if obstacles.is_flat or obstacles.underfoot.facets is None:
+        return np.zeros(len(places), bool)
+    return np.abs(obstacles.ground(places, places[:, 1]).height - places[:, 1]) < _SAME_HEIGHT

@@ -82,11 +82,12 @@ def _move_markers(scene: Any, cut: Cut) -> int:
 
 def shifted(take: Take, by: int) -> Take:
     """The same motion, on later frames."""
-    return replace(take, choreography=_later(take.choreography, by), frames=take.frames + by)
+    launches = tuple(each if each.frame is None else replace(each, frame=each.frame + by) for each in take.launches)
+    return replace(take, choreography=_later(take.choreography, by), frames=take.frames + by, launches=launches)
 
 
 def _later(value: Any, by: int) -> Any:
-    """All of a choreography's keys and ranges call their time `frame` or `frames`."""
+    """All of a choreography's keys and ranges call their time `frame` or `frames`, but for a disarming."""
     if isinstance(value, tuple):
         return tuple(_later(each, by) for each in value) if value and is_dataclass(value[0]) else value
     if not is_dataclass(value) or isinstance(value, type | Outfit):  # a clip's frames are its own
@@ -94,6 +95,8 @@ def _later(value: Any, by: int) -> Any:
     changes = {each.name: _later(getattr(value, each.name), by) for each in fields(value) if each.init}
     changes |= {"frame": changes["frame"] + by} if "frame" in changes else {}
     changes |= {"frames": tuple(frame + by for frame in changes["frames"])} if "frames" in changes else {}
+    if changes.get("disarmed") is not None:
+        changes["disarmed"] += by
     return replace(value, **changes)
 
 

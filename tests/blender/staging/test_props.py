@@ -63,6 +63,10 @@ def test_a_take_moves_the_object_and_leaves_its_own_place_and_keys(addon, throw,
     addon.object_motion.forget()
     assert throw.choreography.props == (before,) and throw.stale_frame is None
 
+    [strip] = (each for each in addon.strip_edits.lanes_of(scene)[1].strips() if each.kind == "hit")
+    last_held = take.frames[take.props[0].holders >= 0][-1]
+    assert strip.label == "throw > with Stool" and strip.top == pytest.approx(last_held, abs=1.5)
+
     stool.name = "Chair"
     assert throw.stale_frame is None and throw.take().props[0].name == throw.choreography.hits[0].prop == "Chair"
     copy = stool.copy()
@@ -80,9 +84,7 @@ def test_a_take_moves_the_object_and_leaves_its_own_place_and_keys(addon, throw,
     assert bounds(stool, 84)[0, 2] == pytest.approx(5)
 
 
-def test_props_are_painted_and_exported_from_a_scene_and_from_a_bare_take(
-    addon, throw, stool, scene, tmp_path, marionette
-):
+def test_props_are_painted_and_exported_from_a_scene_and_from_a_bare_take(addon, throw, stool, scene, tmp_path):
     take = throw.simulate()
     wanted = bounds(stool, 80)
     assert wanted[0, 2] > 0.5
@@ -98,7 +100,8 @@ def test_props_are_painted_and_exported_from_a_scene_and_from_a_bare_take(
     files = [tmp_path / f"fight{suffix}" for suffix in (".glb", ".fbx", ".usdc")]
     for path in files:
         throw.export(path, frames=(75, 81))
-    assert marionette("export", tmp_path / "take.npz", "-o", tmp_path / "bare.glb", "--frames", "75-81")[0] == 0
+    standalone = importlib.import_module(f"{addon.package}.marionette_blender.headless.standalone")
+    standalone.export_take(take, tmp_path / "bare.glb", standalone.ExportOptions(frames=(75, 81)))
     for path in (*files, tmp_path / "bare.glb"):
         [item] = (each for each in read_back(path) if each.type == "MESH" and each.name.startswith("Stool"))
         assert bounds(item, 5) == pytest.approx(wanted, abs=2e-3), path.name
@@ -106,15 +109,19 @@ def test_props_are_painted_and_exported_from_a_scene_and_from_a_bare_take(
 
 def test_an_arrow_is_an_object_from_its_draw_and_goes_with_its_take(duel, scene, tmp_path):
     duel.set_weapon("Ada", "bow")
+    duel.use_rig("Bo", doll())
     duel.key_action("Bo", 1, "idle")
     duel.key_hit("Ada", 55, "shoot", part="chest", reaction="none")
     take = duel.simulate()
+    api.save_take(take, tmp_path / "take.npz")
+    assert api.report(api.load_take(tmp_path / "take.npz")).hits[0].landed
     [motion] = (each for each in take.props if each.visible.any())
     arrow = scene.objects[motion.name]
     assert np.ptp(corners(arrow, 1), axis=0).max() == 0
     chest = axes.to_blender(take.bodies[0].scene_points[take.row_of(55), take.cast[0].skeleton.names.index("chest")])
     points = corners(arrow, 55)
     assert np.linalg.norm(points[points[:, 1].argmax()] - chest) < 0.35
+    assert duel.report(armatures=True).hits[0].landed
     wanted = bounds(arrow, 55)
     duel.export(tmp_path / "fight.glb", frames=(1, 56))
 

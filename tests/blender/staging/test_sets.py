@@ -94,7 +94,8 @@ def test_a_lift_carries_a_rig_and_is_painted_and_exported_as_it_moves(addon, alo
     scene.frame_end = 30
     floor(alone)
     lift = block("Lift", (4, 4, 0.2), (0, 0, 0.1))
-    key_path(lift, {1: (0, 0, 0.1), 5: (0, 0, 0.1), 30: (1, 0, -0.1 + 1)})
+    key_path(lift, {1: (0, 0, 0.6), 5: (0, 0, 0.6), 30: (1, 0, 0.2)})
+    alone.objects("hunter").start.location.z = 0.7
     alone.mark(lift, "ground")
     alone.key_action("hunter", 1, "idle")
     rig = doll()
@@ -120,7 +121,7 @@ def test_a_lift_carries_a_rig_and_is_painted_and_exported_as_it_moves(addon, alo
         assert any(np.allclose([points.min(0), points.max(0)], wanted, atol=1e-4) for points in placed)
 
     alone.export(tmp_path / "fight.glb", with_terrain=True)
-    key_path(lift, {29: (2, 0, 0.9)})
+    key_path(lift, {29: (2, 0, 0.2)})
     assert alone.stale_frame is not None
     assert bounds(read_back(tmp_path / "fight.glb")["Lift"], 29) == pytest.approx(wanted, abs=1e-3)
 
@@ -152,7 +153,7 @@ def test_a_path_is_drawn_as_it_will_be_walked_and_a_far_rock_leaves_the_start_of
     sheets = addon.overlays.sheets(scene, bpy.context.evaluated_depsgraph_get())
     cells = axes.to_blender(np.concatenate([faces for sheet in sheets for faces, _ in sheet.figure.faces]).mean(1))
     assert np.hypot(*(cells[:, :2] - (3, 4)).T).min() < 0.2
-    assert not (np.abs(cells[:, :2] - (0, 4)) < (1.6, 0.3)).all(1).any()
+    assert not (np.abs(cells[:, :2] - (0, 4)) < (1.6, 0.3)).all(1).any() and cells[:, 2].max() < 0.1
 
 
 def test_a_start_in_a_pillar_steps_out_when_the_terrain_is_chosen(alone):

@@ -38,6 +38,7 @@ _OBLONG = 1.5  # times as long as it is wide, from which a bulky prop hangs leng
 # Seconds:
 _CLOSING = 0.2  # in which the grip comes into the middle of the fist
 _SETTLING = 0.7  # in which the prop turns from how it lay to how it is held
+_LIFTING = 0.45  # in which it begins to turn out of the way, so that it does not leap as it is taken
 _RELAXING = 0.12  # in which a turn out of something's way fades to a third
 _AIMING = 0.2  # before a hit, in which the prop is turned towards its mark
 _FASTEST_DODGE = 9.0  # radians a second, at which it turns out of something's way
@@ -108,7 +109,8 @@ def held(fight: Aftermath, hand: Hand, lying: Box, rows: range, swings: Mapping[
         )
         box = box_on(index, turns[index] @ matrix_from(dodge))
         if interval and row not in touches:
-            box = _out_of_the_way(fight, hand, row, box, grips[index], _FASTEST_DODGE * interval)
+            most = _FASTEST_DODGE * interval * float(smoothstep(seconds[index, 0] / _LIFTING))
+            box = _out_of_the_way(fight, hand, row, box, grips[index], most)
             dodge = quaternion_from(transposed(turns[index]) @ box.turn)
         boxes.append(box)
     return Held(np.array([np.r_[box.centre, quaternion_from(box.turn)] for box in boxes]), touches)

@@ -27,7 +27,7 @@ from .figures import FAULT, WHITE, Colour, Figure, Moment
 from .labels import without_overlaps, write
 
 PER_FRAME = ("skeletons", "names", "clearance", "overlap", "feet", "blade", "patches", "raw_pose")
-SWITCHES = (*PER_FRAME, "balance", "trails", "ground", "walkable")
+SWITCHES = (*PER_FRAME, "balance", "trails", "walkable", "ground")
 _DOT_PIXELS, _KNOB_PIXELS, _FAULT_PIXELS, _LINE_PIXELS = 3.0, 5.0, 6.0, 1.6
 _LABELLED = 5  # faults; more would hide the body
 _DIAMOND = np.array([(-1, 0), (0, -1), (1, 0), (-1, 0), (1, 0), (0, 1)])
@@ -116,12 +116,12 @@ def _work_out(scene: Any, depsgraph: Any, on: list[str]) -> list[_Sheet]:
     if fight.show_paths:
         found += _path_sheets(scene, terrain, scale)
     middle = tuple(np.round(around / _GROUND_GRID) * _GROUND_GRID)
-    if "ground" in on:
-        found.insert(0, _ground(terrain, scene.frame_current if terrain.movers else 0, middle, scale))
     if "walkable" in on and selected:
         walker = walker_of(fighters.body_of(fighters.find(scene, selected)))
         moving = _Sheet(walkable.on_movers(terrain, walker, scene.frame_current), scale)
         found[:0] = _walkable(terrain, walker, (middle[0], 0.0, middle[2]), scale), moving
+    if "ground" in on:
+        found.insert(0, _ground(terrain, scene.frame_current if terrain.movers else 0, middle, scale))
     return found
 
 

@@ -21,13 +21,13 @@ from ..world.shots.camera import Camera
 from ..world.shots.daylight import SUN
 from ..world.shots.scenery import NOBODY, SceneObject
 from ..world.shots.shot import View
-from ..world.shots.stage import ground_mesh, upward_normals
+from ..world.shots.stage import creased_ground
 from ..world.terrain.terrain import Terrain
 from . import scenery_drawing
 from .labels import FIRST_BONE, GROUND, LABELS, SKY, first_labels, label_count
 from .tubes import Tubes
 
-__all__ = ["FIRST_BONE", "GROUND", "LABELS", "SKY", "Rasteriser", "Surfaces", "ground_mesh"]
+__all__ = ["FIRST_BONE", "GROUND", "LABELS", "SKY", "Rasteriser", "Surfaces"]
 
 _GROUND_COLOUR = (0.2, 0.24, 0.16)
 _SHADOW_SIDE, _SHADOW_DEPTH = 256, 60.0  # pixels of each body's shadow map, and the metres that it reaches
@@ -130,11 +130,11 @@ class Rasteriser:
         for mesh, tubes, first, shade in zip(self._meshes, self._tubes, firsts, body_shades, strict=False):
             self._solid.append(self._upload(mesh.vertices, mesh.triangles, first + mesh.joints, shade))
             self._thin.append(self._upload(np.zeros((len(tubes.joints), 3)), tubes.triangles, first + tubes.joints, 0))
-        vertices, triangles = ground_mesh(terrain)
+        vertices, triangles, normals = creased_ground(terrain)
         # float32 on the card: keep coordinates small, so that an arena far from the origin stays sharp.
         self._centre = vertices.mean(0)
         self._ground = self._upload(0 * vertices, triangles, GROUND, ground_shade)
-        self._ground.place(vertices - self._centre, upward_normals(vertices, triangles))
+        self._ground.place(vertices - self._centre, normals)
 
     def __enter__(self) -> "Rasteriser":
         return self

@@ -37,7 +37,7 @@ def sets(figures: Figures) -> Blocks:
     )
     yield _by_set(own["chases"], _CHASE_ROWS)
     yield (
-        f"In fights of {own['seconds']:g} s, a hunter meets a hunter, a wolf or a raptor at random walkable places. In "
+        f"In fights of {own['seconds']:g} s, a hunter meets each of the four bodies at random walkable places. In "
         "half, he opens on a keyed path. The figures pool both fighters. The deck sails at "
         f"{DECK_SPEED:g} m/s and rolls by {DECK_ROLL:g}° either way, and slide is taken against it."
     )

@@ -48,7 +48,7 @@ def nearest_to_ground(surface: Surface, balls: Balls, terrain: Terrain) -> tuple
     That is infinite over a hole, and for a weapon that is loose.
     """
     centres = balls.centres(surface)
-    ground = surface.set_under(terrain).ground(centres, surface.points[:, ROOT, 1:2])
+    ground = surface.set_under(terrain).ground_for_body(centres, surface.points[:, ROOT, 1:2])
     outwards = balls.radii[:, None] * surface.outermost(np.arange(len(centres))[:, None], balls.cones, -ground.normal)
     distances = (centres[..., 1] - ground.height) * ground.normal[..., 1] + (outwards * ground.normal).sum(-1)
     counts = surface.is_present[:, balls.cones] & ~np.isnan(distances)

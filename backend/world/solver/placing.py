@@ -7,6 +7,7 @@ import numpy as np
 
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
+from ..terrain.terrain import STEP_UP
 from .compiling import compiled, compiled_in_place
 from .cones import placed_cones, reach_along
 from .figure import NO_LEG, Figure
@@ -92,8 +93,9 @@ def clearance(floor: Floor, centre: Vec, radii: Vec, turn: Quat, root: Vec) -> t
 
     The fighter's `root` says which floor is meant, where there are several.
     """
-    height, normal, _ = probe(floor, centre[0], centre[2], root[1])
-    if math.isnan(height):
+    height, normal, roof = probe(floor, centre[0], centre[2], root[1])
+    is_under_bridge = height > root[1] + STEP_UP and centre[1] < roof < height  # with a hole beneath
+    if math.isnan(height) or is_under_bridge:
         return math.inf, normal
     away = size(level(sub(centre, root)))
     if height > centre[1] and height - root[1] > _CLIFF + away:  # the top of a cliff is no way out of it

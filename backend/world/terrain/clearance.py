@@ -9,7 +9,7 @@ from .terrain import Terrain
 
 def heights_over_ground(terrain: Terrain, points: Array, radii: Array, root: Array) -> Array:
     """Metres (N, K) that spheres at `points` (N, K, 3) can sink before they touch; infinite over a hole."""
-    ground = terrain.ground(points, root[:, 1:2])
+    ground = terrain.ground_for_body(points, root[:, 1:2])
     # A sphere touches a slope off to one side, so it rests higher than its radius. The limit is for cliff faces.
     heights = points[..., 1] - ground.height - radii / np.maximum(ground.normal[..., 1], 0.7)
     return np.fmin(heights, np.inf)

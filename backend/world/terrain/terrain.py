@@ -25,6 +25,7 @@ _MESHED_CELLS, _STAND_IN_SIDE = 1024**2, 513  # a larger height map stays a fiel
 STEP_UP = 1.0  # metres: a floor this far above the reference height still belongs to its layer
 _STRIDE, _MOST_STRIDES = 0.5, 400  # metres between the looks at the ground along a walk, and their number
 HEADROOM = 2.0  # metres that a start needs above its floor
+_THINNEST_BRIDGE = 1e-3  # metres
 _FIELD_ARRAYS = ("heights", "corner", "cell")
 _ALL_ROUND = 10 * yaw_matrix(0.1 + np.arange(8) * np.pi / 4)[..., 2]
 
@@ -208,6 +209,15 @@ class Terrain:
             rise = heights - flat[owner, 1]
             np.minimum.at(room.reshape(-1), owner[rise > 0.05], rise[rise > 0.05])
         return room
+
+    def ground_for_body(self, points: Array, roots: Array) -> Ground:
+        """As `ground`, for parts of a body whose root has these heights. One over a hole and under a bridge has none."""
+        ground = self.ground(points, roots)
+        is_overhead = ground.height > roots + STEP_UP
+        if not is_overhead.any():
+            return ground
+        is_under_bridge = is_overhead & (points[..., 1] + self.headroom(points) < ground.height - _THINNEST_BRIDGE)
+        return replace(ground, height=np.where(is_under_bridge, np.nan, ground.height))
 
     def lowest_floor(self, point: Array) -> float:
         """Height of the lowest floor with headroom under or over `point`; NaN if there is no ground."""

@@ -178,3 +178,11 @@ def test_a_free_fighter_steps_out_of_the_way_of_a_cart(play):
     terrain = replace(built_of([FLOOR]), movers=sliding([((-1, -9, 0.3), (1, -7, 1.8))], 120, (0, 2, 0)))
     take = play(terrain, frames=[0, 120], fighters=[chaser(at=(0.3, -3), manners=[{"frame": 0, "aggression": 0}])])
     assert roots(take)[70, 0] > 1.3 and deepest_in_walls(take) < 0.05
+
+
+def test_a_tail_over_a_hole_and_under_a_bridge_is_in_no_ground(play):
+    ledge, bridge = ((-9, -9, -0.2), (9, 1.2, 0)), ((-9, 1, 8), (9, 9, 9))
+    fighters = [{"name": "A", "body": "monster", "start": {"at": [0, 0, 0], "heading": 0}, "actions": IDLE}]
+    under, open_air = (play(built_of(each), frames=[0, 10], fighters=fighters) for each in ([ledge, bridge], [ledge]))
+    assert np.allclose(under.bodies[0].scene_points, open_air.bodies[0].scene_points, atol=1e-4)
+    assert skin_depth(Motion.of(under, 0), under.terrain).max() < 0.01

@@ -84,9 +84,9 @@ def start_at(place: Array) -> Start:
 def chased(dynamics: Dynamics, terrain: Terrain, region: Region, seed: int) -> Chase:
     """Between two random spots."""
     random = np.random.default_rng([seed, 30])
-    spots = [random_spot(terrain, region, random) for _ in range(2)]
-    start, goal = region.places(np.array(spots))
-    shortest = shortest_way(region, *spots)
+    first, last = (random_spot(terrain, region, random) for _ in range(2))
+    start, goal = region.places(np.array([first, last]))
+    shortest = shortest_way(region, first, last)
     if shortest == math.inf:
         return Chase(start, goal, shortest, math.inf)
     fighters = (

@@ -137,8 +137,10 @@ def _track(
 
     The higher the `power`, the more strictly a foot lifts before it travels.
     """
-    first, last = feet.prints[start.step, leg], feet.prints[end.step, leg]
-    was_down, is_down = feet.planted[start.step, leg], feet.planted[end.step, leg]
+    first = feet.prints[start.step, leg]
+    last = feet.prints[end.step, leg]
+    was_down = feet.planted[start.step, leg]
+    is_down = feet.planted[end.step, leg]
     clearance = swing_clearance(figure)
     along = rise = share
     if was_down != is_down:  # a foot leaves the ground before it travels, and arrives before it lands

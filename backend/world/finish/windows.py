@@ -82,7 +82,7 @@ def _solve_rounds(
             if index not in unsettled or not scene.freedoms[index].any():
                 continue
             draft = scene.brief.drafts[index]
-            solver = draft.solver_on(scene.frames, draft.is_empty_handed[scene.rows].any())
+            solver = draft.solver_on(scene.frames, bool(draft.is_empty_handed[scene.rows].any()))
             largest = solve_window(
                 solver.figure,
                 solver.floor,

@@ -5,7 +5,7 @@ import numpy as np
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import length, rotate, transposed
-from ..terrain.clearance import carried_to_next
+from ..terrain.drift import carried_to_next
 from ..terrain.terrain import Terrain
 from .skin import Balls, balls_of, nearest_to_ground
 from .surface import Motion, Surface

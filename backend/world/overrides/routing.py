@@ -209,7 +209,8 @@ def _in_time(setting: Setting, fighters: Fighters, index: int, command: Command,
 
 def _yaw_towards(body: Body, fighters: Fighters, index: int, way: Array) -> float:
     """The heading after one step of an eased turn."""
-    yaw, last = float(fighters.roots.yaw[index]), float(fighters.roots.motion[index, TURN])
+    yaw = float(fighters.roots.yaw[index])
+    last = float(fighters.roots.motion[index, TURN])
     most = turn_limit(turning_size(body))
     wanted = min(max(_TURN_SHARE * float(wrap(bearing(way) - yaw)), -most), most)
     return yaw + last + _TURN_RESPONSE * (wanted - last)

@@ -139,7 +139,8 @@ def _first_new_ground(base: Take, terrain: Terrain) -> int:
         return 0
     steps = min(steps, _first_new_move(base.choreography, base.terrain.movers, terrain.movers))
     old, new = (each.vertices.astype(float)[each.triangles] for each in both)
-    old_marks, new_marks = hashes_of(old) + both[0].triangle_uses, hashes_of(new) + both[1].triangle_uses
+    old_marks = hashes_of(old) + both[0].triangle_uses
+    new_marks = hashes_of(new) + both[1].triangle_uses
     changed = np.concatenate([old[~np.isin(old_marks, new_marks)], new[~np.isin(new_marks, old_marks)]])[..., ::2]
     if not len(changed):
         return steps

@@ -9,7 +9,8 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import length
 from ..state import MONSTER
 from ..take.take import Take
-from ..terrain.clearance import moves_over_ground, sole_clearance
+from ..terrain.clearance import sole_clearance
+from ..terrain.drift import moves_over_ground
 
 RESTING = 0.01  # metres between the ground and a sole that counts as standing on it
 _BLOW_SECONDS = 0.3  # either side of an impact

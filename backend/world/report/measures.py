@@ -16,7 +16,8 @@ from ..measures.surface import Motion, cones_of
 from ..planner.hits import attack_of, sides_of, struck_part
 from ..state import HUNTER, MONSTER, STEP_RATE
 from ..take.take import Take
-from ..terrain.clearance import joint_clearance, moves_over_ground, sole_clearance
+from ..terrain.clearance import joint_clearance, sole_clearance
+from ..terrain.drift import moves_over_ground
 from ..terrain.terrain import Terrain
 from .contact_problems import RESTING, larger_and_smaller
 from .pops import find_pops

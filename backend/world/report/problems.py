@@ -21,7 +21,8 @@ from ..planner.hits import attack_of, reaction_step, reaction_to, sides_of
 from ..planner.locks import EASE_STEPS
 from ..state import STEP_RATE
 from ..take.take import Take
-from ..terrain.clearance import moves_over_ground, sole_clearance
+from ..terrain.clearance import sole_clearance
+from ..terrain.drift import moves_over_ground
 from .contact_problems import intended_contacts, larger_and_smaller
 from .key_problems import key_problems
 from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap

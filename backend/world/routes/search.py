@@ -58,19 +58,20 @@ def cheapest_way(graph: Graph, query: Query) -> tuple[Array, int, float]:
         if spot == query.goal:
             return before, spot, dearest
 
-        across, along, height = int(cells[spot, 0]), int(cells[spot, 1]), heights[spot]
+        across, along = int(cells[spot, 0]), int(cells[spot, 1])
+        height = heights[spot]
         miss = query.cell * math.sqrt((across - query.across) ** 2 + (along - query.along) ** 2)
         miss += _WRONG_FLOOR * abs(height - query.height)
         if miss < least_miss:
             nearest, least_miss = spot, miss
 
         jumps = jump_landings[jump_firsts[spot] : jump_firsts[spot + 1]]
-        moves = [(np.int64(landing), query.jump_cost) for landing in jumps]
+        moves = [(int(landing), query.jump_cost) for landing in jumps]
         for x in range(max(across - 1, 0), min(across + 2, width)):
             for z in range(max(along - 1, 0), min(along + 2, depth)):
                 for other in range(firsts[x, z], firsts[x, z] + counts[x, z]):
                     if not is_settled[other] and abs(heights[other] - height) <= query.step:
-                        moves.append((np.int64(other), 0.0))
+                        moves.append((int(other), 0.0))
         for other, extra in moves:
             x, z = int(cells[other, 0]), int(cells[other, 1])
             metres = query.cell * math.sqrt((x - across) ** 2 + (z - along) ** 2)

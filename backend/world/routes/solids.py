@@ -51,7 +51,8 @@ def wall_spans(corners: Array, cell: float, low: Array, high: Array) -> tuple[Ar
     along = unit((end - start)[:, ::2])
     apex_share = dot((apex - start)[:, ::2], along)[:, 0] / longest
 
-    middle, reach = (low + high) / 2, float(np.hypot(*(high - low))) / 2
+    middle = (low + high) / 2
+    reach = float(np.hypot(*(high - low))) / 2
     nearest = dot(middle - start[:, ::2], along)[:, 0]
     spacing = cell / _SAMPLES_PER_CELL
     intervals = np.ceil(longest / spacing)
@@ -61,7 +62,8 @@ def wall_spans(corners: Array, cell: float, low: Array, high: Array) -> tuple[Ar
     shares = ((first[face] + rank) / intervals[face])[:, None]
 
     # A cut across the face runs from its longest side to one of the other two.
-    start, end, apex, apex_share = start[face], end[face], apex[face], apex_share[face, None]
+    start, end, apex = (corner[face] for corner in (start, end, apex))
+    apex_share = apex_share[face, None]
     on_longest = start + shares * (end - start)
     before_apex = start + (apex - start) * (shares + 1e-9) / (apex_share + 1e-9)
     after_apex = end + (apex - end) * (1 - shares + 1e-9) / (1 - apex_share + 1e-9)

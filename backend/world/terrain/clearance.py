@@ -39,16 +39,3 @@ def sole_clearance(skeleton: Skeleton, terrain: Terrain, points: Array, shifts: 
     radii = skeleton.thickness[skeleton.feet.ravel()]
     heights = walkable_heights(terrain, feet.reshape(len(points), len(radii), 3), radii, points[:, ROOT])
     return heights.reshape(feet.shape[:-1]).min(2)
-
-
-def moves_over_ground(terrain: Terrain, points: Array, references: Array) -> Array:
-    """Metres (N - 1, ..., 3) that points go from each of the terrain's N frames to the next, over the ground."""
-    if not terrain.movers:
-        return np.diff(points, axis=0)
-    return points[1:] - carried_to_next(terrain, points[:-1], references[:-1])
-
-
-def carried_to_next(terrain: Terrain, points: Array, references: Array) -> Array:
-    """Where the ground takes points (N - 1, ..., 3) from each of the terrain's N frames but the last, by the next."""
-    before = terrain.on(terrain.frames[:-1])
-    return before.carried(points, before.ground(points, references).mover, terrain.frames[1:])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,10 +11,8 @@ from ...errors import TerrainError
 from ..geometry.arrays import Array
 from ..geometry.rotations import length, matrix_from, rotate, slerp, transposed
 from .surfaces import NO_CROSSINGS, Crossings
+from .underfoot import Underfoot
 from .walls import Walls
-
-if TYPE_CHECKING:
-    from .terrain import Terrain
 
 MAX_MOVERS = 32
 STILL = -1  # in place of a mover's number, for the part of a set that does not move
@@ -25,11 +23,24 @@ PLACING_SIZE = 7
 _UPRIGHT = 1e-6  # the rise of a normal, under which no vertical line crosses its face
 
 
+class Mesh(Protocol):
+    """What a mover needs of its shape, which is a Terrain."""
+
+    @property
+    def vertices(self) -> Array: ...
+
+    @property
+    def underfoot(self) -> Underfoot: ...
+
+
+Shape = TypeVar("Shape", bound=Mesh)
+
+
 @dataclass(frozen=True, eq=False)
-class Mover:
+class Mover(Generic[Shape]):
     """Before its first frame and after its last, it stands still."""
 
-    shape: "Terrain"  # in its own coordinates, in which Y should be about upwards
+    shape: Shape  # in its own coordinates, in which Y should be about upwards
     track: Array  # (F, PLACING_SIZE) on consecutive scene frames
     first_frame: int
 
@@ -37,8 +48,6 @@ class Mover:
         is_track = self.track.ndim == 2 and self.track.shape[1] == PLACING_SIZE and len(self.track) > 0
         if not (is_track and np.isfinite(self.track).all() and np.allclose(length(self.track[:, TURN]), 1, atol=1e-3)):
             raise TerrainError("a moving part of the terrain has no place and rotation on some frame; check its keys")
-        if self.shape.is_flat or self.shape.movers or self.shape.field:
-            raise TerrainError("a moving part of the terrain must be a plain mesh; take the keys off large height maps")
 
     @cached_property
     def _middle(self) -> Array:

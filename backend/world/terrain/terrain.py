@@ -49,7 +49,7 @@ class Terrain:
     field: HeightField | None = None
     stand_ins: int = 0  # so many of the first triangles only stand for the field, where it has to be drawn
     uses: Array | None = None  # (N,) each triangle's Use, if any is marked
-    movers: tuple[Mover, ...] = ()  # besides the triangles, which stand still
+    movers: tuple[Mover["Terrain"], ...] = ()  # besides the triangles, which stand still
 
     def __post_init__(self) -> None:
         shapes_fit = self.vertices.shape[1:] == (3,) == self.triangles.shape[1:]
@@ -63,6 +63,8 @@ class Terrain:
         if len(self.movers) > MAX_MOVERS:
             problem = f"{len(self.movers)} parts of the terrain move on their own, and {MAX_MOVERS} can"
             raise TerrainError(f"{problem}; parent them to fewer keyed objects, or mark some as neither")
+        if any(each.shape.is_flat or each.shape.movers or each.shape.field for each in self.movers):
+            raise TerrainError("a moving part of the terrain must be a plain mesh; take the keys off large height maps")
         if len(self.triangles) and not 0 <= self.triangles.min() <= self.triangles.max() < len(self.vertices):
             raise TerrainError("a face of the terrain uses a vertex that does not exist; repair the mesh")
 
@@ -211,7 +213,7 @@ class Terrain:
         return room
 
     def ground_for_body(self, points: Array, roots: Array) -> Ground:
-        """As `ground`, for parts of a body whose root has these heights. One over a hole and under a bridge has none."""
+        """As `ground`, for parts of a body whose root has these heights. Over a hole, a bridge above is no ground."""
         ground = self.ground(points, roots)
         is_overhead = ground.height > roots + STEP_UP
         if not is_overhead.any():

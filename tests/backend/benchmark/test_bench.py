@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from marionette_fights.backend.benchmark import blows, bodies, drills, suite
+from marionette_fights.backend.benchmark import blows, bodies, drills, intent, suite
 from marionette_fights.backend.world.terrain.arena import rolling_arena
 from marionette_fights.backend.world.terrain.formats.obj_files import write_obj
 
@@ -15,6 +15,10 @@ SHIPPED = ["monster", "hunter", "raptor", "wolf"]
 def bench(marionette, monkeypatch):
     monkeypatch.setattr(suite, "QUICK", suite.Effort(1, 2, 2, 200, 1, 1, 1, 1, 1, 65, blows=1))
     monkeypatch.setattr(drills, "PATHS", {0: ((1.0, 0),), 1: ((1.0, 90),)})
+    monkeypatch.setattr(intent, "PLAYS", 2)
+    monkeypatch.setattr(intent, "_LIMP_SECONDS", 3)
+    monkeypatch.setattr(intent, "_OUTCOME_SECONDS", (3, 4))
+    monkeypatch.setattr(intent, "OUTFITS", {way: intent.OUTFITS[way] for way in ("fists", "sword")})
     monkeypatch.setattr(blows, "_DIRECTIONS", 1)
     monkeypatch.setattr(bodies, "_PATH_SECONDS", 1)
 

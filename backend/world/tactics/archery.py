@@ -21,6 +21,7 @@ from .moment import Moment
 # Metres between the roots, at size 1, beyond the target's own girth:
 _AT_BLOWS = 1.6  # within which it punches and kicks
 _POINT_BLANK = 3.0  # within which it backs away before it draws
+_RUN_DOWN = 5.0  # within which it stands its ground against one who charges
 _KEPT = 8.0  # to which it backs away
 _BOWSHOT = 40.0
 _BACKING_METRES, _BACKING_STEPS = 2.4, 14  # to a place behind it, which moves on with it
@@ -54,7 +55,8 @@ def archery(moment: Moment) -> Command | None:
         return None
     is_retreating = now.action.role == "travel" and now.age < _LONGEST_RETREAT
     is_cramped = metres < _POINT_BLANK and now.action.role != "travel"
-    if is_cramped or (metres < _KEPT and (is_retreating or now.finished)):
+    is_too_near = is_cramped or (metres < _KEPT and (is_retreating or now.finished))
+    if is_too_near and not _is_run_down(moment, target, metres):
         away = unit((fighters.roots.place[index] - fighters.roots.place[target]) * LEVEL)
         behind = fighters.roots.place[index] + _BACKING_METRES * moment.body.scale * away
         return replace(facing, goal=Goal.on_any_floor(behind, _BACKING_STEPS, exact=False))
@@ -62,6 +64,13 @@ def archery(moment: Moment) -> Command | None:
     if has_paused and moment.command.manner.aggression and _off_heading(moment, target) < _FACING:
         return replace(moment.beginning(moment.body.actions.find(IDS[SHOOT])), heading=facing.heading)
     return replace(facing, action=facing.action._replace(loop=moment.body.actions.idle))
+
+
+def _is_run_down(moment: Moment, target: int, metres: float) -> bool:
+    """Whether its target is about to reach it, so that backing away would gain nothing."""
+    theirs = moment.fighters.actions.playing[target].action
+    is_running = theirs.role == "travel" and theirs.speed > _BACKING_METRES * STEP_RATE / _BACKING_STEPS
+    return metres < _RUN_DOWN and (is_running or theirs.role == "attack")
 
 
 def _has_clear_line(moment: Moment, target: int) -> bool:

@@ -13,6 +13,7 @@ from ..geometry.arrays import Array
 from ..planner.commands import Command
 from ..solver.parts import striking_cones
 from .choosing import choose, in_phase
+from .elbow_room import without_cramped_dodges
 from .leanings import leanings
 from .performing import performed, watch_target
 from .sampling import chances_of, sensible, with_noise
@@ -48,6 +49,8 @@ def act(
     drawn = with_noise(scores, choreography.temperature, seeds) if is_choosing or imitates_reactions else scores
     if not imitates_reactions:
         drawn = sensible(setting, playing, fighters.attention.target.tolist(), index, drawn, cue.release)
+    if is_choosing and not setting.terrain.is_open_country:
+        drawn = without_cramped_dodges(setting, roots, index, drawn)
     pace = pace_of(setting, roots, index)
     motion = motion_to(override, roots.place[index], roots.yaw[index])
     chosen = choose(body, command, before, pace, motion, drawn)

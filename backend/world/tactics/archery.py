@@ -129,7 +129,10 @@ def _shielding(moment: Moment, guard: Action, seconds: float) -> Command | None:
 def _dodging(moment: Moment, seconds: float, luck: float) -> Command | None:
     """The command that begins a dodge to one side, if it is time for that."""
     dodges = [each for each in moment.body.actions.usable("dodge") if abs(each.velocity[0]) > abs(each.velocity[1])]
-    if not (dodges and _LAST_CHANCE < seconds < _DODGE_LEAD and (moment.now.action.loops or moment.now.finished)):
+    if not (_LAST_CHANCE < seconds < _DODGE_LEAD and (moment.now.action.loops or moment.now.finished)):
+        return None
+    dodges = [each for each in dodges if moment.has_room_for(each)]
+    if not dodges:
         return None
     widest = sorted(dodges, key=lambda each: -each.speed)[:2]  # one to each side
     return moment.beginning(widest[int(luck * len(widest))])

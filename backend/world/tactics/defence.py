@@ -102,6 +102,7 @@ def _guard_against(moment: Moment, threat: Threat) -> Action | None:
 def _dodge(moment: Moment, is_an_equal: bool, luck: float) -> Action | None:
     """One that does not lead into the blow. Against an equal it is a small one, which keeps the fighter in range."""
     dodges = [each for each in moment.body.actions.usable("dodge") if each.velocity[1] <= abs(each.velocity[0])]
+    dodges = [each for each in dodges if moment.has_room_for(each)]
     small = [each for each in dodges if each.speed < _SMALL_DODGE * moment.body.skeleton.leg_length]
     large = [each for each in dodges if each not in small]
     dodges = (small if is_an_equal else large) or dodges

@@ -12,6 +12,7 @@ from ..body.ranged.names import is_ranged
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters
 from ..geometry.arrays import Array
+from ..overrides.elbow_room import has_room_for
 from ..overrides.leanings import eagerness_of
 from ..planner.commands import Command
 
@@ -59,6 +60,9 @@ class Moment:
         seed, step, identity = self.seeds
         began = max(step - playing.age, 0)
         return np.random.default_rng([seed, began, identity, _STREAM, playing.action.id]).random(_DRAWS)
+
+    def has_room_for(self, dodge: Action) -> bool:
+        return has_room_for(self.setting, self.fighters.roots, self.index, dodge)
 
     def beginning(self, action: Action) -> Command:
         """The fighter's command, with the start of that action in it. A blow may still interrupt that."""

@@ -11,12 +11,15 @@ from marionette_fights.backend.simulation.snapshots import Snapshots
 from marionette_fights.backend.world.body.skeleton import HIPS, ROOT
 from marionette_fights.backend.world.choreography.choreography import Lock
 from marionette_fights.backend.world.choreography.file import parse_choreography
+from marionette_fights.backend.world.fighters.setting import Setting
+from marionette_fights.backend.world.fighters.state import Roots
 from marionette_fights.backend.world.geometry import axes
 from marionette_fights.backend.world.geometry.rotations import length
 from marionette_fights.backend.world.measures.floating import floating_heights
 from marionette_fights.backend.world.measures.skin import skin_depth, wall_depth
 from marionette_fights.backend.world.measures.slide import slide, sole_speeds
 from marionette_fights.backend.world.measures.surface import Motion
+from marionette_fights.backend.world.overrides.elbow_room import without_cramped_dodges
 from marionette_fights.backend.world.planner.changes import first_affected_step
 from marionette_fights.backend.world.planner.planner import plan
 from marionette_fights.backend.world.report.report import problem_report
@@ -186,3 +189,13 @@ def test_a_tail_over_a_hole_and_under_a_bridge_is_in_no_ground(play):
     under, open_air = (play(built_of(each), frames=[0, 10], fighters=fighters) for each in ([ledge, bridge], [ledge]))
     assert np.allclose(under.bodies[0].scene_points, open_air.bodies[0].scene_points, atol=1e-4)
     assert skin_depth(Motion.of(under, 0), under.terrain).max() < 0.01
+
+
+@pytest.mark.parametrize(("width", "chosen"), [(1.6, "roll"), (18, "roll_left")])
+def test_on_a_narrow_bridge_nobody_dodges_sideways(dynamics, width, chosen):
+    fight = parse_choreography({"frames": [0, 9], "fighters": [chaser()]})
+    cast = dynamics.cast_of(fight)
+    setting = Setting.of(cast, fight, built_of([((-width / 2, -9, -0.2), (width / 2, 9, 0))]))
+    scores = np.array([{"roll_left": 2.0, "roll": 1.0}.get(each.name, 0.0) for each in cast[0].actions])
+    left = without_cramped_dodges(setting, Roots.at(np.zeros((1, 3)), np.zeros(1)), 0, scores)
+    assert cast[0].actions.actions[left.argmax()].name == chosen

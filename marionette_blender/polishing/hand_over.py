@@ -183,7 +183,7 @@ def _stance(take: Take, place: int, leg: int | None, frames: Array) -> Stance:
     is_planted = planted_on(np.floor(steps)) & planted_on(np.ceil(steps))
     is_down = planted_on(np.floor(steps + 0.5)) | planted_on(np.ceil(steps - 0.5))
     toes = motion.scene_points[frames - take.frames[0], take.cast[place].skeleton.toes[leg]]
-    ground = take.terrain.ground(toes, toes[:, 1])
+    ground = take.terrain.on(frames).ground(toes, toes[:, 1])
     for run in runs_of(is_planted):
         if np.isfinite(ground.height[run]).all():
             normals[run] = ground.normal[run].mean(0)

@@ -44,7 +44,7 @@ def _foot_heights(take: Take, place: int, points: Array) -> Array:
     """Metres (T, legs) by which the lowest joint of each foot is further from the ground than at rest."""
     skeleton = take.cast[place].skeleton
     feet = points[:, skeleton.feet]
-    ground = take.terrain.ground(feet, points[:, ROOT, 1, None, None]).height
+    ground = take.step_terrain.ground(feet, points[:, ROOT, 1, None, None]).height
     return (feet[..., 1] - np.nan_to_num(ground) - skeleton.rest[skeleton.feet, 1]).min(2)
 
 

@@ -55,7 +55,8 @@ def note_problems(take: Take, body: int) -> Iterator[Problem]:
             yield Problem(jump.frames, name, "root", "missed_jump", miss, jump.frames[1])
         if (arc := jump_arc(take, body, jump)) and arc[1] < _THROWN_DOWN:
             yield Problem(jump.frames, name, "root", "short_jump", -arc[1])
-        under = np.nan_to_num(take.terrain.ground(roots, roots[:, 1]).height - roots[:, 1])
+        terrain = take.terrain.on(take.frames[rows_of(take, jump.frames)])
+        under = np.nan_to_num(terrain.ground(roots, roots[:, 1]).height - roots[:, 1])
         yield from missed(jump.frames, "root", "blocked_jump", under, _THROUGH)
 
 

@@ -14,7 +14,7 @@ from ..world.planner.changes import first_affected_step, outside_hits
 from ..world.planner.commands import Command, Plan, Replay
 from ..world.planner.locks import Sources
 from ..world.planner.planner import plan
-from ..world.take.recording import recorded_steps
+from ..world.take.recording import recorded_steps, searches_of
 from ..world.take.take import Take
 from ..world.terrain.terrain import Terrain
 from .fetching import kept_fetches
@@ -69,17 +69,17 @@ class Run:
         self._last_snapshot = self.first
         if base and self.first:
             self.origins = base.origins
-            self._history = History(choreography, self.origins)
+            self._history = History(choreography, terrain, self.origins)
             keys = []  # under which a snapshot after each of the kept steps would be found
-            for state in base.state[: self.first]:
-                self._history.add(state)
+            for state, searches in zip(base.state[: self.first], searches_of(base), strict=False):
+                self._history.add(state, searches)
                 keys.append(self._history.key)
             if not self.done:
                 self._rollout = self._from_snapshot(base, keys) or self._from_rows(base)
         else:
             self._rollout = Rollout(dynamics, choreography, terrain, self.plan)
             self.origins = self._rollout.origins
-            self._history = History(choreography, self.origins)
+            self._history = History(choreography, terrain, self.origins)
 
     @property
     def step(self) -> int:
@@ -94,7 +94,7 @@ class Run:
         """Play one step, or all that lead up to a hit. `before_step` is called for each, and may raise to cancel."""
         self._rollout, rows = self._play(self._rollout, self.step, before_step)
         for row in rows:
-            self._history.add(row.state)
+            self._history.add(row.state, row.searches)
         self.rows += rows
         spacing = max(_SNAPSHOT_STEPS, math.ceil(self.choreography.steps / _SNAPSHOTS_PER_RUN))
         if self._snapshots and self.step >= self._last_snapshot + spacing:

@@ -32,15 +32,20 @@ class Snapshots:
 
 
 class History:
-    """A digest of a fight so far."""
+    """A digest of a fight so far.
 
-    def __init__(self, choreography: Choreography, origins: Array) -> None:
+    In two sets, fighters may move alike for a while on other routes, or on another mover. So those count too.
+    """
+
+    def __init__(self, choreography: Choreography, terrain: Terrain, origins: Array) -> None:
         bodies = [(each.body, each.scale, each.outfit.to_json()) for each in choreography.roster]
         fighters = choreography.teams, bodies, bool(choreography.props)  # with props they have more actions
-        self._digest = hashlib.sha256(repr((choreography.rules, fighters)).encode() + origins.tobytes())
+        movers = [each.shape.digest for each in terrain.movers]
+        self._digest = hashlib.sha256(repr((choreography.rules, fighters, movers)).encode() + origins.tobytes())
 
-    def add(self, state: Array) -> None:
-        self._digest.update(state.tobytes())
+    def add(self, state: Array, searches: Array) -> None:
+        """Add one step's rows."""
+        self._digest.update(state.tobytes() + searches.tobytes())
 
     @property
     def key(self) -> bytes:

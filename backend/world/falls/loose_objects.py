@@ -298,9 +298,7 @@ class LooseObject:
         """Move each ball's obstacle plane to the nearest of some boxes, if that is nearer."""
         places, turns = self._data.mocap_pos[_OBSTACLE_PLANES], self._data.mocap_quat[_OBSTACLE_PLANES]
         centres = carried_by(self.place[None], self._solid.ball_centres)[0]
-        distances, normals = boxes.distances(centres)
-        nearest = distances.argmin(0), np.arange(len(centres))
-        distances, normals = distances[nearest], normals[nearest]
+        distances, normals = boxes.distances_to_nearest(centres)
         distances = np.maximum(distances, self._solid.figure.balls["radii"].min(1) - _DEEPEST_IN_BOX)
         is_nearer = distances < length(centres - places)[:, 0]
         places[is_nearer] = (centres - distances[:, None] * normals)[is_nearer]

@@ -332,7 +332,7 @@ class Ways(_Record):
     has_open_way: Array  # to its goal, when it last looked
     sidestep: Array  # (N, 3) the level direction out of the path of a mover that bears down on it, or 0
     searches: Array  # (N, SEARCH_SIZE) of this step
-    ducked: Array  # (N, 2) metres by which its hips were down under a roof, on the last two steps
+    ducked: Array  # (N, 2) metres by which its head was down under a roof, on the last two steps
     hips_height: Array  # over its root, on the last step
     climbing: Array  # from 0 to 1, how far it walks as on stairs
 

@@ -32,7 +32,7 @@ class Box(NamedTuple):
 
     @classmethod
     def stacked(cls, boxes: Sequence["Box"]) -> "Box":
-        """Several of any sizes, for their `distances` alone."""
+        """Several of any sizes, for their distances alone."""
         centres, turns, halves = map(np.array, zip(*boxes, strict=True))
         return cls(centres, turns, halves[:, None])
 
@@ -49,6 +49,25 @@ class Box(NamedTuple):
         deepest = beyond.max(-1, keepdims=True)
         normals = np.where(deepest > 0, outside, beyond == deepest) * np.where(own < 0, -1.0, 1.0)
         return (length(outside) + np.minimum(deepest, 0.0))[..., 0], rotate(turn, unit(normals))
+
+    def gaps(self, points: Array) -> Array:
+        """The metres of `distances` without the normals, which is several times as quick."""
+        x, y, z = (points[:, axis] - self.centre[..., axis, None] for axis in range(3))
+        squared: Array = np.zeros(x.shape)
+        deepest: Array = np.full(x.shape, -np.inf)
+        for axis in range(3):
+            per_x, per_y, per_z = (self.turn[..., row, axis, None] for row in range(3))
+            beyond = np.abs(per_x * x + per_y * y + per_z * z) - self.half[..., axis]
+            squared = squared + np.maximum(beyond, 0.0) ** 2
+            deepest = np.maximum(deepest, beyond)
+        return np.sqrt(squared) + np.minimum(deepest, 0.0)
+
+    def distances_to_nearest(self, points: Array) -> tuple[Array, Array]:
+        """Of `stacked` boxes: the metres (K,) from each of the `points` (K, 3) to the nearest, and its normal."""
+        nearest = self.gaps(points).argmin(0)
+        boxes = Box(self.centre[nearest], self.turn[nearest], self.half[nearest])
+        distances, normals = boxes.distances(points[:, None])
+        return distances[:, 0], normals[:, 0]
 
 
 class Build(Enum):

@@ -16,7 +16,8 @@ from ..terrain.terrain import STEP_UP, Terrain
 
 _CROUCHING_STEPS = 5  # before a take-off, from which the jump is decided
 _LANDING_STEPS = 3  # after it has landed, for which it still has the fighter
-_FLIGHT_STEPS = np.arange(7, 31)  # that are tried, shortest first
+_SHORTEST_FLIGHT = 7  # steps
+_LONGEST_FLIGHT = 30  # steps at scale 1. A larger body jumps higher, and so for longer
 _SHARES = np.linspace(0, 1, 25)[1:-1]  # of a jump, at which the ground under it is looked at
 # In leg lengths:
 _EARLY = 0.3  # before the brink, from which it takes off for something that is higher
@@ -37,9 +38,11 @@ def leap_ahead(terrain: Terrain, body: Body, ends: Array, metres_left: float, sp
     take_off = brink - early * way
     lowest = _tops(terrain, body, take_off, landing) - _TUCKED * body.skeleton.leg_length
     line = take_off[1] + _SHARES * (landing[1] - take_off[1])
-    arcs = line + GRAVITY * _FLIGHT_STEPS[:, None] ** 2 * _SHARES * (1 - _SHARES) / 2
+    longest = math.ceil(_LONGEST_FLIGHT * math.sqrt(max(body.scale, 1.0)))
+    flights = np.arange(_SHORTEST_FLIGHT, longest + 1)
+    arcs = line + GRAVITY * flights[:, None] ** 2 * _SHARES * (1 - _SHARES) / 2
     clears = (arcs >= lowest).all(1) & (arcs[:, 0] > take_off[1])
-    steps = _FLIGHT_STEPS[clears.argmax() if clears.any() else -1]
+    steps = flights[clears.argmax() if clears.any() else -1]
     return Leap(tuple(landing.tolist()), -_CROUCHING_STEPS, float(steps))
 
 
@@ -54,7 +57,7 @@ def _tops(terrain: Terrain, body: Body, start: Array, end: Array) -> Array:
     return tops
 
 
-def is_over(leap: Leap) -> bool:
+def has_ended(leap: Leap) -> bool:
     return leap.age >= leap.steps + _LANDING_STEPS
 
 

@@ -27,11 +27,13 @@ _LEAST_STRAYED = 0.5  # metres
 _OFF_ROUTE = 5  # cells by which a fighter may be pushed off its route
 _SAME_FLOOR = 0.7  # of its height, within which it can fight someone who is higher or lower
 _CHEST = 0.7  # of its height
+_SHIN = 0.3  # metres over a place, from which a floor above it is looked for
 _TURNING = 0.4 * GRAVITY  # the acceleration that it takes a corner with
 _BRAKING = 0.35 * GRAVITY
 _BEND_CELLS = 2.0  # over which a route's bends and slopes are averaged
 _STAIRS = 0.4  # the slope of stairs from which it climbs at its slowest
-_FLIGHT_POINTS = 7  # of a route, over which that slope is taken
+_STAIR_POINTS = 7  # of a route, over which that slope is taken
+_RUN_UP_POINTS = 5  # of a route, either side of a take-off, that are run at the speed of the jump
 _SLOPE_SHARE = 0.35  # of a smooth slope, that counts like that
 # Metres a step, for a leg of a metre:
 _CLIMBING_SPEED = 0.043
@@ -44,7 +46,7 @@ _JUMPING_SPEED = 0.11
 _search = compiled(cheapest_way)
 
 
-class Errand(NamedTuple):
+class Destination(NamedTuple):
     """Where a fighter is going, in the world."""
 
     goal: Array
@@ -62,31 +64,39 @@ def into_mover(terrain: Terrain, mover: int, points: Array) -> Array:
     return points if mover == STILL else out_of_world(terrain.movers[mover].placings(terrain.frames), points)
 
 
-def journey_for(setting: Setting, fighters: Fighters, index: int, errand: Errand, must_look: bool) -> Journey | None:
+def journey_for(
+    setting: Setting, fighters: Fighters, index: int, destination: Destination, must_look: bool
+) -> Journey | None:
     """The fighter's journey on this step, or None if it can go straight. Unless it `must_look`, nothing is decided.
 
     Routes lie on one part of the set. Between two parts that move apart, it goes straight.
     """
     mover, last = int(fighters.roots.mover[index]), fighters.ways.journey[index]
     ground = setting.terrain.still if mover == STILL else setting.terrain.movers[mover].shape
-    if mover != errand.mover or ground.is_open_country:
+    if mover != destination.mover or ground.is_open_country:
         return None
     last = last if last and last.mover == mover else None
     if not must_look:
         return last
     body, search = setting.bodies[index], fighters.ways.searches[index]
     walker = walker_of(body)
-    root, goal = into_mover(setting.terrain, mover, np.array([fighters.roots.place[index], errand.goal]))
+    root, goal = into_mover(setting.terrain, mover, np.array([fighters.roots.place[index], destination.goal]))
     direct = math.hypot(*(goal - root)[::2])
     if direct > LONGEST_ROUTE * walker.cell:
         return None
     search[searches.START], search[searches.GOAL] = root[::2], goal[::2]
     search[searches.SEARCHED] = direct + 4 * wall_margin(body)
-    fighters.ways.has_open_way[index] = _is_open(ground, body, root, goal, errand.within, is_under_way=last is not None)
+    fighters.ways.has_open_way[index] = _is_open(
+        ground, body, root, goal, destination.within, is_under_way=last is not None
+    )
     if fighters.ways.has_open_way[index]:
         return None
-    if last is None or _is_out_of_date(last, walker, root, goal):
-        route = find_route(ground, walker, root, goal, errand.may_jump, _search)
+    if (
+        last is None
+        or _is_out_of_date(last, walker, root, goal)
+        or (_has_jump_ahead(last) and not destination.may_jump)
+    ):
+        route = find_route(ground, walker, root, goal, destination.may_jump, _search)
         search[searches.SEARCHED] = route.searched
         last = Journey(route, goal, mover, _speeds_along(ground, route, body))
     return last
@@ -115,10 +125,11 @@ def _is_open(terrain: Terrain, body: Body, root: Array, goal: Array, within: flo
 def _is_under_no_floor(terrain: Terrain, one: Array, other: Array) -> bool:
     """Whether the lower of two places is not under the floor of the higher."""
     lower, higher = sorted((one, other), key=lambda each: each[1])
-    return bool(terrain.headroom(lower + 0.3 * UP) > higher[1] - lower[1])
+    return bool(terrain.headroom(lower + _SHIN * UP) > higher[1] - lower[1])
 
 
 def _is_out_of_date(journey: Journey, walker: Walker, root: Array, goal: Array) -> bool:
+    """Whether the goal has left the end of a route, or the fighter has been pushed off it."""
     route = journey.route
     left = route.distances[-1] - journey.metres
     has_strayed = math.dist(goal, journey.goal) > max(_STRAYED * left, _LEAST_STRAYED)
@@ -127,6 +138,12 @@ def _is_out_of_date(journey: Journey, walker: Walker, root: Array, goal: Array) 
     if not route.arrives and left < walker.radius:  # it has come as near as it can, and may have stepped about since
         return has_strayed or route.is_escape
     return has_strayed or is_off_route
+
+
+def _has_jump_ahead(journey: Journey) -> bool:
+    """Whether it has still to land from a jump of its route."""
+    route = journey.route
+    return bool((route.distances[1:][route.is_take_off[:-1]] > journey.metres).any())
 
 
 def _speeds_along(terrain: Terrain, route: Route, body: Body) -> Array:
@@ -138,8 +155,8 @@ def _speeds_along(terrain: Terrain, route: Route, body: Body) -> Array:
     lengths = np.maximum(length(ways * LEVEL)[:, 0], walker_of(body).cell / 2)
     bends = np.abs(wrap(np.diff(bearing(ways), prepend=bearing(ways[:1])))) / lengths
     on_foot = ledge_rises(terrain, route.points) * ~route.is_take_off[:-1]
-    stairs = np.convolve(on_foot, np.ones(_FLIGHT_POINTS), "full")[_FLIGHT_POINTS // 2 :][: len(on_foot)]
-    stairs /= _FLIGHT_POINTS * walker_of(body).cell
+    stairs = np.convolve(on_foot, np.ones(_STAIR_POINTS), "full")[_STAIR_POINTS // 2 :][: len(on_foot)]
+    stairs /= _STAIR_POINTS * walker_of(body).cell
     steepness = np.maximum(stairs, _SLOPE_SHARE * np.abs(ways[:, 1]) / lengths)
     room = (route.clearances[1:] - RADIUS_CELLS) / (COMFORT_CELLS - RADIUS_CELLS)
     limits = [
@@ -149,7 +166,7 @@ def _speeds_along(terrain: Terrain, route: Route, body: Body) -> Array:
         np.where(route.must_duck[1:], size * _DUCKING_SPEED, np.inf),
     ]
     speeds = np.r_[np.min(limits, axis=0), size * _SQUEEZING_SPEED if route.arrives else 0.0]
-    is_by_jump = np.convolve(route.is_take_off, np.ones(11))[5:-5] > 0
+    is_by_jump = np.convolve(route.is_take_off, np.ones(2 * _RUN_UP_POINTS + 1))[_RUN_UP_POINTS:-_RUN_UP_POINTS] > 0
     speeds[is_by_jump] = size * _JUMPING_SPEED
     # The most speed from which it can brake to every later one:
     later = speeds**2 + 2 * _BRAKING * route.distances

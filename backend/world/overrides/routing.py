@@ -16,8 +16,8 @@ from ..planner.step_notes import NO_NOTES
 from ..routes import searches
 from ..routes.walker import walker_of
 from ..state import GRAVITY, STEP_RATE
-from .hurdling import is_over, leap_ahead, with_leap
-from .journeys import LOOKING_STEPS, Errand, into_mover, journey_for, out_of_mover
+from .hurdling import has_ended, leap_ahead, with_leap
+from .journeys import LOOKING_STEPS, Destination, into_mover, journey_for, out_of_mover
 from .steering import RootOverride, steer
 
 _ROUTED_ROLES = ("idle", "travel")
@@ -28,6 +28,7 @@ _HURRIED_ACCELERATION = 1.5 * GRAVITY  # of one that must arrive on time
 _LEAD_CELLS = 2.5  # ahead on the route, at which a fighter aims, at least
 _LEAD_STEPS = 4  # and at speed
 _PROGRESS_CELLS = 12  # ahead of where it was, within which its place on the route is looked for
+_PROGRESS_SAMPLES = 3 * _PROGRESS_CELLS + 1
 _TURN_SHARE = 0.45  # of what is left of a turn, that it would like to make in a step
 _TURN_RESPONSE = 0.55  # of the way from its last turn to that
 _SQUARING_UP = 1.5  # leg lengths before it arrives, from which it turns to its opponent
@@ -43,7 +44,7 @@ def with_route_leap(setting: Setting, fighters: Fighters, index: int, command: C
         return command
     leap = journey.leap._replace(age=journey.leap.age + 1)
     is_free = _is_free(fighters, index, command) or (leap.age > 1 and not command.replay)
-    if is_over(leap) or not is_free:
+    if has_ended(leap) or not is_free:
         fighters.ways.journey[index] = journey._replace(leap=None)
         return command
     fighters.ways.journey[index] = journey._replace(leap=leap)
@@ -62,9 +63,9 @@ def routed(setting: Setting, fighters: Fighters, index: int, command: Command, s
     if ways.sidestep[index].any() and _is_free(fighters, index, command):
         return _stepping_aside(setting.bodies[index], fighters, index)
     if journey is None or journey.leap is None:
-        errand = _errand_of(setting, fighters, index, command)
+        destination = _destination_of(setting, fighters, index, command)
         must_look = step % LOOKING_STEPS == 0 and not fighters.air.flight[index]
-        journey = errand and journey_for(setting, fighters, index, errand, must_look)
+        journey = journey_for(setting, fighters, index, destination, must_look) if destination else None
     if journey is None:
         ways.journey[index] = None
         return None
@@ -77,9 +78,10 @@ def routed(setting: Setting, fighters: Fighters, index: int, command: Command, s
         ways.searches[index, searches.SHORT_BY] = math.dist(journey.route.points[-1], journey.goal)
         if left < walker_of(setting.bodies[index]).radius:
             return None
-    override = (_in_time if command.goal and not journey.leap else _at_a_run)(
-        setting, fighters, index, command, journey
-    )
+    if command.goal and not journey.leap:
+        override = _in_time(setting, fighters, index, command, journey)
+    else:
+        override = _at_a_run(setting, fighters, index, journey)
     roots.is_routed[index] = override.place is not None
     return override
 
@@ -94,13 +96,15 @@ def _stepping_aside(body: Body, fighters: Fighters, index: int) -> RootOverride:
 
 
 def _is_free(fighters: Fighters, index: int, command: Command) -> bool:
+    """Whether no key and no action of its own has a claim on a fighter's root."""
     cue, now = command.action, fighters.actions.playing[index]
     is_keyed = cue.start or cue.held or cue.loop or command.replay or command.goal or command.deadline
     is_ready = now.action.role in _ROUTED_ROLES or (now.finished and now.action.role != "fall")
     return is_ready and not (is_keyed or command.has_fixed_heading) and command.notes == NO_NOTES
 
 
-def _errand_of(setting: Setting, fighters: Fighters, index: int, command: Command) -> Errand | None:
+def _destination_of(setting: Setting, fighters: Fighters, index: int, command: Command) -> Destination | None:
+    """Where a key sends a fighter or else, if it is free and seeks a fight, its target. None if neither holds."""
     roots, goal, target = fighters.roots, command.goal, fighters.attention.target[index]
     if isinstance(goal, Goal):
         is_keyed = goal.exact or command.deadline  # and not a tactic's, which only gives a direction
@@ -109,16 +113,16 @@ def _errand_of(setting: Setting, fighters: Fighters, index: int, command: Comman
         place = np.array([goal.at[0], roots.place[index, 1] if goal.floor is None else goal.floor, goal.at[1]])
         ground = setting.terrain.ground(place, place[1])
         place[1] = ground.height
-        return None if math.isnan(place[1]) else Errand(place, int(ground.mover), 0.0, may_jump=False)
+        return None if math.isnan(place[1]) else Destination(place, int(ground.mover), 0.0, may_jump=False)
     if target == NOBODY:
         return None
     place, mover = roots.place[target], int(roots.mover[target])
     if isinstance(goal, Approach):
-        return Errand(place, mover, goal.standoff, may_jump=False)
+        return Destination(place, mover, goal.standoff, may_jump=False)
     has_no_quarrel = fighters.actions.playing[target].action.role == "death" or not command.manner.aggression
     if has_no_quarrel or not _is_free(fighters, index, command):
         return None
-    return Errand(place, mover, _striking_distance(setting.bodies[index], setting.bodies[target]), may_jump=True)
+    return Destination(place, mover, _striking_distance(setting.bodies[index], setting.bodies[target]), may_jump=True)
 
 
 def _striking_distance(body: Body, target: Body) -> float:
@@ -130,7 +134,7 @@ def _striking_distance(body: Body, target: Body) -> float:
 def _advanced(setting: Setting, root: Array, index: int, journey: Journey) -> Journey:
     """The journey with the fighter's place on it, which never goes back."""
     route, cell = journey.route, walker_of(setting.bodies[index]).cell
-    ahead = np.minimum(journey.metres + np.linspace(0, _PROGRESS_CELLS * cell, 37), route.distances[-1])
+    ahead = np.minimum(journey.metres + np.linspace(0, _PROGRESS_CELLS * cell, _PROGRESS_SAMPLES), route.distances[-1])
     places = np.column_stack([np.interp(ahead, route.distances, axis) for axis in route.points.T])
     nearest = length((places - into_mover(setting.terrain, journey.mover, root)) * LEVEL).argmin()
     return journey._replace(metres=float(ahead[nearest]))
@@ -145,7 +149,7 @@ def _way_ahead(setting: Setting, fighters: Fighters, index: int, journey: Journe
     return unit((aim - roots.place[index]) * LEVEL)
 
 
-def _at_a_run(setting: Setting, fighters: Fighters, index: int, _command: Command, journey: Journey) -> RootOverride:
+def _at_a_run(setting: Setting, fighters: Fighters, index: int, journey: Journey) -> RootOverride:
     """For a free fighter: as fast as the route allows, once it faces that way."""
     body, roots, route = setting.bodies[index], fighters.roots, journey.route
     root = roots.place[index]

@@ -28,7 +28,7 @@ _UPRIGHT = 1e-4  # metres
 
 
 def duck(setting: Setting, roots: Roots, ways: Ways, index: int) -> float:
-    """Metres by which a fighter's head must be down on this step. It notes them in `ways`."""
+    """Return the metres by which a fighter's head must be down on this step, and note them in `ways`."""
     skeleton = setting.skeletons[index]
     if not setting.terrain.ceilings or skeleton.is_long or not setting.rules.walls:
         return 0.0

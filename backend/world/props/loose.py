@@ -105,7 +105,7 @@ class Loose:
         centre = self.track[row, PLACE]
         if math.dist(centre, other.track[row, PLACE]) > reach + other._reach + _LEANING:
             return False
-        return bool(other.box_on(row).distances(centre[None])[0][0] < reach + _LEANING)
+        return bool(other.box_on(row).gaps(centre[None])[0] < reach + _LEANING)
 
     def _stirred(self, row: int) -> LooseObject:
         if self._object is None:
@@ -145,7 +145,7 @@ class Loose:
         points = np.vstack([own.placed(solid.ball_centres), _nearest_on(own, now.placed(CORNERS * now.half))])
         gaps, normals = now.distances(points)
         margin = _LEANING + _BALL_RADIUS
-        if min(gaps.min(), was.distances(points)[0].min()) > margin:
+        if min(gaps.min(), was.gaps(points).min()) > margin:
             return
         nearest = gaps.argmin()
         earlier = was.placed(rotate(transposed(now.turn), points[nearest] - now.centre)[None])[0]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..terrain.rims import STEEPEST_FLOOR
-from ..terrain.terrain import Terrain
+from ..terrain.terrain import STEP_UP, Terrain
 from .solids import Solids, keys_of, wall_spans
 from .walker import COMFORT_CELLS, Walker
 
@@ -33,7 +33,10 @@ class Footings:
         keys = keys_of(cells, heights - _UNDERSIDE * is_ceiling)
         order = np.argsort(keys, kind="stable")
         is_uncovered = np.diff(keys[order], append=np.inf) > walker.step
-        floors = order[is_uncovered & ~is_ceiling[order]]
+        is_floor = ~is_ceiling[order]
+        # Any body is put on a floor that is within STEP_UP above it, so even a small one cannot pass under a table.
+        is_topmost = np.diff(keys[order[is_floor]], append=np.inf) > STEP_UP
+        floors = order[is_floor][is_uncovered[is_floor] & is_topmost]
         headrooms = self.solids.room_over(cells[floors], heights[floors] + walker.step) - heights[floors]
         floors, self.headrooms = floors[headrooms >= walker.ducked], headrooms[headrooms >= walker.ducked]
         self.cells = cells[floors]

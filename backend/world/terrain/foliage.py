@@ -16,9 +16,9 @@ _ONE_SIDED = 0.6  # of its area, that a sheet's normals add up to. Those of a bo
 _THINNEST_SOLID = 1e-3  # metres
 
 
-def welded(vertices: Array, triangles: Array) -> Array:
-    """The triangles (N, 3), with one number for all vertices that lie at the same place."""
-    cells = np.round(vertices / _WELD).astype(np.int64).view(np.uint64)
+def welded(vertices: Array, triangles: Array, within: float = _WELD) -> Array:
+    """The triangles (N, 3), with one number for all vertices that lie at one place, to about `within` metres."""
+    cells = np.round(vertices / within).astype(np.int64).view(np.uint64)
     mixed = cells * _MIX
     hashes = (mixed ^ (mixed >> np.uint64(29))).sum(1)
     return np.unique(hashes, return_inverse=True)[1][triangles]

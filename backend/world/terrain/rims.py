@@ -9,7 +9,8 @@ from .surfaces import Facets, face_normals
 
 STEEPEST_FLOOR = 0.64  # the least rise of a floor's normal, which is that of a slope of 50 degrees
 WIDEST_GAP = 0.09  # metres: a little less than a foot's width
-_GAPS = np.array([1e-5, 0.012, 0.03, 0.06, WIDEST_GAP])  # metres beyond a rim, at which floor is looked for
+NARROWEST_GAP = 1e-5
+_GAPS = np.array([NARROWEST_GAP, 0.012, 0.03, 0.06, WIDEST_GAP])  # metres beyond a rim, at which floor is looked for
 _SAME_FLOOR = 0.04  # metres of height between the two sides of a gap
 _LONGEST_BRIDGE = 0.3  # metres along a rim
 _MOST_BRIDGES = 300_000  # beyond which they get longer instead

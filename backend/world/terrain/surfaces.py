@@ -11,6 +11,7 @@ from ..geometry.rotations import cross, length, unit
 from .columns import Columns, bounds
 
 NOTHING_TO_STAND_ON = "the terrain has only vertical faces, so nothing to stand on; check which axis is up"
+_LEAST_RISE = 1e-6  # of the normal of a face that is not upright
 _MIX = np.random.default_rng(0).integers(1, 2**63, 9, np.uint64) | np.uint64(1)
 _QUAD = np.array([[[0, 0], [1, 0], [0, 1]], [[0, 1], [1, 0], [1, 1]]])  # a cell's two triangles, as (row, column)
 FacetArrays = tuple[Array, Array, Array, Array, Array, tuple[float, ...]]
@@ -31,7 +32,7 @@ class Facets:
 
     def __init__(self, corners: Array) -> None:
         normals = face_normals(corners)
-        level = np.abs(normals[:, 1]) > 1e-6 * length(normals)[:, 0]
+        level = can_be_crossed(normals)
         if not level.any():
             raise TerrainError(NOTHING_TO_STAND_ON)
         corners, normals = (corners, normals) if level.all() else (corners[level], normals[level])
@@ -147,6 +148,11 @@ def hashes_of(corners: Array) -> Array:
 def face_normals(corners: Array) -> Array:
     """Twice as long as each triangle is large."""
     return cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+
+def can_be_crossed(normals: Array) -> Array:
+    """Whether a vertical line can cross each face (N,). It cannot cross one that only rounding has tilted."""
+    return np.abs(normals[:, 1]) > _LEAST_RISE * length(normals)[:, 0]
 
 
 def outside(corners: Array, areas: Array) -> float:

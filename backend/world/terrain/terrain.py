@@ -126,7 +126,7 @@ class Terrain:
 
     @cached_property
     def frames(self) -> Array:
-        """That queries are for."""
+        """The scene frames that queries are for."""
         return np.array(float(min((mover.first_frame for mover in self.movers), default=0)))
 
     @property
@@ -137,7 +137,7 @@ class Terrain:
     @cached_property
     def _without_movers(self) -> "Terrain":
         still = replace(self, movers=())
-        vars(still)["underfoot"] = replace(self.underfoot)  # the same arrays, but not the same floor
+        vars(still)["underfoot"] = replace(self.underfoot)  # a twin, since the solver keeps a floor for each
         return still
 
     def frozen(self) -> "Terrain":
@@ -349,13 +349,14 @@ class Terrain:
         return self._crossings_by_mover(points)[0]
 
     def _crossings_by_mover(self, points: Array) -> tuple[Crossings, Array]:
-        """With the number of the mover that each is on."""
+        """The crossings, and the number of the mover that each is on."""
         flat = points.reshape(-1, 3)
         found = [_together([surface.crossings(flat) for surface in self._surfaces])]
         found += [mover.crossings(flat, frames_for(self.frames, points.shape[:-1]).ravel()) for mover in self.movers]
         return _together(found), np.arange(STILL, len(self.movers)).repeat([len(each.owner) for each in found])
 
     def _shut_in(self, point: Array, floor: float, ceilings_above: Array) -> bool:
+        """Whether a floor is inside a solid: there are only tops above it, and walls all round it."""
         if not len(ceilings_above) or ceilings_above.any():
             return False
         eye = np.array([point[0], floor + 0.5, point[2]])

@@ -9,8 +9,8 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import length
 from .columns import bounds
 from .foliage import is_foliage, welded
-from .rims import STEEPEST_FLOOR, bridges, fences, rims_of
-from .surfaces import Facets, face_normals, outside
+from .rims import NARROWEST_GAP, STEEPEST_FLOOR, bridges, fences, rims_of
+from .surfaces import Facets, can_be_crossed, face_normals, outside
 
 _NO_FACES = np.zeros((0, 3, 3))
 
@@ -28,32 +28,33 @@ class Underfoot:
     corners: Array  # (N, 3, 3) of all that is solid
     facets: Facets | None  # None if no vertical line crosses any
     fences: Array  # (K, 3, 3) that stop a root, and nothing else
-    is_open_country: bool  # it is one rectangle of ground, all of which can be walked on
+    is_open_country: bool  # no route is needed on it: it is one rectangle of gentle ground, or it has no floor
 
 
 def underfoot(vertices: Array, triangles: Array, uses: Array) -> Underfoot:
-    """`uses` has a Use for each triangle."""
+    """Return a mesh as a foot meets it. `uses` has a Use for each triangle."""
     corners = vertices.astype(float, copy=False)[triangles]
     normals = face_normals(corners)
-    if not np.abs(normals[:, 1]).any():
-        return Underfoot(corners, None, _NO_FACES, is_open_country=not len(corners))
+    if not can_be_crossed(normals).any():
+        return Underfoot(corners, None, _NO_FACES, is_open_country=True)
     is_obstacle = uses == Use.OBSTACLE
     if _covers_its_box_once(corners, normals) and not is_obstacle.any():
         is_gentle = np.abs(normals[:, 1]) > STEEPEST_FLOOR * length(normals)[:, 0]
         return Underfoot(corners, Facets(corners), _NO_FACES, bool(is_gentle.all()))
 
+    seamed = welded(vertices, triangles, NARROWEST_GAP)  # a crack that the coarser weld closes still needs its bridge
     triangles = welded(vertices, triangles)
     is_solid = ~(is_foliage(corners, triangles) & (uses == Use.UNMARKED))
-    if np.abs(normals[is_solid, 1]).any():  # otherwise the scraps are all that there is to stand on
-        corners, triangles, normals, is_obstacle = (
-            each[is_solid] for each in (corners, triangles, normals, is_obstacle)
+    if can_be_crossed(normals[is_solid]).any():  # otherwise the scraps are all that there is to stand on
+        corners, triangles, seamed, normals, is_obstacle = (
+            each[is_solid] for each in (corners, triangles, seamed, normals, is_obstacle)
         )
     outwards = int(outside(corners, normals[:, 1]))
     corners = corners[:, ::outwards]
     triangles = triangles[:, ::outwards]
 
     facets = Facets(corners)
-    added = bridges(rims_of(corners, triangles), facets)
+    added = bridges(rims_of(corners, seamed[:, ::outwards]), facets)
     fenced = fences(rims_of(corners[is_obstacle], triangles[is_obstacle]))
     if not len(added):
         return Underfoot(corners, facets, fenced, is_open_country=False)

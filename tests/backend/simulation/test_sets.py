@@ -20,9 +20,11 @@ from marionette_fights.backend.world.measures.skin import skin_depth, wall_depth
 from marionette_fights.backend.world.measures.slide import slide, sole_speeds
 from marionette_fights.backend.world.measures.surface import Motion
 from marionette_fights.backend.world.overrides.elbow_room import without_cramped_dodges
+from marionette_fights.backend.world.overrides.hurdling import leap_ahead
 from marionette_fights.backend.world.planner.changes import first_affected_step
 from marionette_fights.backend.world.planner.planner import plan
 from marionette_fights.backend.world.report.report import problem_report
+from marionette_fights.backend.world.state import GRAVITY
 from marionette_fights.backend.world.take.take import Take
 from marionette_fights.backend.world.terrain.blocks import built_of, stairs
 from marionette_fights.backend.world.terrain.movers import Mover
@@ -79,6 +81,18 @@ def test_it_jumps_where_it_must(play, box, start):
     motion = Motion.of(take, 0)
     assert has_arrived(take) and skin_depth(motion, take.terrain).max() < 0.05
     assert not floating_heights(motion, take.terrain).any()
+
+
+def test_a_giant_stays_in_the_air_for_long_enough_to_clear_its_fence(dynamics):
+    (giant,) = dynamics.cast_of(parse_choreography({"frames": [0, 9], "fighters": [chaser(scale=4)]}))
+    terrain, ends = built_of([FLOOR, ((-9, -0.1, 0), (9, 0.1, 3))]), axes.to_state([(0, -1.5, 0), (0, 1.5, 0)])
+    assert 3 < GRAVITY * leap_ahead(terrain, giant, ends, 0.0, 0.2).steps ** 2 / 8 < 4
+
+
+def test_an_approach_to_a_hit_goes_round_the_fence_that_a_free_fighter_meant_to_jump(play):
+    fence, hit = built_of([FLOOR, ((-9, -0.02, 0), (4.5, 0.02, 0.8))]), {"frame": 92, "by": "A", "action": "slash"}
+    take = play(fence, frames=[0, 95], fighters=[chaser(), WAITING], hits=[hit])
+    assert problem_report(take).hits[0].landed and roots(take)[:, 0].max() > 4.5
 
 
 def test_it_ducks_under_a_beam(play):
@@ -153,6 +167,27 @@ def test_a_moved_rock_matters_from_when_a_route_minds_it(dynamics):
     assert 40 <= first_affected_step(base, fight, base.cast, by_the_door, planned) <= 45
     partial = simulate(dynamics, fight, by_the_door, base=base, snapshots=snapshots)
     assert np.array_equal(partial.state, simulate(dynamics, fight, by_the_door).state)
+
+
+@pytest.mark.parametrize("other", ["door", "deck"])
+def test_an_edit_takes_no_snapshot_from_another_set_in_which_the_fight_began_alike(dynamics, other):
+    def with_door(x):
+        corridor = [((-9, -6.2, 0), (-0.5, -2, 3)), ((0.5, -6.2, 0), (9, -2, 3))]
+        wall = [((-9, -0.1, 0), (x, 0.1, 3)), ((x + 1, -0.1, 0), (9, 0.1, 3))]
+        return [((-9, -19, -0.2), (9, 9, 0)), *corridor, *wall]
+
+    def fight(*actions):
+        fighters = [chaser(at=(0, -9)), {**WAITING, "actions": [*IDLE, *actions]}]
+        return parse_choreography({"frames": [0, 45], "fighters": fighters})
+
+    terrain, snapshots = built_of(with_door(2)), Snapshots()
+    deck = replace(terrain.flat(), movers=sliding(with_door(2), 1, (0, 0, 0)))
+    base = simulate(dynamics, fight(), terrain, snapshots=snapshots)
+    alike = simulate(dynamics, fight(), deck if other == "deck" else built_of(with_door(-3)), snapshots=snapshots)
+    assert np.array_equal(base.state[:15], alike.state[:15])
+    edited = fight({"frame": 20, "action": "slash"})
+    partial = simulate(dynamics, edited, terrain, base=base, snapshots=snapshots)
+    assert np.array_equal(partial.state, simulate(dynamics, edited, terrain).state)
 
 
 def test_a_rolling_deck_carries_the_living_and_the_dead(dynamics):

@@ -18,3 +18,14 @@ def test_a_mug_is_held_by_its_middle_a_staff_near_an_end_and_a_tray_by_a_long_ed
     assert grips_of((0.08, 0.12, 0.08)).tolist() == [[0, 0, 0]]
     assert grips_of((0.05, 0.05, 1.0)) == pytest.approx(np.array([[0, 0, 0.3], [0, 0, -0.3]]))
     assert len(grips_of((0.4, 0.02, 0.3))) == 8 and grips_of((0.4, 0.02, 0.3))[:, 1].all()
+
+
+def test_the_nearest_of_several_boxes_is_found_from_their_gaps():
+    random = np.random.default_rng(0)
+    boxes = Box.stacked([Box.at(random.normal(size=7), random.uniform(0.5, 2, 3)) for _ in range(5)])
+    points = random.normal(size=(60, 3))
+    distances, normals = boxes.distances(points)
+    nearest = distances.argmin(0), np.arange(60)
+    assert np.array_equal(boxes.gaps(points), distances) and distances.min() < 0
+    found, found_normals = boxes.distances_to_nearest(points)
+    assert np.array_equal(found, distances[nearest]) and np.array_equal(found_normals, normals[nearest])

@@ -82,6 +82,13 @@ def test_a_beam_is_ducked_under(man, room, ducks, arrives):
     assert (found.must_duck.any(), found.arrives) == (ducks, arrives)
 
 
+@pytest.mark.parametrize(("top", "goes_under"), [(0.75, False), (1.1, True)])
+def test_a_small_fighter_goes_round_a_table_that_it_would_be_put_on(man, top, goes_under):
+    small = man._replace(height=0.43, ducked=0.3, step=0.15, climb=0.2)
+    found = route(small, built_of([FLOOR, ((5, -7, top - 0.05), (7, -5, top))]))
+    assert found.arrives and (np.abs(found.points[:, 0] - 6).max() < 1) == goes_under
+
+
 def test_the_gallery_is_reached_by_the_stairs_and_left_by_a_drop(man):
     inn, below, above = tavern(), (1, 0, 0), (1, 3.5, 2.8)
     up, down = route(man, inn, below, above), route(man, inn, above, below)

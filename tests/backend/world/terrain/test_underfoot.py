@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from marionette_fights.backend.errors import TerrainError
@@ -40,6 +40,8 @@ def heights(terrain, reach):
 
 
 @given(st.floats(0.001, 0.085), st.floats(0, 3))
+@example(0.001, 0.8223541581036606)
+@example(0.0003, 0.0)
 def test_a_gap_narrower_than_a_foot_is_floor(gap, yaw):
     assert np.abs(heights(tiles(gap, yaw), 0.55)).max() < 1e-3
 
@@ -104,3 +106,15 @@ def test_bad_movers_are_refused():
         with_lift([0, np.nan, 0, 1, 0, 0, 0])
     with pytest.raises(TerrainError, match="move on their own"):
         replace(built_of([FLOOR]), movers=with_lift(UNMOVED).movers * (MAX_MOVERS + 1))
+
+
+@pytest.mark.parametrize("lean", [0.0, 1e-7])
+def test_an_upright_sheet_may_move_over_a_floor_or_stand_by_one_that_moves(lean):
+    sheet = Terrain(np.array([[-2, 0, 0], [2, 0, 0], [2, 3, lean], [-2, 3, lean]]), np.array([[0, 1, 2], [0, 2, 3]]))
+    floor, ends = built_of([FLOOR]), np.array([[0, 1.0, -1], [0, 1.0, 1]])
+    for still, moving in ((floor, sheet), (sheet, floor)):
+        terrain = replace(still, movers=(Mover(moving, np.array([UNMOVED]), 0),)).on(0)
+        assert np.allclose(terrain.ground(ends, 0.0).height, 0) and terrain.walls.crossed(*ends)
+    assert terrain.still.is_open_country  # so no route is looked for on the sheet alone
+    with pytest.raises(TerrainError, match="nothing to stand on"):
+        sheet.index()

@@ -14,6 +14,7 @@ from ..geometry.arrays import Array
 from ..state import BODIES, STEP_RATE
 from ..terrain.source import TerrainSource
 from .clock import Clock
+from .grabs import Grab
 from .notes import Jump, Look, Pin, PoseKey, Slow
 from .props import UNTURNED, Carry, Prop
 from .story import MannerKey, Outcome
@@ -34,7 +35,7 @@ MAX_STOP = MAX_HOLD = 120  # frames
 NOTES = ("poses", "pins", "looks", "jumps")
 _SINCE_VERSION_2 = {"name", "targets", "team", "scale", "on", "knock_back", "stop", "slow", "loop", *NOTES}
 _SINCE_VERSION_3 = {"weight", "to", "hold", "speeds", "manners", "outcome", "shield", "only_clips", "kind", "role"}
-_SINCE_VERSION_3 |= {"all_clips", "props", "carries", "disarmed", "with"}
+_SINCE_VERSION_3 |= {"all_clips", "props", "carries", "disarmed", "with", "grabs"}
 
 
 @dataclass(frozen=True)
@@ -184,6 +185,7 @@ class Choreography:
     loop: bool = False  # the last frame runs into the first
     outcome: Outcome | None = None
     props: tuple[Prop, ...] = ()
+    grabs: tuple[Grab, ...] = ()
 
     @cached_property
     def roster(self) -> tuple[Fighter, ...]:

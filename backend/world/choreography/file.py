@@ -32,6 +32,8 @@ from .choreography import (
     Track,
 )
 from .fighters import check_count, with_checked_names
+from .grab_checks import with_checked_grabs
+from .grabs import Grab
 from .notes import Aim, Jump, Look, Pin, PoseKey, Slow
 from .outfits import outfit_from
 from .prop_checks import check_prop_count, prop_from, with_checked_props
@@ -79,6 +81,7 @@ def parse_choreography(data: Any) -> Choreography:
     values["slow"] = tuple(Slow(**each) for each in values.get("slow", ()))
     check_prop_count(len(values.get("props", ())))
     values["props"] = tuple(prop_from(each, f"props[{place}]") for place, each in enumerate(values.get("props", ())))
+    values["grabs"] = tuple(Grab(**grab) for grab in values.get("grabs", ()))
     values["rules"] = Rules(**values.get("rules", {}))
     values["terrain"] = TerrainSource(**values["terrain"]) if "terrain" in values else None
     if outcome := values.get("outcome"):
@@ -90,7 +93,7 @@ def parse_choreography(data: Any) -> Choreography:
     first, last = _check_range(choreography.frames, "")
     if last - first > MAX_SECONDS * choreography.fps or choreography.step_at(last) > MAX_SECONDS * STEP_RATE:
         raise ChoreographyError(f"frames: a fight can last {MAX_SECONDS // 60} minutes at most; split it into shots")
-    return with_checked_props(with_checked_names(choreography))
+    return with_checked_grabs(with_checked_props(with_checked_names(choreography)))
 
 
 def check_landing(hit: Hit) -> None:

@@ -19,6 +19,7 @@ from .choreography import (
     UNPINNED,
     Rules,
 )
+from .grabs import GRIPS, THROWS
 from .notes import RATES
 from .props import HANDS, PROP_MASSES, PROP_SIZES
 from .story import MANNERS
@@ -68,6 +69,15 @@ PROP = _object(
     object=_NAME,
 )
 CARRY = _object(("frames", "prop"), frames=_FRAMES, prop=_NAME, hand={"enum": list(HANDS)})
+GRAB = _object(
+    ("frames", "by", "on"),
+    frames=_FRAMES,
+    by=_NAME,
+    on=_NAME,
+    grip={"enum": list(GRIPS)},
+    to=PLACE,
+    throw={"enum": list(THROWS)},
+)
 _CLIP = _object(
     ("name",),
     name=_NAME,
@@ -178,5 +188,6 @@ SCHEMA: Schema = {
         loop={"type": "boolean"},
         outcome=OUTCOME,
         props=_array(PROP),
+        grabs=_array(GRAB),
     ),
 }

@@ -18,9 +18,13 @@ from .ways import PLAIN_STYLE, SWORD, USUAL
 
 FREE = "free"  # the key that hands a body back to the model
 OTHER = "other"  # the role of a recorded action of which nothing is known
-LOOP_ROLES = ("idle", "travel", "guard", OTHER)
+FLY = "fly"  # the role of a beat of the wings, or a glide
+LOOP_ROLES = ("idle", "travel", "guard", OTHER, FLY)
 # A .blend stores a role by its place here.
-ROLES = ("idle", "travel", "guard", "turn", "attack", "dodge", "display", "reaction", "fall", "rise", "death", OTHER)
+ROLES = (
+    *("idle", "travel", "guard", "turn", "attack", "dodge", "display", "reaction", "fall", "rise", "death"),
+    *(OTHER, FLY),
+)
 _INVOLUNTARY = ("reaction", "fall", "death")
 
 DECISION_STEPS = 6  # a loop is reconsidered this often; choosing at every step would never leave it at temperature 0
@@ -322,7 +326,7 @@ class ActionSet:
         role = playing.action.role
         if playing.may_choose or released:
             fallen = role in ("fall", "death") and self.having("rise").any()
-            allowed = self.having("rise") if fallen else ~self.having("rise", "death")  # nobody dies unless keyed
+            allowed = self.having("rise") if fallen else ~self.having("rise", "death", FLY)  # those must be keyed
             return allowed & self.is_usable
         allowed = self.having("reaction", "fall") & (role not in ("reaction", "fall", "rise", "death"))
         allowed[self.index(playing.action)] = True

@@ -35,7 +35,7 @@ MAX_STOP = MAX_HOLD = 120  # frames
 NOTES = ("poses", "pins", "looks", "jumps")
 _SINCE_VERSION_2 = {"name", "targets", "team", "scale", "on", "knock_back", "stop", "slow", "loop", *NOTES}
 _SINCE_VERSION_3 = {"weight", "to", "hold", "speeds", "manners", "outcome", "shield", "only_clips", "kind", "role"}
-_SINCE_VERSION_3 |= {"all_clips", "props", "carries", "disarmed", "with", "grabs"}
+_SINCE_VERSION_3 |= {"all_clips", "props", "carries", "disarmed", "with", "grabs", "fly"}
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class PathKey:
     at: tuple[float, ...]
     heading: float | str = TRAVEL
     release: bool = False
+    fly: bool = False  # its z is the root's height in the air, and picks no floor
 
 
 @dataclass(frozen=True)
@@ -264,6 +265,9 @@ class Choreography:
                 del track[name]
         for key in (key for track in tracks for key in track.get("poses", ())):
             key["rotations"] = dict(key.get("rotations", ()))
+        path_keys = [key for track in tracks for key in track.get("path", ())]
+        for key in (key for key in path_keys if not key["fly"]):
+            del key["fly"]
         for track, own in zip(tracks, self.tracks, strict=True):
             del track["outfit"]
             track.update(own.outfit.to_json())
@@ -277,7 +281,7 @@ class Choreography:
             del data["loop"]
         weapons = [track.get("weapon") or {} for track in tracks]
         clips = [clip for track in tracks for clip in track.get("clips", ())]
-        used = {name for item in (data, *tracks, *weapons, *clips, *data.get("hits", ())) for name in item}
+        used = {name for item in (data, *tracks, *path_keys, *weapons, *clips, *data.get("hits", ())) for name in item}
         if used & _SINCE_VERSION_3:
             return {"version": 3, **data}
         newer = bool(used & _SINCE_VERSION_2)

@@ -115,6 +115,13 @@ def check_speeds(hit: Hit) -> None:
         _check_field(hit, "speeds", PHASE_SPEEDS)
 
 
+def check_fly_key(key: PathKey, where: str) -> None:
+    """Refuse a path key that flies, and does not say how high."""
+    if key.fly and len(key.at) < 3:
+        remedy = "write its `at` as [x, y, z], or remove `fly`"
+        raise ChoreographyError(f"{where}, path key on frame {key.frame}: it flies, but has no height; {remedy}")
+
+
 def check_manner(key: MannerKey, where: str) -> None:
     """Refuse a key that says nothing, or that names a part and no wound."""
     where = f"{where}, manner on frame {key.frame}"
@@ -142,6 +149,8 @@ def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:
     keys: dict[str, Any] = {
         name: _in_order((kind(**key) for key in track.get(name, ())), f"{where}.{name}") for name, kind in kinds.items()
     }
+    for key in keys["path"]:
+        check_fly_key(key, where)
     keys["poses"] = _in_order((_pose(key, where) for key in track.get("poses", ())), f"{where}.poses")
     keys["manners"] = _in_order((MannerKey(**key) for key in track.get("manners", ())), f"{where}.manners")
     for key in keys["manners"]:

@@ -129,6 +129,7 @@ _TRACK = _object(
             at=PLACE,
             heading={"anyOf": [_DEGREES, {"enum": [TRAVEL, OPPONENT, UNPINNED]}]},
             release={"type": "boolean"},
+            fly=_FLAG,
         )
     ),
     headings=_array(

@@ -172,3 +172,16 @@ def test_the_planner_looks_three_seconds_ahead_at_most(cast):
 def test_impossible_keys_are_named(cast, hills, fields, error, words):
     with pytest.raises(error, match=words):
         plan(parse_choreography({"frames": [1, 9], **fields}), cast, hills)
+
+
+def test_a_fly_key_needs_a_height_and_version_3():
+    def with_path(*keys):
+        return parse_choreography({"frames": [1, 90], "monster": {"path": list(keys)}})
+
+    walking = with_path({"frame": 1, "at": [0, 9], "fly": False})
+    assert walking.to_json()["version"] == 1 and "fly" not in walking.to_json()["monster"]["path"][0]
+    flying = with_path({"frame": 1, "at": [0, 9]}, {"frame": 60, "at": [0, -5, 6], "fly": True})
+    assert [key.fly for key in flying.monster.path] == [False, True]
+    assert flying.to_json()["version"] == 3 and parse_choreography(flying.to_json()) == flying
+    with pytest.raises(ChoreographyError, match="monster, path key on frame 60: it flies, but has no height"):
+        with_path({"frame": 60, "at": [0, -5], "fly": True})

@@ -44,7 +44,7 @@ from ..terrain.terrain import STEP_UP, Terrain
 from .loose_objects import LooseObject, Solid, Tether, solid_of
 from .surroundings import Surroundings
 
-_CLEAR_OF_HANDS = 0.3  # seconds after it is let go, from which its owner's hands are in its way too
+_CLEAR_OF_HANDS = 0.3  # seconds after it is let go, from which its owner's hands can be in its way too
 _CLOSING_SECONDS = 1.2  # in which a hand closes on a weapon again
 _SETTLING_SECONDS = 0.2  # the last of those, which take up whatever the physics has left
 _KNOCKED_SPIN = 6.0  # radians a second, of a weapon that is knocked out of a hand
@@ -164,17 +164,22 @@ def _let_fall(fight: Aftermath, index: int, weapon: LooseMotion, rows: range, ha
         loose.set_speeds(fight.knocks[index], _KNOCKED_SPIN * unit(cross(UP, fight.knocks[index])))
     skeleton = fight.cast[index].skeleton
     flesh = parts_of(skeleton).flesh
+    last_in_hand = int(np.flatnonzero(weapon.grips[: rows.start] != Grip.DROPPED).max(initial=0))
     if elapsed and weapon.grips[last] != Grip.FIRM and np.array_equal(track[before], track[last]):
         loose.rest(_surroundings(fight, index, last, track[last, PLACE], loose.travel_in(0.0), flesh))
+    has_left_hand = False
     for row in rows:
         if fight.terrain.movers and hand is None:
             loose.put(riding(fight.terrain, track[row - 1], frames[row - 1], frames[row]))
         if interval := seconds[row] - seconds[row - 1]:
+            if hand is None and not has_left_hand and seconds[row] - seconds[last_in_hand] >= _CLEAR_OF_HANDS:
+                # A hand may have fallen with it. If that turned solid round the hilt, it would kick the weapon away.
+                has_left_hand = not loose.overlaps(_hands_alone(fight, index, row))
             own, tether = flesh, None
             if hand is not None:  # its owner does not push it, or a hand under the body would stand it on end
                 own = flesh[:0]
                 tether = Tether(hand[row - 1], hand[row], _grip_on(seconds, row, rows.stop, weapon.grips[rows.stop]))
-            elif seconds[row] - seconds[last] < _CLEAR_OF_HANDS:
+            elif not has_left_hand:
                 own = _without_hands(skeleton)
             near = _surroundings(fight, index, row, track[row - 1, PLACE], loose.travel_in(interval), own)
             loose.advance(interval, near, tether)
@@ -200,6 +205,14 @@ def _surroundings(fight: Aftermath, index: int, row: int, place: Array, reach: f
     walls = terrain.walls.near(place, reach) if rules.walls and terrain.walls else NO_WALLS
     footing = float(fight.motions[index].scene_points[row, ROOT, 1])
     return Surroundings(floor_of(terrain), footing, walls, np.concatenate(flesh), last_flesh=HIPS)
+
+
+def _hands_alone(fight: Aftermath, index: int, row: int) -> Surroundings:
+    """Surroundings in which nothing stands but one fighter's hands and forearms."""
+    skeleton = fight.cast[index].skeleton
+    hands = flesh_of(fight, index, row, np.setdiff1d(parts_of(skeleton).flesh, _without_hands(skeleton)))
+    footing = float(fight.motions[index].scene_points[row, ROOT, 1])
+    return Surroundings(floor_of(fight.terrain_on(row)), footing, NO_WALLS, hands, last_flesh=HIPS)
 
 
 def flesh_of(fight: Aftermath, index: int, row: int, chosen: Array | None = None) -> Array:

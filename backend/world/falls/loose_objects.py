@@ -57,6 +57,7 @@ _BOUNCE_SECONDS = 0.25  # in the air, for which it still counts as on the ground
 _DRAG_BEGINS = 1.0  # seconds
 _DRAG_GROWTH = 80.0  # a second, for the square of each second since then
 _DRAG_WINS = 2.5  # seconds, after which all that is left is a creep, and it rests
+_ONE_PLACE = 0.1  # of its reach, within which all its contacts count as one
 _STILL = 0.01  # metres a second, under which every ball must be for it to rest
 _STILL_SECONDS = 0.1  # for which they must be so, since one that is about to topple is still for an instant
 _TOUCHING = 0.005  # metres from an obstacle
@@ -201,6 +202,10 @@ class LooseObject:
         """Metres from its origin within which it can touch anything in so many seconds."""
         return self._solid.reach + seconds * (float(length(self._data.qvel[PLACE])[0]) + GRAVITY_SI * seconds)
 
+    def overlaps(self, near: Surroundings) -> bool:
+        """Whether any part of it is inside a wall or a fighter."""
+        return bool((self._obstacle_gaps(near) < 0).any())
+
     def rest(self, near: Surroundings) -> None:
         """Stop it where it is, until what it lies against goes away."""
         self._data.qvel[:] = 0.0
@@ -245,7 +250,7 @@ class LooseObject:
                 self._limit_energy(energy)
             is_grounded = bool((data.contact.frame[:, 1] > WALKABLE).any())
             self._airborne_seconds = 0.0 if is_grounded else self._airborne_seconds + seconds / layings
-            if self._is_down:
+            if self._is_down and not self._is_teetering:
                 self._grounded_seconds += seconds / layings
         return is_grounded
 
@@ -253,6 +258,12 @@ class LooseObject:
     def _is_down(self) -> bool:
         """Whether it is on the ground, or only between two small bounces."""
         return self._airborne_seconds < _BOUNCE_SECONDS
+
+    @property
+    def _is_teetering(self) -> bool:
+        """Whether it touches in one place only, as a shaft across an edge does. A drag would freeze it as it tips."""
+        places = self._data.contact.pos
+        return len(places) > 0 and length(np.ptp(places, axis=0))[0] < _ONE_PLACE * self._solid.reach
 
     def _follow(self, tether: Tether, share: float) -> None:
         """Bring the hand a `share` of its way, and let it turn the object as far as it grips."""

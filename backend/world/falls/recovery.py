@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.actions import Playing
-from ..body.bridge import Pose
+from ..body.bridge import Pose, pose_points
 from ..body.performers.weapons import weapon_arm
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..fighters.setting import Setting
@@ -24,6 +24,7 @@ _SKIDDING_SECONDS = 1.2  # after its flight, for which a body may still be on it
 _LEAST_STEPS = 7  # for the way back, with a leg of a metre
 _ROLLING_STEPS = 17  # more for half a turn of the hips
 _STEPS_FOR_A_METRE = 12  # at least, by the root of the furthest way that a joint or a blade's tip has to go
+_SAMPLED_SHARES = np.linspace(0.0, 1.0, 13).tolist()  # of the way back, at which that way is measured
 _DRAWN_IN = np.array([0.1, -1.0, 0.15])  # the way that a left arm or leg points while a body rolls over
 
 
@@ -52,12 +53,19 @@ def recovering(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> 
         lying = ragdoll_of(skeleton).pose_of(fall.positions, roots.place[index], roots.facing[index])
         rolling = float(angles_between(lying.rotations[HIPS], fighters.postures.shaped[index].rotations[HIPS]))
         rolling /= math.pi
+        fall = fall._replace(rolling=rolling)
         steps = (_LEAST_STEPS + _ROLLING_STEPS * rolling) * math.sqrt(skeleton.leg_length)
-        furthest = float(length(setting.solvers[index].points(lying) - fighters.postures.shaped_points[index]).max())
-        steps = max(steps, _STEPS_FOR_A_METRE * math.sqrt(furthest))
-        fall = fall._replace(recovery_steps=round(steps), rolling=rolling)
+        longest = _longest_way(skeleton, fall, lying, fighters.postures.shaped[index])
+        fall = fall._replace(recovery_steps=round(max(steps, _STEPS_FOR_A_METRE * math.sqrt(longest))))
     steps_done = round(fall.recovered * fall.recovery_steps) + 1
     return fall._replace(recovered=steps_done / fall.recovery_steps)
+
+
+def _longest_way(skeleton: Skeleton, fall: Fall, limp: Pose, own: RawPose) -> float:
+    """The most metres that a joint or a blade's tip travels on the way back. A blade may swing right round the body."""
+    poses = (on_way_back(skeleton, fall._replace(recovered=share), limp, own) for share in _SAMPLED_SHARES)
+    points = np.array([pose_points(skeleton, pose) for pose in poses])
+    return float(length(np.diff(points, axis=0)).sum(0).max())
 
 
 def on_way_back(skeleton: Skeleton, fall: Fall, limp: Pose, own: RawPose) -> Pose:

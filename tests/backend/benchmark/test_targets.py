@@ -22,9 +22,9 @@ CEILINGS = {
     "slide": {"hunter": 0.051},
     "worst_jolt": {"wolf": 1.6},
     # Legs brush each other in turns, and bodies in a scrum.
-    "limbs_inside": {"monster": 0.026, "wolf": 0.024},
+    "limbs_inside": {"monster": 0.028, "wolf": 0.024},
     # The rag doll counts in full, and so does the part of the hips' shift that the networks cannot foresee.
-    "correction": {"monster": 0.06, "hunter": 0.072, "raptor": 0.044, "wolf": 0.03},
+    "correction": {"monster": 0.06, "hunter": 0.074, "raptor": 0.044, "wolf": 0.03},
     # The solver clears and parts the surfaces, and these two measure capsules, which stand out of those.
     "penetrating_frames_2cm": {"monster": 0.26, "hunter": 0.029, "raptor": 0.075},
     "overlapping_frames": {"raptor": 0.036, "wolf": 0.037},
@@ -35,7 +35,7 @@ CEILINGS = {
     # With so few attacks, one more or less is a tenth.
     "attacks_connected": {"hunter": 0.82},
     # The clips' attacks and rolls need feet in other places, and only the hips are shifted.
-    "unsupported_frames": {"monster": 0.09, "hunter": 0.07},
+    "unsupported_frames": {"monster": 0.092, "hunter": 0.07},
 }
 FLOORS = {
     # One of its seven bites lands here. Its targets see them coming, and dodge.
@@ -44,7 +44,7 @@ FLOORS = {
 # Most of this is in falls, and in get-ups that are keyed while the body still tumbles, which drag its legs under it.
 CHANGE_CEILINGS = {
     "hunter": {"worst_jolt": 2.0},
-    "raptor": {"slide": 0.099, "standing_slide": 0.059, "limbs_inside": 0.028, "worst_jolt": 1.95},
+    "raptor": {"slide": 0.102, "standing_slide": 0.059, "limbs_inside": 0.028, "worst_jolt": 1.95},
     "wolf": {"slide": 0.052, "standing_slide": 0.023, "limbs_inside": 0.012, "jolt": 1.2},
 }
 

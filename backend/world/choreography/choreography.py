@@ -14,6 +14,7 @@ from ..geometry.arrays import Array
 from ..state import BODIES, STEP_RATE
 from ..terrain.source import TerrainSource
 from .clock import Clock
+from .crowds import Crowd
 from .grabs import Grab
 from .notes import Jump, Look, Pin, PoseKey, Slow
 from .props import UNTURNED, Carry, Prop
@@ -35,7 +36,7 @@ MAX_STOP = MAX_HOLD = 120  # frames
 NOTES = ("poses", "pins", "looks", "jumps")
 _SINCE_VERSION_2 = {"name", "targets", "team", "scale", "on", "knock_back", "stop", "slow", "loop", *NOTES}
 _SINCE_VERSION_3 = {"weight", "to", "hold", "speeds", "manners", "outcome", "shield", "only_clips", "kind", "role"}
-_SINCE_VERSION_3 |= {"all_clips", "props", "carries", "disarmed", "with", "grabs", "fly"}
+_SINCE_VERSION_3 |= {"all_clips", "props", "carries", "disarmed", "with", "crowds", "grabs", "fly"}
 
 
 @dataclass(frozen=True)
@@ -187,6 +188,7 @@ class Choreography:
     outcome: Outcome | None = None
     props: tuple[Prop, ...] = ()
     grabs: tuple[Grab, ...] = ()
+    crowds: tuple[Crowd, ...] = ()  # their extras are not in the `roster`
 
     @cached_property
     def roster(self) -> tuple[Fighter, ...]:
@@ -256,7 +258,9 @@ class Choreography:
 
     def to_json(self) -> dict[str, Any]:
         """As the earliest version that can hold it, so that an earlier release still reads what it can play."""
-        data = _plain(asdict(self))
+        data = _plain(asdict(replace(self, crowds=())))
+        if self.crowds:
+            data["crowds"] = [crowd.to_json() for crowd in self.crowds]
         for name in BODIES if self.fighters else ():
             del data[name]
         tracks = data["fighters"] if self.fighters else [data[name] for name in BODIES]

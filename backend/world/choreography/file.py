@@ -31,6 +31,7 @@ from .choreography import (
     TargetKey,
     Track,
 )
+from .crowd_checks import check_crowds, crowd_from
 from .fighters import check_count, with_checked_names
 from .grab_checks import with_checked_grabs
 from .grabs import Grab
@@ -82,6 +83,10 @@ def parse_choreography(data: Any) -> Choreography:
     check_prop_count(len(values.get("props", ())))
     values["props"] = tuple(prop_from(each, f"props[{place}]") for place, each in enumerate(values.get("props", ())))
     values["grabs"] = tuple(Grab(**grab) for grab in values.get("grabs", ()))
+    values["crowds"] = tuple(
+        crowd_from(each, place, _manners(each, f"crowds[{place}]"))
+        for place, each in enumerate(values.get("crowds", ()))
+    )
     values["rules"] = Rules(**values.get("rules", {}))
     values["terrain"] = TerrainSource(**values["terrain"]) if "terrain" in values else None
     if outcome := values.get("outcome"):
@@ -93,6 +98,7 @@ def parse_choreography(data: Any) -> Choreography:
     first, last = _check_range(choreography.frames, "")
     if last - first > MAX_SECONDS * choreography.fps or choreography.step_at(last) > MAX_SECONDS * STEP_RATE:
         raise ChoreographyError(f"frames: a fight can last {MAX_SECONDS // 60} minutes at most; split it into shots")
+    check_crowds(choreography)
     return with_checked_grabs(with_checked_props(with_checked_names(choreography)))
 
 
@@ -152,9 +158,7 @@ def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:
     for key in keys["path"]:
         check_fly_key(key, where)
     keys["poses"] = _in_order((_pose(key, where) for key in track.get("poses", ())), f"{where}.poses")
-    keys["manners"] = _in_order((MannerKey(**key) for key in track.get("manners", ())), f"{where}.manners")
-    for key in keys["manners"]:
-        check_manner(key, where)
+    keys["manners"] = _manners(track, where)
     for name, note in (("pins", Pin), ("looks", Look), ("jumps", Jump)):
         notes = (_ranged(note(**each), f"{where}.{name}[{i}]") for i, each in enumerate(track.get(name, ())))
         keys[name] = tuple(sorted(notes, key=lambda each: each.frames))
@@ -167,6 +171,13 @@ def _track_fields(track: dict[str, Any], where: str) -> dict[str, Any]:
             f"{where}.scale: found {track['scale']:g}; without a `rig`, write one from {SCALES[0]:g} to {SCALES[1]:g}"
         )
     return {**track, **keys, **team, "start": Start(**track.get("start", {}))}
+
+
+def _manners(fields: dict[str, Any], where: str) -> tuple[MannerKey, ...]:
+    keys = _in_order((MannerKey(**key) for key in fields.get("manners", ())), f"{where}.manners")
+    for key in keys:
+        check_manner(key, where)
+    return keys
 
 
 def _pose(fields: dict[str, Any], where: str) -> PoseKey:

@@ -19,6 +19,7 @@ from .choreography import (
     UNPINNED,
     Rules,
 )
+from .crowds import MAX_AVOIDED, MAX_CROWDS, MAX_OUTFITS
 from .grabs import GRIPS, THROWS
 from .notes import RATES
 from .props import HANDS, PROP_MASSES, PROP_SIZES
@@ -98,6 +99,23 @@ OUTFIT = _object(
     clips=_array(_CLIP),
     only_clips=_FLAG,
     all_clips={"anyOf": [_FLAG, _NAME]},
+)
+_WORN = {name: OUTFIT["properties"][name] for name in ("rig", "fitted_rig", "weapon", "shield")}
+_COUNT = _number(1, 2**31 - 1, "integer")
+CROWD = _object(
+    ("name", "body", "count", "area"),
+    name=_NAME,
+    id=_SEED,
+    body=_NAME,
+    count=_COUNT,
+    area=_array(PLACE, minItems=2, maxItems=2),
+    team={"anyOf": [_NAME, _number(0, 2**31 - 1, "integer")]},
+    scale=_number(*RIG_UNITS),
+    avoid=_array(_object(("at", "radius"), at=PLACE, radius=_number(0.01, 1e4)), maxItems=MAX_AVOIDED),
+    manners=_array(MANNER),
+    outfits=_array(_object((), **_WORN), maxItems=MAX_OUTFITS),
+    leavers=_array(_object(("number", "frame"), number=_COUNT, frame=_FRAME)),
+    **_WORN,
 )
 _TRACK = _object(
     **OUTFIT["properties"],
@@ -190,5 +208,6 @@ SCHEMA: Schema = {
         outcome=OUTCOME,
         props=_array(PROP),
         grabs=_array(GRAB),
+        crowds=_array(CROWD, maxItems=MAX_CROWDS),
     ),
 }

@@ -12,6 +12,7 @@ from pathlib import Path
 from ...errors import MarionetteError, warn
 from ...system import BLENDER_LIBRARIES, require_libraries
 from ..choreography.choreography import Choreography
+from ..choreography.crowd_checks import with_crowd_files_read
 from ..choreography.file import parse_choreography
 
 CHILD_COMMAND = "blender-task"
@@ -73,7 +74,8 @@ def as_utf8(path: Path) -> str:
 
 
 def with_files_read(choreography: Choreography, folder: Path, pack: Path) -> Choreography:
-    """With what Blender finds in its fighters' rigs, weapons and clips, and in its props' files."""
+    """With what Blender finds in its fighters' and crowds' rigs, weapons and clips, and in its props' files."""
+    choreography = with_crowd_files_read(choreography, lambda wearers: with_files_read(wearers, folder, pack))
     has_unread_props = any(prop.size is None for prop in choreography.props)
     if not (has_unread_props or any(track.outfit.files for track in choreography.tracks)):
         return choreography

@@ -43,11 +43,15 @@ class Knots:
         """PICKS row numbers, each followed by its weight. A clip has the rows of what it is like, or else of idle."""
         picks: list[float] = []
         for now, share in layers:
-            first, span = self.places[self._known_as(now)]
+            first, span = self.place_of(now)
             below = min(int(now.progress * span), span - 1)
             onward = share * (now.progress * span - below)
             picks += (first + below, share - onward, first + below + 1, onward)
         return picks + [0.0] * (2 * PICKS - len(picks))
+
+    def place_of(self, now: Playing) -> tuple[int, int]:
+        """The first row of what is playing, and its number of spans."""
+        return self.places[self._known_as(now)]
 
     def _known_as(self, now: Playing) -> tuple[int, int]:
         if not is_clip(now.action):

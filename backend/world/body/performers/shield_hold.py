@@ -40,6 +40,7 @@ class ShieldHold:
             return 0.0
         return _FIRMNESS_AT_EASE if now.mark == AT_EASE else _FIRMNESS
 
-    def hold(self, rotations: Array, share: float) -> None:
-        """Draw the arm in one pose's `rotations` (P, 4) towards the hold, in place."""
-        rotations[self._joints] = slerp(rotations[self._joints], self._rotations, np.array([share]))
+    def hold(self, rotations: Array, share: Array | float) -> None:
+        """Draw the arm in `rotations` (..., P, 4) towards the hold, in place, by each pose's `share` (...,)."""
+        arms = rotations[..., self._joints, :]
+        rotations[..., self._joints, :] = slerp(arms, self._rotations, np.asarray(share)[..., None, None])

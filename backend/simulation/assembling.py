@@ -17,6 +17,7 @@ from ..world.take.recording import conditions_of, searches_of, styles_of
 from ..world.take.take import LIKELIEST, Contact, NetworkOutputs, Take, near_terrain
 from ..world.terrain.terrain import Terrain
 from .dropped_weapons import empty_handed_steps, with_dropped_weapons
+from .grab_records import grabs_of
 from .handling import expected_places, played_props, with_grasps
 from .run import Run
 
@@ -36,10 +37,11 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
     searches = _joined(run, searches_of(base) if base else None, [row.searches for row in rows])
     kept = [each for each in base.launches if math.ceil(each.step) < run.first] if base else []
     launches = [*kept, *(each for row in rows for each in row.launches)]
+    grabs = grabs_of(run, base)
     rows.clear()  # they are nearly as large as the take will be
 
     earlier = Earlier(base, run.first) if base else None
-    finished = finish_take(with_grasps(run, steps), terrain, run.plan, steps, contacts, earlier, progress)
+    finished = finish_take(with_grasps(run, steps), terrain, run.plan, steps, contacts, grabs, earlier, progress)
     motions = with_dropped_weapons(run, terrain, base, steps, finished, contacts)
     handled = played_props(run, terrain, steps, motions, launches, contacts, progress)
     return Take(
@@ -60,6 +62,7 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
         conditions=conditions.astype(np.float32),
         styles=styles.astype(np.float32),
         searches=searches if searches.any() else None,
+        grabs=grabs,
     )
 
 

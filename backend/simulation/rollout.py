@@ -24,6 +24,8 @@ from ..world.fighters.attention import age_effort_and_grudges, pick_target
 from ..world.fighters.setting import Setting
 from ..world.fighters.state import Fighters
 from ..world.geometry.arrays import Array
+from ..world.grabs import stages as grabbing
+from ..world.grabs.course import after_step, grabs_on
 from ..world.missiles.loosing import launch_on, with_launch
 from ..world.missiles.postures import handling
 from ..world.missiles.striking import strikes_of_step
@@ -35,12 +37,14 @@ from ..world.overrides.steering import RootOverride, steer
 from ..world.physics.carriage import carried
 from ..world.physics.roots import begin_step, move_root
 from ..world.physics.spacing import keep_apart
+from ..world.physics.stepping import step_by
 from ..world.planner.commands import ActionCue, Command, Goal, Heading, Manner, Plan
 from ..world.steps.shaping import take_pose
 from ..world.steps.solving import Footing, solve_pose
 from ..world.steps.step_solve import Solved
 from ..world.tactics.intent import with_intent
 from ..world.tactics.moment import Moment
+from ..world.take.grabs import PlayedGrab
 from ..world.take.props import Launch
 from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
@@ -63,6 +67,7 @@ class Row:
     chances: tuple[Array, ...]  # of each action; all 0 unless an action could end on this step
     contacts: tuple[Contact, ...]
     launches: tuple[Launch, ...]
+    grabs: tuple[PlayedGrab, ...]  # that have a say in it
     conditions: Array  # (N, CONDITIONS)
     searches: Array  # (N, SEARCH_SIZE)
 
@@ -86,6 +91,7 @@ class Rollout:
         self._fighters = Fighters.standing(self._setting, plan.roots - (lead_in + 1) * speeds, plan.yaws)
         self._footing = Footing.fresh(self._setting)
         self.flying: tuple[Launch, ...] = ()  # the arrows and props that are in the air
+        self.grabs: tuple[PlayedGrab, ...] = ()
         self._networks.begin(self._setting, self._fighters)
         self._is_opening = True
         for steps_left in range(lead_in, 0, -1):
@@ -116,11 +122,14 @@ class Rollout:
         self._pick_targets(planned)
         age_impacts(fighters.impacts)
         commands = [self._as_it_stands(index, command) for index, command in enumerate(planned)]
+        pairs = grabs_on(setting, fighters, self.grabs, commands, self._step)
+        commands = grabbing.direct(pairs, fighters, commands)
         has_own_networks = not self._networks.imitates_reactions  # a pair's have learned their own tactics
         if has_own_networks:
             commands = [self._with_intent(index, command, planned) for index, command in enumerate(commands)]
         follow_keys(fighters.conditions, commands, is_opening=self._is_opening)
         overrides = [self._steer(index, command) for index, command in enumerate(commands)]
+        grabbing.pace(pairs, commands, overrides)
 
         with self._networks.stepping():
             chances = self._choose_actions(commands, overrides)
@@ -130,6 +139,7 @@ class Rollout:
             self._play_falls(commands)
         if setting.rules.bodies:
             keep_apart(setting, fighters)
+        grabbing.shape(pairs, commands)
         contacts = contacts_of_step(setting, fighters, commands, self._step)
         launches = self._launches(commands)
         self.flying, struck = strikes_of_step(setting, fighters, (*self.flying, *launches), commands, self._step)
@@ -144,6 +154,7 @@ class Rollout:
         fighters.postures.points = [each.points for each in solved]
         fighters.postures.last_shown = fighters.postures.shown
         fighters.postures.shown = [each.pose for each in solved]
+        self.grabs = tuple(map(after_step, pairs))
         state = self._state_of(solved, commands)
         age_effort_and_grudges(setting, fighters.actions.playing, fighters.attention)
         self._networks.observe(setting, fighters, state)
@@ -158,6 +169,7 @@ class Rollout:
             chances=chances,
             contacts=tuple(contacts),
             launches=launches,
+            grabs=self.grabs,
             conditions=stored_conditions(fighters.conditions),
             searches=fighters.ways.searches.copy(),
         )
@@ -187,6 +199,8 @@ class Rollout:
 
     def _play_falls(self, commands: Sequence[Command]) -> None:
         for index, command in enumerate(commands):
+            if self._fighters.air.is_carried[index] and not command.locked:
+                continue
             seed = seed_of(self._choreography, index, command, self._step)
             play_fall(self._setting, self._fighters, index, command, seed)
 
@@ -248,7 +262,10 @@ class Rollout:
         moves = self._finite(self._networks.move(setting, fighters))
         velocities = begin_step(fighters.roots, fighters.air)
         for index in setting.indices:
-            move_root(setting, fighters, index, commands[index], overrides[index], moves[index], velocities[index])
+            if fighters.air.is_carried[index] and not commands[index].replay:  # the grab moves it
+                step_by(fighters.roots, index, 0.0, 0.0, 0.0)
+            else:
+                move_root(setting, fighters, index, commands[index], overrides[index], moves[index], velocities[index])
 
     def _take_poses(self, commands: Sequence[Command]) -> Array:
         """Returns PoseGPT's joints, as the state's columns of those would hold them."""

@@ -8,6 +8,7 @@ import numpy as np
 from ..networks.dynamics import Dynamics
 from ..world.body.skeleton import ROOT
 from ..world.choreography.choreography import Choreography
+from ..world.grabs.course import still_holding
 from ..world.missiles.striking import still_flying
 from ..world.planner.carries import Fetches
 from ..world.planner.changes import first_affected_step, outside_hits
@@ -149,4 +150,5 @@ class Run:
             planned = zip(row, self.plan.commands[step], strict=True)
             rollout.advance([Command(replay=Replay(recorded), manner=own.manner) for recorded, own in planned])
         rollout.flying = still_flying(base.launches, base.contacts, self.first)
+        rollout.grabs = still_holding(base.grabs, self.first)
         return rollout

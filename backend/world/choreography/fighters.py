@@ -122,6 +122,11 @@ def cast_from(choreography: Choreography, bodies: Mapping[str, Body], pair: Bodi
                 f"{fighter.name} cannot carry a prop or be disarmed beside this pack's {lacking[0]}; "
                 f"use the shipped pack, or give it networks of its own with `marionette train --body {lacking[0]}`"
             )
+        for grab in choreography.grabs:
+            raise ChoreographyError(
+                f"{grab.by} cannot grab or ride beside this pack's {lacking[0]}; "
+                f"use the shipped pack, or give it networks of its own with `marionette train --body {lacking[0]}`"
+            )
         if sorted((each.body, each.scale) for each in roster) != sorted((name, 1) for name in known):
             raise ChoreographyError(
                 f"this pack's {lacking[0]} can only fight as one of a monster and a hunter, both at their own size; "

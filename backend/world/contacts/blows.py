@@ -47,6 +47,8 @@ def _is_in_swing(setting: Setting, by: int, now: Playing) -> bool:
 def _blow(setting: Setting, fighters: Fighters, command: Command, by: int, on: int, in_swing: bool) -> Blow | None:
     """The blow that one fighter deals another on this step, if it touches. A swing that was meant stops there."""
     keyed = command.blow if command.blow and command.blow.on == on else None
+    if fighters.roots.is_paired[by, on] and not (keyed or (in_swing and fighters.attention.target[by] == on)):
+        return None  # two that hold each other touch all the time
     touch = keyed_touch(setting, fighters, by, keyed) if keyed else swept_touch(setting, fighters, by, on)
     if touch is None or (not keyed and speed_of(touch) < _SLOWEST):
         return None

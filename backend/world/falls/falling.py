@@ -65,39 +65,52 @@ def play_fall(setting: Setting, fighters: Fighters, index: int, command: Command
     elif fall:
         fall = recovering(setting, fighters, index, fall)
         air.has_begun_recovery[index] = now.action.role == "fall"
-    air.fall[index] = _shown(setting, fighters, index, fall) if fall and fall.recovered < 1 else None
+    air.fall[index] = shown(setting, fighters, index, fall) if fall and fall.recovered < 1 else None
 
 
 def _is_limp(setting: Setting, fighters: Fighters, index: int, command: Command) -> bool:
     """Whether physics has the fighter. A key that holds its root or its joints wins."""
     if fighters.actions.playing[index].action.role not in ("fall", "death") or command.locked:
         return False
-    if setting.weights[index] < LEAST_FALLING_WEIGHT:
+    if setting.weights[index] < LEAST_FALLING_WEIGHT and fighters.air.fall[index] is None:  # a throw takes any body
         return False
     if command.replay:  # on its way into a lock, a fall goes on but none begins
         return fighters.air.fall[index] is not None
     return setting.rules.ground and not (fighters.roots.pinned[index] or command.notes.poses or command.notes.pins)
 
 
+def limp_as_shown(setting: Setting, fighters: Fighters, index: int) -> Fall:
+    """A rag doll in the pose that a fighter was last shown in, with the speed that it had."""
+    ragdoll = ragdoll_of(setting.skeletons[index])
+    before, last = (each[index].widened() for each in (fighters.postures.last_shown, fighters.postures.shown))
+    return Fall(
+        positions=ragdoll.positions_of(last),
+        speeds=own_speeds(ragdoll, before, last),
+        first_rotations=last.rotations,
+        frailty=np.ones(len(last.rotations)),
+        way=-fighters.roots.facing[index, :, 2],
+        landing=None,
+        flight_seconds=0.0,
+        awaits_lock=False,
+        root=last.root,
+    )
+
+
 def _begun(setting: Setting, fighters: Fighters, index: int, command: Command, is_fresh: bool, seed: list[int]) -> Fall:
     """A rag doll as the fighter was last shown. Unless the fall `is_fresh`, it goes on from a lock or a key."""
     ragdoll, random = ragdoll_of(setting.skeletons[index]), np.random.default_rng(seed)
-    before, shown = (each[index].widened() for each in (fighters.postures.last_shown, fighters.postures.shown))
-    positions, speeds = ragdoll.positions_of(shown), own_speeds(ragdoll, before, shown)
-    blow = _blow(setting, fighters, index, command, positions[HIPS_PLACE], random)
-    seconds = 0.0
+    fall = limp_as_shown(setting, fighters, index)
+    blow = _blow(setting, fighters, index, command, fall.positions[HIPS_PLACE], random)
+    speeds, seconds = fall.speeds, 0.0
     if is_fresh:
-        speeds, seconds = launched(ragdoll, setting.solvers[index].floor, positions, speeds, blow, random)
-    return Fall(
-        positions=positions,
+        speeds, seconds = launched(ragdoll, setting.solvers[index].floor, fall.positions, speeds, blow, random)
+    return fall._replace(
         speeds=speeds,
-        first_rotations=shown.rotations,
-        frailty=np.exp(random.normal(0.0, _FRAILTY, len(shown.rotations))),
+        frailty=np.exp(random.normal(0.0, _FRAILTY, len(fall.frailty))),
         way=blow.way,
         landing=blow.landing if is_fresh else None,
         flight_seconds=seconds,
         awaits_lock=is_fresh and command.lying_at is not None,
-        root=shown.root,
         is_resting=not is_fresh and np.abs(speeds).max() < _STILL,
     )
 
@@ -155,7 +168,7 @@ def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fal
     return tumbled(ragdoll, fall._replace(positions=positions), now, wanted, surroundings)
 
 
-def _shown(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:
+def shown(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:
     """Bring the root along, and show the rag doll's pose as far as the fighter has not recovered.
 
     Returns the fall with that root.

@@ -112,6 +112,7 @@ class Roots(_Record):
     mover: Array  # the number of the part of the set that it stands on, or STILL
     carry: Array  # (N, 3) by which that has moved it on this step
     barged: Array  # (N, 3) by which it must get out of the way of the other movers
+    is_paired: Array  # (N, N) two are in one grab, so no rule keeps them apart
 
     @classmethod
     def at(cls, places: Array, yaws: Array) -> "Roots":
@@ -137,6 +138,7 @@ class Roots(_Record):
             mover=np.full(count, STILL),
             carry=np.zeros((count, 3)),
             barged=np.zeros((count, 3)),
+            is_paired=np.zeros((count, count), bool),
         )
 
     def distance(self, one: int, other: int) -> float:
@@ -170,6 +172,7 @@ class Air(_Record):
     thrown_speed: Array  # metres a step, upwards
     fall: list[Fall | None]
     has_begun_recovery: Array  # from the knock-down that it is still playing
+    is_carried: Array  # it hangs in another's grip, or rides
 
     @classmethod
     def grounded(cls, places: Array) -> "Air":
@@ -186,6 +189,7 @@ class Air(_Record):
             thrown_speed=np.zeros(count),
             fall=[None] * count,
             has_begun_recovery=np.zeros(count, bool),
+            is_carried=np.zeros(count, bool),
         )
 
 

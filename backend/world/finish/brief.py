@@ -7,8 +7,11 @@ import numpy as np
 
 from ..choreography.choreography import Choreography, Rules
 from ..geometry.arrays import Array
+from ..grabs.ties import Link, carried_steps, links_of
 from ..planner.commands import Plan
 from ..planner.loops import travels
+from ..solver.constraints import free_feet
+from ..take.grabs import PlayedGrab
 from ..take.take import Contact
 from ..terrain.terrain import Terrain
 from .blows import Touching, striking_joints, touches_of
@@ -26,7 +29,7 @@ _KICK_SECONDS = 0.4  # either side of a keyed kick, for which that foot leaves i
 
 @dataclass(frozen=True)
 class Brief:
-    """Its lists are by fighter, except for the touches."""
+    """Its lists are by fighter, except for the touches and the links."""
 
     rules: Rules
     moments: Moments
@@ -37,6 +40,7 @@ class Brief:
     grips: list[Array]  # (M,) whether a second hand holds the weapon
     striking: list[Array]  # (M,) the joint that names the striking part
     touches: dict[int, list[Touching]]  # by row
+    links: list[Link]  # between the two of each grab
 
 
 def brief_of(
@@ -45,13 +49,22 @@ def brief_of(
     plan: Plan,
     steps: Sequence[Steps],
     contacts: Sequence[Contact],
+    grabs: Sequence[PlayedGrab],
     moments: Moments,
 ) -> Brief:
     """The brief for these moments, which run to the end of the take."""
+    cast = tuple(own.body for own in steps)
+    every_step = np.arange(choreography.steps)
+    are_posed = [
+        _posing_steps(plan, index) | carried_steps(grabs, cast, index, every_step) for index in range(len(cast))
+    ]
     drafts, grips = [], []
     for index, (own, track) in enumerate(zip(steps, choreography.tracks, strict=True)):
         locks = [span for span in plan.locked if span.body == index]
-        draft = draft_of(choreography, terrain, moments, own, index, contacts, _posing_steps(plan, index))
+        draft = draft_of(choreography, terrain, moments, own, index, contacts, are_posed[index])
+        is_carried = carried_steps(grabs, cast, index, moments.steps)
+        draft.feet[is_carried] = free_feet()
+        draft.flights.heights[is_carried] = np.nan
         through_keys(draft.reference, moments, keys_in_force(choreography, track, own, locks), draft.solver)
         grips.append(close_grip(draft, moments, own))
         draft.poses.put(slice(None), draft.reference)
@@ -64,13 +77,12 @@ def brief_of(
         drafts.append(draft)
 
     striking = [striking_joints(own, moments) for own in steps]
-    cast = tuple(own.body for own in steps)
     touches: dict[int, list[Touching]] = {}
     for touch in touches_of(cast, moments, striking, contacts, plan.strikes, only_keyed=not choreography.rules.bodies):
         touches.setdefault(touch.row, []).append(touch)
         drafts[touch.by].free_leg(_rows_round(moments, touch), touch.joint)
     pins = [pins_of(drafts, moments, index, track) for index, track in enumerate(choreography.tracks)]
-    step_frames = choreography.frame_at(np.arange(choreography.steps))
+    step_frames = choreography.frame_at(every_step)
     momenta: list[Momentum | None] = [None] * len(drafts)
     for index, weight in enumerate(choreography.weights):
         if weight:
@@ -78,7 +90,7 @@ def brief_of(
             pinned = [pin.rows for pin in pins[index]]
             own_hits = [each for each in plan.strikes if index in (each.attacker, each.target)]
             misses = [each.at for each in own_hits if each.hit.reaction == "miss"]
-            met = Encounters(own_contacts, near_impacts(steps, index), misses, pinned, _posing_steps(plan, index))
+            met = Encounters(own_contacts, near_impacts(steps, index), misses, pinned, are_posed[index])
             momenta[index] = momentum_of(drafts[index], moments, steps[index], step_frames, weight, met)
     return Brief(
         rules=choreography.rules,
@@ -90,6 +102,9 @@ def brief_of(
         grips=grips,
         striking=striking,
         touches=touches,
+        links=[
+            *links_of(grabs, cast, moments.steps, [each.reference for each in drafts], [own.actions for own in steps])
+        ],
     )
 
 

@@ -12,6 +12,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import without_flips
 from ..geometry.rows import chunks
 from ..planner.commands import Plan
+from ..take.grabs import PlayedGrab
 from ..take.take import Contact, FighterMotion, Take
 from ..terrain.terrain import Terrain
 from .brief import brief_of, exact_rows
@@ -43,6 +44,7 @@ def finish_take(
     plan: Plan,
     steps: Sequence[Steps],
     contacts: Sequence[Contact],
+    grabs: Sequence[PlayedGrab],
     earlier: Earlier | None = None,
     progress: Progress = silent,
 ) -> tuple[FighterMotion, ...]:
@@ -59,7 +61,7 @@ def finish_take(
     if windows:
         first_row = int(np.searchsorted(every.steps, every.steps[windows[0].knots[0]] - _RUN_IN_STEPS))
         moments = every.from_row(first_row)
-        brief = brief_of(choreography, terrain, plan, steps, contacts, moments)
+        brief = brief_of(choreography, terrain, plan, steps, contacts, grabs, moments)
         done = slice(windows[0].final[0] - first_row)
         for draft, played in zip(brief.drafts, earlier.take.bodies if earlier else (), strict=False):
             draft.poses.put(done, played.scene_pose[moments.frames[done] - frames[0]])

@@ -7,6 +7,7 @@ import numpy as np
 from ..body.actions import BLEND_STEPS
 from ..body.bodies import Body
 from ..body.bridge import Pose, pose_points, world_rotations
+from ..body.grips.anchors import skin_of
 from ..body.performers.performer import playback_of
 from ..body.performers.postures import Posture
 from ..body.performers.skins import Skin, scattered, shortest_way
@@ -41,8 +42,8 @@ def pins_to_skin(attacker: Body, pose: Pose, target: Body, their_pose: Pose, tou
     There are none if the meshes touch already, or are too far apart.
     """
     skeleton, theirs = attacker.skeleton, target.skeleton
-    edge = _skin_of(attacker).around(striking_bones(skeleton, touch.joint))
-    mark = _skin_of(target).around(np.r_[touch.parts, theirs.capsule_starts[list(touch.parts)]])
+    edge = skin_of(attacker).around(striking_bones(skeleton, touch.joint))
+    mark = skin_of(target).around(np.r_[touch.parts, theirs.capsule_starts[list(touch.parts)]])
     if not (len(edge.triangles) and len(mark.triangles)):
         return []
     corners = _posed(edge, skeleton, pose)
@@ -54,16 +55,6 @@ def pins_to_skin(attacker: Body, pose: Pose, target: Body, their_pose: Pose, tou
     points = pose_points(skeleton, pose)
     ends = sorted({int(skeleton.capsule_starts[touch.joint]), touch.joint})
     return [Pin(frame, joint, points[joint] + way, _SOFTNESS) for joint in ends]
-
-
-def _skin_of(body: Body) -> Skin:
-    playback = playback_of(body)
-    return (playback and playback.skin) or _generated_skin(body.skeleton)
-
-
-@lru_cache(maxsize=16)
-def _generated_skin(skeleton: Skeleton) -> Skin:
-    return Skin.of_shapes(skeleton)
 
 
 def _posed(skin: Skin, skeleton: Skeleton, pose: Pose) -> Array:

@@ -42,6 +42,9 @@ class Scene:
         self._firmness = [
             firmness_of(brief.drafts[index], index, rows, brief.striking[index][rows]) for index in indices
         ]
+        self._links = [link for link in brief.links if np.isin(rows, link.rows).any()]
+        for link in self._links:
+            self._firmness[link.fighter][link.pressing(brief.drafts[link.fighter].skeleton, rows)] = UNYIELDING
         self._obstacles: dict[int, Array] = {}
         listed = (touch for row in rows.tolist() for touch in brief.touches.get(row, ()))
         self.touches = [touch for touch in listed if self._is_in_reach(touch)]
@@ -56,11 +59,14 @@ class Scene:
         """Whether something exact is asked of a fighter that depends on where the others are."""
         aims = (*self.brief.pins[index], *self.brief.looks[index])
         aims_at_fighter = any(isinstance(aim.key.at, str) and np.isin(self.rows, aim.rows).any() for aim in aims)
-        return aims_at_fighter or any(touch.by == index for touch in self.touches)
+        is_linked = any(link.fighter == index and link.is_firm for link in self._links)
+        return aims_at_fighter or is_linked or any(touch.by == index for touch in self.touches)
 
     def constraints(self, index: int) -> Constraints:
         brief, draft = self.brief, self.brief.drafts[index]
         pins = pin_constraints(brief.drafts, brief.moments, brief.pins[index], self.rows, self.poses)
+        for link in (each for each in self._links if each.fighter == index):
+            pins += link.pins(tuple(each.body for each in brief.drafts), self.rows, self.poses)
         looks = look_constraints(brief.drafts, brief.moments, index, brief.looks[index], self.rows, self.poses)
         pairs = own_pairs(draft.skeleton)
         gripping = np.flatnonzero(brief.grips[index][self.rows])
@@ -114,6 +120,8 @@ class Scene:
         if index not in self._obstacles:
             skeleton = self.brief.drafts[index].skeleton
             self._obstacles[index] = as_obstacles(skeleton, self.poses[index], self._firmness[index])
+            for link in (each for each in self._links if each.fighter == index):
+                self._obstacles[index][..., FIRMNESS][link.pressing(skeleton, self.rows)] = INTANGIBLE
         return self._obstacles[index]
 
     def _are_near(self, one: int, other: int) -> bool:

@@ -28,7 +28,8 @@ def keep_apart(setting: Setting, fighters: Fighters) -> None:
     carried = _KEPT * roots.shove
     shoves = carried.copy()
     for one, other in combinations(setting.indices, 2):
-        if are_near(setting, roots, one, other):
+        is_in_grab = roots.is_paired[one, other] or fighters.air.is_carried[one] or fighters.air.is_carried[other]
+        if are_near(setting, roots, one, other) and not is_in_grab:
             light, heavy = sorted((one, other), key=lambda each: setting.skeletons[each].volume)
             _part(setting, fighters, light, heavy, shoves)
     for index in np.flatnonzero(shoves.any(1)).tolist():

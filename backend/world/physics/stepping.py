@@ -62,7 +62,7 @@ def _round_the_others(setting: Setting, roots: Roots, index: int, target: int, w
     """`wanted`, moved so that the root neither walks into another fighter nor strays too far from its target."""
     girth = setting.skeletons[index].girth
     for other, place in enumerate(roots.place.tolist()):
-        if other == index:
+        if other == index or roots.is_paired[index, other]:
             continue
         nearest = girth + setting.skeletons[other].girth if setting.rules.bodies else 0.0
         furthest = setting.leash if other == target else math.inf
@@ -104,7 +104,7 @@ def detour(setting: Setting, roots: Roots, index: int, bearing: float, distance:
 
 def ground_round(setting: Setting, roots: Roots, air: Air, index: int, places: Array) -> Array:
     """The ground's heights at `places` (K, 3) in a root's frame, at the body's own size. In the air it is level."""
-    if air.flight[index]:
+    if air.flight[index] or air.is_carried[index]:
         return np.zeros(len(places))
     place = tuple(roots.place[index].tolist())
     yaw = float(roots.yaw[index])

@@ -8,6 +8,7 @@ from ..body.actions import Action, Playing
 from ..choreography.choreography import Hit
 from ..geometry.arrays import Array
 from ..state import STEP_RATE
+from ..take.grabs import PlayedGrab
 from ..take.recording import Recorded
 from ..take.take import Take
 from .step_notes import NO_NOTES, StepNotes
@@ -130,6 +131,7 @@ class Command:
     target: int | None = None  # the fighter to face; otherwise it picks its own
     blow: KeyedBlow | None = None
     launches: tuple[KeyedLaunch, ...] = ()  # the soonest first
+    grab: PlayedGrab | None = None  # that it is keyed to make
     notes: StepNotes = NO_NOTES
     replay: Replay | None = None
     lying_at: tuple[float, ...] | None = None  # a lock begins with it down and its hips there, so a fall is aimed there

@@ -12,6 +12,7 @@ from .action_keys import action_commands, aim_at_targets, announce, await_blows,
 from .carries import Fetches, plan_carries, size_of
 from .commands import Command, LockedSpan, Plan, PlannedHit
 from .detours import detours_of
+from .grabs.planning import check_throw, plan_grabs, planned_grabs, steps_set_free
 from .hits import last_before, plan_hits, prepare, steps_after
 from .launches import plan_launches
 from .locks import Sources, lock_body
@@ -38,11 +39,14 @@ def plan(
     for hit in choreography.hits:
         if hit.to and math.isnan(terrain.on(hit.frame).lowest_floor(place(hit.to))):
             raise TerrainError(f"hit on frame {hit.frame}: {no_ground_at(hit.to)}; move its `to` onto the terrain")
+    for grab in choreography.grabs:
+        check_throw(grab, terrain)
+    grabs = planned_grabs(choreography, cast)
     opening = sources.get(OPENING) if choreography.loop else None  # a loop's first pass has none yet
     columns = []
     locked: list[LockedSpan] = []
     for index, (body, track) in enumerate(zip(cast, choreography.tracks, strict=True)):
-        cues = keyed_cues(choreography, cast, body)
+        cues = dict.fromkeys(steps_set_free(grabs, cast, index)) | keyed_cues(choreography, cast, body)
         commands = action_commands(choreography, cues)
         reroll(commands, choreography, body)
         aim_at_targets(commands, choreography, track)
@@ -51,6 +55,7 @@ def plan(
             prepare(commands, choreography, cast, strike, index)
         _plan_root(commands, choreography, terrain, body, index, strikes)
         plan_notes(commands, choreography, cast, index, terrain)
+        plan_grabs(commands, grabs, index)
         if opening:
             plan_loop(commands, choreography, body, index, opening)
         if body.reads_ahead:

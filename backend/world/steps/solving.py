@@ -136,7 +136,7 @@ def _solved(
     keyed = fighters.postures.keyed[index]
     stiffened = constraints if keyed is None else constraints._replace(freedom=1 - keyed[None])
     is_fallen = fighters.air.fall[index] is not None and not contacts.any()
-    if fighters.air.flight[index] or fighters.air.thrown_lift[index] or is_fallen:
+    if fighters.air.flight[index] or fighters.air.thrown_lift[index] or is_fallen or fighters.air.is_carried[index]:
         return _in_the_air(setting, fighters, footing.memories[index], index, pose, stiffened)
     layer = next((each for each in reversed(notes.poses) if each.stepped is not None), None)
     is_at_rest = math.dist(fighters.roots.place[index], fighters.roots.last_place[index]) < _AT_REST

@@ -25,6 +25,7 @@ from ..geometry.rotations import matrix_from
 from ..routes.searches import SEARCH_SIZE
 from ..state import BODIES, HUNTER, Layout, root_rotation
 from ..terrain.terrain import Terrain
+from .grabs import PlayedGrab, grab_from
 from .loose import TRACK_COLUMNS, TURN, Grip, LooseMotion
 from .props import NO_HOLDER, Launch, PropKind, PropMotion
 
@@ -105,6 +106,7 @@ class Take:
     launches: tuple[Launch, ...] = ()
     fetched: Array | None = None  # (C, TRACK_COLUMNS) where each carry's prop was expected, in the order of the cast
     searches: Array | None = None  # (T, N, SEARCH_SIZE) if anyone has looked for a way
+    grabs: tuple[PlayedGrab, ...] = ()  # keyed and free, in the order in which they seize
     stored: bytes = field(default=b"", init=False, repr=False)  # an edited copy does not inherit them
 
     @property
@@ -149,6 +151,7 @@ class Take:
             "contacts": [_without_nones(asdict(contact)) for contact in self.contacts],
             "props": [{"name": each.name, "id": each.id, "kind": each.kind, "size": each.size} for each in self.props],
             "launches": [asdict(launch) for launch in self.launches],
+            "grabs": [asdict(grab) for grab in self.grabs],
         }
         arrays = {name: getattr(self, name) for name in ("state", "origins", "actions", "progress", "frames")}
         for key, body, played in zip(ids, self.cast, self.bodies, strict=True):
@@ -327,4 +330,5 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         launches=tuple(replace(each, start=tuple(each.start), velocity=tuple(each.velocity)) for each in launches),
         fetched=array("fetched", carries, TRACK_COLUMNS) if "fetched" in arrays else None,
         searches=array("searches", steps, count, SEARCH_SIZE) if "searches" in arrays else None,
+        grabs=tuple(grab_from(each, count) for each in meta.get("grabs", ())),
     )

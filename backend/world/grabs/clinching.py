@@ -1,0 +1,179 @@
+"""The poses of a grab: the holder braces and reaches, and a body that still stands pulls against it."""
+
+import math
+
+import numpy as np
+
+from ..body.bridge import Pose
+from ..body.grips.anchors import Bones
+from ..body.grips.by_jaws import WIDEST_GAPE, jaws_of
+from ..body.grips.grasp import Tie
+from ..body.grips.leaning import Lean, leaned
+from ..body.grips.trunks import stooping
+from ..body.performers.postures import Posture
+from ..body.skeleton import HIPS, Limb, Skeleton
+from ..geometry.arrays import Array
+from ..geometry.rotations import about_axis, limited, quaternion_from, ramp, slerp, unit
+from ..planner.grabs.grasps import free_arms
+from ..solver.constraints import FIRM, LOOSE, PIN, Pin, feet_held_at
+from ..state import STEP_RATE
+from .pair import Pair
+from .throws import stage_of
+
+LIFT_STEPS = 18  # in which a holder with a leg of a metre straightens up with its load
+_SQUARED = 0.8  # of the way from a fighting stance to facing the other
+_BRACED = Lean(sink=0.05, hinge=0.08, bow=0.08)
+_LADEN = Lean(back=0.25, hinge=-0.6)  # for a load as heavy as the holder
+_PULLING_AWAY = Lean(sink=0.04, back=0.03, bow=-0.16)
+_WRITHING = Lean(sink=0.03, bow=0.1, twist=0.25, tilt=0.14)
+_ELBOW = np.array([0.7, -1.0, -0.15])  # the way that a left one points
+_CLUTCHED = 0.35  # of the way from the holder's wrist to its elbow
+_CLUTCH_GAP = 1.5  # times the radius of its forearm
+_SNAP_STEPS = 3  # in which jaws close
+_FURTHEST_BITE = 0.6  # leg lengths by which a neck stretches for a part
+_MOUTH_ROUNDS = 3
+# A creature shakes what it holds:
+_SHAKE = 0.17  # leg lengths either way
+_SHAKE_RATE = 10.0  # radians a second, for a leg of a metre
+_FLING = np.array([0.3, 0.22, 0.2])  # leg lengths that the mouth goes either way in a toss
+
+
+def brace_holder(pair: Pair) -> None:
+    grab, grasp, skeleton = pair.grab, pair.grasp, pair.holder
+    lifted = lifted_share(pair)
+    lean = stooping(skeleton, grasp.stoop * (1 - lifted)).plus(_LADEN.times(lifted * pair.mass_share))
+    if not skeleton.is_long:
+        lean = lean.plus(_BRACED).plus(_writhing(pair).times(-pair.mass_share))
+    lean = lean.times(pair.share).plus(stage_of(pair).lean)
+    squared = _SQUARED * pair.share * (1 - pair.attacking(grab.by) / 2)
+    pair.reshape(grab.by, leaned(skeleton, pair.pose(grab.by), lean, squared))
+
+
+def lifted_share(pair: Pair) -> float:
+    """From 0 to 1, how far the holder has raised a body that it lifts."""
+    grab = pair.grab
+    return grab.has_held * pair.grasp.lifts * ramp(pair.step, grab.seizes, grab.seizes + pair.steps(LIFT_STEPS))
+
+
+def resist(pair: Pair) -> None:
+    """The pose of one that is held on its feet."""
+    on, skeleton, share = pair.grab.on, pair.held, pair.held_share
+    lean = _writhing(pair) if skeleton.is_long else _writhing(pair).plus(_PULLING_AWAY.times(share))
+    squared = _SQUARED * pair.share * (1 - pair.attacking(on) / 2)
+    pose = leaned(skeleton, pair.pose(on), lean, squared)
+    if pair.grasp.drawn:
+        arm, wrist = pair.grasp.drawn
+        pose = reaching(skeleton, pose, arm, wrist + pose.hips - skeleton.rest[HIPS], pair.share)
+    pair.reshape(on, pose)
+
+
+def _writhing(pair: Pair) -> Lean:
+    across, along, round_about, quick = pair.struggle
+    return Lean(
+        _WRITHING.sink * quick, 0.0, 0.0, _WRITHING.bow * along, _WRITHING.twist * round_about, _WRITHING.tilt * across
+    )
+
+
+def reach_with_hands(pair: Pair) -> None:
+    by, roots = pair.grab.by, pair.fighters.roots
+    pose, theirs = pair.pose(by), pair.bones(pair.grab.on)
+    for tie in pair.grasp.ties:
+        assert tie.arm is not None
+        mark = (mark_of(pair, tie, theirs) - roots.place[by]) @ roots.facing[by]
+        shoulder = (pair.fighters.postures.shaped_points[by][tie.arm.upper] - roots.place[by]) @ roots.facing[by]
+        wrist = mark - pair.holder.lengths[tie.joint] * unit(mark - shoulder)
+        pose = reaching(pair.holder, pose, tie.arm, wrist, hand_share(pair, tie))
+    pair.reshape(by, pose)
+
+
+def mark_of(pair: Pair, tie: Tie, theirs: Bones) -> Array:
+    """Where the holder reaches to. Once it has let go, that stays ahead of it and does not fly off with the other."""
+    roots, by = pair.fighters.roots, pair.grab.by
+    mark = tie.theirs.on(theirs)
+    if not pair.is_let_go:
+        return mark
+    last = pair.fighters.postures.points[by][tie.joint] + roots.place[by] - roots.last_place[by]
+    return last + (mark - last) * 0.25 ** (pair.step - pair.grab.last)
+
+
+def hand_share(pair: Pair, tie: Tie) -> float:
+    """How far a hand is on its way to its grip. One of two lets go to strike."""
+    assert tie.arm is not None
+    return pair.share * (1 - (len(pair.grasp.ties) > 1) * pair.attacking(pair.grab.by, tie.arm.upper))
+
+
+def clutch(pair: Pair) -> None:
+    """The held one's free hands go to the arms that hold it."""
+    on, skeleton, roots = pair.grab.on, pair.held, pair.fighters.roots
+    pose, points = pair.pose(on), pair.fighters.postures.shaped_points
+    limbs = [tie.arm for tie in pair.grasp.ties if tie.arm]
+    for arm in free_arms(pair.setting.bodies[on], is_disarmed=False):
+        if pair.grasp.drawn and arm == pair.grasp.drawn[0]:
+            continue
+        shoulder = points[on][arm.upper]
+        limb = min(limbs, key=lambda each: math.dist(points[pair.grab.by][each.end], shoulder))
+        on_forearm = points[pair.grab.by][[limb.end, limb.middle]].T @ (1 - _CLUTCHED, _CLUTCHED)
+        outwards = unit(shoulder - points[on][skeleton.parents[skeleton.parents[arm.upper]]])
+        wrist = on_forearm + (_CLUTCH_GAP * pair.holder.radii[limb.end] + skeleton.radii[arm.end]) * outwards
+        share = pair.held_share * (1 - pair.attacking(on, arm.upper))
+        pose = reaching(skeleton, pose, arm, (wrist - roots.place[on]) @ roots.facing[on], share)
+    pair.reshape(on, pose)
+
+
+def reaching(skeleton: Skeleton, pose: Pose, arm: Limb, wrist: Array, share: float) -> Pose:
+    """The pose with an arm a `share` of the way to having its `wrist` at a place in the root's frame."""
+    posture = Posture.of(skeleton, pose.hips[None], pose.rotations[None])
+    chest = posture.turns[0, skeleton.parents[arm.upper]]
+    posture.place_end(arm, wrist[None], chest @ (_ELBOW * (math.copysign(1.0, skeleton.rest[arm.end, 0]), 1.0, 1.0)))
+    posture.turns[:, skeleton.subtrees[arm.end]] = posture.turns[:, [arm.middle]]
+    joints = [arm.upper, arm.middle, arm.end]
+    rotations = pose.rotations.copy()
+    rotations[joints] = slerp(rotations[joints], posture.rotations[0, joints], np.array(share))
+    return Pose(pose.root, pose.hips, rotations)
+
+
+def reach_with_jaws(pair: Pair) -> None:
+    """Open the jaws, and bring the mouth to the part that it takes, or with its load to where it carries that."""
+    grab, skeleton, tie = pair.grab, pair.holder, pair.grasp.ties[0]
+    pose = _gaping(pair, pair.pose(grab.by))
+    solver = pair.setting.solvers[grab.by]
+    constraints = solver.unconstrained(frames=1)
+    constraints.feet[0] = feet_held_at(solver.footprints(pose), FIRM)
+    own = tie.own.on(Bones.of(skeleton, pose))
+    goal = own + _way_of_mouth(pair, own)
+    for _ in range(_MOUTH_ROUNDS):
+        bones = Bones.of(skeleton, pose)
+        pin = Pin(0, tie.joint, bones.points[tie.joint] + goal - tie.own.on(bones), LOOSE)
+        pose = solver.solved(pose, constraints._replace(pins=np.array([pin], PIN)))
+    pair.reshape(grab.by, pose)
+    pair.fighters.actions.striking[grab.by] = pair.setting.parts[grab.by].weapon  # or they would be kept out of it
+
+
+def _gaping(pair: Pair, pose: Pose) -> Pose:
+    jaw, grab = jaws_of(pair.holder).jaw, pair.grab
+    if jaw is None:
+        return pose
+    snap = pair.steps(_SNAP_STEPS)
+    closed = ramp(pair.step, grab.seizes - snap, grab.seizes) * (1.0 if pair.step <= grab.last else 0.0)
+    open_by = about_axis((1.0, 0.0, 0.0), WIDEST_GAPE + closed * (pair.grasp.gape - WIDEST_GAPE))
+    rotations = pose.rotations.copy()
+    rotations[jaw] = slerp(rotations[jaw], quaternion_from(open_by), np.array(min(2 * pair.share, 1.0)))
+    return Pose(pose.root, pose.hips, rotations)
+
+
+def _way_of_mouth(pair: Pair, mouth: Array) -> Array:
+    """From where a `mouth` is by itself to where the grab wants it."""
+    grab, roots, size = pair.grab, pair.fighters.roots, pair.holder.leg_length
+    facing = roots.facing[grab.by]
+    if not (pair.grasp.lifts and grab.has_held):
+        if pair.is_let_go:
+            last = pair.grasp.ties[0].own.on(Bones.of(pair.holder, pair.fighters.postures.shown[grab.by]))
+            return pair.share**2 * (last + roots.place[grab.by] - roots.last_place[grab.by] - mouth)
+        part = pair.grasp.ties[0].theirs.on(pair.bones(grab.on))
+        return pair.share * limited(part - mouth, _FURTHEST_BITE * size)
+    lifted, swing = lifted_share(pair), stage_of(pair).swing
+    seized_at = roots.place[grab.by] + facing @ grab.point if grab.point else mouth
+    seconds = (pair.step - grab.seizes) / STEP_RATE / math.sqrt(size)
+    in_bursts = max(pair.struggle[2], 0.0) * max(1 - 2 * abs(swing), 0.0)
+    shake = _SHAKE * lifted * in_bursts * math.sin(_SHAKE_RATE * seconds) * facing[:, 0]
+    return (1 - lifted) * (seized_at - mouth) + size * (shake + swing * facing @ _FLING)

@@ -1,0 +1,115 @@
+"""Grabs in the finish: on each scene frame the grip is on the real skin, and both bodies give way to that."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..body.actions import BLEND_STEPS
+from ..body.bodies import Bodies
+from ..body.bridge import Pose
+from ..body.grips.anchors import Anchor, Bones
+from ..body.grips.grasp import Grasp, Tie
+from ..body.skeleton import Skeleton
+from ..choreography.grabs import HIP_THROW, JAWS
+from ..geometry.arrays import Array
+from ..geometry.rotations import length
+from ..planner.grabs.planning import grasp_in
+from ..solver.constraints import FIRM, FREE, LOOSE, Pin
+from ..solver.parts import joints_of_cones
+from ..take.grabs import PlayedGrab
+from .seating import SETTLING_STEPS
+from .throws import hoisted_step
+
+_LAST_REACH = 0.3  # leg lengths. A grip that the loop has left further off is out of reach
+_FOLLOWING = FIRM / 10  # the softness of a tie for the one that follows: it wins over the feet
+_YIELDING = 3 * LOOSE  # and for one that stands in the other's grip
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """On some rows, one fighter brings a point of its own to a point of another's, by moving a joint."""
+
+    fighter: int
+    other: int
+    joint: int
+    own: Anchor
+    theirs: Anchor
+    rows: Array
+    softness: float = _FOLLOWING
+    bones: tuple[int, ...] = ()  # its own, that may press into the other
+
+    @property
+    def is_firm(self) -> bool:
+        return self.softness <= FIRM
+
+    def pressing(self, skeleton: Skeleton, rows: Array) -> tuple[Array, ...]:
+        """An index into arrays (F, S) for these rows and the fighter's cones: those that may press into the other."""
+        return np.ix_(np.isin(rows, self.rows), np.isin(joints_of_cones(skeleton), self.bones))
+
+    def pins(self, cast: Bodies, rows: Array, poses: Sequence[Pose]) -> list[Pin]:
+        """For the frames of these rows, on which all fighters now have these `poses`."""
+        frames = np.flatnonzero(np.isin(rows, self.rows))
+        if not len(frames) or self.softness == FREE:
+            return []
+        ours, theirs = (Bones.of(cast[each].skeleton, poses[each][frames]) for each in (self.fighter, self.other))
+        places = ours.points[:, self.joint] + self.theirs.on(theirs) - self.own.on(ours)
+        return [Pin(frame, self.joint, place, self.softness) for frame, place in zip(frames, places, strict=True)]
+
+
+def carried_steps(grabs: Sequence[PlayedGrab], cast: Bodies, index: int, steps: Array) -> Array:
+    """Whether another carries a fighter at these fractional `steps`, so that its feet and its balance are not its own."""
+    is_carried = np.zeros(len(steps), bool)
+    for grab in (each for each in grabs if each.has_held and each.carried == index):
+        if grab.is_ride:
+            first = grab.seizes - SETTLING_STEPS
+        elif grasp_in(grab, cast).lifts:
+            first = grab.seizes
+        elif grab.throw == HIP_THROW:
+            first = hoisted_step(grab, cast[grab.by])
+        else:
+            continue
+        is_carried |= (steps > first) & (steps < grab.last + 1)
+    return is_carried
+
+
+def links_of(
+    grabs: Sequence[PlayedGrab], cast: Bodies, steps: Array, references: Sequence[Pose], actions: Sequence[Array]
+) -> Iterator[Link]:
+    """For rows at these fractional `steps`. `actions` are the ids that each fighter plays on every whole step."""
+    for grab in (each for each in grabs if each.has_held):
+        grasp = grasp_in(grab, cast)
+        held_rows = np.flatnonzero((steps >= grab.seizes) & (steps <= grab.last))
+        ours, theirs = (Bones.of(cast[each].skeleton, references[each][held_rows]) for each in (grab.by, grab.on))
+        for tie in grasp.ties:
+            is_tied = (
+                length(tie.own.on(ours) - tie.theirs.on(theirs))[:, 0] < _LAST_REACH * cast[grab.by].skeleton.leg_length
+            )
+            if len(grasp.ties) > 1:
+                is_tied &= ~_is_striking(cast, grab.by, tie, actions[grab.by])[np.ceil(steps[held_rows]).astype(int)]
+            yield from _both_ways(grab, grasp, tie, held_rows[is_tied], cast[grab.on].skeleton)
+
+
+def _is_striking(cast: Bodies, index: int, tie: Tie, actions: Array) -> Array:
+    """(T,) whether a tie's arm is in an attack, or on its way back from one."""
+    assert tie.arm is not None
+    skeleton = cast[index].skeleton
+    attacks = [
+        action.id
+        for action in cast[index].actions
+        if action.impact and skeleton.ancestry[skeleton.names.index(action.impact.part), tie.arm.upper]
+    ]
+    return np.convolve(np.isin(actions, attacks), np.ones(BLEND_STEPS + 1))[: len(actions)] > 0
+
+
+def _both_ways(grab: PlayedGrab, grasp: Grasp, tie: Tie, rows: Array, held: Skeleton) -> Iterator[Link]:
+    """Hands, jaws and a rider follow the other body, which yields a little. But what hangs from jaws follows those."""
+    bones = tuple(grasp.bones.tolist())
+    end = int(min(held.children[tie.theirs.bone], default=tie.theirs.bone))
+    if grab.grip == JAWS and grasp.lifts:
+        yield Link(grab.on, grab.by, end, tie.theirs, tie.own, rows)
+        yield Link(grab.by, grab.on, tie.joint, tie.own, tie.theirs, rows, FREE, bones)
+        return
+    yield Link(grab.by, grab.on, tie.joint, tie.own, tie.theirs, rows, bones=bones)
+    if not grab.is_ride:
+        yield Link(grab.on, grab.by, end, tie.theirs, tie.own, rows, _YIELDING)

@@ -11,8 +11,19 @@ import bpy
 from ..backend.errors import MarionetteError, suggest, warn
 from ..backend.world.body.performers.outfit import UNARMED, Weapon
 from ..backend.world.body.ways import WEAPON_KINDS
-from ..backend.world.choreography.choreography import BOTH, OPPONENT, TRAVEL, ActionKey, Choreography, Hit, TargetKey
+from ..backend.world.choreography.choreography import (
+    BOTH,
+    OPPONENT,
+    TRAVEL,
+    ActionKey,
+    Choreography,
+    Hit,
+    PathKey,
+    TargetKey,
+)
 from ..backend.world.choreography.fighters import find_fighter
+from ..backend.world.choreography.file import check_fly_key
+from ..backend.world.choreography.grabs import Grab
 from ..backend.world.choreography.story import MANNERS
 from ..backend.world.exchange.export_options import ExportOptions
 from ..backend.world.report.report import Report, build_report
@@ -34,7 +45,16 @@ from .polishing import hand_over
 from .props import prop_list
 from .service import jobs
 from .service.last_warnings import last_warnings
-from .simulation import beat_lists, choreography_files, prop_edits, range_edits, take_list, tasks, terrain_import
+from .simulation import (
+    beat_lists,
+    choreography_files,
+    grab_edits,
+    prop_edits,
+    range_edits,
+    take_list,
+    tasks,
+    terrain_import,
+)
 from .timeline import fighter_edits, keying, note_edits, posing, story_edits, strip_edits
 from .timeline import writing as writing
 from .timeline.channels import ALONG, TARGET, Channels
@@ -218,6 +238,22 @@ class Fight:
     def disarm(self, body: str, frame: int) -> None:
         prop_edits.disarm(self._scene, body, frame)
 
+    def grab(
+        self,
+        by: str,
+        first: int,
+        last: int,
+        on: str,
+        grip: str | None = None,
+        to: tuple[float, ...] | None = None,
+        throw: str | None = None,
+    ) -> None:
+        """`by` seizes `on` on the frame `first`, and lets go on `last`. With the grip "ride" it is the rider.
+
+        With `to`, in metres, it ends in a throw, and the thrown one's hips come down there.
+        """
+        grab_edits.key_grab(self._scene, Grab((first, last), by, on, grip, to, throw))
+
     def key_action(self, body: str, frame: int, action: str, speed: float = 1.0) -> None:
         writing.write_action(self._handle(body), keying.body_named(body), ActionKey(frame, action, speed))
 
@@ -259,21 +295,34 @@ class Fight:
         keying.write_target(self._scene, body, TargetKey(frame, target))
 
     def key_root(
-        self, body: str, frame: int, at: tuple[float, ...], heading: float | str = TRAVEL, release: bool = False
+        self,
+        body: str,
+        frame: int,
+        at: tuple[float, ...],
+        heading: float | str = TRAVEL,
+        release: bool = False,
+        fly: bool = False,
     ) -> None:
+        """With `fly`, the z of `at` is the root's height in the air."""
+        check_fly_key(PathKey(frame, at, fly=fly), body)
         handle, terrain = self._handle(body), scene_terrain(self._scene, _depsgraph()).on(frame)
         _face(handle, heading, HEADINGS[1:])
         keying.set_out(self._scene, body, frame)
         walk_to(self._scene, handle, at, terrain)
-        drop_to_ground(self._scene, handle, terrain)
-        writing.key_root(handle, frame, in_force=not release)
+        if not fly:
+            drop_to_ground(self._scene, handle, terrain)
+        writing.key_root(handle, frame, in_force=not release, fly=bool(fly))
 
     def key_heading(self, body: str, frame: int, heading: float | str, release: bool = False) -> None:
         _face(self._handle(body), heading, (OPPONENT,))
         writing.key_heading(self._handle(body), frame, in_force=not release)
 
-    def follow_curve(self, body: str, curve: Any, arrivals: dict[int, float], heading: str = TRAVEL) -> None:
-        """`arrivals` maps frames to shares of the curve's length, from 0 to 1."""
+    def follow_curve(
+        self, body: str, curve: Any, arrivals: dict[int, float], heading: str = TRAVEL, fly: Collection[int] = ()
+    ) -> None:
+        """`arrivals` maps frames to shares of the curve's length, from 0 to 1. Those in `fly` are in the air."""
+        if unknown := set(fly) - arrivals.keys():
+            raise MarionetteError(f"`fly` has the frame {min(unknown)}, which has no arrival; add one, or remove it")
         handle = self._handle(body)
         if getattr(curve, "type", None) != "CURVE":
             raise MarionetteError(f"{curve!r} is not a curve object; pass one from bpy.data.objects")
@@ -282,7 +331,7 @@ class Fight:
         remove_keys(handle, (ALONG,), -(2**31), 2**31)
         for frame, share in arrivals.items():
             handle.marionette.along = 100 * share
-            writing.key_arrival(handle, frame)
+            writing.key_arrival(handle, frame, frame in fly)
 
     def key_pose(
         self, body: str, frame: int, joints: Collection[str] | None = None, hold: int = 0, place: bool = False
@@ -356,8 +405,8 @@ class Fight:
     def remove_keys(self, body: str, first: int, last: int, kind: str | None = None) -> None:
         """Remove the keys of one `kind` on those frames, or else all.
 
-        It is "action", "hit", "root", "target", "pose", "pin", "look", "jump", "carry", "disarm", "outcome",
-        "manner" or a manner's name.
+        It is "action", "hit", "root", "target", "pose", "pin", "look", "jump", "carry", "grab", "disarm",
+        "outcome", "manner" or a manner's name.
         """
         kinds: dict[str, tuple[str, ...]] = {
             "action": writing.ACTION_CHANNELS,

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type"
-"""A director's notes: poses, pins, looks, jumps, manners, the outcome and time."""
+"""A director's notes: poses, pins, looks, jumps, grabs, manners, the outcome and time."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from ..backend.world.choreography.story import MANNERS
 from ..marionette_blender.data import units
 from ..marionette_blender.fight.properties.note_settings import FIGHTER, JUMP, LOOK, OBJECT, PIN, POINT
 from ..marionette_blender.service import jobs
-from ..marionette_blender.simulation import range_edits
+from ..marionette_blender.simulation import grab_edits, range_edits
 from ..marionette_blender.timeline import note_edits, posing, story_edits
 from .base import ForFighter, NeedsFight
 
@@ -110,6 +110,22 @@ class KeyJump(ForFighter, bpy.types.Operator):
 
     def run(self, context: Any) -> None:
         note_edits.jump(context.scene, self.body, note_edits.frames_from_now(context.scene, JUMP))
+        jobs.redraw()
+
+
+class KeyGrab(ForFighter, bpy.types.Operator):
+    """The fighter seizes or mounts the other on this frame. Drag the strip's end to when it lets go"""
+
+    bl_idname = "marionette.key_grab"
+    bl_label = "Grab"
+    bl_options = {"UNDO"}
+
+    on: StringProperty(description="The other fighter's name", options={"SKIP_SAVE"})
+    rides: BoolProperty(description="It rides the other", options={"SKIP_SAVE"})
+    throws: BoolProperty(description="It ends in a throw", options={"SKIP_SAVE"})
+
+    def run(self, context: Any) -> None:
+        grab_edits.key_grab_now(context.scene, self.body, self.on, self.rides, self.throws)
         jobs.redraw()
 
 
@@ -215,6 +231,7 @@ CLASSES = (
     KeyPin,
     KeyLook,
     KeyJump,
+    KeyGrab,
     KeyManner,
     KeyOutcome,
     RemoveOutcome,

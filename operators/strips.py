@@ -17,7 +17,8 @@ from ..marionette_blender.timeline import strip_edits
 from ..marionette_blender.timeline.key_sets import HIT, ROOT
 from ..marionette_blender.timeline.keying import body_named, show_hit
 from ..marionette_blender.timeline.range_drags import LOOP, RangeDrag, RangeId
-from ..marionette_blender.timeline.strips import Lane, Strip
+from ..marionette_blender.timeline.strips import FLIGHT, Lane, Strip
+from ..marionette_blender.viewport.grab_strips import linked_strips
 from ..marionette_blender.viewport.lane_layout import ROOT_BAND, LaneLayout, gesture
 from .base import NeedsFight, warn_of_reach
 
@@ -27,6 +28,13 @@ _LANDS = "hit:"  # before an attack's name in the list of moves
 
 def _mouse(event: Any) -> tuple[int, int]:
     return event.mouse_region_x, event.mouse_region_y
+
+
+def _strip_under(context: Any, event: Any, layout: LaneLayout, fighter: int) -> tuple[Lane, Strip | None, str | None]:
+    """The strip under the mouse with its edge, and the lane that has its keys. For a grab that is the holder's."""
+    lanes = strip_edits.lanes_of(context.scene)
+    strip, edge = layout.strip_at(lanes[fighter], *_mouse(event), linked_strips(lanes, fighter))
+    return lanes[strip.fighter if strip else fighter], strip, edge
 
 
 class OverLanes(NeedsFight):
@@ -133,8 +141,8 @@ class DragStrips(Dragging, bpy.types.Operator):
         return self.start(context, event, layout, which=which, edge=edge)
 
     def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
-        context.scene.marionette.fighter_index = fighter
-        strip, edge = layout.strip_at(lane := strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        lane, strip, edge = _strip_under(context, event, layout, fighter)
+        context.scene.marionette.fighter_index = lane.fighter
         if strip and strip.row is not None:
             strip_edits.show_note(context.scene, lane, strip)
         which, end = layout.range_at(context.scene, fighter, *_mouse(event))
@@ -212,10 +220,10 @@ class AskForMove(OverLanes, bpy.types.Operator):
         return _show_panel("time")
 
     def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
-        strip, _ = layout.strip_at(lane := strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        lane, strip, _ = _strip_under(context, event, layout, fighter)
         if strip and strip.row is not None:
             return _show_settings(context, lane, strip)
-        keyed = strip if strip and strip.kind not in (ROOT, strip_edits.CHOICE) else None
+        keyed = strip if strip and strip.kind not in (ROOT, FLIGHT, strip_edits.CHOICE) else None
         frame = keyed.frame if keyed else round(layout.frame_at(event.mouse_region_x))
         context.scene.marionette.fighter_index = fighter
         bpy.ops.marionette.put_move("INVOKE_DEFAULT", True, frame=frame, replacing=keyed.kind if keyed else "")
@@ -233,7 +241,7 @@ class EditStrip(OverLanes, bpy.types.Operator):
         return _show_panel("time")
 
     def begin(self, context: Any, event: Any, layout: LaneLayout, fighter: int) -> set[str]:
-        strip, _ = layout.strip_at(lane := strip_edits.lanes_of(context.scene)[fighter], *_mouse(event))
+        lane, strip, _ = _strip_under(context, event, layout, fighter)
         has_settings = strip and (strip.kind == HIT or strip.row is not None)
         return _show_settings(context, lane, strip) if strip and has_settings else {"PASS_THROUGH"}
 

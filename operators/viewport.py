@@ -30,7 +30,7 @@ def _ray(region: Any, event: Any) -> tuple[Any, Any]:
 
 
 class DragPathPoint(NeedsFight, bpy.types.Operator):
-    """Drag a point of a fighter's path or a landing over the ground, or the point of a pin or a look"""
+    """Drag a point of a fighter's path or a landing over the ground, or a point in the air"""
 
     bl_idname = "marionette.drag_path_point"
     bl_label = "Drag Path Point"

@@ -50,6 +50,9 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
     row = column.row(align=True)
     _button(row, body, "key_root", "Key Position")
     _button(row, body, "key_root", "Key Last", "KEY_DEHLT").release = True
+    fly = row.row(align=True)
+    fly.use_property_split, fly.ui_units_x = False, 1.8
+    fly.prop(settings, "fly", toggle=True)
     draw_buttons(column, body)
     if warnings := reach_warnings(context.scene, body):
         draw_text(
@@ -132,6 +135,7 @@ class MARIONETTE_PT_course(Popover, bpy.types.Panel):
         column.prop(settings, "curve", icon="CURVE_DATA")
         if settings.curve:
             column.prop(settings, "along")
+            column.prop(settings, "fly")
             _button(column, body, "key_arrival", "Key Arrival")
         layout.prop(settings, "in_force")
 

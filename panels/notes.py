@@ -16,8 +16,10 @@ from ..marionette_blender.fight.properties.note_settings import (
     CARRY,
     DISARM,
     FIGHTER,
+    GRAB,
     JUMP,
     LOOK,
+    NO_THROW,
     OBJECT,
     OUTCOME,
     PIN,
@@ -33,7 +35,9 @@ from .base import Closed, Popover
 
 _ICONS = {POSE: "POSE_HLT", PIN: "PINNED", LOOK: "HIDE_OFF", JUMP: "SPHERECURVE"}
 _ICONS |= {**dict.fromkeys(MANNERS, "USER"), OUTCOME: "SOLO_ON", CARRY: "MESH_CUBE", DISARM: "UNLINKED"}
+_ICONS |= {GRAB: "LINKED"}
 _ENDS = {POSE: ("Frame", "Hold Until"), JUMP: ("Take-off", "Landing"), CARRY: ("Picks Up", "Lets Go")}
+_ENDS |= {GRAB: ("Seizes", "Lets Go")}
 
 
 def draw_buttons(layout: Any, body: str) -> None:
@@ -41,6 +45,7 @@ def draw_buttons(layout: Any, body: str) -> None:
     row.popover("MARIONETTE_PT_pose", text="Pose")
     row.menu("MARIONETTE_MT_pin")
     row.menu("MARIONETTE_MT_look")
+    row.menu("MARIONETTE_MT_grab")
     row.operator("marionette.key_jump").body = body
 
 
@@ -94,6 +99,24 @@ class MARIONETTE_MT_look(bpy.types.Menu):
             button.body, button.at, button.on = body, at, on
 
 
+class MARIONETTE_MT_grab(bpy.types.Menu):
+    """Hold, throw or ride another fighter"""
+
+    bl_label = "Grab"
+
+    def draw(self, context: Any) -> None:
+        body, row = context.scene.marionette.fighter, self.layout.row()
+        others = [name for name in fighters.names_of(context.scene) if name != body]
+        if not others:
+            row.label(text="There is no other fighter")
+        for verb in ("Grab", "Throw", "Ride"):
+            column = row.column()
+            for name in others:
+                button = column.operator("marionette.key_grab", text=f"{verb} {shown_name(name)}", translate=False)
+                button.body, button.on = body, name
+                button.throws, button.rides = verb == "Throw", verb == "Ride"
+
+
 def _draw_note(layout: Any, body: str, settings: Any) -> None:
     if not (settings and 0 <= settings.note_index < len(settings.notes)):
         layout.label(text="No note is selected")
@@ -127,6 +150,11 @@ def _draw_ranged_note(column: Any, note: Any) -> None:
     elif note.kind == CARRY:
         column.prop(note, "prop")
         column.row().prop(note, "hand", expand=True)
+    elif note.kind == GRAB:
+        for name in ("on", "grip", "throw"):
+            column.prop(note, name)
+        if note.throw != NO_THROW:
+            column.prop(note, "point", text="Lands At")
     elif note.kind != POSE:
         _draw_aim(column, note)
 
@@ -200,6 +228,7 @@ CLASSES = (
     MARIONETTE_PT_pose,
     MARIONETTE_MT_pin,
     MARIONETTE_MT_look,
+    MARIONETTE_MT_grab,
     MARIONETTE_PT_note,
     MARIONETTE_UL_notes,
     MARIONETTE_PT_time,

@@ -225,6 +225,7 @@ def _renamed(take: Take, names: tuple[str, ...]) -> Take:
         monster=Track(),
         hunter=Track(),
         hits=each_of(tuple(hits), "by", "on"),
+        grabs=each_of(timing.grabs, "by", "on"),
         locks=each_of(timing.locks, "body"),
         rerolls=each_of(timing.rerolls, "body"),
         outcome=_renamed_outcome(timing, names),

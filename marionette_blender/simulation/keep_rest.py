@@ -85,6 +85,9 @@ def _ranges(timing: Choreography) -> Iterator[tuple[tuple[int, int], object]]:
     """Each with what tells it from another."""
     for place, track in enumerate(timing.tracks):
         yield from ((note.frames, (place, note)) for name in NOTES for note in getattr(track, name))
+    for grab in timing.grabs:
+        places = timing.names.index(grab.by), timing.names.index(grab.on)
+        yield grab.frames, (places, replace(grab, by="", on=""))
     yield from ((lock.frames, lock) for lock in timing.locks)
     yield from _clock_ranges(timing)
 

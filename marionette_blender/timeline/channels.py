@@ -25,6 +25,7 @@ HIT_ON, TARGET = "marionette.hit_on", "marionette.target"
 KNOCKS_BACK, KNOCK_BACK, STOP = (f"marionette.hit_{name}" for name in ("knocks_back", "knock_back", "stop"))
 HOLD, LANDS, TO, ANY_FLOOR = (f"marionette.hit_{name}" for name in ("hold", "lands", "to", "any_floor"))
 HIT_SPEEDS, HIT_WITH = "marionette.hit_speeds", "marionette.hit_with"
+FLY = "marionette.fly"
 LOCATION, ROTATIONS = "location", ("rotation_euler", "rotation_quaternion")
 
 
@@ -103,6 +104,11 @@ class Channels:
         entries = self.fighter.id_data.marionette.props if any(numbers.values()) else ()
         names = {entry.number: prop_list.name_of(entry) for entry in entries}
         return {frame: names[number] for frame, number in numbers.items() if number in names}
+
+    def flies(self, frame: int) -> bool:
+        """Whether a position key on that frame is in the air. Without a key of that switch up to then, it is not."""
+        is_on = self.held(FLY, frame, False)
+        return bool(is_on) and self._held[FLY][0][0] <= frame
 
     def heading_kind(self, frame: int) -> str:
         """One of HEADINGS."""

@@ -1,5 +1,6 @@
 """A curve object and its arrival keys, as path keys."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -19,7 +20,10 @@ _KEY_SECONDS = 0.2  # between the path keys that stand for the curve
 
 
 def with_curve(scene: Any, path: tuple[PathKey, ...], handle: Channels, fps: float) -> tuple[PathKey, ...]:
-    """Return the `path` with keys along the handle's curve, from its first arrival key to its last."""
+    """Return the `path` with keys along the handle's curve, from its first arrival key to its last.
+
+    On either side of an arrival key that flies, they are at the curve's own height.
+    """
     curve = handle.settings.curve
     arrivals = handle.keys(ALONG)
     if curve is None or not arrivals:
@@ -40,12 +44,16 @@ def with_curve(scene: Any, path: tuple[PathKey, ...], handle: Channels, fps: flo
     if between:
         shares = without_reversing(np.array(times, float), shares, frames)
     line = _polyline(curve) * handle.metres
-    distance = np.concatenate([[0.0], np.cumsum(length(np.diff(line[:, :2], axis=0)))])
-    places = np.stack([np.interp(shares * distance[-1], distance, axis) for axis in line.T[:2]], axis=1).round(5)
+    flying = [handle.flies(time) for time in times]
+    measured = line if any(flying) else line[:, :2]
+    distance = np.concatenate([[0.0], np.cumsum(length(np.diff(measured, axis=0)))])
+    places = np.stack([np.interp(shares * distance[-1], distance, axis) for axis in line.T], axis=1).round(5)
     keys = []
     for frame, at in zip(frames.astype(int).tolist(), places.tolist(), strict=True):
         heading = handle.heading_kind(frame)
-        keys.append(PathKey(frame, tuple(at), TRAVEL if heading == HEADINGS[0] else heading))
+        flies = flying[bisect_right(times, frame) - 1] or flying[bisect_left(times, frame)]
+        place = tuple(at if flies else at[:2])
+        keys.append(PathKey(frame, place, TRAVEL if heading == HEADINGS[0] else heading, fly=flies))
     earlier = [key for key in path if key.frame < times[0]]
     return (*earlier, *keys[:-1], replace(keys[-1], release=True), *path[len(earlier) :])
 

@@ -17,7 +17,7 @@ from ..data.curves import assign, curves_of, remove_keys
 from ..fight import fighters, roster
 from ..fight.fight_objects import create_fight, in_scene, settle_on_terrain, wait_at_starts
 from ..fight.properties.menus import ANY
-from ..fight.properties.note_settings import CARRY, DISARM, JUMP, OUTCOME, PIN, POSE
+from ..fight.properties.note_settings import CARRY, DISARM, GRAB, JUMP, OUTCOME, PIN, POSE
 from . import story_edits, writing
 from .channels import LOCATION, Channels
 from .key_sets import LAST_FRAME, KeySet, read_keys
@@ -49,7 +49,10 @@ def add(scene: Any, body: str, name: str = "", team: str = "", scale: float = 1.
 
 
 def duplicate(scene: Any, body: str, name: str = "") -> str:
-    """An ally with the same keys, which starts and walks beside it. Props stay with the first. Returns its name."""
+    """An ally with the same keys, which starts and walks beside it. Returns its name.
+
+    Props and grabs stay with the first.
+    """
     start, handle, own = marker_of(scene, body, "start"), marker_of(scene, body), fighters.find(scene, body)
     team, girth = own.team.strip() or own.name, fighters.body_of(own).skeleton.girth
     name = add(scene, own.body, name or fighters.free_name(own.name, scene.marionette.fighters.keys()), team, own.scale)
@@ -68,7 +71,7 @@ def duplicate(scene: Any, body: str, name: str = "") -> str:
     _copy_marker(handle, copy := marker_of(scene, name), shift)
     for setting in _COPIED:
         setattr(copy.marionette, setting, getattr(handle.marionette, setting))
-    notes = (note for note in read_notes(handle) if note.kind not in (OUTCOME, CARRY))
+    notes = (note for note in read_notes(handle) if note.kind not in (OUTCOME, CARRY, GRAB))
     write_notes(copy, (_beside(note, shift * units.metres(scene)) for note in notes))
     for frame in Channels(copy).hit_props():
         remove_keys(copy, writing.HIT_CHANNELS, frame, frame)

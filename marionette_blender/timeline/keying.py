@@ -26,6 +26,8 @@ from .note_keys import prop_for, read_notes
 from .reading import hit_keys, path_of, read_choreography
 
 _FIRST_THROW = 2.5  # metres
+_LOWEST_FLIGHT = 0.1  # metres. A handle that is keyed to fly from lower than this has not been lifted yet
+_FIRST_FLIGHT = 1.5  # of the fighter's height, to which it is then lifted
 
 
 def body_named(name: str) -> Body:
@@ -76,6 +78,11 @@ def _chosen_landing(scene: Any, body: str, victim: str) -> tuple[float, ...]:
     handle = marker_of(scene, body)
     if any(handle.marionette.hit_to):
         return tuple(round(each, 4) for each in handle.marionette.hit_to)[: 2 if handle.marionette.hit_any_floor else 3]
+    return beyond(scene, body, victim)
+
+
+def beyond(scene: Any, body: str, victim: str) -> tuple[float, ...]:
+    """The (x, y) in metres at which a throw first lands: a little beyond the victim, as the fighter sees it."""
     here, there = (_standing_place(scene, name) for name in (body, victim))
     return tuple(round(each, 2) for each in there + _FIRST_THROW * (there - here).normalized())
 
@@ -135,8 +142,13 @@ def write_target(scene: Any, body: str, key: TargetKey) -> None:
 
 def key_root_now(context: Any, body: str, release: bool) -> None:
     scene, handle = context.scene, marker_of(context.scene, body)
+    flies, height = handle.marionette.fly, handle.location.z
     drop_to_ground(scene, handle, scene_terrain(scene, context.evaluated_depsgraph_get()).on(scene.frame_current))
-    writing.key_root(handle, scene.frame_current, in_force=not release)
+    if flies and height - handle.location.z > _LOWEST_FLIGHT / units.metres(scene):
+        handle.location.z = height
+    elif flies and handle.parent is None:
+        handle.location.z += _FIRST_FLIGHT * body_named(body).skeleton.height / units.metres(scene)
+    writing.key_root(handle, scene.frame_current, in_force=not release, fly=flies)
     _show_keys(context, handle)
 
 
@@ -165,7 +177,7 @@ def key_arrival_now(context: Any, body: str) -> None:
     handle = marker_of(context.scene, body)
     if handle.marionette.curve is None:
         raise MarionetteError(f"the {body} has no curve to arrive on; pick one in the Curve field")
-    writing.key_arrival(handle, context.scene.frame_current)
+    writing.key_arrival(handle, context.scene.frame_current, handle.marionette.fly)
     _show_keys(context, handle)
 
 

@@ -12,13 +12,14 @@ from ...backend.errors import ChoreographyError, MarionetteError
 from ...backend.world.body.skeleton import ROOT
 from ...backend.world.choreography.choreography import Track
 from ...backend.world.choreography.file import parse_choreography
+from ...backend.world.choreography.grabs import RIDE
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.rotations import LEVEL, unit
 from ..fight import fighters
 from ..fight.fight_objects import frame_range
 from ..fight.ground import scene_terrain
 from ..fight.played import shown_bones
-from ..fight.properties.note_settings import CARRY, JUMP, LOOK, OBJECT, PIN
+from ..fight.properties.note_settings import CARRY, GRAB, JUMP, LOOK, OBJECT, PIN
 from . import note_tracks, strip_edits
 from .key_sets import KeyId
 from .keying import body_named, marker_of
@@ -27,7 +28,15 @@ from .reading import rate_of
 from .writing import write_slow
 
 Frames = tuple[int, int]
-_SECONDS = {PIN: 1.0, LOOK: 2.0, JUMP: 0.8, CARRY: 3.0, "slow": 1.0}  # of a note that a button adds
+_SECONDS = {
+    PIN: 1.0,
+    LOOK: 2.0,
+    JUMP: 0.8,
+    CARRY: 3.0,
+    GRAB: 2.0,
+    RIDE: 4.0,
+    "slow": 1.0,
+}  # of a note that a button adds
 _JUMP_LEGS = 3.0  # leg lengths ahead at which such a jump lands
 
 

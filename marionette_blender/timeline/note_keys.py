@@ -13,6 +13,7 @@ from ...backend.errors import ChoreographyError, suggest
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.body.ranged.names import SWING
 from ...backend.world.choreography.choreography import Hit
+from ...backend.world.choreography.grabs import RIDE
 from ...backend.world.choreography.notes import PoseKey
 from ...backend.world.choreography.story import MANNERS
 from ..data.rigs import shown_name
@@ -23,17 +24,21 @@ from ..fight.properties.note_settings import (
     DISARM,
     FIGHTER,
     FREE_HAND,
+    GRAB,
     JUMP,
+    NO_THROW,
     NOTE_KINDS,
     OBJECT,
     OUTCOME,
     PIN,
     POINT,
     POSE,
+    USUAL,
 )
 
 MAX_ROWS = 4  # under a lane; notes that would need more share the last
-_PLAIN = ("kind", "first", "last", "joint", "aim", "point", "any_layer", "bone", "part", "pose", "wound", "names_team")
+_PLAIN: tuple[str, ...] = ("kind", "first", "last", "joint", "aim", "grip", "throw", "point", "any_layer")
+_PLAIN += ("bone", "part", "pose", "wound", "names_team")
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,8 @@ class Note:
     names_team: bool = False
     prop: str = ""  # its name
     hand: str = FREE_HAND
+    grip: str = USUAL
+    throw: str = NO_THROW
 
     @property
     def slot(self) -> str:
@@ -69,6 +76,8 @@ class Note:
             return "wins"
         if self.kind == DISARM:
             return "disarmed"
+        if self.kind == GRAB:
+            return self._grab_label()
         if self.kind == CARRY:
             return self.slot if self.hand == FREE_HAND else f"{self.slot}, {self.hand} hand"
         if self.kind in MANNERS:
@@ -77,6 +86,19 @@ class Note:
             return self.kind + f" {self.last - self.first} f" * (self.kind == POSE and self.last > self.first)
         at = {OBJECT: f"{self.item} {self.bone}", FIGHTER: f"{self.on and shown_name(self.on)} {self.part}"}
         return self.slot + (f" > {at[self.aim]}".rstrip() if self.aim in at else "")
+
+    def label_for_other(self, holder: str) -> str:
+        """A grab's label under the lane of the one whom it is `on`."""
+        if self.grip == RIDE:
+            return f"ridden by {shown_name(holder)}"
+        return f"{'held' if self.throw == NO_THROW else 'thrown'} by {shown_name(holder)}"
+
+    def _grab_label(self) -> str:
+        other = shown_name(self.on) if self.on else "nobody"
+        if self.grip == RIDE:
+            return f"ride {other}"
+        verb = {NO_THROW: GRAB, USUAL: "throw"}.get(self.throw, self.throw)
+        return f"{verb} {other}" if self.grip == USUAL else f"{verb} {other}, {self.grip}"
 
     def moved(self, by: int) -> "Note":
         return replace(self, first=self.first + by, last=self.last + by)

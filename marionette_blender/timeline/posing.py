@@ -24,6 +24,7 @@ from ..fight.properties.note_settings import POSE
 from . import note_edits, writing
 from .keying import body_named, marker_of
 from .note_keys import pose_note, pose_of, read_notes
+from .off_ground.flights import flights_of
 from .reading import path_of
 
 _MOVED = 0.005  # metres between a posed joint and where rotations alone put it
@@ -132,7 +133,10 @@ def _posed(scene: Any, body: Body, rig: Any) -> tuple[Pose, float, list[str]]:
 def _key_place(scene: Any, body: str, frames: tuple[int, int], pose: Pose) -> None:
     """A path that is in force there goes on through it."""
     handle = marker_of(scene, body)
-    goes_on = any(span[0].frame <= frames[1] < span[-1].frame for span in pinned_spans(path_of(scene, handle)))
+    path = path_of(scene, handle)
+    goes_on = any(span[0].frame <= frames[1] < span[-1].frame for span in pinned_spans(path))
+    in_the_air = any(key.fly and key.frame == frames[0] for key in path)
+    in_the_air |= any(take_off < frames[0] < landing for take_off, landing in flights_of(path))
     if handle.parent:
         raise MarionetteError(f"the pose is keyed, but not its place: {handle.name!r} has a parent; click Key Position")
     remove_keys(handle, writing.ROOT_CHANNELS, frames[0] + 1, frames[1] - 1)
@@ -140,7 +144,7 @@ def _key_place(scene: Any, body: str, frames: tuple[int, int], pose: Pose) -> No
     for frame in sorted(set(frames)):
         handle.location = place
         writing.face(handle, float(np.degrees(yaw_of(matrix_from(pose.rotations[ROOT])))))
-        writing.key_root(handle, frame, in_force=goes_on or frame < frames[1])
+        writing.key_root(handle, frame, in_force=goes_on or frame < frames[1], fly=in_the_air)
 
 
 def _take_in_corrections(rig: Any, frame: int, whole: bool) -> list[str]:

@@ -60,6 +60,7 @@ from .channels import (
 )
 from .curve_paths import with_curve
 from .note_tracks import carries_of, disarming_of, track_fields
+from .off_ground.grab_notes import grabs_of
 from .story_notes import manners_of, outcome_of
 
 _LEAST_CAP = 2.0  # metres
@@ -126,6 +127,7 @@ def read_choreography(
         loop=fight.loop,
         outcome=outcome_of(scene) if with_outcome else None,
         props=read_props(scene, first),
+        grabs=grabs_of(scene),
     )
     if not roster:
         raise ChoreographyError("the scene has no fight; click New Fight")
@@ -271,7 +273,7 @@ def _path_keys(handle: Channels, last: int) -> tuple[PathKey, ...]:
     switched = set(handle.keys(IN_FORCE))
 
     def key(frame: int, release: bool) -> PathKey:
-        return PathKey(frame, handle.placement(frame)[0], _heading(handle, frame), release)
+        return PathKey(frame, handle.placement(frame)[0], _heading(handle, frame), release, handle.flies(frame))
 
     path: dict[int, PathKey] = {}
     pinned = False

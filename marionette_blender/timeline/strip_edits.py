@@ -12,9 +12,10 @@ from ...backend.world.report.spans import action_spans
 from ...backend.world.take.take import Take
 from ..fight import fighters, takes
 from ..fight.fight_objects import in_scene, objects_of
+from .channels import FLY, Channels
 from .key_sets import HIT, KeyId, KeySet, read_keys, write_keys
 from .keying import chosen_hit, marker_of, opponent_on
-from .reading import timing_of
+from .reading import path_of, timing_of
 from .strips import CHOICE, Lane, Strip
 
 StripId = tuple[int, str, int]
@@ -34,6 +35,9 @@ def lanes_of(scene: Any) -> list[Lane]:
         handle = objects_of(scene, body.name).handle
         keys = read_keys(handle, cast, fighter) if in_scene(scene, handle) else KeySet()
         lane = Lane(fighter, body, keys, timing, weight=round(fighters.find(scene, body.name).weight, 4))
+        if keys.roots and Channels(handle).keys(FLY):
+            with contextlib.suppress(MarionetteError):  # a curve that cannot be followed, which Simulate reports
+                lane = replace(lane, path=path_of(scene, handle))
         if take and body.name in take.names:
             place = take.names.index(body.name)
             lane = replace(lane, played=_spans(take, place), releases=_releases(take, place))

@@ -12,7 +12,7 @@ from ...backend.world.body.bodies import Body
 from ...backend.world.body.performers.outfit import is_clip
 from ...backend.world.body.phases import FASTEST, SLOWEST, Phases
 from ...backend.world.body.ranged.names import IDS
-from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit
+from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit, PathKey
 from ...backend.world.choreography.story import MANNERS
 from ...backend.world.planner.hits import phases_of
 from ...backend.world.report.spans import Span
@@ -21,15 +21,16 @@ from ..fight.properties.note_settings import LASTING_KINDS
 from .hit_borders import Borders, borders_of, with_border
 from .key_sets import ACTION, HIT, ROOT, KeyId, KeySet
 from .note_keys import Note, prop_for, rows_of_notes
+from .off_ground.flights import flights_of
 
-CHOICE = "choice"
+CHOICE, FLIGHT = "choice", "flight"
 _SLIVER = 2.0  # frames; what is left of a choice beside a key is not shown if it is shorter
 
 
 @dataclass(frozen=True)
 class Strip:
     fighter: int
-    kind: str  # ACTION, HIT, ROOT, CHOICE, or a note's slot
+    kind: str  # ACTION, HIT, ROOT, CHOICE, FLIGHT, or a note's slot
     frame: int  # of its key, or of the key that it would become
     first: float
     end: float
@@ -40,6 +41,7 @@ class Strip:
     on: str | None = None  # whom a hit lands on
     row: int | None = None  # under the lane, where notes lie
     top: float | None = None  # where a hit's strike begins
+    roots: tuple[int, ...] = ()  # the frames of a flight's root keys
 
     @property
     def id(self) -> tuple[int, str, int]:
@@ -51,6 +53,8 @@ class Strip:
 
     @property
     def keys(self) -> set[KeyId]:
+        if self.kind == FLIGHT:
+            return {KeyId(ROOT, frame) for frame in self.roots}
         return {KeyId(self.kind, self.frame), *([] if self.free is None else [KeyId(ACTION, self.free)])}
 
     @property
@@ -71,6 +75,7 @@ class Lane:
     played: Sequence[Span] = ()
     weight: float = 1.0
     releases: Mapping[int, float] = field(default_factory=dict)  # in the take, by the frame of each throw and shot
+    path: Sequence[PathKey] = ()  # as the handle has it, if it flies
 
     @property
     def last(self) -> int:
@@ -80,12 +85,17 @@ class Lane:
         """Where two overlap, the later in the list lies on top."""
         keyed = self._keyed()
         roots = [Strip(self.fighter, ROOT, frame, frame, frame) for frame in self.keys.roots]
-        rows = rows_of_notes([(note.kind, note.first, note.last) for note in self.keys.notes.values()])
+        rows = self.note_rows()
         notes = (
-            Strip(self.fighter, key.kind, key.frame, note.first, self._end_of(note), note=note.label, row=row)
-            for (key, note), row in zip(self.keys.notes.items(), rows, strict=True)
+            Strip(self.fighter, key.kind, key.frame, note.first, self._end_of(note), note=note.label, row=rows[key])
+            for key, note in self.keys.notes.items()
         )
-        return [*self._choices(keyed), *keyed, *roots, *notes]
+        return [*self._choices(keyed), *keyed, *self._flights(), *roots, *notes]
+
+    def note_rows(self) -> dict[KeyId, int]:
+        """The row under the lane in which each note lies."""
+        rows = rows_of_notes([(note.kind, note.first, note.last) for note in self.keys.notes.values()])
+        return dict(zip(self.keys.notes, rows, strict=True))
 
     def with_note_edge(self, strip: Strip, first_by: int, last_by: int) -> tuple["Lane", int]:
         """Move a note's edges by so many frames. Return the new lane, and the note's first frame in it."""
@@ -163,6 +173,15 @@ class Lane:
         speeds = None if hit.is_ranged else hit.speeds
         hit = replace(hit, prop=prop_for(hit, self.body, keys.notes.values()), speeds=speeds)
         return self.with_keys(keys.with_key(hit))
+
+    def _flights(self) -> Iterator[Strip]:
+        """Each stands for all the root keys from its take-off to its landing."""
+        stored = {key.frame: key for key in self.path}
+        roots = sorted(self.keys.roots.items())
+        path = [replace(stored[source], frame=frame) for frame, source in roots if source in stored]
+        for first, last in flights_of(path):
+            frames = tuple(frame for frame, _ in roots if first <= frame <= last)
+            yield Strip(self.fighter, FLIGHT, first, first, last, note=FLIGHT, roots=frames)
 
     def _end_of(self, note: Note) -> int:
         """A manner holds until its own next key."""

@@ -39,6 +39,7 @@ from ..fight.properties.menus import ANY, NO_PROP, parts_of, reactions_of
 from ..props import enlisting, renaming
 from . import channels, note_tracks, story_notes
 from .note_keys import write_notes
+from .off_ground.grab_notes import grab_notes
 
 HIT_CHANNELS = (
     channels.HIT,
@@ -64,6 +65,7 @@ ROOT_CHANNELS = (
     channels.HEADING,
     channels.TURN_IN_FORCE,
     channels.ALONG,
+    channels.FLY,
 )
 
 
@@ -76,8 +78,9 @@ def key_hit(handle: Any, frame: int) -> None:
     _insert(handle, frame, "Hit", *HIT_CHANNELS)
 
 
-def key_root(handle: Any, frame: int, in_force: bool) -> None:
-    """Key the handle's position and heading as they stand, and whether it is in force."""
+def key_root(handle: Any, frame: int, in_force: bool, fly: bool = False) -> None:
+    """Key the handle's position and heading as they stand, whether it is in force, and whether it is in the air."""
+    _key_fly(handle, frame, fly)
     handle.marionette.in_force = in_force
     _insert(handle, frame, "Root", channels.LOCATION, _rotation(handle), channels.IN_FORCE, channels.HEADING)
 
@@ -87,8 +90,21 @@ def key_heading(handle: Any, frame: int, in_force: bool) -> None:
     _insert(handle, frame, "Root", _rotation(handle), channels.TURN_IN_FORCE, channels.HEADING)
 
 
-def key_arrival(handle: Any, frame: int) -> None:
+def key_arrival(handle: Any, frame: int, fly: bool = False) -> None:
+    _key_fly(handle, frame, fly)
     _insert(handle, frame, "Root", channels.ALONG, channels.HEADING)
+
+
+def _key_fly(handle: Any, frame: int, fly: bool) -> None:
+    """Only a handle that flies has this channel. Every other position key is keyed as it is, so that none changes."""
+    own = channels.Channels(handle)
+    said = own.keys(channels.FLY)
+    if not (fly or said):
+        return
+    unsaid = {each: own.flies(each) for each in own.keys(channels.LOCATION, channels.ALONG) if each not in said}
+    for each, flies in (*unsaid.items(), (frame, fly)):
+        handle.marionette.fly = flies
+        _insert(handle, each, "Root", channels.FLY)
 
 
 def face(handle: Any, heading: float | str) -> None:
@@ -224,7 +240,8 @@ def write_choreography(
             marker.rotation_euler = 0.0, 0.0, yaw if track.start.heading is None else math.radians(track.start.heading)
         _write_track(scene, objects.handle, body, track, terrain)
         story = [*story_notes.manner_notes(track), *story_notes.outcome_notes(choreography, body.name)]
-        write_notes(objects.handle, [*note_tracks.notes_from(scene, body.name, track, followed), *story])
+        grabs = grab_notes(choreography.grabs, body.name)
+        write_notes(objects.handle, [*note_tracks.notes_from(scene, body.name, track, followed), *story, *grabs])
     note_tracks.drop_unused_empties(scene, followed)
     for hit in choreography.hits:
         write_hit(objects_of(scene, hit.by).handle, cast, hit)
@@ -238,6 +255,7 @@ def _write_track(scene: Any, handle: Any, body: Body, track: Track, terrain: Ter
     settings.curve, settings.in_force, settings.turn_in_force, settings.speed = None, False, False, 1.0
     settings.target = settings.hit_on = NEAREST
     settings.hit_with = NO_PROP
+    settings.fly = False
     for target in track.targets:
         write_target(handle, target)
     for key in track.actions:
@@ -246,7 +264,7 @@ def _write_track(scene: Any, handle: Any, body: Body, track: Track, terrain: Ter
         for point in span:
             walk_to(scene, handle, point.at, terrain.on(point.frame))
             face(handle, point.heading)
-            key_root(handle, point.frame, in_force=point is not span[-1])
+            key_root(handle, point.frame, in_force=point is not span[-1], fly=point.fly)
     for turns in pinned_spans(track.headings):
         for turn in turns:
             face(handle, turn.heading)

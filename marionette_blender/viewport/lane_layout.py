@@ -1,5 +1,6 @@
 """Where the lanes lie in an editor, and which strip is under the mouse."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -11,12 +12,13 @@ from ...backend.world.choreography.choreography import BOTH
 from ...backend.world.geometry.arrays import Array
 from ..fight import fighters
 from ..timeline.key_sets import HIT, ROOT
-from ..timeline.note_keys import row_count
 from ..timeline.range_drags import RANGES, RangeDrag, RangeId, frames_of, time_ranges
 from ..timeline.strip_edits import END, FIRST, IMPACT, TOP, Drag
-from ..timeline.strips import Lane, Strip
+from ..timeline.strips import FLIGHT, Lane, Strip
+from .grab_strips import linked_strips, row_counts
 
 STRIP_BAND, ROOT_BAND, RANGE_BAND = (0.1, 0.62), (0.66, 0.82), (0.85, 0.97)  # shares of a lane's height
+FLIGHT_BAND = (0.65, 0.97)
 _THINNEST, _USABLE, _LEGIBLE, _TALL, _TALLEST = 2, 14, 22, 30, 44  # pixels of a lane
 _FOOT, _ABOVE = 14, 44  # pixels left for the scroll bar, and for the ruler with a row of keys
 _MARKER_BAND = 42  # pixels at the foot, in which Blender draws the markers and takes their clicks
@@ -65,7 +67,7 @@ class LaneLayout:
         if not (fight.version and fight.show_spans and region.type == "WINDOW" and left < right):
             return None
         # In a low editor the lanes get thin, so that the ruler and a row of keys stay in view.
-        rows = tuple(row_count(fighters.objects(entry).handle) for entry in fighters.listed(context.scene))
+        rows = row_counts(context.scene)
         count = len(rows)
         room = region.height / scale - _ABOVE
         has_markers = bool(context.scene.timeline_markers) and context.space_data.show_markers
@@ -133,7 +135,7 @@ class LaneLayout:
     def band_of(self, strip: Strip) -> tuple[float, float]:
         if strip.row is not None:
             return note_band(strip.row)
-        return ROOT_BAND if strip.kind == ROOT else STRIP_BAND
+        return {ROOT: ROOT_BAND, FLIGHT: FLIGHT_BAND}.get(strip.kind, STRIP_BAND)
 
     def range_at(self, scene: Any, fighter: int, x: float, y: float) -> tuple[RangeId | None, str | None]:
         """The lock or the reroll, and which of its edges is there. An edge is also caught from just below."""
@@ -146,16 +148,21 @@ class LaneLayout:
                     return (kind, index), edge if gap <= self.grip else None
         return None, None
 
-    def strip_at(self, lane: Lane, x: float, y: float) -> tuple[Strip | None, str | None]:
-        """Return the strip at that pixel, if any, and which of its edges is there, if any."""
+    def strip_at(self, lane: Lane, x: float, y: float, linked: Sequence[Strip] = ()) -> tuple[Strip | None, str | None]:
+        """Return the strip at that pixel, if any, and which of its edges is there, if any.
+
+        The `linked` strips are other fighters', and lie under this lane too.
+        """
         frame = self.frame_at(x)
         strips = [each for each in lane.strips() if each.row is None]
         if (below := self.y_of(lane.fighter) - y) > 0:
-            return self._note_at([each for each in lane.strips() if each.row == below // self.row], frame)
+            return self._note_at([each for each in (*lane.strips(), *linked) if each.row == below // self.row], frame)
         if y > self.y_of(lane.fighter, (STRIP_BAND[1] + ROOT_BAND[0]) / 2):
             near = (each for each in strips if each.kind == ROOT and abs(each.frame - frame) <= self.grip)
-            return min(near, key=lambda each: abs(each.frame - frame), default=None), None
-        strip = next((each for each in reversed(strips) if each.first <= frame < each.end), None)
+            flight = next((each for each in strips if each.kind == FLIGHT and each.first <= frame < each.end), None)
+            return min(near, key=lambda each: abs(each.frame - frame), default=flight), None
+        moves = [each for each in strips if each.kind != FLIGHT]
+        strip = next((each for each in reversed(moves) if each.first <= frame < each.end), None)
         if strip is None:
             return None, None
         if strip.kind == HIT:
@@ -188,11 +195,17 @@ class LaneLayout:
     def strips_in(self, lanes: list[Lane], box: tuple[Pixel, Pixel]) -> list[Strip]:
         (left, right), (bottom, top) = map(sorted, zip(*box, strict=True))
 
-        def touches(strip: Strip) -> bool:
-            low, high = (self.y_of(strip.fighter, each) for each in self.band_of(strip))
+        def touches(strip: Strip, fighter: int) -> bool:
+            low, high = (self.y_of(fighter, each) for each in self.band_of(strip))
             return self.x_of(strip.first) <= right and self.x_of(strip.end) >= left and low <= top and high >= bottom
 
-        return [strip for lane in lanes if lane.fighter in self.shown for strip in lane.strips() if touches(strip)]
+        return [
+            strip
+            for lane in lanes
+            if lane.fighter in self.shown
+            for strip in (*lane.strips(), *linked_strips(lanes, lane.fighter))
+            if touches(strip, lane.fighter)
+        ]
 
 
 def note_band(row: int) -> tuple[float, float]:

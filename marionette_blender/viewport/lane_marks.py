@@ -16,7 +16,7 @@ from ..data.rigs import shown_name
 from ..fight import fighters, takes
 from ..fight.fight_objects import frame_range, in_scene
 from ..fight.inspection import shown_report
-from ..fight.properties.note_settings import CARRY, DISARM, JUMP, LOOK, OUTCOME, PIN, POSE
+from ..fight.properties.note_settings import CARRY, DISARM, GRAB, JUMP, LOOK, OUTCOME, PIN, POSE
 from ..painting import canvas
 from ..service.preferences import current_pack
 from ..simulation import auto_simulate
@@ -26,10 +26,11 @@ from ..timeline.key_sets import HIT, ROOT, KeyId
 from ..timeline.note_keys import read_notes
 from ..timeline.range_drags import LOOP, RANGES, frames_of, time_ranges
 from ..timeline.reach_warnings import warnings_for
-from ..timeline.strips import CHOICE, Lane, Strip
+from ..timeline.strips import CHOICE, FLIGHT, Lane, Strip
 from . import conditions, paths
 from .figures import FAULT, SKY, WHITE, YELLOW, Colour
-from .lane_layout import OVER_ALL, RANGE_BAND, ROOT_BAND, STRIP_BAND, TIME_BAND, gesture, note_band
+from .grab_strips import linked_strips
+from .lane_layout import FLIGHT_BAND, OVER_ALL, RANGE_BAND, ROOT_BAND, STRIP_BAND, TIME_BAND, gesture, note_band
 
 # Okabe and Ito's palette, which stays distinct for colour-blind viewers.
 _ROLE_COLOURS = {
@@ -49,6 +50,8 @@ _CHOSEN_OPACITY = 0.3
 _FAILED = ("missed_hit", "unwanted_hit", "lost_key", "locked_key")
 _NOTE_COLOURS = {POSE: (0.5, 0.33, 0.72), PIN: (0.68, 0.47, 0.0), LOOK: (0.1, 0.48, 0.52), JUMP: (0.0, 0.55, 0.4)}
 _NOTE_COLOURS |= {OUTCOME: (0.94, 0.89, 0.26), CARRY: (0.55, 0.36, 0.2), DISARM: (0.84, 0.37, 0.0)}
+_NOTE_COLOURS |= {GRAB: (0.72, 0.3, 0.5)}
+_HELD, _FLIGHT = (0.42, 0.2, 0.31, 1.0), (0.14, 0.33, 0.5, 1.0)
 _MANNER_COLOURS = {
     "aggression": (0.84, 0.37, 0.0),
     "wounded": (0.68, 0.55, 0.0),
@@ -153,6 +156,7 @@ def _all_marks(scene: Any) -> Iterator[Mark]:
         failed |= {(hit.by, hit.frame) for hit in unreachable}
         yield from _path_marks(scene)
         yield from (mark for lane in lanes for mark in _lane_marks(lane, selected, places, failed, False))
+        yield from _grab_marks(lanes, selected, failed)
         yield from (mark for lane in lanes for mark in _lane_marks(lane, selected, places, failed, True))
         yield from _outcome_marks(lanes)
     yield from (
@@ -187,6 +191,11 @@ def _strip_marks(strip: Strip, is_selected: bool) -> Iterator[Mark]:
     fighter, frames = strip.fighter, (strip.first, strip.end)
     if strip.kind == ROOT:
         yield Mark(fighter, frames, ROOT_BAND, WHITE if is_selected else SKY, pad=4 if is_selected else 3)
+        return
+    if strip.kind == FLIGHT:
+        if is_selected:
+            yield Mark(fighter, frames, (FLIGHT_BAND[0] - 0.03, 1.0), WHITE, pad=1)
+        yield Mark(fighter, frames, FLIGHT_BAND, _FLIGHT, strip.label, pad=0)
         return
     assert strip.action
     (low, high), colour = STRIP_BAND, _ROLE_COLOURS.get(strip.action.role, _HURT)
@@ -234,6 +243,26 @@ def _manner_marks(strip: Strip, manner: str, amount: float, is_selected: bool) -
         band = band[0] + 0.08, band[1] - 0.08
     yield Mark(strip.fighter, frames, band, (red, green, blue, 1.0), strip.label)
     yield Mark(strip.fighter, (strip.first, strip.first), band, WHITE, pad=1)
+
+
+def _grab_marks(lanes: list[Lane], selected: Collection[strip_edits.StripId], failed: Collection[Any]) -> list[Mark]:
+    """Each grab's strip under the lane of the one whom it is on, with a line from either end to the holder's strip."""
+    found = []
+    for held in lanes:
+        for strip in linked_strips(lanes, held.fighter):
+            assert strip.row is not None
+            holder = lanes[strip.fighter]
+            frames, band = (strip.first, strip.end), note_band(strip.row)
+            if strip.id in selected:
+                found.append(Mark(held.fighter, frames, band, WHITE, pad=1.5))
+                band = band[0] + 0.08, band[1] - 0.08
+            found.append(Mark(held.fighter, frames, band, _HELD, strip.label, pad=0))
+            rows = {held.fighter: strip.row, holder.fighter: holder.note_rows()[KeyId(strip.kind, strip.frame)]}
+            upper, lower = sorted(rows)
+            heights = note_band(rows[lower])[0], note_band(rows[upper])[1]
+            colour = FAULT if (holder.body.name, strip.frame) in failed else (*_NOTE_COLOURS[GRAB], 1.0)
+            found += (Mark(lower, (end, end), heights, colour, pad=0.75, up_to=upper) for end in frames)
+    return found
 
 
 def _outcome_marks(lanes: list[Lane]) -> Iterator[Mark]:

@@ -1,4 +1,4 @@
-"""The points of pins, looks, jumps and hits' landings in the viewport, which are dragged as a path's are."""
+"""The points of pins, looks, jumps, throws and hits' landings in the viewport, which are dragged as a path's are."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from ...backend.world.geometry import axes
 from ...backend.world.terrain.terrain import Terrain
 from ..fight import fighters
 from ..fight.fight_objects import in_scene
-from ..fight.properties.note_settings import JUMP, LOOK, PIN, POINT
+from ..fight.properties.note_settings import GRAB, JUMP, LOOK, NO_THROW, PIN, POINT
 from ..timeline import keying
 from ..timeline.channels import Channels
 from ..timeline.note_keys import note_of
@@ -28,7 +28,7 @@ def points_of(scene: Any, terrain: Terrain) -> list[PathPoint]:
         for frame, to in Channels(handle).landings().items():
             points.append(PathPoint(fighter, frame, _on_ground(terrain.on(frame), (*to, 0.0)[:3]), is_landing=True))
         for index, stored in enumerate(handle.marionette.notes):
-            if stored.kind == JUMP:
+            if stored.kind == JUMP or (stored.kind == GRAB and stored.throw != NO_THROW):
                 points.append(PathPoint(fighter, stored.last, _on_ground(terrain.on(stored.last), stored.point), index))
             elif stored.kind in (PIN, LOOK) and stored.aim == POINT:
                 points.append(PathPoint(fighter, stored.first, tuple(stored.point), index, in_the_air=True))

@@ -20,7 +20,7 @@ from ...backend.world.choreography.choreography import (
     Start,
 )
 from ...backend.world.choreography.notes import Jump
-from ...backend.world.choreography.paths import path_positions, pinned_spans, place
+from ...backend.world.choreography.paths import path_positions, pinned_spans, place, without_reversing
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import UP, length
@@ -34,9 +34,11 @@ from ..fight.fight_objects import frame_range, in_scene
 from ..fight.properties.note_settings import JUMP
 from ..timeline import reading
 from ..timeline.channels import HEADING, IN_FORCE, LOCATION, ROTATIONS, Channels
+from ..timeline.off_ground.flights import flights_of
 from .figures import BODY_COLOURS, FAULT, Figure
 
 _RAISED = 0.04 * UP
+_PLUMB_OPACITY = 0.35
 _RAY_STEP, _RAY_REACH = 0.25, 300.0  # metres
 
 
@@ -69,7 +71,7 @@ def path_keys(scene: Any) -> list[tuple[PathKey, ...]]:
 
 
 def points_of(scene: Any, terrain: Terrain) -> list[PathPoint]:
-    """The keys that can be dragged, on the ground. Those of a curve are moved by editing the curve."""
+    """The keys that can be dragged, on the ground or in the air. Those of a curve are moved by editing the curve."""
     return [point for fighter, path in enumerate(_paths_of(scene)) for point in _points(fighter, path, terrain)]
 
 
@@ -133,7 +135,10 @@ def _points(fighter: int, path: Path, terrain: Terrain) -> list[PathPoint]:
     places = np.reshape([place(key.at) for key in keys], (-1, 3))
     ground = terrain.on([key.frame for key in keys])
     grounded = axes.to_blender(on_ground(ground, places, places[:, 1])).tolist() if keys else []
-    return [PathPoint(fighter, key.frame, tuple(at)) for key, at in zip(keys, grounded, strict=True)]
+    return [
+        PathPoint(fighter, key.frame, key.at if key.fly else tuple(at), in_the_air=key.fly)
+        for key, at in zip(keys, grounded, strict=True)
+    ]
 
 
 @lru_cache(maxsize=2 * MAX_FIGHTERS)
@@ -152,6 +157,9 @@ def _figure(fighter: int, path: Path, terrain: Terrain, timing: Choreography, bo
             figure.names.append((segments[too_fast][too_fast.sum() // 2, 0], f"too fast, {speeds.max():.1f} m/s"))
     if points := _points(fighter, path, terrain):
         places = axes.to_state([point.at for point in points]) + _RAISED
+        if len(flying := places[[point.in_the_air for point in points]]):
+            below = on_ground(terrain, flying, flying[:, 1])  # a plumb line shows how high each is, and over what
+            figure.lines.append((np.stack([flying, below], axis=1), (*BODY_COLOURS[fighter][:3], _PLUMB_OPACITY)))
         figure.knobs.append((places, BODY_COLOURS[fighter]))
         figure.names += [(at, str(point.frame)) for at, point in zip(places, points, strict=True) if is_selected]
     return figure
@@ -175,7 +183,7 @@ def _as_dragged(fighter: int, key: PathKey) -> PathKey:
 
 @lru_cache(maxsize=64)
 def _course(keys: tuple[PathKey, ...], terrain: Terrain, timing: Choreography, body: Body) -> tuple[Array, Array]:
-    """A segment (F, 2, 3) for each frame of the fight's clock, and the metres a second along it."""
+    """A segment (F, 2, 3) for each frame of the fight's clock, and the metres a second along it on foot."""
     detours = detours_of(timing, terrain, body, 0, keys)
     span = [replace(key, frame=timing.clock_at(key.frame)) for key in keys]  # type: ignore[arg-type]
     frames = np.linspace(
@@ -187,10 +195,18 @@ def _course(keys: tuple[PathKey, ...], terrain: Terrain, timing: Choreography, b
     points = np.column_stack([plan[:, 0], layers, plan[:, 1]])
     shown_on = np.interp(frames, [key.frame for key in span], [key.frame for key in keys])
     points = _walked(terrain, points, shown_on) if detours else on_ground(terrain.on(shown_on), points, layers)
+    on_foot = np.ones(len(frames), bool)
+    for take_off, landing in flights_of(span):
+        flown = [key for key in span if take_off <= key.frame <= landing]
+        times = np.array([key.frame for key in flown], float)
+        on_keys = [key.at[2] if key.fly else np.interp(key.frame, frames, points[:, 1]) for key in flown]
+        in_the_air = (take_off <= frames) & (frames <= landing)
+        points[in_the_air, 1] = without_reversing(times, np.array(on_keys), frames[in_the_air])
+        on_foot &= ~in_the_air
     points += _RAISED
     segments = np.stack([points[:-1], points[1:]], axis=1)
     speeds = length(np.diff(plan, axis=0))[:, 0] * timing.fps / np.diff(frames)
-    return segments, speeds
+    return segments, speeds * (on_foot[:-1] & on_foot[1:])
 
 
 def _walked(terrain: Terrain, points: Array, frames: Array) -> Array:

@@ -48,6 +48,9 @@ class HandleSettings(bpy.types.PropertyGroup):
         name="Follow Handle",
         description="While on, the fighter goes where the handle's keys go. Key Position and Key Last key this for you",
     )
+    fly: BoolProperty(
+        name="Fly", description="Key Position keys the handle in the air, at its own height. Off: on the ground"
+    )
     heading: EnumProperty(
         name="Facing",
         description="Where the fighter faces at a position key",

@@ -7,7 +7,7 @@ import bpy
 
 from ....backend.errors import MarionetteError
 from ....backend.observation.style import look_names
-from ....backend.world.body.actions import FREE
+from ....backend.world.body.actions import FLY, FREE
 from ....backend.world.body.bodies import Body
 from ....backend.world.body.clip_names import KEYED
 from ....backend.world.choreography.choreography import BOTH, NEAREST, REACTIONS, Hit
@@ -44,6 +44,7 @@ ROLE_WORDS = {
     "fall": ("Fall", "Is knocked down"),
     "rise": ("Rise", "Gets up from the ground"),
     "death": ("Death", "Falls, and stays down"),
+    FLY: ("Fly", "A loop of the wings, for position keys in the air"),
 }
 
 Items = list[tuple[str, str, str, int]]

@@ -1,19 +1,22 @@
 # mypy: disable-error-code="valid-type"
-"""A director's notes: a fighter's poses, pins, looks, jumps, carries, manners and fate, and the fight's slow motion."""
+"""A director's notes: a fighter's poses, pins, looks, jumps, carries, grabs, manners and fate, and slow motion."""
 
 from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
+from mathutils import Vector
 
+from ....backend.world.choreography.grabs import GRIPS, THROWS
 from ....backend.world.choreography.notes import RATES
 from ....backend.world.choreography.props import LEFT, RIGHT
 from ....backend.world.choreography.story import MANNERS
+from ...data import units
 from . import fields, menus
 
 POSE, PIN, LOOK, JUMP = "pose", "pin", "look", "jump"
 WOUNDED, OUTCOME = "wounded", "outcome"
-CARRY, DISARM = "carry", "disarm"
+CARRY, DISARM, GRAB = "carry", "disarm", "grab"
 NOTE_KINDS = (
     POSE,
     PIN,
@@ -26,11 +29,32 @@ NOTE_KINDS = (
     OUTCOME,
     CARRY,
     DISARM,
+    GRAB,
 )  # by stored number
 STORY_KINDS = (*MANNERS, OUTCOME, DISARM)  # they have one frame, and no length
-LASTING_KINDS = (JUMP, CARRY)  # they end after they begin
+LASTING_KINDS = (JUMP, CARRY, GRAB)  # they end after they begin
 FREE_HAND = "free"
 POINT, OBJECT, FIGHTER = AIMS = ("point", "object", "fighter")
+USUAL, NO_THROW = "usual", "none"  # a grab's grip or throw that is left open, and a grab that only lets go
+
+_GRIP_WORDS = {
+    USUAL: "The collar for a fighter with hands, and otherwise its jaws",
+    "collar": "By the front of the chest",
+    "throat": "By the neck",
+    "arm": "By an arm",
+    "waist": "Round the waist",
+    "jaws": "The other hangs in this fighter's jaws",
+    "ride": "This fighter rides on the other's back",
+}
+_THROW_WORDS = {
+    NO_THROW: "It only lets go",
+    USUAL: "As the grip and the side of the landing suggest. Drag the diamond to where the body comes down",
+    "shove": "Pushes the other away",
+    "hip_throw": "Turns in, and takes the other over its hip",
+    "tackle": "Drives the other down",
+    "toss": "Shakes the other, and flings it",
+}
+_FIRST_THROW = 3.0  # metres ahead of the handle, where a throw lands until its diamond is dragged
 
 
 def _on_first(note: Any, context: Any) -> None:
@@ -42,6 +66,18 @@ def _on_first(note: Any, context: Any) -> None:
 def _on_last(note: Any, context: Any) -> None:
     if note.last < note.first:
         note.first = note.last
+
+
+def _on_throw(note: Any, context: Any) -> None:
+    if note.throw != NO_THROW and not any(note.point):
+        handle = note.id_data.matrix_world
+        ahead = handle.to_quaternion() @ Vector((0, -_FIRST_THROW, 0))
+        note.point = handle.translation * units.metres(context.scene) + ahead
+
+
+def _items(names: tuple[str, ...], words: dict[str, str]) -> menus.Items:
+    """A .blend stores a name by its place among the `names`."""
+    return [(name, menus.title(name), words[name], number) for number, name in enumerate(names)]
 
 
 class _Frames:
@@ -61,6 +97,11 @@ class NoteSettings(_Frames, bpy.types.PropertyGroup):
             (FIGHTER, "Fighter", "Another fighter, or one of its joints", 2),
         ],
         options=set(),
+    )
+    grip: EnumProperty(name="Grip", items=_items((USUAL, *GRIPS), _GRIP_WORDS), options=set())
+    # This comes before the point, so that a copy of a note sets the point last.
+    throw: EnumProperty(
+        name="Throw", items=_items((NO_THROW, USUAL, *THROWS), _THROW_WORDS), options=set(), update=_on_throw
     )
     point: FloatVectorProperty(name="Point", description="In the world, in metres", subtype="XYZ", options=set())
     any_layer: fields.switch("Any Layer", "Land on the ground there, whatever its height")

@@ -1,0 +1,1 @@
+"""How the timeline holds grabs and flights."""

@@ -101,7 +101,8 @@ def train_body(run: Run, library: Library, source: Pack, footage: Footage = NO_F
     bouts = min(max(round(_BOUTS_PER_MINUTE * run.minutes), 4), _MOST_BOUTS)
     dataset = record_dataset(library, config, bouts, _SEEDS_PER_WORKER * workers.number(), run.progress)
     networks = first_networks(library, config, _earlier(run.start, body, config)).to(device)
-    learn(networks, body.name, dataset, captured_dataset(body, config, footage), 60 * run.minutes, work, run.progress)
+    captured = captured_dataset(library, config, footage)
+    learn(networks, body.name, dataset, captured, 60 * run.minutes, work, run.progress)
     workers.wait()
     if not workers.is_first():
         return

@@ -10,7 +10,6 @@ from ...networks.bodies.config import BodyConfig
 from ...networks.bodies.encoding import Knots, pose_numbers, timing
 from ...networks.pair.steps import Tensors
 from ...progress import Progress, silent
-from ...world.body.bodies import Body
 from ...world.body.bridge import Pose, fit_pose, pose_points
 from ...world.body.neck import turn_neck
 from ...world.geometry.arrays import Array
@@ -21,6 +20,7 @@ from ..capture.footage import Footage
 from ..clips.library import Library
 from ..simulator.animate import animate_layers
 from .captured_bouts import stretches_of
+from .flying_bouts import flying_stretches
 from .solving import solved
 from .sparring import spar, taught_ways
 from .teacher import Bout
@@ -77,9 +77,10 @@ def record_dataset(
     return Dataset(**{name: torch.from_numpy(np.stack([row[name] for row in rows])) for name in rows[0]})
 
 
-def captured_dataset(body: Body, config: BodyConfig, footage: Footage) -> Poses | None:
-    """All of the footage's locomotion as one long bout, or None if it has none."""
-    stretches = list(stretches_of(body, footage))
+def captured_dataset(library: Library, config: BodyConfig, footage: Footage) -> Poses | None:
+    """All of the footage's locomotion and the body's flying as one long bout, or None if there is neither."""
+    body = library.body
+    stretches = [*stretches_of(body, footage), *flying_stretches(library)]
     if not stretches:
         return None
     knots = Knots(body.actions, config.pose.knots_per_second)

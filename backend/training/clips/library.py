@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...world.body.actions import LOOP_ROLES, Action, ActionSet, Impact, Playing
+from ...world.body.actions import FLY, LOOP_ROLES, Action, ActionSet, Impact, Playing
 from ...world.body.bodies import Body
 from ...world.body.bridge import Pose, fit_pose, fit_rigid, pose_points
 from ...world.body.capsules import capsule_gaps
@@ -171,10 +171,12 @@ def cleaned(skeleton: Skeleton, move: Move, points: Array, yaws: Array, seconds:
         move = move if yaws.any() else replace(move, role="display")
     if move.role in LOOP_ROLES:
         points = _closed(points)
-    collide(skeleton, Terrain.flat(), points)
-    if move.role == "travel":
-        points = _paced_by_feet(skeleton, points, move.backwards)
-    contacts = _find_contacts(skeleton, points, seconds, move.role)
+    contacts = np.zeros((len(points), len(skeleton.legs)), bool)
+    if move.role != FLY:  # there is no ground under that
+        collide(skeleton, Terrain.flat(), points)
+        if move.role == "travel":
+            points = _paced_by_feet(skeleton, points, move.backwards)
+        contacts = _find_contacts(skeleton, points, seconds, move.role)
 
     x, _, z = ((points[-1, ROOT] - points[0, ROOT]) / seconds).round(4).tolist()
     marks = tuple("".join("01"[int(flag)] for flag in foot) for foot in contacts.T)

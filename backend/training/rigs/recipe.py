@@ -35,6 +35,14 @@ class Ornament:
     paired: bool = False  # mirrored on the same joint, as eyes are
 
 
+@dataclass(frozen=True)
+class Web:
+    """The skin of the left wing. It is stretched from each rib to the next."""
+
+    ribs: tuple[tuple[str, str], ...]  # from the body outwards: a joint on the leading edge, and one on the trailing
+    colour: Vector
+
+
 Keys = dict[float, Vector]  # seconds to values, eased from each to the next
 
 
@@ -103,6 +111,7 @@ class Recipe:
     moves: tuple[Move, ...]
     weapon: tuple[Joint, ...] = ()
     more_legs: tuple[tuple[str, ...], ...] = ()
+    web: Web | None = None
     has_both_sides: bool = False  # it lists its ".R" joints, swings and key joints itself
     # These are only for a body with networks of its own. A move there replaces the one above that has its id.
     own_moves: tuple[Move, ...] = ()

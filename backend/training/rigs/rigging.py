@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import MarionetteError
-from ...world.body.skeleton import STRAIGHT, Leg, Limb, Shape, Skeleton, Vector
+from ...world.body.skeleton import STRAIGHT, Leg, Limb, Shape, Skeleton, Vector, Wing
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import cross, dot, length, rotate, unit
-from .recipe import Joint, Ornament, Recipe, other_side
+from .recipe import Joint, Ornament, Recipe, Web, other_side
 from .rig_motion import ROOT_BONE, RigMotion
 
 _FORWARD, _BACKWARD = (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
@@ -47,11 +47,18 @@ def build_skeleton(recipe: Recipe, rig: RigMotion) -> Skeleton:
         swings=both_sides(recipe.swings),
         key_joints=both_sides(recipe.key_joints),
         weapon_points=len(recipe.weapon),
+        wings=_wings(names, recipe.web) if recipe.web else (),
     )
     flesh = [_flesh(skeleton, index, joint) for index, joint in enumerate(joints) if joint.colour]
     ornaments = [shape for item in recipe.ornaments for shape in _ornaments(names, item, recipe.scale)]
     legs = _bending_as_in_clips(skeleton, recipe, rig) if recipe.has_both_sides else skeleton.legs
     return replace(skeleton, legs=legs, shapes=(*flesh, *ornaments))
+
+
+def _wings(names: tuple[str, ...], web: Web) -> tuple[Wing, ...]:
+    right = [(other_side(front), other_side(back)) for front, back in web.ribs]
+    numbered = (tuple((names.index(front), names.index(back)) for front, back in ribs) for ribs in (web.ribs, right))
+    return tuple(Wing(ribs, web.colour) for ribs in numbered)
 
 
 def _bending_as_in_clips(skeleton: Skeleton, recipe: Recipe, rig: RigMotion) -> tuple[Leg, ...]:

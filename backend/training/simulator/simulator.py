@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...world.body.actions import STANDING_PACE, Playing, foot_pace
+from ...world.body.actions import FLY, STANDING_PACE, Playing, foot_pace
 from ...world.body.bodies import Body
 from ...world.body.turning import turn_limit
 from ...world.geometry.arrays import Array
@@ -144,7 +144,7 @@ class Director:
         if self._wait > 0 and not playing.finished:
             return playing.advanced(pace)
         weights = np.array([{"attack": 2.0, "dodge": 2.0, "death": 0.6}.get(action.role, 1.0) for action in actions])
-        weights *= np.where(actions.is_usable, 1.0, _UNUSUAL_KEY)
+        weights *= np.where(actions.is_usable, 1.0, _UNUSUAL_KEY) * ~actions.having(FLY)
         action = actions.actions[random.choice(len(actions), p=weights / weights.sum())]
         speed = math.exp(random.uniform(-0.7, 0.7)) if random.random() < 0.25 else 1.0
         whole = random.uniform(10, 45) if action.loops else action.seconds * STEP_RATE / speed + 12

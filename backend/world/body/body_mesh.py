@@ -15,7 +15,7 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..geometry.rotations import UP, angle_of, cross, length, rotate, swing, unit
 from .bridge import Pose, pose_points, world_rotations
-from .skeleton import Shape, Skeleton
+from .skeleton import Shape, Skeleton, Wing
 
 _CAP_RINGS = 4
 _BEND_RINGS = (1 / 3, 2 / 3, 1.0)  # on each side of a joint, as shares of the stretch that bends
@@ -25,6 +25,9 @@ _UNLIKE = 1.35  # the ratio of two radii that are too far apart for one tube
 _HIDDEN = 0.94  # of a ball's radius, for another ball in the same place: two equal surfaces flicker
 _HALVINGS = 14
 _PLATE_SIDES = 28
+_WEB_COLUMNS = 4  # from one rib to the next
+_WEB_THICKNESS = 0.012  # leg lengths
+_SCALLOP = 0.16  # of its depth, by which a web's trailing edge is drawn in between two ribs
 _WOOD, _IRON = (0.22, 0.11, 0.04), (0.42, 0.44, 0.48)
 # From the middle of a shield's back to that of its face: each ring's share of the way to the edge, its depth in the
 # radii of the rods, and the colour from the ring before it. None is the rods' own.
@@ -74,6 +77,7 @@ def build_mesh(skeleton: Skeleton) -> BodyMesh:
     parts = [_tube(chain) for chain in (*chains, *_knuckles(skeleton, chains))]
     if rods := [shape for shape in skeleton.shapes if shape.is_shield]:
         parts.append(_plate(rods))
+    parts += [_web(skeleton, wing) for wing in skeleton.wings]
     starts = np.cumsum([0, *(len(part.vertices) for part in parts[:-1])])
     parts = [replace(part, triangles=part.triangles + start) for part, start in zip(parts, starts, strict=True)]
     return BodyMesh(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
@@ -158,6 +162,29 @@ def _plate(rods: Sequence[Shape]) -> BodyMesh:
         shape = replace(rods[0], colour=colour or rods[0].colour)
         rings.append(_Ring(centre + share * edge + depth * radius * facing, shape, shape.joint))
     return _lofted(rings)
+
+
+def _web(skeleton: Skeleton, wing: Wing) -> BodyMesh:
+    """A thin, closed sheet. Its leading edge goes with the wing's bones, and its trailing edge with the ribs' tips."""
+    rest, rings = skeleton.rest, []
+    half = _WEB_THICKNESS * skeleton.leg_length / 2 * UP * np.sign(rest[wing.ribs[-1][0], 0])
+    bones = []  # for each vertex: its two bones, and the second one's weight
+    columns = [(*pair, share) for pair in pairwise(wing.ribs) for share in np.arange(_WEB_COLUMNS) / _WEB_COLUMNS]
+    for (front, back), (next_front, next_back), share in columns:
+        leading = rest[front] + share * (rest[next_front] - rest[front])
+        trailing = rest[back] + share * (rest[next_back] - rest[back])
+        trailing += _SCALLOP * 4 * share * (1 - share) * (leading - trailing)
+        rings.append([leading + half, trailing + half, trailing - half, leading - half])
+        ribs = skeleton.parents[back], skeleton.parents[next_back]
+        on_ribs = (*ribs, share) if share <= 1 / 2 else (*ribs[::-1], 1 - share)
+        bones += [(front, front, 0.0), on_ribs, on_ribs, (front, front, 0.0)]
+    shoulder, tip = wing.shoulder, wing.ribs[-1][0]
+    poles = [np.tile(rest[joint], (4, 1)) for joint in (shoulder, tip)]
+    shape = Shape(shoulder, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), (0.0, 0.0), wing.colour)
+    mesh = _lofted([_Ring(np.array(ring), shape, shoulder) for ring in (poles[0], *rings, poles[1])])
+    outermost = skeleton.parents[tip]
+    joints, partners, shares = map(np.array, zip((shoulder, shoulder, 0.0), *bones, (outermost, outermost, 0.0), strict=True))
+    return replace(mesh, joints=joints, partners=partners, shares=shares)
 
 
 def _lofted(rings: Sequence[_Ring]) -> BodyMesh:

@@ -32,6 +32,18 @@ class Leg(Limb):
 
 
 @dataclass(frozen=True)
+class Wing:
+    """All that hangs from a shoulder, with a web of skin between its ribs. The web is seen, and nothing strikes it."""
+
+    ribs: tuple[tuple[int, int], ...]  # from the body outwards: a joint on the leading edge, and one on the trailing
+    colour: Vector  # linear RGB
+
+    @property
+    def shoulder(self) -> int:
+        return self.ribs[0][0]
+
+
+@dataclass(frozen=True)
 class Shape:
     """A cone with round ends that moves with one joint. Positions are in the rest pose."""
 
@@ -76,6 +88,7 @@ class Skeleton:
     shapes: tuple[Shape, ...] = ()
     weapon_points: int = 0
     shield_joint: int | None = None  # the forearm whose shapes include a shield's
+    wings: tuple[Wing, ...] = ()  # the left one first
 
     def __post_init__(self) -> None:
         count = len(self.names)
@@ -86,6 +99,7 @@ class Skeleton:
         used = [*self.swings, *self.key_joints, *(shape.joint for shape in self.shapes)]
         used += [joint for limb in self.limbs for joint in (limb.upper, limb.middle, limb.end)]
         used += [joint for leg in self.legs for joint in (leg.foot, leg.toe)]
+        used += [joint for wing in self.wings for rib in wing.ribs for joint in rib]
         if any(not 0 <= joint < count for joint in used):
             raise ValueError("the skeleton refers to a joint that it does not have")
 
@@ -169,8 +183,13 @@ class Skeleton:
 
     @cached_property
     def torso(self) -> Array:
-        """The flesh without the limbs."""
-        return np.setdiff1d(self.flesh, np.concatenate([self.subtrees[limb.upper] for limb in self.limbs]))
+        """The flesh without the limbs and the wings."""
+        limbs = [self.subtrees[limb.upper] for limb in self.limbs]
+        return np.setdiff1d(self.flesh, np.concatenate([*limbs, self.wing_joints]))
+
+    @cached_property
+    def wing_joints(self) -> Array:
+        return np.concatenate([np.zeros(0, int), *(self.subtrees[wing.shoulder] for wing in self.wings)])
 
     @cached_property
     def toes(self) -> Array:
@@ -255,6 +274,7 @@ class Skeleton:
             "key_joints": list(self.key_joints),
             "shapes": [shape.to_json() for shape in self.shapes],
             **({} if self.shield_joint is None else {"shield_joint": self.shield_joint}),
+            **({"wings": [asdict(wing) for wing in self.wings]} if self.wings else {}),
         }
 
     @classmethod
@@ -272,4 +292,5 @@ class Skeleton:
             shapes=tuple(Shape(**shape) for shape in data["shapes"]),
             weapon_points=len(weapon["joints"]),
             shield_joint=data.get("shield_joint"),
+            wings=tuple(Wing(**wing) for wing in data.get("wings", ())),
         )

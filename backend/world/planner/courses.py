@@ -1,0 +1,172 @@
+"""Plans flight: from a path's fly keys to a fighter's course on each step, with its take-offs and its landings."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from ...errors import ChoreographyError, TerrainError
+from ..body.bodies import Body
+from ..body.turning import turning_size, turning_steps
+from ..choreography.choreography import TRAVEL, Choreography, PathKey
+from ..choreography.paths import path_heights, path_positions, place
+from ..geometry.arrays import Array
+from ..geometry.rotations import UP, turn_share
+from ..state import STEP_RATE
+from ..take.aloft import NEVER
+from ..terrain.terrain import Terrain
+from .commands import LOOK_AHEAD, Command, Course, Heading
+from .editing import get_ready, steps_for, steps_within
+from .paths import on_the_clock
+
+CROUCH_STEPS = 13  # before a take-off, for a leg of a metre
+_UNDER_GROUND = 0.01  # metres by which a fly key may be
+_CLEARANCE = 0.8  # leg lengths between the feet and a hill, half way from one key to the next
+_BY_A_KEY = 0.15  # of the time between two keys, in which a course is not bent for the ground's sake
+_LEAST_WAY = 0.5  # leg lengths to its next key, for which a fighter turns before it takes off
+
+
+def check_flight(terrain: Terrain, body: Body, span: Sequence[PathKey]) -> None:
+    """Refuse the fly keys of a fighter that cannot fly, and those that are under the ground."""
+    for key in (key for key in span if key.fly):
+        where = f"{body.name}, path key on frame {key.frame}"
+        if not body.actions.flying:
+            remedy = "make it a dragon, give it a clip with the role `fly`, or turn `fly` off"
+            raise ChoreographyError(f"{where}: it flies, and this {body.kind} has no wingbeat to fly with; {remedy}")
+        point = place(key.at)
+        floor = float(terrain.on(key.frame).ground_for_body(point, point[1]).height)
+        if floor > point[1] + _UNDER_GROUND:
+            raise TerrainError(f"{where}: it flies at a height of {point[1]:g}, where the ground is at {floor:.2f}; raise it")
+
+
+def plan_course(
+    commands: list[Command],
+    choreography: Choreography,
+    terrain: Terrain,
+    body: Body,
+    span: Sequence[PathKey],
+    free_from: int,
+) -> None:
+    """Add a course to the commands that follow one span of keys, of which some fly.
+
+    A fighter whose first key is in the air takes off from wherever it is, but no sooner than the step `free_from`.
+    """
+    keys = on_the_clock(choreography, span)
+    at = [(key.frame - choreography.frames[0]) * STEP_RATE / choreography.fps for key in keys]
+    at = [round(step, 9) for step in at]
+    crouch = steps_for(body, CROUCH_STEPS)
+    for step in steps_within(commands, math.floor(at[0]), math.ceil(at[-1]) + 1):
+        commands[step] = replace(commands[step], is_on_flight_path=True)
+    for first, last in _flights(keys):
+        lifts, lands = at[first], NEVER if keys[last].fly else at[last]
+        if keys[first].fly:
+            earliest = max(math.ceil(at[0]) - LOOK_AHEAD, free_from, 0)
+            lifts = -NEVER if at[0] <= 0 else min(earliest + crouch, (earliest + at[0]) / 2)
+        steps = steps_within(commands, math.floor(lifts) - crouch, math.ceil(at[last]) + keys[last].fly)
+        if not steps:
+            continue
+        own = slice(first, last + 1)
+        places = _places(choreography, terrain, body, keys, own, at[own], np.arange(steps.start - 2, steps.stop))
+        moves = [tuple(move) for move in np.diff(places, axis=0).tolist()]
+        for row, step in enumerate(steps):
+            if step <= lifts and commands[step].course:  # the flight before it has not landed yet
+                continue
+            due = next((math.floor(each) - step + 1 for each in at[own] if math.floor(each) >= step), 1)
+            course = Course(tuple(places[row + 2].tolist()), moves[row + 1], moves[row], due, lifts - step, lands - step)
+            commands[step] = replace(commands[step], course=course, is_on_flight_path=True)
+        if first == 0:
+            _get_ready_to_fly(commands, body, keys, lifts, free_from)
+
+
+def _flights(keys: Sequence[PathKey]) -> list[tuple[int, int]]:
+    """The first and the last key of each flight. Those are on the ground, except at the ends of the path."""
+    runs = (list(run) for flies, run in groupby(range(len(keys)), lambda index: keys[index].fly) if flies)
+    return [(max(run[0] - 1, 0), min(run[-1] + 1, len(keys) - 1)) for run in runs]
+
+
+def _places(
+    choreography: Choreography,
+    terrain: Terrain,
+    body: Body,
+    path: Sequence[PathKey],
+    flight: slice,
+    at: Sequence[float],
+    steps: Array,
+) -> Array:
+    """The root (S, 3) on these `steps` of one `flight` of a path, whose keys fall on the steps `at`.
+
+    Beyond a key in the air that begins or ends the path, it keeps the velocity that it has there.
+    """
+    keys = path[flight]
+    heights = _key_heights(terrain, keys)
+
+    def on_curve(times: Array) -> Array:
+        frames = choreography.frames[0] + times * choreography.fps / STEP_RATE
+        return np.insert(path_positions(path, frames), 1, path_heights(keys, heights, frames), axis=1)
+
+    places = on_curve(steps)
+    for key, end, inwards in ((keys[0], at[0], 1), (keys[-1], at[-1], -1)):
+        if key.fly:
+            outer, inner = on_curve(np.array([end, end + inwards]))
+            beyond = np.maximum(inwards * (end - steps), 0)
+            places[beyond > 0] = outer + beyond[beyond > 0, None] * (outer - inner)
+    for begins, ends in pairwise(at):
+        between = np.arange(math.floor(begins) + 1, math.ceil(ends))
+        bulge = _bulge_over_ground(terrain.still, body, on_curve(between), (between - begins) / (ends - begins))
+        places += bulge * _bell(np.clip((steps - begins) / (ends - begins), 0, 1))[:, None] * UP
+    return places
+
+
+def _key_heights(terrain: Terrain, keys: Sequence[PathKey]) -> list[float]:
+    """Of one flight. It lands on the floor that its last key names, or else on the one that it comes down to."""
+    heights: list[float] = []
+    for key in keys:
+        point, ground = place(key.at), terrain.on(key.frame)
+        layer = heights[-1] if heights and math.isnan(point[1]) else point[1]
+        if key.fly:
+            heights.append(float(layer))
+        else:
+            heights.append(ground.lowest_floor(point) if math.isnan(layer) else float(ground.ground(point, layer).height))
+    return heights
+
+
+def _bell(shares: Array) -> Array:
+    return np.sin(np.pi * shares) ** 2
+
+
+def _bulge_over_ground(terrain: Terrain, body: Body, places: Array, shares: Array) -> float:
+    """Metres by which the middle of a curve must rise, to pass over the ground that lies between two keys."""
+    is_between = np.abs(shares - 1 / 2) < 1 / 2 - _BY_A_KEY
+    if terrain.is_flat or not is_between.any():
+        return 0.0
+    places, bells = places[is_between], _bell(shares[is_between])
+    depths = np.nan_to_num(terrain.ground_for_body(places, places[:, 1]).height - places[:, 1], nan=-np.inf)
+    if depths.max() <= 0:
+        return 0.0
+    return float((depths / bells).max()) + _CLEARANCE * body.skeleton.leg_length
+
+
+def _get_ready_to_fly(
+    commands: list[Command], body: Body, keys: Sequence[PathKey], lifts: float, free_from: int
+) -> None:
+    """Before a path that begins with a flight. The fighter begins nothing long, and faces the way that it will go."""
+    last = math.floor(lifts)
+    turns_after = max(last - turning_steps(turning_size(body)), free_from - 1)
+    x, _, z = (place(keys[min(1, len(keys) - 1)].at) - place(keys[0].at)).tolist()
+    must_turn = keys[0].heading == TRAVEL and math.hypot(x, z) > _LEAST_WAY * body.skeleton.leg_length
+    earliest = math.ceil(lifts) - steps_for(body, CROUCH_STEPS) if keys[0].fly else turns_after + 1
+    for step in steps_within(commands, max(earliest, free_from), last + 1):
+        if keys[0].fly:
+            commands[step] = replace(commands[step], goal=None, heading=None)
+            get_ready(commands, step, last - step)
+        elif must_turn:
+            heading = Heading(math.atan2(x, z), turn_share(step, turns_after, last))
+            commands[step] = replace(commands[step], heading=heading)
+
+
+def straight_to(meeting: Array, velocity: Array, due: int, lifts_in: float = -NEVER) -> Course:
+    """The course of a fighter that must pass a place in the air at a `velocity`, on the last of `due` steps."""
+    step = tuple(velocity.tolist())
+    return Course(tuple((meeting - (due - 1) * velocity).tolist()), step, step, due, lifts_in, NEVER)

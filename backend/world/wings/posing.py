@@ -1,0 +1,108 @@
+"""Lays the wingbeat over the networks' pose, with the flyer's bank and pitch, and its crouch at either end."""
+
+import math
+
+import numpy as np
+
+from ..body.actions import Playing
+from ..body.bridge import Pose
+from ..body.neck import neck_of
+from ..body.skeleton import HIPS, Skeleton
+from ..fighters.state import RawPose
+from ..geometry.arrays import Array
+from ..geometry.rotations import UP, about_axis, matrix_from, quaternion_from, ramp, slerp, smoothstep
+from ..physics.carriage import bend
+from ..planner.courses import CROUCH_STEPS
+from ..take.aloft import Aloft
+from .wingbeats import Wingbeats
+
+_LEFT, _AHEAD = np.array([1.0, 0.0, 0.0]), np.array([0.0, 0.0, 1.0])
+# Leg lengths:
+_CROUCH = 0.27  # before a take-off
+_LEAP = 0.45  # by which the push throws the body ahead of its course
+_GIVE = 0.17  # after a landing
+_DROP = 0.2  # by which the body comes down after its course
+_BOB = 0.07  # by which each beat lifts it
+_GIVING_STEPS = 14  # for a leg of a metre
+_PEAK_OF_SWELL = 0.25 * 0.75**3  # of t (1 - t)³
+_HEAD_KEEPS = 0.6  # of its own pitch and bank
+_TAIL_KEEPS = 0.5  # of its pitch
+_INTO_TURN_STEPS = 6.0  # of its turn, by which the neck leads and the tail trails
+
+
+def on_wings(skeleton: Skeleton, wingbeats: Wingbeats | None, state: Aloft | None, now: Playing, raw: RawPose) -> RawPose:
+    """The networks' pose `raw` for a fighter that plays `now`, as far as it is on its wings."""
+    if not (state and wingbeats):
+        return raw
+    borne = float(smoothstep(state.borne))
+    flying = _wingbeat(skeleton, wingbeats, state)
+    shares = np.full(len(skeleton.names), borne)
+    for each, share in now.layers:
+        if not (each.action.loops or each.action.is_down):
+            shares[_acting_joints(skeleton, each)] -= borne * share
+    shares[skeleton.wing_joints] = smoothstep(state.spread)
+    rotations = slerp(raw.rotations, flying.rotations, shares[:, None])
+    _lean(skeleton, rotations, state)
+
+    beating = state.stroke * (1 - smoothstep(state.glide))
+    bob = -_BOB * beating * math.sin(math.tau * (state.phase - wingbeats.top + 1 / 8))
+    lift = skeleton.leg_length * (borne * bob + _spring(skeleton, state))
+    hips = raw.hips + borne * (flying.hips - raw.hips) + lift * UP
+    return RawPose(hips, rotations, raw.contacts * (not state.is_flying))
+
+
+def _wingbeat(skeleton: Skeleton, wingbeats: Wingbeats, state: Aloft) -> Pose:
+    """The beat or the glide, with the wings drawn towards the top of their stroke if the ground is near."""
+    pose = wingbeats.beat.at(state.phase)
+    if wingbeats.glide and state.glide:
+        pose = pose.blended(wingbeats.glide.at(state.glide_phase), smoothstep(np.array(state.glide)))
+    wings, top = skeleton.wing_joints, wingbeats.beat.at(wingbeats.top)
+    pose.rotations[wings] = slerp(top.rotations[wings], pose.rotations[wings], np.array([state.stroke]))
+    return pose
+
+
+def _acting_joints(skeleton: Skeleton, now: Playing) -> Array:
+    """Those that go on with a one-shot in the air: the neck and the head, and the limb or the tail that strikes."""
+    joints = skeleton.subtrees[neck_of(skeleton).joints[0]]
+    if not now.action.impact:
+        return joints
+    striking = skeleton.names.index(now.action.impact.part)
+    limbs = [limb.upper for limb in skeleton.limbs if skeleton.ancestry[striking, limb.upper]]
+    if limbs:
+        return np.union1d(joints, skeleton.subtrees[limbs[0]])
+    return np.union1d(joints, _tail_of(skeleton)) if striking in _tail_of(skeleton) else joints
+
+
+def _tail_of(skeleton: Skeleton) -> Array:
+    """The trunk's joints that are behind the hips and carry no leg."""
+    is_behind = skeleton.rest[skeleton.torso, 2] < skeleton.rest[HIPS, 2]
+    is_free = ~skeleton.ancestry[skeleton.toes][:, skeleton.torso].any(0)
+    return skeleton.torso[is_behind & is_free] if skeleton.is_long else np.zeros(0, int)
+
+
+def _lean(skeleton: Skeleton, rotations: Array, state: Aloft) -> None:
+    """Pitch and bank the whole body, in place. The head stays more level, and the body curves along a turn."""
+    attitude = about_axis(_LEFT, -state.pitch) @ about_axis(_AHEAD, -state.bank)
+    rotations[HIPS] = quaternion_from(attitude @ matrix_from(rotations[HIPS]))
+    curve = _INTO_TURN_STEPS * state.turning * float(smoothstep(state.borne))
+    nod = _HEAD_KEEPS * max(state.pitch, 0.0)
+    bend(rotations, neck_of(skeleton).joints, np.array([nod, curve, _HEAD_KEEPS * state.bank]))
+    bend(rotations, _tail_of(skeleton), np.array([_TAIL_KEEPS * state.pitch, -curve, 0.0]))
+
+
+def _spring(skeleton: Skeleton, state: Aloft) -> float:
+    """Leg lengths by which the hips are up, as the legs push off and as they take a landing."""
+    slower = math.sqrt(skeleton.leg_length)
+    pushing = _through_zero(state.since_take_off / (CROUCH_STEPS * slower), _CROUCH, _LEAP)
+    return pushing + _through_zero(-state.to_landing / (_GIVING_STEPS * slower), _DROP, _GIVE, is_rising=False)
+
+
+def _through_zero(time: float, before: float, after: float, is_rising: bool = True) -> float:
+    """A curve that begins at a `time` of -1, swells to `before`, and passes 0 at 0 on its way to `after`.
+
+    Its speed has no corner at 0, so the larger swell takes longer.
+    """
+    size = before if time < 0 else after
+    share = abs(time) * min(before, after) / size if size > min(before, after) else abs(time)
+    swell = size * share * max(1 - share, 0.0) ** 3 / _PEAK_OF_SWELL
+    return math.copysign(swell, time) * (1 if is_rising else -1)

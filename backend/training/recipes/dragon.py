@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..rigs.recipe import Cut, Gesture, Joint, Move, Ornament, Recipe, Web
-from .beast_gestures import gait, pivot, recoil, side_step, snap
+from .beast_gestures import gait, pivot, recoil, snap
 from .dragon_gestures import LEGS, breathing, carried, collapse, galloping, rearing_roar, rise, tail_lash, wing_strike
 
 HIDE = (0.035, 0.075, 0.16)
@@ -99,7 +99,7 @@ def _move(identity: int, name: str, role: str, seconds: float, gesture: Gesture,
 
 
 def _bite(identity: int, name: str, dip: float) -> Move:
-    move = _move(identity, name, "attack", 1.1, snap(LEGS, 0.7, dip, 0.04), _HEAVIER)
+    move = _move(identity, name, "attack", 1.1, snap(LEGS, 0.8, dip, 0.02), _HEAVIER)
     return replace(move, strikes="jaw_tip", impact=0.55 * _HEAVIER)
 
 
@@ -108,8 +108,8 @@ _MOVES = (
     _move(1, "walk", "travel", 1.2, gait(LEGS, 1.2, 1.4, 0.16, 0.03)),
     _move(2, "charge", "travel", 0.62, galloping(0.62, 2.5)),
     _move(3, "back_step", "travel", 1.2, gait(LEGS, 1.2, -1.0, 0.13, 0.03)),
-    _bite(4, "bite", 24),
-    _bite(5, "low_bite", 36),
+    _bite(4, "bite", 6),
+    _bite(5, "low_bite", 18),
     replace(_move(6, "wing_strike", "attack", 2.0, wing_strike(1)), strikes="wing_5.L", impact=0.98),
     replace(_move(7, "tail_sweep", "attack", 3.4, tail_lash(1)), strikes="tail_5"),
     replace(_move(8, "tail_sweep_reverse", "attack", 3.4, tail_lash(-1)), strikes="tail_5"),
@@ -120,9 +120,8 @@ _MOVES = (
     _move(13, "turn_right", "turn", 1.9, pivot(LEGS, -1, 1.9, 0.14)),
     _move(14, "knock_down", "fall", 1.6, collapse(1.6)),
     _move(15, "get_up", "rise", 1.8, rise(1.8)),
-    _move(16, "dodge_back", "dodge", 0.8, side_step(LEGS, 0.0, -0.7, 0.06), _HEAVIER),
-    Move(17, "fly", "fly", "Fly Flap", seconds=1.2),
-    Move(18, "glide", "fly", "Fly Glide", seconds=2.6),
+    Move(16, "fly", "fly", "Fly Flap", seconds=1.2),
+    Move(17, "glide", "fly", "Fly Glide", seconds=2.6),
 )
 
 DRAGON_RECIPE = Recipe(

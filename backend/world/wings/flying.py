@@ -57,7 +57,7 @@ def fly_root(
 def carry_on_wings(fighters: Fighters, index: int) -> None:
     """Tell the rest of the step that a flying fighter is off its feet, and that its legs cover no ground."""
     roots = fighters.roots
-    fighters.air.flight[index] = Flight(age=1, rise=float(roots.motion[index, 1]), tuck=0.0)
+    fighters.air.flight[index] = Flight(age=1, rise=float(roots.motion[index, 1]), tuck=0.0, is_on_wings=True)
     roots.motion[index] = 0.0
 
 

@@ -18,13 +18,13 @@ from .wingbeats import Wingbeats
 
 _LEFT, _AHEAD = np.array([1.0, 0.0, 0.0]), np.array([0.0, 0.0, 1.0])
 # Leg lengths:
-_CROUCH = 0.27  # before a take-off
-_LEAP = 0.45  # by which the push throws the body ahead of its course
+_CROUCH = 0.25  # before a take-off
+_LEAP = 0.4  # by which the push throws the body ahead of its course
 _GIVE = 0.17  # after a landing
 _DROP = 0.2  # by which the body comes down after its course
 _BOB = 0.07  # by which each beat lifts it
 _GIVING_STEPS = 14  # for a leg of a metre
-_PEAK_OF_SWELL = 0.25 * 0.75**3  # of t (1 - t)³
+_PEAK_OF_SWELL = (6 / 7) ** 3 / math.sqrt(7)  # of t (1 - t²)³
 _HEAD_KEEPS = 0.6  # of its own pitch and bank
 _TAIL_KEEPS = 0.5  # of its pitch
 _INTO_TURN_STEPS = 6.0  # of its turn, by which the neck leads and the tail trails
@@ -98,11 +98,11 @@ def _spring(skeleton: Skeleton, state: Aloft) -> float:
 
 
 def _through_zero(time: float, before: float, after: float, is_rising: bool = True) -> float:
-    """A curve that begins at a `time` of -1, swells to `before`, and passes 0 at 0 on its way to `after`.
+    """A curve that swells to `before`, passes through 0 at a `time` of 0, and swells to `after` on the other side.
 
-    Its speed has no corner at 0, so the larger swell takes longer.
+    The smaller swell takes a time of 1. The larger takes longer, so that there is no corner between them.
     """
     size = before if time < 0 else after
-    share = abs(time) * min(before, after) / size if size > min(before, after) else abs(time)
-    swell = size * share * max(1 - share, 0.0) ** 3 / _PEAK_OF_SWELL
+    share = abs(time) * min(before, after) / size
+    swell = size * share * max(1 - share**2, 0.0) ** 3 / _PEAK_OF_SWELL
     return math.copysign(swell, time) * (1 if is_rising else -1)

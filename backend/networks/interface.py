@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
-from ..world.body.bodies import Bodies
+from ..world.body.bodies import Bodies, Body
 from ..world.choreography.choreography import Choreography
 from ..world.fighters.setting import Setting
 from ..world.fighters.state import Fighters, RawPose
 from ..world.geometry.arrays import Array
 from ..world.planner.commands import Command
+from ..world.wings.wingbeats import Wingbeats
 
 
 class Networks(ABC):
@@ -40,6 +41,10 @@ class Networks(ABC):
     @abstractmethod
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         """Each fighter's pose, given where the roots really went."""
+
+    def wingbeats(self, index: int, fighter: Body) -> Wingbeats | None:
+        """What a fighter flies with, or None if it cannot fly."""
+        return None
 
     def observe(self, setting: Setting, fighters: Fighters, state: Array) -> None:  # noqa: B027
         """See the step as the solver has left it, with its row of the take's `state`."""

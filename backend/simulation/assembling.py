@@ -13,7 +13,8 @@ from ..world.finish.finishing import Earlier, finish_take
 from ..world.finish.steps import Steps
 from ..world.geometry.arrays import Array
 from ..world.planner.locks import with_locked_contacts
-from ..world.take.recording import conditions_of, searches_of, styles_of
+from ..world.take.aloft import aloft_column
+from ..world.take.recording import aloft_of, conditions_of, searches_of, styles_of
 from ..world.take.take import LIKELIEST, Contact, NetworkOutputs, Take, near_terrain
 from ..world.terrain.terrain import Terrain
 from .dropped_weapons import empty_handed_steps, with_dropped_weapons
@@ -29,7 +30,8 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
     state = _joined(run, base.state if base else None, [row.state for row in rows])
     actions = _joined(run, base.actions if base else None, [[now.action.id for now in row.playing] for row in rows])
     shares = _joined(run, base.progress if base else None, [[now.progress for now in row.playing] for row in rows])
-    steps = [_steps_of(run, base, index, state, actions, shares) for index in range(len(run.cast))]
+    aloft = _joined(run, aloft_of(base) if base else None, [row.aloft for row in rows])
+    steps = [_steps_of(run, base, index, state, actions, shares, aloft) for index in range(len(run.cast))]
     contacts = _contacts_of(run, base)
     outputs = _network_outputs(run, state, base)
     conditions = _joined(run, conditions_of(base) if base else None, [row.conditions for row in rows])
@@ -62,6 +64,7 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
         conditions=conditions.astype(np.float32),
         styles=styles.astype(np.float32),
         searches=searches if searches.any() else None,
+        aloft=aloft if aloft.any() else None,
         grabs=grabs,
     )
 
@@ -72,7 +75,9 @@ def _joined(run: Run, stored: Array | None, played: Sequence) -> Array:
     return np.array([*kept, *played])
 
 
-def _steps_of(run: Run, base: Take | None, index: int, state: Array, actions: Array, shares: Array) -> Steps:
+def _steps_of(
+    run: Run, base: Take | None, index: int, state: Array, actions: Array, shares: Array, aloft: Array
+) -> Steps:
     """One fighter's steps. Its joints come from the state through the bridge, but kept and locked ones are copied."""
     kept = base.bodies[index] if base else None
     points = world_points(state, run.origins[index], index, layout_of(run.cast))
@@ -86,7 +91,9 @@ def _steps_of(run: Run, base: Take | None, index: int, state: Array, actions: Ar
     planted = _joined(run, kept.planted if kept else None, [row.planted[index] for row in run.rows])
     pose = Pose(points[:, ROOT], hips, rotations)
     is_empty_handed = empty_handed_steps(run, index, actions[:, index], shares[:, index])
-    return Steps(run.cast[index], pose, points, planted, actions[:, index], shares[:, index], is_empty_handed)
+    is_on_wings = aloft_column(aloft[:, index], "spread") > 0
+    clock = actions[:, index], shares[:, index]
+    return Steps(run.cast[index], pose, points, planted, *clock, is_empty_handed, is_on_wings)
 
 
 def _contacts_of(run: Run, base: Take | None) -> tuple[Contact, ...]:

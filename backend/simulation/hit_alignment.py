@@ -16,6 +16,7 @@ from ..world.geometry.rotations import LEVEL, dot, length, smoothstep, unit, yaw
 from ..world.planner.commands import Command, Goal, Heading, PlannedHit
 from ..world.state import STEP_RATE, root_rotation
 from ..world.terrain.terrain import Terrain
+from ..world.wings.swoops import swoop_for, swooping_steps, with_swoop
 from .rollout import Rollout, Row
 
 Commands = list[tuple[Command, ...]]  # by step and fighter
@@ -27,6 +28,7 @@ _UNTOUCHED = 0.02  # metres of gap on the way in
 _DEEPEST = -0.2  # metres of gap at the impact, from which
 _WIDEST = 0.08  # and up to which the finish lands it with a bend that nobody sees
 _NEARER = 0.15  # metres, after a try that seemed near enough and did not land
+_NEAR_IN_THE_AIR = 0.06  # leg lengths of gap, that a flyer leaves to the finish
 _NO_CHANGE = 0.05  # metres plus radians
 _PROGRESS = 0.8  # a try that leaves more than this share of the change still to make is blocked, so it is the last
 _IN_THE_SWING = 0.5  # how readily ground is made up during the attack, against 1 on the way there
@@ -46,6 +48,8 @@ def align_hit(
     Returns the rollout after them and their rows: of the last try that landed, or else of the last try.
     """
     own = strike.attacker
+    if swooping_steps(strike, [row[own] for row in commands]):
+        return _align_swoop(start, cast, terrain, strike, commands, before_step)
     free = _free_steps(strike, commands)
     may_turn = not any(row[own].has_fixed_heading for row in commands[free.start :])
     attempt = commands
@@ -71,6 +75,33 @@ def align_hit(
         for step in range(free.start, len(rows)):
             attempt.append(_again(commands[step], rows[step], cast, strike, shifts[step], turns[step]))
     return best or (rollout, rows)
+
+
+def _align_swoop(
+    start: Rollout,
+    cast: Bodies,
+    terrain: Terrain,
+    strike: PlannedHit,
+    commands: Commands,
+    before_step: Callable[[], None],
+) -> tuple[Rollout, list[Row]]:
+    """As `align_hit`, for an attacker in the air. Each try bends its course by what the last one has missed by."""
+    own, impact = strike.attacker, np.array([strike.at - strike.first])
+    courses = [row[own] for row in commands]
+    steps, aside = swooping_steps(strike, courses), np.zeros(3)
+    rollout, rows = _try(start, commands, before_step)
+    for _ in range(_RETRIES):
+        points = [_points_between(body, index, rows, impact)[0] for index, body in enumerate(cast)]
+        move = swoop_for(cast, terrain, strike, points)
+        if length(move)[0] < _NEAR_IN_THE_AIR * cast[own].skeleton.leg_length:
+            break
+        aside += move
+        attempt = []
+        for planned, row, swooping in zip(commands, rows, with_swoop(courses, steps, aside), strict=True):
+            again = _again(planned, row, cast, strike, np.zeros(3), 0.0)
+            attempt.append((*again[:own], swooping, *again[own + 1 :]))
+        rollout, rows = _try(start, attempt, before_step)
+    return rollout, rows
 
 
 def _free_steps(strike: PlannedHit, commands: Commands) -> range:

@@ -39,15 +39,21 @@ from ..world.physics.roots import begin_step, move_root
 from ..world.physics.spacing import keep_apart
 from ..world.physics.stepping import step_by
 from ..world.planner.commands import ActionCue, Command, Goal, Heading, Manner, Plan
+from ..world.planner.flying.courses import straight_to
 from ..world.steps.shaping import take_pose
 from ..world.steps.solving import Footing, solve_pose
 from ..world.steps.step_solve import Solved
 from ..world.tactics.intent import with_intent
 from ..world.tactics.moment import Moment
+from ..world.take.aloft import aloft_rows
 from ..world.take.grabs import PlayedGrab
 from ..world.take.props import Launch
 from ..world.take.take import Contact
 from ..world.terrain.terrain import Terrain
+from ..world.wings.beating import beat_wings
+from ..world.wings.flying import fly_root
+from ..world.wings.posing import on_wings
+from ..world.wings.taking_off import with_flight
 from .riding import ride
 
 _LEAD_IN = 8  # unrecorded steps before the first, which give the networks a past
@@ -70,6 +76,7 @@ class Row:
     grabs: tuple[PlayedGrab, ...]  # that have a say in it
     conditions: Array  # (N, CONDITIONS)
     searches: Array  # (N, SEARCH_SIZE)
+    aloft: Array  # (N, ALOFT_SIZE)
 
 
 class Rollout:
@@ -122,6 +129,7 @@ class Rollout:
         self._pick_targets(planned)
         age_impacts(fighters.impacts)
         commands = [self._as_it_stands(index, command) for index, command in enumerate(planned)]
+        commands = [with_flight(setting, fighters, *each, self._is_opening) for each in enumerate(commands)]
         pairs = grabs_on(setting, fighters, self.grabs, commands, self._step)
         commands = grabbing.direct(pairs, fighters, commands)
         has_own_networks = not self._networks.imitates_reactions  # a pair's have learned their own tactics
@@ -172,6 +180,7 @@ class Rollout:
             grabs=self.grabs,
             conditions=stored_conditions(fighters.conditions),
             searches=fighters.ways.searches.copy(),
+            aloft=aloft_rows(fighters.air.aloft),
         )
 
     def _disarm(self, commands: Sequence[Command]) -> None:
@@ -264,8 +273,10 @@ class Rollout:
         for index in setting.indices:
             if fighters.air.is_carried[index] and not commands[index].replay:  # the grab moves it
                 step_by(fighters.roots, index, 0.0, 0.0, 0.0)
-            else:
+            elif not fly_root(setting, fighters, index, commands[index], overrides[index], velocities[index]):
                 move_root(setting, fighters, index, commands[index], overrides[index], moves[index], velocities[index])
+            if fighters.air.aloft[index] and (wingbeats := self._networks.wingbeats(index, setting.bodies[index])):
+                beat_wings(setting, fighters, index, commands[index], wingbeats, velocities[index])
 
     def _take_poses(self, commands: Sequence[Command]) -> Array:
         """Returns PoseGPT's joints, as the state's columns of those would hold them."""
@@ -274,6 +285,9 @@ class Rollout:
         for index, proposed in enumerate(self._networks.pose(setting, fighters)):
             pose = carried(setting, fighters, index, proposed, self._step)
             pose = handling(setting, fighters, index, pose, commands[index])
+            if aloft := fighters.air.aloft[index]:
+                body, now = setting.bodies[index], fighters.actions.playing[index]
+                pose = on_wings(body.skeleton, self._networks.wingbeats(index, body), aloft, now, pose)
             raw[layout.pose[index]] = take_pose(setting, fighters, index, pose, commands[index].notes)[HIPS:].ravel()
         self._finite([raw])
         return raw[layout.pose_columns].astype(np.float16)
@@ -307,7 +321,11 @@ def _leading_in(plan: Plan, speeds: Array, steps_left: int) -> list[Command]:
     for index, speed in enumerate(speeds):
         goal = Goal.on(plan.roots[index] - steps_left * speed)
         manner = plan.commands[0][index].manner if plan.commands else Manner()
-        commands.append(Command(ActionCue(held=not speed.any()), goal, Heading(plan.yaws[index].item()), manner=manner))
+        heading = Heading(plan.yaws[index].item())
+        commands.append(Command(ActionCue(held=not speed.any()), goal, heading=heading, manner=manner))
+        if plan.commands and (course := plan.commands[0][index].course) and course.is_in_the_air:
+            course = straight_to(plan.roots[index] - steps_left * speed, speed, due=1)
+            commands[-1] = Command(course=course, heading=heading, manner=manner)
     return commands
 
 
@@ -316,6 +334,8 @@ def _opening_speeds(plan: Plan) -> Array:
     speeds = np.zeros_like(plan.roots)
     for index, command in enumerate(plan.commands[0] if plan.commands else ()):
         goal = command.goal
-        if isinstance(goal, Goal) and goal.arrival is not None and goal.steps == 1:
+        if command.course and command.course.is_in_the_air:
+            speeds[index] = command.course.step
+        elif isinstance(goal, Goal) and goal.arrival is not None and goal.steps == 1:
             speeds[index] = goal.arrival
     return speeds

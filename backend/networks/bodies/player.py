@@ -13,11 +13,13 @@ from ...world.fighters.setting import Setting
 from ...world.fighters.state import Fighters, RawPose
 from ...world.geometry.arrays import Array
 from ...world.planner.commands import Command
+from ...world.wings.wingbeats import Wingbeats
 from ..interface import Networks
 from . import compiled
 from .config import BodyConfig
 from .encoding import MOVE_UNIT, Knots, timing, turning_joints
 from .senses import action_inputs, own_motion, posing_inputs, seen_by, shown_by
+from .wingbeats import wingbeats_of
 
 
 class CompiledBody:
@@ -98,6 +100,9 @@ class BodyPlayer(Networks):
             poses.append(RawPose(hips * setting.bodies[index].scale, rotations, contacts))
         self._step += 1
         return poses
+
+    def wingbeats(self, index: int, fighter: Body) -> Wingbeats | None:
+        return wingbeats_of(self._bodies[index], fighter)
 
     def copy(self) -> "BodyPlayer":
         twin = copy.copy(self)

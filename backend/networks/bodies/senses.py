@@ -1,8 +1,10 @@
 """What a body's networks are told about a running fight. The player and the teacher both read it from here."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ...world.body.actions import Playing
+from ...world.body.actions import FLY, Action, Playing
 from ...world.body.heft import with_heft
 from ...world.body.performers.performer import playback_of
 from ...world.fighters.awareness import Awareness, awareness, awareness_row
@@ -12,6 +14,7 @@ from ...world.fighters.state import NOBODY, Fighters, at_own_size
 from ...world.geometry.arrays import Array
 from ...world.physics.limping import with_limp
 from ...world.physics.stepping import detour, ground_round
+from ...world.state import STEP_RATE
 from ...world.terrain.patch import patch_points
 from .encoding import blow_inputs, pose_inputs
 
@@ -58,9 +61,18 @@ def sway_of(setting: Setting, fighters: Fighters, index: int) -> tuple[float, ..
 
 def shown_by(setting: Setting, fighters: Fighters, index: int) -> Playing:
     """Where in its actions a fighter's root and pose are, which in a heavy swing or a limp is not its clock."""
-    skeleton = setting.skeletons[index]
+    skeleton, actions = setting.skeletons[index], setting.bodies[index].actions
     now = with_heft(skeleton, fighters.actions.playing[index], setting.weights[index])
+    if actions.flying:
+        now = now.with_each(lambda each: _under_wingbeat(each, actions.idle))
     return with_limp(skeleton, now, fighters.conditions, index)
+
+
+def _under_wingbeat(now: Playing, idle: Action) -> Playing:
+    """The wingbeat is laid over the networks' pose afterwards, and in its place they idle."""
+    if now.action.role != FLY:
+        return now
+    return replace(now, action=idle, progress=now.age / (idle.seconds * STEP_RATE) % 1, speed=1.0)
 
 
 def posing_inputs(setting: Setting, fighters: Fighters, index: int) -> Array:

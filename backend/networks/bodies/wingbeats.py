@@ -1,7 +1,7 @@
 """PoseGPT's actions of the role fly. They depend on nothing in a fight, so each is played once and then kept."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -16,13 +16,22 @@ from ...world.state import STEP_RATE
 from ...world.terrain.patch import PATCH_SIZE
 from ...world.wings.wingbeats import Wingbeats, wingbeats_from
 from . import compiled
+from .config import BodyConfig
 from .encoding import blow_inputs, pose_inputs
-
-if TYPE_CHECKING:
-    from .player import CompiledBody
 
 _SAMPLES_PER_STEP = 3
 _RUN_IN = 16  # steps that give PoseGPT a past
+
+
+class Posing(Protocol):
+    """One body's PoseGPT, ready to play."""
+
+    body: Body
+    config: BodyConfig
+    joints: Array
+    mean_pose: Array
+
+    def pose_after(self, last: Array, now: Playing, inputs: Array, cache: Array, step: int) -> Array: ...
 
 
 def inputs_in_the_air(now: Playing) -> Array:
@@ -32,12 +41,12 @@ def inputs_in_the_air(now: Playing) -> Array:
 
 
 @lru_cache(maxsize=64)
-def wingbeats_of(networks: "CompiledBody", fighter: Body) -> Wingbeats | None:
+def wingbeats_of(networks: Posing, fighter: Body) -> Wingbeats | None:
     """What a fighter of the body that has these `networks` flies with, or None if it cannot fly."""
     return wingbeats_from(fighter, lambda identity: _played(networks, networks.body.actions.find(identity)))
 
 
-def _played(networks: "CompiledBody", action: Action) -> Pose:
+def _played(networks: Posing, action: Action) -> Pose:
     """One cycle from progress 0 to 1. PoseGPT plays it several times over, each time a share of a step later."""
     steps = round(action.seconds * STEP_RATE)
     poses = {}

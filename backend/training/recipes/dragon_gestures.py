@@ -10,7 +10,7 @@ from .beast_gestures import STILL, pitch, strides, sway
 LEGS = ((0, 3), (1, 2))  # diagonal pairs
 _FRONT_LEFT, _FRONT_RIGHT = 2, 3
 _TAIL = tuple(f"tail_{number}" for number in range(1, 6))
-# The source stands with its head hanging, its tail on the ground, and its wings held out at the height of a man's chest.
+# The source stands with its head hanging, its tail on the ground, and its wings out at the height of a man's chest.
 _CARRIAGE: dict[str, Vector] = {
     "neck": (-18.0, 0.0, 0.0),
     "neck_3": (20.0, 0.0, 0.0),
@@ -48,7 +48,7 @@ def carried(gesture: Gesture, slower: float = 1.0) -> Gesture:
     def moved(keys: Keys, by: Vector = STILL) -> Keys:
         return {slower * at: (x + by[0], y + by[1], z + by[2]) for at, (x, y, z) in keys.items()}
 
-    turns = dict.fromkeys(_CARRIAGE, {0.0: STILL}) | gesture.turns
+    turns = {name: {0.0: STILL} for name in _CARRIAGE} | gesture.turns
     steps = (replace(step, seconds=(slower * step.seconds[0], slower * step.seconds[1])) for step in gesture.steps)
     return Gesture(
         turns={name: moved(keys, _CARRIAGE.get(name, STILL)) for name, keys in turns.items()},

@@ -305,6 +305,16 @@ class ActionSet:
     def idle(self) -> Action:
         return self.usable("idle")[0]
 
+    @cached_property
+    def flying(self) -> tuple[Action, ...]:
+        """Its beat of the wings and then its glide, if it has those: the shortest and the longest of the role fly.
+
+        A fighter's own clips come before what its networks have learned.
+        """
+        usable = self.usable(FLY)
+        found = sorted([each for each in usable if each.like is not None] or usable, key=lambda each: each.seconds)
+        return (*found[:1], *found[1:][-1:])
+
     def find(self, key: str | int, where: str = "") -> Action:
         """The action with this name or id. One that has been renamed still answers to its `numbered` name."""
         if action := self._by_key.get(key.strip().lower() if isinstance(key, str) else key):

@@ -183,7 +183,9 @@ def _web(skeleton: Skeleton, wing: Wing) -> BodyMesh:
     shape = Shape(shoulder, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), (0.0, 0.0), wing.colour)
     mesh = _lofted([_Ring(np.array(ring), shape, shoulder) for ring in (poles[0], *rings, poles[1])])
     outermost = skeleton.parents[tip]
-    joints, partners, shares = map(np.array, zip((shoulder, shoulder, 0.0), *bones, (outermost, outermost, 0.0), strict=True))
+    joints, partners, shares = map(
+        np.array, zip((shoulder, shoulder, 0.0), *bones, (outermost, outermost, 0.0), strict=True)
+    )
     return replace(mesh, joints=joints, partners=partners, shares=shares)
 
 

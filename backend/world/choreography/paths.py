@@ -1,6 +1,6 @@
 """The curve through a body's path keys, and when the root is where on it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
@@ -32,6 +32,12 @@ def pinned_spans(keys: Sequence[Key]) -> list[list[Key]]:
     return [span for span in spans if span]
 
 
+def flies_on(keys: Sequence[PathKey], frame: float) -> bool:
+    """Whether a frame lies between two keys of a path, of which one or both fly."""
+    pairs = (pair for pair in pairwise(keys) if not pair[0].release)
+    return any(before.frame <= frame <= key.frame and (before.fly or key.fly) for before, key in pairs)
+
+
 def path_positions(keys: Sequence[PathKey], frames: Array, detours: Sequence[Array] = ()) -> Array:
     """Plan positions (F, 2), the state's x and z, on a centripetal Catmull-Rom curve through one span's keys.
 
@@ -43,8 +49,28 @@ def path_positions(keys: Sequence[PathKey], frames: Array, detours: Sequence[Arr
     curve = np.concatenate([pieces[0][:1], *(piece[1:] for piece in pieces)])
     distance = np.concatenate([[0.0], np.cumsum(length(np.diff(curve, axis=0)))])
     on_keys = np.cumsum([0, *(len(piece) - 1 for piece in pieces)])
-    travelled = without_reversing(np.array([key.frame for key in keys], float), distance[on_keys], frames)
+    times = np.array([key.frame for key in keys], float)
+    speeds = _speeds_on_ground(keys, np.diff(distance[on_keys]) / np.diff(times))
+    travelled = without_reversing(times, distance[on_keys], frames, speeds)
     return np.stack([np.interp(travelled, distance, axis) for axis in curve.T], axis=1)
+
+
+def _speeds_on_ground(keys: Sequence[PathKey], rates: Array) -> dict[int, float]:
+    """The most speed at each key that begins or ends a flight: that of the walk on its other side, if there is one."""
+    speeds = {}
+    for index, key in enumerate(keys):
+        sides = [other for other in (index - 1, index + 1) if 0 <= other < len(keys)]
+        if not key.fly and any(keys[other].fly for other in sides):
+            speeds[index] = sum(float(rates[min(index, other)]) for other in sides if not keys[other].fly)
+    return speeds
+
+
+def path_heights(keys: Sequence[PathKey], heights: Sequence[float], frames: Array) -> Array:
+    """The root's heights (F,) on a curve through those of the keys. It leaves and meets the ground with no corner."""
+    if len(keys) == 1:
+        return np.full(len(frames), heights[0])
+    on_ground = {index: 0.0 for index, key in enumerate(keys) if not key.fly}
+    return without_reversing(np.array([key.frame for key in keys], float), np.array(heights), frames, on_ground)
 
 
 def curve_pieces(keys: Sequence[PathKey], detours: Sequence[Array] = ()) -> list[Array]:
@@ -76,11 +102,16 @@ def _segment(points: Array, index: int) -> Array:
     return _hermite(shares, start, end, tangent(index - 1, start, end), -tangent(index + 2, end, start))
 
 
-def without_reversing(times: Array, values: Array, at: Array) -> Array:
-    """A smooth interpolation that never overshoots: speed is continuous, and eases into a hold or a turning point."""
+def without_reversing(times: Array, values: Array, at: Array, most: Mapping[int, float] | None = None) -> Array:
+    """A smooth interpolation that never overshoots: speed is continuous, and eases into a hold or a turning point.
+
+    `most` limits the speed at some of the `times`, by their numbers.
+    """
     rates = np.diff(values) / np.diff(times)
     inner = [2 * before * after / (before + after) if before * after > 0 else 0.0 for before, after in pairwise(rates)]
     slopes = np.array([rates[0], *inner, rates[-1]])
+    for number, speed in (most or {}).items():
+        slopes[number] = np.clip(slopes[number], -speed, speed)
     index = np.clip(np.searchsorted(times, at, side="right") - 1, 0, len(times) - 2)
     span = np.diff(times)[index]
     shares = np.clip((at - times[index]) / span, 0, 1)

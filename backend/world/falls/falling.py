@@ -120,7 +120,9 @@ def _blow(
 ) -> Blow:
     """With no blow, an upright body falls backwards and any other to one side."""
     recoil, wound = fighters.impacts.recoil[index], fighters.impacts.wound[index]
-    facing = fighters.roots.facing[index]
+    facing, flight = fighters.roots.facing[index], fighters.air.last_flight[index]
+    if flight and flight.is_on_wings and not (recoil and recoil.to):  # it falls on as it flew, and is not thrown
+        recoil = None
     if recoil:
         way = yaw_matrix(recoil.bearing)[:, 2]
     elif setting.skeletons[index].is_long:

@@ -19,6 +19,7 @@ from ..geometry.rotations import yaw_matrix, yaw_quaternion
 from ..planner.step_notes import Leap
 from ..routes.finding import Route
 from ..routes.searches import SEARCH_SIZE
+from ..take.aloft import Aloft
 from ..terrain.movers import STILL
 from .gaze import Gaze
 from .recoil import Recoil
@@ -39,12 +40,13 @@ class RawPose(NamedTuple):
 
 
 class Flight(NamedTuple):
-    """Of a body that has jumped, or gone over an edge."""
+    """Of a body that has jumped, has gone over an edge, or flies."""
 
     age: int  # steps
     rise: float  # metres, on this step
     tuck: float  # from 0 to 1
     centre: float = math.nan  # the centre of mass's height over the root, which is kept from the first step on
+    is_on_wings: bool = False  # so it is on no arc
 
 
 class Fall(NamedTuple):
@@ -170,6 +172,7 @@ class Air(_Record):
     last_thrown_lift: Array
     thrown_height: Array  # of the centre of mass, on its arc
     thrown_speed: Array  # metres a step, upwards
+    aloft: list[Aloft | None]
     fall: list[Fall | None]
     has_begun_recovery: Array  # from the knock-down that it is still playing
     is_carried: Array  # it hangs in another's grip, or rides
@@ -187,6 +190,7 @@ class Air(_Record):
             last_thrown_lift=np.zeros(count),
             thrown_height=np.zeros(count),
             thrown_speed=np.zeros(count),
+            aloft=[None] * count,
             fall=[None] * count,
             has_begun_recovery=np.zeros(count, bool),
             is_carried=np.zeros(count, bool),

@@ -56,7 +56,7 @@ def brief_of(
     cast = tuple(own.body for own in steps)
     every_step = np.arange(choreography.steps)
     are_posed = [
-        _posing_steps(plan, index) | carried_steps(grabs, cast, index, every_step) for index in range(len(cast))
+        _posing_steps(plan, steps, index) | carried_steps(grabs, cast, index, every_step) for index in range(len(cast))
     ]
     drafts, grips = [], []
     for index, (own, track) in enumerate(zip(steps, choreography.tracks, strict=True)):
@@ -108,9 +108,10 @@ def brief_of(
     )
 
 
-def _posing_steps(plan: Plan, index: int) -> Array:
-    """(T,) whether a fighter is on its way into a pose key that has a leg, in one, or on its way out."""
-    return np.array([bool(row[index].notes.poses) and row[index].notes.calm > 0 for row in plan.commands])
+def _posing_steps(plan: Plan, steps: Sequence[Steps], index: int) -> Array:
+    """(T,) whether a fighter is on its wings, or in a pose key that has a leg, or on its way into or out of that."""
+    is_in_key = [bool(row[index].notes.poses) and row[index].notes.calm > 0 for row in plan.commands]
+    return steps[index].is_on_wings | is_in_key
 
 
 def _rows_round(moments: Moments, touch: Touching) -> Array:

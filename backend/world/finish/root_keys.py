@@ -23,6 +23,7 @@ RootKey = PathKey | HeadingKey
 _FALLING = 0.1  # metres over the ground, at which a root on a key may be in the air
 _STILL_FALLING = 0.025  # and two moments later
 _LATER = 2
+_MISSED = 0.25  # leg lengths
 
 
 def keys_in_force(choreography: Choreography, track: Track, steps: Steps, locks: Sequence[LockedSpan]) -> list[RootKey]:
@@ -39,7 +40,9 @@ def keys_in_force(choreography: Choreography, track: Track, steps: Steps, locks:
     jumps = [jump for jump in track.jumps if not is_dead_on(jump.frames[0])]
     turning = [(span[0].frame, span[-1].frame) for span in pinned_spans(track.headings)]
     keys: list[RootKey] = []
-    for key in track.path:
+    flown = [key for span in pinned_spans(track.path) if any(key.fly for key in span) for key in span]
+    missed = {key for key in flown if _is_missed(key, steps, choreography.step_at(key.frame))}
+    for key in (key for key in track.path if key not in missed):
         if not any(jump.frames[0] < key.frame <= jump.frames[1] for jump in jumps):
             is_overruled = any(first <= key.frame <= last for first, last in turning)
             keys.append(replace(key, heading=UNPINNED) if is_overruled else key)
@@ -52,6 +55,13 @@ def keys_in_force(choreography: Choreography, track: Track, steps: Steps, locks:
         if yaw is not None:
             keys += [HeadingKey(frame, math.degrees(yaw)) for frame in range(pose_key.frame, last + 1)]
     return keys
+
+
+def _is_missed(key: PathKey, steps: Steps, step: float) -> bool:
+    """Whether the loop has left a root far from a key, as it does when a flyer is brought down."""
+    roots, rows = steps.pose.root, np.arange(len(steps.pose.root))
+    miss = place(key.at) - [np.interp(step, rows, axis) for axis in roots.T]
+    return math.hypot(*(miss if key.fly else miss[::2])) > _MISSED * steps.body.skeleton.leg_length
 
 
 def _is_led_by_lock(step: float, locks: Sequence[LockedSpan]) -> bool:
@@ -67,7 +77,9 @@ def through_keys(poses: Pose, moments: Moments, keys: Sequence[RootKey], solver:
         if not moments.frames[0] <= key.frame <= moments.last_frame:
             continue
         row = int(moments.row_of(key.frame))
-        if isinstance(key, PathKey):
+        if isinstance(key, PathKey) and key.fly:
+            moves[row] = place(key.at) - poses.root[row]
+        elif isinstance(key, PathKey):
             moves[row] = _move_to(place(key.at), poses.root, row, solver.on(key.frame))
         if not isinstance(key.heading, str):
             turns[row] = np.array([wrap(math.radians(key.heading) - yaws[row])])

@@ -21,6 +21,7 @@ class Steps:
     actions: Array  # (T,) ids
     progress: Array  # (T,) through those
     is_empty_handed: Array  # (T,) whether its weapon is loose, and so in the way of nothing that the hand does
+    is_on_wings: Array  # (T,) whether they are open. No arc and no balance is then asked of it
 
     def playing(self, actions: list[Action]) -> Array:
         """(T,) whether it plays one of these actions."""

@@ -4,14 +4,17 @@ import math
 
 import numpy as np
 
+from ..body.actions import Action
 from ..body.bridge import neighbours
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
 from ..state import STEP_RATE
+from ..take.aloft import aloft_column
 from ..take.recording import action_starts
 from ..take.take import Take
 from .surface import Motion, steps_of
+from .wings import are_wings_open
 
 WINDOW = 0.3  # seconds after a change of action
 _CONTACT_SECONDS = (-0.07, 0.2)  # from a contact
@@ -88,4 +91,17 @@ def _peaks_alone(take: Take, body: int, step: int, side: int) -> Array:
     if 0 <= other < len(take.actions) and take.actions[other, body] == action.id:
         gain = side * (take.progress[other, body] - take.progress[step, body])
         speed = (gain % 1 if action.loops else gain) * action.seconds * STEP_RATE
+    return np.maximum(_peaks_at(action, speed), _peaks_of_wingbeat(take, body, step))
+
+
+def _peaks_of_wingbeat(take: Take, body: int, step: int) -> Array:
+    """The same for the beat of the wings, which plays over any action while they are open."""
+    if take.aloft is None or not (step and are_wings_open(take, body, step - 1)):
+        return np.zeros(())
+    beat = take.cast[body].actions.flying[0]
+    before, after = aloft_column(take.aloft[step - 1 : step + 1, body], "phase")
+    return _peaks_at(beat, (after - before) % 1 * beat.seconds * STEP_RATE * are_wings_open(take, body, step))
+
+
+def _peaks_at(action: Action, speed: float) -> Array:
     return np.array(action.jolts or 0.0) * (STEP_RATE * max(speed, 1.0)) ** 2

@@ -21,6 +21,7 @@ from .skin import skin_depth
 from .slide import slide, sole_speeds
 from .support import NOTICED, unsupported_in
 from .surface import Motion, falling_frames
+from .wings import flying_frames
 
 SUNK, DEEP = 0.02, 0.1  # metres of skin under the ground, and of a part in another body, for the shares of frames
 CROWDED = 0.05  # metres of one trunk in another
@@ -38,7 +39,8 @@ class MeasuredTake:
     def floating(self) -> list[Array]:
         take = self.take
         return [
-            floating_heights(each, take.terrain, struck_frames(take, body)) for body, each in enumerate(self.motions)
+            floating_heights(each, take.terrain, struck_frames(take, body) | flying_frames(take, body))
+            for body, each in enumerate(self.motions)
         ]
 
     @cached_property

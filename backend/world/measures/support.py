@@ -15,6 +15,7 @@ from ..terrain.terrain import Terrain
 from .floating import GRAVITY
 from .skin import balls_of, nearest_to_ground
 from .surface import Motion, cones_of, steps_of
+from .wings import flying_frames
 from .wrenches import Supports, distances_from_cones
 
 NOTICED = 0.1  # body weights of unsupported force, above which a frame counts as a fault
@@ -76,6 +77,7 @@ def unsupported_in(take: Take, body: int) -> Array:
         without = _on_frames(replace(in_hand, skeleton=empty_handed(motion.skeleton)), take.terrain)
         found[motion.is_weapon_loose] = without[motion.is_weapon_loose]
     steps, reach = steps_of(take), _CONTACT_SECONDS * STEP_RATE
+    found[flying_frames(take, body, reach)] = np.nan
     for contact in take.contacts:
         if body in (contact.by, contact.on):
             found[slice(*np.searchsorted(steps, [contact.step - reach, contact.step + reach]))] = np.nan

@@ -83,6 +83,8 @@ def in_the_air(skeleton: Skeleton, solver: Solver, pose: Pose, flight: Flight) -
 
     The flight comes back too, since on its first step it learns how high over the root the weight is.
     """
+    if flight.is_on_wings:
+        return pose, flight
     size = skeleton.leg_length
     rotations = pose.rotations.copy()
     if skeleton.is_long:

@@ -103,13 +103,23 @@ def detour(setting: Setting, roots: Roots, index: int, bearing: float, distance:
 
 
 def ground_round(setting: Setting, roots: Roots, air: Air, index: int, places: Array) -> Array:
-    """The ground's heights at `places` (K, 3) in a root's frame, at the body's own size. In the air it is level."""
-    if air.flight[index] or air.is_carried[index]:
+    """The ground's heights at `places` (K, 3) in a root's frame, at the body's own size. In the air it is level.
+
+    A flyer is shown the ground's shape as far as its legs are down, so that it lands along a slope.
+    """
+    aloft = air.aloft[index]
+    is_flying = aloft is not None and aloft.is_flying
+    if (air.flight[index] and not is_flying) or air.is_carried[index]:
         return np.zeros(len(places))
-    place = tuple(roots.place[index].tolist())
+    x, y, z = roots.place[index].tolist()
     yaw = float(roots.yaw[index])
     solver, scale = setting.solvers[index], float(setting.bodies[index].scale)
-    return barriers.heights_round(solver.floor, place, yaw, places, scale, solver.figure.leg_length)
+    share = 1.0
+    if aloft and is_flying:
+        y, share = solver.ramp_height(x, z, y), 1 - float(smoothstep(aloft.borne))
+    if math.isnan(y) or not share:
+        return np.zeros(len(places))
+    return share * barriers.heights_round(solver.floor, (x, y, z), yaw, places, scale, solver.figure.leg_length)
 
 
 def lock_lift(roots: Roots, index: int) -> float:
@@ -127,7 +137,7 @@ def follow_replay(setting: Setting, roots: Roots, index: int, replay: Replay) ->
     recorded = replay.recorded
     root = recorded.points[ROOT]
     lift = root[1] - setting.solvers[index].ramp_height(root[0], root[2], root[1])
-    roots.lock_lift[index] = lift if abs(lift) > GROUNDED else 0.0
+    roots.lock_lift[index] = lift if abs(lift) > GROUNDED and not recorded.is_flying else 0.0
     roots.steps_from_lock[index] = replay.early
     not_yet_lifted = roots.lock_lift[index] - lock_lift(roots, index)
     step = (root - not_yet_lifted * UP - roots.last_place[index]) @ _facing(recorded.root_rotation)

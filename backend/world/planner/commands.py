@@ -52,6 +52,22 @@ class Goal(NamedTuple):
         return cls((x, z), None, steps, None if arrival is None else tuple(arrival.tolist()), exact, must_walk=True)
 
 
+class Course(NamedTuple):
+    """Where a path's fly keys have a root on one step, from the crouch before a take-off to the landing."""
+
+    place: tuple[float, ...]
+    step: tuple[float, ...]  # its move to there
+    last_step: tuple[float, ...]  # and the move before that
+    due: int  # steps, with this one, in which a root that is off the course must be back on it
+    lifts_in: float  # steps until the take-off. It is negative after that
+    lands_in: float
+    aside: tuple[float, ...] = (0.0, 0.0, 0.0)  # by which the root is to be off the course when that is due
+
+    @property
+    def is_in_the_air(self) -> bool:
+        return self.lifts_in < 0
+
+
 class Approach(NamedTuple):
     """To be at a distance from the target in so many steps, wherever that then is."""
 
@@ -132,6 +148,8 @@ class Command:
     blow: KeyedBlow | None = None
     launches: tuple[KeyedLaunch, ...] = ()  # the soonest first
     grab: PlayedGrab | None = None  # that it is keyed to make
+    course: Course | None = None  # in place of the goal, for a fighter that flies
+    is_on_flight_path: bool = False  # its path has fly keys, so that cannot drag it once it is down
     notes: StepNotes = NO_NOTES
     replay: Replay | None = None
     lying_at: tuple[float, ...] | None = None  # a lock begins with it down and its hips there, so a fall is aimed there

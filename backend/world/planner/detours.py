@@ -31,7 +31,7 @@ def detours_of(
 ) -> tuple[Array, ...]:
     """For `path_positions`: the points between each key of a fighter's span and the next, or () if none needs any.
 
-    A piece stays as it is keyed if it can be walked or dropped down, if a jump falls in it, or if no way leads round.
+    A piece stays as it is keyed if it can be walked or dropped down, if it jumps or flies, or if no way leads round.
     """
     terrain, track = terrain.still, choreography.tracks[index]
     if len(span) < 2 or not choreography.rules.walls or terrain.is_open_country:
@@ -44,7 +44,7 @@ def detours_of(
         has_jump = any(jump.frames[0] < key.frame and jump.frames[1] > before.frame for jump in track.jumps)
         there = _on_floor(terrain, key, here[1])
         detours.append(_NO_DETOUR)
-        if np.isfinite([here, there]).all() and not has_jump:
+        if np.isfinite([here, there]).all() and not (has_jump or before.fly or key.fly):
             curve = np.insert(piece, 1, here[1], axis=1)
             arrival = walked_heights(terrain, walker, curve, _BRUSHING * walker.radius, may_drop=True)[-1]
             if math.isnan(arrival) or (len(key.at) > 2 and abs(arrival - there[1]) > STEP_UP):

@@ -16,6 +16,7 @@ from ..body.phases import USUAL_SPEEDS, Phases
 from ..body.ranged.names import IDS, SHOOT
 from ..choreography.choreography import OPPONENT, Choreography, Hit
 from ..choreography.fighters import find_fighter
+from ..choreography.paths import flies_on
 from ..state import BODIES, STEP_RATE
 from .carries import swung_reach
 from .commands import LOOK_AHEAD, Approach, Command, Deadline, Heading, KeyedBlow, PlannedHit
@@ -95,7 +96,9 @@ def plan_hits(choreography: Choreography, cast: Bodies) -> tuple[PlannedHit, ...
             last = min(math.ceil(at), choreography.steps - 1)
             strikes.append(PlannedHit(hit, attacker, action, striking, parts, at, last + 1, last, target))
             continue
-        first = max(wind_up(choreography, cast, hit)[0] - _RUN_UP, _sets_off(choreography, cast, hit), free_from)
+        flies = flies_on(choreography.tracks[attacker].path, hit.frame)  # a swoop takes longer than a step does
+        run_up = LOOK_AHEAD if flies else _RUN_UP
+        first = max(wind_up(choreography, cast, hit)[0] - run_up, _sets_off(choreography, cast, hit), free_from)
         last = math.ceil(at) + (_FOLLOW_THROUGH if hit.reaction == "miss" else 0)
         last = min(last, choreography.steps - 1)
         reach = swung_reach(choreography, cast[attacker], hit, action)

@@ -18,6 +18,7 @@ from ..take.recording import Recorded, recorded_steps
 from ..take.take import Contact, Take
 from .commands import LOOK_AHEAD, Command, Goal, Heading, LockedSpan, PlannedHit, Replay
 from .editing import change_cue, send_to
+from .flying.courses import straight_to
 from .hits import last_before, steps_after
 
 Sources = Mapping[str, Take]  # by the name in each lock's `take`
@@ -191,6 +192,8 @@ def _approach(commands: list[Command], body: Body, track: dict[int, Recorded], s
     if not steps:
         return steps.stop
     meeting = track[steps[-1]]
+    if meeting.is_flying:
+        return _approach_in_the_air(commands, track, steps)
     pace = _DETOUR_PACE * body.actions.top_speed / STEP_RATE
 
     def may_stay(step: int) -> bool:
@@ -199,6 +202,8 @@ def _approach(commands: list[Command], body: Body, track: dict[int, Recorded], s
         if not isinstance(goal, Goal) or goal.steps > 1:
             return False
         steps_left = steps[-1] - step
+        if (course := commands[step].course) and course.is_in_the_air:  # it must come down in time
+            return math.dist(course.place, track[step].points[ROOT]) < _ON_TRACK
         off_track = math.dist(goal.at, track[step].points[ROOT, ::2])
         away = math.dist(goal.at, meeting.points[ROOT, ::2])
         return off_track < _ON_TRACK or (steps_left >= _DETOUR_STEPS and away <= pace * steps_left)
@@ -212,4 +217,22 @@ def _approach(commands: list[Command], body: Body, track: dict[int, Recorded], s
         if step > turns_after:
             heading = Heading(meeting.yaw, turn_share(step, turns_after, steps[-1]))
         send_to(commands, step, due, goal=Goal.on_any_floor(meeting.points[ROOT], due, arrival), heading=heading)
+        commands[step] = replace(commands[step], course=None)
+    return first
+
+
+def _approach_in_the_air(commands: list[Command], track: dict[int, Recorded], steps: range) -> int:
+    """As `_approach`, for a track that flies. A course keeps the body for as long as it is on that track."""
+
+    def is_on_track(step: int) -> bool:
+        course = commands[step].course
+        return course is not None and math.dist(course.place, track[step].points[ROOT]) < _ON_TRACK
+
+    first = next((step + 1 for step in reversed(steps) if is_on_track(step)), steps.start)
+    meeting = track[steps[-1]].points[ROOT]
+    velocity = track[steps.stop].points[ROOT] - meeting
+    for step in range(first, steps.stop):
+        due = steps.stop - step
+        course = straight_to(meeting, velocity, due, lifts_in=first - 1 - step)
+        send_to(commands, step, due, goal=None, course=course, heading=Heading(TRAVEL))
     return first

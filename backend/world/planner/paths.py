@@ -34,7 +34,7 @@ def follow(
     at = [choreography.step_at(key.frame) for key in span]
     first, last = math.floor(at[0]), math.ceil(at[-1])
     steps = steps_within(commands, max(math.ceil(at[0]) - LOOK_AHEAD, min(free_from, first)), last + 1)
-    timed = _on_the_clock(choreography, span)
+    timed = on_the_clock(choreography, span)
     detours = detours_for(timed)
     frames_per_step = choreography.fps / STEP_RATE
     places = path_positions(timed, choreography.frames[0] + np.array(steps) * choreography.fps / STEP_RATE, detours)
@@ -71,7 +71,7 @@ def _first_move(places: Array) -> tuple[float, float, float]:
     return x, 0.0, z
 
 
-def _on_the_clock(choreography: Choreography, span: list[PathKey]) -> list[PathKey]:
+def on_the_clock(choreography: Choreography, span: Sequence[PathKey]) -> list[PathKey]:
     """The keys at their times on the fight's clock, so that a path stands still with the fight.
 
     Of keys within one standstill, the last counts.

@@ -12,6 +12,7 @@ from .action_keys import action_commands, aim_at_targets, announce, await_blows,
 from .carries import Fetches, plan_carries, size_of
 from .commands import Command, LockedSpan, Plan, PlannedHit
 from .detours import detours_of
+from .flying.courses import check_flight, plan_course
 from .grabs.planning import check_throw, plan_grabs, planned_grabs, steps_set_free
 from .hits import last_before, plan_hits, prepare, steps_after
 from .launches import plan_launches
@@ -86,12 +87,16 @@ def _plan_root(
     for span in pinned_spans(track.path):
         _check_on_ground(terrain, body, span)
         after_hit = last_before(after_hits, choreography.step_at(span[0].frame))
-        free_from = follow(commands, choreography, body, span, detours_for, max(free_from, after_hit))
+        sets_off = max(free_from, after_hit)
+        free_from = follow(commands, choreography, body, span, detours_for, sets_off)
+        if any(key.fly for key in span):
+            check_flight(terrain, body, span)
+            plan_course(commands, choreography, terrain, body, span, sets_off)
     for turns in pinned_spans(track.headings):
         face(commands, choreography, body, turns)
 
 
 def _check_on_ground(terrain: Terrain, body: Body, span: list[PathKey]) -> None:
     for key in span:
-        if math.isnan(terrain.on(key.frame).lowest_floor(place(key.at))):
+        if not key.fly and math.isnan(terrain.on(key.frame).lowest_floor(place(key.at))):
             raise TerrainError(f"{body.name}, frame {key.frame}: {no_ground_at(key.at)}; move the key onto the terrain")

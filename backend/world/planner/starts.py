@@ -69,6 +69,8 @@ def _start_of(
     yaw = None if degrees is None else math.radians(degrees)
     if command.heading and not isinstance(command.heading.towards, str) and command.heading.share == 1:
         yaw = command.heading.towards
+    if command.course and command.course.is_in_the_air:
+        return np.array(command.course.place), yaw
     root = place(at)
     root[1] = terrain.lowest_floor(root) if math.isnan(root[1]) else terrain.ground(root, root[1]).height
     if math.isnan(root[1]):

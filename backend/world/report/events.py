@@ -7,7 +7,9 @@ import numpy as np
 
 from ..body.ranged.names import ARROW, is_ranged
 from ..geometry import axes
+from ..measures.wings import flying_steps
 from ..planner.hits import sides_of
+from ..take.aloft import aloft_column
 from ..take.loose import PLACE, Grip
 from ..take.props import NO_HOLDER, PropKind, PropMotion
 from ..take.take import FighterMotion, Take
@@ -52,6 +54,8 @@ def events_of(
         for jump in track.jumps:
             add("take_off", jump.frames[0], body.name)
             add("landing", jump.frames[1], body.name)
+        for kind, step in _flight_changes(take, index):
+            add(kind, timing.frame_at(step), body.name)
         for kind, notes in (("pose", track.poses), ("pin", track.pins), ("look", track.looks)):
             for begins, ends in (note.frames for note in notes):
                 add(kind, begins, body.name, seconds=round((min(ends, last) - begins) / timing.fps, 6))
@@ -79,6 +83,18 @@ def events_of(
     for frame, camera in (cuts or {}).items():
         add("cut", frame, "", camera=camera)
     return sorted(events, key=lambda event: event["time"])
+
+
+def _flight_changes(take: Take, body: int) -> Iterator[tuple[str, float]]:
+    """Each "take_off" and "landing" on wings, with its fractional step. One that is brought down does not land."""
+    if take.aloft is None:
+        return
+    is_flying, rows = flying_steps(take, body), take.aloft[:, body]
+    for step in (np.flatnonzero(np.diff(is_flying)) + 1).tolist():
+        if is_flying[step]:
+            yield "take_off", step - min(float(aloft_column(rows[step], "since_take_off")), 1.0)
+        elif (steps := float(aloft_column(rows[step], "to_landing"))) <= 0:
+            yield "landing", step + steps
 
 
 def _prop_events(take: Take) -> Iterator[tuple[str, int, int, PropMotion]]:

@@ -37,7 +37,7 @@ def _heights_without_floor(take: Take, body: int) -> Iterator[Problem]:
     """A height only picks a floor, so one that is within a step of its floor is as good as exact."""
     track, (first, last) = take.choreography.tracks[body], take.choreography.frames
     points = [(first, track.start.at or ())]
-    points += [(key.frame, key.at) for key in track.path]
+    points += [(key.frame, key.at) for key in track.path if not key.fly]
     points += [(jump.frames[1], jump.to) for jump in track.jumps]
     points += [(hit.frame, hit.to or ()) for hit in take.choreography.hits if sides_of(hit, take.cast)[1] == body]
     for frame, at in ((frame, at) for frame, at in points if len(at) > 2 and first <= frame <= last):

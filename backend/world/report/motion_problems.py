@@ -74,7 +74,8 @@ def in_simulated_fall(take: Take, body: int) -> Array:
     if timing.weights[body] < LEAST_FALLING_WEIGHT:
         return np.zeros(len(steps), bool)
     is_falling = falling_frames(take, body)
-    keyed = [(span[0].frame, span[-1].frame) for span in pinned_spans(timing.tracks[body].path)]
+    walked = (span for span in pinned_spans(timing.tracks[body].path) if not any(key.fly for key in span))
+    keyed = [(span[0].frame, span[-1].frame) for span in walked]
     keyed += [(lock.frames[0], lock.frames[0]) for lock in timing.locks if lock.holds(take.names[body])]
     for first, last in keyed:
         is_falling &= (steps < timing.step_at(first) - LOOK_AHEAD) | (steps > timing.step_at(last))

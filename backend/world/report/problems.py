@@ -16,6 +16,7 @@ from ..measures.notes import rows_of
 from ..measures.slide import sole_speeds
 from ..measures.summary import MeasuredTake
 from ..measures.surface import Motion, runs_of, steps_of
+from ..measures.wings import flying_frames
 from ..planner.commands import LOOK_AHEAD
 from ..planner.hits import attack_of, reaction_step, reaction_to, sides_of
 from ..planner.locks import EASE_STEPS
@@ -152,13 +153,14 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     """Where a path key won over what the body can do."""
     roots, fps = take.bodies[body].scene_points[:, ROOT], take.choreography.fps
     speed = np.r_[0.0, length(moves_over_ground(take.scene_terrain, roots, roots[:, 1])[:, ::2])[:, 0] * fps]
-    actions, thrown = take.cast[body].actions, meant_abruptly(take, body)
+    is_flying = flying_frames(take, body)
+    actions, thrown = take.cast[body].actions, meant_abruptly(take, body) | is_flying
     speed *= ~thrown / np.maximum(np.diff(steps_of(take), prepend=0.0) * fps / STEP_RATE, 1.0)
     steps = [int(take.choreography.step_at(frame)) for frame in take.frames]
     looping = np.isin(take.actions[steps, body], [action.id for action in actions if action.loops])
     for rows in runs_of(speed > actions.top_speed * np.where(looping, TOO_FAST, 2.0)):
         yield problem_on(take, rows, body, "root", "too_fast", speed[rows])
-    rise = np.diff(roots[:, 1], prepend=roots[0, 1])
+    rise = np.diff(roots[:, 1], prepend=roots[0, 1]) * ~is_flying
     for jump in take.choreography.tracks[body].jumps:
         rise[rows_of(take, jump.frames)] = 0.0
     for rows in runs_of(rise > _WALL_RISE + _WALL_SLOPE * speed / fps):
@@ -170,7 +172,7 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     for rows in runs_of(lying & (speed > _DRAGGED * take.cast[body].skeleton.leg_length)):
         if speed[rows].sum() / fps > 0.75 * take.cast[body].skeleton.leg_length:
             yield _summed(take, rows, body, "dragged", speed / fps)
-    for rows in runs_of(np.isnan(take.scene_terrain.ground(roots, roots[:, 1]).height)):
+    for rows in runs_of(np.isnan(take.scene_terrain.ground(roots, roots[:, 1]).height) & ~is_flying):
         yield _summed(take, rows, body, "no_ground", speed / fps)
 
 
@@ -186,7 +188,8 @@ def _lost_keys(take: Take, body: int) -> Iterator[Problem]:
         if action and take.action_names(key.frame)[body] != action.name:
             yield _lost(take, body, key.frame, "lost_key", 0.0)
     for point in (key for key in track.path if take.frames[0] <= key.frame <= take.frames[-1]):
-        if (miss := float(length((place(point.at) - pose.root[take.row_of(point.frame)])[::2])[0])) > _ON_KEY:
+        way = place(point.at) - pose.root[take.row_of(point.frame)]
+        if (miss := math.hypot(*(way if point.fly else way[::2]))) > _ON_KEY:
             yield _lost(take, body, point.frame, "lost_key", miss)
     turns: list[PathKey | HeadingKey] = [*track.path, *track.headings]
     for turn in (key for key in turns if take.frames[0] <= key.frame <= take.frames[-1]):
@@ -229,5 +232,5 @@ def _locked_off_ground(take: Take, body: int) -> Iterator[Problem]:
     off = np.abs(np.nan_to_num(roots[:, 1] - take.scene_terrain.ground(roots, roots[:, 1]).height))
     soles = sole_clearance(take.cast[body].skeleton, take.scene_terrain, take.bodies[body].scene_points)
     is_on_stairs = np.abs(soles.min(1)) < SHALLOW  # where a root is off the ground, and the feet are not
-    for rows in runs_of(locked & (off > INSIDE) & ~is_on_stairs):
+    for rows in runs_of(locked & (off > INSIDE) & ~is_on_stairs & ~flying_frames(take, body)):
         yield problem_on(take, rows, body, "root", "locked_ground", off[rows])

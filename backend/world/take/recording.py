@@ -14,6 +14,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import matrix_from, yaw_matrix, yaw_of
 from ..routes.searches import SEARCH_SIZE
 from ..state import STEP_RATE, root_rotation, write_points, write_root
+from .aloft import ALOFT_SIZE, Aloft, aloft_from
 from .take import CONDITIONS, Take
 
 
@@ -31,6 +32,11 @@ class Recorded:
     root_step: Array
     root_rotation: Array
     local_points: Array
+    aloft: Aloft | None = None
+
+    @property
+    def is_flying(self) -> bool:
+        return self.aloft is not None and self.aloft.is_flying
 
 
 def recorded_steps(take: Take, body: int, timing: Choreography, steps: range) -> list[Recorded]:
@@ -59,6 +65,7 @@ def recorded_steps(take: Take, body: int, timing: Choreography, steps: range) ->
             root_step=state[index, layout.root_step[body]],
             root_rotation=state[index, layout.rotation[body]],
             local_points=state[index, layout.pose[body]],
+            aloft=None if take.aloft is None else aloft_from(take.aloft[row, body]),
         )
         for index, row in enumerate(rows)
     ]
@@ -86,6 +93,10 @@ def conditions_of(take: Take) -> Array:
 
 def searches_of(take: Take) -> Array:
     return np.zeros((*take.actions.shape, SEARCH_SIZE)) if take.searches is None else take.searches
+
+
+def aloft_of(take: Take) -> Array:
+    return np.zeros((*take.actions.shape, ALOFT_SIZE)) if take.aloft is None else take.aloft
 
 
 def styles_of(take: Take) -> Array:

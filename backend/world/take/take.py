@@ -25,6 +25,7 @@ from ..geometry.rotations import matrix_from
 from ..routes.searches import SEARCH_SIZE
 from ..state import BODIES, HUNTER, Layout, root_rotation
 from ..terrain.terrain import Terrain
+from .aloft import ALOFT_SIZE
 from .grabs import PlayedGrab, grab_from
 from .loose import TRACK_COLUMNS, TURN, Grip, LooseMotion
 from .props import NO_HOLDER, Launch, PropKind, PropMotion
@@ -106,6 +107,7 @@ class Take:
     launches: tuple[Launch, ...] = ()
     fetched: Array | None = None  # (C, TRACK_COLUMNS) where each carry's prop was expected, in the order of the cast
     searches: Array | None = None  # (T, N, SEARCH_SIZE) if anyone has looked for a way
+    aloft: Array | None = None  # (T, N, ALOFT_SIZE) if anyone opens its wings
     grabs: tuple[PlayedGrab, ...] = ()  # keyed and free, in the order in which they seize
     stored: bytes = field(default=b"", init=False, repr=False)  # an edited copy does not inherit them
 
@@ -177,7 +179,7 @@ class Take:
             arrays[f"scene_visible_{prop.id}"] = prop.visible
         arrays |= vars(self.network_outputs) if self.network_outputs else {}
         arrays |= _without_nones(
-            {name: getattr(self, name) for name in ("conditions", "styles", "fetched", "searches")}
+            {name: getattr(self, name) for name in ("conditions", "styles", "fetched", "searches", "aloft")}
         )
         terrain = self.terrain.to_arrays() if with_terrain else {}
         return {**arrays, **terrain, "meta": json.dumps(meta)}
@@ -330,5 +332,6 @@ def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:
         launches=tuple(replace(each, start=tuple(each.start), velocity=tuple(each.velocity)) for each in launches),
         fetched=array("fetched", carries, TRACK_COLUMNS) if "fetched" in arrays else None,
         searches=array("searches", steps, count, SEARCH_SIZE) if "searches" in arrays else None,
+        aloft=array("aloft", steps, count, ALOFT_SIZE) if "aloft" in arrays else None,
         grabs=tuple(grab_from(each, count) for each in meta.get("grabs", ())),
     )

@@ -1,4 +1,4 @@
-"""From how a flyer's root moves to how it holds itself: its bank and its pitch, and how fast and deep its wings beat."""
+"""From how a flyer's root moves to its bank and its pitch, and to how fast and how deep its wings beat."""
 
 import math
 from dataclasses import replace
@@ -64,18 +64,27 @@ def beat_wings(
 
 
 def _one_step_on(
-    setting: Setting, fighters: Fighters, index: int, command: Command, wingbeats: Wingbeats, last: Aloft, velocity: Array
+    setting: Setting,
+    fighters: Fighters,
+    index: int,
+    command: Command,
+    wingbeats: Wingbeats,
+    last: Aloft,
+    velocity: Array,
 ) -> Aloft:
     roots, skeleton = fighters.roots, setting.skeletons[index]
     slower = math.sqrt(skeleton.leg_length)
     move = roots.place[index] - roots.last_place[index]
-    speed, climb = math.hypot(move[0], move[2]) * STEP_RATE / slower, move[1] * STEP_RATE / slower
+    speed = math.hypot(move[0], move[2]) * STEP_RATE / slower
+    climb = move[1] * STEP_RATE / slower
     hovering = 1 - ramp(speed, 0.0, _CRUISING)
     height = _height_over_ground(setting, fighters, index, wingbeats)
     room = max(height + min(move[1], 0.0) * _FORESIGHT_STEPS * slower, 0.0)
 
     state = _opened(last, command, fighters.actions.playing[index], slower)
-    may_glide = climb < -_GLIDING_SINK * (last.glide == 0) and speed > _CRUISING and last.to_landing > _FLARE_STEPS * slower
+    may_glide = (
+        climb < -_GLIDING_SINK * (last.glide == 0) and speed > _CRUISING and last.to_landing > _FLARE_STEPS * slower
+    )
     keyed = command.action.loop if command.action.held else None
     glides = wingbeats.glide is not None and (keyed.id == wingbeats.glide.action.id if keyed else may_glide)
     rate = 1 + _FOR_CLIMB * math.tanh(max(climb, 0.0) / _HARD_CLIMB) + _FOR_HOVER * hovering
@@ -102,7 +111,7 @@ def _one_step_on(
     )
     state = state._replace(pitch=last.pitch + pitching, bank=last.bank + banking, pitching=pitching, banking=banking)
     stroke = _stroke_for(room - wingbeats.half_span * abs(math.sin(state.bank)), wingbeats.half_span)
-    return state._replace(stroke=stroke + (last.stroke - stroke) * (1 - 1 / _STROKE_STEPS) * bool(last.spread))
+    return state._replace(stroke=last.stroke + (stroke - last.stroke) / _STROKE_STEPS if last.spread else stroke)
 
 
 def _opened(last: Aloft, command: Command, now: Playing, slower: float) -> Aloft:

@@ -77,7 +77,7 @@ def _gentlest(way: Array, velocity: Array, steps: float) -> Array:
 
 
 def _down(setting: Setting, state: Aloft, root: Array, velocity: Array, command: Command) -> Array:
-    """It brakes evenly and lands ahead, or else at its goal if that is due first. With no ground ahead it lands below."""
+    """It brakes evenly and lands ahead, or at its goal if that is due first. With no ground there it lands below."""
     if state.to_landing >= NEVER / 2:
         return velocity * (1 - _HOVERING_DRAG)
     goal, steps = command.goal, state.to_landing
@@ -95,7 +95,8 @@ def _turn(setting: Setting, fighters: Fighters, index: int, command: Command, mo
     """Radians by which a flyer comes round to its opponent, if its keys say so, or else to the way that it goes."""
     roots, target = fighters.roots, fighters.attention.target[index]
     slower = math.sqrt(setting.skeletons[index].leg_length)
-    wanted, share = math.atan2(move[0], move[2]), ramp(math.hypot(move[0], move[2]) * STEP_RATE / slower, *_STEERAGE)
+    wanted = math.atan2(move[0], move[2])
+    share = ramp(math.hypot(move[0], move[2]) * STEP_RATE / slower, *_STEERAGE)
     if command.heading and command.heading.towards == OPPONENT and target != NOBODY:
         wanted, share = roots.bearing(index, target), 1.0
     steps, fastest = _TURN_STEPS * slower, _FASTEST_TURN / slower

@@ -10,9 +10,9 @@ from ..body.neck import neck_of
 from ..body.skeleton import HIPS, Skeleton
 from ..fighters.state import RawPose
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, about_axis, matrix_from, quaternion_from, ramp, slerp, smoothstep
+from ..geometry.rotations import UP, about_axis, matrix_from, quaternion_from, slerp, smoothstep
 from ..physics.carriage import bend
-from ..planner.courses import CROUCH_STEPS
+from ..planner.flying.courses import CROUCH_STEPS
 from ..take.aloft import Aloft
 from .wingbeats import Wingbeats
 
@@ -30,7 +30,9 @@ _TAIL_KEEPS = 0.5  # of its pitch
 _INTO_TURN_STEPS = 6.0  # of its turn, by which the neck leads and the tail trails
 
 
-def on_wings(skeleton: Skeleton, wingbeats: Wingbeats | None, state: Aloft | None, now: Playing, raw: RawPose) -> RawPose:
+def on_wings(
+    skeleton: Skeleton, wingbeats: Wingbeats | None, state: Aloft | None, now: Playing, raw: RawPose
+) -> RawPose:
     """The networks' pose `raw` for a fighter that plays `now`, as far as it is on its wings."""
     if not (state and wingbeats):
         return raw

@@ -21,7 +21,8 @@ _WHEEL_STEPS = 6  # after a landing, in which the fighter begins nothing of its 
 
 def with_flight(setting: Setting, fighters: Fighters, index: int, command: Command, is_opening: bool) -> Command:
     """Note whether a fighter flies on this step, and return its command for that. The flight then has its root."""
-    body, now, last = setting.bodies[index], fighters.actions.playing[index], fighters.air.aloft[index]
+    body, now = setting.bodies[index], fighters.actions.playing[index]
+    last = fighters.air.aloft[index]
     if command.replay:
         fighters.air.aloft[index] = command.replay.recorded.aloft
         return command
@@ -95,7 +96,9 @@ def _in_the_air(body: Body, state: Aloft, command: Command) -> Command:
     if not (is_one_shot or (cue.loop and cue.loop.role == FLY)):
         cue = cue._replace(held=False, loop=_leading_action(body, state))
     goal = command.goal if isinstance(command.goal, Goal) and not command.course else None
-    return replace(command, action=cue, goal=goal and goal._replace(must_walk=False), notes=replace(command.notes, leap=None))
+    return replace(
+        command, action=cue, goal=goal and goal._replace(must_walk=False), notes=replace(command.notes, leap=None)
+    )
 
 
 def _leading_action(body: Body, state: Aloft) -> Action:

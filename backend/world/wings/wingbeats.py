@@ -33,7 +33,7 @@ class Wingbeats:
 
 
 def wingbeats_from(body: Body, learned: Callable[[int], Pose]) -> Wingbeats | None:
-    """None for a fighter that cannot fly. `learned` gives PoseGPT's poses for an action's id, at its body's own size."""
+    """None for a fighter that cannot fly. `learned` gives PoseGPT's poses for an action's id, at size 1."""
     if not body.actions.flying:
         return None
     beat, *glides = (_cycle(body, action, learned) for action in body.actions.flying)

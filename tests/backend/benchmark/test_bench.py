@@ -8,7 +8,7 @@ from marionette_fights.backend.benchmark import blows, bodies, drills, intent, s
 from marionette_fights.backend.world.terrain.arena import rolling_arena
 from marionette_fights.backend.world.terrain.formats.obj_files import write_obj
 
-SHIPPED = ["monster", "hunter", "raptor", "wolf"]
+SHIPPED = ["monster", "hunter", "raptor", "wolf", "dragon"]
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ def test_a_new_pair_in_a_pack_keeps_all_its_bodies(marionette, take, tmp_path):
     pack = shutil.copytree(DEFAULT_PACK, tmp_path / "pack")
     save_take(take, tmp_path / "take.npz")
     assert marionette("train", "--takes", tmp_path / "take.npz", "-o", pack, "--minutes", 0.01)[0] == 0
-    assert sorted(load_pack(pack).bodies) == ["hunter", "monster", "raptor", "wolf"]
+    assert sorted(load_pack(pack).bodies) == ["dragon", "hunter", "monster", "raptor", "wolf"]
     for fight in ({}, {"fighters": [{"body": "wolf"}, {"body": "raptor"}]}):
         assert len(api.simulate({"frames": [1, 3], **fight}, pack=pack, device="cpu").frames) == 3
 

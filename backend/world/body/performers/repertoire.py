@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..actions import Action, ActionSet
+from ..actions import FLY, Action, ActionSet
 from ..ways import GREATSWORD, SHIELD, SWORD
 from .outfit import FIRST_CLIP
 
@@ -39,13 +39,13 @@ def with_likeness(clip: Action, known: ActionSet) -> Action:
 def barred_in(actions: Sequence[Action], only_clips: bool) -> set[int]:
     """The ids of the clips that have no role and, with `only_clips`, of the actions that the fighter can do without.
 
-    It cannot do without standing, walking, flinching, falling, rising and dying, unless a clip has that role.
+    It cannot do without standing, walking, flinching, falling, rising, dying and flying, unless a clip has that role.
     """
     clips = [action for action in actions if action.id >= FIRST_CLIP]
     barred = {clip.id for clip in clips if clip.like is None}
     if not only_clips:
         return barred
-    needed = {"idle", "travel", "reaction", "fall", "rise", "death"}
+    needed = {"idle", "travel", "reaction", "fall", "rise", "death", FLY}
     needed -= {clip.role for clip in clips if clip.like is not None}
     return barred | {action.id for action in actions if action.id < FIRST_CLIP and action.role not in needed}
 

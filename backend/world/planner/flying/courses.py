@@ -3,28 +3,27 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import numpy as np
 
-from ...errors import ChoreographyError, TerrainError
-from ..body.bodies import Body
-from ..body.turning import turning_size, turning_steps
-from ..choreography.choreography import TRAVEL, Choreography, PathKey
-from ..choreography.paths import path_heights, path_positions, place
-from ..geometry.arrays import Array
-from ..geometry.rotations import UP, turn_share
-from ..state import STEP_RATE
-from ..take.aloft import NEVER
-from ..terrain.terrain import Terrain
-from .commands import LOOK_AHEAD, Command, Course, Heading
-from .editing import get_ready, steps_for, steps_within
-from .paths import on_the_clock
+from ....errors import ChoreographyError, TerrainError
+from ...body.bodies import Body
+from ...body.turning import turning_size, turning_steps
+from ...choreography.choreography import TRAVEL, Choreography, PathKey
+from ...choreography.paths import place
+from ...geometry.arrays import Array
+from ...geometry.rotations import turn_share
+from ...state import STEP_RATE
+from ...take.aloft import NEVER
+from ...terrain.terrain import Terrain
+from ..commands import LOOK_AHEAD, Command, Course, Heading
+from ..editing import get_ready, steps_for, steps_within
+from ..paths import on_the_clock
+from .curves import flight_places
 
 CROUCH_STEPS = 13  # before a take-off, for a leg of a metre
 _UNDER_GROUND = 0.01  # metres by which a fly key may be
-_CLEARANCE = 0.8  # leg lengths between the feet and a hill, half way from one key to the next
-_BY_A_KEY = 0.15  # of the time between two keys, in which a course is not bent for the ground's sake
 _LEAST_WAY = 0.5  # leg lengths to its next key, for which a fighter turns before it takes off
 
 
@@ -38,7 +37,9 @@ def check_flight(terrain: Terrain, body: Body, span: Sequence[PathKey]) -> None:
         point = place(key.at)
         floor = float(terrain.on(key.frame).ground_for_body(point, point[1]).height)
         if floor > point[1] + _UNDER_GROUND:
-            raise TerrainError(f"{where}: it flies at a height of {point[1]:g}, where the ground is at {floor:.2f}; raise it")
+            raise TerrainError(
+                f"{where}: it flies at a height of {point[1]:g}, where the ground is at {floor:.2f}; raise it"
+            )
 
 
 def plan_course(
@@ -68,13 +69,15 @@ def plan_course(
         if not steps:
             continue
         own = slice(first, last + 1)
-        places = _places(choreography, terrain, body, keys, own, at[own], np.arange(steps.start - 2, steps.stop))
+        places = flight_places(choreography, terrain, body, keys, own, at[own], np.arange(steps.start - 2, steps.stop))
         moves = [tuple(move) for move in np.diff(places, axis=0).tolist()]
         for row, step in enumerate(steps):
             if step <= lifts and commands[step].course:  # the flight before it has not landed yet
                 continue
             due = next((math.floor(each) - step + 1 for each in at[own] if math.floor(each) >= step), 1)
-            course = Course(tuple(places[row + 2].tolist()), moves[row + 1], moves[row], due, lifts - step, lands - step)
+            course = Course(
+                tuple(places[row + 2].tolist()), moves[row + 1], moves[row], due, lifts - step, lands - step
+            )
             commands[step] = replace(commands[step], course=course, is_on_flight_path=True)
         if first == 0:
             _get_ready_to_fly(commands, body, keys, lifts, free_from)
@@ -84,68 +87,6 @@ def _flights(keys: Sequence[PathKey]) -> list[tuple[int, int]]:
     """The first and the last key of each flight. Those are on the ground, except at the ends of the path."""
     runs = (list(run) for flies, run in groupby(range(len(keys)), lambda index: keys[index].fly) if flies)
     return [(max(run[0] - 1, 0), min(run[-1] + 1, len(keys) - 1)) for run in runs]
-
-
-def _places(
-    choreography: Choreography,
-    terrain: Terrain,
-    body: Body,
-    path: Sequence[PathKey],
-    flight: slice,
-    at: Sequence[float],
-    steps: Array,
-) -> Array:
-    """The root (S, 3) on these `steps` of one `flight` of a path, whose keys fall on the steps `at`.
-
-    Beyond a key in the air that begins or ends the path, it keeps the velocity that it has there.
-    """
-    keys = path[flight]
-    heights = _key_heights(terrain, keys)
-
-    def on_curve(times: Array) -> Array:
-        frames = choreography.frames[0] + times * choreography.fps / STEP_RATE
-        return np.insert(path_positions(path, frames), 1, path_heights(keys, heights, frames), axis=1)
-
-    places = on_curve(steps)
-    for key, end, inwards in ((keys[0], at[0], 1), (keys[-1], at[-1], -1)):
-        if key.fly:
-            outer, inner = on_curve(np.array([end, end + inwards]))
-            beyond = np.maximum(inwards * (end - steps), 0)
-            places[beyond > 0] = outer + beyond[beyond > 0, None] * (outer - inner)
-    for begins, ends in pairwise(at):
-        between = np.arange(math.floor(begins) + 1, math.ceil(ends))
-        bulge = _bulge_over_ground(terrain.still, body, on_curve(between), (between - begins) / (ends - begins))
-        places += bulge * _bell(np.clip((steps - begins) / (ends - begins), 0, 1))[:, None] * UP
-    return places
-
-
-def _key_heights(terrain: Terrain, keys: Sequence[PathKey]) -> list[float]:
-    """Of one flight. It lands on the floor that its last key names, or else on the one that it comes down to."""
-    heights: list[float] = []
-    for key in keys:
-        point, ground = place(key.at), terrain.on(key.frame)
-        layer = heights[-1] if heights and math.isnan(point[1]) else point[1]
-        if key.fly:
-            heights.append(float(layer))
-        else:
-            heights.append(ground.lowest_floor(point) if math.isnan(layer) else float(ground.ground(point, layer).height))
-    return heights
-
-
-def _bell(shares: Array) -> Array:
-    return np.sin(np.pi * shares) ** 2
-
-
-def _bulge_over_ground(terrain: Terrain, body: Body, places: Array, shares: Array) -> float:
-    """Metres by which the middle of a curve must rise, to pass over the ground that lies between two keys."""
-    is_between = np.abs(shares - 1 / 2) < 1 / 2 - _BY_A_KEY
-    if terrain.is_flat or not is_between.any():
-        return 0.0
-    places, bells = places[is_between], _bell(shares[is_between])
-    depths = np.nan_to_num(terrain.ground_for_body(places, places[:, 1]).height - places[:, 1], nan=-np.inf)
-    if depths.max() <= 0:
-        return 0.0
-    return float((depths / bells).max()) + _CLEARANCE * body.skeleton.leg_length
 
 
 def _get_ready_to_fly(

@@ -1,0 +1,1 @@
+"""Plans flight on wings: the curve through fly keys, and the course along it on each step."""

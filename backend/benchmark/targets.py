@@ -85,3 +85,11 @@ SET_TARGETS = {
     "worst_grip": Target(0.01),
     "first": Target(5.0),  # seconds
 }
+GRAB_TARGETS = {
+    "worst_gap": Target(0.02),
+    "worst_depth": Target(0.05),
+    "worst_slip": Target(0.03),
+    "unreported": Target(0),
+    "landing": Target(0.2),
+    "on_their_point": Target(0.95, at_least=True),
+}

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..choreography.choreography import Choreography, Rules
 from ..geometry.arrays import Array
-from ..grabs.ties import Link, carried_steps, links_of
+from ..grabs.ties import Link, carried_steps, links_of, shared_steps
 from ..planner.commands import Plan
 from ..planner.loops import travels
 from ..solver.constraints import free_feet
@@ -56,7 +56,7 @@ def brief_of(
     cast = tuple(own.body for own in steps)
     every_step = np.arange(choreography.steps)
     are_posed = [
-        _posing_steps(plan, steps, index) | carried_steps(grabs, cast, index, every_step) for index in range(len(cast))
+        _posing_steps(plan, steps, index) | shared_steps(grabs, cast, index, every_step) for index in range(len(cast))
     ]
     drafts, grips = [], []
     for index, (own, track) in enumerate(zip(steps, choreography.tracks, strict=True)):
@@ -92,6 +92,7 @@ def brief_of(
             misses = [each.at for each in own_hits if each.hit.reaction == "miss"]
             met = Encounters(own_contacts, near_impacts(steps, index), misses, pinned, are_posed[index])
             momenta[index] = momentum_of(drafts[index], moments, steps[index], step_frames, weight, met)
+    references = [draft.reference for draft in drafts]
     return Brief(
         rules=choreography.rules,
         moments=moments,
@@ -102,9 +103,7 @@ def brief_of(
         grips=grips,
         striking=striking,
         touches=touches,
-        links=[
-            *links_of(grabs, cast, moments.steps, [each.reference for each in drafts], [own.actions for own in steps])
-        ],
+        links=list(links_of(grabs, cast, moments.steps, references, [own.actions for own in steps])),
     )
 
 

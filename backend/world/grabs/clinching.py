@@ -11,7 +11,8 @@ from ..body.grips.grasp import Tie
 from ..body.grips.leaning import Lean, leaned
 from ..body.grips.trunks import stooping
 from ..body.performers.postures import Posture
-from ..body.skeleton import HIPS, Limb, Skeleton
+from ..body.skeleton import Limb, Skeleton
+from ..choreography.grabs import JAWS
 from ..geometry.arrays import Array
 from ..geometry.rotations import about_axis, limited, quaternion_from, ramp, slerp, unit
 from ..planner.grabs.grasps import free_arms
@@ -22,16 +23,21 @@ from .throws import stage_of
 
 LIFT_STEPS = 18  # in which a holder with a leg of a metre straightens up with its load
 _SQUARED = 0.8  # of the way from a fighting stance to facing the other
-_BRACED = Lean(sink=0.05, hinge=0.08, bow=0.08)
-_LADEN = Lean(back=0.25, hinge=-0.6)  # for a load as heavy as the holder
+_BRACED = Lean(sink=0.04, hinge=0.08, bow=0.08, feet_back=0.1)
+_LEANING_BACK = -0.8  # radians for each leg length that the hips go back under a load
+_MOST_BACK = 0.35  # leg lengths
+_GIVING_GROUND = Lean(feet_back=0.07)
+_STARTLED = np.array([0.75, 0.1, -0.1])  # arm lengths from its shoulder, to which a left wrist flies before jaws
 _PULLING_AWAY = Lean(sink=0.04, back=0.03, bow=-0.16)
 _WRITHING = Lean(sink=0.03, bow=0.1, twist=0.25, tilt=0.14)
 _ELBOW = np.array([0.7, -1.0, -0.15])  # the way that a left one points
 _CLUTCHED = 0.35  # of the way from the holder's wrist to its elbow
 _CLUTCH_GAP = 1.5  # times the radius of its forearm
 _SNAP_STEPS = 3  # in which jaws close
-_FURTHEST_BITE = 0.6  # leg lengths by which a neck stretches for a part
+_FURTHEST_BITE = 0.9  # leg lengths by which a neck stretches for a part
+_FURTHEST_DRAWN = 0.4  # and by which an arm is pulled
 _MOUTH_ROUNDS = 3
+_HAND_ROUNDS = 2
 # A creature shakes what it holds:
 _SHAKE = 0.17  # leg lengths either way
 _SHAKE_RATE = 10.0  # radians a second, for a leg of a metre
@@ -41,12 +47,20 @@ _FLING = np.array([0.3, 0.22, 0.2])  # leg lengths that the mouth goes either wa
 def brace_holder(pair: Pair) -> None:
     grab, grasp, skeleton = pair.grab, pair.grasp, pair.holder
     lifted = lifted_share(pair)
-    lean = stooping(skeleton, grasp.stoop * (1 - lifted)).plus(_LADEN.times(lifted * pair.mass_share))
+    lean = stooping(skeleton, grasp.stoop * (1 - lifted)).plus(_counterweight(pair).times(lifted))
     if not skeleton.is_long:
         lean = lean.plus(_BRACED).plus(_writhing(pair).times(-pair.mass_share))
     lean = lean.times(pair.share).plus(stage_of(pair).lean)
     squared = _SQUARED * pair.share * (1 - pair.attacking(grab.by) / 2)
     pair.reshape(grab.by, leaned(skeleton, pair.pose(grab.by), lean, squared))
+
+
+def _counterweight(pair: Pair) -> Lean:
+    """The lean that keeps the weight of both over the holder's feet."""
+    skeleton, tie = pair.holder, pair.grasp.ties[0]
+    ahead = skeleton.reach[tie.joint] - skeleton.reach[tie.arm.upper] if tie.arm else tie.own.rest[2]
+    back = min(pair.mass_share * float(ahead) / skeleton.leg_length, _MOST_BACK)
+    return Lean(back=back, hinge=_LEANING_BACK * back)
 
 
 def lifted_share(pair: Pair) -> float:
@@ -59,11 +73,19 @@ def resist(pair: Pair) -> None:
     """The pose of one that is held on its feet."""
     on, skeleton, share = pair.grab.on, pair.held, pair.held_share
     lean = _writhing(pair) if skeleton.is_long else _writhing(pair).plus(_PULLING_AWAY.times(share))
+    lean = lean.plus(stooping(skeleton, pair.grasp.their_stoop).plus(_GIVING_GROUND).times(pair.share))
     squared = _SQUARED * pair.share * (1 - pair.attacking(on) / 2)
     pose = leaned(skeleton, pair.pose(on), lean, squared)
     if pair.grasp.drawn:
         arm, wrist = pair.grasp.drawn
-        pose = reaching(skeleton, pose, arm, wrist + pose.hips - skeleton.rest[HIPS], pair.share)
+        pose = reaching(skeleton, pose, arm, wrist, pair.share)
+    elif pair.grasp.lifts and pair.grab.grip == JAWS and not skeleton.is_long:
+        points = _own_points(skeleton, pose)
+        for arm in skeleton.arms:
+            span = skeleton.reach[arm.end] - skeleton.reach[arm.upper]
+            pose = reaching(
+                skeleton, pose, arm, points[arm.upper] + span * mirrored(skeleton, arm, _STARTLED), pair.share
+            )
     pair.reshape(on, pose)
 
 
@@ -80,10 +102,27 @@ def reach_with_hands(pair: Pair) -> None:
     for tie in pair.grasp.ties:
         assert tie.arm is not None
         mark = (mark_of(pair, tie, theirs) - roots.place[by]) @ roots.facing[by]
-        shoulder = (pair.fighters.postures.shaped_points[by][tie.arm.upper] - roots.place[by]) @ roots.facing[by]
-        wrist = mark - pair.holder.lengths[tie.joint] * unit(mark - shoulder)
+        wrist = mark
+        for _ in range(_HAND_ROUNDS):  # the fist lies beyond the wrist, along a forearm that turns as that moves
+            points = _own_points(pair.holder, reaching(pair.holder, pose, tie.arm, wrist, 1.0))
+            wrist = mark + points[tie.arm.end] - points[tie.joint]
         pose = reaching(pair.holder, pose, tie.arm, wrist, hand_share(pair, tie))
     pair.reshape(by, pose)
+
+
+def _own_points(skeleton: Skeleton, pose: Pose) -> Array:
+    """The joints in the root's frame."""
+    return Posture.of(skeleton, pose.hips[None], pose.rotations[None]).points[0]
+
+
+def draw_arm(pair: Pair) -> None:
+    """An arm that is held goes the rest of the way to a grip that cannot reach it."""
+    assert pair.grasp.drawn is not None
+    on, tie, roots, (arm, _) = pair.grab.on, pair.grasp.ties[0], pair.fighters.roots, pair.grasp.drawn
+    theirs = pair.bones(on)
+    way = limited(tie.own.on(pair.bones(pair.grab.by)) - tie.theirs.on(theirs), _FURTHEST_DRAWN * pair.held.leg_length)
+    wrist = (theirs.points[arm.end] + pair.held_share * way - roots.place[on]) @ roots.facing[on]
+    pair.reshape(on, reaching(pair.held, pair.pose(on), arm, wrist, pair.share))
 
 
 def mark_of(pair: Pair, tie: Tie, theirs: Bones) -> Array:
@@ -120,11 +159,16 @@ def clutch(pair: Pair) -> None:
     pair.reshape(on, pose)
 
 
+def mirrored(skeleton: Skeleton, arm: Limb, left: Array) -> Array:
+    """A vector that is meant for a left arm, for this one."""
+    return left * (math.copysign(1.0, skeleton.rest[arm.end, 0]), 1.0, 1.0)
+
+
 def reaching(skeleton: Skeleton, pose: Pose, arm: Limb, wrist: Array, share: float) -> Pose:
     """The pose with an arm a `share` of the way to having its `wrist` at a place in the root's frame."""
     posture = Posture.of(skeleton, pose.hips[None], pose.rotations[None])
     chest = posture.turns[0, skeleton.parents[arm.upper]]
-    posture.place_end(arm, wrist[None], chest @ (_ELBOW * (math.copysign(1.0, skeleton.rest[arm.end, 0]), 1.0, 1.0)))
+    posture.place_end(arm, wrist[None], chest @ mirrored(skeleton, arm, _ELBOW))
     posture.turns[:, skeleton.subtrees[arm.end]] = posture.turns[:, [arm.middle]]
     joints = [arm.upper, arm.middle, arm.end]
     rotations = pose.rotations.copy()

@@ -55,9 +55,9 @@ def _as_it_stands(pair: Pair, commands: Sequence[Command]) -> PlayedGrab:
     is_down = {each: (commands[each].action.start or playing[each]).action.is_down for each in (grab.by, grab.on)}
     if grab.is_ride:
         return _ride_as_it_stands(pair, is_down)
-    if pair.is_holding and grab.fate == Fate.HELD:
-        if is_down[grab.by] or (is_down[grab.on] and not is_off_its_feet(pair)) or _is_called_off(grab, commands):
-            return _broken(grab, pair.step - 1)
+    must_end = is_down[grab.by] or (is_down[grab.on] and not is_off_its_feet(pair)) or _is_called_off(grab, commands)
+    if must_end and pair.is_holding and grab.fate == Fate.HELD:
+        return _broken(grab, pair.step - 1)
     if grab.to and _CHOOSING_THROW < time_in_throw(pair) <= 1:
         return replace(grab, throw=throw_for(pair))
     return grab

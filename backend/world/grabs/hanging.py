@@ -31,6 +31,7 @@ from .throws import HOISTED, heading_of_throw, hoisted_step, stage_of, time_in_t
 
 _LEFT, _AHEAD = np.array([1.0, 0.0, 0.0]), np.array([0.0, 0.0, 1.0])
 _SLACK = 0.2  # of a falling body's tone, that a hanging one has
+_SLACKENING_STEPS = 14  # in which arms go over to the rag doll
 _FOLLOWING = 0.7  # of the way to its wanted turn, that the gripped bone makes in a step
 _KICK_RATE = 7.0  # radians a second, for a leg of a metre
 _KICK = 0.55  # radians, of a hip and of a knee
@@ -69,9 +70,11 @@ def hang(pair: Pair) -> None:
 
     pose = pair.pose(on)
     rotations = pose.rotations.copy()
-    for limb in pair.held.limbs:  # a limb that strikes is the networks'
+    tense = 1 - ramp(fall.age, 0, _SLACKENING_STEPS * math.sqrt(pair.held.leg_length))
+    for limb in pair.held.limbs:  # one that strikes is its own, and so are the arms at first
+        share = max(pair.attacking(on, limb.upper), tense * (limb in pair.held.arms))
         joints = pair.held.subtrees[limb.upper]
-        rotations[joints] = slerp(rotations[joints], own.rotations[joints], np.array(pair.attacking(on, limb.upper)))
+        rotations[joints] = slerp(rotations[joints], own.rotations[joints], np.array(share))
     pair.reshape(on, Pose(pose.root, pose.hips, rotations))
 
 

@@ -8,7 +8,6 @@ from ..falls.launch import Blow, launched
 from ..falls.ragdoll import HIPS_PLACE, ragdoll_of
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, unit
-from ..state import STEP_RATE
 from .pair import Pair
 
 _TACKLER_SHORT = 1.1  # leg lengths before the landing, at which a tackler's hips come down
@@ -32,6 +31,7 @@ def let_fly(pair: Pair, index: int, landing: Array | None) -> None:
     """Make a fighter a rag doll, if it is none yet, and send it to its landing."""
     setting, fighters = pair.setting, pair.fighters
     fall = fighters.air.fall[index] or limp_as_shown(setting, fighters, index)
+    fall = fall._replace(age=0, first_rotations=fighters.postures.shown[index].widened().rotations)
     fighters.impacts.recoil[index] = None
     if landing is not None:
         way = unit((landing - fall.positions[HIPS_PLACE]) * LEVEL)
@@ -39,5 +39,5 @@ def let_fly(pair: Pair, index: int, landing: Array | None) -> None:
         random = np.random.default_rng([pair.step, index])
         ragdoll, floor = ragdoll_of(setting.skeletons[index]), setting.solvers[index].floor
         speeds, seconds = launched(ragdoll, floor, fall.positions, fall.speeds, blow, random)
-        fall = fall._replace(speeds=speeds, way=way, landing=landing, flight_seconds=fall.age / STEP_RATE + seconds)
+        fall = fall._replace(speeds=speeds, way=way, landing=landing, flight_seconds=seconds)
     fighters.air.fall[index] = fall

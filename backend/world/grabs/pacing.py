@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..body.grips.anchors import Bones
 from ..body.turning import turn_limit, turning_size
 from ..choreography.choreography import OPPONENT, TRAVEL
 from ..choreography.grabs import HIP_THROW
@@ -16,12 +17,13 @@ from ..state import STEP_RATE
 from .pair import Pair
 from .throws import heading_of_throw, is_off_its_feet, stage_of, time_in_throw
 
-_EARLY_STEPS = 2  # before it seizes, by which the holder is in place
+_EARLY_STEPS = 4  # before it seizes, by which the holder is in place
 _FACING_STEPS = 16  # before that, from which it faces the other
 _WAITING_STEPS = 36  # and from which a free target stays where it is
 _FORESEEN_STEPS = 14  # for which a target on a path is expected to keep its speed
 _TURN_SHARE = 0.3  # of what is left of a turn, that it would like to make in a step
 _TURN_RESPONSE = 0.5  # of the way from its last turn to that
+_RESPONSE = 0.35  # the same for the step of one that has let go
 _CLOSING = 0.35  # of the error in their distance, that the two make up in a step
 _FASTEST = 1.4  # times a body's top speed, at which it can be dragged
 _TUG = np.array([0.4, 0.0, 0.55])  # leg lengths a second, across and along, by which equals pull each other about
@@ -50,9 +52,9 @@ def closing_in(pair: Pair, commands: list[Command], arrives: int) -> None:
         held = replace(held, goal=standing._replace(must_walk=False), heading=heading)
 
     foreseen = min(steps, _FORESEEN_STEPS)
-    stand = yaw_matrix(held_yaw) @ grasp.stand
+    stand = yaw_matrix(held_yaw) @ (grasp.stand + (0.0 if grab.is_ride else _stride(pair)))
     if _is_free(pair, grab.by, holder):
-        arrival = velocities[grab.on] * commands[grab.on].has_place
+        arrival = velocities[grab.on] * (commands[grab.on].has_place and not is_waiting)
         goal = Goal.on_any_floor(roots.place[grab.on] + foreseen * arrival + stand, steps, arrival, exact=False)
         heading = Heading(_turned(pair, grab.by, held_yaw + grasp.turn) if steps < _FACING_STEPS else OPPONENT)
         holder = replace(holder, goal=goal, heading=holder.heading if holder.has_fixed_heading else heading)
@@ -65,7 +67,9 @@ def closing_in(pair: Pair, commands: list[Command], arrives: int) -> None:
 
 
 def _is_free(pair: Pair, index: int, command: Command) -> bool:
-    is_keyed = command.goal or command.replay or command.blow or command.notes.leap
+    """Whether no key needs a fighter's root before the grab does."""
+    has_goal = command.goal is not None and command.goal.steps <= pair.grab.seizes - pair.step + 1
+    is_keyed = has_goal or command.replay or command.blow or command.notes.leap
     return not (is_keyed or pair.fighters.air.is_carried[index])
 
 
@@ -92,11 +96,14 @@ def in_step(pair: Pair, commands: list[Command], overrides: list[RootOverride]) 
     yaw = _heading(pair, commands[by], overrides[by], drift, leader, is_alone)
     if is_alone:
         if leader is None:
-            overrides[by] = RootOverride(roots.place[by] + drift, yaw)
+            overrides[by] = _easing(pair, by, drift, yaw)
+        if pair.is_let_go and not (overrides[on].exact or pair.fighters.air.fall[on]):
+            away = -drift * (1 - pair.mass_share) / pair.mass_share
+            overrides[on] = _easing(pair, on, away, _turned(pair, on, float(roots.yaw[on])))
         return
 
-    offset = yaw_matrix(yaw) @ pair.grasp.offset * stage_of(pair).stretch
-    before = roots.facing[by] @ pair.grasp.offset * stage_of(replace(pair, step=pair.step - 1)).stretch
+    offset = yaw_matrix(yaw) @ _offset(pair)
+    before = roots.facing[by] @ _offset(replace(pair, step=pair.step - 1))
     error = (roots.place[by] + before - roots.place[on]) * LEVEL
     change = offset - before + _CLOSING * error
     gives = {None: pair.mass_share, by: 0.0, on: 1.0}[leader]  # the holder's share of that
@@ -106,11 +113,33 @@ def in_step(pair: Pair, commands: list[Command], overrides: list[RootOverride]) 
         overrides[on] = _going(pair, on, drift + (1 - gives) * change, held_yaw)
 
 
+def _offset(pair: Pair) -> Array:
+    """From the holder's root to the other's, in the former's frame."""
+    apart = np.array([0.0, 0.0, stage_of(pair).apart * pair.holder.leg_length])
+    return pair.grasp.offset + apart - _stride(pair) @ yaw_matrix(pair.grasp.turn)
+
+
+def _stride(pair: Pair) -> Array:
+    """How far a leg that is bitten is from where it stands at rest, in its own root's frame."""
+    on, anchor, roots = pair.grab.on, pair.grasp.ties[0].theirs, pair.fighters.roots
+    if not pair.held.ancestry[anchor.bone, pair.held.leg_joints[0]].any():
+        return np.zeros(3)
+    place = anchor.on(Bones.of(pair.held, pair.fighters.postures.shown[on].widened()))
+    return ((place - roots.place[on]) @ roots.facing[on] - anchor.rest) * LEVEL
+
+
 def _is_askew(pair: Pair) -> bool:
     """Whether the held one has further to turn than it can in a step."""
     roots, grab = pair.fighters.roots, pair.grab
     off = wrap(roots.yaw[grab.by] - pair.grasp.turn - roots.yaw[grab.on])
     return abs(off) > _TURN_SHARE * turn_limit(turning_size(pair.setting.bodies[grab.on]))
+
+
+def _easing(pair: Pair, index: int, move: Array, yaw: float) -> RootOverride:
+    """A step that comes part of the way from the last one to a `move`."""
+    roots = pair.fighters.roots
+    last = (roots.place[index] - roots.last_place[index]) * LEVEL
+    return RootOverride(roots.place[index] + last + _RESPONSE * (move - last), yaw)
 
 
 def _going(pair: Pair, index: int, move: Array, yaw: float) -> RootOverride:
@@ -125,7 +154,7 @@ def _drift(pair: Pair, is_alone: bool) -> Array:
     if time > 0:
         drift = yaw_matrix(heading_of_throw(pair))[:, 2] * stage_of(pair).speed * size
     elif pair.is_let_go and not pair.grasp.lifts:
-        drift = -facing[:, 2] * _PARTING * size * math.sin(math.pi * pair.share)
+        drift = -facing[:, 2] * _PARTING * size * math.sin(math.pi * pair.share) * min(2 * pair.mass_share, 1.0)
     else:
         drift = np.zeros(3)
     across, along = pair.struggle[:2]

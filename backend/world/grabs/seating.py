@@ -34,14 +34,15 @@ from ..planner.step_notes import Leap
 from ..solver.ground import ground_height
 from ..state import GRAVITY
 from ..take.grabs import PlayedGrab
-from .clinching import reaching
+from .clinching import mirrored, reaching
 from .pair import Pair
 
-SETTLING_STEPS = 4  # before it is seated, in which the mount takes the rider over from its arc
+SETTLING_STEPS = 6  # before it is seated, in which the mount takes the rider over from its arc
 LANDING_STEPS = 8  # after its jump down
 _OVER_SEAT = 0.22  # leg lengths by which the top of the jump is higher than the seat
 _OFF_SEAT = 0.55  # and that of the jump down, so that the legs clear the back
-_STRADDLE_STEPS = 7  # in which the legs part, or close again
+_PUSHING_STEPS = 4  # in which it leaves the seat
+_STRADDLE_STEPS = 11  # in which the legs part, or close again
 _FURTHEST_JUMP = 5.0  # leg lengths, along the ground or up
 _JUMPING_CLEAR = 1.3  # times as far from the mount as it stood to get on
 _UPRIGHT = 0.6  # of the mount's tilt, that the rider's spine takes back
@@ -114,7 +115,7 @@ def with_jump_down(pair: Pair) -> PlayedGrab:
         to = roots.place[grab.on].copy() if math.isnan(ground) else np.array([to[0], ground, to[2]])
     top = max(start[1], to[1]) + _OFF_SEAT * pair.holder.leg_length
     steps = math.sqrt(2 * (top - start[1]) / GRAVITY) + math.sqrt(2 * (top - to[1]) / GRAVITY)
-    return replace(grab, comes_down=tuple(to.tolist()), jump_steps=steps)
+    return replace(grab, comes_down=tuple(to.tolist()), jump_steps=steps + _PUSHING_STEPS / 2)
 
 
 def sit(pair: Pair, command: Command) -> None:
@@ -131,10 +132,13 @@ def sit(pair: Pair, command: Command) -> None:
         if share == 1:
             roots.motion[by] = 0.0  # it is carried, so its next step does not build on this one
             air.flight[by] = None
+    elif grab.comes_down and 0 < pair.step - grab.last < _PUSHING_STEPS:
+        held_back = (1 - (pair.step - grab.last) / _PUSHING_STEPS) * (seated_root(pair, mount) - roots.place[by])
+        step_by(roots, by, *(roots.place[by] + held_back - roots.last_place[by]).tolist())
     straddle = pair.steps(_STRADDLE_STEPS)
     share = ramp(pair.step, grab.seizes - straddle, grab.seizes)
     if pair.is_let_go:
-        share = 1 - ramp(pair.step - grab.last, straddle / 3, 3 * straddle / 2)
+        share = 1 - ramp(pair.step - grab.last, straddle / 4, 5 * straddle / 4)
     if share and grab.has_held and not air.fall[by]:
         pose = pose.blended(_astride(pair, pose, mount, command), np.array(share))
         pair.reshape(by, pose, np.zeros(len(pair.holder.legs)))
@@ -152,7 +156,7 @@ def _astride(pair: Pair, own: Pose, mount: Bones, command: Command) -> Pose:
     hips = skeleton.rest[HIPS, 1] * UP
     pose = Pose(pose.root, hips, pose.rotations)
     for arm in free_arms(pair.setting.bodies[grab.by], grab.is_disarmed):
-        reins = skeleton.leg_length * _REINS * (math.copysign(1.0, skeleton.rest[arm.end, 0]), 1.0, 1.0)
+        reins = skeleton.leg_length * mirrored(skeleton, arm, _REINS)
         pose = reaching(skeleton, pose, arm, hips + reins, 1 - pair.attacking(grab.by, arm.upper))
 
     posture = Posture.of(skeleton, hips[None], pose.rotations[None])

@@ -10,7 +10,7 @@ from ..overrides.steering import NO_OVERRIDE, RootOverride
 from ..planner.commands import Command, Goal
 from ..planner.step_notes import NO_NOTES, PUSH_STEPS, Holding, Mark
 from ..take.grabs import Fate
-from .clinching import brace_holder, clutch, hand_share, mark_of, reach_with_hands, reach_with_jaws, resist
+from .clinching import brace_holder, clutch, draw_arm, hand_share, mark_of, reach_with_hands, reach_with_jaws, resist
 from .hanging import hang
 from .letting_fly import fallers, let_fly
 from .pacing import closing_in, in_step
@@ -19,6 +19,7 @@ from .seating import jump_steps, jumping_off, jumping_on, sit
 from .throws import is_off_its_feet
 
 _NEARING_STEPS = 20  # before it seizes, from which the two may come nearer than others
+_AHEAD = (0.0, 1.0, 5.0)  # times its height, where a creature with its prey looks
 _CROUCHING_STEPS = 16  # before a rider's take-off
 
 
@@ -64,6 +65,8 @@ def _direct_hold(pair: Pair, commands: list[Command]) -> None:
     grab = pair.grab
     if pair.share > 0:
         commands[grab.by] = _occupied(pair, grab.by, commands[grab.by])
+    if pair.is_let_go and pair.share > 0 and not pair.fighters.air.fall[grab.on]:
+        commands[grab.on] = _occupied(pair, grab.on, commands[grab.on])
     if not pair.is_holding:
         return
     held = _occupied(pair, grab.on, commands[grab.on])
@@ -72,7 +75,16 @@ def _direct_hold(pair: Pair, commands: list[Command]) -> None:
         held = _carried(held)
     commands[grab.on] = held if held.blow else replace(held, target=grab.by)
     if commands[grab.by].blow is None:
-        commands[grab.by] = replace(commands[grab.by], target=grab.on)
+        commands[grab.by] = _facing(pair, commands[grab.by])
+
+
+def _facing(pair: Pair, command: Command) -> Command:
+    """The holder's command. It watches the other, but cannot watch what is in its own jaws."""
+    roots, by = pair.fighters.roots, pair.grab.by
+    if pair.grab.grip != JAWS or not pair.grasp.lifts or command.notes.look:
+        return replace(command, target=pair.grab.on)
+    ahead = roots.place[by] + pair.holder.height * roots.facing[by] @ _AHEAD
+    return replace(command, target=pair.grab.on, notes=replace(command.notes, look=Mark(tuple(ahead.tolist()))))
 
 
 def _occupied(pair: Pair, index: int, command: Command) -> Command:
@@ -151,8 +163,8 @@ def _shape_hold(pair: Pair, commands: list[Command]) -> None:
     holder_is_free = not (commands[grab.by].locked or air.fall[grab.by])
     held_is_free = not commands[grab.on].locked
     hangs = held_is_free and is_off_its_feet(pair)
-    stands = held_is_free and not (hangs or air.fall[grab.on])
-    if stands:
+    resists = hangs or (held_is_free and not air.fall[grab.on])
+    if resists:
         resist(pair)
     if holder_is_free:
         brace_holder(pair)
@@ -160,12 +172,13 @@ def _shape_hold(pair: Pair, commands: list[Command]) -> None:
         reach_with_jaws(pair)
     if hangs:
         hang(pair)
-    if grab.grip == JAWS:
-        return
-    if holder_is_free:
+    if holder_is_free and grab.grip != JAWS:
         reach_with_hands(pair)
+    if resists and pair.grasp.drawn and pair.is_holding:
+        draw_arm(pair)
+    if holder_is_free and grab.grip != JAWS:
         commands[grab.by] = _with_pins(pair, commands[grab.by])
-    if (stands or pair.is_hanging) and held_is_free and pair.held_share > 0:
+    if resists and pair.held_share > 0 and grab.grip != JAWS:
         clutch(pair)
 
 

@@ -24,7 +24,7 @@ class Stage(NamedTuple):
     """One moment of a throw."""
 
     speed: float = 0.0  # leg lengths a second at which the holder goes the way of the throw
-    stretch: float = 1.0  # times the usual distance between the two
+    apart: float = 0.0  # leg lengths by which the two are further apart than usual
     swing: float = 0.0  # of a body that hangs, from -1 as it is drawn back to 1 as it is let go
     lean: Lean = Lean()
 
@@ -33,28 +33,28 @@ class Stage(NamedTuple):
 _TIMES = np.array([-0.1, 0.0, 0.4, 0.72, 1.0, 1.2, 1.7, 1.8])
 _STAGES = {
     SHOVE: (
-        Stage(-0.45, 0.88, -0.6, Lean(0.05, 0.06, -0.05, 0.0)),
-        Stage(0.4, 0.8, -1.0, Lean(0.14, 0.08, 0.1, 0.1)),
-        Stage(2.2, 1.3, 1.0, Lean(0.08, -0.08, 0.25, 0.15)),
-        Stage(1.1, 1.3, 1.0, Lean(0.1, -0.06, 0.25, 0.15)),
+        Stage(-0.45, -0.09, -0.6, Lean(0.05, 0.06, -0.05, 0.0)),
+        Stage(0.4, -0.15, -1.0, Lean(0.14, 0.08, 0.1, 0.1)),
+        Stage(2.2, 0.23, 1.0, Lean(0.08, -0.08, 0.25, 0.15)),
+        Stage(1.1, 0.23, 1.0, Lean(0.1, -0.06, 0.25, 0.15)),
     ),
     TACKLE: (
-        Stage(0.0, 1.0, -0.6, Lean(0.1, 0.05, 0.15, 0.05)),
-        Stage(1.7, 1.0, -1.0, Lean(0.14, 0.0, 0.3, 0.1)),
-        Stage(3.2, 1.1, 1.0, Lean(0.12, -0.08, 0.45, 0.1)),
-        Stage(2.0, 1.1, 1.0, Lean(0.12, -0.08, 0.45, 0.1)),
+        Stage(0.0, 0.0, -0.6, Lean(0.1, 0.05, 0.15, 0.05)),
+        Stage(1.7, 0.0, -1.0, Lean(0.14, 0.0, 0.3, 0.1)),
+        Stage(3.2, 0.08, 1.0, Lean(0.12, -0.08, 0.45, 0.1)),
+        Stage(2.0, 0.08, 1.0, Lean(0.12, -0.08, 0.45, 0.1)),
     ),
     HIP_THROW: (
-        Stage(0.0, 0.9, 0.0, Lean(0.16, 0.0, 0.05, 0.0, -0.1)),
-        Stage(0.2, 0.9, 0.0, Lean(0.2, 0.08, 0.3, 0.15, -0.55, -0.15)),
-        Stage(0.6, 0.9, 0.0, Lean(0.1, 0.08, 0.45, 0.3, -0.1, -0.1)),
-        Stage(0.4, 0.9, 0.0, Lean(0.14, 0.08, 0.5, 0.35, 0.25)),
+        Stage(0.0, -0.07, 0.0, Lean(0.16, 0.0, 0.05, 0.0, -0.1)),
+        Stage(0.2, -0.07, 0.0, Lean(0.2, 0.08, 0.3, 0.15, -0.55, -0.15)),
+        Stage(0.6, -0.07, 0.0, Lean(0.1, 0.08, 0.45, 0.3, -0.1, -0.1)),
+        Stage(0.4, -0.07, 0.0, Lean(0.14, 0.08, 0.5, 0.35, 0.25)),
     ),
     TOSS: (
-        Stage(-0.2, 1.0, -0.8, Lean(0.06, 0.06, 0.0, 0.05, -0.35)),
-        Stage(0.0, 1.0, -1.0, Lean(0.1, 0.1, 0.05, 0.1, -0.5)),
-        Stage(0.9, 1.1, 1.0, Lean(0.02, -0.06, 0.0, -0.15, 0.15)),
-        Stage(0.5, 1.1, 1.2, Lean(0.03, -0.06, 0.0, -0.15, 0.4)),
+        Stage(-0.2, 0.0, -0.8, Lean(0.06, 0.06, 0.0, 0.05, -0.35)),
+        Stage(0.0, 0.0, -1.0, Lean(0.1, 0.1, 0.05, 0.1, -0.5)),
+        Stage(0.9, 0.08, 1.0, Lean(0.02, -0.06, 0.0, -0.15, 0.15)),
+        Stage(0.5, 0.08, 1.2, Lean(0.03, -0.06, 0.0, -0.15, 0.4)),
     ),
 }
 _CURVES = {
@@ -85,8 +85,8 @@ def stage_of(pair: Pair) -> Stage:
     if not pair.grab.throw or not 0 < time < _TIMES[-1]:
         return Stage()
     curves = _CURVES[pair.grab.throw].T
-    speed, stretch, swing, *lean = (float(without_reversing(_TIMES, each, np.array(time))) for each in curves)
-    return Stage(speed, stretch, swing, Lean(*lean))
+    speed, apart, swing, *lean = (float(without_reversing(_TIMES, each, np.array(time))) for each in curves)
+    return Stage(speed, apart, swing, Lean(*lean))
 
 
 def heading_of_throw(pair: Pair) -> float:

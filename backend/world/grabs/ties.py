@@ -58,9 +58,19 @@ class Link:
 
 
 def carried_steps(grabs: Sequence[PlayedGrab], cast: Bodies, index: int, steps: Array) -> Array:
-    """Whether another carries a fighter at these fractional `steps`, so that its feet and its balance are not its own."""
+    """Whether another carries a fighter at these fractional `steps`, so that it does not stand on its feet."""
+    return _in_the_air([each for each in grabs if each.carried == index], cast, steps)
+
+
+def shared_steps(grabs: Sequence[PlayedGrab], cast: Bodies, index: int, steps: Array) -> Array:
+    """Whether a fighter is carried or lifts another at these `steps`, so that it is not to be balanced alone."""
+    return _in_the_air([each for each in grabs if index in (each.carried, each.by)], cast, steps)
+
+
+def _in_the_air(grabs: Sequence[PlayedGrab], cast: Bodies, steps: Array) -> Array:
+    """Whether any of these grabs has a body off its feet."""
     is_carried = np.zeros(len(steps), bool)
-    for grab in (each for each in grabs if each.has_held and each.carried == index):
+    for grab in (each for each in grabs if each.has_held):
         if grab.is_ride:
             first = grab.seizes - SETTLING_STEPS
         elif grasp_in(grab, cast).lifts:
@@ -82,9 +92,8 @@ def links_of(
         held_rows = np.flatnonzero((steps >= grab.seizes) & (steps <= grab.last))
         ours, theirs = (Bones.of(cast[each].skeleton, references[each][held_rows]) for each in (grab.by, grab.on))
         for tie in grasp.ties:
-            is_tied = (
-                length(tie.own.on(ours) - tie.theirs.on(theirs))[:, 0] < _LAST_REACH * cast[grab.by].skeleton.leg_length
-            )
+            misses = length(tie.own.on(ours) - tie.theirs.on(theirs))[:, 0]
+            is_tied = misses < _LAST_REACH * cast[grab.by].skeleton.leg_length
             if len(grasp.ties) > 1:
                 is_tied &= ~_is_striking(cast, grab.by, tie, actions[grab.by])[np.ceil(steps[held_rows]).astype(int)]
             yield from _both_ways(grab, grasp, tie, held_rows[is_tied], cast[grab.on].skeleton)

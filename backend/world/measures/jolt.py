@@ -75,7 +75,7 @@ def jolts(take: Take, body: int, aside: Array | None = None) -> Array:
     blows = [*(() if aside is None else np.flatnonzero(aside[1:] & ~aside[:-1]) + 1), len(steps) + 1]
     for start in action_starts(take, body)[1:].tolist():
         if start <= steps[-1]:
-            peaks = np.maximum(_peaks_alone(take, body, start - 1, -1), _peaks_alone(take, body, start, 1))
+            peaks = np.maximum(peaks_alone(take, body, start - 1, -1), peaks_alone(take, body, start, 1))
             # The new action first shows on its step, so the way into it begins a step before.
             first = int(np.searchsorted(steps, start - 1, "right")) - 1
             # What follows a blow belongs to the reaction, which has a window of its own.
@@ -84,7 +84,7 @@ def jolts(take: Take, body: int, aside: Array | None = None) -> Array:
     return np.array(found)
 
 
-def _peaks_alone(take: Take, body: int, step: int, side: int) -> Array:
+def peaks_alone(take: Take, body: int, step: int, side: int) -> Array:
     """Each joint's peak acceleration (P,) in the clip of a step's action, at the speed at which it plays there."""
     action = take.cast[body].actions.find(int(take.actions[step, body]))
     other, speed = step + side, 1.0

@@ -13,6 +13,7 @@ from ..state import STEP_RATE
 from ..take.take import Take
 from ..terrain.terrain import Terrain
 from .floating import GRAVITY
+from .grab_frames import in_grabs
 from .skin import balls_of, nearest_to_ground
 from .surface import Motion, cones_of, steps_of
 from .wings import flying_frames
@@ -81,6 +82,7 @@ def unsupported_in(take: Take, body: int) -> Array:
     for contact in take.contacts:
         if body in (contact.by, contact.on):
             found[slice(*np.searchsorted(steps, [contact.step - reach, contact.step + reach]))] = np.nan
+    found[in_grabs(take, body)] = np.nan
     return found
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..body.ranged.names import ARROW, is_ranged
 from ..geometry import axes
 from ..measures.wings import flying_steps
+from ..planner.grabs.planning import frames_of
 from ..planner.hits import sides_of
 from ..take.aloft import aloft_column
 from ..take.loose import PLACE, Grip
@@ -69,6 +70,11 @@ def events_of(
             item=item,
             point=(axes.to_blender(point) if z_up else point).round(4).tolist(),
         )
+    for grab in (each for each in take.grabs if each.has_held):
+        about = {"on": take.names[grab.on], "grip": grab.grip}
+        seizes, releases = frames_of(timing, grab)
+        add("seize", seizes, take.names[grab.by], **about)
+        add("release", releases, take.names[grab.by], **about, throw=grab.throw)
     for slow in timing.slow:
         seconds = round((min(slow.frames[1], last) - slow.frames[0]) / timing.fps, 6)
         add("slow", slow.frames[0], "", seconds=seconds, rate=slow.rate)

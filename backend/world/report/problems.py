@@ -25,6 +25,7 @@ from ..take.take import Take
 from ..terrain.clearance import sole_clearance
 from ..terrain.drift import moves_over_ground
 from .contact_problems import intended_contacts, larger_and_smaller
+from .grab_problems import grab_problems, without_what_grabs_explain
 from .key_problems import key_problems
 from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap
 from .motion_problems import in_simulated_fall, meant_abruptly, motion_problems
@@ -92,6 +93,7 @@ def find_problems(
             problems.append(_lost(take, body, hit.frame, kind, gap, attack.impact.part))
         elif depth > SUNK_IN:
             problems.append(Problem((hit.frame, hit.frame), take.names[body], attack.impact.part, "deep_hit", depth))
+    problems = [*without_what_grabs_explain(take, problems), *grab_problems(measured)]
     return sorted((with_cause(take, each) for each in problems), key=lambda each: -_weight(each)), results
 
 

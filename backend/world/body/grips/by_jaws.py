@@ -13,15 +13,14 @@ from ..skeleton import HIPS, Limb, Skeleton
 from .anchors import Anchor, on_skin
 from .by_hand import arm_to_hold, drawn_wrist
 from .grasp import Grasp, Tie
-from .trunks import along_spine, can_lift, chest_of, stoop_for, with_room
+from .trunks import along_spine, can_lift, chest_of, open_side, stoop_for, with_room
 
 WIDEST_GAPE = 0.95  # radians
 _LEAST_GAPE = 0.12
 _AT_THE_TEETH = 0.95  # of the way from the head's joint to the snout's
 _BITTEN = 0.8  # of its radius, that a part keeps between the jaws
-_FLANK = math.radians(70)  # from straight ahead, at which a long body is taken
 _CARRYING_HEIGHT = 0.55  # of the other's length, that jaws must be over the ground for it to hang from them
-_HIGHEST_FOR_SHIN = 0.62  # of the height of an arm that is held out
+_STRETCHING_UP = 0.72  # of the height of a neck or a wrist, from which jaws reach up to it
 _ROUND = yaw_matrix(np.arange(4) * math.pi / 2)[..., 2]
 
 
@@ -38,6 +37,7 @@ class _Morsel(NamedTuple):
     core: Array  # its middle, at rest
     offered: Array  # where that is as it is bitten, in its root's frame
     drawn: tuple[Limb, Array] | None = None
+    stoop: float = 0.0
 
 
 def jaws_of(skeleton: Skeleton) -> Jaws:
@@ -59,12 +59,13 @@ def by_jaws(holder: Body, held: Body, side: float) -> Grasp:
     mouth = Anchor.on_bone(ours, jaws.head, palate - radius * UP)
 
     stoop, snout = stoop_for(ours, jaws.snout, float(morsel.offered[1] + in_snout[1] - mouth.rest[1]))
-    away = yaw_matrix(side * _FLANK if theirs.is_long else 0.0)[:, 2]
+    away = open_side(theirs, morsel.offered, side, ours.leg_length)
     ahead = snout[2] + mouth.rest[2] - ours.rest[jaws.snout, 2]
     stand = with_room(ours, theirs, morsel.offered * LEVEL + ahead * away, away)
     ties = (Tie(jaws.snout, mouth, Anchor.on_bone(theirs, morsel.bone, morsel.core)),)
     gape = _gape(ours, jaws, mouth.rest, radius)
-    return Grasp(ties, ours.subtrees[jaws.head], stand, float(bearing(-away)), stoop, lifts, morsel.drawn, gape)
+    turn = float(bearing(-away))
+    return Grasp(ties, ours.subtrees[jaws.head], stand, turn, stoop, lifts, morsel.drawn, morsel.stoop, gape)
 
 
 def _morsel(skeleton: Skeleton, height: float, lifts: bool) -> _Morsel:
@@ -74,17 +75,18 @@ def _morsel(skeleton: Skeleton, height: float, lifts: bool) -> _Morsel:
         return _Morsel(bone, core, core)
     if skeleton.is_long or not skeleton.arms:
         bone, core = along_spine(skeleton, chest_of(skeleton), neck_of(skeleton).head, 0.5)
-        if height > _HIGHEST_FOR_SHIN * core[1]:
+        if height > _STRETCHING_UP * core[1]:
             return _Morsel(bone, core, core)
     else:
         arm = arm_to_hold(skeleton, is_left=True)
-        wrist = drawn_wrist(skeleton, arm)
-        wrist[1] = np.clip(height, skeleton.rest[HIPS, 1], wrist[1])
-        if height > _HIGHEST_FOR_SHIN * wrist[1]:
-            return _Morsel(arm.middle, skeleton.rest[[arm.middle, arm.end]].T @ (0.15, 0.85), wrist, (arm, wrist))
+        stoop, wrist = drawn_wrist(skeleton, arm, height)
+        if height > _STRETCHING_UP * wrist[1]:
+            core = skeleton.rest[[arm.middle, arm.end]].T @ (0.15, 0.85)
+            return _Morsel(arm.middle, core, wrist, (arm, wrist), stoop)
     leg = max(skeleton.legs, key=lambda each: tuple(skeleton.rest[each.upper, ::-2]))
-    core = skeleton.rest[[leg.middle, leg.end]].T @ (0.7, 0.3)
-    return _Morsel(leg.middle, core, core)
+    bone, end = (leg.upper, leg.middle) if height > skeleton.rest[leg.middle, 1] else (leg.middle, leg.end)
+    core = skeleton.rest[[bone, end]].T @ (0.5, 0.5)
+    return _Morsel(bone, core, core)
 
 
 def _radius(held: Body, morsel: _Morsel) -> float:

@@ -27,6 +27,7 @@ class Grasp:
     stoop: float = 0.0  # from 0 to 1, how far it must bend down for that
     lifts: bool = False  # the held one leaves the ground, and hangs
     drawn: tuple[Limb, Array] | None = None  # an arm that is held, and where its wrist goes in its own root's frame
+    their_stoop: float = 0.0  # by which that arm is pulled down
     gape: float = 0.0  # radians that a jaw stays open
 
     @property

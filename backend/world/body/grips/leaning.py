@@ -1,4 +1,4 @@
-"""Bends a trunk over feet that stay where they are."""
+"""Bends a trunk over its feet."""
 
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ class Lean(NamedTuple):
     bow: float = 0.0  # and so many more along the spine
     twist: float = 0.0  # radians to the left
     tilt: float = 0.0  # and over to the right
+    feet_back: float = 0.0  # leg lengths by which the feet stand further back
 
     def times(self, share: float) -> "Lean":
         return Lean(*(share * each for each in self))
@@ -33,7 +34,7 @@ class Lean(NamedTuple):
 def leaned(skeleton: Skeleton, pose: Pose, lean: Lean, squared: float = 0.0) -> Pose:
     """One pose with a lean. First its spine is `squared` by that share, towards how it stands at rest."""
     before = Posture.of(skeleton, pose.hips[None], pose.rotations[None])
-    ankles = before.points[:, skeleton.leg_joints[2]]
+    ankles = before.points[:, skeleton.leg_joints[2]] - lean.feet_back * skeleton.leg_length * _AHEAD
     neck = neck_of(skeleton)
     trunk = np.flatnonzero(skeleton.ancestry[neck.head])[HIPS:]
     rotations = pose.rotations.copy()

@@ -16,7 +16,7 @@ from .grasp import Grasp, Tie
 from .trunks import along_spine, chest_of, with_room
 
 _LEFT = np.array([1.0, 0.0, 0.0])
-_STATIONS = np.linspace(0.45, 1.0, 8)  # of the way from the hips to the chest, at which a seat is looked for
+_STATIONS = np.linspace(0.35, 0.85, 8)  # of the way from the hips to the chest, at which a seat is looked for
 _PRESSED = 0.85  # of the way from a rider's hips to its skin, that those stay off the mount's
 _ROOM_FOR_RIDER = np.array([-0.12, 0.12, 0.24])  # of its leg's length along the back, that must be clear too
 _RUN_UP = 0.7  # leg lengths that it stands off from the flank

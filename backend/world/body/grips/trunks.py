@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...geometry.rotations import LEVEL, length, yaw_quaternion
+from ...geometry.rotations import LEVEL, length, yaw_matrix, yaw_quaternion
 from ..bridge import Pose, pose_points
 from ..neck import neck_of
 from ..skeleton import HIPS, Skeleton
@@ -14,6 +14,9 @@ _STOOPS = np.linspace(0, 1, 11)
 _UPRIGHT_STOOP = Lean(sink=0.38, back=0.1, hinge=0.5, bow=0.4)
 _LONG_STOOP = Lean(sink=0.22, back=0.1, hinge=0.45, bow=0.75)
 _ROOM = 0.3  # leg lengths from a root to the front of an upright body in its stance
+_FLANKS = np.radians([65, 45, 90, 25])  # from straight ahead, at which a long body is taken. The first is the best
+_WAY_IN = np.linspace(0.2, 1.0, 5)[:, None]  # leg lengths from the grip, at which limbs are looked for
+_CLEAR = 0.2  # leg lengths from those, which is room enough
 _LANES = np.linspace(0, 8, 161)  # leg lengths, at which room is looked for
 
 
@@ -44,10 +47,10 @@ def stooping(skeleton: Skeleton, stoop: float) -> Lean:
     return (_LONG_STOOP if skeleton.is_long else _UPRIGHT_STOOP).times(stoop)
 
 
-def stoop_for(skeleton: Skeleton, joint: int, height: float) -> tuple[float, Array]:
+def stoop_for(skeleton: Skeleton, joint: int, height: float, most: float = 1.0) -> tuple[float, Array]:
     """The least stoop that brings a joint down to a height, as far as any does, and where it then is."""
     rest = Pose(np.zeros(3), skeleton.rest[HIPS], np.tile(yaw_quaternion(0.0), (len(skeleton.names), 1)))
-    for stoop in _STOOPS.tolist():
+    for stoop in (most * _STOOPS).tolist():
         place = pose_points(skeleton, leaned(skeleton, rest, stooping(skeleton, stoop)))[joint]
         if place[1] <= height:
             break
@@ -61,3 +64,17 @@ def with_room(holder: Skeleton, held: Skeleton, stand: Array, away: Array) -> Ar
     places = stand + holder.leg_length * _LANES[:, None] * away
     gaps = length((places[:, None] - held.rest[parts]) * LEVEL)[..., 0] - held.radii[parts]
     return places[(gaps.min(1, initial=np.inf) > _ROOM * holder.leg_length).argmax()]
+
+
+def open_side(held: Skeleton, point: Array, side: float, size: float) -> Array:
+    """The level way from a point of a body to a holder whose leg has that `size`, with no limb between them.
+
+    An upright body is taken from the front.
+    """
+    if not held.is_long:
+        return yaw_matrix(0.0)[:, 2]
+    limbs = np.setdiff1d(held.flesh, held.torso)
+    ways = yaw_matrix(side * _FLANKS)[..., 2]
+    places = point + size * _WAY_IN * ways[:, None]
+    gaps = length(places[:, :, None] - held.rest[limbs])[..., 0] - held.radii[limbs]
+    return ways[np.minimum(gaps.min((1, 2)), _CLEAR * size).argmax()]

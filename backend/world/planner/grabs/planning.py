@@ -9,7 +9,7 @@ from ...body.grips.grasp import Grasp
 from ...choreography.choreography import Choreography
 from ...choreography.grabs import Grab
 from ...choreography.paths import place
-from ...take.grabs import PlayedGrab
+from ...take.grabs import Fate, PlayedGrab
 from ...terrain.terrain import Terrain
 from ..commands import LOOK_AHEAD, Command
 from ..editing import get_ready, steps_within
@@ -61,3 +61,12 @@ def steps_set_free(grabs: list[PlayedGrab], cast: Bodies, own: int) -> list[int]
     """The steps on which a fighter is thrown or dropped. A loop that is keyed before then does not hold after."""
     let_fall = (each for each in grabs if each.carried == own and (each.to or grasp_in(each, cast).lifts))
     return [int(each.last) + 1 for each in let_fall]
+
+
+def frames_of(choreography: Choreography, grab: PlayedGrab) -> tuple[int, int]:
+    """On which a grab seized and let go: its key's, unless it is free or was broken."""
+    holder, last = choreography.names[grab.by], math.floor(choreography.frame_at(min(grab.last, choreography.steps)))
+    keys = (key for key in choreography.grabs if (key.by, key.frames[0]) == (holder, grab.frame))
+    if key := next(keys, None):
+        return key.frames[0], last if grab.fate == Fate.BROKEN else key.frames[1]
+    return math.ceil(choreography.frame_at(grab.seizes)), last

@@ -1,0 +1,1 @@
+"""The trials of grabs, throws and rides."""

@@ -51,8 +51,8 @@ def draw_keys(layout: Any, context: Any, body: str) -> None:
     _button(row, body, "key_root", "Key Position")
     _button(row, body, "key_root", "Key Last", "KEY_DEHLT").release = True
     fly = row.row(align=True)
-    fly.use_property_split, fly.ui_units_x = False, 1.8
-    fly.prop(settings, "fly", toggle=True)
+    fly.use_property_split, fly.ui_units_x = False, 2.2
+    fly.prop(settings, "fly")
     draw_buttons(column, body)
     if warnings := reach_warnings(context.scene, body):
         draw_text(

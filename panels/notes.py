@@ -42,7 +42,9 @@ _ENDS |= {GRAB: ("Seizes", "Lets Go")}
 
 def draw_buttons(layout: Any, body: str) -> None:
     row = layout.row(align=True)
-    row.popover("MARIONETTE_PT_pose", text="Pose")
+    wider = row.row(align=True)
+    wider.scale_x = 1.2  # a popover's arrow takes more room than a menu's
+    wider.popover("MARIONETTE_PT_pose", text="Pose")
     row.menu("MARIONETTE_MT_pin")
     row.menu("MARIONETTE_MT_look")
     row.menu("MARIONETTE_MT_grab")

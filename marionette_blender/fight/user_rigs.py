@@ -222,11 +222,11 @@ def keys_for(scene: Any, body: Body, pose: Pose) -> baking.RigKeys:
 
 
 def keying(scene: Any, take: Take, place: int) -> Task[baking.RigKeys]:
-    """The same for one fighter of a take: on its ground, and with every bone of its clips."""
+    """The same for one fighter of a take: on its ground, and with every bone of its clips and grabs."""
     body = take.cast[place]
     target = objects_of(scene, body.name).target
     own, mover = read(scene, body)
-    clips = played_clips.clip_bones(scene, target, own, mover, take, place)
+    clips = played_clips.free_bones(scene, target, own, mover, take, place)
     played = take.bodies[place]
     return rig_keys.keying(
         scene, target, own, mover, played.scene_pose, ground_for(take), clips, played.is_weapon_loose
@@ -249,7 +249,7 @@ def check_once(scene: Any, take: Take, index: int) -> None:
     if objects.unchecked:
         own, mover = read(scene, take.cast[index])
         rows = rig_check.checked_rows(take.frames)
-        clips = played_clips.clip_bones(scene, objects.target, own, mover, take, index)
+        clips = played_clips.free_bones(scene, objects.target, own, mover, take, index)
         played, add_clips = take.bodies[index], clips.play if clips else None
         pieces = mover.in_pieces(played.scene_pose, ground_for(take), rows, add_clips, played.is_weapon_loose)
         heads = np.concatenate([posed.heads for posed in pieces])

@@ -1,4 +1,4 @@
-"""Chooses the bones of the animator's rig that its fighter's clips move in a take, beyond the body's own joints."""
+"""Chooses the bones of the animator's rig that clips and grabs move in a take, beyond the body's own joints."""
 
 from typing import Any
 
@@ -7,10 +7,25 @@ from ....backend.world.exchange.retargeting import Retargeter
 from ....backend.world.exchange.rig_fitting import RigFit
 from ....backend.world.take.take import Take
 from .. import fighters
+from . import rig_keys
+from .gripping import GrippingFingers, gripping_hands
 from .rig_reading import OwnRig, mesh_of
 
 
-def clip_bones(scene: Any, target: Any, own: OwnRig, mover: Retargeter, take: Take, place: int) -> ClipBones | None:
+def free_bones(
+    scene: Any, target: Any, own: OwnRig, mover: Retargeter, take: Take, place: int
+) -> ClipBones | GrippingFingers | None:
+    """None if the take moves no such bone. A finger that the animator has posed stays so in a grab."""
+    clips = _clip_bones(scene, target, own, mover, take, place)
+    hands = gripping_hands(mover, take, place)
+    if not hands:
+        return clips
+    posed = rig_keys.fingers_posed_by_hand(scene, target, own, mover)
+    free = (bone for bone in hands.keys() - posed if own.is_real(bone) and not _is_driven(target, own.rig.names[bone]))
+    return GrippingFingers(mover, {bone: hands[bone] for bone in free}, clips, take.cast[place].two_handed)
+
+
+def _clip_bones(scene: Any, target: Any, own: OwnRig, mover: Retargeter, take: Take, place: int) -> ClipBones | None:
     """None if no clip that plays in the take moves such a bone, which then stays the animator's to pose."""
     played = set(take.actions[:, place].tolist())
     names = moved_names([clip for clip in take.choreography.roster[place].outfit.clips if clip.id in played])

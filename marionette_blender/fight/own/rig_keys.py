@@ -19,6 +19,7 @@ from ....backend.world.geometry.rotations import quaternion_from, rotate, transp
 from ....backend.world.terrain.terrain import Terrain
 from ...data import baking
 from ...data.curves import curves_of
+from .gripping import GrippingFingers
 from .rig_reading import OwnRig, world_of
 
 
@@ -43,7 +44,9 @@ def carrier_of(target: Any, hips: str) -> str:
     return str(bone.name)
 
 
-def keyed_bones(target: Any, own: OwnRig, mover: Retargeter, clips: ClipBones | None = None) -> dict[int, bool]:
+def keyed_bones(
+    target: Any, own: OwnRig, mover: Retargeter, clips: ClipBones | GrippingFingers | None = None
+) -> dict[int, bool]:
     """The bones that get keys, each with whether its location does too."""
     rig, hips = own.rig, mover.bones[HIPS]
     turning = [*mover.joints, *(bone for arm in mover.forearms for bone in arm.twists)]
@@ -64,17 +67,39 @@ def pose_fingers(scene: Any, target: Any, own: OwnRig, mover: Retargeter, body: 
 
     A finger that the animator has posed is left alone.
     """
+    others = _fingers_posed_otherwise(scene, target, own, mover)
+    for bone, turn in (mover.fingers_if(closed=True) if body.two_handed else mover.fingers).items():
+        posed = target.pose.bones[own.rig.names[bone]]
+        wanted = _in_own_axes(scene, target, own, bone, turn)
+        if bone not in others and not np.allclose(posed.matrix_basis.to_3x3(), wanted, atol=1e-4):
+            posed.matrix_basis = Matrix(wanted.tolist()).to_4x4()
+
+
+def fingers_posed_by_hand(scene: Any, target: Any, own: OwnRig, mover: Retargeter) -> set[int]:
+    """The finger bones whose pose is the animator's, and has no keys to keep it. A take's keys would replace it."""
+    curves = (*curves_of(baking.take_player(target)), *curves_of(target))
+    keyed = {curve.data_path.rpartition(".")[0] for curve in curves}
+    others = _fingers_posed_otherwise(scene, target, own, mover)
+    return {bone for bone in others if target.pose.bones[own.rig.names[bone]].path_from_id() not in keyed}
+
+
+def _fingers_posed_otherwise(scene: Any, target: Any, own: OwnRig, mover: Retargeter) -> set[int]:
+    """The finger bones that are neither at rest, nor relaxed, nor in a fist."""
     relaxed = mover.fingers_if(closed=False)
     fists = mover.fingers_if(closed=True)
-    for bone, turn in (fists if body.two_handed else mover.fingers).items():
-        posed = target.pose.bones[own.rig.names[bone]]
-        own_axes = _described(target, world_of(scene, target), own, bone, moves=False).own_axes
-        to_own_axes = np.linalg.inv(own_axes)
-        wanted = to_own_axes @ turn @ own_axes
-        known = [to_own_axes @ each @ own_axes for each in (np.eye(3), relaxed[bone], fists[bone])]
-        now = np.array(posed.matrix_basis.to_3x3())
-        if not np.allclose(now, wanted, atol=1e-4) and any(np.allclose(now, each, atol=1e-3) for each in known):
-            posed.matrix_basis = Matrix(wanted.tolist()).to_4x4()
+    others = set()
+    for bone in mover.fingers:
+        now = target.pose.bones[own.rig.names[bone]].matrix_basis.to_3x3()
+        known = _in_own_axes(scene, target, own, bone, np.array([np.eye(3), relaxed[bone], fists[bone]]))
+        if not any(np.allclose(now, each, atol=1e-3) for each in known):
+            others.add(bone)
+    return others
+
+
+def _in_own_axes(scene: Any, target: Any, own: OwnRig, bone: int, turns: Array) -> Array:
+    """A bone's `turns` (..., 3, 3) as seen at rest, as its pose has them."""
+    own_axes = _described(target, world_of(scene, target), own, bone, moves=False).own_axes
+    return np.linalg.inv(own_axes) @ turns @ own_axes
 
 
 def rest_unkeyed(target: Any, keys: baking.RigKeys) -> bool:
@@ -97,7 +122,7 @@ def keying(
     mover: Retargeter,
     pose: Pose,
     terrain: Terrain | None,
-    clips: ClipBones | None,
+    clips: ClipBones | GrippingFingers | None,
     is_weapon_loose: Array | None = None,
 ) -> Task[baking.RigKeys]:
     """With a `terrain`, the rig's skin is kept out of it."""

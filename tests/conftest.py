@@ -15,6 +15,8 @@ from marionette_fights.backend.world.terrain.terrain import Terrain
 ROOT = Path(__file__).resolve().parents[1]
 PROFILE = os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp(prefix="marionette-blender-")
 os.environ["MARIONETTE_HOME"] = f"{PROFILE}/home"
+# Without bytecode, each of the many processes that the tests start would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # torch's CUDA build brings triton, whose LLVM crashes a process that has loaded Blender's. No test needs it.
 sys.modules["triton"] = None
 

@@ -1,6 +1,7 @@
-"""Each overlay in a real Blender window, and the milliseconds that they take. Its further argument is the level."""
+"""Each overlay in a real Blender window, and in a long run their milliseconds. Its further argument is the level."""
 
 import math
+import os
 import sys
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import bpy
 from mathutils import Euler, Vector
 
 sys.path.append(str(Path(__file__).parent))
-from window import MORE, drag, editor, milliseconds, module, next_frame, open_fight_tab, run, shot, until_idle
+from window import MORE, drag, drawn, editor, hurried, milliseconds, module, next_frame, open_fight_tab, run, shot
 
 SCENE = bpy.context.scene
 
@@ -17,7 +18,7 @@ def overlays():
     window, timeline = bpy.context.window_manager.windows[0], editor("DOPESHEET_EDITOR")
     yield from open_fight_tab()
     yield from drag(window, timeline.x + 400, timeline.y + timeline.height + 1, 0, 62)
-    SCENE.frame_end, switches = 480, module("viewport.overlays").SWITCHES
+    SCENE.frame_end, switches = 200, module("viewport.overlays").SWITCHES
     bpy.ops.marionette.import_terrain(filepath=str(MORE[0]))
     fight, view = SCENE.marionette, editor("VIEW_3D").spaces.active.region_3d
     fight.hunter.start.location, fight.monster.start.location = (30, 20, -2), (30, 28, -2)
@@ -25,12 +26,12 @@ def overlays():
         SCENE.frame_set(frame)
         bpy.ops.marionette.key_action(body=body, action=action)
     for body in ("monster", "hunter"):  # both in one place, for an overlap
-        SCENE.frame_set(400)
+        SCENE.frame_set(170)
         getattr(fight, body).handle.location = 30, 25, -2
         bpy.ops.marionette.key_root(body=body, release=True)
     fight.rules.bodies = False  # or the hunter would duck out of it
     bpy.ops.marionette.simulate()
-    yield from until_idle(module("service.jobs"))
+    yield from hurried(module("service.jobs"))
     assert fight.take, module("service.jobs").status.error
     take = module("fight.takes").load(SCENE)
     overlap = next(each for each in module("fight.inspection").shown_report(SCENE).problems if each.kind == "overlap")
@@ -54,7 +55,10 @@ def overlays():
     for on in ((), switches):
         for name in switches:
             setattr(fight.overlays, name, name in on)
-        times[" ".join(on)] = [(yield from milliseconds()), (yield from milliseconds(next_frame))]
+        next_frame()
+        yield from drawn()
+        if "MARIONETTE_TEST_LONG" in os.environ:
+            times[" ".join(on)] = [(yield from milliseconds()), (yield from milliseconds(next_frame))]
 
     for name in switches:
         setattr(fight.overlays, name, name in ("overlap", "feet"))
@@ -69,7 +73,6 @@ def overlays():
             if panel.bl_label in ("Overlays", "State"):
                 panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
                 bpy.utils.register_class(panel)
-    yield 2.0
     yield from shot("panels")
     module("registration")._CLASSES = ()
     return {"switches": switches, "milliseconds": times}

@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 
 sys.path.append(str(Path(__file__).parent))
-from window import MORE, editor, module, open_fight_tab, open_panels, press, run, shot, until_idle
+from window import MORE, editor, hurried, module, open_fight_tab, open_panels, press, run, shot
 
 
 def importing():
@@ -21,17 +21,17 @@ def importing():
     yield from shot("1_licence")
     yield from press(window, "ESC", 600, 500)
     bpy.ops.marionette.import_release(directory=str(MORE[0]), accept=True)
-    turns = yield from until_idle(jobs, jobs.importer)
+    turns = yield from hurried(jobs, jobs.importer)
     yield from shot("2_imported")
     bpy.ops.marionette.load_choreography(
         filepath=str(module("service.preferences").current_pack().folder / "example.json")
     )
-    yield from until_idle(jobs)
+    yield from hurried(jobs)
     bpy.context.scene.frame_set(40)
     bpy.ops.marionette.rename_action(body="hunter", action="action_12", name="uppercut", role="attack")
-    yield from until_idle(jobs, jobs.importer)
+    yield from hurried(jobs, jobs.importer)
     bpy.ops.marionette.paint()
-    yield from until_idle(jobs, jobs.painter)
+    yield from hurried(jobs, jobs.painter)
     yield from shot("3_fight")
     listed = [entry.action for entry in bpy.context.window_manager.marionette_browser.entries]
     for panel in reversed(above):

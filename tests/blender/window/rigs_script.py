@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 
 sys.path.append(str(Path(__file__).parent))
-from window import MORE, editor, module, open_fight_tab, open_panels, press, run, shot, until_idle
+from window import MORE, editor, hurried, module, open_fight_tab, open_panels, press, run, shot
 
 CHILDREN = ("course", "notes", "paint_options")
 
@@ -15,7 +15,7 @@ def retargeting():
     yield from open_fight_tab()
     jobs, window, area = module("service.jobs"), bpy.context.window_manager.windows[0], editor("VIEW_3D")
     bpy.ops.marionette.load_choreography(filepath=str(MORE[0]))
-    yield from until_idle(jobs)
+    yield from hurried(jobs)
     names = []
     for body, file in zip(("hunter", "monster"), MORE[1:3], strict=True):
         before = set(bpy.data.objects)

@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import subprocess
@@ -11,25 +12,33 @@ pytestmark = pytest.mark.skipif("BLENDER" not in os.environ, reason="set BLENDER
 long = pytest.mark.skipif("MARIONETTE_TEST_LONG" not in os.environ, reason="it takes minutes; set MARIONETTE_TEST_LONG")
 
 
+def run_script(extension_zip, folder, script, *more, real_input=False):
+    simulated = [] if real_input else ["--enable-event-simulate"]
+    command = [os.environ["BLENDER"], *simulated, "-P", Path(__file__).with_name(script), "--"]
+    (folder / "profile").mkdir()
+    environment = {**os.environ, "BLENDER_USER_RESOURCES": str(folder / "profile")}
+    ran = subprocess.run(
+        [*command, extension_zip, folder, *more],
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=500,
+        check=False,
+    )
+    assert ran.returncode == 0 and "Traceback" not in ran.stdout + ran.stderr, ran.stdout + ran.stderr
+    return json.loads((folder / "result.json").read_text())
+
+
 @pytest.fixture
 def in_window(extension_zip, tmp_path):
-    def run(script, *more, real_input=False):
-        simulated = [] if real_input else ["--enable-event-simulate"]
-        command = [os.environ["BLENDER"], *simulated, "-P", Path(__file__).with_name(script), "--"]
-        (tmp_path / "profile").mkdir()
-        environment = {**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path / "profile")}
-        ran = subprocess.run(
-            [*command, extension_zip, tmp_path, *more],
-            env=environment,
-            capture_output=True,
-            text=True,
-            timeout=500,
-            check=False,
-        )
-        assert ran.returncode == 0 and "Traceback" not in ran.stdout + ran.stderr, ran.stdout + ran.stderr
-        return json.loads((tmp_path / "result.json").read_text())
+    return functools.partial(run_script, extension_zip, tmp_path)
 
-    return run
+
+@pytest.fixture(scope="module")
+def in_lanes(extension_zip, shared, tmp_path_factory):
+    """Four scenes are edited in one window, since starting one takes as long as a scene."""
+    folder = tmp_path_factory.mktemp("lanes")
+    return run_script(extension_zip, folder, "lanes_script.py", shared("hunter/kaykit_knight.glb"))
 
 
 @long
@@ -51,15 +60,22 @@ def test_six_of_eight_lanes_are_in_view_and_they_scroll_and_a_lock_is_dragged(in
     assert (result["shown"], result["scrolled"], result["lock"]) == ([1, 2, 3, 4, 5, 6], [2, 3, 4, 5, 6, 7], [300, 440])
 
 
-def test_notes_are_dragged_in_the_lanes_and_the_viewport_and_their_settings_open(in_window):
-    result = in_window("notes_script.py")
+def test_notes_are_dragged_in_the_lanes_and_the_viewport_and_their_settings_open(in_lanes):
+    result = in_lanes["notes"]
     [pose], [pin], [jump], [slow] = (result[name] for name in ("poses", "pins", "jumps", "slow"))
     assert (pose["frame"], pin["frames"], slow["frames"], result["frame"]) == (25, [40, 73], [115, 140], 150)
     assert pin["at"][2] > 1.25 and jump["to"][:2] != [1.5, -2] and jump["to"][2] == 0
 
 
-def test_lanes_leave_markers_their_names_and_their_drags(in_window):
-    result = in_window("markers_script.py")
+def test_a_throw_and_a_flight_are_dragged_in_the_lanes_and_the_viewport(in_lanes):
+    [throw], path = in_lanes["off_ground"]["grabs"], in_lanes["off_ground"]["path"]
+    assert throw["frames"] == [50, pytest.approx(102, abs=1)] and throw["to"][:2] != [4, -6] and throw["to"][2] == 0
+    assert [key["frame"] for key in path] == pytest.approx([140, 190, 230, 275], abs=1)
+    assert path[1]["fly"] and path[1]["at"][2] > 4.2 and path[2]["at"] == [0, -5, 5]
+
+
+def test_lanes_leave_markers_their_names_and_their_drags(in_lanes):
+    result = in_lanes["markers"]
     assert result["marker"] > 105 and result["keys"] == [40, 160] and result["lowest_lane"] >= 42
 
 
@@ -120,7 +136,7 @@ def test_a_take_plays_on_the_users_rigs(in_window, shared):
     assert result["handed_over"] == ["hunter"]
 
 
-def test_manners_and_the_outcome_are_dragged_and_their_panels_draw(in_window, shared):
-    result = in_window("story_script.py", shared("hunter/kaykit_knight.glb"))
+def test_manners_and_the_outcome_are_dragged_and_their_panels_draw(in_lanes):
+    result = in_lanes["story"]
     assert [key["frame"] for key in result["manners"]] == [pytest.approx(50, abs=1), 230]
     assert result["outcome"] == {"winner": "hunter", "frame": pytest.approx(315, abs=1)}

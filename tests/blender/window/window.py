@@ -1,6 +1,8 @@
 """For scripts that a real Blender window runs. Arguments after "--": ZIP FOLDER [more]."""
 
+import importlib
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -10,8 +12,11 @@ import traceback
 from pathlib import Path
 
 import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Euler
 
 ZIP, FOLDER, *MORE = map(Path, sys.argv[sys.argv.index("--") + 1 :])
+_TURN = 0.05  # seconds
 
 
 def module(name):
@@ -22,13 +27,18 @@ def editor(kind):
     return next(area for area in bpy.context.window_manager.windows[0].screen.areas if area.type == kind)
 
 
+def drawn():
+    """Between two turns, Blender handles its events and draws what they have changed."""
+    yield from (_TURN, _TURN)
+
+
 def open_fight_tab():
     """Installs the extension. Returns the sidebar."""
     window, area = bpy.context.window_manager.windows[0], editor("VIEW_3D")
     bpy.ops.extensions.package_install_files(filepath=str(ZIP), repo="user_default", enable_on_install=True)
     bpy.data.objects.remove(bpy.data.objects["Cube"])
     yield from press(window, "N", area.x + 300, area.y + 300)
-    yield 1.0
+    yield from drawn()
     sidebar = next(region for region in area.regions if region.type == "UI")
     sidebar.active_panel_category = "Fight"
     return sidebar
@@ -48,14 +58,15 @@ def open_panels(names, hiding):
 def shot(name):
     for area in bpy.context.window_manager.windows[0].screen.areas:
         area.tag_redraw()
-    yield 2.5
+    yield from drawn()
+    yield from drawn()
     subprocess.run(["scrot", "-o", FOLDER / f"{name}.png"], check=True)
 
 
 def press(window, key, x, y, release=True):
     for kind, value in [("MOUSEMOVE", "NOTHING")] * 2 + [(key, "PRESS")] + [(key, "RELEASE")] * release:
         window.event_simulate(kind, value, x=x, y=y)
-        yield 0.4
+        yield from drawn()
         x += 1
 
 
@@ -68,7 +79,7 @@ def drag(window, x, y, right, up):
         ("LEFTMOUSE", "RELEASE", 1),
     ):
         window.event_simulate(kind, value, x=x + round(share * right), y=y + round(share * up))
-        yield 0.4
+        yield from drawn()
 
 
 def lanes():
@@ -96,6 +107,49 @@ def until_idle(jobs, *queue):
         turns += 1
         yield 0.05
     return turns
+
+
+def hurried(jobs, *queue):
+    """As `until_idle` for a few turns, and then it blocks. Without a graphics card, a redraw takes longer than a turn."""
+    turns = 0
+    while jobs.is_busy(*queue) and turns < 5:
+        turns += 1
+        yield _TURN
+    jobs.wait(*queue)
+    return turns
+
+
+def new_scene(frames):
+    """Shows an empty one that has the first one's camera, with its frames in the Timeline. Returns its fight."""
+    window, scene = bpy.context.window_manager.windows[0], bpy.data.scenes.new("Fight")
+    scene.collection.objects.link(bpy.data.objects["Camera"])
+    window.scene, scene.frame_end = scene, frames
+    yield from drawn()
+    fight = importlib.import_module(f"{module('fight').__package__.rpartition('.')[0]}.api").Fight()
+    with bpy.context.temp_override(window=window, area=editor("DOPESHEET_EDITOR"), region=lanes()[1]):
+        bpy.ops.anim.scene_range_frame()
+    yield from drawn()
+    return fight
+
+
+def look_at(place, distance):
+    """Returns the viewport's region."""
+    view = editor("VIEW_3D").spaces.active.region_3d
+    view.view_location, view.view_distance = place, distance
+    view.view_rotation = Euler((math.radians(68), 0, math.radians(100))).to_quaternion()
+    return next(each for each in editor("VIEW_3D").regions if each.type == "WINDOW")
+
+
+def drag_point(window, region, point):
+    """In the viewport, a little to the right and up."""
+    x, y = location_3d_to_region_2d(region, region.data, point)
+    yield from drag(window, round(region.x + x), round(region.y + y), 30, 20)
+
+
+def popup(window, name, x, y):
+    yield from press(window, "RIGHTMOUSE", x, y)
+    yield from shot(name)
+    yield from press(window, "ESC", x, y)
 
 
 def timed(space, stage, draw, samples):
@@ -151,4 +205,4 @@ def run(steps, seconds):
             subprocess.run(["scrot", "-o", FOLDER / "failure.png"], check=False)
             os._exit(1)
 
-    bpy.app.timers.register(tick, first_interval=2.0, persistent=True)
+    bpy.app.timers.register(tick, first_interval=0.5, persistent=True)

@@ -9,7 +9,7 @@ import bpy
 from mathutils import Euler
 
 sys.path.append(str(Path(__file__).parent))
-from window import FOLDER, MORE, editor, module, open_fight_tab, press, run, shot, until_idle
+from window import FOLDER, MORE, editor, hurried, module, open_fight_tab, press, run, shot, until_idle
 
 # Pixels from the sidebar's top edge.
 NEW_FIGHT_BUTTON, SIMULATE_BUTTON = 47, 526
@@ -54,7 +54,7 @@ def animators_path():
 
     scene.frame_set(105)
     bpy.ops.marionette.paint()
-    turns += yield from until_idle(jobs, jobs.painter)
+    turns += yield from hurried(jobs, jobs.painter)
     assert fight.painting, jobs.status.error
     yield from shot("4_painted")
 

@@ -25,14 +25,17 @@ if TYPE_CHECKING:
 
 
 def load_dynamics(pack: Pack, device: "str | torch.device" = AUTO) -> Dynamics:
-    """Load the pack's networks. `device` is for the pair's; the bodies' own always play on the CPU."""
+    """Load the pack's networks. `device` is for the pair's and, if it is a card that is named, for crowds.
+
+    Named fighters with networks of their own always play on the CPU.
+    """
     name = str(device or AUTO)
-    if name not in (AUTO, CPU):
-        _picked(name)  # a device that is missing is refused now, whichever networks will play
+    # A device that is missing is refused now, whichever networks will play.
+    card = None if name in (AUTO, CPU) else str(_picked(name))
     bodies = {body: _load_body(pack, body) for body in pack.bodies}
     # A script may change its working folder before the pair plays.
     anchored = replace(pack, folder=pack.folder.absolute())
-    return Dynamics(pack.dynamics, pack.cast, bodies, partial(_load_pair_on, anchored, name))
+    return Dynamics(pack.dynamics, pack.cast, bodies, partial(_load_pair_on, anchored, name), card)
 
 
 def load_pair(pack: Pack, device: "torch.device") -> "PairNetworks":

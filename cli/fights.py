@@ -131,7 +131,7 @@ def schema() -> None:
 
 def _as_text(found: Report, names: tuple[str, ...]) -> str:
     """Lay the report out for a terminal. `names` are the fighters'."""
-    lines = [*_measure_lines(found, names), "", *_problem_lines(found)]
+    lines = [*_measure_lines(found, names), *_crowd_lines(found), "", *_problem_lines(found)]
     lines += [_hit_line(hit) for hit in found.hits]
     lines += ["", *_contact_lines(found)]
     return "\n".join(lines)
@@ -143,6 +143,13 @@ def _measure_lines(found: Report, names: tuple[str, ...]) -> list[str]:
     for measure, row in found.measures.items():
         lines.append(f"{measure:24}" + "".join(f"{row[name]:{width}.4f}" for name, width in widths.items()))
     return lines
+
+
+def _crowd_lines(found: Report) -> list[str]:
+    return [
+        f"crowd {crowd}: " + ", ".join(f"{name} {value:.4g}" for name, value in measures.items())
+        for crowd, measures in found.crowds.items()
+    ]
 
 
 def _problem_lines(found: Report) -> list[str]:

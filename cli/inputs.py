@@ -18,9 +18,9 @@ def fight_inputs(fight: Path) -> list[Path]:
     """A choreography, its terrain, its fighters' and its props' files, and its locks' takes."""
     choreography = load_choreography(fight)
     terrain = with_companions(named_in(fight.parent, choreography.terrain.file)) if choreography.terrain else ()
-    own = with_companions(
-        *(named_in(fight.parent, file) for track in choreography.tracks for file in track.outfit.files)
-    )
+    outfits = [track.outfit for track in choreography.tracks]
+    outfits += [outfit for crowd in choreography.crowds for outfit in crowd.outfits]
+    own = with_companions(*(named_in(fight.parent, file) for outfit in outfits for file in outfit.files))
     props = with_companions(*(named_in(fight.parent, prop.file) for prop in choreography.props if prop.file))
     return [fight, *terrain, *own, *props, *(named_in(fight.parent, lock.take) for lock in choreography.locks)]
 

@@ -11,6 +11,7 @@ from ..world.body.bodies import Bodies
 from ..world.body.performers.performer import playback_of
 from ..world.choreography.choreography import Choreography
 from ..world.choreography.fighters import cast_from
+from .bodies.batched import Library, TorchLibrary
 from .bodies.performers import PerformerPlayer
 from .bodies.player import BodyPlayer, CompiledBody
 from .interface import Networks
@@ -32,7 +33,10 @@ class Dynamics:
         cast: Bodies,
         bodies: Mapping[str, CompiledBody],
         load_pair: Callable[[], "PairNetworks"],
+        crowd_device: str | None = None,
     ) -> None:
+        """With a `crowd_device`, torch plays crowds there. Otherwise numpy does."""
+        self.crowd_device = crowd_device
         self.config = config
         self.cast = cast
         self.bodies = dict(bodies)
@@ -73,6 +77,10 @@ class Dynamics:
         if any(playback_of(body) for body in cast):
             return PerformerPlayer(bodies)
         return BodyPlayer(bodies)
+
+    def crowd_library(self) -> Library:
+        """What computes the networks of crowds."""
+        return TorchLibrary(self.crowd_device) if self.crowd_device else Library()
 
     def threads_for(self, choreography: Choreography) -> AbstractContextManager[object]:
         """Return a context that limits the threads to as many as this fight's networks gain from."""

@@ -74,6 +74,7 @@ class Engine:
             keep_from=revision.keep_from,
             snapshots=self._snapshots,
             watch=feed.follow if feed else None,
+            known_battle=revision.known_battle,
         )
         return _reply(take, revision.lean, progress)
 
@@ -162,4 +163,5 @@ def _reply(take: Take, lean: bool, progress: Progress) -> bytes:
     progress("Looking for problems", 1.0)
     found = json.dumps(problem_report(take).to_json())
     progress("Storing the take", 1.0)
-    return pack_arrays({**take.to_arrays(not lean), "findings": found}, compress=lean)
+    battle = {} if take.battle is None else {"battle": np.frombuffer(take.battle.stored, np.uint8)}
+    return pack_arrays({**take.to_arrays(not lean), **battle, "findings": found}, compress=lean)

@@ -41,6 +41,7 @@ class Revision:
     seeds: tuple[int, ...] = ()  # of variations
     lean: bool = False  # the reply is compressed, and has no terrain
     driven: str | None = None  # the name of the fighter to drive; by default the first hunter
+    known_battle: str | None = None  # the key of one that the client holds, which a reply then leaves out
 
 
 SimulateRequest = tuple[Choreography, Terrain, Revision]
@@ -80,6 +81,7 @@ def simulate_arrays(choreography: Choreography, terrain: Terrain, revision: Revi
     arrays |= {name: frame for name in _FRAMES if (frame := getattr(revision, name)) is not None}
     arrays |= {"seeds": np.array(revision.seeds, np.int64), "lean": revision.lean}
     arrays |= {"driven": revision.driven} if revision.driven else {}
+    arrays |= {"known_battle": revision.known_battle} if revision.known_battle else {}
     takes = {f"source_{number}": take for number, take in enumerate(revision.sources.values())}
     if revision.sources:
         arrays["source_names"] = json.dumps(list(revision.sources))
@@ -116,6 +118,7 @@ def read_simulate_request(data: bytes) -> SimulateRequest:
             seeds=seeds,
             lean=bool(arrays.get("lean", False)),
             driven=str(arrays["driven"]) if "driven" in arrays else None,
+            known_battle=str(arrays["known_battle"]) if "known_battle" in arrays else None,
         )
         return parse_choreography(decoded(str(arrays["choreography"]))), terrain, revision
 

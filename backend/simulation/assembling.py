@@ -49,7 +49,7 @@ def take_of(run: Run, terrain: Terrain, base: Take | None, progress: Progress) -
     return Take(
         choreography=run.choreography,
         cast=run.cast,
-        terrain=near_terrain(terrain, [each.points for each in steps]),
+        terrain=near_terrain(terrain, [each.points for each in steps], run.choreography.crowds),
         state=state,
         origins=run.origins,
         actions=actions.astype(np.int32),

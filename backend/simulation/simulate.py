@@ -13,6 +13,7 @@ from ..world.solver.compiling import compiling_reported
 from ..world.take.take import Take
 from ..world.terrain.terrain import Terrain
 from .assembling import take_of
+from .battles import battle_of, key_of_battle
 from .fetching import with_props_found
 from .run import Run
 from .snapshots import Snapshots
@@ -29,11 +30,13 @@ def simulate(
     keep_from: int | None = None,
     snapshots: Snapshots | None = None,
     watch: Callable[[Run], None] | None = None,
+    known_battle: str | None = None,
 ) -> Take:
     """Play and finish a fight. `sources` are the takes that the locks name.
 
     With a `base`, its rows are kept up to the first step that differs and, with `keep_from`, again from that frame on.
     `snapshots` of earlier runs make the result the same as a full run's. `watch` is called as rows arrive.
+    If the battle of its crowds would have the key `known_battle`, which the caller holds, the take is left without it.
     """
     played = choreography
     sources = dict(sources or {})
@@ -52,10 +55,13 @@ def simulate(
         run = Run(dynamics, keys, terrain, sources, earlier, snapshots)
         return with_props_found(_played(run, terrain, earlier, progress, watching), run.fetches, again)
 
+    battle = None
+    if not known_battle or known_battle != key_of_battle(dynamics, choreography, terrain):
+        battle = battle_of(dynamics, choreography, terrain, progress, base.battle if base else None)
     with dynamics.threads_for(played), compiling_reported(progress):
         if played.loop:  # the way back is planned from how the fight opens
             base = sources[OPENING] = take_for(replace(played, loop=False), base, None)
-        return replace(take_for(played, base, watch), choreography=choreography)
+        return replace(take_for(played, base, watch), choreography=choreography, battle=battle)
 
 
 def _played(

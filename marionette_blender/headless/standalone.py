@@ -122,7 +122,8 @@ def _as_the_scene_reads(scene: Any, take: Take) -> Take:
     except MarionetteError:
         return take
     ground = scene_terrain(scene, bpy.context.evaluated_depsgraph_get())
-    return replace(take, choreography=choreography, terrain=near_terrain(ground, [each.points for each in take.bodies]))
+    near = near_terrain(ground, [each.points for each in take.bodies], choreography.crowds)
+    return replace(take, choreography=choreography, terrain=near)
 
 
 def _show(scene: Any, take: Take, warn: Callable[[str], None]) -> None:

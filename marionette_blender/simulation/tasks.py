@@ -81,7 +81,7 @@ class Order:
     def keeping_rest(self) -> "Order":
         """The fight comes back to the base after the last edit. On other ground there is nothing to keep."""
         base, timing = self.revision.base, self.choreography
-        if base is None or near_terrain(self.terrain, [b.points for b in base.bodies]).digest != base.terrain.digest:
+        if base is None or self._ground_of(base).digest != base.terrain.digest:
             return self
         frame = last_edited_frame(base, timing, self.cast)
         if frame is None or loses_a_death(base, self.stale_frame, rejoining(timing, frame)):
@@ -107,9 +107,13 @@ class Order:
         arrays = yield from unpacking(reply)
         take = Take.from_arrays(arrays, "the backend's take", self.terrain)
         yield WORKING
-        take = replace(take, terrain=near_terrain(self.terrain, [body.points for body in take.bodies]))
+        take = replace(take, terrain=self._ground_of(take))
         take = replace(take, choreography=self.choreography) if self.rest else take.stored_as(reply)
         return take, Report.from_json(json.loads(str(arrays["findings"])))
+
+    def _ground_of(self, take: Take) -> Terrain:
+        """What a take would keep of the scene's terrain."""
+        return near_terrain(self.terrain, [body.points for body in take.bodies], take.choreography.crowds)
 
     @property
     def scene(self) -> Any:

@@ -210,6 +210,12 @@ class Choreography:
         teams = [(each.team or "").strip().casefold() or place for place, each in enumerate(self.roster)]
         return tuple(map(teams.index, teams))
 
+    @cached_property
+    def crowd_teams(self) -> tuple[int, ...]:
+        """The same for each crowd, among the crowds."""
+        teams = [(each.team or "").strip().casefold() or place for place, each in enumerate(self.crowds)]
+        return tuple(map(teams.index, teams))
+
     @property
     def weights(self) -> tuple[float, ...]:
         """Each fighter's weight. Physics needs the rules for the feet and for inertia, and without them it is 0."""

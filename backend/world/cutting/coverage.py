@@ -12,6 +12,7 @@ from ..terrain.sight import Sight
 from .candidates import Candidates
 from .figures import Figure
 from .moments import Moment, Moments
+from .onlookers import Onlookers
 from .setups import SETUP_OF, SETUPS, Framing
 from .sightlines import Bulk, bulks_on, off_centre, picture_axes, touches_bodies, touches_terrain
 
@@ -52,6 +53,10 @@ class Stage:
     moments: Moments
     sight: Sight
     fps: float
+    onlookers: Onlookers | None = None
+
+    def bulks_on(self, rows: Array) -> list[Bulk]:
+        return bulks_on(self.figures, rows, self.onlookers)
 
 
 def coverage_costs(stage: Stage, candidates: Candidates, is_tried: Array, reached: Callable[[int], None]) -> Array:
@@ -62,7 +67,7 @@ def coverage_costs(stage: Stage, candidates: Candidates, is_tried: Array, reache
     edges, middles = candidates.exchange.edges, candidates.exchange.middles
     costs = np.zeros(is_tried.shape)
     for chunk in chunks(len(middles)):
-        for slot, bulk in enumerate(bulks_on(stage.figures, middles[chunk]), chunk.start):
+        for slot, bulk in enumerate(stage.bulks_on(middles[chunk]), chunk.start):
             reached(int(edges[slot]))
             cameras = np.flatnonzero(is_tried[slot])
             costs[slot, cameras] = _slot_costs(stage, candidates, slot, cameras, bulk)
@@ -82,7 +87,7 @@ def unseen(stage: Stage, candidates: Candidates, blow: Moment, cameras: Array) -
     rows = np.array([blow.first])
     (eyes,), (aims,) = candidates.at(rows, cameras)
     size = min(stage.figures[each].size for each in blow.pair)
-    (bulk,) = bulks_on(stage.figures, rows)
+    (bulk,) = stage.bulks_on(rows)
     point = _seen_at(blow, bulk, stage.figures[blow.by].hips[blow.first], size)
     # A contact's point lies a little under the surface. No camera is to blame for that much.
     sunk = np.clip(-bulk.metres_from(point[None]) / size, 0.0, _AT_THE_BLOW)
@@ -103,7 +108,7 @@ def unsafe_rows(stage: Stage, candidates: Candidates, camera: int, rows: Array) 
     subjects = np.flatnonzero(candidates.subjects[camera])
     trunks = np.concatenate([stage.figures[each].trunk(rows) for each in subjects], axis=1)
     is_unsafe = stage.sight.blocked(trunks, eyes).all(1) | touches_terrain(stage.sight, eyes[:, 0])
-    is_unsafe |= [touches_bodies(bulk, eye)[0] for bulk, eye in zip(bulks_on(stage.figures, rows), eyes, strict=True)]
+    is_unsafe |= [touches_bodies(bulk, eye)[0] for bulk, eye in zip(stage.bulks_on(rows), eyes, strict=True)]
     return rows[is_unsafe]
 
 
@@ -120,7 +125,7 @@ def _masked_at(stage: Stage, candidates: Candidates, blow: Moment, cameras: Arra
     """Return how many (C,) of a blow's two fighters are hidden by another as it lands. A half is a head or hips."""
     rows = np.array([blow.first])
     (eyes,), _ = candidates.at(rows, cameras)
-    (bulk,) = bulks_on(stage.figures, rows)
+    (bulk,) = stage.bulks_on(rows)
     return np.sum([_masked(bulk, each, stage.figures[each].trunk(rows)[0], eyes) for each in blow.pair], axis=0)
 
 

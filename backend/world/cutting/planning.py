@@ -20,6 +20,7 @@ from .edit import CameraShot, Edit
 from .exchanges import exchanges_of
 from .figures import Figure
 from .moments import Moments
+from .onlookers import Onlookers
 from .search import Run, cheapest_edit
 from .setups import SETUP_OF, SETUPS, Kind
 from .taste import taste_costs
@@ -53,7 +54,8 @@ def plan_cuts(
     roots = np.concatenate([figure.roots for figure in figures])
     reach = _SURROUNDINGS * max(figure.skeleton.height for figure in figures) + 2 * np.ptp(roots, axis=0).max()
     near = (terrain or take.terrain).still.cropped(roots, reach)
-    stage = Stage(figures, Moments(take), Sight(_faces(near, roots[0], reach)), take.choreography.fps)
+    onlookers = Onlookers(take) if take.extras else None
+    stage = Stage(figures, Moments(take), Sight(_faces(near, roots[0], reach)), take.choreography.fps, onlookers)
     shots: list[CameraShot] = []
     warnings: list[str] = []
     for rows in _open_rows(take, covered):

@@ -9,11 +9,13 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import UP, cross, dot, length, unit
 from ..terrain.sight import Sight
 from .figures import Figure
+from .onlookers import Onlookers
 
 _CLEAR = 0.25  # metres between a lens and the terrain, along each axis
 _CLEAR_OF_BODIES = 0.35  # metres
 _THICKEST = 40  # of a fighter's balls, that are enough to say whether it hides another
 _SWELL = 1.6  # times their radii, since a fighter that is only just clear of another is still half hidden
+_AN_EXTRA = -1  # in place of a ball's owner
 _PROBES = _CLEAR * np.eye(3)
 
 
@@ -46,11 +48,17 @@ class Bulk:
         return self.in_front_of(point, eyes, self.is_thick & (self.owners != fighter), _SWELL) > 0
 
 
-def bulks_on(figures: Sequence[Figure], rows: Array) -> list[Bulk]:
+def bulks_on(figures: Sequence[Figure], rows: Array, onlookers: Onlookers | None = None) -> list[Bulk]:
     radii = np.concatenate([figure.ball_radii for figure in figures])
     owners = np.repeat(np.arange(len(figures)), [len(figure.ball_radii) for figure in figures])
     is_thick = np.concatenate([np.arange(len(figure.ball_radii)) < _THICKEST for figure in figures])
     centres = np.concatenate([figure.ball_centres(rows) for figure in figures], axis=1)
+    if onlookers:
+        more_centres, more_radii = onlookers.balls_on(rows)
+        centres = np.concatenate([centres, more_centres], axis=1)
+        radii = np.r_[radii, more_radii]
+        owners = np.r_[owners, np.full(len(more_radii), _AN_EXTRA)]
+        is_thick = np.r_[is_thick, np.ones(len(more_radii), bool)]
     return [Bulk(each, radii, owners, is_thick) for each in centres]
 
 

@@ -13,7 +13,7 @@ from ..body.skeleton import ROOT
 from ..choreography.choreography import Choreography
 from ..geometry.arrays import Array
 from ..routes.searches import has_searched
-from ..take.take import TERRAIN_MARGIN, Take
+from ..take.take import Take, near_terrain
 from ..terrain.columns import bounds
 from ..terrain.movers import Mover
 from ..terrain.surfaces import hashes_of
@@ -129,12 +129,11 @@ def _first_new_command(before: Plan, after: Plan) -> int:
 def _first_new_ground(base: Take, terrain: Terrain) -> int:
     """The first step on which a body, or its search for a route, comes near a triangle that has changed."""
     steps = len(base.state)
-    roots = np.concatenate([body.points[:, ROOT] for body in base.bodies])
     if base.terrain.digest == terrain.digest:
         return steps
     if base.terrain.is_flat or terrain.is_flat:
         return steps if base.terrain.is_flat == terrain.is_flat else 0
-    both = base.terrain, terrain.cropped(roots, TERRAIN_MARGIN)
+    both = base.terrain, near_terrain(terrain, [body.points for body in base.bodies], base.choreography.crowds)
     if len({each.field and each.field.heights.tobytes() for each in both}) > 1:
         return 0
     steps = min(steps, _first_new_move(base.choreography, base.terrain.movers, terrain.movers))

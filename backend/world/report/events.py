@@ -15,6 +15,7 @@ from ..take.loose import PLACE, Grip
 from ..take.props import NO_HOLDER, PropKind, PropMotion
 from ..take.take import FighterMotion, Take
 from .contacts import contacts_of
+from .crowds.events import extra_events
 from .problems import HitResult
 from .spans import action_spans
 
@@ -86,6 +87,8 @@ def events_of(
         point, normal = (np.array if z_up else axes.to_state)([contact.point, contact.normal]).tolist()
         struck = {"on": contact.on, "part": contact.part, "outcome": contact.outcome}
         add("contact", contact.frame, contact.by, **struck, point=point, normal=normal, speed=contact.speed)
+    for event in extra_events(take, frames, z_up):
+        add(event.kind, event.frame, event.body, **event.details)
     for frame, camera in (cuts or {}).items():
         add("cut", frame, "", camera=camera)
     return sorted(events, key=lambda event: event["time"])

@@ -56,8 +56,13 @@ def report_page(take: Take, report: Report, title: str) -> str:
         _table("Hits", ("Frame", "Landed", "Gap", "Deepest in the swing"), hits),
         _table("Contacts", ("Frame", "By", "On", "Part", "Speed", "Outcome"), contacts),
         _table("Measures", ("Measure", *take.names), measures),
+        *(_table(f"Crowd: {escape(name)}", ("Measure", "Value"), _figures(own)) for name, own in report.crowds.items()),
     )
     return "\n".join(parts) + "\n</html>\n"
+
+
+def _figures(measures: dict[str, float]) -> list[tuple[str, str]]:
+    return [(name, f"{value:.4g}") for name, value in measures.items()]
 
 
 def _plot(frames: Array, curves: Sequence[Array], shaded: list[tuple[int, int]]) -> str:

@@ -3,9 +3,11 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from ..measures.crowds import crowd_measures
 from ..measures.summary import MeasuredTake
 from ..take.take import Take
 from .contacts import ContactResult, contacts_of
+from .crowds.problems import crowd_problems
 from .measures import deepest_overlaps, measure_body, scene_clearance, surface_clearance
 from .problems import LANDED, HitResult, Problem, describe, find_problems
 
@@ -18,6 +20,7 @@ class Report:
     problems: list[Problem]  # worst first
     hits: list[HitResult]
     contacts: list[ContactResult] = field(default_factory=list)
+    crowds: dict[str, dict[str, float]] = field(default_factory=dict)  # measures by crowd, and then by name
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -29,7 +32,8 @@ class Report:
             ContactResult(**{**each, "point": tuple(each["point"]), "normal": tuple(each["normal"])})
             for each in data.get("contacts", ())
         ]
-        return cls(data["measures"], problems, [HitResult(**hit) for hit in data["hits"]], contacts)
+        hits = [HitResult(**hit) for hit in data["hits"]]
+        return cls(data["measures"], problems, hits, contacts, data.get("crowds", {}))
 
 
 def build_report(take: Take) -> Report:
@@ -39,13 +43,18 @@ def build_report(take: Take) -> Report:
         on_capsules = measure_body(take, index, scene_clearance(take, index), overlaps[index])
         for measure, value in (measured.samples(index).figures() | on_capsules).items():
             measures.setdefault(measure, {})[name] = value
-    return replace(problem_report(take, measured), measures=measures)
+    return replace(problem_report(take, measured), measures=measures, crowds=crowd_measures(take))
 
 
 def problem_report(take: Take, measured: MeasuredTake | None = None) -> Report:
     """A report's problems, hits and contacts, without the time that its measures take."""
     clearances = [surface_clearance(take, index) for index in range(len(take.cast))]
-    return Report({}, *find_problems(take, clearances, measured=measured), contacts_of(take))
+    return with_crowds(Report({}, *find_problems(take, clearances, measured=measured), contacts_of(take)), take)
+
+
+def with_crowds(report: Report, take: Take) -> Report:
+    """A report of the named fighters alone, with the problems of the take's crowds before its own."""
+    return replace(report, problems=[*crowd_problems(take), *report.problems])
 
 
 def hits_as_keyed(report: Report) -> int:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ _WIDEST = np.tan(np.radians(100) / 2)
 _MARGIN = 1.15  # of the frame, round the fighters' trunks
 _MOST_LIFT = 0.5  # of the level distance. Higher ground is a wall, or a roof over a hole: the detours deal with it
 _AROUND_EXCHANGE = 1.5  # seconds
+_BESIDE_HEADS = 1.5  # metres either side of the line of sight, within which an extra is in the way
 _CLEAR = 0.3  # metres kept between the terrain and the lens
 # Each way to leave the usual place: radians round and up, and the share of the distance. None crosses the line.
 _DETOURS = np.array(
@@ -57,18 +58,21 @@ def follow_cameras(
     teams: Sequence[int] = (),
     size: float = 1.0,
     engaged: Array | None = None,
+    heads: Array | None = None,
 ) -> list[Camera]:
     """One camera per frame of the fighters' points (F, P, 3).
 
     It keeps to one side of the line from the first fighter's team to the rest. `size` is 1 for a monster's fight.
     It favours those who are `engaged` (F, N), from shortly before until shortly after, and otherwise shows everyone.
     It keeps above the parts of the `terrain` that move, but does not look for a way past them.
+    It also keeps above the `heads` (F, K, 3) of extras.
     """
     wanted = np.ones((len(points[0]), len(points)), bool)
     if engaged is not None:
         wanted = np.stack([_held(each, _AROUND_EXCHANGE * fps) for each in engaged.T], axis=1)
         wanted[~wanted.any(1)] = True
     boom = _usual_boom(points, wanted, terrain, fps, aspect, np.array(teams or range(len(points))), size)
+    boom = boom if heads is None else _over_heads(boom, heads, fps)
     trunks = np.stack([_trunk(each) for each in points], axis=1)
     near = terrain.cropped(boom.middle, float(boom.distance.max()))
     sight = Sight(near.vertices.astype(float)[near.triangles])
@@ -113,6 +117,15 @@ def _usual_boom(
         lift = np.fmax(lift, np.where(needed < _MOST_LIFT * level[:, 0], needed, 0.0))
     height = (away[:, 1:2] + _smooth(_held(lift, 0.6 * fps)[:, None], 0.3 * fps))[:, 0]
     return _Boom(middle, yaw, np.arctan2(height, level[:, 0]), np.hypot(height, level[:, 0]))
+
+
+def _over_heads(boom: _Boom, heads: Array, fps: float) -> _Boom:
+    """The boom, made steeper until it passes over every head that is near its line."""
+    offsets = (heads - boom.middle[:, None]) @ yaw_matrix(boom.yaw)
+    aside, rises, along = np.moveaxis(offsets, -1, 0)
+    is_in_way = (np.abs(aside) < _BESIDE_HEADS) & (along > _BESIDE_HEADS) & (along < boom.distance[:, None] + _CLEAR)
+    needed = np.where(is_in_way, np.arctan2(rises + 2 * _CLEAR, along) - boom.pitch[:, None], 0.0).max(1, initial=0.0)
+    return replace(boom, pitch=boom.pitch + _smooth(_held(needed, 0.6 * fps)[:, None], 0.3 * fps)[:, 0])
 
 
 def _detours(boom: _Boom, trunks: Array, wanted: Array, sight: Sight, fps: float) -> Array:

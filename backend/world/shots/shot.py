@@ -127,7 +127,17 @@ def following(take: Take, aspect: float = WIDESCREEN, shoulder: bool = False) ->
         return shoulder_cameras(*_over_the_shoulder(take), take.terrain.still, timing.fps, aspect)
     size = max(body.skeleton.height for body in take.cast) / _USUAL_HEIGHT if timing.fighters else 1.0
     points = tuple(body.scene_points for body in take.bodies)
-    return follow_cameras(points, take.terrain.on(take.frames), timing.fps, aspect, timing.teams, size, _engaged(take))
+    terrain = take.terrain.on(take.frames)
+    return follow_cameras(points, terrain, timing.fps, aspect, timing.teams, size, _engaged(take), _heads(take))
+
+
+def _heads(take: Take) -> Array | None:
+    """(F, N, 3) about where the extras' heads would be if they stood."""
+    if take.battle is None:
+        return None
+    heads = take.battle.roots[steps_of(take).astype(int)]
+    heads[..., 1] += [extra.body.skeleton.height * extra.size for extra in take.extras]
+    return heads
 
 
 def _engaged(take: Take) -> Array | None:

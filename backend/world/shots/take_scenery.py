@@ -1,4 +1,4 @@
-"""What a take has to show besides its fighters and its still ground: props, arrows and the parts of a set that move."""
+"""What a take has to show besides its fighters and its still ground: extras, props, arrows and a set's moving parts."""
 
 from functools import lru_cache
 
@@ -10,6 +10,7 @@ from ..take.loose import PLACE, TURN
 from ..take.props import PropKind
 from ..take.take import Take
 from ..terrain.movers import MAX_MOVERS, Mover
+from .extra_scenery import extras_on
 from .prop_meshes import mesh_of
 from .scenery import Mesh, SceneObject, Scenery, plain_faces
 
@@ -24,6 +25,7 @@ def scenery_on(take: Take, frame: int) -> Scenery:
     objects += [
         SceneObject(_mover_mesh(each), _places(each.placings(frame)), is_ground=True) for each in terrain.movers
     ]
+    objects += extras_on(take, frame)
     return Scenery(tuple(objects), hides_terrain=bool(terrain.movers) and terrain.still.is_flat)
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,18 @@ from ..body.skeleton import ROOT, Skeleton
 from ..body.ways import STYLE_ROW
 from ..choreography.checked_json import decoded
 from ..choreography.choreography import Choreography
+from ..choreography.crowds import Crowd
 from ..choreography.file import parse_choreography
 from ..choreography.shared_names import with_shared_names
+from ..geometry import axes
 from ..geometry.arrays import Array
 from ..geometry.rotations import matrix_from
 from ..routes.searches import SEARCH_SIZE
 from ..state import BODIES, HUNTER, Layout, root_rotation
 from ..terrain.terrain import Terrain
 from .aloft import ALOFT_SIZE
+from .battle import Battle
+from .extras import Extra, extras_of, scene_steps, spell_out
 from .grabs import PlayedGrab, grab_from
 from .loose import TRACK_COLUMNS, TURN, Grip, LooseMotion
 from .props import NO_HOLDER, Launch, PropKind, PropMotion
@@ -109,11 +114,27 @@ class Take:
     searches: Array | None = None  # (T, N, SEARCH_SIZE) if anyone has looked for a way
     aloft: Array | None = None  # (T, N, ALOFT_SIZE) if anyone opens its wings
     grabs: tuple[PlayedGrab, ...] = ()  # keyed and free, in the order in which they seize
+    battle: Battle | None = None  # of its crowds. A take that is sent without its terrain has none either
     stored: bytes = field(default=b"", init=False, repr=False)  # an edited copy does not inherit them
 
     @property
     def names(self) -> tuple[str, ...]:
         return self.choreography.names
+
+    @cached_property
+    def extras(self) -> list[Extra]:
+        return extras_of(self.battle, self.choreography)
+
+    def motion_of(self, name: str) -> FighterMotion:
+        """Of a named fighter or an extra."""
+        if name in self.names:
+            return self.bodies[self.names.index(name)]
+        for extra in (each for each in self.extras if each.name == name):
+            steps = self.choreography.steps
+            played, shown = extra.poses(np.arange(steps)), extra.poses(scene_steps(self.choreography))
+            poses = played.pose().as_stored(), shown.pose().as_stored()
+            return FighterMotion(poses[0], played.points, extra.planted[:steps], shown.points, poses[1])
+        raise TakeError(f"the take has no fighter {name!r}; its named ones are {', '.join(self.names)}")
 
     @property
     def layout(self) -> Layout:
@@ -182,6 +203,9 @@ class Take:
             {name: getattr(self, name) for name in ("conditions", "styles", "fetched", "searches", "aloft")}
         )
         terrain = self.terrain.to_arrays() if with_terrain else {}
+        if self.battle is not None and with_terrain:
+            arrays["battle"] = np.frombuffer(self.battle.stored, np.uint8)
+            spell_out(self.battle, timing, meta, arrays)
         return {**arrays, **terrain, "meta": json.dumps(meta)}
 
     @classmethod
@@ -200,7 +224,10 @@ class Take:
                 )
             if terrain is None or "terrain_vertices" in arrays:
                 terrain = Terrain.from_arrays(arrays)
-            return _read(arrays, meta, terrain)
+            if "battle" not in arrays:
+                return _read(arrays, meta, terrain)
+            battle = Battle.from_bytes(arrays["battle"].tobytes())
+            return with_battle(_read(*_without_extras(arrays, meta), terrain), battle)
 
     def stored_as(self, data: bytes) -> "Take":
         """Remembers the bytes that it was read from, so that it can be stored or sent without being packed again."""
@@ -233,9 +260,21 @@ def _reading(source: str) -> Iterator[None]:
         raise TakeError(f"{source} is not a readable take: {cause}; simulate it again") from error
 
 
-def near_terrain(terrain: Terrain, bodies: Sequence[Array]) -> Terrain:
+def near_terrain(terrain: Terrain, bodies: Sequence[Array], crowds: Sequence[Crowd] = ()) -> Terrain:
     """What a take keeps of it, given each body's points on every step."""
-    return terrain.cropped(np.concatenate([points[:, ROOT] for points in bodies]), TERRAIN_MARGIN)
+    corners = [axes.to_state([(*corner[:2], 0.0) for corner in crowd.area]) for crowd in crowds]
+    return terrain.cropped(np.concatenate([*(points[:, ROOT] for points in bodies), *corners]), TERRAIN_MARGIN)
+
+
+def with_battle(take: Take, battle: Battle | None) -> Take:
+    """It keeps the bytes that it was read from, which hold no battle. Raises ValueError if that is not its own."""
+    crowds = take.choreography.crowds
+    if battle is not None:
+        extras = [(place, number) for place, crowd in enumerate(crowds) for number in crowd.shown]
+        is_whole = extras == list(zip(battle.crowds.tolist(), battle.numbers.tolist(), strict=True))
+        if not is_whole or len(battle.roots) < take.choreography.steps:
+            raise ValueError("its battle is not that of its crowds")
+    return replace(take, battle=battle).stored_as(take.stored)
 
 
 def save_take(take: Take, path: Path) -> None:
@@ -244,6 +283,13 @@ def save_take(take: Take, path: Path) -> None:
 
 def load_take(path: Path) -> Take:
     return Take.from_bytes(read_bytes(path, "take", TakeError), str(path))
+
+
+def _without_extras(arrays: dict[str, Array], meta: dict) -> tuple[dict[str, Array], dict]:
+    """Undo what `spell_out` has added to the named fighters' arrays and contacts."""
+    named = sum("crowd" not in each for each in meta["fighters"])
+    own = {name: arrays[name][:, :named] for name in ("actions", "progress")} | {"origins": arrays["origins"][:named]}
+    return arrays | own, meta | {"contacts": [each for each in meta["contacts"] if each["by"] < named]}
 
 
 def _read(arrays: dict[str, Array], meta: dict, terrain: Terrain) -> Take:

@@ -1,0 +1,1 @@
+"""The trials of crowds, and of the graphics card that can play them."""

@@ -1,0 +1,1 @@
+"""The problems and the events of crowds."""

@@ -11,7 +11,7 @@ from ...backend.world.body.bodies import Body
 from ...backend.world.body.bridge import Pose, pose_points
 from ...backend.world.body.skeleton import HIPS, ROOT
 from ...backend.world.choreography.notes import PoseKey
-from ...backend.world.choreography.paths import pinned_spans
+from ...backend.world.choreography.paths import flies_on, pinned_spans
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.rotations import length, matrix_from, quaternion_from, yaw_matrix, yaw_of
 from ..controls import layers
@@ -24,7 +24,6 @@ from ..fight.properties.note_settings import POSE
 from . import note_edits, writing
 from .keying import body_named, marker_of
 from .note_keys import pose_note, pose_of, read_notes
-from .off_ground.flights import flights_of
 from .reading import path_of
 
 _MOVED = 0.005  # metres between a posed joint and where rotations alone put it
@@ -135,8 +134,7 @@ def _key_place(scene: Any, body: str, frames: tuple[int, int], pose: Pose) -> No
     handle = marker_of(scene, body)
     path = path_of(scene, handle)
     goes_on = any(span[0].frame <= frames[1] < span[-1].frame for span in pinned_spans(path))
-    in_the_air = any(key.fly and key.frame == frames[0] for key in path)
-    in_the_air |= any(take_off < frames[0] < landing for take_off, landing in flights_of(path))
+    in_the_air = next((key.fly for key in path if key.frame == frames[0]), flies_on(path, frames[0]))
     if handle.parent:
         raise MarionetteError(f"the pose is keyed, but not its place: {handle.name!r} has a parent; click Key Position")
     remove_keys(handle, writing.ROOT_CHANNELS, frames[0] + 1, frames[1] - 1)

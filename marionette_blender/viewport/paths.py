@@ -20,12 +20,14 @@ from ...backend.world.choreography.choreography import (
     Start,
 )
 from ...backend.world.choreography.notes import Jump
-from ...backend.world.choreography.paths import path_positions, pinned_spans, place, without_reversing
+from ...backend.world.choreography.paths import path_positions, pinned_spans, place
 from ...backend.world.geometry import axes
 from ...backend.world.geometry.arrays import Array
 from ...backend.world.geometry.rotations import UP, length
 from ...backend.world.planner.detours import detours_of
+from ...backend.world.planner.flying.curves import flight_places
 from ...backend.world.report.problems import TOO_FAST
+from ...backend.world.state import STEP_RATE
 from ...backend.world.terrain.terrain import Terrain
 from ..data import edits, units
 from ..data.curves import signature_of
@@ -197,16 +199,23 @@ def _course(keys: tuple[PathKey, ...], terrain: Terrain, timing: Choreography, b
     points = _walked(terrain, points, shown_on) if detours else on_ground(terrain.on(shown_on), points, layers)
     on_foot = np.ones(len(frames), bool)
     for take_off, landing in flights_of(span):
-        flown = [key for key in span if take_off <= key.frame <= landing]
-        times = np.array([key.frame for key in flown], float)
-        on_keys = [key.at[2] if key.fly else np.interp(key.frame, frames, points[:, 1]) for key in flown]
         in_the_air = (take_off <= frames) & (frames <= landing)
-        points[in_the_air, 1] = without_reversing(times, np.array(on_keys), frames[in_the_air])
+        points[in_the_air] = _flown(span, (take_off, landing), frames[in_the_air], terrain, timing, body)
         on_foot &= ~in_the_air
     points += _RAISED
     segments = np.stack([points[:-1], points[1:]], axis=1)
     speeds = length(np.diff(plan, axis=0))[:, 0] * timing.fps / np.diff(frames)
     return segments, speeds * (on_foot[:-1] & on_foot[1:])
+
+
+def _flown(
+    span: list[PathKey], flight: tuple[int, int], frames: Array, terrain: Terrain, timing: Choreography, body: Body
+) -> Array:
+    """The root (F, 3) on some frames of one flight, as the planner has it. All frames are on the fight's clock."""
+    times = [key.frame for key in span]
+    own = slice(times.index(flight[0]), times.index(flight[1]) + 1)
+    on_keys, steps = ((np.array(each) - timing.frames[0]) * STEP_RATE / timing.fps for each in (times[own], frames))
+    return flight_places(timing, terrain, body, span, own, on_keys.tolist(), steps)
 
 
 def _walked(terrain: Terrain, points: Array, frames: Array) -> Array:

@@ -13,7 +13,6 @@ from ...simulation.simulate import simulate
 from ...training.simulator.record import HELD_OUT
 from ...world.body.bodies import Body
 from ...world.body.performers.handling.hands import has_hands
-from ...world.choreography.choreography import Choreography
 from ...world.choreography.file import parse_choreography
 from ...world.choreography.grabs import ARM, COLLAR, JAWS, RIDE, THROAT, WAIST
 from ...world.geometry.arrays import Array
@@ -25,17 +24,22 @@ from ...world.take.grabs import Fate
 from ...world.take.take import Take
 from ...world.terrain.arena import rolling_arena
 from ...world.terrain.terrain import Terrain
-from ..fights import bodies_of
+from ..fights import FPS, bodies_of
 from ..targets import GRAB_TARGETS
 
 SIZES = (0.7, 2.0)
+FLIGHT = "a flight"  # in place of a mount's action
+_FLIGHT = ((0, 0), (2, -8, 3), (9, -10, 4), (14, -3))
+_HELD_HAS_HANDS = 0.75
+_MOUNT_MASSES = 3.0  # at least, for 1 of its rider
 _RATES = (30, 24, 30, 60)
 _SLOPE = 8  # degrees, of the ground in every other trial
 # Seconds:
 _SEIZES = 3.0
 _HOLDS = (2.0, 3.5)
 _LIES = 3.0
-_RIDES = 4.0
+_PARTS = 1.0
+_RIDE_SECONDS = (3.0, 3.5, 7.5, 8.2, 9.8)  # the rider is on, the mount sets off and stops, the rider is off, the end
 _THROWS = (2.0, 4.0)  # leg lengths of the holder, from the held one's start to its landing
 _APART = (1.0, 3.0)  # metres between the two at the start
 _WALK = 0.9  # metres a second of a holder's path, for a leg of a metre
@@ -54,58 +58,56 @@ class Trial:
     jolts: Array | None = None
 
 
-def random_grab(bodies: Sequence[Body], seed: int, outfits: Sequence[dict[str, Any]] = ({}, {})) -> Choreography:
-    """Half of the holders have hands, and half of those hold their like. Half throw, and a quarter walk a path."""
+def random_grab(bodies: Sequence[Body], seed: int) -> dict[str, Any]:
+    """Half of the holders have hands, and three in four of the held. Half throw, and a quarter walk a path."""
     random = np.random.default_rng([seed, 31])
     handed = [body for body in bodies if has_hands(body.skeleton)]
     beasts = [body for body in bodies if body.skeleton.is_long]
     holder = _any(random, handed if seed % 2 == 0 else beasts, bodies)
-    held = _any(random, handed if seed % 4 < 2 or random.random() < 0.5 else bodies, bodies)
+    held = _any(random, handed if random.random() < _HELD_HAS_HANDS else beasts, bodies)
     grips = [COLLAR, THROAT, WAIST, *([ARM] if held.skeleton.arms else [])] if holder in handed else [JAWS]
     scales = np.exp(random.uniform(*np.log(SIZES), 2)).round(2).tolist()
     fps, size = _RATES[seed // 2 % len(_RATES)], holder.skeleton.leg_length * scales[0]
-    slower = math.sqrt(max(scales))
-    first = round(_SEIZES * slower * fps)
-    last = first + round(random.uniform(*_HOLDS) * slower * fps)
-    metres = random.uniform(*_APART) + holder.skeleton.girth * scales[0] + held.skeleton.girth * scales[1]
-    start = metres * _level(random.uniform(0, math.tau))
-    fighters = [
-        _fighter("A", holder, scales[0], start) | outfits[0],
-        _fighter("B", held, scales[1], np.zeros(2)) | outfits[1],
-    ]
-    grab = {"frames": [first, last], "by": "A", "on": "B", "grip": grips[random.integers(len(grips))]}
-    way = _level(random.uniform(0, math.tau))
-    if seed // 4 % 2:
-        grab["to"] = (random.uniform(*_THROWS) * size + held.skeleton.girth * scales[1]) * way
-    elif seed // 8 % 2:
-        sets_off = (first + last) // 2
-        walked = _WALK * math.sqrt(size) * (last - first) / fps / 2
-        fighters[0]["path"] = [{"frame": last, "at": start / metres + walked * way}]
-        fighters[0]["path"].insert(
-            0, {"frame": (sets_off + 2 * last) // 3, "at": start / metres + walked * way * 2 / 3}
-        )
-    frames = [0, last + round((_LIES if "to" in grab else 1.0) * slower * fps)]
+    second = math.sqrt(max(scales)) * fps  # frames, as the larger one would count it
+    first = round(_SEIZES * second)
+    last = first + round(random.uniform(*_HOLDS) * second)
+    girth = held.skeleton.girth * scales[1]
+    side, way = (_level(each) for each in random.uniform(0, math.tau, 2))
+    start = (random.uniform(*_APART) + holder.skeleton.girth * scales[0] + girth) * side
+    fighters = [_fighter("A", holder, scales[0], start), _fighter("B", held, scales[1], np.zeros(2))]
     fighters[1]["actions"] = [{"frame": 0, "action": held.actions.idle.name}]
-    return parse_choreography({"frames": frames, "fps": fps, "seed": seed, "fighters": fighters, "grabs": [grab]})
+    grab = {"frames": [first, last], "by": "A", "on": "B", "grip": grips[random.integers(len(grips))]}
+    if seed // 4 % 2:
+        grab["to"] = (random.uniform(*_THROWS) * size + girth) * way
+    elif seed // 8 % 2:
+        walked = _WALK * math.sqrt(size) * (last - first) / fps * way
+        stand = (holder.skeleton.girth * scales[0] + girth) * side
+        keys = {(2 * last + first) // 3: stand + walked * 2 / 3, last: stand + walked}
+        fighters[0]["path"] = [{"frame": frame, "at": at} for frame, at in keys.items()]
+    frames = [0, last + round((_LIES if "to" in grab else _PARTS) * second)]
+    return {"frames": frames, "fps": fps, "seed": seed, "fighters": fighters, "grabs": [grab]}
 
 
-def random_ride(
-    rider: Body, mount: Body, action: str, seed: int, outfits: Sequence[dict[str, Any]] = ({}, {})
-) -> Choreography:
-    """The mount plays one action while it is ridden. It is at least as much larger than its rider as a horse is."""
+def random_ride(rider: Body, mount: Body, action: str, seed: int) -> dict[str, Any]:
+    """The mount plays one action while it is ridden, or flies a half circle."""
     random = np.random.default_rng([seed, 32])
-    least = max(SIZES[0], (3 * rider.skeleton.volume * SIZES[0] ** 3 / mount.skeleton.volume) ** (1 / 3))
+    masses = _MOUNT_MASSES * rider.skeleton.volume / mount.skeleton.volume
+    least = SIZES[0] * max(masses ** (1 / 3), 1.0)
     scale = round(random.uniform(min(least, SIZES[1]), SIZES[1]), 2)
-    own = round(random.uniform(SIZES[0], min(SIZES[0] * scale / least, SIZES[1])), 2)
-    first = round(_SEIZES * math.sqrt(max(scale, own)) * 30)
-    last = first + round(_RIDES * math.sqrt(scale) * 30)
+    own = round(random.uniform(SIZES[0], min(max(SIZES[0] * scale / least, SIZES[0]), SIZES[1])), 2)
+    second = math.sqrt(max(scale, own)) * FPS
+    first, sets_off, stops, last, end = (round(each * second) for each in _RIDE_SECONDS)
     start = (mount.skeleton.girth * scale + 2.0) * _level(random.uniform(-0.8, 0.8) + math.pi * random.integers(2))
-    fighters = [_fighter("A", rider, own, start) | outfits[0], _fighter("B", mount, scale, np.zeros(2)) | outfits[1]]
+    fighters = [_fighter("A", rider, own, start), _fighter("B", mount, scale, np.zeros(2))]
     fighters[1]["start"]["heading"] = 0
-    keys = {0: mount.actions.idle.name, first + 10: action, last - 20: mount.actions.idle.name}
-    fighters[1]["actions"] = [{"frame": frame, "action": name} for frame, name in keys.items()]
+    if action == FLIGHT:
+        keys = zip(np.linspace(sets_off, stops, len(_FLIGHT)).round().astype(int), _FLIGHT, strict=True)
+        fighters[1]["path"] = [{"frame": frame, "at": scale * np.array(at), "fly": len(at) > 2} for frame, at in keys]
+    else:
+        names = {0: mount.actions.idle.name, sets_off: action, stops: mount.actions.idle.name}
+        fighters[1]["actions"] = [{"frame": frame, "action": name} for frame, name in names.items()]
     grab = {"frames": [first, last], "by": "A", "on": "B", "grip": RIDE}
-    return parse_choreography({"frames": [0, last + 50], "seed": seed, "fighters": fighters, "grabs": [grab]})
+    return {"frames": [0, end], "fps": FPS, "seed": seed, "fighters": fighters, "grabs": [grab]}
 
 
 def _any(random: np.random.Generator, bodies: Sequence[Body], otherwise: Sequence[Body]) -> Body:
@@ -172,19 +174,19 @@ def grabs(dynamics: Dynamics, count: int, progress: Progress) -> dict[str, float
     bodies, trials = list(bodies_of(dynamics).values()), []
     for seed in range(count):
         progress("Grabs", seed / count)
-        trials.append(trial_of(simulate(dynamics, random_grab(bodies, seed), ground_for(seed))))
+        trials.append(trial_of(simulate(dynamics, parse_choreography(random_grab(bodies, seed)), ground_for(seed))))
     return figures_of(trials)
 
 
 def rides_of(bodies: Sequence[Body]) -> list[tuple[Body, str]]:
-    """Each creature with its slowest gait, its fastest, and its longest attack."""
+    """Each creature with its slowest gait, its fastest, its longest attack, and a flight if it has wings."""
     rides = []
     for body in (each for each in bodies if each.skeleton.is_long):
-        gaits = sorted(
-            (each for each in body.actions.with_role("travel") if each.velocity[1] > 0), key=lambda each: each.speed
-        )
+        forwards = (each for each in body.actions.with_role("travel") if each.velocity[1] > 0)
+        gaits = sorted(forwards, key=lambda each: each.speed)
         attacks = sorted(body.actions.with_role("attack"), key=lambda each: -each.seconds)
         rides += [(body, each.name) for each in (*gaits[:1], *gaits[-1:], *attacks[:1])]
+        rides += [(body, FLIGHT)] if body.actions.with_role("fly") else []
     return rides
 
 
@@ -193,6 +195,6 @@ def rides(dynamics: Dynamics, count: int, progress: Progress) -> dict[str, float
     rider, kinds = next(body for body in bodies if has_hands(body.skeleton)), rides_of(bodies)
     for seed in range(count):
         progress("Rides", seed / count)
-        fight = random_ride(rider, *kinds[seed % len(kinds)], seed)
+        fight = parse_choreography(random_ride(rider, *kinds[seed % len(kinds)], seed))
         trials.append(trial_of(simulate(dynamics, fight, ground_for(seed))))
     return figures_of(trials)

@@ -145,6 +145,8 @@ def _played(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fal
     near = [each for each in setting.indices if each != index and are_near(setting, fighters.roots, index, each)]
     if fall.age < _CLEAR_OF_BLOW or not setting.rules.bodies:
         near = []
+    if fall.age < fall.flight_seconds * STEP_RATE:  # nor is the one that has thrown it, or that flies with it
+        near = [each for each in near if not fighters.roots.is_paired[index, each]]
     cones, skeleton = fighters.postures.last_cones, setting.skeletons[index]
     ragdoll = ragdoll_of(empty_handed(skeleton) if fall.is_empty_handed else skeleton)
     others = {each: cones[each][setting.parts[each].flesh] for each in near}

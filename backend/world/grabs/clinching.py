@@ -33,6 +33,7 @@ _WRITHING = Lean(sink=0.03, bow=0.1, twist=0.25, tilt=0.14)
 _ELBOW = np.array([0.7, -1.0, -0.15])  # the way that a left one points
 _CLUTCHED = 0.35  # of the way from the holder's wrist to its elbow
 _CLUTCH_GAP = 1.5  # times the radius of its forearm
+_LINGERING = 0.25  # of the way to its grip, that a hand still goes on the step after it has let go
 _SNAP_STEPS = 3  # in which jaws close
 _FURTHEST_BITE = 0.9  # leg lengths by which a neck stretches for a part
 _FURTHEST_DRAWN = 0.4  # and by which an arm is pulled
@@ -83,9 +84,8 @@ def resist(pair: Pair) -> None:
         points = _own_points(skeleton, pose)
         for arm in skeleton.arms:
             span = skeleton.reach[arm.end] - skeleton.reach[arm.upper]
-            pose = reaching(
-                skeleton, pose, arm, points[arm.upper] + span * mirrored(skeleton, arm, _STARTLED), pair.share
-            )
+            wrist = points[arm.upper] + span * mirrored(skeleton, arm, _STARTLED)
+            pose = reaching(skeleton, pose, arm, wrist, pair.share)
     pair.reshape(on, pose)
 
 
@@ -101,7 +101,7 @@ def reach_with_hands(pair: Pair) -> None:
     pose, theirs = pair.pose(by), pair.bones(pair.grab.on)
     for tie in pair.grasp.ties:
         assert tie.arm is not None
-        mark = (mark_of(pair, tie, theirs) - roots.place[by]) @ roots.facing[by]
+        mark = (_mark_of(pair, tie, theirs) - roots.place[by]) @ roots.facing[by]
         wrist = mark
         for _ in range(_HAND_ROUNDS):  # the fist lies beyond the wrist, along a forearm that turns as that moves
             points = _own_points(pair.holder, reaching(pair.holder, pose, tie.arm, wrist, 1.0))
@@ -125,14 +125,14 @@ def draw_arm(pair: Pair) -> None:
     pair.reshape(on, reaching(pair.held, pair.pose(on), arm, wrist, pair.share))
 
 
-def mark_of(pair: Pair, tie: Tie, theirs: Bones) -> Array:
+def _mark_of(pair: Pair, tie: Tie, theirs: Bones) -> Array:
     """Where the holder reaches to. Once it has let go, that stays ahead of it and does not fly off with the other."""
     roots, by = pair.fighters.roots, pair.grab.by
     mark = tie.theirs.on(theirs)
     if not pair.is_let_go:
         return mark
     last = pair.fighters.postures.points[by][tie.joint] + roots.place[by] - roots.last_place[by]
-    return last + (mark - last) * 0.25 ** (pair.step - pair.grab.last)
+    return last + (mark - last) * _LINGERING ** (pair.step - pair.grab.last)
 
 
 def hand_share(pair: Pair, tie: Tie) -> float:

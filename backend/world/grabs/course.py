@@ -33,18 +33,23 @@ def grabs_on(
             throw = keyed.throw if grabs[known].throw is None or keyed.to is None else grabs[known].throw
             grabs[known] = replace(grabs[known], releases=keyed.releases, to=keyed.to, throw=throw)
     pairs = [Pair(setting, fighters, grab, step) for grab in grabs]
-    return [replace(pair, grab=_as_it_stands(pair, commands)) for pair in pairs if not _is_over(pair)]
+    return [replace(pair, grab=_as_it_stands(pair, commands)) for pair in pairs if not _is_over(pair, commands)]
 
 
 def _begun(pair: Pair) -> PlayedGrab:
     """One that is found in full swing, as at the start of a fight, holds already."""
     grab, roots = pair.grab, pair.fighters.roots
+    if grab.has_held:  # in the take of a lock
+        return replace(grab, fate=Fate.HELD if pair.step > grab.seizes else Fate.CLOSING)
     is_on_left = (roots.place[grab.by] - roots.place[grab.on]) @ roots.facing[grab.on, :, 0] >= 0
     return replace(grab, side=1.0 if is_on_left else -1.0, fate=Fate.HELD if pair.step > grab.seizes else grab.fate)
 
 
-def _is_over(pair: Pair) -> bool:
-    grab = pair.grab
+def _is_over(pair: Pair, commands: Sequence[Command]) -> bool:
+    """One that has been broken is remembered for as long as its key lasts, or it would begin again."""
+    grab, keyed = pair.grab, commands[pair.grab.by].grab
+    if keyed and keyed.is_same_as(grab):
+        return False
     if grab.comes_down:
         return pair.step > grab.last + grab.jump_steps + LANDING_STEPS
     return pair.step > grab.last + _FOLLOWING_THROUGH * pair.steps(PARTING_STEPS)
@@ -55,6 +60,8 @@ def _as_it_stands(pair: Pair, commands: Sequence[Command]) -> PlayedGrab:
     is_down = {each: (commands[each].action.start or playing[each]).action.is_down for each in (grab.by, grab.on)}
     if grab.is_ride:
         return _ride_as_it_stands(pair, is_down)
+    if grab.fate == Fate.CLOSING and _is_called_off(grab, commands):
+        return replace(grab, fate=Fate.MISSED, releases=grab.seizes)
     must_end = is_down[grab.by] or (is_down[grab.on] and not is_off_its_feet(pair)) or _is_called_off(grab, commands)
     if must_end and pair.is_holding and grab.fate == Fate.HELD:
         return _broken(grab, pair.step - 1)
@@ -65,7 +72,10 @@ def _as_it_stands(pair: Pair, commands: Sequence[Command]) -> PlayedGrab:
 
 def _is_called_off(grab: PlayedGrab, commands: Sequence[Command]) -> bool:
     """Whether a key is about to need one of the two in a free grab."""
-    return grab.frame is None and any(commands[each].deadline or commands[each].goal for each in (grab.by, grab.on))
+    if grab.frame is not None or (commands[grab.by].replay and commands[grab.by].grab):
+        return False
+    both = commands[grab.by], commands[grab.on]
+    return any(each.deadline or each.goal or each.replay or each.action.start for each in both)
 
 
 def _broken(grab: PlayedGrab, releases: int) -> PlayedGrab:
@@ -100,7 +110,7 @@ def after_step(pair: Pair) -> PlayedGrab:
     playing = fighters.actions.playing
     is_down = playing[grab.by].action.is_down or (playing[grab.on].action.is_down and not pair.grasp.lifts)
     if gap > _IN_REACH or is_down or fighters.air.is_carried[[grab.by, grab.on]].any():
-        return replace(grab, fate=Fate.MISSED)
+        return replace(grab, fate=Fate.MISSED, releases=grab.seizes if grab.frame is None else grab.releases)
     point = (pair.grasp.ties[0].own.on(ours) - fighters.roots.place[grab.by]) @ fighters.roots.facing[grab.by]
     return replace(grab, fate=Fate.HELD, point=tuple(point.tolist()))
 

@@ -1,15 +1,19 @@
 """The step after a grab lets go of a body that then falls: a throw sends it on its arc."""
 
+import math
+
 import numpy as np
 
-from ..choreography.grabs import TACKLE
+from ..choreography.grabs import SHOVE, TACKLE
 from ..falls.falling import limp_as_shown
 from ..falls.launch import Blow, launched
-from ..falls.ragdoll import HIPS_PLACE, ragdoll_of
+from ..falls.ragdoll import HIPS_PLACE, HIPS_SPIN, HIPS_TURN, ragdoll_of
 from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, unit
+from ..geometry.rotations import LEVEL, UP, cross, matrix_from, unit
 from .pair import Pair
 
+_SPIN_KEPT = 0.4  # of the whirl of a throw. With all of it, a body would go on over and land on its feet
+_SHOVED_OVER = 1.3  # radians a second, for a leg of a metre, since a shove is high on the body
 _TACKLER_SHORT = 1.1  # leg lengths before the landing, at which a tackler's hips come down
 _TACKLER_ASIDE = 0.45  # and beside it
 
@@ -38,6 +42,11 @@ def let_fly(pair: Pair, index: int, landing: Array | None) -> None:
         blow = Blow(way, float(fighters.roots.place[pair.grab.carrier, 1]), landing=landing, clears_hurdles=True)
         random = np.random.default_rng([pair.step, index])
         ragdoll, floor = ragdoll_of(setting.skeletons[index]), setting.solvers[index].floor
-        speeds, seconds = launched(ragdoll, floor, fall.positions, fall.speeds, blow, random)
+        speeds = fall.speeds.copy()
+        speeds[HIPS_SPIN.start :] *= _SPIN_KEPT
+        if pair.grab.throw == SHOVE:
+            tipping = cross(UP, way) * _SHOVED_OVER / math.sqrt(ragdoll.skeleton.leg_length)
+            speeds[HIPS_SPIN] += tipping @ matrix_from(fall.positions[HIPS_TURN])
+        speeds, seconds = launched(ragdoll, floor, fall.positions, speeds, blow, random)
         fall = fall._replace(speeds=speeds, way=way, landing=landing, flight_seconds=seconds)
     fighters.air.fall[index] = fall

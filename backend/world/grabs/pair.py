@@ -113,7 +113,7 @@ class Pair:
         place_shaped_pose(self.setting, self.fighters.roots, postures, index)
 
     def attacking(self, index: int, joint: int | None = None) -> float:
-        """The share of a fighter's pose that attacks have. With a `joint`, only those that strike with what it carries."""
+        """The share of a fighter's pose that attacks have, or only those that strike with what a `joint` carries."""
         skeleton, share = self.setting.skeletons[index], 0.0
         for playing, own in self.fighters.actions.playing[index].layers:
             impact = playing.action.impact

@@ -6,19 +6,22 @@ from dataclasses import replace
 from ..body.actions import Playing
 from ..choreography.grabs import JAWS
 from ..fighters.state import NOBODY, Fighters
+from ..geometry.rotations import limited
 from ..overrides.steering import NO_OVERRIDE, RootOverride
 from ..planner.commands import Command, Goal
 from ..planner.step_notes import NO_NOTES, PUSH_STEPS, Holding, Mark
 from ..take.grabs import Fate
-from .clinching import brace_holder, clutch, draw_arm, hand_share, mark_of, reach_with_hands, reach_with_jaws, resist
+from .clinching import brace_holder, clutch, draw_arm, hand_share, reach_with_hands, reach_with_jaws, resist
 from .hanging import hang
 from .letting_fly import fallers, let_fly
 from .pacing import closing_in, in_step
 from .pair import Pair
-from .seating import jump_steps, jumping_off, jumping_on, sit
+from .seating import LANDING_STEPS, jump_steps, jumping_off, jumping_on, sit
 from .throws import is_off_its_feet
 
 _NEARING_STEPS = 20  # before it seizes, from which the two may come nearer than others
+_MOST_LEAN = 0.2  # leg lengths
+_PIN_SHARE = 0.9  # under 1, a pin is soft. The finish makes the grip exact
 _AHEAD = (0.0, 1.0, 5.0)  # times its height, where a creature with its prey looks
 _CROUCHING_STEPS = 16  # before a rider's take-off
 
@@ -32,7 +35,8 @@ def direct(pairs: Sequence[Pair], fighters: Fighters, planned: Sequence[Command]
         grab = pair.grab
         if grab.fate == Fate.MISSED:
             continue
-        is_near = pair.step > grab.seizes - _NEARING_STEPS and (pair.share > 0 or not pair.is_let_go or grab.is_ride)
+        is_jumping = pair.step <= grab.last + grab.jump_steps
+        is_near = pair.step > grab.seizes - _NEARING_STEPS and (pair.share > 0 or not pair.is_let_go or is_jumping)
         fighters.roots.is_paired[[grab.by, grab.on], [grab.on, grab.by]] |= is_near
         if pair.step == grab.last + 1:
             _let_go(pair, commands)
@@ -121,7 +125,7 @@ def _direct_ride(pair: Pair, commands: list[Command]) -> None:
         rider = jumping_on(pair, rider)
     elif pair.is_holding:
         rider = _carried(_occupied(pair, grab.by, rider))
-    elif grab.comes_down:
+    elif grab.comes_down and pair.step <= grab.last + grab.jump_steps + LANDING_STEPS:
         rider = jumping_off(pair, rider)
     fighters.air.is_carried[grab.by] = pair.is_holding and pair.step > grab.seizes
     commands[grab.by] = rider
@@ -183,12 +187,14 @@ def _shape_hold(pair: Pair, commands: list[Command]) -> None:
 
 
 def _with_pins(pair: Pair, command: Command) -> Command:
-    """The solver brings the hands the rest of the way, with the whole body."""
+    """The solver brings the wrists the rest of the way with the whole body, as far as that is only a lean."""
     if pair.is_let_go:
         return command
-    theirs = pair.bones(pair.grab.on)
-    pins = [
-        Holding(tie.joint, Mark(tuple(mark_of(pair, tie, theirs).tolist())), hand_share(pair, tie) ** 4, due=0)
-        for tie in pair.grasp.ties
-    ]
+    points, theirs = pair.fighters.postures.shaped_points[pair.grab.by], pair.bones(pair.grab.on)
+    pins = []
+    for tie in pair.grasp.ties:
+        assert tie.arm is not None
+        way = limited(tie.theirs.on(theirs) - points[tie.joint], _MOST_LEAN * pair.holder.leg_length)
+        mark = Mark(tuple((points[tie.arm.end] + way).tolist()))
+        pins.append(Holding(tie.arm.end, mark, _PIN_SHARE * hand_share(pair, tie) ** 4, due=0))
     return replace(command, notes=replace(command.notes, pins=(*command.notes.pins, *pins)))

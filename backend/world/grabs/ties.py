@@ -1,7 +1,7 @@
 """Grabs in the finish: on each scene frame the grip is on the real skin, and both bodies give way to that."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from .seating import SETTLING_STEPS
 from .throws import hoisted_step
 
 _LAST_REACH = 0.3  # leg lengths. A grip that the loop has left further off is out of reach
+_NEAR_STEPS = 4  # a window of the finish knows of a grab so long before it has seized
 _FOLLOWING = FIRM / 10  # the softness of a tie for the one that follows: it wins over the feet
 _YIELDING = 3 * LOOSE  # and for one that stands in the other's grip
 
@@ -38,6 +39,7 @@ class Link:
     rows: Array
     softness: float = _FOLLOWING
     bones: tuple[int, ...] = ()  # its own, that may press into the other
+    near_rows: range = range(0)  # on which they may, since they are on their way there or back too
 
     @property
     def is_firm(self) -> bool:
@@ -45,7 +47,7 @@ class Link:
 
     def pressing(self, skeleton: Skeleton, rows: Array) -> tuple[Array, ...]:
         """An index into arrays (F, S) for these rows and the fighter's cones: those that may press into the other."""
-        return np.ix_(np.isin(rows, self.rows), np.isin(joints_of_cones(skeleton), self.bones))
+        return np.ix_(np.isin(rows, self.near_rows), np.isin(joints_of_cones(skeleton), self.bones))
 
     def pins(self, cast: Bodies, rows: Array, poses: Sequence[Pose]) -> list[Pin]:
         """For the frames of these rows, on which all fighters now have these `poses`."""
@@ -90,13 +92,15 @@ def links_of(
     for grab in (each for each in grabs if each.has_held):
         grasp = grasp_in(grab, cast)
         held_rows = np.flatnonzero((steps >= grab.seizes) & (steps <= grab.last))
+        near_rows = range(*np.searchsorted(steps, [grab.seizes - _NEAR_STEPS, grab.last + _NEAR_STEPS]))
         ours, theirs = (Bones.of(cast[each].skeleton, references[each][held_rows]) for each in (grab.by, grab.on))
         for tie in grasp.ties:
             misses = length(tie.own.on(ours) - tie.theirs.on(theirs))[:, 0]
             is_tied = misses < _LAST_REACH * cast[grab.by].skeleton.leg_length
             if len(grasp.ties) > 1:
                 is_tied &= ~_is_striking(cast, grab.by, tie, actions[grab.by])[np.ceil(steps[held_rows]).astype(int)]
-            yield from _both_ways(grab, grasp, tie, held_rows[is_tied], cast[grab.on].skeleton)
+            for link in _both_ways(grab, grasp, tie, held_rows[is_tied], cast[grab.on].skeleton):
+                yield replace(link, near_rows=near_rows)
 
 
 def _is_striking(cast: Bodies, index: int, tie: Tie, actions: Array) -> Array:

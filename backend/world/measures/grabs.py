@@ -65,7 +65,7 @@ def depths_inside(take: Take, grab: PlayedGrab, overlaps: Overlaps) -> tuple[Arr
 
 
 def seat_slip(take: Take, grab: PlayedGrab) -> float:
-    """The most metres that a rider's hips move against the point of the mount's skin that they were first nearest to."""
+    """The most metres that a rider's hips move against the point of the mount's skin that was first nearest."""
     rows, mount = held_rows(take, grab), take.cast[grab.on]
     hips, skin = take.bodies[grab.by].scene_points[rows, HIPS], skin_of(mount)
     nearest = int(length(_posed(take, grab.on, skin, rows.start) - hips[0]).argmin())
@@ -94,16 +94,14 @@ def unsupported_together(take: Take, grab: PlayedGrab) -> Array:
     """`unsupported` of the two as one body, on each held frame on which that is known."""
     both = [Segments.of(Motion.of(take, body), take.terrain) for body in (grab.by, grab.on)]
     masses = np.concatenate([cones_of(take.cast[body].skeleton).masses for body in (grab.by, grab.on)])
-    columns = (
-        np.concatenate([getattr(each, name) for each in both], axis=1)
-        for name in ("centres", "places", "normals", "gaps")
-    )
+    names = ("centres", "places", "normals", "gaps")
+    columns = (np.concatenate([getattr(each, name) for each in both], axis=1) for name in names)
     found = unsupported(Segments(masses / masses.sum(), *columns, fps=take.choreography.fps))[held_rows(take, grab)]
     return found[~np.isnan(found)]
 
 
 def grab_jolts(take: Take, grab: PlayedGrab, body: int) -> Array:
-    """One fighter's jolt in each window on the way into a grab and out of it. A body that is let fall has no way out."""
+    """One fighter's jolt in each window on the way into a grab and, unless it is let fall, out of it."""
     motion, steps = Motion.of(take, body), steps_of(take)
     changes, seconds = velocity_changes(motion.points, motion.fps)
     accelerations = changes / seconds * motion.has_joints

@@ -13,7 +13,7 @@ from .carries import Fetches, plan_carries, size_of
 from .commands import Command, LockedSpan, Plan, PlannedHit
 from .detours import detours_of
 from .flying.courses import check_flight, plan_course
-from .grabs.planning import check_throw, plan_grabs, planned_grabs, steps_set_free
+from .grabs.planning import check_throw, plan_grabs, plan_locked_grabs, planned_grabs, stand_together, steps_set_free
 from .hits import last_before, plan_hits, prepare, steps_after
 from .launches import plan_launches
 from .locks import Sources, lock_body
@@ -62,12 +62,14 @@ def plan(
         if body.reads_ahead:
             announce(commands, cues)
         locked += lock_body(commands, choreography, cast, index, sources, strikes)
+        plan_locked_grabs(commands, choreography, [span for span in locked if span.body == index])
         plan_carries(commands, choreography, body, index, terrain, fetches)
         plan_launches(commands, choreography, cast, index, strikes, fetches)
         plan_manners(commands, choreography, body, index)
         columns.append(commands)
     rows = list(zip(*columns, strict=True))
     roots, yaws = start_places(choreography, terrain, rows[0], cast)
+    stand_together(roots, yaws, rows[0], cast, terrain.on(choreography.frames[0]))
     return Plan(roots, yaws, rows, strikes, tuple(locked), opening)
 
 

@@ -11,7 +11,7 @@ from ..choreography.paths import place
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
 from ..measures.floating import GRAVITY
-from ..measures.grab_frames import held_rows, in_grabs
+from ..measures.grab_frames import held_rows
 from ..measures.grabs import depths_inside, throw_miss
 from ..measures.summary import MeasuredTake
 from ..measures.surface import runs_of, steps_of
@@ -27,6 +27,7 @@ ASTRAY = 0.2
 _THROWING_SPEED = 6.0  # metres a second that a holder with a leg of a metre gives its own mass
 _FASTEST_THROW = 11.0  # and that it gives anything at all
 _JUMP_STEPS = 40  # before a rider is seated, at most
+_LANDING_STEPS = 2
 _OF_THE_ROOT = ("floating", "leap", "too_fast", "locked_ground", "no_ground")
 _OF_TWO_BODIES = ("overlap", "limb_inside")
 
@@ -60,9 +61,8 @@ def _within(rows: slice, run: slice) -> slice:
 
 def _gaps(take: Take, grab: PlayedGrab, rows: slice) -> Array:
     """Metres on each row from the grip to its place on the other, for the hand that is nearer."""
-    ours, theirs = (
-        Bones.of(take.cast[each].skeleton, take.bodies[each].scene_pose[rows]) for each in (grab.by, grab.on)
-    )
+    ours = Bones.of(take.cast[grab.by].skeleton, take.bodies[grab.by].scene_pose[rows])
+    theirs = Bones.of(take.cast[grab.on].skeleton, take.bodies[grab.on].scene_pose[rows])
     return np.min([length(tie.own.on(ours) - tie.theirs.on(theirs))[:, 0] for tie in grasp_in(grab, take.cast).ties], 0)
 
 
@@ -83,26 +83,17 @@ def _throw_problems(take: Take, grab: PlayedGrab, row: int) -> Iterator[Problem]
 
 def without_what_grabs_explain(take: Take, problems: list[Problem]) -> list[Problem]:
     """A body that is carried is meant to be off the ground, and two that hold each other have their own problems."""
-    if not take.grabs:
-        return problems
     steps = steps_of(take)
-    is_carried = {name: in_grabs(take, body) for body, name in enumerate(take.names)}
-    for grab in (each for each in take.grabs if each.has_held and each.is_ride):
-        is_carried[take.names[grab.by]] |= (steps > grab.seizes - _JUMP_STEPS) & (
-            steps < grab.last + grab.jump_steps + 2
-        )
+    held = [grab for grab in take.grabs if grab.has_held]
+    return [each for each in problems if not any(_explains(take, grab, each, steps) for grab in held)]
 
-    def is_explained(problem: Problem) -> bool:
-        row = take.row_of(problem.frames[0] if problem.worst is None else problem.worst)
-        if problem.kind in _OF_THE_ROOT or (problem.kind, problem.joint) == ("wall", "root"):
-            is_holder = any(take.names[each.by] == problem.body and not each.is_ride for each in holding(row))
-            return bool(is_carried[problem.body][row]) and not is_holder
-        pairs = ({take.names[grab.by], take.names[grab.on]} for grab in holding(row))
-        return problem.kind in _OF_TWO_BODIES and any({problem.body, problem.other} - {None} <= each for each in pairs)
 
-    def holding(row: int) -> list[PlayedGrab]:
-        return [grab for grab in take.grabs if grab.holds_on(steps[row])]
-
-    return [
-        each for each in problems if each.kind not in (*_OF_THE_ROOT, *_OF_TWO_BODIES, "wall") or not is_explained(each)
-    ]
+def _explains(take: Take, grab: PlayedGrab, problem: Problem, steps: Array) -> bool:
+    step = steps[np.clip((problem.worst or problem.frames[0]) - take.frames[0], 0, len(steps) - 1)]
+    if problem.kind in _OF_TWO_BODIES:
+        return grab.holds_on(step) and {problem.body, problem.other} <= {take.names[grab.by], take.names[grab.on], None}
+    is_of_root = problem.kind in _OF_THE_ROOT or (problem.kind, problem.joint) == ("wall", "root")
+    is_dragged = problem.kind == "slide" and grasp_in(grab, take.cast).lifts
+    first = grab.seizes - _JUMP_STEPS * grab.is_ride
+    is_during = first <= step <= grab.last + grab.jump_steps + _LANDING_STEPS
+    return (is_of_root or is_dragged) and problem.body == take.names[grab.carried] and is_during

@@ -165,6 +165,7 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     rise = np.diff(roots[:, 1], prepend=roots[0, 1]) * ~is_flying
     for jump in take.choreography.tracks[body].jumps:
         rise[rows_of(take, jump.frames)] = 0.0
+    rise[in_simulated_fall(take, body)] = 0.0  # the root follows a body that is thrown over a table
     for rows in runs_of(rise > _WALL_RISE + _WALL_SLOPE * speed / fps):
         yield _summed(take, rows, body, "wall", rise)
     down = [action.id for action in actions.with_role("fall", "death")], [each.id for each in actions.with_role("rise")]

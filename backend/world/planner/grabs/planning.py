@@ -1,7 +1,10 @@
 """Plans grabs. Each is only announced to the loop, which knows where the two fighters are."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from ....errors import TerrainError
 from ...body.bodies import Bodies
@@ -9,9 +12,11 @@ from ...body.grips.grasp import Grasp
 from ...choreography.choreography import Choreography
 from ...choreography.grabs import Grab
 from ...choreography.paths import place
+from ...geometry.arrays import Array
+from ...geometry.rotations import yaw_matrix
 from ...take.grabs import Fate, PlayedGrab
 from ...terrain.terrain import Terrain
-from ..commands import LOOK_AHEAD, Command
+from ..commands import LOOK_AHEAD, Command, LockedSpan
 from ..editing import get_ready, steps_within
 from ..starts import no_ground_at
 from .grasps import checked_grip, grasp_of
@@ -70,3 +75,27 @@ def frames_of(choreography: Choreography, grab: PlayedGrab) -> tuple[int, int]:
     if key := next(keys, None):
         return key.frames[0], last if grab.fate == Fate.BROKEN else key.frames[1]
     return math.ceil(choreography.frame_at(grab.seizes)), last
+
+
+def plan_locked_grabs(commands: list[Command], choreography: Choreography, locked: Sequence[LockedSpan]) -> None:
+    """Write the free grabs that one fighter makes in the takes of its locks, so that they go on when a lock ends."""
+    for span in locked:
+        timing = span.source.choreography
+        is_on_same_clock = all(timing.step_at(frame) == choreography.step_at(frame) for frame in span.frames)
+        if timing.names != choreography.names or not is_on_same_clock:
+            continue
+        free = (grab for grab in span.source.grabs if grab.frame is None and grab.has_held)
+        for grab in (each for each in free if each.by == span.body):
+            for step in range(max(grab.seizes, span.steps.start), min(int(grab.last) + 1, span.steps.stop)):
+                commands[step] = replace(commands[step], grab=commands[step].grab or grab)
+
+
+def stand_together(roots: Array, yaws: Array, opening: Sequence[Command], cast: Bodies, terrain: Terrain) -> None:
+    """Change the start of each fighter that is held on the first step, so that it stands in its holder's grip."""
+    for grab in filter(None, (command.grab for command in opening)):
+        if grab.seizes != BEFORE_THE_FIGHT or grab.is_ride or opening[grab.on].replay:
+            continue
+        grasp = grasp_in(grab, cast)
+        root = roots[grab.by] + yaw_matrix(yaws[grab.by]) @ grasp.offset
+        root[1] = np.nan_to_num(terrain.ground(root, root[1]).height, nan=root[1])
+        roots[grab.on], yaws[grab.on] = root, yaws[grab.by] - grasp.turn

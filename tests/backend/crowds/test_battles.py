@@ -115,7 +115,12 @@ def test_without_aggression_they_wait_until_its_next_key(dynamics):
 
 
 def test_creatures_fight_on_hills(dynamics, hills):
-    played = battle(dynamics, [crowd(body="wolf", count=4, area=[[-6, 3], [6, 5]]), crowd("Blue", -3, body="raptor", count=1)], hills, 150)
+    played = battle(
+        dynamics,
+        [crowd(body="wolf", count=4, area=[[-6, 3], [6, 5]]), crowd("Blue", -3, body="raptor", count=1)],
+        hills,
+        150,
+    )
     assert set(played.crowds[played.blows["by"]]) == {0, 1}
     assert np.abs(hills.ground(played.roots, played.roots[..., 1]).height - played.roots[..., 1]).max() < 0.05
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...geometry.rotations import LEVEL, UP, cross, length, unit
+from ...geometry.rotations import LEVEL, UP, bearing, cross, length, unit, yaw_matrix
 from ..bodies import Body
 from ..neck import neck_of
 from ..skeleton import HIPS, Leg, Skeleton
@@ -19,6 +19,7 @@ _LEFT = np.array([1.0, 0.0, 0.0])
 _STATIONS = np.linspace(0.35, 0.85, 8)  # of the way from the hips to the chest, at which a seat is looked for
 _PRESSED = 0.85  # of the way from a rider's hips to its skin, that those stay off the mount's
 _ROOM_FOR_RIDER = np.array([-0.12, 0.12, 0.24])  # of its leg's length along the back, that must be clear too
+_FLANK, _BEHIND_WINGS = np.radians([90, 155])  # from straight ahead, where a rider stands to get on
 _RUN_UP = 0.7  # leg lengths that it stands off from the flank
 _KNEES_FORWARD = 0.55  # of a thigh
 _LEG_RADII = 1.1  # by which the joints of a leg stay off the flank
@@ -61,10 +62,10 @@ def seat_on(rider: Body, mount: Body) -> Seat:
 
 def astride(rider: Body, mount: Body, side: float) -> Grasp:
     ours, seat = rider.skeleton, seat_on(rider, mount)
-    away = side * _LEFT
+    away = yaw_matrix(side * (_BEHIND_WINGS if mount.skeleton.wings else _FLANK))[:, 2]
     stand = with_room(ours, mount.skeleton, seat.anchor.rest * LEVEL, away) + _RUN_UP * ours.leg_length * away
     tie = Tie(HIPS, Anchor.on_bone(ours, HIPS, ours.rest[HIPS]), seat.anchor)
-    return Grasp((tie,), np.array([HIPS]), stand, -side * math.pi / 2)
+    return Grasp((tie,), np.array([HIPS]), stand, float(bearing(-away)))
 
 
 def _under_hips(rider: Body, dorsal: Array) -> float:

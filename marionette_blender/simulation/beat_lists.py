@@ -19,10 +19,12 @@ from ...backend.world.planner.planner import plan
 from ..data.curves import remove_keys
 from ..fight import fighters
 from ..fight.ground import scene_terrain
+from ..fight.properties.note_settings import GRAB
 from ..service.preferences import current_pack
 from ..timeline import keying, note_edits, story_edits, story_notes, writing
 from ..timeline.channels import TARGET, Channels
 from ..timeline.key_sets import LAST_FRAME
+from ..timeline.off_ground.grab_notes import grab_notes
 from ..timeline.reading import lock_sources, read_choreography
 from .beat_casts import recast, roster_after, spares_of, standing_on
 
@@ -54,7 +56,7 @@ def lines_from(scene: Any, text: Any = None, file: Path | None = None, markers: 
 def key_beats(scene: Any, lines: Sequence[Line], first: int | None = None, replaces: bool = False) -> KeyedBeats:
     """Key the beats from the frame `first`, which is by default the fight's.
 
-    Action, hit and target keys that their fighters have on those frames refuse them, unless the list `replaces` those.
+    Action, hit, grab and target keys that their fighters have on those frames refuse them, unless it `replaces` those.
     """
     depsgraph = bpy.context.evaluated_depsgraph_get()
     pack = current_pack()
@@ -119,6 +121,7 @@ def _keys_in_the_way(now: Choreography, named: Collection[str], span: tuple[int,
         keyed = [key.frame for key in fighter.actions if key.action != FREE]
         keyed += [key.frame for key in fighter.targets]
         keyed += [hit.frame for hit in now.hits if hit.by == fighter.name]
+        keyed += [grab.frames[0] for grab in now.grabs if grab.by == fighter.name]
         frames = sorted(frame for frame in keyed if span[0] <= frame <= span[1])
         if len(frames) == 1:
             found.append(f"{fighter.name}'s key on frame {frames[0]}")
@@ -164,6 +167,8 @@ def _merged(
         hits += own_hits
     frames = now.frames[0], max(now.frames[1], draft.choreography.frames[1])
     merged = replace(now, frames=frames, fighters=tuple(roster), hits=tuple(hits), monster=Track(), hunter=Track())
+    grabs = [grab for grab in now.grabs if not (grab.by in named and span[0] <= grab.frames[0] <= span[1])]
+    merged = replace(merged, grabs=(*grabs, *draft.choreography.grabs))
     return parse_choreography(replace(merged, outcome=draft.choreography.outcome or now.outcome).to_json())
 
 
@@ -185,6 +190,9 @@ def _write(scene: Any, draft: Draft, named: Collection[str], span: tuple[int, in
             writing.write_target(handle, target)
         for action in fighter.actions:
             writing.write_action(handle, body, action)
+        note_edits.remove(scene, fighter.name, [GRAB], span)
+        for note in grab_notes(draft.choreography.grabs, fighter.name):
+            note_edits.add(scene, fighter.name, note)
     for hit in draft.choreography.hits:
         keying.write_hit(scene, hit)
     first, last = draft.choreography.frames

@@ -8,13 +8,14 @@ from itertools import combinations, groupby
 from ...errors import ChoreographyError
 from ..body.bodies import Body
 from ..choreography.choreography import MAX_SECONDS, Choreography, Fighter, Hit
+from ..choreography.grab_checks import with_checked_grabs
 from ..choreography.story import MANNERS
 from ..planner.reach import out_of_reach
 from .beat import Beat
 from .cast import Cast
 from .falls import with_reactions
 from .floor_plan import allies_of
-from .keys import action_keys, hit_keys, target_keys
+from .keys import action_keys, grab_keys, hit_keys, target_keys
 from .lines import Line
 from .reading import read_list
 from .spacing import spaced
@@ -32,6 +33,10 @@ class Draft:
     def described(self, beat: Beat) -> str:
         """Return a beat in the words of its keys, for the animator to check."""
         names = self.choreography.names
+        if beat.hold:
+            throw = beat.hold.throws and (beat.hold.throw or "throw")
+            parts = (f"{names[beat.by]}: grab on {names[beat.target]}", beat.hold.grip, throw)
+            return ", ".join(str(each) for each in (*parts, beat.seconds and f"{beat.seconds:g} s") if each)
         words = f"{names[beat.by]}: {beat.action.name}"
         if beat.on is not None:
             words += f" {'on' if beat.is_hit else 'towards'} {names[beat.on]}"
@@ -85,6 +90,7 @@ def draft_fight(
             bare = replace(bare, actions=actions, targets=target_keys(stretches, cast, first_frame, fps))
         keyed.append(bare)
     choreography = Choreography(frames, fps, fighters=tuple(keyed), hits=hit_keys(beats, cast))
+    choreography = with_checked_grabs(replace(choreography, grabs=grab_keys(schedule.grabs, cast, fps)))
     choreography = with_story(choreography, read.statements, beats)
     added = [place for place, fighter in enumerate(keyed) if fighter.name not in existing]
     idle = [f"{cast.name(place)} is in no beat, and only waits" for place in added if beats and place not in named]

@@ -49,7 +49,7 @@ def _check_who_is_down(beats: Sequence[Beat], cast: Cast) -> None:
             raise ChoreographyError(
                 f"{beat.where}: {cast.name(beat.by)} is not down; put it after a fall, before that fighter's next beat"
             )
-        for place in (beat.by, beat.target) if beat.is_hit else (beat.by,):
+        for place in (beat.by, beat.target) if beat.needs_target else (beat.by,):
             if place in deaths:
                 name = cast.name(place)
                 raise ChoreographyError(
@@ -59,3 +59,5 @@ def _check_who_is_down(beats: Sequence[Beat], cast: Cast) -> None:
         if beat.reaction == "death" or beat.action.role == "death":
             deaths[struck] = beat
         just_fallen = struck if beat.reaction == "knock_down" or beat.action.role == "fall" else None
+        if beat.hold and beat.hold.throws:
+            just_fallen = beat.target

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..body.actions import Action
 from ..choreography.choreography import Choreography
+from ..choreography.grabs import RIDE
 from ..geometry import axes
 from ..geometry.arrays import Array
 from ..terrain.start_place import team_starts
@@ -15,6 +16,7 @@ from .cast import Cast
 # How far a reaction drives its fighter back, in the leg lengths of that fighter.
 _DRIVEN = {"flinch": 0.5, "stagger": 1.0, "knock_down": 2.5, "death": 0.5, "guard": 0.3}
 _OUTWEIGHED = 2.0  # times as far, for a blow from a body of over twice the volume
+_THROWN = 2.0  # of the thrower's leg lengths
 _ROUND_TO_PART = 2.0  # metres of walking round a target, for each metre that a part lies behind its front
 
 
@@ -37,6 +39,8 @@ class FloorPlan:
 
     def beyond_range(self, hit: Beat) -> float:
         """Return the metres that an attacker must come nearer to begin its swing. It is negative if too near."""
+        if hit.hold:
+            return self.room(hit.by, hit.target)
         attacker, target = self._cast.bodies[hit.by], self._cast.bodies[hit.target]
         return self.apart(hit.by, hit.target) - attacker.range_of(hit.action, target)
 
@@ -72,6 +76,15 @@ class FloorPlan:
             driven *= _OUTWEIGHED
         self._places[hit.target] += driven * ahead
 
+    def grab(self, grab: Beat) -> tuple[float, ...] | None:
+        """Move a holder up to the other. If it throws that one, move it too, and return where it comes down."""
+        ahead = self._towards(grab.by, grab.target)
+        self._places[grab.by] += self.beyond_range(grab) * ahead
+        if not (grab.hold and grab.hold.throws):
+            return None
+        self._places[grab.target] += _THROWN * self._cast.bodies[grab.by].skeleton.leg_length * ahead
+        return tuple(self._places[grab.target].round(2).tolist())
+
     def _towards(self, own: int, other: int) -> Array:
         apart = self.apart(own, other)
         return (self._places[other] - self._places[own]) / apart if apart else np.array([0.0, 1.0])
@@ -80,7 +93,7 @@ class FloorPlan:
 def allies_of(beats: Sequence[Beat], count: int) -> list[int]:
     """Return a team's number for each fighter. Two are allies if they have an opponent in common, and never fight."""
     opponents: list[set[int]] = [set() for _ in range(count)]
-    for hit in (beat for beat in beats if beat.is_hit):
+    for hit in (beat for beat in beats if beat.is_hit or (beat.hold and beat.hold.grip != RIDE)):
         opponents[hit.by].add(hit.target)
         opponents[hit.target].add(hit.by)
     teams = list(range(count))

@@ -1,6 +1,6 @@
 """Reads one line as a beat. Every word must have its place in the grammar, so nothing is ever skipped.
 
-beat   = [then] FIGHTER (hit | ACTION [at FIGHTER] [for N seconds])
+beat   = [then] FIGHTER (hit | ACTION [at FIGHTER] [for N seconds] | grab [for N seconds])
 hit    = ATTACK [target] [answer] | hits target with ATTACK [answer] | lands ATTACK on target [answer]
 target = [at] FIGHTER ['s PART | on the PART]
 answer = who ANSWER | and FIGHTER ANSWER | but misses
@@ -13,6 +13,7 @@ from ..body.actions import Action
 from . import refusals
 from .beat import Beat
 from .cast import Cast
+from .grab_grammar import read_grab
 from .lines import NotUnderstood
 from .vocabulary import ANSWERS, AUXILIARIES, DODGE, is_forwards, parts_of, usual_dodge, verbs_of
 from .words import POSSESSIVE, Cursor, Tense, phrases, verb_phrases, words_of
@@ -45,8 +46,12 @@ def read_beat(text: str, cast: Cast) -> Beat:
     """Return the beat that a line without its time says. Raises NotUnderstood."""
     cursor = Cursor(words_of(text))
     by = read_subject(cursor, cast)
-    beat = _deed(cursor, cast, by)
-    beat = _rest_of_hit(cursor, cast, beat) if beat.is_hit else _rest_of_action(cursor, cast, beat)
+    is_own_action = Cursor(cursor.rest).look_up(verbs_of(cast.bodies[by]))  # such as a clip that is called "grab"
+    if grab := None if is_own_action else read_grab(cursor, cast, by):
+        beat = replace(grab, seconds=_seconds(cursor, grab.action)) if cursor.take(_FOR) else grab
+    else:
+        beat = _deed(cursor, cast, by)
+        beat = _rest_of_hit(cursor, cast, beat) if beat.is_hit else _rest_of_action(cursor, cast, beat)
     cursor.take(_AGAIN)
     if cursor.rest:
         raise refusals.left_over(cursor.rest, cast)

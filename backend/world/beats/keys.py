@@ -6,10 +6,11 @@ from itertools import zip_longest
 
 from ..body.actions import FREE
 from ..choreography.choreography import ActionKey, Hit, TargetKey
+from ..choreography.grabs import Grab
 from ..state import STEP_RATE
 from .beat import Beat
 from .cast import Cast
-from .schedule import Stretch
+from .schedule import ScheduledGrab, Stretch
 
 _HANDOVER = 1 / STEP_RATE  # seconds before a one-shot's end at which the wait begins, so that no free step lies between
 _SHORTEST_WAIT = 1 / STEP_RATE  # seconds. A key any nearer to a wind-up would replace the attack
@@ -21,6 +22,15 @@ def hit_keys(beats: Sequence[Beat], cast: Cast) -> tuple[Hit, ...]:
         for beat in beats
         if beat.is_hit and beat.frame is not None
     )
+
+
+def grab_keys(grabs: Sequence[ScheduledGrab], cast: Cast, fps: float) -> tuple[Grab, ...]:
+    keys = []
+    for beat, seconds, to in grabs:
+        assert beat.hold and beat.frame is not None
+        frames = beat.frame, beat.frame + max(round(seconds * fps), 1)
+        keys.append(Grab(frames, cast.name(beat.by), cast.name(beat.target), beat.hold.grip, to, beat.hold.throw))
+    return tuple(keys)
 
 
 def action_keys(stretches: Sequence[Stretch], idle: str, frames: tuple[int, int], fps: float) -> tuple[ActionKey, ...]:

@@ -10,6 +10,7 @@ from ..body.bodies import Body
 from ..choreography.choreography import MAX_SECONDS, Fighter
 from .beat import Beat
 from .cast import Cast, cast_lines, fighters_by_body, with_cast_line
+from .grab_grammar import as_end_of_grab
 from .grammar import read_as_answer, read_beat
 from .lines import Line, NotUnderstood
 from .statements import Statement, read_statement
@@ -62,6 +63,8 @@ def read_list(
             elif not refused and (answered := _as_answer(text, frame, beats, cast, fps)):
                 notes.append(f"{line.where}: {line.text!r} is taken as the answer to the blow of {answered.where}")
                 beats[-1] = answered
+            elif beats and frame is None and (thrown := as_end_of_grab(beats[-1], read_beat(text, cast), cast)):
+                beats[-1] = thrown
             else:
                 beats.append(replace(read_beat(text, cast), frame=frame, where=line.where))
         if refused and number == 0:

@@ -16,10 +16,10 @@ _NEGATIONS = {"not", "never", "no", "cannot", "nearly", "almost", "without", "fa
 _PRONOUNS = {"he", "she", "it", "they", "him", "her", "them", "his", "its", "their", "both", "himself", "herself"}
 _AT_ONCE = {"while", "meanwhile", "as", "simultaneously", "together"}
 _NOT_PLAYED = {
-    "grabs": verb_phrases("grab", "seize", "grapple", "choke", "ride", "carry", "pick", "lift", "tackle"),
-    "throws": verb_phrases("throw", "hurl", "toss", "fling"),
+    "props": verb_phrases("carry", "pick", "lift"),
     "shots": verb_phrases("shoot", "fire"),
 }
+_GRAB_VERBS = verb_phrases("grab", "seize", "grapple", "choke", "ride", "tackle", "throw", "hurl", "toss", "fling")
 _MANNER_VERBS = verb_phrases("limp", "tire", "wound", "rage")
 _OUTCOMES = verb_phrases("kill", "slay", "knock", "fell", "finish", "hit", "strike", "attack")
 
@@ -45,7 +45,10 @@ def unknown_action(words: Phrase, cast: Cast, by: int) -> NotUnderstood:
         return NotUnderstood("a beat has one fighter who acts; give each a line of its own")
     for missing, verbs in _NOT_PLAYED.items():
         if any((word,) in verbs for word in words[:2]):
-            return NotUnderstood(f"fights have no {missing}; {name} can do these: {', '.join(actions)}")
+            return NotUnderstood(f"beats have no {missing}; {name} can do these: {', '.join(actions)}")
+    if words[:1] in _GRAB_VERBS:
+        others = " or ".join(each.name for each in cast.fighters if each.name != name)
+        return NotUnderstood(f"write '{name} grabs', 'throws' or 'rides', and then {others}; beats have no props")
     if words[:1] in _MANNER_VERBS:
         return NotUnderstood(
             f"a manner says how a fighter is; write '{name} is tired' or '{name} is wounded in the ...'"

@@ -4,16 +4,20 @@ All times are seconds from the first frame.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..body.actions import Action
 from ..body.bodies import Body
 from ..choreography.choreography import Hit
+from ..choreography.grabs import RIDE
 from ..planner.commands import LOOK_AHEAD
+from ..planner.grabs.grasps import grasp_of
 from ..planner.hits import reaction_to
 from ..state import STEP_RATE
 from .beat import Beat
 from .cast import Cast
 from .floor_plan import FloorPlan
+from .grab_grammar import grip_of
 from .vocabulary import is_forwards
 
 _SETS_OFF = LOOK_AHEAD / STEP_RATE  # seconds before a hit, from which the planner brings its attacker into range
@@ -28,6 +32,9 @@ _SHOWN = 0.8  # of any other action, that is seen before the next beat
 _DODGE_LEAD = 0.3  # seconds before the impact
 _GUARD_SECONDS = 0.4  # either side of the impact, for which the planner holds a guard
 _PARRY_LEAD = 0.25
+_REACHING = 0.8  # seconds before a grab, in which the holder reaches or the rider jumps
+_HELD, _RIDDEN = 2.0, 4.0  # seconds, unless its line says otherwise
+_LETTING_GO = 1.0  # seconds in which two part, a rider jumps down or a thrown body flies
 _TOLERANCE = 0.35  # seconds by which an action may be cut short, or an approach hurried, without a warning
 
 
@@ -43,9 +50,16 @@ class Stretch:
     where: str
 
 
+class ScheduledGrab(NamedTuple):
+    beat: Beat
+    seconds: float  # for which it holds
+    to: tuple[float, ...] | None  # where it throws the other
+
+
 class Schedule:
     def __init__(self, cast: Cast) -> None:
         self.stretches: list[list[Stretch]] = [[] for _ in cast.fighters]  # by fighter, in order
+        self.grabs: list[ScheduledGrab] = []
         self.warnings: list[str] = []
         self._cast = cast
         self._floor = FloorPlan(cast)
@@ -57,9 +71,9 @@ class Schedule:
         """Return the first time at which a beat follows the last one in comfort."""
         if beat.action.role == "rise" and self._is_fallen(beat.by):
             return self.stretches[beat.by][-1].ends
-        if not beat.is_hit:
+        if not beat.needs_target:
             return max(self._next_beat, self._free_at(beat.by))
-        wind_up = _wind_up(beat.action)
+        wind_up = _wind_up(beat)
         approach = _TURNING + self._floor.way_to(beat) / _pace(self._cast.bodies[beat.by])
         attacker_ready = max(self._free_at(beat.by), self._last_blow) + approach + wind_up
         target_ready = self._free_at(beat.target) + _GUARD_SECONDS
@@ -69,6 +83,9 @@ class Schedule:
         """Play a beat at this time, which is that of a hit's impact or of any other action's start."""
         if beat.is_hit:
             self._add_hit(beat, time)
+            return
+        if beat.hold:
+            self._add_grab(beat, time)
             return
         if beat.on is not None:
             self._opponents[beat.by] = beat.on
@@ -85,7 +102,7 @@ class Schedule:
         return max((own[-1].ends for own in self.stretches if own), default=0.0)
 
     def _add_hit(self, hit: Beat, time: float) -> None:
-        begins = time - _wind_up(hit.action)
+        begins = time - _wind_up(hit)
         self._opponents |= {hit.by: hit.target, hit.target: hit.by}
         if time < self._loop_seen(hit.by) - _TOLERANCE:
             loop = self.stretches[hit.by][-1]
@@ -104,9 +121,31 @@ class Schedule:
         self._last_blow = time
         self._next_beat = time + _AFTER_BLOW
 
+    def _add_grab(self, grab: Beat, time: float) -> None:
+        """A mount is free to play the next beats with its rider on its back."""
+        assert grab.hold
+        holder, held = self._cast.bodies[grab.by], self._cast.bodies[grab.target]
+        is_ride = grab.hold.grip == RIDE
+        seconds = grab.seconds or (_RIDDEN if is_ride else _HELD)
+        releases = time + seconds
+        self._opponents |= {grab.by: grab.target, grab.target: grab.by}
+        self._let_rise(grab.by)
+        self._close_in(grab, time - _REACHING)
+        holding = Stretch(time - _REACHING, releases + _LETTING_GO, grab.action, False, grab.target, grab.where)
+        self._occupy(grab.by, holding)
+        if not is_ride:
+            self._occupy(grab.target, Stretch(time, releases, held.actions.idle, False, grab.by, grab.where))
+            is_lifted = grasp_of(holder, held, grip_of(grab, self._cast), 1.0, False).lifts
+            if (grab.hold.throws or is_lifted) and (fall := held.actions.reaction("knock_down")):
+                lies_until = releases + _LETTING_GO + fall.seconds
+                self._occupy(grab.target, Stretch(releases, lies_until, fall, False, grab.by, grab.where))
+        self.grabs.append(ScheduledGrab(grab, seconds, self._floor.grab(grab)))
+        self._last_blow = time if is_ride else releases
+        self._next_beat = self._last_blow + _AFTER_BLOW
+
     def _close_in(self, hit: Beat, wind_up_begins: float) -> None:
         """Key a run for the metres that the planner would not cover: the attacker's or, failing that, its target's."""
-        planner_begins = wind_up_begins + _wind_up(hit.action) - _SETS_OFF
+        planner_begins = wind_up_begins + _wind_up(hit) - _SETS_OFF
         seconds = wind_up_begins - max(planner_begins, self._free_at(hit.by), self._last_blow)
         covered = max(seconds - _TURNING, 0.0) * _pace(self._cast.bodies[hit.by])
         runs = ((hit.by, hit.target, planner_begins), (hit.target, hit.by, wind_up_begins - _TURNING))
@@ -190,9 +229,10 @@ def _answer_to(hit: Beat, target: Body, time: float) -> Stretch | None:
     return Stretch(begins, begins + action.seconds, action, False, hit.by, hit.where)
 
 
-def _wind_up(attack: Action) -> float:
-    assert attack.impact
-    return attack.impact.progress * attack.seconds
+def _wind_up(beat: Beat) -> float:
+    """Return the seconds before a hit lands or a grab seizes, from which its fighter is busy with it."""
+    attack = beat.action
+    return attack.impact.progress * attack.seconds if attack.impact else _REACHING
 
 
 def _pace(body: Body) -> float:

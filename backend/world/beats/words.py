@@ -24,6 +24,8 @@ _IRREGULAR_PASTS = {
     "get": "got",
     "go": "went",
     "hit": "hit",
+    "hold": "held",
+    "ride": "rode",
     "rise": "rose",
     "run": "ran",
     "spin": "spun",

@@ -13,7 +13,7 @@ class BeatSettings(bpy.types.PropertyGroup):
     text: PointerProperty(name="Beats", description="A text with one beat a line", type=bpy.types.Text)
     from_playhead: fields.switch("From Playhead", "Begin on the current frame. Off: on the fight's first")
     replace_keys: fields.switch(
-        "Replace Keys", "Replace the action, hit and target keys that these fighters have on the beats' frames"
+        "Replace Keys", "Replace the action, hit, grab and target keys that these fighters have on the beats' frames"
     )
     keyed_first: IntProperty(description="The frame on which the last list began", options={"HIDDEN"})
     keyed_last: IntProperty(description="The frame of the last list's last key", options={"HIDDEN"})

@@ -167,3 +167,18 @@ def test_a_curve_is_flown_at_its_own_height(fight, scene):
     first, *flown, last = fight.choreography.tracks[0].path
     assert not (first.fly or last.fly) and all(key.fly for key in flown)
     assert [key.at[2] for key in flown] == pytest.approx([6 - 0.75 * abs(key.at[1]) for key in flown], abs=1e-3)
+
+
+def test_beats_key_grabs_and_replace_none_unasked(addon, fight):
+    fight.key_beats("The monster throws the hunter\nThe hunter rides the monster")
+    before = grabs(fight)
+    assert [(by, grip, bool(to)) for _, by, _, grip, to, _ in before] == [
+        ("monster", None, True),
+        ("hunter", "ride", False),
+    ]
+    for name in fight.fighters:
+        fight.remove_keys(name, 1, 2000, "action")
+    with pytest.raises(addon.api.MarionetteError, match=f"monster's key on frame {before[0][0][0]}"):
+        fight.key_beats("The monster roars")
+    fight.key_beats("The hunter grabs the monster", replace=True)
+    assert [(by, grip) for _, by, _, grip, *_ in grabs(fight)] == [("hunter", None)]

@@ -40,6 +40,24 @@ def drafted(text, **options):
     return draft_fight(lines_of_text(text), PACK.kinds, **options)
 
 
+def test_grabs_throws_and_rides_are_keyed_and_take_hold(dynamics):
+    draft = drafted(
+        "Cast: Ada and Bo are hunters, Rex is a monster\nAda seizes Bo by the neck for 1 s\nThen Ada shoves Bo\n"
+        "Bo gets up\nRex grabs Bo in its jaws, and throws him\nAda rode Rex for 2 seconds\nRex roars"
+    )
+    grabs = draft.choreography.grabs
+    assert [(each.by, each.on, each.grip, each.throw, bool(each.to)) for each in grabs] == [
+        ("Ada", "Bo", "throat", "shove", True),
+        ("Rex", "Bo", "jaws", None, True),
+        ("Ada", "Rex", "ride", None, False),
+    ]
+    assert [last - first for first, last in (each.frames for each in grabs)] == [30, 60, 60] and not draft.warnings
+    assert grabs[2].frames[0] < draft.beats[-1].frame < grabs[2].frames[1], "a mount goes on under its rider"
+    assert [each.fate for each in simulate(dynamics, draft.choreography, Terrain.flat()).grabs] == ["held"] * 3
+    with pytest.raises(ChoreographyError, match="is in another grab until frame"):
+        drafted(CAST + "0:05 Rex grabs Ada\n0:06 Rex grabs Ada")
+
+
 @given(st.lists(st.sampled_from(SAFE_BEATS), min_size=1, max_size=8), st.sampled_from([23.976, 25, 30, 60]))
 def test_untimed_beats_come_in_order_and_no_key_replaces_another(beats, fps):
     draft = drafted(CAST + "\n".join(beats), fps=fps, first_frame=-20)

@@ -12,7 +12,7 @@ _FRONT_LEFT, _FRONT_RIGHT = 2, 3
 _TAIL = tuple(f"tail_{number}" for number in range(1, 6))
 # The source stands with its head hanging, its tail on the ground, and its wings out at the height of a man's chest.
 _CARRIAGE: dict[str, Vector] = {
-    "neck": (-18.0, 0.0, 0.0),
+    "neck": (-14.0, 0.0, 0.0),
     "neck_3": (20.0, 0.0, 0.0),
     "head": (2.0, 0.0, 0.0),
     "tail_1": (7.0, 0.0, 0.0),
@@ -88,7 +88,7 @@ def galloping(seconds: float, stride: float) -> Gesture:
     quarters = [seconds * each / 4 for each in range(5)]
     return Gesture(
         turns={
-            "neck": pitch(*((at, 5.0 + 1.5 * (-1) ** number) for number, at in enumerate(quarters))),
+            "neck": pitch(*((at, 2.0 + 1.5 * (-1) ** number) for number, at in enumerate(quarters))),
             "jaw": pitch((0, 12)),
             "tail_1": {0.0: (3.0, 3.0, 0.0), seconds / 2: (3.0, -3.0, 0.0), seconds: (3.0, 3.0, 0.0)},
             **_wings((0, 0.3)),
@@ -111,7 +111,7 @@ def wing_strike(side: int) -> Gesture:
         turns={
             "hips": swung((0, 5, 0), (0, -5, -3)),
             "chest": swung((0, 4, 4), (0, -6, -4)),
-            "neck": swung((-12, 0, 0), (-18, -22, 0)),
+            "neck": swung((-16, 0, 0), (-22, -22, 0)),
             "head": swung((4, -10, 0), (10, 45, 0)),
             "jaw": pitch((0.1, 0), (0.9, 26), (1.7, 0)),
             "tail_1": swung((0, -6, 0), (0, 20, 0)),
@@ -168,7 +168,7 @@ def rearing_roar(seconds: float) -> Gesture:
     return Gesture(
         turns={
             "spine": held(-5),
-            "neck": held(-16),
+            "neck": held(-20),
             "neck_2": held(-20),
             "neck_3": held(-10),
             "head": sway(*((seconds * number / 6, 9 * (-1) ** number * (1 < number < 5)) for number in range(7))),
@@ -181,7 +181,7 @@ def rearing_roar(seconds: float) -> Gesture:
 
 def _lying(*keys: tuple[float, float]) -> tuple[dict[str, Keys], Keys]:
     """The turns and the hips of a body that is, at each of these seconds, a share of the way down on its belly."""
-    lying = {"hips": (3.0, 0.0, 9.0), "neck": (25.0, 16.0, 0.0), "neck_2": (0.0, 14.0, 0.0), "jaw": (10.0, 0.0, 0.0)}
+    lying = {"hips": (3.0, 0.0, 9.0), "neck": (21.0, 16.0, 0.0), "neck_2": (0.0, 14.0, 0.0), "jaw": (10.0, 0.0, 0.0)}
     lying |= {"head": (-22.0, 0.0, 0.0), "wing_1.L": (0.0, 0.0, -30.0), "wing_1.R": (0.0, 0.0, 20.0)}
     turns = {name: {at: (x * share, y * share, z * share) for at, share in keys} for name, (x, y, z) in lying.items()}
     return turns, {at: (0.0, -0.6 * share, 0.0) for at, share in keys}

@@ -19,6 +19,7 @@ _DEAD = 1e6  # metres further off that a dead enemy seems
 _RECOVERY_SECONDS = 6.0  # in which effort fades to a third
 _HIGHEST_AIM = 0.9  # of the target's height
 _HIGHEST_FLOOR = 0.7  # of the attacker's own height, for the lowest that it aims
+_LONG_NECK = 2.0  # times an attacker's height, by which its target's snout is ahead of that one's root
 _AIM_SHARE = 0.3  # of the way to a new height, that the aim goes in a step
 
 
@@ -95,13 +96,22 @@ def take_aim(setting: Setting, fighters: Fighters, index: int, command: Command)
     if not now.action.impact or target == NOBODY:
         return
     named = command.blow.parts if command.blow else ()
-    joints = list(named) if len(named) == 1 else setting.skeletons[target].torso
+    joints = list(named) if len(named) == 1 else _trunk_in_reach(setting, fighters, index, target)
     heights = fighters.postures.points[target][joints, 1] - fighters.roots.place[index, 1]
     heights /= setting.bodies[index].scale
     wanted = heights[0], heights[0]
-    if len(named) != 1:
+    if len(joints) != 1:
         own_height = setting.skeletons[index].height / setting.bodies[index].scale
         highest = _HIGHEST_AIM * heights.max()
         wanted = min(heights[0], _HIGHEST_FLOOR * own_height, highest), highest  # the first joint is the hips
     share = _AIM_SHARE if now.age else 1.0
     attention.aim[index] += share * (wanted - attention.aim[index])
+
+
+def _trunk_in_reach(setting: Setting, fighters: Fighters, index: int, target: int) -> list[int]:
+    """The joints of the target's trunk and head. Of one whose neck is longer than a blow reaches, only the nearest."""
+    theirs = setting.skeletons[target]
+    if theirs.rest[theirs.torso, 2].max() < _LONG_NECK * setting.skeletons[index].height or not theirs.is_long:
+        return theirs.torso.tolist()
+    ways = fighters.postures.points[target][theirs.torso] - fighters.roots.place[index]
+    return [int(theirs.torso[(ways[:, ::2] ** 2).sum(1).argmin()])]

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.actions import LOOP_ROLES
+from ..body.actions import FLY, LOOP_ROLES
 from ..body.bridge import neighbours
+from ..body.neck import neck_of
 from ..body.performers import cycles
 from ..body.performers.motions import BoneTracks, read_motion
 from ..body.performers.moves import prepared
@@ -21,6 +22,7 @@ from ..take.recording import clock_of
 from ..take.take import Take
 from .retargeting import Retargeter
 from .rig_poses import RigPose, reach_with_legs
+from .wingbeat_plays import wingbeat_plays
 
 _LEAST_TURN = np.radians(0.5)  # from its rest pose, at which a clip moves a bone
 _LEAST_SHIFT = 1e-3  # the same for its place, in heights of the hips
@@ -80,6 +82,8 @@ class ClipBones:
         self._frames = _frames_of(mover, mover.to_rest, bones)
         steps = np.array([take.choreography.step_at(frame) for frame in take.frames.tolist()])
         self._layer = _Layer(*(_between(values, steps) for values in self._on_steps(take, place, body)))
+        if take.aloft is not None and take.cast[place].actions.flying:
+            self._layer = self._under_wingbeat(take, place, body, steps)
         is_shifted = self._layer.shifts.any((0, 2))
         self.moves_location = dict(zip(bones, is_shifted.tolist(), strict=True))
 
@@ -118,6 +122,8 @@ class ClipBones:
         clock = clock_of(take, place)
         layer = _Layer(*(np.zeros((len(clock), len(self._bones), size)) for size in (1, 4, 3)))
         for clip in take.choreography.roster[place].outfit.clips:
+            if clip.role == FLY and take.aloft is not None:
+                continue
             plays = [
                 (step, each.progress, share)
                 for step, now in enumerate(clock)
@@ -128,6 +134,25 @@ class ClipBones:
             if tracks:
                 self._add(layer, tracks, plays, self._striking(take, place, clip))
         return layer
+
+    def _under_wingbeat(self, take: Take, place: int, body: Skeleton, steps: Array) -> _Layer:
+        """The layer with the clips of the role fly over it, at these fractional `steps`.
+
+        As in the loop, the head's bones go on with a one-shot, and near the ground a beat is less deep.
+        """
+        wingbeat = _Layer(*map(np.zeros_like, self._layer))
+        clips = {clip.id: clip for clip in take.choreography.roster[place].outfit.clips}
+        for action, plays in wingbeat_plays(take, place, steps).items():
+            if action in clips and (tracks := _as_played(clips[action], body)):
+                self._add(wingbeat, tracks, plays, [])
+        looping = [sum(share for each, share in now.layers if each.action.loops) for now in clock_of(take, place)]
+        head = self._mover.bones.get(neck_of(body).head)
+        in_head = np.isin(self._bones, [] if head is None else self._mover.rig.subtree(head))
+        for values in wingbeat:
+            values[:, in_head] *= np.interp(steps, np.arange(len(looping)), looping)[:, None, None]
+        shares, rotations, shifts = (values * (1 - wingbeat.shares) for values in self._layer)
+        rotations = wingbeat.rotations + _beside(rotations, wingbeat.rotations)
+        return _Layer(wingbeat.shares + shares, rotations, wingbeat.shifts + shifts)
 
     def _striking(self, take: Take, place: int, clip: Clip) -> list[int]:
         """The bones that carry an attack's striking part. They stay as the take has them, so that it lands."""

@@ -12,6 +12,7 @@ from ...errors import MarionetteError, suggest
 from ..body.bridge import Pose, pose_points, world_rotations
 from ..body.rigs.rig_tidying import facing_from, up_from
 from ..body.rigs.rig_tree import Rig
+from ..body.rigs.wing_bones import find_wings
 from ..body.skeleton import HIPS, ROOT, Leg, Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rotations import UP, cross, frame_from, length, quaternion_from, rotate, swing, transposed, unit
@@ -69,8 +70,9 @@ class Retargeter:
         self.front_legs = FrontLegs(self._standing, self.facing, self._legs, self.bones, self._floor)
         more = [*(toe for toe in self.toe_bones if toe is not None), *(b for leg in self.front_legs.legs for b in leg)]
         self.joints = sorted({*(bone for joint, bone in self.bones.items() if joint != ROOT), *more})  # that turn
-        below = [bone for bone in self.joints if bone in rig.subtree(self.bones[HIPS])]
         all_legs = np.array([*self._legs, *self.front_legs.legs])
+        shoulders = [edge[0] for edge in find_wings(self._standing, all_legs.tolist())]  # a clip may beat those
+        below = sorted({*self.joints, *shoulders} & {*rig.subtree(self.bones[HIPS])})
         self._clearance = skin and SkinClearance(rig, skin, below, all_legs, self.hip_height, self.is_exact)
         self._toes = Toes(rig, skin, self.facing, self.hip_height, self._floor)
         for bones, foot, toe in zip(self._legs, self.feet, self.toe_bones, strict=True):

@@ -23,7 +23,7 @@ _FOLDING_STEPS = 16
 _TUCKING_STEPS = 10  # in which the legs go up after a take-off, and down before a landing
 _GLIDING_STEPS = 14  # into a glide, and out of it
 _LEANING_STEPS = 2.6  # by which a bank or a pitch follows the forces
-_FLARE_STEPS = 30  # before a landing, in which it does not glide
+_FLARE_STEPS = 30  # before a landing, in which it stops gliding, levels its wings and lifts its nose
 _FORESIGHT_STEPS = 6  # at which the wings mind the ground
 _STROKE_STEPS = 3.0
 # Metres a second, for a leg of a metre:
@@ -102,9 +102,11 @@ def _one_step_on(
     if last.is_flying:
         left, _, ahead = ((move - velocity) * LEVEL @ roots.facing[index] / GRAVITY).tolist()
         pitch = _WITH_CLIMB * math.atan2(climb, math.hypot(speed, _CRUISING)) + _HOVERING_PITCH * hovering
+        flare = ramp(-last.to_landing / (_FLARE_STEPS * slower), -1.0, -1 / 2)
+        pitch += flare * (_HOVERING_PITCH - pitch)
         pitch = _stooping(fighters, index, pitch - _WITH_BRAKING * math.atan(min(ahead, 0.0)))
         pitch = _within(pitch, min(_MOST_PITCH, _room_to_pitch(skeleton, room, pitch)))
-        bank = _within(math.atan(left), min(_MOST_BANK, math.atan2(room + skeleton.leg_length, wingbeats.half_span)))
+        bank = _within((1 - flare) * math.atan(left), min(_MOST_BANK, math.atan2(room + skeleton.leg_length, wingbeats.half_span)))
     pitching, banking = (
         _sprung(now, speed_now, wanted, _LEANING_STEPS * slower)
         for now, speed_now, wanted in ((last.pitch, last.pitching, pitch), (last.bank, last.banking, bank))

@@ -7,10 +7,11 @@ import numpy as np
 from ..body.actions import Playing
 from ..body.bridge import Pose
 from ..body.neck import neck_of
+from ..body.performers.postures import Posture
 from ..body.skeleton import HIPS, Skeleton
 from ..fighters.state import RawPose
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, about_axis, matrix_from, quaternion_from, slerp, smoothstep
+from ..geometry.rotations import UP, about_axis, matrix_from, quaternion_from, ramp, slerp, smoothstep
 from ..physics.carriage import bend
 from ..planner.flying.courses import CROUCH_STEPS
 from ..take.aloft import Aloft
@@ -21,8 +22,10 @@ _LEFT, _AHEAD = np.array([1.0, 0.0, 0.0]), np.array([0.0, 0.0, 1.0])
 _CROUCH = 0.25  # before a take-off
 _LEAP = 0.4  # by which the push throws the body ahead of its course
 _GIVE = 0.17  # after a landing
-_DROP = 0.2  # by which the body comes down after its course
+_DROP = 0.24  # by which the body comes down after its course
 _BOB = 0.07  # by which each beat lifts it
+_STRETCH = 0.08  # at most, by which the legs reach down meanwhile
+_STRETCHED_UNTIL = 0.6  # the share of their way into the wingbeat
 _GIVING_STEPS = 14  # for a leg of a metre
 _PEAK_OF_SWELL = (6 / 7) ** 3 / math.sqrt(7)  # of t (1 - t²)³
 _HEAD_KEEPS = 0.6  # of its own pitch and bank
@@ -42,15 +45,27 @@ def on_wings(
     for each, share in now.layers:
         if not (each.action.loops or each.action.is_down):
             shares[_acting_joints(skeleton, each)] -= borne * share
-    shares[skeleton.wing_joints] = smoothstep(state.spread)
+    shares[_beating_joints(skeleton)] = smoothstep(state.spread)
     rotations = slerp(raw.rotations, flying.rotations, shares[:, None])
     _lean(skeleton, rotations, state)
 
     beating = state.stroke * (1 - smoothstep(state.glide))
     bob = -_BOB * beating * math.sin(math.tau * (state.phase - wingbeats.top + 1 / 8))
-    lift = skeleton.leg_length * (borne * bob + _spring(skeleton, state))
-    hips = raw.hips + borne * (flying.hips - raw.hips) + lift * UP
+    spring = _spring(skeleton, state)
+    hips = raw.hips + borne * (flying.hips - raw.hips) + skeleton.leg_length * (borne * bob + spring) * UP
+    if spring > 0 and borne < 1:
+        stretch = _STRETCH * math.tanh(spring / _STRETCH) * (1 - ramp(state.borne, 0.0, _STRETCHED_UNTIL))
+        rotations = _with_legs_stretched(skeleton, hips, rotations, stretch * skeleton.leg_length)
     return RawPose(hips, rotations, raw.contacts * (not state.is_flying))
+
+
+def _with_legs_stretched(skeleton: Skeleton, hips: Array, rotations: Array, metres: float) -> Array:
+    """The rotations with every foot so much lower: the legs push to the last, and reach for the ground."""
+    posture = Posture.of(skeleton, hips[None], rotations[None])
+    points = posture.points
+    ankles = points[:, skeleton.leg_joints[2]] - metres * UP
+    posture.reach(skeleton.legs, points, ankles, posture.hinges(skeleton.legs, points))
+    return posture.rotations[0]
 
 
 def _wingbeat(skeleton: Skeleton, wingbeats: Wingbeats, state: Aloft) -> Pose:
@@ -58,9 +73,15 @@ def _wingbeat(skeleton: Skeleton, wingbeats: Wingbeats, state: Aloft) -> Pose:
     pose = wingbeats.beat.at(state.phase)
     if wingbeats.glide and state.glide:
         pose = pose.blended(wingbeats.glide.at(state.glide_phase), smoothstep(np.array(state.glide)))
-    wings, top = skeleton.wing_joints, wingbeats.beat.at(wingbeats.top)
+    wings, top = _beating_joints(skeleton), wingbeats.beat.at(wingbeats.top)
     pose.rotations[wings] = slerp(top.rotations[wings], pose.rotations[wings], np.array([state.stroke]))
     return pose
+
+
+def _beating_joints(skeleton: Skeleton) -> Array:
+    """Those of the wings. A beast that has none flies with its arms, if its clip moves any joints at all."""
+    arms = [skeleton.subtrees[arm.upper] for arm in skeleton.arms if skeleton.is_long and not skeleton.wings]
+    return np.concatenate([skeleton.wing_joints, *arms])
 
 
 def _acting_joints(skeleton: Skeleton, now: Playing) -> Array:
@@ -84,12 +105,13 @@ def _tail_of(skeleton: Skeleton) -> Array:
 
 def _lean(skeleton: Skeleton, rotations: Array, state: Aloft) -> None:
     """Pitch and bank the whole body, in place. The head stays more level, and the body curves along a turn."""
-    attitude = about_axis(_LEFT, -state.pitch) @ about_axis(_AHEAD, -state.bank)
+    pitch, bank, turning = smoothstep(state.borne) * np.array([state.pitch, state.bank, state.turning])
+    attitude = about_axis(_LEFT, -pitch) @ about_axis(_AHEAD, -bank)
     rotations[HIPS] = quaternion_from(attitude @ matrix_from(rotations[HIPS]))
-    curve = _INTO_TURN_STEPS * state.turning * float(smoothstep(state.borne))
-    nod = _HEAD_KEEPS * max(state.pitch, 0.0)
-    bend(rotations, neck_of(skeleton).joints, np.array([nod, curve, _HEAD_KEEPS * state.bank]))
-    bend(rotations, _tail_of(skeleton), np.array([_TAIL_KEEPS * state.pitch, -curve, 0.0]))
+    curve = _INTO_TURN_STEPS * turning
+    nod = _HEAD_KEEPS * max(pitch, 0.0)
+    bend(rotations, neck_of(skeleton).joints, np.array([nod, curve, _HEAD_KEEPS * bank]))
+    bend(rotations, _tail_of(skeleton), np.array([_TAIL_KEEPS * pitch, -curve, 0.0]))
 
 
 def _spring(skeleton: Skeleton, state: Aloft) -> float:

@@ -8,7 +8,7 @@ from ..body.bodies import Body
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters
 from ..geometry.arrays import Array
-from ..planner.commands import Command, Course, Goal
+from ..planner.commands import Approach, Command, Course, Goal
 from ..state import STEP_RATE
 from ..take.aloft import NEVER, Aloft
 
@@ -16,7 +16,8 @@ _CATCHING_UP_STEPS = 25  # to the next key, at least, for a fighter that has mis
 _WORTH_FLYING_STEPS = 50  # and to the landing
 _LEFT_BEHIND = 1.5  # leg lengths from its path, beyond which one that has been brought down walks after it
 _LANDING_STEPS = 30  # that it takes to come down by itself from a leg's height. That grows with the root of the height
-_WHEEL_STEPS = 6  # after a landing, in which the fighter begins nothing of its own
+_SETTLING_STEPS = 14  # after a landing, for a leg of a metre, in which the fighter begins nothing of its own
+_WALKING_ON = 0.3  # leg lengths a second, from which a path that goes on after a landing needs a gait
 
 
 def with_flight(setting: Setting, fighters: Fighters, index: int, command: Command, is_opening: bool) -> Command:
@@ -44,9 +45,10 @@ def with_flight(setting: Setting, fighters: Fighters, index: int, command: Comma
         fighters.air.flight[index] = None
     if is_down or (course and course.is_in_the_air):
         return replace(command, goal=None, heading=None) if command.is_on_flight_path else command
-    if -_WHEEL_STEPS < state.to_landing <= 0 and not (cue.held or cue.start or command.goal):
-        return replace(command, action=cue._replace(loop=body.actions.idle))
-    return _after_its_path(body, fighters.roots.place[index], command)
+    command = _after_its_path(body, fighters.roots.place[index], command)
+    if -_SETTLING_STEPS * math.sqrt(body.skeleton.leg_length) < state.to_landing <= 0:
+        return _just_landed(body, now, fighters.roots.place[index], command)
+    return command
 
 
 def _counted_on(
@@ -104,6 +106,16 @@ def _in_the_air(body: Body, state: Aloft, command: Command) -> Command:
 def _leading_action(body: Body, state: Aloft) -> Action:
     """The beat, or the glide while that shows more."""
     return body.actions.flying[-1 if state.glide > 1 / 2 else 0]
+
+
+def _just_landed(body: Body, now: Playing, root: Array, command: Command) -> Command:
+    """It stands while its legs take the landing, unless a key has its action or its path walks on."""
+    cue, goal = command.action, command.goal
+    speed = math.dist(goal.at, root[::2]) * STEP_RATE / goal.steps if isinstance(goal, Goal) else 0.0
+    is_walking = speed > _WALKING_ON * body.skeleton.leg_length or (now.action.role == "travel" and goal)
+    if cue.held or cue.start or is_walking or isinstance(goal, Approach):
+        return command
+    return replace(command, action=cue._replace(loop=body.actions.idle))
 
 
 def _after_its_path(body: Body, root: Array, command: Command) -> Command:

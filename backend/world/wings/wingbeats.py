@@ -44,7 +44,7 @@ def wingbeats_from(body: Body, learned: Callable[[int], Pose]) -> Wingbeats | No
 
 
 def _cycle(body: Body, action: Action, learned: Callable[[int], Pose]) -> Cycle:
-    """On the fighter's own skeleton, with its hips where they stand on average: a root in the air is at the feet."""
+    """On the fighter's own skeleton, over a root that is under its hips, and as high as its feet hang on average."""
     playback = playback_of(body)
     if playback and action.id in playback.moves:
         poses = playback.moves[action.id].pose
@@ -55,6 +55,8 @@ def _cycle(body: Body, action: Action, learned: Callable[[int], Pose]) -> Cycle:
             posture = playback.transfer(Posture.of(playback.source, poses.hips, poses.rotations))
             poses = Pose(poses.root, posture.hips, posture.rotations)
     hips = poses.hips - poses.hips.mean(0) + body.skeleton.rest[HIPS]
+    toes = Posture.of(body.skeleton, hips, poses.rotations).points[:, body.skeleton.toes, 1]
+    hips[:, 1] += max(body.skeleton.rest[body.skeleton.toes, 1].min() - toes.min(1).mean(), 0.0)
     return Cycle(action, Pose(0 * hips, hips, poses.rotations[:, : len(body.skeleton.names)]))
 
 

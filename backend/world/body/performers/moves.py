@@ -11,8 +11,9 @@ from ....errors import ChoreographyError, suggest
 from ...geometry.arrays import Array
 from ...geometry.rotations import LEVEL, UP, length, unit, yaw_matrix
 from ...state import STEP_RATE
-from ..actions import LOOP_ROLES, OTHER, Action, Impact, Playing
+from ..actions import FLY, LOOP_ROLES, OTHER, Action, Impact, Playing
 from ..bridge import Pose, neighbours, pose_points
+from ..rigs.bone_names import side_of
 from ..skeleton import HIPS, Skeleton
 from ..twist import twist_angles
 from . import cycles
@@ -86,7 +87,7 @@ class Prepared(NamedTuple):
 
     motion: Motion
     posture: Posture
-    first_row: int = 0  # of the motion, with which a gait begins
+    first_row: int = 0  # of the motion, with which a gait or a wingbeat begins
 
 
 def move_from(clip: Clip, where: str, body: Skeleton, own: Skeleton) -> Move:
@@ -127,6 +128,8 @@ def prepared(clip: Clip, where: str, body: Skeleton) -> Prepared:
     posture.hips = posture.hips - UP * np.percentile(lowest, 15)
     if clip.role == "travel":
         return _as_gait(motion, posture, where)
+    if clip.role == FLY:
+        return _as_wingbeat(motion, posture)
     if clip.role in LOOP_ROLES:
         return Prepared(motion, cycles.closed(posture))
     if clip.role == "turn":
@@ -203,6 +206,20 @@ def _as_gait(motion: Motion, posture: Posture, where: str) -> Prepared:
     travel = np.linspace(0, motion.seconds, len(cycle.hips))[:, None] * velocity
     gait = Posture(posture.skeleton, cycles.begun_at(cycle.hips, row) + travel, cycles.begun_at(cycle.turns, row))
     return Prepared(motion, gait, row)
+
+
+def _as_wingbeat(motion: Motion, posture: Posture) -> Prepared:
+    """It begins with the wings at their highest, whether those are joints of the body or other bones of the rig."""
+    cycle = cycles.closed(posture)
+    raised = np.zeros(len(cycle.hips))
+    if motion.bones:  # a left wing rises as it turns about the forward axis, and a right one as it turns back
+        turns = motion.bones.rotations
+        raised += (np.sign(turns[..., 0]) * turns[..., 3]) @ [side_of(name) for name in motion.bones.names]
+    for top in (*(wing.shoulder for wing in cycle.skeleton.wings), *(arm.upper for arm in cycle.skeleton.arms)):
+        raised += cycle.turns[:, top, 1, 0] * np.sign(cycle.skeleton.rest[top, 0])
+    row = int(raised[:-1].argmax())
+    begun = Posture(cycle.skeleton, cycles.begun_at(cycle.hips, row), cycles.begun_at(cycle.turns, row))
+    return Prepared(motion, begun, row)
 
 
 def _impact(skeleton: Skeleton, points: Array, moment: float | None, part: str | None) -> Impact:

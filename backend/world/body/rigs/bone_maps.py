@@ -22,6 +22,7 @@ from .anatomy import (
 from .bone_names import side_of
 from .rig_tidying import upright, without_helpers
 from .rig_tree import Rig
+from .wing_bones import find_wings, wing_map
 
 __all__ = ["Rig", "find_arms", "find_legs", "guess_map", "nearest_body", "side_of"]
 
@@ -65,6 +66,8 @@ def guess_map(skeleton: Skeleton, rig: Rig) -> dict[str, str]:
             for arm, bones in zip(skeleton.arms, arms, strict=False):
                 found |= zip((arm.upper, arm.middle, arm.end), bones, strict=True)
                 found |= _along(own.below(top, arm.upper)[:-1], rig.below(chest, bones[0])[:-1])
+    for wing, edge in zip(skeleton.wings, find_wings(rig, [*legs, *more]), strict=False):
+        found |= wing_map(skeleton, wing, rig, edge)
     found |= _along(find_tail(own, HIPS), [bone for bone in find_tail(rig, hips) if bone not in found.values()])
     return {skeleton.names[joint]: rig.names[bone] for joint, bone in sorted(found.items())}
 
@@ -77,14 +80,16 @@ def nearest_body(skeletons: Mapping[str, Skeleton], rig: Rig) -> str:
 
 
 def _build_of(rig: Rig) -> Array:
-    """Whether it goes on four legs, whether it has a tail, and how upright it is; weighed against each other."""
+    """Whether it goes on four legs, whether it has a tail and wings, and how upright it is; weighed against each other."""
     if not (legs := find_legs(rig)):
-        return np.zeros(3)
+        return np.zeros(4)
     hips = max(rig.fork(legs[0][0], legs[1][0]), 0)
     heads = (find_head(rig, top, [leg[0] for leg in legs]) for top in reversed(rig.line(hips)))
     _, up, ahead = rig.heads[next((head for head in heads if head >= 0), hips)] - rig.heads[legs[0][0]]
     has_tail = any(find_tail(rig, bone) for bone in rig.line(hips))
-    return np.array([3.0 * (len(other_legs(rig, legs)) >= 2), 0.7 * has_tail, np.arctan2(up, ahead)])
+    more = other_legs(rig, legs)
+    has_wings = bool(find_wings(rig, [*legs, *more]))
+    return np.array([3.0 * (len(more) >= 2), 0.7 * has_tail, 1.5 * has_wings, np.arctan2(up, ahead)])
 
 
 def _bends_forwards(places: Array, leg: Any) -> bool:

@@ -17,13 +17,15 @@ from ...geometry.rotations import turn_share
 from ...state import STEP_RATE
 from ...take.aloft import NEVER
 from ...terrain.terrain import Terrain
-from ..commands import LOOK_AHEAD, Command, Course, Heading
+from ..commands import LOOK_AHEAD, Command, Course, Goal, Heading
 from ..editing import get_ready, steps_for, steps_within
 from ..paths import on_the_clock
 from .curves import flight_places
 
 CROUCH_STEPS = 13  # before a take-off, for a leg of a metre
 _UNDER_GROUND = 0.01  # metres by which a fly key may be
+_UNHURRIED_TURN = 2  # times the steps that a body must have for one
+_AT_REST = (0.0, 0.0, 0.0)
 _LEAST_WAY = 0.5  # leg lengths to its next key, for which a fighter turns before it takes off
 
 
@@ -58,12 +60,12 @@ def plan_course(
     at = [(key.frame - choreography.frames[0]) * STEP_RATE / choreography.fps for key in keys]
     at = [round(step, 9) for step in at]
     crouch = steps_for(body, CROUCH_STEPS)
+    earliest = max(math.ceil(at[0]) - LOOK_AHEAD, free_from, 0)
     for step in steps_within(commands, math.floor(at[0]), math.ceil(at[-1]) + 1):
         commands[step] = replace(commands[step], is_on_flight_path=True)
     for first, last in _flights(keys):
         lifts, lands = at[first], NEVER if keys[last].fly else at[last]
         if keys[first].fly:
-            earliest = max(math.ceil(at[0]) - LOOK_AHEAD, free_from, 0)
             lifts = -NEVER if at[0] <= 0 else min(earliest + crouch, (earliest + at[0]) / 2)
         steps = steps_within(commands, math.floor(lifts) - crouch, math.ceil(at[last]) + keys[last].fly)
         if not steps:
@@ -79,8 +81,10 @@ def plan_course(
                 tuple(places[row + 2].tolist()), moves[row + 1], moves[row], due, lifts - step, lands - step
             )
             commands[step] = replace(commands[step], course=course, is_on_flight_path=True)
-        if first == 0:
-            _get_ready_to_fly(commands, body, keys, lifts, free_from)
+        if keys[first].fly:
+            _stand_ready(commands, range(max(steps.start, free_from), math.floor(lifts) + 1))
+        elif first == 0:
+            _arrive_to_take_off(commands, body, keys, range(earliest, math.floor(lifts) + 1))
 
 
 def _flights(keys: Sequence[PathKey]) -> list[tuple[int, int]]:
@@ -89,22 +93,34 @@ def _flights(keys: Sequence[PathKey]) -> list[tuple[int, int]]:
     return [(max(run[0] - 1, 0), min(run[-1] + 1, len(keys) - 1)) for run in runs]
 
 
-def _get_ready_to_fly(
-    commands: list[Command], body: Body, keys: Sequence[PathKey], lifts: float, free_from: int
-) -> None:
-    """Before a path that begins with a flight. The fighter begins nothing long, and faces the way that it will go."""
-    last = math.floor(lifts)
-    turns_after = max(last - turning_steps(turning_size(body)), free_from - 1)
-    x, _, z = (place(keys[min(1, len(keys) - 1)].at) - place(keys[0].at)).tolist()
+def _stand_ready(commands: list[Command], steps: range) -> None:
+    """In the crouch before a take-off from wherever it is, a fighter goes nowhere and begins nothing."""
+    for step in steps_within(commands, steps.start, steps.stop):
+        commands[step] = replace(commands[step], goal=None, heading=None)
+        get_ready(commands, step, steps.stop - 1 - step)
+
+
+def _arrive_to_take_off(commands: list[Command], body: Body, keys: Sequence[PathKey], steps: range) -> None:
+    """Over the `steps` before a path that begins with a take-off, a fighter gets there in time to crouch.
+
+    It also turns to face its next key.
+    """
+    if not steps:
+        return
+    arrives = max(steps[-1] - steps_for(body, CROUCH_STEPS), (steps.start + steps.stop) // 2)
+    start = place(keys[0].at)
+    x, _, z = (place(keys[1].at) - start).tolist()
     must_turn = keys[0].heading == TRAVEL and math.hypot(x, z) > _LEAST_WAY * body.skeleton.leg_length
-    earliest = math.ceil(lifts) - steps_for(body, CROUCH_STEPS) if keys[0].fly else turns_after + 1
-    for step in steps_within(commands, max(earliest, free_from), last + 1):
-        if keys[0].fly:
-            commands[step] = replace(commands[step], goal=None, heading=None)
-            get_ready(commands, step, last - step)
-        elif must_turn:
-            heading = Heading(math.atan2(x, z), turn_share(step, turns_after, last))
-            commands[step] = replace(commands[step], heading=heading)
+    turned = (arrives + steps[-1]) // 2
+    turns_after = max(turned - _UNHURRIED_TURN * turning_steps(turning_size(body)), steps.start - 1)
+    for step in steps_within(commands, steps.start, steps.stop):
+        goal, heading = commands[step].goal, commands[step].heading
+        if isinstance(goal, Goal):
+            goal = goal._replace(at=tuple(start[::2].tolist()), steps=max(arrives - step, 0) + 1, arrival=_AT_REST)
+        if must_turn and step > turns_after:
+            heading = Heading(math.atan2(x, z), turn_share(step, turns_after, turned))
+        commands[step] = replace(commands[step], goal=goal, heading=heading)
+        get_ready(commands, step, max(arrives - step, 0))
 
 
 def straight_to(meeting: Array, velocity: Array, due: int, lifts_in: float = -NEVER) -> Course:

@@ -13,8 +13,11 @@ from ...geometry.arrays import Array
 from ...geometry.rotations import UP
 from ...state import STEP_RATE
 from ...terrain.terrain import Terrain
+from ..editing import steps_for
 
 _CLEARANCE = 0.8  # leg lengths between the feet and a hill, half way from one key to the next
+_STEEPENING = 0.6  # leg lengths
+_STEEP_STEPS = 36  # after a take-off and before a landing, for a leg of a metre
 _BY_A_KEY = 0.15  # of the time between two keys, in which a course is not bent for the ground's sake
 
 
@@ -44,6 +47,10 @@ def flight_places(
             outer, inner = on_curve(np.array([end, end + inwards]))
             beyond = np.maximum(inwards * (end - steps), 0)
             places[beyond > 0] = outer + beyond[beyond > 0, None] * (outer - inner)
+    for key, end, neighbour in ((keys[0], at[0], at[:2][-1]), (keys[-1], at[-1], at[-2:][0])):
+        if not key.fly:
+            span = math.copysign(min(abs(neighbour - end), steps_for(body, _STEEP_STEPS)), neighbour - end)
+            places += _steepening(body, span) * _bell(np.clip((steps - end) / span, 0, 1))[:, None] * UP
     for begins, ends in pairwise(at):
         between = np.arange(math.floor(begins) + 1, math.ceil(ends))
         bulge = _bulge_over_ground(terrain.still, body, on_curve(between), (between - begins) / (ends - begins))
@@ -64,6 +71,11 @@ def _key_heights(terrain: Terrain, keys: Sequence[PathKey]) -> list[float]:
                 ground.lowest_floor(point) if math.isnan(layer) else float(ground.ground(point, layer).height)
             )
     return heights
+
+
+def _steepening(body: Body, steps: float) -> float:
+    """Metres by which a curve is raised over so many `steps` beside the ground, so that the feet do not skim that."""
+    return _STEEPENING * body.skeleton.leg_length * (steps / steps_for(body, _STEEP_STEPS)) ** 2
 
 
 def _bell(shares: Array) -> Array:

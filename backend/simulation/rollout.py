@@ -285,9 +285,9 @@ class Rollout:
         for index, proposed in enumerate(self._networks.pose(setting, fighters)):
             pose = carried(setting, fighters, index, proposed, self._step)
             pose = handling(setting, fighters, index, pose, commands[index])
-            if aloft := fighters.air.aloft[index]:
-                body, now = setting.bodies[index], fighters.actions.playing[index]
-                pose = on_wings(body.skeleton, self._networks.wingbeats(index, body), aloft, now, pose)
+            if fighters.air.aloft[index]:
+                body = setting.bodies[index]
+                pose = on_wings(body.skeleton, self._networks.wingbeats(index, body), fighters, index, pose)
             raw[layout.pose[index]] = take_pose(setting, fighters, index, pose, commands[index].notes)[HIPS:].ravel()
         self._finite([raw])
         return raw[layout.pose_columns].astype(np.float16)

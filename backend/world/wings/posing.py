@@ -9,7 +9,7 @@ from ..body.bridge import Pose
 from ..body.neck import neck_of
 from ..body.performers.postures import Posture
 from ..body.skeleton import HIPS, Skeleton
-from ..fighters.state import RawPose
+from ..fighters.state import Fighters, RawPose
 from ..geometry.arrays import Array
 from ..geometry.rotations import UP, about_axis, matrix_from, quaternion_from, ramp, slerp, smoothstep
 from ..physics.carriage import bend
@@ -25,7 +25,11 @@ _GIVE = 0.17  # after a landing
 _DROP = 0.24  # by which the body comes down after its course
 _BOB = 0.07  # by which each beat lifts it
 _STRETCH = 0.08  # at most, by which the legs reach down meanwhile
-_STRETCHED_UNTIL = 0.6  # the share of their way into the wingbeat
+# Shares of the body's way into the wingbeat:
+_LEGS_BEGIN = 0.3  # at which the legs begin theirs
+_LEGS_FOLLOW = 0.7  # from which the feet mind the ground no more
+_STRETCHED_SHARE = 0.45  # of the hips' first rise, that the legs make up
+_TRAILING = 0.85  # of the way back to its last place, that a foot stays just after a take-off
 _GIVING_STEPS = 14  # for a leg of a metre
 _PEAK_OF_SWELL = (6 / 7) ** 3 / math.sqrt(7)  # of t (1 - t²)³
 _HEAD_KEEPS = 0.6  # of its own pitch and bank
@@ -33,38 +37,53 @@ _TAIL_KEEPS = 0.5  # of its pitch
 _INTO_TURN_STEPS = 6.0  # of its turn, by which the neck leads and the tail trails
 
 
-def on_wings(
-    skeleton: Skeleton, wingbeats: Wingbeats | None, state: Aloft | None, now: Playing, raw: RawPose
-) -> RawPose:
-    """The networks' pose `raw` for a fighter that plays `now`, as far as it is on its wings."""
+def on_wings(skeleton: Skeleton, wingbeats: Wingbeats | None, fighters: Fighters, index: int, raw: RawPose) -> RawPose:
+    """The networks' pose `raw` for a fighter, as far as that is on its wings."""
+    state = fighters.air.aloft[index]
     if not (state and wingbeats):
         return raw
-    borne = float(smoothstep(state.borne))
     flying = _wingbeat(skeleton, wingbeats, state)
-    shares = np.full(len(skeleton.names), borne)
-    for each, share in now.layers:
-        if not (each.action.loops or each.action.is_down):
-            shares[_acting_joints(skeleton, each)] -= borne * share
-    shares[_beating_joints(skeleton)] = smoothstep(state.spread)
-    rotations = slerp(raw.rotations, flying.rotations, shares[:, None])
+    rotations = slerp(raw.rotations, flying.rotations, _shares(skeleton, state, fighters.actions.playing[index]))
     _lean(skeleton, rotations, state)
 
+    borne = float(smoothstep(state.borne))
     beating = state.stroke * (1 - smoothstep(state.glide))
     bob = -_BOB * beating * math.sin(math.tau * (state.phase - wingbeats.top + 1 / 8))
     spring = _spring(skeleton, state)
     hips = raw.hips + borne * (flying.hips - raw.hips) + skeleton.leg_length * (borne * bob + spring) * UP
-    if spring > 0 and borne < 1:
-        stretch = _STRETCH * math.tanh(spring / _STRETCH) * (1 - ramp(state.borne, 0.0, _STRETCHED_UNTIL))
-        rotations = _with_legs_stretched(skeleton, hips, rotations, stretch * skeleton.leg_length)
+    if state.is_flying and state.borne < _LEGS_FOLLOW:
+        rotations = _with_feet_trailing(skeleton, Pose(0 * hips, hips, rotations), state, fighters.postures.shown[index])
     return RawPose(hips, rotations, raw.contacts * (not state.is_flying))
 
 
-def _with_legs_stretched(skeleton: Skeleton, hips: Array, rotations: Array, metres: float) -> Array:
-    """The rotations with every foot so much lower: the legs push to the last, and reach for the ground."""
-    posture = Posture.of(skeleton, hips[None], rotations[None])
-    points = posture.points
-    ankles = points[:, skeleton.leg_joints[2]] - metres * UP
-    posture.reach(skeleton.legs, points, ankles, posture.hinges(skeleton.legs, points))
+def _shares(skeleton: Skeleton, state: Aloft, now: Playing) -> Array:
+    """How far (P, 1) each joint is the wingbeat's. The legs hang only once they are well clear of the ground."""
+    shares = np.full(len(skeleton.names), smoothstep(state.borne))
+    shares[skeleton.ancestry[:, skeleton.leg_joints[0]].any(1)] = ramp(state.borne, _LEGS_BEGIN, 1.0)
+    acting = np.zeros(len(shares))
+    for each, share in now.layers:
+        if not (each.action.loops or each.action.is_down):
+            acting[_acting_joints(skeleton, each)] += share
+    shares *= 1 - acting
+    shares[_beating_joints(skeleton)] = smoothstep(state.spread)
+    return shares[:, None]
+
+
+def _with_feet_trailing(skeleton: Skeleton, pose: Pose, state: Aloft, last: Pose) -> Array:
+    """The rotations of a pose just off the ground, whose legs push to the last or reach down for it.
+
+    The feet also come only gradually from where they were in the `last` pose, since the solver had placed those.
+    """
+    posture = Posture.of(skeleton, pose.hips[None], pose.rotations[None])
+    points, ankles = posture.points, skeleton.leg_joints[2]
+    nearness = 1 - ramp(state.borne, 0.0, _LEGS_FOLLOW)
+    stretch = _STRETCH * math.tanh(_STRETCHED_SHARE * max(_spring(skeleton, state), 0.0) / _STRETCH)
+    goals = points[:, ankles] - nearness * stretch * skeleton.leg_length * UP
+    if state.since_take_off < state.to_landing:
+        behind = Posture.of(skeleton, last.hips[None], last.rotations[None]).points[:, ankles] - goals
+        behind[..., 1] = np.maximum(behind[..., 1], 0.0)
+        goals += nearness * _TRAILING * behind
+    posture.reach(skeleton.legs, points, goals, posture.hinges(skeleton.legs, points))
     return posture.rotations[0]
 
 

@@ -111,14 +111,13 @@ def _arrive_to_take_off(commands: list[Command], body: Body, keys: Sequence[Path
     start = place(keys[0].at)
     x, _, z = (place(keys[1].at) - start).tolist()
     must_turn = keys[0].heading == TRAVEL and math.hypot(x, z) > _LEAST_WAY * body.skeleton.leg_length
-    turned = (arrives + steps[-1]) // 2
-    turns_after = max(turned - _UNHURRIED_TURN * turning_steps(turning_size(body)), steps.start - 1)
+    turns_after = max(arrives - _UNHURRIED_TURN * turning_steps(turning_size(body)), steps.start - 1)
     for step in steps_within(commands, steps.start, steps.stop):
         goal, heading = commands[step].goal, commands[step].heading
         if isinstance(goal, Goal):
             goal = goal._replace(at=tuple(start[::2].tolist()), steps=max(arrives - step, 0) + 1, arrival=_AT_REST)
         if must_turn and step > turns_after:
-            heading = Heading(math.atan2(x, z), turn_share(step, turns_after, turned))
+            heading = Heading(math.atan2(x, z), turn_share(step, turns_after, arrives))
         commands[step] = replace(commands[step], goal=goal, heading=heading)
         get_ready(commands, step, max(arrives - step, 0))
 

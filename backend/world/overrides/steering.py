@@ -118,7 +118,7 @@ def _step(
 def _turn(body: Body, heading: Heading, yaw: float, step: Array, to_opponent: Array) -> float:
     """Radians that the root turns on this step, as it makes this `step`."""
     if not isinstance(heading.towards, str):
-        return float(wrap(heading.towards - yaw)) * heading.share
+        return min(max(float(wrap(heading.towards - yaw)) * heading.share, -heading.most), heading.most)
     is_creeping = math.hypot(step[0], step[2]) * STEP_RATE < _CREEPING
     if heading.towards != OPPONENT and is_creeping:
         return 0.0

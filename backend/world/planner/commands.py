@@ -1,5 +1,6 @@
 """What the planner hands to the loop: one command for each fighter on each step."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -79,6 +80,7 @@ class Approach(NamedTuple):
 class Heading(NamedTuple):
     towards: float | str  # radians, TRAVEL or OPPONENT
     share: float = 1.0  # of the remaining turn to so many radians, that is made on this step
+    most: float = math.inf  # radians on this step
 
 
 class Deadline(NamedTuple):

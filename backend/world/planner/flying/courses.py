@@ -9,7 +9,7 @@ import numpy as np
 
 from ....errors import ChoreographyError, TerrainError
 from ...body.bodies import Body
-from ...body.turning import turning_size, turning_steps
+from ...body.turning import turn_limit, turning_size, turning_steps
 from ...choreography.choreography import TRAVEL, Choreography, PathKey
 from ...choreography.paths import place
 from ...geometry.arrays import Array
@@ -103,7 +103,7 @@ def _stand_ready(commands: list[Command], steps: range) -> None:
 def _arrive_to_take_off(commands: list[Command], body: Body, keys: Sequence[PathKey], steps: range) -> None:
     """Over the `steps` before a path that begins with a take-off, a fighter gets there in time to crouch.
 
-    It also turns to face its next key.
+    It also turns towards its next key, as far as it can without hurry.
     """
     if not steps:
         return
@@ -117,7 +117,9 @@ def _arrive_to_take_off(commands: list[Command], body: Body, keys: Sequence[Path
         if isinstance(goal, Goal):
             goal = goal._replace(at=tuple(start[::2].tolist()), steps=max(arrives - step, 0) + 1, arrival=_AT_REST)
         if must_turn and step > turns_after:
-            heading = Heading(math.atan2(x, z), turn_share(step, turns_after, arrives))
+            elapsed = min((step - turns_after) / (arrives - turns_after + 1), 1.0)
+            most = turn_limit(turning_size(body)) / _UNHURRIED_TURN * math.sin(math.pi * elapsed) ** 2
+            heading = Heading(math.atan2(x, z), turn_share(step, turns_after, arrives), most)
         commands[step] = replace(commands[step], goal=goal, heading=heading)
         get_ready(commands, step, max(arrives - step, 0))
 

@@ -13,7 +13,7 @@ from ...world.choreography.choreography import ActionKey, Choreography, Fighter,
 from ...world.choreography.paths import place
 from ...world.geometry.rotations import length
 from ...world.measures.floating import GRAVITY, mass_heights
-from ...world.measures.skin import ground_distance, skin_depth
+from ...world.measures.skin import skin_depth
 from ...world.measures.surface import Motion
 from ...world.report.report import problem_report
 from ...world.take.take import Take
@@ -25,10 +25,10 @@ OVER = (2.5, 4.0)  # metres that it is keyed over him, at size 1
 _HALF_PASS = 2.5  # seconds from either key to the middle, at size 1
 _SPEED = 6.0  # metres a second, at size 1
 _SHOT_FROM = (8.0, 14.0)  # metres beside the flyer's way
-_SHOT_HEIGHTS = (5.0, 9.0)
+_SHOT_HEIGHTS = (5.0, 8.0)  # metres, at size 1
 _FALL_SECONDS = 6.0
 _ARCHER = Outfit(weapon=Weapon(kind="bow"))
-_CLEAR = 0.3  # metres under a body that is still falling
+_CLEAR = 2.0  # leg lengths under the hips of a body that is still falling
 _STRUCK_FRAMES = 6
 
 
@@ -70,7 +70,7 @@ def swoop(flyer: Fighter, seed: int) -> Choreography:
 
 def shot_down(flyer: Fighter, seed: int) -> Choreography:
     random = np.random.default_rng(seed)
-    own, middle = _passing(flyer, seed, 0.0, random.uniform(*_SHOT_HEIGHTS))
+    own, middle = _passing(flyer, seed, 0.0, random.uniform(*_SHOT_HEIGHTS) * SIZES[seed % len(SIZES)])
     archer = Fighter(name="archer", body="hunter", start=Start((random.uniform(*_SHOT_FROM), 0.0)), outfit=_ARCHER)
     shot = Hit(middle, "archer", "shoot", reaction="death", on=own.name)
     last = middle + round(FPS * _FALL_SECONDS * math.sqrt(own.scale))
@@ -89,9 +89,9 @@ def _is_lying(take: Take) -> bool:
 
 
 def gravity_of_fall(take: Take) -> float:
-    """Times gravity, at which the first fighter's weight falls from just after the hit until it nears the ground."""
+    """Times gravity, at which the first fighter's weight falls from just after the hit until its legs near the ground."""
     motion, first = Motion.of(take, 0), take.row_of(take.choreography.hits[0].frame) + _STRUCK_FRAMES
-    stop = first + int((ground_distance(motion[first:], take.terrain) < _CLEAR).argmax())
+    stop = first + int((motion.points[first:, HIPS, 1] < _CLEAR * motion.skeleton.leg_length).argmax())
     if stop - first < _STRUCK_FRAMES:
         return 0.0
     falling = motion[first:stop]

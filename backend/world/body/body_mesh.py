@@ -25,9 +25,8 @@ _UNLIKE = 1.35  # the ratio of two radii that are too far apart for one tube
 _HIDDEN = 0.94  # of a ball's radius, for another ball in the same place: two equal surfaces flicker
 _HALVINGS = 14
 _PLATE_SIDES = 28
-_WEB_COLUMNS = 4  # from one rib to the next
 _WEB_THICKNESS = 0.012  # leg lengths
-_SCALLOP = 0.16  # of its depth, by which a web's trailing edge is drawn in between two ribs
+_BARE_TIP = 0.08  # of a finger, that stands out of the web
 _WOOD, _IRON = (0.22, 0.11, 0.04), (0.42, 0.44, 0.48)
 # From the middle of a shield's back to that of its face: each ring's share of the way to the edge, its depth in the
 # radii of the rods, and the colour from the ring before it. None is the rods' own.
@@ -165,28 +164,20 @@ def _plate(rods: Sequence[Shape]) -> BodyMesh:
 
 
 def _web(skeleton: Skeleton, wing: Wing) -> BodyMesh:
-    """A thin, closed sheet. Its leading edge goes with the wing's bones, and its trailing edge with the ribs' tips."""
-    rest, rings = skeleton.rest, []
-    half = _WEB_THICKNESS * skeleton.leg_length / 2 * UP * np.sign(rest[wing.ribs[-1][0], 0])
-    bones = []  # for each vertex: its two bones, and the second one's weight
-    columns = [(*pair, share) for pair in pairwise(wing.ribs) for share in np.arange(_WEB_COLUMNS) / _WEB_COLUMNS]
-    for (front, back), (next_front, next_back), share in columns:
-        leading = rest[front] + share * (rest[next_front] - rest[front])
-        trailing = rest[back] + share * (rest[next_back] - rest[back])
-        trailing += _SCALLOP * 4 * share * (1 - share) * (leading - trailing)
-        rings.append([leading + half, trailing + half, trailing - half, leading - half])
-        ribs = skeleton.parents[back], skeleton.parents[next_back]
-        on_ribs = (*ribs, share) if share <= 1 / 2 else (*ribs[::-1], 1 - share)
-        bones += [(front, front, 0.0), on_ribs, on_ribs, (front, front, 0.0)]
-    shoulder, tip = wing.shoulder, wing.ribs[-1][0]
-    poles = [np.tile(rest[joint], (4, 1)) for joint in (shoulder, tip)]
+    """A thin, closed sheet. Each vertex lies on one bone, so the sheet stays between those however they fold."""
+    rest, shoulder, tip = skeleton.rest, wing.shoulder, wing.ribs[-1][0]
+    half = _WEB_THICKNESS * skeleton.leg_length / 2 * UP * np.sign(rest[tip, 0])
+    rings, joints = [np.tile(rest[shoulder], (4, 1))], [shoulder]
+    for front, back in wing.ribs[:-1]:
+        rib = skeleton.parents[back]
+        trailing = rest[back] + (_BARE_TIP if rib in skeleton.wing_joints else 0.0) * (rest[rib] - rest[back])
+        rings.append(np.array([rest[front] + half, trailing + half, trailing - half, rest[front] - half]))
+        joints += [front, rib, rib, front]
+    rings.append(np.tile(rest[tip], (4, 1)))
     shape = Shape(shoulder, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), (0.0, 0.0), wing.colour)
-    mesh = _lofted([_Ring(np.array(ring), shape, shoulder) for ring in (poles[0], *rings, poles[1])])
-    outermost = skeleton.parents[tip]
-    joints, partners, shares = map(
-        np.array, zip((shoulder, shoulder, 0.0), *bones, (outermost, outermost, 0.0), strict=True)
-    )
-    return replace(mesh, joints=joints, partners=partners, shares=shares)
+    mesh = _lofted([_Ring(ring, shape, shoulder) for ring in rings])
+    bones = np.array([*joints, skeleton.parents[tip]])
+    return replace(mesh, joints=bones, partners=bones)
 
 
 def _lofted(rings: Sequence[_Ring]) -> BodyMesh:

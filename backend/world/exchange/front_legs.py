@@ -11,12 +11,31 @@ from ..body.rigs.rig_tidying import without_helpers
 from ..body.rigs.rig_tree import Rig
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..geometry.arrays import Array
-from ..geometry.rotations import LEVEL, UP, angle_of, length, rotate, smoothstep, swing, unit, yaw_matrix, yaw_of
+from ..geometry.rotations import (
+    LEVEL,
+    UP,
+    angle_of,
+    length,
+    matrix_from,
+    quaternion_from,
+    rotate,
+    slerp,
+    smoothstep,
+    swing,
+    transposed,
+    unit,
+    yaw_matrix,
+    yaw_of,
+)
 from ..geometry.rows import Rows
 from ..terrain.terrain import Terrain
 from .rig_poses import RigPose, reach_with_legs
 
 _STILL = 0.001  # of the leg's length, a frame
+# Leg lengths under the hind feet:
+_LEAVING = 0.1
+_FLOWN = 0.6
+_PUSHED = 4.0  # times the root's height, that the feet count for at most: those of a body on its back are not flying
 _STRAIGHT = 0.97  # of its length, the most that a leg is stretched
 _STRIDE = 0.55  # of a leg's height: the furthest that its foot stays from under its shoulder
 
@@ -27,6 +46,7 @@ class Paws(Rows):
     floors: Array  # (F,) the height of the ground under the foremost pair
     facing: Array  # (F, 3, 3)
     crouch: Array  # (F,) the hips' height, as a share of that at rest
+    flown: Array  # (F,) how far the body is in the air, where these legs have nothing to stand on
 
 
 class FrontLegs:
@@ -81,9 +101,27 @@ class FrontLegs:
             lift = size * np.maximum(toe[:, 1] - skeleton.rest[skeleton.toes[hind], 1] - behind, 0)
             ankles[:, number] = place + (floors[:, number] + lift + rest[number, 1] - self._floor)[:, None] * UP
         front = _ground(terrain, under[:, [self.legs.index(leg) for leg in self._foremost]].mean(1), root)
-        return Paws(ankles, front, facing, np.minimum((middle[:, 1] - root[:, 1]) / skeleton.leg_length, 1.0))
+        crouch = np.minimum((middle[:, 1] - root[:, 1]) / skeleton.leg_length, 1.0)
+        return Paws(ankles, front, facing, crouch, _flown(skeleton, points, terrain))
 
     def step(self, posed: RigPose, paws: Paws) -> None:
+        """Put the paws on their places. As a body leaves the ground, they go back to where its pose has them."""
+        hanging = posed.copy() if paws.flown.any() else None
+        self._stand(posed, paws)
+        if hanging is None:
+            return
+        rows = np.flatnonzero(paws.flown)
+        turns = slerp(
+            *quaternion_from(np.stack([posed.turns[rows], hanging.turns[rows]])), paws.flown[rows, None, None]
+        )
+        posed.turns[rows] = matrix_from(turns)
+        rig = posed.rig
+        for bone in rig.subtree(self._hips)[1:]:
+            above, heads = rig.parents[bone], hanging.heads[rows]
+            offsets = rotate(transposed(hanging.turns[rows, above]), heads[:, bone] - heads[:, above])
+            posed.heads[rows, bone] = posed.heads[rows, above] + rotate(posed.turns[rows, above], offsets)
+
+    def _stand(self, posed: RigPose, paws: Paws) -> None:
         """Brings the chest to its height over the paws, and the paws to their places. The neck keeps its aim."""
         shoulders, legs = [leg[0] for leg in self._foremost], np.array(self.legs)
         if self._waist is not None:
@@ -106,6 +144,15 @@ class FrontLegs:
         posed.turn(waist, level)
         if self._neck is not None:
             posed.turn(self._neck, level.swapaxes(1, 2))
+
+
+def _flown(skeleton: Skeleton, points: Array, terrain: Terrain) -> Array:
+    """From 0 to 1 (F,), as the feet leave the ground together with the root."""
+    root = points[:, ROOT]
+    height = np.nan_to_num(root[:, 1] - terrain.ground(root, root[:, 1]).height) / skeleton.leg_length
+    toes = points[:, skeleton.toes, 1] - skeleton.rest[skeleton.toes, 1] - root[:, 1, None]
+    lowest = np.minimum(toes.min(1) / skeleton.leg_length, _PUSHED * height) + height
+    return smoothstep((lowest - _LEAVING) / (_FLOWN - _LEAVING))
 
 
 def _ground(terrain: Terrain, points: Array, root: Array) -> Array:

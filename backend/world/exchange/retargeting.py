@@ -4,6 +4,7 @@ Those of a skeleton that was fitted to the rig are played exactly. For any other
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -191,6 +192,8 @@ class Retargeter:
         """
         rows, front = np.arange(len(pose.root)) if rows is None else rows, self.front_legs
         paws = front.paths(self._skeleton, pose, self.size, terrain or Terrain.flat()) if front.legs else None
+        if paws is not None and terrain is None:  # nothing then says how high over the ground a root is
+            paws = replace(paws, flown=0 * paws.flown)
         for piece in np.array_split(rows, 1 + len(rows) // _FRAMES_AT_ONCE):
             posed = self._posed(pose[piece])
             if paws is not None:

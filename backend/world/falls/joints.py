@@ -20,6 +20,7 @@ _WRIST_OR_ANKLE = 55.0
 _TRUNK = 80.0  # shared by the joints from the hips to the shoulders
 _NECK = 75.0  # shared by those from there to the head
 _GIRDLE = 20.0  # a collarbone or a pelvic bone
+_WING = 135.0  # each joint of one, which folds that far from its spread rest pose
 _OTHER = 35.0  # a tail's joint, a jaw or a finger
 _LEAST_BEND = 2.0  # of a knee or an elbow, from straight
 _MOST_BEND = 145.0
@@ -92,6 +93,7 @@ def _spine_limits(skeleton: Skeleton) -> Array:
     carries_head = skeleton.ancestry[neck_of(skeleton).head] > 0
     carries_head[: HIPS + 1] = False
     degrees[carries_limb] = _GIRDLE
+    degrees[skeleton.wing_joints] = _WING
     for chain, total in ((carries_head & carries_limb, _TRUNK), (carries_head & ~carries_limb, _NECK)):
         degrees[chain] = total / max(chain.sum(), 2)
     return degrees

@@ -19,8 +19,8 @@ from .wingbeats import Wingbeats
 
 # Steps, for a leg of a metre:
 _OPENING_STEPS = 12
-_FOLDING_STEPS = 16
-_TUCKING_STEPS = 10  # in which the legs go up after a take-off, and down before a landing
+_FOLDING_STEPS = 19
+_TUCKING_STEPS = 12  # in which the legs go up after a take-off, and down before a landing
 _GLIDING_STEPS = 14  # into a glide, and out of it
 _LEANING_STEPS = 2.6  # by which a bank or a pitch follows the forces
 _FLARE_STEPS = 30  # before a landing, in which it stops gliding, levels its wings and lifts its nose
@@ -106,7 +106,9 @@ def _one_step_on(
         pitch += flare * (_HOVERING_PITCH - pitch)
         pitch = _stooping(fighters, index, pitch - _WITH_BRAKING * math.atan(min(ahead, 0.0)))
         pitch = _within(pitch, min(_MOST_PITCH, _room_to_pitch(skeleton, room, pitch)))
-        bank = _within((1 - flare) * math.atan(left), min(_MOST_BANK, math.atan2(room + skeleton.leg_length, wingbeats.half_span)))
+        bank = _within(
+            (1 - flare) * math.atan(left), min(_MOST_BANK, math.atan2(room + skeleton.leg_length, wingbeats.half_span))
+        )
     pitching, banking = (
         _sprung(now, speed_now, wanted, _LEANING_STEPS * slower)
         for now, speed_now, wanted in ((last.pitch, last.pitching, pitch), (last.bank, last.banking, bank))

@@ -9,9 +9,9 @@ from ..body.bridge import Pose
 from ..body.neck import neck_of
 from ..body.performers.postures import Posture
 from ..body.skeleton import HIPS, Skeleton
-from ..fighters.state import Fighters, RawPose
+from ..fighters.state import Fighters, RawPose, Roots
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, about_axis, matrix_from, quaternion_from, ramp, slerp, smoothstep
+from ..geometry.rotations import LEVEL, UP, about_axis, matrix_from, quaternion_from, ramp, slerp, smoothstep, unit
 from ..physics.carriage import bend
 from ..planner.flying.courses import CROUCH_STEPS
 from ..take.aloft import Aloft
@@ -21,16 +21,19 @@ _LEFT, _AHEAD = np.array([1.0, 0.0, 0.0]), np.array([0.0, 0.0, 1.0])
 # Leg lengths:
 _CROUCH = 0.25  # before a take-off
 _LEAP = 0.4  # by which the push throws the body ahead of its course
-_GIVE = 0.17  # after a landing
-_DROP = 0.24  # by which the body comes down after its course
+_GIVE = 0.13  # after a landing
+_DROP = 0.13  # by which the body comes down after its course
 _BOB = 0.07  # by which each beat lifts it
-_STRETCH = 0.08  # at most, by which the legs reach down meanwhile
+_STRETCH = 0.1  # at most, by which the legs reach down meanwhile
+_REACH = 0.25  # and ahead, to where they will land
 # Shares of the body's way into the wingbeat:
 _LEGS_BEGIN = 0.3  # at which the legs begin theirs
 _LEGS_FOLLOW = 0.7  # from which the feet mind the ground no more
-_STRETCHED_SHARE = 0.45  # of the hips' first rise, that the legs make up
+# Shares of the hips' first rise, and of their last drop, that the legs make up:
+_PUSHING_STRETCH = 0.45
+_LANDING_STRETCH = 0.9
 _TRAILING = 0.85  # of the way back to its last place, that a foot stays just after a take-off
-_GIVING_STEPS = 14  # for a leg of a metre
+_GIVING_STEPS = 17  # for a leg of a metre. The wings take longer to fold
 _PEAK_OF_SWELL = (6 / 7) ** 3 / math.sqrt(7)  # of t (1 - t²)³
 _HEAD_KEEPS = 0.6  # of its own pitch and bank
 _TAIL_KEEPS = 0.5  # of its pitch
@@ -52,7 +55,7 @@ def on_wings(skeleton: Skeleton, wingbeats: Wingbeats | None, fighters: Fighters
     spring = _spring(skeleton, state)
     hips = raw.hips + borne * (flying.hips - raw.hips) + skeleton.leg_length * (borne * bob + spring) * UP
     if state.is_flying and state.borne < _LEGS_FOLLOW:
-        rotations = _with_feet_trailing(skeleton, Pose(0 * hips, hips, rotations), state, fighters.postures.shown[index])
+        rotations = _with_feet_near_ground(skeleton, Pose(0 * hips, hips, rotations), state, fighters, index)
     return RawPose(hips, rotations, raw.contacts * (not state.is_flying))
 
 
@@ -69,22 +72,33 @@ def _shares(skeleton: Skeleton, state: Aloft, now: Playing) -> Array:
     return shares[:, None]
 
 
-def _with_feet_trailing(skeleton: Skeleton, pose: Pose, state: Aloft, last: Pose) -> Array:
-    """The rotations of a pose just off the ground, whose legs push to the last or reach down for it.
-
-    The feet also come only gradually from where they were in the `last` pose, since the solver had placed those.
-    """
+def _with_feet_near_ground(skeleton: Skeleton, pose: Pose, state: Aloft, fighters: Fighters, index: int) -> Array:
+    """The rotations of a pose that is just off the ground, whose legs push to the last or reach for their landing."""
     posture = Posture.of(skeleton, pose.hips[None], pose.rotations[None])
     points, ankles = posture.points, skeleton.leg_joints[2]
-    nearness = 1 - ramp(state.borne, 0.0, _LEGS_FOLLOW)
-    stretch = _STRETCH * math.tanh(_STRETCHED_SHARE * max(_spring(skeleton, state), 0.0) / _STRETCH)
-    goals = points[:, ankles] - nearness * stretch * skeleton.leg_length * UP
-    if state.since_take_off < state.to_landing:
-        behind = Posture.of(skeleton, last.hips[None], last.rotations[None]).points[:, ankles] - goals
+    is_landing = state.to_landing <= state.since_take_off
+    lift = max(_spring(skeleton, state), 0.0) * (_LANDING_STRETCH if is_landing else _PUSHING_STRETCH)
+    moves = np.zeros(points[:, ankles].shape) - _STRETCH * math.tanh(lift / _STRETCH) * skeleton.leg_length * UP
+    if is_landing:
+        moves += _ahead_to_landing(skeleton, state, fighters.roots, index)
+    else:  # the feet come only gradually from where the solver had them
+        last = fighters.postures.shown[index]
+        behind = (
+            Posture.of(skeleton, last.hips[None], last.rotations[None]).points[:, ankles] - points[:, ankles] - moves
+        )
         behind[..., 1] = np.maximum(behind[..., 1], 0.0)
-        goals += nearness * _TRAILING * behind
+        moves += _TRAILING * behind
+    goals = points[:, ankles] + (1 - ramp(state.borne, 0.0, _LEGS_FOLLOW)) * moves
     posture.reach(skeleton.legs, points, goals, posture.hinges(skeleton.legs, points))
     return posture.rotations[0]
+
+
+def _ahead_to_landing(skeleton: Skeleton, state: Aloft, roots: Roots, index: int) -> Array:
+    """The level way that is left to a root which brakes evenly, in its own frame, as far as a leg can reach."""
+    last_move = (roots.place[index] - roots.last_place[index]) * LEVEL @ roots.facing[index]
+    way = last_move * state.to_landing**2 / (2 * state.to_landing + 1)
+    most = _REACH * skeleton.leg_length
+    return unit(way) * most * math.tanh(math.hypot(*way) / most)
 
 
 def _wingbeat(skeleton: Skeleton, wingbeats: Wingbeats, state: Aloft) -> Pose:

@@ -16,7 +16,7 @@ _CATCHING_UP_STEPS = 25  # to the next key, at least, for a fighter that has mis
 _WORTH_FLYING_STEPS = 50  # and to the landing
 _LEFT_BEHIND = 1.5  # leg lengths from its path, beyond which one that has been brought down walks after it
 _LANDING_STEPS = 30  # that it takes to come down by itself from a leg's height. That grows with the root of the height
-_SETTLING_STEPS = 14  # after a landing, for a leg of a metre, in which the fighter begins nothing of its own
+_SETTLING_STEPS = 17  # after a landing, for a leg of a metre, in which the fighter begins nothing of its own
 _WALKING_ON = 0.3  # leg lengths a second, from which a path that goes on after a landing needs a gait
 
 

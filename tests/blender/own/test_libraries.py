@@ -199,6 +199,7 @@ def test_wings_play_fade_and_reach_the_controls_and_the_exported_file(fight, sce
     scene.frame_end = 80
     rig = add_rig(shared, DRAGON)
     wings = [bone.name for bone in rig.data.bones if bone.name.startswith("wing") and "tip" not in bone.name]
+    wings = [name for name in wings if not name.startswith("wing_1")]  # which swing up, out of the ground
     flap = next(action for action in bpy.data.actions if action.name.startswith("Fly Flap"))
     for track in rig.animation_data.nla_tracks:
         track.mute = True
@@ -210,7 +211,8 @@ def test_wings_play_fade_and_reach_the_controls_and_the_exported_file(fight, sce
     authored = bends(rig, wings, first + (frames - 25) % (last - first))
     fight.change_fighter("monster", body="wolf")
     fight.use_rig("monster", rig)
-    assert fight.add_all_clips("monster")["fly_flap"] is None
+    assert fight.add_all_clips("monster")["fly_flap"] == "fly"
+    fight.set_role("monster", "fly_flap", None)
     for frame, action in ((1, "idle"), (25, "fly_flap"), (55, "idle")):
         fight.key_action("monster", frame, action)
     fight.key_action("hunter", 1, "idle")

@@ -72,7 +72,7 @@ def test_a_file_brings_its_cast_to_where_the_fight_stands(fight, tmp_path):
     ("options", "cause"),
     [
         ({"text": STORY + "Ada slshes Rex"}, "line 5.*slash"),
-        ({"text": "Cast: Ada is a dragon\nAda roars"}, "line 1.*dragon"),
+        ({"text": "Cast: Ada is a griffin\nAda roars"}, "line 1.*griffin"),
         ({"text": ""}, "no beats"),
         ({"markers": True}, "no marker names a beat"),
         ({"file": "/nowhere/beats.txt"}, "cannot read the beat list"),

@@ -124,7 +124,8 @@ def prepared(clip: Clip, where: str, body: Skeleton) -> Prepared:
         raise ChoreographyError(f"{where} was read for another body; remove it, and add it again")
     source = replace(body, rest=motion.rest, radii=motion.radii, shapes=())
     posture = _facing_ahead(Posture.of(source, motion.hips, motion.rotations), clip.role)
-    lowest = (posture.points[:, source.flesh, 1] - source.radii[source.flesh]).min(1)
+    bearing = np.setdiff1d(source.flesh, source.wing_joints)  # a wing may trail on the ground, and holds nothing up
+    lowest = (posture.points[:, bearing, 1] - source.radii[bearing]).min(1)
     posture.hips = posture.hips - UP * np.percentile(lowest, 15)
     if clip.role == "travel":
         return _as_gait(motion, posture, where)

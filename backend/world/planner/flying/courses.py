@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ....errors import ChoreographyError, TerrainError
+from ...body.actions import BLEND_STEPS
 from ...body.bodies import Body
 from ...body.turning import turn_limit, turning_size, turning_steps
 from ...choreography.choreography import TRAVEL, Choreography, PathKey
@@ -101,13 +102,13 @@ def _stand_ready(commands: list[Command], steps: range) -> None:
 
 
 def _arrive_to_take_off(commands: list[Command], body: Body, keys: Sequence[PathKey], steps: range) -> None:
-    """Over the `steps` before a path that begins with a take-off, a fighter gets there in time to crouch.
+    """Over the `steps` before a path that begins with a take-off, a fighter gets there in time to stand, and to crouch.
 
     It also turns towards its next key, as far as it can without hurry.
     """
     if not steps:
         return
-    arrives = max(steps[-1] - steps_for(body, CROUCH_STEPS), (steps.start + steps.stop) // 2)
+    arrives = max(steps[-1] - steps_for(body, CROUCH_STEPS) - BLEND_STEPS, (2 * steps.start + steps.stop) // 3)
     start = place(keys[0].at)
     x, _, z = (place(keys[1].at) - start).tolist()
     must_turn = keys[0].heading == TRAVEL and math.hypot(x, z) > _LEAST_WAY * body.skeleton.leg_length

@@ -16,8 +16,9 @@ from ...terrain.terrain import Terrain
 from ..editing import steps_for
 
 _CLEARANCE = 0.8  # leg lengths between the feet and a hill, half way from one key to the next
-_STEEPENING = 0.6  # leg lengths
+_STEEPENING = 0.55  # leg lengths
 _STEEP_STEPS = 36  # after a take-off and before a landing, for a leg of a metre
+_SOFTER = 1.5  # the power of a bell that begins with no acceleration
 _BY_A_KEY = 0.15  # of the time between two keys, in which a course is not bent for the ground's sake
 
 
@@ -50,7 +51,7 @@ def flight_places(
     for key, end, neighbour in ((keys[0], at[0], at[:2][-1]), (keys[-1], at[-1], at[-2:][0])):
         if not key.fly:
             span = math.copysign(min(abs(neighbour - end), steps_for(body, _STEEP_STEPS)), neighbour - end)
-            places += _steepening(body, span) * _bell(np.clip((steps - end) / span, 0, 1))[:, None] * UP
+            places += _steepening(body, span) * _bell(np.clip((steps - end) / span, 0, 1))[:, None] ** _SOFTER * UP
     for begins, ends in pairwise(at):
         between = np.arange(math.floor(begins) + 1, math.ceil(ends))
         bulge = _bulge_over_ground(terrain.still, body, on_curve(between), (between - begins) / (ends - begins))

@@ -13,7 +13,8 @@ NAMES = {
     "fall": ["KnockedDown"],
     "rise": ["Lie_StandUp", "lay_to_idle", "Getting Up"],
     "death": ["Die1", "Death_B"],
-    KEYED: ["Block_Hit", "Jump_Idle", "Fly Flap", "HurtIdle"],
+    "fly": ["Fly Flap", "Fly Glide", "Dragon_Flying", "Flap"],
+    KEYED: ["Block_Hit", "Jump_Idle", "Fly Attack", "HurtIdle"],
     SKIP: ["T-Pose", "TPose", "Death_A_Pose", "Sit_Chair_StandUp", "Lie_Idle", "2H_Ranged_Shoot"],
     None: ["Take 001", "White Soldier", "Drunk Troll"],  # words that merely hold "hit", "die", "run" and "roll"
 }

@@ -23,6 +23,9 @@ from ..backend.pack import Pack, load_pack
 from ..backend.system import GRAPHICS_LIBRARIES, require_libraries
 from ..backend.training.recipes import RECIPES
 from ..backend.training.rigs.rig_motion import RigMotion
+from ..backend.world.choreography.choreography import Fighter
+from ..backend.world.choreography.file import parse_choreography
+from ..backend.world.exchange.blender_process import with_files_read
 from ..backend.world.shots.shot import Shot
 from ..backend.world.terrain.formats.loading import load_terrain
 from ..backend.world.terrain.source import TerrainSource
@@ -55,6 +58,7 @@ class Part(StrEnum):
     intent = "intent"
     notes = "notes"
     sets = "sets"
+    flight = "flight"
     drills = "drills"
     loading = "loading"
     hand_over = "hand_over"
@@ -83,6 +87,7 @@ class _Order:
     capture: Path | None
     footage: Path | None
     sets: list[Path]
+    flyer: Path | None
 
 
 def bench(
@@ -107,6 +112,9 @@ def bench(
     terrain: Annotated[Path | None, typer.Option(metavar="FILE", help="A mesh for `level` and `hand_over`.")] = None,
     sets: Annotated[
         list[Path] | None, typer.Option("--set", metavar="FILE", help="A mesh for `sets`. May be repeated.")
+    ] = None,
+    flyer: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A rig with four legs and a clip of flying, for `flight`.")
     ] = None,
     against: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Another checkout, to time beside this one in `speed`.")
@@ -139,6 +147,8 @@ def bench(
         raise MarionetteError("--terrain is for the parts `level` and `hand_over`; add --only level")
     if sets and Part.sets not in parts:
         raise MarionetteError("--set is for the part `sets`; add --only sets")
+    if flyer and Part.flight not in parts:
+        raise MarionetteError("--flyer is for the part `flight`; add --only flight")
     if against and (Part.speed not in parts or pack):
         raise MarionetteError("--against times each checkout's shipped pack; add --only speed, and leave out --pack")
     if shot and Part.painter not in parts:
@@ -148,7 +158,9 @@ def bench(
     if (Part.likeness in parts) != (footage is not None):
         raise MarionetteError("the part `likeness` and its folder go together; give --only likeness --footage FOLDER")
     rigs = [file for file in (monster, hunter, *(source or ())) if file]
-    order = _Order(parts, quick, rigs, bool(monster), terrain, against, sheet, shot, capture, footage, sets or [])
+    order = _Order(
+        parts, quick, rigs, bool(monster), terrain, against, sheet, shot, capture, footage, sets or [], flyer
+    )
     print(_shown(_run(order, pack, device), as_json, markdown))
 
 
@@ -214,7 +226,8 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
     machine = f"{platform.machine()}, {os.cpu_count()} cores, {dynamics.pair.device}, {torch.get_num_threads()} threads"
     figures: Figures = {"machine": machine}
     with shown_progress() as progress:
-        trials = suite.Suite(dynamics, rigs, suite.QUICK if order.quick else suite.FULL, progress, level, sets)
+        effort = suite.QUICK if order.quick else suite.FULL
+        trials = suite.Suite(dynamics, rigs, effort, progress, level, sets, _flyers(order.flyer, loaded))
         if Part.speed in order.parts:
             figures |= _speed(order, trials, loaded)
         if Part.blender in order.parts:
@@ -234,6 +247,15 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
         if Part.takes in order.parts:
             figures["takes"] = relearning.relearned(dynamics, *((2, 0.05) if order.quick else (40, 8.0)), progress)
     return figures
+
+
+def _flyers(rig: Path | None, pack: Pack) -> tuple[Fighter, ...]:
+    """The rig with all its clips, as a body that has wing joints and as one that has none."""
+    if rig is None:
+        return ()
+    own = {"rig": rig.name, "all_clips": True}
+    listed = [{"name": f"Own rig as a {body}", "body": body, **own} for body in ("dragon", "monster")]
+    return with_files_read(parse_choreography({"frames": [0, 1], "fighters": listed}), rig.parent, pack.folder).roster
 
 
 def _named_mesh(file: Path) -> tuple[str, Terrain]:

@@ -21,7 +21,7 @@ from ..training.pair.evaluate import evaluate, on_flat_ground
 from ..training.recipes import BODY_RECIPES
 from ..training.rigs.recipe import Recipe
 from ..training.rigs.rig_motion import RigMotion
-from ..world.choreography.choreography import NO_RULES, Rules
+from ..world.choreography.choreography import NO_RULES, Fighter, Rules
 from ..world.state import BODIES
 from ..world.terrain.tavern import tavern
 from ..world.terrain.terrain import Terrain
@@ -29,6 +29,8 @@ from . import blows, bodies, drills, falls, fights, grounds, hits, intent, joins
 from .artists import artists_measures, artists_skate
 from .clip_table import ClipTable
 from .fights import Survey
+from .flight.fights import fights_in_the_air
+from .flight.paths import flights
 from .page.tables import Figures
 from .sets.chases import chases
 from .sets.fights import deck_fights, set_fights
@@ -61,6 +63,7 @@ class Effort:
     chases: int = 1  # in each set
     set_fights: int = 1  # the same
     level_side: int = 20  # vertices of the ground that is mapped for routes
+    flights: int = 1  # of each flyer; there are half as many fights in the air
 
 
 FULL = Effort(
@@ -85,6 +88,7 @@ FULL = Effort(
     chases=200,
     set_fights=16,
     level_side=708,
+    flights=40,
 )
 QUICK = Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
 
@@ -99,6 +103,7 @@ class Suite:
     progress: Progress
     level: tuple[str, Terrain] | None = None  # with its file's name
     sets: tuple[tuple[str, Terrain], ...] = ()  # the same
+    flyers: tuple[Fighter, ...] = ()  # on users' rigs
 
     def __post_init__(self) -> None:
         if len(self._sources) < len(self.rigs):
@@ -159,6 +164,18 @@ class Suite:
             self.progress("Reactions", place / len(dynamics.bodies))
             struck[name] = blows.directions(dynamics, name) | blows.knock_back(dynamics, name)
         return {"keyed_blows": keyed, "struck": struck}
+
+    def flight(self) -> Figures:
+        dynamics, count = self.dynamics, self.effort.flights
+        shipped = [Fighter(name=name, body=name) for name, own in dynamics.bodies.items() if own.body.actions.flying]
+        flyers = [*shipped, *self.flyers]
+        figures: Figures = {"paths": {}}
+        for place, flyer in enumerate(flyers):
+            self.progress("Flights", place / len(flyers))
+            figures["paths"][flyer.name] = flights(dynamics, flyer, count)
+        if {"dragon", "hunter"} <= dynamics.bodies.keys():
+            figures["fights"] = fights_in_the_air(dynamics, Fighter(name="dragon", body="dragon"), math.ceil(count / 2))
+        return {"flight": figures} if flyers else {}
 
     def falls(self) -> Figures:
         has_hunter = "hunter" in self.dynamics.bodies
@@ -281,6 +298,7 @@ PARTS: dict[str, Callable[[Suite], Figures]] = {
     "notes": Suite.notes,
     "drills": Suite.drills,
     "sets": Suite.in_sets,
+    "flight": Suite.flight,
     "pair": Suite.pair,
     "loading": Suite.loading,
 }

@@ -93,3 +93,16 @@ GRAB_TARGETS = {
     "landing": Target(0.2),
     "on_their_point": Target(0.95, at_least=True),
 }
+FLIGHT_TARGETS = {
+    "key_miss": Target(0.01),
+    "bite_key_miss": Target(0.01),
+    "wing_depth": Target(0.0),
+    "on_its_feet": Target(1.0, at_least=True),
+    "banks_in": Target(0.95, at_least=True),
+    "bites_landed": Target(0.95, at_least=True),
+    "shots_landed": Target(0.95, at_least=True),
+    "fell": Target(1.0, at_least=True),
+    "least_gravity": BLOW_TARGETS["gravity"],
+    "most_gravity": BLOW_TARGETS["gravity"],
+    "fall_depth": FALL_TARGETS["depth"],
+}

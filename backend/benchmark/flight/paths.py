@@ -90,7 +90,10 @@ def flights(dynamics: Dynamics, flyer: Fighter, count: int) -> dict[str, float]:
         sized = replace(flyer, scale=flyer.scale * SIZES[seed % len(SIZES)])
         size = dynamics.cast_of(Choreography((0, 1), fighters=(sized,)))[0].scale
         found.append(flown(simulate(dynamics, random_flight(sized, size, terrain, seed), terrain)))
-    return Flown.joined(found).figures()
+    figures = Flown.joined(found).figures()
+    if not dynamics.bodies[flyer.body].body.skeleton.wings:  # they are bones that only its exported rig has
+        del figures["wing_depth"]
+    return figures
 
 
 def random_flight(flyer: Fighter, size: float, terrain: Terrain, seed: int) -> Choreography:

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..targets import Target
 from . import body_sections, intent_section, motion_sections, note_section, set_section, weight_section
 from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
+from .flight_section import flight
 from .hand_over_section import hand_over_section
 from .painter_section import painter_section
 from .tables import JUDGED, Blocks, Figures, judged, number, table
@@ -28,6 +29,7 @@ def bench_page(figures: Figures) -> str:
         "intent": intent_section.intent,
         "likeness": intent_section.likeness,
         "sets": set_section.sets,
+        "flight": flight,
         "notes": note_section.notes,
         "hand_over": hand_over_section,
         "long_fight": motion_sections.drills,
@@ -60,8 +62,9 @@ def _opening(figures: Figures) -> Blocks:
         "marionette bench --json --only capture --capture accad --only likeness --footage cmu \\\n"
         "    --monster kaiju.glb --hunter prisbrey_melee.glb > capture.json\n"
         "marionette bench --json --only sets --set recast_nav_test.obj --set recast_undulating.obj > sets.json\n"
+        "marionette bench --json --only flight --flyer dragon.glb > flight.json\n"
         "marionette bench --json --from figures.json --from hand_over.json --from capture.json --from sets.json \\\n"
-        "    > docs/measures.json\n"
+        "    --from flight.json > docs/measures.json\n"
         "marionette bench --from docs/measures.json --markdown > docs/measures.md\n```"
     )
     yield (

@@ -166,7 +166,7 @@ def _plate(rods: Sequence[Shape]) -> BodyMesh:
 def _web(skeleton: Skeleton, wing: Wing) -> BodyMesh:
     """A thin, closed sheet. Each vertex lies on one bone, so the sheet stays between those however they fold."""
     rest, shoulder, tip = skeleton.rest, wing.shoulder, wing.ribs[-1][0]
-    half = _WEB_THICKNESS * skeleton.leg_length / 2 * UP * np.sign(rest[tip, 0])
+    half = _WEB_THICKNESS * skeleton.leg_length / 2 * UP * np.sign(-rest[tip, 0])  # so that both face outwards
     rings, joints = [np.tile(rest[shoulder], (4, 1))], [shoulder]
     for front, back in wing.ribs[:-1]:
         rib = skeleton.parents[back]

@@ -16,7 +16,7 @@ from ..measures.notes import rows_of
 from ..measures.slide import sole_speeds
 from ..measures.summary import MeasuredTake
 from ..measures.surface import Motion, runs_of, steps_of
-from ..measures.wings import flying_frames
+from ..measures.wings import flying_frames, flying_steps
 from ..planner.commands import LOOK_AHEAD
 from ..planner.hits import attack_of, reaction_step, reaction_to, sides_of
 from ..planner.locks import EASE_STEPS
@@ -190,7 +190,12 @@ def _lost_keys(take: Take, body: int) -> Iterator[Problem]:
         action = take.cast[body].actions.keyed(key.action)
         if action and take.action_names(key.frame)[body] != action.name:
             yield _lost(take, body, key.frame, "lost_key", 0.0)
+    is_dead = np.isin(take.actions[:, body], [action.id for action in take.cast[body].actions.with_role("death")])
+    is_shot_down = np.cumsum(is_dead[1:] & flying_steps(take, body)[:-1]) > 0  # the keys after that gave it its way
     for point in (key for key in track.path if take.frames[0] <= key.frame <= take.frames[-1]):
+        step = int(take.choreography.step_at(point.frame))
+        if step and is_shot_down[step - 1] and is_dead[step]:
+            continue
         way = place(point.at) - pose.root[take.row_of(point.frame)]
         if (miss := math.hypot(*(way if point.fly else way[::2]))) > _ON_KEY:
             yield _lost(take, body, point.frame, "lost_key", miss)

@@ -289,3 +289,33 @@ def test_a_cape_plays_unless_a_constraint_moves_it(fight, scene):
     fight.simulate()
     assert degrees_between(bends(rig, ["Cape", "Tassel"], [20])[0]) == pytest.approx([40, 40], abs=0.5)
     assert rig.pose.bones["Cape"].location[:] == pytest.approx((0, 0.1, 0), abs=1e-3)
+
+
+@pytest.mark.parametrize("body", ["monster", "dragon"])
+def test_a_rig_flies_with_every_wing_bone_of_its_clip_and_keeps_them_out_of_the_ground(fight, scene, shared, body):
+    """The monster has no joint for any of those bones, and the dragon has some."""
+    scene.frame_end = 130
+    rig = add_rig(shared, DRAGON)
+    wings = [bone.name for bone in rig.data.bones if bone.name.startswith("wing") and "tip" not in bone.name]
+    flap = next(action for action in bpy.data.actions if action.name.startswith("Fly Flap"))
+    for track in rig.animation_data.nla_tracks:
+        track.mute = True
+    rig.animation_data.action = flap
+    if hasattr(flap, "slots"):
+        rig.animation_data.action_slot = flap.slots[0]
+    authored = bends(rig, wings, np.arange(*flap.frame_range, 0.25))
+    fight.change_fighter("monster", body=body)
+    fight.use_rig("monster", rig)
+    fight.add_clip("monster", flap, "flap", role="fly")
+    for frame, at, fly in ((25, (0, 9), False), (85, (0, 0, 8), True), (130, (0, -9, 8), True)):
+        fight.key_root("monster", frame, at, fly=fly)
+    fight.simulate()
+
+    flown = bends(rig, wings, range(95, 125))
+    nearest = [degrees_between(np.broadcast_to(pose, authored.shape), authored).max(1).min() for pose in flown]
+    assert degrees_between(flown[1:], flown[:-1]).max() > 10 and np.median(nearest) < 8
+    [mesh] = [item for item in rig.children if item.type == "MESH"]
+    for frame in range(10, 60, 2):
+        scene.frame_set(frame)
+        skinned = mesh.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        assert min((skinned.matrix_world @ vertex.co).z for vertex in skinned.data.vertices) > -0.02

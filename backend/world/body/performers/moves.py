@@ -31,6 +31,7 @@ _WIND_UP = 6  # samples at the start of an attack, in which it cannot strike yet
 _FAST = 0.4  # of its top speed, from which a part is swinging
 _ASKEW = math.radians(60)  # of a clip's first pose, beyond which it was not meant to face ahead
 _GAIT_SLIDING = 0.6  # of a gait's speed, under which a low foot stands
+_ON_ITS_FEET = ("idle", "guard", "travel", "turn")  # roles
 _FLICKER = 2  # samples. A shorter touch of a gait's foot, or gap in one, does not count
 _LONGEST_STRIDE = 1.4  # times a gait's own
 
@@ -125,6 +126,8 @@ def prepared(clip: Clip, where: str, body: Skeleton) -> Prepared:
     source = replace(body, rest=motion.rest, radii=motion.radii, shapes=())
     posture = _facing_ahead(Posture.of(source, motion.hips, motion.rotations), clip.role)
     bearing = np.setdiff1d(source.flesh, source.wing_joints)  # a wing may trail on the ground, and holds nothing up
+    if clip.role in _ON_ITS_FEET:  # and so may a tail
+        bearing = np.unique(source.feet)
     lowest = (posture.points[:, bearing, 1] - source.radii[bearing]).min(1)
     posture.hips = posture.hips - UP * np.percentile(lowest, 15)
     if clip.role == "travel":

@@ -78,7 +78,8 @@ def shot_down(flyer: Fighter, seed: int) -> Choreography:
 
 
 def _worst_miss(take: Take) -> float:
-    roots, path = take.bodies[0].scene_points[:, ROOT], take.choreography.tracks[0].path
+    roots = take.bodies[0].scene_points[:, ROOT]
+    path = take.choreography.tracks[0].path
     return max(float(length(place(key.at) - roots[take.row_of(key.frame)])[0]) for key in path)
 
 
@@ -89,8 +90,9 @@ def _is_lying(take: Take) -> bool:
 
 
 def gravity_of_fall(take: Take) -> float:
-    """Times gravity, at which the first fighter's weight falls from just after the hit until its legs near the ground."""
-    motion, first = Motion.of(take, 0), take.row_of(take.choreography.hits[0].frame) + _STRUCK_FRAMES
+    """Times gravity, at which the first fighter falls from just after the hit until its legs near the ground."""
+    motion = Motion.of(take, 0)
+    first = take.row_of(take.choreography.hits[0].frame) + _STRUCK_FRAMES
     stop = first + int((motion.points[first:, HIPS, 1] < _CLEAR * motion.skeleton.leg_length).argmax())
     if stop - first < _STRUCK_FRAMES:
         return 0.0

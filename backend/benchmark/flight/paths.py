@@ -20,6 +20,7 @@ from ...world.measures.jolt import jolts
 from ...world.measures.slide import slide, sole_speeds
 from ...world.measures.surface import Motion
 from ...world.report.report import problem_report
+from ...world.state import STEP_RATE
 from ...world.take.recording import action_starts
 from ...world.take.take import Take
 from ...world.terrain.arena import rolling_arena
@@ -99,7 +100,8 @@ def flights(dynamics: Dynamics, flyer: Fighter, count: int) -> dict[str, float]:
 def random_flight(flyer: Fighter, size: float, terrain: Terrain, seed: int) -> Choreography:
     """From the ground through three fly keys and down again, for a fighter of that `size`."""
     random, slower = np.random.default_rng(seed), math.sqrt(size)
-    heading, seconds, at = random.uniform(-math.pi, math.pi), _STANDS * slower, np.zeros(3)
+    heading = random.uniform(-math.pi, math.pi)
+    seconds, at = _STANDS * slower, np.zeros(3)
     keys = [PathKey(round(FPS * seconds), (0.0, 0.0))]
     if seed % 3 == 2:
         keys.insert(0, PathKey(0, _on_plan(-_RUN_UP * size * _towards(heading))))
@@ -125,9 +127,11 @@ def _on_plan(point: Array) -> tuple[float, ...]:
 
 def flown(take: Take) -> Flown:
     """The first fighter's one flight, measured on the take's poses alone."""
-    body, played, path = take.cast[0], take.bodies[0], take.choreography.tracks[0].path
+    body, played = take.cast[0], take.bodies[0]
+    path = take.choreography.tracks[0].path
     flying = [number for number, key in enumerate(path) if key.fly]
-    leaves, lands = path[flying[0] - 1].frame, path[flying[-1] + 1].frame
+    leaves = path[flying[0] - 1].frame
+    lands = path[flying[-1] + 1].frame
     roots, slower = played.scene_points[:, ROOT], math.sqrt(body.scale)
     reach = round(ROUND_KEY * FPS * slower)
     in_the_air = slice(take.row_of(leaves + reach), take.row_of(lands - reach))
@@ -141,19 +145,24 @@ def flown(take: Take) -> Flown:
     hips = (played.scene_points[:, HIPS, 1] - roots[:, 1])[take.row_of(leaves - reach) : take.row_of(leaves)]
     speeds, weights = sole_speeds(Motion.of(take, 0), take.terrain)
     settling = slice(*(math.ceil(take.choreography.step_at(frame)) for frame in (lands, lands + reach // 2)))
+    take_off_jolts, landing_jolts = _jolts_round(take, (leaves, lands), reach)
+    climbing_beats, level_beats = _beats(take)
+    is_down = played.planted[settling]
     return Flown(
-        np.array([_miss_of(key, roots[take.row_of(key.frame)]) for key in path]),
-        wing_depths(take),
-        *_jolts_round(take, (leaves, lands), reach),
-        np.array([(hips[0] - hips.min()) / body.skeleton.leg_length]),
-        np.array([played.planted[settling].all(1).any() and played.planted[settling].any(1).all()]),
-        speeds.ravel(),
-        weights.ravel(),
-        banks[np.abs(turning) * slower > TURNING],
-        pitches[climbs > CLIMBING],
-        pitches[climbs < -CLIMBING],
-        *_beats(take),
-        np.array([len(problem_report(take).problems)]),
+        key_misses=np.array([_miss_of(key, roots[take.row_of(key.frame)]) for key in path]),
+        wing_depths=wing_depths(take),
+        take_off_jolts=take_off_jolts,
+        landing_jolts=landing_jolts,
+        crouches=np.array([(hips[0] - hips.min()) / body.skeleton.leg_length]),
+        is_on_its_feet=np.array([is_down.all(1).any() and is_down.any(1).all()]),
+        sole_speeds=speeds.ravel(),
+        sole_weights=weights.ravel(),
+        banks=banks[np.abs(turning) * slower > TURNING],
+        climbing_pitches=pitches[climbs > CLIMBING],
+        sinking_pitches=pitches[climbs < -CLIMBING],
+        climbing_beats=climbing_beats,
+        level_beats=level_beats,
+        problems=np.array([len(problem_report(take).problems)]),
     )
 
 
@@ -183,10 +192,10 @@ def _jolts_round(take: Take, frames: Sequence[int], reach: int) -> list[Array]:
 
 def _beats(take: Take) -> tuple[Array, Array]:
     """Beats a second, at size 1, on the steps of a climb, and on those of level flight."""
-    body, steps = take.cast[0], take.choreography.step_at(take.frames[0] + FPS)
+    body = take.cast[0]
     is_beating = take.actions[:, 0] == body.actions.flying[0].id
-    rates = np.diff(take.progress[:, 0]) % 1 * steps * math.sqrt(body.scale)
-    climbs = np.diff(take.bodies[0].points[:, ROOT, 1]) * steps / math.sqrt(body.scale)
+    rates = np.diff(take.progress[:, 0]) % 1 * STEP_RATE * math.sqrt(body.scale)
+    climbs = np.diff(take.bodies[0].points[:, ROOT, 1]) * STEP_RATE / math.sqrt(body.scale)
     is_beating = is_beating[1:] & is_beating[:-1]
     return rates[is_beating & (climbs > CLIMBING)], rates[is_beating & (np.abs(climbs) < CLIMBING / 2)]
 

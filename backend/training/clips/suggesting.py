@@ -14,7 +14,7 @@ from ...files import decode_text, read_bytes
 from ...world.body.actions import FREE, ROLES
 from ...world.body.bodies import Body
 from ...world.body.clip_names import KEYED, SKIP, role_by_name, short_names
-from ...world.body.rigs.bone_names import words_of
+from ...world.body.naming.bone_names import words_of
 from ...world.choreography.checked_json import check_extent, checked, decoded, keyword, syntax_mistake
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import LEVEL, length, unit

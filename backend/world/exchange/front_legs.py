@@ -111,9 +111,8 @@ class FrontLegs:
         if hanging is None:
             return
         rows = np.flatnonzero(paws.flown)
-        turns = slerp(
-            *quaternion_from(np.stack([posed.turns[rows], hanging.turns[rows]])), paws.flown[rows, None, None]
-        )
+        standing, flying = quaternion_from(np.stack([posed.turns[rows], hanging.turns[rows]]))
+        turns = slerp(standing, flying, paws.flown[rows, None, None])
         posed.turns[rows] = matrix_from(turns)
         rig = posed.rig
         for bone in rig.subtree(self._hips)[1:]:

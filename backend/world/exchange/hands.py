@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..body.rigs.bone_names import is_helper, is_twist, words_of
+from ..body.naming.bone_names import is_helper, is_twist, words_of
 from ..body.rigs.rig_tree import Rig
 from ..geometry.arrays import Array
 from ..geometry.rotations import about_axis, angle_of, cross, length, smoothstep, swing, transposed, unit, wrap

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..body.rigs.bone_names import words_of
+from ..body.naming.bone_names import words_of
 from ..body.rigs.rig_tidying import upright
 from ..body.rigs.rig_tree import Rig
 from ..body.skeleton import HIPS, Skeleton

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ....backend.world.body.naming.bone_names import is_helper
 from ....backend.world.body.performers.packed import digest
 from ....backend.world.body.performers.skins import Skin, clustered
-from ....backend.world.body.rigs.bone_names import is_helper
 from ....backend.world.body.rigs.rig_tidying import tidied
 from ....backend.world.body.rigs.rig_tree import Rig, middles_of
 from ....backend.world.exchange.rig_fitting import RigMesh

@@ -13,7 +13,7 @@ from ...geometry.rotations import LEVEL, UP, length, unit, yaw_matrix
 from ...state import STEP_RATE
 from ..actions import FLY, LOOP_ROLES, OTHER, Action, Impact, Playing
 from ..bridge import Pose, neighbours, pose_points
-from ..rigs.bone_names import side_of
+from ..naming.bone_names import side_of
 from ..skeleton import HIPS, Skeleton
 from ..twist import twist_angles
 from . import cycles

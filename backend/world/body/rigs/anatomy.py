@@ -4,7 +4,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.rotations import length
-from .bone_names import is_twist, part_of, side_of, words_of
+from ..naming.bone_names import is_twist, part_of, side_of, words_of
 from .rig_tree import Rig
 
 Chain = list[int]  # bones, from the top down

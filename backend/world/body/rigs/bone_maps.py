@@ -7,6 +7,7 @@ import numpy as np
 
 from ....errors import MarionetteError
 from ...geometry.arrays import Array
+from ..naming.bone_names import side_of
 from ..skeleton import HIPS, ROOT, Skeleton
 from .anatomy import (
     down_to_the_sole,
@@ -19,7 +20,6 @@ from .anatomy import (
     other_legs,
     sideways,
 )
-from .bone_names import side_of
 from .rig_tidying import upright, without_helpers
 from .rig_tree import Rig
 from .wing_bones import find_wings, wing_map
@@ -80,7 +80,7 @@ def nearest_body(skeletons: Mapping[str, Skeleton], rig: Rig) -> str:
 
 
 def _build_of(rig: Rig) -> Array:
-    """Whether it goes on four legs, whether it has a tail and wings, and how upright it is; weighed against each other."""
+    """Whether it goes on four legs, has a tail and has wings, and how upright it is; weighed against each other."""
     if not (legs := find_legs(rig)):
         return np.zeros(4)
     hips = max(rig.fork(legs[0][0], legs[1][0]), 0)

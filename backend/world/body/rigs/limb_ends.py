@@ -6,8 +6,8 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.rotations import length, unit
+from ..naming.bone_names import is_twist, part_of
 from .anatomy import Chain, find_arms, find_legs, plain_bones, sideways
-from .bone_names import is_twist, part_of
 from .rig_tree import Rig
 
 _ENDS = {"forearm": "hand", "shin": "foot"}  # by the part that they hang from

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.rotations import LEVEL, UP, bearing, cross, length, yaw_matrix
+from ..naming.bone_names import is_helper, part_of, side_of
 from .anatomy import faces_backwards, find_legs, heights_of, sideways
-from .bone_names import is_helper, part_of, side_of
 from .limb_ends import missing_ends
 from .rig_tree import Rig
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..naming.bone_names import words_of
 from ..skeleton import Skeleton, Wing
 from .anatomy import Chain, heights_of, sideways
-from .bone_names import words_of
 from .rig_tree import Rig
 
 _SHORTEST = 2.5  # heights of the thigh, that a limb must reach sideways to be a wing if it is not called one

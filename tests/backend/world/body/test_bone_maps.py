@@ -6,8 +6,8 @@ from rig_conventions import CONVENTIONS, JOINTS, bones_of, place_of
 
 from marionette_fights.backend.errors import MarionetteError
 from marionette_fights.backend.pack import load_pack
+from marionette_fights.backend.world.body.naming.bone_names import part_of, side_of
 from marionette_fights.backend.world.body.rigs.bone_maps import Rig, guess_map
-from marionette_fights.backend.world.body.rigs.bone_names import part_of, side_of
 from marionette_fights.backend.world.body.rigs.rig_tidying import tidied
 from marionette_fights.backend.world.geometry import axes
 from marionette_fights.backend.world.geometry.rotations import about_axis, yaw_matrix

@@ -90,7 +90,7 @@ class KeyTarget(ForBody, bpy.types.Operator):
 
 
 class KeyChoices(NeedsTake, bpy.types.Operator):
-    """Turn every action that the model chose in this take into a key"""
+    """Turn every action and grab that the model chose in this take into a key"""
 
     bl_idname = "marionette.key_choices"
     bl_label = "Key Choices"
@@ -99,7 +99,7 @@ class KeyChoices(NeedsTake, bpy.types.Operator):
     body: EnumProperty(name="Fighter", items=range_items)
 
     def run(self, context: Any) -> None:
-        self.report({"INFO"}, f"Keyed {keying.key_choices(context.scene, self.body)} actions")
+        self.report({"INFO"}, f"Keyed {keying.key_choices(context.scene, self.body)} choices")
 
 
 class PreviewAction(NeedsFight, bpy.types.Operator):

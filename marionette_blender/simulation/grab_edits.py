@@ -9,7 +9,7 @@ from ..fight import fighters
 from ..fight.properties.note_settings import GRAB
 from ..timeline import note_edits
 from ..timeline.keying import beyond
-from ..timeline.off_ground.grab_notes import grab_note, grabs_of
+from ..timeline.off_ground.grab_notes import check_bodies, grab_note, grabs_of
 
 
 def key_grab(scene: Any, grab: Grab) -> None:
@@ -18,6 +18,7 @@ def key_grab(scene: Any, grab: Grab) -> None:
     others = [each for each in grabs_of(scene) if (each.by, each.frames[0]) != (by, grab.frames[0])]
     [checked] = _checked(scene, [grab])
     _checked(scene, [*others, checked])
+    check_bodies(scene, checked, fighters.cast_of(scene))
     note_edits.add(scene, by, grab_note(checked))
 
 

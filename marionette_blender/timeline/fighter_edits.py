@@ -19,10 +19,11 @@ from ..fight.fight_objects import create_fight, in_scene, settle_on_terrain, wai
 from ..fight.properties.menus import ANY
 from ..fight.properties.note_settings import CARRY, DISARM, GRAB, JUMP, OUTCOME, PIN, POSE
 from . import story_edits, writing
-from .channels import LOCATION, Channels
+from .channels import FLY, LOCATION, Channels
 from .key_sets import LAST_FRAME, KeySet, read_keys
 from .keying import marker_of
 from .note_keys import Note, check_note, read_notes, write_notes
+from .off_ground.grab_notes import check_bodies, grabs_of
 
 _COPIED = ("speed", "in_force", "heading", "turn_in_force", "curve", "along", "target")  # they count even unkeyed
 _APART = 3.2  # girths between a fighter and its copy
@@ -134,6 +135,11 @@ def change_body(scene: Any, body: str, kind: str) -> None:
                 raise ChoreographyError(f"it is disarmed on frame {note.first}; delete that")
             if note.kind == POSE:
                 raise ChoreographyError(f"its pose on frame {note.first} is a {entry.body}'s; delete that")
+        for grab in (each for each in grabs_of(scene) if entry.name in (each.by, each.on)):
+            check_bodies(scene, grab, after)
+        flying = [frame for frame, is_on in Channels(handles[place]).keys(FLY).items() if is_on]
+        if flying and not new.actions.flying:
+            raise ChoreographyError(f"it flies on frame {flying[0]}; delete that flight")
         for owner, each in zip(after, keys, strict=True):
             for note in each.notes.values():
                 check_note(note, owner, after)

@@ -22,7 +22,8 @@ from ..fight.properties.menus import ANY, NO_PROP
 from ..props import prop_list
 from . import writing as writing
 from .channels import LOCATION, TARGET, Channels
-from .note_keys import prop_for, read_notes
+from .note_keys import prop_for, read_notes, write_notes
+from .off_ground.grab_notes import chosen_grabs, grab_notes
 from .reading import hit_keys, path_of, read_choreography
 
 _FIRST_THROW = 2.5  # metres
@@ -199,16 +200,20 @@ def replace_actions(scene: Any, body: str, first: int, last: int, keys: list[Act
 
 
 def key_choices(scene: Any, which: str = BOTH) -> int:
-    """Key every action of the take that the model chose, outside locks. Returns how many."""
+    """Key every action and grab of the take that the model chose, outside locks. Returns how many."""
     take = takes.load(scene)
     timing = take.choreography
     now = read_choreography(scene)
+    grabs = chosen_grabs(take, now)
     count = 0
     for name in now.names if which == BOTH else [fighters.find(scene, which).name]:
         handle = marker_of(scene, name)
         keyed = {math.floor(timing.step_at(key.frame)): key for key in now.tracks[now.names.index(name)].actions}
         if name not in take.names:
             continue
+        notes = grab_notes(grabs, name)
+        write_notes(handle, [*read_notes(handle), *notes])
+        count += len(notes)
         index = take.names.index(name)
         for span in action_spans(take, index):
             old = keyed.get(round(timing.step_at(span.first)))

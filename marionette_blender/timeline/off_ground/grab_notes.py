@@ -1,13 +1,22 @@
 """Between a choreography's grabs and the notes that stand for them. Each is on the handle of the one who seizes."""
 
+import contextlib
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from ....backend.errors import ChoreographyError
+from ....backend.world.body.bodies import Bodies
+from ....backend.world.choreography.choreography import Choreography
+from ....backend.world.choreography.grab_checks import with_checked_grabs
 from ....backend.world.choreography.grabs import Grab
+from ....backend.world.planner.grabs.grasps import checked_grip
+from ....backend.world.planner.grabs.planning import frames_of
+from ....backend.world.take.take import Take
 from ...fight import fighters
 from ...fight.properties.note_settings import FIGHTER, GRAB, NO_THROW, USUAL
 from ..note_keys import Note, note_of
+from ..note_tracks import disarming_of
 
 
 def grabs_of(scene: Any) -> tuple[Grab, ...]:
@@ -21,6 +30,28 @@ def grabs_of(scene: Any) -> tuple[Grab, ...]:
             if note.on in names:
                 grabs.append(grab_of(note, entry.name))
     return tuple(grabs)
+
+
+def check_bodies(scene: Any, grab: Grab, cast: Bodies) -> None:
+    """Refuse a grab whose grip the two bodies of that cast do not allow."""
+    holder, held = (cast[fighters.place_of(scene, name)] for name in (grab.by, grab.on))
+    disarmed = disarming_of(fighters.find(scene, grab.by))
+    checked_grip(grab, holder, held, is_disarmed=disarmed is not None and disarmed <= grab.frames[0])
+
+
+def chosen_grabs(take: Take, now: Choreography) -> list[Grab]:
+    """Return keys for the free grabs that hold in a take. One that a lock or a grab of `now` has already is left out."""
+    chosen = []
+    for played in (each for each in take.grabs if each.frame is None and each.has_held):
+        first, last = frames_of(take.choreography, played)
+        to = played.to and tuple(round(metres, 2) for metres in played.to)
+        throw = played.throw if to else None
+        grab = Grab((first, last), take.names[played.by], take.names[played.on], played.grip, to, throw)
+        if not any(lock.holds(grab.by) and lock.frames[0] <= first <= lock.frames[1] for lock in now.locks):
+            with contextlib.suppress(ChoreographyError):  # also if one of the two has been removed since
+                with_checked_grabs(replace(now, grabs=(*now.grabs, grab)))
+                chosen.append(grab)
+    return chosen
 
 
 def grab_of(note: Note, by: str) -> Grab:

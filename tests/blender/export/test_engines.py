@@ -8,11 +8,14 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from export import grips
 from export.characters import rigify_rig, shown_joints, unreal_rig, use
 from export.engines import play_in_godot, play_in_three
+from own_rigs import add_rig
 from readers import fbx_skeleton
 
 MILLIMETRE = 1e-3
+SEIZES, RELEASES = 36, 52
 HUNTERS = {"generated": (60, None), "unreal": (30, unreal_rig), "rigify": (24, rigify_rig)}
 
 
@@ -51,8 +54,28 @@ def shots(addon, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def in_godot(shots):
+def grabs(addon, shots, shared):
+    """The folder of a fight in which a man's rig, which is handed over, and a creature's each seize a generated body."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_end = RELEASES + 8
+    fight = addon.api.Fight()
+    fight.settings.monster.start.location.xy, fight.settings.hunter.start.location.xy = (8, 3), (0, -2)
+    for name, at in (("Bo", (0, 0)), ("Cy", (8, -2))):
+        fight.add_fighter("hunter", name, at=at)
+    fight.use_rig("hunter", add_rig(shared, "rigs/unreal_names_male.glb"))
+    fight.use_rig("monster", add_rig(shared, "monster/kaiju_trex_skin.glb"))
+    fight.grab("hunter", SEIZES, RELEASES, "Bo")
+    fight.grab("monster", SEIZES, RELEASES, "Cy")
+    fight.simulate()
+    fight.hand_over("hunter")
+    fight.export((folder := shots["generated"].folder.parent / "grabs") / "grip.glb", preset="godot", with_events=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def in_godot(shots, grabs):
     rates = {file: shot.fps for shot in shots.values() for file in shot.folder.glob("*.glb")}
+    rates |= dict.fromkeys(grabs.glob("*.glb"), 24)
     return play_in_godot(shots["generated"].folder.parent, rates)
 
 
@@ -77,6 +100,22 @@ def test_godot_plays_every_bone_and_fires_each_event_on_its_frame(shots, in_godo
         assert furthest(played["joints"], shown) < MILLIMETRE
         due = [[math.ceil(event["frame"]) - 1, event] for event in clip["events"] if event["body"] == body]
         assert len(played["events"]) == len(due) and all(each in played["events"] for each in due)
+
+
+@pytest.mark.parametrize(("by", "bone", "on"), [("hunter", "hand_l", "Bo"), ("monster", "Head", "Cy")])
+def test_in_godot_a_grip_stays_on_the_skin_from_one_event_to_the_other(grabs, in_godot, by, bone, on):
+    holder, held = (in_godot[grabs / f"grip_{name}.glb"] for name in (by, on))
+    fired = [(row + 1, event["type"], event["on"]) for row, event in holder["events"] if "grip" in event]
+    assert fired == [(SEIZES, "seize", on), (RELEASES, "release", on)]
+    assert grips.gap(holder, bone, held, 0) > 0.2
+    assert max(grips.gap(holder, bone, held, row) for row in range(SEIZES - 1, RELEASES)) < 0.02
+
+
+def test_in_godot_fingers_close_on_a_grip_that_does_not_slip(grabs, in_godot):
+    holder, held = (in_godot[grabs / f"grip_{name}.glb"] for name in ("hunter", "Bo"))
+    spans = np.linalg.norm(np.subtract(holder["joints"]["middle_03_l"], holder["joints"]["hand_l"]), axis=1)
+    assert spans[SEIZES - 1 : RELEASES].max() < 0.75 * min(spans[SEIZES - 7], spans[RELEASES + 3])
+    assert np.abs(grips.slips(holder, "hand_l", held, range(SEIZES - 1, RELEASES, 2))).max() < 0.02
 
 
 @pytest.mark.parametrize("hunter", HUNTERS)

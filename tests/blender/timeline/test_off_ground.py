@@ -78,10 +78,14 @@ def test_mistakes_in_a_grab_are_named_and_change_nothing(addon, brawl):
         (("hunter", 80, 90, "Bo", "colar"), "colar"),
         (("hunter", 80, 90, "Bo", None, None, "shove"), "no `to`"),
         (("hunter", 80, 90, "Bo", None, (1, float("nan"))), "to"),
+        (("monster", 80, 90, "Bo", "collar"), "monster has no hands"),
+        (("hunter", 80, 90, "Bo", "ride"), "too small to carry"),
         (("hunter", 80.5, 90, "Bo"), "frames"),
     ):
         with pytest.raises(addon.api.MarionetteError, match=words):
             brawl.grab(*arguments)
+    with pytest.raises(addon.api.MarionetteError, match="cannot become a wolf yet: grab on frame 30"):
+        brawl.change_fighter("hunter", body="wolf")
     assert grabs(brawl) == before
     brawl.grab("hunter", 30, 70, "Bo")
     assert grabs(brawl) == [((30, 70), "hunter", "Bo", None, None, None), before[1]]
@@ -182,3 +186,38 @@ def test_beats_key_grabs_and_replace_none_unasked(addon, fight):
         fight.key_beats("The monster roars")
     fight.key_beats("The hunter grabs the monster", replace=True)
     assert [(by, grip) for _, by, _, grip, *_ in grabs(fight)] == [("hunter", None)]
+
+
+def test_a_dragon_flies_along_the_line_that_is_drawn(addon, flying, scene):
+    scene.frame_end = 100
+    flying.change_fighter("monster", body="dragon")
+    flying.settings.monster.start.location.y = 9
+    roots = flying.simulate().bodies[0].scene_pose.root
+    (course, _), *_ = addon.paths.figure_of(scene, Terrain.flat()).lines
+    assert np.abs(course[:, 0] - (0, 0.04, 0) - roots[9:89]).max() < 0.02, "the line is drawn 4 cm up"
+    with pytest.raises(addon.api.MarionetteError, match="cannot become a monster yet: it flies on frame 40"):
+        flying.change_fighter("monster", body="monster")
+
+
+def test_an_edited_throw_keeps_the_rest_and_one_that_was_free_becomes_a_key(addon, fight, scene, monkeypatch):
+    scene.frame_end = 150
+    fight.change_fighter("monster", body="hunter")
+    fight.settings.monster.start.location.y = -2.5
+    fight.grab("hunter", 25, 60, "monster", "collar", (0, -0.5, 0), "shove")
+    fight.simulate()
+    fight.rename_fighter("monster", "Bo")
+    before = fight.take()
+    assert before.choreography.grabs == fight.choreography.grabs
+    fight.grab("hunter", 25, 50, "Bo", "collar", (0, -0.5, 0), "shove")
+    assert fight.stale_frame < 50
+    after, keyed = fight.simulate(keep_rest=True), grabs(fight)
+    assert after.grabs[0].last < before.grabs[0].last
+    assert np.abs(after.bodies[0].scene_points[-10:] - before.bodies[0].scene_points[-10:]).max() < 1e-3
+
+    fight.remove_keys("hunter", 25, 25)
+    free = replace(after, grabs=(replace(after.grabs[0], frame=None),))  # whether the model chooses one is chance
+    monkeypatch.setattr(addon.takes, "load", lambda _: free)
+    for _ in range(2):
+        fight.key_choices("hunter")
+        [(frames, *rest)] = grabs(fight)
+        assert frames == pytest.approx((25, 50), abs=1) and tuple(rest) == keyed[0][1:]

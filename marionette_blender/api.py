@@ -36,6 +36,7 @@ from .editing import cutting, sending, shot_cameras
 from .export import exporting
 from .export.clips import cuts_in
 from .fight import cameras, fighters, inspection, outfit_edits, playback, played, roster, takes, user_rigs
+from .fight.crowds import crowd_list, crowd_playback
 from .fight.fight_objects import create_fight, drop_to_ground, mark_objects, wait_at_starts, walk_to
 from .fight.ground import scene_terrain
 from .fight.properties import HEADINGS
@@ -48,6 +49,7 @@ from .service.last_warnings import last_warnings
 from .simulation import (
     beat_lists,
     choreography_files,
+    crowd_edits,
     grab_edits,
     prop_edits,
     range_edits,
@@ -234,6 +236,42 @@ class Fight:
     def carry(self, body: str, first: int, last: int, prop: Any, hand: str | None = None) -> None:
         """The fighter picks the prop up on the frame `first`, and lets go on `last`. `hand` is "left" or "right"."""
         prop_edits.carry(self._scene, body, (first, last), prop, hand)
+
+    @property
+    def crowds(self) -> list[str]:
+        return self.settings.crowds.keys()
+
+    def crowd(self, name: str) -> Any:
+        """Its settings: `count`, `body`, `team`, `scale`, `looks`, `arms`, and its `area`, which is an object."""
+        return crowd_list.find(self._scene, name)
+
+    def add_crowd(
+        self,
+        name: str = "",
+        body: str = "hunter",
+        count: int = 30,
+        area: crowd_edits.Corners | None = None,
+        looks: Any = None,
+        **fields: Any,
+    ) -> str:
+        """`looks` is a collection of rigs, and `fields` are a crowd's others in a choreography. Returns its name."""
+        return crowd_edits.add(self._scene, name, body, count, area, looks=looks, **fields)
+
+    def remove_crowd(self, name: str) -> None:
+        crowd_edits.remove(self._scene, name)
+
+    def crowd_manner(self, name: str, frame: int, **amounts: float) -> None:
+        """Key a crowd's `aggression`, `wounded`, `tired` or `proud`, each from 0 to 1."""
+        crowd_edits.key_manner(self._scene, name, frame, **amounts)
+
+    def make_fighter(self, extra: str, frame: int | None = None) -> str:
+        """Make an extra a named fighter, which keeps its motion up to that frame. Returns its name."""
+        return crowd_edits.make_fighter(self._scene, extra, frame)
+
+    def bake_crowds(self) -> None:
+        """Key the extras' bones, so that the scene plays without the add-on."""
+        with jobs.blocking() as progress:
+            crowd_playback.bake(self._scene, progress)
 
     def disarm(self, body: str, frame: int) -> None:
         prop_edits.disarm(self._scene, body, frame)

@@ -22,6 +22,7 @@ from .fight import (
     takes,
     user_rigs,
 )
+from .fight.crowds import crowd_playback
 from .fight.own import rig_reading
 from .painting import canvas, paint_tasks
 from .props import showing
@@ -98,6 +99,7 @@ _HANDLERS = {
     object_paths.on_depsgraph_update: ("depsgraph_update_post",),
     edits.on_change: ("depsgraph_update_post", "frame_change_post"),
     edits.on_edit: ("depsgraph_update_post",),
+    crowd_playback.on_frame_change: ("frame_change_pre",),
     canvas.on_frame_change: ("frame_change_post",),
 }
 _DRAWN = (

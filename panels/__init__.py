@@ -2,6 +2,7 @@
 
 from . import (
     beats,
+    crowds,
     editing,
     fighters,
     hand_over,
@@ -33,6 +34,7 @@ CLASSES = (
     *beats.CLASSES,
     *story.CLASSES,
     *staging.CLASSES,
+    *crowds.CLASSES,
     *hand_over.CLASSES,
     *editing.CLASSES,
     *user_rigs.CLASSES,

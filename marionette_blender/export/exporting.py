@@ -25,6 +25,7 @@ from ..data.held import SHIELD_STAND_IN, STAND_IN, is_of_shield
 from ..data.rigs import BODY_OF
 from ..data.sampling import Sampled, sample
 from ..fight import fighters, playback, takes
+from ..fight.crowds import crowd_playback
 from ..fight.fight_objects import in_scene, objects_of
 from ..fight.ground import set_objects
 from ..fight.played import shown_rig
@@ -69,6 +70,7 @@ def export(
     with (
         jobs.blocking() as progress,
         object_mode(),
+        crowd_playback.playing(),
         units.as_baked(scene),
         protecting(map(Path, filter(None, used))),
         staged(path) as scratch,
@@ -78,6 +80,7 @@ def export(
             names,
             range(first, last + 1),
             options,
+            _extras_for(scene, take),
             _props_for(scene, suffix, options, warnings.append),
             lambda at, share: progress(at, _SAMPLING_SHARE * share),
         )
@@ -180,8 +183,23 @@ def _props_for(scene: Any, suffix: str, options: ExportOptions, warn: Callable[[
     return [item for item in items if not item.hide_render]
 
 
+def _extras_for(scene: Any, take: Take) -> dict[str, Any]:
+    """The extras' armatures by name, but for those that are disabled in renders, alone or with their collection."""
+    rigs = crowd_playback.rigs_of(scene)
+    if not rigs or scene.marionette.extras.hide_render:
+        return {}
+    shown = (extra for extra in take.extras if extra.place in rigs and not rigs[extra.place].hide_render)
+    return {extra.name: rigs[extra.place] for extra in shown}
+
+
 def _sampled(
-    scene: Any, names: list[str], frames: range, options: ExportOptions, props: list[Any], progress: Progress
+    scene: Any,
+    names: list[str],
+    frames: range,
+    options: ExportOptions,
+    extras: dict[str, Any],
+    props: list[Any],
+    progress: Progress,
 ) -> Parts:
     generated = {body: objects_of(scene, body).rig for body in names}
     shown = {body: shown_rig(scene, body) for body in names}
@@ -198,6 +216,9 @@ def _sampled(
     sets = {_CAMERA: cameras, _TERRAIN: [item for item in ground if item not in hidden_ground], _PROPS: props}
     items = shown | {f" generated {body}": rig for body, rig in generated.items()}
     items |= {f"{part} {number}": item for part, group in sets.items() for number, item in enumerate(group)}
+    items |= extras
+    carried = crowd_playback.parts_by_rig(scene)
+    attached |= {name: carried.get(rig, []) for name, rig in extras.items()}
     sampled, parts = sample(scene, items, frames, progress, attached), Parts()
     for body in names:
         rig, own = sampled[body], sampled[f" generated {body}"]
@@ -209,7 +230,17 @@ def _sampled(
             bone_map = {entry.name: entry.bone for entry in objects_of(scene, body).bones if entry.bone}
             rig = replace(rig, root_motion=own.travel, bone_map=bone_map)
         parts[body] = [rig.in_place(own) if options.in_place else rig]
+    for name, rig in extras.items():
+        parts[name] = [_as_extra(sampled[name], rig, options.in_place)]
     return parts | {part: [sampled[f"{part} {n}"] for n in range(len(group))] for part, group in sets.items() if group}
+
+
+def _as_extra(sampled: Sampled, rig: Any, in_place: bool) -> Sampled:
+    """A generated extra's first bone is its root. A rig of the animator's is exported as it is, and so travels."""
+    if rig.pose.bones[0].name != "root":
+        return sampled
+    sampled = replace(sampled, bone_map={"root": "root"})
+    return sampled.in_place(sampled) if in_place else sampled
 
 
 def _files(parts: Parts, rows: slice, splits: bool) -> Iterator[tuple[str, list[Sampled]]]:

@@ -26,6 +26,7 @@ from ..data.unkeyed_poses import keeping_pose
 from ..props import showing
 from ..service import jobs
 from . import armatures, fighters, roster, takes, user_rigs
+from .crowds import crowd_playback
 from .fight_objects import create_fight, in_scene, wait_at_starts
 from .own import weapon_drops
 
@@ -143,6 +144,7 @@ def _baking(find_scene: FindScene, take: Take, keys: dict[int, baking.RigKeys]) 
     for place in range(len(keys)):
         weapon_drops.show_take(find_scene(), takes.named(find_scene(), take), place)
     showing.show_take(find_scene(), take, identity)
+    crowd_playback.show_take(find_scene(), take)
     for number, values in keys.items():
         find_rig = partial(_rig, find_scene, number)
         yield from keeping_pose(find_rig, baking.baking(find_rig, take.frames, values, identity))

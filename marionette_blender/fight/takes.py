@@ -1,4 +1,4 @@
-"""Takes inside a .blend. Each sits on a text datablock of its own, and points to a terrain that takes share."""
+"""Takes inside a .blend. Each sits on a text datablock, and points to a terrain and a battle that takes share."""
 
 import contextlib
 import json
@@ -18,7 +18,8 @@ from ...backend.world.choreography.fighters import winners_of
 from ...backend.world.choreography.story import Outcome
 from ...backend.world.planner.hits import sides_of
 from ...backend.world.report.report import Report, problem_report
-from ...backend.world.take.take import Take
+from ...backend.world.take.battle import Battle
+from ...backend.world.take.take import Take, with_battle
 from ...backend.world.terrain.terrain import Terrain
 from ..data import units
 from ..data.compact_takes import compacted, expanded
@@ -27,7 +28,7 @@ from ..props import renaming
 from . import fighters
 from .properties import SCENE_VERSION, free_take_name
 
-_HOLDERS = (".Marionette Take", ".Marionette Terrain")
+_HOLDERS = (".Marionette Take", ".Marionette Terrain", ".Marionette Battle")
 _COMPACT = "compact"  # in place of a holder's "data", once it has been saved
 _DAMAGE = (KeyError, TypeError, ValueError, IndexError)
 _KEPT_IN_MEMORY = 10
@@ -74,6 +75,9 @@ def hold(take: Take, found: Report | None = None) -> Any:
     holder = _holder(_HOLDERS[0], uuid.uuid4().hex, take.stored or take.to_bytes(with_terrain=False))
     shared = next((text for text in bpy.data.texts if text.get("id") == take.terrain.digest), None)
     holder["terrain"] = shared or _holder(_HOLDERS[1], take.terrain.digest, pack_arrays(take.terrain.to_arrays()))
+    if take.battle is not None:
+        shared = next((text for text in bpy.data.texts if text.get("id") == take.battle.key), None)
+        holder["battle"] = shared or _holder(_HOLDERS[2], take.battle.key, take.battle.stored)
     holder["findings"] = json.dumps((found or problem_report(take)).to_json())
     _remember(holder["id"], take)
     return holder
@@ -181,10 +185,18 @@ def read(holder: Any) -> Take:
                 take = Take.from_bytes(data, "the take in this file", terrain).stored_as(data)
             else:
                 take = Take.from_arrays(expanded(bytes(holder[_COMPACT])), "the take in this file", terrain)
+            if holder.get("battle"):
+                take = with_battle(take, _battle_in(holder["battle"]))
     except _DAMAGE as error:
         raise TakeError("the take in this file is damaged; click Simulate to make a new one") from error
     _remember(holder["id"], take)
     return take
+
+
+def _battle_in(holder: Any) -> Battle:
+    """Takes in memory share theirs."""
+    loaded = (take.battle for take in _loaded.values() if take.battle is not None and take.battle.key == holder["id"])
+    return next(loaded, None) or Battle.from_bytes(bytes(holder["data"]))
 
 
 def report_of(holder: Any) -> Report:

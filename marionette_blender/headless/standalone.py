@@ -13,6 +13,7 @@ from ...backend.files import staged
 from ...backend.pack import Pack
 from ...backend.progress import at_once, silent
 from ...backend.world.choreography.choreography import Choreography
+from ...backend.world.crowds.keys import battle_key
 from ...backend.world.exchange.export_options import FORMATS, ExportOptions
 from ...backend.world.take.take import Take, near_terrain
 from ..editing.cutting import cutting
@@ -21,12 +22,14 @@ from ..export.exporting import export
 from ..export.reading_back import check_blend, fail, last_words
 from ..fight import appending, lighting, outfit_files, properties
 from ..fight.cameras import bake_follow_camera
+from ..fight.crowds import crowd_files, crowd_list
 from ..fight.fight_objects import create_fight, objects_of
 from ..fight.ground import scene_terrain
 from ..fight.own import prop_files
 from ..fight.playback import show_take
 from ..fight.roster import enlist
 from ..painting.saved_shots import open_fight
+from ..service.preferences import current_pack
 from ..timeline.reading import read_choreography
 from ..timeline.writing import set_timing, write_choreography
 
@@ -59,6 +62,7 @@ def export_take(
     outfit_files.bring_in(scene, take.choreography, take.cast, folder)
     prop_files.bring_in(scene, take.choreography, folder)
     if path.suffix.lower() != ".blend":
+        _bring_crowds(scene, take, folder)
         _show(scene, take, warn)
         if options.with_terrain and not take.terrain.is_flat:
             scene.marionette.terrain = lighting.add_ground(scene, take.terrain)
@@ -76,6 +80,7 @@ def export_take(
         take.terrain,
         dict.fromkeys((k.take for k in take.choreography.locks), take),
     )
+    crowd_files.bring_in(scene, take.choreography, folder)
     _show(scene, _as_the_scene_reads(scene, take), warn)
     scene.frame_set(take.choreography.frames[0])
     if cut:
@@ -123,7 +128,13 @@ def _as_the_scene_reads(scene: Any, take: Take) -> Take:
         return take
     ground = scene_terrain(scene, bpy.context.evaluated_depsgraph_get())
     near = near_terrain(ground, [each.points for each in take.bodies], choreography.crowds)
-    return replace(take, choreography=choreography, terrain=near)
+    battle = take.battle and replace(take.battle, key=battle_key(choreography, ground, current_pack().kinds))
+    return replace(take, choreography=choreography, terrain=near, battle=battle)
+
+
+def _bring_crowds(scene: Any, take: Take, folder: Path | None) -> None:
+    crowd_list.write_crowds(scene, take.choreography.crowds)
+    crowd_files.bring_in(scene, take.choreography, folder)
 
 
 def _show(scene: Any, take: Take, warn: Callable[[str], None]) -> None:

@@ -6,11 +6,13 @@ from typing import Any
 import bpy
 
 from ...backend.errors import ChoreographyError, warn
+from ...backend.world.choreography.crowd_checks import with_crowd_files_read
 from ...backend.world.choreography.file import load_choreography
 from ...backend.world.planner.fight_files import load_sources, save_fight
 from ...backend.world.planner.planner import plan
 from ...backend.world.terrain.underfoot import Use
 from ..fight import outfit_files, roster
+from ..fight.crowds import crowd_files
 from ..fight.fight_objects import create_fight, look_at_starts
 from ..fight.ground import terrain_objects
 from ..fight.own import prop_files
@@ -39,6 +41,9 @@ def load(scene: Any, path: Path, simulate: bool = True) -> None:
     """Replace the fight's fighters, props, keys and terrain. Its takes stay, and the result becomes a new one."""
     choreography, fight = load_choreography(path), scene.marionette
     choreography = outfit_files.with_files_read(scene, choreography, path.parent, current_pack())
+    choreography = with_crowd_files_read(
+        choreography, lambda wearers: outfit_files.with_files_read(scene, wearers, path.parent, current_pack())
+    )
     choreography = prop_files.with_sizes_read(scene, choreography, path.parent)
     cast = current_pack().cast_of(choreography)
     terrain, sources = read_terrain_file(choreography.terrain, path.parent), load_sources(choreography, path.parent)
@@ -53,6 +58,7 @@ def load(scene: Any, path: Path, simulate: bool = True) -> None:
     prop_files.bring_in(scene, choreography, path.parent)
     write_choreography(scene, choreography, cast, terrain, sources)
     outfit_files.bring_in(scene, choreography, cast, path.parent)
+    crowd_files.bring_in(scene, choreography, path.parent)
     scene.frame_set(choreography.frames[0])
     look_at_starts(scene)
     if simulate:

@@ -15,11 +15,12 @@ from ...backend.progress import WORKING, Task
 from ...backend.server.protocol import Revision, simulate_arrays
 from ...backend.world.body.bodies import Bodies
 from ...backend.world.choreography.choreography import Choreography, Lock
+from ...backend.world.crowds.keys import battle_key
 from ...backend.world.planner.changes import first_affected_step
 from ...backend.world.planner.commands import Plan
 from ...backend.world.planner.planner import plan
-from ...backend.world.report.report import Report
-from ...backend.world.take.take import Take, near_terrain
+from ...backend.world.report.report import Report, with_crowds
+from ...backend.world.take.take import Take, near_terrain, with_battle
 from ...backend.world.terrain.terrain import Terrain
 from ..fight import playback, takes
 from ..fight.ground import scene_terrain
@@ -55,7 +56,8 @@ class Order:
         cast = current_pack().cast_of(choreography)
         planned = plan(choreography, cast, terrain, revision.sources)  # a bad key is refused at once
         with contextlib.suppress(TakeError):  # no take yet, or a damaged one: the run then starts from the beginning
-            revision = replace(revision, base=takes.load(scene))
+            base = takes.load(scene)
+            revision = replace(revision, base=base, known_battle=None if base.battle is None else base.battle.key)
         return cls(scene.session_uid, choreography, terrain, revision, planned)
 
     def revised(self, **fields: Any) -> "Order":
@@ -75,6 +77,8 @@ class Order:
         base, timing = self.revision.base, self.choreography
         if base is None:
             return None
+        if self._battle_key != (None if base.battle is None else base.battle.key):
+            return timing.frames[0]
         step = first_affected_step(base, timing, self.cast, self.terrain, self.planned)
         return timing.key_frame(step) if step < timing.steps else None
 
@@ -108,8 +112,19 @@ class Order:
         take = Take.from_arrays(arrays, "the backend's take", self.terrain)
         yield WORKING
         take = replace(take, terrain=self._ground_of(take))
-        take = replace(take, choreography=self.choreography) if self.rest else take.stored_as(reply)
-        return take, Report.from_json(json.loads(str(arrays["findings"])))
+        found = Report.from_json(json.loads(str(arrays["findings"])))
+        if self.rest:
+            take = replace(take, choreography=self.choreography)
+        elif take.battle is None:  # a battle is stored apart, so a reply that has one is not kept as it is
+            take = take.stored_as(reply)
+        if take.choreography.crowds and take.battle is None and self.revision.base:
+            take = with_battle(take, self.revision.base.battle)
+            found = with_crowds(found, take)
+        return take, found
+
+    @property
+    def _battle_key(self) -> str | None:
+        return battle_key(self.choreography, self.terrain, current_pack().kinds) if self.choreography.crowds else None
 
     def _ground_of(self, take: Take) -> Terrain:
         """What a take would keep of the scene's terrain."""

@@ -35,6 +35,7 @@ from ...backend.world.terrain.terrain import Terrain
 from ..data import units
 from ..data.integers import from_stored
 from ..fight import fighters, takes
+from ..fight.crowds.crowd_list import read_crowds
 from ..fight.fight_objects import frame_range, in_scene
 from ..fight.own import rig_fits
 from ..fight.properties import HEADINGS
@@ -127,6 +128,7 @@ def read_choreography(
         loop=fight.loop,
         outcome=outcome_of(scene) if with_outcome else None,
         props=read_props(scene, first),
+        crowds=read_crowds(scene),
         grabs=grabs_of(scene),
     )
     if not roster:

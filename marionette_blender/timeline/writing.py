@@ -33,6 +33,7 @@ from ..data import units
 from ..data.curves import clear_animation
 from ..data.integers import to_stored
 from ..fight import markers, roster, takes
+from ..fight.crowds.crowd_list import write_crowds
 from ..fight.fight_objects import create_fight, objects_of, wait_at_starts, walk_to
 from ..fight.properties import HEADINGS
 from ..fight.properties.menus import ANY, NO_PROP, parts_of, reactions_of
@@ -246,6 +247,7 @@ def write_choreography(
     for hit in choreography.hits:
         write_hit(objects_of(scene, hit.by).handle, cast, hit)
     _write_ranges(fight, choreography, sources or {})
+    write_crowds(scene, choreography.crowds)
     roster.drop_unneeded(scene)
     wait_at_starts(scene)
 

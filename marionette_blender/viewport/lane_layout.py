@@ -15,6 +15,7 @@ from ..timeline.key_sets import HIT, ROOT
 from ..timeline.range_drags import RANGES, RangeDrag, RangeId, frames_of, time_ranges
 from ..timeline.strip_edits import END, FIRST, IMPACT, TOP, Drag
 from ..timeline.strips import FLIGHT, Lane, Strip
+from .crowd_lanes import ROWS as CROWD_ROWS
 from .grab_strips import linked_strips, row_counts
 
 STRIP_BAND, ROOT_BAND, RANGE_BAND = (0.1, 0.62), (0.66, 0.82), (0.85, 0.97)  # shares of a lane's height
@@ -73,8 +74,7 @@ class LaneLayout:
         has_markers = bool(context.scene.timeline_markers) and context.space_data.show_markers
         below = _MARKER_BAND if has_markers else _FOOT
         row = _ROW if room - below >= 2 * _LEGIBLE else _THIN_ROW
-        if fight.loop or fight.slow:
-            room -= row * TIME_BAND[1]
+        room -= row * (crowds_foot(context.scene) + CROWD_ROWS * len(fight.crowds))
         heights = [_LEGIBLE + row * each for each in rows]
         shown = _scrolled(context.scene, heights, room - below) if row == _ROW else range(count)
         room -= row * sum(rows[shown.start : shown.stop])
@@ -206,6 +206,14 @@ class LaneLayout:
             for strip in (*lane.strips(), *linked_strips(lanes, lane.fighter))
             if touches(strip, lane.fighter)
         ]
+
+
+def crowds_foot(scene: Any) -> float:
+    """The rows above the top lane at which the crowds' lanes begin."""
+    fight = scene.marionette
+    if fight.loop or fight.slow:
+        return TIME_BAND[1]
+    return TIME_BAND[0] if fight.crowds else 0.0
 
 
 def note_band(row: int) -> tuple[float, float]:

@@ -27,10 +27,20 @@ from ..timeline.note_keys import read_notes
 from ..timeline.range_drags import LOOP, RANGES, frames_of, time_ranges
 from ..timeline.reach_warnings import warnings_for
 from ..timeline.strips import CHOICE, FLIGHT, Lane, Strip
-from . import conditions, paths
+from . import conditions, crowd_lanes, paths
 from .figures import FAULT, SKY, WHITE, YELLOW, Colour
 from .grab_strips import linked_strips
-from .lane_layout import FLIGHT_BAND, OVER_ALL, RANGE_BAND, ROOT_BAND, STRIP_BAND, TIME_BAND, gesture, note_band
+from .lane_layout import (
+    FLIGHT_BAND,
+    OVER_ALL,
+    RANGE_BAND,
+    ROOT_BAND,
+    STRIP_BAND,
+    TIME_BAND,
+    crowds_foot,
+    gesture,
+    note_band,
+)
 
 # Okabe and Ito's palette, which stays distinct for colour-blind viewers.
 _ROLE_COLOURS = {
@@ -111,6 +121,7 @@ def _sources(scene: Any) -> list[Any]:
         fight.loop,
     )
     found += ((each.first, each.last, each.body) for kind in RANGES for each in getattr(fight, kind))
+    found += crowd_lanes.sources(scene)
     for entry in fighters.listed(scene):
         handle = fighters.objects(entry).handle
         found += entry.name, entry.body, entry.scale, entry.weight, in_scene(scene, handle)
@@ -168,6 +179,7 @@ def _all_marks(scene: Any) -> Iterator[Mark]:
             yield Mark(OVER_ALL, (first, end + 1), (0.0, TIME_BAND[0]), _OLD_PAINT if old else _PAINT, pad=0)
     yield from _range_marks(scene, places)
     yield from _time_marks(scene)
+    yield from _crowd_marks(scene)
 
 
 def _lane_marks(
@@ -281,6 +293,14 @@ def _condition_marks(scene: Any, places: dict[str, int]) -> Iterator[Mark]:
                 top = low + amount * (high - low)
                 bottom = top - _LINE if kind in _CONDITION_LINES else low
                 yield Mark(places[name], (first, end), (bottom, top), _CONDITION_LINES.get(kind, _HURT_AREA), pad=0)
+
+
+def _crowd_marks(scene: Any) -> Iterator[Mark]:
+    take, foot = None, crowds_foot(scene)
+    with contextlib.suppress(MarionetteError):  # no take, or a damaged one
+        take = takes.load(scene) if scene.marionette.crowds else None
+    for frames, (low, high), colour, label, pad in crowd_lanes.crowd_marks(scene, take):
+        yield Mark(OVER_ALL, frames, (foot + low, foot + high), colour, label, pad)
 
 
 def _time_marks(scene: Any) -> Iterator[Mark]:

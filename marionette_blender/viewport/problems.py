@@ -55,6 +55,8 @@ def refresh() -> None:
 def go_to(context: Any, problem: Problem) -> None:
     scene = context.scene
     scene.frame_set(problem.frames[0] if problem.worst is None else problem.worst)
+    if problem.body in scene.marionette.crowds:
+        return
     rig = objects_of(scene, problem.body).rig
     if in_scene(scene, rig) and (bone := rig.pose.bones.get(problem.joint)):
         for area in (area for area in (context.screen.areas if context.screen else ()) if area.type == "VIEW_3D"):

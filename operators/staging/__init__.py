@@ -1,5 +1,5 @@
-"""Operators for what a fight is set among: its ground, its obstacles and its props."""
+"""Operators for what a fight is set among: its ground, its obstacles, its props and its crowds."""
 
-from . import marks, props
+from . import crowds, marks, props
 
-CLASSES = (*marks.CLASSES, *props.CLASSES)
+CLASSES = (*marks.CLASSES, *props.CLASSES, *crowds.CLASSES)

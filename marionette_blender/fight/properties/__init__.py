@@ -3,6 +3,7 @@
 import bpy
 from bpy.props import PointerProperty
 
+from . import crowd_settings
 from .fight_settings import FightSettings, OverlaySettings, RuleSettings
 from .fighter_settings import BodyObjects, FighterSettings, MappedBone
 from .handle_settings import HEADINGS, HandleSettings
@@ -32,6 +33,7 @@ _CLASSES = (
     BodyObjects,
     FighterSettings,
     PropSettings,
+    *crowd_settings.CLASSES,
     RuleSettings,
     OverlaySettings,
     PaintedFrame,

@@ -18,6 +18,7 @@ from ....backend.world.report.inspector import BLOCKS, POSE
 from ...data.rigs import BODY_OF, MARKER
 from .. import fighters
 from . import fields, menus
+from .crowd_settings import CrowdSettings
 from .fighter_settings import BodyObjects, FighterSettings
 from .note_settings import SlowSettings
 from .paint_settings import PaintSettings
@@ -89,6 +90,9 @@ class FightSettings(bpy.types.PropertyGroup):
     monster: PointerProperty(type=BodyObjects)
     hunter: PointerProperty(type=BodyObjects)
     fighters: CollectionProperty(type=FighterSettings)
+    crowds: CollectionProperty(type=CrowdSettings)
+    crowd_index: IntProperty(name="Crowd", options=set())
+    extras: PointerProperty(description="The armatures of the take's extras", type=bpy.types.Collection)
     props: CollectionProperty(type=PropSettings)
     prop_index: IntProperty(name="Prop", description="The prop that is picked up", min=0, options=set())
     terrain: PointerProperty(

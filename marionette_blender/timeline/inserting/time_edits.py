@@ -57,6 +57,7 @@ def apply(scene: Any, cut: Cut) -> int:
             else:
                 ranges.remove(index)
                 gone += 1
+    _move_crowd_keys(fight, cut)
     fight.locks.clear()
     for name, body, frames, holder in locks:
         added = fight.locks.add()
@@ -66,6 +67,19 @@ def apply(scene: Any, cut: Cut) -> int:
     takes.drop_unused()
     scene.update_tag()
     return gone
+
+
+def _move_crowd_keys(fight: Any, cut: Cut) -> None:
+    """Of the keys of manner within removed frames, the last still holds from the cut on."""
+    for entry in fight.crowds:
+        for index in reversed(range(len(entry.manners))):
+            frame = entry.manners[index].frame
+            if cut.removes(frame) and any(frame < other.frame <= cut.resumes for other in entry.manners):
+                entry.manners.remove(index)
+        for key in entry.manners:
+            key.frame = cut.first(key.frame)
+        for leaver in entry.leavers:
+            leaver.frame = cut.last(leaver.frame)
 
 
 def _move_markers(scene: Any, cut: Cut) -> int:

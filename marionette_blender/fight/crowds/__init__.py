@@ -1,0 +1,1 @@
+"""Crowds in a scene: their list, their looks, and the armatures that play their extras."""

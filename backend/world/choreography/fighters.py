@@ -127,6 +127,11 @@ def cast_from(choreography: Choreography, bodies: Mapping[str, Body], pair: Bodi
                 f"{grab.by} cannot grab or ride beside this pack's {lacking[0]}; "
                 f"use the shipped pack, or give it networks of its own with `marionette train --body {lacking[0]}`"
             )
+        for fighter in (each for each in roster if any(key.fly for key in each.path)):
+            raise ChoreographyError(
+                f"{fighter.name} cannot fly beside this pack's {lacking[0]}; "
+                f"use the shipped pack, or give it networks of its own with `marionette train --body {lacking[0]}`"
+            )
         if sorted((each.body, each.scale) for each in roster) != sorted((name, 1) for name in known):
             raise ChoreographyError(
                 f"this pack's {lacking[0]} can only fight as one of a monster and a hunter, both at their own size; "

@@ -92,7 +92,7 @@ def _plan_root(
         sets_off = max(free_from, after_hit)
         free_from = follow(commands, choreography, body, span, detours_for, sets_off)
         if any(key.fly for key in span):
-            check_flight(terrain, body, span)
+            check_flight(terrain, body, span, track.jumps)
             plan_course(commands, choreography, terrain, body, span, sets_off)
     for turns in pinned_spans(track.headings):
         face(commands, choreography, body, turns)

@@ -14,6 +14,7 @@ from ..measures.jolt import velocity_changes
 from ..measures.notes import rows_of
 from ..measures.summary import DEEP, MeasuredTake
 from ..measures.surface import falling_frames, runs_of, steps_of
+from ..measures.wings import flying_frames
 from ..planner.commands import LOOK_AHEAD
 from ..state import STEP_RATE
 from ..take.take import Take
@@ -56,15 +57,16 @@ def _unsupported(measured: MeasuredTake, body: int, as_made: Array) -> Iterator[
 
 
 def _in_keyed_flight(take: Take, body: int) -> Array:
-    """(F,) whether it jumps, or is still in the air after a blow has thrown it. A rag doll's root stays below it."""
+    """(F,) whether it jumps, or is still in the air after a blow or a flight. A rag doll's root stays below it."""
     roots, steps = take.bodies[body].scene_points[:, ROOT], steps_of(take)
     flying = in_simulated_fall(take, body)
     for jump in take.choreography.tracks[body].jumps:
         flying[rows_of(take, jump.frames)] = True
     blows = np.array([each.step for each in take.contacts if each.on == body and each.outcome in _THROWING])
+    on_wings = flying_frames(take, body)
     for rows in runs_of(roots[:, 1] - take.scene_terrain.ground(roots, roots[:, 1]).height > _OFF_THE_GROUND):
         since = steps[rows.start] - blows
-        flying[rows] |= ((since >= 0) & (since < _THROW_STEPS)).any()
+        flying[rows] |= ((since >= 0) & (since < _THROW_STEPS)).any() or on_wings[rows].any()
     return flying
 
 

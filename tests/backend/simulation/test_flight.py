@@ -17,6 +17,7 @@ from marionette_fights.backend.world.choreography.choreography import (
     ActionKey,
     Choreography,
     Fighter,
+    Jump,
     Lock,
     PathKey,
     Start,
@@ -146,6 +147,14 @@ def test_keys_that_cannot_be_flown_are_refused(dynamics):
         simulate(dynamics, FLIGHT.with_track(0, body="wolf"), FLAT)
     with pytest.raises(TerrainError, match=r"at a height of -1, where the ground is at 0\.00; raise it"):
         simulate(dynamics, with_path(PathKey(9, (0, 0, -1), fly=True)), FLAT)
+    with pytest.raises(ChoreographyError, match="frame 90: it cannot jump while it flies, on frames 50 to 220"):
+        simulate(dynamics, FLIGHT.with_track(0, jumps=(Jump((90, 110), (3, -12)),)), FLAT)
+
+
+def test_a_key_that_leaves_no_time_to_take_off_is_still_met(dynamics):
+    keys = PathKey(8, (0, 6, 2), fly=True), PathKey(70, (0, -5, 4), fly=True)
+    take = simulate(dynamics, with_path(*keys, frames=(1, 20)), FLAT)
+    assert np.linalg.norm(roots_of(take)[take.row_of(8)] - place(keys[0].at)) < 0.01
 
 
 @given(st.lists(st.tuples(st.integers(10, 90), st.floats(-20, 20), st.floats(0, 20)), min_size=2, max_size=5))

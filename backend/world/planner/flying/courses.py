@@ -11,7 +11,7 @@ from ....errors import ChoreographyError, TerrainError
 from ...body.actions import BLEND_STEPS
 from ...body.bodies import Body
 from ...body.turning import turn_limit, turning_size, turning_steps
-from ...choreography.choreography import TRAVEL, Choreography, PathKey
+from ...choreography.choreography import TRAVEL, Choreography, Jump, PathKey
 from ...choreography.paths import place
 from ...geometry.arrays import Array
 from ...geometry.rotations import turn_share
@@ -30,8 +30,8 @@ _AT_REST = (0.0, 0.0, 0.0)
 _LEAST_WAY = 0.5  # leg lengths to its next key, for which a fighter turns before it takes off
 
 
-def check_flight(terrain: Terrain, body: Body, span: Sequence[PathKey]) -> None:
-    """Refuse the fly keys of a fighter that cannot fly, and those that are under the ground."""
+def check_flight(terrain: Terrain, body: Body, span: Sequence[PathKey], jumps: Sequence[Jump]) -> None:
+    """Refuse the fly keys of a fighter that cannot fly, those that are under the ground, and a jump in the air."""
     for key in (key for key in span if key.fly):
         where = f"{body.name}, path key on frame {key.frame}"
         if not body.actions.flying:
@@ -42,6 +42,13 @@ def check_flight(terrain: Terrain, body: Body, span: Sequence[PathKey]) -> None:
         if floor > point[1] + _UNDER_GROUND:
             raise TerrainError(
                 f"{where}: it flies at a height of {point[1]:g}, where the ground is at {floor:.2f}; raise it"
+            )
+    for first, last in _flights(span):
+        lifts, lands = span[first].frame, span[last].frame
+        for jump in (jump for jump in jumps if jump.frames[0] < lands and jump.frames[1] > lifts):
+            raise ChoreographyError(
+                f"{body.name}, jump on frame {jump.frames[0]}: it cannot jump while it flies, "
+                f"on frames {lifts} to {lands}; move or delete the jump"
             )
 
 
@@ -77,7 +84,7 @@ def plan_course(
         for row, step in enumerate(steps):
             if step <= lifts and commands[step].course:  # the flight before it has not landed yet
                 continue
-            due = next((math.floor(each) - step + 1 for each in at[own] if math.floor(each) >= step), 1)
+            due = next((max(math.floor(each) - step + 1, 1) for each in at[own] if math.ceil(each) >= step), 1)
             course = Course(
                 tuple(places[row + 2].tolist()), moves[row + 1], moves[row], due, lifts - step, lands - step
             )

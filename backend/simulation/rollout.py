@@ -3,7 +3,7 @@
 import copy
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from ..world.fighters.state import Fighters
 from ..world.geometry.arrays import Array
 from ..world.grabs import stages as grabbing
 from ..world.grabs.course import after_step, grabs_on
+from ..world.grabs.free_grabs import CHOOSING_STEPS, free_grab
 from ..world.missiles.loosing import launch_on, with_launch
 from ..world.missiles.postures import handling
 from ..world.missiles.striking import strikes_of_step
@@ -40,6 +41,7 @@ from ..world.physics.spacing import keep_apart
 from ..world.physics.stepping import step_by
 from ..world.planner.commands import ActionCue, Command, Goal, Heading, Manner, Plan
 from ..world.planner.flying.courses import straight_to
+from ..world.planner.grabs.planning import BEFORE_THE_FIGHT
 from ..world.steps.shaping import take_pose
 from ..world.steps.solving import Footing, solve_pose
 from ..world.steps.step_solve import Solved
@@ -130,9 +132,11 @@ class Rollout:
         age_impacts(fighters.impacts)
         commands = [self._as_it_stands(index, command) for index, command in enumerate(planned)]
         commands = [with_flight(setting, fighters, *each, self._is_opening) for each in enumerate(commands)]
+        has_own_networks = not self._networks.imitates_reactions  # a pair's have learned their own tactics
+        if has_own_networks and self._step > 0 and self._step % CHOOSING_STEPS == 0:
+            self._add_free_grabs(commands)
         pairs = grabs_on(setting, fighters, self.grabs, commands, self._step)
         commands = grabbing.direct(pairs, fighters, commands)
-        has_own_networks = not self._networks.imitates_reactions  # a pair's have learned their own tactics
         if has_own_networks:
             commands = [self._with_intent(index, command, planned) for index, command in enumerate(commands)]
         follow_keys(fighters.conditions, commands, is_opening=self._is_opening)
@@ -239,6 +243,14 @@ class Rollout:
         seeds = seed_of(self._choreography, index, command, self._step)
         return with_intent(Moment(self._setting, self._fighters, index, command, seeds), planned)
 
+    def _add_free_grabs(self, commands: list[Command]) -> None:
+        under_way = list(self.grabs)
+        for index, command in enumerate(commands):
+            seeds = seed_of(self._choreography, index, command, self._step)
+            if grab := free_grab(Moment(self._setting, self._fighters, index, command, seeds), commands, under_way):
+                commands[index] = replace(command, grab=grab)
+                under_way.append(grab)
+
     def _steer(self, index: int, command: Command) -> RootOverride:
         fighters, body = self._fighters, self._setting.bodies[index]
         if not self._is_opening and (override := routed(self._setting, fighters, index, command, self._step)):
@@ -326,6 +338,8 @@ def _leading_in(plan: Plan, speeds: Array, steps_left: int) -> list[Command]:
         if plan.commands and (course := plan.commands[0][index].course) and course.is_in_the_air:
             course = straight_to(plan.roots[index] - steps_left * speed, speed, due=1)
             commands[-1] = Command(course=course, heading=heading, manner=manner)
+        if plan.commands and (grab := plan.commands[0][index].grab) and grab.seizes == BEFORE_THE_FIGHT:
+            commands[-1] = replace(commands[-1], grab=grab)
     return commands
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..choreography.choreography import Choreography, Rules
 from ..geometry.arrays import Array
-from ..grabs.ties import Link, carried_steps, links_of, shared_steps
+from ..grabs.burdens import Burden, burdens_of, is_carried
+from ..grabs.ties import Link, links_of
 from ..planner.commands import Plan
 from ..planner.loops import travels
 from ..solver.constraints import free_feet
@@ -29,7 +30,7 @@ _KICK_SECONDS = 0.4  # either side of a keyed kick, for which that foot leaves i
 
 @dataclass(frozen=True)
 class Brief:
-    """Its lists are by fighter, except for the touches and the links."""
+    """Its lists are by fighter, except for the touches, the links and the burdens."""
 
     rules: Rules
     moments: Moments
@@ -41,6 +42,7 @@ class Brief:
     striking: list[Array]  # (M,) the joint that names the striking part
     touches: dict[int, list[Touching]]  # by row
     links: list[Link]  # between the two of each grab
+    burdens: list[Burden]
 
 
 def brief_of(
@@ -55,16 +57,15 @@ def brief_of(
     """The brief for these moments, which run to the end of the take."""
     cast = tuple(own.body for own in steps)
     every_step = np.arange(choreography.steps)
-    are_posed = [
-        _posing_steps(plan, steps, index) | shared_steps(grabs, cast, index, every_step) for index in range(len(cast))
-    ]
+    burdens = burdens_of(grabs, cast)
+    are_posed = [_posing_steps(plan, steps, each) | is_carried(burdens, each, every_step) for each in range(len(cast))]
     drafts, grips = [], []
     for index, (own, track) in enumerate(zip(steps, choreography.tracks, strict=True)):
         locks = [span for span in plan.locked if span.body == index]
         draft = draft_of(choreography, terrain, moments, own, index, contacts, are_posed[index])
-        is_carried = carried_steps(grabs, cast, index, moments.steps)
-        draft.feet[is_carried] = free_feet()
-        draft.flights.heights[is_carried] = np.nan
+        carried_rows = is_carried(burdens, index, moments.steps)
+        draft.feet[carried_rows] = free_feet()
+        draft.flights.heights[carried_rows] = np.nan
         through_keys(draft.reference, moments, keys_in_force(choreography, track, own, locks), draft.solver)
         grips.append(close_grip(draft, moments, own))
         draft.poses.put(slice(None), draft.reference)
@@ -90,7 +91,8 @@ def brief_of(
             pinned = [pin.rows for pin in pins[index]]
             own_hits = [each for each in plan.strikes if index in (each.attacker, each.target)]
             misses = [each.at for each in own_hits if each.hit.reaction == "miss"]
-            met = Encounters(own_contacts, near_impacts(steps, index), misses, pinned, are_posed[index])
+            carried = [(each, steps[each.carried]) for each in burdens if each.carrier == index]
+            met = Encounters(own_contacts, near_impacts(steps, index), misses, pinned, are_posed[index], carried)
             momenta[index] = momentum_of(drafts[index], moments, steps[index], step_frames, weight, met)
     references = [draft.reference for draft in drafts]
     return Brief(
@@ -103,6 +105,7 @@ def brief_of(
         grips=grips,
         striking=striking,
         touches=touches,
+        burdens=burdens,
         links=list(links_of(grabs, cast, moments.steps, references, [own.actions for own in steps])),
     )
 

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..balance.hips import AIMED_STIFFNESS, UNMOVED_STIFFNESS, Knots, hips_shifts
-from ..balance.loads import REACH, loads_of
+from ..balance.loads import REACH, Loads, loads_of
 from ..body.bridge import Pose
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
-from ..geometry.rotations import length
+from ..geometry.rotations import cross, length
+from ..grabs.burdens import Burden
 from ..solver.constraints import LOOSE
+from ..solver.figure import figure_of
 from ..solver.solver import arrays_of
 from ..take.take import Contact
 from .drafts import Draft
@@ -40,6 +42,7 @@ class Momentum:
     places: Array  # (M,) fractional steps
     weights: Array  # (M,) how far physics is to hold, from 0 to 1
     stiffness: Array  # (M,) of the hips, per metre
+    carried: Sequence[tuple[Burden, Steps]]  # whose weight it must bear too
 
 
 class Encounters(NamedTuple):
@@ -50,6 +53,7 @@ class Encounters(NamedTuple):
     misses: Sequence[float]  # those of the keyed near misses among them
     pinned: Sequence[Array]  # rows
     is_posing: Array  # (T,) whether a pose key has its legs
+    carried: Sequence[tuple[Burden, Steps]]
 
 
 def momentum_of(
@@ -70,7 +74,7 @@ def momentum_of(
     for step in met.misses:  # last, as the stiffest
         stiffness[_rows_near(moments, step, _PASSING_STEPS)] = _PASSING_STIFFNESS
     weights[is_falling | draft.plays_clip | met.is_posing[whole_steps]] = 0.0
-    return Momentum(steps.pose, step_frames, moments.steps, weights, stiffness / draft.skeleton.leg_length)
+    return Momentum(steps.pose, step_frames, moments.steps, weights, stiffness / draft.skeleton.leg_length, met.carried)
 
 
 def near_impacts(fighters: Sequence[Steps], index: int) -> Array:
@@ -114,5 +118,20 @@ def balanced_hips(momentum: Momentum, draft: Draft, knots: Array, start: Pose, i
     last = math.ceil(places[-1]) + REACH
     solver = draft.solver.on(momentum.step_frames[first : last + 1])
     loads = loads_of(solver.figure, solver.floor, arrays_of(momentum.poses[first : last + 1]))
+    for burden, theirs in momentum.carried:
+        shares = burden.shares(np.arange(first, first + len(loads.centres)))
+        if shares.any():
+            skeleton = theirs.body.skeleton
+            load = loads_of(figure_of(skeleton), solver.floor, arrays_of(theirs.pose[first : last + 1]))
+            loads = _laden(loads, load, shares * skeleton.volume / draft.skeleton.volume)
     on_knots = Knots(places - first, momentum.weights[knots], standing, stiffness, facings)
     return reference.hips + hips_shifts(draft.solver.figure, loads, on_knots, held_shifts)
+
+
+def _laden(own: Loads, other: Loads, masses: Array) -> Loads:
+    """The loads of a body that carries another, which on each step has so many times its mass (T,)."""
+    theirs = (masses / (1 + masses))[:, None]
+    centres = own.centres + theirs * (other.centres - own.centres)
+    torques = [each.torques + cross(each.centres - centres, each.forces) for each in (own, other)]
+    forces = own.forces + theirs * (other.forces - own.forces)
+    return own._replace(centres=centres, forces=forces, torques=torques[0] + theirs * (torques[1] - torques[0]))

@@ -7,7 +7,7 @@ import numpy as np
 from ..body.bridge import Pose
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
-from ..geometry.rotations import length
+from ..geometry.rotations import length, matrix_from, rotate, transposed
 from ..solver.constraints import FIRM, Pin
 from ..solver.solve import MOST_TURN, apply_corrections, corrections_of, ease_towards_held, solve_frames, solve_window
 from ..solver.solver import arrays_of
@@ -63,14 +63,26 @@ def _opening_scene(brief: Brief, window: Window, seconds: Array) -> tuple[Scene,
         freedom = draft.freedom[window.knots].astype(float)
         freedom[: window.fixed] = 0.0
         if momentum:
-            is_held = freedom[:, ROOT] == 0
-            reference.hips[:] = balanced_hips(momentum, draft, window.knots, start, is_held)
-            start.hips[~is_held] = reference.hips[~is_held]
-        ease_towards_held(seconds, freedom, arrays_of(reference), arrays_of(start))
+            reference.hips[:] = balanced_hips(momentum, draft, window.knots, start, is_held=freedom[:, ROOT] == 0)
         poses.append(start)
         freedoms.append(freedom)
         references.append(reference)
+    _shift_burdens(brief, window, references)
+    for start, freedom, reference in zip(poses, freedoms, references, strict=True):
+        is_free = freedom[:, ROOT] > 0
+        start.hips[is_free] = reference.hips[is_free]
+        ease_towards_held(seconds, freedom, arrays_of(reference), arrays_of(start))
     return Scene(brief, window.knots, poses, freedoms, window.last_step), references
+
+
+def _shift_burdens(brief: Brief, window: Window, references: Sequence[Pose]) -> None:
+    """Shift the hips of each body that is carried as those of its carrier are, in the `references`."""
+    for burden in brief.burdens:
+        carrier, carried = references[burden.carrier], references[burden.carried]
+        shifts = carrier.hips - brief.drafts[burden.carrier].reference.hips[window.knots]
+        into_theirs = transposed(matrix_from(carried.rotations[:, ROOT])) @ matrix_from(carrier.rotations[:, ROOT])
+        shifted = brief.drafts[burden.carried].reference.hips[window.knots] + rotate(into_theirs, shifts)
+        carried.hips[:] += burden.shares(brief.moments.steps[window.knots])[:, None] * (shifted - carried.hips)
 
 
 def _solve_rounds(

@@ -14,12 +14,12 @@ from ..body.performers.postures import Posture
 from ..body.skeleton import Limb, Skeleton
 from ..choreography.grabs import JAWS
 from ..geometry.arrays import Array
-from ..geometry.rotations import about_axis, limited, quaternion_from, ramp, slerp, unit
+from ..geometry.rotations import about_axis, limited, quaternion_from, ramp, slerp, unit, yaw_matrix
 from ..planner.grabs.grasps import free_arms
 from ..solver.constraints import FIRM, LOOSE, PIN, Pin, feet_held_at
 from ..state import STEP_RATE
 from .pair import Pair
-from .throws import stage_of
+from .throws import heading_of_throw, stage_of
 
 LIFT_STEPS = 18  # in which a holder with a leg of a metre straightens up with its load
 _SQUARED = 0.8  # of the way from a fighting stance to facing the other
@@ -42,7 +42,7 @@ _HAND_ROUNDS = 2
 # A creature shakes what it holds:
 _SHAKE = 0.17  # leg lengths either way
 _SHAKE_RATE = 10.0  # radians a second, for a leg of a metre
-_FLING = np.array([0.3, 0.22, 0.2])  # leg lengths that the mouth goes either way in a toss
+_FLING = np.array([0.0, 0.22, 0.3])  # leg lengths that the mouth goes either way in a toss: up, and towards the mark
 
 
 def brace_holder(pair: Pair) -> None:
@@ -220,4 +220,5 @@ def _way_of_mouth(pair: Pair, mouth: Array) -> Array:
     seconds = (pair.step - grab.seizes) / STEP_RATE / math.sqrt(size)
     in_bursts = max(pair.struggle[2], 0.0) * max(1 - 2 * abs(swing), 0.0)
     shake = _SHAKE * lifted * in_bursts * math.sin(_SHAKE_RATE * seconds) * facing[:, 0]
-    return (1 - lifted) * (seized_at - mouth) + size * (shake + swing * facing @ _FLING)
+    fling = yaw_matrix(heading_of_throw(pair)) @ _FLING if swing else np.zeros(3)
+    return (1 - lifted) * (seized_at - mouth) + size * (shake + swing * fling)

@@ -152,7 +152,10 @@ def _drift(pair: Pair, is_alone: bool) -> Array:
     facing, time = pair.fighters.roots.facing[pair.grab.by], time_in_throw(pair)
     size = math.sqrt(pair.holder.leg_length) / STEP_RATE
     if time > 0:
-        drift = yaw_matrix(heading_of_throw(pair))[:, 2] * stage_of(pair).speed * size
+        way = yaw_matrix(heading_of_throw(pair))[:, 2]
+        if pair.holder.is_long and pair.grasp.lifts:  # its neck does the work
+            way = np.zeros(3)
+        drift = way * stage_of(pair).speed * size
     elif pair.is_let_go and not pair.grasp.lifts:
         drift = -facing[:, 2] * _PARTING * size * math.sin(math.pi * pair.share) * min(2 * pair.mass_share, 1.0)
     else:
@@ -173,14 +176,18 @@ def _heading(
     by, time = pair.grab.by, time_in_throw(pair)
     yaw = float(pair.fighters.roots.yaw[by])
     is_keyed = command.replay or (command.heading and command.heading.towards not in (TRAVEL, OPPONENT))
-    if override.yaw is not None and (is_keyed or (is_alone and leader == by)):
+    is_aloft = pair.fighters.air.aloft[by] is not None
+    if override.yaw is not None and (is_keyed or is_aloft):
         return override.yaw
+    if override.yaw is not None and is_alone and leader == by:
+        ahead = float(bearing(drift)) if length(drift)[0] * STEP_RATE > _MOVING else yaw
+        return _turned(pair, by, ahead, _PAIR_TURNS)
     if pair.is_let_go:
         return _turned(pair, by, yaw)
     if time > _TURNING_TO_THROW and pair.grab.throw:
         wanted = heading_of_throw(pair)
         if pair.grab.throw != HIP_THROW:
-            return _turned(pair, by, wanted, 1.0 if is_alone else 2 * _PAIR_TURNS)
+            return _turned(pair, by, wanted, _PAIR_TURNS if is_alone and pair.holder.is_long else 2 * _PAIR_TURNS)
         wanted += math.pi * (ramp(time, *_PIVOT) - 1)
         return _turned(pair, by, wanted, _PIVOTING)
     if leader is not None and length(drift)[0] * STEP_RATE > _MOVING:

@@ -11,20 +11,17 @@ from ..body.bridge import Pose
 from ..body.grips.anchors import Anchor, Bones
 from ..body.grips.grasp import Grasp, Tie
 from ..body.skeleton import Skeleton
-from ..choreography.grabs import HIP_THROW, JAWS
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
 from ..planner.grabs.planning import grasp_in
-from ..solver.constraints import FIRM, FREE, LOOSE, Pin
+from ..solver.constraints import FIRM, LOOSE, Pin
 from ..solver.parts import joints_of_cones
 from ..take.grabs import PlayedGrab
-from .seating import SETTLING_STEPS
-from .throws import hoisted_step
 
 _LAST_REACH = 0.3  # leg lengths. A grip that the loop has left further off is out of reach
 _NEAR_STEPS = 4  # a window of the finish knows of a grab so long before it has seized
 _FOLLOWING = FIRM / 10  # the softness of a tie for the one that follows: it wins over the feet
-_YIELDING = 3 * LOOSE  # and for one that stands in the other's grip
+_YIELDING = 3 * LOOSE  # and for one that is in the other's grip
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,37 +49,11 @@ class Link:
     def pins(self, cast: Bodies, rows: Array, poses: Sequence[Pose]) -> list[Pin]:
         """For the frames of these rows, on which all fighters now have these `poses`."""
         frames = np.flatnonzero(np.isin(rows, self.rows))
-        if not len(frames) or self.softness == FREE:
+        if not len(frames):
             return []
         ours, theirs = (Bones.of(cast[each].skeleton, poses[each][frames]) for each in (self.fighter, self.other))
         places = ours.points[:, self.joint] + self.theirs.on(theirs) - self.own.on(ours)
         return [Pin(frame, self.joint, place, self.softness) for frame, place in zip(frames, places, strict=True)]
-
-
-def carried_steps(grabs: Sequence[PlayedGrab], cast: Bodies, index: int, steps: Array) -> Array:
-    """Whether another carries a fighter at these fractional `steps`, so that it does not stand on its feet."""
-    return _in_the_air([each for each in grabs if each.carried == index], cast, steps)
-
-
-def shared_steps(grabs: Sequence[PlayedGrab], cast: Bodies, index: int, steps: Array) -> Array:
-    """Whether a fighter is carried or lifts another at these `steps`, so that it is not to be balanced alone."""
-    return _in_the_air([each for each in grabs if index in (each.carried, each.by)], cast, steps)
-
-
-def _in_the_air(grabs: Sequence[PlayedGrab], cast: Bodies, steps: Array) -> Array:
-    """Whether any of these grabs has a body off its feet."""
-    is_carried = np.zeros(len(steps), bool)
-    for grab in (each for each in grabs if each.has_held):
-        if grab.is_ride:
-            first = grab.seizes - SETTLING_STEPS
-        elif grasp_in(grab, cast).lifts:
-            first = grab.seizes
-        elif grab.throw == HIP_THROW:
-            first = hoisted_step(grab, cast[grab.by])
-        else:
-            continue
-        is_carried |= (steps > first) & (steps < grab.last + 1)
-    return is_carried
 
 
 def links_of(
@@ -116,13 +87,8 @@ def _is_striking(cast: Bodies, index: int, tie: Tie, actions: Array) -> Array:
 
 
 def _both_ways(grab: PlayedGrab, grasp: Grasp, tie: Tie, rows: Array, held: Skeleton) -> Iterator[Link]:
-    """Hands, jaws and a rider follow the other body, which yields a little. But what hangs from jaws follows those."""
-    bones = tuple(grasp.bones.tolist())
-    end = int(min(held.children[tie.theirs.bone], default=tie.theirs.bone))
-    if grab.grip == JAWS and grasp.lifts:
-        yield Link(grab.on, grab.by, end, tie.theirs, tie.own, rows)
-        yield Link(grab.by, grab.on, tie.joint, tie.own, tie.theirs, rows, FREE, bones)
-        return
-    yield Link(grab.by, grab.on, tie.joint, tie.own, tie.theirs, rows, bones=bones)
+    """Hands, jaws and a rider follow the other body. One that is held yields a little too."""
+    yield Link(grab.by, grab.on, tie.joint, tie.own, tie.theirs, rows, bones=tuple(grasp.bones.tolist()))
     if not grab.is_ride:
+        end = int(min(held.children[tie.theirs.bone], default=tie.theirs.bone))
         yield Link(grab.on, grab.by, end, tie.theirs, tie.own, rows, _YIELDING)

@@ -22,7 +22,7 @@ from .jolt import WINDOW, jolt, peaks_alone, velocity_changes
 from .support import Segments, unsupported
 from .surface import Motion, cones_of, steps_of
 
-_SAMPLES = 300  # on the surface of a hand or a head
+_SAMPLES = 300  # on the surface of a hand or a head, for each metre of leg
 _WAY_SECONDS = 0.6  # before a grab seizes and after it lets go
 _AT_REST = 0.2  # metres a second
 
@@ -39,10 +39,11 @@ def grip_gaps(take: Take, grab: PlayedGrab) -> Array:
     holder, held = take.cast[grab.by], take.cast[grab.on]
     grips = [skin_of(holder).around(joints) for joints in gripping_parts(holder.skeleton, grab.grip)]
     theirs = skin_of(held).around(held.skeleton.flesh)
+    count = _SAMPLES * math.ceil(holder.skeleton.leg_length)
     gaps = []
     for row in range(*held_rows(take, grab).indices(len(take.frames))):
         triangles = _posed(take, grab.on, theirs, row)[theirs.triangles]
-        samples = [scattered(_posed(take, grab.by, each, row), each.triangles, _SAMPLES)[0] for each in grips]
+        samples = [scattered(_posed(take, grab.by, each, row), each.triangles, count)[0] for each in grips]
         gaps.append(min(float(length(shortest_way(each, triangles))[0]) for each in samples))
     return np.array(gaps)
 

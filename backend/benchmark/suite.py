@@ -88,7 +88,7 @@ FULL = Effort(
     chases=200,
     set_fights=16,
     level_side=708,
-    flights=40,
+    flights=18,
 )
 QUICK = Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
 

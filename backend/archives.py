@@ -19,6 +19,7 @@ from .threads import in_thread
 
 _ALWAYS_UNPACKED, _MOST_UNPACKED = 512 * 2**20, 16 * 2**30  # bytes
 _LARGEST_RATIO = 50  # of unpacked to packed size, between those two
+_QUICKLY_FROM = 32 * 2**20  # bytes, beyond which an archive is compressed less, and several times as fast
 _HEADER_BYTES = 1024  # more than an array's header and its two entries in the zip file take
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 # What zipfile, and numpy's reader of headers, raise for damaged bytes besides ValueError.
@@ -32,10 +33,21 @@ def pack_arrays(arrays: Mapping[str, Any], compress: bool = False) -> bytes:
             raise ValueError(f"{name} is not an array of numbers or text")
     # The room is there from the start: growing copies all that is written so far, and no other thread runs meanwhile.
     file = io.BytesIO(bytes(sum(array.nbytes + _HEADER_BYTES for array in plain.values())))
-    save = np.savez_compressed if compress else np.savez
-    save(file, **plain)
+    if compress and sum(array.nbytes for array in plain.values()) > _QUICKLY_FROM:
+        _save_quickly(file, plain)
+    else:
+        save = np.savez_compressed if compress else np.savez
+        save(file, **plain)
     file.truncate()
     return file.getvalue()
+
+
+def _save_quickly(file: io.BytesIO, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """As numpy's own, which has no setting for how hard it compresses."""
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                npy.write_array(member, array, allow_pickle=False)
 
 
 def unpack_arrays(data: bytes, most: int | None = None) -> dict[str, NDArray[Any]]:

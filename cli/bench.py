@@ -59,6 +59,8 @@ class Part(StrEnum):
     notes = "notes"
     sets = "sets"
     flight = "flight"
+    crowds = "crowds"
+    gpu = "gpu"
     drills = "drills"
     loading = "loading"
     hand_over = "hand_over"
@@ -117,7 +119,8 @@ def bench(
         Path | None, typer.Option(metavar="FILE", help="A rig with four legs and a clip of flying, for `flight`.")
     ] = None,
     against: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Another checkout, to time beside this one in `speed`.")
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Another checkout, to time beside this in `speed` and `crowds`."),
     ] = None,
     shot: Annotated[
         Path | None, typer.Option(metavar="TAKE.npz|SCENE.blend", help="Two characters, to judge the painter on.")
@@ -149,7 +152,7 @@ def bench(
         raise MarionetteError("--set is for the part `sets`; add --only sets")
     if flyer and Part.flight not in parts:
         raise MarionetteError("--flyer is for the part `flight`; add --only flight")
-    if against and (Part.speed not in parts or pack):
+    if against and (not parts & {Part.speed, Part.crowds} or pack):
         raise MarionetteError("--against times each checkout's shipped pack; add --only speed, and leave out --pack")
     if shot and Part.painter not in parts:
         raise MarionetteError("--shot is for the part `painter`; add --only painter")
@@ -209,6 +212,7 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
 
     from ..backend.benchmark import processes, relearning, suite
     from ..backend.benchmark.capture import captured
+    from ..backend.benchmark.crowds import gpu
     from ..backend.devices import pick_device
     from ..backend.loading import load_dynamics
     from ..backend.training.simulator.record import HELD_OUT
@@ -236,6 +240,10 @@ def _run(order: _Order, pack: Path | None, device: str) -> Figures:
             figures["blender"] = json.loads(blender.exchange("bench", timed))
         if Part.hand_over in order.parts:
             figures["hand_over"] = _hand_over(order, trials)
+        if Part.crowds in order.parts:
+            figures["crowds"] = _crowds(order, trials)
+        if Part.gpu in order.parts:
+            figures["gpu"] = gpu.on_device(loaded, dynamics, dynamics.pair.device, order.quick, progress)
         if Part.painter in order.parts:
             figures |= _painter(order, trials, loaded)
         for name, part in suite.PARTS.items():
@@ -315,6 +323,22 @@ def _hand_over(order: _Order, trials: "Suite") -> Figures:
         "beats": beats_played(trials.dynamics, trials.progress, count),
         "cuts": cuts,
     }
+
+
+def _crowds(order: _Order, trials: "Suite") -> Figures:
+    from ..backend.benchmark.crowds import armies, conduct, costs
+
+    extras, seconds, seeds = (4, 3, 1) if order.quick else (120, 20, 3)
+    cast, few = (6, 2) if order.quick else (200, 48)
+    figures = {
+        "conduct": conduct.conduct(trials.dynamics, extras, seconds, seeds, trials.progress),
+        "costs": costs.costs(cast, few, seconds / 2, order.against, trials.progress),
+    }
+    if find_spec("bpy") and not order.quick:
+        trials.progress("Crowds in Blender", 0.0)
+        fight = json.dumps(armies.battle(extras, seconds)).encode()
+        figures["blender"] = json.loads(blender.exchange("bench_crowds", fight))
+    return figures
 
 
 def _painter(order: _Order, trials: "Suite", pack: Pack) -> Figures:

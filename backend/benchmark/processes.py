@@ -39,7 +39,7 @@ def against(folder: Path, seconds: int, rounds: int) -> dict[str, float | str]:
     """The shipped monster and hunter on the CPU, here and in the checkout in `folder`, by turns."""
     times = [[_stock_pair(each, seed, seconds) for each in (_ROOT, folder.resolve())] for seed in range(rounds)]
     ours, theirs = map(statistics.mean, zip(*times, strict=True))
-    return {"checkout": _commit_of(folder), "seconds": ours, "theirs": theirs, "times_faster": theirs / ours}
+    return {"checkout": commit_of(folder), "seconds": ours, "theirs": theirs, "times_faster": theirs / ours}
 
 
 def starts(pack: Path, device: str, count: int) -> dict[str, float]:
@@ -52,7 +52,7 @@ def starts(pack: Path, device: str, count: int) -> dict[str, float]:
         simulating = []
         for _ in range(count):
             began = time.perf_counter()
-            _output(str(_ROOT / "__main__.py"), "simulate", str(fight), "-o", str(Path(name, "take.npz")), *options)
+            output_of(str(_ROOT / "__main__.py"), "simulate", str(fight), "-o", str(Path(name, "take.npz")), *options)
             simulating.append(time.perf_counter() - began)
     return {"backend": statistics.median(serving), "first_fight": statistics.median(simulating)}
 
@@ -62,7 +62,7 @@ def _stock_pair(folder: Path, seed: int, seconds: int) -> float:
     with tempfile.TemporaryDirectory() as name:
         ground = Path(name, "hills.npz")
         ground.write_bytes(pack_arrays({"vertices": hills.vertices, "triangles": hills.triangles}))
-        return float(_output("-c", _STOCK_PAIR, *map(str, (folder, ground, seed, seconds))).split()[-1])
+        return float(output_of("-c", _STOCK_PAIR, *map(str, (folder, ground, seed, seconds))).split()[-1])
 
 
 def _until_serving(options: list[str], ready: Path) -> float:
@@ -78,14 +78,14 @@ def _until_serving(options: list[str], ready: Path) -> float:
     return seconds
 
 
-def _output(*arguments: str) -> str:
+def output_of(*arguments: str) -> str:
     ran = subprocess.run([sys.executable, "-P", *arguments], capture_output=True, errors="replace", check=False)
     if ran.returncode:
         raise MarionetteError(f"a timed process failed: {(ran.stderr.strip().splitlines() or ['no message'])[-1]}")
     return ran.stdout
 
 
-def _commit_of(folder: Path) -> str:
+def commit_of(folder: Path) -> str:
     """Or the folder's name, where git cannot tell."""
     command = ["git", "-C", str(folder), "rev-parse", "--short", "HEAD"]
     try:

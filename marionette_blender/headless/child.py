@@ -73,6 +73,12 @@ def _bench_hand_over(source: Path, target: Path) -> None:
     target.write_text(json.dumps(measure(*json.loads(source.read_bytes()))))
 
 
+def _bench_crowds(source: Path, target: Path) -> None:
+    from .benchmark.battles import measure
+
+    target.write_text(json.dumps(measure(json.loads(source.read_bytes()))))
+
+
 def _export(source: Path, target: Path) -> None:
     from .standalone import export_take
 
@@ -123,6 +129,7 @@ _TASKS: dict[str, Callable[[Path, Path], None]] = {
     "read_shots": _read_shots,
     "film": _film,
     "bench": _bench,
+    "bench_crowds": _bench_crowds,
     "bench_hand_over": _bench_hand_over,
     "export": _export,
     "read_outfits": _read_outfits,

@@ -4,7 +4,7 @@ import textwrap
 from pathlib import Path
 
 from ..targets import Target
-from . import body_sections, intent_section, motion_sections, note_section, set_section, weight_section
+from . import body_sections, crowd_section, intent_section, motion_sections, note_section, set_section, weight_section
 from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
 from .flight_section import flight
 from .hand_over_section import hand_over_section
@@ -30,6 +30,7 @@ def bench_page(figures: Figures) -> str:
         "likeness": intent_section.likeness,
         "sets": set_section.sets,
         "flight": flight,
+        "crowds": crowd_section.crowds,
         "notes": note_section.notes,
         "hand_over": hand_over_section,
         "long_fight": motion_sections.drills,
@@ -38,6 +39,7 @@ def bench_page(figures: Figures) -> str:
         "accuracy": motion_sections.accuracy,
         "speed": _speed,
         "blender": _blender,
+        "gpu": crowd_section.gpu,
         "terrain": _terrain,
         "painter": painter_section,
         "takes": _takes,
@@ -63,8 +65,9 @@ def _opening(figures: Figures) -> Blocks:
         "    --monster kaiju.glb --hunter prisbrey_melee.glb > capture.json\n"
         "marionette bench --json --only sets --set recast_nav_test.obj --set recast_undulating.obj > sets.json\n"
         "marionette bench --json --only flight --flyer dragon.glb > flight.json\n"
+        "marionette bench --json --only crowds --only gpu --against ../release > crowds.json\n"
         "marionette bench --json --from figures.json --from hand_over.json --from capture.json --from sets.json \\\n"
-        "    --from flight.json > docs/measures.json\n"
+        "    --from flight.json --from crowds.json > docs/measures.json\n"
         "marionette bench --from docs/measures.json --markdown > docs/measures.md\n```"
     )
     yield (

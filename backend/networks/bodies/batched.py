@@ -64,7 +64,8 @@ class _Trunk:
         self._step = 0
 
     def embedded(self, picks: Picks) -> Tensor:
-        rows, weights = self._library.sent(picks.rows), self._library.sent(picks.weights.astype(np.float32))
+        rows = self._library.sent(picks.rows)
+        weights = self._library.sent(picks.weights.astype(np.float32))
         return (weights[:, None] @ self._weights.knots[rows])[:, 0]
 
     def hidden(self, embedded: Tensor, numbers: Tensor) -> Tensor:
@@ -134,7 +135,9 @@ class BatchedBody:
 
 
 def _linear(matrix: Tensor, x: Tensor) -> Tensor:
-    return x @ matrix[:-1] + matrix[-1]
+    product = x @ matrix[:-1]
+    product += matrix[-1]
+    return product
 
 
 def _normed(x: Tensor) -> Tensor:
@@ -144,4 +147,6 @@ def _normed(x: Tensor) -> Tensor:
 
 
 def _silu(module: Any, x: Tensor) -> Tensor:
-    return 0.5 * x * (1 + module.tanh(0.5 * x))  # x times its sigmoid, in a form that cannot overflow
+    """x times its sigmoid, in a form that cannot overflow."""
+    half = 0.5 * x
+    return half + half * module.tanh(half)

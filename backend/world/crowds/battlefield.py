@@ -24,6 +24,7 @@ _AROUND = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), 
 _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 _HOPS = np.array([5, 2, 1, 0])  # nodes ahead, that are tried in turn
 _ALONG = np.array([0.15, 0.35, 0.6, 0.8])[:, None]  # shares of the way to one, at which that must be open
+_BEYOND = 20  # nodes, so that whoever is pushed back before the next search still has a route
 _STEEPEST = 1.0  # the slope between two nodes that can be walked, if that allows more than a step's height
 
 
@@ -69,10 +70,11 @@ class Battlefield:
         corners[..., ::2] = origin + (squares[:, None] + _CORNERS) * self.spacing
         return self._nodes_at(corners.reshape(-1, 3)).reshape(-1, len(_CORNERS))
 
-    def distances_from(self, nodes: Array, head_starts: Array, costs: Array) -> Array:
+    def distances_from(self, nodes: Array, head_starts: Array, costs: Array, wanted: Array | None = None) -> Array:
         """(S + 1,) the least cost of a walk from any of the `nodes`, each of which begins at its own.
 
         It is infinite where there is no way, and in the last place, which NO_NODE picks.
+        With nodes that are `wanted`, the search ends a little beyond the furthest of those.
         """
         distances = np.full(len(self.places) + 1, np.inf)
         np.minimum.at(distances, nodes, head_starts)
@@ -80,7 +82,10 @@ class Battlefield:
         waiting = np.unique(nodes[nodes != NO_NODE])
         while len(waiting):
             # Only the nearest of those that wait go on, as in Dijkstra's search, so few nodes are reached twice.
-            is_due = distances[waiting] <= distances[waiting].min() + 2 * self.spacing
+            nearest = distances[waiting].min()
+            if wanted is not None and nearest > distances[wanted].max(initial=0.0) + _BEYOND * self.spacing:
+                break
+            is_due = distances[waiting] <= nearest + 2 * self.spacing
             due = waiting[is_due]
             reached = self.neighbours[due]
             totals = distances[due, None] + costs[due, None] * self._lengths
@@ -111,10 +116,17 @@ class Battlefield:
         return self._node_of_spot[self._spots_at(points, max(self.walker.step, _STEEPEST * self.spacing))]
 
     def _spots_at(self, points: Array, within: float) -> Array:
-        spots = self._region.spots_at(points)
-        if not len(self._region.graph.heights):
-            return spots
-        return np.where(np.abs(self._region.graph.heights[spots] - points[:, 1]) <= within, spots, -1)
+        """As the region's own, which is slower, and is asked only where floors lie over each other."""
+        region, graph = self._region, self._region.graph
+        if not len(graph.heights):
+            return np.full(len(points), -1)
+        across, along = (np.floor(points[:, ::2] / region.walker.cell).astype(int) - region.first_cell).T
+        is_inside = (across >= 0) & (along >= 0) & (across < len(graph.counts)) & (along < graph.counts.shape[1])
+        cells = (across * graph.counts.shape[1] + along) * is_inside
+        counts, spots = graph.counts.take(cells) * is_inside, graph.firsts.take(cells)
+        if (is_layered := counts > 1).any():
+            spots[is_layered] = region.spots_at(points[is_layered])
+        return np.where((counts > 0) & (np.abs(graph.heights[spots] - points[:, 1]) <= within), spots, -1)
 
     def _is_allowed(self, points: Array) -> Array:
         low, high = self._box

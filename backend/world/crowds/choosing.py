@@ -66,7 +66,8 @@ def _drawn(arena: Arena, host: Host, sight: Sight, who: Array, scores: Array, ra
     muster, table = arena.muster, arena.muster.repertoire
     rows = np.minimum(table.firsts[muster.troop[who], None] + np.arange(scores.shape[1]), len(table.ids) - 1)
     is_attack, is_gait = table.has_role(rows, "attack"), table.has_role(rows, "travel")
-    aggression, has_target = host.manners[who, AGGRESSION, None], host.target[who, None] != NOBODY
+    aggression = host.manners[who, AGGRESSION, None]
+    has_target = host.target[who, None] != NOBODY
     eagerness = (aggression - USUAL_AGGRESSION) / USUAL_AGGRESSION
     legs = (muster.leg_length / muster.size)[who, None]
 

@@ -95,7 +95,8 @@ class Routes:
         beside = field.neighbours[standing[standing != NO_NODE]].ravel()
         costs = field.costs.copy()
         costs[beside[beside != NO_NODE]] += _IN_THE_WAY
-        return field.distances_from(corners[is_enemy].ravel(), head_starts, costs)
+        ours = corners[host.is_fighting & (muster.crowd == crowd)].max(1)
+        return field.distances_from(corners[is_enemy].ravel(), head_starts, costs, ours[ours != NO_NODE])
 
     def _short_of_enemies(self, host: Host, ways: Array) -> Array:
         """The share of its speed that each keeps, so that one without a target waits its turn at a distance."""
@@ -134,7 +135,8 @@ def _round_the_others(arena: Arena, host: Host, ways: Array) -> tuple[Array, Arr
 
     lines = (middles[theirs] - places[ours]) * LEVEL
     lefts = cross(np.array([[0.0, 1.0, 0.0]]), ways[ours])
-    ahead, aside = dot(lines, ways[ours])[:, 0], dot(lines, lefts)[:, 0]
+    ahead = dot(lines, ways[ours])[:, 0]
+    aside = dot(lines, lefts)[:, 0]
     width = muster.girth[ours] + muster.girth[theirs]
     nearness = clamp(1 - ahead / (_NOTICES * muster.leg_length[ours]), 0.0, 1.0) * (ahead > 0)
     blocking = nearness * clamp(1 - np.abs(aside) / width, 0.0, 1.0)

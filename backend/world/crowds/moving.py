@@ -126,7 +126,8 @@ def _making_room(arena: Arena, host: Host) -> Array:
     ours, theirs = near_pairs(
         places[living], places[living], 2 * max(_ELBOW_ROOM * muster.girth.max(), muster.standoff.max())
     )
-    ours, theirs = living[ours[ours != theirs]], living[theirs[ours != theirs]]
+    is_other = ours != theirs
+    ours, theirs = living[ours[is_other]], living[theirs[is_other]]
     lines = places[ours] - places[theirs]
     are_opponents = (host.target[ours] == theirs) | (host.target[theirs] == ours)
     elbow_room = _ELBOW_ROOM * (muster.girth[ours] + muster.girth[theirs])

@@ -70,7 +70,8 @@ def _may_gang_up(arena: Arena, host: Host) -> Array:
 
 def _has_way(arena: Arena, host: Host, ours: Array, theirs: Array) -> Array:
     """Whether the line between two extras is open, for one or the other, as their maps may differ."""
-    starts, ends = host.roots.place[ours, None], host.roots.place[theirs, None]
+    starts = host.roots.place[ours, None]
+    ends = host.roots.place[theirs, None]
     samples = starts + _WAY_SAMPLES * (ends - starts)
     is_open = arena.is_open(ours, samples)
     is_open[:, len(_WAY_SAMPLES) // 2 :] |= arena.is_open(theirs, samples[:, len(_WAY_SAMPLES) // 2 :])

@@ -18,6 +18,7 @@ from ..choreography.checked_json import decoded
 from ..choreography.crowds import MAX_CAST
 from ..geometry.arrays import Array
 from ..geometry.rotations import matrix_from, quaternion_from
+from .many_postures import ManyPostures
 
 OUTCOMES = ("guard", "flinch", "stagger", "death")
 # One blow. `by` and `on` are places among the extras, `with` is the attacker's joint, and `part` the target's.
@@ -49,7 +50,8 @@ class TroopMotion:
     def empty(cls, body: Body, members: Array, steps: int) -> "TroopMotion":
         shape, legs = (steps, len(members)), len(body.skeleton.legs)
         turns = np.zeros((*shape, len(turning_joints(body.skeleton)), 4), np.int16)
-        hips, ankles = np.zeros((*shape, 3), np.float32), np.zeros((*shape, legs, 3), np.float32)
+        hips = np.zeros((*shape, 3), np.float32)
+        ankles = np.zeros((*shape, legs, 3), np.float32)
         return cls(body, members, hips, turns, ankles, np.zeros((*shape, legs), bool))
 
     def store(self, steps: Array | int, rows: Array, posture: Posture) -> None:
@@ -118,7 +120,8 @@ class Battle:
             members = arrays[f"{number}_members"]
             shape, legs = (steps, len(members)), len(body.skeleton.legs)
             turns = array(f"{number}_turns", "u", 2, 4, len(turning_joints(body.skeleton)), *shape[::-1])
-            hips, ankles = array(f"{number}_hips", "f", *shape, 3), array(f"{number}_ankles", "f", *shape, legs, 3)
+            hips = array(f"{number}_hips", "f", *shape, 3)
+            ankles = array(f"{number}_ankles", "f", *shape, legs, 3)
             planted = array(f"{number}_planted", "b", *shape, legs)
             troops.append(TroopMotion(body, members, hips, _unpacked(turns), ankles, planted))
         blows = np.zeros(len(arrays["blow_step"]), BLOW)
@@ -147,13 +150,19 @@ def turning_joints(skeleton: Skeleton) -> Array:
     return np.setdiff1d(np.arange(HIPS, len(skeleton.names)), skeleton.leaves)
 
 
-def posture_from(skeleton: Skeleton, hips: Array, turns: Array) -> Posture:
-    """From the quaternions (K, J, 4) of the `turning_joints`, which may have any length. The root is not turned."""
+@lru_cache(maxsize=64)
+def turn_columns(skeleton: Skeleton) -> Array:
+    """(P,) for each joint, which of the `turning_joints` has its turn."""
     every = np.arange(len(skeleton.names))
     carriers = np.where(np.isin(every, skeleton.leaves), skeleton.parent_index, every)
-    matrices = matrix_from(turns.astype(float))[:, np.searchsorted(turning_joints(skeleton), carriers)]
+    return np.searchsorted(turning_joints(skeleton), carriers)
+
+
+def posture_from(skeleton: Skeleton, hips: Array, turns: Array) -> Posture:
+    """From the quaternions (K, J, 4) of the `turning_joints`, which may have any length. The root is not turned."""
+    matrices = matrix_from(turns.astype(float))[:, turn_columns(skeleton)]
     matrices[:, :HIPS] = np.eye(3)
-    return Posture(skeleton, hips.astype(float), matrices)
+    return ManyPostures(skeleton, hips.astype(float), matrices)
 
 
 def _check(battle: Battle) -> None:

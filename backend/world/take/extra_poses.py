@@ -9,7 +9,8 @@ from ..body.performers.postures import Posture
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import dot, rotate, transposed, wrap, yaw_matrix
-from .battle import Battle, TroopMotion, posture_from, turning_joints
+from .battle import Battle, TroopMotion, posture_from, turn_columns
+from .many_postures import ManyPostures
 
 _AROUND = np.arange(-1, 3)  # the steps through which the curve goes, from the one before a moment
 
@@ -47,7 +48,8 @@ def poses_at(battle: Battle, troop: TroopMotion, steps: Array, rows: Array) -> E
     shares = steps % 1
     weights = _curve_weights(shares)
 
-    roots, yaws = battle.roots[around, who], battle.yaws[around, who].astype(float)
+    roots = battle.roots[around, who]
+    yaws = battle.yaws[around, who].astype(float)
     root = _mixed(weights, roots)
     yaw = yaws[1] + _mixed(weights, wrap(yaws - yaws[1]))
     turns = troop.turns[around, rows].astype(np.float32)
@@ -61,14 +63,14 @@ def poses_at(battle: Battle, troop: TroopMotion, steps: Array, rows: Array) -> E
     grounded = ankles[1] + np.stack([along, upwards, along], axis=-1) * (ankles[2] - ankles[1])
     goals = np.where((was_down | is_down)[..., None], grounded, _mixed(weights, ankles))
     for number, leg in enumerate(skeleton.legs):
-        foot = np.flatnonzero(np.isin(turning_joints(skeleton), skeleton.subtrees[leg.end]))
+        foot = np.unique(turn_columns(skeleton)[skeleton.subtrees[leg.end]])
         first, last = turns[1:3, :, foot]
         straight = first + along[:, number, None, None] * (last - first)
         turn[:, foot] = np.where((was_down | is_down)[:, number, None, None], straight, turn[:, foot])
 
     posture = posture_from(skeleton, _mixed(weights, troop.hips[around, rows]), turn)
     (between,) = ((shares > 0) & (turns[1] != turns[2]).any((1, 2))).nonzero()
-    moving = Posture(skeleton, posture.hips[between], posture.turns[between])
+    moving = ManyPostures(skeleton, posture.hips[between], posture.turns[between])
     points = moving.points
     moving.reach(skeleton.legs, points, goals[between], moving.hinges(skeleton.legs, points))
     posture.turns[between] = moving.turns
@@ -95,4 +97,5 @@ def _foot_shares(shares: Array, was_down: Array, is_down: Array) -> tuple[Array,
     """
     early, late = 1 - (1 - shares) ** 2, shares**2
     lifts, lands = was_down & ~is_down, is_down & ~was_down
-    return np.select([lifts, lands], [late, early], shares), np.select([lifts, lands], [early, late], shares)
+    along = shares + lifts * (late - shares) + lands * (early - shares)
+    return along, shares + lifts * (early - shares) + lands * (late - shares)

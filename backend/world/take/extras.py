@@ -1,7 +1,7 @@
 """A battle's extras as fighters with names, for whoever reads a take."""
 
-import json
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..geometry.arrays import Array
 from .battle import OUTCOMES, Battle
 from .extra_poses import ExtraPoses, poses_at
 
+_LENGTHS = ("rest", "radii", "foot_heights", "start", "end")  # in a skeleton's description
 _GRAIN = 2.0**-14  # to which a file's metres and quaternions are rounded, so that they compress
 
 
@@ -124,8 +125,21 @@ def spell_out(battle: Battle, choreography: Choreography, meta: dict[str, Any], 
 def _described(extra: Extra) -> dict[str, Any]:
     """Its skeleton, and of its actions only what tells them apart."""
     actions = [{"name": each.name, "id": each.id, "role": each.role} for each in extra.body.actions]
-    described = json.loads(json.dumps(extra.skeleton.to_json()), parse_float=lambda text: round(float(text), 5))
-    return described | {"actions": actions, "scale": extra.body.scale * extra.size}
+    return _sized(_as_json(extra.body.skeleton), extra.size) | {
+        "actions": actions,
+        "scale": extra.body.scale * extra.size,
+    }
+
+
+_as_json = lru_cache(maxsize=16)(Skeleton.to_json)
+
+
+def _sized(part: dict[str, Any], size: float) -> dict[str, Any]:
+    """A skeleton's description, or that of its weapon or one of its shapes, at another size."""
+    sized = part | {name: (size * np.array(part[name])).round(5).tolist() for name in _LENGTHS if name in part}
+    if "shapes" in part:
+        sized |= {"weapon": _sized(part["weapon"], size), "shapes": [_sized(each, size) for each in part["shapes"]]}
+    return sized
 
 
 def _rounded(values: Array) -> Array:

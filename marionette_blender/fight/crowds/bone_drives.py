@@ -4,6 +4,7 @@ That is worked out once for each look and kept on the armature, so playing needs
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -58,20 +59,31 @@ class BoneDrive:
         return cls(*(np.reshape(stored[name], shape) for name, shape in zip(cls.__annotations__, shapes, strict=True)))
 
     def keep_on(self, rig: Any) -> None:
-        rig.data[_DRIVE] = {name: array.ravel().tolist() for name, array in vars(self).items()}
+        rig.data[_DRIVE] = {name: getattr(self, name).ravel().tolist() for name in self.__annotations__}
 
     def channels(self, points: Array, turns: Array) -> tuple[Array, Array]:
         """Each bone's quaternion (K, B, 4) and location (K, B, 3), for joints at `points` that have these `turns`."""
-        followed = turns[:, self.joints]
-        heads = points[:, self.joints] + rotate(followed, self.offsets)
-        own = followed @ self.turns
         is_top = self.parents < 0
-        back = transposed(own[:, self.parents])
+        followed = turns[:, self.joints]
+        heads = (
+            points[:, self.joints] + rotate(followed, self.offsets) if self.offsets.any() else points[:, self.joints]
+        )
+        back = transposed(followed[:, self.parents])
         back[:, is_top] = np.eye(3)
-        above = ~is_top[:, None]
-        moved = rotate(back, heads - above * heads[:, self.parents]) - (self.heads - above * self.heads[self.parents])
+        to_own, from_own, rest_places = self._constants
+        back = to_own @ back
+        from_parents = heads - ~is_top[:, None] * heads[:, self.parents]
+        locations = (back @ from_parents[..., None])[..., 0] - rest_places
+        return quaternion_from((back @ followed @ from_own).astype(np.float32)), locations
+
+    @cached_property
+    def _constants(self) -> tuple[Array, Array, Array]:
+        """For each bone: the turn from its parent's joint into its axes, that on to its joint, and its rest place."""
+        has_parent = self.parents >= 0
         to_own = np.linalg.inv(self.own_axes)
-        return quaternion_from(to_own @ back @ own @ self.own_axes), rotate(to_own, moved)
+        parent_turns = np.where(has_parent[:, None, None], self.turns[self.parents], np.eye(3))
+        rest_places = rotate(to_own, self.heads - has_parent[:, None] * self.heads[self.parents])
+        return to_own @ transposed(parent_turns), self.turns @ self.own_axes, rest_places
 
 
 def _rest_of(rig: Any, world: Array) -> tuple[Array, Array, Array]:

@@ -92,6 +92,18 @@ def measure(seconds: int, terrain_seed: int) -> dict[str, Any]:
     }
 
 
+def late_edits(fight: Fight) -> tuple[float, float]:
+    """The least seconds until a key that is moved 2 s before the end shows, and until its take is in place."""
+    scene, timings = bpy.context.scene, []
+    for index in range(2 * _EDITS):
+        fight.remove_keys("hunter", 0, scene.frame_end)
+        fight.key_action("hunter", scene.frame_end - 2 * _FPS + 3 * index, "roll")
+        timings.append(
+            _timed(lambda: tasks.start_simulation(tasks.Order.of(scene, bpy.context.evaluated_depsgraph_get())))
+        )
+    return min(each.until_shown for each in timings), min(each.total for each in timings)
+
+
 def _notes(fight: Fight, simulate: Callable[[], None]) -> dict[str, dict[str, float]]:
     """Time each kind of note by itself, in the middle of a fight of 20 s.
 

@@ -27,7 +27,8 @@ def strike_points(muster: Muster, poses_in: Callable[[int, Array, Array, Array],
         raw = poses_in(number, attacks, performances, table.impacts[attacks])
         joints = own_posture(troop.body, raw, np.ones(len(attacks))).points
         parts, every = table.parts[attacks], np.arange(len(attacks))
-        starts, ends = joints[every, skeleton.capsule_starts[parts]], joints[every, parts]
+        starts = joints[every, skeleton.capsule_starts[parts]]
+        ends = joints[every, parts]
         along = np.where(np.isin(parts, skeleton.flesh), 1.0, _SWEET_SPOT)
         points[attacks, performances] = starts + along[:, None] * (ends - starts)
     return points

@@ -47,7 +47,9 @@ def strike(arena: Arena, host: Host, who: Array, figures: Figures, random: np.ra
     rows = rows[np.unique(host.target[who[rows]], return_index=True)[1]]  # one blow at a time on each
     if not len(rows):
         return None
-    by, on, parts = who[rows], host.target[who[rows]], muster.repertoire.parts[clocks.action[who[rows]]]
+    by = who[rows]
+    on = host.target[who[rows]]
+    parts = muster.repertoire.parts[clocks.action[who[rows]]]
     is_guarded = clocks.plays("guard")[on] & (host.target[on] == by)
     along = np.linspace(0, 1, MARKS)[:, None]
     guards = host.guards[on, :1] + along * (host.guards[on, 1:] - host.guards[on, :1])
@@ -68,7 +70,8 @@ def gaps_to(figures: Figures, parts: Array, centres: Array, radii: Array) -> tup
     """From each figure's striking part to balls (K, B): the part's nearest points (K, B, 3), and the metres between."""
     skeleton, rows = figures.posture.skeleton, np.arange(len(parts))
     points = figures.in_world(figures.posture.points)
-    starts, ends = points[rows, skeleton.capsule_starts[parts], None], points[rows, parts, None]
+    starts = points[rows, skeleton.capsule_starts[parts], None]
+    ends = points[rows, parts, None]
     bones = ends - starts
     nearest = starts + bones * clamp(dot(centres - starts, bones) / np.maximum(dot(bones, bones), 1e-12), 0.0, 1.0)
     return nearest, length(centres - nearest)[..., 0] - radii - (figures.sizes * _thickness(skeleton)[parts])[:, None]

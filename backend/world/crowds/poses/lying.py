@@ -44,6 +44,7 @@ class _Level(NamedTuple):
     joints: Array
     tips: Array  # the joint that each one aims at
     sags: Array  # whether it falls on to the ground, or is only kept out of it
+    rigid: Array  # the joints that turn with any of them
 
 
 def lay_down(figures: Figures, shares: Array, sprawls: Array, terrain: Terrain) -> None:
@@ -65,13 +66,14 @@ def lay_down(figures: Figures, shares: Array, sprawls: Array, terrain: Terrain) 
     _lift_ends(figures, terrain)
 
 
-def keep_out_of_ground(figures: Figures, terrain: Terrain) -> None:
+def keep_out_of_ground(figures: Figures, is_standing: Array, terrain: Terrain) -> None:
     """Raise whatever hangs from a standing body into the ground. The legs are left to the footing."""
     skeleton = figures.posture.skeleton
     levels = _levels(skeleton, has_legs=False)
     tips = np.intersect1d(np.concatenate([level.tips for level in levels]), skeleton.leaves)
     points = figures.posture.points[:, tips]
-    (rows,) = (points[..., 1] < _floors(figures, points, terrain) + skeleton.radii[tips]).any(1).nonzero()
+    is_sunk = points[..., 1] < _floors(figures, points, terrain) + skeleton.radii[tips]
+    rows = np.flatnonzero(is_sunk.any(1) & is_standing)
     if len(rows):
         sunk = figures.chosen(rows)
         drape(sunk, np.zeros(len(rows)), terrain, levels)
@@ -83,7 +85,7 @@ def drape(figures: Figures, shares: Array, terrain: Terrain, levels: tuple[_Leve
     posture, skeleton = figures.posture, figures.posture.skeleton
     points = posture.points
     floors = _floors(figures, points, terrain) + _clearances(skeleton)
-    for joints, tips, sags in levels:
+    for joints, tips, sags, rigid in levels:
         parents = skeleton.parent_index[joints]
         points[:, joints] = points[:, parents] + rotate(posture.turns[:, parents], skeleton.offsets[joints])
         bones = rotate(posture.turns[:, joints], skeleton.rest[tips] - skeleton.rest[joints])
@@ -94,11 +96,7 @@ def drape(figures: Figures, shares: Array, terrain: Terrain, levels: tuple[_Leve
         is_moved = np.abs(rises - bones[..., 1]) > 1e-6
         wanted = np.where(is_moved[..., None], unit(wanted), unit(bones))
         posture.turns[:, joints] = unit_swing(unit(bones), wanted) @ posture.turns[:, joints]
-        rigid = np.flatnonzero(np.isin(_carriers(skeleton), joints))
         posture.turns[:, rigid] = posture.turns[:, _carriers(skeleton)[rigid]]
-        for joint in np.setdiff1d(rigid, joints):
-            points[:, joint] = points[:, skeleton.parents[joint]]
-            points[:, joint] += rotate(posture.turns[:, joint], skeleton.offsets[joint])
 
 
 def _rest_trunk(figures: Figures, shares: Array, terrain: Terrain) -> None:
@@ -186,6 +184,7 @@ def _carriers(skeleton: Skeleton) -> Array:
     return carriers
 
 
+@lru_cache(maxsize=64)
 def _hanging(skeleton: Skeleton) -> Array:
     """The joints of the torso that carry no limb, and so can be draped: those of a neck, a head and a tail."""
     sockets = [limb.upper for limb in skeleton.limbs]
@@ -208,6 +207,11 @@ def _levels(skeleton: Skeleton, has_legs: bool) -> tuple[_Level, ...]:
     depths = skeleton.ancestry.sum(1)[turning]
     levels = (turning[depths == depth] for depth in np.unique(depths))
     return tuple(
-        _Level(joints, np.array([tip_of(joint) for joint in joints]), ~np.isin(joints, [*bent, *feet]))
+        _Level(
+            joints=joints,
+            tips=np.array([tip_of(joint) for joint in joints]),
+            sags=~np.isin(joints, [*bent, *feet]),
+            rigid=np.flatnonzero(np.isin(carriers, joints)),
+        )
         for joints in levels
     )

@@ -15,6 +15,7 @@ from ...body.performers.two_hands import HELD_IN
 from ...body.skeleton import HIPS, Skeleton
 from ...geometry.arrays import Array
 from ...geometry.rotations import matrix_from, quaternion_from, rotate, yaw_matrix
+from ...take.many_postures import ManyPostures
 from ..muster import Muster, Troop
 from ..state import TRUNK_BALLS, Host
 
@@ -55,11 +56,13 @@ class Figures(NamedTuple):
 
     def centres(self, balls: Balls, points: Array) -> Array:
         """(K, B, 3) in the world, given the posture's `points`."""
-        return self.in_world(points[:, balls.joints] + rotate(self.posture.turns[:, balls.joints], balls.offsets))
+        return self.in_world(
+            points[:, balls.joints] + (self.posture.turns[:, balls.joints] @ balls.offsets[..., None])[..., 0]
+        )
 
     def chosen(self, rows: Array) -> "Figures":
         """A copy of some of them."""
-        posture = Posture(self.posture.skeleton, self.posture.hips[rows], self.posture.turns[rows])
+        posture = ManyPostures(self.posture.skeleton, self.posture.hips[rows], self.posture.turns[rows])
         return Figures(posture, self.roots[rows], self.sizes[rows])
 
     def put(self, rows: Array, others: "Figures") -> None:
@@ -80,9 +83,8 @@ def figures_of(muster: Muster, troop: Troop, host: Host, raw: RawPoses) -> Figur
     two_handed = (shares * troop.body.actions.having(*HELD_IN)[actions]).sum(1)
     posture = own_posture(troop.body, raw, two_handed)
     facing = yaw_matrix(host.roots.yaw[who])
-    posture.hips = rotate(facing, posture.hips)
-    posture.turns = facing[:, None] @ posture.turns
-    return Figures(posture, host.roots.place[who], muster.size[who])
+    in_world = ManyPostures(posture.skeleton, rotate(facing, posture.hips), facing[:, None] @ posture.turns)
+    return Figures(in_world, host.roots.place[who], muster.size[who])
 
 
 def own_posture(body: Body, raw: RawPoses, two_handed: Array) -> Posture:

@@ -44,7 +44,7 @@ class Solve:
             who = troop.members
             figures.roots[:] = host.roots.place[who]
             footing.plant(figures, raw.contacts, fallen[who] < _LOSES_FOOTING, arena.terrain)
-            keep_out_of_ground(figures, arena.terrain)
+            keep_out_of_ground(figures, fallen[who] < _LOSES_FOOTING, arena.terrain)
             rows = np.flatnonzero((fallen[who] >= _LOSES_FOOTING) & ~host.is_at_rest[who])
             if len(rows):
                 falling = figures.chosen(rows)

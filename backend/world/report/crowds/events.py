@@ -38,7 +38,8 @@ def extra_events(take: Take, frames: tuple[int, int], z_up: bool) -> Iterator[Ev
 
 def _actions(take: Take, extra: Extra, step_frames: list[float], frames: tuple[int, int]) -> Iterator[Event]:
     steps, actions = take.choreography.steps, extra.body.actions
-    ids, progress = extra.battle.actions[:steps, extra.place], extra.battle.progress[:steps, extra.place]
+    ids = extra.battle.actions[:steps, extra.place]
+    progress = extra.battle.progress[:steps, extra.place]
     starts = starts_of_actions(actions, ids, progress).tolist()
     for first, end in zip(starts, [*starts[1:], steps], strict=True):
         action = actions.find(int(ids[first]))

@@ -40,7 +40,8 @@ def _among_extras(take: Take, battle: Battle) -> Iterator[Problem]:
         for rows in runs_of(depths.max(1) > 0):
             row, extra = divmod(int(depths[rows].argmax()), len(battle))
             frames = take.frames[rows].tolist()
-            span, size = (frames[0], frames[-1]), float(depths[rows].max())
+            span = (frames[0], frames[-1])
+            size = float(depths[rows].max())
             yield Problem(span, body.name, "hips", "among_extras", size, frames[row], extras[extra].name)
 
 

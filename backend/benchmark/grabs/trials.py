@@ -11,7 +11,7 @@ from ...networks.dynamics import Dynamics
 from ...progress import Progress
 from ...simulation.simulate import simulate
 from ...training.simulator.record import HELD_OUT
-from ...world.body.bodies import Body
+from ...world.body.bodies import Body, as_fighter
 from ...world.body.performers.handling.hands import has_hands
 from ...world.choreography.file import parse_choreography
 from ...world.choreography.grabs import ARM, COLLAR, JAWS, RIDE, THROAT, WAIST
@@ -19,6 +19,7 @@ from ...world.geometry.arrays import Array
 from ...world.measures.grabs import depths_inside, grab_jolts, grip_gaps, seat_slip, throw_miss, unsupported_together
 from ...world.measures.summary import MeasuredTake
 from ...world.measures.support import NOTICED
+from ...world.planner.grabs.grasps import grasp_of
 from ...world.report.grab_problems import grab_problems
 from ...world.take.grabs import Fate
 from ...world.take.take import Take
@@ -76,12 +77,14 @@ def random_grab(bodies: Sequence[Body], seed: int) -> dict[str, Any]:
     start = (random.uniform(*_APART) + holder.skeleton.girth * scales[0] + girth) * side
     fighters = [_fighter("A", holder, scales[0], start), _fighter("B", held, scales[1], np.zeros(2))]
     fighters[1]["actions"] = [{"frame": 0, "action": held.actions.idle.name}]
-    grab = {"frames": [first, last], "by": "A", "on": "B", "grip": grips[random.integers(len(grips))]}
+    grip = grips[random.integers(len(grips))]
+    grab: dict[str, Any] = {"frames": [first, last], "by": "A", "on": "B", "grip": grip}
     if seed // 4 % 2:
         grab["to"] = (random.uniform(*_THROWS) * size + girth) * way
     elif seed // 8 % 2:
         walked = _WALK * math.sqrt(size) * (last - first) / fps * way
-        stand = (holder.skeleton.girth * scales[0] + girth) * side
+        sized = as_fighter(holder, "A", scales[0]), as_fighter(held, "B", scales[1])
+        stand = math.hypot(*grasp_of(*sized, grip, side=1.0, is_disarmed=True).stand) * side
         keys = {(2 * last + first) // 3: stand + walked * 2 / 3, last: stand + walked}
         fighters[0]["path"] = [{"frame": frame, "at": at} for frame, at in keys.items()]
     frames = [0, last + round((_LIES if "to" in grab else _PARTS) * second)]

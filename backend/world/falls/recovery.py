@@ -11,7 +11,7 @@ from ..body.performers.weapons import weapon_arm
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import Fall, Fighters, RawPose
-from ..geometry.rotations import length, quaternion_from, slerp, smoothstep, swing
+from ..geometry.rotations import UP, cross, length, quaternion_from, slerp, smoothstep, swing
 from ..state import STEP_RATE
 from .joints import angles_between, pointing
 from .ragdoll import HIPS_PLACE, HIPS_SPEED, ragdoll_of
@@ -19,7 +19,7 @@ from .ragdoll import HIPS_PLACE, HIPS_SPEED, ragdoll_of
 READY = 0.6  # of the way back, from which a fighter may get up
 _LYING = 0.7  # the progress of a knock-down, from which PoseGPT's pose lies on the ground
 _CALM = 0.5  # metres a second of the hips, under which the living begin to gather themselves
-_ON_MARK = 0.06  # metres
+_ON_MARK, _BESIDE_MARK = 0.06, 0.12  # metres before it, and to either side
 _SKIDDING_SECONDS = 1.2  # after its flight, for which a body may still be on its way there
 _LEAST_STEPS = 7  # for the way back, with a leg of a metre
 _ROLLING_STEPS = 17  # more for half a turn of the hips
@@ -43,7 +43,8 @@ def _is_short_of_mark(fall: Fall) -> bool:
     """Whether it is still skidding to a keyed landing."""
     if fall.landing is None or fall.is_resting or fall.age / STEP_RATE > fall.flight_seconds + _SKIDDING_SECONDS:
         return False
-    return bool((fall.landing - fall.positions[HIPS_PLACE]) @ fall.way > _ON_MARK)
+    way = fall.landing - fall.positions[HIPS_PLACE]
+    return bool(way @ fall.way > _ON_MARK or abs(way @ cross(UP, fall.way)) > _BESIDE_MARK)
 
 
 def recovering(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> Fall:

@@ -159,9 +159,9 @@ def clutch(pair: Pair) -> None:
     pair.reshape(on, pose)
 
 
-def mirrored(skeleton: Skeleton, arm: Limb, left: Array) -> Array:
-    """A vector that is meant for a left arm, for this one."""
-    return left * (math.copysign(1.0, skeleton.rest[arm.end, 0]), 1.0, 1.0)
+def mirrored(skeleton: Skeleton, limb: Limb, left: Array) -> Array:
+    """A vector that is meant for a left limb, for this one."""
+    return left * (math.copysign(1.0, skeleton.rest[limb.end, 0]), 1.0, 1.0)
 
 
 def reaching(skeleton: Skeleton, pose: Pose, arm: Limb, wrist: Array, share: float) -> Pose:

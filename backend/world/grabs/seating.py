@@ -39,7 +39,7 @@ from .pair import Pair
 
 SETTLING_STEPS = 6  # before it is seated, in which the mount takes the rider over from its arc
 LANDING_STEPS = 8  # after its jump down
-_OVER_SEAT = 0.22  # leg lengths by which the top of the jump is higher than the seat
+_OVER_SEAT = 0.35  # leg lengths by which the top of the jump is higher than the seat
 _OFF_SEAT = 0.55  # and that of the jump down, so that the legs clear the back
 _PUSHING_STEPS = 4  # in which it leaves the seat
 _STRADDLE_STEPS = 11  # in which the legs part, or close again
@@ -48,6 +48,8 @@ _JUMPING_CLEAR = 1.3  # times as far from the mount as it stood to get on
 _UPRIGHT = 0.6  # of the mount's tilt, that the rider's spine takes back
 _CROUCHED = Lean(hinge=0.25, bow=0.2)
 _MOST_AIM = 1.0  # radians that it bows or twists to strike
+_CROSSING = 0.4  # leg lengths beside the seat, from which the far leg is swung over the back
+_SWUNG_OVER = np.array([0.5, -0.1, -0.6])  # leg lengths from the hips to a left ankle, then
 _REINS = np.array([0.16, 0.14, 0.42])  # leg lengths from its hips to its left wrist
 
 
@@ -162,8 +164,12 @@ def _astride(pair: Pair, own: Pose, mount: Bones, command: Command) -> Pose:
     posture = Posture.of(skeleton, hips[None], pose.rotations[None])
     posture.turns[:, HIPS:] = _part_of(back, 1 - _UPRIGHT) @ posture.turns[:, HIPS:]
     posture.turns[:, HIPS] = back
+    aside = (roots.place[grab.by] - seated_root(pair, mount)) @ roots.facing[grab.on, :, 0] / skeleton.leg_length
     for leg, knee, ankle in zip(skeleton.legs, seat.knees, seat.ankles, strict=True):
-        posture.place_end(leg, (hips + back @ ankle)[None], back @ (knee - ankle / 2))
+        crossing = ramp(-aside * math.copysign(1.0, ankle[0]), 0.0, _CROSSING)
+        swung = skeleton.leg_length * mirrored(skeleton, leg, _SWUNG_OVER)
+        goal = ankle + crossing * (swung - ankle)
+        posture.place_end(leg, (hips + back @ goal)[None], back @ (knee - ankle / 2))
         posture.turns[:, skeleton.subtrees[leg.end]] = posture.turns[:, [leg.middle]]
     rotations = posture.rotations[0]
     rotations[ROOT] = own.rotations[ROOT]

@@ -1,10 +1,13 @@
 import os
+import pickle
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from marionette_fights.backend.pack import load_pack
@@ -64,11 +67,35 @@ def dynamics():
 
 
 @pytest.fixture(scope="session")
-def replayed():
+def once(tmp_path_factory):
+    """Calls `make(path)` in only one of a run's workers, and returns that path of the name to them all."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+
+    def made(name, make):
+        with FileLock(folder / f"{name}.lock"):
+            if not (folder / name).exists():
+                make(folder / name)
+        return folder / name
+
+    return made
+
+
+@pytest.fixture(scope="session")
+def replayed(once):
     """Both clip libraries, recovered from the shipped pack."""
     from marionette_fights.cli.train import libraries_from
 
-    return libraries_from([None, None])
+    path = once("replayed.pickle", lambda path: path.write_bytes(pickle.dumps(libraries_from([None, None]))))
+    return pickle.loads(path.read_bytes())
+
+
+@pytest.fixture
+def replayed_already(replayed, monkeypatch):
+    """Training in this process gets the shipped pack's clips from `replayed`, and does not play them all again."""
+    from marionette_fights.backend.training.clips import replay
+
+    monkeypatch.setattr(replay, "replay_library", lambda dynamics, body, credit: replace(replayed[body], credit=credit))
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 import bpy
@@ -23,7 +22,6 @@ from . import browser
 
 _TAKE_COLOURS = ((0.34, 0.71, 0.91), (0.8, 0.47, 0.65), (0.94, 0.89, 0.26))
 _PREVIEW_COLOUR, _OPACITY = (1.0, 0.62, 0.1), 0.45
-_mesh_of = lru_cache(maxsize=32)(build_mesh)
 
 Ghost = tuple[Skeleton, Array, Array, tuple[float, ...]]  # vertices and normals in Blender's world, and a colour
 
@@ -37,7 +35,7 @@ def ghosts(scene: Any) -> Iterator[Ghost]:
             row = int(np.clip(scene.frame_current - take.frames[0], 0, len(take.frames) - 1))
             for body, played in zip(take.cast, take.bodies, strict=True):
                 [turns] = played.scene_turns(body.skeleton, slice(row, row + 1))
-                surface = placed(body.skeleton, _mesh_of(body.skeleton), played.scene_points[row], turns)
+                surface = placed(body.skeleton, build_mesh(body.skeleton), played.scene_points[row], turns)
                 vertices, normals = map(axes.to_blender, surface)
                 yield body.skeleton, vertices / units.metres(scene), normals, _TAKE_COLOURS[number % len(_TAKE_COLOURS)]
     entry = (preview := browser.previewed()) and fight.fighters.get(preview[0])
@@ -46,7 +44,7 @@ def ghosts(scene: Any) -> Iterator[Ghost]:
         place = np.array(rig.matrix_world @ root.matrix @ root.bone.matrix_local.inverted())
         place[:3, :3] = unit(place[:3, :3].T).T / units.metres(scene)  # the armature may be scaled to a new size
         vertices, normals = (
-            axes.to_blender(each) @ place[:3, :3].T for each in skin(skeleton, _mesh_of(skeleton), preview[1])
+            axes.to_blender(each) @ place[:3, :3].T for each in skin(skeleton, build_mesh(skeleton), preview[1])
         )
         yield skeleton, vertices + place[:3, 3], unit(normals), _PREVIEW_COLOUR
 
@@ -61,7 +59,7 @@ def draw() -> None:
         light = 0.45 + 0.55 * np.abs(normals @ towards_viewer)[:, None]
         colours = np.hstack([light * colour, np.full_like(light, _OPACITY)]).astype(np.float32)
         arrays = {"pos": np.ascontiguousarray(vertices, np.float32), "color": colours}
-        batch = batch_for_shader(shader, "TRIS", arrays, indices=_mesh_of(skeleton).triangles.astype(np.int32))
+        batch = batch_for_shader(shader, "TRIS", arrays, indices=build_mesh(skeleton).triangles.astype(np.int32))
         gpu.state.depth_test_set("LESS")
         gpu.state.face_culling_set("BACK")
         gpu.state.blend_set("ALPHA")

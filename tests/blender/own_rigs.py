@@ -1,8 +1,10 @@
 """Brings other people's rigs into the scene, and reads where their bones go."""
 
+import os
 import subprocess
 import sys
 import tempfile
+from functools import cache
 
 import bpy
 
@@ -18,13 +20,19 @@ os._exit(0)
 """
 
 
+@cache
+def generated_rig(kind):
+    """A .blend with that kind of Rigify's rigs. It lies in the tests' profile, which is removed after them."""
+    path = f"{tempfile.mkdtemp(dir=os.environ['BLENDER_USER_RESOURCES'])}/rig.blend"
+    subprocess.run([sys.executable, "-c", RIGIFY, path, kind], check=True, capture_output=True)
+    return path
+
+
 def add_rig(shared, name):
     before = set(bpy.data.objects)
     if name.startswith("rigify"):
-        kind = name.partition(":")[2] or "basic_human"
-        with tempfile.TemporaryDirectory() as folder:
-            subprocess.run([sys.executable, "-c", RIGIFY, f"{folder}/rig.blend", kind], check=True, capture_output=True)
-            bpy.ops.wm.append(directory=f"{folder}/rig.blend/Object/", filename="rig")
+        path = generated_rig(name.partition(":")[2] or "basic_human")
+        bpy.ops.wm.append(directory=f"{path}/Object/", filename="rig")
     else:
         (bpy.ops.import_anim.bvh if name.endswith(".bvh") else bpy.ops.import_scene.gltf)(filepath=str(shared(name)))
     [rig] = [item for item in set(bpy.data.objects) - before if item.type == "ARMATURE" and item.name != "metarig"]

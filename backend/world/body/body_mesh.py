@@ -7,6 +7,7 @@ since they are what the solver keeps clear and what is measured.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -71,7 +72,9 @@ class _Ring(NamedTuple):
     share: float = 0.0
 
 
+@lru_cache(maxsize=32)
 def build_mesh(skeleton: Skeleton) -> BodyMesh:
+    """All callers share its arrays, so copy one before changing it."""
     chains = _chains(skeleton)
     parts = [_tube(chain) for chain in (*chains, *_knuckles(skeleton, chains))]
     if rods := [shape for shape in skeleton.shapes if shape.is_shield]:

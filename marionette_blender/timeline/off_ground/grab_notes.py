@@ -40,7 +40,7 @@ def check_bodies(scene: Any, grab: Grab, cast: Bodies) -> None:
 
 
 def chosen_grabs(take: Take, now: Choreography) -> list[Grab]:
-    """Return keys for the free grabs that hold in a take. One that a lock or a grab of `now` has already is left out."""
+    """Return keys for the free grabs that hold in a take. Those that a lock or a grab of `now` has are left out."""
     chosen = []
     for played in (each for each in take.grabs if each.frame is None and each.has_held):
         first, last = frames_of(take.choreography, played)

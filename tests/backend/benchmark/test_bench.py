@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from marionette_fights.backend.benchmark import blows, bodies, drills, intent, suite
+from marionette_fights.backend.benchmark import blows, bodies, drills, intent, speed, suite
+from marionette_fights.backend.training.clips import replay
 from marionette_fights.backend.world.terrain.arena import rolling_arena
 from marionette_fights.backend.world.terrain.formats.obj_files import write_obj
 
@@ -19,6 +20,10 @@ def bench(marionette, monkeypatch):
     monkeypatch.setattr(intent, "_LIMP_SECONDS", 3)
     monkeypatch.setattr(intent, "_OUTCOME_SECONDS", (3, 4))
     monkeypatch.setattr(intent, "OUTFITS", {way: intent.OUTFITS[way] for way in ("fists", "sword")})
+    monkeypatch.setattr(intent, "_PAUSE_SECONDS", 0.2)
+    monkeypatch.setattr(speed, "_VARIATIONS", 2)
+    monkeypatch.setattr(speed, "_SHORT_FIGHTS", 1)
+    monkeypatch.setattr(replay, "_SLOW", 1.0)
     monkeypatch.setattr(blows, "_DIRECTIONS", 1)
     monkeypatch.setattr(bodies, "_PATH_SECONDS", 1)
 

@@ -156,7 +156,10 @@ def test_a_file_for_each_clip_gives_the_rig_those_clips(files):
     assert found.rig_file == "rig.glb" and not found.takes and set(found.rig.clips) == {*rig.clips, "A", "B"}
 
 
-def test_suggest_lists_the_finds_and_training_follows_their_correction(marionette, folder, tmp_path):
+def test_suggest_lists_the_finds_and_training_follows_their_correction(
+    marionette, folder, files, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(blender, "read_rigs", lambda paths: [files[path.stem] for path in paths])  # it has read them
     moves, pack = tmp_path / "moves.json", tmp_path / "pack"
     assert marionette("suggest", folder, "--body", "boxer", "-o", moves)[0] == 0
     listed = json.loads(moves.read_text())

@@ -127,6 +127,7 @@ def test_blend_and_fbx_files_give_the_same_clips(fox, shared, tmp_path):
         assert (again.seconds, again.speed) == pytest.approx((walk.seconds, walk.speed), rel=0.12), name
 
 
+@pytest.mark.usefixtures("replayed_already")
 def test_corrected_suggestions_become_a_pack_that_fights_and_paints(marionette, shared, tmp_path):
     moves, pack, source = tmp_path / "moves.json", tmp_path / "pack", shared("monster/fox.glb")
     assert marionette("suggest", source, "-o", moves)[0] == 0

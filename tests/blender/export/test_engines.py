@@ -55,7 +55,7 @@ def shots(addon, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def grabs(addon, shots, shared):
-    """The folder of a fight in which a man's rig, which is handed over, and a creature's each seize a generated body."""
+    """The folder of a fight in which a man's rig, handed over, and a creature's each seize a generated body."""
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.frame_end = RELEASES + 8
     fight = addon.api.Fight()

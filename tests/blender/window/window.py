@@ -110,7 +110,7 @@ def until_idle(jobs, *queue):
 
 
 def hurried(jobs, *queue):
-    """As `until_idle` for a few turns, and then it blocks. Without a graphics card, a redraw takes longer than a turn."""
+    """As `until_idle` for a few turns, and then it blocks. With no graphics card, a redraw outlasts a turn."""
     turns = 0
     while jobs.is_busy(*queue) and turns < 5:
         turns += 1

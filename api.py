@@ -81,7 +81,7 @@ class Simulator:
         self, fight: Fight, seeds: Iterable[int], *, terrain: Terrain | None = None, progress: Progress = silent
     ) -> list[Take]:
         """A take for each seed."""
-        from .backend.simulation.simulate import simulate_variations
+        from .backend.simulation.variations import simulate_variations
 
         read = _Read.of(fight, terrain, self._pack.folder)
         checked = [_checked(seed) for seed in seeds]

@@ -38,6 +38,7 @@ app.add_typer(packs.app, name="pack")
 app.command("compile")(doctor.compile_ahead)
 app.command("suggest")(train.suggest_moves)
 app.command("edit-footage", hidden=True)(editing.edit_footage)
+app.command("play-variations", hidden=True)(fights.play_variations)
 app.command(blender.CHILD_COMMAND, hidden=True)(blender.child)
 
 

@@ -57,12 +57,13 @@ class Part(StrEnum):
     falls = "falls"
     intent = "intent"
     notes = "notes"
+    drills = "drills"
+    loading = "loading"
     sets = "sets"
+    grabs = "grabs"
     flight = "flight"
     crowds = "crowds"
     gpu = "gpu"
-    drills = "drills"
-    loading = "loading"
     hand_over = "hand_over"
     pair = "pair"
     takes = "takes"
@@ -99,7 +100,7 @@ def bench(
     hunter: SourceOption = None,
     only: Annotated[
         list[Part] | None,
-        typer.Option(help="Run only these. `motion` is the seven after it. The last five run only if named."),
+        typer.Option(help="Run only these. `motion` is the seven after it. Those from `sets` on run only if named."),
     ] = None,
     sheet: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw painted frames beside renders.")] = None,
     pack: PackOption = None,

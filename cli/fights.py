@@ -188,3 +188,10 @@ def _contact_lines(found: Report) -> list[str]:
     if len(found.contacts) > _SHOWN:
         lines.append(_MORE)
     return lines
+
+
+def play_variations() -> None:
+    """Play seeds of a fight for the process that has started this one."""
+    from ..backend.simulation.variations import play_for_parent
+
+    play_for_parent()

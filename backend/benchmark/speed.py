@@ -19,7 +19,8 @@ from ..networks.pair.features import KEY_JOINTS, MOTION_SIZE, OPPONENT_SIZE, mar
 from ..networks.pair.networks import PairNetworks
 from ..networks.pair.steps import Steps, clock_row
 from ..progress import Progress
-from ..simulation.simulate import simulate, simulate_variations
+from ..simulation.simulate import simulate
+from ..simulation.variations import simulate_variations
 from ..training.simulator.record import HELD_OUT
 from ..world.body.actions import Playing
 from ..world.body.bodies import Bodies

@@ -31,6 +31,7 @@ from .clip_table import ClipTable
 from .fights import Survey
 from .flight.fights import fights_in_the_air
 from .flight.paths import flights
+from .grabs.trials import grabs, rides
 from .page.tables import Figures
 from .sets.chases import chases
 from .sets.fights import deck_fights, set_fights
@@ -64,6 +65,8 @@ class Effort:
     set_fights: int = 1  # the same
     level_side: int = 20  # vertices of the ground that is mapped for routes
     flights: int = 1  # of each flyer; there are half as many fights in the air
+    grabs: int = 1
+    rides: int = 1
 
 
 FULL = Effort(
@@ -89,6 +92,8 @@ FULL = Effort(
     set_fights=16,
     level_side=708,
     flights=18,
+    grabs=100,
+    rides=26,
 )
 QUICK = Effort(1, 10, 20, 37, 1, 1, 3, 2, 1, 257)
 
@@ -176,6 +181,12 @@ class Suite:
         if {"dragon", "hunter"} <= dynamics.bodies.keys():
             figures["fights"] = fights_in_the_air(dynamics, Fighter(name="dragon", body="dragon"), math.ceil(count / 2))
         return {"flight": figures} if flyers else {}
+
+    def grabs(self) -> Figures:
+        dynamics, effort, progress = self.dynamics, self.effort, self.progress
+        if "hunter" not in dynamics.bodies:  # it is the rider
+            return {}
+        return {"grabs": grabs(dynamics, effort.grabs, progress), "rides": rides(dynamics, effort.rides, progress)}
 
     def falls(self) -> Figures:
         has_hunter = "hunter" in self.dynamics.bodies
@@ -298,6 +309,7 @@ PARTS: dict[str, Callable[[Suite], Figures]] = {
     "notes": Suite.notes,
     "drills": Suite.drills,
     "sets": Suite.in_sets,
+    "grabs": Suite.grabs,
     "flight": Suite.flight,
     "pair": Suite.pair,
     "loading": Suite.loading,

@@ -58,6 +58,12 @@ class Dynamics:
         twin.bodies = {}
         return twin
 
+    def bodies_alone(self) -> Self:
+        """Return a copy without the pair's networks, which can be sent to another process."""
+        twin = copy.copy(self)
+        del twin._load_pair
+        return twin
+
     def cast_of(self, choreography: Choreography) -> Bodies:
         """Return the body of each of the choreography's fighters."""
         own = {name: each.body for name, each in self.bodies.items()}

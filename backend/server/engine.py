@@ -22,8 +22,9 @@ from ..pack import Pack
 from ..progress import Progress
 from ..simulation.drive import drive, driven_place, without_keys_from
 from ..simulation.run import Run
-from ..simulation.simulate import simulate, simulate_variations
+from ..simulation.simulate import simulate
 from ..simulation.snapshots import Snapshots
+from ..simulation.variations import simulate_variations
 from ..system import GRAPHICS_LIBRARIES, require_libraries
 from ..version import __version__
 from ..world.geometry.arrays import Array

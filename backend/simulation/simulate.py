@@ -1,6 +1,6 @@
 """From a choreography to a take."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..networks.dynamics import Dynamics
@@ -74,23 +74,3 @@ def _played(
         if watch:
             watch(run)
     return take_of(run, terrain, base, progress)
-
-
-def simulate_variations(
-    dynamics: Dynamics,
-    choreography: Choreography,
-    terrain: Terrain,
-    seeds: Sequence[int],
-    progress: Progress = silent,
-    *,
-    sources: Sources | None = None,
-) -> list[Take]:
-    """A take for each seed, which is the one that the seed gives alone."""
-    takes: list[Take] = []
-
-    def report(stage: str, share: float) -> None:
-        progress(stage, (len(takes) + share) / len(seeds))
-
-    for seed in seeds:
-        takes.append(simulate(dynamics, replace(choreography, seed=seed), terrain, report, sources=sources))
-    return takes

@@ -67,8 +67,9 @@ def random_grab(bodies: Sequence[Body], seed: int) -> dict[str, Any]:
     holder = _any(random, handed if seed % 2 == 0 else beasts, bodies)
     held = _any(random, handed if random.random() < _HELD_HAS_HANDS else beasts, bodies)
     grips = [COLLAR, THROAT, WAIST, *([ARM] if held.skeleton.arms else [])] if holder in handed else [JAWS]
-    scales = np.exp(random.uniform(*np.log(SIZES), 2)).round(2).tolist()
-    fps, size = _RATES[seed // 2 % len(_RATES)], holder.skeleton.leg_length * scales[0]
+    scales = np.exp(random.uniform(math.log(SIZES[0]), math.log(SIZES[1]), 2)).round(2).tolist()
+    fps = _RATES[seed // 2 % len(_RATES)]
+    size = holder.skeleton.leg_length * scales[0]
     second = math.sqrt(max(scales)) * fps  # frames, as the larger one would count it
     first = round(_SEIZES * second)
     last = first + round(random.uniform(*_HOLDS) * second)

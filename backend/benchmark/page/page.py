@@ -7,6 +7,7 @@ from ..targets import Target
 from . import body_sections, crowd_section, intent_section, motion_sections, note_section, set_section, weight_section
 from .definitions import SCENE_MEASURES, THRESHOLD_MEASURES
 from .flight_section import flight
+from .grab_section import grabs
 from .hand_over_section import hand_over_section
 from .painter_section import painter_section
 from .tables import JUDGED, Blocks, Figures, judged, number, table
@@ -29,6 +30,7 @@ def bench_page(figures: Figures) -> str:
         "intent": intent_section.intent,
         "likeness": intent_section.likeness,
         "sets": set_section.sets,
+        "grabs": grabs,
         "flight": flight,
         "crowds": crowd_section.crowds,
         "notes": note_section.notes,
@@ -64,10 +66,10 @@ def _opening(figures: Figures) -> Blocks:
         "marionette bench --json --only capture --capture accad --only likeness --footage cmu \\\n"
         "    --monster kaiju.glb --hunter prisbrey_melee.glb > capture.json\n"
         "marionette bench --json --only sets --set recast_nav_test.obj --set recast_undulating.obj > sets.json\n"
-        "marionette bench --json --only flight --flyer dragon.glb > flight.json\n"
+        "marionette bench --json --only grabs --only flight --flyer dragon.glb > off_ground.json\n"
         "marionette bench --json --only crowds --only gpu --against ../release > crowds.json\n"
         "marionette bench --json --from figures.json --from hand_over.json --from capture.json --from sets.json \\\n"
-        "    --from flight.json --from crowds.json > docs/measures.json\n"
+        "    --from off_ground.json --from crowds.json > docs/measures.json\n"
         "marionette bench --from docs/measures.json --markdown > docs/measures.md\n```"
     )
     yield (
@@ -103,7 +105,7 @@ def _speed(figures: Figures) -> Blocks:
     rows = [
         judged("A whole fight, times faster than real time", whole["times_real_time"], target=Target(5, True)),
         judged("The networks' share of that time", whole["networks_share"], "%"),
-        judged("Eight variations, which run one after another, over one fight", several["times_one"]),
+        judged("Eight variations, side by side, over one fight", several["times_one"]),
         judged("A fight ten times as long, over the mean of five short ones", long["times_short"], target=Target(11)),
         judged("The growth of its peak memory by `tracemalloc`, over the take's own", growth, target=Target(1)),
         judged("A backend with the compiled loop in its cache, until it listens", start["backend"], "s", Target(4)),

@@ -118,7 +118,9 @@ def _own_points(skeleton: Skeleton, pose: Pose) -> Array:
 def draw_arm(pair: Pair) -> None:
     """An arm that is held goes the rest of the way to a grip that cannot reach it."""
     assert pair.grasp.drawn is not None
-    on, tie, roots, (arm, _) = pair.grab.on, pair.grasp.ties[0], pair.fighters.roots, pair.grasp.drawn
+    on, roots = pair.grab.on, pair.fighters.roots
+    tie = pair.grasp.ties[0]
+    arm, _ = pair.grasp.drawn
     theirs = pair.bones(on)
     way = limited(tie.own.on(pair.bones(pair.grab.by)) - tie.theirs.on(theirs), _FURTHEST_DRAWN * pair.held.leg_length)
     wrist = (theirs.points[arm.end] + pair.held_share * way - roots.place[on]) @ roots.facing[on]

@@ -104,7 +104,8 @@ def _is_walled(moment: Moment, way: Array) -> bool:
 
 def _landing(moment: Moment, bearing: float, metres: float) -> tuple[float, ...] | None:
     """So far from the holder, in Blender's world. None if a wall or a drop is there."""
-    root, way = moment.fighters.roots.place[moment.index], metres * yaw_matrix(bearing)[:, 2]
+    root = moment.fighters.roots.place[moment.index]
+    way = metres * yaw_matrix(bearing)[:, 2]
     place = root + way
     place[1] = ground_height(moment.setting.solvers[moment.index].floor, place[0], place[2], root[1])
     is_level = abs(place[1] - root[1]) < _LEVEL_ENOUGH * metres

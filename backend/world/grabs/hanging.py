@@ -146,7 +146,9 @@ def _led(ragdoll: Ragdoll, fall: Fall, pair: Pair, lead: _Lead) -> Fall:
     data = mujoco.MjData(model)
     data.qpos[:] = fall.positions
     data.qvel[:] = fall.speeds
-    near, figure, body = _surroundings(pair, fall), figure_of(ragdoll.skeleton), int(ragdoll.bone_ids[lead.bone])
+    near = _surroundings(pair, fall)
+    figure = figure_of(ragdoll.skeleton)
+    body = int(ragdoll.bone_ids[lead.bone])
     for substeps_left in range(SUBSTEPS, 0, -1):
         mujoco.mj_fwdKinematics(model, data)
         placed = Placed(data.xpos[ragdoll.bone_ids], data.xquat[ragdoll.bone_ids])

@@ -87,7 +87,8 @@ def in_step(pair: Pair, commands: list[Command], overrides: list[RootOverride]) 
     grab, roots = pair.grab, pair.fighters.roots
     by, on = grab.by, grab.on
     is_alone = pair.is_let_go or is_off_its_feet(pair)
-    leader = by if overrides[by].exact else on if overrides[on].exact and not is_alone else None
+    may_lead = (by,) if is_alone else (by, on)
+    leader = next((each for each in may_lead if overrides[each].exact), None)
     drift = _drift(pair, is_alone)
     if leader is not None:
         place = overrides[leader].place

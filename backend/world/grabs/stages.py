@@ -140,7 +140,7 @@ def _another_enemy(pair: Pair) -> int:
     return min(enemies, key=lambda each: pair.fighters.roots.distance(grab.on, each), default=NOBODY)
 
 
-def pace(pairs: Sequence[Pair], commands: Sequence[Command], overrides: list[RootOverride]) -> None:
+def pace(pairs: Sequence[Pair], commands: list[Command], overrides: list[RootOverride]) -> None:
     """Change the `overrides` of those that hold each other."""
     for pair in pairs:
         grab = pair.grab
@@ -190,7 +190,8 @@ def _with_pins(pair: Pair, command: Command) -> Command:
     """The solver brings the wrists the rest of the way with the whole body, as far as that is only a lean."""
     if pair.is_let_go:
         return command
-    points, theirs = pair.fighters.postures.shaped_points[pair.grab.by], pair.bones(pair.grab.on)
+    points = pair.fighters.postures.shaped_points[pair.grab.by]
+    theirs = pair.bones(pair.grab.on)
     pins = []
     for tie in pair.grasp.ties:
         assert tie.arm is not None

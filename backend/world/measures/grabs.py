@@ -1,6 +1,7 @@
 """The measures of a grab: the grip on the skin, one body in the other, a rider's seat, and the weight of the two."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -68,7 +69,8 @@ def depths_inside(take: Take, grab: PlayedGrab, overlaps: Overlaps) -> tuple[Arr
 def seat_slip(take: Take, grab: PlayedGrab) -> float:
     """The most metres that a rider's hips move against the point of the mount's skin that was first nearest."""
     rows, mount = held_rows(take, grab), take.cast[grab.on]
-    hips, skin = take.bodies[grab.by].scene_points[rows, HIPS], skin_of(mount)
+    hips = take.bodies[grab.by].scene_points[rows, HIPS]
+    skin = skin_of(mount)
     nearest = int(length(_posed(take, grab.on, skin, rows.start) - hips[0]).argmin())
     point = skin.only(np.arange(len(skin.points)) == nearest)
     under = np.concatenate([_posed(take, grab.on, point, row) for row in range(rows.start, rows.stop)])
@@ -96,8 +98,8 @@ def unsupported_together(take: Take, grab: PlayedGrab) -> Array:
     both = [Segments.of(Motion.of(take, body), take.terrain) for body in (grab.by, grab.on)]
     masses = np.concatenate([cones_of(take.cast[body].skeleton).masses for body in (grab.by, grab.on)])
     names = ("centres", "places", "normals", "gaps")
-    columns = (np.concatenate([getattr(each, name) for each in both], axis=1) for name in names)
-    found = unsupported(Segments(masses / masses.sum(), *columns, fps=take.choreography.fps))[held_rows(take, grab)]
+    columns = {name: np.concatenate([getattr(each, name) for each in both], axis=1) for name in names}
+    found = unsupported(replace(both[0], masses=masses / masses.sum(), **columns))[held_rows(take, grab)]
     return found[~np.isnan(found)]
 
 

@@ -35,12 +35,14 @@ _OF_TWO_BODIES = ("overlap", "limb_inside")
 def grab_problems(measured: MeasuredTake) -> Iterator[Problem]:
     take = measured.take
     for grab in take.grabs:
-        holder, joint = take.names[grab.by], take.cast[grab.by].skeleton.names[grasp_in(grab, take.cast).ties[0].joint]
+        holder = take.names[grab.by]
+        joint = take.cast[grab.by].skeleton.names[grasp_in(grab, take.cast).ties[0].joint]
         rows = held_rows(take, grab)
         if grab.frame is not None and grab.fate != Fate.HELD:
             is_missed = grab.fate == Fate.MISSED
             row = min(rows.start if is_missed else rows.stop - 1, len(take.frames) - 1)
-            frame, gap = int(take.frames[row]), float(_gaps(take, grab, slice(row, row + 1))[0])
+            frame = int(take.frames[row])
+            gap = float(_gaps(take, grab, slice(row, row + 1))[0])
             yield Problem((frame, frame), holder, joint, "missed_grab" if is_missed else "broken_grab", gap)
         if not grab.has_held or rows.start >= rows.stop:
             continue

@@ -49,8 +49,8 @@ class GrippingFingers:
         for bone, hand in sorted(self._hands.items()):
             above = posed.turns[:, self._parents[bone]]
             usual = self._fists[bone] if bone in self._held_shut else transposed(above) @ posed.turns[:, bone]
-            ends = (quaternion_from(each[bone]) for each in (self._open, self._fists))
-            gripping = slerp(*ends, hand.closed[rows, None])
+            opened, shut = quaternion_from(self._open[bone]), quaternion_from(self._fists[bone])
+            gripping = slerp(opened, shut, hand.closed[rows, None])
             wanted = matrix_from(slerp(quaternion_from(usual), gripping, hand.say[rows, None]))
             posed.turn(bone, above @ wanted @ transposed(posed.turns[:, bone]))
 

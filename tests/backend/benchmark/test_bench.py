@@ -38,7 +38,7 @@ def bench(marionette, monkeypatch):
 def test_the_parts_run_alone_and_join(bench, root, tmp_path):
     (tmp_path / "level.obj").write_bytes(write_obj(rolling_arena(1, 10, size=60, cell=2)))
     motion = ("--only=motion", "--only=notes", "--only=drills", "--only=pair", "--terrain", tmp_path / "level.obj")
-    others = ("--only=speed", "--only=loading", "--only=painter", "--only=sets", "--against", root)
+    others = ("--only=speed", "--only=loading", "--only=painter", "--only=sets", "--only=grabs", "--against", root)
     for name, options in (("a.json", motion), ("b.json", others)):
         (tmp_path / name).write_text(bench("--json", *options))
     joined = ("--from", tmp_path / "a.json", "--from", tmp_path / "b.json")
@@ -54,11 +54,12 @@ def test_the_parts_run_alone_and_join(bench, root, tmp_path):
     assert figures["hunter"].keys() == {"interruptions", "gap_at_range", "paths", "goes_round"}
     assert 0 < figures["speed"]["whole_step"]["networks_share"] < 1
     assert (
-        page.partition("\n## Figures from outside")[0].count("\n### ") == 17
+        page.partition("\n## Figures from outside")[0].count("\n### ") == 18
         and "`level.obj`" in page
         and "times faster than in checkout" in page
     )
     assert figures["sets"]["fights"].keys() == {"Tavern", "Deck"} and figures["sets"]["throws"]["trials"] == 1
+    assert figures["grabs"]["held"] == figures["rides"]["held"] == 1
     assert figures["notes"]["poses"]["degrees"] < 1
     assert "clip table and rules" in bench(*joined)
 

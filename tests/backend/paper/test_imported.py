@@ -13,8 +13,9 @@ from marionette_fights.backend.networks.pair.paper import caching
 from marionette_fights.backend.networks.pair.paper.networks import GOALS, TOKENS
 from marionette_fights.backend.pack import load_pack
 from marionette_fights.backend.paper_import.importing import import_release
-from marionette_fights.backend.simulation.simulate import simulate, simulate_variations
+from marionette_fights.backend.simulation.simulate import simulate
 from marionette_fights.backend.simulation.snapshots import Snapshots
+from marionette_fights.backend.simulation.variations import simulate_variations
 from marionette_fights.backend.world.choreography.choreography import NO_RULES
 from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.report.report import build_report

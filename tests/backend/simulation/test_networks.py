@@ -17,7 +17,8 @@ from marionette_fights.backend.networks.pair.networks import PairNetworks
 from marionette_fights.backend.networks.pair.transformer import Cache, Transformer
 from marionette_fights.backend.pack import Pack, load_pack, save_pack
 from marionette_fights.backend.simulation.rollout import Rollout
-from marionette_fights.backend.simulation.simulate import simulate, simulate_variations
+from marionette_fights.backend.simulation.simulate import simulate
+from marionette_fights.backend.simulation.variations import simulate_variations
 from marionette_fights.backend.training.simulator.record import record_fights
 from marionette_fights.backend.world.choreography.choreography import Choreography
 from marionette_fights.backend.world.choreography.file import parse_choreography

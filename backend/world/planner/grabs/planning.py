@@ -70,7 +70,8 @@ def steps_set_free(grabs: list[PlayedGrab], cast: Bodies, own: int) -> list[int]
 
 def frames_of(choreography: Choreography, grab: PlayedGrab) -> tuple[int, int]:
     """On which a grab seized and let go: its key's, unless it is free or was broken."""
-    holder, last = choreography.names[grab.by], math.floor(choreography.frame_at(min(grab.last, choreography.steps)))
+    holder = choreography.names[grab.by]
+    last = math.floor(choreography.frame_at(min(grab.last, choreography.steps)))
     keys = (key for key in choreography.grabs if (key.by, key.frames[0]) == (holder, grab.frame))
     if key := next(keys, None):
         return key.frames[0], last if grab.fate == Fate.BROKEN else key.frames[1]

@@ -1,5 +1,6 @@
 """The `marionette` command. Commands import torch and bpy only when they run, so that the rest start at once."""
 
+import gc
 import io
 import sys
 
@@ -7,6 +8,9 @@ import typer
 
 from ..backend.errors import MarionetteError, explained, warnings_to
 from . import beats, bench, blender, demo, doctor, editing, fights, packs, pictures, service, train
+
+# Between two searches for garbage. Importing numba and torch makes so many that Python's 700 costs a fifth of a start.
+_YOUNG_OBJECTS = 50_000
 
 app = typer.Typer(
     help="Simulate, inspect, paint and export fights between hunters, monsters and beasts.",
@@ -47,6 +51,7 @@ def _print_warning(message: str) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_YOUNG_OBJECTS)
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks must not lose the result
     try:

@@ -1,3 +1,4 @@
+import gc
 import os
 import pickle
 import shutil
@@ -22,6 +23,8 @@ os.environ["MARIONETTE_HOME"] = f"{PROFILE}/home"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # torch's CUDA build brings triton, whose LLVM crashes a process that has loaded Blender's. No test needs it.
 sys.modules["triton"] = None
+# With torch and numba loaded, each search for garbage has millions of objects to go through.
+gc.set_threshold(50_000)
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -30,7 +30,7 @@ SCENE_MEASURES = {
         "%",
         "The share of frames with no part within 3 cm of the ground, outside a flight. In a flight the centre of mass "
         "stays within 2 cm of an arc that falls at 0.7 to 1.3 g. A blow may change a flight's course, so the 0.1 s "
-        "after one is set aside",
+        "after one is set aside. So is a body that flies on wings, is held or rides",
     ),
     "unsupported": Definition(
         "weights",
@@ -38,7 +38,7 @@ SCENE_MEASURES = {
         "Gaussian of 1/15 s. Their accelerations need a force, and a torque about the centre of mass, which is taken "
         "over 1 m. This is the distance from those six numbers to the nearest that the supports can give with friction "
         "1. A support is a square of 10 cm under each part that is within 6 cm of the ground, 1/15 s either way. The "
-        "frames within 1/6 s of a contact or of either end are set aside",
+        "frames within 1/6 s of a contact, of a grab or of either end are set aside",
     ),
     "unsupported_frames": Definition("%", "The share of frames on which that is over 0.1"),
     "skin_depth": Definition("cm", "The deepest that the surface gets under the ground or into a wall"),
@@ -65,7 +65,7 @@ SCENE_MEASURES = {
     "reactions_caused": Definition(
         "%",
         "The share of those that begin during a contact, or up to 0.5 s after it. A contact is a striking part within "
-        "3 cm of the body on some frame of an attack, or its own blow within 3 cm of another's weapon",
+        "3 cm of the body on some frame of an attack, its own blow within 3 cm of another's weapon, or a grab",
     ),
     "open_contacts": Definition("count", "Contacts while the body is not guarding, dodging, reacting or down"),
     "contacts_answered": Definition(

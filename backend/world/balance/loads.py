@@ -6,7 +6,7 @@ import numpy as np
 
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
-from ..solver.compiling import compiled
+from ..solver.compiling import compiled, compiled_in_place
 from ..solver.figure import Figure
 from ..solver.ground import Floor, on_frame
 from ..solver.placing import carried, clearance, place
@@ -64,7 +64,7 @@ def loads_of(figure: Figure, floor: Floor, poses: Poses) -> Loads:
     return loads
 
 
-@compiled
+@compiled_in_place
 def _put_wrench(figure: Figure, masses: Array, step: int, loads: Loads) -> None:
     """Write one step's centre, force and torque, from the places (B, T, 3) of the balls' `masses`."""
     centre = pushing = turning = ZERO
@@ -79,7 +79,7 @@ def _put_wrench(figure: Figure, masses: Array, step: int, loads: Loads) -> None:
     put(loads.torques, step, sub(turning, cross(centre, pushing)))
 
 
-@compiled
+@compiled_in_place
 def _filtered(path: Array, step: int, weights: Array) -> Vec:
     """A weighted sum of a `path` (T, 3) round one step. Past either end, the path keeps its speed."""
     last = len(path) - 1

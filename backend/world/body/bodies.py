@@ -34,6 +34,10 @@ class Body:
     clips: tuple[tuple[int, str], ...] = ()
     two_handed: bool = False
 
+    def __hash__(self) -> int:
+        """Caches are asked about a body on every step, and hashing all its actions would outlast the answer."""
+        return hash((self.name, self.skeleton))
+
     @property
     def kind(self) -> str:
         return self.of or self.name

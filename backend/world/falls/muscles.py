@@ -5,6 +5,7 @@ The legs of both give way.
 """
 
 import math
+from functools import lru_cache
 
 import mujoco
 import numpy as np
@@ -61,6 +62,7 @@ def tense_muscles(ragdoll: Ragdoll, model: mujoco.MjModel, fall: Fall, now: Play
     model.jnt_range[ragdoll.hinge_ids, 1] = np.maximum(joints.ranges[:, 1], bent - _CLOSING)
 
 
+@lru_cache(maxsize=64)
 def _in_legs(skeleton: Skeleton) -> Array:
     """(P,) whether a joint is a hip, a knee or an ankle."""
     hips, knees, ankles, _ = skeleton.leg_joints

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..body.performers.weapons import weapon_arm
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import Fall, Fighters, RawPose
+from ..geometry.arrays import Array
 from ..geometry.rotations import UP, cross, length, quaternion_from, slerp, smoothstep, swing
 from ..state import STEP_RATE
 from .joints import angles_between, pointing
@@ -78,10 +80,19 @@ def on_way_back(skeleton: Skeleton, fall: Fall, limp: Pose, own: RawPose) -> Pos
     if skeleton.is_long:
         return pose
     drawn_in = pose.rotations.copy()  # along the body, so that it does not vault over its limbs
+    for joint, rotation in _drawn_in(skeleton).items():
+        drawn_in[joint] = rotation
+    return replace(pose, rotations=slerp(pose.rotations, drawn_in, np.array(fall.rolling * math.sin(math.pi * share))))
+
+
+@lru_cache(maxsize=64)
+def _drawn_in(skeleton: Skeleton) -> dict[int, Array]:
+    """The rotations of straight limbs that lie along the body, by joint."""
+    rotations = {}
     for limb in skeleton.limbs:
-        drawn_in[limb.upper] = quaternion_from(pointing(skeleton, limb, _DRAWN_IN))
-        drawn_in[limb.middle] = (1.0, 0.0, 0.0, 0.0)
+        rotations[limb.upper] = quaternion_from(pointing(skeleton, limb, _DRAWN_IN))
+        rotations[limb.middle] = np.array([1.0, 0.0, 0.0, 0.0])
     if skeleton.weapon_points:  # a blade that stood out to the side would sweep through the ground
         wrist = weapon_arm(skeleton).end
-        drawn_in[wrist] = quaternion_from(swing(skeleton.offsets[-1], skeleton.offsets[wrist]))
-    return replace(pose, rotations=slerp(pose.rotations, drawn_in, np.array(fall.rolling * math.sin(math.pi * share))))
+        rotations[wrist] = quaternion_from(swing(skeleton.offsets[-1], skeleton.offsets[wrist]))
+    return rotations

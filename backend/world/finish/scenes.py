@@ -7,6 +7,7 @@ import numpy as np
 from ..body.bridge import Pose
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
+from ..grabs.ties import free_limbs
 from ..solver.cones import CONE_SIZE, FIRMNESS, MARKED, Gap, least_gap
 from ..solver.constraints import INTANGIBLE, LOOK, NO_PAIRS, NO_WALLS, PIN, STRIKING, UNYIELDING, Constraints, Pin
 from ..solver.parts import cones_at, own_pairs, parts_of, striking_cones
@@ -43,11 +44,19 @@ class Scene:
             firmness_of(brief.drafts[index], index, rows, brief.striking[index][rows]) for index in indices
         ]
         self._links = [link for link in brief.links if np.isin(rows, link.rows).any()]
-        for link in self._links:
-            self._firmness[link.fighter][link.pressing(brief.drafts[link.fighter].skeleton, rows)] = UNYIELDING
+        for index in {link.fighter for link in self._links}:
+            self._firm_up_in_grab(index)
         self._obstacles: dict[int, Array] = {}
         listed = (touch for row in rows.tolist() for touch in brief.touches.get(row, ()))
         self.touches = [touch for touch in listed if self._is_in_reach(touch)]
+
+    def _firm_up_in_grab(self, index: int) -> None:
+        """A grip gives way to nothing. Two bodies are so close that other limbs must stop at a surface, as blows do."""
+        skeleton, firmness = self.brief.drafts[index].skeleton, self._firmness[index]
+        links = [link for link in self._links if link.fighter == index]
+        firmness[free_limbs(skeleton, links, self.rows) & (firmness < UNYIELDING)] = STRIKING
+        for link in links:
+            firmness[link.pressing(skeleton, self.rows)] = UNYIELDING
 
     def moved(self, index: int) -> None:
         self._obstacles.pop(index, None)

@@ -167,7 +167,10 @@ def about_axis(axis: ArrayLike, angle: ArrayLike) -> Array:
     """Rotation matrix of `angle` radians about `axis`."""
     half = np.asarray(angle, float)[..., None] / 2
     vector = np.sin(half) * unit(np.asarray(axis, float))
-    return matrix_from(np.concatenate([np.broadcast_to(np.cos(half), vector[..., :1].shape), vector], axis=-1))
+    quaternion = np.empty((*vector.shape[:-1], 4))
+    quaternion[..., :1] = np.cos(half)
+    quaternion[..., 1:] = vector
+    return matrix_from(quaternion)
 
 
 def matrix_from(quaternion: Array) -> Array:
@@ -178,13 +181,14 @@ def matrix_from(quaternion: Array) -> Array:
 
 def quaternion_from(matrix: Array) -> Array:
     """Reads the best-conditioned row of the quaternion's outer product, which is linear in the matrix."""
-    trace = np.trace(matrix, axis1=-2, axis2=-1)
+    trace = matrix[..., 0, 0] + matrix[..., 1, 1] + matrix[..., 2, 2]
     outer = np.empty((*matrix.shape[:-2], 4, 4))
     outer[..., 0, 0] = 1 + trace
     outer[..., 0, 1:] = outer[..., 1:, 0] = matrix[..., _LAST, _NEXT] - matrix[..., _NEXT, _LAST]
-    outer[..., 1:, 1:] = matrix + transposed(matrix) + (1 - trace)[..., None, None] * np.eye(3)
-    best = np.diagonal(outer, axis1=-2, axis2=-1).argmax(-1)
-    return unit(np.take_along_axis(outer, best[..., None, None], axis=-2)[..., 0, :])
+    outer[..., 1:, 1:] = matrix + transposed(matrix) + (1 - trace)[..., None, None] * _IDENTITY
+    rows = outer.reshape(-1, 4, 4)
+    best = rows.diagonal(axis1=1, axis2=2).argmax(1)
+    return unit(rows[np.arange(len(rows)), best].reshape(outer.shape[:-1]))
 
 
 def slerp(start: Array, end: Array, share: Array) -> Array:

@@ -24,7 +24,7 @@ from ..take.grabs import Fate, PlayedGrab
 # Steps, for a leg of a metre:
 REACH_STEPS = 11  # in which the holder reaches out
 PARTING_STEPS = 12  # in which both go back to their own poses
-_STRUGGLE_STEPS = 10  # in which a struggle builds up
+STRUGGLE_STEPS = 10  # in which a struggle builds up
 _STRUGGLE_RATES = np.array([2.3, 3.1, 1.7, 4.3])  # radians a second of its four swings, which never fall in step
 
 
@@ -76,7 +76,7 @@ class Pair:
     def held_share(self) -> float:
         """The same for the other's, who answers only once it has been seized."""
         grab = self.grab
-        return self.share * grab.has_held * ramp(self.step, grab.seizes, grab.seizes + self.steps(_STRUGGLE_STEPS))
+        return self.share * grab.has_held * ramp(self.step, grab.seizes, grab.seizes + self.steps(STRUGGLE_STEPS))
 
     @property
     def mass_share(self) -> float:

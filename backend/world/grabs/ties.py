@@ -13,10 +13,12 @@ from ..body.grips.grasp import Grasp, Tie
 from ..body.skeleton import Skeleton
 from ..geometry.arrays import Array
 from ..geometry.rotations import length
+from ..planner.editing import steps_for
 from ..planner.grabs.planning import grasp_in
 from ..solver.constraints import FIRM, LOOSE, Pin
 from ..solver.parts import joints_of_cones
 from ..take.grabs import PlayedGrab
+from .pair import STRUGGLE_STEPS
 
 _LAST_REACH = 0.3  # leg lengths. A grip that the loop has left further off is out of reach
 _NEAR_STEPS = 4  # a window of the finish knows of a grab so long before it has seized
@@ -37,6 +39,7 @@ class Link:
     softness: float = _FOLLOWING
     bones: tuple[int, ...] = ()  # its own, that may press into the other
     near_rows: range = range(0)  # on which they may, since they are on their way there or back too
+    settled_row: int = 0  # from which both fighters' arms are in place
 
     @property
     def is_firm(self) -> bool:
@@ -56,6 +59,20 @@ class Link:
         return [Pin(frame, self.joint, place, self.softness) for frame, place in zip(frames, places, strict=True)]
 
 
+def free_limbs(skeleton: Skeleton, links: Sequence[Link], rows: Array) -> Array:
+    """(F, S) the cones of a fighter's limbs that none of its own `links` needs, on those of the rows that are held.
+
+    Arms count only once they have settled. Before that they would catch on the other's, and then jump past.
+    """
+    joints = joints_of_cones(skeleton)
+    is_needed = skeleton.ancestry[[link.own.bone for link in links]].any(0)[joints]
+    in_legs = skeleton.ancestry[joints][:, [leg.upper for leg in skeleton.legs]].any(1)
+    in_arms = skeleton.ancestry[joints][:, [arm.upper for arm in skeleton.arms]].any(1)
+    is_held = np.any([np.isin(rows, link.rows) for link in links], axis=0)
+    has_settled = np.any([np.isin(rows, link.rows) & (rows >= link.settled_row) for link in links], axis=0)
+    return (np.outer(is_held, in_legs) | np.outer(has_settled, in_arms)) & ~is_needed
+
+
 def links_of(
     grabs: Sequence[PlayedGrab], cast: Bodies, steps: Array, references: Sequence[Pose], actions: Sequence[Array]
 ) -> Iterator[Link]:
@@ -64,6 +81,7 @@ def links_of(
         grasp = grasp_in(grab, cast)
         held_rows = np.flatnonzero((steps >= grab.seizes) & (steps <= grab.last))
         near_rows = range(*np.searchsorted(steps, [grab.seizes - _NEAR_STEPS, grab.last + _NEAR_STEPS]))
+        settled_row = int(np.searchsorted(steps, grab.seizes + steps_for(cast[grab.by], STRUGGLE_STEPS)))
         ours, theirs = (Bones.of(cast[each].skeleton, references[each][held_rows]) for each in (grab.by, grab.on))
         for tie in grasp.ties:
             misses = length(tie.own.on(ours) - tie.theirs.on(theirs))[:, 0]
@@ -71,7 +89,7 @@ def links_of(
             if len(grasp.ties) > 1:
                 is_tied &= ~_is_striking(cast, grab.by, tie, actions[grab.by])[np.ceil(steps[held_rows]).astype(int)]
             for link in _both_ways(grab, grasp, tie, held_rows[is_tied], cast[grab.on].skeleton):
-                yield replace(link, near_rows=near_rows)
+                yield replace(link, near_rows=near_rows, settled_row=settled_row)
 
 
 def _is_striking(cast: Bodies, index: int, tie: Tie, actions: Array) -> Array:

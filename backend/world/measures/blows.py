@@ -12,6 +12,7 @@ from ..take.recording import action_starts
 from ..take.take import Take
 from .correction import gives_way
 from .depths import Overlaps, signed_depth
+from .grab_frames import held_rows
 from .surface import Motion, steps_of
 
 TOUCHING = 0.03  # metres of gap that count as a contact
@@ -62,7 +63,7 @@ def blow_depths(swings: list[Swing]) -> Array:
 def answers(take: Take, target: int, swings: list[Swing], parried: Sequence[Swing] = ()) -> tuple[Array, Array]:
     """Whether each reaction of the target follows a contact, and each contact while it was open gets a reaction.
 
-    A reaction may also follow a swing of its own that was `parried`.
+    A reaction may also follow a swing of its own that was `parried`, or a grab.
     """
     actions, spans = take.cast[target].actions, _spans(take, target)
     roles = [actions.find(action).role for _, action in spans]
@@ -78,6 +79,9 @@ def answers(take: Take, target: int, swings: list[Swing], parried: Sequence[Swin
             answered.append((reactions[answering] <= contacts[0] + soon).any() or gives_way(take, target, contacts[0]))
     for contacts in (swing.contacts for swing in parried if len(swing.contacts)):
         caused |= (reactions >= contacts[0]) & (reactions <= contacts[-1] + soon + 0.5)
+    for grab in (each for each in take.grabs if each.has_held and target in (each.by, each.on)):
+        rows = held_rows(take, grab)
+        caused |= (reactions >= rows.start) & (reactions <= rows.stop + soon)
     return caused, np.array(answered, bool)
 
 

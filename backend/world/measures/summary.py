@@ -15,6 +15,7 @@ from .blows import TOUCHING, Swing, answers, blow_depths, find_swings
 from .correction import corrections
 from .depths import Overlaps, find_overlaps
 from .floating import floating_heights, struck_frames
+from .grab_frames import carried_frames
 from .jolt import contact_frames, jolts
 from .limbs import INSIDE, own_depths
 from .skin import skin_depth
@@ -37,11 +38,11 @@ class MeasuredTake:
 
     @cached_property
     def floating(self) -> list[Array]:
-        take = self.take
-        return [
-            floating_heights(each, take.terrain, struck_frames(take, body) | flying_frames(take, body))
-            for body, each in enumerate(self.motions)
-        ]
+        take, heights = self.take, []
+        for body, motion in enumerate(self.motions):
+            set_aside = struck_frames(take, body) | flying_frames(take, body) | carried_frames(take, body)
+            heights.append(floating_heights(motion, take.terrain, set_aside))
+        return heights
 
     @cached_property
     def unsupported(self) -> list[Array]:

@@ -1,6 +1,7 @@
 """How a fighter carries itself over any action: bowed and heaving when tired, favouring a wound, or proud."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -71,8 +72,9 @@ def _share_shown(role: str) -> float:
 
 def bend(rotations: Array, joints: Array, spin: Array) -> None:
     """Turn a chain of `joints` by a `spin` in all, in place. That is in radians about each parent's own axes."""
+    each = tuple((spin / max(len(joints), 1)).tolist())
     for joint in joints.tolist():
-        rotations[joint] = spun(tuple(rotations[joint].tolist()), tuple((spin / len(joints)).tolist()))
+        rotations[joint] = spun(tuple(rotations[joint].tolist()), each)
 
 
 def _is_spared(setting: Setting, fighters: Fighters, index: int, arm: Limb) -> float:
@@ -90,10 +92,18 @@ def _is_spared(setting: Setting, fighters: Fighters, index: int, arm: Limb) -> f
 
 def _favour_arm(skeleton: Skeleton, rotations: Array, arm: Limb, amount: float) -> None:
     """Let an arm hang close to the body with its elbow bent, in place."""
+    joints = [arm.upper, arm.middle]
+    rotations[joints] = slerp(
+        rotations[joints], _favoured(skeleton, skeleton.arms.index(arm)), np.array([_ARM_GIVEN_UP * amount])
+    )
+
+
+@lru_cache(maxsize=64)
+def _favoured(skeleton: Skeleton, number: int) -> Array:
+    """The rotations of the shoulder and the elbow, for the arm of that number."""
+    arm = skeleton.arms[number]
     along = skeleton.offsets[arm.middle] / skeleton.lengths[arm.middle]
     unturned = (1.0, 0.0, 0.0, 0.0)
     to_hanging = np.cross(along, -UP) * math.acos(np.clip(-along[1], -1, 1)) * 0.9
     to_bent = np.cross(along, -np.array(arm.pole)) * _LIMP_ELBOW
-    favoured = np.array([spun(unturned, tuple(spin.tolist())) for spin in (to_hanging, to_bent)])
-    joints = [arm.upper, arm.middle]
-    rotations[joints] = slerp(rotations[joints], favoured, np.array([_ARM_GIVEN_UP * amount]))
+    return np.array([spun(unturned, tuple(spin.tolist())) for spin in (to_hanging, to_bent)])

@@ -26,6 +26,7 @@ INSIDE = 0.05
 ASTRAY = 0.2
 _THROWING_SPEED = 6.0  # metres a second that a holder with a leg of a metre gives its own mass
 _FASTEST_THROW = 11.0  # and that it gives anything at all
+_SNAP_STEPS = 4  # in which a grip closes round the other, or comes away
 _JUMP_STEPS = 40  # before a rider is seated, at most
 _LANDING_STEPS = 2
 _OF_THE_ROOT = ("floating", "leap", "too_fast", "locked_ground", "no_ground")
@@ -93,7 +94,10 @@ def without_what_grabs_explain(take: Take, problems: list[Problem]) -> list[Prob
 def _explains(take: Take, grab: PlayedGrab, problem: Problem, steps: Array) -> bool:
     step = steps[np.clip((problem.worst or problem.frames[0]) - take.frames[0], 0, len(steps) - 1)]
     if problem.kind in _OF_TWO_BODIES:
-        return grab.holds_on(step) and {problem.body, problem.other} <= {take.names[grab.by], take.names[grab.on], None}
+        grip = [take.cast[grab.by].skeleton.names[bone] for bone in grasp_in(grab, take.cast).bones]
+        is_on_its_way = problem.joint in grip and grab.seizes - _SNAP_STEPS <= step <= grab.last + _SNAP_STEPS
+        is_of_pair = {problem.body, problem.other} <= {take.names[grab.by], take.names[grab.on], None}
+        return is_of_pair and (is_on_its_way or grab.holds_on(step))
     is_of_root = problem.kind in _OF_THE_ROOT or (problem.kind, problem.joint) == ("wall", "root")
     is_dragged = problem.kind == "slide" and grasp_in(grab, take.cast).lifts
     first = grab.seizes - _JUMP_STEPS * grab.is_ride

@@ -80,7 +80,8 @@ def compiled(function: Function) -> Function:
 def compiled_in_place(function: Function) -> Function:
     """The same for a function that makes no array or list, and returns none.
 
-    It need not count references to the arrays that it is given, which in a small function takes most of the time.
+    It need not count references to the arrays that it is given, which in a small function takes most of the time. It is
+    inlined, since a call would copy every field of the records that it is given.
     """
     return _dispatcher(function, counts_references=False)
 
@@ -90,9 +91,8 @@ def _dispatcher(function: Function, counts_references: bool) -> Function:
     others = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.SharedLocator"
     try:
-        dispatcher: Any = numba.njit(cache=is_cached(), nogil=True, error_model="numpy", _nrt=counts_references)(
-            function
-        )
+        options = {"_nrt": counts_references, "forceinline": not counts_references}
+        dispatcher: Any = numba.njit(cache=is_cached(), nogil=True, error_model="numpy", **options)(function)
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = others
     if is_cached():

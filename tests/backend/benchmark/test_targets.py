@@ -1,5 +1,7 @@
 """The shipped pack against the documented targets. Where it misses one, it may get no worse than it is."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -58,7 +60,10 @@ def check(name, target, measured):
 
 @pytest.fixture(scope="module")
 def survey(dynamics):
-    return fights.survey(dynamics, 2, 20, Rules(), silent)
+    """Of the bodies that stay on the ground."""
+    four = copy.copy(dynamics)
+    four.bodies = {name: own for name, own in dynamics.bodies.items() if name != "dragon"}
+    return fights.survey(four, 2, 20, Rules(), silent)
 
 
 @pytest.mark.parametrize("name", FIGHT_TARGETS)

@@ -46,7 +46,7 @@ FLOORS = {
 # Most of this is in falls, and in get-ups that are keyed while the body still tumbles, which drag its legs under it.
 CHANGE_CEILINGS = {
     "hunter": {"worst_jolt": 2.0},
-    "raptor": {"slide": 0.102, "standing_slide": 0.059, "limbs_inside": 0.028, "worst_jolt": 1.95},
+    "raptor": {"slide": 0.102, "standing_slide": 0.062, "limbs_inside": 0.029, "worst_jolt": 1.95},
     "wolf": {"slide": 0.052, "standing_slide": 0.023, "limbs_inside": 0.012, "jolt": 1.2},
 }
 

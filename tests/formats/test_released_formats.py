@@ -123,6 +123,16 @@ def test_choreography_3():
     assert choreography.to_json()["version"] == 3 and parse_choreography(choreography.to_json()) == choreography
 
 
+def test_version_3_with_a_grab_a_flight_and_a_crowd():
+    choreography, take = load_choreography(HERE / "battle_3.json"), load_take(HERE / "battle_3.npz")
+    assert take.choreography == choreography and choreography.tracks[2].path[0].fly
+    assert [(grab.grip, grab.has_held) for grab in take.grabs] == [("throat", True)]
+    assert [extra.name for extra in take.extras] == ["Red 1", "Red 2"]
+    spelled_out = np.load(HERE / "battle_3.npz")["scene_extra_0_2"]
+    assert take.motion_of("Red 2").scene_points[:, : spelled_out.shape[1]] == pytest.approx(spelled_out, abs=1e-3)
+    assert take.aloft[:, 2, 0].all()
+
+
 def test_pack_3():
     """It is `pack_2` with a PoseGPT that reads a style and its last pose, and with three performances of a flinch."""
     dynamics = load_dynamics(load_pack(HERE / "pack_3"), torch.device("cpu"))

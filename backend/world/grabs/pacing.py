@@ -14,6 +14,7 @@ from ..geometry.rotations import LEVEL, bearing, length, limited, ramp, wrap, ya
 from ..overrides.steering import RootOverride
 from ..planner.commands import Command, Goal, Heading
 from ..state import STEP_RATE
+from ..wings.swoops import swooping_past
 from .pair import Pair
 from .throws import heading_of_throw, is_off_its_feet, stage_of, time_in_throw
 
@@ -21,6 +22,7 @@ _EARLY_STEPS = 4  # before it seizes, by which the holder is in place
 _FACING_STEPS = 16  # before that, from which it faces the other
 _WAITING_STEPS = 36  # and from which a free target stays where it is
 _FORESEEN_STEPS = 14  # for which a target on a path is expected to keep its speed
+_SWOOPING_STEPS = 36  # before it seizes, from which a flyer with a leg of a metre leaves its curve
 _TURN_SHARE = 0.3  # of what is left of a turn, that it would like to make in a step
 _TURN_RESPONSE = 0.5  # of the way from its last turn to that
 _RESPONSE = 0.35  # the same for the step of one that has let go
@@ -53,7 +55,9 @@ def closing_in(pair: Pair, commands: list[Command], arrives: int) -> None:
 
     foreseen = min(steps, _FORESEEN_STEPS)
     stand = yaw_matrix(held_yaw) @ (grasp.stand + (0.0 if grab.is_ride else _stride(pair)))
-    if _is_free(pair, grab.by, holder):
+    if holder.course and holder.course.is_in_the_air:
+        holder = _swooping(pair, holder, velocities[grab.on] * (not is_waiting))
+    elif _is_free(pair, grab.by, holder):
         arrival = velocities[grab.on] * (commands[grab.on].has_place and not is_waiting)
         goal = Goal.on_any_floor(roots.place[grab.on] + foreseen * arrival + stand, steps, arrival, exact=False)
         heading = Heading(_turned(pair, grab.by, held_yaw + grasp.turn) if steps < _FACING_STEPS else OPPONENT)
@@ -64,6 +68,19 @@ def closing_in(pair: Pair, commands: list[Command], arrives: int) -> None:
     if holder.blow is None:
         holder = replace(holder, target=grab.on)
     commands[grab.by], commands[grab.on] = holder, held
+
+
+def _swooping(pair: Pair, holder: Command, velocity: Array) -> Command:
+    """A flyer does not stop. It passes with its grip at the other, who moves by that `velocity` on each step."""
+    grab, roots = pair.grab, pair.fighters.roots
+    steps = grab.seizes - pair.step + 1
+    assert holder.course is not None
+    if not 0 < steps <= pair.steps(_SWOOPING_STEPS):
+        return holder
+    behind = length(pair.grasp.stand) * roots.facing[grab.by, :, 2]
+    root = roots.place[grab.on] + steps * velocity - behind
+    course = swooping_past(holder.course, pair.setting.terrain, pair.holder.leg_length, root, steps)
+    return replace(holder, course=course)
 
 
 def _is_free(pair: Pair, index: int, command: Command) -> bool:

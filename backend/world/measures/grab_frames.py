@@ -8,7 +8,7 @@ from ..take.grabs import PlayedGrab
 from ..take.take import Take
 from .surface import steps_of
 
-_EITHER_SIDE = STEP_RATE / 6  # steps
+EITHER_SIDE = STEP_RATE / 6  # steps
 
 
 def held_rows(take: Take, grab: PlayedGrab) -> slice:
@@ -22,7 +22,7 @@ def in_grabs(take: Take, body: int) -> Array:
     own = [grab for grab in take.grabs if grab.has_held and body in (grab.by, grab.carried)]
     steps = steps_of(take) if own else is_in_grab
     for grab in own:
-        is_in_grab |= (steps > grab.seizes - _EITHER_SIDE) & (steps < grab.last + _EITHER_SIDE)
+        is_in_grab |= (steps > grab.seizes - EITHER_SIDE) & (steps < grab.last + EITHER_SIDE)
     return is_in_grab
 
 

@@ -18,10 +18,11 @@ from ..state import STEP_RATE
 from ..take.grabs import PlayedGrab
 from ..take.take import Take
 from .depths import Overlaps
-from .grab_frames import held_rows
+from .grab_frames import EITHER_SIDE, held_rows
 from .jolt import WINDOW, jolt, peaks_alone, velocity_changes
 from .support import Segments, unsupported
 from .surface import Motion, cones_of, steps_of
+from .wings import flying_frames
 
 _SAMPLES = 300  # on the surface of a hand or a head, for each metre of leg
 _WAY_SECONDS = 0.6  # before a grab seizes and after it lets go
@@ -94,12 +95,14 @@ def throw_miss(take: Take, grab: PlayedGrab) -> float:
 
 
 def unsupported_together(take: Take, grab: PlayedGrab) -> Array:
-    """`unsupported` of the two as one body, on each held frame on which that is known."""
+    """`unsupported` of the two as one body, on each held frame on which they are not borne by wings."""
     both = [Segments.of(Motion.of(take, body), take.terrain) for body in (grab.by, grab.on)]
     masses = np.concatenate([cones_of(take.cast[body].skeleton).masses for body in (grab.by, grab.on)])
     names = ("centres", "places", "normals", "gaps")
     columns = {name: np.concatenate([getattr(each, name) for each in both], axis=1) for name in names}
-    found = unsupported(replace(both[0], masses=masses / masses.sum(), **columns))[held_rows(take, grab)]
+    found = unsupported(replace(both[0], masses=masses / masses.sum(), **columns))
+    found[flying_frames(take, grab.carrier, EITHER_SIDE)] = np.nan
+    found = found[held_rows(take, grab)]
     return found[~np.isnan(found)]
 
 

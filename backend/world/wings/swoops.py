@@ -1,4 +1,4 @@
-"""A flyer that is keyed to hit leaves its curve between two keys, so that the blow arrives."""
+"""A flyer that is keyed to hit or to seize leaves its curve between two keys, so that the blow or the grip arrives."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from ..body.capsules import closest_between
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import length, limited, unit
-from ..planner.commands import Command, PlannedHit
+from ..planner.commands import Command, Course, PlannedHit
 from ..state import GRAVITY
 from ..terrain.terrain import Terrain
 
@@ -60,3 +60,17 @@ def with_swoop(commands: Sequence[Command], steps: range, aside: Array) -> list[
         if course := commands[step].course:
             changed[step] = replace(commands[step], course=course._replace(aside=wanted, due=steps.stop - step))
     return changed
+
+
+def swooping_past(course: Course, terrain: Terrain, leg_length: float, root: Array, steps: int) -> Course:
+    """The course on which a flyer passes that `root` in so many steps, unless a key comes first.
+
+    It takes its curve for straight, so it must be asked again on each step.
+    """
+    if course.due <= steps:
+        return course
+    ground = float(terrain.ground_for_body(root, root[1]).height)
+    place = np.array([root[0], np.fmax(root[1], ground + _LOWEST * leg_length), root[2]])
+    aside = place - course.place - (steps - 1) * np.array(course.step)
+    way_back = course.due - steps
+    return course._replace(aside=tuple(limited(aside, _HARDEST * way_back**2 / _EASED).tolist()), due=steps)

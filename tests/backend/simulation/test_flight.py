@@ -22,7 +22,9 @@ from marionette_fights.backend.world.choreography.choreography import (
     PathKey,
     Start,
 )
+from marionette_fights.backend.world.choreography.grabs import Grab
 from marionette_fights.backend.world.choreography.paths import path_heights, path_positions, place
+from marionette_fights.backend.world.measures.grabs import grip_gaps
 from marionette_fights.backend.world.measures.wings import flying_frames
 from marionette_fights.backend.world.report.events import events_of
 from marionette_fights.backend.world.report.report import build_report, problem_report
@@ -110,6 +112,17 @@ def test_a_flyer_swoops_to_bite_and_falls_when_it_is_shot_dead(dynamics):
     assert found["bites_landed"] == found["shots_landed"] == found["fell"] == 1
     assert found["bite_key_miss"] < 0.01 and max(found["bite_depth"], found["fall_depth"]) < 0.02
     assert 0.8 < found["least_gravity"] <= found["most_gravity"] < 1.2
+
+
+def test_a_flyer_swoops_to_seize_and_carries_its_prey_off(dynamics):
+    keys = {0: (0, -22, 5), 30: (0, -14, 5), 150: (0, 14, 7)}
+    dragon = Fighter(name="Rex", body="dragon", path=tuple(PathKey(*each, fly=True) for each in keys.items()))
+    prey = Fighter(name="Ada", body="hunter", start=Start((1, 0)), actions=(ActionKey(0, "idle"),))
+    fight = Choreography((0, 150), fighters=(dragon, prey), grabs=(Grab((90, 160), "Rex", "Ada"),))
+    take = simulate(dynamics, fight, FLAT)
+    assert take.grabs[0].has_held and grip_gaps(take, take.grabs[0]).max() < 0.02
+    assert np.abs(roots_of(take)[150] - place(keys[150])).max() < 0.01
+    assert take.bodies[1].scene_points[150, 1:, 1].min() > 6
 
 
 def test_one_that_is_knocked_out_of_the_air_is_not_dragged_along_its_path(dynamics):

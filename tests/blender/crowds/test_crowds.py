@@ -143,3 +143,12 @@ def test_an_export_has_the_extras_and_their_events(scene, battle, tmp_path):
     bpy.ops.import_scene.gltf(filepath=str(tmp_path / "battle.glb"))
     [rig] = [item for item in bpy.data.objects if item.type == "ARMATURE" and item.name.startswith("Blue 1")]
     assert np.abs(shown(bpy.context.scene, rig, ["hand.R"], 19)[0] - points[19, 24]).max() < 1e-3
+
+
+def test_a_version_5_file_plays_its_extras_and_keeps_its_grab_and_its_flight(addon, root):
+    """It is `battle_3.json`, loaded and simulated."""
+    bpy.ops.wm.open_mainfile(filepath=str(root / "tests" / "formats" / "battle_5.blend"))
+    fight = addon.api.Fight()
+    keys = fight.choreography
+    assert keys == fight.take().choreography and (keys.grabs[0].grip, keys.crowds[0].count) == ("throat", 2)
+    assert keys.tracks[2].path[0].fly and astray(bpy.context.scene, fight.take(), "Red 2", frames=(1, 12)) < 1e-4

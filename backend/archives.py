@@ -42,6 +42,14 @@ def pack_arrays(arrays: Mapping[str, Any], compress: bool = False) -> bytes:
     return file.getvalue()
 
 
+def with_array(archive: bytes, name: str, value: Any) -> bytes:
+    """The archive with one more array. The others are not packed again."""
+    file = io.BytesIO(archive)
+    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as added, added.open(f"{name}.npy", "w") as member:
+        npy.write_array(member, np.asarray(value), allow_pickle=False)
+    return file.getvalue()
+
+
 def _save_quickly(file: io.BytesIO, arrays: Mapping[str, NDArray[Any]]) -> None:
     """As numpy's own, which has no setting for how hard it compresses."""
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..archives import pack_arrays
+from ..archives import pack_arrays, with_array
 from ..errors import BackendError
 from ..hardware import AUTO, CPU, is_surely_cpu, one_numpy_thread
 from ..loading import load_dynamics
@@ -28,9 +28,10 @@ from ..simulation.variations import simulate_variations
 from ..system import GRAPHICS_LIBRARIES, require_libraries
 from ..version import __version__
 from ..world.geometry.arrays import Array
+from ..world.measures.reuse import FrameMeasures
+from ..world.measures.summary import MeasuredTake
 from ..world.report.report import problem_report
 from ..world.solver.compiling import compiling_reported
-from ..world.take.take import Take
 from ..world.terrain.terrain import Terrain
 from .feed import Feed
 from .protocol import PROTOCOL, MovieRequest, PaintRequest, SimulateRequest
@@ -50,6 +51,7 @@ class Engine:
         self._models = models or Models()
         self._dynamics = load_dynamics(pack, device)
         self._snapshots, self._terrain = Snapshots(), Terrain.flat()
+        self._last_measures: FrameMeasures | None = None  # of the take that the next edit is likeliest to begin from
         self.health: dict[str, Any] = {
             "version": __version__,
             "protocol": PROTOCOL,
@@ -77,7 +79,10 @@ class Engine:
             watch=feed.follow if feed else None,
             known_battle=revision.known_battle,
         )
-        return _reply(take, revision.lean, progress)
+        measured = MeasuredTake(take, self._last_measures)
+        reply = _reply(measured, revision.lean, progress)
+        self._last_measures = measured.frames
+        return reply
 
     def variations(self, request: SimulateRequest, progress: Progress, feed: Feed | None = None) -> bytes:
         choreography, terrain, revision = self._indexed(request)
@@ -87,7 +92,7 @@ class Engine:
             self._dynamics, choreography, terrain, revision.seeds, progress, sources=revision.sources
         )
         with one_numpy_thread() as threads, ThreadPoolExecutor(threads) as pool:
-            replies = pool.map(lambda take: _reply(take, revision.lean, progress), takes)
+            replies = pool.map(lambda take: _reply(MeasuredTake(take), revision.lean, progress), takes)
             return pack_arrays({f"take_{index}": np.frombuffer(each, np.uint8) for index, each in enumerate(replies)})
 
     def feed_for_driving(self, request: SimulateRequest) -> Feed:
@@ -160,9 +165,13 @@ def _torch_version() -> str:
         return "not installed"
 
 
-def _reply(take: Take, lean: bool, progress: Progress) -> bytes:
+def _reply(measured: MeasuredTake, lean: bool, progress: Progress) -> bytes:
+    """The take is packed on another core while its problems are found."""
+    take = measured.take
     progress("Looking for problems", 1.0)
-    found = json.dumps(problem_report(take).to_json())
-    progress("Storing the take", 1.0)
     battle = {} if take.battle is None else {"battle": np.frombuffer(take.battle.stored, np.uint8)}
-    return pack_arrays({**take.to_arrays(not lean), **battle, "findings": found}, compress=lean)
+    with ThreadPoolExecutor(1) as pool:
+        packed = pool.submit(pack_arrays, {**take.to_arrays(not lean), **battle}, compress=lean)
+        found = json.dumps(problem_report(take, measured).to_json())
+        progress("Storing the take", 1.0)
+        return with_array(packed.result(), "findings", found)

@@ -20,10 +20,19 @@ def floating_heights(motion: Motion, terrain: Terrain, struck: Array | None = No
 
     A flight may change its course on the frames (F,) on which the body is `struck`.
     """
-    # On most frames a foot is down, and the rest of the body need not be looked at.
+    return floating_among(motion, heights_over_ground(motion, terrain), struck)
+
+
+def heights_over_ground(motion: Motion, terrain: Terrain) -> Array:
+    """Metres (F,) under the lowest part or, on the many frames on which a foot is down, under that foot."""
     heights = ground_distance(motion, terrain, tuple(np.unique(motion.skeleton.feet).tolist()))
     lifted = np.flatnonzero(heights > AIRBORNE)
     heights[lifted] = ground_distance(motion[lifted], terrain)
+    return heights
+
+
+def floating_among(motion: Motion, heights: Array, struck: Array | None) -> Array:
+    """As `floating_heights`, from the motion's `heights_over_ground`."""
     floating = np.zeros(len(heights))
     for rows in runs_of((heights > AIRBORNE) & np.isfinite(heights) & (True if struck is None else ~struck)):
         if not _is_flight(mass_heights(motion[rows]), motion[rows].seconds):

@@ -26,6 +26,11 @@ def sole_speeds(motion: Motion, terrain: Terrain) -> tuple[Array, Array]:
     return metres * motion.fps, weights
 
 
+def sole_speeds_on_frames(motion: Motion, terrain: Terrain) -> Array:
+    """(F, 2, legs) those speeds and weights on the way to each frame. They are 0 on the first."""
+    return np.pad(np.stack(sole_speeds(motion, terrain), axis=1), ((1, 0), (0, 0), (0, 0)))
+
+
 def _sole(surface: Surface, balls: Balls, terrain: Terrain) -> tuple[Array, Array]:
     """Return how far a sole moves along the ground between frames, in metres, and how firmly it stands, 0 to 1."""
     lowest, heights = nearest_to_ground(surface, balls, terrain)

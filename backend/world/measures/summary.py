@@ -13,15 +13,16 @@ from ..geometry.rows import Rows
 from ..take.take import Take
 from .blows import TOUCHING, Swing, answers, blow_depths, find_swings
 from .correction import corrections
-from .depths import Overlaps, find_overlaps
-from .floating import floating_heights, struck_frames
+from .depths import Overlaps
+from .floating import floating_among, heights_over_ground, struck_frames
 from .grab_frames import carried_frames
 from .jolt import contact_frames, jolts
 from .limbs import INSIDE, own_depths
+from .reuse import FrameMeasures
 from .skin import skin_depth
-from .slide import slide, sole_speeds
-from .support import NOTICED, unsupported_in
-from .surface import Motion, falling_frames
+from .slide import slide, sole_speeds_on_frames
+from .support import NOTICED, REACH_SECONDS, unsupported_of, with_frames_set_aside
+from .surface import falling_frames
 from .wings import flying_frames
 
 SUNK, DEEP = 0.02, 0.1  # metres of skin under the ground, and of a part in another body, for the shares of frames
@@ -31,22 +32,31 @@ CROWDED = 0.05  # metres of one trunk in another
 class MeasuredTake:
     """What both measures and problems need, worked out once. Lists are by body."""
 
-    def __init__(self, take: Take) -> None:
+    def __init__(self, take: Take, earlier: FrameMeasures | None = None) -> None:
+        """With the `frames` of an `earlier` take, what the two share is not measured again."""
         self.take = take
-        self.motions = [Motion.of(take, body) for body in range(len(take.cast))]
-        self._overlaps: dict[tuple[int, int], Overlaps] = {}
+        self.frames = FrameMeasures(take, earlier)
+        self.motions = self.frames.motions
 
     @cached_property
     def floating(self) -> list[Array]:
         take, heights = self.take, []
         for body, motion in enumerate(self.motions):
             set_aside = struck_frames(take, body) | flying_frames(take, body) | carried_frames(take, body)
-            heights.append(floating_heights(motion, take.terrain, set_aside))
+            heights.append(floating_among(motion, self.frames.of(body, heights_over_ground), set_aside))
         return heights
 
     @cached_property
     def unsupported(self) -> list[Array]:
-        return [unsupported_in(self.take, body) for body in range(len(self.motions))]
+        return [
+            with_frames_set_aside(self.take, body, self.frames.of(body, unsupported_of, REACH_SECONDS))
+            for body in range(len(self.motions))
+        ]
+
+    def soles(self, body: int) -> tuple[Array, Array]:
+        """The speeds and the weights (F, legs) of `sole_speeds_on_frames`."""
+        found = self.frames.of(body, sole_speeds_on_frames, reach=1 / self.take.choreography.fps)
+        return found[:, 0], found[:, 1]
 
     def others(self, body: int) -> list[int]:
         return [other for other in range(len(self.motions)) if other != body]
@@ -54,9 +64,7 @@ class MeasuredTake:
     def overlaps_of(self, body: int, other: int) -> Overlaps:
         if body > other:
             return self.overlaps_of(other, body).swapped()
-        if (body, other) not in self._overlaps:
-            self._overlaps[body, other] = find_overlaps(self.motions[body], self.motions[other], TOUCHING)
-        return self._overlaps[body, other]
+        return self.frames.overlaps(body, other, TOUCHING)
 
     @property
     def overlaps(self) -> list[Overlaps]:
@@ -88,7 +96,7 @@ class MeasuredTake:
         for swing in self.swings[body]:
             striking[swing.rows] = np.maximum(swing.depths, striking[swing.rows])
         parried = self.swings_at(body, *self.others(body), weapons=True)
-        speeds, weights = sole_speeds(motion, take.terrain)
+        speeds, weights = (each[1:] for each in self.soles(body))
         return Samples(
             jolts(take, body, contact_frames(take, body)),
             speeds.ravel(),

@@ -22,6 +22,7 @@ from .wrenches import Supports, distances_from_cones
 NOTICED = 0.1  # body weights of unsupported force, above which a frame counts as a fault
 NEAR_GROUND = 0.06  # metres, within which a part is a support
 PAD = 0.1  # metres along the side of the square under it
+REACH_SECONDS = 0.4  # either side of a frame, beyond which nothing counts for it
 _BLUR_SECONDS = 1 / 15  # the standard deviation of the Gaussian that smooths the segments
 _BLUR_REACH = 3  # standard deviations
 _SUPPORT_SECONDS = 1 / 15  # before and after a part is near the ground, for which it supports too
@@ -69,14 +70,21 @@ class Segments:
 
 def unsupported_in(take: Take, body: int) -> Array:
     """What the ground cannot give on each scene frame, in body weights (F,). It is NaN on frames that are set aside."""
-    motion = Motion.of(take, body)
+    return with_frames_set_aside(take, body, unsupported_of(Motion.of(take, body), take.terrain))
+
+
+def unsupported_of(motion: Motion, terrain: Terrain) -> Array:
+    """The same for a motion alone. Each frame counts as if the weapon were in hand, or loose, throughout."""
     if motion.is_weapon_loose is None:
-        found = _on_frames(motion, take.terrain)
-    else:  # each frame is measured as part of a motion in which the weapon is as on that frame throughout
-        in_hand = replace(motion, points=pose_points(motion.skeleton, motion.pose))
-        found = _on_frames(in_hand, take.terrain)
-        without = _on_frames(replace(in_hand, skeleton=empty_handed(motion.skeleton)), take.terrain)
-        found[motion.is_weapon_loose] = without[motion.is_weapon_loose]
+        return _on_frames(motion, terrain)
+    in_hand = replace(motion, points=pose_points(motion.skeleton, motion.pose))
+    without = _on_frames(replace(in_hand, skeleton=empty_handed(motion.skeleton)), terrain)
+    return np.where(motion.is_weapon_loose, without, _on_frames(in_hand, terrain))
+
+
+def with_frames_set_aside(take: Take, body: int, measured: Array) -> Array:
+    """A copy of what is `measured`, with NaN round the fighter's contacts, grabs and flights on wings."""
+    found = measured.copy()
     steps, reach = steps_of(take), _CONTACT_SECONDS * STEP_RATE
     found[flying_frames(take, body, reach)] = np.nan
     for contact in take.contacts:

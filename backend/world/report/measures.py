@@ -35,12 +35,11 @@ def scene_clearance(take: Take, body: int) -> Array:
     return np.where(Motion.of(take, body).has_joints, np.concatenate(runs), np.inf)
 
 
-def surface_clearance(take: Take, body: int) -> Array:
+def surface_clearance(motion: Motion, terrain: Terrain) -> Array:
     """Metres (F, P) from the ground to the visible surface round each joint, on every scene frame.
 
     That is what the solver keeps clear. A capsule has one radius, and stands out where a tail or a limb tapers.
     """
-    motion = Motion.of(take, body)
     skeleton = motion.skeleton
     cones = cones_of(skeleton)
     balls = balls_of(skeleton)
@@ -49,7 +48,7 @@ def surface_clearance(take: Take, body: int) -> Array:
     centres = skeleton.rest[carriers] + starts + balls.shares[:, None] * (ends - starts)
     on_bone = (np.arange(len(skeleton.names)) == carriers[:, None]) | (skeleton.parent_index == carriers[:, None])
     nearest = np.where(on_bone, length(centres[:, None] - skeleton.rest)[..., 0], np.inf).argmin(1)
-    distances = np.concatenate([nearest_to_ground(surface, balls, take.terrain)[1] for surface in motion.surfaces()])
+    distances = np.concatenate([nearest_to_ground(surface, balls, terrain)[1] for surface in motion.surfaces()])
     return np.stack([distances[:, nearest == joint].min(1, initial=np.inf) for joint in range(len(skeleton.names))], 1)
 
 

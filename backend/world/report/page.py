@@ -7,6 +7,7 @@ import numpy as np
 
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
+from ..measures.surface import Motion
 from ..take.take import Take
 from .contact_problems import foot_drags
 from .measures import separation, surface_clearance
@@ -26,7 +27,8 @@ def report_page(take: Take, report: Report, title: str) -> str:
     bodies = range(len(take.cast))
     roots = [body.scene_points[:, ROOT] for body in take.bodies]
     apart = [separation(roots, body) for body in (bodies if len(bodies) > 2 else bodies[1:])]
-    clearance = [100 * np.minimum(surface_clearance(take, body).min(1), 1.0) for body in bodies]
+    clearances = (surface_clearance(Motion.of(take, body), take.terrain) for body in bodies)
+    clearance = [100 * np.minimum(each.min(1), 1.0) for each in clearances]
     slide = [take.choreography.fps * foot_drags(take, body)[1].max(1) for body in bodies]
 
     def plot(heading: str, curves: Sequence[Array], kinds: tuple[str, ...]) -> str:

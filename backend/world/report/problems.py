@@ -13,7 +13,6 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import length, matrix_from, wrap, yaw_of
 from ..measures.blows import hit_depth
 from ..measures.notes import rows_of
-from ..measures.slide import sole_speeds
 from ..measures.summary import MeasuredTake
 from ..measures.surface import Motion, runs_of, steps_of
 from ..measures.wings import flying_frames, flying_steps
@@ -27,7 +26,7 @@ from ..terrain.drift import moves_over_ground
 from .contact_problems import intended_contacts, larger_and_smaller
 from .grab_problems import grab_problems, without_what_grabs_explain
 from .key_problems import key_problems
-from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap
+from .measures import INSIDE, SHALLOW, hit_gap, scene_overlap, surface_clearance
 from .motion_problems import in_simulated_fall, meant_abruptly, motion_problems
 from .note_problems import note_problems, with_cause
 from .outcome_problems import outcome_problems
@@ -49,23 +48,19 @@ _ON_KEY = 0.01  # metres, and radians
 _WALL_RISE, _WALL_SLOPE = 0.3, 1.5  # a root that rises more than this in a frame, in metres and per metre, met a wall
 
 
-def find_problems(
-    take: Take, clearances: list[Array], overlap: Array | None = None, measured: MeasuredTake | None = None
-) -> tuple[list[Problem], list[HitResult]]:
-    """List the take's problems, worst first, and how each keyed hit turned out.
-
-    `overlap` is the `scene_overlap` of a fight of two, if that is at hand.
-    """
+def find_problems(measured: MeasuredTake) -> tuple[list[Problem], list[HitResult]]:
+    """List a take's problems, worst first, and how each keyed hit turned out."""
+    take = measured.take
     problems: list[Problem] = []
     results = []
-    measured = measured or MeasuredTake(take)
     for pair in larger_and_smaller(take):
-        problems += _overlaps(measured, *pair, scene_overlap(take, *pair) if overlap is None else overlap)
+        problems += _overlaps(measured, *pair, scene_overlap(take, *pair))
     problems += motion_problems(measured)
     problems += outcome_problems(take)
     for index in range(len(take.cast)):
-        problems += _penetrations(take, index, clearances[index])
-        finders = (_slides, _in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground)
+        problems += _penetrations(take, index, measured.frames.of(index, surface_clearance))
+        problems += _slides(measured, index)
+        finders = (_in_walls, _path_problems, _lost_keys, _lost_reactions, _locked_off_ground)
         for find in (*finders, set_problems, key_problems, note_problems, pick_up_problems):
             problems += find(take, index)
     for hit in (hit for hit in take.choreography.hits if take.frames[0] <= hit.frame <= take.frames[-1]):
@@ -109,10 +104,11 @@ def _penetrations(take: Take, body: int, clearance: Array) -> Iterator[Problem]:
         yield problem_on(take, rows, body, joint, "penetration", -clearance[rows].min(1))
 
 
-def _slides(take: Take, body: int) -> Iterator[Problem]:
+def _slides(measured: MeasuredTake, body: int) -> Iterator[Problem]:
     """A foot that rolls does not slide, and one that skids in a fall is meant to."""
+    take = measured.take
     skeleton, fps = take.cast[body].skeleton, take.choreography.fps
-    speeds, weights = (np.pad(each, ((1, 0), (0, 0))) for each in sole_speeds(Motion.of(take, body), take.terrain))
+    speeds, weights = measured.soles(body)
     resting = (weights > _RESTING) & ~in_simulated_fall(take, body)[:, None]
     drags = speeds / fps
     for leg, toe in enumerate(skeleton.toes):

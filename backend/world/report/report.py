@@ -8,7 +8,7 @@ from ..measures.summary import MeasuredTake
 from ..take.take import Take
 from .contacts import ContactResult, contacts_of
 from .crowds.problems import crowd_problems
-from .measures import deepest_overlaps, measure_body, scene_clearance, surface_clearance
+from .measures import deepest_overlaps, measure_body, scene_clearance
 from .problems import LANDED, HitResult, Problem, describe, find_problems
 
 __all__ = ["LANDED", "HitResult", "Problem", "Report", "build_report", "describe", "problem_report"]
@@ -48,8 +48,7 @@ def build_report(take: Take) -> Report:
 
 def problem_report(take: Take, measured: MeasuredTake | None = None) -> Report:
     """A report's problems, hits and contacts, without the time that its measures take."""
-    clearances = [surface_clearance(take, index) for index in range(len(take.cast))]
-    return with_crowds(Report({}, *find_problems(take, clearances, measured=measured), contacts_of(take)), take)
+    return with_crowds(Report({}, *find_problems(measured or MeasuredTake(take)), contacts_of(take)), take)
 
 
 def with_crowds(report: Report, take: Take) -> Report:

@@ -1,5 +1,6 @@
 """Whole fights, free and scripted, and their measures."""
 
+import math
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -52,9 +53,10 @@ def survey(
     bodies = bodies_of(dynamics)
     samples, reports = (dict[str, list[Any]]({name: [] for name in bodies}) for _ in range(2))
     spent, steps = list[float](), {name: Counter[int]() for name in bodies}
-    for index in range(2 * count):
-        progress("Fights with rules " + ("on" if rules.rigid else "off"), index / (2 * count))
-        terrain = level or rolling_arena(HELD_OUT + index, slope=30 * (index // 2 + 1) / count)
+    rounds = math.ceil(count * len(bodies) / (len(bodies) - len(bodies) % 2))  # of an odd number, one sits out each
+    for index in range(2 * rounds):
+        progress("Fights with rules " + ("on" if rules.rigid else "off"), index / (2 * rounds))
+        terrain = level or rolling_arena(HELD_OUT + index, slope=30 * (index // 2 + 1) / rounds)
         for number, pair in enumerate(_pairs(list(bodies.values()), index // 2)):
             choreography = replace(duel(pair, seconds, index + 1000 * number, keyed=index % 2 == 1), rules=rules)
             began = time.perf_counter()
@@ -83,11 +85,11 @@ def bodies_of(dynamics: Dynamics) -> dict[str, Body]:
 
 def _pairs(bodies: list[Body], turn: int) -> list[tuple[Body, Body]]:
     """One round of a tournament in which each meets every other."""
-    if len(bodies) % 2:
-        return [(body, bodies[(place + turn + 1) % len(bodies)]) for place, body in enumerate(bodies)][::2]
-    turn %= len(bodies) - 1
-    order = [bodies[0], *bodies[1 + turn :], *bodies[1 : 1 + turn]]
-    return list(zip(order[: len(order) // 2], order[::-1], strict=False))
+    seats: list[Body | None] = [*bodies, *[None] * (len(bodies) % 2)]  # whoever meets None sits the round out
+    turn %= len(seats) - 1
+    order = [seats[0], *seats[1 + turn :], *seats[1 : 1 + turn]]
+    facing = zip(order[: len(order) // 2], order[::-1], strict=False)
+    return [(one, other) for one, other in facing if one and other]
 
 
 def duel(pair: Bodies, seconds: int, seed: int, keyed: bool) -> Choreography:

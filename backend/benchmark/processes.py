@@ -39,22 +39,34 @@ def against(folder: Path, seconds: int, rounds: int) -> dict[str, float | str]:
     """The shipped monster and hunter on the CPU, here and in the checkout in `folder`, by turns."""
     times = [[_stock_pair(each, seed, seconds) for each in (_ROOT, folder.resolve())] for seed in range(rounds)]
     ours, theirs = map(statistics.mean, zip(*times, strict=True))
-    return {"checkout": commit_of(folder), "seconds": ours, "theirs": theirs, "times_faster": theirs / ours}
+    starting = [[_one_second(each, ["--device=cpu"]) for each in (_ROOT, folder.resolve())] for _ in range(rounds)]
+    our_start, their_start = map(statistics.median, zip(*starting, strict=True))
+    return {
+        "checkout": commit_of(folder),
+        "seconds": ours,
+        "theirs": theirs,
+        "times_faster": theirs / ours,
+        "start_share": our_start / their_start,
+    }
 
 
 def starts(pack: Path, device: str, count: int) -> dict[str, float]:
     """Median seconds, with the compiled loop in its cache: until `serve` listens, and for a whole `simulate` of 1 s."""
     options = ["--pack", str(pack), "--device", device]
     with tempfile.TemporaryDirectory() as name:
+        serving = [_until_serving(options, Path(name, f"ready_{turn}.json")) for turn in range(count)]
+    simulating = [_one_second(_ROOT, options) for _ in range(count)]
+    return {"backend": statistics.median(serving), "first_fight": statistics.median(simulating)}
+
+
+def _one_second(folder: Path, options: list[str]) -> float:
+    """Seconds that a checkout's whole command takes to simulate that much."""
+    with tempfile.TemporaryDirectory() as name:
         fight = Path(name, "fight.json")
         fight.write_text(json.dumps({"frames": [0, 30]}))
-        serving = [_until_serving(options, Path(name, f"ready_{turn}.json")) for turn in range(count)]
-        simulating = []
-        for _ in range(count):
-            began = time.perf_counter()
-            output_of(str(_ROOT / "__main__.py"), "simulate", str(fight), "-o", str(Path(name, "take.npz")), *options)
-            simulating.append(time.perf_counter() - began)
-    return {"backend": statistics.median(serving), "first_fight": statistics.median(simulating)}
+        began = time.perf_counter()
+        output_of(str(folder / "__main__.py"), "simulate", str(fight), "-o", str(Path(name, "take.npz")), *options)
+        return time.perf_counter() - began
 
 
 def _stock_pair(folder: Path, seed: int, seconds: int) -> float:

@@ -57,6 +57,7 @@ class Trial:
     miss: float = math.nan  # of its throw
     unsupported: Array | None = None
     jolts: Array | None = None
+    is_ride: bool = False
 
 
 def random_grab(bodies: Sequence[Body], seed: int) -> dict[str, Any]:
@@ -142,6 +143,7 @@ def trial_of(take: Take) -> Trial:
         miss=throw_miss(take, grab) if grab.to else math.nan,
         unsupported=unsupported_together(take, grab),
         jolts=np.concatenate([grab_jolts(take, grab, body) for body in (grab.by, grab.on)]),
+        is_ride=grab.is_ride,
     )
 
 
@@ -150,7 +152,8 @@ def figures_of(trials: Sequence[Trial]) -> dict[str, float]:
     held = [each for each in trials if each.has_held]
     gaps, depths, misses = (np.array([getattr(each, name) for each in held]) for name in ("gap", "depth", "miss"))
     misses = misses[~np.isnan(misses)]
-    is_clean = (gaps <= GRAB_TARGETS["worst_gap"].limit) & (depths <= GRAB_TARGETS["worst_depth"].limit)
+    limits = np.array([GRAB_TARGETS["worst_slip" if each.is_ride else "worst_gap"].limit for each in held])
+    is_clean = (gaps <= limits) & (depths <= GRAB_TARGETS["worst_depth"].limit)
     silent = sum(not (each.is_reported or clean) for each, clean in zip(held, is_clean, strict=True))
     unsupported = np.concatenate([[0.0], *(each.unsupported for each in held if each.unsupported is not None)])
     jolts = np.concatenate([[0.0], *(each.jolts for each in held if each.jolts is not None)])

@@ -53,11 +53,13 @@ SCENE_MEASURES = {
     "deep_blow_frames": Definition(
         "%", "The share of frames with an attack's striking part, or a weapon at any time, over 10 cm inside anyone"
     ),
-    "crowded_frames": Definition("%", "The share of frames with the trunk, head or tail over 5 cm inside another's"),
+    "crowded_frames": Definition(
+        "%", "The share of frames with the trunk, head or tail over 5 cm inside another's. A grip does not count"
+    ),
     "limbs_inside": Definition(
         "%",
         "The share of frames with any part over 3 cm inside another fighter, or inside a part of its own that is not "
-        "its neighbour. Neighbours meet at a joint, or overlap in the rest pose",
+        "its neighbour. Neighbours meet at a joint, or overlap in the rest pose. A grip does not count",
     ),
     "attacks": Definition("count", "How often the body begins an attack"),
     "attacks_connected": Definition("%", "The share of those that come within 3 cm of another body or its weapon"),

@@ -119,7 +119,9 @@ def _speed(figures: Figures) -> Blocks:
         )
     if other := speed.get("against"):
         words = f"The monster and the hunter, times faster than in checkout `{other['checkout']}`"
-        rows.insert(1, judged(words, other["times_faster"], target=Target(1, True)))
+        rows.insert(1, judged(words, other["times_faster"], target=Target(1.5, True)))
+        words = "`marionette simulate` of 1 s, over the time that it takes there"
+        rows.insert(2, judged(words, other["start_share"], target=Target(0.5)))
     for kind, each in figures.get("planning", {}).items():
         words = f"Reading and planning {each['keys']:,} keys in `{kind}`, over a tenth as many"
         rows.append(judged(words, each["times_few"], target=Target(12)))
@@ -140,7 +142,7 @@ def _blender(figures: Figures) -> Blocks:
         JUDGED,
         (
             *(judged("A key moved 2 s before the end, until it shows", each, "s", Target(0.4)) for each in shown),
-            judged("Such an edit, until the finished take is in place", edit["seconds"], "s", Target(1)),
+            judged("Such an edit, until the finished take is in place", edit["seconds"], "s", Target(0.6)),
             judged("That, as a share of a full run", edit["share"], "%", Target(0.25)),
             judged(
                 "A full run while a range is painted, over one alone", own["full_run_while_painting"]["times_alone"]

@@ -29,6 +29,8 @@ def contacts_of_step(setting: Setting, fighters: Fighters, commands: Sequence[Co
         if not (now.action.impact and now.age) or is_ranged(now.action):
             actions.touched[by] = frozenset()
             continue
+        if not len(actions.striking[by]):  # jaws that are in a grab
+            continue
         in_swing = _is_in_swing(setting, by, now)
         for on in setting.indices:
             if on == by or (on, in_swing) in actions.touched[by] or not are_near(setting, fighters.roots, by, on):

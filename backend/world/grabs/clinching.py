@@ -17,6 +17,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import about_axis, limited, quaternion_from, ramp, slerp, unit, yaw_matrix
 from ..planner.grabs.grasps import free_arms
 from ..solver.constraints import FIRM, LOOSE, PIN, Pin, feet_held_at
+from ..solver.parts import joints_of_cones
 from ..state import STEP_RATE
 from .pair import Pair
 from .throws import heading_of_throw, stage_of
@@ -192,7 +193,9 @@ def reach_with_jaws(pair: Pair) -> None:
         pin = Pin(0, tie.joint, bones.points[tie.joint] + goal - tie.own.on(bones), LOOSE)
         pose = solver.solved(pose, constraints._replace(pins=np.array([pin], PIN)))
     pair.reshape(grab.by, pose)
-    pair.fighters.actions.striking[grab.by] = pair.setting.parts[grab.by].weapon  # or they would be kept out of it
+    striking = pair.fighters.actions.striking
+    is_in_grip = np.isin(joints_of_cones(skeleton)[striking[grab.by]], pair.grasp.bones)
+    striking[grab.by] = striking[grab.by][~is_in_grip]  # or the jaws would be kept out of what they hold
 
 
 def _gaping(pair: Pair, pose: Pose) -> Pose:

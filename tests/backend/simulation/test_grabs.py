@@ -125,6 +125,13 @@ def test_the_holders_path_moves_both_and_either_strikes(dynamics):
     assert grip_gaps(take, take.grabs[0]).max() < 0.02
 
 
+@pytest.mark.parametrize("attack", ["bite", "tail_sweep"])
+def test_a_creature_can_be_keyed_to_attack_while_its_jaws_hold(dynamics, attack):
+    holder = {"body": "monster", "start": {"at": [0, -4]}, "actions": [{"frame": 60, "action": attack}]}
+    take = simulate(dynamics, fight(holder, last=100), FLAT)
+    assert take.action_names(90)[0] == attack and grip_gaps(take, take.grabs[0]).max() < 0.02
+
+
 def test_a_grab_that_is_out_of_reach_misses_and_is_listed(dynamics):
     take = simulate(dynamics, fight({**MAN, "start": {"at": [0, -40]}}, to=[0, 3]), FLAT)
     assert "missed_grab" in kinds(take) and take.action_names(RELEASES + 10)[1] != "knock_down"

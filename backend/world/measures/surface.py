@@ -137,7 +137,7 @@ def runs_of(flags: Array) -> list[slice]:
 
 def steps_of(take: Take) -> Array:
     """The fractional step (F,) of each scene frame."""
-    return np.array([take.choreography.step_at(frame) for frame in take.frames.tolist()])
+    return take.scene_steps.copy()
 
 
 def falling_frames(take: Take, body: int) -> Array:

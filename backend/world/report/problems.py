@@ -154,7 +154,7 @@ def _path_problems(take: Take, body: int) -> Iterator[Problem]:
     is_flying = flying_frames(take, body)
     actions, thrown = take.cast[body].actions, meant_abruptly(take, body) | is_flying
     speed *= ~thrown / np.maximum(np.diff(steps_of(take), prepend=0.0) * fps / STEP_RATE, 1.0)
-    steps = [int(take.choreography.step_at(frame)) for frame in take.frames]
+    steps = take.scene_steps.astype(int).tolist()
     looping = np.isin(take.actions[steps, body], [action.id for action in actions if action.loops])
     for rows in runs_of(speed > actions.top_speed * np.where(looping, TOO_FAST, 2.0)):
         yield problem_on(take, rows, body, "root", "too_fast", speed[rows])

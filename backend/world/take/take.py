@@ -150,6 +150,11 @@ class Take:
         """For those whose first axis is that of the steps."""
         return self.terrain.on(self.choreography.frame_at(np.arange(len(self.state))))
 
+    @cached_property
+    def scene_steps(self) -> Array:
+        """The fractional step (F,) of each scene frame."""
+        return np.array([self.choreography.step_at(frame) for frame in self.frames.tolist()])
+
     def row_of(self, frame: int) -> int:
         if not self.frames[0] <= frame <= self.frames[-1]:
             span = f"{self.frames[0]} to {self.frames[-1]}"

@@ -40,7 +40,8 @@ class FrameMeasures:
         found = known.copy()
         if len(changed := self._changed[body]):
             frames = math.ceil(reach * motion.fps)
-            first, end = max(changed[0] - frames, 0), changed[-1] + frames + 1
+            first = max(changed[0] - frames, 0)
+            end = changed[-1] + frames + 1
             read = slice(max(first - frames, 0), end + frames)
             found[first:end] = measure(motion[read], self.take.terrain)[first - read.start : end - read.start]
         self._arrays[key] = found

@@ -26,15 +26,14 @@ _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_hea
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, KeyError, SyntaxError, TokenError)
 
 
-def pack_arrays(arrays: Mapping[str, Any], compress: bool = False, quickly: bool = False) -> bytes:
-    """If it is to be compressed `quickly`, as a very large one always is, it comes out a little larger."""
+def pack_arrays(arrays: Mapping[str, Any], compress: bool = False) -> bytes:
     plain: dict[str, Any] = {name: np.asarray(value, order="C") for name, value in arrays.items()}
     for name, array in plain.items():
         if array.dtype.hasobject:  # numpy would pickle it
             raise ValueError(f"{name} is not an array of numbers or text")
     # The room is there from the start: growing copies all that is written so far, and no other thread runs meanwhile.
     file = io.BytesIO(bytes(sum(array.nbytes + _HEADER_BYTES for array in plain.values())))
-    if compress and (quickly or sum(array.nbytes for array in plain.values()) > _QUICKLY_FROM):
+    if compress and sum(array.nbytes for array in plain.values()) > _QUICKLY_FROM:
         _save_quickly(file, plain)
     else:
         save = np.savez_compressed if compress else np.savez
@@ -44,9 +43,12 @@ def pack_arrays(arrays: Mapping[str, Any], compress: bool = False, quickly: bool
 
 
 def with_array(archive: bytes, name: str, value: Any) -> bytes:
-    """The archive with one more array. The others are not packed again."""
+    """The archive with one more array, which is compressed. The others are not packed again."""
     file = io.BytesIO(archive)
-    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as added, added.open(f"{name}.npy", "w") as member:
+    with (
+        zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as added,
+        added.open(f"{name}.npy", "w", force_zip64=True) as member,
+    ):
         npy.write_array(member, np.asarray(value), allow_pickle=False)
     return file.getvalue()
 

@@ -171,7 +171,7 @@ def _reply(measured: MeasuredTake, lean: bool, progress: Progress) -> bytes:
     progress("Looking for problems", 1.0)
     battle = {} if take.battle is None else {"battle": np.frombuffer(take.battle.stored, np.uint8)}
     with ThreadPoolExecutor(1) as pool:
-        packed = pool.submit(pack_arrays, {**take.to_arrays(not lean), **battle}, compress=lean, quickly=True)
+        packed = pool.submit(pack_arrays, {**take.to_arrays(not lean), **battle}, compress=lean)
         found = json.dumps(problem_report(take, measured).to_json())
         progress("Storing the take", 1.0)
         return with_array(packed.result(), "findings", found)

@@ -41,12 +41,12 @@ _ENDS |= {GRAB: ("Seizes", "Lets Go")}
 
 
 def draw_buttons(layout: Any, body: str) -> None:
-    row = layout.row(align=True)
-    wider = row.row(align=True)
-    wider.scale_x = 1.2  # a popover's arrow takes more room than a menu's
-    wider.popover("MARIONETTE_PT_pose", text="Pose")
+    column = layout.column(align=True)
+    row = column.row(align=True)
+    row.popover("MARIONETTE_PT_pose", text="Pose")
     row.menu("MARIONETTE_MT_pin")
     row.menu("MARIONETTE_MT_look")
+    row = column.row(align=True)
     row.menu("MARIONETTE_MT_grab")
     row.operator("marionette.key_jump").body = body
 

@@ -15,6 +15,7 @@ from .actions import Action, ActionSet
 from .skeleton import Skeleton
 
 _SECTORS = 16
+_ROUNDING = 1e-6  # by which two computers' numbers for one body may differ
 ELBOW_ROOM = 0.27  # metres
 
 
@@ -65,9 +66,25 @@ class Body:
     def plays_like(self, other: "Body") -> bool:
         """A clip that only one of them has makes no difference until it is keyed."""
         if not (self.clips or other.clips):
-            return self.described == other.described
+            return _are_alike(self.described, other.described)
         same_clips = all(dict(other.clips).get(identity, own) == own for identity, own in self.clips)
-        return same_clips and self._without_clips == other._without_clips
+        return same_clips and _are_alike(self._without_clips, other._without_clips)
+
+
+@lru_cache(maxsize=64)
+def _are_alike(described: str, other: str) -> bool:
+    """Whether two descriptions differ only in how they were rounded. Blender's numpy is not the backend's."""
+    return described == other or _is_near(json.loads(described), json.loads(other))
+
+
+def _is_near(one: Any, other: Any) -> bool:
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_is_near(value, other[key]) for key, value in one.items())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_is_near, one, other))
+    if isinstance(one, float) and isinstance(other, float):
+        return math.isclose(one, other, abs_tol=_ROUNDING)
+    return bool(one == other)
 
 
 Bodies = tuple[Body, ...]  # a pack's pair in the order of BODIES, or a fight's cast in the order of its fighters

@@ -1,5 +1,6 @@
 """The `marionette` command. Commands import torch and bpy only when they run, so that the rest start at once."""
 
+import atexit
 import gc
 import io
 import sys
@@ -52,6 +53,7 @@ def _print_warning(message: str) -> None:
 
 def main() -> None:
     gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # or Python would search them all once more as it ends
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks must not lose the result
     try:

@@ -9,7 +9,7 @@ import numpy as np
 sys.path.append(str(Path(__file__).parent))
 from window import editor, module, open_fight_tab, press, run, shot, until_idle
 
-DRIVE_BUTTON = 548  # pixels from the sidebar's top edge
+DRIVE_BUTTON = 569  # pixels from the sidebar's top edge
 
 
 def drive():

@@ -12,7 +12,7 @@ sys.path.append(str(Path(__file__).parent))
 from window import FOLDER, MORE, editor, hurried, module, open_fight_tab, press, run, shot, until_idle
 
 # Pixels from the sidebar's top edge.
-NEW_FIGHT_BUTTON, SIMULATE_BUTTON = 47, 526
+NEW_FIGHT_BUTTON, SIMULATE_BUTTON = 47, 547
 
 
 def animators_path():

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ...backend.world.body.bodies import Body
+from ...backend.world.geometry.arrays import Array
 from ..data import rigs, units
 from ..data.curves import assign
 from . import fighters
@@ -20,15 +21,7 @@ def new_marker(scene: Any, body: Body, kind: str, place: Any, heading: float) ->
     """An outline on the ground that points where the body faces: a ring for a start, an arrow for a handle."""
     name = f"{rigs.shown_name(body.name)} {kind.title()}"
     outline = _outline(kind) * body.skeleton.leg_length / units.metres(scene)
-    curve = bpy.data.curves.new(name, "CURVE")
-    curve.dimensions = "3D"
-    spline = curve.splines.new("POLY")
-    spline.points.add(len(outline) - 1)
-    spline.points.foreach_set("co", np.c_[outline, np.zeros(len(outline)), np.ones(len(outline))].ravel())
-    spline.use_cyclic_u = True
-
-    marker = bpy.data.objects.new(name, curve)
-    marker[rigs.MARKER] = True
+    marker = outlined(name, outline)
     marker.location, marker.rotation_euler.z = place, heading
     marker.show_in_front = marker.hide_render = True
     marker.lock_rotation, marker.lock_scale = (True, True, False), (True, True, True)
@@ -85,6 +78,19 @@ def _copy_of(marker: Any) -> dict[str, Any]:
         "slot": getattr(animation, "action_slot_handle", None),
     }
     return {name: value for name, value in found.items() if value is not None}
+
+
+def outlined(name: str, corners: Array) -> Any:
+    """A marker that is a closed line through level `corners` (K, 2). It is in no collection yet."""
+    curve = bpy.data.curves.new(name, "CURVE")
+    curve.dimensions = "3D"
+    spline = curve.splines.new("POLY")
+    spline.points.add(len(corners) - 1)
+    spline.points.foreach_set("co", np.c_[corners, np.zeros(len(corners)), np.ones(len(corners))].ravel())
+    spline.use_cyclic_u = True
+    marker = bpy.data.objects.new(name, curve)
+    marker[rigs.MARKER] = True
+    return marker
 
 
 def _outline(kind: str) -> Any:

@@ -14,6 +14,7 @@ from ....backend.world.choreography.story import MANNERS, MannerKey
 from ...data import rigs, units
 from ...data.integers import from_stored, to_stored
 from ..fight_objects import in_scene
+from ..markers import outlined
 from . import crowd_looks
 
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
@@ -165,14 +166,7 @@ def _rounded(values: Any) -> tuple[float, ...]:
 
 
 def _outline(scene: Any, name: str, corners: Any) -> Any:
-    curve = bpy.data.curves.new(name, "CURVE")
-    curve.dimensions = "3D"
-    spline = curve.splines.new("POLY")
-    spline.points.add(len(corners) - 1)
-    spline.points.foreach_set("co", np.c_[corners, np.zeros(len(corners)), np.ones(len(corners))].ravel())
-    spline.use_cyclic_u = True
-    item = bpy.data.objects.new(name, curve)
-    item[rigs.MARKER] = True
+    item = outlined(name, corners)
     item.show_in_front = item.show_name = item.hide_render = True
     item.lock_rotation = True, True, True
     scene.marionette.collection.objects.link(item)

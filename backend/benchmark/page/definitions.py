@@ -30,7 +30,7 @@ SCENE_MEASURES = {
         "%",
         "The share of frames with no part within 3 cm of the ground, outside a flight. In a flight the centre of mass "
         "stays within 2 cm of an arc that falls at 0.7 to 1.3 g. A blow may change a flight's course, so the 0.1 s "
-        "after one is set aside. So is a body that flies on wings, is held or rides",
+        "after one is set aside. So is a body that flies on wings",
     ),
     "unsupported": Definition(
         "weights",
@@ -53,13 +53,11 @@ SCENE_MEASURES = {
     "deep_blow_frames": Definition(
         "%", "The share of frames with an attack's striking part, or a weapon at any time, over 10 cm inside anyone"
     ),
-    "crowded_frames": Definition(
-        "%", "The share of frames with the trunk, head or tail over 5 cm inside another's. A grip does not count"
-    ),
+    "crowded_frames": Definition("%", "The share of frames with the trunk, head or tail over 5 cm inside another's"),
     "limbs_inside": Definition(
         "%",
         "The share of frames with any part over 3 cm inside another fighter, or inside a part of its own that is not "
-        "its neighbour. Neighbours meet at a joint, or overlap in the rest pose. A grip does not count",
+        "its neighbour. Neighbours meet at a joint, or overlap in the rest pose",
     ),
     "attacks": Definition("count", "How often the body begins an attack"),
     "attacks_connected": Definition("%", "The share of those that come within 3 cm of another body or its weapon"),

@@ -24,12 +24,3 @@ def in_grabs(take: Take, body: int) -> Array:
     for grab in own:
         is_in_grab |= (steps > grab.seizes - EITHER_SIDE) & (steps < grab.last + EITHER_SIDE)
     return is_in_grab
-
-
-def carried_frames(take: Take, body: int) -> Array:
-    """(F,) whether a fighter is held or rides, so that another may bear its weight."""
-    is_carried = np.zeros(len(take.frames), bool)
-    for grab in take.grabs:
-        if grab.has_held and grab.carried == body:
-            is_carried[held_rows(take, grab)] = True
-    return is_carried

@@ -58,28 +58,13 @@ def _posed(take: Take, body: int, skin: Skin, row: int) -> Array:
 def depths_inside(take: Take, grab: PlayedGrab, overlaps: Overlaps) -> tuple[Array, Array]:
     """Metres that the two are in each other on each held frame, apart from the grip, and the holder's joint there.
 
-    `overlaps` are the holder's with the other.
+    `overlaps` are the holder's with the other. A rider grips with its hips.
     """
-    depths, joints = overlaps.deepest(~np.isin(overlaps.joints[0], _grip_of(take, grab)), len(take.frames))
+    skeleton = take.cast[grab.by].skeleton
+    grip = [HIPS] if grab.is_ride else np.concatenate(gripping_parts(skeleton, grab.grip))
+    depths, joints = overlaps.deepest(~np.isin(overlaps.joints[0], grip), len(take.frames))
     rows = held_rows(take, grab)
     return np.maximum(depths[rows], 0.0), joints[rows]
-
-
-def in_grips(take: Take, body: int, other: int, overlaps: Overlaps) -> Array:
-    """(N,) which of a fighter's `overlaps` with another are those of a grip that one of them has on the other."""
-    is_grip = np.zeros(len(overlaps.rows), bool)
-    for grab in (each for each in take.grabs if each.has_held and {each.by, each.on} == {body, other}):
-        rows = held_rows(take, grab)
-        is_held = (overlaps.rows >= rows.start) & (overlaps.rows < rows.stop)
-        is_grip |= is_held & np.isin(overlaps.joints[int(grab.by == other)], _grip_of(take, grab))
-    return is_grip
-
-
-def _grip_of(take: Take, grab: PlayedGrab) -> Array:
-    """The holder's joints that press into the other. A rider grips with its hips."""
-    if grab.is_ride:
-        return np.array([HIPS])
-    return np.concatenate(gripping_parts(take.cast[grab.by].skeleton, grab.grip))
 
 
 def seat_slip(take: Take, grab: PlayedGrab) -> float:

@@ -15,8 +15,6 @@ from .blows import TOUCHING, Swing, answers, blow_depths, find_swings
 from .correction import corrections
 from .depths import Overlaps
 from .floating import floating_among, heights_over_ground, struck_frames
-from .grab_frames import carried_frames
-from .grabs import in_grips
 from .jolt import contact_frames, jolts
 from .limbs import INSIDE, own_depths
 from .reuse import FrameMeasures
@@ -43,7 +41,7 @@ class MeasuredTake:
     def floating(self) -> list[Array]:
         take, heights = self.take, []
         for body, motion in enumerate(self.motions):
-            set_aside = struck_frames(take, body) | flying_frames(take, body) | carried_frames(take, body)
+            set_aside = struck_frames(take, body) | flying_frames(take, body)
             heights.append(floating_among(motion, self.frames.of(body, heights_over_ground), set_aside))
         return heights
 
@@ -81,12 +79,11 @@ class MeasuredTake:
         return [self.swings_at(body, *self.others(body)) for body in range(len(self.motions))]
 
     def depths_in_others(self, body: int, joints: Array, parts: Callable[[Skeleton], Array]) -> Array:
-        """Metres (F,) that what these joints carry is inside those `parts` of any other, apart from a grip."""
+        """Metres (F,) that what these joints carry is inside those `parts` of any other."""
         depths = np.zeros(len(self.take.frames))
         for other in self.others(body):
             pairs = self.overlaps_of(body, other)
             chosen = np.isin(pairs.joints[0], joints) & np.isin(pairs.joints[1], parts(self.take.cast[other].skeleton))
-            chosen &= ~in_grips(self.take, body, other, pairs)
             depths = np.maximum(depths, pairs.deepest(chosen, len(depths))[0])
         return depths
 

@@ -35,7 +35,8 @@ def with_grasps(run: Run, steps: Sequence[Steps]) -> Choreography:
     for carrying in carryings_of(run.choreography):
         fighter, carry = carrying
         frame, body = carry.frames[0], run.cast[fighter]
-        if not timing.frames[0] < frame <= timing.frames[1]:
+        is_played = timing.step_at(frame) < len(steps[fighter].points)
+        if not (timing.frames[0] < frame <= timing.frames[1] and is_played):
             continue
         fist = fist_of(body.skeleton, arm_for(timing, body, carry))
         box = Box.at(expected_place(timing, carrying, run.fetches), size_of(prop_named(timing, carry.prop)))

@@ -72,7 +72,7 @@ class Row:
     poses: tuple[Pose, ...]
     points: tuple[Array, ...]
     raw_pose: Array  # the state's columns of joints, as the networks proposed them
-    chances: tuple[Array, ...]  # of each action; all 0 unless an action could end on this step
+    chances: tuple[Array | None, ...]  # of each action, if one could end on this step
     contacts: tuple[Contact, ...]
     launches: tuple[Launch, ...]
     grabs: tuple[PlayedGrab, ...]  # that have a say in it
@@ -258,7 +258,9 @@ class Rollout:
         target, now = fighters.attention.target[index], fighters.actions.playing[index]
         return steer(body, fighters.roots, fighters.postures.points, target, index, now, command)
 
-    def _choose_actions(self, commands: Sequence[Command], overrides: Sequence[RootOverride]) -> tuple[Array, ...]:
+    def _choose_actions(
+        self, commands: Sequence[Command], overrides: Sequence[RootOverride]
+    ) -> tuple[Array | None, ...]:
         """Returns the chances that ActionGPT gave each fighter's actions."""
         setting, fighters = self._setting, self._fighters
         scores = self._finite(self._networks.decide(setting, fighters, commands))

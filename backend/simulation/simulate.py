@@ -15,6 +15,7 @@ from ..world.terrain.terrain import Terrain
 from .assembling import take_of
 from .battles import battle_of, key_of_battle
 from .fetching import with_props_found
+from .finishing_beside import FinishBeside
 from .run import Run
 from .snapshots import Snapshots
 
@@ -69,8 +70,11 @@ def _played(
 ) -> Take:
     """Play a run to its end, and make its take."""
     steps = run.choreography.steps - run.first
-    while not run.done:
-        run.advance(lambda: progress("Simulating", len(run.rows) / steps))
-        if watch:
-            watch(run)
-    return take_of(run, terrain, base, progress)
+    base = base if run.first else None  # otherwise it may be of another cast
+    with FinishBeside(run, terrain, base) as finish:
+        while not run.done:
+            run.advance(lambda: progress("Simulating", len(run.rows) / steps))
+            finish.keep_up()
+            if watch:
+                watch(run)
+        return take_of(run, terrain, base, finish, progress)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...world.geometry.arrays import Array
-from ...world.solver.compiling import compiled
+from ...world.solver.compiling import compiled, compiled_concurrent
 from ...world.solver.vectors import as_vec, put, turn_from
 from .config import NetworkSize
 
@@ -153,7 +153,7 @@ def _hidden(network: Trunk, embedded: Array, numbers: Array, cache: Array, step:
     return _normed(x)
 
 
-@compiled
+@compiled_concurrent
 def decide(network: Trunk, choices: Array, picks: Array, seen: Array, cache: Array, step: int) -> tuple[Array, Array]:
     """ActionGPT's scores, and what `move` needs."""
     hidden = _hidden(network, _embedded(network.knots, picks), seen, cache, step)
@@ -167,7 +167,7 @@ def move(knots: Array, layers: tuple[Array, ...], hidden: Array, picks: Array, s
     return _linear(layers[2], _silu(_linear(layers[1], _silu(_linear(layers[0], x)))))
 
 
-@compiled
+@compiled_concurrent
 def pose(network: Trunk, layers: tuple[Array, ...], picks: Array, numbers: Array, cache: Array, step: int) -> Array:
     """PoseGPT's output, from its direct layer and its head."""
     embedded = _embedded(network.knots, picks)

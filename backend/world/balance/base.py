@@ -8,9 +8,7 @@ from ..geometry.arrays import Array
 from ..solver.compiling import compiled, compiled_in_place
 from ..solver.placing import WALKABLE
 from ..solver.vectors import ZERO, Vec, add, put, unit, vec
-from .loads import Loads
-
-_TOUCHING = 0.05  # metres from the ground, within which a part can bear weight
+from .loads import TOUCHING, Loads
 
 
 @compiled
@@ -29,7 +27,7 @@ def bearing_places(loads: Loads, fractional_step: float) -> tuple[Array, Vec]:
         for step in steps:
             if loads.gaps[step, ball] < least_gap and loads.normals[step, ball, 1] > WALKABLE:
                 lowest, least_gap = step, loads.gaps[step, ball]
-        if least_gap < _TOUCHING:
+        if least_gap < TOUCHING:
             put(places, count, vec(loads.places[lowest], ball))
             normal = add(normal, vec(loads.normals[lowest], ball))
             count += 1

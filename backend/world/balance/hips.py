@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..solver.compiling import compiled
+from ..solver.compiling import compiled_concurrent
 from ..solver.figure import Figure
 from ..solver.vectors import inverse, put, quat, turned, vec
 from .demands import demands_of
@@ -27,7 +27,7 @@ class Knots(NamedTuple):
     facings: Array  # (K, 4) the root's rotations
 
 
-@compiled
+@compiled_concurrent
 def hips_shifts(figure: Figure, loads: Loads, knots: Knots, held: Array) -> Array:
     """The shifts (K, 3). They and the `held` ones are in the root's frame, and are solved in the world's."""
     shifts = np.empty_like(held)

@@ -232,7 +232,7 @@ class Choreography:
     def scene_frames(self) -> Array:
         return np.arange(self.frames[0], self.frames[1] + 1)
 
-    @property
+    @cached_property
     def steps(self) -> int:
         return math.ceil(self.step_at(self.frames[1])) + 1
 

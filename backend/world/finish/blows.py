@@ -36,9 +36,8 @@ def striking_joints(steps: Steps, moments: Moments) -> Array:
     """On each moment, the joint that names the part of the last attack or, without one, a weapon's tip or NO_JOINT."""
     skeleton = steps.body.skeleton
     joints = np.full(len(steps.actions), NO_JOINT)
-    for action in steps.body.actions:
-        if action.impact:
-            joints[steps.actions == action.id] = skeleton.names.index(action.impact.part)
+    for action, impact in steps.impacts:
+        joints[steps.actions == action.id] = skeleton.names.index(impact.part)
     for _ in range(_FADING_STEPS):
         joints[1:] = np.where(joints[1:] == NO_JOINT, joints[:-1], joints[1:])
     if skeleton.weapon_points:

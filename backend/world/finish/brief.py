@@ -20,6 +20,7 @@ from .drafts import Draft, draft_of
 from .holds import SEAM_ROWS, hold_locks, hold_pose_keys, hold_seam, hold_still
 from .moments import Moments
 from .momentum import Encounters, Momentum, momentum_of, near_impacts
+from .obstacles import firmness_of
 from .performers import close_grip
 from .pins_and_looks import Aimed, looks_of, pins_of
 from .root_keys import keys_in_force, through_keys
@@ -39,7 +40,7 @@ class Brief:
     pins: list[list[Aimed]]
     looks: list[list[Aimed]]
     grips: list[Array]  # (M,) whether a second hand holds the weapon
-    striking: list[Array]  # (M,) the joint that names the striking part
+    firmness: list[Array]  # (M, S) of its cones
     touches: dict[int, list[Touching]]  # by row
     links: list[Link]  # between the two of each grab
     burdens: list[Burden]
@@ -54,9 +55,9 @@ def brief_of(
     grabs: Sequence[PlayedGrab],
     moments: Moments,
 ) -> Brief:
-    """The brief for these moments, which run to the end of the take."""
+    """The brief for these moments, which run to the last of the `steps`."""
     cast = tuple(own.body for own in steps)
-    every_step = np.arange(choreography.steps)
+    every_step = np.arange(len(steps[0].actions))
     burdens = burdens_of(grabs, cast)
     are_posed = [_posing_steps(plan, steps, each) | is_carried(burdens, each, every_step) for each in range(len(cast))]
     drafts, grips = [], []
@@ -103,7 +104,7 @@ def brief_of(
         pins=pins,
         looks=[looks_of(draft, moments, track) for draft, track in zip(drafts, choreography.tracks, strict=True)],
         grips=grips,
-        striking=striking,
+        firmness=[firmness_of(draft, index, striking[index]) for index, draft in enumerate(drafts)],
         touches=touches,
         burdens=burdens,
         links=list(links_of(grabs, cast, moments.steps, references, [own.actions for own in steps])),
@@ -112,7 +113,8 @@ def brief_of(
 
 def _posing_steps(plan: Plan, steps: Sequence[Steps], index: int) -> Array:
     """(T,) whether a fighter is on its wings, or in a pose key that has a leg, or on its way into or out of that."""
-    is_in_key = [bool(row[index].notes.poses) and row[index].notes.calm > 0 for row in plan.commands]
+    played = plan.commands[: len(steps[index].actions)]
+    is_in_key = [bool(row[index].notes.poses) and row[index].notes.calm > 0 for row in played]
     return steps[index].is_on_wings | is_in_key
 
 

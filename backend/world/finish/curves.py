@@ -5,7 +5,7 @@ import numpy as np
 from ..body.bridge import Pose
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
-from ..solver.compiling import compiled, compiled_in_place
+from ..solver.compiling import compiled_concurrent, compiled_in_place
 from ..solver.solve import Poses
 from ..solver.solver import arrays_of
 from ..solver.vectors import add, inverse, normalised, product, put, quat, sub, turned, vec
@@ -38,7 +38,7 @@ def blended(poses: Pose, firsts: Array, weights: Array, root_weights: Array) -> 
     return Pose(*_blended(arrays_of(poses), firsts.astype(np.int64), weights, root_weights))
 
 
-@compiled
+@compiled_concurrent
 def _blended(poses: Poses, firsts: Array, weights: Array, root_weights: Array) -> Poses:
     count, joints, _ = poses.rotations.shape
     hips = np.empty((count, 3))

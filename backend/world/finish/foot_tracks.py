@@ -7,7 +7,7 @@ import numpy as np
 
 from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
-from ..solver.compiling import compiled, compiled_in_place
+from ..solver.compiling import compiled_concurrent, compiled_in_place
 from ..solver.constraints import FIRM, FOOT, FREE
 from ..solver.figure import Figure
 from ..solver.ground import Floor, on_frame
@@ -65,7 +65,7 @@ def swing_clearance(figure: Figure) -> float:
     return _CLEARANCE * math.sqrt(figure.leg_length)
 
 
-@compiled
+@compiled_concurrent
 def foot_tracks(figure: Figure, floor: Floor, feet: StepFeet, places: Array, poses: Poses) -> Array:
     """The constraints (F, legs) on the feet of F `poses`, which lie at these fractional `places` among the steps."""
     tracks = np.empty((len(places), len(figure.legs)), FOOT)

@@ -124,7 +124,10 @@ def _lead_feet(draft: Draft, rows: Array, shares: Array, wanted: Pose) -> None:
 def start_from_reference(draft: Draft, rows: Array) -> Pose:
     """The poses of these rows before any solve: the reference, but for the joints that are held."""
     is_free = draft.freedom[rows, :, None] > 0
-    reference, held = draft.reference[rows], draft.poses[rows]
+    reference = draft.reference[rows]
+    if is_free.all():
+        return reference
+    held = draft.poses[rows]
     held.hips[:] = np.where(is_free[:, ROOT], reference.hips, held.hips)
     held.rotations[:, HIPS:] = np.where(is_free, reference.rotations, held.rotations)[:, HIPS:]
     return held

@@ -44,6 +44,15 @@ class Moments:
     def from_row(self, row: int) -> "Moments":
         return Moments(self.frames[row:], self.steps[row:], self.last_frame)
 
+    def up_to(self, step: int) -> "Moments":
+        """Those that need no later step than this one."""
+        count = int(np.searchsorted(self.steps, step, "right"))
+        return (
+            self
+            if count == len(self)
+            else Moments(self.frames[:count], self.steps[:count], int(self.frames[count]) - 1)
+        )
+
     def row_of(self, frames: Array | int) -> Array:
         """The rows of these frames; -1 for one that comes before the first."""
         return np.searchsorted(self.frames, frames, "right") - 1
@@ -79,8 +88,8 @@ class Window(NamedTuple):
         return Window(self.knots + rows, self.fixed, self.final + rows, self.last_step)
 
 
-def windows_of(moments: Moments, exact_rows: Iterable[int]) -> Iterator[Window]:
-    """Each window of a whole take. The `exact_rows` are made knots."""
+def windows_of(moments: Moments, exact_rows: Iterable[int], first_row: int = 0) -> Iterator[Window]:
+    """Each window of a whole take that makes a row final from `first_row` on. The `exact_rows` are made knots."""
     cells = np.floor(moments.steps / WINDOW_STEPS + _ROUNDING)
     starts = np.flatnonzero(np.diff(cells, prepend=-1))
     ticks = np.floor(moments.steps * _KNOT_RATE / STEP_RATE + _ROUNDING)
@@ -88,6 +97,8 @@ def windows_of(moments: Moments, exact_rows: Iterable[int]) -> Iterator[Window]:
     is_knot[[*starts, *exact_rows, -1]] = True
     knots = np.flatnonzero(is_knot)
     for start, end in zip(starts.tolist(), [*starts[1:].tolist(), len(moments) - 1], strict=True):
+        if end < first_row:
+            continue
         first_step = int(cells[start]) * WINDOW_STEPS
         horizon = int(np.searchsorted(moments.steps, first_step + WINDOW_STEPS + LOOK_AHEAD_STEPS - _ROUNDING))
         first_final = start + 1 if start else 0

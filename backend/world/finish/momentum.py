@@ -84,12 +84,12 @@ def near_impacts(fighters: Sequence[Steps], index: int) -> Array:
     """
     found = []
     for by, attacker in enumerate(fighters):
-        for action in attacker.body.actions.with_role("attack"):
-            if not action.impact:
+        for action, impact in attacker.impacts:
+            if action.role != "attack":
                 continue
-            has_struck = (attacker.actions == action.id) & (attacker.progress >= action.impact.progress)
+            has_struck = (attacker.actions == action.id) & (attacker.progress >= impact.progress)
             steps = np.flatnonzero(np.diff(has_struck.astype(int), prepend=0) > 0)
-            striking = attacker.points[steps, attacker.body.skeleton.names.index(action.impact.part)]
+            striking = attacker.points[steps, attacker.body.skeleton.names.index(impact.part)]
             for on, target in enumerate(fighters):
                 if on != by and index in (by, on):
                     gaps = length(target.points[steps] - striking[:, None]).min((1, 2), initial=np.inf)
@@ -101,9 +101,10 @@ def _rows_near(moments: Moments, step: float, reach: float) -> slice:
     return slice(*np.searchsorted(moments.steps, [step - reach, step + reach]))
 
 
-def balanced_hips(momentum: Momentum, draft: Draft, knots: Array, start: Pose, is_held: Array) -> Array:
-    """The hips (K, 3) of the reference on these `knots`, shifted. Where one `is_held`, they are the `start` pose's."""
-    reference = draft.reference[knots]
+def balanced_hips(
+    momentum: Momentum, draft: Draft, knots: Array, reference: Pose, start: Pose, is_held: Array
+) -> Array:
+    """The hips (K, 3) of the `reference` on these `knots`, shifted. Where one `is_held`, they are the `start`'s."""
     if len(knots) < _LEAST_KNOTS or is_held.all():
         return reference.hips
     facings = np.ascontiguousarray(reference.rotations[:, ROOT])

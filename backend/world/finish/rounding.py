@@ -52,20 +52,17 @@ def _nearness(count: int, events: Array, before: int, after: int) -> Array:
     offsets = np.arange(-before - _RAMP_STEPS, after + _RAMP_STEPS + 1).astype(int)
     outside = np.maximum(-before - offsets, offsets - after)
     shares = smoothstep(1 - outside / (_RAMP_STEPS + 1))
+    rows = events.astype(int)[:, None] + offsets
+    is_inside = (rows >= 0) & (rows < count)
     nearness = np.zeros(count)
-    for offset, share in zip(offsets, shares, strict=True):
-        rows = events.astype(int) + offset
-        rows = rows[(rows >= 0) & (rows < count)]
-        nearness[rows] = np.maximum(nearness[rows], share)
+    np.maximum.at(nearness, rows[is_inside], (is_inside * shares)[is_inside])
     return nearness
 
 
 def _striking(steps: Steps) -> Array:
     """For each step: 1 at the impact of the attack that is playing, and 0 well before and after it."""
-    striking = np.zeros(len(steps.actions))
-    for action in steps.body.actions:
-        if action.impact:
-            rows = steps.actions == action.id
-            away = np.abs(steps.progress[rows] - action.impact.progress) * action.seconds * STEP_RATE
-            striking[rows] = smoothstep(1 - (away - _STRIKE_STEPS) / (_RAMP_STEPS + 1))
-    return striking
+    away = np.full(len(steps.actions), np.inf)
+    for action, impact in steps.impacts:
+        rows = steps.actions == action.id
+        away[rows] = np.abs(steps.progress[rows] - impact.progress) * action.seconds * STEP_RATE
+    return smoothstep(1 - (away - _STRIKE_STEPS) / (_RAMP_STEPS + 1))

@@ -1,10 +1,11 @@
 """What the loop has left of one fighter, for the finish to work from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions import Action, Impact
 from ..body.bodies import Body
 from ..body.bridge import Pose
 from ..geometry.arrays import Array
@@ -12,7 +13,7 @@ from ..geometry.arrays import Array
 
 @dataclass(frozen=True)
 class Steps:
-    """One fighter on all T steps."""
+    """One fighter on the T steps that have been played."""
 
     body: Body
     pose: Pose
@@ -25,4 +26,18 @@ class Steps:
 
     def playing(self, actions: list[Action]) -> Array:
         """(T,) whether it plays one of these actions."""
-        return np.isin(self.actions, [action.id for action in actions])
+        is_playing = np.zeros(len(self.actions), bool)
+        for identity in self._played_ids.intersection(action.id for action in actions):
+            is_playing |= self.actions == identity
+        return is_playing
+
+    @cached_property
+    def impacts(self) -> list[tuple[Action, Impact]]:
+        """The actions that it plays and that have an impact, each with that."""
+        return [
+            (action, action.impact) for action in self.body.actions if action.impact and action.id in self._played_ids
+        ]
+
+    @cached_property
+    def _played_ids(self) -> frozenset[int]:
+        return frozenset(self.actions.tolist())

@@ -63,7 +63,7 @@ def _opening_scene(brief: Brief, window: Window, seconds: Array) -> tuple[Scene,
         freedom = draft.freedom[window.knots].astype(float)
         freedom[: window.fixed] = 0.0
         if momentum:
-            reference.hips[:] = balanced_hips(momentum, draft, window.knots, start, is_held=freedom[:, ROOT] == 0)
+            reference.hips[:] = balanced_hips(momentum, draft, window.knots, reference, start, freedom[:, ROOT] == 0)
         poses.append(start)
         freedoms.append(freedom)
         references.append(reference)
@@ -89,12 +89,11 @@ def _solve_rounds(
     scene: Scene, seconds: Array, references: Sequence[Pose], debts: Sequence[Array], unsettled: set[int]
 ) -> None:
     """Solve the `unsettled` fighters round by round, each against the others as they stand, until none moves much."""
-    for most_turn in _ROUND_TURNS.tolist():
+    for most_turn in _ROUND_TURNS.tolist() if unsettled else ():
         for index in _lightest_first(scene):
-            if index not in unsettled or not scene.freedoms[index].any():
+            if index not in unsettled or not scene.may_move[index]:
                 continue
-            draft = scene.brief.drafts[index]
-            solver = draft.solver_on(scene.frames, bool(draft.is_empty_handed[scene.rows].any()))
+            solver = scene.brief.drafts[index].solver_on(scene.frames, scene.has_loose_weapon[index])
             largest = solve_window(
                 solver.figure,
                 solver.floor,
@@ -182,10 +181,9 @@ def _make_exact(scene: Scene) -> None:
     order = _lightest_first(scene)
     for index in [*order, *(each for each in order if scene.follows_others(each))]:
         draft, constraints = scene.brief.drafts[index], scene.constraints(index)
-        is_empty_handed = draft.is_empty_handed[scene.rows]
-        for chosen in (~is_empty_handed, is_empty_handed):
-            if chosen.any():
-                solver = draft.solver_on(scene.frames, is_empty_handed[chosen].any())
-                only_those = constraints._replace(freedom=constraints.freedom * chosen[:, None])
-                solve_frames(solver.figure, solver.floor, only_those, arrays_of(scene.poses[index]))
+        for is_empty_handed in (False, True) if scene.has_loose_weapon[index] else (False,):
+            solver = draft.solver_on(scene.frames, is_empty_handed)
+            is_chosen = draft.is_empty_handed[scene.rows, None] == is_empty_handed
+            only_those = constraints._replace(freedom=constraints.freedom * is_chosen)
+            solve_frames(solver.figure, solver.floor, only_those, arrays_of(scene.poses[index]))
         scene.moved(index)

@@ -16,7 +16,8 @@ from ..geometry.rotations import length
 from ..planner.editing import steps_for
 from ..planner.grabs.planning import grasp_in
 from ..solver.constraints import FIRM, LOOSE, Pin
-from ..solver.parts import joints_of_cones
+from ..solver.parts import cones_of_bones, joints_of_cones
+from ..solver.solver import bones_of
 from ..take.grabs import PlayedGrab
 from .pair import STRUGGLE_STEPS
 
@@ -45,18 +46,20 @@ class Link:
     def is_firm(self) -> bool:
         return self.softness <= FIRM
 
-    def pressing(self, skeleton: Skeleton, rows: Array) -> tuple[Array, ...]:
-        """An index into arrays (F, S) for these rows and the fighter's cones: those that may press into the other."""
-        return np.ix_(np.isin(rows, self.near_rows), np.isin(joints_of_cones(skeleton), self.bones))
+    def is_on(self, rows: Array) -> Array:
+        """For each of these rows, whether it is one of its own."""
+        return np.searchsorted(self.rows, rows, "right") > np.searchsorted(self.rows, rows)
 
-    def pins(self, cast: Bodies, rows: Array, poses: Sequence[Pose]) -> list[Pin]:
-        """For the frames of these rows, on which all fighters now have these `poses`."""
-        frames = np.flatnonzero(np.isin(rows, self.rows))
-        if not len(frames):
-            return []
-        ours, theirs = (Bones.of(cast[each].skeleton, poses[each][frames]) for each in (self.fighter, self.other))
-        places = ours.points[:, self.joint] + self.theirs.on(theirs) - self.own.on(ours)
-        return [Pin(frame, self.joint, place, self.softness) for frame, place in zip(frames, places, strict=True)]
+    def pressing(self, skeleton: Skeleton, rows: Array) -> Array:
+        """(F, S) for these rows and the fighter's cones: whether each may press into the other."""
+        is_near = (rows >= self.near_rows.start) & (rows < self.near_rows.stop)
+        return is_near[:, None] & cones_of_bones(skeleton, self.bones)
+
+    def pins(self, rows: Array, ours: Bones, theirs: Bones) -> list[Pin]:
+        """For the frames of these rows, on which the two fighters now have these bones."""
+        places = (ours.points[:, self.joint] + self.theirs.on(theirs) - self.own.on(ours)).tolist()
+        frames = np.flatnonzero(self.is_on(rows)).tolist()
+        return [Pin(frame, self.joint, places[frame], self.softness) for frame in frames]
 
 
 def free_limbs(skeleton: Skeleton, links: Sequence[Link], rows: Array) -> Array:
@@ -68,8 +71,8 @@ def free_limbs(skeleton: Skeleton, links: Sequence[Link], rows: Array) -> Array:
     is_needed = skeleton.ancestry[[link.own.bone for link in links]].any(0)[joints]
     in_legs = skeleton.ancestry[joints][:, [leg.upper for leg in skeleton.legs]].any(1)
     in_arms = skeleton.ancestry[joints][:, [arm.upper for arm in skeleton.arms]].any(1)
-    is_held = np.any([np.isin(rows, link.rows) for link in links], axis=0)
-    has_settled = np.any([np.isin(rows, link.rows) & (rows >= link.settled_row) for link in links], axis=0)
+    is_held = np.any([link.is_on(rows) for link in links], axis=0)
+    has_settled = np.any([link.is_on(rows) & (rows >= link.settled_row) for link in links], axis=0)
     return (np.outer(is_held, in_legs) | np.outer(has_settled, in_arms)) & ~is_needed
 
 
@@ -82,7 +85,7 @@ def links_of(
         held_rows = np.flatnonzero((steps >= grab.seizes) & (steps <= grab.last))
         near_rows = range(*np.searchsorted(steps, [grab.seizes - _NEAR_STEPS, grab.last + _NEAR_STEPS]))
         settled_row = int(np.searchsorted(steps, grab.seizes + steps_for(cast[grab.by], STRUGGLE_STEPS)))
-        ours, theirs = (Bones.of(cast[each].skeleton, references[each][held_rows]) for each in (grab.by, grab.on))
+        ours, theirs = (bones_of(cast[each].skeleton, references[each][held_rows]) for each in (grab.by, grab.on))
         for tie in grasp.ties:
             misses = length(tie.own.on(ours) - tie.theirs.on(theirs))[:, 0]
             is_tied = misses < _LAST_REACH * cast[grab.by].skeleton.leg_length

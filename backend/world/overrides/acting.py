@@ -33,7 +33,7 @@ def act(
     choreography: Choreography,
     step: int,
     imitates_reactions: bool,
-) -> Array:
+) -> Array | None:
     """Choose and begin a fighter's action for a step. Returns the chances that the model gave each.
 
     Networks that imitate reactions may begin one on any step. With any others, only a blow or a key does.

@@ -16,7 +16,7 @@ from ..routes.finding import LONGEST_ROUTE, Route, find_route
 from ..routes.search import cheapest_way
 from ..routes.straight import ledge_rises, walked_heights
 from ..routes.walker import COMFORT_CELLS, RADIUS_CELLS, Walker, walker_of, wall_margin
-from ..solver.compiling import compiled
+from ..solver.compiling import compiled_concurrent
 from ..state import GRAVITY
 from ..terrain.movers import STILL, into_world, out_of_world
 from ..terrain.terrain import Terrain
@@ -43,7 +43,7 @@ _SQUEEZING_SPEED = 0.1  # through the narrowest door
 _ROOMY_SPEED = 0.35  # and where it has room
 _JUMPING_SPEED = 0.11
 
-_search = compiled(cheapest_way)
+_search = compiled_concurrent(cheapest_way)
 
 
 class Destination(NamedTuple):

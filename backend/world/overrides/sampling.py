@@ -42,10 +42,10 @@ def sensible(
     return scores
 
 
-def chances_of(actions: ActionSet, before: Playing, scores: Array, temperature: float) -> Array:
-    """The chance that the model gave each action, whatever overruled it. All are 0 if it had no choice to make."""
+def chances_of(actions: ActionSet, before: Playing, scores: Array, temperature: float) -> Array | None:
+    """The chance that the model gave each action, whatever overruled it. None if it had no choice to make."""
     if not before.may_choose:
-        return np.zeros(len(scores))
+        return None
     scores = np.where(actions.choices(before), scores, -np.inf)
     odds = np.exp((scores - scores.max()) / max(temperature, _COLDEST))
     return odds / odds.sum()

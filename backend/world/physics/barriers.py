@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..routes.walker import STEP_HEIGHT
 from ..solver.compiling import compiled, compiled_in_place
-from ..solver.ground import Floor, first_wall, probe
+from ..solver.ground import Floor, first_wall, ground_height, probe
 from ..solver.ledges import is_by_ledge, ramp_height
 from ..solver.vectors import ZERO, Vec, add, dot, level, raised, size, sub, times, unit
 
@@ -42,6 +42,18 @@ def _direction(yaw: float) -> Vec:
 
 
 @compiled_in_place
+def _is_surely_open(floor: Floor, walls: Array, root: Vec, reach: float, scale: float) -> bool:
+    """A quick test, which is true only if every way from a root is open for `reach` metres."""
+    x, y, z = root
+    if len(walls) or floor.steepest == math.inf:
+        return False
+    off_ground = abs(ground_height(floor, x, z, y) - y)
+    is_gentle = off_ground + floor.steepest * _SAMPLE * scale < STEP_HEIGHT * scale
+    corners = ground_height(floor, x - reach, z - reach, y) + ground_height(floor, x + reach, z + reach, y)
+    return is_gentle and not math.isnan(corners)
+
+
+@compiled_in_place
 def _open_metres(floor: Floor, walls: Array, root: Vec, way: Vec, reach: float, fit: Fit) -> float:
     """How far, up to `reach`, a way is free of walls, cliffs, edges, and roofs lower than the body and than here."""
     count = max(math.ceil(reach / (_SAMPLE * fit.scale)), 1)
@@ -69,6 +81,8 @@ def _open_metres(floor: Floor, walls: Array, root: Vec, way: Vec, reach: float, 
 @compiled_in_place
 def _towards_walls(floor: Floor, walls: Array, root: Vec, reach: float, fit: Fit) -> tuple[bool, Vec]:
     """Whether any way is blocked within `reach`, and the mean direction of those that are."""
+    if _is_surely_open(floor, walls, root, reach, fit.scale):
+        return False, ZERO
     total = ZERO
     is_blocked = False
     for turn in range(_DIRECTIONS):
@@ -132,6 +146,8 @@ def detour(
     floor: Floor, walls: Array, root: Vec, yaw: float, bearing: float, distance: float, width: float, scale: float
 ) -> float:
     """Radians to turn to skirt what lies between a fighter and a target at this `bearing`; NaN if the way is open."""
+    if _is_surely_open(floor, walls, root, scale * (_SIDE_SIGHT + _EXTRA_SIGHT), scale):
+        return math.nan
     blocked = _blocked_rays(floor, walls, root, yaw, distance, width, scale)
     ahead = _RAYS // 2
     if blocked[ahead]:

@@ -14,6 +14,7 @@ import platformdirs
 from numba.core import caching, event
 
 from ...progress import Progress
+from ..routes.walker import STEP_HEIGHT
 from ..state import STEP_RATE
 from ..terrain.terrain import STEP_UP
 from .cache_files import CheckedFiles, prune
@@ -27,13 +28,16 @@ NO = cast(bool, np.False_)
 _BACKEND = Path(__file__).parents[2]
 _WITH_COMPILED_CODE = (
     "world/solver/**/*.py",
-    "world/physics/barriers.py",
+    "world/physics/*.py",
+    "world/fighters/*.py",
+    "world/contacts/wear.py",
+    "world/grabs/*.py",
     "world/routes/search.py",
     "world/steps/*.py",
-    "world/falls/surroundings.py",
+    "world/falls/*.py",
     "world/balance/*.py",
     "world/finish/*.py",
-    "networks/bodies/compiled.py",
+    "networks/bodies/*.py",
 )
 _SOURCES = [file for pattern in _WITH_COMPILED_CODE for file in sorted(_BACKEND.glob(pattern))]
 _functions: set[Callable[..., Any]] = set()
@@ -46,7 +50,7 @@ def cache_folder() -> Path:
     numba notices a change in a function's own file, but not in the functions or constants that it uses. So each
     version of all those has a folder of its own.
     """
-    digest = hashlib.sha256(repr((__name__, numba.__version__, STEP_RATE, STEP_UP)).encode())
+    digest = hashlib.sha256(repr((__name__, numba.__version__, STEP_RATE, STEP_UP, STEP_HEIGHT)).encode())
     for file in _SOURCES:
         digest.update(file.read_bytes())
     chosen = os.environ.get("NUMBA_CACHE_DIR")
@@ -77,6 +81,14 @@ def compiled(function: Function) -> Function:
     return _dispatcher(function, counts_references=True)
 
 
+def compiled_concurrent(function: Function) -> Function:
+    """The same for a long function, during which other threads may run Python.
+
+    A short one holds on to the interpreter, since handing that over would outlast it.
+    """
+    return _dispatcher(function, counts_references=True, is_concurrent=True)
+
+
 def compiled_in_place(function: Function) -> Function:
     """The same for a function that makes no array or list, and returns none.
 
@@ -86,13 +98,13 @@ def compiled_in_place(function: Function) -> Function:
     return _dispatcher(function, counts_references=False)
 
 
-def _dispatcher(function: Function, counts_references: bool) -> Function:
+def _dispatcher(function: Function, counts_references: bool, is_concurrent: bool = False) -> Function:
     _functions.add(function)
     others = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.SharedLocator"
     try:
         options = {"_nrt": counts_references, "forceinline": not counts_references}
-        dispatcher: Any = numba.njit(cache=is_cached(), nogil=True, error_model="numpy", **options)(function)
+        dispatcher: Any = numba.njit(cache=is_cached(), nogil=is_concurrent, error_model="numpy", **options)(function)
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = others
     if is_cached():

@@ -78,14 +78,22 @@ def middle_of(cones: Array, row: int) -> Vec:
 @compiled
 def placed_cones(at_rest: Array, points: Array, turns: Array) -> Array:
     """Move cones whose ends are given from their joints into the world, for those joints' `points` and `turns`."""
-    cones = at_rest.copy()
+    cones = np.empty_like(at_rest)
+    put_cones(at_rest, points, turns, cones)
+    return cones
+
+
+@compiled_in_place
+def put_cones(at_rest: Array, points: Array, turns: Array, cones: Array) -> None:
+    """The same, into `cones`."""
     for row in range(len(cones)):
-        joint = int(cones[row, JOINT])
+        for column in range(RADII, CONE_SIZE):
+            cones[row, column] = at_rest[row, column]
+        joint = int(at_rest[row, JOINT])
         turn = quat(turns, joint)
         for column in (START, END):
             put_at(cones, row, column, add(vec(points, joint), turned(turn, vec_at(at_rest, row, column))))
         put_at(cones, row, TURN, turn)
-    return cones
 
 
 @compiled_in_place
@@ -155,15 +163,37 @@ def least_gap(ours: Array, theirs: Array, within: float) -> Gap:
 
 
 @compiled
+def bounding_balls(cones: Array) -> Array:
+    """The middles' x, y and z and then the bounds (4, S). Many of these are quicker to compare than the cones' rows."""
+    balls = np.empty((4, len(cones)))
+    for row in range(len(cones)):
+        balls[0, row], balls[1, row], balls[2, row] = middle_of(cones, row)
+        balls[3, row] = cones[row, BOUND]
+    return balls
+
+
+@compiled_in_place
+def balls_are_within(ours: Array, own: int, theirs: Array, other: int, metres: float) -> bool:
+    """As `may_be_within`, for two columns of bounding balls and `metres` that are not negative."""
+    x = ours[0, own] - theirs[0, other]
+    y = ours[1, own] - theirs[1, other]
+    z = ours[2, own] - theirs[2, other]
+    reach = ours[3, own] + theirs[3, other] + metres
+    return x * x + y * y + z * z < reach * reach
+
+
+@compiled
 def near_cones(ours: Array, theirs: Array, within: float) -> Array:
     """Those of their cones that may be `within` metres of one of ours."""
+    our_balls, their_balls = bounding_balls(ours), bounding_balls(theirs)
     near = np.empty_like(theirs)
     count = 0
     for other in range(len(theirs)):
+        neighbours = 0
         for own in range(len(ours)):
-            if may_be_within(ours, own, theirs, other, within):
-                for column in range(CONE_SIZE):
-                    near[count, column] = theirs[other, column]
-                count += 1
-                break
+            neighbours += balls_are_within(our_balls, own, their_balls, other, within)
+        if neighbours:
+            for column in range(CONE_SIZE):
+                near[count, column] = theirs[other, column]
+            count += 1
     return near[:count]

@@ -33,6 +33,7 @@ class Floor(NamedTuple):
     columns: tuple[float, ...]  # their origin (x, z), their width, and how many there are each way
     field: Array  # of heights
     field_place: tuple[float, ...]  # its corner (x, y, z), and a cell's size (x, z)
+    steepest: float  # the greatest slope, if all is one smooth sheet; otherwise infinite
     # The movers' triangles and columns follow those that stand still.
     mover_columns: Array  # (M, 6) for each: the five numbers of `columns`, and its first column
     placings: Array  # (F, M, 7) of the movers, on each frame of a run
@@ -68,7 +69,9 @@ def _with_movers_anywhere(terrain: Terrain) -> Floor:
         place = tuple(map(float, (*field.corner, *field.cell) if field else (0,) * 5))
         surfaces = [each.underfoot.facets for each in (terrain, *(mover.shape for mover in terrain.movers))]
         arrays, mover_columns = _end_to_end([each.arrays() if each else Facets.no_arrays() for each in surfaces])
-        _floors[shared] = Floor(*arrays, heights, place, mover_columns, np.zeros((1, 0, PLACING_SIZE)), frame=0)
+        steepest = shared.steepest if terrain.is_open_country else math.inf
+        unplaced = np.zeros((1, 0, PLACING_SIZE))
+        _floors[shared] = Floor(*arrays, heights, place, steepest, mover_columns, unplaced, frame=0)
     return _floors[shared]
 
 
@@ -88,7 +91,7 @@ def _end_to_end(surfaces: list[FacetArrays]) -> tuple[FacetArrays, Array]:
 @compiled
 def on_frame(floor: Floor, frame: int) -> Floor:
     """The floor on one of its frames. If it has only one, that stands for all."""
-    return Floor(*floor[:10], min(frame, len(floor.placings) - 1))
+    return Floor(*floor[:11], min(frame, len(floor.placings) - 1))
 
 
 @compiled_in_place
@@ -198,6 +201,20 @@ def _on_field(heights: Array, place: tuple[float, ...], x: float, z: float) -> t
 def ground_height(floor: Floor, x: float, z: float, reference: float) -> float:
     """The ground's height on the layer of `reference`, or NaN where there is none."""
     return probe(floor, x, z, reference)[0]
+
+
+@compiled_in_place
+def may_have_ledges(floor: Floor) -> bool:
+    return len(floor.triangles) > 0 and floor.steepest == math.inf
+
+
+@compiled_in_place
+def is_surely_clear(floor: Floor, point: Vec, metres: float) -> bool:
+    """A quick test, which is true only if no ground is within so many metres of a point."""
+    if floor.steepest == math.inf:
+        return False
+    over_ground = point[1] - ground_height(floor, point[0], point[2], point[1])
+    return over_ground > metres * math.sqrt(1 + floor.steepest**2)
 
 
 @compiled_in_place

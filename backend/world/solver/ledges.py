@@ -8,7 +8,7 @@ import math
 from ..body.skeleton import ROOT
 from .compiling import compiled_in_place
 from .figure import Figure
-from .ground import Floor, ground_height
+from .ground import Floor, ground_height, may_have_ledges
 from .placing import Placed, carried
 from .vectors import (
     UP,
@@ -83,7 +83,7 @@ def _ledges_round(floor: Floor, centre: Vec, reach: float, leg_length: float) ->
     Also whether there is any.
     """
     mean, highest, has_any = 0.0, 0.0, False
-    for direction in range(_DIRECTIONS if len(floor.triangles) else 0):
+    for direction in range(_DIRECTIONS if may_have_ledges(floor) else 0):
         angle = (direction + 0.5) * math.tau / _DIRECTIONS
         stride = times((math.sin(angle), 0.0, math.cos(angle)), reach / _SAMPLES)
         last, climbed = centre, 0.0
@@ -156,7 +156,7 @@ def heel_and_toe(figure: Figure, placed: Placed, leg: int, at: Vec, turn: Quat) 
 @compiled_in_place
 def onto_tread(figure: Figure, floor: Floor, placed: Placed, leg: int, at: Vec, reference: float) -> Vec:
     """The level move along itself after which a foot at `at` is borne by one tread, and clear of the next riser."""
-    if not len(floor.triangles):
+    if not may_have_ledges(floor):
         return ZERO
     heel, toe, _ = heel_and_toe(figure, placed, leg, at, quat(placed.turns, figure.legs[leg].foot))
     ends = on_ground(floor, heel, reference), on_ground(floor, toe, reference)
@@ -172,7 +172,7 @@ def onto_tread(figure: Figure, floor: Floor, placed: Placed, leg: int, at: Vec, 
 @compiled_in_place
 def lift_for_ledges(figure: Figure, floor: Floor, placed: Placed, leg: int, at: Vec, turn: Quat, speed: float) -> float:
     """Metres over the ground under a foot that swings at `speed` metres a step, at which it clears the next ledge."""
-    if not len(floor.triangles):
+    if not may_have_ledges(floor):
         return 0.0
     leg_length, reference = figure.leg_length, placed.points[ROOT, 1]
     heel, toe, forwards = heel_and_toe(figure, placed, leg, at, turn)

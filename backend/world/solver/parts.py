@@ -50,6 +50,12 @@ def cones_at(skeleton: Skeleton, joints: tuple[int, ...]) -> Array:
 
 
 @lru_cache(maxsize=512)
+def cones_of_bones(skeleton: Skeleton, bones: tuple[int, ...]) -> Array:
+    """(S,) whether one of these joints carries each cone."""
+    return np.isin(joints_of_cones(skeleton), bones)
+
+
+@lru_cache(maxsize=512)
 def striking_cones(skeleton: Skeleton, joint: int) -> Array:
     """The cones that deal a blow whose impact names this joint."""
     return np.flatnonzero(np.isin(joints_of_cones(skeleton), striking_bones(skeleton, joint)))

@@ -8,11 +8,12 @@ import numpy as np
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
 from ..terrain.terrain import STEP_UP
-from .compiling import compiled, compiled_in_place
+from .compiling import compiled, compiled_concurrent, compiled_in_place
 from .cones import placed_cones, reach_along
 from .figure import NO_LEG, Figure
-from .ground import Floor, on_frame, probe
+from .ground import Floor, is_surely_clear, on_frame, probe
 from .vectors import (
+    AXES,
     ZERO,
     Quat,
     Vec,
@@ -21,6 +22,7 @@ from .vectors import (
     inverse,
     level,
     mix,
+    normalised,
     product,
     put,
     quat,
@@ -72,10 +74,44 @@ def points_and_cones(figure: Figure, root: Array, hips: Array, rotations: Array)
     return placed.points, placed_cones(figure.cones, placed.points, placed.turns)
 
 
+@compiled
+def placed_run(figure: Figure, roots: Array, hips: Array, rotations: Array) -> tuple[Array, Array]:
+    """For T poses: the joints (T, P, 3), and the matrices (T, P, 3, 3) that turn each bone from its rest pose.
+
+    The `rotations` may have been rounded, as a take's are.
+    """
+    count, joints, _ = rotations.shape
+    points = np.empty((count, joints, 3))
+    matrices = np.empty((count, joints, 3, 3))
+    exact = np.empty((joints, 4))
+    for row in range(count):
+        for joint in range(joints):
+            put(exact, joint, normalised(quat(rotations[row], joint)))
+        placed = place(figure, roots[row], hips[row], exact)
+        for joint in range(joints):
+            put(points[row], joint, vec(placed.points, joint))
+            for column, axis in enumerate(AXES):
+                store(matrices[row, joint, :, column], turned(quat(placed.turns, joint), axis))
+    return points, matrices
+
+
 @compiled_in_place
 def carried(placed: Placed, joint: int, offset: Vec) -> Vec:
     """Where in the world a point lies that is `offset` from a joint at rest."""
     return add(vec(placed.points, joint), turned(quat(placed.turns, joint), offset))
+
+
+@compiled_in_place
+def bone_is_clear(figure: Figure, floor: Floor, placed: Placed, first: int, metres: float) -> tuple[bool, int]:
+    """Whether the bone whose balls begin at `first` is surely so many metres off the ground, and where they end."""
+    joint = figure.balls[first].joint
+    span = 0.0
+    end = first
+    while end < len(figure.balls) and figure.balls[end].joint == joint:
+        ball = figure.balls[end]
+        span = max(span, size(as_vec(ball.centre)) + max(as_vec(ball.radii)))
+        end += 1
+    return is_surely_clear(floor, vec(placed.points, joint), span + metres), end
 
 
 @compiled_in_place
@@ -175,7 +211,7 @@ def gap_under_foot(figure: Figure, floor: Floor, leg: int, placed: Placed) -> fl
     return sole(figure, floor, leg, placed, vec(placed.points, foot), quat(placed.turns, foot))[0]
 
 
-@compiled
+@compiled_concurrent
 def footprints(figure: Figure, floor: Floor, roots: Array, hips: Array, rotations: Array) -> Array:
     """A FOOTPRINT (T, legs) for each foot in each of T poses."""
     prints = np.empty((len(roots), len(figure.legs)), FOOTPRINT)

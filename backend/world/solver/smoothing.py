@@ -4,6 +4,8 @@ For each joint's correction c, the cost is the sum over the frames of c² + (c''
 frames that are at most two apart, so its matrix has five bands, and is solved in a time that grows with the frames.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..geometry.arrays import Array
@@ -12,6 +14,15 @@ from .compiling import compiled, compiled_in_place
 SMOOTHING_SECONDS = 0.08  # a correction that one frame needs is spread over about three times this, either way
 _HELD = 1e9  # the weight that keeps a held joint's correction as it is
 _BANDS = 3  # the diagonal, and the two below it
+
+
+class Factor(NamedTuple):
+    """The cost's matrix as L D Lᵀ. Each array (F, 3P) has a column for each axis of each joint."""
+
+    pulls: Array  # towards the wanted corrections
+    inverse_diagonal: Array  # of D
+    to_last: Array  # the two bands of L
+    to_before_last: Array
 
 
 @compiled
@@ -31,49 +42,63 @@ def _cost_bands(seconds: Array) -> Array:
 
 
 @compiled
-def factorise(seconds: Array, freedom: Array, pull: float) -> Array:
-    """Factorise the cost as L D Lᵀ, plus `pull` times the squared distance from wanted corrections.
+def factorise(seconds: Array, freedom: Array, pull: float) -> Factor:
+    """Factorise the cost plus `pull` times the squared distance from wanted corrections.
 
-    Returns (3, F, P): one over D, and then the two bands of L. A joint with no `freedom` (F, P) is held.
+    A joint with no `freedom` (F, P) is held.
     """
     bands = _cost_bands(seconds)
-    frames, joints = freedom.shape
-    factor = np.zeros((_BANDS, frames, joints))
-    for frame in range(frames):
-        for joint in range(joints):
-            diagonal = bands[frame, 0] + (pull if freedom[frame, joint] else _HELD)
-            to_last = bands[frame, 1]
+    shape = len(freedom), 3 * freedom.shape[1]
+    factor = Factor(np.empty(shape), np.empty(shape), np.zeros(shape), np.zeros(shape))
+    pulls, inverse_diagonal, to_last, to_before_last = factor
+    for frame in range(shape[0]):
+        for column in range(shape[1]):
+            pulls[frame, column] = pull if freedom[frame, column // 3] else _HELD
+        for column in range(shape[1]):
+            diagonal = bands[frame, 0] + pulls[frame, column]
+            coupling = bands[frame, 1]
             if frame >= 2:
-                factor[2, frame, joint] = bands[frame, 2] * factor[0, frame - 2, joint]
-                diagonal -= factor[2, frame, joint] * bands[frame, 2]
-                to_last -= bands[frame, 2] * factor[1, frame - 1, joint]
+                to_before_last[frame, column] = bands[frame, 2] * inverse_diagonal[frame - 2, column]
+                diagonal -= to_before_last[frame, column] * bands[frame, 2]
+                coupling -= bands[frame, 2] * to_last[frame - 1, column]
             if frame >= 1:
-                factor[1, frame, joint] = to_last * factor[0, frame - 1, joint]
-                diagonal -= factor[1, frame, joint] * to_last
-            factor[0, frame, joint] = 1 / diagonal
+                to_last[frame, column] = coupling * inverse_diagonal[frame - 1, column]
+                diagonal -= to_last[frame, column] * coupling
+            inverse_diagonal[frame, column] = 1 / diagonal
     return factor
 
 
+@compiled
+def smooth(factor: Factor, corrections: Array) -> None:
+    """Replace the wanted `corrections` (F, P, 3) with those that cost least."""
+    _substitute(factor, corrections.reshape(factor.pulls.shape))
+
+
 @compiled_in_place
-def smooth(factor: Array, freedom: Array, pull: float, corrections: Array) -> None:
-    """Replace the wanted `corrections` (F, P, 3) with those that cost least. `factor` is from `factorise`."""
-    frames, joints = freedom.shape
+def _substitute(factor: Factor, rows: Array) -> None:
+    """Solve for `rows` (F, 3P) in place, forwards and then backwards."""
+    frames = len(rows)
     for frame in range(frames):
-        # The factor's bands are 0 where they would reach outside the run, so any frame will do there.
-        last, before_last = max(frame - 1, 0), max(frame - 2, 0)
-        for joint in range(joints):
-            weight = pull if freedom[frame, joint] else _HELD
-            for axis in range(3):
-                value = weight * corrections[frame, joint, axis]
-                value -= factor[1, frame, joint] * corrections[last, joint, axis]
-                value -= factor[2, frame, joint] * corrections[before_last, joint, axis]
-                corrections[frame, joint, axis] = value
+        _scale(rows[frame], factor.pulls[frame])
+        if frame >= 1:
+            _take_away(rows[frame], factor.to_last[frame], rows[frame - 1])
+        if frame >= 2:
+            _take_away(rows[frame], factor.to_before_last[frame], rows[frame - 2])
     for frame in range(frames - 1, -1, -1):
-        for joint in range(joints):
-            for axis in range(3):
-                value = factor[0, frame, joint] * corrections[frame, joint, axis]
-                if frame + 1 < frames:
-                    value -= factor[1, frame + 1, joint] * corrections[frame + 1, joint, axis]
-                if frame + 2 < frames:
-                    value -= factor[2, frame + 2, joint] * corrections[frame + 2, joint, axis]
-                corrections[frame, joint, axis] = value
+        _scale(rows[frame], factor.inverse_diagonal[frame])
+        if frame + 1 < frames:
+            _take_away(rows[frame], factor.to_last[frame + 1], rows[frame + 1])
+        if frame + 2 < frames:
+            _take_away(rows[frame], factor.to_before_last[frame + 2], rows[frame + 2])
+
+
+@compiled_in_place
+def _scale(row: Array, factors: Array) -> None:
+    for column in range(len(row)):
+        row[column] *= factors[column]
+
+
+@compiled_in_place
+def _take_away(row: Array, factors: Array, other: Array) -> None:
+    for column in range(len(row)):
+        row[column] -= factors[column] * other[column]

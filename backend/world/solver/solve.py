@@ -11,8 +11,8 @@ import numpy as np
 
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
-from .compiling import NO, YES, compiled, compiled_in_place
-from .cones import placed_cones
+from .compiling import NO, YES, compiled, compiled_concurrent, compiled_in_place
+from .cones import near_cones, placed_cones
 from .constraints import LOOSE, Constraints
 from .figure import Figure
 from .ground import Floor, on_frame
@@ -58,10 +58,11 @@ def rows_of(
     if len(obstacles) or parts_limbs:
         ours = placed_cones(figure.cones, placed.points, placed.turns)
         firmness = constraints.firmness[frame]
-        bodies.stop_blow(ours, firmness, obstacles, vec(placed.points, HIPS), rows)
+        near = near_cones(ours, obstacles, bodies.WATCHED)
+        bodies.stop_blow(ours, firmness, near, vec(placed.points, HIPS), rows)
         bodies.meet_mark(ours, firmness, obstacles, rows)
         if soft:
-            bodies.clear_others(ours, firmness, obstacles, rows)
+            bodies.clear_others(ours, firmness, near, rows)
             bodies.clear_own_body(ours, firmness, constraints.own_pairs, rows)
     return rows
 
@@ -94,7 +95,7 @@ def solve_frame(figure: Figure, floor: Floor, constraints: Constraints, poses: P
     return placed
 
 
-@compiled
+@compiled_concurrent
 def solve_frames(figure: Figure, floor: Floor, constraints: Constraints, poses: Poses) -> None:
     """Solve each of the `poses` alone and in place, for the constraints that are not soft."""
     for frame in range(len(poses.roots)):
@@ -102,7 +103,7 @@ def solve_frames(figure: Figure, floor: Floor, constraints: Constraints, poses: 
             solve_frame(figure, floor, constraints, poses, frame, NO)
 
 
-@compiled
+@compiled_concurrent
 def solve_window(
     figure: Figure,
     floor: Floor,
@@ -136,12 +137,12 @@ def solve_window(
     changes = np.zeros_like(present)
     smoothed = np.empty_like(present)
     for _ in range(_WINDOW_PASSES):
-        _want(present, changes, debts, smoothed)
-        smooth(factor, constraints.freedom, pull, smoothed)
-        _propose(present, smoothed, changes, debts)
+        _want(present.ravel(), changes.ravel(), debts.ravel(), smoothed.ravel())
+        smooth(factor, smoothed)
+        _propose(present.ravel(), smoothed.ravel(), changes.ravel(), debts.ravel())
         for frame, system in enumerate(systems):
             project(system, changes[frame])
-        _owe(changes, debts)
+        _owe(changes.ravel(), debts.ravel())
 
     largest = 0.0
     for frame in range(len(seconds)):
@@ -159,7 +160,7 @@ def ease_towards_held(seconds: Array, freedom: Array, reference: Poses, poses: P
     On entry the `poses` are the `reference`, except for the joints with no `freedom`.
     """
     corrections = corrections_of(reference, poses)
-    smooth(factorise(seconds, freedom, 0.0), freedom, 0.0, corrections)
+    smooth(factorise(seconds, freedom, 0.0), corrections)
     apply_corrections(corrections, freedom, poses)
 
 
@@ -197,25 +198,25 @@ def _pull(seconds: Array) -> float:
 @compiled_in_place
 def _want(present: Array, changes: Array, debts: Array, wanted: Array) -> None:
     """Write the corrections that the smoothing is drawn towards."""
-    for index in range(present.size):
-        wanted.flat[index] = present.flat[index] + changes.flat[index] - debts.flat[index]
+    for index in range(len(present)):
+        wanted[index] = present[index] + changes[index] - debts[index]
 
 
 @compiled_in_place
 def _propose(present: Array, smoothed: Array, changes: Array, debts: Array) -> None:
     """Write the changes that are to be projected into both `changes` and `debts`."""
-    for index in range(present.size):
-        asked = smoothed.flat[index] - present.flat[index]
-        last = changes.flat[index]
-        debts.flat[index] += last + _OVERSHOOT * (asked - last)
-        changes.flat[index] = debts.flat[index]
+    for index in range(len(present)):
+        asked = smoothed[index] - present[index]
+        last = changes[index]
+        debts[index] += last + _OVERSHOOT * (asked - last)
+        changes[index] = debts[index]
 
 
 @compiled_in_place
 def _owe(changes: Array, debts: Array) -> None:
     """Leave in `debts` what the projection has taken from the proposed changes."""
-    for index in range(changes.size):
-        debts.flat[index] -= changes.flat[index]
+    for index in range(len(changes)):
+        debts[index] -= changes[index]
 
 
 @compiled_in_place

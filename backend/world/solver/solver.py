@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..body.bridge import Pose
+from ..body.grips.anchors import Bones
 from ..body.performers.weapons import empty_handed
 from ..body.skeleton import HIPS, Skeleton
 from ..choreography.choreography import Rules
@@ -29,8 +30,24 @@ class Solver:
         self.floor = floor_of(terrain)
         self._skeleton = skeleton
         self.terrain = terrain
-        self._reach = float(skeleton.reach.max() + skeleton.rest[HIPS, 1] + skeleton.radii.max())
-        self._unconstrained = self.unconstrained(frames=1)
+
+    @cached_property
+    def _reach(self) -> float:
+        skeleton = self._skeleton
+        return float(skeleton.reach.max() + skeleton.rest[HIPS, 1] + skeleton.radii.max())
+
+    @cached_property
+    def has_walls(self) -> bool:
+        """Whether anything but the ground could be in a body's way."""
+        return bool(self.terrain.barriers or self.terrain.ceilings)
+
+    @cached_property
+    def _unconstrained(self) -> Constraints:
+        return self.unconstrained(frames=1)
+
+    @cached_property
+    def _over_ground(self) -> Constraints:
+        return self._unconstrained._replace(ground=True)
 
     @cached_property
     def without_weapon(self) -> "Solver":
@@ -70,8 +87,8 @@ class Solver:
 
     def out_of_terrain(self, rules: Rules, root: Array) -> Constraints:
         """Constraints for one pose, which keep it out of the ground and the walls as far as the rules ask."""
-        walls = self.walls_on_frames(root) if rules.walls else NO_WALLS[None]
-        return self._unconstrained._replace(ground=rules.ground, walls=walls)
+        constraints = self._over_ground if rules.ground else self._unconstrained
+        return constraints._replace(walls=self.walls_on_frames(root)) if rules.walls and self.has_walls else constraints
 
     def walls_near(self, root: Array, further: float = 0.0) -> Array:
         """The triangles (K, 3, 3) that the body could touch with its root there, or up to `further` metres away."""
@@ -92,8 +109,7 @@ class Solver:
 
     def barriers_near(self, root: Array) -> Array:
         """The triangles (K, 3, 3) that could stop a root there."""
-        barriers = self.terrain.barriers
-        return barriers.near(root, self._reach) if barriers else NO_WALLS
+        return self.terrain.barriers.near(root, self._reach) if self.has_walls else NO_WALLS
 
     def ramp_height(self, x: float, z: float, reference: float) -> float:
         """The height of a root that stands at a place, or NaN. On stairs it rises evenly."""
@@ -136,3 +152,11 @@ def arrays_of(poses: Pose) -> Poses:
         np.ascontiguousarray(poses.hips, float),
         np.ascontiguousarray(poses.rotations, float),
     )
+
+
+def bones_of(skeleton: Skeleton, poses: Pose) -> Bones:
+    """As `Bones.of`, compiled, for one pose or for a run of them."""
+    if poses.root.ndim == 1:
+        points, turns = bones_of(skeleton, poses[None])
+        return Bones(points[0], turns[0])
+    return Bones(*placing.placed_run(figure_of(skeleton), *arrays_of(poses)))

@@ -9,7 +9,7 @@ from ..body.bridge import Pose
 from ..body.skeleton import HIPS, ROOT
 from ..choreography.choreography import Rules
 from ..geometry.arrays import Array
-from ..solver.compiling import FIRST, YES, compiled, compiled_in_place
+from ..solver.compiling import FIRST, YES, compiled, compiled_concurrent, compiled_in_place
 from ..solver.constraints import FIRM, FOOT, FREE, LOOSE, Constraints
 from ..solver.figure import Figure
 from ..solver.ground import Floor
@@ -50,7 +50,7 @@ def adopt(solver: Solver, posed: Pose, shown: Pose, planted: Array, memory: Memo
     _adopt(solver.figure, solver.floor, arrays_of(posed[None]), arrays_of(shown[None]), np.array(planted), memory)
 
 
-@compiled
+@compiled_concurrent
 def _solve(
     figure: Figure,
     floor: Floor,

@@ -1,5 +1,6 @@
 """Where vertical lines cross the ground: on triangles, or on a height map too large to hold as triangles."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -138,10 +139,11 @@ class HeightField:
         return vertices, triangles if known.all() else triangles[known.ravel()[triangles].all(1)]
 
 
-def hashes_of(corners: Array) -> Array:
-    """A 64-bit hash of each triangle (N, 3, 3)."""
-    bits = np.ascontiguousarray(corners + 0.0).reshape(-1, 9).view(np.uint64)
-    mixed = (bits ^ (bits >> np.uint64(32))) * _MIX
+def hashes_of(items: Array) -> Array:
+    """A 64-bit hash of each triangle (N, 3, 3), or of each point (N, 3)."""
+    numbers = math.prod(items.shape[1:])
+    bits = np.ascontiguousarray(items + 0.0).reshape(-1, numbers).view(np.uint64)
+    mixed = (bits ^ (bits >> np.uint64(32))) * _MIX[:numbers]
     return (mixed ^ (mixed >> np.uint64(29))).sum(1)
 
 

@@ -1,5 +1,6 @@
 """A mesh as a foot meets it: without its grass, with its narrow gaps bridged, and with fences round its obstacles."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -10,7 +11,7 @@ from ..geometry.rotations import length
 from .columns import bounds
 from .foliage import is_foliage, welded
 from .rims import NARROWEST_GAP, STEEPEST_FLOOR, bridges, fences, rims_of
-from .surfaces import Facets, can_be_crossed, face_normals, outside
+from .surfaces import Facets, can_be_crossed, face_normals, hashes_of, outside
 
 _NO_FACES = np.zeros((0, 3, 3))
 
@@ -29,6 +30,7 @@ class Underfoot:
     facets: Facets | None  # None if no vertical line crosses any
     fences: Array  # (K, 3, 3) that stop a root, and nothing else
     is_open_country: bool  # no route is needed on it: it is one rectangle of gentle ground, or it has no floor
+    steepest: float = math.inf  # the greatest slope of such a rectangle, if it has no ledge and no crack
 
 
 def underfoot(vertices: Array, triangles: Array, uses: Array) -> Underfoot:
@@ -36,11 +38,14 @@ def underfoot(vertices: Array, triangles: Array, uses: Array) -> Underfoot:
     corners = vertices.astype(float, copy=False)[triangles]
     normals = face_normals(corners)
     if not can_be_crossed(normals).any():
-        return Underfoot(corners, None, _NO_FACES, is_open_country=True)
+        return Underfoot(corners, None, _NO_FACES, is_open_country=True, steepest=0.0)
     is_obstacle = uses == Use.OBSTACLE
     if _covers_its_box_once(corners, normals) and not is_obstacle.any():
-        is_gentle = np.abs(normals[:, 1]) > STEEPEST_FLOOR * length(normals)[:, 0]
-        return Underfoot(corners, Facets(corners), _NO_FACES, bool(is_gentle.all()))
+        least_rise = float((np.abs(normals[:, 1]) / length(normals)[:, 0]).min())
+        is_gentle = least_rise > STEEPEST_FLOOR
+        is_smooth = is_gentle and _is_seamless(vertices, triangles)
+        steepest = math.tan(math.acos(min(least_rise, 1.0))) if is_smooth else math.inf
+        return Underfoot(corners, Facets(corners), _NO_FACES, is_gentle, steepest)
 
     seamed = welded(vertices, triangles, NARROWEST_GAP)  # a crack that the coarser weld closes still needs its bridge
     triangles = welded(vertices, triangles)
@@ -69,3 +74,17 @@ def _covers_its_box_once(corners: Array, normals: Array) -> bool:
     rises = normals[:, 1] / 2
     faces_one_way = bool((rises > 0).all() or (rises < 0).all())
     return faces_one_way and bool(np.isclose(abs(rises.sum()), box, rtol=1e-9))
+
+
+def _is_seamless(vertices: Array, triangles: Array) -> bool:
+    """Whether each edge inside a sheet's box is walked once each way, by the two triangles that it joins.
+
+    An edge gets a hash that changes its sign with its direction, so those of a seamless sheet add up to 0.
+    """
+    plan = vertices[:, ::2]
+    on_sides = np.hstack([plan == plan.min(0), plan == plan.max(0)])
+    sides = np.packbits(on_sides, axis=1)[:, 0][triangles]
+    is_inside = sides & np.roll(sides, -1, axis=1) == 0
+    starts = hashes_of(vertices.astype(float))[triangles]
+    ends = np.roll(starts, -1, axis=1)
+    return not (starts * ends * (starts - ends) * is_inside).sum()

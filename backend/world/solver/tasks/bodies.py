@@ -2,10 +2,12 @@
 
 import math
 
+import numpy as np
+
 from ...body.skeleton import ROOT
 from ...geometry.arrays import Array
 from ..compiling import FIRST, compiled, compiled_in_place
-from ..cones import FIRMNESS, JOINT, MARKED, Gap, may_be_within, nearer_gap, no_gap
+from ..cones import FIRMNESS, JOINT, MARKED, Gap, balls_are_within, bounding_balls, may_be_within, nearer_gap, no_gap
 from ..constraints import FIRM, STRIKING, UNYIELDING
 from ..vectors import ZERO, Vec, add, dot, sub, times, unit
 from .rows import Row
@@ -14,7 +16,7 @@ BITE = 0.01  # metres that surfaces sink into each other where they meet, so tha
 _BLOW_SOFTNESS = 10 * FIRM
 _LIMB_SOFTNESS = 0.012
 _STUBBORN = 0.1  # metres of depth from which it grows: a part that cannot get out must not wrench the body about
-_WATCHED = 0.03  # metres of gap under which two parts get a row, so that no other task pushes them together
+WATCHED = 0.03  # metres of gap under which two parts get a row, so that no other task pushes them together
 _DRAW_BACK = 0.3  # how much the way out of flesh leans towards the attacker, against 1 for the surface's normal
 _BURIED = 0.25  # metres of depth at which it leans by a further 1
 
@@ -75,7 +77,7 @@ def clear_others(ours: Array, firmness: Array, obstacles: Array, rows: list[Row]
 
 @compiled_in_place
 def _nearest_firmer(ours: Array, own: int, firmness: float, obstacles: Array) -> Gap:
-    nearest = no_gap(_WATCHED)
+    nearest = no_gap(WATCHED)
     for other in range(len(obstacles)):
         if obstacles[other, FIRMNESS] > firmness and may_be_within(ours, own, obstacles, other, nearest.metres):
             nearest = nearer_gap(ours, own, obstacles, other, nearest)
@@ -85,6 +87,7 @@ def _nearest_firmer(ours: Array, own: int, firmness: float, obstacles: Array) ->
 @compiled
 def clear_own_body(ours: Array, firmness: Array, pairs: Array, rows: list[Row]) -> None:
     """Add a row for each two bones that are in each other or nearly so, among those `pairs` of cones."""
+    pairs = _pairs_within_reach(bounding_balls(ours), pairs)
     index = FIRST
     while index < len(pairs):
         gap, index = _next_close_bones(ours, firmness, pairs, index)
@@ -92,10 +95,22 @@ def clear_own_body(ours: Array, firmness: Array, pairs: Array, rows: list[Row]) 
             rows.append(_parting(gap, int(ours[gap.ours, JOINT]), int(ours[gap.theirs, JOINT])))
 
 
+@compiled
+def _pairs_within_reach(balls: Array, pairs: Array) -> Array:
+    """Those of the `pairs` of cones whose bounding `balls` are near enough to be watched."""
+    near = np.empty_like(pairs)
+    count = np.uint64(0)  # unsigned indices need no test for a negative one
+    for index in range(len(pairs)):
+        one, other = np.uint64(pairs[index, 0]), np.uint64(pairs[index, 1])
+        near[count, 0], near[count, 1] = one, other
+        count += np.uint64(balls_are_within(balls, one, balls, other, WATCHED))
+    return near[:count]
+
+
 @compiled_in_place
 def _next_close_bones(cones: Array, firmness: Array, pairs: Array, first: int) -> tuple[Gap, int]:
     """Go through the pairs from `first` on, until two bones are close. Returns their gap, and where to go on from."""
-    nearest = no_gap(_WATCHED)
+    nearest = no_gap(WATCHED)
     for index in range(first, len(pairs)):
         one, other = pairs[index, 0], pairs[index, 1]
         if nearest.ours >= 0:

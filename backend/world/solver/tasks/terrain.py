@@ -12,7 +12,7 @@ from ..cones import reach_along
 from ..constraints import FIRM, LOOSE
 from ..figure import NO_LEG, Figure
 from ..ground import Floor, first_wall
-from ..placing import WALKABLE, Placed, carried, clearance
+from ..placing import WALKABLE, Placed, bone_is_clear, carried, clearance
 from ..vectors import ZERO, Vec, add, as_vec, dot, mix, put, quat, size, times, vec
 from .rows import NEAR, Row
 
@@ -30,7 +30,6 @@ class _Lowest(NamedTuple):
     centre: Vec
     way_out: Vec
     clearance: float  # metres that it should keep, as a swinging sole
-    next_ball: int  # the first of the next bone
 
 
 @compiled_in_place
@@ -43,10 +42,14 @@ def _ends_bone(figure: Figure, index: int) -> bool:
 def clear_ground(figure: Figure, floor: Floor, placed: Placed, feet: Array, rows: list[Row]) -> None:
     """Add a row for each bone that is in the ground or near it, and one for a swinging foot that is too low."""
     near = NEAR * figure.leg_length
-    first = FIRST
-    while first < len(figure.balls):
+    end = FIRST
+    while end < len(figure.balls):
+        first = end
+        is_clear, end = bone_is_clear(figure, floor, placed, first, near)
+        if is_clear and figure.balls[first].leg == NO_LEG:
+            continue
         joint = figure.balls[first].joint
-        gap, centre, way_out, wanted, first = _lowest_ball(figure, floor, placed, feet, first)
+        gap, centre, way_out, wanted = _lowest_ball(figure, floor, placed, feet, first, end)
         if gap < near:
             rows.append(Row(joint, ROOT, centre, way_out, ZERO, -gap, _GROUND_SOFTNESS, True))
         if wanted > 0 and gap < wanted + near:
@@ -54,22 +57,20 @@ def clear_ground(figure: Figure, floor: Floor, placed: Placed, feet: Array, rows
 
 
 @compiled_in_place
-def _lowest_ball(figure: Figure, floor: Floor, placed: Placed, feet: Array, first: int) -> _Lowest:
-    """Of the bone whose balls begin at `first`. A sole that its foot's own task keeps on the ground does not count."""
+def _lowest_ball(figure: Figure, floor: Floor, placed: Placed, feet: Array, first: int, end: int) -> _Lowest:
+    """Of the balls from `first` up to `end`. A sole that its foot's own task keeps on the ground does not count."""
     root = vec(placed.points, ROOT)
     joint = figure.balls[first].joint
     least, point, way_out, wanted = math.inf, ZERO, ZERO, 0.0
-    index = first
-    while index < len(figure.balls) and figure.balls[index].joint == joint:
+    for index in range(first, end):
         ball = figure.balls[index]
-        index += 1
         centre = carried(placed, joint, as_vec(ball.centre))
         gap, normal = clearance(floor, centre, as_vec(ball.radii), quat(placed.turns, joint), root)
         is_sole = ball.leg != NO_LEG and normal[1] > WALKABLE
         if gap < least and not (is_sole and feet[ball.leg].softness <= LOOSE):
             least, point, way_out = gap, centre, normal
             wanted = feet[ball.leg].clearance if is_sole else 0.0
-    return _Lowest(least, point, way_out, wanted, index)
+    return _Lowest(least, point, way_out, wanted)
 
 
 @compiled

@@ -96,7 +96,7 @@ def test_smoothing_gives_the_least_of_its_cost(seed, count):
     slopes = np.diff(np.eye(count), axis=0) / np.diff(seconds)[:, None]
     bends = 2 * SMOOTHING_SECONDS**2 * np.diff(slopes, axis=0) / (seconds[2:] - seconds[:-2])[:, None]
     found = wanted.copy()
-    smooth(factorise(seconds, freedom, pull), freedom, pull, found)
+    smooth(factorise(seconds, freedom, pull), found)
     for joint, is_free in enumerate(freedom.T > 0):
         slope = (np.eye(count) + bends.T @ bends) @ found[:, joint] + pull * (found - wanted)[:, joint]
         assert slope[is_free] == pytest.approx(0, abs=1e-6)

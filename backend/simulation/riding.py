@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..world.body.skeleton import ROOT
-from ..world.falls.ragdoll import HIPS_PLACE, HIPS_TURN
+from ..world.falls.positions import HIPS_PLACE, HIPS_TURN
 from ..world.fighters.setting import Setting
 from ..world.fighters.state import Fall, Fighters
 from ..world.geometry.arrays import Array

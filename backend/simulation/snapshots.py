@@ -10,6 +10,7 @@ from .rollout import Rollout
 
 _MAX_BYTES = 96 * 2**20
 _OVERHEAD = 64 * 2**10  # bytes, besides the caches
+_NO_GROUND = Terrain.flat()  # in place of a large terrain, which must not be kept alive
 
 
 class Snapshots:
@@ -19,7 +20,7 @@ class Snapshots:
         self._rollouts: OrderedDict[bytes, Rollout] = OrderedDict()
 
     def keep(self, history: "History", rollout: Rollout) -> None:
-        self._rollouts[history.key] = rollout.copy(terrain=Terrain.flat())  # a large terrain must not be kept alive
+        self._rollouts[history.key] = rollout.copy(terrain=_NO_GROUND)
         self._rollouts.move_to_end(history.key)
         while len(self._rollouts) > max(_MAX_BYTES // (rollout.cache_bytes + _OVERHEAD), 1):
             self._rollouts.popitem(last=False)

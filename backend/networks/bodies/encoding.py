@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ...world.body.actions import MAX_LAYERS, ActionSet, Playing
 from ...world.body.bridge import Pose
@@ -15,6 +14,8 @@ from ...world.fighters.gaze import Gaze
 from ...world.fighters.recoil import SWAY_SIZE
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import length, matrix_from, transposed
+from ...world.solver.compiling import compiled
+from ...world.solver.vectors import clamp
 from ...world.terrain.patch import PATCH_SIZE, patch_points
 
 PICKS = 2 * MAX_LAYERS  # rows of a knot table that one step weighs
@@ -23,6 +24,7 @@ MOVE_UNIT = 0.1  # metres or radians a step, for an output of 1 from the root's 
 ROOT_OUTPUTS = 9  # for each of x, z and turn: a steady part, a part by stride, and how much of the last step is kept
 SENSED_SIZE = PATCH_SIZE + 8 + TIMING_SIZE + SWAY_SIZE + 4  # what PoseGPT is told of the fight
 _HIGHEST_AIM = 2.5  # metres
+_LARGEST = 5.0  # of any input
 _STEEPEST = 0.15 + 1.0 * length(patch_points(np.zeros(3), np.zeros(())))[:, 0]
 
 
@@ -65,23 +67,40 @@ def timing(now: Playing) -> list[float]:
 
 def blow_inputs(now: Playing, sway: Sequence[float], aim: Sequence[float], gaze: Gaze) -> list[float]:
     """The blow that it has taken, the lowest and highest that its own should land, and where it looks."""
-    attacking = sum(share for each, share in now.layers if each.action.impact)
-    low, high = (min(max(each, 0.0), _HIGHEST_AIM) for each in aim)
+    attacking = sum([share for each, share in now.layers if each.action.impact])
+    low, high = [min(max(each, 0.0), _HIGHEST_AIM) for each in aim]
     aiming = attacking * low, attacking * (_HIGHEST_AIM - high)
-    return [*(2 * each for each in sway), *aiming, 3 * gaze.yaw, 5 * gaze.pitch]
+    return [*[2 * each for each in sway], *aiming, 3 * gaze.yaw, 5 * gaze.pitch]
 
 
 def shown_style(now: Playing) -> list[float]:
     """The styles of the actions that show, and last how much they lunge, mixed by their shares."""
-    rows = [[share * value for value in (*each.style, 2 * (each.lunge - 1))] for each, share in now.layers]
-    return [sum(column) for column in zip(*rows, strict=True)]
+    mixed = [0.0] * (STYLE_SIZE + 1)
+    for each, share in now.layers:
+        for column, value in enumerate((*each.style, 2 * (each.lunge - 1))):
+            mixed[column] += share * value
+    return mixed
 
 
-def pose_inputs(patch: Array, motion: Array, last_motion: Array, now: Playing, blows: ArrayLike) -> Array:
-    """What is sensed, and then the style. A rock or a pit is no footing, so the heights are kept to a steep slope's."""
-    patch = np.minimum(np.maximum(patch, -_STEEPEST), _STEEPEST)
-    parts = patch, 8 * motion, 25 * (motion - last_motion), timing(now), blows, shown_style(now)
-    return np.minimum(np.maximum(np.concatenate(parts, -1, dtype=np.float32), -5), 5)
+def pose_inputs(patch: Array, motion: Array, last_motion: Array, now: Playing, blows: Sequence[float]) -> Array:
+    """What is sensed, and then the style."""
+    return _limited(patch, _STEEPEST, motion, last_motion, np.array([*timing(now), *blows, *shown_style(now)], float))
+
+
+@compiled
+def _limited(patch: Array, steepest: Array, motion: Array, last_motion: Array, others: Array) -> Array:
+    """All in one row. A rock or a pit is no footing, so the heights are kept to those of the `steepest` slope."""
+    row = np.empty(len(patch) + 2 * len(motion) + len(others), np.float32)
+    for at in range(len(patch)):
+        row[at] = clamp(patch[at], -steepest[at], steepest[at])
+    for at in range(len(motion)):
+        row[len(patch) + at] = 8 * motion[at]
+        row[len(patch) + len(motion) + at] = 25 * (motion[at] - last_motion[at])
+    for at in range(len(others)):
+        row[len(row) - len(others) + at] = others[at]
+    for at in range(len(row)):
+        row[at] = clamp(np.float64(row[at]), -_LARGEST, _LARGEST)
+    return row
 
 
 def turning_joints(skeleton: Skeleton) -> Array:

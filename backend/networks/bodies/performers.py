@@ -19,7 +19,6 @@ from ...world.geometry.arrays import Array
 from ...world.planner.commands import Command
 from ...world.state import STEP_RATE
 from .player import BodyPlayer
-from .senses import shown_by
 
 _NEVER = -1e6  # a score
 _UNSEEN = 1e-6  # a share of the pose that is too small to show
@@ -39,9 +38,8 @@ class PerformerPlayer(BodyPlayer):
         return list(map(_own_step, setting.bodies, fighters.actions.playing, super().move(setting, fighters)))
 
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
-        shown = [shown_by(setting, fighters, index) for index in setting.indices]
         paces = [pace_of(setting, fighters.roots, index) for index in setting.indices]
-        return list(map(own_pose, setting.bodies, shown, super().pose(setting, fighters), paces))
+        return list(map(own_pose, setting.bodies, self._shown, super().pose(setting, fighters), paces))
 
 
 def own_scores(setting: Setting, fighters: Fighters, index: int, learned: Array) -> Array:

@@ -64,6 +64,7 @@ class BodyPlayer(Networks):
         self._pose_caches = [compiled.empty_cache(each.config.pose) for each in bodies]
         self._last_poses = [each.mean_pose for each in bodies]
         self._decisions: list[_Decision] = []
+        self._shown: list[Playing] = []  # on this step, from `move` on
 
     def decide(self, setting: Setting, fighters: Fighters, commands: Sequence[Command]) -> list[Array]:
         all_scores = []
@@ -79,8 +80,8 @@ class BodyPlayer(Networks):
 
     def move(self, setting: Setting, fighters: Fighters) -> list[Array]:
         moves = []
-        for index, (own, decision) in enumerate(zip(self._bodies, self._decisions, strict=True)):
-            now = shown_by(setting, fighters, index)
+        self._shown = [shown_by(setting, fighters, index) for index in setting.indices]
+        for index, (own, decision, now) in enumerate(zip(self._bodies, self._decisions, self._shown, strict=True)):
             timings = np.array(timing(now), np.float32)
             outputs = compiled.move(
                 own.action.knots, own.root, decision.hidden, own.action_picks(now), decision.inputs, timings
@@ -93,7 +94,7 @@ class BodyPlayer(Networks):
     def pose(self, setting: Setting, fighters: Fighters) -> list[RawPose]:
         poses = []
         for index, (own, cache) in enumerate(zip(self._bodies, self._pose_caches, strict=True)):
-            now, inputs = shown_by(setting, fighters, index), posing_inputs(setting, fighters, index)
+            now, inputs = self._shown[index], posing_inputs(setting, fighters, index)
             numbers = own.pose_after(self._last_poses[index], now, inputs, cache, self._step)
             self._last_poses[index] = numbers
             hips, rotations, contacts = compiled.read_pose(numbers, own.joints, len(own.body.skeleton.names))

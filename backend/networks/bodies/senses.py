@@ -37,7 +37,8 @@ def _really_seen_by(setting: Setting, fighters: Fighters, index: int) -> Awarene
     if fighters.ways.has_open_way[index] and not setting.terrain.movers:
         return seen
     metres = seen.gap * setting.bodies[index].scale
-    return seen._replace(detour=detour(setting, fighters.roots, index, seen.bearing, metres))
+    turn = detour(setting, fighters.roots, index, seen.bearing, metres)
+    return seen if turn is None else seen._replace(detour=turn)
 
 
 def own_motion(setting: Setting, fighters: Fighters, index: int) -> Array:
@@ -47,7 +48,7 @@ def own_motion(setting: Setting, fighters: Fighters, index: int) -> Array:
 
 def action_inputs(setting: Setting, fighters: Fighters, index: int, seen: Awareness) -> Array:
     """ActionGPT's numbers for a fighter that has `seen` this."""
-    now, effort = fighters.actions.playing[index], fighters.attention.effort[index]
+    now, effort = fighters.actions.playing[index], fighters.attention.effort.item(index)
     return np.array(awareness_row(seen, now, own_motion(setting, fighters, index), effort), np.float32)
 
 
@@ -56,7 +57,7 @@ def sway_of(setting: Setting, fighters: Fighters, index: int) -> tuple[float, ..
     recoil = fighters.impacts.recoil[index]
     if recoil is None:
         return NO_SWAY
-    return recoil.sway(setting.skeletons[index], fighters.roots.yaw[index], fighters.actions.playing[index])
+    return recoil.sway(setting.skeletons[index], fighters.roots.yaw.item(index), fighters.actions.playing[index])
 
 
 def shown_by(setting: Setting, fighters: Fighters, index: int) -> Playing:
@@ -81,5 +82,7 @@ def posing_inputs(setting: Setting, fighters: Fighters, index: int) -> Array:
     patch = ground_round(setting, fighters.roots, fighters.air, index, _PATCH)
     last_motion = at_own_size(fighters.roots.last_motion[index], setting.bodies[index].scale)
     blows = blow_inputs(now, sway_of(setting, fighters, index), attention.aim[index].tolist(), attention.gaze[index])
-    share = fighters.roots.seen_speed[index]
-    return pose_inputs(patch, share * own_motion(setting, fighters, index), share * last_motion, now, blows)
+    motion = own_motion(setting, fighters, index)
+    if (share := fighters.roots.seen_speed.item(index)) != 1:
+        motion, last_motion = share * motion, share * last_motion
+    return pose_inputs(patch, motion, last_motion, now, blows)

@@ -9,8 +9,8 @@ from ..body.skeleton import ROOT
 from ..geometry.arrays import Array
 from ..solver.compiling import FIRST, compiled_concurrent, compiled_in_place
 from ..solver.figure import Figure
-from ..solver.ground import Floor, on_frame
-from ..solver.placing import Placed, bone_is_clear, carried, clearance, place
+from ..solver.ground import Floor, is_surely_clear, on_frame
+from ..solver.placing import Placed, bone_span, carried, clearance, place
 from ..solver.solve import Poses
 from ..solver.vectors import UP, ZERO, Vec, add, as_vec, cross, put, quat, sub, times, vec
 from ..state import GRAVITY
@@ -64,7 +64,8 @@ def _put_balls(figure: Figure, floor: Floor, placed: Placed, step: int, masses: 
     is_clear, end_of_bone = False, FIRST
     for index, ball in enumerate(figure.balls):
         if index == end_of_bone:
-            is_clear, end_of_bone = bone_is_clear(figure, floor, placed, index, TOUCHING)
+            span, end_of_bone = bone_span(figure, index)
+            is_clear = is_surely_clear(floor, vec(placed.points, figure.balls[index].joint), span + TOUCHING)
         centre = carried(placed, ball.joint, as_vec(ball.centre))
         gap, normal = math.inf, UP
         if not is_clear:

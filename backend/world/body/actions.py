@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import compress, pairwise
 from typing import Any
@@ -67,16 +67,16 @@ class Action:
     performances: tuple[str, ...] = ()  # what each of those that PoseGPT knows is marked with, if there are several
     like: int | None = None  # of a clip with a role: the id of the learned action that the networks see in its place
 
-    @property
+    @cached_property
     def loops(self) -> bool:
         return self.role in LOOP_ROLES
 
-    @property
+    @cached_property
     def is_involuntary(self) -> bool:
         """Whether only a blow or a key brings it about."""
         return self.role in _INVOLUNTARY
 
-    @property
+    @cached_property
     def is_down(self) -> bool:
         """Whether the body is on the ground in it, or on its way there or back."""
         return self.role in ("fall", "rise", "death")
@@ -85,7 +85,7 @@ class Action:
     def kind(self) -> str:
         return "loop" if self.loops else "once"
 
-    @property
+    @cached_property
     def speed(self) -> float:
         return math.hypot(*self.velocity)
 
@@ -98,7 +98,7 @@ class Action:
     def range(self) -> float:
         return self.impact.range if self.impact else 0.0
 
-    @property
+    @cached_property
     def marks(self) -> tuple[str, ...]:
         """What each of its performances is marked with. There is at least one."""
         return self.performances or (USUAL,)
@@ -106,6 +106,14 @@ class Action:
     def cadence(self, pace: float) -> float:
         """Playback rate of a gait at `pace` metres a second. Cadence and stride share a change of speed equally."""
         return min(max(math.sqrt(pace / self.speed), CADENCE[0]), CADENCE[1])
+
+    def to_json(self) -> dict[str, Any]:
+        item = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "like"}
+        item["impact"] = self.impact and self.impact.to_json()
+        for name in ("ways", "performances"):
+            if not item[name]:
+                del item[name]
+        return item
 
 
 @dataclass(frozen=True)
@@ -150,7 +158,8 @@ class Playing:
     @property
     def layers(self) -> list[tuple["Playing", float]]:
         """The actions that show, newest first, with their shares. A fade that is cut into runs on underneath."""
-        found, now, left = list[tuple[Playing, float]](), self, 1.0
+        found: list[tuple[Playing, float]] = []
+        now, left = self, 1.0
         while (below := now.under or now.outgoing) and len(found) < MAX_LAYERS - 1:
             found.append((now, left * now.blend))
             now, left = below, left - found[-1][1]
@@ -261,7 +270,8 @@ def numbered(number: int) -> str:
 
 def foot_pace(motion: Array, leg_length: float) -> float:
     """Metres a second that the feet cover for a root motion (x, y, z, turn). Turning on the spot takes steps too."""
-    return (math.hypot(motion[0], motion[2]) + 0.4 * leg_length * abs(motion[3])) * STEP_RATE
+    x, _, z, turn = motion.tolist()
+    return (math.hypot(x, z) + 0.4 * leg_length * abs(turn)) * STEP_RATE
 
 
 @dataclass(frozen=True)
@@ -380,6 +390,16 @@ class ActionSet:
         return min(self.usable("travel"), key=misfit, default=self.idle)
 
     @cached_property
+    def speeds(self) -> Array:
+        """Of each action, in metres a second."""
+        return np.array([action.speed for action in self])
+
+    @cached_property
+    def forwards(self) -> Array:
+        """For each action 1 if it advances, -1 if it retreats, and otherwise 0."""
+        return np.sign([action.velocity[1] for action in self])
+
+    @cached_property
     def forced(self) -> Array:
         """Which actions only a blow or a key brings about."""
         return self.having(*_INVOLUNTARY)
@@ -396,25 +416,19 @@ class ActionSet:
 
     def to_json(self) -> list[dict[str, Any]]:
         """Limits that repeat those of the action before are left out: an imported body has a thousand alike."""
-        items = [{**vars(action), "impact": action.impact and action.impact.to_json()} for action in self]
+        items = [action.to_json() for action in self]
         for item, (before, action) in zip(items[1:], pairwise(self), strict=True):
             if (action.jolts, action.twists) == (before.jolts, before.twists):
                 del item["jolts"], item["twists"]
-        for item in items:
-            for name in ("limits", "like"):
-                item.pop(name, None)
-            for name in ("ways", "performances"):
-                if not item[name]:
-                    del item[name]
         return items
 
     @classmethod
     def from_json(cls, body: str, data: list[dict[str, Any]]) -> "ActionSet":
         actions: list[Action] = []
         for item in data:
-            fields: dict[str, Any] = {"jolts": actions[-1].jolts, "twists": actions[-1].twists} if actions else {}
-            fields |= {name: tuple(value) if isinstance(value, list) else value for name, value in item.items()}
-            actions.append(Action(**{**fields, "impact": Impact(**item["impact"]) if item["impact"] else None}))
+            given: dict[str, Any] = {"jolts": actions[-1].jolts, "twists": actions[-1].twists} if actions else {}
+            given |= {name: tuple(value) if isinstance(value, list) else value for name, value in item.items()}
+            actions.append(Action(**{**given, "impact": Impact(**item["impact"]) if item["impact"] else None}))
         return cls(body, tuple(actions))
 
     @cached_property

@@ -105,17 +105,19 @@ def _segment(points: Array, index: int) -> Array:
 def without_reversing(times: Array, values: Array, at: Array, most: Mapping[int, float] | None = None) -> Array:
     """A smooth interpolation that never overshoots: speed is continuous, and eases into a hold or a turning point.
 
-    `most` limits the speed at some of the `times`, by their numbers.
+    The `values` (..., K) may be those of several curves. `most` limits the speed at some of the times, by number.
     """
     rates = np.diff(values) / np.diff(times)
-    inner = [2 * before * after / (before + after) if before * after > 0 else 0.0 for before, after in pairwise(rates)]
-    slopes = np.array([rates[0], *inner, rates[-1]])
+    before, after = rates[..., :-1], rates[..., 1:]
+    inner = np.divide(2 * before * after, before + after, out=np.zeros_like(before), where=before * after > 0)
+    slopes = np.concatenate([rates[..., :1], inner, rates[..., -1:]], axis=-1)
     for number, speed in (most or {}).items():
-        slopes[number] = np.clip(slopes[number], -speed, speed)
+        slopes[..., number] = np.clip(slopes[..., number], -speed, speed)
     index = np.clip(np.searchsorted(times, at, side="right") - 1, 0, len(times) - 2)
     span = np.diff(times)[index]
     shares = np.clip((at - times[index]) / span, 0, 1)
-    return _hermite(shares, values[index], values[index + 1], slopes[index] * span, slopes[index + 1] * span)
+    leaving, arriving = slopes[..., index] * span, slopes[..., index + 1] * span
+    return _hermite(shares, values[..., index], values[..., index + 1], leaving, arriving)
 
 
 def _hermite(t: Array, start: Array, end: Array, leaving: Array, arriving: Array) -> Array:

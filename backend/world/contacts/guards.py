@@ -28,6 +28,8 @@ _FREE_HAND = (0.3, 0.15, -0.12)  # outwards, up and forwards from the hips
 def guard_pins(setting: Setting, fighters: Fighters, index: int, near: Sequence[int]) -> list[Pin]:
     """Pins that move a fighter's guard between its chest and the `near` attack that is nearest its impact."""
     playing, points = fighters.actions.playing, fighters.postures.shaped_points
+    if playing[index].action.role != "guard":
+        return []
     threats = [
         each
         for each in near

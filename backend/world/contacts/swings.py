@@ -16,6 +16,7 @@ from ..planner.commands import KeyedBlow
 from ..solver.cones import FIRMNESS, MARKED, RADII, least_gap
 from ..solver.constraints import FIRM, FREE, INTANGIBLE, STRIKING, UNYIELDING, Constraints, feet_held_at
 from ..solver.parts import cones_at, joints_of_cones, parts_of
+from ..solver.solver import pose_between
 from ..solver.touching import Touch, first_touch, movement
 
 SWING_SECONDS = 0.3  # either side of an impact, in which a touch is the blow; at other times it is a brush
@@ -172,4 +173,4 @@ def _part_way(fighters: Fighters, index: int, share: float) -> Pose:
     """A fighter's pose before the solver, `share` of the way from the last step to this one."""
     last = fighters.postures.last_shaped[index]
     before = Pose(fighters.roots.last_place[index], last.hips, last.rotations)
-    return before.blended(shaped_pose(fighters.roots, fighters.postures, index), np.array(share))
+    return pose_between(before, shaped_pose(fighters.roots, fighters.postures, index), share)

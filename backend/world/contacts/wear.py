@@ -67,9 +67,9 @@ def tire_and_mend(setting: Setting, fighters: Fighters) -> None:
             tiring = 1 / _TIRING_IN_ATTACK
         elif pace_of(setting, fighters.roots, index) > _RUNNING * setting.skeletons[index].leg_length:
             tiring = 1 / _TIRING_IN_RUN
-        conditions.tired[index] = min(max(conditions.tired[index] + tiring * seconds, 0.0), 1.0)
-        conditions.hurt[index] = max(conditions.hurt[index] - seconds / _MENDING, 0.0)
-        conditions.wounded[index] = max(conditions.wounded[index] - seconds / _MENDING, 0.0)
+        conditions.tired[index] = min(max(conditions.tired.item(index) + tiring * seconds, 0.0), 1.0)
+        conditions.hurt[index] = max(conditions.hurt.item(index) - seconds / _MENDING, 0.0)
+        conditions.wounded[index] = max(conditions.wounded.item(index) - seconds / _MENDING, 0.0)
 
 
 def follow_keys(conditions: Conditions, commands: Sequence[Command], is_opening: bool) -> None:
@@ -78,16 +78,17 @@ def follow_keys(conditions: Conditions, commands: Sequence[Command], is_opening:
         if command.replay and command.locked and command.replay.recorded.condition is not None:
             _restore(conditions, index, command.replay.recorded.condition)  # so that a run can go on from a take
         _take_manner(conditions, index, command.manner)
-        wanted = conditions.tired[index], conditions.wounded[index], conditions.proud[index]
-        conditions.shown[index] += (1.0 if is_opening else _SHOWING) * (wanted - conditions.shown[index])
+    wanted = np.array([conditions.tired, conditions.wounded, conditions.proud]).T
+    conditions.shown += (1.0 if is_opening else _SHOWING) * (wanted - conditions.shown)
 
 
 def stored_conditions(conditions: Conditions) -> Array:
     """Everyone's (N, CONDITIONS) as a take keeps them. The fight goes on from those very numbers."""
-    stored = np.stack([conditions.hurt, conditions.tired, conditions.wounded, conditions.part], 1).astype(np.float32)
-    for index, row in enumerate(stored):
-        _restore(conditions, index, row)
-    return stored
+    stored = np.array([conditions.hurt, conditions.tired, conditions.wounded, conditions.part], np.float32)
+    conditions.hurt[:] = stored[0]
+    conditions.tired[:] = stored[1]
+    conditions.wounded[:] = stored[2]
+    return stored.T
 
 
 def _restore(conditions: Conditions, index: int, stored: Array) -> None:
@@ -101,7 +102,7 @@ def _restore(conditions: Conditions, index: int, stored: Array) -> None:
 def _take_manner(conditions: Conditions, index: int, manner: Manner) -> None:
     conditions.proud[index] = manner.proud
     if manner.tired is None:
-        conditions.tired[index] = max(conditions.tired[index], -_SPENT * manner.fortune)
+        conditions.tired[index] = max(conditions.tired.item(index), -_SPENT * manner.fortune)
     else:
         conditions.tired[index] = manner.tired
     if manner.wounded is not None:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from ..body.bridge import pose_points
 from ..body.skeleton import HIPS
 from ..fighters.setting import Setting
 from ..fighters.state import Fall, Fighters
@@ -14,7 +13,8 @@ from ..physics.stepping import step_by
 from ..solver.ground import probe
 from ..solver.placing import WALKABLE
 from ..terrain.terrain import STEP_UP
-from .ragdoll import HIPS_PLACE, ragdoll_of
+from .positions import HIPS_PLACE
+from .ragdoll import ragdoll_of
 
 _FOLLOWING = 0.5  # of the way to its place under the hips, that a root makes up on each step
 _MOST_TURN = 0.25  # radians a step
@@ -40,7 +40,7 @@ def carry_root(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> 
         lowest = start[1] + min(hips[1] - last[HIPS, 1], 0.0) - _CATCHING_UP
         place[1] = max(ground, lowest) if ground < hips[1] else min(start[1], hips[1])
         if hips[1] - place[1] < _LOW * skeleton.rest[HIPS, 1]:
-            turn = float(np.clip(_turn_to_fit(setting, fighters, index, fall), -_MOST_TURN, _MOST_TURN))
+            turn = min(max(_turn_to_fit(setting, fighters, index, fall), -_MOST_TURN), _MOST_TURN)
     roots.yaw[index] = roots.last_yaw[index] + turn
     step_by(roots, index, *(place - start).tolist())
     roots.motion[index] = 0.0  # it is carried, so its next step does not build on this one
@@ -65,7 +65,7 @@ def _turn_to_fit(setting: Setting, fighters: Fighters, index: int, fall: Fall) -
     """Radians from the root's last heading to the one in which PoseGPT's trunk lies most like the rag doll's."""
     skeleton, roots = setting.skeletons[index], fighters.roots
     limp = ragdoll_of(skeleton).pose_of(fall.positions, roots.place[index], roots.facing[index])
-    ours = _trunk_from_above(pose_points(skeleton, limp)[skeleton.torso])
+    ours = _trunk_from_above(setting.solvers[index].points(limp)[skeleton.torso])
     theirs = _trunk_from_above(fighters.postures.shaped_points[index][skeleton.torso])
     fit = (ours * theirs.conjugate()).sum()
     return math.remainder(roots.yaw[index] + math.atan2(fit.imag, fit.real) - roots.last_yaw[index], math.tau)
@@ -73,5 +73,5 @@ def _turn_to_fit(setting: Setting, fighters: Fighters, index: int, fall: Fall) -
 
 def _trunk_from_above(points: Array) -> Array:
     """Points (K, 3) about their mean, as complex numbers whose angle is a yaw."""
-    spread = points - points.mean(0)
+    spread = points - points.sum(0) / len(points)
     return spread[:, 2] + 1j * spread[:, 0]

@@ -20,7 +20,8 @@ from ..state import STEP_RATE
 from .carrying import carry_root
 from .launch import Blow, launched, own_speeds
 from .letting_go import has_let_go
-from .ragdoll import HIPS_PLACE, HIPS_SPEED, ragdoll_of
+from .positions import HIPS_PLACE
+from .ragdoll import HIPS_SPEED, ragdoll_of
 from .recovery import READY, is_gathering_itself, on_way_back, recovering
 from .surroundings import Surroundings
 from .tumbling import tumbled, woken

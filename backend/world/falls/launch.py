@@ -14,7 +14,8 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, UP, cross, length, unit
 from ..solver.ground import Floor, ground_height
 from ..state import STEP_RATE
-from .ragdoll import GRAVITY_SI, HIPS_PLACE, HIPS_SPEED, HIPS_SPIN, Ragdoll
+from .positions import HIPS_PLACE
+from .ragdoll import GRAVITY_SI, HIPS_SPEED, HIPS_SPIN, Ragdoll
 
 # Speeds, spins and times are for a body with a leg of a metre.
 _FASTEST_JOINT = 8.0  # radians a second that a joint keeps. A game's clips swing faster than flesh can
@@ -58,11 +59,9 @@ def launched(
     ragdoll: Ragdoll, floor: Floor, positions: Array, speeds: Array, blow: Blow, random: np.random.Generator
 ) -> tuple[Array, float]:
     """The model's speeds after a blow, and the seconds for which it will fly."""
-    model, skeleton = ragdoll.model, ragdoll.skeleton
+    skeleton = ragdoll.skeleton
     time_scale = math.sqrt(skeleton.leg_length)
-    data = mujoco.MjData(model)
-    data.qpos[:] = positions
-    data.qvel[:] = speeds
+    model, data = ragdoll.set_going(positions, speeds)
     mujoco.mj_fwdKinematics(model, data)
     if blow.wound:
         data.qvel[:] += _from_wound(ragdoll, data, blow.wound)

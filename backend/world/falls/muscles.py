@@ -11,11 +11,14 @@ import mujoco
 import numpy as np
 
 from ..body.actions import Playing
-from ..body.bridge import Pose, world_rotations
+from ..body.bridge import Pose
 from ..body.skeleton import HIPS, Skeleton
 from ..fighters.state import Fall
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, about_axis, quaternion_from, slerp, smoothstep, swing
+from ..geometry.rotations import UP, ramp
+from ..solver.bending import mixed
+from ..solver.solver import bones_of
+from ..solver.vectors import as_tuple, swing, turn_by
 from ..state import STEP_RATE
 from .joints import angles_of
 from .ragdoll import GRAVITY_SI, MASS, Ragdoll
@@ -35,7 +38,7 @@ _CLOSING = 0.15  # radians a step, by which a joint that began beyond its limit 
 
 
 def tense_muscles(ragdoll: Ragdoll, model: mujoco.MjModel, fall: Fall, now: Playing, wanted: Pose) -> None:
-    """Set the springs, the dampers and the limits of a copy of the rag doll's `model`, for one step."""
+    """Set the springs, the dampers and the limits of the rag doll's working `model`, for one step."""
     skeleton, joints = ragdoll.skeleton, ragdoll.joints
     time_scale = math.sqrt(skeleton.leg_length)
     seconds = max(now.progress * now.action.seconds / now.speed, fall.age / STEP_RATE) / time_scale
@@ -43,7 +46,7 @@ def tense_muscles(ragdoll: Ragdoll, model: mujoco.MjModel, fall: Fall, now: Play
     least = _DEAD_TONE if is_dying else _LIVING_TONE
     tones = np.maximum(math.exp(-seconds / _WEAKENING_SECONDS) ** fall.frailty, least)
     if not is_dying and not skeleton.is_long:
-        wanted = _braced(ragdoll, fall, wanted, float(smoothstep(2 - 2 * seconds / _BRACED_SECONDS)))
+        wanted = _braced(ragdoll, fall, wanted, ramp(seconds, _BRACED_SECONDS, _BRACED_SECONDS / 2))
 
     rate = _TENSE_RATE / time_scale
     stiffness = tones * ragdoll.inertias * rate**2
@@ -71,12 +74,14 @@ def _in_legs(skeleton: Skeleton) -> Array:
 
 def _braced(ragdoll: Ragdoll, fall: Fall, pose: Pose, share: float) -> Pose:
     """The `pose`, with its arms a `share` of the way to reaching down along the fall."""
+    if not share:
+        return pose
     skeleton = ragdoll.skeleton
-    turns = world_rotations(skeleton, ragdoll.pose_of(fall.positions, np.zeros(3), np.eye(3)))
+    turns = bones_of(skeleton, ragdoll.pose_of(fall.positions, np.zeros(3), np.eye(3))).turns
     braced = pose.rotations.copy()
     for arm, elbow_axis in zip(skeleton.arms, ragdoll.joints.axes[len(skeleton.legs) :], strict=True):
         way = (fall.way - UP) @ turns[skeleton.parents[arm.upper]]
         way[0] += math.copysign(_BRACED_SPREAD, skeleton.rest[arm.middle, 0])
-        braced[arm.upper] = quaternion_from(swing(skeleton.offsets[arm.middle], way))
-        braced[arm.middle] = quaternion_from(about_axis(elbow_axis, _BRACED_ELBOW))
-    return Pose(pose.root, pose.hips, slerp(pose.rotations, braced, np.array(share)))
+        braced[arm.upper] = swing(as_tuple(skeleton.offsets[arm.middle]), as_tuple(way))
+        braced[arm.middle] = turn_by(as_tuple(_BRACED_ELBOW * elbow_axis))
+    return Pose(pose.root, pose.hips, mixed(pose.rotations, braced, share))

@@ -4,8 +4,10 @@ The model holds no terrain. Each ball of the figure has two planes of its own, w
 and to the nearest wall or fighter. So one model serves on any set, and meets the same surfaces as the solver does.
 """
 
+import copy
 import logging
 import math
+import threading
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -15,18 +17,20 @@ import numpy as np
 from ..body.bridge import Pose
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..geometry.arrays import Array
-from ..geometry.rotations import about_axis, length, matrix_from, quaternion_from, slerp, transposed
+from ..geometry.rotations import length, matrix_from, quaternion_from, transposed
 from ..solver import cones
+from ..solver.bending import mixed
 from ..solver.figure import Figure, figure_of
 from ..solver.parts import joints_of_cones, neighbouring_bones
+from ..solver.placing import Placed
 from ..state import GRAVITY, STEP_RATE
 from .joints import Joints, joints_of
+from .positions import TURNING, read_positions, write_positions
 
 SUBSTEPS = 10  # of the physics, in each step of the fight
 MASS = 100.0  # kilograms, for any body. Nothing that it meets gives way, so its real mass would change nothing
 GRAVITY_SI = GRAVITY * STEP_RATE**2  # metres a second, each second
-HIPS_PLACE, HIPS_TURN = slice(0, 3), slice(3, 7)  # in the model's positions
-HIPS_SPEED, HIPS_SPIN = slice(0, 3), slice(3, 6)  # in its speeds. The spin is in the hips' own frame
+HIPS_SPEED, HIPS_SPIN = slice(0, 3), slice(3, 6)  # in the model's speeds. The spin is in the hips' own frame
 _FRICTION = 0.9
 _GIVING_SECONDS = 0.012  # in which a contact or a limit stops a motion
 _LIMIT_MARGIN = math.radians(12)  # before its limit, from which a joint is resisted. A landing pushes it that far on
@@ -43,7 +47,7 @@ mujoco.set_mju_user_warning(logging.getLogger(__name__).warning)
 
 @dataclass(frozen=True, eq=False)
 class Ragdoll:
-    """Copy the `model` before changing it."""
+    """Its `model` is shared, and must not be changed."""
 
     skeleton: Skeleton
     joints: Joints
@@ -67,24 +71,42 @@ class Ragdoll:
     def hinge_columns(self) -> Array:
         return self.model.jnt_qposadr[self.hinge_ids]
 
+    @cached_property
+    def _turning(self) -> Array:
+        joints = self.joints
+        balls, hinges = np.zeros(len(joints.balls), TURNING), np.zeros(len(joints.hinges), TURNING)
+        balls["joint"], hinges["joint"] = joints.balls, joints.hinges
+        balls["column"], hinges["column"] = self.ball_columns[:, 0], self.hinge_columns
+        balls["middle"] = quaternion_from(joints.middles)
+        hinges["axis"] = joints.axes
+        hinges["is_hinge"] = True
+        return np.concatenate([balls, hinges], dtype=TURNING)
+
+    def set_going(self, positions: Array, speeds: Array) -> tuple[mujoco.MjModel, mujoco.MjData]:
+        """A model that may be changed, and its data in this state. Both are this thread's until it asks again.
+
+        The model's springs, dampers and limits are as they were left.
+        """
+        model, data = _working_copy(self, threading.get_ident())
+        model.opt.gravity[:] = self.model.opt.gravity
+        mujoco.mj_resetData(model, data)
+        data.qpos[:] = positions
+        data.qvel[:] = speeds
+        return model, data
+
+    def placed(self, data: mujoco.MjData) -> Placed:
+        """The joints as MuJoCo has last worked them out."""
+        return Placed(data.xpos.take(self.bone_ids, 0), data.xquat.take(self.bone_ids, 0))
+
     def positions_of(self, pose: Pose) -> Array:
         """The model's positions. Whatever a knee or an elbow turns off its axis is left out."""
-        facing = matrix_from(pose.rotations[ROOT])
         positions = np.empty(self.model.nq)
-        positions[HIPS_PLACE] = pose.root + facing @ pose.hips
-        positions[HIPS_TURN] = quaternion_from(facing @ matrix_from(pose.rotations[HIPS]))
-        positions[self.ball_columns] = self.joints.ball_turns(pose.rotations)
-        positions[self.hinge_columns] = self.joints.hinge_angles(pose.rotations)
+        write_positions(self._turning, pose.root, pose.hips, pose.rotations, positions)
         return positions
 
     def pose_of(self, positions: Array, root: Array, facing: Array) -> Pose:
         """The pose with these `positions`, on a `root` that has this `facing` (3, 3)."""
-        turns = np.tile(np.eye(3), (len(self.skeleton.names), 1, 1))
-        turns[ROOT] = facing
-        turns[HIPS] = transposed(facing) @ matrix_from(positions[HIPS_TURN])
-        turns[self.joints.balls] = self.joints.middles @ matrix_from(positions[self.ball_columns])
-        turns[self.joints.hinges] = about_axis(self.joints.axes, positions[self.hinge_columns])
-        return Pose(root.copy(), (positions[HIPS_PLACE] - root) @ facing, quaternion_from(turns))
+        return Pose(root.copy(), *read_positions(self._turning, positions, root, facing, len(self.skeleton.names)))
 
     def with_leftovers(self, pose: Pose, rotations: Array, share: float) -> Pose:
         """The `pose`, with a `share` of what the model leaves out of some other `rotations`."""
@@ -92,7 +114,7 @@ class Ragdoll:
         modelled = self.pose_of(self.positions_of(other), pose.root, matrix_from(rotations[ROOT])).rotations
         leftovers = transposed(matrix_from(modelled)) @ matrix_from(rotations)
         whole = quaternion_from(matrix_from(pose.rotations) @ leftovers)
-        return Pose(pose.root, pose.hips, slerp(pose.rotations, whole, np.array(share)))
+        return Pose(pose.root, pose.hips, mixed(pose.rotations, whole, share))
 
 
 @lru_cache(maxsize=32)
@@ -108,6 +130,13 @@ def ragdoll_of(skeleton: Skeleton) -> Ragdoll:
     ball_joint_ids = model.body_jntadr[bone_ids[joints.balls]]
     hinge_ids = model.body_jntadr[bone_ids[joints.hinges]]
     return Ragdoll(skeleton, joints, model, bone_ids, ball_joint_ids, hinge_ids, inertias)
+
+
+@lru_cache(maxsize=32)
+def _working_copy(ragdoll: Ragdoll, thread: int) -> tuple[mujoco.MjModel, mujoco.MjData]:
+    """Making these takes as long as a step of the physics."""
+    model = copy.copy(ragdoll.model)
+    return model, mujoco.MjData(model)
 
 
 def _empty_spec(skeleton: Skeleton) -> mujoco.MjSpec:

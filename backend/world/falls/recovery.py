@@ -7,16 +7,19 @@ from functools import lru_cache
 import numpy as np
 
 from ..body.actions import Playing
-from ..body.bridge import Pose, pose_points
+from ..body.bridge import Pose
 from ..body.performers.weapons import weapon_arm
 from ..body.skeleton import HIPS, ROOT, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import Fall, Fighters, RawPose
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, cross, length, quaternion_from, slerp, smoothstep, swing
+from ..geometry.rotations import UP, cross, length, quaternion_from, ramp, swing
+from ..solver.bending import mixed
+from ..solver.solver import bones_of, pose_between
 from ..state import STEP_RATE
 from .joints import angles_between, pointing
-from .ragdoll import HIPS_PLACE, HIPS_SPEED, ragdoll_of
+from .positions import HIPS_PLACE
+from .ragdoll import HIPS_SPEED, ragdoll_of
 
 READY = 0.6  # of the way back, from which a fighter may get up
 _LYING = 0.7  # the progress of a knock-down, from which PoseGPT's pose lies on the ground
@@ -66,23 +69,23 @@ def recovering(setting: Setting, fighters: Fighters, index: int, fall: Fall) -> 
 
 def _longest_way(skeleton: Skeleton, fall: Fall, limp: Pose, own: RawPose) -> float:
     """The most metres that a joint or a blade's tip travels on the way back. A blade may swing right round the body."""
-    poses = (on_way_back(skeleton, fall._replace(recovered=share), limp, own) for share in _SAMPLED_SHARES)
-    points = np.array([pose_points(skeleton, pose) for pose in poses])
+    poses = [on_way_back(skeleton, fall._replace(recovered=share), limp, own) for share in _SAMPLED_SHARES]
+    points = bones_of(skeleton, Pose.stacked(poses)).points
     return float(length(np.diff(points, axis=0)).sum(0).max())
 
 
 def on_way_back(skeleton: Skeleton, fall: Fall, limp: Pose, own: RawPose) -> Pose:
     """The pose between the rag doll's `limp` one and PoseGPT's `own`, on the former's root."""
-    share = smoothstep(fall.recovered)
+    share = ramp(fall.recovered, 0.0, 1.0)
     wanted = Pose(limp.root, own.hips, own.rotations.copy())
     wanted.rotations[ROOT] = limp.rotations[ROOT]
-    pose = limp.blended(wanted, np.array(share))
+    pose = pose_between(limp, wanted, share)
     if skeleton.is_long:
         return pose
     drawn_in = pose.rotations.copy()  # along the body, so that it does not vault over its limbs
     for joint, rotation in _drawn_in(skeleton).items():
         drawn_in[joint] = rotation
-    return replace(pose, rotations=slerp(pose.rotations, drawn_in, np.array(fall.rolling * math.sin(math.pi * share))))
+    return replace(pose, rotations=mixed(pose.rotations, drawn_in, fall.rolling * math.sin(math.pi * share)))
 
 
 @lru_cache(maxsize=64)

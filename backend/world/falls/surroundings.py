@@ -10,7 +10,7 @@ from ..geometry.arrays import Array
 from ..solver import cones
 from ..solver.compiling import FIRST, compiled, compiled_in_place
 from ..solver.figure import Figure
-from ..solver.ground import Floor, first_wall, probe
+from ..solver.ground import Floor, first_wall, gather_walls, probe
 from ..solver.placing import Placed, carried
 from ..solver.vectors import UP, Quat, Vec, add, as_vec, dot, mix, normalised, put, quat, sub, times, vec
 from ..terrain.terrain import STEP_UP
@@ -51,7 +51,8 @@ def lay_planes(figure: Figure, placed: Placed, near: Surroundings, places: Array
     for index, own in enumerate(figure.balls):
         ball = _Ball(carried(placed, own.joint, as_vec(own.centre)), as_vec(own.radii), quat(placed.turns, own.joint))
         ground = _ground(near.floor, near.footing, ball)
-        wall = _wall(walls[: _gather_walls(near.walls, ball, walls)], ball, vec(placed.points, HIPS))
+        count = gather_walls(near.walls, ball.centre, max(ball.radii) + _FORESEEN, walls)
+        wall = _wall(walls[:count], ball, vec(placed.points, HIPS))
         fighter = _fighter(near.others, ball, as_cone) if own.joint <= near.last_flesh else _Surface(_FAR, UP)
         for row, surface in enumerate((ground, wall if wall.gap < fighter.gap else fighter)):
             put(places, 2 * index + row, sub(ball.centre, times(surface.normal, min(ball.radii) + surface.gap)))
@@ -80,23 +81,6 @@ def _ground(floor: Floor, footing: float, ball: _Ball) -> _Surface:
     over_face = y - height
     gap = max(gap, min(_CLIFF_SHARE * over_face, over_face) - 2 * max(ball.radii))
     return _Surface(max(gap, -_DEEPEST_IN_TERRAIN), normal)
-
-
-@compiled_in_place
-def _gather_walls(walls: Array, ball: _Ball, gathered: Array) -> int:
-    """Copy the `walls` whose boxes are near a ball to the first rows of `gathered`, and return how many there are."""
-    reach = max(ball.radii) + _FORESEEN
-    count = 0
-    for face in range(len(walls)):
-        is_near = True
-        for axis in range(3):
-            along = walls[face, 0, axis], walls[face, 1, axis], walls[face, 2, axis]
-            is_near &= min(along) - reach < ball.centre[axis] < max(along) + reach
-        if is_near:
-            for corner in range(3):
-                put(gathered[count], corner, vec(walls[face], corner))
-            count += 1
-    return count
 
 
 @compiled_in_place

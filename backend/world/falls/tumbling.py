@@ -1,6 +1,5 @@
 """One step of a rag doll's fall. It keeps nothing but the `Fall` that it returns, so a snapshot can go on from that."""
 
-import copy
 import math
 
 import mujoco
@@ -17,7 +16,8 @@ from ..solver.ground import ground_height
 from ..solver.placing import WALKABLE, Placed
 from ..state import STEP_RATE
 from .muscles import tense_muscles
-from .ragdoll import GRAVITY_SI, HIPS_PLACE, HIPS_SPEED, HIPS_SPIN, MASS, SUBSTEPS, Ragdoll
+from .positions import HIPS_PLACE
+from .ragdoll import GRAVITY_SI, HIPS_SPEED, HIPS_SPIN, MASS, SUBSTEPS, Ragdoll
 from .surroundings import Surroundings, lay_planes
 
 _SUBSTEPS_PER_LAYING = 2  # of the planes
@@ -38,20 +38,17 @@ _STILL = 0.03  # metres a second, under which every joint must be for the body t
 
 def tumbled(ragdoll: Ragdoll, fall: Fall, now: Playing, wanted: Pose, near: Surroundings) -> Fall:
     """The `fall` one step later. Its muscles try for the `wanted` pose."""
-    model = copy.copy(ragdoll.model)
+    model, data = ragdoll.set_going(fall.positions, fall.speeds)
     tense_muscles(ragdoll, model, fall, now, wanted)
     if fall.is_grounded:
         _add_drag(ragdoll, model, fall)
-    data = mujoco.MjData(model)
-    data.qpos[:] = fall.positions
-    data.qvel[:] = fall.speeds
     start = placed = _placed(ragdoll, data)
     is_grounded = False
     for _ in range(SUBSTEPS // _SUBSTEPS_PER_LAYING):
         lay_planes(figure_of(ragdoll.skeleton), placed, near, data.mocap_pos, data.mocap_quat)
         model.opt.gravity[:] = _steering(ragdoll, fall, near, data) - GRAVITY_SI * UP
         mujoco.mj_step(model, data, _SUBSTEPS_PER_LAYING)
-        is_grounded |= _lies_on_something(data)
+        is_grounded = is_grounded or _lies_on_something(data)
         placed = _placed(ragdoll, data)
     fastest = float(length(placed.points - start.points)[HIPS:].max()) * STEP_RATE
     return fall._replace(
@@ -71,7 +68,7 @@ def _lies_on_something(data: mujoco.MjData) -> bool:
 
 def _placed(ragdoll: Ragdoll, data: mujoco.MjData) -> Placed:
     mujoco.mj_kinematics(ragdoll.model, data)
-    return Placed(data.xpos[ragdoll.bone_ids], data.xquat[ragdoll.bone_ids])
+    return ragdoll.placed(data)
 
 
 def woken(ragdoll: Ragdoll, fall: Fall) -> Fall:
@@ -94,7 +91,9 @@ def _add_drag(ragdoll: Ragdoll, model: mujoco.MjModel, fall: Fall) -> None:
 def _steering(ragdoll: Ragdoll, fall: Fall, near: Surroundings, data: mujoco.MjData) -> Array:
     """The level acceleration that makes a skid end at the fall's landing, or any fall at the terrain's end."""
     velocity = data.qvel[HIPS_SPEED] * LEVEL
-    ahead = data.qpos[HIPS_PLACE] + velocity / _STEERING_RATE + unit(velocity) * ragdoll.skeleton.girth
+    speed = math.hypot(*velocity.tolist())
+    seconds_ahead = 1 / _STEERING_RATE + (ragdoll.skeleton.girth / speed if speed else 0.0)
+    ahead = data.qpos[HIPS_PLACE] + seconds_ahead * velocity
     since_landing = fall.age / STEP_RATE - fall.flight_seconds
     is_crossing = fall.landing is not None and since_landing < 0 and _has_ground(near, fall.landing)
     if not (is_crossing or _has_ground(near, ahead)):

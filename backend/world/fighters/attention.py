@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ..body.actions import Playing
 from ..body.neck import neck_of
+from ..body.skeleton import Skeleton
 from ..choreography.choreography import TRAVEL
 from ..geometry.arrays import Array
 from ..planner.commands import Command
@@ -62,8 +64,7 @@ def age_effort_and_grudges(setting: Setting, playing: Sequence[Playing], attenti
         seconds = 1 / (STEP_RATE * math.sqrt(setting.bodies[index].scale))
         exertion = 1.0 if now.action.role == "attack" else 0.0
         attention.effort[index] += seconds * (exertion - attention.effort[index] / _RECOVERY_SECONDS)
-    attention.grudge -= _GRUDGE / (_GRUDGE_SECONDS * STEP_RATE)
-    attention.grudge[attention.grudge < 0] = 0.0
+        attention.grudge[index] = max(attention.grudge.item(index) - _GRUDGE / (_GRUDGE_SECONDS * STEP_RATE), 0.0)
 
 
 def turn_gaze(setting: Setting, fighters: Fighters, index: int, command: Command) -> None:
@@ -84,8 +85,8 @@ def _angles_to(setting: Setting, roots: Roots, index: int, point: Array) -> tupl
     """The yaw and the pitch of a point, from a fighter's head at rest."""
     skeleton = setting.skeletons[index]
     x, y, z = (point - roots.place[index]).tolist()
-    yaw = math.remainder(math.atan2(x, z) - roots.yaw[index], math.tau)
-    pitch = math.atan2(y - skeleton.rest[neck_of(skeleton).head, 1], math.hypot(x, z))
+    yaw = math.remainder(math.atan2(x, z) - roots.yaw.item(index), math.tau)
+    pitch = math.atan2(y - skeleton.rest.item(neck_of(skeleton).head, 1), math.hypot(x, z))
     return yaw, pitch
 
 
@@ -97,12 +98,12 @@ def take_aim(setting: Setting, fighters: Fighters, index: int, command: Command)
         return
     named = command.blow.parts if command.blow else ()
     joints = list(named) if len(named) == 1 else _trunk_in_reach(setting, fighters, index, target)
-    heights = fighters.postures.points[target][joints, 1] - fighters.roots.place[index, 1]
-    heights /= setting.bodies[index].scale
+    over_root = fighters.postures.points[target][:, 1].take(joints) - fighters.roots.place.item(index, 1)
+    heights = (over_root / setting.bodies[index].scale).tolist()
     wanted = heights[0], heights[0]
     if len(joints) != 1:
         own_height = setting.skeletons[index].height / setting.bodies[index].scale
-        highest = _HIGHEST_AIM * heights.max()
+        highest = _HIGHEST_AIM * max(heights)
         wanted = min(heights[0], _HIGHEST_FLOOR * own_height, highest), highest  # the first joint is the hips
     share = _AIM_SHARE if now.age else 1.0
     attention.aim[index] += share * (wanted - attention.aim[index])
@@ -111,7 +112,13 @@ def take_aim(setting: Setting, fighters: Fighters, index: int, command: Command)
 def _trunk_in_reach(setting: Setting, fighters: Fighters, index: int, target: int) -> list[int]:
     """The joints of the target's trunk and head. Of one whose neck is longer than a blow reaches, only the nearest."""
     theirs = setting.skeletons[target]
-    if theirs.rest[theirs.torso, 2].max() < _LONG_NECK * setting.skeletons[index].height or not theirs.is_long:
+    if not theirs.is_long or _snout_metres(theirs) < _LONG_NECK * setting.skeletons[index].height:
         return theirs.torso.tolist()
     ways = fighters.postures.points[target][theirs.torso] - fighters.roots.place[index]
     return [int(theirs.torso[(ways[:, ::2] ** 2).sum(1).argmin()])]
+
+
+@lru_cache(maxsize=64)
+def _snout_metres(skeleton: Skeleton) -> float:
+    """Ahead of the root, at rest."""
+    return float(skeleton.rest[skeleton.torso, 2].max())

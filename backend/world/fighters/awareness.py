@@ -49,13 +49,13 @@ def awareness(
         return _ALONE
     own, theirs = setting.bodies[index], setting.bodies[target]
     line = roots.bearing(index, target)
-    exposure = math.remainder(line + math.pi - roots.yaw[target], math.tau)
+    exposure = math.remainder(line + math.pi - roots.yaw.item(target), math.tau)
     sideways, _, forwards, _ = roots.motion[target].tolist()
     closing = (forwards * math.cos(exposure) + sideways * math.sin(exposure)) * STEP_RATE
     spread, waiting = _among_allies(setting, roots, playing, targets, index)
     return Awareness(
         gap=(roots.distance(index, target) - girth_towards(theirs, own, exposure)) / own.scale,
-        bearing=math.remainder(line - roots.yaw[index], math.tau),
+        bearing=math.remainder(line - roots.yaw.item(index), math.tau),
         exposure=exposure,
         closing=closing / math.sqrt(own.scale),
         size=math.log(theirs.skeleton.girth / own.skeleton.girth),
@@ -70,14 +70,14 @@ def _threat(setting: Setting, roots: Roots, playing: Sequence[Playing], targets:
     """Seconds to the soonest impact that is aimed at a fighter and could reach it; 0 if it sees none coming."""
     soonest = math.inf
     for other, now in enumerate(playing):
-        if targets[other] != index or not now.action.impact:
+        if targets[other] != index or not now.action.impact or now.seconds_to_impact <= 0:
             continue
         attacker = setting.bodies[other]
         girth = girth_towards(setting.bodies[index], attacker, roots.bearing(index, other) - roots.yaw[index])
         measured_girth = attacker.rival_girth or girth  # that of the rival on which its ranges were measured
         reach = now.action.range - measured_girth + girth + attacker.scale
         seconds = now.seconds_to_impact / now.speed
-        if seconds > 0 and roots.distance(index, other) < reach:
+        if roots.distance(index, other) < reach:
             soonest = min(soonest, seconds)
     return soonest if soonest < WARNING_SECONDS else 0.0
 
@@ -87,6 +87,8 @@ def _among_allies(
 ) -> tuple[float, bool]:
     """A fighter's `spread` and `waiting`, from the living allies that have the same target."""
     target = targets[index]
+    if targets.count(target) == 1:
+        return 0.0, False
     team = [each for each in setting.indices if setting.teams[each] == setting.teams[index]]
     allies = [each for each in team if targets[each] == target and playing[each].action.role != "death"]
     spread, waiting = 0.0, False
@@ -106,7 +108,7 @@ def awareness_row(seen: Awareness, now: Playing, own_motion: Array, effort: floa
     detour = seen.detour or 0.0
     x, _, z, turn = own_motion.tolist()
     return [
-        *(math.exp(-(((gap - middle) / _BIN_WIDTH) ** 2)) for middle in _GAP_BINS),
+        *[math.exp(-(((gap - middle) / _BIN_WIDTH) ** 2)) for middle in _GAP_BINS],
         gap / 5,
         math.sin(seen.bearing),
         math.cos(seen.bearing),
@@ -129,5 +131,5 @@ def awareness_row(seen: Awareness, now: Playing, own_motion: Array, effort: floa
         effort / 2,
         math.exp(-now.age / _FRESH_STEPS),
         now.age < _FRESH_STEPS,
-        *(min(max(8 * each, -5.0), 5.0) for each in (x, z, turn)),
+        *[min(max(8 * each, -5.0), 5.0) for each in (x, z, turn)],
     ]

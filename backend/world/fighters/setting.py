@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ..body.bodies import Bodies
 from ..body.skeleton import Skeleton
@@ -46,7 +47,7 @@ class Setting:
             return self
         return replace(self, solvers=tuple(each.on(frame) for each in self.solvers), terrain=self.terrain.on(frame))
 
-    @property
+    @cached_property
     def indices(self) -> range:
         """Each fighter's place in every array."""
         return range(len(self.bodies))

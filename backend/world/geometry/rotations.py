@@ -93,7 +93,8 @@ def rise_and_fall(time: float) -> float:
 
 def ramp(value: float, begins: float, ends: float) -> float:
     """Eases from 0 to 1 as the value goes from `begins` to `ends`."""
-    return float(smoothstep((value - begins) / (ends - begins)))
+    share = min(max(float((value - begins) / (ends - begins)), 0.0), 1.0)
+    return share * share * (3 - 2 * share)
 
 
 def turn_share(step: int, begins: int, ends: int) -> float:

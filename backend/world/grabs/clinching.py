@@ -8,18 +8,19 @@ from ..body.bridge import Pose
 from ..body.grips.anchors import Bones
 from ..body.grips.by_jaws import WIDEST_GAPE, jaws_of
 from ..body.grips.grasp import Tie
-from ..body.grips.leaning import Lean, leaned
+from ..body.grips.leaning import Lean
 from ..body.grips.trunks import stooping
-from ..body.performers.postures import Posture
-from ..body.skeleton import Limb, Skeleton
 from ..choreography.grabs import JAWS
 from ..geometry.arrays import Array
-from ..geometry.rotations import about_axis, limited, quaternion_from, ramp, slerp, unit, yaw_matrix
+from ..geometry.rotations import limited, ramp, unit, yaw_matrix
 from ..planner.grabs.grasps import free_arms
 from ..solver.constraints import FIRM, LOOSE, PIN, Pin, feet_held_at
-from ..solver.parts import joints_of_cones
+from ..solver.parts import cones_of_bones
+from ..solver.solver import bones_of
+from ..solver.vectors import LEFT, as_tuple, slerp, times, turn_by
 from ..state import STEP_RATE
 from .pair import Pair
+from .reaching import leaned, mirrored, own_points, reaching
 from .throws import heading_of_throw, stage_of
 
 LIFT_STEPS = 18  # in which a holder with a leg of a metre straightens up with its load
@@ -31,7 +32,6 @@ _GIVING_GROUND = Lean(feet_back=0.07)
 _STARTLED = np.array([0.75, 0.1, -0.1])  # arm lengths from its shoulder, to which a left wrist flies before jaws
 _PULLING_AWAY = Lean(sink=0.04, back=0.03, bow=-0.16)
 _WRITHING = Lean(sink=0.03, bow=0.1, twist=0.25, tilt=0.14)
-_ELBOW = np.array([0.7, -1.0, -0.15])  # the way that a left one points
 _CLUTCHED = 0.35  # of the way from the holder's wrist to its elbow
 _CLUTCH_GAP = 1.5  # times the radius of its forearm
 _LINGERING = 0.25  # of the way to its grip, that a hand still goes on the step after it has let go
@@ -82,7 +82,7 @@ def resist(pair: Pair) -> None:
         arm, wrist = pair.grasp.drawn
         pose = reaching(skeleton, pose, arm, wrist, pair.share)
     elif pair.grasp.lifts and pair.grab.grip == JAWS and not skeleton.is_long:
-        points = _own_points(skeleton, pose)
+        points = own_points(skeleton, pose)
         for arm in skeleton.arms:
             span = skeleton.reach[arm.end] - skeleton.reach[arm.upper]
             wrist = points[arm.upper] + span * mirrored(skeleton, arm, _STARTLED)
@@ -91,7 +91,7 @@ def resist(pair: Pair) -> None:
 
 
 def _writhing(pair: Pair) -> Lean:
-    across, along, round_about, quick = pair.struggle
+    across, along, round_about, quick = pair.struggle.tolist()
     return Lean(
         _WRITHING.sink * quick, 0.0, 0.0, _WRITHING.bow * along, _WRITHING.twist * round_about, _WRITHING.tilt * across
     )
@@ -105,15 +105,10 @@ def reach_with_hands(pair: Pair) -> None:
         mark = (_mark_of(pair, tie, theirs) - roots.place[by]) @ roots.facing[by]
         wrist = mark
         for _ in range(_HAND_ROUNDS):  # the fist lies beyond the wrist, along a forearm that turns as that moves
-            points = _own_points(pair.holder, reaching(pair.holder, pose, tie.arm, wrist, 1.0))
+            points = own_points(pair.holder, reaching(pair.holder, pose, tie.arm, wrist, 1.0))
             wrist = mark + points[tie.arm.end] - points[tie.joint]
         pose = reaching(pair.holder, pose, tie.arm, wrist, hand_share(pair, tie))
     pair.reshape(by, pose)
-
-
-def _own_points(skeleton: Skeleton, pose: Pose) -> Array:
-    """The joints in the root's frame."""
-    return Posture.of(skeleton, pose.hips[None], pose.rotations[None]).points[0]
 
 
 def draw_arm(pair: Pair) -> None:
@@ -162,23 +157,6 @@ def clutch(pair: Pair) -> None:
     pair.reshape(on, pose)
 
 
-def mirrored(skeleton: Skeleton, limb: Limb, left: Array) -> Array:
-    """A vector that is meant for a left limb, for this one."""
-    return left * (math.copysign(1.0, skeleton.rest[limb.end, 0]), 1.0, 1.0)
-
-
-def reaching(skeleton: Skeleton, pose: Pose, arm: Limb, wrist: Array, share: float) -> Pose:
-    """The pose with an arm a `share` of the way to having its `wrist` at a place in the root's frame."""
-    posture = Posture.of(skeleton, pose.hips[None], pose.rotations[None])
-    chest = posture.turns[0, skeleton.parents[arm.upper]]
-    posture.place_end(arm, wrist[None], chest @ mirrored(skeleton, arm, _ELBOW))
-    posture.turns[:, skeleton.subtrees[arm.end]] = posture.turns[:, [arm.middle]]
-    joints = [arm.upper, arm.middle, arm.end]
-    rotations = pose.rotations.copy()
-    rotations[joints] = slerp(rotations[joints], posture.rotations[0, joints], np.array(share))
-    return Pose(pose.root, pose.hips, rotations)
-
-
 def reach_with_jaws(pair: Pair) -> None:
     """Open the jaws, and bring the mouth to the part that it takes, or with its load to where it carries that."""
     grab, skeleton, tie = pair.grab, pair.holder, pair.grasp.ties[0]
@@ -186,15 +164,15 @@ def reach_with_jaws(pair: Pair) -> None:
     solver = pair.setting.solvers[grab.by]
     constraints = solver.unconstrained(frames=1)
     constraints.feet[0] = feet_held_at(solver.footprints(pose), FIRM)
-    own = tie.own.on(Bones.of(skeleton, pose))
+    own = tie.own.on(bones_of(skeleton, pose))
     goal = own + _way_of_mouth(pair, own)
     for _ in range(_MOUTH_ROUNDS):
-        bones = Bones.of(skeleton, pose)
+        bones = bones_of(skeleton, pose)
         pin = Pin(0, tie.joint, bones.points[tie.joint] + goal - tie.own.on(bones), LOOSE)
         pose = solver.solved(pose, constraints._replace(pins=np.array([pin], PIN)))
     pair.reshape(grab.by, pose)
     striking = pair.fighters.actions.striking
-    is_in_grip = np.isin(joints_of_cones(skeleton)[striking[grab.by]], pair.grasp.bones)
+    is_in_grip = cones_of_bones(skeleton, as_tuple(pair.grasp.bones))[striking[grab.by]]
     striking[grab.by] = striking[grab.by][~is_in_grip]  # or the jaws would be kept out of what they hold
 
 
@@ -204,9 +182,9 @@ def _gaping(pair: Pair, pose: Pose) -> Pose:
         return pose
     snap = pair.steps(_SNAP_STEPS)
     closed = ramp(pair.step, grab.seizes - snap, grab.seizes) * (1.0 if pair.step <= grab.last else 0.0)
-    open_by = about_axis((1.0, 0.0, 0.0), WIDEST_GAPE + closed * (pair.grasp.gape - WIDEST_GAPE))
+    open_by = turn_by(times(LEFT, WIDEST_GAPE + closed * (pair.grasp.gape - WIDEST_GAPE)))
     rotations = pose.rotations.copy()
-    rotations[jaw] = slerp(rotations[jaw], quaternion_from(open_by), np.array(min(2 * pair.share, 1.0)))
+    rotations[jaw] = slerp(as_tuple(rotations[jaw]), open_by, min(2 * pair.share, 1.0))
     return Pose(pose.root, pose.hips, rotations)
 
 
@@ -216,7 +194,7 @@ def _way_of_mouth(pair: Pair, mouth: Array) -> Array:
     facing = roots.facing[grab.by]
     if not (pair.grasp.lifts and grab.has_held):
         if pair.is_let_go:
-            last = pair.grasp.ties[0].own.on(Bones.of(pair.holder, pair.fighters.postures.shown[grab.by]))
+            last = pair.grasp.ties[0].own.on(bones_of(pair.holder, pair.fighters.postures.shown[grab.by]))
             return pair.share**2 * (last + roots.place[grab.by] - roots.last_place[grab.by] - mouth)
         part = pair.grasp.ties[0].theirs.on(pair.bones(grab.on))
         return pair.share * limited(part - mouth, _FURTHEST_BITE * size)

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..body.grips.anchors import Bones
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters
 from ..planner.commands import Command
+from ..solver.solver import bones_of
 from ..take.grabs import Fate, PlayedGrab
 from .pair import PARTING_STEPS, Pair
 from .seating import LANDING_STEPS, can_jump_on, jump_steps, with_jump_down
@@ -102,8 +102,8 @@ def after_step(pair: Pair) -> PlayedGrab:
     is_seizing = grab.fate == Fate.CLOSING and pair.step >= grab.seizes
     if grab.is_ride or not (is_seizing or (pair.is_holding and grab.fate == Fate.HELD and pair.step > 0)):
         return grab
-    ours = Bones.of(pair.holder, fighters.postures.shown[grab.by].widened())
-    theirs = Bones.of(pair.held, fighters.postures.shown[grab.on].widened())
+    ours = bones_of(pair.holder, fighters.postures.shown[grab.by])
+    theirs = bones_of(pair.held, fighters.postures.shown[grab.on])
     gap = min(math.dist(tie.own.on(ours), tie.theirs.on(theirs)) for tie in pair.grasp.ties) / pair.holder.leg_length
     if not is_seizing:
         return _broken(grab, pair.step) if gap > _TORN_LOOSE and pair.step < grab.last else grab

@@ -1,7 +1,7 @@
 """A body that is off its feet in another's grip is a rag doll, of which the gripped bone is led."""
 
-import copy
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import mujoco
@@ -15,15 +15,18 @@ from ..choreography.grabs import HIP_THROW, JAWS
 from ..falls.falling import limp_as_shown, shown
 from ..falls.joints import pointing
 from ..falls.muscles import tense_muscles
-from ..falls.ragdoll import HIPS_PLACE, SUBSTEPS, Ragdoll, ragdoll_of
+from ..falls.positions import HIPS_PLACE
+from ..falls.ragdoll import SUBSTEPS, Ragdoll, ragdoll_of
 from ..falls.surroundings import Surroundings, lay_planes
 from ..fighters.state import Fall
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, about_axis, matrix_from, quaternion_from, ramp, slerp, turn_share, yaw_matrix
+from ..geometry.rotations import UP, about_axis, quaternion_from, ramp, turn_share, yaw_matrix
+from ..solver.bending import draw_towards
 from ..solver.constraints import NO_WALLS
 from ..solver.figure import figure_of
-from ..solver.parts import joints_of_cones
-from ..solver.placing import Placed
+from ..solver.parts import cones_of_bones
+from ..solver.solver import bones_of
+from ..solver.vectors import UNTURNED, Quat, as_tuple, slerp, spin_between, spun, turn_by, turn_from
 from ..state import STEP_RATE
 from .clinching import LIFT_STEPS, lifted_share
 from .pair import Pair
@@ -53,7 +56,7 @@ class _Lead(NamedTuple):
     bone: int
     arm: Array  # from its joint to the grip, at rest
     place: Array  # of the grip
-    turn: Array  # (3, 3)
+    turn: Quat
 
 
 def hang(pair: Pair) -> None:
@@ -64,7 +67,7 @@ def hang(pair: Pair) -> None:
     fall = fighters.air.fall[on]
     if fall is None or fall.recovered:
         fall = limp_as_shown(setting, fighters, on)
-    fall = _led(ragdoll, fall, pair, _lead_of(pair, Bones.of(pair.held, fighters.postures.shown[on].widened())))
+    fall = _led(ragdoll, fall, pair, _lead_of(pair, bones_of(pair.held, fighters.postures.shown[on])))
     fighters.roots.pinned[on] = False
     fighters.air.fall[on] = shown(setting, fighters, on, fall)
 
@@ -73,8 +76,7 @@ def hang(pair: Pair) -> None:
     tense = 1 - ramp(fall.age, 0, _SLACKENING_STEPS * math.sqrt(pair.held.leg_length))
     for limb in pair.held.limbs:  # one that strikes is its own, and so are the arms at first
         share = max(pair.attacking(on, limb.upper), tense * (limb in pair.held.arms))
-        joints = pair.held.subtrees[limb.upper]
-        rotations[joints] = slerp(rotations[joints], own.rotations[joints], np.array(share))
+        draw_towards(rotations, pair.held.subtrees[limb.upper], own.rotations, share)
     pair.reshape(on, Pose(pose.root, pose.hips, rotations))
 
 
@@ -96,8 +98,11 @@ def _lead_of(pair: Pair, last: Bones) -> _Lead:
     if grab.grip != JAWS:
         here = last.points[bone] + last.turns[bone] @ arm + roots.place[grab.by] - roots.last_place[grab.by]
         place = here + share * (place - here)
-    turns = quaternion_from(np.array([last.turns[bone], turn]))
-    return _Lead(bone, arm, place, matrix_from(slerp(turns[0], turns[1], np.array(min(share, _FOLLOWING)))))
+    return _Lead(bone, arm, place, slerp(_turn_of(last.turns[bone]), _turn_of(turn), min(share, _FOLLOWING)))
+
+
+def _turn_of(matrix: Array) -> Quat:
+    return turn_from(as_tuple(matrix[:, 0]), as_tuple(matrix[:, 1]))
 
 
 def _in_jaws(pair: Pair) -> tuple[Array, Array]:
@@ -139,20 +144,16 @@ def _over_hip(pair: Pair) -> tuple[Array, Array]:
 def _led(ragdoll: Ragdoll, fall: Fall, pair: Pair, lead: _Lead) -> Fall:
     """The `fall` one step later. Before each substep, an impulse sends the gripped bone on towards its `lead`."""
     now = pair.fighters.actions.playing[pair.grab.on]
-    model = copy.copy(ragdoll.model)
+    model, data = ragdoll.set_going(fall.positions, fall.speeds)
     tense_muscles(ragdoll, model, fall, now, _flailing(pair))
     model.jnt_stiffness[:] *= _SLACK
     model.dof_damping[:] *= math.sqrt(_SLACK)
-    data = mujoco.MjData(model)
-    data.qpos[:] = fall.positions
-    data.qvel[:] = fall.speeds
     near = _surroundings(pair, fall)
     figure = figure_of(ragdoll.skeleton)
     body = int(ragdoll.bone_ids[lead.bone])
     for substeps_left in range(SUBSTEPS, 0, -1):
         mujoco.mj_fwdKinematics(model, data)
-        placed = Placed(data.xpos[ragdoll.bone_ids], data.xquat[ragdoll.bone_ids])
-        lay_planes(figure, placed, near, data.mocap_pos, data.mocap_quat)
+        lay_planes(figure, ragdoll.placed(data), near, data.mocap_pos, data.mocap_quat)
         _send_on(model, data, body, lead, substeps_left * model.opt.timestep)
         mujoco.mj_step(model, data)
     mujoco.mj_kinematics(model, data)
@@ -172,12 +173,11 @@ def _send_on(model: mujoco.MjModel, data: mujoco.MjData, body: int, lead: _Lead,
     grip = _grip(data, body, lead)
     jacobian = np.zeros((6, model.nv))
     mujoco.mj_jac(model, data, jacobian[:3], jacobian[3:], grip, body)
-    spin = np.zeros(3)
-    mujoco.mju_quat2Vel(spin, quaternion_from(lead.turn @ data.xmat[body].reshape(3, 3).T), seconds)
-    lacking = np.r_[(lead.place - grip) / seconds, spin] - jacobian @ data.qvel
+    way = *(lead.place - grip).tolist(), *spin_between(as_tuple(data.xquat[body]), lead.turn)
+    lacking = np.array(way) / seconds - jacobian @ data.qvel
     mujoco.mj_makeM(model, data)
     mujoco.mj_factorM(model, data)
-    responses = np.zeros_like(jacobian)
+    responses = np.empty(jacobian.shape)
     mujoco.mj_solveM(model, data, responses, jacobian)
     data.qvel[:] += np.linalg.solve(jacobian @ responses.T, lacking) @ responses
 
@@ -187,7 +187,7 @@ def _surroundings(pair: Pair, fall: Fall) -> Surroundings:
     setting, by = pair.setting, pair.grab.by
     solver = setting.solvers[pair.grab.on]
     walls = solver.walls_near(fall.positions[HIPS_PLACE]) if setting.rules.walls else NO_WALLS
-    is_solid = ~np.isin(joints_of_cones(pair.holder), pair.grasp.bones) & setting.rules.bodies
+    is_solid = ~cones_of_bones(pair.holder, as_tuple(pair.grasp.bones)) & setting.rules.bodies
     is_solid[setting.parts[by].weapon] = False
     cones = pair.fighters.postures.cones[by][is_solid]
     return Surroundings(solver.floor, float(fall.root[1]), walls, cones, int(pair.held.flesh[-1]))
@@ -198,11 +198,20 @@ def _flailing(pair: Pair) -> Pose:
     skeleton: Skeleton = pair.held
     phase = _KICK_RATE * (pair.step - pair.grab.seizes) / STEP_RATE / math.sqrt(skeleton.leg_length)
     vigour = _KICK * ramp(pair.struggle[3], -2.0, 0.5)
-    turns = np.tile(np.eye(3), (len(skeleton.names), 1, 1))
+    rotations = _spread(skeleton).copy()
     knees = ragdoll_of(skeleton).joints.axes
     for number, limb in enumerate(skeleton.limbs):
         swing = vigour * math.sin(phase + math.pi * number)
-        hanging = np.eye(3) if limb in skeleton.legs else pointing(skeleton, limb, _ARMS_OUT)
-        turns[limb.upper] = about_axis(_LEFT, swing - _KICK / 2) @ hanging
-        turns[limb.middle] = about_axis(knees[number], _KICK + vigour * math.cos(phase + math.pi * number))
-    return Pose(np.zeros(3), skeleton.rest[HIPS], quaternion_from(turns))
+        bent = _KICK + vigour * math.cos(phase + math.pi * number)
+        rotations[limb.upper] = spun(as_tuple(rotations[limb.upper]), as_tuple((swing - _KICK / 2) * _LEFT))
+        rotations[limb.middle] = turn_by(as_tuple(bent * knees[number]))
+    return Pose(np.zeros(3), skeleton.rest[HIPS].copy(), rotations)
+
+
+@lru_cache(maxsize=64)
+def _spread(skeleton: Skeleton) -> Array:
+    """The rotations (P, 4) of the rest pose, with its arms out."""
+    rotations = np.tile(UNTURNED, (len(skeleton.names), 1))
+    for arm in skeleton.arms:
+        rotations[arm.upper] = quaternion_from(pointing(skeleton, arm, _ARMS_OUT))
+    return rotations

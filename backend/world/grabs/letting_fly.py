@@ -7,7 +7,8 @@ import numpy as np
 from ..choreography.grabs import SHOVE, TACKLE
 from ..falls.falling import limp_as_shown
 from ..falls.launch import Blow, launched
-from ..falls.ragdoll import HIPS_PLACE, HIPS_SPIN, HIPS_TURN, ragdoll_of
+from ..falls.positions import HIPS_PLACE, HIPS_TURN
+from ..falls.ragdoll import HIPS_SPIN, ragdoll_of
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, UP, cross, matrix_from, unit
 from .pair import Pair

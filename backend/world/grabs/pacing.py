@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.grips.anchors import Bones
 from ..body.turning import turn_limit, turning_size
 from ..choreography.choreography import OPPONENT, TRAVEL
 from ..choreography.grabs import HIP_THROW
@@ -13,6 +12,7 @@ from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, bearing, length, limited, ramp, wrap, yaw_matrix
 from ..overrides.steering import RootOverride
 from ..planner.commands import Command, Goal, Heading
+from ..solver.solver import bones_of
 from ..state import STEP_RATE
 from ..wings.swoops import swooping_past
 from .pair import Pair
@@ -142,7 +142,7 @@ def _stride(pair: Pair) -> Array:
     on, anchor, roots = pair.grab.on, pair.grasp.ties[0].theirs, pair.fighters.roots
     if not pair.held.ancestry[anchor.bone, pair.held.leg_joints[0]].any():
         return np.zeros(3)
-    place = anchor.on(Bones.of(pair.held, pair.fighters.postures.shown[on].widened()))
+    place = anchor.on(bones_of(pair.held, pair.fighters.postures.shown[on]))
     return ((place - roots.place[on]) @ roots.facing[on] - anchor.rest) * LEVEL
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ..geometry.rotations import ramp
 from ..planner.editing import steps_for
 from ..planner.grabs.planning import grasp_in
 from ..solver.ground import ground_height
+from ..solver.solver import bones_of
 from ..state import STEP_RATE
 from ..take.grabs import Fate, PlayedGrab
 
@@ -86,7 +87,7 @@ class Pair:
     @cached_property
     def struggle(self) -> Array:
         """Four smooth swings from -1 to 1. Each grab begins them elsewhere."""
-        phases = np.random.default_rng([abs(self.grab.seizes), self.grab.by]).uniform(0, math.tau, 4)
+        phases = _phases_of(abs(self.grab.seizes), self.grab.by)
         seconds = (self.step - self.grab.seizes) / STEP_RATE / math.sqrt(self.held.leg_length)
         return self.held_share * np.sin(_STRUGGLE_RATES * seconds + phases)
 
@@ -103,7 +104,7 @@ class Pair:
         return shaped_pose(self.fighters.roots, self.fighters.postures, index)
 
     def bones(self, index: int) -> Bones:
-        return Bones.of(self.setting.skeletons[index], self.pose(index))
+        return bones_of(self.setting.skeletons[index], self.pose(index))
 
     def reshape(self, index: int, pose: Pose, contacts: Array | None = None) -> None:
         """Make that one fighter's shaped pose."""
@@ -120,3 +121,9 @@ class Pair:
             if impact and (joint is None or skeleton.ancestry[skeleton.names.index(impact.part), joint]):
                 share += own
         return share
+
+
+@lru_cache(maxsize=64)
+def _phases_of(seizes: int, by: int) -> Array:
+    """Radians at which the swings of a grab's struggle begin."""
+    return np.random.default_rng([seizes, by]).uniform(0, math.tau, len(_STRUGGLE_RATES))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..body.bridge import Pose
 from ..body.grips.anchors import Bones
-from ..body.grips.leaning import Lean, leaned
+from ..body.grips.leaning import Lean
 from ..body.grips.seats import seat_on
 from ..body.performers.postures import Posture
 from ..body.skeleton import HIPS, ROOT
@@ -32,10 +32,11 @@ from ..planner.commands import Command, Goal, Heading
 from ..planner.grabs.grasps import free_arms
 from ..planner.step_notes import Leap
 from ..solver.ground import ground_height
+from ..solver.solver import bones_of, pose_between
 from ..state import GRAVITY
 from ..take.grabs import PlayedGrab
-from .clinching import mirrored, reaching
 from .pair import Pair
+from .reaching import leaned, mirrored, reaching
 
 SETTLING_STEPS = 6  # before it is seated, in which the mount takes the rider over from its arc
 LANDING_STEPS = 8  # after its jump down
@@ -71,7 +72,7 @@ def seated_root(pair: Pair, mount: Bones) -> Array:
 
 def _last_root(pair: Pair) -> Array:
     """Of a rider on the mount as that was last shown."""
-    return seated_root(pair, Bones.of(pair.held, pair.fighters.postures.shown[pair.grab.on].widened()))
+    return seated_root(pair, bones_of(pair.held, pair.fighters.postures.shown[pair.grab.on]))
 
 
 def can_jump_on(pair: Pair) -> bool:
@@ -142,7 +143,7 @@ def sit(pair: Pair, command: Command) -> None:
     if pair.is_let_go:
         share = 1 - ramp(pair.step - grab.last, straddle / 4, 5 * straddle / 4)
     if share and grab.has_held and not air.fall[by]:
-        pose = pose.blended(_astride(pair, pose, mount, command), np.array(share))
+        pose = pose_between(pose, _astride(pair, pose, mount, command), share)
         pair.reshape(by, pose, np.zeros(len(pair.holder.legs)))
 
 

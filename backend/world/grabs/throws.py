@@ -1,6 +1,7 @@
 """The throws, as written curves: how the holder loads, turns, drives and follows through."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -84,8 +85,12 @@ def stage_of(pair: Pair) -> Stage:
     time = time_in_throw(pair)
     if not pair.grab.throw or not 0 < time < _TIMES[-1]:
         return Stage()
-    curves = _CURVES[pair.grab.throw].T
-    speed, apart, swing, *lean = (float(without_reversing(_TIMES, each, np.array(time))) for each in curves)
+    return _stage_at(pair.grab.throw, time)
+
+
+@lru_cache(maxsize=64)
+def _stage_at(throw: str, time: float) -> Stage:
+    speed, apart, swing, *lean = without_reversing(_TIMES, _CURVES[throw].T, np.array(time)).tolist()
     return Stage(speed, apart, swing, Lean(*lean))
 
 

@@ -34,23 +34,26 @@ def act(
     step: int,
     imitates_reactions: bool,
 ) -> Array | None:
-    """Choose and begin a fighter's action for a step. Returns the chances that the model gave each.
+    """Choose and begin a fighter's action for a step. Returns the chances that the model gave each, if it chose.
 
     Networks that imitate reactions may begin one on any step. With any others, only a blow or a key does.
     """
     body, roots, playing = setting.bodies[index], fighters.roots, fighters.actions.playing
     before, cue = playing[index], command.action
-    if not imitates_reactions:
-        scores = np.where(body.actions.forced, -np.inf, scores)
-    is_choosing = before.may_choose or cue.release
-    if is_choosing:
-        scores = scores + leanings(setting, fighters, index, command.manner)
     seeds = seed_of(choreography, index, command, step)
-    drawn = with_noise(scores, choreography.temperature, seeds) if is_choosing or imitates_reactions else scores
-    if not imitates_reactions:
-        drawn = sensible(setting, playing, fighters.attention.target.tolist(), index, drawn, cue.release)
-    if is_choosing and not setting.terrain.is_open_country:
-        drawn = without_cramped_dodges(setting, roots, index, drawn)
+    is_choosing = before.may_choose or cue.release
+    drawn = chances = None
+    if is_choosing:
+        if not imitates_reactions:
+            scores = np.where(body.actions.forced, -np.inf, scores)
+        scores = scores + leanings(setting, fighters, index, command.manner)
+        chances = chances_of(body.actions, before, scores, choreography.temperature)
+    if is_choosing or imitates_reactions:
+        drawn = with_noise(scores, choreography.temperature, seeds)
+        if not imitates_reactions:
+            drawn = sensible(setting, playing, fighters.attention.target.tolist(), index, drawn, cue.release)
+        if is_choosing and not setting.terrain.is_open_country:
+            drawn = without_cramped_dodges(setting, roots, index, drawn)
     pace = pace_of(setting, roots, index)
     motion = motion_to(override, roots.place[index], roots.yaw[index])
     chosen = choose(body, command, before, pace, motion, drawn)
@@ -60,7 +63,7 @@ def act(
     _play(setting, fighters, index, performed(setting, fighters, index, command, chosen, pace, seeds, variety))
     turn_gaze(setting, fighters, index, command)
     take_aim(setting, fighters, index, command)
-    return chances_of(body.actions, before, scores, choreography.temperature)
+    return chances
 
 
 def seed_of(choreography: Choreography, index: int, command: Command, step: int) -> list[int]:
@@ -77,12 +80,12 @@ def _play(setting: Setting, fighters: Fighters, index: int, now: Playing) -> Non
     actions, skeleton = fighters.actions, setting.skeletons[index]
     before, recoil = actions.playing[index], fighters.impacts.recoil[index]
     actions.last_progress[index] = before.progress
-    actions.stalled[index] &= now.age > before.age
+    if now.age <= before.age:
+        actions.stalled[index] = False
     actions.playing[index] = replace(now, progress=before.progress) if actions.stalled[index] else now
     if not now.age and now.action.is_involuntary and recoil and recoil.age > _OLD_BLOW:
         fighters.impacts.recoil[index] = None
-    impact = next((each.action.impact for each, _ in now.layers if each.action.impact), None)
-    if impact:
-        actions.striking[index] = striking_cones(skeleton, skeleton.names.index(impact.part))
+    if impacts := [each.action.impact for each, _ in now.layers if each.action.impact]:
+        actions.striking[index] = striking_cones(skeleton, skeleton.names.index(impacts[0].part))
     elif skeleton.weapon_points:  # without one, jaws that have bitten stay out of the others afterwards too
         actions.striking[index] = setting.parts[index].weapon

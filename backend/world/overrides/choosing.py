@@ -18,10 +18,13 @@ _LEAST_SCORE = -1e30  # of an action that is allowed, so that it beats those tha
 _CATCH_UP_STEPS = 4  # at least, over which a loop makes up its phase
 
 
-def choose(body: Body, command: Command, playing: Playing, pace: float, motion: Array | None, scores: Array) -> Playing:
+def choose(
+    body: Body, command: Command, playing: Playing, pace: float, motion: Array | None, scores: Array | None
+) -> Playing:
     """Where a fighter is in its actions on this step, given what it was `playing` on the last.
 
     `motion` is the root's next (x, y, z, turn) if a goal decides that. `scores` are the model's, with their noise.
+    They are None if it has no choice to make.
     """
     cue = command.action
     if command.replay:
@@ -37,6 +40,9 @@ def choose(body: Body, command: Command, playing: Playing, pace: float, motion: 
         return playing.advanced(pace)
     if cue.release:
         playing = replace(playing, speed=1.0)
+    if scores is None:
+        must_stop = motion is not None and not body.actions.standing[body.actions.index(playing.action)]
+        return playing.followed_by(gait or (body.actions.idle if must_stop else playing.action), pace)
     chosen = gait or _best_allowed(body.actions, command, playing, scores, stands=motion is not None)
     return playing.followed_by(chosen, pace)
 

@@ -1,7 +1,5 @@
 """How a fighter's manner and condition sway what it chooses to do."""
 
-import numpy as np
-
 from ..body.ways import BOW
 from ..fighters.setting import Setting
 from ..fighters.state import NOBODY, Fighters
@@ -27,15 +25,15 @@ def eagerness_of(fighters: Fighters, index: int, manner: Manner) -> float:
         return -1.0
     weariness = fighters.conditions.weariness(index)
     aggression = manner.aggression + _FORTUNE * manner.fortune - _WEARINESS * weariness
-    return float(np.clip((aggression - _USUAL) / _USUAL, -0.95, 1.0))
+    return min(max((aggression - _USUAL) / _USUAL, -0.95), 1.0)
 
 
 def leanings(setting: Setting, fighters: Fighters, index: int, manner: Manner) -> Array:
     """What is added to ActionGPT's score for each of a fighter's actions."""
     actions, skeleton = setting.bodies[index].actions, setting.skeletons[index]
     eagerness = eagerness_of(fighters, index, manner)
-    forwards = np.sign([action.velocity[1] for action in actions])
-    is_brisk = np.array([action.speed > _BRISK * skeleton.leg_length for action in actions])
+    forwards = actions.forwards
+    is_brisk = actions.speeds > _BRISK * skeleton.leg_length
     scores = actions.having("attack") * (_ATTACKING * eagerness if manner.aggression else -_NEVER)
     scores += actions.having("travel") * forwards * _ADVANCING * eagerness
     if _is_under_fire(setting, fighters, index) and manner.aggression:

@@ -94,7 +94,7 @@ def _towards_walls(floor: Floor, walls: Array, root: Vec, reach: float, fit: Fit
 
 
 @compiled_in_place
-def braked(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, fit: Fit) -> Vec:
+def _braked(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, fit: Fit) -> Vec:
     """A level step, slowed towards a wall or an edge that lies ahead, so that a lunge does not stop dead at it."""
     reach = margin + size(step) / _CLOSING
     if _open_metres(floor, walls, root, unit(step), reach, fit) == reach:
@@ -111,8 +111,10 @@ def braked(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, fit:
 
 
 @compiled_in_place
-def slide_along(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, fit: Fit) -> Vec:
+def slide_along(floor: Floor, walls: Array, root: Vec, step: Vec, margin: float, fit: Fit, brakes: bool) -> Vec:
     """A level step, less the part that leads to within `margin` metres of a wall or an edge."""
+    if brakes:
+        step = _braked(floor, walls, root, step, margin, fit)
     is_blocked, wall = _towards_walls(floor, walls, root, margin + size(step), fit)
     if not is_blocked:
         return level(step)

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from ..body.skeleton import Limb, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters, RawPose
 from ..geometry.arrays import Array
-from ..geometry.rotations import UP, slerp
-from ..solver.vectors import spun
+from ..geometry.rotations import UP
+from ..solver.bending import bend, draw_towards
+from ..solver.vectors import UNTURNED, as_tuple, turn_by
 from ..state import STEP_RATE
 from .limping import lame_leg, limping
 
@@ -30,51 +32,57 @@ _BREATH_SECONDS = 1.5  # for a leg of a metre
 _TIRED_SAG = 0.04  # leg lengths
 _PROUD_RISE = 0.025
 _ARM_GIVEN_UP = 0.8  # of a wounded arm's own motion
-_IN_ATTACK = 0.4  # of all this, that shows while it strikes or dodges
+_HANGING = 0.9  # of the way to straight down, that such an arm goes
+_BOW_OVER_LIMB = 0.3  # of that over a wound in the trunk
+_SHOWN = {"attack": 0.4, "dodge": 0.4, "rise": 0.4, "fall": 0.0, "death": 0.0}  # of all this, by an action's role
+
+
+class _Wound(NamedTuple):
+    """What a wound at one joint does to the way that a body stands."""
+
+    bow: float  # radians
+    lean: float
+    arm: Limb | None  # that hangs close to the body, with its elbow bent
 
 
 def carried(setting: Setting, fighters: Fighters, index: int, pose: RawPose, step: int) -> RawPose:
     """The networks' `pose`, as a fighter's condition has it stand."""
     conditions = fighters.conditions
-    if conditions.shown[index].max() < _SLIGHT:
+    amounts = conditions.shown[index].tolist()
+    if max(amounts) < _SLIGHT:
         return pose
     skeleton, now = setting.skeletons[index], fighters.actions.playing[index]
-    showing = sum(share * _share_shown(each.action.role) for each, share in now.layers)
-    tired, wounded, proud = (showing * conditions.shown[index]).tolist()
-    part = int(conditions.part[index])
+    showing = sum([share * _SHOWN.get(each.action.role, 1.0) for each, share in now.layers])
+    tired, wounded, proud = [showing * amount for amount in amounts]
+    wound = _wound_at(skeleton, conditions.part.item(index))
 
     breath = math.sin(math.tau * step / (_BREATH_SECONDS * STEP_RATE * math.sqrt(skeleton.leg_length)))
-    bow = tired**2 * (_TIRED_BOW + _HEAVE * breath) + _PROUD_ARCH * proud
-    bow += _WOUNDED_BOW * wounded * (1.0 if part in skeleton.torso else 0.3)
-    lean = -_WOUNDED_LEAN * wounded * np.sign(skeleton.rest[part, 0])
+    bow = tired**2 * (_TIRED_BOW + _HEAVE * breath) + _PROUD_ARCH * proud + wound.bow * wounded
+    lean = wound.lean * wounded
     nod = _TIRED_HEAD * tired**2 + _PROUD_CHIN * proud - bow / 2  # it keeps its eyes on its enemy
     rotations = pose.rotations.copy()
     neck, stiffness = neck_of(skeleton), _LONG_SHARE if skeleton.is_long else 1.0
     if skeleton.is_long:
         nod += bow
-    bend(rotations, neck.spine, stiffness * np.array([bow, 0.0, lean]))
-    bend(rotations, neck.neck_and_head, np.array([nod, 0.0, -stiffness * lean / 2]))
-    for arm in skeleton.arms:
-        if skeleton.ancestry[part, arm.upper] and not skeleton.is_long:
-            _favour_arm(skeleton, rotations, arm, wounded * _is_spared(setting, fighters, index, arm))
+    bend(rotations, neck.spine, (stiffness * bow, 0.0, stiffness * lean))
+    bend(rotations, neck.neck_and_head, (nod, 0.0, -stiffness * lean / 2))
+    if wound.arm:
+        given_up = _ARM_GIVEN_UP * wounded * _is_spared(setting, fighters, index, wound.arm)
+        draw_towards(rotations, *_favoured(skeleton, wound.arm), given_up)
 
-    rise = skeleton.leg_length * (_PROUD_RISE * proud - _TIRED_SAG * tired**2)
-    pose = RawPose(pose.hips + rise * UP, rotations, pose.contacts)
+    hips = pose.hips.copy()
+    hips[1] += skeleton.leg_length * (_PROUD_RISE * proud - _TIRED_SAG * tired**2)
+    pose = RawPose(hips, rotations, pose.contacts)
     leg, lameness = lame_leg(skeleton, conditions, index)
     return limping(skeleton, pose, now, fighters.roots.motion[index], leg, lameness) if lameness else pose
 
 
-def _share_shown(role: str) -> float:
-    if role in ("fall", "death"):
-        return 0.0
-    return _IN_ATTACK if role in ("attack", "dodge", "rise") else 1.0
-
-
-def bend(rotations: Array, joints: Array, spin: Array) -> None:
-    """Turn a chain of `joints` by a `spin` in all, in place. That is in radians about each parent's own axes."""
-    each = tuple((spin / max(len(joints), 1)).tolist())
-    for joint in joints.tolist():
-        rotations[joint] = spun(tuple(rotations[joint].tolist()), each)
+@lru_cache(maxsize=256)
+def _wound_at(skeleton: Skeleton, joint: int) -> _Wound:
+    bow = _WOUNDED_BOW * (1.0 if joint in skeleton.torso else _BOW_OVER_LIMB)
+    lean = -_WOUNDED_LEAN * float(np.sign(skeleton.rest[joint, 0]))
+    arms = [arm for arm in skeleton.arms if skeleton.ancestry[joint, arm.upper] and not skeleton.is_long]
+    return _Wound(bow, lean, arms[0] if arms else None)
 
 
 def _is_spared(setting: Setting, fighters: Fighters, index: int, arm: Limb) -> float:
@@ -90,20 +98,13 @@ def _is_spared(setting: Setting, fighters: Fighters, index: int, arm: Limb) -> f
     return spared
 
 
-def _favour_arm(skeleton: Skeleton, rotations: Array, arm: Limb, amount: float) -> None:
-    """Let an arm hang close to the body with its elbow bent, in place."""
-    joints = [arm.upper, arm.middle]
-    rotations[joints] = slerp(
-        rotations[joints], _favoured(skeleton, skeleton.arms.index(arm)), np.array([_ARM_GIVEN_UP * amount])
-    )
-
-
 @lru_cache(maxsize=64)
-def _favoured(skeleton: Skeleton, number: int) -> Array:
-    """The rotations of the shoulder and the elbow, for the arm of that number."""
-    arm = skeleton.arms[number]
+def _favoured(skeleton: Skeleton, arm: Limb) -> tuple[Array, Array]:
+    """The shoulder and the elbow of a wounded arm, and rotations (P, 4) that have theirs."""
     along = skeleton.offsets[arm.middle] / skeleton.lengths[arm.middle]
-    unturned = (1.0, 0.0, 0.0, 0.0)
-    to_hanging = np.cross(along, -UP) * math.acos(np.clip(-along[1], -1, 1)) * 0.9
+    to_hanging = np.cross(along, -UP) * math.acos(np.clip(-along[1], -1, 1)) * _HANGING
     to_bent = np.cross(along, -np.array(arm.pole)) * _LIMP_ELBOW
-    return np.array([spun(unturned, tuple(spin.tolist())) for spin in (to_hanging, to_bent)])
+    rotations = np.tile(UNTURNED, (len(skeleton.names), 1))
+    rotations[arm.upper] = turn_by(as_tuple(to_hanging))
+    rotations[arm.middle] = turn_by(as_tuple(to_bent))
+    return np.array([arm.upper, arm.middle]), rotations

@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
-from ..body.bridge import Pose, pose_points
+from ..body.bridge import Pose
 from ..body.neck import neck_of
 from ..body.skeleton import HIPS, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import Roots, Ways
 from ..routes.walker import walker_of
+from ..solver.bending import bend
+from ..solver.solver import bones_of
 from .barriers import lowest_roof
-from .carriage import bend
 
 _FORESIGHT_STEPS = 9  # of its present speed, by which it looks ahead
 _BEHIND = 0.25  # leg lengths behind the root that must be clear too
@@ -30,7 +31,11 @@ _UPRIGHT = 1e-4  # metres
 def duck(setting: Setting, roots: Roots, ways: Ways, index: int) -> float:
     """Return the metres by which a fighter's head must be down on this step, and note them in `ways`."""
     skeleton = setting.skeletons[index]
-    if not setting.terrain.ceilings or skeleton.is_long or not setting.rules.walls:
+    if (
+        not (setting.solvers[index].has_walls and setting.terrain.ceilings)
+        or skeleton.is_long
+        or not setting.rules.walls
+    ):
         return 0.0
     walker = walker_of(setting.bodies[index])
     x, _, z = (roots.place[index] - roots.last_place[index]).tolist()
@@ -50,13 +55,13 @@ def duck(setting: Setting, roots: Roots, ways: Ways, index: int) -> float:
 
 def ducked(skeleton: Skeleton, pose: Pose, metres: float) -> Pose:
     """The pose with its head so much lower than when it walks: the knees give, and the back bows."""
-    lowered = skeleton.height - _STOOP - (pose_points(skeleton, pose)[skeleton.flesh, 1].max() - pose.root[1])
+    lowered = skeleton.height - _STOOP - (bones_of(skeleton, pose).points[skeleton.flesh, 1].max() - pose.root[1])
     metres = max(metres - max(lowered, 0.0), 0.0)
     sunk = _BY_HIPS * metres
     swung = _BOWING * (skeleton.height - skeleton.rest[HIPS, 1])
     setting_in = math.tanh(metres / _CLEAR)  # gently, since the first degrees hardly lower the head
     bow = min(setting_in * math.acos(max(1 - (metres - sunk) / swung, 0.0)), _DEEPEST_BOW)
     neck, rotations = neck_of(skeleton), pose.rotations.copy()
-    bend(rotations, neck.spine[:2], np.array([bow, 0.0, 0.0]))
-    bend(rotations, neck.neck_and_head, np.array([-_LOOKING_UP * bow, 0.0, 0.0]))
+    bend(rotations, neck.spine[:2], (bow, 0.0, 0.0))
+    bend(rotations, neck.neck_and_head, (-_LOOKING_UP * bow, 0.0, 0.0))
     return Pose(pose.root, pose.hips - sunk * np.array([0.0, 1.0, _HIPS_BACK]), rotations)

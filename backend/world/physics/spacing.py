@@ -32,7 +32,9 @@ def keep_apart(setting: Setting, fighters: Fighters) -> None:
         if are_near(setting, roots, one, other) and not is_in_grab:
             light, heavy = sorted((one, other), key=lambda each: setting.skeletons[each].volume)
             _part(setting, fighters, light, heavy, shoves)
-    for index in np.flatnonzero(shoves.any(1)).tolist():
+    for index in setting.indices:
+        if not any(shoves[index].tolist()):
+            continue
         change = shoves[index] - carried[index]
         too_hard = 1 - _HARDEST / max(math.hypot(change[0], change[2]), 1e-9)
         move = shoves[index] - change * min(max(too_hard, 0.0), 0.5)
@@ -55,8 +57,8 @@ def _part(setting: Setting, fighters: Fighters, light: int, heavy: int, shoves: 
     heavy_gives = 0.0 if roots.pinned[heavy] or falls[heavy] or is_far_heavier else 1.0
     if not (light_gives or heavy_gives):
         return
-    ours = cones[light][setting.parts[light].torso]
-    theirs = cones[heavy][setting.parts[heavy].flesh if is_far_heavier else setting.parts[heavy].torso]
+    ours = cones[light].take(setting.parts[light].torso, 0)
+    theirs = cones[heavy].take(setting.parts[heavy].flesh if is_far_heavier else setting.parts[heavy].torso, 0)
     x, _, z = (roots.place[light] - roots.place[heavy]).tolist()
     distance = math.hypot(x, z) or 1.0
     away = (x / distance, 0.0, z / distance)

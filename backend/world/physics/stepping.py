@@ -36,11 +36,11 @@ def step_to(setting: Setting, roots: Roots, air: Air, index: int, target: int, w
         x, layer, z = _round_the_others(setting, roots, index, target, wanted).tolist()
         may_drop = roots.reeling[index] or falling is not None
         x, z = _along_walls(setting, roots, index, x, z, may_drop)
-        x += roots.barged[index, 0]
-        z += roots.barged[index, 2]
+        x += roots.barged.item(index, 0)
+        z += roots.barged.item(index, 2)
     from_x, from_y, from_z = start.tolist()
     ground = setting.solvers[index].ramp_height(x, z, layer)
-    rise = ground + lock_lift(roots, index) + air.thrown_lift[index] - from_y
+    rise = ground + lock_lift(roots, index) + air.thrown_lift.item(index) - from_y
     free_fall = (falling.rise if falling else 0.0) - GRAVITY
     ledge = STEP_HEIGHT * setting.bodies[index].scale + _STEEPEST * math.hypot(x - from_x, z - from_z)
     is_thrown = air.last_thrown_lift[index] or air.thrown_lift[index]
@@ -76,17 +76,16 @@ def _along_walls(setting: Setting, roots: Roots, index: int, x: float, z: float,
     if not setting.rules.walls or setting.terrain.is_flat:
         return x, z
     body, solver = setting.bodies[index], setting.solvers[index]
-    start, walker = roots.last_place[index], walker_of(body)
+    start = roots.last_place[index]
     from_x, from_y, from_z = start.tolist()
     height, margin = body.skeleton.height, wall_margin(body)
     if roots.is_routed[index]:
+        walker = walker_of(body)
         height, margin = walker.ducked, _ROUTED_MARGIN * walker.radius
     fit = barriers.Fit(height, float(body.scale), _ANY_DROP if may_drop else 0.0)
-    step = (x - from_x, 0.0, z - from_z)
-    walls = solver.barriers_near(start)
-    if not (roots.is_routed[index] or roots.reeling[index]):  # a route brakes by itself, and a blow does not
-        step = barriers.braked(solver.floor, walls, (from_x, from_y, from_z), step, margin, fit)
-    across, _, along = barriers.slide_along(solver.floor, walls, (from_x, from_y, from_z), step, margin, fit)
+    root, step = (from_x, from_y, from_z), (x - from_x, 0.0, z - from_z)
+    brakes = not (roots.is_routed[index] or roots.reeling[index])  # a route brakes by itself, and a blow does not
+    across, _, along = barriers.slide_along(solver.floor, solver.barriers_near(start), root, step, margin, fit, brakes)
     return from_x + across, from_z + along
 
 
@@ -119,7 +118,8 @@ def ground_round(setting: Setting, roots: Roots, air: Air, index: int, places: A
         y, share = solver.ramp_height(x, z, y), 1 - float(smoothstep(aloft.borne))
     if math.isnan(y) or not share:
         return np.zeros(len(places))
-    return share * barriers.heights_round(solver.floor, (x, y, z), yaw, places, scale, solver.figure.leg_length)
+    heights = barriers.heights_round(solver.floor, (x, y, z), yaw, places, scale, solver.figure.leg_length)
+    return share * heights if is_flying else heights
 
 
 def lock_lift(roots: Roots, index: int) -> float:
@@ -155,16 +155,17 @@ def step_by(roots: Roots, index: int, x: float, y: float, z: float) -> None:
 
 def _arrive(roots: Roots, index: int, step: Array | tuple, rotation: Array | tuple) -> None:
     """Go on from the numbers as a take stores them, so that the bridge arrives at exactly this root."""
-    roots.stored_step[index] = step
+    stored_step, facing = roots.stored_step[index], roots.facing[index]
+    stored_step[:] = step
     roots.stored_rotation[index] = rotation
-    roots.facing[index] = _facing(roots.stored_rotation[index])
-    turn = math.remainder(roots.yaw[index] - roots.last_yaw[index], math.tau)
-    roots.motion[index] = *roots.stored_step[index].tolist(), turn
-    roots.place[index] = roots.last_place[index] + roots.facing[index] @ roots.motion[index, :3]
-    if roots.carry[index].any():  # a take's step includes what the ground has carried it
-        roots.stored_step[index] += roots.carry[index] @ roots.facing[index]
-        uncarried = roots.last_place[index] - roots.carry[index]
-        roots.place[index] = uncarried + roots.facing[index] @ roots.stored_step[index].astype(float)
+    facing[:] = _facing(roots.stored_rotation[index])
+    turn = math.remainder(roots.yaw.item(index) - roots.last_yaw.item(index), math.tau)
+    roots.motion[index] = *stored_step.tolist(), turn
+    start, carry = roots.last_place[index], roots.carry[index]
+    if any(carry.tolist()):  # a take's step includes what the ground has carried it
+        stored_step += carry @ facing
+        start = start - carry
+    roots.place[index] = start + facing.dot(stored_step)
 
 
 def _facing(stored_rotation: Array) -> Array:

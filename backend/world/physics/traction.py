@@ -14,7 +14,7 @@ def within_grip(roots: Roots, index: int, x: float, z: float, leg_length: float,
     `weight` says how far that limit holds: at 0 the step stays (x, z), and at 1 it is limited in full.
     """
     last_x, _, last_z = roots.last_motion[index, :TURN].tolist()
-    turn = roots.yaw[index] - roots.last_yaw[index]
+    turn = roots.yaw.item(index) - roots.last_yaw.item(index)
     cos = math.cos(turn)
     sin = math.sin(turn)
     change_x = x - (cos * last_x - sin * last_z)

@@ -54,25 +54,20 @@ def _is_blow(action: Action) -> bool:
     return action.impact is not None and action.id not in IDS.values()
 
 
+@lru_cache(maxsize=512)
 def too_high_attacks(own: Body, target: Body) -> Array:
     """Flags, by action, the attacks that would pass over the target. If all would, none is flagged."""
-    striking = [action.impact and own.skeleton.names.index(action.impact.part) for action in own.actions]
-    return _too_high(own.skeleton, tuple(striking), target.skeleton)
+    skeleton, impacts = own.skeleton, [action.impact for action in own.actions]
+    is_attack = np.array([impact is not None for impact in impacts])
+    lowest = np.array([_heights(skeleton, skeleton.names.index(each.part))[0] if each else 0.0 for each in impacts])
+    passes_over = lowest > _TOO_HIGH * target.skeleton.height
+    return np.zeros_like(passes_over) if passes_over[is_attack].all() else passes_over
 
 
 def attacks_on(own: Body, target: Body) -> list[Action]:
     """Those that a free fighter chooses from, without any that would pass over the target."""
     too_high = too_high_attacks(own, target)
     return [each for each in own.actions.usable("attack") if not too_high[own.actions.index(each)]]
-
-
-@lru_cache(maxsize=512)
-def _too_high(own: Skeleton, striking: tuple[int | None, ...], target: Skeleton) -> Array:
-    """`striking` has each action's striking joint, or None if it is no attack."""
-    is_attack = np.array([joint is not None for joint in striking])
-    lowest = np.array([0.0 if joint is None else _heights(own, joint)[0] for joint in striking])
-    passes_over = lowest > _TOO_HIGH * target.height
-    return np.zeros_like(passes_over) if passes_over[is_attack].all() else passes_over
 
 
 def _reaches(own: Body, attack: Action, target: Skeleton, joints: list[int]) -> bool:

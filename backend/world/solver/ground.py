@@ -12,7 +12,7 @@ from ..terrain.surfaces import FacetArrays, Facets
 from ..terrain.terrain import STEP_UP, Terrain
 from ..terrain.underfoot import Underfoot
 from .compiling import compiled, compiled_in_place
-from .vectors import UP, ZERO, Vec, cross, dot, inverse, sub, times, turned, unit, vec
+from .vectors import UP, ZERO, Vec, cross, dot, inverse, put, sub, times, turned, unit, vec
 
 # The columns of a triangle's row, after its first corner. U and V are its barycentric coordinates.
 _U_PER_X, _U_PER_Z, _V_PER_X, _V_PER_Z, _RISE_PER_U, _RISE_PER_V = range(3, 9)
@@ -220,6 +220,22 @@ def is_surely_clear(floor: Floor, point: Vec, metres: float) -> bool:
 @compiled_in_place
 def _corner(walls: Array, face: int, corner: int) -> Vec:
     return walls[face, corner, 0], walls[face, corner, 1], walls[face, corner, 2]
+
+
+@compiled_in_place
+def gather_walls(walls: Array, point: Vec, reach: float, gathered: Array) -> int:
+    """Copy the `walls` whose boxes are within `reach` of a point to the first rows of `gathered`, and count them."""
+    count = 0
+    for face in range(len(walls)):
+        is_near = True
+        for axis in range(3):
+            along = walls[face, 0, axis], walls[face, 1, axis], walls[face, 2, axis]
+            is_near &= min(along) - reach < point[axis] < max(along) + reach
+        if is_near:
+            for corner in range(3):
+                put(gathered[count], corner, _corner(walls, face, corner))
+            count += 1
+    return count
 
 
 @compiled_in_place

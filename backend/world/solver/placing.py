@@ -11,7 +11,7 @@ from ..terrain.terrain import STEP_UP
 from .compiling import compiled, compiled_concurrent, compiled_in_place
 from .cones import placed_cones, reach_along
 from .figure import NO_LEG, Figure
-from .ground import Floor, is_surely_clear, on_frame, probe
+from .ground import Floor, on_frame, probe
 from .vectors import (
     AXES,
     ZERO,
@@ -102,16 +102,15 @@ def carried(placed: Placed, joint: int, offset: Vec) -> Vec:
 
 
 @compiled_in_place
-def bone_is_clear(figure: Figure, floor: Floor, placed: Placed, first: int, metres: float) -> tuple[bool, int]:
-    """Whether the bone whose balls begin at `first` is surely so many metres off the ground, and where they end."""
-    joint = figure.balls[first].joint
+def bone_span(figure: Figure, first: int) -> tuple[float, int]:
+    """Of the bone whose balls begin at `first`: the metres that they reach from its joint, and where they end."""
     span = 0.0
     end = first
-    while end < len(figure.balls) and figure.balls[end].joint == joint:
+    while end < len(figure.balls) and figure.balls[end].joint == figure.balls[first].joint:
         ball = figure.balls[end]
         span = max(span, size(as_vec(ball.centre)) + max(as_vec(ball.radii)))
         end += 1
-    return is_surely_clear(floor, vec(placed.points, joint), span + metres), end
+    return span, end
 
 
 @compiled_in_place

@@ -14,6 +14,7 @@ from ..choreography.choreography import Rules
 from ..geometry.arrays import Array
 from ..terrain.terrain import STEP_UP, Terrain
 from . import placing
+from .bending import mixed
 from .cones import CONE_SIZE
 from .constraints import NO_LOOKS, NO_PAIRS, NO_PINS, NO_WALLS, UNYIELDING, Constraints, free_feet
 from .figure import figure_of
@@ -154,9 +155,16 @@ def arrays_of(poses: Pose) -> Poses:
     )
 
 
+def pose_between(start: Pose, end: Pose, share: float) -> Pose:
+    """As `Pose.blended`, compiled, for one pose."""
+    root = start.root + share * (end.root - start.root)
+    hips = start.hips + share * (end.hips - start.hips)
+    return Pose(root, hips, mixed(start.rotations, end.rotations, share))
+
+
 def bones_of(skeleton: Skeleton, poses: Pose) -> Bones:
     """As `Bones.of`, compiled, for one pose or for a run of them."""
-    if poses.root.ndim == 1:
-        points, turns = bones_of(skeleton, poses[None])
-        return Bones(points[0], turns[0])
-    return Bones(*placing.placed_run(figure_of(skeleton), *arrays_of(poses)))
+    if poses.root.ndim > 1:
+        return Bones(*placing.placed_run(figure_of(skeleton), *arrays_of(poses)))
+    points, turns = placing.placed_run(figure_of(skeleton), *arrays_of(poses[None]))
+    return Bones(points[0], turns[0])

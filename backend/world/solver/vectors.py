@@ -1,6 +1,7 @@
 """Vectors and (w, x, y, z) quaternions as tuples, which compiled code keeps in registers."""
 
 import math
+from typing import Any
 
 from ..geometry.arrays import Array
 from .compiling import compiled_in_place
@@ -11,8 +12,15 @@ Quat = tuple[float, float, float, float]
 ZERO = (0.0, 0.0, 0.0)
 UP = (0.0, 1.0, 0.0)
 AHEAD = (0.0, 0.0, 1.0)
-AXES = ((1.0, 0.0, 0.0), UP, AHEAD)
+LEFT = (1.0, 0.0, 0.0)
+AXES = (LEFT, UP, AHEAD)
+UNTURNED = (1.0, 0.0, 0.0, 0.0)
 _TINY = 1e-12  # stands in for a length of 0 in a division
+
+
+def as_tuple(numbers: Array) -> Any:
+    """A vector or a quaternion of numpy's, as compiled code takes it from Python."""
+    return tuple(numbers.tolist())
 
 
 @compiled_in_place
@@ -182,6 +190,18 @@ def spin_between(start: Quat, end: Quat) -> Vec:
 def slerp(start: Quat, end: Quat, share: float) -> Quat:
     """The turn that lies `share` of the short way from `start` to `end`."""
     return spun(start, times(spin_between(start, end), share))
+
+
+@compiled_in_place
+def swing(start: Vec, end: Vec) -> Quat:
+    """The least turn that takes one direction to another."""
+    a, b = unit(start), unit(end)
+    nearness = 1 + dot(a, b)
+    if nearness > _TINY:
+        x, y, z = cross(a, b)
+        return normalised((nearness, x, y, z))
+    x, y, z = cross(a, AHEAD if abs(a[1]) > abs(a[2]) else UP)  # any axis across it will do
+    return normalised((0.0, x, y, z))
 
 
 @compiled_in_place

@@ -67,8 +67,8 @@ def solve_pose(setting: Setting, fighters: Fighters, footing: Footing, index: in
     rules = setting.rules
     shaped = shaped_pose(fighters.roots, fighters.postures, index)
     # Beside a lock on edited ground it is solved on the ground, and lifted afterwards.
-    lift = lock_lift(fighters.roots, index) * UP
-    pose = replace(shaped, root=shaped.root - lift)
+    lift = lock_lift(fighters.roots, index)
+    pose = replace(shaped, root=shaped.root - lift * UP) if lift else shaped
     contacts = fighters.postures.shaped[index].contacts
     if command.replay and command.locked:
         return _replayed(setting.solvers[index], footing, index, pose, command.replay.recorded)
@@ -80,8 +80,9 @@ def solve_pose(setting: Setting, fighters: Fighters, footing: Footing, index: in
     else:
         solved = _solved(setting, fighters, footing, index, command.notes, pose, contacts)
     footing.solved[index] = solved
-    if lift.any():
-        return Solved(replace(solved.pose, root=shaped.root), solved.points + lift, np.zeros_like(solved.planted))
+    if lift:
+        lifted = replace(solved.pose, root=shaped.root)
+        return Solved(lifted, solved.points + lift * UP, np.zeros_like(solved.planted))
     return solved
 
 
@@ -139,13 +140,16 @@ def _solved(
     if fighters.air.flight[index] or fighters.air.thrown_lift[index] or is_fallen or fighters.air.is_carried[index]:
         return _in_the_air(setting, fighters, footing.memories[index], index, pose, stiffened)
     layer = next((each for each in reversed(notes.poses) if each.stepped is not None), None)
-    is_at_rest = math.dist(fighters.roots.place[index], fighters.roots.last_place[index]) < _AT_REST
-    if layer and layer.stepped and footing.solved[index] and is_at_rest:
+    if layer and layer.stepped and footing.solved[index] and _is_at_rest(fighters, index):
         # Until the feet have arrived, the keyed joints must give so that the legs reach them.
         chosen = stiffened if layer.stepped == 1 else constraints
         return _into_pose(setting, footing, index, pose, layer, chosen, fighters.roots.facing[index])
     footing.setting_out[index] = None
     return _on_its_feet(setting, fighters, footing, index, notes, pose, contacts, stiffened)
+
+
+def _is_at_rest(fighters: Fighters, index: int) -> bool:
+    return math.dist(fighters.roots.place[index], fighters.roots.last_place[index]) < _AT_REST
 
 
 def _in_the_air(

@@ -80,12 +80,15 @@ def _stopping_at_others(
     guarded = fighters.impacts.guarded[index]
     solid = NO_CONES
     if near and len(striking):
-        others = [
-            cones[each] if is_guarding(setting, fighters, each, index) else cones[each][setting.parts[each].flesh]
-            for each in near
-        ]
+        others = [_solid_cones(setting, fighters, each, index) for each in near]
         within = _IN_THE_WAY * setting.skeletons[index].leg_length
-        solid = near_cones(cones[index][striking], np.concatenate(others), within)
+        solid = near_cones(cones[index].take(striking, 0), np.concatenate(others), within)
     if not len(solid) and guarded is None:
         return constraints
     return with_blow(constraints, striking, solid, NO_CONES if guarded is None else guarded)
+
+
+def _solid_cones(setting: Setting, fighters: Fighters, index: int, attacker: int) -> Array:
+    """A fighter's weapon is in an attacker's way only while it guards."""
+    cones = fighters.postures.cones[index]
+    return cones if is_guarding(setting, fighters, index, attacker) else cones.take(setting.parts[index].flesh, 0)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ class Threat(NamedTuple):
     seconds: float  # until its impact, at the threatened fighter's own size. It is negative after that
 
 
-@dataclass(frozen=True)
+@dataclass
 class Moment:
     setting: Setting
     fighters: Fighters
@@ -59,7 +60,7 @@ class Moment:
         """Four numbers from 0 to 1, which are the same on every step of one play of anyone's action."""
         seed, step, identity = self.seeds
         began = max(step - playing.age, 0)
-        return np.random.default_rng([seed, began, identity, _STREAM, playing.action.id]).random(_DRAWS)
+        return _luck(seed, began, identity, _STREAM, playing.action.id)
 
     def has_room_for(self, dodge: Action) -> bool:
         return has_room_for(self.setting, self.fighters.roots, self.index, dodge)
@@ -81,3 +82,8 @@ class Moment:
             if -_PASSED_SECONDS < seconds < _SEEN_SECONDS and fighters.roots.distance(by, self.index) < reach:
                 found.append(Threat(by, playing, seconds))
         return sorted(found, key=lambda threat: threat.seconds)
+
+
+@lru_cache(maxsize=64)
+def _luck(*seeds: int) -> Array:
+    return np.random.default_rng(seeds).random(_DRAWS)

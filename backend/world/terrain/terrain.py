@@ -159,11 +159,11 @@ class Terrain:
             carried[on_it] = into_world(mover.placings(after), out_of_world(mover.placings(before), points[on_it]))
         return carried
 
-    @property
+    @cached_property
     def is_flat(self) -> bool:
         return len(self.triangles) == 0 and not self.movers
 
-    @property
+    @cached_property
     def is_open_country(self) -> bool:
         """Whether there is nothing to find a way round. A large height map is taken to have cliffs."""
         return self.underfoot.is_open_country and not self.field and not self.movers

@@ -12,8 +12,8 @@ from ..body.skeleton import HIPS, Skeleton
 from ..fighters.state import Fighters, RawPose, Roots
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, UP, about_axis, matrix_from, quaternion_from, ramp, slerp, smoothstep, unit
-from ..physics.carriage import bend
 from ..planner.flying.courses import CROUCH_STEPS
+from ..solver.bending import bend
 from ..take.aloft import Aloft
 from .wingbeats import Wingbeats
 
@@ -143,8 +143,8 @@ def _lean(skeleton: Skeleton, rotations: Array, state: Aloft) -> None:
     rotations[HIPS] = quaternion_from(attitude @ matrix_from(rotations[HIPS]))
     curve = _INTO_TURN_STEPS * turning
     nod = _HEAD_KEEPS * max(pitch, 0.0)
-    bend(rotations, neck_of(skeleton).joints, np.array([nod, curve, _HEAD_KEEPS * bank]))
-    bend(rotations, _tail_of(skeleton), np.array([_TAIL_KEEPS * pitch, -curve, 0.0]))
+    bend(rotations, neck_of(skeleton).joints, (nod, curve, _HEAD_KEEPS * bank))
+    bend(rotations, _tail_of(skeleton), (_TAIL_KEEPS * pitch, -curve, 0.0))
 
 
 def _spring(skeleton: Skeleton, state: Aloft) -> float:

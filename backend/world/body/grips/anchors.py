@@ -1,7 +1,7 @@
 """Points that move with a body: on its skin, exactly as that deforms, or rigidly with one of its bones."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +42,7 @@ class Anchor:
     def on_bone(cls, skeleton: Skeleton, joint: int, rest: Array) -> "Anchor":
         return cls(rest, np.array([joint]), np.ones(1), (rest - skeleton.rest[joint])[None])
 
-    @property
+    @cached_property
     def bone(self) -> int:
         """The joint that has the most say."""
         return int(np.bincount(self.joints, self.weights).argmax())
@@ -52,7 +52,7 @@ class Anchor:
 
     def on(self, bones: Bones) -> Array:
         """Its place (..., 3) in the world."""
-        carried = bones.points[..., self.joints, :] + rotate(bones.turns[..., self.joints, :, :], self.arms)
+        carried = bones.points.take(self.joints, -2) + rotate(bones.turns.take(self.joints, -3), self.arms)
         return (carried * self.weights[:, None]).sum(-2)
 
 

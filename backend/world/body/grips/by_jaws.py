@@ -1,6 +1,7 @@
 """The grip of a creature's jaws. It takes a small body round the middle, and a larger one by what it can reach."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,7 @@ class _Morsel(NamedTuple):
     stoop: float = 0.0
 
 
+@lru_cache(maxsize=64)
 def jaws_of(skeleton: Skeleton) -> Jaws:
     head = neck_of(skeleton).head
     jaw = skeleton.names.index("jaw") if "jaw" in skeleton.names else None

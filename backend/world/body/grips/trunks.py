@@ -1,15 +1,18 @@
 """Places on a trunk, and how far a body bends to reach down."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...geometry.rotations import LEVEL, length, yaw_matrix, yaw_quaternion
-from ..bridge import Pose, pose_points
+from ...geometry.rotations import LEVEL, about_axis, length, yaw_matrix
 from ..neck import neck_of
+from ..performers.postures import Posture
 from ..skeleton import HIPS, Skeleton
-from .leaning import Lean, leaned
+from .leaning import Lean
 
 LIFTING_MASSES = 4.0  # a body lifts one that it outweighs so many times
+_LEFT = (1.0, 0.0, 0.0)
 _STOOPS = np.linspace(0, 1, 11)
 _UPRIGHT_STOOP = Lean(sink=0.38, back=0.1, hinge=0.5, bow=0.4)
 _LONG_STOOP = Lean(sink=0.22, back=0.1, hinge=0.45, bow=0.75)
@@ -20,6 +23,7 @@ _CLEAR = 0.2  # leg lengths from those, which is room enough
 _LANES = np.linspace(0, 8, 161)  # leg lengths, at which room is looked for
 
 
+@lru_cache(maxsize=64)
 def spine_of(skeleton: Skeleton) -> Array:
     """The joints from the hips to the head."""
     return np.flatnonzero(skeleton.ancestry[neck_of(skeleton).head])[HIPS:]
@@ -48,13 +52,17 @@ def stooping(skeleton: Skeleton, stoop: float) -> Lean:
 
 
 def stoop_for(skeleton: Skeleton, joint: int, height: float, most: float = 1.0) -> tuple[float, Array]:
-    """The least stoop that brings a joint down to a height, as far as any does, and where it then is."""
-    rest = Pose(np.zeros(3), skeleton.rest[HIPS], np.tile(yaw_quaternion(0.0), (len(skeleton.names), 1)))
-    for stoop in (most * _STOOPS).tolist():
-        place = pose_points(skeleton, leaned(skeleton, rest, stooping(skeleton, stoop)))[joint]
-        if place[1] <= height:
-            break
-    return stoop, place
+    """The least stoop that brings a joint above the legs down to a height, as far as any does, and where it then is."""
+    stoops = most * _STOOPS
+    deepest = stooping(skeleton, 1.0)
+    turns = np.tile(np.eye(3), (len(stoops), len(skeleton.names), 1, 1))
+    for bent, forwards, _, _ in deepest.bends(skeleton).tolist():
+        carried = skeleton.subtrees[bent]
+        turns[:, carried] = about_axis(_LEFT, forwards * stoops)[:, None] @ turns[:, carried]
+    hips = skeleton.rest[HIPS] + stoops[:, None] * deepest.shift(skeleton)
+    places = Posture(skeleton, hips, turns).points[:, joint]
+    least = min(np.flatnonzero(places[:, 1] <= height), default=-1)
+    return float(stoops[least]), places[least]
 
 
 def with_room(holder: Skeleton, held: Skeleton, stand: Array, away: Array) -> Array:

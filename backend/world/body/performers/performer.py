@@ -51,6 +51,8 @@ class Playback:
 class Performer(Body):
     playback: Playback | None = field(default=None, repr=False)
 
+    __hash__ = Body.__hash__  # a dataclass does not inherit that
+
 
 def playback_of(body: Body) -> Playback | None:
     return body.playback if isinstance(body, Performer) else None

@@ -21,7 +21,8 @@ from ...geometry.rotations import (
 )
 from ..skeleton import HIPS, ROOT, STRAIGHT, Limb, Skeleton
 
-_LONGEST = 0.99  # of a limb's length
+LONGEST = 0.99  # of a limb's length
+TIGHTEST = 0.1  # of its shorter bone, by which it stays longer than when it is quite folded
 
 
 class Posture:
@@ -64,9 +65,9 @@ class Posture:
         second = skeleton.lengths[end, None]
         now = points[:, end] - points[:, upper]
         aim = unit(goals - points[:, upper])
-        longest = np.maximum(_LONGEST * (first + second), length(now))
+        longest = np.maximum(LONGEST * (first + second), length(now))
         span = clamp(
-            length(goals - points[:, upper]), np.abs(first - second) + 0.1 * np.minimum(first, second), longest
+            length(goals - points[:, upper]), np.abs(first - second) + TIGHTEST * np.minimum(first, second), longest
         )
         hinges = rotate(unit_swing(unit(now), aim), hinges)
         hinges = unit(hinges - dot(hinges, aim) * aim)

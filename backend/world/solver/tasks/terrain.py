@@ -11,9 +11,9 @@ from ..compiling import FIRST, compiled, compiled_in_place
 from ..cones import reach_along
 from ..constraints import FIRM, LOOSE
 from ..figure import NO_LEG, Figure
-from ..ground import Floor, first_wall
-from ..placing import WALKABLE, Placed, bone_is_clear, carried, clearance
-from ..vectors import ZERO, Vec, add, as_vec, dot, mix, put, quat, size, times, vec
+from ..ground import Floor, first_wall, gather_walls, is_surely_clear
+from ..placing import WALKABLE, Placed, bone_span, carried, clearance
+from ..vectors import ZERO, Vec, add, as_vec, dot, mix, put, quat, size, sub, times, vec
 from .rows import NEAR, Row
 
 _GROUND_SOFTNESS = 10 * FIRM
@@ -32,23 +32,16 @@ class _Lowest(NamedTuple):
     clearance: float  # metres that it should keep, as a swinging sole
 
 
-@compiled_in_place
-def _ends_bone(figure: Figure, index: int) -> bool:
-    """Whether a ball is the last of those that its joint carries."""
-    return index + 1 == len(figure.balls) or figure.balls[index + 1].joint != figure.balls[index].joint
-
-
 @compiled
 def clear_ground(figure: Figure, floor: Floor, placed: Placed, feet: Array, rows: list[Row]) -> None:
     """Add a row for each bone that is in the ground or near it, and one for a swinging foot that is too low."""
     near = NEAR * figure.leg_length
     end = FIRST
     while end < len(figure.balls):
-        first = end
-        is_clear, end = bone_is_clear(figure, floor, placed, first, near)
-        if is_clear and figure.balls[first].leg == NO_LEG:
+        first, joint = end, figure.balls[end].joint
+        span, end = bone_span(figure, first)
+        if figure.balls[first].leg == NO_LEG and is_surely_clear(floor, vec(placed.points, joint), span + near):
             continue
-        joint = figure.balls[first].joint
         gap, centre, way_out, wanted = _lowest_ball(figure, floor, placed, feet, first, end)
         if gap < near:
             rows.append(Row(joint, ROOT, centre, way_out, ZERO, -gap, _GROUND_SOFTNESS, True))
@@ -76,12 +69,45 @@ def _lowest_ball(figure: Figure, floor: Floor, placed: Placed, feet: Array, firs
 @compiled
 def clear_walls(figure: Figure, walls: Array, placed: Placed, rows: list[Row]) -> None:
     """Add a row for each bone that reaches through a wall, to bring it back to the side that the hips are on."""
+    walls = _walls_round_body(figure, walls, placed)
+    if not len(walls):
+        return
     normals, offsets = _walls_behind_joints(figure, walls, placed)
+    near = np.empty_like(walls)
+    end = FIRST
+    while end < len(figure.balls):
+        first, joint = end, figure.balls[end].joint
+        span, end = bone_span(figure, first)
+        count = gather_walls(walls, vec(placed.points, joint), _RIM * span, near)
+        behind = vec(normals, joint), offsets[joint]
+        depth, point, way_out = _deepest_ball(figure.balls[first:end], near[:count], placed, behind)
+        if depth > 0:
+            rows.append(Row(joint, ROOT, point, way_out, ZERO, depth, _WALL_SOFTNESS, True))
+
+
+@compiled
+def _walls_round_body(figure: Figure, walls: Array, placed: Placed) -> Array:
+    """Those that any bone could touch."""
+    hips = vec(placed.points, HIPS)
+    reach = 0.0
+    end = FIRST
+    while end < len(figure.balls):
+        joint = figure.balls[end].joint
+        span, end = bone_span(figure, end)
+        reach = max(reach, size(sub(vec(placed.points, joint), hips)) + _RIM * span)
+    near = np.empty_like(walls)
+    return near[: gather_walls(walls, hips, reach, near)]
+
+
+@compiled_in_place
+def _deepest_ball(balls: Array, walls: Array, placed: Placed, behind: tuple[Vec, float]) -> tuple[float, Vec, Vec]:
+    """Of one bone, whose joint may lie `behind` a wall's plane: its metres in a wall, its centre and the way out."""
     deepest, point, way_out = 0.0, ZERO, ZERO
-    for index, ball in enumerate(figure.balls):
+    for index in range(len(balls)):
+        ball = balls[index]
         centre = carried(placed, ball.joint, as_vec(ball.centre))
         radii = as_vec(ball.radii)
-        normal, offset = vec(normals, ball.joint), offsets[ball.joint]
+        normal, offset = behind
         if size(normal) == 0:
             normal, offset = _wall_between(walls, vec(placed.points, ball.joint), centre)
         for direction in _COMPASS:
@@ -90,11 +116,7 @@ def clear_walls(figure: Figure, walls: Array, placed: Placed, rows: list[Row]) -
         depth = offset - dot(normal, centre) + reach_along(radii, quat(placed.turns, ball.joint), normal)
         if depth > deepest:
             deepest, point, way_out = depth, centre, normal
-        if not _ends_bone(figure, index):
-            continue
-        if deepest > 0:
-            rows.append(Row(ball.joint, ROOT, point, way_out, ZERO, deepest, _WALL_SOFTNESS, True))
-        deepest = 0.0
+    return deepest, point, way_out
 
 
 @compiled

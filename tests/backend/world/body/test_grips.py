@@ -5,11 +5,12 @@ import pytest
 
 from marionette_fights.backend.world.body.bridge import Pose, pose_points
 from marionette_fights.backend.world.body.grips.anchors import Bones, on_skin, skin_of
-from marionette_fights.backend.world.body.grips.leaning import Lean, leaned
+from marionette_fights.backend.world.body.grips.leaning import Lean
 from marionette_fights.backend.world.body.grips.trunks import along_spine, chest_of
 from marionette_fights.backend.world.body.performers.skins import shortest_way
 from marionette_fights.backend.world.body.skeleton import HIPS
 from marionette_fights.backend.world.geometry.rotations import unit
+from marionette_fights.backend.world.grabs.reaching import leaned
 
 
 def bent(skeleton, random, spread):

@@ -1,6 +1,7 @@
 """The closed loop, for any number of fighters: ActionGPT, overrides, physics, PoseGPT, contacts and the solver."""
 
 import copy
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -316,13 +317,13 @@ class Rollout:
             if command.replay and command.locked:
                 state[layout.pose[index]] = command.replay.recorded.local_points
             else:
-                local = (solved[index].points[HIPS:] - roots.place[index]) @ roots.facing[index]
+                local = roots.in_frame(index, solved[index].points[HIPS:])
                 state[layout.pose[index]] = local.ravel()
         return state
 
     def _finite(self, outputs: list[Array]) -> list[Array]:
         """The networks' `outputs`, unless they hold a NaN or an infinity."""
-        if not np.isfinite(np.concatenate(outputs)).all():
+        if not math.isfinite(sum([each.dot(each) for each in outputs])):
             frame = round(self._choreography.frame_at(max(self._step, 0)))
             problem = f"the networks gave a value that is not finite on frame {frame}"
             raise PackError(f"{problem}; copy or train the pack again")

@@ -4,8 +4,11 @@ from dataclasses import replace
 
 from ..networks.dynamics import Dynamics
 from ..progress import Progress
+from ..world.body.grips.leaning import Lean
 from ..world.choreography.choreography import Choreography, Hit, Lock
+from ..world.grabs.reaching import leaned, own_points, reaching
 from ..world.solver.compiling import compiling_reported
+from ..world.take.take import Take
 from ..world.terrain.arena import rolling_arena
 from .simulate import simulate
 
@@ -25,3 +28,11 @@ def compile_loop(dynamics: Dynamics, progress: Progress) -> None:
         take = simulate(dynamics, free, hills)
         directed = replace(free, hits=tuple(hits), locks=(Lock(_LOCKED, "take"),))
         simulate(dynamics, directed, hills, sources={"take": take})
+        _pose_as_in_grab(take)
+
+
+def _pose_as_in_grab(take: Take) -> None:
+    """Not every pack has a body that can grab."""
+    skeleton, pose = take.cast[0].skeleton, take.bodies[0].pose[0].widened()
+    limb = skeleton.limbs[0]
+    reaching(skeleton, leaned(skeleton, pose, Lean()), limb, own_points(skeleton, pose)[limb.end], 1.0)

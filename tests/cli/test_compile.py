@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from marionette_fights.backend.world.solver import compiling
 from marionette_fights.backend.world.solver.cache_files import prune
 
 FIGHTS = """
@@ -80,3 +81,8 @@ def test_only_old_versions_of_the_cache_are_deleted(tmp_path):
     os.utime(tmp_path / "00000000000a", (0, time.time() - 31 * 86400))
     prune(tmp_path / "ffffffffffff")
     assert not (tmp_path / "00000000000a").exists() and (tmp_path / "00000000000b").exists()
+
+
+def test_a_change_to_any_compiled_function_makes_a_new_cache(root):
+    files = {file for file in (root / "backend").rglob("*.py") if "\n@compiled" in file.read_text(encoding="utf-8")}
+    assert len(files) > 20 and files <= {file.resolve() for file in compiling._SOURCES}

@@ -99,7 +99,7 @@ def _limited(patch: Array, steepest: Array, motion: Array, last_motion: Array, o
     for at in range(len(others)):
         row[len(row) - len(others) + at] = others[at]
     for at in range(len(row)):
-        row[at] = clamp(np.float64(row[at]), -_LARGEST, _LARGEST)
+        row[at] = min(max(row[at], -_LARGEST), _LARGEST)
     return row
 
 

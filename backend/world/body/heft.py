@@ -45,6 +45,8 @@ def _share_in_air(contacts: tuple[str, ...]) -> float:
 
 def with_heft(skeleton: Skeleton, now: Playing, weight: float) -> Playing:
     """The place in its action that a fighter shows, and its speed there. Actions that fade out are retimed too."""
+    if not (now.action.impact or now.outgoing):
+        return now
     return now.with_each(lambda each: _retimed(skeleton, each, weight))
 
 

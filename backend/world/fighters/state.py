@@ -151,6 +151,10 @@ class Roots(_Record):
         """The yaw in which one root would face the other."""
         return math.atan2(*self._way(one, other))
 
+    def in_frame(self, index: int, points: Array) -> Array:
+        """Points (..., 3) of the world, in a root's frame."""
+        return (points - self.place[index]).dot(self.facing[index])
+
     def _way(self, one: int, other: int) -> tuple[float, float]:
         coordinate = self.place.item
         return coordinate(other, 0) - coordinate(one, 0), coordinate(other, 2) - coordinate(one, 2)

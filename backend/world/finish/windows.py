@@ -185,5 +185,5 @@ def _make_exact(scene: Scene) -> None:
             solver = draft.solver_on(scene.frames, is_empty_handed)
             is_chosen = draft.is_empty_handed[scene.rows, None] == is_empty_handed
             only_those = constraints._replace(freedom=constraints.freedom * is_chosen)
-            solve_frames(solver.figure, solver.floor, only_those, arrays_of(scene.poses[index]))
+            solve_frames(solver.figure, solver.floor, only_those, arrays_of(scene.poses[index]), soft=False)
         scene.moved(index)

@@ -14,6 +14,8 @@ import platformdirs
 from numba.core import caching, event
 
 from ...progress import Progress
+from ..body.performers.postures import LONGEST, TIGHTEST
+from ..body.skeleton import STRAIGHT
 from ..routes.walker import STEP_HEIGHT
 from ..state import STEP_RATE
 from ..terrain.terrain import STEP_UP
@@ -29,8 +31,6 @@ _BACKEND = Path(__file__).parents[2]
 _WITH_COMPILED_CODE = (
     "world/solver/**/*.py",
     "world/physics/*.py",
-    "world/fighters/*.py",
-    "world/contacts/wear.py",
     "world/grabs/*.py",
     "world/routes/search.py",
     "world/steps/*.py",
@@ -40,6 +40,7 @@ _WITH_COMPILED_CODE = (
     "networks/bodies/*.py",
 )
 _SOURCES = [file for pattern in _WITH_COMPILED_CODE for file in sorted(_BACKEND.glob(pattern))]
+_CONSTANTS = STEP_RATE, STEP_UP, STEP_HEIGHT, STRAIGHT, LONGEST, TIGHTEST  # that it takes from other files
 _functions: set[Callable[..., Any]] = set()
 
 
@@ -50,7 +51,7 @@ def cache_folder() -> Path:
     numba notices a change in a function's own file, but not in the functions or constants that it uses. So each
     version of all those has a folder of its own.
     """
-    digest = hashlib.sha256(repr((__name__, numba.__version__, STEP_RATE, STEP_UP, STEP_HEIGHT)).encode())
+    digest = hashlib.sha256(repr((__name__, numba.__version__, _CONSTANTS)).encode())
     for file in _SOURCES:
         digest.update(file.read_bytes())
     chosen = os.environ.get("NUMBA_CACHE_DIR")

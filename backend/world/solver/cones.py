@@ -173,7 +173,7 @@ def bounding_balls(cones: Array) -> Array:
 
 
 @compiled_in_place
-def balls_are_within(ours: Array, own: int, theirs: Array, other: int, metres: float) -> bool:
+def balls_are_within(ours: Array, own: int | np.uint64, theirs: Array, other: int | np.uint64, metres: float) -> bool:
     """As `may_be_within`, for two columns of bounding balls and `metres` that are not negative."""
     x = ours[0, own] - theirs[0, other]
     y = ours[1, own] - theirs[1, other]

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
-from .compiling import NO, YES, compiled, compiled_concurrent, compiled_in_place
+from .compiling import YES, compiled, compiled_concurrent, compiled_in_place
 from .cones import near_cones, placed_cones
 from .constraints import LOOSE, Constraints
 from .figure import Figure
@@ -96,11 +96,11 @@ def solve_frame(figure: Figure, floor: Floor, constraints: Constraints, poses: P
 
 
 @compiled_concurrent
-def solve_frames(figure: Figure, floor: Floor, constraints: Constraints, poses: Poses) -> None:
-    """Solve each of the `poses` alone and in place, for the constraints that are not soft."""
+def solve_frames(figure: Figure, floor: Floor, constraints: Constraints, poses: Poses, soft: bool) -> None:
+    """As `solve_frame`, for each of the `poses` alone."""
     for frame in range(len(poses.roots)):
         if _is_free(constraints, frame):
-            solve_frame(figure, floor, constraints, poses, frame, NO)
+            solve_frame(figure, floor, constraints, poses, frame, soft)
 
 
 @compiled_concurrent

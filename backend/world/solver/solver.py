@@ -20,7 +20,7 @@ from .constraints import NO_LOOKS, NO_PAIRS, NO_PINS, NO_WALLS, UNYIELDING, Cons
 from .figure import figure_of
 from .ground import floor_of
 from .ledges import ramp_height
-from .solve import Poses, solve_frame
+from .solve import Poses, solve_frames
 
 
 class Solver:
@@ -119,7 +119,7 @@ class Solver:
     def solved(self, pose: Pose, constraints: Constraints) -> Pose:
         """The pose that meets the constraints of one frame with the least change."""
         solved = pose.widened()
-        solve_frame(self.figure, self.floor, constraints, arrays_of(solved[None]), 0, True)
+        solve_frames(self.figure, self.floor, constraints, arrays_of(solved[None]), soft=True)
         return solved
 
     def points(self, pose: Pose) -> Array:

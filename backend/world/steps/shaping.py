@@ -31,7 +31,7 @@ def take_pose(setting: Setting, fighters: Fighters, index: int, proposed: RawPos
     place_shaped_pose(setting, roots, postures, index)
     points = proposed.points
     if points is None:
-        points = (postures.shaped_points[index] - roots.place[index]) @ roots.facing[index]
+        points = roots.in_frame(index, postures.shaped_points[index])
 
     _even_out_stairs(setting, fighters, index)
     _answer_wound(setting, fighters, index)

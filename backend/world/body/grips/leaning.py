@@ -37,8 +37,8 @@ class Lean(NamedTuple):
         """Records of BEND, from the hips up to the head."""
         neck = neck_of(skeleton)
         spine = (neck.spine_and_neck if skeleton.is_long or not len(neck.spine) else neck.spine).tolist()
-        along_spine = self.bow, (1 - _TWIST_IN_HIPS) * self.twist, self.tilt
+        count, spine_twist = len(spine), (1 - _TWIST_IN_HIPS) * self.twist
         bends = [(HIPS, self.hinge, _TWIST_IN_HIPS * self.twist, 0.0)]
-        bends += [(joint, *[angle / len(spine) for angle in along_spine]) for joint in spine]
+        bends += [(joint, self.bow / count, spine_twist / count, self.tilt / count) for joint in spine]
         bends += [(neck.head, -_HEAD_STAYS * (self.hinge + self.bow), -_HEAD_STAYS * self.twist, 0.0)]
         return np.array(bends, BEND)

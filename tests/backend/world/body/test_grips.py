@@ -6,11 +6,11 @@ import pytest
 from marionette_fights.backend.world.body.bridge import Pose, pose_points
 from marionette_fights.backend.world.body.grips.anchors import Bones, on_skin, skin_of
 from marionette_fights.backend.world.body.grips.leaning import Lean
-from marionette_fights.backend.world.body.grips.trunks import along_spine, chest_of
+from marionette_fights.backend.world.body.grips.trunks import along_spine, chest_of, stoop_for, stooping
 from marionette_fights.backend.world.body.performers.skins import shortest_way
 from marionette_fights.backend.world.body.skeleton import HIPS
 from marionette_fights.backend.world.geometry.rotations import unit
-from marionette_fights.backend.world.grabs.reaching import leaned
+from marionette_fights.backend.world.grabs.reaching import leaned, own_points, reaching
 
 
 def bent(skeleton, random, spread):
@@ -40,3 +40,23 @@ def test_a_lean_moves_the_head_and_leaves_the_ankles(dynamics):
             pose_points(skeleton, leaned(skeleton, pose, lean)) - pose_points(skeleton, pose), axis=1
         )
         assert moves[ankles].max() < 1e-6 and moves[head] > 0.1
+
+
+def test_a_wrist_goes_to_any_place_within_reach_and_nothing_else_moves(dynamics):
+    skeleton, random = dynamics.bodies["hunter"].body.skeleton, np.random.default_rng(3)
+    for arm in skeleton.arms * 10:
+        pose = bent(skeleton, random, 0.2)
+        before, span = own_points(skeleton, pose), skeleton.lengths[[arm.middle, arm.end]].sum()
+        wrist = before[arm.upper] + random.uniform(0.4, 0.95) * span * unit(random.normal(size=3))
+        after = own_points(skeleton, reaching(skeleton, pose, arm, wrist, 1.0))
+        others = skeleton.ancestry[:, arm.middle] == 0
+        assert np.allclose(after[arm.end], wrist) and np.allclose(after[others], before[others])
+
+
+@pytest.mark.parametrize("name", ["hunter", "monster", "wolf"])
+def test_the_stoop_that_is_planned_puts_the_head_where_the_lean_does(dynamics, name):
+    skeleton = dynamics.bodies[name].body.skeleton
+    head, rest = skeleton.names.index("head"), bent(skeleton, np.random.default_rng(0), 0.0)
+    stoop, place = stoop_for(skeleton, head, 0.75 * skeleton.rest[head, 1])
+    assert 0 < stoop < 1 and place[1] <= 0.75 * skeleton.rest[head, 1]
+    assert np.allclose(own_points(skeleton, leaned(skeleton, rest, stooping(skeleton, stoop)))[head], place)

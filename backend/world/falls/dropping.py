@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.bodies import Bodies
-from ..body.bridge import pose_points, world_rotations
+from ..body.bridge import world_rotations
 from ..body.performers.fitted import moved_shape
 from ..body.performers.weapons import base_of, grip_of
 from ..body.skeleton import HIPS, ROOT, Skeleton
@@ -36,6 +36,7 @@ from ..solver.figure import figure_of
 from ..solver.ground import floor_of
 from ..solver.parts import joints_of_cones, parts_of
 from ..solver.placing import points_and_cones
+from ..solver.solver import bones_of
 from ..state import STEP_RATE
 from ..take.loose import PLACE, TURN, Grip, LooseMotion, carried_by
 from ..take.take import FighterMotion
@@ -97,7 +98,7 @@ def with_weapon_dropped(fight: Aftermath, index: int, is_open: Array, given: Seq
 def with_weapon_held(skeleton: Skeleton, motion: FighterMotion, rows: Array) -> FighterMotion:
     """The motion with its weapon's points back in the hand on these rows."""
     base, points = base_of(skeleton), motion.scene_points.copy()
-    points[rows, base:] = pose_points(skeleton, motion.scene_pose[rows])[:, base:]
+    points[rows, base:] = bones_of(skeleton, motion.scene_pose[rows]).points[:, base:]
     return replace(motion, scene_points=points, weapon=None)
 
 

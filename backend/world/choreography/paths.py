@@ -116,7 +116,8 @@ def without_reversing(times: Array, values: Array, at: Array, most: Mapping[int,
     index = np.clip(np.searchsorted(times, at, side="right") - 1, 0, len(times) - 2)
     span = np.diff(times)[index]
     shares = np.clip((at - times[index]) / span, 0, 1)
-    leaving, arriving = slopes[..., index] * span, slopes[..., index + 1] * span
+    leaving = slopes[..., index] * span
+    arriving = slopes[..., index + 1] * span
     return _hermite(shares, values[..., index], values[..., index + 1], leaving, arriving)
 
 

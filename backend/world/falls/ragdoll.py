@@ -74,10 +74,13 @@ class Ragdoll:
     @cached_property
     def _turning(self) -> Array:
         joints = self.joints
-        balls, hinges = np.zeros(len(joints.balls), TURNING), np.zeros(len(joints.hinges), TURNING)
-        balls["joint"], hinges["joint"] = joints.balls, joints.hinges
-        balls["column"], hinges["column"] = self.ball_columns[:, 0], self.hinge_columns
+        balls = np.zeros(len(joints.balls), TURNING)
+        balls["joint"] = joints.balls
+        balls["column"] = self.ball_columns[:, 0]
         balls["middle"] = quaternion_from(joints.middles)
+        hinges = np.zeros(len(joints.hinges), TURNING)
+        hinges["joint"] = joints.hinges
+        hinges["column"] = self.hinge_columns
         hinges["axis"] = joints.axes
         hinges["is_hinge"] = True
         return np.concatenate([balls, hinges], dtype=TURNING)

@@ -136,7 +136,9 @@ def _bent_limb(figure: Figure, middle: int, end: int, way: Vec, hinge: Vec, stre
 
     It does not quite straighten, unless it is `stretched` to so many metres already.
     """
-    upper, lower, own_hinge = vec(figure.offsets, middle), vec(figure.offsets, end), vec(figure.hinges, middle)
+    upper = vec(figure.offsets, middle)
+    lower = vec(figure.offsets, end)
+    own_hinge = vec(figure.hinges, middle)
     first, second = size(upper), size(lower)
     shortest = abs(first - second) + TIGHTEST * min(first, second)
     span = clamp(size(way), shortest, max(LONGEST * (first + second), stretched))

@@ -101,8 +101,10 @@ def _pairs_within_reach(balls: Array, pairs: Array) -> Array:
     near = np.empty_like(pairs)
     count = np.uint64(0)  # unsigned indices need no test for a negative one
     for index in range(len(pairs)):
-        one, other = np.uint64(pairs[index, 0]), np.uint64(pairs[index, 1])
-        near[count, 0], near[count, 1] = one, other
+        one = np.uint64(pairs[index, 0])
+        other = np.uint64(pairs[index, 1])
+        near[count, 0] = one
+        near[count, 1] = other
         count += np.uint64(balls_are_within(balls, one, balls, other, WATCHED))
     return near[:count]
 

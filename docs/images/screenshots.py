@@ -1,5 +1,6 @@
 """Makes the manual's screenshots from the window tests: `BLENDER=... .venv/bin/python docs/images/screenshots.py`."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -22,7 +23,11 @@ SHOTS = {
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         tests = HERE.parents[1] / "tests" / "blender" / "window"
-        subprocess.run([sys.executable, "-m", "pytest", "-q", tests, "-k", TESTS, f"--basetemp={folder}"], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "pytest", "-q", tests, "-k", TESTS, f"--basetemp={folder}"],
+            env=os.environ | {"MARIONETTE_TEST_LONG": "1"},
+            check=True,
+        )
         for shot, name in SHOTS.items():
             if not (path := next(Path(folder).glob(f"*/{shot}.png"), None)):
                 sys.exit("the window tests did not run; set BLENDER to a Blender that can open a window")

@@ -111,6 +111,7 @@ def tutorial():
     fight.takes[1].name = "Version 2"
     set_range(1500, 1600, "both")
     bpy.ops.marionette.lock()
+    fight.keep_rest = False
     yield from move_dodge()
     key(1240, "key_root", "hunter", at=(-3, 1), heading="travel")
     key(1275, "key_root", "hunter", at=(-2.5, 5), heading="opponent", release=True)
@@ -130,7 +131,8 @@ def tutorial():
     bpy.ops.marionette.splice(take="Version 1")
     yield from until_new_take()
     seconds["second_note"], third = time.monotonic() - began, load()
-    assert same(first, third, 1365, 1445, [0]) and not same(first, second, 1365, 1445, [0])
+    assert not same(first, second, 1365, 1445, [0])
+    assert same(first, third, 1365, 1445, [0])
     assert same(first, third, 1500, 1600) and third.terrain.digest != second.terrain.digest
     fight.takes[0].ghost = False
     SCENE.frame_set(1393)

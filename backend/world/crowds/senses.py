@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.actions import BLEND_STEPS
-from ..fighters.awareness import WARNING_SECONDS
+from ..fighters.awareness import BIN_WIDTH, FRESH_STEPS, GAP_BINS, WARNING_SECONDS
 from ..geometry.arrays import Array
 from ..geometry.neighbours import level_distance
 from ..geometry.rotations import bearing, clamp, dot, smoothstep, wrap, yaw_matrix
@@ -14,10 +14,7 @@ from ..terrain.patch import patch_points
 from .muster import Muster
 from .state import NOBODY, Host
 
-_GAP_BINS = np.array([0.5, 1.1, 1.7, 2.3, 2.9, 3.5, 4.1])  # metres, as in `awareness_row`
-_BIN_WIDTH = 0.6
 _ALONE_GAP = 10.0
-_FRESH_STEPS = 12
 _SHARED_ARC = 0.8 * np.pi  # radians by which two allies on one target want to stand apart
 _PATCH = patch_points(np.zeros(3), np.zeros(()))
 _SWAY_STEPS = 3.5  # after which a body with a leg of a metre has swayed furthest
@@ -64,7 +61,7 @@ def awareness_rows(muster: Muster, host: Host, sight: Sight) -> Array:
     x, _, z, turn = at_learned_size(muster, host.roots.motion).T
     no_detour = np.zeros((3, len(muster)))
     columns = [
-        *np.exp(-(((gap - _GAP_BINS[:, None]) / _BIN_WIDTH) ** 2)),
+        *np.exp(-(((gap - np.array(GAP_BINS)[:, None]) / BIN_WIDTH) ** 2)),
         gap / 5,
         np.sin(sight.bearing),
         np.cos(sight.bearing),
@@ -83,8 +80,8 @@ def awareness_rows(muster: Muster, host: Host, sight: Sight) -> Array:
         is_waiting,
         *no_detour,
         host.effort / 2,
-        np.exp(-clocks.ages[:, 0] / _FRESH_STEPS),
-        clocks.ages[:, 0] < _FRESH_STEPS,
+        np.exp(-clocks.ages[:, 0] / FRESH_STEPS),
+        clocks.ages[:, 0] < FRESH_STEPS,
         *clamp(8 * np.array([x, z, turn]), -5.0, 5.0),
     ]
     return np.array(columns, np.float32).T

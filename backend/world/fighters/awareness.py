@@ -16,9 +16,9 @@ WARNING_SECONDS = 0.75  # before an impact, from which a fighter sees it coming
 
 _SHARED_ARC = 1.6 * math.pi  # radians round a target over which allies spread out
 _FURTHEST = 14.0  # metres of gap that ActionGPT can tell apart
-_GAP_BINS = (0.5, 1.1, 1.7, 2.3, 2.9, 3.5, 4.1)  # metres, at which it gets a number each
-_BIN_WIDTH = 0.6
-_FRESH_STEPS = 12  # for which an action counts as just begun
+GAP_BINS = (0.5, 1.1, 1.7, 2.3, 2.9, 3.5, 4.1)  # metres, at which it gets a number each
+BIN_WIDTH = 0.6
+FRESH_STEPS = 12  # for which an action counts as just begun
 _DOWN = ("reaction", "fall", "rise")
 
 
@@ -108,7 +108,7 @@ def awareness_row(seen: Awareness, now: Playing, own_motion: Array, effort: floa
     detour = seen.detour or 0.0
     x, _, z, turn = own_motion.tolist()
     return [
-        *[math.exp(-(((gap - middle) / _BIN_WIDTH) ** 2)) for middle in _GAP_BINS],
+        *[math.exp(-(((gap - middle) / BIN_WIDTH) ** 2)) for middle in GAP_BINS],
         gap / 5,
         math.sin(seen.bearing),
         math.cos(seen.bearing),
@@ -129,7 +129,7 @@ def awareness_row(seen: Awareness, now: Playing, own_motion: Array, effort: floa
         detour,
         math.tanh(3 * detour),
         effort / 2,
-        math.exp(-now.age / _FRESH_STEPS),
-        now.age < _FRESH_STEPS,
+        math.exp(-now.age / FRESH_STEPS),
+        now.age < FRESH_STEPS,
         *[min(max(8 * each, -5.0), 5.0) for each in (x, z, turn)],
     ]

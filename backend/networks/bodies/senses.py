@@ -37,8 +37,7 @@ def _really_seen_by(setting: Setting, fighters: Fighters, index: int) -> Awarene
     if fighters.ways.has_open_way[index] and not setting.terrain.movers:
         return seen
     metres = seen.gap * setting.bodies[index].scale
-    turn = detour(setting, fighters.roots, index, seen.bearing, metres)
-    return seen if turn is None else seen._replace(detour=turn)
+    return seen._replace(detour=detour(setting, fighters.roots, index, seen.bearing, metres))
 
 
 def own_motion(setting: Setting, fighters: Fighters, index: int) -> Array:
@@ -82,7 +81,5 @@ def posing_inputs(setting: Setting, fighters: Fighters, index: int) -> Array:
     patch = ground_round(setting, fighters.roots, fighters.air, index, _PATCH)
     last_motion = at_own_size(fighters.roots.last_motion[index], setting.bodies[index].scale)
     blows = blow_inputs(now, sway_of(setting, fighters, index), attention.aim[index].tolist(), attention.gaze[index])
-    motion = own_motion(setting, fighters, index)
-    if (share := fighters.roots.seen_speed.item(index)) != 1:
-        motion, last_motion = share * motion, share * last_motion
-    return pose_inputs(patch, motion, last_motion, now, blows)
+    share = fighters.roots.seen_speed.item(index)
+    return pose_inputs(patch, share * own_motion(setting, fighters, index), share * last_motion, now, blows)

@@ -65,7 +65,7 @@ def _put_balls(figure: Figure, floor: Floor, placed: Placed, step: int, masses: 
     for index, ball in enumerate(figure.balls):
         if index == end_of_bone:
             span, end_of_bone = bone_span(figure, index)
-            is_clear = is_surely_clear(floor, vec(placed.points, figure.balls[index].joint), span + TOUCHING)
+            is_clear = is_surely_clear(floor, vec(placed.points, ball.joint), span + TOUCHING)
         centre = carried(placed, ball.joint, as_vec(ball.centre))
         gap, normal = math.inf, UP
         if not is_clear:

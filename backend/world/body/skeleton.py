@@ -243,6 +243,10 @@ class Skeleton:
         lengths = length(self.rest - self.rest[self.capsule_starts])[self.flesh, 0]
         return float(np.pi * (radii**2 * (lengths + radii / 3)).sum())
 
+    def rest_rotations(self) -> Array:
+        """A new array of the quaternions (P, 4) of the rest pose."""
+        return np.tile((1.0, 0.0, 0.0, 0.0), (len(self.names), 1))
+
     def sized(self, scale: float) -> "Skeleton":
         if scale == 1:
             return self

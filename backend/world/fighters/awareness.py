@@ -13,12 +13,12 @@ from .state import NOBODY, Roots
 
 AWARENESS_SIZE = 32
 WARNING_SECONDS = 0.75  # before an impact, from which a fighter sees it coming
+GAP_BINS = (0.5, 1.1, 1.7, 2.3, 2.9, 3.5, 4.1)  # metres, at which a gap gets a number each
+BIN_WIDTH = 0.6
+FRESH_STEPS = 12  # for which an action counts as just begun
 
 _SHARED_ARC = 1.6 * math.pi  # radians round a target over which allies spread out
 _FURTHEST = 14.0  # metres of gap that ActionGPT can tell apart
-GAP_BINS = (0.5, 1.1, 1.7, 2.3, 2.9, 3.5, 4.1)  # metres, at which it gets a number each
-BIN_WIDTH = 0.6
-FRESH_STEPS = 12  # for which an action counts as just begun
 _DOWN = ("reaction", "fall", "rise")
 
 

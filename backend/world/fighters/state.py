@@ -304,7 +304,7 @@ class Postures(_Record):
         poses, shown, all_points, all_cones = [], [], [], []
         for index, skeleton in enumerate(setting.skeletons):
             hips = skeleton.rest[HIPS].copy()
-            rotations = np.tile(yaw_quaternion(0.0), (len(skeleton.names), 1))
+            rotations = skeleton.rest_rotations()
             rotations[ROOT] = yaw_quaternion(roots.yaw[index])
             shown.append(Pose(roots.place[index].copy(), hips, rotations))
             points, cones = setting.solvers[index].points_and_cones(shown[-1])

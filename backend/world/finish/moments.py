@@ -47,11 +47,9 @@ class Moments:
     def up_to(self, step: int) -> "Moments":
         """Those that need no later step than this one."""
         count = int(np.searchsorted(self.steps, step, "right"))
-        return (
-            self
-            if count == len(self)
-            else Moments(self.frames[:count], self.steps[:count], int(self.frames[count]) - 1)
-        )
+        if count == len(self):
+            return self
+        return Moments(self.frames[:count], self.steps[:count], int(self.frames[count]) - 1)
 
     def row_of(self, frames: Array | int) -> Array:
         """The rows of these frames; -1 for one that comes before the first."""

@@ -55,7 +55,7 @@ def _nearness(count: int, events: Array, before: int, after: int) -> Array:
     rows = events.astype(int)[:, None] + offsets
     is_inside = (rows >= 0) & (rows < count)
     nearness = np.zeros(count)
-    np.maximum.at(nearness, rows[is_inside], (is_inside * shares)[is_inside])
+    np.maximum.at(nearness, rows[is_inside], np.broadcast_to(shares, rows.shape)[is_inside])
     return nearness
 
 

@@ -89,7 +89,9 @@ def _solve_rounds(
     scene: Scene, seconds: Array, references: Sequence[Pose], debts: Sequence[Array], unsettled: set[int]
 ) -> None:
     """Solve the `unsettled` fighters round by round, each against the others as they stand, until none moves much."""
-    for most_turn in _ROUND_TURNS.tolist() if unsettled else ():
+    for most_turn in _ROUND_TURNS.tolist():
+        if not unsettled:
+            return
         for index in _lightest_first(scene):
             if index not in unsettled or not scene.may_move[index]:
                 continue
@@ -109,8 +111,6 @@ def _solve_rounds(
                 unsettled.remove(index)
             else:
                 unsettled.update(other for other in scene.neighbours[index] if scene.follows_others(other))
-        if not unsettled:
-            return
 
 
 def _lightest_first(scene: Scene) -> list[int]:

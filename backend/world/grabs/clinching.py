@@ -102,7 +102,7 @@ def reach_with_hands(pair: Pair) -> None:
     pose, theirs = pair.pose(by), pair.bones(pair.grab.on)
     for tie in pair.grasp.ties:
         assert tie.arm is not None
-        mark = (_mark_of(pair, tie, theirs) - roots.place[by]) @ roots.facing[by]
+        mark = roots.in_frame(by, _mark_of(pair, tie, theirs))
         wrist = mark
         for _ in range(_HAND_ROUNDS):  # the fist lies beyond the wrist, along a forearm that turns as that moves
             points = own_points(pair.holder, reaching(pair.holder, pose, tie.arm, wrist, 1.0))
@@ -119,7 +119,7 @@ def draw_arm(pair: Pair) -> None:
     arm, _ = pair.grasp.drawn
     theirs = pair.bones(on)
     way = limited(tie.own.on(pair.bones(pair.grab.by)) - tie.theirs.on(theirs), _FURTHEST_DRAWN * pair.held.leg_length)
-    wrist = (theirs.points[arm.end] + pair.held_share * way - roots.place[on]) @ roots.facing[on]
+    wrist = roots.in_frame(on, theirs.points[arm.end] + pair.held_share * way)
     pair.reshape(on, reaching(pair.held, pair.pose(on), arm, wrist, pair.share))
 
 
@@ -153,7 +153,7 @@ def clutch(pair: Pair) -> None:
         outwards = unit(shoulder - points[on][skeleton.parents[skeleton.parents[arm.upper]]])
         wrist = on_forearm + (_CLUTCH_GAP * pair.holder.radii[limb.end] + skeleton.radii[arm.end]) * outwards
         share = pair.held_share * (1 - pair.attacking(on, arm.upper))
-        pose = reaching(skeleton, pose, arm, (wrist - roots.place[on]) @ roots.facing[on], share)
+        pose = reaching(skeleton, pose, arm, roots.in_frame(on, wrist), share)
     pair.reshape(on, pose)
 
 

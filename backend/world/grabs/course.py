@@ -111,7 +111,7 @@ def after_step(pair: Pair) -> PlayedGrab:
     is_down = playing[grab.by].action.is_down or (playing[grab.on].action.is_down and not pair.grasp.lifts)
     if gap > _IN_REACH or is_down or fighters.air.is_carried[[grab.by, grab.on]].any():
         return replace(grab, fate=Fate.MISSED, releases=grab.seizes if grab.frame is None else grab.releases)
-    point = (pair.grasp.ties[0].own.on(ours) - fighters.roots.place[grab.by]) @ fighters.roots.facing[grab.by]
+    point = fighters.roots.in_frame(grab.by, pair.grasp.ties[0].own.on(ours))
     return replace(grab, fate=Fate.HELD, point=tuple(point.tolist()))
 
 

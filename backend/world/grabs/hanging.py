@@ -26,7 +26,7 @@ from ..solver.constraints import NO_WALLS
 from ..solver.figure import figure_of
 from ..solver.parts import cones_of_bones
 from ..solver.solver import bones_of
-from ..solver.vectors import UNTURNED, Quat, as_tuple, slerp, spin_between, spun, turn_by, turn_from
+from ..solver.vectors import Quat, as_tuple, slerp, spin_between, spun, turn_by, turn_from
 from ..state import STEP_RATE
 from .clinching import LIFT_STEPS, lifted_share
 from .pair import Pair
@@ -211,7 +211,7 @@ def _flailing(pair: Pair) -> Pose:
 @lru_cache(maxsize=64)
 def _spread(skeleton: Skeleton) -> Array:
     """The rotations (P, 4) of the rest pose, with its arms out."""
-    rotations = np.tile(UNTURNED, (len(skeleton.names), 1))
+    rotations = skeleton.rest_rotations()
     for arm in skeleton.arms:
         rotations[arm.upper] = quaternion_from(pointing(skeleton, arm, _ARMS_OUT))
     return rotations

@@ -143,7 +143,7 @@ def _stride(pair: Pair) -> Array:
     if not pair.held.ancestry[anchor.bone, pair.held.leg_joints[0]].any():
         return np.zeros(3)
     place = anchor.on(bones_of(pair.held, pair.fighters.postures.shown[on]))
-    return ((place - roots.place[on]) @ roots.facing[on] - anchor.rest) * LEVEL
+    return (roots.in_frame(on, place) - anchor.rest) * LEVEL
 
 
 def _is_askew(pair: Pair) -> bool:

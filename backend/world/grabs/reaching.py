@@ -1,7 +1,6 @@
 """One pose with its trunk leaned over its feet, or with a hand at a place. Places are in the root's frame."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
@@ -52,7 +51,7 @@ _ELBOW = np.array([0.7, -1.0, -0.15])  # the way that a left one points
 def leaned(skeleton: Skeleton, pose: Pose, lean: Lean, squared: float = 0.0) -> Pose:
     """First its spine is `squared` by that share, towards how it stands at rest."""
     rotations = pose.rotations.copy()
-    draw_towards(rotations, spine_of(skeleton), _at_rest(skeleton), float(squared))
+    draw_towards(rotations, spine_of(skeleton), skeleton.rest_rotations(), float(squared))
     hips = pose.hips + squared * (skeleton.rest[HIPS] - pose.hips) * LEVEL + lean.shift(skeleton)
     feet_back = float(lean.feet_back * skeleton.leg_length)
     _lean(figure_of(skeleton), pose.hips, pose.rotations, lean.bends(skeleton), feet_back, hips, rotations)
@@ -60,7 +59,7 @@ def leaned(skeleton: Skeleton, pose: Pose, lean: Lean, squared: float = 0.0) -> 
 
 
 def reaching(skeleton: Skeleton, pose: Pose, arm: Limb, wrist: Array, share: float) -> Pose:
-    """With an arm a `share` of the way to having its `wrist` there, and straight."""
+    """With an arm a `share` of the way to having its `wrist` there, and its hand in line with its forearm."""
     rotations = pose.rotations.copy()
     pole = as_tuple(mirrored(skeleton, arm, _ELBOW))
     joints = arm.upper, arm.middle, arm.end
@@ -76,11 +75,6 @@ def own_points(skeleton: Skeleton, pose: Pose) -> Array:
 def mirrored(skeleton: Skeleton, limb: Limb, left: Array) -> Array:
     """A vector that is meant for a left limb, for this one."""
     return left * (math.copysign(1.0, skeleton.rest[limb.end, 0]), 1.0, 1.0)
-
-
-@lru_cache(maxsize=64)
-def _at_rest(skeleton: Skeleton) -> Array:
-    return np.tile(UNTURNED, (len(skeleton.names), 1))
 
 
 @compiled

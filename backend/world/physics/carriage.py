@@ -13,7 +13,7 @@ from ..fighters.state import Fighters, RawPose
 from ..geometry.arrays import Array
 from ..geometry.rotations import UP
 from ..solver.bending import bend, draw_towards
-from ..solver.vectors import UNTURNED, as_tuple, turn_by
+from ..solver.vectors import as_tuple, turn_by
 from ..state import STEP_RATE
 from .limping import lame_leg, limping
 
@@ -104,7 +104,7 @@ def _favoured(skeleton: Skeleton, arm: Limb) -> tuple[Array, Array]:
     along = skeleton.offsets[arm.middle] / skeleton.lengths[arm.middle]
     to_hanging = np.cross(along, -UP) * math.acos(np.clip(-along[1], -1, 1)) * _HANGING
     to_bent = np.cross(along, -np.array(arm.pole)) * _LIMP_ELBOW
-    rotations = np.tile(UNTURNED, (len(skeleton.names), 1))
+    rotations = skeleton.rest_rotations()
     rotations[arm.upper] = turn_by(as_tuple(to_hanging))
     rotations[arm.middle] = turn_by(as_tuple(to_bent))
     return np.array([arm.upper, arm.middle]), rotations

@@ -12,6 +12,7 @@ from ..fighters.state import Roots, Ways
 from ..routes.walker import walker_of
 from ..solver.bending import bend
 from ..solver.solver import bones_of
+from ..solver.vectors import as_tuple
 from .barriers import lowest_roof
 
 _FORESIGHT_STEPS = 9  # of its present speed, by which it looks ahead
@@ -31,19 +32,15 @@ _UPRIGHT = 1e-4  # metres
 def duck(setting: Setting, roots: Roots, ways: Ways, index: int) -> float:
     """Return the metres by which a fighter's head must be down on this step, and note them in `ways`."""
     skeleton = setting.skeletons[index]
-    if (
-        not (setting.solvers[index].has_walls and setting.terrain.ceilings)
-        or skeleton.is_long
-        or not setting.rules.walls
-    ):
+    if not setting.terrain.ceilings or skeleton.is_long or not setting.rules.walls:
         return 0.0
     walker = walker_of(setting.bodies[index])
     x, _, z = (roots.place[index] - roots.last_place[index]).tolist()
     speed = math.hypot(x, z)
-    way = (x / speed, 0.0, z / speed) if speed else tuple(roots.facing[index, :, 2].tolist())
+    way = (x / speed, 0.0, z / speed) if speed else as_tuple(roots.facing[index, :, 2])
     behind = _BEHIND * skeleton.leg_length
     ahead = _AHEAD * skeleton.leg_length + _FORESIGHT_STEPS * speed
-    root = tuple(roots.place[index].tolist())
+    root = as_tuple(roots.place[index])
     room = lowest_roof(setting.solvers[index].floor, root, way, behind, ahead, walker.step)
     wanted = max(walker.height + _CLEAR - room, 0.0) if room >= walker.ducked else 0.0
 

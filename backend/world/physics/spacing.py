@@ -9,6 +9,7 @@ from ..fighters.setting import Setting
 from ..fighters.state import Fighters, are_near, place_shaped_pose
 from ..geometry.arrays import Array
 from ..solver.touching import way_out
+from ..solver.vectors import as_tuple
 from .stepping import step_to
 
 _MOST_SHOVE = 0.3  # metres a step, at scale 1
@@ -64,7 +65,7 @@ def _part(setting: Setting, fighters: Fighters, light: int, heavy: int, shoves: 
     away = (x / distance, 0.0, z / distance)
     shift = shoves[light] - shoves[heavy]
     cushion = _CUSHION * min(setting.bodies[light].scale, setting.bodies[heavy].scale)
-    room = way_out(ours, theirs, tuple(shift.tolist()), away, cushion)
+    room = way_out(ours, theirs, as_tuple(shift), away, cushion)
     if not any(room):
         return
     move = np.zeros(3)

@@ -9,6 +9,7 @@ from ..body.skeleton import ROOT
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters
 from ..solver.ledges import is_by_ledge
+from ..solver.vectors import as_tuple
 
 _SEEN_SPEED = 0.5  # of its own, that PoseGPT is told on stairs. A stride goes with the square root of that
 _FOLLOWING = 0.25  # of the way to the networks' height, that the hips go in a step there
@@ -47,4 +48,4 @@ def _is_on_stairs(setting: Setting, fighters: Fighters, index: int) -> bool:
     is_steep = abs(rise) > _STEEP * math.hypot(x, z)
     if not (is_walking and is_steep):
         return False
-    return is_by_ledge(solver.floor, tuple(root.tolist()), root[1], solver.figure.leg_length)
+    return is_by_ledge(solver.floor, as_tuple(root), root[1], solver.figure.leg_length)

@@ -12,6 +12,7 @@ from ..geometry.rotations import UP, smoothstep
 from ..planner.commands import Replay
 from ..planner.locks import EASE_STEPS
 from ..routes.walker import STEP_HEIGHT, walker_of, wall_margin
+from ..solver.vectors import as_tuple
 from ..state import GRAVITY
 from . import barriers
 from .ranges import within_range
@@ -95,7 +96,7 @@ def detour(setting: Setting, roots: Roots, index: int, bearing: float, distance:
         return None
     body, solver, root = setting.bodies[index], setting.solvers[index], roots.place[index]
     width = _DETOUR_WIDTH * wall_margin(body)
-    place, yaw = tuple(root.tolist()), float(roots.yaw[index])
+    place, yaw = as_tuple(root), float(roots.yaw[index])
     walls = solver.barriers_near(root)
     turn = barriers.detour(solver.floor, walls, place, yaw, bearing, distance, width, float(body.scale))
     return None if math.isnan(turn) else turn

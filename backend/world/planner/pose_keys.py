@@ -16,7 +16,7 @@ from ..body.turning import turning_size, turning_steps
 from ..choreography.choreography import Choreography
 from ..choreography.notes import PoseKey
 from ..geometry.arrays import Array
-from ..geometry.rotations import length, matrix_from, turn_share, unit, yaw_of, yaw_quaternion
+from ..geometry.rotations import length, matrix_from, turn_share, unit, yaw_of
 from .commands import Command, Heading
 from .editing import READY_STEPS, change_notes, get_ready, share_on, steps_for, steps_of, steps_within
 from .step_notes import Posing
@@ -96,7 +96,7 @@ def plan_poses(
 def _easing_steps(body: Body, key: PoseKey) -> int:
     """Steps into a pose, and out of it: as long as its furthest foot needs, to get there from a stance at rest."""
     skeleton, keyed = body.skeleton, keyed_pose(body, key)
-    rotations = np.tile(yaw_quaternion(0.0), (len(skeleton.names), 1))
+    rotations = skeleton.rest_rotations()
     rotations[keyed.joints] = keyed.rotations
     hips = skeleton.rest[HIPS] if keyed.hips is None else keyed.hips
     toes = pose_points(skeleton, Pose(np.zeros(3), hips, rotations))[skeleton.toes]

@@ -15,32 +15,34 @@ from numba.core import caching, event
 
 from ...progress import Progress
 from ..body.performers.postures import LONGEST, TIGHTEST
-from ..body.skeleton import STRAIGHT
+from ..body.skeleton import HIPS, ROOT, STRAIGHT
 from ..routes.walker import STEP_HEIGHT
-from ..state import STEP_RATE
+from ..state import GRAVITY, STEP_RATE
 from ..terrain.terrain import STEP_UP
 from .cache_files import CheckedFiles, prune
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 STAGE = "Compiling"
-# To pass in place of 0, True and False. numba would compile a function once more for each such literal.
+# To pass in place of 0 and True. numba would compile a function once more for each such literal.
 FIRST = cast(int, np.int64(0))
 YES = cast(bool, np.True_)
-NO = cast(bool, np.False_)
 _BACKEND = Path(__file__).parents[2]
 _WITH_COMPILED_CODE = (
     "world/solver/**/*.py",
-    "world/physics/*.py",
-    "world/grabs/*.py",
+    "world/physics/barriers.py",
+    "world/grabs/reaching.py",
     "world/routes/search.py",
     "world/steps/*.py",
-    "world/falls/*.py",
+    "world/falls/positions.py",
+    "world/falls/surroundings.py",
     "world/balance/*.py",
     "world/finish/*.py",
-    "networks/bodies/*.py",
+    "networks/bodies/compiled.py",
+    "networks/bodies/encoding.py",
 )
 _SOURCES = [file for pattern in _WITH_COMPILED_CODE for file in sorted(_BACKEND.glob(pattern))]
-_CONSTANTS = STEP_RATE, STEP_UP, STEP_HEIGHT, STRAIGHT, LONGEST, TIGHTEST  # that it takes from other files
+# What that code takes from other files.
+_CONSTANTS = STEP_RATE, GRAVITY, ROOT, HIPS, STEP_UP, STEP_HEIGHT, STRAIGHT, LONGEST, TIGHTEST
 _functions: set[Callable[..., Any]] = set()
 
 

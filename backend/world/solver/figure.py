@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.skeleton import HIPS, ROOT, STRAIGHT, Shape, Skeleton
+from ..body.performers.postures import hinges_at_rest
+from ..body.skeleton import HIPS, ROOT, Shape, Skeleton
 from ..geometry import rotations
 from ..geometry.arrays import Array
 from . import cones
@@ -73,12 +74,8 @@ def _give(skeleton: Skeleton) -> Array:
 
 def _hinges(skeleton: Skeleton) -> Array:
     hinges = np.zeros((len(skeleton.names), 3))
-    for limb in skeleton.limbs:
-        upper, lower = rotations.unit(skeleton.offsets[[limb.middle, limb.end]])
-        axis = np.cross(upper, lower)
-        if np.linalg.norm(axis) < STRAIGHT:
-            axis = np.cross(limb.pole, upper)
-        hinges[limb.middle] = rotations.unit(axis)
+    if skeleton.limbs:
+        hinges[[limb.middle for limb in skeleton.limbs]] = hinges_at_rest(skeleton, skeleton.limbs)
     return hinges
 
 

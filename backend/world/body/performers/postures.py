@@ -53,7 +53,7 @@ class Posture:
 
     def hinges(self, limbs: Sequence[Limb], points: Array, trusted: Array | float = 1.0) -> Array:
         """(F, N, 3) the axes about which the limbs bend. Where a bend is not `trusted` (N, 1), the upper bone tells."""
-        (upper, middle, end), rest = _joints(limbs), hinges_at_rest(self.skeleton, tuple(map(_key, limbs)))
+        (upper, middle, end), rest = _joints(limbs), hinges_at_rest(self.skeleton, tuple(limbs))
         bent = cross(unit(points[:, middle] - points[:, upper]), unit(points[:, end] - points[:, middle]))
         return unit(trusted * bent + STRAIGHT * rotate(self.turns[:, upper], rest))
 
@@ -73,7 +73,7 @@ class Posture:
         hinges = unit(hinges - dot(hinges, aim) * aim)
         along = (span**2 + first**2 - second**2) / (2 * span)
         knee = along * aim - np.sqrt(np.maximum(first**2 - along**2, 0)) * cross(hinges, aim)
-        from_rest = _from_rest(skeleton, tuple(map(_key, limbs)))
+        from_rest = _from_rest(skeleton, tuple(limbs))
         self.turns[:, upper] = frame_from(knee, hinges) @ from_rest[0]
         self.turns[:, middle] = frame_from(span * aim - knee, hinges) @ from_rest[1]
 
@@ -86,25 +86,23 @@ class Posture:
 
 
 def leg_hinges(skeleton: Skeleton) -> Array:
-    return hinges_at_rest(skeleton, tuple(map(_key, skeleton.legs)))
+    return hinges_at_rest(skeleton, skeleton.legs)
 
 
 @lru_cache(maxsize=128)
-def hinges_at_rest(skeleton: Skeleton, limbs: tuple[tuple[int, int, tuple[float, ...]], ...]) -> Array:
-    middles, ends, poles = map(np.array, zip(*limbs, strict=True))
+def hinges_at_rest(skeleton: Skeleton, limbs: tuple[Limb, ...]) -> Array:
+    """(N, 3) the axes about which the limbs bend. For one that is straight, its pole tells."""
+    _, middles, ends = _joints(limbs)
+    poles = np.array([limb.pole for limb in limbs])
     upper, lower = unit(skeleton.offsets[middles]), unit(skeleton.offsets[ends])
     bent = cross(upper, lower)
     return unit(np.where(length(bent) < STRAIGHT, cross(poles, upper), bent))
 
 
 @lru_cache(maxsize=128)
-def _from_rest(skeleton: Skeleton, limbs: tuple[tuple[int, int, tuple[float, ...]], ...]) -> Array:
-    bones = skeleton.offsets[np.array([limb[:2] for limb in limbs]).T]
+def _from_rest(skeleton: Skeleton, limbs: tuple[Limb, ...]) -> Array:
+    bones = skeleton.offsets[_joints(limbs)[1:]]
     return transposed(frame_from(bones, hinges_at_rest(skeleton, limbs)))
-
-
-def _key(limb: Limb) -> tuple[int, int, tuple[float, ...]]:
-    return limb.middle, limb.end, tuple(limb.pole)
 
 
 def _joints(limbs: Sequence[Limb]) -> Array:

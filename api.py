@@ -9,7 +9,7 @@ from typing import Any
 from .backend.errors import ChoreographyError, MarionetteError, explained
 from .backend.pack import load_pack
 from .backend.progress import Progress, silent
-from .backend.world.body.actions import Action
+from .backend.world.body.actions.action import Action
 from .backend.world.choreography.choreography import Choreography
 from .backend.world.choreography.file import load_choreography, parse_choreography
 from .backend.world.exchange.blender_process import with_files_read

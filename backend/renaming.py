@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from .errors import MarionetteError, suggest
 from .pack import Pack, save_pack
-from .world.body.actions import FREE, ActionSet, numbered
+from .world.body.actions.action import FREE, numbered
+from .world.body.actions.action_set import ActionSet
 from .world.body.bodies import Body
 from .world.state import BODIES
 

@@ -11,7 +11,7 @@ from ..backend.errors import MarionetteError
 from ..backend.pack import load_pack, save_pack
 from ..backend.paper.download import LICENCE
 from ..backend.renaming import renamed, with_body
-from ..backend.world.body.actions import OTHER, ROLES
+from ..backend.world.body.actions.action import OTHER, ROLES
 from ..backend.world.state import BODIES
 from .common import shown_progress
 

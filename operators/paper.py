@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..backend.errors import MarionetteError
 from ..backend.paper.download import LICENCE
-from ..backend.world.body.actions import ROLES
+from ..backend.world.body.actions.action import ROLES
 from ..marionette_blender.service import jobs
 from ..marionette_blender.training import paper
 from ..panels.base import draw_text

@@ -9,7 +9,8 @@ import numpy as np
 from ..networks.dynamics import Dynamics
 from ..simulation.simulate import simulate
 from ..training.clips.library import Library
-from ..world.body.actions import Action, ActionSet
+from ..world.body.actions.action import Action
+from ..world.body.actions.action_set import ActionSet
 from ..world.body.bridge import pose_points
 from ..world.body.capsules import capsule_gaps
 from ..world.choreography.choreography import ActionKey, Choreography, PathKey, Start, Track

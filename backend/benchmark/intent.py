@@ -9,7 +9,7 @@ from ..networks.dynamics import Dynamics
 from ..progress import Progress
 from ..simulation.simulate import simulate
 from ..training.simulator.record import HELD_OUT
-from ..world.body.actions import Action
+from ..world.body.actions.action import Action
 from ..world.body.bodies import Body
 from ..world.body.performers.outfit import NO_OUTFIT, UNARMED, Outfit, Shield, Weapon
 from ..world.body.ways import FISTS, GREATSWORD, SHIELD, SPEAR, SWORD

@@ -22,7 +22,7 @@ from ..progress import Progress
 from ..simulation.simulate import simulate
 from ..simulation.variations import simulate_variations
 from ..training.simulator.record import HELD_OUT
-from ..world.body.actions import Playing
+from ..world.body.actions.playing import Playing
 from ..world.body.bodies import Bodies
 from ..world.choreography.choreography import Choreography, Fighter
 from ..world.choreography.file import parse_choreography

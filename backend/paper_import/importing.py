@@ -42,7 +42,7 @@ from ..paper.seeds import (
 from ..paper.video_files import CONFIG_FILE, WEIGHTS_FILE, transformer_sizes
 from ..progress import Progress, silent
 from ..training.pair.recordings.observed_bodies import observed_skeleton
-from ..world.body.actions import OTHER
+from ..world.body.actions.action import OTHER
 from ..world.body.bodies import Bodies, Body
 from ..world.geometry import axes
 from ..world.geometry.arrays import Array

@@ -6,7 +6,8 @@ from ..errors import MarionetteError, suggest
 from ..loading import load_dynamics
 from ..pack import Pack
 from ..renaming import with_body
-from ..world.body.actions import ROLES, ActionSet
+from ..world.body.actions.action import ROLES
+from ..world.body.actions.action_set import ActionSet
 from ..world.body.bodies import Body
 from .tokens import in_role, performed
 

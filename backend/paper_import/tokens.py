@@ -10,7 +10,9 @@ from ..networks.pair.paper.adapter import REST_STEPS
 from ..paper.seeds import Segment
 from ..simulation.rollout import Rollout
 from ..training.pair.recordings.observed_actions import Stretch, limits, observed, runs
-from ..world.body.actions import LOOP_ROLES, OTHER, Action, ActionSet, Playing, numbered
+from ..world.body.actions.action import LOOP_ROLES, OTHER, Action, numbered
+from ..world.body.actions.action_set import ActionSet
+from ..world.body.actions.playing import Playing
 from ..world.body.bodies import Body
 from ..world.body.skeleton import Skeleton
 from ..world.choreography.choreography import NO_RULES, Choreography

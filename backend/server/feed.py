@@ -10,7 +10,7 @@ from ..archives import pack_arrays
 from ..errors import BackendError
 from ..simulation.drive import Pad
 from ..simulation.run import Run
-from ..world.body.actions import ActionSet
+from ..world.body.actions.action_set import ActionSet
 from ..world.body.bodies import Bodies
 from ..world.body.skeleton import ROOT
 from ..world.geometry.arrays import Array

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..world.body.actions import FREE, Action
+from ..world.body.actions.action import FREE, Action
 from ..world.choreography.choreography import ActionKey, Choreography
 from ..world.choreography.fighters import find_fighter
 from ..world.state import BODIES, HUNTER, STEP_RATE

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..world.body.actions import Playing
+from ..world.body.actions.playing import Playing
 from ..world.body.bodies import Bodies, Body, layout_of
 from ..world.body.bridge import Pose, pose_points
 from ..world.body.skeleton import ROOT

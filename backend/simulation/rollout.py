@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import PackError
 from ..networks.interface import Casting
-from ..world.body.actions import Playing
+from ..world.body.actions.playing import Playing
 from ..world.body.bodies import layout_of
 from ..world.body.bridge import Pose
 from ..world.body.performers.performer import without_weapon

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ...backend.errors import MarionetteError, suggest, warn
-from ...backend.world.body.actions import LOOP_ROLES
+from ...backend.world.body.actions.action import LOOP_ROLES
 from ...backend.world.body.performers.outfit import ANY_PART, FIRST_CLIP, Clip, Outfit, Shield, Weapon
 from ...backend.world.body.performers.performer import outfitted
 from ...backend.world.body.rigs.libraries import Library, free_name

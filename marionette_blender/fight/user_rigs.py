@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ...backend.errors import MarionetteError
 from ...backend.progress import Task, at_once
-from ...backend.world.body.actions import FREE
+from ...backend.world.body.actions.action import FREE
 from ...backend.world.body.bodies import Body
 from ...backend.world.body.bridge import Pose
 from ...backend.world.body.performers.equipping import check_size

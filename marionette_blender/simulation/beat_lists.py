@@ -11,7 +11,7 @@ from ...backend.errors import ChoreographyError
 from ...backend.world.beats.casting import Casting, casting_of
 from ...backend.world.beats.draft import Draft, draft_fight
 from ...backend.world.beats.lines import Line, lines_of_file, lines_of_markers, lines_of_text
-from ...backend.world.body.actions import FREE
+from ...backend.world.body.actions.action import FREE
 from ...backend.world.choreography.choreography import Choreography, Fighter, Hit, Track
 from ...backend.world.choreography.file import parse_choreography
 from ...backend.world.choreography.story import MANNERS

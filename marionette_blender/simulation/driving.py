@@ -7,7 +7,7 @@ import bpy
 
 from ...backend.errors import BackendError
 from ...backend.progress import Task
-from ...backend.world.body.actions import ActionSet
+from ...backend.world.body.actions.action_set import ActionSet
 from ...backend.world.choreography.choreography import ActionKey
 from ..fight import fighters
 from ..service import jobs

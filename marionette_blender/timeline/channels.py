@@ -9,7 +9,7 @@ import bpy  # noqa: F401  (mathutils can only be imported after it)
 from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...backend.errors import ChoreographyError
-from ...backend.world.body.phases import USUAL_SPEEDS
+from ...backend.world.body.actions.phases import USUAL_SPEEDS
 from ..data import units
 from ..data.curves import curves_of
 from ..fight import fighters

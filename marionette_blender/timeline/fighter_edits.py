@@ -7,7 +7,7 @@ import bpy
 from mathutils import Vector
 
 from ...backend.errors import ChoreographyError
-from ...backend.world.body.actions import FREE
+from ...backend.world.body.actions.action import FREE
 from ...backend.world.body.bodies import as_fighter
 from ...backend.world.body.performers.handling.hands import has_hands
 from ...backend.world.choreography.choreography import SCALES

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...backend.world.body.phases import FASTEST, SLOWEST, USUAL_SPEEDS, Phases
+from ...backend.world.body.actions.phases import FASTEST, SLOWEST, USUAL_SPEEDS, Phases
 from ...backend.world.choreography.choreography import Choreography, Hit
 from ...backend.world.planner.hits import held_steps
 

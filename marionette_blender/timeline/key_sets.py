@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...backend.errors import ChoreographyError
-from ...backend.world.body.actions import FREE
+from ...backend.world.body.actions.action import FREE
 from ...backend.world.body.bodies import Bodies
 from ...backend.world.choreography.choreography import ActionKey, Hit
 from ..data.curves import rearrange_keys, remove_keys

@@ -8,9 +8,9 @@ import bpy
 from mathutils import Vector
 
 from ...backend.errors import MarionetteError
-from ...backend.world.body.actions import FREE
+from ...backend.world.body.actions.action import FREE
+from ...backend.world.body.actions.phases import USUAL_SPEEDS
 from ...backend.world.body.bodies import Body
-from ...backend.world.body.phases import USUAL_SPEEDS
 from ...backend.world.choreography.choreography import BOTH, NEAREST, ActionKey, Hit, TargetKey
 from ...backend.world.report.spans import action_spans
 from ..data import units

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...backend.errors import ChoreographyError
-from ...backend.world.body.actions import FREE
+from ...backend.world.body.actions.action import FREE
 from ...backend.world.body.bodies import Bodies, Body
 from ...backend.world.choreography.choreography import (
     BOTH,

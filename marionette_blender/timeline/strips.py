@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...backend.errors import ChoreographyError
-from ...backend.world.body.actions import FREE, Action
+from ...backend.world.body.actions.action import FREE, Action
+from ...backend.world.body.actions.phases import FASTEST, SLOWEST, Phases
 from ...backend.world.body.bodies import Body
 from ...backend.world.body.performers.outfit import is_clip
-from ...backend.world.body.phases import FASTEST, SLOWEST, Phases
 from ...backend.world.body.ranged.names import IDS
 from ...backend.world.choreography.choreography import ActionKey, Choreography, Hit, PathKey
 from ...backend.world.choreography.story import MANNERS

@@ -7,9 +7,9 @@ from numbers import Real
 from typing import Any
 
 from ...backend.errors import ChoreographyError
-from ...backend.world.body.actions import FREE, Action
+from ...backend.world.body.actions.action import FREE, Action
+from ...backend.world.body.actions.phases import USUAL_SPEEDS
 from ...backend.world.body.bodies import Bodies, Body
-from ...backend.world.body.phases import USUAL_SPEEDS
 from ...backend.world.choreography.choreography import (
     MAX_HOLD,
     MAX_KNOCK_BACK,

@@ -12,7 +12,7 @@ from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProp
 from ...backend.errors import MarionetteError
 from ...backend.progress import Task, silent
 from ...backend.server.protocol import simulate_request
-from ...backend.world.body.actions import Action, numbered
+from ...backend.world.body.actions.action import Action, numbered
 from ...backend.world.body.bodies import Body
 from ...backend.world.body.bridge import Pose
 from ...backend.world.choreography.choreography import ActionKey, Choreography, Fighter, Start

@@ -11,7 +11,7 @@ from ...simulation.simulate import simulate
 from ...training.simulator.record import HELD_OUT
 from ...world.beats.draft import draft_fight
 from ...world.beats.lines import lines_of_text
-from ...world.body.actions import Action
+from ...world.body.actions.action import Action
 from ...world.report.report import Report, problem_report
 from ...world.state import STEP_RATE
 from ...world.take.take import Contact, Take

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import PackError
-from ...world.body.actions import Playing
+from ...world.body.actions.playing import Playing
 from ...world.crowds.muster import Muster
 from ...world.crowds.poses.posing import RawPoses
 from ...world.crowds.senses import at_learned_size, posing_rows, timings

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...world.body.actions import MAX_LAYERS, ActionSet, Playing
+from ...world.body.actions.action_set import ActionSet
+from ...world.body.actions.playing import MAX_LAYERS, Playing
 from ...world.body.bridge import Pose
 from ...world.body.performers.outfit import is_clip
 from ...world.body.skeleton import HIPS, Skeleton

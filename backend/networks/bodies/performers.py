@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...world.body.actions import Action, Playing
+from ...world.body.actions.action import Action
+from ...world.body.actions.playing import Playing
 from ...world.body.bodies import Body, girth_towards
 from ...world.body.bridge import Pose
 from ...world.body.performers.performer import Playback, playback_of

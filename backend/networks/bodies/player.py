@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...world.body.actions import Playing
+from ...world.body.actions.playing import Playing
 from ...world.body.bodies import Body
 from ...world.fighters.setting import Setting
 from ...world.fighters.state import Fighters, RawPose

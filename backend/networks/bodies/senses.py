@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...world.body.actions import FLY, Action, Playing
+from ...world.body.actions.action import FLY, Action
+from ...world.body.actions.playing import Playing
 from ...world.body.heft import with_heft
 from ...world.body.performers.performer import playback_of
 from ...world.fighters.awareness import Awareness, awareness, awareness_row

@@ -5,7 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ...world.body.actions import BLEND_STEPS, Action, Playing
+from ...world.body.actions.action import Action
+from ...world.body.actions.playing import BLEND_STEPS, Playing
 from ...world.body.bodies import Body
 from ...world.body.bridge import Pose
 from ...world.body.skeleton import ROOT

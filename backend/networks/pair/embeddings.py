@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...world.body.actions import ActionSet
+from ...world.body.actions.action_set import ActionSet
 from ...world.terrain.patch import PATCH_SIZE
 from .features import KEY_JOINTS, marked_patch
 from .steps import ACTION, AGE, BLEND, OUTGOING, OUTGOING_PROGRESS, PROGRESS, SPEED

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from torch import Tensor
 
-from ...world.body.actions import Playing
+from ...world.body.actions.playing import Playing
 from ...world.body.bodies import Bodies
 from ...world.geometry.arrays import Array
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...world.body.actions import Playing, foot_pace
+from ...world.body.actions.playing import Playing, foot_pace
 from ...world.body.bodies import Body
 from ...world.fighters.state import NOBODY
 from ...world.geometry.rotations import UP, yaw_matrix

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...world.balance.hips import AIMED_STIFFNESS, UNMOVED_STIFFNESS, Knots, hips_shifts
 from ...world.balance.loads import loads_of
-from ...world.body.actions import Playing
+from ...world.body.actions.playing import Playing
 from ...world.body.bridge import Pose
 from ...world.body.skeleton import ROOT
 from ...world.choreography.choreography import Rules

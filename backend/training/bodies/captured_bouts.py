@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...networks.bodies.encoding import blow_inputs, pose_inputs
-from ...world.body.actions import BLEND_STEPS, Action, Playing, foot_pace
+from ...world.body.actions.action import Action
+from ...world.body.actions.playing import BLEND_STEPS, Playing, foot_pace
 from ...world.body.bodies import Body
 from ...world.body.bridge import Pose, fit_pose
 from ...world.body.ways import AT_EASE

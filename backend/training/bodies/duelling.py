@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ...world.body.actions import Action, Playing
+from ...world.body.actions.action import Action
+from ...world.body.actions.playing import Playing
 from ...world.body.ways import FISTS
 from ...world.fighters.awareness import Awareness
 from ...world.geometry.arrays import Array

@@ -9,7 +9,7 @@ from torch import Tensor
 from ...networks.bodies.config import BodyConfig
 from ...networks.bodies.encoding import Knots, pose_levers, pose_numbers
 from ...networks.bodies.networks import BodyNetworks, PoseGPT
-from ...world.body.actions import Action
+from ...world.body.actions.action import Action
 from ...world.body.bodies import Body
 from ..clips.library import Library
 

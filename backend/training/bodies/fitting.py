@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...networks.dynamics import Dynamics
-from ...world.body.actions import Action, ActionSet
+from ...world.body.actions.action import Action
+from ...world.body.actions.action_set import ActionSet
 from ...world.body.bodies import girth_towards
 from ...world.body.performers.outfit import FIRST_MOVE
 from ...world.body.ways import FISTS, SHIELD

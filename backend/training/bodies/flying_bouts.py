@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...networks.bodies.wingbeats import inputs_in_the_air
-from ...world.body.actions import BLEND_STEPS, FLY, Playing
+from ...world.body.actions.action import FLY
+from ...world.body.actions.playing import BLEND_STEPS, Playing
 from ...world.state import STEP_RATE
 from ..clips.library import Library
 from .captured_bouts import LEAD_IN, Stretch

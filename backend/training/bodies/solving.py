@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...world.body.actions import Playing
+from ...world.body.actions.playing import Playing
 from ...world.body.bridge import Pose, pose_points
 from ...world.body.skeleton import Skeleton
 from ...world.choreography.choreography import Rules

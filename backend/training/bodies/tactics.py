@@ -5,7 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from ...world.body.actions import Action, Playing
+from ...world.body.actions.action import Action
+from ...world.body.actions.playing import Playing
 from ...world.body.bridge import pose_points
 from ...world.body.neck import neck_of
 from ...world.body.turning import turn_limit, turning_size

@@ -11,7 +11,7 @@ import numpy as np
 from ...networks.bodies.performers import own_pose, own_scores
 from ...networks.bodies.senses import action_inputs, own_motion, posing_inputs, seen_by, shown_by, sway_of
 from ...networks.interface import Networks
-from ...world.body.actions import Playing
+from ...world.body.actions.playing import Playing
 from ...world.body.bodies import Bodies
 from ...world.body.performers.performer import outfitted, playback_of
 from ...world.choreography.choreography import Choreography

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...world.body.actions import Action
+from ...world.body.actions.action import Action
 from ...world.body.bridge import Pose
 from ...world.body.neck import neck_of
 from ...world.body.performers.outfit import FIRST_MOVE

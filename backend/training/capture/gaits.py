@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...world.body.actions import Action
+from ...world.body.actions.action import Action
 from ...world.body.bodies import Body
 from ...world.body.performers.postures import Posture
 from ...world.body.skeleton import Skeleton

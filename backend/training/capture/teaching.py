@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...world.body.actions import Action
+from ...world.body.actions.action import Action
 from ...world.body.bridge import Pose
 from ...world.body.neck import neck_of
 from ...world.body.performers.weapons import weapon_arm

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...world.body.actions import Playing
+from ...world.body.actions.playing import Playing
 from ...world.fighters.state import RawPose
 from .library import Library
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...world.body.actions import FLY, LOOP_ROLES, Action, ActionSet, Impact, Playing
+from ...world.body.actions.action import FLY, LOOP_ROLES, Action, Impact
+from ...world.body.actions.action_set import ActionSet
+from ...world.body.actions.playing import Playing
 from ...world.body.bodies import Body
 from ...world.body.bridge import Pose, fit_pose, fit_rigid, pose_points
 from ...world.body.capsules import capsule_gaps

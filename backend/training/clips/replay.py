@@ -6,7 +6,8 @@ import numpy as np
 
 from ...networks.dynamics import Dynamics
 from ...simulation.rollout import Rollout
-from ...world.body.actions import BLEND_STEPS, Action, Playing
+from ...world.body.actions.action import Action
+from ...world.body.actions.playing import BLEND_STEPS, Playing
 from ...world.body.bodies import layout_of
 from ...world.choreography.choreography import Choreography, Fighter, Rules
 from ...world.geometry.rotations import smoothstep, yaw_matrix

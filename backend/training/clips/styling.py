@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...world.body.actions import Action
+from ...world.body.actions.action import Action
 from ...world.body.bridge import Pose, pose_points
 from ...world.body.neck import neck_of
 from ...world.body.skeleton import HIPS, Skeleton

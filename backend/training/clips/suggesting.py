@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import MarionetteError, suggest
 from ...files import decode_text, read_bytes
-from ...world.body.actions import FREE, ROLES
+from ...world.body.actions.action import FREE, ROLES
 from ...world.body.bodies import Body
 from ...world.body.clip_names import KEYED, SKIP, role_by_name, short_names
 from ...world.body.naming.bone_names import words_of

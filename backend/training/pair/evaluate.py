@@ -8,7 +8,7 @@ import numpy as np
 from ...networks.dynamics import Dynamics
 from ...progress import Progress, silent
 from ...simulation.rollout import Rollout
-from ...world.body.actions import Playing
+from ...world.body.actions.playing import Playing
 from ...world.choreography.choreography import NO_RULES, Choreography
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import length

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...world.body.actions import Playing, foot_pace
+from ...world.body.actions.playing import Playing, foot_pace
 from ...world.body.bridge import Pose, pose_points
 from ...world.body.kinematics import place_feet, turn_subtree
 from ...world.body.skeleton import HIPS, ROOT, Skeleton

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...world.body.actions import FLY, STANDING_PACE, Playing, foot_pace
+from ...world.body.actions.action import FLY
+from ...world.body.actions.action_set import STANDING_PACE
+from ...world.body.actions.playing import Playing, foot_pace
 from ...world.body.bodies import Body
 from ...world.body.turning import turn_limit
 from ...world.geometry.arrays import Array

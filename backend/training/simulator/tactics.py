@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...world.body.actions import Action, Playing
+from ...world.body.actions.action import Action
+from ...world.body.actions.playing import Playing
 from ...world.body.turning import turn_limit
 from ...world.geometry.arrays import Array
 from ...world.geometry.rotations import yaw_matrix

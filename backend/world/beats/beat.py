@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 
 
 class Hold(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..choreography.choreography import Choreography
 from ..choreography.grabs import RIDE
 from ..geometry import axes

@@ -9,7 +9,7 @@ answer = who ANSWER | and FIGHTER ANSWER | but misses
 import re
 from dataclasses import replace
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from . import refusals
 from .beat import Beat
 from .cast import Cast

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from ..body.actions import FREE
+from ..body.actions.action import FREE
 from ..choreography.choreography import ActionKey, Hit, TargetKey
 from ..choreography.grabs import Grab
 from ..state import STEP_RATE

@@ -6,7 +6,7 @@ All times are seconds from the first frame.
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..body.bodies import Body
 from ..choreography.choreography import Hit
 from ..choreography.grabs import RIDE

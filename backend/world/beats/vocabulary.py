@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import permutations
 
-from ..body.actions import Action, ActionSet
+from ..body.actions.action import Action
+from ..body.actions.action_set import ActionSet
 from ..body.bodies import Body
 from .words import Phrase, Tense, inflected, phrases, verb_phrases, words_of
 

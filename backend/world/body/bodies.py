@@ -11,7 +11,8 @@ import numpy as np
 
 from ..geometry.rotations import yaw_matrix
 from ..state import BODIES, POINTS, Layout
-from .actions import Action, ActionSet
+from .actions.action import Action
+from .actions.action_set import ActionSet
 from .skeleton import Skeleton
 
 _SECTORS = 16

@@ -10,7 +10,8 @@ from functools import lru_cache
 
 from ..geometry.rotations import ramp
 from ..state import STEP_RATE
-from .actions import Action, Playing
+from .actions.action import Action
+from .actions.playing import Playing
 from .skeleton import HIPS, Skeleton
 
 _MOST_SLOWED = 0.68  # of its speed, that a blade loses at the impact

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from ...errors import ChoreographyError
-from ..body.actions import FREE, LOOP_ROLES
+from ..body.actions.action import FREE, LOOP_ROLES
 from ..body.performers.outfit import FIRST_CLIP, LONGEST_NAME, UNARMED, Clip, Outfit, Shield, Weapon
 from .checked_json import checked
 from .schema import OUTFIT

@@ -3,9 +3,9 @@
 from dataclasses import fields
 from typing import Any
 
-from ..body.actions import OTHER, ROLES
+from ..body.actions.action import OTHER, ROLES
+from ..body.actions.phases import FASTEST, SLOWEST
 from ..body.performers.outfit import FIRST_CLIP, MAX_CLIPS, WEAPON_LENGTHS
-from ..body.phases import FASTEST, SLOWEST
 from ..body.ways import WEAPON_KINDS
 from .choreography import (
     CHOREOGRAPHY_VERSION,

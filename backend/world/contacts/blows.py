@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.ranged.names import is_ranged
 from ..fighters.attention import bear_grudge
 from ..fighters.setting import Setting

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.actions import Action, Playing
+from ..body.actions.action import Action
+from ..body.actions.playing import Playing
 from ..body.regions import Region, region_of
 from ..choreography.paths import place
 from ..fighters.recoil import Recoil

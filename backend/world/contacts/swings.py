@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.bridge import Pose
 from ..body.skeleton import ROOT, Skeleton
 from ..fighters.setting import Setting

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..body.actions import BLEND_STEPS, STANDING_PACE
+from ..body.actions.action_set import STANDING_PACE
+from ..body.actions.playing import BLEND_STEPS
 from ..geometry.arrays import Array
 from ..geometry.rotations import clamp, length, wrap
 from ..state import STEP_RATE

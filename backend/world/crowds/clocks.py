@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..body.actions import BLEND_STEPS, CADENCE, DECISION_STEPS, MAX_LAYERS
+from ..body.actions.action import CADENCE, DECISION_STEPS
+from ..body.actions.playing import BLEND_STEPS, MAX_LAYERS
 from ..body.ways import STYLE_SIZE
 from ..geometry.arrays import Array
 from ..geometry.rotations import clamp, smoothstep

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..body.actions import ROLES, Action
+from ..body.actions.action import ROLES, Action
 from ..body.bodies import Body
 from ..body.heft import heft_of
 from ..body.performers.outfit import is_clip

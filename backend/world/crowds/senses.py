@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.actions import BLEND_STEPS
+from ..body.actions.playing import BLEND_STEPS
 from ..fighters.awareness import BIN_WIDTH, FRESH_STEPS, GAP_BINS, WARNING_SECONDS
 from ..geometry.arrays import Array
 from ..geometry.neighbours import level_distance

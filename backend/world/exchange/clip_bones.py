@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.actions import FLY, LOOP_ROLES
+from ..body.actions.action import FLY, LOOP_ROLES
 from ..body.bridge import neighbours
 from ..body.neck import neck_of
 from ..body.performers import cycles

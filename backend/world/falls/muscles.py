@@ -10,7 +10,7 @@ from functools import lru_cache
 import mujoco
 import numpy as np
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.bridge import Pose
 from ..body.skeleton import HIPS, Skeleton
 from ..fighters.state import Fall

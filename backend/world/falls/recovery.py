@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.bridge import Pose
 from ..body.performers.weapons import weapon_arm
 from ..body.skeleton import HIPS, ROOT, Skeleton

@@ -5,7 +5,7 @@ import math
 import mujoco
 import numpy as np
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.bridge import Pose
 from ..body.skeleton import HIPS
 from ..fighters.state import Fall

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.neck import neck_of
 from ..body.skeleton import Skeleton
 from ..choreography.choreography import TRAVEL

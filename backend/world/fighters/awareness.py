@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.bodies import girth_towards
 from ..geometry.arrays import Array
 from ..state import STEP_RATE

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 
 _MOST_YAW = 1.0  # radians
 _MOST_PITCH = 0.45

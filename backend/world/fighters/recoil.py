@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from ..body.actions import Action, Playing
+from ..body.actions.action import Action
+from ..body.actions.playing import Playing
 from ..body.regions import Region, region_of
 from ..body.skeleton import ROOT, Skeleton
 from ..body.ways import PUSHED_LEFT, PUSHED_RIGHT

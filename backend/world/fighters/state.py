@@ -11,7 +11,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..body.actions import Action, Playing, foot_pace
+from ..body.actions.action import Action
+from ..body.actions.playing import Playing, foot_pace
 from ..body.bridge import Pose
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..body.actions import BLEND_STEPS
+from ..body.actions.playing import BLEND_STEPS
 from ..body.bodies import Body
 from ..body.bridge import Pose, pose_points, world_rotations
 from ..body.grips.anchors import skin_of

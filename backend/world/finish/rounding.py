@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..body.actions import BLEND_STEPS
+from ..body.actions.playing import BLEND_STEPS
 from ..body.performers.outfit import is_clip
 from ..geometry.arrays import Array
 from ..geometry.rotations import smoothstep

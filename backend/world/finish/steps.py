@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..body.actions import Action, Impact
+from ..body.actions.action import Action, Impact
 from ..body.bodies import Body
 from ..body.bridge import Pose
 from ..geometry.arrays import Array

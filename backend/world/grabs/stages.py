@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..choreography.grabs import JAWS
 from ..fighters.state import NOBODY, Fighters
 from ..geometry.rotations import limited

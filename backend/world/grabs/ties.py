@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.actions import BLEND_STEPS
+from ..body.actions.playing import BLEND_STEPS
 from ..body.bodies import Bodies
 from ..body.bridge import Pose
 from ..body.grips.anchors import Anchor, Bones

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array
 from ..geometry.rotations import LEVEL, dot, length

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..body.bridge import neighbours
 from ..body.skeleton import HIPS, ROOT
 from ..geometry.arrays import Array

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.actions import Playing
-from ..body.holds import Hold
+from ..body.actions.holds import Hold
+from ..body.actions.playing import Playing
 from ..body.ranged.names import SHOOT, is_ranged
 from ..choreography.choreography import OPPONENT
 from ..contacts.swings import striking_joint

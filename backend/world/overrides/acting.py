@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..choreography.choreography import Choreography
 from ..fighters.attention import take_aim, turn_gaze
 from ..fighters.setting import Setting

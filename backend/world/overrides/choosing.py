@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.actions import BLEND_STEPS, STANDING_PACE, Action, ActionSet, Playing, foot_pace
+from ..body.actions.action import Action
+from ..body.actions.action_set import STANDING_PACE, ActionSet
+from ..body.actions.playing import BLEND_STEPS, Playing, foot_pace
 from ..body.bodies import Body
 from ..geometry.arrays import Array
 from ..planner.commands import Command, Deadline

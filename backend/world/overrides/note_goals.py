@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.bodies import Body
 from ..body.skeleton import Skeleton
 from ..body.turning import turn_limit, turning_size

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.actions import BLEND_STEPS, Action, Playing
+from ..body.actions.action import Action
+from ..body.actions.playing import BLEND_STEPS, Playing
 from ..body.ways import AT_EASE, BOW, PUSHED_LEFT, PUSHED_RIGHT, STYLE_SIZE, USUAL
 from ..fighters.setting import Setting
 from ..fighters.state import NOBODY, Fighters

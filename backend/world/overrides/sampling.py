@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..body.actions import BLEND_STEPS, ActionSet, Playing
+from ..body.actions.action_set import ActionSet
+from ..body.actions.playing import BLEND_STEPS, Playing
 from ..fighters.setting import Setting
 from ..fighters.state import NOBODY
 from ..geometry.arrays import Array

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.performers.postures import Posture
 from ..body.skeleton import HIPS, Skeleton
 from ..fighters.state import WOUNDED, Conditions, RawPose

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.bodies import Bodies, Body
 from ..choreography.choreography import BOTH, NEAREST, Choreography, Track
 from ..state import STEP_RATE

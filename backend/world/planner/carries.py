@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import ChoreographyError
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..body.bodies import Body
 from ..body.performers.handling.hands import arm_on, fist_of, has_hands, held_by, is_left, usual_arm
 from ..body.ranged.names import is_ranged

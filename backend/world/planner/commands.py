@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ..body.actions import Action, Playing
+from ..body.actions.action import Action
+from ..body.actions.playing import Playing
 from ..choreography.choreography import Hit
 from ..geometry.arrays import Array
 from ..state import STEP_RATE

@@ -6,13 +6,14 @@ from dataclasses import replace
 from itertools import compress
 
 from ...errors import ChoreographyError, suggest
-from ..body.actions import Action, Playing
+from ..body.actions.action import Action
+from ..body.actions.holds import EASE_STEPS, Hold
+from ..body.actions.phases import USUAL_SPEEDS, Phases
+from ..body.actions.playing import Playing
 from ..body.bodies import Bodies, Body
 from ..body.guarding import guarding_bones
 from ..body.heft import heft_of
-from ..body.holds import EASE_STEPS, Hold
 from ..body.performers.handling.hands import has_hands
-from ..body.phases import USUAL_SPEEDS, Phases
 from ..body.ranged.names import IDS, SHOOT
 from ..choreography.choreography import OPPONENT, Choreography, Hit
 from ..choreography.fighters import find_fighter

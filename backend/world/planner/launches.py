@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..body.bodies import Bodies, Body
 from ..body.guarding import guarding_bones
 from ..body.performers.handling.hands import usual_arm

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..body.bodies import Bodies, Body
 from ..body.ranged.names import IDS
 from ..body.skeleton import HIPS, Skeleton

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..choreography.notes import Point, PoseKey
 from ..geometry.arrays import Array
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from ...errors import ChoreographyError, suggest
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..body.bodies import Bodies, Body
 from ..body.performers.performer import without_weapon
 from ..body.ranged.names import SHOOT

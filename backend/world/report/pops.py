@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..body.actions import BLEND_STEPS
+from ..body.actions.playing import BLEND_STEPS
 from ..body.bodies import Body
 from ..body.bridge import Pose, pose_points
 from ..body.skeleton import ROOT, Skeleton

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..planner.action_keys import keyed_cues
 from ..state import STEP_RATE
 from ..take.recording import action_starts, speed_and_delay

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.bridge import Pose, world_rotations
 from ..body.performers.outfit import plays_clip
 from ..body.skeleton import Skeleton

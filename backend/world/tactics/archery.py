@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..body.ranged.names import IDS, SHOOT
 from ..body.ways import BOW
 from ..choreography.choreography import OPPONENT

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..body.ways import FISTS, SWORD
 from ..contacts.outcomes import can_be_guarded
 from ..contacts.swings import strikes_with_weapon

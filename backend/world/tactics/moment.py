@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.actions import Action, Playing
+from ..body.actions.action import Action
+from ..body.actions.playing import Playing
 from ..body.bodies import Body
 from ..body.ranged.names import is_ranged
 from ..fighters.setting import Setting

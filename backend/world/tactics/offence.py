@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..fighters.state import NOBODY
 from ..planner.commands import Command
 from ..planner.reach import attacks_on

@@ -6,7 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..body.actions import Action, ActionSet, Playing
+from ..body.actions.action import Action
+from ..body.actions.action_set import ActionSet
+from ..body.actions.playing import Playing
 from ..body.bridge import Pose, pose_points
 from ..body.skeleton import HIPS, ROOT
 from ..choreography.choreography import Choreography

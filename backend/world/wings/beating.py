@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.actions import FLY, Playing
+from ..body.actions.action import FLY
+from ..body.actions.playing import Playing
 from ..body.skeleton import HIPS, Skeleton
 from ..fighters.setting import Setting
 from ..fighters.state import NOBODY, Fighters

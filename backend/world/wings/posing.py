@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..body.actions import Playing
+from ..body.actions.playing import Playing
 from ..body.bridge import Pose
 from ..body.neck import neck_of
 from ..body.performers.postures import Posture

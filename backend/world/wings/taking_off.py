@@ -3,7 +3,8 @@
 import math
 from dataclasses import replace
 
-from ..body.actions import FLY, Action, Playing
+from ..body.actions.action import FLY, Action
+from ..body.actions.playing import Playing
 from ..body.bodies import Body
 from ..fighters.setting import Setting
 from ..fighters.state import Fighters

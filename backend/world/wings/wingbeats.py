@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.actions import Action
+from ..body.actions.action import Action
 from ..body.bodies import Body
 from ..body.bridge import Pose, pose_points
 from ..body.performers.performer import playback_of

@@ -15,7 +15,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ....backend.world.body.phases import FASTEST, SLOWEST, USUAL_SPEEDS
+from ....backend.world.body.actions.phases import FASTEST, SLOWEST, USUAL_SPEEDS
 from ....backend.world.choreography.choreography import MAX_HOLD, MAX_KNOCK_BACK, MAX_STOP, OPPONENT, TRAVEL, UNPINNED
 from ...data.rigs import MARKER
 from ...sets.marks import AUTO, GROUND, NEITHER, OBSTACLE

@@ -7,7 +7,7 @@ import bpy
 
 from ....backend.errors import MarionetteError
 from ....backend.observation.style import look_names
-from ....backend.world.body.actions import FLY, FREE
+from ....backend.world.body.actions.action import FLY, FREE
 from ....backend.world.body.bodies import Body
 from ....backend.world.body.clip_names import KEYED
 from ....backend.world.choreography.choreography import BOTH, NEAREST, REACTIONS, Hit

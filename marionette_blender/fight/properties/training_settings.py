@@ -4,7 +4,7 @@
 import bpy
 from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
-from ....backend.world.body.actions import ROLES
+from ....backend.world.body.actions.action import ROLES
 from . import fields, menus
 
 

@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from ....backend.errors import MarionetteError
-from ....backend.world.body.actions import FREE
+from ....backend.world.body.actions.action import FREE
 from ....backend.world.body.performers.outfit import Outfit
 from ....backend.world.choreography.story import MANNERS
 from ....backend.world.report.report import Report

@@ -18,7 +18,8 @@ from marionette_fights.backend.training.clips.suggesting import recipe_for
 from marionette_fights.backend.training.clips.turning import with_turn
 from marionette_fights.backend.training.pair.inheriting import inherit
 from marionette_fights.backend.training.rigs.normalising import _moved
-from marionette_fights.backend.world.body.actions import ActionSet, Playing
+from marionette_fights.backend.world.body.actions.action_set import ActionSet
+from marionette_fights.backend.world.body.actions.playing import Playing
 from marionette_fights.backend.world.body.twist import twist_angles
 from marionette_fights.backend.world.choreography.file import parse_choreography
 from marionette_fights.backend.world.fighters.awareness import Awareness

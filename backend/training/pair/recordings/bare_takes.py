@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ....errors import TakeError, suggest
-from ....world.body.actions import FREE, OTHER, ROLES, Action, ActionSet, numbered
+from ....world.body.actions.action import FREE, OTHER, ROLES, Action, numbered
+from ....world.body.actions.action_set import ActionSet
 from ....world.body.bodies import Bodies, Body
 from ....world.body.skeleton import Skeleton
 from ....world.choreography.checked_json import decoded

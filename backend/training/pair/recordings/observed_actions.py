@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ....world.body.actions import Action, Impact
+from ....world.body.actions.action import Action, Impact
 from ....world.body.bridge import fit_pose, fit_rigid, world_points
 from ....world.body.skeleton import ROOT, Skeleton
 from ....world.geometry.arrays import Array

@@ -11,7 +11,7 @@ from ....archives import unpack_arrays
 from ....errors import MarionetteError, TakeError
 from ....files import read_bytes
 from ....progress import Progress, silent
-from ....world.body.actions import ActionSet
+from ....world.body.actions.action_set import ActionSet
 from ....world.body.bodies import Bodies
 from ....world.body.skeleton import ROOT, Skeleton
 from ....world.geometry.arrays import Array

@@ -11,7 +11,8 @@ from ....errors import ChoreographyError, suggest
 from ...geometry.arrays import Array
 from ...geometry.rotations import LEVEL, UP, length, unit, yaw_matrix
 from ...state import STEP_RATE
-from ..actions import FLY, LOOP_ROLES, OTHER, Action, Impact, Playing
+from ..actions.action import FLY, LOOP_ROLES, OTHER, Action, Impact
+from ..actions.playing import Playing
 from ..bridge import Pose, neighbours, pose_points
 from ..naming.bone_names import side_of
 from ..skeleton import HIPS, Skeleton

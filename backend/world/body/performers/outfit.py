@@ -6,7 +6,8 @@ Only Blender reads their files. What it found travels beside each file's name, a
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ..actions import Action, Playing
+from ..actions.action import Action
+from ..actions.playing import Playing
 
 # The least ids of the punches and kicks, and of clips. Both are far above the ids of a body's other actions.
 FIRST_MOVE, FIRST_CLIP = 100_000, 100_100

@@ -9,7 +9,8 @@ import numpy as np
 
 from ....errors import ChoreographyError
 from ...geometry.rotations import LEVEL, length
-from ..actions import Action, ActionSet
+from ..actions.action import Action
+from ..actions.action_set import ActionSet
 from ..bodies import ELBOW_ROOM, Body, as_fighter
 from ..ranged.names import IDS, SHOOT
 from ..skeleton import HIPS, Skeleton

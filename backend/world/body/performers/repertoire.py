@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..actions import FLY, Action, ActionSet
+from ..actions.action import FLY, Action
+from ..actions.action_set import ActionSet
 from ..ways import GREATSWORD, SHIELD, SWORD
 from .outfit import FIRST_CLIP
 

@@ -9,7 +9,7 @@ from ....errors import ChoreographyError
 from ...geometry.arrays import Array
 from ...geometry.blurring import blurred
 from ...geometry.rotations import LEVEL, cross, dot, rotate, smoothstep, wrap, yaw_matrix
-from ..actions import Action
+from ..actions.action import Action
 from ..skeleton import HIPS, ROOT
 from .postures import Posture
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.rotations import slerp
-from ..actions import Playing
+from ..actions.playing import Playing
 from ..skeleton import HIPS, Skeleton
 from ..ways import AT_EASE, SHIELD
 from .postures import Posture

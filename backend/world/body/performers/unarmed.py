@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.rotations import UP, about_axis, rotate, smoothstep, yaw_matrix
-from ..actions import Action
+from ..actions.action import Action
 from ..neck import neck_of
 from ..skeleton import HIPS, Skeleton
 from .moves import SAMPLE_RATE, Move, make_move, standing_feet

@@ -1,6 +1,6 @@
 """The actions that no network has learned: shooting a bow, and throwing or swinging a prop. Keys store their ids."""
 
-from ..actions import Action
+from ..actions.action import Action
 
 SHOOT, THROW, OFF_HAND_THROW, SWING = "shoot", "throw", "off_hand_throw", "swing"
 IDS = {SHOOT: 100_050, THROW: 100_051, OFF_HAND_THROW: 100_052, SWING: 100_053}

@@ -11,7 +11,7 @@ import numpy as np
 from ....errors import ChoreographyError
 from ...geometry.arrays import Array
 from ...geometry.rotations import LEVEL, length
-from ..actions import FREE, LOOP_ROLES
+from ..actions.action import FREE, LOOP_ROLES
 from ..bodies import Body
 from ..bridge import pose_points
 from ..clip_names import KEYED, SKIP, clip_words, role_by_name, short_names

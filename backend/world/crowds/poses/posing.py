@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...body.actions import Playing
+from ...body.actions.playing import Playing
 from ...body.bodies import Body
 from ...body.neck import neck_of
 from ...body.performers.performer import playback_of

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ....errors import ChoreographyError, TerrainError
-from ...body.actions import BLEND_STEPS
+from ...body.actions.playing import BLEND_STEPS
 from ...body.bodies import Body
 from ...body.turning import turn_limit, turning_size, turning_steps
 from ...choreography.choreography import TRAVEL, Choreography, Jump, PathKey

@@ -6,7 +6,7 @@ import pytest
 from marionette_fights.backend.world.balance.base import outline
 from marionette_fights.backend.world.balance.demands import Demand
 from marionette_fights.backend.world.balance.shifting import best_shifts
-from marionette_fights.backend.world.body.holds import Hold
+from marionette_fights.backend.world.body.actions.holds import Hold
 from marionette_fights.backend.world.state import GRAVITY
 
 pytestmark = pytest.mark.filterwarnings("ignore::numba.NumbaPendingDeprecationWarning")  # for a plain list of demands

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from marionette_fights.backend.world.body.actions import Action, Impact, Playing
-from marionette_fights.backend.world.body.holds import Hold
-from marionette_fights.backend.world.body.phases import FASTEST, SLOWEST, Phases
+from marionette_fights.backend.world.body.actions.action import Action, Impact
+from marionette_fights.backend.world.body.actions.holds import Hold
+from marionette_fights.backend.world.body.actions.phases import FASTEST, SLOWEST, Phases
+from marionette_fights.backend.world.body.actions.playing import Playing
 
 lengths = st.floats(0.5, 30)
 speeds = st.tuples(*[st.floats(SLOWEST, FASTEST)] * 3)

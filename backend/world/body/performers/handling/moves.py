@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from ....geometry.rotations import about_axis, unit
-from ...actions import Action
+from ...actions.action import Action
 from ...ranged.names import IDS, OFF_HAND_THROW, SHOOT, SWING, THROW, is_ranged
 from ...skeleton import Skeleton
 from ..moves import Move, make_move, standing_feet

@@ -1,0 +1,1 @@
+"""What a body can do, and how it moves through that in time."""
